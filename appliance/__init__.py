@@ -1,0 +1,1 @@
+"""The box: settings, URLs, WSGI and the `headwater` command."""

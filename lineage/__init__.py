@@ -1,0 +1,1 @@
+"""What flows where, and how we know."""

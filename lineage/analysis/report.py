@@ -1,0 +1,166 @@
+"""What an analysis says of one job. Every source of lineage ends in a `Report`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+Json = dict[str, Any]
+
+
+class Kind(StrEnum):
+    TABLE = "table"
+    DIRECT = "direct"
+    RENAME = "rename"
+    CAST = "cast"
+    CALCULATION = "calculation"
+    AGGREGATION = "aggregation"
+    JOIN = "join"
+    FILTER = "filter"
+    GROUP = "group"
+
+
+VALUE_KINDS = frozenset({Kind.DIRECT, Kind.RENAME, Kind.CAST, Kind.CALCULATION, Kind.AGGREGATION})
+INFLUENCE_KINDS = frozenset({Kind.JOIN, Kind.FILTER, Kind.GROUP})
+
+
+class Cause(StrEnum):
+    """Why something could not be determined, which is also what would close the gap."""
+
+    SCHEMA = "schema"  # a source's columns are not in the catalog
+    RUNTIME = "runtime"  # it depends on the data, a secret or another value that exists only in a run
+    CODE = "code"  # the code holds the answer, in a form that is not modelled
+    UNAVAILABLE = "unavailable"  # a file, table or argument is missing or denied
+    UNREADABLE = "unreadable"  # a syntax error, or a language that is not read
+    LIMIT = "limit"  # a budget was spent
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """A dataset by its short name, or one of its columns. Account and Region are set only where not the job's own."""
+
+    dataset: str
+    column: str | None = None
+    account: str | None = None
+    region: str | None = None
+
+    def to_json(self) -> Json:
+        place = {"account": self.account, "region": self.region} if self.account or self.region else {}
+        return {"dataset": self.dataset, "column": self.column, **place}
+
+    def __str__(self) -> str:
+        return f"{self.dataset}.{self.column}" if self.column else self.dataset
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """Text that stands within `line`..`end_line` of a file."""
+
+    file: str
+    line: int
+    end_line: int
+    snippet: str
+
+    def to_json(self) -> Json:
+        return {"file": self.file, "line": self.line, "end_line": self.end_line, "snippet": self.snippet}
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """A job argument that a name rests on."""
+
+    parameter: str
+    value: str
+
+    def to_json(self) -> Json:
+        return {"parameter": self.parameter, "value": self.value}
+
+
+Evidence = Quote | Parameter
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    source: Endpoint
+    target: Endpoint
+    kind: Kind
+    confidence: float
+    evidence: tuple[Evidence, ...]
+    """The most telling item first."""
+    origin: str = "static"
+    reasons: tuple[str, ...] = ()
+    """Why the confidence is what it is, a sentence each."""
+    transformation: str = ""
+    """For a person to read: the expressions on a value's way, or an influence's condition."""
+    fingerprint: str = ""
+    """A digest of the transformation that positions, comments and variable names do not change."""
+
+    def to_json(self) -> Json:
+        return {
+            "source": self.source.to_json(),
+            "target": self.target.to_json(),
+            "kind": self.kind.value,
+            "origin": self.origin,
+            "confidence": self.confidence,
+            "reasons": list(self.reasons),
+            "transformation": self.transformation,
+            "evidence": [item.to_json() for item in self.evidence],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """What could not be determined. Without a column it covers the dataset; without a target, the job."""
+
+    target: Endpoint | None
+    reason: str
+    cause: Cause
+    evidence: tuple[Evidence, ...] = ()
+    sources: tuple[Endpoint, ...] = ()
+    """The datasets or columns that go into what is not known."""
+
+    def to_json(self) -> Json:
+        return {
+            "target": self.target and self.target.to_json(),
+            "reason": self.reason,
+            "cause": self.cause.value,
+            "evidence": [item.to_json() for item in self.evidence],
+            "sources": [source.to_json() for source in self.sources],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """What the job's writes show of one dataset."""
+
+    dataset: Endpoint
+    columns: tuple[tuple[str, str | None], ...]
+    """Names in order, each with its type where that is known. Columns without a source are here too."""
+    complete: bool
+    """Whether these are all the columns."""
+    location: str | None = None
+    """The S3 prefix of a table that the job registers."""
+    evidence: tuple[Evidence, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    job: str
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    outputs: tuple[Output, ...] = ()
+    failed: bool = False
+    """The job could not be read to its end, so an edge's absence proves nothing. A gap says why."""
+
+    def to_json(self) -> Json:
+        return {
+            "job": self.job,
+            "reads": list(self.reads),
+            "writes": list(self.writes),
+            "edges": [edge.to_json() for edge in self.edges],
+            "gaps": [gap.to_json() for gap in self.gaps],
+            "failed": self.failed,
+        }

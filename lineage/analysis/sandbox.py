@@ -1,0 +1,115 @@
+"""Runs analyses in a reusable child process, under limits of memory and time, and serves its look-ups."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import pickle
+import select
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+from lineage.analysis import limits
+from lineage.analysis.bundle import Bundle, Lookups, Unavailable
+from lineage.analysis.report import Cause, Gap, Report
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    """A file that the analyser read. A member of an archive is named `s3://bucket/lib.zip!pkg/mod.py`."""
+
+    uri: str
+    sha256: str
+    """Of the original bytes."""
+    text: str
+    """Redacted, line for line."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """One question of the analyser's, as a method of `Lookups` with its arguments, and a digest of the answer."""
+
+    method: str
+    arguments: tuple[Any, ...]
+    digest: str
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    report: Report
+    files: tuple[SourceFile, ...] = ()
+    lookups: tuple[Lookup, ...] = ()
+    """Misses too. While every one gets the same answer, the same job gets the same report."""
+
+
+def answer(lookups: Lookups, method: str, arguments: tuple[Any, ...]) -> Any:
+    """The answer to one look-up, with a refusal as a value."""
+    try:
+        if method == "read" and (table := lookups.table_at(arguments[0])) and table.database:
+            raise Unavailable(f"{arguments[0]} is data of the table {table.dataset}, and data is never read")
+        return getattr(lookups, method)(*arguments)
+    except Unavailable as refusal:
+        return refusal
+
+
+def digest(found: Any) -> str:
+    """Of an `answer`. A file's is the SHA-256 of its content."""
+    return hashlib.sha256(found if isinstance(found, bytes) else repr(found).encode()).hexdigest()
+
+
+class Analyser:
+    """One child process, started on first use and again after it dies. Not for use from two threads."""
+
+    def __init__(self) -> None:
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def analyse(self, bundle: Bundle) -> Analysis:
+        """Whatever the job holds, this returns a report. Only an error of `bundle.lookups` is raised."""
+        asked: list[Lookup] = []
+        try:
+            message = self._exchange((bundle.job, bundle.account, bundle.region))
+            while isinstance(message, tuple):
+                method, arguments = message
+                found = answer(bundle.lookups, method, arguments)
+                asked.append(Lookup(method, arguments, digest(found)))
+                message = self._exchange(found)
+        except BaseException:
+            self.close()
+            raise
+        if message is None:
+            self.close()
+            reason = f"The analysis was stopped at its limit of {limits.CPU_SECONDS} s or {limits.MEMORY_MB} MB."
+            return Analysis(Report(bundle.job.name, gaps=(Gap(None, reason, Cause.LIMIT),), failed=True), (), (*asked,))
+        return Analysis(message.report, message.files, tuple(asked))
+
+    def close(self) -> None:
+        if child := self._child:
+            self._child = None
+            child.kill()
+            with suppress(BrokenPipeError), child:
+                pass
+
+    def _exchange(self, message: object) -> Any:
+        """The child's next message, or None if it died or hangs."""
+        if self._child is None:
+            command = [sys.executable, "-P", "-m", "lineage.analysis.child"]
+            # The child gets no credentials. A fixed hash seed gives sets, and so reports, a fixed order.
+            environment = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "PYTHONHASHSEED": "0"}
+            self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        assert self._child.stdin and self._child.stdout
+        try:
+            pickle.dump(message, self._child.stdin)
+            self._child.stdin.flush()
+            ready, _, _ = select.select([self._child.stdout], [], [], limits.WALL_SECONDS)
+            return pickle.load(self._child.stdout) if ready else None
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            return None

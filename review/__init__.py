@@ -1,0 +1,1 @@
+"""People and their tools: roles, tokens, decisions, the screens and the REST API."""

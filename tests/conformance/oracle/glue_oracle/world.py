@@ -1,0 +1,284 @@
+"""The datasets that a job can see, kept as Spark tables, and the record of what it wrote."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import DataType, StringType, StructField, StructType
+
+from . import OracleError
+from .bundle import Bundle, Json, s3_prefix, s3_uri
+from .plan import Jvm, Lineage, Origins, Step, Tracer, merge
+
+# Kept before `spark_io` replaces them.
+real_sql = SparkSession.sql
+real_read = SparkSession.read.fget  # type: ignore[attr-defined]
+real_write = DataFrame.write.fget  # type: ignore[attr-defined]
+
+
+def is_true(option: object) -> bool:
+    return str(option).lower() == "true"
+
+
+class World:
+    current: ClassVar[World]
+
+    def __init__(self, spark: SparkSession, bundle: Bundle, scratch: Path) -> None:
+        self.spark, self.bundle, self.scratch = spark, bundle, scratch
+        self.catalog_prefixes = {"glue_catalog"}
+        self.writes: list[tuple[str, Lineage]] = []
+        self.locations: dict[str, str] = {}  # S3 prefix -> table
+        self._partitions: dict[str, list[str]] = {}
+        self._schemas = {name: self.parse_schema(ddl) for name, ddl in bundle.hidden.get("schemas", {}).items()}
+        self._aliases: dict[str, str] = {}  # Spark table -> the path or remote table that it stands for
+        self._serial = count()
+        self._counts = iter(bundle.hidden.get("counts", []))
+        self._row_functions = iter(bundle.hidden.get("row_functions", []))
+        World.current = self
+
+    def load_catalog(self) -> None:
+        for table in self.bundle.tables:
+            self._load(table)
+        for name, schema in self._schemas.items():
+            if ":" not in name and not self.exists(name):
+                self.create_table(name, schema)
+
+    def close(self) -> None:
+        real_sql(self.spark, "USE default")
+        self.spark.catalog.clearCache()
+        for (database,) in real_sql(self.spark, "SHOW DATABASES").collect():
+            if database != "default":
+                real_sql(self.spark, f"DROP DATABASE `{database.strip('`')}` CASCADE")
+        for table in real_sql(self.spark, "SHOW TABLES IN default").collect():
+            real_sql(self.spark, f"DROP TABLE `{table.tableName}`")
+
+    # Names
+
+    def note_configuration(self, text: str) -> None:
+        """Learns the names of the Spark catalogs that stand for the Glue Data Catalog."""
+        self.catalog_prefixes.update(re.findall(r"spark\.sql\.catalog\.(\w+)", text))
+
+    def without_catalog(self, text: str) -> str:
+        return re.sub(rf"(?i)(?<![\w.])`?({'|'.join(self.catalog_prefixes)})`?\.(?=[\w`])", "", text)
+
+    def table_name(self, name: str) -> str:
+        parts = name.replace("`", "").lower().split(".")
+        return ".".join([self.spark.catalog.currentDatabase(), *parts][-2:])
+
+    def path_name(self, path: str) -> str:
+        owners = [prefix for prefix in self.locations if f"{s3_uri(path)}/".startswith(f"{prefix}/")]
+        return self.locations[max(owners, key=len)] if owners else s3_prefix(path)
+
+    # Tables
+
+    def parse_schema(self, schema: str | StructType) -> StructType:
+        if isinstance(schema, StructType):
+            return schema
+        plain = re.sub(r"(?i)\b(var)?char\(\d+\)", "string", schema)
+        return self.schema_of(self.spark._jvm.org.apache.spark.sql.types.StructType.fromDDL(plain))
+
+    @staticmethod
+    def schema_of(struct: Jvm) -> StructType:
+        return StructType.fromJson(json.loads(struct.json()))
+
+    def _load(self, table: Json) -> None:
+        name = f"{table['DatabaseName']}.{table['Name']}".lower()
+        storage, keys = table.get("StorageDescriptor", {}), table.get("PartitionKeys", [])
+        if storage.get("Location", "").startswith("s3"):
+            self.locations[s3_uri(storage["Location"])] = name
+        ddl = ", ".join(f"`{c['Name']}` {c['Type']}" for c in storage.get("Columns", []) + keys)
+        if storage.get("Columns") or name in self._schemas:
+            self.create_table(name, self._schemas.get(name) or self.parse_schema(ddl), [key["Name"] for key in keys])
+
+    def exists(self, table: str) -> bool:
+        return self.spark.catalog.tableExists(self.quoted(table))
+
+    @staticmethod
+    def quoted(table: str) -> str:
+        return ".".join(f"`{part}`" for part in table.split("."))
+
+    def table(self, name: str) -> DataFrame:
+        return DataFrame(self.spark._jsparkSession.table(self.quoted(self.table_name(name))), self.spark)
+
+    def create_table(
+        self, name: str, schema: StructType, partitions: Sequence[str] = (), location: str | None = None
+    ) -> None:
+        """Creates or replaces a table: empty, unless oracle.json gives it rows."""
+        database = name.split(".")[0]
+        real_sql(self.spark, f"CREATE DATABASE IF NOT EXISTS `{database}`")
+        real_sql(self.spark, f"DROP TABLE IF EXISTS {self.quoted(name)}")
+        folder = self.scratch / f"table{next(self._serial)}"
+        folder.mkdir()
+        columns = ", ".join(f"`{f.name}` {self._ddl(f.dataType)}" for f in schema)
+        keys = f"PARTITIONED BY ({', '.join(f'`{key}`' for key in partitions)})" if partitions else ""
+        real_sql(self.spark, f"CREATE TABLE {self.quoted(name)} ({columns}) USING parquet {keys} LOCATION '{folder}'")
+        self._partitions[name] = [key.lower() for key in partitions]
+        if location:
+            self.locations[s3_uri(location)] = name
+        if rows := self.bundle.hidden.get("rows", {}).get(self._aliases.get(name, name)):
+            sample = folder.with_suffix(".json")
+            sample.write_text("\n".join(map(json.dumps, rows)))
+            self._fill(name, real_read(self.spark).schema(self.table(name).schema).json(str(sample)))
+
+    def _ddl(self, kind: DataType) -> str:
+        sql = self.spark._jvm.org.apache.spark.sql.types.DataType.fromJson(kind.json()).sql()
+        return sql.replace(" NOT NULL", "")
+
+    def _fill(self, table: str, frame: DataFrame) -> None:
+        real_write(frame).insertInto(self.quoted(table))
+
+    def _stand_in(self, dataset: str, schema: StructType, name: str = "data") -> str:
+        """A table of its own that the tracer reports as `dataset`."""
+        table = f"stand_in_{next(self._serial)}.{name}"
+        self._aliases[table] = dataset
+        self.create_table(table, schema)
+        return table
+
+    # Reads
+
+    def read_paths(
+        self,
+        paths: Iterable[str],
+        format: str,
+        options: Json,
+        schema: StructType | None = None,
+        partitions: bool = True,
+    ) -> DataFrame:
+        """`options` has lower-case keys. Without `partitions`, folder names do not become columns."""
+        frames = [self._read_path(path, format, options, schema, partitions) for path in paths]
+        for frame in frames[1:]:
+            frames[0] = frames[0].unionByName(frame, allowMissingColumns=True)
+        return frames[0]
+
+    def _read_path(
+        self, path: str, format: str, options: Json, schema: StructType | None, partitions: bool
+    ) -> DataFrame:
+        dataset = self.path_name(path)
+        if self.bundle.local(path).is_file():  # configuration or reference data that is in the bundle
+            content = real_read(self.spark).load(str(self.bundle.local(path)), format, schema, **options)
+            table = self._stand_in(dataset, content.schema)
+            self._fill(table, content)
+            return self.table(table)
+        if schema is None:
+            schema = StructType([StructField("value", StringType())]) if format == "text" else self._schema(dataset)
+            absent = set() if "basepath" in options else set(re.findall(r"/(\w+)=", path.lower()))
+            absent.update([] if partitions else self._partitions.get(dataset, []))
+            untyped = format == "csv" and not is_true(options.get("inferschema"))
+            fields = [StructField(f.name, StringType()) if untyped else f for f in schema]
+            schema = StructType([f for f in fields if f.name.lower() not in absent])
+        return self.table(self._stand_in(dataset, schema))
+
+    def _schema(self, dataset: str) -> StructType:
+        if ":" not in dataset and self.exists(dataset):
+            return self.table(dataset).schema
+        if dataset not in self._schemas:
+            raise OracleError(f'no schema for {dataset}: give one under "schemas" in oracle.json')
+        return self._schemas[dataset]
+
+    def read_remote(self, table_or_query: str) -> DataFrame:
+        """A JDBC or other remote table. A pushed-down query is analysed as Spark SQL."""
+
+        def stand_in(name: str) -> str:
+            return self._stand_in(
+                f"*:{name}", self._schema(f"*:{name}"), re.sub(r"\W", "_", name.split(".")[-1]).lower()
+            )
+
+        text = table_or_query.strip()
+        if not re.search(r"\s", text):
+            return self.table(stand_in(text))
+        for name in [dataset[2:] for dataset in self._schemas if dataset.startswith("*:")]:
+            text = re.sub(
+                rf"(?i)\b(from|join)\s+{re.escape(name)}(?![\w.])", lambda m: f"{m[1]} {stand_in(name)}", text
+            )
+        return real_sql(self.spark, f"SELECT * FROM {text}" if text.startswith("(") else text)
+
+    # What only data could tell
+
+    def next_count(self) -> int:
+        """Frames pretend to have rows, so that a job does not stop at its check for empty input."""
+        return next(self._counts, 100)
+
+    def next_row_function(self) -> Any:
+        declared = next(self._row_functions, None)
+        if declared is None:
+            raise OracleError('Spark cannot see into a Python row function: add to "row_functions" in oracle.json')
+        return declared
+
+    def map_rows(self, frame: DataFrame, schema: StructType | None = None) -> DataFrame:
+        """A declared map: {output: the input it copies, or [the inputs it is computed from]}."""
+        types = {f.name: f.dataType for f in schema or []}
+
+        def output(name: str, inputs: str | list[str]) -> Column:
+            opaque = F.udf(lambda *_: None, types.get(name, StringType()))
+            return (F.col(inputs) if isinstance(inputs, str) else opaque(*inputs)).alias(name)
+
+        return frame.select([output(*pair) for pair in self.next_row_function().items()])
+
+    # Writes
+
+    def trace(self, frame: DataFrame) -> Lineage:
+        tracer = Tracer(self.spark._jvm, lambda table: self._aliases.get(name := self.table_name(table), name))
+        return tracer.trace(frame._jdf.queryExecution().analyzed())
+
+    def record(self, target: str, frame: DataFrame) -> None:
+        if len({name.lower() for name in frame.columns}) < len(frame.columns):
+            raise OracleError(f"Spark would refuse to write duplicate columns to {target}: {frame.columns}")
+        self.writes.append((target, self.trace(frame)))
+
+    def write_path(self, path: str, frame: DataFrame, partitions: Sequence[str] = ()) -> None:
+        dataset = self.path_name(path)
+        self.record(dataset, frame)
+        if missing := {key.lower() for key in partitions} - {name.lower() for name in frame.columns}:
+            raise OracleError(f"partition columns {missing} are not in the frame written to {dataset}")
+        self._schemas[dataset] = StructType(sorted(frame.schema, key=lambda f: f.name in partitions))
+
+    def write_remote(self, name: str, frame: DataFrame) -> None:
+        self.record(f"*:{name}", frame)
+        self._schemas.setdefault(f"*:{name}", frame.schema)
+
+    def write_table(
+        self, name: str, frame: DataFrame, replace: bool, partitions: Sequence[str] = (), location: str | None = None
+    ) -> None:
+        """Writes by column name."""
+        table = self.table_name(name)
+        self.record(table, frame)
+        if replace or not self.exists(table):
+            self.create_table(table, frame.schema, partitions, location)
+
+    def insert(self, name: str, frame: DataFrame, columns: Sequence[str] = (), static: Iterable[str] = ()) -> None:
+        """Writes by position, into `columns` or else all that no static partition fixes."""
+        fixed = {key.lower() for key in static}
+        names = columns or [column for column in self.table(name).columns if column.lower() not in fixed]
+        if len(names) != len(frame.columns):
+            raise OracleError(f"{name} takes {names}, the job inserts {frame.columns}")
+        self.record(self.table_name(name), frame.toDF(*names))
+
+    def truth(self) -> dict[str, list[list[str]]]:
+        """The `tables`, `columns` and `influences` of expected.json."""
+        targets: dict[tuple[str, str], Origins] = {}
+        for target, lineage in self.writes:
+            for name, origins in lineage.columns:
+                key = (target, name.lower())
+                targets[key] = merge([targets.get(key, {}), origins])
+
+        def kind(step: Step, source: str, target: str) -> str:
+            return step.name.lower() if step else "direct" if source == target else "rename"
+
+        tables = {(dataset, target) for target, lineage in self.writes for dataset in lineage.datasets}
+        influences = {(d, c, target, how) for target, lineage in self.writes for d, c, how in lineage.influences}
+        return {
+            "tables": sorted(map(list, tables)),
+            "columns": [
+                [dataset, column, target, name, kind(step, column, name)]
+                for (target, name), origins in sorted(targets.items(), key=lambda item: item[0])
+                for (dataset, column), step in sorted(origins.items())
+            ],
+            "influences": sorted(map(list, influences)),
+        }
