@@ -1,0 +1,22 @@
+"""Print a new API token, and create its account if need be."""
+
+import argparse
+
+from appliance.commands import Refusal
+from appliance.store import open_store
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the account that the token acts as")
+    parser.add_argument("--role", required=True, type=str.lower, choices=["viewer", "steward", "admin", "ingest"])
+
+
+def run(options: argparse.Namespace) -> int:
+    with open_store():
+        from review.people import credentials
+
+        try:
+            print(credentials.token_for(options.name, options.role))
+        except credentials.Refused as refusal:
+            raise Refusal(str(refusal)) from None
+    return 0

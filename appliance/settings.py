@@ -1,0 +1,134 @@
+"""Django's settings. All that varies comes from the environment (docs/commands.md); with none set it runs embedded."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from appliance import environment
+
+HEADWATER_HOME = environment.home()
+HEADWATER_NEO4J_URL = environment.text("HEADWATER_NEO4J_URL")
+HEADWATER_MODEL_URL = environment.text("HEADWATER_MODEL_URL")
+HEADWATER_PUBLIC_URL = environment.text("HEADWATER_PUBLIC_URL").rstrip("/")
+HEADWATER_WORKERS = environment.number("HEADWATER_WORKERS", 2)
+
+environment.url("HEADWATER_NEO4J_URL", "bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
+environment.url("HEADWATER_MODEL_URL", "http", "https")
+
+# The application
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_filters",
+    "django_q",
+    "drf_spectacular",
+    "rest_framework",
+    "lineage",
+    "review",
+    "appliance",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "review.web.middleware.refuse_nul",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "review.web.middleware.token_sessions",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "appliance.urls"
+WSGI_APPLICATION = "appliance.wsgi.application"
+TEMPLATES: list[dict[str, Any]] = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": ["django.template.context_processors.request", "review.navigation.context"],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                "review.web.tags",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is no collectstatic step
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+# The store and the queue
+
+DATABASES = {"default": environment.database(HEADWATER_HOME)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+Q_CLUSTER = {
+    "name": "headwater",
+    "orm": "default",
+    "workers": HEADWATER_WORKERS,
+    "poll": 0.5,
+    # A task's lock is taken when it is fetched and never renewed, so it must outlast the wait and the run.
+    "timeout": 1800,
+    "retry": 3 * 1800 + 60,
+    "queue_limit": 1,
+    "ack_failures": True,
+    "max_attempts": 1,
+    "save_limit": -1,  # only failures: each kind of work keeps its own record
+    "catch_up": False,
+    "max_rss": 700_000,
+    "log_level": "WARNING",
+}
+
+# Security
+
+DEBUG = False
+SECRET_KEY = environment.text("HEADWATER_SECRET_KEY") or environment.secret_key(HEADWATER_HOME)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.text("HEADWATER_HOSTS").replace(",", " ").split()]
+if _public := environment.url("HEADWATER_PUBLIC_URL", "https", "http"):
+    ALLOWED_HOSTS.append(_public.hostname or "")
+    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+    if _public.scheme == "https":  # a proxy in front ends TLS, and always sets the header
+        SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+        SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+        SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz)$"]
+        SECURE_HSTS_SECONDS = 365 * 24 * 3600
+        SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+WHITENOISE_ALLOW_ALL_ORIGINS = False
+CSRF_FAILURE_VIEW = "review.web.errors.csrf_failure"
+SESSION_COOKIE_AGE = 12 * 3600
+
+AUTH_USER_MODEL = "review.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "overview"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
+
+if find_spec("review.web") and find_spec("review.web.settings"):
+    from review.web.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
+if not find_spec("review.models"):
+    del AUTH_USER_MODEL
