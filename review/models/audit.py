@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models
+from django.utils import timezone
+
+
+class AuditEvent(models.Model):
+    """Who did what, when and why. Names are kept as text, so that the row outlives what it speaks of."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    actor = models.CharField(max_length=300, db_index=True)
+    action = models.CharField(max_length=50, db_index=True, help_text="As in `token.revoked`.")
+    subject = models.TextField()
+    account = models.CharField(max_length=64, blank=True, help_text="Empty where no one AWS account is concerned.")
+    comment = models.TextField(blank=True)
+    detail = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+
+    @classmethod
+    def record(
+        cls, actor: object, action: str, subject: object, /, *, account: str = "", comment: str = "", **detail: object
+    ) -> AuditEvent:
+        """Call it in the transaction that makes the change."""
+        return cls.objects.create(
+            actor=str(actor), action=action, subject=str(subject), account=account, comment=comment, detail=detail
+        )

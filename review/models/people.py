@@ -1,0 +1,110 @@
+from __future__ import annotations
+
+import hashlib
+import secrets
+from datetime import datetime, timedelta
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from review.roles import GRANTS, Permission, Role
+
+# A colon is kept for actors that are not people, as in "policy:Plain copies".
+user_name = RegexValidator(r"^[\w.@+-]+\Z", "A name has only letters, digits and . @ + - _")
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> User:
+        return self.get(username__iexact=username)
+
+
+class User(AbstractBaseUser):
+    """A person or a tool. Users are switched off and never deleted, so that a name in the audit log stays theirs."""
+
+    username = models.CharField(max_length=150, unique=True, validators=[user_name])
+    role = models.CharField(max_length=16, choices=Role, default=Role.VIEWER)
+    accounts = models.JSONField(null=True, blank=True, help_text="The AWS accounts that they see; null is all.")
+    reads_code = models.BooleanField(default=False, help_text="Grants source code to a viewer.")
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[UserManager] = UserManager()
+    USERNAME_FIELD = "username"
+
+    token: Token | None = None
+    """The token that this request came with, whose role may be narrower than the user's."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("username"), name="one_user_per_name")]
+
+    @property
+    def acting_role(self) -> str:
+        return self.token.role if self.token else self.role
+
+    @property
+    def scope(self) -> frozenset[str] | None:
+        return None if self.accounts is None else frozenset(self.accounts)
+
+    def may(self, permission: Permission) -> bool:
+        if permission is Permission.READ_CODE and self.reads_code:
+            permission = Permission.VIEW
+        return permission in GRANTS[self.role] & GRANTS[self.acting_role]
+
+    def covers(self, accounts: list[str] | None) -> bool:
+        """Whether all of these accounts are in the user's scope. None stands for every account."""
+        return self.scope is None or (accounts is not None and self.scope.issuperset(accounts))
+
+
+class TokenQuerySet(models.QuerySet["Token"]):
+    def live(self) -> TokenQuerySet:
+        return self.filter(revoked_at=None, expires_at__gt=timezone.now(), user__is_active=True)
+
+
+class Token(models.Model):
+    """An API token. Its secret has 256 random bits, so a plain digest protects it as well as a slow one would."""
+
+    DEFAULT_DAYS = 90
+    MAX_DAYS = 730
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    label = models.CharField(max_length=100, blank=True)
+    role = models.CharField(max_length=16, choices=Role)
+    prefix = models.CharField(max_length=12, help_text="The secret's first characters, to tell tokens apart.")
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    last_used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    objects = TokenQuerySet.as_manager()
+
+    @classmethod
+    def issue(cls, user: User, role: str, label: str = "", days: int = DEFAULT_DAYS) -> tuple[Token, str]:
+        """A new token, and its secret, which cannot be had again."""
+        secret = f"hw_{secrets.token_hex(36)}"
+        expires_at = timezone.now() + timedelta(days=days)
+        token = cls.objects.create(
+            user=user, role=role, label=label, prefix=secret[:11], digest=_digest(secret), expires_at=expires_at
+        )
+        return token, secret
+
+    @classmethod
+    def find(cls, secret: str) -> Token | None:
+        return cls.objects.live().select_related("user").filter(digest=_digest(secret)).first()
+
+    @property
+    def state(self) -> str:
+        return "revoked" if self.revoked_at else "expired" if self.expires_at <= timezone.now() else "active"
+
+    def note_use(self, now: datetime) -> None:
+        # To the minute only: a write for every request would queue a busy client on this row.
+        if not self.last_used_at or now - self.last_used_at > timedelta(minutes=1):
+            Token.objects.filter(pk=self.pk).update(last_used_at=now)
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

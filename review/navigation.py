@@ -1,0 +1,48 @@
+"""The side bar. A new screen adds a line."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import reverse
+
+from review.models import User
+from review.roles import Permission
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    route: str
+    needs: Permission = Permission.VIEW
+
+
+SECTIONS: dict[str, list[Link]] = {
+    "Review": [
+        Link("Overview", "overview"),
+    ],
+    "Explore": [],
+    "Estate": [],
+    "Administer": [
+        Link("People", "people", Permission.ADMINISTER),
+        Link("API tokens", "tokens"),
+    ],
+}
+
+
+def context(request: HttpRequest) -> dict[str, Any]:
+    """Gives every template `navigation`, and `may`, as in `{% if may.decide %}`."""
+    user = getattr(request, "user", None)
+    if not isinstance(user, User):
+        return {}
+    navigation = {
+        section: [(link.label, reverse(link.route)) for link in links if user.may(link.needs)]
+        for section, links in SECTIONS.items()
+    }
+    above = [url for links in navigation.values() for _, url in links if url != "/" and request.path.startswith(url)]
+    return {
+        "me": user,
+        "may": {permission.name.lower(): user.may(permission) for permission in Permission},
+        "navigation": {section: links for section, links in navigation.items() if links},
+        "current_link": max(above, key=len, default=request.path),
+    }

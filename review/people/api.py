@@ -1,0 +1,184 @@
+from typing import Any
+
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.password_validation import validate_password
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from review.models import AuditEvent, Token, User
+from review.models.people import user_name
+from review.roles import Permission, Role, includes
+from review.web.api import AccountId, Api, ListApi, Serializer
+
+
+def people_under(admin: User) -> QuerySet[User]:
+    """An admin of some accounts manages only people who see no others."""
+    if admin.scope is None:
+        return User.objects.all()
+    return User.objects.filter(pk__in=[user.pk for user in User.objects.all() if admin.covers(user.accounts)])
+
+
+def tokens_of(user: User) -> QuerySet[Token]:
+    tokens = Token.objects.select_related("user")
+    return tokens.filter(user__in=people_under(user)) if user.may(Permission.ADMINISTER) else tokens.filter(user=user)
+
+
+class Password(serializers.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            max_length=500, write_only=True, trim_whitespace=False, validators=[validate_password], **options
+        )
+
+
+class PersonSerializer(Serializer):
+    id = serializers.IntegerField(read_only=True)
+    name = serializers.CharField(source="username", max_length=150, validators=[user_name])
+    role = serializers.ChoiceField(Role.values)
+    accounts = serializers.ListField(
+        child=AccountId(), allow_null=True, required=False, max_length=1000, help_text="Null is every account."
+    )
+    reads_code = serializers.BooleanField(required=False, help_text="Grants source code to a viewer.")
+    active = serializers.BooleanField(source="is_active", required=False)
+    password = Password(required=False)
+    last_sign_in = serializers.DateTimeField(source="last_login", read_only=True, allow_null=True)
+
+
+class PeopleApi(Api):
+    to_read = to_write = Permission.ADMINISTER
+    serializer_class = PersonSerializer
+
+    def get_queryset(self) -> QuerySet[User]:
+        return people_under(self.user)
+
+    @transaction.atomic
+    def save(self, person: User, changes: dict[str, Any], action: str) -> None:
+        if password := changes.pop("password", None):
+            person.set_password(password)
+        for field, value in changes.items():
+            setattr(person, field, value)
+        if not self.user.covers(person.accounts):
+            raise ValidationError({"accounts": f"Choose among your own: {', '.join(self.user.accounts or ())}."})
+        if person == self.user and (person.role, person.scope, person.is_active) != (Role.ADMIN, self.user.scope, True):
+            raise ValidationError("Another admin must change your own role, accounts or state.")
+        person.save()
+        AuditEvent.record(self.user, action, person, **changes, **({"password": "set"} if password else {}))
+
+
+class People(PeopleApi, ListApi):
+    def post(self, request: Request) -> Response:
+        """Adds a person or a tool. Without a password, only a token lets them in."""
+        fields = self.body(PersonSerializer)
+        fields["username"] = User.normalize_username(fields["username"])
+        if User.objects.filter(username__iexact=fields["username"]).exists():
+            raise ValidationError({"name": "That name is taken."})
+        person = User()
+        person.set_unusable_password()
+        self.save(person, fields, "user.created")
+        return self.show(person, 201)
+
+
+class Person(PeopleApi):
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(self.get_object())
+
+    def patch(self, request: Request, pk: int) -> Response:
+        person, changes = self.get_object(), self.body(PersonSerializer, partial=True)
+        if changes.pop("username", person.username) != person.username:
+            raise ValidationError({"name": "A name cannot change, because the audit log refers to it."})
+        self.save(person, changes, "user.changed")
+        return self.show(person)
+
+
+class PasswordChangeSerializer(Serializer):
+    old_password = serializers.CharField(max_length=500, trim_whitespace=False)
+    password = Password()
+
+
+class Me(Api):
+    to_write = Permission.SIGN_IN
+    serializer_class = PersonSerializer
+
+    def get(self, request: Request) -> Response:
+        """The caller."""
+        return self.show(self.user)
+
+    @extend_schema(request=PasswordChangeSerializer, responses=PersonSerializer)
+    @transaction.atomic
+    def post(self, request: Request) -> Response:
+        """Changes the caller's password, which ends their other sessions."""
+        change = self.body(PasswordChangeSerializer)
+        if not self.user.check_password(change["old_password"]):
+            raise ValidationError({"old_password": "That is not your password."})
+        self.user.set_password(change["password"])
+        self.user.save()
+        if request.auth is None:
+            update_session_auth_hash(request, self.user)
+        AuditEvent.record(self.user, "user.password", self.user)
+        return self.show(self.user)
+
+
+class TokenSerializer(Serializer):
+    id = serializers.IntegerField(read_only=True)
+    user = serializers.CharField(max_length=150, required=False, help_text="The caller, unless an admin names another.")
+    label = serializers.CharField(max_length=100, allow_blank=True, default="")  # type: ignore[assignment]
+    role = serializers.ChoiceField(Role.values, required=False, help_text="The user's role, or one that it includes.")
+    days = serializers.IntegerField(min_value=1, max_value=Token.MAX_DAYS, default=Token.DEFAULT_DAYS, write_only=True)
+    prefix = serializers.CharField(read_only=True)
+    state = serializers.ChoiceField(["active", "expired", "revoked"], read_only=True)
+    created_at = serializers.DateTimeField(read_only=True)
+    expires_at = serializers.DateTimeField(read_only=True)
+    last_used_at = serializers.DateTimeField(read_only=True, allow_null=True)
+
+
+class IssuedTokenSerializer(TokenSerializer):
+    secret = serializers.CharField(help_text="Shown this once.")
+
+
+class TokensApi(Api):
+    to_write = Permission.SIGN_IN
+    serializer_class = TokenSerializer
+
+    def get_queryset(self) -> QuerySet[Token]:
+        return tokens_of(self.user)
+
+
+class Tokens(TokensApi, ListApi):
+    @extend_schema(responses={201: IssuedTokenSerializer})
+    @transaction.atomic
+    def post(self, request: Request) -> Response:
+        fields = self.body(TokenSerializer)
+        if self.user.token and not self.user.may(Permission.ADMINISTER):
+            raise PermissionDenied("Only an admin's token can issue tokens: any other could outlive its own expiry.")
+        owner = self._owner(fields.get("user", self.user.username))
+        role = fields.get("role", owner.role)
+        if not includes(owner.role, role):
+            raise ValidationError({"role": f"{owner} has the role {owner.role}, which does not include {role}."})
+        token, secret = Token.issue(owner, role, fields["label"], fields["days"])
+        AuditEvent.record(self.user, "token.issued", owner, prefix=token.prefix, role=role)
+        return Response({**TokenSerializer(token).data, "secret": secret}, 201)
+
+    def _owner(self, name: str) -> User:
+        if name.lower() == self.user.username.lower():
+            return self.user
+        if not self.user.may(Permission.ADMINISTER):
+            raise PermissionDenied("Only an admin can issue a token for someone else.")
+        owner = people_under(self.user).filter(username__iexact=name, is_active=True).first()
+        if owner is None:
+            raise ValidationError({"user": "No active user has that name."})
+        return owner
+
+
+class OneToken(TokensApi):
+    @transaction.atomic
+    def delete(self, request: Request, pk: int) -> Response:
+        """Revokes the token. It stays in the list."""
+        token = self.get_object()
+        if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+            AuditEvent.record(self.user, "token.revoked", token.user, prefix=token.prefix)
+        return Response(status=204)

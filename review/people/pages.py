@@ -1,0 +1,44 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from review.models import Token, User
+from review.people.api import people_under, tokens_of
+from review.roles import Permission, Role, includes
+from review.web.access import caller, page
+from review.web.paging import page_of
+
+
+@page(Permission.ADMINISTER)
+def people(request: HttpRequest) -> HttpResponse:
+    everyone = people_under(caller(request)).order_by("username")
+    context = {
+        "page": page_of(request, everyone),
+        "roles": Role.values,
+        "person": User(accounts=caller(request).accounts),
+    }
+    return render(request, "review/people/people.html", context)
+
+
+@page(Permission.ADMINISTER)
+def person(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(people_under(caller(request)), pk=pk)
+    return render(request, "review/people/person.html", {"person": found, "roles": Role.values})
+
+
+@page()
+def tokens(request: HttpRequest) -> HttpResponse:
+    user = caller(request)
+    owners = people_under(user).filter(is_active=True).order_by("username") if user.may(Permission.ADMINISTER) else ()
+    context = {
+        "page": page_of(request, tokens_of(user).order_by("-pk")),
+        "owners": owners,
+        "roles": [role for role in Role.values if includes(user.role, role)],
+        "days": Token.DEFAULT_DAYS,
+        "max_days": Token.MAX_DAYS,
+    }
+    return render(request, "review/people/tokens.html", context)
+
+
+@page()
+def profile(request: HttpRequest) -> HttpResponse:
+    return render(request, "review/people/profile.html")

@@ -1,0 +1,70 @@
+// What every page can ask for with an attribute.
+
+import { toast, typing } from "./api.js";
+import "./forms.js";
+
+const clicks = {
+  "[data-open]": (button) => {
+    const dialog = document.getElementById(button.dataset.open);
+    // data-fill='{"name": "value"}' lets one dialog serve every row of a list.
+    for (const [name, value] of Object.entries(JSON.parse(button.dataset.fill ?? "{}"))) {
+      dialog.querySelector("form").elements[name].value = value ?? "";
+    }
+    dialog.showModal();
+  },
+  "[data-close]": (button) => button.closest("dialog").close(),
+  "[data-copy]": async (button) => {
+    const text = document.getElementById(button.dataset.copy);
+    getSelection().selectAllChildren(text);
+    try {
+      await navigator.clipboard.writeText(text.textContent);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Selected: press Ctrl+C";
+    }
+  },
+  "[data-tick-all]": (box) => {
+    for (const other of box.closest("table").querySelectorAll(".tick input")) other.checked = box.checked;
+  },
+  "[data-switch-theme]": () => {
+    const root = document.documentElement;
+    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    root.dataset.theme = dark ? "light" : "dark";
+    document.cookie = `theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
+  },
+};
+
+document.addEventListener("click", ({ target }) => {
+  for (const [selector, act] of Object.entries(clicks)) {
+    const element = target.closest(selector);
+    if (element) act(element);
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("select, [type=checkbox]")) target.closest("form[data-filter]")?.requestSubmit();
+});
+
+document.addEventListener("close", ({ target }) => "reload" in target.dataset && location.reload(), true);
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "/" || typing(event)) return;
+  event.preventDefault();
+  document.querySelector("[type=search]")?.focus();
+});
+
+// An element with an id and data-live is fetched again until the server leaves the attribute off.
+async function follow(element) {
+  await new Promise((resolve) => setTimeout(resolve, 1500));
+  const response = await fetch(location.href).catch(() => null);
+  if (!response?.ok) return follow(element);
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(element.id);
+  if (!fresh?.hasAttribute("data-live")) return location.reload();
+  element.replaceWith(fresh);
+  follow(fresh);
+}
+document.querySelectorAll("[data-live]").forEach(follow);
+
+const message = sessionStorage.getItem("toast");
+sessionStorage.removeItem("toast");
+if (message) toast(message);

@@ -1,0 +1,79 @@
+// A form with data-api="METHOD URL" is sent to the REST API as JSON. A submit button may carry its own.
+//
+// On the form or button: data-confirm asks first; data-done is said afterwards; data-then is a URL to go to,
+// or "#id" of an element or dialog to show, whose [data-answer="key"] parts are filled in. Both take {key}
+// from the answer. Without data-then the page loads again.
+// On a field: data-list splits it at commas; data-json parses it; data-empty is "null" or "omit".
+// Checkboxes with a value make a list. A name such as "source.column" nests.
+
+import { api, leave, toast } from "./api.js";
+
+function valueOf(field) {
+  if (field.type === "checkbox") return field.checked;
+  if (field.value.trim() === "" && (field.dataset.empty || field.type === "number")) {
+    return field.dataset.empty === "omit" ? undefined : null;
+  }
+  if ("list" in field.dataset) return field.value.split(/[,\n]/).map((item) => item.trim()).filter(Boolean);
+  if ("json" in field.dataset) return JSON.parse(field.value);
+  return field.type === "number" ? Number(field.value) : field.value;
+}
+
+function bodyOf(form, button) {
+  const body = {};
+  for (const field of form.elements) {
+    const unused = field.tagName === "BUTTON" ? field !== button : field.type === "radio" && !field.checked;
+    if (!field.name || field.disabled || unused) continue;
+    const path = field.name.split(".");
+    const key = path.pop();
+    const holder = path.reduce((outer, name) => (outer[name] ??= {}), body);
+    if (field.type === "checkbox" && field.hasAttribute("value")) {
+      holder[key] ??= [];
+      if (field.checked) holder[key].push(field.value);
+    } else {
+      holder[key] = valueOf(field);
+    }
+  }
+  return body;
+}
+
+function complain(form, refusal) {
+  for (const name of Object.keys(refusal.answer?.errors ?? {})) {
+    form.elements[name]?.setAttribute?.("aria-invalid", "true");
+  }
+  if (!form.matches(".fields")) return toast(refusal.message, { bad: true });
+  const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: refusal.message });
+  form.insertBefore(notice, form.querySelector(":scope > footer"));
+}
+
+function reveal(target, answer) {
+  for (const part of target.querySelectorAll("[data-answer]")) part.textContent = answer[part.dataset.answer];
+  if (target.showModal) {
+    document.querySelector("dialog[open]")?.close();
+    target.showModal();
+  }
+  target.hidden = false;
+}
+
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter: button } = event;
+  const options = { ...form.dataset, ...button?.dataset };
+  if (!options.api) return;
+  event.preventDefault();
+  if (form.ariaBusy || (options.confirm && !confirm(options.confirm))) return;
+  form.querySelector("[role=alert]")?.remove();
+  for (const field of form.elements) field.removeAttribute("aria-invalid");
+  form.ariaBusy = "true";
+  try {
+    const answer = await api(...options.api.split(" "), bodyOf(form, button));
+    const fill = (text) => text?.replace(/\{(\w+)\}/g, (_, key) => answer[key]);
+    if (options.then?.startsWith("#")) {
+      reveal(document.querySelector(options.then), answer);
+      form.dispatchEvent(new CustomEvent("answered", { detail: answer, bubbles: true }));
+    } else {
+      leave(fill(options.done), fill(options.then));
+    }
+  } catch (refusal) {
+    complain(form, refusal);
+  }
+  form.ariaBusy = null;
+});

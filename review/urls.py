@@ -1,0 +1,13 @@
+"""Every area's routes. A new area adds a line."""
+
+from django.urls import include, path, register_converter
+from drf_spectacular.views import SpectacularAPIView
+
+from review.web.converters import IdConverter
+
+register_converter(IdConverter, "id")
+
+urlpatterns = [
+    path("api/schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("", include("review.people.urls")),
+]

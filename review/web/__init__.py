@@ -1,0 +1,1 @@
+"""What every area shares: access checks, API conventions, errors, paging and template helpers."""

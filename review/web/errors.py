@@ -1,0 +1,70 @@
+"""A refusal says why in one sentence: as `{"detail"}` under /api/, and as a page elsewhere."""
+
+from collections.abc import Iterator
+from http import HTTPStatus
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from rest_framework.exceptions import APIException, ValidationError
+from rest_framework.response import Response
+
+
+class Conflict(APIException):
+    status_code = 409
+
+
+def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    # DRF's views import this module through their settings.
+    from rest_framework.views import exception_handler
+
+    response = exception_handler(error, context)
+    if response is not None and isinstance(error, ValidationError):
+        response.data = {"detail": explain(error), "errors": error.detail}
+    return response
+
+
+def explain(error: APIException) -> str:
+    return " ".join(list(_sentences(error.detail))[:5])
+
+
+def _sentences(detail: Any, field: str = "") -> Iterator[str]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            yield from _sentences(inner, field if key == "non_field_errors" else f"{field}.{key}".lstrip("."))
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _sentences(inner, field)
+    else:
+        yield f"{field}: {detail}" if field else str(detail)
+
+
+def refusal(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": detail}, status=status)
+    return render(request, "review/error.html", {"title": HTTPStatus(status).phrase, "detail": detail}, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal(request, 400, "The request is malformed, too large, or for a host name that is not this server's.")
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal(request, 403, str(exception))
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return refusal(request, 403, "The form has expired, or cookies are off. Load the page again.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal(request, 404, "There is nothing at this address, or it is outside your accounts.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    detail = "Something went wrong in Headwater. The server's log has the cause."
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": detail}, status=500)
+    # Without the request: the user is in the database, which may be what failed.
+    return HttpResponse(render_to_string("review/error.html", {"title": "Server error", "detail": detail}), status=500)

@@ -1,0 +1,35 @@
+from collections.abc import Callable
+
+from django.contrib.auth import logout
+from django.http import HttpRequest, HttpResponseBase
+
+from review.models import Token, User
+from review.web.errors import refusal
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+SESSION_TOKEN = "token"
+
+
+def refuse_nul(get_response: Handler) -> Handler:
+    """PostgreSQL cannot hold or compare a NUL, so none gets as far as a query."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if "\0" in request.path or any("\0" in value for _, values in request.GET.lists() for value in values):
+            return refusal(request, 400, "The address holds a NUL character.")
+        return get_response(request)
+
+    return middleware
+
+
+def token_sessions(get_response: Handler) -> Handler:
+    """A session that was opened with a token has that token's role, and ends with it."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if (pk := request.session.get(SESSION_TOKEN)) and isinstance(request.user, User):
+            request.user.token = Token.objects.live().filter(pk=pk).first()
+            if request.user.token is None:
+                logout(request)
+        return get_response(request)
+
+    return middleware

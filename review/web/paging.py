@@ -1,0 +1,56 @@
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from rest_framework import serializers
+from rest_framework.pagination import BasePagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+DEFAULT_LIMIT = 200
+MAX_LIMIT = 1000
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = 100) -> Page[Any]:
+    """For a screen, whose template includes `review/paging.html`."""
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+class Position(serializers.Serializer[Any]):
+    after = serializers.IntegerField(min_value=0, max_value=2**63 - 1, required=False)
+    limit = serializers.IntegerField(min_value=1, max_value=MAX_LIMIT, default=DEFAULT_LIMIT)
+
+
+class KeysetPagination(BasePagination):
+    """Pages by id, so that a client that decides pending edges as it goes misses none, and a late page is as quick."""
+
+    next: str | None = None
+
+    def paginate_queryset(self, queryset: QuerySet[Any], request: Request, view: Any = None) -> list[Any]:
+        position = Position(data=request.query_params)
+        position.is_valid(raise_exception=True)
+        after, limit = position.validated_data.get("after"), position.validated_data["limit"]
+        order, beyond = ("-pk", "pk__lt") if getattr(view, "newest_first", False) else ("pk", "pk__gt")
+        if after is not None:
+            queryset = queryset.filter(**{beyond: after})
+        rows = list(queryset.order_by(order)[: limit + 1])
+        if len(rows) > limit:
+            self.next = replace_query_param(request.build_absolute_uri(), "after", rows[limit - 1].pk)
+        return rows[:limit]
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"results": data, "next": self.next})
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        link = {"type": "string", "format": "uri", "nullable": True}
+        return {"type": "object", "required": ["results", "next"], "properties": {"results": schema, "next": link}}
+
+    def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
+        limit = {"type": "integer", "minimum": 1, "maximum": MAX_LIMIT, "default": DEFAULT_LIMIT}
+        after = {"type": "integer", "minimum": 0, "format": "int64"}
+        return [
+            {"name": "limit", "in": "query", "description": "Results in a page.", "schema": limit},
+            {"name": "after", "in": "query", "description": "Set by `next`.", "schema": after},
+        ]
