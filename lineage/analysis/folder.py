@@ -1,0 +1,143 @@
+"""Bundles from the local disk: a folder with what AWS would return for a job, a lone script, or a SQL file."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lineage.analysis.bundle import Bundle, BundleError, Catalog, Connection, Job, Table, Unavailable, s3_uri
+from lineage.analysis.report import Json
+
+T = TypeVar("T")
+
+
+class Folder(Catalog):
+    """Serves `s3://BUCKET/KEY` from `s3/BUCKET/KEY`, and local paths from what the user named. Nothing else."""
+
+    def __init__(
+        self, s3: Path | None, local: Sequence[Path], tables: Iterable[Table], connections: Iterable[Connection]
+    ) -> None:
+        super().__init__(tables, connections)
+        self._s3, self._local = s3, local
+
+    def read(self, uri: str, limit: int) -> bytes:
+        path = self._path(uri)
+        try:
+            if not path.is_file():
+                raise Unavailable(f"{uri} is not in the bundle")
+            if path.stat().st_size > limit:
+                raise Unavailable(f"{uri} is larger than the limit of {limit // 2**20} MB")
+            return path.read_bytes()
+        except OSError as error:
+            raise Unavailable(f"{uri} cannot be read: {error.strerror}") from error
+
+    def keys(self, prefix: str) -> list[str]:
+        folder, base = self._path(prefix), s3_uri(prefix)
+        return sorted(f"{base}/{path.relative_to(folder).as_posix()}" for path in folder.rglob("*") if path.is_file())
+
+    def _path(self, uri: str) -> Path:
+        name = s3_uri(uri)
+        if name.startswith("s3://") and self._s3:
+            path, roots = self._s3 / name.removeprefix("s3://"), [self._s3]
+        else:
+            path, roots = Path(name), [*self._local]
+        if "\0" in name or not any(path.resolve().is_relative_to(root.resolve()) for root in roots):
+            raise Unavailable(f"{uri} is not in the bundle")
+        return path
+
+
+def load(
+    path: Path,
+    arguments: Mapping[str, str] | None = None,
+    catalog: Path | None = None,
+    py_files: Sequence[Path] = (),
+) -> Bundle:
+    """`arguments` override the job's own. `catalog` adds tables, and `py_files` adds modules, archives or folders."""
+    for given in (path, *([catalog] if catalog else []), *py_files):
+        if not given.exists():
+            raise BundleError(f"{given} does not exist")
+    tables = _items(catalog, "TableList", Table.from_glue) if catalog else []
+    if path.is_dir():
+        job = _job(path)
+        tables += _items(path / "catalog.json", "TableList", Table.from_glue)
+        connections = _items(path / "connections.json", "ConnectionList", Connection.from_glue)
+        lookups = Folder(path / "s3", py_files, _first_of_each(tables), connections)
+    else:
+        job = Job(path.stem, str(path))
+        lookups = Folder(None, [path, *py_files], tables, ())
+    merged = {**job.arguments, **(arguments or {})}
+    if py_files:
+        added = (f"{file}/" if file.is_dir() else str(file) for file in py_files)
+        merged["--extra-py-files"] = ",".join(filter(None, (*added, merged.get("--extra-py-files"))))
+    return Bundle(replace(job, arguments=merged), lookups)
+
+
+def definition(path: Path) -> Json:
+    """The job as `glue:GetJob` gives it. A lone file has only a name and a script."""
+    if not path.is_dir():
+        return {"Name": path.stem, "Command": {"ScriptLocation": str(path)}}
+    file = path / "job.json"
+    if not file.is_file():
+        raise BundleError(f"{path} is not a bundle: it has no job.json")
+    document = _document(file)
+    job = document.get("Job", document) if isinstance(document, dict) else None
+    if not isinstance(job, dict) or not isinstance(job.get("Name"), str) or not job["Name"].strip():
+        raise BundleError(f'{file} is not the output of `aws glue get-job`: it needs {{"Job": {{"Name": ...}}}}')
+    if not isinstance(job.get("Command"), dict) or not isinstance(job["Command"].get("ScriptLocation"), str):
+        raise BundleError(f"{file} names no script: it needs Job.Command.ScriptLocation")
+    checked = {
+        key: _arguments(job[key], file, key) for key in ("DefaultArguments", "NonOverridableArguments") if key in job
+    }
+    return {**job, **checked}
+
+
+def _job(folder: Path) -> Job:
+    job, file = definition(folder), folder / "runs.json"
+    runs = _items(file, "JobRuns", lambda run: (_started(run), _arguments(run.get("Arguments"), file, "Arguments")))
+    _, latest = max(runs, key=lambda run: run[0], default=("", {}))
+    return Job.from_glue(job, latest)
+
+
+def _started(run: Json) -> str:
+    """Comparable: version 1 of the AWS CLI prints seconds, and version 2 a date."""
+    started = run.get("StartedOn", "")
+    return f"{started:020.3f}" if isinstance(started, int | float) else str(started)
+
+
+def _arguments(given: Any, file: Path, key: str) -> dict[str, str]:
+    if not isinstance(given or {}, dict) or any(isinstance(value, dict | list) for value in (given or {}).values()):
+        raise BundleError(f"{file}: {key} must map each argument to a text")
+    texts = {name: "" if value is None else value for name, value in (given or {}).items()}
+    return {name.strip(): value if isinstance(value, str) else json.dumps(value) for name, value in texts.items()}
+
+
+def _first_of_each(tables: Sequence[Table]) -> Iterable[Table]:
+    return {table.dataset: table for table in reversed(tables)}.values()
+
+
+def _items(file: Path, key: str, convert: Callable[[Json], T]) -> list[T]:
+    """The list under `key` in a file that may be absent."""
+    if not file.exists():
+        return []
+    document = _document(file)
+    items = document.get(key) if isinstance(document, dict) else document
+    if not isinstance(items, list):
+        raise BundleError(f'{file} needs a list under "{key}"')
+    try:
+        return [convert(item) for item in items]
+    except KeyError as error:
+        raise BundleError(f'{file}: an item of "{key}" has no {error}') from error
+    except (AttributeError, TypeError) as error:
+        raise BundleError(f'{file}: an item of "{key}" is not in the form that AWS gives it') from error
+
+
+def _document(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes())
+    except OSError as error:
+        raise BundleError(f"{file} cannot be read: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise BundleError(f"{file} is not valid JSON: {error}") from error

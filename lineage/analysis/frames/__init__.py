@@ -1,0 +1,1 @@
+"""The one model of a dataframe: its columns, their origins, and what decides its rows."""

@@ -1,0 +1,120 @@
+"""Column expressions before they meet a frame. DataFrame calls, SQL and pandas all build these."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from lineage.analysis.frames.frame import Column, Frame
+from lineage.analysis.frames.types import Type
+from lineage.analysis.source import Span
+from lineage.analysis.text import part_of
+from lineage.analysis.unknown import Unknown
+
+if TYPE_CHECKING:
+    from lineage.analysis.frames.scope import Scope
+
+
+@dataclass(eq=False, slots=True)
+class Expr:
+    span: Span | None = field(default=None, kw_only=True)
+    """What to quote when this is a whole column or condition."""
+
+
+@dataclass(eq=False, slots=True)
+class Ref(Expr):
+    """`column`, `table.column`, `column.field`: only a frame can tell which."""
+
+    parts: Sequence[str]
+
+
+@dataclass(eq=False, slots=True)
+class Bound(Expr):
+    """A column of a given frame, as `df["id"]` names it."""
+
+    column: Column
+
+
+@dataclass(eq=False, slots=True)
+class Star(Expr):
+    qualifier: Sequence[str] = ()
+    """A table, an alias or a struct."""
+    excluded: Sequence[str] = ()
+
+
+@dataclass(eq=False, slots=True)
+class Literal(Expr):
+    """Anything without a source: a constant, a parameter, the variable of a lambda."""
+
+    text: str
+    """`?` where it differs from run to run, so that a fingerprint does not."""
+    type: Type = None
+
+
+@dataclass(eq=False, slots=True)
+class Call(Expr):
+    """A function or operator by Spark's lower-case name. `functions` knows which aggregate and which generate."""
+
+    name: str
+    arguments: Sequence[Expr]
+    type: Type = None
+    """Where the caller knows it, as of a UDF or `from_json`."""
+    aggregate: bool = False
+    """For an aggregate that `functions` cannot know."""
+
+
+@dataclass(eq=False, slots=True)
+class Over(Expr):
+    """A window function with its partition and order, or an aggregate with its FILTER or WITHIN GROUP."""
+
+    function: Expr
+    keys: Sequence[Expr]
+    clause: str = "OVER"
+
+
+@dataclass(eq=False, slots=True)
+class Field(Expr):
+    of: Expr
+    name: str
+
+
+@dataclass(eq=False, slots=True)
+class Cast(Expr):
+    of: Expr
+    type: Type
+
+
+@dataclass(eq=False, slots=True)
+class Alias(Expr):
+    of: Expr
+    names: Sequence[str]
+    """Several for a generator such as `posexplode`."""
+
+
+@dataclass(eq=False, slots=True)
+class Subquery(Expr):
+    lower: Callable[[Scope], Frame]
+    """Given the scope that it stands in."""
+    exists: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Either(Expr):
+    """One of several, after a branch that was not decided."""
+
+    options: Sequence[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class Opaque(Expr):
+    why: Unknown
+
+
+def named(name: str, span: Span | None = None) -> Ref | Star:
+    """A column's name as the DataFrame API reads it: dots separate, except between back-ticks."""
+    if "." not in name and "`" not in name:
+        return Star(span=span) if name == "*" else Ref((name,), span=span)
+    parts = [part_of(name, *found.span(found.lastindex or 0)) for found in re.finditer(r"`([^`]*)`|([^.`]+)", name)]
+    return Star(parts[:-1], span=span) if name.endswith(".*") else Ref(parts or (name,), span=span)

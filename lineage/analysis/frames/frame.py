@@ -1,0 +1,272 @@
+"""A frame: ordered columns, each with its origins, and what decides its rows. No frame is ever changed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+from lineage.analysis.frames.types import Type
+from lineage.analysis.frames.values import START, Caveat, Note, Origin, Read, Step, Trail, Value, combine, undetermined
+from lineage.analysis.report import Cause, Kind
+from lineage.analysis.source import Span
+from lineage.analysis.text import locate
+from lineage.analysis.unknown import Unknown, has_hole, unknowns_in
+
+REST = ""
+"""In place of a name: this column stands for any number of columns whose names are not known."""
+
+Qualifier = tuple[str, ...]
+
+
+class Column:
+    __slots__ = ("identity", "key", "name", "qualifier", "value")
+
+    def __init__(self, name: str, value: Value, qualifier: Qualifier = (), identity: object = None) -> None:
+        if has_hole(name):
+            name, value = REST, undetermined(unknowns_in(name)[0].like(carried=(value,)))
+        self.name, self.key, self.value = name, name.lower(), value
+        self.qualifier = qualifier
+        """The lower-case name of the table or alias that it can be qualified by."""
+        self.identity = identity or object()
+        """Stays the same while the column is only passed on, which is how `df["id"]` finds it after a join."""
+
+    @property
+    def type(self) -> Type:
+        return self.value.type
+
+    def renamed(self, name: str, note: Note | None = None) -> Column:
+        return Column(name, combine([self.value], Step.NONE, note, self.type) if note else self.value)
+
+    def holding(self, value: Value) -> Column:
+        return Column(self.name, value, self.qualifier, self.identity)
+
+    def under(self, qualifier: Qualifier) -> bool:
+        return not qualifier or self.qualifier[-len(qualifier) :] == qualifier[-len(self.qualifier) :] != ()
+
+    # Of a rest. An origin with a name is behind each of its columns, as a struct is behind its fields.
+
+    def may_hold(self, key: str) -> bool:
+        origins = self.value.origins
+        return bool(self.value.gaps) or any(isinstance(of, str) or key not in of for _, of in origins)
+
+    def known_to_hold(self, key: str) -> bool:
+        return any(not isinstance(of, str) and key in read.named and key not in of for read, of in self.value.origins)
+
+    def pick(self, name: str, span: Span | None) -> Column:
+        """One of the columns that it stands for, which its sources are from now on known to have."""
+        key = name.lower()
+        origins: dict[Origin, Trail] = {}
+        for (read, of), trail in self.value.origins.items():
+            if isinstance(of, str):
+                origins[read, of] = trail
+            elif key not in of:
+                origins[read, key] = trail
+                read.named.setdefault(key, locate(name) or span)
+        return Column(name, Value(origins, self.type, self.value.gaps), self.qualifier, (self.identity, key))
+
+    def without(self, keys: Collection[str]) -> Column:
+        origins: dict[Origin, Trail] = {
+            (read, of if isinstance(of, str) else of.union(keys)): trail
+            for (read, of), trail in self.value.origins.items()
+        }
+        return self.holding(Value(origins, self.type, self.value.gaps))
+
+
+class Rows:
+    """What decides a frame's rows: one read, influence or doubt, and those before it."""
+
+    __slots__ = ("before", "caveat", "gap", "influence", "read")
+
+    def __init__(
+        self,
+        *before: Rows,
+        read: Read | None = None,
+        influence: tuple[Kind, Value] | None = None,
+        gap: Unknown | None = None,
+        caveat: Caveat | None = None,
+    ) -> None:
+        self.before, self.read, self.influence = before, read, influence
+        self.gap = gap
+        """Why the frame may have other sources."""
+        self.caveat = caveat
+        """Holds for all that is before."""
+
+
+class Frame:
+    __slots__ = ("_positions", "behind", "columns", "hidden", "rows")
+
+    def __init__(
+        self, columns: Iterable[Column], rows: Rows, hidden: tuple[Column, ...] = (), behind: Frame | None = None
+    ) -> None:
+        self.columns, self.rows = tuple(columns), rows
+        self.hidden = hidden
+        """The keys that a USING join folded away, which a qualified name still finds."""
+        self.behind = behind
+        """The frame before the last projection. Spark lets a DataFrame's filter use the columns that it dropped."""
+        # Frames in a chain share one index, so that a step's cost does not grow with the frame's width.
+        # It may list positions that are another frame's.
+        self._positions: dict[str, list[int]] | None = None
+
+    @classmethod
+    def of(cls, read: Read, schema: Iterable[tuple[str, Type]] | None, qualifier: Qualifier = ()) -> Frame:
+        """A dataset as it is read. Without a schema, or with `REST` in it, the frame is open."""
+        columns = (
+            Column(name, Value({(read, name.lower() or frozenset()): START}, kind), qualifier)
+            for name, kind in ([(REST, None)] if schema is None else schema)
+        )
+        return cls(columns, Rows(read=read))
+
+    @classmethod
+    def opaque(cls, why: Unknown, inputs: Iterable[Frame] = ()) -> Frame:
+        """What code that we cannot see into made of some frames."""
+        inputs = tuple(inputs)
+        why = why.like(carried=inputs) if inputs else why
+        rows = Rows(*(frame.rows for frame in inputs), gap=why, caveat=Caveat.OPAQUE)
+        return cls([Column(REST, undetermined(why))], rows)
+
+    # Finding columns
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns if column.key]
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.named(REST))
+
+    def named(self, key: str, qualifier: Qualifier = ()) -> list[Column]:
+        """The known columns with a lower-case name, or with `REST` the rests."""
+        found = [self.columns[position] for position in self._places(key)]
+        if not qualifier:
+            return found
+        return [c for c in found if c.under(qualifier)] or [
+            c for c in self.hidden if c.key == key and c.under(qualifier)
+        ]
+
+    def find(self, name: str, span: Span | None, qualifier: Qualifier = ()) -> Column | None:
+        """A known column, or else one of an open source's. Where several sources could supply it, it is a gap."""
+        if has_hole(name):
+            return Column(name, Value({}))
+        key = name.lower()
+        if key and (known := self.named(key, qualifier)):
+            return known[0]
+        rests = [rest for rest in self.named(REST, qualifier) if rest.may_hold(key)]
+        if len(rests) > 1:
+            rests = [rest for rest in rests if rest.known_to_hold(key)] or rests
+        if len(rests) > 1:
+            return Column(name, undetermined(ambiguity(f"`{name}`", rests, span)))
+        return rests[0].pick(name, span) if rests else None
+
+    def require(self, name: str, span: Span | None) -> Column:
+        """`find`, with a gap for a column that is not there."""
+        return self.find(name, span) or Column(name, undetermined(absence(name, span)))
+
+    def star(self, qualifier: Qualifier = ()) -> list[Column]:
+        """What `*` or `alias.*` stands for."""
+        columns = [c for c in (*self.hidden, *self.columns) if c.under(qualifier)] if qualifier else [*self.columns]
+        if not self.is_open:
+            return columns
+        shadowed = {column.key for column in columns}
+        return [column if column.key else column.without(shadowed) for column in columns]
+
+    # Changing columns
+
+    def select(self, columns: Iterable[Column]) -> Frame:
+        return Frame(columns, self.rows, self.hidden, self)
+
+    def with_column(self, column: Column) -> Frame:
+        """In place of the columns of its name, or else at the end."""
+        columns, places = [*self.columns], self._places(column.key) if column.key else []
+        for position in places:
+            columns[position] = column
+        if not places:
+            listed = self._index().setdefault(column.key, [])
+            if len(columns) not in listed:
+                listed.append(len(columns))
+            columns.append(column)
+        return self._alike(columns, self.rows)
+
+    def drop(self, names: Iterable[str]) -> Frame:
+        keys = {name.lower() for name in names} - {REST}
+        return self.select(c if c.key else c.without(keys) for c in self.columns if c.key not in keys)
+
+    def rename(self, old: str, new: str, note: Note) -> Frame:
+        """Does nothing if there is no such column."""
+        if has_hole(old):
+            return self if old == new else self.with_column(Column(old, Value({})))
+        key = old.lower()
+        if self.named(key):
+            columns = (c.renamed(new, note) if c.key == key else c if c.key else c.without([key]) for c in self.columns)
+            return Frame(columns, self.rows, self.hidden, self.behind or self)
+        found = self.find(old, note.span)
+        return self.drop([old]).with_column(found.renamed(new, note)) if found else self
+
+    def relabel(self, names: Sequence[str], note: Note) -> Frame:
+        """Gives the columns new names by position, as `toDF` and a positional insert do."""
+        columns = self.by_position(len(names), note.span)
+        return self.select(
+            Column(name, column.value)
+            if name.lower() == column.key
+            else column.renamed(name, note._replace(names=(name,)))
+            for name, column in zip(names, columns, strict=True)
+        )
+
+    def by_position(self, count: int, span: Span | None) -> list[Column]:
+        """Exactly `count` columns. In an open frame only those before the first rest and after the last have a place."""
+        rests = self._places(REST)
+        if not rests and len(self.columns) == count:
+            return [*self.columns]
+        if not rests:
+            why = Unknown(f"{len(self.columns)} columns are matched by position with {count}", Cause.SCHEMA, span)
+            return [Column("?", undetermined(why))] * count
+        head, tail = self.columns[: min(rests)][:count], self.columns[max(rests) + 1 :]
+        tail = tail if len(head) + len(tail) <= count else ()
+        unplaced = self.columns[min(rests)].value
+        reason = "columns are matched by position, and a source's schema is not known"
+        why = unplaced.gaps[0] if unplaced.gaps else Unknown(reason, Cause.SCHEMA, span, carried=(unplaced,))
+        return [*head, *[Column("?", undetermined(why))] * (count - len(head) - len(tail)), *tail]
+
+    def alias(self, *qualifier: str) -> Frame:
+        name = tuple(part.lower() for part in qualifier)
+        return Frame((Column(c.name, c.value, name, c.identity) for c in self.columns), self.rows)
+
+    # Changing rows
+
+    def influenced(self, kind: Kind, values: Iterable[Value], note: Note | None = None) -> Frame:
+        """The same columns, in rows that these values decide."""
+        influence = kind, combine(values, Step.NONE, note)
+        return self._alike(self.columns, Rows(self.rows, influence=influence))
+
+    def reading(self, *others: Rows) -> Frame:
+        """The same columns, in a query that also reads what a subquery reads."""
+        return self._alike(self.columns, Rows(self.rows, *others)) if others else self
+
+    def distinct(self, note: Note) -> Frame:
+        return self.influenced(Kind.GROUP, (column.value for column in self.star()), note)
+
+    def _alike(self, columns: Iterable[Column], rows: Rows) -> Frame:
+        frame = Frame(columns, rows, self.hidden, self.behind)
+        frame._positions = self._positions
+        return frame
+
+    def _index(self) -> dict[str, list[int]]:
+        if self._positions is None:
+            self._positions = {}
+            for position, column in enumerate(self.columns):
+                self._positions.setdefault(column.key, []).append(position)
+        return self._positions
+
+    def _places(self, key: str) -> list[int]:
+        columns = self.columns
+        return [at for at in self._index().get(key, ()) if at < len(columns) and columns[at].key == key]
+
+
+def ambiguity(what: str, rests: Sequence[Column], span: Span | None) -> Unknown:
+    if why := next((gap for rest in rests for gap in rest.value.gaps), None):
+        return why
+    sources = " or ".join(dict.fromkeys(read.dataset.name for rest in rests for read, _ in rest.value.origins))
+    reason = f"{what} could come from {sources}, whose schemas are not known"
+    return Unknown(reason, Cause.SCHEMA, span, carried=tuple(rest.value for rest in rests))
+
+
+def absence(name: str, span: Span | None) -> Unknown:
+    return Unknown(f"no known schema has a column `{name}`", Cause.SCHEMA, span)

@@ -1,0 +1,108 @@
+"""What lineage needs to know of Spark's functions: which aggregate, which make several columns, and their types."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lineage.analysis.frames import types
+from lineage.analysis.frames.types import Type
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+AGGREGATES = _words("""
+    any any_value approx_count_distinct approx_percentile array_agg avg bit_and bit_or bit_xor bitmap_construct_agg
+    bitmap_or_agg bool_and bool_or collect_list collect_set corr count count_if count_min_sketch covar_pop covar_samp
+    every first first_value histogram_numeric hll_sketch_agg hll_union_agg kurtosis last last_value listagg max max_by
+    mean median min min_by mode percentile percentile_approx percentile_cont percentile_disc product regr_avgx
+    regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy skewness some std stddev
+    stddev_pop stddev_samp string_agg sum try_avg try_sum var_pop var_samp variance
+""")
+GENERATORS = _words("explode explode_outer inline inline_outer json_tuple posexplode posexplode_outer stack")
+SOURCELESS = _words("grouping grouping_id")  # they name columns, but their values do not come from them
+OPERATORS = _words("+ - * / % = != <=> < <= > >= and or & | ^ || div like ilike rlike")
+
+_RESULTS = {
+    "string": """ascii_string base64 bin btrim char chr concat_ws conv current_catalog current_database current_timezone
+        current_user date_format decode format_number format_string from_unixtime get_json_object hex initcap
+        input_file_name lcase left lower lpad ltrim mask md5 overlay parse_url printf regexp_extract regexp_replace
+        regexp_substr repeat replace right rpad rtrim sha sha1 sha2 soundex space split_part substr substring
+        substring_index to_char to_csv to_json to_varchar translate trim typeof ucase upper url_decode url_encode uuid
+        array_join ||""",
+    "boolean": """= != <=> < <= > >= and or not in like ilike rlike regexp regexp_like between isnull isnotnull isnan
+        contains startswith endswith array_contains arrays_overlap map_contains_key exists forall bool_and bool_or
+        any some every equal_null""",
+    "int": """array_size ascii bit_length cardinality char_length character_length datediff date_diff day dayofmonth
+        dayofweek dayofyear dense_rank hash hour instr length levenshtein locate minute month ntile octet_length
+        position quarter rank row_number second size spark_partition_id weekday weekofyear year""",
+    "bigint": """approx_count_distinct array_position count count_if crc32 div factorial monotonically_increasing_id
+        to_unix_timestamp unix_micros unix_millis unix_seconds unix_timestamp xxhash64""",
+    "double": """acos asin atan atan2 cbrt corr cos covar_pop covar_samp cume_dist degrees exp kurtosis ln log log10
+        log1p log2 median months_between percent_rank pow power radians rand randn sin skewness sqrt std stddev
+        stddev_pop stddev_samp tan var_pop var_samp variance""",
+    "date": "add_months current_date date_add date_sub dateadd last_day make_date next_day to_date trunc",
+    "timestamp": """current_timestamp date_trunc from_utc_timestamp make_timestamp now timestamp_micros
+        timestamp_millis timestamp_seconds to_timestamp to_utc_timestamp try_to_timestamp""",
+    "binary": "aes_decrypt aes_encrypt encode unbase64 unhex",
+    "array<string>": "json_object_keys regexp_extract_all split",
+    "struct<start:timestamp,end:timestamp>": "session_window window",
+}
+_FIXED = {name: kind for kind, names in _RESULTS.items() for name in names.split()}
+_LIKE_FIRST = _words("""
+    abs any_value array_append array_compact array_distinct array_except array_intersect array_remove array_sort
+    array_union asc concat desc filter first first_value lag last last_value lead map_concat map_filter max max_by min
+    min_by mode negative nth_value nullif reverse shuffle slice sort_array
+""")
+_WIDEST = _words("coalesce greatest ifnull least nanvl nvl")
+
+
+def result_type(name: str, given: Sequence[Type]) -> Type:
+    """None where it is not known. It matters only to code that reads a frame's schema, and to struct expansion."""
+    first = given[0] if given else None
+    if name in _FIXED or name in _LIKE_FIRST:
+        return _FIXED.get(name, first)
+    if name in _WIDEST:
+        return types.widest(given)
+    decimal = "decimal" in map(types.family, given) and not {"double", "float", "string"} & set(given)
+    match name:
+        case "case":  # condition, value, ... and perhaps a last value
+            return types.widest([*given[1::2], *given[len(given) // 2 * 2 :]])
+        case "if" | "nvl2":
+            return types.widest(given[1:])
+        case "+" | "-" | "*" | "%" if all(types.family(kind) in types.NUMBERS for kind in given):
+            return "decimal(38,6)" if decimal else types.widest(given)
+        case "/" | "avg" | "mean" if None not in given:
+            return "decimal(38,6)" if decimal else "double"
+        case "sum" if first:
+            if decimal:
+                precision, scale = types.digits(first)
+                return f"decimal({min(38, precision + 10)},{scale})"
+            return "bigint" if first.endswith("int") else "double"
+        case "round" | "bround":
+            return "double" if first == "string" else first
+        case "ceil" | "ceiling" | "floor":
+            return first if decimal else "bigint"
+        case "array" | "array_agg" | "collect_list" | "collect_set" | "sequence":
+            return types.array(types.widest(given))
+        case "element_at" | "try_element_at" | "get" | "getitem" | "array_max" | "array_min" | "flatten":
+            return types.element(first)
+        case "map" | "create_map":
+            return types.mapping(types.widest(given[::2]), types.widest(given[1::2]))
+        case "map_keys" | "map_values" if types.family(first) == "map":
+            return types.array(types.arguments(first)[0 if name == "map_keys" else 1])
+    return None
+
+
+def generated(name: str, given: Sequence[Type], count: int | None) -> types.Fields | None:
+    """The columns of a generator other than `stack`. `count` is how many names the job gives them, if it does."""
+    first = given[0] if given else None
+    if name == "json_tuple":
+        return [(f"c{index}", "string") for index in range(len(given) - 1)]
+    if name.startswith("inline"):
+        return types.fields(types.element(first)) or ([("", None)] * count if count else None)
+    position: types.Fields = [("pos", "int")] if name.startswith("pos") else []
+    if types.family(first) == "map" or count == len(position) + 2:
+        return [*position, *zip(("key", "value"), types.arguments(first) or (None, None), strict=False)]
+    return [*position, ("col", types.element(first))]

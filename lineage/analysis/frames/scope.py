@@ -1,0 +1,304 @@
+"""Resolves expressions against a frame: the one resolver of DataFrame calls, SQL and pandas."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+from lineage.analysis.frames import functions, types
+from lineage.analysis.frames.expressions import (
+    Alias,
+    Bound,
+    Call,
+    Cast,
+    Either,
+    Expr,
+    Field,
+    Literal,
+    Opaque,
+    Over,
+    Ref,
+    Star,
+    Subquery,
+)
+from lineage.analysis.frames.frame import REST, Column, Frame, Rows, absence
+from lineage.analysis.frames.types import Type
+from lineage.analysis.frames.values import Note, Step, Value, combine, derive, undetermined
+from lineage.analysis.report import Kind
+from lineage.analysis.source import Span
+from lineage.analysis.unknown import has_hole, unknowns_in
+
+TEXT_LENGTH = 300
+
+
+class Scope:
+    """The names that expressions can see: a frame's columns, then earlier aliases, then an outer query's."""
+
+    def __init__(self, frame: Frame, span: Span, outer: Scope | None = None) -> None:
+        self.frame, self.outer = frame, outer
+        self.span = span
+        """What to quote for an expression that has no span of its own."""
+        self.aliases: dict[str, Column] = {}
+        """Outputs of the same query that a lower-case name may mean, where the frame has no such column."""
+        self.subqueries: list[Rows] = []
+        """What the subqueries of the resolved expressions read. Whoever builds the next frame adds it."""
+
+    def columns(self, expr: Expr) -> list[Column]:
+        """The columns of one item of a select list."""
+        span = expr.span or self.span
+        inner, names = expr, None
+        while isinstance(inner, Alias):
+            inner, names = inner.of, names or inner.names
+        if isinstance(inner, Star):
+            return self._star(inner, span)
+        if isinstance(inner, Either) and not names:
+            return _by_name(column for option in inner.options for column in self.columns(option))
+        if isinstance(inner, Call) and inner.name in functions.GENERATORS:
+            return self._generate(inner, names, span)
+        if isinstance(inner, Ref | Bound):
+            column, path = self.lookup(inner, span)
+            if not path:
+                return [self._passed_on(column, inner, names[0] if names else None, span)]
+        walk = _Walk(self, span)
+        text, kind = walk.visit(inner, Step.NONE)
+        name = names[0] if names else walk.name_of(inner, text)
+        return [Column(name, walk.value(text, kind, name))]
+
+    def select(self, items: Iterable[Expr], lateral: bool = True) -> list[Column]:
+        """With `lateral`, an item may use the alias of one before it."""
+        columns: list[Column] = []
+        for item in items:
+            made = self.columns(item)
+            columns += made
+            if lateral and isinstance(item, Alias):
+                self.aliases.update((column.key, column) for column in made)
+        return columns
+
+    def value(self, expr: Expr) -> Value:
+        """Of a condition or a key."""
+        walk = _Walk(self, expr.span or self.span)
+        return walk.value(*walk.visit(expr, Step.NONE))
+
+    def influenced(self, kind: Kind, expressions: Iterable[Expr]) -> Frame:
+        """The frame, in the rows that these conditions or keys decide."""
+        values = [self.value(expr) for expr in expressions]
+        return self.frame.influenced(kind, values).reading(*self.subqueries)
+
+    def lookup(self, expr: Ref | Bound, span: Span) -> tuple[Column, Sequence[str]]:
+        """The column that a name means, and the struct fields that follow it."""
+        if isinstance(expr, Bound):
+            same = (c for c in self.frame.named(expr.column.key) if c.identity == expr.column.identity)
+            return next(same, expr.column), ()
+        scope: Scope | None = self
+        while scope:
+            if found := scope._find(expr.parts, span):
+                return found
+            scope = scope.outer
+        return Column(expr.parts[-1], undetermined(absence(".".join(expr.parts), span))), ()
+
+    def _find(self, parts: Sequence[str], span: Span) -> tuple[Column, Sequence[str]] | None:
+        frame, first = self.frame, parts[0].lower()
+        for split in range(min(len(parts) - 1, 3), 0, -1):
+            qualifier = tuple(part.lower() for part in parts[:split])
+            if found := frame.find(parts[split], span, qualifier):
+                return found, parts[split + 1 :]
+        if known := frame.named(first):
+            return known[0], parts[1:]
+        if first in self.aliases and not any(rest.known_to_hold(first) for rest in frame.named(REST)):
+            return self.aliases[first], parts[1:]
+        if len(parts) > 1 and self.outer and self.outer._has_table(parts[:-1]):
+            return None
+        found = frame.find(parts[0], span)
+        return (found, parts[1:]) if found else None
+
+    def _has_table(self, parts: Sequence[str]) -> bool:
+        names = [tuple(part.lower() for part in parts[:count]) for count in range(1, len(parts) + 1)]
+        here = any(column.under(name) for column in self.frame.columns for name in names)
+        return here or bool(self.outer and self.outer._has_table(parts))
+
+    def _passed_on(self, column: Column, expr: Ref | Bound, alias: str | None, span: Span) -> Column:
+        used = expr.parts[-1] if isinstance(expr, Ref) else column.name
+        if has_hole(used) and unknowns_in(used)[0].many and alias in (None, used):
+            return next((c for c in self.frame.star() if not c.key), column)  # `for name in df.columns`
+        value = combine([column.value], Step.NONE, Note("", span, (used, alias or used)), column.type)
+        return column.holding(value) if alias is None else Column(alias, value)
+
+    def _star(self, star: Star, span: Span) -> list[Column]:
+        columns = self.frame.star(tuple(part.lower() for part in star.qualifier))
+        if star.qualifier and not columns:
+            struct, path = self.lookup(Ref(star.qualifier), span)
+            kind = struct.type
+            for name in path:
+                kind = types.member(kind, name)
+            note = Note(".".join((struct.key, *path, "*")), span, tuple(star.qualifier))
+            columns = _spread(combine([struct.value], Step.CALCULATION, note), types.fields(kind))
+        excluded = {name.lower() for name in star.excluded}
+        return [c if c.key else c.without(excluded) for c in columns if c.key not in excluded] if excluded else columns
+
+    def _generate(self, call: Call, names: Sequence[str] | None, span: Span) -> list[Column]:
+        def evaluated(arguments: Sequence[Expr]) -> tuple[Value, list[Type]]:
+            walk = _Walk(self, span)
+            texts, kinds = walk.each(arguments, Step.CALCULATION)
+            return walk.value(f"{call.name}({', '.join(texts)})", None, *names or ()), kinds
+
+        if call.name == "stack":
+            count, *cells = call.arguments
+            height = int(count.text) if isinstance(count, Literal) and count.text.isdigit() else 0
+            width = len(names) if names else -(-len(cells) // max(height, 1))
+            parts = [evaluated(cells[index::width]) for index in range(width)]
+            columns = [Column(f"col{i}", value.typed(types.widest(kinds))) for i, (value, kinds) in enumerate(parts)]
+        else:
+            value, kinds = evaluated(call.arguments)
+            members = functions.generated(call.name, kinds, len(names) if names else None)
+            if names and members is not None:
+                members = [(name, kind) for name, (_, kind) in zip(names, members, strict=False)]
+            columns = _spread(value, members)
+        return [Column(name, c.value) for name, c in zip(names, columns, strict=False)] if names else columns
+
+
+class _Walk:
+    """Gathers the columns that one expression uses, each with the strongest step above it."""
+
+    def __init__(self, scope: Scope, span: Span) -> None:
+        self._scope, self._span = scope, span
+        self._uses: list[tuple[Value, Step]] = []
+        self._names: list[str] = []
+        self._seen: dict[tuple[Expr, Step], tuple[str, Type]] = {}  # Python code can share subexpressions
+
+    def value(self, text: str, kind: Type, *names: str) -> Value:
+        return derive(self._uses, Note(text, self._span, (*self._names, *names)), kind)
+
+    def name_of(self, expr: Expr, text: str) -> str:
+        """The name that Spark gives a column without an alias."""
+        inner = expr
+        while isinstance(inner, Cast):
+            inner = inner.of
+        match inner:
+            case Ref():
+                return inner.parts[-1]
+            case Bound():
+                return inner.column.name
+            case Alias():
+                return inner.names[0]
+            case Opaque():
+                return str(inner.why)
+            case Call(name="window" | "session_window"):
+                return inner.name
+        return text
+
+    def each(self, expressions: Iterable[Expr], step: Step) -> tuple[list[str], list[Type]]:
+        texts, kinds = [], []
+        for expr in expressions:
+            text, kind = self.visit(expr, step)
+            texts.append(text)
+            kinds.append(kind)
+        return texts, kinds
+
+    def visit(self, expr: Expr, step: Step) -> tuple[str, Type]:
+        """The expression's text and type."""
+        if isinstance(expr, Ref | Bound):
+            column, path = self._scope.lookup(expr, self._span)
+            self._uses.append((column.value, max(step, Step.CALCULATION) if path else step))
+            self._names.append(expr.parts[-1 - len(path)] if isinstance(expr, Ref) else column.name)
+            kind = column.type
+            for name in path:
+                kind = types.member(kind, name)
+            return ".".join((column.key or "?", *path)).lower(), kind
+        if isinstance(expr, Literal):
+            return expr.text, expr.type
+        if isinstance(expr, Call):
+            if (expr, step) not in self._seen:
+                self._seen[expr, step] = self._call(expr, step)
+            return self._seen[expr, step]
+        return self._other(expr, step)
+
+    def _call(self, call: Call, step: Step) -> tuple[str, Type]:
+        name, arguments, first = call.name, call.arguments, len(self._uses)
+        if name == "count" and len(arguments) == 1 and isinstance(arguments[0], Star) and not arguments[0].qualifier:
+            return "count(1)", "bigint"
+        texts, kinds = self.each(arguments, Step.AGGREGATION if _aggregates(call) else max(step, Step.CALCULATION))
+        if name in functions.SOURCELESS:
+            del self._uses[first:]
+        kind = call.type or functions.result_type(name, kinds)
+        if name == "struct" and not any(isinstance(argument, Star) for argument in arguments):
+            kind = types.struct(zip(map(self.name_of, arguments, texts), kinds, strict=True))
+        elif name == "named_struct":
+            kind = types.struct(zip((text.strip("'") for text in texts[::2]), kinds[1::2], strict=False))
+        elif name in functions.GENERATORS:
+            kind = types.element(kinds[0]) if kinds else None
+        if name in functions.OPERATORS and len(texts) > 1:
+            return _shortened(f"({f' {name.upper()} '.join(texts)})"), kind
+        if name == "distinct":  # the first argument of an aggregate
+            return _shortened(f"DISTINCT {', '.join(texts)}"), kinds[0] if kinds else None
+        if name == "case":
+            branches = "".join(f"WHEN {when} THEN {then} " for when, then in zip(texts[::2], texts[1::2], strict=False))
+            return _shortened(f"CASE {branches}{f'ELSE {texts[-1]} ' if len(texts) % 2 else ''}END"), kind
+        return _shortened(f"{name}({', '.join(texts)})"), kind
+
+    def _other(self, expr: Expr, step: Step) -> tuple[str, Type]:
+        match expr:
+            case Alias():
+                return self.visit(expr.of, step)
+            case Cast():
+                first = len(self._uses)
+                text, kind = self.visit(expr.of, step)
+                if kind is not None and kind == expr.type:
+                    return text, kind
+                self._uses[first:] = [(value, max(own, Step.CAST)) for value, own in self._uses[first:]]
+                return f"CAST({text} AS {(expr.type or '?').upper()})", expr.type
+            case Field():
+                text, kind = self.visit(expr.of, max(step, Step.CALCULATION))
+                return f"{text}.{expr.name}", types.member(kind, expr.name)
+            case Over():
+                step = Step.AGGREGATION if _aggregates(expr.function) else max(step, Step.CALCULATION)
+                text, kind = self.visit(expr.function, step)
+                return _shortened(f"{text} {expr.clause} ({', '.join(self.each(expr.keys, step)[0])})"), kind
+            case Either():
+                texts, kinds = self.each(expr.options, step)
+                return _shortened(" or else ".join(texts)), types.widest(kinds)
+            case Star():
+                self._use_all(self._scope.columns(expr), step)
+                return "*", None
+            case Subquery():
+                frame = expr.lower(self._scope)
+                self._scope.subqueries.append(frame.rows)
+                if expr.exists:
+                    return "EXISTS (subquery)", "boolean"
+                self._use_all(frame.columns, step)
+                return "(subquery)", frame.columns[0].type if frame.columns else None
+        assert isinstance(expr, Opaque)
+        self._uses.append((undetermined(expr.why), step))
+        return "?", None
+
+    def _use_all(self, columns: Iterable[Column], step: Step) -> None:
+        self._uses += ((column.value, step) for column in columns)
+
+
+def _aggregates(expr: Expr) -> bool:
+    while isinstance(expr, Over):
+        expr = expr.function
+    return isinstance(expr, Call) and (expr.aggregate or expr.name in functions.AGGREGATES)
+
+
+def _spread(value: Value, members: types.Fields | None) -> list[Column]:
+    """A column for each field of a struct."""
+    if members is None:
+        return [Column(REST, value.typed(None))]  # whichever fields there are, they are made of this value
+    return [Column(name, value.typed(kind)) for name, kind in members]
+
+
+def _by_name(columns: Iterable[Column]) -> list[Column]:
+    merged: dict[str, Column] = {}
+    for column in columns:
+        known = merged.setdefault(column.key, column)
+        if known is not column:
+            merged[column.key] = known.holding(combine((known.value, column.value), Step.NONE, None, known.type))
+    return list(merged.values())
+
+
+def _shortened(text: str) -> str:
+    """Bounded in length, and still different for different expressions."""
+    if len(text) <= TEXT_LENGTH:
+        return text
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
+    return f"{text[: TEXT_LENGTH // 2]} …{digest}… {text[-TEXT_LENGTH // 4 :]}"

@@ -1,0 +1,143 @@
+"""Column types, spelt as Spark's `simpleString` spells them. None is a type that is not known."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from lineage.analysis.unknown import has_hole
+
+Type = str | None
+Fields = list[tuple[str, Type]]
+
+UNKNOWN = "?"  # within an array, a map or a struct
+NUMBERS = ("tinyint", "smallint", "int", "bigint", "decimal", "float", "double")  # each widens to the next
+_SYNONYMS = {
+    "bool": "boolean",
+    "byte": "tinyint",
+    "char": "string",
+    "character varying": "string",
+    "datetime": "timestamp",
+    "double precision": "double",
+    "integer": "int",
+    "long": "bigint",
+    "null": "void",
+    "real": "float",
+    "short": "smallint",
+    "str": "string",
+    "text": "string",
+    "timestamp_ltz": "timestamp",
+    "varbinary": "binary",
+    "varchar": "string",
+}
+_FIELD = re.compile(r"\s*(?:`([^`]*)`|([^\s:]+))\s*:?\s*(.*)", re.DOTALL)
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str | None) -> Type:
+    """A type as Hive, Spark SQL or Glue write it."""
+    text = re.sub(r"(?is)\s+(not\s+null|comment\s+'[^']*')\s*$", "", (text or "").strip())
+    if not text or text == UNKNOWN or has_hole(text):
+        return None
+    head, bracket, inner = text.partition("<")
+    if bracket:
+        head, inner = head.strip().lower(), inner.rpartition(">")[0]
+        if head == "struct":
+            return struct(parse_fields(inner))
+        return f"{head}<{','.join(parse(part) or UNKNOWN for part in _split(inner))}>"
+    name, _, size = (part.strip() for part in text.lower().partition("("))
+    if name in ("decimal", "numeric", "dec"):
+        precision, scale = [*re.findall(r"\d+", size), "0"][:2] if re.search(r"\d", size) else ("10", "0")
+        return f"decimal({precision},{scale})"
+    return _SYNONYMS.get(name, name)
+
+
+def parse_fields(text: str) -> Fields:
+    """A schema in DDL: `id bigint, name string`, or one struct."""
+    if re.match(r"(?i)\s*struct\s*<", text):
+        return fields(parse(text)) or []
+    found = (_FIELD.match(part) for part in _split(text))
+    return [(field[1] or field[2], parse(field[3])) for field in found if field]
+
+
+def struct(members: Iterable[tuple[str, Type]]) -> str:
+    def quoted(name: str) -> str:
+        return name if re.fullmatch(r"\w+", name or "") else f"`{name}`"
+
+    return f"struct<{','.join(f'{quoted(name)}:{kind or UNKNOWN}' for name, kind in members)}>"
+
+
+def array(element: Type) -> str:
+    return f"array<{element or UNKNOWN}>"
+
+
+def mapping(key: Type, value: Type) -> str:
+    return f"map<{key or UNKNOWN},{value or UNKNOWN}>"
+
+
+def family(kind: Type) -> str | None:
+    """`decimal` for any decimal, `array` for any array."""
+    return kind and re.split(r"[<(]", kind, maxsplit=1)[0]
+
+
+def fields(kind: Type) -> Fields | None:
+    return parse_fields(kind[7:-1]) if kind and kind.startswith("struct<") else None
+
+
+def arguments(kind: Type) -> list[Type]:
+    """An array's element, or a map's key and value."""
+    if not kind or not kind.startswith(("array<", "map<")):
+        return []
+    return [parse(part) for part in _split(kind[kind.index("<") + 1 : -1])]
+
+
+def element(kind: Type) -> Type:
+    """What indexing an array or a map gives."""
+    return next(reversed(arguments(kind)), None)
+
+
+def member(kind: Type, name: str) -> Type:
+    """What `column.name` gives."""
+    if family(kind) == "array":
+        return array(member(element(kind), name))
+    return next((found for field, found in fields(kind) or () if field.lower() == name.lower()), element(kind))
+
+
+def widest(kinds: Iterable[Type]) -> Type:
+    """The type that Spark coerces several to, as in a union or `coalesce`."""
+    distinct = set(kinds) - {"void"}
+    if len(distinct) <= 1:
+        return distinct.pop() if distinct else "void"
+    families = {family(kind) for kind in distinct}
+    if None in distinct or "string" in distinct:
+        return "string" if "string" in distinct else None
+    if families == {"date", "timestamp"}:
+        return "timestamp"
+    if not families <= set(NUMBERS):
+        return None
+    if families & {"float", "double"}:
+        return "double" if families & {"double", "decimal"} else "float"
+    if "decimal" not in families:
+        return max(filter(None, distinct), key=NUMBERS.index)
+    sizes = [digits(kind) for kind in filter(None, distinct)]
+    scale = max(scale for _, scale in sizes)
+    return f"decimal({min(38, max(precision - own for precision, own in sizes) + scale)},{scale})"
+
+
+def digits(kind: str) -> tuple[int, int]:
+    """The precision and scale of a decimal or an integer."""
+    if found := re.fullmatch(r"decimal\((\d+),(\d+)\)", kind):
+        return int(found[1]), int(found[2])
+    return {"tinyint": 3, "smallint": 5, "int": 10}.get(kind, 20), 0
+
+
+def _split(text: str) -> list[str]:
+    """At the commas that are outside brackets and quotes."""
+    parts, depth, start = [], 0, 0
+    for mark in re.finditer(r"`[^`]*`|'[^']*'|[<(>),]", text):
+        depth += (mark[0] in "<(") - (mark[0] in ">)")
+        if mark[0] == "," and not depth:
+            parts.append(text[start : mark.start()])
+            start = mark.end()
+    return [part for part in (*parts, text[start:]) if part.strip()]

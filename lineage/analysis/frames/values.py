@@ -1,0 +1,117 @@
+"""Where a column's values come from, and what happened to them on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+from lineage.analysis.frames.types import Type
+from lineage.analysis.naming import Dataset
+from lineage.analysis.source import Span
+from lineage.analysis.unknown import Unknown
+
+
+class Step(IntEnum):
+    """What happens to a value, weakest first."""
+
+    NONE = 0
+    CAST = 1
+    CALCULATION = 2
+    AGGREGATION = 3
+
+
+class Caveat(Enum):
+    """What an edge takes on trust: the share of its confidence that is left, and the reason as people read it."""
+
+    SCHEMA = 0.95, "The source has no known schema: the column is known only because the code names it."
+    BRANCH = 0.9, "It lies on a branch that the job's arguments do not decide."
+    ROW_FUNCTION = 0.9, "It was followed through a Python function that runs on each row."
+    POSITION = 0.8, "Columns are matched by position without a full schema, and their names are taken to agree."
+    OPAQUE = 0.7, "The data passes through code that is not modelled."
+    NAME = 0.5, "A part of a dataset's name is not known."
+
+
+Assumptions = Mapping[object, int]
+"""Which way each undecided branch is taken to have gone."""
+
+
+@dataclass(eq=False, slots=True)
+class Read:
+    """One reading of a dataset."""
+
+    dataset: Dataset
+    span: Span
+    assumed: Assumptions = field(default_factory=dict)
+    named: dict[str, Span | None] = field(default_factory=dict)
+    """Of a source without a schema, the columns that the job names. Every read of the dataset shares it."""
+
+
+Origin = tuple[Read, str | frozenset[str]]
+"""A source column. With a set in place of the name: each column of a source without a schema, other than those."""
+
+
+class Note(NamedTuple):
+    """One expression or operation on a value's way."""
+
+    text: str
+    """Free of positions, variable names and arguments' values. Empty where the value is only passed on."""
+    span: Span | None
+    names: tuple[str, ...] = ()
+    """The column names that it uses. They may have been written elsewhere, as in a configuration file."""
+    caveat: Caveat | None = None
+
+
+class Trail:
+    """The ways from one source column to a value: the latest note, and the trails before it."""
+
+    __slots__ = ("before", "note", "step")
+
+    def __init__(self, step: Step, note: Note | None, before: tuple[Trail, ...]) -> None:
+        self.step, self.note, self.before = step, note, before
+
+
+START = Trail(Step.NONE, None, ())
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    """Never changed once it is made."""
+
+    origins: dict[Origin, Trail]
+    type: Type = None
+    gaps: tuple[Unknown, ...] = ()
+    """Why it may have other origins."""
+
+    def typed(self, kind: Type) -> Value:
+        return Value(self.origins, kind, self.gaps)
+
+
+def constant(kind: Type = None) -> Value:
+    return Value({}, kind)
+
+
+def undetermined(why: Unknown, kind: Type = None) -> Value:
+    return Value({}, kind, (why,))
+
+
+def derive(uses: Iterable[tuple[Value, Step]], note: Note | None, kind: Type = None) -> Value:
+    """The value of an expression that puts each of `uses` through a step."""
+    origins: dict[Origin, Trail] = {}
+    gaps: dict[Unknown, None] = {}
+    for value, step in uses:
+        for origin, trail in value.origins.items():
+            strongest = trail.step if trail.step > step else step
+            if (known := origins.get(origin)) is None:
+                origins[origin] = Trail(strongest, note, (trail,))
+            elif strongest > known.step or trail not in known.before:
+                origins[origin] = Trail(max(strongest, known.step), note, (*known.before, trail))
+        if value.gaps:
+            gaps.update(dict.fromkeys(value.gaps))
+    return Value(origins, kind, tuple(gaps))
+
+
+def combine(values: Iterable[Value], step: Step, note: Note | None, kind: Type = None) -> Value:
+    """`derive`, where every value takes the same step."""
+    return derive(((value, step) for value in values), note, kind)

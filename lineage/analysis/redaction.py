@@ -1,0 +1,61 @@
+"""Takes secrets out of code, configuration and arguments, line for line, so that positions stay true."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+
+REDACTED = "[redacted]"
+
+# A name is a secret's when it ends so: `db_password` is, `secret_name` is not.
+_SECRET_NAME = (
+    r"(?:pass(?:word|wd|phrase)|pwd|(?<![a-z])(?:pass|pw)|secret|token|credentials?|authorization"
+    r"|(?:api|access|secret|private|account|encryption|signing)[_.-]?key(?:[_.-]?id)?)\d?"
+)
+_QUOTED = r"""[bru]{0,2}(?P<quote>\"\"\"|'''|\\?["'])(?P<secret>(?:\\.|[^\\]){1,8000}?)(?P=quote)"""
+_SETTER = r"(?:option|set|config|get|getenv|setdefault|setProperty|put|add_argument)\(\s*"
+_TRIGGER = re.compile(r"(?i)pass|pw|secret|token|credential|key|identified|bearer|auth|@|A[KS]IA|hooks\.|gh._|xox")
+_ANYWHERE = [
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for pattern in (
+        rf"""{_SECRET_NAME}(?:\\?["'])?\]?(?:\s*:\s*str)?\s*(?::|=>?)\s*(?:\(\s*)?(?!["']{{2}}[^"']){_QUOTED}""",
+        rf"""{_SETTER}["'][\w.-]{{0,80}}{_SECRET_NAME}["']\s*,\s*(?:default\s*=\s*)?(?!["']{{2}}[^"']){_QUOTED}""",
+        r"(?:(?<![\w\"'])(?:password|credentials|secret_access_key|access_key_id|session_token)|identified\s+by)"
+        r"[ \t]+(?:as\s+)?'(?P<secret>[^'\n]+)'",
+        rf"""{_SECRET_NAME}=(?P<secret>[^\s;&"'{{\[(),][^\s;&"'\[(),]*+)(?![\[(]|\s*[,)])""",
+        r"""://[^\s/:@"']{0,200}:(?P<secret>[^\s/"'{][^\s/"']{0,200})@""",
+        r"""jdbc:oracle:\w+:\w+/(?P<secret>[^\s@"']+)@""",
+        r"\b(?:bearer|basic) (?P<secret>(?=[a-z]*[^a-z\s\"'])[\w.~+/=-]{16,})",
+        r"(?P<secret>\b(?-i:A[KS]IA[A-Z0-9]{16}|gh[pousr]_\w{30,}|xox[abps]-[\w-]{10,}))",
+        r"hooks\.slack\.com/services/(?P<secret>[\w/]+)",
+        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<secret>.{1,8000}?)-----END",
+    )
+]
+# In INI, YAML and properties files a value needs no quotes. In code the same form names a variable.
+_BARE = [
+    re.compile(rf"""(?im)^[\w .-]{{0,80}}{_SECRET_NAME}[ \t]*[:=][ \t]*(?P<secret>[^\s"'{{\[][^\n]*)"""),
+    re.compile(rf"""(?i){_SECRET_NAME}=(?P<secret>[^\s;&"'{{\[][^\s;&"']*)"""),
+]
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(re.search(rf"(?i){_SECRET_NAME}$", name.strip()))
+
+
+def redact(text: str, *, code: bool = False, known: Iterable[str] = ()) -> str:
+    """`code` says that the text is Python or SQL. `known` are values seen in use as secrets, whatever their names."""
+    for secret in known:
+        text = re.sub(rf"(?<!\w)(?P<secret>{re.escape(secret)})(?!\w)", _blank, text)
+    if _TRIGGER.search(text):
+        for pattern in _ANYWHERE if code else _ANYWHERE + _BARE:
+            text = pattern.sub(_blank, text)
+    return text
+
+
+def redact_arguments(arguments: Mapping[str, str]) -> dict[str, str]:
+    return {key: REDACTED if is_secret_name(key) and value else redact(value) for key, value in arguments.items()}
+
+
+def _blank(match: re.Match[str]) -> str:
+    start, end = (position - match.start() for position in match.span("secret"))
+    return match[0][:start] + re.sub(r"[^\n]+", REDACTED, match["secret"]) + match[0][end:]

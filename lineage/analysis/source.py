@@ -1,0 +1,97 @@
+"""The files that an analysis reads, and places in them."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from lineage.analysis.redaction import redact
+from lineage.analysis.report import Quote
+
+SNIPPET_LENGTH = 400
+
+
+class Source:
+    """A file's text, with `\\n` for every line end."""
+
+    def __init__(self, uri: str, content: bytes, text: str) -> None:
+        self.uri, self.content, self.text = uri, content, text
+        self.secrets: set[str] = set()
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    @cached_property
+    def redacted(self) -> str:
+        """Asked for only when the analysis is over, and all the secrets are known."""
+        return redact(self.text, code=self.uri.lower().endswith((".py", ".sql")), known=self.secrets)
+
+    @cached_property
+    def _redacted_lines(self) -> list[str]:
+        return self.redacted.split("\n")
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def line_span(self, line: int) -> Span:
+        starts = self.line_starts
+        line = min(max(line, 1), len(starts))
+        return Span(self, starts[line - 1], starts[line] - 1 if line < len(starts) else len(self.text))
+
+    def shown(self, start: int, end: int) -> str:
+        """The text between two offsets. Where that touches a line with a secret, the redacted lines whole."""
+        if self.redacted == self.text:
+            return self.text[start:end]
+        first, last = self.line_at(start), self.line_at(max(start, end - 1))
+        lines = "\n".join(self._redacted_lines[first - 1 : last])
+        clean = lines == self.text[self.line_span(first).start : self.line_span(last).end]
+        return self.text[start:end] if clean else lines
+
+
+class Span(NamedTuple):
+    source: Source
+    start: int
+    end: int
+
+    def whole_lines(self) -> Span:
+        """Grown to the ends of its lines, unless those are too long to read."""
+        text = self.source.text
+        start = text.rfind("\n", max(0, self.start - 160), self.start) + 1
+        end = text.find("\n", self.end, self.end + 160)
+        return Span(
+            self.source,
+            start if start or self.start <= 160 else self.start,
+            end if end >= 0 else len(text) if len(text) - self.end <= 160 else self.end,
+        )
+
+    def through(self, other: Span | None) -> Span:
+        """From here to the end of a later span of the same file."""
+        follows = other is not None and other.source is self.source and other.end > self.end
+        return Span(self.source, self.start, other.end) if other and follows else self
+
+    def quote(self, about: Iterable[str] = ()) -> Quote:
+        """A long span is cut down to the part around the first of the words `about` that it holds."""
+        source, start, end = self
+        if end - start > SNIPPET_LENGTH:
+            found = (
+                re.compile(rf"(?i)(?<!\w){re.escape(word)}(?!\w)").search(source.text, start, end) for word in about
+            )
+            word = next(filter(None, found), None)
+            if word and word.end() > start + SNIPPET_LENGTH // 2:
+                start = Span(source, *word.span()).whole_lines().start
+            stop = min(end, start + SNIPPET_LENGTH)
+            cut = source.text.rfind("\n", word.end() if word else start + 1, stop)
+            end = cut if cut > 0 and stop < end else stop
+        raw = source.text[start:end]
+        start, end = end - len(raw.lstrip()), start + len(raw.rstrip())
+        last = source.line_at(max(start, end - 1))
+        return Quote(source.uri, source.line_at(start), last, source.shown(start, end).strip())

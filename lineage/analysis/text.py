@@ -1,0 +1,186 @@
+"""Strings that remember where they came from: a place in a file, a job argument, or other such strings."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from lineage.analysis.report import Parameter
+from lineage.analysis.source import Source, Span
+
+Parameters = frozenset[Parameter]
+NONE: Parameters = frozenset()
+
+
+class Text(str):
+    parameters: Parameters = NONE
+    """The arguments whose values are in it."""
+    chosen_by: Parameters = NONE
+    """The arguments that picked it: by a branch, a look-up in a mapping or the name of its file."""
+
+    def place(self, start: int, end: int) -> Span | None:
+        """Where a part of the text was written."""
+        return None
+
+
+class _Written(Text):
+    """The value of a string literal, or a file's content. Escapes and quotes may make it differ from its span."""
+
+    span: Span
+    _alignment: _Alignment | None = None
+
+    def place(self, start: int, end: int) -> Span | None:
+        source, first, last = self.span
+        self._alignment = self._alignment or _Alignment(self, source.text[first:last], 0)
+        found = self._alignment.find(start, end)
+        return Span(source, first + found[0], first + found[1]) if found else self.span
+
+
+class _Joined(Text):
+    parts: tuple[str, ...]
+    _starts: list[int] | None = None
+
+    def place(self, start: int, end: int) -> Span | None:
+        found = [span for part, a, b in self.overlapping(start, end) if (span := locate(part, a, b))]
+        return found[0].through(found[-1] if _near(found[0], found[-1], end - start) else None) if found else None
+
+    def overlapping(self, start: int, end: int) -> Iterable[tuple[str, int, int]]:
+        starts = self._starts = self._starts or [0, *accumulate(map(len, self.parts))]
+        index = bisect_right(starts, start) - 1
+        while index < len(self.parts) and starts[index] < end:
+            yield self.parts[index], max(start - starts[index], 0), min(end, starts[index + 1]) - starts[index]
+            index += 1
+
+
+class _Derived(Text):
+    """What some function made of other texts. Its parts are looked for in them, only when evidence needs it."""
+
+    parents: Sequence[Text]
+    hint: int
+    _alignments: list[_Alignment] | None = None
+
+    def place(self, start: int, end: int) -> Span | None:
+        if self._alignments is None:
+            self._alignments = [_Alignment(self, p, 0 if i else self.hint) for i, p in enumerate(self.parents)]
+        for parent, alignment in zip(self.parents, self._alignments, strict=True):
+            if (found := alignment.find(start, end)) and (span := parent.place(*found)):
+                return span
+        inside = (parent for parent in self.parents if parent.lower() in self[start:end].lower())
+        return next(filter(None, map(locate, inside)), None)
+
+
+class _Alignment:
+    """Maps offsets of a text onto the one that it was made from, by the lines that they share, then by words."""
+
+    def __init__(self, child: str, parent: str, hint: int) -> None:
+        self._child, self._parent = child, parent
+        self._whole = _find(parent, child, hint)
+        self._starts: list[int] = []
+        self._lines: list[tuple[int, bool]] = []  # where each line is in the parent, or else where to look for it
+        for line in re.finditer(r"\S(?:.*\S)?", child) if self._whole < 0 else ():
+            at = parent.find(line[0], hint) if len(line[0]) < 8 else _find(parent, line[0], hint)
+            self._starts.append(line.start())
+            self._lines.append((at, True) if at >= 0 else (hint, False))
+            if at >= 0 and len(line[0]) >= 8:
+                hint = at + len(line[0])
+
+    def find(self, start: int, end: int) -> tuple[int, int] | None:
+        if self._whole >= 0:
+            return self._whole + start, self._whole + end
+        words = list(re.finditer(r"\w+", self._child[start:end]))
+        first = next(filter(None, (self._word(start + w.start(), w[0]) for w in words[:8])), None)
+        if first is None:
+            return None
+        last = next(filter(None, (self._word(start + w.start(), w[0], first[0]) for w in words[:-9:-1])), first)
+        return first[0], last[1] if first[0] < last[1] <= first[1] + 3 * (end - start) + 200 else first[1]
+
+    def _word(self, offset: int, word: str, after: int = 0) -> tuple[int, int] | None:
+        index = bisect_right(self._starts, offset) - 1
+        at, exact = self._lines[index]
+        if exact:
+            at += offset - self._starts[index]
+            return at, at + len(word)
+        pattern = re.compile(rf"(?i)(?:(?<!\w)|(?<=\\[nt])){re.escape(word)}(?!\w)")
+        found = pattern.search(self._parent, max(at, after)) or pattern.search(self._parent)
+        return found.span() if found else None
+
+
+def _find(parent: str, part: str, hint: int) -> int:
+    at = parent.find(part, hint)
+    return at if at >= 0 or not hint else parent.find(part)
+
+
+def _near(first: Span, last: Span, length: int) -> bool:
+    return last.end - first.start <= 3 * length + 200
+
+
+def written(value: str, span: Span, chosen_by: Parameters = NONE) -> Text:
+    text = _Written(value)
+    text.span = span
+    if chosen_by:
+        text.chosen_by = chosen_by
+    return text
+
+
+def content_of(source: Source, chosen_by: Parameters = NONE) -> Text:
+    return written(source.text, Span(source, 0, len(source.text)), chosen_by)
+
+
+def argument(name: str, value: str) -> Text:
+    text = Text(value)
+    text.parameters = frozenset({Parameter(name, value)})
+    return text
+
+
+def joined(parts: Iterable[str]) -> Text:
+    given = [part for part in parts if part]
+    if len(given) == 1 and isinstance(given[0], Text):
+        return given[0]
+    text = _Joined("".join(given))
+    text.parts = tuple(leaf for part in given for leaf in (part.parts if isinstance(part, _Joined) else (part,)))
+    _inherit(text, given)
+    return text
+
+
+def derived(value: str, parents: Iterable[object], hint: int = 0) -> Text:
+    """`hint` is where in the first parent to start looking for the value."""
+    text = _Derived(value)
+    text.parents, text.hint = [parent for parent in parents if isinstance(parent, Text)], hint
+    _inherit(text, text.parents)
+    return text
+
+
+def part_of(text: str, start: int, end: int) -> Text:
+    """A slice, which rests only on the arguments that are in that slice."""
+    part = derived(text[start:end], (text,), start)
+    if part.parameters:
+        part.parameters = _parameters_within(text, start, end)
+    return part
+
+
+def locate(text: object, start: int = 0, end: int | None = None) -> Span | None:
+    return text.place(start, len(text) if end is None else end) if isinstance(text, Text) and text else None
+
+
+def rests_on(*texts: object) -> Parameters:
+    return NONE.union(*(text.parameters | text.chosen_by for text in texts if isinstance(text, Text)))
+
+
+def _parameters_within(text: str, start: int, end: int) -> Parameters:
+    if not isinstance(text, Text) or end - start >= len(text):
+        return getattr(text, "parameters", NONE)
+    if isinstance(text, _Joined):
+        return NONE.union(*(_parameters_within(*overlap) for overlap in text.overlapping(start, end)))
+    part = text[start:end].lower()
+    return frozenset(p for p in text.parameters if (value := p.value.lower().strip(" /")) in part or part in value)
+
+
+def _inherit(text: Text, parents: Iterable[str]) -> None:
+    for parent in parents:
+        if isinstance(parent, Text):
+            if parent.parameters:
+                text.parameters |= parent.parameters
+            if parent.chosen_by:
+                text.chosen_by |= parent.chosen_by
