@@ -1,0 +1,1 @@
+"""The steward's workbench: the queue, the review page, decisions and manual edges."""
