@@ -1,0 +1,31 @@
+from lineage.models.base import Scope
+from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
+from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
+from lineage.models.jobs import Analysis, Artefact, File, Job, Origin
+from lineage.models.relationships import Category, Claim, Gap, Relationship, Revision, Status, Verdict
+
+__all__ = [
+    "Access",
+    "Analysis",
+    "Artefact",
+    "Category",
+    "Claim",
+    "Column",
+    "Dataset",
+    "Drift",
+    "File",
+    "Gap",
+    "GraphState",
+    "Job",
+    "Merge",
+    "Origin",
+    "Outbox",
+    "Publication",
+    "Relationship",
+    "Revision",
+    "Scope",
+    "Status",
+    "Tag",
+    "TagStop",
+    "Verdict",
+]

@@ -1,0 +1,39 @@
+"""What the models share: the caller's scope, and bulk statements that no limit on SQL variables cuts short."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+from django.db import connection, models
+
+Scope = Collection[str] | None
+"""The accounts that a caller may see. None stands for all."""
+
+
+@models.IntegerField.register_lookup
+@models.CharField.register_lookup
+@models.ForeignObject.register_lookup
+class Among(models.Lookup):  # type: ignore[type-arg]
+    """`field__among=values` is `__in` for any number of ids or texts: they travel as one parameter."""
+
+    lookup_name = "among"
+    prepare_rhs = False
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        field, parameters = self.process_lhs(compiler, connection)
+        return f"{field} IN (SELECT value FROM json_each(%s))", [*parameters, json.dumps(list(self.rhs))]
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        field, parameters = self.process_lhs(compiler, connection)
+        return f"{field} = ANY(%s)", [*parameters, list(self.rhs)]
+
+
+def insert_from(model: type[models.Model], rows: models.QuerySet[Any], **values: Any) -> None:
+    """INSERT ... SELECT: one new row of `model` for each of `rows`, with each column given as an expression."""
+    selected = {f"new_{column}": value for column, value in values.items()}
+    select, parameters = rows.order_by().annotate(**selected).values_list(*selected).query.sql_with_params()
+    quote = connection.ops.quote_name
+    with connection.cursor() as cursor:
+        cursor.execute(f"INSERT INTO {model._meta.db_table} ({', '.join(map(quote, values))}) {select}", parameters)

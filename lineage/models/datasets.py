@@ -1,0 +1,145 @@
+"""Datasets and their columns, the merges that make several names one node, and who reads and writes them."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+
+from lineage.models.base import Scope
+from lineage.models.jobs import Job, Origin
+
+
+class DatasetQuerySet(models.QuerySet["Dataset"]):
+    def within(self, scope: Scope) -> Self:
+        """A URI belongs to no account: it is seen by whoever sees a job that uses it."""
+        if scope is None:
+            return self
+        used = Access.objects.filter(dataset=OuterRef("pk"), job__account__in=scope)
+        return self.filter(Q(account__in=scope) | Q(Exists(used), account=""))
+
+    def nodes(self) -> Self:
+        """Without the aliases of other datasets."""
+        return self.filter(merged_into=None)
+
+
+class Dataset(models.Model):
+    class Kind(models.TextChoices):
+        TABLE = "table"
+        PATH = "path"
+        EXTERNAL = "external"  # any other URI: JDBC, DynamoDB, Kinesis, Kafka
+        PLACEHOLDER = "placeholder"
+        DASHBOARD = "dashboard"
+        METRIC = "metric"
+        MODEL = "model"
+
+    ASSETS = (Kind.DASHBOARD, Kind.METRIC, Kind.MODEL)
+
+    key = models.CharField(max_length=32, unique=True, help_text="A digest of its identity.")
+    kind = models.CharField(max_length=16, choices=Kind)
+    account = models.CharField(max_length=64, blank=True, help_text="Empty for a URI, like the Region.")
+    region = models.CharField(max_length=64, blank=True)
+    name = models.CharField(max_length=1100, db_index=True)
+    database = models.CharField(max_length=255, blank=True)
+    job = models.ForeignKey(
+        Job, models.CASCADE, null=True, blank=True, related_name="+", help_text="Of a placeholder or an asset."
+    )
+    merged_into = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="aliases", help_text="Where its merges end today."
+    )
+    location = models.TextField(blank=True, help_text="A table's S3 prefix, or an asset's address.")
+    partition_keys = models.JSONField(default=list, blank=True)
+    parameters = models.JSONField(default=dict, blank=True)
+    catalogued = models.BooleanField(default=False, help_text="Whether the catalog has ever listed it.")
+    missing_at = models.DateTimeField(null=True, blank=True, help_text="Since when it is dropped or hidden.")
+    purpose = models.TextField(blank=True)
+    owner = models.CharField(max_length=255, blank=True)
+
+    objects = DatasetQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["account", "region", "database"], name="dataset_by_database")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def node(self) -> Dataset:
+        """The dataset that stands for this one in the graph."""
+        return self.merged_into or self
+
+
+class Column(models.Model):
+    """A column that the catalog lists, or that a job names. Names are in lower case."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="columns", db_index=False)
+    name = models.CharField(max_length=255, db_index=True)
+    type = models.TextField(blank=True)
+    position = models.IntegerField(null=True, blank=True, help_text="Null unless the catalog lists it.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_column")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Merge(models.Model):
+    """Two names were found to be one dataset. No other row changes, so it can be undone."""
+
+    alias = models.ForeignKey(Dataset, models.CASCADE, related_name="merges")
+    into = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
+    reason = models.TextField()
+    author = models.CharField(max_length=255, blank=True, help_text="Empty where a scan found it.")
+    since = models.DateTimeField()
+    until = models.DateTimeField(null=True, blank=True)
+    undone_by = models.CharField(max_length=255, blank=True, help_text="No scan repeats what a person has undone.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["alias"], condition=Q(until=None), name="one_open_merge")]
+
+
+class Access(models.Model):
+    """One reporter says that a job reads or writes a dataset."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="accesses")
+    origin = models.CharField(max_length=16, choices=Origin)
+    key = models.CharField(max_length=255, blank=True)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="accesses")
+    writes = models.BooleanField()
+    current = models.BooleanField(default=True)
+    columns = models.JSONField(default=list, help_text="Of a write: each name, with its type where that is known.")
+    complete = models.BooleanField(default=False, help_text="Whether these are all the columns.")
+    evidence = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "origin", "key", "dataset", "writes"], name="one_access")]
+
+
+class DriftQuerySet(models.QuerySet["Drift"]):
+    def within(self, scope: Scope) -> Self:
+        return self if scope is None else self.filter(dataset__account__in=scope)
+
+    def open(self) -> Self:
+        return self.filter(ended_at=None)
+
+
+class Drift(models.Model):
+    """A catalog column went or changed its type while published lineage depended on it."""
+
+    class Change(models.TextChoices):
+        DROPPED = "dropped"
+        RETYPED = "retyped"
+        UNLISTED = "unlisted"  # the whole table: the catalog does not say whether it is dropped or hidden
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="drifts")
+    column = models.CharField(max_length=255, blank=True)
+    change = models.CharField(max_length=16, choices=Change)
+    old_type = models.TextField(blank=True)
+    new_type = models.TextField(blank=True)
+    noticed_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True, blank=True, help_text="When it was put back or acknowledged.")
+    acknowledged_by = models.CharField(max_length=255, blank=True)
+
+    objects = DriftQuerySet.as_manager()

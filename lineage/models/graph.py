@@ -1,0 +1,91 @@
+"""The published graph, its way to Neo4j, and the tags that flow along it."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+
+from lineage.models.base import Scope
+from lineage.models.datasets import Dataset
+from lineage.models.relationships import Relationship, Revision
+
+
+class PublicationQuerySet(models.QuerySet["Publication"]):
+    def at(self, moment: datetime | None = None) -> Self:
+        if moment is None:
+            return self.filter(until=None)
+        return self.filter(Q(until=None) | Q(until__gt=moment), since__lte=moment)
+
+
+class Publication(models.Model):
+    """A revision is in the graph from `since` up to, but not at, `until`."""
+
+    relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="publications")
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+", db_index=False)
+    since = models.DateTimeField(db_index=True)
+    until = models.DateTimeField(null=True, blank=True)
+
+    objects = PublicationQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["relationship"], condition=Q(until=None), name="published_once")]
+        indexes = [models.Index(fields=["until"], condition=Q(until__isnull=False), name="publication_by_end")]
+
+
+class Outbox(models.Model):
+    """A publication that began or ended, and that Neo4j has yet to hear of."""
+
+    publication = models.ForeignKey(Publication, models.CASCADE, related_name="+", db_index=False)
+    created_at = models.DateTimeField()
+
+
+class GraphState(models.Model):
+    """One row: how Neo4j stands to this database. Its lock lets one process write to Neo4j at a time."""
+
+    mark = models.CharField(max_length=32, blank=True, help_text="Neo4j holds the same while the two are in step.")
+    rebuilt_to = models.BigIntegerField(null=True, help_text="During a rebuild, the last publication copied.")
+    whole = models.BooleanField(default=False, help_text="False until a Neo4j that was out of step is rebuilt.")
+
+
+class TagQuerySet(models.QuerySet["Tag"]):
+    def within(self, scope: Scope) -> Self:
+        return self if scope is None else self.filter(dataset__in=Dataset.objects.within(scope))
+
+
+class Tag(models.Model):
+    """A label that a steward put on a column. It flows downstream along value edges."""
+
+    name = models.CharField(max_length=64)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="tags")
+    column = models.CharField(max_length=255)
+    author = models.CharField(max_length=255)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = TagQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "dataset", "column"], name="one_tag")]
+
+
+class TagStopQuerySet(models.QuerySet["TagStop"]):
+    def within(self, scope: Scope) -> Self:
+        return self if scope is None else self.filter(relationship__job__account__in=scope)
+
+
+class TagStop(models.Model):
+    """A tag does not pass this edge. It holds for one revision: changed code may mask nothing."""
+
+    name = models.CharField(max_length=64)
+    relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="stops")
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    reason = models.TextField()
+    author = models.CharField(max_length=255)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = TagStopQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "revision"], name="one_stop")]

@@ -1,0 +1,108 @@
+"""Jobs, each analysis of one, and the files that it read."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from django.db import models
+
+from lineage.analysis import sandbox
+from lineage.models.base import Scope
+
+
+class Origin(models.TextChoices):
+    """Who sees a relationship. Where several do, the first in this order speaks for it."""
+
+    STATIC = "static"
+    MANUAL = "manual"
+    RUNTIME = "runtime"
+    MODEL = "model"
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def within(self, scope: Scope) -> Self:
+        return self if scope is None else self.filter(account__in=scope)
+
+    def listed(self) -> Self:
+        """Without the jobs that only hold an asset's edges."""
+        return self.exclude(kind=Job.Kind.ASSET)
+
+
+class Job(models.Model):
+    """Whatever moves data, and so owns relationships."""
+
+    class Kind(models.TextChoices):
+        GLUE = "glue"
+        VIEW = "view"
+        CRAWLER = "crawler"
+        EXTERNAL = "external"  # known from runtime events alone
+        ASSET = "asset"
+
+    class Coverage(models.TextChoices):
+        UNANALYSED = "unanalysed"
+        COMPLETE = "complete"
+        PARTIAL = "partial"
+        FAILED = "failed"
+
+    account = models.CharField(max_length=64)
+    region = models.CharField(max_length=64)
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.GLUE)
+    name = models.CharField(max_length=512, db_index=True)
+    definition = models.JSONField(default=dict, blank=True, help_text="As AWS gives it, redacted.")
+    tags = models.JSONField(default=dict, blank=True, help_text="Its AWS tags.")
+    selected = models.BooleanField(null=True, blank=True, help_text="A person's choice. Null leaves it to the rules.")
+    coverage = models.CharField(max_length=16, choices=Coverage, default=Coverage.UNANALYSED)
+    discovered_at = models.DateTimeField(auto_now_add=True)
+    analysed_at = models.DateTimeField(null=True, blank=True)
+    code_changed_at = models.DateTimeField(null=True, blank=True)
+    deleted_at = models.DateTimeField(null=True, blank=True)
+    last_run_at = models.DateTimeField(null=True, blank=True)
+    last_run_state = models.CharField(max_length=32, blank=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "region", "kind", "name"], name="one_job")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Artefact(models.Model):
+    """A file's redacted text, stored once under the hash of the original."""
+
+    sha256 = models.CharField(max_length=64, primary_key=True)
+    text = models.TextField()
+
+
+class Analysis(models.Model):
+    """One report on a job, from one reporter: an origin, and a key that tells its argument sets or producers apart."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="analyses")
+    origin = models.CharField(max_length=16, choices=Origin, default=Origin.STATIC)
+    key = models.CharField(max_length=255, blank=True)
+    current = models.BooleanField(default=True, help_text="The reporter's latest, unless it has been withdrawn.")
+    arguments = models.JSONField(default=dict, help_text="Redacted.")
+    inputs = models.JSONField(default=dict, help_text="What the caller keeps to tell later whether anything changed.")
+    lookups = models.JSONField(default=list, help_text="Each as method, arguments and the answer's digest.")
+    failed = models.BooleanField(default=False)
+    created_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["job", "origin", "key"], condition=models.Q(current=True), name="one_current_analysis"
+            )
+        ]
+
+    def asked(self) -> list[sandbox.Lookup]:
+        return [sandbox.Lookup(method, tuple(arguments), digest) for method, arguments, digest in self.lookups]
+
+
+class File(models.Model):
+    """A file as one analysis read it."""
+
+    analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="files")
+    uri = models.TextField()
+    artefact = models.ForeignKey(Artefact, models.PROTECT, related_name="files")
+    borrowed = models.BooleanField(default=False, help_text="Another job's file, which the evidence cites.")

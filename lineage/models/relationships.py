@@ -1,0 +1,230 @@
+"""What flows where: relationships, who claims them, the revisions that are decided on, and what is not known."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+
+from lineage.analysis.report import VALUE_KINDS, Cause, Json, Kind
+from lineage.models.base import Scope
+from lineage.models.datasets import Dataset
+from lineage.models.jobs import Analysis, Job, Origin
+
+KINDS = [(kind.value, kind.value) for kind in Kind]
+
+
+class Category(models.TextChoices):
+    """A relationship's class: as much of its kind as every origin can tell."""
+
+    TABLE = "table"
+    VALUE = "value"
+    JOIN = "join"
+    FILTER = "filter"
+    GROUP = "group"
+
+    @classmethod
+    def of(cls, kind: str) -> Category:
+        return cls.VALUE if kind in VALUE_KINDS else cls(kind)
+
+
+class Verdict(models.TextChoices):
+    PENDING = "pending"
+    CONFIRMED = "confirmed"
+    REJECTED = "rejected"
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    CONFIRMED = "confirmed"
+    REJECTED = "rejected"
+    RETIRED = "retired"
+
+
+def end_json(dataset: Dataset, column: str, job: Job) -> Json:
+    """An end in the report's shape, with the id of its node."""
+    node = dataset.node
+    elsewhere = node.account and (node.account, node.region) != (job.account, job.region)
+    place = {"account": node.account, "region": node.region} if elsewhere else {}
+    return {"dataset": node.name, "column": column or None, **place, "dataset_id": node.pk}
+
+
+class RelationshipQuerySet(models.QuerySet["Relationship"]):
+    def within(self, scope: Scope) -> Self:
+        return self if scope is None else self.filter(job__account__in=scope)
+
+    def live(self) -> Self:
+        return self.exclude(status=Status.RETIRED)
+
+    def shown(self) -> Self:
+        """With all that `to_json` needs, in one query."""
+        return self.select_related("job", "revision", "source__merged_into", "target__merged_into")
+
+
+class Relationship(models.Model):
+    """Its identity is its job, its ends and its category. The rest sums up its claims and revisions, for lists."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="relationships", db_index=False)
+    source = models.ForeignKey(Dataset, models.PROTECT, related_name="outgoing", db_index=False)
+    source_column = models.CharField(max_length=255, blank=True)
+    target = models.ForeignKey(Dataset, models.PROTECT, related_name="incoming", db_index=False)
+    target_column = models.CharField(max_length=255, blank=True)
+    category = models.CharField(max_length=8, choices=Category)
+
+    kind = models.CharField(max_length=16, choices=KINDS)
+    origin = models.CharField(max_length=16, choices=Origin)
+    confidence = models.FloatField()
+    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    unseen = models.BooleanField(default=False, help_text="Kept, though the latest analysis could not see it.")
+    # Revisions are deleted only with their relationship, so these two need neither a constraint nor an index.
+    revision = models.ForeignKey(
+        "Revision", models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+    prior = models.ForeignKey(
+        "Revision",
+        models.DO_NOTHING,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+        help_text="What was published when this revision came. It stays so while this one is pending.",
+    )
+    created_at = models.DateTimeField()
+    changed_at = models.DateTimeField(help_text="When its revision or its status last changed.")
+    purpose = models.TextField(blank=True)
+    owner = models.CharField(max_length=255, blank=True)
+
+    objects = RelationshipQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["job", "target", "target_column", "source", "source_column", "category"],
+                name="one_relationship",
+            )
+        ]
+        indexes = [
+            models.Index(fields=["source", "source_column"], name="relationship_by_source"),
+            models.Index(fields=["target", "target_column"], name="relationship_by_target"),
+            models.Index(fields=["status", "job"], name="relationship_by_status"),
+        ]
+
+    @property
+    def stale(self) -> bool:
+        """Whether the graph shows an earlier revision while this one waits."""
+        return self.status == Status.PENDING and self.prior_id is not None
+
+    def to_json(self, revision: Revision | None = None) -> Json:
+        """In the report's shape. Given an earlier revision, as that one stood."""
+        shown = revision or self.revision
+        assert shown
+        return {
+            "id": self.pk,
+            "job": self.job.name,
+            "job_id": self.job_id,
+            "source": end_json(self.source, self.source_column, self.job),
+            "target": end_json(self.target, self.target_column, self.job),
+            "kind": shown.kind,
+            "origin": shown.origin,
+            "confidence": shown.confidence,
+            "reasons": shown.reasons,
+            "transformation": shown.transformation,
+            "evidence": shown.evidence,
+            "status": self.status,
+            "revision": shown.pk,
+            "stale": self.stale,
+            "unseen": self.unseen,
+            "purpose": self.purpose,
+            "owner": self.owner,
+        }
+
+
+class Testimony(models.Model):
+    """What is said of a relationship, and the proof."""
+
+    origin = models.CharField(max_length=16, choices=Origin)
+    kind = models.CharField(max_length=16, choices=KINDS)
+    confidence = models.FloatField()
+    reasons = models.JSONField(default=list)
+    transformation = models.TextField(blank=True)
+    evidence = models.JSONField(default=list)
+    analysis = models.ForeignKey(
+        Analysis, models.RESTRICT, null=True, related_name="+", db_index=False, help_text="It has the cited files."
+    )
+
+    class Meta:
+        abstract = True
+
+
+class Claim(Testimony):
+    """One reporter sees a relationship: an argument set, the model, a runtime producer or a person."""
+
+    relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="claims", db_index=False)
+    key = models.CharField(max_length=255, blank=True)
+    fingerprint = models.CharField(max_length=32)
+    seen_at = models.DateTimeField()
+    unseen = models.BooleanField(default=False)
+    closes = models.ForeignKey("Gap", models.SET_NULL, null=True, blank=True, related_name="claims")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["relationship", "origin", "key"], name="one_claim")]
+
+
+class Revision(Testimony):
+    """One way of computing a relationship. Its evidence follows the code for as long as it is the current one."""
+
+    relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="revisions")
+    fingerprints = models.JSONField(help_text="One for each way in which the job's argument sets compute it.")
+    verdict = models.CharField(max_length=16, choices=Verdict, default=Verdict.PENDING)
+    created_at = models.DateTimeField()
+
+
+class GapQuerySet(models.QuerySet["Gap"]):
+    def within(self, scope: Scope) -> Self:
+        return self if scope is None else self.filter(job__account__in=scope)
+
+    def open(self, at: datetime | None = None) -> Self:
+        if at is None:
+            return self.filter(ended_at=None, closed_at=None)
+        return self.filter(opened_at__lte=at).exclude(ended_at__lte=at).exclude(closed_at__lte=at)
+
+    def shown(self) -> Self:
+        """With all that `to_json` needs, in one query."""
+        return self.select_related("job", "target__merged_into")
+
+
+class Gap(models.Model):
+    """What the analysis could not determine. Without a column it covers the dataset; without a target, the job."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="gaps")
+    analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="gaps", help_text="The last to report it.")
+    reporters = models.JSONField(default=list, help_text="Origin and key of each reporter that still reports it.")
+    target = models.ForeignKey(Dataset, models.PROTECT, null=True, blank=True, related_name="gaps")
+    target_column = models.CharField(max_length=255, blank=True)
+    cause = models.CharField(max_length=16, choices=[(cause.value, cause.value) for cause in Cause])
+    reason = models.TextField()
+    evidence = models.JSONField(default=list)
+    sources = models.JSONField(default=list, help_text="What goes into it, as ends in the report's shape.")
+    opened_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True, blank=True, help_text="Since when a published edge answers it.")
+    ended_at = models.DateTimeField(null=True, blank=True, help_text="Since when no analysis reports it.")
+
+    objects = GapQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["job"], condition=Q(ended_at=None, closed_at=None), name="open_gaps")]
+
+    def to_json(self) -> Json:
+        return {
+            "id": self.pk,
+            "job": self.job.name,
+            "job_id": self.job_id,
+            "target": end_json(self.target, self.target_column, self.job) if self.target else None,
+            "reason": self.reason,
+            "cause": self.cause,
+            "evidence": self.evidence,
+            "sources": self.sources,
+        }
