@@ -1,6 +1,7 @@
 """The budgets of one analysis. A spent budget is a gap that names it."""
 
-CPU_SECONDS = 7
+READING_SECONDS = 6  # of processor time; what was found by then is reported
+CPU_SECONDS = 8  # with the report; then the process is ended
 WALL_SECONDS = 60  # for a child that is stuck without using the processor
 MEMORY_MB = 900
 
@@ -10,6 +11,7 @@ ARCHIVE_MEMBERS = 20_000
 
 STEPS = 1_000_000
 CALL_DEPTH = 60
+NESTING = 10_000  # frames of the analyser's own stack
 LOOP_ROUNDS = 10_000
 VALUE_SIZE = 5_000_000  # characters of a string, or items of a collection
 ALTERNATIVES = 16

@@ -104,7 +104,8 @@ class Analyser:
             command = [sys.executable, "-P", "-m", "lineage.analysis.child"]
             # The child gets no credentials. A fixed hash seed gives sets, and so reports, a fixed order.
             environment = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "PYTHONHASHSEED": "0"}
-            self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+            pipe = subprocess.PIPE
+            self._child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
         assert self._child.stdin and self._child.stdout
         try:
             pickle.dump(message, self._child.stdin)

@@ -62,6 +62,10 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    @property
+    def is_long(self) -> bool:
+        return self.end - self.start > SNIPPET_LENGTH
+
     def whole_lines(self) -> Span:
         """Grown to the ends of its lines, unless those are too long to read."""
         text = self.source.text
@@ -81,7 +85,7 @@ class Span(NamedTuple):
     def quote(self, about: Iterable[str] = ()) -> Quote:
         """A long span is cut down to the part around the first of the words `about` that it holds."""
         source, start, end = self
-        if end - start > SNIPPET_LENGTH:
+        if self.is_long:
             found = (
                 re.compile(rf"(?i)(?<!\w){re.escape(word)}(?!\w)").search(source.text, start, end) for word in about
             )

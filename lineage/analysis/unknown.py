@@ -87,3 +87,10 @@ def _behind(hole: str) -> Unknown:
     if index < len(known):
         return known[index]
     return Unknown("the text holds a private-use character", Cause.UNREADABLE, None)
+
+
+class Stopped(BaseException):
+    """Ends the reading of a job. It is no `Exception`, so that nothing on the way takes it for the job's own error."""
+
+    def __init__(self, why: Unknown) -> None:
+        self.why = why

@@ -82,7 +82,7 @@ class Workspace:
             found = None if has_hole(connection) else self.bundle.lookups.connection(str(connection))
         except Unavailable:
             found = None
-        return Server.at(found and found.url, vendor, database, "host" if has_hole(connection) else connection)
+        return Server.at(found.url if found else None, vendor, database, "host" if has_hole(connection) else connection)
 
     def registered(self, path: str) -> Dataset | None:
         while path and path not in self.locations:

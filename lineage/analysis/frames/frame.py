@@ -211,7 +211,7 @@ class Frame:
         )
 
     def by_position(self, count: int, span: Span | None) -> list[Column]:
-        """Exactly `count` columns. In an open frame only those before the first rest and after the last have a place."""
+        """Exactly `count` columns. In an open frame, only those before and after all the rests have a place."""
         rests = self._places(REST)
         if not rests and len(self.columns) == count:
             return [*self.columns]

@@ -46,9 +46,9 @@ class Scope:
     def columns(self, expr: Expr) -> list[Column]:
         """The columns of one item of a select list."""
         span = expr.span or self.span
-        inner, names = expr, None
+        inner, names = expr, expr.names if isinstance(expr, Alias) else None
         while isinstance(inner, Alias):
-            inner, names = inner.of, names or inner.names
+            inner = inner.of
         if isinstance(inner, Star):
             return self._star(inner, span)
         if isinstance(inner, Either) and not names:

@@ -1,0 +1,61 @@
+"""`headwater analyze`: the lineage of bundles, scripts or SQL files, with no database."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from lineage.analysis import folder
+from lineage.analysis.bundle import BundleError
+from lineage.analysis.formats import FORMATS
+from lineage.analysis.sandbox import Analyser
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a bundle folder, a script or a SQL file")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="default: text")
+    add_job_options(parser)
+
+
+def add_job_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--arg",
+        action="append",
+        default=[],
+        type=_argument,
+        metavar="K=V",
+        help="a job argument, such as SOURCE_DB=raw",
+    )
+    parser.add_argument("--catalog", type=Path, metavar="FILE", help="the output of `aws glue get-tables`")
+    parser.add_argument(
+        "--py-files",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="PATH",
+        help="a module, archive or folder to import from",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    status = 0
+    with Analyser() as analyser:
+        for index, path in enumerate(options.paths):
+            try:
+                bundle = folder.load(path, dict(options.arg), options.catalog, options.py_files)
+            except BundleError as refusal:
+                print(f"headwater: {refusal}", file=sys.stderr)
+                status = 2
+                continue
+            if index and options.format in ("text", "mermaid"):
+                print()
+            print(FORMATS[options.format](analyser.analyse(bundle).report, bundle))
+    return status
+
+
+def _argument(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or not name.strip("- "):
+        raise argparse.ArgumentTypeError("give it as NAME=value")
+    return f"--{name.strip().lstrip('-')}", value

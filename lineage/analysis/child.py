@@ -1,0 +1,107 @@
+"""The sandbox's child process: reads jobs from its parent, asks it for files and tables, and sends back analyses."""
+
+from __future__ import annotations
+
+import gc
+import logging
+import pickle
+import resource
+import signal
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, NoReturn, cast
+
+from lineage.analysis import limits
+from lineage.analysis.bundle import Bundle, Lookups, Unavailable
+from lineage.analysis.engine import analyse
+from lineage.analysis.report import Cause, Gap, Report
+from lineage.analysis.sandbox import Analysis
+from lineage.analysis.unknown import Stopped, Unknown
+
+# Once the child is ready, it needs none of these. Whatever a script, template or YAML file holds, they stay refused.
+_REFUSED = ("socket.", "subprocess.", "os.exec", "os.fork", "os.posix_spawn", "os.system", "ctypes.")
+
+
+class _Parent:
+    """`Lookups`, answered at the other end of the pipes."""
+
+    def __init__(self) -> None:
+        self._ask = cache(self._ask_once)
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        def ask(*arguments: Any) -> Any:
+            found = self._ask(method, tuple(str(item) if isinstance(item, str) else item for item in arguments))
+            if isinstance(found, Unavailable):
+                raise found
+            return found
+
+        return ask
+
+    def _ask_once(self, method: str, arguments: tuple[Any, ...]) -> Any:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPROF])  # an answer left unread would be taken for a job
+        try:
+            return _exchange((method, arguments))
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
+
+
+def _exchange(message: object) -> Any:
+    pickle.dump(message, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+    return pickle.load(sys.stdin.buffer)
+
+
+@contextmanager
+def _deadline() -> Iterator[None]:
+    def stop(*_: object) -> NoReturn:
+        raise Stopped(Unknown(f"the analysis reached its limit of {limits.READING_SECONDS} s", Cause.LIMIT, None))
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, limits.READING_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _limit(kind: int, value: int) -> None:
+    with suppress(ValueError):  # the system's own limit is lower, or it has no such limit
+        resource.setrlimit(kind, (value, resource.getrlimit(kind)[1]))
+
+
+def _refuse(event: str, _: object) -> None:
+    if event.startswith(_REFUSED):
+        raise PermissionError(f"{event} is refused during an analysis")
+
+
+def main() -> None:
+    logging.disable()  # what a library would log may quote the job
+    warnings.simplefilter("ignore")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    _limit(resource.RLIMIT_AS, limits.MEMORY_MB * 2**20)
+    _limit(resource.RLIMIT_STACK, 128 * 2**20)
+    _limit(resource.RLIMIT_CORE, 0)
+    sys.setrecursionlimit(limits.NESTING)
+    sys.addaudithook(_refuse)
+    gc.set_threshold(50_000, 20)
+    with suppress(EOFError, BrokenPipeError):
+        job, account, region = pickle.load(sys.stdin.buffer)
+        while True:
+            # Code in C may never look at the timer. At this limit the kernel ends the process.
+            _limit(resource.RLIMIT_CPU, round(time.process_time()) + limits.CPU_SECONDS)
+            try:
+                analysis = analyse(Bundle(job, cast(Lookups, _Parent()), account, region), _deadline)
+            except (EOFError, BrokenPipeError, MemoryError):
+                return
+            except Exception as error:
+                gap = Gap(None, f"The analyser failed on this job with an internal {type(error).__name__}.", Cause.CODE)
+                analysis = Analysis(Report(job.name, gaps=(gap,), failed=True))
+            job, account, region = _exchange(analysis)
+
+
+if __name__ == "__main__":
+    main()

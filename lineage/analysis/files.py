@@ -1,0 +1,139 @@
+"""The files that a job can open: on S3, in its working directory, and inside its archives."""
+
+from __future__ import annotations
+
+import importlib.util
+import io
+import posixpath
+import zipfile
+import zlib
+
+from lineage.analysis import limits
+from lineage.analysis.bundle import Bundle, Unavailable, s3_uri
+from lineage.analysis.source import Source
+from lineage.analysis.unknown import has_hole, with_placeholders
+
+ARCHIVES = (".zip", ".whl", ".egg")
+TEXT = (
+    *(".py", ".sql", ".hql", ".ddl", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template", ".txt"),
+    *(".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".config", ".properties", ".env", ".csv", ".tsv"),
+    *(".avsc", ".xml", ""),
+)
+"""The kinds of file that can be code, SQL or configuration. Any other is data, and is never fetched."""
+
+
+class Files:
+    """A file has a URI, with `!` before a member of an archive. In the job's own paths, an archive is a folder."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._lookups, self._script = bundle.lookups, bundle.job.script
+        arguments = bundle.job.arguments
+
+        def listed(name: str) -> list[str]:
+            return [item for part in arguments.get(name, "").split(",") if (item := part.strip())]
+
+        wheels = [item for item in listed("--additional-python-modules") if item.lower().startswith("s3")]
+        self.libraries = listed("--extra-py-files") + wheels
+        self._local = {posixpath.basename(s3_uri(uri)): s3_uri(uri) for uri in self.libraries + listed("--extra-files")}
+        self._downloads: dict[str, str] = {}
+        self._archives: dict[str, zipfile.ZipFile] = {}
+        self._folders: dict[str, list[str]] = {}
+        self._refusals: dict[str, Unavailable] = {}
+        self.sources: dict[str, Source] = {}
+
+    def source(self, uri: str) -> Source:
+        """Raises `Unavailable`, or `SyntaxError` for Python that is not in the encoding that it declares."""
+        if uri not in self.sources:
+            content = self._content(uri)
+            if uri.endswith(".py") or (uri == self._script and not uri.lower().endswith((".sql", ".scala"))):
+                try:
+                    text = importlib.util.decode_source(content)
+                except (UnicodeError, LookupError) as error:
+                    raise SyntaxError(str(error)) from error
+            else:
+                text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace").read()
+            self.sources[uri] = Source(uri, content, text)
+        return self.sources[uri]
+
+    def open(self, path: str) -> Source:
+        """A file by the path that the job gives."""
+        if has_hole(path):
+            raise Unavailable(f"the path {with_placeholders(path)} is not fully known")
+        uri = self.resolve(path)
+        if posixpath.splitext(uri.rpartition("!")[2])[1].lower() not in TEXT:
+            raise Unavailable(f"{uri} is taken for data, and data is never read")
+        try:
+            return self.source(uri)
+        except SyntaxError as error:
+            raise Unavailable(f"{uri} cannot be decoded: {error}") from error
+
+    def resolve(self, path: str) -> str:
+        """The URI of a path. Glue copies the job's extra files and libraries into its working directory."""
+        path = str(path).removeprefix("file://")
+        if s3_uri(path).startswith("s3://"):
+            return s3_uri(path)
+        path = posixpath.normpath(path)
+        if path in self._downloads:
+            return self._downloads[path]
+        parts = path.split("/")
+        for index, part in enumerate(parts):
+            if uri := self._downloads.get("/".join(parts[: index + 1])) or self._local.get(part):
+                inside = "/".join(parts[index + 1 :])
+                return self.within(uri, inside) if inside else uri
+        raise Unavailable(f"{path} is not among the job's files")
+
+    def within(self, container: str, name: str) -> str:
+        return f"{container}!{name}" if self._is_archive(container) else f"{container}/{name}"
+
+    def path_of(self, uri: str) -> str:
+        """Where the running job would find a file: the inverse of `resolve`."""
+        for name, container in (*self._downloads.items(), *self._local.items()):
+            if uri == container or uri.startswith((f"{container}!", f"{container}/")):
+                return posixpath.join("/tmp", name, uri[len(container) + 1 :]).rstrip("/")
+        return f"/tmp/{posixpath.basename(uri)}"
+
+    def download(self, uri: str, path: str) -> None:
+        """From now on a local path holds an S3 object, or the unpacked members of an archive."""
+        self._downloads[posixpath.normpath(path)] = s3_uri(uri)
+
+    def members(self, container: str) -> list[str]:
+        """The relative names of the files in an archive or under a prefix."""
+        archive, _, inside = container.partition("!")
+        if self._is_archive(archive):
+            prefix = f"{inside}/" if inside else ""
+            return [name.removeprefix(prefix) for name in self._archive(archive).namelist() if name.startswith(prefix)]
+        if container not in self._folders:
+            self._folders[container] = [uri[len(container) + 1 :] for uri in self._lookups.keys(f"{container}/")]
+        return self._folders[container]
+
+    def _is_archive(self, uri: str) -> bool:
+        # In a bundle, a folder may stand for the unpacked archive, under the archive's own name.
+        return uri.lower().endswith(ARCHIVES) and f"{uri}/" not in self.libraries
+
+    def _content(self, uri: str) -> bytes:
+        archive, inside, member = uri.partition("!")
+        if not inside or not self._is_archive(archive):
+            return self._lookups.read(uri, limits.FILE_BYTES)
+        try:
+            with self._archive(archive).open(member) as file:
+                content = file.read(limits.FILE_BYTES + 1)
+        except (KeyError, RuntimeError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+            raise Unavailable(f"{uri} cannot be read from its archive") from error
+        if len(content) > limits.FILE_BYTES:
+            raise Unavailable(f"{uri} is larger than the limit of {limits.FILE_BYTES // 2**20} MB")
+        return content
+
+    def _archive(self, uri: str) -> zipfile.ZipFile:
+        if uri not in self._archives and uri not in self._refusals:
+            try:
+                archive = zipfile.ZipFile(io.BytesIO(self._lookups.read(uri, limits.ARCHIVE_BYTES)))
+                if len(archive.namelist()) > limits.ARCHIVE_MEMBERS:
+                    raise Unavailable(f"{uri} has more than the limit of {limits.ARCHIVE_MEMBERS} members")
+                self._archives[uri] = archive
+            except zipfile.BadZipFile:
+                self._refusals[uri] = Unavailable(f"{uri} is not a zip archive")
+            except Unavailable as refusal:
+                self._refusals[uri] = refusal
+        if uri in self._refusals:
+            raise self._refusals[uri]
+        return self._archives[uri]

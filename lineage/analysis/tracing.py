@@ -1,0 +1,259 @@
+"""Turns the writes that a job made into its report."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from lineage.analysis.evidence import Evidencer, without_repeats
+from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.frames.values import Caveat, Read, Step, Trail, Value
+from lineage.analysis.naming import Dataset
+from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Kind, Output, Report
+from lineage.analysis.source import Source, Span
+from lineage.analysis.unknown import Unknown
+from lineage.analysis.workspace import Workspace, Write
+
+CONFIDENCE = 0.99
+PLACES = 3
+"""How many reads and writes one edge quotes."""
+
+
+@dataclass(slots=True)
+class _Sighting:
+    """Everything that shows one edge."""
+
+    trails: list[Trail] = field(default_factory=list)
+    pairs: dict[tuple[Read, int], Write] = field(default_factory=dict)
+    caveats: frozenset[Caveat] | None = None
+    """Of the surest read and write."""
+
+
+def trace(workspace: Workspace, sources: Iterable[Source], failed: bool) -> Report:
+    return _Tracer(workspace, Evidencer(sources)).report(failed)
+
+
+class _Tracer:
+    def __init__(self, workspace: Workspace, evidence: Evidencer) -> None:
+        self._workspace, self._evidence = workspace, evidence
+        self._sightings: dict[tuple[Endpoint, Endpoint, Kind | None], _Sighting] = {}
+        self._gaps: dict[tuple[Endpoint | None, str], Gap] = {}
+        self._outputs: dict[Dataset, Output] = {}
+        self._walked: dict[Rows, list[tuple[Rows, frozenset[Caveat]]]] = {}
+
+    def report(self, failed: bool) -> Report:
+        workspace = self._workspace
+        for write in workspace.writes:
+            self._follow(write)
+        for why, target in workspace.gaps:
+            self._gap(target and self._settled(target).end(), why)
+        edges = (self._edge(*key, sighting) for key, sighting in self._sightings.items())
+        return Report(
+            job=workspace.bundle.job.name,
+            reads=tuple(sorted({self._settled(read.dataset).name for read in workspace.reads})),
+            writes=tuple(sorted({self._settled(write.dataset).name for write in workspace.writes})),
+            edges=tuple(sorted(edges, key=_order)),
+            gaps=tuple(self._gaps.values()),
+            outputs=tuple(self._outputs.values()),
+            failed=failed,
+        )
+
+    def _settled(self, dataset: Dataset) -> Dataset:
+        """A path may have been registered as a table after the job used it."""
+        return (dataset.path and self._workspace.registered(dataset.path)) or dataset
+
+    def _follow(self, write: Write) -> None:
+        target = self._settled(write.dataset)
+        whole = target.end()
+        if target.unknown:
+            self._gap(whole, target.unknown, "The target's name is not fully known", write)
+        for rows, caveats in self._walk(write.frame.rows):
+            if rows.read and _compatible(rows.read, write):
+                self._see(rows.read, None, whole, Kind.TABLE, write, None, caveats)
+                if rows.read.dataset.unknown and not self._workspace.registered(rows.read.dataset.path or ""):
+                    self._gap(whole, rows.read.dataset.unknown, "A source's name is not fully known", write)
+            if rows.influence:
+                kind, value = rows.influence
+                for read, column, trail in _named_origins(value, write):
+                    self._see(read, column, whole, kind, write, trail, caveats)
+                for why in value.gaps:
+                    self._gap(whole, why, f"The columns of a {kind} are not all known", write)
+            if rows.gap:
+                self._gap(whole, rows.gap, "Its sources and columns are not all known", write)
+        for column in write.frame.star():
+            if column.key:
+                end = target.end(column.key)
+                for read, name, trail in _named_origins(column.value, write):
+                    self._see(read, name, end, None, write, trail)
+                for why in column.value.gaps:
+                    self._gap(end, why, "Its sources are not all known", write)
+                self._note_missing_schemas(end, column.value, write, only_unnamed=True)
+            else:
+                self._follow_rest(column.value, target, write)
+        self._describe(target, write)
+
+    def _follow_rest(self, value: Value, target: Dataset, write: Write) -> None:
+        """Columns that pass through unnamed: an edge for each that the job names elsewhere, and a gap for the others."""
+        for (read, of), trail in value.origins.items():
+            if not isinstance(of, str) and _compatible(read, write):
+                for name in read.named:
+                    if name not in of:
+                        self._see(read, name, target.end(name), None, write, trail)
+        for why in value.gaps:
+            self._gap(target.end(), why, "Its columns are not all known", write)
+        self._note_missing_schemas(target.end(), value, write, only_unnamed=False)
+
+    def _note_missing_schemas(self, target: Endpoint, value: Value, write: Write, only_unnamed: bool) -> None:
+        for read, of in value.origins:
+            if (isinstance(of, str) and only_unnamed) or not _compatible(read, write):
+                continue
+            source = self._settled(read.dataset)
+            if isinstance(of, str):
+                why = Unknown(f"the fields of {source.end(of)} are not known", Cause.SCHEMA, read.span)
+            else:
+                why = Unknown(f"the schema of {source.name} is not known", Cause.SCHEMA, read.span)
+                why = self._workspace.denied.get(source.name, why)
+            lead = "Its sources are not all known" if target.column else "Its columns are not all known"
+            self._gap(target, why, lead, write, (source.end(of if isinstance(of, str) else None),))
+
+    def _walk(self, start: Rows) -> list[tuple[Rows, frozenset[Caveat]]]:
+        """Everything behind a frame's rows, each with the caveats on the way to it."""
+        if start not in self._walked:
+            seen: dict[tuple[Rows, frozenset[Caveat]], None] = {}
+            waiting = [(start, frozenset[Caveat]())]
+            while waiting:
+                rows, caveats = step = waiting.pop()
+                if step not in seen:
+                    seen[step] = None
+                    caveats = caveats | {rows.caveat} if rows.caveat else caveats
+                    waiting += ((before, caveats) for before in reversed(rows.before))
+            self._walked[start] = [step for step in seen if step[0].read or step[0].influence or step[0].gap]
+        return self._walked[start]
+
+    def _see(
+        self,
+        read: Read,
+        column: str | None,
+        target: Endpoint,
+        kind: Kind | None,
+        write: Write,
+        trail: Trail | None,
+        caveats: frozenset[Caveat] = frozenset(),
+    ) -> None:
+        """`kind` is None for a value edge, whose kind is known once all its trails are."""
+        source = self._settled(read.dataset)
+        sighting = self._sightings.setdefault((source.end(column), target, kind), _Sighting())
+        if trail:
+            sighting.trails.append(trail)
+        if len(sighting.pairs) < PLACES:
+            sighting.pairs[read, id(write)] = write
+        if column in read.named:
+            caveats |= {Caveat.SCHEMA}
+        if write.undecided or any(choice not in write.assumed for choice in read.assumed):
+            caveats |= {Caveat.BRANCH}
+        if source.unknown or write.dataset.unknown:
+            caveats |= {Caveat.NAME}
+        if sighting.caveats is None or _confidence(caveats) > _confidence(sighting.caveats):
+            sighting.caveats = caveats
+
+    def _edge(self, source: Endpoint, target: Endpoint, kind: Kind | None, sighting: _Sighting) -> Edge:
+        evidence, way = self._evidence, self._evidence.way(sighting.trails)
+        if kind is None:
+            step = max(trail.step for trail in sighting.trails)
+            unchanged = Kind.DIRECT if source.column == target.column else Kind.RENAME
+            kind = unchanged if step is Step.NONE else Kind(step.name.lower())
+        columns = [column for column in dict.fromkeys((source.column, target.column)) if column]
+        places: list[Span | None] = []
+        cited: list[Evidence] = []
+        for (read, _), write in sighting.pairs.items():
+            named = read.named.get(source.column or "")
+            places += (
+                named.whole_lines() if named and not way.notes and not way.mentions else None,
+                read.span,
+                write.span,
+            )
+            for dataset in (read.dataset, write.dataset):
+                spans, parameters = evidence.of_name(dataset)
+                cited += (*(map(evidence.quote, spans) if kind is Kind.TABLE else ()), *parameters)
+        caveats = (sighting.caveats or frozenset()) | way.caveats
+        reasons = [caveat.value[1] for caveat in Caveat if caveat in caveats]
+        return Edge(
+            source,
+            target,
+            kind,
+            _confidence(caveats),
+            without_repeats((*evidence.of_way(way, columns, places), *cited)),
+            reasons=tuple(
+                reasons or ["Every name and every step on the way is determined by the job and the catalog."]
+            ),
+            transformation=evidence.transformation(way),
+            fingerprint=way.fingerprint,
+        )
+
+    def _gap(
+        self,
+        target: Endpoint | None,
+        why: Unknown,
+        lead: str = "",
+        write: Write | None = None,
+        sources: tuple[Endpoint, ...] = (),
+    ) -> None:
+        reason = self._evidence.clean(why.reason)
+        if (target, reason) not in self._gaps:
+            spans = (span for span in (why.span, write and write.span) if span)
+            quotes = without_repeats(self._evidence.quote(span) for span in spans)
+            sentence = f"{lead}, because {reason}." if lead else f"{reason[:1].upper()}{reason[1:]}."
+            if not lead and reason.startswith(("s3://", "/")):
+                sentence = f"{reason}."
+            behind = sources or tuple(dict.fromkeys(self._sources(why.carried)))
+            self._gaps[target, reason] = Gap(target, sentence, why.cause, quotes, behind)
+
+    def _sources(self, carried: Iterable[object]) -> Iterator[Endpoint]:
+        for item in carried:
+            if isinstance(item, Frame):
+                yield from (self._settled(rows.read.dataset).end() for rows, _ in self._walk(item.rows) if rows.read)
+            elif isinstance(item, Value):
+                for read, of in item.origins:
+                    yield self._settled(read.dataset).end(of if isinstance(of, str) else None)
+
+    def _describe(self, target: Dataset, write: Write) -> None:
+        known = self._outputs.get(target) or Output(target.end(), (), True)
+        columns = {**dict(known.columns), **{column.key: column.type for column in write.frame.columns if column.key}}
+        location = next((prefix for prefix, table in self._workspace.locations.items() if table == target), None)
+        self._outputs[target] = replace(
+            known,
+            columns=tuple(columns.items()),
+            complete=known.complete and write.whole and not write.frame.is_open,
+            location=location and self._evidence.clean(location),
+            evidence=without_repeats((*known.evidence, self._evidence.quote(write.span)))[:PLACES],
+        )
+
+
+def _named_origins(value: Value, write: Write) -> Iterator[tuple[Read, str, Trail]]:
+    for (read, of), trail in value.origins.items():
+        if _compatible(read, write):
+            for name in (of,) if isinstance(of, str) else (name for name in read.named if name not in of):
+                yield read, name, trail
+
+
+def _compatible(read: Read, write: Write) -> bool:
+    """A read on one side of a branch never reaches a write on the other."""
+    return not read.assumed or all(write.assumed.get(choice, way) == way for choice, way in read.assumed.items())
+
+
+def _confidence(caveats: Iterable[Caveat]) -> float:
+    return round(CONFIDENCE * math.prod(caveat.value[0] for caveat in caveats), 2)
+
+
+def _order(edge: Edge) -> tuple[object, ...]:
+    target, source = edge.target, edge.source
+    rank = 0 if edge.kind is Kind.TABLE else 1 if target.column else 2
+    return (
+        target.dataset,
+        rank,
+        target.column or "",
+        edge.kind if rank == 2 else "",
+        source.dataset,
+        source.column or "",
+    )
