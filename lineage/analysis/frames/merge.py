@@ -1,0 +1,57 @@
+"""MERGE, as SQL, Delta's builder and the DataFrame API all mean it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from lineage.analysis.frames.expressions import Alias, Expr
+from lineage.analysis.frames.frame import REST, Column, Frame, Rows
+from lineage.analysis.frames.operations import side_by_side
+from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.values import Step, combine
+from lineage.analysis.report import Kind
+from lineage.analysis.source import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    when: Literal["matched", "not matched", "not matched by source"]
+    assignments: Sequence[tuple[str, Expr]] | None
+    """The target's columns with their new values. None is `SET *` or `INSERT *`; a DELETE has none."""
+    condition: Expr | None = None
+
+
+def merge(target: Frame, source: Frame, on: Expr, clauses: Sequence[Clause], span: Span) -> Frame:
+    """What a MERGE writes, to be written with `whole=False`. Both frames come under their aliases."""
+    target = Frame(target.columns, Rows())  # the rows that stay as they are do not flow anywhere
+    both = side_by_side(target, source)
+    frame = Scope(both, span).influenced(Kind.JOIN, [on])
+    written: dict[str, list[Column]] = {}
+    for clause in clauses:
+        scope = Scope({"matched": both, "not matched": source}.get(clause.when, target), span)
+        if clause.condition:
+            frame = frame.influenced(Kind.FILTER, [scope.value(clause.condition)])
+        for column in (
+            _everything(target, source, span) if clause.assignments is None else assigned(scope, clause.assignments)
+        ):
+            written.setdefault(column.key, []).append(column)
+        frame = frame.reading(*scope.subqueries)
+    columns = (
+        Column(first.name, combine([c.value for c in (first, *others)], Step.NONE, None, first.type))
+        for first, *others in written.values()
+    )
+    return Frame(columns, frame.rows)
+
+
+def assigned(scope: Scope, assignments: Sequence[tuple[str, Expr]]) -> list[Column]:
+    """The columns of a SET list."""
+    return scope.select((Alias(value, (name,), span=value.span) for name, value in assignments), lateral=False)
+
+
+def _everything(target: Frame, source: Frame, span: Span) -> list[Column]:
+    """Each of the target's columns, from the source's column of that name."""
+    if target.named(REST):
+        return source.star()
+    return [found for name in target.names if (found := source.find(name, span))]

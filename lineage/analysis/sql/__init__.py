@@ -1,0 +1,1 @@
+"""SQL, lowered from sqlglot's trees onto frames. `session.Session` is the way in."""
