@@ -4,8 +4,10 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
+from review.models.append_only import AppendOnly
 
-class AuditEvent(models.Model):
+
+class AuditEvent(AppendOnly):
     """Who did what, when and why. Names are kept as text, so that the row outlives what it speaks of."""
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -21,6 +23,8 @@ class AuditEvent(models.Model):
         cls, actor: object, action: str, subject: object, /, *, account: str = "", comment: str = "", **detail: object
     ) -> AuditEvent:
         """Call it in the transaction that makes the change."""
-        return cls.objects.create(
+        event = cls(
             actor=str(actor), action=action, subject=str(subject), account=account, comment=comment, detail=detail
         )
+        event.save()
+        return event

@@ -1,0 +1,37 @@
+from django.db import models
+from django.utils import timezone
+
+from lineage.models import Relationship, Revision
+from lineage.models.relationships import Verdict
+from review.models.append_only import AppendOnly
+
+
+class Decision(AppendOnly):
+    """One act of a steward or a policy, on any number of edges."""
+
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.CharField(max_length=300, help_text="A user's name, or `policy:NAME`.")
+    policy_author = models.CharField(max_length=150, blank=True)
+    verdict = models.CharField(max_length=16, choices=Verdict, blank=True, help_text="Empty for an undo.")
+    comment = models.TextField(blank=True)
+    undoes = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="undone_by")
+    size = models.IntegerField(help_text="The edges that it was meant for.")
+    accounts = models.JSONField(help_text="The AWS accounts of those edges.")
+
+
+class Ruling(AppendOnly):
+    """What a decision did to one edge."""
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="rulings")
+    relationship = models.ForeignKey(Relationship, models.PROTECT, related_name="rulings")
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="+", db_index=False)
+    before = models.CharField(max_length=16, choices=Verdict)
+    verdict = models.CharField(max_length=16, choices=Verdict)
+
+
+class Instalment(models.Model):
+    """A part of a very large decision that waits for the worker. It goes in the transaction that applies it."""
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="instalments")
+    size = models.IntegerField()
+    items = models.JSONField(help_text="Each as relationship, revision, the status that was seen, and the verdict.")
