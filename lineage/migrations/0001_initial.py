@@ -106,7 +106,12 @@ class Migration(migrations.Migration):
                 ("region", models.CharField(blank=True, max_length=64)),
                 ("name", models.CharField(db_index=True, max_length=1100)),
                 ("database", models.CharField(blank=True, max_length=255)),
-                ("location", models.TextField(blank=True, help_text="A table's S3 prefix, or an asset's address.")),
+                (
+                    "location",
+                    models.CharField(
+                        blank=True, db_index=True, help_text="S3 prefix, or an asset's URL.", max_length=1100
+                    ),
+                ),
                 ("partition_keys", models.JSONField(blank=True, default=list)),
                 ("parameters", models.JSONField(blank=True, default=dict)),
                 ("catalogued", models.BooleanField(default=False, help_text="Whether the catalog has ever listed it.")),

@@ -10,7 +10,9 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = []
+    dependencies = [
+        ("lineage", "0001_initial"),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -30,6 +32,9 @@ class Migration(migrations.Migration):
                 ("comment", models.TextField(blank=True)),
                 ("detail", models.JSONField(default=dict, encoder=django.core.serializers.json.DjangoJSONEncoder)),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="User",
@@ -74,6 +79,129 @@ class Migration(migrations.Migration):
                 "constraints": [
                     models.UniqueConstraint(django.db.models.functions.text.Lower("username"), name="one_user_per_name")
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("actor", models.CharField(help_text="A user's name, or `policy:NAME`.", max_length=300)),
+                ("policy_author", models.CharField(blank=True, max_length=150)),
+                (
+                    "verdict",
+                    models.CharField(
+                        blank=True,
+                        choices=[("pending", "Pending"), ("confirmed", "Confirmed"), ("rejected", "Rejected")],
+                        help_text="Empty for an undo.",
+                        max_length=16,
+                    ),
+                ),
+                ("comment", models.TextField(blank=True)),
+                ("size", models.IntegerField(help_text="The edges that it was meant for.")),
+                ("accounts", models.JSONField(help_text="The AWS accounts of those edges.")),
+                (
+                    "undoes",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="undone_by",
+                        to="review.decision",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Instalment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("size", models.IntegerField()),
+                (
+                    "items",
+                    models.JSONField(
+                        help_text="Each as relationship, revision, the status that was seen, and the verdict."
+                    ),
+                ),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="instalments", to="review.decision"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Policy",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                ("enabled", models.BooleanField(default=False)),
+                ("origins", models.JSONField(default=list)),
+                ("kinds", models.JSONField(default=list)),
+                ("min_confidence", models.FloatField()),
+                (
+                    "untagged",
+                    models.BooleanField(default=True, help_text="Leaves edges that touch tagged data to a person."),
+                ),
+                ("accounts", models.JSONField(blank=True, help_text="Null is every account.", null=True)),
+                ("job_prefix", models.CharField(blank=True, max_length=255)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        help_text="Who last changed the rule.",
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="policies",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Ruling",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "before",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("confirmed", "Confirmed"), ("rejected", "Rejected")],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("confirmed", "Confirmed"), ("rejected", "Rejected")],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="rulings", to="review.decision"
+                    ),
+                ),
+                (
+                    "relationship",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="rulings", to="lineage.relationship"
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="lineage.revision",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
