@@ -1,9 +1,9 @@
 """Django's settings. All that varies comes from the environment (docs/commands.md); with none set it runs embedded."""
 
-from importlib.util import find_spec
 from typing import Any
 
 from appliance import environment
+from review.web.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
 HEADWATER_HOME = environment.home()
 HEADWATER_NEO4J_URL = environment.text("HEADWATER_NEO4J_URL")
@@ -127,8 +127,3 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }
-
-if find_spec("review.web") and find_spec("review.web.settings"):
-    from review.web.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
-if not find_spec("review.models"):
-    del AUTH_USER_MODEL

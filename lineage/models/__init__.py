@@ -3,6 +3,7 @@ from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
 from lineage.models.jobs import Analysis, Artefact, File, Job, Origin
 from lineage.models.relationships import Category, Claim, Gap, Relationship, Revision, Status, Verdict
+from lineage.models.scans import GlueRun, Listing, Scan, ScanLine, ScanStep, Source, Trigger
 
 __all__ = [
     "Access",
@@ -15,17 +16,24 @@ __all__ = [
     "Drift",
     "File",
     "Gap",
+    "GlueRun",
     "GraphState",
     "Job",
+    "Listing",
     "Merge",
     "Origin",
     "Outbox",
     "Publication",
     "Relationship",
     "Revision",
+    "Scan",
+    "ScanLine",
+    "ScanStep",
     "Scope",
+    "Source",
     "Status",
     "Tag",
     "TagStop",
+    "Trigger",
     "Verdict",
 ]

@@ -48,6 +48,7 @@ class Job(models.Model):
     region = models.CharField(max_length=64)
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.GLUE)
     name = models.CharField(max_length=512, db_index=True)
+    source = models.ForeignKey("lineage.Source", models.SET_NULL, null=True, blank=True, related_name="jobs")
     definition = models.JSONField(default=dict, blank=True, help_text="As AWS gives it, redacted.")
     tags = models.JSONField(default=dict, blank=True, help_text="Its AWS tags.")
     selected = models.BooleanField(null=True, blank=True, help_text="A person's choice. Null leaves it to the rules.")

@@ -1,0 +1,178 @@
+"""Credentials, clients and errors: the one way in which a call reaches AWS."""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import boto3
+import botocore.session
+from botocore.config import Config
+from botocore.credentials import CredentialProvider, CredentialResolver, DeferredRefreshableCredentials
+from botocore.exceptions import BotoCoreError, ClientError, ConnectionError, NoCredentialsError
+
+from lineage.analysis.report import Json
+
+_DENIED = {"403", "AccessDenied", "AccessDeniedException", "AllAccessDisabled", "GlueEncryptionException"}
+_MISSING = {"404", "EntityNotFoundException", "InvalidObjectState", "InvalidRange", "NoSuchBucket", "NoSuchKey"}
+_EXPIRED = {"ExpiredToken", "ExpiredTokenException"}
+_UNKNOWN_CALLER = {"InvalidAccessKeyId", "InvalidClientTokenId", "SignatureDoesNotMatch", "UnrecognizedClientException"}
+_S3_ACTIONS = {"get_object": "GetObject", "head_object": "GetObject", "list_objects_v2": "ListBucket"}
+
+
+class AwsError(Exception):
+    """A call failed, after any retries. The message is one line that names the cause."""
+
+
+class Denied(AwsError):
+    """The role lacks a permission, or Lake Formation withholds the resource."""
+
+
+class Missing(AwsError):
+    """AWS says that the resource does not exist."""
+
+
+class NoAccess(AwsError):
+    """There are no valid credentials, so no other call would succeed either."""
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    partition: str
+    account: str
+    principal: str
+    """What a trust policy should name to let this caller in."""
+
+    @classmethod
+    def of(cls, arn: str) -> Identity:
+        _, partition, _, _, account, name = arn.split(":", 5)
+        if role := re.match(r"assumed-role/([^/]+)/", name):
+            name = f"role/{role[1]}"
+        return cls(partition, account, f"arn:{partition}:iam::{account}:{name}")
+
+
+class Access:
+    """A Region, by the ambient credentials or by a role that is assumed with them. Threads may share it."""
+
+    def __init__(self, region: str, role_arn: str = "", external_id: str = "") -> None:
+        self.region, self._role_arn, self._external_id = region, role_arn, external_id
+        self.calls: Counter[str] = Counter()
+        """How often each IAM action was used."""
+        self._lock = threading.RLock()
+        self._session: boto3.Session | None = None
+        self._clients: dict[str, Any] = {}
+
+    def identity(self) -> Identity:
+        return Identity.of(self.call("sts", "get_caller_identity")["Arn"])
+
+    def call(self, service: str, operation: str, about: str = "", **parameters: Any) -> Json:
+        """`about` names the resource in an error's message."""
+        name = _S3_ACTIONS[operation] if service == "s3" else operation.title().replace("_", "")
+        action, response = f"{service}:{name}", Json()
+        with self._lock:
+            self.calls[action] += 1
+        try:
+            try:
+                response = getattr(self._client(service), operation)(**parameters)
+            except ClientError as error:
+                if _code(error) not in _EXPIRED:
+                    raise
+                with self._lock:  # the credentials ended before their time, so get new ones, once
+                    self._session, self._clients = None, {}
+                response = getattr(self._client(service), operation)(**parameters)
+        except (BotoCoreError, ClientError) as error:
+            raise _translated(error, f"{action} on {about}" if about else action) from error
+        return response
+
+    def listing(self, operation: str, key: str, about: str = "", **parameters: Any) -> Iterator[Json]:
+        """The items of every page of a Glue listing."""
+        while True:
+            page = self.call("glue", operation, about, **parameters)
+            yield from page.get(key) or ()
+            if page.get("NextToken") in (None, "", parameters.get("NextToken")):
+                return
+            parameters["NextToken"] = page["NextToken"]
+
+    def _client(self, service: str) -> Any:
+        with self._lock:
+            if service not in self._clients:
+                self._session = self._session or self._new_session()
+                self._clients[service] = _client(self._session, service)
+            return self._clients[service]
+
+    def _new_session(self) -> boto3.Session:
+        core = botocore.session.Session()
+        if self._role_arn:
+            sts = _client(boto3.Session(region_name=self.region), "sts")
+            role = _AssumedRole(sts, self._role_arn, self._external_id)
+            core.register_component("credential_provider", CredentialResolver([role]))
+        return boto3.Session(botocore_session=core, region_name=self.region)
+
+
+class _AssumedRole(CredentialProvider):
+    """A role that is assumed from a role lasts an hour at most, so botocore assumes it again when that runs out."""
+
+    METHOD = "assume-role"
+
+    def __init__(self, sts: Any, role_arn: str, external_id: str) -> None:
+        self._sts, self._role_arn, self._external_id = sts, role_arn, external_id
+
+    def load(self) -> DeferredRefreshableCredentials:
+        return DeferredRefreshableCredentials(self._assume, self.METHOD)
+
+    def _assume(self) -> dict[str, str]:
+        proof = {"ExternalId": self._external_id} if self._external_id else {}
+        try:
+            given = self._sts.assume_role(RoleArn=self._role_arn, RoleSessionName="headwater", **proof)["Credentials"]
+        except (BotoCoreError, ClientError) as error:
+            cause = _translated(error, f"sts:AssumeRole on {self._role_arn}")
+            advice = " Check the ExternalId, and that the role exists and trusts this machine's own role."
+            raise NoAccess(f"{cause}{advice if isinstance(cause, Denied) else ''}") from error
+        return {
+            "access_key": given["AccessKeyId"],
+            "secret_key": given["SecretAccessKey"],
+            "token": given["SessionToken"],
+            "expiry_time": given["Expiration"].isoformat(),
+        }
+
+
+def _client(session: boto3.Session, service: Any) -> Any:
+    # Glue throttles by account, and a scan can outwait that. STS is called first, so it must fail soon when unreachable.
+    attempts = os.environ.get("AWS_MAX_ATTEMPTS", "")
+    total = int(attempts) if attempts.isdecimal() else 3 if service == "sts" else 8
+    config = Config(connect_timeout=5, read_timeout=30, retries={"mode": "standard", "total_max_attempts": total})
+    try:
+        return session.client(service, config=config)
+    except ValueError as error:  # botocore's word for a malformed AWS_ENDPOINT_URL
+        raise NoAccess(f"The AWS settings cannot be used: {error}") from error
+
+
+def _code(error: ClientError) -> str:
+    return error.response.get("Error", {}).get("Code", "")
+
+
+def _translated(error: BotoCoreError | ClientError, call: str) -> AwsError:
+    if isinstance(error, NoCredentialsError):
+        return NoAccess("There are no AWS credentials: attach a role to this machine, or set AWS_PROFILE.")
+    if isinstance(error, ConnectionError):
+        endpoint = re.match(r"\w+://[^/]+", str(error.kwargs.get("endpoint_url", "")))
+        return AwsError(f"{call} failed: {endpoint[0] if endpoint else 'its endpoint'} cannot be reached.")
+    if isinstance(error, BotoCoreError):
+        return AwsError(f"{call} failed: {' '.join(str(error).split())}")
+    code, message = _code(error), " ".join((error.response.get("Error", {}).get("Message") or "").split())[:300]
+    if code in _DENIED:
+        if "Lake Formation" in message:
+            return Denied(f"{call} was denied by Lake Formation: grant DESCRIBE to the role.")
+        if code == "GlueEncryptionException" or "kms:" in message:
+            return Denied(f"{call} was denied: it also needs kms:Decrypt on the key.")
+        return Denied(f"{call} was denied.")
+    if code in _MISSING:
+        return Missing(f"{call} found nothing ({code}).")
+    if code in _EXPIRED | _UNKNOWN_CALLER:
+        return NoAccess(f"The AWS credentials {'have expired' if code in _EXPIRED else 'are not valid'} ({code}).")
+    return AwsError(f"{call} failed with {code}: {message}")

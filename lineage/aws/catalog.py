@@ -1,0 +1,140 @@
+"""The Data Catalog: databases, tables, resource links, connections, and what crawlers say of where tables come from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from lineage.analysis.bundle import Connection, Table
+from lineage.analysis.naming import Server
+from lineage.analysis.redaction import redact
+from lineage.analysis.report import Json
+from lineage.aws.access import Access, Denied, Missing
+from lineage.aws.views import view_of
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What one name in a database stands for."""
+
+    table: Table
+    """Of a resource link: the owner's table, under the owner's name."""
+    linked: bool = False
+    view: Json | None = None
+    outside: str = ""
+    """Where the table is if not on S3, as the catalog spells it: `bank.public.accounts`, or a DynamoDB table's ARN."""
+    connection: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class JdbcTarget:
+    crawler: str
+    database: str
+    connection: str
+    path: str
+    """Such as `bank/public/%`."""
+
+
+def databases(access: Access) -> dict[str, Json]:
+    """Shared ones too. Where one has the name of the account's own, jobs get the account's own."""
+    found = access.listing("get_databases", "DatabaseList", ResourceShareType="ALL")
+    return {database["Name"].lower(): database for database in found}
+
+
+def entries(access: Access, account: str, database: Json) -> dict[str, Entry]:
+    name, target = database["Name"], database.get("TargetDatabase")
+    found = {}
+    for table in access.listing("get_tables", "TableList", name, DatabaseName=name):
+        table = {"DatabaseName": name, **table}
+        if table.get("TargetTable"):
+            entry = _link(_with_schema(access, name, table), table["TargetTable"], account, access.region)
+        elif target:
+            entry = _link(table, target, account, access.region)
+        else:
+            entry = _entry(table)
+        found[table["Name"].lower()] = entry
+    return found
+
+
+def is_dropped(access: Access, database: str, name: str) -> bool:
+    """Lake Formation leaves tables out of listings in silence, so only this answer shows that one is gone."""
+    try:
+        access.call("glue", "get_table", DatabaseName=database, Name=name)
+    except Missing:
+        return True
+    except Denied:
+        pass
+    return False
+
+
+def owner(target: Json, name: str, account: str, region: str) -> Table:
+    """The table that a link's `TargetTable` or `TargetDatabase` points to, without a schema."""
+    place = (target.get("CatalogId") or account, target.get("Region") or region)
+    table = Table(target["DatabaseName"].lower(), (target.get("Name") or name).lower())
+    return table if place == (account, region) else replace(table, account=place[0], region=place[1])
+
+
+def connections(access: Access) -> dict[str, str | None]:
+    """The URL of each, by its name."""
+    found = map(Connection.from_glue, access.listing("get_connections", "ConnectionList", HidePassword=True))
+    return {connection.name: connection.url and redact(connection.url) for connection in found}
+
+
+def jdbc_targets(access: Access) -> Iterator[JdbcTarget]:
+    for crawler in access.listing("get_crawlers", "Crawlers"):
+        targets = crawler.get("Targets") or {}
+        for target in [*(targets.get("JdbcTargets") or ()), *(targets.get("MongoDBTargets") or ())]:
+            database = (crawler.get("DatabaseName") or "").lower()
+            yield JdbcTarget(crawler["Name"], database, target.get("ConnectionName", ""), target.get("Path", ""))
+
+
+def outside_name(entry: Entry, urls: Mapping[str, str | None], targets: Iterable[JdbcTarget]) -> tuple[str, str] | None:
+    """What a job that goes straight to the table's server calls it, and why the two are one."""
+    if arn := re.fullmatch(r"arn:[\w-]+:dynamodb:([\w-]+):\d+:table/(.+)", entry.outside):
+        return Server.of_aws("dynamodb", arn[1]).dataset(
+            arn[2]
+        ).name, "The catalog table stands for this DynamoDB table."
+    crawlers = {
+        target.connection: target.crawler
+        for target in targets
+        if target.database == entry.table.database and _covers(target.path, entry.outside)
+    }
+    connection = entry.connection or (next(iter(crawlers)) if len(crawlers) == 1 else "")
+    if not entry.outside or not (url := urls.get(connection)):
+        return None
+    server, parts = Server.at(url), entry.outside.split(".")
+    if server.scheme == "oracle":  # the catalog puts the service first, which a table's name does not hold
+        parts = parts[-2:]
+    if len(parts) > 1 and not server.dialect:
+        server, parts = replace(server, database=parts[0]), parts[1:]
+    by = f"The crawler {crawlers[connection]}" if connection in crawlers else "The catalog"
+    return server.dataset(".".join(parts)).name, f"{by} ties the table to it, through the connection {connection}."
+
+
+def _covers(path: str, location: str) -> bool:
+    pattern = path.lower().replace("%", "*").replace("/", ".")
+    return any(fnmatchcase(location.lower(), form) for form in (pattern, f"{pattern}.*"))
+
+
+def _entry(raw: Json) -> Entry:
+    table, storage = Table.from_glue(raw), raw.get("StorageDescriptor") or {}
+    parameters = {**(storage.get("Parameters") or {}), **(raw.get("Parameters") or {})}
+    outside = "" if table.location else redact(storage.get("Location") or "")
+    return Entry(table, view=view_of(raw), outside=outside, connection=parameters.get("connectionName", ""))
+
+
+def _link(raw: Json, target: Json, account: str, region: str) -> Entry:
+    named, seen = owner(target, raw["Name"], account, region), Table.from_glue(raw)
+    table = replace(seen, database=named.database, name=named.name, account=named.account, region=named.region)
+    return Entry(table, linked=True)
+
+
+def _with_schema(access: Access, database: str, link: Json) -> Json:
+    """A listing may leave out the columns of a link's target, which asking for the link by name gives."""
+    if not (link.get("StorageDescriptor") or {}).get("Columns"):
+        with suppress(Denied, Missing):
+            return {**link, **access.call("glue", "get_table", DatabaseName=database, Name=link["Name"])["Table"]}
+    return link

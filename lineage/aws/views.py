@@ -1,0 +1,53 @@
+"""The SQL of a catalog view, as a script that the analyser can read."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+
+from lineage.analysis.bundle import Table
+from lineage.analysis.redaction import redact
+from lineage.analysis.report import Json
+
+_PRESTO = re.compile(r"\s*/\* Presto (?:Materialized )?View: (\S+) \*/\s*")
+_DIALECTS = {"SPARK": "spark", "ATHENA": "athena", "REDSHIFT": "redshift"}
+
+
+def view_of(table: Json) -> Json | None:
+    """`Sql` and `Dialect`, or None for a table that is no view. `Sql` is empty where the catalog's cannot be read."""
+    if "VIEW" not in (table.get("TableType") or "").upper():
+        return None
+    view = Table.from_glue(table)
+    query, dialect, database = _query(table)
+    if not query:
+        return {"Sql": "", "Dialect": dialect}
+    # The catalog's columns take the query's by position, and may have other names.
+    columns = ", ".join(_quoted(name, dialect) for name, _ in view.columns + view.partition_keys)
+    name = f"{_quoted(view.database, dialect)}.{_quoted(view.name, dialect)}"
+    head = f"USE {_quoted(database or view.database, dialect)};\nCREATE VIEW {name}{columns and f' ({columns})'} AS"
+    return {"Sql": f"{head}\n{redact(query.strip(), code=True)}\n", "Dialect": dialect}
+
+
+def _query(table: Json) -> tuple[str, str, str | None]:
+    """The query, its dialect, and the database in which its bare names are looked up."""
+    for form in (table.get("ViewDefinition") or {}).get("Representations") or ():
+        text = form.get("ViewExpandedText") or form.get("ViewOriginalText") or ""
+        if form.get("Dialect") in _DIALECTS and text and not text.startswith("/* Presto"):
+            return text, _DIALECTS[form["Dialect"]], None
+    if encoded := _PRESTO.fullmatch(table.get("ViewOriginalText") or ""):
+        try:
+            view = json.loads(base64.b64decode(encoded[1]))
+            return str(view["originalSql"]), "athena", view.get("schema") and str(view["schema"])
+        except (ValueError, KeyError, TypeError):
+            return "", "athena", None
+    parameters = table.get("Parameters") or {}
+    dialect = "athena" if parameters.get("presto_view") == "true" else "spark"
+    expanded = table.get("ViewExpandedText") or ""
+    text = expanded if expanded and not expanded.startswith("/* Presto") else table.get("ViewOriginalText") or ""
+    return text, dialect, parameters.get("view.catalogAndNamespace.part.1") or parameters.get("view.default.database")
+
+
+def _quoted(name: str, dialect: str) -> str:
+    quote = "`" if dialect == "spark" else '"'
+    return f"{quote}{name.replace(quote, quote * 2)}{quote}"
