@@ -1,5 +1,10 @@
+import re
+
+import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
+
+import lineage.models.scans
 
 
 class Migration(migrations.Migration):
@@ -75,11 +80,104 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Job",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("account", models.CharField(max_length=64)),
+                ("region", models.CharField(max_length=64)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("glue", "Glue"),
+                            ("view", "View"),
+                            ("crawler", "Crawler"),
+                            ("external", "External"),
+                            ("asset", "Asset"),
+                        ],
+                        default="glue",
+                        max_length=16,
+                    ),
+                ),
+                ("name", models.CharField(db_index=True, max_length=512)),
+                ("definition", models.JSONField(blank=True, default=dict, help_text="As AWS gives it, redacted.")),
+                ("tags", models.JSONField(blank=True, default=dict, help_text="Its AWS tags.")),
+                (
+                    "selected",
+                    models.BooleanField(
+                        blank=True, help_text="A person's choice. Null leaves it to the rules.", null=True
+                    ),
+                ),
+                (
+                    "coverage",
+                    models.CharField(
+                        choices=[
+                            ("unanalysed", "Unanalysed"),
+                            ("complete", "Complete"),
+                            ("partial", "Partial"),
+                            ("failed", "Failed"),
+                        ],
+                        default="unanalysed",
+                        max_length=16,
+                    ),
+                ),
+                ("discovered_at", models.DateTimeField(auto_now_add=True)),
+                ("analysed_at", models.DateTimeField(blank=True, null=True)),
+                ("code_changed_at", models.DateTimeField(blank=True, null=True)),
+                ("deleted_at", models.DateTimeField(blank=True, null=True)),
+                ("last_run_at", models.DateTimeField(blank=True, null=True)),
+                ("last_run_state", models.CharField(blank=True, max_length=32)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Publication",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("since", models.DateTimeField(db_index=True)),
                 ("until", models.DateTimeField(blank=True, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Scan",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("started_by", models.CharField(max_length=255)),
+                (
+                    "include",
+                    models.JSONField(blank=True, help_text="Rules in place of the source's choices.", null=True),
+                ),
+                (
+                    "only",
+                    models.JSONField(blank=True, help_text="Ids of jobs in place of the source's choices.", null=True),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("discovering", "Discovering"),
+                            ("analysing", "Analysing"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="queued",
+                        max_length=16,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("found", models.IntegerField(default=0, help_text="Jobs and views in the account.")),
+                ("total", models.IntegerField(default=0, help_text="Those chosen.")),
+                ("analysed", models.IntegerField(default=0)),
+                ("unchanged", models.IntegerField(default=0)),
+                (
+                    "failed",
+                    models.IntegerField(
+                        default=0, help_text="Jobs that could not be read. Their lineage stays as it was."
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -130,6 +228,17 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="aliases",
                         to="lineage.dataset",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Of a placeholder or an asset.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="lineage.job",
                     ),
                 ),
             ],
@@ -184,59 +293,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.CreateModel(
-            name="Job",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("account", models.CharField(max_length=64)),
-                ("region", models.CharField(max_length=64)),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("glue", "Glue"),
-                            ("view", "View"),
-                            ("crawler", "Crawler"),
-                            ("external", "External"),
-                            ("asset", "Asset"),
-                        ],
-                        default="glue",
-                        max_length=16,
-                    ),
-                ),
-                ("name", models.CharField(db_index=True, max_length=512)),
-                ("definition", models.JSONField(blank=True, default=dict, help_text="As AWS gives it, redacted.")),
-                ("tags", models.JSONField(blank=True, default=dict, help_text="Its AWS tags.")),
-                (
-                    "selected",
-                    models.BooleanField(
-                        blank=True, help_text="A person's choice. Null leaves it to the rules.", null=True
-                    ),
-                ),
-                (
-                    "coverage",
-                    models.CharField(
-                        choices=[
-                            ("unanalysed", "Unanalysed"),
-                            ("complete", "Complete"),
-                            ("partial", "Partial"),
-                            ("failed", "Failed"),
-                        ],
-                        default="unanalysed",
-                        max_length=16,
-                    ),
-                ),
-                ("discovered_at", models.DateTimeField(auto_now_add=True)),
-                ("analysed_at", models.DateTimeField(blank=True, null=True)),
-                ("code_changed_at", models.DateTimeField(blank=True, null=True)),
-                ("deleted_at", models.DateTimeField(blank=True, null=True)),
-                ("last_run_at", models.DateTimeField(blank=True, null=True)),
-                ("last_run_state", models.CharField(blank=True, max_length=32)),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("account", "region", "kind", "name"), name="one_job")],
-            },
         ),
         migrations.CreateModel(
             name="Gap",
@@ -302,18 +358,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.AddField(
-            model_name="dataset",
-            name="job",
-            field=models.ForeignKey(
-                blank=True,
-                help_text="Of a placeholder or an asset.",
-                null=True,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="+",
-                to="lineage.job",
-            ),
         ),
         migrations.AddField(
             model_name="analysis",
@@ -690,6 +734,260 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="ScanLine",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "level",
+                    models.CharField(
+                        choices=[("info", "Info"), ("warning", "Warning"), ("error", "Error")],
+                        default="info",
+                        max_length=8,
+                    ),
+                ),
+                ("text", models.TextField()),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="lineage.job",
+                    ),
+                ),
+                (
+                    "scan",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="lines", to="lineage.scan"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ScanStep",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("discover", "Discover"), ("job", "Job"), ("settle", "Settle")], max_length=16
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("held", "Held"),
+                            ("analysed", "Analysed"),
+                            ("unchanged", "Unchanged"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "round",
+                    models.IntegerField(
+                        default=0, help_text="How often a newly learned schema has sent it round again."
+                    ),
+                ),
+                ("holder", models.CharField(blank=True, max_length=32)),
+                ("held_until", models.DateTimeField(null=True)),
+                ("crashes", models.IntegerField(default=0, help_text="How often its lease ran out.")),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="lineage.job",
+                    ),
+                ),
+                (
+                    "scan",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="lineage.scan",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Source",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(blank=True, help_text="What people call the account.", max_length=100)),
+                (
+                    "account",
+                    models.CharField(
+                        max_length=12,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A(?:\\d{12})\\Z", "An AWS account id has 12 digits.", flags=re.RegexFlag["ASCII"]
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "region",
+                    models.CharField(
+                        max_length=32,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A(?:[a-z]{2,4}(-[a-z]+)+-\\d+)\\Z",
+                                "A Region is written as in eu-west-1.",
+                                flags=re.RegexFlag["ASCII"],
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "role_arn",
+                    models.CharField(
+                        blank=True,
+                        help_text="Empty for the appliance's own credentials.",
+                        max_length=640,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A(?:arn:aws[a-z-]*:iam::\\d{12}:role/[\\w+=,.@/-]+)\\Z",
+                                "A role is written as in arn:aws:iam::123456789012:role/headwater.",
+                                flags=re.RegexFlag["ASCII"],
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "external_id",
+                    models.CharField(
+                        blank=True,
+                        default=lineage.models.scans.new_external_id,
+                        max_length=1224,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A(?:[\\w+=,.@:/-]{2,})\\Z",
+                                "An ExternalId has two or more letters, digits or +=,.@:/-_",
+                                flags=re.RegexFlag["ASCII"],
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "locations",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        help_text="The S3 folders of code, for the policy.",
+                        validators=[lineage.models.scans.s3_folders],
+                    ),
+                ),
+                (
+                    "kms_keys",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        help_text="Of the code or the catalog, for the policy.",
+                        validators=[lineage.models.scans.kms_keys],
+                    ),
+                ),
+                (
+                    "include",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        help_text="Jobs to analyse: orders_* or tag:team=finance.",
+                        validators=[lineage.models.scans.rules],
+                    ),
+                ),
+                (
+                    "exclude",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        help_text="Wins over what is included.",
+                        validators=[lineage.models.scans.rules],
+                    ),
+                ),
+                ("views", models.BooleanField(default=True, help_text="Whether to analyse the catalog's views.")),
+                (
+                    "every_hours",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="The time between scans. Empty for none but those asked for.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(8784),
+                        ],
+                    ),
+                ),
+                (
+                    "connections",
+                    models.JSONField(default=dict, editable=False, help_text="Each one's URL, redacted, as last seen."),
+                ),
+                (
+                    "refusals",
+                    models.JSONField(default=dict, editable=False, help_text="Listings that the last scan was denied."),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("account", "region"),
+                        name="one_source",
+                        violation_error_message="This account and Region are already set up.",
+                    )
+                ],
+            },
+        ),
+        migrations.AddField(
+            model_name="scan",
+            name="source",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="scans", to="lineage.source"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Listing",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("database", models.CharField(max_length=255)),
+                ("tables", models.JSONField(default=dict, help_text="By name, with those that are no longer listed.")),
+                ("target", models.JSONField(help_text="Of a resource link.", null=True)),
+                ("refusal", models.TextField(blank=True, help_text="Why the last scan could not list it.")),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="listings",
+                        to="lineage.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="job",
+            name="source",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="jobs",
+                to="lineage.source",
+            ),
+        ),
+        migrations.CreateModel(
             name="Tag",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -728,6 +1026,38 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Trigger",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=255)),
+                ("workflow", models.CharField(blank=True, max_length=255)),
+                ("type", models.CharField(max_length=32)),
+                ("state", models.CharField(blank=True, max_length=32)),
+                ("schedule", models.TextField(blank=True)),
+                (
+                    "after",
+                    models.JSONField(
+                        default=list, help_text="Kind, name and state of each job or crawler that it waits for."
+                    ),
+                ),
+                (
+                    "starts",
+                    models.JSONField(
+                        default=list, help_text="Kind, name and redacted arguments of each that it starts."
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="triggers",
+                        to="lineage.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Column",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -746,6 +1076,37 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [models.UniqueConstraint(fields=("dataset", "name"), name="one_column")],
+            },
+        ),
+        migrations.CreateModel(
+            name="GlueRun",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("run_id", models.CharField(max_length=255)),
+                (
+                    "key",
+                    models.CharField(
+                        blank=True, help_text="Of its argument set, as on analyses and claims.", max_length=255
+                    ),
+                ),
+                ("arguments", models.JSONField(default=dict, help_text="Those given to the run, redacted.")),
+                ("trigger", models.CharField(blank=True, max_length=255)),
+                ("state", models.CharField(max_length=32)),
+                ("started_at", models.DateTimeField()),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="glue_runs",
+                        to="lineage.job",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-started_at", "-pk"],
+                "constraints": [models.UniqueConstraint(fields=("job", "run_id"), name="one_glue_run")],
             },
         ),
         migrations.AddIndex(
@@ -809,6 +1170,24 @@ class Migration(migrations.Migration):
                 condition=models.Q(("until", None)), fields=("relationship",), name="published_once"
             ),
         ),
+        migrations.AddIndex(
+            model_name="scanstep",
+            index=models.Index(fields=["scan", "state", "id"], name="step_by_state"),
+        ),
+        migrations.AddConstraint(
+            model_name="scan",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("ended_at", None)), fields=("source",), name="one_active_scan"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="listing",
+            constraint=models.UniqueConstraint(fields=("source", "database"), name="one_listing"),
+        ),
+        migrations.AddConstraint(
+            model_name="job",
+            constraint=models.UniqueConstraint(fields=("account", "region", "kind", "name"), name="one_job"),
+        ),
         migrations.AddConstraint(
             model_name="tag",
             constraint=models.UniqueConstraint(fields=("name", "dataset", "column"), name="one_tag"),
@@ -816,5 +1195,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="tagstop",
             constraint=models.UniqueConstraint(fields=("name", "revision"), name="one_stop"),
+        ),
+        migrations.AddConstraint(
+            model_name="trigger",
+            constraint=models.UniqueConstraint(fields=("source", "name"), name="one_trigger"),
         ),
     ]
