@@ -8,7 +8,7 @@ INSTALLED := .venv/.installed
 export UV_PYTHON_DOWNLOADS := never
 
 .DEFAULT_GOAL := help
-.PHONY: help install run test lint format bench services services-stop test-services test-services-stop
+.PHONY: ci help install run test lint format bench services services-stop test-services test-services-stop
 
 help:
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 22
@@ -24,8 +24,7 @@ $(INSTALLED): pyproject.toml uv.lock
 
 run: export HEADWATER_HOME ?= $(CURDIR)/.headwater
 run: $(INSTALLED) ## Serve the example estate on PORT, with its state in .headwater
-	@$(BIN)/headwater example
-	@exec $(BIN)/headwater serve --port $(PORT)
+	@exec $(BIN)/headwater serve --example --port $(PORT)
 
 test: $(INSTALLED) ## Run every test, then those that use the database again on PostgreSQL
 	$(BIN)/pytest
@@ -40,6 +39,9 @@ lint: $(INSTALLED) ## Check style, types and the import rule
 format: $(INSTALLED) ## Mend what ruff can
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+
+ci: # What .ci/run checks besides `lint` and `test`. An area adds its own with `ci: TARGET`.
+	@:
 
 BENCHMARKS ?= $(basename $(notdir $(wildcard benchmarks/[a-z]*.py)))
 bench: $(INSTALLED) ## Run every benchmark, or those named in BENCHMARKS

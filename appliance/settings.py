@@ -10,6 +10,7 @@ HEADWATER_NEO4J_URL = environment.text("HEADWATER_NEO4J_URL")
 HEADWATER_MODEL_URL = environment.text("HEADWATER_MODEL_URL")
 HEADWATER_PUBLIC_URL = environment.text("HEADWATER_PUBLIC_URL").rstrip("/")
 HEADWATER_WORKERS = environment.number("HEADWATER_WORKERS", 2)
+HEADWATER_WEB_PROCESSES = environment.number("HEADWATER_WEB_PROCESSES", 2)
 
 environment.url("HEADWATER_NEO4J_URL", "bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
 environment.url("HEADWATER_MODEL_URL", "http", "https")

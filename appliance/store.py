@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -26,7 +27,8 @@ def open_store(*, upgrade: bool = False) -> Iterator[None]:
     try:
         django.setup()
         _migrate(upgrade)
-        yield
+        with _refusals():
+            yield
     except ImproperlyConfigured as error:
         raise Refusal(str(error)) from None
     except IntegrityError:
@@ -34,6 +36,26 @@ def open_store(*, upgrade: bool = False) -> Iterator[None]:
     except DatabaseError as error:
         cause = str(error).strip().partition("\n")[0]
         raise Refusal(f"The database cannot be used: {cause}") from None
+
+
+def publish() -> None:
+    """Brings the graph up to date before a command exits, since no worker may be running."""
+    from lineage import graph
+
+    try:
+        graph.drain()
+    except graph.GraphUnavailable as error:
+        print(f"headwater: {error} All is stored, and a worker will publish it.", file=sys.stderr)
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    from lineage.store import Refused
+
+    try:
+        yield
+    except Refused as refusal:
+        raise Refusal(str(refusal)) from None
 
 
 def _migrate(upgrade: bool) -> None:

@@ -4,6 +4,7 @@ from appliance import health
 
 urlpatterns = [
     path("healthz", health.healthz, name="healthz"),
+    path("readyz", health.readyz, name="readyz"),
     path("", include("review.urls")),
 ]
 

@@ -142,7 +142,7 @@ class _AssumedRole(CredentialProvider):
 
 
 def _client(session: boto3.Session, service: Any) -> Any:
-    # Glue throttles by account, and a scan can outwait that. STS is called first, so it must fail soon when unreachable.
+    # A scan can outwait Glue's throttling. STS is called first, so it must fail soon when AWS is out of reach.
     attempts = os.environ.get("AWS_MAX_ATTEMPTS", "")
     total = int(attempts) if attempts.isdecimal() else 3 if service == "sts" else 8
     config = Config(connect_timeout=5, read_timeout=30, retries={"mode": "standard", "total_max_attempts": total})

@@ -15,18 +15,16 @@ _DIALECTS = {"SPARK": "spark", "ATHENA": "athena", "REDSHIFT": "redshift"}
 
 
 def view_of(table: Json) -> Json | None:
-    """`Sql` and `Dialect`, or None for a table that is no view. `Sql` is empty where the catalog's cannot be read."""
+    """None for a table that is no view. `Sql` is empty where the catalog's cannot be read."""
     if "VIEW" not in (table.get("TableType") or "").upper():
         return None
     view = Table.from_glue(table)
     query, dialect, database = _query(table)
-    if not query:
-        return {"Sql": "", "Dialect": dialect}
     # The catalog's columns take the query's by position, and may have other names.
     columns = ", ".join(_quoted(name, dialect) for name, _ in view.columns + view.partition_keys)
     name = f"{_quoted(view.database, dialect)}.{_quoted(view.name, dialect)}"
-    head = f"USE {_quoted(database or view.database, dialect)};\nCREATE VIEW {name}{columns and f' ({columns})'} AS"
-    return {"Sql": f"{head}\n{redact(query.strip(), code=True)}\n", "Dialect": dialect}
+    sql = f"CREATE VIEW {name}{columns and f' ({columns})'} AS\n{redact(query.strip(), code=True)}\n"
+    return {"Sql": sql if query else "", "Dialect": dialect, "Database": database or view.database}
 
 
 def _query(table: Json) -> tuple[str, str, str | None]:

@@ -1,0 +1,48 @@
+"""Analyse bundles, scripts or SQL files into the store."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from appliance.commands import Refusal
+from appliance.store import open_store, publish
+from lineage.analysis.bundle import BundleError
+from lineage.analysis.sandbox import Analyser
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a bundle, a folder of bundles, or a file")
+    parser.add_argument("--account", default="000000000000", type=str.strip, metavar="A", help="default 000000000000")
+    parser.add_argument("--region", default="us-east-1", type=str.strip, metavar="R", help="default us-east-1")
+
+
+def run(options: argparse.Namespace) -> int:
+    """A path that is refused stops no other, and makes the exit status 2."""
+    account, region = options.account.replace("-", ""), options.region.lower()  # the console shows 1234-5678-9012
+    if not re.fullmatch(r"[0-9]{12}", account):
+        raise Refusal(f"--account must be an AWS account id of 12 digits, not {options.account!r}.")
+    if not re.fullmatch(r"[a-z]{2,4}(-[a-z]{1,12}){1,2}-[0-9]{1,2}", region):
+        raise Refusal(f"--region must be written as in eu-west-1, not {options.region!r}.")
+    status = 0
+    with open_store(), Analyser() as analyser:
+        from lineage import scanning
+
+        importer = scanning.Importer(analyser, account, region)
+        for path in (bundle for given in options.paths for bundle in _bundles(given)):
+            try:
+                print(*importer.add(path), sep=": ", flush=True)
+            except (BundleError, scanning.Refused) as refusal:
+                print("headwater:", " ".join(str(refusal).splitlines()), file=sys.stderr)
+                status = 2
+        for job, outcome in importer.settle():
+            print(f"{job}: {outcome}")
+        publish()
+    return status
+
+
+def _bundles(path: Path) -> list[Path]:
+    inside = [] if (path / "job.json").exists() else sorted(job.parent for job in path.glob("*/job.json"))
+    return inside or [path]

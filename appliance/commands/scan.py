@@ -1,0 +1,72 @@
+"""Discover an AWS account's Glue jobs, and analyse the chosen ones."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+from appliance.commands import Refusal
+from appliance.store import open_store, publish
+
+if TYPE_CHECKING:
+    from lineage.models import Scan
+
+OPERATOR = "command line"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--region", required=True, metavar="R")
+    parser.add_argument("--role-arn", default="", metavar="A", help="a role to assume; default: boto3's credentials")
+    parser.add_argument("--external-id", default="", metavar="X", help="as in the role's trust policy")
+    parser.add_argument(
+        "--jobs",
+        action="append",
+        metavar="GLOB",
+        help="a pattern of names, or tag:KEY=VALUE; may be repeated; default: the jobs chosen so far, at first all",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.external_id and not options.role_arn:
+        raise Refusal("--external-id needs --role-arn.")
+    with open_store():
+        from lineage import scanning
+        from lineage.models import Scan
+
+        source = scanning.connect(options.region, options.role_arn, options.external_id)
+        while earlier := source.scans.active().first():
+            print(f"Finishing {earlier}, which {earlier.started_by} started.")
+            _follow(earlier)
+        scan = scanning.start(source, OPERATOR, include=options.jobs, queue=False)
+        print(f"Scanning {source}.")
+        try:
+            _follow(scan)
+        except KeyboardInterrupt:
+            scanning.cancel(scan, OPERATOR)
+            raise
+        publish()
+        if scan.state != Scan.State.DONE:
+            raise Refusal(scan.error or "The scan was cancelled.")
+        if scan.found and not scan.total:
+            print("No job matches --jobs." if options.jobs else "No job is chosen.", file=sys.stderr)
+    return 0
+
+
+def _follow(scan: Scan) -> None:
+    """Works on the scan to its end, and prints its log, with the lines of any other worker that helps."""
+    from lineage import scanning
+
+    shown: set[int] = set()
+
+    def show() -> bool:
+        scan.refresh_from_db(fields=["state", "error", "found", "total", "analysed", "unchanged", "failed"])
+        for line in scan.lines.filter(pk__gt=max(shown, default=0) - 50):  # workers may commit out of order
+            if line.pk not in shown and line.text != scan.error:
+                progress = f"[{scan.finished}/{scan.total}] " if line.job_id and scan.total else ""
+                print(progress + line.text, file=sys.stdout if line.level == "info" else sys.stderr, flush=True)
+            shown.add(line.pk)
+        return True
+
+    scanning.work(scan.pk, show)
+    show()

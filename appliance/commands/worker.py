@@ -1,0 +1,23 @@
+"""Run the worker alone, as on a further host that shares the databases."""
+
+import argparse
+
+from appliance.store import open_store
+from appliance.supervisor import supervise
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Its settings are in the environment."""
+
+
+def run(options: argparse.Namespace) -> int:
+    with open_store():
+        from django.conf import settings
+        from django.db import connections
+
+        from appliance import worker
+
+        connections.close_all()
+    print(f"The worker runs up to {settings.HEADWATER_WORKERS} tasks at once.")
+    supervise([worker.cluster, worker.publisher])
+    return 0

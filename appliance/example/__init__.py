@@ -1,0 +1,68 @@
+"""A shop's twelve Glue jobs, from raw to reporting, for `make run`.
+
+`jobs.json`, `catalog.json` and `connections.json` are what AWS would return, and `s3/` holds the code.
+"""
+
+from __future__ import annotations
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+
+from appliance.commands import Refusal
+from lineage import scanning, store
+from lineage.analysis.sandbox import Analyser
+from lineage.models import Job, Relationship, Verdict
+from review.models import Decision
+from review.people import credentials
+from review.workbench import deciding
+
+ESTATE = Path(__file__).parent
+ACCOUNT, REGION, ACTOR = "111122223333", "eu-west-1", "example"
+LEFT_TO_REVIEW = ("churn_features", "clean_sessions", "marketing_audience")
+PERSONAL_DATA = {
+    "raw.customers": ("first_name", "last_name", "email", "phone", "birth_date"),
+    "raw.web_events": ("ip_address",),
+}
+
+
+def load() -> str:
+    """Analyses the estate, the first time also reviews most of it, and says how to sign in."""
+    if Job.objects.listed().filter(source__isnull=False).exists():
+        raise Refusal(
+            f"The store has scanned real accounts, so the example needs another than {settings.HEADWATER_HOME}."
+        )
+    with tempfile.TemporaryDirectory() as folder, Analyser() as analyser:
+        importer = scanning.Importer(analyser, ACCOUNT, REGION)
+        jobs = [importer.add(bundle)[0] for bundle in bundles(Path(folder))]
+        list(importer.settle())
+    if not Decision.objects.filter(actor=ACTOR).exists():
+        _review([job for job in jobs if job.name not in LEFT_TO_REVIEW])
+    try:
+        return f"Sign in as admin with the password {credentials.password_for('admin', 'admin')} (new at each start)."
+    except credentials.Refused as refusal:
+        raise Refusal(str(refusal)) from None
+
+
+def bundles(folder: Path) -> Iterator[Path]:
+    """Writes each job into `folder` as a bundle."""
+    for job in json.loads((ESTATE / "jobs.json").read_bytes())["Jobs"]:
+        bundle = folder / job["Name"]
+        shutil.copytree(ESTATE, bundle, ignore=shutil.ignore_patterns("__*", "jobs.json"))
+        (bundle / "job.json").write_text(json.dumps({"Job": job}))
+        yield bundle
+
+
+@transaction.atomic
+def _review(jobs: list[Job]) -> None:
+    pending = Relationship.objects.filter(job__in=jobs, status=Verdict.PENDING)
+    decision = Decision(actor=ACTOR, verdict=Verdict.CONFIRMED, comment="Confirmed when the example was loaded.")
+    deciding.make(decision, deciding.items_of(pending, Verdict.CONFIRMED))
+    for name, columns in PERSONAL_DATA.items():
+        for column in columns:
+            store.add_tag("PII", store.find_dataset(name, [ACCOUNT]), column, ACTOR)

@@ -1,0 +1,79 @@
+"""Keeps the parts of `headwater serve` and `headwater worker` running, and never lets one outlive the command."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+logger = logging.getLogger(__name__)
+
+GRACE_SECONDS = 8
+STOP_SIGNALS = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
+Part = Callable[[], None]
+
+
+def supervise(parts: Sequence[Part]) -> None:
+    """Forks each part as a process group, and again whenever it ends, until this process is told to stop."""
+    signals = {
+        number for number in STOP_SIGNALS if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
+    }
+    told: list[int] = []
+    for number in signals:
+        signal.signal(number, lambda number, _: told.append(number))
+    lifeline = os.pipe()
+    running = {_fork(part, lifeline): part for part in parts}
+    while not told:
+        time.sleep(0.2)
+        for pid in [pid for pid in running if _has_ended(pid)]:
+            part = running.pop(pid)
+            logger.error("The part '%s' has ended, and is started again.", part.__name__)
+            time.sleep(1)
+            running[_fork(part, lifeline)] = part
+    for pid in running:
+        os.kill(pid, signal.SIGTERM)
+    deadline = time.monotonic() + GRACE_SECONDS
+    while running := {pid: part for pid, part in running.items() if not _has_ended(pid)}:
+        if time.monotonic() > deadline:
+            for pid in running:
+                os.kill(pid, signal.SIGKILL)
+        time.sleep(0.05)
+
+
+def _fork(part: Part, lifeline: tuple[int, int]) -> int:
+    sys.stdout.flush()
+    return os.fork() or _be(part, lifeline)
+
+
+def _be(part: Part, lifeline: tuple[int, int]) -> NoReturn:
+    def end_with_the_supervisor() -> None:
+        os.read(lifeline[0], 1)  # returns when the other end closes, which even SIGKILL brings about
+        os.killpg(0, signal.SIGKILL)
+
+    try:
+        os.setsid()
+        os.close(lifeline[1])
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        threading.Thread(target=end_with_the_supervisor, daemon=True).start()
+        part()
+    except SystemExit as leaving:  # gunicorn's workers end so, and their master reads the status
+        os._exit(leaving.code if isinstance(leaving.code, int) else 0)
+    except BaseException:
+        logger.exception("The part '%s' failed", part.__name__)
+    os._exit(0)
+
+
+def _has_ended(pid: int) -> bool:
+    """If it has, so do the processes that it left behind."""
+    if not os.waitpid(pid, os.WNOHANG)[0]:
+        return False
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
+    return True

@@ -1,0 +1,41 @@
+"""The parts that work in the background: django-q2's cluster, and the loop that feeds the graph."""
+
+from __future__ import annotations
+
+import signal
+import threading
+
+from django.db import connections
+from django_q.cluster import Cluster
+from django_q.models import Schedule
+from django_q.tasks import async_task
+
+from lineage import graph, tasks
+
+PERIODIC = {"lineage.tasks.tend_scans": 1}
+"""Each function, with the minutes between its runs. Each also runs when a worker starts."""
+
+
+def cluster() -> None:
+    for function, minutes in PERIODIC.items():
+        every = {"func": function, "schedule_type": Schedule.MINUTES, "minutes": minutes}
+        if not Schedule.objects.filter(name=function).update(**every):
+            Schedule.objects.create(name=function, **every)
+        async_task(function)
+    connections.close_all()
+    workers = Cluster()
+
+    def stop(*_: object) -> None:
+        tasks.stopping.set()
+        workers.stop_event.set()
+
+    workers.start()
+    signal.signal(signal.SIGTERM, stop)
+    workers.sentinel.join()
+
+
+def publisher() -> None:
+    """Not a task, since a decision must reach the graph in seconds whatever the queue holds."""
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    graph.run_outbox(stop)

@@ -1,0 +1,117 @@
+"""A source's catalog as scans have seen it, and the answers that it gives the analyser.
+
+A table that is no longer listed keeps its last schema here. It may only be hidden by Lake Formation, and the code that
+names it has not changed; that it is gone is shown as drift.
+"""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+from typing import Any
+
+from lineage import store
+from lineage.analysis.bundle import Catalog, Connection, Table, Unavailable
+from lineage.analysis.report import Json
+from lineage.aws.catalog import Entry, owner
+from lineage.models import Source
+
+LISTED, HIDDEN, DROPPED = "listed", "hidden", "dropped"
+_FIELDS = [field.name for field in fields(Table) if field.name != "evidence"]
+
+
+def stored(entry: Entry) -> Json:
+    """As `Listing.tables` holds it."""
+    return {"table": table_to_json(entry.table), "state": LISTED, "linked": entry.linked}
+
+
+def table_to_json(table: Table) -> Json:
+    return {name: _nested(getattr(table, name), list) for name in _FIELDS}
+
+
+def table_from_json(table: Json) -> Table:
+    return Table(**{name: _nested(table[name], tuple) for name in _FIELDS})
+
+
+def _nested(value: Any, kind: type) -> Any:
+    return kind(map(kind, value)) if isinstance(value, list | tuple) else value
+
+
+class SourceCatalog:
+    """The catalog's half of `Lookups`."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._listings = {listing.database: listing for listing in source.listings.order_by("database")}
+        rows = [
+            row for listing in self._listings.values() for row in listing.tables.values() if row["table"]["location"]
+        ]
+        # Only the names and locations, since a large catalog has many columns that no job asks about.
+        self._rows = {(row["table"]["database"], row["table"]["name"], row["table"]["location"]): row for row in rows}
+        self._located = [
+            Catalog(
+                Table(*key[:2], location=key[2]) for key, row in self._rows.items() if (row["state"] == DROPPED) == gone
+            )
+            for gone in (False, True)
+        ]
+
+    def databases(self) -> list[str]:
+        if not self._listings:
+            self._unless_refused("databases")
+        return [*self._listings]
+
+    def tables(self, database: str) -> list[Table]:
+        rows = sorted(self._tables_of(database).items())
+        # Under the names by which this account knows them, for the job goes on to ask for each.
+        return [
+            replace(self._table(row), database=database, name=name, account=None, region=None)
+            for name, row in rows
+            if row["state"] != DROPPED
+        ]
+
+    def table(self, database: str, name: str, catalog_id: str | None = None) -> Table | None:
+        if catalog_id and catalog_id != self._source.account:
+            return self._of_owner(Table(database, name, account=catalog_id, region=self._source.region))
+        listing = self._listings.get(database)
+        if listing and listing.target and name not in listing.tables:
+            return self._of_owner(owner(listing.target, name, self._source.account, self._source.region))
+        row = self._tables_of(database).get(name)
+        return self._table(row) if row else None
+
+    def table_at(self, path: str) -> Table | None:
+        for located in self._located:
+            if (found := located.table_at(path)) and found.location:
+                return self._table(self._rows[found.database, found.name, found.location])
+        return None
+
+    def connection(self, name: str) -> Connection | None:
+        if name in self._source.connections:
+            return Connection(name, self._source.connections[name])
+        self._unless_refused("connections")
+        return None
+
+    def _tables_of(self, database: str) -> dict[str, Json]:
+        if (listing := self._listings.get(database)) is None:
+            self._unless_refused("databases")
+            return {}
+        if listing.refusal and not listing.tables:
+            raise Unavailable(listing.refusal.rstrip("."))
+        tables: dict[str, Json] = listing.tables
+        return tables
+
+    def _table(self, row: Json) -> Table:
+        table = table_from_json(row["table"])
+        return self._of_owner(table) if row["linked"] and not table.columns else table
+
+    def _of_owner(self, table: Table) -> Table:
+        """With the schema that a scan of its own account found, if there was one."""
+        mirror = store.MirroredCatalog(table.account or self._source.account, table.region or self._source.region)
+        found = mirror.table(table.database, table.name)
+        return (
+            replace(found, account=found.account or table.account, region=found.region or table.region)
+            if found
+            else table
+        )
+
+    def _unless_refused(self, listing: str) -> None:
+        if refusal := self._source.refusals.get(listing):
+            raise Unavailable(refusal.rstrip("."))

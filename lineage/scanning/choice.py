@@ -1,0 +1,44 @@
+"""Which jobs a scan analyses. A rule is a pattern of names, `tag:KEY=VALUE` or `tag:KEY`, in any letter case."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from lineage.models import Job, Scan
+
+
+def is_chosen(job: Job) -> bool:
+    """A person's choice wins over the source's rules."""
+    if job.selected is not None or job.source is None:
+        return bool(job.selected)
+    wanted = job.source.views if job.kind == Job.Kind.VIEW else matches(job, job.source.include)
+    return wanted and not matches(job, job.source.exclude)
+
+
+def chosen_for(scan: Scan, jobs: Iterable[Job]) -> list[Job]:
+    if scan.only is not None:
+        ids = set(scan.only)
+        return [job for job in jobs if job.pk in ids]
+    return [job for job in jobs if (is_chosen(job) if scan.include is None else matches(job, scan.include))]
+
+
+def needs_tags(scan: Scan) -> bool:
+    rules = scan.source.include + scan.source.exclude if scan.include is None else scan.include
+    return scan.only in (None, []) and any(rule.lower().startswith("tag:") for rule in rules)
+
+
+def matches(job: Job, rules: Iterable[str]) -> bool:
+    return any(_matches(job, rule.lower()) for rule in rules)
+
+
+def _matches(job: Job, rule: str) -> bool:
+    if not rule.startswith("tag:"):
+        return _like(job.name, rule)
+    key, equals, value = rule.removeprefix("tag:").partition("=")
+    return any(_like(name, key) and (not equals or _like(text, value)) for name, text in job.tags.items())
+
+
+def _like(text: str, pattern: str) -> bool:
+    text, pattern = text.strip().lower(), pattern.strip()
+    return text == pattern or fnmatchcase(text, pattern)  # a job's name may hold brackets

@@ -1,0 +1,80 @@
+"""All that one job's analysis may ask for: files, a catalog, and the schemas that other jobs' writes show."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from lineage import store
+from lineage.analysis.bundle import Connection, Table, Unavailable
+from lineage.aws.files import Withheld
+from lineage.models import Job
+
+
+class FileLookups(Protocol):
+    def read(self, uri: str, limit: int) -> bytes: ...
+
+    def keys(self, prefix: str) -> list[str]: ...
+
+
+class CatalogLookups(Protocol):
+    def databases(self) -> list[str]: ...
+
+    def tables(self, database: str) -> list[Table]: ...
+
+    def table(self, database: str, name: str, catalog_id: str | None = None) -> Table | None: ...
+
+    def table_at(self, path: str) -> Table | None: ...
+
+    def connection(self, name: str) -> Connection | None: ...
+
+
+class Texts:
+    """Files that are held in memory, as a view's SQL is."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._texts = texts
+
+    def read(self, uri: str, limit: int) -> bytes:
+        if not self._texts.get(uri):
+            raise Unavailable(f"the catalog has no SQL that can be read for {uri}")
+        return self._texts[uri].encode()
+
+    def keys(self, prefix: str) -> list[str]:
+        return []
+
+
+class JobLookups:
+    def __init__(self, job: Job | None, files: FileLookups, catalog: CatalogLookups) -> None:
+        self._job, self._files, self._catalog = job, files, catalog
+        self.withheld: dict[str, str] = {}
+        """The files and prefixes that were denied, each with the refusal."""
+
+    def read(self, uri: str, limit: int) -> bytes:
+        try:
+            return self._files.read(uri, limit)
+        except Withheld as refusal:
+            self.withheld[uri] = str(refusal)
+            raise Unavailable(str(refusal)) from refusal
+
+    def keys(self, prefix: str) -> list[str]:
+        try:
+            return self._files.keys(prefix)
+        except Withheld as refusal:
+            self.withheld[prefix] = str(refusal)
+            raise Unavailable(str(refusal)) from refusal
+
+    def databases(self) -> list[str]:
+        return self._catalog.databases()
+
+    def tables(self, database: str) -> list[Table]:
+        return self._catalog.tables(database)
+
+    def table(self, database: str, name: str, catalog_id: str | None = None) -> Table | None:
+        return self._catalog.table(database, name, catalog_id)
+
+    def table_at(self, path: str) -> Table | None:
+        return self._catalog.table_at(path) or store.written_schema(path, reader=self._job)
+
+    def connection(self, name: str) -> Connection | None:
+        return self._catalog.connection(name)

@@ -1,0 +1,59 @@
+"""The order in which triggers and workflows run jobs and crawlers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from lineage.analysis.report import Json
+from lineage.models import Job, Source, Trigger
+
+
+def workflows(source: Source) -> list[Json]:
+    """Each with its stages in running order. The triggers outside any workflow are one with an empty name."""
+    triggers = source.triggers.order_by("workflow", "name")
+    items = {name: [*_items(group)] for name, group in groupby(triggers, lambda trigger: trigger.workflow)}
+    _add_job_ids(source, [item for group in items.values() for item in group])
+    return [{"name": name, "stages": _stages(group)} for name, group in items.items()]
+
+
+def order_around(job: Job) -> Json:
+    """The triggers that start a job, each with what it waits for, and what is started after the job."""
+    if job.source is None:
+        return {"started_by": [], "starts": []}
+    items, own = [*_items(job.source.triggers.order_by("name"))], ("job", job.name)
+    started_by = [item for item in items if _subject(item) == own]
+    starts = [item for item in items if own in map(_subject, item["after"])]
+    _add_job_ids(job.source, started_by + starts)
+    return {"started_by": started_by, "starts": starts}
+
+
+def _items(triggers: Iterable[Trigger]) -> Iterator[Json]:
+    for trigger in triggers:
+        shared = {"trigger": trigger.name, "workflow": trigger.workflow, "schedule": trigger.schedule}
+        for action in trigger.starts:
+            yield {"kind": action["kind"], "name": action["name"], **shared, "after": trigger.after}
+
+
+def _subject(item: Json) -> tuple[str, str]:
+    return item["kind"], item["name"]
+
+
+def _add_job_ids(source: Source, items: list[Json]) -> None:
+    subjects = [*items, *(condition for item in items for condition in item["after"])]
+    named = source.jobs.filter(kind=Job.Kind.GLUE, name__among={subject["name"] for subject in subjects})
+    ids = {("job", name): pk for name, pk in named.values_list("name", "pk")}
+    for subject in subjects:
+        subject["job_id"] = ids.get(_subject(subject))
+
+
+def _stages(items: list[Json]) -> list[list[Json]]:
+    """An item comes after everything that it waits for. What is left in a cycle comes last."""
+    stages: list[list[Json]] = []
+    unstarted = {_subject(item) for item in items}
+    while items:
+        ready = [item for item in items if unstarted.isdisjoint(map(_subject, item["after"]))] or items
+        stages.append(ready)
+        unstarted -= {_subject(item) for item in ready}
+        items = [item for item in items if item not in ready]
+    return stages

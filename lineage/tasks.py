@@ -1,0 +1,37 @@
+"""What django-q2 runs. A task may be delivered twice or lost with its worker, so the state is never in the queue."""
+
+import multiprocessing
+import time
+
+from django_q.brokers import get_broker
+
+from lineage.models import Scan, ScanStep
+from lineage.scanning import control, work
+
+SLICE_SECONDS = 30  # after which a scan lets other tasks have the worker
+
+stopping = multiprocessing.Event()
+"""Set when the cluster is told to stop, for long tasks to end at their next safe point."""
+
+
+def work_on_scan(scan: int, patient: bool = False) -> None:
+    deadline = time.monotonic() + SLICE_SECONDS
+    waiting = ScanStep.objects.filter(scan=scan, kind=ScanStep.Kind.JOB, state=ScanStep.State.WAITING)
+
+    def go_on() -> bool:
+        if stopping.is_set() or time.monotonic() > deadline:
+            return False
+        # While a task for the scan is always on offer, every idle worker on every host joins in.
+        if not get_broker().queue_size() and waiting.exists():
+            control.call_worker(scan)
+        return True
+
+    if work(scan, go_on, patient=patient) and not go_on():
+        control.call_worker(scan)
+
+
+def tend_scans() -> None:
+    """Takes up the scans whose workers may have died, and starts those that are due."""
+    for scan in Scan.objects.active().values_list("pk", flat=True):
+        control.call_worker(scan, patient=True)
+    control.start_due()
