@@ -27,7 +27,8 @@ class Among(models.Lookup):  # type: ignore[type-arg]
 
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         field, parameters = self.process_lhs(compiler, connection)
-        return f"{field} = ANY(%s)", [*parameters, list(self.rhs)]
+        element = "text" if isinstance(self.lhs.output_field, models.CharField) else "bigint"
+        return f"{field} IN (SELECT unnest(%s::{element}[]))", [*parameters, list(self.rhs)]
 
 
 def insert_from(model: type[models.Model], rows: models.QuerySet[Any], **values: Any) -> None:
@@ -37,3 +38,10 @@ def insert_from(model: type[models.Model], rows: models.QuerySet[Any], **values:
     quote = connection.ops.quote_name
     with connection.cursor() as cursor:
         cursor.execute(f"INSERT INTO {model._meta.db_table} ({', '.join(map(quote, values))}) {select}", parameters)
+
+
+def overwrite(model: type[models.Model], rows: Collection[Any], fields: list[str]) -> None:
+    """`bulk_update` as an upsert, whose cost is in line with the number of rows."""
+    model._default_manager.bulk_create(
+        rows, batch_size=2000, update_conflicts=True, update_fields=fields, unique_fields=["pk"]
+    )

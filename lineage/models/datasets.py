@@ -48,7 +48,7 @@ class Dataset(models.Model):
     merged_into = models.ForeignKey(
         "self", models.PROTECT, null=True, blank=True, related_name="aliases", help_text="Where its merges end today."
     )
-    location = models.TextField(blank=True, help_text="A table's S3 prefix, or an asset's address.")
+    location = models.CharField(max_length=1100, blank=True, db_index=True, help_text="S3 prefix, or an asset's URL.")
     partition_keys = models.JSONField(default=list, blank=True)
     parameters = models.JSONField(default=dict, blank=True)
     catalogued = models.BooleanField(default=False, help_text="Whether the catalog has ever listed it.")

@@ -43,9 +43,8 @@ class Status(models.TextChoices):
     RETIRED = "retired"
 
 
-def end_json(dataset: Dataset, column: str, job: Job) -> Json:
+def end_json(node: Dataset, column: str, job: Job) -> Json:
     """An end in the report's shape, with the id of its node."""
-    node = dataset.node
     elsewhere = node.account and (node.account, node.region) != (job.account, job.region)
     place = {"account": node.account, "region": node.region} if elsewhere else {}
     return {"dataset": node.name, "column": column or None, **place, "dataset_id": node.pk}
@@ -125,8 +124,8 @@ class Relationship(models.Model):
             "id": self.pk,
             "job": self.job.name,
             "job_id": self.job_id,
-            "source": end_json(self.source, self.source_column, self.job),
-            "target": end_json(self.target, self.target_column, self.job),
+            "source": end_json(self.source.node, self.source_column, self.job),
+            "target": end_json(self.target.node, self.target_column, self.job),
             "kind": shown.kind,
             "origin": shown.origin,
             "confidence": shown.confidence,
@@ -222,7 +221,7 @@ class Gap(models.Model):
             "id": self.pk,
             "job": self.job.name,
             "job_id": self.job_id,
-            "target": end_json(self.target, self.target_column, self.job) if self.target else None,
+            "target": end_json(self.target.node, self.target_column, self.job) if self.target else None,
             "reason": self.reason,
             "cause": self.cause,
             "evidence": self.evidence,

@@ -1,0 +1,173 @@
+"""The graph in Neo4j: `(:Place)-[:FEEDS]->(:Place)`, one relationship for each publication, past ones too."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+import neo4j
+from django.db.models import QuerySet
+from neo4j.exceptions import AuthError, DriverError, Neo4jError
+
+from lineage.graph.arcs import Arc, Frontier, GraphUnavailable, Place
+from lineage.models import Publication, Scope
+
+_TIMEOUT = 60  # seconds for one transaction
+_SCHEMA = (
+    "CREATE CONSTRAINT place_key IF NOT EXISTS FOR (n:Place) REQUIRE n.key IS UNIQUE",
+    "CREATE INDEX place_dataset IF NOT EXISTS FOR (n:Place) ON (n.dataset)",
+    "CREATE INDEX feeds_publication IF NOT EXISTS FOR ()-[e:FEEDS]-() ON (e.publication)",
+    "CALL db.awaitIndexes()",
+)
+_CREATE = """
+UNWIND $rows AS row
+MERGE (s:Place {key: toString(row[8]) + ':' + row[9]}) SET s.dataset = row[8], s.column = row[9], s.name = row[10]
+MERGE (t:Place {key: toString(row[11]) + ':' + row[12]}) SET t.dataset = row[11], t.column = row[12], t.name = row[13]
+CREATE (s)-[:FEEDS {since: row[0], until: row[1], publication: row[2], relationship: row[3], revision: row[4],
+                    job: row[5], account: row[6], category: row[7]}]->(t)
+"""
+_COPIED = (
+    *("since", "until", "pk", "relationship", "revision"),
+    *(f"relationship__{name}" for name in ("job", "job__account", "category")),
+    *(f"relationship__{end}{part}" for end in ("source", "target") for part in ("", "_column", "__name")),
+)
+_START = """
+CALL () {
+  UNWIND $keys AS key MATCH (near:Place {key: key}) RETURN near
+  UNION ALL
+  UNWIND $datasets AS dataset MATCH (near:Place {dataset: dataset}) RETURN near
+}
+"""
+_HOLDS = """
+WHERE e.category IN $categories
+  AND CASE WHEN $at IS NULL THEN e.until IS NULL ELSE e.since <= $at AND (e.until IS NULL OR e.until > $at) END
+"""
+
+
+class Mark(NamedTuple):
+    """Written with each batch: its own random name, the one before, and an outbox entry that it covers."""
+
+    current: str
+    previous: str
+    entry: int | None
+
+
+class Neo4jStore:
+    def __init__(self, url: str) -> None:
+        self._url = url
+
+    def arcs(self, frontier: Frontier, limit: int | None) -> list[Arc]:
+        source, target = ("near", "far") if frontier.downstream else ("far", "near")
+        ends = f"{source}.dataset, {source}.column, {target}.dataset, {target}.column"
+        # One record that holds a list costs the driver far less than a record for each arc.
+        rows = self._step(
+            frontier,
+            f"WITH near, e, far {'' if limit is None else 'ORDER BY e.relationship LIMIT $limit'}"
+            f" RETURN collect([e.relationship, e.revision, e.job, e.account, e.category, {ends}])",
+            limit=limit,
+        )
+        return sorted(Arc(*row[:5], Place(*row[5:7]), Place(*row[7:])) for row in rows)  # type: ignore[call-arg,arg-type]
+
+    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
+        rows = self._step(
+            frontier,
+            "AND ($scope IS NULL OR e.account IN $scope) WITH near, count(*) AS arcs"
+            " RETURN collect([near.dataset, near.column, arcs])",
+            scope=None if scope is None else list(scope),
+        )
+        return {Place(dataset, column): count for dataset, column, count in rows}
+
+    def mark(self) -> Mark | None:
+        with self._session() as session:
+            found = session.run("MATCH (m:Mark) RETURN m.current, m.previous, m.entry").values()
+        return Mark(*found[0]) if found else None
+
+    def copy(self, publications: QuerySet[Publication], ids: Sequence[int], mark: Mark) -> None:
+        """In one transaction, puts these publications in the place of whatever has these ids. Safe to repeat."""
+        rows = [
+            [_microseconds(since), _microseconds(until), *rest]
+            for since, until, *rest in publications.values_list(*_COPIED)
+        ]
+        with self._session() as session, session.begin_transaction(timeout=_TIMEOUT) as transaction:
+            # First, so that its lock keeps this batch behind one whose writer died while Neo4j was committing it.
+            transaction.run("MERGE (m:Mark) SET m = $mark", mark=mark._asdict())
+            transaction.run("UNWIND $ids AS id MATCH ()-[e:FEEDS {publication: id}]->() DELETE e", ids=list(ids))
+            transaction.run(_CREATE, rows=rows)
+
+    def publications(self, after: int, up_to: int | None) -> list[int]:
+        query = "MATCH ()-[e:FEEDS]->() WHERE $after < e.publication <= $up_to RETURN collect(e.publication)"
+        with self._session() as session:
+            ids: list[int] = session.run(query, after=after, up_to=up_to or 2**63 - 1).value()[0]
+        return ids
+
+    def prepare(self) -> None:
+        self._run(*_SCHEMA)
+
+    def clear(self) -> None:
+        self._run(
+            "MATCH (m:Mark) DELETE m",
+            "MATCH (:Place)-[e:FEEDS]->() CALL (e) { DELETE e } IN TRANSACTIONS OF 10000 ROWS",
+        )
+
+    def sweep(self) -> None:
+        """Deletes what no publication accounts for."""
+        self._run(
+            "MATCH (:Place)-[e:FEEDS]->() WHERE e.publication IS NULL CALL (e) { DELETE e } IN TRANSACTIONS",
+            "MATCH (n:Place) WHERE NOT (n)--() CALL (n) { DELETE n } IN TRANSACTIONS OF 10000 ROWS",
+        )
+
+    def _step(self, frontier: Frontier, tail: str, **parameters: Any) -> list[Any]:
+        pattern = "(near)-[e:FEEDS]->(far)" if frontier.downstream else "(near)<-[e:FEEDS]-(far)"
+        parameters |= {
+            "keys": [f"{dataset}:{column}" for dataset, column in frontier.places],
+            "datasets": list(frontier.datasets),
+            "categories": [str(category) for category in frontier.categories],
+            "at": _microseconds(frontier.at),
+        }
+        with self._session() as session:
+            query = neo4j.Query(f"{_START} MATCH {pattern} {_HOLDS} {tail}", timeout=_TIMEOUT)
+            rows: list[Any] = session.run(query, parameters).value()[0]
+        return rows
+
+    def _run(self, *statements: str) -> None:
+        with self._session() as session:
+            for statement in statements:
+                session.run(statement).consume()
+
+    @contextmanager
+    def _session(self) -> Iterator[neo4j.Session]:
+        parts = urlsplit(self._url)
+        where = f"Neo4j at {parts.netloc.rpartition('@')[2]}"
+        try:
+            with _driver(self._url, os.getpid()).session(database=parts.path.strip("/") or "neo4j") as session:
+                yield session
+        except AuthError:
+            raise GraphUnavailable(f"{where} refused the user or password in HEADWATER_NEO4J_URL.") from None
+        except Neo4jError as error:
+            raise GraphUnavailable(f"{where} answered with the error {error.code}.") from error
+        except (DriverError, OSError) as error:
+            raise GraphUnavailable(f"{where} cannot be reached. Decisions are kept until it is back.") from error
+
+
+@lru_cache(maxsize=4)
+def _driver(url: str, process: int) -> neo4j.Driver:
+    """One for each process, since connections do not survive a fork."""
+    parts = urlsplit(url)
+    return neo4j.GraphDatabase.driver(
+        f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}",
+        auth=(unquote(parts.username), unquote(parts.password or "")) if parts.username else None,
+        connection_timeout=3,
+        connection_acquisition_timeout=5,
+        liveness_check_timeout=0.5,
+        telemetry_disabled=True,
+        notifications_min_severity="OFF",
+    )
+
+
+def _microseconds(moment: datetime | None) -> int | None:
+    return None if moment is None else (moment - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(microseconds=1)

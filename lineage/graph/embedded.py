@@ -1,0 +1,75 @@
+"""The graph as the database holds it, with each step a join."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from django.db import connection
+
+from lineage.graph.arcs import Arc, Frontier, Place
+from lineage.models import Scope, Status
+
+# The frontier travels as one value, however large it is.
+_FRONTIER = {
+    "sqlite": "SELECT json_extract(value, '$[0]') AS dataset, json_extract(value, '$[1]') AS name FROM json_each(%s)",
+    "postgresql": "SELECT * FROM unnest(%s::bigint[], %s::text[]) AS given (dataset, name)",
+}
+
+
+class EmbeddedStore:
+    def __init__(self, *, pending: bool = False) -> None:
+        """With `pending`, it holds the edges that wait for review and are not published, in place of the others."""
+        self._pending = pending
+
+    def arcs(self, frontier: Frontier, limit: int | None) -> list[Arc]:
+        revision = "r.revision_id" if self._pending else "p.revision_id"
+        ends = "r.source_id, r.source_column, r.target_id, r.target_column"
+        columns = f"r.id, {revision}, r.job_id, j.account, r.category, {ends}"
+        rows = self._rows(frontier, columns, "ORDER BY 1" + ("" if limit is None else f" LIMIT {int(limit)}"))
+        return [Arc(*row[:5], Place(*row[5:7]), Place(*row[7:]), not self._pending) for row in rows]  # type: ignore[call-arg,arg-type]
+
+    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
+        near = "source" if frontier.downstream else "target"
+        counts: dict[Place, int] = {}
+        columns = f"r.{near}_id AS near_id, r.{near}_column AS near_column, j.account"
+        for dataset, column, account, count in self._rows(frontier, columns, "GROUP BY 1, 2, 3", ", count(*)"):
+            if scope is None or account in scope:
+                counts[Place(dataset, column)] = counts.get(Place(dataset, column), 0) + count
+        return counts
+
+    def _rows(self, frontier: Frontier, columns: str, tail: str, totals: str = "") -> list[Any]:
+        near = "source" if frontier.downstream else "target"
+        starts: list[tuple[str, list[Any]]] = [
+            (f"r.{near}_id = f.dataset AND r.{near}_column = f.name", list(frontier.places)),
+            (f"r.{near}_id = f.dataset", [(dataset, None) for dataset in frontier.datasets]),
+        ]
+        publications, state, values = self._state(frontier)
+        categories = ", ".join(["%s"] * len(frontier.categories))
+        selects, parameters = [], []
+        for start, given in starts:
+            if given:
+                # CROSS JOIN makes SQLite keep this order of tables.
+                selects.append(
+                    f"SELECT {columns} FROM ({_FRONTIER[connection.vendor]}) f CROSS JOIN lineage_relationship r"
+                    f" {publications} CROSS JOIN lineage_job j"
+                    f" WHERE {start} AND r.category IN ({categories}) AND {state} AND j.id = r.job_id"
+                )
+                packed = [json.dumps(given)] if connection.vendor == "sqlite" else map(list, zip(*given, strict=True))
+                parameters += [*packed, *map(str, frontier.categories), *values]
+        if not selects:
+            return []
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT *{totals} FROM ({' UNION ALL '.join(selects)}) found {tail}", parameters)
+            return list(cursor.fetchall())
+
+    def _state(self, frontier: Frontier) -> tuple[str, str, list[Any]]:
+        """The join, the condition and its values that select the edges of the frontier's moment."""
+        if self._pending:
+            # Adding nothing to the status keeps the planner off the index of all that is pending.
+            return "", "r.status || '' = %s AND r.prior_id IS NULL", [Status.PENDING.value]
+        join = "CROSS JOIN lineage_publication p"
+        if frontier.at is None:
+            return join, "p.relationship_id = r.id AND p.until IS NULL", []
+        moment = connection.ops.adapt_datetimefield_value(frontier.at)
+        return join, "p.relationship_id = r.id AND p.since <= %s AND (p.until IS NULL OR p.until > %s)", [moment] * 2

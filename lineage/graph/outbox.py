@@ -1,0 +1,186 @@
+"""Keeps Neo4j equal to the publications in the database.
+
+An outbox entry says only that a publication changed. Each batch copies its rows as they stand, so order does not
+matter and a batch may be repeated. It also leaves a new random mark in both stores: where those differ, Neo4j is
+empty, restored or another installation's, and is rebuilt.
+"""
+
+from __future__ import annotations
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import Count, Min, QuerySet
+from django.utils import timezone
+
+from lineage.graph.arcs import GraphUnavailable, Store
+from lineage.graph.bolt import Mark, Neo4jStore
+from lineage.graph.embedded import EmbeddedStore
+from lineage.models import GraphState, Outbox, Publication
+
+BATCH = 2000
+POLL_SECONDS = 0.5
+READER_SECONDS = 2.0
+"""How long a read may spend on bringing Neo4j up to date before it answers."""
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class GraphStatus:
+    store: str
+    error: str = ""
+    backlog: int = 0
+    lag_seconds: float = 0.0
+    rebuilding: bool = False
+
+
+def published() -> tuple[Store, bool]:
+    """The store to read, with all that was decided before this call if that is little. And whether it is behind."""
+    if not (store := _neo4j()):
+        return EmbeddedStore(), False
+    deadline = time.monotonic() + READER_SECONDS
+    waiting = list(Outbox.objects.order_by("-pk").values_list("pk", flat=True)[: BATCH + 1])
+    while True:
+        state, mark = _state(), store.mark()
+        usable = state.whole and mark is not None and state.mark in (mark.current, mark.previous)
+        behind = len(waiting) > BATCH or bool(waiting and Outbox.objects.filter(pk__among=waiting).exists())
+        late = time.monotonic() > deadline
+        if usable and (late or not behind or len(waiting) > BATCH):
+            return store, behind
+        if late:
+            raise GraphUnavailable("Neo4j is being rebuilt from the database. Review goes on meanwhile.")
+        if not _advance(store, wait=False):
+            time.sleep(0.02)
+
+
+def drain(progress: Callable[[int, int], None] | None = None) -> None:
+    """Returns when the graph holds every decision so far."""
+    if not (store := _neo4j()):
+        _discard()
+        return
+    while _has_work(store):
+        _advance(store)
+        if progress and (position := _state().rebuilt_to) is not None:
+            progress(Publication.objects.filter(pk__lte=position).count(), Publication.objects.count())
+
+
+def rebuild(progress: Callable[[int, int], None] | None = None) -> int:
+    """Copies every publication to Neo4j anew, while it goes on answering. Returns the number of published edges."""
+    if store := _neo4j():
+        store.prepare()
+        GraphState.objects.filter(pk=_state().pk).update(rebuilt_to=0)
+    drain(progress)
+    if progress:
+        progress(total := Publication.objects.count(), total)
+    return Publication.objects.at().count()
+
+
+def run_outbox(stop: threading.Event) -> None:
+    """Drains until `stop` is set, through outages of either database. Any number may run at once."""
+    trouble = ""
+    while not stop.is_set():
+        try:
+            if not (store := _neo4j()):
+                _discard()
+            while store and not stop.is_set() and _has_work(store):
+                _advance(store)
+            trouble = ""
+        except Exception as error:
+            if trouble != (trouble := str(error)):
+                log.warning("The graph waits: %s", error, exc_info=not isinstance(error, GraphUnavailable))
+            connection.close()
+        stop.wait(POLL_SECONDS)
+    connection.close()
+
+
+def status() -> GraphStatus:
+    if not (store := _neo4j()):
+        return GraphStatus("embedded")
+    waiting = Outbox.objects.aggregate(count=Count("pk"), oldest=Min("created_at"))
+    lag = (timezone.now() - waiting["oldest"]).total_seconds() if waiting["oldest"] else 0.0
+    try:
+        error, empty = "", store.mark() is None
+    except GraphUnavailable as unavailable:
+        error, empty = str(unavailable), False
+    state = _state()
+    return GraphStatus("neo4j", error, waiting["count"], lag, empty or not state.whole or state.rebuilt_to is not None)
+
+
+def _neo4j() -> Neo4jStore | None:
+    return Neo4jStore(settings.HEADWATER_NEO4J_URL) if settings.HEADWATER_NEO4J_URL else None
+
+
+def _state() -> GraphState:
+    return GraphState.objects.get_or_create(pk=1)[0]
+
+
+def _discard() -> None:
+    """The embedded store needs no copy. Any Neo4j that is set up later will find itself out of step."""
+    if Outbox.objects.exists():
+        with transaction.atomic():
+            GraphState.objects.update(mark="", whole=False, rebuilt_to=None)
+            Outbox.objects.all().delete()
+
+
+def _has_work(store: Neo4jStore) -> bool:
+    """Without a lock, which nobody should hold while Neo4j is down."""
+    state, mark = _state(), store.mark()
+    return mark is None or mark.current != state.mark or state.rebuilt_to is not None or Outbox.objects.exists()
+
+
+def _advance(store: Neo4jStore, *, wait: bool = True) -> bool:
+    """Copies one batch. False if another process is at it and `wait` is off."""
+    with transaction.atomic():
+        state = GraphState.objects.select_for_update(skip_locked=not wait).filter(pk=1).first()
+        if state is None:
+            return False
+        mark = store.mark()
+        if not _in_step(state, mark):
+            log.info("Neo4j is not in step with the database, and is rebuilt.")
+            store.prepare()
+            store.clear()
+            Outbox.objects.all().delete()
+            state.mark, state.whole, state.rebuilt_to = "", False, 0
+        # The newest first: one steward's decision does not queue behind another's hundred thousand.
+        entries = dict(Outbox.objects.order_by("-pk").values_list("pk", "publication")[:BATCH])
+        if entries or (mark and mark.current != state.mark and state.rebuilt_to is None):
+            ids = sorted(set(entries.values()))
+            _copy(store, state, Publication.objects.filter(pk__among=ids), ids, max(entries, default=None))
+            Outbox.objects.filter(pk__among=entries).delete()
+        elif state.rebuilt_to is not None:
+            _rebuild_batch(store, state, state.rebuilt_to)
+        state.save()
+    return True
+
+
+def _in_step(state: GraphState, mark: Mark | None) -> bool:
+    if mark is None or not state.mark:
+        return False
+    # A writer may have died after Neo4j took its batch and before the database heard of it.
+    interrupted = mark.previous == state.mark and (mark.entry is None or Outbox.objects.filter(pk=mark.entry).exists())
+    return mark.current == state.mark or interrupted
+
+
+def _rebuild_batch(store: Neo4jStore, state: GraphState, after: int) -> None:
+    ids = list(Publication.objects.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:BATCH])
+    up_to = ids[-1] if len(ids) == BATCH else None
+    _copy(store, state, Publication.objects.filter(pk__among=ids), store.publications(after, up_to), None)
+    state.rebuilt_to = up_to
+    if up_to is None:
+        store.sweep()
+        state.whole = True
+
+
+def _copy(
+    store: Neo4jStore, state: GraphState, publications: QuerySet[Publication], ids: Sequence[int], entry: int | None
+) -> None:
+    mark = Mark(secrets.token_hex(16), state.mark, entry)
+    store.copy(publications, ids, mark)
+    state.mark = mark.current

@@ -1,0 +1,181 @@
+"""Upstream and downstream, level by level, so that the time follows the nodes reached and never the paths."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+
+from lineage.analysis.report import Json
+from lineage.graph.arcs import Arc, Place
+from lineage.graph.gaps import gaps_after, gaps_at
+from lineage.graph.walk import EVERY, VALUE, Walk
+from lineage.models import Category, Dataset, Gap, Relationship, Revision, Scope, Status
+from lineage.models.relationships import end_json
+
+DIRECTIONS = {"upstream": (False,), "downstream": (True,), "both": (False, True)}
+
+
+@dataclass(slots=True)
+class Node:
+    dataset: Dataset
+    column: str | None
+    depth: int = 0
+    """Negative upstream."""
+    hidden: bool = False
+    """It has edges that lead out of the caller's scope."""
+    more: int = 0
+    """The edges beyond it that the depth left out."""
+
+    def to_json(self) -> Json:
+        return {
+            "dataset": self.dataset.name,
+            "column": self.column,
+            "dataset_id": self.dataset.pk,
+            "kind": self.dataset.kind,
+            "account": self.dataset.account,
+            "region": self.dataset.region,
+            "depth": self.depth,
+            "hidden": self.hidden,
+            "more": self.more,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """A relationship as the graph held it: the revision, and the nodes, of the moment that was asked for."""
+
+    relationship: Relationship
+    revision: Revision
+    source: Place
+    target: Place
+    published: bool
+    source_dataset: Dataset
+    target_dataset: Dataset
+
+    def to_json(self) -> Json:
+        job = self.relationship.job
+        return self.relationship.to_json(self.revision) | {
+            "source": end_json(self.source_dataset, self.source.column, job),
+            "target": end_json(self.target_dataset, self.target.column, job),
+            "status": Status.CONFIRMED.value if self.published else Status.PENDING.value,
+            "stale": self.revision.pk != self.relationship.revision_id,
+        }
+
+
+@dataclass(slots=True)
+class Lineage:
+    nodes: list[Node] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    limited: bool = False
+    """The limit on edges cut it short."""
+    hidden: bool = False
+    behind: bool = False
+    """Neo4j has yet to take in a large decision."""
+
+    @property
+    def truncated(self) -> bool:
+        """There is more, past the limit or the depth."""
+        return self.limited or any(node.more for node in self.nodes)
+
+    def to_json(self) -> Json:
+        return {
+            "nodes": [node.to_json() for node in self.nodes],
+            "edges": [edge.to_json() for edge in self.edges],
+            "gaps": [gap.to_json() for gap in self.gaps],
+            "truncated": self.truncated,
+            "limited": self.limited,
+            "hidden": self.hidden,
+            "behind": self.behind,
+        }
+
+
+def traverse(
+    dataset: Dataset,
+    column: str | None = None,
+    *,
+    direction: str = "upstream",
+    depth: int | None = None,
+    as_of: datetime | None = None,
+    scope: Scope = None,
+    limit: int = 2000,
+    pending: bool = False,
+) -> Lineage:
+    """By value edges from a column, else by table edges. Each direction gives at most `limit` edges, nearest first."""
+    walk = Walk.published(as_of, scope, pending=pending)
+    start = walk.start(dataset, column)
+    categories = VALUE if start.column else (Category.TABLE.value,)
+    lineage = Lineage(behind=walk.behind)
+    nodes = {start: Node(walk.datasets[start.dataset], start.column or None)}
+    arcs: dict[int, Arc] = {}
+    gaps: list[Gap] = []
+    for downstream in DIRECTIONS[direction]:
+        reached, frontier, level, room = {start}, [start], 0, limit
+        while frontier and (depth is None or level < depth) and room >= 0:
+            level += 1
+            found = list(islice(walk.step(downstream, categories, frontier, enough=room), room + 1))
+            frontier = []
+            for arc in found[:room]:
+                arcs[arc.relationship] = arc
+                if (far := arc.ends(downstream)[1]) not in reached:
+                    reached.add(far)
+                    frontier.append(far)
+                    node = Node(walk.datasets[far.dataset], far.column or None, level if downstream else -level)
+                    nodes.setdefault(far, node)
+            room -= len(found)
+        lineage.limited |= room < 0
+        for place, count in walk.degrees(downstream, categories, frontier).items():
+            nodes[place].more += count
+        if downstream:
+            gaps += gaps_after(walk, reached, scope)
+    gaps += gaps_at(walk, nodes, {arc.job for arc in arcs.values()}, scope)
+    lineage.gaps = sorted(set(gaps), key=lambda gap: gap.pk)
+    return _filled(lineage, walk, nodes, arcs.values())
+
+
+def edges_between(
+    datasets: Collection[int],
+    *,
+    as_of: datetime | None = None,
+    scope: Scope = None,
+    pending: bool = False,
+    limit: int = 5000,
+) -> Lineage:
+    """Every edge among these datasets, of any category."""
+    walk = Walk.published(as_of, scope, pending=pending)
+    visible = list(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
+    walk.learn(visible)
+    among = {walk.node(dataset) for dataset in visible}
+    # Upstream, since a dataset has few writers and may have thousands of readers.
+    arriving = walk.step(False, EVERY, datasets=among, enough=2 * limit)
+    arcs = list(islice((arc for arc in arriving if arc.source.dataset in among), limit + 1))
+    whole = [Place(dataset) for dataset in sorted(among)]
+    places = [*whole, *(end for arc in arcs[:limit] for end in (arc.source, arc.target))]
+    nodes = {place: Node(walk.datasets[place.dataset], place.column or None) for place in places}
+    gaps = gaps_at(walk, whole, {arc.job for arc in arcs}, scope)
+    return _filled(Lineage(gaps=gaps, limited=len(arcs) > limit, behind=walk.behind), walk, nodes, arcs[:limit])
+
+
+def edges_of(walk: Walk, arcs: Iterable[Arc]) -> list[Edge]:
+    arcs = list(arcs)
+    relationships = Relationship.objects.filter(pk__among=[arc.relationship for arc in arcs]).prefetch_related("job")
+    rows = {relationship.pk: relationship for relationship in relationships}
+    revisions = {row.pk: row for row in Revision.objects.filter(pk__among=[arc.revision for arc in arcs])}
+    edges = []
+    for arc in arcs:
+        relationship = rows[arc.relationship]
+        relationship.source, relationship.target = (
+            walk.datasets[pk] for pk in (relationship.source_id, relationship.target_id)
+        )
+        ends = walk.datasets[arc.source.dataset], walk.datasets[arc.target.dataset]
+        edges.append(Edge(relationship, revisions[arc.revision], arc.source, arc.target, arc.published, *ends))
+    return edges
+
+
+def _filled(lineage: Lineage, walk: Walk, nodes: dict[Place, Node], arcs: Iterable[Arc]) -> Lineage:
+    for place in walk.hidden & nodes.keys():
+        nodes[place].hidden = True
+    lineage.nodes, lineage.edges, lineage.hidden = list(nodes.values()), edges_of(walk, arcs), bool(walk.hidden)
+    return lineage

@@ -1,0 +1,126 @@
+"""One step at a time over a store, in terms of nodes: aliases are folded in, and what is out of scope is held back."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
+
+from django.db.models import Q
+
+from lineage.graph.arcs import Arc, Frontier, Place, Store
+from lineage.graph.embedded import EmbeddedStore
+from lineage.graph.outbox import published
+from lineage.models import Category, Dataset, Merge, Scope
+
+EVERY = tuple(Category.values)
+VALUE = (Category.VALUE.value,)
+
+
+class Walk:
+    """What one query has learned of the graph at one moment. Each step takes a fixed number of statements."""
+
+    def __init__(self, stores: Sequence[Store], at: datetime | None = None, scope: Scope = None) -> None:
+        self.stores, self.at, self.scope = stores, at, scope
+        self.behind = False
+        self.ignored: Collection[int] = ()
+        """Relationships to treat as absent."""
+        self.hidden: set[Place] = set()
+        """The places at which an arc was held back."""
+        self.datasets: dict[int, Dataset] = {}
+        self._into: dict[int, int] = {}
+        self._aliases: dict[int, set[int]] = defaultdict(set)
+
+    @classmethod
+    def published(cls, at: datetime | None = None, scope: Scope = None, *, pending: bool = False) -> Walk:
+        store, behind = published()
+        walk = cls([store, EmbeddedStore(pending=True)] if pending and at is None else [store], at, scope)
+        walk.behind = behind
+        return walk
+
+    def learn(self, datasets: Iterable[int]) -> None:
+        """Loads these datasets, with all that are one node with them."""
+        new = set(datasets) - self.datasets.keys()
+        met = set(new)
+        while new:
+            merges = Merge.objects.filter(Q(until=None) | Q(until__gt=self.at), since__lte=self.at) if self.at else None
+            merges = Merge.objects.filter(until=None) if merges is None else merges
+            pairs = merges.filter(alias__among=new).values_list("alias", "into")
+            found = list(pairs.union(merges.filter(into__among=new).values_list("alias", "into"), all=True))
+            for alias, into in found:
+                self._into[alias] = into
+                self._aliases[into].add(alias)
+            new = {dataset for pair in found for dataset in pair} - met
+            met |= new
+        if met:
+            self.datasets.update(
+                (dataset.pk, dataset) for dataset in Dataset.objects.filter(pk__among=met).select_related("merged_into")
+            )
+
+    def node(self, dataset: int) -> int:
+        """Of a dataset that has been learned."""
+        while dataset in self._into:
+            dataset = self._into[dataset]
+        return dataset
+
+    def names(self, nodes: Iterable[int]) -> Iterator[int]:
+        """These nodes and their aliases."""
+        for node in nodes:
+            yield node
+            yield from self.names(self._aliases.get(node, ()))
+
+    def place(self, place: Place) -> Place:
+        return Place(self.node(place.dataset), place.column) if place.dataset in self._into else place
+
+    def start(self, dataset: Dataset, column: str | None) -> Place:
+        self.learn([dataset.pk])
+        return Place(self.node(dataset.pk), (column or "").strip().lower())
+
+    def step(
+        self,
+        downstream: bool,
+        categories: Collection[str],
+        places: Collection[Place] = (),
+        datasets: Collection[int] = (),
+        enough: int | None = None,
+    ) -> Iterator[Arc]:
+        """The arcs one step away, by relationship. More than `enough` are fetched only if the caller reads on."""
+        frontier = self._frontier(downstream, categories, places, datasets)
+        given = 0
+        for limit in (None,) if enough is None else (enough + 1, None):
+            arcs = sorted(arc for store in self.stores for arc in store.arcs(frontier, limit))[:limit]
+            self.learn(end.dataset for arc in arcs[given:] for end in (arc.source, arc.target))
+            for arc in arcs[given:]:
+                if arc.source.dataset in self._into or arc.target.dataset in self._into:
+                    arc = arc._replace(source=self.place(arc.source), target=self.place(arc.target))
+                if arc.relationship in self.ignored:
+                    continue
+                if self.shows(arc, self.scope):
+                    yield arc
+                else:
+                    self.hidden.add(arc.ends(downstream)[0])
+            if limit is None or (given := len(arcs)) < limit:
+                return
+
+    def degrees(self, downstream: bool, categories: Collection[str], places: Collection[Place]) -> Counter[Place]:
+        counts: Counter[Place] = Counter()
+        for store in self.stores if places else ():
+            for place, count in store.degrees(self._frontier(downstream, categories, places, ()), self.scope).items():
+                counts[self.place(place)] += count
+        return counts
+
+    def shows(self, arc: Arc, scope: Scope) -> bool:
+        """Its job and both its ends are in scope. A URI has no account, and goes with the job that uses it."""
+        if scope is None:
+            return True
+        ends = (self.datasets[end.dataset].account for end in (arc.source, arc.target))
+        return arc.account in scope and all(not account or account in scope for account in ends)
+
+    def _frontier(
+        self, downstream: bool, categories: Collection[str], places: Collection[Place], datasets: Collection[int]
+    ) -> Frontier:
+        whole = set(datasets)
+        named = [
+            Place(name, column) for dataset, column in places if dataset not in whole for name in self.names([dataset])
+        ]
+        return Frontier(downstream, categories, named, list(self.names(whole)), self.at)

@@ -1,0 +1,127 @@
+"""A mirror of the Glue catalog, and the drift that shows when the catalog changes under published lineage."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from django.db.models import Q
+from django.utils import timezone
+
+from lineage.analysis.bundle import Table
+from lineage.analysis.report import Endpoint
+from lineage.models import Column, Dataset, Drift, Publication
+from lineage.models.base import overwrite
+from lineage.store.identity import add_missing, identify, node_id, stored
+from lineage.store.locks import naming
+from lineage.store.merges import place_paths_under
+from lineage.store.text import clipped, column_name, storable
+
+_BATCH = 500  # tables in one transaction: workers that record analyses wait for it
+_MIRRORED = ["location", "partition_keys", "parameters", "catalogued", "missing_at"]
+
+
+def mirror_catalog(account: str, region: str, tables: Iterable[Table], *, listed: Collection[str] = ()) -> None:
+    """Stores what the catalog says of these tables. In the `listed` databases, all others are marked as missing."""
+    named = [
+        (identify(Endpoint(table.dataset, None, table.account, table.region), account, region), table)
+        for table in tables
+        if table.database
+    ]
+    entries = list({dataset.key: (dataset, table) for dataset, table in named}.values())
+    for start in range(0, len(entries), _BATCH):
+        with naming():
+            _mirror(entries[start : start + _BATCH], timezone.now())
+    if listed:
+        with naming():
+            now = timezone.now()
+            known = Dataset.objects.filter(account=account, region=region, catalogued=True, missing_at=None)
+            absent = known.filter(database__among=[name.lower() for name in listed])
+            missing = list(absent.exclude(key__among=[dataset.key for dataset, _ in entries]))
+            Dataset.objects.filter(pk__among=[dataset.pk for dataset in missing]).update(missing_at=now)
+            _flag([Drift(dataset=dataset, change=Drift.Change.UNLISTED, noticed_at=now) for dataset in missing])
+
+
+def _mirror(entries: list[tuple[Dataset, Table]], now: datetime) -> None:
+    add_missing(dataset for dataset, _ in entries)
+    datasets = stored(dataset.key for dataset, _ in entries)
+    tables = {datasets[dataset.key]: table for dataset, table in entries}
+    changed, moved = [], []
+    for dataset, table in tables.items():
+        keys = [column_name(name) for name, _ in table.partition_keys]
+        values = [clipped(table.location or ""), keys, storable(dict(table.parameters)), True, None]
+        if values != [getattr(dataset, name) for name in _MIRRORED]:
+            moved += [dataset.location, clipped(table.location or "")]
+            changed.append(dataset)
+            for name, value in zip(_MIRRORED, values, strict=True):
+                setattr(dataset, name, value)
+    overwrite(Dataset, changed, _MIRRORED)
+    place_paths_under(moved)
+    _mirror_columns(tables, now)
+
+
+def _mirror_columns(tables: dict[Dataset, Table], now: datetime) -> None:
+    ids = [dataset.pk for dataset in tables]
+    known: dict[int, dict[str, tuple[int | None, str]]] = defaultdict(dict)
+    listed = Column.objects.filter(dataset__among=ids, position__isnull=False)
+    for pk, name, position, type in listed.values_list("dataset", "name", "position", "type"):
+        known[pk][name] = (position, type)
+    changed, drifts = [], []
+    schemas: dict[int, dict[str, tuple[int | None, str]]] = {}
+    for dataset, table in tables.items():
+        before = known[dataset.pk]
+        # A table that is listed without columns says nothing of them.
+        schemas[dataset.pk] = schema = _schema(table) if table.columns else before | _schema(table)
+        for name in before.keys() | schema.keys():
+            position, type = schema.get(name) or (None, before[name][1])
+            if before.get(name) != (position, type):
+                changed.append(Column(dataset=dataset, name=name, position=position, type=type))
+            if name in before and (position is None or not _same_type(before[name][1], type)):
+                drift = Drift(dataset=dataset, column=name, old_type=before[name][1], noticed_at=now)
+                drift.change, drift.new_type = ("dropped", "") if position is None else ("retyped", type)
+                drifts.append(drift)
+    Column.objects.bulk_create(
+        changed,
+        batch_size=2000,
+        update_conflicts=True,
+        unique_fields=["dataset", "name"],
+        update_fields=["position", "type"],
+    )
+
+    standing = list(Drift.objects.open().filter(dataset__among=ids))
+    mended = {(drift.dataset_id, drift.column) for drift in standing if _mended(drift, schemas[drift.dataset_id])}
+    ended = [drift.pk for drift in standing if (drift.dataset_id, drift.column) in mended]
+    Drift.objects.filter(pk__among=ended).update(ended_at=now)
+    _flag([drift for drift in drifts if (drift.dataset_id, drift.column) not in mended])
+
+
+def _schema(table: Table) -> dict[str, tuple[int | None, str]]:
+    columns = enumerate((*table.columns, *table.partition_keys))
+    return {column_name(name): (position, storable(type)) for position, (name, type) in columns}
+
+
+def _same_type(one: str, other: str) -> bool:
+    return not one or not other or "".join(one.lower().split()) == "".join(other.lower().split())
+
+
+def _mended(drift: Drift, schema: dict[str, tuple[int | None, str]]) -> bool:
+    if drift.change == Drift.Change.UNLISTED:
+        return True
+    return drift.column in schema and _same_type(drift.old_type, schema[drift.column][1])
+
+
+def _flag(drifts: list[Drift]) -> None:
+    """Saves those that a published edge starts or ends at, under any of the dataset's names."""
+    if not drifts:
+        return
+    nodes = {node_id(drift.dataset) for drift in drifts}
+    names = Dataset.objects.filter(Q(pk__among=nodes) | Q(merged_into__among=nodes))
+    node_of = {pk: into or pk for pk, into in names.values_list("pk", "merged_into")}
+    used = set()
+    for end in ("relationship__source", "relationship__target"):
+        published = Publication.objects.at().filter(**{f"{end}__among": node_of})
+        for pk, column in published.values_list(end, f"{end}_column").distinct():
+            used |= {(node_of[pk], column), (node_of[pk], "")}
+    depended_on = [drift for drift in drifts if (node_id(drift.dataset), drift.column) in used]
+    Drift.objects.bulk_create(sorted(depended_on, key=lambda drift: (drift.dataset.name, drift.column)))

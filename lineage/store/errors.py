@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lineage.models import Dataset
+
+
+class Refused(Exception):
+    """Nothing was changed. The message is one sentence for the user."""
+
+
+class Unknown(Refused):
+    """It does not exist, or lies outside the caller's scope."""
+
+
+class Ambiguous(Refused):
+    def __init__(self, name: str, candidates: Sequence[Dataset]) -> None:
+        places = ", ".join(
+            f"{one.pk} ({one.account or 'any account'} {one.region}".rstrip() + ")" for one in candidates
+        )
+        super().__init__(f"Several datasets are called {name}. Give the id of one: {places}.")
+        self.candidates = candidates
+
+
+class Changed(Refused):
+    """The relationships are no longer what the caller saw."""
+
+    def __init__(self, relationships: Sequence[int]) -> None:
+        count = len(relationships)
+        which = f"Relationship {relationships[0]} has" if count == 1 else f"{count:,} relationships have"
+        super().__init__(f"{which} changed or been retired in the meantime, so nothing was decided.")
+        self.relationships = relationships

@@ -1,0 +1,60 @@
+"""The files behind an analysis, and how they differ from the ones before."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from lineage.analysis import sandbox
+from lineage.analysis.report import Quote
+from lineage.models import Access, Analysis, Artefact, File, Job, Origin
+from lineage.store.text import storable
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    """A file that is new has no text before, and one that is no longer read has none after."""
+
+    uri: str
+    before: str
+    after: str
+
+
+def attach_files(row: Analysis, analysis: sandbox.Analysis) -> None:
+    texts = {file.sha256: file.text for file in analysis.files}
+    known = set(Artefact.objects.filter(sha256__among=texts).values_list("sha256", flat=True))
+    new = [Artefact(sha256=sha256, text=storable(texts[sha256])) for sha256 in sorted(texts.keys() - known)]
+    Artefact.objects.bulk_create(new, batch_size=50, ignore_conflicts=True)
+    own = {storable(file.uri): file.sha256 for file in analysis.files}
+    files = [File(analysis=row, uri=uri, artefact_id=sha256) for uri, sha256 in own.items()]
+
+    # A schema learned from another job cites that job's code. Only its own account gets to see the whole file.
+    cited = {item.file for edge in analysis.report.edges for item in edge.evidence if isinstance(item, Quote)}
+    if foreign := storable(sorted(cited - own.keys())):
+        writers = Access.objects.filter(dataset__accesses__job=row.job, writes=True, job__account=row.job.account)
+        others = File.objects.filter(analysis__job__in=writers.values("job"), analysis__current=True, borrowed=False)
+        latest = dict(others.filter(uri__in=foreign[:500]).order_by("analysis").values_list("uri", "artefact"))
+        files += (File(analysis=row, uri=uri, artefact_id=sha256, borrowed=True) for uri, sha256 in latest.items())
+    File.objects.bulk_create(files)
+
+
+def code_of(analysis: Analysis) -> dict[str, str]:
+    """The hash of each of the job's own files."""
+    return dict(analysis.files.filter(borrowed=False).values_list("uri", "artefact"))
+
+
+def code_changes(job: Job, since: Analysis | None = None) -> list[FileChange]:
+    """How the job's files differ from those of `since`, or else from the last ones that were not the same."""
+    analyses = job.analyses.filter(origin=Origin.STATIC).defer("lookups").order_by("-current", "-pk")
+    latest = (analyses.filter(key=since.key, current=True).first() if since else None) or analyses.first()
+    if latest is None:
+        return []
+    after = code_of(latest)
+    earlier = [since] if since else analyses.filter(key=latest.key, failed=False, pk__lt=latest.pk)
+    before = next((code for analysis in earlier if (code := code_of(analysis)) != after), after)
+    gone, new = sorted(before.keys() - after.keys()), sorted(after.keys() - before.keys())
+    if len(gone) == len(new) == 1:  # each deployment may put the script under a new key
+        before[new[0]] = before.pop(gone[0])
+    uris = [uri for uri in sorted(before.keys() | after.keys()) if before.get(uri) != after.get(uri)]
+    hashes = {code[uri] for code in (before, after) for uri in uris if uri in code}
+    texts = dict(Artefact.objects.filter(sha256__among=hashes).values_list("sha256", "text"))
+    return [FileChange(uri, texts.get(before.get(uri, ""), ""), texts.get(after.get(uri, ""), "")) for uri in uris]

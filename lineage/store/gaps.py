@@ -1,0 +1,88 @@
+"""A job's gaps from one analysis to the next, and the coverage that follows from them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from django.db.models import Case, Exists, OuterRef, Value, When
+
+from lineage.analysis import report
+from lineage.models import Analysis, Claim, Gap, Job, Origin, Publication
+from lineage.models.base import overwrite
+from lineage.models.relationships import end_json
+from lineage.store.identity import Names, node_id
+from lineage.store.text import column_name, storable
+
+
+def replace_gaps(analysis: Analysis, reported: Iterable[report.Gap], names: Names) -> list[Gap]:
+    """Makes these the reporter's gaps, and returns their rows. One that was there before keeps its row."""
+    job, reporter = analysis.job, [analysis.origin, analysis.key]
+    standing = list(job.gaps.filter(ended_at=None).select_related("target", "analysis").defer("analysis__lookups"))
+    drafts = {_identity(draft): draft for draft in (_draft(gap, analysis, names) for gap in reported)}
+    same = {_identity(gap): gap for gap in standing if _identity(gap) in drafts}
+    left = [gap for gap in standing if reporter in gap.reporters and same.get(_identity(gap)) is not gap]
+    for identity, draft in drafts.items():
+        old = same.get(identity)
+        # A reason may hold a line number or a variable's name. The edge that closed the gap should outlive those.
+        if old is None and (old := next((gap for gap in left if _identity(gap)[:-1] == identity[:-1]), None)):
+            left.remove(old)
+        if old:
+            draft.pk, draft.opened_at, draft.closed_at = old.pk, old.opened_at, old.closed_at
+            draft.reporters = old.reporters if reporter in old.reporters else [*old.reporters, reporter]
+    overwrite(Gap, drafts.values(), ["analysis", "reporters", "reason", "evidence", "sources"])
+    # A failed analysis leaves the earlier edges standing, so what was not known of them is still not known.
+    _withdraw([gap for gap in left if gap.analysis.failed or not analysis.failed], [reporter], analysis.created_at)
+    return list(drafts.values())
+
+
+def withdraw_gaps(job: Job, reporters: list[list[str]], now: datetime) -> None:
+    _withdraw(list(job.gaps.filter(ended_at=None)), reporters, now)
+
+
+def close_answered(jobs: Collection[int], now: datetime) -> None:
+    """A gap is closed for as long as an edge that answers it is published."""
+    published = Publication.objects.filter(relationship=OuterRef("relationship"), until=None)
+    answered = Exists(Claim.objects.filter(Exists(published), closes=OuterRef("pk")))
+    gaps = Gap.objects.filter(job__among=jobs, ended_at=None)
+    closed = gaps.filter(answered, closed_at=None).update(closed_at=now)
+    reopened = gaps.filter(~answered, closed_at__isnull=False).update(closed_at=None)
+    if closed or reopened:
+        rate_coverage(jobs)
+
+
+def rate_coverage(jobs: Collection[int]) -> None:
+    failed = Analysis.objects.filter(job=OuterRef("pk"), origin=Origin.STATIC, current=True, failed=True)
+    Job.objects.filter(pk__among=jobs, analysed_at__isnull=False).update(
+        coverage=Case(
+            When(Exists(failed), then=Value(Job.Coverage.FAILED)),
+            When(Exists(Gap.objects.open().filter(job=OuterRef("pk"))), then=Value(Job.Coverage.PARTIAL)),
+            default=Value(Job.Coverage.COMPLETE),
+        )
+    )
+
+
+def _withdraw(gaps: list[Gap], reporters: list[list[str]], now: datetime) -> None:
+    for gap in gaps:
+        gap.reporters = [reporter for reporter in gap.reporters if reporter not in reporters]
+        gap.ended_at = None if gap.reporters else now
+    overwrite(Gap, gaps, ["reporters", "ended_at"])
+
+
+def _draft(gap: report.Gap, analysis: Analysis, names: Names) -> Gap:
+    return Gap(
+        job=analysis.job,
+        analysis=analysis,
+        reporters=[[analysis.origin, analysis.key]],
+        target=names[gap.target] if gap.target else None,
+        target_column=column_name(gap.target.column if gap.target else None),
+        cause=gap.cause.value,
+        reason=storable(gap.reason),
+        evidence=storable([item.to_json() for item in gap.evidence]),
+        sources=[end_json(names[source].node, column_name(source.column), analysis.job) for source in gap.sources],
+        opened_at=analysis.created_at,
+    )
+
+
+def _identity(gap: Gap) -> tuple[int | None, str, str, str]:
+    return node_id(gap.target) if gap.target else None, gap.target_column, gap.cause, gap.reason

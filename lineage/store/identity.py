@@ -1,0 +1,100 @@
+"""From a name to its dataset."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+
+from lineage.analysis.bundle import s3_uri
+from lineage.analysis.report import Endpoint
+from lineage.models import Column, Dataset, Job, Scope
+from lineage.store.errors import Ambiguous, Unknown
+from lineage.store.text import COLUMN_BYTES, clipped, digest
+
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}")
+_URI = re.compile(r"[a-zA-Z][\w+.-]*:")
+# Such a URI names a service's endpoint, behind which each account has tables and streams of its own.
+_PER_ACCOUNT = re.compile(r"(?:dynamodb|kinesis)://\w+\.([\w-]+)\.amazonaws\.com/")
+
+
+def short_name(name: str) -> str:
+    name = name.strip()
+    return clipped(s3_uri(name) if _URI.match(name) or name.startswith("/") else name.lower())
+
+
+def identify(end: Endpoint, account: str, region: str, job: Job | None = None) -> Dataset:
+    """The dataset that `end` names for someone in this account and Region. It is not looked up or saved."""
+    name, database, owner = short_name(end.dataset), "", None
+    account, region = end.account or account, end.region or region
+    if _PLACEHOLDER.search(name):
+        kind, owner = Dataset.Kind.PLACEHOLDER, job
+    elif service := _PER_ACCOUNT.match(name):
+        kind, region = Dataset.Kind.EXTERNAL, service[1][:64]
+    elif name.startswith("/") or name.startswith("file:"):  # a job's own disk
+        kind, owner = Dataset.Kind.PLACEHOLDER, job
+    elif _URI.match(name):
+        kind, account, region = Dataset.Kind.PATH if name.startswith("s3://") else Dataset.Kind.EXTERNAL, "", ""
+    else:
+        kind, database = Dataset.Kind.TABLE, clipped(name.rpartition(".")[0], COLUMN_BYTES)
+    account, region = clipped(account, 64), clipped(region, 64)
+    key = digest(account, region, name, owner and owner.pk)
+    return Dataset(key=key, kind=kind, account=account, region=region, name=name, database=database, job=owner)
+
+
+def stored(keys: Iterable[str]) -> dict[str, Dataset]:
+    return {dataset.key: dataset for dataset in Dataset.objects.filter(key__among=keys).select_related("merged_into")}
+
+
+def add_missing(datasets: Iterable[Dataset]) -> list[Dataset]:
+    """Saves those that are not stored yet, and returns them. The caller is `naming`."""
+    wanted = {dataset.key: dataset for dataset in datasets}
+    known = set(Dataset.objects.filter(key__among=wanted).values_list("key", flat=True))
+    return Dataset.objects.bulk_create([wanted[key] for key in sorted(wanted.keys() - known)], batch_size=2000)
+
+
+def add_columns(columns: Iterable[tuple[int, str]]) -> None:
+    """Makes the columns that a job names known to search. The caller is `naming`."""
+    Column.objects.bulk_create(
+        [Column(dataset_id=dataset, name=name) for dataset, name in sorted(set(columns)) if name],
+        batch_size=2000,
+        ignore_conflicts=True,
+    )
+
+
+class Names:
+    """The stored datasets behind the endpoints of one job's report."""
+
+    def __init__(self, datasets: Mapping[tuple[str, str | None, str | None], Dataset]) -> None:
+        self._datasets = datasets
+
+    @classmethod
+    def of(cls, ends: Iterable[Endpoint], account: str, region: str, job: Job | None) -> Names:
+        """A name that is not stored gets an unsaved dataset."""
+        spellings = {(end.dataset, end.account, end.region): end for end in ends}
+        named = {spelling: identify(end, account, region, job) for spelling, end in spellings.items()}
+        found = stored(dataset.key for dataset in named.values())
+        return cls({spelling: found.setdefault(dataset.key, dataset) for spelling, dataset in named.items()})
+
+    def __getitem__(self, end: Endpoint) -> Dataset:
+        return self._datasets[end.dataset, end.account, end.region]
+
+    def unsaved(self) -> list[Dataset]:
+        return [dataset for dataset in self._datasets.values() if dataset.pk is None]
+
+
+def node_id(dataset: Dataset) -> int:
+    return dataset.merged_into_id or dataset.pk
+
+
+def find_dataset(name_or_id: str, scope: Scope) -> Dataset:
+    """The node of a short name, an alias or an id."""
+    given = name_or_id.strip()
+    datasets = Dataset.objects.within(scope)
+    named = datasets.filter(pk=int(given)) if re.fullmatch(r"[0-9]{1,18}", given) else datasets.none()
+    found = list(named) or list(datasets.filter(name__in={clipped(given), short_name(given)}))
+    nodes = list(datasets.filter(pk__among={node_id(dataset) for dataset in found}).order_by("pk")[:20])
+    if not nodes:
+        raise Unknown(f"There is no dataset {clipped(given, 200)}.")
+    if len(nodes) > 1:
+        raise Ambiguous(given, nodes)
+    return nodes[0]

@@ -1,0 +1,145 @@
+"""One node for each dataset, whatever it is called."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from django.db.models import Q
+from django.utils import timezone
+
+from lineage.analysis.report import Endpoint
+from lineage.models import Access, Analysis, Dataset, Merge, Origin, Relationship, Revision, Status, Verdict
+from lineage.store.claims import identity_of
+from lineage.store.errors import Refused
+from lineage.store.identity import Names, add_missing, node_id
+from lineage.store.locks import lock_jobs, naming
+from lineage.store.text import storable
+from lineage.store.verdicts import set_verdict
+
+LOCATED = "The path is at or under the table's location."
+CONFLICT = "Two datasets became one, and this edge had been confirmed under one name and rejected under the other."
+
+
+def merge(alias: Dataset, into: Dataset, reason: str, author: str) -> Merge:
+    """A person says that two datasets are one. `into` gives the node its name."""
+    with naming():
+        alias, into = (Dataset.objects.get(pk=dataset.pk) for dataset in (alias, into))
+        if {alias.kind, into.kind} & {Dataset.Kind.PLACEHOLDER, *Dataset.ASSETS}:
+            raise Refused("An asset, or a name with a placeholder, cannot be merged.")
+        if node_id(alias) == node_id(into):
+            raise Refused(f"{alias} and {into} are one dataset already.")
+        made = _join(alias.node, into, storable(reason), author)
+        _requeue_conflicts([node_id(into)])
+        return made
+
+
+def unmerge(merge: Merge, author: str) -> None:
+    with naming():
+        if not Merge.objects.filter(pk=merge.pk, until=None).exists():
+            raise Refused("This merge has been undone already.")
+        _part(merge, author)
+
+
+def link(alias: Endpoint, into: Endpoint, reason: str, *, account: str, region: str) -> None:
+    """A scan found that `alias` is another name of `into`. What a person has merged or parted stays so."""
+    with naming():
+        add_missing(Names.of([alias, into], account, region, None).unsaved())
+        names = Names.of([alias, into], account, region, None)
+        one, other = names[alias], names[into]
+        if Dataset.Kind.PLACEHOLDER in (one.kind, other.kind) or node_id(one) == node_id(other):
+            return
+        earlier = list(one.merges.all())
+        if any(old.undone_by and old.into_id == other.pk for old in earlier):
+            return
+        if standing := next((old for old in earlier if old.until is None), None):
+            if standing.author:
+                return
+            _part(standing)
+        _join(one, other, storable(reason))
+        _requeue_conflicts([node_id(other)])
+
+
+def place_paths(paths: Collection[Dataset]) -> None:
+    """Makes each path an alias of the table with the longest location above it, or of none. The caller is `naming`."""
+    if not paths:
+        return
+    tables: dict[str, Dataset] = {}
+    located = Dataset.objects.filter(location__among={prefix for path in paths for prefix in prefixes(path.name)})
+    # Of several tables at one location, one that the catalog still lists has it, and then the first by name.
+    for one in sorted(
+        located.filter(kind=Dataset.Kind.TABLE), key=lambda one: (bool(one.missing_at), one.name, one.pk)
+    ):
+        tables.setdefault(one.location, one)
+    merges = list(Merge.objects.filter(alias__among=[path.pk for path in paths]))
+    standing = {old.alias_id: old for old in merges if old.until is None}
+    undone = {(old.alias_id, old.into_id) for old in merges if old.undone_by}
+    joined = []
+    for path in paths:
+        table = next((tables[prefix] for prefix in prefixes(path.name) if prefix in tables), None)
+        if old := standing.get(path.pk):
+            if old.reason != LOCATED or old.author or (table and old.into_id == table.pk):
+                continue
+            _part(old)
+        if table and (path.pk, table.pk) not in undone and node_id(table) != path.pk:
+            _join(path, table, LOCATED)
+            joined.append(node_id(table))
+    _requeue_conflicts(joined)
+
+
+def place_paths_under(locations: Iterable[str]) -> None:
+    """After tables have come to these locations, or left them."""
+    moved = set(locations) - {""}
+    paths: list[Dataset] = []
+    for bucket in sorted({prefixes(location)[-1] for location in moved if location.startswith("s3://")}):
+        nearby = Dataset.objects.filter(kind=Dataset.Kind.PATH, name__startswith=bucket)
+        paths += (path for path in nearby if not moved.isdisjoint(prefixes(path.name)))
+    place_paths(list(dict.fromkeys(paths)))
+
+
+def prefixes(path: str) -> list[str]:
+    """An S3 path and each folder above it, up to the bucket."""
+    segments = path.split("/")
+    return ["/".join(segments[:end]) for end in range(len(segments), 2, -1)]
+
+
+def _join(node: Dataset, into: Dataset, reason: str, author: str = "") -> Merge:
+    Dataset.objects.filter(Q(pk=node.pk) | Q(merged_into=node)).update(merged_into=node_id(into))
+    return Merge.objects.create(alias=node, into=into, reason=reason, author=author, since=timezone.now())
+
+
+def _part(merge: Merge, author: str = "") -> None:
+    Merge.objects.filter(pk=merge.pk).update(until=timezone.now(), undone_by=author)
+    leaving, level = [merge.alias_id], [merge.alias_id]
+    while level := list(Merge.objects.filter(into__among=level, until=None).values_list("alias", flat=True)):
+        leaving += level
+    Dataset.objects.filter(pk__among=leaving[1:]).update(merged_into=merge.alias_id)
+    Dataset.objects.filter(pk=merge.alias_id).update(merged_into=None)
+    # An edge may have landed on a relationship under its other name. Forgetting the inputs gets a new analysis.
+    jobs = lock_jobs(Access.objects.filter(dataset__among=leaving).values("job"))
+    Analysis.objects.filter(job__among=[job.pk for job in jobs], origin=Origin.STATIC, current=True).update(inputs={})
+
+
+def _requeue_conflicts(nodes: Collection[int]) -> None:
+    """Where one job now has the same edge twice, once confirmed and once rejected, both wait for a new verdict."""
+    if not nodes:
+        return
+    aliases = list(Dataset.objects.filter(merged_into__among=nodes).values_list("pk", flat=True))
+    touching = Relationship.objects.filter(Q(source__among=aliases) | Q(target__among=aliases))
+    jobs = [job.pk for job in lock_jobs(touching.values("job"))]
+    twins = defaultdict(list)
+    decided = Relationship.objects.filter(job__among=jobs, status__in=[Status.CONFIRMED, Status.REJECTED])
+    for relationship in decided.select_related("source", "target"):
+        twins[relationship.job_id, identity_of(relationship)].append(relationship)
+    conflicting = [one for group in twins.values() if len({one.status for one in group}) > 1 for one in group]
+    if conflicting:
+        _requeue(conflicting, timezone.now())
+
+
+def _requeue(relationships: list[Relationship], now: datetime) -> None:
+    revisions = list(Revision.objects.filter(pk__among=[one.revision_id for one in relationships]))
+    for revision in revisions:
+        revision.reasons = [*revision.reasons, CONFLICT]
+    Revision.objects.bulk_update(revisions, ["reasons"], batch_size=200)
+    set_verdict([one.pk for one in relationships], Verdict.PENDING, now)

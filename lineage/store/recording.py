@@ -1,0 +1,272 @@
+"""The one way in: a report of any origin becomes claims, gaps and proposals."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from lineage.analysis import sandbox
+from lineage.analysis.report import Edge, Endpoint, Json, Report
+from lineage.models import Access, Analysis, Category, Claim, Dataset, Gap, Job, Origin, Relationship
+from lineage.models.base import overwrite
+from lineage.signals import proposed
+from lineage.store.claims import Identity, Settled, claim_of, identity_of, lodge, settle
+from lineage.store.files import attach_files, code_of
+from lineage.store.gaps import close_answered, rate_coverage, replace_gaps, withdraw_gaps
+from lineage.store.identity import Names, add_columns, add_missing, node_id
+from lineage.store.locks import lock_jobs, naming
+from lineage.store.merges import place_paths, place_paths_under
+from lineage.store.text import clipped, column_name, storable
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    analysis: Analysis
+    proposed: list[int]
+    retired: list[int]
+
+
+def record(
+    job: Job,
+    analysis: sandbox.Analysis,
+    *,
+    key: str = "",
+    arguments: Mapping[str, str] | None = None,
+    inputs: Json | None = None,
+    origin: str = Origin.STATIC,
+    seen_at: datetime | None = None,
+    closes: Gap | None = None,
+) -> Recorded:
+    """Replaces what one reporter, named by `origin` and `key`, says of the job.
+
+    `seen_at` is when a run took place, and `closes` the gap that the report answers.
+    """
+    report = analysis.report
+    names = _name_datasets(job, report)
+    with transaction.atomic():
+        [job] = lock_jobs([job.pk])
+        now = timezone.now()
+        reporter = {"job": job, "origin": origin, "key": key}
+        Analysis.objects.filter(**reporter, current=True).update(current=False)
+        row = Analysis.objects.create(
+            **reporter,
+            arguments=storable(dict(arguments or {})),
+            inputs=storable(inputs or {}),
+            lookups=storable([(lookup.method, lookup.arguments, lookup.digest) for lookup in analysis.lookups]),
+            failed=report.failed,
+            created_at=now,
+        )
+        _replace_accesses(row, report, names)
+        attach_files(row, analysis)
+        if origin == Origin.STATIC:
+            _note_analysed(job, row)
+        gaps = replace_gaps(row, report.gaps, names)
+        lodge(job, _claims(row, report, names, seen_at or now, closes), now)
+        if origin != Origin.RUNTIME:  # a run that did not take an edge disproves nothing
+            _withdraw_unreported(row, gaps, {node_id(names[end]) for end in _written(report)})
+        settled = _conclude(job, now)
+    return Recorded(row, settled.proposed, settled.retired)
+
+
+def keep_argument_sets(job: Job, keys: Collection[str]) -> list[int]:
+    """Withdraws what the job's other argument sets said, and returns the relationships that this retires."""
+    current = job.analyses.filter(origin=Origin.STATIC, current=True)
+    if not current.exclude(key__among=keys).exists():
+        return []
+    with transaction.atomic():
+        [job] = lock_jobs([job.pk])
+        if current.filter(key__among=keys, failed=True).exists():
+            return []
+        now = timezone.now()
+        _withdraw(job, Q(origin=Origin.STATIC) & ~Q(key__among=keys), now)
+        return _conclude(job, now).retired
+
+
+def retire_job(job: Job) -> list[int]:
+    """The job is gone. Its decisions, and the edges that people added, are kept in case it comes back."""
+    with transaction.atomic():
+        [job] = lock_jobs([job.pk])
+        now = timezone.now()
+        job.deleted_at = job.deleted_at or now
+        job.save(update_fields=["deleted_at"])
+        _withdraw(job, ~Q(origin=Origin.MANUAL), now)
+        return _conclude(job, now).retired
+
+
+def ends_of(report: Report) -> Iterator[Endpoint]:
+    yield from _read(report)
+    yield from _written(report)
+    for edge in report.edges:
+        yield from (edge.source, edge.target)
+    for gap in report.gaps:
+        yield from filter(None, (gap.target, *gap.sources))
+    for output in report.outputs:
+        for name, _ in output.columns:
+            yield Endpoint(output.dataset.dataset, name, output.dataset.account, output.dataset.region)
+
+
+def draft_of(edge: Edge, names: Names) -> Relationship:
+    return Relationship(
+        source=names[edge.source],
+        source_column=column_name(edge.source.column),
+        target=names[edge.target],
+        target_column=column_name(edge.target.column),
+        category=Category.of(edge.kind).value,
+    )
+
+
+def _read(report: Report) -> list[Endpoint]:
+    sources = [edge.source for edge in report.edges] + [source for gap in report.gaps for source in gap.sources]
+    return _placed(report.reads, sources)
+
+
+def _written(report: Report) -> list[Endpoint]:
+    targets = [edge.target for edge in report.edges] + [output.dataset for output in report.outputs]
+    return _placed(report.writes, targets + [gap.target for gap in report.gaps if gap.target])
+
+
+def _placed(listed: Collection[str], ends: list[Endpoint]) -> list[Endpoint]:
+    """The lists of a report hold short names. Only its ends say where one lies in another account."""
+    placed = {(end.dataset, end.account, end.region): None for end in ends}
+    named = {name for name, _, _ in placed}
+    others = [Endpoint(name) for name in listed if name not in named]
+    return [*(Endpoint(name, None, account, region) for name, account, region in placed), *others]
+
+
+def _name_datasets(job: Job, report: Report) -> Names:
+    """In a transaction of its own, which other workers wait for, and so a short one."""
+    ends = set(ends_of(report))
+    with naming():
+        added = add_missing(Names.of(ends, job.account, job.region, job).unsaved())
+        place_paths([dataset for dataset in added if dataset.kind == Dataset.Kind.PATH])
+        names = Names.of(ends, job.account, job.region, job)
+        moved: list[str] = []
+        for output in report.outputs:
+            table, location = names[output.dataset], clipped(output.location or "")
+            if location and table.kind == Dataset.Kind.TABLE and not table.catalogued and table.location != location:
+                moved += (table.location, location)
+                Dataset.objects.filter(pk=table.pk).update(location=location)
+        if moved:
+            place_paths_under(moved)
+            names = Names.of(ends, job.account, job.region, job)
+        add_columns((names[end].pk, column_name(end.column)) for end in ends)
+    return names
+
+
+def _note_analysed(job: Job, analysis: Analysis) -> None:
+    earlier = job.analyses.filter(origin=Origin.STATIC, key=analysis.key, failed=False, pk__lt=analysis.pk)
+    if not analysis.failed and (previous := earlier.order_by("pk").last()) and code_of(previous) != code_of(analysis):
+        job.code_changed_at = analysis.created_at
+    job.analysed_at, job.deleted_at = analysis.created_at, None
+    job.save(update_fields=["analysed_at", "code_changed_at", "deleted_at"])
+
+
+def _replace_accesses(analysis: Analysis, report: Report, names: Names) -> None:
+    reporter = {"job": analysis.job, "origin": analysis.origin, "key": analysis.key}
+    accesses = {
+        (names[end].pk, writes): Access(**reporter, dataset=names[end], writes=writes)
+        for writes, ends in ((False, _read(report)), (True, _written(report)))
+        for end in ends
+    }
+    for output in report.outputs:
+        access = accesses[names[output.dataset].pk, True]
+        access.columns, access.complete = storable(output.columns), output.complete
+        access.evidence = storable([item.to_json() for item in output.evidence])
+    if not report.failed and analysis.origin != Origin.RUNTIME:
+        Access.objects.filter(**reporter, current=True).update(current=False)
+    Access.objects.bulk_create(
+        accesses.values(),
+        update_conflicts=True,
+        unique_fields=["job", "origin", "key", "dataset", "writes"],
+        update_fields=["current"] if report.failed else ["current", "columns", "complete", "evidence"],
+    )
+
+
+def _claims(
+    analysis: Analysis, report: Report, names: Names, seen_at: datetime, closes: Gap | None
+) -> list[tuple[Relationship, Claim]]:
+    drafts: dict[Identity, Relationship] = {}
+    edges = defaultdict(list)
+    for edge in report.edges:
+        draft = draft_of(edge, names)
+        drafts.setdefault(identity := identity_of(draft), draft)
+        edges[identity].append(edge)
+    gaps = {}
+    if analysis.origin != Origin.STATIC:  # another witness of a column answers the gap on it
+        standing = analysis.job.gaps.filter(ended_at=None).exclude(target_column="").select_related("target")
+        gaps = {(node_id(gap.target), gap.target_column): gap for gap in standing if gap.target}
+    later = _own_claims(analysis).filter(seen_at__gt=seen_at) if analysis.origin == Origin.RUNTIME else []
+    for claim in later:  # runs may be reported out of order
+        drafts.pop(identity_of(claim.relationship), None)
+    fields: dict[str, Any] = {"origin": analysis.origin, "key": analysis.key, "analysis": analysis, "seen_at": seen_at}
+    return [
+        (draft, claim_of(edges[one], closes=closes or gaps.get((one.target, one.target_column)), **fields))
+        for one, draft in drafts.items()
+    ]
+
+
+def _own_claims(analysis: Analysis) -> Any:
+    claims = Claim.objects.filter(relationship__job=analysis.job, origin=analysis.origin, key=analysis.key)
+    return claims.select_related("relationship__source", "relationship__target")
+
+
+def _withdraw_unreported(analysis: Analysis, gaps: list[Gap], written: set[int]) -> None:
+    """Drops the reporter's earlier claims that this report could have repeated, and did not."""
+    own = list(_own_claims(analysis))
+    repeated = {identity_of(claim.relationship) for claim in own if claim.analysis_id == analysis.pk}
+    kept, withdrawn = [], []
+    for claim in own:
+        if claim.analysis_id == analysis.pk:
+            continue
+        if identity_of(claim.relationship) not in repeated and _out_of_sight(claim, analysis, gaps, written):
+            claim.unseen = True
+            kept.append(claim)
+        else:
+            withdrawn.append(claim.pk)
+    overwrite(Claim, kept, ["unseen"])
+    Claim.objects.filter(pk__among=withdrawn).delete()
+
+
+def _out_of_sight(claim: Claim, analysis: Analysis, gaps: list[Gap], written: set[int]) -> bool:
+    """Whether an edge may still be there although the analysis does not report it."""
+    relationship, changed_at = claim.relationship, analysis.job.code_changed_at
+    hidden = relationship.source.missing_at or relationship.target.missing_at
+    if analysis.failed or (hidden and (changed_at is None or changed_at <= claim.seen_at)):
+        return True
+    target = node_id(relationship.target)
+    for gap in gaps:
+        if gap.target and node_id(gap.target) == target:
+            if gap.target_column in ("", relationship.target_column):
+                return True
+        # A gap without a known target may hide any write, but not an edge that was seen in spite of it.
+        elif gap.opened_at > claim.seen_at and (
+            gap.target is None or (gap.target.kind == Dataset.Kind.PLACEHOLDER and target not in written)
+        ):
+            return True
+    return False
+
+
+def _withdraw(job: Job, reporters: Q, now: datetime) -> None:
+    analyses = job.analyses.filter(reporters, current=True)
+    withdraw_gaps(job, [list(reporter) for reporter in analyses.values_list("origin", "key")], now)
+    analyses.update(current=False)
+    job.accesses.filter(reporters).update(current=False)
+    Claim.objects.filter(reporters, relationship__job=job).delete()
+
+
+def _conclude(job: Job, now: datetime) -> Settled:
+    # The model speaks only where the analyser cannot, so its claim goes with the gap.
+    Claim.objects.filter(relationship__job=job, origin=Origin.MODEL, closes__ended_at__isnull=False).delete()
+    settled = settle(job, now)
+    close_answered([job.pk], now)
+    rate_coverage([job.pk])
+    if settled.proposed:
+        proposed.send(Relationship, job=job, relationships=settled.proposed)
+    return settled
