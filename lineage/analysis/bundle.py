@@ -33,6 +33,8 @@ class Job:
     command: str = "glueetl"
     dialect: str = "spark"
     """Of a script that is SQL: `spark`, `athena` or another of sqlglot's dialects."""
+    dated: tuple[str, ...] = ()
+    """The arguments that hold a run's date. Like the clock, they never become part of a dataset's name."""
 
     @classmethod
     def from_glue(cls, definition: Json, run_arguments: Mapping[str, str] | None = None) -> Job:

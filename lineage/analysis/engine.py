@@ -11,7 +11,7 @@ from lineage.analysis.files import Files
 from lineage.analysis.report import Cause
 from lineage.analysis.sandbox import Analysis, SourceFile
 from lineage.analysis.source import Span
-from lineage.analysis.text import argument, content_of
+from lineage.analysis.text import arguments_of, content_of
 from lineage.analysis.tracing import trace
 from lineage.analysis.unknown import Stopped, Unknown, holes
 from lineage.analysis.workspace import Workspace
@@ -48,7 +48,8 @@ def _read_job(workspace: Workspace, files: Files) -> None:
     if not job.script:
         raise Unavailable("the job names none")
     if job.script.lower().endswith(".sql"):
-        return _read_sql(workspace, files)
+        _read_sql(workspace, files)
+        return
     if job.arguments.get("--job-language", "").strip().lower() == "scala" or job.script.lower().endswith(".scala"):
         source = files.source(job.script)
         raise Stopped(Unknown("the job is written in Scala, which is not read", Cause.UNREADABLE, source.line_span(1)))
@@ -57,7 +58,7 @@ def _read_job(workspace: Workspace, files: Files) -> None:
 
     from lineage.analysis.libraries import run_script  # a SQL file does not pay for loading the interpreter
 
-    return run_script(workspace, files)
+    run_script(workspace, files)
 
 
 def _read_sql(workspace: Workspace, files: Files) -> None:
@@ -65,7 +66,7 @@ def _read_sql(workspace: Workspace, files: Files) -> None:
 
     job = workspace.bundle.job
     source = files.source(job.script)
-    given = {name.lstrip("-"): argument(name, value) for name, value in job.arguments.items()}
+    given = {name.lstrip("-"): value for name, value in arguments_of(job).items()}
     session = Session(workspace, job.dialect, given.get("database", "default"))
     session.settings.update(given)
     session.run_file(content_of(source), Span(source, 0, len(source.text)), workspace.table("result", job.name))

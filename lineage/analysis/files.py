@@ -34,10 +34,12 @@ class Files:
 
         wheels = [item for item in listed("--additional-python-modules") if item.lower().startswith("s3")]
         self.libraries = listed("--extra-py-files") + wheels
+        self.folders = {s3_uri(uri) for uri in self.libraries if uri.endswith("/")}
+        """In a bundle, a folder may stand for an unpacked archive, even under the archive's own name."""
         self._local = {posixpath.basename(s3_uri(uri)): s3_uri(uri) for uri in self.libraries + listed("--extra-files")}
         self._downloads: dict[str, str] = {}
         self._archives: dict[str, zipfile.ZipFile] = {}
-        self._folders: dict[str, list[str]] = {}
+        self._listings: dict[str, list[str]] = {}
         self._refusals: dict[str, Unavailable] = {}
         self.sources: dict[str, Source] = {}
 
@@ -102,13 +104,12 @@ class Files:
         if self._is_archive(archive):
             prefix = f"{inside}/" if inside else ""
             return [name.removeprefix(prefix) for name in self._archive(archive).namelist() if name.startswith(prefix)]
-        if container not in self._folders:
-            self._folders[container] = [uri[len(container) + 1 :] for uri in self._lookups.keys(f"{container}/")]
-        return self._folders[container]
+        if container not in self._listings:
+            self._listings[container] = [uri[len(container) + 1 :] for uri in self._lookups.keys(f"{container}/")]
+        return self._listings[container]
 
     def _is_archive(self, uri: str) -> bool:
-        # In a bundle, a folder may stand for the unpacked archive, under the archive's own name.
-        return uri.lower().endswith(ARCHIVES) and f"{uri}/" not in self.libraries
+        return uri.lower().endswith(ARCHIVES) and uri not in self.folders
 
     def _content(self, uri: str) -> bytes:
         archive, inside, member = uri.partition("!")

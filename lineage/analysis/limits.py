@@ -10,7 +10,9 @@ ARCHIVE_BYTES = 50 * 2**20
 ARCHIVE_MEMBERS = 20_000
 
 STEPS = 1_000_000
-CALL_DEPTH = 60
+CALL_DEPTH = 100
+UNDECIDED_RECURSION = 2
+UNDECIDED_ROUNDS = 20  # of a retry or polling loop that may have been left in each of them
 NESTING = 10_000  # frames of the analyser's own stack
 LOOP_ROUNDS = 10_000
 VALUE_SIZE = 5_000_000  # characters of a string, or items of a collection

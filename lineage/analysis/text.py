@@ -7,8 +7,10 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from lineage.analysis.report import Parameter
+from lineage.analysis.bundle import Job
+from lineage.analysis.report import Cause, Parameter
 from lineage.analysis.source import Source, Span
+from lineage.analysis.unknown import Unknown, Varies
 
 Parameters = frozenset[Parameter]
 NONE: Parameters = frozenset()
@@ -128,10 +130,14 @@ def content_of(source: Source, chosen_by: Parameters = NONE) -> Text:
     return written(source.text, Span(source, 0, len(source.text)), chosen_by)
 
 
-def argument(name: str, value: str) -> Text:
-    text = Text(value)
-    text.parameters = frozenset({Parameter(name, value)})
-    return text
+def arguments_of(job: Job) -> dict[str, Text]:
+    texts = {}
+    for name, value in {"--JOB_NAME": job.name, **job.arguments}.items():
+        reason = f"the argument {name} differs from run to run"
+        varying = Unknown(reason, Cause.RUNTIME, None, label=name.lstrip("-"), varies=Varies.CLOCK)
+        texts[name] = Text(varying if name in job.dated else value)
+        texts[name].parameters = frozenset({Parameter(name, value)} if name in job.arguments else ())
+    return texts
 
 
 def joined(parts: Iterable[str]) -> Text:

@@ -47,7 +47,7 @@ class _Tracer:
         for write in workspace.writes:
             self._follow(write)
         for why, target in workspace.gaps:
-            self._gap(target and self._settled(target).end(), why)
+            self._gap(self._settled(target).end() if target else None, why)
         edges = (self._edge(*key, sighting) for key, sighting in self._sightings.items())
         return Report(
             job=workspace.bundle.job.name,
@@ -75,8 +75,8 @@ class _Tracer:
                     self._gap(whole, rows.read.dataset.unknown, "A source's name is not fully known", write)
             if rows.influence:
                 kind, value = rows.influence
-                for read, column, trail in _named_origins(value, write):
-                    self._see(read, column, whole, kind, write, trail, caveats)
+                for read, name, trail in _named_origins(value, write):
+                    self._see(read, name, whole, kind, write, trail, caveats)
                 for why in value.gaps:
                     self._gap(whole, why, f"The columns of a {kind} are not all known", write)
             if rows.gap:
@@ -94,7 +94,7 @@ class _Tracer:
         self._describe(target, write)
 
     def _follow_rest(self, value: Value, target: Dataset, write: Write) -> None:
-        """Columns that pass through unnamed: an edge for each that the job names elsewhere, and a gap for the others."""
+        """Columns that pass through unnamed: an edge for each that the job names somewhere, a gap for the rest."""
         for (read, of), trail in value.origins.items():
             if not isinstance(of, str) and _compatible(read, write):
                 for name in read.named:

@@ -39,6 +39,8 @@ class Workspace:
         """The tables that could not be looked up, and why."""
         self.branch: Callable[[], tuple[Assumptions, bool]] = lambda: ({}, False)
         """What is assumed of undecided branches now, and whether the running code is inside one."""
+        self.risks = 0
+        """Counts the reads and writes that might fail in a run."""
         self._schemas: dict[Dataset, Fields | None] = {}
         self._named: dict[Dataset, dict[str, Span | None]] = {}
 
@@ -129,6 +131,7 @@ class Workspace:
         """`schema` is one that the job gives, in place of the known one."""
         read = Read(source, span, self.branch()[0], self._named.setdefault(source, {}))
         self.reads.append(read)
+        self.risks += not source.table
         return Frame.of(read, self.schema(source) if schema is None else schema, qualifier)
 
     def write(
@@ -143,6 +146,7 @@ class Workspace:
     ) -> None:
         """By column name. A dataset that it creates or `replaces` has the frame's columns from here on."""
         self.writes.append(Write(target, frame, span, *self.branch(), whole))
+        self.risks += 1
         if whole and (replaces or self.schema(target) is None):
             last = {name.lower() for name in partitions}
             self.declare(target, [(c.name, c.type) for c in sorted(frame.columns, key=lambda c: c.key in last)])

@@ -88,7 +88,10 @@ def either(first: Frame, second: Frame) -> Frame:
     """The frame after a branch that could have left either."""
     if first is second:
         return first
-    if first.is_open or second.is_open or len({c.key for c in first.columns}) == len(first.columns):
+    if [c.key for c in first.columns] == [c.key for c in second.columns]:
+        pairs = zip(first.columns, second.columns, strict=True)
+        merged = Frame((_merged(a, [a.value, b.value], None) for a, b in pairs), Rows(first.rows, second.rows))
+    elif first.is_open or second.is_open or len({c.key for c in first.columns}) == len(first.columns):
         merged = union_by_name(first, second, None, allow_missing=True)
     else:  # names repeat, as after a join, so only a column's identity tells its twin
         ours = {column.identity for column in first.columns}

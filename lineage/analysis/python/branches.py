@@ -1,0 +1,228 @@
+"""Takes every way that the job's arguments leave open, and merges the states that they end in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from lineage.analysis import limits
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.operations import either
+from lineage.analysis.frames.values import Assumptions
+from lineage.analysis.python.heap import Heap, Snapshot
+from lineage.analysis.python.models import Model
+from lineage.analysis.python.values import DEAD, Exit, OneOf, Option, Raised
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown
+
+if TYPE_CHECKING:
+    from lineage.analysis.python.interpreter import Interpreter
+
+Arm = tuple[Assumptions, Callable[[], Any]]
+_PLAIN = (str, int, float, bytes)
+
+
+class State(NamedTuple):
+    """Where one way through the code has got to."""
+
+    snapshot: Snapshot
+    assumed: Assumptions
+    value: Any
+
+
+class Branches:
+    def __init__(self, run: Interpreter, heap: Heap) -> None:
+        self._run, self._heap = run, heap
+        self.assumed: Assumptions = {}
+        self.depth = 0
+        """How many undecided branches the running code is inside."""
+        self._any_alternatives = False
+
+    def here(self, value: Any) -> State:
+        return State(self._heap.snapshot(), self.assumed, value)
+
+    def fork(self, arms: Iterable[Arm], parked: list[State] | None = None, ends: Sequence[State] = ()) -> Any:
+        """Runs each arm from the present state, and merges their ends with `ends`.
+
+        An arm that returns, breaks or continues is `parked` until its target. One that raises is dropped.
+        """
+        start, before, ends = self._heap.snapshot(), self.assumed, [*ends]
+        raised, left = None, False
+        self.depth += 1
+        try:
+            for assumed, arm in arms:
+                self.assumed = {**before, **assumed}
+                try:
+                    value = arm()
+                except Raised as error:
+                    raised = raised or error
+                    self._run.doubts += 1
+                else:
+                    if not isinstance(value, Exit):
+                        ends.append(self.here(value))
+                    elif value is not DEAD and parked is not None:
+                        parked.append(self.here(value))
+                    left = left or isinstance(value, Exit)
+                self._heap.restore(start)
+        finally:
+            self.depth -= 1
+            self.assumed = before
+            self._heap.release(start)
+        if ends:
+            return self.resume(ends)
+        if raised and not left:
+            raise raised
+        return DEAD
+
+    def resume(self, states: Sequence[State]) -> Any:
+        """Goes on from all these states at once. The result stands for all their values."""
+
+        def join(values: list[tuple[int, Any]]) -> Any:
+            first = values[0][1]
+            if all(value is first for _, value in values):
+                return first
+            return self.join(Option(value, states[index].assumed) for index, value in values)
+
+        self._heap.merge([state.snapshot for state in states], join)
+        self.assumed = _common(state.assumed for state in states)
+        return join([(index, state.value) for index, state in enumerate(states)])
+
+    def region(self, parked: list[State], kind: str, body: Callable[[], Exit | None]) -> Exit | None:
+        """Runs what exits of one kind lead out of: a function, a loop, or one round of it. Gives those exits as one."""
+        mark = len(parked)
+        try:
+            end = body()
+        except Raised:
+            if not any(state.value.kind == kind for state in parked[mark:]):
+                raise
+            self._run.doubts += 1
+            end = DEAD
+        if len(parked) == mark or not (states := self.unpark(parked, mark, kind)):
+            return end
+        if end is None or end.kind == kind:
+            states.append(self.here(end and end.value))
+        elif end is not DEAD:
+            parked.append(self.here(end))
+        return Exit(kind, self.resume(states))
+
+    def unpark(self, parked: list[State], mark: int, kind: str) -> list[State]:
+        states = [state._replace(value=state.value.value) for state in parked[mark:] if state.value.kind == kind]
+        parked[mark:] = [state for state in parked[mark:] if state.value.kind != kind]
+        return states
+
+    def decide(
+        self, test: Any, yes: Callable[[], Any], no: Callable[[], Any], parked: list[State] | None = None
+    ) -> Any:
+        """`test` is a truth: a bool, `Unknown`, or a `OneOf` of those."""
+        if type(test) is bool:
+            return yes() if test else no()
+        ways: dict[bool, list[Assumptions]] = {True: [], False: []}
+        for value, assumed in self.options(test):
+            for outcome in (value,) if type(value) is bool else (True, False):
+                choice = {} if type(value) is bool else _choice(value, outcome)
+                if self._allows(choice):
+                    ways[outcome].append({**assumed, **choice})
+        arms = [(_common(ways[outcome]), arm) for outcome, arm in ((True, yes), (False, no)) if ways[outcome]]
+        return arms[0][1]() if len(arms) == 1 else self.fork(arms, parked)
+
+    def options(self, value: Any) -> Sequence[Option]:
+        """Those that agree with what is assumed now."""
+        if type(value) is not OneOf:
+            return [Option(value, {})]
+        return [option for option in value.options if self._allows(option.assumed)] or value.options
+
+    def join(self, options: Iterable[Option]) -> Any:
+        """One value that stands for several."""
+        kept: list[Option] = []
+        for outer, assumed in options:
+            for value, inner in outer.options if type(outer) is OneOf else (Option(outer, {}),):
+                if any(assumed.get(choice, way) != way for choice, way in inner.items()):
+                    continue
+                option = Option(value, {**inner, **assumed})
+                for index, known in enumerate(kept):
+                    if both := _as_one(known.value, value):
+                        kept[index] = Option(both[0], _common((known.assumed, option.assumed)))
+                        break
+                else:
+                    kept.append(option)
+        if len(kept) == 1:
+            return kept[0].value
+        self._any_alternatives = True
+        return OneOf(kept) if 0 < len(kept) <= limits.ALTERNATIVES else self.collapse(OneOf(kept))
+
+    def collapse(self, value: OneOf) -> Unknown:
+        reason = f"a value has more possibilities than the limit of {limits.ALTERNATIVES}"
+        return self._run.unknown(reason, Cause.LIMIT, carried=self._run.carried(value))
+
+    def each(self, function: Callable[..., Any], *values: Any, depth: int = 0, room: int = limits.ALTERNATIVES) -> Any:
+        """Calls a function once for each combination of options, looking `depth` levels into containers."""
+        found = _first_alternatives(values, depth + 1) if self._any_alternatives else None
+        if found is None:
+            return function(*values)
+        options = self.options(found)
+        if len(options) > room:
+            options = [Option(self.collapse(found), {})]
+
+        def arm(value: Any) -> Any:
+            chosen = _substituted(values, found, value, depth + 1)
+            return self.each(function, *chosen, depth=depth, room=room // len(options))
+
+        if len(options) == 1:
+            return arm(options[0].value)
+        return self.fork((option.assumed, partial(arm, option.value)) for option in options)
+
+    def _allows(self, assumed: Assumptions) -> bool:
+        now = self.assumed
+        return all(now.get(choice, way) == way for choice, way in assumed.items())
+
+
+def _choice(test: Unknown, outcome: bool) -> Assumptions:
+    """An unknown and its negation are one choice."""
+    negated = test.derived.get("negates")
+    return {negated: not outcome} if negated else {test: outcome}
+
+
+def _common(many: Iterable[Assumptions]) -> Assumptions:
+    first, *others = many
+    if all(other is first for other in others):
+        return first
+    return {choice: way for choice, way in first.items() if all(other.get(choice) == way for other in others)}
+
+
+def _as_one(a: Any, b: Any) -> tuple[Any] | None:
+    if a is b or (
+        isinstance(a, _PLAIN) and isinstance(b, _PLAIN) and a == b and (type(a) is bool) == (type(b) is bool)
+    ):
+        return (a,)
+    if isinstance(a, Model) and type(a) is type(b):
+        return (merged,) if (merged := a.on_merge(b)) is not None else None
+    if isinstance(a, Frame) and isinstance(b, Frame):
+        return (either(a, b),)
+    if type(a) is type(b) and type(a) in (tuple, list, dict) and len(a) == len(b):
+        ours, theirs = ([*a, *a.values()], [*b, *b.values()]) if type(a) is dict else (a, b)
+        if all(
+            x is y or (isinstance(x, _PLAIN) and isinstance(y, _PLAIN) and x == y)
+            for x, y in zip(ours, theirs, strict=True)
+        ):
+            return (a,)
+    return None
+
+
+def _first_alternatives(value: Any, depth: int) -> OneOf | None:
+    for item in value.values() if type(value) is dict else value:
+        if type(item) is OneOf:
+            return item
+        if depth > 1 and type(item) in (tuple, list, dict) and (found := _first_alternatives(item, depth - 1)):
+            return found
+    return None
+
+
+def _substituted(value: Any, old: OneOf, new: Any, depth: int) -> Any:
+    if value is old:
+        return new
+    if not depth or type(value) not in (tuple, list, dict) or not _first_alternatives(value, depth):
+        return value
+    if type(value) is dict:
+        return {key: _substituted(item, old, new, depth - 1) for key, item in value.items()}
+    return type(value)(_substituted(item, old, new, depth - 1) for item in value)

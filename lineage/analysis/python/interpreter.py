@@ -1,0 +1,226 @@
+"""The state of one run through a job, and the operations that the library models call."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from lineage.analysis import limits
+from lineage.analysis.files import Files
+from lineage.analysis.frames.values import Value
+from lineage.analysis.python import attributes, calls, classes, containers, operators, strings
+from lineage.analysis.python.branches import Branches
+from lineage.analysis.python.heap import Heap
+from lineage.analysis.python.imports import Importer
+from lineage.analysis.python.models import Model
+from lineage.analysis.python.values import MISSING, Env, Handler, Instance, OneOf, Partial, Raised
+from lineage.analysis.report import Cause
+from lineage.analysis.source import Span
+from lineage.analysis.text import NONE, Parameters, Text, arguments_of, locate
+from lineage.analysis.unknown import Stopped, Unknown, Varies, unknowns_in
+from lineage.analysis.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class Interpreter:
+    def __init__(
+        self,
+        workspace: Workspace,
+        files: Files,
+        library: Callable[[Interpreter, str], Any],
+        guess: Callable[[Interpreter, Unknown, str], Any],
+        span: Span,
+    ) -> None:
+        """`library` gives the model of a module. `guess` gives that of an unknown, by an attribute asked of it."""
+        self.workspace, self.files, self.guess = workspace, files, guess
+        self.arguments = arguments_of(workspace.bundle.job)
+        """What the job is started with, keyed as in Glue: `--SOURCE_DB`."""
+        self.heap = Heap()
+        self.branches = Branches(self, self.heap)
+        self.importer = Importer(self, library)
+        self.span = span
+        """The call or operation that is running. In a chain of calls, from the method's name on."""
+        self.whole_span = span
+        """The same with its receiver."""
+        self.env: Env
+        """Of the code that made the running call."""
+        self.steps = 0
+        self.active: list[ast.AST] = []
+        """The job's functions that are running."""
+        self.doubts = 0
+        """Counts the operations that might have raised."""
+        self.handlers: list[Handler] = []
+        self.handling: list[Any] = []
+        self.chosen_by: Parameters = NONE
+        """The arguments that decided the branches that the running code is in."""
+        self.consulted: Parameters = NONE
+        """The arguments that the test of a branch has looked at."""
+        self.patches: dict[tuple[int, str], tuple[Any, Any]] = {}
+        """Attributes that the job has set on a model or its class."""
+        self.made_from: dict[int, tuple[Any, list[Text]]] = {}
+        """The texts behind real objects, such as a path or a match."""
+        self.mishaps: list[str] = []
+        """The calls that a model could not follow, for those who develop the models."""
+        self._shared: dict[Any, Any] = {}
+        workspace.branch = lambda: (self.branches.assumed, self.branches.depth > 0)
+
+    def shared(self, make: Callable[[Interpreter], T]) -> T:
+        """The one object of its kind in this run, such as the Spark session."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        found: T = self._shared[make]
+        return found
+
+    def step(self, count: int = 1) -> None:
+        self.steps += count
+        if self.steps > limits.STEPS:
+            raise Stopped(self.unknown(f"the analysis reached its limit of {limits.STEPS:,} steps", Cause.LIMIT))
+
+    # Not knowing
+
+    def unknown(
+        self,
+        reason: str,
+        cause: Cause = Cause.CODE,
+        *,
+        label: str = "unknown",
+        varies: Varies | None = None,
+        carried: tuple[Any, ...] = (),
+        many: bool = False,
+    ) -> Unknown:
+        return Unknown(reason, cause, self.span, label=label, varies=varies, carried=carried, many=many)
+
+    def unknown_of(self, *inputs: Any) -> Unknown:
+        """The result of an operation on values that are not all known, for the same reason as they."""
+        found = list(self.unknowns(inputs))
+        if not found:
+            return self.unknown("an operation is not modelled", carried=self.carried(inputs))
+        return next((unknown for unknown in found if not unknown.varies), found[0]).like(carried=self.carried(inputs))
+
+    def unknowns(self, value: Any) -> Iterator[Unknown]:
+        return (part for part in _parts(value) if isinstance(part, Unknown))
+
+    def carried(self, value: Any) -> tuple[Any, ...]:
+        """The frames, sessions and column values that are anywhere in a value."""
+        held: list[Any] = []
+        for part in _parts(value):
+            if isinstance(part, Unknown):
+                held += part.carried
+            elif isinstance(part, Model):
+                held += part.carries()
+            elif isinstance(part, OneOf):  # what decided among its options went into it too
+                choices = (choice for option in part.options for choice in option.assumed)
+                own = (c for c in choices if isinstance(c, Unknown) and c not in self.branches.assumed)
+                held += (item for choice in own for item in choice.carried if isinstance(item, Value))
+        return tuple({id(item): item for item in held}.values())
+
+    def unmodelled(self, name: str, inputs: Any, why: Unknown | None = None) -> Unknown:
+        """The result of a call that we cannot follow. If it was handed data or a session, it may have written."""
+        self.doubts += 1
+        result = (why or self.unknown(f"`{name}` is not modelled")).like(carried=self.carried((why, inputs)))
+        result.span = self.span if result.cause is not Cause.RUNTIME else result.span
+        held = [item for part in _parts(inputs) if isinstance(part, Model) for item in part.carries()]
+        paths = any(isinstance(part, str) and part.startswith("s3://") for part in _parts(inputs))
+        if held or (paths and result.cause is not Cause.RUNTIME):
+            reason = f"`{name}` may read or write data, and cannot be followed because {result.reason}"
+            self.workspace.gap(self.unknown(reason, result.cause, carried=tuple(held)))
+        return result
+
+    def conceal(self, secret: Any) -> None:
+        """A value is in use as a password or key, so it is redacted in the file where it is written."""
+        if isinstance(secret, str) and len(secret) > 3 and (span := locate(secret)):
+            span.source.secrets.add(str(secret))
+
+    # Failing
+
+    @contextmanager
+    def catching(self, *handlers: Handler) -> Iterator[None]:
+        self.handlers += handlers
+        try:
+            yield
+        finally:
+            del self.handlers[len(self.handlers) - len(handlers) :]
+
+    def fail(self, error: BaseException, why: Unknown | None = None) -> Unknown:
+        """An operation would raise. It does where the job expects that; elsewhere the fault may be in our model of
+        the job, so the result is only unknown, and the rest of the job is still read."""
+        for handler in reversed(self.handlers):
+            if classes.is_instance(self, error, handler.types) is True:
+                broad = classes.is_instance(self, Exception(), handler.types) is True
+                if handler.swallows and (not broad or handler.depth == len(self.active)):
+                    raise Raised(error)
+                break
+        self.doubts += 1
+        return why or self.unknown(f"an operation raises {type(error).__name__}")
+
+    def throw(self, error: Any) -> None:
+        """The job raises. Where that would end it for certain, say so and read on: lineage is what a good run does."""
+        caught = (h.swallows and classes.is_instance(self, error, h.types) is not False for h in self.handlers)
+        if self.branches.depth or self.handling or any(caught):
+            raise Raised(error)
+        reason = "with these arguments the job would stop here; what follows is read as if it went on"
+        self.workspace.gap(self.unknown(reason, Cause.UNAVAILABLE))
+
+    # Operations
+
+    def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return calls.call(self, function, args, kwargs)
+
+    def attribute(self, of: Any, name: str, default: Any = MISSING) -> Any:
+        return attributes.get(self, of, name, default)
+
+    def set_attribute(self, of: Any, name: str, value: Any) -> None:
+        attributes.put(self, of, name, value)
+
+    def item(self, of: Any, key: Any) -> Any:
+        return containers.get(self, of, key)
+
+    def items(self, of: Any) -> list[Any]:
+        """What iterating gives. An item that is `Unknown` and `many` stands for any number of them."""
+        return containers.items(self, of)
+
+    def operate(self, symbol: str, left: Any, right: Any) -> Any:
+        return operators.binary(self, symbol, left, right)
+
+    def truth(self, value: Any) -> Any:
+        """A bool, `Unknown`, or a `OneOf` of those."""
+        return operators.truth(self, value)
+
+    def text(self, value: Any, spec: str = "") -> str:
+        """As `format` gives it, with a hole for what is not known."""
+        return strings.text(self, value, spec)
+
+    def special(self, of: Any, name: str) -> Any:
+        """A method such as `__len__` of an instance of the job's own class, bound; or None."""
+        if type(of) is not Instance:
+            return None
+        found = classes.lookup(of.cls.order, name)
+        return None if found is MISSING else classes.bind(self, found, of)
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """A value and all that it holds."""
+    waiting, seen = [value], set[int]()
+    while waiting and len(seen) < 2000:
+        part = waiting.pop()
+        if id(part) in seen:
+            continue
+        seen.add(id(part))
+        yield part
+        inside: Iterable[Any] = ()
+        if isinstance(part, str):
+            inside = unknowns_in(part)
+        elif isinstance(part, dict):
+            inside = (*part, *part.values())
+        elif isinstance(part, list | tuple | set | frozenset):
+            inside = part
+        elif isinstance(part, OneOf):
+            inside = [option.value for option in part.options]
+        elif isinstance(part, Instance):
+            inside = (part.attributes, part.primitive)
+        elif isinstance(part, Partial):
+            inside = (part.args, part.kwargs)
+        waiting += reversed(list(inside))

@@ -1,0 +1,157 @@
+"""The string operations that must keep each piece's origin, or that a hole leaves undecided."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from string import Formatter
+from typing import TYPE_CHECKING, Any
+
+from lineage.analysis import limits
+from lineage.analysis.python import native
+from lineage.analysis.python.models import Model
+from lineage.analysis.python.values import MISSING, Instance, OneOf, unwrapped
+from lineage.analysis.report import Cause
+from lineage.analysis.text import derived, joined, part_of
+from lineage.analysis.unknown import HOLE, Unknown, has_hole
+
+if TYPE_CHECKING:
+    from lineage.analysis.python.interpreter import Interpreter
+
+_PERCENT = re.compile(r"%(?:\((?P<key>[^)]*)\))?(?P<spec>[-#0 +]*\d*(?:\.\d+)?[a-zA-Z%])")
+
+
+def text(run: Interpreter, value: Any, spec: str = "") -> str:
+    if isinstance(value, str) and not spec:
+        return value
+    if type(value) is Instance:
+        method = run.special(value, "__str__") or run.special(value, "__repr__")
+        value = run.call(method) if method else unwrapped(value)
+    elif isinstance(value, Model) and (shown := value.on_text()) is not MISSING:
+        value = shown
+    if type(value) is OneOf and len(options := run.branches.options(value)) == 1:
+        return text(run, options[0].value, spec)
+    if isinstance(value, Unknown):
+        return repr(value)
+    if value is None:  # `s3://None/orders` is never the name that was meant
+        return repr(run.unknown("a value that the job expects is not set", Cause.UNAVAILABLE, label="None"))
+    if not native.is_safe(type(value)) or any(int(n) > limits.VALUE_SIZE for n in re.findall(r"\d{7,}", spec)):
+        return repr(run.unknown_of(value))
+    try:
+        return derived(
+            format(value, spec), native.texts_of(run, (value, *(value if type(value) in (list, tuple) else ())))
+        )
+    except (TypeError, ValueError):
+        return repr(run.unknown_of(value))
+
+
+def concatenate(run: Interpreter, parts: Sequence[str]) -> Any:
+    return joined(parts) if sum(map(len, parts)) <= limits.VALUE_SIZE else native.too_large(run)
+
+
+def percent(run: Interpreter, template: str, values: Any) -> Any:
+    waiting = iter(values if isinstance(values, tuple) else (values,))
+    parts: list[str] = []
+    start = 0
+    for found in _PERCENT.finditer(template):
+        parts.append(part_of(template, start, found.start()))
+        start, spec = found.end(), found["spec"]
+        if spec == "%":
+            parts.append("%")
+            continue
+        value = run.item(values, found["key"]) if found["key"] else next(waiting, run.unknown_of(values))
+        plain = spec != "s" and isinstance(value, int | float | str) and len(spec) < 6
+        parts.append(text(run, native.Pure(run, f"%{spec}".__mod__)(value) if plain else value))
+    return concatenate(run, [*parts, part_of(template, start, len(template))])
+
+
+def format_fields(run: Interpreter, template: str, args: Sequence[Any], names: Any) -> Any:
+    """`str.format`. The real one would follow `{0.attribute}` into our own objects."""
+    parts: list[str] = []
+    cursor = automatic = 0
+    for literal, field, spec, conversion in Formatter().parse(template):
+        at = template.find(literal, cursor)
+        parts.append(part_of(template, at, at + len(literal)))
+        cursor = at + len(literal) + len(field or "")
+        if field is None:
+            continue
+        head, *path = re.split(r"(?=[.\[])", field)
+        if not head:
+            head, automatic = str(automatic), automatic + 1
+        value = run.item(args, int(head)) if head.isdigit() else run.item(names, head)
+        for step in path:
+            key = step[1:].removesuffix("]")
+            value = run.attribute(value, key) if step[0] == "." else run.item(value, int(key) if key.isdigit() else key)
+        shown = quoted(run, value) if conversion in ("r", "a") else value
+        parts.append(text(run, shown, format_fields(run, spec, args, names) if spec and "{" in spec else spec or ""))
+    return concatenate(run, parts)
+
+
+def quoted(run: Interpreter, value: Any) -> str:
+    """`repr`, which would escape a hole."""
+    if isinstance(value, str):
+        return joined(("'", value, "'")) if has_hole(value) else derived(repr(str(value)), (value,))
+    return text(run, value)
+
+
+def sliced(run: Interpreter, value: str, key: Any) -> Any:
+    if has_hole(value):
+        holes = [found.start() for found in HOLE.finditer(value)]
+        bounds = (key.start, key.stop) if isinstance(key, slice) else (key, key + 1 or None)
+        if not all(at is None or 0 <= at <= holes[0] or holes[-1] - len(value) < at < 0 for at in bounds):
+            return run.unknown_of(value)
+    if isinstance(key, slice) and key.step is None:
+        start, stop, _ = key.indices(len(value))
+        return part_of(value, start, max(start, stop))
+    return derived(value[key], (value,))
+
+
+def equal(run: Interpreter, left: str, right: str) -> Any:
+    """Of two strings, one with a hole."""
+    if left == right:
+        return True
+    for partial, whole in ((left, right), (right, left)):
+        known = HOLE.split(partial)
+        if not has_hole(whole) and not (whole.startswith(known[0]) and whole.endswith(known[-1])):
+            return False
+    return run.unknown_of(left, right)
+
+
+def method(run: Interpreter, receiver: str, name: str) -> Callable[..., Any] | None:
+    """Our own version of a string's method, if it needs one."""
+
+    def join(items: Any) -> Any:
+        parts = [part for item in run.items(items) for part in (receiver, text(run, item))]
+        return concatenate(run, parts[1:])
+
+    def replace(old: Any, new: Any, count: int = -1) -> Any:
+        if not isinstance(old, str) or not old or has_hole(old):
+            return run.unknown_of(receiver, old, new)
+        parts: list[str] = []
+        start = 0
+        while count and (at := receiver.find(old, start)) >= 0:
+            parts += (part_of(receiver, start, at), text(run, new))
+            start, count = at + len(old), count - 1
+        return concatenate(run, [*parts, part_of(receiver, start, len(receiver))]) if parts else receiver
+
+    def has_end(affix: Any) -> Any:
+        affixes = affix if isinstance(affix, tuple) else (affix,)
+        known = HOLE.split(receiver)[0 if name == "startswith" else -1]
+        if not all(isinstance(item, str) for item in affixes):
+            return run.unknown_of(receiver, affix)
+        if getattr(known, name)(affixes):
+            return True
+        return run.unknown_of(receiver) if any(getattr(item, name)(known) for item in affixes) else False
+
+    def format_map(names: Mapping[str, Any]) -> Any:
+        return format_fields(run, receiver, (), names)
+
+    if name in ("startswith", "endswith"):
+        return has_end if has_hole(receiver) else None
+    own: dict[str, Callable[..., Any]] = {
+        "format": lambda *args, **names: format_fields(run, receiver, args, names),
+        "format_map": format_map,
+        "join": join,
+        "replace": replace,
+    }
+    return own.get(name)

@@ -1,0 +1,207 @@
+"""The interpreter's own values. Constants and containers are Python's; anything else that a job can hold is here."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from lineage.analysis.frames.values import Assumptions
+from lineage.analysis.source import Source, Span
+
+if TYPE_CHECKING:
+    from lineage.analysis.python.branches import State
+    from lineage.analysis.python.interpreter import Interpreter
+
+MISSING: Any = object()
+
+
+class Option(NamedTuple):
+    value: Any
+    assumed: Assumptions
+
+
+class OneOf:
+    """A value that an undecided branch left, with what each of its options assumes."""
+
+    __slots__ = ("options",)
+
+    def __init__(self, options: Iterable[Option]) -> None:
+        self.options = tuple(options)
+
+
+class Stream(list[Any]):
+    """An iterator, already run to its end. `next` takes from its front."""
+
+
+class Raised(Exception):
+    """The job raised an exception."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class Handler(NamedTuple):
+    """An `except` clause that the running code is inside."""
+
+    types: Any
+    swallows: bool = True
+    """It does not end by raising again."""
+    depth: int | None = None
+    """Of a short `try`: the depth of calls at which it stands."""
+
+
+class Exit(NamedTuple):
+    """How a block ended, if not by running to its end."""
+
+    kind: str
+    value: Any = None
+
+
+BREAK, CONTINUE = Exit("break"), Exit("continue")
+DEAD = Exit("dead")
+"""Every way through has left by an exit of its own, and is parked until that exit's target."""
+
+
+@dataclass(eq=False, slots=True)
+class Module:
+    name: str
+    names: dict[str, Any]
+    package: str = ""
+    roots: tuple[str, ...] = ()
+    """Of a package: the folders or archives that hold its modules."""
+
+
+class Env:
+    """The variables of a module, or of one call, class body or comprehension."""
+
+    def __init__(
+        self, run: Interpreter, module: Module, source: Source, names: dict[str, Any], closure: Env | None
+    ) -> None:
+        self.run, self.module, self.source, self.names, self.closure = run, module, source, names, closure
+        self.function: Function | None = None
+        self.is_class = False
+        self.outer_names: dict[str, dict[str, Any]] = {}
+        """Where the names declared `global` or `nonlocal` live."""
+        self.parked: list[State] = []
+        self.on_yield: Callable[[Any], None] | None = None
+        run.heap.born(names)
+
+    def inner(self, names: dict[str, Any] | None = None) -> Env:
+        return Env(self.run, self.module, self.source, names or {}, self)
+
+    def get(self, name: str) -> Any:
+        env: Env | None = self
+        while env is not None:
+            if (value := env.outer_names.get(name, env.names).get(name, MISSING)) is not MISSING:
+                return value
+            env = env.closure
+        return MISSING
+
+    def set(self, name: str, value: Any) -> None:
+        names = self.outer_names.get(name, self.names)
+        self.run.heap.touch(names)
+        names[name] = value
+
+    def offset(self, line: int, column: int) -> int:
+        """The syntax tree counts columns in bytes."""
+        source = self.source
+        start = source.line_starts[line - 1]
+        if source.text.isascii():
+            return start + column
+        return start + len(source.text[start : start + column].encode()[:column].decode(errors="ignore"))
+
+    def span(self, node: Any) -> Span:
+        return Span(
+            self.source, self.offset(node.lineno, node.col_offset), self.offset(node.end_lineno, node.end_col_offset)
+        )
+
+
+class Callee:
+    """A callable of the job's that real functions, such as `sorted` and `reduce`, can be handed."""
+
+    run: Interpreter
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.run.call(self, *args, **kwargs)
+
+
+@dataclass(eq=False)
+class Function(Callee):
+    run: Interpreter
+    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+    closure: Env
+    defaults: dict[str, Any]
+    attributes: dict[str, Any]
+    owner: Class | None = None
+
+
+@dataclass(eq=False)
+class Partial(Callee):
+    """A function with its first arguments given: a bound method, or what `functools.partial` makes."""
+
+    run: Interpreter
+    function: Any
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Descriptor:
+    """A class attribute that binds in its own way."""
+
+    kind: str
+    """`method` (for a function of ours), `property`, `classmethod` or `staticmethod`."""
+    function: Any
+    setter: Any = None
+
+
+@dataclass(eq=False)
+class Class(Callee):
+    run: Interpreter
+    name: str
+    bases: tuple[Any, ...]
+    attributes: dict[str, Any]
+    order: list[Any] = field(default_factory=list)
+    """Itself and its bases, as methods are resolved. Those may be real types, models or unknown."""
+    subclasses: list[Class] = field(default_factory=list)
+    meta: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    """What a library's metaclass gives the class itself: `__call__`, `__iter__`, `__getitem__`."""
+
+
+@dataclass(eq=False, repr=False)
+class Instance(Callee):
+    run: Interpreter
+    cls: Class
+    attributes: dict[str, Any]
+    primitive: Any = MISSING
+    """The real value behind an instance of a subclass of `str`, `dict` or the like."""
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (self.primitive is not MISSING and self.primitive == unwrapped(other))
+
+    def __hash__(self) -> int:
+        return hash(self.primitive) if isinstance(self.primitive, str | int) else id(self)
+
+    def __str__(self) -> str:
+        return self.run.text(self)
+
+
+@dataclass(eq=False)
+class Super:
+    after: Class
+    of: Instance | Class
+
+
+@dataclass(eq=False)
+class Generator:
+    """A call of a generator function. It runs when it is iterated, and hands each item to whoever iterates."""
+
+    drive: Callable[[Callable[[Any], None]], Any]
+    rest: Stream | None = None
+    """Once `next` has asked for an item."""
+
+
+def unwrapped(value: Any) -> Any:
+    return value.primitive if type(value) is Instance and value.primitive is not MISSING else value
