@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.types import Type
-from lineage.analysis.naming import Dataset, Server
+from lineage.analysis.naming import Dataset, Server, dataset
 from lineage.analysis.source import Span
 from lineage.analysis.text import part_of
 from lineage.analysis.unknown import HOLE, has_hole
@@ -40,6 +40,9 @@ class Session:
         """Registered functions by lower-case name: the result's type, and whether it is an aggregate."""
         self.published: dict[str, Write] = {}
         """The definitions of the permanent views that the job has made and not yet read."""
+        self.prepared: dict[str, str] = {}
+        self.unset: dict[str, str] = {}
+        """The hole of each variable that has no value, so that two uses of it are the same name."""
 
     def run(self, text: str, span: Span, parameters: Parameters = ()) -> Frame:
         """Runs every statement. The last one's result is empty for a command, and opaque where it is not known."""
@@ -74,6 +77,10 @@ class Session:
         """A view, or else a read. Its name qualifies its columns."""
         return self.table_of(_parts(name), span)
 
+    def is_catalog(self, name: str) -> bool:
+        known = name.lower() in ("awsdatacatalog", "glue_catalog", "spark_catalog")
+        return known or f"spark.sql.catalog.{name}" in self.settings
+
     def dataset_of(self, parts: Sequence[str]) -> Dataset:
         """`dataset`, for a name that is already split and unquoted."""
         if self.server:
@@ -83,7 +90,7 @@ class Session:
         if len(parts) > 3 and _ICEBERG_SUFFIX.fullmatch(parts[-1]):
             parts = parts[:-1]
         if len(parts) == 1 and HOLE.fullmatch(parts[0]):  # it may hold the database too
-            return self.workspace.table(parts[0], parts[0], *parts)
+            return dataset(parts[0], parts[0])
         database, name = (self.database, *parts)[-2:]
         return self.workspace.table(database, name)
 

@@ -1,0 +1,302 @@
+"""The statements that make, change and drop tables and views."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from lineage.analysis.frames import types
+from lineage.analysis.frames.frame import REST, Column, Frame, Rows
+from lineage.analysis.frames.types import Fields
+from lineage.analysis.frames.values import Note, constant
+from lineage.analysis.naming import Server
+from lineage.analysis.source import Span
+from lineage.analysis.sql.cursor import Cursor
+from lineage.analysis.sql.reader import Reader, renamed
+from lineage.analysis.sql.session import Session
+from lineage.analysis.sql.statement import Unreadable
+from lineage.analysis.unknown import has_hole
+
+_MODIFIERS = (
+    *(
+        "OR REPLACE",
+        "OR ALTER",
+        "OR REFRESH",
+        "GLOBAL",
+        "LOCAL",
+        "TEMPORARY",
+        "TEMP",
+        "VOLATILE",
+        "EXTERNAL",
+        "UNLOGGED",
+    ),
+    *("TRANSIENT", "MATERIALIZED", "SECURE", "MULTISET", "SET", "FORCE", "RECURSIVE", "PROTECTED MULTI DIALECT"),
+)
+_CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "UNIQUE", "CHECK")
+_AFTER_TYPE = (
+    *("NOT", "NULL", "DEFAULT", "COMMENT", "ENCODE", "IDENTITY", "GENERATED", "DISTKEY", "SORTKEY", "REFERENCES"),
+    *("COLLATE", "AUTO_INCREMENT", "FIRST", "AFTER", *_CONSTRAINTS),
+)
+_AFTER_QUERY = ("WITH NO DATA", "WITH DATA", "WITH NO SCHEMA BINDING", "WITH CHECK OPTION", "WITH READ ONLY")
+
+
+@dataclass(slots=True)
+class _Definition:
+    """What lineage needs of all that can follow the name of a new table or view."""
+
+    columns: Fields = field(default_factory=list)
+    partitions: Fields = field(default_factory=list)
+    options: dict[str, str] = field(default_factory=dict)
+    like: list[str] | None = None
+    cloned: bool = False
+
+    @property
+    def location(self) -> str | None:
+        return self.options.get("location") or self.options.get("external_location") or self.options.get("path")
+
+
+def create(reader: Reader, cursor: Cursor) -> None:
+    modifiers = set(iter(lambda: cursor.take(*_MODIFIERS), ""))
+    kind = cursor.take("TABLE", "VIEW")
+    if not kind:
+        return  # a database, a function, an index or a user: none holds data
+    cursor.take("IF NOT EXISTS")
+    name = cursor.name()
+    span, key = cursor.so_far, ".".join(name).lower()
+    temporary = bool(modifiers & {"TEMPORARY", "TEMP", "VOLATILE"}) or key.startswith("#")
+    if not temporary:
+        reader.aim(name)
+    definition = _definition(reader, cursor)
+    frame = None
+    if cursor:
+        frame = reader.query(cursor.until(*_AFTER_QUERY))
+        if not any(kind for _, kind in definition.columns) or not reader.statement.engine.is_spark:
+            frame = renamed(frame, [column for column, _ in definition.columns], span)
+    elif definition.like and definition.cloned:
+        frame = reader.session.table_of(definition.like, span)
+    elif definition.like:
+        definition.columns += [(column, None) for column in reader.columns_of(definition.like) or [REST]]
+        if listed := reader.workspace.schema(reader.session.dataset_of(definition.like)):
+            definition.columns[-len(listed) :] = listed
+
+    if temporary or (frame is None and {"url", "dbtable"} <= definition.options.keys()):
+        is_global = "GLOBAL" in modifiers and kind == "VIEW"
+        reader.session.views[f"global_temp.{key}" if is_global else key] = frame or _backing(reader, definition, span)
+    elif kind == "VIEW":
+        _publish(reader, name, frame, span)
+    else:
+        _table(
+            reader,
+            name,
+            definition,
+            frame,
+            span,
+            replaces="OR REPLACE" in modifiers or cursor.statement.word(0) == "REPLACE",
+        )
+
+
+def _table(
+    reader: Reader, name: Sequence[str], definition: _Definition, frame: Frame | None, span: Span, replaces: bool
+) -> None:
+    workspace, target = reader.workspace, reader.aim(name)
+    if frame is None and not replaces and workspace.exists(target) and workspace.schema(target):
+        return
+    columns, keys = definition.columns, [key.lower() for key, _ in definition.partitions]
+    if definition.location:
+        if not columns and frame is None:  # the files say what columns there are
+            columns = workspace.schema(workspace.path(definition.location)) or []
+        target = workspace.register(target, definition.location)
+    # Hive and Spark's own formats move the partition keys to the end. Iceberg and Delta leave them in place.
+    stays = {definition.options.get(key, "").lower() for key in ("using", "table_type")} & {"iceberg", "delta"}
+    last = () if stays else keys
+    if frame is not None:
+        workspace.write(target, frame, span, replaces=True, partitions=last)
+    elif columns:
+        listed = {column.lower() for column, _ in columns}
+        added = [(key, kind) for key, kind in definition.partitions if kind and key.lower() not in listed]
+        workspace.declare(
+            target, sorted(columns, key=lambda c: keys.index(c[0].lower()) if c[0].lower() in last else -1) + added
+        )
+
+
+def _publish(reader: Reader, name: Sequence[str], frame: Frame | None, span: Span) -> None:
+    """A permanent view."""
+    if frame is None:
+        raise Unreadable("has no query")
+    session, target = reader.session, reader.aim(name)
+    reader.workspace.write(target, frame, span, replaces=True)
+    if reader.statement.engine.is_spark:
+        session.views[target.name] = frame
+        session.published[target.name] = reader.workspace.writes[-1]
+
+
+def _backing(reader: Reader, definition: _Definition, span: Span) -> Frame:
+    """What is behind a temporary table or view without a query: files, a table on a server, or nothing yet."""
+    options, workspace = definition.options, reader.workspace
+    if "url" in options and (remote := options.get("dbtable") or options.get("query")):
+        return Session(workspace, server=Server.at(options["url"])).relation(remote, span)
+    if definition.location:
+        return workspace.read(workspace.path(definition.location), span, definition.columns or None)
+    return Frame((Column(name, constant(kind)) for name, kind in definition.columns), Rows())
+
+
+def _definition(reader: Reader, cursor: Cursor) -> _Definition:
+    """Leaves the cursor at the query, or at the end."""
+    definition = _Definition()
+    if not cursor.at_query and (group := cursor.group()):
+        for item in group.items():
+            if item.take("LIKE"):
+                definition.like = item.name()
+            else:
+                definition.columns += _fields(item)
+    while cursor:
+        if cursor.take("STORED AS", "DEFINED AS", "NULL DEFINED AS", "ROW FORMAT"):
+            cursor.skip()
+        elif cursor.take("OPTIONS", "TBLPROPERTIES", "WITH SERDEPROPERTIES", "TABLE PROPERTIES"):
+            definition.options = cursor.options() | definition.options
+        elif cursor.take("AS") or cursor.at_query:
+            break
+        elif cursor.take("WITH"):
+            definition.options |= cursor.options()
+        elif cursor.take("LOCATION"):
+            definition.options["location"] = cursor.string() or ""
+        elif cursor.take("USING"):
+            definition.options["using"] = cursor.name()[-1]
+        elif cursor.take("PARTITIONED BY") and (group := cursor.group()):
+            definition.partitions = [found for item in group.items() for found in _fields(item)]
+        elif verb := cursor.take("LIKE", "CLONE"):
+            definition.like, definition.cloned = cursor.name(), verb == "CLONE"
+        elif cursor.at_hole and not definition.columns and cursor.at + 1 == cursor.end:
+            break  # it may be the query
+        else:
+            cursor.skip()
+    return definition
+
+
+def _fields(item: Cursor) -> Fields:
+    """The column that an item of a list defines, if it is not a constraint, an index or a partition's function."""
+    statement = item.statement
+    is_index = item.word in ("KEY", "INDEX") and statement.word(item.at + 2) == "(" and statement.engine.name == "mysql"
+    if is_index or item.copy().take(*_CONSTRAINTS) or statement.word(item.at + 1) == "(":
+        return []
+    name = item.name()
+    if has_hole(name[0]):
+        return [(REST, None)]
+    start = item.at
+    if statement.word(start + 1) == "<":  # the fields of a struct may have comments of their own
+        end = max(index for index in range(start, item.end) if statement.word(index).endswith(">")) + 1
+    else:
+        end = item.until(*_AFTER_TYPE).end
+    text = statement.text[statement.starts[start] : statement.tokens[end - 1].end + 1] if start < end else None
+    return [(name[0], types.parse(text))] if len(name) == 1 else []
+
+
+def cache(reader: Reader, cursor: Cursor) -> None:
+    """`CACHE TABLE name AS query` makes a temporary view."""
+    cursor.take("LAZY")
+    if cursor.take("TABLE"):
+        name = cursor.name()
+        _definition(reader, cursor)
+        if cursor:
+            reader.session.views[".".join(name).lower()] = reader.query(cursor)
+
+
+def drop(reader: Reader, cursor: Cursor) -> None:
+    cursor.take("TEMPORARY", "MATERIALIZED", "EXTERNAL")
+    if cursor.take("TABLE", "VIEW"):
+        cursor.take("IF EXISTS")
+        for item in cursor.items():
+            name = item.name()
+            if reader.session.views.pop(".".join(name).lower(), None) is None:
+                target = reader.aim(name)
+                reader.session.views.pop(target.name, None)
+                reader.workspace.declare(target, None)
+
+
+def alter(reader: Reader, cursor: Cursor) -> None:
+    if not cursor.take("TABLE", "VIEW", "MATERIALIZED VIEW"):
+        return
+    cursor.take("IF EXISTS")
+    cursor.take("ONLY")
+    name = cursor.name()
+    session, key = reader.session, ".".join(name).lower()
+    if cursor.take("RENAME TO", "RENAME AS"):
+        _rename(reader, name, cursor.name(), cursor.so_far)
+    elif cursor.take("APPEND FROM"):  # Redshift's
+        source = session.table_of(cursor.name(), cursor.so_far)
+        reader.write(name, source, cursor.so_far)
+    elif cursor.take("AS"):
+        span, frame = cursor.so_far, reader.query(cursor)
+        session.views.update({key: frame}) if key in session.views and len(name) == 1 else _publish(
+            reader, name, frame, span
+        )
+    elif cursor.take("SET LOCATION") and (location := cursor.string()):
+        reader.workspace.register(reader.aim(name), location)
+    elif key in session.views:
+        held = session.views[key]
+        if cursor.take("RENAME COLUMN"):
+            old = cursor.name()[-1]
+            session.views[key] = held.rename(
+                old, cursor.name()[-1] if cursor.take("TO") else old, Note("", cursor.so_far)
+            )
+        elif schema := _altered(cursor, [(column.name, column.type) for column in held.columns]):
+            columns = (next(iter(held.named(name.lower())), Column(name, constant(kind))) for name, kind in schema)
+            session.views[key] = Frame(columns, held.rows)
+    elif (before := reader.workspace.schema(target := reader.aim(name))) and (schema := _altered(cursor, before)):
+        keys = {key.lower() for key, _ in target.table.partition_keys} if target.table else set()
+        reader.workspace.declare(target, sorted(schema, key=lambda column: column[0].lower() in keys))
+
+
+def _altered(cursor: Cursor, schema: Fields) -> Fields | None:
+    """The schema after a change to its columns. None for any other change."""
+
+    def position(name: str) -> int:
+        return next((at for at, (known, _) in enumerate(schema) if known.lower() == name.lower()), len(schema))
+
+    schema, verb = [*schema], ""
+    for action in cursor.items():
+        verb = action.take("ADD", "DROP", "RENAME", "CHANGE", "REPLACE") or verb
+        listed = action.take("COLUMNS", "COLUMN")
+        action.take("IF NOT EXISTS", "IF EXISTS")
+        if (
+            not verb
+            or not action
+            or (not listed and action.copy().take("PARTITION", "BRANCH", "TAG", "IDENTIFIER", *_CONSTRAINTS))
+        ):
+            return None
+        if verb == "REPLACE":
+            schema, verb = [], "ADD"
+        for item in (action.group() or action).items():
+            if verb == "ADD":
+                added = [column for column in _fields(item.copy()) if position(column[0]) == len(schema)]
+                item.skip()
+                where = item.seek("FIRST", "AFTER")
+                at = 0 if where == "FIRST" else position(item.name()[-1]) + 1 if where else len(schema)
+                schema[at:at] = added
+            elif (at := position(".".join(item.name()))) < len(schema):
+                if verb == "DROP":
+                    del schema[at]
+                else:
+                    item.take("TO")
+                    schema[at : at + 1] = [(name, kind or schema[at][1]) for name, kind in _fields(item)]
+    return schema
+
+
+def rename(reader: Reader, cursor: Cursor) -> None:
+    """MySQL's `RENAME TABLE a TO b, c TO d`."""
+    cursor.take("TABLE")
+    for item in cursor.items():
+        old = item.name()
+        item.take("TO")
+        _rename(reader, old, item.name(), item.so_far)
+
+
+def _rename(reader: Reader, old: list[str], new: list[str], span: Span) -> None:
+    """The data of one name goes to another, which is how a job swaps in a table that it has staged."""
+    session, workspace = reader.session, reader.workspace
+    if (view := session.views.pop(".".join(old).lower(), None)) is not None:
+        session.views[".".join(new).lower()] = view
+        return
+    source, target = session.dataset_of(old), reader.aim([*old[: -len(new)], *new])
+    workspace.write(target, workspace.read(source, span), span, replaces=True)
+    workspace.declare(source, None)

@@ -1,0 +1,415 @@
+"""sqlglot's expression trees as `Expr`s."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from sqlglot import exp
+
+from lineage.analysis.frames import functions, types
+from lineage.analysis.frames.expressions import (
+    Alias,
+    Bound,
+    Call,
+    Cast,
+    Expr,
+    Field,
+    Literal,
+    Opaque,
+    Over,
+    Ref,
+    Star,
+    Subquery,
+)
+from lineage.analysis.frames.frame import Column, Frame
+from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.types import Type
+from lineage.analysis.report import Cause
+from lineage.analysis.sql.session import Session
+from lineage.analysis.sql.statement import Statement
+from lineage.analysis.text import Text, part_of
+from lineage.analysis.unknown import HOLE, has_hole, unknowns_in
+
+Node = exp.Expr
+
+_OPERATORS: dict[type[Node], str] = {
+    exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", exp.IntDiv: "div", exp.DPipe: "||",
+    exp.And: "and", exp.Or: "or", exp.BitwiseAnd: "&", exp.BitwiseOr: "|", exp.BitwiseXor: "^",
+}  # fmt: skip
+_COMPARISONS: dict[type[Node], str] = {
+    exp.EQ: "=", exp.NEQ: "!=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=", exp.NullSafeEQ: "<=>",
+    exp.Like: "like", exp.ILike: "ilike", exp.RegexpLike: "rlike",
+}  # fmt: skip
+_NAMES: dict[type[Node], str] = {exp.Neg: "negative", exp.GroupConcat: "listagg", exp.StrPosition: "position"}
+_CASTS = frozenset(
+    {"bigint", "binary", "boolean", "date", "decimal", "double", "float", "int", "smallint", "string", "timestamp"}
+    | {"tinyint"}
+)
+# In `dateadd(day, 1, placed_at)`, `day` is no column. With each, the fewest arguments that a call with a unit has.
+_UNIT_FIRST = {
+    **dict.fromkeys(("date_add", "date_diff", "dateadd", "datediff", "datediff_big"), 3),
+    **dict.fromkeys(("date_bucket", "timeadd", "timediff", "timestampadd", "timestampdiff"), 3),
+    **dict.fromkeys(("date_part", "date_trunc", "datename", "datepart", "datetrunc", "get_format", "pgdate_part"), 2),
+}
+_UNIT = re.compile(
+    r"(?i)(?:(?:micro|milli|nano)?second|minute|hour|day|week|month|quarter|year|sec|min|hr|mon|qtr|yr)s?|epoch|date"
+    r"|(?:iso_?|week|dayof)\w+|do[wy]|yy(?:yy)?|qq|mm|dd|dy|dw|wk|ww|hh|mi|ss|ms|mcs|ns|[dhmnqswy]"
+)
+# After the first, their arguments are in practice never columns, so a hole there is a value.
+_TAKE_VALUES = frozenset({"add_months", "date_add", "date_format", "date_sub", "lag", "lead", "round", "substring"})
+_PSEUDO_COLUMNS = {
+    "spark": {"current_timezone", "user"},
+    "oracle": {"level", "rowid", "rownum", "sysdate", "systimestamp", "user"},
+    "postgres": {"user"},
+    "redshift": {"user", "current_user_id", "current_aws_account"},
+    "mysql": {"utc_date", "utc_time", "utc_timestamp"},
+    "tsql": {"system_user", "user"},
+}
+
+
+class Expressions:
+    """Lowers the expressions of one query."""
+
+    def __init__(
+        self,
+        statement: Statement,
+        session: Session,
+        subquery: Callable[[Node, Scope], Frame],
+        parameters: Mapping[str, Expr],
+        windows: Iterable[Node] = (),
+    ) -> None:
+        self._statement, self._session, self._subquery, self._parameters = statement, session, subquery, parameters
+        self._windows = {name_of(window.this).lower(): window for window in windows}
+        self._text = text = statement.text
+        self._has_arguments = isinstance(text, Text) and bool(text.parameters)
+        self._first, self._last = len(text), -1  # the offsets of the tokens met in the item that is being lowered
+        self._outputs: Mapping[str, Column] = {}
+        self.aggregates = 0
+        """How many aggregates, other than over a window, have been met."""
+
+    def item(self, node: Node, outputs: Mapping[str, Column] | None = None) -> Expr:
+        """A whole select item, condition or key, with its span. Outside aggregates, `outputs` hide other columns."""
+        self._first, self._last, self._outputs = len(self._text), -1, outputs or {}
+        expr = self.lower(node)
+        if self._last >= 0:
+            expr.span = self._statement.around(self._first, self._last)
+        return expr
+
+    def cell(self, node: Node) -> Expr:
+        """`item`, in a row of VALUES."""
+        return self._value(node) if isinstance(node, exp.Column) and has_hole(node.name) else self.item(node)
+
+    def conjuncts(self, node: Node, outputs: Mapping[str, Column] | None = None) -> list[Expr]:
+        found, waiting = [], [node]
+        while waiting:
+            node = waiting.pop()
+            if isinstance(node, exp.And):
+                waiting += (node.expression, node.this)
+            elif isinstance(node, exp.Paren | exp.Where | exp.Having | exp.Qualify):
+                waiting.append(node.this)
+            else:
+                found.append(self.item(node, outputs))
+        return found
+
+    def lower(self, node: Node) -> Expr:
+        return _LOWERINGS.get(type(node), Expressions._other)(self, node)
+
+    def _all(self, nodes: Iterable[Node]) -> list[Expr]:
+        return [self.lower(node) for node in nodes]
+
+    def _meet(self, start: int | None) -> None:
+        if start is not None:
+            if start < self._first:
+                self._first = start
+            if start > self._last:
+                self._last = start
+
+    # Names and constants
+
+    def _name(self, node: Node) -> str:
+        start = node.meta_get("start")
+        self._meet(start)
+        name: str = node.name
+        if (
+            self._statement.is_assembled
+            and start is not None
+            and (at := self._text.find(name, start, start + len(name) + 2)) >= 0
+        ):
+            return part_of(self._text, at, at + len(name))  # it may have been written in a configuration file
+        return name
+
+    def _column(self, node: exp.Column) -> Expr:
+        args = node.args
+        this = args["this"]
+        if args.get("table"):
+            qualifier = [self._name(args[key]) for key in ("catalog", "db", "table") if args.get(key)]
+            if isinstance(this, exp.Star):
+                return self._star(this, qualifier)
+            if self._statement.engine.name == "oracle" and this.name.lower() in ("nextval", "currval"):
+                return Literal(this.name.lower())
+            return Ref((*qualifier, self._name(this)))
+        name = self._name(this)
+        key = name.lower()
+        if key in self._outputs:
+            return Bound(self._outputs[key])
+        if not this.args.get("quoted"):
+            if key == "default" or (
+                key in _PSEUDO_COLUMNS.get(self._statement.engine.name, ()) and self._session.server
+            ):
+                return Literal(key)
+            if has_hole(name) and HOLE.fullmatch(name) and unknowns_in(name)[0].varies:
+                return Literal("?")  # the clock or a run's id
+        return Ref((name,))
+
+    def _star(self, node: Node, qualifier: Iterable[str] = ()) -> Expr:
+        self._meet(node.meta_get("start"))
+        changed = [*(node.args.get("replace") or ()), *(node.args.get("rename") or ())]
+        if changed or node.args.get("ilike"):
+            return self._opaque("changes the columns of a `*`, which is not followed")
+        return Star(tuple(qualifier), [column.name for column in node.args.get("except_") or ()])
+
+    def _dot(self, node: exp.Dot) -> Expr:
+        if isinstance(node.expression, exp.Func):  # a function in a schema
+            return self.lower(node.expression)
+        of = self.lower(node.this)
+        if isinstance(node.expression, exp.Star):
+            return (
+                self._star(node.expression, of.parts) if isinstance(of, Ref) else Call("inline", [Call("array", [of])])
+            )
+        name = self._name(node.expression)
+        return Ref((*of.parts, name)) if isinstance(of, Ref) else Field(of, name)
+
+    def _literal(self, node: Node) -> Expr:
+        start, value = node.meta_get("start"), str(node.this)
+        self._meet(start)
+        is_number = isinstance(node, exp.Literal) and not node.args["is_string"]
+        kind = _number_type(value) if is_number else "string"
+        if has_hole(value) or (self._has_arguments and start is not None and self._is_argument(node, start)):
+            return Literal("?", kind)
+        return Literal(value if is_number else f"'{value}'", kind)
+
+    def _is_argument(self, node: Node, start: int) -> bool:
+        return bool(part_of(self._text, start, node.meta_get("end") + 1).parameters)
+
+    def _value(self, node: Node) -> Expr:
+        """Where SQL has a value, as on the right of a comparison, a hole is taken for one."""
+        if type(node) is exp.Column and HOLE.fullmatch(node.name) and not node.table and not node.this.quoted:
+            self._name(node.this)
+            return Literal("?")
+        return self.lower(node)
+
+    def _marker(self, node: Node) -> Expr:
+        given = self._parameters.get(node.name)
+        return Literal("?", given.type if isinstance(given, Literal) else None)
+
+    def _opaque(self, problem: str) -> Expr:
+        return Opaque(self._statement.failure(problem, Cause.CODE))
+
+    # Operators
+
+    def _operator(self, node: Node) -> Expr:
+        return Call(_OPERATORS[type(node)], (self.lower(node.args["this"]), self.lower(node.args["expression"])))
+
+    def _comparison(self, node: Node) -> Expr:
+        call = Call(_COMPARISONS[type(node)], (self.lower(node.args["this"]), self._value(node.args["expression"])))
+        return Call("not", (call,)) if node.args.get("negate") else call
+
+    def _is(self, node: exp.Is) -> Expr:
+        if not isinstance(node.expression, exp.Null):
+            return self._other(node)
+        return Call("isnotnull" if node.args.get("negate") else "isnull", (self.lower(node.this),))
+
+    def _in(self, node: exp.In) -> Expr:
+        others = (node.args.get(key) for key in ("query", "unnest", "field"))
+        return Call("in", [self.lower(node.this), *map(self._value, (*node.expressions, *filter(None, others)))])
+
+    def _between(self, node: exp.Between) -> Expr:
+        return Call("between", (self.lower(node.this), self._value(node.args["low"]), self._value(node.args["high"])))
+
+    def _case(self, node: exp.Case) -> Expr:
+        subject, arguments = node.this and self.lower(node.this), []
+        for branch in node.args["ifs"]:
+            when = Call("=", (subject, self._value(branch.this))) if subject else self.lower(branch.this)
+            arguments += [when, self.lower(branch.args["true"])]
+        return Call("case", [*arguments, *self._all(filter(None, [node.args.get("default")]))])
+
+    def _bracket(self, node: exp.Bracket) -> Expr:
+        return Call("getitem", [self.lower(node.this), *map(self._value, node.expressions)])
+
+    def _interval(self, node: exp.Interval) -> Expr:
+        unit = node.args.get("unit")
+        return Call("interval", [*map(self._value, filter(None, [node.this])), Literal(unit.name if unit else "")])
+
+    def _cast(self, node: Node) -> Expr:
+        of, kind = (node.expression, node.this) if isinstance(node, exp.Convert) else (node.this, node.args["to"])
+        return Cast(self.lower(of), type_of(kind))
+
+    def _alias(self, node: Node) -> Expr:
+        names = node.expressions if isinstance(node, exp.Aliases) else [node.args["alias"]]
+        return Alias(self.lower(node.this), [self._name(name) for name in names])
+
+    # Functions
+
+    def _function(self, node: exp.Anonymous) -> Expr:
+        self._meet(node.meta_get("start"))
+        name, nodes = node.name.strip().lower(), node.expressions
+        if has_hole(name):  # it may be an aggregate, but its arguments are its sources all the same
+            return Call("?", self._all(nodes))
+        if name in self._session.functions:
+            kind, is_aggregate = self._session.functions[name]
+            return self._call(name, nodes, kind, is_aggregate)
+        if name in _CASTS and len(nodes) == 1 and self._statement.engine.name != "mysql":
+            return Cast(self.lower(nodes[0]), types.parse(name))
+        if len(nodes) >= _UNIT_FIRST.get(name, 99):
+            at = -1 if self._statement.engine.name == "bigquery" else 0
+            if isinstance(nodes[at], exp.Column) and not nodes[at].table and _UNIT.fullmatch(nodes[at].name):
+                nodes = [*nodes]
+                nodes[at] = exp.var(nodes[at].name)
+        if name == "stack" and nodes and isinstance(nodes[0], exp.Literal):
+            return Call(name, [Literal(nodes[0].name), *self._all(nodes[1:])])
+        if name in _TAKE_VALUES and nodes:
+            return Call(
+                name,
+                [self.lower(nodes[0]), *map(self._value, nodes[1:])]
+                if len(nodes) < 3 or name not in _UNIT_FIRST
+                else self._all(nodes),
+            )
+        if name == "from_json" and len(nodes) > 1 and nodes[1].is_string:
+            schema = nodes[1].name
+            is_type = re.match(r"(?i)\s*(array|map|struct)\s*<", schema)
+            return self._call(name, nodes, types.parse(schema) if is_type else types.struct(types.parse_fields(schema)))
+        return self._call(name, nodes)
+
+    def _call(self, name: str, nodes: Iterable[Node], kind: Type = None, is_aggregate: bool = False) -> Expr:
+        outputs = self._outputs
+        if is_aggregate or name in functions.AGGREGATES:
+            self.aggregates += 1
+            self._outputs = {}
+        call = Call(name, self._all(nodes), kind, is_aggregate)
+        self._outputs = outputs
+        return call
+
+    def _other(self, node: Node) -> Expr:
+        """Any other syntax is a calculation of the expressions in it."""
+        if isinstance(node, exp.Query):
+            return self._query(node)
+        self._meet(node.meta_get("start"))
+        name = _NAMES.get(type(node)) or (node.sql_name().lower() if isinstance(node, exp.Func) else node.key)
+        return self._call(name, node.iter_expressions(), is_aggregate=isinstance(node, exp.AggFunc))
+
+    def _lambda(self, node: exp.Lambda) -> Expr:
+        if self._statement.engine.has_lambdas:  # the parser has already told its variables from columns
+            return Call("lambda", [self.lower(node.this)])
+        return Call("->", [*(Ref((self._name(name),)) for name in node.expressions), self.lower(node.this)])
+
+    def _window(self, node: exp.Window) -> Expr:
+        aggregates, function = self.aggregates, self.lower(node.this)
+        self.aggregates = max(aggregates, self.aggregates - 1)
+        keys: list[Expr] = []
+        first, last = self._first, self._last
+        window: Node | None = node
+        for _ in range(len(self._windows) + 1):  # a window may build on a named one
+            if window:
+                keys += self._all(window.args.get("partition_by") or ())
+                keys += self._all(order.expressions if (order := window.args.get("order")) else ())
+                if window is node:
+                    first, last = self._first, self._last
+                window = self._windows.get(name_of(base).lower()) if (base := window.args.get("alias")) else None
+        self._first, self._last = first, last
+        return Over(function, keys)
+
+    def _restricted(self, node: exp.Filter | exp.WithinGroup) -> Expr:
+        function, outputs, self._outputs = self.lower(node.this), self._outputs, {}
+        keys = self._all(node.expression.iter_expressions())
+        self._outputs = outputs
+        return Over(function, keys, "FILTER" if isinstance(node, exp.Filter) else "WITHIN GROUP")
+
+    def _quantified(self, node: Node) -> Expr:
+        """`= ANY (subquery)`, `LIKE ANY (...)`, or Spark's aggregate `any(flag)`."""
+        if isinstance(node.this, exp.Query) or not self._statement.engine.is_spark or isinstance(node, exp.All):
+            return self.lower(node.this)
+        return (
+            self.lower(node.this) if isinstance(node.parent, exp.Like | exp.ILike) else self._call("any", [node.this])
+        )
+
+    def _query(self, node: Node) -> Expr:
+        is_exists = isinstance(node, exp.Exists)
+        if is_exists and not isinstance(node.this, exp.Query):
+            return self._other(node)
+        query = node.this if is_exists else node
+        if (offset := self._statement.offset_of(query)) is not None:
+            self._meet(self._statement.query_around(offset))
+        return Subquery(partial(self._subquery, query), is_exists)
+
+    def _ordered(self, node: exp.Ordered) -> Expr:
+        key = self.lower(node.this)
+        return Call("desc", (key,)) if node.args.get("desc") else key
+
+
+def name_of(node: Node) -> str:
+    """Without the space that keeps the parser from taking a name before a bracket for a function."""
+    return node.name.rstrip(" ")
+
+
+def type_of(node: Node) -> Type:
+    if not isinstance(node, exp.DataType) or not isinstance(node.this, exp.DataType.Type):
+        return None
+    name, inner = node.this.name.lower(), node.expressions
+    if name == "struct":
+        return types.struct((field.name, type_of(field.args.get("kind") or field)) for field in inner)
+    if name in ("array", "map"):
+        return f"{name}<{','.join(type_of(part) or types.UNKNOWN for part in inner)}>"
+    if name == "userdefined":
+        return None
+    return types.parse(f"{name}({','.join(part.name for part in inner)})")
+
+
+def _number_type(text: str) -> Type:
+    if text.isdigit():
+        return "int" if len(text) < 10 else "bigint"
+    whole, _, fraction = text.partition(".")
+    return "double" if "e" in text.lower() else f"decimal({len(whole.lstrip('0')) + len(fraction)},{len(fraction)})"
+
+
+def _inner(expressions: Expressions, node: Node) -> Expr:
+    return expressions.lower(node.this)
+
+
+def _word(_: Expressions, node: Node) -> Expr:
+    return Literal(node.name)
+
+
+_LOWERINGS: dict[type[Node], Callable[[Expressions, Any], Expr]] = {
+    **dict.fromkeys(_OPERATORS, Expressions._operator),
+    **dict.fromkeys(_COMPARISONS, Expressions._comparison),
+    **dict.fromkeys((exp.Literal, exp.National, exp.RawString, exp.HexString), Expressions._literal),
+    **dict.fromkeys((exp.Placeholder, exp.Parameter, exp.SessionParameter), Expressions._marker),
+    **dict.fromkeys((exp.Cast, exp.TryCast, exp.Convert), Expressions._cast),
+    **dict.fromkeys((exp.Alias, exp.Aliases), Expressions._alias),
+    **dict.fromkeys((exp.Filter, exp.WithinGroup), Expressions._restricted),
+    **dict.fromkeys((exp.Any, exp.All), Expressions._quantified),
+    **dict.fromkeys((exp.Paren, exp.IgnoreNulls, exp.RespectNulls, exp.Where), _inner),
+    **dict.fromkeys((exp.Identifier, exp.Var), _word),  # a lambda's variable, or a unit of time
+    exp.Anonymous: Expressions._function,
+    exp.Between: Expressions._between,
+    exp.Boolean: lambda _, node: Literal(str(node.this).lower(), "boolean"),
+    exp.Bracket: Expressions._bracket,
+    exp.Case: Expressions._case,
+    exp.Column: Expressions._column,
+    exp.DataType: lambda _, node: Literal(type_of(node) or "?"),
+    exp.Dot: Expressions._dot,
+    exp.Exists: Expressions._query,
+    exp.In: Expressions._in,
+    exp.Interval: Expressions._interval,
+    exp.Is: Expressions._is,
+    exp.Kwarg: lambda expressions, node: expressions.lower(node.expression),
+    exp.Lambda: Expressions._lambda,
+    exp.Null: lambda _, __: Literal("NULL", "void"),
+    exp.Ordered: Expressions._ordered,
+    exp.PropertyEQ: lambda expressions, node: Alias(expressions.lower(node.expression), (node.name,)),
+    exp.Star: Expressions._star,
+    exp.Window: Expressions._window,
+}

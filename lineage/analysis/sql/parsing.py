@@ -1,0 +1,100 @@
+"""Hands tokens to sqlglot's parser, after mending what the engines accept and it does not."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from sqlglot import ParseError, exp
+from sqlglot.tokens import Token
+from sqlglot.tokens import TokenType as T
+
+from lineage.analysis.sql.statement import NESTING, TOP, Statement, Unreadable
+from lineage.analysis.unknown import HOLE, Unknown, unknowns_in
+
+Piece = range | str
+"""Some of the statement's tokens, or SQL to put between them."""
+
+_ODD = re.compile(rf"(?i)[a-z_\d]-\w[\w-]*\.|\.\w+-\w|\.\d+[a-z_]|%[s(]|\b(?:table|approximate)\b|{HOLE.pattern}")
+_OPERAND_ENDS = frozenset(
+    {T.VAR, T.IDENTIFIER, T.NUMBER, T.STRING, T.R_PAREN, T.R_BRACKET, T.NULL, T.TRUE, T.FALSE, T.END}
+)
+_TAKE_OPERAND = frozenset({"OF", "TOP", "ZONE", "ESCAPE", "NEXT", "FIRST", "BY"})  # the tokenizer takes them for names
+_ENDS_OF_FROM = frozenset(
+    {T.WHERE, T.GROUP_BY, T.HAVING, T.ORDER_BY, T.SORT_BY, T.CLUSTER_BY, T.DISTRIBUTE_BY, T.LIMIT, T.WINDOW, T.QUALIFY}
+    | {T.SELECT, T.LATERAL, T.SET, T.VALUES, T.WHEN, T.INSERT}
+)
+_BEFORE_QUERY = frozenset({T.L_PAREN, T.UNION, T.EXCEPT, T.INTERSECT, T.ALL, T.DISTINCT, T.R_PAREN})
+
+
+def parse(statement: Statement, *pieces: Piece) -> tuple[exp.Expr, list[Unknown]]:
+    """The tree, and the holes that were left out of it because they stand for whole clauses."""
+    if statement.too_deep:
+        raise Unreadable(f"nests deeper than the limit of {NESTING} brackets")
+    tokens: list[Token] = []
+    clauses: list[Unknown] = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            tokens += _made(statement, piece, statement.starts[0])
+        elif piece and _ODD.search(statement.text, statement.starts[piece[0]], statement.tokens[piece[-1]].end + 1):
+            tokens += _mended(statement, piece, clauses)
+        else:
+            tokens += statement.tokens[piece.start : piece.stop]
+    try:
+        trees = statement.engine.dialect.parser().parse(tokens, str.__str__(statement.text))
+    except ParseError:
+        raise Unreadable("cannot be parsed") from None
+    if not trees or trees[0] is None:
+        raise Unreadable("cannot be parsed")
+    return trees[0], clauses
+
+
+def table_names(statement: Statement, piece: range) -> Iterator[int]:
+    """Where the names of tables start, as far as the tokens alone can tell."""
+    tokens, inside = statement.tokens, statement.inside
+    queries, listing = {TOP, inside[piece.start]}, set()
+    if statement.word(piece.start - 1) in ("INTO", "MERGE") and piece.start:
+        yield piece.start
+    for index in piece[:-1]:
+        kind, level = tokens[index].token_type, inside[index]
+        if kind is T.SELECT:
+            queries.add(level)
+        if kind in _ENDS_OF_FROM:
+            listing.discard(level)
+        elif kind is T.JOIN or (kind is T.FROM and level in queries and statement.word(index - 1) != "DISTINCT"):
+            listing.add(level)
+        elif not (kind in (T.USING, T.UPDATE, T.INTO, T.TABLE) or (kind is T.COMMA and level in listing)):
+            continue
+        following = tokens[index + 1]
+        is_name = following.token_type in (T.VAR, T.IDENTIFIER) or statement.word(index + 2)[:1] in (".", "-")
+        if kind not in _ENDS_OF_FROM and is_name and following.token_type not in (T.L_PAREN, T.SET):
+            yield index + 1
+
+
+def _mended(statement: Statement, piece: range, clauses: list[Unknown]) -> Iterable[Token]:
+    tokens, names, word = statement.tokens, set(table_names(statement, piece)), statement.word
+    mended: list[Token] = []
+    index = piece.start
+    while index < piece.stop:
+        token, after = tokens[index], index + 1
+        before = mended[-1].token_type if mended else T.L_PAREN
+        follows_operand = before in _OPERAND_ENDS and word(index - 1) not in _TAKE_OPERAND
+        if index in names and word(end := statement.name_at(index)[1]) != "(":
+            # One token for the whole name, hyphens and all. Its parts are read from the text again.
+            mended.append(Token(T.IDENTIFIER, token.text, start=token.start, end=token.end))
+            after = max(end, after)
+        elif token.token_type is T.TABLE and before in _BEFORE_QUERY and word(after) != "(":
+            mended += _made(statement, "SELECT * FROM", token.start)
+        elif token.token_type is T.MOD and not follows_operand and word(after) in ("S", "("):
+            mended += _made(statement, "NULL", token.start)  # a marker of Python's database drivers
+            after = statement.closing.get(after, index) + 2
+        elif follows_operand and HOLE.fullmatch(word(index)) and f"{token.text}." not in statement.text:
+            clauses += unknowns_in(token.text)
+        elif word(index) != "APPROXIMATE" or word(index + 2) != "(":
+            mended.append(token)
+        index = after
+    return mended
+
+
+def _made(statement: Statement, sql: str, offset: int) -> list[Token]:
+    return [Token(t.token_type, t.text, start=offset, end=offset) for t in statement.engine.tokenize(sql)[0]]

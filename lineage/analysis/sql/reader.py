@@ -1,0 +1,110 @@
+"""What every kind of statement needs: its queries as frames, its target, and a gap where either cannot be read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from lineage.analysis.frames import operations
+from lineage.analysis.frames.expressions import Expr
+from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.frames.values import Note
+from lineage.analysis.naming import Dataset
+from lineage.analysis.report import Cause
+from lineage.analysis.source import Span
+from lineage.analysis.sql.cursor import Cursor
+from lineage.analysis.sql.expressions import Node
+from lineage.analysis.sql.parsing import Piece, parse, table_names
+from lineage.analysis.sql.queries import Queries
+from lineage.analysis.sql.session import Session
+from lineage.analysis.sql.statement import Statement, Unreadable
+from lineage.analysis.unknown import Unknown
+
+
+class Reader:
+    def __init__(self, session: Session, statement: Statement, parameters: Mapping[str, Expr]) -> None:
+        self.session, self.workspace, self.statement = session, session.workspace, statement
+        self.queries = Queries(session, statement, parameters)
+        self.preamble = range(0)
+        """The WITH before a statement that is no query."""
+        self.target: Dataset | None = None
+        """Whose gap it is if the statement cannot be read."""
+        self.failed: Unknown | None = None
+
+    def query(self, cursor: Cursor) -> Frame:
+        """What is left of a cursor."""
+        return self.lowered(Queries.frame, range(cursor.at, cursor.end))
+
+    def lowered(self, lower: Callable[[Queries, Node], Frame], *pieces: Piece) -> Frame:
+        """If the pieces cannot be read, an opaque frame of the tables that they name."""
+        reads = len(self.workspace.reads)
+        try:
+            queries, clauses = self.queries, []
+            if self.preamble:
+                tree, clauses = parse(self.statement, self.preamble, "SELECT 1")
+                queries = queries.within(tree)
+            tree, more = parse(self.statement, *pieces)
+            frame = lower(queries, tree)
+        except MemoryError:
+            raise
+        except Exception as error:
+            del self.workspace.reads[reads:]
+            self.failed = self.explain(error)
+            return Frame.opaque(self.failed, self._tables_in([self.preamble, *pieces]))
+        for why in clauses + more:
+            reason = f"a clause of the SQL is not known: {why.reason}"
+            frame = frame.reading(Rows(gap=Unknown(reason, why.cause, self.statement.first_line)))
+        return frame
+
+    def explain(self, error: Exception) -> Unknown:
+        """No other error's own message is passed on, since it may quote a secret."""
+        if isinstance(error, RecursionError) or self.statement.too_deep:
+            return self.statement.failure("nests deeper than the limit of the analysis", Cause.LIMIT)
+        if isinstance(error, Unreadable):
+            return self.statement.failure(str(error))
+        return self.statement.failure("has a form that is not followed", Cause.CODE)
+
+    def _tables_in(self, pieces: Sequence[Piece]) -> list[Frame]:
+        statement, word = self.statement, self.statement.word
+        defined, found = set(), []
+        for piece in filter(None, (piece for piece in pieces if isinstance(piece, range))):
+            for index in piece:
+                after = statement.closing.get(index + 1, index) + 1
+                body = word(after + 1) in ("(", "MATERIALIZED", "NOT")
+                if word(index - 1) in ("WITH", "RECURSIVE", ",") and word(after) == "AS" and body:
+                    defined.add(statement.tokens[index].text.strip().lower())
+            for index in table_names(statement, piece):
+                cursor = Cursor(statement, index)
+                if (
+                    word(index - 1) not in ("INTO", "MERGE", "UPDATE")
+                    and (parts := cursor.name())
+                    and cursor.word != "("
+                ):
+                    found.append((".".join(parts).lower(), parts, cursor.so_far))
+        if defined - {name for name, _, _ in found}:  # the tables of an unused expression are no sources
+            return []
+        return [self.session.table_of(parts, span) for name, parts, span in found if name not in defined]
+
+    # Targets
+
+    def aim(self, name: Sequence[str]) -> Dataset:
+        self.target = self.session.dataset_of(name)
+        return self.target
+
+    def write(self, name: Sequence[str], frame: Frame, span: Span) -> None:
+        """Adds rows or changes values, by column name."""
+        key = ".".join(name).lower()
+        if (held := self.session.views.get(key)) is not None:  # a temporary table
+            self.session.views[key] = operations.union_by_name(held, frame, span, allow_missing=True)
+        else:
+            self.workspace.write(self.aim(name), frame, span, whole=False)
+
+    def columns_of(self, name: Sequence[str]) -> list[str] | None:
+        """None unless they are all known."""
+        if (held := self.session.views.get(".".join(name).lower())) is not None:
+            return None if held.is_open else held.names
+        names = [column for column, _ in self.workspace.schema(self.aim(name)) or ()]
+        return names if names and all(names) else None
+
+
+def renamed(frame: Frame, names: Sequence[str], span: Span) -> Frame:
+    return frame.relabel(names, Note("", span)) if names else frame

@@ -1,0 +1,234 @@
+"""What can follow FROM: tables, subqueries, table functions, joins, lateral views, pivots."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+from sqlglot.tokens import TokenType as T
+
+from lineage.analysis.frames import functions, operations, types
+from lineage.analysis.frames.expressions import Alias, Call, Expr, Ref
+from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity
+from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.values import Note, Step, Value, combine, undetermined
+from lineage.analysis.report import Cause, Kind
+from lineage.analysis.sql import pivots
+from lineage.analysis.sql.expressions import Node, name_of
+from lineage.analysis.sql.statement import Statement, Unreadable
+from lineage.analysis.unknown import HOLE, Unknown
+
+if TYPE_CHECKING:
+    from lineage.analysis.sql.queries import Queries
+
+ONE_ROW = Frame((), Rows())
+# Table functions of the other engines that make rows of their arguments alone, with the columns that they give.
+_SERIES = {
+    "generate_series": ["generate_series"],
+    "json_array_elements": ["value"],
+    "json_array_elements_text": ["value"],
+    "json_each": ["key", "value"],
+    "json_each_text": ["key", "value"],
+    "jsonb_array_elements": ["value"],
+    "jsonb_array_elements_text": ["value"],
+    "jsonb_each": ["key", "value"],
+    "jsonb_each_text": ["key", "value"],
+    "flatten": ["seq", "key", "path", "index", "value", "this"],
+    "range": ["id"],
+    "regexp_split_to_table": ["regexp_split_to_table"],
+    "sequence": ["sequential_number"],
+    "string_split": ["value"],
+}
+
+
+def source(queries: Queries, node: Node, outer: Scope | None) -> Frame:
+    """The whole FROM clause of a query."""
+    clause, joins, views = node.args.get("from_"), node.args.get("joins") or [], node.args.get("laterals") or []
+    frame = relation(queries, clause.this, None, outer) if clause else ONE_ROW
+    steps = [*joins, *views]
+    if joins and views:
+        steps.sort(key=lambda step: queries.statement.offset_of(step) or 0)
+    return pivots.pivoted(queries, _joined(queries, frame, steps, outer), node, outer)
+
+
+def relation(queries: Queries, node: Node, left: Frame | None, outer: Scope | None) -> Frame:
+    """One item, under its alias. A lateral one can see the columns of `left`."""
+    alias, inner = node.args.get("alias"), node.this
+    beside = queries.scope(left, outer) if left else outer
+    if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier | exp.Dot):
+        frame = _table(queries, node, beside)
+    elif isinstance(node, exp.Values):
+        frame = _values(queries, node, outer)
+    elif (
+        isinstance(node, exp.Subquery) and isinstance(inner, exp.Table) and HOLE.fullmatch(inner.name) and not inner.db
+    ):
+        frame = Frame.opaque(queries.statement.failure(""))
+    elif isinstance(node, exp.Subquery):
+        frame = queries.within(node, outer).frame(inner, outer)
+    elif isinstance(node, exp.Lateral) and isinstance(inner, exp.Query):
+        frame = queries.frame(inner, beside)
+    elif isinstance(node, exp.Query):
+        frame = queries.frame(node, outer)
+    else:
+        frame, alias = _generated(queries, node, queries.scope(left or ONE_ROW, outer)), None
+    if alias:
+        frame = with_columns(queries.statement, frame, alias).alias(name_of(alias))
+    elif isinstance(node, exp.Subquery) and not isinstance(inner, exp.Table | exp.Subquery):
+        frame = frame.alias()
+    frame = pivots.pivoted(queries, frame, node, outer)
+    return _joined(queries, frame, node.args.get("joins") or (), outer)
+
+
+def with_columns(statement: Statement, frame: Frame, alias: Node) -> Frame:
+    """Under the names of an alias such as `t(a, b)`, which some engines allow to be too few."""
+    if not (given := alias.args.get("columns")):
+        return frame
+    names = [column.name for column in given]
+    kept = [] if frame.is_open else frame.names[len(names) :]
+    return frame.relabel(names + kept, Note("", statement.keyword((T.L_PAREN,), given[0])))
+
+
+def conditions(scope: Scope, conjuncts: Iterable[Expr]) -> list[Value]:
+    return [_correlation(scope, conjunct) or scope.value(conjunct) for conjunct in conjuncts]
+
+
+def _correlation(scope: Scope, condition: Expr) -> Value | None:
+    """In a subquery, either side of `a = b` may be the outer query's. Without a schema, nothing says which."""
+    if not scope.outer or not scope.frame.is_open or not isinstance(condition, Call):
+        return None
+    sides = [side for side in condition.arguments if isinstance(side, Ref)]
+    if len(sides) != 2 or any(
+        len(side.parts) > 1 and not scope.frame.star((side.parts[-2].lower(),)) for side in sides
+    ):
+        return None
+    rests, span = scope.frame.named(REST), condition.span
+    values = []
+    for side in sides:
+        key = side.parts[0].lower()
+        certain = len(side.parts) > 1 or scope.frame.named(key) or any(rest.known_to_hold(key) for rest in rests)
+        outside = [*scope.outer.frame.named(key), *(r for r in scope.outer.frame.named(REST) if r.may_hold(key))]
+        if certain or not outside:
+            values.append(scope.value(Ref(side.parts, span=span)))
+        else:
+            values.append(undetermined(ambiguity(f"`{side.parts[0]}`", [*rests, *outside], span)))
+    return combine(values, Step.NONE, None) if any(value.gaps for value in values) else None
+
+
+def _table(queries: Queries, node: exp.Table, beside: Scope | None) -> Frame:
+    statement, session = queries.statement, queries.session
+    start = statement.index_at(node.parts[0].meta_get("start"))
+    parts, end = statement.name_at(start)
+    if len(parts) == 1 and (common := queries.common(parts[0].lower())):
+        return common.alias(parts[0])
+    if session.server and parts[-1].lower() in ("dual", "sysdummy1"):
+        return ONE_ROW
+    introduced = start and statement.tokens[start - 1].token_type in (T.FROM, T.JOIN, T.USING)
+    span = statement.place(start - bool(introduced), end - 1)
+    if beside and len(parts) > 1 and statement.engine.name == "redshift" and beside.frame.star((parts[0].lower(),)):
+        return Frame(beside.columns(Alias(Call("explode", [Ref(parts)]), [node.alias or parts[-1]], span=span)), Rows())
+    return session.table_of(parts, span)
+
+
+def _values(queries: Queries, node: exp.Values, outer: Scope | None) -> Frame:
+    expressions, scope = queries.expressions(), queries.scope(ONE_ROW, outer)
+    rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
+    columns = []
+    for position, cells in enumerate(zip(*rows, strict=False), 1):
+        telling = [cells[0], *(cell for cell in cells[1:] if not isinstance(cell, exp.Literal | exp.Null))]
+        values = [scope.value(expressions.cell(cell)) for cell in telling]
+        columns.append(Column(f"col{position}", combine(values, Step.NONE, None, types.widest(v.type for v in values))))
+    return Frame(columns, Rows(*scope.subqueries))
+
+
+# Table functions
+
+
+def _generated(queries: Queries, node: Node, scope: Scope) -> Frame:
+    alias, position = node.args.get("alias"), None
+    if isinstance(node, exp.AtIndex):  # Redshift's `o.items AS item AT position`
+        node, position = node.this, node.expression.name
+        alias = node.args.get("alias")
+    call = node.this if isinstance(node, exp.Table | exp.Lateral | exp.Alias | exp.TableFromRows) else node
+    alias = alias or call.args.get("alias")
+    names = [column.name for column in alias.args.get("columns") or ()] if alias else []
+    label = name_of(alias) if alias else ""
+    expressions = queries.expressions()
+    if isinstance(call, exp.Unnest | exp.Column):
+        arrays = [expressions.item(array) for array in (call.expressions if isinstance(call, exp.Unnest) else [call])]
+        if offset := call.args.get("offset") or node.args.get("ordinality"):
+            position = offset.name if isinstance(offset, exp.Expr) else names.pop() if len(names) > 1 else "ordinality"
+        if isinstance(call, exp.Column) or (queries.statement.engine.name in ("redshift", "bigquery") and names):
+            label, names = "", names or [label]
+        columns = _unnested(scope, arrays, names, label, queries.statement.engine.is_trino)
+        if position:
+            used = [column.value for column in columns]
+            columns.append(Column(position, combine(used, Step.CALCULATION, None, "bigint")))
+    elif isinstance(expr := expressions.item(call), Call):
+        if expr.name in functions.GENERATORS:
+            columns = scope.columns(Alias(expr, names, span=expr.span) if names else expr)
+        elif expr.name == "table_changes" and isinstance(call, exp.Anonymous) and call.expressions[0].is_string:
+            return queries.session.table(call.expressions[0].name, expr.span or scope.span).alias(label)
+        elif known := _SERIES.get(expr.name.removeprefix("exploding_")):
+            value = scope.value(expr).typed("bigint" if expr.name == "range" else None)
+            default = [label] if label and len(known) == 1 and known[0] not in ("id", "value") else known
+            columns = [Column(name, value) for name in names or default]
+        elif isinstance(node, exp.Lateral) and node.args.get("view") and names:  # a UDTF, of its arguments
+            columns = [Column(name, scope.value(expr)) for name in names]
+        else:
+            why = Unknown(f"the table function `{expr.name}` is not known", Cause.CODE, expr.span)
+            return Frame.opaque(why.like(carried=(scope.value(expr),))).alias(label)
+    else:
+        raise Unreadable("has something else where a table is due")
+    return Frame(columns, Rows(*scope.subqueries)).alias(label)
+
+
+def _unnested(scope: Scope, arrays: Sequence[Expr], names: list[str], label: str, spreads: bool) -> list[Column]:
+    """An array gives a column, a map two, and with `spreads` an array of rows one for each field."""
+    values = [scope.value(Call("unnest", [array], span=array.span)) for array in arrays]
+    shapes: list[types.Fields] = []
+    for array in arrays:
+        kind = scope.value(array).type
+        fields = types.fields(types.element(kind)) if spreads and len(names) != len(arrays) else None
+        shapes.append(fields or [(label, part) for part in types.arguments(kind) or [None]])
+    made = [(name, value.typed(kind)) for value, shape in zip(values, shapes, strict=True) for name, kind in shape]
+    if names and len(names) != len(made):
+        if len(arrays) > 1:
+            reason = "it is not known how many columns each argument of UNNEST gives"
+            return [Column(name, undetermined(Unknown(reason, Cause.SCHEMA, arrays[0].span))) for name in names]
+        return [Column(name, values[0]) for name in names]
+    return [Column(given, value) for given, (_, value) in zip(names, made, strict=False)] or [Column(*m) for m in made]
+
+
+# Joins
+
+
+def _joined(queries: Queries, frame: Frame, steps: Iterable[Node], outer: Scope | None) -> Frame:
+    for step in steps:
+        if isinstance(step, exp.Join):
+            frame = pivots.pivoted(queries, _join(queries, frame, step, outer), step, outer)
+        else:
+            frame = operations.side_by_side(frame, relation(queries, step, frame, outer))
+    return frame
+
+
+def _join(queries: Queries, left: Frame, node: exp.Join, outer: Scope | None) -> Frame:
+    right = relation(queries, node.this, left, outer)
+    side = "semi" if node.kind in ("SEMI", "ANTI") else node.side.lower()
+    if using := node.args.get("using"):
+        span = queries.statement.keyword((T.USING,), using[0], 1)
+        return operations.join_using(left, right, [key.name for key in using], side, span)
+    if node.method == "NATURAL":
+        span = queries.statement.keyword((T.NATURAL,), node.this, 2)
+        keys = [name for name in left.names if right.named(name.lower())]
+        joined = operations.join_using(left, right, keys, side, span)
+        if left.is_open or right.is_open:
+            why = Unknown("a natural join's keys rest on a schema that is not known", Cause.SCHEMA, span)
+            return joined.influenced(Kind.JOIN, [undetermined(why)])
+        return joined
+    joined = operations.side_by_side(left, right)
+    if on := node.args.get("on"):
+        scope = queries.scope(joined, outer)
+        values = [scope.value(conjunct) for conjunct in queries.expressions().conjuncts(on)]
+        joined = joined.influenced(Kind.JOIN, values).reading(*scope.subqueries)
+    return operations.left_only(left, joined) if side == "semi" else joined

@@ -1,0 +1,251 @@
+"""Splits a script into statements, puts its variables in, and gives each statement to the code for its kind."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+
+from sqlglot import exp
+from sqlglot.tokens import Token
+from sqlglot.tokens import TokenType as T
+
+from lineage.analysis.frames.expressions import Call, Expr, Literal, Opaque
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.naming import Dataset
+from lineage.analysis.report import Cause
+from lineage.analysis.source import Span
+from lineage.analysis.sql import definitions, dialects, writes
+from lineage.analysis.sql.cursor import Cursor
+from lineage.analysis.sql.parsing import parse
+from lineage.analysis.sql.queries import Queries
+from lineage.analysis.sql.reader import Reader
+from lineage.analysis.sql.relations import ONE_ROW
+from lineage.analysis.sql.session import Parameters, Session
+from lineage.analysis.sql.statement import Statement, Unreadable
+from lineage.analysis.text import joined, locate, part_of
+from lineage.analysis.unknown import Unknown
+
+_HANDLERS: dict[str, Callable[[Reader, Cursor], None]] = {
+    "ALTER": definitions.alter,
+    "CACHE": definitions.cache,
+    "COPY": writes.copy,
+    "CREATE": definitions.create,
+    "DROP": definitions.drop,
+    "INSERT": writes.insert,
+    "LOAD": writes.load,
+    "MERGE": writes.merge,
+    "RENAME": definitions.rename,
+    "UNLOAD": writes.unload,
+    "UPDATE": writes.update,
+    "UPSERT": writes.insert,
+}
+# None of these puts data anywhere. DELETE and TRUNCATE only take rows away.
+_NO_LINEAGE = frozenset(
+    """ABORT ADD ANALYSE ANALYZE BEGIN CHECKPOINT CLEAR CLOSE CLUSTER COMMENT COMMIT CONVERT DEALLOCATE DECLARE DELETE
+    DISCARD END FLUSH FSCK GENERATE GO GRANT LOCK MSCK OPTIMIZE PRINT REFRESH REINDEX RELEASE REORG REPAIR RESET RESTORE
+    REVOKE ROLLBACK RUN SAVEPOINT SCHEDULE START TRUNCATE UNCACHE UNLOCK VACUUM""".split()  # noqa: SIM905
+)
+_REPORTS = frozenset({"DESC", "DESCRIBE", "EXPLAIN", "LIST", "SHOW"})
+_STATEMENTS = ("INSERT", "MERGE", "UPDATE", "DELETE")
+_VARIABLE = re.compile(
+    r"\$\{(?:(?:hivevar|hiveconf|spark|sparkconf|var|env|system):)?([^{}\s]+)\}|\{\{\s*([^{}]+?)\s*\}\}"
+    r"|(?i:\bIDENTIFIER)\s*\(((?:\s*(?:'[^']*'|:\w+|\|\|))+)\s*\)"
+)
+
+
+def run(session: Session, text: str, span: Span, parameters: Parameters, result: Dataset | None = None) -> Frame:
+    named = parameters if isinstance(parameters, Mapping) else {}
+    frame = ONE_ROW
+    for statement, complete in _statements(session, text, span, named):
+        reader = Reader(session, statement, named)
+        try:
+            frame = _execute(reader, Cursor(statement), result) if complete else _unfinished(reader)
+        except MemoryError:
+            raise
+        except Exception as error:
+            frame = Frame.opaque(why := reader.explain(error))
+            session.workspace.gap(why, reader.target)
+    return frame
+
+
+def expression(session: Session, text: str, span: Span) -> Expr:
+    found = list(_statements(session, text, span, {}))
+    if len(found) == 1 and found[0][1]:
+        reader = Reader(session, statement := found[0][0], {})
+        try:
+            tree, clauses = parse(statement, "SELECT", range(len(statement.tokens)))
+            if isinstance(tree, exp.Select) and len(tree.expressions) == 1 and not tree.args.get("from_"):
+                expr = reader.queries.expressions().item(tree.expressions[0])
+                expr.span = locate(text) or span
+                return Call("and", [expr, *map(Opaque, clauses)], span=expr.span) if clauses else expr
+        except MemoryError:
+            raise
+        except Exception:
+            if statement.holes:
+                return Opaque(statement.holes[0], span=span)
+    return Opaque(Unknown("a SQL expression cannot be parsed", Cause.UNREADABLE, locate(text) or span), span=span)
+
+
+def relation(session: Session, text: str, span: Span) -> Frame:
+    found = next(_statements(session, text, span, {}), None)
+    if found is None or not found[1] or Cursor(found[0]).take("SELECT", "WITH", "CALL", "EXEC", "EXECUTE", "SET"):
+        return run(session, text, span, ())
+    return Reader(session, found[0], {}).lowered(Queries.frame, "SELECT * FROM", range(len(found[0].tokens)))
+
+
+# Statements and their variables
+
+
+def _statements(
+    session: Session, text: str, span: Span, parameters: Mapping[str, Expr]
+) -> Iterator[tuple[Statement, bool]]:
+    """Each with whether its text could be read to the end. One is made only after the one before it has run."""
+    engine = dialects.engine(session.dialect)
+    tokens, complete = engine.tokenize(text)
+    ends = [index for index, token in enumerate(tokens) if token.token_type is T.SEMICOLON or _is_go(token, text)]
+    start = 0
+    for end in (*ends, len(tokens)):
+        own, whole, is_last = tokens[start:end], text, end == len(tokens)
+        if not own and is_last and not complete:
+            offset = tokens[-1].end + 1 if tokens else 0
+            own = [Token(T.STRING, "", start=offset, end=len(text) - 1)]
+        if own:
+            first, last = own[0].start, len(text) if is_last else tokens[end].start
+            if _VARIABLE.search(text, first, last):
+                whole = _substituted(session, part_of(text, first, last), span, parameters)
+                own = [token for token in engine.tokenize(whole)[0] if token.token_type is not T.SEMICOLON]
+            if own:
+                yield Statement(whole, own, engine, span), complete or not is_last
+        start = end + 1
+
+
+def _is_go(token: Token, text: str) -> bool:
+    """SQL Server's tools end a batch with GO on a line of its own."""
+    if token.text not in ("GO", "go"):
+        return False
+    return text[token.start - 1 : token.end + 2].strip("\r\n") == token.text
+
+
+def _substituted(session: Session, text: str, span: Span, parameters: Mapping[str, Expr]) -> str:
+    def unknown(name: str, found: re.Match[str]) -> str:
+        where = locate(text, *found.span()) or span
+        return session.unset.setdefault(
+            name, str(Unknown(f"the variable {name} is not set", Cause.UNAVAILABLE, where, label=name))
+        )
+
+    parts, at = [], 0
+    for found in _VARIABLE.finditer(text):
+        parts.append(part_of(text, at, found.start()))
+        at = found.end()
+        if name := found[1] or found[2]:
+            parts.append(session.settings[name] if name in session.settings else unknown(name, found))
+            continue
+        for piece in re.compile(r"'([^']*)'|:(\w+)").finditer(text, *found.span(3)):
+            given = parameters.get(piece[2])
+            if piece[2] is None:
+                parts.append(part_of(text, *piece.span(1)))
+            elif isinstance(given, Literal) and given.text.startswith("'"):
+                parts.append(part_of(given.text, 1, len(given.text) - 1))
+            else:
+                parts.append(unknown(piece[2], found))
+    return joined((*parts, part_of(text, at, len(text))))
+
+
+# Kinds of statement
+
+
+def _execute(reader: Reader, cursor: Cursor, result: Dataset | None) -> Frame:
+    session, statement = reader.session, reader.statement
+    while _opens_block(cursor):
+        cursor = cursor.copy()
+    if cursor.word == "WITH":
+        ahead = cursor.copy()
+        while ahead.seek(*_STATEMENTS, "SELECT", "FROM") and statement.word(ahead.at - 2) != ")":
+            continue
+        if statement.word(ahead.at - 1) in (*_STATEMENTS, "FROM"):
+            reader.preamble, cursor = range(cursor.at, ahead.at - 1), Cursor(statement, ahead.at - 1)
+    verb = cursor.word.partition(" ")[0]
+    if verb == "FROM" and cursor.copy().seek("INSERT"):
+        writes.multi_insert(reader, cursor)
+    elif cursor.at_query:
+        return _query(reader, cursor, result)
+    elif cursor.take("UPDATE STATISTICS") or verb in _NO_LINEAGE or not cursor:
+        pass
+    elif verb in _HANDLERS or verb == "REPLACE":
+        cursor.skip()
+        _HANDLERS.get(verb, definitions.create if cursor.word == "TABLE" else writes.insert)(reader, cursor)
+    elif cursor.take("USE"):
+        if not cursor.take("CATALOG"):
+            cursor.take("DATABASE", "SCHEMA", "NAMESPACE") if cursor.at + 1 < cursor.end else None
+            name = cursor.name()
+            if len(name) > 1 or not session.is_catalog(name[0]):
+                session.database = name[-1]
+    elif cursor.take("SET"):
+        _set(session, cursor)
+    elif verb in _REPORTS or (verb == "CALL" and not session.server):  # the procedures of Iceberg and Hudi keep house
+        return Frame.opaque(Unknown(f"the result of {verb} exists only in a run", Cause.RUNTIME, statement.first_line))
+    elif cursor.take("PREPARE"):
+        name = cursor.name()
+        if cursor.seek("FROM", "AS"):
+            session.prepared[name[0].lower()] = part_of(
+                statement.text, statement.starts[cursor.at], statement.tokens[-1].end + 1
+            )
+    elif cursor.take("EXECUTE IMMEDIATE", "EXECUTE", "EXEC", "CALL", "DO"):
+        text = cursor.string() if verb != "DO" else None
+        if not (text := text or session.prepared.get(cursor.word.lower())):
+            raise Unreadable("runs a stored procedure, whose code is not in the job")
+        return run(session, text, statement.first_line, (), result)
+    else:
+        raise Unreadable("cannot be parsed")
+    return ONE_ROW
+
+
+def _opens_block(cursor: Cursor) -> bool:
+    """Moves past the BEGIN or IF that SQL Server and Oracle put before a statement, with no semicolon between."""
+    if cursor.word not in ("BEGIN", "IF", "ELSE"):
+        return False
+    cursor.skip()
+    cursor.until("SELECT", "WITH", "TRUNCATE", "EXEC", "EXECUTE", *_STATEMENTS, *_HANDLERS)
+    return True
+
+
+def _query(reader: Reader, cursor: Cursor, result: Dataset | None) -> Frame:
+    statement, into = reader.statement, cursor.copy()
+    if statement.engine.is_spark or statement.engine.is_trino or not into.seek("INTO"):
+        frame = reader.query(cursor)
+        if result:
+            reader.workspace.write(result, frame, statement.first_line)
+        elif reader.failed and not statement.holes:
+            reader.workspace.gap(reader.failed)
+        return frame
+    start = into.start = into.at - 1
+    temporary = into.take("TEMPORARY", "TEMP")
+    into.take("TABLE")
+    path = into.string() if into.take("OUTFILE S3", "OUTFILE") else None
+    name = [] if path else into.name()
+    span, key = into.so_far, ".".join(name).lower()
+    into.until("FROM")
+    frame = reader.lowered(Queries.frame, range(cursor.at, start), range(into.at, into.end))
+    if temporary or key.startswith("#"):
+        reader.session.views[key] = frame
+    elif not key.startswith("@"):
+        reader.workspace.write(reader.workspace.path(path) if path else reader.aim(name), frame, span, replaces=True)
+    return ONE_ROW
+
+
+def _set(session: Session, cursor: Cursor) -> None:
+    statement = cursor.statement
+    if cursor:
+        start, end = statement.starts[cursor.at], statement.tokens[-1].end + 1
+        if found := re.compile(r"(?s)(?:hivevar:|hiveconf:)?`?([^=`\s]+)`?\s*=\s*(.*)").match(
+            statement.text, start, end
+        ):
+            session.settings[found[1]] = part_of(statement.text, *found.span(2))
+
+
+def _unfinished(reader: Reader) -> Frame:
+    cursor = Cursor(reader.statement)
+    if cursor.take("INSERT INTO", "INSERT OVERWRITE", "MERGE INTO", "UPDATE", "CREATE TABLE"):
+        cursor.take("TABLE", "IF NOT EXISTS")
+        reader.aim(cursor.name())
+    raise Unreadable("has a quote or a comment that is never closed")
