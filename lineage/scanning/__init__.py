@@ -6,7 +6,8 @@ account (`discovery`), one for each chosen job (`refresh`), and a last one that 
 
 from lineage.scanning.choice import is_chosen
 from lineage.scanning.control import cancel, next_scan_at, start
-from lineage.scanning.importing import Importer
+from lineage.scanning.importing import NO_ACCOUNT, Importer
+from lineage.scanning.lookups import stored_catalog
 from lineage.scanning.order import order_around, workflows
 from lineage.scanning.running import work
 from lineage.scanning.runs import last_runs
@@ -14,6 +15,7 @@ from lineage.scanning.sources import add_source, change_source, connect, policie
 from lineage.store import Refused
 
 __all__ = [
+    "NO_ACCOUNT",
     "Importer",
     "Refused",
     "add_source",
@@ -26,6 +28,7 @@ __all__ = [
     "order_around",
     "policies",
     "start",
+    "stored_catalog",
     "try_connection",
     "work",
     "workflows",

@@ -6,17 +6,16 @@ names it has not changed; that it is gone is shown as drift.
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
 
 from lineage import store
 from lineage.analysis.bundle import Catalog, Connection, Table, Unavailable
 from lineage.analysis.report import Json
 from lineage.aws.catalog import Entry, owner
-from lineage.models import Source
+from lineage.models import Scope, Source
+from lineage.table_json import table_from_json, table_to_json
 
 LISTED, HIDDEN, DROPPED = "listed", "hidden", "dropped"
-_FIELDS = [field.name for field in fields(Table) if field.name != "evidence"]
 
 
 def stored(entry: Entry) -> Json:
@@ -24,23 +23,11 @@ def stored(entry: Entry) -> Json:
     return {"table": table_to_json(entry.table), "state": LISTED, "linked": entry.linked}
 
 
-def table_to_json(table: Table) -> Json:
-    return {name: _nested(getattr(table, name), list) for name in _FIELDS}
-
-
-def table_from_json(table: Json) -> Table:
-    return Table(**{name: _nested(table[name], tuple) for name in _FIELDS})
-
-
-def _nested(value: Any, kind: type) -> Any:
-    return kind(map(kind, value)) if isinstance(value, list | tuple) else value
-
-
 class SourceCatalog:
     """The catalog's half of `Lookups`."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, scope: Scope = None) -> None:
+        self._source, self._scope = source, scope
         self._listings = {listing.database: listing for listing in source.listings.order_by("database")}
         rows = [
             row for listing in self._listings.values() for row in listing.tables.values() if row["table"]["location"]
@@ -104,8 +91,8 @@ class SourceCatalog:
 
     def _of_owner(self, table: Table) -> Table:
         """With the schema that a scan of its own account found, if there was one."""
-        mirror = store.MirroredCatalog(table.account or self._source.account, table.region or self._source.region)
-        found = mirror.table(table.database, table.name)
+        place = table.account or self._source.account, table.region or self._source.region
+        found = store.MirroredCatalog(*place, self._scope).table(table.database, table.name)
         return (
             replace(found, account=found.account or table.account, region=found.region or table.region)
             if found

@@ -8,7 +8,8 @@ from typing import Protocol
 from lineage import store
 from lineage.analysis.bundle import Connection, Table, Unavailable
 from lineage.aws.files import Withheld
-from lineage.models import Job
+from lineage.models import Job, Scope, Source
+from lineage.scanning.catalog import SourceCatalog
 
 
 class FileLookups(Protocol):
@@ -45,8 +46,8 @@ class Texts:
 
 
 class JobLookups:
-    def __init__(self, job: Job | None, files: FileLookups, catalog: CatalogLookups) -> None:
-        self._job, self._files, self._catalog = job, files, catalog
+    def __init__(self, job: Job | None, files: FileLookups, catalog: CatalogLookups, scope: Scope = None) -> None:
+        self._job, self._files, self._catalog, self._scope = job, files, catalog, scope
         self.withheld: dict[str, str] = {}
         """The files and prefixes that were denied, each with the refusal."""
 
@@ -74,7 +75,15 @@ class JobLookups:
         return self._catalog.table(database, name, catalog_id)
 
     def table_at(self, path: str) -> Table | None:
-        return self._catalog.table_at(path) or store.written_schema(path, reader=self._job)
+        return self._catalog.table_at(path) or store.written_schema(path, reader=self._job, scope=self._scope)
 
     def connection(self, name: str) -> Connection | None:
         return self._catalog.connection(name)
+
+
+def stored_catalog(account: str, region: str, reader: Job | None, scope: Scope) -> CatalogLookups:
+    """What a scan would answer for a job there, or else what imports have shown, with no call to AWS."""
+    source = Source.objects.within(scope).filter(account=account, region=region, listings__isnull=False).first()
+    if source is None:
+        return store.MirroredCatalog(account, region, scope, reader)
+    return JobLookups(reader, Texts({}), SourceCatalog(source, scope), scope)

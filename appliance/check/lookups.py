@@ -1,0 +1,84 @@
+"""Answers the analyser from what the user gave, and asks the server for the rest."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from typing import Any
+
+from appliance.check.server import Server
+from lineage.analysis.bundle import Connection, Lookups, Table, Unavailable, s3_uri
+from lineage.analysis.report import Json
+from lineage.table_json import table_from_json
+
+
+class GivenOrDeployed:
+    def __init__(self, given: Lookups, server: Server, deployed: Json) -> None:
+        self._given, self._server = given, server
+        self._place = {"account": deployed["account"], "region": deployed["region"], "job": deployed["name"]}
+        self._files: dict[str, str] = {uri: text for uri, text in deployed["files"].items() if text is not None}
+        self._answers: dict[tuple[str, ...], Json] = {}
+
+    def read(self, uri: str, limit: int) -> bytes:
+        try:
+            return self._given.read(uri, limit)
+        except Unavailable:
+            name = s3_uri(uri)
+            if name in self._files:
+                return self._files[name].encode()
+            if members := [member for member in self._files if member.startswith(f"{name}!")]:
+                return self._archive(members)
+            raise
+
+    def keys(self, prefix: str) -> list[str]:
+        deployed = {uri.partition("!")[0] for uri in self._files if uri.startswith(f"{s3_uri(prefix)}/")}
+        try:
+            return self._given.keys(prefix) or sorted(deployed)
+        except Unavailable:
+            if not deployed:
+                raise
+            return sorted(deployed)
+
+    def databases(self) -> list[str]:
+        return sorted({*self._given.databases(), *self._ask("databases")})
+
+    def tables(self, database: str) -> list[Table]:
+        found = [*map(table_from_json, self._ask("tables", database=database)), *self._given.tables(database)]
+        return sorted({table.name: table for table in found}.values(), key=lambda table: table.name)
+
+    def table(self, database: str, name: str, catalog_id: str | None = None) -> Table | None:
+        given = self._given.table(database, name, catalog_id)
+        return given or self._table("table", database=database, name=name, catalog_id=catalog_id or "")
+
+    def table_at(self, path: str) -> Table | None:
+        return self._given.table_at(path) or (self._table("table_at", name=path) if "://" in path else None)
+
+    def connection(self, name: str) -> Connection | None:
+        if given := self._given.connection(name):
+            return given
+        found = self._ask("connection", name=name)
+        return Connection(**found) if found else None
+
+    def _table(self, ask: str, **query: str) -> Table | None:
+        found = self._ask(ask, **query)
+        return table_from_json(found) if found else None
+
+    def _ask(self, ask: str, **query: str) -> Any:
+        if not all(
+            value.isprintable() and len(value) <= (2048 if ask == "table_at" else 255) for value in query.values()
+        ):
+            raise Unavailable("no catalog holds such a name")
+        key = (ask, *query.values())
+        if key not in self._answers:
+            self._answers[key] = self._server.get("check/catalog/", ask=ask, **self._place, **query)
+        if refusal := self._answers[key]["unavailable"]:
+            raise Unavailable(refusal)
+        return self._answers[key]["answer"]
+
+    def _archive(self, members: list[str]) -> bytes:
+        """The server keeps those of an archive's files that the deployed version uses."""
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w") as archive:
+            for member in members:
+                archive.writestr(member.partition("!")[2], self._files[member])
+        return content.getvalue()

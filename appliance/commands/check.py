@@ -1,0 +1,113 @@
+"""Before a deployment: say what a new version of a job would break.
+
+The exit status is 0 when it is safe, and 1 when something downstream breaks, tagged data spreads, or it cannot be read.
+The token is taken from HEADWATER_TOKEN. Nothing is stored.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from appliance.check.formats import FORMATS
+from appliance.check.lookups import GivenOrDeployed
+from appliance.check.server import Server
+from appliance.commands import Refusal
+from appliance.commands.analyze import add_job_options
+from lineage.analysis import VERSION, folder
+from lineage.analysis.bundle import Bundle, Job
+from lineage.analysis.report import Json, Report
+from lineage.analysis.sandbox import Analyser
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", type=Path, metavar="PATH", help="the new version: a bundle folder or a script")
+    parser.add_argument("--server", required=True, metavar="URL")
+    parser.add_argument("--format", choices=FORMATS, default="text", type=str.lower, help="default: text")
+    parser.add_argument("--job", metavar="NAME", help="default: the bundle's job, or the job that has this script")
+    parser.add_argument("--account", metavar="A", help="needed where the server has the job in several, or it is new")
+    parser.add_argument("--region", metavar="R", type=str.lower, help="likewise")
+    add_job_options(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    server = Server(options.server, os.environ.get("HEADWATER_TOKEN", ""))
+    deployed = _deployed(server, options)
+    place = {"account": deployed["account"], "region": deployed["region"]}
+    with Analyser() as analyser:
+        reports = [analyser.analyse(bundle).report for bundle in _bundles(server, deployed, options)]
+    result = _merged([server.post("check/", {**place, "report": _without_code(report)}) for report in reports])
+    result["notes"] = [*_notes(result, deployed)]
+    print(FORMATS[options.format](result))
+    return 0 if result["safe"] else 1
+
+
+def _deployed(server: Server, options: argparse.Namespace) -> Json:
+    name = folder.load(options.path).job.name
+    script = None if options.job or options.path.is_dir() else options.path.name
+    query = {"name": options.job or name, "script": script, "account": options.account, "region": options.region}
+    deployed = server.get("check/job/", **query)
+    if "argument_sets" not in deployed:
+        raise Refusal(f"{options.server} does not answer as Headwater does.")
+    if script and not deployed["known"]:  # or a misnamed file would pass as a new job that breaks nothing
+        raise Refusal(f"No job is named {name} or has the script {script}: name the job, new or not, with --job.")
+    others = {uri.replace("!", "/").rpartition("/")[2] for uri in deployed["files"]}
+    if options.path.is_file() and options.path.name in others - {deployed["script"].rpartition("/")[2]}:
+        raise Refusal(f"{options.path.name} is not the script of {deployed['name']}: give a bundle, or use --py-files.")
+    return deployed
+
+
+def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Iterator[Bundle]:
+    """The new version, with each argument set that the deployed one is started with."""
+    definition = folder.definition(options.path)
+    defaults, given = Job.from_glue(definition).arguments, folder.load(options.path).job.arguments
+    of_run = dict(given.items() - defaults.items())
+    seen = []
+    for started in deployed["argument_sets"]:
+        own = Job.from_glue(definition, started["overrides"] | of_run).arguments
+        if (arguments := {**started["defaults"], **own, **dict(options.arg)}) not in seen:
+            seen.append(arguments)
+            local = folder.load(options.path, arguments, options.catalog, options.py_files)
+            command = local.job.command if options.path.is_dir() else deployed["command"]
+            job = replace(local.job, name=deployed["name"], command=command)
+            place = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
+            yield Bundle(job, GivenOrDeployed(local.lookups, server, deployed), *place)
+
+
+def _without_code(report: Report) -> Json:
+    no_code: Json = {"evidence": [], "transformation": "", "reasons": []}
+    return report.to_json() | {
+        "edges": [edge.to_json() | no_code | {"fingerprint": edge.fingerprint} for edge in report.edges],
+        "gaps": [gap.to_json() | {"evidence": []} for gap in report.gaps],
+        "outputs": [
+            {"dataset": output.dataset.to_json(), "columns": output.columns, "complete": output.complete}
+            for output in report.outputs
+        ],
+    }
+
+
+def _merged(results: list[Json]) -> Json:
+    """One result for all of a job's argument sets."""
+    merged = results[0]
+    for result in results[1:]:
+        for key, value in result.items():
+            if isinstance(value, list):
+                merged[key] += [item for item in value if item not in merged[key]]
+            elif isinstance(value, bool):
+                merged[key] = (merged[key] and value) if key == "safe" else (merged[key] or value)
+    return merged
+
+
+def _notes(result: Json, deployed: Json) -> Iterator[str]:
+    if not deployed["known"]:
+        yield "The server has no job of this name, so it is taken to be new."
+    elif not result["known"]:
+        yield "None of this job's lineage is confirmed yet, so there is little to compare with."
+    if deployed["analyser"] != VERSION:
+        yield "The server has another version of the analyser, so some differences may not be the job's."
+    withheld = {uri.partition("!")[0] for uri, text in deployed["files"].items() if text is None}
+    if missed := sorted(uri for uri in withheld if any(uri in gap["reason"] for gap in result["gaps"])):
+        yield f"Give {', '.join(missed)} in a bundle or with --py-files, or use a token that may read code."

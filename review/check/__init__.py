@@ -1,0 +1,1 @@
+"""What `headwater check` asks of the server. Nothing here stores anything."""

@@ -1,0 +1,179 @@
+from __future__ import annotations
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage import graph, scanning, store
+from lineage.analysis import VERSION, bundle
+from lineage.analysis.report import Json
+from lineage.models import Dataset, File, Job, Origin
+from lineage.table_json import table_to_json
+from review.roles import Permission
+from review.web.api import AccountId, Api, Serializer
+
+
+class Place(Serializer):
+    account = AccountId()
+    region = serializers.CharField(max_length=64)
+
+
+class JobQuery(Serializer):
+    name = serializers.CharField(max_length=512)
+    script = serializers.CharField(max_length=1024, required=False, help_text="A file name, if no job has the name.")
+    account = AccountId(required=False)
+    region = serializers.CharField(max_length=64, required=False)
+
+
+class ArgumentSet(Serializer):
+    defaults = serializers.DictField(child=serializers.CharField())
+    overrides = serializers.DictField(child=serializers.CharField(), help_text="A trigger's or a run's.")
+
+
+class Deployment(Place):
+    name = serializers.CharField()
+    known = serializers.BooleanField(help_text="False for a job that is new.")
+    script = serializers.CharField()
+    command = serializers.CharField()
+    argument_sets = ArgumentSet(many=True)
+    files = serializers.DictField(
+        child=serializers.CharField(allow_null=True), help_text="By URI. Null where the caller may not read code."
+    )
+    analyser = serializers.IntegerField(help_text="The version of the server's analyser.")
+
+
+class CatalogQuery(Place):
+    ask = serializers.ChoiceField(["databases", "tables", "table", "table_at", "connection"])
+    job = serializers.CharField(max_length=512, default="", help_text="Its own writes are no schema for it.")
+    database = serializers.CharField(max_length=255, default="")
+    name = serializers.CharField(max_length=2048, default="", help_text="Of the table or connection, or the path.")
+    catalog_id = serializers.CharField(max_length=255, default="")
+
+
+class CatalogAnswer(Serializer):
+    answer = serializers.JSONField(allow_null=True)
+    unavailable = serializers.CharField(help_text="Why the scan could not see it, or empty.")
+
+
+class CheckRequest(Place):
+    report = serializers.DictField(help_text="As `headwater analyze` gives it, with `outputs` and fingerprints.")
+
+
+class CheckResult(Serializer):
+    job = serializers.CharField()
+    safe = serializers.BooleanField()
+    known = serializers.BooleanField(help_text="Whether it has published lineage to compare with.")
+    failed = serializers.BooleanField(help_text="The new version could not be read.")
+    added = serializers.ListField(child=serializers.DictField())
+    changed = serializers.ListField(child=serializers.DictField())
+    removed = serializers.ListField(child=serializers.DictField())
+    unverified = serializers.ListField(child=serializers.DictField())
+    spreads = serializers.ListField(child=serializers.DictField())
+    gaps = serializers.ListField(child=serializers.DictField())
+    hidden = serializers.BooleanField(help_text="Tagged data would reach a place outside the caller's accounts.")
+
+
+class CheckApi(Api):
+    to_write = Permission.VIEW
+
+    def in_scope(self, place: Json) -> tuple[str, str]:
+        if self.user.scope is not None and place["account"] not in self.user.scope:
+            raise NotFound(f"The account {place['account']} is outside your accounts.")
+        return place["account"], place["region"]
+
+
+class Check(CheckApi):
+    @extend_schema(request=CheckRequest, responses=CheckResult)
+    def post(self, request: Request) -> Response:
+        """Compares a report on a job's new version with its published lineage. Stores nothing."""
+        given = self.body(CheckRequest)
+        account, region = self.in_scope(given)
+        report = store.report_from_json(given["report"])
+        return Response(graph.check(report, account=account, region=region, scope=self.user.scope).to_json())
+
+
+class DeployedJob(CheckApi):
+    @extend_schema(parameters=[JobQuery], responses=Deployment)
+    def get(self, request: Request) -> Response:
+        """Where a job runs and how it is started, for analysing a new version of it."""
+        query = self.query(JobQuery)
+        narrowed = {key: query[key] for key in ("account", "region") if key in query}
+        jobs = Job.objects.within(self.user.scope).filter(kind=Job.Kind.GLUE, **narrowed)
+        found = [*jobs.filter(name=query["name"]).order_by("pk")[:20]]
+        if not found and "script" in query:
+            by_script = jobs.filter(definition__Command__ScriptLocation__endswith=f"/{query['script']}")
+            found = [*by_script.filter(deleted_at=None).order_by("pk")[:20]]
+        found = [job for job in found if not job.deleted_at] or found
+        if len(found) > 1:
+            choices = "; ".join(f"{job.name} in {job.account} {job.region}" for job in found[:5])
+            raise ValidationError(f"Several jobs match ({choices}): give the job, account or Region.")
+        return Response({"analyser": VERSION, **(self._deployed(found[0]) if found else self._new(query, narrowed))})
+
+    def _deployed(self, job: Job) -> Json:
+        started = bundle.Job.from_glue({"Name": job.name, **job.definition})
+        analyses = [*job.analyses.filter(origin=Origin.STATIC, current=True).order_by("key")]
+        sets = [
+            {"defaults": started.arguments, "overrides": dict(sorted(arguments.items() - started.arguments.items()))}
+            for arguments in [analysis.arguments for analysis in analyses] or [{}]
+        ]
+        files = File.objects.filter(analysis__in=analyses, borrowed=False).values_list("uri", "artefact__text")
+        may_read = self.user.may(Permission.READ_CODE)
+        return {
+            **{"name": job.name, "account": job.account, "region": job.region, "known": True},
+            **{"script": started.script, "command": started.command, "argument_sets": sets},
+            "files": {uri: text if may_read else None for uri, text in files},
+        }
+
+    def _new(self, query: Json, narrowed: Json) -> Json:
+        places = {(narrowed["account"], narrowed["region"])} if len(narrowed) == 2 else self._places(narrowed)
+        if len(places) > 1:
+            raise ValidationError(f"No job is named {query['name']}. If it is new, give its account and Region.")
+        account, region = places.pop() if places else (narrowed.get("account", scanning.NO_ACCOUNT), "us-east-1")
+        self.in_scope(place := {"account": account, "region": region})
+        sets: list[Json] = [{"defaults": {}, "overrides": {}}]
+        unknown = {"script": "", "command": "glueetl", "argument_sets": sets, "files": {}}
+        return {"name": query["name"], **place, "known": False, **unknown}
+
+    def _places(self, narrowed: Json) -> set[tuple[str, str]]:
+        jobs = Job.objects.within(self.user.scope).filter(kind=Job.Kind.GLUE, **narrowed)
+        tables = Dataset.objects.within(self.user.scope).filter(catalogued=True, **narrowed)
+        return {
+            *(
+                jobs.values_list("account", "region").distinct()[:2]
+                or tables.values_list("account", "region").distinct()[:2]
+            )
+        }
+
+
+class CatalogLookup(CheckApi):
+    @extend_schema(parameters=[CatalogQuery], responses=CatalogAnswer)
+    def get(self, request: Request) -> Response:
+        """One of the analyser's questions about the catalog, answered as the last scan saw it."""
+        query = self.query(CatalogQuery)
+        account, region = self.in_scope(query)
+        reader = Job.objects.filter(account=account, region=region, kind=Job.Kind.GLUE, name=query["job"]).first()
+        catalog = scanning.stored_catalog(account, region, reader, self.user.scope)
+        arguments = {
+            "databases": [],
+            "tables": [query["database"]],
+            "table": [query["database"], query["name"], query["catalog_id"] or None],
+        }.get(query["ask"], [query["name"]])
+        try:
+            return Response({"answer": _as_json(getattr(catalog, query["ask"])(*arguments)), "unavailable": ""})
+        except bundle.Unavailable as refusal:
+            return Response({"answer": None, "unavailable": str(refusal)})
+
+
+def _as_json(answer: Any) -> Any:
+    match answer:
+        case list():
+            return [*map(_as_json, answer)]
+        case bundle.Table():
+            return table_to_json(answer)
+        case bundle.Connection():
+            return {"name": answer.name, "url": answer.url}
+    return answer

@@ -1,0 +1,144 @@
+"""Stands between Headwater and moto, for what moto does not do: it records, checks trust and policy, and misbehaves."""
+
+import io
+import json
+import logging
+import re
+import threading
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from urllib.parse import parse_qsl
+
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import make_server
+from werkzeug.wrappers import Request, Response
+
+
+@dataclass
+class Call:
+    action: str
+    """As IAM names it."""
+    operation: str
+    parameters: dict
+    region: str
+
+    @property
+    def subject(self):
+        """The job, database, table or S3 key that it is about."""
+        names = ("JobName", "ResourceArn", "RoleArn", "Bucket", "Key", "prefix", "DatabaseName", "Name")
+        return "/".join(self.parameters[name] for name in names if name in self.parameters)
+
+    def resources(self, account):
+        """What IAM would check, by AWS's service authorization reference."""
+        glue, given = f"arn:aws:glue:{self.region}:{account}", self.parameters
+        database = given.get("DatabaseName", "any")
+        tables = [
+            f"{glue}:catalog",
+            f"{glue}:database/{database}",
+            f"{glue}:table/{database}/{given.get('Name', 'any')}",
+        ]
+        return {
+            "glue:GetConnections": [f"{glue}:catalog", f"{glue}:connection/any"],
+            "glue:GetDatabases": tables[:2],
+            "glue:GetJobRuns": [f"{glue}:job/{given.get('JobName')}"],
+            "glue:GetTable": tables,
+            "glue:GetTables": tables,
+            "glue:GetTags": [given.get("ResourceArn")],
+            "s3:GetObject": [f"arn:aws:s3:::{given.get('Bucket')}/{given.get('Key')}"],
+            "s3:ListBucket": [f"arn:aws:s3:::{given.get('Bucket')}"],
+        }.get(self.action, ["*"])
+
+    def allowed_by(self, policy, account):
+        def grants(statement, resource):
+            prefix = statement.get("Condition", {}).get("StringLike", {}).get("s3:prefix", "*")
+            return (
+                statement["Effect"] == "Allow"
+                and self.action in statement["Action"]
+                and any(fnmatchcase(resource, pattern) for pattern in statement["Resource"])
+                and fnmatchcase(self.parameters.get("prefix", ""), prefix)
+            )
+
+        return all(any(grants(s, resource) for s in policy["Statement"]) for resource in self.resources(account))
+
+
+class Gateway:
+    def __init__(self):
+        logging.getLogger("werkzeug").setLevel(logging.ERROR)
+        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._server = make_server("127.0.0.1", 0, self._application, threaded=True)
+        self.url = f"http://127.0.0.1:{self._server.port}"
+        self.reset()
+        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
+
+    def reset(self):
+        self.calls = []
+        self.external_ids = {}
+        """By role. Such a role cannot be assumed without its own."""
+        self.faults = []
+        """Functions of a call, each of which may give an error's code, or its code and message."""
+        self.hidden = set()
+        """Tables, as `database.table`, that Lake Formation hides."""
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def fail(self, action, code, subject="*", times=-1):
+        def fault(call):
+            nonlocal times
+            if times and fnmatchcase(call.action, action) and fnmatchcase(call.subject, subject):
+                times -= 1
+                return code
+
+        self.faults.append(fault)
+
+    def deny(self, action, subject="*"):
+        self.fail(action, "AccessDeniedException" if action.startswith("glue") else "AccessDenied", subject)
+
+    def made(self, operation):
+        return [call.subject for call in self.calls if call.operation == operation]
+
+    def _application(self, environ, start_response):
+        request = Request(environ)
+        body = request.get_data()
+        environ["wsgi.input"] = io.BytesIO(body)
+        self.calls.append(call := _call(request, body))
+        if error := self._error(call):
+            return _refusal(call, *([error] if isinstance(error, str) else error))(environ, start_response)
+        if call.action != "glue:GetTables" or not self.hidden:
+            return self._moto(environ, start_response)
+        page = json.loads(Response.from_app(self._moto, environ).get_data())
+        page["TableList"] = [t for t in page["TableList"] if f"{call.subject}.{t['Name']}" not in self.hidden]
+        return Response(json.dumps(page))(environ, start_response)
+
+    def _error(self, call):
+        required = self.external_ids.get(call.subject)
+        if call.action == "sts:AssumeRole" and required and call.parameters.get("ExternalId") != required:
+            return "AccessDenied"
+        if call.action == "glue:GetTable" and call.subject.replace("/", ".") in self.hidden:
+            return "AccessDeniedException", f"Insufficient Lake Formation permission(s) on {call.parameters['Name']}"
+        return next(filter(None, (fault(call) for fault in self.faults)), None)
+
+
+def _call(request, body):
+    region, service = re.search(r"Credential=\w+/\d+/([\w-]+)/(\w+)/", request.headers["Authorization"]).groups()
+    if service == "glue":
+        operation = request.headers["X-Amz-Target"].partition(".")[2]
+        return Call(f"glue:{operation}", operation, json.loads(body), region)
+    if service == "sts":
+        parameters = dict(parse_qsl(body.decode()))
+        return Call(f"sts:{parameters['Action']}", parameters["Action"], parameters, region)
+    bucket, _, path = request.path[1:].partition("/")
+    if request.method == "GET" and "list-type" in request.args:
+        return Call("s3:ListBucket", "ListObjectsV2", {"Bucket": bucket, **request.args}, region)
+    reads = request.method in ("GET", "HEAD") and path and not request.args
+    operation = f"{request.method.title()}Object" if reads else f"{request.method} {request.full_path}"
+    return Call(f"{service}:{'GetObject' if reads else operation}", operation, {"Bucket": bucket, "Key": path}, region)
+
+
+def _refusal(call, code, message="Refused by the test."):
+    status = 403 if code == "AccessDenied" else 500 if code.startswith("Internal") else 400
+    if call.action.startswith("glue"):
+        return Response(json.dumps({"__type": code, "Message": message}), status)
+    error = f"<Error><Code>{code}</Code><Message>{message}</Message></Error>"
+    return Response(f"<ErrorResponse>{error}</ErrorResponse>" if call.action.startswith("sts") else error, status)
