@@ -1,20 +1,42 @@
 """Everything that reads the published graph, and the outbox that feeds it."""
 
 from lineage.graph.arcs import GraphUnavailable, Place
+from lineage.graph.comparison import Check, check
+from lineage.graph.history import Difference, difference
+from lineage.graph.impacts import impact, impact_items
 from lineage.graph.outbox import GraphStatus, drain, rebuild, run_outbox, status
+from lineage.graph.reach import ITEM_HEADER, Impact, Item, Step, path_text
+from lineage.graph.tags import Carried, tag_names, tagged_data, tagged_items, tags_on, touching_tag
 from lineage.graph.traversal import Edge, Lineage, Node, edges_between, traverse
 
 __all__ = [
+    "ITEM_HEADER",
+    "Carried",
+    "Check",
+    "Difference",
     "Edge",
     "GraphStatus",
     "GraphUnavailable",
+    "Impact",
+    "Item",
     "Lineage",
     "Node",
     "Place",
+    "Step",
+    "check",
+    "difference",
     "drain",
     "edges_between",
+    "impact",
+    "impact_items",
+    "path_text",
     "rebuild",
     "run_outbox",
     "status",
+    "tag_names",
+    "tagged_data",
+    "tagged_items",
+    "tags_on",
+    "touching_tag",
     "traverse",
 ]

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from lineage.models import Scope
+
+_OF_RELATIONSHIP = ("job", "job__account", "category", "source", "source_column", "target", "target_column")
+ARC_FIELDS = ("relationship", "revision", *(f"relationship__{field}" for field in _OF_RELATIONSHIP))
+"""Of a publication, for `Arc.of`."""
 
 
 class GraphUnavailable(Exception):
@@ -33,6 +37,11 @@ class Arc(NamedTuple):
     source: Place
     target: Place
     published: bool = True
+
+    @classmethod
+    def of(cls, row: Sequence[Any], published: bool = True) -> Arc:
+        """From the fields in their order, with each place as two."""
+        return cls(row[0], row[1], row[2], row[3], row[4], Place(row[5], row[6]), Place(row[7], row[8]), published)
 
     def ends(self, downstream: bool) -> tuple[Place, Place]:
         """The end that a walk comes from, and the one that it goes to."""

@@ -71,7 +71,7 @@ class Neo4jStore:
             f" RETURN collect([e.relationship, e.revision, e.job, e.account, e.category, {ends}])",
             limit=limit,
         )
-        return sorted(Arc(*row[:5], Place(*row[5:7]), Place(*row[7:])) for row in rows)  # type: ignore[call-arg,arg-type]
+        return sorted(map(Arc.of, rows))
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
         rows = self._step(

@@ -27,7 +27,7 @@ class EmbeddedStore:
         ends = "r.source_id, r.source_column, r.target_id, r.target_column"
         columns = f"r.id, {revision}, r.job_id, j.account, r.category, {ends}"
         rows = self._rows(frontier, columns, "ORDER BY 1" + ("" if limit is None else f" LIMIT {int(limit)}"))
-        return [Arc(*row[:5], Place(*row[5:7]), Place(*row[7:]), not self._pending) for row in rows]  # type: ignore[call-arg,arg-type]
+        return [Arc.of(row, not self._pending) for row in rows]
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
         near = "source" if frontier.downstream else "target"

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
 from datetime import datetime
-
-from django.db.models import Q
 
 from lineage.graph.arcs import Arc, Frontier, Place, Store
 from lineage.graph.embedded import EmbeddedStore
 from lineage.graph.outbox import published
 from lineage.models import Category, Dataset, Merge, Scope
+from lineage.models.base import standing
+from lineage.store.text import column_name
 
 EVERY = tuple(Category.values)
 VALUE = (Category.VALUE.value,)
@@ -38,13 +39,18 @@ class Walk:
         walk.behind = behind
         return walk
 
+    def over(self, stores: Sequence[Store], scope: Scope) -> Walk:
+        """A walk over other stores that shares what this one learns of datasets."""
+        other = copy(self)
+        other.stores, other.scope, other.hidden = stores, scope, set()
+        return other
+
     def learn(self, datasets: Iterable[int]) -> None:
         """Loads these datasets, with all that are one node with them."""
         new = set(datasets) - self.datasets.keys()
         met = set(new)
+        merges = Merge.objects.filter(standing(self.at))
         while new:
-            merges = Merge.objects.filter(Q(until=None) | Q(until__gt=self.at), since__lte=self.at) if self.at else None
-            merges = Merge.objects.filter(until=None) if merges is None else merges
             pairs = merges.filter(alias__among=new).values_list("alias", "into")
             found = list(pairs.union(merges.filter(into__among=new).values_list("alias", "into"), all=True))
             for alias, into in found:
@@ -72,9 +78,15 @@ class Walk:
     def place(self, place: Place) -> Place:
         return Place(self.node(place.dataset), place.column) if place.dataset in self._into else place
 
+    def fold(self, arc: Arc) -> Arc:
+        """The same arc between nodes."""
+        if arc.source.dataset in self._into or arc.target.dataset in self._into:
+            return arc._replace(source=self.place(arc.source), target=self.place(arc.target))
+        return arc
+
     def start(self, dataset: Dataset, column: str | None) -> Place:
         self.learn([dataset.pk])
-        return Place(self.node(dataset.pk), (column or "").strip().lower())
+        return Place(self.node(dataset.pk), column_name(column))
 
     def step(
         self,
@@ -90,9 +102,7 @@ class Walk:
         for limit in (None,) if enough is None else (enough + 1, None):
             arcs = sorted(arc for store in self.stores for arc in store.arcs(frontier, limit))[:limit]
             self.learn(end.dataset for arc in arcs[given:] for end in (arc.source, arc.target))
-            for arc in arcs[given:]:
-                if arc.source.dataset in self._into or arc.target.dataset in self._into:
-                    arc = arc._replace(source=self.place(arc.source), target=self.place(arc.target))
+            for arc in map(self.fold, arcs[given:]):
                 if arc.relationship in self.ignored:
                     continue
                 if self.shows(arc, self.scope):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any
 
 from django.db import connection, models
@@ -29,6 +30,13 @@ class Among(models.Lookup):  # type: ignore[type-arg]
         field, parameters = self.process_lhs(compiler, connection)
         element = "text" if isinstance(self.lhs.output_field, models.CharField) else "bigint"
         return f"{field} IN (SELECT unnest(%s::{element}[]))", [*parameters, list(self.rhs)]
+
+
+def standing(moment: datetime | None) -> models.Q:
+    """Of rows that hold from `since` up to, but not at, `until`: those of that moment, or else of now."""
+    if moment is None:
+        return models.Q(until=None)
+    return models.Q(models.Q(until=None) | models.Q(until__gt=moment), since__lte=moment)
 
 
 def insert_from(model: type[models.Model], rows: models.QuerySet[Any], **values: Any) -> None:

@@ -8,20 +8,18 @@ from typing import Self
 from django.db import models
 from django.db.models import Q
 
-from lineage.models.base import Scope
+from lineage.models.base import Scope, standing
 from lineage.models.datasets import Dataset
 from lineage.models.relationships import Relationship, Revision
 
 
 class PublicationQuerySet(models.QuerySet["Publication"]):
     def at(self, moment: datetime | None = None) -> Self:
-        if moment is None:
-            return self.filter(until=None)
-        return self.filter(Q(until=None) | Q(until__gt=moment), since__lte=moment)
+        return self.filter(standing(moment))
 
 
 class Publication(models.Model):
-    """A revision is in the graph from `since` up to, but not at, `until`."""
+    """A revision's time in the graph."""
 
     relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="publications")
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="+", db_index=False)

@@ -4,19 +4,34 @@ from lineage.store.catalog import mirror_catalog
 from lineage.store.errors import Ambiguous, Changed, Refused, Unknown
 from lineage.store.files import FileChange, code_changes
 from lineage.store.identity import find_dataset
+from lineage.store.manual import (
+    add_manual_edge,
+    add_tag,
+    dataset_named,
+    retire_asset,
+    save_asset,
+    stop_tag,
+    withdraw_manual_edge,
+)
 from lineage.store.merges import link, merge, unmerge
 from lineage.store.recording import Recorded, keep_argument_sets, record, retire_job
+from lineage.store.schemas import MirroredCatalog, written_schema
 from lineage.store.verdicts import Decided, decide
+from lineage.store.wire import report_from_json, report_to_json
 
 __all__ = [
     "Ambiguous",
     "Changed",
     "Decided",
     "FileChange",
+    "MirroredCatalog",
     "Recorded",
     "Refused",
     "Unknown",
+    "add_manual_edge",
+    "add_tag",
     "code_changes",
+    "dataset_named",
     "decide",
     "find_dataset",
     "keep_argument_sets",
@@ -24,6 +39,13 @@ __all__ = [
     "merge",
     "mirror_catalog",
     "record",
+    "report_from_json",
+    "report_to_json",
+    "retire_asset",
     "retire_job",
+    "save_asset",
+    "stop_tag",
     "unmerge",
+    "withdraw_manual_edge",
+    "written_schema",
 ]

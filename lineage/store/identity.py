@@ -79,7 +79,7 @@ class Names:
         return self._datasets[end.dataset, end.account, end.region]
 
     def unsaved(self) -> list[Dataset]:
-        return [dataset for dataset in self._datasets.values() if dataset.pk is None]
+        return list({dataset.key: dataset for dataset in self._datasets.values() if dataset.pk is None}.values())
 
 
 def node_id(dataset: Dataset) -> int:

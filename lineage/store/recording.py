@@ -70,7 +70,7 @@ def record(
         gaps = replace_gaps(row, report.gaps, names)
         lodge(job, _claims(row, report, names, seen_at or now, closes), now)
         if origin != Origin.RUNTIME:  # a run that did not take an edge disproves nothing
-            _withdraw_unreported(row, gaps, {node_id(names[end]) for end in _written(report)})
+            _withdraw_unreported(row, gaps, {node_id(names[end]) for end in written_by(report)})
         settled = _conclude(job, now)
     return Recorded(row, settled.proposed, settled.retired)
 
@@ -102,7 +102,7 @@ def retire_job(job: Job) -> list[int]:
 
 def ends_of(report: Report) -> Iterator[Endpoint]:
     yield from _read(report)
-    yield from _written(report)
+    yield from written_by(report)
     for edge in report.edges:
         yield from (edge.source, edge.target)
     for gap in report.gaps:
@@ -127,7 +127,7 @@ def _read(report: Report) -> list[Endpoint]:
     return _placed(report.reads, sources)
 
 
-def _written(report: Report) -> list[Endpoint]:
+def written_by(report: Report) -> list[Endpoint]:
     targets = [edge.target for edge in report.edges] + [output.dataset for output in report.outputs]
     return _placed(report.writes, targets + [gap.target for gap in report.gaps if gap.target])
 
@@ -172,7 +172,7 @@ def _replace_accesses(analysis: Analysis, report: Report, names: Names) -> None:
     reporter = {"job": analysis.job, "origin": analysis.origin, "key": analysis.key}
     accesses = {
         (names[end].pk, writes): Access(**reporter, dataset=names[end], writes=writes)
-        for writes, ends in ((False, _read(report)), (True, _written(report)))
+        for writes, ends in ((False, _read(report)), (True, written_by(report)))
         for end in ends
     }
     for output in report.outputs:

@@ -36,3 +36,7 @@ def clipped(name: str, size: int = NAME_BYTES) -> str:
 
 def column_name(column: str | None) -> str:
     return clipped(column.lower(), COLUMN_BYTES) if column else ""
+
+
+def tag_name(name: str) -> str:
+    return " ".join(storable(name).split()).upper()

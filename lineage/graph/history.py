@@ -1,0 +1,84 @@
+"""How the published graph differs between two moments."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from lineage.analysis.report import Json
+from lineage.graph.arcs import ARC_FIELDS, Arc
+from lineage.graph.traversal import Edge, edges_of
+from lineage.graph.walk import Walk
+from lineage.models import Dataset, Job, Publication, Scope
+from lineage.models.base import standing
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    added: list[Edge]
+    removed: list[Edge]
+    changed: list[tuple[Edge, Edge]]
+    """Each as it was and as it became."""
+    truncated: bool
+
+    def to_json(self) -> Json:
+        return {
+            "added": [edge.to_json() for edge in self.added],
+            "removed": [edge.to_json() for edge in self.removed],
+            "changed": [{"before": before.to_json(), "after": after.to_json()} for before, after in self.changed],
+            "truncated": self.truncated,
+        }
+
+
+def difference(
+    since: datetime,
+    until: datetime | None = None,
+    *,
+    scope: Scope = None,
+    dataset: Dataset | None = None,
+    job: Job | None = None,
+    limit: int = 2000,
+) -> Difference:
+    """What came and went in between and left no trace is not listed. `limit` is in relationships."""
+    until = until or timezone.now()
+    walk = Walk([], until, scope)
+    publications = Publication.objects.all()
+    if scope is not None:
+        accounts = ["", *scope]
+        publications = publications.filter(relationship__job__account__in=scope).filter(
+            relationship__source__account__in=accounts, relationship__target__account__in=accounts
+        )
+    if job:
+        publications = publications.filter(relationship__job=job)
+    if dataset:
+        names = list(walk.names([walk.start(dataset, None).dataset]))
+        publications = publications.filter(Q(relationship__source__in=names) | Q(relationship__target__in=names))
+    old, new = (_only_at(publications, *moments, limit + 1) for moments in ((since, until), (until, since)))
+    ids = sorted({arc.relationship for arc in old + new})
+    kept = set(ids[:limit])
+    walk.learn(end.dataset for arc in old + new for end in arc.ends(True))
+    before, after = (
+        {edge.relationship.pk: edge for edge in edges_of(walk, _shown(walk, arcs, kept))} for arcs in (old, new)
+    )
+    return Difference(
+        added=[edge for pk, edge in after.items() if pk not in before],
+        removed=[edge for pk, edge in before.items() if pk not in after],
+        changed=[(edge, after[pk]) for pk, edge in before.items() if pk in after],
+        truncated=len(ids) > limit,
+    )
+
+
+def _only_at(publications: QuerySet[Publication], moment: datetime, other: datetime, limit: int) -> list[Arc]:
+    """The revisions that were published at one moment and not at the other."""
+    between = Q(until__gt=moment, until__lte=other) if moment < other else Q(since__gt=other, since__lte=moment)
+    same = Publication.objects.at(other).filter(relationship=OuterRef("relationship"), revision=OuterRef("revision"))
+    rows = publications.filter(between, standing(moment), ~Exists(same)).order_by("relationship")
+    return [Arc.of(row) for row in rows.values_list(*ARC_FIELDS)[:limit]]
+
+
+def _shown(walk: Walk, arcs: list[Arc], kept: set[int]) -> list[Arc]:
+    folded = (walk.fold(arc) for arc in arcs if arc.relationship in kept)
+    return [arc for arc in folded if walk.shows(arc, walk.scope)]

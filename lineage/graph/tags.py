@@ -1,0 +1,163 @@
+"""Tags flow downstream along value edges. They are followed when asked for, so that they are never out of date.
+
+A tag passes through accounts that the caller cannot see, for data is no less personal after that. What lies outside
+the scope is left out of the answer.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from lineage.graph.arcs import Arc, Excerpt, Place
+from lineage.graph.embedded import EmbeddedStore
+from lineage.graph.impacts import summary
+from lineage.graph.reach import Effect, Hop, Impact, Item, Reach, Step, paths_of
+from lineage.graph.walk import EVERY, VALUE, Walk
+from lineage.models import Category, Dataset, Relationship, Scope, Tag, TagStop
+from lineage.store.text import tag_name
+
+_FEW = 2000  # up to this many relationships, looking upstream of them is less work than following every tag
+
+
+@dataclass(frozen=True, slots=True)
+class Carried:
+    name: str
+    path: list[Step]
+    """Empty where the column itself is tagged, or where the tag comes from outside the scope."""
+    direct: bool
+
+
+def tag_names(scope: Scope = None) -> list[str]:
+    """Those of all accounts, whatever the scope, since any may flow into it."""
+    return list(Tag.objects.order_by("name").values_list("name", flat=True).distinct())
+
+
+def tagged_data(
+    name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None, limit: int = 2000
+) -> Impact:
+    """Every column, dataset and asset that holds the tag's data, and every job that uses it in any way."""
+    reach = _report(name, dataset, column, limit if scope is None else None)
+    return summary(reach, list(reach.places), scope, limit)
+
+
+def tagged_items(
+    name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None
+) -> Iterator[Item]:
+    """All the items of `tagged_data`."""
+    return _report(name, dataset, column, None).items(scope)
+
+
+def tags_on(datasets: Collection[int], *, scope: Scope = None) -> dict[Place, list[Carried]]:
+    """The tags that the columns of these datasets hold, by node."""
+    carried: dict[Place, list[Carried]] = defaultdict(list)
+    if not Tag.objects.exists():
+        return {}
+    walk = Walk.published()
+    visible = list(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
+    walk.learn(visible)
+    for name, hops in held(walk, [Place(walk.node(dataset)) for dataset in visible]).items():
+        for hop, path in zip(hops.values(), paths_of(walk, hops.values(), scope), strict=True):
+            carried[hop.place].append(Carried(name, path, direct=hop.arc is None))
+    return dict(carried)
+
+
+def touching_tag(relationships: QuerySet[Relationship], name: str | None = None) -> QuerySet[Relationship]:
+    """Those with an end that holds this tag, or any, or would once all pending edges were confirmed.
+
+    The end of a table edge holds what any column does. This reads the database alone, so review outlives Neo4j.
+    """
+    if not _tags(name).exists():
+        return relationships.none()
+    walk = Walk([EmbeddedStore(), EmbeddedStore(pending=True)])
+    ends = relationships.order_by().values_list("pk", "source", "source_column", "target", "target_column")
+    rows = list(ends[: _FEW + 1])
+    if len(rows) <= _FEW:
+        walk.learn(dataset for row in rows for dataset in (row[1], row[3]))
+        asked = {Place(walk.node(row[at]), row[at + 1]) for row in rows for at in (1, 3)}
+        holders = {place for hops in held(walk, asked, name).values() for place in hops}
+    else:
+        tags = _seeds(walk, _tags(name)).items()
+        holders = {place for tag, seeds in tags for place in spread(walk, tag, map(_origin, seeds)).places}
+        names = list(walk.names({place.dataset for place in holders}))
+        rows = [*ends.filter(source__among=names), *ends.filter(target__among=names)]
+        walk.learn(dataset for row in rows for dataset in (row[1], row[3]))
+    datasets = {place.dataset for place in holders}
+
+    def touches(source: Place, target: Place) -> bool:
+        return source in holders or target in holders or (not source.column and source.dataset in datasets)
+
+    found = [row[0] for row in rows if touches(walk.place(Place(*row[1:3])), walk.place(Place(*row[3:])))]
+    return relationships.filter(pk__among=found)
+
+
+def held(walk: Walk, places: Collection[Place], name: str | None = None) -> dict[str, dict[Place, Hop]]:
+    """For each tag, the way by which it comes to any of these places. One without a column stands for all columns."""
+    whole = {place.dataset for place in places if not place.column}
+    frontier, datasets = {place for place in places if place.column}, whole
+    seen = set(frontier)
+    arcs: list[Arc] = []
+    while frontier or datasets:
+        arcs += (found := list(walk.step(False, VALUE, frontier, datasets)))
+        frontier, datasets = {arc.source for arc in found if arc.source.dataset not in whole} - seen, set()
+        seen |= frontier
+    upstream = walk.over([Excerpt(arcs)], None)
+    tags = _tags(name).filter(dataset__among=list(walk.names(whole | {place.dataset for place in seen})))
+    wanted = set(places)
+    return {
+        tag: {
+            place: hop
+            for place, hop in spread(upstream, tag, map(_origin, seeds)).places.items()
+            if place in wanted or place.dataset in whole
+        }
+        for tag, seeds in _seeds(walk, tags).items()
+    }
+
+
+def spread(walk: Walk, name: str, starts: Iterable[Hop], limit: int | None = None) -> Reach:
+    """The columns that a tag reaches. An edge that it does not pass still shows that its job uses the data."""
+    stops = set(TagStop.objects.filter(name=name).values_list("revision", flat=True))
+    reach = Reach(walk)
+    frontier = {hop.place: hop for hop in starts if reach.arrive(hop)}
+    while frontier:
+        arrived = {}
+        for arc in walk.step(True, EVERY, frontier, enough=limit):
+            hop = frontier[arc.source].along(arc)
+            if arc.category != Category.VALUE or arc.revision in stops:
+                reach.touch(hop)
+            elif reach.arrive(hop):
+                arrived[hop.place] = hop
+            if limit is not None and len(reach) > limit:
+                reach.truncated = True
+                return reach
+        frontier = arrived
+    return reach
+
+
+def _report(name: str, dataset: Dataset | None, column: str | None, limit: int | None) -> Reach:
+    walk, name = Walk.published(), tag_name(name)
+    seeds = _seeds(walk, _tags(name)).get(name, [])
+    if dataset:
+        only = walk.start(dataset, column)
+        seeds = [seed for seed in seeds if seed.dataset == only.dataset and only.column in ("", seed.column)]
+    return spread(walk, name, map(_origin, seeds), limit)
+
+
+def _tags(name: str | None) -> QuerySet[Tag]:
+    return Tag.objects.all() if name is None else Tag.objects.filter(name=tag_name(name))
+
+
+def _seeds(walk: Walk, tags: QuerySet[Tag]) -> dict[str, list[Place]]:
+    rows = list(tags.order_by("name", "pk").values_list("name", "dataset", "column"))
+    walk.learn(dataset for _, dataset, _ in rows)
+    seeds = defaultdict(list)
+    for name, dataset, column in rows:
+        seeds[name].append(Place(walk.node(dataset), column))
+    return dict(seeds)
+
+
+def _origin(place: Place) -> Hop:
+    return Hop(place, Effect.VALUE)

@@ -1,0 +1,109 @@
+"""A report as JSON and back, with the fingerprints and outputs that a comparison needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Json, Kind, Output, Parameter, Quote, Report
+from lineage.store.errors import Refused
+from lineage.store.text import storable
+
+T = TypeVar("T")
+
+
+def evidence_from_json(items: Iterable[Json]) -> tuple[Evidence, ...]:
+    return tuple(
+        Parameter(_text(item, "parameter"), _text(item, "value"))
+        if "parameter" in item
+        else Quote(_text(item, "file"), _of(item, "line", int), _of(item, "end_line", int), _text(item, "snippet", ""))
+        for item in items
+    )
+
+
+def report_to_json(report: Report) -> Json:
+    return report.to_json() | {
+        "edges": [edge.to_json() | {"fingerprint": edge.fingerprint} for edge in report.edges],
+        "outputs": [
+            {"dataset": one.dataset.to_json(), "columns": list(map(list, one.columns)), "complete": one.complete}
+            for one in report.outputs
+        ],
+    }
+
+
+def report_from_json(given: Any) -> Report:
+    """Refuses what is not a report, and says which key is wrong."""
+    return Report(
+        job=_text(given, "job"),
+        reads=tuple(map(storable, _list(given, "reads", str))),
+        writes=tuple(map(storable, _list(given, "writes", str))),
+        edges=tuple(map(_edge, _list(given, "edges", dict))),
+        gaps=tuple(map(_gap, _list(given, "gaps", dict))),
+        outputs=tuple(map(_output, _list(given, "outputs", dict))),
+        failed=_of(given, "failed", bool, False),
+    )
+
+
+def _edge(given: Json) -> Edge:
+    return Edge(
+        _end(_of(given, "source", dict)),
+        _end(_of(given, "target", dict)),
+        Kind(_choice(given, "kind", Kind)),
+        confidence=float(given["confidence"])
+        if given.get("confidence") in (0, 1)
+        else _of(given, "confidence", float, 0.0),
+        evidence=evidence_from_json(_list(given, "evidence", dict)),
+        origin=_text(given, "origin", "static"),
+        reasons=tuple(map(storable, _list(given, "reasons", str))),
+        transformation=_text(given, "transformation", ""),
+        fingerprint=_text(given, "fingerprint", ""),
+    )
+
+
+def _gap(given: Json) -> Gap:
+    return Gap(
+        _end(target) if (target := _of(given, "target", dict, {})) else None,
+        _text(given, "reason"),
+        Cause(_choice(given, "cause", Cause, Cause.CODE)),
+        evidence_from_json(_list(given, "evidence", dict)),
+        tuple(map(_end, _list(given, "sources", dict))),
+    )
+
+
+def _output(given: Json) -> Output:
+    columns = []
+    for column in _list(given, "columns", list):
+        match column:
+            case [str(name), str() | None as type]:
+                columns.append((storable(name), storable(type)))
+            case _:
+                raise Refused('In the report, each of "columns" must be a name and a type.')
+    return Output(_end(_of(given, "dataset", dict)), tuple(columns), _of(given, "complete", bool, False))
+
+
+def _end(given: Json) -> Endpoint:
+    return Endpoint(
+        _text(given, "dataset"), *(_text(given, key, "") or None for key in ("column", "account", "region"))
+    )
+
+
+def _of(given: Any, key: str, kind: type[T], default: T | None = None) -> T:
+    value = given.get(key) if isinstance(given, dict) else None
+    value = default if value is None else value
+    if not isinstance(value, kind):
+        raise Refused(f'In the report, "{key}" is missing or not of the type {kind.__name__}.')
+    return value
+
+
+def _text(given: Any, key: str, default: str | None = None) -> str:
+    return str(storable(_of(given, key, str, default)))
+
+
+def _choice(given: Json, key: str, choices: Iterable[str], default: str | None = None) -> str:
+    if (value := _text(given, key, default)) not in list(choices):
+        raise Refused(f'In the report, "{key}" must be one of {", ".join(choices)}.')
+    return value
+
+
+def _list(given: Any, key: str, kind: type[T]) -> list[T]:
+    return [_of({key: item}, key, kind) for item in _of(given, key, list, [])]
