@@ -12,7 +12,7 @@ from django_q.tasks import async_task
 
 from lineage import graph, tasks
 
-PERIODIC = {"lineage.tasks.tend_scans": 1}
+PERIODIC = {"lineage.tasks.tend_scans": 1, "review.workbench.deciding.apply_instalments": 1}
 """Each function, with the minutes between its runs. Each also runs when a worker starts."""
 
 

@@ -20,10 +20,23 @@ class Link:
 SECTIONS: dict[str, list[Link]] = {
     "Review": [
         Link("Overview", "overview"),
+        Link("Queue", "queue"),
+        Link("Gaps", "gaps"),
+        Link("Drift", "drifts"),
+        Link("Policies", "policies"),
+        Link("Audit log", "audit"),
     ],
-    "Explore": [],
-    "Estate": [],
-    "Administer": [
+    "Explore": [
+        Link("Datasets", "datasets"),
+        Link("Assets", "assets"),
+    ],
+    "Estate": [
+        Link("Jobs", "jobs"),
+        Link("Job order", "workflows"),
+        Link("Accounts", "accounts"),
+        Link("Scans", "scans"),
+    ],
+    "Access": [
         Link("People", "people", Permission.ADMINISTER),
         Link("API tokens", "tokens"),
     ],

@@ -10,4 +10,10 @@ register_converter(IdConverter, "id")
 urlpatterns = [
     path("api/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("", include("review.people.urls")),
+    path("", include("review.accounts.urls")),
+    path("", include("review.inventory.urls")),
+    path("", include("review.workbench.urls")),
+    path("", include("review.policies.urls")),
+    path("", include("review.audit.urls")),
+    path("", include("review.check.urls")),
 ]

@@ -52,6 +52,7 @@ class PersonSerializer(Serializer):
 class PeopleApi(Api):
     to_read = to_write = Permission.ADMINISTER
     serializer_class = PersonSerializer
+    queryset = User.objects.none()
 
     def get_queryset(self) -> QuerySet[User]:
         return people_under(self.user)
@@ -143,6 +144,7 @@ class IssuedTokenSerializer(TokenSerializer):
 class TokensApi(Api):
     to_write = Permission.SIGN_IN
     serializer_class = TokenSerializer
+    queryset = Token.objects.none()
 
     def get_queryset(self) -> QuerySet[Token]:
         return tokens_of(self.user)

@@ -7,7 +7,6 @@ from review.people.sign_in import SignIn
 urlpatterns = [
     path("sign-in/", SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
-    path("", pages.profile, name="overview"),
     path("me/", pages.profile, name="profile"),
     path("people/", pages.people, name="people"),
     path("people/<id:pk>/", pages.person, name="person"),

@@ -16,6 +16,7 @@ from rest_framework.request import Request
 
 from review.models import User
 from review.roles import Permission
+from review.web.errors import REFUSALS, refusal, refused
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView
@@ -44,7 +45,11 @@ def page(permission: Permission = Permission.VIEW) -> Callable[[View[P]], View[P
             if not request.user.is_authenticated:
                 return redirect_to_login(request.get_full_path())
             require(caller(request), permission)
-            return view(request, *args, **kwargs)
+            try:
+                return view(request, *args, **kwargs)
+            except REFUSALS as error:
+                answer, status = refused(error)
+                return refusal(request, status, answer["detail"])
 
         return never_cache(require_safe(guarded))
 

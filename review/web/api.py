@@ -1,6 +1,8 @@
 """The base of every API view, and the fields that they share."""
 
+import re
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
@@ -11,6 +13,7 @@ from rest_framework.response import Response
 from review.models import User
 from review.roles import Permission
 from review.web.access import caller
+from review.web.evidence import shown
 
 Serializer = serializers.Serializer[Any]
 
@@ -21,7 +24,14 @@ class Api(GenericAPIView[Any]):
 
     @property
     def user(self) -> User:
-        return caller(self.request)
+        describing = getattr(self, "swagger_fake_view", False)  # the schema is the same for everyone
+        return User(accounts=[]) if describing else caller(self.request)
+
+    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
+        # Here, so that no route can forget it.
+        if isinstance(response, Response) and response.status_code < 300:
+            response.data = shown(response.data, self.user)
+        return super().finalize_response(request, response, *args, **kwargs)
 
     def body(self, shape: type[serializers.BaseSerializer[Any]], **options: Any) -> dict[str, Any]:
         return self._checked(shape, self.request.data, **options)
@@ -44,6 +54,7 @@ class Api(GenericAPIView[Any]):
 class ListApi(Api):
     """Filters and pages `get_queryset()`."""
 
+    paged_by = "pk"
     newest_first = False
 
     def get(self, request: Request, **kwargs: Any) -> Response:
@@ -59,6 +70,14 @@ class Id(serializers.IntegerField):
 class Comment(serializers.CharField):
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=2000, **(options or {"allow_blank": True, "default": ""}))
+
+
+class Moment(serializers.DateTimeField):
+    """ISO 8601, in UTC unless it has an offset."""
+
+    def to_internal_value(self, value: Any) -> datetime:
+        # An offset's plus sign that was not escaped in the address arrives as a space.
+        return super().to_internal_value(re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", str(value).strip()))
 
 
 class AccountId(serializers.RegexField):

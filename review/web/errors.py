@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from http import HTTPStatus
+from itertools import islice
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -10,23 +11,35 @@ from django.template.loader import render_to_string
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 
+from lineage import graph, store
+
 
 class Conflict(APIException):
     status_code = 409
+
+
+REFUSALS = (ValidationError, store.Refused, graph.GraphUnavailable)
+
+
+def refused(error: Exception) -> tuple[dict[str, Any], int]:
+    """The answer to one of `REFUSALS`, and its status."""
+    match error:
+        case ValidationError():
+            return {"detail": " ".join(islice(_sentences(error.detail), 5)), "errors": error.detail}, 400
+        case store.Changed():
+            return {"detail": str(error), "changed": list(error.relationships)}, 409
+        case store.Unknown():
+            return {"detail": str(error)}, 404
+        case graph.GraphUnavailable():
+            return {"detail": str(error)}, 503
+    return {"detail": str(error)}, 400
 
 
 def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
     # DRF's views import this module through their settings.
     from rest_framework.views import exception_handler
 
-    response = exception_handler(error, context)
-    if response is not None and isinstance(error, ValidationError):
-        response.data = {"detail": explain(error), "errors": error.detail}
-    return response
-
-
-def explain(error: APIException) -> str:
-    return " ".join(list(_sentences(error.detail))[:5])
+    return Response(*refused(error)) if isinstance(error, REFUSALS) else exception_handler(error, context)
 
 
 def _sentences(detail: Any, field: str = "") -> Iterator[str]:

@@ -1,12 +1,15 @@
-from collections.abc import Iterable
+from typing import Any
 
-from lineage.analysis.report import Json
 from review.models import User
 from review.roles import Permission
 
 
-def shown(evidence: Iterable[Json], user: User) -> list[Json]:
-    """Someone who may not read source code learns where the evidence stands, and not what it says."""
-    if user.may(Permission.READ_CODE):
-        return list(evidence)
-    return [{**item, "snippet": ""} if "snippet" in item else item for item in evidence]
+def shown(answer: Any, user: User) -> Any:
+    """Someone who may not read source code learns where evidence stands, and not what it says, however deep it is."""
+    return answer if user.may(Permission.READ_CODE) else _without_snippets(answer)
+
+
+def _without_snippets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: "" if key == "snippet" else _without_snippets(inner) for key, inner in value.items()}
+    return [_without_snippets(inner) for inner in value] if isinstance(value, list | tuple) else value

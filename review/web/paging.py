@@ -13,9 +13,9 @@ DEFAULT_LIMIT = 200
 MAX_LIMIT = 1000
 
 
-def page_of(request: HttpRequest, rows: Any, size: int = 100) -> Page[Any]:
+def page_of(request: HttpRequest, rows: Any, size: int = 100, number: int | None = None) -> Page[Any]:
     """For a screen, whose template includes `review/paging.html`."""
-    return Paginator(rows, size).get_page(request.GET.get("page"))
+    return Paginator(rows, size).get_page(number or request.GET.get("page"))
 
 
 class Position(serializers.Serializer[Any]):
@@ -32,12 +32,15 @@ class KeysetPagination(BasePagination):
         position = Position(data=request.query_params)
         position.is_valid(raise_exception=True)
         after, limit = position.validated_data.get("after"), position.validated_data["limit"]
-        order, beyond = ("-pk", "pk__lt") if getattr(view, "newest_first", False) else ("pk", "pk__gt")
+        key = getattr(view, "paged_by", "pk")
+        order, beyond = (f"-{key}", f"{key}__lt") if getattr(view, "newest_first", False) else (key, f"{key}__gt")
         if after is not None:
             queryset = queryset.filter(**{beyond: after})
         rows = list(queryset.order_by(order)[: limit + 1])
         if len(rows) > limit:
-            self.next = replace_query_param(request.build_absolute_uri(), "after", rows[limit - 1].pk)
+            last = rows[limit - 1]
+            after = last[key] if isinstance(last, dict) else getattr(last, key)
+            self.next = replace_query_param(request.build_absolute_uri(), "after", after)
         return rows[:limit]
 
     def get_paginated_response(self, data: Any) -> Response:

@@ -1,11 +1,16 @@
 """Template filters, built in to every template."""
 
+import json
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from django import template
+from django.forms import Select
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince, timeuntil
+
+from lineage.analysis.report import Json
 
 register = template.Library()
 
@@ -30,6 +35,36 @@ def when(moment: datetime | None) -> str:
 def badge(word: str) -> str:
     """A status, in the colour that the stylesheet gives that word."""
     return format_html('<span class="badge" data-is="{}">{}</span>', word, str(word).replace("_", " "))
+
+
+@register.filter
+def end(place: Json | None) -> str:
+    """An edge's end, with the column standing out from its dataset."""
+    if not place:
+        return "the whole job"
+    if place["column"]:
+        return format_html("{}.<wbr><b>{}</b>", place["dataset"], place["column"])
+    return format_html("<b>{}</b>", place["dataset"])
+
+
+@register.filter
+def basename(uri: str) -> str:
+    return uri.rpartition("!")[2] if "!" in uri else uri.rpartition("/")[2]
+
+
+@register.simple_tag(takes_context=True)
+def choose(context: template.RequestContext, name: str, options: Iterable[str], anything: str = "") -> str:
+    """A filter's drop-down, set from the query string."""
+    chosen = context.request.GET.get(name, "")
+    values = dict.fromkeys([*options, *filter(None, [chosen])])
+    choices = [("", anything or f"Any {name}"), *((value, value) for value in values)]
+    return Select({"aria-label": name.capitalize()}, choices).render(name, chosen)
+
+
+@register.simple_tag
+def as_json(**values: object) -> str:
+    """For `data-fill`. A double underscore in a name stands for a dot."""
+    return json.dumps({name.replace("__", "."): value for name, value in values.items()})
 
 
 @register.filter

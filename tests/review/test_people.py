@@ -82,12 +82,13 @@ def test_ingest_cannot_sign_in():
     assert who(sign_in("", token_for("listener", "ingest"))) is None
 
 
-def test_failed_sign_ins_lock_the_password_for_a_while():
+def test_failed_sign_ins_lock_the_password_for_a_while(monkeypatch):
     person("steward")
     for _ in range(MAX_FAILURES):
         sign_in("STEWARD", "wrong")
     assert who(sign_in("steward", PASSWORD)) is None
-    AuditEvent.objects.update(at=timezone.now() - timedelta(minutes=16))
+    later = timezone.now() + timedelta(minutes=16)
+    monkeypatch.setattr(timezone, "now", lambda: later)
     assert who(sign_in("steward", PASSWORD)) == "steward"
 
 

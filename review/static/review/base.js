@@ -42,6 +42,8 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("change", ({ target }) => {
+  const ticked = document.querySelector("tbody .tick :checked");
+  for (const button of document.querySelectorAll("[data-needs-ticks]")) button.disabled = !ticked;
   if (target.matches("select, [type=checkbox]")) target.closest("form[data-filter]")?.requestSubmit();
 });
 

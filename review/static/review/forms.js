@@ -3,7 +3,8 @@
 // On the form or button: data-confirm asks first; data-done is said afterwards; data-then is a URL to go to,
 // or "#id" of an element or dialog to show, whose [data-answer="key"] parts are filled in. Both take {key}
 // from the answer. Without data-then the page loads again.
-// On a field: data-list splits it at commas; data-json parses it; data-empty is "null" or "omit".
+// On a field: data-list splits it at commas, or a textarea by line; data-places reads lines of "dataset column";
+// data-json parses it; data-empty is "null" or "omit". A button's data-with is JSON to add to the body.
 // Checkboxes with a value make a list. A name such as "source.column" nests.
 
 import { api, leave, toast } from "./api.js";
@@ -13,7 +14,11 @@ function valueOf(field) {
   if (field.value.trim() === "" && (field.dataset.empty || field.type === "number")) {
     return field.dataset.empty === "omit" ? undefined : null;
   }
-  if ("list" in field.dataset) return field.value.split(/[,\n]/).map((item) => item.trim()).filter(Boolean);
+  const items = field.value.split(field.tagName === "TEXTAREA" ? "\n" : /[,\s]/).map((item) => item.trim()).filter(Boolean);
+  if ("list" in field.dataset) return items;
+  if ("places" in field.dataset) {
+    return items.map((line) => line.match(/^(\S+)\s*(.*)$/)).map(([, dataset, column]) => ({ dataset, column }));
+  }
   if ("json" in field.dataset) return JSON.parse(field.value);
   return field.type === "number" ? Number(field.value) : field.value;
 }
@@ -33,7 +38,7 @@ function bodyOf(form, button) {
       holder[key] = valueOf(field);
     }
   }
-  return body;
+  return { ...body, ...JSON.parse(button?.dataset.with ?? "{}") };
 }
 
 function complain(form, refusal) {

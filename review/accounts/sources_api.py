@@ -1,0 +1,167 @@
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage import scanning
+from lineage.models import Source
+from review.models import AuditEvent
+from review.roles import Permission
+from review.web.api import Api, ListApi, Serializer
+from review.web.errors import Conflict
+
+
+class Lines(serializers.ListField):
+    def __init__(self, help_text: str) -> None:
+        line = serializers.CharField(max_length=1200, allow_blank=True)
+        super().__init__(child=line, max_length=1000, required=False, help_text=help_text)
+
+
+class SourceSerializer(Serializer):
+    """One Region of one AWS account."""
+
+    id = serializers.IntegerField(read_only=True)
+    name = serializers.CharField(max_length=100, allow_blank=True, required=False)
+    account = serializers.CharField(read_only=True, help_text="The role's, or else that of the appliance itself.")
+    region = serializers.CharField(max_length=32)
+    role_arn = serializers.CharField(max_length=640, allow_blank=True, required=False)
+    external_id = serializers.CharField(max_length=1224, write_only=True, required=False, help_text="By default, new.")
+    locations = Lines("The S3 folders that hold code and configuration, for the permission policy.")
+    kms_keys = Lines("The keys that encrypt the code or the catalog, for the permission policy.")
+    include = Lines("Jobs to analyse, as in orders_* or tag:team=finance.")
+    exclude = Lines("Wins over what is included.")
+    views = serializers.BooleanField(required=False, help_text="Whether to analyse the catalog's views.")
+    every_hours = serializers.IntegerField(min_value=1, max_value=24 * 366, allow_null=True, required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if any("key" in name.lower() and name != "kms_keys" for name in self.initial_data):
+            raise ValidationError("Headwater takes no access keys. Give a role for it to assume.")
+        return attrs
+
+
+class SourcesApi(Api):
+    to_write = Permission.ADMINISTER
+    serializer_class: type[Serializer] = SourceSerializer
+
+    def get_queryset(self) -> QuerySet[Source]:
+        return Source.objects.within(self.user.scope)
+
+    def audit(self, action: str, source: Source, fields: dict[str, Any]) -> None:
+        hidden = {"external_id": "set"} if "external_id" in fields else {}
+        AuditEvent.record(self.user, action, source, account=source.account, **fields | hidden)
+
+
+class Sources(SourcesApi, ListApi):
+    def post(self, request: Request) -> Response:
+        fields, own = self.body(SourceSerializer), self.user.accounts
+        if own is not None and not any(f":iam::{account}:role/" in fields.get("role_arn", "") for account in own):
+            raise ValidationError({"role_arn": f"Give a role in one of your accounts: {', '.join(own)}."})
+        # Not in a transaction: it may wait for AWS, and on SQLite every other writer would wait too.
+        source = scanning.add_source(**fields)
+        self.audit("account.added", source, fields)
+        return self.show(source, 201)
+
+
+class OneSource(SourcesApi):
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(self.get_object())
+
+    @transaction.atomic
+    def patch(self, request: Request, pk: int) -> Response:
+        source, fields = self.get_object(), self.body(SourceSerializer, partial=True)
+        if fields.pop("region", source.region) != source.region:
+            raise ValidationError({"region": "A Region cannot change. Add the other one."})
+        if changes := {name: value for name, value in fields.items() if value != getattr(source, name)}:
+            self.audit("account.changed", scanning.change_source(source, **changes), changes)
+        return self.show(source)
+
+    @transaction.atomic
+    def delete(self, request: Request, pk: int) -> Response:
+        """Stops scanning it. Its jobs and their lineage stay."""
+        source = self.get_object()
+        if source.scans.active().exists():
+            raise Conflict("It is being scanned: wait for that scan, or cancel it.")
+        self.audit("account.removed", source, {})
+        source.delete()
+        return Response(status=204)
+
+
+class SetupSerializer(Serializer):
+    external_id = serializers.CharField(allow_blank=True)
+    principal = serializers.CharField(allow_null=True, help_text="The appliance's own role, if it has credentials.")
+    trust = serializers.DictField(help_text="The role's trust policy.")
+    permissions = serializers.DictField(help_text="The role's permission policy.")
+
+
+class Setup(SourcesApi):
+    to_read = Permission.ADMINISTER
+    serializer_class = SetupSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        """What to paste into IAM."""
+        source = self.get_object()
+        return self.show({"external_id": source.external_id, **scanning.policies(source)})
+
+
+class FindingSerializer(Serializer):
+    permission = serializers.CharField()
+    resource = serializers.CharField(allow_blank=True)
+    state = serializers.ChoiceField(["allowed", "denied", "failed"])
+    detail = serializers.CharField(allow_blank=True)
+
+
+class ConnectionSerializer(Serializer):
+    ok = serializers.BooleanField()
+    error = serializers.CharField(allow_blank=True)
+    findings = FindingSerializer(many=True)
+    missing = serializers.ListField(child=serializers.CharField(), help_text="The permissions that were denied.")
+    locations = serializers.ListField(child=serializers.CharField(), help_text="Code folders that the policy lacks.")
+
+
+class ConnectionTest(SourcesApi):
+    serializer_class = ConnectionSerializer
+
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: int) -> Response:
+        """Tries each call that a scan makes."""
+        return self.show(scanning.try_connection(self.get_object()))
+
+
+class ConditionSerializer(Serializer):
+    kind = serializers.ChoiceField(["job", "crawler"])
+    name = serializers.CharField()
+    job_id = serializers.IntegerField(allow_null=True)
+    state = serializers.CharField(allow_blank=True)
+
+
+class StartSerializer(Serializer):
+    """A trigger starts a job or a crawler."""
+
+    kind = serializers.ChoiceField(["job", "crawler"])
+    name = serializers.CharField()
+    job_id = serializers.IntegerField(allow_null=True)
+    trigger = serializers.CharField()
+    workflow = serializers.CharField(allow_blank=True)
+    schedule = serializers.CharField(allow_blank=True)
+    after = ConditionSerializer(many=True)
+
+
+class WorkflowSerializer(Serializer):
+    name = serializers.CharField(allow_blank=True, help_text="Empty for the triggers outside any workflow.")
+    stages = serializers.ListField(child=serializers.ListField(child=StartSerializer()), help_text="In running order.")
+
+
+class WorkflowsSerializer(Serializer):
+    workflows = WorkflowSerializer(many=True)
+
+
+class Workflows(SourcesApi):
+    serializer_class = WorkflowsSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show({"workflows": scanning.workflows(self.get_object())})

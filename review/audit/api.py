@@ -1,0 +1,76 @@
+import json
+from typing import Any
+
+import django_filters
+from django.db.models import Q, QuerySet
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from review.models import AuditEvent, User
+from review.roles import Permission
+from review.web.api import Api, ListApi, Serializer
+from review.web.csv import csv_response
+from review.web.filters import Text
+
+Events = QuerySet[AuditEvent]
+
+FOR_ADMINS = ("user.", "token.", "sign_in.", "account.")
+
+
+def events_for(user: User) -> Events:
+    events: Events = AuditEvent.objects.all()
+    if not user.may(Permission.ADMINISTER):
+        for prefix in FOR_ADMINS:
+            events = events.exclude(action__startswith=prefix)
+    return events if user.scope is None else events.filter(Q(account__in=user.scope) | Q(actor=user.username))
+
+
+class EventFilter(django_filters.FilterSet):  # type: ignore[misc]
+    q = Text(method="mentioning", help_text="Part of the subject or the comment.")
+    actor = Text(lookup_expr="iexact")
+    action = Text(lookup_expr="startswith", help_text="As in `edges.confirmed`, or its start, as in `edges`.")
+    account = Text()
+    since = django_filters.DateFilter("at", "date__gte", help_text="The first day, in UTC.")
+    until = django_filters.DateFilter("at", "date__lte", help_text="The last day, in UTC.")
+
+    def mentioning(self, events: Events, _: str, text: str) -> Events:
+        return events.filter(Q(subject__icontains=text) | Q(comment__icontains=text))
+
+
+class EventSerializer(Serializer):
+    id = serializers.IntegerField()
+    at = serializers.DateTimeField()
+    actor = serializers.CharField()
+    action = serializers.CharField()
+    subject = serializers.CharField()
+    account = serializers.CharField(allow_blank=True)
+    comment = serializers.CharField(allow_blank=True)
+    detail = serializers.DictField()
+
+
+class AuditApi(Api):
+    filterset_class = EventFilter
+
+    def get_queryset(self) -> Events:
+        return events_for(self.user)
+
+
+class Audit(AuditApi, ListApi):
+    newest_first = True
+    serializer_class = EventSerializer
+
+
+class AuditCsv(AuditApi):
+    @extend_schema(responses={(200, "text/csv"): str}, filters=True)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        shape = EventSerializer()
+
+        def row(event: AuditEvent) -> list[Any]:
+            return [
+                *(shape.to_representation(event) | {"detail": json.dumps(event.detail, ensure_ascii=False)}).values()
+            ]
+
+        events = self.filter_queryset(self.get_queryset()).order_by("-pk")
+        return csv_response("audit.csv", list(shape.fields), map(row, events.iterator()))

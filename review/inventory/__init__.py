@@ -1,0 +1,1 @@
+"""What the estate holds: jobs, datasets and their aliases, assets, gaps and drift."""

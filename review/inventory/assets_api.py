@@ -1,0 +1,122 @@
+"""Dashboards, metrics and ML models: datasets that only consume, so that impact reaches them."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Prefetch, QuerySet
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage import store
+from lineage.analysis.report import Json
+from lineage.models import Dataset, Job, Relationship, Verdict
+from review.models import AuditEvent, Decision, User
+from review.web.api import AccountId, Api, ListApi, Serializer
+from review.web.lookups import find_column, find_dataset
+from review.web.shapes import AnnotationSerializer
+from review.workbench import deciding
+
+
+def assets_for(user: User) -> QuerySet[Dataset]:
+    edges = Relationship.objects.live().select_related("source__merged_into").order_by("pk")
+    assets = Dataset.objects.within(user.scope).filter(kind__in=Dataset.ASSETS, missing_at=None)
+    return assets.prefetch_related(Prefetch("incoming", edges, to_attr="edges"))
+
+
+class ConsumedSerializer(Serializer):
+    dataset = serializers.CharField(max_length=1100, help_text="A name or an id.")
+    dataset_id = serializers.IntegerField(read_only=True)
+    column = serializers.CharField(max_length=255, allow_null=True, allow_blank=True, default=None)
+
+
+class AssetSerializer(AnnotationSerializer):
+    id = serializers.IntegerField(read_only=True)
+    kind = serializers.ChoiceField([kind.value for kind in Dataset.ASSETS])
+    name = serializers.CharField(max_length=200)
+    account = AccountId(required=False, help_text="Whose people see it. By default, that of what it consumes.")
+    url = serializers.RegexField(
+        r"(?i)^https?://\S+$",
+        max_length=2000,
+        allow_blank=True,
+        default="",
+        error_messages={"invalid": "Give an http or https address."},
+    )
+    consumes = serializers.ListField(child=ConsumedSerializer(), allow_empty=False, max_length=1000)
+
+    def to_representation(self, instance: Any) -> Json:
+        ends = dict.fromkeys((edge.source.node, edge.source_column) for edge in instance.edges)
+        # A column's edge comes with a table edge, which nobody asked for.
+        by_column = {dataset for dataset, column in ends if column}
+        return {
+            **{field: getattr(instance, field) for field in ("id", "kind", "name", "account", "purpose", "owner")},
+            "url": instance.location,
+            "consumes": [
+                {"dataset": dataset.name, "dataset_id": dataset.pk, "column": column or None}
+                for dataset, column in ends
+                if column or dataset not in by_column
+            ],
+        }
+
+
+class AssetsApi(Api):
+    serializer_class = AssetSerializer
+
+    def get_queryset(self) -> QuerySet[Dataset]:
+        return assets_for(self.user)
+
+    @transaction.atomic
+    def save(self, asset: Dataset | None) -> Response:
+        asked, author = self.body(AssetSerializer), self.user.username
+        nodes = {name: find_dataset(self.user, name) for name in {end["dataset"] for end in asked["consumes"]}}
+        consumes = [(node := nodes[end["dataset"]], find_column(node, end["column"])) for end in asked["consumes"]]
+        account, region = (asset.account, asset.region) if asset else self._place(asked.get("account"), consumes[0][0])
+        saved, pending = store.save_asset(
+            asked["kind"],
+            asked["name"],
+            account=account,
+            region=region,
+            consumes=consumes,
+            author=author,
+            url=asked["url"],
+            purpose=asked.get("purpose", ""),
+            owner=asked.get("owner", ""),
+            asset=asset,
+        )
+        AuditEvent.record(author, "asset.changed" if asset else "asset.added", saved, account=account)
+        if items := deciding.items_of(Relationship.objects.filter(pk__among=pending), Verdict.CONFIRMED):
+            deciding.make(Decision(actor=author, verdict=Verdict.CONFIRMED, comment=f"Consumed by {saved}."), items)
+        return self.show(self.get_queryset().get(pk=saved.pk), 200 if asset else 201)
+
+    def _place(self, account: str | None, first: Dataset) -> tuple[str, str]:
+        if account and not self.user.covers([account]):
+            raise ValidationError({"account": "That is not one of your accounts."})
+        if first.account:
+            return account or first.account, first.region
+        job = Job.objects.within(self.user.scope).filter(accesses__dataset=first).first()
+        if job is None:
+            raise ValidationError({"consumes": f"No job uses {first}, so it belongs to no account."})
+        return account or job.account, job.region
+
+
+class Assets(AssetsApi, ListApi):
+    def post(self, request: Request) -> Response:
+        """Adds an asset, with its edges confirmed in the caller's name."""
+        return self.save(None)
+
+
+class OneAsset(AssetsApi):
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(self.get_object())
+
+    def put(self, request: Request, pk: int) -> Response:
+        return self.save(self.get_object())
+
+    @transaction.atomic
+    def delete(self, request: Request, pk: int) -> Response:
+        """Retires the asset. It stays in history."""
+        asset = self.get_object()
+        store.retire_asset(asset)
+        AuditEvent.record(self.user, "asset.retired", asset, account=asset.account)
+        return Response(status=204)

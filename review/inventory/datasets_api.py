@@ -1,0 +1,184 @@
+import django_filters
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage import store
+from lineage.models import Access, Column, Dataset, Job, Merge
+from review.models import AuditEvent, User
+from review.web.access import caller
+from review.web.api import Api, Comment, ListApi, Serializer
+from review.web.filters import OneOf, Text
+from review.web.lookups import find_dataset, names_of
+from review.web.shapes import AnnotationSerializer
+
+
+def datasets_for(user: User) -> QuerySet[Dataset]:
+    return Dataset.objects.within(user.scope).nodes()
+
+
+def columns_of(node: Dataset) -> list[Column]:
+    """The catalog's in their order, then those that only jobs name, under whichever of the dataset's names."""
+    columns: dict[str, Column] = {}
+    for column in Column.objects.filter(dataset__in=names_of(node)).order_by(
+        F("position").asc(nulls_last=True), "name"
+    ):
+        columns.setdefault(column.name, column)
+    return list(columns.values())
+
+
+def jobs_using(node: Dataset, user: User, *, writes: bool) -> QuerySet[Job]:
+    accesses = Access.objects.filter(dataset__in=names_of(node), current=True, writes=writes)
+    return Job.objects.within(user.scope).listed().filter(pk__in=accesses.values("job")).order_by("name")
+
+
+def merges_for(user: User) -> QuerySet[Merge]:
+    seen = Dataset.objects.within(user.scope)
+    return Merge.objects.filter(alias__in=seen, into__in=seen).select_related("alias", "into")
+
+
+class DatasetFilter(django_filters.FilterSet):  # type: ignore[misc]
+    name = Text(method="called", help_text="Its exact name, or an alias.")
+    q = Text(method="called", help_text="Part of its name or of an alias.")
+    account = Text()
+    region = Text()
+    database = Text(lookup_expr="iexact")
+    kind = OneOf(Dataset.Kind.values)
+    owner = Text(lookup_expr="iexact")
+
+    def called(self, datasets: QuerySet[Dataset], parameter: str, text: str) -> QuerySet[Dataset]:
+        named = Q(name__icontains=text) if parameter == "q" else Q(name__in=[text, text.lower()])
+        aliases = Dataset.objects.within(caller(self.request).scope).filter(named, merged_into__isnull=False)
+        return datasets.filter(named | Q(pk__in=aliases.values("merged_into")))
+
+
+class DatasetSerializer(Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    kind = serializers.ChoiceField(Dataset.Kind.values)
+    account = serializers.CharField(allow_blank=True, help_text="Empty for a URI, like the Region.")
+    region = serializers.CharField(allow_blank=True)
+    location = serializers.CharField(allow_blank=True)
+    catalogued = serializers.BooleanField()
+    missing_at = serializers.DateTimeField(allow_null=True, help_text="Since when it is dropped or hidden.")
+    purpose = serializers.CharField(allow_blank=True)
+    owner = serializers.CharField(allow_blank=True)
+
+
+class ColumnSerializer(Serializer):
+    name = serializers.CharField()
+    type = serializers.CharField(allow_blank=True)
+    position = serializers.IntegerField(allow_null=True, help_text="Null unless the catalog lists it.")
+
+
+class JobNameSerializer(Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+
+
+class DatasetDetailSerializer(DatasetSerializer):
+    columns = ColumnSerializer(many=True)
+    aliases = serializers.ListField(child=serializers.CharField(), source="alias_names")
+    written_by = JobNameSerializer(many=True)
+    read_by = JobNameSerializer(many=True)
+
+
+class Datasets(ListApi):
+    """One entry for each dataset, however many names it has."""
+
+    serializer_class = DatasetSerializer
+    filterset_class = DatasetFilter
+
+    def get_queryset(self) -> QuerySet[Dataset]:
+        return datasets_for(self.user)
+
+
+class OneDataset(Api):
+    serializer_class = DatasetDetailSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        node = find_dataset(self.user, str(pk))
+        aliases = Dataset.objects.within(self.user.scope).filter(merged_into=node).order_by("name")
+        details = {
+            "columns": columns_of(node),
+            "alias_names": aliases.values_list("name", flat=True),
+            "written_by": jobs_using(node, self.user, writes=True),
+            "read_by": jobs_using(node, self.user, writes=False),
+        }
+        return self.show(vars(node) | details)
+
+    @extend_schema(request=AnnotationSerializer)
+    @transaction.atomic
+    def patch(self, request: Request, pk: int) -> Response:
+        """Sets its purpose and owner."""
+        node, notes = find_dataset(self.user, str(pk)), self.body(AnnotationSerializer)
+        if notes:
+            Dataset.objects.filter(pk=node.pk).update(**notes)
+            AuditEvent.record(self.user, "dataset.annotated", node, account=node.account, **notes)
+        return self.get(request, pk)
+
+
+class MergeSerializer(Serializer):
+    id = serializers.IntegerField(read_only=True)
+    alias = serializers.CharField(max_length=1100, help_text="A name or an id.")
+    alias_id = serializers.IntegerField(read_only=True)
+    into = serializers.CharField(max_length=1100, help_text="The dataset whose name the two keep.")
+    into_id = serializers.IntegerField(read_only=True)
+    reason = Comment(required=True)
+    author = serializers.CharField(read_only=True, allow_blank=True, help_text="Empty where a scan found it.")
+    since = serializers.DateTimeField(read_only=True)
+    until = serializers.DateTimeField(read_only=True, allow_null=True)
+    undone_by = serializers.CharField(read_only=True, allow_blank=True)
+
+
+class MergeFilter(django_filters.FilterSet):  # type: ignore[misc]
+    dataset = Text(method="joining", help_text="A name or an id.")
+
+    def joining(self, merges: QuerySet[Merge], _: str, name: str) -> QuerySet[Merge]:
+        names = names_of(find_dataset(caller(self.request), name))
+        return merges.filter(Q(alias__in=names) | Q(into__in=names))
+
+
+class MergesApi(Api):
+    serializer_class = MergeSerializer
+
+    def get_queryset(self) -> QuerySet[Merge]:
+        return merges_for(self.user)
+
+    def require_whole(self, *nodes: Dataset) -> None:
+        """A merge changes the graph for every job that uses either dataset."""
+        for node in nodes:
+            users = Access.objects.filter(dataset__in=names_of(node)).values_list("job__account", flat=True)
+            if not self.user.covers(list(users.distinct())):
+                raise PermissionDenied(f"Jobs outside your accounts use {node}. Ask a steward who sees them too.")
+
+
+class Merges(MergesApi, ListApi):
+    filterset_class = MergeFilter
+
+    @transaction.atomic
+    def post(self, request: Request) -> Response:
+        """Says that two datasets are one. Their edges and decisions are kept."""
+        asked = self.body(MergeSerializer)
+        alias, into = (find_dataset(self.user, asked[end]) for end in ("alias", "into"))
+        self.require_whole(alias, into)
+        merge = store.merge(alias, into, asked["reason"], self.user.username)
+        subject, account = f"{alias} into {into}", into.account or alias.account
+        AuditEvent.record(self.user, "dataset.merged", subject, account=account, comment=asked["reason"])
+        return self.show(merge, 201)
+
+
+class OneMerge(MergesApi):
+    @transaction.atomic
+    def delete(self, request: Request, pk: int) -> Response:
+        """Parts the two again. No scan will repeat the merge."""
+        merge = self.get_object()
+        self.require_whole(merge.into.node)
+        store.unmerge(merge, self.user.username)
+        subject, account = f"{merge.alias} from {merge.into}", merge.into.account or merge.alias.account
+        AuditEvent.record(self.user, "dataset.parted", subject, account=account)
+        return Response(status=204)

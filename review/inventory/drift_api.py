@@ -1,0 +1,91 @@
+from typing import Any
+
+import django_filters
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage import graph
+from lineage.models import Drift
+from review.models import AuditEvent, User
+from review.web.api import Api, Comment, ListApi, Serializer
+from review.web.errors import Conflict
+from review.web.filters import OneOf, Text
+
+
+def drift_for(user: User) -> QuerySet[Drift]:
+    return Drift.objects.within(user.scope).select_related("dataset__merged_into")
+
+
+def impact_of(drift: Drift, user: User) -> graph.Impact:
+    """As the graph stood when it was noticed: the jobs that broke may have lost their edges since."""
+    return graph.impact(drift.dataset.node, drift.column or None, as_of=drift.noticed_at, scope=user.scope)
+
+
+class DriftFilter(django_filters.FilterSet):  # type: ignore[misc]
+    account = Text("dataset__account")
+    change = OneOf(Drift.Change.values)
+    open = django_filters.BooleanFilter("ended_at", "isnull")
+
+
+class DriftSerializer(Serializer):
+    id = serializers.IntegerField()
+    dataset = serializers.CharField(source="dataset.name")
+    dataset_id = serializers.IntegerField()
+    column = serializers.CharField(allow_blank=True)
+    change = serializers.ChoiceField(Drift.Change.values)
+    old_type = serializers.CharField(allow_blank=True)
+    new_type = serializers.CharField(allow_blank=True)
+    noticed_at = serializers.DateTimeField()
+    ended_at = serializers.DateTimeField(allow_null=True, help_text="When it was put back or acknowledged.")
+    acknowledged_by = serializers.CharField(allow_blank=True)
+
+
+class DriftDetailSerializer(DriftSerializer):
+    impact = serializers.SerializerMethodField(help_text="As /impact/ would have answered when it was noticed.")
+
+    @extend_schema_field(OpenApiTypes.OBJECT)
+    def get_impact(self, drift: Drift) -> Any:
+        return impact_of(drift, self.context["view"].user).to_json()
+
+
+class AcknowledgeSerializer(Serializer):
+    comment = Comment()
+
+
+class DriftApi(Api):
+    serializer_class = DriftSerializer
+
+    def get_queryset(self) -> QuerySet[Drift]:
+        return drift_for(self.user)
+
+
+class Drifts(DriftApi, ListApi):
+    """Catalog columns that went, or changed their type, while published lineage depended on them."""
+
+    newest_first = True
+    filterset_class = DriftFilter
+
+
+class OneDrift(DriftApi):
+    serializer_class = DriftDetailSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(self.get_object())
+
+
+class Acknowledge(DriftApi):
+    @extend_schema(request=AcknowledgeSerializer)
+    @transaction.atomic
+    def post(self, request: Request, pk: int) -> Response:
+        drift, comment = self.get_object(), self.body(AcknowledgeSerializer)["comment"]
+        if not Drift.objects.open().filter(pk=pk).update(ended_at=timezone.now(), acknowledged_by=self.user.username):
+            raise Conflict("This has been acknowledged or put back already.")
+        subject = f"{drift.dataset}{drift.column and '.'}{drift.column} {drift.change}"
+        AuditEvent.record(self.user, "drift.acknowledged", subject, account=drift.dataset.account, comment=comment)
+        return self.show(self.get_object())

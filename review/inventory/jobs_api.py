@@ -1,0 +1,127 @@
+from typing import Any
+
+import django_filters
+from django.db.models import OuterRef, QuerySet, Subquery
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage import scanning
+from lineage.models import Dataset, Gap, Job, Origin, Relationship, Status
+from review.accounts.sources_api import StartSerializer
+from review.models import User
+from review.web.api import Api, ListApi, Serializer
+from review.web.filters import OneOf, Text, count_of
+from review.web.shapes import RunSerializer
+
+
+def jobs_for(user: User) -> QuerySet[Job]:
+    """With the counts that a list shows."""
+    edges, gaps = Relationship.objects.filter(job=OuterRef("pk")), Gap.objects.open().filter(job=OuterRef("pk"))
+    counts = {status: count_of(edges.filter(status=status)) for status in Status.values}
+    reason = Subquery(gaps.order_by("-analysis__failed", "pk").values("reason")[:1])
+    jobs = Job.objects.within(user.scope).listed().select_related("source").defer("definition")
+    return jobs.annotate(**counts, open_gaps=count_of(gaps), reason=reason)
+
+
+def datasets_of(job: Job, *, writes: bool) -> list[Dataset]:
+    accesses = job.accesses.filter(current=True, writes=writes).select_related("dataset__merged_into")
+    return sorted({access.dataset.node for access in accesses}, key=lambda dataset: dataset.name)
+
+
+class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
+    name = Text()
+    q = Text("name", "icontains", help_text="Part of the name.")
+    account = Text()
+    region = Text()
+    kind = OneOf(Job.Kind.values)
+    coverage = OneOf(Job.Coverage.values)
+    deleted = django_filters.BooleanFilter("deleted_at", "isnull", exclude=True)
+
+
+class DatasetNameSerializer(Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+
+
+class JobSerializer(Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    account = serializers.CharField()
+    region = serializers.CharField()
+    kind = serializers.ChoiceField(Job.Kind.values)
+    tags = serializers.DictField(child=serializers.CharField(allow_blank=True), help_text="Its AWS tags.")
+    selected = serializers.BooleanField(allow_null=True, help_text="A person's choice. Null leaves it to the rules.")
+    chosen = serializers.SerializerMethodField(help_text="Whether scans analyse it.")
+    source_id = serializers.IntegerField(allow_null=True, help_text="Null unless a scan found it.")
+    coverage = serializers.ChoiceField(Job.Coverage.values)
+    reason = serializers.CharField(allow_null=True, help_text="Its first open gap's: why it is partial or failed.")
+    pending = serializers.IntegerField()
+    confirmed = serializers.IntegerField()
+    rejected = serializers.IntegerField()
+    retired = serializers.IntegerField()
+    gaps = serializers.IntegerField(source="open_gaps")
+    analysed_at = serializers.DateTimeField(allow_null=True)
+    code_changed_at = serializers.DateTimeField(allow_null=True)
+    deleted_at = serializers.DateTimeField(allow_null=True)
+    last_run_at = serializers.DateTimeField(allow_null=True)
+    last_run_state = serializers.CharField(allow_blank=True)
+
+    def get_chosen(self, job: Job) -> bool:
+        return scanning.is_chosen(job)
+
+
+class OrderSerializer(Serializer):
+    started_by = StartSerializer(many=True)
+    starts = StartSerializer(many=True)
+
+
+class AnalysisSerializer(Serializer):
+    id = serializers.IntegerField()
+    origin = serializers.ChoiceField(Origin.values)
+    key = serializers.CharField(allow_blank=True, help_text="Tells the job's argument sets apart.")
+    arguments = serializers.DictField(child=serializers.CharField(allow_blank=True))
+    failed = serializers.BooleanField()
+    created_at = serializers.DateTimeField()
+
+
+class JobDetailSerializer(JobSerializer):
+    reads = serializers.SerializerMethodField()
+    writes = serializers.SerializerMethodField()
+    analyses = serializers.SerializerMethodField()
+    order = serializers.SerializerMethodField()
+    runs = RunSerializer(many=True, source="glue_runs")
+
+    @extend_schema_field(OrderSerializer)
+    def get_order(self, job: Job) -> Any:
+        return scanning.order_around(job)
+
+    @extend_schema_field(DatasetNameSerializer(many=True))
+    def get_reads(self, job: Job) -> Any:
+        return DatasetNameSerializer(datasets_of(job, writes=False), many=True).data
+
+    @extend_schema_field(DatasetNameSerializer(many=True))
+    def get_writes(self, job: Job) -> Any:
+        return DatasetNameSerializer(datasets_of(job, writes=True), many=True).data
+
+    @extend_schema_field(AnalysisSerializer(many=True))
+    def get_analyses(self, job: Job) -> Any:
+        return AnalysisSerializer(job.analyses.filter(current=True).defer("lookups").order_by("pk"), many=True).data
+
+
+class JobsApi(Api):
+    def get_queryset(self) -> QuerySet[Job]:
+        return jobs_for(self.user)
+
+
+class Jobs(JobsApi, ListApi):
+    serializer_class = JobSerializer
+    filterset_class = JobFilter
+
+
+class OneJob(JobsApi):
+    serializer_class = JobDetailSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(self.get_object())

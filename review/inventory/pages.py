@@ -1,0 +1,206 @@
+from collections import Counter, defaultdict
+from itertools import accumulate
+from typing import Any
+
+from django.db.models import OuterRef, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from lineage import graph, scanning
+from lineage.models import Category, Column, Dataset, Drift, Job, Relationship, Status
+from review.accounts.scans_api import scans_for
+from review.audit.api import events_for
+from review.inventory.assets_api import AssetSerializer, assets_for
+from review.inventory.datasets_api import DatasetFilter, columns_of, datasets_for, jobs_using, merges_for
+from review.inventory.drift_api import DriftFilter, drift_for, impact_of
+from review.inventory.gaps_api import GapFilter, gaps_for, overview_for
+from review.inventory.jobs_api import JobFilter, datasets_of, jobs_for
+from review.models import User
+from review.web.access import caller, page
+from review.web.filters import count_of, filtered
+from review.web.lookups import accounts_of, find_column, find_dataset, names_of
+from review.web.paging import page_of
+from review.web.shapes import CAUSES
+from review.workbench.queue import by_job
+
+SHORT_LIST = 8
+SIDE_EDGES = 200
+"""The most edges that a dataset's page lists upstream, and downstream."""
+
+
+@page()
+def overview(request: HttpRequest) -> HttpResponse:
+    user = caller(request)
+    totals = overview_for(user)
+    incomplete = jobs_for(user).filter(deleted_at=None, coverage__in=[Job.Coverage.FAILED, Job.Coverage.PARTIAL])
+    waiting = by_job(Relationship.objects.within(user.scope).filter(status=Status.PENDING))
+    live = sum(totals["edges"].values()) - totals["edges"][Status.RETIRED]
+    context = {
+        "totals": totals,
+        "job_count": sum(totals["jobs"].values()),
+        "shares": _shares({name: totals["jobs"][name] for name in ("complete", "partial", "failed", "unanalysed")}),
+        "gap_count": sum(totals["gaps"].values()),
+        "reviewed": 1 - totals["edges"][Status.PENDING] / live if live else None,
+        "incomplete": incomplete.order_by("coverage", "name")[:SHORT_LIST],
+        "waiting": waiting.order_by("-stale", "-edges", "job__name")[:SHORT_LIST],
+        "events": events_for(user).exclude(action__startswith="sign_in.").order_by("-pk")[:SHORT_LIST],
+    }
+    return render(request, "review/inventory/overview.html", context)
+
+
+def _shares(counts: dict[str, int]) -> list[dict[str, Any]]:
+    widths = [round(100 * count / max(1, sum(counts.values())), 2) for count in counts.values()]
+    starts = accumulate(widths, initial=0.0)
+    return [
+        {"name": name, "count": count, "start": start, "width": width}
+        for (name, count), start, width in zip(counts.items(), starts, widths, strict=False)
+    ]
+
+
+@page()
+def jobs(request: HttpRequest) -> HttpResponse:
+    user = caller(request)
+    found = filtered(JobFilter, request, jobs_for(user), {"deleted": "false", **request.GET.dict()})
+    shown = page_of(request, found.order_by("name", "pk"))
+    context = {
+        "page": shown,
+        "rows": [(job, scanning.is_chosen(job)) for job in shown],
+        "scanned": any(job.source_id for job in shown),
+        "scans": scans_for(user).filter(ended_at=None),
+        "accounts": accounts_of(user),
+        "coverages": Job.Coverage.values,
+        "kinds": [kind for kind in Job.Kind.values if kind != Job.Kind.ASSET],
+    }
+    return render(request, "review/inventory/jobs.html", context)
+
+
+@page()
+def job(request: HttpRequest, pk: int) -> HttpResponse:
+    user = caller(request)
+    found = get_object_or_404(jobs_for(user), pk=pk)
+    context = {
+        "job": found,
+        "chosen": scanning.is_chosen(found),
+        "order": scanning.order_around(found),
+        "runs": found.glue_runs.all()[:10],
+        "reads": datasets_of(found, writes=False),
+        "writes": datasets_of(found, writes=True),
+        "gaps": gaps_for(user).filter(job=found).order_by("-cost", "pk")[:100],
+        "analyses": found.analyses.filter(current=True).defer("lookups").prefetch_related("files").order_by("pk"),
+    }
+    return render(request, "review/inventory/job.html", context)
+
+
+@page()
+def datasets(request: HttpRequest) -> HttpResponse:
+    user = caller(request)
+    found = filtered(DatasetFilter, request, datasets_for(user))
+    counted = found.annotate(width=count_of(Column.objects.filter(dataset=OuterRef("pk"))))
+    context = {
+        "page": page_of(request, counted.order_by("name", "pk")),
+        "accounts": accounts_of(user),
+        "kinds": Dataset.Kind.values,
+    }
+    return render(request, "review/inventory/datasets.html", context)
+
+
+@page()
+def dataset(request: HttpRequest, pk: int) -> HttpResponse:
+    user = caller(request)
+    node = find_dataset(user, str(pk))
+    column, names = find_column(node, request.GET.get("column")), names_of(node)
+    edges = Relationship.objects.within(user.scope).filter(Q(source__in=names) | Q(target__in=names))
+    context: dict[str, Any] = {
+        "dataset": node,
+        "column": column,
+        "pending": edges.filter(status=Status.PENDING, target__in=names).count(),
+        "writers": jobs_using(node, user, writes=True)[:50],
+        "readers": jobs_using(node, user, writes=False)[:50],
+        "merges": merges_for(user).filter(alias__in=names, until=None).order_by("alias__name")[:100],
+        "gaps": gaps_for(user).filter(target__in=names).order_by("-cost", "pk")[:100],
+        "drifts": drift_for(user).filter(dataset__in=names, ended_at=None),
+    }
+    tags: dict[graph.Place, list[graph.Carried]] = {}
+    try:
+        tags = graph.tags_on([node.pk], scope=user.scope)
+        context["sides"] = {side: _side(node, column, side, user) for side in ("upstream", "downstream")}
+    except graph.GraphUnavailable as error:
+        context["graph_error"] = error
+    context["columns"] = [
+        (one, sources, tags.get(graph.Place(node.pk, one.name), [])) for one, sources in _with_sources(node, user)
+    ]
+    return render(request, "review/inventory/dataset.html", context)
+
+
+def _with_sources(node: Dataset, user: User) -> list[tuple[Column, list[dict[str, Any]]]]:
+    edges = Relationship.objects.within(user.scope).filter(target__in=names_of(node), category=Category.VALUE)
+    sources = defaultdict(list)
+    for edge in edges.filter(status__in=[Status.CONFIRMED, Status.PENDING]).shown().order_by("pk"):
+        sources[edge.target_column].append(edge.to_json())
+    return [(column, sources[column.name]) for column in columns_of(node)]
+
+
+def _side(node: Dataset, column: str | None, direction: Any, user: User) -> dict[str, Any]:
+    """Each edge by its far end, the nearest first."""
+    lineage = graph.traverse(node, column, direction=direction, scope=user.scope, limit=SIDE_EDGES)
+    hops = {(one.dataset.pk, one.column or None): abs(one.depth) for one in lineage.nodes}
+    near, far = ("target", "source") if direction == "upstream" else ("source", "target")
+    rows = [
+        {
+            "edge": edge,
+            "end": edge[far],
+            "via": edge[near],
+            "hops": hops.get((edge[near]["dataset_id"], edge[near]["column"]), 0) + 1,
+        }
+        for edge in lineage.to_json()["edges"]
+    ]
+    return {"rows": sorted(rows, key=lambda row: (row["hops"], row["end"]["dataset"])), "lineage": lineage}
+
+
+@page()
+def gaps(request: HttpRequest) -> HttpResponse:
+    user = caller(request)
+    found = filtered(GapFilter, request, gaps_for(user)).order_by("-cost", "pk")
+    context = {"page": page_of(request, found), "accounts": accounts_of(user), "causes": CAUSES}
+    return render(request, "review/inventory/gaps.html", context)
+
+
+@page()
+def drifts(request: HttpRequest) -> HttpResponse:
+    user = caller(request)
+    found = filtered(DriftFilter, request, drift_for(user), {"open": "true", **request.GET.dict()})
+    context = {
+        "page": page_of(request, found.order_by("-pk")),
+        "accounts": accounts_of(user),
+        "changes": Drift.Change.values,
+    }
+    return render(request, "review/inventory/drifts.html", context)
+
+
+@page()
+def drift(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(drift_for(caller(request)), pk=pk)
+    return render(request, "review/inventory/drift.html", {"drift": found, "impact": impact_of(found, caller(request))})
+
+
+@page()
+def assets(request: HttpRequest) -> HttpResponse:
+    shown = page_of(request, assets_for(caller(request)).order_by("name", "pk"))
+    context = {"page": shown, "assets": AssetSerializer(shown, many=True).data, "kinds": Dataset.ASSETS}
+    return render(request, "review/inventory/assets.html", context)
+
+
+@page()
+def asset(request: HttpRequest, pk: int) -> HttpResponse:
+    found = AssetSerializer(get_object_or_404(assets_for(caller(request)), pk=pk)).data
+    # The form names each dataset, unless a space in its name or a namesake calls for its id.
+    names = Counter(
+        datasets_for(caller(request))
+        .filter(name__among=[end["dataset"] for end in found["consumes"]])
+        .values_list("name", flat=True)
+    )
+    for end in found["consumes"]:
+        end["reference"] = (
+            end["dataset"] if names[end["dataset"]] == 1 and " " not in end["dataset"] else end["dataset_id"]
+        )
+    return render(request, "review/inventory/asset.html", {"asset": found, "kinds": Dataset.ASSETS})

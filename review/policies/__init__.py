@@ -1,0 +1,1 @@
+"""Rules that confirm edges in a steward's name."""

@@ -1,0 +1,27 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from lineage import graph
+from review.models import Policy
+from review.policies.api import policies_for, preview_of
+from review.policies.running import ORIGINS
+from review.web.access import caller, page
+from review.web.paging import page_of
+from review.web.shapes import KINDS
+
+CHOICES = {"origins": ORIGINS, "kinds": KINDS}
+
+
+@page()
+def policies(request: HttpRequest) -> HttpResponse:
+    shown = page_of(request, policies_for(caller(request)).order_by("name", "pk"))
+    suggested = Policy(origins=["static"], min_confidence=0.95)
+    return render(request, "review/policies/policies.html", {"page": shown, "policy": suggested, **CHOICES})
+
+
+@page()
+def policy(request: HttpRequest, pk: int) -> HttpResponse:
+    user = caller(request)
+    found = get_object_or_404(policies_for(user), pk=pk)
+    context = {"policy": found, "preview": preview_of(found, user), "tags": graph.tag_names(user.scope), **CHOICES}
+    return render(request, "review/policies/policy.html", context)

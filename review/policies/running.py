@@ -1,0 +1,49 @@
+"""What a policy matches, and confirming it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+
+from lineage import graph
+from lineage.models import Job, Origin, Relationship, Revision, Status, Verdict
+from review.models import Decision, Policy, Ruling
+from review.workbench import deciding
+from review.workbench.queue import Edges
+
+ORIGINS = [Origin.STATIC.value, Origin.RUNTIME.value]
+"""What a policy may confirm. A model's edge always needs a person."""
+
+
+def matches(policy: Policy, edges: Edges) -> Edges:
+    """A policy never overrules a person: it leaves what was put back to pending, and whatever was once rejected."""
+    edges = edges.filter(
+        ~Exists(Ruling.objects.filter(relationship=OuterRef("pk"), revision=OuterRef("revision"))),
+        ~Exists(Revision.objects.filter(relationship=OuterRef("pk"), verdict=Verdict.REJECTED)),
+        status=Status.PENDING,
+        origin__in=set(policy.origins) & set(ORIGINS),
+        confidence__gte=policy.min_confidence,
+        job__name__istartswith=policy.job_prefix,
+    )
+    if policy.kinds:
+        edges = edges.filter(kind__in=policy.kinds)
+    if policy.accounts is not None:
+        edges = edges.filter(job__account__in=policy.accounts)
+    return edges.exclude(pk__in=graph.touching_tag(edges).values("pk")) if policy.untagged else edges
+
+
+def run(policy: Policy, edges: Edges) -> Decision | None:
+    items = deciding.items_of(matches(policy, edges), Verdict.CONFIRMED)
+    decision = Decision(
+        actor=f"policy:{policy}",
+        policy_author=policy.author.username,
+        verdict=Verdict.CONFIRMED,
+        comment=f"Rule: {policy.rule}. Written by {policy.author}.",
+    )
+    return deciding.make(decision, items, skip_changed=True) if items else None
+
+
+def on_proposed(job: Job, relationships: Collection[int], **_: Any) -> None:
+    for policy in Policy.objects.filter(enabled=True).select_related("author").order_by("pk"):
+        if policy.state == "on":
+            run(policy, Relationship.objects.filter(pk__among=relationships))

@@ -1,0 +1,63 @@
+"""Filters that a list's screen and its API route share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import django_filters
+from django import forms
+from django.db.models import Count, Func, IntegerField, QuerySet, Subquery
+from django.http import HttpRequest
+from django_filters.utils import translate_validation
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework.request import Request
+
+
+def filtered(
+    filters: type[django_filters.FilterSet],
+    request: HttpRequest | Request,
+    rows: QuerySet[Any],
+    values: Mapping[str, str] | None = None,
+) -> QuerySet[Any]:
+    chosen = filters(request.GET if values is None else values, rows, request=request)
+    if not chosen.is_valid():
+        raise translate_validation(chosen.errors)
+    found: QuerySet[Any] = chosen.qs
+    return found
+
+
+@extend_schema_field(OpenApiTypes.INT64)
+class IdFilter(django_filters.Filter):  # type: ignore[misc]
+    field_class = forms.IntegerField
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, min_value=0, max_value=2**63 - 1, **options)
+
+
+class IdsFilter(django_filters.BaseInFilter, IdFilter):  # type: ignore[misc]
+    pass
+
+
+@extend_schema_field(OpenApiTypes.DOUBLE)
+class ShareFilter(django_filters.Filter):  # type: ignore[misc]
+    field_class = forms.FloatField
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, min_value=0, max_value=1, **options)
+
+
+class OneOf(django_filters.BaseInFilter, django_filters.ChoiceFilter):  # type: ignore[misc]
+    """One value, or several with commas between."""
+
+    def __init__(self, values: Iterable[str], **options: Any) -> None:
+        super().__init__(choices=[(str(value), str(value)) for value in values], **options)
+
+
+class Text(django_filters.CharFilter):  # type: ignore[misc]
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, max_length=1100, **options)
+
+
+def count_of(rows: QuerySet[Any]) -> Subquery:
+    """A count for each row of a list. Unlike a join, it is computed only for the page that is shown."""
+    return Subquery(rows.order_by().values(count=Func("pk", function=Count.function, output_field=IntegerField())))

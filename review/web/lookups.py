@@ -1,0 +1,31 @@
+"""Finding what a caller names, within their scope."""
+
+from django.db.models import Q, QuerySet
+
+from lineage import store
+from lineage.models import Column, Dataset, Job
+from review.models import User
+
+
+def find_dataset(user: User, name_or_id: str) -> Dataset:
+    """The store's refusals become a 404, or a 400 for an ambiguous name."""
+    return store.find_dataset(name_or_id, user.scope)
+
+
+def find_column(node: Dataset, name: str | None) -> str | None:
+    """A mistyped column must not read as one that has no lineage."""
+    if not name:
+        return None
+    column, known = name.strip().lower(), Column.objects.filter(dataset__in=names_of(node))
+    if known.exists() and not known.filter(name=column).exists():
+        raise store.Unknown(f"{node} has no known column {column}.")
+    return column
+
+
+def names_of(node: Dataset) -> QuerySet[Dataset]:
+    """A node and its aliases: a relationship keeps the name that its job used."""
+    return Dataset.objects.filter(Q(pk=node.pk) | Q(merged_into=node.pk))
+
+
+def accounts_of(user: User) -> list[str]:
+    return sorted(set(Job.objects.within(user.scope).values_list("account", flat=True).distinct()))

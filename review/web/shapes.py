@@ -1,0 +1,86 @@
+"""The report's shapes, which the store writes. They are spelled out here for the OpenAPI schema."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from lineage.analysis.report import Cause, Json, Kind
+from lineage.models.jobs import Origin
+from lineage.models.relationships import Status
+from review.web.api import Serializer
+
+KINDS = [kind.value for kind in Kind]
+CAUSES = [cause.value for cause in Cause]
+
+
+class Described(Serializer):
+    def to_representation(self, instance: Any) -> Json:
+        shape: Json = instance.to_json()
+        return shape
+
+
+class EndSerializer(Serializer):
+    dataset = serializers.CharField()
+    column = serializers.CharField(allow_null=True)
+    dataset_id = serializers.IntegerField(required=False)
+    account = serializers.CharField(required=False, allow_null=True, help_text="Only where it is not the job's own.")
+    region = serializers.CharField(required=False, allow_null=True)
+
+
+class EvidenceSerializer(Serializer):
+    """A quote from a file, a job parameter, or a person's word."""
+
+    file = serializers.CharField(required=False)
+    line = serializers.IntegerField(required=False)
+    end_line = serializers.IntegerField(required=False)
+    snippet = serializers.CharField(required=False, allow_blank=True, help_text="Empty unless you may read code.")
+    parameter = serializers.CharField(required=False)
+    value = serializers.CharField(required=False, allow_blank=True)
+    person = serializers.CharField(required=False)
+    reason = serializers.CharField(required=False)
+
+
+class RelationshipSerializer(Described):
+    id = serializers.IntegerField()
+    job = serializers.CharField()
+    job_id = serializers.IntegerField()
+    source = EndSerializer()  # type: ignore[assignment]
+    target = EndSerializer()
+    kind = serializers.ChoiceField(KINDS)
+    origin = serializers.ChoiceField(Origin.values)
+    confidence = serializers.FloatField()
+    reasons = serializers.ListField(child=serializers.CharField())
+    transformation = serializers.CharField(allow_blank=True)
+    evidence = EvidenceSerializer(many=True)
+    status = serializers.ChoiceField(Status.values)
+    revision = serializers.IntegerField()
+    stale = serializers.BooleanField(help_text="The graph shows an earlier revision while this one is pending.")
+    unseen = serializers.BooleanField(help_text="Kept, though the latest analysis could not see it.")
+    purpose = serializers.CharField(allow_blank=True)
+    owner = serializers.CharField(allow_blank=True)
+
+
+class GapSerializer(Described):
+    id = serializers.IntegerField()
+    job = serializers.CharField()
+    job_id = serializers.IntegerField()
+    target = EndSerializer(allow_null=True)
+    reason = serializers.CharField()
+    cause = serializers.ChoiceField(CAUSES)
+    evidence = EvidenceSerializer(many=True)
+    sources = EndSerializer(many=True)
+
+
+class RunSerializer(Serializer):
+    """A run as Glue reports it."""
+
+    run_id = serializers.CharField()
+    state = serializers.CharField()
+    trigger = serializers.CharField(allow_blank=True)
+    started_at = serializers.DateTimeField()
+    ended_at = serializers.DateTimeField(allow_null=True)
+
+
+class AnnotationSerializer(Serializer):
+    purpose = serializers.CharField(max_length=2000, allow_blank=True, required=False)
+    owner = serializers.CharField(max_length=255, allow_blank=True, required=False)

@@ -1,0 +1,153 @@
+"""Making and undoing decisions. Each one names what its maker saw, so that none overwrites a change."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db import connection, transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django_q.tasks import async_task
+
+from lineage import store
+from lineage.models import Job, Relationship
+from lineage.models.base import Scope
+from review.models import AuditEvent, Decision, Instalment, Ruling
+
+AT_ONCE = 10_000
+"""The most edges that a request decides itself. More go to the worker."""
+INSTALMENT = 2_000
+
+
+class Item(NamedTuple):
+    relationship: int
+    revision: int
+    seen: str
+    verdict: str
+
+
+class Changed(store.Changed):
+    """The store's refusal, in words that say what changed."""
+
+    def __init__(self, relationships: Sequence[int], message: str = "") -> None:
+        super().__init__(relationships)
+        edges = "This edge has" if len(relationships) == 1 else f"{len(relationships):,} of these edges have"
+        self.args = (message or f"{edges} changed, or been decided, since you looked. Nothing was decided.",)
+
+
+def items_of(relationships: QuerySet[Relationship], verdict: str) -> list[Item]:
+    rows = relationships.order_by("pk").values_list("pk", "revision", "status")
+    return [Item(pk, revision, status, verdict) for pk, revision, status in rows]
+
+
+@transaction.atomic
+def make(decision: Decision, items: Sequence[Item], *, skip_changed: bool = False) -> Decision:
+    """All or nothing, unless told to skip the edges that have changed. The worker always skips them."""
+    jobs = Job.objects.filter(relationships__pk__among=[item.relationship for item in items])
+    decision.size, decision.accounts = len(items), sorted(jobs.values_list("account", flat=True).distinct())
+    decision.save()
+    if len(items) > AT_ONCE:
+        _queue(decision, items)
+    elif skip_changed:
+        _apply_unchanged(decision, items)
+    else:
+        _apply(decision, items)
+    return decision
+
+
+@transaction.atomic
+def undo(decision: Decision, actor: str, scope: Scope, comment: str = "") -> Decision:
+    """Puts back each edge that has not changed, and that nobody else has decided, since."""
+    if decision.instalments.exists():
+        raise store.Refused("The worker is still applying this decision. Undo it when that is done.")
+    later = Ruling.objects.filter(relationship=OuterRef("relationship"), pk__gt=OuterRef("pk"))
+    rulings = decision.rulings.filter(relationship__in=Relationship.objects.within(scope)).annotate(
+        overruled=Exists(later.exclude(decision__actor=actor))
+    )
+    rows = list(rulings.order_by("pk").values_list("relationship", "revision", "verdict", "before", "overruled"))
+    items = [Item(pk, revision, "overruled" if gone else now, before) for pk, revision, now, before, gone in rows]
+    undoing = make(Decision(actor=actor, comment=comment, undoes=decision), items, skip_changed=True)
+    if not (undoing.rulings.exists() or undoing.instalments.exists()):
+        raise Changed([item.relationship for item in items], "Nothing was undone: every edge has changed since.")
+    return undoing
+
+
+def _apply(decision: Decision, items: Sequence[Item]) -> None:
+    groups: dict[str, dict[int, int]] = defaultdict(dict)
+    for item in items:
+        groups[item.verdict][item.relationship] = item.revision
+    decided = {
+        entry.relationship: entry
+        for verdict, revisions in groups.items()
+        for entry in store.decide(revisions, verdict, expected=revisions)
+    }
+    # Checked afterwards, under the store's locks: the caller's transaction takes everything back.
+    if moved := [item.relationship for item in items if decided[item.relationship].before != item.seen]:
+        raise Changed(moved)
+    Ruling.objects.bulk_create(
+        Ruling(decision=decision, relationship_id=pk, revision_id=revision, before=seen, verdict=verdict)
+        for pk, revision, seen, verdict in items
+    )
+    by_job = defaultdict(list)
+    for entry in decided.values():
+        by_job[entry.job].append(entry.relationship)
+    _audit(decision, by_job)
+
+
+def _apply_unchanged(decision: Decision, items: Sequence[Item]) -> None:
+    while items:
+        try:
+            with transaction.atomic():
+                return _apply(decision, items)
+        except store.Changed as change:
+            moved = set(change.relationships)
+            items = [item for item in items if item.relationship not in moved]
+
+
+def _audit(decision: Decision, by_job: dict[int, list[int]]) -> None:
+    """One event for each job. The rulings have each edge."""
+    lone = [edges[0] for edges in by_job.values() if len(edges) == 1]
+    names = {edge.job_id: name_of(edge) for edge in Relationship.objects.filter(pk__among=lone).shown()}
+    policy = {"policy_author": decision.policy_author} if decision.policy_author else {}
+    AuditEvent.objects.bulk_create(
+        AuditEvent(
+            actor=decision.actor,
+            action=f"edges.{decision.verdict or 'undone'}",
+            subject=names.get(job.pk) or f"{job}: {len(by_job[job.pk])} edges",
+            account=job.account,
+            comment=decision.comment,
+            detail={"decision": decision.pk, "job_id": job.pk, "edges": len(by_job[job.pk]), **policy},
+        )
+        for job in Job.objects.filter(pk__among=by_job).only("name", "account")
+    )
+
+
+def name_of(edge: Relationship) -> str:
+    source = ".".join(filter(None, [edge.source.node.name, edge.source_column]))
+    target = ".".join(filter(None, [edge.target.node.name, edge.target_column]))
+    return f"{edge.job}: {source} → {target}"
+
+
+def _queue(decision: Decision, items: Sequence[Item]) -> None:
+    for start in range(0, len(items), INSTALMENT):
+        part = items[start : start + INSTALMENT]
+        Instalment.objects.create(decision=decision, size=len(part), items=part)
+    async_task("review.workbench.deciding.apply_instalments")
+
+
+def apply_instalments() -> None:
+    """The worker's task. Any number may run at once, and one runs every minute to take over from a killed one."""
+    while Instalment.objects.exists() and _apply_next():
+        if connection.vendor == "sqlite":
+            time.sleep(0.1)  # its one write lock has no queue, so pages get it only in a pause
+
+
+@transaction.atomic
+def _apply_next() -> bool:
+    instalment = Instalment.objects.select_for_update(skip_locked=True).order_by("pk").first()
+    if instalment:
+        _apply_unchanged(instalment.decision, [Item(*item) for item in instalment.items])
+        instalment.delete()
+    return instalment is not None

@@ -1,0 +1,221 @@
+from datetime import datetime
+from typing import Any
+
+import django_filters
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage.models import Relationship
+from lineage.models.relationships import Status, Verdict
+from review.models import Decision, Instalment, Ruling, User
+from review.web.api import Api, Comment, Id, ListApi, Moment, Serializer
+from review.web.csv import csv_response
+from review.web.filters import IdFilter, Text, count_of, filtered
+from review.workbench import deciding
+from review.workbench.queue import EdgeFilter, Edges
+
+MAX_IDS = 200_000
+
+
+def rulings_for(user: User) -> QuerySet[Ruling]:
+    rulings: QuerySet[Ruling] = Ruling.objects.all()
+    return rulings if user.scope is None else rulings.filter(relationship__job__account__in=user.scope)
+
+
+def decisions_for(user: User) -> QuerySet[Decision]:
+    """With their progress. Someone limited to some accounts sees their own, and those that touch those accounts."""
+    waiting = Instalment.objects.filter(decision=OuterRef("pk")).values("decision").annotate(edges=Sum("size"))
+    decisions: QuerySet[Decision] = Decision.objects.annotate(
+        decided=count_of(Ruling.objects.filter(decision=OuterRef("pk"))),
+        waiting=Coalesce(Subquery(waiting.values("edges")), 0),
+        skipped=F("size") - F("decided") - F("waiting"),
+    )
+    if user.scope is None:
+        return decisions
+    return decisions.filter(Q(Exists(rulings_for(user).filter(decision=OuterRef("pk")))) | Q(actor=user.username))
+
+
+class DecisionSerializer(Serializer):
+    id = serializers.IntegerField()
+    at = serializers.DateTimeField()
+    actor = serializers.CharField(help_text="A user's name, or `policy:NAME`.")
+    policy_author = serializers.CharField(allow_blank=True)
+    verdict = serializers.ChoiceField(Verdict.values, allow_blank=True, help_text="Empty for an undo.")
+    comment = serializers.CharField(allow_blank=True)
+    undoes = serializers.IntegerField(source="undoes_id", allow_null=True)
+    decided = serializers.IntegerField(help_text="Edges decided so far.")
+    waiting = serializers.IntegerField(help_text="Edges that the worker has yet to reach.")
+    skipped = serializers.IntegerField(help_text="Edges left alone, because they changed in the meantime.")
+
+
+class SeenSerializer(Serializer):
+    revision = Id()
+    status = serializers.ChoiceField(Status.values)
+
+
+class DecideSerializer(Serializer):
+    relationships = serializers.ListField(child=Id(), required=False, allow_empty=False, max_length=MAX_IDS)
+    filter = serializers.DictField(
+        required=False, help_text="In place of ids: the filters of /relationships/. The status is pending unless given."
+    )
+    verdict = serializers.ChoiceField(Verdict.values)
+    comment = Comment()
+    expected = serializers.DictField(
+        child=SeenSerializer(), default=dict, help_text="By id, what you saw. The answer is 409 if an edge differs."
+    )
+    seen_at = Moment(
+        required=False, help_text="409 if a job's code, or an edge that is not in `expected`, has changed since."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("relationships" in attrs) == ("filter" in attrs):
+            raise ValidationError("Give either `relationships` or `filter`.")
+        return attrs
+
+    def validate_filter(self, given: dict[str, Any]) -> dict[str, str]:
+        # A condition that was dropped in silence would widen the decision.
+        if any(name not in EdgeFilter.base_filters for name in given):
+            raise ValidationError(f"The filters are {', '.join(EdgeFilter.base_filters)}.")
+        text = serializers.CharField(max_length=100_000)
+        try:
+            return {
+                name: text.run_validation(",".join(map(str, value)) if isinstance(value, list) else str(value))
+                for name, value in given.items()
+            }
+        except ValidationError:
+            raise ValidationError("Each filter needs a value: choose at least one.") from None
+
+
+class DecisionFilter(django_filters.FilterSet):  # type: ignore[misc]
+    relationship = IdFilter("rulings__relationship")
+    actor = Text()
+
+
+class DecisionsApi(Api):
+    serializer_class = DecisionSerializer
+
+    def get_queryset(self) -> QuerySet[Decision]:
+        return decisions_for(self.user)
+
+    def made(self, decision: Decision) -> Response:
+        counted: Any = self.get_queryset().get(pk=decision.pk)
+        return self.show(counted, 202 if counted.waiting else 201)
+
+
+class Decisions(DecisionsApi, ListApi):
+    newest_first = True
+    filterset_class = DecisionFilter
+
+    @extend_schema(request=DecideSerializer, responses={201: DecisionSerializer, 202: DecisionSerializer})
+    def post(self, request: Request) -> Response:
+        """Decides all of the edges, or none. A very large decision is answered with 202, and goes on on the worker."""
+        asked = self.body(DecideSerializer)
+        edges = self._edges(asked)
+        items = deciding.items_of(edges, asked["verdict"])
+        if absent := set(asked.get("relationships", ())) - {item.relationship for item in items}:
+            raise ValidationError({"relationships": f"There is no relationship {min(absent)} in your accounts."})
+        if not items:
+            raise ValidationError({"filter": "No edge matches."})
+        self._refuse_changes(edges, items, asked["expected"], asked.get("seen_at"))
+        decision = Decision(actor=self.user.username, verdict=asked["verdict"], comment=asked["comment"])
+        return self.made(deciding.make(decision, items))
+
+    def _edges(self, asked: dict[str, Any]) -> Edges:
+        edges = Relationship.objects.within(self.user.scope)
+        if "relationships" in asked:
+            return edges.filter(pk__among=asked["relationships"])
+        return filtered(EdgeFilter, self.request, edges.live(), {"status": Status.PENDING, **asked["filter"]})
+
+    def _refuse_changes(
+        self, edges: Edges, items: list[deciding.Item], expected: dict[str, Any], seen_at: datetime | None
+    ) -> None:
+        if retired := [item.relationship for item in items if item.seen == Status.RETIRED]:
+            raise deciding.Changed(retired, f"Edge {retired[0]} is retired: its code is gone. Nothing was decided.")
+        recent = set()
+        if seen_at:
+            if rewritten := list(edges.filter(job__code_changed_at__gt=seen_at).values_list("pk", "job__name")):
+                message = f"The code of {rewritten[0][1]} has changed since you looked. Nothing was decided."
+                raise deciding.Changed([pk for pk, _ in rewritten], message)
+            recent = set(edges.filter(changed_at__gt=seen_at).values_list("pk", flat=True))
+
+        def differs(item: deciding.Item) -> bool:
+            seen = expected.get(str(item.relationship))
+            return (seen["revision"], seen["status"]) != item[1:3] if seen else item.relationship in recent
+
+        if moved := [item.relationship for item in items if differs(item)]:
+            raise deciding.Changed(moved)
+
+
+class OneDecision(DecisionsApi):
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(self.get_object())
+
+
+class UndoSerializer(Serializer):
+    comment = Comment()
+
+
+class Undo(DecisionsApi):
+    @extend_schema(request=UndoSerializer, responses={201: DecisionSerializer, 202: DecisionSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """A new decision that puts the edges back. It skips any that changed, or that someone else decided, since."""
+        comment = self.body(UndoSerializer)["comment"]
+        return self.made(deciding.undo(self.get_object(), self.user.username, self.user.scope, comment))
+
+
+def with_edges(rulings: QuerySet[Ruling]) -> QuerySet[Ruling]:
+    ends = ("relationship__source__merged_into", "relationship__target__merged_into")
+    return rulings.select_related("decision", "relationship__job", *ends)
+
+
+class RulingSerializer(Serializer):
+    decision = serializers.IntegerField(source="decision_id")
+    at = serializers.DateTimeField(source="decision.at")
+    actor = serializers.CharField(source="decision.actor")
+    policy_author = serializers.CharField(source="decision.policy_author", allow_blank=True)
+    comment = serializers.CharField(source="decision.comment", allow_blank=True)
+    relationship = serializers.IntegerField(source="relationship_id")
+    revision = serializers.IntegerField(source="revision_id")
+    edge = serializers.SerializerMethodField()
+    before = serializers.ChoiceField(Verdict.values)
+    verdict = serializers.ChoiceField(Verdict.values)
+
+    def get_edge(self, ruling: Ruling) -> str:
+        return deciding.name_of(ruling.relationship)
+
+
+class RulingFilter(django_filters.FilterSet):  # type: ignore[misc]
+    decision = IdFilter()
+    relationship = IdFilter()
+    job_id = IdFilter("relationship__job")
+    actor = Text("decision__actor")
+
+
+class Rulings(ListApi):
+    """What each decision did to each edge."""
+
+    newest_first = True
+    serializer_class = RulingSerializer
+    filterset_class = RulingFilter
+
+    def get_queryset(self) -> QuerySet[Ruling]:
+        return with_edges(rulings_for(self.user))
+
+
+class RulingsCsv(Api):
+    filterset_class = RulingFilter
+
+    def get_queryset(self) -> QuerySet[Ruling]:
+        return with_edges(rulings_for(self.user))
+
+    @extend_schema(responses={(200, "text/csv"): str}, filters=True)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        shape, rulings = RulingSerializer(), self.filter_queryset(self.get_queryset()).order_by("pk")
+        rows = (list(shape.to_representation(ruling).values()) for ruling in rulings.iterator())
+        return csv_response("decisions.csv", list(shape.fields), rows)

@@ -1,0 +1,7 @@
+from tests.review.routes import ANYONE, route
+
+ROUTES = [
+    route("healthz", GET=ANYONE),
+    route("readyz", GET=ANYONE),
+    route("api-schema", GET=ANYONE),
+]
