@@ -1,0 +1,104 @@
+"""boto3 and botocore."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from lineage.analysis.libraries.boto3 import glue, others, queries, s3
+from lineage.analysis.libraries.boto3.service import Client, Errors, Remote, Resource
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Inert, Model, ModelClass, Namespace, exception_type
+
+CLIENTS: dict[str, type[Client]] = {
+    "athena": queries.Athena,
+    "dynamodb": others.DynamoDb,
+    "firehose": others.Streams,
+    "glue": glue.Glue,
+    "kinesis": others.Streams,
+    "rds-data": queries.RdsData,
+    "redshift-data": queries.RedshiftData,
+    "s3": s3.S3,
+    "secretsmanager": others.SecretsManager,
+    "ssm": others.Ssm,
+    "sts": others.Sts,
+}
+_RESOURCES: dict[str, type[Resource]] = {"dynamodb": others.DynamoDbResource, "s3": s3.S3Resource}
+
+
+class Session(Remote):
+    def __init__(self, run: Interpreter, *keys: Any, region_name: Any = None, **options: Any) -> None:
+        super().__init__(run, "boto3", region_name)
+        self._conceal(*keys, **options)
+
+    @property
+    def region_name(self) -> Any:
+        return self._region()
+
+    def client(self, service_name: Any, region_name: Any = None, *_: Any, **options: Any) -> Client:
+        self._conceal(**options)
+        service = str(self.run.text(service_name))
+        return CLIENTS.get(service, Client)(self.run, service, region_name or self.region)
+
+    create_client = client
+
+    def resource(self, service_name: Any, *args: Any, **options: Any) -> Resource:
+        client = self.client(service_name, *args, **options)
+        return _RESOURCES.get(client.service, Resource)(self.run, client)
+
+    def _conceal(self, *keys: Any, **options: Any) -> None:
+        for key in (*keys[:3], *(value for name, value in options.items() if name.startswith("aws_"))):
+            self.run.conceal(key)
+
+
+def _boto3(run: Interpreter) -> Model:
+    session = Session(run)
+    inert = dict.fromkeys(("setup_default_session", "set_stream_logger", "compat", "utils"), Inert(run))
+    members = {"client": session.client, "resource": session.resource, "Session": ModelClass(run, Session)}
+    return Namespace(run, "boto3", {**members, **inert, "DEFAULT_SESSION": session})
+
+
+def _sessions(run: Interpreter) -> Model:
+    session = ModelClass(run, Session)
+    return Namespace(run, "session", {"Session": session, "get_session": session, "Config": Inert(run)})
+
+
+def _transfer(run: Interpreter) -> Model:
+    return Namespace(run, "boto3.s3.transfer", {"TransferConfig": Inert(run), "S3Transfer": _s3_transfer})
+
+
+def _client(run: Interpreter) -> Model:
+    members = {
+        "Config": Inert(run),
+        "BaseClient": ModelClass(run, Client),
+        "ClientError": exception_type("ClientError"),
+    }
+    return Namespace(run, "botocore.client", members)
+
+
+def _s3_transfer(client: s3.S3, *_: Any, **__: Any) -> Model:
+    def upload_file(filename: Any, bucket: Any, key: Any, *_: Any, **__: Any) -> None:
+        client.upload_file(filename, bucket, key)
+
+    def download_file(bucket: Any, key: Any, filename: Any, *_: Any, **__: Any) -> None:
+        client.download_file(bucket, key, filename)
+
+    return Namespace(client.run, "S3Transfer", {"upload_file": upload_file, "download_file": download_file})
+
+
+MODULES: dict[str, Callable[[Interpreter], Any]] = {
+    "boto3": _boto3,
+    "boto3.dynamodb": lambda run: Namespace(run, "boto3.dynamodb"),
+    "boto3.dynamodb.conditions": Inert,
+    "boto3.dynamodb.types": lambda run: Remote(run, "dynamodb"),
+    "boto3.exceptions": lambda run: Errors(run, exception_type("Boto3Error")),
+    "boto3.s3": lambda run: Namespace(run, "boto3.s3"),
+    "boto3.s3.transfer": _transfer,
+    "boto3.session": _sessions,
+    "botocore": lambda run: Namespace(run, "botocore", {"UNSIGNED": Inert(run)}),
+    "botocore.client": _client,
+    "botocore.config": Inert,
+    "botocore.errorfactory": _client,
+    "botocore.exceptions": lambda run: Errors(run, exception_type("BotoCoreError")),
+    "botocore.session": _sessions,
+}

@@ -1,0 +1,156 @@
+"""Glue's client. What the job asks of the catalog is answered from the catalog that the analysis has."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from lineage.analysis.bundle import Table, Unavailable
+from lineage.analysis.frames import types
+from lineage.analysis.libraries.boto3.service import CLIENT_ERROR, Client, Json
+from lineage.analysis.naming import Dataset
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import exception_type
+from lineage.analysis.report import Cause
+from lineage.analysis.text import derived, joined
+from lineage.analysis.unknown import Unknown, Varies, has_hole, unknowns_in
+
+T = TypeVar("T")
+_TABLE_DETAILS = ("CreateTime", "UpdateTime", "CreatedBy", "CatalogId", "Owner", "TableType", "VersionId")
+_STORAGE_DETAILS = ("InputFormat", "OutputFormat", "SerdeInfo", "Compressed", "Parameters")
+
+
+class Glue(Client):
+    def get_table(self, DatabaseName: Any, Name: Any, CatalogId: Any = None, **_: Any) -> Any:
+        run, found = self.run, table_named(self.run, DatabaseName, Name, CatalogId)
+        if found.table:
+            return {"Table": self._table(found.table, DatabaseName, Name)}
+        why = absent(run, found)
+        if run.workspace.exists(found) is False:
+            run.fail(exception_type("EntityNotFoundException", CLIENT_ERROR)(), why)
+        run.doubts += 1
+        location = location_of(run, found)
+        return {"Table": {"Name": Name, "DatabaseName": DatabaseName, why.like(many=True): why, **location}}
+
+    def get_tables(self, DatabaseName: Any, Expression: Any = None, **_: Any) -> Any:
+        found = tables_in(self.run, DatabaseName)
+        if isinstance(found, Unknown):
+            return {
+                "TableList": self._some({"Name": found.like(label="table"), "DatabaseName": DatabaseName, found: found})
+            }
+        if Expression:  # a regular expression, in which a bare `*` is a wildcard too
+            pattern = re.compile(re.sub(r"(?<![.\])])\*", ".*", Expression), re.IGNORECASE)
+            found = [table for table in found if has_hole(Expression) or pattern.fullmatch(table.name)]
+        return {"TableList": [self._table(table, DatabaseName, derived(table.name, (Expression,))) for table in found]}
+
+    def get_databases(self, **_: Any) -> Any:
+        names = asked(self.run, self.run.workspace.bundle.lookups.databases)
+        if isinstance(names, Unknown):
+            return names
+        return {"DatabaseList": [self._open("get_databases", Name=name) for name in names]}
+
+    def get_partitions(self, DatabaseName: Any, TableName: Any, CatalogId: Any = None, **_: Any) -> Any:
+        return {"Partitions": self._some(self.get_partition(DatabaseName, TableName, CatalogId)["Partition"])}
+
+    def get_partition(self, DatabaseName: Any, TableName: Any, CatalogId: Any = None, **_: Any) -> Json:
+        run, found = self.run, table_named(self.run, DatabaseName, TableName, CatalogId)
+        value = run.unknown("it names a partition", Cause.RUNTIME, label="partition", varies=Varies.LISTING)
+        storage = self._storage(found.table, DatabaseName, TableName) if found.table else {}
+        location = storage.get("Location") or repr(absent(run, found))
+        storage["Location"] = joined((location, repr(value)))
+        values = [value.like() for _ in found.table.partition_keys] if found.table else value
+        return {"Partition": self._open("get_partitions", Values=values, StorageDescriptor=storage)}
+
+    def get_connection(self, Name: Any, **_: Any) -> Json:
+        run = self.run
+        found = asked(run, lambda: run.workspace.bundle.lookups.connection(str(Name)), Name)
+        url = None if isinstance(found, Unknown) or not found or not found.url else derived(found.url, (Name,))
+        keys = ("JDBC_CONNECTION_URL", "CONNECTION_URL", "KAFKA_BOOTSTRAP_SERVERS") if url else ()
+        properties = self._open("get_connection", **dict.fromkeys(keys, url))
+        return {"Connection": self._open("get_connection", Name=Name, ConnectionProperties=properties)}
+
+    def create_table(self, DatabaseName: Any, TableInput: Any, CatalogId: Any = None, **_: Any) -> Any:
+        run = self.run
+        table = table_named(run, DatabaseName, run.item(TableInput, "Name"), CatalogId)
+        storage = TableInput.get("StorageDescriptor") if isinstance(TableInput, dict) else None
+        if isinstance(storage, dict):
+            listed = [*run.items(storage.get("Columns") or []), *run.items(TableInput.get("PartitionKeys") or [])]
+            columns = [(run.item(column, "Name"), run.item(column, "Type")) for column in listed]
+            define(run, table, storage.get("Location"), columns)
+        return self._answer("create_table")
+
+    update_table = create_table
+
+    def get_workflow_run_properties(self, **_: Any) -> Json:
+        reason = "it is a property of the workflow's run"
+        return {"RunProperties": self.run.unknown(reason, Cause.RUNTIME, label="property")}
+
+    def _table(self, table: Table, database: Any, name: Any) -> Json:
+        details = {key: self._answer("get_table", key) for key in _TABLE_DETAILS}
+        return self.run.heap.born(
+            {
+                "Name": name,
+                "DatabaseName": database,
+                "StorageDescriptor": self._storage(table, database, name),
+                "PartitionKeys": _columns(table.partition_keys),
+                "Parameters": self._open("get_table", **dict(table.parameters)),
+                **details,
+            }
+        )
+
+    def _storage(self, table: Table, *names: Any) -> Json:
+        unlisted = self.run.unknown(f"the schema of {table.dataset} is not known", Cause.SCHEMA, many=True)
+        return {
+            "Columns": _columns(table.columns) or [unlisted],
+            "Location": derived(f"{table.location}/", names) if table.location else "",
+            **{key: self._answer("get_table", key) for key in _STORAGE_DETAILS},
+        }
+
+
+def table_named(run: Interpreter, database: Any, name: Any, catalog_id: Any = None) -> Dataset:
+    return run.workspace.table(run.text(database), run.text(name), catalog_id=catalog_id and run.text(catalog_id))
+
+
+def tables_in(run: Interpreter, database: Any) -> list[Table] | Unknown:
+    found = asked(run, lambda: run.workspace.bundle.lookups.tables(database.strip().lower()), database)
+    return found or run.unknown(f"no table of the database {run.text(database)} is known", Cause.UNAVAILABLE)
+
+
+def absent(run: Interpreter, table: Dataset) -> Unknown:
+    """Why the catalog says nothing of a table."""
+    why = table.unknown or run.workspace.denied.get(table.name)
+    return (
+        why.like() if why else run.unknown(f"{table.name} is not in the catalog", Cause.UNAVAILABLE, label=table.name)
+    )
+
+
+def location_of(run: Interpreter, table: Dataset) -> Json:
+    """The part of a table's description that says where the job itself has put it."""
+    prefix = next((prefix for prefix, known in run.workspace.locations.items() if known == table), None)
+    rest = absent(run, table)
+    return {"StorageDescriptor": {"Location": f"{prefix}/", rest.like(many=True): rest}} if prefix else {}
+
+
+def define(run: Interpreter, table: Dataset, location: Any, columns: Iterable[tuple[Any, Any]]) -> None:
+    """The job creates or alters a table. A second table over the files of a listed one does not take its name."""
+    workspace, columns = run.workspace, list(columns)
+    if isinstance(location, str) and location:
+        owner = workspace.path(location).table
+        if not owner or not owner.database or owner.dataset == table.name or owner.location != location.rstrip("/"):
+            workspace.register(table, location)
+    if columns and all(isinstance(name, str) and not has_hole(name) for name, _ in columns):
+        workspace.declare(table, [(name, types.parse(run.text(kind))) for name, kind in columns])
+
+
+def asked(run: Interpreter, lookup: Callable[[], T], *names: Any) -> T | Unknown:
+    if vague := [unknown for name in names for unknown in unknowns_in(run.text(name))]:
+        return vague[0].like()
+    try:
+        return lookup()
+    except Unavailable as refusal:
+        return run.unknown(str(refusal), Cause.UNAVAILABLE)
+
+
+def _columns(columns: Iterable[tuple[str, str]]) -> list[Json]:
+    return [{"Name": name, "Type": kind} for name, kind in columns]

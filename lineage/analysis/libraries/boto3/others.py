@@ -1,0 +1,116 @@
+"""The services that hold values that only a run can know, and those that take records."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lineage.analysis.libraries.boto3.service import Client, Json, Resource
+from lineage.analysis.libraries.storage import storage
+from lineage.analysis.naming import Dataset, Server
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown, with_placeholders
+
+
+def secret(run: Interpreter, name: Any) -> Unknown:
+    return run.unknown(f"it comes from the secret {run.text(name)} in Secrets Manager", Cause.RUNTIME, label="secret")
+
+
+def dynamodb_table(run: Interpreter, name: Any, region: Any = None) -> Dataset:
+    region = region or run.workspace.bundle.region
+    return Server.of_aws("dynamodb", region and run.text(region)).dataset(run.text(name))
+
+
+class SecretsManager(Client):
+    def get_secret_value(self, SecretId: Any, **_: Any) -> Json:
+        value = secret(self.run, SecretId)
+        self.run.doubts += 1
+        return self._open("get_secret_value", SecretString=value, SecretBinary=value)
+
+
+class Ssm(Client):
+    def get_parameter(self, Name: Any, **_: Any) -> Json:
+        return self._open("get_parameter", Parameter=self._parameter(Name))
+
+    def get_parameters(self, Names: Any, **_: Any) -> Json:
+        return self._open("get_parameters", Parameters=[self._parameter(name) for name in self.run.items(Names)])
+
+    def _parameter(self, name: Any) -> Json:
+        run, text = self.run, self.run.text(name)
+        run.doubts += 1
+        label = with_placeholders(text).rpartition("/")[2].strip("{}")
+        value = run.unknown(f"it comes from the parameter {text} in Parameter Store", Cause.RUNTIME, label=label)
+        return self._open("get_parameter", Name=name, Value=value)
+
+
+class Sts(Client):
+    def get_caller_identity(self) -> Json:
+        account = self.run.workspace.bundle.account or self._answer("get_caller_identity", "account")
+        return self._open("get_caller_identity", Account=account)
+
+
+class Records(Client):
+    """Takes records one by one. Only those that are made from data are lineage: the rest are bookkeeping."""
+
+    def _put(self, target: Dataset, records: Any) -> Unknown:
+        files = storage(self.run)
+        if files.data_in(records):
+            files.send(records, target)
+        return self._answer("put")
+
+
+class DynamoDb(Records):
+    def put_item(self, TableName: Any, **request: Any) -> Unknown:
+        return self._put(dynamodb_table(self.run, TableName, self.region), request)
+
+    update_item = put_item
+
+    def batch_write_item(self, RequestItems: Json, **_: Any) -> Unknown:
+        for name, items in RequestItems.items():
+            self.put_item(name, Item=items)
+        return self._answer("batch_write_item")
+
+    def get_item(self, TableName: Any, **_: Any) -> Unknown:
+        reason = f"it comes from an item of the DynamoDB table {self.run.text(TableName)}"
+        return self.run.unknown(reason, Cause.RUNTIME, label="item")
+
+    query = scan = get_item
+
+
+class DynamoDbResource(Resource):
+    def Table(self, name: Any) -> DynamoDbTable:
+        return DynamoDbTable(self.run, self.client, name)
+
+    def batch_write_item(self, **request: Any) -> Any:
+        return self.run.call(self.run.attribute(self.client, "batch_write_item"), **request)
+
+
+class DynamoDbTable(Resource):
+    def __init__(self, run: Interpreter, client: Client, name: Any) -> None:
+        super().__init__(run, client)
+        self.table = name
+
+    @property
+    def name(self) -> Any:
+        return self.table
+
+    table_name = name
+
+    def batch_writer(self, *_: Any, **__: Any) -> DynamoDbTable:
+        return self
+
+    def on_attribute(self, name: str) -> Any:
+        operation = self.run.attribute(self.client, name)
+        return lambda **request: self.run.call(operation, TableName=self.table, **request)
+
+
+class Streams(Records):
+    """Kinesis and Firehose."""
+
+    def put_record(self, **request: Any) -> Unknown:
+        run = self.run
+        name = run.text(request.get("StreamName") or request.get("DeliveryStreamName") or request["StreamARN"])
+        server = Server.of_aws(self.service, self.region and run.text(self.region))
+        return self._put(server.dataset(name.rpartition("/")[2], name), request)
+
+    put_records = put_record_batch = put_record

@@ -1,0 +1,75 @@
+"""The services that take SQL: Athena, and the Data APIs of Redshift and RDS."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.libraries import engines
+from lineage.analysis.libraries.boto3.service import Client, Json
+from lineage.analysis.libraries.storage import storage
+from lineage.analysis.naming import Server
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown, Varies
+
+
+class Queries(Client):
+    def _started(self, result: Frame) -> Unknown:
+        """A statement's id, by which the job finds the result again."""
+        reason = "a query's id differs from run to run"
+        identifier = self.run.unknown(reason, Cause.RUNTIME, label="query", varies=Varies.CLOCK)
+        storage(self.run).results[repr(identifier)] = result
+        return identifier
+
+    def _rows(self, identifier: Any) -> Unknown:
+        result = storage(self.run).results.get(self.run.text(identifier))
+        reason = "it depends on the result of a query"
+        return self.run.unknown(reason, Cause.RUNTIME, label="result", carried=(result,) if result else ())
+
+
+class Athena(Queries):
+    def start_query_execution(self, QueryString: Any, QueryExecutionContext: Any = None, **_: Any) -> Json:
+        context = QueryExecutionContext or {}
+        database = context.get("Database") if isinstance(context, dict) else self.run.item(context, "Database")
+        result = engines.execute(self.run, engines.athena(self.run, database), QueryString)
+        return self._open("start_query_execution", QueryExecutionId=self._started(result))
+
+    def get_query_execution(self, QueryExecutionId: Any) -> Json:
+        folder = self._answer("get_query_execution", "results")
+        results = {"OutputLocation": f"s3://{folder}/{self.run.text(QueryExecutionId)}.csv"}
+        execution = self._open("get_query_execution", QueryExecutionId=QueryExecutionId, ResultConfiguration=results)
+        return self._open("get_query_execution", QueryExecution=execution)
+
+    def get_query_results(self, QueryExecutionId: Any, **_: Any) -> Unknown:
+        return self._rows(QueryExecutionId)
+
+    def create_prepared_statement(self, StatementName: str, QueryStatement: str, **_: Any) -> Any:
+        engines.athena(self.run).prepared[StatementName.lower()] = QueryStatement
+        return self._answer("create_prepared_statement")
+
+    update_prepared_statement = create_prepared_statement
+
+
+class RedshiftData(Queries):
+    def execute_statement(self, Sql: Any, **request: Any) -> Json:
+        return self.batch_execute_statement([Sql], **request)
+
+    def batch_execute_statement(self, Sqls: Any, Database: Any = None, **request: Any) -> Json:
+        run = self.run
+        session = engines.redshift(run, request.get("ClusterIdentifier") or request.get("WorkgroupName"), Database)
+        results = [run.call(engines.execute, run, session, sql) for sql in run.items(Sqls)]
+        return self._open("execute_statement", Id=self._started(results[-1]))
+
+    def get_statement_result(self, Id: Any, **_: Any) -> Unknown:
+        return self._rows(Id)
+
+
+class RdsData(Queries):
+    def execute_statement(self, resourceArn: Any, sql: Any, database: Any = None, **_: Any) -> Unknown:
+        """The request does not say whether the cluster runs PostgreSQL or MySQL. Only MySQL has back-ticks."""
+        run = self.run
+        vendor = "mysql" if "`" in run.text(sql) else "postgresql"
+        server = Server.at(run.text(resourceArn).rpartition(":")[2], vendor, run.text(database or ""), "cluster")
+        return self._rows(self._started(engines.execute(run, engines.on_server(run, server), sql)))
+
+    batch_execute_statement = execute_statement

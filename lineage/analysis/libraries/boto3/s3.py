@@ -1,0 +1,199 @@
+"""S3's client, and the buckets and objects of its resource."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lineage.analysis.libraries.boto3.service import Client, Json, Remote, Resource
+from lineage.analysis.libraries.storage import Body, storage
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Model
+from lineage.analysis.text import joined, part_of
+
+
+class S3(Client):
+    def get_object(self, Bucket: Any, Key: Any, **_: Any) -> Json:
+        return self._open("get_object", Body=Body(self.run, self._uri(Bucket, Key)))
+
+    def download_file(self, Bucket: Any, Key: Any, Filename: Any, *_: Any, **__: Any) -> None:
+        storage(self.run).download(self._uri(Bucket, Key), Filename)
+
+    def download_fileobj(self, Bucket: Any, Key: Any, Fileobj: Any, *_: Any, **__: Any) -> None:
+        storage(self.run).download(self._uri(Bucket, Key), Fileobj)
+
+    def put_object(self, Bucket: Any, Key: Any, Body: Any = None, **_: Any) -> Any:
+        if Body is not None and Body not in ("", b""):  # an empty object is a folder or a marker
+            files = storage(self.run)
+            files.put(files.held(Body), self._uri(Bucket, Key))
+        return self._answer("put_object")
+
+    def upload_part(self, Bucket: Any, Key: Any, Body: Any = None, **_: Any) -> Any:
+        return self.put_object(Bucket, Key, Body)
+
+    def upload_file(self, Filename: Any, Bucket: Any, Key: Any, *_: Any, **__: Any) -> None:
+        files = storage(self.run)
+        files.put(files.at(Filename), self._uri(Bucket, Key))
+
+    def upload_fileobj(self, Fileobj: Any, Bucket: Any, Key: Any, *_: Any, **__: Any) -> None:
+        self.put_object(Bucket, Key, Fileobj)
+
+    def copy(self, CopySource: Any, Bucket: Any, Key: Any, *_: Any, **__: Any) -> Any:
+        run, files = self.run, storage(self.run)
+        if isinstance(CopySource, str):
+            end = len(CopySource.partition("?versionId=")[0])
+            source: str = joined(("s3://", part_of(CopySource, int(CopySource.startswith("/")), end)))
+        else:
+            source = self._uri(run.item(CopySource, "Bucket"), run.item(CopySource, "Key"))
+        files.put(files.at(source), self._uri(Bucket, Key))
+        return self._answer("copy_object")
+
+    copy_object = upload_part_copy = copy
+
+    def list_objects_v2(self, Bucket: Any, Prefix: Any = "", Delimiter: Any = "", **_: Any) -> Json:
+        run, files = self.run, storage(self.run)
+        prefix = run.text(Prefix or "")
+        folder = part_of(prefix, 0, prefix.rfind("/") + 1)
+        names = files.keys(self._uri(Bucket, folder).rstrip("/"), prefix[len(folder) :])
+        if names is None:
+            key = files.any_key(prefix)
+            count = self._answer("list_objects_v2", "KeyCount")
+            contents = self._some(self._open("list_objects_v2", Key=key))
+            folders = self._some({"Prefix": joined((key, Delimiter or "/"))})
+        else:
+            nested = dict.fromkeys(name.partition("/")[0] for name in names if Delimiter and "/" in name)
+            keys = [joined((folder, name)) for name in names if not (Delimiter and "/" in name)]
+            contents = [self._open("list_objects_v2", Key=key) for key in keys]
+            folders = [{"Prefix": joined((folder, name, "/"))} for name in nested]
+        page = {"Contents": contents, "CommonPrefixes": folders, "KeyCount": count if names is None else len(names)}
+        return run.heap.born({**page, "Name": Bucket, "Prefix": prefix, "IsTruncated": False})
+
+    list_objects = list_objects_v2
+
+    def select_object_content(self, Bucket: Any, Key: Any, **_: Any) -> Any:
+        files = storage(self.run)
+        return self._answer("select_object_content").like(carried=(files.frame(files.at(self._uri(Bucket, Key))),))
+
+    def _uri(self, bucket: Any, key: Any) -> str:
+        return joined(("s3://", self.run.text(bucket), "/", self.run.text(key)))
+
+
+class S3Resource(Resource):
+    client: S3
+
+    def Bucket(self, name: Any) -> S3Bucket:
+        return S3Bucket(self.run, self.client, name)
+
+    def Object(self, bucket_name: Any, key: Any) -> S3Object:
+        return S3Object(self.run, self.client, bucket_name, key)
+
+    ObjectSummary = Object
+
+
+class S3Bucket(Resource):
+    client: S3
+
+    def __init__(self, run: Interpreter, client: S3, name: Any) -> None:
+        super().__init__(run, client)
+        self.bucket = name
+
+    @property
+    def name(self) -> Any:
+        return self.bucket
+
+    @property
+    def objects(self) -> Objects:
+        return Objects(self.run, self, {})
+
+    object_versions = objects
+
+    def Object(self, key: Any) -> S3Object:
+        return S3Object(self.run, self.client, self.bucket, key)
+
+    def put_object(self, Key: Any, Body: Any = None, **_: Any) -> S3Object:
+        self.client.put_object(self.bucket, Key, Body)
+        return self.Object(Key)
+
+    def upload_file(self, Filename: Any, Key: Any, *_: Any, **__: Any) -> None:
+        self.client.upload_file(Filename, self.bucket, Key)
+
+    def upload_fileobj(self, Fileobj: Any, Key: Any, *_: Any, **__: Any) -> None:
+        self.client.upload_fileobj(Fileobj, self.bucket, Key)
+
+    def download_file(self, Key: Any, Filename: Any, *_: Any, **__: Any) -> None:
+        self.client.download_file(self.bucket, Key, Filename)
+
+    def download_fileobj(self, Key: Any, Fileobj: Any, *_: Any, **__: Any) -> None:
+        self.client.download_fileobj(self.bucket, Key, Fileobj)
+
+    def copy(self, CopySource: Any, Key: Any, *_: Any, **__: Any) -> None:
+        self.client.copy(CopySource, self.bucket, Key)
+
+
+class Objects(Remote):
+    def __init__(self, run: Interpreter, bucket: S3Bucket, request: Json) -> None:
+        super().__init__(run, "s3")
+        self.bucket, self.request = bucket, request
+
+    def filter(self, **request: Any) -> Objects:
+        return Objects(self.run, self.bucket, {**self.request, **request})
+
+    def all(self, *_: Any, **__: Any) -> Objects:
+        return self
+
+    limit = page_size = all
+
+    def pages(self) -> list[Model]:
+        return [self]
+
+    def on_iterate(self) -> list[Any]:
+        contents = self.bucket.client.list_objects_v2(self.bucket.name, **self.request)["Contents"]
+        found = [self.bucket.Object(item["Key"]) for item in contents]
+        return self.run.heap.doubt(found) if self.run.heap.is_uncertain(contents) else found
+
+
+class S3Object(Resource):
+    client: S3
+
+    def __init__(self, run: Interpreter, client: S3, bucket: Any, key: Any) -> None:
+        super().__init__(run, client)
+        self.place = bucket, key
+
+    @property
+    def bucket_name(self) -> Any:
+        return self.place[0]
+
+    @property
+    def key(self) -> Any:
+        return self.place[1]
+
+    def Object(self) -> S3Object:
+        return self
+
+    def Bucket(self) -> S3Bucket:
+        return S3Bucket(self.run, self.client, self.bucket_name)
+
+    def get(self, **_: Any) -> Json:
+        return self.client.get_object(*self.place)
+
+    def put(self, Body: Any = None, **_: Any) -> Any:
+        return self.client.put_object(*self.place, Body)
+
+    def upload_file(self, Filename: Any, *_: Any, **__: Any) -> None:
+        self.client.upload_file(Filename, *self.place)
+
+    def upload_fileobj(self, Fileobj: Any, *_: Any, **__: Any) -> None:
+        self.client.upload_fileobj(Fileobj, *self.place)
+
+    def download_file(self, Filename: Any, *_: Any, **__: Any) -> None:
+        self.client.download_file(*self.place, Filename)
+
+    def download_fileobj(self, Fileobj: Any, *_: Any, **__: Any) -> None:
+        self.client.download_fileobj(*self.place, Fileobj)
+
+    def copy(self, CopySource: Any, *_: Any, **__: Any) -> Any:
+        return self.client.copy(CopySource, *self.place)
+
+    copy_from = copy
+
+    def on_attribute(self, name: str) -> Any:
+        return self._answer("head_object", name)  # its size or date, or an action such as `delete`

@@ -1,0 +1,130 @@
+"""What all of boto3's clients and resources share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lineage.analysis.libraries.storage import storage
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Inert, Model, Namespace, exception_type
+from lineage.analysis.python.values import MISSING
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown
+
+Json = dict[Any, Any]
+CLIENT_ERROR = exception_type("ClientError")
+
+
+class Remote(Model):
+    """An object of an AWS service. A call that no subclass defines has an answer that only a run can know."""
+
+    def __init__(self, run: Interpreter, service: str, region: Any = None) -> None:
+        super().__init__(run)
+        self.service, self.region = service, region or run.workspace.bundle.region
+
+    def on_attribute(self, name: str) -> Any:
+        if name.startswith("_"):
+            return MISSING
+
+        def operation(*args: Any, **kwargs: Any) -> Unknown:
+            return self._answer(name).like(carried=storage(self.run).data_in((args, kwargs)))
+
+        return operation
+
+    def on_merge(self, other: Remote) -> Any:
+        return self if vars(self) == vars(other) else None
+
+    def describe(self) -> str:
+        return self.service
+
+    def _answer(self, operation: str, label: str = "") -> Unknown:
+        reason = f"it comes from `{self.service}.{operation}`, whose answer exists only in a run"
+        return self.run.unknown(reason, Cause.RUNTIME, label=label or operation)
+
+    def _open(self, operation: str, **known: Any) -> Json:
+        """A part of an answer, with more keys than those that are known."""
+        others = self._answer(operation)
+        return self.run.heap.born({**known, others.like(many=True): others})
+
+    def _some(self, item: Any) -> list[Any]:
+        """A list of any length, of items like this one."""
+        return self.run.heap.doubt(self.run.heap.born([item]))
+
+    def _region(self) -> Any:
+        return self.region or self.run.unknown("the job's Region is not known", Cause.RUNTIME, label="region")
+
+
+class Client(Remote):
+    @property
+    def exceptions(self) -> Errors:
+        return Errors(self.run, CLIENT_ERROR)
+
+    @property
+    def meta(self) -> Namespace:
+        return Namespace(self.run, "meta", {"region_name": self._region(), "events": Inert(self.run)})
+
+    def get_paginator(self, operation_name: str) -> Paginator:
+        return Paginator(self.run, self.run.attribute(self, operation_name))
+
+    def get_waiter(self, waiter_name: str) -> Inert:
+        return Inert(self.run)
+
+
+class Resource(Remote):
+    def __init__(self, run: Interpreter, client: Client) -> None:
+        super().__init__(run, client.service, client.region)
+        self.client = client
+
+    @property
+    def meta(self) -> Namespace:
+        return Namespace(self.run, "meta", {"client": self.client})
+
+
+class Errors(Model):
+    """A module of exceptions. botocore makes those of a service from its description, so any name is one."""
+
+    def __init__(self, run: Interpreter, base: type[BaseException]) -> None:
+        super().__init__(run)
+        self.base = base
+
+    def on_attribute(self, name: str) -> Any:
+        if name in ("ClientError", "BotoCoreError"):
+            return exception_type(name)
+        return exception_type(str(name), self.base) if name[:1].isupper() else MISSING
+
+    def on_star_import(self) -> list[str]:
+        return ["BotoCoreError", "ClientError", "NoCredentialsError", "ParamValidationError", "WaiterError"]
+
+
+class Paginator(Model):
+    def __init__(self, run: Interpreter, operation: Any) -> None:
+        super().__init__(run)
+        self.operation = operation
+
+    def paginate(self, PaginationConfig: Any = None, **request: Any) -> Pages:
+        return Pages(self.run, self.run.call(self.operation, **request))
+
+
+class Pages(Model):
+    """Every answer comes as one page."""
+
+    def __init__(self, run: Interpreter, page: Any) -> None:
+        super().__init__(run)
+        self.page = page
+
+    def build_full_result(self) -> Any:
+        return self.page
+
+    def search(self, expression: str) -> Any:
+        """JMESPath, as far as `List[].Field`. The items that a filter would leave out are kept, as doubtful."""
+        run = self.run
+        name, _, rest = expression.partition("[")
+        condition, _, field = rest.rpartition("]")
+        found = run.items(run.item(self.page, name.strip()))
+        if field and not field.strip(". ").isidentifier():
+            return run.unknown("this JMESPath expression is not modelled")
+        chosen = [run.item(item, field.strip(". ")) for item in found] if field else list(found)
+        return run.heap.doubt(chosen) if "?" in condition or run.heap.is_uncertain(found) else chosen
+
+    def on_iterate(self) -> list[Any]:
+        return [self.page]

@@ -1,0 +1,250 @@
+"""S3 objects and local files, as the libraries without Spark move them: what each holds, and what sending it writes."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from lineage.analysis.bundle import Unavailable, s3_uri
+from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.frames.values import Read, Value
+from lineage.analysis.naming import Dataset
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Model
+from lineage.analysis.report import Cause
+from lineage.analysis.text import content_of, joined, locate, rests_on
+from lineage.analysis.unknown import HOLE, Unknown, Varies, has_hole, unknowns_in, with_placeholders
+
+_SERIALISED = "it is the content of a frame"
+_INSTRUCTIONS = (
+    *(".sql", ".hql", ".ddl", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template", ".py"),
+    *(".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".config", ".properties", ".avsc"),
+)
+# JSON, CSV and plain text can be either data or configuration, and only the path tells.
+_CONFIGURING = re.compile(
+    r"(?i)(?<![a-z])(?:conf|config|configuration|schema|mapping|spec|rule|param|parameter|setting|sql|querie|definition"
+    r"|pipeline|template)s?(?![a-z])"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """The content of an S3 object, unchanged."""
+
+    uri: str
+
+
+class Storage:
+    """What the job has put where. There is one in a run."""
+
+    def __init__(self, run: Interpreter) -> None:
+        self.run = run
+        self.local: dict[str, Any] = {}
+        """By path: the content of the local files that these libraries wrote."""
+        self.results: dict[str, Frame] = {}
+        """By the hole of its id: the result of a query, which Athena leaves in a file of that name."""
+        self._unread: dict[tuple[str, str], str] = {}
+
+    # What a file holds
+
+    def content(self, uri: str) -> str | Unknown:
+        """The text of SQL or configuration. Data is never fetched."""
+        run, shown = self.run, with_placeholders(s3_uri(uri))
+        if (result := self._result(uri)) is not None:
+            return self.serialised(result)
+        if vague := unknowns_in(uri):
+            reason, cause = f"the path {shown} is not fully known, as {vague[0].reason}", vague[0].cause
+        elif self.is_data(uri):
+            reason, cause = f"{shown} holds data, and data is never read", Cause.RUNTIME
+        else:
+            try:
+                return content_of(run.files.open(uri), rests_on(uri))
+            except Unavailable as refusal:
+                reason, cause = str(refusal), Cause.UNAVAILABLE
+        source = run.workspace.path(uri)
+        read = Read(source, run.span, run.branches.assumed)
+        carried = () if _configures(uri) else (Frame.of(read, run.workspace.schema(source)),)
+        self._unread[reason, "content"] = uri
+        run.doubts += 1
+        return run.unknown(reason, cause, label="content", carried=carried)
+
+    def is_data(self, uri: str) -> bool:
+        """Whether a path is certain to hold data: it is among a table's files."""
+        return not uri.lower().endswith(_INSTRUCTIONS) and "://" not in self.run.workspace.path(uri).name
+
+    def serialised(self, frame: Frame) -> Unknown:
+        """A frame as CSV, JSON or Parquet. Whatever buffer or encoding it goes through, `held` finds it again."""
+        return self.run.unknown(_SERIALISED, Cause.RUNTIME, label="content", carried=(frame,))
+
+    def held(self, body: Any) -> Any:
+        """What some bytes or a file object hold: `Stored`, a `Frame`, or else the job's own value."""
+        run = self.run
+        if isinstance(body, Body):
+            return self._result(body.uri) or Stored(body.uri)
+        if not isinstance(body, str | bytes | Unknown | Stored | Frame | None):
+            reader = run.attribute(body, "getvalue", None) or run.attribute(body, "read", None)
+            body = run.call(reader) if reader else body
+        if isinstance(body, bytes):
+            body = body.decode(errors="replace")
+        if isinstance(body, str) and HOLE.fullmatch(body.strip()):
+            body = unknowns_in(body)[0]
+        if isinstance(body, Unknown):
+            frames = [item for item in body.carried if isinstance(item, Frame)]
+            if body.reason == _SERIALISED and len(frames) == 1:
+                return frames[0]
+            if uri := self._unread.get((body.reason, body.label)):
+                return Stored(uri)
+        elif (span := locate(body)) and span.source.text.strip() == body.strip() and "!" not in span.source.uri:
+            return Stored(span.source.uri)
+        return body
+
+    def at(self, path: Any) -> Any:
+        """As `held`, of whatever the job names by an S3 or local path, or hands over as a file object."""
+        if isinstance(path, Unknown) and isinstance(found := self.held(path), Stored | Frame):
+            return found
+        if (name := self.path(path)) is None:
+            return self.held(path)
+        if is_remote(name):
+            return self._result(name) or Stored(name)
+        if (key := posixpath.normpath(name)) in self.local:
+            return self.local[key]
+        try:
+            return Stored(self.run.files.resolve(name))
+        except Unavailable:
+            opener = self.run.attribute(self.run.importer.library("builtins"), "open")
+            return self.held(self.run.call(opener, name))
+
+    def path(self, value: Any) -> str | None:
+        """None for a file object."""
+        if isinstance(value, str | Unknown):
+            return self.run.text(value)
+        is_path = isinstance(value, Model) and self.run.attribute(value, "write", None) is None
+        return value.on_text() if is_path and isinstance(value.on_text(), str) else None
+
+    def frame(self, held: Any) -> Frame:
+        """Reads what `held` or `at` gave as a table."""
+        run = self.run
+        if isinstance(held, Stored):
+            return run.workspace.read(run.workspace.path(held.uri), run.span)
+        if isinstance(held, Frame):
+            return held
+        frames = [item for item in run.carried(held) if isinstance(item, Frame)]
+        vague = next(run.unknowns(held), None)
+        return Frame.opaque(vague or run.unknown("the job makes the content itself"), frames)
+
+    def keys(self, folder: str, start: str = "") -> list[str] | None:
+        """The names under a folder that begin with `start`, if they are SQL and configuration. None for data."""
+        if has_hole(folder + start) or self.is_data(folder + "/" + start):
+            return None
+        try:
+            names = [name for name in self.run.files.members(s3_uri(folder)) if name.startswith(start)]
+        except Unavailable:
+            return None
+        telling = [name for name in names if not name.lower().endswith((".md", ".keep", ".gitkeep", "$folder$"))]
+        return names if telling and all(_configures(f"{folder}/{name}") for name in telling) else None
+
+    def any_key(self, prefix: str) -> str:
+        """What stands for each key of a listing of data."""
+        rest = self.run.unknown("it comes from a listing of S3", Cause.RUNTIME, label="key", varies=Varies.LISTING)
+        return joined((prefix, repr(rest)))
+
+    # Moving it
+
+    def download(self, uri: str, destination: Any) -> None:
+        """To a local path, or into a file object."""
+        if (name := self.path(destination)) is None:
+            self.run.call(self.run.attribute(destination, "write"), self.content(uri))
+            return
+        self._keep(name, self._result(uri) or Stored(uri))
+        if not has_hole(uri) and not self.is_data(uri):
+            self.run.files.download(uri, name)
+
+    def save(self, frame: Frame, destination: Any, partitions: Iterable[str] = (), replaces: bool = True) -> None:
+        """Writes a frame to an S3 path, a local path or a file object."""
+        run = self.run
+        if (name := self.path(destination)) is None:
+            run.call(run.attribute(destination, "write"), self.serialised(frame))
+        elif is_remote(name):
+            target = run.workspace.path(name)
+            replaces = replaces and not target.table
+            run.workspace.write(target, frame, run.span, replaces=replaces, partitions=partitions)
+        else:
+            self._keep(name, frame)
+
+    def put(self, held: Any, uri: str) -> None:
+        """Uploads what `held` or `at` gave."""
+        workspace = self.run.workspace
+        if isinstance(held, Frame):
+            self.save(held, uri)
+        elif isinstance(held, Stored):
+            source, target = workspace.path(held.uri), workspace.path(uri)
+            if source != target:  # files that move within a dataset flow nowhere
+                workspace.copy(source, target, self.run.span)
+        else:
+            self.send(held, workspace.path(uri))
+
+    def send(self, value: Any, target: Dataset) -> None:
+        """A write of something that the job put together in Python."""
+        run = self.run
+        run.workspace.write(target, Frame((), Rows()), run.span, whole=False)
+        if data := self.data_in(value):
+            reason = f"what is written to {target.name} is made from data by Python code that is not followed"
+            run.workspace.gap(run.unknown(reason, carried=data), target)
+
+    def data_in(self, value: Any) -> tuple[Any, ...]:
+        return tuple(item for item in self.run.carried(value) if isinstance(item, Frame | Value))
+
+    def _keep(self, path: str, content: Any) -> None:
+        self.run.heap.touch(self.local)
+        self.local[posixpath.normpath(path)] = content
+
+    def _result(self, uri: str) -> Frame | None:
+        return next((frame for hole, frame in self.results.items() if hole in uri), None)
+
+
+class Body(Model):
+    """An S3 object, open for reading. It is fetched only if the job asks for its content."""
+
+    def __init__(self, run: Interpreter, uri: str) -> None:
+        super().__init__(run)
+        self.uri = uri
+
+    def read(self, *_: Any, **__: Any) -> str | Unknown:
+        return storage(self.run).content(self.uri)
+
+    def readlines(self, *_: Any) -> Any:
+        return self.iter_lines(keepends=True)
+
+    def iter_lines(self, chunk_size: Any = None, keepends: bool = False) -> Any:
+        return self.run.call(self.run.attribute(self.read(), "splitlines"), keepends)
+
+    def iter_chunks(self, *_: Any, **__: Any) -> list[Any]:
+        return [self.read()]
+
+    def close(self) -> None:
+        pass
+
+    def on_attribute(self, name: str) -> Any:
+        return self if name == "_raw_stream" else super().on_attribute(name)
+
+    def on_iterate(self) -> Any:
+        return self.readlines()
+
+
+def storage(run: Interpreter) -> Storage:
+    return run.shared(Storage)
+
+
+def is_remote(path: str) -> bool:
+    """A path that starts with an unknown is taken to be on S3, where a job's lasting files are."""
+    if has_hole(path[:1]):
+        return not unknowns_in(path[:1])[0].varies  # a temporary folder differs from run to run
+    return "://" in path and not path.startswith("file://")
+
+
+def _configures(uri: str) -> bool:
+    key = s3_uri(uri).removeprefix("s3://").partition("/")[2].lower()
+    return key.endswith(_INSTRUCTIONS) or (key.endswith((".json", ".txt", ".csv")) and bool(_CONFIGURING.search(key)))
