@@ -15,6 +15,7 @@ import botocore.session
 from botocore.config import Config
 from botocore.credentials import CredentialProvider, CredentialResolver, DeferredRefreshableCredentials
 from botocore.exceptions import BotoCoreError, ClientError, ConnectionError, NoCredentialsError
+from botocore.loaders import create_loader
 
 from lineage.analysis.report import Json
 
@@ -22,6 +23,7 @@ _DENIED = {"403", "AccessDenied", "AccessDeniedException", "AllAccessDisabled", 
 _MISSING = {"404", "EntityNotFoundException", "InvalidObjectState", "InvalidRange", "NoSuchBucket", "NoSuchKey"}
 _EXPIRED = {"ExpiredToken", "ExpiredTokenException"}
 _UNKNOWN_CALLER = {"InvalidAccessKeyId", "InvalidClientTokenId", "SignatureDoesNotMatch", "UnrecognizedClientException"}
+_SERVICE_MODELS = create_loader()  # shared, since each session would parse megabytes of JSON again
 _S3_ACTIONS = {"get_object": "GetObject", "head_object": "GetObject", "list_objects_v2": "ListBucket"}
 
 
@@ -106,12 +108,10 @@ class Access:
             return self._clients[service]
 
     def _new_session(self) -> boto3.Session:
-        core = botocore.session.Session()
-        if self._role_arn:
-            sts = _client(boto3.Session(region_name=self.region), "sts")
-            role = _AssumedRole(sts, self._role_arn, self._external_id)
-            core.register_component("credential_provider", CredentialResolver([role]))
-        return boto3.Session(botocore_session=core, region_name=self.region)
+        ambient = _session(self.region)
+        if not self._role_arn:
+            return ambient
+        return _session(self.region, _AssumedRole(_client(ambient, "sts"), self._role_arn, self._external_id))
 
 
 class _AssumedRole(CredentialProvider):
@@ -139,6 +139,15 @@ class _AssumedRole(CredentialProvider):
             "token": given["SessionToken"],
             "expiry_time": given["Expiration"].isoformat(),
         }
+
+
+def _session(region: str, credentials: CredentialProvider | None = None) -> boto3.Session:
+    core = botocore.session.Session()
+    if credentials:
+        core.register_component("credential_provider", CredentialResolver([credentials]))
+    session = boto3.Session(botocore_session=core, region_name=region)
+    core.register_component("data_loader", _SERVICE_MODELS)
+    return session
 
 
 def _client(session: boto3.Session, service: Any) -> Any:
