@@ -12,7 +12,7 @@ from lineage.graph.impacts import impact_on
 from lineage.graph.reach import Impact, Step, paths_of
 from lineage.graph.tags import held, spread
 from lineage.graph.walk import Walk
-from lineage.models import Access, Category, Dataset, Job, Origin, Publication, Scope
+from lineage.models import Access, Category, Claim, Dataset, Job, Origin, Publication, Scope
 from lineage.store.claims import claim_of
 from lineage.store.identity import Names
 from lineage.store.recording import ends_of, written_by
@@ -64,8 +64,9 @@ class Check:
 
     @property
     def safe(self) -> bool:
-        """A version that could not be read is not known to be safe."""
-        breaks = any(change.impact and (change.impact.items or change.impact.hidden) for change in self.removed)
+        """A version that could not be read is not known to be safe. Nor is one that lost sight of a used column."""
+        impacts = (change.impact for change in (*self.removed, *self.unverified))
+        breaks = any(impact and (impact.items or impact.hidden) for impact in impacts)
         return not (self.failed or breaks or self.spreads or self.hidden)
 
     def to_json(self) -> Json:
@@ -182,9 +183,10 @@ class _Comparison:
         for access in writes:
             sets[access.key][self.now.node(access.dataset_id)] = access
         key = min(sets, key=lambda key: len(self.written ^ sets[key].keys()), default="")
-        publications = Publication.objects.at().filter(
-            relationship__job=job, relationship__claims__origin=Origin.STATIC, relationship__claims__key=key
-        )
+        claims = Claim.objects.filter(relationship__job=job, origin=Origin.STATIC, key=key)
+        if job.coverage != Job.Coverage.FAILED:  # what a gap already hides is no change
+            claims = claims.filter(unseen=False)
+        publications = Publication.objects.at().filter(relationship__in=claims.values("relationship"))
         rows = list(publications.values_list(*ARC_FIELDS, "revision__fingerprints"))
         self.now.learn(dataset for row in rows for dataset in (row[5], row[7]))
         version = Version()
@@ -208,6 +210,7 @@ class _Comparison:
             revision = self.old.arcs[way].revision if claim.fingerprint in self.old.fingerprints.get(way, ()) else 0
             version.add(Arc(-stand_in, revision, job, account, way[2], way[0], way[1]), {claim.fingerprint})
             self.kinds[-stand_in] = claim.kind
+        version.types |= {self.place(gap.target): None for gap in self.report.gaps if gap.target}
         for output in self.report.outputs:
             node = self.place(output.dataset).dataset
             version.types |= {Place(node, column_name(name)): type for name, type in output.columns}

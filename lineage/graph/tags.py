@@ -77,7 +77,7 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
     rows = list(ends[: _FEW + 1])
     if len(rows) <= _FEW:
         walk.learn(dataset for row in rows for dataset in (row[1], row[3]))
-        asked = {Place(walk.node(row[at]), row[at + 1]) for row in rows for at in (1, 3)}
+        asked = {walk.place(Place(*end)) for row in rows for end in (row[1:3], row[3:])}
         holders = {place for hops in held(walk, asked, name).values() for place in hops}
     else:
         tags = _seeds(walk, _tags(name)).items()

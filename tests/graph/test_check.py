@@ -69,10 +69,13 @@ def test_changes_are_described_and_break_nothing():
     assert result.safe
 
 
-def test_a_gap_is_not_a_removal_and_a_failure_is_not_safe():
+def test_a_gap_or_a_failure_is_not_a_removal_and_not_safe_either():
     hidden, failed = check(TABLE, ID, KEY, gap("mart.b"), columns=None), check(gap(), columns=None, failed=True)
-    assert (said(hidden), hidden.safe) == ({"unverified": ["constant", "total"]}, True)
+    assert (said(hidden), hidden.safe) == ({"unverified": ["constant", "total"]}, False)
     assert (failed.removed, failed.safe) == ([], False)
+    assert check(TABLE, ID, KEY, gap("mart.b:total")).safe
+    publish(TABLE, ID, KEY, gap("mart.b"))
+    assert check(TABLE, ID, KEY, gap("mart.b"), columns=None).safe
 
 
 def test_tagged_data_spreads_to_a_new_place_and_nothing_is_stored(each_graph):

@@ -48,9 +48,9 @@ def test_the_loop_publishes_with_no_reader_and_mends_an_emptied_neo4j(cypher, he
         loop.start()
     try:
         publish(*fan("b"))
-        wait_until(lambda: held() == ["d.b"] and not graph.status().rebuilding, 20)
+        assert wait_until(lambda: held() == ["d.b"] and not graph.status().rebuilding, 20)
         cypher("MATCH (n) DETACH DELETE n")
-        wait_until(lambda: held() == ["d.b"], 20)
+        assert wait_until(lambda: held() == ["d.b"], 20)
     finally:
         stop.set()
         for loop in loops:
