@@ -5,8 +5,10 @@ from __future__ import annotations
 import importlib.util
 import io
 import posixpath
+import re
 import zipfile
 import zlib
+from contextlib import suppress
 
 from lineage.analysis import limits
 from lineage.analysis.bundle import Bundle, Unavailable, s3_uri
@@ -20,6 +22,11 @@ TEXT = (
     *(".avsc", ".xml", ""),
 )
 """The kinds of file that can be code, SQL or configuration. Any other is data, and is never fetched."""
+
+
+def _local_path(path: str) -> str:
+    """One spelling of a local path: from the working directory, where it is inside that."""
+    return f"{posixpath.normpath(posixpath.join('/tmp', path))}/".removeprefix("/tmp/").rstrip("/")
 
 
 class Files:
@@ -74,10 +81,9 @@ class Files:
         path = str(path).removeprefix("file://")
         if s3_uri(path).startswith("s3://"):
             return s3_uri(path)
-        path = posixpath.normpath(path)
-        if path in self._downloads:
-            return self._downloads[path]
-        parts = path.split("/")
+        parts = _local_path(path).split("/")
+        if uri := self._downloads.get("/".join(parts)):
+            return uri
         for index, part in enumerate(parts):
             if uri := self._downloads.get("/".join(parts[: index + 1])) or self._local.get(part):
                 inside = "/".join(parts[index + 1 :])
@@ -96,7 +102,49 @@ class Files:
 
     def download(self, uri: str, path: str) -> None:
         """From now on a local path holds an S3 object, or the unpacked members of an archive."""
-        self._downloads[posixpath.normpath(path)] = s3_uri(uri)
+        self._downloads[_local_path(path)] = s3_uri(uri)
+
+    def link(self, path: str, copy: str) -> None:
+        """The job copies one of its files, or unpacks one of its archives."""
+        with suppress(Unavailable):
+            uri = self.resolve(path)
+            if self._is_archive(uri) and not copy.lower().endswith(ARCHIVES):
+                for top in {name.partition("/")[0] for name in self.members(uri)}:
+                    self.download(self.within(uri, top), posixpath.join(copy, top))
+            else:
+                self.download(uri, copy)
+
+    def exists(self, path: str) -> bool:
+        """Whether a local path is one of the job's files."""
+        try:
+            uri = self.resolve(path)
+            if uri in (*self._local.values(), *self._downloads.values()):
+                return True
+            folder, name = re.split(r"[!/](?=[^!/]*$)", uri)
+            return not path.startswith("s3") and name in self.members(folder)
+        except Unavailable:
+            return False
+
+    def under(self, folder: str) -> list[str]:
+        """The relative paths of the job's files in a local folder or archive."""
+        folder = _local_path(folder)
+        prefix = folder and f"{folder}/"
+        found = []
+        for path, uri in (*self._local.items(), *self._downloads.items()):
+            if path.startswith(prefix):
+                inside = [] if uri.lower().endswith(ARCHIVES) else self._inside(uri)
+                found += [f"{path}/{name}".removeprefix(prefix) for name in inside] or [path.removeprefix(prefix)]
+        with suppress(Unavailable):
+            found += [] if folder.startswith("s3") else self._inside(self.resolve(folder))
+        return found
+
+    def _inside(self, uri: str) -> list[str]:
+        if posixpath.splitext(uri.rpartition("!")[2])[1].lower() not in ("", *ARCHIVES):
+            return []
+        try:
+            return [name for name in self.members(uri) if name and not name.endswith("/")]
+        except Unavailable:
+            return []
 
     def members(self, container: str) -> list[str]:
         """The relative names of the files in an archive or under a prefix."""

@@ -45,6 +45,8 @@ def call(run: Interpreter, function: Any, args: tuple[Any, ...], kwargs: dict[st
     if kind is Class:
         return classes.instantiate(run, function, args, kwargs)
     if kind is Descriptor:
+        if function.as_given:
+            return function.function(*args, **kwargs)
         return call(run, function.function, args, kwargs)
     if kind is Instance:
         return call(run, run.special(function, "__call__") or run.unknown_of(function), args, kwargs)

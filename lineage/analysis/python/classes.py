@@ -66,8 +66,8 @@ def bind(run: Interpreter, member: Any, of: Instance | Class) -> Any:
         if member.kind == "classmethod":
             return Partial(run, member.function, (of.cls if isinstance(of, Instance) else of,))
         if isinstance(of, Class):
-            return member if member.kind == "property" else member.function
-        return run.call(member.function, of) if member.kind == "property" else Partial(run, member.function, (of,))
+            return member
+        return run.call(member.function, of) if member.kind == "property" else Partial(run, member, (of,))
     if getter := run.special(member, "__get__"):
         return run.call(getter, *((of, of.cls) if isinstance(of, Instance) else (None, of)))
     return Partial(run, member, (of,)) if isinstance(member, Function) and isinstance(of, Instance) else member
@@ -115,6 +115,18 @@ def inherited(run: Interpreter, of: Super, name: str) -> Any:
     if unwrapped(instance) is not instance:
         return run.attribute(unwrapped(instance), name, None) or MISSING
     return (lambda *_, **__: None) if name.startswith("__") else MISSING
+
+
+def type_of(run: Interpreter, value: Any) -> Any:
+    if isinstance(value, Instance):
+        return value.cls
+    if isinstance(value, Model):
+        return ModelClass(run, type(value))
+    if isinstance(value, Class):
+        return type if (metaclass := lookup(value.order, "__metaclass__")) is MISSING else metaclass
+    if value is None or isinstance(value, BaseException) or native.is_safe(type(value)):
+        return str if isinstance(value, str) else type(value)
+    return value.derived.setdefault("type", value.like()) if isinstance(value, Unknown) else run.unknown_of(value)
 
 
 def is_instance(run: Interpreter, value: Any, kinds: Any) -> Any:

@@ -50,7 +50,7 @@ def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
         if isinstance(of, dict):
             return _value(run, of, key, default, run.special(owner, "__missing__"))
         if isinstance(of, list | tuple) and isinstance(key, Unknown):
-            return _any_of(run, key, of)
+            return any_of(run, key, of)
         if isinstance(of, str):
             return strings.sliced(run, of, key)
         return _element(run, of, key)
@@ -67,7 +67,7 @@ def _value(run: Interpreter, of: dict[Any, Any], key: Any, default: Any, on_miss
             _mark_chosen(of[key], parameters, depth=4)
         return of[key]
     if is_vague(key) and not isinstance(of, defaultdict):
-        return _any_of(run, key, [*of.values(), *([] if default is MISSING else [default])])
+        return any_of(run, key, [*of.values(), *([] if default is MISSING else [default])])
     if vague := next((known for known in of if is_vague(known)), None):
         return run.unknown_of(vague, of[vague])
     if default is not MISSING:
@@ -92,7 +92,7 @@ def _element(run: Interpreter, of: Any, key: Any) -> Any:
     return native.adopted(run, of[key], native.texts_of(run, (of,)))
 
 
-def _any_of(run: Interpreter, key: Any, values: Iterable[Any]) -> Any:
+def any_of(run: Interpreter, key: Any, values: Iterable[Any]) -> Any:
     """A look-up by an unknown key. The same key makes the same choice."""
     values = list(values)
     if not values or len(values) > limits.ALTERNATIVES:
@@ -188,6 +188,53 @@ def stream(run: Interpreter, of: Any) -> Stream:
     found = items(run, of)
     made: Stream = run.heap.born(Stream(found))
     return run.heap.doubt(made) if run.heap.is_uncertain(found) else made
+
+
+def consumed(run: Interpreter, of: Any) -> list[Any]:
+    return items(run, of)
+
+
+def collected(run: Interpreter, kind: Any, found: Iterable[Any], source: Any) -> Any:
+    made = run.heap.born(kind(found))
+    return run.heap.doubt(made) if made and run.heap.is_uncertain(source) else made
+
+
+def update(run: Interpreter, of: dict[Any, Any], source: Any = (), /, **named: Any) -> None:
+    of.update(source if isinstance(source, dict) else items(run, source), **named)
+
+
+def spread(run: Interpreter, of: Any) -> dict[Any, Any]:
+    return dict(of)
+
+
+def perhaps(run: Interpreter, found: Any, item: Any, present: Callable[[], Any], absent: Callable[[], Any]) -> Any:
+    return present()
+
+
+def length(run: Interpreter, of: Any) -> Any:
+    found = items(run, of)
+    return run.unknown_of(found) if run.heap.is_uncertain(found) else len(found)
+
+
+def advance(run: Interpreter, iterator: Any, default: Any) -> Any:
+    rest = stream(run, iterator)
+    return rest.pop(0) if rest else default
+
+
+def positions(run: Interpreter, found: list[Any]) -> Iterable[Any]:
+    return range(len(found))
+
+
+def zipped(run: Interpreter, lists: list[list[Any]]) -> Any:
+    return Stream(zip(*lists, strict=False))
+
+
+def selected(run: Interpreter, of: Any, test: Callable[[Any], Any]) -> Any:
+    return Stream(item for item in items(run, of) if run.truth(test(item)) is not False)
+
+
+def ordered(run: Interpreter, of: Any, key: Any, reverse: Any) -> Any:
+    return sorted(items(run, of), key=key, reverse=reverse)
 
 
 def over_limit(run: Interpreter) -> Unknown:

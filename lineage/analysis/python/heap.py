@@ -42,6 +42,13 @@ class Heap:
     def is_uncertain(self, container: Any) -> bool:
         return id(container) in self._uncertain
 
+    def doubt_as(self, copy: Any, original: Any) -> None:
+        if self.is_uncertain(original):
+            self.doubt(copy)
+
+    def is_doubtful(self, container: Any, item: Any) -> bool:
+        return self.is_uncertain(container)
+
     def snapshot(self) -> Snapshot:
         snapshot: Snapshot = {}
         self._open[id(snapshot)] = snapshot

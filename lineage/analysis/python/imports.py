@@ -34,6 +34,9 @@ class Importer:
         """Folders and archives that the job has added, by URI."""
         self.constructors: dict[type, Any] = {}
         """What to call in place of a real type, such as `str`."""
+        self.overrides: dict[tuple[type, str], Any] = {}
+        """What to give in place of a real type's attribute, such as `datetime.now`."""
+        self.at_exit: list[Callable[[], Any]] = []
         self.missing: list[Unknown] = []
         """The modules that the job imports and that are neither modelled nor given."""
         self._starred: dict[Module, Unknown] = {}
@@ -41,7 +44,12 @@ class Importer:
     def run_main(self, source: Source) -> None:
         """Raises `SyntaxError`, or `Raised` if the job does."""
         self.modules["__main__"] = Module("__main__", {})
-        self._execute(self.modules["__main__"], source)
+        self.library("builtins")
+        try:
+            self._execute(self.modules["__main__"], source)
+        finally:
+            for function in reversed(self.at_exit):
+                function()
 
     def load(self, name: str) -> Any:
         """A module by its full name, or `Unknown`."""

@@ -178,6 +178,9 @@ class Interpreter:
     def item(self, of: Any, key: Any) -> Any:
         return containers.get(self, of, key)
 
+    def set_item(self, of: Any, key: Any, value: Any) -> None:
+        containers.put(self, of, key, value)
+
     def items(self, of: Any) -> list[Any]:
         """What iterating gives. An item that is `Unknown` and `many` stands for any number of them."""
         return containers.items(self, of)

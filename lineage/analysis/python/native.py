@@ -25,7 +25,7 @@ _TYPES = {
     "collections": "Counter OrderedDict defaultdict deque",
     "datetime": "date datetime time timedelta timezone",
     "decimal": "Decimal",
-    "_io": "BytesIO StringIO",
+    "dateutil.relativedelta": "relativedelta",
     "re": "Match Pattern RegexFlag",
     "urllib.parse": "ParseResult SplitResult",
     "_hashlib": "HASH",
@@ -46,6 +46,8 @@ class Pure(Callee):
     run: Interpreter
     function: Callable[..., Any]
     receiver: Any = MISSING
+    opaque: bool = False
+    """A hole does not come through it, as it does not through a hash."""
 
     @property
     def name(self) -> str:
@@ -61,6 +63,8 @@ def attribute(run: Interpreter, of: Any, name: str) -> Any:
     kind = of if isinstance(of, type) else str if isinstance(of, str) else type(of)
     if name == "__name__" and of is kind:
         return kind.__name__
+    if (kind, name) in run.importer.overrides:
+        return run.importer.overrides[kind, name]
     if name.startswith("_") or not is_safe(kind) or name not in dir(kind):
         return MISSING
     found = getattr(of, name)
@@ -77,6 +81,8 @@ def call(run: Interpreter, pure: Pure, args: tuple[Any, ...], kwargs: dict[str, 
     inputs = (receiver, *args, *kwargs.values())
     if not (holder and name in _KEEPS_UNKNOWN) and any(isinstance(value, Unknown) for value in inputs):
         return _with_unknown(run, pure, inputs)
+    if pure.opaque and any(run.unknowns((inputs, texts_of(run, inputs)))):
+        return run.unknown_of(inputs, texts_of(run, inputs))
     try:
         result = pure.function(*args, **kwargs)
         if isinstance(result, Iterator) and not hasattr(result, "read"):

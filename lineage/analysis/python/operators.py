@@ -18,12 +18,12 @@ from lineage.analysis.unknown import HOLE, Unknown, has_hole
 if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
 
-_NAMES = {
+NAMES = {
     "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul",
     "&": "and", "|": "or", "^": "xor", "<<": "lshift", ">>": "rshift",
     "==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
 }  # fmt: skip
-_REAL: dict[str, Callable[[Any, Any], Any]] = {sign: getattr(operator, f"__{name}__") for sign, name in _NAMES.items()}
+_REAL: dict[str, Callable[[Any, Any], Any]] = {sign: getattr(operator, f"__{name}__") for sign, name in NAMES.items()}
 _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">=", "in", "is"})
 
 
@@ -40,7 +40,7 @@ def binary(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
     for own, other, reflected in ((left, right, False), (right, left, True)):
         if isinstance(own, Model) and (result := run.call(own.on_operator, symbol, other, reflected)) is not MISSING:
             return result
-        if method := run.special(own, f"__{'r' * reflected}{_NAMES[symbol]}__"):
+        if method := run.special(own, f"__{'r' * reflected}{NAMES[symbol]}__"):
             return run.call(method, other)
     if symbol == "!=":
         return negation(run, binary(run, "==", left, right))

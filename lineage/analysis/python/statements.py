@@ -10,7 +10,7 @@ from typing import Any
 from lineage.analysis.python import classes, flow, operators, patterns
 from lineage.analysis.python.expressions import SYMBOLS, arguments, assign, at, branch, evaluate, function
 from lineage.analysis.python.models import Inert
-from lineage.analysis.python.values import BREAK, CONTINUE, MISSING, Class, Env, Exit, Function
+from lineage.analysis.python.values import BREAK, CONTINUE, MISSING, Annotation, Class, Env, Exit, Function
 from lineage.analysis.unknown import Unknown
 
 _IN_PLACE: dict[tuple[type, str], str] = {(list, "+"): "extend", (dict, "|"): "update", (set, "|"): "update"}
@@ -38,7 +38,9 @@ def _assign(node: ast.Assign, env: Env) -> None:
 
 def _annotated(node: ast.AnnAssign, env: Env) -> None:
     if env.is_class and isinstance(node.target, ast.Name):
-        env.names.setdefault("__annotations__", {})[node.target.id] = ast.unparse(node.annotation)
+        env.names.setdefault("__annotations__", {})[node.target.id] = Annotation(
+            node.annotation, partial(evaluate, env=env)
+        )
     if node.value:
         assign(node.target, evaluate(node.value, env), env)
 
@@ -98,6 +100,7 @@ def _class(node: ast.ClassDef, env: Env) -> None:
     methods: list[Function] = body.names.pop("__methods__", [])
     at(node, env)
     cls = classes.declare(env.run, node.name, [base for base in bases if not isinstance(base, Inert)], body.names)
+    cls.annotations = body.names.pop("__annotations__", {})
     for method in methods:
         method.owner = cls
     classes.announce(env.run, cls, options)

@@ -45,6 +45,12 @@ def text(run: Interpreter, value: Any, spec: str = "") -> str:
         return repr(run.unknown_of(value))
 
 
+def dated(run: Interpreter, moment: Unknown, pattern: str) -> Any:
+    """`strftime` of a moment that is not known: a hole for each field."""
+    hole = repr(moment.like(label="date"))
+    return derived(re.sub(r"%-?\w", hole, pattern), (pattern,))
+
+
 def concatenate(run: Interpreter, parts: Sequence[str]) -> Any:
     return joined(parts) if sum(map(len, parts)) <= limits.VALUE_SIZE else native.too_large(run)
 
@@ -151,6 +157,7 @@ def method(run: Interpreter, receiver: str, name: str) -> Callable[..., Any] | N
     own: dict[str, Callable[..., Any]] = {
         "format": lambda *args, **names: format_fields(run, receiver, args, names),
         "format_map": format_map,
+        "decode": lambda *_, **__: receiver,  # a model may give text where a run gives bytes
         "join": join,
         "replace": replace,
     }

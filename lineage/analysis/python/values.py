@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lineage.analysis.frames.values import Assumptions
 from lineage.analysis.source import Source, Span
+from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
     from lineage.analysis.python.branches import State
@@ -155,6 +156,28 @@ class Descriptor:
     """`method` (for a function of ours), `property`, `classmethod` or `staticmethod`."""
     function: Any
     setter: Any = None
+    as_given: bool = False
+    """Its function is ours, and only stores its arguments, so it takes a `OneOf` as it is."""
+
+
+class Annotation(NamedTuple):
+    """The type of a class's variable. It is evaluated only if a library asks for it."""
+
+    node: ast.expr
+    evaluate: Callable[[ast.expr], Any]
+
+    @property
+    def text(self) -> str:
+        return ast.unparse(self.node)
+
+    def value(self) -> Any:
+        return self.evaluate(self.node)
+
+    def classes(self) -> list[Any]:
+        """The types that it names, from the outside in."""
+        tree = ast.parse(self.text.replace("'", ""), mode="eval") if "Literal" not in self.text else self.node
+        found = (self.evaluate(node) for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
+        return [kind for kind in found if isinstance(kind, Class | type)]
 
 
 @dataclass(eq=False)
@@ -165,6 +188,7 @@ class Class(Callee):
     attributes: dict[str, Any]
     order: list[Any] = field(default_factory=list)
     """Itself and its bases, as methods are resolved. Those may be real types, models or unknown."""
+    annotations: dict[str, Annotation] = field(default_factory=dict)
     subclasses: list[Class] = field(default_factory=list)
     meta: dict[str, Callable[..., Any]] = field(default_factory=dict)
     """What a library's metaclass gives the class itself: `__call__`, `__iter__`, `__getitem__`."""
@@ -201,6 +225,11 @@ class Generator:
     drive: Callable[[Callable[[Any], None]], Any]
     rest: Stream | None = None
     """Once `next` has asked for an item."""
+
+
+def is_many(item: Any) -> bool:
+    """Whether an item of a collection stands for any number of items."""
+    return type(item) is Unknown and item.many
 
 
 def unwrapped(value: Any) -> Any:

@@ -1,10 +1,46 @@
-"""Python's own library, and the few others that only shape text and configuration."""
+"""Python's own library, and the few others that only shape text and configuration.
+
+The model of a module `a.b` is made by the function `a_b_module`, in a file that is loaded when a job imports it.
+"""
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Inert
 
-MODULES: dict[str, Callable[[Interpreter], Any]] = {}
+HOMES = {
+    "arguments": "argparse getopt",
+    "enums": "enum",
+    "functional": "abc backoff contextlib functools operator retry retrying tenacity",
+    "records": "attr attrs dataclasses pydantic pydantic.dataclasses pydantic.v1",
+    "reflection": "ast collections.abc copy importlib importlib.resources importlib.util inspect pkg_resources pkgutil "
+    "runpy types typing typing_extensions",
+    "builtins": "builtins",
+    "clock": "calendar datetime dateutil dateutil.parser dateutil.relativedelta dateutil.tz pytz random secrets time "
+    "uuid zoneinfo",
+    "configuration": "json json.decoder simplejson ujson",
+    "paths": "fnmatch glob os.path pathlib posixpath shutil tempfile zipfile",
+    "streams": "codecs gzip io",
+    "system": "atexit getpass os platform socket subprocess sys",
+    "texts": "re",
+}
+INERT = """
+    __future__ aws_lambda_powertools aws_xray_sdk cProfile faulthandler gc locale logging logging.config
+    logging.handlers loguru pdb pprint resource signal site structlog traceback tracemalloc warnings watchtower
+"""
+"""Modules with no bearing on lineage."""
+
+
+def _make(home: str, name: str, run: Interpreter) -> Any:
+    return getattr(importlib.import_module(f"{__name__}.{home}"), f"{name.replace('.', '_')}_module")(run)
+
+
+MODULES: dict[str, Callable[[Interpreter], Any]] = {
+    **dict.fromkeys(INERT.split(), Inert),
+    **{name: partial(_make, home, name) for home, names in HOMES.items() for name in names.split()},
+}
