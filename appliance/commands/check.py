@@ -72,7 +72,7 @@ def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Ite
             seen.append(arguments)
             local = folder.load(options.path, arguments, options.catalog, options.py_files)
             command = local.job.command if options.path.is_dir() else deployed["command"]
-            job = replace(local.job, name=deployed["name"], command=command)
+            job = replace(local.job, name=deployed["name"], command=command, dated=tuple(started["dated"]))
             place = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
             yield Bundle(job, GivenOrDeployed(local.lookups, server, deployed), *place)
 

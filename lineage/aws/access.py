@@ -75,7 +75,8 @@ class Access:
     def call(self, service: str, operation: str, about: str = "", **parameters: Any) -> Json:
         """`about` names the resource in an error's message."""
         name = _S3_ACTIONS[operation] if service == "s3" else operation.title().replace("_", "")
-        action, response = f"{service}:{name}", Json()
+        action = f"{service}:{name}"
+        response: Json
         with self._lock:
             self.calls[action] += 1
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 
 from lineage.analysis import bundle
 from lineage.analysis.sandbox import Analyser
@@ -13,7 +14,7 @@ from lineage.aws.access import Access, Denied, Missing
 from lineage.aws.files import Files
 from lineage.models import Analysis, GlueRun, Job, Scan
 from lineage.scanning import runs
-from lineage.scanning.arguments import DEFAULTS, digest, key_of
+from lineage.scanning.arguments import DEFAULTS, dated, digest, key_of
 from lineage.scanning.catalog import SourceCatalog
 from lineage.scanning.control import warn
 from lineage.scanning.discovery import CALLS_AT_ONCE
@@ -62,14 +63,16 @@ class Account:
         starts = self._argument_sets(job)
         others = [refresh.update(_variant(job, key, overrides)) for key, overrides in starts.items() if key != DEFAULTS]
         if DEFAULTS in starts or _defaults_suffice(job, others, previous.get(DEFAULTS)):
-            refresh.update(_variant(job, DEFAULTS, {}))
+            refresh.update(_variant(job, DEFAULTS, starts.get(DEFAULTS, {})))
         return refresh.finish()
 
     def _argument_sets(self, job: Job) -> dict[str, Overrides]:
         """Of triggers and recent runs, by key. Among runs that differ only in a date, the latest stands for all."""
         starts: dict[str, Overrides] = {}
         for key, overrides in self._starts(job):
-            starts.setdefault(key, overrides)
+            # One that gives a date shows that the date varies, which one that leaves it at its default does not.
+            if key not in starts or (overrides and len(dated(overrides)) > len(dated(starts[key]))):
+                starts[key] = overrides
         if len(starts) > ARGUMENT_SETS:
             text = (
                 f"{job.name} is started in {len(starts)} ways, of which only the limit of {ARGUMENT_SETS} is analysed."
@@ -98,8 +101,8 @@ def view_script(view: Job) -> str:
 
 def _variant(job: Job, key: str, overrides: Overrides) -> Variant:
     defaults = bundle.Job.from_glue(job.definition)
-    inputs = [defaults.script, defaults.command, defaults.arguments, key]
-    return Variant(key, bundle.Job.from_glue(job.definition, overrides), digest(inputs))
+    started = replace(bundle.Job.from_glue(job.definition, overrides), dated=dated(overrides))
+    return Variant(key, started, digest([defaults.script, defaults.command, defaults.arguments, key, started.dated]))
 
 
 def _defaults_suffice(job: Job, others: Sequence[Analysis], previous: Analysis | None) -> bool:

@@ -42,6 +42,12 @@ def key_of(definition: Json, overrides: Mapping[str, str]) -> str:
     return digest(changed)[:16] if changed else DEFAULTS
 
 
+def dated(overrides: Mapping[str, str]) -> tuple[str, ...]:
+    """The arguments that are a run's date, which the analyser keeps out of names as it does the clock."""
+    names = (name for name, value in overrides.items() if undated(name, value) == "{date}")
+    return tuple(sorted(name for name in names if not _OPERATIONAL.fullmatch(name)))
+
+
 def undated(name: str, value: str) -> str:
     return "{date}" if value.isdecimal() and _DATE_PART.search(name) else _OF_ONE_RUN.sub("{date}", value)
 

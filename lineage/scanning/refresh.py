@@ -128,6 +128,7 @@ class Refresh:
             "analyser": VERSION,
             "job": variant.digest,
             "versions": self._versions(analysis.lookups),
+            "dated": variant.job.dated,
             "gaps": len(report.gaps),
             "cites": sorted(
                 {item.parameter for edge in report.edges for item in edge.evidence if isinstance(item, Parameter)}

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from lineage import graph, scanning, store
 from lineage.analysis import VERSION, bundle
 from lineage.analysis.report import Json
-from lineage.models import Dataset, File, Job, Origin
+from lineage.models import Analysis, Dataset, File, Job, Origin
 from lineage.table_json import table_to_json
 from review.roles import Permission
 from review.web.api import AccountId, Api, Serializer
@@ -32,6 +32,7 @@ class JobQuery(Serializer):
 class ArgumentSet(Serializer):
     defaults = serializers.DictField(child=serializers.CharField())
     overrides = serializers.DictField(child=serializers.CharField(), help_text="A trigger's or a run's.")
+    dated = serializers.ListField(child=serializers.CharField(), help_text="The arguments that hold a run's date.")
 
 
 class Deployment(Place):
@@ -101,7 +102,7 @@ class DeployedJob(CheckApi):
     def get(self, request: Request) -> Response:
         """Where a job runs and how it is started, for analysing a new version of it."""
         query = self.query(JobQuery)
-        narrowed = {key: query[key] for key in ("account", "region") if key in query}
+        narrowed: Json = {key: query[key] for key in ("account", "region") if key in query}
         jobs = Job.objects.within(self.user.scope).filter(kind=Job.Kind.GLUE, **narrowed)
         found = [*jobs.filter(name=query["name"]).order_by("pk")[:20]]
         if not found and "script" in query:
@@ -117,8 +118,12 @@ class DeployedJob(CheckApi):
         started = bundle.Job.from_glue({"Name": job.name, **job.definition})
         analyses = [*job.analyses.filter(origin=Origin.STATIC, current=True).order_by("key")]
         sets = [
-            {"defaults": started.arguments, "overrides": dict(sorted(arguments.items() - started.arguments.items()))}
-            for arguments in [analysis.arguments for analysis in analyses] or [{}]
+            {
+                "defaults": started.arguments,
+                "overrides": dict(sorted(analysis.arguments.items() - started.arguments.items())),
+                "dated": analysis.inputs.get("dated", []),
+            }
+            for analysis in analyses or [Analysis()]
         ]
         files = File.objects.filter(analysis__in=analyses, borrowed=False).values_list("uri", "artefact__text")
         may_read = self.user.may(Permission.READ_CODE)
@@ -134,7 +139,7 @@ class DeployedJob(CheckApi):
             raise ValidationError(f"No job is named {query['name']}. If it is new, give its account and Region.")
         account, region = places.pop() if places else (narrowed.get("account", scanning.NO_ACCOUNT), "us-east-1")
         self.in_scope(place := {"account": account, "region": region})
-        sets: list[Json] = [{"defaults": {}, "overrides": {}}]
+        sets: list[Json] = [{"defaults": {}, "overrides": {}, "dated": []}]
         unknown = {"script": "", "command": "glueetl", "argument_sets": sets, "files": {}}
         return {"name": query["name"], **place, "known": False, **unknown}
 

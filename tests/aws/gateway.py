@@ -67,10 +67,6 @@ class Gateway:
         self._moto = DomainDispatcherApplication(create_backend_app)
         self._server = make_server("127.0.0.1", 0, self._application, threaded=True)
         self.url = f"http://127.0.0.1:{self._server.port}"
-        self.reset()
-        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
-
-    def reset(self):
         self.calls = []
         self.external_ids = {}
         """By role. Such a role cannot be assumed without its own."""
@@ -78,6 +74,7 @@ class Gateway:
         """Functions of a call, each of which may give an error's code, or its code and message."""
         self.hidden = set()
         """Tables, as `database.table`, that Lake Formation hides."""
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
 
     def close(self):
         self._server.shutdown()
