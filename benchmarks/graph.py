@@ -54,7 +54,10 @@ def copy_domain(copies):
 
     from lineage import models
 
-    kinds = [getattr(models, name) for name in "Job Analysis Dataset Column Access Relationship Revision Claim".split()]
+    kinds = [
+        getattr(models, name)
+        for name in ["Job", "Analysis", "Dataset", "Column", "Access", "Relationship", "Revision", "Claim"]
+    ]
     strides = {model: model.objects.latest("pk").pk for model in kinds}
     with transaction.atomic(), connection.cursor() as cursor:
         for model in kinds:

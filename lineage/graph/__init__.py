@@ -3,7 +3,7 @@
 from lineage.graph.arcs import GraphUnavailable, Place
 from lineage.graph.comparison import Check, check
 from lineage.graph.history import Difference, difference
-from lineage.graph.impacts import impact, impact_items
+from lineage.graph.impacts import ImpactStream, impact, impact_items
 from lineage.graph.outbox import GraphStatus, drain, rebuild, run_outbox, status
 from lineage.graph.reach import ITEM_HEADER, Impact, Item, Step, path_text
 from lineage.graph.tags import Carried, tag_names, tagged_data, tagged_items, tags_on, touching_tag
@@ -18,6 +18,7 @@ __all__ = [
     "GraphStatus",
     "GraphUnavailable",
     "Impact",
+    "ImpactStream",
     "Item",
     "Lineage",
     "Node",

@@ -29,31 +29,46 @@ def impact(
 
 def impact_items(
     dataset: Dataset, column: str | None = None, *, as_of: datetime | None = None, scope: Scope = None
-) -> Iterator[Item]:
-    """All the items of `impact`. The walk is over on return; paths are spelled out as they are read."""
+) -> ImpactStream:
+    """`impact` with no limit."""
     walk = Walk.published(as_of, scope)
-    return _follow(walk, walk.start(dataset, column), None).items()
+    return _stream(walk, walk.start(dataset, column), None)
 
 
 def impact_on(walk: Walk, start: Place, limit: int) -> Impact:
+    return _stream(walk, start, limit).first(limit)
+
+
+class ImpactStream:
+    """An impact whose walk is over, and whose items are spelled out as they are read."""
+
+    def __init__(self, reach: Reach, places: list[Place], scope: Scope) -> None:
+        """`places` are those from which gaps and pending edges may lead further."""
+        self._reach, walk = reach, reach.walk
+        self.items = reach.items(scope if walk.scope is None else None)
+        self.gaps = gaps_after(walk, places, scope)
+        self.behind = walk.behind
+        columns, datasets = [one for one in places if one.column], [one.dataset for one in places if not one.column]
+        waiting = walk.over([EmbeddedStore(pending=True)], scope).step(True, EVERY, columns, datasets, enough=0)
+        self.unreviewed = walk.at is None and next(waiting, None) is not None
+
+    def __iter__(self) -> Iterator[Item]:
+        return self.items
+
+    @property
+    def hidden(self) -> bool:
+        """Final once the items have been read."""
+        return bool(self._reach.walk.hidden)
+
+    def first(self, limit: int) -> Impact:
+        items = list(islice(self.items, limit + 1))
+        truncated = self._reach.truncated or len(items) > limit
+        return Impact(items[:limit], self.gaps, self.unreviewed, truncated, self.hidden, self.behind)
+
+
+def _stream(walk: Walk, start: Place, limit: int | None) -> ImpactStream:
     reach = _follow(walk, start, limit)
-    return summary(reach, [start, *reach.places], walk.scope, limit)
-
-
-def summary(reach: Reach, places: list[Place], scope: Scope, limit: int) -> Impact:
-    """The first items, with what may lead further from `places` than the published graph shows."""
-    walk = reach.walk
-    items = list(islice(reach.items(scope if walk.scope is None else None), limit + 1))
-    columns, datasets = [one for one in places if one.column], [one.dataset for one in places if not one.column]
-    waiting = walk.over([EmbeddedStore(pending=True)], scope).step(True, EVERY, columns, datasets, enough=0)
-    return Impact(
-        items[:limit],
-        gaps_after(walk, places, scope),
-        unreviewed=walk.at is None and next(waiting, None) is not None,
-        truncated=reach.truncated or len(items) > limit,
-        hidden=bool(walk.hidden),
-        behind=walk.behind,
-    )
+    return ImpactStream(reach, [start, *reach.places], walk.scope)
 
 
 def _follow(walk: Walk, start: Place, limit: int | None) -> Reach:

@@ -7,15 +7,15 @@ the scope is left out of the answer.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
 from lineage.graph.arcs import Arc, Excerpt, Place
 from lineage.graph.embedded import EmbeddedStore
-from lineage.graph.impacts import summary
-from lineage.graph.reach import Effect, Hop, Impact, Item, Reach, Step, paths_of
+from lineage.graph.impacts import ImpactStream
+from lineage.graph.reach import Effect, Hop, Impact, Reach, Step, paths_of
 from lineage.graph.walk import EVERY, VALUE, Walk
 from lineage.models import Category, Dataset, Relationship, Scope, Tag, TagStop
 from lineage.store.text import tag_name
@@ -41,14 +41,15 @@ def tagged_data(
 ) -> Impact:
     """Every column, dataset and asset that holds the tag's data, and every job that uses it in any way."""
     reach = _report(name, dataset, column, limit if scope is None else None)
-    return summary(reach, list(reach.places), scope, limit)
+    return ImpactStream(reach, list(reach.places), scope).first(limit)
 
 
 def tagged_items(
     name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None
-) -> Iterator[Item]:
-    """All the items of `tagged_data`."""
-    return _report(name, dataset, column, None).items(scope)
+) -> ImpactStream:
+    """`tagged_data` with no limit."""
+    reach = _report(name, dataset, column, None)
+    return ImpactStream(reach, list(reach.places), scope)
 
 
 def tags_on(datasets: Collection[int], *, scope: Scope = None) -> dict[Place, list[Carried]]:

@@ -11,7 +11,7 @@ from lineage.analysis.report import Json
 from lineage.graph.arcs import Arc, Place
 from lineage.graph.gaps import gaps_after, gaps_at
 from lineage.graph.walk import EVERY, VALUE, Walk
-from lineage.models import Category, Dataset, Gap, Relationship, Revision, Scope, Status
+from lineage.models import Category, Dataset, Gap, Job, Relationship, Revision, Scope, Status
 from lineage.models.relationships import end_json
 
 DIRECTIONS = {"upstream": (False,), "downstream": (True,), "both": (False, True)}
@@ -160,12 +160,14 @@ def edges_between(
 
 def edges_of(walk: Walk, arcs: Iterable[Arc]) -> list[Edge]:
     arcs = list(arcs)
-    relationships = Relationship.objects.filter(pk__among=[arc.relationship for arc in arcs]).prefetch_related("job")
+    relationships = Relationship.objects.filter(pk__among=[arc.relationship for arc in arcs])
+    jobs = {job.pk: job for job in Job.objects.filter(pk__among={arc.job for arc in arcs}).defer("definition")}
     rows = {relationship.pk: relationship for relationship in relationships}
     revisions = {row.pk: row for row in Revision.objects.filter(pk__among=[arc.revision for arc in arcs])}
     edges = []
     for arc in arcs:
         relationship = rows[arc.relationship]
+        relationship.job = jobs[arc.job]
         relationship.source, relationship.target = (
             walk.datasets[pk] for pk in (relationship.source_id, relationship.target_id)
         )

@@ -15,7 +15,7 @@ from lineage.models import Column, Dataset, Drift, Publication
 from lineage.models.base import overwrite
 from lineage.store.identity import add_missing, identify, node_id, stored
 from lineage.store.locks import naming
-from lineage.store.merges import place_paths_under
+from lineage.store.merges import place_paths
 from lineage.store.text import clipped, column_name, storable
 
 _BATCH = 500  # tables in one transaction: workers that record analyses wait for it
@@ -57,7 +57,7 @@ def _mirror(entries: list[tuple[Dataset, Table]], now: datetime) -> None:
             for name, value in zip(_MIRRORED, values, strict=True):
                 setattr(dataset, name, value)
     overwrite(Dataset, changed, _MIRRORED)
-    place_paths_under(moved)
+    place_paths(under=moved)
     _mirror_columns(tables, now)
 
 

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from lineage.analysis.report import Edge, Kind
-from lineage.models import Claim, Job, Origin, Relationship, Revision, Status, Verdict
+from lineage.models import Category, Claim, Job, Origin, Relationship, Revision, Status, Verdict
 from lineage.models.base import overwrite
 from lineage.store.identity import node_id
 from lineage.store.text import digest, storable
@@ -62,7 +62,7 @@ def claim_of(edges: Sequence[Edge], **fields: Any) -> Claim:
 
 
 def relationships_of(job: Job) -> list[Relationship]:
-    return list(job.relationships.prefetch_related("source", "target").order_by("pk"))
+    return list(job.relationships.select_related("source", "target").order_by("pk"))
 
 
 def lodge(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: datetime) -> None:
@@ -115,7 +115,8 @@ def settle(job: Job, now: datetime) -> Settled:
         _sum_up(relationship, due.get(relationship.pk), _standing(claims[relationship.pk], job))
         if (relationship.revision_id, relationship.status) != stood:
             relationship.changed_at = now
-            moved.append(relationship.pk)
+            if stood[0] is not None:  # a new one has nothing published
+                moved.append(relationship.pk)
             if relationship.status == Status.RETIRED:
                 settled.retired.append(relationship.pk)
             elif relationship.status == Status.PENDING:
@@ -144,6 +145,8 @@ def _revision_for(relationship: Relationship, claims: list[Claim], history: list
     """The revision that these claims describe: the current one, an earlier one with its verdict, or a new one."""
     history = sorted(history, key=lambda revision: revision.pk != relationship.revision_id)
     origin = claims[0].origin
+    if history and relationship.category == Category.TABLE:
+        return history[0]  # it has no transformation
     if history and origin in (Origin.RUNTIME, Origin.MODEL):
         return history[0]  # neither sees the transformation well enough to say that it has changed
     ways = {claim.fingerprint for claim in claims if claim.origin == origin}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from lineage.analysis import sandbox
+from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Quote
 from lineage.models import Access, Analysis, Artefact, File, Job, Origin
 from lineage.store.text import storable
@@ -24,6 +25,11 @@ def attach_files(row: Analysis, analysis: sandbox.Analysis) -> None:
     known = set(Artefact.objects.filter(sha256__among=texts).values_list("sha256", flat=True))
     new = [Artefact(sha256=sha256, text=storable(texts[sha256])) for sha256 in sorted(texts.keys() - known)]
     Artefact.objects.bulk_create(new, batch_size=50, ignore_conflicts=True)
+    # One job may show a value to be a secret where another, with the same file, did not.
+    again = [sha256 for sha256 in sorted(known) if REDACTED in texts[sha256]]
+    for artefact in Artefact.objects.filter(sha256__among=again).order_by("pk") if again else ():
+        if texts[artefact.sha256].count(REDACTED) > artefact.text.count(REDACTED):
+            Artefact.objects.filter(pk=artefact.pk).update(text=storable(texts[artefact.sha256]))
     own = {storable(file.uri): file.sha256 for file in analysis.files}
     files = [File(analysis=row, uri=uri, artefact_id=sha256) for uri, sha256 in own.items()]
 

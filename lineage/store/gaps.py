@@ -31,6 +31,7 @@ def replace_gaps(analysis: Analysis, reported: Iterable[report.Gap], names: Name
             draft.pk, draft.opened_at, draft.closed_at = old.pk, old.opened_at, old.closed_at
             draft.reporters = old.reporters if reporter in old.reporters else [*old.reporters, reporter]
     overwrite(Gap, drafts.values(), ["analysis", "reporters", "reason", "evidence", "sources"])
+    _inherit_answers(job, [draft for draft in drafts.values() if draft.opened_at == analysis.created_at])
     # A failed analysis leaves the earlier edges standing, so what was not known of them is still not known.
     _withdraw([gap for gap in left if gap.analysis.failed or not analysis.failed], [reporter], analysis.created_at)
     return list(drafts.values())
@@ -42,9 +43,11 @@ def withdraw_gaps(job: Job, reporters: list[list[str]], now: datetime) -> None:
 
 def close_answered(jobs: Collection[int], now: datetime) -> None:
     """A gap is closed for as long as an edge that answers it is published."""
+    gaps = Gap.objects.filter(job__among=jobs, ended_at=None)
+    if not gaps.exists():
+        return
     published = Publication.objects.filter(relationship=OuterRef("relationship"), until=None)
     answered = Exists(Claim.objects.filter(Exists(published), closes=OuterRef("pk")))
-    gaps = Gap.objects.filter(job__among=jobs, ended_at=None)
     closed = gaps.filter(answered, closed_at=None).update(closed_at=now)
     reopened = gaps.filter(~answered, closed_at__isnull=False).update(closed_at=None)
     if closed or reopened:
@@ -60,6 +63,15 @@ def rate_coverage(jobs: Collection[int]) -> None:
             default=Value(Job.Coverage.COMPLETE),
         )
     )
+
+
+def _inherit_answers(job: Job, opened: list[Gap]) -> None:
+    """A gap that comes back, as with a job that does, is still answered by the edge that a person gave for it."""
+    returning = {_identity(gap)[:-1]: gap for gap in opened}
+    answers = Claim.objects.filter(closes__job=job, closes__ended_at__isnull=False, origin=Origin.MANUAL)
+    for claim in answers.select_related("closes__target") if returning else ():
+        if claim.closes and (gap := returning.get(_identity(claim.closes)[:-1])):
+            Claim.objects.filter(pk=claim.pk).update(closes=gap)
 
 
 def _withdraw(gaps: list[Gap], reporters: list[list[str]], now: datetime) -> None:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from datetime import datetime
+from collections.abc import Collection, Iterable, Iterator
 
 from django.db.models import Q
 from django.utils import timezone
 
 from lineage.analysis.report import Endpoint
 from lineage.models import Access, Analysis, Dataset, Merge, Origin, Relationship, Revision, Status, Verdict
+from lineage.models.base import overwrite
 from lineage.store.claims import identity_of
 from lineage.store.errors import Refused
 from lineage.store.identity import Names, add_missing, node_id
@@ -31,7 +31,7 @@ def merge(alias: Dataset, into: Dataset, reason: str, author: str) -> Merge:
         if node_id(alias) == node_id(into):
             raise Refused(f"{alias} and {into} are one dataset already.")
         made = _join(alias.node, into, storable(reason), author)
-        _requeue_conflicts([node_id(into)])
+        _revisit_jobs([node_id(into)])
         return made
 
 
@@ -39,7 +39,7 @@ def unmerge(merge: Merge, author: str) -> None:
     with naming():
         if not Merge.objects.filter(pk=merge.pk, until=None).exists():
             raise Refused("This merge has been undone already.")
-        _part(merge, author)
+        _revisit_jobs(parted=_part(merge, author))
 
 
 def link(alias: Endpoint, into: Endpoint, reason: str, *, account: str, region: str) -> None:
@@ -53,16 +53,20 @@ def link(alias: Endpoint, into: Endpoint, reason: str, *, account: str, region: 
         earlier = list(one.merges.all())
         if any(old.undone_by and old.into_id == other.pk for old in earlier):
             return
-        if standing := next((old for old in earlier if old.until is None), None):
-            if standing.author:
-                return
-            _part(standing)
+        standing = next((old for old in earlier if old.until is None), None)
+        if standing and standing.author:
+            return
+        parted = _part(standing) if standing else []
         _join(one, other, storable(reason))
-        _requeue_conflicts([node_id(other)])
+        _revisit_jobs([node_id(other)], parted)
 
 
-def place_paths(paths: Collection[Dataset]) -> None:
-    """Makes each path an alias of the table with the longest location above it, or of none. The caller is `naming`."""
+def place_paths(new: Iterable[Dataset] = (), *, under: Iterable[str] = ()) -> None:
+    """Makes paths aliases of the table with the longest location above them, or of none. The caller is `naming`.
+
+    The paths are the `new` ones, and those `under` locations that tables have come to or left.
+    """
+    paths = list(dict.fromkeys([*new, *_paths_under(under)]))
     if not paths:
         return
     tables: dict[str, Dataset] = {}
@@ -75,27 +79,17 @@ def place_paths(paths: Collection[Dataset]) -> None:
     merges = list(Merge.objects.filter(alias__among=[path.pk for path in paths]))
     standing = {old.alias_id: old for old in merges if old.until is None}
     undone = {(old.alias_id, old.into_id) for old in merges if old.undone_by}
-    joined = []
+    joined, parted = [], []
     for path in paths:
         table = next((tables[prefix] for prefix in prefixes(path.name) if prefix in tables), None)
         if old := standing.get(path.pk):
             if old.reason != LOCATED or old.author or (table and old.into_id == table.pk):
                 continue
-            _part(old)
+            parted += _part(old)
         if table and (path.pk, table.pk) not in undone and node_id(table) != path.pk:
             _join(path, table, LOCATED)
             joined.append(node_id(table))
-    _requeue_conflicts(joined)
-
-
-def place_paths_under(locations: Iterable[str]) -> None:
-    """After tables have come to these locations, or left them."""
-    moved = set(locations) - {""}
-    paths: list[Dataset] = []
-    for bucket in sorted({prefixes(location)[-1] for location in moved if location.startswith("s3://")}):
-        nearby = Dataset.objects.filter(kind=Dataset.Kind.PATH, name__startswith=bucket)
-        paths += (path for path in nearby if not moved.isdisjoint(prefixes(path.name)))
-    place_paths(list(dict.fromkeys(paths)))
+    _revisit_jobs(joined, parted)
 
 
 def prefixes(path: str) -> list[str]:
@@ -109,37 +103,50 @@ def _join(node: Dataset, into: Dataset, reason: str, author: str = "") -> Merge:
     return Merge.objects.create(alias=node, into=into, reason=reason, author=author, since=timezone.now())
 
 
-def _part(merge: Merge, author: str = "") -> None:
+def _part(merge: Merge, author: str = "") -> list[int]:
+    """Returns the datasets that leave the node."""
     Merge.objects.filter(pk=merge.pk).update(until=timezone.now(), undone_by=author)
     leaving, level = [merge.alias_id], [merge.alias_id]
     while level := list(Merge.objects.filter(into__among=level, until=None).values_list("alias", flat=True)):
         leaving += level
     Dataset.objects.filter(pk__among=leaving[1:]).update(merged_into=merge.alias_id)
     Dataset.objects.filter(pk=merge.alias_id).update(merged_into=None)
-    # An edge may have landed on a relationship under its other name. Forgetting the inputs gets a new analysis.
-    jobs = lock_jobs(Access.objects.filter(dataset__among=leaving).values("job"))
-    Analysis.objects.filter(job__among=[job.pk for job in jobs], origin=Origin.STATIC, current=True).update(inputs={})
+    return leaving
 
 
-def _requeue_conflicts(nodes: Collection[int]) -> None:
-    """Where one job now has the same edge twice, once confirmed and once rejected, both wait for a new verdict."""
-    if not nodes:
+def _paths_under(locations: Iterable[str]) -> Iterator[Dataset]:
+    moved = {location for location in locations if location.startswith("s3://")}
+    for bucket in sorted({prefixes(location)[-1] for location in moved}):
+        nearby = Dataset.objects.filter(kind=Dataset.Kind.PATH, name__startswith=bucket)
+        yield from (path for path in nearby if not moved.isdisjoint(prefixes(path.name)))
+
+
+def _revisit_jobs(joined: Collection[int] = (), parted: Collection[int] = ()) -> None:
+    """After these datasets have gained or lost their place in a node."""
+    if not joined and not parted:
         return
-    aliases = list(Dataset.objects.filter(merged_into__among=nodes).values_list("pk", flat=True))
-    touching = Relationship.objects.filter(Q(source__among=aliases) | Q(target__among=aliases))
-    jobs = [job.pk for job in lock_jobs(touching.values("job"))]
-    twins = defaultdict(list)
+    aliases = list(Dataset.objects.filter(merged_into__among=joined).values_list("pk", flat=True))
+    jobs = [job.pk for job in lock_jobs(Access.objects.filter(dataset__among=[*aliases, *parted]).values("job"))]
+    # An edge may have landed on a relationship under its other name. Forgetting the inputs gets a new analysis.
+    misnamed = Access.objects.filter(dataset__among=parted).values("job")
+    Analysis.objects.filter(job__in=misnamed, origin=Origin.STATIC, current=True).update(inputs={})
+    _requeue_conflicts(jobs)
+
+
+def _requeue_conflicts(jobs: list[int]) -> None:
+    """Where one job now has the same edge twice, once confirmed and once rejected, both wait for a new verdict."""
     decided = Relationship.objects.filter(job__among=jobs, status__in=[Status.CONFIRMED, Status.REJECTED])
-    for relationship in decided.select_related("source", "target"):
+    twins = defaultdict(list)
+    doubtful = decided.filter(job__in=decided.filter(status=Status.REJECTED).values("job"))
+    for relationship in doubtful.select_related("source", "target"):
         twins[relationship.job_id, identity_of(relationship)].append(relationship)
-    conflicting = [one for group in twins.values() if len({one.status for one in group}) > 1 for one in group]
-    if conflicting:
-        _requeue(conflicting, timezone.now())
-
-
-def _requeue(relationships: list[Relationship], now: datetime) -> None:
-    revisions = list(Revision.objects.filter(pk__among=[one.revision_id for one in relationships]))
+    ids = [one.pk for group in twins.values() if len({one.status for one in group}) > 1 for one in group]
+    if not ids:
+        return
+    conflicting = Relationship.objects.filter(pk__among=ids)
+    revisions = list(Revision.objects.filter(pk__in=conflicting.values("revision")))
     for revision in revisions:
         revision.reasons = [*revision.reasons, CONFLICT]
-    Revision.objects.bulk_update(revisions, ["reasons"], batch_size=200)
-    set_verdict([one.pk for one in relationships], Verdict.PENDING, now)
+    overwrite(Revision, revisions, ["reasons"])
+    conflicting.update(prior=None)
+    set_verdict(ids, Verdict.PENDING, timezone.now())

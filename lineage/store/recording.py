@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from lineage.analysis import sandbox
@@ -20,9 +20,9 @@ from lineage.signals import proposed
 from lineage.store.claims import Identity, Settled, claim_of, identity_of, lodge, settle
 from lineage.store.files import attach_files, code_of
 from lineage.store.gaps import close_answered, rate_coverage, replace_gaps, withdraw_gaps
-from lineage.store.identity import Names, add_columns, add_missing, node_id
+from lineage.store.identity import Names, add_columns, node_id
 from lineage.store.locks import lock_jobs, naming
-from lineage.store.merges import place_paths, place_paths_under
+from lineage.store.merges import place_paths
 from lineage.store.text import clipped, column_name, storable
 
 
@@ -49,9 +49,11 @@ def record(
     `seen_at` is when a run took place, and `closes` the gap that the report answers.
     """
     report = analysis.report
-    names = _name_datasets(job, report)
+    ends = set(ends_of(report))
+    _add_datasets(job, report, ends)
     with transaction.atomic():
         [job] = lock_jobs([job.pk])
+        names = Names.of(ends, job.account, job.region, job)  # under the lock, which a merge waits for
         now = timezone.now()
         reporter = {"job": job, "origin": origin, "key": key}
         Analysis.objects.filter(**reporter, current=True).update(current=False)
@@ -68,9 +70,10 @@ def record(
         if origin == Origin.STATIC:
             _note_analysed(job, row)
         gaps = replace_gaps(row, report.gaps, names)
-        lodge(job, _claims(row, report, names, seen_at or now, closes), now)
+        lodge(job, claims := _claims(row, report, names, seen_at or now, closes), now)
         if origin != Origin.RUNTIME:  # a run that did not take an edge disproves nothing
-            _withdraw_unreported(row, gaps, {node_id(names[end]) for end in written_by(report)})
+            repeated = {identity_of(draft) for draft, _ in claims}
+            _withdraw_unreported(row, repeated, gaps, {node_id(names[end]) for end in written_by(report)})
         settled = _conclude(job, now)
     return Recorded(row, settled.proposed, settled.retired)
 
@@ -140,24 +143,19 @@ def _placed(listed: Collection[str], ends: list[Endpoint]) -> list[Endpoint]:
     return [*(Endpoint(name, None, account, region) for name, account, region in placed), *others]
 
 
-def _name_datasets(job: Job, report: Report) -> Names:
+def _add_datasets(job: Job, report: Report, ends: set[Endpoint]) -> None:
     """In a transaction of its own, which other workers wait for, and so a short one."""
-    ends = set(ends_of(report))
     with naming():
-        added = add_missing(Names.of(ends, job.account, job.region, job).unsaved())
-        place_paths([dataset for dataset in added if dataset.kind == Dataset.Kind.PATH])
         names = Names.of(ends, job.account, job.region, job)
+        added = Dataset.objects.bulk_create(names.unsaved(), batch_size=2000)
         moved: list[str] = []
         for output in report.outputs:
             table, location = names[output.dataset], clipped(output.location or "")
             if location and table.kind == Dataset.Kind.TABLE and not table.catalogued and table.location != location:
                 moved += (table.location, location)
                 Dataset.objects.filter(pk=table.pk).update(location=location)
-        if moved:
-            place_paths_under(moved)
-            names = Names.of(ends, job.account, job.region, job)
+        place_paths([dataset for dataset in added if dataset.kind == Dataset.Kind.PATH], under=moved)
         add_columns((names[end].pk, column_name(end.column)) for end in ends)
-    return names
 
 
 def _note_analysed(job: Job, analysis: Analysis) -> None:
@@ -212,19 +210,15 @@ def _claims(
     ]
 
 
-def _own_claims(analysis: Analysis) -> Any:
+def _own_claims(analysis: Analysis) -> QuerySet[Claim]:
     claims = Claim.objects.filter(relationship__job=analysis.job, origin=analysis.origin, key=analysis.key)
     return claims.select_related("relationship__source", "relationship__target")
 
 
-def _withdraw_unreported(analysis: Analysis, gaps: list[Gap], written: set[int]) -> None:
+def _withdraw_unreported(analysis: Analysis, repeated: set[Identity], gaps: list[Gap], written: set[int]) -> None:
     """Drops the reporter's earlier claims that this report could have repeated, and did not."""
-    own = list(_own_claims(analysis))
-    repeated = {identity_of(claim.relationship) for claim in own if claim.analysis_id == analysis.pk}
     kept, withdrawn = [], []
-    for claim in own:
-        if claim.analysis_id == analysis.pk:
-            continue
+    for claim in _own_claims(analysis).exclude(analysis=analysis):
         if identity_of(claim.relationship) not in repeated and _out_of_sight(claim, analysis, gaps, written):
             claim.unseen = True
             kept.append(claim)

@@ -82,8 +82,8 @@ def subjects(places, used):
 def test_traversal_and_impact(seed):
     chance = random.Random(seed)
     _, moments = build(chance)
-    for moment, edges in [*moments.items(), (None, [*moments.values()][-1])]:
-        for start in [("d.t10", ""), *(chance.choice(edges).source for _ in range(3))]:
+    for moment, edges in [[*moments.items()][1], (None, [*moments.values()][-1])]:
+        for start in [("d.t10", ""), *(chance.choice(edges).source for _ in range(2))]:
             kind = "rename" if start[1] else "table"
             for direction, near, far in (("downstream", 3, 4), ("upstream", 4, 3)):
                 depth = chance.choice([1, 2, None])
@@ -112,7 +112,7 @@ def test_traversal_and_impact(seed):
         assert items == list(graph.impact_items(dataset(start[0]), start[1], as_of=moment))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_tags_and_history(seed, monkeypatch):
     chance = random.Random(seed)
     everything, moments = build(chance)

@@ -9,7 +9,9 @@ pytestmark = pytest.mark.django_db
 
 def add(source_column="x", target_column="score", kind="calculation", target="mart.b", reason="Read the UDF."):
     ends = dataset("raw.a"), source_column, store.dataset_named(target, job()), target_column
-    return store.add_manual_edge(job(), *ends, kind, author="steward", reason=reason, closes=Gap.objects.get())
+    return store.add_manual_edge(
+        job(), *ends, kind, author="steward", reason=reason, closes=Gap.objects.get(ended_at=None)
+    )
 
 
 def test_a_manual_edge_closes_its_gap_while_it_is_published_and_outlives_rescans():
@@ -20,6 +22,10 @@ def test_a_manual_edge_closes_its_gap_while_it_is_published_and_outlives_rescans
     store.decide([value.pk, table.pk], "confirmed")
     record(gap("mart.b:score", "Other words."), code="moved")
     assert (published(), job().coverage) == (["raw.a > mart.b", "raw.a:x > mart.b:score"], "complete")
+    store.retire_job(job())
+    assert published() == []
+    record(gap("mart.b:score"))
+    assert (len(published()), job().coverage) == (2, "complete")
     assert len(add("y")) == 1
     store.withdraw_manual_edge(value)
     assert (published(), job().coverage) == (["raw.a > mart.b"], "partial")

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from lineage import store
 from lineage.analysis.report import Edge, Endpoint, Kind, Quote
-from lineage.analysis.sandbox import Analysis, Lookup
+from lineage.analysis.sandbox import Analysis, Lookup, SourceFile
 from lineage.models import Artefact, Claim, Column, Gap, Publication, Relationship
 from lineage.signals import proposed
 from tests.store.helpers import ACCOUNT, REGION, edge, gap, job, publish, published, record, report, statuses, table
@@ -40,6 +40,12 @@ def test_files_are_stored_once_and_lookups_come_back_as_they_went():
     asked = Lookup("table", ("raw", "a", None), "digest")
     store.record(job(), Analysis(report(), lookups=(asked,)))
     assert job().analyses.get(current=True).asked() == [asked]
+
+
+def test_a_file_keeps_the_most_redacted_text_that_any_analysis_gave_it():
+    for text in ("key = 'abc'", "key = '[redacted]'", "key = 'abc'"):
+        store.record(job(), Analysis(report(), (SourceFile("s3://etl/lib.py", "0" * 64, text),)))
+    assert Artefact.objects.get().text == "key = '[redacted]'"
 
 
 def test_moved_lines_queue_nothing_and_the_evidence_follows():
