@@ -15,7 +15,7 @@ from lineage.models import Drift
 from review.models import AuditEvent, User
 from review.web.api import Api, Comment, ListApi, Serializer
 from review.web.errors import Conflict
-from review.web.filters import OneOf, Text
+from review.web.filters import Flag, OneOf, Text
 
 
 def drift_for(user: User) -> QuerySet[Drift]:
@@ -30,7 +30,7 @@ def impact_of(drift: Drift, user: User) -> graph.Impact:
 class DriftFilter(django_filters.FilterSet):  # type: ignore[misc]
     account = Text("dataset__account")
     change = OneOf(Drift.Change.values)
-    open = django_filters.BooleanFilter("ended_at", "isnull")
+    open = Flag("ended_at", "isnull")
 
 
 class DriftSerializer(Serializer):

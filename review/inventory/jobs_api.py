@@ -12,7 +12,7 @@ from lineage.models import Dataset, Gap, Job, Origin, Relationship, Status
 from review.accounts.sources_api import StartSerializer
 from review.models import User
 from review.web.api import Api, ListApi, Serializer
-from review.web.filters import OneOf, Text, count_of
+from review.web.filters import Flag, OneOf, Text, count_of
 from review.web.shapes import RunSerializer
 
 
@@ -37,7 +37,7 @@ class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
     region = Text()
     kind = OneOf(Job.Kind.values)
     coverage = OneOf(Job.Coverage.values)
-    deleted = django_filters.BooleanFilter("deleted_at", "isnull", exclude=True)
+    deleted = Flag("deleted_at", "isnull", exclude=True)
 
 
 class DatasetNameSerializer(Serializer):

@@ -5,6 +5,8 @@ from http import HTTPStatus
 from itertools import islice
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -39,6 +41,10 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
     # DRF's views import this module through their settings.
     from rest_framework.views import exception_handler
 
+    if isinstance(error, RequestDataTooBig):
+        return Response(
+            {"detail": f"The body is over the limit of {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes."}, 413
+        )
     return Response(*refused(error)) if isinstance(error, REFUSALS) else exception_handler(error, context)
 
 

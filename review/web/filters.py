@@ -53,6 +53,17 @@ class OneOf(django_filters.BaseInFilter, django_filters.ChoiceFilter):  # type: 
         super().__init__(choices=[(str(value), str(value)) for value in values], **options)
 
 
+@extend_schema_field(OpenApiTypes.BOOL)
+class Flag(django_filters.Filter):  # type: ignore[misc]
+    """The library's own would ignore a value that it does not know."""
+
+    field_class = forms.TypedChoiceField
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        choices = [(word, word) for word in ("true", "false", "True", "False")]
+        super().__init__(*arguments, choices=choices, coerce=lambda word: word.lower() == "true", **options)
+
+
 class Text(django_filters.CharFilter):  # type: ignore[misc]
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, max_length=1100, **options)

@@ -1,27 +1,22 @@
+import json
 from collections.abc import Mapping
-from io import BytesIO
 from typing import IO, Any
 
-from rest_framework.exceptions import APIException, ParseError
+from rest_framework.exceptions import ParseError
 from rest_framework.parsers import JSONParser
-
-MAX_BODY = 4 * 1024 * 1024
-
-
-class TooLarge(APIException):
-    status_code = 413
 
 
 class JsonParser(JSONParser):
-    """DRF reads a body of any size or depth."""
+    """Also refuses what would parse, or fail to, only to crash something later."""
 
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
-        body = stream.read(MAX_BODY + 1)
-        if len(body) > MAX_BODY:
-            raise TooLarge(f"The body is over the limit of {MAX_BODY // 2**20} MiB.")
         try:
-            return super().parse(BytesIO(body), media_type, {"encoding": "utf-8-sig"})
+            parsed = super().parse(stream, media_type, {"encoding": "utf-8-sig"})
+            json.dumps(parsed, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise ParseError("The JSON holds half of a surrogate pair, which is not a character.") from None
         except RecursionError:
             raise ParseError("The JSON is nested too deeply.") from None
+        return parsed

@@ -20,7 +20,7 @@ from review.web.filters import IdFilter, Text, count_of, filtered
 from review.workbench import deciding
 from review.workbench.queue import EdgeFilter, Edges
 
-MAX_IDS = 200_000
+MAX_IDS = 100_000
 
 
 def rulings_for(user: User) -> QuerySet[Ruling]:

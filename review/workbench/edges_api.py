@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage import scanning, store
-from lineage.analysis.report import INFLUENCE_KINDS, VALUE_KINDS, Json
+from lineage.analysis.report import Json
 from lineage.models import Dataset, Gap, Job, Relationship
 from lineage.models.jobs import Origin
 from lineage.models.relationships import Verdict

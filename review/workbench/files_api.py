@@ -13,7 +13,7 @@ from lineage.models import File, Job
 from review.models import User
 from review.roles import Permission
 from review.web.api import Api, Id, ListApi, Serializer
-from review.web.filters import IdFilter
+from review.web.filters import Flag, IdFilter
 
 
 def files_for(user: User) -> QuerySet[File]:
@@ -34,7 +34,7 @@ class FileTextSerializer(FileSerializer):
 class FileFilter(django_filters.FilterSet):  # type: ignore[misc]
     analysis = IdFilter()
     job_id = IdFilter("analysis__job")
-    current = django_filters.BooleanFilter("analysis__current")
+    current = Flag("analysis__current")
 
 
 class FilesApi(Api):

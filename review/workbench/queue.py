@@ -10,7 +10,7 @@ from lineage.models import Relationship
 from lineage.models.jobs import Origin
 from lineage.models.relationships import Status
 from review.web.access import caller
-from review.web.filters import IdsFilter, OneOf, ShareFilter, Text
+from review.web.filters import Flag, IdsFilter, OneOf, ShareFilter, Text
 from review.web.lookups import find_dataset, names_of
 from review.web.shapes import KINDS
 
@@ -33,7 +33,7 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
     target = Text(method="ending_at", help_text="A dataset's name or id.")
     source_column = Text(lookup_expr="iexact")
     target_column = Text(lookup_expr="iexact")
-    stale = django_filters.BooleanFilter(method="changed", help_text="Confirmed before, and changed since.")
+    stale = Flag(method="changed", help_text="Confirmed before, and changed since.")
 
     def touching(self, edges: Edges, _: str, tag: str) -> Edges:
         return graph.touching_tag(edges, tag)

@@ -1,4 +1,5 @@
 // A form with data-api="METHOD URL" is sent to the REST API as JSON. A submit button may carry its own.
+// Give it method="dialog" too: the browser then sends nothing by itself, should this script not have loaded.
 //
 // On the form or button: data-confirm asks first; data-done is said afterwards; data-then is a URL to go to,
 // or "#id" of an element or dialog to show, whose [data-answer="key"] parts are filled in. Both take {key}

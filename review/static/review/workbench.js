@@ -61,12 +61,18 @@ function showQuote(quote) {
 const columnOf = (row) => [...row.parentElement.querySelectorAll(".edge")];
 const after = (row, step = 1) => rows[rows.indexOf(row) + step];
 const isPending = (row) => row.dataset.status === "pending";
-const rest = () => rows.filter((row) => isPending(row) && !setAside.has(row));
+// The model's edges are a witness's word, and nobody should confirm one unread.
+const rest = () => rows.filter((row) => isPending(row) && !setAside.has(row) && !row.querySelector('[data-is="model"]'));
 const confidence = (row) => parseInt(row.querySelector(".sure").textContent);
 
+const doubted = new Set();
+
 function leastCertain() {
-  const doubtful = rest().sort((one, other) => confidence(one) - confidence(other));
-  return doubtful[doubtful.indexOf(current) + 1] ?? doubtful[0];
+  const pending = rows.filter(isPending).sort((one, other) => confidence(one) - confidence(other));
+  if (pending.every((row) => doubted.has(row))) doubted.clear();
+  const least = pending.find((row) => !doubted.has(row));
+  doubted.add(least);
+  return least;
 }
 
 // Deciding
@@ -95,7 +101,7 @@ function mark(row, status) {
 function settle() {
   document.querySelector('[data-act="undo"]').disabled = !made.length;
   document.querySelector('[data-act="confirmAll"]').disabled = !rest().length;
-  document.getElementById("next").classList.toggle("primary", !rest().length);
+  document.getElementById("next").classList.toggle("primary", !rows.some((row) => isPending(row) && !setAside.has(row)));
 }
 
 function decide(chosen, verdict, comment = "") {
