@@ -14,6 +14,7 @@ from lineage.analysis.unknown import Unknown, Varies
 
 Parameters = frozenset[Parameter]
 NONE: Parameters = frozenset()
+_DATE_ONWARDS = re.compile(r"(?<=/)(?:19|20)\d\d(?:[-_]?\d\d){0,2}(?!\d).*")
 
 
 class Text(str):
@@ -135,7 +136,8 @@ def arguments_of(job: Job) -> dict[str, Text]:
     for name, value in {"--JOB_NAME": job.name, **job.arguments}.items():
         reason = f"the argument {name} differs from run to run"
         varying = Unknown(reason, Cause.RUNTIME, None, label=name.lstrip("-"), varies=Varies.CLOCK)
-        texts[name] = Text(varying if name in job.dated else value)
+        date = _DATE_ONWARDS.search(value) if name in job.dated else None
+        texts[name] = Text(f"{value[: date.start()]}{varying}" if date else varying if name in job.dated else value)
         texts[name].parameters = frozenset({Parameter(name, value)} if name in job.arguments else ())
     return texts
 

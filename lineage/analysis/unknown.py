@@ -48,7 +48,7 @@ class Unknown:
         """The frames and column values that went into it."""
         self.many = many
         """As an item of a collection, it stands for any number of items."""
-        self.derived: dict[Any, Unknown] = {}
+        self.derived: dict[Any, Any] = {}
         """The results of operations on it, so that the same question twice gets the same answer."""
         self._hole = ""
 

@@ -14,6 +14,9 @@ from lineage.analysis.unknown import Unknown, has_hole, unknowns_in
 REST = ""
 """In place of a name: this column stands for any number of columns whose names are not known."""
 
+FLATTENED = "."
+"""Among the names that a rest leaves out: its structs were flattened, so `a.b` is a field of the column `a`."""
+
 Qualifier = tuple[str, ...]
 
 
@@ -22,7 +25,8 @@ class Column:
 
     def __init__(self, name: str, value: Value, qualifier: Qualifier = (), identity: object = None) -> None:
         if has_hole(name):
-            name, value = REST, undetermined(unknowns_in(name)[0].like(carried=(value,)))
+            why = unknowns_in(name)[0]
+            name, value = REST, value if means_rest(name) else undetermined(why.like(carried=(value,)))
         self.name, self.key, self.value = name, name.lower(), value
         self.qualifier = qualifier
         """The lower-case name of the table or alias that it can be qualified by."""
@@ -38,6 +42,9 @@ class Column:
 
     def holding(self, value: Value) -> Column:
         return Column(self.name, value, self.qualifier, self.identity)
+
+    def typed(self, kind: Type) -> Column:
+        return self.holding(self.value.typed(kind)) if kind else self
 
     def under(self, qualifier: Qualifier) -> bool:
         return not qualifier or self.qualifier[-len(qualifier) :] == qualifier[-len(self.qualifier) :] != ()
@@ -59,8 +66,9 @@ class Column:
             if isinstance(of, str):
                 origins[read, of] = trail
             elif key not in of:
-                origins[read, key] = trail
-                read.named.setdefault(key, locate(name) or span)
+                head = key.partition(".")[0] if FLATTENED in of else key
+                origins[read, head] = trail if head == key else Trail(Step.CALCULATION, Note(key, span), (trail,))
+                read.named.setdefault(head, locate(name) or span)
         return Column(name, Value(origins, self.type, self.value.gaps), self.qualifier, (self.identity, key))
 
     def without(self, keys: Collection[str]) -> Column:
@@ -145,7 +153,10 @@ class Frame:
     def find(self, name: str, span: Span | None, qualifier: Qualifier = ()) -> Column | None:
         """A known column, or else one of an open source's. Where several sources could supply it, it is a gap."""
         if has_hole(name):
-            return Column(name, Value({}))
+            rests = self.named(REST, qualifier)
+            if means_rest(name) and len(rests) == 1:
+                return rests[0]
+            return Column(REST, undetermined(unknowns_in(name)[0]))
         key = name.lower()
         if key and (known := self.named(key, qualifier)):
             return known[0]
@@ -175,7 +186,8 @@ class Frame:
 
     def with_column(self, column: Column) -> Frame:
         """In place of the columns of its name, or else at the end."""
-        columns, places = [*self.columns], self._places(column.key) if column.key else []
+        rewrites_rest = not column.key and not column.value.gaps and len(self._places(REST)) == 1
+        columns, places = [*self.columns], self._places(column.key) if column.key or rewrites_rest else []
         for position in places:
             columns[position] = column
         if not places:
@@ -185,6 +197,18 @@ class Frame:
             columns.append(column)
         return self._alike(columns, self.rows)
 
+    def replacing(self, old: Column, new: Column) -> Frame:
+        """`old` may be one of several of its name, or one that was picked from a rest."""
+        if not any(column is old for column in self.named(old.key)):
+            return self.with_column(new)
+        return self._alike((new if column is old else column for column in self.columns), self.rows)
+
+    def without(self, unwanted: Column) -> Frame:
+        """Drops one column, and not the others of its name."""
+        rest = unwanted.identity[0] if isinstance(unwanted.identity, tuple) else None
+        kept = (c for c in self.columns if c.identity != unwanted.identity)
+        return self.select(c.without([unwanted.key]) if c.identity is rest else c for c in kept)
+
     def drop(self, names: Iterable[str]) -> Frame:
         keys = {name.lower() for name in names} - {REST}
         return self.select(c if c.key else c.without(keys) for c in self.columns if c.key not in keys)
@@ -192,7 +216,7 @@ class Frame:
     def rename(self, old: str, new: str, note: Note) -> Frame:
         """Does nothing if there is no such column."""
         if has_hole(old):
-            return self if old == new else self.with_column(Column(old, Value({})))
+            return self if old == new else self.with_column(Column(new if has_hole(new) else old + "?", Value({})))
         key = old.lower()
         if self.named(key):
             columns = (c.renamed(new, note) if c.key == key else c if c.key else c.without([key]) for c in self.columns)
@@ -202,7 +226,8 @@ class Frame:
 
     def relabel(self, names: Sequence[str], note: Note) -> Frame:
         """Gives the columns new names by position, as `toDF` and a positional insert do."""
-        columns = self.by_position(len(names), note.span)
+        lined_up = [means_rest(name) for name in names] == [not column.key for column in self.columns]
+        columns = self.star() if lined_up else self.by_position(len(names), note.span)
         return self.select(
             Column(name, column.value)
             if name.lower() == column.key
@@ -258,6 +283,11 @@ class Frame:
     def _places(self, key: str) -> list[int]:
         columns = self.columns
         return [at for at in self._index().get(key, ()) if at < len(columns) and columns[at].key == key]
+
+
+def means_rest(name: str) -> bool:
+    """Whether a name is the one that `df.columns` gives for all the unknown columns of an open frame."""
+    return len(name) == 1 and any(why.many and why.cause is Cause.SCHEMA for why in unknowns_in(name))
 
 
 def ambiguity(what: str, rests: Sequence[Column], span: Span | None) -> Unknown:

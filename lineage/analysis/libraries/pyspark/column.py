@@ -1,0 +1,210 @@
+"""`Column` and `Window`: expressions as the DataFrame API builds them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from lineage.analysis.frames.expressions import (
+    Alias,
+    Call,
+    Cast,
+    Either,
+    Expr,
+    Field,
+    Literal,
+    Opaque,
+    Over,
+    Ref,
+    named,
+)
+from lineage.analysis.libraries.pyspark.datatypes import type_of
+from lineage.analysis.libraries.pyspark.state import sql_session
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Model
+from lineage.analysis.python.values import MISSING, OneOf, unwrapped
+from lineage.analysis.report import Cause
+from lineage.analysis.text import rests_on
+from lineage.analysis.unknown import Unknown, has_hole
+
+_OPERATORS = {"==": "=", "&": "and", "|": "or", "**": "power", "~": "not", "neg": "negative"}
+METHODS = {
+    **{name: name.lower() for name in ("between", "contains", "endswith", "ilike", "like", "rlike", "startswith")},
+    **{name: name.lower() for name in ("isNaN", "isNotNull", "isNull", "withField", "dropFields")},
+    **{f"{way}{nulls}": way for way in ("asc", "desc") for nulls in ("", "_nulls_first", "_nulls_last")},
+    **{
+        "bitwiseAND": "&",
+        "bitwiseOR": "|",
+        "bitwiseXOR": "^",
+        "eqNullSafe": "<=>",
+        "isin": "in",
+        "substr": "substring",
+    },
+}
+"""The methods that are a function of the column and their arguments, with Spark's name for it."""
+_LITERAL_TYPES = {bool: "boolean", int: "int", float: "double", bytes: "binary", type(None): "void"}
+_BY_NAME = {"date": "date", "datetime": "timestamp", "Decimal": "decimal(38,18)"}
+
+
+@dataclass(eq=False, slots=True)
+class Constant(Literal):
+    value: Any = None
+
+
+class Column(Model):
+    def __init__(self, run: Interpreter, expr: Expr) -> None:
+        super().__init__(run)
+        self.expr = expr
+
+    def alias(self, *names: Any, **_: Any) -> Column:
+        return built(self.run, Alias(self.expr, [self.run.text(name) for name in names]))
+
+    name = alias
+
+    def cast(self, dataType: Any) -> Column:
+        return built(self.run, Cast(self.expr, type_of(dataType)))
+
+    astype = try_cast = cast
+
+    def when(self, condition: Any, value: Any) -> Column:
+        return self._with_branch(condition, value)
+
+    def otherwise(self, value: Any) -> Column:
+        return self._with_branch(value)
+
+    def over(self, window: Any) -> Column:
+        keys = window.keys if isinstance(window, WindowSpec) else [as_expr(self.run, window)]
+        return built(self.run, Over(self.expr, keys))
+
+    def getField(self, name: Any) -> Column:
+        if isinstance(name, str):
+            return built(self.run, Field(self.expr, name))
+        return call(self.run, "getitem", self, *((name.start, name.stop) if isinstance(name, slice) else (name,)))
+
+    def on_item(self, key: Any) -> Column:
+        return self.getField(key)
+
+    getItem = on_item
+
+    def on_attribute(self, name: str) -> Any:
+        if name in METHODS:
+            return partial(self._apply, METHODS[name])
+        return MISSING if name.startswith("_") else self.getField(name)
+
+    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+        operands = (self,) if other is MISSING else (other, self) if reflected else (self, other)
+        return MISSING if symbol == "in" else call(self.run, _OPERATORS.get(symbol, symbol), *operands)
+
+    def on_merge(self, other: Column) -> Column:
+        options = [e for c in (self, other) for e in (c.expr.options if isinstance(c.expr, Either) else [c.expr])]
+        return Column(self.run, Either(list({id(option): option for option in options}.values()), span=self.expr.span))
+
+    def _apply(self, function: str, *args: Any, **kwargs: Any) -> Column:
+        return call(self.run, function, self, *flattened(self.run, (*args, *kwargs.values())))
+
+    def _with_branch(self, *parts: Any) -> Column:
+        def extended(case: Any) -> Expr:
+            if isinstance(case, Either):
+                return Either([extended(option) for option in case.options])
+            return Call("case", [*case.arguments, *(as_value(self.run, part) for part in parts)])
+
+        return built(self.run, extended(self.expr))
+
+
+class WindowSpec(Model):
+    """`Window` itself too, as the specification that has nothing yet."""
+
+    currentRow, unboundedPreceding, unboundedFollowing = 0, -(2**63), 2**63 - 1
+
+    def __init__(self, run: Interpreter, partition: Sequence[Expr] = (), order: Sequence[Expr] = ()) -> None:
+        super().__init__(run)
+        self.partition, self.order, self.keys = partition, order, [*partition, *order]
+
+    def __call__(self) -> WindowSpec:
+        return self
+
+    def partitionBy(self, *cols: Any) -> WindowSpec:
+        return WindowSpec(self.run, as_exprs(self.run, cols), self.order)
+
+    def orderBy(self, *cols: Any) -> WindowSpec:
+        return WindowSpec(self.run, self.partition, as_exprs(self.run, cols))
+
+    def rowsBetween(self, *_: Any, **__: Any) -> WindowSpec:
+        return self
+
+    rangeBetween = rowsBetween
+
+
+def built(run: Interpreter, expr: Expr) -> Column:
+    """The column of an expression that the running call has just made."""
+    expr.span = run.whole_span
+    return Column(run, expr)
+
+
+def call(run: Interpreter, function: str, *values: Any) -> Column:
+    return built(run, Call(function, [as_value(run, value) for value in values]))
+
+
+def flattened(run: Interpreter, values: Iterable[Any]) -> list[Any]:
+    """Most of the API takes either several arguments or one list."""
+    flat = []
+    for value in values:
+        listed = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+        flat += flattened(run, run.items(value)) if listed else [unwrapped(value)]
+    return flat
+
+
+def as_expr(run: Interpreter, value: Any) -> Expr:
+    """Of a Column, or a column's name."""
+    if isinstance(value, Unknown):
+        return Ref((run.text(value),))
+    return _converted(run, value, named)
+
+
+def as_exprs(run: Interpreter, values: Iterable[Any]) -> list[Expr]:
+    return [as_expr(run, value) for value in flattened(run, values)]
+
+
+def as_sql(run: Interpreter, value: Any) -> Expr:
+    """Of a Column, or SQL text."""
+    if isinstance(value, Unknown):
+        return as_expr(run, value)
+    return _converted(run, value, lambda text: sql_session(run).expression(text, run.span))
+
+
+def as_value(run: Interpreter, value: Any) -> Expr:
+    """Of a Column, or a literal."""
+    if (
+        isinstance(value, Unknown)
+        and value.cause in (Cause.CODE, Cause.UNAVAILABLE, Cause.LIMIT)
+        and _may_be_column(value)
+    ):
+        return Opaque(value)
+    return _converted(run, value, partial(literal, run))
+
+
+def literal(run: Interpreter, value: Any) -> Constant:
+    kind = "string" if isinstance(value, str) else _LITERAL_TYPES.get(type(value)) or _BY_NAME.get(type(value).__name__)
+    fixed = (
+        kind
+        and id(value) not in run.made_from
+        and not (isinstance(value, str) and (has_hole(value) or rests_on(value)))
+    )
+    text = f"'{value}'" if isinstance(value, str) else "NULL" if value is None else str(value).lower() if fixed else ""
+    return Constant(text if fixed else "?", kind, value)
+
+
+def _converted(run: Interpreter, value: Any, of_text: Callable[[str], Expr]) -> Expr:
+    value = unwrapped(value)
+    if isinstance(value, Column):
+        return value.expr
+    if isinstance(value, OneOf):
+        return Either([_converted(run, option, of_text) for option, _ in run.branches.options(value)])
+    return of_text(value) if isinstance(value, str) else literal(run, value)
+
+
+def _may_be_column(value: Unknown) -> bool:
+    """What unseen code made of a column or a name is likely a column. An argument that is not set is not."""
+    return value.cause is not Cause.UNAVAILABLE or "module" in value.reason

@@ -1,0 +1,143 @@
+"""`pyspark.sql.functions`. Nearly all are one rule: a function of its arguments, where a string names a column."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from lineage.analysis.frames import types
+from lineage.analysis.frames.expressions import Call, Expr, Literal
+from lineage.analysis.frames.types import Type
+from lineage.analysis.libraries.pyspark.column import Column, as_expr, as_sql, as_value, built, flattened, literal
+from lineage.analysis.libraries.pyspark.datatypes import fields_of, type_of
+from lineage.analysis.libraries.pyspark.function_names import NAMES, TEXT_PARAMETERS
+from lineage.analysis.libraries.pyspark.state import sql_session
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Model, Namespace
+from lineage.analysis.python.values import Callee, Function, Partial
+
+_SPARK_NAMES = {
+    "approxCountDistinct": "approx_count_distinct",
+    "mean": "avg",
+    "when": "case",
+    **{f"{way}_nulls_{where}": way for way in ("asc", "desc") for where in ("first", "last")},
+}
+_DISTINCT = {"countDistinct": "count", "count_distinct": "count", "sumDistinct": "sum", "sum_distinct": "sum"}
+_UNNAMED = ("first", "last", "approx_count_distinct")  # their options are not part of the name that Spark gives
+GROUPED_MAP, GROUPED_AGG = 201, 202
+
+
+class Functions(Namespace):
+    def __init__(self, run: Interpreter, classes: dict[str, Any]) -> None:
+        kinds = {"SCALAR": 200, "GROUPED_MAP": GROUPED_MAP, "GROUPED_AGG": GROUPED_AGG, "SCALAR_ITER": 204}
+        super().__init__(
+            run, "pyspark.sql.functions", {**classes, "PandasUDFType": Namespace(run, "PandasUDFType", kinds)}
+        )
+
+    def col(self, col: Any) -> Column:
+        return col if isinstance(col, Column) else built(self.run, as_expr(self.run, col))
+
+    column = col
+
+    def lit(self, col: Any) -> Column:
+        return col if isinstance(col, Column) else built(self.run, literal(self.run, col))
+
+    def expr(self, str: Any) -> Column:
+        return Column(self.run, as_sql(self.run, str))
+
+    def broadcast(self, df: Any) -> Any:
+        return df
+
+    def from_json(self, col: Any, schema: Any, *_: Any, **__: Any) -> Column:
+        return built(self.run, Call("from_json", [as_expr(self.run, col)], _declared(self.run, schema)))
+
+    from_csv = from_xml = from_json
+
+    def udf(self, f: Any = None, returnType: Any = "string", *_: Any, **__: Any) -> Any:
+        return _user_function(self.run, f, returnType, None, vectorised=False)
+
+    def pandas_udf(self, f: Any = None, returnType: Any = None, functionType: Any = None) -> Any:
+        return _user_function(self.run, f, returnType, functionType, vectorised=True)
+
+    def call_function(self, funcName: str, *cols: Any) -> Column:
+        kind, aggregate = sql_session(self.run).functions.get(funcName.lower(), (None, False))
+        return built(self.run, Call(funcName.lower(), [as_expr(self.run, col) for col in cols], kind, aggregate))
+
+    call_udf = call_function
+
+    def on_attribute(self, name: str) -> Any:
+        return partial(self._apply, name) if name in NAMES else super().on_attribute(name)
+
+    def on_star_import(self) -> Iterable[str]:
+        return [*NAMES, *super().on_star_import()]
+
+    def _apply(self, name: str, /, *args: Any, **kwargs: Any) -> Column:
+        run, parameters = self.run, TEXT_PARAMETERS.get(name, ())
+        arguments: list[Expr] = []
+        for position, given in (*enumerate(args), *kwargs.items()):
+            text = position in parameters or (isinstance(position, int) and "*" in parameters and position > 0)
+            for value in flattened(run, [given]):
+                if isinstance(value, Callee):
+                    arguments.append(_lambda(run, value))
+                elif not (name in _UNNAMED and isinstance(value, bool | float)):
+                    arguments.append(as_value(run, value) if text else as_expr(run, value))
+        if name in _DISTINCT:
+            return built(run, Call(_DISTINCT[name], [Call("distinct", arguments)]))
+        return built(run, Call(_SPARK_NAMES.get(name, name.lower()), arguments))
+
+
+class UserDefinedFunction(Model):
+    """Its result is a calculation of its arguments, whatever it does with them."""
+
+    def __init__(self, run: Interpreter, function: Any, kind: Type, aggregate: bool = False) -> None:
+        super().__init__(run)
+        self.function, self.kind, self.aggregate = function, kind, aggregate
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Column:
+        arguments = [as_expr(self.run, value) for value in (*args, *kwargs.values())]
+        return built(self.run, Call(f"udf{_body_digest(self.function)}", arguments, self.kind, self.aggregate))
+
+    def asNondeterministic(self) -> UserDefinedFunction:
+        return self
+
+    @property
+    def func(self) -> Any:
+        return self.function
+
+
+def _user_function(run: Interpreter, function: Any, result: Any, style: Any, vectorised: bool) -> Any:
+    if function is None or isinstance(function, str) or type_of(function):  # it is used as a decorator
+        given, style = (result, style) if function is None else (function, style or result)
+        return lambda decorated: _user_function(run, decorated, given, style, vectorised)
+    returns = getattr(getattr(function, "node", None), "returns", None)
+    scalar = returns is not None and not any(word in ast.unparse(returns) for word in ("Series", "DataFrame"))
+    return UserDefinedFunction(run, function, _declared(run, result), vectorised and (style == GROUPED_AGG or scalar))
+
+
+def _declared(run: Interpreter, schema: Any) -> Type:
+    """A type, or the columns of a struct in DDL."""
+    is_ddl = isinstance(schema, str) and len(schema.partition("<")[0].partition("(")[0].replace(":", " ").split()) > 1
+    return types.struct(fields_of(run, schema) or ()) if is_ddl else type_of(schema)
+
+
+def _lambda(run: Interpreter, function: Callee) -> Expr:
+    """The body of a function that Spark applies to an array's elements."""
+    count = len(function.node.args.args) - len(function.defaults) if isinstance(function, Function) else 1
+    return as_value(run, run.call(function, *(Column(run, Literal(name)) for name in "xyz"[:count])))
+
+
+def _body_digest(function: Any) -> str:
+    """Changes with what a function does, and not with its names, comments or place."""
+    while isinstance(function, Partial):
+        function = function.function
+    if not isinstance(function, Function):
+        return ""
+    body = function.node.body
+    statements = body if isinstance(body, list) else [body]
+    code = (s for s in statements if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant)))
+    nodes = (node for statement in code for node in ast.walk(statement))
+    shape = [(type(n).__name__, n.value if isinstance(n, ast.Constant) else getattr(n, "attr", "")) for n in nodes]
+    return "_" + hashlib.sha256(repr(shape).encode(errors="replace")).hexdigest()[:6]
