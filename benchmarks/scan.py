@@ -1,4 +1,4 @@
-"""`headwater scan` of 200 and of 2,000 jobs, and then again with no change: `python -m benchmarks.scan [JOBS] [--sqlite]`.
+"""`headwater scan` of 200 and of 2,000 jobs, and again with no change: `python -m benchmarks.scan [JOBS] [--sqlite]`.
 
 AWS is moto, in this process and on the same cores. The jobs are copies of the example estate, a dozen to each
 department with its own databases, and of the conformance cases, which bring the variety. Memory is the peak of the
