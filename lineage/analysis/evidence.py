@@ -5,9 +5,11 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
-from lineage.analysis.frames.values import Caveat, Note, Trail
+from lineage.analysis.frames.values import START, Caveat, Note, Trail
 from lineage.analysis.naming import Dataset
 from lineage.analysis.redaction import redact, redact_arguments
 from lineage.analysis.report import Evidence, Parameter, Quote
@@ -15,12 +17,12 @@ from lineage.analysis.source import Source, Span
 from lineage.analysis.text import locate, rests_on
 from lineage.analysis.unknown import with_placeholders
 
+_WORD = re.compile(r"\w+")
 NOTES = 8
 """How many of the expressions on a long way are shown: the first and the last few."""
 
 
-@dataclass(frozen=True, slots=True)
-class Way:
+class Way(NamedTuple):
     """One or more trails, summed up."""
 
     notes: tuple[Note, ...] = ()
@@ -39,42 +41,58 @@ class Way:
 class Evidencer:
     def __init__(self, sources: Iterable[Source]) -> None:
         self._secrets = {secret for source in sources for secret in source.secrets}
-        self._ways: dict[Trail, Way] = {}
+        self._ways: dict[Trail, Way] = {START: Way()}
+        self._cleaned: dict[str, str] = {}
         self._quotes: dict[Span, Quote] = {}
         self._names: dict[int, tuple[Dataset, list[Span], list[Evidence]]] = {}
 
-    def way(self, trails: Iterable[Trail]) -> Way:
+    def way(self, trails: Sequence[Trail]) -> Way:
         """Each trail is summed up once, however many values it leads to."""
-        trails, ways = list(trails), self._ways
-        waiting = [trail for trail in trails if trail not in ways]
+        ways, waiting = self._ways, [*trails]
         while waiting:
             trail = waiting[-1]
-            if earlier := [before for before in trail.before if before not in ways]:
+            if trail in ways:
+                waiting.pop()
+            elif len(trail.before) == 1:
+                if way := ways.get(trail.before[0]):
+                    ways[waiting.pop()] = _extended(way, trail.note)
+                else:
+                    waiting += trail.before
+            elif earlier := [before for before in trail.before if before not in ways]:
                 waiting += earlier
             else:
                 ways[waiting.pop()] = _extended(_together([ways[before] for before in trail.before]), trail.note)
         return _together([ways[trail] for trail in trails])
 
     def transformation(self, way: Way) -> str:
-        return self.clean(" → ".join(dict.fromkeys(note.text for note in way.notes)))
+        return self.clean(" → ".join({note.text: None for note in way.notes}))
 
     def clean(self, text: str) -> str:
-        return redact(with_placeholders(text), code=True, known=self._secrets)
+        if text not in self._cleaned:
+            self._cleaned[text] = redact(with_placeholders(text), code=True, known=self._secrets)
+        return self._cleaned[text]
 
     def of_way(self, way: Way, columns: Sequence[str], places: Iterable[Span | None]) -> list[Quote]:
         """The expressions, latest first, then where the columns are named, then `places`."""
-        notes = [*reversed(way.notes), *reversed(way.mentions)]
         quotes = [self.quote(note.span, columns) for note in reversed(way.notes) if note.span]
         for column in columns:
-            if any(_names(quote, column) for quote in quotes):
-                continue
-            for note in notes:
-                spans = (span.whole_lines() for n in note.names if n.lower() == column and (span := locate(n)))
-                named = (self.quote(span, [column]) for span in (*filter(None, [note.span]), *spans))
-                if found := next((quote for quote in named if _names(quote, column)), None):
-                    quotes.append(found)
+            for quote in quotes:
+                if _names(quote, column):
                     break
+            else:
+                quotes += self._naming(way, column)
         return quotes + [self.quote(span, columns) for span in places if span]
+
+    def _naming(self, way: Way, column: str) -> list[Quote]:
+        """The latest place on the way that names a column, if there is one."""
+        for note in (*reversed(way.notes), *reversed(way.mentions)):
+            if note.span and _names(quote := self.quote(note.span, [column]), column):
+                return [quote]
+            for name in note.names:
+                span = name.lower() == column and locate(name)
+                if span and _names(quote := self.quote(span.whole_lines(), [column]), column):
+                    return [quote]
+        return []
 
     def of_name(self, dataset: Dataset) -> tuple[list[Span], list[Evidence]]:
         """Where a dataset's name was written, and the arguments and borrowed schema that it rests on."""
@@ -87,42 +105,44 @@ class Evidencer:
         return self._names[id(dataset)][1:]
 
     def quote(self, span: Span, about: Sequence[str] = ()) -> Quote:
-        if span.is_long:
-            return span.quote(about)
-        if span not in self._quotes:
-            self._quotes[span] = span.quote()
-        return self._quotes[span]
+        if (quote := self._quotes.get(span)) is None:
+            quote = span.quote(about)
+            if not span.is_long:
+                self._quotes[span] = quote
+        return quote
 
 
 def without_repeats(items: Iterable[Evidence]) -> tuple[Evidence, ...]:
     """Leaves out empty quotes, and those that an earlier one holds."""
     kept: list[Evidence] = []
-    for item in dict.fromkeys(items):
-        if not isinstance(item, Quote) or (item.snippet and not any(_holds(earlier, item) for earlier in kept)):
-            kept.append(item)
+    quotes: list[Quote] = []
+    for item in items:
+        if not isinstance(item, Quote):
+            kept += () if item in kept else (item,)
+        elif item.snippet:
+            for outer in quotes:
+                if (
+                    outer.line <= item.line <= outer.end_line
+                    and outer.file == item.file
+                    and item.snippet in outer.snippet
+                ):
+                    break
+            else:
+                quotes.append(item)
+                kept.append(item)
     return tuple(kept)
-
-
-def _holds(outer: Evidence, inner: Quote) -> bool:
-    if not isinstance(outer, Quote) or not outer.line <= inner.line <= outer.end_line or outer.file != inner.file:
-        return False
-    return inner.snippet in outer.snippet
 
 
 def _names(quote: Quote, column: str) -> bool:
     snippet = quote.snippet.lower()
-    return column in snippet and (column in re.findall(r"\w+", snippet) or not column.isidentifier())
+    return column in snippet and (column in _WORD.findall(snippet) or not column.isidentifier())
 
 
 def _together(ways: Sequence[Way]) -> Way:
-    if len(ways) == 1:
-        return ways[0]
-    return Way(
-        _few(note for way in ways for note in way.notes),
-        _few(note for way in ways for note in way.mentions),
-        frozenset().union(*(way.caveats for way in ways)),
-        frozenset().union(*(way.digests for way in ways)),
-    )
+    if len(ways) < 2:
+        return ways[0] if ways else Way()
+    notes, mentions, caveats, digests = zip(*ways, strict=True)
+    return Way(_few(chain(*notes)), _few(chain(*mentions)), frozenset(chain(*caveats)), frozenset(chain(*digests)))
 
 
 def _extended(way: Way, note: Note | None) -> Way:
@@ -130,9 +150,9 @@ def _extended(way: Way, note: Note | None) -> Way:
         return way
     caveats = way.caveats | {note.caveat} if note.caveat else way.caveats
     if not note.text:
-        return Way(way.notes, _few((*way.mentions, note)), caveats, way.digests)
+        return Way(way.notes, _few((*way.mentions, note)) if way.mentions else (note,), caveats, way.digests)
     digest = _digest(with_placeholders(note.text), *sorted(way.digests))
-    return Way(_few((*way.notes, note)), way.mentions, caveats, frozenset({digest}))
+    return Way(_few((*way.notes, note)) if way.notes else (note,), way.mentions, caveats, frozenset({digest}))
 
 
 def _few(notes: Iterable[Note]) -> tuple[Note, ...]:
@@ -140,5 +160,6 @@ def _few(notes: Iterable[Note]) -> tuple[Note, ...]:
     return distinct if len(distinct) <= NOTES else distinct[: NOTES // 2] + distinct[-NOTES // 2 :]
 
 
+@lru_cache(maxsize=4096)
 def _digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]

@@ -14,7 +14,7 @@ _SECRET_NAME = (
 )
 _QUOTED = r"""[bru]{0,2}(?P<quote>\"\"\"|'''|\\?["'])(?P<secret>(?:\\.|[^\\]){1,8000}?)(?P=quote)"""
 _SETTER = r"(?:option|set|config|get|getenv|setdefault|setProperty|put|add_argument)\(\s*"
-_TRIGGER = re.compile(r"(?i)pass|pw|secret|token|credential|key|identified|bearer|auth|@|A[KS]IA|hooks\.|gh._|xox")
+_TRIGGER = re.compile(r"pass|pw|secret|token|credential|key|identified|bearer|auth|@|a[ks]ia|hooks\.|gh[pousr]_|xox")
 _ANYWHERE = [
     re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for pattern in (
@@ -46,7 +46,7 @@ def redact(text: str, *, code: bool = False, known: Iterable[str] = ()) -> str:
     """`code` says that the text is Python or SQL. `known` are values seen in use as secrets, whatever their names."""
     for secret in known:
         text = re.sub(rf"(?<!\w)(?P<secret>{re.escape(secret)})(?!\w)", _blank, text)
-    if _TRIGGER.search(text):
+    if _TRIGGER.search(text.casefold()):  # several times faster than a search that ignores case
         for pattern in _ANYWHERE if code else _ANYWHERE + _BARE:
             text = pattern.sub(_blank, text)
     return text

@@ -85,7 +85,7 @@ class Span(NamedTuple):
     def quote(self, about: Iterable[str] = ()) -> Quote:
         """A long span is cut down to the part around the first of the words `about` that it holds."""
         source, start, end = self
-        if self.is_long:
+        if end - start > SNIPPET_LENGTH:
             found = (
                 re.compile(rf"(?i)(?<!\w){re.escape(word)}(?!\w)").search(source.text, start, end) for word in about
             )
@@ -97,5 +97,5 @@ class Span(NamedTuple):
             end = cut if cut > 0 and stop < end else stop
         raw = source.text[start:end]
         start, end = end - len(raw.lstrip()), start + len(raw.rstrip())
-        last = source.line_at(max(start, end - 1))
-        return Quote(source.uri, source.line_at(start), last, source.shown(start, end).strip())
+        line = source.line_at(start)
+        return Quote(source.uri, line, line + source.text.count("\n", start, end), source.shown(start, end).strip())

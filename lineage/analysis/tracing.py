@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from lineage.analysis.evidence import Evidencer, without_repeats
 from lineage.analysis.frames.frame import Frame, Rows
@@ -16,6 +17,7 @@ from lineage.analysis.unknown import Unknown
 from lineage.analysis.workspace import Workspace, Write
 
 CONFIDENCE = 0.99
+_KINDS = {Step.CAST: Kind.CAST, Step.CALCULATION: Kind.CALCULATION, Step.AGGREGATION: Kind.AGGREGATION}
 PLACES = 3
 """How many reads and writes one edge quotes."""
 
@@ -24,6 +26,9 @@ PLACES = 3
 class _Sighting:
     """Everything that shows one edge."""
 
+    source: Endpoint
+    target: Endpoint
+    kind: Kind | None
     trails: list[Trail] = field(default_factory=list)
     pairs: dict[tuple[Read, int], Write] = field(default_factory=dict)
     caveats: frozenset[Caveat] | None = None
@@ -37,7 +42,7 @@ def trace(workspace: Workspace, sources: Iterable[Source], failed: bool) -> Repo
 class _Tracer:
     def __init__(self, workspace: Workspace, evidence: Evidencer) -> None:
         self._workspace, self._evidence = workspace, evidence
-        self._sightings: dict[tuple[Endpoint, Endpoint, Kind | None], _Sighting] = {}
+        self._sightings: dict[tuple[object, ...], _Sighting] = {}
         self._gaps: dict[tuple[Endpoint | None, str], Gap] = {}
         self._outputs: dict[Dataset, Output] = {}
         self._walked: dict[Rows, list[tuple[Rows, frozenset[Caveat]]]] = {}
@@ -48,7 +53,7 @@ class _Tracer:
             self._follow(write)
         for why, target in workspace.gaps:
             self._gap(self._settled(target).end() if target else None, why)
-        edges = (self._edge(*key, sighting) for key, sighting in self._sightings.items())
+        edges = map(self._edge, self._sightings.values())
         return Report(
             job=workspace.bundle.job.name,
             reads=tuple(sorted({self._settled(read.dataset).name for read in workspace.reads})),
@@ -143,26 +148,29 @@ class _Tracer:
     ) -> None:
         """`kind` is None for a value edge, whose kind is known once all its trails are."""
         source = self._settled(read.dataset)
-        sighting = self._sightings.setdefault((source.end(column), target, kind), _Sighting())
+        key = source.name, source.account, source.region, column, target, kind
+        if (sighting := self._sightings.get(key)) is None:
+            sighting = self._sightings[key] = _Sighting(source.end(column), target, kind)
         if trail:
             sighting.trails.append(trail)
         if len(sighting.pairs) < PLACES:
             sighting.pairs[read, id(write)] = write
         if column in read.named:
             caveats |= {Caveat.SCHEMA}
-        if write.undecided or any(choice not in write.assumed for choice in read.assumed):
+        if write.undecided or (read.assumed and any(choice not in write.assumed for choice in read.assumed)):
             caveats |= {Caveat.BRANCH}
         if source.unknown or write.dataset.unknown:
             caveats |= {Caveat.NAME}
         if sighting.caveats is None or _confidence(caveats) > _confidence(sighting.caveats):
             sighting.caveats = caveats
 
-    def _edge(self, source: Endpoint, target: Endpoint, kind: Kind | None, sighting: _Sighting) -> Edge:
+    def _edge(self, sighting: _Sighting) -> Edge:
+        source, target, kind = sighting.source, sighting.target, sighting.kind
         evidence, way = self._evidence, self._evidence.way(sighting.trails)
         if kind is None:
             step = max(trail.step for trail in sighting.trails)
             unchanged = Kind.DIRECT if source.column == target.column else Kind.RENAME
-            kind = unchanged if step is Step.NONE else Kind(step.name.lower())
+            kind = unchanged if step is Step.NONE else _KINDS[step]
         columns = [column for column in dict.fromkeys((source.column, target.column)) if column]
         places: list[Span | None] = []
         cited: list[Evidence] = []
@@ -175,18 +183,17 @@ class _Tracer:
             )
             for dataset in (read.dataset, write.dataset):
                 spans, parameters = evidence.of_name(dataset)
-                cited += (*(map(evidence.quote, spans) if kind is Kind.TABLE else ()), *parameters)
+                if not columns:
+                    cited += map(evidence.quote, spans)
+                cited += parameters
         caveats = (sighting.caveats or frozenset()) | way.caveats
-        reasons = [caveat.value[1] for caveat in Caveat if caveat in caveats]
         return Edge(
             source,
             target,
             kind,
             _confidence(caveats),
             without_repeats((*evidence.of_way(way, columns, places), *cited)),
-            reasons=tuple(
-                reasons or ["Every name and every step on the way is determined by the job and the catalog."]
-            ),
+            reasons=_reasons(caveats),
             transformation=evidence.transformation(way),
             fingerprint=way.fingerprint,
         )
@@ -242,7 +249,14 @@ def _compatible(read: Read, write: Write) -> bool:
     return not read.assumed or all(write.assumed.get(choice, way) == way for choice, way in read.assumed.items())
 
 
-def _confidence(caveats: Iterable[Caveat]) -> float:
+@cache
+def _reasons(caveats: frozenset[Caveat]) -> tuple[str, ...]:
+    reasons = tuple(caveat.value[1] for caveat in Caveat if caveat in caveats)
+    return reasons or ("Every name and every step on the way is determined by the job and the catalog.",)
+
+
+@cache
+def _confidence(caveats: frozenset[Caveat]) -> float:
     return round(CONFIDENCE * math.prod(caveat.value[0] for caveat in caveats), 2)
 
 
