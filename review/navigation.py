@@ -27,6 +27,10 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Audit log", "audit"),
     ],
     "Explore": [
+        Link("Graph", "graph"),
+        Link("Impact", "impact"),
+        Link("Tags", "tags"),
+        Link("History", "history"),
         Link("Datasets", "datasets"),
         Link("Assets", "assets"),
     ],

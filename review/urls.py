@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("review.accounts.urls")),
     path("", include("review.inventory.urls")),
     path("", include("review.workbench.urls")),
+    path("", include("review.explore.urls")),
     path("", include("review.policies.urls")),
     path("", include("review.audit.urls")),
     path("", include("review.check.urls")),

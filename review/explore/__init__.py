@@ -1,0 +1,1 @@
+"""Search, the drawn graph, impact, tags and history."""

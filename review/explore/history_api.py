@@ -1,0 +1,65 @@
+from typing import Any
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage import graph, store
+from lineage.models import Job
+from review.models import User
+from review.web.api import Api, Moment, Serializer
+from review.web.lookups import find_dataset
+from review.web.shapes import Described, RelationshipSerializer
+
+
+class PeriodSerializer(Serializer):
+    since = Moment()
+    until = Moment(default=None, help_text="By default, now.")
+    dataset = serializers.CharField(max_length=1100, default=None, help_text="Only its edges: a name or an id.")
+    job = serializers.CharField(max_length=512, default=None, help_text="Only its edges: a name or an id.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["since"] > (attrs["until"] or timezone.now()):
+            raise serializers.ValidationError("The first moment is later than the second.")
+        return attrs
+
+
+def difference_for(user: User, period: dict[str, Any]) -> graph.Difference:
+    dataset = find_dataset(user, period["dataset"]) if period["dataset"] else None
+    job = _find_job(user, period["job"]) if period["job"] else None
+    return graph.difference(period["since"], period["until"], scope=user.scope, dataset=dataset, job=job)
+
+
+def _find_job(user: User, name: str) -> Job:
+    jobs = Job.objects.within(user.scope).order_by("pk")
+    by_id = jobs.filter(pk=int(name)) if name.isdecimal() and len(name) < 19 else jobs.none()
+    found = list(by_id or jobs.filter(name=name)[:20])
+    if not found:
+        raise store.Unknown(f"There is no job {name}.")
+    if len(found) > 1:
+        choices = ", ".join(f"{job.pk} in {job.account} {job.region}" for job in found)
+        raise store.Refused(f"Several jobs are called {name}. Give one's id: {choices}.")
+    return found[0]
+
+
+class RevisedSerializer(Serializer):
+    before = RelationshipSerializer()
+    after = RelationshipSerializer()
+
+
+class DifferenceSerializer(Described):
+    added = RelationshipSerializer(many=True)
+    removed = RelationshipSerializer(many=True)
+    changed = RevisedSerializer(many=True)
+    truncated = serializers.BooleanField(help_text="There are more: ask for a shorter time, a dataset or a job.")
+
+
+class History(Api):
+    serializer_class = DifferenceSerializer
+
+    @extend_schema(parameters=[PeriodSerializer])
+    def get(self, request: Request) -> Response:
+        """How the published graph differs between two moments."""
+        return self.show(difference_for(self.user, self.query(PeriodSerializer)))

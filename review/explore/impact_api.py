@@ -1,0 +1,28 @@
+from django.http import HttpResponseBase
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from lineage import graph
+from review.explore.reach import ANSWERS, ReachApi, TypeSerializer
+from review.web.api import Moment
+from review.web.lookups import find_column, find_dataset
+
+
+class ChangeSerializer(TypeSerializer):
+    dataset = serializers.CharField(max_length=1100, help_text="A short name or an id.")
+    column = serializers.CharField(max_length=255, default=None, help_text="By default, the whole dataset.")
+    as_of = Moment(default=None)
+
+
+class Impact(ReachApi):
+    @extend_schema(parameters=[ChangeSerializer], responses=ANSWERS)
+    def get(self, request: Request) -> HttpResponseBase:
+        """Everything downstream that dropping, renaming or retyping it would touch, the nearest first."""
+        asked, scope = self.query(ChangeSerializer), self.user.scope
+        node = find_dataset(self.user, asked["dataset"])
+        column = find_column(node, asked["column"])
+        if self.wants_csv:
+            stream = graph.impact_items(node, column, as_of=asked["as_of"], scope=scope)
+            return self.streamed("impact.csv", stream, asked["type"])
+        return self.listed(graph.impact(node, column, as_of=asked["as_of"], scope=scope), asked["type"])

@@ -1,0 +1,206 @@
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+
+from lineage import graph, store
+from lineage.models import Access, Dataset, Relationship, Status
+from review.explore import reach, search
+from review.explore.history_api import PeriodSerializer, difference_for
+from review.explore.impact_api import ChangeSerializer
+from review.explore.tags_api import TaggedSerializer, find_origin, find_tag, holds, stops_for, tags_for
+from review.inventory.datasets_api import columns_of, datasets_for
+from review.models import User
+from review.web.access import caller, page
+from review.web.api import Id, Serializer
+from review.web.errors import REFUSALS, refused
+from review.web.lookups import find_column, find_dataset
+from review.web.paging import page_of
+
+SHORT_LIST = 12
+CHANGES = {
+    "drop": "The jobs that read it fail, or drop it silently if they select everything. The rest lose their data.",
+    "rename": "The jobs that read it have to take the new name. Until they do, the rest fare as if it were dropped.",
+    "retype": "The new type goes on with the values until a cast. Joins, filters and groups may pick other rows.",
+}
+PERIODS = {"Last day": 1, "Last week": 7, "Last 30 days": 30}
+
+
+class EdgeLinkSerializer(Serializer):
+    edge = Id()
+
+
+class Screen:
+    """A page that keeps its form, and says what is wrong beside it, when a name is unknown or Neo4j is down."""
+
+    def __init__(self, request: HttpRequest, **context: Any) -> None:
+        self.request, self.user, self.context, self.status = request, caller(request), context, 200
+
+    def asked(self, shape: type[Serializer], **defaults: Any) -> dict[str, Any]:
+        serializer = shape(data=defaults | {key: value for key, value in self.request.GET.items() if value.strip()})
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+    @contextmanager
+    def attempt(self) -> Iterator[dict[str, Any]]:
+        try:
+            yield self.context
+        except REFUSALS as error:
+            answer, self.status = refused(error)
+            self.context["problem"] = answer["detail"]
+            if isinstance(error, store.Ambiguous):
+                self.context["candidates"] = error.candidates
+
+    def show(self, template: str) -> HttpResponse:
+        return render(self.request, f"review/explore/{template}.html", self.context, status=self.status)
+
+
+@page()
+def find(request: HttpRequest) -> HttpResponse:
+    screen = Screen(request, text=request.GET.get("q", "").strip())
+    with screen.attempt() as context:
+        if context["text"]:
+            asked = screen.asked(search.WordsSerializer)
+            found = search.matches(asked["q"], screen.user.scope)
+            context["counts"] = {type: rows.count() for type, rows in found.items()}
+            context["total"] = sum(context["counts"].values())
+            shown: dict[str, Any] = {type: rows[:SHORT_LIST] for type, rows in found.items()}
+            if only := asked["type"]:
+                context["page"] = page_of(request, found[only])
+                shown = {only: context["page"]}
+            context["groups"] = [
+                (type, context["counts"][type], [search.result(type, row) for row in rows])
+                for type, rows in shown.items()
+            ]
+    return screen.show("search")
+
+
+@page()
+def drawing(request: HttpRequest) -> HttpResponse:
+    screen = Screen(request)
+    with screen.attempt() as context:
+        if name := request.GET.get("dataset", "").strip():
+            context["dataset"] = find_dataset(screen.user, name)
+            context["tag_names"] = graph.tag_names(screen.user.scope)
+            return screen.show("graph")
+        if request.GET.get("edge"):
+            return _around_edge(screen)
+    screen.context["busiest"] = _busiest(screen.user)
+    return screen.show("graph_start")
+
+
+def _around_edge(screen: Screen) -> HttpResponse:
+    """A link needs only an edge's id: the view is that of its target, with the edge's column lit."""
+    asked = screen.asked(EdgeLinkSerializer)
+    edge = get_object_or_404(Relationship.objects.within(screen.user.scope).shown(), pk=asked["edge"])
+    view = {"dataset": edge.target.node.pk, "show": edge.source.node.pk, "column": edge.target_column}
+    if edge.source_column and not edge.target_column:
+        view |= {"column": edge.source_column, "of": edge.source.node.pk}
+    if edge.status == Status.PENDING and not edge.stale:
+        view["pending"] = "true"
+    query = {key: value for key, value in view.items() if value} | screen.request.GET.dict()
+    return redirect(reverse("graph", query=query))
+
+
+def _busiest(user: User) -> list[tuple[Dataset, int]]:
+    """Somewhere to start: the datasets that most jobs read."""
+    reads = Access.objects.filter(current=True, writes=False)
+    reads = reads if user.scope is None else reads.filter(job__account__in=user.scope)
+    counts = reads.values_list("dataset").annotate(jobs=Count("job", distinct=True)).order_by("-jobs", "dataset")
+    jobs = dict(counts[:SHORT_LIST])
+    datasets = datasets_for(user).filter(pk__among=jobs).order_by("name")
+    return sorted(((dataset, jobs[dataset.pk]) for dataset in datasets), key=lambda pair: -pair[1])
+
+
+@page()
+def impact(request: HttpRequest) -> HttpResponse:
+    change = request.GET.get("change", "")
+    change = change if change in CHANGES else "drop"
+    screen = Screen(request, changes=list(CHANGES), change=change, consequence=CHANGES[change])
+    with screen.attempt() as context:
+        if request.GET.get("dataset", "").strip():
+            asked = screen.asked(ChangeSerializer)
+            context["dataset"] = node = find_dataset(screen.user, asked["dataset"])
+            namesakes = datasets_for(screen.user).filter(name=node.name).count() > 1
+            context |= {"reference": node.pk if namesakes else node.name, "as_of": asked["as_of"]}
+            context["columns"] = [column.name for column in columns_of(node)]
+            context["column"] = column = find_column(node, asked["column"])
+            answer = graph.impact(node, column, as_of=asked["as_of"], scope=screen.user.scope)
+            context |= _reached(request, answer, asked["type"])
+    if "dataset" not in screen.context:
+        screen.context["busiest"] = _busiest(screen.user)
+    return screen.show("impact")
+
+
+def _reached(request: HttpRequest, answer: graph.Impact, type: str | None) -> dict[str, Any]:
+    counts = Counter(item.type for item in answer.items)
+    return {
+        "answer": answer,
+        "counts": {type: counts[type] for type in reach.TYPES},
+        "page": page_of(request, list(reach.of_type(answer.items, type))),
+        "gaps": [gap.to_json() for gap in answer.gaps],
+        "caveats": reach.caveats(answer),
+    }
+
+
+@page()
+def tags(request: HttpRequest) -> HttpResponse:
+    user = caller(request)
+    columns, stops = (
+        dict(rows.values_list("name").annotate(Count("pk"))) for rows in (tags_for(user), stops_for(user))
+    )
+    names = graph.tag_names(user.scope)
+    rows = [{"name": name, "columns": columns.get(name, 0), "stops": stops.get(name, 0)} for name in names]
+    return render(request, "review/explore/tags.html", {"page": page_of(request, rows), "tag_names": names})
+
+
+@page()
+def tagged(request: HttpRequest) -> HttpResponse:
+    screen = Screen(request)
+    asked = screen.asked(TaggedSerializer)
+    user, tag = screen.user, find_tag(screen.user, asked["tag"])
+    origins, stops = tags_for(user).filter(name=tag), stops_for(user).filter(name=tag)
+    part = request.GET.get("part", "")
+    screen.context |= {"tag": tag, "part": part, "origin_count": origins.count(), "stop_count": stops.count()}
+    with screen.attempt() as context:
+        if part == "columns":
+            context["page"] = page_of(request, origins.order_by("dataset__name", "column", "pk"))
+        elif part == "stops":
+            context["page"] = page_of(request, stops.select_related("relationship__revision").order_by("-pk"))
+            context["stops"] = [(stop, stop.relationship.to_json(), holds(stop)) for stop in context["page"]]
+        else:
+            context["dataset"], context["column"] = node, column = find_origin(user, tag, asked)
+            answer = graph.tagged_data(tag, scope=user.scope, dataset=node, column=column)
+            context |= _reached(request, answer, asked["type"])
+    return screen.show("tagged")
+
+
+@page()
+def history(request: HttpRequest) -> HttpResponse:
+    now = timezone.now().replace(second=0, microsecond=0)
+    periods = {label: now - timedelta(days=days) for label, days in PERIODS.items()}
+    screen = Screen(request, periods=periods)
+    with screen.attempt() as context:
+        context["period"] = period = screen.asked(PeriodSerializer, since=periods["Last week"])
+        context["difference"] = difference = difference_for(screen.user, period)
+        pairs: dict[str, list[tuple[graph.Edge | None, graph.Edge | None]]] = {
+            "removed": [(edge, None) for edge in difference.removed],
+            "changed": list(difference.changed),
+            "added": [(None, edge) for edge in difference.added],
+        }
+        context["counts"] = {change: len(pairs[change]) for change in reversed(pairs)}
+        only = request.GET.get("change")
+        rows = [(change, *pair) for change in pairs if only == change or only not in pairs for pair in pairs[change]]
+        context["page"] = shown = page_of(request, rows)
+        context["rows"] = [
+            {"change": change, "edge": (after or before).to_json(), "before": before and after and before.to_json()}
+            for change, before, after in shown
+        ]
+    return screen.show("history")

@@ -1,0 +1,110 @@
+"""What impact and the report on a tag share: items with their paths, and the reasons why there may be more."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
+
+from django.http import HttpResponseBase
+from rest_framework import serializers
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage import graph
+from lineage.models import Gap
+from review.web.api import Api, Serializer
+from review.web.csv import csv_response
+from review.web.shapes import KINDS, Described, GapSerializer
+
+TYPES = ("job", "dataset", "column", "asset")
+CAVEATS = {
+    "unreviewed": "Edges that wait for review lead on from here, and are not counted.",
+    "hidden": "The lineage goes on outside your accounts, and what lies there is not listed.",
+    "behind": "Neo4j is still taking in a large decision, so the latest edges may be missing.",
+}
+
+
+def caveats(answer: graph.Impact | graph.ImpactStream) -> list[str]:
+    return [sentence for flag, sentence in CAVEATS.items() if getattr(answer, flag)]
+
+
+def of_type(items: Iterable[graph.Item], type: str | None) -> Iterator[graph.Item]:
+    return (item for item in items if type in (None, item.type))
+
+
+class StepSerializer(Serializer):
+    relationship = serializers.IntegerField()
+    job = serializers.CharField(allow_blank=True)
+    kind = serializers.ChoiceField(KINDS)
+    source = serializers.CharField()  # type: ignore[assignment]
+    target = serializers.CharField()
+
+
+class ItemSerializer(Serializer):
+    type = serializers.ChoiceField(TYPES)
+    name = serializers.CharField()
+    dataset = serializers.CharField(allow_null=True, help_text="The same as `name`, except for a job.")
+    column = serializers.CharField(allow_null=True)
+    dataset_id = serializers.IntegerField(allow_null=True)
+    job_id = serializers.IntegerField(allow_null=True)
+    job = serializers.CharField(allow_blank=True, help_text="The job of the path's last step.")
+    account = serializers.CharField(allow_blank=True)
+    region = serializers.CharField(allow_blank=True)
+    effect = serializers.ChoiceField(["value", "rows"], help_text="Whether the values arrive, or decide which rows do.")
+    depth = serializers.IntegerField()
+    path = StepSerializer(many=True)
+
+
+class ReachSerializer(Described):
+    results = ItemSerializer(many=True)
+    gaps = GapSerializer(many=True, help_text="Where the answer may be incomplete.")
+    truncated = serializers.BooleanField(help_text="Only the nearest are listed. The CSV has them all.")
+    unreviewed = serializers.BooleanField(help_text=CAVEATS["unreviewed"])
+    hidden = serializers.BooleanField(help_text=CAVEATS["hidden"])
+    behind = serializers.BooleanField(help_text=CAVEATS["behind"])
+
+
+class TypeSerializer(Serializer):
+    type = serializers.ChoiceField(TYPES, default=None, help_text="Lists only these.")
+
+
+class CsvWanted(JSONRenderer):
+    """Lets a caller ask for CSV. The view streams that itself, so only a refusal is rendered here, as JSON."""
+
+    media_type, format = "text/csv", "csv"
+
+
+ANSWERS: dict[Any, Any] = {(200, "application/json"): ReachSerializer, (200, "text/csv"): str}
+
+
+class ReachApi(Api):
+    renderer_classes: ClassVar[list[type[JSONRenderer]]] = [JSONRenderer, CsvWanted]  # type: ignore[misc]
+    serializer_class = ReachSerializer
+
+    @property
+    def wants_csv(self) -> bool:
+        return isinstance(self.request.accepted_renderer, CsvWanted)
+
+    def listed(self, answer: graph.Impact, type: str | None) -> Response:
+        answer.items = list(of_type(answer.items, type))
+        return self.show(answer)
+
+    def streamed(self, filename: str, answer: graph.ImpactStream, type: str | None) -> HttpResponseBase:
+        return csv_response(filename, graph.ITEM_HEADER, _rows(answer, type))
+
+    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
+        if isinstance(response, Response):
+            response.content_type = "application/json"
+        return super().finalize_response(request, response, *args, **kwargs)
+
+
+def _rows(answer: graph.ImpactStream, type: str | None) -> Iterator[list[Any]]:
+    """The file goes on without the screen, so it too says where it may be incomplete."""
+    yield from (item.row() for item in of_type(answer.items, type))
+    for cells in (*map(_gap_cells, answer.gaps), *({"type": "note", "path": text} for text in caveats(answer))):
+        yield [cells.get(name, "") for name in graph.ITEM_HEADER]
+
+
+def _gap_cells(gap: Gap) -> dict[str, str]:
+    job, name = gap.job, gap.target.node.name if gap.target else ""
+    where = {"name": name, "column": gap.target_column, "account": job.account, "region": job.region}
+    return {"type": "gap", **where, "job": job.name, "path": gap.reason}

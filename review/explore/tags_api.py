@@ -1,0 +1,230 @@
+from dataclasses import asdict
+from typing import Any
+
+import django_filters
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage import graph, store
+from lineage.models import Dataset, Relationship, Status, Tag, TagStop
+from lineage.store.text import tag_name
+from review.explore.reach import ANSWERS, ReachApi, StepSerializer, TypeSerializer
+from review.models import AuditEvent, User
+from review.web.access import caller
+from review.web.api import Api, Comment, Id, ListApi, Serializer
+from review.web.errors import Conflict
+from review.web.filters import Text
+from review.web.lookups import find_column, find_dataset, names_of
+from review.workbench.deciding import name_of
+
+
+def tags_for(user: User) -> QuerySet[Tag]:
+    return Tag.objects.within(user.scope).select_related("dataset__merged_into")
+
+
+def stops_for(user: User) -> QuerySet[TagStop]:
+    edge = ("relationship__job", "relationship__source__merged_into", "relationship__target__merged_into")
+    return TagStop.objects.within(user.scope).select_related(*edge)
+
+
+def holds(stop: TagStop) -> bool:
+    """False once the code that the steward looked at is gone."""
+    edge = stop.relationship
+    current = [edge.revision_id, edge.prior_id if edge.stale else None]
+    return edge.status != Status.RETIRED and stop.revision_id in current
+
+
+def find_tag(user: User, name: str) -> str:
+    """A mistyped tag must not read as one that reaches nothing."""
+    if tag_name(name) not in graph.tag_names(user.scope):
+        raise store.Unknown(f"No column is tagged {tag_name(name)}.")
+    return tag_name(name)
+
+
+def find_origin(user: User, tag: str, asked: dict[str, Any]) -> tuple[Dataset | None, str | None]:
+    """The tagged dataset or column to which a report is narrowed."""
+    if not asked["dataset"]:
+        if asked["column"]:
+            raise store.Refused("A column needs its dataset.")
+        return None, None
+    node = find_dataset(user, asked["dataset"])
+    column = find_column(node, asked["column"])
+    if not Tag.objects.filter(name=tag, dataset__in=names_of(node), **({"column": column} if column else {})).exists():
+        raise store.Unknown(f"Nobody put the tag {tag} on {node}{f'.{column}' if column else ''} itself.")
+    return node, column
+
+
+class NameFilter(django_filters.FilterSet):  # type: ignore[misc]
+    name = Text(method="called")
+
+    def called(self, rows: QuerySet[Any], _: str, name: str) -> QuerySet[Any]:
+        return rows.filter(name=tag_name(name))
+
+
+class TagFilter(NameFilter):
+    dataset = Text(method="on", help_text="A name or an id.")
+
+    def on(self, tags: QuerySet[Tag], _: str, name: str) -> QuerySet[Tag]:
+        return tags.filter(dataset__in=names_of(find_dataset(caller(self.request), name)))
+
+
+class NewTagSerializer(Serializer):
+    name = serializers.CharField(max_length=64, help_text="Stored in upper case.")
+    dataset = serializers.CharField(max_length=1100, help_text="A name or an id.")
+    column = serializers.CharField(max_length=255)
+
+
+class TagSerializer(Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    dataset = serializers.CharField(source="dataset.node.name")
+    dataset_id = serializers.IntegerField(source="dataset.node.pk")
+    column = serializers.CharField()
+    author = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+
+class TagsApi(Api):
+    serializer_class = TagSerializer
+
+    def get_queryset(self) -> QuerySet[Tag]:
+        return tags_for(self.user)
+
+    def audit(self, action: str, tag: Tag) -> None:
+        node = tag.dataset.node
+        AuditEvent.record(self.user, action, f"{tag.name} on {node}.{tag.column}", account=node.account)
+
+
+class Tags(TagsApi, ListApi):
+    """The columns that stewards tagged. `/tagged/` has all that the tags flow to."""
+
+    filterset_class = TagFilter
+
+    @extend_schema(request=NewTagSerializer, responses={200: TagSerializer, 201: TagSerializer})
+    @transaction.atomic
+    def post(self, request: Request) -> Response:
+        """Tags a column. If it has the tag already, the answer is 200."""
+        asked = self.body(NewTagSerializer)
+        node = find_dataset(self.user, asked["dataset"])
+        same = Tag.objects.filter(name=tag_name(asked["name"]), column=asked["column"].lower())
+        if tag := same.filter(dataset__in=names_of(node)).first():
+            return self.show(tag)
+        tag = store.add_tag(asked["name"], node, asked["column"], self.user.username)
+        self.audit("tag.added", tag)
+        return self.show(tag, 201)
+
+
+class OneTag(TagsApi):
+    @transaction.atomic
+    def delete(self, request: Request, pk: int) -> Response:
+        tag = self.get_object()
+        self.audit("tag.removed", tag)
+        tag.delete()
+        return Response(status=204)
+
+
+class NewStopSerializer(Serializer):
+    name = serializers.CharField(max_length=64)
+    relationship = Id(help_text="The value edge that masks the data.")
+    revision = Id(default=None, allow_null=True, help_text="The one that you looked at. Another is refused with 409.")
+    reason = Comment(required=True)
+
+
+class StopSerializer(Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    relationship = serializers.IntegerField(source="relationship_id")
+    revision = serializers.IntegerField(source="revision_id")
+    reason = serializers.CharField()
+    author = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    holds = serializers.SerializerMethodField(help_text="False once the edge's code has changed or gone.")
+
+    def get_holds(self, stop: TagStop) -> bool:
+        return holds(stop)
+
+
+class StopsApi(Api):
+    serializer_class = StopSerializer
+
+    def get_queryset(self) -> QuerySet[TagStop]:
+        return stops_for(self.user)
+
+    def audit(self, action: str, stop: TagStop, comment: str = "") -> None:
+        edge = stop.relationship
+        subject = f"{stop.name} at {name_of(edge)}"
+        AuditEvent.record(self.user, action, subject, account=edge.job.account, comment=comment, relationship=edge.pk)
+
+
+class Stops(StopsApi, ListApi):
+    filterset_class = NameFilter
+
+    @extend_schema(request=NewStopSerializer, responses={201: StopSerializer})
+    @transaction.atomic
+    def post(self, request: Request) -> Response:
+        """Stops a tag at a masking step, for as long as that step's code stays the same."""
+        asked = self.body(NewStopSerializer)
+        edge = get_object_or_404(Relationship.objects.within(self.user.scope).shown(), pk=asked["relationship"])
+        if edge.status == Status.RETIRED or asked["revision"] not in (None, edge.revision_id):
+            raise Conflict("The code of this edge has changed. Review the change before you stop a tag at it.")
+        stop = store.stop_tag(find_tag(self.user, asked["name"]), edge, asked["reason"], self.user.username)
+        self.audit("tag.stopped", stop, stop.reason)
+        return self.show(stop, 201)
+
+
+class OneStop(StopsApi):
+    @transaction.atomic
+    def delete(self, request: Request, pk: int) -> Response:
+        """Lets the tag flow again."""
+        stop = self.get_object()
+        self.audit("tag.resumed", stop)
+        stop.delete()
+        return Response(status=204)
+
+
+class CarriedSerializer(Serializer):
+    name = serializers.CharField()
+    direct = serializers.BooleanField(help_text="The column itself is tagged.")
+    path = StepSerializer(many=True, help_text="From the tagged column, or from where the tag enters your accounts.")
+
+
+class CarriedByColumnSerializer(CarriedSerializer):
+    column = serializers.CharField()
+
+
+class DatasetTagsSerializer(Serializer):
+    results = CarriedByColumnSerializer(many=True)
+
+
+class DatasetTags(Api):
+    @extend_schema(responses=DatasetTagsSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """The tags that its columns hold, each with the path that explains it."""
+        carried = graph.tags_on([find_dataset(self.user, str(pk)).pk], scope=self.user.scope)
+        rows = [{"column": place.column, **asdict(tag)} for place in sorted(carried) for tag in carried[place]]
+        return Response({"results": rows})
+
+
+class TaggedSerializer(TypeSerializer):
+    tag = serializers.CharField(max_length=64)
+    dataset = serializers.CharField(max_length=1100, default=None, help_text="Follows only the tags on this dataset.")
+    column = serializers.CharField(max_length=255, default=None, help_text="Follows only the tag on this column.")
+
+
+class Tagged(ReachApi):
+    @extend_schema(parameters=[TaggedSerializer], responses=ANSWERS)
+    def get(self, request: Request) -> HttpResponseBase:
+        """Every column, dataset and asset that holds data from a tagged column, and every job that touches it."""
+        asked, scope = self.query(TaggedSerializer), self.user.scope
+        tag = find_tag(self.user, asked["tag"])
+        node, column = find_origin(self.user, tag, asked)
+        if self.wants_csv:
+            stream = graph.tagged_items(tag, scope=scope, dataset=node, column=column)
+            return self.streamed("tagged.csv", stream, asked["type"])
+        return self.listed(graph.tagged_data(tag, scope=scope, dataset=node, column=column), asked["type"])
