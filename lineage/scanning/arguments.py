@@ -23,6 +23,7 @@ _OF_ONE_RUN = re.compile(
     re.IGNORECASE,
 )
 _DATE_PART = re.compile(r"(?:^|[-_])(?:year|month|week|day|hour|minute|yyyy|mm|dd|hh)$", re.IGNORECASE)
+_DAY_FOLDER = re.compile(rf"s3[an]?://[^,]+?/{_YEAR}[-_/]?{_MONTH}[-_/]?{_DAY}(?:/[^,]*)?$")
 # Glue's own switches, which bear on how a job runs and not on what it reads or writes.
 _OPERATIONAL = re.compile(
     r"--(?:job-bookmark-.*|continuous-log-.*|spark-event-logs-path|JOB_(?:RUN_)?ID|WORKFLOW_RUN_ID"
@@ -43,9 +44,9 @@ def key_of(definition: Json, overrides: Mapping[str, str]) -> str:
 
 
 def dated(overrides: Mapping[str, str]) -> tuple[str, ...]:
-    """The arguments that are a run's date, which the analyser keeps out of names as it does the clock."""
-    names = (name for name, value in overrides.items() if undated(name, value) == "{date}")
-    return tuple(sorted(name for name in names if not _OPERATIONAL.fullmatch(name)))
+    """The arguments that are a run's date, or a path with one. The analyser keeps those dates out of names."""
+    given = {name: value for name, value in sorted(overrides.items()) if not _OPERATIONAL.fullmatch(name)}
+    return tuple(name for name, value in given.items() if undated(name, value) == "{date}" or _DAY_FOLDER.match(value))
 
 
 def undated(name: str, value: str) -> str:
