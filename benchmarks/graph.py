@@ -7,6 +7,7 @@ of all tables. One domain is recorded as a scan would record it, and the rest ar
 import argparse
 import json
 import os
+import signal
 import statistics
 import subprocess
 import sys
@@ -59,6 +60,7 @@ def copy_domain(copies):
         for name in ["Job", "Analysis", "Dataset", "Column", "Access", "Relationship", "Revision", "Claim"]
     ]
     strides = {model: model.objects.latest("pk").pk for model in kinds}
+    connection.close()  # a PostgreSQL session keeps the plans of its foreign key checks, made for tiny tables
     with transaction.atomic(), connection.cursor() as cursor:
         for model in kinds:
             values = {}
@@ -97,6 +99,7 @@ def measure(edges):
             action()
             seconds.append(time.perf_counter() - started)
         print(json.dumps([label, statistics.median(seconds)]), flush=True)
+        print(f"{edges:,} edges, {label}: {statistics.median(seconds):.3f} s", file=sys.stderr)
 
     def analyse():  # as autovacuum would have done while an estate grew. Nothing does it for SQLite.
         if connection.vendor == "postgresql":
@@ -172,6 +175,7 @@ def main():
     options = parser.parse_args()
     if options.measure:
         return measure(options.edges)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     small, large = run(options.edges // 10, options.sqlite), run(options.edges, options.sqlite)
     print(f"{'median, ms':52}{options.edges // 10:>12,}{options.edges:>12,}{'ratio':>8}")
     for label, seconds in small.items():

@@ -36,7 +36,8 @@ class Publication(models.Model):
 class Outbox(models.Model):
     """A publication that began or ended, and that Neo4j has yet to hear of."""
 
-    publication = models.ForeignKey(Publication, models.CASCADE, related_name="+", db_index=False)
+    # No constraint: an entry without its publication is harmless, and a check for each slows a large decision.
+    publication = models.ForeignKey(Publication, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
     created_at = models.DateTimeField()
 
 
