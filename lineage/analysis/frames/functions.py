@@ -20,40 +20,57 @@ AGGREGATES = _words("""
     regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy skewness some std stddev
     stddev_pop stddev_samp string_agg sum try_avg try_sum var_pop var_samp variance
 """)
+# Those of Athena, Redshift, PostgreSQL, MySQL, SQL Server, Oracle and Snowflake. Spark has no other use for the names.
+AGGREGATES |= _words("""
+    approx_distinct approx_median approx_most_frequent approx_set arbitrary bitwise_and_agg bitwise_or_agg
+    bitwise_xor_agg booland_agg boolor_agg checksum_agg collect count_big geometric_mean geometry_union_agg group_concat
+    histogram hll hll_combine hll_create_sketch json_agg json_arrayagg json_object_agg json_objectagg jsonb_agg
+    jsonb_object_agg map_agg map_union multimap_agg numeric_histogram object_agg qdigest_agg range_agg reduce_agg
+    stats_mode stdev stdevp tdigest_agg var varp wm_concat xmlagg
+""")
 GENERATORS = _words("explode explode_outer inline inline_outer json_tuple posexplode posexplode_outer stack")
 SOURCELESS = _words("grouping grouping_id")  # they name columns, but their values do not come from them
 OPERATORS = _words("+ - * / % = != <=> < <= > >= and or & | ^ || div like ilike rlike")
 
 _RESULTS = {
-    "string": """ascii_string base64 bin btrim char chr concat_ws conv current_catalog current_database current_timezone
-        current_user date_format decode format_number format_string from_unixtime get_json_object hex initcap
-        input_file_name lcase left lower lpad ltrim mask md5 overlay parse_url printf regexp_extract regexp_replace
-        regexp_substr repeat replace right rpad rtrim sha sha1 sha2 soundex space split_part substr substring
-        substring_index to_char to_csv to_json to_varchar translate trim typeof ucase upper url_decode url_encode uuid
-        array_join ||""",
-    "boolean": """= != <=> < <= > >= and or not in like ilike rlike regexp regexp_like between isnull isnotnull isnan
-        contains startswith endswith array_contains arrays_overlap map_contains_key exists forall bool_and bool_or
-        any some every equal_null""",
-    "int": """array_size ascii bit_length cardinality char_length character_length datediff date_diff day dayofmonth
-        dayofweek dayofyear dense_rank hash hour instr length levenshtein locate minute month ntile octet_length
-        position quarter rank row_number second size spark_partition_id weekday weekofyear year""",
-    "bigint": """approx_count_distinct array_position count count_if crc32 div factorial monotonically_increasing_id
-        to_unix_timestamp unix_micros unix_millis unix_seconds unix_timestamp xxhash64""",
-    "double": """acos asin atan atan2 cbrt corr cos covar_pop covar_samp cume_dist degrees exp kurtosis ln log log10
-        log1p log2 median months_between percent_rank pow power radians rand randn sin skewness sqrt std stddev
-        stddev_pop stddev_samp tan var_pop var_samp variance""",
-    "date": "add_months current_date date_add date_sub dateadd last_day make_date next_day to_date trunc",
-    "timestamp": """current_timestamp date_trunc from_utc_timestamp make_timestamp now timestamp_micros
-        timestamp_millis timestamp_seconds to_timestamp to_utc_timestamp try_to_timestamp""",
-    "binary": "aes_decrypt aes_encrypt encode unbase64 unhex",
-    "array<string>": "json_object_keys regexp_extract_all split",
+    "string": """|| array_join ascii_string base64 bin btrim char chr concat_ws conv current_catalog current_database
+        current_schema current_timezone current_user date_format decode elt format_number format_string from_unixtime
+        get_json_object hex initcap input_file_name lcase left lower lpad ltrim mask md5 overlay parse_url printf
+        regexp_extract regexp_replace regexp_substr repeat replace right rpad rtrim schema_of_csv schema_of_json sha
+        sha1 sha2 soundex space split_part substr substring substring_index to_char to_csv to_json to_varchar translate
+        trim typeof ucase upper url_decode url_encode user uuid version xpath_string""",
+    "boolean": """!= < <= <=> = > >= and any array_contains arrays_overlap between bool_and bool_or contains endswith
+        equal_null every exists forall ilike in isnan isnotnull isnull like luhn_check map_contains_key not or regexp
+        regexp_like rlike some startswith xpath_boolean""",
+    "int": """array_size ascii bit_count bit_length cardinality char_length character_length date_diff datediff day
+        dayofmonth dayofweek dayofyear dense_rank find_in_set hash hour instr json_array_length len length levenshtein
+        locate minute month ntile octet_length position quarter rank regexp_count regexp_instr row_number second size
+        spark_partition_id unix_date weekday weekofyear xpath_int year""",
+    "bigint": """approx_count_distinct array_position count count_if crc32 div factorial hll_sketch_estimate
+        monotonically_increasing_id regr_count to_unix_timestamp unix_micros unix_millis unix_seconds unix_timestamp
+        width_bucket xpath_long xxhash64""",
+    "double": """acos acosh asin asinh atan atan2 atanh cbrt corr cos cosh cot covar_pop covar_samp csc cume_dist
+        degrees e exp expm1 hypot kurtosis ln log log10 log1p log2 median months_between percent_rank pi pow power
+        radians rand randn random regr_avgx regr_avgy regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy rint
+        sec sign signum sin sinh skewness sqrt std stddev stddev_pop stddev_samp tan tanh var_pop var_samp variance
+        xpath_double xpath_number""",
+    "date": """add_months curdate current_date date_add date_from_unix_date date_sub dateadd last_day make_date next_day
+        to_date trunc""",
+    "timestamp": """current_timestamp date_trunc from_utc_timestamp make_timestamp make_timestamp_ltz now
+        timestamp_micros timestamp_millis timestamp_seconds to_timestamp to_timestamp_ltz to_utc_timestamp
+        try_to_timestamp""",
+    "timestamp_ntz": "convert_timezone localtimestamp make_timestamp_ntz to_timestamp_ntz",
+    "map<string,string>": "str_to_map",
+    "binary": "aes_decrypt aes_encrypt encode to_binary try_aes_decrypt try_to_binary unbase64 unhex",
+    "array<string>": "json_object_keys regexp_extract_all split xpath",
     "struct<start:timestamp,end:timestamp>": "session_window window",
 }
 _FIXED = {name: kind for kind, names in _RESULTS.items() for name in names.split()}
 _LIKE_FIRST = _words("""
-    abs any_value array_append array_compact array_distinct array_except array_intersect array_remove array_sort
-    array_union asc concat desc filter first first_value lag last last_value lead map_concat map_filter max max_by min
-    min_by mode negative nth_value nullif reverse shuffle slice sort_array
+    abs any_value array_append array_compact array_distinct array_except array_insert array_intersect array_prepend
+    array_remove array_sort array_union asc bit_and bit_or bit_xor concat desc filter first first_value lag last
+    last_value lead map_concat map_filter max max_by min min_by mode negative nth_value nullif positive reverse
+    shiftleft shiftright shiftrightunsigned shuffle slice sort_array
 """)
 _WIDEST = _words("coalesce greatest ifnull least nanvl nvl")
 
@@ -88,6 +105,12 @@ def result_type(name: str, given: Sequence[Type]) -> Type:
             return types.array(types.widest(given))
         case "element_at" | "try_element_at" | "get" | "getitem" | "array_max" | "array_min" | "flatten":
             return types.element(first)
+        case "array_repeat":
+            return types.array(first)
+        case "map_entries" if types.family(first) == "map":
+            return types.array(types.struct(zip(("key", "value"), types.arguments(first), strict=False)))
+        case "map_from_arrays" if len(given) == 2:
+            return types.mapping(*map(types.element, given))
         case "map" | "create_map":
             return types.mapping(types.widest(given[::2]), types.widest(given[1::2]))
         case "map_keys" | "map_values" if types.family(first) == "map":

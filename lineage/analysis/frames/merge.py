@@ -14,10 +14,12 @@ from lineage.analysis.frames.values import Step, combine
 from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 
+When = Literal["matched", "not matched", "not matched by source"]
+
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    when: Literal["matched", "not matched", "not matched by source"]
+    when: When
     assignments: Sequence[tuple[str, Expr]] | None
     """The target's columns with their new values. None is `SET *` or `INSERT *`; a DELETE has none."""
     condition: Expr | None = None

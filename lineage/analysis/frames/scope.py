@@ -29,6 +29,19 @@ from lineage.analysis.source import Span
 from lineage.analysis.unknown import has_hole, unknowns_in
 
 TEXT_LENGTH = 300
+# How Spark writes these, which is also how it names a column that has no alias.
+_PHRASES = {
+    "desc": "{} DESC",
+    "extract": "extract({} FROM {})",
+    "getitem": "{}[{}]",
+    "if": "(IF({}, {}))",
+    "in": "({} IN ({}))",
+    "isnotnull": "({} IS NOT NULL)",
+    "isnull": "({} IS NULL)",
+    "negative": "(- {})",
+    "not": "(NOT {})",
+}
+_CALCULATION, _AGGREGATION = Step.CALCULATION, Step.AGGREGATION  # an enum's members are slow to look up
 
 
 class Scope:
@@ -55,7 +68,7 @@ class Scope:
             return _by_name(column for option in inner.options for column in self.columns(option))
         if isinstance(inner, Call) and inner.name in functions.GENERATORS:
             return self._generate(inner, names, span)
-        if isinstance(inner, Ref | Bound):
+        if isinstance(inner, (Ref, Bound)):
             column, path = self.lookup(inner, span)
             if not path:
                 return [self._passed_on(column, inner, names[0] if names else None, span)]
@@ -98,15 +111,14 @@ class Scope:
 
     def _find(self, parts: Sequence[str], span: Span) -> tuple[Column, Sequence[str]] | None:
         frame, first = self.frame, parts[0].lower()
-        for split in range(min(len(parts) - 1, 3), 0, -1):
-            qualifier = tuple(part.lower() for part in parts[:split])
-            if found := frame.find(parts[split], span, qualifier):
+        for split in range(min(len(parts) - 1, 3), 0, -1) if len(parts) > 1 else ():
+            if found := frame.find(parts[split], span, tuple(map(str.lower, parts[:split]))):
                 return found, parts[split + 1 :]
         if known := frame.named(first):
             return known[0], parts[1:]
         if first in self.aliases and not any(rest.known_to_hold(first) for rest in frame.named(REST)):
             return self.aliases[first], parts[1:]
-        if len(parts) > 1 and self.outer and self.outer._has_table(parts[:-1]):
+        if len(parts) > 1 and self._has_table(parts[:-1]):
             return None
         found = frame.find(parts[0], span)
         return (found, parts[1:]) if found else None
@@ -124,7 +136,9 @@ class Scope:
         return column.holding(value) if alias is None else Column(alias, value)
 
     def _star(self, star: Star, span: Span) -> list[Column]:
-        columns = self.frame.star(tuple(part.lower() for part in star.qualifier))
+        qualifier, scope = tuple(part.lower() for part in star.qualifier), self
+        while not (columns := scope.frame.star(qualifier)) and qualifier and scope.outer:
+            scope = scope.outer
         if star.qualifier and not columns:
             struct, path = self.lookup(Ref(star.qualifier), span)
             kind = struct.type
@@ -141,7 +155,7 @@ class Scope:
             texts, kinds = walk.each(arguments, Step.CALCULATION)
             return walk.value(f"{call.name}({', '.join(texts)})", None, *names or ()), kinds
 
-        if call.name == "stack":
+        if call.name == "stack" and call.arguments:
             count, *cells = call.arguments
             height = int(count.text) if isinstance(count, Literal) and count.text.isdigit() else 0
             width = len(names) if names else -(-len(cells) // max(height, 1))
@@ -163,7 +177,7 @@ class _Walk:
         self._scope, self._span = scope, span
         self._uses: list[tuple[Value, Step]] = []
         self._names: list[str] = []
-        self._seen: dict[tuple[Expr, Step], tuple[str, Type]] = {}  # Python code can share subexpressions
+        self._seen: dict[tuple[Expr, int], tuple[str, Type]] = {}  # Python code can share subexpressions
 
     def value(self, text: str, kind: Type, *names: str) -> Value:
         return derive(self._uses, Note(text, self._span, (*self._names, *names)), kind)
@@ -184,7 +198,7 @@ class _Walk:
                 return str(inner.why)
             case Call(name="window" | "session_window"):
                 return inner.name
-        return text
+        return text.replace("'", "")
 
     def each(self, expressions: Iterable[Expr], step: Step) -> tuple[list[str], list[Type]]:
         texts, kinds = [], []
@@ -196,9 +210,13 @@ class _Walk:
 
     def visit(self, expr: Expr, step: Step) -> tuple[str, Type]:
         """The expression's text and type."""
-        if isinstance(expr, Ref | Bound):
+        if isinstance(expr, (Ref, Bound)):
             column, path = self._scope.lookup(expr, self._span)
-            self._uses.append((column.value, max(step, Step.CALCULATION) if path else step))
+            if not path:
+                self._uses.append((column.value, step))
+                self._names.append(expr.parts[-1] if isinstance(expr, Ref) else column.name)
+                return column.key or "?", column.value.type
+            self._uses.append((column.value, max(step, Step.CALCULATION)))
             self._names.append(expr.parts[-1 - len(path)] if isinstance(expr, Ref) else column.name)
             kind = column.type
             for name in path:
@@ -207,27 +225,34 @@ class _Walk:
         if isinstance(expr, Literal):
             return expr.text, expr.type
         if isinstance(expr, Call):
-            if (expr, step) not in self._seen:
-                self._seen[expr, step] = self._call(expr, step)
-            return self._seen[expr, step]
+            if (seen := self._seen.get(key := (expr, int(step)))) is None:
+                seen = self._seen[key] = self._call(expr, step)
+            return seen
         return self._other(expr, step)
 
     def _call(self, call: Call, step: Step) -> tuple[str, Type]:
         name, arguments, first = call.name, call.arguments, len(self._uses)
         if name == "count" and len(arguments) == 1 and isinstance(arguments[0], Star) and not arguments[0].qualifier:
             return "count(1)", "bigint"
-        texts, kinds = self.each(arguments, Step.AGGREGATION if _aggregates(call) else max(step, Step.CALCULATION))
+        aggregates = call.aggregate or name in functions.AGGREGATES or step is _AGGREGATION
+        texts, kinds = self.each(arguments, _AGGREGATION if aggregates else _CALCULATION)
         if name in functions.SOURCELESS:
             del self._uses[first:]
         kind = call.type or functions.result_type(name, kinds)
         if name == "struct" and not any(isinstance(argument, Star) for argument in arguments):
-            kind = types.struct(zip(map(self.name_of, arguments, texts), kinds, strict=True))
+            names = (
+                self.name_of(argument, text) if isinstance(argument, (Ref, Bound, Alias)) else f"col{position}"
+                for position, (argument, text) in enumerate(zip(arguments, texts, strict=True), 1)
+            )
+            kind = types.struct(zip(names, kinds, strict=True))
         elif name == "named_struct":
             kind = types.struct(zip((text.strip("'") for text in texts[::2]), kinds[1::2], strict=False))
         elif name in functions.GENERATORS:
             kind = types.element(kinds[0]) if kinds else None
         if name in functions.OPERATORS and len(texts) > 1:
             return _shortened(f"({f' {name.upper()} '.join(texts)})"), kind
+        if name in _PHRASES and texts:
+            return _shortened(_PHRASES[name].format(texts[0], ", ".join(texts[1:]))), kind
         if name == "distinct":  # the first argument of an aggregate
             return _shortened(f"DISTINCT {', '.join(texts)}"), kinds[0] if kinds else None
         if name == "case":

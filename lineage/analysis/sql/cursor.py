@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from sqlglot.tokens import TokenType as T
+from sqlglot import TokenType as T
 
 from lineage.analysis.source import Span
 from lineage.analysis.sql.statement import QUOTED, Statement

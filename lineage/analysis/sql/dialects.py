@@ -5,8 +5,7 @@ from __future__ import annotations
 import logging
 from functools import cache
 
-from sqlglot import Dialect, TokenError
-from sqlglot.tokens import Token
+from sqlglot import Dialect, Token, TokenError
 
 logging.getLogger("sqlglot").disabled = True  # its warnings quote the SQL, which can hold secrets
 

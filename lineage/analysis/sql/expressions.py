@@ -61,7 +61,7 @@ _UNIT = re.compile(
 # After the first, their arguments are in practice never columns, so a hole there is a value.
 _TAKE_VALUES = frozenset({"add_months", "date_add", "date_format", "date_sub", "lag", "lead", "round", "substring"})
 _PSEUDO_COLUMNS = {
-    "spark": {"current_timezone", "user"},
+    "spark": {"grouping__id"},
     "oracle": {"level", "rowid", "rownum", "sysdate", "systimestamp", "user"},
     "postgres": {"user"},
     "redshift": {"user", "current_user_id", "current_aws_account"},
@@ -87,6 +87,7 @@ class Expressions:
         self._has_arguments = isinstance(text, Text) and bool(text.parameters)
         self._first, self._last = len(text), -1  # the offsets of the tokens met in the item that is being lowered
         self._outputs: Mapping[str, Column] = {}
+        self._pseudo_columns = _PSEUDO_COLUMNS.get(statement.engine.name, ())
         self.aggregates = 0
         """How many aggregates, other than over a window, have been met."""
 
@@ -108,7 +109,7 @@ class Expressions:
             node = waiting.pop()
             if isinstance(node, exp.And):
                 waiting += (node.expression, node.this)
-            elif isinstance(node, exp.Paren | exp.Where | exp.Having | exp.Qualify):
+            elif isinstance(node, (exp.Paren, exp.Where, exp.Having, exp.Qualify)):
                 waiting.append(node.this)
             else:
                 found.append(self.item(node, outputs))
@@ -156,9 +157,7 @@ class Expressions:
         if key in self._outputs:
             return Bound(self._outputs[key])
         if not this.args.get("quoted"):
-            if key == "default" or (
-                key in _PSEUDO_COLUMNS.get(self._statement.engine.name, ()) and self._session.server
-            ):
+            if key == "default" or key in self._pseudo_columns:
                 return Literal(key)
             if has_hole(name) and HOLE.fullmatch(name) and unknowns_in(name)[0].varies:
                 return Literal("?")  # the clock or a run's id
@@ -268,6 +267,8 @@ class Expressions:
             if isinstance(nodes[at], exp.Column) and not nodes[at].table and _UNIT.fullmatch(nodes[at].name):
                 nodes = [*nodes]
                 nodes[at] = exp.var(nodes[at].name)
+        if name == "checksum":  # in SQL Server it is no aggregate
+            return self._call(name, nodes, is_aggregate=self._statement.engine.is_trino)
         if name == "stack" and nodes and isinstance(nodes[0], exp.Literal):
             return Call(name, [Literal(nodes[0].name), *self._all(nodes[1:])])
         if name in _TAKE_VALUES and nodes:

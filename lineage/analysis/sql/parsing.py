@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from sqlglot import ParseError, exp
-from sqlglot.tokens import Token
-from sqlglot.tokens import TokenType as T
+from sqlglot import ParseError, Token, exp
+from sqlglot import TokenType as T
 
+from lineage.analysis.sql.cursor import Cursor
 from lineage.analysis.sql.statement import NESTING, TOP, Statement, Unreadable
-from lineage.analysis.unknown import HOLE, Unknown, unknowns_in
+from lineage.analysis.unknown import HOLE, Unknown, has_hole, unknowns_in
 
 Piece = range | str
 """Some of the statement's tokens, or SQL to put between them."""
 
-_ODD = re.compile(rf"(?i)[a-z_\d]-\w[\w-]*\.|\.\w+-\w|\.\d+[a-z_]|%[s(]|\b(?:table|approximate)\b|{HOLE.pattern}")
+PIVOT_LIST = "pivot_list"
+_ODD_NAME = re.compile(r"-(?<=\w-)\w|\.\d+[A-Za-z_]")  # each way starts with a fixed character, which makes it fast
 _OPERAND_ENDS = frozenset(
     {T.VAR, T.IDENTIFIER, T.NUMBER, T.STRING, T.R_PAREN, T.R_BRACKET, T.NULL, T.TRUE, T.FALSE, T.END}
 )
@@ -36,7 +37,7 @@ def parse(statement: Statement, *pieces: Piece) -> tuple[exp.Expr, list[Unknown]
     for piece in pieces:
         if isinstance(piece, str):
             tokens += _made(statement, piece, statement.starts[0])
-        elif piece and _ODD.search(statement.text, statement.starts[piece[0]], statement.tokens[piece[-1]].end + 1):
+        elif piece and _may_need_mending(statement, piece):
             tokens += _mended(statement, piece, clauses)
         else:
             tokens += statement.tokens[piece.start : piece.stop]
@@ -71,6 +72,14 @@ def table_names(statement: Statement, piece: range) -> Iterator[int]:
             yield index + 1
 
 
+def _may_need_mending(statement: Statement, piece: range) -> bool:
+    text = statement.text[statement.starts[piece[0]] : statement.tokens[piece[-1]].end + 1]
+    if has_hole(text) or any(map(text.lower().__contains__, ("%s", "%(", "table", "approximate", "pivot"))):
+        return True
+    marks = (statement.index_at(statement.starts[piece[0]] + found.start()) for found in _ODD_NAME.finditer(text))
+    return any(statement.tokens[index].token_type is not T.STRING for index in marks)
+
+
 def _mended(statement: Statement, piece: range, clauses: list[Unknown]) -> Iterable[Token]:
     tokens, names, word = statement.tokens, set(table_names(statement, piece)), statement.word
     mended: list[Token] = []
@@ -91,9 +100,21 @@ def _mended(statement: Statement, piece: range, clauses: list[Unknown]) -> Itera
         elif follows_operand and HOLE.fullmatch(word(index)) and f"{token.text}." not in statement.text:
             clauses += unknowns_in(token.text)
         elif word(index) != "APPROXIMATE" or word(index + 2) != "(":
-            mended.append(token)
+            mended += _in_pivot(statement, index)
         index = after
     return mended
+
+
+def _in_pivot(statement: Statement, index: int) -> list[Token]:
+    """The parser takes only calls before a pivot's FOR. A list with arithmetic becomes the arguments of one."""
+    token, word = statement.tokens[index], statement.word(index)
+    bracket = index if word == "(" else statement.inside[index]
+    if word not in ("(", "FOR") or statement.word(bracket - 1) != "PIVOT":
+        return [token]
+    if not Cursor(statement, bracket + 1).until("FOR").seek("+", "-", "*", "/"):
+        return [token]
+    added = _made(statement, ")" if word == "FOR" else f"{PIVOT_LIST}(", token.start)
+    return [*added, token] if word == "FOR" else [token, *added]
 
 
 def _made(statement: Statement, sql: str, offset: int) -> list[Token]:

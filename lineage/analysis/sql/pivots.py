@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from sqlglot import TokenType as T
 from sqlglot import exp
-from sqlglot.tokens import TokenType as T
 
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.frame import Column, Frame
@@ -14,6 +14,7 @@ from lineage.analysis.frames.scope import Scope
 from lineage.analysis.frames.values import Note, Step, combine
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.sql.expressions import Node, name_of
+from lineage.analysis.sql.parsing import PIVOT_LIST
 from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
@@ -33,12 +34,13 @@ def pivoted(queries: Queries, frame: Frame, node: Node, outer: Scope | None) -> 
 def _pivot(queries: Queries, scope: Scope, clause: Node, choice: Node) -> Frame:
     expressions, span = queries.expressions(), queries.statement.keyword((T.PIVOT,), clause.expressions[0], 1)
     on = combine((scope.value(expressions.item(key)) for key in _members(choice.this)), Step.NONE, None)
-    aggregates = scope.select(map(expressions.item, clause.expressions), lateral=False)
+    items = first.expressions if (first := clause.expressions[0]).name == PIVOT_LIST else clause.expressions
+    aggregates = scope.select(map(expressions.item, items), lateral=False)
     labels: list[str] | Unknown = [_label(value) for value in choice.expressions]
     if not labels or any(value.find(exp.Query, exp.PivotAny) for value in choice.expressions):
         labels = Unknown("the columns of a pivot are values in the data", Cause.RUNTIME, span)
-    elif len(aggregates) == 1 and clause.expressions[0].alias and not queries.statement.engine.is_spark:
-        labels = [f"{label}_{aggregates[0].name}" for label in labels]
+    elif len(aggregates) == 1 and items[0].alias and not queries.statement.engine.is_spark:
+        labels = [f"{_label(value)}_{aggregates[0].name}" for value in choice.expressions]
     keys = _others(scope.frame, (choice.this, *clause.expressions))
     frame = scope.frame.influenced(Kind.GROUP, (key.value for key in keys), Note("PIVOT", span))
     return Frame((*keys, *operations.pivot(on, labels, aggregates, Note("PIVOT", span))), frame.rows)

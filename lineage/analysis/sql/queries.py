@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from sqlglot import TokenType as T
 from sqlglot import exp
-from sqlglot.tokens import TokenType as T
 
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star
-from lineage.analysis.frames.frame import REST, Column, Frame, Rows
+from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.scope import Scope
-from lineage.analysis.frames.values import Note, undetermined
+from lineage.analysis.frames.values import Note, Value, undetermined
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.sql import relations
 from lineage.analysis.sql.expressions import Expressions, Node, name_of
+from lineage.analysis.sql.schemaless import doubt_correlations, learn_qualified
 from lineage.analysis.sql.session import Session
 from lineage.analysis.sql.statement import Statement, Unreadable
 
@@ -56,7 +57,7 @@ class Queries:
             return queries._select(node, outer)
         if isinstance(node, exp.SetOperation):
             return queries._set_operation(node, outer)
-        if isinstance(node, exp.Subquery | exp.Paren) and not node.alias:
+        if isinstance(node, exp.Subquery | exp.Paren) and not any(map(node.args.get, ("alias", "joins", "pivots"))):
             return queries.frame(node.this, outer)
         if isinstance(node, exp.Values | exp.Table | exp.Subquery):
             return relations.relation(queries, node, None, outer)
@@ -118,12 +119,15 @@ class Queries:
         args = node.args
         expressions = self.expressions(args.get("windows") or ())
         scope = self.scope(relations.source(self, node, outer), outer)
-        _learn_qualified(node, scope)
+        learn_qualified(node, scope.frame)
         influences = []
         for key in ("where", "connect"):
             if clause := args.get(key):
-                influences.append((Kind.FILTER, relations.conditions(scope, expressions.conjuncts(clause))))
+                influences.append((Kind.FILTER, _tested(scope, expressions.conjuncts(clause))))
 
+        for call in _grouping(args["group"]) if args.get("group") else ():
+            if isinstance(call, exp.Anonymous) and name_of(call).lower() in ("window", "session_window"):
+                scope.aliases.update((c.key, c) for c in scope.columns(expressions.item(call)))  # a column of its name
         columns, keys = self._items(node, expressions, scope)
         if group := args.get("group"):
             keys = keys if group.args.get("all") and not group.expressions else []
@@ -135,7 +139,7 @@ class Queries:
             outputs = {name: column for name, column in scope.aliases.items() if name not in grouped}
             for key, visible in (("having", outputs), ("qualify", None)):
                 if clause := args.get(key):
-                    influences.append((Kind.FILTER, [scope.value(c) for c in expressions.conjuncts(clause, visible)]))
+                    influences.append((Kind.FILTER, _tested(scope, expressions.conjuncts(clause, visible))))
         distinct = args.get("distinct")
         if distinct and (on := distinct.args.get("on")):
             influences.append((Kind.GROUP, [scope.value(_key(key, expressions, columns)) for key in _grouping(on)]))
@@ -210,6 +214,10 @@ def _continues(operand: Node, union: exp.Union) -> bool:
     return same_matching and bool(union.args.get("distinct") or not operand.args.get("distinct"))
 
 
+def _tested(scope: Scope, conditions: Iterable[Expr]) -> list[Value]:
+    return [scope.value(doubt_correlations(condition, scope)) for condition in conditions]
+
+
 def _grouping(node: Node) -> Iterator[Node]:
     """The keys, whatever sets, cubes and rollups they are in."""
     for part in node.iter_expressions():
@@ -227,11 +235,3 @@ def _key(node: Node, expressions: Expressions, columns: Sequence[Column]) -> Exp
             return Bound(Frame([rest], Rows()).by_position(1, key.span)[0], span=key.span)
         return Bound(columns[position - 1], span=key.span)
     return key
-
-
-def _learn_qualified(node: exp.Select, scope: Scope) -> None:
-    """Among several sources without a schema, `o.total` anywhere in a query says whose a bare `total` is."""
-    if len(scope.frame.named(REST)) > 1:
-        for part in node.walk(prune=lambda inner: inner is not node and isinstance(inner, exp.Query)):
-            if isinstance(part, exp.Column) and part.table and not part.db and isinstance(part.this, exp.Identifier):
-                scope.frame.find(part.name, None, (part.table.lower(),))

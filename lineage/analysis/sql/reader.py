@@ -37,8 +37,8 @@ class Reader:
     def lowered(self, lower: Callable[[Queries, Node], Frame], *pieces: Piece) -> Frame:
         """If the pieces cannot be read, an opaque frame of the tables that they name."""
         reads = len(self.workspace.reads)
+        queries, clauses = self.queries, list[Unknown]()
         try:
-            queries, clauses = self.queries, []
             if self.preamble:
                 tree, clauses = parse(self.statement, self.preamble, "SELECT 1")
                 queries = queries.within(tree)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from sqlglot import TokenType as T
 from sqlglot import exp
-from sqlglot.tokens import TokenType as T
 
 from lineage.analysis.frames import functions, operations, types
 from lineage.analysis.frames.expressions import Alias, Call, Expr, Ref
-from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity
+from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.scope import Scope
-from lineage.analysis.frames.values import Note, Step, Value, combine, undetermined
+from lineage.analysis.frames.values import Note, Step, combine, undetermined
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.sql import pivots
 from lineage.analysis.sql.expressions import Node, name_of
@@ -57,7 +57,8 @@ def relation(queries: Queries, node: Node, left: Frame | None, outer: Scope | No
     alias, inner = node.args.get("alias"), node.this
     beside = queries.scope(left, outer) if left else outer
     if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier | exp.Dot):
-        frame = _table(queries, node, beside)
+        frame = _table(queries, node, beside, name_of(alias) if alias else "")
+        alias = alias if alias and alias.args.get("columns") else None
     elif isinstance(node, exp.Values):
         frame = _values(queries, node, outer)
     elif (
@@ -89,45 +90,19 @@ def with_columns(statement: Statement, frame: Frame, alias: Node) -> Frame:
     return frame.relabel(names + kept, Note("", statement.keyword((T.L_PAREN,), given[0])))
 
 
-def conditions(scope: Scope, conjuncts: Iterable[Expr]) -> list[Value]:
-    return [_correlation(scope, conjunct) or scope.value(conjunct) for conjunct in conjuncts]
-
-
-def _correlation(scope: Scope, condition: Expr) -> Value | None:
-    """In a subquery, either side of `a = b` may be the outer query's. Without a schema, nothing says which."""
-    if not scope.outer or not scope.frame.is_open or not isinstance(condition, Call):
-        return None
-    sides = [side for side in condition.arguments if isinstance(side, Ref)]
-    if len(sides) != 2 or any(
-        len(side.parts) > 1 and not scope.frame.star((side.parts[-2].lower(),)) for side in sides
-    ):
-        return None
-    rests, span = scope.frame.named(REST), condition.span
-    values = []
-    for side in sides:
-        key = side.parts[0].lower()
-        certain = len(side.parts) > 1 or scope.frame.named(key) or any(rest.known_to_hold(key) for rest in rests)
-        outside = [*scope.outer.frame.named(key), *(r for r in scope.outer.frame.named(REST) if r.may_hold(key))]
-        if certain or not outside:
-            values.append(scope.value(Ref(side.parts, span=span)))
-        else:
-            values.append(undetermined(ambiguity(f"`{side.parts[0]}`", [*rests, *outside], span)))
-    return combine(values, Step.NONE, None) if any(value.gaps for value in values) else None
-
-
-def _table(queries: Queries, node: exp.Table, beside: Scope | None) -> Frame:
+def _table(queries: Queries, node: exp.Table, beside: Scope | None, alias: str) -> Frame:
     statement, session = queries.statement, queries.session
     start = statement.index_at(node.parts[0].meta_get("start"))
     parts, end = statement.name_at(start)
     if len(parts) == 1 and (common := queries.common(parts[0].lower())):
-        return common.alias(parts[0])
+        return common.alias(alias or parts[0])
     if session.server and parts[-1].lower() in ("dual", "sysdummy1"):
         return ONE_ROW
     introduced = start and statement.tokens[start - 1].token_type in (T.FROM, T.JOIN, T.USING)
     span = statement.place(start - bool(introduced), end - 1)
     if beside and len(parts) > 1 and statement.engine.name == "redshift" and beside.frame.star((parts[0].lower(),)):
-        return Frame(beside.columns(Alias(Call("explode", [Ref(parts)]), [node.alias or parts[-1]], span=span)), Rows())
-    return session.table_of(parts, span)
+        return Frame(beside.columns(Alias(Call("explode", [Ref(parts)]), [alias or parts[-1]], span=span)), Rows())
+    return session.table_of(parts, span, (alias,) if alias else ())
 
 
 def _values(queries: Queries, node: exp.Values, outer: Scope | None) -> Frame:
@@ -135,7 +110,8 @@ def _values(queries: Queries, node: exp.Values, outer: Scope | None) -> Frame:
     rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
     columns = []
     for position, cells in enumerate(zip(*rows, strict=False), 1):
-        telling = [cells[0], *(cell for cell in cells[1:] if not isinstance(cell, exp.Literal | exp.Null))]
+        typed = next((cell for cell in cells if not isinstance(cell, exp.Null)), cells[0])
+        telling = [cell for cell in cells if cell is typed or not isinstance(cell, (exp.Literal, exp.Null))]
         values = [scope.value(expressions.cell(cell)) for cell in telling]
         columns.append(Column(f"col{position}", combine(values, Step.NONE, None, types.widest(v.type for v in values))))
     return Frame(columns, Rows(*scope.subqueries))

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 
-from sqlglot import exp
-from sqlglot.tokens import Token
-from sqlglot.tokens import TokenType as T
+from sqlglot import Token, exp
+from sqlglot import TokenType as T
 
 from lineage.analysis.frames.expressions import Call, Expr, Literal, Opaque
 from lineage.analysis.frames.frame import Frame
@@ -102,8 +101,10 @@ def _statements(
     """Each with whether its text could be read to the end. One is made only after the one before it has run."""
     engine = dialects.engine(session.dialect)
     tokens, complete = engine.tokenize(text)
-    ends = [index for index, token in enumerate(tokens) if token.token_type is T.SEMICOLON or _is_go(token, text)]
-    start = 0
+    ends = [index for index, token in enumerate(tokens) if token.token_type is T.SEMICOLON] if ";" in text else []
+    if engine.name == "tsql":
+        ends = sorted(ends + [index for index, token in enumerate(tokens) if _is_go(token, text)])
+    start, has_variables = 0, "{" in text or "identifier" in text.lower()
     for end in (*ends, len(tokens)):
         own, whole, is_last = tokens[start:end], text, end == len(tokens)
         if not own and is_last and not complete:
@@ -111,7 +112,7 @@ def _statements(
             own = [Token(T.STRING, "", start=offset, end=len(text) - 1)]
         if own:
             first, last = own[0].start, len(text) if is_last else tokens[end].start
-            if _VARIABLE.search(text, first, last):
+            if has_variables and _VARIABLE.search(text, first, last):
                 whole = _substituted(session, part_of(text, first, last), span, parameters)
                 own = [token for token in engine.tokenize(whole)[0] if token.token_type is not T.SEMICOLON]
             if own:
@@ -133,7 +134,7 @@ def _substituted(session: Session, text: str, span: Span, parameters: Mapping[st
             name, str(Unknown(f"the variable {name} is not set", Cause.UNAVAILABLE, where, label=name))
         )
 
-    parts, at = [], 0
+    parts, at = list[str](), 0
     for found in _VARIABLE.finditer(text):
         parts.append(part_of(text, at, found.start()))
         at = found.end()
@@ -182,7 +183,9 @@ def _execute(reader: Reader, cursor: Cursor, result: Dataset | None) -> Frame:
                 session.database = name[-1]
     elif cursor.take("SET"):
         _set(session, cursor)
-    elif verb in _REPORTS or (verb == "CALL" and not session.server):  # the procedures of Iceberg and Hudi keep house
+    elif verb in _REPORTS or (
+        verb == "CALL" and statement.engine.is_spark
+    ):  # the procedures of Iceberg and Hudi keep house
         return Frame.opaque(Unknown(f"the result of {verb} exists only in a run", Cause.RUNTIME, statement.first_line))
     elif cursor.take("PREPARE"):
         name = cursor.name()

@@ -94,16 +94,16 @@ class Session:
         database, name = (self.database, *parts)[-2:]
         return self.workspace.table(database, name)
 
-    def table_of(self, parts: Sequence[str], span: Span) -> Frame:
+    def table_of(self, parts: Sequence[str], span: Span, alias: Sequence[str] = ()) -> Frame:
         if (view := self.views.get(".".join(parts).lower())) is not None:
-            return view.alias(*parts)
+            return view.alias(*alias or parts)
         source = self.dataset_of(parts)
         if (view := self.views.get(source.name)) is not None:
             if definition := self.published.pop(source.name, None):
                 # Spark sees through a view, so one that the job itself reads is a step on the way.
                 self.workspace.writes[:] = [write for write in self.workspace.writes if write is not definition]
-            return view.alias(*parts)
-        qualifier = parts if self.server or len(parts) > 1 else (self.database, *parts)
+            return view.alias(*alias or parts)
+        qualifier = alias or (parts if self.server or len(parts) > 1 else (self.database, *parts))
         return self.workspace.read(source, span, qualifier=tuple(part.lower() for part in qualifier))
 
 

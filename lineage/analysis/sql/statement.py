@@ -7,9 +7,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from functools import cached_property
 
-from sqlglot import exp
-from sqlglot.tokens import Token
-from sqlglot.tokens import TokenType as T
+from sqlglot import Token, exp
+from sqlglot import TokenType as T
 
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
@@ -91,7 +90,8 @@ class Statement:
 
     def name_at(self, index: int) -> tuple[list[str], int]:
         """The parts of a dotted name, and the index after it. Read from the text, since a part may have hyphens."""
-        text, parts = self.text, []
+        text = self.text
+        parts: list[str] = []
         offset = end = self.starts[index] if index < len(self.starts) else len(text)
         while offset and text[offset - 1] == "#":  # a temporary table in SQL Server
             offset -= 1

@@ -152,10 +152,10 @@ def _merged(known: list[str] | None, span: Span, queries: Queries, node: Node) -
                 unplaced.append(Column(REST, undetermined(Unknown(reason, Cause.SCHEMA, span, carried=(source,)))))
         tests = [when.args.get("condition"), action.args.get("where")]
         conditions = [conjunct for test in tests if test for conjunct in expressions.conjuncts(test)]
-        side = "not matched by source" if when.args.get("source") else "not matched"
+        side: merging.When = "not matched by source" if when.args.get("source") else "not matched"
         clauses.append(
             merging.Clause("matched" if when.args.get("matched") else side, assignments, _all_of(conditions))
-        )  # type: ignore[arg-type]
+        )
     frame = merging.merge(target, source, expressions.item(node.args["on"]), clauses, span)
     return Frame((*frame.columns, *unplaced), frame.rows)
 

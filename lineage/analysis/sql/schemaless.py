@@ -1,0 +1,56 @@
+"""What a query does and does not show about whose a column is, where its sources have no schema."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from lineage.analysis.frames.expressions import Call, Cast, Expr, Opaque, Ref
+from lineage.analysis.frames.frame import REST, Frame, ambiguity
+from lineage.analysis.frames.scope import Scope
+
+
+def learn_qualified(node: exp.Expr, frame: Frame) -> None:
+    """Among several such sources, `o.total` anywhere in a query says whose a bare `total` is."""
+    if len(frame.named(REST)) > 1:
+        for part in node.walk(prune=lambda inner: inner is not node and isinstance(inner, exp.Query)):
+            if isinstance(part, exp.Column) and part.table and not part.db and isinstance(part.this, exp.Identifier):
+                frame.find(part.name, None, (part.table.lower(),))
+
+
+def doubt_correlations(condition: Expr, scope: Scope) -> Expr:
+    """In a subquery, either side of `a = b` may be the outer query's. A bare name that could be becomes a gap."""
+    if not scope.outer or not scope.frame.is_open or not isinstance(condition, Call):
+        return condition
+    if condition.name in ("and", "or", "not"):
+        parts = [doubt_correlations(part, scope) for part in condition.arguments]
+        return Call(condition.name, parts, span=condition.span)
+    sides = [names for side in condition.arguments if (names := list(_names(side)))]
+    qualifiers = ((name.parts[-2].lower(),) for side in sides for name in side if len(name.parts) > 1)
+    if len(sides) < 2 or not all(map(scope.frame.star, qualifiers)):  # no correlation, or one that is spelt out
+        return condition
+    return _doubted(condition, scope, scope.outer)
+
+
+def _names(expr: Expr) -> Iterator[Ref]:
+    if isinstance(expr, Ref):
+        yield expr
+    for part in expr.arguments if isinstance(expr, Call) else [expr.of] if isinstance(expr, Cast) else ():
+        yield from _names(part)
+
+
+def _doubted(expr: Expr, scope: Scope, outer: Scope) -> Expr:
+    if isinstance(expr, Call):
+        parts = [_doubted(part, scope, outer) for part in expr.arguments]
+        return Call(expr.name, parts, expr.type, expr.aggregate, span=expr.span)
+    if isinstance(expr, Cast):
+        return Cast(_doubted(expr.of, scope, outer), expr.type)
+    if not isinstance(expr, Ref) or len(expr.parts) > 1:
+        return expr
+    key, frame = expr.parts[0].lower(), scope.frame
+    rests = frame.named(REST)
+    if frame.named(key) or key in scope.aliases or any(rest.known_to_hold(key) for rest in rests):
+        return expr
+    outside = [*outer.frame.named(key), *(rest for rest in outer.frame.named(REST) if rest.may_hold(key))]
+    return Opaque(ambiguity(f"`{expr.parts[0]}`", rests + outside, expr.span or scope.span)) if outside else expr
