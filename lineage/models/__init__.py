@@ -1,3 +1,4 @@
+from lineage.models.assistant import Inquiry, ModelState, Reply
 from lineage.models.base import Scope
 from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
@@ -18,13 +19,16 @@ __all__ = [
     "Gap",
     "GlueRun",
     "GraphState",
+    "Inquiry",
     "Job",
     "Listing",
     "Merge",
+    "ModelState",
     "Origin",
     "Outbox",
     "Publication",
     "Relationship",
+    "Reply",
     "Revision",
     "Scan",
     "ScanLine",
