@@ -50,8 +50,9 @@ def scans(request: HttpRequest) -> HttpResponse:
 @page()
 def scan(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(scans_for(caller(request)), pk=pk)
-    lines = filtered(LineFilter, request, found.lines.select_related("job")).order_by("-pk")
-    return render(request, "review/accounts/scan.html", {"scan": found, "page": page_of(request, lines)})
+    shown = page_of(request, filtered(LineFilter, request, found.lines.select_related("job")).order_by("-pk"))
+    lines = [(line, line.text.removeprefix(f"{line.job}: ")) for line in shown]
+    return render(request, "review/accounts/scan.html", {"scan": found, "page": shown, "lines": lines})
 
 
 @page()

@@ -42,7 +42,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "gap_count": sum(totals["gaps"].values()),
         "reviewed": 1 - totals["edges"][Status.PENDING] / live if live else None,
         "incomplete": incomplete.order_by("coverage", "name")[:SHORT_LIST],
-        "waiting": waiting.order_by("-stale", "-edges", "job__name")[:SHORT_LIST],
+        "waiting": waiting.order_by("-changed", "-edges", "job__name")[:SHORT_LIST],
         "events": events_for(user).exclude(action__startswith="sign_in.").order_by("-pk")[:SHORT_LIST],
     }
     return render(request, "review/inventory/overview.html", context)

@@ -38,3 +38,7 @@ class Policy(models.Model):
             self.accounts and f"in {' or '.join(self.accounts)}",
         ]
         return ", ".join(str(condition) for condition in conditions if condition)
+
+    @property
+    def signed_rule(self) -> str:
+        return f"Rule: {self.rule}. Written by {self.author}."

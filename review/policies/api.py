@@ -103,8 +103,7 @@ class PoliciesApi(Api):
 
     def audit(self, action: str, policy: Policy) -> None:
         for account in policy.accounts or [""]:
-            details = {"comment": f"Rule: {policy.rule}.", "policy_author": policy.author.username}
-            AuditEvent.record(self.user, f"policy.{action}", policy, account=account, **details)
+            AuditEvent.record(self.user, f"policy.{action}", policy, account=account, comment=policy.signed_rule)
 
     def write(self, policy: Policy) -> None:
         for field, value in self.body(PolicySerializer).items():
@@ -164,6 +163,6 @@ class Switch(PoliciesApi):
         if policy.state == "suspended":
             raise Conflict(f"{policy.author} may no longer make these decisions. Save the rule as your own first.")
         policy.save()
-        self.audit(policy.state, policy)
+        self.audit(f"turned_{policy.state}", policy)
         decision = running.run(policy, Relationship.objects.all()) if policy.enabled else None
         return Response({**PolicySerializer(policy).data, "decision": decision and decision.pk})

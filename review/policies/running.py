@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from lineage import graph
 from lineage.models import Job, Origin, Relationship, Revision, Status, Verdict
 from review.models import Decision, Policy, Ruling
 from review.workbench import deciding
-from review.workbench.queue import Edges
+
+Edges = QuerySet[Relationship]
 
 ORIGINS = [Origin.STATIC.value, Origin.RUNTIME.value]
 """What a policy may confirm. A model's edge always needs a person."""
@@ -38,7 +39,7 @@ def run(policy: Policy, edges: Edges) -> Decision | None:
         actor=f"policy:{policy}",
         policy_author=policy.author.username,
         verdict=Verdict.CONFIRMED,
-        comment=f"Rule: {policy.rule}. Written by {policy.author}.",
+        comment=policy.signed_rule,
     )
     return deciding.make(decision, items, skip_changed=True) if items else None
 

@@ -1,3 +1,5 @@
+import re
+from functools import cached_property
 from typing import Any
 
 from django.core.paginator import Page, Paginator
@@ -11,11 +13,37 @@ from rest_framework.utils.urls import replace_query_param
 
 DEFAULT_LIMIT = 200
 MAX_LIMIT = 1000
+COUNTED_AHEAD = 2400
+
+
+class Pages(Paginator):  # type: ignore[type-arg]
+    """Counts only so far ahead, so that a page of a huge list is as quick as one of a short list."""
+
+    def __init__(self, rows: Any, size: int, number: int) -> None:
+        super().__init__(rows, size)
+        self.horizon = number * size + COUNTED_AHEAD
+
+    @cached_property
+    def count(self) -> int:  # type: ignore[override]
+        rows = self.object_list
+        if isinstance(rows, QuerySet):
+            return int(rows.order_by().values("pk")[: self.horizon].count())
+        return len(rows)
+
+    @property
+    def capped(self) -> bool:
+        return isinstance(self.object_list, QuerySet) and self.count == self.horizon
 
 
 def page_of(request: HttpRequest, rows: Any, size: int = 100, number: int | None = None) -> Page[Any]:
     """For a screen, whose template includes `review/paging.html`."""
-    return Paginator(rows, size).get_page(number or request.GET.get("page"))
+    number = number or number_in(request, "page") or 1
+    return Pages(rows, size, number).get_page(number)
+
+
+def number_in(request: HttpRequest, name: str) -> int | None:
+    text = request.GET.get(name, "")
+    return int(text) if re.fullmatch("[0-9]{1,15}", text) else None
 
 
 class Position(serializers.Serializer[Any]):

@@ -1,13 +1,15 @@
 """Template filters, built in to every template."""
 
 import json
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from django import template
 from django.forms import Select
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
+from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince, timeuntil
 
 from lineage.analysis.report import Json
@@ -43,8 +45,19 @@ def end(place: Json | None) -> str:
     if not place:
         return "the whole job"
     if place["column"]:
-        return format_html("{}.<wbr><b>{}</b>", place["dataset"], place["column"])
-    return format_html("<b>{}</b>", place["dataset"])
+        return format_html("{}.<wbr><b>{}</b>", breakable(place["dataset"]), breakable(place["column"]))
+    return format_html('<b class="whole">{}</b>', breakable(place["dataset"]))
+
+
+@register.filter
+def breakable(name: object) -> str:
+    """A long name wraps between its parts."""
+    return mark_safe(re.sub(r"(?<=[_./])(?=\w)", "<wbr>", escape(name)))
+
+
+@register.filter
+def in_words(action: str) -> str:
+    return re.sub(r"[._]", " ", action)
 
 
 @register.filter

@@ -145,7 +145,7 @@ class QueueSerializer(Serializer):
     account = serializers.CharField(source="job__account")
     region = serializers.CharField(source="job__region")
     edges = serializers.IntegerField()
-    stale = serializers.IntegerField()
+    stale = serializers.IntegerField(source="changed")
     by_model = serializers.IntegerField()
     least_confidence = serializers.FloatField()
     since = serializers.DateTimeField()

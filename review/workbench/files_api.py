@@ -69,9 +69,8 @@ class FileChangeSerializer(Serializer):
     diff = serializers.SerializerMethodField(help_text="In the unified format.")
 
     def get_diff(self, change: store.FileChange) -> str:
-        return "\n".join(
-            unified_diff(change.before.split("\n"), change.after.split("\n"), *[change.uri] * 2, lineterm="")
-        )
+        before, after = change.before.split("\n"), change.after.split("\n")
+        return "\n".join(unified_diff(before, after, change.uri, change.uri, lineterm=""))
 
 
 class CodeChangesSerializer(Serializer):

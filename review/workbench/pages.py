@@ -1,10 +1,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Case, Q, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
 
@@ -19,7 +20,7 @@ from review.web.api import Id
 from review.web.evidence import shown
 from review.web.filters import filtered
 from review.web.lookups import accounts_of
-from review.web.paging import page_of
+from review.web.paging import number_in, page_of
 from review.web.shapes import KINDS
 from review.workbench import code
 from review.workbench.decisions_api import decisions_for, rulings_for, with_edges
@@ -27,21 +28,30 @@ from review.workbench.files_api import changes_of, files_for
 from review.workbench.queue import EdgeFilter, Edges, by_job, by_status
 
 EDGES_IN_PAGE = 2000
+COUNTED_EDGES = 100_000
 
 
 def _choices(user: User) -> dict[str, Any]:
     return {"statuses": Status.values, "kinds": KINDS, "origins": Origin.values, "tags": graph.tag_names(user.scope)}
 
 
+def _jobs_with(edges: Edges) -> QuerySet[Job]:
+    return Job.objects.filter(Exists(edges.filter(job=OuterRef("pk")))).only("name").order_by("name", "pk")
+
+
 @page()
 def queue(request: HttpRequest) -> HttpResponse:
     user, seen_at = caller(request), timezone.now()
-    given = {name: value for name, value in request.GET.items() if value and name in EdgeFilter.base_filters}
+    given = {name: value for name, value in request.GET.dict().items() if value and name in EdgeFilter.base_filters}
     conditions = {"status": Status.PENDING.value, **given}
     edges = filtered(EdgeFilter, request, Relationship.objects.within(user.scope), conditions)
+    shown = page_of(request, _jobs_with(edges))
+    rows = {row["job_id"]: row for row in by_job(edges.filter(job__in=[job.pk for job in shown]))}
+    total = edges[:COUNTED_EDGES].count()
     context = {
-        "page": page_of(request, by_job(edges).order_by("-stale", "job__name", "job_id")),
-        "total": edges.count(),
+        "page": shown,
+        "rows": [rows[job.pk] for job in shown if job.pk in rows],
+        "amount": f"{total:,}{' or more' * (total == COUNTED_EDGES)} {conditions['status']} edge{pluralize(total)}",
         "conditions": conditions,
         "filtering": bool(given),
         "seen_at": seen_at.isoformat(),
@@ -56,14 +66,11 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     user, seen_at = caller(request), timezone.now()
     job = get_object_or_404(Job.objects.within(user.scope), pk=pk)
     every = Relationship.objects.filter(job=job)
-    wanted = request.GET.get("edge", "")
-    linked = Q(pk=wanted) if wanted.isascii() and wanted.isdecimal() and len(wanted) < 19 else Q(pk=None)
-    edges = every if request.GET.get("status") else every.filter(~Q(status=Status.RETIRED) | linked)
-    edges = _in_reading_order(filtered(EdgeFilter, request, edges))
-    number = None
-    if wanted and "page" not in request.GET:
-        ids = [str(pk) for pk in edges.values_list("pk", flat=True)]
-        number = ids.index(wanted) // EDGES_IN_PAGE + 1 if wanted in ids else None
+    wanted = number_in(request, "edge")
+    kept = every if request.GET.get("status") else every.filter(~Q(status=Status.RETIRED) | Q(pk=wanted))
+    edges = _in_reading_order(filtered(EdgeFilter, request, kept))
+    ids = list(edges.values_list("pk", flat=True)) if wanted else []
+    number = ids.index(wanted) // EDGES_IN_PAGE + 1 if wanted in ids and "page" not in request.GET else None
     listed = page_of(request, edges, EDGES_IN_PAGE, number)
     gaps = Gap.objects.open().shown().filter(job=job).order_by("pk")[:EDGES_IN_PAGE]
     counts = by_status(every)
@@ -108,13 +115,9 @@ def _grouped(edges: Iterable[Json], gaps: Iterable[Json]) -> list[dict[str, Any]
 
 def _next_job(request: HttpRequest, job: Job) -> Job | None:
     """The next by name that waits under the same filters, and after the last the first."""
-    scope = caller(request).scope
-    waiting = filtered(
-        EdgeFilter, request, Relationship.objects.within(scope), {**request.GET.dict(), "status": "pending"}
-    )
-    others = Job.objects.filter(pk__in=waiting.values("job")).exclude(pk=job.pk).only("name")
-    later = Q(name__gt=job.name) | Q(name=job.name, pk__gt=job.pk)
-    return others.order_by(Case(When(later, then=0), default=1), "name", "pk").first()
+    edges, conditions = Relationship.objects.within(caller(request).scope), request.GET.dict() | {"status": "pending"}
+    others = _jobs_with(filtered(EdgeFilter, request, edges, conditions)).exclude(pk=job.pk)
+    return others.filter(name__gte=job.name).exclude(name=job.name, pk__lt=job.pk).first() or others.first()
 
 
 @page()

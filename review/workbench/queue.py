@@ -49,7 +49,7 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
 def by_job(edges: Edges) -> QuerySet[Any]:
     return edges.values("job_id", "job__name", "job__account", "job__region").annotate(
         edges=Count("pk"),
-        stale=Count("pk", filter=Q(status=Status.PENDING, prior__isnull=False)),
+        changed=Count("pk", filter=Q(status=Status.PENDING, prior__isnull=False)),
         by_model=Count("pk", filter=Q(origin=Origin.MODEL)),
         least_confidence=Min("confidence"),
         since=Min("changed_at"),

@@ -32,7 +32,29 @@ export async function showFile(url, quotes = [], chosen = null) {
   for (const quote of quotes.filter((quote) => quote.getAttribute("href") === url)) {
     for (const line of linesOf(quote)) line.classList.add("cited", ...(quote === chosen ? ["shown"] : []));
   }
+  if (CSS.highlights) pinpoint(file.querySelectorAll(".shown"), chosen?.querySelector("code").textContent);
   reveal(file.querySelector(".shown"));
+}
+
+// One line often makes several columns, so the quoted words are marked within it.
+function pinpoint(lines, snippet = "") {
+  const marks = new Highlight();
+  const parts = snippet.split("\n").map((part) => part.trim()).filter(Boolean);
+  for (const line of lines) {
+    const start = parts.length ? line.textContent.indexOf(parts[0]) : -1;
+    if (start < 0) continue;
+    const range = new Range();
+    range.setStart(...pointIn(line, start));
+    range.setEnd(...pointIn(line, start + parts.shift().length));
+    marks.add(range);
+  }
+  CSS.highlights.set("snippet", marks);
+}
+
+function pointIn(line, offset) {
+  const texts = document.createTreeWalker(line, NodeFilter.SHOW_TEXT);
+  while (offset > texts.nextNode().length) offset -= texts.currentNode.length;
+  return [texts.currentNode, offset];
 }
 
 // The code holds still while the evidence is in sight, so that the eye keeps its place from edge to edge.
