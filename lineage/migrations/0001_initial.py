@@ -130,11 +130,36 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ModelState",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("model", models.CharField(blank=True, max_length=255)),
+                ("error", models.TextField(blank=True)),
+                ("checked_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Publication",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("since", models.DateTimeField(db_index=True)),
                 ("until", models.DateTimeField(blank=True, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Reply",
+            fields=[
+                (
+                    "key",
+                    models.CharField(
+                        help_text="A digest of the model and the prompt.",
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("content", models.TextField(help_text="JSON, which is checked again at each use.")),
+                ("created_at", models.DateTimeField(auto_now_add=True, db_index=True)),
             ],
         ),
         migrations.CreateModel(
@@ -1078,6 +1103,55 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [models.UniqueConstraint(fields=("dataset", "name"), name="one_column")],
             },
+        ),
+        migrations.CreateModel(
+            name="Inquiry",
+            fields=[
+                (
+                    "gap",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="inquiry",
+                        serialize=False,
+                        to="lineage.gap",
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("answered", "Answered"),
+                            ("skipped", "Skipped"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "due_at",
+                    models.DateTimeField(help_text="Until then a worker holds it, or it rests after a failure."),
+                ),
+                ("attempts", models.IntegerField(default=0)),
+                ("model", models.CharField(blank=True, max_length=255)),
+                ("proposed", models.IntegerField(default=0)),
+                (
+                    "dropped",
+                    models.JSONField(default=dict, help_text="How many of the model's statements failed each check."),
+                ),
+                ("note", models.TextField(blank=True)),
+                (
+                    "analysis",
+                    models.ForeignKey(
+                        help_text="Whose code it is about.",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="lineage.analysis",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="GlueRun",
