@@ -27,7 +27,12 @@ HOMES = {
     "numpy": "pandas",
     "pandas": "pandas",
     "py4j": "pyspark",
+    "pyarrow": "pandas",
     "pyspark": "pyspark",
+    "s3fs": "pandas",
+    **dict.fromkeys(("cx_Oracle", "MySQLdb", "mysql", "oracledb", "pg", "pg8000", "pgdb", "psycopg"), "databases"),
+    **dict.fromkeys(("psycopg2", "pyathena", "pymssql", "pymysql", "pyodbc", "redshift_connector"), "databases"),
+    **dict.fromkeys(("jaydebeapi", "snowflake", "sqlalchemy", "teradatasql"), "databases"),
 }
 """By a library's top-level name. All others, the standard library first of all, are looked for in `stdlib`."""
 

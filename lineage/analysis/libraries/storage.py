@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,9 +10,11 @@ from typing import Any
 from lineage.analysis.bundle import Unavailable, s3_uri
 from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.frames.values import Read, Value
+from lineage.analysis.libraries.stdlib.streams import OpenFile, save_file, saved_file, text_of
 from lineage.analysis.naming import Dataset
 from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model
+from lineage.analysis.python.models import Model, exposes
+from lineage.analysis.python.values import MISSING, OneOf
 from lineage.analysis.report import Cause
 from lineage.analysis.text import content_of, joined, locate, rests_on
 from lineage.analysis.unknown import HOLE, Unknown, Varies, has_hole, unknowns_in, with_placeholders
@@ -42,8 +43,6 @@ class Storage:
 
     def __init__(self, run: Interpreter) -> None:
         self.run = run
-        self.local: dict[str, Any] = {}
-        """By path: the content of the local files that these libraries wrote."""
         self.results: dict[str, Frame] = {}
         """By the hole of its id: the result of a query, which Athena leaves in a file of that name."""
         self._unread: dict[tuple[str, str], str] = {}
@@ -75,6 +74,12 @@ class Storage:
         """Whether a path is certain to hold data: it is among a table's files."""
         return not uri.lower().endswith(_INSTRUCTIONS) and "://" not in self.run.workspace.path(uri).name
 
+    def is_configuration(self, uri: str) -> bool:
+        """Whether a file that could be either is taken for configuration: by its path, or as it is beside the code."""
+        job = self.run.workspace.bundle.job
+        with_code = uri.split("/")[:3] == job.script.split("/")[:3] or uri in job.arguments.get("--extra-files", "")
+        return (with_code or _configures(uri)) and not self.is_data(uri)
+
     def serialised(self, frame: Frame) -> Unknown:
         """A frame as CSV, JSON or Parquet. Whatever buffer or encoding it goes through, `held` finds it again."""
         return self.run.unknown(_SERIALISED, Cause.RUNTIME, label="content", carried=(frame,))
@@ -84,11 +89,9 @@ class Storage:
         run = self.run
         if isinstance(body, Body):
             return self._result(body.uri) or Stored(body.uri)
-        if not isinstance(body, str | bytes | Unknown | Stored | Frame | None):
-            reader = run.attribute(body, "getvalue", None) or run.attribute(body, "read", None)
-            body = run.call(reader) if reader else body
-        if isinstance(body, bytes):
-            body = body.decode(errors="replace")
+        body = body.content if isinstance(body, OpenFile) else text_of(run, body)
+        if type(body) is OneOf:
+            return run.branches.each(self.held, body)
         if isinstance(body, str) and HOLE.fullmatch(body.strip()):
             body = unknowns_in(body)[0]
         if isinstance(body, Unknown):
@@ -109,24 +112,24 @@ class Storage:
             return self.held(path)
         if is_remote(name):
             return self._result(name) or Stored(name)
-        if (key := posixpath.normpath(name)) in self.local:
-            return self.local[key]
+        if (saved := saved_file(self.run, name)) is not MISSING:
+            return self.held(saved)
         try:
             return Stored(self.run.files.resolve(name))
-        except Unavailable:
-            opener = self.run.attribute(self.run.importer.library("builtins"), "open")
-            return self.held(self.run.call(opener, name))
+        except Unavailable as refusal:
+            return self.run.unknown_of(name) if has_hole(name) else self.run.unknown(str(refusal), Cause.UNAVAILABLE)
 
     def path(self, value: Any) -> str | None:
         """None for a file object."""
-        if isinstance(value, str | Unknown):
-            return self.run.text(value)
-        is_path = isinstance(value, Model) and self.run.attribute(value, "write", None) is None
-        return value.on_text() if is_path and isinstance(value.on_text(), str) else None
+        is_file = isinstance(value, Model) and any(exposes(type(value), name) for name in ("read", "write"))
+        return None if is_file or isinstance(value, bytes) else self.run.text(value)
 
     def frame(self, held: Any) -> Frame:
         """Reads what `held` or `at` gave as a table."""
         run = self.run
+        if type(held) is OneOf:
+            either: Frame = run.branches.each(self.frame, held)
+            return either
         if isinstance(held, Stored):
             return run.workspace.read(run.workspace.path(held.uri), run.span)
         if isinstance(held, Frame):
@@ -157,9 +160,9 @@ class Storage:
         """To a local path, or into a file object."""
         if (name := self.path(destination)) is None:
             self.run.call(self.run.attribute(destination, "write"), self.content(uri))
-            return
-        self._keep(name, self._result(uri) or Stored(uri))
-        if not has_hole(uri) and not self.is_data(uri):
+        elif has_hole(uri + name) or self.is_data(uri) or saved_file(self.run, name) is not MISSING:
+            save_file(self.run, name, self.content(uri))
+        else:  # it is fetched only if the job opens it
             self.run.files.download(uri, name)
 
     def save(self, frame: Frame, destination: Any, partitions: Iterable[str] = (), replaces: bool = True) -> None:
@@ -172,12 +175,14 @@ class Storage:
             replaces = replaces and not target.table
             run.workspace.write(target, frame, run.span, replaces=replaces, partitions=partitions)
         else:
-            self._keep(name, frame)
+            save_file(run, name, self.serialised(frame))
 
     def put(self, held: Any, uri: str) -> None:
         """Uploads what `held` or `at` gave."""
         workspace = self.run.workspace
-        if isinstance(held, Frame):
+        if type(held) is OneOf:
+            self.run.branches.each(lambda option: self.put(option, uri), held)
+        elif isinstance(held, Frame):
             self.save(held, uri)
         elif isinstance(held, Stored):
             source, target = workspace.path(held.uri), workspace.path(uri)
@@ -196,10 +201,6 @@ class Storage:
 
     def data_in(self, value: Any) -> tuple[Any, ...]:
         return tuple(item for item in self.run.carried(value) if isinstance(item, Frame | Value))
-
-    def _keep(self, path: str, content: Any) -> None:
-        self.run.heap.touch(self.local)
-        self.local[posixpath.normpath(path)] = content
 
     def _result(self, uri: str) -> Frame | None:
         return next((frame for hole, frame in self.results.items() if hole in uri), None)

@@ -1,0 +1,38 @@
+"""awswrangler, the AWS SDK for pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from lineage.analysis.libraries.awswrangler import lake, servers
+from lineage.analysis.libraries.awswrangler.common import Module
+from lineage.analysis.libraries.boto3.service import Errors
+from lineage.analysis.libraries.pandas import Pandas
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Inert, Namespace
+
+_SUBMODULES: dict[str, Callable[[Interpreter], Any]] = {
+    "athena": lake.Athena,
+    "catalog": lake.Catalog,
+    "config": Inert,
+    "data_api": partial(Namespace, name="awswrangler.data_api"),
+    "data_api.rds": partial(servers.DataApi, vendor="sql"),
+    "data_api.redshift": partial(servers.DataApi, vendor="redshift"),
+    "dynamodb": servers.DynamoDb,
+    "engine": Inert,
+    "exceptions": lambda run: Errors(run, Exception),
+    "memory_format": Inert,
+    "pandas": Pandas,
+    "redshift": partial(servers.Redshift, vendor="redshift"),
+    "s3": lake.S3,
+    "secretsmanager": servers.SecretsManager,
+    "typing": lambda run: Namespace(run, "awswrangler.typing", {"GlueTableSettings": dict}),
+    **{name: partial(servers.Database, vendor=name) for name in ("mysql", "oracle", "postgresql", "sqlserver")},
+    **dict.fromkeys(("chime", "cloudwatch", "data_quality", "emr", "quicksight", "sts"), Module),
+}
+MODULES: dict[str, Callable[[Interpreter], Any]] = {
+    "awswrangler": partial(Namespace, name="awswrangler", members={"__version__": "3"}),
+    **{f"awswrangler.{name}": make for name, make in _SUBMODULES.items()},
+}

@@ -1,0 +1,36 @@
+"""What awswrangler's modules share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.libraries.pandas import building
+from lineage.analysis.libraries.storage import storage
+from lineage.analysis.python.models import Model
+from lineage.analysis.python.values import MISSING
+from lineage.analysis.report import Cause
+
+_MOVING = ("read", "to_", "put_", "copy", "merge_", "write", "index_", "bulk_", "unload", "store_", "query", "search")
+
+
+class Module(Model):
+    """Of the functions that it does not define, those that move data are gaps, and the rest only ask or administer."""
+
+    def on_attribute(self, name: str) -> Any:
+        run, full = self.run, f"{self.describe()}.{name}"
+        if name.startswith("_"):
+            return MISSING
+        if name.startswith(_MOVING):
+            return run.unknown(f"`{full}` is not modelled", label=full)
+        reason = f"it comes from `{full}`, whose answer exists only in a run"
+        return lambda *args, **kwargs: run.unknown(
+            reason, Cause.RUNTIME, label=name, carried=storage(run).data_in((args, kwargs))
+        )
+
+    def describe(self) -> str:
+        return f"awswrangler.{type(self).__name__.lower()}"
+
+    def _frame(self, df: Any, index: Any = False) -> Frame:
+        table = building.table_of(self.run, df)
+        return (table.flat() if index is True else table).frame

@@ -1,0 +1,284 @@
+"""awswrangler's `s3`, `athena` and `catalog`."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Any
+
+from lineage.analysis.frames import types
+from lineage.analysis.frames.expressions import Cast
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.libraries import engines
+from lineage.analysis.libraries.awswrangler.common import Module
+from lineage.analysis.libraries.boto3 import glue, queries
+from lineage.analysis.libraries.pandas import building, combining, from_frame, functions, reading
+from lineage.analysis.libraries.pandas.dataframe import DataFrame
+from lineage.analysis.libraries.pandas.rows import Row
+from lineage.analysis.libraries.pandas.table import Table, operand
+from lineage.analysis.libraries.storage import storage
+from lineage.analysis.naming import Dataset
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.report import Cause, Kind
+from lineage.analysis.sql.session import Session
+from lineage.analysis.text import derived, joined, part_of
+from lineage.analysis.unknown import HOLE, Unknown
+
+
+def sanitised(name: str) -> str:
+    """A name as the catalog takes it: without accents, in lower case, and with `_` for anything else."""
+    plain = "".join(char for char in unicodedata.normalize("NFD", name) if unicodedata.category(char) != "Mn")
+    return derived(re.sub(rf"(?:(?!{HOLE.pattern})[^A-Za-z0-9_])+", "_", plain).lower(), (name,))
+
+
+def _sanitised_columns(table: Table) -> Table:
+    return table.rename((name, sanitised(name)) for name in table.frame.names if sanitised(name) != name.lower())
+
+
+class S3(Module):
+    def read_parquet(self, path: Any, *_: Any, **options: Any) -> Any:
+        return self._read(path, options, reading.from_file)
+
+    read_deltalake = read_excel = read_fwf = read_json = read_orc = read_parquet
+
+    def read_csv(self, path: Any, *_: Any, **options: Any) -> Any:
+        return self._read(path, options, reading.from_csv)
+
+    def read_parquet_table(self, table: Any, database: Any, catalog_id: Any = None, **options: Any) -> Any:
+        run = self.run
+        frame = run.workspace.read(glue.table_named(run, database, table, catalog_id), run.span)
+        return reading.delivered(reading.shaped(_partitions(Table(run, frame), options), options), options)
+
+    read_orc_table = read_parquet_table
+
+    def select_query(self, sql: Any, path: Any, *_: Any, **__: Any) -> DataFrame:
+        session = Session(self.run.workspace, "athena")
+        session.views["s3object"] = self.read_parquet(path).table.frame
+        return from_frame(self.run, engines.execute(self.run, session, sql))
+
+    def to_parquet(self, df: Any, path: Any = None, index: Any = False, **options: Any) -> Any:
+        run, table = self.run, building.table_of(self.run, df)
+        if options.get("columns") is not None:
+            table = table.select(options["columns"])
+        table, registers = table.flat() if index is True else table, options.get("database") and options.get("table")
+        if registers or options.get("sanitize_columns") is True:
+            table = _sanitised_columns(table)
+        table = _typed(table, options.get("dtype"))
+        partitions, replaces = table.names(options.get("partition_cols")), options.get("mode") == "overwrite"
+        if registers:
+            target = _registered(run, options["database"], options["table"], path, options.get("catalog_id"))
+            run.workspace.write(target, table.frame, run.span, replaces=replaces, partitions=partitions)
+        else:
+            storage(run).save(table.frame, path, partitions, replaces or not options.get("dataset"))
+        written = storage(run).any_key(run.text(path)) if options.get("dataset") else path
+        values = run.unknown("it depends on the data", Cause.RUNTIME)
+        return {"paths": run.heap.doubt([written]), "partitions_values": values}
+
+    to_deltalake = to_excel = to_json = to_orc = to_parquet
+
+    def to_csv(self, df: Any, path: Any = None, sep: Any = ",", index: Any = True, **options: Any) -> Any:
+        return self.to_parquet(df, path, index, **options)
+
+    def store_parquet_metadata(self, path: Any, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
+        _registered(self.run, database, table, path, catalog_id)
+        return self.run.unknown("it depends on what is on S3", Cause.RUNTIME)
+
+    def read_parquet_metadata(self, *_: Any, **__: Any) -> Any:
+        return self.run.unknown("it depends on what is on S3", Cause.RUNTIME)
+
+    read_orc_metadata = read_parquet_metadata
+
+    def list_objects(self, path: Any, suffix: Any = None, **_: Any) -> list[Any]:
+        run, files, prefix = self.run, storage(self.run), self.run.text(path)
+        folder = part_of(prefix, 0, prefix.rfind("/") + 1)
+        if (names := files.keys(folder.rstrip("/"), prefix[len(folder) :])) is None:
+            return run.heap.doubt(run.heap.born([files.any_key(prefix)]))
+        suffixes = tuple(suffix) if isinstance(suffix, list) else suffix or ""
+        return [joined((folder, name)) for name in names if name.endswith(suffixes)]
+
+    def list_directories(self, path: Any, **_: Any) -> list[Any]:
+        return self.run.heap.doubt([joined((storage(self.run).any_key(self.run.text(path)), "/"))])
+
+    def merge_datasets(self, source_path: Any, target_path: Any, *_: Any, **__: Any) -> list[Any]:
+        files, target = storage(self.run), self.run.text(target_path)
+        files.put(files.at(source_path), target)
+        return self.run.heap.doubt([files.any_key(target)])
+
+    def copy_objects(self, paths: Any, source_path: Any, target_path: Any, *_: Any, **__: Any) -> list[Any]:
+        return self.merge_datasets(source_path, target_path)
+
+    def download(self, path: Any, local_file: Any, *_: Any, **__: Any) -> None:
+        storage(self.run).download(self.run.text(path), local_file)
+
+    def upload(self, local_file: Any, path: Any, *_: Any, **__: Any) -> None:
+        files = storage(self.run)
+        files.put(files.at(local_file), self.run.text(path))
+
+    def _read(self, path: Any, options: dict[str, Any], read: Any) -> Any:
+        paths = self.run.items(path) if isinstance(path, list | tuple) else [path]
+        whole = {name: value for name, value in options.items() if name != "columns"}
+        table = _partitions(combining.stacked([read(self.run, each, whole) for each in paths]), options)
+        return reading.delivered(reading.shaped(table, {"columns": options.get("columns")}), options)
+
+
+class Athena(Module):
+    def read_sql_query(self, sql: Any, database: Any = None, *_: Any, **options: Any) -> Any:
+        return reading.delivered(Table(self.run, self._query(sql, database)), options)
+
+    def read_sql_table(self, table: Any, database: Any, *_: Any, **options: Any) -> Any:
+        run = self.run
+        frame = engines.athena(run, database).table(run.text(table), run.span)
+        return reading.delivered(Table(run, frame), options)
+
+    def start_query_execution(self, sql: Any, database: Any = None, *_: Any, wait: Any = False, **__: Any) -> Any:
+        identifier = self._client()._started(self._query(sql, database))
+        return self.wait_query(identifier) if wait is True else identifier
+
+    def wait_query(self, query_execution_id: Any, *_: Any, **__: Any) -> Any:
+        return self._client().get_query_execution(query_execution_id)["QueryExecution"]
+
+    get_query_execution = wait_query
+
+    def get_query_results(self, query_execution_id: Any, **options: Any) -> Any:
+        run = self.run
+        result = storage(run).results.get(run.text(query_execution_id))
+        return reading.delivered(Table(run, result or Frame.opaque(run.unknown_of(query_execution_id))), options)
+
+    def create_ctas_table(
+        self, sql: Any, database: Any = None, ctas_table: Any = None, ctas_database: Any = None, **_: Any
+    ) -> Any:
+        run, frame = self.run, self._query(sql, database)
+        name = ctas_table or run.unknown("awswrangler makes up the table's name", Cause.RUNTIME, label="temp_table")
+        run.workspace.write(glue.table_named(run, ctas_database or database, name), frame, run.span, replaces=True)
+        return {
+            "ctas_database": ctas_database or database,
+            "ctas_table": name,
+            "ctas_query_id": self._client()._started(frame),
+        }
+
+    def unload(self, sql: Any, path: Any, database: Any = None, *_: Any, **__: Any) -> Any:
+        storage(self.run).save(self._query(sql, database), path)
+        return self.run.unknown("it describes a query's run", Cause.RUNTIME)
+
+    def to_iceberg(
+        self,
+        df: Any,
+        database: Any,
+        table: Any,
+        temp_path: Any = None,
+        index: Any = False,
+        table_location: Any = None,
+        **options: Any,
+    ) -> None:
+        run, made = self.run, building.table_of(self.run, df)
+        made = _typed(made.flat() if index is True else made, options.get("dtype"))
+        if keys := options.get("merge_cols"):
+            made = made.decided(Kind.JOIN, made.refs(keys))
+        target = _registered(run, database, table, table_location, options.get("catalog_id"))
+        run.workspace.write(target, made.frame, run.span)
+
+    def create_prepared_statement(self, sql: Any, statement_name: Any, *_: Any, **__: Any) -> None:
+        self._client().create_prepared_statement(statement_name, sql)
+
+    def _query(self, sql: Any, database: Any) -> Frame:
+        text = self.run.text(sql)
+        if marks := [*re.finditer(r"(?<=[\s'(=,]):\w+;", text)]:  # the older form of a parameter
+            starts, ends = [0, *(mark.end() for mark in marks)], [*(mark.end() - 1 for mark in marks), len(text)]
+            text = joined([part_of(text, start, end) for start, end in zip(starts, ends, strict=True)])
+        return engines.execute(self.run, engines.athena(self.run, database), text)
+
+    def _client(self) -> queries.Athena:
+        return queries.Athena(self.run, "athena")
+
+
+class Catalog(Module):
+    def create_parquet_table(
+        self, database: Any, table: Any, path: Any, columns_types: Any, *_: Any, **options: Any
+    ) -> None:
+        run, keys = self.run, options.get("partitions_types") or {}
+        known = isinstance(columns_types, dict) and isinstance(keys, dict)
+        target = glue.table_named(run, database, sanitised(run.text(table)), options.get("catalog_id"))
+        glue.define(run, target, run.text(path), [*columns_types.items(), *keys.items()] if known else [])
+
+    create_csv_table = create_json_table = create_orc_table = create_parquet_table
+
+    def get_table_location(self, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
+        found = self._client().get_table(database, table, catalog_id)["Table"]
+        return self.run.item(self.run.item(found, "StorageDescriptor"), "Location")
+
+    def get_table_types(self, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
+        run, found = self.run, glue.table_named(self.run, database, table, catalog_id)
+        schema = run.workspace.schema(found)
+        return dict(schema) if schema and all(name for name, _ in schema) else glue.absent(run, found)
+
+    def table(self, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
+        found = self.get_table_types(database, table, catalog_id)
+        if isinstance(found, Unknown):
+            return found
+        return DataFrame(
+            building.table_of(self.run, [{"Column Name": name, "Type": kind} for name, kind in found.items()])
+        )
+
+    def get_tables(self, catalog_id: Any = None, database: Any = None, **options: Any) -> Any:
+        run, client = self.run, self._client()
+        databases = [database] if database else [run.item(each, "Name") for each in run.items(self.get_databases())]
+        pattern = "*".join(options.get(f"name_{part}") or "" for part in ("prefix", "contains", "suffix")).replace(
+            "**", "*"
+        )
+        pages = [client.get_tables(name, pattern)["TableList"] for name in databases]
+        found = [table for page in pages for table in page]
+        return run.heap.doubt(found) if any(map(run.heap.is_uncertain, pages)) else found
+
+    def tables(self, limit: Any = 100, catalog_id: Any = None, database: Any = None, **options: Any) -> DataFrame:
+        found = self.get_tables(catalog_id, database, **options)
+        rows = [{"Database": table["DatabaseName"], "Table": table["Name"]} for table in found]
+        return DataFrame(building.table_of(self.run, rows))
+
+    def get_databases(self, *_: Any, **__: Any) -> Any:
+        return self.run.item(self._client().get_databases(), "DatabaseList")
+
+    def get_connection(self, name: Any, *_: Any, **__: Any) -> Any:
+        return self._client().get_connection(name)["Connection"]
+
+    def sanitize_column_name(self, column: Any) -> str:
+        return sanitised(self.run.text(column))
+
+    def sanitize_table_name(self, table: Any) -> str:
+        return sanitised(self.run.text(table))
+
+    def sanitize_dataframe_columns_names(self, df: Any, *_: Any, **__: Any) -> DataFrame:
+        return DataFrame(_sanitised_columns(building.table_of(self.run, df)))
+
+    def drop_duplicated_columns(self, df: Any) -> Any:
+        return df
+
+    def extract_athena_types(self, df: Any, *_: Any, **__: Any) -> Any:
+        return self.run.unknown("how a column is typed in pandas depends on the data", Cause.RUNTIME)
+
+    def _client(self) -> glue.Glue:
+        return glue.Glue(self.run, "glue")
+
+
+def _registered(run: Interpreter, database: Any, table: Any, path: Any, catalog_id: Any) -> Dataset:
+    target = glue.table_named(run, database, sanitised(run.text(table)), catalog_id)
+    return target if path is None else run.workspace.register(target, run.text(path))
+
+
+def _typed(table: Table, dtype: Any) -> Table:
+    """`dtype` gives Athena's types. Only where a column is known to have another is that a cast."""
+    wanted = (
+        {table.name(n).lower(): types.parse(t) for n, t in dtype.items() if isinstance(t, str)}
+        if isinstance(dtype, dict)
+        else {}
+    )
+    changed = [c for c in table.frame.columns if c.type and wanted.get(c.key) not in (None, c.type)]
+    return table.assign((c.name, Cast(table.held(c), wanted[c.key], span=table.run.span)) for c in changed)
+
+
+def _partitions(table: Table, options: dict[str, Any]) -> Table:
+    """`partition_filter` is a function of a partition's values."""
+    if not (test := options.get("partition_filter")):
+        return table
+    row = Row(table)
+    functions.tried(table.run, test, row)
+    return table.decided(Kind.FILTER, [operand(table.run, cell) for cell in row.used.values()])

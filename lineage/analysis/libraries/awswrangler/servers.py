@@ -1,0 +1,114 @@
+"""awswrangler's modules for database servers, DynamoDB and secrets."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lineage.analysis.libraries import databases, engines
+from lineage.analysis.libraries.awswrangler.common import Module
+from lineage.analysis.libraries.boto3.others import dynamodb_table, secret
+from lineage.analysis.libraries.pandas import reading
+from lineage.analysis.libraries.pandas.dataframe import DataFrame
+from lineage.analysis.libraries.pandas.table import Table
+from lineage.analysis.libraries.pandas.writing import qualified
+from lineage.analysis.libraries.storage import storage
+from lineage.analysis.naming import Server
+from lineage.analysis.python.interpreter import Interpreter
+
+
+class Database(Module):
+    def __init__(self, run: Interpreter, vendor: str) -> None:
+        super().__init__(run)
+        self.vendor = vendor
+
+    def connect(
+        self, connection: Any = None, secret_id: Any = None, catalog_id: Any = None, dbname: Any = None, **_: Any
+    ) -> Any:
+        run, database = self.run, self.run.text(dbname or "")
+        if connection:
+            server = run.workspace.server(run.text(connection), self.vendor, database)
+        else:
+            server = Server.at(None, self.vendor, database)
+        session = engines.on_server(run, server)
+        return databases.Connection(run, lambda: session)
+
+    def read_sql_query(self, sql: Any, con: Any, *_: Any, **options: Any) -> Any:
+        return reading.read_sql(self.run, sql, self._known(con), **options)
+
+    def read_sql_table(self, table: Any, con: Any, schema: Any = None, **options: Any) -> Any:
+        return reading.read_sql_table(self.run, table, self._known(con), schema, **options)
+
+    def to_sql(self, df: Any, con: Any, table: Any, schema: Any = None, mode: Any = "append", **options: Any) -> None:
+        run, frame = self.run, self._frame(df, options.get("index"))
+        target = databases.session_of(run, self._known(con)).dataset(qualified(run, schema, table))
+        run.workspace.write(target, frame, run.span, replaces=mode == "overwrite")
+
+    def describe(self) -> str:
+        return f"awswrangler.{self.vendor}"
+
+    def _known(self, con: Any) -> Any:
+        """Whatever made a connection, the module tells its vendor."""
+        return con if isinstance(con, databases.Connection) else self.connect()
+
+
+class Redshift(Database):
+    """The path of `copy` and `unload` is only a staging area, which awswrangler empties again."""
+
+    def connect_temp(self, cluster_identifier: Any, user: Any = None, database: Any = None, **_: Any) -> Any:
+        session = engines.redshift(self.run, cluster_identifier, database)
+        return databases.Connection(self.run, lambda: session)
+
+    def copy(self, df: Any, path: Any, con: Any, table: Any, schema: Any, *_: Any, **options: Any) -> None:
+        self.to_sql(df, con, table, schema, **options)
+
+    def copy_from_files(self, path: Any, con: Any, table: Any, schema: Any, *_: Any, **options: Any) -> None:
+        self.to_sql(DataFrame(reading.from_file(self.run, path, {})), con, table, schema, **options)
+
+    def unload(self, sql: Any, path: Any, con: Any, *_: Any, **options: Any) -> Any:
+        return self.read_sql_query(sql, con, **options)
+
+    def unload_to_files(self, sql: Any, path: Any, con: Any, *_: Any, **__: Any) -> None:
+        storage(self.run).save(self.read_sql_query(sql, con).table.frame, path)
+
+
+class DataApi(Database):
+    def connect(self, *args: Any, **options: Any) -> Any:
+        run = self.run
+        given = {**dict(zip(("cluster_id", "database"), args, strict=False)), **options}
+        if self.vendor != "redshift":
+            return super().connect(dbname=given.get("database"))
+        session = engines.redshift(run, given.get("cluster_id") or given.get("workgroup_name"), given.get("database"))
+        return databases.Connection(run, lambda: session)
+
+
+class DynamoDb(Module):
+    def put_df(self, df: Any, table_name: Any, *_: Any, **__: Any) -> None:
+        self.run.workspace.write(dynamodb_table(self.run, table_name), self._frame(df), self.run.span)
+
+    def put_csv(self, path: Any, table_name: Any, *_: Any, **options: Any) -> None:
+        self.put_df(DataFrame(reading.from_file(self.run, path, options)), table_name)
+
+    put_json = put_csv
+
+    def put_items(self, items: Any, table_name: Any, *_: Any, **__: Any) -> None:
+        self.put_df(items, table_name)
+
+    def read_items(self, table_name: Any, *_: Any, **options: Any) -> Any:
+        run = self.run
+        table = Table(run, run.workspace.read(dynamodb_table(run, table_name), run.span))
+        made = DataFrame(reading.shaped(table, options))
+        return (
+            made.to_dict("records") if options.get("as_dataframe") is False else reading.delivered(made.table, options)
+        )
+
+    def read_partiql_query(self, query: Any, *_: Any, **options: Any) -> Any:
+        run = self.run
+        session = engines.on_server(run, Server.of_aws("dynamodb", run.workspace.bundle.region))
+        return reading.delivered(Table(run, engines.execute(run, session, query)), options)
+
+
+class SecretsManager(Module):
+    def get_secret(self, name: Any, *_: Any, **__: Any) -> Any:
+        return secret(self.run, name)
+
+    get_secret_json = get_secret

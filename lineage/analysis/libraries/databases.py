@@ -1,0 +1,395 @@
+"""DB-API drivers and SQLAlchemy's engines. What a cursor executes is SQL in its server's dialect."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.libraries import engines
+from lineage.analysis.libraries.stdlib.streams import text_of
+from lineage.analysis.libraries.storage import storage
+from lineage.analysis.naming import Server
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Inert, Model, Mutable, Namespace, exception_type
+from lineage.analysis.python.values import MISSING
+from lineage.analysis.redaction import is_secret_name
+from lineage.analysis.report import Cause
+from lineage.analysis.sql.session import Session
+from lineage.analysis.text import joined, part_of
+from lineage.analysis.unknown import HOLE, has_hole
+
+_VENDORS = {
+    **dict.fromkeys(("pg", "pg8000", "pg8000.dbapi", "pg8000.native", "pgdb", "psycopg", "psycopg2"), "postgresql"),
+    **dict.fromkeys(("MySQLdb", "mysql.connector", "pymysql"), "mysql"),
+    **dict.fromkeys(("cx_Oracle", "oracledb"), "oracle"),
+    **dict.fromkeys(("pymssql", "pyodbc"), "sqlserver"),
+    "jaydebeapi": "jdbc",
+    "pyathena": "athena",
+    "redshift_connector": "redshift",
+    "snowflake.connector": "snowflake",
+    "teradatasql": "teradata",
+}
+_POSITIONAL = {
+    "pg8000": ("user", "host", "database", "port", "password"),
+    "redshift_connector": ("user", "database", "password", "port", "host"),
+    "pymssql": ("server", "user", "password", "database"),
+    "pymysql": ("host", "user", "password", "database", "port"),
+    "MySQLdb": ("host", "user", "password", "database", "port"),
+    "cx_Oracle": ("user", "password", "dsn"),
+    "jaydebeapi": ("driver", "dsn", "password"),
+    "pg": ("database", "host", "port"),
+}
+_ODBC_DRIVERS = ("redshift", "postgres", "mysql", "oracle", "snowflake", "teradata", "db2")
+_MARKER = r"\s*(?:%s|\?|:\d+)\s*"
+_PLAIN_INSERT = re.compile(
+    rf"(?is)\s*INSERT\s+INTO\s+([^\s(]+)\s*(?:\(([^()]*)\))?\s*VALUES\s*(?:%s|\((?:{_MARKER},)*{_MARKER}\))\s*(?:;|ON\s.*)?\s*"
+)
+_COPY_IN = re.compile(r"(?is)\s*COPY\s+([^\s(]+)\s*(?:\(([^()]*)\))?\s*FROM\s+STDIN\b.*")
+_COPY_OUT = re.compile(r"(?is)\s*COPY\s+(.*?)\s+TO\s+STDOUT\b.*")
+
+
+class Connection(Mutable):
+    """A connection, an engine, a cursor or a result: each offers a part of this, so one model serves."""
+
+    def __init__(self, run: Interpreter, connect: Callable[[], Session], result: Frame | None = None) -> None:
+        super().__init__(run)
+        self.session, self.result = connect, result
+
+    def cursor(self, *_: Any, **__: Any) -> Connection:
+        return Connection(self.run, self.session)
+
+    __call__ = connect = begin = raw_connection = execution_options = getconn = acquire = cursor
+
+    def execute(self, *args: Any, **named: Any) -> Connection:
+        sql, *values = args or (
+            named.pop(next(key for key in ("query", "sql", "operation", "command") if key in named)),
+        )
+        given = values[0] if len(values) == 1 else values or named
+        is_several = isinstance(given, list) and bool(given) and isinstance(given[0], dict | tuple | Model)
+        return self.executemany(sql, given if is_several else [given])
+
+    exec_driver_sql = execute_string = execute_async = query = execute
+
+    def executemany(self, sql: Any, rows: Any, *_: Any, **__: Any) -> Connection:
+        run, session, text = self.run, self.session(), statement(self.run, sql)
+        data = storage(run).data_in((rows, text))
+        if data and (plain := _PLAIN_INSERT.fullmatch(text)):
+            self._insert(_pandas().building.table_of(run, rows).frame, text, plain)
+            return self
+        before = len(run.workspace.writes)
+        self.change(result=engines.execute(run, session, text))
+        if data and re.search(r"(?i)\b(?:VALUES|SET)\b", text):
+            reason = "a statement is given values that the job's Python has made from data"
+            for write in run.workspace.writes[before:]:
+                run.workspace.gap(run.unknown(reason, carried=data), write.dataset)
+        return self
+
+    def callproc(self, name: Any, *_: Any) -> Connection:
+        return self.execute(joined(("CALL ", self.run.text(name), "()")))
+
+    def mogrify(self, sql: Any, values: Any = None) -> Any:
+        return self.run.unknown_of(values) if self.run.carried(values) else statement(self.run, sql)
+
+    def copy_expert(self, sql: Any, file: Any, *_: Any) -> None:
+        run, files, text = self.run, storage(self.run), statement(self.run, sql)
+        if loading := _COPY_IN.fullmatch(text):
+            self._insert(files.frame(files.held(file)), text, loading)
+        elif unloading := _COPY_OUT.fullmatch(text):
+            files.save(self.session().relation(part_of(text, *unloading.span(1)), run.span), file)
+        else:
+            self.execute(text)
+
+    def copy_from(self, file: Any, table: Any, *_: Any, columns: Any = None, **__: Any) -> None:
+        run, files = self.run, storage(self.run)
+        names = [] if columns is None else [run.text(name) for name in run.items(columns)]
+        run.workspace.insert(self.session().dataset(run.text(table)), files.frame(files.held(file)), run.span, names)
+
+    def write_dataframe(self, df: Any, table: Any) -> None:
+        run = self.run
+        run.workspace.insert(
+            self.session().dataset(run.text(table)), _pandas().building.table_of(run, df).frame, run.span
+        )
+
+    def fetchone(self, *_: Any) -> Any:
+        return _pandas().Row(self.as_pandas().table)
+
+    first = one = one_or_none = fetchone
+
+    def fetchall(self, *_: Any, **__: Any) -> list[Any]:
+        return self.run.heap.doubt(self.run.heap.born([self.fetchone()]))
+
+    all = fetchmany = getresult = dictresult = fetchall
+
+    def scalar(self) -> Any:
+        return self.run.item(self.fetchone(), 0)
+
+    def mappings(self) -> Connection:
+        return self
+
+    def keys(self) -> Any:
+        return self.as_pandas().table.labels()
+
+    @property
+    def description(self) -> list[Any]:
+        described = [_Described(self.run, name) for name in self.keys()]
+        return self.run.heap.doubt(described) if self.run.heap.is_uncertain(self.keys()) else described
+
+    def as_pandas(self, *_: Any, **__: Any) -> Any:
+        result = self.result or Frame.opaque(self.run.unknown("the cursor's statement is not known"))
+        return _pandas().from_frame(self.run, result)
+
+    fetch_dataframe = fetch_pandas_all = as_pandas
+
+    def on_attribute(self, name: str) -> Any:
+        if name == "run":  # pg8000's own
+            return lambda sql, **values: self.execute(sql, values).fetchall()
+        if name in ("connection", "engine"):
+            return self
+        return self.run.unknown("it depends on the state of a database", Cause.RUNTIME, label=name)
+
+    def on_iterate(self) -> list[Any]:
+        return self.fetchall()
+
+    def on_merge(self, other: Connection) -> Connection | None:
+        return self if self.session() is other.session() and self.result is other.result else None
+
+    def carries(self) -> tuple[Any, ...]:
+        return (self.session(),)
+
+    def _insert(self, frame: Frame, text: str, found: re.Match[str]) -> None:
+        """The table and its columns are the first two groups of a match in a statement."""
+        listed = (
+            re.compile(r'[^\s,"`\[\]](?:[^,"`\[\]]*[^\s,"`\[\]])?').finditer(text, *found.span(2)) if found[2] else ()
+        )
+        names = [part_of(text, *name.span()) for name in listed]
+        target, workspace = self.session().dataset(part_of(text, *found.span(1))), self.run.workspace
+        if frame.is_open and names and has_hole(names[-1]) and names[:-1] == frame.names:
+            workspace.write(target, frame, self.run.span, whole=False)  # the job has listed the frame's own columns
+        else:
+            workspace.insert(target, frame, self.run.span, names)
+
+
+class _Described(Model):
+    """One item of a cursor's `description`."""
+
+    def __init__(self, run: Interpreter, name: Any) -> None:
+        super().__init__(run)
+        self.label = name
+
+    def on_item(self, key: Any) -> Any:
+        return self.label if key in (0, "name") else self.run.unknown("it is a column's type", Cause.RUNTIME)
+
+    on_attribute = on_item
+
+
+class Sql(Model):
+    """Composed SQL: SQLAlchemy's `text`, and the classes of `psycopg2.sql`."""
+
+    def __init__(self, run: Interpreter, text: Any) -> None:
+        super().__init__(run)
+        self.text = run.text(text)
+
+    def format(self, *args: Any, **kwargs: Any) -> Sql:
+        return Sql(self.run, self.run.call(self.run.attribute(self.text, "format"), *args, **kwargs))
+
+    def join(self, parts: Any) -> Sql:
+        return Sql(self.run, self.run.call(self.run.attribute(self.text, "join"), parts))
+
+    def as_string(self, *_: Any) -> str:
+        return self.text
+
+    def bindparams(self, *_: Any, **__: Any) -> Sql:
+        return self
+
+    execution_options = bindparams
+
+    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+        if symbol == "*" and isinstance(other, int):
+            return [self] * min(other, 1000)
+        return Sql(self.run, joined((self.text, self.run.text(other)))) if symbol == "+" and not reflected else MISSING
+
+    def on_text(self) -> str:
+        return self.text
+
+
+class Driver(Model):
+    def __init__(self, run: Interpreter, module: str) -> None:
+        super().__init__(run)
+        self.module = module
+
+    def connect(self, *args: Any, **options: Any) -> Connection:
+        names = _POSITIONAL.get(self.module.partition(".")[0], ("dsn",))
+        return connected(self.run, _VENDORS[self.module], {**dict(zip(names, args, strict=False)), **options})
+
+    Connection = DB = create_pool = connect
+
+    def makedsn(self, host: Any, port: Any, sid: Any = None, service_name: Any = None) -> str:
+        return joined((self.run.text(host), ":", self.run.text(port), "/", self.run.text(service_name or sid)))
+
+    def on_attribute(self, name: str) -> Any:
+        found = self.run.importer.library(f"{self.module}.{name}")
+        return _other(self.run, name) if found is MISSING else found
+
+
+class _Helpers(Model):
+    """A driver's submodule."""
+
+    def execute_values(self, cur: Any, sql: Any, argslist: Any, *_: Any, **__: Any) -> None:
+        self.run.call(self.run.attribute(cur, "executemany"), sql, argslist)
+
+    execute_batch = execute_values
+
+    def write_pandas(
+        self, conn: Any, df: Any, table_name: Any, database: Any = None, schema: Any = None, **_: Any
+    ) -> Any:
+        run = self.run
+        parts = [piece for part in (database, schema, table_name) if part for piece in (".", run.text(part))]
+        frame = _pandas().building.table_of(run, df).frame
+        run.workspace.write(session_of(run, conn).dataset(joined(parts[1:])), frame, run.span)
+        return run.unknown("it depends on the state of a database", Cause.RUNTIME)
+
+    def as_pandas(self, cursor: Connection) -> Any:
+        return cursor.as_pandas()
+
+    def SimpleConnectionPool(self, minconn: Any, maxconn: Any, *args: Any, **options: Any) -> Connection:
+        return Driver(self.run, "psycopg2").connect(*args, **options)
+
+    ThreadedConnectionPool = SimpleConnectionPool
+
+    def AsIs(self, value: Any) -> Any:
+        return value
+
+    def on_attribute(self, name: str) -> Any:
+        return _other(self.run, name)
+
+
+class _SqlAlchemy(Model):
+    def create_engine(self, url: Any, connect_args: Any = None, creator: Any = None, **_: Any) -> Any:
+        if creator:
+            return self.run.call(creator)
+        return connected(self.run, "sql", {"dsn": url, **(connect_args if isinstance(connect_args, dict) else {})})
+
+    def text(self, text: Any) -> Sql:
+        return Sql(self.run, text)
+
+    DDL = text
+
+    def sessionmaker(self, bind: Any = None, **_: Any) -> Any:
+        return bind
+
+    Session = scoped_session = sessionmaker
+
+    def on_attribute(self, name: str) -> Any:
+        if name in ("engine", "exc", "orm", "pool", "sql", "types", "url"):
+            return self
+        if name == "URL":
+            return _Url(self.run)
+        if name.endswith("Error") or name.isupper() or name in ("DateTime", "Integer", "NullPool", "String", "inspect"):
+            return _other(self.run, name)
+        return MISSING
+
+    def describe(self) -> str:
+        return "sqlalchemy"
+
+
+class _Url(Model):
+    def create(
+        self,
+        drivername: Any = "snowflake",
+        username: Any = None,
+        password: Any = None,
+        host: Any = None,
+        port: Any = None,
+        database: Any = None,
+        **others: Any,
+    ) -> str:
+        run = self.run
+        run.conceal(password)
+        place = (run.text(host or others.get("account") or ""), *((":", run.text(port)) if port else ()))
+        return joined((run.text(drivername), "://", *place, "/", run.text(database or "")))
+
+    __call__ = create
+
+
+def connected(run: Interpreter, vendor: str, options: dict[str, Any]) -> Connection:
+    """By a driver's keywords, and its `dsn`: a URL, or more keywords in a string."""
+    given = {key.lower(): value for key, value in options.items() if isinstance(key, str)}
+    dsn = run.text(given.get("dsn") or given.get("conninfo") or "")
+    if "://" not in dsn and "=" in dsn:
+        pairs = re.finditer(r"(\w+)\s*=\s*['{]?([^;'}]*)" if ";" in dsn else r"(\w+)\s*=\s*'?([^\s']*)", dsn)
+        given, dsn = {**{pair[1].lower(): part_of(dsn, *pair.span(2)) for pair in pairs}, **given}, ""
+    elif password := re.search(r"(?:://[^:/@]*:|^[^:/@]*/)([^@]+)@", dsn):
+        run.conceal(part_of(dsn, *password.span(1)))
+    for key, value in given.items():
+        if is_secret_name(key):
+            run.conceal(value)
+
+    def first(*keys: str) -> str:
+        return next((run.text(given[key]) for key in keys if given.get(key)), "")
+
+    if vendor == "athena" or dsn.startswith("awsathena"):
+        database = first("schema_name") or re.sub(r"^.*?://[^/]*/?|\?.*", "", dsn)
+        return Connection(run, partial(engines.athena, run, database or None))
+    host, port = first("host", "server", "account").removeprefix("tcp:").replace(",", ":"), first("port")
+    address = dsn or (f"{host}:{port}" if port.isdigit() else host)
+    vendor = next((name for name in _ODBC_DRIVERS if name in first("driver").lower()), vendor)
+    if ".redshift" in address or port == "5439":  # Redshift takes PostgreSQL's drivers
+        vendor, address = "redshift", re.sub(r"^postgres[\w+]*", "redshift", address)
+    address = re.sub(r"^mssql", "sqlserver", address)
+    address = re.sub(rf":{HOLE.pattern}(?=/|$)", "", address)  # a port that is not known is taken to be the usual one
+    session = engines.on_server(run, Server.at(address, vendor, first("dbname", "database", "db", "service_name")))
+    return Connection(run, lambda: session)
+
+
+def session_of(run: Interpreter, connection: Any) -> Session:
+    """Of what a job hands to pandas as a connection. Where unseen code made it, the server is not known."""
+    if not isinstance(connection, Connection):
+        connection = connected(run, "sql", {"dsn": connection if isinstance(connection, str) else ""})
+    session: Session = connection.session()
+    return session
+
+
+def statement(run: Interpreter, sql: Any) -> str:
+    return run.text(text_of(run, sql))
+
+
+def _other(run: Interpreter, name: str) -> Any:
+    """An exception, or else a constant or class that has no bearing on lineage."""
+    if name.endswith(("Error", "Violation", "Warning")):
+        return exception_type(str(name)) if name == "Error" else exception_type(str(name), exception_type("Error"))
+    return Inert(run)
+
+
+def _pandas() -> Any:
+    """A result's rows are those of pandas, which imports this module."""
+    from lineage.analysis.libraries import pandas
+
+    return pandas
+
+
+def _composition(run: Interpreter) -> Model:
+    def identifier(*parts: Any) -> Sql:
+        return Sql(run, joined([piece for part in parts for piece in (".", '"', run.text(part), '"')][1:]))
+
+    def literal(value: Any) -> Sql:
+        return Sql(run, joined(("'", run.text(value), "'")))
+
+    members = {"SQL": partial(Sql, run), "Identifier": identifier, "Literal": literal, "Composed": Sql(run, " ").join}
+    return Namespace(run, "psycopg2.sql", {**members, "Placeholder": lambda name=None: Sql(run, "%s")})
+
+
+_SUBMODULES = """psycopg2.errors psycopg2.extensions psycopg2.extras psycopg2.pool psycopg.rows pyathena.cursor
+    pyathena.pandas pyathena.pandas.cursor pyathena.pandas.util pymysql.constants pymysql.cursors pymysql.err
+    snowflake.connector.errors snowflake.connector.pandas_tools"""
+_SQLALCHEMY = "engine engine.url exc orm pool sql types"
+MODULES: dict[str, Callable[[Interpreter], Any]] = {
+    **{module: partial(Driver, module=module) for module in _VENDORS},
+    **{package: partial(Namespace, name=package) for package in ("mysql", "snowflake")},
+    **dict.fromkeys(_SUBMODULES.split(), _Helpers),
+    **dict.fromkeys(("psycopg.sql", "psycopg2.sql"), _composition),
+    **dict.fromkeys(("sqlalchemy", "snowflake.sqlalchemy"), _SqlAlchemy),
+    **{f"sqlalchemy.{name}": _SqlAlchemy for name in _SQLALCHEMY.split()},
+}

@@ -1,0 +1,210 @@
+"""pandas, with numpy, pyarrow and s3fs, on the same frames as Spark."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from lineage.analysis.frames.expressions import Cast
+from lineage.analysis.frames.frame import REST, Frame
+from lineage.analysis.libraries.pandas import arrow, building, combining, functions, grouping, reading, series, writing
+from lineage.analysis.libraries.pandas.dataframe import DataFrame
+from lineage.analysis.libraries.pandas.numpy import Numpy, elementwise
+from lineage.analysis.libraries.pandas.rows import Row
+from lineage.analysis.libraries.pandas.table import EMPTY, Table, call, operand
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Inert, Model, ModelClass, exception_type
+from lineage.analysis.python.values import MISSING
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown, Varies
+
+_READERS = "excel feather fwf hdf json orc parquet pickle sas spss stata xml"
+_DATES = "DateOffset Period Timedelta Timestamp bdate_range date_range offsets period_range tseries"
+_OWN_METHODS = functions.words("""
+    applymap assign astype drop_duplicates iloc iterrows itertuples loc merge reset_index set_index sort_values to_csv
+    to_excel to_parquet to_sql
+""")
+
+
+def from_frame(run: Interpreter, frame: Frame) -> DataFrame:
+    return DataFrame(Table(run, Frame(frame.star(), frame.rows)))
+
+
+def recognise(run: Interpreter, unknown: Unknown, attribute: str) -> Any:
+    """The frame that an unknown must be, if the job asks it for what only pandas has. Otherwise `MISSING`."""
+    if attribute not in _OWN_METHODS or not (attribute.startswith("to_") or unknown.carried):
+        return MISSING
+    return DataFrame(building.table_of(run, unknown))
+
+
+class Pandas(Model):
+    @property
+    def DataFrame(self) -> ModelClass:
+        def frame(data: Any = None, index: Any = None, columns: Any = None, *_: Any, **__: Any) -> DataFrame:
+            return DataFrame(building.table_of(self.run, data, columns))
+
+        def from_dict(data: Any, orient: Any = "columns", columns: Any = None, **_: Any) -> DataFrame:
+            return frame([*data.values()] if orient == "index" and isinstance(data, dict) else data, None, columns)
+
+        return ModelClass(self.run, DataFrame, frame, {"from_dict": from_dict, "from_records": frame})
+
+    @property
+    def Series(self) -> ModelClass:
+        def make(data: Any = None, index: Any = None, name: Any = None, **_: Any) -> Any:
+            empty = Table(self.run, EMPTY)
+            if isinstance(data, list | tuple) and not self.run.heap.is_uncertain(data) and not isinstance(index, Model):
+                data = dict(zip(empty.names(index or range(len(data))), data, strict=True))
+            if isinstance(data, dict):
+                return Row(empty, data)
+            if isinstance(data, series.Series):
+                return data.rename(name)
+            return series.Series(empty, operand(self.run, data), name)
+
+        return ModelClass(self.run, series.Series, make)
+
+    def concat(self, objs: Any, axis: Any = 0, **_: Any) -> Any:
+        run = self.run
+        parts = [part for part in run.items([*objs.values()] if isinstance(objs, dict) else objs) if part is not None]
+        tables = [building.table_of(run, part) for part in parts] or [Table(run, EMPTY)]
+        if axis in (1, "columns"):
+            return DataFrame(combining.beside(tables))
+        if parts and all(isinstance(part, series.Series) for part in parts):
+            name = parts[0].label or "0"
+            return series.column_of(combining.stacked([part.to_frame(name).table for part in parts]), name)
+        return DataFrame(combining.stacked(tables))
+
+    def merge(self, left: Any, right: Any, *args: Any, **options: Any) -> Any:
+        return DataFrame(building.table_of(self.run, left)).merge(right, *args, **options)
+
+    def merge_asof(self, left: Any, right: Any, on: Any = None, by: Any = None, **options: Any) -> Any:
+        names = Table(self.run, EMPTY).names
+        keys = {
+            f"{side}_on": names(options.get(f"{side}_on", on)) + names(options.get(f"{side}_by", by))
+            for side in ("left", "right")
+        }
+        return self.merge(left, right, "left", suffixes=options.get("suffixes", ("_x", "_y")), **keys)
+
+    def melt(self, frame: Any, *args: Any, **options: Any) -> Any:
+        return DataFrame(building.table_of(self.run, frame)).melt(*args, **options)
+
+    def pivot_table(self, data: Any, *args: Any, **options: Any) -> Any:
+        return DataFrame(building.table_of(self.run, data)).pivot_table(*args, **options)
+
+    def pivot(self, data: Any, *args: Any, **options: Any) -> Any:
+        return DataFrame(building.table_of(self.run, data)).pivot(*args, **options)
+
+    def get_dummies(self, data: Any, columns: Any = None, **_: Any) -> Any:
+        """The new columns are named by the data, so only those of one column can be told apart from the rest."""
+        table = building.table_of(self.run, data)
+        names = table.names(columns) or table.labels()
+        if len(names) > 1 or table.frame.is_open:
+            kept = table.drop(names).frame
+            return DataFrame(
+                table.holding(Frame((*kept.columns, *table.opaque("`get_dummies`").frame.columns), kept.rows))
+            )
+        return DataFrame(table.assign([(REST, call(self.run, "get_dummies", table.ref(names[0])))]).drop(names))
+
+    def json_normalize(self, data: Any, record_path: Any = None, *_: Any, **__: Any) -> Any:
+        if isinstance(data, series.Series):  # whichever fields there are, they are made of this column
+            return DataFrame(data.table.with_columns(()).assign([(REST, call(self.run, "json_normalize", data))]))
+        table = building.table_of(self.run, [data] if isinstance(data, dict) else data)
+        return DataFrame(table.opaque("`json_normalize`") if self.run.carried(data) else table)
+
+    def to_numeric(self, arg: Any, *_: Any, **__: Any) -> Any:
+        if not isinstance(arg, series.Series):
+            return elementwise(self.run, "to_numeric", arg)
+        return series.Series(arg.table, Cast(arg.expr, "double", span=self.run.whole_span), arg.label)
+
+    def to_datetime(self, arg: Any, *_: Any, **__: Any) -> Any:
+        if isinstance(arg, DataFrame):
+            return series.Series(arg.table, call(self.run, "to_timestamp", *arg.table.refs()))
+        return elementwise(self.run, "to_timestamp", arg) if self.run.carried(arg) else self._date()
+
+    to_timedelta = DatetimeIndex = to_datetime
+
+    def isna(self, obj: Any) -> Any:
+        return self._is_missing(obj, "isna")
+
+    def notna(self, obj: Any) -> Any:
+        return self._is_missing(obj, "notna")
+
+    isnull, notnull = isna, notna
+
+    def cut(self, x: Any, *args: Any, **options: Any) -> Any:
+        return elementwise(self.run, "cut", x, *args, *options.values())
+
+    qcut = cut
+
+    def unique(self, values: Any) -> Any:
+        return values.drop_duplicates()
+
+    def Categorical(self, values: Any, *_: Any, **__: Any) -> Any:
+        return values
+
+    Index = ExcelFile = Categorical
+
+    def NamedAgg(self, column: Any, aggfunc: Any) -> tuple[Any, Any]:
+        return column, aggfunc
+
+    def on_attribute(self, name: str) -> Any:
+        run = self.run
+        if reader := _OWN_READERS.get(name):
+            return partial(reader, run)
+        if name in ("NA", "NaT"):
+            return float("nan")
+        if name in _DATES.split():
+            return self._date()
+        if name.endswith("Dtype"):
+            return functions.Dtype(run, name)
+        if name in ("ExcelWriter", "Grouper"):
+            return ModelClass(run, grouping.Grouper if name == "Grouper" else writing.ExcelWriter)
+        if name in ("__version__", "get_option", "option_context", "options", "reset_option", "set_option"):
+            return Inert(run)
+        return run.importer.library(f"pandas.{name}")
+
+    def describe(self) -> str:
+        return "pandas"
+
+    def _date(self) -> Unknown:
+        return self.run.unknown("it is a date", Cause.RUNTIME, label="date", varies=Varies.CLOCK)
+
+    def _is_missing(self, value: Any, test: str) -> Any:
+        if isinstance(value, series.Series):
+            return value._method(test)
+        if isinstance(value, str | int | float | None) and not any(self.run.unknowns(value)):
+            return (value is None or value != value) == (test == "isna")
+        return elementwise(self.run, test, value)
+
+
+class _Errors(Model):
+    def on_attribute(self, name: str) -> Any:
+        return exception_type(str(name), ValueError)
+
+
+class _TypeTests(Model):
+    """`pandas.api.types`. How a column is typed in pandas depends on the data."""
+
+    def on_attribute(self, name: str) -> Any:
+        if name == "types":
+            return self
+        if name.endswith("Dtype"):
+            return functions.Dtype(self.run, name)
+        return lambda *_: self.run.unknown("it depends on the data", Cause.RUNTIME)
+
+
+_OWN_READERS: dict[str, Callable[..., Any]] = {
+    **{f"read_{name}": reading.read_file for name in _READERS.split()},
+    **dict.fromkeys(("read_csv", "read_table"), reading.read_csv),
+    **dict.fromkeys(("read_sql", "read_sql_query"), reading.read_sql),
+    "read_sql_table": reading.read_sql_table,
+}
+MODULES: dict[str, Callable[[Interpreter], Any]] = {
+    **arrow.MODULES,
+    "numpy": Numpy,
+    **dict.fromkeys(
+        ("pandas", "pandas.core", "pandas.core.frame", "pandas.io", "pandas.io.json", "pandas.io.sql"), Pandas
+    ),
+    **dict.fromkeys(("pandas.api", "pandas.api.types"), _TypeTests),
+    "pandas.errors": _Errors,
+}

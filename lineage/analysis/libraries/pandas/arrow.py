@@ -1,0 +1,180 @@
+"""pyarrow and s3fs, as ways in and out of pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from lineage.analysis.libraries.pandas import building, combining, reading
+from lineage.analysis.libraries.pandas.dataframe import DataFrame
+from lineage.analysis.libraries.pandas.table import Table
+from lineage.analysis.libraries.storage import Body, is_remote, storage
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Inert, Model, ModelClass, Namespace
+from lineage.analysis.python.values import MISSING
+from lineage.analysis.report import Cause
+from lineage.analysis.text import joined
+
+
+class ArrowTable(Model):
+    """A table, or a file or dataset that is about to give one."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table.run)
+        self.table = table
+
+    @property
+    def column_names(self) -> list[Any]:
+        return self.table.labels()
+
+    def to_pandas(self, *_: Any, **__: Any) -> DataFrame:
+        return DataFrame(self.table)
+
+    def to_pylist(self) -> Any:
+        return self.to_pandas().to_dict("records")
+
+    def read(self, columns: Any = None, filter: Any = None, **_: Any) -> ArrowTable:
+        table = self.table if filter is None else self.table.opaque("a filter of Arrow's")
+        return ArrowTable(table if columns is None else table.select(columns))
+
+    read_pandas = to_table = select = read
+
+    def iter_batches(self, *_: Any, columns: Any = None, **__: Any) -> list[ArrowTable]:
+        return [self.read(columns)]
+
+    to_batches = iter_batches
+
+    def drop(self, columns: Any) -> ArrowTable:
+        return ArrowTable(self.table.drop(columns))
+
+    drop_columns = drop
+
+    def rename_columns(self, names: Any) -> ArrowTable:
+        return ArrowTable(self.table.rename(names.items()) if isinstance(names, dict) else self.table.relabel(names))
+
+    def slice(self, *_: Any, **__: Any) -> ArrowTable:
+        return self
+
+    combine_chunks = replace_schema_metadata = sort_by = slice
+
+    def on_attribute(self, name: str) -> Any:
+        if name in ("metadata", "nbytes", "num_columns", "num_rows", "schema", "shape"):
+            return self.run.unknown("it depends on the data", Cause.RUNTIME, label=name)
+        return MISSING
+
+    def carries(self) -> tuple[Any, ...]:
+        return (self.table.frame,)
+
+
+class FileSystem(Model):
+    """S3 as s3fs and pyarrow.fs offer it, where a path needs no scheme."""
+
+    def __init__(self, run: Interpreter, *_: Any, **options: Any) -> None:
+        super().__init__(run)
+        for name in ("key", "secret", "token", "access_key", "secret_key", "session_token"):
+            run.conceal(options.get(name))
+
+    def open(self, path: Any, mode: Any = "rb", **_: Any) -> Model:
+        return (Body if "r" in mode else _Upload)(self.run, _on_s3(self.run, path))
+
+    open_input_file = open_input_stream = open
+
+    def open_output_stream(self, path: Any, **_: Any) -> Model:
+        return self.open(path, "wb")
+
+    def ls(self, path: Any, **_: Any) -> list[Any]:
+        return self.run.heap.doubt([storage(self.run).any_key(joined((self.run.text(path), "/")))])
+
+    find = glob = ls
+
+    def copy(self, path1: Any, path2: Any, **_: Any) -> None:
+        files = storage(self.run)
+        files.put(files.at(_on_s3(self.run, path1)), _on_s3(self.run, path2))
+
+    cp = copy_file = move = mv = copy
+
+    def put(self, lpath: Any, rpath: Any, **_: Any) -> None:
+        files = storage(self.run)
+        files.put(files.at(lpath), _on_s3(self.run, rpath))
+
+    def get(self, rpath: Any, lpath: Any, **_: Any) -> None:
+        storage(self.run).download(_on_s3(self.run, rpath), lpath)
+
+    def on_attribute(self, name: str) -> Any:
+        return self.run.unknown("it depends on what is on S3", Cause.RUNTIME, label=name)
+
+
+class _Upload(Model):
+    def __init__(self, run: Interpreter, uri: str) -> None:
+        super().__init__(run)
+        self.uri = uri
+
+    def write(self, content: Any) -> None:
+        files = storage(self.run)
+        files.put(files.held(content), self.uri)
+
+    def close(self) -> None:
+        pass
+
+
+def _on_s3(run: Interpreter, path: Any) -> str:
+    text = run.text(path)
+    return text if is_remote(text) else joined(("s3://", text))
+
+
+def _read(run: Interpreter, source: Any, columns: Any = None, filesystem: Any = None, **options: Any) -> ArrowTable:
+    sources = source if isinstance(source, list) else [source]
+    places = [_on_s3(run, each) if filesystem else each for each in sources]
+    chosen = {"columns": columns, "filters": options.get("filters")}
+    return ArrowTable(combining.stacked([reading.from_file(run, place, chosen) for place in places]))
+
+
+def _write(run: Interpreter, table: Any, *args: Any, filesystem: Any = None, **options: Any) -> None:
+    place = args[0] if args else options.get("where") or options.get("root_path") or options["base_dir"]
+    storage(run).save(building.table_of(run, table).frame, _on_s3(run, place) if filesystem else place)
+
+
+def _pyarrow(run: Interpreter) -> Model:
+    def table(df: Any, *_: Any, preserve_index: Any = None, **__: Any) -> ArrowTable:
+        made = building.table_of(run, df)
+        return ArrowTable(made if preserve_index is False else made.flat())
+
+    def concat_tables(tables: Any, **_: Any) -> ArrowTable:
+        return ArrowTable(combining.stacked([building.table_of(run, each) for each in run.items(tables)]))
+
+    makers = dict.fromkeys(("from_pandas", "from_pydict", "from_pylist"), table)
+    kinds = "binary bool_ date32 date64 decimal128 field float32 float64 int16 int32 int64 list_ schema string struct"
+    members = dict.fromkeys([*kinds.split(), "timestamp", "Schema"], Inert(run))
+    return Namespace(
+        run,
+        "pyarrow",
+        {
+            **members,
+            "Table": ModelClass(run, ArrowTable, table, makers),
+            "table": table,
+            "concat_tables": concat_tables,
+        },
+    )
+
+
+def _files(run: Interpreter) -> Model:
+    def writer(where: Any, *_: Any, filesystem: Any = None, **__: Any) -> Model:
+        members = {"write_table": lambda table: _write(run, table, where, filesystem=filesystem), "close": Inert(run)}
+        return Namespace(run, "ParquetWriter", members)
+
+    readers = ("ParquetDataset", "ParquetFile", "dataset", "read_csv", "read_json", "read_pandas", "read_table")
+    writers = ("write_csv", "write_dataset", "write_table", "write_to_dataset")
+    members = {**dict.fromkeys(readers, partial(_read, run)), **dict.fromkeys(writers, partial(_write, run))}
+    return Namespace(run, "pyarrow", {**members, "ParquetWriter": writer})
+
+
+def _file_systems(run: Interpreter) -> Model:
+    return Namespace(run, "s3fs", {"S3FileSystem": ModelClass(run, FileSystem)})
+
+
+MODULES: dict[str, Callable[[Interpreter], Any]] = {
+    "pyarrow": _pyarrow,
+    **dict.fromkeys(("pyarrow.csv", "pyarrow.dataset", "pyarrow.json", "pyarrow.orc", "pyarrow.parquet"), _files),
+    **dict.fromkeys(("pyarrow.fs", "s3fs"), _file_systems),
+}

@@ -1,0 +1,77 @@
+"""Frames that a job makes of its own values: mappings of columns, lists of rows, or what unseen code gave it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.libraries.pandas import combining, dataframe, rows, series
+from lineage.analysis.libraries.pandas.table import EMPTY, Operand, Table, operand
+from lineage.analysis.libraries.storage import Stored, storage
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Model
+from lineage.analysis.python.values import OneOf
+from lineage.analysis.unknown import Unknown
+
+_DISTINCT_ROWS = 200
+"""Of a longer list of rows, only so many are looked at, and those that hold data."""
+
+
+def table_of(run: Interpreter, data: Any, columns: Any = None) -> Table:
+    """Of whatever a job hands over as a frame."""
+    empty = Table(run, EMPTY)
+    if isinstance(data, series.Series):
+        table = data.to_frame().table
+        return table if columns is None else table.relabel(columns)
+    if isinstance(data, dataframe.DataFrame):
+        return data.table if columns is None else data.table.select(columns)
+    if isinstance(data, dict) and not any(isinstance(name, Unknown) for name in data):
+        first = series.first_series(data.values())
+        base = first.table.with_columns(()) if first else empty
+        return base.assign((empty.name(name), operand(run, value)) for name, value in data.items())
+    if isinstance(data, Model) and not isinstance(data, Operand) and len(carried := data.carries()) == 1:
+        return Table(run, carried[0]) if isinstance(carried[0], Frame) else _unfollowed(run, data, columns)
+    if isinstance(data, Unknown | dict | str):
+        return _unfollowed(run, data, columns)
+    listed = [] if data is None else run.items(data)
+    if not listed:
+        return empty.assign((name, operand(run, None)) for name in empty.names(columns))
+    telling = listed[:_DISTINCT_ROWS] + [row for row in listed[_DISTINCT_ROWS:] if run.carried(row)]
+    table = combining.stacked([_of_row(empty, row, columns) for row in telling])
+    known = (
+        not run.heap.is_uncertain(listed) and all(isinstance(row, dict) for row in listed) and not run.carried(listed)
+    )
+    return replace(table, records=lambda: listed) if known else table
+
+
+def _of_row(empty: Table, row: Any, columns: Any) -> Table:
+    run = empty.run
+    if isinstance(row, OneOf):
+        return combining.stacked([_of_row(empty, option.value, columns) for option in run.branches.options(row)])
+    if isinstance(row, rows.Row):
+        table = rows.table_of(row)
+        return table if columns is None else table.relabel(columns)
+    if isinstance(row, dict):
+        table = table_of(run, row)
+        return table if columns is None else dataframe.DataFrame(table).reindex(columns=columns).table
+    if isinstance(row, Unknown) and "cell" not in row.derived:
+        return _unfollowed(run, row, columns)
+    cells = list(row) if isinstance(row, list | tuple) else [row]
+    names = empty.names(range(len(cells)) if columns is None else columns)
+    if len(names) != len(cells) or run.heap.is_uncertain(row):
+        return _unfollowed(run, row, columns)
+    return empty.assign((name, operand(run, cell)) for name, cell in zip(names, cells, strict=True))
+
+
+def _unfollowed(run: Interpreter, data: Any, columns: Any) -> Table:
+    files = storage(run)
+    held = files.held(data) if isinstance(data, Unknown) else data
+    if isinstance(held, Stored):  # records that the job has parsed from a file
+        table = Table(run, files.frame(held))
+        return table if columns is None else table.select(columns)
+    why = next(run.unknowns(data), None) or run.unknown("this way of making a frame is not modelled")
+    frames = [item for item in run.carried(data) if isinstance(item, Frame)]
+    if not frames and run.carried(data):
+        frames = [Table(run, EMPTY).computed([("value", operand(run, data))])]
+    return Table(run, Frame.opaque(why, frames))

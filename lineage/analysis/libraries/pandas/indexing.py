@@ -1,0 +1,186 @@
+"""Choosing rows and columns: `loc`, `iloc`, and the list of a frame's labels."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from lineage.analysis.libraries.pandas import dataframe, series
+from lineage.analysis.libraries.pandas.rows import Row, rows_of
+from lineage.analysis.libraries.pandas.table import call
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Model
+from lineage.analysis.python.values import MISSING
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown
+
+_ALL = slice(None)
+
+
+class Locator(Model):
+    def __init__(self, frame: dataframe.DataFrame, positional: bool) -> None:
+        super().__init__(frame.run)
+        self.frame, self.positional = frame, positional
+
+    def on_item(self, key: Any) -> Any:
+        rows, columns = self._split(key)
+        table = self.frame.table
+        if isinstance(rows, series.Series):
+            table = series.narrowed(table, rows)
+        elif not isinstance(rows, slice | list):
+            every = rows_of(table)
+            row = Row(table) if self.run.heap.is_uncertain(every) or not isinstance(rows, int) else every[rows]
+            return row if columns == _ALL else row.on_item(columns)
+        elif rows != _ALL:
+            table = table.holding(table.frame)
+        if columns == _ALL:
+            return dataframe.DataFrame(table)
+        labels = self._labels(columns)
+        if labels is MISSING:
+            return dataframe.DataFrame(table.opaque("choosing by position among columns that are not known"))
+        return dataframe.DataFrame(table).on_item(labels)
+
+    def on_set_item(self, key: Any, value: Any) -> None:
+        run, table = self.run, self.frame.table
+        rows, columns = self._split(key)
+        labels = table.labels() if columns == _ALL else self._labels(columns)
+        if labels is MISSING:
+            self.frame.change(table=table.opaque("setting by position among columns that are not known"))
+        elif isinstance(rows, slice) and rows == _ALL:
+            self.frame.on_set_item(labels, value)
+        else:
+            items = []
+            for name, new in dataframe.spread(table, table.names(labels), value):
+                # Of a source without a schema, a name that the job has not used yet is more likely a new column.
+                rests = table.frame.named("")
+                had = table.frame.named(name.lower()) or any(rest.known_to_hold(name.lower()) for rest in rests)
+                items.append((name, call(run, "case", rows, new, *([table.ref(name)] if had else []))))
+            self.frame.change(table=table.assign(items))
+
+    def _split(self, key: Any) -> tuple[Any, Any]:
+        parts = key if isinstance(key, tuple) and len(key) == 2 else (key, _ALL)
+        rows, columns = (self.run.call(part, self.frame) if callable(part) else part for part in parts)
+        return rows, columns
+
+    def _labels(self, columns: Any) -> Any:
+        table = self.frame.table
+        labels = table.labels()
+        if isinstance(columns, Labels) and columns.is_mask:
+            return Labels(self.run, labels).on_item(columns)
+        if not self.positional and not isinstance(columns, slice):
+            return columns
+        if table.frame.is_open:
+            return MISSING
+        if not self.positional:
+            keys = [column.key for column in table.frame.columns]
+            first, last = (None if end is None else keys.index(end.lower()) for end in (columns.start, columns.stop))
+            columns = slice(first, None if last is None else last + 1)
+        return [labels[at] for at in columns] if isinstance(columns, list) else labels[columns]
+
+
+class Labels(Model):
+    """`df.columns`, and what is made of it: other labels, or a truth for each."""
+
+    def __init__(self, run: Interpreter, labels: list[Any], like: Labels | None = None, is_mask: bool = False) -> None:
+        super().__init__(run)
+        self.labels, self.is_mask = labels, is_mask
+        if like and run.heap.is_uncertain(like.labels):
+            run.heap.doubt(labels)
+
+    @property
+    def values(self) -> Labels:
+        return self
+
+    def tolist(self) -> list[Any]:
+        return self.run.heap.born(Labels(self.run, [*self.labels], self).labels)
+
+    to_list = tolist
+
+    def copy(self, *_: Any, **__: Any) -> Labels:
+        return self
+
+    astype = unique = to_flat_index = to_numpy = ravel = to_series = copy
+
+    def map(self, mapper: Any) -> Labels:
+        function = self.run.attribute(mapper, "get") if isinstance(mapper, dict) else mapper
+        return Labels(self.run, [self.run.call(function, label) for label in self.labels], self)
+
+    def isin(self, others: Any) -> Labels:
+        return Labels(self.run, [self.run.operate("in", label, others) for label in self.labels], self, True)
+
+    def duplicated(self, **_: Any) -> Labels:
+        return Labels(self.run, [label in self.labels[:at] for at, label in enumerate(self.labels)], self, True)
+
+    def difference(self, others: Any, **_: Any) -> Labels:
+        unwanted = [others] if isinstance(others, str) else self.run.items(others)
+        return Labels(self.run, [label for label in self.labels if label not in unwanted], self)
+
+    drop = difference
+
+    def intersection(self, others: Any, **_: Any) -> Labels:
+        wanted = self.run.items(others)
+        return Labels(self.run, [label for label in wanted if self.run.operate("in", label, self) is not False], self)
+
+    def get_level_values(self, level: int) -> Labels:
+        return Labels(self.run, [label[level] if isinstance(label, tuple) else label for label in self.labels], self)
+
+    def droplevel(self, level: int = 0) -> Labels:
+        return self.get_level_values(1 if level == 0 else 0)
+
+    def get_loc(self, label: Any) -> Any:
+        return self.run.call(self.run.attribute(self.labels, "index"), label)
+
+    def on_attribute(self, name: str) -> Any:
+        if name == "str":
+            return _Strings(self)
+        return self.run.unknown("it depends on the data", Cause.RUNTIME) if name in ("name", "size") else MISSING
+
+    def on_item(self, key: Any) -> Any:
+        if isinstance(key, Labels):
+            pairs = zip(self.labels, key.labels, strict=True)
+            return Labels(self.run, [label for label, kept in pairs if kept is not False], self)
+        if self.run.heap.is_uncertain(self.labels):
+            return self.run.unknown("a column is chosen by position, and a source's schema is not known", Cause.SCHEMA)
+        found = [self.labels[at] for at in key] if isinstance(key, list) else self.labels[key]
+        return Labels(self.run, found) if isinstance(found, list) else found
+
+    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+        run = self.run
+        if symbol == "in":
+            known = isinstance(other, str) and other.lower() in (str(label).lower() for label in self.labels)
+            return known or (run.unknown_of(self.labels, other) if any(run.unknowns((self.labels, other))) else False)
+        if symbol == "~":  # of names that are not known, some may pass either test
+            return Labels(run, [kept if isinstance(kept, Unknown) else not kept for kept in self.labels], self, True)
+        return Labels(run, [run.operate(symbol, label, other) for label in self.labels], self, symbol in ("==", "!="))
+
+    def on_iterate(self) -> list[Any]:
+        return self.labels
+
+    def on_text(self) -> Any:
+        return self.run.text(self.labels)
+
+
+class _Strings(Model):
+    """`df.columns.str`."""
+
+    def __init__(self, labels: Labels) -> None:
+        super().__init__(labels.run)
+        self.labels = labels
+
+    def on_attribute(self, name: str) -> Any:
+        return partial(self._each, name)
+
+    def _each(self, name: str, *args: Any, regex: Any = False, case: Any = True, **_: Any) -> Labels:
+        run = self.run
+        patterns = run.importer.library("re")
+
+        def one(label: Any) -> Any:
+            if name == "replace" and regex:
+                return run.call(run.attribute(patterns, "sub"), *args[:2], label)
+            if name in ("contains", "match"):
+                pattern = args[0] if case else f"(?i){args[0]}"
+                return run.truth(run.call(run.attribute(patterns, name.replace("contains", "search")), pattern, label))
+            return run.call(run.attribute(label, name), *args)
+
+        is_mask = name in ("contains", "endswith", "match", "startswith")
+        return Labels(run, [one(label) for label in self.labels.labels], self.labels, is_mask)

@@ -1,0 +1,92 @@
+"""numpy, as far as jobs use it on the columns of a frame."""
+
+from __future__ import annotations
+
+import math
+import re
+from functools import partial
+from typing import Any
+
+from lineage.analysis.libraries.pandas import functions, series
+from lineage.analysis.libraries.pandas.dataframe import DataFrame
+from lineage.analysis.libraries.pandas.table import call
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Inert, Model
+from lineage.analysis.python.values import MISSING
+from lineage.analysis.report import Cause
+
+_CONSTANTS = {"nan": math.nan, "NaN": math.nan, "NAN": math.nan, "inf": math.inf, "e": math.e, "pi": math.pi}
+_DTYPE = re.compile(r"u?int\d*|float\d*|(?:bool|str|object)_?|datetime64|timedelta64|number|integer|floating|ndarray")
+_AGGREGATES = functions.words("""
+    all amax amin any argmax argmin average corrcoef count_nonzero max mean median min nanmax nanmean nanmedian nanmin
+    nanpercentile nanstd nansum percentile prod ptp quantile size std sum var
+""")
+ELEMENTWISE = functions.words("""
+    abs absolute add arccos arcsin arctan arctan2 around busday_count cbrt ceil clip cos deg2rad degrees diff digitize
+    divide equal exp expm1 fabs fix floor floor_divide fmax fmin fmod greater greater_equal hypot in1d interp invert
+    isclose isfinite isin isinf isnan isnat less less_equal log log10 log1p log2 logical_and logical_not logical_or
+    logical_xor maximum minimum mod multiply nan_to_num negative not_equal power rad2deg radians reciprocal remainder
+    rint round sign sin sqrt square subtract tan tanh true_divide trunc where
+""")
+
+
+class Numpy(Model):
+    def select(self, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+        pairs = zip(self.run.items(condlist), self.run.items(choicelist), strict=True)
+        return elementwise(self.run, "case", *(part for pair in pairs for part in pair), default)
+
+    def array(self, values: Any, *_: Any, **__: Any) -> Any:
+        return values
+
+    asarray = array
+
+    def array_split(self, values: Any, *_: Any, **__: Any) -> list[Any]:
+        """One part stands for all."""
+        return [values]
+
+    def unique(self, values: series.Series) -> series.Series:
+        return values.drop_duplicates()
+
+    def vectorize(self, function: Any, *_: Any, **__: Any) -> Any:
+        return partial(elementwise, self.run, f"apply.{functions.function_name(self.run, function)}")
+
+    def on_attribute(self, name: str) -> Any:
+        run = self.run
+        if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        if _DTYPE.fullmatch(name):
+            return functions.Dtype(run, name)
+        if name in _AGGREGATES or name in ELEMENTWISE or name in functions.RUNNING:
+            return _Function(run, name)
+        if name in ("arange", "full", "linspace", "ones", "random", "zeros"):
+            return run.unknown("numpy makes it in a run", Cause.RUNTIME, label=name)
+        return Inert(run) if name in ("errstate", "set_printoptions", "seterr") else MISSING
+
+    def describe(self) -> str:
+        return "numpy"
+
+
+class _Function(Model):
+    def __init__(self, run: Interpreter, name: str) -> None:
+        super().__init__(run)
+        self.label = name
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        run, name = self.run, self.label
+        if name in _AGGREGATES and (first := series.first_series(args)):
+            return first.table.cell(functions.aggregated(run, name, *args))
+        if name in functions.RUNNING and isinstance(args[0], series.Series):
+            return args[0]._method(name)
+        return elementwise(run, "if" if name == "where" else f"np.{name}", *args, *kwargs.values())
+
+    def on_attribute(self, name: str) -> Any:
+        return self.label if name == "__name__" else self if name == "reduce" else MISSING
+
+
+def elementwise(run: Interpreter, name: str, *args: Any) -> Any:
+    """A function of columns, or of single values."""
+    if args and isinstance(args[0], DataFrame):
+        return DataFrame(args[0]._calculated(name, *args[1:]))
+    if first := series.first_series(args):
+        return series.Series(first.table, call(run, name, *args), first.label)
+    return run.unknown("it is worked out in a run", Cause.RUNTIME, label="value", carried=run.carried(args))

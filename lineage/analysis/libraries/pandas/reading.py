@@ -1,0 +1,140 @@
+"""pandas' `read_*` functions."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.libraries import databases, engines
+from lineage.analysis.libraries.pandas.dataframe import DataFrame
+from lineage.analysis.libraries.pandas.table import Records, Table, call
+from lineage.analysis.libraries.pandas.writing import conceal_options, qualified
+from lineage.analysis.libraries.storage import Stored, storage
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.native import adopted
+from lineage.analysis.python.values import Stream
+from lineage.analysis.report import Kind
+from lineage.analysis.text import Text
+
+CONFIGURATION_ROWS = 500
+"""A CSV file with more rows than this is data."""
+_SOURCES = ("path", "filepath_or_buffer", "path_or_buf", "path_or_buffer", "io", "source")
+
+
+def read_file(run: Interpreter, *args: Any, **options: Any) -> Any:
+    source = args[0] if args else next(options[name] for name in _SOURCES if name in options)
+    return delivered(from_file(run, source, options), options)
+
+
+def read_csv(run: Interpreter, *args: Any, **options: Any) -> Any:
+    source = args[0] if args else next(options[name] for name in _SOURCES if name in options)
+    return delivered(from_csv(run, source, {**options, **({"sep": args[1]} if args[1:] else {})}), options)
+
+
+def read_sql(run: Interpreter, sql: Any, con: Any, *_: Any, **options: Any) -> Any:
+    session, text = databases.session_of(run, con), databases.statement(run, sql)
+    frame = session.table(text, run.span) if re.fullmatch(r"[\w.]+", text) else engines.execute(run, session, text)
+    return delivered(indexed(Table(run, frame), options), options)
+
+
+def read_sql_table(run: Interpreter, table_name: Any, con: Any, schema: Any = None, **options: Any) -> Any:
+    table = Table(run, databases.session_of(run, con).table(qualified(run, schema, table_name), run.span))
+    return delivered(shaped(table, options), options)
+
+
+def from_file(run: Interpreter, source: Any, options: dict[str, Any]) -> Table:
+    files = storage(run)
+    conceal_options(run, options)
+    return _read(run, files.at(source), options)
+
+
+def from_csv(run: Interpreter, source: Any, options: dict[str, Any]) -> Table:
+    held = storage(run).at(source)
+    conceal_options(run, options)
+    return replace(_read(run, held, options), records=cache(lambda: _records(run, held, options)))
+
+
+def shaped(table: Table, options: dict[str, Any]) -> Table:
+    """By the options that choose rows and columns."""
+    run = table.run
+    if tests := _tested(options.get("filters")):
+        table = table.decided(Kind.FILTER, [call(run, "filters", *table.refs(tests))])
+    chosen = options.get("usecols", options.get("columns"))
+    if chosen is not None:
+        by_name = (
+            not callable(chosen)
+            and not isinstance(chosen, str)
+            and not any(isinstance(n, int) for n in run.items(chosen))
+        )
+        if by_name:
+            table = table.select(chosen)
+        elif not table.frame.is_open:
+            table = table.opaque("choosing the columns to read by position or by a function")
+    return indexed(table, options)
+
+
+def indexed(table: Table, options: dict[str, Any]) -> Table:
+    keys = options.get("index_col")
+    if isinstance(keys, str) or (isinstance(keys, list) and all(isinstance(key, str) for key in keys)):
+        table = DataFrame(table).set_index(keys).table
+    return table
+
+
+def delivered(table: Table, options: dict[str, Any]) -> Any:
+    """One chunk stands for all."""
+    chunked = any(options.get(name) for name in ("chunksize", "chunked", "iterator"))
+    return Stream([DataFrame(table)]) if chunked else DataFrame(table)
+
+
+def _read(run: Interpreter, held: Any, options: dict[str, Any]) -> Table:
+    files, names = storage(run), options.get("names")
+    if names is not None and isinstance(held, Stored) and not any(run.unknowns(names)):
+        # As with a schema in Spark, the job's names are the source's, unless the catalog has others.
+        source = run.workspace.path(held.uri)
+        if not run.workspace.schema(source):
+            frame: Frame = run.workspace.read(source, run.span, [(name, None) for name in run.items(names)])
+            return shaped(Table(run, frame), options)
+    table = Table(run, files.frame(held))
+    if names is not None:
+        table = table.with_columns(table.frame.columns[: len(run.items(names))]).relabel(names)
+    elif options.get("header", 0) is None:
+        table = table.opaque("a file without a header or names")
+    return shaped(table, options)
+
+
+def _tested(filters: Any) -> list[str]:
+    """The columns in Arrow's `filters`."""
+    if isinstance(filters, tuple) and filters and isinstance(filters[0], str):
+        return [filters[0]]
+    return [name for part in filters for name in _tested(part)] if isinstance(filters, list) else []
+
+
+def _records(run: Interpreter, held: Any, options: dict[str, Any]) -> Records | None:
+    """Asked for only when the job goes through the rows in Python."""
+    files = storage(run)
+    text = files.content(held.uri) if isinstance(held, Stored) and files.is_configuration(held.uri) else held
+    if (
+        not isinstance(text, Text)
+        or text.count("\n") > CONFIGURATION_ROWS
+        or options.keys() & {"skiprows", "converters"}
+    ):
+        return None
+    separator = options.get("sep") or options.get("delimiter") or ","
+    reader = csv.DictReader(io.StringIO(text), options.get("names"), delimiter=separator)
+    rows: Records = adopted(run, list(reader), [text])
+    as_text = options.get("dtype") in (str, "str", "string", object, "object")
+    for name in reader.fieldnames or ():
+        cells = [row[name] for row in rows if row[name]]
+        whole = not as_text and all(re.fullmatch(r"-?\d{1,18}", cell) for cell in cells)
+        truths = not as_text and all(cell.lower() in ("true", "false") for cell in cells)
+        for row in rows:
+            if not row[name]:
+                row[name] = "" if options.get("keep_default_na") is False else None
+            elif whole or truths:
+                row[name] = int(row[name]) if whole else row[name].lower() == "true"
+    return rows

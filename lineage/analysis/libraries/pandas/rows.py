@@ -1,0 +1,122 @@
+"""One row of a frame, in the job's Python: in `apply`, in a loop, or from a cursor."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lineage.analysis.libraries.pandas.table import Table, operand
+from lineage.analysis.python.models import Model
+from lineage.analysis.python.values import MISSING
+
+
+class Row(Model):
+    """It has the table's columns, and `cells`: those that are known, or that the job has set."""
+
+    def __init__(self, table: Table, cells: dict[str, Any] | None = None, numbered: bool = False) -> None:
+        super().__init__(table.run)
+        self.table, self.cells = table, table.run.heap.born(dict(cells or {}))
+        self.numbered = numbered
+        """Its first place holds the index, as in `itertuples`."""
+        self.used: dict[str, Any] = {}
+        """The cells that the job has asked for."""
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        name, frame = self.table.name(key), self.table.frame
+        absent = name not in self.cells and ((self.cells and not frame.columns) or not frame.is_open)
+        return default if absent and not frame.named(name.lower()) else self.on_item(key)
+
+    def keys(self) -> list[Any]:
+        labels = self.table.labels()
+        found = [*dict.fromkeys((*labels, *self.cells))]
+        return self.run.heap.doubt(found) if self.run.heap.is_uncertain(labels) else found
+
+    def to_dict(self) -> dict[Any, Any]:
+        keys = self.keys()
+        made = self.run.heap.born({key: self.on_item(key) for key in keys})
+        return self.run.heap.doubt(made) if self.run.heap.is_uncertain(keys) else made
+
+    def items(self) -> Any:
+        return self.run.call(self.run.attribute(self.to_dict(), "items"))
+
+    def tolist(self) -> list[Any]:
+        keys = self.keys()
+        found = [*([self._number()] if self.numbered else []), *map(self.on_item, keys)]
+        return self.run.heap.doubt(found) if self.run.heap.is_uncertain(keys) else found
+
+    def copy(self) -> Row:
+        return self
+
+    def on_attribute(self, name: str) -> Any:
+        if name in self.cells or self.table.frame.named(name.lower()):
+            return self.on_item(name)
+        if name in ("Index", "name"):
+            return self._number()
+        if name in ("_asdict", "_fields", "_mapping", "index", "iloc", "loc"):
+            return {"_asdict": self.to_dict, "_fields": self.keys(), "index": self.keys()}.get(name, self)
+        if name in _WHOLE:
+            return self.run.unknown_of(self.tolist(), self.table.cell(operand(self.run, None)))
+        return MISSING if name.startswith("_") else self.on_item(name)
+
+    def on_item(self, key: Any) -> Any:
+        if isinstance(key, list):
+            return Row(self.table.with_columns(()), {name: self.on_item(name) for name in key})
+        if isinstance(key, int | slice):
+            if self.table.frame.is_open:
+                return self.run.unknown(
+                    "a row is read by position, and its source's schema is not known", carried=self.carries()
+                )
+            if isinstance(key, slice) or self.numbered:
+                return self.tolist()[key]
+            key = self.keys()[key]
+        name = self.table.name(key)
+        if name in self.cells:
+            return self.cells[name]
+        if name not in self.used:
+            self.used[name] = self.table.cell(self.table.ref(name), name)
+        return self.used[name]
+
+    def on_set_item(self, key: Any, value: Any) -> None:
+        self.run.heap.touch(self.cells)
+        self.cells[self.table.name(key)] = None if value is MISSING else value
+
+    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+        return self.run.operate("in", other, self.keys()) if symbol == "in" else MISSING
+
+    def on_iterate(self) -> list[Any]:
+        return self.tolist()
+
+    def on_truth(self) -> Any:
+        return True if self.cells else self._number()
+
+    def on_text(self) -> Any:
+        return self.run.unknown_of(self.tolist())
+
+    def carries(self) -> tuple[Any, ...]:
+        """Its values, and no frame: what is done with one row reads and writes no dataset."""
+        return self.run.carried((self.cells, [self.table.cell(ref) for ref in self.table.refs()]))
+
+    def _number(self) -> Any:
+        from lineage.analysis.libraries.pandas.series import index_of
+
+        return index_of(self.table).item()
+
+
+_WHOLE = frozenset(
+    "all any apply astype dropna fillna isna isnull max mean min notna notnull sum to_json to_list values".split()  # noqa: SIM905
+)
+
+
+def rows_of(table: Table, numbered: bool = False) -> list[Row]:
+    """The rows of configuration; of data, one row that stands for any number."""
+    records = table.records() if table.records else None
+    if records is None:
+        return table.run.heap.doubt([Row(table, numbered=numbered)])
+    known = table.with_columns(())
+    names = None if table.frame.is_open else {column.key for column in table.frame.columns}
+    chosen = ({k: v for k, v in record.items() if names is None or k.lower() in names} for record in records)
+    return [Row(known, record, numbered) for record in chosen]
+
+
+def table_of(row: Row) -> Table:
+    """The frame that has such rows."""
+    return row.table.assign((name, operand(row.run, value)) for name, value in row.cells.items())

@@ -1,0 +1,66 @@
+"""A frame's `to_*` methods that write it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from lineage.analysis.libraries import databases
+from lineage.analysis.libraries.pandas.table import Table
+from lineage.analysis.libraries.storage import storage
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Model
+from lineage.analysis.text import joined
+
+_DESTINATIONS = ("path", "path_or_buf", "path_or_buffer", "buf", "excel_writer", "fname")
+
+
+class ExcelWriter(Model):
+    def __init__(self, run: Interpreter, path: Any, *_: Any, **__: Any) -> None:
+        super().__init__(run)
+        self.path = path
+
+    def close(self) -> None:
+        pass
+
+    save = close
+
+
+def to_file(table: Table, *args: Any, index: Any = True, **options: Any) -> Any:
+    """Without a destination, it gives the content."""
+    files = storage(table.run)
+    destination = args[0] if args else next((options[name] for name in _DESTINATIONS if name in options), None)
+    conceal_options(table.run, options)
+    if options.get("columns") is not None:
+        table = table.select(options["columns"])
+    if isinstance(options.get("header"), list):
+        table = table.relabel(options["header"])
+    frame = (table if index is False or options.get("orient") in ("records", "values") else table.flat()).frame
+    if destination is None:
+        return files.serialised(frame)
+    destination = destination.path if isinstance(destination, ExcelWriter) else destination
+    partitions = table.names(options.get("partition_cols"))
+    files.save(frame, destination, partitions, replaces=options.get("mode") != "a")
+    return None
+
+
+def to_sql(
+    table: Table, name: Any, con: Any, schema: Any = None, if_exists: Any = "fail", index: Any = True, **_: Any
+) -> None:
+    run = table.run
+    target = databases.session_of(run, con).dataset(qualified(run, schema, name))
+    run.workspace.write(target, (table.flat() if index else table).frame, run.span, replaces=if_exists == "replace")
+
+
+def qualified(run: Interpreter, schema: Any, name: Any) -> str:
+    return joined((run.text(schema), ".", run.text(name))) if schema else run.text(name)
+
+
+def conceal_options(run: Interpreter, options: dict[str, Any]) -> None:
+    if isinstance(keys := options.get("storage_options"), dict):
+        for name in ("key", "secret", "token"):
+            run.conceal(keys.get(name))
+
+
+_FORMATS = "csv excel feather hdf html json latex markdown orc parquet pickle stata string xml"
+WRITERS: dict[str, Callable[..., Any]] = {**{f"to_{name}": to_file for name in _FORMATS.split()}, "to_sql": to_sql}
