@@ -17,7 +17,7 @@ from django.db import transaction
 from appliance.commands import Refusal
 from lineage import scanning, store
 from lineage.analysis.sandbox import Analyser
-from lineage.models import Job, Relationship, Verdict
+from lineage.models import Job, Relationship, Source, Verdict
 from review.models import Decision
 from review.people import credentials
 from review.workbench import deciding
@@ -32,21 +32,25 @@ PERSONAL_DATA = {
 
 
 def load() -> str:
-    """Analyses the estate, the first time also reviews most of it, and says how to sign in."""
-    if Job.objects.listed().filter(source__isnull=False).exists():
-        raise Refusal(
-            f"The store has scanned real accounts, so the example needs another than {settings.HEADWATER_HOME}."
-        )
-    with tempfile.TemporaryDirectory() as folder, Analyser() as analyser:
-        importer = scanning.Importer(analyser, ACCOUNT, REGION)
-        jobs = [importer.add(bundle)[0] for bundle in bundles(Path(folder))]
-        list(importer.settle())
-    if not Decision.objects.filter(actor=ACTOR).exists():
-        _review([job for job in jobs if job.name not in LEFT_TO_REVIEW])
+    """Analyses the estate, the first time also reviews most of it, and says how to sign in.
+
+    It is not added to a store that has scanned real accounts.
+    """
+    if not Source.objects.exists():
+        with tempfile.TemporaryDirectory() as folder, Analyser() as analyser:
+            importer = scanning.Importer(analyser, ACCOUNT, REGION)
+            jobs = [importer.add(bundle)[0] for bundle in bundles(Path(folder))]
+            list(importer.settle())
+        if not Decision.objects.filter(actor=ACTOR).exists():
+            _review([job for job in jobs if job.name not in LEFT_TO_REVIEW])
     try:
-        return f"Sign in as admin with the password {credentials.password_for('admin', 'admin')} (new at each start)."
+        password = credentials.password_for("admin", "admin")
     except credentials.Refused as refusal:
         raise Refusal(str(refusal)) from None
+    return (
+        f"Sign in as admin with the password {password} (new at each start).\n"
+        f"Other commands use this store with HEADWATER_HOME={settings.HEADWATER_HOME}"
+    )
 
 
 def bundles(folder: Path) -> Iterator[Path]:

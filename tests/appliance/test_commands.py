@@ -12,7 +12,10 @@ from appliance.cli import main
 from lineage.models import Job, Source
 from tests.services import wait_until
 
-CODE = 'from pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate().sql("INSERT INTO b.{0} (id) SELECT id FROM a.t")'
+CODE = """\
+from pyspark.sql import SparkSession
+SparkSession.builder.getOrCreate().sql("INSERT INTO b.{0} (id) SELECT id FROM a.t")
+"""
 
 
 def bundle(folder, name, code=CODE, **fields):

@@ -71,7 +71,11 @@ class Account:
 
     def trigger(self, name, job, arguments=None, after=(), **fields):
         conditions = [{"LogicalOperator": "EQUALS", "JobName": other, "State": "SUCCEEDED"} for other in after]
-        kind = {"Type": "CONDITIONAL", "Predicate": {"Conditions": conditions}} if after else {"Type": "ON_DEMAND"}
+        kind = (
+            {"Type": "CONDITIONAL", "Predicate": {"Logical": "AND", "Conditions": conditions}}
+            if after
+            else {"Type": "ON_DEMAND"}
+        )
         self.glue.create_trigger(Name=name, Actions=[{"JobName": job, "Arguments": arguments or {}}], **kind, **fields)
 
     def run(self, job, arguments=None):
