@@ -29,7 +29,8 @@ class Among(models.Lookup):  # type: ignore[type-arg]
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         field, parameters = self.process_lhs(compiler, connection)
         element = "text" if isinstance(self.lhs.output_field, models.CharField) else "bigint"
-        return f"{field} IN (SELECT unnest(%s::{element}[]))", [*parameters, list(self.rhs)]
+        # An array of the column's own type is hashed, so no wrong estimate of rows makes the plan quadratic.
+        return f"{field} = ANY(%s::{element}[])", [*parameters, list(self.rhs)]
 
 
 def standing(moment: datetime | None) -> models.Q:
@@ -39,13 +40,14 @@ def standing(moment: datetime | None) -> models.Q:
     return models.Q(models.Q(until=None) | models.Q(until__gt=moment), since__lte=moment)
 
 
-def insert_from(model: type[models.Model], rows: models.QuerySet[Any], **values: Any) -> None:
-    """INSERT ... SELECT: one new row of `model` for each of `rows`, with each column given as an expression."""
+def insert_from(model: type[models.Model], rows: models.QuerySet[Any], **values: Any) -> list[int]:
+    """INSERT ... SELECT: one new row of `model` for each of `rows`, each column an expression. Returns their ids."""
     selected = {f"new_{column}": value for column, value in values.items()}
     select, parameters = rows.order_by().annotate(**selected).values_list(*selected).query.sql_with_params()
-    quote = connection.ops.quote_name
+    columns = ", ".join(map(connection.ops.quote_name, values))
     with connection.cursor() as cursor:
-        cursor.execute(f"INSERT INTO {model._meta.db_table} ({', '.join(map(quote, values))}) {select}", parameters)
+        cursor.execute(f"INSERT INTO {model._meta.db_table} ({columns}) {select} RETURNING id", parameters)
+        return [pk for (pk,) in cursor.fetchall()]
 
 
 def overwrite(model: type[models.Model], rows: Collection[Any], fields: list[str]) -> None:

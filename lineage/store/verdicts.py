@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Case, Exists, F, OuterRef, Value, When
+from django.db.models import Case, F, Value, When
 from django.utils import timezone
 
 from lineage.models import Outbox, Publication, Relationship, Revision, Scope, Status, Verdict
@@ -71,18 +71,20 @@ def publish(ids: Collection[int], now: datetime) -> None:
     """Brings the publications, the outbox and the gaps in line with these relationships' status."""
     if not ids:
         return
-    relationships = Relationship.objects.filter(pk__among=ids).annotate(
-        due=Case(When(status=Status.CONFIRMED, then=F("revision")), When(status=Status.PENDING, then=F("prior")))
-    )
-    standing = Publication.objects.filter(relationship__among=ids, until=None)
-    ending = standing.exclude(relationship__status=Status.CONFIRMED, revision=F("relationship__revision")).exclude(
-        relationship__status=Status.PENDING, relationship__prior__isnull=False, revision=F("relationship__prior")
-    )
-    insert_from(Outbox, ending, publication_id=F("pk"), created_at=Value(now))
-    ending.update(until=now)
-
-    published = Exists(Publication.objects.filter(relationship=OuterRef("pk"), until=None))
-    starting = relationships.filter(~published, due__isnull=False)
-    insert_from(Publication, starting, relationship_id=F("pk"), revision_id=F("due"), since=Value(now))
-    insert_from(Outbox, standing.filter(since=now), publication_id=F("pk"), created_at=Value(now))
-    close_answered(list(relationships.order_by().values_list("job", flat=True).distinct()), now)
+    # The two sets are compared here: a join would be planned on statistics that a large decision has just outdated.
+    revision = Case(When(status=Status.CONFIRMED, then=F("revision")), When(status=Status.PENDING, then=F("prior")))
+    rows = list(Relationship.objects.filter(pk__among=ids).values_list("pk", revision, "job"))
+    due = {pk: wanted for pk, wanted, _ in rows if wanted}
+    ending = []
+    standing = Publication.objects.at().filter(relationship__among=ids)
+    for pk, relationship, published in standing.values_list("pk", "relationship", "revision"):
+        if due.get(relationship) == published:
+            del due[relationship]
+        else:
+            ending.append(pk)
+    Publication.objects.filter(pk__among=ending).update(until=now)
+    starting = Relationship.objects.filter(pk__among=due)
+    begun = insert_from(Publication, starting, relationship_id=F("pk"), revision_id=revision, since=Value(now))
+    changed = Publication.objects.filter(pk__among=[*ending, *begun])
+    insert_from(Outbox, changed, publication_id=F("pk"), created_at=Value(now))
+    close_answered({job for _, _, job in rows}, now)
