@@ -1,14 +1,14 @@
 """Every area's routes. A new area adds a line."""
 
 from django.urls import include, path, register_converter
-from drf_spectacular.views import SpectacularAPIView
 
 from review.web.converters import IdConverter
+from review.web.schema_view import SchemaView
 
 register_converter(IdConverter, "id")
 
 urlpatterns = [
-    path("api/schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("api/schema/", SchemaView.as_view(), name="api-schema"),
     path("", include("review.people.urls")),
     path("", include("review.accounts.urls")),
     path("", include("review.inventory.urls")),
