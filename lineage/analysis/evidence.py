@@ -42,38 +42,45 @@ class Evidencer:
     def __init__(self, sources: Iterable[Source]) -> None:
         self._secrets = {secret for source in sources for secret in source.secrets}
         self._ways: dict[Trail, Way] = {START: Way()}
+        self._steps: dict[tuple[int, int], Way] = {}  # the columns of one expression mostly come the same way
+        self._summaries: dict[int, tuple[Way, str, str]] = {}
         self._cleaned: dict[str, str] = {}
         self._quotes: dict[Span, Quote] = {}
-        self._names: dict[int, tuple[Dataset, list[Span], list[Evidence]]] = {}
+        self._grounds: dict[int, tuple[Dataset, list[Evidence]]] = {}
 
     def way(self, trails: Sequence[Trail]) -> Way:
         """Each trail is summed up once, however many values it leads to."""
-        ways, waiting = self._ways, [*trails]
+        ways, steps, waiting = self._ways, self._steps, [*trails]
         while waiting:
             trail = waiting[-1]
             if trail in ways:
                 waiting.pop()
             elif len(trail.before) == 1:
                 if way := ways.get(trail.before[0]):
-                    ways[waiting.pop()] = _extended(way, trail.note)
+                    key = id(way), id(trail.note)
+                    ways[waiting.pop()] = steps.get(key) or steps.setdefault(key, _extended(way, trail.note))
                 else:
                     waiting += trail.before
             elif earlier := [before for before in trail.before if before not in ways]:
                 waiting += earlier
             else:
                 ways[waiting.pop()] = _extended(_together([ways[before] for before in trail.before]), trail.note)
-        return _together([ways[trail] for trail in trails])
+        return ways[trails[0]] if len(trails) == 1 else _together([ways[trail] for trail in trails])
 
-    def transformation(self, way: Way) -> str:
-        return self.clean(" → ".join({note.text: None for note in way.notes}))
+    def summary(self, way: Way) -> tuple[str, str]:
+        """A way's transformation and its fingerprint."""
+        if (known := self._summaries.get(id(way))) is None:
+            text = self.clean(" → ".join({note.text: None for note in way.notes}))
+            known = self._summaries[id(way)] = way, text, way.fingerprint
+        return known[1:]
 
     def clean(self, text: str) -> str:
         if text not in self._cleaned:
             self._cleaned[text] = redact(with_placeholders(text), code=True, known=self._secrets)
         return self._cleaned[text]
 
-    def of_way(self, way: Way, columns: Sequence[str], places: Iterable[Span | None]) -> list[Quote]:
-        """The expressions, latest first, then where the columns are named, then `places`."""
+    def of_way(self, way: Way, columns: Sequence[str]) -> list[Quote]:
+        """The expressions, latest first, then where the columns are named."""
         quotes = [self.quote(note.span, columns) for note in reversed(way.notes) if note.span]
         for column in columns:
             for quote in quotes:
@@ -81,7 +88,7 @@ class Evidencer:
                     break
             else:
                 quotes += self._naming(way, column)
-        return quotes + [self.quote(span, columns) for span in places if span]
+        return quotes
 
     def _naming(self, way: Way, column: str) -> list[Quote]:
         """The latest place on the way that names a column, if there is one."""
@@ -94,15 +101,19 @@ class Evidencer:
                     return [quote]
         return []
 
-    def of_name(self, dataset: Dataset) -> tuple[list[Span], list[Evidence]]:
-        """Where a dataset's name was written, and the arguments and borrowed schema that it rests on."""
-        if id(dataset) not in self._names:
-            spans = [span.whole_lines() for text in dataset.texts if (span := locate(text))]
-            given = sorted(rests_on(*dataset.texts), key=lambda item: item.parameter)
-            safe = redact_arguments({item.parameter: item.value for item in given})
-            borrowed = dataset.table.evidence if dataset.table else ()
-            self._names[id(dataset)] = dataset, spans, [*(Parameter(*pair) for pair in safe.items()), *borrowed]
-        return self._names[id(dataset)][1:]
+    def places_of(self, dataset: Dataset) -> list[Span]:
+        """Where a dataset's name was written."""
+        return [span.whole_lines() for text in dataset.texts if (span := locate(text))]
+
+    def grounds_of(self, dataset: Dataset) -> list[Evidence]:
+        """The arguments and the borrowed schema that a dataset rests on."""
+        if (known := self._grounds.get(id(dataset))) is None:
+            grounds = [*dataset.table.evidence] if dataset.table else []
+            if given := rests_on(*dataset.texts):
+                values = {item.parameter: item.value for item in sorted(given, key=lambda item: item.parameter)}
+                grounds[:0] = (Parameter(*pair) for pair in redact_arguments(values).items())
+            known = self._grounds[id(dataset)] = dataset, grounds
+        return known[1]
 
     def quote(self, span: Span, about: Sequence[str] = ()) -> Quote:
         if (quote := self._quotes.get(span)) is None:
@@ -135,7 +146,10 @@ def without_repeats(items: Iterable[Evidence]) -> tuple[Evidence, ...]:
 
 def _names(quote: Quote, column: str) -> bool:
     snippet = quote.snippet.lower()
-    return column in snippet and (column in _WORD.findall(snippet) or not column.isidentifier())
+    at = snippet.find(column)
+    if at < 0 or not _WORD.search(snippet[at - 1 : at] + snippet[at + len(column) : at + len(column) + 1]):
+        return at >= 0
+    return column in _WORD.findall(snippet) or not column.isidentifier()
 
 
 def _together(ways: Sequence[Way]) -> Way:

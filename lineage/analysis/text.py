@@ -162,9 +162,14 @@ def derived(value: str, parents: Iterable[object], hint: int = 0) -> Text:
 
 def part_of(text: str, start: int, end: int) -> Text:
     """A slice, which rests only on the arguments that are in that slice."""
-    part = derived(text[start:end], (text,), start)
-    if part.parameters:
-        part.parameters = _parameters_within(text, start, end)
+    part = _Derived(text[start:end])
+    part.parents, part.hint = (), start
+    if isinstance(text, Text):
+        part.parents = (text,)
+        if text.chosen_by:
+            part.chosen_by = text.chosen_by
+        if text.parameters:
+            part.parameters = _parameters_within(text, start, end)
     return part
 
 

@@ -12,7 +12,7 @@ from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.frames.values import Caveat, Read, Step, Trail, Value
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Kind, Output, Report
-from lineage.analysis.source import Source, Span
+from lineage.analysis.source import Source
 from lineage.analysis.unknown import Unknown
 from lineage.analysis.workspace import Workspace, Write
 
@@ -171,31 +171,30 @@ class _Tracer:
             step = max(trail.step for trail in sighting.trails)
             unchanged = Kind.DIRECT if source.column == target.column else Kind.RENAME
             kind = unchanged if step is Step.NONE else _KINDS[step]
-        columns = [column for column in dict.fromkeys((source.column, target.column)) if column]
-        places: list[Span | None] = []
+        columns = [source.column] if source.column else []
+        if target.column and target.column != source.column:
+            columns.append(target.column)
+        quotes: list[Evidence] = [*evidence.of_way(way, columns)]
         cited: list[Evidence] = []
         for (read, _), write in sighting.pairs.items():
-            named = read.named.get(source.column or "")
-            places += (
-                named.whole_lines() if named and not way.notes and not way.mentions else None,
-                read.span,
-                write.span,
-            )
+            if read.named and not way.notes and not way.mentions and (named := read.named.get(source.column or "")):
+                quotes.append(evidence.quote(named.whole_lines(), columns))
+            quotes += evidence.quote(read.span, columns), evidence.quote(write.span, columns)
             for dataset in (read.dataset, write.dataset):
-                spans, parameters = evidence.of_name(dataset)
                 if not columns:
-                    cited += map(evidence.quote, spans)
-                cited += parameters
+                    cited += map(evidence.quote, evidence.places_of(dataset))
+                cited += evidence.grounds_of(dataset)
+        transformation, fingerprint = evidence.summary(way)
         caveats = (sighting.caveats or frozenset()) | way.caveats
         return Edge(
             source,
             target,
             kind,
             _confidence(caveats),
-            without_repeats((*evidence.of_way(way, columns, places), *cited)),
+            without_repeats(quotes + cited),
             reasons=_reasons(caveats),
-            transformation=evidence.transformation(way),
-            fingerprint=way.fingerprint,
+            transformation=transformation,
+            fingerprint=fingerprint,
         )
 
     def _gap(
