@@ -1,11 +1,18 @@
+from typing import Any
+
 from django.apps import AppConfig
+
+from lineage.signals import proposed
 
 
 class ReviewConfig(AppConfig):
     name = "review"
 
     def ready(self) -> None:
-        from lineage.signals import proposed
-        from review.policies.running import on_proposed
+        proposed.connect(run_policies)
 
-        proposed.connect(on_proposed)
+
+def run_policies(**proposal: Any) -> None:
+    from review.policies import running  # it brings the graph's driver, which most commands have no use for
+
+    running.run_all(proposal["relationships"])

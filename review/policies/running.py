@@ -1,12 +1,11 @@
 """What a policy matches, and confirming it."""
 
 from collections.abc import Collection
-from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from lineage import graph
-from lineage.models import Job, Origin, Relationship, Revision, Status, Verdict
+from lineage.models import Origin, Relationship, Revision, Status, Verdict
 from review.models import Decision, Policy, Ruling
 from review.workbench import deciding
 
@@ -44,7 +43,7 @@ def run(policy: Policy, edges: Edges) -> Decision | None:
     return deciding.make(decision, items, skip_changed=True) if items else None
 
 
-def on_proposed(job: Job, relationships: Collection[int], **_: Any) -> None:
+def run_all(relationships: Collection[int]) -> None:
     for policy in Policy.objects.filter(enabled=True).select_related("author").order_by("pk"):
         if policy.state == "on":
             run(policy, Relationship.objects.filter(pk__among=relationships))

@@ -5,6 +5,15 @@ from review.models import Token
 from tests.review.cast import PASSWORD, bearer, person
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "one_database: slow, and the same on any database, so not run on PostgreSQL too")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgresql"):
+        items[:] = [item for item in items if not item.get_closest_marker("one_database")]
+
+
 @pytest.fixture
 def api_as(db):
     """A client with a token."""

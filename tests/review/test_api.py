@@ -7,6 +7,7 @@ import pytest
 from django.utils import timezone
 
 from lineage import store
+from review.models import AuditEvent
 from tests.review.cast import BANK, SHOP
 from tests.review.world import decide
 from tests.store.helpers import SCRIPT, dataset, edge, gap, job, publish, record
@@ -147,3 +148,10 @@ def test_the_overview_ranks_gaps_by_the_edges_that_read_them(api_as):
     ]
     [broken] = results(api_as("viewer"), "/api/v1/jobs/", coverage="failed")
     assert (broken["name"], broken["reason"]) == ("broken", "Syntax error in line 3.")
+
+
+def test_a_long_list_on_screen_is_counted_only_so_far_and_still_reaches_its_end(client_as):
+    AuditEvent.objects.bulk_create(AuditEvent(actor="steward", action="tag.added", subject=at) for at in range(2601))
+    client = client_as("viewer")
+    assert "100 of 2,500 or more<" in client.get("/audit/").text
+    assert "2,601 of 2,601<" in client.get("/audit/?page=99").text

@@ -10,7 +10,7 @@ from lineage.models import Job, Scan
 from tests.review.cast import BANK, PASSWORD, bearer
 from tests.store.helpers import edge, publish, published, record
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.one_database]
 
 
 def submit(page, button, **fields):

@@ -15,7 +15,7 @@ from review.models import Decision
 from tests.review.world import CODE, MARKUP, World, decide
 from tests.store.helpers import SCRIPT, edge, gap, job, publish, published, record, report, statuses
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.one_database]
 
 
 def open_job(browse, name="load", role="steward"):

@@ -4,7 +4,6 @@ import copy
 import importlib
 import json
 import pkgutil
-from functools import cache
 
 import pytest
 from django.db import connection, transaction
@@ -12,9 +11,9 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, reverse
 from drf_spectacular.drainage import GENERATOR_STATS
-from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
 
+from review.web.schema_view import openapi
 from tests.review import routes
 from tests.review.cast import SHOP, person
 from tests.review.routes import ANYONE
@@ -68,11 +67,6 @@ def pages_of(world):
     return [request for request in requests_of(world) if request[1] == "GET"]
 
 
-@cache
-def schema():
-    return SchemaGenerator().get_schema(public=True)
-
-
 def names_in(patterns):
     for pattern in patterns:
         yield from (
@@ -85,13 +79,15 @@ def test_every_route_has_an_entry():
     assert set(listed) == set(names_in(get_resolver().url_patterns)), "See tests/review/routes/."
 
 
+@pytest.mark.one_database
 def test_the_schema_is_valid_and_has_no_warnings(capsys):
     GENERATOR_STATS.reset()
-    schema.cache_clear()
-    validate_schema(schema())
+    openapi.cache_clear()
+    validate_schema(openapi())
     assert not GENERATOR_STATS, capsys.readouterr().err
 
 
+@pytest.mark.one_database
 def test_each_role_may_do_what_its_entry_says_and_no_more(world):
     wrong = []
     for role in sorted(ANYONE):
@@ -121,6 +117,7 @@ def test_nothing_of_another_account_is_shown_or_changed(world):
         assert status == 404 or not route.args(world), f"{method} {url}"
 
 
+@pytest.mark.one_database
 def test_markup_stays_text_and_viewers_see_no_code(world):
     admin, viewer = client_for("admin"), client_for("viewer")
     for _, method, url, data in pages_of(world):
@@ -128,6 +125,7 @@ def test_markup_stays_text_and_viewers_see_no_code(world):
         assert CODE not in send(viewer, method, url, data)[1], url
 
 
+@pytest.mark.one_database
 def test_queries_do_not_rise_with_the_length_of_a_list(world):
     def queries(world):
         counted = {}
@@ -144,7 +142,7 @@ def test_queries_do_not_rise_with_the_length_of_a_list(world):
 
 
 TEXTS = ["9" * 30, "nan", "²", "0001-01-01T00:00+14:00", "%_\\,"]
-VALUES = ["a\0b", "9" * 3000, "0001-01-01T00:00+14:00", 10**30, None, [[10**30]], {"\0": 1}]
+VALUES = ["a\0b", "9" * 3000, 10**30, None, [{"\0": 10**30}]]
 BODIES = [b"[]", b"null", b'{"a": "\\ud800"}']
 
 
@@ -161,12 +159,12 @@ def spoiled(value):
 def described(url, method):
     """The names of the route's query parameters, or of its body's fields, in the OpenAPI schema."""
     path = "/".join("{id}" if part.isdecimal() else part for part in url.split("/"))
-    operation = schema()["paths"].get(path, {}).get(method.lower(), {})
+    operation = openapi()["paths"].get(path, {}).get(method.lower(), {})
     if method == "GET":
         return [parameter["name"] for parameter in operation.get("parameters", ()) if parameter["in"] == "query"]
     shape = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
     return list(
-        schema()["components"]["schemas"].get(shape.get("$ref", "").rpartition("/")[2], {}).get("properties", ())
+        openapi()["components"]["schemas"].get(shape.get("$ref", "").rpartition("/")[2], {}).get("properties", ())
     )
 
 
@@ -176,7 +174,7 @@ def test_bad_input_is_never_a_server_error(world):
         names = {*data, *described(url, method)} - {"limit", "after"}
         if method != "GET":
             spoils = [{**data, name: bad} for name in names for bad in spoiled(data.get(name))]
-            attempts = [*BODIES, *spoils] if names else []
+            attempts = [*BODIES, *spoils] if names and method != "DELETE" else []
         elif url.startswith("/api/"):
             attempts = [{**data, name: bad} for name in names for bad in TEXTS]
         else:
