@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 from lineage.analysis.frames.values import START, Caveat, Note, Trail
 from lineage.analysis.naming import Dataset
-from lineage.analysis.redaction import redact, redact_arguments
+from lineage.analysis.redaction import is_secret_name, redact, redact_arguments
 from lineage.analysis.report import Evidence, Parameter, Quote
 from lineage.analysis.source import Source, Span
 from lineage.analysis.text import locate, rests_on
@@ -39,8 +39,11 @@ class Way(NamedTuple):
 
 
 class Evidencer:
-    def __init__(self, sources: Iterable[Source]) -> None:
-        self._secrets = {secret for source in sources for secret in source.secrets}
+    def __init__(self, sources: Iterable[Source], arguments: Mapping[str, str]) -> None:
+        # A secret can travel from its file or argument into an expression's text or a gap's reason.
+        self._secrets = {secret for source in sources for secret in source.withheld}
+        self._secrets.update(value for name, value in arguments.items() if is_secret_name(name))
+        self._secrets -= {secret for secret in self._secrets if len(secret) < 4}
         self._ways: dict[Trail, Way] = {START: Way()}
         self._steps: dict[tuple[int, int], Way] = {}  # the columns of one expression mostly come the same way
         self._summaries: dict[int, tuple[Way, str, str]] = {}

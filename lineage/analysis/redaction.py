@@ -52,6 +52,12 @@ def redact(text: str, *, code: bool = False, known: Iterable[str] = ()) -> str:
     return text
 
 
+def secrets_in(text: str, *, code: bool = False) -> set[str]:
+    """The values that `redact` takes out."""
+    patterns = _ANYWHERE if code else _ANYWHERE + _BARE
+    return {found["secret"] for pattern in patterns for found in pattern.finditer(text)}
+
+
 def redact_arguments(arguments: Mapping[str, str]) -> dict[str, str]:
     return {key: REDACTED if is_secret_name(key) and value else redact(value) for key, value in arguments.items()}
 

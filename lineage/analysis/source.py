@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage.analysis.redaction import redact
+from lineage.analysis.redaction import redact, secrets_in
 from lineage.analysis.report import Quote
 
 SNIPPET_LENGTH = 400
@@ -33,7 +33,16 @@ class Source:
     @cached_property
     def redacted(self) -> str:
         """Asked for only when the analysis is over, and all the secrets are known."""
-        return redact(self.text, code=self.uri.lower().endswith((".py", ".sql")), known=self.secrets)
+        return redact(self.text, code=self._is_code, known=self.secrets)
+
+    @property
+    def withheld(self) -> set[str]:
+        """The values that `redacted` lacks."""
+        return self.secrets | secrets_in(self.text, code=self._is_code) if self.redacted != self.text else set()
+
+    @property
+    def _is_code(self) -> bool:
+        return self.uri.lower().endswith((".py", ".sql"))
 
     @cached_property
     def _redacted_lines(self) -> list[str]:

@@ -36,7 +36,7 @@ class _Sighting:
 
 
 def trace(workspace: Workspace, sources: Iterable[Source], failed: bool) -> Report:
-    return _Tracer(workspace, Evidencer(sources)).report(failed)
+    return _Tracer(workspace, Evidencer(sources, workspace.bundle.job.arguments)).report(failed)
 
 
 class _Tracer:

@@ -82,3 +82,20 @@ def job(code, **options):
 def sql(text, **options):
     """A SQL file. A bare SELECT is written to `result.job`."""
     return Lineage(analyse(bundle("s3://code/job.sql", text, **options)))
+
+
+def glue_table(name, schema):
+    """The same table, as `glue:GetTables` gives it."""
+    made = table(name, schema)
+    columns, keys = ([{"Name": n, "Type": t} for n, t in part] for part in (made.columns, made.partition_keys))
+    storage = {"Columns": columns, "Location": made.location}
+    return {"DatabaseName": made.database, "Name": made.name, "StorageDescriptor": storage, "PartitionKeys": keys}
+
+
+def edges_of(truth):
+    """The Spark oracle's tables, columns and influences, as `Lineage` spells them."""
+    return (
+        {f"{source} > {target}" for source, target in truth["tables"]},
+        {"{}.{} > {}.{} {}".format(*edge) for edge in truth["columns"]},
+        {"{}.{} > {} {}".format(*edge) for edge in truth["influences"]},
+    )

@@ -216,7 +216,7 @@ class Frame:
     def rename(self, old: str, new: str, note: Note) -> Frame:
         """Does nothing if there is no such column."""
         if has_hole(old):
-            return self if old == new else self.with_column(Column(new if has_hole(new) else old + "?", Value({})))
+            return self if old == new else self.with_column(Column(REST, undetermined(unknowns_in(old)[0])))
         key = old.lower()
         if self.named(key):
             columns = (c.renamed(new, note) if c.key == key else c if c.key else c.without([key]) for c in self.columns)

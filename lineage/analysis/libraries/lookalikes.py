@@ -18,6 +18,7 @@ _LIKELY_DATAFRAME = frozenset({"alias", "distinct", "drop", "filter", "join", "s
 """Other objects have these too, so they count only where a frame or a session went into the unknown."""
 _DYNAMIC_FRAME = frozenset({"apply_mapping", "drop_fields", "rename_field", "resolveChoice", "select_fields", "toDF"})
 _SESSION = frozenset({"createDataFrame", "readStream", "sql", "sparkContext"})
+_LIKELY_SESSION = frozenset({"catalog", "read", "table"})
 _GLUE = (
     "create_data_frame",
     "create_dynamic_frame",
@@ -26,34 +27,39 @@ _GLUE = (
     "getSink",
     "spark_session",
 )
-_READER = frozenset({"csv", "format", "jdbc", "json", "load", "option", "options", "orc", "parquet", "schema", "table"})
+_INPUT_OUTPUT = frozenset(
+    {"csv", "format", "jdbc", "json", "load", "mode", "option", "options", "orc", "parquet", "schema", "table"}
+)
+_PANDAS = frozenset({"to_csv", "to_excel", "to_parquet", "to_sql"})
 
 
 def recognise(run: Interpreter, unknown: Unknown, attribute: str) -> Any:
-    if unknown.cause in (Cause.RUNTIME, Cause.SCHEMA):
-        return MISSING
-    owner = unknown.label.rpartition(".")[2].lower()
-    is_session = attribute in _SESSION or (attribute in ("read", "table", "catalog") and "spark" in owner)
-    is_frame = attribute in _DATAFRAME or (attribute in _LIKELY_DATAFRAME and bool(unknown.carried))
-    is_reader, is_writer = (
-        owner == "read" and attribute in _READER,
-        owner == "write" and attribute in (*_READER, "mode"),
-    )
-    if not (
-        is_session or is_frame or is_reader or is_writer or attribute in _DYNAMIC_FRAME or attribute.startswith(_GLUE)
-    ):
+    """Each library is imported only once it is recognised, since a job need not use it."""
+    if attribute in _PANDAS:
+        from lineage.analysis.libraries.pandas import unseen
+
+        return unseen(run, unknown)
+    kind = None if unknown.cause in (Cause.RUNTIME, Cause.SCHEMA) else _kind(unknown, attribute)
+    if kind is None:
         return MISSING
 
     from lineage.analysis.libraries.awsglue.context import GlueContext
     from lineage.analysis.libraries.awsglue.dynamicframe import DynamicFrame
     from lineage.analysis.libraries.pyspark.dataframe import DataFrame, frame_of
-    from lineage.analysis.libraries.pyspark.session import SparkSession
 
-    if attribute.startswith(_GLUE):
-        return run.shared(GlueContext)
-    if is_session or is_reader:
-        return run.shared(SparkSession).read if is_reader else run.shared(SparkSession)
-    frame = unknown.derived.setdefault(Frame, frame_of(run, unknown))
+    glue = run.shared(GlueContext)
+    if kind in ("session", "reader"):
+        return glue.read if kind == "reader" else glue
+    frame = DataFrame(run, unknown.derived.setdefault(Frame, frame_of(run, unknown)))
+    return {"frame": frame, "writer": frame.write, "dynamic frame": DynamicFrame(run, frame.frame)}[kind]
+
+
+def _kind(unknown: Unknown, attribute: str) -> str | None:
+    owner = unknown.label.rpartition(".")[2].lower()
+    if attribute.startswith(_GLUE) or attribute in _SESSION or (attribute in _LIKELY_SESSION and "spark" in owner):
+        return "session"
+    if attribute in _DATAFRAME or (attribute in _LIKELY_DATAFRAME and unknown.carried):
+        return "frame"
     if attribute in _DYNAMIC_FRAME:
-        return DynamicFrame(run, frame)
-    return DataFrame(run, frame).write if is_writer else DataFrame(run, frame)
+        return "dynamic frame"
+    return {"read": "reader", "write": "writer"}.get(owner) if attribute in _INPUT_OUTPUT else None

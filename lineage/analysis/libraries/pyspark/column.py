@@ -176,11 +176,7 @@ def as_sql(run: Interpreter, value: Any) -> Expr:
 
 def as_value(run: Interpreter, value: Any) -> Expr:
     """Of a Column, or a literal."""
-    if (
-        isinstance(value, Unknown)
-        and value.cause in (Cause.CODE, Cause.UNAVAILABLE, Cause.LIMIT)
-        and _may_be_column(value)
-    ):
+    if isinstance(value, Unknown) and _may_be_column(run, value):
         return Opaque(value)
     return _converted(run, value, partial(literal, run))
 
@@ -205,6 +201,7 @@ def _converted(run: Interpreter, value: Any, of_text: Callable[[str], Expr]) -> 
     return of_text(value) if isinstance(value, str) else literal(run, value)
 
 
-def _may_be_column(value: Unknown) -> bool:
-    """What unseen code made of a column or a name is likely a column. An argument that is not set is not."""
-    return value.cause is not Cause.UNAVAILABLE or "module" in value.reason
+def _may_be_column(run: Interpreter, value: Unknown) -> bool:
+    """Unseen code may hand back a column. A value of the run, or an argument that is not set, is a literal."""
+    unseen_module = any(value.reason == module.reason for module in run.importer.missing)
+    return unseen_module or value.cause in (Cause.CODE, Cause.LIMIT, Cause.UNREADABLE)

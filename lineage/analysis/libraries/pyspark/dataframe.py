@@ -12,10 +12,10 @@ from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star, n
 from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.scope import Scope
-from lineage.analysis.frames.values import Note, Step, combine
-from lineage.analysis.libraries.pyspark import collected, grouped, io, rdd, session
+from lineage.analysis.frames.values import Note, Step, combine, constant
+from lineage.analysis.libraries.pyspark import collected, grouped, io, merging, rdd, session
 from lineage.analysis.libraries.pyspark.column import Column, as_expr, as_exprs, as_sql, built, flattened, literal
-from lineage.analysis.libraries.pyspark.datatypes import StructType, struct_of
+from lineage.analysis.libraries.pyspark.datatypes import StructType, fields_of, struct_of
 from lineage.analysis.libraries.pyspark.rows import names_of
 from lineage.analysis.libraries.pyspark.state import sql_session
 from lineage.analysis.python.interpreter import Interpreter
@@ -36,7 +36,20 @@ MEASURED = frozenset({
     "approxQuantile", "corr", "count", "cov", "inputFiles", "isEmpty", "isLocal", "sameSemantics", "semanticHash",
 })  # fmt: skip
 """They give a value of the data, and no edge."""
-UNFOLLOWED = frozenset({"foreach", "foreachPartition", "mapInArrow", "pandas_api", "to_koalas", "to_pandas_on_spark"})
+UNFOLLOWED = frozenset(
+    {
+        "foreach",
+        "foreachPartition",
+        "mapInArrow",
+        "pandas_api",
+        "to_koalas",
+        "to_pandas_on_spark",
+        "toArrow",
+        "lateralJoin",
+        "transpose",
+        "groupingSets",
+    }
+)
 """Each is a gap that names it."""
 OPAQUE = frozenset({"crosstab", "freqItems"})
 """Their columns are named by the data."""
@@ -95,7 +108,11 @@ class DataFrame(Model):
         return self._of(self.frame.relabel(names, Note("", self.run.span))) if names else self
 
     def to(self, schema: StructType) -> DataFrame:
-        return self.select(schema.names)
+        """A column that the frame lacks is null. The others are coerced, which is no step."""
+        found = ((name, kind, self.frame.find(name, self.run.span)) for name, kind in fields_of(self.run, schema) or ())
+        return self._of(
+            self.frame.select(c.typed(kind) if c else Output(name, constant(kind)) for name, kind, c in found)
+        )
 
     def alias(self, alias: str) -> DataFrame:
         return self._of(self.frame.alias(alias))
@@ -136,7 +153,7 @@ class DataFrame(Model):
         columns = (self.select(names) if names else self).frame.star()
         simple = (c for c in columns if types.family(c.type) in (None, "string", *types.NUMBERS))
         summed = [Output(c.name, combine([c.value], Step.AGGREGATION, note, "string")) for c in simple]
-        return self._of(self.frame.select([Output("summary", combine((), Step.NONE, None, "string")), *summed]))
+        return self._of(self.frame.select([Output("summary", constant("string")), *summed]))
 
     # Rows
 
@@ -228,6 +245,9 @@ class DataFrame(Model):
 
     def writeTo(self, table: Any) -> io.DataFrameWriterV2:
         return io.DataFrameWriterV2(self.run, self.frame, self.run.text(table))
+
+    def mergeInto(self, table: Any, condition: Any) -> merging.MergeIntoWriter:
+        return merging.MergeIntoWriter(self.run, self.frame, self.run.text(table), as_sql(self.run, condition))
 
     def collect(self, *_: Any, **__: Any) -> Any:
         return collected.rows(self.run, self.frame, self.records)

@@ -52,7 +52,11 @@ class DataFrameReader(_Configured):
 
     def load(self, path: Any = None, format: Any = None, schema: Any = None, **options: Any) -> Any:
         if isinstance(path, rdd.RDD):  # of JSON or CSV text
-            parsed = path.map(lambda text: self.run.unknown_of(text)).toDF()
+            parsed = path.map(
+                lambda text: self.run.unknown(
+                    "the data decides the fields of parsed text", Cause.RUNTIME, carried=self.run.carried(text)
+                )
+            ).toDF()
             return parsed if (given := schema or self.settings.get("schema")) is None else parsed.to(given)
         return self._set({"path": path, "format": format, "schema": schema}, options)._with_settings(self._read)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any
 
-from lineage.analysis.frames.frame import REST, Column, Frame
+from lineage.analysis.frames.frame import REST, Column, Frame, means_rest
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.types import Fields
 from lineage.analysis.frames.values import Caveat, Note, Step, Value, combine, constant, undetermined
@@ -190,7 +190,8 @@ def frame_from(run: Interpreter, element: Any, rows: Frame, span: Span) -> Frame
     )
     if isinstance(cells, list | tuple):
         cells = {
-            cell if isinstance(cell, Unknown) and cell.many else f"_{at + 1}": cell for at, cell in enumerate(cells)
+            cell if isinstance(cell, Unknown) and means_rest(str(cell)) else f"_{at + 1}": cell
+            for at, cell in enumerate(cells)
         }
     if isinstance(cells, Unknown) and not _copied(cells):
         # Whichever columns it has are made of its one input. Of several inputs, nothing says which makes which.

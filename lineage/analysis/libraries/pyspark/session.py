@@ -90,6 +90,9 @@ class SparkSession(_Service):
     def registerDataFrameAsTable(self, df: dataframe.DataFrame, tableName: Any) -> None:
         df.createOrReplaceTempView(tableName)
 
+    def tableNames(self, dbName: Any = None) -> Any:
+        return [self.run.attribute(table, "name") for table in self.run.items(self.catalog.listTables(dbName))]
+
     def setConf(self, key: Any, value: Any) -> None:
         self.conf.set(key, value)
 
@@ -249,6 +252,13 @@ class Catalog(_Service):
         return self._listing(
             [{"name": n, "dataType": kind, "isPartition": n in keys} for n, kind in columns], "columns"
         )
+
+    def getTable(self, tableName: Any) -> Any:
+        database, _, name = sql_session(self.run).dataset(self.run.text(tableName)).name.partition(".")
+        return rows.Row(self.run, {"name": name, "database": database, "namespace": [database]})
+
+    def getDatabase(self, dbName: Any) -> Any:
+        return rows.Row(self.run, {"name": dbName})
 
     def currentDatabase(self) -> str:
         return sql_session(self.run).database
