@@ -9,7 +9,6 @@ from typing import Any
 from lineage.analysis.libraries.awswrangler import lake, servers
 from lineage.analysis.libraries.awswrangler.common import Module
 from lineage.analysis.libraries.boto3.service import Errors
-from lineage.analysis.libraries.pandas import Pandas
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Namespace
 
@@ -24,11 +23,10 @@ _SUBMODULES: dict[str, Callable[[Interpreter], Any]] = {
     "engine": Inert,
     "exceptions": lambda run: Errors(run, Exception),
     "memory_format": Inert,
-    "pandas": Pandas,
     "redshift": partial(servers.Redshift, vendor="redshift"),
     "s3": lake.S3,
     "secretsmanager": servers.SecretsManager,
-    "typing": lambda run: Namespace(run, "awswrangler.typing", {"GlueTableSettings": dict}),
+    "typing": Inert,
     **{name: partial(servers.Database, vendor=name) for name in ("mysql", "oracle", "postgresql", "sqlserver")},
     **dict.fromkeys(("chime", "cloudwatch", "data_quality", "emr", "quicksight", "sts"), Module),
 }

@@ -11,7 +11,22 @@ from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
 
-_MOVING = ("read", "to_", "put_", "copy", "merge_", "write", "index_", "bulk_", "unload", "store_", "query", "search")
+_MOVING = (
+    "read",
+    "to_",
+    "put_",
+    "copy",
+    "merge_",
+    "write",
+    "index_",
+    "bulk_",
+    "unload",
+    "store_",
+    "query",
+    "execute_",
+    "from_",
+    "run_",
+)
 
 
 class Module(Model):

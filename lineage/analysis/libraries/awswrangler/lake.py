@@ -44,7 +44,7 @@ class S3(Module):
     def read_csv(self, path: Any, *_: Any, **options: Any) -> Any:
         return self._read(path, options, reading.from_csv)
 
-    def read_parquet_table(self, table: Any, database: Any, catalog_id: Any = None, **options: Any) -> Any:
+    def read_parquet_table(self, table: Any, database: Any, *_: Any, catalog_id: Any = None, **options: Any) -> Any:
         run = self.run
         frame = run.workspace.read(glue.table_named(run, database, table, catalog_id), run.span)
         return reading.delivered(reading.shaped(_partitions(Table(run, frame), options), options), options)
@@ -178,7 +178,7 @@ class Athena(Module):
         run.workspace.write(target, made.frame, run.span)
 
     def create_prepared_statement(self, sql: Any, statement_name: Any, *_: Any, **__: Any) -> None:
-        self._client().create_prepared_statement(statement_name, sql)
+        self._client().create_prepared_statement(self.run.text(statement_name), self.run.text(sql))
 
     def _query(self, sql: Any, database: Any) -> Frame:
         text = self.run.text(sql)
@@ -237,6 +237,16 @@ class Catalog(Module):
     def get_databases(self, *_: Any, **__: Any) -> Any:
         return self.run.item(self._client().get_databases(), "DatabaseList")
 
+    def databases(self, *_: Any, **__: Any) -> DataFrame:
+        rows = [{"Database": self.run.item(each, "Name")} for each in self.run.items(self.get_databases())]
+        return DataFrame(building.table_of(self.run, rows))
+
+    def get_partitions(self, database: Any, table: Any, *_: Any, catalog_id: Any = None, **__: Any) -> Any:
+        partition = self._client().get_partition(database, table, catalog_id)["Partition"]
+        return self.run.heap.doubt({partition["StorageDescriptor"]["Location"]: partition["Values"]})
+
+    get_csv_partitions = get_parquet_partitions = get_partitions
+
     def get_connection(self, name: Any, *_: Any, **__: Any) -> Any:
         return self._client().get_connection(name)["Connection"]
 
@@ -251,6 +261,8 @@ class Catalog(Module):
 
     def drop_duplicated_columns(self, df: Any) -> Any:
         return df
+
+    rename_duplicated_columns = drop_duplicated_columns
 
     def extract_athena_types(self, df: Any, *_: Any, **__: Any) -> Any:
         return self.run.unknown("how a column is typed in pandas depends on the data", Cause.RUNTIME)

@@ -6,6 +6,7 @@ from typing import Any
 
 from lineage.analysis.libraries import databases, engines
 from lineage.analysis.libraries.awswrangler.common import Module
+from lineage.analysis.libraries.boto3 import others
 from lineage.analysis.libraries.boto3.others import dynamodb_table, secret
 from lineage.analysis.libraries.pandas import reading
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
@@ -38,7 +39,9 @@ class Database(Module):
     def read_sql_table(self, table: Any, con: Any, schema: Any = None, **options: Any) -> Any:
         return reading.read_sql_table(self.run, table, self._known(con), schema, **options)
 
-    def to_sql(self, df: Any, con: Any, table: Any, schema: Any = None, mode: Any = "append", **options: Any) -> None:
+    def to_sql(
+        self, df: Any, con: Any, table: Any, schema: Any = None, mode: Any = "append", *_: Any, **options: Any
+    ) -> None:
         run, frame = self.run, self._frame(df, options.get("index"))
         target = databases.session_of(run, self._known(con)).dataset(qualified(run, schema, table))
         run.workspace.write(target, frame, run.span, replaces=mode == "overwrite")
@@ -92,6 +95,9 @@ class DynamoDb(Module):
 
     def put_items(self, items: Any, table_name: Any, *_: Any, **__: Any) -> None:
         self.put_df(items, table_name)
+
+    def get_table(self, table_name: Any, *_: Any, **__: Any) -> Any:
+        return others.DynamoDbTable(self.run, others.DynamoDb(self.run, "dynamodb"), table_name)
 
     def read_items(self, table_name: Any, *_: Any, **options: Any) -> Any:
         run = self.run

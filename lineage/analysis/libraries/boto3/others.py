@@ -101,7 +101,7 @@ class DynamoDbTable(Resource):
 
     def on_attribute(self, name: str) -> Any:
         operation = self.run.attribute(self.client, name)
-        return lambda **request: self.run.call(operation, TableName=self.table, **request)
+        return lambda *args, **request: self.run.call(operation, TableName=self.table, given=args, **request)
 
 
 class Streams(Records):

@@ -4,26 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from lineage.analysis.frames.expressions import Cast
 from lineage.analysis.frames.frame import REST, Frame
 from lineage.analysis.libraries.pandas import arrow, building, combining, functions, grouping, reading, series, writing
-from lineage.analysis.libraries.pandas.dataframe import DataFrame
+from lineage.analysis.libraries.pandas.dataframe import DataFrame, handed_over
 from lineage.analysis.libraries.pandas.numpy import Numpy, elementwise
 from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.pandas.table import EMPTY, Table, call, operand
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, ModelClass, exception_type
-from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies
 
 _READERS = "excel feather fwf hdf json orc parquet pickle sas spss stata xml"
-_DATES = "DateOffset Period Timedelta Timestamp bdate_range date_range offsets period_range tseries"
+_DATES = "DateOffset Period Timedelta Timestamp bdate_range date_range offsets period_range timedelta_range tseries"
+
 _OWN_METHODS = functions.words("""
-    applymap assign astype drop_duplicates iloc iterrows itertuples loc merge reset_index set_index sort_values to_csv
-    to_excel to_parquet to_sql
+    assign astype drop drop_duplicates dropna fillna filter groupby join loc merge query rename reset_index sort_values
 """)
 
 
@@ -31,11 +30,17 @@ def from_frame(run: Interpreter, frame: Frame) -> DataFrame:
     return DataFrame(Table(run, Frame(frame.star(), frame.rows)))
 
 
-def recognise(run: Interpreter, unknown: Unknown, attribute: str) -> Any:
-    """The frame that an unknown must be, if the job asks it for what only pandas has. Otherwise `MISSING`."""
-    if attribute not in _OWN_METHODS or not (attribute.startswith("to_") or unknown.carried):
-        return MISSING
-    return DataFrame(building.table_of(run, unknown))
+def unseen(run: Interpreter, unknown: Unknown) -> DataFrame:
+    """The frame that an unknown must be, as the job asks it for what only pandas has."""
+    if DataFrame not in unknown.derived:
+        unknown.derived[DataFrame] = cast(Any, DataFrame(building.table_of(run, unknown)))
+    return cast(DataFrame, unknown.derived[DataFrame])
+
+
+def is_likely_frame(run: Interpreter, unknown: Unknown, attribute: str) -> bool:
+    """Unseen code has made it of a frame of pandas, and the job goes on to use it as one."""
+    handed = not run.shared(handed_over).isdisjoint(item for item in unknown.carried if isinstance(item, Frame))
+    return handed and unknown.cause is not Cause.RUNTIME and attribute in _OWN_METHODS
 
 
 class Pandas(Model):
@@ -136,13 +141,21 @@ class Pandas(Model):
 
     qcut = cut
 
+    def value_counts(self, values: Any, **options: Any) -> Any:
+        return values.value_counts(**options)
+
+    def crosstab(self, index: Any, columns: Any, values: Any = None, aggfunc: Any = "size", **_: Any) -> DataFrame:
+        table = index[0].table if isinstance(index, list) else index.table
+        table = table if values is None else table.assign([("values", values.expr)])
+        return DataFrame(grouping.pivoted(table, index, columns, "values", aggfunc))
+
     def unique(self, values: Any) -> Any:
         return values.drop_duplicates()
 
     def Categorical(self, values: Any, *_: Any, **__: Any) -> Any:
         return values
 
-    Index = ExcelFile = Categorical
+    Index = ExcelFile = array = Categorical
 
     def NamedAgg(self, column: Any, aggfunc: Any) -> tuple[Any, Any]:
         return column, aggfunc
@@ -207,4 +220,5 @@ MODULES: dict[str, Callable[[Interpreter], Any]] = {
     ),
     **dict.fromkeys(("pandas.api", "pandas.api.types"), _TypeTests),
     "pandas.errors": _Errors,
+    "pandas.testing": Inert,
 }

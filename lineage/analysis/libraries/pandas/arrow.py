@@ -11,10 +11,15 @@ from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import Table
 from lineage.analysis.libraries.storage import Body, is_remote, storage
 from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Model, ModelClass, Namespace
+from lineage.analysis.python.models import Inert, Model, ModelClass, Namespace, exception_type
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
 from lineage.analysis.text import joined
+
+_TYPES = """
+    Schema __version__ binary bool_ date32 date64 decimal128 dictionary field float16 float32 float64 int8 int16 int32
+    int64 large_string list_ map_ null schema string struct time32 time64 timestamp types uint8 uint16 uint32 uint64
+"""
 
 
 class ArrowTable(Model):
@@ -140,22 +145,14 @@ def _pyarrow(run: Interpreter) -> Model:
         made = building.table_of(run, df)
         return ArrowTable(made if preserve_index is False else made.flat())
 
-    def concat_tables(tables: Any, **_: Any) -> ArrowTable:
+    def concat_tables(tables: Any, *_: Any, **__: Any) -> ArrowTable:
         return ArrowTable(combining.stacked([building.table_of(run, each) for each in run.items(tables)]))
 
-    makers = dict.fromkeys(("from_pandas", "from_pydict", "from_pylist"), table)
-    kinds = "binary bool_ date32 date64 decimal128 field float32 float64 int16 int32 int64 list_ schema string struct"
-    members = dict.fromkeys([*kinds.split(), "timestamp", "Schema"], Inert(run))
-    return Namespace(
-        run,
-        "pyarrow",
-        {
-            **members,
-            "Table": ModelClass(run, ArrowTable, table, makers),
-            "table": table,
-            "concat_tables": concat_tables,
-        },
-    )
+    makers = {**dict.fromkeys(("from_pandas", "from_pydict", "from_pylist"), table), "from_batches": concat_tables}
+    members = {"Table": ModelClass(run, ArrowTable, table, makers), "table": table, "concat_tables": concat_tables}
+    kinds = dict.fromkeys(_TYPES.split(), Inert(run))
+    errors = {name: exception_type(name) for name in ("ArrowException", "ArrowInvalid", "ArrowTypeError")}
+    return Namespace(run, "pyarrow", {**members, **kinds, **errors})
 
 
 def _files(run: Interpreter) -> Model:

@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any
 
-from lineage.analysis.frames.expressions import Expr, Literal
+from lineage.analysis.frames.expressions import Expr, Literal, Opaque
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.values import constant
 from lineage.analysis.libraries.pandas import building, combining, functions, grouping, indexing, series, writing
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
 from lineage.analysis.libraries.pandas.table import Held, Operand, Records, Table, call, operand
+from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Mutable
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause, Kind
@@ -21,7 +22,7 @@ from lineage.analysis.unknown import Unknown, has_hole
 
 UNMODELLED = functions.words("""
     align asfreq asof at_time between_time bool compare corrwith dot droplevel from_dict from_records reorder_levels
-    set_flags stack swapaxes swaplevel to_clipboard to_gbq to_xarray transpose xs
+    isetitem set_flags squeeze stack swapaxes swaplevel to_clipboard to_gbq to_xarray transpose xs
 """)
 """Their result is a frame whose columns are a gap."""
 _ACROSS = (1, "columns")
@@ -48,7 +49,9 @@ class DataFrame(Mutable):
 
     @property
     def columns(self) -> indexing.Labels:
-        return indexing.Labels(self.run, self.table.labels())
+        if (table := self.table.settled()) is not self.table:
+            self.change(table=table)
+        return indexing.Labels(self.run, table.labels())
 
     @property
     def index(self) -> series.Series:
@@ -108,7 +111,7 @@ class DataFrame(Mutable):
             return table.rename((table.name(old), table.name(new)) for old, new in mapper.items())
         if isinstance(mapper, Unknown):
             return Table(self.run, Frame.opaque(mapper, [table.frame]))
-        return table if mapper is None else table.relabel(self.columns.map(mapper))
+        return table if mapper is None else table.settled().relabel(self.columns.map(mapper))
 
     @changing
     def set_axis(self, labels: Any, axis: Any = 0, **_: Any) -> Table:
@@ -182,6 +185,9 @@ class DataFrame(Mutable):
         if isinstance(result, Row) or (result_type == "expand" and isinstance(result, dict | list | tuple)):
             made = building.table_of(run, [result])
             return DataFrame(table.holding(made.frame.reading(table.frame.rows)))
+        if row.whole and not set(row.whole).isdisjoint(run.carried(result)):
+            reason = "a whole row goes through code that is not followed"
+            return series.Series(table, Opaque(run.unknown(reason, carried=(table.frame,))))
         # A cell that only decides between constants leaves no trace in the result.
         name = f"apply.{functions.function_name(run, func)}"
         return series.Series(table, call(run, name, *row.used.values(), result))
@@ -326,7 +332,7 @@ class DataFrame(Mutable):
         return [*enumerate(rows)]
 
     def itertuples(self, index: Any = True, **_: Any) -> list[Row]:
-        return rows_of(self.table, numbered=index is not False)
+        return rows_of(self.table, numbered=index is not False, is_tuple=True)
 
     def to_numpy(self, *_: Any, **__: Any) -> list[Row]:
         return rows_of(self.table)
@@ -357,7 +363,7 @@ class DataFrame(Mutable):
         if name in functions.AGGREGATES:
             return partial(self._aggregate, name)
         if name in functions.FACTS:
-            return run.unknown("it depends on the data", Cause.RUNTIME, label=name)
+            return functions.fact(run, name)
         if name in ("attrs", "boxplot", "flags", "hist", "plot", "style"):
             return Inert(run)
         if name in UNMODELLED or name in ("describe", "T"):
@@ -401,12 +407,12 @@ class DataFrame(Mutable):
 
     def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
         if symbol == "in":
-            return self.columns.on_operator(symbol, other, reflected)
+            return indexing.Labels(self.run, self.table.labels()).on_operator(symbol, other, reflected)
         return DataFrame(self._calculated(symbol, *([] if other is MISSING else [other])))
 
     def on_iterate(self) -> list[Any]:
         """Its labels. They are doubted because `len` counts them, and should count rows."""
-        return self.run.heap.doubt(self.table.labels())
+        return self.run.heap.doubt(self.columns.labels)
 
     def on_text(self) -> Any:
         return self.run.unknown("it depends on the data", Cause.RUNTIME)
@@ -415,6 +421,7 @@ class DataFrame(Mutable):
         return DataFrame(self.table.on_merge(other.table))
 
     def carries(self) -> tuple[Any, ...]:
+        self.run.shared(handed_over).add(self.table.frame)
         return (self.table.frame,)
 
     def _calculated(self, name: str, *args: Any, **kwargs: Any) -> Table:
@@ -466,6 +473,11 @@ class _Values(Operand):
 
     def carries(self) -> tuple[Any, ...]:
         return self.frame.carries()
+
+
+def handed_over(_: Interpreter) -> set[Frame]:
+    """The frames that other code has had from pandas. What such code gives back is likely pandas' too."""
+    return set()
 
 
 def spread(table: Table, names: list[str], value: Any) -> list[tuple[str, Expr]]:

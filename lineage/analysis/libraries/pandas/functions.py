@@ -29,8 +29,8 @@ CALCULATIONS = words("""
 RUNNING = words("cummax cummin cumprod cumsum")
 """Aggregates over a window."""
 AGGREGATES = words("""
-    all any autocorr corr count cov first idxmax idxmin kurt kurtosis last max mean median min mode nunique prod product
-    quantile sem skew std sum var
+    all any argmax argmin autocorr corr count cov first idxmax idxmin kurt kurtosis last max mean median min mode
+    nunique prod product quantile sem skew std sum var
 """)
 UNCHANGED = words("""
     convert_dtypes copy head infer_objects nlargest nsmallest reindex_like sample sort_index sort_values tail take
@@ -38,8 +38,8 @@ UNCHANGED = words("""
 """)
 """The same columns. Like ORDER BY and LIMIT, a choice of rows by their order gives no edge."""
 FACTS = words("""
-    dtype dtypes empty equals first_valid_index hasnans info is_monotonic_decreasing is_monotonic_increasing is_unique
-    last_valid_index memory_usage nbytes ndim shape size
+    axes dtype dtypes empty equals first_valid_index hasnans info is_monotonic_decreasing is_monotonic_increasing
+    is_unique last_valid_index memory_usage nbytes ndim shape size
 """)
 """They tell the job's Python about the data, and move none of it."""
 
@@ -64,6 +64,11 @@ class Dtype(Model):
 
     def on_text(self) -> str:
         return self.label
+
+
+def fact(run: Interpreter, name: str) -> Any:
+    answer = run.unknown("it depends on the data", Cause.RUNTIME, label=name)
+    return (lambda *_: answer) if name == "equals" else answer
 
 
 def dtype_name(run: Interpreter, dtype: Any) -> str:

@@ -103,7 +103,8 @@ def _read(run: Interpreter, held: Any, options: dict[str, Any]) -> Table:
     if names is not None:
         table = table.with_columns(table.frame.columns[: len(run.items(names))]).relabel(names)
     elif options.get("header", 0) is None:
-        table = table.opaque("a file without a header or names")
+        numbers = range(len(table.frame.columns))
+        table = table.opaque("reading by position without a schema") if table.frame.is_open else table.relabel(numbers)
     return shaped(table, options)
 
 

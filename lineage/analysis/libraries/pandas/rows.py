@@ -12,11 +12,17 @@ from lineage.analysis.python.values import MISSING
 class Row(Model):
     """It has the table's columns, and `cells`: those that are known, or that the job has set."""
 
-    def __init__(self, table: Table, cells: dict[str, Any] | None = None, numbered: bool = False) -> None:
+    def __init__(
+        self, table: Table, cells: dict[str, Any] | None = None, numbered: bool = False, is_tuple: bool = False
+    ) -> None:
         super().__init__(table.run)
         self.table, self.cells = table, table.run.heap.born(dict(cells or {}))
         self.numbered = numbered
         """Its first place holds the index, as in `itertuples`."""
+        self.is_tuple = is_tuple
+        """Then it has none of the attributes of a Series, which would hide columns."""
+        self.whole: tuple[Any, ...] = ()
+        """All its values, once it has been handed over whole."""
         self.used: dict[str, Any] = {}
         """The cells that the job has asked for."""
 
@@ -48,6 +54,8 @@ class Row(Model):
 
     def on_attribute(self, name: str) -> Any:
         if name in self.cells or self.table.frame.named(name.lower()):
+            return self.on_item(name)
+        if self.is_tuple and name != "Index" and not name.startswith("_"):
             return self.on_item(name)
         if name in ("Index", "name"):
             return self._number()
@@ -93,7 +101,8 @@ class Row(Model):
 
     def carries(self) -> tuple[Any, ...]:
         """Its values, and no frame: what is done with one row reads and writes no dataset."""
-        return self.run.carried((self.cells, [self.table.cell(ref) for ref in self.table.refs()]))
+        self.whole = self.whole or self.run.carried([self.table.cell(ref) for ref in self.table.refs()])
+        return (*self.run.carried(self.cells), *self.whole)
 
     def _number(self) -> Any:
         from lineage.analysis.libraries.pandas.series import index_of
@@ -106,15 +115,15 @@ _WHOLE = frozenset(
 )
 
 
-def rows_of(table: Table, numbered: bool = False) -> list[Row]:
+def rows_of(table: Table, numbered: bool = False, is_tuple: bool = False) -> list[Row]:
     """The rows of configuration; of data, one row that stands for any number."""
     records = table.records() if table.records else None
     if records is None:
-        return table.run.heap.doubt([Row(table, numbered=numbered)])
+        return table.run.heap.doubt([Row(table, None, numbered, is_tuple)])
     known = table.with_columns(())
     names = None if table.frame.is_open else {column.key for column in table.frame.columns}
     chosen = ({k: v for k, v in record.items() if names is None or k.lower() in names} for record in records)
-    return [Row(known, record, numbered) for record in chosen]
+    return [Row(known, record, numbered, is_tuple) for record in chosen]
 
 
 def table_of(row: Row) -> Table:

@@ -13,7 +13,7 @@ from lineage.analysis.libraries.pandas.table import Operand, Records, Table, cal
 from lineage.analysis.python.models import Inert, Model
 from lineage.analysis.python.native import Pure
 from lineage.analysis.python.values import MISSING
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 
 Reading = Callable[[dict[str, Any]], Any]
 _OPERATORS = {"==": "=", "&": "and", "|": "or", "~": "not", "neg": "negative", "//": "div", "**": "pow"}
@@ -91,6 +91,9 @@ class Series(Operand):
     def case_when(self, caselist: Any) -> Series:
         return self._like(call(self.run, "case", *(part for pair in caselist for part in pair), self))
 
+    def update(self, other: Any) -> None:
+        self._method("update", other, inplace=True)
+
     def pipe(self, func: Any, *args: Any, **kwargs: Any) -> Any:
         return self.run.call(func, self, *args, **kwargs)
 
@@ -121,6 +124,9 @@ class Series(Operand):
 
     def groupby(self, by: Any = None, level: Any = None, **_: Any) -> grouping.Groups:
         return grouping.Groups(self.table, grouping.keys_of(self.table, by, level), chosen=self)
+
+    def resample(self, rule: Any, **_: Any) -> grouping.Groups:
+        return self.groupby(grouping.Grouper(self.run, freq=rule))
 
     # Shape
 
@@ -155,6 +161,9 @@ class Series(Operand):
     def item(self) -> Any:
         return self.table.cell(self.expr, self.label or "value")
 
+    def keys(self) -> Series:
+        return self.index
+
     def get(self, *_: Any) -> Any:
         return self.item()
 
@@ -182,10 +191,10 @@ class Series(Operand):
             return partial(self._method, name)
         if name in functions.AGGREGATES:
             return lambda *others, **_: self.table.cell(functions.aggregated(run, name, self, *others))
-        if name in functions.UNCHANGED or name == "reindex":
+        if name in functions.UNCHANGED or name in ("drop", "reindex"):
             return lambda *_, **__: self._within(self.table)
         if name in functions.FACTS:
-            return run.unknown("it depends on the data", Cause.RUNTIME, label=name)
+            return functions.fact(run, name)
         if name.startswith("to_") or name == "plot":
             return Inert(run) if name == "plot" else run.attribute(self.to_frame(), name)
         if name in _DATE_FIELDS:  # of an index of dates, or of what `isocalendar` gives

@@ -82,6 +82,18 @@ class Table(Model):
 
     # Columns
 
+    def settled(self) -> Table:
+        """With the columns that the job has named so far taken out of the rest, so that Python can go through them."""
+        rests, spellings = self.frame.named(REST), self.run.shared(_spellings)
+        if len(rests) != 1:
+            return self
+        named = dict.fromkeys(
+            key for read, of in rests[0].value.origins if not isinstance(of, str) for key in read.named
+        )
+        new = [key for key in named if rests[0].known_to_hold(key) and not self.frame.named(key)]
+        picked = [rests[0].pick(spellings.get(key, key), None) for key in new]
+        return replace(self, frame=Frame((*self.frame.columns, *picked), self.frame.rows)) if picked else self
+
     def labels(self) -> list[Any]:
         """As the job sees them. Among them, one hole stands for all the names that are not known."""
         names = [column.name for column in self.frame.star() if column.key]
@@ -106,6 +118,7 @@ class Table(Model):
         if name == self.run.shared(_any_name) and (rests := [c for c in frame.star() if not c.key]):
             return rests[0] if len(rests) == 1 else Column(REST, undetermined(ambiguity("a column", rests, span)))
         if not frame.named(name.lower()):
+            self.run.shared(_spellings)[name.lower()] = name
             if level := next((column for column in self.index if column.key == name.lower()), None):
                 return level
             for suffix, side in self.twins:
@@ -134,7 +147,7 @@ class Table(Model):
 
     def drop(self, labels: Any) -> Table:
         """pandas tells `Name` from `name`, so a column that the job has spelt in another way stays."""
-        names = self.names(labels)
+        names = [name for name in self.names(labels) if name != self.run.shared(_any_name)]
         if vague := [unknown for name in names for unknown in unknowns_in(name)]:
             doubt = Column(REST, undetermined(vague[0].like(carried=(self.frame,))))
             return self.with_columns([*self.frame.drop(names).columns, doubt])
@@ -197,7 +210,8 @@ class Table(Model):
         made, frame = self.computed(items), self.frame
         for (name, _), column in zip(items, made.columns, strict=True):
             if name in (REST, self.run.shared(_any_name)):
-                frame = Frame([*(known for known in frame.columns if known.key), column], frame.rows)
+                others = (known for known in frame.columns if known.key or name == REST)
+                frame = Frame([*others, column], frame.rows)
             else:
                 frame = frame.with_column(column)
         return self.holding(frame if made.rows is frame.rows else Frame(frame.columns, made.rows))
@@ -285,6 +299,10 @@ def _rows_of(run: Interpreter, value: Value) -> Rows:
 
 def _any_name(run: Interpreter) -> str:
     return repr(Unknown("a source's columns are not known", Cause.SCHEMA, None, label="column", many=True))
+
+
+def _spellings(_: Interpreter) -> dict[str, str]:
+    return {}
 
 
 def _reads_behind(_: Interpreter) -> dict[Rows, frozenset[Read]]:
