@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from lineage.analysis.frames import types
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity
-from lineage.analysis.frames.values import Caveat, Note, Step, Value, combine, constant, undetermined
+from lineage.analysis.frames.values import Caveat, Note, Read, Step, Value, combine, constant, undetermined
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.unknown import Unknown
@@ -70,7 +70,12 @@ def union_by_name(
         rests = [rest for rest in frame.named(REST) if rest.may_hold(column.key)]
         if frame.named(column.key) or not allow_missing or any(rest.known_to_hold(column.key) for rest in rests):
             return [found.value] if (found := frame.find(column.name, span)) else []
-        return [Value({}, column.type, rest.value.gaps) for rest in rests]
+        # The same read on the other side, as after a branch, means that the column was added there.
+        others = {read for side in (left, right) if side is not frame for read in _open_reads(side)}
+        unsure = [read.dataset.name for read in _open_reads(frame) if read not in others] if rests else []
+        reason = f"{' or '.join(unsure)}, whose schema is not known, may have a column `{column.name}` too"
+        doubt = (Unknown(reason, Cause.SCHEMA, span),) if unsure else ()
+        return [Value({}, column.type, rest.value.gaps or doubt) for rest in rests]
 
     known = {column.key: column for column in (*left.columns, *right.columns)[::-1] if column.key}
     order = dict.fromkeys(column.key for column in (*left.columns, *right.columns))
@@ -132,6 +137,10 @@ def _merged(column: Column, values: Sequence[Value], note: Note | None) -> Colum
     if all(value is column.value for value in values) and not (note and note.caveat):
         return column
     return column.holding(combine(values, Step.NONE, note, types.widest(value.type for value in values)))
+
+
+def _open_reads(frame: Frame) -> list[Read]:
+    return [read for rest in frame.named(REST) for read, _ in rest.value.origins]
 
 
 def _one_rest(frame: Frame, span: Span | None) -> Column | None:

@@ -64,12 +64,10 @@ def test_every_public_name_is_modelled_or_knowingly_a_gap(expression):
 
 def test_every_method_of_column_keeps_its_source():
     arguments = {"alias": '"a"', "name": '"a"', "astype": '"int"', "cast": '"int"', "over": 'Window.orderBy("id")'}
-    arguments |= {"when": "F.lit(True), 1", "otherwise": "1"}
+    arguments |= {"when": "F.lit(True), 1", "otherwise": "1", "getField": '"f"', "getItem": "0"}
     names = [name for name in dir(pyspark.sql.Column) if not name.startswith("_")]
-    calls = (f'F.when(F.col("id") > 0, 1).{n}({arguments.get(n, "")}).alias("{n}")' for n in names if "get" not in n)
-    found = written(
-        f"result = orders.select({', '.join(calls)}, orders.id.getField('f').alias('getField'), orders.id.getItem(0).alias('getItem'))"
-    )
+    calls = (f'F.when(F.col("id") > 0, 1).{n}({arguments.get(n, "")}).alias("{n}")' for n in names)
+    found = written(f"result = orders.select({', '.join(calls)})")
     assert short(found.columns) == {f"id > {name.lower()} calculation" for name in names}
 
 
@@ -164,9 +162,9 @@ def test_a_file_that_is_only_read_as_data_is_never_fetched():
 
 def test_a_stream_is_followed_into_its_batches():
     found = jobs.job("""
-        events = spark.readStream.format("kafka").option("kafka.bootstrap.servers", "k:9092").option("subscribe", "clicks").load()
+        events = spark.readStream.load(format="kafka", subscribe="clicks", **{"kafka.bootstrap.servers": "k:9092"})
         parsed = events.select(F.from_json(F.col("value").cast("string"), "page string").alias("e")).select("e.*")
-        parsed.writeStream.foreachBatch(lambda batch, n: batch.write.parquet(f"s3://b/pages/{n}")).start().awaitTermination()
+        parsed.writeStream.foreachBatch(lambda batch, n: batch.write.orc(f"s3://b/pages/{n}")).start()
         parsed.writeStream.outputMode("append").trigger(once=True).toTable("out.t")
     """)
     assert found.columns == {f"kafka://k:9092/clicks.value > {t}.page calculation" for t in ("s3://b/pages", "out.t")}
