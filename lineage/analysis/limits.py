@@ -16,4 +16,6 @@ UNDECIDED_ROUNDS = 20  # of a retry or polling loop that may have been left in e
 NESTING = 10_000  # frames of the analyser's own stack
 LOOP_ROUNDS = 10_000
 VALUE_SIZE = 5_000_000  # characters of a string, or items of a collection
+NUMBER_BITS = 100_000
+REPAIRS = 500  # lines of Python 2, or magics, in one file
 ALTERNATIVES = 16

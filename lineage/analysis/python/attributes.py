@@ -2,38 +2,49 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.python import classes, containers, native, strings
-from lineage.analysis.python.models import Model, exposes
+from lineage.analysis.python import classes, containers, iteration, methods, native, strings
+from lineage.analysis.python.models import Inert, Model, exposes
 from lineage.analysis.python.values import (
     MISSING,
     Class,
     Descriptor,
     Function,
+    Handler,
     Instance,
     Module,
     OneOf,
     Partial,
     Raised,
+    Shallow,
     Super,
+    unwrapped,
 )
 from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
 
+_ABSENT = object()
+
 
 def get(run: Interpreter, of: Any, name: str, default: Any = MISSING) -> Any:
     if type(of) is OneOf:
         # An option of None would have raised, so the job has ruled it out in a way that we did not follow.
         options = [option for option in of.options if option.value is not None or default is not MISSING]
-        return run.branches.each(lambda option: get(run, option, name, default), OneOf(options))
+        return run.branches.each(lambda option: get(run, option, name, default), OneOf(options or of.options))
     if isinstance(of, Unknown):
+        if isinstance(known := run.branches.known(of), str):
+            return get(run, known, name, default)
         if (guessed := run.guess(run, of, name)) is not MISSING:
             return get(run, guessed, name, default)
-        return of.derived.setdefault(name, of.like(label=f"{of.label}.{name}" if of.label != "unknown" else name))
-    found = _find(run, of, name)
+        if (".", name) not in of.derived:
+            of.derived[".", name] = of.like(label=f"{of.label}.{name}"[-100:] if of.label != "unknown" else name)
+        return of.derived[".", name]
+    found = classes.type_of(run, of) if name == "__class__" else _find(run, of, name)
     if found is not MISSING:
         return found
     if isinstance(of, Model):
@@ -62,22 +73,38 @@ def _find(run: Interpreter, of: Any, name: str) -> Any:
         case Function():
             return of.attributes if name == "__dict__" else of.attributes.get(name, MISSING)
         case Partial():
-            return {"func": of.function, "args": of.args, "keywords": of.kwargs}.get(name) or _find(
-                run, of.function, name
-            )
+            own = {"func": of.function, "args": of.args, "keywords": of.kwargs, **of.attributes}
+            return own[name] if name in own else _find(run, of.function, name)
         case Super():
             return classes.inherited(run, of, name)
         case Descriptor(kind="property") if name == "setter":
             return lambda setter: Descriptor("property", of.function, setter)
+        case Descriptor(kind="property") if name == "deleter":
+            return lambda _: of
+        case Descriptor():
+            return of.function if name in ("__func__", "fget") else _find(run, of.function, name)
         case BaseException():
             return of.args if name == "args" else run.unknown("it is a detail of an exception", label=name)
-    if of is str and name in ("format", "format_map", "join", "replace"):
-        return lambda receiver, *args, **kwargs: run.call(get(run, receiver, name), *args, **kwargs)
-    if of is object and name in ("__setattr__", "__new__"):
-        return _store if name == "__setattr__" else lambda cls, *_, **__: classes.blank(run, cls)
-    if callable(of) and name == "__name__":
+    if of is object and name in ("__setattr__", "__getattribute__"):
+        return Shallow(_store if name == "__setattr__" else lambda of, name: _of_instance(run, of, name, False))
+    if isinstance(of, type) and name in ("__new__", "__init__"):
+        return Shallow(partial(classes.create if name == "__new__" else classes.inherit, run))
+    if name in _OPERATIONS and native.is_safe(of if isinstance(of, type) else type(of)):
+        return native.unbound(run, name) if isinstance(of, type) else Shallow(partial(_OPERATIONS[name], run, of))
+    if callable(of) and name in ("__name__", "__qualname__"):
         return of.name if isinstance(of, native.Pure) else getattr(of, "__name__", MISSING)
-    return containers.method(run, of, name) or native.attribute(run, of, name)
+    return methods.method(run, of, name) or native.attribute(run, of, name)
+
+
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "__contains__": lambda run, of, item: run.operate("in", item, of),
+    "__delitem__": lambda run, of, key: run.set_item(of, key, MISSING),
+    "__getitem__": lambda run, of, key: run.item(of, key),
+    "__iter__": iteration.stream,
+    "__len__": iteration.length,
+    "__next__": iteration.advance,
+    "__setitem__": lambda run, of, key, value: run.set_item(of, key, value),
+}
 
 
 def _of_model(run: Interpreter, of: Model, name: str) -> Any:
@@ -95,17 +122,24 @@ def _of_model(run: Interpreter, of: Model, name: str) -> Any:
         return MISSING
 
 
-def _of_instance(run: Interpreter, of: Instance, name: str) -> Any:
+def _of_instance(run: Interpreter, of: Instance, name: str, fall_back: bool = True) -> Any:
     if name in of.attributes:
         return of.attributes[name]
     if (member := classes.lookup(of.cls.order, name)) is not MISSING:
         return classes.bind(run, member, of)
-    if name in ("__class__", "__dict__"):
-        return of.cls if name == "__class__" else of.attributes
-    if of.primitive is not MISSING and (found := get(run, of.primitive, name, None)) is not None:
+    if name == "__dict__":
+        return of.attributes
+    if of.primitive is not MISSING and (found := get(run, of.primitive, name, _ABSENT)) is not _ABSENT:
         return found
-    if fallback := run.special(of, "__getattr__"):
-        return run.call(fallback, name)
+    if name in ("get", "items", "keys", "values") and classes.is_subclass(of.cls, Mapping):
+        return get(run, containers.spread(run, of), name)
+    if fall_back and (fallback := run.special(of, "__getattr__")):
+        try:
+            with run.catching(Handler(AttributeError)):
+                return run.call(fallback, name)
+        except Raised as raised:
+            if classes.is_instance(run, raised.value, AttributeError) is False:
+                raise
     return _of_unknown_base(run, of.cls, name)
 
 
@@ -119,7 +153,11 @@ def _of_class(run: Interpreter, of: Class, name: str) -> Any:
         "__bases__": of.bases,
         "__mro__": tuple(of.order),
         "__subclasses__": lambda: list(of.subclasses),
-        "__init__": lambda *_, **__: None,
+        "__init__": Shallow(partial(classes.inherit, run)),
+        "__new__": Shallow(partial(classes.create, run)),
+        "__annotations__": {name: Inert(run) for name in of.annotations},
+        "__doc__": None,
+        "mro": lambda: list(of.order),
     }
     if name in own:
         return own[name]
@@ -139,23 +177,34 @@ def put(run: Interpreter, of: Any, name: str, value: Any) -> None:
     if type(of) is OneOf:
         run.branches.each(lambda option: put(run, option, name, value), of)
     elif isinstance(of, Model):
-        run.call(of.on_set_attribute, name, value)
-    elif (
-        isinstance(of, Instance)
-        and isinstance(member := classes.lookup(of.cls.order, name), Descriptor)
-        and member.setter
-    ):
-        run.call(member.setter, of, value)
-    elif isinstance(of, Instance | Class | Function):
+        run.call(
+            Shallow(of.on_set_attribute)
+            if type(of).on_set_attribute is Model.on_set_attribute
+            else of.on_set_attribute,
+            name,
+            value,
+        )
+    elif isinstance(of, Instance) and value is not MISSING and (setter := _setter(run, of, name)):
+        run.call(setter, value)
+    elif isinstance(of, Instance | Class | Function | Partial):
         _store(of, name, value)
     elif isinstance(of, Module):
-        run.heap.touch(of.names)
-        of.names[name] = value
+        run.set_item(of.names, name, value)
+    elif isinstance(of, Unknown) and value is not MISSING:
+        run.heap.touch(of.derived)
+        of.derived[".", name] = value
 
 
-def _store(of: Instance | Class | Function, name: str, value: Any) -> None:
-    of.run.heap.touch(of.attributes)
-    if value is MISSING:
-        of.attributes.pop(name, None)
+def _setter(run: Interpreter, of: Instance, name: str) -> Any:
+    if hook := run.special(of, "__setattr__"):
+        return Partial(run, hook, (name,))
+    member = classes.lookup(of.cls.order, name)
+    hook = member.setter if isinstance(member, Descriptor) else run.special(member, "__set__")
+    return hook and Partial(run, hook, (of,))
+
+
+def _store(of: Instance | Class | Function | Partial, name: str, value: Any) -> None:
+    if name == "__dict__" and isinstance(unwrapped(value), dict):
+        of.attributes = unwrapped(value)
     else:
-        of.attributes[name] = value
+        of.run.set_item(of.attributes, name, value)

@@ -10,11 +10,11 @@ from lineage.analysis import limits
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.values import Assumptions
-from lineage.analysis.python.heap import Heap, Snapshot
+from lineage.analysis.python.heap import Heap, Snapshot, common, identity
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import DEAD, Exit, OneOf, Option, Raised
 from lineage.analysis.report import Cause
-from lineage.analysis.unknown import Unknown
+from lineage.analysis.unknown import Unknown, unknowns_in
 
 if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
@@ -38,6 +38,28 @@ class Branches:
         self.depth = 0
         """How many undecided branches the running code is inside."""
         self._any_alternatives = False
+        self._regions: list[list[State]] = []
+        self._subjects: dict[Any, Unknown] = {}
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether a run may go another way than the one that is being read."""
+        return self.depth > 0 or any(self._regions)
+
+    def subject(self, value: Any) -> Unknown:
+        """The one unknown that stands for a value that is partly known, in every question about it."""
+        if isinstance(value, str) and len(value) == 1 and (alone := unknowns_in(value)):
+            return alone[0]
+        return (
+            value
+            if isinstance(value, Unknown)
+            else self._subjects.setdefault(identity(value), self._run.unknown_of(value))
+        )
+
+    def known(self, value: Unknown) -> Any:
+        """The constant that an unknown has been found equal to on this way, or else the unknown."""
+        way = self.assumed.get((value, "=="))
+        return value if way is None else value.derived["constants"][way]
 
     def here(self, value: Any) -> State:
         return State(self._heap.snapshot(), self.assumed, value)
@@ -52,11 +74,11 @@ class Branches:
         self.depth += 1
         try:
             for assumed, arm in arms:
-                self.assumed = {**before, **assumed}
+                self.assumed = {**before, **assumed} if assumed else before
                 try:
                     value = arm()
                 except Raised as error:
-                    raised = raised or error
+                    raised = error if raised is None or _is_clean_exit(error) else raised
                     self._run.doubts += 1
                 else:
                     if not isinstance(value, Exit):
@@ -78,19 +100,20 @@ class Branches:
     def resume(self, states: Sequence[State]) -> Any:
         """Goes on from all these states at once. The result stands for all their values."""
 
-        def join(values: list[tuple[int, Any]]) -> Any:
+        def join(values: list[tuple[Assumptions, Any]]) -> Any:
             first = values[0][1]
             if all(value is first for _, value in values):
                 return first
-            return self.join(Option(value, states[index].assumed) for index, value in values)
+            return self.join(Option(value, assumed) for assumed, value in values)
 
-        self._heap.merge([state.snapshot for state in states], join)
-        self.assumed = _common(state.assumed for state in states)
-        return join([(index, state.value) for index, state in enumerate(states)])
+        self._heap.merge([(state.snapshot, state.assumed) for state in states], join)
+        self.assumed = common(state.assumed for state in states)
+        return join([(state.assumed, state.value) for state in states])
 
     def region(self, parked: list[State], kind: str, body: Callable[[], Exit | None]) -> Exit | None:
         """Runs what exits of one kind lead out of: a function, a loop, or one round of it. Gives those exits as one."""
         mark = len(parked)
+        self._regions.append(parked)
         try:
             end = body()
         except Raised:
@@ -98,6 +121,8 @@ class Branches:
                 raise
             self._run.doubts += 1
             end = DEAD
+        finally:
+            self._regions.pop()
         if len(parked) == mark or not (states := self.unpark(parked, mark, kind)):
             return end
         if end is None or end.kind == kind:
@@ -121,28 +146,33 @@ class Branches:
         for value, assumed in self.options(test):
             for outcome in (value,) if type(value) is bool else (True, False):
                 choice = {} if type(value) is bool else _choice(value, outcome)
-                if self._allows(choice):
+                if self.allows(choice):
                     ways[outcome].append({**assumed, **choice})
-        arms = [(_common(ways[outcome]), arm) for outcome, arm in ((True, yes), (False, no)) if ways[outcome]]
-        return arms[0][1]() if len(arms) == 1 else self.fork(arms, parked)
+        arms = [(common(ways[outcome]), arm) for outcome, arm in ((True, yes), (False, no)) if ways[outcome]]
+        if len(arms) < 2:
+            return (arms[0][1] if arms else yes)()
+        if type(test) is OneOf:  # what its ways have in common may not tell the two sides apart
+            arms = [({**assumed, test: side}, arm) for side, (assumed, arm) in enumerate(arms)]
+            arms = [arm for arm in arms if self.allows(arm[0])]
+        return self.fork(arms, parked)
 
     def options(self, value: Any) -> Sequence[Option]:
         """Those that agree with what is assumed now."""
         if type(value) is not OneOf:
             return [Option(value, {})]
-        return [option for option in value.options if self._allows(option.assumed)] or value.options
+        return [option for option in value.options if self.allows(option.assumed)] or value.options
 
     def join(self, options: Iterable[Option]) -> Any:
         """One value that stands for several."""
         kept: list[Option] = []
         for outer, assumed in options:
             for value, inner in outer.options if type(outer) is OneOf else (Option(outer, {}),):
-                if any(assumed.get(choice, way) != way for choice, way in inner.items()):
+                if not _agree(assumed, inner):
                     continue
-                option = Option(value, {**inner, **assumed})
+                option = Option(value, {**inner, **assumed} if inner else assumed)
                 for index, known in enumerate(kept):
-                    if both := _as_one(known.value, value):
-                        kept[index] = Option(both[0], _common((known.assumed, option.assumed)))
+                    if both := (not self._differ(known.value, value) and _as_one(known.value, value)):
+                        kept[index] = Option(both[0], common((known.assumed, option.assumed)))
                         break
                 else:
                     kept.append(option)
@@ -165,29 +195,55 @@ class Branches:
             options = [Option(self.collapse(found), {})]
 
         def arm(value: Any) -> Any:
-            chosen = _substituted(values, found, value, depth + 1)
+            chosen = self._substituted(values, found, value, depth + 1)
             return self.each(function, *chosen, depth=depth, room=room // len(options))
 
         if len(options) == 1:
             return arm(options[0].value)
         return self.fork((option.assumed, partial(arm, option.value)) for option in options)
 
-    def _allows(self, assumed: Assumptions) -> bool:
+    def allows(self, assumed: Assumptions) -> bool:
         now = self.assumed
-        return all(now.get(choice, way) == way for choice, way in assumed.items())
+        return assumed is now or _agree(now, assumed)
+
+    def _differ(self, a: Any, b: Any) -> bool:
+        return a is not b and (self._heap.is_uncertain(a) or self._heap.is_uncertain(b))
+
+    def _substituted(self, value: Any, old: OneOf, new: Any, depth: int) -> Any:
+        if value is old:
+            return new
+        if not depth or type(value) not in (tuple, list, dict) or not _first_alternatives(value, depth):
+            return value
+        if type(value) is dict:
+            copy: Any = {key: self._substituted(item, old, new, depth - 1) for key, item in value.items()}
+        else:
+            copy = type(value)(self._substituted(item, old, new, depth - 1) for item in value)
+        return self._heap.doubt_as(copy, value)
+
+
+def _agree(one: Assumptions, other: Assumptions) -> bool:
+    return all(one[choice] == other[choice] for choice in one.keys() & other.keys())
 
 
 def _choice(test: Unknown, outcome: bool) -> Assumptions:
     """An unknown and its negation are one choice."""
     negated = test.derived.get("negates")
-    return {negated: not outcome} if negated else {test: outcome}
+    if negated:
+        test, outcome = negated, not outcome
+    return {test: outcome, **(test.derived.get("implies", {}) if outcome else {})}
 
 
-def _common(many: Iterable[Assumptions]) -> Assumptions:
-    first, *others = many
-    if all(other is first for other in others):
-        return first
-    return {choice: way for choice, way in first.items() if all(other.get(choice) == way for other in others)}
+def equality(subject: Unknown, constant: Any) -> Assumptions:
+    """That an unknown is this constant, and so no other."""
+    constants = subject.derived.setdefault("constants", [])
+    ways = subject.derived.setdefault("ways", {})
+    if ways.setdefault(identity(constant), len(constants)) == len(constants):
+        constants.append(constant)
+    return {(subject, "=="): ways[identity(constant)]}
+
+
+def _is_clean_exit(raised: Raised) -> bool:
+    return isinstance(raised.value, SystemExit) and not raised.value.args
 
 
 def _as_one(a: Any, b: Any) -> tuple[Any] | None:
@@ -199,7 +255,7 @@ def _as_one(a: Any, b: Any) -> tuple[Any] | None:
         return (merged,) if (merged := a.on_merge(b)) is not None else None
     if isinstance(a, Frame) and isinstance(b, Frame):
         return (either(a, b),)
-    if type(a) is type(b) and type(a) in (tuple, list, dict) and len(a) == len(b):
+    if type(a) is type(b) and type(a) in (tuple, list, dict) and len(a) == len(b) > 0:
         ours, theirs = ([*a, *a.values()], [*b, *b.values()]) if type(a) is dict else (a, b)
         if all(
             x is y or (isinstance(x, _PLAIN) and isinstance(y, _PLAIN) and x == y)
@@ -216,13 +272,3 @@ def _first_alternatives(value: Any, depth: int) -> OneOf | None:
         if depth > 1 and type(item) in (tuple, list, dict) and (found := _first_alternatives(item, depth - 1)):
             return found
     return None
-
-
-def _substituted(value: Any, old: OneOf, new: Any, depth: int) -> Any:
-    if value is old:
-        return new
-    if not depth or type(value) not in (tuple, list, dict) or not _first_alternatives(value, depth):
-        return value
-    if type(value) is dict:
-        return {key: _substituted(item, old, new, depth - 1) for key, item in value.items()}
-    return type(value)(_substituted(item, old, new, depth - 1) for item in value)

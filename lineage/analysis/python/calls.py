@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
+from functools import partial
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.python import classes, native, statements
+from lineage.analysis.python import classes, native, statements, strings
 from lineage.analysis.python.expressions import evaluate
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import (
@@ -22,15 +24,41 @@ from lineage.analysis.python.values import (
     OneOf,
     Partial,
     Raised,
+    Shallow,
+    is_many,
+    is_vague,
     unwrapped,
 )
 from lineage.analysis.report import Cause
-from lineage.analysis.unknown import Unknown, Varies
+from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
 
 _OPTION_DEPTH = 4  # an alternative may stand as deep as `connection_options={"paths": [here]}`
+_SAME_AGAIN = frozenset(
+    [
+        "casefold",
+        "decode",
+        "encode",
+        "endswith",
+        "get",
+        "lower",
+        "lstrip",
+        "removeprefix",
+        "removesuffix",
+        "replace",
+        "rsplit",
+        "rstrip",
+        "split",
+        "startswith",
+        "strip",
+        "title",
+        "upper",
+    ]
+)
+"""Methods that give the same result whenever they are asked the same."""
+_WRITING = re.compile("(?i)write|save|sql|insert|sink|put_|upload|copy|to_(csv|json|parquet)|execut")
 
 
 def call(run: Interpreter, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -45,39 +73,37 @@ def call(run: Interpreter, function: Any, args: tuple[Any, ...], kwargs: dict[st
     if kind is Class:
         return classes.instantiate(run, function, args, kwargs)
     if kind is Descriptor:
-        if function.as_given:
-            return function.function(*args, **kwargs)
-        return call(run, function.function, args, kwargs)
+        own = function.function
+        return call(run, Shallow(own) if type(own) is FunctionType else own, args, kwargs)
     if kind is Instance:
         return call(run, run.special(function, "__call__") or run.unknown_of(function), args, kwargs)
     if kind is Unknown:
         return _call_unknown(run, function, args, kwargs)
+    if kind is native.Pure:
+        return run.branches.each(lambda a, k: native.call(run, function, a, k), args, kwargs, depth=2)
     if isinstance(function, type):
         if issubclass(function, BaseException):
-            return function(*args)
-        function = run.importer.constructors.get(function) or (
-            native.Pure(run, function) if native.is_safe(function) else None
+            return _error(function, args)
+        made = run.importer.constructors.get(function)
+        return call(
+            run,
+            Shallow(made, 1) if made else native.Pure(run, function) if native.is_safe(function) else None,
+            args,
+            kwargs,
         )
-    if isinstance(function, native.Pure):
-        if isinstance(function.receiver, native.CONTAINERS) and function.name in (
-            "append",
-            "add",
-            "insert",
-            "setdefault",
-        ):
-            return native.call(run, function, args, kwargs)
-        return run.branches.each(lambda a, k: native.call(run, function, a, k), args, kwargs, depth=1)
     if not callable(function):
         return run.unmodelled("a call", (args, kwargs), run.unknown("the job calls something that is not a function"))
     owner = getattr(function, "__self__", function)
-    if isinstance(owner, Model) and owner.takes_alternatives:
-        return _call_model(run, function, args, kwargs)
-    return run.branches.each(lambda a, k: _call_model(run, function, a, k), args, kwargs, depth=_OPTION_DEPTH)
+    depth = function.depth if kind is Shallow else _OPTION_DEPTH
+    if isinstance(owner, Model):
+        depth = 0 if owner.takes_alternatives else 1 if owner.is_of_python else depth
+    if not depth:
+        return _call_model(run, function, False, args, kwargs)
+    return run.branches.each(partial(_call_model, run, function, depth > 1), args, kwargs, depth=depth)
 
 
-def _call_model(run: Interpreter, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    owner = getattr(function, "__self__", function)
-    if not (isinstance(owner, Model) and owner.takes_alternatives):
+def _call_model(run: Interpreter, function: Any, unwrap: bool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if unwrap:
         args, kwargs = tuple(map(_plain, args)), {name: _plain(value) for name, value in kwargs.items()}
     try:
         result = function(*args, **kwargs)
@@ -85,14 +111,20 @@ def _call_model(run: Interpreter, function: Any, args: tuple[Any, ...], kwargs: 
         raise
     except Exception as error:
         # Usually an argument is unknown, or of a kind that the model does not take.
+        owner = getattr(function, "__self__", function)
         name = getattr(function, "__name__", None) or (owner.describe() if isinstance(owner, Model) else "a call")
         run.mishaps.append(f"{name}: {error!r}")
-        vague = next(run.unknowns((args, kwargs)), None)
-        return run.unmodelled(
-            name, (owner, args, kwargs), vague or run.unknown(f"this use of `{name}` is not modelled")
-        )
+        why = next(run.unknowns((args, kwargs)), None) or run.unknown(f"this use of `{name}` is not modelled")
+        return run.unmodelled(name, (owner, args, kwargs), why)
     run.doubts += isinstance(result, Unknown)
     return result
+
+
+def _error(kind: type[BaseException], args: tuple[Any, ...]) -> BaseException:
+    """Whatever its constructor would make of the arguments, only they are kept."""
+    error = kind.__new__(kind) if not issubclass(kind, BaseExceptionGroup) else Exception()
+    error.args = args
+    return error
 
 
 def _plain(value: Any) -> Any:
@@ -102,10 +134,21 @@ def _plain(value: Any) -> Any:
 
 
 def _call_unknown(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if function.varies is Varies.CLOCK and function.label.endswith("strftime") and args and isinstance(args[0], str):
-        moment = function.like(label="date")
-        return native.adopted(run, re.sub(r"%-?\w", repr(moment), args[0]), native.texts_of(run, args))
-    result = run.unmodelled(function.label, (args, kwargs), function)
+    name = function.label.rpartition(".")[2]
+    if name == "strftime" and args and isinstance(args[0], str):
+        return strings.dated(run, function, args[0])
+    if name in _SAME_AGAIN and not kwargs and all(value is None or isinstance(value, str | int) for value in args):
+        if ("call", args) not in function.derived:
+            function.derived["call", args] = _unknown_result(run, function, args, kwargs)
+        return function.derived["call", args]
+    return _unknown_result(run, function, args, kwargs)
+
+
+def _unknown_result(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Unknown:
+    textual = function.label.rpartition(".")[2] in _SAME_AGAIN  # `path.startswith("s3://")` reads nothing
+    result = function.like() if textual else run.unmodelled(function.label, (args, kwargs), function)
+    if textual:
+        result.carried = run.carried((function, args, kwargs))
     if function.label.rpartition(".")[2] in ("get", "getenv") and args and isinstance(args[0], str):
         result.label = str(args[0])
     elif function.cause is not Cause.CODE:
@@ -114,16 +157,25 @@ def _call_unknown(run: Interpreter, function: Unknown, args: tuple[Any, ...], kw
 
 
 def _invoke(run: Interpreter, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    env = function.closure.inner(_arguments(run, function, args, kwargs))
-    env.function = function
-    if not _is_generator(function.node):
+    names = _arguments(run, function, args, kwargs)
+
+    def start(on_yield: Callable[[Any], None] | None = None) -> Any:
+        env = function.closure.inner(dict(names))
+        env.function, env.on_yield = function, on_yield
         return _run_body(run, function, env)
 
-    def drive(on_yield: Callable[[Any], None]) -> Any:
-        env.on_yield = on_yield
-        return _run_body(run, function, env)
+    return Generator(start) if _is_generator(function.node) else start()
 
-    return Generator(drive)
+
+def may_write(function: Function, depth: int = 2) -> bool:
+    """A guess from its text, for a function that is handed to code which we cannot follow."""
+    for node in ast.walk(function.node):
+        if isinstance(node, ast.Attribute) and _WRITING.search(node.attr):
+            return True
+        called = function.closure.get(node.id) if depth and isinstance(node, ast.Name) else None
+        if type(called) is Function and may_write(called, depth - 1):
+            return True
+    return False
 
 
 def _run_body(run: Interpreter, function: Function, env: Env) -> Any:
@@ -132,7 +184,7 @@ def _run_body(run: Interpreter, function: Function, env: Env) -> Any:
         run.workspace.gap(why)
         return why.like(carried=run.carried(env.names))
     if (
-        run.branches.depth
+        run.branches.is_undecided
         and run.active.count(function.node) >= limits.UNDECIDED_RECURSION
         and any(run.unknowns(env.names))
     ):
@@ -148,6 +200,8 @@ def _run_body(run: Interpreter, function: Function, env: Env) -> Any:
             raise Raised(run.unknown("a function never returns"))
         return end and end.value
     finally:
+        for state in env.parked:
+            run.heap.release(state.snapshot)
         run.active.pop()
         run.span, run.whole_span, run.env = caller
 
@@ -157,13 +211,18 @@ def _arguments(run: Interpreter, function: Function, args: tuple[Any, ...], kwar
     signature = function.node.args
     positional = [parameter.arg for parameter in (*signature.posonlyargs, *signature.args)]
     names = dict(zip(positional, args, strict=False))
-    named = {*positional, *(parameter.arg for parameter in signature.kwonlyargs)}
+    named = [*positional, *(parameter.arg for parameter in signature.kwonlyargs)]
     others: dict[str, Any] = {}
     for name, value in kwargs.items():
-        (names if name in named else others)[name] = value
-    for name in named - names.keys():
-        given = name in function.defaults
-        names[name] = function.defaults[name] if given else run.unknown_of(args[-1:], others).like(label=name)
+        (names if name in named[len(signature.posonlyargs) :] else others)[name] = value
+    if len(names) < len(named):
+        hidden = [*filter(is_vague, others), *filter(is_many, args[-1:])]
+        for name in (name for name in named if name not in names):
+            if name in function.defaults and not hidden:
+                names[name] = function.defaults[name]
+            else:
+                why = run.unknown_of(hidden) if hidden else run.unknown(f"the parameter `{name}` is not given")
+                names[name] = why.like(label=name)
     if signature.vararg:
         names[signature.vararg.arg] = args[len(positional) :]
     if signature.kwarg:

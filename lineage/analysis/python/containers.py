@@ -1,31 +1,24 @@
-"""Subscripts and iteration."""
+"""Subscripts."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections import defaultdict, deque
+from collections.abc import Mapping
 from contextlib import suppress
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.python import native, strings
+from lineage.analysis.python import iteration, native, strings
+from lineage.analysis.python.branches import equality
+from lineage.analysis.python.heap import identity
 from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING, Class, Generator, OneOf, Option, Stream, unwrapped
+from lineage.analysis.python.values import MISSING, Class, OneOf, Option, is_many, is_vague, unwrapped
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Parameters, Text, rests_on
-from lineage.analysis.unknown import Unknown, has_hole
+from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
-
-
-class _Enough(BaseException):
-    """Ends a generator that would go on for ever."""
-
-
-def is_vague(key: Any) -> bool:
-    return isinstance(key, Unknown) or (isinstance(key, str) and has_hole(key))
 
 
 def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
@@ -50,62 +43,80 @@ def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
         if isinstance(of, dict):
             return _value(run, of, key, default, run.special(owner, "__missing__"))
         if isinstance(of, list | tuple) and isinstance(key, Unknown):
-            return any_of(run, key, of)
-        if isinstance(of, str):
-            return strings.sliced(run, of, key)
-        return _element(run, of, key)
+            return any_of(run, key, dict(enumerate(of)))
+        return strings.sliced(run, of, key) if isinstance(of, str) else _element(run, of, key)
     except (KeyError, IndexError) as error:
-        return run.fail(error, run.unknown(f"there is no item `{key}`", Cause.UNAVAILABLE, label=str(key)))
+        shown = run.text(key)[:80]
+        return run.fail(error, run.unknown(f"there is no item `{shown}`", Cause.UNAVAILABLE, label=shown))
     except (TypeError, ValueError):
         return run.unknown_of(of, key.start, key.stop) if isinstance(key, slice) else run.unknown_of(of, key)
 
 
 def _value(run: Interpreter, of: dict[Any, Any], key: Any, default: Any, on_missing: Any) -> Any:
+    if parameters := rests_on(key):
+        run.consulted |= parameters
     if key in of:
-        if parameters := rests_on(key):
-            run.consulted |= parameters
+        if parameters:
             _mark_chosen(of[key], parameters, depth=4)
-        return of[key]
-    if is_vague(key) and not isinstance(of, defaultdict):
-        return any_of(run, key, [*of.values(), *([] if default is MISSING else [default])])
-    if vague := next((known for known in of if is_vague(known)), None):
-        return run.unknown_of(vague, of[vague])
+        if (when := run.heap.presence(of, key)) is None or is_vague(key):
+            return of[key]
+        run.doubts += 1
+        if default is MISSING:
+            return of[key]
+        found = [Option(of[key], when)] if run.branches.allows(when) else []
+        return run.branches.join([*found, Option(default, {})])
+    if not isinstance(of, defaultdict):
+        if is_vague(key) or (type(key) is tuple and any(map(is_vague, key))):
+            run.doubts += 1
+            fitting = {k: v for k, v in of.items() if run.operate("==", key, k) is not False}
+            return any_of(run, key, fitting if default is MISSING else {**fitting, MISSING: default})
+        for known in of if iteration.is_open(run, of) else ():
+            if is_vague(known) and run.operate("==", key, known) is not False:
+                why = run.unknown_of(known, of[known]).like(label=key if isinstance(key, str) else None)
+                return run.branches.subject(known).derived.setdefault(("item", key), why)
     if default is not MISSING:
         return default
     if on_missing:
         return run.call(on_missing, key)
-    run.heap.touch(of)  # a defaultdict adds the key
+    if isinstance(of, defaultdict) and of.default_factory:
+        put(run, of, key, run.call(of.default_factory))
     return of[key]
 
 
 def _element(run: Interpreter, of: Any, key: Any) -> Any:
     if not native.is_safe(type(of)):
         return run.unknown_of(of, key)
-    if isinstance(of, list | tuple):
-        if isinstance(key, slice):
-            part = run.heap.born(of[key])
-            return run.heap.doubt(part) if run.heap.is_uncertain(of) else part
-        passed = of[: key + 1] if key >= 0 else of[key:]
-        if several := next((item for item in passed if isinstance(item, Unknown) and item.many), None):
-            return several.like()
-        return of[key]
-    return native.adopted(run, of[key], native.texts_of(run, (of,)))
+    if not isinstance(of, list | tuple | deque):
+        return native.adopted(run, of[key], native.texts_of(run, (of,)))
+    if not iteration.is_open(run, of):
+        return run.heap.born(of[key]) if isinstance(key, slice) else of[key]
+    if isinstance(key, slice):
+        inside = range(len(of))[key]  # what stands for many items is not used up by skipping or dropping some
+        part = [item for at, item in enumerate(of) if at in inside or (is_many(item) and _reaches(key, at))]
+        return run.heap.doubt(run.heap.born(type(of)(part[:: -1 if inside.step < 0 else 1])), run.heap.doubts(of) or {})
+    return iteration.at_index(run, list(of) if key >= 0 else list(reversed(of)), of, key if key >= 0 else -key - 1)
 
 
-def any_of(run: Interpreter, key: Any, values: Iterable[Any]) -> Any:
-    """A look-up by an unknown key. The same key makes the same choice."""
-    values = list(values)
-    if not values or len(values) > limits.ALTERNATIVES:
-        return run.unknown_of(key, values)
-    unknown = key if isinstance(key, Unknown) else run.unknown_of(key)
-    choice = unknown.derived.setdefault(("among", len(values)), unknown.like())
-    return run.branches.join(Option(value, {choice: index}) for index, value in enumerate(values))
+def _reaches(part: slice, index: int) -> bool:
+    return part.stop is None or part.stop < 0 or part.stop > index
+
+
+def any_of(run: Interpreter, key: Any, among: Mapping[Any, Any]) -> Any:
+    """A look-up by a key that is not known. The same key makes the same choice."""
+    if not among or len(among) > limits.ALTERNATIVES or any(map(is_many, among.values())):
+        return run.unknown_of(key, list(among.values()))
+    subject = run.branches.subject(key)
+    options = [Option(value, {} if known is MISSING else equality(subject, known)) for known, value in among.items()]
+    if MISSING in among:  # the default is for a key that is none of the others
+        options[-1] = Option(among[MISSING], {(subject, frozenset(map(identity, among))): 1})
+        options[:-1] = [Option(v, {**when, (subject, frozenset(map(identity, among))): 0}) for v, when in options[:-1]]
+    return run.branches.join([option for option in options if run.branches.allows(option.assumed)] or options)
 
 
 def _mark_chosen(value: Any, parameters: Parameters, depth: int) -> None:
     if isinstance(value, Text):
         value.chosen_by |= parameters
-    elif depth and isinstance(value, dict | list | tuple):
+    elif depth and isinstance(value, dict | list | tuple) and len(value) < 1000:
         for item in value.values() if isinstance(value, dict) else value:
             _mark_chosen(item, parameters, depth - 1)
 
@@ -116,9 +127,9 @@ def put(run: Interpreter, of: Any, key: Any, value: Any) -> None:
         run.branches.each(lambda of, key: put(run, of, key, value), of, key)
     elif method := run.special(of, "__delitem__" if value is MISSING else "__setitem__"):
         run.call(method, key, *([] if value is MISSING else [value]))
-    elif isinstance(of, Model):
+    elif isinstance(of := unwrapped(of), Model):
         run.call(of.on_set_item, key, value)
-    elif isinstance(of := unwrapped(of), dict | list):
+    elif isinstance(of, dict | list | deque):
         run.heap.touch(of)
         with suppress(KeyError, IndexError, TypeError, ValueError):
             if value is MISSING:
@@ -126,148 +137,50 @@ def put(run: Interpreter, of: Any, key: Any, value: Any) -> None:
             else:
                 of[key] = run.items(value) if isinstance(key, slice) else value
         if is_vague(key):
-            run.heap.doubt(of)
+            run.heap.doubt(of, None if value is MISSING else run.heap.doubts(of) or {})
+        elif isinstance(of, dict):
+            run.heap.settle(of, key)
     elif isinstance(of, Unknown):
         of.carried = run.carried((of, value))
+        if isinstance(key, str | int) and value is not MISSING:
+            run.heap.touch(of.derived)
+            of.derived["item", key] = value
 
 
-def method(run: Interpreter, receiver: Any, name: str) -> Callable[..., Any] | None:
-    """Our own version of a container's method, if it needs one."""
-
-    def lookup(key: Any, default: Any = None) -> Any:
-        return get(run, receiver, key, default)
-
-    def pop(key: Any, default: Any = MISSING) -> Any:
-        found = get(run, receiver, key, default)
-        put(run, receiver, key, MISSING)
-        return found
-
-    return {"get": lookup, "pop": pop}.get(name) if isinstance(receiver, dict) else None
-
-
-def items(run: Interpreter, of: Any) -> list[Any]:
-    if type(of) is OneOf:
-        options = run.branches.options(of)
-        if len(options) == 1:
-            return items(run, options[0].value)
-        lists = (items(run, value) for value, _ in options if value is not None)
-        every = {item if isinstance(item, str) else id(item): item for found in lists for item in found}
-        return _uncertain(run, every.values())
-    if iterator := run.special(of, "__iter__"):
-        made = run.call(iterator)
-        return items(run, run.unknown("an iterator class is not followed") if made is of else made)
-    of = unwrapped(of)
-    if isinstance(of, Generator):
-        return list(of.rest) if of.rest is not None else _generated(run, of)
-    if isinstance(of, Class) and "__iter__" in of.meta:
-        of = of.meta["__iter__"]()
-    elif isinstance(of, Model) and (listed := run.call(of.on_iterate)) is not MISSING:
-        of = listed
-    if not native.is_safe(type(of)) or not isinstance(of, Iterable) or (isinstance(of, str) and has_hole(of)):
-        unknown = of if isinstance(of, Unknown) else run.unknown_of(of)
-        return _uncertain(run, [unknown.derived.setdefault("items", unknown.like(many=True))])
-    found = list(islice(of, limits.LOOP_ROUNDS + 1))
-    if len(found) > limits.LOOP_ROUNDS:
-        return _cut_short(run, found)
-    if isinstance(of, set | frozenset) and all(isinstance(item, str) for item in found):
-        found.sort()
-    if run.made_from.get(id(of)):
-        native.adopted(run, found, native.texts_of(run, (of,)))
-    run.step(len(found) // 10)
-    vague = run.heap.is_uncertain(of) or any(type(item) is Unknown and item.many for item in found)
-    return _uncertain(run, found) if vague else found
+def pairs(run: Interpreter, of: Any) -> Any:
+    """The keys and values of a mapping, or of anything else that `dict` takes."""
+    if run.special(of, "keys"):
+        keys = run.call(run.special(of, "keys"))
+    elif isinstance(unwrapped(of), dict):
+        keys = of = unwrapped(of)
+        return iteration.mapped(run, keys, lambda key: (key, of[key]), list)
+    elif isinstance(of, Model | Unknown) or (run.special(of, "__getitem__") and run.special(of, "__iter__")):
+        keys = of
+    else:
+        return iteration.mapped(run, of, lambda item: _pair(run, item), list)
+    return iteration.mapped(run, keys, lambda key: key if type(key) is tuple else (key, run.item(of, key)), list)
 
 
-def stream(run: Interpreter, of: Any) -> Stream:
-    """What `iter` gives."""
-    if isinstance(of, Stream):
-        return of
-    if isinstance(of, Generator):
-        of.rest = stream(run, items(run, of)) if of.rest is None else of.rest
-        return of.rest
-    found = items(run, of)
-    made: Stream = run.heap.born(Stream(found))
-    return run.heap.doubt(made) if run.heap.is_uncertain(found) else made
-
-
-def consumed(run: Interpreter, of: Any) -> list[Any]:
-    return items(run, of)
-
-
-def collected(run: Interpreter, kind: Any, found: Iterable[Any], source: Any) -> Any:
-    made = run.heap.born(kind(found))
-    return run.heap.doubt(made) if made and run.heap.is_uncertain(source) else made
-
-
-def update(run: Interpreter, of: dict[Any, Any], source: Any = (), /, **named: Any) -> None:
-    of.update(source if isinstance(source, dict) else items(run, source), **named)
+def _pair(run: Interpreter, item: Any) -> tuple[Any, ...]:
+    both = tuple(run.items(item))
+    return both if len(both) == 2 else (item, run.unknown_of(item))
 
 
 def spread(run: Interpreter, of: Any) -> dict[Any, Any]:
-    return dict(of)
+    """A new dict from a mapping, as `**` makes it."""
+    made: dict[Any, Any] = run.heap.born({})
+    update(run, made, of)
+    return made
 
 
-def perhaps(run: Interpreter, found: Any, item: Any, present: Callable[[], Any], absent: Callable[[], Any]) -> Any:
-    return present()
-
-
-def length(run: Interpreter, of: Any) -> Any:
-    found = items(run, of)
-    return run.unknown_of(found) if run.heap.is_uncertain(found) else len(found)
-
-
-def advance(run: Interpreter, iterator: Any, default: Any) -> Any:
-    rest = stream(run, iterator)
-    return rest.pop(0) if rest else default
-
-
-def positions(run: Interpreter, found: list[Any]) -> Iterable[Any]:
-    return range(len(found))
-
-
-def zipped(run: Interpreter, lists: list[list[Any]]) -> Any:
-    return Stream(zip(*lists, strict=False))
-
-
-def selected(run: Interpreter, of: Any, test: Callable[[Any], Any]) -> Any:
-    return Stream(item for item in items(run, of) if run.truth(test(item)) is not False)
-
-
-def ordered(run: Interpreter, of: Any, key: Any, reverse: Any) -> Any:
-    return sorted(items(run, of), key=key, reverse=reverse)
-
-
-def over_limit(run: Interpreter) -> Unknown:
-    why = run.unknown(f"a loop goes on past the limit of {limits.LOOP_ROUNDS:,} rounds", Cause.LIMIT, many=True)
-    run.workspace.gap(why)
-    return why
-
-
-def _generated(run: Interpreter, generator: Generator) -> list[Any]:
-    found: list[Any] = []
-    depth, certain = run.branches.depth, True
-
-    def take(item: Any) -> None:
-        nonlocal certain
-        certain = certain and run.branches.depth == depth
-        found.append(item)
-        if len(found) > limits.LOOP_ROUNDS:
-            raise _Enough
-
-    try:
-        generator.drive(take)
-    except _Enough:
-        return _cut_short(run, found)
-    return found if certain else _uncertain(run, found)
-
-
-def _cut_short(run: Interpreter, found: list[Any]) -> list[Any]:
-    """Whoever takes only the first items, as from `itertools.count`, loses nothing, so this alone is no gap."""
-    reason = f"a sequence is longer than the limit of {limits.LOOP_ROUNDS:,} items"
-    return [*found[: limits.LOOP_ROUNDS], run.unknown(reason, Cause.LIMIT, many=True)]
-
-
-def _uncertain(run: Interpreter, found: Iterable[Any]) -> list[Any]:
-    listed = list(found)
-    run.heap.doubt(listed)
-    return listed
+def update(run: Interpreter, of: dict[Any, Any], source: Any = (), /, **named: Any) -> None:
+    if type(source) is OneOf:
+        run.branches.each(lambda option: option is None or update(run, of, option, **named), source)
+        return
+    if type(source) is dict and not iteration.is_open(run, source) and not run.heap.is_uncertain(of):
+        run.heap.touch(of)
+        of.update(source)
+    else:
+        iteration.for_each(run, pairs(run, source), lambda pair: put(run, of, *pair))
+    for name, value in named.items():
+        put(run, of, name, value)

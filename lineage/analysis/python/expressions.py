@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from lineage.analysis.python import attributes, containers, operators, strings
-from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING, Env, Function, OneOf, Option, Stream, Super, unwrapped
+from lineage.analysis.python import attributes, containers, iteration, operators, strings
+from lineage.analysis.python.values import MISSING, Env, Function, Generator, OneOf, Stream, Super, is_many
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.text import NONE, written
@@ -38,9 +37,10 @@ def at(node: ast.AST, env: Env) -> None:
 def branch(test: ast.expr, env: Env, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
     """Goes the way that a test decides, or both. Strings written on that way rest on the arguments that it tested."""
     run = env.run
-    outer, run.consulted = run.chosen_by, NONE
+    outer, earlier, run.consulted = run.chosen_by, run.consulted, NONE
     outcome = run.truth(evaluate(test, env))
     run.chosen_by = outer | run.consulted
+    run.consulted |= earlier
     try:
         return run.branches.decide(outcome, yes, no, env.parked)
     finally:
@@ -52,7 +52,7 @@ def assign(target: ast.expr, value: Any, env: Env) -> None:
     run = env.run
     match target:
         case ast.Name():
-            env.set(target.id, run.unknown(f"`{target.id}` was deleted") if value is MISSING else value)
+            env.set(target.id, value)
         case ast.Attribute():
             owner = evaluate(target.value, env)
             attributes.put(run, owner, target.attr, value)
@@ -72,13 +72,14 @@ def assign(target: ast.expr, value: Any, env: Env) -> None:
 def _unpacked(targets: Sequence[ast.expr], value: Any, env: Env) -> list[Any]:
     items = env.run.items(value)
     star = next((index for index, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
-    several = any(isinstance(item, Unknown) and item.many for item in items)
+    several = any(map(is_many, items))
     if star is not None and len(items) >= len(targets) - 1 and not several:
         end = len(items) - (len(targets) - star - 1)
-        return [*items[:star], items[star:end], *items[end:]]
+        return [*items[:star], env.run.heap.doubt_as(env.run.heap.born(items[star:end]), items), *items[end:]]
     if len(items) == len(targets) and not (several and isinstance(value, Unknown)):
         return items
-    unknown = env.run.unknown_of(value)
+    known = isinstance(value, list | tuple) and not env.run.heap.is_uncertain(items)
+    unknown = env.run.fail(ValueError()) if known else env.run.unknown_of(value)
     return [unknown.like(label=target.id if isinstance(target, ast.Name) else None) for target in targets]
 
 
@@ -104,34 +105,16 @@ def arguments(args: Sequence[ast.expr], keywords: Sequence[ast.keyword], env: En
         if keyword.arg:  # a keyword can be a column's name, as in `agg(total=...)`
             named[written(keyword.arg, env.span(keyword))] = value
         else:
-            named.update((env.run.text(key), item) for key, item in _mapping(value, env).items())
+            named.update((env.run.text(key), item) for key, item in containers.spread(env.run, value).items())
     return positional, named
 
 
 def _elements(nodes: Sequence[ast.expr], env: Env) -> list[Any]:
-    found = []
-    for node in nodes:
-        if type(node) is ast.Starred:
-            items = env.run.items(evaluate(node.value, env))
-            found += items
-            if env.run.heap.is_uncertain(items):
-                env.run.heap.doubt(found)
-        else:
-            found.append(evaluate(node, env))
-    return found
-
-
-def _mapping(value: Any, env: Env) -> dict[Any, Any]:
-    """What `**` spreads."""
+    if not any(type(node) is ast.Starred for node in nodes):
+        return [evaluate(node, env) for node in nodes]
     run = env.run
-    if isinstance(unwrapped(value), dict):
-        return dict(unwrapped(value))
-    if type(value) is OneOf:
-        mappings = [(_mapping(option, env), assumed) for option, assumed in run.branches.options(value)]
-        every = {key: None for mapping, _ in mappings for key in mapping}
-        return {key: run.branches.join(Option(m[key], assumed) for m, assumed in mappings if key in m) for key in every}
-    keys = run.items(value if isinstance(value, Model | Unknown) else run.unknown_of(value))
-    return {key: run.item(value, key) for key in keys}
+    lists = [run.items(evaluate(n.value, env)) if type(n) is ast.Starred else [evaluate(n, env)] for n in nodes]
+    return run.items(iteration.chained(run, lists))
 
 
 def _constant(node: ast.Constant, env: Env) -> Any:
@@ -147,34 +130,47 @@ def _name(node: ast.Name, env: Env) -> Any:
     return value
 
 
-def _attribute(node: ast.Attribute, env: Env) -> Any:
-    owner = evaluate(node.value, env)
+def _chain(node: ast.expr, env: Env) -> Any:
+    """Calls, attributes, subscripts and operators. A long chain of them nests to the left, and is taken in a loop."""
+    links: list[ast.expr] = []
+    value = MISSING
+    while value is MISSING:
+        if type(node) not in _LINKS:
+            value = evaluate(node, env)
+        elif type(node) is ast.Call and getattr(node.func, "id", "") == "super" and (found := _super(node, env)):
+            value = found
+        else:
+            links.append(node)
+            node = getattr(node, _LINKS[type(node)][0])
+    for link in reversed(links):
+        value = _LINKS[type(link)][1](value, link, env)
+    return value
+
+
+def _attribute(owner: Any, node: ast.Attribute, env: Env) -> Any:
     at(node, env)
     return attributes.get(env.run, owner, node.attr)
 
 
-def _subscript(node: ast.Subscript, env: Env) -> Any:
-    owner, key = evaluate(node.value, env), evaluate(node.slice, env)
+def _subscript(owner: Any, node: ast.Subscript, env: Env) -> Any:
+    key = evaluate(node.slice, env)
     at(node, env)
     return containers.get(env.run, owner, key)
 
 
-def _call(node: ast.Call, env: Env) -> Any:
+def _call(callee: Any, node: ast.Call, env: Env) -> Any:
     run, head = env.run, node.func
-    if type(head) is ast.Name and head.id == "super" and (found := _super(node, env)):
-        return found
-    callee = evaluate(head, env)
     args, kwargs = arguments(node.args, node.keywords, env)
     at(node, env)
-    if type(head) is ast.Attribute and head.end_lineno and head.end_col_offset:
-        start = env.offset(head.end_lineno, head.end_col_offset) - len(head.attr)
+    if type(head) is ast.Attribute:
+        start = env.span(head).end - len(head.attr)
         if head.end_lineno != node.lineno or start - run.span.start > _SHORT_RECEIVER:
-            run.span = Span(env.source, start - (env.source.text[start - 1] == "."), run.span.end)
+            run.span = Span(env.source, start - (env.source.text[start - 1 : start] == "."), run.span.end)
     return run.call(callee, *args, **kwargs)
 
 
 def _super(node: ast.Call, env: Env) -> Super | None:
-    if node.args:
+    if len(node.args) == 2:
         return Super(*(evaluate(argument, env) for argument in node.args))
     inner: Env | None = env
     while inner and not (inner.function and inner.function.owner):
@@ -184,8 +180,8 @@ def _super(node: ast.Call, env: Env) -> Super | None:
     return Super(inner.function.owner, inner.names[inner.function.node.args.args[0].arg])
 
 
-def _binary(node: ast.BinOp, env: Env) -> Any:
-    left, right = evaluate(node.left, env), evaluate(node.right, env)
+def _binary(left: Any, node: ast.BinOp, env: Env) -> Any:
+    right = evaluate(node.right, env)
     at(node, env)
     return operators.binary(env.run, SYMBOLS[type(node.op)], left, right)
 
@@ -245,8 +241,8 @@ def _formatted(node: ast.JoinedStr, env: Env) -> Any:
                 else:
                     parts.append(written(fixed, Span(env.source, span.start + cursor, span.end), run.chosen_by))
             elif isinstance(part, ast.FormattedValue):
-                shown = strings.quoted(run, value[0]) if part.conversion in (ord("r"), ord("a")) else value[0]
-                parts.append(run.text(shown, value[1] if isinstance(value[1], str) else ""))
+                spec = value[1] if isinstance(value[1], str) else ""
+                parts.append(strings.field(run, value[0], chr(max(part.conversion, 0)), spec))
         return strings.concatenate(run, parts)
 
     at(node, env)
@@ -254,68 +250,70 @@ def _formatted(node: ast.JoinedStr, env: Env) -> Any:
 
 
 def _display(node: ast.List | ast.Tuple | ast.Set, env: Env) -> Any:
-    items = _elements(node.elts, env)
-    return _collected({ast.List: list, ast.Tuple: tuple, ast.Set: set}[type(node)], items, env)
+    run, items = env.run, _elements(node.elts, env)
+    if type(node) is ast.Set:
+        return iteration.mapped(run, items, lambda item: item, set)
+    return run.heap.born(items) if type(node) is ast.List else run.heap.doubt_as(tuple(items), items)
 
 
 def _dictionary(node: ast.Dict, env: Env) -> Any:
-    pairs: list[Any] = []
+    made: dict[Any, Any] = env.run.heap.born({})
     for key, value in zip(node.keys, node.values, strict=True):
-        pairs += [(evaluate(key, env), evaluate(value, env))] if key else _mapping(evaluate(value, env), env).items()
-    return _collected(dict, pairs, env)
+        if key:
+            containers.put(env.run, made, evaluate(key, env), evaluate(value, env))
+        else:
+            containers.update(env.run, made, evaluate(value, env))
+    return made
 
 
 def _comprehension(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, env: Env) -> Any:
     run, inner = env.run, env.inner()
-    found: list[Any] = []
+    inner.is_comprehension = True
 
-    def loop(index: int) -> None:
-        if index == len(node.generators):
-            if isinstance(node, ast.DictComp):
-                found.append((evaluate(node.key, inner), evaluate(node.value, inner)))
-            else:
-                found.append(evaluate(node.elt, inner))
-            return
-        clause = node.generators[index]
-        items = run.items(evaluate(clause.iter, inner))
-        if run.heap.is_uncertain(items):
-            run.heap.doubt(found)
-        for item in items:
-            run.step()
-            assign(clause.target, item, inner)
-            if all(passes(test) for test in clause.ifs):
-                loop(index + 1)
+    def gather(first: Any) -> Any:
+        items = run.items(first)
+        found = iteration.Gathering(run, items)
+        loop(found, 0, items)
+        return found.made({ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}.get(type(node), Stream))
 
-    def passes(test: ast.expr) -> bool:
-        outcomes = [value for value, _ in run.branches.options(run.truth(evaluate(test, inner)))]
-        if any(outcome is not True for outcome in outcomes) and any(outcome is not False for outcome in outcomes):
-            run.heap.doubt(found)
-        return any(outcome is not False for outcome in outcomes)
+    def loop(found: iteration.Gathering, index: int, items: list[Any]) -> None:
+        def once(item: Any) -> None:
+            assign(node.generators[index].target, item, inner)
+            test(found, index, node.generators[index].ifs)
 
-    loop(0)
-    return _collected({ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}.get(type(node), Stream), found, env)
+        iteration.for_each(run, items, once)
 
+    def test(found: iteration.Gathering, index: int, tests: list[ast.expr]) -> None:
+        if tests:
+            outcome = run.truth(evaluate(tests[0], inner))
+            run.branches.decide(outcome, partial(test, found, index, tests[1:]), lambda: None)
+        elif index + 1 < len(node.generators):
+            loop(found, index + 1, run.items(evaluate(node.generators[index + 1].iter, inner)))
+        elif isinstance(node, ast.DictComp):
+            run.branches.each(lambda key: found.add((key, evaluate(node.value, inner))), evaluate(node.key, inner))
+        else:
+            found.add(evaluate(node.elt, inner))
 
-def _collected(kind: Callable[[Any], Any], items: list[Any], env: Env) -> Any:
-    heap = env.run.heap
-    try:
-        made = kind(items) if kind is tuple else heap.born(kind(items))
-    except TypeError:
-        return env.run.unknown_of(items)
-    return heap.doubt(made) if items and heap.is_uncertain(items) else made
+    return run.branches.each(gather, evaluate(node.generators[0].iter, env))
 
 
 def _named(node: ast.NamedExpr, env: Env) -> Any:
     value = evaluate(node.value, env)
+    while env.is_comprehension and env.closure:
+        env = env.closure
     assign(node.target, value, env)
     return value
 
 
-def _yield(node: ast.Yield | ast.YieldFrom, env: Env) -> None:
-    value = node.value and evaluate(node.value, env)
-    for item in env.run.items(value) if isinstance(node, ast.YieldFrom) else (value,):
-        if env.on_yield:
-            env.on_yield(item)
+def _yield(node: ast.Yield | ast.YieldFrom, env: Env) -> Any:
+    value, give = node.value and evaluate(node.value, env), env.on_yield or (lambda _: None)
+    if isinstance(node, ast.Yield):
+        give(value)
+    elif isinstance(value, Generator) and value.rest is None:
+        return value.drive(give)
+    else:
+        iteration.for_each(env.run, env.run.items(value), give)
+    return None
 
 
 def _unsupported(node: ast.expr, env: Env) -> Unknown:
@@ -323,12 +321,15 @@ def _unsupported(node: ast.expr, env: Env) -> Unknown:
     return env.run.unknown(f"the Python construct {type(node).__name__} is not followed", Cause.CODE)
 
 
+_LINKS: dict[type, tuple[str, Callable[[Any, Any, Env], Any]]] = {
+    ast.Attribute: ("value", _attribute),
+    ast.BinOp: ("left", _binary),
+    ast.Call: ("func", _call),
+    ast.Subscript: ("value", _subscript),
+}
 _EVALUATORS: dict[type, Callable[[Any, Env], Any]] = {
-    ast.Attribute: _attribute,
     ast.Await: lambda node, env: evaluate(node.value, env),
-    ast.BinOp: _binary,
     ast.BoolOp: _boolean,
-    ast.Call: _call,
     ast.Compare: _comparison,
     ast.Constant: _constant,
     ast.Dict: _dictionary,
@@ -340,8 +341,8 @@ _EVALUATORS: dict[type, Callable[[Any, Env], Any]] = {
     ast.Name: _name,
     ast.NamedExpr: _named,
     ast.Slice: lambda node, env: slice(*(part and evaluate(part, env) for part in (node.lower, node.upper, node.step))),
-    ast.Subscript: _subscript,
     ast.UnaryOp: _unary,
+    **dict.fromkeys((ast.Attribute, ast.BinOp, ast.Call, ast.Subscript), _chain),
     **dict.fromkeys((ast.List, ast.Tuple, ast.Set), _display),
     **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp), _comprehension),
     **dict.fromkeys((ast.Yield, ast.YieldFrom), _yield),

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import ast
 import posixpath
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis.bundle import Unavailable, s3_uri
-from lineage.analysis.python import statements
-from lineage.analysis.python.models import Model
+from lineage.analysis.python import statements, syntax
+from lineage.analysis.python.models import Inert, Model
 from lineage.analysis.python.values import MISSING, Env, Module, Raised
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Source
@@ -21,9 +19,7 @@ from lineage.analysis.unknown import Unknown, has_hole
 if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
 
-_MAGIC = re.compile(r"(?m)^([ \t]*)[%!].*")
-_PRINT = re.compile(r"(?m)(?:^|(?<=:))([ \t]*)print[ \t](?![ \t]*\()")
-_EXCEPT = re.compile(r"(?m)^([ \t]*except\b[^:\n,(]+),[ \t]*(\w+)[ \t]*:")
+_ABSENT = object()
 
 
 class Importer:
@@ -75,8 +71,8 @@ class Importer:
         """What `from module import name` gives."""
         if isinstance(module, Unknown):
             return module.like(label=name)
-        found = self._run.attribute(module, name, None)
-        if found is None and not (isinstance(module, Module) and name in module.names):
+        found = self._run.attribute(module, name, _ABSENT)
+        if found is _ABSENT:
             found = self.library(f"{module_name}.{name}")
         return self._run.unknown(f"`{module_name}.{name}` is not modelled", label=name) if found is MISSING else found
 
@@ -96,7 +92,7 @@ class Importer:
     def builtin(self, name: str, env: Env) -> Any:
         """What a name that the job has not bound means."""
         run = self._run
-        if (found := run.attribute(self.library("builtins"), name, NameError)) is not NameError or name == "NameError":
+        if (found := run.attribute(self.library("builtins"), name, _ABSENT)) is not _ABSENT:
             return found
         if starred := self._starred.get(env.module):
             return starred.derived.setdefault(name, starred.like(label=name))
@@ -118,19 +114,20 @@ class Importer:
             return self.modules[name]
         if isinstance(parent, Module):
             return self._among(name, parent.roots)
-        if isinstance(parent, Unknown):
-            return parent.like(label=name)
+        if isinstance(parent, Unknown | Inert):
+            return parent.like(label=name) if isinstance(parent, Unknown) else parent
         model = self.library(name)
         return self._run.unknown(f"`{name}` is not modelled", label=name) if model is MISSING else model
 
     def _absent(self, name: str) -> Unknown:
         run = self._run
-        if name in sys.stdlib_module_names:
+        if name.partition(".")[0] in sys.stdlib_module_names:
             return run.unknown(f"the module `{name}` is not modelled", label=name)
         why = run.unknown(
             f"the module `{name}` is neither among the job's files nor modelled", Cause.UNAVAILABLE, label=name
         )
-        if any(handler.types in (ImportError, ModuleNotFoundError) for handler in run.handlers):
+        expected = (kind for h in run.handlers for kind in (h.types if type(h.types) is tuple else (h.types,)))
+        if any(kind is ImportError or kind is ModuleNotFoundError for kind in expected):
             run.fail(ModuleNotFoundError(name))
         self.missing.append(why)
         self.modules[name] = why
@@ -158,7 +155,9 @@ class Importer:
                 if "__init__.py" in members:
                     return self._module(name, within(root, "__init__.py"), (root,))
         if folders:
-            self.modules[name] = Module(name, {"__name__": name}, name, tuple(folders))
+            self.modules[name] = Module(
+                name, {"__name__": name, "__path__": [*map(self._run.files.path_of, folders)]}, name, tuple(folders)
+            )
         return self.modules[name] if folders else MISSING
 
     def _listings(self, roots: Any) -> Iterator[tuple[str, list[str]]]:
@@ -169,20 +168,26 @@ class Importer:
                 self._run.workspace.gap(self._run.unknown(f"a library cannot be read: {refusal}", Cause.UNAVAILABLE))
 
     def _module(self, name: str, uri: str, roots: tuple[str, ...]) -> Any:
-        run = self._run
         module = self.modules[name] = Module(name, {}, name if roots else name.rpartition(".")[0], roots)
+        module.names["__path__"] = [self._run.files.path_of(root) for root in roots]
+        if why := self.run_file(module, uri):
+            self.modules[name] = why
+        return self.modules[name]
+
+    def run_file(self, module: Module, uri: str) -> Unknown | None:
+        """Fills a module, or says why it cannot be read."""
+        run, why = self._run, None
         outer = run.span, run.whole_span, run.env, run.chosen_by
         try:
             with suppress(Raised):
                 self._execute(module, run.files.source(uri))
         except (Unavailable, SyntaxError) as error:
-            self.modules[name] = why = unreadable(run, uri, error).like(label=name)
-            run.workspace.gap(why)
+            run.workspace.gap(why := unreadable(run, uri, error).like(label=module.name))
         run.span, run.whole_span, run.env, run.chosen_by = outer
-        return self.modules[name]
+        return why
 
     def _execute(self, module: Module, source: Source) -> None:
-        tree = _parse(source.text)
+        tree = syntax.parse(source.text)
         module.names.update(__name__=module.name, __package__=module.package, __doc__=None)
         module.names["__file__"] = self._run.files.path_of(source.uri)
         env = self._run.env = Env(self._run, module, source, module.names, None)
@@ -195,17 +200,3 @@ def unreadable(run: Interpreter, uri: str, error: Unavailable | SyntaxError) -> 
     source, version = run.files.sources.get(uri), ".".join(map(str, sys.version_info[:2]))
     reason = f"{uri} cannot be parsed as Python {version}: {error.msg}, at line {error.lineno or 1}"
     return Unknown(reason, Cause.UNREADABLE, source.line_span(error.lineno or 1) if source else None)
-
-
-def _parse(text: str) -> ast.Module:
-    try:
-        return ast.parse(text)
-    except ValueError as error:
-        raise SyntaxError(str(error)) from error
-    except SyntaxError:
-        # A notebook's magics, and Python 2's commonest statements, are rewritten within their lines.
-        older = _EXCEPT.sub(r"\1 as \2:", _PRINT.sub(r"\1_____=", text)).replace("_____=>>", "_____=  ")
-        for candidate in (older, _MAGIC.sub(r"\1pass", older)):
-            with suppress(SyntaxError):
-                return ast.parse(candidate)
-        raise

@@ -5,17 +5,18 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from lineage.analysis import limits
 from lineage.analysis.files import Files
 from lineage.analysis.frames.values import Value
-from lineage.analysis.python import attributes, calls, classes, containers, operators, strings
+from lineage.analysis.python import attributes, calls, classes, containers, iteration, operators, strings
 from lineage.analysis.python.branches import Branches
 from lineage.analysis.python.heap import Heap
 from lineage.analysis.python.imports import Importer
 from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING, Env, Handler, Instance, OneOf, Partial, Raised
+from lineage.analysis.python.values import MISSING, Env, Function, Handler, Instance, OneOf, Partial, Raised
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.text import NONE, Parameters, Text, arguments_of, locate
@@ -23,6 +24,7 @@ from lineage.analysis.unknown import Stopped, Unknown, Varies, unknowns_in
 from lineage.analysis.workspace import Workspace
 
 T = TypeVar("T")
+_PARTS = 2000
 
 
 class Interpreter:
@@ -63,7 +65,7 @@ class Interpreter:
         self.made_from: dict[int, tuple[Any, list[Text]]] = {}
         """The texts behind real objects, such as a path or a match."""
         self.mishaps: list[str] = []
-        """The calls that a model could not follow, for those who develop the models."""
+        """The calls and statements that could not be followed, for those who develop the models."""
         self._shared: dict[Any, Any] = {}
         workspace.branch = lambda: (self.branches.assumed, self.branches.depth > 0)
 
@@ -124,7 +126,8 @@ class Interpreter:
         result.span = self.span if result.cause is not Cause.RUNTIME else result.span
         held = [item for part in _parts(inputs) if isinstance(part, Model) for item in part.carries()]
         paths = any(isinstance(part, str) and part.startswith("s3://") for part in _parts(inputs))
-        if held or (paths and result.cause is not Cause.RUNTIME):
+        code = any(type(part) is Function and calls.may_write(part) for part in _parts(inputs))
+        if held or code or (paths and result.cause is not Cause.RUNTIME):
             reason = f"`{name}` may read or write data, and cannot be followed because {result.reason}"
             self.workspace.gap(self.unknown(reason, result.cause, carried=tuple(held)))
         return result
@@ -159,7 +162,7 @@ class Interpreter:
     def throw(self, error: Any) -> None:
         """The job raises. Where that would end it for certain, say so and read on: lineage is what a good run does."""
         caught = (h.swallows and classes.is_instance(self, error, h.types) is not False for h in self.handlers)
-        if self.branches.depth or self.handling or any(caught):
+        if self.branches.is_undecided or self.handling or any(caught):
             raise Raised(error)
         reason = "with these arguments the job would stop here; what follows is read as if it went on"
         self.workspace.gap(self.unknown(reason, Cause.UNAVAILABLE))
@@ -183,7 +186,7 @@ class Interpreter:
 
     def items(self, of: Any) -> list[Any]:
         """What iterating gives. An item that is `Unknown` and `many` stands for any number of them."""
-        return containers.items(self, of)
+        return iteration.items(self, of)
 
     def operate(self, symbol: str, left: Any, right: Any) -> Any:
         return operators.binary(self, symbol, left, right)
@@ -191,6 +194,9 @@ class Interpreter:
     def truth(self, value: Any) -> Any:
         """A bool, `Unknown`, or a `OneOf` of those."""
         return operators.truth(self, value)
+
+    def negation(self, value: Any) -> Any:
+        return operators.negation(self, value)
 
     def text(self, value: Any, spec: str = "") -> str:
         """As `format` gives it, with a hole for what is not known."""
@@ -207,7 +213,7 @@ class Interpreter:
 def _parts(value: Any) -> Iterator[Any]:
     """A value and all that it holds."""
     waiting, seen = [value], set[int]()
-    while waiting and len(seen) < 2000:
+    while waiting and len(seen) < _PARTS:
         part = waiting.pop()
         if id(part) in seen:
             continue
@@ -217,7 +223,7 @@ def _parts(value: Any) -> Iterator[Any]:
         if isinstance(part, str):
             inside = unknowns_in(part)
         elif isinstance(part, dict):
-            inside = (*part, *part.values())
+            inside = chain(part, part.values())
         elif isinstance(part, list | tuple | set | frozenset):
             inside = part
         elif isinstance(part, OneOf):
@@ -225,5 +231,5 @@ def _parts(value: Any) -> Iterator[Any]:
         elif isinstance(part, Instance):
             inside = (part.attributes, part.primitive)
         elif isinstance(part, Partial):
-            inside = (part.args, part.kwargs)
-        waiting += reversed(list(inside))
+            inside = (part.args, part.kwargs, part.function)
+        waiting += reversed(list(islice(inside, _PARTS)))

@@ -24,6 +24,8 @@ class Model:
 
     takes_alternatives: ClassVar[bool] = False
     """Its methods get a `OneOf` as it is."""
+    is_of_python: ClassVar[bool] = False
+    """Its methods work on the job's containers and instances themselves, and leave the alternatives inside those be."""
 
     def __init__(self, run: Interpreter) -> None:
         self.run = run

@@ -5,12 +5,24 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
 from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING, Callee, Class, Generator, Instance, Raised, Stream, unwrapped
+from lineage.analysis.python.values import (
+    MISSING,
+    Callee,
+    Class,
+    Descriptor,
+    Generator,
+    Instance,
+    Partial,
+    Raised,
+    Stream,
+    unwrapped,
+)
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, derived, part_of
 from lineage.analysis.unknown import Unknown, has_hole
@@ -21,9 +33,10 @@ if TYPE_CHECKING:
 CONTAINERS = (list, dict, set, deque)
 # By module and name, so that none has to be imported. No public attribute of these touches the outside.
 _TYPES = {
-    "builtins": "bool bytes dict float frozenset int list range set slice str tuple dict_items dict_keys dict_values",
+    "builtins": "bool bytes dict float frozenset int list range set slice str tuple dict_items dict_keys dict_values "
+    "odict_items odict_keys odict_values",
     "collections": "Counter OrderedDict defaultdict deque",
-    "datetime": "date datetime time timedelta timezone",
+    "datetime": "date datetime time timedelta timezone IsoCalendarDate",
     "decimal": "Decimal",
     "dateutil.relativedelta": "relativedelta",
     "re": "Match Pattern RegexFlag",
@@ -31,12 +44,20 @@ _TYPES = {
     "_hashlib": "HASH",
 }
 _SAFE = {(module, name) for module, names in _TYPES.items() for name in names.split()}
-_CHANGES = {
-    *("add", "append", "appendleft", "clear", "difference_update", "discard", "extend", "extendleft", "insert"),
-    *("intersection_update", "move_to_end", "pop", "popitem", "popleft", "remove", "reverse", "rotate"),
-    *("setdefault", "sort", "subtract", "symmetric_difference_update", "update"),
-}
-_KEEPS_UNKNOWN = frozenset(["add", "append", "appendleft", "insert", "setdefault", "fromkeys"])
+_SELECTING = frozenset({"basename", "dirname", "group"})
+_CHANGES = frozenset(
+    {
+        "extendleft",
+        "move_to_end",
+        "pop",
+        "popitem",
+        "reverse",
+        "rotate",
+        "subtract",
+        "symmetric_difference_update",
+        "update",
+    }
+)
 
 
 @dataclass(eq=False)
@@ -54,8 +75,14 @@ class Pure(Callee):
         return getattr(self.function, "__name__", "function")
 
 
+@cache
 def is_safe(kind: type) -> bool:
     return issubclass(kind, (str, Stream)) or (kind.__module__, kind.__name__) in _SAFE
+
+
+@cache
+def _names(kind: type) -> frozenset[str]:
+    return frozenset(dir(kind))
 
 
 def attribute(run: Interpreter, of: Any, name: str) -> Any:
@@ -65,10 +92,17 @@ def attribute(run: Interpreter, of: Any, name: str) -> Any:
         return kind.__name__
     if (kind, name) in run.importer.overrides:
         return run.importer.overrides[kind, name]
-    if name.startswith("_") or not is_safe(kind) or name not in dir(kind):
+    if (name.startswith("_") and name not in ("_asdict", "_replace")) or not is_safe(kind) or name not in _names(kind):
         return MISSING
     found = getattr(of, name)
+    if of is kind and callable(found) and not hasattr(found, "__self__"):
+        return unbound(run, name)
     return Pure(run, found, of) if callable(found) else adopted(run, found, texts_of(run, (of,)))
+
+
+def unbound(run: Interpreter, name: str) -> Descriptor:
+    """A method taken from its type, such as `str.lower`. It is never the real one, which may not be safe."""
+    return Descriptor("method", lambda of, *a, **k: run.call(run.attribute(unwrapped(of), name), *a, **k))
 
 
 def call(run: Interpreter, pure: Pure, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -76,32 +110,31 @@ def call(run: Interpreter, pure: Pure, args: tuple[Any, ...], kwargs: dict[str, 
     holder = isinstance(receiver, (*CONTAINERS, tuple))
     if holder and name in _CHANGES:
         run.heap.touch(receiver)
-    if not (holder and name in _KEEPS_UNKNOWN):
-        args = tuple(_real(run, argument) for argument in args)
+    args = tuple(_real(run, argument) for argument in args)
     inputs = (receiver, *args, *kwargs.values())
-    if not (holder and name in _KEEPS_UNKNOWN) and any(isinstance(value, Unknown) for value in inputs):
-        return _with_unknown(run, pure, inputs)
-    if pure.opaque and any(run.unknowns((inputs, texts_of(run, inputs)))):
-        return run.unknown_of(inputs, texts_of(run, inputs))
+    texts = texts_of(run, inputs)
+    holed = any(has_hole(value) for value in (*inputs, *texts) if isinstance(value, str))
+    if Unknown in map(type, inputs) or (pure.opaque and (holed or any(run.unknowns(inputs)))):
+        return run.unknown_of(inputs, texts)
     try:
         result = pure.function(*args, **kwargs)
-        if isinstance(result, Iterator) and not hasattr(result, "read"):
+        if isinstance(result, Iterator):
             result = Stream(islice(result, limits.LOOP_ROUNDS + 1))
     except (Raised, MemoryError, RecursionError):
         raise
     except Exception as error:
-        if isinstance(error, TypeError) or any(run.unknowns(inputs)):
-            return run.unknown_of(*inputs)
+        if isinstance(error, TypeError) or holed or any(run.unknowns(inputs)):
+            return run.unknown_of(inputs, texts)
         return run.fail(error, run.unknown(f"`{name}` raises {type(error).__name__}"))
-    if any(map(run.heap.is_uncertain, inputs)):
-        run.heap.doubt(
-            receiver if holder and name in ("extend", "update") else result if hasattr(result, "__len__") else []
-        )
+    uncertain = any(map(run.heap.is_uncertain, inputs))
     if holder:
-        return run.heap.born(result) if name == "copy" else result
-    if any(isinstance(value, str) and has_hole(value) for value in inputs) and not _carries_holes(result):
-        return run.unknown_of(*inputs)
-    return sized(run, adopted(run, result, texts_of(run, inputs)))
+        return run.unknown_of(inputs) if uncertain and name in ("count", "index") else result
+    if holed and not _carries_holes(result, name):
+        return run.unknown_of(inputs, texts)
+    result = sized(run, adopted(run, result, texts))
+    if isinstance(result, CONTAINERS) and (uncertain or holed):  # a hole may hide more of what was looked for
+        run.heap.doubt(result, None if uncertain else {})
+    return result
 
 
 def sized(run: Interpreter, value: Any) -> Any:
@@ -148,7 +181,7 @@ def adopted(run: Interpreter, result: Any, texts: list[Text]) -> Any:
             else:
                 value[:] = map(adopt, value)
             run.heap.born(value)
-        elif value is result and not isinstance(value, int | float | str | None | Unknown):
+        elif value is result and not isinstance(value, int | float | str | None | Unknown) and value != b"":
             run.made_from[id(value)] = value, texts
         return value
 
@@ -164,24 +197,17 @@ def _real(run: Interpreter, value: Any) -> Any:
         return run.items(value)
     if isinstance(value, Class) and "__iter__" in value.meta:
         return run.items(value)
+    if hasattr(value, "__fspath__") and isinstance(value, Model):
+        return run.text(value)
     if isinstance(value, Model) and not callable(value) and (items := value.on_iterate()) is not MISSING:
         return items
+    if isinstance(value, Descriptor):
+        return Partial(run, value, ())
     return value
 
 
-def _with_unknown(run: Interpreter, pure: Pure, inputs: tuple[Any, ...]) -> Any:
-    result, receiver = run.unknown_of(*inputs), pure.receiver
-    if isinstance(receiver, CONTAINERS) and pure.name in _CHANGES:
-        run.heap.doubt(receiver)
-        if pure.name in ("extend", "update"):
-            more = result.like(many=True)
-            if isinstance(receiver, dict):
-                receiver[more] = result
-            else:
-                pure.function([more])
-    return result
-
-
-def _carries_holes(result: Any) -> bool:
+def _carries_holes(result: Any, name: str) -> bool:
     """A truth, a number or a match would be about the hole's own character, not about what it stands for."""
+    if isinstance(result, str | bytes) and name not in _SELECTING:  # a rewriting may have eaten the hole
+        return has_hole(result if isinstance(result, str) else result.decode(errors="ignore"))
     return not (result is None or isinstance(result, int | float) or type(result).__name__ == "Match")

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sized
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, KeysView, Sized
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.python import native, strings
-from lineage.analysis.python.containers import is_vague
-from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING, Instance, OneOf, Stream, unwrapped
-from lineage.analysis.report import Cause
+from lineage.analysis.python import containers, iteration, methods, native, strings
+from lineage.analysis.python.branches import equality
+from lineage.analysis.python.models import Model, ModelClass
+from lineage.analysis.python.values import MISSING, Class, OneOf, Stream, is_many, is_vague, unwrapped
 from lineage.analysis.text import rests_on
 from lineage.analysis.unknown import HOLE, Unknown, has_hole
 
@@ -24,24 +24,22 @@ NAMES = {
     "==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
 }  # fmt: skip
 _REAL: dict[str, Callable[[Any, Any], Any]] = {sign: getattr(operator, f"__{name}__") for sign, name in NAMES.items()}
-_COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">=", "in", "is"})
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_SETS = (set, frozenset, KeysView)
 
 
 def binary(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
     """`symbol` may also be `in` or `is`."""
     if type(left) is OneOf or type(right) is OneOf:
         return run.branches.each(lambda a, b: binary(run, symbol, a, b), left, right)
-    if symbol in _COMPARISONS:
+    if symbol in _MIRRORED or symbol in ("in", "is"):
         run.consulted |= rests_on(left, right)
     if symbol == "is":
         return _identical(run, left, right)
     if symbol == "in":
         return _contains(run, right, left)
-    for own, other, reflected in ((left, right, False), (right, left, True)):
-        if isinstance(own, Model) and (result := run.call(own.on_operator, symbol, other, reflected)) is not MISSING:
-            return result
-        if method := run.special(own, f"__{'r' * reflected}{NAMES[symbol]}__"):
-            return run.call(method, other)
+    if (result := _overloaded(run, symbol, left, right)) is not MISSING:
+        return result
     if symbol == "!=":
         return negation(run, binary(run, "==", left, right))
     left, right = unwrapped(left), unwrapped(right)
@@ -49,17 +47,44 @@ def binary(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
         return run.branches.each(lambda values: strings.percent(run, left, values), right, depth=1)
     if symbol == "+" and (isinstance(left, str) or isinstance(right, str)):
         return strings.concatenate(run, (run.text(left), run.text(right)))
+    if (result := _of_collections(run, symbol, left, right)) is not MISSING:
+        return result
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return _with_unknown(run, symbol, left, right)
     if symbol == "==":
         return _equal(run, left, right)
-    if symbol in _COMPARISONS and (is_vague(left) or is_vague(right)):
-        return run.unknown_of(left, right)
+    if symbol == "|" and (isinstance(left, type | Class | ModelClass) or isinstance(right, type | Class | ModelClass)):
+        return left, type(None) if right is None else right  # a union of types, as `isinstance` takes it
     if _explodes(symbol, left, right):
         return native.too_large(run)
-    if not (native.is_safe(type(left)) and native.is_safe(type(right))):
+    known = native.is_safe(type(left)) and native.is_safe(type(right))
+    if not known or (symbol in _MIRRORED and not isinstance(left, int) and any(run.unknowns((left, right)))):
         return run.unknown_of(left, right)
     return native.call(run, native.Pure(run, _REAL[symbol]), (left, right), {})
+
+
+def _overloaded(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
+    for own, other, reflected in ((left, right, False), (right, left, True)):
+        if isinstance(own, Model) and (result := run.call(own.on_operator, symbol, other, reflected)) is not MISSING:
+            return result
+        name = (
+            NAMES[symbol] if not reflected else NAMES[_MIRRORED[symbol]] if symbol in _MIRRORED else f"r{NAMES[symbol]}"
+        )
+        if (method := run.special(own, f"__{name}__")) and (result := run.call(method, other)) is not NotImplemented:
+            return result
+    return MISSING
+
+
+def _of_collections(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
+    if symbol == "+" and isinstance(known := right if isinstance(left, Unknown) else left, list | tuple):
+        lists = [one if isinstance(one, list | tuple) else run.items(one) for one in (left, right)]
+        return iteration.chained(run, lists, list if isinstance(known, list) else tuple)
+    if symbol == "|" and isinstance(left, dict) and not isinstance(left, Counter):
+        containers.update(run, made := containers.spread(run, left), right)
+        return made
+    if symbol in methods.SET_OPERATORS and (isinstance(left, _SETS) or isinstance(right, _SETS)):
+        return methods.SET_OPERATORS[symbol](run, left, right)
+    return MISSING
 
 
 def unary(run: Interpreter, symbol: str, value: Any) -> Any:
@@ -68,7 +93,10 @@ def unary(run: Interpreter, symbol: str, value: Any) -> Any:
         return run.branches.each(lambda option: unary(run, symbol, option), value)
     if isinstance(value, Model) and (result := value.on_operator(symbol, MISSING, False)) is not MISSING:
         return result
-    return native.Pure(run, getattr(operator, symbol.replace("~", "invert")))(value)
+    name = symbol.replace("~", "invert")
+    if method := run.special(value, f"__{name}__"):
+        return run.call(method)
+    return native.Pure(run, getattr(operator, name))(value)
 
 
 def negation(run: Interpreter, value: Any) -> Any:
@@ -88,46 +116,68 @@ def truth(run: Interpreter, value: Any) -> Any:
     if type(value) is bool or isinstance(value, Unknown):
         return value
     if type(value) is OneOf:
+        if all(type(option) in (bool, Unknown) for option, _ in value.options):
+            return value
         return run.branches.each(lambda option: truth(run, option), value)
     if isinstance(value, str):
         run.consulted |= rests_on(value)
-        return run.unknown_of(value) if has_hole(value) and not HOLE.sub("", value) else bool(value)
+        return run.branches.subject(value) if has_hole(value) and not HOLE.sub("", value) else bool(value)
     if isinstance(value, Model):
         return value.on_truth()
     if method := run.special(value, "__bool__") or run.special(value, "__len__"):
         return truth(run, run.call(method))
     value = unwrapped(value)
-    if isinstance(value, Sized) and not isinstance(value, Stream) and len(value):
-        vague = isinstance(value, list) and all(type(item) is Unknown and item.many for item in value)
-        return undecided_size(run, value) if vague or run.heap.is_uncertain(value) else True
-    return isinstance(value, Stream) or bool(value)
-
-
-def undecided_size(run: Interpreter, container: Any) -> Unknown:
-    several = next((item for item in container if type(item) is Unknown and item.many), None)
-    return (
-        several.like()
-        if several
-        else run.unknown("a collection is filled on a branch that is not decided", Cause.RUNTIME)
-    )
+    if isinstance(value, Stream | Model | Unknown):
+        return isinstance(value, Stream) or truth(run, value)
+    if isinstance(value, Iterable) and iteration.is_open(run, value):
+        whens = [run.heap.presence(value, item) for item in value]
+        if None in whens or (whens and not any(run.branches.allows(when or {}) for when in whens)):
+            return None in whens
+        return iteration.undecided_size(run, value)
+    return bool(value)
 
 
 def _identical(run: Interpreter, left: Any, right: Any) -> Any:
     if left is not right and (isinstance(left, Unknown) or isinstance(right, Unknown)):
         return _with_unknown(run, "is", left, right)
+    if isinstance(left, ModelClass) and isinstance(right, ModelClass):
+        return left.model is right.model
     return left is right or (isinstance(left, str) and isinstance(right, str) and left == right)
 
 
 def _equal(run: Interpreter, left: Any, right: Any) -> Any:
+    if left is right:
+        return True
     if isinstance(left, str) and isinstance(right, str):
         return strings.equal(run, left, right) if has_hole(left) or has_hole(right) else left == right
-    if isinstance(left, list | tuple | set | dict) and type(left) is type(right):
-        vague = any(map(run.heap.is_uncertain, (left, right))) or any(run.unknowns((left, right)))
-        if vague and left is not right:
-            return run.unknown_of(left, right)
-    if type(left) is Instance and type(right) is Instance and "__dataclass_fields__" in left.cls.attributes:
-        return left.cls is right.cls and left.attributes == right.attributes
+    if isinstance(left, ModelClass):
+        return _identical(run, left, right)
+    if isinstance(left, list | tuple | set | dict) and isinstance(right, list | tuple | set | dict):
+        if iteration.is_open(run, left) or iteration.is_open(run, right):
+            return iteration.undecided_size(run, [*left, *right])
+        if len(left) != len(right) or (isinstance(left, dict) and left.keys() != getattr(right, "keys", tuple)()):
+            return False
+        if type(left) is type(right) and not isinstance(left, set):
+            places = left if isinstance(left, dict) else range(len(left))
+            return finds(run, False, (binary(run, "==", left[at], right[at]) for at in places), negate=True)  # type: ignore[index]
     return bool(left == right)
+
+
+def finds(run: Interpreter, wanted: bool, values: Iterable[Any], negate: bool = False) -> Any:
+    """Whether any of the values has this truth."""
+    undecided: list[Any] = []
+    for value in values:
+        run.step()
+        found = truth(run, value)
+        if found is wanted and run.heap.presence(values, value) is None:
+            return not negate
+        if found is not (not wanted):
+            undecided.append(found)
+    if not undecided:
+        return negate
+    if len(undecided) == 1 and not run.heap.is_uncertain(values):
+        return negation(run, undecided[0]) if wanted == negate else undecided[0]
+    return iteration.undecided_size(run, undecided).like(carried=run.carried(undecided))
 
 
 def _contains(run: Interpreter, container: Any, item: Any) -> Any:
@@ -135,7 +185,8 @@ def _contains(run: Interpreter, container: Any, item: Any) -> Any:
         return found
     if method := run.special(container, "__contains__"):
         return truth(run, run.call(method, item))
-    container, item = unwrapped(container), unwrapped(item)
+    container = container if run.special(container, "__iter__") else unwrapped(container)
+    item = unwrapped(item)
     if isinstance(container, Unknown):
         return _with_unknown(run, "in", item, container)
     if isinstance(container, str):
@@ -143,33 +194,40 @@ def _contains(run: Interpreter, container: Any, item: Any) -> Any:
             return True
         return (
             run.unknown_of(container, item)
-            if is_vague(container) or not isinstance(item, str) or is_vague(item)
+            if is_vague(container) or is_vague(item) or not isinstance(item, str)
             else False
         )
-    keyed = isinstance(container, dict | set | frozenset) and isinstance(item, str | int)
-    members = container if keyed or isinstance(container, list | tuple | range) else run.items(container)
-    if item in members:
-        return undecided_size(run, members) if run.heap.is_uncertain(members) and not _is_open(members) else True
-    if isinstance(members, range):
-        return run.unknown_of(item) if isinstance(item, Unknown) else False
-    if vague := next((member for member in members if is_vague(member) or type(member) is OneOf), None):
-        return _with_unknown(run, "in", item, vague if isinstance(vague, Unknown) else run.unknown_of(vague))
-    return run.unknown_of(item) if is_vague(item) and members else False
+    if isinstance(container, range):
+        return item in container if isinstance(item, int) else run.unknown_of(item)
+    keyed = isinstance(container, (dict, *_SETS)) and isinstance(item, str | int)
+    members = container if keyed or isinstance(container, list | tuple | deque) else run.items(container)
+    if not is_many(item) and item in members:
+        when = run.heap.presence(members, item)
+        return when is None or (run.branches.allows(when) and iteration.undecided_size(run, members))
+    if isinstance(item, str) and not has_hole(item) and not iteration.is_open(run, members) and _all_known(members):
+        return False
+    return finds(run, True, (binary(run, "==", item, member) for member in members if not isinstance(member, Model)))
 
 
-def _is_open(members: Any) -> bool:
-    """Its doubt is about further members, not about those that it lists."""
-    return any(type(member) is Unknown and member.many for member in members)
+def _all_known(members: Any) -> bool:
+    """A quick answer for a long list of names, or a dict of them."""
+    try:
+        return (isinstance(members, (dict, *_SETS)) and len(members) > 100) or not has_hole("".join(members))
+    except TypeError:
+        return False
 
 
 def _with_unknown(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
+    """The same question of the same unknown gets the same answer, and so the same way at every branch."""
     unknown, other = (left, right) if isinstance(left, Unknown) else (right, left)
-    if symbol == "+" and isinstance(other, list | tuple):
-        more: Any = type(other)(run.items(unknown))
-        return more + other if unknown is left else other + more
-    if not (other is None or isinstance(other, str | int)) or is_vague(other):
+    if not (other is None or isinstance(other, str | int | float)) or is_vague(other) or is_many(unknown):
         return run.unknown_of(left, right)
-    return unknown.derived.setdefault((symbol, unknown is left, other), unknown.like())
+    if symbol == "<=" or symbol == ">=":
+        return negation(run, _with_unknown(run, ">" if symbol == "<=" else "<", left, right))
+    answer = unknown.derived.setdefault((symbol, symbol == "==" or unknown is left, other), unknown.like())
+    if symbol == "==":
+        answer.derived["implies"] = equality(unknown, other)
+    return answer
 
 
 def _explodes(symbol: str, left: Any, right: Any) -> bool:
@@ -179,5 +237,5 @@ def _explodes(symbol: str, left: Any, right: Any) -> bool:
             return len(sequence) * count > limits.VALUE_SIZE
     if symbol in ("*", "**", "<<") and isinstance(left, int) and isinstance(right, int):
         bits = {"*": right.bit_length(), "**": left.bit_length() * right, "<<": right}[symbol]
-        return left.bit_length() + bits > 100_000
+        return left.bit_length() + bits > limits.NUMBER_BITS
     return False

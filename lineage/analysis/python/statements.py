@@ -7,21 +7,42 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from lineage.analysis.python import classes, flow, operators, patterns
+from lineage.analysis.python import classes, flow, loops, operators, patterns
 from lineage.analysis.python.expressions import SYMBOLS, arguments, assign, at, branch, evaluate, function
 from lineage.analysis.python.models import Inert
-from lineage.analysis.python.values import BREAK, CONTINUE, MISSING, Annotation, Class, Env, Exit, Function
+from lineage.analysis.python.values import BREAK, CONTINUE, MISSING, Annotation, Class, Env, Exit, Raised
 from lineage.analysis.unknown import Unknown
 
-_IN_PLACE: dict[tuple[type, str], str] = {(list, "+"): "extend", (dict, "|"): "update", (set, "|"): "update"}
+_IN_PLACE: dict[tuple[type, str], str] = {
+    (list, "+"): "extend",
+    (dict, "|"): "update",
+    (set, "|"): "update",
+    (set, "-"): "difference_update",
+    (set, "&"): "intersection_update",
+}
 
 
 def execute(body: Sequence[ast.stmt], env: Env) -> Exit | None:
     for statement in body:
         env.run.step()
-        if (runner := _RUNNERS.get(type(statement))) and (end := runner(statement, env)) is not None:
-            return end
+        try:
+            if (runner := _RUNNERS.get(type(statement))) and (end := runner(statement, env)) is not None:
+                return end
+        except (Raised, MemoryError, RecursionError, EOFError, OSError):
+            raise
+        except Exception as error:
+            _pass_over(statement, env, error)
     return None
+
+
+def _pass_over(statement: ast.stmt, env: Env, error: Exception) -> None:
+    """A statement that the interpreter fails on costs only what it touches."""
+    at(statement, env)
+    env.run.mishaps.append(f"line {statement.lineno}: {error!r}")
+    env.run.workspace.gap(why := env.run.unknown("a statement cannot be followed"))
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            env.set(node.id, why.like(label=node.id))
 
 
 def _expression(node: ast.Expr, env: Env) -> None:
@@ -42,17 +63,25 @@ def _annotated(node: ast.AnnAssign, env: Env) -> None:
             node.annotation, partial(evaluate, env=env)
         )
     if node.value:
-        assign(node.target, evaluate(node.value, env), env)
+        value = evaluate(node.value, env)
+        at(node, env)
+        assign(node.target, value, env)
 
 
 def _augmented(node: ast.AugAssign, env: Env) -> None:
     run, symbol = env.run, SYMBOLS[type(node.op)]
     current, operand = evaluate(node.target, env), evaluate(node.value, env)
+
+    def result(current: Any) -> Any:
+        if method := run.special(current, f"__i{operators.NAMES[symbol]}__"):
+            return run.call(method, operand)
+        if name := _IN_PLACE.get((type(current), symbol)):
+            run.call(run.attribute(current, name), operand)
+            return current
+        return operators.binary(run, symbol, current, operand)
+
     at(node, env)
-    if method := _IN_PLACE.get((type(current), symbol)):
-        run.call(run.attribute(current, method), operand)
-    else:
-        assign(node.target, operators.binary(run, symbol, current, operand), env)
+    assign(node.target, run.branches.each(result, current), env)
 
 
 def _delete(node: ast.Delete, env: Env) -> None:
@@ -73,8 +102,11 @@ def _raise(node: ast.Raise, env: Env) -> None:
 
 
 def _assert(node: ast.Assert, env: Env) -> None:
-    evaluate(node.test, env)  # taken to hold
-    env.run.doubts += 1
+    holds = env.run.truth(evaluate(node.test, env))
+    if holds is False:
+        at(node, env)
+        env.run.fail(AssertionError())
+    env.run.doubts += holds is not True
 
 
 def _declare(node: ast.Global | ast.Nonlocal, env: Env) -> None:
@@ -97,19 +129,14 @@ def _class(node: ast.ClassDef, env: Env) -> None:
     body = env.inner({"__module__": env.module.name})
     body.is_class = True
     execute(node.body, body)
-    methods: list[Function] = body.names.pop("__methods__", [])
     at(node, env)
-    cls = classes.declare(env.run, node.name, [base for base in bases if not isinstance(base, Inert)], body.names)
-    cls.annotations = body.names.pop("__annotations__", {})
-    for method in methods:
-        method.owner = cls
-    classes.announce(env.run, cls, options)
-    env.set(node.name, _decorated(cls, node.decorator_list, env))
+    env.set(
+        node.name, _decorated(classes.define(env.run, node.name, bases, body.names, options), node.decorator_list, env)
+    )
 
 
 def _decorated(value: Any, decorators: Sequence[ast.expr], env: Env) -> Any:
-    for node in reversed(decorators):
-        decorator = evaluate(node, env)
+    for node, decorator in reversed([(node, evaluate(node, env)) for node in decorators]):
         at(node, env)
         # One that we cannot see, such as a library's retry, is taken to call what it wraps.
         result = value if isinstance(decorator, Unknown | Inert) else env.run.call(decorator, value)
@@ -153,8 +180,8 @@ _RUNNERS: dict[type, Callable[[Any, Env], Exit | None]] = {
     ast.Match: partial(patterns.match, execute),
     ast.Raise: _raise,
     ast.Return: lambda node, env: Exit("return", node.value and evaluate(node.value, env)),
-    ast.While: partial(flow.repeat, execute),
-    **dict.fromkeys((ast.For, ast.AsyncFor), partial(flow.iterate, execute)),
+    ast.While: partial(loops.repeat, execute),
+    **dict.fromkeys((ast.For, ast.AsyncFor), partial(loops.iterate, execute)),
     **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), _function),
     **dict.fromkeys((ast.Global, ast.Nonlocal), _declare),
     **dict.fromkeys((ast.Try, ast.TryStar), partial(flow.attempt, execute)),

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from string import Formatter
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
 from lineage.analysis.python import native
 from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING, Instance, OneOf, unwrapped
+from lineage.analysis.python.values import MISSING, Instance, OneOf, Shallow, unwrapped
 from lineage.analysis.report import Cause
 from lineage.analysis.text import derived, joined, part_of
 from lineage.analysis.unknown import HOLE, Unknown, has_hole
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
 
 _PERCENT = re.compile(r"%(?:\((?P<key>[^)]*)\))?(?P<spec>[-#0 +]*\d*(?:\.\d+)?[a-zA-Z%])")
+_BRACKETS = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
 
 
 def text(run: Interpreter, value: Any, spec: str = "") -> str:
@@ -27,22 +29,46 @@ def text(run: Interpreter, value: Any, spec: str = "") -> str:
     if type(value) is Instance:
         method = run.special(value, "__str__") or run.special(value, "__repr__")
         value = run.call(method) if method else unwrapped(value)
-    elif isinstance(value, Model) and (shown := value.on_text()) is not MISSING:
+    if isinstance(value, Model) and (shown := value.on_text()) is not MISSING:
         value = shown
     if type(value) is OneOf and len(options := run.branches.options(value)) == 1:
         return text(run, options[0].value, spec)
-    if isinstance(value, Unknown):
-        return repr(value)
+    if isinstance(value, Unknown) and isinstance(value := run.branches.known(value), Unknown):
+        return dated(run, value, spec) if "%" in spec[:-1] else repr(value)
     if value is None:  # `s3://None/orders` is never the name that was meant
         return repr(run.unknown("a value that the job expects is not set", Cause.UNAVAILABLE, label="None"))
+    if isinstance(value, BaseException) and len(value.args) < 2:
+        return (quoted if isinstance(value, KeyError) else text)(run, value.args[0]) if value.args else ""
+    if isinstance(value, str) and (not spec or has_hole(value)):
+        return value
+    if type(value) in _BRACKETS and value:
+        return _listed(run, value)
     if not native.is_safe(type(value)) or any(int(n) > limits.VALUE_SIZE for n in re.findall(r"\d{7,}", spec)):
         return repr(run.unknown_of(value))
     try:
-        return derived(
-            format(value, spec), native.texts_of(run, (value, *(value if type(value) in (list, tuple) else ())))
-        )
+        return derived(format(value, spec), native.texts_of(run, (value,)))
     except (TypeError, ValueError):
         return repr(run.unknown_of(value))
+
+
+def field(run: Interpreter, value: Any, conversion: str | None, spec: str) -> str:
+    """A replacement field of an f-string, or of `str.format`."""
+    if conversion in ("r", "a", "s"):
+        value = text(run, value) if conversion == "s" else quoted(run, value)
+    elif method := run.special(value, "__format__"):
+        return text(run, run.call(method, spec))
+    return text(run, value, spec)
+
+
+def _listed(run: Interpreter, value: Any) -> str:
+    """A container as Python shows it. Jobs put such text into SQL."""
+    run.step(len(value))
+    opening, closing = _BRACKETS[type(value)]
+    parts = [opening]
+    for item in run.items(value):
+        parts += (quoted(run, item), *((": ", quoted(run, value.get(item))) if type(value) is dict else ()), ", ")
+    parts[-1] = ",)" if type(value) is tuple and len(value) == 1 else closing
+    return text(run, concatenate(run, parts))
 
 
 def dated(run: Interpreter, moment: Unknown, pattern: str) -> Any:
@@ -66,38 +92,52 @@ def percent(run: Interpreter, template: str, values: Any) -> Any:
             parts.append("%")
             continue
         value = run.item(values, found["key"]) if found["key"] else next(waiting, run.unknown_of(values))
-        plain = spec != "s" and isinstance(value, int | float | str) and len(spec) < 6
-        parts.append(text(run, native.Pure(run, f"%{spec}".__mod__)(value) if plain else value))
+        plain = spec not in "rs" and isinstance(value, int | float | str) and len(spec) < 8
+        parts.append(
+            field(run, native.Pure(run, f"%{spec}".__mod__)(value) if plain else value, "r" * (spec == "r"), "")
+        )
     return concatenate(run, [*parts, part_of(template, start, len(template))])
 
 
 def format_fields(run: Interpreter, template: str, args: Sequence[Any], names: Any) -> Any:
     """`str.format`. The real one would follow `{0.attribute}` into our own objects."""
-    parts: list[str] = []
-    cursor = automatic = 0
-    for literal, field, spec, conversion in Formatter().parse(template):
-        at = template.find(literal, cursor)
-        parts.append(part_of(template, at, at + len(literal)))
-        cursor = at + len(literal) + len(field or "")
-        if field is None:
-            continue
-        head, *path = re.split(r"(?=[.\[])", field)
-        if not head:
-            head, automatic = str(automatic), automatic + 1
+    automatic = count()
+
+    def value_of(name: str) -> Any:
+        head, *path = re.split(r"(?=[.\[])", name)
+        head = head or str(next(automatic))
         value = run.item(args, int(head)) if head.isdigit() else run.item(names, head)
         for step in path:
             key = step[1:].removesuffix("]")
             value = run.attribute(value, key) if step[0] == "." else run.item(value, int(key) if key.isdigit() else key)
-        shown = quoted(run, value) if conversion in ("r", "a") else value
-        parts.append(text(run, shown, format_fields(run, spec, args, names) if spec and "{" in spec else spec or ""))
-    return concatenate(run, parts)
+        return value
+
+    def build(chosen: list[tuple[Any, Any]]) -> Any:
+        parts, cursor = list[str](), 0
+        for (literal, name, _, conversion), (value, spec) in zip(pieces, chosen, strict=True):
+            at = template.find(literal, cursor)
+            parts += (
+                part_of(template, at, at + len(literal)),
+                "" if name is None else field(run, value, conversion, spec),
+            )
+            cursor = at + len(literal) + len(name or "")
+        return concatenate(run, parts)
+
+    def filled(spec: str | None) -> str:
+        return re.sub(r"\{([^{}]*)\}", lambda inner: text(run, value_of(inner[1])), spec) if spec else ""
+
+    pieces = list(Formatter().parse(template))
+    values = [(None, "") if name is None else (value_of(name), filled(spec)) for _, name, spec, _ in pieces]
+    return run.branches.each(build, values, depth=2)
 
 
 def quoted(run: Interpreter, value: Any) -> str:
     """`repr`, which would escape a hole."""
     if isinstance(value, str):
         return joined(("'", value, "'")) if has_hole(value) else derived(repr(str(value)), (value,))
-    return text(run, value)
+    if method := run.special(value, "__repr__"):
+        return text(run, run.call(method))
+    return "None" if value is None else text(run, value)
 
 
 def sliced(run: Interpreter, value: str, key: Any) -> Any:
@@ -120,19 +160,24 @@ def equal(run: Interpreter, left: str, right: str) -> Any:
         known = HOLE.split(partial)
         if not has_hole(whole) and not (whole.startswith(known[0]) and whole.endswith(known[-1])):
             return False
-    return run.unknown_of(left, right)
+    vague, other = (left, right) if has_hole(left) else (right, left)
+    return run.operate("==", run.branches.subject(vague), other)
 
 
 def method(run: Interpreter, receiver: str, name: str) -> Callable[..., Any] | None:
     """Our own version of a string's method, if it needs one."""
 
     def join(items: Any) -> Any:
-        parts = [part for item in run.items(items) for part in (receiver, text(run, item))]
-        return concatenate(run, parts[1:])
+        def build(chosen: list[Any]) -> Any:
+            return concatenate(run, [part for item in chosen for part in (receiver, text(run, item))][1:])
+
+        return run.branches.each(build, run.items(items), depth=1)
 
     def replace(old: Any, new: Any, count: int = -1) -> Any:
-        if not isinstance(old, str) or not old or has_hole(old):
+        if not isinstance(old, str) or not old or (has_hole(old) and old not in receiver):
             return run.unknown_of(receiver, old, new)
+        if len(receiver) + receiver.count(old) * max(len(text(run, new)), 50) > limits.VALUE_SIZE:
+            return native.too_large(run)
         parts: list[str] = []
         start = 0
         while count and (at := receiver.find(old, start)) >= 0:
@@ -147,7 +192,9 @@ def method(run: Interpreter, receiver: str, name: str) -> Callable[..., Any] | N
             return run.unknown_of(receiver, affix)
         if getattr(known, name)(affixes):
             return True
-        return run.unknown_of(receiver) if any(getattr(item, name)(known) for item in affixes) else False
+        answer = run.branches.subject(receiver)
+        answer = answer.derived.setdefault((name, affixes), answer.like())
+        return answer if any(getattr(item, name)(known) for item in affixes) else False
 
     def format_map(names: Mapping[str, Any]) -> Any:
         return format_fields(run, receiver, (), names)
@@ -161,4 +208,4 @@ def method(run: Interpreter, receiver: str, name: str) -> Callable[..., Any] | N
         "join": join,
         "replace": replace,
     }
-    return own.get(name)
+    return Shallow(own[name], int(name != "format")) if name in own else None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lineage.analysis.frames.values import Assumptions
 from lineage.analysis.source import Source, Span
-from lineage.analysis.unknown import Unknown
+from lineage.analysis.unknown import Unknown, has_hole
 
 if TYPE_CHECKING:
     from lineage.analysis.python.branches import State
@@ -83,6 +83,7 @@ class Env:
         self.run, self.module, self.source, self.names, self.closure = run, module, source, names, closure
         self.function: Function | None = None
         self.is_class = False
+        self.is_comprehension = False
         self.outer_names: dict[str, dict[str, Any]] = {}
         """Where the names declared `global` or `nonlocal` live."""
         self.parked: list[State] = []
@@ -103,20 +104,25 @@ class Env:
     def set(self, name: str, value: Any) -> None:
         names = self.outer_names.get(name, self.names)
         self.run.heap.touch(names)
-        names[name] = value
+        if value is MISSING:
+            names.pop(name, None)
+        else:
+            names[name] = value
 
     def offset(self, line: int, column: int) -> int:
         """The syntax tree counts columns in bytes."""
         source = self.source
-        start = source.line_starts[line - 1]
+        start = source.line_starts[min(line, len(source.line_starts)) - 1]
         if source.text.isascii():
             return start + column
         return start + len(source.text[start : start + column].encode()[:column].decode(errors="ignore"))
 
     def span(self, node: Any) -> Span:
-        return Span(
-            self.source, self.offset(node.lineno, node.col_offset), self.offset(node.end_lineno, node.end_col_offset)
-        )
+        span: Span | None = vars(node).get("span")
+        if span is None:
+            start, end = self.offset(node.lineno, node.col_offset), self.offset(node.end_lineno, node.end_col_offset)
+            span = node.span = Span(self.source, start, end)
+        return span
 
 
 class Callee:
@@ -128,7 +134,7 @@ class Callee:
         return self.run.call(self, *args, **kwargs)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Function(Callee):
     run: Interpreter
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -146,6 +152,19 @@ class Partial(Callee):
     function: Any
     args: tuple[Any, ...]
     kwargs: dict[str, Any] = field(default_factory=dict)
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Shallow:
+    """A function of ours that takes the job's values as they are. Any other is called for each option of a `OneOf`."""
+
+    function: Callable[..., Any]
+    depth: int = 0
+    """With 1, it is called for each option of an argument that is itself a `OneOf`."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
 
 
 @dataclass(eq=False)
@@ -156,8 +175,6 @@ class Descriptor:
     """`method` (for a function of ours), `property`, `classmethod` or `staticmethod`."""
     function: Any
     setter: Any = None
-    as_given: bool = False
-    """Its function is ours, and only stores its arguments, so it takes a `OneOf` as it is."""
 
 
 class Annotation(NamedTuple):
@@ -180,7 +197,7 @@ class Annotation(NamedTuple):
         return [kind for kind in found if isinstance(kind, Class | type)]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Class(Callee):
     run: Interpreter
     name: str
@@ -203,10 +220,19 @@ class Instance(Callee):
     """The real value behind an instance of a subclass of `str`, `dict` or the like."""
 
     def __eq__(self, other: object) -> bool:
+        if self is not other and (method := self.run.special(self, "__eq__")):
+            return self.run.call(method, other) is True
         return self is other or (self.primitive is not MISSING and self.primitive == unwrapped(other))
 
+    def __lt__(self, other: object) -> bool:
+        if not isinstance(answer := self.run.operate("<", self, other), bool):
+            raise TypeError
+        return answer
+
     def __hash__(self) -> int:
-        return hash(self.primitive) if isinstance(self.primitive, str | int) else id(self)
+        if isinstance(self.primitive, str | int | tuple):
+            return hash(self.primitive)
+        return id(self.cls) if self.run.special(self, "__eq__") else id(self)
 
     def __str__(self) -> str:
         return self.run.text(self)
@@ -230,6 +256,10 @@ class Generator:
 def is_many(item: Any) -> bool:
     """Whether an item of a collection stands for any number of items."""
     return type(item) is Unknown and item.many
+
+
+def is_vague(value: Any) -> bool:
+    return isinstance(value, Unknown) or (isinstance(value, str) and has_hole(value))
 
 
 def unwrapped(value: Any) -> Any:

@@ -15,23 +15,38 @@ from lineage.analysis.python.models import Inert
 
 HOMES = {
     "arguments": "argparse getopt",
+    "builtins": "builtins",
+    "clock": """
+        calendar datetime dateutil dateutil.parser dateutil.relativedelta dateutil.tz pytz random secrets time uuid
+        zoneinfo
+    """,
+    "concurrency": """
+        asyncio concurrent concurrent.futures joblib multiprocessing multiprocessing.dummy multiprocessing.pool queue
+        threading
+    """,
+    "configuration": "dotenv json json.decoder simplejson toml tomli tomllib ujson yaml yaml.loader",
     "enums": "enum",
     "functional": "abc backoff contextlib functools operator retry retrying tenacity",
-    "records": "attr attrs dataclasses pydantic pydantic.dataclasses pydantic.v1",
-    "reflection": "ast collections.abc copy importlib importlib.resources importlib.util inspect pkg_resources pkgutil "
-    "runpy types typing typing_extensions",
-    "builtins": "builtins",
-    "clock": "calendar datetime dateutil dateutil.parser dateutil.relativedelta dateutil.tz pytz random secrets time "
-    "uuid zoneinfo",
-    "configuration": "json json.decoder simplejson ujson",
+    "network": "http http.client httpx requests requests.exceptions urllib urllib.error urllib.request urllib2 urllib3",
     "paths": "fnmatch glob os.path pathlib posixpath shutil tempfile zipfile",
+    "records": "attr attrs dataclasses pydantic pydantic.dataclasses pydantic.v1",
+    "reflection": """
+        ast collections.abc copy importlib importlib.resources importlib.util inspect pkg_resources pkgutil runpy types
+        typing typing_extensions
+    """,
+    "sequences": "collections graphlib itertools tqdm",
     "streams": "codecs gzip io",
     "system": "atexit getpass os platform socket subprocess sys",
-    "texts": "re",
+    "tables": "ConfigParser configparser csv",
+    "templates": "jinja2 jinja2.exceptions jinja2.sandbox",
+    "texts": """
+        base64 decimal distutils distutils.util hashlib html math re shlex sqlparse statistics string textwrap
+        unicodedata urllib.parse urlparse
+    """,
 }
 INERT = """
-    __future__ aws_lambda_powertools aws_xray_sdk cProfile faulthandler gc locale logging logging.config
-    logging.handlers loguru pdb pprint resource signal site structlog traceback tracemalloc warnings watchtower
+    __future__ aws_lambda_powertools aws_xray_sdk cProfile email faulthandler gc locale logging loguru pdb pprint
+    psutil resource signal site smtplib ssl structlog traceback tracemalloc warnings watchtower
 """
 """Modules with no bearing on lineage."""
 

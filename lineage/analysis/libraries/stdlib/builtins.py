@@ -8,7 +8,7 @@ from typing import Any
 
 from lineage.analysis.libraries.stdlib.members import at_run_time, each, nothing, real, varying
 from lineage.analysis.libraries.stdlib.streams import OpenFile, open_file, text_of
-from lineage.analysis.python import classes, containers, native, operators, strings
+from lineage.analysis.python import classes, containers, iteration, native, operators, strings
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, ModelClass, Namespace
 from lineage.analysis.python.values import (
@@ -19,6 +19,7 @@ from lineage.analysis.python.values import (
     Module,
     Raised,
     Stream,
+    is_vague,
 )
 from lineage.analysis.unknown import Unknown
 
@@ -97,8 +98,7 @@ class _Constructors:
         self.run = run
 
     def collection(self, kind: type, source: Any = ()) -> Any:
-        items = containers.consumed(self.run, source)
-        return containers.collected(self.run, kind, items, items)
+        return iteration.chained(self.run, [iteration.consumed(self.run, source)], kind)
 
     def dictionary(self, source: Any = (), /, **named: Any) -> Any:
         made: dict[Any, Any] = self.run.heap.born({})
@@ -122,51 +122,54 @@ class _Constructors:
 
     def kind(self, value: Any, *definition: Any) -> Any:
         if definition:
-            cls = classes.declare(self.run, value, definition[0], self.run.heap.born(dict(definition[1])))
-            classes.announce(self.run, cls, {})
-            return cls
+            return classes.define(self.run, value, definition[0], definition[1], {})
         return classes.type_of(self.run, value)
 
 
 class Builtins(Namespace):
+    is_of_python = True
+
     # Sequences
 
     def len(self, of: Any) -> Any:
-        return containers.length(self.run, of)
+        return iteration.length(self.run, of)
 
     def iter(self, of: Any, sentinel: Any = MISSING) -> Any:
         if sentinel is MISSING:
-            return of if self.run.special(of, "__next__") else containers.stream(self.run, of)
-        return containers.stream(self.run, containers.until(self.run, of, sentinel))
+            return of if self.run.special(of, "__next__") else iteration.stream(self.run, of)
+        return iteration.stream(self.run, iteration.until(self.run, of, sentinel))
 
     def next(self, iterator: Any, default: Any = MISSING) -> Any:
-        return containers.advance(self.run, iterator, default)
+        return iteration.advance(self.run, iterator, default)
 
     def enumerate(self, iterable: Any, start: Any = 0) -> Any:
         items = self.run.items(iterable)
-        places = containers.positions(self.run, items)
-        pairs = [(self.run.operate("+", at, start), item) for at, item in zip(places, items, strict=True)]
-        return containers.collected(self.run, Stream, pairs, items)
+        places = iteration.positions(self.run, items)
+        made = iteration.Gathering(self.run, items)
+        for at, item in zip(places, items, strict=True):
+            iteration.perhaps(self.run, items, item, partial(made.add, (self.run.operate("+", at, start), item)))
+        return made.made(Stream)
 
     def zip(self, *iterables: Any, strict: bool = False) -> Any:
         if len(iterables) > 1 and isinstance(iterables[0], Stream) and all(it is iterables[0] for it in iterables):
             shared = iter(self.run.items(iterables[0]))
-            return containers.collected(self.run, Stream, zip(*[shared] * len(iterables), strict=False), iterables[0])
-        return containers.zipped(self.run, [self.run.items(iterable) for iterable in iterables])
+            return self.run.heap.born(Stream(zip(*[shared] * len(iterables), strict=False)))
+        return iteration.zipped(self.run, [self.run.items(iterable) for iterable in iterables])
 
     def map(self, function: Any, *iterables: Any) -> Any:
-        rows = self.zip(*iterables)
-        return containers.collected(self.run, Stream, [self.run.call(function, *row) for row in rows], rows)
+        if len(iterables) == 1:
+            return iteration.mapped(self.run, iterables[0], partial(self.run.call, function))
+        return iteration.mapped(self.run, self.zip(*iterables), lambda row: self.run.call(function, *row))
 
     def filter(self, function: Any, iterable: Any) -> Any:
-        return containers.selected(self.run, iterable, partial(self.run.call, function or bool))
+        return iteration.selected(self.run, iterable, partial(self.run.call, function or bool))
 
     def reversed(self, sequence: Any) -> Any:
         items = self.run.items(sequence)
-        return containers.collected(self.run, Stream, items[::-1], items)
+        return self.run.heap.doubt_as(self.run.heap.born(Stream(items[::-1])), items)
 
     def sorted(self, iterable: Any, *, key: Any = None, reverse: Any = False) -> Any:
-        return containers.ordered(self.run, iterable, key, reverse)
+        return iteration.ordered(self.run, iterable, key, reverse)
 
     def min(self, *values: Any, key: Any = None, default: Any = MISSING) -> Any:
         return self._first(values, key, default, reverse=False)
@@ -175,9 +178,9 @@ class Builtins(Namespace):
         return self._first(values, key, default, reverse=True)
 
     def _first(self, values: tuple[Any, ...], key: Any, default: Any, reverse: bool) -> Any:
-        items = containers.ordered(self.run, values[0] if len(values) == 1 else values, key, reverse)
+        items = iteration.ordered(self.run, values[0] if len(values) == 1 else values, key, reverse)
         if self.run.heap.is_uncertain(items):
-            return containers.any_of(self.run, self.run.unknown_of(items), items)
+            return iteration.at_index(self.run, items, items, 0, default)
         return items[0] if items else self.run.fail(ValueError()) if default is MISSING else default
 
     def sum(self, iterable: Any, start: Any = 0) -> Any:
@@ -185,24 +188,13 @@ class Builtins(Namespace):
         for item in items:
             start = self.run.operate("+", start, item)
         vague = self.run.heap.is_uncertain(items) and isinstance(start, int | float)
-        return operators.undecided_size(self.run, items) if vague else start
+        return iteration.undecided_size(self.run, items) if vague else start
 
     def any(self, iterable: Any) -> Any:
-        return self._finds(True, iterable)
+        return operators.finds(self.run, True, self.run.items(iterable))
 
     def all(self, iterable: Any) -> Any:
-        return operators.negation(self.run, self._finds(False, iterable))
-
-    def _finds(self, wanted: bool, iterable: Any) -> Any:
-        items = self.run.items(iterable)
-        found: Any = False
-        for item in items:
-            truth = self.run.truth(item)
-            if truth is wanted and not self.run.heap.is_doubtful(items, item):
-                return True
-            if truth is not (not wanted):
-                found = truth.like() if isinstance(truth, Unknown) else operators.undecided_size(self.run, items)
-        return found
+        return operators.finds(self.run, False, self.run.items(iterable), negate=True)
 
     # Objects
 
@@ -220,17 +212,22 @@ class Builtins(Namespace):
         return value.like() if isinstance(value, Unknown) else callable(value)
 
     def getattr(self, of: Any, name: Any, default: Any = MISSING) -> Any:
-        if not containers.is_vague(name):
+        if not is_vague(name):
             return self.run.attribute(of, name, default)
         # Any of the job's own members whose name fits what is known may be meant.
         own = self.dir(of) if isinstance(of, Instance | Class | Module) and isinstance(name, str) else ()
-        fitting = [known for known in own if known[0] != "_" or name[0] == "_" if strings.equal(self.run, name, known)]
+        fitting = [
+            known
+            for known in own
+            if known[0] != "_" or name[0] == "_"
+            if strings.equal(self.run, name, known) is not False
+        ]
         if fitting and len(name) > 1:
-            return containers.any_of(self.run, name, [self.run.attribute(of, known) for known in fitting])
+            return containers.any_of(self.run, name, {known: self.run.attribute(of, known) for known in fitting})
         return self.run.unknown_of(name, of)
 
     def hasattr(self, of: Any, name: Any) -> Any:
-        if isinstance(of, Unknown) or containers.is_vague(name):
+        if isinstance(of, Unknown) or is_vague(name):
             return self.run.unknown_of(of, name)
         found = self.run.attribute(of, name, _ABSENT)
         return found.like() if isinstance(found, Unknown) and isinstance(of, Model) else found is not _ABSENT

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.libraries.stdlib.members import each
-from lineage.analysis.libraries.stdlib.streams import text_of
-from lineage.analysis.python import native
+from lineage.analysis.libraries.stdlib.members import each, nothing
+from lineage.analysis.libraries.stdlib.streams import open_file, text_of
+from lineage.analysis.libraries.stdlib.system import Environ
+from lineage.analysis.python import containers, native
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, Namespace
 from lineage.analysis.python.values import Instance, OneOf, Raised, unwrapped
@@ -94,3 +96,106 @@ simplejson_module = ujson_module = json_module
 
 def json_decoder_module(run: Interpreter) -> Any:
     return json_module(run).members["decoder"]
+
+
+def yaml_module(run: Interpreter) -> Namespace:
+    """Whichever loader the job names, the safe one reads. A tag that it does not know gives an unknown."""
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        pass
+
+    def tagged(_: Any, node: Any) -> Any:
+        return run.unknown(f"the YAML tag {node.tag} is not followed", label="tag")
+
+    def add_constructor(tag: str, constructor: Any, *_: Any, **__: Any) -> None:
+        def construct(loader: Any, node: Any) -> Any:
+            kinds = {
+                kind: partial(getattr(loader, f"construct_{kind}"), node, *[True] * (kind != "scalar"))
+                for kind in ("mapping", "scalar", "sequence")
+            }
+            ours = Namespace(
+                run,
+                "Loader",
+                {f"construct_{kind}": (lambda *_, make=make, **__: make()) for kind, make in kinds.items()},
+            )
+            return run.call(
+                constructor, ours, Namespace(run, "Node", {"value": node.value} if isinstance(node.value, str) else {})
+            )
+
+        Loader.add_constructor(str(tag), construct)
+
+    def dump(data: Any, stream: Any = None, **_: Any) -> Any:
+        texts: list[Text] = []
+        text = derived(yaml.safe_dump(plain(run, data, texts), allow_unicode=True), texts)
+        return run.call(run.attribute(stream, "write"), text) if stream else text
+
+    def load(stream: Any, *_: Any, **__: Any) -> Any:
+        return parsed(run, "YAML", lambda text: yaml.load(text, Loader), stream)
+
+    def load_all(stream: Any, *_: Any, **__: Any) -> Any:
+        return parsed(run, "YAML", lambda text: list(yaml.load_all(text, Loader)), stream)
+
+    Loader.add_constructor(None, tagged)  # type: ignore[arg-type,unused-ignore]
+    loader = Namespace(run, "Loader", {"add_constructor": add_constructor, "add_implicit_resolver": nothing})
+    members = {
+        **each("BaseLoader CLoader CSafeLoader Dumper FullLoader Loader SafeDumper SafeLoader UnsafeLoader", loader),
+        **each("full_load load safe_load unsafe_load", load),
+        **each("full_load_all load_all safe_load_all", load_all),
+        **each("dump safe_dump", dump),
+        **loader.members,
+        "YAMLError": yaml.YAMLError,
+    }
+    return Namespace(run, "yaml", members)
+
+
+def yaml_loader_module(run: Interpreter) -> Any:
+    return run.importer.library("yaml")
+
+
+def tomllib_module(run: Interpreter) -> Namespace:
+    import tomllib
+
+    def load(source: Any, **_: Any) -> Any:
+        return parsed(run, "TOML", tomllib.loads, source)
+
+    return Namespace(run, "tomllib", {**each("load loads", load), "TOMLDecodeError": tomllib.TOMLDecodeError})
+
+
+tomli_module = tomllib_module
+
+
+def toml_module(run: Interpreter) -> Namespace:
+    loads = tomllib_module(run).members["loads"]
+    members = {"load": lambda f, **_: loads(open_file(run, f) if isinstance(f, str) else f), "loads": loads}
+    return Namespace(run, "toml", members)
+
+
+_ASSIGNMENT = re.compile(
+    r"""(?m)^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?)(?:[ \t]+#.*|\s*)$)"""
+)
+
+
+def dotenv_module(run: Interpreter) -> Namespace:
+    environ = run.shared(Environ).values
+
+    def parse(text: str) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for name, *spellings in _ASSIGNMENT.findall(text):
+            found[name] = re.sub(
+                r"\$\{(\w+)\}", lambda m: run.text({**environ, **found}.get(m[1], "")), "".join(spellings)
+            )
+        return found
+
+    def values(dotenv_path: Any = None, stream: Any = None, **_: Any) -> Any:
+        if not (stream or dotenv_path or run.files.exists(".env")):
+            return {}
+        return parsed(run, "environment file", parse, stream or open_file(run, dotenv_path or ".env"))
+
+    def load(*args: Any, override: bool = False, **kwargs: Any) -> bool:
+        found = containers.spread(run, values(*args, **kwargs))
+        containers.update(run, environ, {key: value for key, value in found.items() if override or key not in environ})
+        return bool(found)
+
+    members = {"dotenv_values": values, "find_dotenv": lambda *_, **__: "", "load_dotenv": load}
+    return Namespace(run, "dotenv", members)

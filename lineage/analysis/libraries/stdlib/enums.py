@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from lineage.analysis.libraries.stdlib.members import unchanged
-from lineage.analysis.python import classes, containers
+from lineage.analysis.python import classes
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, Namespace
-from lineage.analysis.python.values import MISSING, Class, Descriptor, Function, Instance, unwrapped
+from lineage.analysis.python.values import MISSING, Class, Descriptor, Function, Instance, is_vague, unwrapped
 
 
 class _Auto(Model):
@@ -48,7 +48,7 @@ class _Enum(Model):
         def with_value(value: Any) -> Any:
             if isinstance(value, Instance) and value.cls is cls:
                 return value
-            if unwrapped(value) not in by_value and not containers.is_vague(value):
+            if unwrapped(value) not in by_value and not is_vague(value):
                 missing = run.attribute(cls, "_missing_", None)
                 return (missing and run.call(missing, value)) or run.fail(ValueError(value))
             return run.item(by_value, value)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.libraries.stdlib.members import each, transparent, unchanged
-from lineage.analysis.python import classes, containers, operators
+from lineage.analysis.python import classes, iteration, operators
 from lineage.analysis.python.expressions import evaluate
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, ModelClass, Namespace, exception_type
@@ -63,7 +63,7 @@ class Functools(Namespace):
                     result = item
                     continue
                 step = partial(self.run.call, function, result, item)
-                result = containers.perhaps(self.run, items, item, step, partial(unchanged, result))
+                result = iteration.perhaps(self.run, items, item, step, partial(unchanged, result))
             return self.run.fail(TypeError()) if result is MISSING else result
 
         return self.run.branches.each(fold, iterable)

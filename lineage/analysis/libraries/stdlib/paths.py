@@ -138,6 +138,9 @@ class Path(Model):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Path) and self._pure == other._pure
 
+    def __lt__(self, other: Path) -> bool:
+        return self._pure < other._pure
+
     def __hash__(self) -> int:
         return hash(self._pure)
 
@@ -208,8 +211,6 @@ class Path(Model):
         return MISSING
 
     def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
-        if symbol == "<" and isinstance(other, Path) and not reflected:
-            return self._pure < other._pure
         return MISSING if symbol != "/" else Path(self.run, other, self) if reflected else self.joinpath(other)
 
     def on_text(self) -> Any:

@@ -12,27 +12,21 @@ from lineage.analysis.libraries.stdlib.members import each, unchanged
 from lineage.analysis.python import classes, containers, strings
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, Namespace, exception_type
-from lineage.analysis.python.values import MISSING, Class, Descriptor, Function, Instance
+from lineage.analysis.python.values import MISSING, Annotation, Class, Descriptor, Function, Instance, Shallow, is_vague
 
 
-@dataclass(eq=False)
 class Field(Model):
-    run: Interpreter
-    default: Any = MISSING
-    factory: Any = None
-    init: bool = True
-    by_keyword: bool = False
-    alias: Any = None
-    converter: Any = None
-    metadata: Any = None
-    name: str = ""
-    annotation: Any = None
-    """The syntax tree of its type, and the variables to evaluate that in."""
-
-    @property
-    def is_passed_on(self) -> bool:
+    def __init__(self, run: Interpreter, default: Any = MISSING, **given: Any) -> None:
+        super().__init__(run)
+        self.default = MISSING if default is ... else default
+        self.factory = given.get("default_factory") or given.get("factory")
+        self.init, self.by_keyword = given.get("init") is not False, given.get("kw_only") is True
+        self.alias = given.get("alias") or given.get("validation_alias")
+        self.converter, self.metadata = given.get("converter"), given.get("metadata")
+        self.name = ""
+        self.annotation: Annotation | None = None
+        self.is_passed_on = False
         """It is only an argument of `__post_init__`."""
-        return self.annotation is not None and "InitVar" in self.annotation.text
 
     def on_attribute(self, name: str) -> Any:
         if name == "type" and self.annotation:
@@ -44,19 +38,6 @@ class Field(Model):
 
 def _no_default(run: Interpreter) -> Any:
     return Namespace(run, "MISSING")
-
-
-def _field(run: Interpreter, default: Any = MISSING, **given: Any) -> Field:
-    return Field(
-        run,
-        MISSING if default is ... else default,
-        given.get("default_factory") or given.get("factory"),
-        given.get("init") is not False,
-        given.get("kw_only") is True,
-        given.get("alias") or given.get("validation_alias"),
-        given.get("converter"),
-        given.get("metadata"),
-    )
 
 
 def fields_of(of: Any) -> dict[str, Field]:
@@ -77,6 +58,7 @@ def _collect(cls: Class, by_keyword: bool = False) -> None:
             if isinstance(field.default, Field):  # `attr.Factory`
                 field.default, field.factory = MISSING, field.default.factory
             field.name, field.annotation, field.by_keyword = name, annotation, field.by_keyword or by_keyword
+            field.is_passed_on = annotation is not None and "InitVar" in annotation.text
             fields[name] = field
             cls.attributes.pop(name, None)
             if field.default is not MISSING:
@@ -92,7 +74,7 @@ def _values(of: Instance, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict
         key = next((key for key in (field.alias, name, name.lstrip("_")) if key in given), None)
         if key:
             values[name] = given[key]
-        elif any(map(containers.is_vague, kwargs)):
+        elif any(map(is_vague, kwargs)):
             values[name] = run.unknown_of(kwargs).like(label=name)
         elif field.factory:
             values[name] = run.call(field.factory)
@@ -144,9 +126,7 @@ def _replaced(of: Instance, /, **changes: Any) -> Any:
 
 def _provide(cls: Class, **methods: Any) -> None:
     for name, method in methods.items():
-        cls.attributes.setdefault(
-            name, method if isinstance(method, Descriptor) else Descriptor("method", method, as_given=True)
-        )
+        cls.attributes.setdefault(name, method if isinstance(method, Descriptor) else Descriptor("method", method))
 
 
 def _dataclass(cls: Any = None, /, **options: Any) -> Any:
@@ -176,14 +156,14 @@ def dataclasses_module(run: Interpreter) -> Namespace:
         **each("InitVar KW_ONLY", Inert(run)),
         "FrozenInstanceError": AttributeError,
         "MISSING": run.shared(_no_default),
-        "asdict": _as_data,
+        "asdict": Shallow(_as_data, 1),
         "astuple": partial(_as_data, shape=lambda state: tuple(state.values())),
         "dataclass": _dataclass,
-        "field": partial(_field, run),
+        "field": partial(Field, run),
         "fields": lambda of: tuple(field for field in fields_of(of).values() if not field.is_passed_on),
         "is_dataclass": lambda of: isinstance(of, Instance | Class) and bool(fields_of(of)),
         "make_dataclass": lambda name, fields, **_: _dataclass(_made(run, name, fields)),
-        "replace": _replaced,
+        "replace": Shallow(_replaced),
     }
     return Namespace(run, "dataclasses", members)
 
@@ -192,7 +172,7 @@ def attr_module(run: Interpreter) -> Namespace:
     members = {
         **dataclasses_module(run).members,
         **each("attrs define frozen mutable s", _dataclass),
-        **each("attrib ib", partial(_field, run)),
+        **each("attrib ib", partial(Field, run)),
         "Factory": lambda factory: Field(run, factory=factory),
         "evolve": _replaced,
         "validators": Inert(run),
@@ -300,7 +280,7 @@ def _converted(run: Interpreter, value: Any, kinds: list[Any]) -> Any:
     if kind and isinstance(value, dict):
         return run.call(kind, **containers.spread(run, value))
     if isinstance(value, str) and str not in kinds and kinds:
-        if bool in kinds and not containers.is_vague(value):
+        if bool in kinds and not is_vague(value):
             return value.lower() in ("1", "on", "t", "true", "y", "yes")
         return run.call(kind or kinds[0], value) if kind or kinds[0] in (int, float) else value
     return value
@@ -331,7 +311,7 @@ def pydantic_module(run: Interpreter) -> Namespace:
         **each("field_validator model_validator root_validator validator", validator),
         **each("ConfigDict Extra NonNegativeInt PositiveInt conint conlist constr", Inert(run)),
         **each("AnyUrl HttpUrl SecretStr StrictStr", str),
-        **each("Field PrivateAttr", partial(_field, run)),
+        **each("Field PrivateAttr", partial(Field, run)),
         "BaseModel": _BaseModel(run),
         "ValidationError": exception_type("ValidationError", ValueError),
         "computed_field": unchanged,

@@ -9,7 +9,7 @@ from typing import Any
 
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.libraries.stdlib.members import each, nothing, unchanged
-from lineage.analysis.python import classes, containers, native
+from lineage.analysis.python import classes, containers, iteration, native
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, Namespace
 from lineage.analysis.python.values import (
@@ -76,7 +76,7 @@ def simple_namespace(run: Interpreter) -> Class:
     def initialise(of: Instance, /, **values: Any) -> None:
         containers.update(run, of.attributes, values)
 
-    return classes.declare(run, "SimpleNamespace", (), {"__init__": Descriptor("method", initialise, as_given=True)})
+    return classes.declare(run, "SimpleNamespace", (), {"__init__": Descriptor("method", initialise)})
 
 
 def types_module(run: Interpreter) -> Namespace:
@@ -140,10 +140,12 @@ def ast_module(run: Interpreter) -> Namespace:
 
 
 class Inspect(Namespace):
+    is_of_python = True
+
     def getmembers(self, of: Any, predicate: Any = None) -> Any:
         pairs = [(name, self.run.attribute(of, name)) for name in self.run.importer.library("builtins").dir(of)]
         return list(
-            containers.selected(self.run, pairs, lambda pair: not predicate or self.run.call(predicate, pair[1]))
+            iteration.selected(self.run, pairs, lambda pair: not predicate or self.run.call(predicate, pair[1]))
         )
 
     def isclass(self, value: Any) -> Any:

@@ -13,7 +13,7 @@ from lineage.analysis.libraries.stdlib.builtins import leave
 from lineage.analysis.libraries.stdlib.members import at_run_time, each, nothing, varying
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, Namespace
-from lineage.analysis.python.values import MISSING
+from lineage.analysis.python.values import MISSING, is_many
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, part_of
 
@@ -64,7 +64,7 @@ class Environ(Model):
 
     def _unseen(self, key: Any) -> bool:
         """A file of variables that could not be read may have set it."""
-        return key not in self.values and self.run.heap.is_doubtful(self.values, key)
+        return key not in self.values and any(map(is_many, self.values))
 
     def _missing(self, key: Any) -> Any:
         name = self.run.text(key)
