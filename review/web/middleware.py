@@ -1,7 +1,8 @@
 from collections.abc import Callable
 
 from django.contrib.auth import logout
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
+from django.middleware import common
 
 from review.models import Token, User
 from review.web.errors import refusal
@@ -9,6 +10,16 @@ from review.web.errors import refusal
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 SESSION_TOKEN = "token"
+
+
+class _Redirect(HttpResponsePermanentRedirect):
+    status_code = 308
+
+
+class CommonMiddleware(common.CommonMiddleware):
+    """Adds a missing slash with a 308. After a 301, a client would send its POST again as a GET, and see a 200."""
+
+    response_redirect_class = _Redirect
 
 
 def refuse_nul(get_response: Handler) -> Handler:
