@@ -99,7 +99,6 @@ class Migration(migrations.Migration):
                 ),
                 ("comment", models.TextField(blank=True)),
                 ("size", models.IntegerField(help_text="The edges that it was meant for.")),
-                ("accounts", models.JSONField(help_text="The AWS accounts of those edges.")),
                 (
                     "undoes",
                     models.ForeignKey(
