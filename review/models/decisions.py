@@ -16,7 +16,6 @@ class Decision(AppendOnly):
     comment = models.TextField(blank=True)
     undoes = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="undone_by")
     size = models.IntegerField(help_text="The edges that it was meant for.")
-    accounts = models.JSONField(help_text="The AWS accounts of those edges.")
 
 
 class Ruling(AppendOnly):

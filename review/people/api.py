@@ -36,9 +36,14 @@ class Password(serializers.CharField):
         )
 
 
+class Name(serializers.CharField):
+    def to_internal_value(self, data: Any) -> str:
+        return User.normalize_username(super().to_internal_value(data))
+
+
 class PersonSerializer(Serializer):
     id = serializers.IntegerField(read_only=True)
-    name = serializers.CharField(source="username", max_length=150, validators=[user_name])
+    name = Name(source="username", max_length=150, validators=[user_name])
     role = serializers.ChoiceField(Role.values)
     accounts = serializers.ListField(
         child=AccountId(), allow_null=True, required=False, max_length=1000, help_text="Null is every account."
@@ -75,7 +80,6 @@ class People(PeopleApi, ListApi):
     def post(self, request: Request) -> Response:
         """Adds a person or a tool. Without a password, only a token lets them in."""
         fields = self.body(PersonSerializer)
-        fields["username"] = User.normalize_username(fields["username"])
         if User.objects.filter(username__iexact=fields["username"]).exists():
             raise ValidationError({"name": "That name is taken."})
         person = User()

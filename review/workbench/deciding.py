@@ -45,8 +45,7 @@ def items_of(relationships: QuerySet[Relationship], verdict: str) -> list[Item]:
 @transaction.atomic
 def make(decision: Decision, items: Sequence[Item], *, skip_changed: bool = False) -> Decision:
     """All or nothing, unless told to skip the edges that have changed. The worker always skips them."""
-    jobs = Job.objects.filter(relationships__pk__among=[item.relationship for item in items])
-    decision.size, decision.accounts = len(items), sorted(jobs.values_list("account", flat=True).distinct())
+    decision.size = len(items)
     decision.save()
     if len(items) > AT_ONCE:
         _queue(decision, items)

@@ -155,3 +155,8 @@ def test_a_long_list_on_screen_is_counted_only_so_far_and_still_reaches_its_end(
     client = client_as("viewer")
     assert "100 of 2,500 or more<" in client.get("/audit/").text
     assert "2,601 of 2,601<" in client.get("/audit/?page=99").text
+
+
+def test_a_post_without_the_last_slash_stays_a_post(api_as):
+    decision = {"relationships": record(edge("raw.a", "mart.a")).proposed, "verdict": "confirmed"}
+    assert api_as("steward").post("/api/v1/decisions", decision, follow=True).status_code == 201

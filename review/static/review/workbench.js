@@ -47,7 +47,6 @@ async function describe(row) {
   tabs.hidden = false;
   document.querySelector("#code .tabs")?.replaceWith(tabs);
   detail.replaceChildren(pane);
-  detail.dataset.shows = row.dataset.pane;
   await showQuote(quotes()[0]);
 }
 
@@ -79,10 +78,12 @@ function leastCertain() {
 
 // Keys come faster than answers. Decisions wait their turn, so that each one sees the outcome of the last.
 let turn = Promise.resolve();
-const inTurn = (work) => (turn = turn.then(work).catch(complain));
+const inTurn = (work) => (turn = turn.then(work).catch(halt));
 
-function complain(refusal) {
-  if (refusal.status !== 409) return toast(refusal.message, { bad: true });
+const complain = (error) => toast(error.message, { bad: true });
+
+// A decision that failed stays on screen, and holds back "next job": the steward's fingers are ahead of their eyes.
+function halt(refusal) {
   const notice = document.getElementById("conflict");
   notice.firstElementChild.textContent = refusal.message;
   notice.hidden = false;
@@ -122,7 +123,7 @@ function decide(chosen, verdict, comment = "") {
     }
     settle();
     if (edges.length > 1) toast(`${count(edges.length)} ${verdict === "pending" ? "left pending" : verdict}.`);
-    if (edges.includes(current)) await describe(current);
+    if (edges.includes(current)) describe(current).catch(complain);
   });
 }
 
@@ -137,7 +138,7 @@ async function undo() {
   const { id, edges } = made.at(-1);
   const { skipped } = await api("POST", `${decisions}${id}/undo/`, {});
   made.pop();
-  if (skipped) throw { status: 409, message: `${count(skipped)} had changed since, and stayed. The others are undone.` };
+  if (skipped) throw new Error(`${count(skipped)} had changed since, and stayed. The others are undone.`);
   for (const { row, status, aside } of edges) {
     mark(row, status);
     aside ? setAside.add(row) : setAside.delete(row);
