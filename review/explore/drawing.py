@@ -18,7 +18,7 @@ from lineage.graph.gaps import gaps_after, gaps_at
 from lineage.graph.walk import EVERY, Walk
 from lineage.models import Access, Category, Column, Dataset, Gap, Job, Revision, Scope
 
-FAN = 8
+FAN = 6
 """The neighbours that one side of a card shows until more are asked for."""
 MAX_CARDS = 400
 MAX_EDGES = 20_000
@@ -195,9 +195,13 @@ class Drawing:
     def _gaps(self) -> list[Json]:
         """Each leads into a card or, where its target is unknown or out of view, out of those that its job reads."""
         walk, whole = self.walk, [Place(card) for card in self.parents]
-        aimless = (gap for gap in gaps_after(walk, whole, self.scope) if gap.target_id is None)
+        onward = gaps_after(walk, whole, self.scope)
+        walk.learn(gap.target_id for gap in onward if gap.target_id)
+        # One whose target is a click away is drawn with that card. No edge leads to the others.
+        near = {one for card in self.parents for one in self.neighbours[card, True]}
+        astray = (gap for gap in onward if not gap.target_id or walk.node(gap.target_id) not in near)
         lit = set(self.path.gaps)
-        gaps = sorted({*gaps_at(walk, whole, (), self.scope), *aimless, *lit}, key=lambda gap: gap.pk)
+        gaps = sorted({*gaps_at(walk, whole, (), self.scope), *astray, *lit}, key=lambda gap: gap.pk)
         accesses = Access.objects.filter(job__among={gap.job_id for gap in gaps}, current=True)
         used = defaultdict(set)
         for job, writes, dataset in accesses.values_list("job", "writes", "dataset"):
@@ -216,12 +220,23 @@ class Drawing:
     def _lit(self, tags: Mapping[Place, list[graph.Carried]]) -> Json | None:
         if not self.path.nodes:
             return None
-        start, *others = self.path.nodes
+        start = self.path.nodes[0]
+        place = Place(start.dataset.pk, start.column or "")
         return {
             "dataset_id": start.dataset.pk,
             "dataset": start.dataset.name,
             "column": start.column,
-            "upstream": sum(node.depth < 0 for node in others),
-            "downstream": sum(node.depth > 0 for node in others),
-            "tags": [asdict(tag) for tag in tags.get(Place(start.dataset.pk, start.column or ""), ())],
+            **{name: self._columns_beyond(place, downstream) for downstream, name in SIDES.items()},
+            "tags": [asdict(tag) for tag in tags.get(place, ())],
         }
+
+    def _columns_beyond(self, start: Place, downstream: bool) -> int:
+        """Counted afresh, since a column on a cycle lies on both sides, and the traversal gives it one."""
+        onwards = defaultdict(set)
+        for edge in self.path.edges:
+            near, far = (edge.source, edge.target) if downstream else (edge.target, edge.source)
+            onwards[near].add(far)
+        reached, frontier = {start}, {start}
+        while frontier := {far for near in frontier for far in onwards[near]} - reached:
+            reached |= frontier
+        return len(reached) - 1

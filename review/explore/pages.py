@@ -200,7 +200,12 @@ def history(request: HttpRequest) -> HttpResponse:
         rows = [(change, *pair) for change in pairs if only == change or only not in pairs for pair in pairs[change]]
         context["page"] = shown = page_of(request, rows)
         context["rows"] = [
-            {"change": change, "edge": (after or before).to_json(), "before": before and after and before.to_json()}
+            {
+                "change": change,
+                "edge": (after or before).to_json(),
+                "before": before and after and before.to_json(),
+                "asset": (after or before).target_dataset.kind in Dataset.ASSETS,
+            }
             for change, before, after in shown
         ]
     return screen.show("history")

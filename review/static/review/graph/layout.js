@@ -2,7 +2,7 @@
 
 import { SIZE } from "./shapes.js";
 
-const SPACE = { boxes: 22, lanes: 12, slot: 6, bend: 36, stem: 22, loop: 12 };
+const SPACE = { boxes: 22, lanes: 12, slot: 6, bend: 28, stem: 18, loop: 12 };
 const SWEEPS = 3;
 
 /** Gives each box its `layer`. A wire that closes a cycle is left to run backwards. */
@@ -43,7 +43,7 @@ function layersOf(boxes, wires) {
     for (let layer = from.layer + 1; layer <= to.layer; layer++) {
       let next = to;
       if (layer < to.layer) {
-        if (!from.lanes.has(layer)) add(from.lanes.set(layer, { layer, slots: [], above: 0, anchor: 0 }).get(layer));
+        if (!from.lanes.has(layer)) add(from.lanes.set(layer, { layer, slots: [], above: 0, anchor: 0, upstream: from.upstream }).get(layer));
         next = from.lanes.get(layer);
         next.slots = [...new Set([...next.slots, fromY])].sort((a, b) => a - b);
         next.height = SPACE.slot * (next.slots.length - 1);
@@ -75,11 +75,11 @@ function settle(items) {
 }
 
 /** Each item goes towards the mean of its neighbours, which untangles most crossings. */
-function arrange(layers) {
-  function sweep(ordered, sides, reorder) {
+function arrange(layers, focus) {
+  function sweep(ordered, neighbours, reorder) {
     for (const items of ordered) {
       for (const item of items) {
-        const near = sides.flatMap((side) => [...item[side]]);
+        const near = [...neighbours(item)];
         item.wanted = near.length ? near.reduce((sum, one) => sum + one.y + one.anchor, 0) / near.length : item.y + item.anchor;
       }
       if (reorder) items.sort((a, b) => a.wanted - b.wanted || Boolean(a.last) - Boolean(b.last));
@@ -87,11 +87,14 @@ function arrange(layers) {
     }
   }
   for (let round = 0; round < SWEEPS; round++) {
-    sweep(layers, ["before"], true);
-    sweep(layers.toReversed(), ["after"], true);
+    sweep(layers, (item) => item.before, true);
+    sweep(layers.toReversed(), (item) => item.after, true);
   }
-  sweep(layers, ["before"], true);
-  for (let round = 0; round < SWEEPS; round++) sweep(layers, ["before", "after"], false);
+  sweep(layers, (item) => item.before, true);
+  for (let round = 0; round < SWEEPS; round++) sweep(layers, (item) => [...item.before, ...item.after], false);
+  // Last, each side follows what is nearer the focus, so that a plain chain comes out straight.
+  sweep(layers.toReversed(), (item) => (item.upstream || !item.before.size ? item.after : []), false);
+  sweep(layers, (item) => (item.upstream || item === focus ? [] : item.before), false);
 }
 
 /** Each layer is a stretch in which wires bend, a stretch for steps, and the boxes. */
@@ -101,7 +104,7 @@ function spread(layers) {
     const boxes = items.filter((item) => !item.slots);
     const rise = Math.max(0, ...items.flatMap((item) => [...item.before].map((one) => Math.abs(one.y - item.y) + one.height / 2)));
     const steps = Math.max(0, ...boxes.flatMap((box) => box.steps.map((step) => step.width)));
-    const start = x + SPACE.bend + Math.min(64, Math.round(rise / 8));
+    const start = x + SPACE.bend + Math.min(64, Math.round(rise / 9));
     const left = start + steps + SPACE.stem;
     const width = Math.max(0, ...boxes.map((box) => box.width));
     for (const box of boxes) {
@@ -128,7 +131,7 @@ function rounded(points) {
 export function layOut({ boxes, wires, focus }) {
   rank(boxes, wires, focus);
   const layers = layersOf(boxes, wires);
-  arrange(layers);
+  arrange(layers, focus);
   const columns = spread(layers);
   const loops = wires.filter((wire) => wire.from.layer >= wire.to.layer);
 

@@ -7,13 +7,13 @@ import { saveImage } from "./image.js";
 import { listenToKeys, ZOOM } from "./keys.js";
 import { layOut } from "./layout.js";
 import { paneOf } from "./pane.js";
-import { shapesOf } from "./shapes.js";
+import { foldedIn, shapesOf } from "./shapes.js";
 import { tableOf } from "./table.js";
 import { View } from "./view.js";
 import { Viewport } from "./viewport.js";
 
-const [explorer, stage, canvas, scene, table, pane, notices, pending, asOf] =
-  ["explorer", "stage", "canvas", "scene", "table", "pane", "notices", "pending", "as-of"].map((id) => document.getElementById(id));
+const [explorer, stage, canvas, scene, table, pane, notices, pending, asOf, earlier] =
+  ["explorer", "stage", "canvas", "scene", "table", "pane", "notices", "pending", "as-of", "earlier"].map((id) => document.getElementById(id));
 const viewport = new Viewport(canvas, scene);
 
 class Screen {
@@ -89,8 +89,7 @@ class Screen {
     try {
       const drawing = fresh ? await api("GET", `/api/v1/drawing/?${query}`) : this.drawing;
       if (turn !== this.turn) return;
-      const folded = drawing.cards.flatMap((card) => [...card.upstream.folded, ...card.downstream.folded]);
-      this.names = new Map([...drawing.cards, ...folded].map((one) => [one.id, one.name]));
+      this.names = new Map([...drawing.cards, ...foldedIn(drawing)].map((one) => [one.id, one.name]));
       Object.assign(this, { query, drawing, cards: new Map(drawing.cards.map((card) => [card.id, card])) });
       const details = await paneOf(this);
       if (turn !== this.turn) return;
@@ -105,6 +104,7 @@ class Screen {
   showTools() {
     const moment = momentOf(this.view.get("as_of"));
     asOf.value = moment ? moment.toISOString().slice(0, 19) : "";
+    [asOf.parentElement.hidden, earlier.hidden] = [!moment, Boolean(moment)];
     pending.checked = !moment && ["true", "1"].includes(this.view.get("pending"));
     pending.disabled = Boolean(moment);
     for (const one of document.querySelectorAll("[data-view]")) one.ariaPressed = one.dataset.view === (this.view.get("view") ?? "");
@@ -120,6 +120,7 @@ class Screen {
     pane.replaceChildren(html("button", { class: "small close", "aria-label": "Close", title: "Close (Esc)", click: () => this.dismiss() }, "×"), details ?? "");
     pane.scrollTop = 0;
     for (const one of document.querySelectorAll("[data-save]")) one.disabled = asTable;
+    if (asTable) explorer.classList.remove("stacked");
     if (asTable) table.replaceChildren(...tableOf(this));
     else this.paint(anchor, fresh || resized);
 
@@ -135,6 +136,7 @@ class Screen {
     this.route = layOut(this.shapes);
     scene.replaceChildren(...draw(this.shapes, this.route, this));
     canvas.classList.toggle("traced", Boolean(this.drawing.lit));
+    if (refit && !pane.hidden) dockPane();
     const around = boxOf(id) ?? this.shapes.focus;
     if (before && !first) viewport.pan((before.x - around.x) * viewport.scale, (before.y - around.y) * viewport.scale);
     if (first || ((refit || anchor) && !viewport.holdsAll)) viewport.fit({ around, glide: !first });
@@ -172,6 +174,12 @@ class Screen {
   }
 }
 
+/** Below a long graph and beside a tall one: wherever it leaves the graph larger. */
+function dockPane() {
+  const [below, beside] = [true, false].map((stacked) => (explorer.classList.toggle("stacked", stacked), viewport.fitting));
+  explorer.classList.toggle("stacked", below > 1.1 * beside);
+}
+
 /** As the server reads it: in UTC, unless it has an offset. */
 function momentOf(text) {
   const iso = text?.trim().replace(/^([\d-]{10}) /, "$1T").replace(" ", "+");
@@ -194,6 +202,11 @@ for (const [name, act] of Object.entries(clicks)) {
   for (const one of document.querySelectorAll(`[data-${name}]`)) one.addEventListener("click", () => act(one.dataset[name]));
 }
 pending.addEventListener("change", () => change({ pending: pending.checked && "true" }));
+
+earlier.addEventListener("click", () => {
+  [asOf.parentElement.hidden, earlier.hidden, asOf.value] = [false, true, new Date().toISOString().slice(0, 19)];
+  asOf.focus();
+});
 
 // The field reports a change at each digit, and a year that is half typed is not the moment that is meant.
 let settling;

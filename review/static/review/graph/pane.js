@@ -2,7 +2,7 @@
 
 import { api, leave, toast } from "../api.js";
 import { count, html, utc } from "./dom.js";
-import { isInfluence } from "./shapes.js";
+import { ASSETS, isInfluence } from "./shapes.js";
 
 const LISTED = 100;
 const MORE = 20;
@@ -15,7 +15,7 @@ const link = (words, path, query = {}, style = "button small") => {
 const button = (words, click) => html("button", { class: "small", click }, words);
 const opener = (words, dialog, fill) => html("button", { class: "small", "data-open": dialog, "data-fill": JSON.stringify(fill) }, words);
 const actions = (...items) => html("div", { class: "actions" }, items);
-const section = (title, items) => items.length > 0 && [html("h3", {}, title), html("ul", {}, items.map((item) => html("li", {}, item)))];
+const section = (title, items) => items.length > 0 && html("div", { class: "part" }, html("h3", {}, title), html("ul", {}, items.map((item) => html("li", {}, item))));
 const muted = (...words) => html("span", { class: "muted" }, words);
 const heading = (kind, ...title) => html("header", {}, html("small", {}, kind), html("h2", {}, title));
 const choice = (words, note, click) => html("button", { class: "choice", click }, html("span", {}, words), html("small", {}, note));
@@ -73,6 +73,7 @@ async function edgePane(id, screen) {
   const past = screen.view.get("as_of");
   const edge = await api("GET", `/api/v1/drawing/edges/${encodeURIComponent(id)}/?${screen.view.query(["as_of"])}`);
   const by = edge.confirmation;
+  const asset = ASSETS.includes(screen.cards.get(edge.target.dataset_id)?.kind);
   const status = edge.published ? "confirmed" : past ? "not in the graph then" : edge.status;
   const confirmed = by && [
     link(by.actor, `/review/decisions/${by.decision}/`, {}, null),
@@ -83,19 +84,21 @@ async function edgePane(id, screen) {
   return [
     heading("Edge", html("div", {}, place(edge.source, screen)), html("div", {}, muted("→ "), place(edge.target, screen))),
     actions(badge(status), badge(edge.kind), badge(edge.origin), badge(`${Math.floor(edge.confidence * 100 + 1e-9)}% confidence`)),
+    actions(asset ? link("Open the asset", `/assets/${edge.target.dataset_id}/`) : link(`Open in ${edge.job}`, `/review/${edge.job_id}/`, { edge: edge.id })),
     edge.published && edge.stale && !past && html("p", { class: "notice warn" }, "Its code has changed. This is what was confirmed, and the change waits for review."),
     section("Transformation", edge.transformation ? [html("pre", { class: "wrap" }, edge.transformation)] : []),
-    evidence(edge.evidence, screen),
     section("Confirmed by", by ? [confirmed] : []),
     tagsAt(edge, screen),
+    evidence(edge.evidence, screen),
     section("Reasons for the confidence", edge.reasons),
     section("Purpose", [edge.purpose, edge.owner && muted(`Owner: ${edge.owner}`)].filter(Boolean)),
-    actions(link(`Open in ${edge.job}`, `/review/${edge.job_id}/`, { edge: edge.id })),
   ];
 }
 
-function gapPane(ids, screen) {
-  const gaps = screen.drawing.gaps.filter((gap) => ids.split(",").includes(String(gap.id)));
+/** `key` is "lit", or a card's gaps as in "into:7" and "from:7". */
+function gapPane(key, screen) {
+  const keysOf = (gap) => [gap.lit && "lit", `into:${gap.into}`, ...gap.out_of.map((id) => `from:${id}`)];
+  const gaps = screen.drawing.gaps.filter((gap) => keysOf(gap).includes(key));
   const one = (gap) =>
     html(
       "section",
@@ -115,7 +118,7 @@ function jobPane(key, screen) {
   const words = (edge) => [place(edge.source, screen), edge.target.column && ` → ${edge.target.column}`];
   return [
     heading("Job", job),
-    html("p", { class: "muted" }, `It writes ${screen.nameOf({ dataset_id: target.dataset_id })} by ${count(edges.length, "edge")} in this view.`),
+    html("p", { class: "muted" }, `${count(edges.length, "edge")} into ${screen.nameOf({ dataset_id: target.dataset_id })}`),
     actions(link("Details", `/jobs/${job_id}/`), link("Edges and code", `/review/${job_id}/`), link("History", "/history/", { job: job_id })),
     filterable("Filter the edges", edges, (edge) => `${screen.nameOf(edge.source)} ${edge.target.column ?? ""} ${edge.kind}`, (edge) => edgeChoice({ ...edge, job: null }, words(edge), screen)),
   ];
@@ -157,6 +160,11 @@ function columnPane(screen) {
   const { lit, edges, gaps } = screen.drawing;
   const here = (end) => end.dataset_id === lit.dataset_id && end.column === lit.column;
   const listed = (some, end) => some.map((edge) => edgeChoice(edge, place(edge[end], screen), screen));
+  const card = screen.cards.get(lit.dataset_id);
+  const folded = (side, end) => {
+    const size = card?.[side].folded.filter(({ edge }) => here(edge[end])).length;
+    return size ? [choice(`And ${count(size, "more dataset")}`, "", () => screen.choose({ fold: `${card.id}:${side}` }))] : [];
+  };
   const leaving = edges.filter((edge) => here(edge.source));
   const doubts = gaps.filter((gap) => gap.lit);
   const tag = ({ name, direct, path }) => [
@@ -167,11 +175,11 @@ function columnPane(screen) {
   const subject = { dataset: lit.dataset_id, column: lit.column };
   return [
     heading("Column", place(lit, screen)),
-    html("p", { class: "muted" }, `Its path has ${count(lit.upstream, "column")} upstream and ${lit.downstream.toLocaleString("en")} downstream.`),
+    html("p", { class: "muted" }, `${count(lit.upstream, "column")} upstream, ${lit.downstream.toLocaleString("en")} downstream`),
     actions(onwards(subject, screen), screen.may("Decide") && opener("Tag…", "add-tag", subject)),
-    doubts.length > 0 && html("button", { class: "notice warn", click: () => screen.choose({ gap: doubts.map((gap) => gap.id).join() }) }, `${count(doubts.length, "gap")} may hide more of it.`),
-    section("Comes from", listed(edges.filter((edge) => here(edge.target)), "source")),
-    section("Goes to", listed(leaving.filter((edge) => !isInfluence(edge)), "target")),
+    doubts.length > 0 && html("button", { class: "notice warn", click: () => screen.choose({ gap: "lit" }) }, `${count(doubts.length, "gap")} may hide more of it.`),
+    section("Comes from", [...listed(edges.filter((edge) => here(edge.target)), "source"), ...folded("upstream", "target")]),
+    section("Goes to", [...listed(leaving.filter((edge) => !isInfluence(edge)), "target"), ...folded("downstream", "source")]),
     section("Decides the rows of", listed(leaving.filter(isInfluence), "target")),
     section("Tags", lit.tags.map(tag)),
   ];

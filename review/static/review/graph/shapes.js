@@ -9,10 +9,11 @@ import { count, widthOf } from "./dom.js";
 export const SIZE = { header: 44, row: 22, footer: 24, step: 22, stepPitch: 28, anchor: 22 };
 export const FONT = { title: "600 13px", caption: "400 11px", row: "400 12px", small: "400 10.5px", step: "500 11px", tag: "700 9px" };
 const ROWS = { focus: 18, neighbour: 5 };
-const FEW_CARDS = 4;
-const ASSETS = ["dashboard", "metric", "model"];
+const FEW = { cards: 14, siblings: 3 }; // past these, cards start with their columns folded
+export const ASSETS = ["dashboard", "metric", "model"];
 
 export const isInfluence = (edge) => Boolean(edge.source.column && !edge.target.column);
+export const foldedIn = (drawing) => drawing.cards.flatMap((card) => [...card.upstream.folded, ...card.downstream.folded]);
 export const tagLabel = (tags) => (tags.length > 1 ? `${tags[0]} +${tags.length - 1}` : tags[0]);
 export const shortType = (type) => type.replace(/[(<].*/s, "");
 const clamp = (value, least, most) => Math.min(most, Math.max(least, value));
@@ -29,7 +30,7 @@ function titles(card, focus) {
 function cardBox(card, { drawing, view, cards, lit, gaps }) {
   const isLit = (column) => lit.has(`${card.id} ${column.name}`);
   const siblings = drawing.cards.filter((one) => one.parent === card.parent && one.side === card.side).length;
-  const quiet = drawing.lit || card.parent !== drawing.focus || siblings > FEW_CARDS;
+  const quiet = drawing.cards.length > FEW.cards || siblings > FEW.siblings;
   const usual = card.id === drawing.focus ? ROWS.focus : quiet ? 0 : ROWS.neighbour;
   const whole = view.list("columns").includes(String(card.id));
   const brief = card.columns.filter((column, index) => index < usual || isLit(column) || (usual && card.columns.length === usual + 1));
@@ -72,7 +73,7 @@ const port = (box, column) => box.rows.find((row) => row.name === column)?.y ?? 
 
 export function shapesOf(drawing, view) {
   const cards = new Map(drawing.cards.map((card) => [card.id, card]));
-  const folded = drawing.cards.flatMap((card) => [...card.upstream.folded, ...card.downstream.folded].map((one) => one.edge));
+  const folded = foldedIn(drawing).map((one) => one.edge);
   const marked = (edge) => edge.lit || String(edge.id) === view.get("edge");
   const ends = [...drawing.edges, ...folded].filter(marked).flatMap((edge) => [edge.source, edge.target]);
   const lit = new Set([...ends, ...(drawing.lit ? [drawing.lit] : [])].map((end) => `${end.dataset_id} ${end.column}`));
@@ -106,8 +107,8 @@ export function shapesOf(drawing, view) {
 
   for (const box of byId.values()) {
     const { id } = box.card;
-    const gapState = (some) => ({ choice: { gap: some.map((gap) => gap.id).join() }, lit: some.some((gap) => gap.lit) });
-    if (gaps.has(id)) addStep(box, { type: "gap", label: count(gaps.get(id).length, "gap"), ...gapState(gaps.get(id)) });
+    const gapState = (way, some) => ({ choice: { gap: `${way}:${id}` }, lit: some.some((gap) => gap.lit) });
+    if (gaps.has(id)) addStep(box, { type: "gap", label: count(gaps.get(id).length, "gap"), ...gapState("into", gaps.get(id)) });
 
     // A gap that the lit column goes into: its values may well go on, unseen.
     for (const gap of (gaps.get(id) ?? []).filter((one) => one.lit)) {
@@ -120,7 +121,7 @@ export function shapesOf(drawing, view) {
     const leaving = drawing.gaps.filter((gap) => gap.out_of.includes(id));
     if (leaving.length) {
       const caption = count(leaving.length, "gap");
-      const stub = { key: `stub ${id}`, type: "stub", title: "May go on unseen", caption, ...gapState(leaving) };
+      const stub = { key: `stub ${id}`, type: "stub", title: "May go on unseen", caption, ...gapState("from", leaving) };
       boxes.push(Object.assign(stub, { width: 160, height: SIZE.header, steps: [], last: true }));
       wires.push({ type: "gap", from: box, fromY: SIZE.anchor, to: stub, toY: SIZE.anchor });
     }

@@ -2,12 +2,13 @@
 
 import { count, html } from "./dom.js";
 import { badge } from "./pane.js";
+import { foldedIn } from "./shapes.js";
 
 const PAGE = 500;
 
 export function tableOf(screen) {
   const { drawing } = screen;
-  const folded = drawing.cards.flatMap((card) => [...card.upstream.folded, ...card.downstream.folded].map((one) => one.edge));
+  const folded = foldedIn(drawing).map((one) => one.edge);
   const edges = [...drawing.edges, ...folded].filter((edge) => edge.lit || !drawing.lit);
   const gaps = drawing.gaps.filter((gap) => gap.lit || !drawing.lit);
   const order = (edge) => [screen.nameOf({ dataset_id: edge.target.dataset_id }), edge.kind !== "table", edge.target.column].join("\n");

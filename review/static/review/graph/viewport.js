@@ -1,7 +1,7 @@
 // Pan and zoom: by dragging, the wheel, a pinch, or the keys.
 
-const SCALE = { least: 0.08, legible: 0.6, natural: 1.1, most: 2.5 };
-const MARGIN = 28;
+const SCALE = { least: 0.08, legible: 0.5, natural: 1.1, most: 2.5 };
+const MARGIN = 20;
 const TOOLS = 36; // the key and the zoom buttons lie over the bottom of the canvas
 const DRAG = 4;
 
@@ -62,12 +62,19 @@ export class Viewport {
     this.move(x - (x - this.x) * ratio, y - (y - this.y) * ratio, this.scale * ratio, !pointer);
   }
 
+  /** The scale at which the whole scene fits the canvas. */
+  get fitting() {
+    const bounds = this.scene.getBBox();
+    const frame = this.canvas.getBoundingClientRect();
+    return Math.min(SCALE.natural, (frame.width - 2 * MARGIN) / bounds.width, (frame.height - 2 * MARGIN - TOOLS) / bounds.height);
+  }
+
   /** Shows it all. Given a box to stay with, it stops shrinking while the text can be read, and shows the part around it. */
   fit({ around, glide = true } = {}) {
     const bounds = this.scene.getBBox();
     const frame = this.canvas.getBoundingClientRect();
     const [width, height] = [frame.width - 2 * MARGIN, frame.height - 2 * MARGIN - TOOLS];
-    const scale = Math.max(around ? SCALE.legible : SCALE.least, Math.min(SCALE.natural, width / bounds.width, height / bounds.height));
+    const scale = Math.max(around ? SCALE.legible : SCALE.least, this.fitting);
     const offset = (room, start, size, middle) => {
       const spare = room - size * scale;
       if (spare >= -1 || !around) return MARGIN + spare / 2 - start * scale;
@@ -77,12 +84,13 @@ export class Viewport {
     this.move(x, offset(height, bounds.y, bounds.height, around?.y), scale, glide);
   }
 
-  /** How far the view would have to pan to hold an element of the scene. */
-  distanceTo(element) {
+  /** Pans just far enough to hold an element of the scene. */
+  reveal(element) {
     const bounds = element.getBBox();
     const frame = this.canvas.getBoundingClientRect();
     const along = (start, size, room) => Math.max(MARGIN / 2 - start, Math.min(0, room - MARGIN / 2 - start - size * this.scale));
-    return [along(this.x + bounds.x * this.scale, bounds.width, frame.width), along(this.y + bounds.y * this.scale, bounds.height, frame.height - TOOLS)];
+    const dx = along(this.x + bounds.x * this.scale, bounds.width, frame.width);
+    this.pan(dx, along(this.y + bounds.y * this.scale, bounds.height, frame.height - TOOLS), true);
   }
 
   get holdsAll() {
@@ -90,9 +98,5 @@ export class Viewport {
     const frame = this.canvas.getBoundingClientRect();
     const within = (start, size, room) => start >= 0 && start + size * this.scale <= room;
     return within(this.x + bounds.x * this.scale, bounds.width, frame.width) && within(this.y + bounds.y * this.scale, bounds.height, frame.height);
-  }
-
-  reveal(element) {
-    this.pan(...this.distanceTo(element), true);
   }
 }
