@@ -58,6 +58,7 @@ TEMPLATES: list[dict[str, Any]] = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
+                "review.assistant.tags",
                 "review.web.tags",
             ],
         },

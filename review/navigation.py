@@ -27,6 +27,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Audit log", "audit"),
     ],
     "Explore": [
+        Link("Ask", "ask"),
         Link("Graph", "graph"),
         Link("Impact", "impact"),
         Link("Tags", "tags"),
@@ -39,6 +40,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Job order", "workflows"),
         Link("Accounts", "accounts"),
         Link("Scans", "scans"),
+        Link("Model", "model"),
     ],
     "Access": [
         Link("People", "people", Permission.ADMINISTER),

@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("review.inventory.urls")),
     path("", include("review.workbench.urls")),
     path("", include("review.explore.urls")),
+    path("", include("review.assistant.urls")),
     path("", include("review.policies.urls")),
     path("", include("review.audit.urls")),
     path("", include("review.check.urls")),

@@ -1,0 +1,1 @@
+"""The local model: proposals for gaps, explanations of edges, and plans for questions."""

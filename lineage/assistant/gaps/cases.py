@@ -1,0 +1,164 @@
+"""A gap's case: its code, parameters and schemas, and what the analyser already knows, all from the store."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from django.db.models import Q
+from django.db.models.functions import Length, Substr
+
+from lineage import store
+from lineage.analysis.bundle import s3_uri
+from lineage.analysis.naming import prefix_of
+from lineage.analysis.report import Cause, Endpoint, Evidence, Parameter, Quote
+from lineage.analysis.sandbox import SourceFile
+from lineage.assistant.gaps.excerpt import Excerpt, Line, excerpt_of, mentions
+from lineage.models import Category, Column, Dataset, Gap, Job, Origin, Status
+from lineage.store.identity import identify, stored
+from lineage.store.merges import prefixes
+from lineage.store.wire import evidence_from_json
+
+# A library that is not among the job's files is unavailable, yet the call to it may show what goes where.
+ANSWERABLE = Q(cause__in=[Cause.CODE, Cause.UNREADABLE]) | Q(cause=Cause.UNAVAILABLE, reason__contains="nor modelled")
+MAX_DATASETS, MAX_PARAMETERS = 24, 20
+_S3_PATH = re.compile(r"s3[an]?://[\w.-]+/[\w./=*-]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """A dataset that the model may choose."""
+
+    end: Endpoint
+    columns: tuple[str, ...] = field(compare=False)
+    spellings: tuple[str, ...] = field(compare=False)
+    """The ways in which code may name it."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.end.dataset} in {self.end.account}" if self.end.account else self.end.dataset
+
+    def column(self, name: str) -> Endpoint:
+        return replace(self.end, column=name)
+
+    def is_named_in(self, text: str) -> bool:
+        text = re.sub(r"s3[an]://", "s3://", text)
+        return any(mentions(text, spelling) for spelling in self.spellings)
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    gap: Gap
+    files: tuple[SourceFile, ...]
+    excerpt: Excerpt
+    parameters: dict[str, str]
+    datasets: dict[Endpoint, Known]
+    """What the job is known to use, and what else its code names."""
+    target: Known | None
+    sources: tuple[Endpoint, ...]
+    """The datasets that go into the gap. Empty where the analyser cannot tell."""
+    static: frozenset[tuple[Endpoint, Endpoint]]
+    """The analyser's table and value edges."""
+    reads: frozenset[Endpoint]
+    written: dict[Endpoint, tuple[str, ...]]
+    """Each dataset that the analyser saw written, with the columns that it saw there."""
+
+    def evidence(self, line: Line, dataset: Known) -> tuple[Evidence, ...]:
+        """What shows that the line names the dataset, itself or through a parameter. Empty if it does not."""
+        through = [
+            Parameter(name, value)
+            for name, value in self.parameters.items()
+            if dataset.is_named_in(value) and _reads_parameter(line.code, name)
+        ]
+        return (line.quote(), *through) if through or dataset.is_named_in(line.code) else ()
+
+
+def case_of(gap: Gap, size: int) -> Case:
+    """`size` is the room for code, in bytes. Files and arguments were redacted before they were stored."""
+    job, analysis = gap.job, gap.analysis
+    rows = analysis.files.filter(borrowed=False).order_by("pk").values_list("uri", "artefact", "artefact__text")
+    files = tuple(SourceFile(*row) for row in rows)
+    cited = [item for item in evidence_from_json(gap.evidence) if isinstance(item, Quote)]
+    texts = {file.uri: file.text for file in files}
+    excerpt = excerpt_of(texts, cited, [gap.target_column], size)
+    code = "\n".join(line.code for line in excerpt.values())
+    used = [(name, value[:200]) for name, value in sorted(analysis.arguments.items()) if _reads_parameter(code, name)]
+    parameters = dict(used[:MAX_PARAMETERS])
+
+    accesses = list(job.accesses.filter(origin=Origin.STATIC, current=True).select_related("dataset__merged_into"))
+    written = {
+        end_of(access.dataset, job): tuple(name.lower() for name, _ in access.columns)
+        for access in accesses
+        if access.writes
+    }
+    edges = job.relationships.filter(origin=Origin.STATIC, category__in=[Category.TABLE, Category.VALUE], unseen=False)
+    static = frozenset(
+        (end_of(edge.source, job, edge.source_column), end_of(edge.target, job, edge.target_column))
+        for edge in edges.exclude(status=Status.RETIRED).select_related("source__merged_into", "target__merged_into")
+    )
+    named = [] if gap.target else _named_in("\n".join([code, *parameters.values()]), job)
+    nodes = [access.dataset.node for access in accesses] + named
+    datasets = {known.end: known for known in _described(nodes, job)}
+    given = Dataset.objects.filter(pk__among=[end["dataset_id"] for end in gap.sources]).select_related("merged_into")
+    return Case(
+        gap,
+        files,
+        excerpt,
+        parameters,
+        dict(sorted(datasets.items(), key=lambda item: item[1].name)),
+        datasets.get(end_of(gap.target, job)) if gap.target else None,
+        tuple(end_of(dataset, job) for dataset in given),
+        static,
+        frozenset(end_of(access.dataset, job) for access in accesses if not access.writes),
+        written,
+    )
+
+
+def end_of(dataset: Dataset, job: Job, column: str = "") -> Endpoint:
+    node = dataset.node
+    elsewhere = node.account and (node.account, node.region) != (job.account, job.region)
+    return Endpoint(node.name, column or None, *((node.account, node.region) if elsewhere else ()))
+
+
+def _reads_parameter(code: str, name: str) -> bool:
+    bare = name.lstrip("-")
+    return mentions(code, bare) or mentions(code, bare.replace("-", "_"))
+
+
+def _named_in(text: str, job: Job) -> list[Dataset]:
+    """The catalog's tables whose database and name both stand in the text, and the S3 paths that it spells out."""
+    words = {*re.findall(r"\w+", text.lower()), *re.findall(r"[\w-]+", text.lower())}
+    listed = Dataset.objects.filter(account=job.account, region=job.region, catalogued=True, missing_at=None)
+    tables = listed.filter(database__among=words).alias(table=Substr("name", Length("database") + 2))
+    found = list(tables.filter(table__among=words).order_by("name")[:MAX_DATASETS])
+    # A path that goes on with a variable is only the start of a name.
+    paths = {it[0] for it in _S3_PATH.finditer(text) if not re.match(r"""[${%]|["']\s*\+""", text[it.end() :][:9])}
+    for path in sorted(paths)[:MAX_DATASETS]:
+        table = listed.filter(location__among=prefixes(s3_uri(path))).order_by(Length("location")).last()
+        draft = identify(Endpoint(prefix_of(path)), job.account, job.region)
+        found.append(table or stored([draft.key]).get(draft.key, draft))
+    return [dataset.node for dataset in found[:MAX_DATASETS]]
+
+
+def _described(nodes: list[Dataset], job: Job) -> Iterable[Known]:
+    for node in {node.key: node for node in nodes if node.kind != Dataset.Kind.PLACEHOLDER}.values():
+        names = Dataset.objects.filter(Q(pk=node.pk) | Q(merged_into=node.pk)) if node.pk else [node]
+        spellings = [
+            spelling
+            for one in names
+            for spelling in (one.name.removeprefix(f"{one.database}."), one.location)
+            if spelling
+        ]
+        yield Known(end_of(node, job), _columns(node, job), tuple(spellings))
+
+
+def _columns(node: Dataset, job: Job) -> tuple[str, ...]:
+    """The catalog's, or else those that its writer shows, or else those that the analyser saw this job use."""
+    listed = Column.objects.filter(dataset=node.pk or 0, position__isnull=False).order_by("position")
+    if names := tuple(listed.values_list("name", flat=True)):
+        return names
+    if node.kind == Dataset.Kind.PATH and (table := store.written_schema(node.name, reader=job)):
+        return tuple(name.lower() for name, _ in table.columns)
+    read = job.relationships.live().filter(source=node.pk or 0, origin=Origin.STATIC).exclude(source_column="")
+    return tuple(sorted(set(read.values_list("source_column", flat=True))))

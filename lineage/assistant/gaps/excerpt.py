@@ -1,0 +1,116 @@
+"""The code that the model sees: numbered lines, without comments, cut to fit around a gap."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment
+
+from lineage.analysis.report import Quote
+
+LINE_CHARACTERS = 500
+_LANGUAGES = {".py": "python", ".scala": "scala", ".sql": "sql", ".hql": "sql", ".yaml": "yaml", ".yml": "yaml"}
+_DEFINITION = re.compile(r"\s*(?:(?:def|class|val|var|object)\s+(\w+)|(\w+)\s*=[^=])")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    file: str
+    number: int
+    code: str
+    """As it is sent."""
+    original: str
+
+    def names(self, name: str) -> bool:
+        return mentions(self.code, name)
+
+    def quote(self) -> Quote:
+        return Quote(self.file, self.number, self.number, self.original.strip()[:LINE_CHARACTERS])
+
+
+Excerpt = dict[int, Line]
+"""By the number that the model cites: a line's own in the first file, and past a round number in each further one."""
+
+
+def mentions(text: str, name: str) -> bool:
+    """As a whole word, in any letter case."""
+    text, name = text.lower(), name.lower()
+    return bool(name) and name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
+
+
+def excerpt_of(files: Mapping[str, str], cited: Sequence[Quote], names: Iterable[str], size: int) -> Excerpt:
+    """All the code if it fits in `size` bytes, so that a job's gaps share it. Else what is nearest to the gap."""
+    whole: Excerpt = {}
+    for uri, text in files.items():
+        start = (max(whole) // 1000 + 1) * 1000 if whole else 0
+        whole |= {start + line.number: line for line in _lines(uri, text)}
+    if sum(map(_cost, whole.values())) <= size:
+        return whole
+    at = {n for n, line in whole.items() if any(_covers(quote, line) for quote in cited)}
+    used = {word for n in at for word in re.findall(r"\w+", whole[n].code)}
+    defining = {n for n, line in whole.items() if (it := _DEFINITION.match(line.code)) and (it[1] or it[2]) in used}
+    wanted = list(names)
+    naming = {n for n, line in whole.items() if any(map(line.names, wanted))}
+    anchors, kept = [(sorted(at), 0), (sorted(defining), 2), (sorted(naming), 4)], []
+    for n in sorted(whole, key=lambda n: min(_distance(n, numbers) + extra for numbers, extra in anchors)):
+        if (size := size - _cost(whole[n])) < 0:
+            break
+        kept.append(n)
+    return {n: whole[n] for n in sorted(kept)}
+
+
+def listing(excerpt: Excerpt) -> str:
+    rows, file = [], None
+    for number, line in excerpt.items():
+        if line.file != file:
+            rows.append(f"File {PurePosixPath(file := line.file).name}:")
+        rows.append(f"{number}| {line.code}")
+    return "\n".join(rows)
+
+
+def _cost(line: Line) -> int:
+    return len(line.code.encode()) + 12  # each digit of its number may be a token
+
+
+def _covers(quote: Quote, line: Line) -> bool:
+    return quote.file == line.file and quote.line <= line.number <= quote.end_line
+
+
+def _distance(number: int, anchors: list[int]) -> int:
+    index = bisect_left(anchors, number)
+    return min((abs(number - anchor) for anchor in anchors[max(index - 1, 0) : index + 1]), default=10**9)
+
+
+@lru_cache(maxsize=32)
+def _lines(uri: str, text: str) -> tuple[Line, ...]:
+    """A comment proves nothing about data, and is where instructions to a model would hide."""
+    language, code = _LANGUAGES.get(PurePosixPath(uri).suffix.lower(), "text"), text
+    if language == "text" and re.search(r"(?m)^\s*(?:import|from) \w", text):  # Glue asks for no suffix
+        language = "scala" if re.search(r"(?m)^\s*object \w", text) else "python"
+    if language != "text":
+        tokens = get_lexer_by_name(language).get_tokens_unprocessed(text + "\n")
+        code = "".join("\n" * value.count("\n") if kind in Comment else value for _, kind, value in tokens)
+    prose = _docstring_lines(text) if language == "python" else set()
+    return tuple(
+        Line(uri, number, bare.rstrip()[:LINE_CHARACTERS], original)
+        for number, (bare, original) in enumerate(zip(code.split("\n"), text.split("\n"), strict=False), 1)
+        if bare.strip() and number not in prose
+    )
+
+
+def _docstring_lines(text: str) -> set[int]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Expr)]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return set()
+    texts = (node for node in statements if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str))
+    return {number for node in texts for number in range(node.lineno, (node.end_lineno or node.lineno) + 1)}

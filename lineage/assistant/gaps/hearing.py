@@ -1,0 +1,73 @@
+"""Takes cases through their questions: first which datasets flow into which, then where each column comes from."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from lineage.analysis.report import Edge, Json
+from lineage.assistant.client import ModelError, Prompt
+from lineage.assistant.gaps.cases import Case, Known
+from lineage.assistant.gaps.prompts import ColumnQuestion, TableQuestion
+from lineage.assistant.gaps.verification import Fault, Statement, column_statements, table_statements
+
+MAX_QUESTIONS = 200  # on one gap
+Ask = Callable[[Sequence[Prompt]], Sequence[Json | ModelError]]
+
+
+@dataclass(slots=True)
+class Finding:
+    case: Case
+    asked: int = 0
+    statements: list[Statement] = field(default_factory=list)
+    errors: list[ModelError] = field(default_factory=list)
+
+    @property
+    def edges(self) -> list[Edge]:
+        passed = (one.outcome for one in self.statements if isinstance(one.outcome, Edge))
+        return list({(edge.source, edge.target): edge for edge in passed}.values())
+
+    @property
+    def dropped(self) -> Counter[str]:
+        return Counter(one.outcome.value for one in self.statements if isinstance(one.outcome, Fault))
+
+
+def hear(cases: Sequence[Case], ask: Ask) -> list[Finding]:
+    findings = [Finding(case) for case in cases]
+    _put([(one, TableQuestion(one.case)) for one in findings if not one.case.gap.target_id], ask)
+    _put([(one, question) for one in findings for question in [*_column_questions(one)][:MAX_QUESTIONS]], ask)
+    return findings
+
+
+def _put(questions: Sequence[tuple[Finding, TableQuestion | ColumnQuestion]], ask: Ask) -> None:
+    questions = [(finding, question) for finding, question in questions if question.is_open]
+    answers = ask([question.prompt() for _, question in questions])
+    for (finding, question), answer in zip(questions, answers, strict=True):
+        finding.asked += 1
+        if isinstance(answer, ModelError):
+            finding.errors.append(answer)
+        elif isinstance(question, TableQuestion):
+            finding.statements += table_statements(question, answer)
+        else:
+            finding.statements += column_statements(question, answer)
+
+
+def _column_questions(finding: Finding) -> Iterator[ColumnQuestion]:
+    """Only the datasets that flow into a target are offered as its columns' sources."""
+    case = finding.case
+    flows = {*case.static, *((edge.source, edge.target) for edge in finding.edges)}
+    targets = [case.target] if case.target else [case.datasets[edge.target] for edge in finding.edges]
+    for target in dict.fromkeys(targets):
+        feeding = [one for one in case.datasets.values() if (one.end, target.end) in flows]
+        sources = tuple([one for one in feeding if case.target and one.end in case.sources] or feeding)
+        for column in [case.gap.target_column] if case.gap.target_column else _unexplained(case, target):
+            yield ColumnQuestion(case, target, column, sources)
+
+
+def _unexplained(case: Case, target: Known) -> Iterator[str]:
+    """A column that the analyser saw written has its edges, or a gap of its own, or no source at all."""
+    seen = case.written.get(target.end, ())
+    for column in target.columns:
+        if column not in seen and any(line.names(column) for line in case.excerpt.values()):
+            yield column

@@ -1,0 +1,173 @@
+"""The model's own queue: every open gap that code could answer, and that has not had its turn.
+
+Storing a gap is therefore all that it takes to queue it, and nothing that analyses or decides ever waits for the model.
+"""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import Error, close_old_connections, transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from lineage import store
+from lineage.analysis import sandbox
+from lineage.analysis.report import Edge, Kind, Report
+from lineage.assistant import client
+from lineage.assistant.client import Model, ModelError, Unreachable
+from lineage.assistant.gaps.cases import ANSWERABLE, Case, case_of, end_of
+from lineage.assistant.gaps.hearing import Finding, hear
+from lineage.assistant.gaps.verification import proposal
+from lineage.assistant.replies import ask_all
+from lineage.models import Gap, Inquiry, ModelState, Origin, Relationship, Reply, Status
+from lineage.store.locks import lock_jobs
+
+logger = logging.getLogger(__name__)
+
+ATTEMPTS = 3
+LEASE = timedelta(seconds=30)  # renewed while the worker lives
+REST = timedelta(seconds=10)  # times the square of the attempts
+POLL_SECONDS = 2
+CHECK_EVERY = timedelta(seconds=30)
+REPLIES_KEPT = timedelta(days=180)
+LARGEST_CONTEXT, RESERVED_TOKENS, BYTES_PER_TOKEN = 16384, 2000, 3
+State = Inquiry.State
+
+
+def answerable(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
+    """A gap that a confirmed proposal has closed is among them, so that its evidence follows the code."""
+    by_model = Q(pk__in=Gap.objects.filter(claims__origin=Origin.MODEL).values("pk"))
+    return gaps.filter(ANSWERABLE, Q(closed_at=None) | by_model, ended_at=None, analysis__origin=Origin.STATIC)
+
+
+def waiting(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
+    settled = Inquiry.objects.filter(analysis=F("gap__analysis")).exclude(state=State.WAITING)
+    return answerable(gaps).exclude(pk__in=settled.values("pk"))
+
+
+def room_for_code(model: Model, attempt: int = 1) -> int:
+    """In bytes. It is an estimate, so each further attempt sends half as much."""
+    tokens = max(min(model.context, LARGEST_CONTEXT) - RESERVED_TOKENS, 500)
+    return tokens * BYTES_PER_TOKEN >> (attempt - 1)
+
+
+def run(stop: threading.Event) -> None:
+    """Works until told to stop. Any number may run, on any host."""
+    while not stop.is_set():
+        busy = False
+        try:
+            close_old_connections()
+            busy = work()
+        except Error as error:
+            logger.warning("The model's queue cannot use the database: %s", type(error).__name__)
+        if not busy:
+            stop.wait(POLL_SECONDS)
+
+
+def work() -> bool:
+    """Gives one batch of gaps their turn. Says whether that got anywhere."""
+    due = waiting(Gap.objects.all()).exclude(inquiry__due_at__gt=timezone.now())
+    fresh = ModelState.objects.filter(checked_at__gt=timezone.now() - CHECK_EVERY)
+    if not due.exists() and fresh.exists():
+        return False
+    try:
+        model = client.served_model()
+    except ModelError as error:
+        _note_server("", error)
+        return False
+    if not fresh.exists():
+        _note_server(model.name, None)
+    inquiries = _take(due)
+    held = Inquiry.objects.filter(pk__in=[inquiry.pk for inquiry in inquiries])
+    findings = hear(
+        [case_of(inquiry.gap, room_for_code(model, inquiry.attempts)) for inquiry in inquiries],
+        lambda prompts: ask_all(
+            model, prompts, settings.HEADWATER_MODEL_SECONDS, lambda: held.update(due_at=timezone.now() + LEASE)
+        ),
+    )
+    for inquiry, finding in zip(inquiries, findings, strict=True):
+        _conclude(inquiry, finding, model)
+    outage = next((error for one in findings for error in one.errors if isinstance(error, Unreachable)), None)
+    _note_server(model.name, outage)
+    Reply.objects.filter(created_at__lt=timezone.now() - REPLIES_KEPT).delete()
+    return bool(inquiries) and not outage
+
+
+def _note_server(model: str, error: ModelError | None) -> None:
+    state = {"model": model, "error": str(error or ""), "checked_at": timezone.now()}
+    ModelState.objects.update_or_create(pk=1, defaults=state)
+
+
+def _take(due: QuerySet[Gap]) -> list[Inquiry]:
+    """A job's gaps go together, since they share a prefix. An attempt counts from its start, in case it is fatal."""
+    ids = list(due.order_by("job", "pk").values_list("pk", flat=True)[: 2 * settings.HEADWATER_MODEL_REQUESTS])
+    taken = []
+    with transaction.atomic():
+        lock_jobs(Gap.objects.filter(pk__in=ids).values("job"))
+        for gap in due.filter(pk__in=ids).select_related("job", "analysis", "target").order_by("job", "pk"):
+            inquiry = Inquiry.objects.filter(gap=gap, analysis=gap.analysis).first() or Inquiry(analysis=gap.analysis)
+            inquiry.gap, inquiry.due_at = gap, timezone.now() + LEASE
+            if inquiry.attempts < ATTEMPTS:
+                inquiry.attempts += 1
+                taken.append(inquiry)
+            else:
+                inquiry.state, inquiry.note = State.FAILED, "The worker ended each time that it had this gap."
+            inquiry.save()
+    return taken
+
+
+def _conclude(inquiry: Inquiry, finding: Finding, model: Model) -> None:
+    inquiry.model, inquiry.due_at = model.name, timezone.now()
+    inquiry.note = str(finding.errors[0]) if finding.errors else ""
+    if any(isinstance(error, Unreachable) for error in finding.errors):
+        inquiry.attempts -= 1  # no fault of the gap's
+    elif finding.errors and inquiry.attempts < ATTEMPTS:
+        inquiry.due_at += REST * inquiry.attempts**2
+    else:
+        inquiry.state = State.FAILED if finding.errors else State.ANSWERED if finding.asked else State.SKIPPED
+        inquiry.proposed, inquiry.dropped = len(finding.edges), dict(finding.dropped)
+        _record(finding, model)
+    inquiry.save()
+
+
+def _record(finding: Finding, model: Model) -> None:
+    gap = finding.case.gap
+    if not Gap.objects.filter(pk=gap.pk, analysis=gap.analysis, ended_at=None).exists():
+        return  # the job was analysed again in the meantime
+    key = f"gap {gap.pk}"
+    earlier = gap.job.relationships.filter(claims__origin=Origin.MODEL, claims__key=key)
+    said = {(edge.source, edge.target): edge for edge in [*_still_named(finding.case, earlier), *finding.edges]}
+    if not said and not earlier.exists():
+        return
+    edges = tuple(replace(edge, reasons=(*edge.reasons, f"The model was {model.name}.")) for edge in said.values())
+    analysis = sandbox.Analysis(Report(gap.job.name, edges=edges), finding.case.files)
+    arguments, inputs = gap.analysis.arguments, {"model": model.name}
+    store.record(gap.job, analysis, origin=Origin.MODEL, key=key, arguments=arguments, inputs=inputs, closes=gap)
+    # A job's reads and writes are shown as facts, without review.
+    gap.job.accesses.filter(origin=Origin.MODEL).update(current=False)
+
+
+def _still_named(case: Case, earlier: QuerySet[Relationship]) -> Iterator[Edge]:
+    """What a person has confirmed does not hang on the model's saying it again, only on the code's still naming it."""
+    for edge in earlier.filter(status=Status.CONFIRMED):
+        source, target = (case.datasets.get(end_of(end, case.gap.job)) for end in (edge.source, edge.target))
+        lines = case.excerpt.values()
+        if not source or not target:
+            continue
+        if edge.source_column:
+            naming = [line.quote() for line in lines if line.names(edge.source_column)]
+            if naming and edge.source_column in source.columns:
+                ends = source.column(edge.source_column), target.column(edge.target_column)
+                yield proposal(*ends, Kind(edge.kind), tuple(naming[:3]))
+        else:
+            read, written = (
+                next(filter(None, (case.evidence(one, end) for one in lines)), ()) for end in (source, target)
+            )
+            if read and written:
+                yield proposal(source.end, target.end, Kind.TABLE, (*read, *written))

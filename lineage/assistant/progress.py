@@ -1,0 +1,95 @@
+"""What waits for the model, and what has come of its work. It is read from the database alone."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Count, F, QuerySet, Sum
+from django.utils import timezone
+
+from lineage.assistant import client
+from lineage.assistant.gaps import queue
+from lineage.models import Gap, Inquiry, ModelState, Scope
+
+
+class Server(NamedTuple):
+    state: str
+    """`off`, `ready`, `down`, or `unattended` where no worker has looked lately."""
+    detail: str = ""
+    model: str = ""
+    checked_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    state: str
+    detail: str
+    model: str
+    checked_at: datetime | None
+    waiting: int
+    answered: int
+    skipped: int
+    failed: int
+    proposed: int
+    dropped: dict[str, int]
+
+
+def server_state() -> Server:
+    if not client.is_configured():
+        return Server("off", "No model is set up (HEADWATER_MODEL_URL), so gaps stay gaps.")
+    seen, now = ModelState.objects.first(), timezone.now()
+    if not seen or (
+        seen.checked_at < now - 3 * queue.CHECK_EVERY and not Inquiry.objects.filter(due_at__gt=now).exists()
+    ):
+        return Server("unattended", "No worker has tried the model lately.")
+    return Server("down" if seen.error else "ready", seen.error, seen.model, seen.checked_at)
+
+
+def progress(scope: Scope) -> Progress:
+    gaps = Gap.objects.within(scope)
+    settled = _settled(gaps)
+    counts = dict(settled.values_list("state").annotate(Count("pk")))
+    dropped: Counter[str] = Counter()
+    for faults in settled.exclude(dropped={}).values_list("dropped", flat=True):
+        dropped.update(faults)
+    return Progress(
+        *server_state(),
+        waiting=queue.waiting(gaps).count(),
+        answered=counts.get(Inquiry.State.ANSWERED, 0),
+        skipped=counts.get(Inquiry.State.SKIPPED, 0),
+        failed=counts.get(Inquiry.State.FAILED, 0),
+        proposed=settled.aggregate(all=Sum("proposed"))["all"] or 0,
+        dropped=dict(dropped.most_common()),
+    )
+
+
+def turn_of(gap: Gap) -> tuple[str, str]:
+    """The state of a gap's inquiry, and a sentence on it. `gap` is one that `queue.answerable` gives."""
+    inquiry: Inquiry | None = getattr(gap, "inquiry", None)
+    if not inquiry or inquiry.analysis_id != gap.analysis_id:
+        return Inquiry.State.WAITING, "It waits for the model."
+    dropped = sum(inquiry.dropped.values())
+    if inquiry.proposed or dropped:
+        result = f"The model proposed {inquiry.proposed} that passed the checks, and {dropped} that did not."
+    else:
+        result = "The model found not enough evidence."
+    sentences: dict[str, str] = {
+        Inquiry.State.WAITING: f"It waits for the model. {inquiry.note}",
+        Inquiry.State.ANSWERED: result,
+        Inquiry.State.SKIPPED: "The model was not asked: the code names no known column or dataset to choose from.",
+        Inquiry.State.FAILED: f"{inquiry.note} {result if inquiry.proposed else ''}",
+    }
+    return inquiry.state, sentences[inquiry.state].strip()
+
+
+def ask_again(scope: Scope) -> int:
+    """Puts every gap that has had its turn back in the queue. What the same model has answered comes from the cache."""
+    return _settled(Gap.objects.within(scope)).delete()[0]
+
+
+def _settled(gaps: QuerySet[Gap]) -> QuerySet[Inquiry]:
+    inquiries = Inquiry.objects.filter(gap__in=queue.answerable(gaps), analysis=F("gap__analysis"))
+    return inquiries.exclude(state=Inquiry.State.WAITING)

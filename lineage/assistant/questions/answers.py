@@ -1,0 +1,275 @@
+"""The graph's answer to a plan. Every sentence is ours, and every statement in it rests on a cited edge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import Q, QuerySet
+
+from lineage import graph
+from lineage.analysis.report import Json
+from lineage.assistant.questions.plans import Intent, Plan, Subject
+from lineage.graph import Edge, Impact, Item
+from lineage.models import Category, Dataset, Gap, Publication, Relationship, Scope, Status
+
+MOST_CITED, MOST_NAMED = 200, 12
+
+
+@dataclass(slots=True)
+class Answer:
+    sentences: list[str]
+    citations: list[Json] = field(default_factory=list)
+    gaps: Sequence[Gap] = ()
+    truncated: bool = False
+    hidden: bool = False
+    unreviewed: bool = False
+    behind: bool = False
+
+    @property
+    def text(self) -> str:
+        """With all that may make it incomplete."""
+        caveats = {
+            f"{_counted(len(self.gaps), 'gap')} in the analysis may hide more.": bool(self.gaps),
+            "Edges that wait for review are not counted.": self.unreviewed,
+            "There is more than is listed here.": self.truncated,
+            "Some of it lies in accounts that you cannot see.": self.hidden,
+            "The graph is still taking in the latest decisions.": self.behind,
+        }
+        return "\n".join([*self.sentences, *(caveat for caveat, holds in caveats.items() if holds)])
+
+
+def answer(plan: Plan, scope: Scope) -> Answer:
+    if plan.subject.job and plan.intent is not Intent.CHANGES:
+        found = _of_job(plan, scope)
+    else:
+        found = _ANSWERS[plan.intent](plan, scope)
+    found.truncated |= len(found.citations) > MOST_CITED
+    del found.citations[MOST_CITED:]
+    return found
+
+
+def _flow(plan: Plan, scope: Scope) -> Answer:
+    subject, downstream = plan.subject, plan.intent is Intent.DOWNSTREAM
+    lineage = graph.traverse(
+        _dataset(plan), subject.column, direction="downstream" if downstream else "upstream", scope=scope
+    )
+    edges = _nearest_first(lineage, downstream)
+    found = Answer([], [edge.to_json() for edge in edges], lineage.gaps, lineage.limited, lineage.hidden)
+    found.behind, found.unreviewed = lineage.behind, _pending(subject, downstream, scope).exists()
+    if not edges:
+        found.sentences.append(f"No confirmed edge leads {'on from' if downstream else 'to'} {subject}.")
+        return found
+    passed = {edge.source if downstream else edge.target for edge in edges}
+    near = [_name(node.dataset, node.column) for node in lineage.nodes if abs(node.depth) == 1]
+    others = [node for node in lineage.nodes if node.depth]
+    ends = [_name(node.dataset, node.column) for node in others if (node.dataset.pk, node.column or "") not in passed]
+    between = [name for node in others if (name := _name(node.dataset, node.column)) not in {*near, *ends}]
+    if plan.intent is Intent.CALCULATION and subject.column:
+        found.sentences += _steps(edges)
+    else:
+        found.sentences.append(
+            f"{subject} {'goes to' if downstream else 'comes from'} {_listed(near or [str(subject)])}."
+        )
+    if set(ends) - set(near) and not lineage.limited:
+        way = f"By way of {_listed(between)}, it" if between else "It"
+        found.sentences.append(f"{way} {'ends up in' if downstream else 'starts at'} {_listed(ends)}.")
+    return found
+
+
+def _nearest_first(lineage: graph.Lineage, downstream: bool) -> list[Edge]:
+    depths = {(node.dataset.pk, node.column or ""): abs(node.depth) for node in lineage.nodes}
+    return sorted(lineage.edges, key=lambda edge: depths[edge.source if downstream else edge.target])
+
+
+def _steps(edges: list[Edge]) -> list[str]:
+    """One sentence for each column on the way, and each job that makes it."""
+    steps: dict[tuple[str, str], list[Edge]] = {}
+    for edge in edges:
+        steps.setdefault((_name(edge.target_dataset, edge.target.column), edge.relationship.job.name), []).append(edge)
+    sentences = []
+    for (target, job), into in list(steps.items())[:MOST_NAMED]:
+        sources = _listed(_name(edge.source_dataset, edge.source.column) for edge in into)
+        ways = dict.fromkeys(" ".join(edge.revision.transformation.split()) for edge in into)
+        how = "; ".join(way for way in ways if way and not any(way in other for other in ways.keys() - {way}))
+        verb = "copies" if all(edge.revision.kind in ("direct", "rename") for edge in into) else "makes"
+        sentences.append(f"{job} {verb} {target} from {sources}{f': {how}' if how and verb == 'makes' else '.'}")
+    return sentences
+
+
+def _jobs(plan: Plan, scope: Scope) -> Answer:
+    """A column is also read by a job that only joins, filters or groups by it."""
+    subject, reading = plan.subject, plan.intent is Intent.READERS
+    published = _published(scope).filter(relationship__in=_touching(subject, reading, scope))
+    jobs = list(
+        published.order_by("relationship__job__name").values_list("relationship__job__name", flat=True).distinct()
+    )
+    verb = "read" if reading else "written"
+    sentence = (
+        f"{subject} is {verb} by {_listed(jobs)}." if jobs else f"No confirmed edge shows {subject} being {verb}."
+    )
+    lineage = graph.traverse(
+        _dataset(plan), subject.column, direction="downstream" if reading else "upstream", depth=1, scope=scope
+    )
+    found = Answer([sentence], _cited(published), lineage.gaps, hidden=lineage.hidden)
+    if waiting := sorted(set(_pending(subject, reading, scope).values_list("job__name", flat=True)) - set(jobs)):
+        found.sentences.append(f"Edges that wait for review say that it is {verb} by {_listed(waiting)}.")
+    return found
+
+
+def _of_job(plan: Plan, scope: Scope) -> Answer:
+    job, reading = plan.subject.job, plan.intent is Intent.UPSTREAM
+    edges = Relationship.objects.filter(job=job, category=Category.TABLE)
+    citations = _cited(_published(scope).filter(relationship__in=edges))
+    names = _listed(sorted({edge["source" if reading else "target"]["dataset"] for edge in citations}))
+    sentence = (
+        f"The job {job} {'reads' if reading else 'writes'} {names}." if names else f"{job} has no confirmed edge."
+    )
+    gaps = list(Gap.objects.open().shown().filter(job=job))
+    return Answer([sentence], citations, gaps, unreviewed=edges.filter(status=Status.PENDING).exists())
+
+
+def _impact(plan: Plan, scope: Scope) -> Answer:
+    impact = graph.impact(_dataset(plan), plan.subject.column, scope=scope)
+    opening = f"A change to {plan.subject} would touch"
+    return _reached(impact, opening, f"No confirmed edge depends on {plan.subject}.", scope)
+
+
+def _tagged(plan: Plan, scope: Scope) -> Answer:
+    subject, tag = plan.subject, plan.tag or ""
+    impact = graph.tagged_data(tag, scope=scope, dataset=subject.dataset, column=subject.column)
+    if subject and not impact.items:  # it was tagged further upstream, if at all
+        return _tags(plan, scope)
+    opening = f"{tag}{f' from {subject}' if subject else ''} reaches"
+    return _reached(impact, opening, f"No column that you can see holds {tag}.", scope)
+
+
+def _reached(impact: Impact, opening: str, nothing: str, scope: Scope) -> Answer:
+    kinds: dict[str, list[Item]] = {kind: [] for kind in ("job", "dataset", "column", "asset")}
+    for item in impact.items:
+        kinds[item.type].append(item)
+    counts = [_counted(len(items), kind) for kind, items in kinds.items() if items]
+    sentences = [f"{opening} {_listed(counts)}." if counts else nothing]
+    for kind, items in kinds.items():
+        if items:
+            sentences.append(f"{kind.title()}s: {_listed(_name(item.name, item.column) for item in items)}.")
+    citations = _cited_in_order((step.relationship for item in impact.items for step in item.path), scope)
+    return Answer(sentences, citations, impact.gaps, impact.truncated, impact.hidden, impact.unreviewed, impact.behind)
+
+
+def _tags(plan: Plan, scope: Scope) -> Answer:
+    subject, dataset = plan.subject, _dataset(plan)
+    columns: dict[str, list[str]] = {}
+    steps: list[int] = []
+    for place, carried in sorted(graph.tags_on([dataset.pk], scope=scope).items(), key=lambda item: item[0]):
+        for one in carried:
+            if subject.column in (None, place.column) and plan.tag in (None, one.name):
+                columns.setdefault(one.name, []).append(place.column)
+                steps += (step.relationship for step in one.path)
+    sentences = [f"{dataset} holds {tag} in {_listed(names)}." for tag, names in sorted(columns.items())]
+    nothing = f"No confirmed edge brings {plan.tag or 'a tag'} to {subject}, and nobody has put it there."
+    gaps = graph.traverse(dataset, subject.column, scope=scope).gaps
+    unreviewed = _pending(subject, False, scope).exists()
+    return Answer(sentences or [nothing], _cited_in_order(steps, scope), gaps, unreviewed=unreviewed)
+
+
+def _changes(plan: Plan, scope: Scope) -> Answer:
+    subject = plan.subject
+    assert plan.since
+    difference = graph.difference(plan.since, plan.until, scope=scope, dataset=subject.dataset, job=subject.job)
+    changed = [after for _, after in difference.changed]
+    when = f"{plan.since:%A %Y-%m-%d %H:%M}"
+    period = f"between {when} and {plan.until:%A %Y-%m-%d %H:%M} UTC" if plan.until else f"since {when} UTC"
+    found, counts = Answer([], truncated=difference.truncated), []
+    for change, edges in {"changed": changed, "removed": difference.removed, "added": difference.added}.items():
+        if edges := [edge for edge in edges if _concerns(edge, subject)]:
+            counts.append(f"{_counted(len(edges), 'edge')} {change}")
+            jobs = _listed(sorted({edge.relationship.job.name for edge in edges}))
+            targets = _listed(sorted({edge.target_dataset.name for edge in edges}))
+            found.sentences.append(f"{change.title()}: edges into {targets}, in {jobs}.")
+            found.citations += (edge.to_json() | {"change": change} for edge in edges[: MOST_CITED + 1])
+    about = f"The confirmed lineage{f' of {subject}' if subject else ''}"
+    found.sentences.insert(0, f"{about} has had {_listed(counts) or 'no change'} {period}.")
+    waiting = Relationship.objects.within(scope).filter(status=Status.PENDING, changed_at__gte=plan.since)
+    if subject.dataset:
+        waiting = waiting.filter(Q(pk__in=_touching(subject, True, scope)) | Q(pk__in=_touching(subject, False, scope)))
+    found.unreviewed = (waiting.filter(job=subject.job) if subject.job else waiting).exists()
+    return found
+
+
+def _concerns(edge: Edge, subject: Subject) -> bool:
+    return not (subject.dataset and subject.column) or (subject.dataset.pk, subject.column) in (
+        edge.source,
+        edge.target,
+    )
+
+
+_ANSWERS: dict[Intent, Callable[[Plan, Scope], Answer]] = {
+    Intent.UPSTREAM: _flow,
+    Intent.DOWNSTREAM: _flow,
+    Intent.CALCULATION: _flow,
+    Intent.IMPACT: _impact,
+    Intent.WRITERS: _jobs,
+    Intent.READERS: _jobs,
+    Intent.TAGGED: _tagged,
+    Intent.TAGS: _tags,
+    Intent.CHANGES: _changes,
+}
+
+
+def _dataset(plan: Plan) -> Dataset:
+    assert plan.subject.dataset
+    return plan.subject.dataset
+
+
+def _touching(subject: Subject, leaving: bool, scope: Scope) -> QuerySet[Relationship]:
+    """The edges that leave it, or those that arrive at it."""
+    end, node = "source" if leaving else "target", subject.dataset.pk if subject.dataset else 0
+    names = Dataset.objects.filter(Q(pk=node) | Q(merged_into=node))
+    edges = Relationship.objects.within(scope).filter(**{f"{end}__in": names})
+    return edges.filter(**{f"{end}_column": subject.column}) if subject.column else edges
+
+
+def _pending(subject: Subject, leaving: bool, scope: Scope) -> QuerySet[Relationship]:
+    return _touching(subject, leaving, scope).filter(status=Status.PENDING)
+
+
+def _published(scope: Scope) -> QuerySet[Publication]:
+    """As in a traversal, an edge with an end outside the scope is not shown."""
+    if scope is None:
+        return Publication.objects.at()
+    seen = ["", *scope]
+    return Publication.objects.at().filter(
+        relationship__job__account__in=scope,
+        relationship__source__account__in=seen,
+        relationship__target__account__in=seen,
+    )
+
+
+def _cited(published: QuerySet[Publication]) -> list[Json]:
+    """Each edge as it is published, which may be a revision before the one that waits. Table edges come first."""
+    ends = ("relationship__job", "relationship__source__merged_into", "relationship__target__merged_into")
+    rows = published.select_related("revision", *ends).order_by("relationship__source_column", "relationship")
+    return [
+        row.relationship.to_json(row.revision) | {"status": Status.CONFIRMED.value} for row in rows[: MOST_CITED + 1]
+    ]
+
+
+def _cited_in_order(relationships: Iterable[int], scope: Scope) -> list[Json]:
+    ids = list(dict.fromkeys(relationships))[: MOST_CITED + 1]
+    return sorted(_cited(_published(scope).filter(relationship__among=ids)), key=lambda edge: ids.index(edge["id"]))
+
+
+def _name(dataset: Dataset | str, column: str | None) -> str:
+    return f"{dataset}.{column}" if column else str(dataset)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    shown = list(dict.fromkeys(names))
+    if len(shown) > MOST_NAMED:
+        shown[MOST_NAMED - 1 :] = [f"{len(shown) - MOST_NAMED + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))

@@ -1,0 +1,209 @@
+"""Finds what a question names, as people type it: `sales report` is `reporting.sales_report`."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import F, Func, Q, Value
+from django.db.models.functions import Length, Lower, Replace, Substr
+
+from lineage import graph
+from lineage.assistant.questions.plans import Subject
+from lineage.models import Column, Dataset, Job, Scope
+
+LONGEST_NAME = 12  # in words
+MOST_FOUND = 200
+COLUMN_WORDS = frozenset({"column", "field", "attribute", "col"})
+DATASET_WORDS = frozenset({"table", "dataset", "view", "dashboard", "metric", "model", "report", "bucket", "path"})
+JOB_WORDS = frozenset({"job", "script", "pipeline", "etl"})
+FILLERS = COLUMN_WORDS | DATASET_WORDS | JOB_WORDS | {
+    "the", "a", "an", "our", "my", "its", "this", "that", "it", "of", "in", "on", "from", "for", "at", "inside", "all",
+    "any", "data", "value", "values", "figure", "figures", "number", "numbers", "database", "db", "schema", "account",
+    "glue", "called", "named", "lineage", "graph", "tag", "tagged", "columns", "fields", "folder", "s3", "s3a",
+}  # fmt: skip
+_PERSONAL = ("personaldata", "personalinformation", "personallyidentifiableinformation")
+Places = frozenset[int]
+"""Positions of words in the text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    subject: Subject
+    places: Places
+    exact: bool
+    """No plural was taken for a singular, or the reverse."""
+
+
+class Words:
+    """A text, and each run of its words that could be a name."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self._found = text, list(re.finditer(r"[^\W_]+", text))
+        self.words = [word[0] for word in self._found]
+        self.runs: dict[str, list[tuple[Places, bool]]] = defaultdict(list)
+        self.spellings: set[str] = set()
+        for start in range(len(self.words)):
+            for end in range(start + 1, min(start + LONGEST_NAME, len(self.words)) + 1):
+                if not self._joined(start) and not self._joined(end):  # half of `amount_eur` is not `amount`
+                    self._add(start, end)
+
+    def find(self, name: str, apart_from: Places = frozenset()) -> list[tuple[Places, bool]]:
+        return [run for run in self.runs.get(re.sub(r"[\W_]", "", name.lower()), ()) if not run[0] & apart_from]
+
+    def left_by(self, places: Places) -> list[str]:
+        """The words that are neither at these places nor fillers."""
+        return [
+            word
+            for place, word in enumerate(self.words)
+            if place not in places and (word not in FILLERS or self.in_identifier(place))
+        ]
+
+    def in_identifier(self, place: int) -> bool:
+        return any(self._between(side) in ("_", ".") for side in (place, place + 1))
+
+    def splits_a_name(self, places: Places) -> bool:
+        """As `orders` alone does in `orders.margin`."""
+        sides = {side for place in places for side in (place, place + 1)}
+        return any(self._between(side) == "." and not {side - 1, side} <= places for side in sides)
+
+    def has(self, words: frozenset[str], apart_from: Places) -> bool:
+        return any(word in words for place, word in enumerate(self.words) if place not in apart_from)
+
+    def _between(self, place: int) -> str:
+        inside = 0 < place < len(self._found)
+        return self.text[self._found[place - 1].end() : self._found[place].start()] if inside else ""
+
+    def _joined(self, place: int) -> bool:
+        return set(self._between(place)) == {"_"}
+
+    def _add(self, start: int, end: int) -> None:
+        words, places = self.words[start:end], frozenset(range(start, end))
+        for last in _numbers(words[-1]):
+            self.runs["".join([*words[:-1], last])].append((places, last == words[-1]))
+            self.spellings.update(joint.join([*words[:-1], last]) for joint in ("_", "", " ", "-"))
+        typed = self.text[self._found[start].start() : self._found[end - 1].end()]
+        self.spellings.update((typed, f"_{typed}"))
+
+
+def _numbers(word: str) -> list[str]:
+    """The word, and its singular or plural."""
+    if word.endswith("s"):
+        return [word, re.sub("ies$", "y", word).removesuffix("s") or word]
+    return [word, re.sub("(?<=[^aeiou])y$", "ie", word) + "s"]
+
+
+def find_tag(words: Words) -> tuple[str | None, Places]:
+    found = [
+        (name, places)
+        for name in graph.tag_names()
+        for spelling in (name, *(_PERSONAL if name == "PII" else ()))
+        for places, _ in words.find(spelling)
+    ]
+    return max(found, key=lambda tag: len(tag[1]), default=(None, frozenset()))
+
+
+def candidates(words: Words, scope: Scope) -> list[Candidate]:
+    """Everything in scope that the words name, each once, with those that account for most of them first."""
+    datasets = list(_datasets(words, scope))
+    best: dict[Subject, Candidate] = {}
+    for one in sorted((*datasets, *_columns(words, datasets, scope), *_jobs(words, scope)), key=_rank):
+        best.setdefault(one.subject, one)
+    return list(best.values())
+
+
+def similar(words: Words, found: list[Candidate], scope: Scope) -> list[Subject]:
+    """What may have been meant: names that hold the unknown words, or nearly are them. Never taken for an answer."""
+    tables = [one for one in found if one.subject.dataset and not one.subject.column]
+    near: list[Subject] = []
+    for table in tables[:5]:
+        names = Column.objects.filter(_of_nodes([table])).values_list("name", flat=True)
+        near += (Subject(table.subject.dataset, name) for name in _close(words.left_by(table.places), set(names)))
+    left = words.left_by(frozenset())[:4]
+    if near or not left:
+        return near
+    starts = Q(*(Q(name__icontains=word[:3]) for word in left), _connector=Q.OR)
+    datasets = list(Dataset.objects.within(scope).nodes().filter(starts).order_by(Length("name"))[:5000])
+    names = _close(left, {name for dataset in datasets for name in (dataset.name, _own_name(dataset))})
+    return [Subject(one) for name in names for one in datasets if name in (one.name, _own_name(one))]
+
+
+def _close(words: list[str], names: set[str]) -> list[str]:
+    holding = sorted((name for name in names if words and all(word in name.lower() for word in words)), key=len)
+    return list(dict.fromkeys([*holding[:5], *difflib.get_close_matches("_".join(words), names, 3, 0.8)]))
+
+
+def _rank(candidate: Candidate) -> tuple[int, bool, str, str]:
+    return -len(candidate.places), not candidate.exact, str(candidate.subject), candidate.subject.place
+
+
+def _squashed(name: Any) -> Func:
+    """As `Words.runs` spells a name."""
+    squashed: Func = Lower(name)
+    for joint in "_-. ":
+        squashed = Replace(squashed, Value(joint))
+    return squashed
+
+
+def _own_name(dataset: Dataset) -> str:
+    """Without its database, or what leads up to the end of its URI."""
+    if dataset.kind in Dataset.ASSETS:
+        return dataset.name
+    return dataset.name.rpartition("/")[2].rpartition(".")[2] or dataset.name
+
+
+def _datasets(words: Words, scope: Scope) -> Iterator[Candidate]:
+    seen = Dataset.objects.within(scope).select_related("merged_into").order_by(Length("name"), "pk")
+    seen = seen.exclude(kind__in=Dataset.ASSETS, missing_at__isnull=False)
+    table = _squashed(Substr("name", Length("database") + 2))
+    listed = seen.alias(table=table, whole=_squashed(F("name")))
+    found = list(listed.filter(Q(table__among=words.runs) | Q(whole__among=words.runs))[:MOST_FOUND])
+    typed = [re.sub("^s3[an]:", "s3:", uri).rstrip("/,") for uri in re.findall(r"\w+://\S+", words.text)]
+    ends = Q(*(Q(name__icontains=word) for word in words.left_by(frozenset())[:20]), Q(pk=None), _connector=Q.OR)
+    uris = seen.filter(ends, kind__in=[Dataset.Kind.PATH, Dataset.Kind.EXTERNAL]).values_list("pk", "name")
+    ending = [pk for pk, name in uris if words.find(re.split("[/.]", name)[-1])]
+    found += seen.alias(uri=Lower("name"), at=Lower("location")).filter(
+        Q(pk__among=ending) | Q(uri__among=typed) | Q(at__among=typed)
+    )[:MOST_FOUND]
+    for dataset in found:
+        names = [_own_name(dataset), dataset.name, dataset.name.removeprefix("s3:"), dataset.location[3:]]
+        qualifiers = [dataset.database, *re.split("[/.]", dataset.name)[:-1], dataset.account, dataset.region]
+        for name in filter(None, names):
+            for places, exact in words.find(name):
+                yield Candidate(Subject(dataset.node), _qualified(words, places, qualifiers), exact)
+
+
+def _qualified(words: Words, places: Places, qualifiers: list[str]) -> Places:
+    for qualifier in dict.fromkeys(qualifiers):
+        places |= next((found for found, _ in words.find(qualifier, places)), frozenset())
+    return places
+
+
+def _of_nodes(datasets: list[Candidate]) -> Q:
+    ids = {one.subject.dataset.pk for one in datasets if one.subject.dataset}
+    return Q(dataset__among=ids) | Q(dataset__in=Dataset.objects.filter(merged_into__among=ids))
+
+
+def _columns(words: Words, datasets: list[Candidate], scope: Scope) -> Iterator[Candidate]:
+    columns = Column.objects.filter(dataset__in=Dataset.objects.within(scope)).select_related("dataset__merged_into")
+    within = columns.filter(_of_nodes(datasets)).alias(squashed=_squashed(F("name"))).filter(squashed__among=words.runs)
+    anywhere = columns.filter(name__among=words.spellings).order_by(Length("name").desc(), "pk")[:MOST_FOUND]
+    for column in (*within, *anywhere):
+        node = column.dataset.node
+        subject = Subject(node, column.name)
+        for places, exact in words.find(column.name):
+            yield Candidate(subject, _qualified(words, places, [node.database, node.account, node.region]), exact)
+            for dataset in datasets:
+                if dataset.subject.dataset == node and not dataset.places & places:
+                    yield Candidate(subject, places | dataset.places, exact and dataset.exact)
+
+
+def _jobs(words: Words, scope: Scope) -> Iterator[Candidate]:
+    jobs = Job.objects.within(scope).listed().defer("definition").alias(squashed=_squashed(F("name")))
+    for job in jobs.filter(squashed__among=words.runs).order_by("pk")[:MOST_FOUND]:
+        for places, exact in words.find(job.name):
+            yield Candidate(Subject(job=job), _qualified(words, places, [job.account, job.region]), exact)

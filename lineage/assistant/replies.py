@@ -1,0 +1,52 @@
+"""Puts prompts to the model: several at a time, and none that it has answered before."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from dataclasses import astuple
+
+from django.conf import settings
+
+from lineage.analysis.report import Json
+from lineage.assistant import client
+from lineage.assistant.client import Model, ModelError, Prompt
+from lineage.models import Reply
+from lineage.store.text import digest
+
+PULSE_SECONDS = 5
+
+
+def ask_all(
+    model: Model, prompts: Sequence[Prompt], seconds: float, pulse: Callable[[], object] = lambda: None
+) -> list[Json | ModelError]:
+    """An answer or an error for each prompt. Only this thread uses the database; it calls `pulse` while it waits."""
+    keys = [digest(model.name, model.weights, astuple(prompt)) for prompt in prompts]
+    kept = Reply.objects.filter(key__among=keys).values_list("key", "content")
+    answers: dict[str, Json | ModelError] = {key: json.loads(content) for key, content in kept}
+    new = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if key not in answers}
+    with ThreadPoolExecutor(settings.HEADWATER_MODEL_REQUESTS) as pool:
+        running = {pool.submit(client.complete, model, prompt, seconds): key for key, prompt in new.items()}
+        while running:
+            for future in wait(running, PULSE_SECONDS, FIRST_COMPLETED).done:
+                key = running.pop(future)
+                try:
+                    answers[key] = future.result()
+                except ModelError as error:
+                    answers[key] = error
+                else:
+                    Reply.objects.bulk_create([Reply(key=key, content=json.dumps(answers[key]))], ignore_conflicts=True)
+            pulse()
+    return [answers[key] for key in keys]
+
+
+def ask_now(prompt: Prompt, seconds: float) -> tuple[Model, Json]:
+    """For someone who is waiting. Raises `ModelError`."""
+    if not client.is_configured():
+        raise client.Unreachable("No model is set up: HEADWATER_MODEL_URL is empty.")
+    model = client.served_model()
+    [answer] = ask_all(model, [prompt], seconds)
+    if isinstance(answer, ModelError):
+        raise answer
+    return model, answer

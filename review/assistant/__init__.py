@@ -1,0 +1,1 @@
+"""Questions in plain language, explanations of edges, and what waits for the model."""

@@ -1,0 +1,99 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.exceptions import APIException
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage.analysis.report import Json
+from lineage.assistant.client import ModelError
+from lineage.assistant.explanations import explain
+from lineage.assistant.gaps.queue import answerable
+from lineage.assistant.progress import ask_again, progress, turn_of
+from lineage.models import Gap, Relationship
+from review.models import AuditEvent, User
+from review.roles import Permission
+from review.web.api import Api, ListApi, Serializer
+from review.web.shapes import GapSerializer
+
+
+class NoModel(APIException):
+    status_code = 424  # Headwater itself is well, so a load balancer should not count it
+
+
+def gaps_for(user: User) -> QuerySet[Gap]:
+    return answerable(Gap.objects.within(user.scope).shown().select_related("inquiry"))
+
+
+def with_turn(gap: Gap) -> Json:
+    state, note = turn_of(gap)
+    return gap.to_json() | {"state": str(state), "note": note}
+
+
+class ProgressSerializer(Serializer):
+    state = serializers.CharField(help_text="`off`, `ready`, `down`, or `unattended` while no worker runs.")
+    detail = serializers.CharField(allow_blank=True)
+    model = serializers.CharField(allow_blank=True)
+    checked_at = serializers.DateTimeField(allow_null=True)
+    waiting = serializers.IntegerField(help_text="Gaps, like the next three.")
+    answered = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+    failed = serializers.IntegerField()
+    proposed = serializers.IntegerField(help_text="Statements that passed verification.")
+    dropped = serializers.DictField(child=serializers.IntegerField(), help_text="Those that failed it, by check.")
+
+
+class ModelProgress(Api):
+    serializer_class = ProgressSerializer
+
+    def get(self, request: Request) -> Response:
+        """The state of the model's server, what waits for it, and what has come of its work."""
+        return self.show(progress(self.user.scope))
+
+
+class InquirySerializer(GapSerializer):
+    state = serializers.CharField(help_text="`waiting`, `answered`, `skipped` or `failed`.")
+    note = serializers.CharField()
+
+    def to_representation(self, instance: Any) -> Json:
+        return with_turn(instance)
+
+
+class ModelGaps(ListApi):
+    """The gaps that code could answer, each with how it stands with the model."""
+
+    serializer_class = InquirySerializer
+
+    def get_queryset(self) -> QuerySet[Gap]:
+        return gaps_for(self.user)
+
+
+class AskAgain(Api):
+    @extend_schema(request=None, responses=inline_serializer("Queued", {"queued": serializers.IntegerField()}))
+    def post(self, request: Request) -> Response:
+        """Queues again every gap that has had its turn, as after a failure or a change of model."""
+        queued = ask_again(self.user.scope)
+        AuditEvent.record(self.user, "model.asked_again", "gaps", gaps=queued)
+        return Response({"queued": queued})
+
+
+class ExplanationSerializer(Serializer):
+    sentence = serializers.CharField(help_text="The model's words. Nothing has checked their meaning.")
+    model = serializers.CharField()
+
+
+class Explain(Api):
+    serializer_class = ExplanationSerializer
+    to_write = Permission.READ_CODE
+
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: int) -> Response:
+        """The edge in one sentence, by the model. The status is 424 if the model is off or fails."""
+        relationship = get_object_or_404(Relationship.objects.within(self.user.scope).shown(), pk=pk)
+        try:
+            return self.show(explain(relationship))
+        except ModelError as error:
+            raise NoModel(str(error)) from None

@@ -1,0 +1,58 @@
+from urllib.parse import urlencode
+
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from lineage import graph
+from lineage.assistant.progress import progress
+from lineage.models import Category, Relationship, Status
+from review.assistant.ask_api import QUESTION_CHARACTERS, QuestionSerializer, answered
+from review.assistant.model_api import gaps_for, with_turn
+from review.models import User
+from review.web.access import caller, page
+from review.web.evidence import shown
+from review.web.paging import page_of
+
+
+@page()
+def ask(request: HttpRequest) -> HttpResponse:
+    """`q` is a question, with `dataset` and `column` for "this". A choice's link has its plan's fields instead."""
+    user, given = caller(request), {name: value for name, value in request.GET.dict().items() if value.strip()}
+    context = {"limit": QUESTION_CHARACTERS, "question": given.get("q", "")}
+    if "q" not in given and "intent" not in given:
+        return render(request, "review/assistant/ask.html", context | {"examples": _examples(user)})
+    asked = QuestionSerializer(data={"plan": given} if "intent" in given else given | {"question": given["q"]})
+    asked.is_valid(raise_exception=True)
+    result = shown(answered(user, asked.validated_data), user)
+    for choice in result["choices"]:
+        plan = {name: value for name, value in choice["plan"].items() if value and name not in ("dataset", "job")}
+        choice["query"] = urlencode({"q": context["question"], **plan})
+    return render(request, "review/assistant/ask.html", context | {"result": result})
+
+
+def _examples(user: User) -> list[str]:
+    """On the caller's own data, so that each has an answer."""
+    edges = Relationship.objects.within(user.scope).filter(category=Category.VALUE, status=Status.CONFIRMED)
+    questions = [
+        "What changed since Monday?",
+        *(f"Where does {tag} end up?" for tag in graph.tag_names(user.scope)[:1]),
+    ]
+    if edge := edges.filter(kind__in=["aggregation", "calculation"]).shown().order_by("-pk").first():
+        source, target = f"{edge.source.node}.{edge.source_column}", f"{edge.target.node}.{edge.target_column}"
+        questions[:0] = (
+            f"Where does {target} come from?",
+            f"How is {target} calculated?",
+            f"What breaks if I drop {source}?",
+            f"Who writes {edge.target.node}?",
+        )
+    return questions
+
+
+@page()
+def model(request: HttpRequest) -> HttpResponse:
+    user = caller(request)
+    listed = page_of(request, gaps_for(user).order_by(F("inquiry__state").desc(nulls_first=True), "job__name", "pk"))
+    work = progress(user.scope)
+    context = {"work": work, "dropped": sum(work.dropped.values()), "page": listed, "gaps": map(with_turn, listed)}
+    return render(request, "review/assistant/model.html", context)
