@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import logging
+import os
 import pickle
 import resource
 import signal
@@ -13,7 +14,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any, NoReturn, cast
+from typing import Any, BinaryIO, NoReturn, cast
 
 from lineage.analysis import limits
 from lineage.analysis.bundle import Bundle, Lookups, Unavailable
@@ -24,6 +25,9 @@ from lineage.analysis.unknown import Stopped, Unknown
 
 # Once the child is ready, it needs none of these. Whatever a script, template or YAML file holds, they stay refused.
 _REFUSED = ("socket.", "subprocess.", "os.exec", "os.fork", "os.posix_spawn", "os.system", "ctypes.")
+_CODE_FOLDERS = tuple(
+    os.path.join(os.path.normpath(folder), "") for folder in (*sys.path, os.path.dirname(os.path.dirname(__file__)))
+)
 
 
 class _Parent:
@@ -49,9 +53,17 @@ class _Parent:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
 
 
+@cache
+def _to_parent() -> BinaryIO:
+    """The pipe, taken away from the standard output: nothing that a library prints may be read as a message."""
+    pipe = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return pipe
+
+
 def _exchange(message: object) -> Any:
-    pickle.dump(message, sys.stdout.buffer)
-    sys.stdout.buffer.flush()
+    pickle.dump(message, _to_parent())
+    _to_parent().flush()
     return pickle.load(sys.stdin.buffer)
 
 
@@ -73,9 +85,14 @@ def _limit(kind: int, value: int) -> None:
         resource.setrlimit(kind, (value, resource.getrlimit(kind)[1]))
 
 
-def _refuse(event: str, _: object) -> None:
-    if event.startswith(_REFUSED):
+def _refuse(event: str, details: tuple[Any, ...]) -> None:
+    if event.startswith(_REFUSED) or (event == "open" and not _is_our_code(details[0])):
         raise PermissionError(f"{event} is refused during an analysis")
+
+
+def _is_our_code(path: Any) -> bool:
+    """Only what Python itself loads is ever opened. The job's files come from the parent."""
+    return isinstance(path, int) or os.path.normpath(os.fsdecode(path)).startswith(_CODE_FOLDERS)
 
 
 def main() -> None:
@@ -86,6 +103,7 @@ def main() -> None:
     _limit(resource.RLIMIT_STACK, 128 * 2**20)
     _limit(resource.RLIMIT_CORE, 0)
     sys.setrecursionlimit(limits.NESTING)
+    _to_parent()
     sys.addaudithook(_refuse)
     gc.set_threshold(50_000, 20)
     with suppress(EOFError, BrokenPipeError):

@@ -22,6 +22,7 @@ from lineage.analysis.python.values import (
     Shallow,
     Super,
     unwrapped,
+    without_none,
 )
 from lineage.analysis.unknown import Unknown
 
@@ -33,9 +34,9 @@ _ABSENT = object()
 
 def get(run: Interpreter, of: Any, name: str, default: Any = MISSING) -> Any:
     if type(of) is OneOf:
-        # An option of None would have raised, so the job has ruled it out in a way that we did not follow.
-        options = [option for option in of.options if option.value is not None or default is not MISSING]
-        return run.branches.each(lambda option: get(run, option, name, default), OneOf(options or of.options))
+        return run.branches.each(
+            lambda one: get(run, one, name, default), without_none(of) if default is MISSING else of
+        )
     if isinstance(of, Unknown):
         if isinstance(known := run.branches.known(of), str):
             return get(run, known, name, default)

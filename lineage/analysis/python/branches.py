@@ -56,6 +56,15 @@ class Branches:
             else self._subjects.setdefault(identity(value), self._run.unknown_of(value))
         )
 
+    def equals(self, subject: Unknown, constant: Any) -> Unknown:
+        """Whether an unknown is a constant. Where it is, it is no other."""
+        if (answer := subject.derived.get(("==", identity(constant)))) is None:
+            answer = subject.derived["==", identity(constant)] = subject.like()
+            constants = subject.derived.setdefault("constants", [])
+            answer.derived["implies"] = {(subject, "=="): len(constants)}
+            constants.append(constant)
+        return answer  # type: ignore[no-any-return]
+
     def known(self, value: Unknown) -> Any:
         """The constant that an unknown has been found equal to on this way, or else the unknown."""
         way = self.assumed.get((value, "=="))
@@ -145,9 +154,9 @@ class Branches:
         ways: dict[bool, list[Assumptions]] = {True: [], False: []}
         for value, assumed in self.options(test):
             for outcome in (value,) if type(value) is bool else (True, False):
-                choice = {} if type(value) is bool else _choice(value, outcome)
-                if self.allows(choice):
-                    ways[outcome].append({**assumed, **choice})
+                made = {} if type(value) is bool else choice(value, outcome)
+                if self.allows(made):
+                    ways[outcome].append({**assumed, **made})
         arms = [(common(ways[outcome]), arm) for outcome, arm in ((True, yes), (False, no)) if ways[outcome]]
         if len(arms) < 2:
             return (arms[0][1] if arms else yes)()
@@ -222,24 +231,15 @@ class Branches:
 
 
 def _agree(one: Assumptions, other: Assumptions) -> bool:
-    return all(one[choice] == other[choice] for choice in one.keys() & other.keys())
+    return all(one[key] == other[key] for key in one.keys() & other.keys())
 
 
-def _choice(test: Unknown, outcome: bool) -> Assumptions:
+def choice(test: Unknown, outcome: bool) -> Assumptions:
     """An unknown and its negation are one choice."""
     negated = test.derived.get("negates")
     if negated:
         test, outcome = negated, not outcome
     return {test: outcome, **(test.derived.get("implies", {}) if outcome else {})}
-
-
-def equality(subject: Unknown, constant: Any) -> Assumptions:
-    """That an unknown is this constant, and so no other."""
-    constants = subject.derived.setdefault("constants", [])
-    ways = subject.derived.setdefault("ways", {})
-    if ways.setdefault(identity(constant), len(constants)) == len(constants):
-        constants.append(constant)
-    return {(subject, "=="): ways[identity(constant)]}
 
 
 def _is_clean_exit(raised: Raised) -> bool:

@@ -36,27 +36,10 @@ if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
 
 _OPTION_DEPTH = 4  # an alternative may stand as deep as `connection_options={"paths": [here]}`
-_SAME_AGAIN = frozenset(
-    [
-        "casefold",
-        "decode",
-        "encode",
-        "endswith",
-        "get",
-        "lower",
-        "lstrip",
-        "removeprefix",
-        "removesuffix",
-        "replace",
-        "rsplit",
-        "rstrip",
-        "split",
-        "startswith",
-        "strip",
-        "title",
-        "upper",
-    ]
-)
+_SAME_AGAIN = frozenset({
+    "casefold", "decode", "encode", "endswith", "get", "lower", "lstrip", "removeprefix", "removesuffix", "replace",
+    "rsplit", "rstrip", "split", "startswith", "strip", "title", "upper",
+})  # fmt: skip
 """Methods that give the same result whenever they are asked the same."""
 _WRITING = re.compile("(?i)write|save|sql|insert|sink|put_|upload|copy|to_(csv|json|parquet)|execut")
 
@@ -145,7 +128,7 @@ def _call_unknown(run: Interpreter, function: Unknown, args: tuple[Any, ...], kw
 
 
 def _unknown_result(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Unknown:
-    textual = function.label.rpartition(".")[2] in _SAME_AGAIN  # `path.startswith("s3://")` reads nothing
+    textual = function.label.rpartition(".")[2] in _SAME_AGAIN - {"get"}  # `path.startswith("s3://")` reads nothing
     result = function.like() if textual else run.unmodelled(function.label, (args, kwargs), function)
     if textual:
         result.carried = run.carried((function, args, kwargs))

@@ -171,7 +171,7 @@ def type_of(run: Interpreter, value: Any) -> Any:
     if isinstance(value, Instance):
         return value.cls
     if isinstance(value, Model):
-        return ModelClass(run, type(value))
+        return run.importer.model_classes.get(type(value)) or ModelClass(run, type(value))
     if isinstance(value, Class):
         return type if (metaclass := lookup(value.order, "__metaclass__")) is MISSING else metaclass
     if value is None or isinstance(value, BaseException) or native.is_safe(type(value)):

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
 from lineage.analysis.python import iteration, native, strings
-from lineage.analysis.python.branches import equality
-from lineage.analysis.python.heap import identity
+from lineage.analysis.python.branches import choice
 from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING, Class, OneOf, Option, is_many, is_vague, unwrapped
+from lineage.analysis.python.values import MISSING, Class, OneOf, Option, is_many, is_vague, unwrapped, without_none
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Parameters, Text, rests_on
 from lineage.analysis.unknown import Unknown
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 
 def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
     if type(of) is OneOf or type(key) is OneOf:
-        return run.branches.each(lambda of, key: get(run, of, key, default), of, key)
+        return run.branches.each(lambda of, key: get(run, of, key, default), without_none(of), key)
     if method := run.special(of, "__getitem__"):
         return run.call(method, key)
     owner, of, key = of, unwrapped(of), unwrapped(key)
@@ -106,10 +105,10 @@ def any_of(run: Interpreter, key: Any, among: Mapping[Any, Any]) -> Any:
     if not among or len(among) > limits.ALTERNATIVES or any(map(is_many, among.values())):
         return run.unknown_of(key, list(among.values()))
     subject = run.branches.subject(key)
-    options = [Option(value, {} if known is MISSING else equality(subject, known)) for known, value in among.items()]
+    questions = {known: run.branches.equals(subject, known) for known in among if known is not MISSING}
+    options = [Option(among[known], choice(question, True)) for known, question in questions.items()]
     if MISSING in among:  # the default is for a key that is none of the others
-        options[-1] = Option(among[MISSING], {(subject, frozenset(map(identity, among))): 1})
-        options[:-1] = [Option(v, {**when, (subject, frozenset(map(identity, among))): 0}) for v, when in options[:-1]]
+        options.append(Option(among[MISSING], dict.fromkeys(questions.values(), False)))
     return run.branches.join([option for option in options if run.branches.allows(option.assumed)] or options)
 
 

@@ -28,15 +28,18 @@ def attempt(execute: Execute, node: ast.Try | ast.TryStar, env: Env) -> Exit | N
         if last := execute(node.finalbody, env):
             return last
         raise
-    if end is DEAD and node.finalbody and (states := env.parked[mark:]):  # it runs on each way out
+    if node.finalbody and (states := env.parked[mark:]):  # it runs on each way out
         del env.parked[mark:]
-        start = env.run.branches.here(None)
+        branches = env.run.branches
+        start = branches.here(None)
         for state in states:
-            env.run.branches.resume([state])
-            if (last := execute(node.finalbody, env) or state.value) is not DEAD:
-                env.parked.append(env.run.branches.here(last))
-        env.run.branches.resume([start])
-        return DEAD
+            branches.resume([state])
+            branches.fork([({}, partial(_leave, execute, node, env, state.value))], env.parked)
+        branches.resume([start])
+    return end if end is DEAD else _leave(execute, node, env, end)
+
+
+def _leave(execute: Execute, node: ast.Try | ast.TryStar, env: Env, end: Exit | None) -> Exit | None:
     return execute(node.finalbody, env) or end
 
 

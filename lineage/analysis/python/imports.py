@@ -32,6 +32,8 @@ class Importer:
         """What to call in place of a real type, such as `str`."""
         self.overrides: dict[tuple[type, str], Any] = {}
         """What to give in place of a real type's attribute, such as `datetime.now`."""
+        self.model_classes: dict[type, Model] = {}
+        """What `type` gives for a model."""
         self.at_exit: list[Callable[[], Any]] = []
         self.missing: list[Unknown] = []
         """The modules that the job imports and that are neither modelled nor given."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
@@ -288,7 +288,9 @@ def is_open(run: Interpreter, container: Any) -> bool:
 
 
 def undecided_size(run: Interpreter, container: Any) -> Unknown:
-    if why := next((item for item in container if is_many(item)), None) or next(run.unknowns(container), None):
+    choices = (choice for when in (run.heap.doubts(container) or {}).values() for choice in when)
+    reasons = chain(filter(is_many, container), run.unknowns(container), choices)
+    if why := next((reason for reason in reasons if isinstance(reason, Unknown)), None):
         return why.like()
     return run.unknown("a collection is filled on a branch that is not decided", Cause.RUNTIME)
 

@@ -1,4 +1,4 @@
-"""The methods and operators of lists, dicts and sets that have to know of doubtful items. The rest are the real ones."""
+"""The methods and operators of containers that have to know of doubtful items. The rest are the real ones."""
 
 from __future__ import annotations
 

@@ -123,9 +123,16 @@ class ModelClass(Model):
     ) -> None:
         super().__init__(run)
         self.model, self.construct, self.members = model, construct, members or {}
+        run.importer.model_classes.setdefault(model, self)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.construct(*args, **kwargs) if self.construct else self.model(self.run, *args, **kwargs)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ModelClass) and self.model is other.model
+
+    def __hash__(self) -> int:
+        return hash(self.model)
 
     def on_attribute(self, name: str) -> Any:
         if name in self.members:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
 from lineage.analysis.python import containers, iteration, methods, native, strings
-from lineage.analysis.python.branches import equality
 from lineage.analysis.python.models import Model, ModelClass
 from lineage.analysis.python.values import MISSING, Class, OneOf, Stream, is_many, is_vague, unwrapped
 from lineage.analysis.text import rests_on
@@ -150,8 +149,6 @@ def _equal(run: Interpreter, left: Any, right: Any) -> Any:
         return True
     if isinstance(left, str) and isinstance(right, str):
         return strings.equal(run, left, right) if has_hole(left) or has_hole(right) else left == right
-    if isinstance(left, ModelClass):
-        return _identical(run, left, right)
     if isinstance(left, list | tuple | set | dict) and isinstance(right, list | tuple | set | dict):
         if iteration.is_open(run, left) or iteration.is_open(run, right):
             return iteration.undecided_size(run, [*left, *right])
@@ -224,10 +221,9 @@ def _with_unknown(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
         return run.unknown_of(left, right)
     if symbol == "<=" or symbol == ">=":
         return negation(run, _with_unknown(run, ">" if symbol == "<=" else "<", left, right))
-    answer = unknown.derived.setdefault((symbol, symbol == "==" or unknown is left, other), unknown.like())
     if symbol == "==":
-        answer.derived["implies"] = equality(unknown, other)
-    return answer
+        return run.branches.equals(unknown, other)
+    return unknown.derived.setdefault((symbol, unknown is left, other), unknown.like())
 
 
 def _explodes(symbol: str, left: Any, right: Any) -> bool:

@@ -262,5 +262,11 @@ def is_vague(value: Any) -> bool:
     return isinstance(value, Unknown) or (isinstance(value, str) and has_hole(value))
 
 
+def without_none(value: Any) -> Any:
+    """For an operation that would raise on None: the job has ruled that option out, in a way that we did not follow."""
+    options = [option for option in value.options if option.value is not None] if type(value) is OneOf else ()
+    return OneOf(options) if options else value
+
+
 def unwrapped(value: Any) -> Any:
     return value.primitive if type(value) is Instance and value.primitive is not MISSING else value

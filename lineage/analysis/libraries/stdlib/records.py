@@ -160,7 +160,7 @@ def dataclasses_module(run: Interpreter) -> Namespace:
         "astuple": partial(_as_data, shape=lambda state: tuple(state.values())),
         "dataclass": _dataclass,
         "field": partial(Field, run),
-        "fields": lambda of: tuple(field for field in fields_of(of).values() if not field.is_passed_on),
+        "fields": Shallow(lambda of: tuple(field for field in fields_of(of).values() if not field.is_passed_on), 1),
         "is_dataclass": lambda of: isinstance(of, Instance | Class) and bool(fields_of(of)),
         "make_dataclass": lambda name, fields, **_: _dataclass(_made(run, name, fields)),
         "replace": Shallow(_replaced),

@@ -204,7 +204,9 @@ def gzip_module(run: Interpreter) -> Namespace:
 
     def opened(filename: Any = None, mode: str = "rb", *_: Any, fileobj: Any = None, **__: Any) -> Any:
         file = fileobj or filename
-        return file if isinstance(file, OpenFile) else open_file(run, file, mode if "t" in mode else f"{mode}b")
+        if isinstance(file, Model) and exposes(type(file), "read"):
+            return file
+        return file if isinstance(file, Unknown) else open_file(run, file, mode if "t" in mode else f"{mode}b")
 
     same = dict.fromkeys(("compress", "decompress"), lambda data, *_, **__: data)
     return Namespace(run, "gzip", {"open": opened, "GzipFile": opened, **same})

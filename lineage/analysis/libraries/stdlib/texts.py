@@ -99,7 +99,7 @@ html_module = partial(_of, "html", "escape unescape")
 math_module = partial(
     _of,
     "math",
-    "ceil cos e exp fabs floor gcd inf isclose isfinite isinf isnan log log10 log2 nan pi pow radians sin sqrt tan trunc",
+    "ceil cos e exp fabs floor gcd inf isclose isfinite isinf isnan log log10 nan pi pow radians sin sqrt tan trunc",
 )
 shlex_module = partial(_of, "shlex", "join quote split")
 statistics_module = partial(_of, "statistics", "mean median stdev", opaque=True)
@@ -108,7 +108,8 @@ unicodedata_module = partial(_of, "unicodedata", "category combining normalize")
 urllib_parse_module = partial(
     _of,
     "urllib.parse",
-    "parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse urlsplit urlunparse urlunsplit",
+    "parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse urlsplit urlunparse "
+    "urlunsplit",
 )
 urlparse_module = urllib_parse_module
 
