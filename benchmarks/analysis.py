@@ -14,12 +14,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 import sqlglot
 from sqlglot.lineage import lineage
 
+from lineage.analysis import limits
 from lineage.analysis.bundle import Bundle, Catalog, Job, Table
 from lineage.analysis.engine import analyse
 
@@ -51,18 +51,24 @@ def analysis(script: str, tables: Sequence[Table]) -> Callable[[], object]:
     report = analyse(bundle).report
     if report.gaps or not report.edges:
         sys.exit(f"A job is not fully analysed: {report.gaps[0].reason if report.gaps else 'it has no edges'}")
-    return partial(analyse, bundle)
+
+    def task() -> None:
+        gc.set_threshold(limits.YOUNG_OBJECTS, 20)  # as in the analyser's own process
+        analyse(bundle)
+
+    return task
 
 
 def fastest(*tasks: Callable[[], object], rounds: int = 7) -> list[float]:
     """The least processor time of each. They take turns, so that a busy moment slows them all."""
-    times = [float("inf")] * len(tasks)
+    times, usual = [float("inf")] * len(tasks), gc.get_threshold()
     for _ in range(rounds):
         for index, task in enumerate(tasks):
             gc.collect()
             start = time.process_time()
             task()
             times[index] = min(times[index], time.process_time() - start)
+            gc.set_threshold(*usual)
     return times
 
 

@@ -25,13 +25,6 @@ spark = SparkSession.builder.getOrCreate()
 """
 
 
-def glue_table(name, schema):
-    table = jobs.table(name, schema)
-    columns, keys = ([{"Name": n, "Type": t} for n, t in part] for part in (table.columns, table.partition_keys))
-    storage = {"Columns": columns}
-    return {"DatabaseName": table.database, "Name": table.name, "StorageDescriptor": storage, "PartitionKeys": keys}
-
-
 @pytest.fixture(scope="module")
 def spark(tmp_path_factory):
     """Gives Spark's answer to a script."""
@@ -39,7 +32,7 @@ def spark(tmp_path_factory):
         cannot_start("Spark needs Java")
     folder = tmp_path_factory.mktemp("judge")
     catalog, log = folder / "catalog.json", folder / "log"
-    catalog.write_text(json.dumps({"TableList": [glue_table(*table) for table in TABLES.items()]}))
+    catalog.write_text(json.dumps({"TableList": [jobs.glue_table(*table) for table in TABLES.items()]}))
     command = [sys.executable, Path(__file__).parent / "generated" / "judge.py", catalog]
     with (
         log.open("w") as errors,
@@ -53,14 +46,6 @@ def spark(tmp_path_factory):
             return json.loads(line)
 
         yield ask
-
-
-def edges(truth):
-    return (
-        {f"{source} > {target}" for source, target in truth["tables"]},
-        {"{}.{} > {}.{} {}".format(*edge) for edge in truth["columns"]},
-        {"{}.{} > {} {}".format(*edge) for edge in truth["influences"]},
-    )
 
 
 @pytest.mark.parametrize("programs", [sql.programs, dataframes.programs], ids=["sql", "dataframes"])
@@ -81,7 +66,7 @@ def test_random_programs_get_the_edges_that_spark_gives(spark, programs):
         accepted.append("refused" not in truth)
         assume(accepted[-1])
         found = jobs.script(PREAMBLE + program, tables=TABLES)
-        assert (found.tables, found.columns, found.influences) == edges(truth)
+        assert (found.tables, found.columns, found.influences) == jobs.edges_of(truth)
         assert not found.gaps
 
     compare()

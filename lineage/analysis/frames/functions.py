@@ -68,7 +68,7 @@ _RESULTS = {
 _FIXED = {name: kind for kind, names in _RESULTS.items() for name in names.split()}
 _LIKE_FIRST = _words("""
     abs any_value array_append array_compact array_distinct array_except array_insert array_intersect array_prepend
-    array_remove array_sort array_union asc bit_and bit_or bit_xor concat desc filter first first_value lag last
+    array_remove array_sort array_union asc bit_and bit_or bit_xor concat desc filter first first_value lag lambda last
     last_value lead map_concat map_filter max max_by min min_by mode negative nth_value nullif positive reverse
     shiftleft shiftright shiftrightunsigned shuffle slice sort_array
 """)
@@ -105,6 +105,8 @@ def result_type(name: str, given: Sequence[Type]) -> Type:
             return types.array(types.widest(given))
         case "element_at" | "try_element_at" | "get" | "getitem" | "array_max" | "array_min" | "flatten":
             return types.element(first)
+        case "transform" if len(given) == 2:  # the second is the lambda, which has the type of its body
+            return types.array(given[1])
         case "array_repeat":
             return types.array(first)
         case "map_entries" if types.family(first) == "map":

@@ -238,6 +238,9 @@ class _Walk:
         texts, kinds = self.each(arguments, _AGGREGATION if aggregates else _CALCULATION)
         if name in functions.SOURCELESS:
             del self._uses[first:]
+        elif name in ("window", "session_window"):  # Spark leaves out the rows that have no time
+            timed = derive(self._uses[first:], Note(f"{name}({', '.join(texts)})", self._span, tuple(self._names)))
+            self._scope.subqueries.append(Rows(influence=(Kind.FILTER, timed)))
         kind = call.type or functions.result_type(name, kinds)
         if name == "struct" and not any(isinstance(argument, Star) for argument in arguments):
             names = (
@@ -245,6 +248,12 @@ class _Walk:
                 for position, (argument, text) in enumerate(zip(arguments, texts, strict=True), 1)
             )
             kind = types.struct(zip(names, kinds, strict=True))
+        elif name == "arrays_zip":
+            names = (
+                self.name_of(argument, text) if isinstance(argument, (Ref, Bound, Alias)) else str(position)
+                for position, (argument, text) in enumerate(zip(arguments, texts, strict=True))
+            )
+            kind = types.array(types.struct(zip(names, map(types.element, kinds), strict=True)))
         elif name == "named_struct":
             kind = types.struct(zip((text.strip("'") for text in texts[::2]), kinds[1::2], strict=False))
         elif name in functions.GENERATORS:
@@ -273,7 +282,9 @@ class _Walk:
                 return f"CAST({text} AS {(expr.type or '?').upper()})", expr.type
             case Field():
                 text, kind = self.visit(expr.of, max(step, Step.CALCULATION))
-                return f"{text}.{expr.name}", types.member(kind, expr.name)
+                return f"{text}[{expr.name}]" if types.family(kind) == "map" else f"{text}.{expr.name}", types.member(
+                    kind, expr.name
+                )
             case Over():
                 step = Step.AGGREGATION if _aggregates(expr.function) else max(step, Step.CALCULATION)
                 text, kind = self.visit(expr.function, step)

@@ -49,7 +49,10 @@ class Cursor:
 
     def take(self, *phrases: str) -> str:
         """Moves past the first of the phrases that comes next, if any does."""
+        first = self.word
         for phrase in phrases:
+            if not phrase.startswith(first):
+                continue
             index, rest = self.at, f"{phrase} "
             while rest and index < self.end and rest.startswith(word := f"{self.statement.word(index)} "):
                 index, rest = index + 1, rest[len(word) :]

@@ -100,7 +100,9 @@ class Expressions:
         return expr
 
     def cell(self, node: Node) -> Expr:
-        """`item`, in a row of VALUES."""
+        """`item`, in a row of VALUES or after SET."""
+        if isinstance(node, exp.Column) and node.name.upper() == "DEFAULT" and not (node.table or node.this.quoted):
+            return Literal("DEFAULT")
         return self._value(node) if isinstance(node, exp.Column) and has_hole(node.name) else self.item(node)
 
     def conjuncts(self, node: Node, outputs: Mapping[str, Column] | None = None) -> list[Expr]:
@@ -157,7 +159,7 @@ class Expressions:
         if key in self._outputs:
             return Bound(self._outputs[key])
         if not this.args.get("quoted"):
-            if key == "default" or key in self._pseudo_columns:
+            if key in self._pseudo_columns:
                 return Literal(key)
             if has_hole(name) and HOLE.fullmatch(name) and unknowns_in(name)[0].varies:
                 return Literal("?")  # the clock or a run's id

@@ -131,7 +131,7 @@ class Queries:
         columns, keys = self._items(node, expressions, scope)
         if group := args.get("group"):
             keys = keys if group.args.get("all") and not group.expressions else []
-            keys += (_key(key, expressions, columns) for key in _grouping(group))
+            keys += (_key(self.statement, key, expressions, columns) for key in _grouping(group))
             influences.append((Kind.GROUP, [scope.value(key) for key in keys]))
         if args.get("having") or args.get("qualify"):
             # A name means the source's column where the rows are grouped by that, and otherwise the output.
@@ -142,7 +142,9 @@ class Queries:
                     influences.append((Kind.FILTER, _tested(scope, expressions.conjuncts(clause, visible))))
         distinct = args.get("distinct")
         if distinct and (on := distinct.args.get("on")):
-            influences.append((Kind.GROUP, [scope.value(_key(key, expressions, columns)) for key in _grouping(on)]))
+            influences.append(
+                (Kind.GROUP, [scope.value(_key(self.statement, key, expressions, columns)) for key in _grouping(on)])
+            )
 
         frame = scope.frame
         for kind, values in influences:
@@ -227,11 +229,12 @@ def _grouping(node: Node) -> Iterator[Node]:
             yield part
 
 
-def _key(node: Node, expressions: Expressions, columns: Sequence[Column]) -> Expr:
+def _key(statement: Statement, node: Node, expressions: Expressions, columns: Sequence[Column]) -> Expr:
     key = expressions.item(node)
-    if isinstance(node, exp.Literal) and node.is_int and 0 < (position := int(node.name)) <= len(columns):
-        unplaced = (column for column in columns[:position] if not column.key)
-        if rest := next(unplaced, None):
-            return Bound(Frame([rest], Rows()).by_position(1, key.span)[0], span=key.span)
-        return Bound(columns[position - 1], span=key.span)
-    return key
+    if not (isinstance(node, exp.Literal) and node.is_int and 0 < (position := int(node.name)) <= len(columns)):
+        return key
+    span = statement.keyword((T.GROUP_BY, T.DISTINCT), node).through(key.span)
+    column = columns[position - 1]
+    if not all(before.key for before in columns[:position]):  # counted from the left, past a `*` of unknown width
+        column = Frame((c for c in columns if not c.key), Rows()).by_position(1, span)[0]
+    return Bound(Column(column.name, column.value), span=span)  # as an output, whose trail leads to its select item

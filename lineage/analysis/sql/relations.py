@@ -56,7 +56,7 @@ def relation(queries: Queries, node: Node, left: Frame | None, outer: Scope | No
     """One item, under its alias. A lateral one can see the columns of `left`."""
     alias, inner = node.args.get("alias"), node.this
     beside = queries.scope(left, outer) if left else outer
-    if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier | exp.Dot):
+    if isinstance(node, exp.Table) and isinstance(inner, (exp.Identifier, exp.Dot)):
         frame = _table(queries, node, beside, name_of(alias) if alias else "")
         alias = alias if alias and alias.args.get("columns") else None
     elif isinstance(node, exp.Values):
@@ -92,7 +92,7 @@ def with_columns(statement: Statement, frame: Frame, alias: Node) -> Frame:
 
 def _table(queries: Queries, node: exp.Table, beside: Scope | None, alias: str) -> Frame:
     statement, session = queries.statement, queries.session
-    start = statement.index_at(node.parts[0].meta_get("start"))
+    start = statement.index_at((node.args.get("catalog") or node.args.get("db") or node.this).meta_get("start"))
     parts, end = statement.name_at(start)
     if len(parts) == 1 and (common := queries.common(parts[0].lower())):
         return common.alias(alias or parts[0])

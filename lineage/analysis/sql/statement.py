@@ -22,7 +22,12 @@ NESTING = 200  # brackets; the compiled parser has no guard for its own stack
 
 QUOTED = frozenset({T.STRING, T.IDENTIFIER, T.NATIONAL_STRING, T.RAW_STRING, T.HEREDOC_STRING})
 _CLOSERS = {T.L_PAREN: T.R_PAREN, T.L_BRACKET: T.R_BRACKET, T.CASE: T.END}
-_STRUCTURE = frozenset({*_CLOSERS, *_CLOSERS.values(), T.FROM})
+# The parser reserves these words, and the engines let a column have them for a name.
+_SOFT = frozenset(
+    {T.ALTER, T.DROP, T.FETCH, T.GLOB, T.GRANT, T.LATERAL, T.LIKE, T.NOTNULL, T.QUALIFY, T.RETURNING, T.REVOKE, T.RLIKE}
+    | {T.ROLLBACK, T.VALUES, T.WINDOW, T.XOR}
+)
+_STRUCTURE = frozenset({*_CLOSERS, *_CLOSERS.values(), T.FROM, *_SOFT})
 _BOUNDARIES = frozenset(
     T[name]
     for name in """ALL AND ANTI CLUSTER_BY COMMA CONNECT_BY CROSS DISTINCT DISTRIBUTE_BY EXCEPT FETCH FOR FROM FULL
@@ -65,6 +70,9 @@ class Statement:
                         opened.append(current := index)
                         self.too_deep |= len(opened) > NESTING
                         continue
+                elif kind in _SOFT:
+                    if self._is_name(index):
+                        token.token_type = T.VAR
                 elif kind is T.FROM:
                     with_from.add(current)
                 elif current != TOP and _CLOSERS[tokens[current].token_type] is kind:
@@ -77,13 +85,18 @@ class Statement:
                     current = opened[-1]
             inside.append(current)
 
+    def _is_name(self, index: int) -> bool:
+        following = self.word(index + 1)
+        is_function = following == "(" and self.tokens[index].token_type is T.WINDOW
+        return is_function or following in (",", ")", ".", "=", "<", ">", "<>", "!=", "[", "AS", "FROM", "IS", "IN")
+
     # Tokens
 
     def word(self, index: int) -> str:
         """A token in upper case. Empty past the end, and for what is in quotes."""
-        if not 0 <= index < len(self.tokens) or self.tokens[index].token_type in QUOTED:
+        if not 0 <= index < len(self.tokens) or (token := self.tokens[index]).token_type in QUOTED:
             return ""
-        return " ".join(self.tokens[index].text.upper().split())
+        return token.text.upper().rstrip()
 
     def index_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
@@ -117,13 +130,14 @@ class Statement:
 
     def place(self, first: int, last: int) -> Span:
         """From one token through another."""
-        last = max(first, min(last, len(self.tokens) - 1))
+        if not first <= last < len(self.tokens):
+            last = first if last < first else -1
         return locate(self.text, self.starts[first], self.tokens[last].end + 1) or self.call
 
     def around(self, start: int, end: int) -> Span:
         """The whole select item, condition or key that has tokens at these two offsets."""
         tokens, inside, closing = self.tokens, self.inside, self.closing
-        first, last = self.index_at(start), self.index_at(end)
+        first, last = bisect_right(self.starts, start) - 1, bisect_right(self.starts, end) - 1
         while inside[first] != inside[last]:
             if inside[first] > inside[last]:
                 first = inside[first]

@@ -77,7 +77,8 @@ def _placed(frame: Frame, columns: Sequence[str], last: Sequence[str], span: Spa
     if not any(column.value.origins or column.value.gaps for column in frame.columns):
         return Frame((), frame.rows)  # constants have no source, wherever they go
     reason = f"the insert goes by position, and the schema of {target} is not known"
-    why = next((why for name in columns for why in unknowns_in(name)), Unknown(reason, Cause.SCHEMA, span))
+    causes = [*unknowns_in("".join(columns)), *(why for rest in frame.named(REST) for why in rest.value.gaps)]
+    why = causes[0] if causes else Unknown(reason, Cause.SCHEMA, span)
     tail = frame.columns[len(frame.columns) - len(last) :] if len(last) <= len(frame.columns) else ()
     keys = [c.renamed(name, Note("", span)) for name, c in zip(last, tail, strict=False) if all(c.key for c in tail)]
     return Frame([Column(REST, undetermined(why.like(carried=(frame,)))), *keys], frame.rows)
@@ -143,7 +144,7 @@ def _merged(known: list[str] | None, span: Span, queries: Queries, node: Node) -
         elif isinstance(action, exp.Insert) and not action.expression:
             assignments = None
         elif isinstance(action, exp.Insert):
-            values = [expressions.item(value) for value in _listed(action.expression)]
+            values = [expressions.cell(value) for value in _listed(action.expression)]
             names = [column.name for column in _listed(action.this)] if action.this else (known or [])[: len(values)]
             if len(names) == len(values) and not any(map(has_hole, names)):
                 assignments = list(zip(names, values, strict=True))
