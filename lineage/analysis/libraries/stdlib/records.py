@@ -48,8 +48,8 @@ def fields_of(of: Any) -> dict[str, Field]:
 def _collect(cls: Class, by_keyword: bool = False) -> None:
     """Makes a class's annotations and field markers its fields, after those of its bases."""
     fields = {n: f for base in reversed(cls.order[1:]) if isinstance(base, Class) for n, f in fields_of(base).items()}
-    marked = {name: None for name, value in cls.attributes.items() if isinstance(value, Field)}
-    for name, annotation in {**marked, **cls.annotations}.items():
+    marked = {name: cls.annotations.get(name) for name, value in cls.attributes.items() if isinstance(value, Field)}
+    for name, annotation in {**cls.annotations, **marked}.items():
         if annotation and "KW_ONLY" in annotation.text:
             by_keyword = True
         elif not (annotation and "ClassVar" in annotation.text):
