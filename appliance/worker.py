@@ -1,19 +1,25 @@
-"""The parts that work in the background: django-q2's cluster, and the loop that feeds the graph."""
+"""The parts that work in the background: django-q2's cluster, and the loops that feed the graph and the model."""
 
 from __future__ import annotations
 
 import signal
 import threading
 
+from django.conf import settings
 from django.db import connections
 from django_q.cluster import Cluster
 from django_q.models import Schedule
 from django_q.tasks import async_task
 
+from appliance.supervisor import Part
 from lineage import graph, tasks
 
 PERIODIC = {"lineage.tasks.tend_scans": 1, "review.workbench.deciding.apply_instalments": 1}
 """Each function, with the minutes between its runs. Each also runs when a worker starts."""
+
+
+def parts() -> list[Part]:
+    return [cluster, publisher, *([model_queue] if settings.HEADWATER_MODEL_URL else [])]
 
 
 def cluster() -> None:
@@ -39,3 +45,10 @@ def publisher() -> None:
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     graph.run_outbox(stop)
+
+
+def model_queue() -> None:
+    """Apart from the cluster, so that a slow model delays nothing else. Its leases make it safe to kill."""
+    from lineage.assistant.gaps import queue
+
+    queue.run(threading.Event())

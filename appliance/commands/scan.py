@@ -68,5 +68,8 @@ def _follow(scan: Scan) -> None:
             shown.add(line.pk)
         return True
 
-    scanning.work(scan.pk, show)
-    show()
+    try:
+        scanning.work(scan.pk, show)
+        show()
+    except scan.DoesNotExist:
+        raise Refusal("The account was removed from Headwater during the scan.") from None

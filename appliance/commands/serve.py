@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
             web.Gunicorn(listener, settings.HEADWATER_WEB_PROCESSES).run()
 
         print(f"Headwater is at http://{host}:{port}/\n{advice}")
-        supervise([web_server, worker.cluster, worker.publisher])
+        supervise([web_server, *worker.parts()])
     return 0
 
 

@@ -19,5 +19,5 @@ def run(options: argparse.Namespace) -> int:
 
         connections.close_all()
     print(f"The worker runs up to {settings.HEADWATER_WORKERS} tasks at once.")
-    supervise([worker.cluster, worker.publisher])
+    supervise(worker.parts())
     return 0

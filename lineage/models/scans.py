@@ -216,6 +216,7 @@ class Listing(models.Model):
     source = models.ForeignKey(Source, models.CASCADE, related_name="listings", db_index=False)
     database = models.CharField(max_length=255)
     tables = models.JSONField(default=dict, help_text="By name, with those that are no longer listed.")
+    locations = models.JSONField(default=dict, help_text="By table, with whether it is dropped: an index to `tables`.")
     target = models.JSONField(null=True, help_text="Of a resource link.")
     refusal = models.TextField(blank=True, help_text="Why the last scan could not list it.")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
@@ -18,8 +18,8 @@ from lineage.scanning.arguments import DEFAULTS, dated, digest, key_of
 from lineage.scanning.catalog import SourceCatalog
 from lineage.scanning.control import warn
 from lineage.scanning.discovery import CALLS_AT_ONCE
-from lineage.scanning.lookups import JobLookups, Texts
-from lineage.scanning.refresh import Outcome, Refresh, Variant, current_analyses
+from lineage.scanning.lookups import JobLookups, Texts, unwritten_paths
+from lineage.scanning.refresh import Outcome, Refresh, Variant, current_analyses, sees_other_schemas
 
 ARGUMENT_SETS = 200
 Overrides = Mapping[str, str]
@@ -35,10 +35,6 @@ class Account:
             if action["kind"] == "job":
                 self._triggered[action["name"]].append(action["arguments"])
 
-    def lookups(self, job: Job) -> JobLookups:
-        files = Texts({view_script(job): job.definition["Sql"]}) if job.kind == Job.Kind.VIEW else self._files
-        return JobLookups(job, files, self._catalog)
-
     def prepare(self, jobs: Sequence[Job]) -> None:
         """Fetches together what `refresh` will need for these jobs."""
         with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
@@ -48,13 +44,14 @@ class Account:
                 if job.kind == Job.Kind.GLUE
             }
             self._analyses = current_analyses(jobs)
+            self._unwritten = unwritten_paths(self._analyses)
             self._known: dict[int, list[GlueRun]] = defaultdict(list)
             for run in GlueRun.objects.filter(job__in=jobs):
                 self._known[run.job_id].append(run)
 
     def refresh(self, job: Job) -> Outcome:
-        previous = self._analyses[job.pk]
-        refresh = Refresh(job, previous, self.lookups(job), self._analyser, self._files, job.account)
+        previous, lookups = self._analyses[job.pk], self._lookups(job, self._unwritten[job.pk])
+        refresh = Refresh(job, previous, lookups, self._analyser, self._files, job.account)
         if job.kind == Job.Kind.VIEW:
             arguments = {"--database": job.definition["Database"]}
             view = bundle.Job(job.name, view_script(job), arguments, dialect=job.definition["Dialect"])
@@ -65,6 +62,18 @@ class Account:
         if DEFAULTS in starts or _defaults_suffice(job, others, previous.get(DEFAULTS)):
             refresh.update(_variant(job, DEFAULTS, starts.get(DEFAULTS, {})))
         return refresh.finish()
+
+    def stale_readers(self, jobs: Sequence[Job]) -> Iterator[int]:
+        """Those that read a path whose schema has been learned, or has changed, since their analysis."""
+        analyses = current_analyses(jobs)
+        unwritten = unwritten_paths(analyses)
+        for job in jobs:
+            if sees_other_schemas(analyses[job.pk].values(), self._lookups(job, unwritten[job.pk])):
+                yield job.pk
+
+    def _lookups(self, job: Job, unwritten: Collection[str]) -> JobLookups:
+        files = Texts({view_script(job): job.definition["Sql"]}) if job.kind == Job.Kind.VIEW else self._files
+        return JobLookups(job, files, self._catalog, unwritten=unwritten)
 
     def _argument_sets(self, job: Job) -> dict[str, Overrides]:
         """Of triggers and recent runs, by key. Among runs that differ only in a date, the latest stands for all."""

@@ -6,13 +6,15 @@ names it has not changed; that it is gone is shown as drift.
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
+from functools import cached_property
 
 from lineage import store
 from lineage.analysis.bundle import Catalog, Connection, Table, Unavailable
 from lineage.analysis.report import Json
 from lineage.aws.catalog import Entry, owner
-from lineage.models import Scope, Source
+from lineage.models import Dataset, Scope, Source
 from lineage.table_json import table_from_json, table_to_json
 
 LISTED, HIDDEN, DROPPED = "listed", "hidden", "dropped"
@@ -23,23 +25,18 @@ def stored(entry: Entry) -> Json:
     return {"table": table_to_json(entry.table), "state": LISTED, "linked": entry.linked}
 
 
+def locations_of(tables: Json) -> Json:
+    """As `Listing.locations` holds them."""
+    located = {name: row for name, row in tables.items() if row["table"]["location"]}
+    return {name: [row["table"]["location"], row["state"] == DROPPED] for name, row in located.items()}
+
+
 class SourceCatalog:
-    """The catalog's half of `Lookups`."""
+    """The catalog's half of `Lookups`. A database's tables are loaded when it is first asked about."""
 
     def __init__(self, source: Source, scope: Scope = None) -> None:
         self._source, self._scope = source, scope
-        self._listings = {listing.database: listing for listing in source.listings.order_by("database")}
-        rows = [
-            row for listing in self._listings.values() for row in listing.tables.values() if row["table"]["location"]
-        ]
-        # Only the names and locations, since a large catalog has many columns that no job asks about.
-        self._rows = {(row["table"]["database"], row["table"]["name"], row["table"]["location"]): row for row in rows}
-        self._located = [
-            Catalog(
-                Table(*key[:2], location=key[2]) for key, row in self._rows.items() if (row["state"] == DROPPED) == gone
-            )
-            for gone in (False, True)
-        ]
+        self._listings = {listing.database: listing for listing in source.listings.defer("tables").order_by("database")}
 
     def databases(self) -> list[str]:
         if not self._listings:
@@ -65,16 +62,39 @@ class SourceCatalog:
         return self._table(row) if row else None
 
     def table_at(self, path: str) -> Table | None:
-        for located in self._located:
-            if (found := located.table_at(path)) and found.location:
-                return self._table(self._rows[found.database, found.name, found.location])
-        return None
+        """Another scanned account's table too, since a path is the same place from every account."""
+        if found := self._located.table_at(path):
+            return self.table(found.database, found.name)
+        found = self._located_elsewhere.table_at(path)
+        return found and self._of_owner(found)
 
     def connection(self, name: str) -> Connection | None:
         if name in self._source.connections:
             return Connection(name, self._source.connections[name])
         self._unless_refused("connections")
         return None
+
+    @cached_property
+    def _located(self) -> Catalog:
+        rows = [
+            (Table(database, name, location=location), dropped)
+            for database, listing in self._listings.items()
+            for name, (location, dropped) in listing.locations.items()
+        ]
+        taken = {table.location for table, dropped in rows if not dropped}
+        return Catalog(table for table, dropped in rows if not (dropped and table.location in taken))
+
+    @cached_property
+    def _located_elsewhere(self) -> Catalog:
+        others = Dataset.objects.within(self._scope).filter(catalogued=True).exclude(location="")
+        others = others.exclude(account=self._source.account, region=self._source.region)
+        rows = [*others.values_list("database", "name", "location", "account", "region")]
+        claims = Counter(row[2] for row in rows)
+        return Catalog(
+            Table(database, name.removeprefix(f"{database}."), location=location, account=account, region=region)
+            for database, name, location, account, region in rows
+            if claims[location] == 1
+        )
 
     def _tables_of(self, database: str) -> dict[str, Json]:
         if (listing := self._listings.get(database)) is None:

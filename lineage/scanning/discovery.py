@@ -5,7 +5,7 @@ Only the list of jobs is essential. Where another listing is denied, the scan go
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -14,14 +14,15 @@ from django.db import transaction
 from lineage import store
 from lineage.analysis.report import Endpoint, Json
 from lineage.aws import catalog, jobs
-from lineage.aws.access import Access, Denied, Missing
+from lineage.aws.access import Access, AwsError, Denied, Missing
 from lineage.aws.catalog import Entry
 from lineage.models import Job, Listing, Scan, Trigger
 from lineage.scanning import choice
-from lineage.scanning.catalog import DROPPED, HIDDEN, stored
+from lineage.scanning.catalog import DROPPED, HIDDEN, locations_of, stored
 from lineage.scanning.control import log, warn
 from lineage.scanning.sources import verified_identity
 
+S = TypeVar("S")
 T = TypeVar("T")
 CALLS_AT_ONCE = 4
 
@@ -81,13 +82,12 @@ class Discovery:
             except Denied as refusal:
                 return refusal
 
-        with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
-            for job, tags in zip(found, pool.map(tags_of, found), strict=True):
-                if isinstance(tags, Denied):
-                    self._refused("tags", tags)
-                elif tags != job.tags:
-                    job.tags = tags
-                    job.save(update_fields=["tags"])
+        for job, tags in zip(found, _at_once(tags_of, found), strict=True):
+            if isinstance(tags, Denied):
+                self._refused("tags", tags)
+            elif tags != job.tags:
+                job.tags = tags
+                job.save(update_fields=["tags"])
 
     def _store_triggers(self) -> None:
         found = self._unless_denied("triggers", lambda: {item["name"]: item for item in jobs.triggers(self._access)})
@@ -102,25 +102,32 @@ class Discovery:
         listings = {listing.database: listing for listing in self._source.listings.all()}
         entries: dict[str, Entry] = {}
         complete = []
-        for name in sorted({*(databases or ()), *listings}):
-            listing = listings.setdefault(name, Listing(source=self._source, database=name))
-            if databases is not None and (listed := self._relist(listing, databases.get(name))) is not None:
-                entries |= {f"{name}.{table}": entry for table, entry in listed.items()}
-                complete.append(name)
+        if databases is not None:
+            for name, listed in self._listed(databases, sorted({*databases, *listings})):
+                listing = listings.setdefault(name, Listing(source=self._source, database=name))
+                if isinstance(listed, AwsError):
+                    warn(self._scan, f"{listed} Its tables stay as they were last seen.")
+                    listing.refusal = str(listed)
+                    listing.save()
+                else:
+                    self._relist(listing, databases.get(name), listed)
+                    entries |= {f"{name}.{table}": entry for table, entry in listed.items()}
+                    complete.append(name)
         own = (entry.table for entry in entries.values() if not entry.linked)
         store.mirror_catalog(self._source.account, self._source.region, own, listed=complete)
         rows = {f"{name}.{table}": row for name, listing in listings.items() for table, row in listing.tables.items()}
         return entries, {name for name, row in rows.items() if name not in entries and row["state"] != DROPPED}
 
-    def _relist(self, listing: Listing, database: Json | None) -> dict[str, Entry] | None:
-        """None if it cannot be listed."""
-        try:
-            listed = catalog.entries(self._access, self._source.account, database) if database else {}
-        except (Denied, Missing) as refusal:
-            warn(self._scan, f"{refusal} Its tables stay as they were last seen.")
-            listing.refusal = str(refusal)
-            listing.save()
-            return None
+    def _listed(self, databases: Json, names: list[str]) -> Iterator[tuple[str, dict[str, Entry] | AwsError]]:
+        def entries_of(name: str) -> dict[str, Entry] | AwsError:
+            try:
+                return catalog.entries(self._access, self._source.account, databases[name]) if name in databases else {}
+            except (Denied, Missing) as refusal:
+                return refusal
+
+        return zip(names, _at_once(entries_of, names), strict=True)
+
+    def _relist(self, listing: Listing, database: Json | None, listed: Mapping[str, Entry]) -> None:
         tables = {name: stored(entry) for name, entry in listed.items()}
         for name in listing.tables.keys() - listed:
             row = listing.tables[name]
@@ -131,8 +138,8 @@ class Discovery:
         now = (tables, database.get("TargetDatabase") if database else listing.target, "")
         if listing.pk is None or now != (listing.tables, listing.target, listing.refusal):
             listing.tables, listing.target, listing.refusal = now
+            listing.locations = locations_of(tables)
             listing.save()
-        return listed
 
     def _tie_names(self, entries: Mapping[str, Entry]) -> None:
         """A link is its owner's table, and a table on a server is the catalog table that stands for it."""
@@ -156,3 +163,8 @@ class Discovery:
         if listing not in self._refusals:
             self._refusals[listing] = str(refusal)
             warn(self._scan, f"{refusal} The {listing} stay as they were last seen.")
+
+
+def _at_once(call: Callable[[S], T], subjects: Iterable[S]) -> list[T]:
+    with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
+        return [*pool.map(call, subjects)]

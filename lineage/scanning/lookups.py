@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from typing import Protocol
 
 from lineage import store
 from lineage.analysis.bundle import Connection, Table, Unavailable
+from lineage.analysis.naming import prefix_of
 from lineage.aws.files import Withheld
-from lineage.models import Job, Scope, Source
+from lineage.models import Access, Analysis, Job, Scope, Source
 from lineage.scanning.catalog import SourceCatalog
 
 
@@ -46,8 +48,16 @@ class Texts:
 
 
 class JobLookups:
-    def __init__(self, job: Job | None, files: FileLookups, catalog: CatalogLookups, scope: Scope = None) -> None:
-        self._job, self._files, self._catalog, self._scope = job, files, catalog, scope
+    def __init__(
+        self,
+        job: Job | None,
+        files: FileLookups,
+        catalog: CatalogLookups,
+        scope: Scope = None,
+        unwritten: Collection[str] = (),
+    ) -> None:
+        """`unwritten` are paths that no other job writes, about which the store need not be asked."""
+        self._job, self._files, self._catalog, self._scope, self._unwritten = job, files, catalog, scope, unwritten
         self.withheld: dict[str, str] = {}
         """The files and prefixes that were denied, each with the refusal."""
 
@@ -75,10 +85,31 @@ class JobLookups:
         return self._catalog.table(database, name, catalog_id)
 
     def table_at(self, path: str) -> Table | None:
-        return self._catalog.table_at(path) or store.written_schema(path, reader=self._job, scope=self._scope)
+        if (table := self._catalog.table_at(path)) or path in self._unwritten:
+            return table
+        return store.written_schema(path, reader=self._job, scope=self._scope)
 
     def connection(self, name: str) -> Connection | None:
         return self._catalog.connection(name)
+
+
+def unwritten_paths(analyses: Mapping[int, Mapping[str, Analysis]]) -> dict[int, set[str]]:
+    """For each job, those of the paths that it asked about which no other job writes. One query serves all."""
+    asked = {
+        (job, lookup.arguments[0]): prefix_of(lookup.arguments[0])
+        for job, by_key in analyses.items()
+        for analysis in by_key.values()
+        for lookup in analysis.asked()
+        if lookup.method == "table_at"
+    }
+    writes = Access.objects.filter(dataset__name__among={*asked.values()}, writes=True, current=True)
+    writers, unwritten = defaultdict(set), defaultdict(set)
+    for name, writer in writes.values_list("dataset__name", "job"):
+        writers[name].add(writer)
+    for (job, path), name in asked.items():
+        if writers[name] <= {job}:
+            unwritten[job].add(path)
+    return unwritten
 
 
 def stored_catalog(account: str, region: str, reader: Job | None, scope: Scope) -> CatalogLookups:

@@ -16,7 +16,7 @@ from lineage.scanning import choice
 from lineage.scanning.account import Account
 from lineage.scanning.control import end, log, warn
 from lineage.scanning.discovery import Discovery
-from lineage.scanning.refresh import SCHEMA_ROUNDS, current_analyses, sees_other_schemas
+from lineage.scanning.refresh import SCHEMA_ROUNDS
 from lineage.scanning.sources import access_to
 from lineage.scanning.steps import Kind, Lease, State
 
@@ -153,13 +153,7 @@ class Worker:
     def _stale_readers(self) -> list[int]:
         done = self._scan.steps.filter(state__in=[State.ANALYSED, State.UNCHANGED])
         jobs = [*Job.objects.filter(pk__in=done.values("job"), kind=Job.Kind.GLUE).defer("definition")]
-        stale = []
-        for start in range(0, len(jobs), 500):
-            analyses = current_analyses(some := jobs[start : start + 500])
-            stale += [
-                job.pk for job in some if sees_other_schemas(analyses[job.pk].values(), self._account.lookups(job))
-            ]
-        return stale
+        return [pk for at in range(0, len(jobs), 500) for pk in self._account.stale_readers(jobs[at : at + 500])]
 
     def _give_up(self, step: ScanStep) -> None:
         cause = f"{CRASHES} workers have died on it, perhaps for lack of memory."

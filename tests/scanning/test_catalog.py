@@ -72,6 +72,18 @@ def test_a_link_is_its_owners_table_and_namesakes_stay_apart(account, new_accoun
     assert store.find_dataset("shared.linked", None).account == owner.number
 
 
+def test_a_path_becomes_another_accounts_table_once_that_is_scanned(account, new_account, source):
+    owner = new_account("444455556666")
+    owner.table("sales.orders", "id amount", "s3://shared/orders/")
+    account.job("load", 'spark.read.parquet("s3://shared/orders/day=1").where("id > 0").write.saveAsTable("mine.a")')
+    scan(source)
+    confirm_all()
+    scan(scanning.add_source(owner.region, owner.role, external_id=owner.external_id))
+    scan(source)
+    assert "sales.orders.amount -> mine.a.amount" in edges() and not Job.objects.get().gaps.open()
+    assert set(edges("confirmed", category="filter")) == {"sales.orders.id -> mine.a"} and not edges("retired")
+
+
 def test_what_a_crawler_catalogues_later_keeps_its_edges_and_decisions(account, source):
     url = "jdbc:postgresql://db.example:5432/bank"
     reading = f'spark.read.jdbc("{url}", "public.accounts").select("id")'
