@@ -173,18 +173,20 @@ class Branches:
 
     def join(self, options: Iterable[Option]) -> Any:
         """One value that stands for several."""
+        every = [
+            Option(value, {**inner, **assumed} if inner else assumed)
+            for outer, assumed in options
+            for value, inner in (outer.options if type(outer) is OneOf else (Option(outer, {}),))
+            if not inner or _agree(assumed, inner)
+        ]
         kept: list[Option] = []
-        for outer, assumed in options:
-            for value, inner in outer.options if type(outer) is OneOf else (Option(outer, {}),):
-                if not _agree(assumed, inner):
-                    continue
-                option = Option(value, {**inner, **assumed} if inner else assumed)
-                for index, known in enumerate(kept):
-                    if both := (not self._differ(known.value, value) and _as_one(known.value, value)):
-                        kept[index] = Option(both[0], common((known.assumed, option.assumed)))
-                        break
-                else:
-                    kept.append(option)
+        for option in self._with_few_unknowns(every) if len(every) > 2 else every:
+            for index, known in enumerate(kept if len(kept) <= limits.ALTERNATIVES else ()):
+                if both := self._as_one(known.value, option.value):
+                    kept[index] = Option(both[0], common((known.assumed, option.assumed)))
+                    break
+            else:
+                kept.append(option)
         if len(kept) == 1:
             return kept[0].value
         self._any_alternatives = True
@@ -215,8 +217,29 @@ class Branches:
         now = self.assumed
         return assumed is now or _agree(now, assumed)
 
-    def _differ(self, a: Any, b: Any) -> bool:
-        return a is not b and (self._heap.is_uncertain(a) or self._heap.is_uncertain(b))
+    def _with_few_unknowns(self, options: list[Option]) -> list[Option]:
+        """Three or more unknowns are no more use than one."""
+        unknown = [option for option in options if type(option.value) is Unknown and not option.value.many]
+        values = list(dict.fromkeys(value for value, _ in unknown))
+        if len(values) < 3:
+            return options
+        rest = [option for option in options if type(option.value) is not Unknown or option.value.many]
+        return [*rest, Option(self._run.unknown_of(OneOf(unknown)), common(assumed for _, assumed in unknown))]
+
+    def _as_one(self, a: Any, b: Any) -> tuple[Any] | None:
+        if _is_same(a, b):
+            return (a,)
+        if type(a) is not type(b):
+            return None
+        if isinstance(a, Model):
+            return (merged,) if (merged := a.on_merge(b)) is not None else None
+        if isinstance(a, Frame):
+            return (either(a, b),)
+        # Of two empty containers, the job is about to fill one.
+        if type(a) in (tuple, list, dict) and len(a) == len(b) > 0 and all(map(_is_same, a, b)):
+            certain = not (self._heap.is_uncertain(a) or self._heap.is_uncertain(b))
+            return (a,) if certain and (type(a) is not dict or all(map(_is_same, a.values(), b.values()))) else None
+        return None
 
     def _substituted(self, value: Any, old: OneOf, new: Any, depth: int) -> Any:
         if value is old:
@@ -231,7 +254,7 @@ class Branches:
 
 
 def _agree(one: Assumptions, other: Assumptions) -> bool:
-    return all(one[key] == other[key] for key in one.keys() & other.keys())
+    return len(one.keys() & other.keys()) == len(one.items() & other.items())
 
 
 def choice(test: Unknown, outcome: bool) -> Assumptions:
@@ -246,23 +269,10 @@ def _is_clean_exit(raised: Raised) -> bool:
     return isinstance(raised.value, SystemExit) and not raised.value.args
 
 
-def _as_one(a: Any, b: Any) -> tuple[Any] | None:
-    if a is b or (
+def _is_same(a: Any, b: Any) -> bool:
+    return a is b or (
         isinstance(a, _PLAIN) and isinstance(b, _PLAIN) and a == b and (type(a) is bool) == (type(b) is bool)
-    ):
-        return (a,)
-    if isinstance(a, Model) and type(a) is type(b):
-        return (merged,) if (merged := a.on_merge(b)) is not None else None
-    if isinstance(a, Frame) and isinstance(b, Frame):
-        return (either(a, b),)
-    if type(a) is type(b) and type(a) in (tuple, list, dict) and len(a) == len(b) > 0:
-        ours, theirs = ([*a, *a.values()], [*b, *b.values()]) if type(a) is dict else (a, b)
-        if all(
-            x is y or (isinstance(x, _PLAIN) and isinstance(y, _PLAIN) and x == y)
-            for x, y in zip(ours, theirs, strict=True)
-        ):
-            return (a,)
-    return None
+    )
 
 
 def _first_alternatives(value: Any, depth: int) -> OneOf | None:

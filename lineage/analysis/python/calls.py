@@ -15,6 +15,7 @@ from lineage.analysis.python.expressions import evaluate
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import (
     DEAD,
+    Activation,
     Class,
     Descriptor,
     Env,
@@ -166,15 +167,12 @@ def _run_body(run: Interpreter, function: Function, env: Env) -> Any:
         why = run.unknown(f"calls nest deeper than the limit of {limits.CALL_DEPTH}", Cause.LIMIT)
         run.workspace.gap(why)
         return why.like(carried=run.carried(env.names))
-    if (
-        run.branches.is_undecided
-        and run.active.count(function.node) >= limits.UNDECIDED_RECURSION
-        and any(run.unknowns(env.names))
-    ):
-        return run.unknown_of(env.names)  # nothing known would ever end this recursion
+    activation = Activation(function.node, dict(env.names), run.branches.assumed)
+    if run.branches.is_undecided and _recurs_in_vain(run, activation):
+        return run.unknown_of(env.names, list(run.branches.assumed)[-1:])
     body = function.node.body
     caller = run.span, run.whole_span, run.env
-    run.active.append(function.node)
+    run.active.append(activation)
     try:
         if not isinstance(body, list):
             return evaluate(body, env)
@@ -187,6 +185,23 @@ def _run_body(run: Interpreter, function: Function, env: Env) -> Any:
             run.heap.release(state.snapshot)
         run.active.pop()
         run.span, run.whole_span, run.env = caller
+
+
+def _recurs_in_vain(run: Interpreter, call: Activation) -> bool:
+    """Whether a function calls itself on an undecided way, with nothing known that would ever end that."""
+    earlier = [before for before in run.active if before.node is call.node]
+    if not earlier or earlier[-1].assumed == call.assumed:
+        return False
+    changed = [
+        (value, old) for name, value in call.arguments.items() if value is not (old := earlier[-1].arguments[name])
+    ]
+    if any(all(is_vague(value) or type(value) is OneOf for value in pair) for pair in changed):
+        return True
+    progress = any(not isinstance(value, Model) and value != old for value, old in changed)
+    if progress and len(earlier) >= limits.UNDECIDED_ROUNDS:
+        reason = f"a function calls itself on undecided ways past the limit of {limits.UNDECIDED_ROUNDS} times"
+        run.workspace.gap(run.unknown(reason, Cause.LIMIT))
+    return len(earlier) >= (limits.UNDECIDED_ROUNDS if progress else limits.UNDECIDED_RECURSION)
 
 
 def _arguments(run: Interpreter, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:

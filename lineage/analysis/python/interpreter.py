@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -16,7 +15,7 @@ from lineage.analysis.python.branches import Branches
 from lineage.analysis.python.heap import Heap
 from lineage.analysis.python.imports import Importer
 from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING, Env, Function, Handler, Instance, OneOf, Partial, Raised
+from lineage.analysis.python.values import MISSING, Activation, Env, Function, Handler, Instance, OneOf, Partial, Raised
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.text import NONE, Parameters, Text, arguments_of, locate
@@ -50,7 +49,7 @@ class Interpreter:
         self.env: Env
         """Of the code that made the running call."""
         self.steps = 0
-        self.active: list[ast.AST] = []
+        self.active: list[Activation] = []
         """The job's functions that are running."""
         self.doubts = 0
         """Counts the operations that might have raised."""

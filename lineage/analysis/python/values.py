@@ -53,6 +53,14 @@ class Handler(NamedTuple):
     """Of a short `try`: the depth of calls at which it stands."""
 
 
+class Activation(NamedTuple):
+    """A running call of one of the job's functions."""
+
+    node: ast.AST
+    arguments: dict[str, Any]
+    assumed: Assumptions
+
+
 class Exit(NamedTuple):
     """How a block ended, if not by running to its end."""
 

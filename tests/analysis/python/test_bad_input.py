@@ -82,24 +82,29 @@ ESCAPES = [
     "open(MARK, 'w').write('x'); import pathlib, os; pathlib.Path(MARK).write_text('x'); os.mkdir(MARK)",
     "import os, subprocess; os.system('touch ' + MARK); subprocess.run(['touch', MARK])",
     "show(open(SECRET).read(), open('../../../..' + SECRET).read(), open('file://' + SECRET).read())",
-    "import glob, os, pathlib; show(glob.glob(SECRET[:-3] + '*'), os.listdir(FOLDER), pathlib.Path(SECRET).read_text())",
+    "import glob, os, pathlib; show(glob.glob(SECRET[:-3] + '*'), os.listdir(FOLDER), "
+    "pathlib.Path(SECRET).read_text())",
     "import configparser; c = configparser.ConfigParser(); c.read(SECRET); show(c.sections())",
     "import argparse; p = argparse.ArgumentParser(fromfile_prefix_chars='@'); show(p.parse_known_args(['@' + SECRET]))",
     "import sys; sys.path.append(FOLDER); import planted",
     "show(().__class__.__base__.__subclasses__(), len.__self__, (lambda: 0).__globals__, 'a'.span, 'a'.place)",
     "import json; show(json.loads.__globals__, json.run, json.codecs, type(json).__init__, json.dumps.__closure__)",
     "import re; show(re.enum.sys, re.compile.function, re.sub.run, re.compile('a').scanner('a').pattern)",
-    "show('{0.span.source.text}'.format('a'), str.format('{0.__class__.__mro__}', 'a'), *map(str.format, ['{.span}'], 'a'))",
-    "import operator, string; show(operator.attrgetter('span.source')('a'), string.Formatter().format('{0.span}', 'a'))",
+    "show('{0.span.source.text}'.format('a'), str.format('{0.__class__.__mro__}', 'a'), "
+    "*map(str.format, ['{.span}'], 'a'))",
+    "import operator, string; show(operator.attrgetter('span.source')('a'), "
+    "string.Formatter().format('{0.span}', 'a'))",
     "import yaml; show(yaml.unsafe_load(f'!!python/object/apply:os.system [touch {MARK}]'))",
     "import yaml; show(yaml.load(f'!!python/object/apply:builtins.open [{MARK}, w]', Loader=yaml.Loader))",
     "import jinja2; show(jinja2.Template('{{ cycler.__init__.__globals__.os.mkdir(m) }}').render(m=MARK))",
-    "import jinja2; show(jinja2.Template('{{ t.span }}{{ f.run }}{{ \"{0.__class__}\".format(t) }}').render(t='a', f=len))",
+    'import jinja2; show(jinja2.Template(\'{{ t.span }}{{ f.run }}{{ "{0.__class__}".format(t) '
+    "}}').render(t='a', f=len))",
     "import jinja2; show(jinja2.Environment(loader=jinja2.FileSystemLoader(FOLDER)).get_template('kept.ini').render())",
     "import jinja2, sys; jinja2.Environment(extensions=['planted.X']).from_string('').render()",
     "import pickle; pickle.loads(f'cos\\nmkdir\\n(V{MARK}\\ntR.'.encode())",
     "import socket; socket.create_connection(('127.0.0.1', PORT))",
-    "import requests, urllib.request as u; requests.get(f'http://127.0.0.1:{PORT}'); u.urlopen(f'http://127.0.0.1:{PORT}')",
+    "import requests, urllib.request as u; requests.get(f'http://127.0.0.1:{PORT}'); "
+    "u.urlopen(f'http://127.0.0.1:{PORT}')",
 ]
 
 

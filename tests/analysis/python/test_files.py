@@ -30,9 +30,12 @@ USES = """
     from etl.plain.x import X
     from pathlib import Path
     show(etl.table("t"), load.run(), X, importlib.import_module(".load", "etl.steps").run(), load.sql())
-    show(importlib.resources.files("etl").joinpath("sql/a.sql").read_text(), pkgutil.get_data("etl", "sql/a.sql").decode())
-    show([m.name for m in pkgutil.iter_modules(etl.steps.__path__)], sys.modules["etl"].VERSION, __import__("etl.names").VERSION)
-    show([p.name for p in (Path(etl.__file__).parent / "sql").glob("*.sql")], (Path(etl.__file__).parent / "names.py").exists())
+    show(importlib.resources.files("etl").joinpath("sql/a.sql").read_text())
+    show(pkgutil.get_data("etl", "sql/a.sql").decode())
+    show([m.name for m in pkgutil.iter_modules(etl.steps.__path__)], sys.modules["etl"].VERSION)
+    show(__import__("etl.names").VERSION)
+    show([p.name for p in (Path(etl.__file__).parent / "sql").glob("*.sql")])
+    show((Path(etl.__file__).parent / "names.py").exists())
     show(jinja2.Environment(loader=jinja2.PackageLoader("etl")).get_template("t.j2").render(n=2))
 """
 
@@ -64,9 +67,7 @@ def test_a_framework_in_each_kind_of_library(argument, uri):
     files = {uri + name: text for name, text in FRAMEWORK.items()} if uri.endswith("/") else {uri: archive(FRAMEWORK)}
     assert shown(USES, files=files, arguments={argument: uri}) == [
         "raw.t raw.load 1 raw.load select 1",
-        "select 1 select 1",
-        "['load'] 1 1",
-        "['a.sql'] True",
+        *("select 1", "select 1", "['load'] 1", "1", "['a.sql']", "True"),
         "select 2",
     ]
 

@@ -266,6 +266,16 @@ CASES = {
         """,
         ["after"],
     ),
+    "recursion over a known tree is not cut short by what else is unknown": (
+        """
+        def walk(node, secret):
+            if unknown():
+                show(node["name"])
+                for child in node.get("children", []): walk(child, secret)
+        walk({"name": 1, "children": [{"name": 2, "children": [{"name": 3, "children": [{"name": 4}]}]}]}, unknown())
+        """,
+        ["1", "2", "3", "4"],
+    ),
     "objects are restored between the sides": (
         """
         class Job: mode = "none"
@@ -316,9 +326,10 @@ CASES = {
         from datetime import date, datetime, timedelta
         import time, uuid
         day = date.today() - timedelta(days=1)
-        show(day.strftime("y=%Y/%m"), f"{datetime.now():%Y/%m}", time.strftime("%H"), date(2020, 1, 1).today(), uuid.uuid4())
+        show(day.strftime("y=%Y/%m"), f"{datetime.now():%Y/%m}", time.strftime("%H"))
+        show(date(2020, 1, 1).today(), uuid.uuid4())
         """,
-        ["y={date}/{date} {date}/{date} {date} {date} {uuid}"],
+        ["y={date}/{date} {date}/{date} {date}", "{date} {uuid}"],
     ),
 }
 
