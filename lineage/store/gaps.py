@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from django.db.models import Case, Exists, OuterRef, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, Value, When
 
 from lineage.analysis import report
 from lineage.models import Analysis, Claim, Gap, Job, Origin, Publication
@@ -47,7 +47,9 @@ def close_answered(jobs: Collection[int], now: datetime) -> None:
     if not gaps.exists():
         return
     published = Publication.objects.filter(relationship=OuterRef("relationship"), until=None)
-    answered = Exists(Claim.objects.filter(Exists(published), closes=OuterRef("pk")))
+    # One edge of the model's says nothing of a whole dataset's or job's other edges. A person may vouch for that.
+    answers = Claim.objects.filter(~Q(origin=Origin.MODEL) | Q(closes__target_column__gt=""), closes=OuterRef("pk"))
+    answered = Exists(answers.filter(Exists(published)))
     closed = gaps.filter(answered, closed_at=None).update(closed_at=now)
     reopened = gaps.filter(~answered, closed_at__isnull=False).update(closed_at=None)
     if closed or reopened:

@@ -221,6 +221,12 @@ def test_a_models_edge_closes_its_gap_once_confirmed_and_goes_with_the_gap():
     assert published() == []
 
 
+def test_a_models_edge_leaves_a_wider_gap_open():
+    record(gap("mart.b"))
+    publish(edge(*X), origin="model", closes=Gap.objects.get())
+    assert (published(), job().coverage) == ([AX], "partial")
+
+
 def test_the_signal_names_what_entered_the_queue():
     heard = []
 
