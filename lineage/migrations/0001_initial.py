@@ -989,6 +989,12 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("database", models.CharField(max_length=255)),
                 ("tables", models.JSONField(default=dict, help_text="By name, with those that are no longer listed.")),
+                (
+                    "locations",
+                    models.JSONField(
+                        default=dict, help_text="By table, with whether it is dropped: an index to `tables`."
+                    ),
+                ),
                 ("target", models.JSONField(help_text="Of a resource link.", null=True)),
                 ("refusal", models.TextField(blank=True, help_text="Why the last scan could not list it.")),
                 (
