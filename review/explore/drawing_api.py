@@ -153,7 +153,7 @@ class OneDrawnEdge(Api):
         as_of = self.query(MomentSerializer)["as_of"]
         edge = get_object_or_404(Relationship.objects.within(self.user.scope).shown(), pk=pk)
         publication = Publication.objects.at(as_of).filter(relationship=edge).select_related("revision").first()
-        shape: Json = edge.to_json(publication and publication.revision)
+        shape: Json = edge.to_json(publication.revision if publication else None)
         rulings = Ruling.objects.filter(relationship=edge, revision=shape["revision"], verdict=Verdict.CONFIRMED)
         rulings = rulings.exclude(before=Verdict.CONFIRMED).select_related("decision")
         ruling = publication and (rulings.filter(decision__at__lte=as_of) if as_of else rulings).order_by("pk").last()

@@ -26,8 +26,8 @@ from review.web.paging import page_of
 
 SHORT_LIST = 12
 CHANGES = {
-    "drop": "The jobs that read it fail, or drop it silently if they select everything. The rest lose their data.",
-    "rename": "The jobs that read it have to take the new name. Until they do, the rest fare as if it were dropped.",
+    "drop": "The jobs that name it fail, and what they feed stops or goes on without it.",
+    "rename": "The jobs that name it have to take the new name. Until they do, the rest fare as if it were dropped.",
     "retype": "The new type goes on with the values until a cast. Joins, filters and groups may pick other rows.",
 }
 PERIODS = {"Last day": 1, "Last week": 7, "Last 30 days": 30}
@@ -44,7 +44,7 @@ class Screen:
         self.request, self.user, self.context, self.status = request, caller(request), context, 200
 
     def asked(self, shape: type[Serializer], **defaults: Any) -> dict[str, Any]:
-        serializer = shape(data=defaults | {key: value for key, value in self.request.GET.items() if value.strip()})
+        serializer = shape(data=defaults | {key: value for key, value in self.request.GET.dict().items() if value.strip()})
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 

@@ -1,4 +1,7 @@
-"""Datasets, columns and jobs by name: exact matches first, then those that start with the text, then the shortest."""
+"""Datasets, columns and jobs by name: exact matches first, then those that start with the text, then the shortest.
+
+On PostgreSQL, the trigram indexes of the migration `search_indexes` serve these very comparisons.
+"""
 
 from typing import Any
 
@@ -35,8 +38,8 @@ def result(type: str, row: Json) -> Json:
 
 def _datasets(text: str, scope: Scope) -> QuerySet[Any]:
     seen = Dataset.objects.within(scope)
-    aliases = seen.filter(_has(text, "name"), merged_into__isnull=False).values("merged_into")
-    found = seen.nodes().filter(_has(text, "name", "location", "purpose", "owner") | Q(pk__in=aliases))
+    named = seen.filter(_has(text, "name", "location", "purpose", "owner"))
+    found = seen.filter(pk__in=named.values(node=Coalesce("merged_into", "pk")))
     ranked = found.order_by(_rank(text), Length("name"), "name", "pk")
     return ranked.values("pk", "name", "kind", "account", "region")
 
@@ -51,11 +54,11 @@ def _columns(text: str, scope: Scope) -> QuerySet[Any]:
         alias: Coalesce(f"dataset__merged_into__{field}", f"dataset__{field}")
         for alias, field in {"node": "id", "node_name": "name", "account": "account", "region": "region"}.items()
     }
-    found = Column.objects.annotate(**of_node).filter(own, _has(words, "name", "node_name"))
+    found: QuerySet[Any] = Column.objects.annotate(**of_node).filter(own, _has(words, "name", "node_name"))
     if scope is not None:
         found = found.filter(node__in=Dataset.objects.within(scope).values("pk"))
     rank = _rank(text, *words.split()[-1:])
-    once = found.values("name", *of_node).annotate(column_type=Max("type"))
+    once: QuerySet[Any] = found.values("name", *of_node).annotate(column_type=Max("type"))
     return once.order_by(rank, Length("name"), "name", "node_name", "node")
 
 

@@ -15,7 +15,8 @@ const link = (words, path, query = {}, style = "button small") => {
 const button = (words, click) => html("button", { class: "small", click }, words);
 const opener = (words, dialog, fill) => html("button", { class: "small", "data-open": dialog, "data-fill": JSON.stringify(fill) }, words);
 const actions = (...items) => html("div", { class: "actions" }, items);
-const section = (title, items) => items.length > 0 && html("div", { class: "part" }, html("h3", {}, title), html("ul", {}, items.map((item) => html("li", {}, item))));
+const section = (title, items, style) =>
+  items.length > 0 && html("div", { class: ["part", style] }, html("h3", {}, title), html("ul", {}, items.map((item) => html("li", {}, item))));
 const muted = (...words) => html("span", { class: "muted" }, words);
 const heading = (kind, ...title) => html("header", {}, html("small", {}, kind), html("h2", {}, title));
 const choice = (words, note, click) => html("button", { class: "choice", click }, html("span", {}, words), html("small", {}, note));
@@ -51,7 +52,7 @@ function evidence(items, screen) {
     return [where, item.snippet && html("pre", { class: "wrap" }, item.snippet)];
   };
   const withheld = items.some((item) => item.file) && !screen.may("ReadCode") && html("p", { class: "muted" }, "Source code is hidden from your role.");
-  return [section("Evidence", items.map(quote)), withheld];
+  return [section("Evidence", items.map(quote), "evidence"), withheld];
 }
 
 function tagsAt(edge, screen) {
