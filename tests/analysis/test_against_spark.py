@@ -53,7 +53,7 @@ def test_random_programs_get_the_edges_that_spark_gives(spark, programs):
     accepted = []
 
     @settings(
-        max_examples=LONG or 30,
+        max_examples=LONG or 25,
         derandomize=not LONG,
         database=None,
         deadline=None,

@@ -12,6 +12,7 @@ from sqlglot import TokenType as T
 
 from lineage.analysis.source import Span
 from lineage.analysis.sql.statement import QUOTED, Statement
+from lineage.analysis.text import part_of
 from lineage.analysis.unknown import HOLE
 
 _QUERY_STARTS = ("SELECT", "WITH", "VALUES", "FROM", "TABLE")
@@ -90,6 +91,11 @@ class Cursor:
             return None
         self.at += 1
         return self.statement.string_at(self.at - 1)
+
+    def text(self) -> str:
+        """All that is left, as it was written."""
+        tokens = self.statement.tokens
+        return part_of(self.statement.text, tokens[self.at].start, tokens[self.end - 1].end + 1) if self else ""
 
     def group(self) -> Cursor | None:
         """What is inside the brackets that come next."""

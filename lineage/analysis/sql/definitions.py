@@ -58,6 +58,8 @@ class _Definition:
 def create(reader: Reader, cursor: Cursor) -> None:
     modifiers = set(iter(lambda: cursor.take(*_MODIFIERS), ""))
     kind = cursor.take("TABLE", "VIEW")
+    if cursor.at_hole and not kind:
+        raise Unreadable("makes something that is not known")
     if not kind:
         return  # a database, a function, an index or a user: none holds data
     cursor.take("IF NOT EXISTS")
@@ -187,7 +189,7 @@ def _fields(item: Cursor) -> Fields:
         end = max(index for index in range(start, item.end) if statement.word(index).endswith(">")) + 1
     else:
         end = item.until(*_AFTER_TYPE).end
-    text = statement.text[statement.starts[start] : statement.tokens[end - 1].end + 1] if start < end else None
+    text = str.__str__(Cursor(statement, start, end).text())
     return [(name[0], types.parse(text))] if len(name) == 1 else []
 
 
@@ -227,9 +229,10 @@ def alter(reader: Reader, cursor: Cursor) -> None:
         reader.write(name, source, cursor.so_far)
     elif cursor.take("AS"):
         span, frame = cursor.so_far, reader.query(cursor)
-        session.views.update({key: frame}) if key in session.views and len(name) == 1 else _publish(
-            reader, name, frame, span
-        )
+        if key in session.views and len(name) == 1:
+            session.views[key] = frame
+        else:
+            _publish(reader, name, frame, span)
     elif cursor.take("SET LOCATION") and (location := cursor.string()):
         reader.workspace.register(reader.aim(name), location)
     elif key in session.views:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.frames.values import Note
@@ -92,10 +91,7 @@ class Reader:
 
     def write(self, name: Sequence[str], frame: Frame, span: Span) -> None:
         """Adds rows or changes values, by column name."""
-        key = ".".join(name).lower()
-        if (held := self.session.views.get(key)) is not None:  # a temporary table
-            self.session.views[key] = operations.union_by_name(held, frame, span, allow_missing=True)
-        else:
+        if not self.session.fill(".".join(name), frame, span):
             self.workspace.write(self.aim(name), frame, span, whole=False)
 
     def columns_of(self, name: Sequence[str]) -> list[str] | None:

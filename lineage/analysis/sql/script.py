@@ -24,20 +24,6 @@ from lineage.analysis.sql.statement import Statement, Unreadable
 from lineage.analysis.text import joined, locate, part_of
 from lineage.analysis.unknown import Unknown
 
-_HANDLERS: dict[str, Callable[[Reader, Cursor], None]] = {
-    "ALTER": definitions.alter,
-    "CACHE": definitions.cache,
-    "COPY": writes.copy,
-    "CREATE": definitions.create,
-    "DROP": definitions.drop,
-    "INSERT": writes.insert,
-    "LOAD": writes.load,
-    "MERGE": writes.merge,
-    "RENAME": definitions.rename,
-    "UNLOAD": writes.unload,
-    "UPDATE": writes.update,
-    "UPSERT": writes.insert,
-}
 # None of these puts data anywhere. DELETE and TRUNCATE only take rows away.
 _NO_LINEAGE = frozenset(
     """ABORT ADD ANALYSE ANALYZE BEGIN CHECKPOINT CLEAR CLOSE CLUSTER COMMENT COMMIT CONVERT DEALLOCATE DECLARE DELETE
@@ -46,6 +32,7 @@ _NO_LINEAGE = frozenset(
 )
 _REPORTS = frozenset({"DESC", "DESCRIBE", "EXPLAIN", "LIST", "SHOW"})
 _STATEMENTS = ("INSERT", "MERGE", "UPDATE", "DELETE")
+_SETTING = re.compile(r"(?s)(?:hivevar:|hiveconf:)?`?([^=`\s]+)`?\s*=\s*(.*)")
 _VARIABLE = re.compile(
     r"\$\{(?:(?:hivevar|hiveconf|spark|sparkconf|var|env|system):)?([^{}\s]+)\}|\{\{\s*([^{}]+?)\s*\}\}"
     r"|(?i:\bIDENTIFIER)\s*\(((?:\s*(?:'[^']*'|:\w+|\|\|))+)\s*\)"
@@ -156,60 +143,49 @@ def _substituted(session: Session, text: str, span: Span, parameters: Mapping[st
 
 
 def _execute(reader: Reader, cursor: Cursor, result: Dataset | None) -> Frame:
-    session, statement = reader.session, reader.statement
-    while _opens_block(cursor):
+    statement = reader.statement
+    while _passes_prelude(cursor):
         cursor = cursor.copy()
-    if cursor.word == "WITH":
-        ahead = cursor.copy()
-        while ahead.seek(*_STATEMENTS, "SELECT", "FROM") and statement.word(ahead.at - 2) != ")":
-            continue
-        if statement.word(ahead.at - 1) in (*_STATEMENTS, "FROM"):
-            reader.preamble, cursor = range(cursor.at, ahead.at - 1), Cursor(statement, ahead.at - 1)
+    if cursor.word == "WITH" and (body := _after_with(cursor.copy())).word in (*_STATEMENTS, "FROM"):
+        reader.preamble, cursor = range(cursor.at, body.at), body.copy()
     verb = cursor.word.partition(" ")[0]
     if verb == "FROM" and cursor.copy().seek("INSERT"):
         writes.multi_insert(reader, cursor)
     elif cursor.at_query:
         return _query(reader, cursor, result)
-    elif cursor.take("UPDATE STATISTICS") or verb in _NO_LINEAGE or not cursor:
-        pass
-    elif verb in _HANDLERS or verb == "REPLACE":
-        cursor.skip()
-        _HANDLERS.get(verb, definitions.create if cursor.word == "TABLE" else writes.insert)(reader, cursor)
-    elif cursor.take("USE"):
-        if not cursor.take("CATALOG"):
-            cursor.take("DATABASE", "SCHEMA", "NAMESPACE") if cursor.at + 1 < cursor.end else None
-            name = cursor.name()
-            if len(name) > 1 or not session.is_catalog(name[0]):
-                session.database = name[-1]
-    elif cursor.take("SET"):
-        _set(session, cursor)
-    elif verb in _REPORTS or (
-        verb == "CALL" and statement.engine.is_spark
-    ):  # the procedures of Iceberg and Hudi keep house
+    elif verb in _REPORTS or (verb == "CALL" and statement.engine.is_spark):  # Iceberg's and Hudi's housekeeping
         return Frame.opaque(Unknown(f"the result of {verb} exists only in a run", Cause.RUNTIME, statement.first_line))
-    elif cursor.take("PREPARE"):
-        name = cursor.name()
-        if cursor.seek("FROM", "AS"):
-            session.prepared[name[0].lower()] = part_of(
-                statement.text, statement.starts[cursor.at], statement.tokens[-1].end + 1
-            )
     elif cursor.take("EXECUTE IMMEDIATE", "EXECUTE", "EXEC", "CALL", "DO"):
         text = cursor.string() if verb != "DO" else None
-        if not (text := text or session.prepared.get(cursor.word.lower())):
+        if not (text := text or reader.session.prepared.get(cursor.word.lower())):
             raise Unreadable("runs a stored procedure, whose code is not in the job")
-        return run(session, text, statement.first_line, (), result)
-    else:
-        raise Unreadable("cannot be parsed")
+        return run(reader.session, text, statement.first_line, (), result)
+    elif cursor and verb not in _NO_LINEAGE and not cursor.take("UPDATE STATISTICS"):
+        if verb not in _HANDLERS:
+            raise Unreadable("cannot be parsed")
+        cursor.skip()
+        _HANDLERS[verb](reader, cursor)
     return ONE_ROW
 
 
-def _opens_block(cursor: Cursor) -> bool:
-    """Moves past the BEGIN or IF that SQL Server and Oracle put before a statement, with no semicolon between."""
-    if cursor.word not in ("BEGIN", "IF", "ELSE"):
+def _passes_prelude(cursor: Cursor) -> bool:
+    """Moves past a BEGIN or an IF before a statement. SQL Server needs no semicolon after some commands either."""
+    commands = ("DECLARE", "DELETE", "PRINT", "SET", "TRUNCATE") if cursor.statement.engine.name == "tsql" else ()
+    if not cursor.take("BEGIN", "IF", "ELSE", *commands):
         return False
-    cursor.skip()
-    cursor.until("SELECT", "WITH", "TRUNCATE", "EXEC", "EXECUTE", *_STATEMENTS, *_HANDLERS)
+    cursor.until("SELECT", "WITH", "EXEC", "EXECUTE", "ALTER", "CREATE", "DROP", *_STATEMENTS)
+    if cursor.word == "WITH" and not cursor.at_query:  # a table hint
+        cursor.until("SELECT", "EXEC", "EXECUTE", "ALTER", "CREATE", "DROP", *_STATEMENTS)
     return True
+
+
+def _after_with(cursor: Cursor) -> Cursor:
+    while cursor.seek("AS"):
+        cursor.until("(")
+        cursor.skip()
+        if not cursor.take(","):
+            break
+    return cursor
 
 
 def _query(reader: Reader, cursor: Cursor, result: Dataset | None) -> Frame:
@@ -236,14 +212,27 @@ def _query(reader: Reader, cursor: Cursor, result: Dataset | None) -> Frame:
     return ONE_ROW
 
 
-def _set(session: Session, cursor: Cursor) -> None:
-    statement = cursor.statement
-    if cursor:
-        start, end = statement.starts[cursor.at], statement.tokens[-1].end + 1
-        if found := re.compile(r"(?s)(?:hivevar:|hiveconf:)?`?([^=`\s]+)`?\s*=\s*(.*)").match(
-            statement.text, start, end
-        ):
-            session.settings[found[1]] = part_of(statement.text, *found.span(2))
+def _use(reader: Reader, cursor: Cursor) -> None:
+    kind = cursor.take("CATALOG", "DATABASE", "SCHEMA", "NAMESPACE") if cursor.at + 1 < cursor.end else ""
+    name = cursor.name()
+    if kind != "CATALOG" and (len(name) > 1 or not reader.session.is_catalog(name[0])):
+        reader.session.database = name[-1]
+
+
+def _set(reader: Reader, cursor: Cursor) -> None:
+    if found := _SETTING.match(text := cursor.text()):
+        reader.session.settings[found[1]] = part_of(text, *found.span(2))
+
+
+def _prepare(reader: Reader, cursor: Cursor) -> None:
+    name = cursor.name()
+    cursor.seek("FROM", "AS")
+    reader.session.prepared[name[0].lower()] = cursor.text()
+
+
+def _replace(reader: Reader, cursor: Cursor) -> None:
+    """Spark's `REPLACE TABLE`, or MySQL's `REPLACE INTO`."""
+    (definitions.create if cursor.word == "TABLE" else writes.insert)(reader, cursor)
 
 
 def _unfinished(reader: Reader) -> Frame:
@@ -252,3 +241,23 @@ def _unfinished(reader: Reader) -> Frame:
         cursor.take("TABLE", "IF NOT EXISTS")
         reader.aim(cursor.name())
     raise Unreadable("has a quote or a comment that is never closed")
+
+
+_HANDLERS: dict[str, Callable[[Reader, Cursor], None]] = {
+    "ALTER": definitions.alter,
+    "CACHE": definitions.cache,
+    "COPY": writes.copy,
+    "CREATE": definitions.create,
+    "DROP": definitions.drop,
+    "INSERT": writes.insert,
+    "LOAD": writes.load,
+    "MERGE": writes.merge,
+    "PREPARE": _prepare,
+    "RENAME": definitions.rename,
+    "REPLACE": _replace,
+    "SET": _set,
+    "UNLOAD": writes.unload,
+    "UPDATE": writes.update,
+    "UPSERT": writes.insert,
+    "USE": _use,
+}

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.operations import union_by_name
 from lineage.analysis.frames.types import Type
 from lineage.analysis.naming import Dataset, Server, dataset
 from lineage.analysis.source import Span
@@ -76,6 +77,12 @@ class Session:
     def table(self, name: str, span: Span) -> Frame:
         """A view, or else a read. Its name qualifies its columns."""
         return self.table_of(_parts(name), span)
+
+    def fill(self, name: str, frame: Frame, span: Span) -> bool:
+        """Adds to a temporary table by column name, if there is one of that name."""
+        if (held := self.views.get(key := name.strip().lower())) is not None:
+            self.views[key] = union_by_name(held, frame, span, allow_missing=True)
+        return held is not None
 
     def is_catalog(self, name: str) -> bool:
         known = name.lower() in ("awsdatacatalog", "glue_catalog", "spark_catalog")

@@ -28,8 +28,10 @@ _AFTER_FROM = ("LATERAL", "WHERE", "GROUP BY", "HAVING", "WINDOW", "ORDER BY", "
 
 def insert(reader: Reader, cursor: Cursor, source: range | None = None) -> None:
     """`source` is the FROM clause that the inserts of a multi-insert share."""
-    while cursor.take("OVERWRITE", "INTO", "IGNORE", "LOCAL", "OR REPLACE", "LOW_PRIORITY") or cursor.word[:3] == "/*+":
-        cursor.at += cursor.word[:3] == "/*+"
+    if cursor.word.startswith("/*+"):  # a hint
+        cursor.skip()
+    while cursor.take("OVERWRITE", "INTO", "IGNORE", "LOCAL", "OR REPLACE", "LOW_PRIORITY"):
+        continue
     if cursor.take("DIRECTORY"):
         return _insert_directory(reader, cursor, source)
     if cursor.word in ("ALL", "FIRST") and reader.statement.word(cursor.at + 1) in ("INTO", "WHEN"):
@@ -41,7 +43,10 @@ def insert(reader: Reader, cursor: Cursor, source: range | None = None) -> None:
         if cursor.take("PARTITION") and (group := cursor.group()):
             for item in group.items():
                 key = item.name()[-1]
-                fixed.add(key.lower()) if item else dynamic.append(key)
+                if item:  # `= value` follows
+                    fixed.add(key.lower())
+                else:
+                    dynamic.append(key)
         elif cursor.word == "(":
             columns = cursor.names()
         elif cursor.take("BY NAME"):

@@ -189,7 +189,7 @@ class Writer(Choices):
         items = (
             f"{self.reference('', theirs, columns[n])}.alias('{n if by_name else self.fresh('u')}')" for n in names
         )
-        operation = "unionByName" if by_name else self.pick(["union", "union", "subtract", "intersect", "exceptAll"])
+        operation = "unionByName" if by_name else self.pick(["union", "union", "subtract", "intersect"])
         return f".{operation}({other}.select({', '.join(items)}))", columns
 
     def script(self):

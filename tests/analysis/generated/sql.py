@@ -43,7 +43,7 @@ WINDOWED = {
     "date": ["max(<<date>>)", "lag(<<date>>)"],
 }
 JOINS = ("JOIN", "LEFT JOIN", "RIGHT OUTER JOIN", "FULL JOIN", "LEFT SEMI JOIN", "ANTI JOIN")
-SET_OPERATORS = ("UNION ALL", "UNION", "EXCEPT", "INTERSECT", "EXCEPT ALL")
+SET_OPERATORS = ("UNION ALL", "UNION", "EXCEPT", "INTERSECT", "MINUS")
 
 
 class Column(NamedTuple):

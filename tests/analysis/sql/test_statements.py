@@ -18,6 +18,8 @@ A, B = "orders.id > out.t.a rename", "orders.status > out.t.b rename"
         "INSERT INTO out.t BY NAME SELECT status AS b, id AS a FROM raw.orders",
         "INSERT INTO out.t REPLACE WHERE dt = '1' SELECT id, status, 'x' FROM raw.orders",
         "WITH o AS (SELECT id, status FROM raw.orders) INSERT INTO out.t (a, b) TABLE o",
+        """CREATE TEMP VIEW v AS SELECT 1; ALTER VIEW v AS WITH o AS (SELECT * FROM raw.orders)
+        (SELECT id a, status b FROM o) UNION ALL SELECT 1, upper('x') FROM o; INSERT INTO out.t BY NAME TABLE v""",
         "FROM raw.orders INSERT INTO out.t (a) SELECT id INSERT INTO out.t (b) SELECT status",
         "CREATE OR REPLACE TABLE out.t USING iceberg TBLPROPERTIES ('x' = 'y') SELECT id a, status b FROM raw.orders",
         "CREATE TEMP VIEW v (a, b) AS SELECT id, status FROM raw.orders; INSERT INTO out.t BY NAME SELECT * FROM V",
@@ -193,6 +195,11 @@ GO
         SELECT TOP 5 n = DATEDIFF(dd, placed_at, GETDATE()), CONVERT(int, [amount]) c INTO new.t
         FROM [raw].[orders] WITH (NOLOCK)""",
         "orders.placed_at > new.t.n calculation; orders.amount > new.t.c cast",
+    ),
+    "SQL Server without semicolons": (
+        "tsql",
+        "SET NOCOUNT ON DELETE FROM out.t WITH (TABLOCK) INSERT out.t (a) SELECT id FROM raw.orders",
+        A,
     ),
     "MySQL": (
         "mysql",
