@@ -2,7 +2,7 @@
 
 AWS is moto, in this process and on the same cores. The jobs are copies of the example estate, a dozen to each
 department with its own databases, and of the conformance cases, which bring the variety. Memory is the peak of the
-command and its analyser together.
+command and its analyser together. CPU is theirs and moto's, without PostgreSQL's.
 """
 
 import argparse
@@ -94,17 +94,23 @@ def measure(arguments, settings, gateway):
     gateway.calls.clear()
     command, peak = [Path(sys.executable).with_name("headwater"), *arguments], 0
     with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
+        start, used = time.perf_counter(), sum(os.times()[:4])
         process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | settings)
         while process.poll() is None:
             peak = max(peak, resident(process.pid))
-            time.sleep(0.05)
-        seconds = time.perf_counter() - start
+            time.sleep(0.1)
+        seconds, used = time.perf_counter() - start, sum(os.times()[:4]) - used
         log.seek(0)
         last = log.readlines()[-1].strip()
     if process.returncode:
         sys.exit(last)
-    return {"seconds": seconds, "peak": peak, "calls": Counter(call.operation for call in gateway.calls), "said": last}
+    return {
+        "seconds": seconds,
+        "cpu": used,
+        "peak": peak,
+        "calls": Counter(call.operation for call in gateway.calls),
+        "said": last,
+    }
 
 
 def main():
@@ -134,7 +140,7 @@ def main():
                     print(
                         f"{size:>6} jobs, {name:<11}{result['seconds']:7.1f} s{result['peak'] / 2**20:6.0f} MB", end=""
                     )
-                    print(f"{result['calls'].total():7} AWS calls   {result['said']}")
+                    print(f"{result['cpu']:7.1f} s CPU{result['calls'].total():7} AWS calls   {result['said']}")
                     print(" " * 13 + ", ".join(f"{n} {call}" for call, n in result["calls"].most_common(4)), flush=True)
         finally:
             postgresql.destroy()
