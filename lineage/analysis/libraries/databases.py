@@ -182,7 +182,8 @@ class _Described(Model):
     def on_item(self, key: Any) -> Any:
         return self.label if key in (0, "name") else self.run.unknown("it is a column's type", Cause.RUNTIME)
 
-    on_attribute = on_item
+    def on_attribute(self, name: str) -> Any:
+        return self.on_item(name)
 
 
 class Sql(Model):
@@ -359,7 +360,8 @@ def statement(run: Interpreter, sql: Any) -> str:
 def _other(run: Interpreter, name: str) -> Any:
     """An exception, or else a constant or class that has no bearing on lineage."""
     if name.endswith(("Error", "Violation", "Warning")):
-        return exception_type(str(name)) if name == "Error" else exception_type(str(name), exception_type("Error"))
+        base: type = Exception if name == "Error" else exception_type("Error", Exception)
+        return exception_type(str(name), base)
     return Inert(run)
 
 

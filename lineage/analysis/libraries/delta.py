@@ -14,7 +14,7 @@ from lineage.analysis.frames.scope import Scope
 from lineage.analysis.libraries.pyspark.column import as_sql
 from lineage.analysis.libraries.pyspark.dataframe import DataFrame, frame_of
 from lineage.analysis.libraries.pyspark.datatypes import fields_of, type_of
-from lineage.analysis.libraries.pyspark.session import sql_session
+from lineage.analysis.libraries.pyspark.state import sql_session
 from lineage.analysis.naming import Dataset
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, ModelClass, Mutable, Namespace, exception_type

@@ -35,10 +35,11 @@ _PANDAS = frozenset({"to_csv", "to_excel", "to_parquet", "to_sql"})
 
 def recognise(run: Interpreter, unknown: Unknown, attribute: str) -> Any:
     """Each library is imported only once it is recognised, since a job need not use it."""
-    if attribute in _PANDAS:
-        from lineage.analysis.libraries.pandas import unseen
+    if attribute in _PANDAS or (unknown.carried and run.importer.modules.keys() & {"awswrangler", "pandas"}):
+        from lineage.analysis.libraries.pandas import is_likely_frame, unseen
 
-        return unseen(run, unknown)
+        if attribute in _PANDAS or is_likely_frame(run, unknown, attribute):
+            return unseen(run, unknown)
     kind = None if unknown.cause in (Cause.RUNTIME, Cause.SCHEMA) else _kind(unknown, attribute)
     if kind is None:
         return MISSING

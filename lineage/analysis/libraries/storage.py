@@ -9,7 +9,7 @@ from typing import Any
 
 from lineage.analysis.bundle import Unavailable, s3_uri
 from lineage.analysis.frames.frame import Frame, Rows
-from lineage.analysis.frames.values import Read, Value
+from lineage.analysis.frames.values import Value
 from lineage.analysis.libraries.stdlib.streams import OpenFile, save_file, saved_file, text_of
 from lineage.analysis.naming import Dataset
 from lineage.analysis.python.interpreter import Interpreter
@@ -63,9 +63,7 @@ class Storage:
                 return content_of(run.files.open(uri), rests_on(uri))
             except Unavailable as refusal:
                 reason, cause = str(refusal), Cause.UNAVAILABLE
-        source = run.workspace.path(uri)
-        read = Read(source, run.span, run.branches.assumed)
-        carried = () if _configures(uri) else (Frame.of(read, run.workspace.schema(source)),)
+        carried = () if _configures(uri) else (self.frame(Stored(uri)),)
         self._unread[reason, "content"] = uri
         run.doubts += 1
         return run.unknown(reason, cause, label="content", carried=carried)
@@ -92,7 +90,7 @@ class Storage:
         body = body.content if isinstance(body, OpenFile) else text_of(run, body)
         if type(body) is OneOf:
             return run.branches.each(self.held, body)
-        if isinstance(body, str) and HOLE.fullmatch(body.strip()):
+        if isinstance(body, str) and HOLE.fullmatch(body.strip('[]", \r\n')):  # rows may be in a JSON array
             body = unknowns_in(body)[0]
         if isinstance(body, Unknown):
             frames = [item for item in body.carried if isinstance(item, Frame)]
@@ -116,8 +114,8 @@ class Storage:
             return self.held(saved)
         try:
             return Stored(self.run.files.resolve(name))
-        except Unavailable as refusal:
-            return self.run.unknown_of(name) if has_hole(name) else self.run.unknown(str(refusal), Cause.UNAVAILABLE)
+        except Unavailable:
+            return self.run.unknown(f"nothing is known of the local file {name}", Cause.UNAVAILABLE)
 
     def path(self, value: Any) -> str | None:
         """None for a file object."""

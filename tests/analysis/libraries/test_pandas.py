@@ -105,6 +105,7 @@ def test_a_column_is_made_of(value, edges):
         ('o.dropna(subset=["status"])', "status filter"),
         ('o.sort_values("amount").drop_duplicates("status", keep="last")', "status group"),
         ('o.sort_values("amount").groupby("status").head(1)', "status group"),
+        ('o.loc[o.groupby("status").amount.idxmax()]', "status group, amount filter"),
         ("o.drop(o[o.amount < 0].index)", "amount filter"),
         ("o.head(5).reset_index(drop=True).iloc[1:]", ""),
         ('o.merge(c, on="customer_id", how="left")', "customer_id join, c.customer_id join"),
@@ -239,6 +240,7 @@ def test_what_is_not_followed_is_a_gap(code):
     "write",
     [
         's3.put_object(Bucket="out", Key="t", Body=r.to_csv(index=False).encode("utf-8"))',
+        's3.put_object(Bucket="out", Key="t", Body=json.dumps(r.to_dict("records")))',
         'b = io.StringIO(); r.to_csv(b); s3.put_object(Bucket="out", Key="t", Body=b.getvalue())',
         'b = io.BytesIO(); r.to_parquet(b); b.seek(0); s3.upload_fileobj(b, "out", "t")',
         'r.to_json("/tmp/t.json", orient="records"); s3.upload_file("/tmp/t.json", "out", "t")',
@@ -294,3 +296,37 @@ def test_spark_and_pandas_hand_frames_to_each_other():
         spark.createDataFrame(local).write.parquet("s3://out/t")
     """)
     assert (short(found.columns), found.gaps) == ({"id>id direct", "amount>amount calculation"}, {})
+
+
+def test_a_column_that_python_leaves_out_of_a_file_without_a_schema_has_no_edge():
+    columns, _, found = written("""
+        d = pd.read_csv("s3://in/d")
+        d = d[d.Email.notna() & d.Name.notna()]
+        d[[name for name in d.columns if name != "Email"]]
+    """)
+    assert (columns, set(found.gaps)) == ({"d.name>name direct"}, {"s3://out/t"})
+
+
+def test_a_whole_row_in_unseen_code_is_a_gap():
+    columns, _, found = written('import model\no["x"] = o.apply(model.score, axis=1)\no[["id", "x"]]')
+    assert columns == {"id>id direct"}
+    assert "s3://out/t.x" in found.gaps
+
+
+def test_what_unseen_code_makes_of_a_frame_is_still_written():
+    found = job('import model\nmodel.clean(o).drop(columns="id").to_csv("s3://out/t")')
+    assert (found.tables, found.columns) == ({"raw.orders > s3://out/t"}, set())
+    assert "s3://out/t" in found.gaps
+
+
+def test_rows_go_to_and_come_from_dynamodb():
+    found = job("""
+        table = boto3.resource("dynamodb", region_name="eu-west-1").Table("ids")
+        with table.batch_writer() as batch:
+            for item in o[["id"]].to_dict("records"):
+                batch.put_item(Item=item)
+        pd.DataFrame(table.scan()["Items"]).to_csv("s3://out/t")
+    """)
+    ids = "dynamodb://dynamodb.eu-west-1.amazonaws.com/ids"
+    assert found.tables == {f"raw.orders > {ids}", f"{ids} > s3://out/t"}
+    assert (found.columns, set(found.gaps)) == ({f"raw.orders.id > {ids}.id direct"}, {"s3://out/t"})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.frames.frame import Frame
 from lineage.analysis.libraries.boto3.service import Client, Json, Resource
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Dataset, Server
@@ -52,9 +53,14 @@ class Sts(Client):
 class Records(Client):
     """Takes records one by one. Only those that are made from data are lineage: the rest are bookkeeping."""
 
-    def _put(self, target: Dataset, records: Any) -> Unknown:
-        files = storage(self.run)
-        if files.data_in(records):
+    def _put(self, target: Dataset, records: Json) -> Unknown:
+        run, files = self.run, storage(self.run)
+        data, item = files.data_in(records), records.get("Item")
+        if data and not isinstance(item, Unknown | None) and not any(isinstance(part, Frame) for part in data):
+            from lineage.analysis.libraries.pandas import building  # only pandas hands out single values
+
+            run.workspace.write(target, building.table_of(run, [item]).frame, run.span, whole=False)
+        elif data:
             files.send(records, target)
         return self._answer("put")
 
@@ -67,14 +73,18 @@ class DynamoDb(Records):
 
     def batch_write_item(self, RequestItems: Json, **_: Any) -> Unknown:
         for name, items in RequestItems.items():
-            self.put_item(name, Item=items)
+            self.put_item(name, Items=items)
         return self._answer("batch_write_item")
 
     def get_item(self, TableName: Any, **_: Any) -> Unknown:
         reason = f"it comes from an item of the DynamoDB table {self.run.text(TableName)}"
         return self.run.unknown(reason, Cause.RUNTIME, label="item")
 
-    query = scan = get_item
+    def scan(self, TableName: Any, **_: Any) -> Unknown:
+        read = self.run.workspace.read(dynamodb_table(self.run, TableName, self.region), self.run.span)
+        return self.get_item(TableName).like(carried=(read,))
+
+    query = scan
 
 
 class DynamoDbResource(Resource):

@@ -12,7 +12,7 @@ from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown
 
 Json = dict[Any, Any]
-CLIENT_ERROR = exception_type("ClientError")
+CLIENT_ERROR: type = exception_type("ClientError")
 
 
 class Remote(Model):
@@ -83,7 +83,7 @@ class Resource(Remote):
 class Errors(Model):
     """A module of exceptions. botocore makes those of a service from its description, so any name is one."""
 
-    def __init__(self, run: Interpreter, base: type[BaseException]) -> None:
+    def __init__(self, run: Interpreter, base: type) -> None:
         super().__init__(run)
         self.base = base
 

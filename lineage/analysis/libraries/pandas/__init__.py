@@ -144,7 +144,7 @@ class Pandas(Model):
     def value_counts(self, values: Any, **options: Any) -> Any:
         return values.value_counts(**options)
 
-    def crosstab(self, index: Any, columns: Any, values: Any = None, aggfunc: Any = "size", **_: Any) -> DataFrame:
+    def crosstab(self, index: Any, columns: Any, values: Any = None, aggfunc: Any = "size", **_: Any) -> Any:
         table = index[0].table if isinstance(index, list) else index.table
         table = table if values is None else table.assign([("values", values.expr)])
         return DataFrame(grouping.pivoted(table, index, columns, "values", aggfunc))
@@ -209,7 +209,8 @@ class _TypeTests(Model):
 _OWN_READERS: dict[str, Callable[..., Any]] = {
     **{f"read_{name}": reading.read_file for name in _READERS.split()},
     **dict.fromkeys(("read_csv", "read_table"), reading.read_csv),
-    **dict.fromkeys(("read_sql", "read_sql_query"), reading.read_sql),
+    "read_sql": reading.read_sql,
+    "read_sql_query": reading.read_sql,
     "read_sql_table": reading.read_sql_table,
 }
 MODULES: dict[str, Callable[[Interpreter], Any]] = {

@@ -47,6 +47,12 @@ class DataFrame(Mutable):
         super().__init__(table.run)
         self.table = table
 
+    def __getattr__(self, name: str) -> Frame:
+        """Other models find a frame under `frame`. As a property, it would hide a job's column of that name."""
+        if name != "frame":
+            raise AttributeError(name)
+        return self.table.frame
+
     @property
     def columns(self) -> indexing.Labels:
         if (table := self.table.settled()) is not self.table:
@@ -371,7 +377,7 @@ class DataFrame(Mutable):
             return made if name == "T" else lambda *_, **__: made
         if name == "values":
             return _Values(self)
-        return MISSING if name.startswith("_") else self.on_item(name)
+        return MISSING if name.startswith("_") and not table.frame.named(name) else self.on_item(name)
 
     def on_set_attribute(self, name: str, value: Any) -> None:
         if name == "columns":

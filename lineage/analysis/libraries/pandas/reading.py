@@ -18,7 +18,7 @@ from lineage.analysis.libraries.storage import Stored, storage
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.native import adopted
 from lineage.analysis.python.values import Stream
-from lineage.analysis.report import Kind
+from lineage.analysis.report import Cause, Kind
 from lineage.analysis.text import Text
 
 CONFIGURATION_ROWS = 500
@@ -28,7 +28,10 @@ _SOURCES = ("path", "filepath_or_buffer", "path_or_buf", "path_or_buffer", "io",
 
 def read_file(run: Interpreter, *args: Any, **options: Any) -> Any:
     source = args[0] if args else next(options[name] for name in _SOURCES if name in options)
-    return delivered(from_file(run, source, options), options)
+    frame, sheets = delivered(from_file(run, source, options), options), options.get("sheet_name", 0)
+    if sheets is None:
+        return run.heap.doubt({run.unknown("it is the name of a sheet", Cause.RUNTIME, label="sheet"): frame})
+    return {sheet: DataFrame(frame.table) for sheet in sheets} if isinstance(sheets, list) else frame
 
 
 def read_csv(run: Interpreter, *args: Any, **options: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from lineage.analysis.libraries.pandas.table import Table, operand
+from lineage.analysis.libraries.storage import storage
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import MISSING
 
@@ -97,7 +98,7 @@ class Row(Model):
         return True if self.cells else self._number()
 
     def on_text(self) -> Any:
-        return self.run.unknown_of(self.tolist())
+        return storage(self.run).serialised(table_of(self).frame) if self.table.frame.columns else MISSING
 
     def carries(self) -> tuple[Any, ...]:
         """Its values, and no frame: what is done with one row reads and writes no dataset."""

@@ -223,9 +223,13 @@ class Table(Model):
     def decided(self, kind: Kind, expressions: Iterable[Expr]) -> Table:
         """In the rows that these conditions or keys decide."""
         scope = _Scope(EMPTY, self.run.span)
-        return self.holding(self._reaching(self.frame.influenced(kind, [*map(scope.value, expressions)]), scope))
+        frame = self.frame.influenced(kind, [*map(scope.value, expressions)])
+        return self.holding(
+            frame.reading(*(rows for rows in dict.fromkeys(scope.subqueries) if rows is not self.frame.rows))
+        )
 
     def _reaching(self, frame: Frame, scope: Scope) -> Frame:
+        """A value from another frame brings that frame's rows. One from a part of this frame brings none."""
         used = [rows for rows in dict.fromkeys(scope.subqueries) if rows is not self.frame.rows]
         return frame.reading(*(rows for rows in used if not self._reads(rows) <= self._reads(self.frame.rows)))
 
