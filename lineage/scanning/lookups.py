@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Protocol
 
 from lineage import store
@@ -58,22 +59,18 @@ class JobLookups:
     ) -> None:
         """`unwritten` are paths that no other job writes, about which the store need not be asked."""
         self._job, self._files, self._catalog, self._scope, self._unwritten = job, files, catalog, scope, unwritten
+        self.served: set[str] = set()
+        """The files that were read, and the prefixes that were listed."""
         self.withheld: dict[str, str] = {}
-        """The files and prefixes that were denied, each with the refusal."""
+        """Those that were denied, each with the refusal."""
 
     def read(self, uri: str, limit: int) -> bytes:
-        try:
+        with self._noting(uri):
             return self._files.read(uri, limit)
-        except Withheld as refusal:
-            self.withheld[uri] = str(refusal)
-            raise Unavailable(str(refusal)) from refusal
 
     def keys(self, prefix: str) -> list[str]:
-        try:
+        with self._noting(prefix):
             return self._files.keys(prefix)
-        except Withheld as refusal:
-            self.withheld[prefix] = str(refusal)
-            raise Unavailable(str(refusal)) from refusal
 
     def databases(self) -> list[str]:
         return self._catalog.databases()
@@ -91,6 +88,15 @@ class JobLookups:
 
     def connection(self, name: str) -> Connection | None:
         return self._catalog.connection(name)
+
+    @contextmanager
+    def _noting(self, uri: str) -> Iterator[None]:
+        try:
+            yield
+        except Withheld as refusal:
+            self.withheld[uri] = str(refusal)
+            raise Unavailable(str(refusal)) from refusal  # the one kind that the analyser's process knows
+        self.served.add(uri)
 
 
 def unwritten_paths(analyses: Mapping[int, Mapping[str, Analysis]]) -> dict[int, set[str]]:

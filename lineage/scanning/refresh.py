@@ -10,7 +10,7 @@ from lineage.analysis import VERSION, bundle, sandbox
 from lineage.analysis.redaction import redact_arguments
 from lineage.analysis.report import Cause, Gap, Json, Parameter, Report
 from lineage.aws.files import Files
-from lineage.models import Analysis, File, Job, Origin
+from lineage.models import Analysis, Job, Origin
 from lineage.scanning.lookups import JobLookups
 
 SCHEMA_ROUNDS = 12
@@ -116,10 +116,12 @@ class Refresh:
         return None
 
     def _analyse(self, variant: Variant, reason: str) -> Analysis:
+        self._lookups.served.clear()
         self._lookups.withheld.clear()
         region = self._job.region if self._account else None
         analysis = self._analyser.analyse(bundle.Bundle(variant.job, self._lookups, self._account, region))
-        if lost := self._lost_access():
+        had = {uri for earlier in self._previous.values() for uri in earlier.inputs.get("served", ())}
+        if lost := [refusal for uri, refusal in self._lookups.withheld.items() if uri in had]:
             # Without a file that it had, a job may seem to do something else, which would be proposed in error.
             gaps = tuple(Gap(None, f"{refusal}.", Cause.UNAVAILABLE) for refusal in lost)
             analysis = replace(analysis, report=Report(variant.job.name, gaps=gaps, failed=True))
@@ -128,6 +130,7 @@ class Refresh:
             "analyser": VERSION,
             "job": variant.digest,
             "versions": self._versions(analysis.lookups),
+            "served": sorted(self._lookups.served | (had if report.failed else set())),
             "dated": variant.job.dated,
             "gaps": len(report.gaps),
             "cites": sorted(
@@ -148,11 +151,6 @@ class Refresh:
     def _versions(self, asked: Iterable[sandbox.Lookup]) -> dict[str, str]:
         read = self._s3.versions_read if self._s3 else {}
         return {uri: read[uri] for lookup in asked if lookup.method == "read" and (uri := lookup.arguments[0]) in read}
-
-    def _lost_access(self) -> list[str]:
-        files = File.objects.filter(analysis__job=self._job, borrowed=False)
-        withheld = self._lookups.withheld
-        return [withheld[uri] for uri in withheld if files.filter(uri__startswith=bundle.s3_uri(uri)).exists()]
 
 
 def sees_other_schemas(analyses: Iterable[Analysis], lookups: JobLookups) -> bool:

@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 CRASHES = 3  # a step that has taken this many workers down with it is given up
 FAILURES_IN_A_ROW = 5  # then it is AWS that is failing, and not one job
+OWN_FAULT = "Headwater met a fault of its own. The worker's log has the details."
 
 
 def work(scan: int, go_on: Callable[[], bool] = lambda: True, *, patient: bool = True) -> bool:
@@ -76,9 +77,7 @@ class Worker:
         except Exception:
             if Scan.objects.filter(pk=self._scan.pk).exists():  # else its source was deleted meanwhile
                 logger.exception("Scan %s failed", self._scan.pk)
-                end(
-                    self._scan, Scan.State.FAILED, "Headwater met a fault of its own. The worker's log has the details."
-                )
+                end(self._scan, Scan.State.FAILED, OWN_FAULT)
 
     def _discover(self, step: ScanStep) -> None:
         active = Scan.objects.active().filter(pk=self._scan.pk)
@@ -117,7 +116,7 @@ class Worker:
             return self._failed(job, str(error))
         except Exception:
             logger.exception("Job %s could not be refreshed", job.pk)
-            return self._failed(job, "Headwater met a fault of its own. The worker's log has the details.")
+            return self._failed(job, OWN_FAULT)
         self._failures = 0
         if outcome.failure:
             return self._failed(job, outcome.failure)
@@ -131,24 +130,18 @@ class Worker:
 
     def _settle(self, step: ScanStep) -> None:
         """Sends round again each job that read a path before the job that writes it was analysed."""
-        self._scan.refresh_from_db(fields=["analysed", "unchanged", "failed"])
-        stale = self._stale_readers() if self._scan.analysed else []
+        scan = self._scan
+        scan.refresh_from_db(fields=["analysed", "unchanged", "failed"])
+        stale = self._stale_readers() if scan.analysed else []
         with self._lease.completing(step) as held:
             if held and stale and step.round < SCHEMA_ROUNDS:
                 self._lease.send_round_again(stale, step.round + 1)
-                ScanStep.objects.create(scan=self._scan, kind=Kind.SETTLE, round=step.round + 1)
+                ScanStep.objects.create(scan=scan, kind=Kind.SETTLE, round=step.round + 1)
             elif held:
                 if stale:
-                    warn(
-                        self._scan,
-                        f"Schemas are still travelling to {len(stale)} jobs. The next scan goes on with them.",
-                    )
-                scan = self._scan
-                end(
-                    scan,
-                    Scan.State.DONE,
-                    f"{scan.analysed} analysed, {scan.unchanged} unchanged, {scan.failed} failed.",
-                )
+                    warn(scan, f"Schemas are still travelling to {len(stale)} jobs. The next scan goes on with them.")
+                summary = f"{scan.analysed} analysed, {scan.unchanged} unchanged, {scan.failed} failed."
+                end(scan, Scan.State.DONE, summary)
 
     def _stale_readers(self) -> list[int]:
         done = self._scan.steps.filter(state__in=[State.ANALYSED, State.UNCHANGED])

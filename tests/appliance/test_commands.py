@@ -12,6 +12,8 @@ from appliance.cli import main
 from lineage.models import Job, Source
 from tests.services import wait_until
 
+pytestmark = pytest.mark.one_database
+
 CODE = """\
 from pyspark.sql import SparkSession
 SparkSession.builder.getOrCreate().sql("INSERT INTO b.{0} (id) SELECT id FROM a.t")

@@ -13,6 +13,8 @@ from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
+MOTO = DomainDispatcherApplication(create_backend_app)
+
 
 @dataclass
 class Call:
@@ -64,7 +66,6 @@ class Call:
 class Gateway:
     def __init__(self):
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
-        self._moto = DomainDispatcherApplication(create_backend_app)
         self._server = make_server("127.0.0.1", 0, self._application, threaded=True)
         self.url = f"http://127.0.0.1:{self._server.port}"
         self.calls = []
@@ -103,8 +104,8 @@ class Gateway:
         if error := self._error(call):
             return _refusal(call, *([error] if isinstance(error, str) else error))(environ, start_response)
         if call.action != "glue:GetTables" or not self.hidden:
-            return self._moto(environ, start_response)
-        page = json.loads(Response.from_app(self._moto, environ).get_data())
+            return MOTO(environ, start_response)
+        page = json.loads(Response.from_app(MOTO, environ).get_data())
         page["TableList"] = [t for t in page["TableList"] if f"{call.subject}.{t['Name']}" not in self.hidden]
         return Response(json.dumps(page))(environ, start_response)
 

@@ -57,6 +57,7 @@ def test_starts_that_are_two(one, other):
     assert key_of(JOB, {"--SOURCE": one}) != key_of(JOB, {"--SOURCE": other})
 
 
+@pytest.mark.one_database
 def test_defaults_triggers_and_runs_are_each_analysed_with_the_right_precedence(account, source):
     defaults = {"--DB": "ignored", "--TABLE": "orders"}
     account.job("load", LOADER, defaults, NonOverridableArguments={"--DB": "clean"})
@@ -71,6 +72,7 @@ def test_defaults_triggers_and_runs_are_each_analysed_with_the_right_precedence(
     assert targets("retired") == {"clean.refunds"} and targets("confirmed") == {"clean.orders", "clean.returns"}
 
 
+@pytest.mark.one_database
 def test_defaults_that_cannot_start_the_job_leave_no_gap(account, source):
     account.job("load", LOADER, {"--DB": "clean"})
     scan(source)
@@ -81,6 +83,7 @@ def test_defaults_that_cannot_start_the_job_leave_no_gap(account, source):
     assert counts(scan(source)) == {"unchanged": 1}
 
 
+@pytest.mark.one_database
 def test_a_run_on_another_day_changes_nothing(account, source):
     def run(day):
         account.run("export", {"--DAY": f"2026-12-{day}", "--INPUT": f"s3://landing/a/2026/12/{day}/"})
@@ -95,6 +98,7 @@ def test_a_run_on_another_day_changes_nothing(account, source):
     assert counts(scan(source)) == {"unchanged": 1}
 
 
+@pytest.mark.one_database
 def test_denied_runs_and_triggers_keep_their_lineage(account, source, gateway):
     account.job("load", LOADER, {"--DB": "clean", "--TABLE": "orders"})
     account.trigger("refunds", "load", {"--TABLE": "refunds"})

@@ -3,6 +3,8 @@
 import base64
 import json
 
+import pytest
+
 from lineage import scanning, store
 from lineage.models import Drift, Job
 from tests.scanning.helpers import confirm_all, copy, counts, edges, log, scan
@@ -14,6 +16,7 @@ def athena_view(account, name, columns, sql):
     account.table(name, columns, "", TableType="VIRTUAL_VIEW", Parameters={"presto_view": "true"}, **text)
 
 
+@pytest.mark.one_database
 def test_views_give_column_lineage_and_go_when_they_are_dropped(account, source, gateway):
     account.table("raw.orders", "id amount")
     athena_view(account, "marts.large", "id total", 'SELECT "id", try_cast(amount AS double) * 2 total FROM orders')
@@ -33,6 +36,7 @@ def test_views_give_column_lineage_and_go_when_they_are_dropped(account, source,
     assert set(edges("retired")) == {"raw.orders.id -> marts.numbers.number"} and len(edges()) == 2
 
 
+@pytest.mark.one_database
 def test_a_table_that_lake_formation_hides_changes_no_lineage(account, source, gateway):
     for name in ("orders", "refunds"):
         account.table(f"raw.{name}", "id amount")
@@ -105,6 +109,7 @@ def test_what_a_crawler_catalogues_later_keeps_its_edges_and_decisions(account, 
     assert set(edges("confirmed")) == {"crawled.bank_public_accounts.id -> crawled.accounts.id"} and not edges()
 
 
+@pytest.mark.one_database
 def test_a_catalog_that_was_never_listed_is_a_gap_that_names_the_permission(account, source, gateway):
     account.table("raw.orders", "id")
     account.job("load", copy('"raw.orders"', '"clean.orders"', '"*"'))

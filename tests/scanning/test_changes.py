@@ -5,6 +5,8 @@ import pytest
 from lineage.models import Job
 from tests.scanning.helpers import confirm_all, copy, counts, edges, log, scan
 
+pytestmark = pytest.mark.one_database
+
 SCRIPT = """\
 import boto3, helpers
 args = getResolvedOptions(sys.argv, ["TARGET", "BUCKET"])
@@ -105,6 +107,15 @@ def test_a_job_that_falls_back_when_a_file_is_denied_proposes_nothing(account, s
     gateway.deny("s3:ListBucket")
     assert counts(scan(source)) == {"failed": 1}
     assert "raw.orders.id -> clean.orders.id" in edges("confirmed") and not edges()
+
+
+def test_a_folder_that_was_never_listed_is_no_lost_access(account, source, gateway):
+    gateway.deny("s3:ListBucket")
+    for target in ("a", "b"):
+        account.job(
+            "load", copy('"raw.orders"', f'"clean.{target}"'), {"--extra-files": f"s3://{account.bucket}/jobs/"}
+        )
+        assert counts(scan(source)) == {"analysed": 1}
 
 
 def test_one_bad_job_harms_no_other(account, source, gateway):

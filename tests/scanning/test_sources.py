@@ -6,6 +6,8 @@ from lineage import scanning
 from lineage.models import Job, Source
 from tests.scanning.helpers import counts, scan
 
+pytestmark = pytest.mark.one_database
+
 ROLE = "arn:aws:iam::111122223333:role/headwater"
 
 

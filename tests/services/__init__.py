@@ -93,8 +93,13 @@ class Server:
 
     def kill(self):
         if self.running:
-            os.killpg(self.state["pid"], signal.SIGKILL)
-            wait_until(lambda: not self.running, 10)
+            pid = self.state["pid"]
+            # Each of PostgreSQL's processes has a group of its own.
+            processes = [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+            for process in processes:
+                with suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
+            wait_until(lambda: not self.running and not any(map(self._started_at, processes)), 10)
 
     def destroy(self):
         self.stop()
