@@ -27,10 +27,19 @@ def doubt_correlations(condition: Expr, scope: Scope) -> Expr:
         parts = [doubt_correlations(part, scope) for part in condition.arguments]
         return Call(condition.name, parts, span=condition.span)
     sides = [names for side in condition.arguments if (names := list(_names(side)))]
-    qualifiers = ((name.parts[-2].lower(),) for side in sides for name in side if len(name.parts) > 1)
-    if len(sides) < 2 or not all(map(scope.frame.star, qualifiers)):  # no correlation, or one that is spelt out
+    outer = (n for side in sides for n in side if _is_qualified(n, scope.outer) and not _is_in(n, scope.frame))
+    if len(sides) < 2 or any(outer):  # no correlation, or one that is spelt out
         return condition
     return _doubted(condition, scope, scope.outer)
+
+
+def _is_in(name: Ref, frame: Frame) -> bool:
+    """Whether it starts with one of a frame's tables, and not with a struct."""
+    return any(frame.star((part.lower(),)) for part in name.parts[:-1])
+
+
+def _is_qualified(name: Ref, scope: Scope | None) -> bool:
+    return scope is not None and (_is_in(name, scope.frame) or _is_qualified(name, scope.outer))
 
 
 def _names(expr: Expr) -> Iterator[Ref]:
@@ -46,7 +55,7 @@ def _doubted(expr: Expr, scope: Scope, outer: Scope) -> Expr:
         return Call(expr.name, parts, expr.type, expr.aggregate, span=expr.span)
     if isinstance(expr, Cast):
         return Cast(_doubted(expr.of, scope, outer), expr.type)
-    if not isinstance(expr, Ref) or len(expr.parts) > 1:
+    if not isinstance(expr, Ref) or _is_in(expr, scope.frame):
         return expr
     key, frame = expr.parts[0].lower(), scope.frame
     rests = frame.named(REST)

@@ -230,7 +230,7 @@ class TestWithoutSchemas:
         found = sql("SELECT c.absent FROM raw.customers c, a.x")
         assert (found.columns, set(found.gaps)) == (set(), {"result.job.absent"})
 
-    @pytest.mark.parametrize("condition", ["k = j", "flag OR k > j + 1"])
+    @pytest.mark.parametrize("condition", ["k = j", "flag OR k > j + 1", "k = place.city"])
     def test_a_correlation_between_bare_names_is_a_gap(self, condition):
         found = sql(f"SELECT 1 AS one FROM a.x WHERE EXISTS (SELECT 1 FROM a.y WHERE {condition})")
         assert found.influences <= {"a.y.flag filter"}
