@@ -330,3 +330,14 @@ def test_rows_go_to_and_come_from_dynamodb():
     ids = "dynamodb://dynamodb.eu-west-1.amazonaws.com/ids"
     assert found.tables == {f"raw.orders > {ids}", f"{ids} > s3://out/t"}
     assert (found.columns, set(found.gaps)) == ({f"raw.orders.id > {ids}.id direct"}, {"s3://out/t"})
+
+
+def test_a_series_that_a_branch_changes_in_place():
+    columns, _, found = written("""
+        s = o.amount.copy()
+        if s.isna().any():
+            s[s.isna()] = o.id
+        o["x"] = s
+        o[["x"]]
+    """)
+    assert (columns, found.gaps) == (calculated("amount", "id"), {})

@@ -18,7 +18,8 @@ from lineage.analysis.python.models import Inert, Model, ModelClass, exception_t
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies
 
-_READERS = "excel feather fwf hdf json orc parquet pickle sas spss stata xml"
+_FORMATS = functions.words("excel feather fwf hdf json orc parquet pickle sas spss stata xml")
+_FILE_READERS = {f"read_{name}" for name in _FORMATS}
 _DATES = "DateOffset Period Timedelta Timestamp bdate_range date_range offsets period_range timedelta_range tseries"
 
 _OWN_METHODS = functions.words("""
@@ -162,7 +163,7 @@ class Pandas(Model):
 
     def on_attribute(self, name: str) -> Any:
         run = self.run
-        if reader := _OWN_READERS.get(name):
+        if reader := reading.read_file if name in _FILE_READERS else _OWN_READERS.get(name):
             return partial(reader, run)
         if name in ("NA", "NaT"):
             return float("nan")
@@ -207,8 +208,8 @@ class _TypeTests(Model):
 
 
 _OWN_READERS: dict[str, Callable[..., Any]] = {
-    **{f"read_{name}": reading.read_file for name in _READERS.split()},
-    **dict.fromkeys(("read_csv", "read_table"), reading.read_csv),
+    "read_csv": reading.read_csv,
+    "read_table": reading.read_csv,
     "read_sql": reading.read_sql,
     "read_sql_query": reading.read_sql,
     "read_sql_table": reading.read_sql_table,

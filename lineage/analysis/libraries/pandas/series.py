@@ -264,8 +264,10 @@ class Series(Operand):
         return lambda record: self.run.call(Pure(self.run, _ON_KNOWN[name]), *(read(record) for read in known))
 
     def _become(self, changed: Series) -> None:
-        self.run.heap.touch(vars(self))
-        self.expr, self.reading = changed.expr, changed.reading
+        """Inside an undecided branch, what it was before stays possible."""
+        undecided = self.run.branches.depth > 0
+        self.expr = Either((self.expr, changed.expr), span=changed.expr.span) if undecided else changed.expr
+        self.reading = None
         if self.parent:
             self.parent(changed)
 
