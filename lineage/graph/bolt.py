@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -87,8 +88,9 @@ class Neo4jStore:
             found = session.run("MATCH (m:Mark) RETURN m.current, m.previous, m.entry").values()
         return Mark(*found[0]) if found else None
 
-    def copy(self, publications: QuerySet[Publication], ids: Sequence[int], mark: Mark) -> None:
-        """In one transaction, puts these publications in the place of whatever has these ids. Safe to repeat."""
+    def copy(self, publications: QuerySet[Publication], ids: Sequence[int], previous: str, entry: int | None) -> str:
+        """In one transaction, puts these publications in the place of whatever has these ids. Returns the new mark."""
+        mark = Mark(secrets.token_hex(16), previous, entry)
         rows = [
             [_microseconds(since), _microseconds(until), *rest]
             for since, until, *rest in publications.values_list(*_COPIED)
@@ -98,6 +100,7 @@ class Neo4jStore:
             transaction.run("MERGE (m:Mark) SET m = $mark", mark=mark._asdict())
             transaction.run("UNWIND $ids AS id MATCH ()-[e:FEEDS {publication: id}]->() DELETE e", ids=list(ids))
             transaction.run(_CREATE, rows=rows)
+        return mark.current
 
     def publications(self, after: int, up_to: int | None) -> list[int]:
         query = "MATCH ()-[e:FEEDS]->() WHERE $after < e.publication <= $up_to RETURN collect(e.publication)"

@@ -8,21 +8,23 @@ empty, restored or another installation's, and is rebuilt.
 from __future__ import annotations
 
 import logging
-import secrets
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, Min
 from django.utils import timezone
 
 from lineage.graph.arcs import GraphUnavailable, Store
-from lineage.graph.bolt import Mark, Neo4jStore
 from lineage.graph.embedded import EmbeddedStore
 from lineage.models import GraphState, Outbox, Publication
+
+if TYPE_CHECKING:
+    from lineage.graph.bolt import Mark, Neo4jStore
 
 BATCH = 2000
 POLL_SECONDS = 0.5
@@ -114,7 +116,11 @@ def status() -> GraphStatus:
 
 
 def _neo4j() -> Neo4jStore | None:
-    return Neo4jStore(settings.HEADWATER_NEO4J_URL) if settings.HEADWATER_NEO4J_URL else None
+    if not settings.HEADWATER_NEO4J_URL:
+        return None
+    from lineage.graph.bolt import Neo4jStore  # the driver is slow to import, and the embedded store does without
+
+    return Neo4jStore(settings.HEADWATER_NEO4J_URL)
 
 
 def _state() -> GraphState:
@@ -152,7 +158,8 @@ def _advance(store: Neo4jStore, *, wait: bool = True) -> bool:
         entries = dict(Outbox.objects.order_by("-pk").values_list("pk", "publication")[:BATCH])
         if entries or (mark and mark.current != state.mark and state.rebuilt_to is None):
             ids = sorted(set(entries.values()))
-            _copy(store, state, Publication.objects.filter(pk__among=ids), ids, max(entries, default=None))
+            newest = max(entries, default=None)
+            state.mark = store.copy(Publication.objects.filter(pk__among=ids), ids, state.mark, newest)
             Outbox.objects.filter(pk__among=entries).delete()
         elif state.rebuilt_to is not None:
             _rebuild_batch(store, state, state.rebuilt_to)
@@ -171,16 +178,9 @@ def _in_step(state: GraphState, mark: Mark | None) -> bool:
 def _rebuild_batch(store: Neo4jStore, state: GraphState, after: int) -> None:
     ids = list(Publication.objects.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:BATCH])
     up_to = ids[-1] if len(ids) == BATCH else None
-    _copy(store, state, Publication.objects.filter(pk__among=ids), store.publications(after, up_to), None)
+    replaced = store.publications(after, up_to)
+    state.mark = store.copy(Publication.objects.filter(pk__among=ids), replaced, state.mark, None)
     state.rebuilt_to = up_to
     if up_to is None:
         store.sweep()
         state.whole = True
-
-
-def _copy(
-    store: Neo4jStore, state: GraphState, publications: QuerySet[Publication], ids: Sequence[int], entry: int | None
-) -> None:
-    mark = Mark(secrets.token_hex(16), state.mark, entry)
-    store.copy(publications, ids, mark)
-    state.mark = mark.current
