@@ -207,7 +207,7 @@ class _TypeTests(Model):
         return lambda *_: self.run.unknown("it depends on the data", Cause.RUNTIME)
 
 
-_OWN_READERS: dict[str, Callable[..., Any]] = {
+_OWN_READERS: dict[str, Any] = {
     "read_csv": reading.read_csv,
     "read_table": reading.read_csv,
     "read_sql": reading.read_sql,
