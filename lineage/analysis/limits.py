@@ -18,4 +18,6 @@ LOOP_ROUNDS = 10_000
 VALUE_SIZE = 5_000_000  # characters of a string, or items of a collection
 NUMBER_BITS = 100_000
 REPAIRS = 500  # lines of Python 2, or magics, in one file
-ALTERNATIVES = 16
+ALTERNATIVES = 16  # of one value
+WEIGHED_ALTERNATIVES = 10_000  # in all, of the values that have more than a few; after that, a value has at most
+FEW_ALTERNATIVES = 3

@@ -17,6 +17,7 @@ from lineage.analysis.python.values import (
     Instance,
     Module,
     OneOf,
+    Option,
     Partial,
     Raised,
     Shallow,
@@ -46,6 +47,9 @@ def get(run: Interpreter, of: Any, name: str, default: Any = MISSING) -> Any:
             of.derived[".", name] = of.like(label=f"{of.label}.{name}"[-100:] if of.label != "unknown" else name)
         return of.derived[".", name]
     found = classes.type_of(run, of) if name == "__class__" else _find(run, of, name)
+    if type(found) is OneOf and any(value is MISSING for value, _ in found.options):  # it is set on some ways only
+        options = (Option(default if value is MISSING else value, assumed) for value, assumed in found.options)
+        return run.branches.join(option for option in options if option.value is not MISSING)
     if found is not MISSING:
         return found
     if isinstance(of, Model):
@@ -125,7 +129,12 @@ def _of_model(run: Interpreter, of: Model, name: str) -> Any:
 
 def _of_instance(run: Interpreter, of: Instance, name: str, fall_back: bool = True) -> Any:
     if name in of.attributes:
-        return of.attributes[name]
+        otherwise = partial(_of_its_class, run, of, name, False)
+        return iteration.perhaps(run, of.attributes, name, lambda: of.attributes[name], otherwise)
+    return _of_its_class(run, of, name, fall_back)
+
+
+def _of_its_class(run: Interpreter, of: Instance, name: str, fall_back: bool) -> Any:
     if (member := classes.lookup(of.cls.order, name)) is not MISSING:
         return classes.bind(run, member, of)
     if name == "__dict__":

@@ -38,6 +38,7 @@ class Branches:
         self.depth = 0
         """How many undecided branches the running code is inside."""
         self._any_alternatives = False
+        self._weighed = 0
         self._regions: list[list[State]] = []
         self._subjects: dict[Any, Unknown] = {}
 
@@ -45,6 +46,11 @@ class Branches:
     def is_undecided(self) -> bool:
         """Whether a run may go another way than the one that is being read."""
         return self.depth > 0 or any(self._regions)
+
+    @property
+    def _most(self) -> int:
+        """A job that has kept many alternatives busy goes on with fewer, so that its end is still reached."""
+        return limits.ALTERNATIVES if self._weighed < limits.WEIGHED_ALTERNATIVES else limits.FEW_ALTERNATIVES
 
     def subject(self, value: Any) -> Unknown:
         """The one unknown that stands for a value that is partly known, in every question about it."""
@@ -63,7 +69,7 @@ class Branches:
             constants = subject.derived.setdefault("constants", [])
             answer.derived["implies"] = {(subject, "=="): len(constants)}
             constants.append(constant)
-        return answer  # type: ignore[no-any-return]
+        return answer
 
     def known(self, value: Unknown) -> Any:
         """The constant that an unknown has been found equal to on this way, or else the unknown."""
@@ -76,10 +82,11 @@ class Branches:
     def fork(self, arms: Iterable[Arm], parked: list[State] | None = None, ends: Sequence[State] = ()) -> Any:
         """Runs each arm from the present state, and merges their ends with `ends`.
 
-        An arm that returns, breaks or continues is `parked` until its target. One that raises is dropped.
+        An arm that returns, breaks or continues is `parked` until its target. One that raises waits for its handler.
         """
         start, before, ends = self._heap.snapshot(), self.assumed, [*ends]
-        raised, left = None, False
+        raised: list[State] = []
+        left = False
         self.depth += 1
         try:
             for assumed, arm in arms:
@@ -87,8 +94,7 @@ class Branches:
                 try:
                     value = arm()
                 except Raised as error:
-                    raised = error if raised is None or _is_clean_exit(error) else raised
-                    self._run.doubts += 1
+                    raised.append(self.here(error.value))
                 else:
                     if not isinstance(value, Exit):
                         ends.append(self.here(value))
@@ -100,11 +106,22 @@ class Branches:
             self.depth -= 1
             self.assumed = before
             self._heap.release(start)
-        if ends:
-            return self.resume(ends)
-        if raised and not left:
-            raise raised
-        return DEAD
+        last = max(raised, key=_is_clean_exit) if raised and not ends and not left else None
+        for state in raised:
+            if state is not last:
+                self.divert(state)
+        if last:
+            raise Raised(self.resume([last]))
+        return self.resume(ends) if ends else DEAD
+
+    def divert(self, state: State) -> None:
+        """One way has raised while others go on. It waits at the `try` that catches it, if one does."""
+        handler = self._run.handler_of(state.value)
+        if handler and handler.caught is not None and len(handler.caught) < limits.UNDECIDED_ROUNDS:
+            handler.caught.append(state)
+        else:
+            self._heap.release(state.snapshot)
+            self._run.doubts += handler is not None
 
     def resume(self, states: Sequence[State]) -> Any:
         """Goes on from all these states at once. The result stands for all their values."""
@@ -125,10 +142,10 @@ class Branches:
         self._regions.append(parked)
         try:
             end = body()
-        except Raised:
+        except Raised as error:
             if not any(state.value.kind == kind for state in parked[mark:]):
                 raise
-            self._run.doubts += 1
+            self.divert(self.here(error.value))
             end = DEAD
         finally:
             self._regions.pop()
@@ -180,8 +197,9 @@ class Branches:
             if not inner or _agree(assumed, inner)
         ]
         kept: list[Option] = []
+        self._weighed += len(every) * (len(every) > limits.FEW_ALTERNATIVES)
         for option in self._with_few_unknowns(every) if len(every) > 2 else every:
-            for index, known in enumerate(kept if len(kept) <= limits.ALTERNATIVES else ()):
+            for index, known in enumerate(kept if len(kept) <= self._most else ()):
                 if both := self._as_one(known.value, option.value):
                     kept[index] = Option(both[0], common((known.assumed, option.assumed)))
                     break
@@ -190,10 +208,10 @@ class Branches:
         if len(kept) == 1:
             return kept[0].value
         self._any_alternatives = True
-        return OneOf(kept) if 0 < len(kept) <= limits.ALTERNATIVES else self.collapse(OneOf(kept))
+        return OneOf(kept) if 0 < len(kept) <= self._most else self.collapse(OneOf(kept))
 
     def collapse(self, value: OneOf) -> Unknown:
-        reason = f"a value has more possibilities than the limit of {limits.ALTERNATIVES}"
+        reason = f"a value has more possibilities than the limit of {self._most}"
         return self._run.unknown(reason, Cause.LIMIT, carried=self._run.carried(value))
 
     def each(self, function: Callable[..., Any], *values: Any, depth: int = 0, room: int = limits.ALTERNATIVES) -> Any:
@@ -265,7 +283,7 @@ def choice(test: Unknown, outcome: bool) -> Assumptions:
     return {test: outcome, **(test.derived.get("implies", {}) if outcome else {})}
 
 
-def _is_clean_exit(raised: Raised) -> bool:
+def _is_clean_exit(raised: State) -> bool:
     return isinstance(raised.value, SystemExit) and not raised.value.args
 
 

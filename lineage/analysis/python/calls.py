@@ -167,7 +167,7 @@ def _run_body(run: Interpreter, function: Function, env: Env) -> Any:
         why = run.unknown(f"calls nest deeper than the limit of {limits.CALL_DEPTH}", Cause.LIMIT)
         run.workspace.gap(why)
         return why.like(carried=run.carried(env.names))
-    activation = Activation(function.node, dict(env.names), run.branches.assumed)
+    activation = Activation(function.node, dict(env.names), (run.branches.depth, run.branches.assumed))
     if run.branches.is_undecided and _recurs_in_vain(run, activation):
         return run.unknown_of(env.names, list(run.branches.assumed)[-1:])
     body = function.node.body
@@ -190,7 +190,7 @@ def _run_body(run: Interpreter, function: Function, env: Env) -> Any:
 def _recurs_in_vain(run: Interpreter, call: Activation) -> bool:
     """Whether a function calls itself on an undecided way, with nothing known that would ever end that."""
     earlier = [before for before in run.active if before.node is call.node]
-    if not earlier or earlier[-1].assumed == call.assumed:
+    if not earlier or earlier[-1].way == call.way:
         return False
     changed = [
         (value, old) for name, value in call.arguments.items() if value is not (old := earlier[-1].arguments[name])

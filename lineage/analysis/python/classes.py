@@ -158,8 +158,10 @@ def inherited(run: Interpreter, of: Super, name: str) -> Any:
         return found if name == "__new__" else Partial(run, found, (receiver,)) if plain else bind(run, found, receiver)
     if name == "__new__":
         return Shallow(partial(create, run))
-    if name == "__init__" or (name == "__call__" and isinstance(receiver, Class)):
-        return Shallow(partial(inherit if name == "__init__" else construct, run, receiver))
+    if name == "__init__":
+        return Shallow(partial(inherit, run, receiver))
+    if name == "__call__" and isinstance(receiver, Class):
+        return Shallow(partial(construct, run, receiver))
     if name in ("__setattr__", "__getattribute__"):
         return Partial(run, run.attribute(object, name), (receiver,))
     if unwrapped(receiver) is not receiver and (found := run.attribute(unwrapped(receiver), name, None)) is not None:

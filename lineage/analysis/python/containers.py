@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from lineage.analysis import limits
 from lineage.analysis.python import iteration, native, strings
@@ -88,7 +88,8 @@ def _element(run: Interpreter, of: Any, key: Any) -> Any:
     if not isinstance(of, list | tuple | deque):
         return native.adopted(run, of[key], native.texts_of(run, (of,)))
     if not iteration.is_open(run, of):
-        return run.heap.born(of[key]) if isinstance(key, slice) else of[key]
+        found = cast(Sequence[Any], of)[key]
+        return run.heap.born(found) if isinstance(key, slice) else found
     if isinstance(key, slice):
         inside = range(len(of))[key]  # what stands for many items is not used up by skipping or dropping some
         part = [item for at, item in enumerate(of) if at in inside or (is_many(item) and _reaches(key, at))]
@@ -174,7 +175,7 @@ def spread(run: Interpreter, of: Any) -> dict[Any, Any]:
 
 def update(run: Interpreter, of: dict[Any, Any], source: Any = (), /, **named: Any) -> None:
     if type(source) is OneOf:
-        run.branches.each(lambda option: option is None or update(run, of, option, **named), source)
+        run.branches.each(lambda option: update(run, of, option, **named), without_none(source))
         return
     if type(source) is dict and not iteration.is_open(run, source) and not run.heap.is_uncertain(of):
         run.heap.touch(of)

@@ -49,29 +49,44 @@ def _guarded(execute: Execute, node: ast.Try | ast.TryStar, env: Env) -> Exit | 
     depth = len(run.active) if len(node.body) <= _SHORT_TRY else None
     clauses = [(clause, evaluate(clause.type, env) if clause.type else BaseException) for clause in node.handlers]
 
-    def handle(clause: ast.ExceptHandler, error: Any, bound: dict[str, Any]) -> Exit | None:
-        for name, value in {**bound, clause.name or "": error}.items():
-            if name and (name == clause.name or name not in env.names):
-                env.set(name, value)
+    caught: list[State] = []
+
+    def clause_of(error: Any) -> ast.ExceptHandler | None:
+        return next((clause for clause, kinds in clauses if classes.is_instance(run, error, kinds) is not False), None)
+
+    def handle(clause: ast.ExceptHandler, error: Any) -> Exit | None:
+        if clause.name:
+            env.set(clause.name, error)
         run.handling.append(error)
         try:
             return execute(clause.body, env)
         finally:
             run.handling.pop()
 
-    before, risks = branches.here(None), run.doubts + run.workspace.risks
+    def handle_waiting(clause: ast.ExceptHandler, states: list[State]) -> Exit | None:
+        return handle(clause, branches.resume(states))
+
+    def handle_any(clause: ast.ExceptHandler, error: Any, bound: dict[str, Any]) -> Exit | None:
+        for name, value in bound.items():  # the body may have got far enough to bind these
+            env.set(name, value)
+        return handle(clause, error)
+
+    before, risks, in_body = branches.here(None), run.doubts + run.workspace.risks, True
     try:
         try:
-            with run.catching(*(Handler(kinds, _swallows(clause), depth) for clause, kinds in reversed(clauses))):
+            with run.catching(*(Handler(kinds, _swallows(clause), depth, caught) for clause, kinds in clauses[::-1])):
                 end = execute(node.body, env)
+            risky, in_body = risks != run.doubts + run.workspace.risks, False
+            end = end or execute(node.orelse, env)
         except Raised as raised:
-            for clause, kinds in clauses:
-                if classes.is_instance(run, raised.value, kinds) is not False:
-                    return handle(clause, raised.value, {})
-            raise
-        risky = risks != run.doubts + run.workspace.risks
-        end = end or execute(node.orelse, env)
-        if not risky:
+            own = clause_of(raised.value) if in_body else None
+            if not caught and not own:
+                raise
+            if not caught and own:
+                return handle(own, raised.value)
+            (caught.append if own else branches.divert)(branches.here(raised.value))
+            end, risky = DEAD, False
+        if not risky and not caught:
             return end
         changed = before.snapshot.changed.get(id(env.names))
         bound = {name: env.names[name] for name in env.names.keys() - changed[1].content.keys()} if changed else {}
@@ -82,9 +97,18 @@ def _guarded(execute: Execute, node: ast.Try | ast.TryStar, env: Env) -> Exit | 
         run.heap.release(before.snapshot)
     at(node.handlers[0].type or node.handlers[0].body[0], env)
     error = run.unknown("it is an error that may happen in a run", Cause.RUNTIME, label="error")
-    likely = [clause for clause, kinds in clauses if not _is_unlikely(kinds)]
-    arms: list[Arm] = [({error: index}, partial(handle, clause, error, bound)) for index, clause in enumerate(likely)]
-    return _rejoin(arms, passed._replace(assumed={**passed.assumed, error: -1}) if arms else passed, env)
+    arms: list[Arm] = []
+    for index, (clause, kinds) in enumerate(clauses):
+        states = [state for state in caught if clause_of(state.value) is clause]
+        if states:
+            arms.append(({}, partial(handle_waiting, clause, [_assuming(state, error, index) for state in states])))
+        if risky and not _is_unlikely(kinds):
+            arms.append(({error: index}, partial(handle_any, clause, error, bound)))
+    return _rejoin(arms, _assuming(passed, error, -1) if arms else passed, env)
+
+
+def _assuming(state: State, choice: object, way: int) -> State:
+    return state._replace(assumed={**state.assumed, choice: way})
 
 
 def _is_unlikely(kinds: Any) -> bool:
@@ -99,7 +123,10 @@ def _rejoin(arms: list[Arm], passed: State, env: Env) -> Exit | None:
         env.parked.append(passed)
     try:
         end: Exit | None = branches.fork(arms, env.parked, [] if passed.value else [passed])
-    except Raised:
+    except Raised as raised:
+        if passed.value is DEAD and not branches.is_undecided:
+            raise
+        branches.divert(branches.here(raised.value))
         end = DEAD
     if end is DEAD and env.parked and env.parked[-1] is passed:  # only the body's own exit is left
         end = branches.resume([env.parked.pop()])

@@ -146,15 +146,17 @@ class Interpreter:
         finally:
             del self.handlers[len(self.handlers) - len(handlers) :]
 
+    def handler_of(self, error: Any) -> Handler | None:
+        fitting = (h for h in reversed(self.handlers) if classes.is_instance(self, error, h.types) is not False)
+        return next(fitting, None)
+
     def fail(self, error: BaseException, why: Unknown | None = None) -> Unknown:
         """An operation would raise. It does where the job expects that; elsewhere the fault may be in our model of
         the job, so the result is only unknown, and the rest of the job is still read."""
-        for handler in reversed(self.handlers):
-            if classes.is_instance(self, error, handler.types) is True:
-                broad = classes.is_instance(self, Exception(), handler.types) is True
-                if handler.swallows and (not broad or handler.depth == len(self.active)):
-                    raise Raised(error)
-                break
+        if (handler := self.handler_of(error)) and handler.swallows:
+            broad = classes.is_instance(self, Exception(), handler.types) is True
+            if not broad or handler.depth == len(self.active):
+                raise Raised(error)
         self.doubts += 1
         return why or self.unknown(f"an operation raises {type(error).__name__}")
 

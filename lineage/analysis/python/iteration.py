@@ -218,7 +218,7 @@ def selected(run: Interpreter, of: Any, test: Callable[[Any], Any], kind: Any = 
     return made.made(kind)
 
 
-def chained(run: Interpreter, lists: Sequence[list[Any]], kind: Any = list) -> Any:
+def chained(run: Interpreter, lists: Sequence[Sequence[Any]], kind: Any = list) -> Any:
     """Of lists that `items` gave."""
     if sum(map(len, lists)) > limits.VALUE_SIZE:
         return native.too_large(run)
@@ -242,9 +242,10 @@ def zipped(run: Interpreter, lists: Sequence[list[Any]]) -> Any:
     made = Gathering(run, *lists)
     for at in range(min(closed) if closed else max(map(len, lists), default=0)):
         row = tuple(found[min(at, len(found) - 1)] for found in lists)
-        unsure = next((pair for pair in zip(lists, row, strict=True) if run.heap.presence(*pair) is not None), ((), 0))
+        unsure = (pair for pair in zip(lists, row, strict=True) if run.heap.presence(*pair) is not None)
+        among, doubtful = next(unsure, ([], None))
         one_each = tuple(item.like() if is_many(item) and closed else item for item in row)
-        perhaps(run, *unsure, partial(made.add, one_each))
+        perhaps(run, among, doubtful, partial(made.add, one_each))
     return made.made(Stream)
 
 

@@ -47,7 +47,7 @@ def _setdefault(run: Interpreter, of: Any, key: Any, default: Any = None) -> Any
 def _view(name: str, run: Interpreter, of: Any) -> Any:
     if not iteration.is_open(run, of):
         return getattr(of, name)()
-    pick: Callable[[Any], Any] = {"keys": lambda key: key, "values": of.get, "items": lambda key: (key, of[key])}[name]  # type: ignore[assignment]
+    pick: Callable[[Any], Any] = {"keys": lambda key: key, "values": of.get, "items": lambda key: (key, of[key])}[name]
     return iteration.mapped(run, of, pick, list)
 
 

@@ -75,7 +75,6 @@ class Pure(Callee):
         return getattr(self.function, "__name__", "function")
 
 
-@cache
 def is_safe(kind: type) -> bool:
     return issubclass(kind, (str, Stream)) or (kind.__module__, kind.__name__) in _SAFE
 

@@ -28,23 +28,22 @@ _REPAIRS = [
 
 def parse(text: str) -> ast.Module:
     """Raises `SyntaxError`. Only a line that the parser objects to is rewritten."""
-    lines, first = text.split("\n"), None
+    lines = text.split("\n")
     for _ in range(limits.REPAIRS):
         try:
             tree = ast.parse("\n".join(lines))
         except ValueError as error:
             raise SyntaxError(str(error)) from error
-        except TabError as error:
-            first, lines = first or error, [line.expandtabs() for line in lines]
+        except TabError:
+            lines = [line.expandtabs() for line in lines]
         except SyntaxError as error:
-            first = first or error
             if not _repair(lines, min(error.lineno or 1, len(lines)) - 1):
-                raise error from None
+                raise
         else:
             if text.lstrip().startswith("{") and '"cells"' in text:
                 raise SyntaxError("it is a notebook, and not the script that Glue makes of one")
             return tree
-    raise first or SyntaxError()
+    raise SyntaxError(f"more lines than the limit of {limits.REPAIRS} are magics or Python 2")
 
 
 def _repair(lines: list[str], index: int) -> bool:

@@ -51,6 +51,8 @@ class Handler(NamedTuple):
     """It does not end by raising again."""
     depth: int | None = None
     """Of a short `try`: the depth of calls at which it stands."""
+    caught: list[State] | None = None
+    """The ways that have raised while others went on."""
 
 
 class Activation(NamedTuple):
@@ -58,7 +60,8 @@ class Activation(NamedTuple):
 
     node: ast.AST
     arguments: dict[str, Any]
-    assumed: Assumptions
+    way: tuple[int, Assumptions]
+    """How deep in undecided branches it was made, and what was assumed."""
 
 
 class Exit(NamedTuple):

@@ -37,7 +37,7 @@ class ArgumentParser(Model):
         action, positional = given.get("action") or "store", not names[0].startswith("-")
         if action in ("help", "version"):
             return Inert(self.run)
-        options = {name: given[name] for name in ("const", "default", "dest", "nargs") if name in given}
+        options: dict[str, Any] = {name: given[name] for name in ("const", "default", "dest", "nargs") if name in given}
         if action is argparse.BooleanOptionalAction or action in _ACTIONS:
             options["action"] = action
         if options.get("action", "store") in ("append", "extend", "store"):

@@ -31,18 +31,16 @@ _ABSENT = object()
 
 def builtins_module(run: Interpreter) -> Namespace:
     make = _Constructors(run)
-    run.importer.constructors.update(
-        {
-            **{kind: partial(make.collection, kind) for kind in (list, tuple, set, frozenset)},
-            **{kind: partial(make.number, kind) for kind in (int, float)},
-            bool: lambda value=False: run.truth(value),
-            bytes: make.binary,
-            dict: make.dictionary,
-            object: lambda: classes.blank(run, classes.declare(run, "object", (), {})),
-            str: make.string,
-            type: make.kind,
-        }
-    )
+    run.importer.constructors |= {
+        **{kind: partial(make.collection, kind) for kind in (list, tuple, set, frozenset)},
+        **{kind: partial(make.number, kind) for kind in (int, float)},
+        bool: lambda value=False: run.truth(value),
+        bytes: make.binary,
+        dict: make.dictionary,
+        object: lambda: classes.blank(run, classes.declare(run, "object", (), {})),
+        str: make.string,
+        type: make.kind,
+    }
     members = {
         **_EXCEPTIONS,
         **real(run, builtins, "bool bytes dict float frozenset int list object range set slice str tuple type"),
@@ -230,7 +228,9 @@ class Builtins(Namespace):
         if isinstance(of, Unknown) or is_vague(name):
             return self.run.unknown_of(of, name)
         found = self.run.attribute(of, name, _ABSENT)
-        return found.like() if isinstance(found, Unknown) and isinstance(of, Model) else found is not _ABSENT
+        if isinstance(found, Unknown) and isinstance(of, Model):
+            return found.like()
+        return self.run.branches.each(lambda option: option is not _ABSENT, found)
 
     def setattr(self, of: Any, name: Any, value: Any) -> None:
         self.run.set_attribute(of, self.run.text(name), value)

@@ -23,7 +23,7 @@ class _Enum(Model):
     def __call__(self, name: str, names: Any, **_: Any) -> Class:
         entries = names.replace(",", " ").split() if isinstance(names, str) else names
         pairs = entries.items() if isinstance(entries, dict) else self.run.items(entries)
-        members = dict(pair if isinstance(pair, tuple) else (pair, _Auto(self.run)) for pair in pairs)
+        members: dict[str, Any] = dict(pair if isinstance(pair, tuple) else (pair, _Auto(self.run)) for pair in pairs)
         cls = classes.declare(self.run, name, (self,), members)
         self.on_subclass(cls)
         return cls

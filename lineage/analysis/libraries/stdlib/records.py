@@ -305,7 +305,9 @@ def pydantic_module(run: Interpreter) -> Namespace:
     def validator(*fields: Any, pre: bool = False, mode: str = "", always: bool = False, **_: Any) -> Any:
         if fields and not isinstance(fields[0], str):
             return validator()(fields[0])
-        return lambda f: _Validator(run, fields, pre or mode == "before", always, getattr(f, "function", f))
+        return lambda f: _Validator(
+            run, fields, pre or mode == "before", always, f.function if isinstance(f, Descriptor) else f
+        )
 
     members = {
         **each("field_validator model_validator root_validator validator", validator),

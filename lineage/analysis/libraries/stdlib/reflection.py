@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import posixpath
 from collections import abc
 from functools import partial
@@ -203,7 +204,7 @@ def inspect_module(run: Interpreter) -> Namespace:
     members = {
         **each("currentframe getframeinfo getsource stack", Inert(run)),
         "Parameter": Namespace(run, "Parameter", {"empty": Namespace(run, "empty"), **{kind: kind for kind in kinds}}),
-        "cleandoc": native.Pure(run, __import__("inspect").cleandoc),
+        "cleandoc": native.Pure(run, inspect.cleandoc),
     }
     return Inspect(run, "inspect", members)
 

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from lineage.analysis import limits
 from lineage.analysis.libraries.stdlib.members import each, nothing
 from lineage.analysis.libraries.stdlib.paths import Disk
 from lineage.analysis.libraries.stdlib.reflection import resource
@@ -183,10 +184,11 @@ class Environment(Model):
 
     def _both_ways(self, question: Any, render: Callable[[dict[Any, bool]], Any], answers: dict[Any, bool]) -> Any:
         subject = self.run.branches.subject(question[1])
-        if len(answers) >= 4:
+        if 2 ** len(answers) >= limits.ALTERNATIVES:
             return subject.like()
         test = self.run.truth(subject) if question[0] == "truth" else self.run.operate("==", subject, question[2])
-        return self.run.branches.decide(test, *(partial(render, {**answers, question: way}) for way in (True, False)))
+        yes, no = (partial(render, {**answers, question: way}) for way in (True, False))
+        return self.run.branches.decide(test, yes, no)
 
 
 def _hidden(hole: str, *_: Any, **__: Any) -> _Vague:
