@@ -28,7 +28,7 @@ from review.workbench.files_api import changes_of, files_for
 from review.workbench.queue import EdgeFilter, Edges, by_job, by_status
 
 EDGES_IN_PAGE = 2000
-COUNTED_EDGES = 100_000
+COUNTED_EDGES = 20_000
 
 
 def _choices(user: User) -> dict[str, Any]:

@@ -62,7 +62,8 @@ function reveal(target, answer) {
 
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter: button } = event;
-  const options = { ...form.dataset, ...button?.dataset };
+  // A field named "dataset" would hide the form's own.
+  const options = { ...Reflect.get(HTMLElement.prototype, "dataset", form), ...button?.dataset };
   if (!options.api) return;
   event.preventDefault();
   if (form.ariaBusy || (options.confirm && !confirm(options.confirm))) return;
