@@ -135,7 +135,7 @@ class Queries:
             influences.append((Kind.GROUP, [scope.value(key) for key in keys]))
         if args.get("having") or args.get("qualify"):
             # A name means the source's column where the rows are grouped by that, and otherwise the output.
-            grouped = {key.parts[-1].lower() for key in keys if isinstance(key, Ref)}
+            grouped = _grouped_columns(node)
             outputs = {name: column for name, column in scope.aliases.items() if name not in grouped}
             for key, visible in (("having", outputs), ("qualify", None)):
                 if clause := args.get(key):
@@ -227,6 +227,19 @@ def _grouping(node: Node) -> Iterator[Node]:
             yield from _grouping(part)
         else:
             yield part
+
+
+def _grouped_columns(node: exp.Select) -> set[str]:
+    """The source's columns that are keys as they stand, whether by name, by ordinal or by ALL."""
+    group, items = node.args.get("group"), [item.unalias() for item in node.expressions]
+    keys = [] if not group else items if group.args.get("all") else [*_grouping(group)]
+    meant = (
+        items[int(key.name) - 1]
+        if isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(items)
+        else key
+        for key in keys
+    )
+    return {key.name.lower() for key in meant if isinstance(key, exp.Column)}
 
 
 def _key(statement: Statement, node: Node, expressions: Expressions, columns: Sequence[Column]) -> Expr:

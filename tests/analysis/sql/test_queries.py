@@ -58,6 +58,11 @@ GROUPS = {
         "orders.amount > id aggregation",
         "orders.id group; orders.id filter",
     ),
+    "so does a column that an ordinal groups by": (
+        "SELECT id AS k, max(amount) AS id FROM orders GROUP BY 1 HAVING id > 1",
+        "orders.id > k rename; orders.amount > id aggregation",
+        "orders.id group; orders.id filter",
+    ),
     "HAVING means the alias, except in an aggregate": (
         "SELECT max(amount) AS id, min(amount) AS status FROM orders HAVING id > 1 AND max(status) > 'a'",
         "orders.amount > id aggregation; orders.amount > status aggregation",
