@@ -19,7 +19,7 @@ from review.web.paging import page_of
 def ask(request: HttpRequest) -> HttpResponse:
     """`q` is a question, with `dataset` and `column` for "this". A choice's link has its plan's fields instead."""
     user, given = caller(request), {name: value for name, value in request.GET.dict().items() if value.strip()}
-    context = {"limit": QUESTION_CHARACTERS, "question": given.get("q", "")}
+    context: dict[str, object] = {"limit": QUESTION_CHARACTERS, "question": given.get("q", "")}
     if "q" not in given and "intent" not in given:
         return render(request, "review/assistant/ask.html", context | {"examples": _examples(user)})
     asked = QuestionSerializer(data={"plan": given} if "intent" in given else given | {"question": given["q"]})

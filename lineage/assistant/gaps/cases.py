@@ -69,7 +69,7 @@ class Case:
         through = [
             Parameter(name, value)
             for name, value in self.parameters.items()
-            if dataset.is_named_in(value) and _reads_parameter(line.code, name)
+            if any(map(line.names, _spellings(name))) and dataset.is_named_in(value)
         ]
         return (line.quote(), *through) if through or dataset.is_named_in(line.code) else ()
 
@@ -83,8 +83,8 @@ def case_of(gap: Gap, size: int) -> Case:
     texts = {file.uri: file.text for file in files}
     excerpt = excerpt_of(texts, cited, [gap.target_column], size)
     code = "\n".join(line.code for line in excerpt.values())
-    used = [(name, value[:200]) for name, value in sorted(analysis.arguments.items()) if _reads_parameter(code, name)]
-    parameters = dict(used[:MAX_PARAMETERS])
+    used = sorted(name for name in analysis.arguments if any(mentions(code, one) for one in _spellings(name)))
+    parameters = {name: analysis.arguments[name][:200] for name in used[:MAX_PARAMETERS]}
 
     accesses = list(job.accesses.filter(origin=Origin.STATIC, current=True).select_related("dataset__merged_into"))
     written = {
@@ -121,9 +121,8 @@ def end_of(dataset: Dataset, job: Job, column: str = "") -> Endpoint:
     return Endpoint(node.name, column or None, *((node.account, node.region) if elsewhere else ()))
 
 
-def _reads_parameter(code: str, name: str) -> bool:
-    bare = name.lstrip("-")
-    return mentions(code, bare) or mentions(code, bare.replace("-", "_"))
+def _spellings(parameter: str) -> set[str]:
+    return {bare := parameter.lstrip("-"), bare.replace("-", "_")}
 
 
 def _named_in(text: str, job: Job) -> list[Dataset]:

@@ -8,7 +8,7 @@ import warnings
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 
 from pygments.lexers import get_lexer_by_name
@@ -21,7 +21,7 @@ _LANGUAGES = {".py": "python", ".scala": "scala", ".sql": "sql", ".hql": "sql", 
 _DEFINITION = re.compile(r"\s*(?:(?:def|class|val|var|object)\s+(\w+)|(\w+)\s*=[^=])")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Line:
     file: str
     number: int
@@ -29,8 +29,12 @@ class Line:
     """As it is sent."""
     original: str
 
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.code.lower()))
+
     def names(self, name: str) -> bool:
-        return mentions(self.code, name)
+        return name.lower() in self.words if name.isidentifier() else mentions(self.code, name)
 
     def quote(self) -> Quote:
         return Quote(self.file, self.number, self.number, self.original.strip()[:LINE_CHARACTERS])
@@ -97,7 +101,7 @@ def _lines(uri: str, text: str) -> tuple[Line, ...]:
         language = "scala" if re.search(r"(?m)^\s*object \w", text) else "python"
     if language != "text":
         tokens = get_lexer_by_name(language).get_tokens_unprocessed(text + "\n")
-        code = "".join("\n" * value.count("\n") if kind in Comment else value for _, kind, value in tokens)
+        code = "".join("\n" * value.count("\n") if kind[:1] == Comment else value for _, kind, value in tokens)
     prose = _docstring_lines(text) if language == "python" else set()
     return tuple(
         Line(uri, number, bare.rstrip()[:LINE_CHARACTERS], original)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from lineage.analysis.report import Endpoint, Json
 from lineage.assistant.client import Prompt, one_of, record_of
@@ -51,13 +52,13 @@ Which dataset is written from which? Cite the line that names each.""",
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TableQuestion:
     """Which of the datasets that the code names flows into which."""
 
     case: Case
 
-    @property
+    @cached_property
     def choices(self) -> dict[str, Known]:
         lines = self.case.excerpt.values()
         named = (one for one in self.case.datasets.values() if any(self.case.evidence(line, one) for line in lines))
@@ -85,7 +86,7 @@ class TableQuestion:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ColumnQuestion:
     """Which columns of `sources` make one column of `target`."""
 
@@ -94,14 +95,14 @@ class ColumnQuestion:
     column: str
     sources: tuple[Known, ...]
 
-    @property
+    @cached_property
     def choices(self) -> dict[str, Endpoint]:
         """By the shortest label that tells them apart, since each token of an answer takes time."""
         ends = [(source, name) for source in self.sources for name in self._offered(source)]
         names = [name for _, name in ends]
         return {name if names.count(name) == 1 else f"{one.name}.{name}": one.column(name) for one, name in ends}
 
-    @property
+    @cached_property
     def lines(self) -> list[int]:
         names = {end.column or "" for end in self.choices.values()}
         return [n for n, line in self.case.excerpt.items() if any(map(line.names, names))]

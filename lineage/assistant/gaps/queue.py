@@ -6,6 +6,7 @@ Storing a gap is therefore all that it takes to queue it, and nothing that analy
 from __future__ import annotations
 
 import logging
+import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,7 +22,7 @@ from lineage.analysis import sandbox
 from lineage.analysis.report import Edge, Kind, Report
 from lineage.assistant import client
 from lineage.assistant.client import Model, ModelError, Unreachable
-from lineage.assistant.gaps.cases import ANSWERABLE, Case, case_of, end_of
+from lineage.assistant.gaps.cases import ANSWERABLE, case_of, end_of
 from lineage.assistant.gaps.hearing import Finding, hear
 from lineage.assistant.gaps.verification import proposal
 from lineage.assistant.replies import ask_all
@@ -107,6 +108,8 @@ def _note_server(model: str, error: ModelError | None) -> None:
 def _take(due: QuerySet[Gap]) -> list[Inquiry]:
     """A job's gaps go together, since they share a prefix. An attempt counts from its start, in case it is fatal."""
     ids = list(due.order_by("job", "pk").values_list("pk", flat=True)[: 2 * settings.HEADWATER_MODEL_REQUESTS])
+    if suspect := Inquiry.objects.filter(pk__in=ids, state=State.WAITING, attempts=ATTEMPTS - 1, note="").first():
+        ids = [suspect.pk]  # its workers ended without a word, so it must not take the others' last attempt with it
     taken = []
     with transaction.atomic():
         lock_jobs(Gap.objects.filter(pk__in=ids).values("job"))
@@ -127,6 +130,7 @@ def _conclude(inquiry: Inquiry, finding: Finding, model: Model) -> None:
     inquiry.note = str(finding.errors[0]) if finding.errors else ""
     if any(isinstance(error, Unreachable) for error in finding.errors):
         inquiry.attempts -= 1  # no fault of the gap's
+        inquiry.due_at += REST
     elif finding.errors and inquiry.attempts < ATTEMPTS:
         inquiry.due_at += REST * inquiry.attempts**2
     else:
@@ -142,7 +146,8 @@ def _record(finding: Finding, model: Model) -> None:
         return  # the job was analysed again in the meantime
     key = f"gap {gap.pk}"
     earlier = gap.job.relationships.filter(claims__origin=Origin.MODEL, claims__key=key)
-    said = {(edge.source, edge.target): edge for edge in [*_still_named(finding.case, earlier), *finding.edges]}
+    kept = _still_named(gap, earlier.filter(status=Status.CONFIRMED))
+    said = {(edge.source, edge.target): edge for edge in (*kept, *finding.edges)}
     if not said and not earlier.exists():
         return
     edges = tuple(replace(edge, reasons=(*edge.reasons, f"The model was {model.name}.")) for edge in said.values())
@@ -153,21 +158,23 @@ def _record(finding: Finding, model: Model) -> None:
     gap.job.accesses.filter(origin=Origin.MODEL).update(current=False)
 
 
-def _still_named(case: Case, earlier: QuerySet[Relationship]) -> Iterator[Edge]:
+def _still_named(gap: Gap, confirmed: QuerySet[Relationship]) -> Iterator[Edge]:
     """What a person has confirmed does not hang on the model's saying it again, only on the code's still naming it."""
-    for edge in earlier.filter(status=Status.CONFIRMED):
-        source, target = (case.datasets.get(end_of(end, case.gap.job)) for end in (edge.source, edge.target))
-        lines = case.excerpt.values()
+    if not confirmed:
+        return
+    case = case_of(gap, sys.maxsize)
+    lines = case.excerpt.values()
+    for edge in confirmed:
+        source, target = (case.datasets.get(end_of(end, gap.job)) for end in (edge.source, edge.target))
         if not source or not target:
             continue
         if edge.source_column:
             naming = [line.quote() for line in lines if line.names(edge.source_column)]
-            if naming and edge.source_column in source.columns:
+            exist = edge.source_column in source.columns and edge.target_column in (gap.target_column, *target.columns)
+            if naming and exist:
                 ends = source.column(edge.source_column), target.column(edge.target_column)
                 yield proposal(*ends, Kind(edge.kind), tuple(naming[:3]))
         else:
-            read, written = (
-                next(filter(None, (case.evidence(one, end) for one in lines)), ()) for end in (source, target)
-            )
+            read, written = ([it for line in lines if (it := case.evidence(line, end))] for end in (source, target))
             if read and written:
-                yield proposal(source.end, target.end, Kind.TABLE, (*read, *written))
+                yield proposal(source.end, target.end, Kind.TABLE, (*read[0], *written[-1]))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import Q, QuerySet
+from django.db.models import BigIntegerField, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from lineage import graph
 from lineage.analysis.report import Json
@@ -56,7 +57,7 @@ def _flow(plan: Plan, scope: Scope) -> Answer:
     )
     edges = _nearest_first(lineage, downstream)
     found = Answer([], [edge.to_json() for edge in edges], lineage.gaps, lineage.limited, lineage.hidden)
-    found.behind, found.unreviewed = lineage.behind, _pending(subject, downstream, scope).exists()
+    found.behind, found.unreviewed = lineage.behind, _leads_on_unreviewed(lineage, downstream, scope)
     if not edges:
         found.sentences.append(f"No confirmed edge leads {'on from' if downstream else 'to'} {subject}.")
         return found
@@ -75,6 +76,16 @@ def _flow(plan: Plan, scope: Scope) -> Answer:
         way = f"By way of {_listed(between)}, it" if between else "It"
         found.sentences.append(f"{way} {'ends up in' if downstream else 'starts at'} {_listed(ends)}.")
     return found
+
+
+def _leads_on_unreviewed(lineage: graph.Lineage, downstream: bool, scope: Scope) -> bool:
+    """Then what looks like the start or the end of the way may not be."""
+    end, places = "source" if downstream else "target", {(one.dataset.pk, one.column or "") for one in lineage.nodes}
+    pending = Relationship.objects.within(scope).filter(status=Status.PENDING)
+    near = pending.annotate(node=Coalesce(f"{end}__merged_into", end, output_field=BigIntegerField())).filter(
+        node__among={pk for pk, _ in places}
+    )
+    return not places.isdisjoint(near.values_list("node", f"{end}_column").distinct())
 
 
 def _nearest_first(lineage: graph.Lineage, downstream: bool) -> list[Edge]:

@@ -121,8 +121,8 @@ def similar(words: Words, found: list[Candidate], scope: Scope) -> list[Subject]
     tables = [one for one in found if one.subject.dataset and not one.subject.column]
     near: list[Subject] = []
     for table in tables[:5]:
-        names = Column.objects.filter(_of_nodes([table])).values_list("name", flat=True)
-        near += (Subject(table.subject.dataset, name) for name in _close(words.left_by(table.places), set(names)))
+        columns = Column.objects.filter(_of_nodes([table])).values_list("name", flat=True)
+        near += (Subject(table.subject.dataset, name) for name in _close(words.left_by(table.places), set(columns)))
     left = words.left_by(frozenset())[:4]
     if near or not left:
         return near

@@ -96,5 +96,5 @@ def _date(text: str, now: datetime) -> datetime | None:
     """3/4 is March to some and April to others, so the year comes first or the month has its name."""
     if not re.match(r"\d{4}[-/]\d", text) and not re.search(_MONTH, text):
         return None
-    moment = parser.parse(text.removeprefix("the ").upper(), datetime(now.year, 1, 1, tzinfo=UTC))
+    moment = parser.parse(text.removeprefix("the ").upper(), default=datetime(now.year, 1, 1, tzinfo=UTC))
     return moment - relativedelta(years=1) if moment > now and not re.search(r"\d{4}", text) else moment

@@ -1,0 +1,17 @@
+from datetime import timedelta
+
+import pytest
+
+from lineage.assistant.gaps import queue
+from tests.assistant.server import ModelServer
+from tests.review.conftest import api_as, browse, client_as  # noqa: F401
+
+
+@pytest.fixture
+def server(settings, monkeypatch):
+    """The model's stand-in, as the configured server. A gap that fails is tried again without a rest."""
+    monkeypatch.setattr(queue, "REST", timedelta())
+    running = ModelServer()
+    settings.HEADWATER_MODEL_URL = running.url
+    yield running
+    running.stop()
