@@ -153,6 +153,7 @@ class PostgreSQL(Server):
             options.update(user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
         if not (data / "PG_VERSION").exists():
             self._create(programs, data, options)
+        (data / "postmaster.pid").unlink(missing_ok=True)  # of a killed server, which may not be reaped yet
         settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=200"]
         command = [programs / "postgres", "-D", data.resolve(), "-p", str(self.state["port"])]
         return [*command, *(f"-c{setting}" for setting in settings)], options
