@@ -44,7 +44,9 @@ class Screen:
         self.request, self.user, self.context, self.status = request, caller(request), context, 200
 
     def asked(self, shape: type[Serializer], **defaults: Any) -> dict[str, Any]:
-        serializer = shape(data=defaults | {key: value for key, value in self.request.GET.dict().items() if value.strip()})
+        serializer = shape(
+            data=defaults | {key: value for key, value in self.request.GET.dict().items() if value.strip()}
+        )
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 

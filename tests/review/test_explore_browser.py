@@ -136,6 +136,7 @@ def test_the_keyboard_pan_zoom_and_the_pending_overlay(browse):
     for key in ("ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     assert "mart.sales.revenue" in lit(page)
+    assert card.bounding_box()["width"] > 1.2 * before["width"], "The user's zoom is kept."
     expect(page.locator(":focus")).to_have_accessible_name(re.compile("raw.orders.amount"))
     expect(page.get_by_role("button", name="Tag…")).to_have_count(0)
     page.locator("#pane").get_by_role("button", name="clean.orders.total").press("Enter")
@@ -212,6 +213,12 @@ def test_a_steward_tags_a_column_and_stops_the_tag_at_a_masking_step(browse):
     expect(page.get_by_role("button", name="mart.sales.buyer", exact=True)).to_be_visible()
 
     page.get_by_role("link", name="Tags", exact=True).click()
+    page.get_by_role("button", name="Tag a column…").click()
+    for label, value in (("Tag", "PII"), ("Dataset", "raw.orders"), ("Column", "note")):
+        page.get_by_role("combobox", name=label).fill(value)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.get_by_role("row", name="PII 2 1")).to_be_visible()
     page.get_by_role("link", name="Where does it end up?").click()
     expect(page.get_by_role("link", name="2 datasets")).to_be_visible()
     page.get_by_role("link", name="Stops 1").click()

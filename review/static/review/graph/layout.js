@@ -37,7 +37,11 @@ function rank(boxes, wires, focus) {
 function layersOf(boxes, wires) {
   const layers = Array.from({ length: Math.max(...boxes.map((box) => box.layer)) + 1 }, () => []);
   const add = (item) => layers[item.layer].push(Object.assign(item, { y: 0, before: new Set(), after: new Set() }));
-  for (const box of boxes) add(Object.assign(box, { lanes: new Map(), above: SIZE.stepPitch * Math.max(0, box.steps.length - 1), anchor: SIZE.anchor }));
+  const looped = new Set(wires.filter((wire) => wire.from === wire.to).map((wire) => wire.to));
+  for (const box of boxes) {
+    const loop = looped.has(box) ? 2 * SPACE.loop : 0;
+    add(Object.assign(box, { lanes: new Map(), loop, above: loop + SIZE.stepPitch * Math.max(0, box.steps.length - 1), anchor: SIZE.anchor }));
+  }
   for (const { from, fromY, to } of wires.filter((wire) => wire.from.layer < wire.to.layer)) {
     let previous = from;
     for (let layer = from.layer + 1; layer <= to.layer; layer++) {
@@ -142,7 +146,7 @@ export function layOut({ boxes, wires, focus }) {
     if (from.layer >= to.layer) {
       const rivals = loops.filter((one) => (from === to ? one.from === from && one.to === to : one.from !== one.to));
       const away = SPACE.loop + SPACE.slot * (Math.max(0, rivals.indexOf(wire)) % 6);
-      const top = from === to ? to.y - to.above : Math.min(...columns.slice(to.layer, from.layer + 1).map((column) => column.top)) - SPACE.loop;
+      const top = from === to ? to.y - to.above + to.loop : Math.min(...columns.slice(to.layer, from.layer + 1).map((column) => column.top)) - SPACE.loop;
       const [out, back] = [x + away + 8, (from === to ? Math.min(to.x, ...to.steps.map((step) => step.x)) : columns[to.layer].start) - away];
       return { end, path: rounded([[x, y], [out, y], [out, top - away], [back, top - away], [back, end[1]], end]) };
     }

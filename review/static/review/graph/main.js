@@ -139,7 +139,9 @@ class Screen {
     if (refit && !pane.hidden) dockPane();
     const around = boxOf(id) ?? this.shapes.focus;
     if (before && !first) viewport.pan((before.x - around.x) * viewport.scale, (before.y - around.y) * viewport.scale);
-    if (first || ((refit || anchor) && !viewport.holdsAll)) viewport.fit({ around, glide: !first });
+    const spills = (refit || anchor) && !viewport.holdsAll;
+    if (first || (spills && !viewport.steered)) viewport.fit({ around, glide: !first });
+    else if (anchor && !before) viewport.reveal(scene.querySelector(`[data-key="${around.key}"]`));
   }
 
   *remarks() {

@@ -9,6 +9,8 @@ export class Viewport {
   x = 0;
   y = 0;
   scale = 1;
+  /** The user has zoomed since the last fit, and would not thank us for undoing it. */
+  steered = false;
 
   constructor(canvas, scene) {
     Object.assign(this, { canvas, scene });
@@ -59,6 +61,7 @@ export class Viewport {
     const frame = this.canvas.getBoundingClientRect();
     const [x, y] = pointer ? [pointer.clientX - frame.left, pointer.clientY - frame.top] : [frame.width / 2, frame.height / 2];
     const ratio = Math.min(SCALE.most, Math.max(SCALE.least, this.scale * factor)) / this.scale;
+    this.steered = true;
     this.move(x - (x - this.x) * ratio, y - (y - this.y) * ratio, this.scale * ratio, !pointer);
   }
 
@@ -80,6 +83,7 @@ export class Viewport {
       if (spare >= -1 || !around) return MARGIN + spare / 2 - start * scale;
       return MARGIN + Math.min(0, Math.max(spare, room / 2 - (middle - start) * scale)) - start * scale;
     };
+    this.steered = false;
     const x = offset(width, bounds.x, bounds.width, around && around.x + around.width / 2);
     this.move(x, offset(height, bounds.y, bounds.height, around?.y), scale, glide);
   }
