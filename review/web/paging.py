@@ -24,7 +24,7 @@ class Pages(Paginator):  # type: ignore[type-arg]
         self.horizon = number * size + COUNTED_AHEAD
 
     @cached_property
-    def count(self) -> int:  # type: ignore[override]
+    def count(self) -> int:
         rows = self.object_list
         if isinstance(rows, QuerySet):
             return int(rows.order_by().values("pk")[: self.horizon].count())
