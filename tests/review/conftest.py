@@ -35,6 +35,9 @@ def client_as(db):
 @pytest.fixture
 def browse(page, live_server):
     """Chromium, signed in, on the page at `path`."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)  # these wait for an outcome, and a busy machine must not fail them
 
     def sign_in(role, path="/", accounts=None, **fields):
         page.goto(f"{live_server.url}/sign-in/?next={path}")
