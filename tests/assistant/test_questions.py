@@ -7,7 +7,7 @@ from lineage.assistant.questions import planner, times
 from lineage.assistant.questions.plans import Subject
 from tests.assistant.evaluation.questions import label
 from tests.assistant.server import completion, hang, raw
-from tests.store.helpers import ACCOUNT, OTHER, REGION, dataset, edge, gap, publish, record, table
+from tests.store.helpers import ACCOUNT, OTHER, REGION, dataset, edge, end, gap, publish, record, table
 
 pytestmark = pytest.mark.django_db
 
@@ -196,6 +196,7 @@ def test_this_column_is_the_one_given(ask):
     answer = ask("How is this column calculated?", dataset="reporting.sales_report", column="Revenue")
     assert answer["plan"]["column"] == "revenue" and "sum(amount_eur)" in answer["answer"]
     assert ask("who writes orders", dataset="reporting.sales_report")["plan"]["dataset"] == "raw.orders"
+    assert ask("tell us about the origins the moon has", dataset="reporting.sales_report")["outcome"] == "unknown"
     assert ask("what changed?", dataset="reporting.sales_report")["plan"]["dataset"] is None
     assert ask("where does email go", dataset="reporting.sales_report")["outcome"] == "ambiguous"
 
@@ -226,6 +227,19 @@ def test_nothing_outside_the_scope_is_found_offered_or_sent(ask, server):
         assert "sales_report" not in str(ask(question, [OTHER]))
     assert server.requests[0].schema["name"]["enum"] == ["none"]
     ask(accounts=[OTHER], status=404, plan={"intent": "impact", "dataset_id": dataset("raw.orders").pk})
+
+
+def test_a_link_does_not_name_its_table_in_another_account(ask):
+    store.link(end(f"linked.shared@{OTHER}"), end("raw.orders"), "A resource link.", account=ACCOUNT, region=REGION)
+    assert ask("who reads linked.shared")["plan"]["dataset"] == "raw.orders"
+    assert "raw.orders" not in str(ask("who reads linked.shared", [OTHER]))
+
+
+def test_a_word_that_is_a_tag_and_a_column():
+    store.add_tag("revenue", dataset("raw.orders"), "amount", "steward")
+    assert planned("where does revenue end up") == "tagged REVENUE"
+    assert planned("where does revenue come from") == f"upstream {REVENUE}"
+    assert planned("where does sales_report.revenue end up") == f"downstream {REVENUE}"
 
 
 def test_a_bad_request_is_refused(ask):

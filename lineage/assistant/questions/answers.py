@@ -67,7 +67,7 @@ def _flow(plan: Plan, scope: Scope) -> Answer:
     ends = [_name(node.dataset, node.column) for node in others if (node.dataset.pk, node.column or "") not in passed]
     between = [name for node in others if (name := _name(node.dataset, node.column)) not in {*near, *ends}]
     if plan.intent is Intent.CALCULATION and subject.column:
-        found.sentences += _steps(edges)
+        found.sentences, between = _steps(edges), []
     else:
         found.sentences.append(
             f"{subject} {'goes to' if downstream else 'comes from'} {_listed(near or [str(subject)])}."

@@ -113,7 +113,10 @@ def candidates(words: Words, scope: Scope) -> list[Candidate]:
     best: dict[Subject, Candidate] = {}
     for one in sorted((*datasets, *_columns(words, datasets, scope), *_jobs(words, scope)), key=_rank):
         best.setdefault(one.subject, one)
-    return list(best.values())
+    # An alias in scope may stand for a table that is not.
+    nodes = {subject.dataset.pk for subject in best if subject.dataset}
+    seen = set(Dataset.objects.within(scope).filter(pk__among=nodes).values_list("pk", flat=True))
+    return [one for subject, one in best.items() if not subject.dataset or subject.dataset.pk in seen]
 
 
 def similar(words: Words, found: list[Candidate], scope: Scope) -> list[Subject]:

@@ -21,6 +21,8 @@ from lineage.models import Scope
 PATIENCE_SECONDS = 15
 MOST_OFFERED, MOST_CHOICES = 6, 20
 NONE = "none"
+OF_TAGS = frozenset({Intent.TAGGED, Intent.DOWNSTREAM, Intent.READERS})
+POINTERS = frozenset({"this", "it"})
 OUT_OF_SCOPE = NoPlan(
     Outcome.OUT_OF_SCOPE,
     "Headwater cannot answer that. It can say where data comes from and goes, how a column is calculated, who reads "
@@ -79,8 +81,9 @@ class Planner:
             words = Words(about)
             tag, tagged = names.find_tag(words)
             found = names.candidates(words, self.scope)
-            # A tag's name is taken for a tag, unless it is part of a longer name.
-            if tag and any(one.places > tagged and not words.left_by(one.places) for one in found):
+            # A word that is both a tag and a name is the tag only where it stands alone in a question on its spread.
+            named = [one for one in found if one.places >= tagged and not words.left_by(one.places)]
+            if any(intent not in OF_TAGS or one.places > tagged for one in named) and intent is not Intent.TAGS:
                 tag, tagged = None, frozenset()
             found = [one for one in found if not one.places & tagged]
             whole = [one for one in found if not words.left_by(one.places | tagged)]
@@ -146,11 +149,12 @@ class Planner:
                 (since, until), tag = times.period(forms.tidied(self.question), self.now), None
             except times.UnclearTime as error:
                 return NoPlan(Outcome.UNKNOWN, str(error))
-        pointing = not words.left_by(frozenset()) and words.has(frozenset({"this", "that", "it"}), frozenset())
+        bare, pointer = not words.left_by(frozenset()), words.has(POINTERS, frozenset())
+        pointing = pointer and (bare or not (found or intent in WITHOUT_SUBJECT))
         subjects = [] if pointing else _likeliest(intent, words, found)
         if found and not subjects and not pointing:
             return NoPlan(Outcome.UNKNOWN, f"That is {found[0].subject}, and the question needs a dataset or a column.")
-        if self.context and (pointing or (not subjects and intent not in WITHOUT_SUBJECT)):
+        if self.context and (pointing or (bare and not subjects and intent not in WITHOUT_SUBJECT)):
             subjects = [self.context]
         subjects = [one for one in subjects if one.dataset and one.dataset == self.context.dataset] or subjects
         if not subjects and intent not in WITHOUT_SUBJECT:

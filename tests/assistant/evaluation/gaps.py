@@ -16,6 +16,7 @@ from tests.assistant.jobs import analysed
 
 DATA = yaml.safe_load(Path(__file__).with_name("gaps.yaml").read_text())
 TABLES = {name: columns.split(", ") for name, columns in DATA["tables"].items()}
+JOBS_AT_ONCE = 5
 
 
 @dataclass
@@ -41,28 +42,34 @@ def true_edges(truth):
 
 
 def measure(model):
-    tally = Tally()
-    for name, given in DATA["jobs"].items():
-        job = analysed(given["code"], name, TABLES, given.get("language", "python"), given.get("arguments"))
-        cases = [case_of(gap, queue.room_for_code(model)) for gap in queue.waiting(job.gaps.order_by("pk"))]
-        static = {(str(source), str(target)) for case in cases for source, target in case.static}
-        true = {(name, *edge) for edge in set(true_edges(given["truth"])) - static} if cases else set()
-        stated, verified = set(), set()
+    """A few jobs at a time: enough for the server to batch, and for a run that is cut short to have shown something."""
+    tally, jobs = Tally(), list(DATA["jobs"].items())
+    for start in range(0, len(jobs), JOBS_AT_ONCE):
+        cases = [
+            case for name, given in jobs[start : start + JOBS_AT_ONCE] for case in _cases(name, given, model, tally)
+        ]
         for finding in hear(cases, lambda prompts: ask_all(model, prompts, settings.HEADWATER_MODEL_SECONDS)):
             tally.gaps += bool(finding.asked)
             tally.prompts += finding.asked
             tally.dropped += finding.dropped
             tally.errors.update(map(str, finding.errors))
             for one in finding.statements:
-                stated.add(edge := (name, str(one.source), str(one.target)))
-                verified |= {edge} if isinstance(one.outcome, Edge) else set()
-        print(f"{name}: {len(true)} true; stated {_right(stated, true)}; verified {_right(verified, true)}")
-        for _, source, target in sorted(verified - true):
-            print(f"    wrong: {source} > {target}")
-        tally.true |= true
-        tally.stated |= stated
-        tally.verified |= verified
+                tally.stated.add(edge := (finding.case.gap.job.name, str(one.source), str(one.target)))
+                tally.verified |= {edge} if isinstance(one.outcome, Edge) else set()
+                verdict = "kept" if isinstance(one.outcome, Edge) else f"dropped: {one.outcome}"
+                print(
+                    f"{edge[0]}: {one.source} > {one.target} is {'true' if edge in tally.true else 'false'}, {verdict}"
+                )
     return tally
+
+
+def _cases(name, given, model, tally):
+    job = analysed(given["code"], name, TABLES, given.get("language", "python"), given.get("arguments"))
+    cases = [case_of(gap, queue.room_for_code(model)) for gap in queue.waiting(job.gaps.order_by("pk"))]
+    if cases:
+        static = {(str(source), str(target)) for source, target in cases[0].static}
+        tally.true |= {(name, *edge) for edge in set(true_edges(given["truth"])) - static}
+    return cases
 
 
 def report(tally):
@@ -76,7 +83,3 @@ def report(tally):
 
 def share(part, whole):
     return f"{part}/{whole} ({part / whole:.0%})" if whole else "0/0"
-
-
-def _right(edges, true):
-    return f"{len(edges)}, {len(edges & true)} right"

@@ -1,11 +1,13 @@
 """The questions of questions.yaml, planned without the model, by the model alone, and as the product does it."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
 import yaml
 from django.conf import settings
+from django.db import connection
 from django.test import override_settings
 
 from lineage.assistant.client import ModelError
@@ -27,14 +29,12 @@ def label(plan):
 
 
 def measure():
-    """The model's own plan comes first, without a user's time limit. The product's way then finds it in the cache."""
-    right = Counter()
-    for question, expected in QUESTIONS.items():
-        planner = Planner(question, None, NOW, Subject())
-        try:
-            alone = label(planner.by_model(settings.HEADWATER_MODEL_SECONDS))
-        except ModelError as error:
-            alone = str(error)
+    """The model's own plans come first, without a user's time limit. The product's way then finds them in the cache."""
+    right, planners = Counter(), [Planner(question, None, NOW, Subject()) for question in QUESTIONS]
+    with ThreadPoolExecutor(settings.HEADWATER_MODEL_REQUESTS) as pool:
+        by_model = list(pool.map(_by_model, planners))
+    print()
+    for planner, alone, (question, expected) in zip(planners, by_model, QUESTIONS.items(), strict=True):
         with override_settings(HEADWATER_MODEL_URL=""):
             without = label(planner.plan()[0])
         plans = {"without a model": without, "the model alone": alone, "together": label(planner.plan()[0])}
@@ -42,6 +42,16 @@ def measure():
         wrong = [f"{way}: {plan}" for way, plan in plans.items() if plan != expected]
         print(f"{question} [{'; '.join(wrong) or 'right'}]")
     return right
+
+
+def _by_model(planner):
+    try:
+        return label(planner.by_model(settings.HEADWATER_MODEL_SECONDS))
+    except ModelError as error:
+        return str(error)
+    finally:
+        connection.close()
+        print(".", end="", flush=True)
 
 
 def report(right):
