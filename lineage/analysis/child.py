@@ -105,7 +105,7 @@ def main() -> None:
     sys.setrecursionlimit(limits.NESTING)
     _to_parent()
     sys.addaudithook(_refuse)
-    gc.set_threshold(50_000, 20)
+    gc.set_threshold(limits.YOUNG_OBJECTS)
     with suppress(EOFError, BrokenPipeError):
         job, account, region = pickle.load(sys.stdin.buffer)
         while True:

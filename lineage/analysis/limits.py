@@ -21,3 +21,5 @@ REPAIRS = 500  # lines of Python 2, or magics, in one file
 ALTERNATIVES = 16  # of one value
 WEIGHED_ALTERNATIVES = 10_000  # in all, of the values that have more than a few; after that, a value has at most
 FEW_ALTERNATIVES = 3
+
+YOUNG_OBJECTS = 700_000  # between two collections: an analysis makes many objects and frees few

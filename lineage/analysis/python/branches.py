@@ -255,7 +255,7 @@ class Branches:
             return (either(a, b),)
         # Of two empty containers, the job is about to fill one.
         if type(a) in (tuple, list, dict) and len(a) == len(b) > 0 and all(map(_is_same, a, b)):
-            certain = not (self._heap.is_uncertain(a) or self._heap.is_uncertain(b))
+            certain = self._heap.is_settled(a) and self._heap.is_settled(b)
             return (a,) if certain and (type(a) is not dict or all(map(_is_same, a.values(), b.values()))) else None
         return None
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, cast
 
 from lineage.analysis import limits
 from lineage.analysis.python import iteration, native, strings
 from lineage.analysis.python.branches import choice
+from lineage.analysis.python.heap import identity
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import MISSING, Class, OneOf, Option, is_many, is_vague, unwrapped, without_none
 from lineage.analysis.report import Cause
@@ -91,14 +93,32 @@ def _element(run: Interpreter, of: Any, key: Any) -> Any:
         found = cast(Sequence[Any], of)[key]
         return run.heap.born(found) if isinstance(key, slice) else found
     if isinstance(key, slice):
-        inside = range(len(of))[key]  # what stands for many items is not used up by skipping or dropping some
-        part = [item for at, item in enumerate(of) if at in inside or (is_many(item) and _reaches(key, at))]
-        return run.heap.doubt(run.heap.born(type(of)(part[:: -1 if inside.step < 0 else 1])), run.heap.doubts(of) or {})
+        return _slice(run, of, key)
     return iteration.at_index(run, list(of) if key >= 0 else list(reversed(of)), of, key if key >= 0 else -key - 1)
 
 
-def _reaches(part: slice, index: int) -> bool:
-    return part.stop is None or part.stop < 0 or part.stop > index
+def _slice(run: Interpreter, of: Any, part: slice) -> Any:
+    """Of a sequence that is open: the items that may be within the bounds, in doubt unless they must be."""
+    whens = [run.heap.presence(of, item) for item in of]
+    # How few and how many items may stand before each, and after it.
+    fewest = list(accumulate((when is None for when in whens), initial=0))
+    most = list(accumulate((limits.VALUE_SIZE if is_many(item) else 1 for item in of), initial=0))
+
+    def reached(at: int, bound: int) -> set[bool]:
+        if bound >= 0:
+            return {fewest[at] >= bound, most[at + 1] - 1 >= bound}
+        return {fewest[-1] - fewest[at + 1] < -bound, most[-1] - most[at] - 1 < -bound}
+
+    found, doubts = [], dict(run.heap.doubts(of) or {})
+    for at, item in enumerate(of):
+        started, stopped = reached(at, part.start or 0), {False} if part.stop is None else reached(at, part.stop)
+        if part.step not in (None, 1) and part != slice(None, None, -1):
+            started = stopped = {True, False}
+        if True in started and False in stopped:
+            found.append(item)
+            if False in started or True in stopped:
+                doubts.setdefault(identity(item), {})
+    return run.heap.doubt(run.heap.born(type(of)(found[::-1] if part.step == -1 else found)), doubts)
 
 
 def any_of(run: Interpreter, key: Any, among: Mapping[Any, Any]) -> Any:

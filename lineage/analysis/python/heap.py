@@ -6,6 +6,7 @@ open snapshot then keeps a copy. So a snapshot costs only as much as changes aft
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress, count
 from operator import is_, is_not
@@ -40,6 +41,7 @@ class Heap:
         self._clock = count()
         self._open: dict[Snapshot, None] = {}
         self._births: dict[int, tuple[Any, int]] = {}
+        self._merging: dict[int, Any] = {}
         self._doubts: dict[int, tuple[Any, Doubts]] = {}
 
     def touch(self, container: Any) -> None:
@@ -112,6 +114,7 @@ class Heap:
         for snapshot, _ in moments:
             self.release(snapshot)
         changed = {key: entry[0] for snapshot, _ in moments for key, entry in snapshot.changed.items()}
+        self._merging = changed
         for key, container in changed.items():
             versions = [
                 (assumed, snapshot.changed[key][1] if key in snapshot.changed else self._version(container))
@@ -122,8 +125,13 @@ class Heap:
                 _merged_dict if isinstance(container, dict) else united if isinstance(container, set) else _merged_list
             )
             self._fill(container, versions[0][1] if len(versions) == 1 else merge(versions, join))
+        self._merging = {}
         if not self._open:
             self._births.clear()
+
+    def is_settled(self, container: Any) -> bool:
+        """Whether its present content is all that there is to know: it is neither in doubt nor being merged."""
+        return id(container) not in self._doubts and id(container) not in self._merging
 
     def _existed(self, key: int, snapshot: Snapshot) -> bool:
         return key not in self._births or self._births[key][1] < snapshot.time
@@ -157,15 +165,17 @@ def common(many: Iterable[Assumptions]) -> Assumptions:
 
 
 def united(versions: Sequence[tuple[Assumptions, Version]], _: object = None) -> Version:
-    """One list with the items of all."""
+    """One list with the items of all: those of the longest, in its order, and then the others."""
     merged = list(max((version.content for _, version in versions), key=len))
-    listed, held = set(map(identity, merged)), [set(map(identity, version.content)) for _, version in versions]
+    held = [Counter(map(identity, version.content)) for _, version in versions]
     for _, version in versions:
-        merged += (item for item in version.content if identity(item) not in listed)
-        listed.update(map(identity, version.content))
-    if all(version.doubts is None and len(version.content) == len(merged) for _, version in versions):
+        listed = set(map(identity, merged))
+        merged += [item for item in version.content if identity(item) not in listed]
+    counts = Counter(map(identity, merged)).items()
+    lacking = {key for one in held for key, _ in counts - one.items()}
+    if not lacking and all(version.doubts is None for _, version in versions):
         return Version(merged, None)
-    return Version(merged, _doubts(versions, held, listed - set.intersection(*held)))
+    return Version(merged, _doubts(versions, held, lacking))
 
 
 def _doubts(versions: Sequence[tuple[Assumptions, Version]], held: Sequence[Any], lacking: set[Any]) -> Doubts:

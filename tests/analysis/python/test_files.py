@@ -93,6 +93,11 @@ def test_an_archive_that_the_job_unpacks_or_puts_on_its_path():
     ]
 
 
+def test_an_archive_of_data_has_none_of_the_jobs_files():
+    code = "import io, zipfile\nfor name in zipfile.ZipFile(io.BytesIO(unknown())).namelist(): show(name)"
+    assert shown(code, **given(a_json="{}")) == ["{member}"]
+
+
 def test_a_module_first_imported_on_one_side_of_a_branch_is_whole_on_the_other():
     code = """
         if unknown():

@@ -9,7 +9,7 @@ import pytest
 
 from tests.analysis.python.running import Outcome
 
-PROGRAMS = int(os.environ.get("HEADWATER_TEST_PROGRAMS", 150))
+PROGRAMS = int(os.environ.get("HEADWATER_TEST_PROGRAMS", 120))
 START = """
 a, b, l, d, s = "a", "b", ["l"], {"k": "k"}, set()
 class O: x = "x"

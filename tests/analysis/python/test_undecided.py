@@ -161,6 +161,15 @@ CASES = {
         """,
         ["True 2", "True 0", "True"],
     ),
+    "a list that one side replaces and the other changes": (
+        """
+        l = ["a"]
+        if unknown(): l = ["a"]
+        else: l.append("b")
+        show(l[-1])
+        """,
+        ["a", "b"],
+    ),
     "a doubt ends with its branch": (
         """
         l = []

@@ -286,10 +286,10 @@ class ZipFile(Model):
         self._path = (file.path or "") if isinstance(file, OpenFile) else run.text(file)
 
     def namelist(self) -> Any:
-        return self.run.files.under(self._path) or self._content()
+        return self._members() or self._content()
 
     def open(self, name: Any, *_: Any, **__: Any) -> OpenFile:
-        if not self.run.files.under(self._path):
+        if not self._members():
             return OpenFile(self.run, self._content(), binary=True)
         return open_file(self.run, join(self.run, self._path, name), "rb")
 
@@ -301,7 +301,8 @@ class ZipFile(Model):
         return target
 
     def extractall(self, path: Any = ".", *_: Any, **__: Any) -> None:
-        self.run.files.link(self._path, self.run.text(path))
+        if self._members():
+            self.run.files.link(self._path, self.run.text(path))
 
     def write(self, filename: Any, *_: Any, **__: Any) -> None:
         self._file.write(open_file(self.run, filename))
@@ -311,6 +312,9 @@ class ZipFile(Model):
 
     def close(self) -> None:
         pass
+
+    def _members(self) -> list[str]:
+        return self.run.files.under(self._path) if self._path else []
 
     def _content(self) -> Any:
         held = self._file.content if isinstance(self._file, OpenFile) else saved_file(self.run, self._path)
