@@ -19,6 +19,7 @@ from pathlib import Path
 import sqlglot
 from sqlglot.lineage import lineage
 
+from lineage.analysis import limits
 from lineage.analysis.bundle import Bundle, Catalog, Job, Table
 from lineage.analysis.engine import analyse
 
@@ -52,7 +53,7 @@ def analysis(script: str, tables: Sequence[Table]) -> Callable[[], object]:
         sys.exit(f"A job is not fully analysed: {report.gaps[0].reason if report.gaps else 'it has no edges'}")
 
     def task() -> None:
-        gc.set_threshold(50_000, 20)  # as in the analyser's own process
+        gc.set_threshold(limits.YOUNG_OBJECTS)  # as in the analyser's own process
         analyse(bundle)
 
     return task

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from lineage.analysis.bundle import Job
 from lineage.analysis.report import Cause, Parameter
@@ -72,6 +72,10 @@ class _Derived(Text):
                 return span
         inside = (parent for parent in self.parents if parent.lower() in self[start:end].lower())
         return next(filter(None, map(locate, inside)), None)
+
+
+class _Slice(_Derived):
+    """It stands in its one parent exactly at its hint."""
 
 
 class _Alignment:
@@ -147,7 +151,7 @@ def joined(parts: Iterable[str]) -> Text:
     if len(given) == 1 and isinstance(given[0], Text):
         return given[0]
     text = _Joined("".join(given))
-    text.parts = tuple(leaf for part in given for leaf in (part.parts if isinstance(part, _Joined) else (part,)))
+    text.parts = tuple(chain.from_iterable(part.parts if isinstance(part, _Joined) else (part,) for part in given))
     _inherit(text, given)
     return text
 
@@ -162,7 +166,7 @@ def derived(value: str, parents: Iterable[object], hint: int = 0) -> Text:
 
 def part_of(text: str, start: int, end: int) -> Text:
     """A slice, which rests only on the arguments that are in that slice."""
-    part = _Derived(text[start:end])
+    part = _Slice(text[start:end])
     part.parents, part.hint = (), start
     if isinstance(text, Text):
         part.parents = (text,)
@@ -186,6 +190,8 @@ def _parameters_within(text: str, start: int, end: int) -> Parameters:
         return getattr(text, "parameters", NONE)
     if isinstance(text, _Joined):
         return NONE.union(*(_parameters_within(*overlap) for overlap in text.overlapping(start, end)))
+    if isinstance(text, _Slice) and text.parents:
+        return _parameters_within(text.parents[0], text.hint + start, text.hint + end)
     part = text[start:end].lower()
     return frozenset(p for p in text.parameters if (value := p.value.lower().strip(" /")) in part or part in value)
 

@@ -98,8 +98,9 @@ def write(
     remote = Session(workspace, server=server(run, options))
     if before := _first(run, options, "preactions"):
         remote.run(before, run.span)
-    for target in _remote(run, options):
-        workspace.write(target, frame, run.span)
+    if not remote.fill(_first(run, options, "dbtable"), frame, run.span):  # a temporary table is no dataset
+        for target in _remote(run, options):
+            workspace.write(target, frame, run.span)
     if after := _first(run, options, "postactions"):
         remote.run(after, run.span)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.frames.expressions import Opaque
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.values import MISSING
@@ -16,6 +17,7 @@ _DATAFRAME = frozenset({
 })  # fmt: skip
 _LIKELY_DATAFRAME = frozenset({"alias", "distinct", "drop", "filter", "join", "select", "union", "where", "write"})
 """Other objects have these too, so they count only where a frame or a session went into the unknown."""
+_COLUMN = frozenset({"alias", "cast", "isNotNull", "isNull", "otherwise", "over"})
 _DYNAMIC_FRAME = frozenset({"apply_mapping", "drop_fields", "rename_field", "resolveChoice", "select_fields", "toDF"})
 _SESSION = frozenset({"createDataFrame", "readStream", "sql", "sparkContext"})
 _LIKELY_SESSION = frozenset({"catalog", "read", "table"})
@@ -46,8 +48,11 @@ def recognise(run: Interpreter, unknown: Unknown, attribute: str) -> Any:
 
     from lineage.analysis.libraries.awsglue.context import GlueContext
     from lineage.analysis.libraries.awsglue.dynamicframe import DynamicFrame
+    from lineage.analysis.libraries.pyspark.column import Column
     from lineage.analysis.libraries.pyspark.dataframe import DataFrame, frame_of
 
+    if kind == "column":
+        return Column(run, Opaque(unknown))
     glue = run.shared(GlueContext)
     if kind in ("session", "reader"):
         return glue.read if kind == "reader" else glue
@@ -61,6 +66,8 @@ def _kind(unknown: Unknown, attribute: str) -> str | None:
         return "session"
     if attribute in _DATAFRAME or (attribute in _LIKELY_DATAFRAME and unknown.carried):
         return "frame"
+    if attribute in _COLUMN:
+        return "column"
     if attribute in _DYNAMIC_FRAME:
         return "dynamic frame"
     return {"read": "reader", "write": "writer"}.get(owner) if attribute in _INPUT_OUTPUT else None

@@ -142,3 +142,14 @@ def test_an_optional_argument(arguments, target):
         spark.range(1).write.saveAsTable(database + ".t")
     """
     assert jobs.job(code, arguments=arguments).report.writes == (target,)
+
+
+def test_a_temporary_table_in_redshift_is_a_step_and_no_dataset():
+    options = {
+        "connectionName": "dw",
+        "dbtable": "stage",
+        "preactions": "CREATE TEMP TABLE stage (id bigint, name varchar)",
+        "postactions": "INSERT INTO s.people (k) SELECT id FROM stage",
+    }
+    found = jobs.job(f'{START}changes.write("redshift", {options})', tables=TABLES)
+    assert found.columns == {"raw-zone.changes.id > redshift://{dw}/s.people.k rename"}

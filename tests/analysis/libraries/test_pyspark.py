@@ -199,3 +199,9 @@ def test_merge_into():
 """)
     assert found.columns == {"raw.orders.status > raw.customers.name rename"}
     assert found.tables == {"raw.orders > raw.customers"}
+
+
+def test_a_column_from_unseen_code_keeps_its_alias_and_is_a_gap():
+    found = written('import vendor\nresult = orders.select("id", vendor.mask(orders.status).alias("masked"))')
+    assert short(found.columns) == {"id > id direct"}
+    assert list(found.gaps) == ["out.t.masked"]

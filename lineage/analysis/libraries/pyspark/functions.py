@@ -69,7 +69,11 @@ class Functions(Namespace):
     call_udf = call_function
 
     def on_attribute(self, name: str) -> Any:
-        return partial(self._apply, name) if name in NAMES else super().on_attribute(name)
+        if name not in NAMES:
+            return super().on_attribute(name)
+        function = partial(self._apply, name)
+        vars(function)["__name__"] = name
+        return function
 
     def on_star_import(self) -> Iterable[str]:
         return [*NAMES, *super().on_star_import()]
