@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from lineage.analysis.bundle import Bundle, Table, Unavailable, s3_uri
 from lineage.analysis.frames import types
@@ -99,8 +100,7 @@ class Workspace:
             return self._schemas[of]
         if not of.table or not (of.table.columns or of.table.partition_keys):
             return None
-        listed = {name.lower(): (name, types.parse(kind)) for name, kind in of.table.columns + of.table.partition_keys}
-        return [*listed.values()] if of.table.columns else [(REST, None), *listed.values()]
+        return [*_catalogued(of.table.columns, of.table.partition_keys)]
 
     def exists(self, of: Dataset) -> bool | None:
         """None where the catalog cannot tell."""
@@ -171,6 +171,12 @@ class Workspace:
     def gap(self, why: Unknown, target: Dataset | None = None) -> None:
         """Something that may bear on lineage could not be followed."""
         self.gaps.append((why, target))
+
+
+@lru_cache(maxsize=1024)
+def _catalogued(columns: tuple[tuple[str, str], ...], keys: tuple[tuple[str, str], ...]) -> Fields:
+    listed = {name.lower(): (name, types.parse(kind)) for name, kind in columns + keys}
+    return [*listed.values()] if columns else [(REST, None), *listed.values()]
 
 
 def _listed(table: Table, texts: tuple[str, ...]) -> Dataset:

@@ -27,7 +27,7 @@ def names_of(run: Interpreter, frame: Frame) -> list[Any]:
             return column.value.gaps[0].like(label="column", many=True, carried=())
         sources = " or ".join(dict.fromkeys(read.dataset.name for read, _ in column.value.origins))
         name = run.unknown(f"the schema of {sources} is not known", Cause.SCHEMA, label="column", many=True)
-        name.derived.update(dict.fromkeys(_SAME_NAME, lambda: name))
+        name.derived.update(((".", method), lambda: name) for method in _SAME_NAME)
         return name
 
     return [column.name if column.key else rest(column) for column in frame.columns]

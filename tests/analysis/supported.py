@@ -1,0 +1,61 @@
+"""Writes docs/supported-api.md from the library models.
+
+python -m tests.analysis.supported
+"""
+
+import importlib
+import pkgutil
+from pathlib import Path
+
+from lineage.analysis import libraries
+from lineage.analysis.python.models import Model, exposes
+
+PAGE = Path(__file__).parents[2] / "docs" / "supported-api.md"
+INTRODUCTION = """\
+# The modelled API
+
+Generated from the models by `python -m tests.analysis.supported`. [Supported code](supported-code.md) says what is
+read of each library. A call that is not modelled costs only what it touches, and leaves a gap that names it.
+"""
+# The tables of names that a model serves without a method for each.
+FOLLOWED = {
+    *("AT_RUN_TIME", "FORMATS", "HOUSEKEEPING", "LAYOUT", "MEASURED", "METHODS", "NAMES", "REORDERED", "SHORTCUTS"),
+    *("SHOWN", "TRANSFORMS", "UNCHANGED"),
+}
+GAPS = {"OPAQUE", "SHUFFLED", "UNFOLLOWED"}
+
+
+def listed(names):
+    return " ".join(f"`{name}`" for name in sorted(names, key=lambda name: (name.lower(), name)))
+
+
+def rows(package):
+    for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+        own = vars(importlib.import_module(found.name))
+        models = [
+            v for v in own.values() if isinstance(v, type) and issubclass(v, Model) and v.__module__ == found.name
+        ]
+        methods = {name for model in models for name in vars(model) if exposes(model, name)} - {
+            "of"
+        }  # a constructor of ours
+        followed, gaps = ({name for table in tables for name in own.get(table, ())} for tables in (FOLLOWED, GAPS))
+        title = ", ".join(model.__name__ for model in models if model.__name__[0] != "_")
+        if (methods or followed) and not found.name.endswith(".function_names"):
+            yield f"| {title or found.name.rpartition('.')[2].title()} | {listed(methods | followed)} | {listed(gaps)} |"
+
+
+def page():
+    parts = [INTRODUCTION]
+    for home in sorted({*libraries.HOMES.values(), "stdlib"}):
+        package = importlib.import_module(f"{libraries.__name__}.{home}")
+        title = "The standard library, and helpers for text and configuration" if home == "stdlib" else home
+        parts.append(f"## {title}\n\nModules: {listed(package.MODULES)}\n")
+        if home in ("awsglue", "pyspark"):
+            parts.append(
+                "\n".join(("| Objects | Followed | Knowingly a gap |", "| --- | --- | --- |", *rows(package), ""))
+            )
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())
