@@ -1,0 +1,55 @@
+# The read-only role that Headwater assumes in one AWS account.
+
+terraform {
+  required_version = ">= 1.5"
+  required_providers {
+    aws = {
+      source  = "hashicorp/aws"
+      version = ">= 5.0"
+    }
+  }
+}
+
+data "aws_caller_identity" "this" {}
+data "aws_partition" "this" {}
+
+locals {
+  # The screens show their policies from the same file.
+  template = "${path.module}/../../../lineage/aws/policy.json"
+  values = {
+    principal   = var.appliance_role_arn
+    external_id = var.external_id
+    partition   = data.aws_partition.this.partition
+    account     = data.aws_caller_identity.this.account_id
+    bucket      = ""
+    prefix      = ""
+    key         = ""
+  }
+  sections = jsondecode(templatefile(local.template, local.values))
+  locations = [
+    for location in var.code_locations :
+    regex("^s3://(?P<bucket>[^/]+)/(?P<prefix>.*)$", "${trimsuffix(location, "/")}/")
+  ]
+  statements = flatten([
+    local.sections.always,
+    [for location in local.locations : jsondecode(templatefile(local.template, merge(local.values, location))).each_location],
+    [for key in var.kms_key_arns : jsondecode(templatefile(local.template, merge(local.values, { key = key }))).each_key],
+  ])
+}
+
+resource "aws_iam_role" "reader" {
+  name               = var.name
+  description        = "Lets Headwater read Glue jobs, the catalog and job code."
+  assume_role_policy = jsonencode({ Version = "2012-10-17", Statement = local.sections.trust })
+}
+
+resource "aws_iam_role_policy" "reader" {
+  name   = "read-glue-and-job-code"
+  role   = aws_iam_role.reader.id
+  policy = jsonencode({ Version = "2012-10-17", Statement = local.statements })
+}
+
+output "role_arn" {
+  description = "Give this, with the ExternalId, to Headwater."
+  value       = aws_iam_role.reader.arn
+}
