@@ -84,7 +84,7 @@ class Branches:
 
         An arm that returns, breaks or continues is `parked` until its target. One that raises waits for its handler.
         """
-        start, before, ends = self._heap.snapshot(), self.assumed, [*ends]
+        start, before, ends, arms = self._heap.snapshot(), self.assumed, [*ends], [*arms]
         raised: list[State] = []
         left = False
         self.depth += 1
@@ -112,7 +112,13 @@ class Branches:
                 self.divert(state)
         if last:
             raise Raised(self.resume([last]))
-        return self.resume(ends) if ends else DEAD
+        if not ends:
+            return DEAD
+        value = self.resume(ends)
+        # The options of an item that may not be there all assume that it is. Looking at them does not make it so.
+        if arms and (shared := common(assumed for assumed, _ in arms).keys() - before.keys()):
+            self.assumed = {key: way for key, way in self.assumed.items() if key not in shared}
+        return value
 
     def divert(self, state: State) -> None:
         """One way has raised while others go on. It waits at the `try` that catches it, if one does."""

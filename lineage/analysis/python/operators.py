@@ -203,7 +203,8 @@ def _contains(run: Interpreter, container: Any, item: Any) -> Any:
         return when is None or (run.branches.allows(when) and iteration.undecided_size(run, members))
     if isinstance(item, str) and not has_hole(item) and not iteration.is_open(run, members) and _all_known(members):
         return False
-    return finds(run, True, (binary(run, "==", item, member) for member in members if not isinstance(member, Model)))
+    found = finds(run, True, (binary(run, "==", item, member) for member in members if not isinstance(member, Model)))
+    return iteration.undecided_size(run, members) if type(found) is OneOf and iteration.is_open(run, members) else found
 
 
 def _all_known(members: Any) -> bool:
