@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
 from lineage.analysis.python import containers, iteration, native
+from lineage.analysis.python.heap import identity
 from lineage.analysis.python.values import MISSING, Shallow, is_many, is_vague
 
 if TYPE_CHECKING:
@@ -65,7 +66,8 @@ def _append(run: Interpreter, of: Any, item: Any) -> None:
 
 def _insert(run: Interpreter, of: Any, index: Any, item: Any) -> None:
     run.heap.touch(of)
-    run.heap.settle(of, item)
+    if (doubts := run.heap.doubts(of)) and identity(item) in doubts:  # a doubt cannot tell equal items apart
+        run.heap.doubt(of, {**doubts, identity(item): {}})
     if index == len(of):
         of.append(item)
     else:

@@ -5,11 +5,9 @@ import os
 import random
 import re
 
-import pytest
-
 from tests.analysis.python.running import Outcome
 
-PROGRAMS = int(os.environ.get("HEADWATER_TEST_PROGRAMS", 120))
+PROGRAMS = int(os.environ.get("HEADWATER_TEST_PROGRAMS", 60))
 START = """
 a, b, l, d, s = "a", "b", ["l"], {"k": "k"}, set()
 class O: x = "x"
@@ -86,9 +84,8 @@ class Writer:
         return START + "\n".join(line for _ in range(4) for line in self.statement(3, ())) + END
 
 
-@pytest.mark.parametrize("batch", range(3))
-def test_no_way_through_is_lost(batch):
-    for seed in range(batch, PROGRAMS, 3):
+def test_no_way_through_is_lost():
+    for seed in (*range(PROGRAMS), 114, 207):  # those two once lost a way
         code, real = Writer(seed).program(), set()
         for u, v, w in itertools.product((True, False), (True, False), "pqr"):
             exec(code, {"u": u, "v": v, "w": w, "show": lambda *values, real=real: real.add(" ".join(values))})

@@ -31,9 +31,9 @@ _ABSENT = object()
 
 def builtins_module(run: Interpreter) -> Namespace:
     make = _Constructors(run)
-    run.importer.constructors |= {
-        **{kind: partial(make.collection, kind) for kind in (list, tuple, set, frozenset)},
-        **{kind: partial(make.number, kind) for kind in (int, float)},
+    constructors: dict[type, Any] = {
+        float: partial(make.number, float),
+        int: partial(make.number, int),
         bool: lambda value=False: run.truth(value),
         bytes: make.binary,
         dict: make.dictionary,
@@ -41,6 +41,8 @@ def builtins_module(run: Interpreter) -> Namespace:
         str: make.string,
         type: make.kind,
     }
+    constructors.update((kind, partial(make.collection, kind)) for kind in (frozenset, list, set, tuple))
+    run.importer.constructors.update(constructors)
     members = {
         **_EXCEPTIONS,
         **real(run, builtins, "bool bytes dict float frozenset int list object range set slice str tuple type"),
