@@ -78,8 +78,8 @@ def _unpacked(targets: Sequence[ast.expr], value: Any, env: Env) -> list[Any]:
         return [*items[:star], env.run.heap.doubt_as(env.run.heap.born(items[star:end]), items), *items[end:]]
     if len(items) == len(targets) and not (several and isinstance(value, Unknown)):
         return items
-    known = isinstance(value, list | tuple) and not env.run.heap.is_uncertain(items)
-    unknown = env.run.fail(ValueError()) if known else env.run.unknown_of(value)
+    run, mismatch = env.run, f"{len(items)} values are unpacked into {len(targets)} names"
+    unknown = run.unknown_of(value) if run.heap.is_uncertain(items) else run.fail(ValueError(), run.unknown(mismatch))
     return [unknown.like(label=target.id if isinstance(target, ast.Name) else None) for target in targets]
 
 
