@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -63,8 +62,6 @@ class Access:
 
     def __init__(self, region: str, role_arn: str = "", external_id: str = "") -> None:
         self.region, self._role_arn, self._external_id = region, role_arn, external_id
-        self.calls: Counter[str] = Counter()
-        """How often each IAM action was used."""
         self._lock = threading.RLock()
         self._session: boto3.Session | None = None
         self._clients: dict[str, Any] = {}
@@ -76,21 +73,10 @@ class Access:
         """`about` names the resource in an error's message."""
         name = _S3_ACTIONS[operation] if service == "s3" else operation.title().replace("_", "")
         action = f"{service}:{name}"
-        response: Json
-        with self._lock:
-            self.calls[action] += 1
         try:
-            try:
-                response = getattr(self._client(service), operation)(**parameters)
-            except ClientError as error:
-                if _code(error) not in _EXPIRED:
-                    raise
-                with self._lock:  # the credentials ended before their time, so get new ones, once
-                    self._session, self._clients = None, {}
-                response = getattr(self._client(service), operation)(**parameters)
+            return self._renewing(service, operation, parameters)
         except (BotoCoreError, ClientError) as error:
             raise _translated(error, f"{action} on {about}" if about else action) from error
-        return response
 
     def listing(self, operation: str, key: str, about: str = "", **parameters: Any) -> Iterator[Json]:
         """The items of every page of a Glue listing."""
@@ -100,6 +86,17 @@ class Access:
             if page.get("NextToken") in (None, "", parameters.get("NextToken")):
                 return
             parameters["NextToken"] = page["NextToken"]
+
+    def _renewing(self, service: str, operation: str, parameters: Json) -> Json:
+        """Credentials may end before their time. Then it gets new ones, once."""
+        try:
+            return dict(getattr(self._client(service), operation)(**parameters))
+        except ClientError as error:
+            if _code(error) not in _EXPIRED:
+                raise
+        with self._lock:
+            self._session, self._clients = None, {}
+        return dict(getattr(self._client(service), operation)(**parameters))
 
     def _client(self, service: str) -> Any:
         with self._lock:

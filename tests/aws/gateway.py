@@ -93,6 +93,20 @@ class Gateway:
     def deny(self, action, subject="*"):
         self.fail(action, "AccessDeniedException" if action.startswith("glue") else "AccessDenied", subject)
 
+    def expire_credentials(self, at="*"):
+        """From the next call of such an action, Glue refuses all until a role is assumed again."""
+        expired = None
+
+        def fault(call):
+            nonlocal expired
+            if expired is None and fnmatchcase(call.action, at):
+                expired = True
+            elif expired and call.operation == "AssumeRole":
+                expired = False
+            return expired and call.action.startswith("glue:") and "ExpiredTokenException"
+
+        self.faults.append(fault)
+
     def made(self, operation):
         return [call.subject for call in self.calls if call.operation == operation]
 

@@ -30,14 +30,14 @@ def test_a_wrong_external_id_names_the_role_and_the_remedy(account):
         Access(account.region, account.role, "wrong").identity()
 
 
-def test_credentials_that_expire_early_are_renewed(access, gateway):
+def test_credentials_that_expire_early_are_renewed(access, gateway, no_backoff):
     access.identity()
-    gateway.fail("glue:*", "ExpiredTokenException", times=1)
+    gateway.expire_credentials()
     assert jobs.definitions(access) == {}
     assert [call.operation for call in gateway.calls[-3:]] == ["GetJobs", "AssumeRole", "GetJobs"]
 
 
-def test_credentials_that_stay_expired_are_named(access, gateway):
+def test_credentials_that_stay_expired_are_named(access, gateway, no_backoff):
     gateway.fail("glue:*", "ExpiredTokenException")
     with pytest.raises(NoAccess, match="have expired"):
         jobs.definitions(access)

@@ -104,7 +104,7 @@ def test_a_month(account, new_account, source, gateway, on_neo4j, monkeypatch):
         gateway.faults.clear()
 
     # Credentials that expire during a scan are renewed.
-    gateway.fail("glue:GetJobRuns", "ExpiredTokenException", times=1)
+    gateway.expire_credentials(at="glue:GetJobRuns")
     assert counts(day()[0]) == {"unchanged": 3}
 
     # A revoked permission retires nothing, and its gap goes when it is given back.
