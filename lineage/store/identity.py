@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
+from django.db.models import QuerySet
+
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.report import Endpoint
 from lineage.models import Column, Dataset, Job, Scope
@@ -87,14 +89,31 @@ def node_id(dataset: Dataset) -> int:
 
 
 def find_dataset(name_or_id: str, scope: Scope) -> Dataset:
-    """The node of a short name, an alias or an id."""
+    """The node of a short name, an alias or an id. A path at or under a table's location names the table."""
     given = name_or_id.strip()
     datasets = Dataset.objects.within(scope)
     named = datasets.filter(pk=int(given)) if re.fullmatch(r"[0-9]{1,18}", given) else datasets.none()
     found = list(named) or list(datasets.filter(name__in={clipped(given), short_name(given)}))
+    found = found or _located(datasets, short_name(given))
     nodes = list(datasets.filter(pk__among={node_id(dataset) for dataset in found}).order_by("pk")[:20])
     if not nodes:
         raise Unknown(f"There is no dataset {clipped(given, 200)}.")
     if len(nodes) > 1:
         raise Ambiguous(given, nodes)
     return nodes[0]
+
+
+def prefixes(path: str) -> list[str]:
+    """An S3 path and each folder above it, up to the bucket."""
+    segments = path.split("/")
+    return ["/".join(segments[:end]) for end in range(len(segments), 2, -1)]
+
+
+def _located(datasets: QuerySet[Dataset], path: str) -> list[Dataset]:
+    """The tables with the longest location above a path. One that the catalog still lists comes first."""
+    tables = list(datasets.filter(kind=Dataset.Kind.TABLE, location__among=prefixes(path)))
+
+    def rank(table: Dataset) -> tuple[int, bool]:
+        return len(table.location), table.missing_at is None
+
+    return [table for table in tables if rank(table) == max(map(rank, tables))]

@@ -13,7 +13,7 @@ from lineage.models import Access, Analysis, Dataset, Merge, Origin, Relationshi
 from lineage.models.base import overwrite
 from lineage.store.claims import identity_of
 from lineage.store.errors import Refused
-from lineage.store.identity import Names, add_missing, node_id
+from lineage.store.identity import Names, add_missing, node_id, prefixes
 from lineage.store.locks import lock_jobs, naming
 from lineage.store.text import storable
 from lineage.store.verdicts import set_verdict
@@ -90,12 +90,6 @@ def place_paths(new: Iterable[Dataset] = (), *, under: Iterable[str] = ()) -> No
             _join(path, table, LOCATED)
             joined.append(node_id(table))
     _revisit_jobs(joined, parted)
-
-
-def prefixes(path: str) -> list[str]:
-    """An S3 path and each folder above it, up to the bucket."""
-    segments = path.split("/")
-    return ["/".join(segments[:end]) for end in range(len(segments), 2, -1)]
 
 
 def _join(node: Dataset, into: Dataset, reason: str, author: str = "") -> Merge:

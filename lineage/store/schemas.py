@@ -9,7 +9,7 @@ from django.db.models import Prefetch, QuerySet
 from lineage.analysis.bundle import Connection, Table, s3_uri
 from lineage.analysis.naming import prefix_of
 from lineage.models import Access, Column, Dataset, Job, Origin, Scope
-from lineage.store.merges import prefixes
+from lineage.store.identity import prefixes
 from lineage.store.text import clipped
 from lineage.store.wire import evidence_from_json
 

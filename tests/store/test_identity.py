@@ -115,3 +115,16 @@ def test_undoing_one_merge_of_a_chain_keeps_the_others():
     assert (dataset("d.a"), dataset("d.b"), dataset("d.c")) == (b, b, c)
     with pytest.raises(store.Refused):
         store.unmerge(second, "steward")
+
+
+def test_a_table_is_found_by_a_path_that_no_job_has_named():
+    mirror(table("raw.all", "x", location="s3://lake/raw"), table("raw.a", "x", location="s3://lake/raw/a"))
+    for path in ("s3://lake/raw/a", "s3a://lake/raw/a/", "s3://lake/raw/a/day=1/part-0.parquet"):
+        assert store.find_dataset(path, None).name == "raw.a"
+    assert store.find_dataset("s3://lake/raw/ab", None).name == "raw.all"
+    for path, scope in (("s3://lake", None), ("s3://lake/raw/a", {OTHER})):
+        with pytest.raises(store.Unknown):
+            store.find_dataset(path, scope)
+    mirror(table("raw.twin", "x", location="s3://lake/raw/a"))
+    with pytest.raises(store.Ambiguous):
+        store.find_dataset("s3://lake/raw/a", None)
