@@ -135,6 +135,15 @@ class Reach:
         if hop.arc:
             self._note(hop.arc.job, hop)
 
+    def enters(self, scope: Scope) -> bool:
+        """Whether `items` has anything for this scope."""
+        datasets = {place.dataset for place in self.places}
+        jobs = [subject for subject in self._best if isinstance(subject, int)]
+        return (
+            Dataset.objects.within(scope).filter(pk__among=datasets).exists()
+            or Job.objects.within(scope).filter(pk__among=jobs).exists()
+        )
+
     def items(self, scope: Scope = None) -> Iterator[Item]:
         """Nearest first. `scope` is for a walk that had none: what is outside it is left out, also from paths."""
         best = iter(sorted(self._best.items(), key=lambda entry: entry[1].depth))

@@ -32,8 +32,17 @@ class Carried:
 
 
 def tag_names(scope: Scope = None) -> list[str]:
-    """Those of all accounts, whatever the scope, since any may flow into it."""
-    return list(Tag.objects.order_by("name").values_list("name", flat=True).distinct())
+    """Those put on a column in scope, and those that come into it, or would once all pending edges were confirmed.
+
+    A name can itself be confidential. This reads the database alone, so review outlives Neo4j.
+    """
+    names = set(Tag.objects.within(scope).values_list("name", flat=True).distinct())
+    if scope is not None:
+        walk = Walk([EmbeddedStore(), EmbeddedStore(pending=True)])
+        for name, seeds in _seeds(walk, Tag.objects.exclude(name__among=names)).items():
+            if spread(walk, name, map(_origin, seeds)).enters(scope):
+                names.add(name)
+    return sorted(names)
 
 
 def tagged_data(

@@ -62,6 +62,17 @@ def test_a_tag_arrives_from_outside_the_scope_without_its_path():
     assert not any(word in f"{report.to_json()}{carried}" for word in ("secret", "covert", OTHER))
 
 
+def test_a_tag_that_stays_outside_the_scope_is_not_named():
+    publish(edge("d.secret:held", f"d.a:x@{ACCOUNT}"), edge("d.secret:apart", "d.theirs:x"), account=OTHER)
+    record(edge(f"d.secret:used@{OTHER}", "d.b", "filter"), edge("d.own:x", "d.b:x"))
+    for column in ("held", "used", "apart"):
+        store.add_tag(column, dataset("d.secret"), column, "steward")
+    store.add_tag("own", dataset("d.own"), "x", "steward")
+    assert graph.tag_names({ACCOUNT}) == ["HELD", "OWN", "USED"]
+    assert graph.tag_names({OTHER}) == ["APART", "HELD", "USED"]
+    assert graph.tag_names() == ["APART", "HELD", "OWN", "USED"]
+
+
 def test_a_difference_shows_a_changed_edge_as_it_was_and_as_it_is():
     publish(edge("d.a:x", "d.b:x", "cast"))
     monday = timezone.now()
