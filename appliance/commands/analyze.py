@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import sys
 from pathlib import Path
 
@@ -40,6 +41,8 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     status = 0
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold characters that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     with Analyser() as analyser:
         for index, path in enumerate(options.paths):
             try:

@@ -35,13 +35,13 @@ def rows(package):
         models = [
             v for v in own.values() if isinstance(v, type) and issubclass(v, Model) and v.__module__ == found.name
         ]
-        methods = {name for model in models for name in vars(model) if exposes(model, name)} - {
-            "of"
-        }  # a constructor of ours
+        methods = {name for model in models for name in vars(model) if exposes(model, name)}
+        methods.discard("of")  # a constructor of ours
         followed, gaps = ({name for table in tables for name in own.get(table, ())} for tables in (FOLLOWED, GAPS))
         title = ", ".join(model.__name__ for model in models if model.__name__[0] != "_")
         if (methods or followed) and not found.name.endswith(".function_names"):
-            yield f"| {title or found.name.rpartition('.')[2].title()} | {listed(methods | followed)} | {listed(gaps)} |"
+            title = title or found.name.rpartition(".")[2].title()
+            yield f"| {title} | {listed(methods | followed)} | {listed(gaps)} |"
 
 
 def page():

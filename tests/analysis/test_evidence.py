@@ -1,3 +1,5 @@
+import pytest
+
 from lineage.analysis.report import Parameter, Quote
 from tests.analysis import jobs
 
@@ -103,3 +105,20 @@ def test_confidence_falls_with_each_thing_taken_on_trust():
     assert sure.confidence > schemaless.confidence > both.confidence
     assert ["schema" in reason for reason in both.reasons] == [True, False]
     assert "branch" in both.reasons[1]
+
+
+@pytest.mark.parametrize("root", ['ET.parse("m.xml").getroot()', 'ET.fromstring(open("m.xml", "rb").read())'])
+def test_a_name_from_xml_is_quoted_where_it_is_written(root):
+    document = '<?xml version="1.0"?>\n<load>\n <from>raw.orders</from>\n <field old="id" new="k"/>\n</load>'
+    found = jobs.job(
+        f"""
+        import xml.etree.ElementTree as ET
+        root = {root}
+        fields = [F.col(field.get("old")).alias(field.attrib["new"]) for field in root.iter("field")]
+        spark.table(root.findtext("from")).select(fields).write.saveAsTable("out." + root[0].tag)
+        """,
+        files={"s3://code/m.xml": document},
+        arguments={"--extra-files": "s3://code/m.xml"},
+    )
+    first = found.edge("raw.orders.id", "out.from.k").evidence[0]
+    assert first == Quote("s3://code/m.xml", 4, 4, '<field old="id" new="k"/>')

@@ -27,6 +27,7 @@ HOMES = {
     "configuration": "dotenv json json.decoder simplejson toml tomli tomllib ujson yaml yaml.loader",
     "enums": "enum",
     "functional": "abc backoff contextlib functools operator retry retrying tenacity",
+    "markup": "xml xml.etree xml.etree.ElementTree",
     "network": "http http.client httpx requests requests.exceptions urllib urllib.error urllib.request urllib2 urllib3",
     "paths": "fnmatch glob os.path pathlib posixpath shutil tempfile zipfile",
     "records": "attr attrs dataclasses pydantic pydantic.dataclasses pydantic.v1",
