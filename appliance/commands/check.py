@@ -19,7 +19,7 @@ from appliance.commands import Refusal
 from appliance.commands.analyze import add_job_options
 from lineage.analysis import VERSION, folder
 from lineage.analysis.bundle import Bundle, Job
-from lineage.analysis.report import Json, Report
+from lineage.analysis.report import Cause, Json, Report
 from lineage.analysis.sandbox import Analyser
 
 
@@ -109,5 +109,6 @@ def _notes(result: Json, deployed: Json) -> Iterator[str]:
     if deployed["analyser"] != VERSION:
         yield "The server has another version of the analyser, so some differences may not be the job's."
     withheld = {uri.partition("!")[0] for uri, text in deployed["files"].items() if text is None}
-    if missed := sorted(uri for uri in withheld if any(uri in gap["reason"] for gap in result["gaps"])):
+    unavailable = [gap["reason"] for gap in result["gaps"] if gap["cause"] == Cause.UNAVAILABLE]
+    if missed := sorted(uri for uri in withheld if any(uri in reason for reason in unavailable)):
         yield f"Give {', '.join(missed)} in a bundle or with --py-files, or use a token that may read code."

@@ -66,6 +66,9 @@ def test_what_a_new_version_would_do(check, tmp_path):
     bundles = {bundle.name: bundle for bundle in example.bundles(tmp_path / "bundles")}
     (bundles["order_facts"] / "catalog.json").unlink()
     assert check("order_facts", options=[], path=bundles["order_facts"])[0] == 0
+    (bundles["order_facts"] / "s3/shop-glue/jobs/order_facts.py").write_text("def (")
+    status, text = check("order_facts", options=[], path=bundles["order_facts"])
+    assert status == 1 and "cannot be parsed" in text and "Give s3://" not in text
 
     # A library that is not given comes from the server only for those who may read code.
     status, text = check("clean_orders", options=[])
