@@ -23,5 +23,5 @@ def run(options: argparse.Namespace) -> int:
             count = graph.rebuild(lambda done, total: print(f"{done} of {total}", flush=True))
         except graph.GraphUnavailable as error:
             raise Refusal(str(error)) from None
-    print(f"The graph is rebuilt, from {count} publications.")
+    print(f"The graph is rebuilt. Published edges: {count}.")
     return 0
