@@ -86,3 +86,7 @@ def test_a_path_that_is_registered_later_is_that_table():
     """)
     assert found.columns == {"raw.orders.id > out.ids.id direct"}
     assert found.report.outputs[0].location == "s3://b/ids"
+
+
+def test_athenas_table_about_a_table_is_that_table():
+    assert jobs.sql('SELECT 1 AS n FROM raw."orders$partitions"', dialect="athena").report.reads == ("raw.orders",)

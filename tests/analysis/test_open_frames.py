@@ -69,3 +69,30 @@ def test_a_column_that_the_known_schema_lacks_is_a_gap():
     found = jobs.job('spark.table("raw.orders").select("id", "absent").write.saveAsTable("out.t")')
     assert found.columns == {"raw.orders.id > out.t.id direct"}
     assert "`absent`" in found.gaps["out.t.absent"]
+
+
+@pytest.mark.parametrize(
+    ("change", "columns", "sure"),
+    [
+        ("drop(secret)", [], False),
+        ('withColumnRenamed(secret, "x")', [], False),
+        ('drop("st" + secret)', ["id"], False),
+        ('drop(secret).select("status")', ["status"], True),
+    ],
+)
+def test_a_column_that_may_have_been_dropped_is_no_edge_unless_it_is_named(change, columns, sure):
+    found = jobs.job(f"""
+        secret = spark.table("raw.customers").first()[0]
+        spark.table("raw.orders").select("id", "status").{change}.write.saveAsTable("out.t")
+    """)
+    assert found.columns == {f"raw.orders.{name} > out.t.{name} direct" for name in columns}
+    assert (found.gaps == {}) == sure
+
+
+def test_a_column_that_may_have_been_rewritten_has_low_confidence():
+    found = jobs.job("""
+        secret = spark.table("raw.customers").first()[0]
+        spark.table("raw.orders").withColumn(secret, F.sha1(secret)).write.saveAsTable("out.t")
+    """)
+    assert found.edge("raw.orders.id", "out.t.id").confidence < 0.7
+    assert "out.t" in found.gaps

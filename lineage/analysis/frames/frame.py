@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 
 from lineage.analysis.frames.types import Type
@@ -9,10 +10,13 @@ from lineage.analysis.frames.values import START, Caveat, Note, Origin, Read, St
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import locate
-from lineage.analysis.unknown import Unknown, has_hole, unknowns_in
+from lineage.analysis.unknown import HOLE, Unknown, has_hole, unknowns_in
 
 REST = ""
 """In place of a name: this column stands for any number of columns whose names are not known."""
+
+ANY_OTHER = "other column"
+"""The label of the unknown that a job sees, among a frame's names, for those of a rest."""
 
 FLATTENED = "."
 """Among the names that a rest leaves out: its structs were flattened, so `a.b` is a field of the column `a`."""
@@ -107,7 +111,7 @@ class Frame:
     ) -> None:
         self.columns, self.rows = tuple(columns), rows
         self.hidden = hidden
-        """The keys that a USING join folded away, which a qualified name still finds."""
+        """What only a name finds: the keys that a USING join folded away, and columns that may have been dropped."""
         self.behind = behind
         """The frame before the last projection. Spark lets a DataFrame's filter use the columns that it dropped."""
         # Frames in a chain share one index, so that a step's cost does not grow with the frame's width.
@@ -161,6 +165,8 @@ class Frame:
         if key and (known := self.named(key, qualifier)):
             return known[0]
         rests = [rest for rest in self.named(REST, qualifier) if rest.may_hold(key)]
+        if any(rest.value.gaps for rest in rests) and (kept := [c for c in self.hidden if c.key == key]):
+            return kept[0]  # it might have been dropped, but the job names it, so it was not
         if len(rests) > 1:
             rests = [rest for rest in rests if rest.known_to_hold(key)] or rests
         if len(rests) > 1:
@@ -213,10 +219,30 @@ class Frame:
         keys = {name.lower() for name in names} - {REST}
         return self.select(c if c.key else c.without(keys) for c in self.columns if c.key not in keys)
 
+    def remove(self, names: Sequence[str]) -> Frame:
+        """`drop`, by names that the job may not fully determine. A column that one could mean is no longer sure."""
+        frame = self.drop(names)
+        for name in filter(has_hole, names):
+            if unsure := frame.could_be(name):
+                why = unknowns_in(name)[0].like(carried=tuple(column.value for column in unsure))
+                kept = frame.drop(column.name for column in unsure).columns
+                hidden = tuple(Column(column.name, column.value, (), column.identity) for column in unsure)
+                frame = Frame((*kept, Column(REST, undetermined(why))), frame.rows, hidden + frame.hidden, self)
+        return frame
+
+    def could_be(self, name: str) -> list[Column]:
+        """The known columns that a name with holes may mean."""
+        if any(why.many and why.label == ANY_OTHER for why in unknowns_in(name)):
+            return []
+        pattern = re.compile(".*".join(map(re.escape, HOLE.split(name.lower()))))
+        return [column for column in self.columns if column.key and pattern.fullmatch(column.key)]
+
     def rename(self, old: str, new: str, note: Note) -> Frame:
         """Does nothing if there is no such column."""
         if has_hole(old):
-            return self if old == new else self.with_column(Column(REST, undetermined(unknowns_in(old)[0])))
+            return (
+                self if old == new else self.remove([old]).with_column(Column(REST, undetermined(unknowns_in(old)[0])))
+            )
         key = old.lower()
         if self.named(key):
             columns = (c.renamed(new, note) if c.key == key else c if c.key else c.without([key]) for c in self.columns)

@@ -23,6 +23,7 @@ _ICEBERG_SUFFIX = re.compile(
     r"(?i)(?:all_)?(?:(?:data_|delete_)?files|manifests|entries)|history|snapshots|partitions|refs|changes"
     r"|metadata_log_entries|position_deletes|(?:branch|tag|snapshot_id|at_timestamp)_.+"
 )
+_ATHENA_SUFFIX = re.compile(r"(?i)\$(?:files|history|manifests|partitions|refs|snapshots)$")  # `"orders$files"`
 _PART = re.compile(r'`([^`]*)`|"([^"]*)"|\[([^\]]*)\]|([^.`"\s](?:[^.`"]*[^.`"\s])?)')
 
 
@@ -99,7 +100,8 @@ class Session:
         if len(parts) == 1 and HOLE.fullmatch(parts[0]):  # it may hold the database too
             return dataset(parts[0], parts[0])
         database, name = (self.database, *parts)[-2:]
-        return self.workspace.table(database, name)
+        about = _ATHENA_SUFFIX.search(name)
+        return self.workspace.table(database, part_of(name, 0, about.start()) if about else name)
 
     def table_of(self, parts: Sequence[str], span: Span, alias: Sequence[str] = ()) -> Frame:
         if (view := self.views.get(".".join(parts).lower())) is not None:

@@ -205,3 +205,13 @@ def test_a_column_from_unseen_code_keeps_its_alias_and_is_a_gap():
     found = written('import vendor\nresult = orders.select("id", vendor.mask(orders.status).alias("masked"))')
     assert short(found.columns) == {"id > id direct"}
     assert list(found.gaps) == ["out.t.masked"]
+
+
+def test_a_declared_field_keeps_its_nullability_and_metadata():
+    found = written("""
+        given = {"name": "id", "type": "long", "nullable": False, "metadata": {"to": "k"}}
+        schema = T.StructType.fromJson({"type": "struct", "fields": [given]}).add("status", "string")
+        needed = orders.dropna(subset=[field.name for field in schema if not field.nullable])
+        result = needed.select([F.col(field.name).alias(field.metadata.get("to", field.name)) for field in schema])
+    """)
+    assert short(found.columns | found.influences) == {"id > k rename", "status > status direct", "id filter"}

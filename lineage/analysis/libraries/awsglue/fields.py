@@ -86,7 +86,7 @@ def dropped(frame: Frame, paths: Iterable[str], span: Span) -> Frame:
             note = Note(f"drop {path.lower()}", span, (path,))
             value = combine([column.value], Step.CALCULATION, note, types.struct(members) if members else None)
             frame = frame.replacing(column, Column(column.name, value))
-    return frame.drop(whole)
+    return frame.remove(whole)
 
 
 def renamed(frame: Frame, old: str, new: str, span: Span) -> Frame:

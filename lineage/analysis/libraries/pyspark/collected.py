@@ -39,12 +39,15 @@ _TESTS: dict[str, Any] = {
 
 
 def rows(run: Interpreter, frame: Frame, records: Records | None) -> Any:
+    reason = "it comes from rows that the job collects"
     try:
         if records:
             return [_row(run, record) for record in records()]
-    except (Unavailable, LookupError, ValueError, TypeError, csv.Error):
+    except Unavailable as refusal:
+        reason += f", and {refusal}"
+    except (LookupError, ValueError, TypeError, csv.Error):
         pass  # then they are data like any other
-    return run.unknown("it comes from rows that the job collects", Cause.RUNTIME, label="row", carried=(frame,))
+    return run.unknown(reason, Cause.RUNTIME, label="row", carried=(frame,))
 
 
 def of_file(run: Interpreter, options: Options, names: Sequence[str]) -> Records:

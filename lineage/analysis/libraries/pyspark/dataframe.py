@@ -12,7 +12,7 @@ from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star, n
 from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.scope import Scope
-from lineage.analysis.frames.values import Note, Step, combine, constant
+from lineage.analysis.frames.values import Caveat, Note, Step, combine, constant
 from lineage.analysis.libraries.pyspark import collected, grouped, io, merging, rdd, session
 from lineage.analysis.libraries.pyspark.column import Column, as_expr, as_exprs, as_sql, built, flattened, literal
 from lineage.analysis.libraries.pyspark.datatypes import StructType, fields_of, struct_of
@@ -22,7 +22,7 @@ from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, Namespace
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause, Kind
-from lineage.analysis.unknown import Unknown
+from lineage.analysis.unknown import Unknown, has_hole
 
 UNCHANGED = frozenset({
     "cache", "checkpoint", "coalesce", "hint", "localCheckpoint", "observe", "persist", "repartition",
@@ -80,7 +80,11 @@ class DataFrame(Model):
         for name, col in colsMap.items():
             expr = as_expr(self.run, col)
             span = self.run.span if alone and not _written_elsewhere(expr, self.run) else expr.span
-            for column in scope.columns(Alias(expr, [self.run.text(name)], span=span)):
+            name = self.run.text(name)
+            for column in frame.could_be(name) if has_hole(name) else ():
+                doubt = Note("", span, caveat=Caveat.REWRITTEN)
+                frame = frame.replacing(column, column.holding(combine([column.value], Step.NONE, doubt, column.type)))
+            for column in scope.columns(Alias(expr, [name], span=span)):
                 frame = frame.with_column(column)
                 scope.aliases[column.key] = column
         return self._of(frame.reading(*scope.subqueries))
@@ -101,7 +105,7 @@ class DataFrame(Model):
             if isinstance(expr, Ref | Bound):
                 found, path = Scope(frame, self.run.span).lookup(expr, self.run.span)
                 frame = frame if path else frame.without(found)
-        return self._of(frame.drop(self.run.text(name) for name in given if not isinstance(name, Column)))
+        return self._of(frame.remove([self.run.text(name) for name in given if not isinstance(name, Column)]))
 
     def toDF(self, *cols: Any) -> DataFrame:
         names = [self.run.text(name) for name in flattened(self.run, cols)]

@@ -69,10 +69,10 @@ class DataType(Mutable):
 
 class StructField(Model):
     def __init__(
-        self, run: Interpreter, name: Any, dataType: Any = None, nullable: Any = True, *_: Any, **__: Any
+        self, run: Interpreter, name: Any, dataType: Any = None, nullable: Any = True, metadata: Any = None
     ) -> None:
         super().__init__(run)
-        self.members = {"name": name, "dataType": dataType, "nullable": nullable, "metadata": {}}
+        self.members = {"name": name, "dataType": dataType, "nullable": nullable, "metadata": metadata or {}}
 
     def simpleString(self) -> str:
         return f"{self.members['name']}:{type_of(self.members['dataType'])}"
@@ -88,8 +88,9 @@ class StructType(DataType):
         super().__init__(run, None)
         self._hold(run.items(fields) if fields else [])
 
-    def add(self, field: Any, data_type: Any = None, *_: Any, **__: Any) -> StructType:
-        added = field if isinstance(field, StructField) else StructField(self.run, field, data_type)
+    def add(self, field: Any, data_type: Any = None, *args: Any, **kwargs: Any) -> StructType:
+        kind = model_of(self.run, type_of(data_type)) if isinstance(data_type, str) else data_type
+        added = field if isinstance(field, StructField) else StructField(self.run, field, kind, *args, **kwargs)
         return self._hold([*self.members, added])
 
     @property
@@ -149,14 +150,23 @@ def fields_of(run: Interpreter, schema: Any) -> Fields | None:
     return [(run.text(name), None) for name in schema] if isinstance(schema, list | tuple) else None
 
 
-def _from_json(document: Any) -> Type:
+def _from_json(run: Interpreter, document: Any) -> Any:
+    def inner(key: str) -> Type:
+        return type_of(_from_json(run, document[key]))
+
     if not isinstance(document, dict):
-        return types.parse(document)
-    if document["type"] == "array":
-        return types.array(_from_json(document["elementType"]))
-    if document["type"] == "map":
-        return types.mapping(_from_json(document["keyType"]), _from_json(document["valueType"]))
-    return types.struct((field["name"], _from_json(field["type"])) for field in document["fields"])
+        return model_of(run, types.parse(document))
+    if document.get("type") == "array":
+        return model_of(run, types.array(inner("elementType")))
+    if document.get("type") == "map":
+        return model_of(run, types.mapping(inner("keyType"), inner("valueType")))
+    fields = [
+        StructField(
+            run, field["name"], _from_json(run, field["type"]), field.get("nullable", True), field.get("metadata")
+        )
+        for field in document["fields"]
+    ]
+    return StructType(run, fields)
 
 
 def _classes() -> dict[str, type[DataType]]:
@@ -195,7 +205,7 @@ def members(run: Interpreter) -> dict[str, Any]:
         for name, model in _CLASSES.items()
     }
     loaders: dict[str, Callable[..., Any]] = {
-        "fromJson": lambda document: model_of(run, _from_json(document)),
+        "fromJson": partial(_from_json, run),
         "fromDDL": lambda ddl: struct_of(run, types.parse_fields(ddl)),
     }
     return {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any
 
-from lineage.analysis.frames.frame import REST, Column, Frame, means_rest
+from lineage.analysis.frames.frame import ANY_OTHER, REST, Column, Frame, means_rest
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.types import Fields
 from lineage.analysis.frames.values import Caveat, Note, Step, Value, combine, constant, undetermined
@@ -24,9 +24,9 @@ def names_of(run: Interpreter, frame: Frame) -> list[Any]:
 
     def rest(column: Column) -> Unknown:
         if column.value.gaps:
-            return column.value.gaps[0].like(label="column", many=True, carried=())
+            return column.value.gaps[0].like(label=ANY_OTHER, many=True, carried=())
         sources = " or ".join(dict.fromkeys(read.dataset.name for read, _ in column.value.origins))
-        name = run.unknown(f"the schema of {sources} is not known", Cause.SCHEMA, label="column", many=True)
+        name = run.unknown(f"the schema of {sources} is not known", Cause.SCHEMA, label=ANY_OTHER, many=True)
         name.derived.update(((".", method), lambda: name) for method in _SAME_NAME)
         return name
 
