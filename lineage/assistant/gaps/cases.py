@@ -16,8 +16,7 @@ from lineage.analysis.report import Cause, Endpoint, Evidence, Parameter, Quote
 from lineage.analysis.sandbox import SourceFile
 from lineage.assistant.gaps.excerpt import Excerpt, Line, excerpt_of, mentions
 from lineage.models import Category, Column, Dataset, Gap, Job, Origin, Status
-from lineage.store.identity import identify, stored
-from lineage.store.merges import prefixes
+from lineage.store.identity import identify, prefixes, stored
 from lineage.store.wire import evidence_from_json
 
 # A library that is not among the job's files is unavailable, yet the call to it may show what goes where.
