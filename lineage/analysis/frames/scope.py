@@ -272,6 +272,7 @@ class _Walk:
     def _other(self, expr: Expr, step: Step) -> tuple[str, Type]:
         match expr:
             case Alias():
+                self._names += expr.names  # a struct's field may become a column later
                 return self.visit(expr.of, step)
             case Cast():
                 first = len(self._uses)

@@ -145,7 +145,17 @@ class Groups(Model):
         return self._with(chosen=self.table.select(key) if several else series.column_of(self.table, key))
 
     def on_iterate(self) -> list[Any]:
-        """Together the groups have all the rows."""
+        """The groups of configuration. Of data, one group stands for them all, which together have all the rows."""
+        table, readings = self.table, [key.reading for key in self.keys if key.reading]
+        known = table.records() if table.records and len(readings) == len(self.keys) else None
+        if known is not None and isinstance(self.chosen, Table):
+            groups: dict[tuple[Any, ...], list[Any]] = {}
+            for record in known:
+                groups.setdefault(tuple(reading(record) for reading in readings), []).append(record)
+            return [
+                (key[0] if len(key) == 1 else key, dataframe.DataFrame(replace(table, records=rows.copy)))
+                for key, rows in groups.items()
+            ]
         keys = tuple(key.item() for key in self.keys)
         group = self.chosen if isinstance(self.chosen, series.Series) else dataframe.DataFrame(self.table)
         return self.run.heap.doubt([(keys[0] if len(keys) == 1 else keys, group)])

@@ -284,6 +284,13 @@ class ZipFile(Model):
         super().__init__(run)
         self._file = file if isinstance(file, OpenFile) or mode == "r" else open_file(run, file, "wb")
         self._path = (file.path or "") if isinstance(file, OpenFile) else run.text(file)
+        if not self._path and mode == "r":  # an S3 object that the job holds in memory
+            from lineage.analysis.libraries.storage import Stored, storage
+
+            held = storage(run).held(file)
+            if isinstance(held, Stored) and storage(run).is_configuration(held.uri):
+                run.files.download(held.uri, held.uri.removeprefix("s3://"))
+                self._path = held.uri.removeprefix("s3://")
 
     def namelist(self) -> Any:
         return self._members() or self._content()
