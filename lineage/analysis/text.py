@@ -192,9 +192,9 @@ def _parameters_within(text: str, start: int, end: int) -> Parameters:
         return NONE.union(*(_parameters_within(*overlap) for overlap in text.overlapping(start, end)))
     if isinstance(text, _Slice) and text.parents:
         return _parameters_within(text.parents[0], text.hint + start, text.hint + end)
-    if isinstance(text, _Derived) and len(text.parents) == 1 and text not in text.parents[0]:
-        if not any(given.value.lower() in text.lower() for given in text.parameters):
-            return text.parameters  # it is the whole of an argument in another form, as from base64
+    rewritten = isinstance(text, _Derived) and len(text.parents) == 1 and text not in text.parents[0]
+    if rewritten and not any(given.value.lower() in text.lower() for given in text.parameters):
+        return text.parameters  # it is the whole of an argument in another form, as from base64
     part = text[start:end].lower()
     return frozenset(p for p in text.parameters if (value := p.value.lower().strip(" /")) in part or part in value)
 
