@@ -7,9 +7,12 @@ from collections.abc import Iterable, Mapping
 
 REDACTED = "[redacted]"
 
-# A name is a secret's when it ends so: `db_password` is, `secret_name` is not.
+# A name is a secret's when it ends so: `db_password` is, `secret_name` is not. A password's may go on, as in
+# `password_prod`, unless it goes on to say that it is only about a password.
+_ABOUT = r"(?:name|arn|id|path|file|param(?:eter)?|col(?:umn)?|table|hash|at|date)(?![a-z])"
 _SECRET_NAME = (
-    r"(?:pass(?:word|wd|phrase)|pwd|(?<![a-z])(?:pass|pw)|secret|token|credentials?|authorization"
+    rf"(?:(?:pass(?:word|wd|phrase|code)|pwd|dbpass|secret_?value)(?:[_-](?!{_ABOUT})[a-z0-9]+){{0,2}}"
+    r"|(?<![a-z])(?:pass|pw)|secret|token|credentials?|authorization"
     r"|(?:api|access|secret|private|account|encryption|signing)[_.-]?key(?:[_.-]?id)?)\d?"
 )
 _QUOTED = r"""[bru]{0,2}(?P<quote>\"\"\"|'''|\\?["'])(?P<secret>(?:\\.|[^\\]){1,8000}?)(?P=quote)"""

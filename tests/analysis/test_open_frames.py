@@ -96,3 +96,8 @@ def test_a_column_that_may_have_been_rewritten_has_low_confidence():
     """)
     assert found.edge("raw.orders.id", "out.t.id").confidence < 0.7
     assert "out.t" in found.gaps
+
+
+def test_an_empty_literal_is_a_column_like_any_other():
+    found = jobs.sql("SELECT id, status FROM raw.orders UNION ALL SELECT customer_id, '' FROM raw.customers")
+    assert (len(found.columns), found.gaps) == (3, {})

@@ -82,3 +82,8 @@ def test_a_key_passed_to_a_function_stays_out_of_the_transformation():
     """)
     assert found.columns == {"raw.customers.email > out.t.email calculation"}
     assert "hunter22" not in repr(found.analysis)
+
+
+@pytest.mark.parametrize("name", ["--password_prod", "--DB_PASSWORD_1", "--sf_pwd_dev", "--dbpass", "--secret_value"])
+def test_a_passwords_name_may_go_on(name):
+    assert redact_arguments({name: "hunter22", f"{name}_arn": "arn"}) == {name: "[redacted]", f"{name}_arn": "arn"}

@@ -74,7 +74,7 @@ class Scope:
                 return [self._passed_on(column, inner, names[0] if names else None, span)]
         walk = _Walk(self, span)
         text, kind = walk.visit(inner, Step.NONE)
-        name = names[0] if names else walk.name_of(inner, text)
+        name = (names[0] if names else walk.name_of(inner, text)) or "''"  # an empty name would be a rest's
         return [Column(name, walk.value(text, kind, name))]
 
     def select(self, items: Iterable[Expr], lateral: bool = True) -> list[Column]:
