@@ -95,7 +95,7 @@ def answered(user: User, asked: Json) -> Json:
     if "plan" in asked:
         plan, by = _given_plan(user, asked["plan"]), "caller"
     else:
-        context = _subject(user, asked["dataset"], asked["column"])
+        context = subject_of(user, asked["dataset"], asked["column"])
         plan, by = Planner(asked["question"], user.scope, timezone.now(), context).plan()
     found = answer(plan, user.scope) if isinstance(plan, Plan) else Answer([plan.reason])
     choices = () if isinstance(plan, Plan) else plan.choices
@@ -115,13 +115,13 @@ def answered(user: User, asked: Json) -> Json:
     }
 
 
-def _subject(user: User, dataset: str | int | None, column: str | None) -> Subject:
+def subject_of(user: User, dataset: str | int | None, column: str | None) -> Subject:
     node = find_dataset(user, str(dataset)) if dataset else None
     return Subject(node, find_column(node, column)) if node else Subject()
 
 
 def _given_plan(user: User, given: Json) -> Plan:
-    subject = _subject(user, given["dataset_id"], given["column"])
+    subject = subject_of(user, given["dataset_id"], given["column"])
     if given["job_id"]:
         subject = replace(subject, job=Job.objects.within(user.scope).filter(pk=given["job_id"]).first())
         if not subject:

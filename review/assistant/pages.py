@@ -6,8 +6,9 @@ from django.shortcuts import render
 
 from lineage import graph
 from lineage.assistant.progress import progress
+from lineage.assistant.questions.plans import Subject
 from lineage.models import Category, Relationship, Status
-from review.assistant.ask_api import QUESTION_CHARACTERS, QuestionSerializer, answered
+from review.assistant.ask_api import QUESTION_CHARACTERS, QuestionSerializer, answered, subject_of
 from review.assistant.model_api import gaps_for, with_turn
 from review.models import User
 from review.web.access import caller, page
@@ -21,7 +22,9 @@ def ask(request: HttpRequest) -> HttpResponse:
     user, given = caller(request), {name: value for name, value in request.GET.dict().items() if value.strip()}
     context: dict[str, object] = {"limit": QUESTION_CHARACTERS, "question": given.get("q", "")}
     if "q" not in given and "intent" not in given:
-        return render(request, "review/assistant/ask.html", context | {"examples": _examples(user)})
+        about = subject_of(user, given.get("dataset"), given.get("column"))
+        examples = _about(about) if about else _examples(user)
+        return render(request, "review/assistant/ask.html", context | {"about": about, "examples": examples})
     asked = QuestionSerializer(data={"plan": given} if "intent" in given else given | {"question": given["q"]})
     asked.is_valid(raise_exception=True)
     result = shown(answered(user, asked.validated_data), user)
@@ -29,6 +32,11 @@ def ask(request: HttpRequest) -> HttpResponse:
         plan = {name: value for name, value in choice["plan"].items() if value and name not in ("dataset", "job")}
         choice["query"] = urlencode({"q": context["question"], **plan})
     return render(request, "review/assistant/ask.html", context | {"result": result})
+
+
+def _about(subject: Subject) -> list[str]:
+    questions = ["Where does this come from?", "What breaks if I drop this?", "Who writes this?", "Who reads this?"]
+    return ["How is this column calculated?", *questions] if subject.column else questions
 
 
 def _examples(user: User) -> list[str]:

@@ -1,6 +1,9 @@
 """Explanations, the screens in Chromium, and the whole way through `headwater serve`."""
 
+import html
 import json
+import re
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -11,7 +14,7 @@ from tests.assistant.jobs import PREAMBLE
 from tests.assistant.server import hang
 from tests.assistant.test_gaps import LIBRARY, TABLES, drain, load, truthful
 from tests.services import wait_until
-from tests.store.helpers import OTHER, edge, publish
+from tests.store.helpers import OTHER, dataset, edge, publish
 
 
 @pytest.fixture
@@ -58,6 +61,15 @@ def test_without_a_model_the_api_says_so(explain, api_as):
     assert api_as("steward", [OTHER]).get("/api/v1/model/").json()["waiting"] == 0
 
 
+def test_a_columns_page_leads_to_questions_about_it(client_as):
+    publish(edge("raw.orders:amount", "mart.sales:net", transformation="amount - discount"))
+    viewer, url = client_as("viewer"), f"/datasets/{dataset('mart.sales').pk}/?column=net"
+    for link in ("Ask", "How is this column calculated?"):
+        [*_, href] = re.findall(rf'href="([^"]*)">{re.escape(link)}<', viewer.get(url).text)
+        url = urljoin(url, html.unescape(href))
+    assert "from raw.orders.amount: amount - discount" in viewer.get(url).text
+
+
 def test_a_steward_sees_what_waits_reviews_it_and_asks(browse, server, live_server):
     job = load()
     publish(edge("old.orders:amount", "old.sums:total"), name="old")
@@ -79,7 +91,7 @@ def test_a_steward_sees_what_waits_reviews_it_and_asks(browse, server, live_serv
     with page.expect_response("**/decisions/"):
         page.get_by_role("button", name="Confirm", exact=True).last.click()
 
-    page.get_by_role("link", name="Ask", exact=True).click()
+    page.get_by_role("link", name="Ask", exact=True).first.click()
     page.get_by_label("Question").fill("what breaks if I drop orders.amount?")
     page.keyboard.press("Enter")
     page.get_by_role("link", name="raw.orders.amount").click()
