@@ -226,6 +226,7 @@ def test_nothing_outside_the_scope_is_found_offered_or_sent(ask, server):
     for question in ("where does revenue come from", "who writes sales", "dig up revenue for me", "what changed"):
         assert "sales_report" not in str(ask(question, [OTHER]))
     assert server.requests[0].schema["name"]["enum"] == ["none"]
+    assert ask("where does PII end up", [OTHER])["outcome"] == "unknown"
     ask(accounts=[OTHER], status=404, plan={"intent": "impact", "dataset_id": dataset("raw.orders").pk})
 
 

@@ -97,10 +97,10 @@ def _numbers(word: str) -> list[str]:
     return [word, re.sub("(?<=[^aeiou])y$", "ie", word) + "s"]
 
 
-def find_tag(words: Words) -> tuple[str | None, Places]:
+def find_tag(words: Words, scope: Scope) -> tuple[str | None, Places]:
     found = [
         (name, places)
-        for name in graph.tag_names()
+        for name in graph.tag_names(scope)
         for spelling in (name, *(_PERSONAL if name == "PII" else ()))
         for places, _ in words.find(spelling)
     ]

@@ -79,7 +79,7 @@ class Planner:
         first: tuple[NoPlan | None, bool] = None, False
         for intent, about in [*timeless, *forms.readings(text)]:
             words = Words(about)
-            tag, tagged = names.find_tag(words)
+            tag, tagged = names.find_tag(words, self.scope)
             found = names.candidates(words, self.scope)
             # A word that is both a tag and a name is the tag only where it stands alone in a question on its spread.
             named = [one for one in found if one.places >= tagged and not words.left_by(one.places)]
@@ -121,7 +121,7 @@ class Planner:
 
     def _search(self) -> tuple[Words, list[Candidate], str | None]:
         words = Words(forms.tidied(self.question))
-        tag, tagged = names.find_tag(words)
+        tag, tagged = names.find_tag(words, self.scope)
         found = names.candidates(words, self.scope)
         every = words.left_by(frozenset())
         return words, [one for one in found if not one.places & tagged and words.left_by(one.places) != every], tag
@@ -130,7 +130,7 @@ class Planner:
         self, intent: Intent, words: Words, found: list[Candidate], chosen: Candidate | None, tag: str | None
     ) -> Plan | NoPlan:
         """Not every word need be a name here, but one that is typed like a name must be known."""
-        known: Places = frozenset().union(*(one.places for one in found), names.find_tag(words)[1])
+        known: Places = frozenset().union(*(one.places for one in found), names.find_tag(words, self.scope)[1])
         typed = {place for place in range(len(words.words)) if words.in_identifier(place)}
         if typed - known or (chosen and words.splits_a_name(chosen.places)):
             return NoPlan(Outcome.UNKNOWN, "The question has a name that is no dataset, column or job known here.")
