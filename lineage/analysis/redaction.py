@@ -17,7 +17,10 @@ _SECRET_NAME = (
 )
 _QUOTED = r"""[bru]{0,2}(?P<quote>\"\"\"|'''|\\?["'])(?P<secret>(?:\\.|[^\\]){1,8000}?)(?P=quote)"""
 _SETTER = r"(?:option|set|config|get|getenv|setdefault|setProperty|put|add_argument)\(\s*"
-_TRIGGER = re.compile(r"pass|pw|secret|token|credential|key|identified|bearer|auth|@|a[ks]ia|hooks\.|gh[pousr]_|xox")
+_TRIGGER = re.compile(
+    r"pass|pw|secret|token|credential|(?:api|access|private|account|encryption|signing)[ _.-]?key|identified|bearer"
+    r"|auth|@|a[ks]ia|hooks\.|gh[pousr]_|xox"
+)
 _ANYWHERE = [
     re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for pattern in (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from operator import attrgetter
 
 from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import START, Caveat, Note, Origin, Read, Step, Trail, Value, combine, undetermined
@@ -22,13 +23,14 @@ FLATTENED = "."
 """Among the names that a rest leaves out: its structs were flattened, so `a.b` is a field of the column `a`."""
 
 Qualifier = tuple[str, ...]
+_KEY = attrgetter("key")
 
 
 class Column:
     __slots__ = ("identity", "key", "name", "qualifier", "value")
 
     def __init__(self, name: str, value: Value, qualifier: Qualifier = (), identity: object = None) -> None:
-        if has_hole(name):
+        if not name.isascii() and has_hole(name):
             why = unknowns_in(name)[0]
             name, value = REST, value if means_rest(name) else undetermined(why.like(carried=(value,)))
         self.name, self.key, self.value = name, name.lower(), value
@@ -143,7 +145,9 @@ class Frame:
 
     @property
     def is_open(self) -> bool:
-        return bool(self.named(REST))
+        if self._positions is None:  # most frames are asked only this, and need no index
+            return not all(map(_KEY, self.columns))
+        return bool(self._places(REST))
 
     def named(self, key: str, qualifier: Qualifier = ()) -> list[Column]:
         """The known columns with a lower-case name, or with `REST` the rests."""
@@ -301,9 +305,11 @@ class Frame:
 
     def _index(self) -> dict[str, list[int]]:
         if self._positions is None:
-            self._positions = {}
-            for position, column in enumerate(self.columns):
-                self._positions.setdefault(column.key, []).append(position)
+            self._positions = {column.key: [position] for position, column in enumerate(self.columns)}
+            if len(self._positions) < len(self.columns):  # names repeat
+                self._positions = {}
+                for position, column in enumerate(self.columns):
+                    self._positions.setdefault(column.key, []).append(position)
         return self._positions
 
     def _places(self, key: str) -> list[int]:
