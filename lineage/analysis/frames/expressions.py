@@ -112,9 +112,14 @@ class Opaque(Expr):
     why: Unknown
 
 
+def levels(path: str) -> list[str]:
+    """The parts of a name: dots separate, except between back-ticks."""
+    if "." not in path and "`" not in path:
+        return [path]
+    return [part_of(path, *found.span(found.lastindex or 0)) for found in re.finditer(r"`([^`]*)`|([^.`]+)", path)]
+
+
 def named(name: str, span: Span | None = None) -> Ref | Star:
-    """A column's name as the DataFrame API reads it: dots separate, except between back-ticks."""
-    if "." not in name and "`" not in name:
-        return Star(span=span) if name == "*" else Ref((name,), span=span)
-    parts = [part_of(name, *found.span(found.lastindex or 0)) for found in re.finditer(r"`([^`]*)`|([^.`]+)", name)]
-    return Star(parts[:-1], span=span) if name.endswith(".*") else Ref(parts or (name,), span=span)
+    """A column's name as the DataFrame API reads it."""
+    parts = levels(name)
+    return Star(parts[:-1], span=span) if name == "*" or name.endswith(".*") else Ref(parts or (name,), span=span)

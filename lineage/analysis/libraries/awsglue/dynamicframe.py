@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from lineage.analysis.frames import operations
+from lineage.analysis.frames.expressions import levels
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.values import Note, Step, combine
 from lineage.analysis.libraries.awsglue import context, fields, studio
@@ -65,7 +66,7 @@ class DynamicFrame(Model):
         frame, run = self.frame, self.run
         for spec in [specs] if isinstance(specs, tuple) and isinstance(specs[0], str) else run.items(specs or []):
             path, action = (run.text(run.item(spec, index)) for index in (0, 1))
-            head, *inner = fields.levels(path)
+            head, *inner = levels(path)
             if action.startswith("cast:") and (column := frame.find(head.removesuffix("[]"), run.span)):
                 note = Note("", run.span, (path,))
                 value = (
@@ -77,7 +78,7 @@ class DynamicFrame(Model):
         return self._of(frame)
 
     def unbox(self, path: Any, *_: Any, **__: Any) -> DynamicFrame:
-        column = self.frame.require(fields.levels(self.run.text(path))[0], self.run.span)
+        column = self.frame.require(levels(self.run.text(path))[0], self.run.span)
         value = combine([column.value], Step.CALCULATION, Note(f"unbox({column.key})", self.run.span, (path,)))
         return self._of(self.frame.replacing(column, Column(column.name, value)))
 
@@ -252,6 +253,6 @@ def from_df(run: Interpreter, dataframe: Any, glue_ctx: Any = None, name: Any = 
 
 def _naming(frame: Frame, path: str, run: Interpreter) -> Frame:
     """The same frame, with a column of its rest made known, so that a clash of names can be seen."""
-    head = fields.levels(path)[0]
+    head = levels(path)[0]
     found = None if frame.named(head.lower()) or frame.named(path.lower()) else frame.find(head, run.span)
     return frame.with_column(found) if found and found.key else frame

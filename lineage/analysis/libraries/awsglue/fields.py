@@ -6,20 +6,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from lineage.analysis.frames import types
+from lineage.analysis.frames.expressions import levels
 from lineage.analysis.frames.frame import FLATTENED, REST, Column, Frame
 from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Note, Step, Value, combine, constant
 from lineage.analysis.source import Span
-from lineage.analysis.text import locate, part_of
+from lineage.analysis.text import locate
 
 Mapping = tuple[str, str | None, str, str | None]
 """Source path and type, target path and type."""
-
-
-def levels(path: str) -> list[str]:
-    if "." not in path and "`" not in path:
-        return [path]
-    return [part_of(path, *found.span(found.lastindex or 0)) for found in re.finditer(r"`([^`]*)`|([^.`]+)", path)]
 
 
 def field(frame: Frame, path: str, span: Span) -> Column | None:
