@@ -3,5 +3,5 @@
 Other code uses `bundle`, `folder`, `report`, `redaction`, `formats` and `sandbox`. The rest is the engine's own.
 """
 
-VERSION = 1
+VERSION = 2
 """Raised whenever a job could get another report than before, so that stored analyses are known to be out of date."""

@@ -9,7 +9,7 @@ from functools import cache
 
 from lineage.analysis.evidence import Evidencer, without_repeats
 from lineage.analysis.frames.frame import Frame, Rows
-from lineage.analysis.frames.values import Caveat, Read, Step, Trail, Value
+from lineage.analysis.frames.values import Assumptions, Caveat, Read, Sided, Step, Trail, Value
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Kind, Output, Report
 from lineage.analysis.source import Source
@@ -45,7 +45,7 @@ class _Tracer:
         self._sightings: dict[tuple[object, ...], _Sighting] = {}
         self._gaps: dict[tuple[Endpoint | None, str], Gap] = {}
         self._outputs: dict[Dataset, Output] = {}
-        self._walked: dict[Rows, list[tuple[Rows, frozenset[Caveat]]]] = {}
+        self._walked: dict[tuple[Rows, frozenset[object]], list[tuple[Rows, frozenset[Caveat]]]] = {}
 
     def report(self, failed: bool) -> Report:
         workspace = self._workspace
@@ -73,8 +73,8 @@ class _Tracer:
         whole = target.end()
         if target.unknown:
             self._gap(whole, target.unknown, "The target's name is not fully known", write)
-        for rows, caveats in self._walk(write.frame.rows):
-            if rows.read and _compatible(rows.read, write):
+        for rows, caveats in self._walk(write.frame.rows, write.assumed):
+            if rows.read and _agree(rows.read.assumed, write.assumed):
                 self._see(rows.read, None, whole, Kind.TABLE, write, None, caveats)
                 if rows.read.dataset.unknown and not self._workspace.registered(rows.read.dataset.path or ""):
                     self._gap(whole, rows.read.dataset.unknown, "A source's name is not fully known", write)
@@ -101,7 +101,7 @@ class _Tracer:
     def _follow_rest(self, value: Value, target: Dataset, write: Write) -> None:
         """Columns that pass through unnamed: an edge for each that the job names somewhere, a gap for the rest."""
         for (read, of), trail in value.origins.items():
-            if not isinstance(of, str) and _compatible(read, write):
+            if not isinstance(of, str) and _reaches(read, trail, write):
                 for name in read.named:
                     if name not in of:
                         self._see(read, name, target.end(name), None, write, trail)
@@ -110,8 +110,8 @@ class _Tracer:
         self._note_missing_schemas(target.end(), value, write, only_unnamed=False)
 
     def _note_missing_schemas(self, target: Endpoint, value: Value, write: Write, only_unnamed: bool) -> None:
-        for read, of in value.origins:
-            if (isinstance(of, str) and only_unnamed) or not _compatible(read, write):
+        for (read, of), trail in value.origins.items():
+            if (isinstance(of, str) and only_unnamed) or not _reaches(read, trail, write):
                 continue
             source = self._settled(read.dataset)
             if isinstance(of, str):
@@ -122,19 +122,19 @@ class _Tracer:
             lead = "Its sources are not all known" if target.column else "Its columns are not all known"
             self._gap(target, why, lead, write, (source.end(of if isinstance(of, str) else None),))
 
-    def _walk(self, start: Rows) -> list[tuple[Rows, frozenset[Caveat]]]:
+    def _walk(self, start: Rows, assumed: Assumptions) -> list[tuple[Rows, frozenset[Caveat]]]:
         """Everything behind a frame's rows, each with the caveats on the way to it."""
-        if start not in self._walked:
+        if (key := (start, frozenset(assumed.items()))) not in self._walked:
             seen: dict[tuple[Rows, frozenset[Caveat]], None] = {}
             waiting = [(start, frozenset[Caveat]())]
             while waiting:
                 rows, caveats = step = waiting.pop()
-                if step not in seen:
+                if step not in seen and _agree(rows.assumed, assumed):
                     seen[step] = None
                     caveats = caveats | {rows.caveat} if rows.caveat else caveats
                     waiting += ((before, caveats) for before in reversed(rows.before))
-            self._walked[start] = [step for step in seen if step[0].read or step[0].influence or step[0].gap]
-        return self._walked[start]
+            self._walked[key] = [step for step in seen if step[0].read or step[0].influence or step[0].gap]
+        return self._walked[key]
 
     def _see(
         self,
@@ -218,7 +218,9 @@ class _Tracer:
     def _sources(self, carried: Iterable[object]) -> Iterator[Endpoint]:
         for item in carried:
             if isinstance(item, Frame):
-                yield from (self._settled(rows.read.dataset).end() for rows, _ in self._walk(item.rows) if rows.read)
+                yield from (
+                    self._settled(rows.read.dataset).end() for rows, _ in self._walk(item.rows, {}) if rows.read
+                )
             elif isinstance(item, Value):
                 for read, of in item.origins:
                     yield self._settled(read.dataset).end(of if isinstance(of, str) else None)
@@ -238,14 +240,28 @@ class _Tracer:
 
 def _named_origins(value: Value, write: Write) -> Iterator[tuple[Read, str, Trail]]:
     for (read, of), trail in value.origins.items():
-        if _compatible(read, write):
+        if _reaches(read, trail, write):
             for name in (of,) if isinstance(of, str) else (name for name in read.named if name not in of):
                 yield read, name, trail
 
 
-def _compatible(read: Read, write: Write) -> bool:
-    """A read on one side of a branch never reaches a write on the other."""
-    return not read.assumed or all(write.assumed.get(choice, way) == way for choice, way in read.assumed.items())
+def _reaches(read: Read, trail: Trail, write: Write) -> bool:
+    """What is read, chosen or computed on one side of a branch never reaches a write on the other."""
+    if not write.assumed:
+        return True
+    waiting, seen = [trail] if _agree(read.assumed, write.assumed) else [], set[Trail]()
+    while waiting:
+        trail = waiting.pop()
+        if not trail.before:
+            return True
+        if trail not in seen and (not isinstance(trail, Sided) or _agree(trail.assumed, write.assumed)):
+            seen.add(trail)
+            waiting += trail.before
+    return False
+
+
+def _agree(needed: Assumptions | None, assumed: Assumptions) -> bool:
+    return not needed or all(assumed.get(choice, way) == way for choice, way in needed.items())
 
 
 @cache

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.types import Type
+from lineage.analysis.frames.values import Assumptions
 from lineage.analysis.source import Span
 from lineage.analysis.text import part_of
 from lineage.analysis.unknown import Unknown
@@ -105,6 +106,8 @@ class Either(Expr):
     """One of several, after a branch that was not decided."""
 
     options: Sequence[Expr]
+    sides: Sequence[Assumptions]
+    """For each option, the way to it."""
 
 
 @dataclass(eq=False, slots=True)

@@ -7,7 +7,19 @@ from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 
 from lineage.analysis.frames.types import Type
-from lineage.analysis.frames.values import START, Caveat, Note, Origin, Read, Step, Trail, Value, combine, undetermined
+from lineage.analysis.frames.values import (
+    START,
+    Assumptions,
+    Caveat,
+    Note,
+    Origin,
+    Read,
+    Step,
+    Trail,
+    Value,
+    combine,
+    undetermined,
+)
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import locate
@@ -88,7 +100,7 @@ class Column:
 class Rows:
     """What decides a frame's rows: one read, influence or doubt, and those before it."""
 
-    __slots__ = ("before", "caveat", "gap", "influence", "read")
+    __slots__ = ("assumed", "before", "caveat", "gap", "influence", "read")
 
     def __init__(
         self,
@@ -97,12 +109,15 @@ class Rows:
         influence: tuple[Kind, Value] | None = None,
         gap: Unknown | None = None,
         caveat: Caveat | None = None,
+        assumed: Assumptions | None = None,
     ) -> None:
         self.before, self.read, self.influence = before, read, influence
         self.gap = gap
         """Why the frame may have other sources."""
         self.caveat = caveat
         """Holds for all that is before."""
+        self.assumed = assumed
+        """All that is before counts only where undecided branches went this way."""
 
 
 class Frame:

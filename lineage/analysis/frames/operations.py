@@ -6,7 +6,18 @@ from collections.abc import Sequence
 
 from lineage.analysis.frames import types
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity
-from lineage.analysis.frames.values import Caveat, Note, Read, Step, Value, combine, constant, undetermined
+from lineage.analysis.frames.values import (
+    Assumptions,
+    Caveat,
+    Note,
+    Read,
+    Sides,
+    Step,
+    Value,
+    combine,
+    constant,
+    undetermined,
+)
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.unknown import Unknown
@@ -89,10 +100,11 @@ def union_by_name(
     return Frame(columns, Rows(left.rows, right.rows))
 
 
-def either(first: Frame, second: Frame) -> Frame:
-    """The frame after a branch that could have left either."""
+def either(first: Frame, second: Frame, sides: Sides = ({}, {})) -> Frame:
+    """The frame after a branch that could have left either. A write on one side gets that side's sources alone."""
     if first is second:
         return first
+    first, second = _on_side(first, second, sides[0]), _on_side(second, first, sides[1])
     if [c.key for c in first.columns] == [c.key for c in second.columns]:
         pairs = zip(first.columns, second.columns, strict=True)
         merged = Frame((_merged(a, [a.value, b.value], None) for a, b in pairs), Rows(first.rows, second.rows))
@@ -131,6 +143,14 @@ def unpivot(label: str, values: Sequence[tuple[str, Sequence[Column]]], note: No
         parts = [column.value if column.key else undetermined(why) for column in columns]
         gathered.append(Column(name, combine(parts, Step.NONE, note, types.widest(part.type for part in parts))))
     return [Column(label, constant("string")), *gathered]
+
+
+def _on_side(frame: Frame, other: Frame, assumed: Assumptions) -> Frame:
+    if not assumed:
+        return frame
+    shared = {(column.key, column.value) for column in other.columns}
+    columns = (c if (c.key, c.value) in shared else c.holding(c.value.on_side(assumed)) for c in frame.columns)
+    return Frame(columns, Rows(frame.rows, assumed=assumed), frame.hidden, frame.behind)
 
 
 def _merged(column: Column, values: Sequence[Value], note: Note | None) -> Column:

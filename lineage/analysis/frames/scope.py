@@ -65,7 +65,8 @@ class Scope:
         if isinstance(inner, Star):
             return self._star(inner, span)
         if isinstance(inner, Either) and not names:
-            return _by_name(column for option in inner.options for column in self.columns(option))
+            sided = zip(map(self.columns, inner.options), inner.sides, strict=True)
+            return _by_name(c.holding(c.value.on_side(side)) for columns, side in sided for c in columns)
         if isinstance(inner, Call) and inner.name in functions.GENERATORS:
             return self._generate(inner, names, span)
         if isinstance(inner, (Ref, Bound)):
@@ -178,6 +179,7 @@ class _Walk:
         self._uses: list[tuple[Value, Step]] = []
         self._names: list[str] = []
         self._seen: dict[tuple[Expr, int], tuple[str, Type]] = {}  # Python code can share subexpressions
+        self._eithers: dict[tuple[Either, int], tuple[str, Value]] = {}
 
     def value(self, text: str, kind: Type, *names: str) -> Value:
         return derive(self._uses, Note(text, self._span, (*self._names, *names)), kind)
@@ -291,8 +293,11 @@ class _Walk:
                 text, kind = self.visit(expr.function, step)
                 return _shortened(f"{text} {expr.clause} ({', '.join(self.each(expr.keys, step)[0])})"), kind
             case Either():
-                texts, kinds = self.each(expr.options, step)
-                return _shortened(" or else ".join(texts)), types.widest(kinds)
+                if (key := (expr, int(step))) not in self._eithers:
+                    self._eithers[key] = self._either(expr, step)
+                text, value = self._eithers[key]
+                self._uses.append((value, Step.NONE))
+                return text, value.type
             case Star():
                 self._use_all(self._scope.columns(expr), step)
                 return "*", None
@@ -306,6 +311,17 @@ class _Walk:
         assert isinstance(expr, Opaque)
         self._uses.append((undetermined(expr.why), step))
         return "?", None
+
+    def _either(self, expr: Either, step: Step) -> tuple[str, Value]:
+        uses, seen, texts, values = self._uses, self._seen, [], []
+        for option, side in zip(expr.options, expr.sides, strict=True):
+            self._uses, self._seen = [], {}  # a call that both sides share counts on both
+            text, kind = self.visit(option, step)
+            texts.append(text)
+            values.append(derive(self._uses, None, kind).on_side(side))
+        self._uses, self._seen = uses, seen
+        kind = types.widest(value.type for value in values)
+        return _shortened(" or else ".join(texts)), combine(values, Step.NONE, None, kind)
 
     def _use_all(self, columns: Iterable[Column], step: Step) -> None:
         self._uses += ((column.value, step) for column in columns)

@@ -37,6 +37,9 @@ class Caveat(Enum):
 Assumptions = Mapping[object, int]
 """Which way each undecided branch is taken to have gone."""
 
+Sides = tuple[Assumptions, Assumptions]
+"""Of two things that a branch may have left, what tells the way to each."""
+
 
 @dataclass(eq=False, slots=True)
 class Read:
@@ -73,6 +76,16 @@ class Trail:
         self.step, self.note, self.before = step, note, before
 
 
+class Sided(Trail):
+    """A trail that exists only where undecided branches went a certain way."""
+
+    __slots__ = ("assumed",)
+
+    def __init__(self, trail: Trail, assumed: Assumptions) -> None:
+        super().__init__(trail.step, None, (trail,))
+        self.assumed = assumed
+
+
 START = Trail(Step.NONE, None, ())
 
 
@@ -87,6 +100,12 @@ class Value:
 
     def typed(self, kind: Type) -> Value:
         return Value(self.origins, kind, self.gaps)
+
+    def on_side(self, assumed: Assumptions) -> Value:
+        """The same, for writes that agree with these assumptions alone."""
+        if not assumed or not self.origins:
+            return self
+        return Value({origin: Sided(trail, assumed) for origin, trail in self.origins.items()}, self.type, self.gaps)
 
 
 def constant(kind: Type = None) -> Value:

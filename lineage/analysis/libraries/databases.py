@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.values import Sides
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.stdlib.streams import text_of
 from lineage.analysis.libraries.storage import storage
@@ -153,7 +154,7 @@ class Connection(Mutable):
     def on_iterate(self) -> list[Any]:
         return self.fetchall()
 
-    def on_merge(self, other: Connection) -> Connection | None:
+    def on_merge(self, other: Connection, sides: Sides) -> Connection | None:
         return self if self.session() is other.session() and self.result is other.result else None
 
     def carries(self) -> tuple[Any, ...]:

@@ -11,6 +11,7 @@ from lineage.analysis.frames.expressions import Bound, Expr, Ref, named
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.merge import Clause, assigned, merge
 from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.values import Sides
 from lineage.analysis.libraries.pyspark.column import as_sql
 from lineage.analysis.libraries.pyspark.dataframe import DataFrame, frame_of
 from lineage.analysis.libraries.pyspark.datatypes import fields_of, type_of
@@ -69,7 +70,7 @@ class DeltaTable(Model):
     def on_attribute(self, name: str) -> Any:
         return Inert(self.run) if name in MAINTENANCE else MISSING
 
-    def on_merge(self, other: DeltaTable) -> DeltaTable | None:
+    def on_merge(self, other: DeltaTable, sides: Sides) -> DeltaTable | None:
         return self if (self.dataset, self.label) == (other.dataset, other.label) else None
 
     def carries(self) -> tuple[Any, ...]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from lineage.analysis import limits
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import either
-from lineage.analysis.frames.values import Assumptions
+from lineage.analysis.frames.values import Assumptions, Sides
 from lineage.analysis.python.heap import Heap, Snapshot, common, identity
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import DEAD, Exit, OneOf, Option, Raised
@@ -206,7 +206,7 @@ class Branches:
         self._weighed += len(every) * (len(every) > limits.FEW_ALTERNATIVES)
         for option in self._with_few_unknowns(every) if len(every) > 2 else every:
             for index, known in enumerate(kept if len(kept) <= self._most else ()):
-                if both := self._as_one(known.value, option.value):
+                if both := self._as_one(known, option):
                     kept[index] = Option(both[0], common((known.assumed, option.assumed)))
                     break
             else:
@@ -250,15 +250,16 @@ class Branches:
         rest = [option for option in options if type(option.value) is not Unknown or option.value.many]
         return [*rest, Option(self._run.unknown_of(OneOf(unknown)), common(assumed for _, assumed in unknown))]
 
-    def _as_one(self, a: Any, b: Any) -> tuple[Any] | None:
+    def _as_one(self, first: Option, second: Option) -> tuple[Any] | None:
+        a, b = first.value, second.value
         if _is_same(a, b):
             return (a,)
         if type(a) is not type(b):
             return None
         if isinstance(a, Model):
-            return (merged,) if (merged := a.on_merge(b)) is not None else None
+            return (merged,) if (merged := a.on_merge(b, _sides(first, second))) is not None else None
         if isinstance(a, Frame):
-            return (either(a, b),)
+            return (either(a, b, _sides(first, second)),)
         # Of two empty containers, the job is about to fill one.
         if type(a) in (tuple, list, dict) and len(a) == len(b) > 0 and all(map(_is_same, a, b)):
             certain = self._heap.is_settled(a) and self._heap.is_settled(b)
@@ -279,6 +280,11 @@ class Branches:
 
 def _agree(one: Assumptions, other: Assumptions) -> bool:
     return len(one.keys() & other.keys()) == len(one.items() & other.items())
+
+
+def _sides(first: Option, second: Option) -> Sides:
+    one, other = first.assumed.items(), second.assumed.items()
+    return dict(one - other), dict(other - one)
 
 
 def choice(test: Unknown, outcome: bool) -> Assumptions:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from lineage.analysis.frames.values import Sides
 from lineage.analysis.python.values import MISSING, Class, Partial
 from lineage.analysis.report import Cause
 
@@ -62,7 +63,7 @@ class Model:
         """Runs the body of a `with`, handing it the value for `as`."""
         body(self)
 
-    def on_merge(self, other: Self) -> Self | None:
+    def on_merge(self, other: Self, sides: Sides) -> Self | None:
         """One object that stands for both, after a branch."""
         return None
 
@@ -171,7 +172,7 @@ class Inert(Model):
     def on_truth(self) -> Any:
         return self.run.unknown("it depends on the state of the running job", Cause.RUNTIME)
 
-    def on_merge(self, other: Self) -> Self:
+    def on_merge(self, other: Self, sides: Sides) -> Self:
         return self
 
     def on_set_attribute(self, name: str, value: Any) -> None:

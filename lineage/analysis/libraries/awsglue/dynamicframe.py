@@ -7,7 +7,7 @@ from typing import Any
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import levels
 from lineage.analysis.frames.frame import Column, Frame
-from lineage.analysis.frames.values import Note, Step, combine
+from lineage.analysis.frames.values import Note, Sides, Step, combine
 from lineage.analysis.libraries.awsglue import context, fields, studio
 from lineage.analysis.libraries.pyspark import rows
 from lineage.analysis.libraries.pyspark.column import flattened
@@ -155,8 +155,8 @@ class DynamicFrame(Model):
             return lambda *_, **__: self._of(Frame.opaque(why, [self.frame]))
         return {"name": self.label, "glue_ctx": run.shared(context.GlueContext)}.get(name, MISSING)
 
-    def on_merge(self, other: DynamicFrame) -> DynamicFrame:
-        return self._of(operations.either(self.frame, other.frame))
+    def on_merge(self, other: DynamicFrame, sides: Sides) -> DynamicFrame:
+        return self._of(operations.either(self.frame, other.frame, sides))
 
     def carries(self) -> tuple[Frame]:
         return (self.frame,)

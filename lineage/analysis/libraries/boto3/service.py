@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.frames.values import Sides
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, Namespace, exception_type
@@ -31,7 +32,7 @@ class Remote(Model):
 
         return operation
 
-    def on_merge(self, other: Remote) -> Any:
+    def on_merge(self, other: Remote, sides: Sides) -> Any:
         return self if vars(self) == vars(other) else None
 
     def describe(self) -> str:

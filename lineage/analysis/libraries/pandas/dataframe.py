@@ -10,7 +10,7 @@ from typing import Any
 
 from lineage.analysis.frames.expressions import Expr, Literal, Opaque
 from lineage.analysis.frames.frame import Column, Frame
-from lineage.analysis.frames.values import constant
+from lineage.analysis.frames.values import Sides, constant
 from lineage.analysis.libraries.pandas import building, combining, functions, grouping, indexing, series, writing
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
 from lineage.analysis.libraries.pandas.table import Held, Operand, Records, Table, call, operand
@@ -423,8 +423,8 @@ class DataFrame(Mutable):
     def on_text(self) -> Any:
         return self.run.unknown("it depends on the data", Cause.RUNTIME)
 
-    def on_merge(self, other: DataFrame) -> DataFrame:
-        return DataFrame(self.table.on_merge(other.table))
+    def on_merge(self, other: DataFrame, sides: Sides) -> DataFrame:
+        return DataFrame(self.table.on_merge(other.table, sides))
 
     def carries(self) -> tuple[Any, ...]:
         self.run.shared(handed_over).add(self.table.frame)

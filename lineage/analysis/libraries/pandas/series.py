@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.frames.expressions import Call, Either, Expr, Literal, Opaque
+from lineage.analysis.frames.values import Sides
 from lineage.analysis.libraries.pandas import dataframe, functions, grouping
 from lineage.analysis.libraries.pandas.table import Operand, Records, Table, call, operand
 from lineage.analysis.python.models import Inert, Model
@@ -242,8 +243,8 @@ class Series(Operand):
     def on_text(self) -> Any:
         return self.item()
 
-    def on_merge(self, other: Series) -> Series:
-        return Series(self.table.on_merge(other.table), Either((self.expr, other.expr)), self.label)
+    def on_merge(self, other: Series, sides: Sides) -> Series:
+        return Series(self.table.on_merge(other.table, sides), Either((self.expr, other.expr), sides), self.label)
 
     def carries(self) -> tuple[Any, ...]:
         return (self.to_frame().table.frame,)
@@ -265,8 +266,8 @@ class Series(Operand):
 
     def _become(self, changed: Series) -> None:
         """Inside an undecided branch, what it was before stays possible."""
-        undecided = self.run.branches.depth > 0
-        self.expr = Either((self.expr, changed.expr), span=changed.expr.span) if undecided else changed.expr
+        either = Either((self.expr, changed.expr), ({}, self.run.branches.assumed), span=changed.expr.span)
+        self.expr = either if self.run.branches.depth else changed.expr
         self.reading = None
         if self.parent:
             self.parent(changed)

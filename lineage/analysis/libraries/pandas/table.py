@@ -10,7 +10,7 @@ from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Litera
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.scope import Scope
-from lineage.analysis.frames.values import Caveat, Note, Read, Step, Value, combine, undetermined
+from lineage.analysis.frames.values import Caveat, Note, Read, Sides, Step, Value, combine, undetermined
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
 from lineage.analysis.report import Cause, Kind
@@ -59,9 +59,9 @@ class Table(Model):
     records: Callable[[], Records | None] | None = None
     """The rows themselves, where they are configuration."""
 
-    def on_merge(self, other: Table) -> Table:
-        index = either(Frame(self.index, EMPTY.rows), Frame(other.index, EMPTY.rows)).columns
-        return Table(self.run, either(self.frame, other.frame), index, self.twins or other.twins)
+    def on_merge(self, other: Table, sides: Sides) -> Table:
+        index = either(Frame(self.index, EMPTY.rows), Frame(other.index, EMPTY.rows), sides).columns
+        return Table(self.run, either(self.frame, other.frame, sides), index, self.twins or other.twins)
 
     def holding(self, frame: Frame) -> Table:
         return replace(self, frame=frame, records=None)

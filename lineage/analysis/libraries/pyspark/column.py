@@ -20,8 +20,10 @@ from lineage.analysis.frames.expressions import (
     Ref,
     named,
 )
+from lineage.analysis.frames.values import Assumptions, Sides
 from lineage.analysis.libraries.pyspark.datatypes import type_of
 from lineage.analysis.libraries.pyspark.state import sql_session
+from lineage.analysis.python.heap import common
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import MISSING, OneOf, unwrapped
@@ -97,9 +99,13 @@ class Column(Model):
         operands = (self,) if other is MISSING else (other, self) if reflected else (self, other)
         return MISSING if symbol == "in" else call(self.run, _OPERATORS.get(symbol, symbol), *operands)
 
-    def on_merge(self, other: Column) -> Column:
-        options = [e for c in (self, other) for e in (c.expr.options if isinstance(c.expr, Either) else [c.expr])]
-        return Column(self.run, Either(list({id(option): option for option in options}.values()), span=self.expr.span))
+    def on_merge(self, other: Column, sides: Sides) -> Column:
+        ways: dict[Expr, list[Assumptions]] = {}
+        for expr, side in zip((self.expr, other.expr), sides, strict=True):
+            either = expr if isinstance(expr, Either) else Either([expr], [{}])
+            for option, inner in zip(either.options, either.sides, strict=True):
+                ways.setdefault(option, []).append({**inner, **side})
+        return Column(self.run, Either([*ways], [*map(common, ways.values())], span=self.expr.span))
 
     def _apply(self, function: str, *args: Any, **kwargs: Any) -> Column:
         return call(self.run, function, self, *flattened(self.run, (*args, *kwargs.values())))
@@ -107,7 +113,7 @@ class Column(Model):
     def _with_branch(self, *parts: Any) -> Column:
         def extended(case: Any) -> Expr:
             if isinstance(case, Either):
-                return Either([extended(option) for option in case.options])
+                return Either([extended(option) for option in case.options], case.sides)
             return Call("case", [*case.arguments, *(as_value(self.run, part) for part in parts)])
 
         return built(self.run, extended(self.expr))
@@ -197,7 +203,8 @@ def _converted(run: Interpreter, value: Any, of_text: Callable[[str], Expr]) -> 
     if isinstance(value, Column):
         return value.expr
     if isinstance(value, OneOf):
-        return Either([_converted(run, option, of_text) for option, _ in run.branches.options(value)])
+        options, sides = zip(*run.branches.options(value), strict=True)
+        return Either([_converted(run, option, of_text) for option in options], sides)
     return of_text(value) if isinstance(value, str) else literal(run, value)
 
 

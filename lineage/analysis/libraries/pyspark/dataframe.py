@@ -12,7 +12,7 @@ from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star, n
 from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.scope import Scope
-from lineage.analysis.frames.values import Caveat, Note, Step, combine, constant
+from lineage.analysis.frames.values import Caveat, Note, Sides, Step, combine, constant
 from lineage.analysis.libraries.pyspark import collected, grouped, io, merging, rdd, session
 from lineage.analysis.libraries.pyspark.column import Column, as_expr, as_exprs, as_sql, built, flattened, literal
 from lineage.analysis.libraries.pyspark.datatypes import StructType, fields_of, struct_of
@@ -341,8 +341,8 @@ class DataFrame(Model):
             return built(self.run, Bound(self.frame.columns[key]))
         return _column_of(self.run, self.frame, self.run.text(key))
 
-    def on_merge(self, other: DataFrame) -> DataFrame:
-        return self._of(operations.either(self.frame, other.frame))
+    def on_merge(self, other: DataFrame, sides: Sides) -> DataFrame:
+        return self._of(operations.either(self.frame, other.frame, sides))
 
     def carries(self) -> tuple[Frame]:
         return (self.frame,)

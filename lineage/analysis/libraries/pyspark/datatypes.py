@@ -9,6 +9,7 @@ from typing import Any
 
 from lineage.analysis.frames import types
 from lineage.analysis.frames.types import Fields, Type
+from lineage.analysis.frames.values import Sides
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, ModelClass, Mutable
 from lineage.analysis.python.values import MISSING
@@ -57,7 +58,7 @@ class DataType(Mutable):
         size = self.kind.removeprefix("decimal") if self.kind and self.kind.startswith("decimal") else "()"
         return self.describe() + size
 
-    def on_merge(self, other: DataType) -> DataType | None:
+    def on_merge(self, other: DataType, sides: Sides) -> DataType | None:
         return self if self.kind == other.kind else None
 
     def __eq__(self, other: object) -> bool:

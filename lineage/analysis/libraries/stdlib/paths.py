@@ -7,6 +7,7 @@ import posixpath
 from functools import partial
 from typing import Any
 
+from lineage.analysis.frames.values import Sides
 from lineage.analysis.libraries.stdlib.members import at_run_time, each, nothing, real
 from lineage.analysis.libraries.stdlib.streams import OpenFile, local_files, open_file, save_file, saved_file
 from lineage.analysis.python import strings
@@ -216,7 +217,7 @@ class Path(Model):
     def on_text(self) -> Any:
         return self._text
 
-    def on_merge(self, other: Path) -> Any:
+    def on_merge(self, other: Path, sides: Sides) -> Any:
         return self if self == other else None
 
     def _ours(self, value: Any, *more: Any) -> Any:
