@@ -27,9 +27,10 @@ run: export HEADWATER_HOME ?= $(CURDIR)/.headwater
 run: $(INSTALLED) ## Serve the example estate on PORT, with its state in .headwater
 	@exec $(BIN)/headwater serve --example --port $(PORT)
 
+SPREAD ?= --numprocesses 2 --dist loadfile
 test: $(INSTALLED) ## Run every test, then those that use the database again on PostgreSQL
-	$(BIN)/pytest
-	$(BIN)/pytest --postgresql
+	$(BIN)/pytest $(SPREAD)
+	$(BIN)/pytest $(SPREAD) --postgresql
 
 lint: $(INSTALLED) ## Check style, types and the import rule
 	$(BIN)/ruff check
