@@ -4,7 +4,8 @@ from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
 from lineage.models.jobs import Analysis, Artefact, File, Job, Origin
 from lineage.models.relationships import Category, Claim, Gap, Relationship, Revision, Status, Verdict
-from lineage.models.scans import GlueRun, Listing, Scan, ScanLine, ScanStep, Source, Trigger
+from lineage.models.runtime import Event, Memo, Run, Sighting, Step, Transfer
+from lineage.models.scans import Listing, Scan, ScanLine, ScanStep, Source, Trigger
 
 __all__ = [
     "Access",
@@ -15,13 +16,14 @@ __all__ = [
     "Column",
     "Dataset",
     "Drift",
+    "Event",
     "File",
     "Gap",
-    "GlueRun",
     "GraphState",
     "Inquiry",
     "Job",
     "Listing",
+    "Memo",
     "Merge",
     "ModelState",
     "Origin",
@@ -30,14 +32,18 @@ __all__ = [
     "Relationship",
     "Reply",
     "Revision",
+    "Run",
     "Scan",
     "ScanLine",
     "ScanStep",
     "Scope",
+    "Sighting",
     "Source",
     "Status",
+    "Step",
     "Tag",
     "TagStop",
+    "Transfer",
     "Trigger",
     "Verdict",
 ]

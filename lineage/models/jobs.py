@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 
@@ -48,6 +48,7 @@ class Job(models.Model):
     region = models.CharField(max_length=64)
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.GLUE)
     name = models.CharField(max_length=512, db_index=True)
+    namespace = models.CharField(max_length=255, blank=True, help_text="Of an external job: its producer's.")
     source = models.ForeignKey("lineage.Source", models.SET_NULL, null=True, blank=True, related_name="jobs")
     definition = models.JSONField(default=dict, blank=True, help_text="As AWS gives it, redacted.")
     tags = models.JSONField(default=dict, blank=True, help_text="Its AWS tags.")
@@ -63,10 +64,16 @@ class Job(models.Model):
     objects = JobQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["account", "region", "kind", "name"], name="one_job")]
+        constraints = [
+            models.UniqueConstraint(fields=["account", "region", "kind", "name", "namespace"], name="one_job")
+        ]
 
     def __str__(self) -> str:
         return self.name
+
+    def recent_runs(self) -> list[Any]:
+        """Scans keep few runs. Producers may report any number, of which these are the latest."""
+        return list(self.runs.filter(models.Q(scanned=True) | models.Q(pk__in=self.runs.values("pk")[:20])))
 
 
 class Artefact(models.Model):

@@ -239,24 +239,3 @@ class Trigger(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-
-class GlueRun(models.Model):
-    """One of a job's latest runs, or the last one with its arguments."""
-
-    job = models.ForeignKey(Job, models.CASCADE, related_name="glue_runs", db_index=False)
-    run_id = models.CharField(max_length=255)
-    key = models.CharField(max_length=255, blank=True, help_text="Of its argument set, as on analyses and claims.")
-    arguments = models.JSONField(default=dict, help_text="Those given to the run, redacted.")
-    trigger = models.CharField(max_length=255, blank=True)
-    state = models.CharField(max_length=32)
-    started_at = models.DateTimeField()
-    ended_at = models.DateTimeField(null=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["job", "run_id"], name="one_glue_run")]
-        ordering = ["-started_at", "-pk"]
-
-    @property
-    def succeeded(self) -> bool:
-        return self.state == "SUCCEEDED"

@@ -12,7 +12,7 @@ from lineage.analysis.sandbox import Analyser
 from lineage.aws import jobs as glue
 from lineage.aws.access import Access, Denied, Missing
 from lineage.aws.files import Files
-from lineage.models import Analysis, GlueRun, Job, Scan
+from lineage.models import Analysis, Job, Run, Scan
 from lineage.scanning import runs
 from lineage.scanning.arguments import DEFAULTS, dated, digest, key_of
 from lineage.scanning.catalog import SourceCatalog
@@ -45,8 +45,8 @@ class Account:
             }
             self._analyses = current_analyses(jobs)
             self._unwritten = unwritten_paths(self._analyses)
-            self._known: dict[int, list[GlueRun]] = defaultdict(list)
-            for run in GlueRun.objects.filter(job__in=jobs):
+            self._known: dict[int, list[Run]] = defaultdict(list)
+            for run in Run.objects.filter(job__in=jobs, scanned=True):
                 self._known[run.job_id].append(run)
 
     def refresh(self, job: Job) -> Outcome:

@@ -91,7 +91,7 @@ class JobDetailSerializer(JobSerializer):
     writes = serializers.SerializerMethodField()
     analyses = serializers.SerializerMethodField()
     order = serializers.SerializerMethodField()
-    runs = RunSerializer(many=True, source="glue_runs")
+    runs = RunSerializer(many=True, source="recent_runs")
 
     @extend_schema_field(OrderSerializer)
     def get_order(self, job: Job) -> Any:

@@ -82,7 +82,7 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         "job": found,
         "chosen": scanning.is_chosen(found),
         "order": scanning.order_around(found),
-        "runs": found.glue_runs.all()[:10],
+        "runs": found.runs.all()[:10],
         "reads": datasets_of(found, writes=False),
         "writes": datasets_of(found, writes=True),
         "gaps": gaps_for(user).filter(job=found).order_by("-cost", "pk")[:100],

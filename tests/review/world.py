@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.utils import timezone
 
 from lineage import store
-from lineage.models import Drift, File, GlueRun, Job, Relationship, Scan, Source, Trigger
+from lineage.models import Drift, File, Job, Relationship, Run, Scan, Source, Trigger
 from review.models import Decision, Policy, Token
 from review.workbench import deciding
 from tests.review.cast import BANK, person
@@ -32,7 +32,7 @@ class World:
         )
         self.job = self._job(f"load{mark}", raw, mart, width)
         Job.objects.filter(pk=self.job.pk).update(source=self.source, tags={mark: mark}, last_run_at=now)
-        GlueRun.objects.create(job=self.job, run_id=mark, state="SUCCEEDED", trigger=mark, started_at=now)
+        Run.objects.create(job=self.job, run_id=mark, state="SUCCEEDED", trigger=mark, started_at=now)
         starts = [{"kind": "job", "name": self.job.name, "arguments": {}}]
         Trigger.objects.create(source=self.source, name=mark, workflow=mark, type="SCHEDULED", starts=starts)
         self.scan = Scan.objects.create(source=self.source, started_by=mark, state="failed", error=mark, ended_at=now)

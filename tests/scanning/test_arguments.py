@@ -117,8 +117,8 @@ def test_a_rare_start_outlives_the_page_of_runs_but_not_for_ever(db):
     for days, kept in ((92, True), (120, False)):
         page = [replace(daily, id=f"{days}-{n}", started_at=start + timedelta(days, -n)) for n in range(50)]
         known = runs.remember(job, known, page)
-        assert job.glue_runs.filter(run_id="quarterly").exists() is kept
-        assert job.glue_runs.count() == runs.LATEST_KEPT + kept
+        assert job.runs.filter(run_id="quarterly").exists() is kept
+        assert job.runs.count() == runs.LATEST_KEPT + kept
 
 
 def test_each_edge_shows_its_own_last_run(account, source):

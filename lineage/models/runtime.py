@@ -1,0 +1,166 @@
+"""What jobs did when they ran: the events as they came, each run with its steps, and the lineage that runs showed."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Self
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from lineage.models.base import Scope
+from lineage.models.datasets import Dataset
+from lineage.models.jobs import Job
+
+
+class EventQuerySet(models.QuerySet["Event"]):
+    def within(self, scope: Scope) -> Self:
+        """An event that has not been matched to a job belongs to no account."""
+        return self if scope is None else self.filter(job__account__in=scope)
+
+    def waiting(self) -> Self:
+        return self.filter(state=Event.State.WAITING)
+
+
+class Event(models.Model):
+    """One message of a producer's, stored before it is answered."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=32, help_text="Which reader understands it.")
+    body = models.TextField(help_text="JSON, redacted.")
+    sender = models.CharField(max_length=255, blank=True)
+    accounts = models.JSONField(null=True, help_text="The sender's scope. Null is all.")
+    received_at = models.DateTimeField(default=timezone.now, db_index=True)
+    state = models.CharField(max_length=8, choices=State, default=State.WAITING)
+    due_at = models.DateTimeField(default=timezone.now, help_text="It is not read before this.")
+    attempts = models.IntegerField(default=0)
+    note = models.TextField(blank=True, help_text="Why it failed or waits, or what became of it.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    objects = EventQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "id"], condition=~Q(state="done"), name="unfinished_events")]
+
+    @property
+    def document(self) -> Any:
+        return json.loads(self.body)
+
+
+class Memo(models.Model):
+    """What a reader keeps from one event for the next, as all that one run's events have said so far."""
+
+    key = models.CharField(max_length=32, unique=True, help_text="A digest of the reader's name for it.")
+    body = models.TextField(help_text="JSON.")
+    updated_at = models.DateTimeField(db_index=True)
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def within(self, scope: Scope) -> Self:
+        return self if scope is None else self.filter(job__account__in=scope)
+
+
+class Run(models.Model):
+    """One run of a job, whether a scan saw it in Glue, producers reported it, or both."""
+
+    class State(models.TextChoices):
+        """Those that events can show. A scanned run may have any other of Glue's."""
+
+        RUNNING = "RUNNING"
+        SUCCEEDED = "SUCCEEDED"
+        FAILED = "FAILED"
+        STOPPED = "STOPPED"
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="runs", db_index=False)
+    run_id = models.CharField(max_length=255, help_text="Glue's where that is known, else the producer's.")
+    scanned = models.BooleanField(default=True, help_text="Whether Glue's own history listed it.")
+    application_id = models.CharField(max_length=255, blank=True, db_index=True, help_text="Spark's.")
+    key = models.CharField(max_length=255, blank=True, help_text="Of its argument set, as on analyses and claims.")
+    arguments = models.JSONField(default=dict, help_text="Those given to the run, redacted.")
+    trigger = models.CharField(max_length=255, blank=True, help_text="Glue's trigger, or the task that started it.")
+    state = models.CharField(max_length=32)
+    started_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "run_id"], name="one_glue_run")]
+        indexes = [models.Index(fields=["job", "-started_at"], name="run_by_start")]
+        ordering = ["-started_at", "-pk"]
+
+    @property
+    def succeeded(self) -> bool:
+        return self.state == Run.State.SUCCEEDED
+
+
+class Step(models.Model):
+    """One producer's account of a part of a run, as one Spark action, or of the whole of it."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
+    key = models.CharField(max_length=32, unique=True, help_text="A digest of the protocol and the producer's id.")
+    group = models.CharField(max_length=32, db_index=True, help_text="The same for the producer's id of the run.")
+    producer = models.CharField(max_length=255, help_text="As on its claims: openlineage/spark, spline.")
+    name = models.CharField(max_length=512, blank=True)
+    state = models.CharField(max_length=32, choices=Run.State)
+    error = models.TextField(blank=True)
+    started_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+    observation = models.JSONField(help_text="In the producer's names, to place it again when more is known.")
+
+    class Meta:
+        ordering = ["started_at", "pk"]
+
+
+class TransferQuerySet(models.QuerySet["Transfer"]):
+    def within(self, scope: Scope) -> Self:
+        return self if scope is None else self.filter(step__run__job__account__in=scope)
+
+    def of(self, node: Dataset) -> Self:
+        """Under any of its names, newest first."""
+        names = [node.pk, *node.aliases.values_list("pk", flat=True)]
+        return self.filter(dataset__in=names).order_by("-at", "-pk")
+
+    def written(self) -> Self:
+        """The writes that came to pass. A dataset's first is what produced its current state."""
+        return self.filter(writes=True, step__state=Run.State.SUCCEEDED)
+
+
+class Transfer(models.Model):
+    """A step read or wrote a dataset, or set out to. Two producers that watch one run each have their own."""
+
+    step = models.ForeignKey(Step, models.CASCADE, related_name="transfers", db_index=False)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="transfers", db_index=False)
+    writes = models.BooleanField()
+    at = models.DateTimeField(help_text="When the step ended, or else began.")
+    rows = models.BigIntegerField(null=True)
+    bytes = models.BigIntegerField(null=True)
+    partitions = models.JSONField(default=list, help_text="Each as in dt=2026-01-31/country=de.")
+    operation = models.CharField(max_length=32, blank=True, help_text="As append, overwrite, create or drop.")
+    version = models.CharField(max_length=255, blank=True, help_text="An Iceberg snapshot's id, or Delta's version.")
+
+    objects = TransferQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["step", "dataset", "writes"], name="one_transfer")]
+        indexes = [models.Index(fields=["dataset", "-at"], name="transfer_by_dataset")]
+
+
+class Sighting(models.Model):
+    """The latest run to show one set of edges. It outlives events and runs, so that its claims can be placed again."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="sightings", db_index=False)
+    producer = models.CharField(max_length=255)
+    digest = models.CharField(max_length=32, help_text="Of its edges, in our names.")
+    observation = models.JSONField(help_text="In the producer's names.")
+    seen_at = models.DateTimeField()
+    placed_at = models.DateTimeField(help_text="What was learned of the job after this may give it other names.")
+    guessed = models.JSONField(default=list, help_text="The tables whose account was not known.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "producer", "digest"], name="one_sighting")]

@@ -1,0 +1,1 @@
+"""What jobs did when they ran: events in, runs and reports out."""

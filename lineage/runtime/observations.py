@@ -1,0 +1,130 @@
+"""What a reader makes of events, in the producer's own names and in no protocol's shape."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+
+from lineage.analysis.report import Json, Kind
+from lineage.models import Run
+from lineage.store.text import storable
+
+
+class Unreadable(Exception):
+    """The event cannot be used, now or later. The message is one sentence that names the cause."""
+
+
+class NotYet(Exception):
+    """The event needs another that has not come. It is read again at growing intervals, for about a day."""
+
+
+@dataclass(frozen=True, slots=True)
+class JobName:
+    name: str
+    """What the job is called if it is none of Glue's."""
+    namespace: str = ""
+    glue: tuple[str, ...] = ()
+    """What Glue may call it, likeliest first, in any case and punctuation. Empty where it cannot be Glue's."""
+    account: str = ""
+    region: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class DataName:
+    """A dataset by its address, its table in the Glue or Hive catalog, or both."""
+
+    uri: str = ""
+    """As `s3a://bucket/key/dt=1`, `postgres://host:5432/db.schema.table` or `file:/tmp/x`."""
+    table: str = ""
+    """As `database.table`."""
+    account: str = ""
+    region: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """A read or a write."""
+
+    data: DataName
+    columns: tuple[tuple[str, str | None], ...] = ()
+    rows: int | None = None
+    bytes: int | None = None
+    partitions: tuple[str, ...] = ()
+    """Those in `data.uri` are added."""
+    operation: str = ""
+    version: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """An edge that the producer states. A join, filter or group has no target column, and a table edge no column."""
+
+    source: DataName
+    target: DataName
+    kind: Kind = Kind.TABLE
+    source_column: str = ""
+    target_column: str = ""
+    transformation: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """All that is known so far of one step. A later one with the same `step` takes its place."""
+
+    producer: str
+    """The protocol, and after a slash the tool if it has several: `spline`, `openlineage/dbt`."""
+    job: JobName
+    at: datetime
+    """When the step was last heard of, which is its end once it has ended."""
+    step: str = ""
+    """The producer's id for it. Empty where lineage is declared and nothing ran."""
+    run: str = ""
+    """The producer's id for the run that it is a part of, if it is not the whole."""
+    name: str = ""
+    state: str = Run.State.SUCCEEDED.value
+    error: str = ""
+    started_at: datetime | None = None
+    glue_run: str = ""
+    application: str = ""
+    trigger: str = ""
+    arguments: dict[str, str] = field(default_factory=dict)
+    reads: tuple[Use, ...] = ()
+    writes: tuple[Use, ...] = ()
+    links: tuple[Link, ...] = ()
+    """A column's link implies its table's."""
+    planned: bool = False
+    """It comes from an engine's plan for one write, so every read goes into that write."""
+    streaming: bool = False
+    """It moves data while it runs, and may never end."""
+    sql: str = ""
+    """Analysed if there are no `links` between columns."""
+    dialect: str = ""
+
+    @property
+    def proves_lineage(self) -> bool:
+        """A step that failed, or has only begun, shows what it meant to do."""
+        return self.state == Run.State.SUCCEEDED or (self.streaming and self.state != Run.State.FAILED)
+
+    def to_json(self) -> Json:
+        times = {"at": self.at.isoformat(), "started_at": self.started_at and self.started_at.isoformat()}
+        return dict(storable(asdict(self) | times))
+
+    @classmethod
+    def from_json(cls, given: Json) -> Observation:
+        def use(one: Json) -> Use:
+            lists = {"columns": tuple(map(tuple, one["columns"])), "partitions": tuple(one["partitions"])}
+            return Use(**{**one, **lists, "data": DataName(**one["data"])})
+
+        def link(one: Json) -> Link:
+            ends = {end: DataName(**one[end]) for end in ("source", "target")}
+            return Link(**{**one, **ends, "kind": Kind(one["kind"])})
+
+        parts = {
+            "job": JobName(**{**given["job"], "glue": tuple(given["job"]["glue"])}),
+            "at": datetime.fromisoformat(given["at"]),
+            "started_at": given["started_at"] and datetime.fromisoformat(given["started_at"]),
+            "reads": tuple(map(use, given["reads"])),
+            "writes": tuple(map(use, given["writes"])),
+            "links": tuple(map(link, given["links"])),
+        }
+        return cls(**{**given, **parts})

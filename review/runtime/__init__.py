@@ -1,0 +1,1 @@
+"""Runtime events on their way in, and what they show beside the code."""
