@@ -14,13 +14,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000, metavar="N", help="default 8000; 0 takes a free one")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; default 127.0.0.1")
     parser.add_argument("--example", action="store_true", help="load the example estate, and print how to sign in")
+    parser.add_argument(
+        "--no-worker", action="store_true", help="run the web server alone, and upgrade no shared database"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     with _listen(options.host, options.port) as listener:
         host, port = listener.getsockname()[:2]
         host = f"[{host}]" if ":" in host else host
-        with open_store(upgrade=True):
+        with open_store(upgrade=not options.no_worker):
             from django.conf import settings
             from django.db import connections
 
@@ -34,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
             web.Gunicorn(listener, settings.HEADWATER_WEB_PROCESSES).run()
 
         print(f"Headwater is at http://{host}:{port}/\n{advice}")
-        supervise([web_server, *worker.parts()])
+        supervise([web_server] if options.no_worker else [web_server, *worker.parts()])
     return 0
 
 

@@ -7,7 +7,9 @@ from appliance.supervisor import supervise
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Its settings are in the environment."""
+    parser.add_argument(
+        "--tasks-only", action="store_true", help="leave Neo4j and the model to a worker that can reach them"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -19,5 +21,5 @@ def run(options: argparse.Namespace) -> int:
 
         connections.close_all()
     print(f"The worker runs up to {settings.HEADWATER_WORKERS} tasks at once.")
-    supervise(worker.parts())
+    supervise([worker.cluster] if options.tasks_only else worker.parts())
     return 0

@@ -1,0 +1,81 @@
+import json
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib.auth import login
+from django.contrib.auth.password_validation import validate_password
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from lineage.aws.instance import has_credentials, instance_policies
+from review.models import AuditEvent, User
+from review.models.people import user_name
+from review.roles import Role
+from review.setup import token
+from review.web.middleware import Handler
+
+
+class SetupForm(forms.Form):
+    token = forms.CharField(max_length=200)
+    name = forms.CharField(max_length=150, validators=[user_name])
+    password = forms.CharField(max_length=500, strip=False, validators=[validate_password])
+    again = forms.CharField(max_length=500, strip=False)
+
+    def clean_name(self) -> str:
+        return str(User.normalize_username(self.cleaned_data["name"]))
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if not token.matches(given.get("token", "")):
+            self.errors.clear()  # whoever lacks the token learns nothing else, such as which names are taken
+            raise forms.ValidationError(
+                f"That is not the setup token. Only the newest one counts, and for {token.HOURS} hours."
+            )
+        if "password" in given and given["password"] != given.get("again"):
+            self.add_error("again", "The two passwords differ.")
+        if "name" in given and User.objects.filter(username__iexact=given["name"]).exists():
+            self.add_error("name", "That name is taken.")
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def setup(request: HttpRequest) -> HttpResponse:
+    if not token.is_open():
+        return redirect("sign-in")
+    form = SetupForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        if not (admin := _first_admin(form.cleaned_data["name"], form.cleaned_data["password"])):
+            return redirect("sign-in")
+        login(request, admin, backend="django.contrib.auth.backends.ModelBackend")
+        return redirect("accounts")
+    context: dict[str, Any] = {"form": form, "has_model": bool(settings.HEADWATER_MODEL_URL)}
+    if not has_credentials():
+        context["role"] = {name: json.dumps(policy, indent=2) for name, policy in instance_policies().items()}
+    return render(request, "review/setup/setup.html", context)
+
+
+def lead_to_setup(get_response: Handler) -> Handler:
+    """Until there is an admin, the front door opens on the setup page."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if request.path == "/" and not request.user.is_authenticated and token.is_open():
+            return redirect("setup")
+        return get_response(request)
+
+    return middleware
+
+
+@transaction.atomic
+def _first_admin(name: str, password: str) -> User | None:
+    if not token.spend():
+        return None
+    admin = User(username=name, role=Role.ADMIN)
+    admin.set_password(password)
+    admin.save()
+    AuditEvent.record("setup", "user.created", admin, role=Role.ADMIN)
+    AuditEvent.record(admin, "sign_in.succeeded", admin)
+    return admin

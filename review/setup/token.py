@@ -1,0 +1,55 @@
+"""The setup token. Its digest is a file and not a row, so that an appliance stays empty until it is set up."""
+
+import hashlib
+import secrets
+import time
+from pathlib import Path
+
+from django.conf import settings
+
+from review.models import User
+from review.roles import Role
+
+HOURS = 24
+
+
+def is_done() -> bool:
+    """An admin who is switched off counts too: setup is never a way back in."""
+    return User.objects.filter(role=Role.ADMIN).exists()
+
+
+def is_open() -> bool:
+    return _file().exists() and not is_done()
+
+
+def issue() -> str:
+    """A new token, in place of any earlier one."""
+    secret = f"hws_{secrets.token_hex(24)}"
+    _file().write_bytes(_digest(secret))
+    return secret
+
+
+def matches(secret: str) -> bool:
+    try:
+        return time.time() - _file().stat().st_mtime < HOURS * 3600 and secrets.compare_digest(
+            _file().read_bytes(), _digest(secret)
+        )
+    except FileNotFoundError:
+        return False
+
+
+def spend() -> bool:
+    """Of any number of callers at once, only one gets True."""
+    try:
+        _file().unlink()
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _file() -> Path:
+    return Path(settings.HEADWATER_HOME) / "setup_token.sha256"
+
+
+def _digest(secret: str) -> bytes:
+    return hashlib.sha256(secret.encode()).hexdigest().encode()

@@ -1,0 +1,5 @@
+from django.urls import path
+
+from review.setup import pages
+
+urlpatterns = [path("setup/", pages.setup, name="setup")]
