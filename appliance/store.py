@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from appliance.commands import Refusal
-
-MIGRATION_LOCK = 0x48656164  # any number that nothing else in the database locks
 
 
 @contextmanager
@@ -19,6 +16,14 @@ def open_store(*, upgrade: bool = False) -> Iterator[None]:
 
     An embedded or empty store is always migrated. One that other hosts may be using is migrated only on `upgrade`.
     """
+    with store_as_it_is():
+        _migrate(upgrade)
+        yield
+
+
+@contextmanager
+def store_as_it_is() -> Iterator[None]:
+    """Within this, models can be imported, though the tables may be of another version or missing."""
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.db import DatabaseError, IntegrityError
@@ -26,7 +31,6 @@ def open_store(*, upgrade: bool = False) -> Iterator[None]:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "appliance.settings")
     try:
         django.setup()
-        _migrate(upgrade)
         with _refusals():
             yield
     except ImproperlyConfigured as error:
@@ -59,32 +63,17 @@ def _refusals() -> Iterator[None]:
 
 
 def _migrate(upgrade: bool) -> None:
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-
-    with _one_at_a_time():
-        executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            return
-        if connection.vendor != "sqlite" and executor.loader.applied_migrations and not upgrade:
-            raise Refusal("The database is of an older version. Back it up, then run `headwater migrate`.")
-        call_command("migrate", verbosity=0, skip_checks=True)
-
-
-@contextmanager
-def _one_at_a_time() -> Iterator[None]:
-    from django.conf import settings
     from django.db import connection
 
-    if connection.vendor == "sqlite":
-        with open(settings.HEADWATER_HOME / "migration.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+    from appliance import schema
+
+    if schema.unknown(schema.applied()):
+        raise Refusal("The database is of a newer version. Run that version, or restore a backup of this one.")
+    if not schema.pending():  # without the lock, which a backup holds for as long as it takes
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+    with schema.lock():
+        if not schema.pending():
+            return
+        if connection.vendor != "sqlite" and schema.applied() and not upgrade:
+            raise Refusal("The database is of an older version. Run `headwater migrate --backup FOLDER`.")
+        schema.migrate()

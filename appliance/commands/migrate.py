@@ -1,15 +1,35 @@
 """Bring the database's tables up to this version."""
 
 import argparse
+from datetime import UTC, datetime
+from pathlib import Path
 
-from appliance.store import open_store
+from appliance.commands import Refusal
+from appliance.store import open_store, store_as_it_is
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """It has no options."""
+    parser.add_argument("--backup", type=Path, metavar="FOLDER", help="first back an older database up into it")
 
 
 def run(options: argparse.Namespace) -> int:
+    if options.backup:
+        with store_as_it_is():
+            _back_up_if_older(options.backup)
     with open_store(upgrade=True):
         print("The database is up to date.")
     return 0
+
+
+def _back_up_if_older(folder: Path) -> None:
+    from appliance import schema
+    from appliance.backup import archive
+
+    with schema.lock():
+        if schema.applied() and schema.pending() and not schema.unknown(schema.applied()):
+            try:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            except OSError as error:
+                raise Refusal(f"{folder} cannot be made a folder: {error.strerror}.") from None
+            archive.write(file := folder / f"before-upgrade-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.backup")
+            print(f"Backed up to {file}", flush=True)

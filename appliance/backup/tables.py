@@ -1,0 +1,35 @@
+"""Which tables hold data. They are found in the database, so a table that is not named here is data."""
+
+from django.db import connection
+
+LEFT_OUT = ("appliance_heartbeat", "django_q_task", "django_session")
+"""Backed up without their rows. A session's key is a secret, and the others tell of processes that are gone."""
+
+MACHINERY = {
+    *LEFT_OUT,
+    "auth_permission",
+    "django_content_type",
+    "django_migrations",
+    "django_q_ormq",
+    "django_q_schedule",
+    "lineage_graphstate",
+    "lineage_modelstate",
+}
+"""These have rows on an appliance that nobody has used yet."""
+
+
+def every() -> list[str]:
+    return connection.introspection.table_names()
+
+
+def for_data() -> list[str]:
+    return [table for table in every() if table not in MACHINERY]
+
+
+def any_row(table: str) -> str:
+    return f"EXISTS (SELECT 1 FROM {connection.ops.quote_name(table)})"
+
+
+def holding_data() -> list[str]:
+    with connection.cursor() as cursor:
+        return [table for table in for_data() if cursor.execute(f"SELECT {any_row(table)}").fetchone()[0]]

@@ -1,0 +1,28 @@
+"""Write the database to one file, while Headwater runs."""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from appliance.store import store_as_it_is
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="an existing one is replaced when the new one is whole")
+
+
+def run(options: argparse.Namespace) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is cleared away
+    with store_as_it_is():
+        from appliance import schema
+        from appliance.backup import archive, tables
+
+        with schema.lock():
+            if not tables.every():
+                schema.migrate()
+            archive.write(options.file)
+        if not tables.holding_data():
+            print("headwater: The store holds no data.", file=sys.stderr)
+    print(f"Backed up to {options.file} ({options.file.stat().st_size:,} bytes).")
+    return 0

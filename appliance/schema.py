@@ -1,0 +1,53 @@
+"""How the database's tables stand to this version's migrations."""
+
+from __future__ import annotations
+
+import fcntl
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+
+LOCK = 0x48656164  # any number that nothing else in the database locks
+
+
+def applied() -> set[str]:
+    """Each as `app.name`."""
+    return {".".join(key) for key in MigrationRecorder(connection).applied_migrations()}
+
+
+def pending() -> int:
+    executor = MigrationExecutor(connection)
+    return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def unknown(migrations: Iterable[str]) -> set[str]:
+    """Those that only a newer version has."""
+    on_disk = MigrationLoader(None).disk_migrations
+    known = {".".join(key) for name, migration in on_disk.items() for key in (name, *migration.replaces)}
+    return {*migrations} - known
+
+
+def migrate() -> None:
+    call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def lock() -> Iterator[None]:
+    """One process at a time migrates, backs up or restores."""
+    if connection.vendor == "sqlite":
+        with open(settings.HEADWATER_HOME / "migration.lock", "w") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [LOCK])
