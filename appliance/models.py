@@ -1,0 +1,25 @@
+from __future__ import annotations
+
+from datetime import timedelta
+
+from django.db import models
+from django.db.models.functions import Now
+
+
+class Heartbeat(models.Model):
+    """A worker says that it is alive, by the database's clock, since hosts share nothing else."""
+
+    EVERY = timedelta(seconds=10)
+
+    worker = models.CharField(max_length=300, primary_key=True, help_text="Its host and process.")
+    seen_at = models.DateTimeField()
+
+    @classmethod
+    def beat(cls, worker: str) -> None:
+        if not cls.objects.filter(worker=worker).update(seen_at=Now()):
+            cls.objects.exclude(pk__in=cls.live()).delete()
+            cls.objects.create(worker=worker, seen_at=Now())
+
+    @classmethod
+    def live(cls) -> models.QuerySet[Heartbeat]:
+        return cls.objects.filter(seen_at__gt=Now() - 3 * cls.EVERY)
