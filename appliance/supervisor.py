@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 logger = logging.getLogger(__name__)
@@ -59,6 +60,8 @@ def _be(part: Part, lifeline: tuple[int, int]) -> NoReturn:
     try:
         os.setsid()
         os.close(lifeline[1])
+        with suppress(OSError):  # as `top` and the kernel's log will call it, on Linux
+            Path("/proc/self/comm").write_text(part.__name__)
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
         threading.Thread(target=end_with_the_supervisor, daemon=True).start()
