@@ -30,10 +30,10 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition, seconds):
+def wait_until(condition, seconds, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()) and time.monotonic() < deadline:
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
