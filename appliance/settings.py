@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from appliance import environment
+from appliance import environment, sign_on
 from review.web.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
 HEADWATER_HOME = environment.home()
@@ -117,13 +117,15 @@ WHITENOISE_ALLOW_ALL_ORIGINS = False
 CSRF_FAILURE_VIEW = "review.web.errors.csrf_failure"
 SESSION_COOKIE_AGE = 12 * 3600
 
+HEADWATER_OIDC = sign_on.provider()
+HEADWATER_PASSWORDS = sign_on.passwords()
 AUTH_USER_MODEL = "review.User"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
 ]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "overview"
 
 LOGGING = {

@@ -19,7 +19,10 @@ user_name = RegexValidator(r"^[\w.@+-]+\Z", "A name has only letters, digits and
 
 class UserManager(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> User:
-        return self.get(username__iexact=username)
+        return self.named(username or "").get()
+
+    def named(self, name: str) -> models.QuerySet[User]:
+        return self.filter(username__iexact=name)
 
 
 class User(AbstractBaseUser):
@@ -31,6 +34,10 @@ class User(AbstractBaseUser):
     reads_code = models.BooleanField(default=False, help_text="Grants source code to a viewer.")
     is_active = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
+    issuer = models.TextField(blank=True, default="", help_text="The identity provider; empty for a local user.")
+    subject = models.CharField(max_length=255, blank=True, default="", help_text="The provider's lasting id for them.")
+    vouched_until = models.DateTimeField(null=True, help_text="When their tokens lapse, unless they sign on again.")
+    session_round = models.PositiveIntegerField(default=0, help_text="Sessions of an earlier round have ended.")
 
     objects: ClassVar[UserManager] = UserManager()
     USERNAME_FIELD = "username"
@@ -39,7 +46,10 @@ class User(AbstractBaseUser):
     """The token that this request came with, whose role may be narrower than the user's."""
 
     class Meta:
-        constraints = [models.UniqueConstraint(Lower("username"), name="one_user_per_name")]
+        constraints = [
+            models.UniqueConstraint(Lower("username"), name="one_user_per_name"),
+            models.UniqueConstraint("issuer", "subject", condition=~models.Q(issuer=""), name="one_user_per_identity"),
+        ]
 
     @property
     def acting_role(self) -> str:
@@ -58,10 +68,27 @@ class User(AbstractBaseUser):
         """Whether all of these accounts are in the user's scope. None stands for every account."""
         return self.scope is None or (accounts is not None and self.scope.issuperset(accounts))
 
+    def end_sessions(self) -> None:
+        """Takes effect when the user is saved."""
+        self.session_round += 1
+
+    def get_session_auth_hash(self) -> str:
+        return super().get_session_auth_hash() + str(self.session_round or "")
+
+
+class Guess(models.Model):
+    """A recent password that was wrong, or is still being checked. The password itself is not kept."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    address = models.CharField(max_length=45, blank=True, db_index=True)
+
 
 class TokenQuerySet(models.QuerySet["Token"]):
     def live(self) -> TokenQuerySet:
-        return self.filter(revoked_at=None, expires_at__gt=timezone.now(), user__is_active=True)
+        now = timezone.now()
+        vouched = models.Q(user__vouched_until=None) | models.Q(user__vouched_until__gt=now)
+        return self.filter(vouched, revoked_at=None, expires_at__gt=now, user__is_active=True)
 
 
 class Token(models.Model):
@@ -98,7 +125,12 @@ class Token(models.Model):
 
     @property
     def state(self) -> str:
-        return "revoked" if self.revoked_at else "expired" if self.expires_at <= timezone.now() else "active"
+        now, vouched_until = timezone.now(), self.user.vouched_until
+        if self.revoked_at:
+            return "revoked"
+        if self.expires_at <= now:
+            return "expired"
+        return "suspended" if vouched_until and vouched_until <= now else "active"
 
     def note_use(self, now: datetime) -> None:
         # To the minute only: a write for every request would queue a busy client on this row.

@@ -1,18 +1,20 @@
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.password_validation import validate_password
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import PermissionDenied, ValidationError
+from rest_framework.exceptions import PermissionDenied, Throttled, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from review.models import AuditEvent, Token, User
 from review.models.people import user_name
+from review.people import sessions, throttle
 from review.roles import Permission, Role, includes
 from review.web.api import AccountId, Api, ListApi, Serializer
 
@@ -26,7 +28,11 @@ def people_under(admin: User) -> QuerySet[User]:
 
 def tokens_of(user: User) -> QuerySet[Token]:
     tokens = Token.objects.select_related("user")
-    return tokens.filter(user__in=people_under(user)) if user.may(Permission.ADMINISTER) else tokens.filter(user=user)
+    if user.may(Permission.ADMINISTER):
+        return tokens.filter(user__in=people_under(user))
+    if user.token:  # a narrow token must not revoke its user's wider ones
+        tokens = tokens.filter(role__in=[role for role in Role.values if includes(user.token.role, role)])
+    return tokens.filter(user=user)
 
 
 class Password(serializers.CharField):
@@ -34,6 +40,11 @@ class Password(serializers.CharField):
         super().__init__(
             max_length=500, write_only=True, trim_whitespace=False, validators=[validate_password], **options
         )
+
+    def to_internal_value(self, data: Any) -> str:
+        if not settings.HEADWATER_PASSWORDS:
+            raise ValidationError("Passwords are switched off.")
+        return super().to_internal_value(data)
 
 
 class Name(serializers.CharField):
@@ -52,6 +63,8 @@ class PersonSerializer(Serializer):
     active = serializers.BooleanField(source="is_active", required=False)
     password = Password(required=False)
     last_sign_in = serializers.DateTimeField(source="last_login", read_only=True, allow_null=True)
+    issuer = serializers.CharField(read_only=True, help_text="The identity provider; empty for a local user.")
+    subject = serializers.CharField(read_only=True, help_text="The provider's id for them.")
 
 
 class PeopleApi(Api):
@@ -62,8 +75,10 @@ class PeopleApi(Api):
     def get_queryset(self) -> QuerySet[User]:
         return people_under(self.user)
 
-    @transaction.atomic
     def save(self, person: User, changes: dict[str, Any], action: str) -> None:
+        if person.issuer and any(getattr(person, field) != changes[field] for field in changes.keys() - {"is_active"}):
+            raise ValidationError(f"{person} signs on through the identity provider, so only `active` can be changed.")
+        was_active = person.is_active
         if password := changes.pop("password", None):
             person.set_password(password)
         for field, value in changes.items():
@@ -72,19 +87,33 @@ class PeopleApi(Api):
             raise ValidationError({"accounts": f"Choose among your own: {', '.join(self.user.accounts or ())}."})
         if person == self.user and (person.role, person.scope, person.is_active) != (Role.ADMIN, self.user.scope, True):
             raise ValidationError("Another admin must change your own role, accounts or state.")
+        if was_active and not person.is_active:  # for good: switching them on again brings back neither
+            person.end_sessions()
         person.save()
         AuditEvent.record(self.user, action, person, **changes, **({"password": "set"} if password else {}))
+        if not person.is_active:
+            for token in person.tokens.filter(expires_at__gt=timezone.now()):
+                _revoke(token, self.user)
+
+
+def _revoke(token: Token, actor: User) -> None:
+    if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        AuditEvent.record(actor, "token.revoked", token.user, prefix=token.prefix)
 
 
 class People(PeopleApi, ListApi):
     def post(self, request: Request) -> Response:
         """Adds a person or a tool. Without a password, only a token lets them in."""
         fields = self.body(PersonSerializer)
-        if User.objects.filter(username__iexact=fields["username"]).exists():
+        if User.objects.named(fields["username"]).exists():
             raise ValidationError({"name": "That name is taken."})
         person = User()
         person.set_unusable_password()
-        self.save(person, fields, "user.created")
+        try:
+            with transaction.atomic():
+                self.save(person, fields, "user.created")
+        except IntegrityError:
+            raise ValidationError({"name": "That name is taken."}) from None
         return self.show(person, 201)
 
 
@@ -92,8 +121,11 @@ class Person(PeopleApi):
     def get(self, request: Request, pk: int) -> Response:
         return self.show(self.get_object())
 
+    @transaction.atomic
     def patch(self, request: Request, pk: int) -> Response:
-        person, changes = self.get_object(), self.body(PersonSerializer, partial=True)
+        """Switching someone off also ends their sessions and revokes their tokens."""
+        person = User.objects.select_for_update().get(pk=self.get_object().pk)
+        changes = self.body(PersonSerializer, partial=True)
         if changes.pop("username", person.username) != person.username:
             raise ValidationError({"name": "A name cannot change, because the audit log refers to it."})
         self.save(person, changes, "user.changed")
@@ -114,17 +146,21 @@ class Me(Api):
         return self.show(self.user)
 
     @extend_schema(request=PasswordChangeSerializer, responses=PersonSerializer)
-    @transaction.atomic
     def post(self, request: Request) -> Response:
         """Changes the caller's password, which ends their other sessions."""
         change = self.body(PasswordChangeSerializer)
-        if not self.user.check_password(change["old_password"]):
-            raise ValidationError({"old_password": "That is not your password."})
+        address = sessions.address_of(request)
+        try:
+            if not throttle.passes(self.user, address, lambda: self.user.check_password(change["old_password"])):
+                raise ValidationError({"old_password": "That is not your password, or too many wrong ones were tried."})
+        except throttle.TooMany as refusal:
+            raise Throttled(detail=str(refusal)) from None
         self.user.set_password(change["password"])
-        self.user.save()
+        with transaction.atomic():
+            self.user.save(update_fields=["password"])
+            AuditEvent.record(self.user, "user.password", self.user)
         if request.auth is None:
             update_session_auth_hash(request, self.user)
-        AuditEvent.record(self.user, "user.password", self.user)
         return self.show(self.user)
 
 
@@ -135,7 +171,11 @@ class TokenSerializer(Serializer):
     role = serializers.ChoiceField(Role.values, required=False, help_text="The user's role, or one that it includes.")
     days = serializers.IntegerField(min_value=1, max_value=Token.MAX_DAYS, default=Token.DEFAULT_DAYS, write_only=True)
     prefix = serializers.CharField(read_only=True)
-    state = serializers.ChoiceField(["active", "expired", "revoked"], read_only=True)
+    state = serializers.ChoiceField(
+        ["active", "expired", "revoked", "suspended"],
+        read_only=True,
+        help_text="A suspended token works again once its user signs on through the identity provider.",
+    )
     created_at = serializers.DateTimeField(read_only=True)
     expires_at = serializers.DateTimeField(read_only=True)
     last_used_at = serializers.DateTimeField(read_only=True, allow_null=True)
@@ -177,6 +217,8 @@ class Tokens(TokensApi, ListApi):
         owner = people_under(self.user).filter(username__iexact=name, is_active=True).first()
         if owner is None:
             raise ValidationError({"user": "No active user has that name."})
+        if owner.issuer:
+            raise ValidationError({"user": f"{owner} signs on through the identity provider, and issues their own."})
         return owner
 
 
@@ -184,7 +226,5 @@ class OneToken(TokensApi):
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:
         """Revokes the token. It stays in the list."""
-        token = self.get_object()
-        if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
-            AuditEvent.record(self.user, "token.revoked", token.user, prefix=token.prefix)
+        _revoke(self.get_object(), self.user)
         return Response(status=204)

@@ -43,6 +43,8 @@ def _user(name: str, role: str) -> User:
     )
     if created:
         AuditEvent.record(OPERATOR, "user.created", user, role=role)
+    if user.issuer:
+        raise Refused(f"{user} is a person of the identity provider: use another name")
     if not user.is_active:
         raise Refused(f"{user} is switched off: an admin can switch them on under People")
     if not includes(user.role, role):

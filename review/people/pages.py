@@ -1,3 +1,5 @@
+from django.conf import settings
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -15,6 +17,7 @@ def people(request: HttpRequest) -> HttpResponse:
         "page": page_of(request, everyone),
         "roles": Role.values,
         "person": User(accounts=caller(request).accounts),
+        "passwords": settings.HEADWATER_PASSWORDS,
     }
     return render(request, "review/people/people.html", context)
 
@@ -22,16 +25,17 @@ def people(request: HttpRequest) -> HttpResponse:
 @page(Permission.ADMINISTER)
 def person(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(people_under(caller(request)), pk=pk)
-    return render(request, "review/people/person.html", {"person": found, "roles": Role.values})
+    context = {"person": found, "roles": Role.values, "passwords": settings.HEADWATER_PASSWORDS}
+    return render(request, "review/people/person.html", context)
 
 
 @page()
 def tokens(request: HttpRequest) -> HttpResponse:
     user = caller(request)
-    owners = people_under(user).filter(is_active=True).order_by("username") if user.may(Permission.ADMINISTER) else ()
+    owners = people_under(user).filter(Q(issuer="") | Q(pk=user.pk), is_active=True).order_by("username")
     context = {
         "page": page_of(request, tokens_of(user).order_by("-pk")),
-        "owners": owners,
+        "owners": owners if user.may(Permission.ADMINISTER) else (),
         "roles": [role for role in Role.values if includes(user.role, role)],
         "days": Token.DEFAULT_DAYS,
         "max_days": Token.MAX_DAYS,
@@ -41,4 +45,4 @@ def tokens(request: HttpRequest) -> HttpResponse:
 
 @page()
 def profile(request: HttpRequest) -> HttpResponse:
-    return render(request, "review/people/profile.html")
+    return render(request, "review/people/profile.html", {"passwords": settings.HEADWATER_PASSWORDS})

@@ -1,18 +1,17 @@
-from datetime import timedelta
-from typing import Any
-
 from django import forms
+from django.conf import settings
 from django.contrib.auth import authenticate
-from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_POST
 
-from review.models import AuditEvent, Token, User
+from review.models import Token, User
+from review.people import sessions, throttle
+from review.people.throttle import MAX_FAILURES, WINDOW_MINUTES
 from review.roles import Permission
-from review.web.middleware import SESSION_TOKEN
-
-MAX_FAILURES = 10
-WINDOW_MINUTES = 15
 
 
 class SignInForm(forms.Form):
@@ -21,49 +20,76 @@ class SignInForm(forms.Form):
     username = forms.CharField(max_length=150, required=False)
     password = forms.CharField(max_length=500, strip=False)
 
-    def __init__(self, request: HttpRequest, **options: Any) -> None:
-        super().__init__(**options)
-        self.request = request
 
-    def clean(self) -> None:
-        if self.errors:
-            raise forms.ValidationError("Give a name and a password, or a token.")
-        name, password = self.cleaned_data["username"], self.cleaned_data["password"]
-        if token := Token.find(password.strip()):
-            token.note_use(timezone.now())
-            self.user, self.user.token = token.user, token
-        else:
-            self.user = self._by_password(name, password)
-        if not self.user.may(Permission.SIGN_IN):
-            raise forms.ValidationError(f"The {self.user.acting_role} role may not {Permission.SIGN_IN}.")
-
-    def get_user(self) -> User:
-        return self.user
-
-    def _by_password(self, name: str, password: str) -> User:
-        # Only known names are logged: an unknown one may be a password typed into the wrong field.
-        known = User.objects.filter(username__iexact=User.normalize_username(name)).first()
-        since = timezone.now() - timedelta(minutes=WINDOW_MINUTES)
-        failures = AuditEvent.objects.filter(action="sign_in.failed", actor=str(known), at__gt=since)
-        locked = known and failures.count() >= MAX_FAILURES
-        user = authenticate(self.request, username=name, password=password)
-        if isinstance(user, User) and not locked:
-            return user
-        if known and not locked:
-            AuditEvent.record(known, "sign_in.failed", known)
-        # One message for every cause, which tells a stranger neither who exists nor when a guess was right.
-        raise forms.ValidationError(
-            f"That did not match. After {MAX_FAILURES} failures, a name's password is refused "
-            f"for up to {WINDOW_MINUTES} minutes."
-        )
+class _Refused(Exception):
+    pass
 
 
-class SignIn(LoginView):
-    template_name = "review/people/sign_in.html"
-    form_class = SignInForm  # type: ignore[assignment]
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        response, user = super().form_valid(form), form.get_user()
-        self.request.session[SESSION_TOKEN] = user.token and user.token.pk
-        AuditEvent.record(user, "sign_in.succeeded", user, **({"prefix": user.token.prefix} if user.token else {}))
+@sensitive_post_parameters()
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def sign_in(request: HttpRequest) -> HttpResponse:
+    then = sessions.local(request.POST.get("next") or request.GET.get("next", ""))
+    if request.method != "POST":
+        return sign_in_page(request, then)
+    try:
+        user = _user(request)
+    except _Refused as refusal:
+        return sign_in_page(request, then, str(refusal))
+    except throttle.TooMany as refusal:
+        response = sign_in_page(request, then, str(refusal), 429)
+        response["Retry-After"] = WINDOW_MINUTES * 60
         return response
+    sessions.open_for(request, user, "token" if user.token else "password")
+    return redirect(then or settings.LOGIN_REDIRECT_URL)
+
+
+@never_cache
+@require_POST
+def sign_out(request: HttpRequest) -> HttpResponse:
+    sessions.close(request)
+    return redirect(settings.LOGIN_URL)
+
+
+def sign_in_page(request: HttpRequest, then: str, problem: str = "", status: int = 200) -> HttpResponse:
+    context = {
+        "next": then,
+        "problem": problem,
+        "name": request.POST.get("username", ""),
+        "passwords": settings.HEADWATER_PASSWORDS,
+        "sign_on": bool(settings.HEADWATER_OIDC),
+        "public_url": settings.HEADWATER_PUBLIC_URL,
+    }
+    return render(request, "review/people/sign_in.html", context, status=status)
+
+
+def _user(request: HttpRequest) -> User:
+    form = SignInForm(request.POST)
+    if not form.is_valid():
+        raise _Refused("Give a name and a password, or a token." if settings.HEADWATER_PASSWORDS else "Give a token.")
+    name, password = form.cleaned_data["username"], form.cleaned_data["password"]
+    if token := Token.find(password.strip()):
+        token.note_use(timezone.now())
+        user, user.token = token.user, token
+    elif settings.HEADWATER_PASSWORDS:
+        user = _by_password(request, User.normalize_username(name), password)
+    else:
+        raise _Refused("That is not a valid token, and passwords are switched off.")
+    if not user.may(Permission.SIGN_IN):
+        raise _Refused(f"The {user.acting_role} role may not {Permission.SIGN_IN}.")
+    return user
+
+
+def _by_password(request: HttpRequest, name: str, password: str) -> User:
+    def is_right() -> bool:
+        return authenticate(request, username=name, password=password) is not None
+
+    known = User.objects.named(name).first()
+    if throttle.passes(known, sessions.address_of(request), is_right) and known:
+        known.refresh_from_db()  # checking a password may have stored it with a stronger hash
+        return known
+    # One message for every cause, which tells a stranger neither who exists nor when a guess was right.
+    raise _Refused(
+        f"That did not match. After {MAX_FAILURES} failures, a name's password is refused "
+        f"for up to {WINDOW_MINUTES} minutes."
+    )

@@ -1,12 +1,13 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from review.people import api, pages
-from review.people.sign_in import SignIn
+from review.people import api, pages, sign_in
+from review.people.sign_on import views as sign_on
 
 urlpatterns = [
-    path("sign-in/", SignIn.as_view(), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("sign-in/", sign_in.sign_in, name="sign-in"),
+    path("sign-in/provider/", sign_on.begin, name="sign-on"),
+    path("sign-in/callback/", sign_on.callback, name="sign-on-callback"),
+    path("sign-out/", sign_in.sign_out, name="sign-out"),
     path("me/", pages.profile, name="profile"),
     path("people/", pages.people, name="people"),
     path("people/<id:pk>/", pages.person, name="person"),

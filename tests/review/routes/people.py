@@ -8,6 +8,8 @@ def person(world):
 
 ROUTES = [
     route("sign-in", GET=ANYONE, POST=ANYONE),
+    route("sign-on", GET=ANYONE),
+    route("sign-on-callback", GET=ANYONE),
     route("sign-out", POST=ANYONE),
     route("profile", GET=READERS),
     route("people", GET=ADMINS),
