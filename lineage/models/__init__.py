@@ -6,6 +6,7 @@ from lineage.models.jobs import Analysis, Artefact, File, Job, Origin
 from lineage.models.relationships import Category, Claim, Gap, Relationship, Revision, Status, Verdict
 from lineage.models.runtime import Event, Memo, Run, Sighting, Step, Transfer
 from lineage.models.scans import Listing, Scan, ScanLine, ScanStep, Source, Trigger
+from lineage.models.summaries import Disturbance, Holding, Propagation, Tally
 
 __all__ = [
     "Access",
@@ -15,11 +16,13 @@ __all__ = [
     "Claim",
     "Column",
     "Dataset",
+    "Disturbance",
     "Drift",
     "Event",
     "File",
     "Gap",
     "GraphState",
+    "Holding",
     "Inquiry",
     "Job",
     "Listing",
@@ -28,6 +31,7 @@ __all__ = [
     "ModelState",
     "Origin",
     "Outbox",
+    "Propagation",
     "Publication",
     "Relationship",
     "Reply",
@@ -43,6 +47,7 @@ __all__ = [
     "Step",
     "Tag",
     "TagStop",
+    "Tally",
     "Transfer",
     "Trigger",
     "Verdict",

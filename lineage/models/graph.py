@@ -39,6 +39,7 @@ class Outbox(models.Model):
     # No constraint: an entry without its publication is harmless, and a check for each slows a large decision.
     publication = models.ForeignKey(Publication, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
     created_at = models.DateTimeField()
+    awaited = models.BooleanField(db_default=True, help_text="False for the worker's: a read does not wait for them.")
 
 
 class GraphState(models.Model):
@@ -46,6 +47,8 @@ class GraphState(models.Model):
 
     mark = models.CharField(max_length=32, blank=True, help_text="Neo4j holds the same while the two are in step.")
     rebuilt_to = models.BigIntegerField(null=True, help_text="During a rebuild, the last publication copied.")
+    copied = models.BigIntegerField(db_default=0, help_text="The publications that this rebuild has copied.")
+    to_copy = models.BigIntegerField(db_default=0, help_text="How many there were when it began.")
     whole = models.BooleanField(default=False, help_text="False until a Neo4j that was out of step is rebuilt.")
 
 

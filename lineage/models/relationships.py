@@ -210,6 +210,7 @@ class Gap(models.Model):
     opened_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True, blank=True, help_text="Since when a published edge answers it.")
     ended_at = models.DateTimeField(null=True, blank=True, help_text="Since when no analysis reports it.")
+    weight = models.IntegerField(null=True, blank=True, help_text="Its cost when the worker last looked, for ranking.")
 
     objects = GapQuerySet.as_manager()
 

@@ -12,6 +12,7 @@ from lineage.analysis.report import Edge, Kind
 from lineage.models import Category, Claim, Job, Origin, Relationship, Revision, Status, Verdict
 from lineage.models.base import overwrite
 from lineage.store.identity import node_id
+from lineage.store.summaries import disturb, tally
 from lineage.store.text import digest, storable
 from lineage.store.verdicts import publish
 
@@ -124,6 +125,10 @@ def settle(job: Job, now: datetime) -> Settled:
         if _summary(relationship) != before:
             updated.append(relationship)
     overwrite(Relationship, updated, [*_SUMMARY, "changed_at"])
+    if updated:
+        tally([job.pk])
+    if moved or settled.proposed:
+        disturb([job.pk])
     publish(moved, now)
     return settled
 

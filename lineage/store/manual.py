@@ -15,6 +15,7 @@ from lineage.models import (
     Claim,
     Column,
     Dataset,
+    Disturbance,
     Gap,
     Job,
     Origin,
@@ -151,13 +152,16 @@ def retire_asset(asset: Dataset) -> None:
         _conclude(job, now)
 
 
+@transaction.atomic
 def add_tag(name: str, dataset: Dataset, column: str, author: str) -> Tag:
     column = column_name(column)
     if column not in _columns_of(dataset, listed=False):
         raise Refused(f"{dataset} has no column {column}." if column else "A tag goes on a column.")
+    Disturbance.objects.create(name=_tag(name))
     return Tag.objects.get_or_create(name=_tag(name), dataset=dataset, column=column, defaults={"author": author})[0]
 
 
+@transaction.atomic
 def stop_tag(name: str, relationship: Relationship, reason: str, author: str) -> TagStop:
     """Says that the edge's current revision masks the data."""
     if relationship.category != Category.VALUE:
@@ -165,7 +169,14 @@ def stop_tag(name: str, relationship: Relationship, reason: str, author: str) ->
     if not reason.strip():
         raise Refused("Stopping a tag needs a reason.")
     said = {"relationship": relationship, "reason": storable(reason), "author": author}
+    Disturbance.objects.create(name=_tag(name))
     return TagStop.objects.update_or_create(name=_tag(name), revision_id=relationship.revision_id, defaults=said)[0]
+
+
+@transaction.atomic
+def remove_tagging(tagging: Tag | TagStop) -> None:
+    Disturbance.objects.create(name=tagging.name)
+    tagging.delete()
 
 
 def _tag(name: str) -> str:

@@ -9,7 +9,18 @@ from django.db.models import Q
 from django.utils import timezone
 
 from lineage.analysis.report import Endpoint
-from lineage.models import Access, Analysis, Dataset, Merge, Origin, Relationship, Revision, Status, Verdict
+from lineage.models import (
+    Access,
+    Analysis,
+    Dataset,
+    Disturbance,
+    Merge,
+    Origin,
+    Relationship,
+    Revision,
+    Status,
+    Verdict,
+)
 from lineage.models.base import overwrite
 from lineage.store.claims import identity_of
 from lineage.store.errors import Refused
@@ -119,6 +130,7 @@ def _revisit_jobs(joined: Collection[int] = (), parted: Collection[int] = ()) ->
     """After these datasets have gained or lost their place in a node."""
     if not joined and not parted:
         return
+    Disturbance.objects.create()
     aliases = list(Dataset.objects.filter(merged_into__among=joined).values_list("pk", flat=True))
     jobs = [job.pk for job in lock_jobs(Access.objects.filter(dataset__among=[*aliases, *parted]).values("job"))]
     # An edge may have landed on a relationship under its other name. Forgetting the inputs gets a new analysis.

@@ -15,6 +15,7 @@ from lineage.models.base import insert_from
 from lineage.store.errors import Changed, Refused, Unknown
 from lineage.store.gaps import close_answered
 from lineage.store.locks import lock_jobs
+from lineage.store.summaries import disturb, tally
 
 
 class Decided(NamedTuple):
@@ -31,11 +32,12 @@ def decide(
     scope: Scope = None,
     expected: Mapping[int, int] | None = None,
     unchanged_since: datetime | None = None,
+    awaited: bool = True,
 ) -> list[Decided]:
     """Gives each relationship's current revision the verdict: all of them or none.
 
     `expected` holds the revisions that the caller saw, and `unchanged_since` says when. The caller writes who decided,
-    and why, in the same transaction.
+    and why, in the same transaction. Unless it is `awaited`, reads of the graph do not wait for it to reach Neo4j.
     """
     if verdict not in Verdict.values:
         raise Refused(f"A verdict is one of {', '.join(Verdict.values)}.")
@@ -55,19 +57,23 @@ def decide(
             changed.update(chosen.filter(changed_at__gt=unchanged_since).values_list("pk", flat=True))
         if changed:
             raise Changed(sorted(changed))
-        set_verdict([one.relationship for one in found if one.before != verdict], verdict, timezone.now())
+        set_verdict([one.relationship for one in found if one.before != verdict], verdict, timezone.now(), awaited)
     return found
 
 
-def set_verdict(ids: Collection[int], verdict: str, now: datetime) -> None:
+def set_verdict(ids: Collection[int], verdict: str, now: datetime, awaited: bool = True) -> None:
     """The caller has locked their jobs."""
     relationships = Relationship.objects.filter(pk__among=ids)
-    Revision.objects.filter(pk__in=relationships.values("revision")).update(verdict=verdict)
+    rows = list(relationships.values_list("job", "revision", "status", "prior"))
+    Revision.objects.filter(pk__among=[revision for _, revision, _, _ in rows]).update(verdict=verdict)
     relationships.update(status=verdict, changed_at=now)
-    publish(ids, now)
+    tally({job for job, *_ in rows})
+    # Tags are propagated along pending edges too, so confirming a new edge moves none.
+    disturb({job for job, _, status, prior in rows if prior or Verdict.REJECTED in (status, verdict)})
+    publish(ids, now, awaited)
 
 
-def publish(ids: Collection[int], now: datetime) -> None:
+def publish(ids: Collection[int], now: datetime, awaited: bool = True) -> None:
     """Brings the publications, the outbox and the gaps in line with these relationships' status."""
     if not ids:
         return
@@ -86,5 +92,5 @@ def publish(ids: Collection[int], now: datetime) -> None:
     starting = Relationship.objects.filter(pk__among=due)
     begun = insert_from(Publication, starting, relationship_id=F("pk"), revision_id=revision, since=Value(now))
     changed = Publication.objects.filter(pk__among=[*ending, *begun])
-    insert_from(Outbox, changed, publication_id=F("pk"), created_at=Value(now))
+    insert_from(Outbox, changed, publication_id=F("pk"), created_at=Value(now), awaited=Value(awaited))
     close_answered({job for _, _, job in rows}, now)

@@ -125,7 +125,7 @@ class OneTag(TagsApi):
     def delete(self, request: Request, pk: int) -> Response:
         tag = self.get_object()
         self.audit("tag.removed", tag)
-        tag.delete()
+        store.remove_tagging(tag)
         return Response(status=204)
 
 
@@ -184,7 +184,7 @@ class OneStop(StopsApi):
         """Lets the tag flow again."""
         stop = self.get_object()
         self.audit("tag.resumed", stop)
-        stop.delete()
+        store.remove_tagging(stop)
         return Response(status=204)
 
 

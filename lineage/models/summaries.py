@@ -1,0 +1,70 @@
+"""What is derived from the record and kept, so that no page has to go through a million edges."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from django.db import models
+
+from lineage.models.base import Scope
+from lineage.models.datasets import Dataset
+from lineage.models.jobs import Job
+from lineage.models.relationships import Status
+
+
+class TallyQuerySet(models.QuerySet["Tally"]):
+    def within(self, scope: Scope) -> Self:
+        return self if scope is None else self.filter(job__account__in=scope)
+
+
+class Tally(models.Model):
+    """A job's edges of one status, summed up in the transaction that changes them."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="tallies", db_index=False)
+    status = models.CharField(max_length=16, choices=Status)
+    edges = models.IntegerField()
+    changed = models.IntegerField(help_text="Pending, with an earlier revision in the graph.")
+    by_model = models.IntegerField()
+    least_confidence = models.FloatField()
+    since = models.DateTimeField()
+
+    objects = TallyQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "status"], name="one_tally")]
+        indexes = [models.Index(fields=["status", "-changed", "-edges"], name="tally_by_status")]
+
+
+class Propagation(models.Model):
+    """The worker follows one tag through the whole estate, along pending edges too. The last to end is kept."""
+
+    name = models.CharField(max_length=64)
+    columns = models.JSONField(default=dict, help_text="For each account that the tag has entered, the columns there.")
+    beat_at = models.DateTimeField(help_text="Another worker takes over when this is old.")
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["name"], condition=models.Q(ended_at=None), name="one_running_propagation")
+        ]
+
+
+class Holding(models.Model):
+    """A column that a propagation reached, under each name of its dataset. The dataset has a row without a column."""
+
+    # No constraints: the rows are derived, and a check for each would double the time that it takes to write them.
+    propagation = models.ForeignKey(
+        Propagation, models.CASCADE, related_name="holdings", db_index=False, db_constraint=False
+    )
+    dataset = models.ForeignKey(Dataset, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
+    column = models.CharField(max_length=255, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["propagation", "dataset", "column"], name="holding_by_place")]
+
+
+class Disturbance(models.Model):
+    """Something happened that may move a tag: to that tag, to one job's edges, or with neither to the datasets."""
+
+    name = models.CharField(max_length=64, blank=True)
+    job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="+", db_index=False, db_constraint=False)

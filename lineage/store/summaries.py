@@ -1,0 +1,33 @@
+"""Keeps the summaries of a job's edges in step with them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import Count, Min, Q, QuerySet
+
+from lineage.models import Disturbance, Origin, Relationship, Status, Tally
+
+
+def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
+    """The figures of a `Tally`, for any edges."""
+    return edges.values(*by).annotate(
+        edges=Count("pk"),
+        changed=Count("pk", filter=Q(status=Status.PENDING, prior__isnull=False)),
+        by_model=Count("pk", filter=Q(origin=Origin.MODEL)),
+        least_confidence=Min("confidence"),
+        since=Min("changed_at"),
+    )
+
+
+def tally(jobs: Collection[int]) -> None:
+    """Counts afresh, so that no error can build up. The caller has locked the jobs."""
+    Tally.objects.filter(job__among=jobs).delete()
+    rows = summed(Relationship.objects.filter(job__among=jobs), "job_id", "status").order_by("job_id", "status")
+    Tally.objects.bulk_create((Tally(**row) for row in rows), batch_size=2000)
+
+
+def disturb(jobs: Collection[int]) -> None:
+    """Tags may flow otherwise through these jobs. Only rows are added, so writers never wait for each other."""
+    Disturbance.objects.bulk_create((Disturbance(job_id=job) for job in sorted(jobs)), batch_size=2000)
