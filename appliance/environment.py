@@ -13,6 +13,9 @@ from urllib.parse import SplitResult, urlsplit
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
+only_looking = False
+"""Set by `doctor` before the settings are read: then neither the folder nor the key is made."""
+
 
 def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
@@ -23,6 +26,12 @@ def number(name: str, default: int) -> int:
     if not value.isdecimal() or int(value) < 1:
         raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {value!r}.")
     return int(value)
+
+
+def choice(name: str, default: str, *words: str) -> str:
+    if (value := text(name, default).lower()) not in words:
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(words)}, not {value!r}.")
+    return value
 
 
 def url(name: str, *schemes: str) -> SplitResult | None:
@@ -40,7 +49,8 @@ def url(name: str, *schemes: str) -> SplitResult | None:
 def home() -> Path:
     folder = Path(text("HEADWATER_HOME", "~/.headwater")).expanduser().absolute()
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not only_looking:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ImproperlyConfigured(f"HEADWATER_HOME ({folder}) cannot be made a folder: {error.strerror}.") from None
     return folder
@@ -48,6 +58,8 @@ def home() -> Path:
 
 def secret_key(folder: Path) -> str:
     """Made on first use. Processes that start together agree on it, since only the first link succeeds."""
+    if only_looking:
+        return secrets.token_urlsafe(48)
     path = folder / "secret_key"
     try:
         if not path.exists():

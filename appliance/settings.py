@@ -1,8 +1,9 @@
 """Django's settings. All that varies comes from the environment (docs/commands.md); with none set it runs embedded."""
 
+import sys
 from typing import Any
 
-from appliance import environment, sign_on
+from appliance import environment, logs, sign_on
 from review.web.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
 HEADWATER_HOME = environment.home()
@@ -13,6 +14,8 @@ HEADWATER_MODEL_KEY = environment.text("HEADWATER_MODEL_KEY")
 HEADWATER_MODEL_REQUESTS = environment.number("HEADWATER_MODEL_REQUESTS", 8)
 HEADWATER_MODEL_SECONDS = environment.number("HEADWATER_MODEL_SECONDS", 120)
 HEADWATER_PUBLIC_URL = environment.text("HEADWATER_PUBLIC_URL").rstrip("/")
+HEADWATER_CERTIFICATE = environment.text("HEADWATER_CERTIFICATE")
+HEADWATER_IMAGE = environment.text("HEADWATER_IMAGE")
 HEADWATER_WORKERS = environment.number("HEADWATER_WORKERS", 2)
 HEADWATER_WEB_PROCESSES = environment.number("HEADWATER_WEB_PROCESSES", 2)
 
@@ -36,6 +39,7 @@ INSTALLED_APPS = [
     "appliance",
 ]
 MIDDLEWARE = [
+    "appliance.requests.observe",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -128,14 +132,8 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "overview"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "django": {"handlers": [], "level": "ERROR"},
-        "botocore": {"level": "ERROR"},  # it warns, with a traceback, of what it then raises
-    },
-}
+# The log. Someone who watches a terminal is not shown each request.
+
+LOGGING = logs.configuration(
+    environment.choice("HEADWATER_LOG_LEVEL", "warning" if sys.stderr.isatty() else "info", "info", "warning", "error")
+)

@@ -13,6 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from appliance import logs
+
 logger = logging.getLogger(__name__)
 
 GRACE_SECONDS = 8
@@ -65,6 +67,7 @@ def _be(part: Part, lifeline: tuple[int, int]) -> NoReturn:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
         threading.Thread(target=end_with_the_supervisor, daemon=True).start()
+        logs.capture_stderr()
         part()
     except SystemExit as leaving:  # gunicorn's workers end so, and their master reads the status
         os._exit(leaving.code if isinstance(leaving.code, int) else 0)

@@ -19,6 +19,7 @@ class Gunicorn(BaseApplication):  # type: ignore[misc]
             "timeout": 120,
             "graceful_timeout": 5,
             "loglevel": "warning",
+            "logger_class": "appliance.logs.gunicorn.Logger",
             "control_socket_disable": True,
         }
         super().__init__()

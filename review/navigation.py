@@ -41,6 +41,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Accounts", "accounts"),
         Link("Scans", "scans"),
         Link("Model", "model"),
+        Link("Status", "status", Permission.ADMINISTER),
     ],
     "Access": [
         Link("People", "people", Permission.ADMINISTER),

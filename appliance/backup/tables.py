@@ -2,8 +2,8 @@
 
 from django.db import connection
 
-LEFT_OUT = ("appliance_heartbeat", "django_q_task", "django_session")
-"""Backed up without their rows. A session's key is a secret, and the others tell of processes that are gone."""
+LEFT_OUT = ("appliance_heartbeat", "django_q_task", "django_session", "review_guess")
+"""Backed up without their rows. A session's key is a secret, and the others are of passing interest."""
 
 MACHINERY = {
     *LEFT_OUT,

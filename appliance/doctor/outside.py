@@ -1,0 +1,56 @@
+"""What an admin has pointed Headwater at. Nothing that is not set up is called."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+
+from django.conf import settings
+
+from appliance.doctor.findings import Finding, Findings, Probe, State, restart
+from lineage.assistant import client
+from lineage.aws.access import Access
+from lineage.models import Scope, Source
+from lineage.scanning.sources import access_to, verified_identity
+from review.people.sign_on import provider
+
+
+def model() -> Findings:
+    if not client.is_configured():
+        yield Finding("model", State.OFF, "The model is off (HEADWATER_MODEL_URL is not set), so gaps stay gaps.")
+        return
+
+    def ask() -> tuple[State, str]:
+        served = client.served_model()
+        if not served.weights:
+            return State.WARNING, "Its server answers, but lists no model."
+        return State.OK, f"{served.name} is served."
+
+    yield Probe("model", ask, restart("model", "Check that vLLM runs, and that HEADWATER_MODEL_URL ends in /v1."))
+
+
+def aws(scope: Scope) -> Findings:
+    sources = [*Source.objects.within(scope).order_by("account", "region")]
+    own_region = os.environ.get("AWS_DEFAULT_REGION", "") if settings.HEADWATER_IMAGE else ""
+    if not (region := own_region or (sources[0].region if sources else "")):
+        yield Finding("aws", State.OFF, "No account is set up.")
+        return
+    remedy = "Attach a role to this machine, or set AWS_PROFILE. In a private subnet, add a VPC endpoint for STS."
+    yield Probe("aws", lambda: (State.OK, f"This machine is {Access(region).identity().principal}."), remedy)
+    remedy = "Its page under Accounts has the policies and a full test. STS and Glue must be reachable in its Region."
+    for source in sources:
+        yield Probe(f"aws {source.account} {source.region}", partial(_try_role, source), remedy)
+
+
+def sign_on() -> Findings:
+    if not settings.HEADWATER_OIDC:
+        yield Finding("sign-on", State.OFF, "No provider is set up (HEADWATER_OIDC_ISSUER).")
+        return
+    remedy = "Check the HEADWATER_OIDC settings, and that this machine may reach the provider."
+    yield Probe("sign-on", lambda: (State.OK, provider.check() or ""), remedy)
+
+
+def _try_role(source: Source) -> tuple[State, str]:
+    verified_identity(source, access := access_to(source))
+    access.call("glue", "get_jobs", MaxResults=1)
+    return State.OK, f"{source.role_arn or 'This machine'} can list its jobs."

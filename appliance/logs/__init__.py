@@ -1,0 +1,48 @@
+"""One JSON object a line on standard error, with no code, no user's text and no secret (docs/operations.md)."""
+
+from __future__ import annotations
+
+import io
+import logging
+import sys
+from typing import Any
+
+
+def configuration(level: str) -> dict[str, Any]:
+    """For Django's `LOGGING`. Below a warning only requests are logged."""
+    least = "ERROR" if level == "error" else "WARNING"
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"line": {"()": "appliance.logs.lines.Formatter", "for_people": sys.stderr.isatty()}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+        "root": {"handlers": ["stderr"], "level": least},
+        "loggers": {
+            "appliance.requests": {"level": level.upper()},
+            "django": {"handlers": [], "level": "ERROR"},
+            "django-q": {"handlers": [], "level": least, "propagate": True},
+            "botocore": {"level": "ERROR"},  # it warns, with a traceback, of what it then raises
+        },
+    }
+
+
+def capture_stderr() -> None:
+    """A dying thread or process prints its traceback past `logging`. From now on that is logged like the rest."""
+    logging.captureWarnings(True)
+    sys.stderr = _Stray()
+
+
+class _Stray(io.TextIOBase):
+    _text = ""
+
+    def write(self, text: str) -> int:
+        self._text = (self._text + text)[-100_000:]
+        return len(text)
+
+    def flush(self) -> None:
+        text, self._text = self._text.strip(), ""
+        if text:
+            logging.getLogger("stderr").error(text)
+
+    def fileno(self) -> int:
+        return 2

@@ -1,0 +1,77 @@
+"""The state of the store and its parts, read when Prometheus asks."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.metadata import version
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db.models import Count, Max, QuerySet
+from prometheus_client import Metric
+from prometheus_client.core import GaugeMetricFamily
+
+from appliance import backlogs
+from appliance.doctor import host, stores
+from appliance.doctor.findings import State, settled
+from appliance.models import Heartbeat
+from lineage.assistant.progress import server_state
+from lineage.models import Dataset, Gap, Job, Relationship, Scan, Status
+
+NEO4J_SECONDS = 3
+KEPT_FOR = 100
+"""Counts are kept for this many times as long as they took, so they cost a process 1% of its time at most."""
+_VERSION = version("headwater")
+
+
+def collect() -> Iterator[Metric]:
+    yield _by("build_info", "The version that runs.", "version", {_VERSION: 1})
+    yield _by("component_up", "Whether each part that is set up answers.", "component", _components())
+    yield _one("workers", "Workers that have reported lately, on any host.", Heartbeat.live().count())
+    yield _one("disk_free_bytes", "On the state folder's disk.", shutil.disk_usage(settings.HEADWATER_HOME).free)
+    if expiry := host.certificate_expiry():
+        yield _one("certificate_expiry_timestamp_seconds", "When the certificate expires.", expiry.timestamp())
+    if (counts := cache.get(__name__)) is None:
+        started, counts = time.monotonic(), [*_counts()]
+        cache.set(__name__, counts, KEPT_FOR * (time.monotonic() - started))
+    yield from counts
+
+
+def _components() -> dict[str, bool]:
+    up = {}
+    if settings.HEADWATER_NEO4J_URL:
+        up["neo4j"] = all(finding.state != State.FAILED for finding in settled([*stores.neo4j()], NEO4J_SECONDS))
+    if (model := server_state().state) != "off":
+        up["model"] = model == "ready"
+    return up
+
+
+def _counts() -> Iterator[Metric]:
+    queues = backlogs.measure()
+    yield _by("queue_size", "What waits in each queue.", "queue", {queue.name: queue.size for queue in queues})
+    ages = {queue.name: queue.seconds for queue in queues if queue.seconds is not None}
+    yield _by("queue_oldest_seconds", "How long the oldest item has waited.", "queue", ages)
+    yield _by("relationships", "Edges.", "status", _tally(Relationship.objects.all(), "status", Status.values))
+    yield _by("jobs", "Jobs and views.", "coverage", _tally(Job.objects.all(), "coverage", Job.Coverage.values))
+    yield _one("datasets", "Datasets, without aliases.", Dataset.objects.filter(merged_into=None).count())
+    yield _one("open_gaps", "Gaps that nothing answers.", Gap.objects.open().count())
+    latest = Scan.objects.filter(pk__in=Scan.objects.values("source").annotate(last=Max("pk")).values("last"))
+    yield _by("sources", "Sources, by their latest scan.", "state", _tally(latest, "state", Scan.State.values))
+
+
+def _tally(rows: QuerySet[Any], field: str, values: Iterable[str]) -> dict[str, int]:
+    return dict.fromkeys(values, 0) | dict(rows.order_by().values_list(field).annotate(Count("*")))
+
+
+def _one(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"headwater_{name}", meaning, value)
+
+
+def _by(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
+    family = GaugeMetricFamily(f"headwater_{name}", meaning, labels=[label])
+    for word, value in values.items():
+        family.add_metric([word], value)
+    return family
