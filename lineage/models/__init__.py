@@ -1,11 +1,13 @@
 from lineage.models.assistant import Inquiry, ModelState, Reply
 from lineage.models.base import Scope
 from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
+from lineage.models.export import Delivery, ExportChange, Receiver
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
 from lineage.models.jobs import Analysis, Artefact, File, Job, Origin
 from lineage.models.relationships import Category, Claim, Gap, Relationship, Revision, Status, Verdict
 from lineage.models.runtime import Event, Memo, Run, Sighting, Step, Transfer
 from lineage.models.scans import Listing, Scan, ScanLine, ScanStep, Source, Trigger
+from lineage.models.snapshots import IcebergTable, Pin, Snapshot
 from lineage.models.summaries import Disturbance, Holding, Propagation, Tally
 
 __all__ = [
@@ -16,13 +18,16 @@ __all__ = [
     "Claim",
     "Column",
     "Dataset",
+    "Delivery",
     "Disturbance",
     "Drift",
     "Event",
+    "ExportChange",
     "File",
     "Gap",
     "GraphState",
     "Holding",
+    "IcebergTable",
     "Inquiry",
     "Job",
     "Listing",
@@ -31,8 +36,10 @@ __all__ = [
     "ModelState",
     "Origin",
     "Outbox",
+    "Pin",
     "Propagation",
     "Publication",
+    "Receiver",
     "Relationship",
     "Reply",
     "Revision",
@@ -42,6 +49,7 @@ __all__ = [
     "ScanStep",
     "Scope",
     "Sighting",
+    "Snapshot",
     "Source",
     "Status",
     "Step",

@@ -81,6 +81,12 @@ class Source(models.Model):
     kms_keys = models.JSONField(
         default=list, blank=True, validators=[kms_keys], help_text="Of the code or the catalog, for the policy."
     )
+    iceberg_folders = models.JSONField(
+        default=list,
+        blank=True,
+        validators=[s3_folders],
+        help_text="The Iceberg tables under these have snapshots read.",
+    )
     include = models.JSONField(
         default=list, blank=True, validators=[rules], help_text="Jobs to analyse: orders_* or tag:team=finance."
     )
