@@ -6,16 +6,15 @@ import signal
 import threading
 
 from django.conf import settings
-from django.db import connections
-from django_q.cluster import Cluster
 from django_q.models import Schedule
 from django_q.tasks import async_task
 
+from appliance.cluster import run_cluster
 from appliance.supervisor import Part
-from lineage import graph, tasks
+from lineage import graph
 
 PERIODIC = {"lineage.tasks.tend_scans": 1, "review.workbench.deciding.apply_instalments": 1}
-"""Each function, with the minutes between its runs. Each also runs when a worker starts."""
+"""Each function, with the minutes between its runs. Each also runs when a worker starts, and after an outage."""
 
 
 def parts() -> list[Part]:
@@ -23,21 +22,15 @@ def parts() -> list[Part]:
 
 
 def cluster() -> None:
+    run_cluster(_take_up_work)
+
+
+def _take_up_work() -> None:
     for function, minutes in PERIODIC.items():
         every = {"func": function, "schedule_type": Schedule.MINUTES, "minutes": minutes}
         if not Schedule.objects.filter(name=function).update(**every):
             Schedule.objects.create(name=function, **every)
         async_task(function)
-    connections.close_all()
-    workers = Cluster()
-
-    def stop(*_: object) -> None:
-        tasks.stopping.set()
-        workers.stop_event.set()
-
-    workers.start()
-    signal.signal(signal.SIGTERM, stop)
-    workers.sentinel.join()
 
 
 def publisher() -> None:

@@ -6,6 +6,7 @@ import hashlib
 import os
 import pickle
 import select
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -74,6 +75,9 @@ class Analyser:
 
     def analyse(self, bundle: Bundle) -> Analysis:
         """Whatever the job holds, this returns a report. Only an error of `bundle.lookups` is raised."""
+        return self._analyse(bundle, again=True)
+
+    def _analyse(self, bundle: Bundle, again: bool) -> Analysis:
         asked: list[Lookup] = []
         try:
             message = self._exchange((bundle.job, bundle.account, bundle.region))
@@ -86,7 +90,10 @@ class Analyser:
             self.close()
             raise
         if message is None:
+            killed = self._was_killed()
             self.close()
+            if killed and again:
+                return self._analyse(bundle, again=False)
             reason = f"The analysis was stopped at its limit of {limits.CPU_SECONDS} s or {limits.MEMORY_MB} MB."
             return Analysis(Report(bundle.job.name, gaps=(Gap(None, reason, Cause.LIMIT),), failed=True), (), (*asked,))
         return Analysis(message.report, message.files, tuple(asked))
@@ -97,6 +104,12 @@ class Analyser:
             child.kill()
             with suppress(BrokenPipeError), child:
                 pass
+
+    def _was_killed(self) -> bool:
+        """From outside, as when the host is short of memory. No limit of the child's own ends it so."""
+        with suppress(subprocess.TimeoutExpired):
+            return self._child is not None and self._child.wait(1) == -signal.SIGKILL
+        return False
 
     def _exchange(self, message: object) -> Any:
         """The child's next message, or None if it died or hangs."""

@@ -7,11 +7,10 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from django.db import InterfaceError, OperationalError
-
 from lineage.analysis.sandbox import Analyser
 from lineage.aws.access import AwsError, NoAccess
 from lineage.models import Job, Scan, ScanLine, ScanStep
+from lineage.outages import outage
 from lineage.scanning import choice
 from lineage.scanning.account import Account
 from lineage.scanning.control import end, log, warn
@@ -72,9 +71,9 @@ class Worker:
                 self._settle(first)
         except AwsError as error:
             end(self._scan, Scan.State.FAILED, str(error))
-        except (OperationalError, InterfaceError):
-            raise  # the steps are taken up again when the database is back
-        except Exception:
+        except Exception as error:
+            if outage(error):
+                raise  # the steps are taken up again when the database is back
             if Scan.objects.filter(pk=self._scan.pk).exists():  # else its source was deleted meanwhile
                 logger.exception("Scan %s failed", self._scan.pk)
                 end(self._scan, Scan.State.FAILED, OWN_FAULT)
@@ -107,14 +106,16 @@ class Worker:
     def _refresh_job(self, job: Job) -> ScanStep.State:
         try:
             outcome = self._account.refresh(job)
-        except (NoAccess, OperationalError, InterfaceError):
+        except NoAccess:
             raise
         except AwsError as error:
             self._failures += 1
             if self._failures == FAILURES_IN_A_ROW:
                 raise
             return self._failed(job, str(error))
-        except Exception:
+        except Exception as error:
+            if outage(error):
+                raise
             logger.exception("Job %s could not be refreshed", job.pk)
             return self._failed(job, OWN_FAULT)
         self._failures = 0

@@ -8,17 +8,19 @@ from __future__ import annotations
 
 import secrets
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Self
 
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from lineage.models import Scan, ScanStep
+from lineage.outages import AWAY, outage
 
 LEASE = timedelta(seconds=20)
 BATCH = 16
@@ -40,8 +42,17 @@ class Lease:
     def __exit__(self, *_: object) -> None:
         self._ended.set()
         self._renewing.join()
-        with suppress(DatabaseError):  # then the lease runs out instead
-            self.held().update(state=State.WAITING)
+        # It waits for the database, since a lease that runs out instead is counted as a crash against its steps.
+        deadline = time.monotonic() + LEASE.total_seconds()
+        while time.monotonic() < deadline:
+            try:
+                self.held().update(state=State.WAITING)
+                return
+            except Error as error:
+                if outage(error) != AWAY:
+                    return
+                connection.close()
+                time.sleep(0.5)
 
     def held(self) -> QuerySet[ScanStep]:
         return self._scan.steps.filter(state=State.HELD, holder=self._holder)
@@ -90,6 +101,6 @@ class Lease:
 
     def _renew(self) -> None:
         while not self._ended.wait(LEASE.total_seconds() / 5):
-            with suppress(DatabaseError), self._scan_locked():
+            with suppress(Error), self._scan_locked():
                 self.held().update(held_until=Now() + LEASE)
             connection.close()

@@ -2,12 +2,13 @@ from __future__ import annotations
 
 import hashlib
 import secrets
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.validators import RegexValidator
-from django.db import models
+from django.db import DatabaseError, models
 from django.db.models.functions import Lower
 from django.utils import timezone
 
@@ -135,7 +136,8 @@ class Token(models.Model):
     def note_use(self, now: datetime) -> None:
         # To the minute only: a write for every request would queue a busy client on this row.
         if not self.last_used_at or now - self.last_used_at > timedelta(minutes=1):
-            Token.objects.filter(pk=self.pk).update(last_used_at=now)
+            with suppress(DatabaseError):  # reading goes on while the database's disk is full
+                Token.objects.filter(pk=self.pk).update(last_used_at=now)
 
 
 def _digest(secret: str) -> str:

@@ -1,5 +1,7 @@
 """A refusal says why in one sentence: as `{"detail"}` under /api/, and as a page elsewhere."""
 
+import logging
+import sys
 from collections.abc import Iterator
 from http import HTTPStatus
 from itertools import islice
@@ -14,6 +16,11 @@ from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 
 from lineage import graph, store
+from lineage.outages import outage
+
+logger = logging.getLogger(__name__)
+
+RETRY = {"Retry-After": "5"}
 
 
 class Conflict(APIException):
@@ -45,7 +52,16 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response(
             {"detail": f"The body is over the limit of {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes."}, 413
         )
+    if detail := _unavailable(error):
+        return Response({"detail": detail}, 503, headers=RETRY)
     return Response(*refused(error)) if isinstance(error, REFUSALS) else exception_handler(error, context)
+
+
+def _unavailable(error: BaseException | None) -> str | None:
+    if cause := outage(error):
+        logger.error(cause)
+        return f"{cause} Nothing that was acknowledged is lost. Try again later."
+    return None
 
 
 def _sentences(detail: Any, field: str = "") -> Iterator[str]:
@@ -82,8 +98,11 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    detail = "Something went wrong in Headwater. The server's log has the cause."
+    unavailable = _unavailable(sys.exception())  # Django calls this while it handles the exception
+    detail = unavailable or "Something went wrong in Headwater. The server's log has the cause."
+    status, title, headers = (503, "Unavailable", RETRY) if unavailable else (500, "Server error", None)
     if request.path.startswith("/api/"):
-        return JsonResponse({"detail": detail}, status=500)
+        return JsonResponse({"detail": detail}, status=status, headers=headers)
     # Without the request: the user is in the database, which may be what failed.
-    return HttpResponse(render_to_string("review/error.html", {"title": "Server error", "detail": detail}), status=500)
+    page = render_to_string("review/error.html", {"title": title, "detail": detail})
+    return HttpResponse(page, status=status, headers=headers)
