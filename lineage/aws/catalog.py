@@ -27,6 +27,8 @@ class Entry:
     outside: str = ""
     """Where the table is if not on S3, as the catalog spells it: `bank.public.accounts`, or a DynamoDB table's ARN."""
     connection: str = ""
+    metadata_location: str = ""
+    """Of an Iceberg table: the file that holds its current state."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +125,14 @@ def _entry(raw: Json) -> Entry:
     table, storage = Table.from_glue(raw), raw.get("StorageDescriptor") or {}
     parameters = {**(storage.get("Parameters") or {}), **(raw.get("Parameters") or {})}
     outside = "" if table.location else redact(storage.get("Location") or "")
-    return Entry(table, view=view_of(raw), outside=outside, connection=parameters.get("connectionName", ""))
+    iceberg = parameters.get("table_type", "").lower() == "iceberg"
+    return Entry(
+        table,
+        view=view_of(raw),
+        outside=outside,
+        connection=parameters.get("connectionName", ""),
+        metadata_location=parameters.get("metadata_location", "") if iceberg else "",
+    )
 
 
 def _link(raw: Json, target: Json, account: str, region: str) -> Entry:

@@ -16,12 +16,22 @@ def trust_policy(principal: str, external_id: str) -> Json:
     return _document(_statements("trust", principal=principal, external_id=external_id))
 
 
-def permission_policy(partition: str, account: str, locations: Iterable[str] = (), keys: Iterable[str] = ()) -> Json:
-    """`locations` are the S3 folders that hold code and configuration. `keys` encrypt those, or the catalog."""
+def permission_policy(
+    partition: str,
+    account: str,
+    locations: Iterable[str] = (),
+    keys: Iterable[str] = (),
+    iceberg_folders: Iterable[str] = (),
+) -> Json:
+    """`locations` are the S3 folders that hold code and configuration. `keys` encrypt those, or the catalog.
+
+    Under `iceberg_folders` it allows the metadata files alone: no data, and no manifest.
+    """
     statements = _statements("always", partition=partition, account=account)
-    for location in locations:
-        bucket, _, folder = s3_uri(location).removeprefix("s3://").partition("/")
-        statements += _statements("each_location", partition=partition, bucket=bucket, prefix=folder and f"{folder}/")
+    for section, folders in (("each_location", locations), ("each_iceberg_folder", iceberg_folders)):
+        for location in folders:
+            bucket, _, folder = s3_uri(location).removeprefix("s3://").partition("/")
+            statements += _statements(section, partition=partition, bucket=bucket, prefix=folder and f"{folder}/")
     for key in keys:
         statements += _statements("each_key", key=key)
     return _document(statements)

@@ -17,6 +17,7 @@ from lineage.aws import catalog, jobs
 from lineage.aws.access import Access, AwsError, Denied, Missing
 from lineage.aws.catalog import Entry
 from lineage.models import Job, Listing, Scan, Trigger
+from lineage.runtime import iceberg
 from lineage.scanning import choice
 from lineage.scanning.catalog import DROPPED, HIDDEN, locations_of, stored
 from lineage.scanning.control import log, warn
@@ -45,6 +46,8 @@ class Discovery:
             self._source.connections = urls
         entries, hidden = self._store_catalog()
         self._tie_names(entries)
+        for failure in iceberg.refresh(self._source, self._access, entries.values()):
+            warn(self._scan, failure)
         self._source.refusals = self._refusals
         self._source.save(update_fields=["connections", "refusals"])
         views = {

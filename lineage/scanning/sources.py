@@ -18,6 +18,7 @@ from lineage.models import Source
 from lineage.store import Refused
 
 UNKNOWN_PRINCIPAL = "THE ARN OF THE APPLIANCE'S ROLE"
+FOLDERS = ("locations", "iceberg_folders")
 
 
 def add_source(region: str, role_arn: str = "", **fields: Any) -> Source:
@@ -68,7 +69,9 @@ def policies(source: Source) -> Json:
     return {
         "principal": own and own.principal,
         "trust": trust_policy(own.principal if own else UNKNOWN_PRINCIPAL, source.external_id),
-        "permissions": permission_policy(partition, source.account, source.locations, source.kms_keys),
+        "permissions": permission_policy(
+            partition, source.account, source.locations, source.kms_keys, source.iceberg_folders
+        ),
     }
 
 
@@ -105,7 +108,7 @@ def _drafted(source: Source, **fields: Any) -> Source:
     for name, value in fields.items():
         if isinstance(value, list) and all(isinstance(row, str) for row in value):
             rows = (row.strip() for row in value if row.strip())
-            value = [*dict.fromkeys(f"{s3_uri(row)}/" if name == "locations" else row for row in rows)]
+            value = [*dict.fromkeys(f"{s3_uri(row)}/" if name in FOLDERS else row for row in rows)]
         elif isinstance(value, str):
             value = value.strip().lower() if name == "region" else value.strip()
         setattr(source, name, value)

@@ -33,6 +33,7 @@ class SourceSerializer(Serializer):
     external_id = serializers.CharField(max_length=1224, write_only=True, required=False, help_text="By default, new.")
     locations = Lines("The S3 folders that hold code and configuration, for the permission policy.")
     kms_keys = Lines("The keys that encrypt the code or the catalog, for the permission policy.")
+    iceberg_folders = Lines("Scans read the snapshots of the Iceberg tables under these S3 folders, and of no others.")
     include = Lines("Jobs to analyse, as in orders_* or tag:team=finance.")
     exclude = Lines("Wins over what is included.")
     views = serializers.BooleanField(required=False, help_text="Whether to analyse the catalog's views.")

@@ -1,0 +1,184 @@
+"""Which run produced a dataset's current state: by its Iceberg snapshots, or else by the writes that runs reported."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef
+
+from lineage.models import Access, Dataset, IcebergTable, Job, Run, Scope, Snapshot, Transfer
+
+LOOKED_BACK = 200
+LISTED = 20
+_EMPTYING = ("overwrite", "create", "truncate", "drop")  # no earlier row is left after these
+_NO_ROWS = ("alter", "rename")
+_DID = {
+    "append": "appended to it",
+    "overwrite": "overwrote it",
+    "overwrite_part": "overwrote it, or a part of it",
+    "change": "changed a part of it",
+    "delete": "deleted rows from it",
+    "create": "created it",
+    "truncate": "emptied it",
+    "drop": "dropped it",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    at: datetime
+    effect: str
+    """A key of `_DID`, or `unknown`."""
+    whole: bool
+    """Whether it left nothing of earlier writes."""
+    rows: int | None = None
+    run: Run | None = None
+    hidden: bool = False
+    """Its run is outside the caller's accounts."""
+    snapshot_id: str = ""
+
+
+@dataclass(slots=True)
+class State:
+    basis: str = "none"
+    """`snapshots`, `events` or `none`."""
+    writes: list[Write] = field(default_factory=list)
+    """Those that the dataset may still hold rows of, newest first."""
+    notes: list[str] = field(default_factory=list)
+    """What could make the answer wrong, and what came later and does not."""
+
+    @property
+    def run(self) -> Run | None:
+        return self.writes[0].run if self.writes else None
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.writes) and self.writes[-1].whole
+
+    @property
+    def answer(self) -> str:
+        if not self.writes:
+            return "It is not known: no run has reported a write to it, and there is no snapshot to go by."
+        last = self.writes[0]
+        who = f"The run {last.run.run_id} of {last.run.job}" if last.run else "A writer that cannot be tied to a run"
+        who = "A run outside your accounts" if last.hidden else who
+        said = f"{who} {_DID.get(last.effect, 'wrote to it')} {_when(last.at)}"
+        said += "." if last.rows is None else f", writing {last.rows:,} row{'' if last.rows == 1 else 's'}."
+        if last.whole:
+            return f"{said} Nothing of earlier writes is left."
+        if not self.complete:
+            return f"{said} It may also hold rows of earlier writes."
+        earlier = len(self.writes) - 1
+        return f"{said} It may also hold rows of the {'write' if earlier == 1 else f'{earlier} writes'} before that."
+
+
+EFFECTS = [*_DID, "unknown"]
+
+
+def state_of(node: Dataset, scope: Scope) -> State:
+    transfers = Transfer.objects.of(node).filter(writes=True).exclude(operation__in=_NO_ROWS)
+    transfers = transfers.select_related("dataset", "step__run__job").defer("step__observation")
+    reported = list(transfers.written()[:LOOKED_BACK])
+    table = IcebergTable.objects.filter(dataset=node).exclude(current_snapshot_id="").first()
+    state = State()
+    if table and table.read_at and not (reported and reported[0].at > table.read_at):
+        _from_snapshots(state, table, scope)
+    elif reported:
+        state.basis, state.writes = "events", _back_to_whole(_reported(reported, node, scope))
+        if table:
+            state.notes.append("The write was reported after the last scan of the table's snapshots.")
+    if state.run and state.run.state not in (Run.State.SUCCEEDED, Run.State.RUNNING):
+        state.notes.append(f"That write was completed, though the run ended as {state.run.state}.")
+    if state.basis != "snapshots":
+        since = {"at__gt": state.writes[0].at} if state.writes else {}
+        unfinished = transfers.exclude(step__state=Run.State.SUCCEEDED).filter(**since).first()
+        state.notes += [_unfinished(unfinished, node, scope)] if unfinished else []
+        state.notes += _silent_runs(node, state, scope)
+    return state
+
+
+def _from_snapshots(state: State, table: IcebergTable, scope: Scope) -> None:
+    assert table.read_at
+    rows = Snapshot.objects.filter(dataset=table.dataset_id, aside=False).select_related("run__job")
+    known = {one.snapshot_id: one for one in rows.order_by("-committed_at", "-pk")[:LOOKED_BACK]}
+    chain, wanted = [], table.current_snapshot_id
+    while snapshot := known.pop(wanted, None):
+        chain.append(snapshot)
+        wanted = snapshot.parent_id
+    changes = [one for one in chain if one.operation != Snapshot.Operation.REPLACE]
+    state.basis, state.writes = "snapshots", _back_to_whole(_committed(one, scope) for one in changes)
+    if chain and chain[0].operation == Snapshot.Operation.REPLACE:
+        state.notes.append(f"It was compacted {_when(chain[0].committed_at)}, which changed no row.")
+    if chain and table.current_since and table.current_since > chain[0].committed_at:
+        state.notes.append(f"It was set to this snapshot {_when(table.current_since)}, as a rollback does.")
+    state.notes.append(f"Its snapshots were last read {_when(table.read_at)}. {table.error}".strip())
+
+
+def _committed(snapshot: Snapshot, scope: Scope) -> Write:
+    files = snapshot.count("total-data-files")
+    whole = not snapshot.parent_id or (files is not None and files == (snapshot.count("added-data-files") or 0))
+    # Iceberg says `overwrite` for a MERGE or an UPDATE too.
+    effect = "change" if snapshot.operation == Snapshot.Operation.OVERWRITE and not whole else snapshot.operation
+    rows = snapshot.count("added-records")
+    return Write(snapshot.committed_at, effect, whole, rows, *_shown(snapshot.run, scope), snapshot.snapshot_id)
+
+
+def _reported(transfers: Sequence[Transfer], node: Dataset, scope: Scope) -> Iterator[Write]:
+    """Where several producers watched a run, the one that says most of it speaks for it."""
+    told: Counter[tuple[int, str]] = Counter()
+    for one in transfers:
+        told[one.step.run_id, one.step.producer] += 1 + bool(one.operation) + (one.rows is not None)
+    speakers = {run: producer for (run, producer), _ in reversed(told.most_common())}
+    for one in transfers:
+        if speakers[one.step.run_id] == one.step.producer:
+            # Spark reports the overwrite of some partitions as it does that of all.
+            below = one.dataset.kind == Dataset.Kind.PATH and one.dataset.name not in (node.name, node.location)
+            partial = one.operation == "overwrite" and bool(one.partitions or node.partition_keys or below)
+            effect = "overwrite_part" if partial else one.operation if one.operation in _DID else "unknown"
+            run, hidden = _shown(one.step.run, scope)
+            yield Write(one.at, effect, effect in _EMPTYING, None if hidden else one.rows, run, hidden)
+
+
+def _back_to_whole(writes: Iterator[Write]) -> list[Write]:
+    kept: list[Write] = []
+    while len(kept) < LISTED and not (kept and kept[-1].whole) and (write := next(writes, None)):
+        kept.append(write)
+    return kept
+
+
+def _unfinished(write: Transfer, node: Dataset, scope: Scope) -> str:
+    run, _ = _shown(write.step.run, scope)
+    who = f"The run {run.run_id} of {run.job}" if run else "A run outside your accounts"
+    if write.step.state == Run.State.RUNNING:
+        return f"{who} began a write {_when(write.step.started_at)}, and has not reported its end."
+    atomic = node.parameters.get("table_type", "").lower() == "iceberg"
+    outcome = "Iceberg shows no part of such a write" if atomic else "It may have removed or added some files"
+    return f"{who} did not finish a write {_when(write.at)}. {outcome}."
+
+
+def _silent_runs(node: Dataset, state: State, scope: Scope) -> list[str]:
+    """Glue's history shows that a job ran, and its code that it can write here. Neither shows that it did."""
+    names = [node.pk, *node.aliases.values_list("pk", flat=True)]
+    writers = Job.objects.filter(
+        pk__in=Access.objects.filter(dataset__in=names, writes=True, current=True).values("job")
+    )
+    reported = Transfer.objects.filter(step__run=OuterRef("pk"))
+    runs = Run.objects.within(scope).filter(~Exists(reported), job__in=writers, state=Run.State.SUCCEEDED)
+    if state.writes:
+        runs = runs.filter(started_at__gt=state.writes[0].at)
+    return [
+        f"{run.job} can write it, and ran {_when(run.started_at)} as {run.run_id} without reporting what it wrote."
+        for run in runs.select_related("job")[:1]
+    ]
+
+
+def _shown(run: Run | None, scope: Scope) -> tuple[Run | None, bool]:
+    hidden = run is not None and scope is not None and run.job.account not in scope
+    return None if hidden else run, hidden
+
+
+def _when(moment: datetime) -> str:
+    return f"on {moment:%Y-%m-%d at %H:%M} UTC"
