@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any, NamedTuple
 
 from lineage.analysis.report import Edge, Endpoint, Json, Kind
 
 PRODUCER = "urn:headwater"
-_SPECIFICATION = "https://openlineage.io/spec"
+SPECIFICATION = "https://openlineage.io/spec"
 _TRANSFORMATIONS = {
     Kind.DIRECT: ("DIRECT", "IDENTITY"),
     Kind.RENAME: ("DIRECT", "IDENTITY"),
@@ -19,6 +20,33 @@ _TRANSFORMATIONS = {
     Kind.FILTER: ("INDIRECT", "FILTER"),
     Kind.GROUP: ("INDIRECT", "GROUP_BY"),
 }
+_FACETS = {
+    "columnLineage": ("1-2-0", "ColumnLineageDatasetFacet", "ColumnLineageDatasetFacet"),
+    "documentation": ("1-1-0", "DocumentationDatasetFacet", "DocumentationDatasetFacet"),
+    "lineage": ("1-0-0", "LineageFacet", "LineageDatasetFacet"),
+    "ownership": ("1-0-1", "OwnershipDatasetFacet", "OwnershipDatasetFacet"),
+    "processing_engine": ("1-1-1", "ProcessingEngineRunFacet", "ProcessingEngineRunFacet"),
+    "schema": ("1-2-0", "SchemaDatasetFacet", "SchemaDatasetFacet"),
+    "symlinks": ("1-0-1", "SymlinksDatasetFacet", "SymlinksDatasetFacet"),
+}
+
+
+class Name(NamedTuple):
+    namespace: str
+    name: str
+
+
+class Flow(NamedTuple):
+    """An edge between datasets that have their OpenLineage names."""
+
+    source: Name
+    source_column: str | None
+    target: Name
+    target_column: str | None
+    kind: Kind
+    origin: str
+    confidence: float
+    transformation: str
 
 
 def identify(end: Endpoint, account: str | None, region: str | None) -> Json:
@@ -28,40 +56,71 @@ def identify(end: Endpoint, account: str | None, region: str | None) -> Json:
         authority, _, name = rest.partition("/")
         return {"namespace": f"{scheme}://{authority}", "name": name or "/"}
     return {
-        "namespace": _glue(end.account or account, end.region or region),
+        "namespace": glue_namespace(end.account or account, end.region or region),
         "name": f"table/{scheme.replace('.', '/', 1)}",
     }
 
 
 def job_event(job: str, edges: Iterable[Edge], account: str | None, region: str | None, time: datetime) -> Json:
-    inputs: dict[tuple[str, ...], Json] = {}
-    outputs: dict[tuple[str, ...], Json] = {}
-    for edge in edges:
-        source, target = (identify(end, account, region) for end in (edge.source, edge.target))
-        inputs[*source.values()] = source
-        output = outputs.setdefault((*target.values(),), target)
-        if edge.kind is Kind.TABLE:
-            continue
-        facet = output.setdefault("facets", {"columnLineage": _column_lineage()})["columnLineage"]
-        kind, subtype = _TRANSFORMATIONS[edge.kind]
-        step = {"type": kind, "subtype": subtype, "description": edge.transformation}
-        column = edge.target.column
-        uses = facet["fields"].setdefault(column, {"inputFields": []})["inputFields"] if column else facet["dataset"]
-        uses.append({**source, "field": edge.source.column, "transformations": [step]})
+    def place(end: Endpoint) -> tuple[Name, str | None]:
+        return Name(**identify(end, account, region)), end.column
+
+    flows = (
+        Flow(*place(edge.source), *place(edge.target), edge.kind, edge.origin, edge.confidence, edge.transformation)
+        for edge in edges
+    )
+    return event_of({"namespace": glue_namespace(account, region), "name": job}, flows, time)
+
+
+def event_of(job: Json, flows: Iterable[Flow], time: datetime) -> Json:
+    """Each output has two facets. Every receiver reads `columnLineage`; only `lineage` can hold a table edge."""
+    inputs: dict[Name, None] = {}
+    outputs: dict[Name, Json] = {}
+    for flow in flows:
+        inputs[flow.source] = None
+        if flow.target not in outputs:
+            outputs[flow.target] = facet("lineage", inputs=[], fields={})
+        _add(outputs[flow.target], flow)
     return {
         "eventTime": time.isoformat(),
         "producer": PRODUCER,
-        "schemaURL": f"{_SPECIFICATION}/2-0-2/OpenLineage.json#/$defs/JobEvent",
-        "job": {"namespace": _glue(account, region), "name": job},
-        "inputs": list(inputs.values()),
-        "outputs": list(outputs.values()),
+        "schemaURL": schema_url("JobEvent"),
+        "job": job,
+        "inputs": [name._asdict() for name in inputs],
+        "outputs": [{**name._asdict(), "facets": facets} for name, facets in outputs.items()],
     }
 
 
-def _glue(account: str | None, region: str | None) -> str:
+def facet(name: str, /, **fields: Any) -> Json:
+    """As an entry of `facets`. One that is not the specification's has the schema that all facets share."""
+    known = _FACETS.get(name)
+    schema = "{}/facets/{}/{}.json#/$defs/{}".format(SPECIFICATION, *known) if known else schema_url("BaseFacet")
+    return {name: {"_producer": PRODUCER, "_schemaURL": schema, **fields}}
+
+
+def schema_url(definition: str) -> str:
+    return f"{SPECIFICATION}/2-0-2/OpenLineage.json#/$defs/{definition}"
+
+
+def glue_namespace(account: str | None, region: str | None) -> str:
     return f"arn:aws:glue:{region or 'unknown'}:{account or 'unknown'}"
 
 
-def _column_lineage() -> Json:
-    schema = f"{_SPECIFICATION}/facets/1-2-0/ColumnLineageDatasetFacet.json#/$defs/ColumnLineageDatasetFacet"
-    return {"_producer": PRODUCER, "_schemaURL": schema, "fields": {}, "dataset": []}
+def _add(facets: Json, flow: Flow) -> None:
+    use: Json = flow.source._asdict()
+    column, explicit = flow.target_column, facets["lineage"]
+    if flow.kind is not Kind.TABLE:
+        kind, subtype = _TRANSFORMATIONS[flow.kind]
+        described = {"description": flow.transformation} if flow.transformation else {}
+        use |= {"field": flow.source_column, "transformations": [{"type": kind, "subtype": subtype, **described}]}
+        if "columnLineage" not in facets:
+            facets |= facet("columnLineage", fields={}, dataset=[])
+        columns = facets["columnLineage"]
+        uses = (
+            columns["fields"].setdefault(column, {"inputFields": []})["inputFields"] if column else columns["dataset"]
+        )
+        uses.append(use)
+    # The specification cannot tell a rename from a copy, nor a cast from a calculation.
+    exact = {"kind": flow.kind.value, "origin": flow.origin, "confidence": flow.confidence}
+    entry = explicit["fields"].setdefault(column, {"inputs": []}) if column else explicit
+    entry["inputs"].append({**use, "type": "DATASET", "headwater": exact})

@@ -110,7 +110,7 @@ def save_asset(
     name = clipped(" ".join(name.split()), 400)
     if kind not in Dataset.ASSETS or not name:
         raise Refused(f"An asset needs a name and a kind, which is one of {', '.join(Dataset.ASSETS)}.")
-    key = digest(account, region, name.lower(), kind)
+    key = asset_key(kind, name, account, region)
     with naming():
         namesake = Dataset.objects.filter(key=key).exclude(pk=asset.pk if asset else 0).first()
         if namesake and (asset or not namesake.missing_at):
@@ -139,6 +139,10 @@ def save_asset(
         lodge(job, list(claims.values()), now)
         _conclude(job, now)
         return asset, list(job.relationships.live().exclude(status=Status.CONFIRMED).values_list("pk", flat=True))
+
+
+def asset_key(kind: str, name: str, account: str, region: str) -> str:
+    return digest(account, region, name.lower(), kind)
 
 
 def retire_asset(asset: Dataset) -> None:

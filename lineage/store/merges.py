@@ -14,6 +14,7 @@ from lineage.models import (
     Analysis,
     Dataset,
     Disturbance,
+    ExportChange,
     Merge,
     Origin,
     Relationship,
@@ -133,6 +134,7 @@ def _revisit_jobs(joined: Collection[int] = (), parted: Collection[int] = ()) ->
     Disturbance.objects.create()
     aliases = list(Dataset.objects.filter(merged_into__among=joined).values_list("pk", flat=True))
     jobs = [job.pk for job in lock_jobs(Access.objects.filter(dataset__among=[*aliases, *parted]).values("job"))]
+    ExportChange.objects.bulk_create(ExportChange(job_id=job) for job in jobs)  # their edges have other names now
     # An edge may have landed on a relationship under its other name. Forgetting the inputs gets a new analysis.
     misnamed = Access.objects.filter(dataset__among=parted).values("job")
     Analysis.objects.filter(job__in=misnamed, origin=Origin.STATIC, current=True).update(inputs={})

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Case, F, Value, When
 from django.utils import timezone
 
-from lineage.models import Outbox, Publication, Relationship, Revision, Scope, Status, Verdict
+from lineage.models import ExportChange, Outbox, Publication, Relationship, Revision, Scope, Status, Verdict
 from lineage.models.base import insert_from
 from lineage.store.errors import Changed, Refused, Unknown
 from lineage.store.gaps import close_answered
@@ -93,4 +93,7 @@ def publish(ids: Collection[int], now: datetime, awaited: bool = True) -> None:
     begun = insert_from(Publication, starting, relationship_id=F("pk"), revision_id=revision, since=Value(now))
     changed = Publication.objects.filter(pk__among=[*ending, *begun])
     insert_from(Outbox, changed, publication_id=F("pk"), created_at=Value(now), awaited=Value(awaited))
-    close_answered({job for _, _, job in rows}, now)
+    jobs = {job for _, _, job in rows}
+    if ending or begun:
+        ExportChange.objects.bulk_create(ExportChange(job_id=job) for job in jobs)
+    close_answered(jobs, now)

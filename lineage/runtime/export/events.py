@@ -1,0 +1,160 @@
+"""One event for each job, which states all of its published edges."""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import version
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from lineage.analysis.openlineage import Flow, Name, event_of, facet, glue_namespace, identify, schema_url
+from lineage.analysis.report import Endpoint, Json, Kind
+from lineage.models import Column, Dataset, Job, Publication, Receiver, Scope
+from lineage.store.text import digest
+
+JOBS_AT_ONCE = 50
+OWN_NAMESPACE = "headwater"  # for what the specification has no name for
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """Whom the events are for."""
+
+    kind: str = Receiver.Kind.JOB_EVENTS
+    scope: Scope = None
+    expressions: bool = True
+
+    def sees(self, holder: Job | Dataset) -> bool:
+        """As in the graph: a URI has no account, and is seen with the job that uses it."""
+        return (
+            self.scope is None or holder.account in self.scope or (isinstance(holder, Dataset) and not holder.account)
+        )
+
+
+def lines(jobs: QuerySet[Job], audience: Audience) -> Iterator[str]:
+    """JSON Lines, in bounded memory. A job with nothing published has no line."""
+    remaining = jobs.filter(pk__in=Job.objects.within(audience.scope)).defer("definition").order_by("pk")
+    batch = list(remaining[:JOBS_AT_ONCE])
+    while batch:
+        for event in statements(batch, audience):
+            if event["outputs"]:
+                yield f"{json.dumps(addressed(event, audience.kind))}\n"
+        batch = list(remaining.filter(pk__gt=batch[-1].pk)[:JOBS_AT_ONCE])
+
+
+def statements(jobs: Sequence[Job], audience: Audience) -> Iterator[Json]:
+    """A job event for each job, in order. The same lineage always gives the same event, but for its time."""
+    now = timezone.now()  # before the reading, so that of two events the later one never holds the older lineage
+    published = Publication.objects.at().filter(relationship__job__among=[job.pk for job in jobs if audience.sees(job)])
+    ends = ("job", "source", "source_column", "target", "target_column")
+    said = ("kind", "origin", "confidence", "transformation")
+    fields = [*(f"relationship__{name}" for name in ends), *(f"revision__{name}" for name in said)]
+    rows = list(published.values_list(*fields))
+    datasets = _Datasets({row[at] for row in rows for at in (1, 3)})
+    flows: dict[int, dict[tuple[object, ...], Flow]] = defaultdict(dict)
+    nodes: dict[int, dict[Name, Dataset]] = defaultdict(dict)
+    for job, source, source_column, target, target_column, kind, origin, confidence, text in sorted(rows):
+        (source_name, source_node), (target_name, target_node) = datasets[source], datasets[target]
+        if audience.sees(source_node) and audience.sees(target_node):
+            places = source_name, source_column, target_name, target_column
+            flow = Flow(*places, Kind(kind), origin, confidence, text if audience.expressions else "")
+            flows[job].setdefault((*places, "" if target_column else kind), flow)  # a merge can make two edges one
+            nodes[job] |= {source_name: source_node, target_name: target_node}
+    for one in jobs:
+        event = event_of(_job(one), sorted(flows[one.pk].values()), now)
+        datasets.describe(event, nodes[one.pk], list(flows[one.pk].values()))
+        yield event
+
+
+def withdrawal(job: Json, time: datetime) -> Json:
+    """Says that there is nothing under a name that an earlier event gave a job."""
+    return event_of(job, (), time)
+
+
+def addressed(statement: Json, kind: str) -> Json:
+    """As this kind of receiver needs it. Marquez keeps column lineage only for runs, and DataHub takes nothing else."""
+    if kind == Receiver.Kind.JOB_EVENTS:
+        return statement
+    # DataHub files a job under its engine, and fails on an event that has none.
+    engine = facet("processing_engine", name="headwater", version=version("headwater"))
+    run = {"runId": str(uuid.uuid5(uuid.NAMESPACE_URL, digest(statement))), "facets": engine}
+    event = statement | {"schemaURL": schema_url("RunEvent"), "eventType": "COMPLETE", "run": run}
+    if kind == Receiver.Kind.DATAHUB:
+        event |= {side: [*map(_for_datahub, statement[side])] for side in ("inputs", "outputs")}
+    return event
+
+
+def name_of(node: Dataset) -> Name:
+    if node.kind in Dataset.ASSETS:
+        return Name(OWN_NAMESPACE, f"{node.account}/{node.region}/{node.kind}/{node.name}")
+    if node.job and node.kind == Dataset.Kind.PLACEHOLDER:  # under its own name a receiver would join it to namesakes
+        return Name(OWN_NAMESPACE, f"{node.job.account}/{node.job.region}/job/{node.job.name}/{node.name}")
+    if node.kind == Dataset.Kind.EXTERNAL and "://" not in node.name:
+        namespace, _, name = node.name.partition("/")
+        return Name(namespace, name or "/")
+    return Name(**identify(Endpoint(node.name), node.account, node.region))
+
+
+def _job(job: Job) -> Json:
+    name = job.name if job.kind in (Job.Kind.GLUE, Job.Kind.EXTERNAL) else f"{job.kind}/{job.name}"
+    identity = {field: getattr(job, field) for field in ("kind", "name", "namespace", "account", "region")}
+    namespace = job.namespace or glue_namespace(job.account, job.region)
+    return {"namespace": namespace, "name": name, "facets": facet("headwater", **identity)}
+
+
+def _for_datahub(dataset: Json) -> Json:
+    """DataHub knows a Glue table only by a symlink, and would put our schema in place of the one that it crawled."""
+    facets = {name: value for name, value in dataset["facets"].items() if name not in ("schema", "symlinks")}
+    if facets["headwater"]["kind"] == Dataset.Kind.TABLE:
+        table = {"namespace": dataset["namespace"], "name": dataset["name"], "type": "TABLE"}
+        facets |= facet("symlinks", identifiers=[table])
+    return dataset | {"facets": facets}
+
+
+class _Datasets:
+    """The nodes that some datasets stand for, with their names and columns."""
+
+    def __init__(self, ids: set[int]) -> None:
+        found = Dataset.objects.filter(pk__among=ids).select_related("job", "merged_into").defer("job__definition")
+        self._named = {dataset.pk: (name_of(dataset.node), dataset.node) for dataset in found}
+        self._types: dict[int, dict[str, str]] = defaultdict(dict)
+        nodes = {node.pk for _, node in self._named.values()}
+        listed = Column.objects.filter(dataset__among=nodes, position__isnull=False).order_by("position")
+        for node, column, type in listed.values_list("dataset", "name", "type"):
+            self._types[node][column] = type
+
+    def __getitem__(self, dataset: int) -> tuple[Name, Dataset]:
+        return self._named[dataset]
+
+    def describe(self, event: Json, nodes: dict[Name, Dataset], flows: Sequence[Flow]) -> None:
+        used: dict[Name, set[str]] = defaultdict(set)
+        for flow in flows:
+            for name, column in ((flow.source, flow.source_column), (flow.target, flow.target_column)):
+                if column:
+                    used[name].add(column)
+        for entry in (*event["inputs"], *event["outputs"]):
+            name = Name(entry["namespace"], entry["name"])
+            entry["facets"] = self._facets(nodes[name], used[name]) | entry.get("facets", {})
+
+    def _facets(self, node: Dataset, used: set[str]) -> Json:
+        address = {"url": node.location} if node.kind in Dataset.ASSETS else {}
+        facets = facet("headwater", kind=node.kind, name=node.name, account=node.account, region=node.region, **address)
+        # Marquez drops an edge whose column is not in the schema.
+        types = self._types[node.pk]
+        if columns := [*types, *sorted(used - types.keys())]:
+            fields = [{"name": name, **({"type": types[name]} if types.get(name) else {})} for name in columns]
+            facets |= facet("schema", fields=fields)
+        if node.kind == Dataset.Kind.TABLE and node.location:  # which is what Spark calls it
+            location = {**identify(Endpoint(node.location), None, None), "type": "LOCATION"}
+            facets |= facet("symlinks", identifiers=[location])
+        if node.purpose:
+            facets |= facet("documentation", description=node.purpose)
+        if node.owner:
+            facets |= facet("ownership", owners=[{"name": node.owner}])
+        return facets
