@@ -100,6 +100,7 @@ class Server:
                 with suppress(ProcessLookupError):
                     os.kill(process, signal.SIGKILL)
             wait_until(lambda: not self.running and not any(map(self._started_at, processes)), 10)
+            wait_until(self._port_is_free, 10)  # its other threads may outlast the first
 
     def destroy(self):
         self.stop()
