@@ -41,6 +41,9 @@ class Outbox(models.Model):
     created_at = models.DateTimeField()
     awaited = models.BooleanField(db_default=True, help_text="False for the worker's: a read does not wait for them.")
 
+    class Meta:
+        indexes = [models.Index(fields=["awaited", "id"], name="outbox_by_haste")]
+
 
 class GraphState(models.Model):
     """One row: how Neo4j stands to this database. Its lock lets one process write to Neo4j at a time."""

@@ -40,6 +40,7 @@ class Propagation(models.Model):
 
     name = models.CharField(max_length=64)
     columns = models.JSONField(default=dict, help_text="For each account that the tag has entered, the columns there.")
+    feeds = models.JSONField(default=dict, help_text="For each account, the others to which the tag goes from it.")
     beat_at = models.DateTimeField(help_text="Another worker takes over when this is old.")
     ended_at = models.DateTimeField(null=True)
 
@@ -47,6 +48,9 @@ class Propagation(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["name"], condition=models.Q(ended_at=None), name="one_running_propagation")
         ]
+
+    def columns_in(self, scope: Scope) -> int:
+        return sum(count for account, count in self.columns.items() if scope is None or account in scope)
 
 
 class Holding(models.Model):
