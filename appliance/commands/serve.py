@@ -28,7 +28,9 @@ def run(options: argparse.Namespace) -> int:
             from django.db import connections
 
             from appliance import example, web, worker
+            from appliance.preload import preload
 
+            preload(pages=True)
             advice = example.load() if options.example else "To sign in, get a token: headwater token NAME --role admin"
             connections.close_all()
         settings.ALLOWED_HOSTS += [host, options.host]

@@ -18,7 +18,9 @@ def run(options: argparse.Namespace) -> int:
         from django.db import connections
 
         from appliance import worker
+        from appliance.preload import preload
 
+        preload(pages=False)
         connections.close_all()
     print(f"The worker runs up to {settings.HEADWATER_WORKERS} tasks at once.")
     supervise([worker.cluster] if options.tasks_only else worker.parts())
