@@ -131,6 +131,8 @@ class PostgreSQL(Server):
     variable = "HEADWATER_DATABASE_URL"
     ready_line = "ready to accept connections"
     stop_signal = signal.SIGINT  # does not wait for clients to leave
+    disk = "/var/tmp"
+    """Where the data goes if we are root."""
 
     @property
     def url(self):
@@ -162,7 +164,7 @@ class PostgreSQL(Server):
     def _create(self, programs, data, options):
         if "user" in options:  # that user may be unable to reach into the checkout
             data.unlink(missing_ok=True)
-            data.symlink_to(tempfile.mkdtemp(prefix="headwater-postgresql-", dir="/var/tmp"))
+            data.symlink_to(tempfile.mkdtemp(prefix="headwater-postgresql-", dir=self.disk))
             os.chown(data, options["user"], options["group"])
         initdb = [
             programs / "initdb",
