@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 import urllib3
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, Q, QuerySet
 from django.utils import timezone
 from django_q.tasks import async_task
 
@@ -69,8 +69,12 @@ def restart(receiver: Receiver, *, resend: bool = False) -> None:
 
 
 def with_progress(receivers: QuerySet[Receiver]) -> QuerySet[Receiver]:
-    """With the number of jobs that each `holds`, that are `waiting` for it, and that it has `rejected`."""
+    """With the number of jobs that each `holds`, that are `waiting` for it, and that it has `rejected`.
+
+    `changes` says that decisions have been made which no worker has looked at yet.
+    """
     return receivers.annotate(
+        changes=Exists(ExportChange.objects.all()),
         holds=Count("deliveries", filter=~Q(deliveries__digest="")),
         waiting=Count("deliveries", filter=Q(deliveries__due_at__isnull=False)),
         rejected=Count("deliveries", filter=Q(deliveries__failures__gt=0)),

@@ -1,0 +1,42 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from lineage.models import Job, Run, Snapshot
+from review.runs.runs_api import RunFilter, details_of, runs_for, with_datasets
+from review.runs.snapshots_api import SnapshotFilter
+from review.runs.tags import history_of
+from review.web.access import caller, page
+from review.web.filters import filtered
+from review.web.lookups import accounts_of, find_dataset
+from review.web.paging import number_in, page_of
+
+
+@page()
+def runs(request: HttpRequest) -> HttpResponse:
+    user = caller(request)
+    shown = page_of(request, filtered(RunFilter, request, runs_for(user)), 50)
+    node = find_dataset(user, named) if (named := request.GET.get("dataset", "").strip()) else None
+    context = {
+        "page": shown,
+        "runs": with_datasets(list(shown), user, node),
+        "dataset": node,
+        "job": Job.objects.within(user.scope).filter(pk=number_in(request, "job_id") or 0).first(),
+        "states": [state.lower() for state in (*Run.State.values, "TIMEOUT", "ERROR")],
+        "accounts": accounts_of(user),
+    }
+    return render(request, "review/runs/runs.html", context)
+
+
+@page()
+def run(request: HttpRequest, pk: int) -> HttpResponse:
+    user = caller(request)
+    return render(request, "review/runs/run.html", details_of(get_object_or_404(runs_for(user), pk=pk), user))
+
+
+@page()
+def snapshots(request: HttpRequest, pk: int) -> HttpResponse:
+    user = caller(request)
+    node = find_dataset(user, str(pk))
+    shown = page_of(request, filtered(SnapshotFilter, request, history_of(node, user)))
+    context = {"dataset": node, "page": shown, "operations": Snapshot.Operation.values}
+    return render(request, "review/runs/snapshots.html", context)

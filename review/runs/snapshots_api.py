@@ -1,0 +1,174 @@
+"""A dataset's current state, its Iceberg snapshots, and those that ML models were trained on."""
+
+from typing import Any
+
+import django_filters
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage.models import Dataset, IcebergTable, Pin, Run, Snapshot
+from lineage.runtime.state import EFFECTS, state_of
+from review.models import AuditEvent, User
+from review.web.access import caller
+from review.web.api import Api, Id, ListApi, Serializer
+from review.web.filters import IdFilter, OneOf, Text
+from review.web.lookups import find_dataset
+
+
+def snapshots_for(user: User) -> QuerySet[Snapshot]:
+    """Each says whether it is `current`, and has its run as `writer` if that is in the user's accounts."""
+    runs = Run.objects.within(user.scope).select_related("job").defer("job__definition")
+    current = IcebergTable.objects.filter(dataset=OuterRef("dataset"), current_snapshot_id=OuterRef("snapshot_id"))
+    snapshots = Snapshot.objects.within(user.scope).select_related("dataset").annotate(current=Exists(current))
+    return snapshots.prefetch_related(Prefetch("run", runs, to_attr="writer"))
+
+
+def pins_for(user: User) -> QuerySet[Pin]:
+    return Pin.objects.within(user.scope).filter(model__missing_at=None).select_related("model", "snapshot__dataset")
+
+
+class RunNameSerializer(Serializer):
+    id = serializers.IntegerField()
+    run_id = serializers.CharField(help_text="Glue's where that is known, else the producer's.")
+    job = serializers.CharField()
+    job_id = serializers.IntegerField()
+    state = serializers.CharField()
+    started_at = serializers.DateTimeField()
+    ended_at = serializers.DateTimeField(allow_null=True)
+
+
+class WriteSerializer(Serializer):
+    at = serializers.DateTimeField()
+    effect = serializers.ChoiceField(EFFECTS)
+    whole = serializers.BooleanField(help_text="Whether it left nothing of earlier writes.")
+    rows = serializers.IntegerField(allow_null=True)
+    run = RunNameSerializer(allow_null=True)
+    hidden = serializers.BooleanField(help_text="Its run is outside your accounts.")
+    snapshot_id = serializers.CharField(allow_blank=True)
+
+
+class CurrentStateSerializer(Serializer):
+    answer = serializers.CharField()
+    run = RunNameSerializer(allow_null=True, help_text="The last to change its rows, where that can be shown.")
+    basis = serializers.ChoiceField(["snapshots", "events", "none"])
+    writes = WriteSerializer(many=True, help_text="Those that it may still hold rows of, the latest first.")
+    complete = serializers.BooleanField(help_text="Whether there can be no others.")
+    notes = serializers.ListField(child=serializers.CharField())
+
+
+class CurrentState(Api):
+    serializer_class = CurrentStateSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        """Which run produced the dataset's current state."""
+        return self.show(state_of(find_dataset(self.user, str(pk)), self.user.scope))
+
+
+class SnapshotSerializer(Serializer):
+    dataset = serializers.CharField()
+    dataset_id = serializers.IntegerField()
+    snapshot_id = serializers.CharField(help_text="Text, since it has 64 bits.")
+    parent_id = serializers.CharField(allow_blank=True)
+    committed_at = serializers.DateTimeField()
+    operation = serializers.ChoiceField(Snapshot.Operation.values, help_text="`replace` is a compaction.")
+    summary = serializers.DictField(child=serializers.CharField())
+    current = serializers.BooleanField()
+    aside = serializers.BooleanField(help_text="No ancestor of the current one: rolled back, or on a branch.")
+    expired_at = serializers.DateTimeField(allow_null=True, help_text="When a scan first found it gone.")
+    run = RunNameSerializer(source="writer", allow_null=True, help_text="Null unless it can be shown.")
+
+
+class SnapshotFilter(django_filters.FilterSet):  # type: ignore[misc]
+    dataset = Text(method="of", help_text="A name or an id.")
+    snapshot_id = Text()
+    operation = OneOf(Snapshot.Operation.values)
+
+    def of(self, snapshots: QuerySet[Snapshot], _: str, name: str) -> QuerySet[Snapshot]:
+        return snapshots.filter(dataset=find_dataset(caller(self.request), name))
+
+
+class Snapshots(ListApi):
+    serializer_class = SnapshotSerializer
+    filterset_class = SnapshotFilter
+    newest_first = True
+
+    def get_queryset(self) -> QuerySet[Snapshot]:
+        return snapshots_for(self.user)
+
+
+class PinSerializer(Serializer):
+    """An ML model was trained on a snapshot."""
+
+    id = serializers.IntegerField(read_only=True)
+    model_id = Id(help_text="An asset of the kind model.")
+    model = serializers.CharField(read_only=True)
+    version = serializers.CharField(max_length=100, allow_blank=True, default="", help_text="The model's.")
+    dataset = serializers.CharField(max_length=1100, help_text="A name or an id.")
+    dataset_id = serializers.IntegerField(read_only=True)
+    snapshot_id = serializers.CharField(max_length=20, allow_blank=True, default="", help_text="Empty: the current.")
+    committed_at = serializers.DateTimeField(read_only=True)
+    expired_at = serializers.DateTimeField(read_only=True, allow_null=True)
+    author = serializers.CharField(read_only=True)
+    created_at = serializers.DateTimeField(read_only=True)
+
+    def to_representation(self, pin: Any) -> dict[str, Any]:
+        return super().to_representation(vars(pin.snapshot) | vars(pin) | _names(pin))
+
+
+def _names(pin: Pin) -> dict[str, object]:
+    return {"model": pin.model, "dataset": pin.snapshot.dataset, "snapshot_id": pin.snapshot.snapshot_id}
+
+
+class PinFilter(django_filters.FilterSet):  # type: ignore[misc]
+    model_id = IdFilter(field_name="model")
+    dataset = Text(method="of", help_text="A name or an id.")
+    snapshot_id = Text(field_name="snapshot__snapshot_id")
+
+    def of(self, pins: QuerySet[Pin], _: str, name: str) -> QuerySet[Pin]:
+        return pins.filter(snapshot__dataset=find_dataset(caller(self.request), name))
+
+
+class PinsApi(Api):
+    serializer_class = PinSerializer
+
+    def get_queryset(self) -> QuerySet[Pin]:
+        return pins_for(self.user)
+
+    def audit(self, action: str, pin: Pin) -> None:
+        detail = {"dataset": pin.snapshot.dataset.name, "snapshot_id": pin.snapshot.snapshot_id, "version": pin.version}
+        AuditEvent.record(self.user, action, pin.model, account=pin.model.account, **detail)
+
+
+class Pins(PinsApi, ListApi):
+    filterset_class = PinFilter
+
+    @transaction.atomic
+    def post(self, request: Request) -> Response:
+        """Pins a snapshot that a scan has seen. Iceberg is not told, and may still expire it."""
+        asked = self.body(PinSerializer)
+        model = find_dataset(self.user, str(asked["model_id"]))
+        if model.kind != Dataset.Kind.MODEL or model.missing_at:
+            raise ValidationError({"model_id": "Only an ML model that is not retired can pin a snapshot."})
+        table = find_dataset(self.user, asked["dataset"])
+        chosen = {"snapshot_id": asked["snapshot_id"]} if asked["snapshot_id"] else {"current": True}
+        if not (snapshot := snapshots_for(self.user).filter(dataset=table, **chosen).first()):
+            raise NotFound(f"No scan has seen {'that' if asked['snapshot_id'] else 'a current'} snapshot of {table}.")
+        pin, new = Pin.objects.get_or_create(
+            model=model, snapshot=snapshot, version=asked["version"], defaults={"author": self.user.username}
+        )
+        if new:
+            self.audit("snapshot.pinned", pin)
+        return self.show(pin, 201 if new else 200)
+
+
+class OnePin(PinsApi):
+    @transaction.atomic
+    def delete(self, request: Request, pk: int) -> Response:
+        pin = self.get_object()
+        self.audit("snapshot.unpinned", pin)
+        pin.delete()
+        return Response(status=204)
