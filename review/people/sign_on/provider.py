@@ -102,9 +102,10 @@ def finish(request: HttpRequest) -> Identity:
                 "You are in too many groups for the identity provider to list. "
                 "Its admin can send only those that are assigned to Headwater."
             )
-        if _claim(claims, sign_on.groups_claim) is None and "userinfo_endpoint" in client.server_metadata:
-            claims = {**client.userinfo(token=token), **claims}
-    groups = _claim(claims, sign_on.groups_claim)
+        groups = _claim(claims, sign_on.groups_claim)
+        if groups is None and "userinfo_endpoint" in client.server_metadata:
+            told = client.userinfo(token=token)
+            claims, groups = {**told, **claims}, _claim(told, sign_on.groups_claim)
     names = [claims.get(key) for key in ("preferred_username", "email", "upn", "sub")]
     return Identity(
         issuer=sign_on.issuer,
