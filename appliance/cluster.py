@@ -6,14 +6,17 @@ import logging
 import multiprocessing
 import os
 import signal
+import socket
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django.db import Error, connection, connections
 from django_q.cluster import Sentinel
 
+from appliance.models import Heartbeat
 from lineage import tasks
 
 logger = logging.getLogger(__name__)
@@ -35,7 +38,7 @@ def run_cluster(take_up_work: Callable[[], None]) -> None:
 
     sentinel.start()
     signal.signal(signal.SIGTERM, stop)
-    interrupted = True
+    interrupted, name, next_beat = True, f"{socket.gethostname()} {os.getpid()}", 0.0
     while sentinel.is_alive():
         try:
             if interrupted:
@@ -43,10 +46,15 @@ def run_cluster(take_up_work: Callable[[], None]) -> None:
             with connection.cursor() as cursor:  # on one connection, so that no outage is too short to be noticed
                 cursor.execute("SELECT 1")
             interrupted = False
+            if time.monotonic() > next_beat:
+                Heartbeat.beat(name)
+                next_beat = time.monotonic() + Heartbeat.EVERY.total_seconds()
         except Error:
             interrupted = True
             connection.close()
         sentinel.join(1)
+    with suppress(Error):
+        Heartbeat.objects.filter(worker=name).delete()
 
 
 class _Sentinel(Sentinel):  # type: ignore[misc]

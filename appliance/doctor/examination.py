@@ -43,6 +43,7 @@ def examine(scope: Scope = None) -> Json:
         *run("model", outside.model),
         *run("aws", partial(outside.aws, scope), reads=True),
         *run("sign-on", outside.sign_on),
+        *run("export", partial(outside.exports, scope), reads=True),
         *run("certificate", host.certificate),
     ]
     findings = settled(found, SECONDS + SECONDS_EACH * sum(isinstance(one, Probe) for one in found))

@@ -10,7 +10,7 @@ from django.conf import settings
 from appliance.doctor.findings import Finding, Findings, Probe, State, restart
 from lineage.assistant import client
 from lineage.aws.access import Access
-from lineage.models import Scope, Source
+from lineage.models import Receiver, Scope, Source
 from lineage.scanning.sources import access_to, verified_identity
 from review.people.sign_on import provider
 
@@ -48,6 +48,27 @@ def sign_on() -> Findings:
         return
     remedy = "Check the HEADWATER_OIDC settings, and that this machine may reach the provider."
     yield Probe("sign-on", lambda: (State.OK, provider.check() or ""), remedy)
+
+
+def exports(scope: Scope) -> Findings:
+    """As the worker last found each: a receiver has no request that is sure to change nothing."""
+    if not (receivers := Receiver.objects.within(scope).order_by("name")):
+        yield Finding("export", State.OFF, "No receiver is set up.")
+    for receiver in receivers:
+        check, remedy = (
+            f"export {receiver.name}",
+            "Check its address and token under Export. Nothing is lost meanwhile.",
+        )
+        if receiver.paused:
+            yield Finding(check, State.OFF, "It is paused.")
+        elif receiver.error:
+            yield Finding(check, State.FAILED, receiver.error, remedy)
+        elif refused := receiver.deliveries.exclude(error="").count():
+            yield Finding(check, State.WARNING, f"Jobs that it has refused: {refused:,}.", "Export lists the causes.")
+        elif receiver.delivered_at:
+            yield Finding(check, State.OK, f"It last took an event at {receiver.delivered_at:%Y-%m-%d %H:%M} UTC.")
+        else:
+            yield Finding(check, State.OK, "Nothing has been sent to it yet.")
 
 
 def _try_role(source: Source) -> tuple[State, str]:

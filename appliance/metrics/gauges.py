@@ -10,7 +10,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.cache import cache
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Max, QuerySet, Sum
 from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 
@@ -19,7 +19,7 @@ from appliance.doctor import host, stores
 from appliance.doctor.findings import State, settled
 from appliance.models import Heartbeat
 from lineage.assistant.progress import server_state
-from lineage.models import Dataset, Gap, Job, Relationship, Scan, Status
+from lineage.models import Dataset, Gap, Job, Scan, Status, Tally
 
 NEO4J_SECONDS = 3
 KEPT_FOR = 100
@@ -54,7 +54,8 @@ def _counts() -> Iterator[Metric]:
     yield _by("queue_size", "What waits in each queue.", "queue", {queue.name: queue.size for queue in queues})
     ages = {queue.name: queue.seconds for queue in queues if queue.seconds is not None}
     yield _by("queue_oldest_seconds", "How long the oldest item has waited.", "queue", ages)
-    yield _by("relationships", "Edges.", "status", _tally(Relationship.objects.all(), "status", Status.values))
+    edges = dict(Tally.objects.values_list("status").annotate(Sum("edges")))
+    yield _by("relationships", "Edges.", "status", dict.fromkeys(Status.values, 0) | edges)
     yield _by("jobs", "Jobs and views.", "coverage", _tally(Job.objects.all(), "coverage", Job.Coverage.values))
     yield _one("datasets", "Datasets, without aliases.", Dataset.objects.filter(merged_into=None).count())
     yield _one("open_gaps", "Gaps that nothing answers.", Gap.objects.open().count())
