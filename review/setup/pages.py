@@ -3,10 +3,9 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.contrib.auth import login
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -14,6 +13,7 @@ from django.views.decorators.http import require_http_methods
 from lineage.aws.instance import has_credentials, instance_policies
 from review.models import AuditEvent, User
 from review.models.people import user_name
+from review.people import sessions
 from review.roles import Role
 from review.setup import token
 from review.web.middleware import Handler
@@ -24,6 +24,11 @@ class SetupForm(forms.Form):
     name = forms.CharField(max_length=150, validators=[user_name])
     password = forms.CharField(max_length=500, strip=False, validators=[validate_password])
     again = forms.CharField(max_length=500, strip=False)
+
+    def __init__(self, data: QueryDict | None) -> None:
+        super().__init__(data)
+        if not settings.HEADWATER_PASSWORDS:
+            del self.fields["password"], self.fields["again"]
 
     def clean_name(self) -> str:
         return str(User.normalize_username(self.cleaned_data["name"]))
@@ -48,9 +53,9 @@ def setup(request: HttpRequest) -> HttpResponse:
         return redirect("sign-in")
     form = SetupForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        if not (admin := _first_admin(form.cleaned_data["name"], form.cleaned_data["password"])):
+        if not (admin := _first_admin(form.cleaned_data["name"], form.cleaned_data.get("password"))):
             return redirect("sign-in")
-        login(request, admin, backend="django.contrib.auth.backends.ModelBackend")
+        sessions.open_for(request, admin, "setup")
         return redirect("accounts")
     context: dict[str, Any] = {"form": form, "has_model": bool(settings.HEADWATER_MODEL_URL)}
     if not has_credentials():
@@ -70,12 +75,11 @@ def lead_to_setup(get_response: Handler) -> Handler:
 
 
 @transaction.atomic
-def _first_admin(name: str, password: str) -> User | None:
+def _first_admin(name: str, password: str | None) -> User | None:
     if not token.spend():
         return None
     admin = User(username=name, role=Role.ADMIN)
     admin.set_password(password)
     admin.save()
     AuditEvent.record("setup", "user.created", admin, role=Role.ADMIN)
-    AuditEvent.record(admin, "sign_in.succeeded", admin)
     return admin

@@ -39,6 +39,14 @@ def test_the_token_creates_one_admin_who_is_signed_in(client, home):
     assert User.objects.count() == 1 and not list(home.iterdir())
 
 
+def test_with_passwords_off_none_is_asked_for_or_kept(client, settings):
+    settings.HEADWATER_PASSWORDS = False
+    secret = token.issue()
+    assert 'name="password"' not in client.get("/setup/").text
+    assert submit(client, secret).url == "/accounts/"
+    assert not User.objects.get().has_usable_password()
+
+
 def test_the_page_is_closed_until_a_token_is_issued(client):
     assert client.get("/setup/").url == submit(client, "").url == "/sign-in/"
     assert not User.objects.exists()
