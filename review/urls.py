@@ -10,6 +10,7 @@ register_converter(IdConverter, "id")
 urlpatterns = [
     path("api/schema/", SchemaView.as_view(), name="api-schema"),
     path("", include("review.setup.urls")),
+    path("", include("review.runtime.urls")),
     path("", include("review.people.urls")),
     path("", include("review.accounts.urls")),
     path("", include("review.inventory.urls")),

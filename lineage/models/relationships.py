@@ -14,6 +14,8 @@ from lineage.models.datasets import Dataset
 from lineage.models.jobs import Analysis, Job, Origin
 
 KINDS = [(kind.value, kind.value) for kind in Kind]
+DECLARED = "openlineage/declared"
+DECLARERS = (DECLARED, "urn:headwater")
 
 
 class Category(models.TextChoices):
@@ -170,6 +172,11 @@ class Claim(Testimony):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["relationship", "origin", "key"], name="one_claim")]
+
+    @property
+    def ran(self) -> bool:
+        """Whether a run showed it. A producer may also declare an edge, as an export of ours does."""
+        return self.origin == Origin.RUNTIME and self.key not in DECLARERS
 
 
 class Revision(Testimony):

@@ -20,7 +20,7 @@ class EventQuerySet(models.QuerySet["Event"]):
         return self if scope is None else self.filter(job__account__in=scope)
 
     def waiting(self) -> Self:
-        return self.filter(state=Event.State.WAITING)
+        return self.exclude(state=Event.State.DONE).filter(state=Event.State.WAITING)  # worded as the index is
 
 
 class Event(models.Model):

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
 from lineage.analysis.report import Json, Kind
-from lineage.models import Run
+from lineage.models import Run, Scope
 from lineage.store.text import storable
 
 
@@ -27,6 +27,8 @@ class JobName:
     """What Glue may call it, likeliest first, in any case and punctuation. Empty where it cannot be Glue's."""
     account: str = ""
     region: str = ""
+    lossy: bool = False
+    """The producer has changed the name's case and punctuation, so an exact match means no more than a loose one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,8 @@ class Observation:
     """A column's link implies its table's."""
     planned: bool = False
     """It comes from an engine's plan for one write, so every read goes into that write."""
+    explicit: bool = False
+    """The `links` are all that there are."""
     streaming: bool = False
     """It moves data while it runs, and may never end."""
     sql: str = ""
@@ -105,12 +109,13 @@ class Observation:
         """A step that failed, or has only begun, shows what it meant to do."""
         return self.state == Run.State.SUCCEEDED or (self.streaming and self.state != Run.State.FAILED)
 
-    def to_json(self) -> Json:
+    def to_json(self, scope: Scope) -> Json:
+        """With its sender's scope, which bounds what its names can mean."""
         times = {"at": self.at.isoformat(), "started_at": self.started_at and self.started_at.isoformat()}
-        return dict(storable(asdict(self) | times))
+        return {"seen": storable(asdict(self) | times), "scope": None if scope is None else sorted(scope)}
 
     @classmethod
-    def from_json(cls, given: Json) -> Observation:
+    def from_json(cls, stored: Json) -> tuple[Observation, Scope]:
         def use(one: Json) -> Use:
             lists = {"columns": tuple(map(tuple, one["columns"])), "partitions": tuple(one["partitions"])}
             return Use(**{**one, **lists, "data": DataName(**one["data"])})
@@ -119,6 +124,7 @@ class Observation:
             ends = {end: DataName(**one[end]) for end in ("source", "target")}
             return Link(**{**one, **ends, "kind": Kind(one["kind"])})
 
+        given = stored["seen"]
         parts = {
             "job": JobName(**{**given["job"], "glue": tuple(given["job"]["glue"])}),
             "at": datetime.fromisoformat(given["at"]),
@@ -127,4 +133,4 @@ class Observation:
             "writes": tuple(map(use, given["writes"])),
             "links": tuple(map(link, given["links"])),
         }
-        return cls(**{**given, **parts})
+        return cls(**{**given, **parts}), stored["scope"]

@@ -15,7 +15,7 @@ from lineage.store.manual import (
     withdraw_manual_edge,
 )
 from lineage.store.merges import link, merge, unmerge
-from lineage.store.recording import Recorded, keep_argument_sets, record, retire_job
+from lineage.store.recording import Recorded, discard_job, keep_argument_sets, record, replace_runs, retire_job
 from lineage.store.schemas import MirroredCatalog, written_schema
 from lineage.store.verdicts import Decided, decide
 from lineage.store.wire import report_from_json, report_to_json
@@ -34,6 +34,7 @@ __all__ = [
     "code_changes",
     "dataset_named",
     "decide",
+    "discard_job",
     "find_dataset",
     "keep_argument_sets",
     "link",
@@ -41,6 +42,7 @@ __all__ = [
     "mirror_catalog",
     "record",
     "remove_tagging",
+    "replace_runs",
     "report_from_json",
     "report_to_json",
     "retire_asset",

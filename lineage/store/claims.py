@@ -166,7 +166,10 @@ def _revision_for(relationship: Relationship, claims: list[Claim], history: list
 def _restate(revision: Revision, claims: list[Claim]) -> bool:
     """Gives the revision the words of its leading claim, with the others in support. Says whether that changed it."""
     leader = claims[0]
-    support = [claim for claim in claims if claim.origin not in (leader.origin, Origin.MODEL)]
+    # Argument sets repeat each other. Producers are witnesses in their own right.
+    support = [
+        one for one in claims[1:] if one.origin == Origin.RUNTIME or one.origin not in (leader.origin, Origin.MODEL)
+    ]
     wordings = (claim.transformation for claim in claims if claim.origin == leader.origin and claim.transformation)
     said: dict[str, Any] = {
         "origin": leader.origin,
@@ -177,7 +180,7 @@ def _restate(revision: Revision, claims: list[Claim]) -> bool:
         "evidence": [item for claim in (leader, *support) for item in claim.evidence],
         "analysis_id": leader.analysis_id,
     }
-    if any(claim.origin == Origin.RUNTIME for claim in support):
+    if leader.origin != Origin.RUNTIME and any(claim.ran for claim in support):
         said["confidence"] = round((1 + leader.confidence) / 2, 4)  # half the doubt is gone
         said["reasons"] = [*leader.reasons, "It was also seen at run time."]
     changed = revision.pk is None or any(getattr(revision, name) != value for name, value in said.items())

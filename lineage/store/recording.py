@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import ProtectedError, Q, QuerySet, RestrictedError
 from django.utils import timezone
 
 from lineage.analysis import sandbox
 from lineage.analysis.report import Edge, Endpoint, Json, Report
-from lineage.models import Access, Analysis, Category, Claim, Dataset, Gap, Job, Origin, Relationship
+from lineage.models import Access, Analysis, Category, Claim, Dataset, Gap, Job, Origin, Publication, Relationship
 from lineage.models.base import overwrite
 from lineage.signals import proposed
+from lineage.store.answers import Answers
 from lineage.store.claims import Identity, Settled, claim_of, identity_of, lodge, settle
 from lineage.store.files import attach_files, code_of
 from lineage.store.gaps import close_answered, rate_coverage, replace_gaps, withdraw_gaps
@@ -31,6 +33,7 @@ class Recorded:
     analysis: Analysis
     proposed: list[int]
     retired: list[int]
+    claimed: list[int]
 
 
 def record(
@@ -56,8 +59,12 @@ def record(
         names = Names.of(ends, job.account, job.region, job)  # under the lock, which a merge waits for
         now = timezone.now()
         reporter = {"job": job, "origin": origin, "key": key}
-        Analysis.objects.filter(**reporter, current=True).update(current=False)
-        row = Analysis.objects.create(
+        previous = Analysis.objects.filter(**reporter, current=True)
+        # A producer reports every run, and its reports have no files to keep: they all share one row.
+        shared = previous.values_list("pk", flat=True).first() if origin == Origin.RUNTIME else None
+        previous.update(current=False)
+        row = Analysis(
+            pk=shared,
             **reporter,
             arguments=storable(dict(arguments or {})),
             inputs=storable(inputs or {}),
@@ -65,6 +72,7 @@ def record(
             failed=report.failed,
             created_at=now,
         )
+        row.save()
         _replace_accesses(row, report, names)
         attach_files(row, analysis)
         if origin == Origin.STATIC:
@@ -75,7 +83,7 @@ def record(
             repeated = {identity_of(draft) for draft, _ in claims}
             _withdraw_unreported(row, repeated, gaps, {node_id(names[end]) for end in written_by(report)})
         settled = _conclude(job, now)
-    return Recorded(row, settled.proposed, settled.retired)
+    return Recorded(row, settled.proposed, settled.retired, [claim.relationship.pk for _, claim in claims])
 
 
 def keep_argument_sets(job: Job, keys: Collection[str]) -> list[int]:
@@ -90,6 +98,38 @@ def keep_argument_sets(job: Job, keys: Collection[str]) -> list[int]:
         now = timezone.now()
         _withdraw(job, Q(origin=Origin.STATIC) & ~Q(key__among=keys), now)
         return _conclude(job, now).retired
+
+
+def replace_runs(job: Job, reports: Sequence[tuple[str, Report, datetime]], producers: Collection[str]) -> None:
+    """These reports, each with its producer and time, are all that the producers have seen of the job's code."""
+    claimed: set[tuple[str, int]] = set()
+    for key, report, seen_at in reports:
+        recorded = record(job, sandbox.Analysis(report), origin=Origin.RUNTIME, key=key, seen_at=seen_at)
+        claimed.update((key, relationship) for relationship in recorded.claimed)
+    with transaction.atomic():
+        [job] = lock_jobs([job.pk])
+        theirs = Q(origin=Origin.RUNTIME, key__in=producers)
+        claims = Claim.objects.filter(theirs, relationship__job=job)
+        claims = claims.filter(seen_at__gte=job.code_changed_at) if job.code_changed_at else claims
+        gone = [pk for pk, *claim in claims.values_list("pk", "key", "relationship") if tuple(claim) not in claimed]
+        Claim.objects.filter(pk__among=gone).delete()
+        ends = {end for _, report, _ in reports for end in (*_read(report), *written_by(report))}
+        names = Names.of(ends, job.account, job.region, job)
+        job.accesses.filter(theirs).exclude(dataset__among=[names[end].pk for end in ends]).update(current=False)
+        _conclude(job, timezone.now())
+
+
+def discard_job(job: Job) -> None:
+    """For a job that proves to be another. It is retired if any of its edges was ever decided on, else deleted."""
+    if Claim.objects.filter(relationship__job=job).exists():
+        return
+    retire_job(job)
+    with suppress(ProtectedError, RestrictedError), naming():
+        lock_jobs([job.pk])
+        if not Publication.objects.filter(relationship__job=job).exists():
+            job.relationships.all().delete()
+            job.gaps.all().delete()
+            job.delete()
 
 
 def retire_job(job: Job) -> list[int]:
@@ -196,17 +236,13 @@ def _claims(
         draft = draft_of(edge, names)
         drafts.setdefault(identity := identity_of(draft), draft)
         edges[identity].append(edge)
-    gaps = {}
-    if analysis.origin != Origin.STATIC:  # another witness of a column answers the gap on it
-        standing = analysis.job.gaps.filter(ended_at=None).exclude(target_column="").select_related("target")
-        gaps = {(node_id(gap.target), gap.target_column): gap for gap in standing if gap.target}
+    answers = Answers(analysis)
     later = _own_claims(analysis).filter(seen_at__gt=seen_at) if analysis.origin == Origin.RUNTIME else []
     for claim in later:  # runs may be reported out of order
         drafts.pop(identity_of(claim.relationship), None)
     fields: dict[str, Any] = {"origin": analysis.origin, "key": analysis.key, "analysis": analysis, "seen_at": seen_at}
     return [
-        (draft, claim_of(edges[one], closes=closes or gaps.get((one.target, one.target_column)), **fields))
-        for one, draft in drafts.items()
+        (draft, claim_of(edges[one], closes=closes or answers.gap_of(draft), **fields)) for one, draft in drafts.items()
     ]
 
 

@@ -1,0 +1,116 @@
+"""Import OpenLineage events from JSON Lines files.
+
+A line that is refused stops no other, and makes the exit status 2. Importing a file twice changes nothing.
+"""
+
+from __future__ import annotations
+
+import argparse
+import gzip
+import json
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from appliance.store import open_store, publish
+
+if TYPE_CHECKING:
+    from lineage.models import Event
+
+_BATCH = 200
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="one event a line; *.gz too, or - for stdin"
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    with open_store():
+        from lineage.models import Event
+        from lineage.runtime import inbox
+
+        counts, places = Counter[str](), {}
+        for path in options.files:
+            batch: dict[str, Event] = {}
+            for place, found in _events(path):
+                if isinstance(found, str):
+                    _complain(place, found)
+                    counts["refused"] += 1
+                    continue
+                batch[place] = found
+                if len(batch) == _BATCH:
+                    places |= _store(batch)
+            places |= _store(batch)
+        inbox.drain()
+        for event in Event.objects.filter(pk__among=places).defer("body").order_by("pk").iterator():
+            if event.state == Event.State.FAILED:
+                _complain(places[event.pk], event.note)
+            counts["refused" if event.state == Event.State.FAILED else "imported"] += 1
+        publish()
+    print(
+        f"{counts['imported']:,} event{'' if counts['imported'] == 1 else 's'} imported, {counts['refused']:,} refused"
+    )
+    return 2 if counts["refused"] else 0
+
+
+def _store(batch: dict[str, Event]) -> dict[int, str]:
+    from lineage.runtime import inbox
+
+    places = {event.pk: place for event, place in zip(inbox.store(batch.values()), batch, strict=True)}
+    batch.clear()
+    return places
+
+
+def _complain(place: str, cause: str) -> None:
+    print(f"headwater: {place}: {cause}", file=sys.stderr)
+
+
+def _events(path: Path) -> Iterator[tuple[str, Event | str]]:
+    """Each line's place, with its event or why it is refused."""
+    from django.conf import settings
+
+    limit, opener = settings.HEADWATER_EVENT_MEGABYTES * 2**20, gzip.open if path.suffix.lower() == ".gz" else open
+    if str(path) == "-":
+        sys.stdin.reconfigure(encoding="utf-8-sig", newline=None)  # type: ignore[union-attr]
+    try:
+        with nullcontext(sys.stdin) if str(path) == "-" else opener(path, "rt", encoding="utf-8-sig") as file:
+            for number, line in enumerate(iter(lambda: file.readline(limit + 1), ""), 1):
+                place = f"{path}:{number}"
+                if len(line) > limit:
+                    while line and not line.endswith("\n"):
+                        line = file.readline(limit)
+                    yield place, f"The line is over the limit of {limit >> 20} MB (HEADWATER_EVENT_MEGABYTES)."
+                elif line.strip() in ("{", "[") and number == 1:
+                    yield place, "This is JSON over several lines. Give one event a line, as `jq -c` writes them."
+                    return
+                elif line.strip():
+                    yield place, _draft(line)
+    except UnicodeDecodeError:
+        yield str(path), "It is not UTF-8 text, and was read only up to where that shows."
+    except (OSError, EOFError, zlib.error) as error:
+        yield str(path), f"It cannot be read: {getattr(error, 'strerror', None) or error}."
+
+
+def _draft(line: str) -> Event | str:
+    from lineage.runtime import inbox
+    from lineage.runtime.observations import Unreadable
+    from lineage.runtime.openlineage.shape import KIND, check
+    from lineage.runtime.secrets import TOO_DEEP
+
+    try:
+        check(event := json.loads(line.strip().removeprefix("\ufeff")))  # as files that were joined have
+        return inbox.draft(KIND, event)
+    except json.JSONDecodeError as error:
+        return f"It is not JSON: {error.msg}, at column {error.colno}."
+    except ValueError:
+        return "It holds a number with too many digits."
+    except RecursionError:
+        return TOO_DEEP
+    except Unreadable as refusal:
+        return str(refusal)

@@ -1,0 +1,1 @@
+"""OpenLineage events (specification 2-0-2) in."""

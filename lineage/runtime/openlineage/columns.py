@@ -1,0 +1,68 @@
+"""The edges that an event states: in the `lineage` facet, or else in `columnLineage`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from lineage.analysis.report import INFLUENCE_KINDS, Json, Kind
+from lineage.runtime.observations import DataName, Link
+from lineage.runtime.openlineage.shape import items, mapping, text
+
+Namer = Callable[[Any], DataName]
+_INFLUENCES = {"JOIN": Kind.JOIN, "FILTER": Kind.FILTER, "GROUP_BY": Kind.GROUP}
+
+
+def explicit_entries(event: Json) -> list[tuple[Json, Json]]:
+    """Each target of a `lineage` facet, with what is said of it."""
+    entries = [one for one in items(event, "job", "facets", "lineage", "entries") if _is_dataset(one)]
+    own = [(one, mapping(one, "facets", "lineage")) for one in event["outputs"]]
+    return [
+        *((one, one) for one in entries),
+        *((one, said) for one, said in own if "inputs" in said or "fields" in said),
+    ]
+
+
+def links_of(event: Json, name: Namer) -> list[Link]:
+    links: list[Link] = []
+    explicit = [(name(target), said) for target, said in explicit_entries(event)]
+    for target, said in explicit:
+        links += _links(target, mapping(said, "fields"), "inputs", items(said, "inputs"), name)
+    stated = {target for target, _ in explicit}
+    for output in event["outputs"]:
+        if name(output) not in stated:
+            facet = mapping(output, "facets", "columnLineage")
+            links += _links(name(output), mapping(facet, "fields"), "inputFields", items(facet, "dataset"), name)
+    return list(dict.fromkeys(links))
+
+
+def _links(target: DataName, fields: Json, key: str, whole: list[Any], name: Namer) -> Iterator[Link]:
+    sources = [(column.strip(), source, entry) for column, entry in fields.items() for source in items(entry, key)]
+    for column, source, entry in [*sources, *(("", source, None) for source in whole)]:
+        if not _is_dataset(source):
+            continue
+        data, field = name(source), text(source, "field")
+        yield Link(data, target)
+        # Before transformations, a column had one type and description for all its sources.
+        older = {"subtype": text(entry, "transformationType"), "description": text(entry, "transformationDescription")}
+        for step in (items(source, "transformations") or [older]) if field else ():
+            kind = _kind(step, field, column)
+            if kind in INFLUENCE_KINDS:  # of the whole dataset, also where it is copied into every column
+                yield Link(data, target, kind, field, "", text(step, "description"))
+            elif kind and column:
+                yield Link(data, target, kind, field, column, text(step, "description"))
+
+
+def _kind(step: Any, source: str, target: str) -> Kind | None:
+    """None for a sort, a window or a condition, which neither makes a value nor decides the rows."""
+    subtype = text(step, "subtype").upper()
+    if text(step, "type").upper() == "INDIRECT":
+        return _INFLUENCES.get(subtype)
+    if subtype == "IDENTITY":
+        return Kind.DIRECT if source.lower() == target.lower() else Kind.RENAME
+    # A source whose way is not given must not pass for a plain copy, which a policy may confirm unseen.
+    return Kind.AGGREGATION if subtype == "AGGREGATION" else Kind.CALCULATION
+
+
+def _is_dataset(thing: Any) -> bool:
+    return bool(text(thing, "name")) and text(thing, "type").upper() in ("", "DATASET")

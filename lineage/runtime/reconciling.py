@@ -1,0 +1,47 @@
+"""A job's code beside its runs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Case, Count, Exists, OuterRef, QuerySet, Value, When
+
+from lineage.models import Claim, Job, Origin, Relationship
+from lineage.models.relationships import DECLARERS
+
+SEEN = ("runtime", "code", "both")
+
+
+def edges_of(job: Job) -> QuerySet[Relationship, Any]:
+    """The job's edges that its code or its runs show, each with `seen`, which says where."""
+    coded = Exists(Claim.objects.filter(relationship=OuterRef("pk"), origin=Origin.STATIC))
+    ran = Exists(_of_runs(job).filter(relationship=OuterRef("pk")))
+    seen = Case(When(coded & ran, then=Value("both")), When(coded, then=Value("code")), default=Value("runtime"))
+    return job.relationships.live().filter(coded | ran).annotate(seen=seen)
+
+
+def counts(job: Job) -> dict[str, int]:
+    found = dict(edges_of(job).order_by().values_list("seen").annotate(Count("pk")))
+    return {seen: found.get(seen, 0) for seen in SEEN}
+
+
+def has_run(job: Job) -> bool:
+    """Whether a producer has reported on the code as it is. Until then there is nothing to compare."""
+    return _of_runs(job).filter(relationship__job=job).exists()
+
+
+def witnesses(job: Job, edges: Iterable[Relationship]) -> dict[int, list[tuple[str, datetime]]]:
+    """By edge, each producer that saw it, and when it last did."""
+    claims = _of_runs(job).filter(relationship__among=[edge.pk for edge in edges]).order_by("key")
+    found = defaultdict(list)
+    for edge, producer, seen_at in claims.values_list("relationship", "key", "seen_at"):
+        found[edge].append((producer, seen_at))
+    return found
+
+
+def _of_runs(job: Job) -> QuerySet[Claim]:
+    claims = Claim.objects.filter(origin=Origin.RUNTIME).exclude(key__in=DECLARERS)
+    return claims.filter(seen_at__gte=job.code_changed_at) if job.code_changed_at else claims

@@ -1,0 +1,127 @@
+"""An event may come before its job or its tables are scanned. It is placed again once they are."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import F, Max, Q
+from django.utils import timezone
+
+from lineage import store
+from lineage.models import Dataset, Job, Sighting, Step
+from lineage.outages import outage
+from lineage.runtime import jobs, placing, runs
+from lineage.runtime.observations import Observation
+from lineage.runtime.reports import report_of
+
+logger = logging.getLogger(__name__)
+
+STEPS_RENAMED = 200
+"""How many of a job's latest steps get the names that a new analysis gives their datasets."""
+
+
+class Watch:
+    """Catches up when jobs or tables have been added or analysed, in at most a fifth of the worker's time."""
+
+    def __init__(self) -> None:
+        self._seen: object = None
+        self._next = 0.0
+
+    def look(self) -> None:
+        if (started := time.monotonic()) < self._next:
+            return
+        known = Job.objects.exclude(kind=Job.Kind.EXTERNAL).aggregate(Max("pk"), Max("analysed_at"))
+        mark = known, Dataset.objects.filter(catalogued=True).aggregate(Max("pk"))
+        if mark != self._seen:
+            catch_up()
+            self._seen = mark
+        self._next = time.monotonic() + max(1.0, 4 * (time.monotonic() - started))
+
+
+def catch_up() -> None:
+    for job in Job.objects.filter(kind=Job.Kind.EXTERNAL, deleted_at=None):
+        _apart(_hand_over, job)
+    analysed_since = Sighting.objects.filter(placed_at__lt=F("job__analysed_at"))
+    for job in Job.objects.filter(Q(pk__in=analysed_since.values("job")) | Q(pk__among=set(_misguessed()))):
+        _apart(_place_again, job)
+
+
+def _apart(work: Callable[[Job], None], job: Job) -> None:
+    """One job's trouble keeps neither the others nor the inbox waiting."""
+    try:
+        work(job)
+    except Exception as error:
+        if outage(error):
+            raise
+        logger.exception("Could not place the runs of the job %s again.", job.pk)
+
+
+def _hand_over(stand_in: Job) -> None:
+    """Moves to Glue's jobs what is theirs. Each move is made before the original goes, so none is lost."""
+    steps = Step.objects.filter(run__job=stand_in)
+    sample = stand_in.sightings.first() or steps.first()
+    if not sample or not jobs.has_namesake(*Observation.from_json(sample.observation)):
+        return
+    # Steps with datasets decide for their runs, so the others wait for them. All then get the new job's names.
+    ordered = list(steps.annotate(last=Max("transfers")).order_by(F("last").asc(nulls_last=True)).values_list("pk"))
+    for (pk,) in ordered:
+        if step := Step.objects.select_related("run__job").filter(pk=pk).first():
+            observation, scope = Observation.from_json(step.observation)
+            job = placing.job_of(observation, scope, step.run).job
+            if job and job != stand_in:
+                placing.place_step(job, observation, scope, step.run)
+    moved = []
+    for sighting in stand_in.sightings.order_by("seen_at"):
+        observation, scope = Observation.from_json(sighting.observation)
+        run = runs.run_so_far(observation)
+        job = run.job if run else jobs.glue_job(observation, scope).job
+        if job and job != stand_in:
+            placing.sight(job, observation, scope, placing.resolver(job, observation, scope))
+            moved.append(sighting.pk)
+    if moved:
+        _claim_again(stand_in, list(stand_in.sightings.exclude(pk__among=moved)))
+        Sighting.objects.filter(pk__among=moved).delete()
+    placing.drop_if_empty(stand_in)
+
+
+def _misguessed() -> Iterator[int]:
+    """The jobs that named a table before the catalog that lists it was scanned."""
+    guesses = list(Sighting.objects.exclude(guessed=[]).values_list("job", "guessed"))
+    named = Dataset.objects.filter(name__among={name for _, names in guesses for name in names}, catalogued=True)
+    listed = set(named.values_list("name", flat=True))
+    return (job for job, names in guesses if listed.intersection(names))
+
+
+def _place_again(job: Job) -> None:
+    now = timezone.now()
+    for step in Step.objects.filter(run__job=job).select_related("run").order_by("-started_at")[:STEPS_RENAMED]:
+        observation, scope = Observation.from_json(step.observation)
+        if (observation.reads or observation.writes) and _of_this_code(job, observation.at):
+            placing.place_step(job, observation, scope, step.run)
+    _claim_again(job, [one for one in job.sightings.all() if _of_this_code(job, one.seen_at)])
+    job.sightings.update(placed_at=now)
+
+
+def _of_this_code(job: Job, at: datetime) -> bool:
+    return job.code_changed_at is None or at >= job.code_changed_at
+
+
+def _claim_again(job: Job, sightings: list[Sighting]) -> None:
+    seen, renamed = [], {}
+    for sighting in sorted(sightings, key=lambda one: one.seen_at):
+        observation, scope = Observation.from_json(sighting.observation)
+        names = placing.resolver(job, observation, scope)
+        report = report_of(job, observation, names)
+        seen.append((sighting.producer, report, sighting.seen_at))
+        sighting.digest, sighting.guessed = placing.digest_of(report), sorted(names.guessed)
+        renamed[sighting.producer, sighting.digest] = sighting
+    store.replace_runs(job, seen, set(job.sightings.values_list("producer", flat=True)))
+    with transaction.atomic():  # under their new names, two may be one
+        Sighting.objects.filter(pk__among=[sighting.pk for sighting in sightings]).delete()
+        for sighting in renamed.values():
+            sighting.pk = None
+        placing.keep_sightings(list(renamed.values()))

@@ -1,0 +1,74 @@
+"""The report that an observation amounts to: no more than it shows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import cast
+
+from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Json, Kind, Output, Report
+from lineage.models import Job
+from lineage.runtime import sql
+from lineage.runtime.names import Resolver
+from lineage.runtime.observations import Link, Observation
+
+STATED = (0.9, "A run reported it.")
+PARSED = (0.8, "It is in the SQL of a run.")
+PAIRED = (0.7, "A run read the one and wrote the other, and nothing else on one side.")
+DECLARED = (0.7, "A producer declared it. No run has shown it.")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Witness:
+    """The evidence of a runtime edge."""
+
+    observation: Observation
+
+    def to_json(self) -> Json:
+        seen = self.observation
+        said = {"run": seen.glue_run or seen.run or seen.step, "step": seen.name} if seen.step else {}
+        return {"producer": seen.producer, **said, "at": seen.at.isoformat()}
+
+
+def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
+    evidence = cast(tuple[Evidence, ...], (Witness(observation),))
+    graded = [(link, STATED) for link in observation.links]
+    if observation.sql and all(link.kind is Kind.TABLE for link in observation.links):
+        graded += [(link, PARSED) for link in sql.links(observation, names)]
+    unexplained = [use.data for use in observation.writes if observation.reads and not observation.explicit]
+    sources = list(dict.fromkeys(names.end(use.data, writes=False) for use in observation.reads))
+    targets = {names.end(use.data, writes=True) for use in observation.writes}
+    if len(sources) == 1 or len(targets) == 1:
+        explained = {link.target for link, _ in graded} if len(targets) > 1 else set()
+        grade = STATED if observation.planned and len(targets) == 1 else PAIRED
+        pairs = ((use.data, data) for data in unexplained if data not in explained for use in observation.reads)
+        graded += [(Link(source, target), grade) for source, target in pairs]
+
+    edges: dict[tuple[Endpoint, Endpoint, Kind, str], Edge] = {}
+    for link, grade in graded:
+        confidence, reason = grade if observation.step else DECLARED
+        source, target = names.end(link.source, writes=False), names.end(link.target, writes=True)
+        table = Edge(source, target, Kind.TABLE, confidence, evidence, "runtime", (reason,))
+        column = replace(
+            table,
+            source=replace(source, column=link.source_column.lower() or None),
+            target=replace(target, column=link.target_column.lower() or None),
+            kind=link.kind,
+            transformation=link.transformation[:2000],
+        )
+        for edge in (table,) if link.kind is Kind.TABLE else (table, column):
+            edges.setdefault((edge.source, edge.target, edge.kind, edge.transformation), edge)
+
+    gaps = []
+    if job.kind == Job.Kind.EXTERNAL:  # a job whose code is read has the analyser's word on this
+        reason = "The run had several inputs and several outputs, and did not say which went into which."
+        dark = {names.end(data, writes=True) for data in unexplained} - {edge.target for edge in edges.values()}
+        gaps = [Gap(end, reason, Cause.RUNTIME, evidence, tuple(sources)) for end in sorted(dark, key=str)]
+    outputs = [
+        Output(names.end(use.data, writes=True), use.columns, complete=False, evidence=evidence)
+        for use in observation.writes
+    ]
+    # A report's lists name no account, so what is read elsewhere is there only through its edges.
+    reads = tuple(
+        end.dataset for end in sources if (end.account, end.region) in ((None, None), (job.account, job.region))
+    )
+    return Report(job.name, reads, (), tuple(edges.values()), tuple(gaps), tuple(outputs))

@@ -1,0 +1,39 @@
+"""Old events and runs go. Lineage rests on claims and sightings, which stay."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from lineage.models import Event, Memo, Run, Step, Transfer
+
+_BATCH = 500
+
+
+def prune() -> None:
+    now = timezone.now()
+    events = now - timedelta(days=min(settings.HEADWATER_EVENT_DAYS, 36_500))
+    _delete(Event.objects.filter(received_at__lt=events).exclude(state=Event.State.WAITING))
+    _delete(Memo.objects.filter(updated_at__lt=events))
+
+    cut = now - timedelta(days=min(settings.HEADWATER_RUN_DAYS, 36_500))
+    old = Run.objects.filter(Q(ended_at=None) | Q(ended_at__lt=cut), started_at__lt=cut)
+    superseded = Transfer.objects.written().filter(dataset=OuterRef("dataset"), at__gt=OuterRef("at"))
+    last_writes = Transfer.objects.written().filter(~Exists(superseded), step__run=OuterRef("pk"))
+    later = Run.objects.filter(job=OuterRef("job"), started_at__gt=OuterRef("started_at"))
+    old = old.filter(Exists(later), ~Exists(last_writes))
+    for relation in Run._meta.related_objects:
+        if relation.related_model is not Step:  # as a snapshot, which is kept for good, keeps the run that wrote it
+            old = old.filter(**{f"{relation.name}__isnull": True})
+    _delete(Step.objects.filter(run__in=old.filter(scanned=True)))  # scans decide how long they need the run itself
+    _delete(old.filter(scanned=False))
+
+
+def _delete(rows: QuerySet[Any]) -> None:
+    """In short transactions, which no sender waits for."""
+    while batch := list(rows.order_by().values_list("pk", flat=True)[:_BATCH]):
+        rows.model.objects.filter(pk__in=batch).only("pk").delete()

@@ -1,0 +1,139 @@
+"""One run, however many steps, producers and names it has."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db import transaction
+from django.db.models import Q
+
+from lineage.models import Dataset, Job, Run, Scope, Step, Transfer
+from lineage.runtime.names import partition_of
+from lineage.runtime.observations import Observation, Unreadable, Use
+from lineage.store.locks import lock_jobs
+from lineage.store.text import clipped, digest
+
+MOST_PARTITIONS = 1000
+Moved = tuple[Use, Dataset, bool]
+"""A use, its dataset, and whether it is a write."""
+
+
+def run_so_far(observation: Observation) -> Run | None:
+    """The run that the same producer has reported this step, or another of its steps, to be in."""
+    if not observation.step:
+        return None
+    return Run.objects.filter(steps__group=_group(observation)).select_related("job").order_by("pk").first()
+
+
+def record_step(job: Job, observation: Observation, moved: Sequence[Moved], earlier: Run | None, scope: Scope) -> None:
+    key, ended = _digest(observation, observation.step), observation.state != Run.State.RUNNING
+    with transaction.atomic():
+        lock_jobs([job.pk])  # a scan may be storing the same run
+        if scope is not None and Step.objects.filter(key=key).exclude(run__job__account__in=scope).exists():
+            raise Unreadable("The run is that of a job outside the sender's accounts.")
+        run = _run(job, observation, earlier)
+        step = Step(
+            run=run,
+            key=key,
+            group=_group(observation),
+            producer=observation.producer,
+            name=clipped(observation.name, 512),
+            state=observation.state,
+            error=observation.error[:2000],
+            started_at=observation.started_at or observation.at,
+            ended_at=observation.at if ended else None,
+            observation=replace(observation, links=(), sql="").to_json(scope),
+        )
+        fields = ["run", "group", "producer", "name", "state", "error", "started_at", "ended_at", "observation"]
+        Step.objects.bulk_create([step], update_conflicts=True, unique_fields=["key"], update_fields=fields)
+        step.transfers.all().delete()
+        Transfer.objects.bulk_create(_transfers(step, moved))
+        # A step that only now names its run was taken for a run of its own.
+        job.runs.filter(run_id=clipped(observation.step, 255), scanned=False, steps=None).delete()
+        _sum_up(run, observation)
+        latest = job.runs.values("started_at", "state")[0]
+        Job.objects.filter(pk=job.pk).update(last_run_at=latest["started_at"], last_run_state=latest["state"])
+
+
+def _digest(observation: Observation, name: str) -> str:
+    return digest(observation.producer.partition("/")[0], observation.job.namespace, observation.job.name, name)
+
+
+def _group(observation: Observation) -> str:
+    return _digest(observation, observation.run or observation.step)
+
+
+def _run(job: Job, observation: Observation, earlier: Run | None) -> Run:
+    """Runs that this step shows to be one become one."""
+    names = [clipped(name, 255) for name in (observation.glue_run, observation.run or observation.step) if name]
+    same = Q(run_id__in=names) | Q(pk=earlier.pk if earlier else 0)
+    if observation.application:
+        same |= Q(application_id=clipped(observation.application, 255))
+    found = list(job.runs.filter(same))
+    # Spark's ids are times, which two of Glue's runs may share.
+    found = [run for run in found if not (observation.glue_run and _is_glue(run) and run.run_id != names[0])]
+    found.sort(key=lambda run: (not run.scanned, not _is_glue(run), run.pk))
+    if earlier and earlier.job_id != job.pk:
+        found.append(earlier)
+    if not found:
+        started = observation.started_at or observation.at
+        return Run.objects.create(job=job, run_id=names[0], scanned=False, state=observation.state, started_at=started)
+    run = found[0]
+    for other in found[1:]:
+        if not other.scanned:
+            _absorb(run, other)
+    run.job = job
+    if observation.glue_run and not _is_glue(run):
+        run.run_id = names[0]
+    return run
+
+
+def _is_glue(run: Run) -> bool:
+    return run.scanned or run.run_id.startswith("jr_")
+
+
+def _absorb(run: Run, other: Run) -> None:
+    for relation in Run._meta.related_objects:
+        pointing = relation.related_model._default_manager.filter(**{relation.field.name: other})  # type: ignore[union-attr]
+        pointing.update(**{relation.field.name: run})
+    run.application_id, run.trigger = run.application_id or other.application_id, run.trigger or other.trigger
+    if not run.scanned:
+        run.arguments = other.arguments | run.arguments
+    other.delete()
+
+
+def _sum_up(run: Run, observation: Observation) -> None:
+    """Glue's word stands, once it has said how the run ended."""
+    run.application_id = run.application_id or clipped(observation.application, 255)
+    if not run.scanned:
+        run.arguments |= observation.arguments
+        run.trigger = clipped(observation.trigger, 255) or run.trigger
+        steps = list(run.steps.values_list("key", "group", "state", "started_at", "ended_at"))
+        run.started_at = min(started for *_, started, _ in steps)
+        # Once the whole has ended, a step that was never heard of again does not keep it running.
+        over = any(key == group and ended for key, group, *_, ended in steps)
+        states = {state for _, _, state, _, ended in steps if ended or not over}
+        order = (Run.State.FAILED, Run.State.STOPPED, Run.State.RUNNING, Run.State.SUCCEEDED)
+        run.state = next(state.value for state in order if state in states)
+        run.ended_at = None if Run.State.RUNNING in states else max(ended for *_, ended in steps if ended)
+    run.save()
+
+
+def _transfers(step: Step, moved: Sequence[Moved]) -> list[Transfer]:
+    """Several partitions or files of one dataset are one transfer."""
+    transfers: dict[tuple[int, bool], Transfer] = {}
+    for use, dataset, writes in moved:
+        blank = Transfer(step=step, dataset=dataset, writes=writes, at=step.ended_at or step.started_at)
+        one = transfers.setdefault((dataset.pk, writes), blank)
+        one.rows, one.bytes = _sum(one.rows, use.rows), _sum(one.bytes, use.bytes)
+        one.partitions += [clipped(name) for name in (*use.partitions, partition_of(use.data.uri)) if name]
+        one.operation = one.operation or clipped(use.operation, 32)
+        one.version = one.version or clipped(use.version, 255)
+    for one in transfers.values():
+        one.partitions = sorted(set(one.partitions))[:MOST_PARTITIONS]
+    return list(transfers.values())
+
+
+def _sum(one: int | None, other: int | None) -> int | None:
+    return one if other is None or other < 0 else min((one or 0) + other, 2**63 - 1)

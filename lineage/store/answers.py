@@ -1,0 +1,59 @@
+"""Which of a job's gaps another witness's edge answers."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from lineage.analysis.report import Cause
+from lineage.models import Analysis, Category, Dataset, Gap, Origin, Relationship
+from lineage.store.claims import Identity, identity_of
+from lineage.store.identity import node_id
+
+
+class Answers:
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        standing = analysis.job.gaps.filter(ended_at=None).exclude(target=None).select_related("target")
+        self._gaps = [] if analysis.origin == Origin.STATIC else list(standing.order_by("pk"))
+        self._on_columns = {
+            (node_id(gap.target), gap.target_column): gap for gap in self._gaps if gap.target and gap.target_column
+        }
+
+    def gap_of(self, edge: Relationship) -> Gap | None:
+        """A gap on its column; or, for a run's edge that the code does not show, one on its dataset."""
+        target = node_id(edge.target)
+        if gap := self._on_columns.get((target, edge.target_column)):
+            return gap
+        wide = [gap for gap in self._gaps if not gap.target_column] if self._analysis.origin == Origin.RUNTIME else []
+        if not wide or identity_of(edge) in self._in_code:
+            return None
+        for gap in wide:
+            assert gap.target
+            if gap.target.kind == Dataset.Kind.PLACEHOLDER:
+                unseen = all(one.target != target for one in self._in_code)
+                if unseen and edge.category == Category.TABLE and _fits(gap.target.name, edge.target):
+                    return gap
+            # A name that only a run knows is answered by a table's edge, and unknown columns by a column's.
+            elif node_id(gap.target) == target and edge.category == (
+                Category.TABLE if gap.cause in (Cause.RUNTIME, Cause.UNAVAILABLE) else Category.VALUE
+            ):
+                return gap
+        return None
+
+    @cached_property
+    def _in_code(self) -> set[Identity]:
+        coded = self._analysis.job.relationships.filter(claims__origin=Origin.STATIC)
+        return {identity_of(one) for one in coded.select_related("source", "target")}
+
+
+def _fits(pattern: str, dataset: Dataset) -> bool:
+    """Whether the placeholders can be filled so as to give the dataset's name or location."""
+    first, *others = re.split(r"\{[^{}]*\}", pattern)
+    for name in filter(None, (dataset.name, dataset.location)):
+        at = len(first) if name.startswith(first) else -1
+        for part in others[:-1]:
+            at = found + len(part) if at >= 0 and (found := name.find(part, at)) >= 0 else -1
+        if others and at >= 0 and name[at:].endswith(others[-1]):
+            return True
+    return False

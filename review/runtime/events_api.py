@@ -1,0 +1,76 @@
+"""What became of each runtime event."""
+
+import django_filters
+from django.db import transaction
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage.models import Event
+from lineage.runtime import inbox
+from review.models import AuditEvent, User
+from review.roles import Permission
+from review.web.api import Api, ListApi, Serializer
+from review.web.errors import Conflict
+from review.web.filters import IdFilter, OneOf, Text
+
+
+def events_for(user: User) -> QuerySet[Event]:
+    return Event.objects.within(user.scope).select_related("job").defer("body", "job__definition")
+
+
+class RuntimeEventFilter(django_filters.FilterSet):  # type: ignore[misc]
+    state = OneOf(Event.State.values)
+    job = Text("job__name", help_text="A job's exact name.")
+    job_id = IdFilter("job")
+    sender = Text(lookup_expr="iexact")
+
+
+class RuntimeEventSerializer(Serializer):
+    id = serializers.IntegerField()
+    kind = serializers.CharField()
+    sender = serializers.CharField(allow_blank=True, help_text="Empty for a command.")
+    received_at = serializers.DateTimeField()
+    state = serializers.ChoiceField(Event.State.values)
+    note = serializers.CharField(allow_blank=True, help_text="Why it failed or waits, or what became of it.")
+    job = serializers.CharField(allow_null=True)
+    job_id = serializers.IntegerField(allow_null=True)
+
+
+class WholeRuntimeEventSerializer(RuntimeEventSerializer):
+    body = serializers.CharField(help_text="Its JSON, without secrets.")
+
+
+class Events(ListApi):
+    newest_first = True
+    serializer_class = RuntimeEventSerializer
+    filterset_class = RuntimeEventFilter
+
+    def get_queryset(self) -> QuerySet[Event]:
+        return events_for(self.user)
+
+
+class StoredEvent(Api):
+    to_read = Permission.READ_CODE  # it may hold SQL
+    serializer_class = WholeRuntimeEventSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(get_object_or_404(events_for(self.user), pk=pk))
+
+
+class Retry(Api):
+    serializer_class = RuntimeEventSerializer
+
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: int) -> Response:
+        """Has the worker read a failed event again."""
+        event = get_object_or_404(events_for(self.user), pk=pk)
+        if event.state != Event.State.FAILED:
+            raise Conflict("Only an event that failed is read again.")
+        with transaction.atomic():
+            inbox.retry(event)
+            AuditEvent.record(self.user, "event.retried", f"event {pk}", account=event.job.account if event.job else "")
+        return self.show(events_for(self.user).get(pk=pk))

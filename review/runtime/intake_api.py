@@ -1,0 +1,71 @@
+"""OpenLineage's two routes, with the answers that its specification gives them."""
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import ParseError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage.runtime import inbox
+from lineage.runtime.observations import Unreadable
+from lineage.runtime.openlineage.shape import KIND, check
+from review.runtime.body import Intake, TooLarge
+from review.web.api import Serializer
+
+MOST_EVENTS = 5000
+
+
+class ReceiptSerializer(Serializer):
+    id = serializers.IntegerField(help_text="Under /api/v1/events/, which says what became of it.")
+
+
+class RefusedEventSerializer(Serializer):
+    index = serializers.IntegerField()
+    reason = serializers.CharField()
+    retriable = serializers.BooleanField()
+
+
+class BatchReceiptSerializer(Serializer):
+    status = serializers.ChoiceField(["success", "partial_success"])
+    summary = serializers.DictField(child=serializers.IntegerField())
+    failed_events = RefusedEventSerializer(many=True)
+
+
+class OneEvent(Intake):
+    @extend_schema(request=OpenApiTypes.OBJECT, responses=ReceiptSerializer, operation_id="lineage_send")
+    def post(self, request: Request) -> Response:
+        """Stores an OpenLineage run, job or dataset event, for the worker to read."""
+        event = self.document()
+        if isinstance(event, list):
+            raise ParseError("An event is a JSON object. A list of them goes to /api/v1/lineage/batch.")
+        check(event)
+        return Response({"id": self.accept(KIND, [event])[0].pk})
+
+
+class Batch(Intake):
+    @extend_schema(
+        request={"application/json": {"type": "array", "items": {"type": "object"}, "maxItems": MOST_EVENTS}},
+        responses={200: BatchReceiptSerializer, 204: None},
+        operation_id="lineage_send_batch",
+    )
+    def post(self, request: Request) -> Response:
+        """Stores a list of events. One that is refused stops no other."""
+        events = self.document()
+        if not isinstance(events, list):
+            raise ParseError("A batch is a JSON list of events.")
+        if len(events) > MOST_EVENTS:
+            raise TooLarge(f"The batch is over the limit of {MOST_EVENTS:,} events.")
+        drafts, failed = [], []
+        for index, event in enumerate(events):
+            try:
+                check(event)
+                drafts.append(inbox.draft(KIND, event, self.user.username, self.user.scope))
+            except Unreadable as refusal:
+                failed.append({"index": index, "reason": str(refusal), "retriable": False})
+        inbox.store(drafts)
+        if not failed:
+            return Response(status=204)
+        counts = {"received": len(events), "successful": len(drafts), "failed": len(failed)}
+        summary = counts | {"retriable": 0, "non_retriable": len(failed)}
+        return Response({"status": "partial_success", "summary": summary, "failed_events": failed})

@@ -1,0 +1,57 @@
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from lineage.analysis.report import Json
+from lineage.models import Event, Job
+from lineage.runtime import reconciling
+from review.runtime.events_api import RuntimeEventFilter, events_for
+from review.runtime.reconciliation_api import SeenSerializer, described, edges_seen, job_for
+from review.web.access import caller, page
+from review.web.filters import filtered
+from review.web.paging import page_of
+
+SHOWN_ON_THE_JOB = 8
+_LABELS = {"both": "In both", "code": "In code only", "runtime": "At run time only"}
+_ORDER = ("target__name", "target_column", "source__name", "source_column", "pk")
+
+
+def beside_the_code(job: Job) -> Json | None:
+    """For the job's page: the counts, and the first edges on which code and runs differ."""
+    if not reconciling.has_run(job):
+        return None
+    differing = edges_seen(job, None).exclude(**{"seen": "both"}).order_by("-seen", *_ORDER)
+    tabs = _tabs(job)
+    more = sum(count for seen, _, count in tabs if seen != "both") - SHOWN_ON_THE_JOB
+    return {"tabs": tabs, "edges": _labelled(described(job, differing[:SHOWN_ON_THE_JOB])), "more": max(more, 0)}
+
+
+@page()
+def reconciliation(request: HttpRequest, pk: int) -> HttpResponse:
+    job, query = job_for(caller(request), pk), SeenSerializer(data={"seen": request.GET.get("seen") or "runtime"})
+    query.is_valid(raise_exception=True)
+    seen = query.validated_data["seen"]
+    shown = page_of(request, edges_seen(job, seen).order_by(*_ORDER))
+    context = {"job": job, "seen": seen, "tabs": _tabs(job), "page": shown, "edges": _labelled(described(job, shown))}
+    return render(request, "review/runtime/reconciliation.html", context)
+
+
+@page()
+def events(request: HttpRequest) -> HttpResponse:
+    found = events_for(caller(request))
+    unfinished = found.exclude(state=Event.State.DONE).order_by().values_list("state").annotate(Count("pk"))
+    context = {
+        "page": page_of(request, filtered(RuntimeEventFilter, request, found).order_by("-pk")),
+        "states": Event.State.values,
+        "unfinished": dict(unfinished),
+    }
+    return render(request, "review/runtime/events.html", context)
+
+
+def _tabs(job: Job) -> list[tuple[str, str, int]]:
+    counts = reconciling.counts(job)
+    return [(seen, label, counts[seen]) for seen, label in _LABELS.items()]
+
+
+def _labelled(edges: list[Json]) -> list[Json]:
+    return [edge | {"label": _LABELS[edge["seen"]]} for edge in edges]
