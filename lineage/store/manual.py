@@ -16,6 +16,7 @@ from lineage.models import (
     Column,
     Dataset,
     Disturbance,
+    ExportChange,
     Gap,
     Job,
     Origin,
@@ -137,6 +138,7 @@ def save_asset(
                 claims[identity_of(draft)] = draft, _claim(how, author, reason, now)
         Claim.objects.filter(relationship__job=job).delete()
         lodge(job, list(claims.values()), now)
+        ExportChange.objects.create(job=job)  # its name may have changed, which needs no decision
         _conclude(job, now)
         return asset, list(job.relationships.live().exclude(status=Status.CONFIRMED).values_list("pk", flat=True))
 
