@@ -5,6 +5,7 @@ import time
 
 from django_q.brokers import get_broker
 
+from lineage import graph
 from lineage.models import Scan, ScanStep
 from lineage.scanning import control, work
 
@@ -28,6 +29,10 @@ def work_on_scan(scan: int, patient: bool = False) -> None:
 
     if work(scan, go_on, patient=patient) and not go_on():
         control.call_worker(scan)
+
+
+def propagate_tags() -> None:
+    graph.propagate_tags(stopping.is_set)
 
 
 def tend_scans() -> None:

@@ -40,7 +40,9 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Job order", "workflows"),
         Link("Accounts", "accounts"),
         Link("Scans", "scans"),
+        Link("Runtime events", "events"),
         Link("Model", "model"),
+        Link("Graph store", "graph-store", Permission.ADMINISTER),
         Link("Status", "status", Permission.ADMINISTER),
     ],
     "Access": [

@@ -3,11 +3,13 @@
 from lineage.graph.arcs import GraphUnavailable, Place
 from lineage.graph.comparison import Check, check
 from lineage.graph.history import Difference, difference
+from lineage.graph.holdings import TagProgress, tag_progress
 from lineage.graph.impacts import ImpactStream, impact, impact_items
-from lineage.graph.outbox import GraphStatus, drain, rebuild, run_outbox, status
+from lineage.graph.outbox import GraphStatus, begin_rebuild, drain, rebuild, run_outbox, status
+from lineage.graph.propagation import propagate_tags
 from lineage.graph.reach import ITEM_HEADER, Impact, Item, Step, path_text
 from lineage.graph.tags import Carried, tag_names, tagged_data, tagged_items, tags_on, touching_tag
-from lineage.graph.traversal import Edge, Lineage, Node, edges_between, traverse
+from lineage.graph.traversal import Edge, Lineage, LineageStream, Node, edges_between, traverse
 
 __all__ = [
     "ITEM_HEADER",
@@ -21,9 +23,12 @@ __all__ = [
     "ImpactStream",
     "Item",
     "Lineage",
+    "LineageStream",
     "Node",
     "Place",
     "Step",
+    "TagProgress",
+    "begin_rebuild",
     "check",
     "difference",
     "drain",
@@ -31,10 +36,12 @@ __all__ = [
     "impact",
     "impact_items",
     "path_text",
+    "propagate_tags",
     "rebuild",
     "run_outbox",
     "status",
     "tag_names",
+    "tag_progress",
     "tagged_data",
     "tagged_items",
     "tags_on",

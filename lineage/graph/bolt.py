@@ -25,10 +25,13 @@ _SCHEMA = (
     "CREATE INDEX feeds_publication IF NOT EXISTS FOR ()-[e:FEEDS]-() ON (e.publication)",
     "CALL db.awaitIndexes()",
 )
+_PLACES = """
+UNWIND $places AS place
+MERGE (n:Place {key: place[0]}) SET n.dataset = place[1], n.column = place[2], n.name = place[3]
+"""
 _CREATE = """
 UNWIND $rows AS row
-MERGE (s:Place {key: toString(row[8]) + ':' + row[9]}) SET s.dataset = row[8], s.column = row[9], s.name = row[10]
-MERGE (t:Place {key: toString(row[11]) + ':' + row[12]}) SET t.dataset = row[11], t.column = row[12], t.name = row[13]
+MATCH (s:Place {key: row[8]}) MATCH (t:Place {key: row[9]})
 CREATE (s)-[:FEEDS {since: row[0], until: row[1], publication: row[2], relationship: row[3], revision: row[4],
                     job: row[5], account: row[6], category: row[7]}]->(t)
 """
@@ -91,14 +94,16 @@ class Neo4jStore:
     def copy(self, publications: QuerySet[Publication], ids: Sequence[int], previous: str, entry: int | None) -> str:
         """In one transaction, puts these publications in the place of whatever has these ids. Returns the new mark."""
         mark = Mark(secrets.token_hex(16), previous, entry)
-        rows = [
-            [_microseconds(since), _microseconds(until), *rest]
-            for since, until, *rest in publications.values_list(*_COPIED)
-        ]
+        rows, places = [], {}
+        for since, until, *rest in publications.values_list(*_COPIED):
+            ends = [(f"{end[0]}:{end[1]}", *end) for end in (rest[6:9], rest[9:])]
+            places.update((end[0], end) for end in ends)
+            rows.append([_microseconds(since), _microseconds(until), *rest[:6], ends[0][0], ends[1][0]])
         with self._session() as session, session.begin_transaction(timeout=_TIMEOUT) as transaction:
             # First, so that its lock keeps this batch behind one whose writer died while Neo4j was committing it.
             transaction.run("MERGE (m:Mark) SET m = $mark", mark=mark._asdict())
             transaction.run("UNWIND $ids AS id MATCH ()-[e:FEEDS {publication: id}]->() DELETE e", ids=list(ids))
+            transaction.run(_PLACES, places=list(places.values()))
             transaction.run(_CREATE, rows=rows)
         return mark.current
 

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from lineage.analysis.report import Edge, Endpoint, Gap, Json, Report
 from lineage.graph.arcs import ARC_FIELDS, Arc, Excerpt, Place
 from lineage.graph.impacts import impact_on
-from lineage.graph.reach import Impact, Step, paths_of
+from lineage.graph.reach import Impact, Reach, Step, paths_of
 from lineage.graph.tags import held, spread
 from lineage.graph.walk import Walk
 from lineage.models import Access, Category, Claim, Dataset, Job, Origin, Publication, Scope
@@ -165,7 +165,7 @@ class _Comparison:
         targets = {arc.target for arc in self.new.arcs.values() if arc.category == Category.VALUE}
         for tag, hops in held(self.then, targets).items():
             had = held(self.now, hops, tag).get(tag, {})
-            reached = spread(self.then, tag, [hop for place, hop in hops.items() if place not in had]).places
+            reached = spread(Reach(self.then), tag, [hop for place, hop in hops.items() if place not in had]).places
             had = held(self.now, reached, tag).get(tag, {})
             fresh = [hop for place, hop in reached.items() if place not in had]
             for hop, path in zip(fresh, paths_of(self.then, fresh, scope), strict=True):

@@ -10,8 +10,9 @@ from lineage.graph.arcs import Place
 from lineage.graph.embedded import EmbeddedStore
 from lineage.graph.gaps import gaps_after
 from lineage.graph.reach import Effect, Hop, Impact, Item, Reach
+from lineage.graph.spool import Spool
 from lineage.graph.walk import EVERY, Walk
-from lineage.models import Dataset, Scope
+from lineage.models import Dataset, Gap, Scope
 
 
 def impact(
@@ -30,30 +31,42 @@ def impact(
 def impact_items(
     dataset: Dataset, column: str | None = None, *, as_of: datetime | None = None, scope: Scope = None
 ) -> ImpactStream:
-    """`impact` with no limit."""
+    """`impact` with no limit, in bounded memory."""
     walk = Walk.published(as_of, scope)
-    return _stream(walk, walk.start(dataset, column), None)
+    return _stream(Spool(walk), walk.start(dataset, column), None)
 
 
 def impact_on(walk: Walk, start: Place, limit: int) -> Impact:
-    return _stream(walk, start, limit).first(limit)
+    return _stream(Reach(walk), start, limit).first(limit)
 
 
 class ImpactStream:
-    """An impact whose walk is over, and whose items are spelled out as they are read."""
+    """An impact whose walk is over, and whose items and gaps are spelled out as they are read."""
 
-    def __init__(self, reach: Reach, places: list[Place], scope: Scope) -> None:
-        """`places` are those from which gaps and pending edges may lead further."""
-        self._reach, walk = reach, reach.walk
-        self.items = reach.items(scope if walk.scope is None else None)
-        self.gaps = gaps_after(walk, places, scope)
-        self.behind = walk.behind
-        columns, datasets = [one for one in places if one.column], [one.dataset for one in places if not one.column]
-        waiting = walk.over([EmbeddedStore(pending=True)], scope).step(True, EVERY, columns, datasets, enough=0)
-        self.unreviewed = walk.at is None and next(waiting, None) is not None
+    def __init__(self, reach: Reach, scope: Scope, start: Place | None = None) -> None:
+        self._reach, self._scope, self._start = reach, scope, [start] if start else []
+        self.items = reach.items()
+        self.behind = reach.walk.behind
 
     def __iter__(self) -> Iterator[Item]:
         return self.items
+
+    def gaps(self) -> Iterator[Gap]:
+        given: set[int] = set()
+        for places in self._places():
+            for gap in gaps_after(self._reach.walk, places, self._scope):
+                if gap.pk not in given:
+                    given.add(gap.pk)
+                    yield gap
+
+    @property
+    def unreviewed(self) -> bool:
+        waiting = self._reach.walk.over([EmbeddedStore(pending=True)], self._scope)
+        for places in self._places() if waiting.at is None else ():
+            columns, datasets = [one for one in places if one.column], [one.dataset for one in places if not one.column]
+            if next(waiting.step(True, EVERY, columns, datasets, enough=0), None):
+                return True
+        return False
 
     @property
     def hidden(self) -> bool:
@@ -63,30 +76,33 @@ class ImpactStream:
     def first(self, limit: int) -> Impact:
         items = list(islice(self.items, limit + 1))
         truncated = self._reach.truncated or len(items) > limit
-        return Impact(items[:limit], self.gaps, self.unreviewed, truncated, self.hidden, self.behind)
+        return Impact(items[:limit], list(self.gaps()), self.unreviewed, truncated, self.hidden, self.behind)
+
+    def _places(self) -> Iterator[list[Place]]:
+        """Those from which gaps and pending edges may lead further."""
+        batches = self._reach.reached()
+        first = next(batches, [])
+        self._reach.walk.learn(place.dataset for place in self._start)
+        yield [*self._start, *first]
+        yield from batches
 
 
-def _stream(walk: Walk, start: Place, limit: int | None) -> ImpactStream:
-    reach = _follow(walk, start, limit)
-    return ImpactStream(reach, [start, *reach.places], walk.scope)
+def _stream(reach: Reach, start: Place, limit: int | None) -> ImpactStream:
+    _follow(reach, start, limit)
+    return ImpactStream(reach, reach.walk.scope, start)
 
 
-def _follow(walk: Walk, start: Place, limit: int | None) -> Reach:
+def _follow(reach: Reach, start: Place, limit: int | None) -> None:
     """A column leads on by its own edges. A dataset whose rows change leads on by the edges of all its columns."""
-    reach = Reach(walk)
-    frontier = {start: Hop(start, Effect.VALUE)}
-    while frontier:
+    reach.begin(Hop(start, Effect.VALUE))
+    for frontier in reach.frontiers():
         columns = [place for place in frontier if place.column]
         datasets = [place.dataset for place in frontier if not place.column]
-        arrived = {}
-        for arc in walk.step(True, EVERY, columns, datasets, enough=limit):
+        for arc in reach.walk.step(True, EVERY, columns, datasets, enough=limit):
             hop = (frontier.get(arc.source) or frontier[Place(arc.source.dataset)]).along(arc)
             if hop.place == start:  # a cycle
                 reach.touch(hop)
-            elif reach.arrive(hop):
-                arrived[hop.place] = hop
-            if limit is not None and len(reach) > limit:
-                reach.truncated = True
-                return reach
-        frontier = arrived
-    return reach
+            else:
+                reach.arrive(hop)
+            if reach.passes(limit):
+                return

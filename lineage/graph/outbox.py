@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Count, Min
+from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
 from lineage.graph.arcs import GraphUnavailable, Store
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from lineage.graph.bolt import Mark, Neo4jStore
 
 BATCH = 2000
+SMALL_BATCH = 200
+BATCH_SECONDS = 1.0
+"""The loop sizes its batches to take no longer, since a new decision waits for the one in hand."""
 POLL_SECONDS = 0.5
 READER_SECONDS = 2.0
 """How long a read may spend on bringing Neo4j up to date before it answers."""
@@ -41,6 +44,9 @@ class GraphStatus:
     backlog: int = 0
     lag_seconds: float = 0.0
     rebuilding: bool = False
+    copied: int = 0
+    """Of the `to_copy` publications of a rebuild."""
+    to_copy: int = 0
 
 
 def published() -> tuple[Store, bool]:
@@ -48,14 +54,15 @@ def published() -> tuple[Store, bool]:
     if not (store := _neo4j()):
         return EmbeddedStore(), False
     deadline = time.monotonic() + READER_SECONDS
-    waiting = list(Outbox.objects.order_by("-pk").values_list("pk", flat=True)[: BATCH + 1])
+    backlog = Outbox.objects.exists()
+    waiting = list(_newest(awaited=True).values_list("pk", flat=True)[: BATCH + 1]) if backlog else []
     while True:
         state, mark = _state(), store.mark()
         usable = state.whole and mark is not None and state.mark in (mark.current, mark.previous)
         behind = len(waiting) > BATCH or bool(waiting and Outbox.objects.filter(pk__among=waiting).exists())
         late = time.monotonic() > deadline
         if usable and (late or not behind or len(waiting) > BATCH):
-            return store, behind
+            return store, behind or (backlog and _newest(awaited=False).exists())
         if late:
             raise GraphUnavailable("Neo4j is being rebuilt from the database. Review goes on meanwhile.")
         if not _advance(store, wait=False):
@@ -69,15 +76,19 @@ def drain(progress: Callable[[int, int], None] | None = None) -> None:
         return
     while _has_work(store):
         _advance(store)
-        if progress and (position := _state().rebuilt_to) is not None:
-            progress(Publication.objects.filter(pk__lte=position).count(), Publication.objects.count())
+        if progress and (state := _state()).rebuilt_to is not None:
+            progress(state.copied, state.to_copy)
+
+
+def begin_rebuild() -> None:
+    """Leaves the work to whoever drains the outbox. One that is under way starts again."""
+    GraphState.objects.filter(pk=_state().pk).update(rebuilt_to=0, copied=0, to_copy=Publication.objects.count())
 
 
 def rebuild(progress: Callable[[int, int], None] | None = None) -> int:
     """Copies every publication to Neo4j anew, while it goes on answering. Returns the number of published edges."""
-    if store := _neo4j():
-        store.prepare()
-        GraphState.objects.filter(pk=_state().pk).update(rebuilt_to=0)
+    if _neo4j():
+        begin_rebuild()
     drain(progress)
     if progress:
         progress(total := Publication.objects.count(), total)
@@ -91,8 +102,11 @@ def run_outbox(stop: threading.Event) -> None:
         try:
             if not (store := _neo4j()):
                 _discard()
+            size = SMALL_BATCH  # a Neo4j that has just started is many times slower, until Java has compiled it
             while store and not stop.is_set() and _has_work(store):
-                _advance(store)
+                start = time.monotonic()
+                _advance(store, size=size)
+                size = min(size * 2, BATCH) if time.monotonic() - start < BATCH_SECONDS else max(size // 2, SMALL_BATCH)
             trouble = ""
         except Exception as error:
             if trouble != (trouble := str(error)):
@@ -112,7 +126,8 @@ def status() -> GraphStatus:
     except GraphUnavailable as unavailable:
         error, empty = str(unavailable), False
     state = _state()
-    return GraphStatus("neo4j", error, waiting["count"], lag, empty or not state.whole or state.rebuilt_to is not None)
+    copying = (state.copied, state.to_copy) if state.rebuilt_to is not None else ()
+    return GraphStatus("neo4j", error, waiting["count"], lag, empty or not state.whole or bool(copying), *copying)
 
 
 def _neo4j() -> Neo4jStore | None:
@@ -125,6 +140,10 @@ def _neo4j() -> Neo4jStore | None:
 
 def _state() -> GraphState:
     return GraphState.objects.get_or_create(pk=1)[0]
+
+
+def _newest(*, awaited: bool) -> QuerySet[Outbox]:
+    return Outbox.objects.filter(awaited=awaited).order_by("-pk")
 
 
 def _discard() -> None:
@@ -141,8 +160,9 @@ def _has_work(store: Neo4jStore) -> bool:
     return mark is None or mark.current != state.mark or state.rebuilt_to is not None or Outbox.objects.exists()
 
 
-def _advance(store: Neo4jStore, *, wait: bool = True) -> bool:
+def _advance(store: Neo4jStore, *, wait: bool = True, size: int | None = None) -> bool:
     """Copies one batch. False if another process is at it and `wait` is off."""
+    size = size or BATCH
     with transaction.atomic():
         state = GraphState.objects.select_for_update(skip_locked=not wait).filter(pk=1).first()
         if state is None:
@@ -154,15 +174,17 @@ def _advance(store: Neo4jStore, *, wait: bool = True) -> bool:
             store.clear()
             Outbox.objects.all().delete()
             state.mark, state.whole, state.rebuilt_to = "", False, 0
+            state.copied, state.to_copy = 0, Publication.objects.count()
         # The newest first: one steward's decision does not queue behind another's hundred thousand.
-        entries = dict(Outbox.objects.order_by("-pk").values_list("pk", "publication")[:BATCH])
+        entries = dict(_newest(awaited=True).values_list("pk", "publication")[:size])
+        entries = entries or dict(_newest(awaited=False).values_list("pk", "publication")[:size])
         if entries or (mark and mark.current != state.mark and state.rebuilt_to is None):
             ids = sorted(set(entries.values()))
             newest = max(entries, default=None)
             state.mark = store.copy(Publication.objects.filter(pk__among=ids), ids, state.mark, newest)
             Outbox.objects.filter(pk__among=entries).delete()
         elif state.rebuilt_to is not None:
-            _rebuild_batch(store, state, state.rebuilt_to)
+            _rebuild_batch(store, state, state.rebuilt_to, size)
         state.save()
     return True
 
@@ -175,12 +197,15 @@ def _in_step(state: GraphState, mark: Mark | None) -> bool:
     return mark.current == state.mark or interrupted
 
 
-def _rebuild_batch(store: Neo4jStore, state: GraphState, after: int) -> None:
-    ids = list(Publication.objects.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:BATCH])
-    up_to = ids[-1] if len(ids) == BATCH else None
+def _rebuild_batch(store: Neo4jStore, state: GraphState, after: int, size: int) -> None:
+    if not after:
+        store.prepare()
+    ids = list(Publication.objects.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:size])
+    up_to = ids[-1] if len(ids) == size else None
     replaced = store.publications(after, up_to)
     state.mark = store.copy(Publication.objects.filter(pk__among=ids), replaced, state.mark, None)
-    state.rebuilt_to = up_to
+    state.rebuilt_to, state.copied = up_to, state.copied + len(ids)
+    state.to_copy = max(state.to_copy, state.copied)
     if up_to is None:
         store.sweep()
         state.whole = True

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -14,6 +14,9 @@ from lineage.graph.walk import Walk
 from lineage.models import Category, Dataset, Gap, Job, Revision, Scope
 
 ITEM_HEADER = ("type", "name", "column", "account", "region", "effect", "depth", "job", "path")
+
+Subject = Place | int
+"""What an item tells of: a place, or a job by its id."""
 
 
 class Effect(StrEnum):
@@ -29,6 +32,8 @@ class Hop(NamedTuple):
     depth: int = 0
     arc: Arc | None = None
     before: Hop | None = None
+    key: int = 0
+    """Where a spool keeps it."""
 
     def along(self, arc: Arc) -> Hop:
         effect = self.effect if arc.category == Category.VALUE else Effect.ROWS
@@ -50,6 +55,10 @@ class Step:
     source: str
     target: str
 
+    def to_json(self) -> Json:
+        ends = {"source": self.source, "target": self.target}
+        return {"relationship": self.relationship, "job": self.job, "kind": self.kind, **ends}
+
 
 @dataclass(frozen=True, slots=True)
 class Item:
@@ -68,7 +77,10 @@ class Item:
     path: list[Step]
 
     def to_json(self) -> Json:
-        return asdict(self) | {"dataset": None if self.type == "job" else self.name}
+        # By hand: `asdict` copies each value deeply, which takes longer than the walk does.
+        fields = {name: getattr(self, name) for name in self.__slots__}
+        path = [step.to_json() for step in self.path]
+        return fields | {"path": path, "dataset": None if self.type == "job" else self.name}
 
     def row(self) -> list[str | int]:
         """Under `ITEM_HEADER`."""
@@ -111,32 +123,53 @@ def path_text(path: list[Step]) -> str:
 class Reach:
     """The best way found to each column, dataset and job: one by value if there is one, and of those the shortest."""
 
-    def __init__(self, walk: Walk) -> None:
-        self.walk = walk
+    def __init__(self, walk: Walk, scope: Scope = None) -> None:
+        """`scope` is for a walk that has none: what is outside it is left out of the items, and of their paths."""
+        self.walk, self.scope = walk, scope
         self.places: dict[Place, Hop] = {}
         self.truncated = False
-        self._best: dict[Place | int, Hop] = {}
+        self._best: dict[Subject, Hop] = {}
+        self._next: dict[Place, Hop] = {}
+        self._size = 0
 
-    def __len__(self) -> int:
-        return len(self._best)
+    def begin(self, hop: Hop) -> None:
+        """The walk goes on from here."""
+        self._next[hop.place] = hop
 
-    def arrive(self, hop: Hop) -> bool:
-        """Notes the hop. True if the walk has to go on from it."""
+    def enter(self, hop: Hop) -> bool:
+        """Goes on from the hop, unless its place has been reached as well before."""
+        if entered := _improves(hop, self.places.get(hop.place)):
+            self.places[hop.place] = hop
+            self.begin(hop)
+        return entered
+
+    def arrive(self, hop: Hop) -> None:
         self.touch(hop)
-        if not _improves(hop, self.places.get(hop.place)):
-            return False
-        self.places[hop.place] = hop
-        self._note(Place(hop.place.dataset), hop)
-        self._note(hop.place, hop)
-        return True
+        if self.enter(hop):
+            self._note(Place(hop.place.dataset), hop)
+            self._note(hop.place, hop)
 
     def touch(self, hop: Hop) -> None:
         """Notes only the job of the hop's arc."""
         if hop.arc:
             self._note(hop.arc.job, hop)
 
+    def frontiers(self) -> Iterator[dict[Place, Hop]]:
+        """Level by level, for as long as the caller arrives at new places."""
+        while frontier := self._next:
+            self._next = {}
+            yield frontier
+
+    def passes(self, limit: int | None) -> bool:
+        """Whether there are more items than the limit, so that the walk has to end."""
+        self.truncated = limit is not None and self._size > limit
+        return self.truncated
+
+    def reached(self) -> Iterator[list[Place]]:
+        yield list(self.places)
+
     def enters(self, scope: Scope) -> bool:
-        """Whether `items` has anything for this scope."""
+        """Whether `items` would have anything for this scope."""
         datasets = {place.dataset for place in self.places}
         jobs = [subject for subject in self._best if isinstance(subject, int)]
         return (
@@ -144,17 +177,28 @@ class Reach:
             or Job.objects.within(scope).filter(pk__among=jobs).exists()
         )
 
-    def items(self, scope: Scope = None) -> Iterator[Item]:
-        """Nearest first. `scope` is for a walk that had none: what is outside it is left out, also from paths."""
+    def items(self) -> Iterator[Item]:
+        """Nearest first."""
+        for batch in self._nearest():
+            yield from self._items(batch, self.scope)
+
+    def _nearest(self) -> Iterator[list[tuple[Subject, Hop]]]:
         best = iter(sorted(self._best.items(), key=lambda entry: entry[1].depth))
-        while batch := list(islice(best, 1000)):
-            yield from self._items(batch, scope)
+        while batch := list(islice(best, 2500)):
+            yield batch
 
-    def _note(self, subject: Place | int, hop: Hop) -> None:
-        if _improves(hop, self._best.get(subject)):
+    def _note(self, subject: Subject, hop: Hop) -> None:
+        if _improves(hop, known := self._best.get(subject)):
             self._best[subject] = hop
+            if known is None:
+                self._size += self.scope is None or self._account(subject, hop) in self.scope
 
-    def _items(self, batch: list[tuple[Place | int, Hop]], scope: Scope) -> Iterator[Item]:
+    def _account(self, subject: Subject, hop: Hop) -> str:
+        if isinstance(subject, Place):
+            return self.walk.datasets[subject.dataset].account
+        return hop.arc.account if hop.arc else ""
+
+    def _items(self, batch: list[tuple[Subject, Hop]], scope: Scope) -> Iterator[Item]:
         walk = self.walk
         paths = paths_of(walk, [hop for _, hop in batch], scope)
         jobs = Job.objects.listed().filter(pk__among=[subject for subject, _ in batch if isinstance(subject, int)])
@@ -183,21 +227,28 @@ class Reach:
 
 def paths_of(walk: Walk, hops: Iterable[Hop], scope: Scope) -> list[list[Step]]:
     """Each hop's path, from where it last entered the scope."""
-    trails = [list(takewhile(lambda arc: walk.shows(arc, scope), hop.arcs())) for hop in hops]
-    arcs = {arc for trail in trails for arc in trail}
+    if scope is None:
+        trails = [list(hop.arcs()) for hop in hops]
+    else:
+        trails = [list(takewhile(lambda arc: walk.shows(arc, scope), hop.arcs())) for hop in hops]
+    steps = steps_of(walk, {arc.relationship: arc for trail in trails for arc in trail}.values())
+    return [[steps[arc.relationship] for arc in reversed(trail)] for trail in trails]
+
+
+def steps_of(walk: Walk, arcs: Collection[Arc]) -> dict[int, Step]:
+    """By relationship."""
     jobs = dict(Job.objects.filter(pk__among={arc.job for arc in arcs}).values_list("pk", "name"))
     kinds = dict(Revision.objects.filter(pk__among={arc.revision for arc in arcs}).values_list("pk", "kind"))
 
     def name(place: Place) -> str:
         return f"{walk.datasets[place.dataset]}.{place.column}" if place.column else walk.datasets[place.dataset].name
 
-    steps = {
-        arc: Step(
+    return {
+        arc.relationship: Step(
             arc.relationship, jobs.get(arc.job, ""), kinds.get(arc.revision, arc.category), *map(name, arc.ends(True))
         )
         for arc in arcs
     }
-    return [[steps[arc] for arc in reversed(trail)] for trail in trails]
 
 
 def _improves(hop: Hop, known: Hop | None) -> bool:

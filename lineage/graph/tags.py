@@ -1,4 +1,5 @@
-"""Tags flow downstream along value edges. They are followed when asked for, so that they are never out of date.
+"""Tags flow downstream along value edges. Reports and policies follow them when asked, and so are never out of date.
+Lists and filters use the worker's propagation.
 
 A tag passes through accounts that the caller cannot see, for data is no less personal after that. What lies outside
 the scope is left out of the answer.
@@ -10,12 +11,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from lineage.graph import holdings
 from lineage.graph.arcs import Arc, Excerpt, Place
 from lineage.graph.embedded import EmbeddedStore
 from lineage.graph.impacts import ImpactStream
 from lineage.graph.reach import Effect, Hop, Impact, Reach, Step, paths_of
+from lineage.graph.spool import Spool
 from lineage.graph.walk import EVERY, VALUE, Walk
 from lineage.models import Category, Dataset, Relationship, Scope, Tag, TagStop
 from lineage.store.text import tag_name
@@ -31,34 +34,38 @@ class Carried:
     direct: bool
 
 
-def tag_names(scope: Scope = None) -> list[str]:
+def tag_names(scope: Scope = None, only: str | None = None) -> list[str]:
     """Those put on a column in scope, and those that come into it, or would once all pending edges were confirmed.
 
     A name can itself be confidential. This reads the database alone, so review outlives Neo4j.
     """
-    names = set(Tag.objects.within(scope).values_list("name", flat=True).distinct())
-    if scope is not None:
-        walk = Walk([EmbeddedStore(), EmbeddedStore(pending=True)])
-        for name, seeds in _seeds(walk, Tag.objects.exclude(name__among=names)).items():
-            if spread(walk, name, map(_origin, seeds)).enters(scope):
-                names.add(name)
-    return sorted(names)
+    names = set(_tags(only).values_list("name", flat=True).distinct())
+    if scope is None or not names:
+        return sorted(names)
+    runs = holdings.propagated(names)
+    known = {name for name, run in runs.items() if not run.columns.keys().isdisjoint(scope)}
+    if unsure := names - known:
+        known.update(Tag.objects.within(scope).filter(name__among=unsure).values_list("name", flat=True).distinct())
+    walk = with_pending()
+    # To say that one tag is unknown takes an exact answer.
+    followed = names - known - (holdings.propagated(names - known, exact=True) if only else runs).keys()
+    return sorted(
+        [*known, *(name for name in followed if spread(Reach(walk), name, origins(walk, name)).enters(scope))]
+    )
 
 
 def tagged_data(
     name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None, limit: int = 2000
 ) -> Impact:
     """Every column, dataset and asset that holds the tag's data, and every job that uses it in any way."""
-    reach = _report(name, dataset, column, limit if scope is None else None)
-    return ImpactStream(reach, list(reach.places), scope).first(limit)
+    return _report(Reach(Walk.published(), scope), tag_name(name), dataset, column, limit).first(limit)
 
 
 def tagged_items(
     name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None
 ) -> ImpactStream:
-    """`tagged_data` with no limit."""
-    reach = _report(name, dataset, column, None)
-    return ImpactStream(reach, list(reach.places), scope)
+    """`tagged_data` with no limit, in bounded memory."""
+    return _report(Spool(Walk.published(), scope), tag_name(name), dataset, column, None)
 
 
 def tags_on(datasets: Collection[int], *, scope: Scope = None) -> dict[Place, list[Carried]]:
@@ -79,10 +86,13 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
     """Those with an end that holds this tag, or any, or would once all pending edges were confirmed.
 
     The end of a table edge holds what any column does. This reads the database alone, so review outlives Neo4j.
+    A wide tag that is named may be as the worker last found it. Without a name, as policies ask, the answer is exact.
     """
     if not _tags(name).exists():
         return relationships.none()
-    walk = Walk([EmbeddedStore(), EmbeddedStore(pending=True)])
+    if name is not None and holdings.propagated([tag_name(name)]):
+        return holdings.touching(relationships, tag_name(name))
+    walk = with_pending()
     ends = relationships.order_by().values_list("pk", "source", "source_column", "target", "target_column")
     rows = list(ends[: _FEW + 1])
     if len(rows) <= _FEW:
@@ -91,7 +101,7 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
         holders = {place for hops in held(walk, asked, name).values() for place in hops}
     else:
         tags = _seeds(walk, _tags(name)).items()
-        holders = {place for tag, seeds in tags for place in spread(walk, tag, map(_origin, seeds)).places}
+        holders = {place for tag, seeds in tags for place in spread(Reach(walk), tag, map(_origin, seeds)).places}
         names = list(walk.names({place.dataset for place in holders}))
         rows = [*ends.filter(source__among=names), *ends.filter(target__among=names)]
         walk.learn(dataset for row in rows for dataset in (row[1], row[3]))
@@ -120,40 +130,52 @@ def held(walk: Walk, places: Collection[Place], name: str | None = None) -> dict
     return {
         tag: {
             place: hop
-            for place, hop in spread(upstream, tag, map(_origin, seeds)).places.items()
+            for place, hop in spread(Reach(upstream), tag, map(_origin, seeds)).places.items()
             if place in wanted or place.dataset in whole
         }
         for tag, seeds in _seeds(walk, tags).items()
     }
 
 
-def spread(walk: Walk, name: str, starts: Iterable[Hop], limit: int | None = None) -> Reach:
+def spread(reach: Reach, name: str, starts: Iterable[Hop], limit: int | None = None) -> Reach:
     """The columns that a tag reaches. An edge that it does not pass still shows that its job uses the data."""
     stops = set(TagStop.objects.filter(name=name).values_list("revision", flat=True))
-    reach = Reach(walk)
-    frontier = {hop.place: hop for hop in starts if reach.arrive(hop)}
-    while frontier:
-        arrived = {}
-        for arc in walk.step(True, EVERY, frontier, enough=limit):
+    for start in starts:
+        reach.arrive(start)
+    for frontier in reach.frontiers():
+        for arc in reach.walk.step(True, EVERY, frontier, enough=limit):
             hop = frontier[arc.source].along(arc)
             if arc.category != Category.VALUE or arc.revision in stops:
                 reach.touch(hop)
-            elif reach.arrive(hop):
-                arrived[hop.place] = hop
-            if limit is not None and len(reach) > limit:
-                reach.truncated = True
+            else:
+                reach.arrive(hop)
+            if reach.passes(limit):
                 return reach
-        frontier = arrived
     return reach
 
 
-def _report(name: str, dataset: Dataset | None, column: str | None, limit: int | None) -> Reach:
-    walk, name = Walk.published(), tag_name(name)
-    seeds = _seeds(walk, _tags(name)).get(name, [])
+def with_pending() -> Walk:
+    """The graph as it would be once all that waits were confirmed."""
+    return Walk([EmbeddedStore(), EmbeddedStore(pending=True)])
+
+
+def origins(walk: Walk, name: str) -> list[Hop]:
+    return [_origin(seed) for seed in _seeds(walk, _tags(name)).get(name, [])]
+
+
+def _report(reach: Reach, name: str, dataset: Dataset | None, column: str | None, limit: int | None) -> ImpactStream:
+    walk, scope, tags = reach.walk, reach.scope, _tags(name)
     if dataset:
         only = walk.start(dataset, column)
-        seeds = [seed for seed in seeds if seed.dataset == only.dataset and only.column in ("", seed.column)]
-    return spread(walk, name, map(_origin, seeds), limit)
+        tags = tags.filter(dataset__among=list(walk.names([only.dataset])))
+        tags = tags.filter(column=only.column) if only.column else tags
+    elif scope is not None and (run := holdings.propagated([name], exact=True).get(name)):
+        accounts = holdings.feeding(run, scope)
+        near = Q(dataset__account__in=accounts) | Q(dataset__merged_into__account__in=accounts)
+        walk.hidden.update(Place(pk) for pk in tags.exclude(near).values_list("dataset", flat=True)[:1])
+        tags = tags.filter(near)
+    spread(reach, name, map(_origin, _seeds(walk, tags).get(name, [])), limit)
+    return ImpactStream(reach, scope)
 
 
 def _tags(name: str | None) -> QuerySet[Tag]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
@@ -10,6 +10,8 @@ from itertools import islice
 from lineage.analysis.report import Json
 from lineage.graph.arcs import Arc, Place
 from lineage.graph.gaps import gaps_after, gaps_at
+from lineage.graph.reach import Effect, Hop, Step, steps_of
+from lineage.graph.spool import Spool
 from lineage.graph.walk import EVERY, VALUE, Walk
 from lineage.models import Category, Dataset, Gap, Job, Relationship, Revision, Scope, Status
 from lineage.models.relationships import end_json
@@ -133,6 +135,44 @@ def traverse(
     gaps += gaps_at(walk, nodes, {arc.job for arc in arcs.values()}, scope)
     lineage.gaps = sorted(set(gaps), key=lambda gap: gap.pk)
     return _filled(lineage, walk, nodes, arcs.values())
+
+
+class LineageStream:
+    """`traverse` with no limit, in bounded memory. It walks as it is read, and gives each gap where it meets it."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        column: str | None = None,
+        *,
+        direction: str = "upstream",
+        depth: int | None = None,
+        as_of: datetime | None = None,
+        scope: Scope = None,
+    ) -> None:
+        self.walk = Walk.published(as_of, scope)
+        self._start, self._direction, self._depth = self.walk.start(dataset, column), direction, depth
+
+    def __iter__(self) -> Iterator[tuple[int, Arc, Step] | Gap]:
+        """An edge comes with its depth, which is negative upstream."""
+        walk, given = self.walk, set[int]()
+        categories = VALUE if self._start.column else (Category.TABLE.value,)
+        for downstream in DIRECTIONS[self._direction]:
+            spool = Spool(walk)
+            spool.enter(Hop(self._start, Effect.VALUE))
+            for frontier in spool.frontiers():
+                level = next(iter(frontier.values())).depth + 1
+                within = self._depth is None or level <= self._depth
+                arcs = list(walk.step(downstream, categories, frontier)) if within else []
+                steps = steps_of(walk, arcs)
+                for arc in arcs:
+                    spool.enter(Hop(arc.ends(downstream)[1], Effect.VALUE, level))
+                    yield level if downstream else -level, arc, steps[arc.relationship]
+                gaps = gaps_at(walk, frontier, {arc.job for arc in arcs}, walk.scope)
+                for gap in gaps + (gaps_after(walk, frontier, walk.scope) if downstream else []):
+                    if gap.pk not in given:
+                        given.add(gap.pk)
+                        yield gap
 
 
 def edges_between(

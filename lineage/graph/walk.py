@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from datetime import datetime
+from itertools import islice
 
 from lineage.graph.arcs import Arc, Frontier, Place, Store
 from lineage.graph.embedded import EmbeddedStore
@@ -16,6 +17,7 @@ from lineage.store.text import column_name
 
 EVERY = tuple(Category.values)
 VALUE = (Category.VALUE.value,)
+REMEMBERED = 3000  # datasets
 
 
 class Walk:
@@ -62,6 +64,12 @@ class Walk:
             self.datasets.update(
                 (dataset.pk, dataset) for dataset in Dataset.objects.filter(pk__among=met).select_related("merged_into")
             )
+
+    def forget(self) -> None:
+        """Keeps a long walk's memory in bounds. Merges are few, and stay. So does the fact that something is hidden."""
+        if len(self.datasets) > REMEMBERED:
+            self.datasets.clear()
+        self.hidden = set(islice(self.hidden, 1))
 
     def node(self, dataset: int) -> int:
         """Of a dataset that has been learned."""

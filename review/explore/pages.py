@@ -18,6 +18,7 @@ from review.explore.impact_api import ChangeSerializer
 from review.explore.tags_api import TaggedSerializer, find_origin, find_tag, holds, stops_for, tags_for
 from review.inventory.datasets_api import columns_of, datasets_for
 from review.models import User
+from review.roles import Permission
 from review.web.access import caller, page
 from review.web.api import Id, Serializer
 from review.web.errors import REFUSALS, refused
@@ -25,6 +26,7 @@ from review.web.lookups import find_column, find_dataset
 from review.web.paging import page_of
 
 SHORT_LIST = 12
+SAMPLED_READS = 2000
 CHANGES = {
     "drop": "The jobs that name it fail, and what they feed stops or goes on without it.",
     "rename": "The jobs that name it have to take the new name. Until they do, the rest fare as if it were dropped.",
@@ -112,11 +114,12 @@ def _around_edge(screen: Screen) -> HttpResponse:
 
 
 def _busiest(user: User) -> list[tuple[Dataset, int]]:
-    """Somewhere to start: the datasets that most jobs read."""
+    """Somewhere to start: the datasets that most jobs read. In a large estate, those of the latest reads."""
     reads = Access.objects.filter(current=True, writes=False)
     reads = reads if user.scope is None else reads.filter(job__account__in=user.scope)
-    counts = reads.values_list("dataset").annotate(jobs=Count("job", distinct=True)).order_by("-jobs", "dataset")
-    jobs = dict(counts[:SHORT_LIST])
+    sample = Counter(dataset for dataset, _ in set(reads.order_by("-pk").values_list("dataset", "job")[:SAMPLED_READS]))
+    chosen = sorted(sample, key=lambda dataset: (-sample[dataset], dataset))[:SHORT_LIST]
+    jobs = dict(reads.filter(dataset__among=chosen).values_list("dataset").annotate(jobs=Count("job", distinct=True)))
     datasets = datasets_for(user).filter(pk__among=jobs).order_by("name")
     return sorted(((dataset, jobs[dataset.pk]) for dataset in datasets), key=lambda pair: -pair[1])
 
@@ -159,8 +162,18 @@ def tags(request: HttpRequest) -> HttpResponse:
         dict(rows.values_list("name").annotate(Count("pk"))) for rows in (tags_for(user), stops_for(user))
     )
     names = graph.tag_names(user.scope)
-    rows = [{"name": name, "columns": columns.get(name, 0), "stops": stops.get(name, 0)} for name in names]
-    return render(request, "review/explore/tags.html", {"page": page_of(request, rows), "tag_names": names})
+    progress = graph.tag_progress(names, user.scope)
+    rows = [
+        {"name": one.name, "columns": columns.get(one.name, 0), "stops": stops.get(one.name, 0), "progress": one}
+        for one in progress
+    ]
+    context = {"page": page_of(request, rows), "tag_names": names, "live": any(one.state != "done" for one in progress)}
+    return render(request, "review/explore/tags.html", context)
+
+
+@page(Permission.ADMINISTER)
+def graph_store(request: HttpRequest) -> HttpResponse:
+    return render(request, "review/explore/store.html", {"status": graph.status()})
 
 
 @page()

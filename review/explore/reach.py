@@ -1,6 +1,7 @@
 """What impact and the report on a tag share: items with their paths, and the reasons why there may be more."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, ClassVar
 
 from django.http import HttpResponseBase
@@ -76,13 +77,21 @@ class CsvWanted(JSONRenderer):
 ANSWERS: dict[Any, Any] = {(200, "application/json"): ReachSerializer, (200, "text/csv"): str}
 
 
-class ReachApi(Api):
+class CsvApi(Api):
     renderer_classes: ClassVar[list[type[JSONRenderer]]] = [JSONRenderer, CsvWanted]  # type: ignore[misc]
-    serializer_class = ReachSerializer
 
     @property
     def wants_csv(self) -> bool:
         return isinstance(self.request.accepted_renderer, CsvWanted)
+
+    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
+        if isinstance(response, Response):
+            response.content_type = "application/json"
+        return super().finalize_response(request, response, *args, **kwargs)
+
+
+class ReachApi(CsvApi):
+    serializer_class = ReachSerializer
 
     def listed(self, answer: graph.Impact, type: str | None) -> Response:
         answer.items = list(of_type(answer.items, type))
@@ -91,16 +100,12 @@ class ReachApi(Api):
     def streamed(self, filename: str, answer: graph.ImpactStream, type: str | None) -> HttpResponseBase:
         return csv_response(filename, graph.ITEM_HEADER, _rows(answer, type))
 
-    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
-        if isinstance(response, Response):
-            response.content_type = "application/json"
-        return super().finalize_response(request, response, *args, **kwargs)
-
 
 def _rows(answer: graph.ImpactStream, type: str | None) -> Iterator[list[Any]]:
     """The file goes on without the screen, so it too says where it may be incomplete."""
     yield from (item.row() for item in of_type(answer.items, type))
-    for cells in (*map(_gap_cells, answer.gaps), *({"type": "note", "path": text} for text in caveats(answer))):
+    notes = ({"type": "note", "path": text} for text in caveats(answer))
+    for cells in chain(map(_gap_cells, answer.gaps()), notes):
         yield [cells.get(name, "") for name in graph.ITEM_HEADER]
 
 

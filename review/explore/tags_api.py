@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
+from django_q.tasks import async_task
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -22,6 +23,8 @@ from review.web.errors import Conflict
 from review.web.filters import Text
 from review.web.lookups import find_column, find_dataset, names_of
 from review.workbench.deciding import name_of
+
+PROPAGATE = "lineage.tasks.propagate_tags"
 
 
 def tags_for(user: User) -> QuerySet[Tag]:
@@ -42,7 +45,7 @@ def holds(stop: TagStop) -> bool:
 
 def find_tag(user: User, name: str) -> str:
     """A mistyped tag must not read as one that reaches nothing."""
-    if tag_name(name) not in graph.tag_names(user.scope):
+    if not graph.tag_names(user.scope, only=name):
         raise store.Unknown(f"No column is tagged {tag_name(name)}.")
     return tag_name(name)
 
@@ -96,9 +99,10 @@ class TagsApi(Api):
     def get_queryset(self) -> QuerySet[Tag]:
         return tags_for(self.user)
 
-    def audit(self, action: str, tag: Tag) -> None:
+    def announce(self, action: str, tag: Tag) -> None:
         node = tag.dataset.node
         AuditEvent.record(self.user, action, f"{tag.name} on {node}.{tag.column}", account=node.account)
+        async_task(PROPAGATE)
 
 
 class Tags(TagsApi, ListApi):
@@ -116,7 +120,7 @@ class Tags(TagsApi, ListApi):
         if tag := same.filter(dataset__in=names_of(node)).first():
             return self.show(tag)
         tag = store.add_tag(asked["name"], node, asked["column"], self.user.username)
-        self.audit("tag.added", tag)
+        self.announce("tag.added", tag)
         return self.show(tag, 201)
 
 
@@ -124,7 +128,7 @@ class OneTag(TagsApi):
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:
         tag = self.get_object()
-        self.audit("tag.removed", tag)
+        self.announce("tag.removed", tag)
         store.remove_tagging(tag)
         return Response(status=204)
 
@@ -156,10 +160,11 @@ class StopsApi(Api):
     def get_queryset(self) -> QuerySet[TagStop]:
         return stops_for(self.user)
 
-    def audit(self, action: str, stop: TagStop, comment: str = "") -> None:
+    def announce(self, action: str, stop: TagStop, comment: str = "") -> None:
         edge = stop.relationship
         subject = f"{stop.name} at {name_of(edge)}"
         AuditEvent.record(self.user, action, subject, account=edge.job.account, comment=comment, relationship=edge.pk)
+        async_task(PROPAGATE)
 
 
 class Stops(StopsApi, ListApi):
@@ -174,7 +179,7 @@ class Stops(StopsApi, ListApi):
         if edge.status == Status.RETIRED or asked["revision"] not in (None, edge.revision_id):
             raise Conflict("The code of this edge has changed. Review the change before you stop a tag at it.")
         stop = store.stop_tag(find_tag(self.user, asked["name"]), edge, asked["reason"], self.user.username)
-        self.audit("tag.stopped", stop, stop.reason)
+        self.announce("tag.stopped", stop, stop.reason)
         return self.show(stop, 201)
 
 
@@ -183,9 +188,31 @@ class OneStop(StopsApi):
     def delete(self, request: Request, pk: int) -> Response:
         """Lets the tag flow again."""
         stop = self.get_object()
-        self.audit("tag.resumed", stop)
+        self.announce("tag.resumed", stop)
         store.remove_tagging(stop)
         return Response(status=204)
+
+
+class PropagationSerializer(Serializer):
+    name = serializers.CharField()
+    state = serializers.ChoiceField(["waiting", "running", "done"])
+    reached = serializers.IntegerField(allow_null=True, help_text="While it runs, the columns found so far.")
+    columns = serializers.IntegerField(allow_null=True, help_text="Those in your accounts when it last ended.")
+    ended_at = serializers.DateTimeField(allow_null=True)
+
+
+class PropagationsSerializer(Serializer):
+    results = PropagationSerializer(many=True)
+    next = serializers.URLField(allow_null=True, help_text="Always null: there is one result for each tag.")
+
+
+class Propagations(Api):
+    serializer_class = PropagationsSerializer
+
+    def get(self, request: Request) -> Response:
+        """How far the worker is with following each tag through the estate, along pending edges too."""
+        scope = self.user.scope
+        return self.show({"results": graph.tag_progress(graph.tag_names(scope), scope), "next": None})
 
 
 class CarriedSerializer(Serializer):

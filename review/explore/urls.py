@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.explore import drawing_api, history_api, impact_api, pages, search, tags_api
+from review.explore import drawing_api, history_api, impact_api, pages, search, store_api, tags_api
 
 urlpatterns = [
     path("search/", pages.find, name="search"),
@@ -9,6 +9,7 @@ urlpatterns = [
     path("tags/", pages.tags, name="tags"),
     path("tags/report/", pages.tagged, name="tagged"),
     path("history/", pages.history, name="history"),
+    path("graph-store/", pages.graph_store, name="graph-store"),
     path("api/v1/search/", search.Search.as_view(), name="api-search"),
     path("api/v1/drawing/", drawing_api.OneDrawing.as_view(), name="api-drawing"),
     path("api/v1/drawing/edges/<id:pk>/", drawing_api.OneDrawnEdge.as_view(), name="api-drawn-edge"),
@@ -19,5 +20,8 @@ urlpatterns = [
     path("api/v1/tag-stops/<id:pk>/", tags_api.OneStop.as_view(), name="api-tag-stop"),
     path("api/v1/tagged/", tags_api.Tagged.as_view(), name="api-tagged"),
     path("api/v1/datasets/<id:pk>/tags/", tags_api.DatasetTags.as_view(), name="api-dataset-tags"),
+    path("api/v1/propagations/", tags_api.Propagations.as_view(), name="api-propagations"),
+    path("api/v1/graph-store/", store_api.GraphStore.as_view(), name="api-graph-store"),
+    path("api/v1/graph-store/rebuild/", store_api.Rebuild.as_view(), name="api-rebuild"),
     path("api/v1/history/", history_api.History.as_view(), name="api-history"),
 ]

@@ -3,38 +3,33 @@
 from typing import Any
 
 import django_filters
-from django.db.models import Case, Count, OuterRef, Q, QuerySet, When
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Q, QuerySet, Sum
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage.analysis.report import Json
-from lineage.models import Access, Dataset, Drift, Gap, Job, Relationship, Status
+from lineage.models import Drift, Gap, Job, Status, Tally
+from review.inventory import costs
 from review.models import User
 from review.web.access import caller
 from review.web.api import Api, ListApi, Serializer
-from review.web.filters import IdFilter, OneOf, Text, count_of
+from review.web.filters import IdFilter, OneOf, Text
 from review.web.lookups import find_dataset, names_of
 from review.web.shapes import CAUSES, GapSerializer
 from review.workbench.queue import by_status
 
 COSTLIEST = 8
+CANDIDATES = 50
+
+
+def open_gaps(user: User) -> QuerySet[Gap]:
+    return Gap.objects.within(user.scope).open()
 
 
 def gaps_for(user: User) -> QuerySet[Gap]:
-    """The open gaps. One's cost is the number of edges that read what it covers, and so cannot be traced past it."""
-    edges = Relationship.objects.within(user.scope).filter(status__in=[Status.PENDING, Status.CONFIRMED])
-    node = OuterRef(OuterRef("node"))
-    of_target = edges.filter(source__in=Dataset.objects.filter(Q(pk=node) | Q(merged_into=node)))
-    written = Access.objects.filter(job=OuterRef(OuterRef("job")), writes=True, current=True).values("dataset")
-    cost = Case(
-        When(target=None, then=count_of(edges.filter(source__in=written))),
-        When(target_column="", then=count_of(of_target)),
-        default=count_of(of_target.filter(source_column=OuterRef("target_column"))),
-    )
-    gaps = Gap.objects.within(user.scope).open().shown()
-    return gaps.annotate(node=Coalesce("target__merged_into", "target")).annotate(cost=cost)
+    """The open gaps, each with its cost."""
+    return costs.costed(open_gaps(user).shown(), user.scope)
 
 
 class GapFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -70,18 +65,20 @@ class Gaps(ListApi):
 
 
 def overview_for(user: User) -> dict[str, Any]:
-    edges, gaps = Relationship.objects.within(user.scope), Gap.objects.within(user.scope).open()
+    tallies, gaps = Tally.objects.within(user.scope), open_gaps(user)
+    waiting = tallies.filter(status=Status.PENDING).aggregate(jobs=Count("pk"), stale=Sum("changed"))
+    heaviest = costs.heaviest_first(gaps, user.scope)[:CANDIDATES]
     jobs = dict(
         Job.objects.within(user.scope).listed().filter(deleted_at=None).values_list("coverage").annotate(Count("pk"))
     )
     return {
         "jobs": {coverage: jobs.get(coverage, 0) for coverage in Job.Coverage.values},
-        "edges": by_status(edges),
-        "jobs_waiting": edges.filter(status=Status.PENDING).values("job").distinct().count(),
-        "stale": edges.filter(status=Status.PENDING, prior__isnull=False).count(),
+        "edges": by_status(tallies),
+        "jobs_waiting": waiting["jobs"],
+        "stale": waiting["stale"] or 0,
         "drift": Drift.objects.within(user.scope).open().count(),
         "gaps": dict(gaps.values_list("cause").annotate(gaps=Count("pk")).order_by("-gaps", "cause")),
-        "costliest_gaps": list(gaps_for(user).order_by("-cost", "pk")[:COSTLIEST]),
+        "costliest_gaps": costs.costliest_first(heaviest, user.scope)[:COSTLIEST],
     }
 
 

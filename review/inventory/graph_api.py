@@ -1,14 +1,20 @@
+from collections.abc import Iterator
+
+from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from lineage import graph
-from review.web.api import Api, Moment, Serializer
+from lineage.models import Gap
+from review.explore.reach import CAVEATS, CsvApi
+from review.web.api import Moment, Serializer
+from review.web.csv import csv_response
 from review.web.lookups import find_column, find_dataset
 from review.web.shapes import Described, EndSerializer, GapSerializer, RelationshipSerializer
 
 MAX_DEPTH = 1000
+HEADER = ("type", "depth", "source", "source_column", "target", "target_column", "kind", "job", "account", "id", "note")
 
 
 class TraversalSerializer(Serializer):
@@ -25,16 +31,45 @@ class GraphSerializer(Described):
     nodes = EndSerializer(many=True)
     edges = RelationshipSerializer(many=True)
     gaps = GapSerializer(many=True)
-    truncated = serializers.BooleanField()
+    truncated = serializers.BooleanField(help_text="There is more, past the depth or the limit. The CSV has no limit.")
     hidden = serializers.BooleanField(help_text="It stopped at something outside your accounts.")
 
 
-class Graph(Api):
+class Graph(CsvApi):
     serializer_class = GraphSerializer
 
-    @extend_schema(parameters=[TraversalSerializer])
-    def get(self, request: Request) -> Response:
-        """The published lineage of a dataset or of one of its columns."""
+    @extend_schema(
+        parameters=[TraversalSerializer], responses={(200, "application/json"): GraphSerializer, (200, "text/csv"): str}
+    )
+    def get(self, request: Request) -> HttpResponseBase:
+        """The published lineage of a dataset or of one of its columns. As CSV, it has no limit on edges."""
         asked = self.query(TraversalSerializer)
         node = find_dataset(self.user, asked.pop("dataset"))
-        return self.show(graph.traverse(node, find_column(node, asked.pop("column")), scope=self.user.scope, **asked))
+        column = find_column(node, asked.pop("column"))
+        if self.wants_csv:
+            records = _records(graph.LineageStream(node, column, scope=self.user.scope, **asked))
+            return csv_response("lineage.csv", HEADER, ([cells.get(name, "") for name in HEADER] for cells in records))
+        return self.show(graph.traverse(node, column, scope=self.user.scope, **asked))
+
+
+def _records(stream: graph.LineageStream) -> Iterator[dict[str, object]]:
+    """The file goes on without the screen, so it too says where it may be incomplete."""
+    for found in stream:
+        if isinstance(found, Gap):
+            end = {"target": found.target.node.name if found.target else "", "target_column": found.target_column}
+            yield {"type": "gap", **end, "job": found.job.name, "account": found.job.account, "note": found.reason}
+            continue
+        depth, arc, step = found
+        yield {
+            "type": "edge",
+            "depth": depth,
+            "source": stream.walk.datasets[arc.source.dataset].name,
+            "source_column": arc.source.column,
+            "target": stream.walk.datasets[arc.target.dataset].name,
+            "target_column": arc.target.column,
+            "kind": step.kind,
+            "job": step.job,
+            "account": arc.account,
+            "id": arc.relationship,
+        }
+    yield from ({"type": "note", "note": CAVEATS[flag]} for flag in ("hidden", "behind") if getattr(stream.walk, flag))

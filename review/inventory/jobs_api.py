@@ -2,13 +2,14 @@ from typing import Any
 
 import django_filters
 from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage import scanning
-from lineage.models import Dataset, Gap, Job, Origin, Relationship, Status
+from lineage.models import Dataset, Gap, Job, Origin, Status, Tally
 from review.accounts.sources_api import StartSerializer
 from review.models import User
 from review.web.api import Api, ListApi, Serializer
@@ -18,8 +19,8 @@ from review.web.shapes import RunSerializer
 
 def jobs_for(user: User) -> QuerySet[Job]:
     """With the counts that a list shows."""
-    edges, gaps = Relationship.objects.filter(job=OuterRef("pk")), Gap.objects.open().filter(job=OuterRef("pk"))
-    counts = {status: count_of(edges.filter(status=status)) for status in Status.values}
+    tallies, gaps = Tally.objects.filter(job=OuterRef("pk")), Gap.objects.open().filter(job=OuterRef("pk"))
+    counts = {status: Coalesce(Subquery(tallies.filter(status=status).values("edges")), 0) for status in Status.values}
     reason = Subquery(gaps.order_by("-analysis__failed", "pk").values("reason")[:1])
     jobs = Job.objects.within(user.scope).listed().select_related("source").defer("definition")
     return jobs.annotate(**counts, open_gaps=count_of(gaps), reason=reason)

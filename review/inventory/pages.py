@@ -7,21 +7,23 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from lineage import graph, scanning
-from lineage.models import Category, Column, Dataset, Drift, Job, Relationship, Status
+from lineage.models import Category, Column, Dataset, Drift, Job, Relationship, Status, Tally
 from review.accounts.scans_api import scans_for
 from review.audit.api import events_for
+from review.inventory import costs
 from review.inventory.assets_api import AssetSerializer, assets_for
 from review.inventory.datasets_api import DatasetFilter, columns_of, datasets_for, jobs_using, merges_for
 from review.inventory.drift_api import DriftFilter, drift_for, impact_of
-from review.inventory.gaps_api import GapFilter, gaps_for, overview_for
+from review.inventory.gaps_api import GapFilter, gaps_for, open_gaps, overview_for
 from review.inventory.jobs_api import JobFilter, datasets_of, jobs_for
 from review.models import User
+from review.runtime.pages import beside_the_code
 from review.web.access import caller, page
 from review.web.filters import count_of, filtered
 from review.web.lookups import accounts_of, find_column, find_dataset, names_of
 from review.web.paging import page_of
 from review.web.shapes import CAUSES
-from review.workbench.queue import by_job
+from review.workbench.queue import OF_JOB
 
 SHORT_LIST = 8
 SIDE_EDGES = 200
@@ -33,7 +35,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     user = caller(request)
     totals = overview_for(user)
     incomplete = jobs_for(user).filter(deleted_at=None, coverage__in=[Job.Coverage.FAILED, Job.Coverage.PARTIAL])
-    waiting = by_job(Relationship.objects.within(user.scope).filter(status=Status.PENDING))
+    waiting = Tally.objects.within(user.scope).filter(status=Status.PENDING).values(*OF_JOB, "edges", "changed")
     live = sum(totals["edges"].values()) - totals["edges"][Status.RETIRED]
     context = {
         "totals": totals,
@@ -82,6 +84,7 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         "job": found,
         "chosen": scanning.is_chosen(found),
         "order": scanning.order_around(found),
+        "beside": beside_the_code(found),
         "runs": found.runs.all()[:10],
         "reads": datasets_of(found, writes=False),
         "writes": datasets_of(found, writes=True),
@@ -160,8 +163,9 @@ def _side(node: Dataset, column: str | None, direction: Any, user: User) -> dict
 @page()
 def gaps(request: HttpRequest) -> HttpResponse:
     user = caller(request)
-    found = filtered(GapFilter, request, gaps_for(user)).order_by("-cost", "pk")
-    context = {"page": page_of(request, found), "accounts": accounts_of(user), "causes": CAUSES}
+    shown = page_of(request, costs.heaviest_first(filtered(GapFilter, request, open_gaps(user)), user.scope))
+    listed = costs.costliest_first(shown, user.scope)
+    context = {"page": shown, "gaps": listed, "accounts": accounts_of(user), "causes": CAUSES}
     return render(request, "review/inventory/gaps.html", context)
 
 

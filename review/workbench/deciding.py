@@ -80,7 +80,7 @@ def _apply(decision: Decision, items: Sequence[Item]) -> None:
     decided = {
         entry.relationship: entry
         for verdict, revisions in groups.items()
-        for entry in store.decide(revisions, verdict, expected=revisions)
+        for entry in store.decide(revisions, verdict, expected=revisions, awaited=decision.size <= AT_ONCE)
     }
     # Checked afterwards, under the store's locks: the caller's transaction takes everything back.
     if moved := [item.relationship for item in items if decided[item.relationship].before != item.seen]:

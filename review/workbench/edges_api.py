@@ -19,7 +19,7 @@ from review.web.api import Api, Comment, Id, ListApi, Serializer
 from review.web.lookups import find_dataset
 from review.web.shapes import KINDS, AnnotationSerializer, EvidenceSerializer, RelationshipSerializer, RunSerializer
 from review.workbench import deciding
-from review.workbench.queue import EdgeFilter, by_job
+from review.workbench.queue import EdgeFilter, Selection
 
 
 class ClaimSerializer(Serializer):
@@ -156,10 +156,9 @@ class Queue(ListApi):
 
     serializer_class = QueueSerializer
     filterset_class = EdgeFilter
-    paged_by = "job_id"
+    queryset = Relationship.objects.none()
 
-    def get_queryset(self) -> QuerySet[Relationship]:
-        return Relationship.objects.within(self.user.scope)
-
-    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return by_job(super().filter_queryset(queryset))
+    def get(self, request: Request, **kwargs: Any) -> Response:
+        selection = Selection(request, request.query_params.dict())
+        rows = selection.by_job(self.paginate_queryset(selection.jobs()) or ())
+        return self.get_paginated_response(self.get_serializer(rows, many=True).data)

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
+from django.db.models import Case, Q, When
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -25,18 +25,13 @@ from review.web.shapes import KINDS
 from review.workbench import code
 from review.workbench.decisions_api import decisions_for, rulings_for, with_edges
 from review.workbench.files_api import changes_of, files_for
-from review.workbench.queue import EdgeFilter, Edges, by_job, by_status
+from review.workbench.queue import EdgeFilter, Edges, Selection, by_status
 
 EDGES_IN_PAGE = 2000
-COUNTED_EDGES = 20_000
 
 
 def _choices(user: User) -> dict[str, Any]:
     return {"statuses": Status.values, "kinds": KINDS, "origins": Origin.values, "tags": graph.tag_names(user.scope)}
-
-
-def _jobs_with(edges: Edges) -> QuerySet[Job]:
-    return Job.objects.filter(Exists(edges.filter(job=OuterRef("pk")))).only("name").order_by("name", "pk")
 
 
 @page()
@@ -44,14 +39,13 @@ def queue(request: HttpRequest) -> HttpResponse:
     user, seen_at = caller(request), timezone.now()
     given = {name: value for name, value in request.GET.dict().items() if value and name in EdgeFilter.base_filters}
     conditions = {"status": Status.PENDING.value, **given}
-    edges = filtered(EdgeFilter, request, Relationship.objects.within(user.scope), conditions)
-    shown = page_of(request, _jobs_with(edges))
-    rows = {row["job_id"]: row for row in by_job(edges.filter(job__in=[job.pk for job in shown]))}
-    total = edges[:COUNTED_EDGES].count()
+    selection = Selection(request, conditions)
+    shown = page_of(request, selection.jobs().order_by("name", "pk"))
+    total, more = selection.count()
     context = {
         "page": shown,
-        "rows": [rows[job.pk] for job in shown if job.pk in rows],
-        "amount": f"{total:,}{' or more' * (total == COUNTED_EDGES)} {conditions['status']} edge{pluralize(total)}",
+        "rows": selection.by_job(shown),
+        "amount": f"{total:,}{' or more' * more} {conditions['status']} edge{pluralize(total)}",
         "conditions": conditions,
         "filtering": bool(given),
         "seen_at": seen_at.isoformat(),
@@ -73,7 +67,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     number = ids.index(wanted) // EDGES_IN_PAGE + 1 if wanted in ids and "page" not in request.GET else None
     listed = page_of(request, edges, EDGES_IN_PAGE, number)
     gaps = Gap.objects.open().shown().filter(job=job).order_by("pk")[:EDGES_IN_PAGE]
-    counts = by_status(every)
+    counts = by_status(job.tallies.all())
     context = {
         "job": job,
         "page": listed,
@@ -115,8 +109,8 @@ def _grouped(edges: Iterable[Json], gaps: Iterable[Json]) -> list[dict[str, Any]
 
 def _next_job(request: HttpRequest, job: Job) -> Job | None:
     """The next by name that waits under the same filters, and after the last the first."""
-    edges, conditions = Relationship.objects.within(caller(request).scope), request.GET.dict() | {"status": "pending"}
-    others = _jobs_with(filtered(EdgeFilter, request, edges, conditions)).exclude(pk=job.pk)
+    waiting = Selection(request, request.GET.dict() | {"status": Status.PENDING.value})
+    others = waiting.jobs().exclude(pk=job.pk).order_by("name", "pk")
     return others.filter(name__gte=job.name).exclude(name=job.name, pk__lt=job.pk).first() or others.first()
 
 

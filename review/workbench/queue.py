@@ -1,20 +1,29 @@
 """Which edges a filter means, and how they add up by job."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import django_filters
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.http import HttpRequest
+from rest_framework.request import Request
 
 from lineage import graph
-from lineage.models import Relationship
+from lineage.models import Job, Relationship, Tally
 from lineage.models.jobs import Origin
 from lineage.models.relationships import Status
+from lineage.store.summaries import summed
 from review.web.access import caller
-from review.web.filters import Flag, IdsFilter, OneOf, ShareFilter, Text
+from review.web.filters import Flag, IdsFilter, OneOf, ShareFilter, Text, filtered
 from review.web.lookups import find_dataset, names_of
 from review.web.shapes import KINDS
 
 Edges = QuerySet[Relationship]
+
+COUNTED_EDGES = 2000
+OF_JOB = ("job_id", "job__name", "job__account", "job__region")
+TALLIED = ("job", "job_id", "q", "status", "account", "region")
+"""The filters that mean the same for a tally."""
 
 
 class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -46,16 +55,41 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
         return edges.filter(condition if stale else ~condition)
 
 
-def by_job(edges: Edges) -> QuerySet[Any]:
-    return edges.values("job_id", "job__name", "job__account", "job__region").annotate(
-        edges=Count("pk"),
-        changed=Count("pk", filter=Q(status=Status.PENDING, prior__isnull=False)),
-        by_model=Count("pk", filter=Q(origin=Origin.MODEL)),
-        least_confidence=Min("confidence"),
-        since=Min("changed_at"),
-    )
+class Selection:
+    """The edges that some filters match. Wherever the jobs' tallies can answer, the edges themselves are not read."""
+
+    def __init__(self, request: HttpRequest | Request, conditions: Mapping[str, str]) -> None:
+        scope = caller(request).scope
+        given = {name: value for name, value in conditions.items() if value and name in EdgeFilter.base_filters}
+        self.edges: Edges = filtered(EdgeFilter, request, Relationship.objects.within(scope), given)
+        tallied = {name: value for name, value in given.items() if name in TALLIED}
+        self._tallies = filtered(EdgeFilter, request, Tally.objects.within(scope), tallied)
+        self._whole = given == tallied
+        if given.get("stale", "").lower() == "true":
+            self._tallies = self._tallies.filter(changed__gt=0)
+        if given.get("origin") == Origin.MODEL:
+            self._tallies = self._tallies.filter(by_model__gt=0)
+        if given.get("max_confidence", "").strip():
+            self._tallies = self._tallies.filter(least_confidence__lte=float(given["max_confidence"]))
+
+    def jobs(self) -> QuerySet[Job]:
+        jobs = Job.objects.filter(pk__in=self._tallies.values("job")).only("name")
+        return jobs if self._whole else jobs.filter(Exists(self.edges.filter(job=OuterRef("pk"))))
+
+    def by_job(self, jobs: Iterable[Job]) -> list[dict[str, Any]]:
+        """In the order of these jobs."""
+        ids = [job.pk for job in jobs]
+        rows = {row["job_id"]: row for row in summed(self.edges.filter(job__among=ids), *OF_JOB)}
+        return [rows[pk] for pk in ids if pk in rows]
+
+    def count(self) -> tuple[int, bool]:
+        """And whether there may be more than were counted."""
+        if self._whole:
+            return self._tallies.aggregate(total=Sum("edges"))["total"] or 0, False
+        total = self.edges.filter(job__in=self._tallies.values("job"))[:COUNTED_EDGES].count()
+        return total, total == COUNTED_EDGES
 
 
-def by_status(edges: Edges) -> dict[str, int]:
-    counted = dict(edges.order_by().values_list("status").annotate(Count("pk")))
+def by_status(tallies: QuerySet[Tally]) -> dict[str, int]:
+    counted = dict(tallies.values_list("status").annotate(Sum("edges")))
     return {status: counted.get(status, 0) for status in Status.values}

@@ -21,7 +21,7 @@ def test_impact_goes_on_from_a_filter_and_says_where_it_may_be_incomplete():
     record(gap("d.far", "Another column.", sources=["d.a:y"]), name="unrelated")
     impact = graph.impact(dataset("d.a"), "x")
     assert ([one.reason for one in impact.gaps], impact.unreviewed) == (["Opaque."], False)
-    assert graph.impact_items(dataset("d.a"), "x").gaps == impact.gaps
+    assert list(graph.impact_items(dataset("d.a"), "x").gaps()) == impact.gaps
     [row] = [dict(zip(graph.ITEM_HEADER, item.row(), strict=True)) for item in impact.items if item.column]
     assert row["path"] == "d.a.x -[first: filter]-> d.b / d.b.z -[second: cast]-> d.c.z"
     assert (row["effect"], row["depth"], row["job"]) == ("rows", 2, "second")

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from lineage import graph, store
-from lineage.graph import tags
+from lineage.graph import spool, tags, walk
 from lineage.models import Relationship
 from tests.store.helpers import ACCOUNT, dataset, edge, record
 
@@ -73,13 +73,23 @@ def leads_on(place, one):
     return one.source[0] == place[0] and place[1] in ("", one.source[1])
 
 
+def in_small_batches(monkeypatch):
+    monkeypatch.setattr(spool, "BATCH", 3)
+    monkeypatch.setattr(walk, "REMEMBERED", 0)
+
+
+def essence(item):
+    """Of several paths that are as good, a walk in batches may find another."""
+    return item.type, item.name, item.column or "", item.effect, item.depth
+
+
 def subjects(places, used):
     columns = {("column", name, column) for name, column in places if column}
     return columns | {("dataset", name, None) for name, _ in places} | {("job", one.job, None) for one in used}
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_traversal_and_impact(seed):
+def test_traversal_and_impact(seed, monkeypatch):
     chance = random.Random(seed)
     _, moments = build(chance)
     for moment, edges in [[*moments.items()][1], (None, [*moments.values()][-1])]:
@@ -95,6 +105,11 @@ def test_traversal_and_impact(seed):
                 assert {(node.dataset.name, node.column or ""): abs(node.depth) for node in got.nodes} == expected
                 assert sorted(one.relationship.pk for one in got.edges) == sorted(inner)
                 assert got.truncated == any(a in every and pk not in inner for a, _, pk in usable)
+                with monkeypatch.context() as small:
+                    in_small_batches(small)
+                    options = {"direction": direction, "depth": depth, "as_of": moment}
+                    streamed = graph.LineageStream(dataset(start[0]), start[1], **options)
+                    assert sorted(arc.relationship for _, arc, _ in streamed) == sorted(inner)
 
             reached = distances([start], lambda at, edges=edges: [one.target for one in edges if leads_on(at, one)])
             used = [one for one in edges if any(leads_on(place, one) for place in reached)]
@@ -110,6 +125,12 @@ def test_traversal_and_impact(seed):
                     assert (item.effect == "value") == ((item.name, item.column) in by_value)
                     assert item.depth == by_value.get((item.name, item.column), item.depth)
         assert items == list(graph.impact_items(dataset(start[0]), start[1], as_of=moment))
+        with monkeypatch.context() as small:
+            in_small_batches(small)
+            streamed = list(graph.impact_items(dataset(start[0]), start[1], as_of=moment))
+        assert sorted(map(essence, streamed)) == sorted(map(essence, items))
+        for item in streamed:
+            check_path(item.path, edges, [start], item)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -150,6 +171,11 @@ def test_tags_and_history(seed, monkeypatch):
     for few in (2000, 0):
         monkeypatch.setattr(tags, "_FEW", few)
         assert {one.pk for one in graph.touching_tag(Relationship.objects.all(), "pii")} == touching
+    in_small_batches(monkeypatch)
+    assert sorted(map(essence, graph.tagged_items("pii", scope={ACCOUNT}))) == sorted(map(essence, report.items))
+    graph.propagate_tags()
+    monkeypatch.setattr(tags, "spread", None)
+    assert {one.pk for one in graph.touching_tag(Relationship.objects.all(), "pii")} == touching
 
     for since, before in moments.items():
         for until, after in moments.items():

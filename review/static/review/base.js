@@ -61,7 +61,10 @@ async function follow(element) {
   const response = await fetch(location.href).catch(() => null);
   if (!response?.ok) return follow(element);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(element.id);
-  if (!fresh?.hasAttribute("data-live")) return location.reload();
+  if (!fresh?.hasAttribute("data-live")) {
+    // "in-place" spares what someone may be typing elsewhere on the page.
+    return fresh && element.dataset.live === "in-place" ? element.replaceWith(fresh) : location.reload();
+  }
   element.replaceWith(fresh);
   follow(fresh);
 }

@@ -1,5 +1,5 @@
 from lineage import store
-from tests.review.routes import READERS, STEWARDS, route
+from tests.review.routes import ADMINS, READERS, STEWARDS, route
 
 
 def column(world):
@@ -40,5 +40,9 @@ ROUTES = [
     route("api-tag-stop", stop, DELETE=STEWARDS),
     route("api-tagged", GET=READERS, query=tag),
     route("api-dataset-tags", "dataset", GET=READERS),
+    route("api-propagations", GET=READERS),
+    route("graph-store", GET=ADMINS),
+    route("api-graph-store", GET=ADMINS),
+    route("api-rebuild", POST=ADMINS),
     route("api-history", GET=READERS, query=lambda world: {"since": "2020-01-01"}),
 ]

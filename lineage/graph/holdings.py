@@ -1,0 +1,81 @@
+"""What the worker's propagations say of tags, and how far each can be trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+
+from lineage.models import Category, Disturbance, Holding, Propagation, Relationship, Scope, Tag
+
+WIDE = 2000
+"""A tag on more columns than this is not followed during a request for a list, even while its propagation is due."""
+_MANY = 100  # disturbances, past which every tag is taken to be due
+
+
+@dataclass(frozen=True, slots=True)
+class TagProgress:
+    name: str
+    state: str
+    """`waiting`, `running` or `done`."""
+    reached: int | None
+    """The columns that the running propagation has come to."""
+    columns: int | None
+    """Those that the last whole one came to."""
+    ended_at: datetime | None
+
+
+def tag_progress(names: Iterable[str], scope: Scope = None) -> list[TagProgress]:
+    runs = {(run.name, bool(run.ended_at)): run for run in Propagation.objects.all()}
+    due, found = due_names(), []
+    for name in names:
+        running, done = runs.get((name, False)), runs.get((name, True))
+        state = "running" if running else "waiting" if name in due else "done"
+        counts = (run.columns_in(scope) if run else None for run in (running, done))
+        found.append(TagProgress(name, state, next(counts), next(counts), done.ended_at if done else None))
+    return found
+
+
+def due_names() -> set[str]:
+    """The tags that have not been propagated, or that may have moved since."""
+    # Read first: the worker takes a disturbance away only with what answers it.
+    disturbances = list(Disturbance.objects.values_list("name", "job")[: _MANY + 1])
+    names = set(Tag.objects.values_list("name", flat=True).distinct())
+    if not names or len(disturbances) > _MANY or ("", None) in disturbances:
+        return names
+    still = Propagation.objects.exclude(ended_at=None)
+    if jobs := {job for _, job in disturbances if job}:
+        read = list(Relationship.objects.filter(job__among=jobs).values_list("source", flat=True).distinct())
+        still = still.exclude(Exists(Holding.objects.filter(propagation=OuterRef("pk"), dataset__among=read)))
+    return names - (set(still.values_list("name", flat=True)) - {name for name, _ in disturbances})
+
+
+def propagated(names: Collection[str], *, exact: bool = False) -> dict[str, Propagation]:
+    """The propagations that can stand in for a walk: those that are up to date and, unless `exact`, the wide ones."""
+    ended = Propagation.objects.filter(name__among=names).exclude(ended_at=None)
+    if not names or not ended.exists():
+        return {}
+    due = due_names()
+    return {run.name: run for run in ended if run.name not in due or (not exact and run.columns_in(None) > WIDE)}
+
+
+def touching(relationships: QuerySet[Relationship], name: str) -> QuerySet[Relationship]:
+    # Within the statement, since a newer propagation may have taken this one's place by the time that it runs.
+    latest = Subquery(Propagation.objects.filter(name=name).exclude(ended_at=None).values("pk")[:1])
+
+    def holds(end: str) -> Q:
+        return Q(
+            Exists(Holding.objects.filter(propagation=latest, dataset=OuterRef(end), column=OuterRef(f"{end}_column")))
+        )
+
+    return relationships.filter(holds("source") | (Q(category=Category.VALUE) & holds("target")))
+
+
+def feeding(run: Propagation, scope: Collection[str]) -> set[str]:
+    """The accounts from which the tag can come into the scope."""
+    accounts = {"", *scope}
+    while more := {account for account, fed in run.feeds.items() if not accounts.isdisjoint(fed)} - accounts:
+        accounts |= more
+    return accounts

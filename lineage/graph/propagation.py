@@ -1,0 +1,114 @@
+"""The worker follows each tag through the whole estate and stores where it goes, for what cannot wait for a walk.
+
+A writer leaves a `Disturbance` in its own transaction. A propagation answers only those that it saw before it began,
+so none is missed. It reads the database alone, and may be killed at any moment.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from lineage.graph.arcs import Place
+from lineage.graph.holdings import due_names
+from lineage.graph.reach import Hop
+from lineage.graph.spool import Spool
+from lineage.graph.tags import origins, spread, with_pending
+from lineage.graph.walk import Walk
+from lineage.models import Access, Disturbance, Holding, Propagation, Tag
+
+LEASE = timedelta(seconds=60)
+
+
+class _Stopped(Exception):
+    """Another worker has taken over, or this one is told to end."""
+
+
+def propagate_tags(stopping: Callable[[], bool] = lambda: False) -> None:
+    """Propagates each tag that is due, once. Any number may run at once."""
+    Propagation.objects.filter(ended_at=None, beat_at__lt=timezone.now() - LEASE).delete()
+    Propagation.objects.exclude(name__in=Tag.objects.values("name")).delete()
+    _name_disturbances()
+    for name in sorted(due_names()):
+        try:
+            with transaction.atomic():
+                run = Propagation.objects.create(name=name, beat_at=timezone.now())
+        except IntegrityError:
+            continue  # another worker is at it
+        try:
+            _propagate(run, stopping)
+        except _Stopped:
+            run.delete()
+            return
+
+
+@transaction.atomic
+def _name_disturbances() -> None:
+    """Replaces those of jobs and datasets with one for each tag that they may move."""
+    if seen := list(Disturbance.objects.filter(name="").values_list("pk", flat=True)):
+        # One that is under way may have passed the place already.
+        names = set(Propagation.objects.filter(ended_at=None).values_list("name", flat=True)) | due_names()
+        Disturbance.objects.bulk_create(Disturbance(name=name) for name in names)
+        Disturbance.objects.filter(pk__among=seen).delete()
+    Disturbance.objects.exclude(name="").exclude(name__in=Tag.objects.values("name")).delete()
+
+
+def _propagate(run: Propagation, stopping: Callable[[], bool]) -> None:
+    answered = list(Disturbance.objects.filter(name=run.name).values_list("pk", flat=True))
+    walk = with_pending()
+    spread(recorder := _Recorder(walk, run, stopping), run.name, origins(walk, run.name))
+    with transaction.atomic():
+        recorder.save()
+        Propagation.objects.filter(name=run.name).exclude(pk=run.pk).delete()
+        Propagation.objects.filter(pk=run.pk).update(ended_at=timezone.now())
+        Disturbance.objects.filter(pk__among=answered).delete()
+
+
+class _Recorder(Spool):
+    """Stores the places as the walk comes to them, which is also its progress. It keeps no paths."""
+
+    def __init__(self, walk: Walk, run: Propagation, stopping: Callable[[], bool]) -> None:
+        super().__init__(walk)
+        self._propagation, self._stopping = run, stopping
+        self._columns: Counter[str] = Counter()
+        self._feeds: dict[str, set[str]] = defaultdict(set)
+        self._unsaved: list[Place] = []
+        self._uris: set[int] = set()
+
+    def arrive(self, hop: Hop) -> None:
+        self.touch(hop)
+        dataset = self.walk.datasets[hop.place.dataset]
+        if hop.arc:
+            self._feeds[hop.arc.account].add(dataset.account)
+        if not self.enter(hop):
+            return
+        self._columns[dataset.account] += 1
+        columns = [hop.place.column, *([""] if self.first_sight(Place(dataset.pk)) else [])]
+        self._unsaved += (Place(name, column) for name in self.walk.names([dataset.pk]) for column in columns)
+        if not dataset.account:
+            self._uris.add(dataset.pk)
+        if len(self._unsaved) >= 2000:
+            self.save()
+
+    def touch(self, hop: Hop) -> None:
+        if hop.arc:
+            self._columns[hop.arc.account] += 0
+            self._feeds[self.walk.datasets[hop.arc.source.dataset].account].add(hop.arc.account)
+
+    @transaction.atomic
+    def save(self) -> None:
+        for account in Access.objects.filter(dataset__among=self._uris).values_list("job__account", flat=True):
+            self._columns[account] += 0
+            self._feeds[""].add(account)
+        feeds = {account: sorted(fed - {account}) for account, fed in self._feeds.items() if fed - {account}}
+        own = Propagation.objects.filter(pk=self._propagation.pk)
+        if self._stopping() or not own.update(columns=self._columns, feeds=feeds, beat_at=timezone.now()):
+            raise _Stopped
+        Holding.objects.bulk_create(
+            Holding(propagation=self._propagation, dataset_id=dataset, column=name) for dataset, name in self._unsaved
+        )
+        self._unsaved, self._uris = [], set()

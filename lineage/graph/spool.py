@@ -1,0 +1,122 @@
+"""A reach that is kept in a temporary file, so that a walk of any size takes the same memory."""
+
+from __future__ import annotations
+
+import marshal
+import sqlite3
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+from lineage.graph.arcs import Arc, GraphUnavailable, Place
+from lineage.graph.reach import Effect, Hop, Reach, Subject
+from lineage.graph.walk import Walk
+from lineage.models import Scope
+
+BATCH = 1000
+
+# A job is a subject under its negated id.
+_SCHEMA = """
+PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -4000; PRAGMA temp_store = FILE;
+CREATE TABLE place (dataset, name, effect, PRIMARY KEY (dataset, name)) WITHOUT ROWID;
+CREATE TABLE trail (id INTEGER PRIMARY KEY, level, dataset, name, hop, UNIQUE (level, dataset, name));
+CREATE TABLE best (id INTEGER PRIMARY KEY, dataset, name, effect, depth, hop, UNIQUE (dataset, name));
+CREATE INDEX nearest ON best (depth);
+BEGIN;
+"""
+_IMPROVES = "WHERE effect = 'rows' AND excluded.effect = 'value'"
+_ENTER = f"INSERT INTO place VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET effect = excluded.effect {_IMPROVES}"
+_NOTE = f"""
+INSERT INTO best VALUES (NULL, ?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET effect = excluded.effect, depth = excluded.depth, hop = excluded.hop {_IMPROVES}
+"""
+
+
+class Spool(Reach):
+    """It gives out everything in batches, between which the walk forgets the datasets that it has learned."""
+
+    def __init__(self, walk: Walk, scope: Scope = None) -> None:
+        super().__init__(walk, scope)
+        self._level = 0
+        # Without a name, SQLite makes a file that only this process can reach, and that goes when it does.
+        self._file = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        self._file.executescript(_SCHEMA)
+        weakref.finalize(self, self._file.close)
+
+    def begin(self, hop: Hop) -> None:
+        self._run("INSERT OR REPLACE INTO trail VALUES (NULL, ?, ?, ?, ?)", self._level, *hop.place, _packed(hop))
+
+    def enter(self, hop: Hop) -> bool:
+        if entered := self._run(_ENTER, *hop.place, hop.effect.value).rowcount > 0:
+            self.begin(hop)
+        return entered
+
+    def first_sight(self, place: Place) -> bool:
+        """Marks a place as reached, without going on from it."""
+        return self._run(_ENTER, *place, Effect.VALUE.value).rowcount > 0
+
+    def frontiers(self) -> Iterator[dict[Place, Hop]]:
+        while self._run("SELECT 1 FROM trail WHERE level = ? LIMIT 1", level := self._level).fetchall():
+            self._level += 1
+            for rows in self._pages("dataset, name", "id, hop", "trail", f"level = {level}"):
+                self._learn([row[0] for row in rows])
+                yield {Place(dataset, name): _unpacked(hop, key)[0] for dataset, name, key, hop in rows}
+
+    def reached(self) -> Iterator[list[Place]]:
+        for rows in self._pages("dataset, name", "effect", "place"):
+            self._learn([row[0] for row in rows])
+            yield [Place(dataset, name) for dataset, name, _ in rows]
+
+    def _note(self, subject: Subject, hop: Hop) -> None:
+        name = subject if isinstance(subject, Place) else (-subject, "")
+        self._run(_NOTE, *name, hop.effect.value, hop.depth, _packed(hop))
+
+    def _nearest(self) -> Iterator[list[tuple[Subject, Hop]]]:
+        for rows in self._pages("depth, id", "dataset, name, hop", "best"):
+            last = [_unpacked(row[4]) for row in rows]
+            known: dict[int, tuple[Hop, int]] = {}
+            found = last
+            while wanted := {before for _, before in found if before} - known.keys():
+                query = "SELECT id, hop FROM trail WHERE id IN (SELECT value FROM json_each(?))"
+                earlier = {key: _unpacked(hop) for key, hop in self._run(query, str(list(wanted)))}
+                known |= earlier
+                found = list(earlier.values())
+            linked: dict[int, Hop] = {}
+            for key, (hop, before) in sorted(known.items()):  # a hop is written after the one before it
+                linked[key] = hop._replace(before=linked.get(before))
+            hops = [hop._replace(before=linked.get(before)) for hop, before in last]
+            self._learn([end.dataset for hop in (*hops, *linked.values()) for end in _ends(hop)])
+            yield [(Place(*row[2:4]) if row[2] > 0 else -row[2], hop) for row, hop in zip(rows, hops, strict=True)]
+
+    def _learn(self, datasets: list[int]) -> None:
+        self.walk.forget()
+        self.walk.learn(datasets)
+
+    def _pages(self, key: str, rest: str, table: str, condition: str = "1") -> Iterator[list[Any]]:
+        """The rows in the order of a key of two columns. No cursor stays open, since the tables grow meanwhile."""
+        query = f"SELECT {key}, {rest} FROM {table} WHERE {condition} AND ({key}) > (?, ?) ORDER BY {key} LIMIT ?"
+        after = (-1, -1)
+        while rows := self._run(query, *after, BATCH).fetchall():
+            after = rows[-1][:2]
+            yield rows
+
+    def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
+        try:
+            return self._file.execute(statement, values)
+        except sqlite3.OperationalError as error:
+            raise GraphUnavailable(f"The server cannot keep this answer in its temporary folder: {error}.") from error
+
+
+def _ends(hop: Hop) -> tuple[Place, ...]:
+    return hop.arc.ends(True) if hop.arc else (hop.place,)
+
+
+def _packed(hop: Hop) -> bytes:
+    arc = hop.arc and (*hop.arc[:5], *hop.arc.source, *hop.arc.target, hop.arc.published)
+    return marshal.dumps((*hop.place, hop.effect.value, hop.depth, arc, hop.before.key if hop.before else 0))
+
+
+def _unpacked(packed: bytes, key: int = 0) -> tuple[Hop, int]:
+    """The hop on its own, and the key of the one before it."""
+    dataset, column, effect, depth, arc, before = marshal.loads(packed)
+    return Hop(Place(dataset, column), Effect(effect), depth, arc and Arc.of(arc, arc[-1]), None, key), before
