@@ -26,30 +26,37 @@ locals {
     key         = ""
   }
   sections = jsondecode(templatefile(local.template, local.values))
-  locations = [
-    for location in var.code_locations :
-    regex("^s3://(?P<bucket>[^/]+)/(?P<prefix>.*)$", "${trimsuffix(location, "/")}/")
-  ]
+  folders  = { each_location = var.code_locations, each_iceberg_folder = var.iceberg_folders }
   statements = flatten([
     local.sections.always,
-    [for location in local.locations : jsondecode(templatefile(local.template, merge(local.values, location))).each_location],
+    [
+      for section in ["each_location", "each_iceberg_folder"] : [
+        for folder in local.folders[section] : jsondecode(templatefile(local.template, merge(
+          local.values, regex("^s3://(?P<bucket>[^/]+)/(?P<prefix>.*)$", "${trim(trimspace(folder), "/")}/"),
+        )))[section]
+      ]
+    ],
     [for key in var.kms_key_arns : jsondecode(templatefile(local.template, merge(local.values, { key = key }))).each_key],
   ])
+  policy = jsonencode({ Version = "2012-10-17", Statement = local.statements })
 }
 
 resource "aws_iam_role" "reader" {
-  name               = var.name
-  description        = "Lets Headwater read Glue jobs, the catalog and job code."
-  assume_role_policy = jsonencode({ Version = "2012-10-17", Statement = local.sections.trust })
+  name                 = var.name
+  description          = "Lets Headwater read Glue jobs, the catalog and job code."
+  permissions_boundary = var.permissions_boundary_arn
+  assume_role_policy   = jsonencode({ Version = "2012-10-17", Statement = local.sections.trust })
 }
 
 resource "aws_iam_role_policy" "reader" {
   name   = "read-glue-and-job-code"
   role   = aws_iam_role.reader.id
-  policy = jsonencode({ Version = "2012-10-17", Statement = local.statements })
-}
+  policy = local.policy
 
-output "role_arn" {
-  description = "Give this, with the ExternalId, to Headwater."
-  value       = aws_iam_role.reader.arn
+  lifecycle {
+    precondition {
+      condition     = length(local.policy) <= 10240
+      error_message = "The policy is over IAM's 10,240 characters. Name fewer folders, higher up."
+    }
+  }
 }

@@ -1,6 +1,11 @@
 variable "appliance_role_arn" {
   description = "The role that Headwater itself runs as."
   type        = string
+
+  validation {
+    condition     = can(regex("^arn:[a-z-]+:iam::[0-9]{12}:[\\w+=,.@/-]+$", var.appliance_role_arn))
+    error_message = "Give the role's whole IAM ARN, with no wildcard."
+  }
 }
 
 variable "external_id" {
@@ -18,8 +23,19 @@ variable "code_locations" {
   type        = list(string)
 
   validation {
-    condition     = alltrue([for location in var.code_locations : can(regex("^s3://[^/\"]+(/[^\"]*)?$", location))])
-    error_message = "Give each folder as s3://bucket/prefix."
+    condition     = alltrue([for location in var.code_locations : can(regex("^s3://[\\w.-]+(/[^\"\\\\]*)?$", trimspace(location)))])
+    error_message = "Give each folder as s3://bucket/prefix, with no wildcard in the bucket."
+  }
+}
+
+variable "iceberg_folders" {
+  description = "The S3 folders under which Iceberg's metadata files may be read, and no data file or manifest."
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for folder in var.iceberg_folders : can(regex("^s3://[\\w.-]+(/[^\"\\\\]*)?$", trimspace(folder)))])
+    error_message = "Give each folder as s3://bucket/prefix, with no wildcard in the bucket."
   }
 }
 
@@ -27,10 +43,21 @@ variable "kms_key_arns" {
   description = "The keys that encrypt those folders or the catalog."
   type        = list(string)
   default     = []
+
+  validation {
+    condition     = alltrue([for arn in var.kms_key_arns : can(regex("^arn:[a-z-]+:kms:[a-z0-9*-]+:[0-9]{12}:key/[\\w*-]+$", arn))])
+    error_message = "Give each key's ARN. An alias or a bare id grants nothing in a policy."
+  }
 }
 
 variable "name" {
   description = "The role's name."
   type        = string
   default     = "headwater-reader"
+}
+
+variable "permissions_boundary_arn" {
+  description = "A permissions boundary for the role."
+  type        = string
+  default     = null
 }

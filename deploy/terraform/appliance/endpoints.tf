@@ -1,0 +1,84 @@
+# The ways to AWS from a subnet with no route to the internet. Their policies admit only this account and the scanned
+# ones, so a stranger's credentials cannot carry anything out through them.
+
+locals {
+  endpoints = var.endpoints == null ? 0 : 1
+  accounts  = distinct(concat([local.account], [for arn in sort(var.scanned_role_arns) : split(":", arn)[4]]))
+  services = var.endpoints == null ? {} : merge(
+    {
+      glue        = ["glue:Get*"]
+      ssm         = ["ssm:*"]
+      ssmmessages = ["ssmmessages:*"]
+      sts         = ["sts:AssumeRole", "sts:GetCallerIdentity"]
+    },
+    length(var.secrets) == 0 ? {} : { secretsmanager = ["secretsmanager:GetSecretValue"] },
+    { for service in var.endpoints.extra_services : service => ["*"] },
+  )
+  endpoint_policy = {
+    for service, actions in merge(local.services, { s3 = ["s3:GetObject", "s3:ListBucket"] }) : service => jsonencode({
+      Version                                          = "2012-10-17"
+      Statement = [{
+        Effect    = "Allow"
+        Principal = "*"
+        Action    = actions
+        Resource  = "*"
+        Condition = { StringEquals = { "aws:PrincipalAccount" = local.accounts } }
+      }]
+    })
+  }
+}
+
+resource "aws_vpc_endpoint" "interface" {
+  for_each = local.services
+
+  vpc_id              = local.vpc_id
+  service_name        = "com.amazonaws.${local.region}.${each.key}"
+  vpc_endpoint_type   = "Interface"
+  subnet_ids          = var.subnet_ids
+  security_group_ids  = [aws_security_group.endpoints[0].id]
+  private_dns_enabled = true
+  policy              = local.endpoint_policy[each.key]
+  tags                = { Name = "${var.name}-${each.key}" }
+}
+
+resource "aws_vpc_endpoint" "s3" {
+  count = local.endpoints
+
+  vpc_id            = local.vpc_id
+  service_name      = "com.amazonaws.${local.region}.s3"
+  vpc_endpoint_type = "Gateway"
+  route_table_ids   = var.endpoints.route_table_ids
+  policy            = local.endpoint_policy.s3
+  tags              = { Name = "${var.name}-s3" }
+}
+
+resource "aws_security_group" "endpoints" {
+  count = local.endpoints
+
+  name        = "${var.name}-endpoints"
+  description = "The VPC endpoints of ${var.name}"
+  vpc_id      = local.vpc_id
+  tags        = { Name = "${var.name}-endpoints" }
+}
+
+resource "aws_vpc_security_group_egress_rule" "to_endpoints" {
+  count = local.endpoints
+
+  description                  = "The VPC endpoints"
+  security_group_id            = aws_security_group.hosts.id
+  referenced_security_group_id = aws_security_group.endpoints[0].id
+  ip_protocol                  = "tcp"
+  from_port                    = 443
+  to_port                      = 443
+}
+
+resource "aws_vpc_security_group_ingress_rule" "from_hosts" {
+  count = local.endpoints
+
+  description                  = "The hosts"
+  security_group_id            = aws_security_group.endpoints[0].id
+  referenced_security_group_id = aws_security_group.hosts.id
+  ip_protocol                  = "tcp"
+  from_port                    = 443
+  to_port                      = 443
+}
