@@ -67,6 +67,7 @@ TEMPLATES: list[dict[str, Any]] = [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "review.assistant.tags",
+                "review.runs.tags",
                 "review.web.tags",
             ],
         },

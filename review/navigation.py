@@ -34,9 +34,11 @@ SECTIONS: dict[str, list[Link]] = {
         Link("History", "history"),
         Link("Datasets", "datasets"),
         Link("Assets", "assets"),
+        Link("Export", "export"),
     ],
     "Estate": [
         Link("Jobs", "jobs"),
+        Link("Runs", "runs"),
         Link("Job order", "workflows"),
         Link("Accounts", "accounts"),
         Link("Scans", "scans"),

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from lineage.models import Dataset, Job, Run, Scope, Step, Transfer
+from lineage.runtime.iceberg import tie_run
 from lineage.runtime.names import partition_of
 from lineage.runtime.observations import Observation, Unreadable, Use
 from lineage.store.locks import lock_jobs
@@ -52,6 +53,7 @@ def record_step(job: Job, observation: Observation, moved: Sequence[Moved], earl
         # A step that only now names its run was taken for a run of its own.
         job.runs.filter(run_id=clipped(observation.step, 255), scanned=False, steps=None).delete()
         _sum_up(run, observation)
+        tie_run(run)
         latest = job.runs.values("started_at", "state")[0]
         Job.objects.filter(pk=job.pk).update(last_run_at=latest["started_at"], last_run_state=latest["state"])
 

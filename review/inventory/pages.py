@@ -85,7 +85,6 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         "chosen": scanning.is_chosen(found),
         "order": scanning.order_around(found),
         "beside": beside_the_code(found),
-        "runs": found.runs.all()[:10],
         "reads": datasets_of(found, writes=False),
         "writes": datasets_of(found, writes=True),
         "gaps": gaps_for(user).filter(job=found).order_by("-cost", "pk")[:100],
