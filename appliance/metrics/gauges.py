@@ -64,7 +64,7 @@ def _counts() -> Iterator[Metric]:
 
 
 def _tally(rows: QuerySet[Any], field: str, values: Iterable[str]) -> dict[str, int]:
-    return dict.fromkeys(values, 0) | dict(rows.order_by().values_list(field).annotate(Count("*")))
+    return dict.fromkeys(values, 0) | dict(rows.order_by().values_list(field).annotate(rows=Count("*")))
 
 
 def _one(name: str, meaning: str, value: float) -> Metric:
