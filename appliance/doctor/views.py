@@ -10,7 +10,7 @@ from review.web.access import caller, page
 from review.web.api import Api, Serializer
 
 
-class FindingSerializer(Serializer):
+class ComponentSerializer(Serializer):
     check = serializers.CharField()
     state = serializers.CharField(help_text="`ok`, `off`, `warning`, `failed` or `unknown`.")
     detail = serializers.CharField()
@@ -20,7 +20,7 @@ class FindingSerializer(Serializer):
 class ApplianceStatusSerializer(Serializer):
     state = serializers.CharField(help_text="`ok`, `warning` or `failed`: the worst of the checks.")
     version = serializers.CharField()
-    checks = FindingSerializer(many=True)
+    checks = ComponentSerializer(many=True)
 
 
 class Status(Api):

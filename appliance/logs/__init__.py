@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import logging
+import os
 import sys
 from typing import Any
 
@@ -14,8 +15,10 @@ def configuration(level: str) -> dict[str, Any]:
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "formatters": {"line": {"()": "appliance.logs.lines.Formatter", "for_people": sys.stderr.isatty()}},
-        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+        "formatters": {"line": {"()": "appliance.logs.lines.Formatter", "for_people": os.isatty(2)}},
+        "handlers": {
+            "stderr": {"class": "logging.StreamHandler", "formatter": "line", "stream": "ext://sys.__stderr__"}
+        },
         "root": {"handlers": ["stderr"], "level": least},
         "loggers": {
             "appliance.requests": {"level": level.upper()},
@@ -29,6 +32,7 @@ def configuration(level: str) -> dict[str, Any]:
 def capture_stderr() -> None:
     """A dying thread or process prints its traceback past `logging`. From now on that is logged like the rest."""
     logging.captureWarnings(True)
+    logging.raiseExceptions = False  # a log that cannot be written would report that to itself, without end
     sys.stderr = _Stray()
 
 
