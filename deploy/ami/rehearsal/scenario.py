@@ -11,6 +11,7 @@ import threading
 import uuid
 from pathlib import Path
 
+from systemd import Systemd
 from units import Failed, Units
 from using import Browser, eventually, shell
 
@@ -27,9 +28,14 @@ def passed(what):
 def launch(units):
     """A Marketplace launch: no user data, no role, no GPU, and a blank volume that comes late."""
     shell(f"cd {KEPT} && rm -f volume && truncate --size=4G volume")
-    threading.Timer(3, attach, ["volume"]).start()
+
+    def attach_late():
+        eventually("the wait for the volume", lambda: "Waiting for the data volume" in units.journal())
+        attach("volume")
+
+    threading.Thread(target=attach_late, daemon=True).start()
     units.start()
-    assert "Waiting for the data volume" in units.journal() and "Formatting" in units.journal()
+    assert "Formatting" in units.journal()
     browser = Browser(shell("headwater-certificate export")).await_ready()
     passed("first boot waits for the volume, formats it, and serves over TLS")
     for check in (confinement, set_up, review, receive_an_event, operate, start_again, own_certificate):
@@ -99,7 +105,7 @@ def review(units, browser):
 def write_jobs():
     jobs = {
         "clean": "INSERT INTO clean.orders (day, amount) SELECT day, CAST(amount AS DOUBLE) FROM raw.orders",
-        "report": "INSERT INTO reporting.sales_report (day, revenue) SELECT day, SUM(amount) FROM clean.orders GROUP BY 1",
+        "report": "INSERT INTO reporting.sales_report (revenue) SELECT SUM(amount) FROM clean.orders GROUP BY day",
     }
     for name, sql in jobs.items():
         Path(f"/var/tmp/{name}.sql").write_text(sql)
@@ -234,6 +240,8 @@ def has_the_old_data(browser):
     eventually("the graph", lambda: browser.request("GET", REVENUE).status == 200)
     assert answers(browser) == json.loads((KEPT / "answers.json").read_text())
     assert browser.request("GET", "/setup/").status == 302
+    addresses = {event["detail"].get("address") for event in browser.results("/api/v1/audit/?action=sign_in.succeeded")}
+    assert addresses == {"127.0.0.1"}, addresses
 
 
 def restore(units):
@@ -264,7 +272,9 @@ def refuses(units, cause):
 def worker(units):
     """A further host: no volume, and a database elsewhere, for which one on loopback stands in."""
     settings, programs = Path("/etc/headwater/settings.env"), "/usr/lib/postgresql/17/bin"
-    settings.write_text("HEADWATER_ROLE=worker\nHEADWATER_DATABASE_URL=postgresql://postgres:literal@127.0.0.1/postgres")
+    settings.write_text(
+        "HEADWATER_ROLE=worker\nHEADWATER_DATABASE_URL=postgresql://postgres:literal@127.0.0.1/postgres"
+    )
     assert refuses(units, "holds the secret HEADWATER_DATABASE_URL") and "literal" not in units.journal()
     passed("a secret in user data is refused")
 
@@ -289,12 +299,14 @@ def attach(volume):
 
 
 if __name__ == "__main__":
-    assert KEPT.is_mount() and not shell("ip route"), "Start this with `run`, which keeps it apart."
+    assert KEPT.is_mount(), "Start this with `run`, which keeps it apart from the machine."
     Path("/etc/hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")
-    units = Units()
+    units = Systemd() if Path("/run/systemd/system").exists() else Units()
     try:
         {boot.__name__: boot for boot in (launch, upgrade, restore, worker)}[sys.argv[1]](units)
         units.stop()
+        print("The boot passed.")
     except BaseException:
-        print("The end of the journal:", *units.journal().splitlines()[-40:], sep="\n", file=sys.stderr)
+        lines = [line for line in units.journal().splitlines() if '"path":"/readyz"' not in line]
+        print("The end of the journal:", *lines[-50:], sep="\n", file=sys.stderr)
         raise

@@ -37,6 +37,7 @@ class Browser:
     def request(self, method, path, body=None, **headers):
         """A body that is an iterator goes in chunks."""
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        headers["X-Forwarded-For"] = "192.0.2.1"  # which nginx must not pass on
         headers["Cookie"] = "; ".join(f"{name}={cookie.value}" for name, cookie in self.cookies.items())
         connection = http.client.HTTPSConnection(self.host, context=self.tls, timeout=180)
         connection.request(method, path, body, headers)

@@ -13,9 +13,9 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 from importlib.metadata import version
 from pathlib import Path
+from time import sleep
 from urllib.parse import urlsplit
 
 LAUNCH = Path("/etc/headwater/settings.env")
@@ -102,7 +102,7 @@ def fetch(name: str, service: str, arn: str, region: str) -> str:
         except (BotoCoreError, ClientError) as error:
             cause = error.response["Error"]["Code"] if isinstance(error, ClientError) else type(error).__name__
             print(f"Waiting for {name}, which the instance's role must read from {arn}: {cause}.", flush=True)
-            time.sleep(RETRY_SECONDS)
+            sleep(RETRY_SECONDS)
 
 
 def has_gpu() -> bool:
