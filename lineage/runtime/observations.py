@@ -70,6 +70,15 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
+class Blind:
+    """What the producer could not follow: a column, or without one the whole dataset."""
+
+    target: DataName
+    column: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class Observation:
     """All that is known so far of one step. A later one with the same `step` takes its place."""
 
@@ -94,6 +103,7 @@ class Observation:
     writes: tuple[Use, ...] = ()
     links: tuple[Link, ...] = ()
     """A column's link implies its table's."""
+    blind: tuple[Blind, ...] = ()
     planned: bool = False
     """It comes from an engine's plan for one write, so every read goes into that write."""
     explicit: bool = False
@@ -132,5 +142,6 @@ class Observation:
             "reads": tuple(map(use, given["reads"])),
             "writes": tuple(map(use, given["writes"])),
             "links": tuple(map(link, given["links"])),
+            "blind": tuple(Blind(**{**one, "target": DataName(**one["target"])}) for one in given["blind"]),
         }
         return cls(**{**given, **parts}), stored["scope"]

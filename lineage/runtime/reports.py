@@ -63,6 +63,9 @@ def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
         reason = "The run had several inputs and several outputs, and did not say which went into which."
         dark = {names.end(data, writes=True) for data in unexplained} - {edge.target for edge in edges.values()}
         gaps = [Gap(end, reason, Cause.RUNTIME, evidence, tuple(sources)) for end in sorted(dark, key=str)]
+        for blind in observation.blind:
+            end = replace(names.end(blind.target, writes=True), column=blind.column.lower() or None)
+            gaps.append(Gap(end, blind.reason, Cause.RUNTIME, evidence, tuple(sources)))
     outputs = [
         Output(names.end(use.data, writes=True), use.columns, complete=False, evidence=evidence)
         for use in observation.writes

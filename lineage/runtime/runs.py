@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -44,7 +45,7 @@ def record_step(job: Job, observation: Observation, moved: Sequence[Moved], earl
             error=observation.error[:2000],
             started_at=observation.started_at or observation.at,
             ended_at=observation.at if ended else None,
-            observation=replace(observation, links=(), sql="").to_json(scope),
+            observation=replace(observation, links=(), blind=(), sql="").to_json(scope),
         )
         fields = ["run", "group", "producer", "name", "state", "error", "started_at", "ended_at", "observation"]
         Step.objects.bulk_create([step], update_conflicts=True, unique_fields=["key"], update_fields=fields)
@@ -59,7 +60,9 @@ def record_step(job: Job, observation: Observation, moved: Sequence[Moved], earl
 
 
 def _digest(observation: Observation, name: str) -> str:
-    return digest(observation.producer.partition("/")[0], observation.job.namespace, observation.job.name, name)
+    """With the job, since a careless producer gives all its runs one id. Not every event spells the job alike."""
+    job = re.sub(r"[\W_]", "", observation.job.name.lower())
+    return digest(observation.producer.partition("/")[0], observation.job.namespace, job, name)
 
 
 def _group(observation: Observation) -> str:

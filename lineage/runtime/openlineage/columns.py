@@ -10,6 +10,7 @@ from lineage.runtime.observations import DataName, Link
 from lineage.runtime.openlineage.shape import items, mapping, text
 
 Namer = Callable[[Any], DataName]
+_HIDDEN = ("_file", "_pos", "_spec_id", "_partition", "_deleted", "_metadata")  # Iceberg's and Spark's own columns
 _INFLUENCES = {"JOIN": Kind.JOIN, "FILTER": Kind.FILTER, "GROUP_BY": Kind.GROUP}
 
 
@@ -45,7 +46,7 @@ def _links(target: DataName, fields: Json, key: str, whole: list[Any], name: Nam
         yield Link(data, target)
         # Before transformations, a column had one type and description for all its sources.
         older = {"subtype": text(entry, "transformationType"), "description": text(entry, "transformationDescription")}
-        for step in (items(source, "transformations") or [older]) if field else ():
+        for step in (items(source, "transformations") or [older]) if field and field not in _HIDDEN else ():
             kind = _kind(step, field, column)
             if kind in INFLUENCE_KINDS:  # of the whole dataset, also where it is copied into every column
                 yield Link(data, target, kind, field, "", text(step, "description"))

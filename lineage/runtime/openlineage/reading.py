@@ -35,7 +35,7 @@ _STATES = {
     "OTHER": Run.State.RUNNING,
 }
 _TRINO_QUERY = re.compile(r"\d{8}_\d{6}_\d{5}_\w{5}")
-_GLUE_RUN = re.compile(r"jr_[0-9a-f]{16,}(?:_attempt_\d+)?")
+_SNAKE_CASED = re.compile(r"nativespark_(.+)_(jr_[0-9a-f]+(?:_attempt_\d+)?)")
 
 
 def read(event: Event) -> list[Observation | Placed]:
@@ -137,16 +137,17 @@ def _job(event: Json, tool: str, writes: list[Use]) -> tuple[JobName, str]:
     application = text(facets, "spark_applicationDetails", "appName") or _property(facets, "spark.app.name")
     made, glue_run = spark_job(application)
     glue_run = glue_run or _property(facets, "spark.glue.JOB_RUN_ID")
-    glue_run = glue_run or next(iter(_GLUE_RUN.findall(text(facets, "externalQuery", "externalQueryId"))), "")
     exact = _property(facets, "spark.glue.JOB_NAME") or (made.name if made.name != application else "")
     first = name.partition(".")[0]
     if tool != "spark":
         return replace(
             job, glue=tuple(dict.fromkeys((name, first) if event["run"].get("runId") else (name,)))
         ), glue_run
+    if snake := _SNAKE_CASED.fullmatch(first):  # else each run would be a job
+        first, glue_run = snake[1], glue_run or snake[2]
     names = (exact,) if exact else tuple(dict.fromkeys(filter(None, (first, application))))
     account = account or _property(facets, "spark.glue.accountId")
-    return replace(job, name=first or name, glue=names, lossy=not exact, account=account), glue_run
+    return replace(job, name=exact or first or name, glue=names, lossy=not exact, account=account), glue_run
 
 
 def _property(facets: Json, name: str) -> str:
