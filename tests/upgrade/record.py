@@ -1,0 +1,105 @@
+"""`make stored-database`. It uses only commands and HTTP, so the code of an earlier commit can stand in."""
+
+import gzip
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import urlencode
+from zipfile import ZipFile
+
+from django.conf import settings
+
+from appliance.backup import tables
+from tests.assistant.server import ModelServer
+from tests.fixtures.command import Headwater, Server
+from tests.upgrade import STORED, steady
+from tests.upgrade.story import Story
+
+ROOT = Path(__file__).parents[2]
+EMPTY_BECAUSE = {
+    "auth_group": "Django's own, which Headwater does not use.",
+    "auth_group_permissions": "Django's own, which Headwater does not use.",
+    "review_instalment": "It holds a decision on over 10,000 edges, until the worker has applied it.",
+}
+NOT_STORED = {"status/", "model/", "sources/{id}/setup/", "check/job/", "check/catalog/"}
+"""These answer from the settings, from other machines, or about what the caller sends."""
+IDS_ASKED = 4
+
+
+def test_record(stores, headwater, account, tmp_path):
+    url = stores.new()
+    headwater.settings = {"HEADWATER_HOME": str(settings.HEADWATER_HOME), "HEADWATER_DATABASE_URL": url or ""}
+    maker, model = Headwater(tmp_path), ModelServer()
+    maker.settings = headwater.settings | _code_of(os.environ["STORED_COMMIT"], tmp_path / "code")
+    maker.settings["HEADWATER_MODEL_URL"] = model.url
+    token = maker("token", "admin", "--role", "admin").stdout.strip()
+    with _web_server(maker) as server:
+        routes = server.api("/api/schema/?format=json", None)["paths"]
+        story = Story(maker, server, token, account, model, routes)
+        story.tell()
+        answers = dict(_answers(server, token, routes, story.questions()))
+        recorded = {"at": datetime.now(UTC).isoformat(), "token": token, "answers": answers}
+        headwater("backup", backup := tmp_path / f"{stores.engine}.backup")
+    model.stop()
+
+    empty = {*tables.for_data()} - {*tables.holding_data()} - EMPTY_BECAUSE.keys()
+    assert not empty, "Fill these tables in story.py, or give the reason in EMPTY_BECAUSE."
+    with ZipFile(backup) as archive:
+        everything = b"".join(map(archive.read, archive.namelist())) + json.dumps(recorded).encode()
+    ours = [f"{ROOT}/", f"{tmp_path.parent}/", f"{Path.home()}/", f"{sys.prefix}/", socket.gethostname() + ":"]
+    assert not [text for text in ours if text.encode() in everything], "It tells of this machine."
+
+    (folder := STORED / os.environ["STORED_NAME"]).mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(backup, folder / backup.name)
+    (folder / f"{stores.engine}.json.gz").write_bytes(gzip.compress(json.dumps(recorded).encode(), mtime=0))
+
+
+def _code_of(commit, folder):
+    if not commit:
+        return {}
+    folder.mkdir()
+    archive = subprocess.check_output(["git", "archive", commit, "appliance", "lineage", "review"], cwd=ROOT)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return {"PYTHONPATH": str(folder)}
+
+
+@contextmanager
+def _web_server(maker):
+    """Without a worker, so that the store stands still while it is asked."""
+    gunicorn = Headwater(maker.folder, Path(sys.executable).with_name("gunicorn"))
+    gunicorn.settings = maker.settings
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = "{}:{}".format(*probe.getsockname())
+    with gunicorn.background("appliance.wsgi", "--bind", address, "--timeout", 300, "--no-control-socket") as process:
+        assert Story.soon(lambda: "Listening" in process.log.read_text()), process.log.read_text()
+        yield Server(f"http://{address}", process)
+
+
+def _answers(server, token, routes, questions):
+    """Every route that reads, a few of each list's items, and the questions that need a query."""
+    listed = {}
+    for route in sorted(routes, key=len):
+        name = route.removeprefix("/api/v1/")
+        if "get" not in routes[route] or not route.endswith("/") or name in NOT_STORED:
+            continue
+        if "{" in route:
+            ids = listed.get(route.partition("{")[0], [])
+            addresses = [re.sub(r"{\w+}", str(pk), route) for pk in ids[:: len(ids) // IDS_ASKED + 1]]
+        else:
+            addresses = [f"{route}?{urlencode(query)}".rstrip("?") for query in questions.get(name, [{}])]
+        for address in addresses:
+            status, text = server.request(address, token)
+            assert status == 200 or "{" in route, f"{address} needs a query in `Story.questions`: {text}"
+            if status == 200:
+                answer = json.loads(text)
+                assert not answer.get("next"), f"{address} has more than a page."
+                listed.setdefault(route, [item["id"] for item in answer.get("results", ()) if "id" in item])
+                yield address, steady(answer)

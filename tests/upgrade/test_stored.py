@@ -1,0 +1,30 @@
+from datetime import datetime
+
+import pytest
+from django.test import Client
+from django.utils.module_loading import import_string
+from django_q.models import OrmQ
+
+from tests.upgrade import STORED, ask, losses, recording
+
+
+@pytest.mark.parametrize("name", sorted(folder.name for folder in STORED.iterdir()))
+def test_a_database_of_each_version_opens_whole(stores, name, monkeypatch):
+    recorded = recording(name, stores.engine)
+    monkeypatch.setattr("django.utils.timezone.now", lambda: datetime.fromisoformat(recorded["at"]))
+    stores.run("restore", STORED / name / f"{stores.engine}.backup")
+
+    assert [*losses(recorded["answers"], ask(recorded["answers"], recorded["token"]))] == []
+    queued = [task.func() for task in OrmQ.objects.all()]
+    assert "lineage.tasks.work_on_scan" in queued and all(map(import_string, queued))
+    client = Client(headers={"Authorization": f"Bearer {recorded['token']}"})
+    decision = {"filter": {"status": "pending"}, "verdict": "confirmed"}
+    made = client.post("/api/v1/decisions/", decision, "application/json").json()
+    assert made["id"] > max(earlier["id"] for earlier in recorded["answers"]["/api/v1/decisions/"]["results"])
+
+
+def test_an_answer_may_gain_keys_and_nothing_else():
+    then = {"results": [{"id": 1, "name": "a"}]}
+    assert not [*losses(then, {"results": [{"id": 1, "name": "a", "new": 2}], "more": 3})]
+    for now in ([{"id": 1}], [{"id": 1, "name": "b"}], [], [*then["results"], *then["results"]], None):
+        assert [*losses(then, {"results": now})]
