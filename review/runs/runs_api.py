@@ -19,7 +19,7 @@ from review.models import User
 from review.roles import Permission
 from review.runs.snapshots_api import RunNameSerializer, SnapshotSerializer, snapshots_for
 from review.web.access import caller
-from review.web.api import Api, ListApi, Serializer
+from review.web.api import Api, ListApi, Moment, Serializer
 from review.web.filters import IdFilter, Text
 from review.web.lookups import find_dataset, names_of
 from review.web.paging import KeysetPagination, Position
@@ -126,7 +126,7 @@ class JobRunSerializer(RunNameSerializer):
         return super().to_representation(vars(run) | {"job": run.job} | instance)
 
 
-class StepSerializer(Serializer):
+class RunStepSerializer(Serializer):
     producer = serializers.CharField()
     name = serializers.CharField(allow_blank=True)
     state = serializers.CharField()
@@ -136,7 +136,7 @@ class StepSerializer(Serializer):
 
 
 class JobRunDetailSerializer(JobRunSerializer):
-    steps = StepSerializer(many=True, help_text=f"The first {STEPS_SHOWN}, like the snapshots.")
+    steps = RunStepSerializer(many=True, help_text=f"The first {STEPS_SHOWN}, like the snapshots.")
     snapshots = SnapshotSerializer(many=True)
 
 
@@ -149,11 +149,15 @@ class RunFilter(django_filters.FilterSet):  # type: ignore[misc]
     dataset = Text(method="using", help_text="A name or an id: the runs that read it or wrote it.")
     reads = Text(method="using", help_text="A dataset.")
     writes = Text(method="using", help_text="A dataset.")
-    since = django_filters.IsoDateTimeFilter(field_name="started_at", lookup_expr="gte")
-    until = django_filters.IsoDateTimeFilter(field_name="started_at", lookup_expr="lt")
+    since = Text(method="started", help_text="A time: the runs that started then or later.")
+    until = Text(method="started", help_text="A time: the runs that started before.")
 
     def in_state(self, runs: QuerySet[Run], _: str, states: str) -> QuerySet[Run]:
         return runs.filter(state__in=[state.strip() for state in states.upper().split(",")])
+
+    def started(self, runs: QuerySet[Run], bound: str, text: str) -> QuerySet[Run]:
+        moment = Moment().run_validation(text)
+        return runs.filter(started_at__gte=moment) if bound == "since" else runs.filter(started_at__lt=moment)
 
     def using(self, runs: QuerySet[Run], how: str, name: str) -> QuerySet[Run]:
         return touching(
