@@ -33,6 +33,8 @@ logger = logging.getLogger(__name__)
 
 READERS = {
     "openlineage": "lineage.runtime.openlineage.reading.read",
+    "spline-plan": "lineage.runtime.spline.reading.read_plan",
+    "spline-event": "lineage.runtime.spline.reading.read_event",
 }
 """For each kind of event, the function that takes one and gives its observations, or what it has placed itself."""
 
