@@ -5,13 +5,13 @@ from dataclasses import asdict
 from datetime import timedelta
 from itertools import count
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from review.models import AuditEvent, User
 from review.people.sign_on.groups import Grant, strongest
 from review.people.sign_on.provider import Failure, Identity
+from review.people.sign_on.settings import SignOn
 
 PROVIDER = "identity provider"
 
@@ -20,15 +20,15 @@ class Denied(Failure):
     status = 403
 
 
-def admit(identity: Identity, address: str) -> User:
+def admit(sign_on: SignOn, identity: Identity, address: str) -> User:
     """Gives the person what their groups now grant. Raises `Denied` once a refusal and its effects are stored."""
-    grant = strongest(settings.HEADWATER_OIDC.grants, identity.groups)
+    grant = strongest(sign_on.grants, identity.groups)
     with transaction.atomic():
         person = _known(identity)
         if person and not person.is_active:
             cause = "Your account is switched off in Headwater. An admin can switch it on under People."
         elif grant:
-            return _granted(person or _created(identity, grant), grant)
+            return _granted(person or _created(identity, grant), grant, sign_on.token_days)
         else:
             cause = "None of your groups gives access to Headwater. Ask its admin which one to join."
             if person:
@@ -74,11 +74,11 @@ def _created(identity: Identity, grant: Grant) -> User:
             return person
 
 
-def _granted(person: User, grant: Grant) -> User:
+def _granted(person: User, grant: Grant, days: int) -> User:
     changes = {field: value for field, value in asdict(grant).items() if getattr(person, field) != value}
     for field, value in changes.items():
         setattr(person, field, value)
-    person.vouched_until = timezone.now() + timedelta(days=settings.HEADWATER_OIDC.token_days)
+    person.vouched_until = timezone.now() + timedelta(days=days)
     person.save()
     if changes:
         AuditEvent.record(PROVIDER, "user.changed", person, **changes)

@@ -74,9 +74,9 @@ def check() -> str | None:
     return f"{sign_on.issuer} answers, with {len(keys.keys)} signing key{'s' * (len(keys.keys) != 1)}."
 
 
-def begin(request: HttpRequest, callback: str, then: str) -> HttpResponse:
+def begin(sign_on: SignOn, request: HttpRequest, callback: str, then: str) -> HttpResponse:
     """Sends the browser to the provider. `destination` gives `then` back."""
-    with _client(settings.HEADWATER_OIDC) as client:
+    with _client(sign_on) as client:
         attempt = client.create_authorization_url(callback)
         client.save_authorize_data(request, redirect_uri=callback, then=then, **attempt)
     return HttpResponseRedirect(attempt["url"])
@@ -87,9 +87,8 @@ def destination(request: HttpRequest) -> str:
     return str(attempt["then"]) if attempt else ""
 
 
-def finish(request: HttpRequest) -> Identity:
+def finish(sign_on: SignOn, request: HttpRequest) -> Identity:
     """Who has come back from the provider."""
-    sign_on: SignOn = settings.HEADWATER_OIDC
     with _client(sign_on) as client:
         token = client.authorize_access_token(request)
         # Authlib leaves the token's own `userinfo` in place when there is no ID token to put there.

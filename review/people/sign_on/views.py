@@ -20,12 +20,12 @@ ATTEMPT_SECONDS = 3600
 @require_GET
 def begin(request: HttpRequest) -> HttpResponse:
     then = sessions.local(request.GET.get("next", ""))
-    if not settings.HEADWATER_OIDC:
+    if not (sign_on := settings.HEADWATER_OIDC):
         return sign_in_page(request, then, NOT_SET_UP)
     path = reverse("sign-on-callback")
-    public = settings.HEADWATER_PUBLIC_URL
+    back = settings.HEADWATER_PUBLIC_URL + path if settings.HEADWATER_PUBLIC_URL else request.build_absolute_uri(path)
     try:
-        response = provider.begin(request, public + path if public else request.build_absolute_uri(path), then)
+        response = provider.begin(sign_on, request, back, then)
     except provider.Failure as failure:
         return sign_in_page(request, then, str(failure), failure.status)
     if not request.user.is_authenticated:
@@ -36,11 +36,11 @@ def begin(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_GET
 def callback(request: HttpRequest) -> HttpResponse:
-    if not settings.HEADWATER_OIDC:
+    if not (sign_on := settings.HEADWATER_OIDC):
         return sign_in_page(request, "", NOT_SET_UP)
     then, address = provider.destination(request), sessions.address_of(request)
     try:
-        person = admission.admit(provider.finish(request), address)
+        person = admission.admit(sign_on, provider.finish(sign_on, request), address)
     except provider.Failure as failure:
         if isinstance(failure, provider.Untrusted):
             AuditEvent.record(admission.PROVIDER, "sign_in.refused", "", comment=str(failure), address=address)
