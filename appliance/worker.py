@@ -13,12 +13,19 @@ from appliance.cluster import run_cluster
 from appliance.supervisor import Part
 from lineage import graph
 
-PERIODIC = {"lineage.tasks.tend_scans": 1, "review.workbench.deciding.apply_instalments": 1}
+PERIODIC = {
+    "lineage.runtime.export.pushing.push": 1,
+    "lineage.tasks.propagate_tags": 1,
+    "lineage.tasks.tend_scans": 1,
+    "review.inventory.costs.weigh_gaps": 1,
+    "lineage.runtime.retention.prune": 60,
+    "review.workbench.deciding.apply_instalments": 1,
+}
 """Each function, with the minutes between its runs. Each also runs when a worker starts, and after an outage."""
 
 
 def parts() -> list[Part]:
-    return [cluster, publisher, *([model_queue] if settings.HEADWATER_MODEL_URL else [])]
+    return [cluster, publisher, event_reader, *([model_queue] if settings.HEADWATER_MODEL_URL else [])]
 
 
 def cluster() -> None:
@@ -38,6 +45,15 @@ def publisher() -> None:
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     graph.run_outbox(stop)
+
+
+def event_reader() -> None:
+    """Not a task either: a run's events are read within seconds, also during a scan."""
+    from lineage.runtime import inbox
+
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    inbox.run(stop)
 
 
 def model_queue() -> None:

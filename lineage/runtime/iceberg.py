@@ -97,7 +97,7 @@ def _keep(table: IcebergTable, location: str, metadata: TableMetadata) -> None:
     made_current = [entry for entry in metadata.snapshot_log if entry.snapshot_id == metadata.current_snapshot_id]
     table.metadata_location = location
     table.current_snapshot_id = current.snapshot_id if current else ""
-    table.current_since = _moment(made_current[-1].timestamp_ms) if made_current else current and current.committed_at
+    table.current_since = _moment(made_current[-1].timestamp_ms) if made_current else None
     _set_aside(stored, table.current_snapshot_id)
     table.save()
 

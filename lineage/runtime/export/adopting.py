@@ -66,7 +66,7 @@ def _text(holder: Json, key: str, size: int) -> str:
     return clipped(holder.get(key, "").strip(), size)
 
 
-def _job_identity(given: Json, scope: Scope) -> dict[str, str]:
+def _job_identity(given: Json, scope: Scope) -> Json:
     sizes = {"name": 512, "namespace": 255, "account": 64, "region": 64}
     identity = {"kind": Job.Kind(given["kind"]).value, **{key: _text(given, key, size) for key, size in sizes.items()}}
     if not identity["name"]:
