@@ -8,6 +8,7 @@ from lineage.models.relationships import Category, Claim, Gap, Relationship, Rev
 from lineage.models.runtime import Event, Memo, Run, Sighting, Step, Transfer
 from lineage.models.scans import Listing, Scan, ScanLine, ScanStep, Source, Trigger
 from lineage.models.snapshots import IcebergTable, Pin, Snapshot
+from lineage.models.spline import SplinePull
 from lineage.models.summaries import Disturbance, Holding, Propagation, Tally
 
 __all__ = [
@@ -51,6 +52,7 @@ __all__ = [
     "Sighting",
     "Snapshot",
     "Source",
+    "SplinePull",
     "Status",
     "Step",
     "Tag",
