@@ -1,13 +1,18 @@
 """What django-q2 runs. A task may be delivered twice or lost with its worker, so the state is never in the queue."""
 
+import logging
 import multiprocessing
 import time
 
+from django.db import Error
 from django_q.brokers import get_broker
 
 from lineage import graph
 from lineage.models import Scan, ScanStep
+from lineage.outages import outage
 from lineage.scanning import control, work
+
+logger = logging.getLogger(__name__)
 
 SLICE_SECONDS = 30  # after which a scan lets other tasks have the worker
 
@@ -27,8 +32,13 @@ def work_on_scan(scan: int, patient: bool = False) -> None:
             control.call_worker(scan)
         return True
 
-    if work(scan, go_on, patient=patient) and not go_on():
-        control.call_worker(scan)
+    try:
+        if work(scan, go_on, patient=patient) and not go_on():
+            control.call_worker(scan)
+    except Error as error:
+        if not outage(error):
+            raise
+        logger.warning("Scan %s waits for the database.", scan)  # until `tend_scans` takes it up again
 
 
 def propagate_tags() -> None:
