@@ -43,6 +43,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Accounts", "accounts"),
         Link("Scans", "scans"),
         Link("Runtime events", "events"),
+        Link("Spark agents", "agents"),
         Link("Model", "model"),
         Link("Graph store", "graph-store", Permission.ADMINISTER),
         Link("Status", "status", Permission.ADMINISTER),

@@ -20,6 +20,7 @@ urlpatterns = [
     path("", include("review.policies.urls")),
     path("", include("review.audit.urls")),
     path("", include("review.check.urls")),
+    path("", include("review.agents.urls")),
     path("", include("review.runs.urls")),
     path("", include("review.export.urls")),
 ]

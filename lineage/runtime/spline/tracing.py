@@ -1,0 +1,149 @@
+"""Follows a plan's terms from what is written back to the columns that were read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from posixpath import dirname
+
+from lineage.analysis.naming import prefix_of
+from lineage.analysis.report import Json, Kind
+from lineage.runtime.observations import Blind, DataName, Link, Unreadable, Use
+from lineage.runtime.spline.documents import ATTRIBUTE, CONSTANT
+from lineage.runtime.spline.wiring import EITHER, Wiring
+
+MOST_STEPS, MOST_LINKS = 2_000_000, 50_000
+_LONGEST_TEXT, _FEW_ADDRESSES = 300, 20
+_STRENGTH = (Kind.DIRECT, Kind.CAST, Kind.CALCULATION, Kind.AGGREGATION)
+_UNCHANGED = {"alias", "union", "assertnotnull", "knownnotnull", "knownnullable", "promoteprecision", "sortorder"}
+_CASTS = {"cast", "ansicast", "trycast", "upcast", "checkoverflowintableinsert"}
+# Spark wraps each of its own in the first. The others are for agents that give only a function's name.
+_AGGREGATES = {"aggregateexpression", "pythonudaf", "sum", "avg", "mean", "count", "min", "max", "collect_list"}
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    origins: dict[tuple[DataName, str], int] = field(default_factory=dict)
+    """Each column that it is made of, with the strongest step since as a place in `_STRENGTH`."""
+    text: str = ""
+    hidden: str = ""
+    """Why there may be more."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    reads: tuple[Use, ...]
+    write: Use
+    links: tuple[Link, ...]
+    blind: tuple[Blind, ...]
+
+
+def trace(plan: Json) -> Trace:
+    wiring = Wiring(plan)
+    terms, target = {term["id"]: term for term in wiring.terms}, DataName(**wiring.write["data"][0])
+    values = _values(wiring, terms)
+    reads = {
+        DataName(**data): tuple((terms[key]["name"], terms[key]["type"]) for key in read["output"][:2000])
+        for read in wiring.reads
+        for data in read["data"]
+    }
+    links = dict.fromkeys(Link(source, target) for source in reads)
+    for link in _links(wiring, values, target):
+        links[link] = None
+        if len(links) > MOST_LINKS:
+            raise Unreadable(f"The plan is over the limit of {MOST_LINKS:,} edges.")
+    blind = [Blind(target, term["name"], values[term["id"]].hidden) for term in wiring.output]
+    blind += [Blind(target, "", reason) for reason in wiring.unseen]
+    blind += [Blind(target, "", values[key].hidden) for _, key in wiring.influences]
+    if reads and not wiring.output:
+        blind.append(Blind(target, "", "Spline's plan names no columns."))
+    columns = tuple((term["name"], term["type"]) for term in wiring.output)
+    return Trace(
+        tuple(Use(data, listed) for data, listed in reads.items()),
+        Use(target, columns, operation="append" if plan["append"] else "overwrite"),
+        tuple(links),
+        tuple(dict.fromkeys(one for one in blind if one.reason)),
+    )
+
+
+def _links(wiring: Wiring, values: dict[str, Value], target: DataName) -> Iterator[Link]:
+    for key, name in {term["id"]: term["name"] for term in wiring.output}.items():
+        for (source, column), strength in values[key].origins.items():
+            kind = _STRENGTH[strength] if strength or column.lower() == name.lower() else Kind.RENAME
+            yield Link(source, target, kind, column, name, values[key].text if strength else "")
+    for kind, key in dict.fromkeys(wiring.influences):
+        for source, column in values[key].origins:
+            yield Link(source, target, kind, column, "", values[key].text)
+
+
+def _values(wiring: Wiring, terms: dict[str, Json]) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    sources, steps = {read["id"]: _datasets(read) for read in wiring.reads}, 0
+    for key, term in terms.items():
+        parts = [values[child] for child in term["children"]]
+        if key in wiring.columns:
+            origins = {(data, term["name"]): 0 for read in wiring.columns[key] for data in sources[read["id"]]}
+            values[key] = Value(origins, term["name"])
+        else:
+            origins, strength = {}, _strength(term, [terms[child] for child in term["children"]])
+            for part in parts:
+                for origin, before in part.origins.items():
+                    origins[origin] = max(strength, before, origins.get(origin, 0))
+                steps += len(part.origins)
+                _within_limit(steps)
+            hidden = wiring.hidden.get(key) or next((part.hidden for part in parts if part.hidden), "")
+            values[key] = Value(origins, _text(term, [part.text for part in parts[:50]]), hidden)
+        _within_limit(steps := steps + len(origins))
+    return values
+
+
+def _within_limit(steps: int) -> None:
+    if steps > MOST_STEPS:
+        raise Unreadable(f"Tracing the plan's columns is over the limit of {MOST_STEPS:,} steps.")
+
+
+def _datasets(read: Json) -> list[DataName]:
+    """Of a long list of files or partitions, one stands for the others of its folder."""
+    named = [DataName(**data) for data in read["data"]]
+    if len(named) <= _FEW_ADDRESSES:
+        return named
+    return list({prefix_of(dirname(data.uri) if "=" not in data.uri else data.uri): data for data in named}.values())
+
+
+def _form(term: Json) -> str:
+    return str(term["form"]).removesuffix("()").lower()
+
+
+def _strength(term: Json, children: list[Json]) -> int:
+    form = _form(term)
+    if term["form"] == ATTRIBUTE:
+        kind = Kind.CALCULATION if children[1:] else Kind.DIRECT
+    elif form in _UNCHANGED:
+        kind = Kind.DIRECT
+    elif form in _CASTS:  # a plan does not tell the job's casts from Spark's
+        same = term["type"] and all(child["type"] == term["type"] for child in children)
+        kind = Kind.DIRECT if same else Kind.CAST
+    elif form in _AGGREGATES or (form == "windowexpression" and children and _form(children[0]) in _AGGREGATES):
+        kind = Kind.AGGREGATION
+    else:
+        kind = Kind.CALCULATION
+    return _STRENGTH.index(kind)
+
+
+def _text(term: Json, parts: list[str]) -> str:
+    form, name = _form(term), term["name"]
+    if term["form"] == CONSTANT:
+        text = "?"
+    elif term["form"] == EITHER:
+        text = f"either({', '.join(dict.fromkeys(parts))})" if len(set(parts)) > 1 else "".join(parts[:1])
+    elif term["form"] == ATTRIBUTE or form in _UNCHANGED or form == "aggregateexpression":
+        text = ", ".join(parts) or name
+    elif form in _CASTS:
+        text = f"cast({', '.join(parts)} as {term['type'] or '?'})"
+    elif form in ("windowexpression", "windowspecdefinition"):  # the last part of a window is its frame
+        text = " over ".join(parts) if form == "windowexpression" else f"({', '.join(parts[:-1])})"
+    elif len(parts) == 2 and not name[:1].isalpha():
+        text = f"({parts[0]} {name} {parts[1]})"
+    else:
+        text = f"{name}({', '.join(parts)})"
+    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"

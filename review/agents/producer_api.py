@@ -1,0 +1,58 @@
+"""Spline's producer API, so that its agent needs no Spline server."""
+
+import re
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import ParseError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage.runtime.spline import documents
+from review.agents.parameters import NAMESPACE_HEADER
+from review.runtime.body import Intake, TooLarge
+
+MOST_EVENTS = 5000
+# Without a version the agent falls back to 1, another model. It reads one version to a header line.
+HANDSHAKE = {
+    "ABSA-Spline-API-Version": "1.1",
+    "ABSA-Spline-API-LTS-Version": "1.1",
+    "ABSA-Spline-Accept-Request-Encoding": "gzip",
+}
+
+
+class Status(Intake):
+    @extend_schema(responses={200: None}, operation_id="spline_status")
+    def get(self, request: Request) -> Response:
+        """The agent's handshake, which it makes with HEAD. It needs the token, so that a wrong one shows at once."""
+        return Response(headers=HANDSHAKE)
+
+
+class Plans(Intake):
+    @extend_schema(request=OpenApiTypes.OBJECT, responses={201: OpenApiTypes.STR}, operation_id="spline_send_plan")
+    def post(self, request: Request) -> Response:
+        """Stores an execution plan of version 1.1 or 1.2, and answers with its id. Its events make it lineage."""
+        place = re.fullmatch(
+            r"arn:aws[\w-]*:glue:([a-z0-9-]{1,30}):(\d{12})", request.headers.get(NAMESPACE_HEADER, "")
+        )
+        region, account = place.groups() if place else ("", "")
+        plan = documents.plan(self.document(), account, region)
+        self.accept(documents.PLAN, [plan])
+        return Response(plan["id"], 201, headers=HANDSHAKE)
+
+
+class Events(Intake):
+    @extend_schema(
+        request={"application/json": {"type": "array", "items": {"type": "object"}, "maxItems": MOST_EVENTS}},
+        responses={201: None},
+        operation_id="spline_send_events",
+    )
+    def post(self, request: Request) -> Response:
+        """Stores execution events, all or none. One that comes before its plan waits for it."""
+        events = self.document()
+        if not isinstance(events, list):
+            raise ParseError("Execution events come as a JSON list.")
+        if len(events) > MOST_EVENTS:
+            raise TooLarge(f"The list is over the limit of {MOST_EVENTS:,} events.")
+        self.accept(documents.EVENT, map(documents.event, events))
+        return Response(status=201, headers=HANDSHAKE)
