@@ -16,6 +16,10 @@ class TallyQuerySet(models.QuerySet["Tally"]):
     def within(self, scope: Scope) -> Self:
         return self if scope is None else self.filter(job__account__in=scope)
 
+    def floor(self) -> int:
+        """No edge of these has a lower id. A list in the order of ids starts here, and so skips all older accounts."""
+        return int(self.aggregate(least=models.Min("first"))["least"] or 0)
+
 
 class Tally(models.Model):
     """A job's edges of one status, summed up in the transaction that changes them."""
@@ -27,6 +31,7 @@ class Tally(models.Model):
     by_model = models.IntegerField()
     least_confidence = models.FloatField()
     since = models.DateTimeField()
+    first = models.BigIntegerField(db_default=0, help_text="The least of their ids.")
 
     objects = TallyQuerySet.as_manager()
 

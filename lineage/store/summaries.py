@@ -24,8 +24,8 @@ def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
 def tally(jobs: Collection[int]) -> None:
     """Counts afresh, so that no error can build up. The caller has locked the jobs."""
     Tally.objects.filter(job__among=jobs).delete()
-    rows = summed(Relationship.objects.filter(job__among=jobs), "job_id", "status").order_by("job_id", "status")
-    Tally.objects.bulk_create((Tally(**row) for row in rows), batch_size=2000)
+    rows = summed(Relationship.objects.filter(job__among=jobs), "job_id", "status").annotate(first=Min("pk"))
+    Tally.objects.bulk_create((Tally(**row) for row in rows.order_by("job_id", "status")), batch_size=2000)
 
 
 def disturb(jobs: Collection[int]) -> None:

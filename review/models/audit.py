@@ -18,6 +18,9 @@ class AuditEvent(AppendOnly):
     comment = models.TextField(blank=True)
     detail = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
 
+    class Meta:
+        indexes = [models.Index(fields=["account", "id"], name="audit_by_account")]
+
     @classmethod
     def record(
         cls, actor: object, action: str, subject: object, /, *, account: str = "", comment: str = "", **detail: object
