@@ -122,7 +122,12 @@ class Token(models.Model):
 
     @classmethod
     def find(cls, secret: str) -> Token | None:
-        return cls.objects.live().select_related("user").filter(digest=_digest(secret)).first()
+        """A live one. In plain SQL, since building the query would take a third of a runtime event's request."""
+        for token in cls.objects.raw("SELECT * FROM review_token WHERE digest = %s", [_digest(secret)]):
+            token.user = User.objects.raw("SELECT * FROM review_user WHERE id = %s", [token.user_id])[0]
+            if token.user.is_active and token.state == "active":
+                return token
+        return None
 
     @property
     def state(self) -> str:
