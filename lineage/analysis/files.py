@@ -22,6 +22,8 @@ TEXT = (
     *(".avsc", ".xml", ""),
 )
 """The kinds of file that can be code, SQL or configuration. Any other is data, and is never fetched."""
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+"""What zipfile raises, according to where the damage is."""
 
 
 def _local_path(path: str) -> str:
@@ -166,7 +168,7 @@ class Files:
         try:
             with self._archive(archive).open(member) as file:
                 content = file.read(limits.FILE_BYTES + 1)
-        except (KeyError, RuntimeError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+        except (KeyError, *_DAMAGED) as error:
             raise Unavailable(f"{uri} cannot be read from its archive") from error
         if len(content) > limits.FILE_BYTES:
             raise Unavailable(f"{uri} is larger than the limit of {limits.FILE_BYTES // 2**20} MB")
@@ -179,7 +181,7 @@ class Files:
                 if len(archive.namelist()) > limits.ARCHIVE_MEMBERS:
                     raise Unavailable(f"{uri} has more than the limit of {limits.ARCHIVE_MEMBERS} members")
                 self._archives[uri] = archive
-            except zipfile.BadZipFile:
+            except _DAMAGED:
                 self._refusals[uri] = Unavailable(f"{uri} is not a zip archive")
             except Unavailable as refusal:
                 self._refusals[uri] = refusal

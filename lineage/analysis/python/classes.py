@@ -172,6 +172,8 @@ def inherited(run: Interpreter, of: Super, name: str) -> Any:
 def type_of(run: Interpreter, value: Any) -> Any:
     if isinstance(value, Instance):
         return value.cls
+    if isinstance(value, ModelClass):
+        return type
     if isinstance(value, Model):
         return run.importer.model_classes.get(type(value)) or ModelClass(run, type(value))
     if isinstance(value, Class):

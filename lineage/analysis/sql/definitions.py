@@ -186,7 +186,9 @@ def _fields(item: Cursor) -> Fields:
         return [(REST, None)]
     start = item.at
     if statement.word(start + 1) == "<":  # the fields of a struct may have comments of their own
-        end = max(index for index in range(start, item.end) if statement.word(index).endswith(">")) + 1
+        if not (closing := [index for index in range(start, item.end) if statement.word(index).endswith(">")]):
+            raise Unreadable("cannot be parsed")
+        end = closing[-1] + 1
     else:
         end = item.until(*_AFTER_TYPE).end
     text = str.__str__(Cursor(statement, start, end).text())

@@ -92,8 +92,9 @@ def with_columns(statement: Statement, frame: Frame, alias: Node) -> Frame:
 
 def _table(queries: Queries, node: exp.Table, beside: Scope | None, alias: str) -> Frame:
     statement, session = queries.statement, queries.session
-    start = statement.index_at((node.args.get("catalog") or node.args.get("db") or node.this).meta_get("start"))
-    parts, end = statement.name_at(start)
+    if (offset := (node.args.get("catalog") or node.args.get("db") or node.this).meta_get("start")) is None:
+        raise Unreadable("cannot be parsed")  # as `{}.orders`, from a template that was not filled in
+    parts, end = statement.name_at(start := statement.index_at(offset))
     if len(parts) == 1 and (common := queries.common(parts[0].lower())):
         return common.alias(alias or parts[0])
     if session.server and parts[-1].lower() in ("dual", "sysdummy1"):
