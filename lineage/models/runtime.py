@@ -91,7 +91,10 @@ class Run(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "run_id"], name="one_glue_run")]
-        indexes = [models.Index(fields=["job", "-started_at"], name="run_by_start")]
+        indexes = [
+            models.Index(fields=["job", "-started_at"], name="run_by_start"),
+            models.Index(fields=["started_at", "id"], name="run_by_time"),
+        ]
         ordering = ["-started_at", "-pk"]
 
     @property

@@ -15,6 +15,7 @@ class IcebergTable(models.Model):
     """How far a table's metadata has been read."""
 
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="iceberg")
+    uuid = models.UUIDField(null=True, help_text="It changes when the table is dropped and made again.")
     metadata_location = models.TextField(blank=True, help_text="The file that was last read.")
     current_snapshot_id = models.CharField(max_length=20, blank=True)
     current_since = models.DateTimeField(null=True, help_text="Later than the snapshot itself after a rollback.")
