@@ -21,7 +21,7 @@ PLAN, EVENT = "spline-plan", "spline-event"
 ATTRIBUTE, CONSTANT, MISSING = "attribute", "constant", "missing"
 MOST_OPERATIONS, MOST_TERMS, MOST_ADDRESSES = 10_000, 100_000, 20_000
 LAST_MILLISECOND = 253_402_300_799_000
-_EXPRESSIONS_IN = ("condition", "groupingExpressions", "keys", "generatorOutput")
+_EXPRESSIONS_IN = ("condition", "groupingExpressions", "keys")
 _TYPES = {"long": "bigint", "integer": "int", "short": "smallint", "byte": "tinyint"}
 
 
