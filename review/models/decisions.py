@@ -21,11 +21,14 @@ class Decision(AppendOnly):
 class Ruling(AppendOnly):
     """What a decision did to one edge."""
 
-    decision = models.ForeignKey(Decision, models.PROTECT, related_name="rulings")
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="rulings", db_index=False)
     relationship = models.ForeignKey(Relationship, models.PROTECT, related_name="rulings")
     revision = models.ForeignKey(Revision, models.PROTECT, related_name="+", db_index=False)
     before = models.CharField(max_length=16, choices=Verdict)
     verdict = models.CharField(max_length=16, choices=Verdict)
+
+    class Meta:
+        indexes = [models.Index(fields=["decision", "id"], name="ruling_by_decision")]
 
 
 class Instalment(models.Model):
