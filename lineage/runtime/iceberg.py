@@ -89,13 +89,15 @@ def _tie_if_one(snapshot: Snapshot, runs: QuerySet[Run]) -> None:
 def _keep(table: IcebergTable, location: str, metadata: TableMetadata) -> None:
     stored = Snapshot.objects.filter(dataset=table.dataset_id)
     listed = {str(one.snapshot_id): _row(table, one) for one in metadata.snapshots}
+    if table.uuid != metadata.table_uuid and "table_uuid" in metadata.model_fields_set:  # optional in format 1
+        stored.update(aside=True)
     Snapshot.objects.bulk_create(listed.values(), batch_size=500, ignore_conflicts=True)
     stored.filter(expired_at=None).exclude(snapshot_id__among=listed).update(expired_at=timezone.now())
     stored.filter(expired_at__isnull=False, snapshot_id__among=listed).update(expired_at=None)
 
     current = listed.get(str(metadata.current_snapshot_id))
     made_current = [entry for entry in metadata.snapshot_log if entry.snapshot_id == metadata.current_snapshot_id]
-    table.metadata_location = location
+    table.uuid, table.metadata_location = metadata.table_uuid, location
     table.current_snapshot_id = current.snapshot_id if current else ""
     table.current_since = _moment(made_current[-1].timestamp_ms) if made_current else None
     _set_aside(stored, table.current_snapshot_id)
@@ -103,14 +105,17 @@ def _keep(table: IcebergTable, location: str, metadata: TableMetadata) -> None:
 
 
 def _set_aside(stored: QuerySet[Snapshot], current: str) -> None:
-    """Marks those that are not ancestors of the current one. Past a parent that no scan saw, nothing can be told."""
+    """Marks those that are not ancestors of the current one. Before its oldest known ancestor nothing can be told.
+
+    Not even if that one has no parent: pyiceberg clears the parent of a snapshot when it expires the parent.
+    """
     rows = stored.values_list("snapshot_id", "parent_id", "committed_at")
     others = {snapshot: (parent, at) for snapshot, parent, at in rows}
     ancestors, oldest = [], None
     while current in others:
         ancestors.append(current)
         current, oldest = others.pop(current)
-    aside = [snapshot for snapshot, (_, at) in others.items() if not current or (oldest and at > oldest)]
+    aside = [snapshot for snapshot, (_, at) in others.items() if oldest and at > oldest]
     stored.filter(snapshot_id__among=aside, aside=False).update(aside=True)
     stored.filter(snapshot_id__among=ancestors, aside=True).update(aside=False)
 

@@ -119,7 +119,7 @@ def _from_snapshots(state: State, table: IcebergTable, scope: Scope) -> None:
 
 def _committed(snapshot: Snapshot, scope: Scope) -> Write:
     files = snapshot.count("total-data-files")
-    whole = not snapshot.parent_id or (files is not None and files == (snapshot.count("added-data-files") or 0))
+    whole = files is not None and files == (snapshot.count("added-data-files") or 0)
     # Iceberg says `overwrite` for a MERGE or an UPDATE too.
     effect = "change" if snapshot.operation == Snapshot.Operation.OVERWRITE and not whole else snapshot.operation
     rows = snapshot.count("added-records")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import django_filters
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
@@ -34,10 +34,10 @@ def runs_for(user: User) -> QuerySet[Run]:
 def touching(runs: QuerySet[Run], node: Dataset, *, writes: bool | None = None) -> QuerySet[Run]:
     names = list(names_of(node).values_list("pk", flat=True))
     transfers = Transfer.objects.filter(dataset__in=names, **({} if writes is None else {"writes": writes}))
-    found = Q(pk__in=transfers.values("step__run"))
-    if writes is not False:
-        found |= Q(pk__in=Snapshot.objects.filter(dataset=node, run__isnull=False).values("run"))
-    return runs.filter(found)
+    found = transfers.values("step__run")
+    if writes is not False:  # a union, since with an OR the database would go through every run
+        found = found.union(Snapshot.objects.filter(dataset=node, run__isnull=False).values("run"))
+    return runs.filter(pk__in=found)
 
 
 @dataclass(slots=True)

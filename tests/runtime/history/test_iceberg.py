@@ -110,6 +110,16 @@ def test_the_chain_is_read_within_the_policy_and_kept_past_expiry(source, catalo
     assert history()[1]["parent_id"] == first and len(state()["writes"]) == 1
 
 
+def test_a_snapshot_that_no_scan_saw_leaves_a_hole_and_no_false_beginning(source, table, history, state):
+    append(table)
+    scan(source)
+    missed, last = append(table), append(table)
+    table.maintenance.expire_snapshots().by_id(int(missed)).commit()
+    scan(source)
+    assert [one["aside"] for one in history()] == [False, False]
+    assert [write["snapshot_id"] for write in state()["writes"]] == [last] and not state()["complete"]
+
+
 def test_nothing_is_read_unless_asked_for(source, table, gateway, history):
     append(table)
     scan(scanning.change_source(source, iceberg_folders=[]))
