@@ -57,6 +57,8 @@ class Frontier:
     places: Collection[Place] = ()
     datasets: Collection[int] = ()
     at: datetime | None = None
+    scope: Scope = None
+    """Of the arcs of other accounts' jobs a store need give only one for each place, to show that there are some."""
 
 
 class Store(Protocol):

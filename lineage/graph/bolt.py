@@ -68,19 +68,26 @@ class Neo4jStore:
     def arcs(self, frontier: Frontier, limit: int | None) -> list[Arc]:
         source, target = ("near", "far") if frontier.downstream else ("far", "near")
         ends = f"{source}.dataset, {source}.column, {target}.dataset, {target}.column"
+        found = match = _match(frontier)
+        if frontier.scope is not None:
+            found = (
+                f"CALL (near) {{ {match} AND e.account IN $scope RETURN e, far"
+                f" UNION ALL {match} AND NOT e.account IN $scope RETURN e, far LIMIT 1 }}"
+            )
         # One record that holds a list costs the driver far less than a record for each arc.
         rows = self._step(
             frontier,
-            f"WITH near, e, far {'' if limit is None else 'ORDER BY e.relationship LIMIT $limit'}"
+            f"{found} WITH near, e, far {'' if limit is None else 'ORDER BY e.relationship LIMIT $limit'}"
             f" RETURN collect([e.relationship, e.revision, e.job, e.account, e.category, {ends}])",
             limit=limit,
+            scope=list(frontier.scope or ()),
         )
         return sorted(map(Arc.of, rows))
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
         rows = self._step(
             frontier,
-            "AND ($scope IS NULL OR e.account IN $scope) WITH near, count(*) AS arcs"
+            f"{_match(frontier)} AND ($scope IS NULL OR e.account IN $scope) WITH near, count(*) AS arcs"
             " RETURN collect([near.dataset, near.column, arcs])",
             scope=None if scope is None else list(scope),
         )
@@ -94,7 +101,8 @@ class Neo4jStore:
     def copy(self, publications: QuerySet[Publication], ids: Sequence[int], previous: str, entry: int | None) -> str:
         """In one transaction, puts these publications in the place of whatever has these ids. Returns the new mark."""
         mark = Mark(secrets.token_hex(16), previous, entry)
-        rows, places = [], {}
+        rows = []
+        places: dict[str, tuple[Any, ...]] = {}
         for since, until, *rest in publications.values_list(*_COPIED):
             ends = [(f"{end[0]}:{end[1]}", *end) for end in (rest[6:9], rest[9:])]
             places.update((end[0], end) for end in ends)
@@ -130,7 +138,6 @@ class Neo4jStore:
         )
 
     def _step(self, frontier: Frontier, tail: str, **parameters: Any) -> list[Any]:
-        pattern = "(near)-[e:FEEDS]->(far)" if frontier.downstream else "(near)<-[e:FEEDS]-(far)"
         parameters |= {
             "keys": [f"{dataset}:{column}" for dataset, column in frontier.places],
             "datasets": list(frontier.datasets),
@@ -138,7 +145,7 @@ class Neo4jStore:
             "at": _microseconds(frontier.at),
         }
         with self._session() as session:
-            query = neo4j.Query(f"{_START} MATCH {pattern} {_HOLDS} {tail}", timeout=_TIMEOUT)
+            query = neo4j.Query(f"{_START} {tail}", timeout=_TIMEOUT)
             rows: list[Any] = session.run(query, parameters).value()[0]
         return rows
 
@@ -175,6 +182,10 @@ def _driver(url: str, process: int) -> neo4j.Driver:
         telemetry_disabled=True,
         notifications_min_severity="OFF",
     )
+
+
+def _match(frontier: Frontier) -> str:
+    return f"MATCH {'(near)-[e:FEEDS]->(far)' if frontier.downstream else '(near)<-[e:FEEDS]-(far)'} {_HOLDS}"
 
 
 def _microseconds(moment: datetime | None) -> int | None:

@@ -44,17 +44,16 @@ class EmbeddedStore:
             (f"r.{near}_id = f.dataset AND r.{near}_column = f.name", list(frontier.places)),
             (f"r.{near}_id = f.dataset", [(dataset, None) for dataset in frontier.datasets]),
         ]
-        publications, state, values = self._state(frontier)
+        state, values = self._state(frontier)
         categories = ", ".join(["%s"] * len(frontier.categories))
         selects, parameters = [], []
         for start, given in starts:
             if given:
-                # CROSS JOIN makes SQLite keep this order of tables.
-                selects.append(
-                    f"SELECT {columns} FROM ({_FRONTIER[connection.vendor]}) f CROSS JOIN lineage_relationship r"
-                    f" {publications} CROSS JOIN lineage_job j"
-                    f" WHERE {start} AND r.category IN ({categories}) AND {state} AND j.id = r.job_id"
-                )
+                edges = f"{start} AND r.category IN ({categories})"
+                joins = [("relationship", "r", edges), ("publication", "p", state), ("job", "j", "j.id = r.job_id")]
+                if self._pending:
+                    joins[:2] = [("relationship", "r", f"{edges} AND {state}")]
+                selects.append(f"SELECT {columns} FROM ({_FRONTIER[connection.vendor]}) f {_in_order(joins)}")
                 packed = [json.dumps(given)] if connection.vendor == "sqlite" else map(list, zip(*given, strict=True))
                 parameters += [*packed, *map(str, frontier.categories), *values]
         if not selects:
@@ -63,13 +62,25 @@ class EmbeddedStore:
             cursor.execute(f"SELECT *{totals} FROM ({' UNION ALL '.join(selects)}) found {tail}", parameters)
             return list(cursor.fetchall())
 
-    def _state(self, frontier: Frontier) -> tuple[str, str, list[Any]]:
-        """The join, the condition and its values that select the edges of the frontier's moment."""
+    def _state(self, frontier: Frontier) -> tuple[str, list[Any]]:
+        """The condition, and its values, that selects the edges of the frontier's moment."""
         if self._pending:
             # Adding nothing to the status keeps the planner off the index of all that is pending.
-            return "", "r.status || '' = %s AND r.prior_id IS NULL", [Status.PENDING.value]
-        join = "CROSS JOIN lineage_publication p"
+            return "r.status || '' = %s AND r.prior_id IS NULL", [Status.PENDING.value]
         if frontier.at is None:
-            return join, "p.relationship_id = r.id AND p.until IS NULL", []
+            return "p.relationship_id = r.id AND p.until IS NULL", []
         moment = connection.ops.adapt_datetimefield_value(frontier.at)
-        return join, "p.relationship_id = r.id AND p.since <= %s AND (p.until IS NULL OR p.until > %s)", [moment] * 2
+        return "p.relationship_id = r.id AND p.since <= %s AND (p.until IS NULL OR p.until > %s)", [moment] * 2
+
+
+def _in_order(joins: list[tuple[str, str, str]]) -> str:
+    """Joins each table, under its alias and on its condition, in this very order.
+
+    Left to choose, a planner with a wrong estimate reads every edge for each place of the frontier.
+    """
+    if connection.vendor == "sqlite":
+        return " ".join(f"CROSS JOIN lineage_{table} {alias} ON {condition}" for table, alias, condition in joins)
+    return " ".join(
+        f"CROSS JOIN LATERAL (SELECT * FROM lineage_{table} {alias} WHERE {condition} OFFSET 0) {alias}"
+        for table, alias, condition in joins
+    )

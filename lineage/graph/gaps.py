@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from lineage.graph.arcs import Place
 from lineage.graph.walk import Walk
@@ -16,12 +16,13 @@ def gaps_at(walk: Walk, places: Iterable[Place], jobs: Collection[int], scope: S
     """Where more may flow into these places. A place without a column stands for the whole dataset."""
     columns = _columns(walk, places)
     standing = _standing(walk, scope)
-    on_places = (
-        gap
-        for gap in standing.filter(target__among=columns)
-        if gap.target_id and _meets(columns[gap.target_id], gap.target_column)
-    )
-    return [*on_places, *standing.filter(job__among=jobs, target=None)]
+    near = standing.filter(Q(target__among=columns) | Q(job__among=jobs, target=None))
+    ids = [
+        pk
+        for pk, target, column in near.values_list("pk", "target", "target_column")
+        if target is None or _meets(columns[target], column)
+    ]
+    return sorted(standing.filter(pk__among=ids), key=lambda gap: gap.target_id is None) if ids else []
 
 
 def gaps_after(walk: Walk, places: Iterable[Place], scope: Scope) -> list[Gap]:
@@ -29,11 +30,13 @@ def gaps_after(walk: Walk, places: Iterable[Place], scope: Scope) -> list[Gap]:
     columns = _columns(walk, places)
     reads = Access.objects.filter(dataset__among=columns, writes=False)
     readers = (reads if walk.at else reads.filter(current=True)).values("job")
-    return [
-        gap
-        for gap in _standing(walk, scope).filter(job__in=readers)
-        if not gap.sources or any(_meets(columns.get(end["dataset_id"], ()), end["column"]) for end in gap.sources)
+    standing = _standing(walk, scope)
+    ids = [
+        pk
+        for pk, sources in standing.filter(job__in=readers).values_list("pk", "sources")
+        if not sources or any(_meets(columns.get(end["dataset_id"], ()), end["column"]) for end in sources)
     ]
+    return list(standing.filter(pk__among=ids)) if ids else []
 
 
 def _standing(walk: Walk, scope: Scope) -> QuerySet[Gap]:

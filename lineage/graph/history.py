@@ -12,7 +12,7 @@ from lineage.analysis.report import Json
 from lineage.graph.arcs import ARC_FIELDS, Arc
 from lineage.graph.traversal import Edge, edges_of
 from lineage.graph.walk import Walk
-from lineage.models import Dataset, Job, Publication, Scope
+from lineage.models import Dataset, Job, Publication, Scope, Tally
 from lineage.models.base import standing
 
 
@@ -48,6 +48,8 @@ def difference(
     publications = Publication.objects.all()
     if scope is not None:
         accounts = ["", *scope]
+        floor = Tally.objects.within(scope).floor()
+        publications = publications.filter(relationship__gte=floor)
         publications = publications.filter(relationship__job__account__in=scope).filter(
             relationship__source__account__in=accounts, relationship__target__account__in=accounts
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from lineage.models import Category, Disturbance, Holding, Propagation, Relationship, Scope, Tag
 
@@ -43,7 +44,7 @@ def due_names() -> set[str]:
     # Read first: the worker takes a disturbance away only with what answers it.
     disturbances = list(Disturbance.objects.values_list("name", "job")[: _MANY + 1])
     names = set(Tag.objects.values_list("name", flat=True).distinct())
-    if not names or len(disturbances) > _MANY or ("", None) in disturbances:
+    if not names or len(disturbances) > _MANY or not all(map(any, disturbances)):
         return names
     still = Propagation.objects.exclude(ended_at=None)
     if jobs := {job for _, job in disturbances if job}:
@@ -61,14 +62,15 @@ def propagated(names: Collection[str], *, exact: bool = False) -> dict[str, Prop
     return {run.name: run for run in ended if run.name not in due or (not exact and run.columns_in(None) > WIDE)}
 
 
-def touching(relationships: QuerySet[Relationship], name: str) -> QuerySet[Relationship]:
+def touching(relationships: QuerySet[Relationship], names: Collection[str]) -> QuerySet[Relationship]:
     # Within the statement, since a newer propagation may have taken this one's place by the time that it runs.
-    latest = Subquery(Propagation.objects.filter(name=name).exclude(ended_at=None).values("pk")[:1])
+    latest = Propagation.objects.filter(name__among=names).exclude(ended_at=None).values("pk")
+    held = Holding.objects.filter(Q(propagation=Subquery(latest[:1])) if len(names) == 1 else Q(propagation__in=latest))
 
     def holds(end: str) -> Q:
-        return Q(
-            Exists(Holding.objects.filter(propagation=latest, dataset=OuterRef(end), column=OuterRef(f"{end}_column")))
-        )
+        found = held.filter(dataset=OuterRef(end), column=OuterRef(f"{end}_column"))
+        # For EXISTS, PostgreSQL would hash all the tag's holdings, however few the edges.
+        return Q(IsNull(Subquery(found.values("column")[:1]), False))
 
     return relationships.filter(holds("source") | (Q(category=Category.VALUE) & holds("target")))
 

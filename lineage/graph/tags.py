@@ -91,7 +91,7 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
     if not _tags(name).exists():
         return relationships.none()
     if name is not None and holdings.propagated([tag_name(name)]):
-        return holdings.touching(relationships, tag_name(name))
+        return holdings.touching(relationships, [tag_name(name)])
     walk = with_pending()
     ends = relationships.order_by().values_list("pk", "source", "source_column", "target", "target_column")
     rows = list(ends[: _FEW + 1])
@@ -100,6 +100,9 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
         asked = {walk.place(Place(*end)) for row in rows for end in (row[1:3], row[3:])}
         holders = {place for hops in held(walk, asked, name).values() for place in hops}
     else:
+        every = set(_tags(name).values_list("name", flat=True).distinct())
+        if holdings.propagated(every, exact=True).keys() == every:
+            return holdings.touching(relationships, every)
         tags = _seeds(walk, _tags(name)).items()
         holders = {place for tag, seeds in tags for place in spread(Reach(walk), tag, map(_origin, seeds)).places}
         names = list(walk.names({place.dataset for place in holders}))

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from datetime import datetime
 from itertools import islice
+from typing import Any
+
+from django.db import connection
+from django.db.models import Q
 
 from lineage.graph.arcs import Arc, Frontier, Place, Store
 from lineage.graph.embedded import EmbeddedStore
@@ -50,20 +55,21 @@ class Walk:
     def learn(self, datasets: Iterable[int]) -> None:
         """Loads these datasets, with all that are one node with them."""
         new = set(datasets) - self.datasets.keys()
-        met = set(new)
-        merges = Merge.objects.filter(standing(self.at))
+        aliases: list[Any] = []
         while new:
-            pairs = merges.filter(alias__among=new).values_list("alias", "into")
-            found = list(pairs.union(merges.filter(into__among=new).values_list("alias", "into"), all=True))
-            for alias, into in found:
-                self._into[alias] = into
-                self._aliases[into].add(alias)
-            new = {dataset for pair in found for dataset in pair} - met
-            met |= new
-        if met:
-            self.datasets.update(
-                (dataset.pk, dataset) for dataset in Dataset.objects.filter(pk__among=met).select_related("merged_into")
-            )
+            loaded = _load(new)
+            self.datasets.update((dataset.pk, dataset) for dataset in loaded)
+            aliases += (dataset for dataset in loaded if dataset.merged_into_id)
+            met = {dataset.merged_into_id for dataset in loaded if dataset.merged_into_id}
+            if merged := [dataset.pk for dataset in loaded if dataset.ever_merged]:
+                merges = Merge.objects.filter(standing(self.at), Q(alias__among=merged) | Q(into__among=merged))
+                for alias, into in merges.values_list("alias", "into"):
+                    self._into[alias] = into
+                    self._aliases[into].add(alias)
+                    met |= {alias, into}
+            new = met - self.datasets.keys()
+        for dataset in aliases:
+            dataset.merged_into = self.datasets[dataset.merged_into_id]
 
     def forget(self) -> None:
         """Keeps a long walk's memory in bounds. Merges are few, and stay. So does the fact that something is hidden."""
@@ -109,7 +115,9 @@ class Walk:
         given = 0
         for limit in (None,) if enough is None else (enough + 1, None):
             arcs = sorted(arc for store in self.stores for arc in store.arcs(frontier, limit))[:limit]
-            self.learn(end.dataset for arc in arcs[given:] for end in (arc.source, arc.target))
+            # What only other accounts' jobs lead to need not be known, and beyond a hub that is thousands.
+            own = (arc for arc in arcs[given:] if self.scope is None or arc.account in self.scope)
+            self.learn(end.dataset for arc in own for end in (arc.source, arc.target))
             for arc in map(self.fold, arcs[given:]):
                 if arc.relationship in self.ignored:
                     continue
@@ -141,4 +149,16 @@ class Walk:
         named = [
             Place(name, column) for dataset, column in places if dataset not in whole for name in self.names([dataset])
         ]
-        return Frontier(downstream, categories, named, list(self.names(whole)), self.at)
+        return Frontier(downstream, categories, named, list(self.names(whole)), self.at, self.scope)
+
+
+def _load(ids: Collection[int]) -> list[Any]:
+    """A walk asks at every step, and building this statement with the ORM takes longer than running it."""
+    if connection.vendor == "sqlite":
+        among, given = "IN (SELECT value FROM json_each(%s))", json.dumps(list(ids))
+    else:
+        among, given = "= ANY(%s::bigint[])", f"{{{','.join(map(str, ids))}}}"
+    merged = " OR ".join(f"EXISTS (SELECT 1 FROM lineage_merge WHERE {end}_id = d.id)" for end in ("alias", "into"))
+    return list(
+        Dataset.objects.raw(f"SELECT *, {merged} AS ever_merged FROM lineage_dataset d WHERE id {among}", [given])
+    )

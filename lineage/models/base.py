@@ -40,6 +40,20 @@ def standing(moment: datetime | None) -> models.Q:
     return models.Q(models.Q(until=None) | models.Q(until__gt=moment), since__lte=moment)
 
 
+def distinct(rows: models.QuerySet[Any], field: str) -> list[str]:
+    """The few values of an indexed field, in order. It leaps from one to the next, where DISTINCT reads every row."""
+    select, parameters = rows.order_by().values(found=models.F(field)).query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH RECURSIVE leaps (latest) AS (SELECT (SELECT found FROM ({select}) given ORDER BY found LIMIT 1)"
+            f" UNION ALL SELECT (SELECT found FROM ({select}) given WHERE found > latest ORDER BY found LIMIT 1)"
+            " FROM leaps WHERE latest IS NOT NULL)"
+            " SELECT latest FROM leaps WHERE latest IS NOT NULL",
+            [*parameters, *parameters],
+        )
+        return [value for (value,) in cursor.fetchall()]
+
+
 def insert_from(model: type[models.Model], rows: models.QuerySet[Any], **values: Any) -> list[int]:
     """INSERT ... SELECT: one new row of `model` for each of `rows`, each column an expression. Returns their ids."""
     selected = {f"new_{column}": value for column, value in values.items()}

@@ -17,7 +17,8 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
         if scope is None:
             return self
         used = Access.objects.filter(dataset=OuterRef("pk"), job__account__in=scope)
-        return self.filter(Q(account__in=scope) | Q(Exists(used), account=""))
+        # The last condition says nothing new, but an index can serve it.
+        return self.filter(Q(account__in=scope) | Q(Exists(used), account=""), account__in=["", *scope])
 
     def nodes(self) -> Self:
         """Without the aliases of other datasets."""

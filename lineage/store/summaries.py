@@ -12,13 +12,14 @@ from lineage.models import Disturbance, Origin, Relationship, Status, Tally
 
 def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
     """The figures of a `Tally`, for any edges."""
-    return edges.values(*by).annotate(
+    rows: QuerySet[Any] = edges.values(*by).annotate(
         edges=Count("pk"),
         changed=Count("pk", filter=Q(status=Status.PENDING, prior__isnull=False)),
         by_model=Count("pk", filter=Q(origin=Origin.MODEL)),
         least_confidence=Min("confidence"),
         since=Min("changed_at"),
     )
+    return rows
 
 
 def tally(jobs: Collection[int]) -> None:

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 import django_filters
@@ -32,8 +33,14 @@ class EventFilter(django_filters.FilterSet):  # type: ignore[misc]
     actor = Text(lookup_expr="iexact")
     action = Text(lookup_expr="startswith", help_text="As in `edges.confirmed`, or its start, as in `edges`.")
     account = Text()
-    since = django_filters.DateFilter("at", "date__gte", help_text="The first day, in UTC.")
-    until = django_filters.DateFilter("at", "date__lte", help_text="The last day, in UTC.")
+    since = django_filters.DateFilter(method="from_day", help_text="The first day, in UTC.")
+    until = django_filters.DateFilter(method="to_day", help_text="The last day, in UTC.")
+
+    def from_day(self, events: Events, _: str, day: date) -> Events:
+        return events.filter(at__gte=datetime.combine(day, time.min, UTC))
+
+    def to_day(self, events: Events, _: str, day: date) -> Events:
+        return events.filter(at__lte=datetime.combine(day, time.max, UTC))
 
     def mentioning(self, events: Events, _: str, text: str) -> Events:
         return events.filter(Q(subject__icontains=text) | Q(comment__icontains=text))

@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from lineage.models.base import distinct
 from review.audit.api import EventFilter, events_for
 from review.web.access import caller, page
 from review.web.filters import filtered
@@ -13,8 +14,8 @@ def audit(request: HttpRequest) -> HttpResponse:
     events = events_for(caller(request))
     context = {
         "page": page_of(request, filtered(EventFilter, request, events).order_by("-pk")),
-        "actors": events.order_by("actor").values_list("actor", flat=True).distinct(),
-        "actions": events.order_by("action").values_list("action", flat=True).distinct(),
+        "actors": distinct(events, "actor"),
+        "actions": distinct(events, "action"),
         "accounts": accounts_of(caller(request)),
     }
     return render(request, "review/audit/audit.html", context)

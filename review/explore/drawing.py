@@ -20,6 +20,8 @@ from lineage.models import Access, Category, Column, Dataset, Gap, Job, Revision
 
 FAN = 6
 """The neighbours that one side of a card shows until more are asked for."""
+CROWD = 200
+"""Past this many table edges, a closed side counts them and does not fetch its neighbours."""
 MAX_CARDS = 400
 MAX_EDGES = 20_000
 SIDES = {False: "upstream", True: "downstream"}
@@ -49,6 +51,8 @@ class Drawing:
         self.parents: dict[int, Side | None] = {}
         """The cards, each with the side that brought it into view."""
         self.unfolded: set[Side] = set()
+        self.crowded: dict[int, int] = {}
+        """The hubs among the cards, each with the number of table edges that leave it."""
         self.path = graph.Lineage()
         if view.lit:
             options = {"as_of": view.as_of, "scope": scope, "pending": view.pending}
@@ -93,14 +97,25 @@ class Drawing:
                         waiting.append(one)
                     else:
                         self.limited = True
-        self._find_neighbours(self.parents.keys() - asked)
+        closed = self.parents.keys() - asked
+        self._count_crowds([Place(card) for card in closed if (card, True) not in self.unfolded])
+        self._find_neighbours(closed)
+
+    def _count_crowds(self, cards: Collection[Place]) -> None:
+        table = [Category.TABLE.value]
+        every = self.walk.over(self.walk.stores, None).degrees(True, table, cards)
+        hubs = [place for place, count in every.items() if count > CROWD]
+        own = every if self.scope is None else self.walk.degrees(True, table, hubs)
+        self.crowded = {place.dataset: own[place] for place in hubs}
+        self.walk.hidden.update(place for place in hubs if own[place] < every[place])
 
     def _find_neighbours(self, datasets: Collection[int]) -> None:
         # Table edges say nearly all. The others add a neighbour of which only some columns are confirmed.
         others = [category for category in EVERY if category != Category.TABLE]
         for downstream in SIDES:
+            starts = [one for one in datasets if not (downstream and one in self.crowded)]
             for categories, most in (([Category.TABLE.value], MAX_EDGES), (others, MAX_EDGES // 4)):
-                arcs = list(islice(self.walk.step(downstream, categories, datasets=datasets, enough=most), most))
+                arcs = list(islice(self.walk.step(downstream, categories, datasets=starts, enough=most), most))
                 self.limited |= len(arcs) == MAX_EDGES
                 for arc in arcs:
                     near, far = arc.ends(downstream)
@@ -131,6 +146,9 @@ class Drawing:
         def side_json(side: Side) -> Json:
             listed = beyond[side].items() if side in self.unfolded else ()
             folds = [{"id": one, "name": self.walk.datasets[one].name, "edge": edges[arc]} for one, arc in listed]
+            if side[1] and side[0] in self.crowded:
+                drawn = sum(arc.source == Place(side[0]) for arc in arcs)
+                return {"more": self.crowded[side[0]] - drawn, "folded": []}
             return {"more": len(beyond[side]), "folded": folds}
 
         cards = [
@@ -199,6 +217,9 @@ class Drawing:
         walk.learn(gap.target_id for gap in onward if gap.target_id)
         # One whose target is a click away is drawn with that card. No edge leads to the others.
         near = {one for card in self.parents for one in self.neighbours[card, True]}
+        if self.crowded:
+            into = walk.step(False, EVERY, datasets={walk.node(gap.target_id) for gap in onward if gap.target_id})
+            near |= {arc.target.dataset for arc in into if arc.source.dataset in self.crowded}
         astray = (gap for gap in onward if not gap.target_id or walk.node(gap.target_id) not in near)
         lit = set(self.path.gaps)
         gaps = sorted({*gaps_at(walk, whole, (), self.scope), *astray, *lit}, key=lambda gap: gap.pk)

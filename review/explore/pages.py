@@ -23,7 +23,7 @@ from review.web.access import caller, page
 from review.web.api import Id, Serializer
 from review.web.errors import REFUSALS, refused
 from review.web.lookups import find_column, find_dataset
-from review.web.paging import page_of
+from review.web.paging import PAGE_SIZE, number_in, page_of
 
 SHORT_LIST = 12
 SAMPLED_READS = 2000
@@ -72,15 +72,21 @@ def find(request: HttpRequest) -> HttpResponse:
     with screen.attempt() as context:
         if context["text"]:
             asked = screen.asked(search.WordsSerializer)
-            found = search.matches(asked["q"], screen.user.scope)
-            context["counts"] = {type: rows.count() for type, rows in found.items()}
-            context["total"] = sum(context["counts"].values())
+            end = (number_in(request, "page") or 1) * PAGE_SIZE if asked["type"] else SHORT_LIST
+            found = {type: search.matches(asked["q"], type, screen.user.scope, end) for type in search.TYPES}
+            context["counts"] = {type: f"{len(rows):,}{'+' * rows.capped}" for type, rows in found.items()}
+            if total := sum(map(len, found.values())):
+                context["total"] = f"{total:,}{'+' * any(rows.capped for rows in found.values())}"
             shown: dict[str, Any] = {type: rows[:SHORT_LIST] for type, rows in found.items()}
             if only := asked["type"]:
                 context["page"] = page_of(request, found[only])
                 shown = {only: context["page"]}
             context["groups"] = [
-                (type, context["counts"][type], [search.result(type, row) for row in rows])
+                (
+                    type,
+                    len(found[type]) > len(rows) and context["counts"][type],
+                    [search.result(type, row) for row in rows],
+                )
                 for type, rows in shown.items()
             ]
     return screen.show("search")

@@ -3,6 +3,7 @@
 On PostgreSQL, the trigram indexes of the migration `search_indexes` serve these very comparisons.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import Case, F, Max, Q, QuerySet, Value, When
@@ -20,12 +21,40 @@ from review.web.paging import MAX_LIMIT
 
 TYPES = ("dataset", "column", "job")
 MAX_WORDS = 10
+RANKED = 300
 
 
-def matches(text: str, scope: Scope) -> dict[str, QuerySet[Any]]:
-    """By type, what has every word of the text. Pass a row to `result` for its public shape."""
-    text = text.strip().lower()
-    return {"dataset": _datasets(text, scope), "column": _columns(text, scope), "job": _jobs(text, scope)}
+class Matches:
+    """What has every word, the best first. Pass a row to `result` for its public shape.
+
+    Ranking takes the time of all that is ranked. So of very many matches, the first few and the exact ones are ranked
+    and come first, and the rest are looked at only by someone who pages past those.
+    """
+
+    def __init__(
+        self, found: QuerySet[Any], exact: Q, rank: Callable[[QuerySet[Any]], QuerySet[Any]], end: int
+    ) -> None:
+        """Nothing past `end` will be asked for."""
+        ids = found.order_by("pk").values_list("pk", flat=True)
+        best = list(ids[: RANKED + 1])
+        self.capped = len(best) > RANKED
+        if self.capped:
+            best += ids.filter(exact)[:RANKED]
+        self._rows = list(rank(found.model.objects.filter(pk__among=best))) if best else []
+        if self.capped and len(self._rows) <= end:
+            self._rows += rank(found.exclude(pk__among=best))[: end + 1 - len(self._rows)]
+            self.capped = len(self._rows) > end
+
+    def __len__(self) -> int:
+        """While it is `capped`, there are more."""
+        return len(self._rows)
+
+    def __getitem__(self, part: slice) -> list[Json]:
+        return self._rows[part]
+
+
+def matches(text: str, type: str, scope: Scope, end: int) -> Matches:
+    return {"dataset": _datasets, "column": _columns, "job": _jobs}[type](text.strip().lower(), scope, end)
 
 
 def result(type: str, row: Json) -> Json:
@@ -36,37 +65,60 @@ def result(type: str, row: Json) -> Json:
     return {"type": type, "id": row["pk"], **names, "detail": row["kind" if type == "dataset" else "state"]}
 
 
-def _datasets(text: str, scope: Scope) -> QuerySet[Any]:
-    seen = Dataset.objects.within(scope)
-    named = seen.filter(_has(text, "name", "location", "purpose", "owner"))
-    found = seen.filter(pk__in=named.values(node=Coalesce("merged_into", "pk")))
-    ranked = found.order_by(_rank(text), Length("name"), "name", "pk")
-    return ranked.values("pk", "name", "kind", "account", "region")
+def _datasets(text: str, scope: Scope, end: int) -> Matches:
+    seen, has = Dataset.objects.within(scope), _has(text, "name", "location", "purpose", "owner")
+    by_alias = seen.filter(has, merged_into__isnull=False).values_list("merged_into", flat=True)
+    found = seen.nodes().filter(has | Q(pk__among=list(by_alias)))
+
+    def rank(rows: QuerySet[Any]) -> QuerySet[Any]:
+        ranked = rows.order_by(_rank(text), Length("name"), "name", "pk")
+        return ranked.values("pk", "name", "kind", "account", "region")
+
+    return Matches(found, _exact(text), rank, end)
 
 
-def _columns(text: str, scope: Scope) -> QuerySet[Any]:
+def _columns(text: str, scope: Scope, end: int) -> Matches:
     """One word at least is in the column's own name. The others may be in its dataset's, as in `orders.amount`."""
-    words = text.replace(".", " ")
-    own = Q(*(Q(name__contains=word) for word in words.split() or [text]), _connector=Q.OR)
+    words = text.replace(".", " ").split()
+    own = words or [text]
     if "." in text and " " not in text:
-        own = Q(name__contains=text.rpartition(".")[2] or text)
-    of_node = {
-        alias: Coalesce(f"dataset__merged_into__{field}", f"dataset__{field}")
-        for alias, field in {"node": "id", "node_name": "name", "account": "account", "region": "region"}.items()
-    }
-    found: QuerySet[Any] = Column.objects.annotate(**of_node).filter(own, _has(words, "name", "node_name"))
-    if scope is not None:
-        found = found.filter(node__in=Dataset.objects.within(scope).values("pk"))
-    rank = _rank(text, *words.split()[-1:])
-    once: QuerySet[Any] = found.values("name", *of_node).annotate(column_type=Max("type"))
-    return once.order_by(rank, Length("name"), "name", "node_name", "node")
+        own = [text.rpartition(".")[2] or text]
+    found = Column.objects.filter(Q(*(Q(name__contains=word) for word in own), _connector=Q.OR))
+    # A word that is in no column's name has to be in the dataset's, which an index can find.
+    elsewhere = [word for word in words if [word] != own and not Column.objects.filter(name__contains=word).exists()]
+    nodes = Dataset.objects.within(scope).nodes()
+    if elsewhere or scope is not None:
+        found = found.filter(dataset__in=_with_aliases(nodes.filter(_has(" ".join(elsewhere), "name"))))
+    for word in (word for word in words if [word] != own and word not in elsewhere):
+        found = found.filter(Q(name__contains=word) | Q(dataset__in=_with_aliases(nodes.filter(name__icontains=word))))
+
+    def rank(rows: QuerySet[Any]) -> QuerySet[Any]:
+        of_node = {
+            alias: Coalesce(f"dataset__merged_into__{field}", f"dataset__{field}")
+            for alias, field in {"node": "id", "node_name": "name", "account": "account", "region": "region"}.items()
+        }
+        once: QuerySet[Any] = rows.values("name", **of_node).annotate(column_type=Max("type"))
+        return once.order_by(_rank(text, *words[-1:]), Length("name"), "name", "node_name", "node")
+
+    return Matches(found, Q(name__in=[text, *words[-1:]]), rank, end)
 
 
-def _jobs(text: str, scope: Scope) -> QuerySet[Any]:
-    found = Job.objects.within(scope).listed().filter(_has(text, "name"))
-    ranked = found.order_by(F("deleted_at").asc(nulls_first=True), _rank(text), Length("name"), "name", "pk")
-    state = Case(When(deleted_at=None, then="coverage"), default=Value("deleted"))
-    return ranked.values("pk", "name", "account", "region", state=state)
+def _with_aliases(nodes: QuerySet[Dataset]) -> QuerySet[Any]:
+    return nodes.values("pk").union(Dataset.objects.filter(merged_into__in=nodes).values("pk"), all=True)
+
+
+def _jobs(text: str, scope: Scope, end: int) -> Matches:
+    def rank(rows: QuerySet[Any]) -> QuerySet[Any]:
+        ranked = rows.order_by(F("deleted_at").asc(nulls_first=True), _rank(text), Length("name"), "name", "pk")
+        state = Case(When(deleted_at=None, then="coverage"), default=Value("deleted"))
+        return ranked.values("pk", "name", "account", "region", state=state)
+
+    return Matches(Job.objects.within(scope).listed().filter(_has(text, "name")), _exact(text), rank, end)
+
+
+def _exact(text: str) -> Q:
+    """A table's own name counts as much as its full one."""
+    return Q(name__iexact=text) | Q(name__iendswith=f".{text}")
 
 
 def _has(text: str, *fields: str) -> Q:
@@ -75,8 +127,7 @@ def _has(text: str, *fields: str) -> Q:
 
 
 def _rank(*texts: str) -> Case:
-    """A table's own name counts as much as its full one."""
-    exact = (When(Q(name__iexact=text) | Q(name__iendswith=f".{text}"), then=0) for text in texts)
+    exact = (When(_exact(text), then=0) for text in texts)
     starts = (When(Q(name__istartswith=text) | Q(name__icontains=f".{text}"), then=1) for text in texts)
     return Case(*exact, *starts, default=2)
 
@@ -120,9 +171,10 @@ class Search(Api):
         asked = self.query(SearchSerializer)
         start, end = asked["offset"], asked["offset"] + asked["limit"]
         results, passed = [], 0
-        for type, rows in matches(asked["q"], self.user.scope).items():
-            if asked["type"] in (None, type):
-                results += [result(type, row) for row in rows[max(start - passed, 0) : max(end - passed, 0)]]
-                passed += rows.count()
+        for type in [asked["type"]] if asked["type"] else TYPES:
+            if passed <= end:
+                rows = matches(asked["q"], type, self.user.scope, end - passed)
+                results += [result(type, row) for row in rows[max(start - passed, 0) : end - passed]]
+                passed += len(rows)
         following = replace_query_param(request.build_absolute_uri(), "offset", end) if passed > end else None
         return self.show({"results": results, "next": following})

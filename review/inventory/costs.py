@@ -20,8 +20,9 @@ def costed(gaps: QuerySet[Gap], scope: Scope) -> QuerySet[Gap]:
 
 def heaviest_first(gaps: QuerySet[Gap], scope: Scope) -> QuerySet[Any]:
     """Their ids, for `costliest_first`."""
-    weight = Coalesce("weight", _cost(scope))
-    return _with_node(gaps).order_by(weight.desc(), "pk").values_list("pk", flat=True)
+    if gaps.filter(weight=None).exists():
+        return _with_node(gaps).order_by(Coalesce("weight", _cost(scope)).desc(), "pk").values_list("pk", flat=True)
+    return gaps.order_by("-weight", "pk").values_list("pk", flat=True)
 
 
 def costliest_first(ids: Iterable[int], scope: Scope) -> list[Gap]:

@@ -53,7 +53,7 @@ class DatasetFilter(django_filters.FilterSet):  # type: ignore[misc]
     def called(self, datasets: QuerySet[Dataset], parameter: str, text: str) -> QuerySet[Dataset]:
         named = Q(name__icontains=text) if parameter == "q" else Q(name__in=[text, text.lower()])
         aliases = Dataset.objects.within(caller(self.request).scope).filter(named, merged_into__isnull=False)
-        return datasets.filter(named | Q(pk__in=aliases.values("merged_into")))
+        return datasets.filter(named | Q(pk__among=list(aliases.values_list("merged_into", flat=True))))
 
 
 class DatasetSerializer(Serializer):

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from lineage.analysis.report import Json
 from lineage.models import Drift, Gap, Job, Status, Tally
+from lineage.models.relationships import GapQuerySet
 from review.inventory import costs
 from review.models import User
 from review.web.access import caller
@@ -23,7 +24,7 @@ COSTLIEST = 8
 CANDIDATES = 50
 
 
-def open_gaps(user: User) -> QuerySet[Gap]:
+def open_gaps(user: User) -> GapQuerySet:
     return Gap.objects.within(user.scope).open()
 
 

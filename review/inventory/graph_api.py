@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema
@@ -52,7 +52,7 @@ class Graph(CsvApi):
         return self.show(graph.traverse(node, column, scope=self.user.scope, **asked))
 
 
-def _records(stream: graph.LineageStream) -> Iterator[dict[str, object]]:
+def _records(stream: graph.LineageStream) -> Iterator[Mapping[str, object]]:
     """The file goes on without the screen, so it too says where it may be incomplete."""
     for found in stream:
         if isinstance(found, Gap):

@@ -2,7 +2,7 @@ from collections import Counter, defaultdict
 from itertools import accumulate
 from typing import Any
 
-from django.db.models import OuterRef, Q
+from django.db.models import OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -111,7 +111,7 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     user = caller(request)
     node = find_dataset(user, str(pk))
     column, names = find_column(node, request.GET.get("column")), names_of(node)
-    edges = Relationship.objects.within(user.scope).filter(Q(source__in=names) | Q(target__in=names))
+    edges = Relationship.objects.within(user.scope)
     context: dict[str, Any] = {
         "dataset": node,
         "column": column,

@@ -29,7 +29,9 @@ def matches(policy: Policy, edges: Edges) -> Edges:
         edges = edges.filter(kind__in=policy.kinds)
     if policy.accounts is not None:
         edges = edges.filter(job__account__in=policy.accounts)
-    return edges.exclude(pk__in=graph.touching_tag(edges).values("pk")) if policy.untagged else edges
+    if policy.untagged:
+        edges = edges.exclude(pk__among=list(graph.touching_tag(edges).values_list("pk", flat=True)))
+    return edges
 
 
 def run(policy: Policy, edges: Edges) -> Decision | None:

@@ -4,6 +4,7 @@ from django.db.models import Q, QuerySet
 
 from lineage import store
 from lineage.models import Column, Dataset, Job
+from lineage.models.base import distinct
 from review.models import User
 
 
@@ -28,4 +29,4 @@ def names_of(node: Dataset) -> QuerySet[Dataset]:
 
 
 def accounts_of(user: User) -> list[str]:
-    return sorted(set(Job.objects.within(user.scope).values_list("account", flat=True).distinct()))
+    return distinct(Job.objects.within(user.scope), "account")

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
+PAGE_SIZE = 100
 DEFAULT_LIMIT = 200
 MAX_LIMIT = 1000
 COUNTED_AHEAD = 2400
@@ -19,9 +20,9 @@ COUNTED_AHEAD = 2400
 class Pages(Paginator):  # type: ignore[type-arg]
     """Counts only so far ahead, so that a page of a huge list is as quick as one of a short list."""
 
-    def __init__(self, rows: Any, size: int, number: int) -> None:
+    def __init__(self, rows: Any, size: int, number: int, ahead: int) -> None:
         super().__init__(rows, size)
-        self.horizon = number * size + COUNTED_AHEAD
+        self.horizon = number * size + ahead
 
     @cached_property
     def count(self) -> int:
@@ -32,13 +33,16 @@ class Pages(Paginator):  # type: ignore[type-arg]
 
     @property
     def capped(self) -> bool:
-        return isinstance(self.object_list, QuerySet) and self.count == self.horizon
+        rows = self.object_list
+        return self.count == self.horizon if isinstance(rows, QuerySet) else getattr(rows, "capped", False)
 
 
-def page_of(request: HttpRequest, rows: Any, size: int = 100, number: int | None = None) -> Page[Any]:
+def page_of(
+    request: HttpRequest, rows: Any, size: int = PAGE_SIZE, number: int | None = None, ahead: int = COUNTED_AHEAD
+) -> Page[Any]:
     """For a screen, whose template includes `review/paging.html`."""
     number = number or number_in(request, "page") or 1
-    return Pages(rows, size, number).get_page(number)
+    return Pages(rows, size, number, ahead).get_page(number)
 
 
 def number_in(request: HttpRequest, name: str) -> int | None:

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from django import template
-from django.forms import Select
 from django.utils import timezone
-from django.utils.html import escape, format_html
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince, timeuntil
 
@@ -71,7 +70,10 @@ def choose(context: template.RequestContext, name: str, options: Iterable[str], 
     chosen = context.request.GET.get(name, "")
     values = dict.fromkeys([*options, *filter(None, [chosen])])
     choices = [("", anything or f"Any {name}"), *((value, value) for value in values)]
-    return Select({"aria-label": name.capitalize()}, choices).render(name, chosen)
+    # Django's widget renders a template for each option, which takes as long as a list's queries do.
+    marked = ((value, " selected" * (value == chosen), label) for value, label in choices)
+    listed = format_html_join("", '<option value="{}"{}>{}</option>', marked)
+    return format_html('<select name="{}" aria-label="{}">{}</select>', name, name.capitalize(), listed)
 
 
 @register.simple_tag

@@ -1,9 +1,11 @@
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
 import django_filters
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import BigIntegerField, F, Max, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Coalesce
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -13,7 +15,7 @@ from rest_framework.response import Response
 
 from lineage.models import Relationship
 from lineage.models.relationships import Status, Verdict
-from review.models import Decision, Instalment, Ruling, User
+from review.models import AuditEvent, Decision, Instalment, Ruling, User
 from review.web.api import Api, Comment, Id, ListApi, Moment, Serializer
 from review.web.csv import csv_response
 from review.web.filters import IdFilter, Text, count_of, filtered
@@ -38,7 +40,13 @@ def decisions_for(user: User) -> QuerySet[Decision]:
     )
     if user.scope is None:
         return decisions
-    return decisions.filter(Q(Exists(rulings_for(user).filter(decision=OuterRef("pk")))) | Q(actor=user.username))
+    return decisions.filter(Q(pk__in=_touching(user.scope)) | Q(actor=user.username))
+
+
+def _touching(accounts: Collection[str]) -> QuerySet[Any]:
+    """Decisions' ids, from the audit log: it has a line for each job, where the rulings have one for each edge."""
+    lines = AuditEvent.objects.filter(account__in=accounts, action__startswith="edges.")
+    return lines.values(decision=Cast(KT("detail__decision"), BigIntegerField()))
 
 
 class DecisionSerializer(Serializer):
@@ -205,7 +213,13 @@ class Rulings(ListApi):
     filterset_class = RulingFilter
 
     def get_queryset(self) -> QuerySet[Ruling]:
-        return with_edges(rulings_for(self.user))
+        rulings = with_edges(rulings_for(self.user))
+        if self.user.scope is None:
+            return rulings
+        # The list starts at the accounts' newest, and so skips all that other accounts have decided since.
+        last = Subquery(Ruling.objects.filter(decision=OuterRef("pk")).order_by("-decision", "-pk").values("pk")[:1])
+        newest = Decision.objects.filter(pk__in=_touching(self.user.scope)).aggregate(newest=Max(last))["newest"]
+        return rulings.filter(pk__lte=newest or 0)
 
 
 class RulingsCsv(Api):

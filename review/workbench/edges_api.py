@@ -19,7 +19,7 @@ from review.web.api import Api, Comment, Id, ListApi, Serializer
 from review.web.lookups import find_dataset
 from review.web.shapes import KINDS, AnnotationSerializer, EvidenceSerializer, RelationshipSerializer, RunSerializer
 from review.workbench import deciding
-from review.workbench.queue import EdgeFilter, Selection
+from review.workbench.queue import EdgeFilter, Selection, tallies_for
 
 
 class ClaimSerializer(Serializer):
@@ -72,6 +72,12 @@ class RelationshipsApi(Api):
 
 class Relationships(RelationshipsApi, ListApi):
     filterset_class = EdgeFilter
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        edges, asked = super().filter_queryset(queryset), self.request.query_params.dict()
+        if self.user.scope is None and not any(asked.get(name) for name in EdgeFilter.base_filters):
+            return edges
+        return edges.filter(pk__gte=tallies_for(self.request, asked).floor())
 
     @extend_schema(request=ManualEdgeSerializer, responses={201: RelationshipSerializer})
     @transaction.atomic

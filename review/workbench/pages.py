@@ -20,7 +20,7 @@ from review.web.api import Id
 from review.web.evidence import shown
 from review.web.filters import filtered
 from review.web.lookups import accounts_of
-from review.web.paging import number_in, page_of
+from review.web.paging import COUNTED_AHEAD, number_in, page_of
 from review.web.shapes import KINDS
 from review.workbench import code
 from review.workbench.decisions_api import decisions_for, rulings_for, with_edges
@@ -40,11 +40,13 @@ def queue(request: HttpRequest) -> HttpResponse:
     given = {name: value for name, value in request.GET.dict().items() if value and name in EdgeFilter.base_filters}
     conditions = {"status": Status.PENDING.value, **given}
     selection = Selection(request, conditions)
-    shown = page_of(request, selection.jobs().order_by("name", "pk"))
-    total, more = selection.count()
+    total = selection.count()
+    shown = page_of(request, selection.jobs().order_by("name", "pk"), ahead=1 if total is None else COUNTED_AHEAD)
+    rows, more = selection.by_job(shown), total is None and shown.has_other_pages()
+    total = sum(row["edges"] for row in rows) if total is None else total
     context = {
         "page": shown,
-        "rows": selection.by_job(shown),
+        "rows": rows,
         "amount": f"{total:,}{' or more' * more} {conditions['status']} edge{pluralize(total)}",
         "conditions": conditions,
         "filtering": bool(given),

@@ -1,7 +1,7 @@
 """Which edges a filter means, and how they add up by job."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import django_filters
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
@@ -12,6 +12,7 @@ from lineage import graph
 from lineage.models import Job, Relationship, Tally
 from lineage.models.jobs import Origin
 from lineage.models.relationships import Status
+from lineage.models.summaries import TallyQuerySet
 from lineage.store.summaries import summed
 from review.web.access import caller
 from review.web.filters import Flag, IdsFilter, OneOf, ShareFilter, Text, filtered
@@ -20,7 +21,8 @@ from review.web.shapes import KINDS
 
 Edges = QuerySet[Relationship]
 
-COUNTED_EDGES = 2000
+COUNTED_EDGES = 20_000
+FIGURES = ("edges", "changed", "by_model", "least_confidence", "since")
 OF_JOB = ("job_id", "job__name", "job__account", "job__region")
 TALLIED = ("job", "job_id", "q", "status", "account", "region")
 """The filters that mean the same for a tally."""
@@ -62,15 +64,10 @@ class Selection:
         scope = caller(request).scope
         given = {name: value for name, value in conditions.items() if value and name in EdgeFilter.base_filters}
         self.edges: Edges = filtered(EdgeFilter, request, Relationship.objects.within(scope), given)
-        tallied = {name: value for name, value in given.items() if name in TALLIED}
-        self._tallies = filtered(EdgeFilter, request, Tally.objects.within(scope), tallied)
-        self._whole = given == tallied
-        if given.get("stale", "").lower() == "true":
-            self._tallies = self._tallies.filter(changed__gt=0)
-        if given.get("origin") == Origin.MODEL:
-            self._tallies = self._tallies.filter(by_model__gt=0)
-        if given.get("max_confidence", "").strip():
-            self._tallies = self._tallies.filter(least_confidence__lte=float(given["max_confidence"]))
+        self._tallies = tallies_for(request, given)
+        self._whole = given.keys() <= set(TALLIED)
+        self._one_status = given.get("status") in Status.values
+        self._narrow = "source" in given or "target" in given
 
     def jobs(self) -> QuerySet[Job]:
         jobs = Job.objects.filter(pk__in=self._tallies.values("job")).only("name")
@@ -79,15 +76,34 @@ class Selection:
     def by_job(self, jobs: Iterable[Job]) -> list[dict[str, Any]]:
         """In the order of these jobs."""
         ids = [job.pk for job in jobs]
-        rows = {row["job_id"]: row for row in summed(self.edges.filter(job__among=ids), *OF_JOB)}
+        if self._whole and self._one_status:
+            found = self._tallies.filter(job__among=ids).values(*OF_JOB, *FIGURES)
+        else:
+            found = summed(self.edges.filter(job__among=ids), *OF_JOB)
+        rows = {row["job_id"]: row for row in found}
         return [rows[pk] for pk in ids if pk in rows]
 
-    def count(self) -> tuple[int, bool]:
-        """And whether there may be more than were counted."""
-        if self._whole:
-            return self._tallies.aggregate(total=Sum("edges"))["total"] or 0, False
-        total = self.edges.filter(job__in=self._tallies.values("job"))[:COUNTED_EDGES].count()
-        return total, total == COUNTED_EDGES
+    def count(self) -> int | None:
+        """None where that would take a look at very many edges."""
+        most: int = self._tallies.aggregate(total=Sum("edges"))["total"] or 0
+        if self._whole or not most:
+            return most
+        if most > COUNTED_EDGES and not self._narrow:
+            return None
+        return self.edges.filter(job__in=self._tallies.values("job")).count()
+
+
+def tallies_for(request: HttpRequest | Request, conditions: Mapping[str, str]) -> TallyQuerySet:
+    """Those of all the edges that the filters may match."""
+    tallied = {name: value for name, value in conditions.items() if name in TALLIED}
+    tallies: Any = filtered(EdgeFilter, request, Tally.objects.within(caller(request).scope), tallied)
+    if conditions.get("stale", "").lower() == "true":
+        tallies = tallies.filter(changed__gt=0)
+    if conditions.get("origin") == Origin.MODEL:
+        tallies = tallies.filter(by_model__gt=0)
+    if conditions.get("max_confidence", "").strip():
+        tallies = tallies.filter(least_confidence__lte=float(conditions["max_confidence"]))
+    return cast(TallyQuerySet, tallies)
 
 
 def by_status(tallies: QuerySet[Tally]) -> dict[str, int]:

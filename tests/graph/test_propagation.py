@@ -40,6 +40,8 @@ def test_lists_use_what_the_worker_found_and_walk_nowhere(ids, monkeypatch):
     assert progress() == {"CARD": ("done", 2), "PII": ("done", 5)}
     assert progress({ACCOUNT}) == {"PII": ("done", 2)}
     assert touching("card") == ["d.a:card > d.theirs:card"]
+    monkeypatch.setattr(tags, "_FEW", 0)
+    assert touching(None) == sorted(touching("card") + touching("pii"))
     assert not Disturbance.objects.exists()
 
 
@@ -71,6 +73,7 @@ def test_until_the_worker_comes_only_a_wide_tag_is_out_of_date_and_never_for_a_p
     publish(edge("d.new:card", "d.newer:card"), name="newer")
     monkeypatch.setattr(holdings, "WIDE", 0)
     assert (graph.tag_names({ACCOUNT}), len(touching("CARD"))) == (["PII"], 2)
+    monkeypatch.setattr(tags, "_FEW", 0)
     assert "d.new:card > d.newer:card" in touching(None)
     assert graph.tag_names({ACCOUNT}, only="card") == ["CARD"]
     assert "d.newer" in {item.name for item in graph.tagged_data("CARD", scope={ACCOUNT}).items}
