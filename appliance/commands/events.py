@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
         from lineage.models import Event
         from lineage.runtime import inbox
 
-        counts, places = Counter[str](), {}
+        counts, places = Counter[str](), dict[int, str]()
         for path in options.files:
             batch: dict[str, Event] = {}
             for place, found in _events(path):

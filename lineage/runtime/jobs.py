@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from django.db.models import Value
 from django.db.models.functions import Lower, Replace
 
+from lineage.analysis.report import Json
 from lineage.models import Job, Run, Scope
 from lineage.runtime.names import Resolver
 from lineage.runtime.observations import JobName, Observation, Unreadable
@@ -44,14 +45,14 @@ def glue_job(observation: Observation, scope: Scope) -> Match:
     return Match()
 
 
-def has_namesake(observation: Observation, scope: Scope) -> bool:
-    return any(_alike(name, observation.job, scope) for name in observation.job.glue)
-
-
 def external_job(observation: Observation, scope: Scope, *, create: bool) -> Job | None:
     """It keeps the account that it first got, since not every event shows one."""
     named = observation.job
-    name = {"kind": Job.Kind.EXTERNAL, "name": clipped(named.name, 512), "namespace": clipped(named.namespace, 255)}
+    name: Json = {
+        "kind": Job.Kind.EXTERNAL,
+        "name": clipped(named.name, 512),
+        "namespace": clipped(named.namespace, 255),
+    }
     job = Job.objects.within(scope).filter(**name).order_by("pk").first()
     if job is None:
         if not create:

@@ -48,6 +48,7 @@ class Resolver:
         """`exact` says that paths name datasets, as declared ones do, and not the batch that one run touched."""
         self._job, self._scope, self._exact = job, scope, exact
         self._ends: dict[tuple[DataName, bool], Endpoint] = {}
+        self._stored: dict[Endpoint, Dataset] = {}
         self.guessed: set[str] = set()
         """The tables that no catalog lists, whose account may turn out to be another."""
 
@@ -59,8 +60,12 @@ class Resolver:
 
     def dataset(self, end: Endpoint) -> Dataset:
         """It is unsaved if it is new."""
-        named = identify(end, *self._place, self._job)
-        return stored([named.key]).get(named.key, named)
+        if end not in self._stored:
+            named = identify(end, *self._place, self._job)
+            if not (found := stored([named.key])):
+                return named
+            self._stored[end] = found[named.key]
+        return self._stored[end]
 
     def shared_with_code(self, observation: Observation) -> int:
         """How many of the reads and writes the job's code has too."""

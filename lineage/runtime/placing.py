@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from django.utils import timezone
-
 from lineage import store
 from lineage.analysis import sandbox
 from lineage.analysis.bundle import s3_uri
@@ -76,13 +74,15 @@ def resolver(job: Job, observation: Observation, scope: Scope) -> Resolver:
 
 
 def sight(job: Job, observation: Observation, scope: Scope, names: Resolver) -> None:
-    now, report = timezone.now(), report_of(job, observation, names)
+    report, known = report_of(job, observation, names), job.analysed_at or job.discovered_at
     same = {"job": job, "producer": observation.producer, "digest": digest_of(report)}
     if Sighting.objects.filter(**same, seen_at__gte=observation.at).exists():
         return
     store.record(job, sandbox.Analysis(report), origin=Origin.RUNTIME, key=observation.producer, seen_at=observation.at)
     kept = observation.to_json(scope)
-    sighting = Sighting(**same, observation=kept, seen_at=observation.at, placed_at=now, guessed=sorted(names.guessed))
+    sighting = Sighting(
+        **same, observation=kept, seen_at=observation.at, placed_at=known, guessed=sorted(names.guessed)
+    )
     keep_sightings([sighting])
 
 

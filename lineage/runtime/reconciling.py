@@ -24,7 +24,7 @@ def edges_of(job: Job) -> QuerySet[Relationship, Any]:
 
 
 def counts(job: Job) -> dict[str, int]:
-    found = dict(edges_of(job).order_by().values_list("seen").annotate(Count("pk")))
+    found = dict(edges_of(job).order_by().values_list("seen").annotate(Count("pk")))  # type: ignore[misc]
     return {seen: found.get(seen, 0) for seen in SEEN}
 
 

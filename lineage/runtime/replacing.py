@@ -9,7 +9,6 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import F, Max, Q
-from django.utils import timezone
 
 from lineage import store
 from lineage.models import Dataset, Job, Sighting, Step
@@ -43,7 +42,9 @@ class Watch:
 
 
 def catch_up() -> None:
-    for job in Job.objects.filter(kind=Job.Kind.EXTERNAL, deleted_at=None):
+    # Only a producer that may be Glue's offers names for it.
+    nameless = Sighting.objects.filter(observation__seen__job__glue=[]).values("job")
+    for job in Job.objects.filter(kind=Job.Kind.EXTERNAL, deleted_at=None).exclude(pk__in=nameless):
         _apart(_hand_over, job)
     analysed_since = Sighting.objects.filter(placed_at__lt=F("job__analysed_at"))
     for job in Job.objects.filter(Q(pk__in=analysed_since.values("job")) | Q(pk__among=set(_misguessed()))):
@@ -63,8 +64,9 @@ def _apart(work: Callable[[Job], None], job: Job) -> None:
 def _hand_over(stand_in: Job) -> None:
     """Moves to Glue's jobs what is theirs. Each move is made before the original goes, so none is lost."""
     steps = Step.objects.filter(run__job=stand_in)
-    sample = stand_in.sightings.first() or steps.first()
-    if not sample or not jobs.has_namesake(*Observation.from_json(sample.observation)):
+    samples = stand_in.sightings.values_list("observation", flat=True)
+    samples = samples or steps.order_by("-pk").values_list("observation", flat=True)[:1]
+    if not any(jobs.glue_job(*Observation.from_json(sample)).job for sample in samples):
         return
     # Steps with datasets decide for their runs, so the others wait for them. All then get the new job's names.
     ordered = list(steps.annotate(last=Max("transfers")).order_by(F("last").asc(nulls_last=True)).values_list("pk"))
@@ -97,13 +99,12 @@ def _misguessed() -> Iterator[int]:
 
 
 def _place_again(job: Job) -> None:
-    now = timezone.now()
     for step in Step.objects.filter(run__job=job).select_related("run").order_by("-started_at")[:STEPS_RENAMED]:
         observation, scope = Observation.from_json(step.observation)
         if (observation.reads or observation.writes) and _of_this_code(job, observation.at):
             placing.place_step(job, observation, scope, step.run)
     _claim_again(job, [one for one in job.sightings.all() if _of_this_code(job, one.seen_at)])
-    job.sightings.update(placed_at=now)
+    job.sightings.update(placed_at=job.analysed_at or job.discovered_at)
 
 
 def _of_this_code(job: Job, at: datetime) -> bool:

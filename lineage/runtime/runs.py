@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Max, Min, Q
 
 from lineage.models import Dataset, Job, Run, Scope, Step, Transfer
 from lineage.runtime.iceberg import tie_run
@@ -111,17 +111,18 @@ def _absorb(run: Run, other: Run) -> None:
 def _sum_up(run: Run, observation: Observation) -> None:
     """Glue's word stands, once it has said how the run ended."""
     run.application_id = run.application_id or clipped(observation.application, 255)
+    # Once the whole has ended, a step that was never heard of again does not keep it running.
+    ended = run.steps.exclude(ended_at=None)
+    over = ended.filter(key=F("group")).exists()
+    if not run.scanned or (over and run.ended_at is None):
+        ends = dict((ended if over else run.steps.all()).order_by().values_list("state").annotate(Max("ended_at")))
+        order = (Run.State.FAILED, Run.State.STOPPED, Run.State.RUNNING, Run.State.SUCCEEDED)
+        run.state = next(state.value for state in order if state in ends)
+        run.ended_at = None if Run.State.RUNNING in ends else max(ends.values())
     if not run.scanned:
         run.arguments |= observation.arguments
         run.trigger = clipped(observation.trigger, 255) or run.trigger
-        steps = list(run.steps.values_list("key", "group", "state", "started_at", "ended_at"))
-        run.started_at = min(started for *_, started, _ in steps)
-        # Once the whole has ended, a step that was never heard of again does not keep it running.
-        over = any(key == group and ended for key, group, *_, ended in steps)
-        states = {state for _, _, state, _, ended in steps if ended or not over}
-        order = (Run.State.FAILED, Run.State.STOPPED, Run.State.RUNNING, Run.State.SUCCEEDED)
-        run.state = next(state.value for state in order if state in states)
-        run.ended_at = None if Run.State.RUNNING in states else max(ended for *_, ended in steps if ended)
+        run.started_at = run.steps.aggregate(first=Min("started_at"))["first"]
     run.save()
 
 

@@ -13,14 +13,16 @@ from lineage.store.text import storable
 DEPTH = 100
 TOO_DEEP = f"The JSON is nested deeper than the limit of {DEPTH} levels."
 LONGEST_TEXT = 500_000
+_SHORT = 200
+_HOLDERS = (dict, list)
 _OPTION = re.compile(r"""(?<!\S)(--[\w.-]{1,100})[ \t]+(?!--)("[^"]*"|'[^']*'|\S+)""")
 
 
 def redacted(value: Any, depth: int = 0, secret: bool = False) -> Any:
     """`secret` says that the value stands under a secret's name."""
     if isinstance(value, str):
-        return REDACTED if secret and value else _text(value)
-    if not isinstance(value, dict | list):
+        return REDACTED if secret and value else _short(value) if len(value) <= _SHORT else _text(value)
+    if not isinstance(value, _HOLDERS):
         return REDACTED if secret and value is not None and not isinstance(value, bool) else value
     if depth >= DEPTH:
         raise Unreadable(TOO_DEEP)
@@ -30,24 +32,22 @@ def redacted(value: Any, depth: int = 0, secret: bool = False) -> Any:
     # A column may be called `password`, and what it is made of is no secret.
     secret = secret and not isinstance(value.get("inputFields", value.get("inputs")), list)
     named = "value" in value and any(_names_secret(value.get(key)) for key in ("name", "key"))
-    return {
-        _text(key): redacted(item, depth + 1, secret or _names_secret(key) or (named and key == "value"))
-        for key, item in value.items()
-    }
+    kept = {}
+    for key, item in value.items():
+        name, hides = _short_key(key) if len(key) <= _SHORT else _key(key)
+        kept[name] = redacted(item, depth + 1, secret or hides or (named and key == "value"))
+    return kept
+
+
+def _key(key: str) -> tuple[str, bool]:
+    return _text(key), _names_secret(key)
 
 
 def _text(text: str) -> str:
-    return _short(text) if len(text) <= 200 else _any(text)
-
-
-def _any(text: str) -> str:
     if len(text) > LONGEST_TEXT:
         return f"[{len(text):,} characters left out]"
     text = redact(storable(text))
     return _OPTION.sub(_option, text) if "--" in text else text
-
-
-_short = lru_cache(maxsize=20_000)(_any)  # most of an event is the same few keys, names and addresses
 
 
 def _option(found: re.Match[str]) -> str:
@@ -59,7 +59,8 @@ def _is_secret_option(item: object) -> bool:
 
 
 def _names_secret(name: object) -> bool:
-    return isinstance(name, str) and _ends_as_secret(name[-200:])
+    return isinstance(name, str) and is_secret_name(name[-_SHORT:])
 
 
-_ends_as_secret = lru_cache(maxsize=20_000)(is_secret_name)
+# Most of an event is the same few keys, names and addresses.
+_short, _short_key = lru_cache(maxsize=20_000)(_text), lru_cache(maxsize=20_000)(_key)

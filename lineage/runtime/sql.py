@@ -91,7 +91,13 @@ def _dialect(observation: Observation) -> str:
     """The one that is named, or else that of the server, the tool, or Glue."""
     schemes = [use.data.uri.partition(":")[0] for use in (*observation.writes, *observation.reads)]
     hints = [observation.dialect, *schemes, observation.producer.partition("/")[2]]
-    return next((_DIALECTS[hint.lower()] for hint in hints if hint.lower() in _DIALECTS), "spark")
+    # An orchestrator's SQL may be any server's, so a name in it is not taken for the catalog's.
+    usual = "postgres" if hints[-1] in ("airflow", "dbt", "flink") and not _on_the_lake(observation) else "spark"
+    return next((_DIALECTS[hint.lower()] for hint in hints if hint.lower() in _DIALECTS), usual)
+
+
+def _on_the_lake(observation: Observation) -> bool:
+    return any(use.data.table for use in (*observation.reads, *observation.writes))
 
 
 def _unlisted(report: Report, tables: dict[str, bundle.Table], names: Resolver) -> list[bundle.Table]:

@@ -15,13 +15,17 @@ from lineage.store.identity import Names, node_id
 from lineage.store.text import column_name, storable
 
 
-def replace_gaps(analysis: Analysis, reported: Iterable[report.Gap], names: Names) -> list[Gap]:
+def replace_gaps(
+    analysis: Analysis, reported: Iterable[report.Gap], names: Names, written: Collection[int]
+) -> list[Gap]:
     """Makes these the reporter's gaps, and returns their rows. One that was there before keeps its row."""
     job, reporter = analysis.job, [analysis.origin, analysis.key]
     standing = list(job.gaps.filter(ended_at=None).select_related("target", "analysis").defer("analysis__lookups"))
     drafts = {_identity(draft): draft for draft in (_draft(gap, analysis, names) for gap in reported)}
     same = {_identity(gap): gap for gap in standing if _identity(gap) in drafts}
     left = [gap for gap in standing if reporter in gap.reporters and same.get(_identity(gap)) is not gap]
+    if analysis.origin == Origin.RUNTIME:  # one step of a run speaks only of the nodes that it has written
+        left = [gap for gap in left if _identity(gap)[0] in written]
     for identity, draft in drafts.items():
         old = same.get(identity)
         # A reason may hold a line number or a variable's name. The edge that closed the gap should outlive those.

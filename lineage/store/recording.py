@@ -77,11 +77,12 @@ def record(
         attach_files(row, analysis)
         if origin == Origin.STATIC:
             _note_analysed(job, row)
-        gaps = replace_gaps(row, report.gaps, names)
+        written = {node_id(names[end]) for end in written_by(report)}
+        gaps = replace_gaps(row, report.gaps, names, written)
         lodge(job, claims := _claims(row, report, names, seen_at or now, closes), now)
         if origin != Origin.RUNTIME:  # a run that did not take an edge disproves nothing
             repeated = {identity_of(draft) for draft, _ in claims}
-            _withdraw_unreported(row, repeated, gaps, {node_id(names[end]) for end in written_by(report)})
+            _withdraw_unreported(row, repeated, gaps, written)
         settled = _conclude(job, now)
     return Recorded(row, settled.proposed, settled.retired, [claim.relationship.pk for _, claim in claims])
 

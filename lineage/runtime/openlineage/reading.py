@@ -15,7 +15,7 @@ from lineage.runtime import memos
 from lineage.runtime.export import adopting
 from lineage.runtime.jobs import spark_job
 from lineage.runtime.observations import DataName, JobName, Observation, Use
-from lineage.runtime.openlineage import shape
+from lineage.runtime.openlineage import dbt, shape
 from lineage.runtime.openlineage.columns import explicit_entries, links_of
 from lineage.runtime.openlineage.datasets import data_name, glue_place, use_of
 from lineage.runtime.openlineage.gathering import UNTYPED, Gathered
@@ -43,6 +43,8 @@ def read(event: Event) -> list[Observation | Placed]:
     shape.check(document)
     if adopting.is_export(document):
         return [Placed(adopting.adopt(document, event.accounts))]
+    if dbt.is_statement(document) and not (document := dbt.of_model(document)):
+        return []
     about_dataset = document.get("job") is None
     if about_dataset:
         document = {**document, "job": {}, "inputs": [], "outputs": [document["dataset"]]}

@@ -126,6 +126,8 @@ def test_airflow_a_task_with_several_inputs_and_outputs_is_a_gap():
         ("nightly.shuffle", "b.one", 2),
         ("nightly.shuffle", "b.two", 2),
     ]
+    send(event("nightly.shuffle", "COMPLETE", ins[:1], outs[:1], run="t3", minute=1, tool="AIRFLOW"))
+    assert [one.target.name for one in Gap.objects.open()] == ["b.two"]
     run = Run.objects.get(run_id="t1")
     assert (run.trigger, run.arguments) == ("nightly", {"day": "2026-01-31", "limit": "5", "api_token": "[redacted]"})
 
@@ -159,6 +161,22 @@ def test_sql_alone_is_read_against_the_catalog():
 def test_a_spark_query_that_may_be_only_a_part_of_the_plan_gives_no_columns(sql):
     send(action("COMPLETE", [ORDERS], [glue("mart.sales")], sql=sql))
     assert edges() == {TABLE_EDGE: "table"}
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_dbt_statements_give_their_model_its_columns(late):
+    def statement(number, sql):
+        parent = {"run": {"runId": "r1"}, "job": {"namespace": "prod", "name": "model.shop.sales"}}
+        sent = event(f"model.shop.sales.sql.{number}", run=f"s{number}", tool="DBT", sql=sql, parent=parent)
+        sent["job"]["facets"]["jobType"]["jobType"] = "SQL"
+        return sent
+
+    build = '/* {} */ create  table "shop"."mart"."sales__dbt_tmp"\n as\n (select sum(amount) revenue from raw.orders);'
+    hook = "create table audit as (select id as seen from raw.orders)"
+    model = [event("model.shop.sales", "COMPLETE", [ORDERS], [glue("mart.sales")], minute=1, tool="DBT")]
+    statements = [statement(*one) for one in enumerate(["BEGIN", build, hook])]
+    send(*(model + statements if late else statements + model))
+    assert edges() == WHOLE and Run.objects.get().job.name == "model.shop.sales"
 
 
 def test_trino_queries_into_one_table_are_one_job():

@@ -77,9 +77,9 @@ def test_an_event_that_comes_before_the_scan_moves_to_the_job(symlinks, account)
 def test_what_was_decided_on_a_stand_in_stays_in_history():
     send(action("COMPLETE", [ORDERS], [SALES]))
     decide([one.pk for one in Relationship.objects.all()])
-    record(*CODE)
+    record(*CODE, name="Load")
     inbox.drain()
-    assert seen(job()) == BOTH
+    assert seen(job("Load")) == BOTH
     stand_in = Job.objects.get(kind="external")
     assert stand_in.deleted_at and set(stand_in.relationships.values_list("status", flat=True)) == {"retired"}
 

@@ -1,5 +1,6 @@
 """One list of runs, whoever saw them, and what retention leaves of it."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -48,6 +49,14 @@ def test_glue_and_both_agents_report_one_run(scanned_first):
     run = Run.objects.get()
     assert (run.run_id, run.application_id, run.state) == ("jr_0a1b", "spark-application-17", "TIMEOUT")
     assert (run.arguments, run.trigger, run.steps.count()) == ({"--DAY": "2026-01-31"}, "nightly", 4)
+
+
+def test_a_run_that_a_scan_saw_running_ends_with_its_application():
+    scan(replace(listed("jr_0a1b", "RUNNING"), ended_at=None))
+    send(action("COMPLETE", [ORDERS], [SALES], spark_applicationDetails=DETAILS))
+    assert Run.objects.get().state == "RUNNING"
+    send(event("load", "COMPLETE", tool="SPARK", minute=3))
+    assert Run.objects.get().state == "SUCCEEDED"
 
 
 def test_a_scan_keeps_a_reported_run_that_it_has_no_more_use_for():
@@ -109,6 +118,6 @@ def test_retention_prunes_no_lineage(settings):
     assert list(Event.objects.all()) == waiting and not Memo.objects.exists()
     assert edges() == before and Run.objects.count() == 2
 
-    record(edge("raw.orders", "mart.sales"))
+    record(edge("raw.orders", "mart.sales"), name="Load")
     inbox.drain()
-    assert set(seen(job())) == set(before)
+    assert set(seen(job("Load"))) == set(before) and not Job.objects.filter(name="load").exists()
