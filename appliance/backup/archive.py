@@ -20,6 +20,7 @@ from django.utils import timezone
 from appliance import schema
 from appliance.backup import postgresql, sqlite, tables
 from appliance.commands import Refusal
+from appliance.models import Heartbeat
 
 FORMAT, MANIFEST = 1, "manifest.json"
 ENGINES = {"sqlite": sqlite, "postgresql": postgresql}
@@ -71,6 +72,8 @@ def restore(file: Path) -> str:
         if used := tables.holding_data():
             named = ", ".join(used[:3]) + (f" and {len(used) - 3} more tables" if used[3:] else "")
             raise Refusal(f"The store is not empty: it holds data in {named}. Restore onto a new one.")
+        if {*manifest["migrations"]} != schema.applied() and _has_worker():  # it would spend work on the old tables
+            raise Refusal(f"{file} is of an older version, so stop the worker until it is restored and migrated.")
         with (
             _naming(f"The backup cannot be unpacked in {settings.HEADWATER_HOME}"),
             tempfile.TemporaryDirectory(prefix=".headwater-restore-", dir=settings.HEADWATER_HOME) as scratch,
@@ -85,6 +88,10 @@ def _check(file: Path, manifest: dict[str, Any]) -> None:
     if manifest["engine"] != connection.vendor:
         theirs, ours = ENGINES[manifest["engine"]].NAME, ENGINES[connection.vendor].NAME
         raise Refusal(f"{file} is a backup of {theirs}, and this store is {ours}: see HEADWATER_DATABASE_URL.")
+
+
+def _has_worker() -> bool:
+    return Heartbeat._meta.db_table in tables.every() and Heartbeat.live().exists()
 
 
 def _destination(file: Path) -> Path:

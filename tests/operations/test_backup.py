@@ -15,6 +15,7 @@ from django_q.models import OrmQ
 
 from appliance import schema
 from appliance.backup import archive, postgresql, tables
+from appliance.models import Heartbeat
 from review.models import User
 from tests.fixtures.swapped import only_on
 from tests.upgrade import STORED, ask, newest, recording
@@ -59,6 +60,8 @@ def test_backup_then_restore_gives_identical_answers(stores, tmp_path, monkeypat
 
     stores.new()
     stores.run("migrate")  # as first boot does
+    Heartbeat.beat("running")
+    assert "stop the worker" in stores.refusal("restore", OLDEST / f"{stores.engine}.backup")
     stores.run("restore", file)
     assert ask(before, recorded["token"]) == before and all(before[address]["edges"] for address in graphs)
     assert sql("SELECT number FROM added_later") == [(7,)]

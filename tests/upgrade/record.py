@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +16,8 @@ from urllib.parse import urlencode
 from zipfile import ZipFile
 
 from django.conf import settings
+from werkzeug.serving import make_server
+from werkzeug.wrappers import Response
 
 from appliance.backup import tables
 from tests.assistant.server import ModelServer
@@ -28,7 +31,7 @@ EMPTY_BECAUSE = {
     "auth_group_permissions": "Django's own, which Headwater does not use.",
     "review_instalment": "It holds a decision on over 10,000 edges, until the worker has applied it.",
 }
-NOT_STORED = {"status/", "model/", "sources/{id}/setup/", "check/job/", "check/catalog/"}
+NOT_STORED = {"status/", "agents/", "model/", "graph-store/", "sources/{id}/setup/", "check/job/", "check/catalog/"}
 """These answer from the settings, from other machines, or about what the caller sends."""
 IDS_ASKED = 4
 
@@ -40,9 +43,9 @@ def test_record(stores, headwater, account, tmp_path):
     maker.settings = headwater.settings | _code_of(os.environ["STORED_COMMIT"], tmp_path / "code")
     maker.settings["HEADWATER_MODEL_URL"] = model.url
     token = maker("token", "admin", "--role", "admin").stdout.strip()
-    with _web_server(maker) as server:
+    with _web_server(maker) as server, _receiver() as receiver:
         routes = server.api("/api/schema/?format=json", None)["paths"]
-        story = Story(maker, server, token, account, model, routes)
+        story = Story(maker, server, token, account, model, receiver, routes)
         story.tell()
         answers = dict(_answers(server, token, routes, story.questions()))
         recorded = {"at": datetime.now(UTC).isoformat(), "token": token, "answers": answers}
@@ -81,6 +84,15 @@ def _web_server(maker):
     with gunicorn.background("appliance.wsgi", "--bind", address, "--timeout", 300, "--no-control-socket") as process:
         assert Story.soon(lambda: "Listening" in process.log.read_text()), process.log.read_text()
         yield Server(f"http://{address}", process)
+
+
+@contextmanager
+def _receiver():
+    """A catalog that takes every event."""
+    server = make_server("127.0.0.1", 0, Response(status=201), threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}/api/v1/lineage"
+    server.shutdown()
 
 
 def _answers(server, token, routes, questions):

@@ -34,10 +34,13 @@ class Story:
         self.first_scan()
         self.review()
         self.people()
+        if self.has("runs/"):
+            self.iceberg_table()
         self.changes()
         if self.has("runs/"):
             self.runs()
-            self.snapshots()
+            model = self.post("assets/", kind="model", name="Churn", consumes=[{"dataset": "raw.ledger"}])
+            self.post("pins/", model_id=model["id"], dataset="raw.ledger", version="1")
             self.post("receivers/", name="catalog", kind="job_events", url=self.receiver)
         self.work()
         self.leave_unfinished()
@@ -66,7 +69,7 @@ class Story:
         account.job("broken", "def (")
         account.trigger("after_clean", "report", after=["clean"])
         account.run("clean")
-        self.headwater(*account.scan_arguments)
+        self.scan()
 
     def review(self):
         self.post("tags/", name="PII", dataset="raw.orders", column="email")
@@ -93,7 +96,7 @@ class Story:
         """A revision, a retired edge and drift."""
         self.account.table("raw.orders", "id:bigint email amount:double status")
         self.account.script("clean", CLEAN.format(rate=3, more=""))
-        self.headwater(*self.account.scan_arguments)
+        self.scan()
 
     def runs(self):
         """One that has ended, and one that goes on."""
@@ -112,7 +115,7 @@ class Story:
                 sent = event | {"eventType": kind, "eventTime": datetime.now(UTC).isoformat()}
                 assert self.server.request("/api/v1/lineage", self.token, sent)[0] < 300
 
-    def snapshots(self):
+    def iceberg_table(self):
         now, home = int(time.time() * 1000), f"s3://{self.account.bucket}/ledger"
         summary = {"operation": "append", "added-records": "3", "spark.app.id": "application-1"}
         snapshot = {"snapshot-id": 2**62, "timestamp-ms": now, "manifest-list": f"{home}/1.avro", "summary": summary}
@@ -129,9 +132,8 @@ class Story:
         file = self.account.put("ledger/metadata/1.metadata.json", json.dumps(metadata))
         self.account.table("raw.ledger", "id", home, Parameters={"table_type": "ICEBERG", "metadata_location": file})
         self.account.job("audit", 'spark.table("raw.ledger").write.saveAsTable("mart.audited")')
-        self.headwater(*self.account.scan_arguments)
-        model = self.post("assets/", kind="model", name="Churn", consumes=[{"dataset": "raw.ledger"}])
-        self.post("pins/", model_id=model["id"], dataset="raw.ledger", version="1")
+        change = {"iceberg_folders": [home]}
+        assert self.server.request(f"/api/v1/sources/{self.source()}/", self.token, change, "PATCH")[0] == 200
 
     def work(self):
         def answer(request):
@@ -149,7 +151,17 @@ class Story:
 
     def leave_unfinished(self):
         self.post("decisions/", filter={"origin": "model"}, verdict="confirmed")
-        self.post("scans/", source_id=self.get("sources/")["results"][0]["id"])
+        self.post("scans/", source_id=self.source())
+        if self.has("spline/pulls/"):
+            scanner = {"name": "earlier", "apiUrl": self.receiver, "executionPlanIds": [str(uuid.uuid4())]}
+            self.post("spline/pulls/", scannerConfigs=[scanner])
+
+    def scan(self):
+        scanned = self.headwater(*self.account.scan_arguments)
+        assert "fault of its own" not in scanned.stderr, scanned.stderr
+
+    def source(self):
+        return self.get("sources/")["results"][0]["id"]
 
     def get(self, route):
         return self.server.api(f"/api/v1/{route}", self.token)
