@@ -1,4 +1,4 @@
-"""Brings plans and events from a Spline server into the inbox. A pull's place is in its row, so a kill loses nothing."""
+"""Brings plans and events from a Spline server into the inbox. Its place is in a row, so a kill loses nothing."""
 
 from __future__ import annotations
 
@@ -157,4 +157,4 @@ def _event(listed: Json) -> Json:
 
 
 def _milliseconds(moment: datetime | None) -> int | None:
-    return moment and int(moment.timestamp() * 1000)
+    return int(moment.timestamp() * 1000) if moment else None

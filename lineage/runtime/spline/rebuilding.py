@@ -67,7 +67,7 @@ class _Builder:
         taken = {attribute for schema in inputs for attribute in schema}
         if given["_type"] == "Transformation" and name not in _WIRED_LATER:
             made = [attribute for attribute in output if attribute not in taken]
-            listed = next((params[key] for key in _LISTS if params.get(key)), [])
+            listed: list[Any] = next((params[key] for key in _LISTS if params.get(key)), [])
             windows = params.get("windowExpressions") or []
             if len(listed) == len(output):
                 definitions = dict(zip(output, listed, strict=True))

@@ -114,7 +114,7 @@ def _ids(given: Any) -> list[str]:
     words = [word for item in listed if item is not None for word in re.split(r"[,;\s]+", str(item)) if word]
     if len(words) > MOST_PLANS:
         raise Refused(f"executionPlanIds is over the limit of {MOST_PLANS:,} plans.")
-    ids = {}
+    ids: dict[str, None] = {}
     for word in words:
         try:
             ids[str(UUID(word))] = None

@@ -72,7 +72,7 @@ class Wiring:
         return operation["name"] == "Aggregate" and any(name.startswith("__pivot_") for name in names)
 
     def _hide_subqueries(self) -> None:
-        """The agent does not go into one, and gives it the columns that it is correlated on as if they were its value."""
+        """The agent does not go into one, and gives as its parts the outer columns that it is correlated on."""
         for key, term in self._terms.items():
             if term["form"] in _SUBQUERIES:
                 term["children"] = []

@@ -120,7 +120,11 @@ def test_code_and_both_agents_give_one_set_of_datasets_and_edges(headwater, tmp_
     witnesses = {
         key: (edge["seen"], sorted(one["producer"] for one in edge["producers"])) for key, edge in seen.items()
     }
-    assert {key: found for key, found in witnesses.items() if found != ("both", ["openlineage/spark", "spline"])} == {}
+    # OpenLineage calls a window's keys indirect, which is not evidence of a value.
+    windowed = {("raw.orders", key, "mart.ledger", "balance", "aggregation") for key in ("order_id", "day")}
+    assert witnesses == {
+        key: ("both", ["spline"] if key in windowed else ["openlineage/spark", "spline"]) for key in read
+    }
     assert all(edge["confidence"] > read[key]["confidence"] for key, edge in seen.items())
     assert [(run["run_id"][:5], run["state"]) for run in runs] == [("jr_5d", "SUCCEEDED")]
-    print(f"\n{len(datasets)} datasets and {len(seen)} edges, each seen in the code and by both agents.")
+    print(f"\n{len(datasets)} datasets and {len(seen)} edges, {len(seen) - len(windowed)} with all three witnesses.")

@@ -22,7 +22,8 @@ sys.path.insert(0, str(CONFORMANCE / "oracle"))
 def main(jar):
     os.environ["PYSPARK_SUBMIT_ARGS"] = (
         f"--driver-class-path {jar} --conf spark.spline.lineageDispatcher=console "
-        "--conf spark.driver.defaultJavaOptions=--add-opens=java.base/sun.net.www.protocol.jar=ALL-UNNAMED pyspark-shell"
+        "--conf spark.driver.defaultJavaOptions=--add-opens=java.base/sun.net.www.protocol.jar=ALL-UNNAMED "
+        "pyspark-shell"
     )
     import run as oracle  # it sets the environment that Spark starts in
     from glue_oracle.world import World

@@ -58,11 +58,8 @@ def test_no_edge_is_invented_and_each_miss_is_a_gap():
 
 
 def edges(traced):
-    return {
-        f"{(link.source.table or link.source.uri).split('.')[-1]}.{link.source_column} {link.target_column or link.kind}"
-        for link in traced.links
-        if link.source_column
-    }
+    named = (((link.source.table or link.source.uri).split(".")[-1], link) for link in traced.links)
+    return {f"{name}.{one.source_column} {one.target_column or one.kind}" for name, one in named if one.source_column}
 
 
 AWKWARD = {
