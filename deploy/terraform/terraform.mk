@@ -15,4 +15,4 @@ terraform-check: tools ## Check the Terraform: fmt, validate, test, tflint and c
 	deploy/tools checkov --directory deploy/terraform --framework terraform --quiet --compact
 
 terraform-moto: tools ## Apply both examples to moto, plan again with no change, and upgrade the image
-	$(BIN)/pytest --numprocesses 2 tests/terraform/on_moto.py
+	$(BIN)/pytest --numprocesses 2 --tb=short --show-capture=no tests/terraform/on_moto.py

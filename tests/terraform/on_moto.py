@@ -15,9 +15,15 @@ import pytest
 import trustme
 
 from lineage.aws.policies import permission_policy, trust_policy
+from tests.terraform.mended import mend
 
 ROOT = Path(__file__).parents[2]
 REGION, ACCOUNT, CLIENTS = "us-east-1", "123456789012", "10.20.0.0/16"
+
+
+@pytest.fixture(autouse=True)
+def moto(moto_url, monkeypatch):
+    mend(monkeypatch)
 
 
 def aws(service):
@@ -45,9 +51,10 @@ class Example:
 
     def __call__(self, command, *options, status=0):
         (self.folder / "terraform.tfvars.json").write_text(json.dumps(self.variables))
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
         done = subprocess.run(
             [ROOT / "deploy/tools", "terraform", f"-chdir={self.folder}", command, "-no-color", *options],
-            env={name: value for name, value in os.environ.items() if not name.startswith("TF_")},
+            env=inherited | {"AWS_MAX_ATTEMPTS": "2"},  # a call that moto lacks would be retried for an hour
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -85,7 +92,6 @@ def data_volume():
     return volume["VolumeId"], [attachment["InstanceId"] for attachment in volume["Attachments"]]
 
 
-@pytest.mark.usefixtures("moto_url")
 def test_the_private_example(tmp_path):
     name, folders = "lineage.example.com", ["s3://code/jobs/", "s3://config"]
     example = Example(
@@ -117,7 +123,6 @@ def test_the_private_example(tmp_path):
     assert "aws_ebs_volume.data has" in refusal and "prevent_destroy" in refusal
 
 
-@pytest.mark.usefixtures("moto_url")
 def test_the_example_with_external_postgresql(tmp_path):
     trustme.CA().cert_pem.write_to_path(tmp_path / "ca.pem")
     example = Example(

@@ -14,6 +14,7 @@ locals {
 }
 
 resource "aws_instance" "host" {
+  # checkov:skip=CKV_AWS_126:It only makes CloudWatch's metrics more frequent. Headwater has its own /metrics.
   for_each = local.hosts
 
   ami                         = var.ami_id
@@ -26,7 +27,6 @@ resource "aws_instance" "host" {
   user_data                   = local.user_data[each.value.kind]
   user_data_replace_on_change = true # cloud-init writes the settings once for each instance
   ebs_optimized               = true
-  monitoring                  = true
   tags                        = { Name = "${var.name}-${each.key}" }
 
   metadata_options {

@@ -94,7 +94,7 @@ def finish(sign_on: SignOn, request: HttpRequest) -> Identity:
         # Authlib leaves the token's own `userinfo` in place when there is no ID token to put there.
         claims = token.get("userinfo") if "id_token" in token else None
         subject = claims and claims["sub"]
-        if not claims or not isinstance(subject, str) or not 0 < len(subject) <= 255 or "\0" in subject:
+        if not claims or not isinstance(subject, str) or not 0 < len(subject) <= 255 or not subject.isprintable():
             raise Untrusted("The identity provider sent no ID token that says who you are.")
         if sign_on.groups_claim in claims.get("_claim_names", ()):
             raise Failure(

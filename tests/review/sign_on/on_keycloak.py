@@ -1,4 +1,4 @@
-"""Single sign-on against Keycloak over TLS, in Chromium. It takes a minute or two: `make sign-on-keycloak`."""
+"""Single sign-on against Keycloak over TLS, in Chromium. It takes minutes: `make sign-on-keycloak`."""
 
 import json
 import os
