@@ -88,7 +88,11 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         "reads": datasets_of(found, writes=False),
         "writes": datasets_of(found, writes=True),
         "gaps": gaps_for(user).filter(job=found).order_by("-cost", "pk")[:100],
-        "analyses": found.analyses.filter(current=True).defer("lookups").prefetch_related("files").order_by("pk"),
+        "analyses": found.analyses.filter(current=True)
+        .exclude(origin="runtime")
+        .defer("lookups")
+        .prefetch_related("files")
+        .order_by("pk"),
     }
     return render(request, "review/inventory/job.html", context)
 
