@@ -82,6 +82,7 @@ def add_oddities():
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.one_database
 def test_export_then_import_gives_the_same_lineage(tmp_path):
     example.load()
     confirm_all()
@@ -126,6 +127,7 @@ def test_the_standard_facets_alone_hold_every_edge():
     assert take(documents) == [] and edges() == before
 
 
+@pytest.mark.one_database
 def test_the_client_library_makes_the_same_events_of_their_parts():
     classes = {
         "columnLineage": facet_v2.column_lineage_dataset.ColumnLineageDatasetFacet,
@@ -238,6 +240,7 @@ def test_a_download_holds_what_its_caller_may_see(monkeypatch):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.one_database
 def test_the_command_refuses_what_it_cannot_do_and_keeps_the_old_file(tmp_path, capsys):
     publish(edge("raw.a:x", "mart.b:y", transformation="x * margin"))
     (file := tmp_path / "kept.jsonl").write_text("old")

@@ -138,6 +138,7 @@ def test_settings_decide_what_a_receiver_gets(admin, catalog, receiver):
 
 
 @pytest.mark.parametrize("status", [302, 401, 404, 429, 503])
+@pytest.mark.one_database
 def test_a_receiver_that_is_down_is_tried_ever_less_often_and_misses_nothing(
     admin, catalog, receiver, monkeypatch, status
 ):

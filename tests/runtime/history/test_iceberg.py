@@ -76,6 +76,7 @@ def compacted(table):
     return json.dumps(metadata).encode()
 
 
+@pytest.mark.one_database
 def test_the_chain_is_read_within_the_policy_and_kept_past_expiry(source, catalog, table, gateway, history, state):
     catalog.create_table("mart.private", ROWS.schema, location="s3://lake/warehouse-private/t")
     first, second = append(table, api_key="hunter22", **{"partitions.country=de": "x"}), append(table)
@@ -110,6 +111,7 @@ def test_the_chain_is_read_within_the_policy_and_kept_past_expiry(source, catalo
     assert history()[1]["parent_id"] == first and len(state()["writes"]) == 1
 
 
+@pytest.mark.one_database
 def test_a_snapshot_that_no_scan_saw_leaves_a_hole_and_no_false_beginning(source, table, history, state):
     append(table)
     scan(source)
@@ -120,6 +122,7 @@ def test_a_snapshot_that_no_scan_saw_leaves_a_hole_and_no_false_beginning(source
     assert [write["snapshot_id"] for write in state()["writes"]] == [last] and not state()["complete"]
 
 
+@pytest.mark.one_database
 def test_nothing_is_read_unless_asked_for(source, table, gateway, history):
     append(table)
     scan(scanning.change_source(source, iceberg_folders=[]))
@@ -143,6 +146,7 @@ def test_a_snapshot_is_tied_only_to_the_one_run_that_its_application_names(sourc
     assert state()["run"] is None and state()["answer"].startswith("A writer that cannot be tied to a run appended")
 
 
+@pytest.mark.one_database
 def test_compaction_and_failed_runs_do_not_produce_the_state(
     source, table, account, report, used, state, api, settings
 ):
@@ -164,6 +168,7 @@ def test_compaction_and_failed_runs_do_not_produce_the_state(
     assert Run.objects.filter(run_id=run).exists()
 
 
+@pytest.mark.one_database
 def test_a_rollback_and_a_new_table_of_the_same_name_set_snapshots_aside(source, catalog, table, history, state):
     first, _ = append(table), append(table)
     scan(source)
@@ -182,6 +187,7 @@ def test_a_rollback_and_a_new_table_of_the_same_name_set_snapshots_aside(source,
     ]
 
 
+@pytest.mark.one_database
 def test_metadata_that_cannot_be_read_is_named_and_loses_nothing(source, table, account, gateway, history, monkeypatch):
     append(table)
     scan(source)
@@ -206,6 +212,7 @@ def test_metadata_that_cannot_be_read_is_named_and_loses_nothing(source, table, 
     assert len(history()) == 2 and IcebergTable.objects.get().error == ""
 
 
+@pytest.mark.one_database
 def test_a_model_pins_what_it_was_trained_on(source, table, api):
     first, second = append(table), append(table)
     scan(source)
