@@ -24,6 +24,8 @@ _TRIGGER = re.compile(
 _ANYWHERE = [
     re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for pattern in (
+        # First, since a later pattern takes the scheme for the whole value.
+        rf"""{_SECRET_NAME}[=:][ \t]*(?:bearer|basic|token|api-?key)[ \t]+(?P<secret>[^\s"'{{\[][^\s"']*)""",
         rf"""{_SECRET_NAME}(?:\\?["'])?\]?(?:\s*:\s*str)?\s*(?::|=>?)\s*(?:\(\s*)?(?!["']{{2}}[^"']){_QUOTED}""",
         rf"""{_SETTER}["'][\w.-]{{0,80}}{_SECRET_NAME}["']\s*,\s*(?:default\s*=\s*)?(?!["']{{2}}[^"']){_QUOTED}""",
         r"(?:(?<![\w\"'])(?:password|credentials|secret_access_key|access_key_id|session_token)|identified\s+by)"

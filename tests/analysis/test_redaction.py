@@ -22,6 +22,8 @@ from tests.analysis import jobs
         "\"COPY t FROM 's3://b' CREDENTIALS 'aws_access_key_id=x;aws_secret_access_key=hunter22'\"",
         "CREATE USER etl PASSWORD 'hunter22'",
         '{"Authorization": "Bearer hunter22hunter22hunter22"}',
+        '"--conf http.header.Authorization=Bearer hunter22 --conf a=b"',
+        '"-H Authorization: Basic hunter22"',
         'token = (\n    "hunter22"\n)',
         'private_key = """\nhunter22\nhunter22\n"""',
         '"{\\"password\\": \\"hunter22\\"}"',
