@@ -81,7 +81,7 @@ class Server:
 
     def wait(self):
         log = self.folder / "log"
-        if not wait_until(lambda: self.ready_line in log.read_text() or not self.running, 180) or not self.running:
+        if not wait_until(lambda: self.ready_line in log.read_text() or not self.running, 400) or not self.running:
             self.kill()
             raise Unavailable(f"{type(self).__name__} did not start: {last_lines(log.read_text())}")
 
