@@ -1,7 +1,7 @@
 AMI_WORK ?= .services/ami
 SHELL_SCRIPTS = $(shell git ls-files -z | xargs -0 awk 'FNR == 1 { if (FILENAME ~ /\.(ba)?sh$$/ || /^\#!.*[\/ ](ba|da)?sh( |$$)/) print FILENAME; nextfile }')
 
-.PHONY: ami ami-stage ami-check ami-rehearsal ami-rehearsal-vm
+.PHONY: ami ami-stage ami-check ami-rehearsal
 ci: ami-check
 
 ami: ami-stage ## Build the image in AWS, with the variables in the file VARIABLES
@@ -23,6 +23,3 @@ ami-check: ## Check the image's template and units, and every shell script
 
 ami-rehearsal: ami-stage ## As root: provision a Debian 13 root, boot it without AWS, and use it
 	deploy/ami/rehearsal/run $(AMI_WORK)
-
-ami-rehearsal-vm: ami-stage ## As root: the same in QEMU, under systemd
-	deploy/ami/rehearsal/run $(AMI_WORK) provision vm-launch vm-upgrade

@@ -11,7 +11,6 @@ import threading
 import uuid
 from pathlib import Path
 
-from systemd import Systemd
 from units import Failed, Units
 from using import Browser, eventually, shell
 
@@ -45,8 +44,9 @@ def launch(units):
 def confinement(units, browser):
     users = {part: f"headwater-{part}" for part in ("web", "worker", "proxy")}
     assert units.running() == users | {"postgresql": "postgres", "neo4j": "neo4j"}, units.running()
+    assert all("NoNewPrivs:\t1\nSeccomp:\t2" in units.status(name) for name in units.running())
     listening = {line.split()[3] for line in shell("ss --no-header --listening --numeric --tcp").splitlines()}
-    listening = {address.replace("[::ffff:127.0.0.1]", "127.0.0.1") for address in listening if address[-3:] != ":22"}
+    listening = {address.replace("[::ffff:127.0.0.1]", "127.0.0.1") for address in listening}
     assert listening == {"0.0.0.0:443", "127.0.0.1:7687", "127.0.0.1:8000"}, listening
     for user, ports in {
         "nobody": [443],
@@ -176,11 +176,15 @@ def start_again(units, browser):
 
 def own_certificate(units, browser):
     new = "openssl req -x509 -quiet -newkey rsa:2048 -noenc -days 400"
+    named = f"-subj /CN={NAME} -addext subjectAltName=DNS:{NAME}"
     shell(
         f"cd {KEPT} && {new} -subj /CN=CA -addext keyUsage=keyCertSign -keyout ca.key -out ca.pem && "
         f"{new} -subj /CN=other -keyout other.key -out other.pem && "
-        f"{new} -subj /CN={NAME} -CA ca.pem -CAkey ca.key -keyout own.key -out own.pem "
-        f"-addext subjectAltName=DNS:{NAME} -addext basicConstraints=CA:FALSE && "
+        f"{new} {named} -CA ca.pem -CAkey ca.key -keyout own.key -out own.pem -addext basicConstraints=CA:FALSE && "
+        f"{new.replace('2048', '1024')} {named} -keyout weak.key -out weak.pem && "
+        f"openssl req -x509 {named} -key own.key -not_before 20200101000000Z -not_after 20210101000000Z "
+        "-out old.pem && "
+        "cat own.key own.pem ca.pem >all.pem && "
         "sed 's/$/\\r/' own.pem >windows.pem && openssl x509 -in ca.pem -outform DER -out ca.cer && "
         "openssl pkey -in own.key -aes256 -passout pass:rehearsal -out locked.key"
     )
@@ -190,11 +194,15 @@ def own_certificate(units, browser):
         "own.key own.pem": "no certificate",
         "own.pem locked.key": "passphrase",
         "own.pem own.key other.pem": "unable to get local issuer",
+        "weak.pem weak.key": "too weak",
+        "old.pem own.key": "expired",
         "other.pem other.key": "no subject alternative name",
     }.items():
         assert cause in shell(f"cd {KEPT} && headwater-certificate install {arguments}", status=2), arguments
     assert shell("headwater-certificate export") == before
 
+    shell(f"cd {KEPT} && headwater-certificate install all.pem all.pem")  # as HEADWATER_TLS gives it
+    assert shell("headwater-certificate export") == shell(f"cd {KEPT} && cat own.pem ca.pem")
     assert "Set HEADWATER_PUBLIC_URL" in shell(f"cd {KEPT} && headwater-certificate install windows.pem own.key ca.cer")
     shell(f"headwater-certificate trust {KEPT}/ca.pem")
     (DATA / "settings.env").write_text(f"HEADWATER_PUBLIC_URL=https://{NAME}\n")
@@ -282,14 +290,13 @@ def worker(units):
     shell(f"{programs}/initdb --no-sync -D /tmp/elsewhere --auth=trust --encoding=UTF8", user="postgres")
     shell(f"{programs}/pg_ctl start -D /tmp/elsewhere -l /tmp/elsewhere/log -o '-h 127.0.0.1 -k /tmp'", user="postgres")
     units.start()
-    assert units.running() == {"worker": "headwater-worker"}
 
     def count(rows):
         return shell(f"psql -h 127.0.0.1 -U postgres -Atc 'SELECT count(*) FROM {rows}' || true")
 
     eventually("a schedule's turn", lambda: count("django_q_schedule WHERE task IS NOT NULL") in set("123456789"))
     eventually("an empty queue", lambda: count("django_q_ormq") == "0")
-    assert count("django_q_task WHERE NOT success") == "0"
+    assert count("django_q_task WHERE NOT success") == "0" and units.running() == {"worker": "headwater-worker"}
     passed("a worker host runs tasks, and nothing else")
 
 
@@ -301,11 +308,10 @@ def attach(volume):
 if __name__ == "__main__":
     assert KEPT.is_mount(), "Start this with `run`, which keeps it apart from the machine."
     Path("/etc/hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")
-    units = Systemd() if Path("/run/systemd/system").exists() else Units()
+    units = Units()
     try:
         {boot.__name__: boot for boot in (launch, upgrade, restore, worker)}[sys.argv[1]](units)
         units.stop()
-        print("The boot passed.")
     except BaseException:
         lines = [line for line in units.journal().splitlines() if '"path":"/readyz"' not in line]
         print("The end of the journal:", *lines[-50:], sep="\n", file=sys.stderr)

@@ -1,7 +1,4 @@
-"""Stands in for systemd, which is not PID 1 here: runs the units' own command lines, as their users, in their order.
-
-It applies none of their sandboxes or limits.
-"""
+"""Stands in for systemd, which is not PID 1 here: runs the units' own command lines, as their users, in order."""
 
 import os
 import pwd
@@ -15,6 +12,8 @@ from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import sandbox
+
 FOLDER = Path("/usr/lib/systemd/system")
 JOURNAL = Path("/run/kept/journal")
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
@@ -27,32 +26,43 @@ class Failed(Exception):
 class Unit:
     def __init__(self, name):
         self.name, self.process, self.keys = name, None, defaultdict(list)
-        for line in (FOLDER / name).read_text().replace("\\\n", " ").splitlines():
+        files = [FOLDER / name]
+        if name.endswith(".service"):  # its own drop-in hides the common one
+            files += [*FOLDER.glob(f"{name}.d/sandbox.conf")] or [FOLDER / "headwater-.service.d/sandbox.conf"]
+        for line in "".join(map(Path.read_text, files)).replace("\\\n", " ").splitlines():
             if found := re.match(r"(\w+)=(.*)", line):
                 self.keys[found[1]].append(found[2])
 
     def one(self, key, default=None):
         return self.keys[key][-1] if self.keys[key] else default
 
+    def words(self, key):
+        return " ".join(self.keys[key]).split()
+
     def services(self, *keys):
-        return [name for key in keys for line in self.keys[key] for name in re.findall(r"headwater\S+\.service", line)]
+        return [name for key in keys for name in self.words(key) if re.fullmatch(r"headwater.*\.service", name)]
+
+    def folders(self):
+        """Those that systemd makes for it, with their modes."""
+        return {
+            f"{parent}/{name}": self.one(f"{key}Mode", "0755")
+            for key, parent in (("RuntimeDirectory", "/run"), ("CacheDirectory", "/var/cache"))
+            for name in self.words(key)
+        }
 
     def start(self):
         """False if its condition is not met."""
         if not all(map(os.path.exists, self.keys["ConditionPathExists"])):
             return False
-        for key, parent in (("RuntimeDirectory", "/run"), ("CacheDirectory", "/var/cache")):
-            for name in self.keys[key]:
-                mode = self.one(f"{key}Mode", "0755")
-                subprocess.run(["install", "-d", "-m", mode, "-o", self.one("User", "root"), f"{parent}/{name}"])
+        for folder, mode in self.folders().items():
+            subprocess.run(["install", "-d", "-m", mode, "-o", self.one("User", "root"), folder], check=True)
         self.run("ExecStartPre")
         if self.one("Type") == "oneshot":
             self.run("ExecStart")
         elif self.one("Type") == "notify":
-            with socket.socket(type=socket.SOCK_DGRAM, family=socket.AF_UNIX) as notices:
-                notices.bind(f"\0{self.name}")
+            with _listen("/run/notify") as notices:
                 notices.settimeout(300)
-                self.process = self._launch(self.one("ExecStart"), NOTIFY_SOCKET=f"@{self.name}")
+                self.process = self._launch(self.one("ExecStart"), NOTIFY_SOCKET="/run/notify")
                 while b"READY=1" not in notices.recv(4096):
                     pass
         else:
@@ -79,8 +89,8 @@ class Unit:
         environment |= dict(pair.split("=", 1) for text in assignments for pair in shlex.split(text))
         command = shlex.split(re.sub(r"\$\{?(\w+)}?", lambda name: environment.get(name[1], ""), line.lstrip("+")))
         become = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"]
-        if capability := self.one("AmbientCapabilities"):
-            become += [f"--{kind}-caps=+{capability.removeprefix('CAP_').lower()}" for kind in ("inh", "ambient")]
+        if not line.startswith("+"):
+            become = [*sandbox.mounts(self), *become, *sandbox.privileges(self)]
         with JOURNAL.open("a") as journal:
             return subprocess.Popen(
                 [*become, *command],
@@ -98,10 +108,7 @@ class Units:
     def __init__(self):
         self.started = {}
         JOURNAL.write_text("")
-        syslog = socket.socket(type=socket.SOCK_DGRAM, family=socket.AF_UNIX)
-        syslog.bind("/dev/log")
-        os.chmod("/dev/log", 0o666)
-        threading.Thread(target=self._keep, args=[syslog], daemon=True).start()
+        threading.Thread(target=self._keep, args=[_listen("/dev/log")], daemon=True).start()
 
     def start(self):
         wanted, units = Unit("headwater.target").services("Wants"), {}
@@ -131,6 +138,10 @@ class Units:
             if unit.process and unit.process.poll() is None
         }
 
+    def status(self, name):
+        """The kernel's account of a service's main process."""
+        return Path(f"/proc/{self.started[f'headwater-{name}.service'].process.pid}/status").read_text()
+
     def journal(self):
         return JOURNAL.read_text()
 
@@ -139,3 +150,11 @@ class Units:
         while message := syslog.recv(65536):
             with JOURNAL.open("ab") as journal:
                 journal.write(message + b"\n")
+
+
+def _listen(path):
+    Path(path).unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+    listener.bind(path)
+    os.chmod(path, 0o666)
+    return listener

@@ -10,6 +10,8 @@ from contextlib import suppress
 from http.cookies import SimpleCookie
 from urllib.parse import urlencode
 
+PATIENCE = 300
+
 
 def shell(command, *, status=0, user=None):
     """What it prints, on both streams."""
@@ -18,14 +20,14 @@ def shell(command, *, status=0, user=None):
     return done.stdout.strip()
 
 
-def eventually(what, condition, seconds=600):
-    deadline = time.monotonic() + seconds
+def eventually(what, condition):
+    deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
         with suppress(OSError):
             if result := condition():
                 return result
         time.sleep(1)
-    raise AssertionError(f"Not within {seconds} s: {what}")
+    raise AssertionError(f"Not within {PATIENCE} s: {what}")
 
 
 class Browser:
