@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from functools import cached_property
 from itertools import count
 
 from django.db import transaction
@@ -16,12 +18,15 @@ from django_q.tasks import async_task
 from lineage import tasks
 from lineage.analysis.report import Json
 from lineage.models import Scope, SplinePull
+from lineage.outages import outage
 from lineage.runtime import inbox
 from lineage.runtime.observations import Unreadable
 from lineage.runtime.spline import consumer, documents
 from lineage.runtime.spline.rebuilding import rebuilt
 from lineage.runtime.spline.scanner import Wanted
 from lineage.store.text import storable
+
+logger = logging.getLogger(__name__)
 
 LEASE = timedelta(minutes=5)  # renewed between requests, each of which takes less with its retries
 PROBLEMS_KEPT = 20
@@ -57,8 +62,12 @@ def work() -> None:
 
 class Puller:
     def __init__(self, pull: SplinePull) -> None:
-        self._pull, self._server = pull, consumer.Consumer(pull.url)
+        self._pull = pull
         self._sent: set[str] = set()
+
+    @cached_property
+    def _server(self) -> consumer.Consumer:
+        return consumer.Consumer(self._pull.url)
 
     def run(self, go_on: Callable[[], bool] = lambda: True) -> None:
         try:
@@ -76,6 +85,11 @@ class Puller:
                     return {}
         except (consumer.Down, Unreadable) as cause:
             return {"state": SplinePull.State.FAILED, "error": str(cause)}
+        except Exception as error:
+            if isinstance(error, _Lost) or outage(error):
+                raise
+            logger.exception("Could not go on with the pull %s.", self._pull.pk)  # else it would be tried for ever
+            return {"state": SplinePull.State.FAILED, "error": f"Headwater failed on it with {type(error).__name__}."}
         return {"state": SplinePull.State.DONE}
 
     def _ahead(self) -> Iterator[tuple[str, Json | None]]:

@@ -6,18 +6,20 @@ import re
 from typing import Any
 
 from lineage.analysis.report import Json
+from lineage.analysis.unknown import HOLE
 from lineage.runtime.names import server_table
-from lineage.runtime.observations import DataName
+from lineage.runtime.observations import DataName, Unreadable
 
 _USER = re.compile(r"(?i)^((?!abfs|wasb)[a-z][a-z0-9+.-]*://)[^/@]*@")  # before Azure's @ stands a container
 _SECRET_KEY = re.compile(r"(?i)^(s3[an]?://)[^/@:]+:[^@]*@")  # AWS's may hold a slash
 _TABLE = re.compile(r"(?:[\w-]+\.)?([\w-]+\.[\w-]+)")
 _SERVER_TABLE = re.compile(r"""[\w$#."`\[\] -]+""")
-_QUERY = re.compile(r"(?i):\s*\(?\s*(?:select|with)\b|:\s*\(")
+_QUERY = re.compile(r"(?i):\s*(?:\(|(?:select|with)\b)")
 
 
 def data_name(address: str, params: Json) -> DataName | None:
     """None for a JDBC query, in which the plan names no table."""
+    address = HOLE.sub("\ufffd", address)  # the analyser's own marks for unknowns
     if address.lower().startswith("jdbc:"):
         return _jdbc(address, {key.lower(): value for key, value in params.items()})
     address = _USER.sub(r"\1", _SECRET_KEY.sub(r"\1", address))
@@ -32,7 +34,10 @@ def _jdbc(address: str, options: Json) -> DataName | None:
     table = options["dbtable"].strip() if isinstance(options.get("dbtable"), str) else table
     if options.get("query") or _QUERY.search(address) or _QUERY.match(f":{table}"):
         return None
-    return server_table(url, table if _SERVER_TABLE.fullmatch(table) else "{table}")
+    try:
+        return server_table(url, table if _SERVER_TABLE.fullmatch(table) else "{table}")
+    except ValueError:
+        raise Unreadable("A JDBC URL in the plan is malformed.") from None
 
 
 def _table(described: Any) -> str:

@@ -8,11 +8,12 @@ from posixpath import dirname
 
 from lineage.analysis.naming import prefix_of
 from lineage.analysis.report import Json, Kind
+from lineage.runtime.names import partition_of
 from lineage.runtime.observations import Blind, DataName, Link, Unreadable, Use
 from lineage.runtime.spline.documents import ATTRIBUTE, CONSTANT
 from lineage.runtime.spline.wiring import EITHER, Wiring
 
-MOST_STEPS, MOST_LINKS = 2_000_000, 50_000
+MOST_LINKS = 50_000
 _LONGEST_TEXT, _FEW_ADDRESSES = 300, 20
 _STRENGTH = (Kind.DIRECT, Kind.CAST, Kind.CALCULATION, Kind.AGGREGATION)
 _UNCHANGED = {"alias", "union", "assertnotnull", "knownnotnull", "knownnullable", "promoteprecision", "sortorder"}
@@ -42,12 +43,12 @@ def trace(plan: Json) -> Trace:
     wiring = Wiring(plan)
     terms, target = {term["id"]: term for term in wiring.terms}, DataName(**wiring.write["data"][0])
     values = _values(wiring, terms)
-    reads = {
-        DataName(**data): tuple((terms[key]["name"], terms[key]["type"]) for key in read["output"][:2000])
+    reads = dict.fromkeys(
+        Use(data, tuple((terms[key]["name"], terms[key]["type"]) for key in read["output"]), partitions=partitions)
         for read in wiring.reads
-        for data in read["data"]
-    }
-    links = dict.fromkeys(Link(source, target) for source in reads)
+        for data, partitions in _datasets(read).items()
+    )
+    links = dict.fromkeys(Link(use.data, target) for use in reads)
     for link in _links(wiring, values, target):
         links[link] = None
         if len(links) > MOST_LINKS:
@@ -59,7 +60,7 @@ def trace(plan: Json) -> Trace:
         blind.append(Blind(target, "", "Spline's plan names no columns."))
     columns = tuple((term["name"], term["type"]) for term in wiring.output)
     return Trace(
-        tuple(Use(data, listed) for data, listed in reads.items()),
+        tuple(reads),
         Use(target, columns, operation="append" if plan["append"] else "overwrite"),
         tuple(links),
         tuple(dict.fromkeys(one for one in blind if one.reason)),
@@ -72,16 +73,18 @@ def _links(wiring: Wiring, values: dict[str, Value], target: DataName) -> Iterat
             kind = _STRENGTH[strength] if strength or column.lower() == name.lower() else Kind.RENAME
             yield Link(source, target, kind, column, name, values[key].text if strength else "")
     for kind, key in dict.fromkeys(wiring.influences):
+        wiring.spend(len(values[key].origins))
         for source, column in values[key].origins:
             yield Link(source, target, kind, column, "", values[key].text)
 
 
 def _values(wiring: Wiring, terms: dict[str, Json]) -> dict[str, Value]:
     values: dict[str, Value] = {}
-    sources, steps = {read["id"]: _datasets(read) for read in wiring.reads}, 0
+    sources = {read["id"]: _datasets(read) for read in wiring.reads}
     for key, term in terms.items():
         parts = [values[child] for child in term["children"]]
         if key in wiring.columns:
+            wiring.spend(sum(len(sources[read["id"]]) for read in wiring.columns[key]))
             origins = {(data, term["name"]): 0 for read in wiring.columns[key] for data in sources[read["id"]]}
             values[key] = Value(origins, term["name"])
         else:
@@ -89,25 +92,21 @@ def _values(wiring: Wiring, terms: dict[str, Json]) -> dict[str, Value]:
             for part in parts:
                 for origin, before in part.origins.items():
                     origins[origin] = max(strength, before, origins.get(origin, 0))
-                steps += len(part.origins)
-                _within_limit(steps)
+                wiring.spend(len(part.origins))
             hidden = wiring.hidden.get(key) or next((part.hidden for part in parts if part.hidden), "")
             values[key] = Value(origins, _text(term, [part.text for part in parts[:50]]), hidden)
-        _within_limit(steps := steps + len(origins))
     return values
 
 
-def _within_limit(steps: int) -> None:
-    if steps > MOST_STEPS:
-        raise Unreadable(f"Tracing the plan's columns is over the limit of {MOST_STEPS:,} steps.")
-
-
-def _datasets(read: Json) -> list[DataName]:
-    """Of a long list of files or partitions, one stands for the others of its folder."""
+def _datasets(read: Json) -> dict[DataName, tuple[str, ...]]:
+    """Of a long list of files or partitions, one stands for the others of its folder, and has their partitions."""
     named = [DataName(**data) for data in read["data"]]
     if len(named) <= _FEW_ADDRESSES:
-        return named
-    return list({prefix_of(dirname(data.uri) if "=" not in data.uri else data.uri): data for data in named}.values())
+        return dict.fromkeys(named, ())
+    folders: dict[str, list[DataName]] = {}
+    for data in named:
+        folders.setdefault(prefix_of(data.uri if "=" in data.uri else dirname(data.uri)), []).append(data)
+    return {alike[0]: tuple(sorted({partition_of(one.uri) for one in alike} - {""})) for alike in folders.values()}
 
 
 def _form(term: Json) -> str:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from lineage.analysis.report import Json, Kind
+from lineage.runtime.observations import Unreadable
 from lineage.runtime.spline.documents import MISSING, in_order
 
+MOST_STEPS = 3_000_000
 EITHER = "union()"
 """The form of a term whose value is one of its children's, unchanged. It is the agent's own for a union."""
 
@@ -26,6 +28,7 @@ class Wiring:
         self._operations = {operation["id"]: dict(operation) for operation in plan["operations"]}
         self._outputs: dict[str, list[str]] = {}
         self._sourceless: set[str] = set()
+        self._steps = 0
         self.write = self._operations[plan["write"]]
         self.reads: list[Json] = []
         self.columns: dict[str, list[Json]] = {}
@@ -42,11 +45,17 @@ class Wiring:
         pivoted = {child for one in ordered if self._is_pivot(one) for child in one["children"]}
         self._hide_subqueries()
         for operation in ordered:
+            self.spend(sum(len(self._outputs[child]) for child in operation["children"]))
             self._wire(operation)
             if operation["id"] not in pivoted:  # for some types Spark first groups by the pivot's column too
                 self._note_influences(operation)
         self.output = [self._terms[key] for key in self._outputs[plan["write"]]]
         self.terms = in_order(self._terms)
+
+    def spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MOST_STEPS:
+            raise Unreadable(f"Tracing the plan's columns is over the limit of {MOST_STEPS:,} steps.")
 
     def _link_ctes(self) -> None:
         """A reference to a CTE is a leaf in the plan, and a CTE that nothing refers to reads nothing."""

@@ -87,7 +87,10 @@ def test_code_and_both_agents_give_one_set_of_datasets_and_edges(headwater, tmp_
 
         def edges():
             return {
-                (*edge["source"].values(), *edge["target"].values(), edge["kind"]): edge
+                (
+                    *(edge[end][part] for end in ("source", "target") for part in ("dataset", "column")),
+                    edge["kind"],
+                ): edge
                 for edge in api(f"jobs/{job['id']}/reconciliation", limit=200)["results"]
             }
 

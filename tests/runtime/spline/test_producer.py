@@ -138,6 +138,9 @@ def test_a_bad_plan_or_event_is_refused_with_its_cause(agent):
     assert not Event.objects.exists()
 
 
+ODD = ("jdbc:x://]:t", "jdbc:x://\ue000\U000f0001:t", ["s3://b/\ue000\U000f0001/x"] * 30)
+
+
 def places(value, path=()):
     for key, inner in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
         yield (*path, key)
@@ -147,7 +150,7 @@ def places(value, path=()):
 def test_any_part_of_a_plan_may_be_spoilt():
     outcomes = set()
     for path in places(by_the_schema()):
-        for bad in (None, 1, "", "w", "g", "b", "CTERelationRef", "WithCTE", "Union", [], {}, [{}], ["a"]):
+        for bad in (None, 1, "", "w", "g", "b", "CTERelationRef", "WithCTE", "Union", [], {}, [{}], ["a"], *ODD):
             try:
                 tracing.trace(documents.plan(spoil(*path, to=bad)))
                 outcomes.add("read")

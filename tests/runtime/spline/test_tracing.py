@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from lineage.runtime.observations import Unreadable
-from lineage.runtime.spline import documents, tracing
+from lineage.runtime.spline import documents, tracing, wiring
 from lineage.runtime.spline.rebuilding import rebuilt
 from lineage.runtime.spline.sources import data_name
 from tests.runtime.spline.recorded import cases, posted, written_to
@@ -142,6 +142,14 @@ def test_a_plan_with_only_what_the_schema_requires():
     assert edges(trace(by_the_schema())) == edges(pulled(by_the_schema())) == {"orders.amount total", "orders.id key"}
 
 
+def test_many_files_are_one_read_with_its_partitions():
+    plan = by_the_schema()
+    plan["operations"]["reads"][0]["inputSources"] = [f"s3://b/in/day={n % 2}/{n}.json" for n in range(500)]
+    [read] = trace(plan).reads
+    assert {"day=0", "day=1"} == {partition.partition("/")[0] for partition in read.partitions}
+    assert len(trace(plan).links) == 3
+
+
 def chain(length, width):
     plan = by_the_schema()
     columns = [{"id": f"x{n}", "name": f"x{n}"} for n in range(width)]
@@ -155,7 +163,7 @@ def chain(length, width):
 
 def test_depth_costs_no_stack_and_breadth_has_a_limit(monkeypatch):
     assert "orders.x0 total" in edges(trace(chain(3000, 1)))
-    monkeypatch.setattr(tracing, "MOST_STEPS", 10_000)
+    monkeypatch.setattr(wiring, "MOST_STEPS", 10_000)
     with pytest.raises(Unreadable, match="limit of 10,000 steps"):
         trace(chain(100, 100))
 
