@@ -88,8 +88,10 @@ class Site:
         """Another gunicorn, of one process and with no worker. Gives a client, and the id of that process."""
         settings = {} if neo4j else {self.neo4j.variable: ""}
         url = f"http://{(address := f'127.0.0.1:{free_port()}')}"
-        options = ["--bind", address, "--threads", 8, "--log-level", "error", "--no-control-socket", "appliance.wsgi"]
-        process = self._python("gunicorn", *options, start=subprocess.Popen, HEADWATER_LOG_LEVEL="error", **settings)
+        options = ["--bind", address, "--threads", 8, "--timeout", 300, "--log-level", "error", "--no-control-socket"]
+        process = self._python(
+            "gunicorn", *options, "appliance.wsgi", start=subprocess.Popen, HEADWATER_LOG_LEVEL="error", **settings
+        )
         try:
             wait_until(lambda: _answers(url), 120)
             client = Client(url, self.tokens["admin"])

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -17,9 +17,12 @@ from lineage.models.relationships import Verdict
 from review.models import AuditEvent, Decision
 from review.web.api import Api, Comment, Id, ListApi, Serializer
 from review.web.lookups import find_dataset
+from review.web.paging import Position
 from review.web.shapes import KINDS, AnnotationSerializer, EvidenceSerializer, RelationshipSerializer, RunSerializer
 from review.workbench import deciding
 from review.workbench.queue import EdgeFilter, Selection, tallies_for
+
+NEARBY = 5000  # ids
 
 
 class ClaimSerializer(Serializer):
@@ -74,10 +77,21 @@ class Relationships(RelationshipsApi, ListApi):
     filterset_class = EdgeFilter
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        """Reading in the order of ids until a page is full would pass over every edge of the other accounts."""
         edges, asked = super().filter_queryset(queryset), self.request.query_params.dict()
         if self.user.scope is None and not any(asked.get(name) for name in EdgeFilter.base_filters):
             return edges
-        return edges.filter(pk__gte=tallies_for(self.request, asked).floor())
+        floor = tallies_for(self.request, asked).floor()
+        if self.user.scope is None:
+            return edges.filter(pk__gte=floor)
+        position = self.query(Position)
+        after, wanted = max(position.get("after", 0), floor - 1), position["limit"] + 1
+        ids = edges.values_list("pk", flat=True)
+        found = list(ids.filter(pk__gt=after, pk__lte=after + NEARBY).order_by("pk")[:wanted])
+        if len(found) < wanted:  # adding nothing to the id makes the database start from the accounts' jobs
+            far = ids.alias(place=F("pk") + 0).filter(place__gt=min(after + NEARBY, 2**63 - 1))
+            found += far.order_by("place")[: wanted - len(found)]
+        return queryset.filter(pk__among=found)
 
     @extend_schema(request=ManualEdgeSerializer, responses={201: RelationshipSerializer})
     @transaction.atomic

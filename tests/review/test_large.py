@@ -16,7 +16,7 @@ from lineage.store.summaries import summed
 from review.explore import drawing, search
 from review.inventory import costs
 from review.models import AuditEvent
-from review.workbench import deciding, queue
+from review.workbench import deciding, edges_api, queue
 from tests.store.helpers import ACCOUNT, OTHER, dataset, edge, gap, job, publish, record
 
 pytestmark = pytest.mark.django_db
@@ -61,6 +61,20 @@ def test_a_filtered_queue_of_very_many_edges_counts_only_its_page(client_as, mon
     record(edge("d.a:x", "d.b:x", "cast"), edge("d.a:y", "d.b:y"))
     monkeypatch.setattr(queue, "COUNTED_EDGES", 0)
     assert "1 pending edge in 1 job" in client_as("steward").get("/review/?kind=cast").text
+
+
+def test_the_edges_of_some_accounts_are_paged_across_those_of_the_others(api_as, monkeypatch):
+    monkeypatch.setattr(edges_api, "NEARBY", 2)
+    own = []
+    for name in "abc":
+        record(*(edge("d.a:x", f"d.b:c{n}") for n in range(4)), name=name, account=OTHER)
+        own += record(*(edge("d.a:x", f"d.b:c{n}") for n in range(3)), name=name).proposed
+    api, url, found = api_as("viewer", [ACCOUNT]), "/api/v1/relationships/?status=pending&limit=2", []
+    while url:
+        page = api.get(url).json()
+        url, found = page["next"], found + [one["id"] for one in page["results"]]
+    assert found == own
+    assert api.get(f"/api/v1/relationships/?after={2**63 - 1}").json()["results"] == []
 
 
 def test_gaps_are_ranked_by_their_weight_and_shown_with_their_cost_of_now(api_as):

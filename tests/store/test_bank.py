@@ -7,14 +7,15 @@ from django.apps import apps
 from django.db import connection, transaction
 
 from benchmarks.bank import estate, plan
-from lineage.models import Access, Column, Dataset
+from lineage.models import Access, Column, Dataset, Outbox, Publication
 
 pytestmark = pytest.mark.django_db
 
 
 def everything():
-    """Each table's rows. Datasets get their ids in the order of their digests, so they go by name here."""
+    """Each table's rows. Datasets and publications get their ids in no set order, so they go by what they are of."""
     names = dict(Dataset.objects.values_list("pk", "name"))
+    published = dict(Publication.objects.values_list("pk", "relationship"))
 
     def plain(value, field=""):
         if isinstance(value, dict):
@@ -23,10 +24,10 @@ def everything():
             return list(map(plain, value))
         if value and field in ("dataset_id", "source_id", "target_id"):
             return names[value]
-        return isinstance(value, datetime) or value
+        return published[value] if field == "publication_id" else isinstance(value, datetime) or value
 
     def rows(model):
-        unordered = {"id": None} if model in (Dataset, Column, Access) else {}
+        unordered = {"id": None} if model in (Dataset, Column, Access, Publication, Outbox) else {}
         return sorted(repr(plain(row) | unordered) for row in model.objects.values())
 
     return {model: rows(model) for model in apps.get_models()}
