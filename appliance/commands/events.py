@@ -86,8 +86,8 @@ def _events(path: Path) -> Iterator[tuple[str, Event | str]]:
                     while line and not line.endswith("\n"):
                         line = file.readline(limit)
                     yield place, f"The line is over the limit of {limit >> 20} MB (HEADWATER_EVENT_MEGABYTES)."
-                elif line.strip() in ("{", "[") and number == 1:
-                    yield place, "This is JSON over several lines. Give one event a line, as `jq -c` writes them."
+                elif number == 1 and (line.strip() == "{" or line.lstrip().startswith("[")):
+                    yield place, "This is one JSON document. Give one event a line, as `jq -c` writes them."
                     return
                 elif line.strip():
                     yield place, _draft(line)

@@ -9,7 +9,7 @@ from lineage.analysis import sandbox
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.naming import prefix_of
 from lineage.analysis.report import Report
-from lineage.models import Dataset, Job, Origin, Run, Scope, Sighting, Transfer
+from lineage.models import Dataset, Event, Job, Origin, Run, Scope, Sighting, Transfer
 from lineage.runtime import jobs, runs
 from lineage.runtime.names import Resolver
 from lineage.runtime.observations import Observation
@@ -38,7 +38,7 @@ def place(observation: Observation, scope: Scope) -> Placed:
         if observation.proves_lineage and (observation.reads or observation.writes or observation.sql):
             sight(job, observation, scope, names)
         if before and before != job:
-            drop_if_empty(before)
+            drop_if_empty(before, job)
     return placed
 
 
@@ -100,10 +100,11 @@ def digest_of(report: Report) -> str:
     return digest(edges, sorted(report.reads), sorted({repr(output.dataset) for output in report.outputs}))
 
 
-def drop_if_empty(job: Job) -> None:
+def drop_if_empty(job: Job, heir: Job | None) -> None:
     """A job that only stood in for one of Glue's goes once all has moved there. What was decided on stays, retired."""
     if job.kind != Job.Kind.EXTERNAL or job.runs.exists() or job.sightings.exists():
         return
+    Event.objects.filter(job=job).update(job=heir or job)
     store.discard_job(job)
 
 

@@ -70,12 +70,14 @@ def _hand_over(stand_in: Job) -> None:
         return
     # Steps with datasets decide for their runs, so the others wait for them. All then get the new job's names.
     ordered = list(steps.annotate(last=Max("transfers")).order_by(F("last").asc(nulls_last=True)).values_list("pk"))
+    heirs = set()
     for (pk,) in ordered:
         if step := Step.objects.select_related("run__job").filter(pk=pk).first():
             observation, scope = Observation.from_json(step.observation)
             job = placing.job_of(observation, scope, step.run).job
             if job and job != stand_in:
                 placing.place_step(job, observation, scope, step.run)
+                heirs.add(job)
     moved = []
     for sighting in stand_in.sightings.order_by("seen_at"):
         observation, scope = Observation.from_json(sighting.observation)
@@ -84,10 +86,11 @@ def _hand_over(stand_in: Job) -> None:
         if job and job != stand_in:
             placing.sight(job, observation, scope, placing.resolver(job, observation, scope))
             moved.append(sighting.pk)
+            heirs.add(job)
     if moved:
         _claim_again(stand_in, list(stand_in.sightings.exclude(pk__among=moved)))
         Sighting.objects.filter(pk__among=moved).delete()
-    placing.drop_if_empty(stand_in)
+    placing.drop_if_empty(stand_in, heirs.pop() if len(heirs) == 1 else None)
 
 
 def _misguessed() -> Iterator[int]:

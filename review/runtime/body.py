@@ -7,6 +7,7 @@ import io
 import json
 import zlib
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -19,6 +20,8 @@ from lineage.runtime.observations import Unreadable
 from lineage.runtime.secrets import TOO_DEEP
 from review.roles import Permission
 from review.web.api import Api
+
+DISCARDED_MEGABYTES = 256
 
 
 class TooLarge(APIException):
@@ -53,7 +56,23 @@ class Intake(Api):
         return inbox.accept(kind, documents, self.user.username, self.user.scope)
 
     def handle_exception(self, exc: Exception) -> Any:
-        return super().handle_exception(ParseError(str(exc)) if isinstance(exc, Unreadable) else exc)
+        response: Any = super().handle_exception(ParseError(str(exc)) if isinstance(exc, Unreadable) else exc)
+        if isinstance(exc, TooLarge):
+            response._resource_closers.append(partial(_discard, self.request._request))
+        return response
+
+
+def _stream(request: HttpRequest) -> Any:
+    """Django takes a body without a length for an empty one. The server's own stream ends where the chunks do."""
+    chunked = not request.headers.get("Content-Length") and request.META.get("wsgi.input_terminated")
+    return request.META["wsgi.input"] if chunked else request
+
+
+def _discard(request: HttpRequest) -> None:
+    """After the refusal has gone out. A client that is still sending would else see only a broken connection."""
+    for _ in range(DISCARDED_MEGABYTES):
+        if not _stream(request).read(2**20):
+            return
 
 
 def _content(request: HttpRequest) -> bytes:
@@ -65,10 +84,8 @@ def _content(request: HttpRequest) -> bytes:
     length = request.headers.get("Content-Length", "")
     if length.isdecimal() and int(length[:20]) > limit:
         raise TooLarge(f"The body is {over}")
-    # Django takes a body without a length for an empty one. The server's own stream ends where the chunks do.
-    stream = request.META["wsgi.input"] if not length and request.META.get("wsgi.input_terminated") else request
     try:
-        content: bytes = stream.read(limit + 1)
+        content: bytes = _stream(request).read(limit + 1)
     except OSError:
         raise ParseError("The body broke off, or its chunks are malformed.") from None
     if len(content) > limit:

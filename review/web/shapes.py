@@ -28,7 +28,7 @@ class EndSerializer(Serializer):
 
 
 class EvidenceSerializer(Serializer):
-    """A quote from a file, a job parameter, or a person's word."""
+    """A quote from a file, a job parameter, a person's word, or a producer's report of a run."""
 
     file = serializers.CharField(required=False)
     line = serializers.IntegerField(required=False)
@@ -36,6 +36,10 @@ class EvidenceSerializer(Serializer):
     snippet = serializers.CharField(required=False, allow_blank=True, help_text="Empty unless you may read code.")
     parameter = serializers.CharField(required=False)
     value = serializers.CharField(required=False, allow_blank=True)
+    producer = serializers.CharField(required=False)
+    run = serializers.CharField(required=False, allow_blank=True)
+    step = serializers.CharField(required=False, allow_blank=True)
+    at = serializers.DateTimeField(required=False)
     person = serializers.CharField(required=False)
     reason = serializers.CharField(required=False)
 

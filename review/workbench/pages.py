@@ -123,6 +123,8 @@ def edge(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Relationship.objects.within(user.scope).shown(), pk=pk)
     assert found.revision
     earlier = found.prior or found.revisions.filter(pk__lt=found.revision.pk).order_by("pk").last()
+    if earlier and earlier.origin == Origin.RUNTIME:  # a run was reported before the code was read, and has none
+        earlier = None
     changed_at = found.job.code_changed_at
     # Beside a changed edge, the code is compared with what was decided on. Beside a new one, with its last version.
     compare = found.status == Status.PENDING and (earlier or (changed_at and found.revision.created_at >= changed_at))

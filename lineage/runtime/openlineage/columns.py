@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from lineage.analysis.report import INFLUENCE_KINDS, Json, Kind
-from lineage.runtime.observations import DataName, Link
+from lineage.runtime.observations import DataName, Link, Use
 from lineage.runtime.openlineage.shape import items, mapping, text
 
 Namer = Callable[[Any], DataName]
@@ -35,6 +35,23 @@ def links_of(event: Json, name: Namer) -> list[Link]:
             facet = mapping(output, "facets", "columnLineage")
             links += _links(name(output), mapping(facet, "fields"), "inputFields", items(facet, "dataset"), name)
     return list(dict.fromkeys(links))
+
+
+def without_inferred_filters(links: list[Link], reads: list[Use]) -> list[Link]:
+    """Spark's listener reads the optimised plan, which has a filter on each join key and on each exploded column."""
+    keys = {(link.source, link.source_column.lower(), link.target) for link in links if link.kind is Kind.JOIN}
+    nested = {
+        (use.data, column.lower())
+        for use in reads
+        for column, type in use.columns
+        if (type or "").lower().startswith(("array", "map"))
+    }
+
+    def inferred(link: Link) -> bool:
+        source = link.source, link.source_column.lower()
+        return link.kind is Kind.FILTER and (source in nested or (*source, link.target) in keys)
+
+    return [link for link in links if not inferred(link)]
 
 
 def _links(target: DataName, fields: Json, key: str, whole: list[Any], name: Namer) -> Iterator[Link]:

@@ -16,7 +16,7 @@ from lineage.runtime.export import adopting
 from lineage.runtime.jobs import spark_job
 from lineage.runtime.observations import DataName, JobName, Observation, Use
 from lineage.runtime.openlineage import dbt, shape
-from lineage.runtime.openlineage.columns import explicit_entries, links_of
+from lineage.runtime.openlineage.columns import explicit_entries, links_of, without_inferred_filters
 from lineage.runtime.openlineage.datasets import data_name, glue_place, use_of
 from lineage.runtime.openlineage.gathering import UNTYPED, Gathered
 from lineage.runtime.openlineage.shape import items, mapping, text
@@ -105,7 +105,7 @@ def _observation(gathered: Gathered, received_at: datetime) -> Observation:
         arguments=_arguments(facets),
         reads=tuple(reads),
         writes=tuple(writes),
-        links=tuple(links),
+        links=tuple(without_inferred_filters(links, reads) if tool == "spark" else links),
         planned=tool == "spark",
         explicit=bool(explicit_entries(event)) or "entries" in mapping(event, "job", "facets", "lineage"),
         streaming=text(event, "job", "facets", "jobType", "processingType").upper() in ("STREAMING", "SERVICE")

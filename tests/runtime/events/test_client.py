@@ -51,6 +51,7 @@ def test_concurrent_clients_reach_a_job_that_is_imported_later(headwater):
         )
         assert wait_until(lambda: len(server.results("/api/v1/events/?state=done", admin)) == 9, 60, 0.2)
         assert server.request("/api/v1/events/", sender)[0] == 403
+        assert server.request("/api/v1/lineage", sender, " " * 30 * 2**20)[0] == 413
 
         headwater("import", "copy_ids.py")
         assert wait_until(lambda: [job["kind"] for job in server.results("/api/v1/jobs/", admin)] == ["glue"], 60, 0.2)

@@ -74,7 +74,8 @@ def test_a_run_that_has_not_succeeded_proves_no_edge(types, state):
 def test_influences_are_the_datasets_and_never_a_columns_source(copied):
     influences = [
         field(ORDERS, "status", FILTER),
-        field(ORDERS, "shop", ("INDIRECT", "GROUP_BY"), ("INDIRECT", "JOIN")),
+        field(ORDERS, "shop", ("INDIRECT", "GROUP_BY"), ("INDIRECT", "JOIN"), FILTER),  # as Spark infers it
+        field(ORDERS, "items", FILTER),
         field(ORDERS, "day", ("INDIRECT", "SORT"), ("INDIRECT", "WINDOW"), ("INDIRECT", "CONDITIONAL")),
         field(ORDERS, "_file", FILTER),
     ]
@@ -84,7 +85,8 @@ def test_influences_are_the_datasets_and_never_a_columns_source(copied):
         ID=[field(ORDERS, "Id", IDENTITY), *each],
         total=[field(ORDERS, "amount", IDENTITY), *each],
     )
-    send(action("COMPLETE", [ORDERS], [glue("mart.sales", columnLineage=facet)]))
+    orders = glue("raw.orders", schema={"fields": [{"name": "items", "type": "array"}]})
+    send(action("COMPLETE", [orders], [glue("mart.sales", columnLineage=facet)]))
     assert sorted(Relationship.objects.values_list("source_column", "target_column", "kind")) == [
         ("", "", "table"),
         ("amount", "total", "rename"),

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from lineage import store
 from lineage.analysis.report import Cause, Endpoint
-from lineage.models import Dataset, Gap, Job, Relationship, Run, Transfer
+from lineage.models import Dataset, Event, Gap, Job, Relationship, Run, Transfer
 from lineage.runtime import inbox, placing
 from lineage.runtime.observations import DataName, JobName, Observation, Use
 from review.models import Policy
@@ -68,6 +68,7 @@ def test_an_event_that_comes_before_the_scan_moves_to_the_job(symlinks, account)
     inbox.drain()
     assert seen(Job.objects.get()) == BOTH
     assert (Run.objects.get().job.name, Run.objects.get().steps.count()) == ("Load", 2)
+    assert {one.job for one in Event.objects.all()} == {Job.objects.get()}
     assert {(one.dataset.node.name, one.dataset.node.account) for one in Transfer.objects.all()} == {
         ("raw.orders", account),
         ("mart.sales", account),
