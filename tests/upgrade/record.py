@@ -29,6 +29,7 @@ ROOT = Path(__file__).parents[2]
 EMPTY_BECAUSE = {
     "auth_group": "Django's own, which Headwater does not use.",
     "auth_group_permissions": "Django's own, which Headwater does not use.",
+    "lineage_disturbance": "It notes which tags to follow anew, and may be gone at any moment.",
     "review_instalment": "It holds a decision on over 10,000 edges, until the worker has applied it.",
 }
 NOT_STORED = {"status/", "agents/", "model/", "graph-store/", "sources/{id}/setup/", "check/job/", "check/catalog/"}
