@@ -26,7 +26,11 @@ def run_events():
     counted = {"outputStatistics": statistics.OutputStatisticsOutputDatasetFacet(rowCount=3)}
     same = {"run": Run(str(uuid4())), "job": Job("tools", "copy_ids"), "eventTime": datetime.now(UTC).isoformat()}
     yield RunEvent(eventType=RunState.START, inputs=[InputDataset("s3://lake", "in")], **same)
-    yield RunEvent(eventType=RunState.COMPLETE, outputs=[OutputDataset("s3://lake", "out", facets, counted)], **same)
+    yield RunEvent(
+        eventType=RunState.COMPLETE,
+        outputs=[OutputDataset("s3://lake", "out", facets=facets, outputFacets=counted)],
+        **same,
+    )
 
 
 def test_concurrent_clients_reach_a_job_that_is_imported_later(headwater):
