@@ -101,6 +101,7 @@ def test_user_data_wins_and_the_instance_answers_to_its_names(image):
         ("AWS_ACCESS_KEY_ID=hunter2", "attach a role"),
         ("HEADWATER_SECRET_KEY=ssm:hunter2", "whole ARN"),
         ("LD_PRELOAD=hunter2", "line 1"),
+        ("HEADWATER_WORKERS=3  # hunter2", "a line of its own"),
         ("\nhunter2", "line 2"),
         ("HEADWATER_PUBLIC_URL=http://hunter2", "must be https://"),
         ("HEADWATER_TRUSTED_PROXIES=10.0.0.0/8;hunter2", "CIDR"),

@@ -51,6 +51,8 @@ def read(file: Path) -> Settings:
         name = name.upper()
         if not equals or not NAME.fullmatch(name):
             raise Refusal(f"{file}, line {number}: give NAME=value, for a HEADWATER_*, AWS_* or *_PROXY name.")
+        if re.search(r"(^|\s)#[^\"']*$", value):
+            raise Refusal(f"{file}, line {number}: put a comment on a line of its own, or the value in quotes.")
         if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
             value = value[1:-1]
         if name in ACCESS_KEYS:
@@ -180,7 +182,7 @@ def as_environment(settings: Settings) -> str:
 def put(name: str, text: str, mode: int = 0o600) -> None:
     draft = RUN / f"{name}.new"
     draft.touch(mode=0o600)
-    draft.write_text(text)
+    draft.write_text(text, "utf-8")
     draft.chmod(mode)
     draft.rename(RUN / name)
 
