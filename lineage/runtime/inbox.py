@@ -14,11 +14,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from itertools import takewhile
 from typing import Any
 
 from django.conf import settings
 from django.db import Error, connection
+from django.db.models import Max
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -75,12 +75,12 @@ def run(stop: threading.Event) -> None:
     watch = replacing.Watch()
     trouble: type | None = None
     while not stop.is_set():
-        busy = False
+        pause = POLL_SECONDS
         try:
             with _turn(wait=False) as ours:
                 if ours:
                     watch.look()
-                    busy = _read_some(lambda: not stop.is_set())
+                    pause = _read_a_while()
         except Exception as error:
             if trouble is not (trouble := type(error)):
                 logger.exception("Runtime events wait, and are tried again.")
@@ -88,8 +88,20 @@ def run(stop: threading.Event) -> None:
             stop.wait(1)
         else:
             trouble = None
-        stop.wait(0 if busy else POLL_SECONDS)
+        stop.wait(pause)
     connection.close()
+
+
+def _read_a_while() -> float:
+    """Gives the pause that is due. Senders time out and reading can wait, so it gives way to a burst of events."""
+    newest, until = _newest(), time.monotonic() + POLL_SECONDS
+    if not (read := _read_some(lambda: time.monotonic() < until)):
+        return POLL_SECONDS
+    return 4 * POLL_SECONDS if _newest() - newest > 3 * read else 0
+
+
+def _newest() -> int:
+    return int(Event.objects.aggregate(newest=Max("pk", default=0))["newest"])
 
 
 def retry(event: Event) -> None:
@@ -124,9 +136,12 @@ def _advisory(function: str) -> bool:
         return bool(cursor.fetchone()[0])
 
 
-def _read_some(go_on: Callable[[], bool]) -> bool:
+def _read_some(go_on: Callable[[], bool]) -> int:
+    """At least one, if any is due. Gives their number."""
     due = list(Event.objects.waiting().filter(due_at__lte=timezone.now()).defer("body").order_by("pk")[:50])
-    for event in takewhile(lambda _: go_on(), due):
+    for count, event in enumerate(due):
+        if count and not go_on():
+            return count
         row = Event.objects.filter(pk=event.pk)
         row.update(attempts=event.attempts + 1)  # first, in case it is fatal
         try:
@@ -135,7 +150,7 @@ def _read_some(go_on: Callable[[], bool]) -> bool:
             connection.close()
             row.update(attempts=event.attempts)
             raise
-    return bool(due)
+    return len(due)
 
 
 def _read(event: Event) -> dict[str, Any]:
