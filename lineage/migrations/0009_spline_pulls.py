@@ -5,32 +5,46 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('lineage', '0008_tag_feeds'),
+        ("lineage", "0008_tag_feeds"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='SplinePull',
+            name="SplinePull",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=255)),
-                ('url', models.TextField(help_text="Of the server's consumer API.")),
-                ('plan_ids', models.JSONField(default=list, help_text='With none, every plan that has an event in the window.')),
-                ('since', models.DateTimeField(null=True)),
-                ('until', models.DateTimeField(null=True)),
-                ('region', models.CharField(blank=True, help_text='Of the jobs.', max_length=64)),
-                ('sender', models.CharField(blank=True, help_text='Who asked for it.', max_length=255)),
-                ('accounts', models.JSONField(help_text="The sender's scope. Null is all.", null=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('done', 'Done'), ('failed', 'Failed')], default='waiting', max_length=8)),
-                ('held_until', models.DateTimeField(help_text="A worker's lease.", null=True)),
-                ('position', models.IntegerField(default=0, help_text="How many of the ids, or of the window's events, are behind it.")),
-                ('pulled', models.IntegerField(default=0, help_text='Writes: events, and plans that have none.')),
-                ('skipped', models.IntegerField(default=0)),
-                ('problems', models.JSONField(default=list)),
-                ('error', models.TextField(blank=True, help_text='Why it failed.')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=255)),
+                ("url", models.TextField(help_text="Of the server's consumer API.")),
+                (
+                    "plan_ids",
+                    models.JSONField(default=list, help_text="With none, every plan that has an event in the window."),
+                ),
+                ("since", models.DateTimeField(null=True)),
+                ("until", models.DateTimeField(null=True)),
+                ("region", models.CharField(blank=True, help_text="Of the jobs.", max_length=64)),
+                ("sender", models.CharField(blank=True, help_text="Who asked for it.", max_length=255)),
+                ("accounts", models.JSONField(help_text="The sender's scope. Null is all.", null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("done", "Done"), ("failed", "Failed")],
+                        default="waiting",
+                        max_length=8,
+                    ),
+                ),
+                ("held_until", models.DateTimeField(help_text="A worker's lease.", null=True)),
+                (
+                    "position",
+                    models.IntegerField(
+                        default=0, help_text="How many of the ids, or of the window's events, are behind it."
+                    ),
+                ),
+                ("pulled", models.IntegerField(default=0, help_text="Writes: events, and plans that have none.")),
+                ("skipped", models.IntegerField(default=0)),
+                ("problems", models.JSONField(default=list)),
+                ("error", models.TextField(blank=True, help_text="Why it failed.")),
             ],
         ),
     ]
