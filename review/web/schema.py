@@ -17,6 +17,8 @@ class Schema(AutoSchema):
 
     def _is_list_view(self, serializer: Any = None) -> bool:
         # The library guesses from the path, and would take /graph/ for a list of graphs.
+        if "results" in getattr(serializer, "_declared_fields", ()):  # a page already
+            return False
         if serializer is None or getattr(serializer, "many", False) is False:
             return self.method == "GET" and hasattr(self.view, "newest_first")
         return True

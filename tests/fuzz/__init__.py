@@ -11,10 +11,10 @@ from random import Random
 HANG_SECONDS = 20  # of processor time, so that a busy machine fails nothing
 
 
-def rounds(default):
+def rounds(default, times=1):
     """Each round's number and its own source of chance, so that `SEED=NUMBER ROUNDS=1` repeats it alone."""
     first = int(os.environ.get("SEED") or 0)
-    return ((seed, Random(seed)) for seed in range(first, first + int(os.environ.get("ROUNDS") or default)))
+    return ((seed, Random(seed)) for seed in range(first, first + times * int(os.environ.get("ROUNDS") or default)))
 
 
 class Hang(BaseException):

@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from review.web.schema_view import openapi
 from tests.analysis import jobs
 
 WRITE = 'spark.table("raw.orders").write.saveAsTable("out.t")\n'
@@ -27,3 +28,8 @@ def test_an_archive_that_has_lost_its_start_is_said_to_be_unreadable():
         "import helpers\nspark.table(helpers.TABLE).write.saveAsTable('out.t')", files=files, arguments=arguments
     )
     assert "cannot be read from its archive" in " ".join(found.gaps.values())
+
+
+def test_a_page_with_counts_is_not_described_as_a_page_of_pages():
+    answer = openapi()["paths"]["/api/v1/jobs/{id}/reconciliation/"]["get"]["responses"]["200"]
+    assert answer["content"]["application/json"]["schema"] == {"$ref": "#/components/schemas/Reconciliation"}
