@@ -64,8 +64,8 @@ def _apart(work: Callable[[Job], None], job: Job) -> None:
 def _hand_over(stand_in: Job) -> None:
     """Moves to Glue's jobs what is theirs. Each move is made before the original goes, so none is lost."""
     steps = Step.objects.filter(run__job=stand_in)
-    samples = stand_in.sightings.values_list("observation", flat=True)
-    samples = samples or steps.order_by("-pk").values_list("observation", flat=True)[:1]
+    sighted = stand_in.sightings.values_list("observation", flat=True)
+    samples = sighted or steps.order_by("-pk").values_list("observation", flat=True)[:1]
     if not any(jobs.glue_job(*Observation.from_json(sample)).job for sample in samples):
         return
     # Steps with datasets decide for their runs, so the others wait for them. All then get the new job's names.
