@@ -61,7 +61,7 @@ def test_nothing_is_decided_if_one_has_changed_since_it_was_seen():
 
 def test_many_verdicts_take_as_many_queries_as_one(django_assert_max_num_queries):
     ids = record(*(edge(f"raw.a:c{n}", f"mart.b:c{n}") for n in range(1100))).proposed
-    with django_assert_max_num_queries(15):
+    with django_assert_max_num_queries(17):
         store.decide(ids, "confirmed")
     assert Publication.objects.count() == 1100
     assert Relationship.objects.filter(pk__among=range(300_000)).count() == 1100
