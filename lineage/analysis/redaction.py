@@ -11,16 +11,19 @@ REDACTED = "[redacted]"
 # `password_prod`, unless it goes on to say that it is only about a password.
 _ABOUT = r"(?:name|arn|id|path|file|param(?:eter)?|col(?:umn)?|table|hash|at|date)(?![a-z])"
 _SECRET_NAME = (
-    rf"(?:(?:pass(?:word|wd|phrase|code)|pwd|dbpass|secret_?value)(?:[_-](?!{_ABOUT})[a-z0-9]+){{0,2}}"
-    r"|(?<![a-z])(?:pass|pw)|secret|token|credentials?|authorization"
+    r"(?=[acdepst])"  # the first letters of all below, which saves trying each of them everywhere
+    rf"(?:(?:pass(?:word|wd|phrase|code)|pwd|dbpass|secret_?value)(?:[_-](?!{_ABOUT})[a-z0-9]++){{0,2}}"
+    r"|(?<![a-z])(?:pass|pw)|secret|token|credentials?|authorization|auth\.user\.info|azure\.account\.key\.[\w.-]{1,80}+"
     r"|(?:api|access|secret|private|account|encryption|signing)[_.-]?key(?:[_.-]?id)?)\d?"
 )
 _QUOTED = r"""[bru]{0,2}(?P<quote>\"\"\"|'''|\\?["'])(?P<secret>(?:\\.|[^\\]){1,8000}?)(?P=quote)"""
+_WORD = r"""[^\s;&"'{\[(),][^\s;&"'\[(),]*+"""
 _SETTER = r"(?:option|set|config|get|getenv|setdefault|setProperty|put|add_argument)\(\s*"
 _TRIGGER = re.compile(
     r"pass|pw|secret|token|credential|(?:api|access|private|account|encryption|signing)[ _.-]?key|identified|bearer"
     r"|auth|@|a[ks]ia|hooks\.|gh[pousr]_|xox"
 )
+# No pattern may read far ahead and then fail, or a text that repeats its start takes quadratic time.
 _ANYWHERE = [
     re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for pattern in (
@@ -30,13 +33,16 @@ _ANYWHERE = [
         rf"""{_SETTER}["'][\w.-]{{0,80}}{_SECRET_NAME}["']\s*,\s*(?:default\s*=\s*)?(?!["']{{2}}[^"']){_QUOTED}""",
         r"(?:(?<![\w\"'])(?:password|credentials|secret_access_key|access_key_id|session_token)|identified\s+by)"
         r"[ \t]+(?:as\s+)?'(?P<secret>[^'\n]+)'",
-        rf"""{_SECRET_NAME}=(?P<secret>[^\s;&"'{{\[(),][^\s;&"'\[(),]*+)(?![\[(]|\s*[,)])""",
+        # A call or an argument is no secret, and is matched only to be passed over.
+        rf"""{_SECRET_NAME}=(?:(?P<secret>{_WORD})(?![\[(]|\s*+[,)])|{_WORD})""",
         r"""://[^\s/:@"']{0,200}:(?P<secret>[^\s/"'{][^\s/"']{0,200})@""",
-        r"""jdbc:oracle:\w+:\w+/(?P<secret>[^\s@"']+)@""",
+        # A password with a slash in it, as AWS's secret keys have, and not a port before a path.
+        r"""://[\w.-]{1,200}+:(?!\d+\b|[{$%<])(?P<secret>[\w+=!*~./-]{1,200}+)@""",
+        r"""oracle:\w++:\w++/(?P<secret>[^\s@"']{1,128}+)@""",
         r"\b(?:bearer|basic) (?P<secret>(?=[a-z]*[^a-z\s\"'])[\w.~+/=-]{16,})",
         r"(?P<secret>\b(?-i:A[KS]IA[A-Z0-9]{16}|gh[pousr]_\w{30,}|xox[abps]-[\w-]{10,}))",
         r"hooks\.slack\.com/services/(?P<secret>[\w/]+)",
-        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<secret>.{1,8000}?)-----END",
+        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<secret>(?:[^-]|-(?!----)){1,8000}+)-----END",
     )
 ]
 # In INI, YAML and properties files a value needs no quotes. In code the same form names a variable.
@@ -63,7 +69,7 @@ def redact(text: str, *, code: bool = False, known: Iterable[str] = ()) -> str:
 def secrets_in(text: str, *, code: bool = False) -> set[str]:
     """The values that `redact` takes out."""
     patterns = _ANYWHERE if code else _ANYWHERE + _BARE
-    return {found["secret"] for pattern in patterns for found in pattern.finditer(text)}
+    return {found["secret"] for pattern in patterns for found in pattern.finditer(text) if found["secret"]}
 
 
 def redact_arguments(arguments: Mapping[str, str]) -> dict[str, str]:
@@ -71,5 +77,7 @@ def redact_arguments(arguments: Mapping[str, str]) -> dict[str, str]:
 
 
 def _blank(match: re.Match[str]) -> str:
+    if match["secret"] is None:
+        return match[0]
     start, end = (position - match.start() for position in match.span("secret"))
     return match[0][:start] + re.sub(r"[^\n]+", REDACTED, match["secret"]) + match[0][end:]

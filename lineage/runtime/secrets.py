@@ -15,7 +15,12 @@ TOO_DEEP = f"The JSON is nested deeper than the limit of {DEPTH} levels."
 LONGEST_TEXT = 500_000
 _SHORT = 200
 _HOLDERS = (dict, list)
-_OPTION = re.compile(r"""(?<!\S)(--[\w.-]{1,100})[ \t]+(?!--)("[^"]*"|'[^']*'|\S+)""")
+_OPTION = re.compile(r"""(?<![^\s"'])(--[\w.-]{1,100}+)([ \t]++)(?!--)("[^"]*+"|'[^']*+'|\S+)""")
+# SQL Server's `password={...}`, which in code would be a placeholder, and a Scala map as Spark prints it.
+_PRINTED = re.compile(r"(?i)((?:password|pwd)=)\{(?:[^}]|\}\}){1,128}+\}|((?:password|secret\.key) -> )[^\s,]+")
+# Spark's `OPTIONS (password "...")`. Anywhere else in SQL that is a column and its alias.
+_OPTIONS = re.compile(r"(?i)\boptions\s*+\(")
+_PAIR = re.compile(r"""([(,]\s*+["'`]?([\w.-]{1,100}+)["'`]?\s++)(["'])(?:\\.|(?!\3)[^\\]){1,8000}+\3""")
 
 
 def redacted(value: Any, depth: int = 0, secret: bool = False) -> Any:
@@ -47,11 +52,20 @@ def _text(text: str) -> str:
     if len(text) > LONGEST_TEXT:
         return f"[{len(text):,} characters left out]"
     text = redact(storable(text))
+    if "={" in text or " -> " in text:
+        text = _PRINTED.sub(rf"\1\2{REDACTED}", text)
+    if "(" in text and (options := _OPTIONS.search(text)):
+        text = text[: options.start()] + _PAIR.sub(_pair, text[options.start() :])
     return _OPTION.sub(_option, text) if "--" in text else text
 
 
 def _option(found: re.Match[str]) -> str:
-    return f"{found[1]} {REDACTED}" if _names_secret(found[1]) else found[0]
+    """A quoted value may be a command line of its own."""
+    return found[1] + found[2] + (REDACTED if _names_secret(found[1]) else _OPTION.sub(_option, found[3]))
+
+
+def _pair(found: re.Match[str]) -> str:
+    return f"{found[1]}{found[3]}{REDACTED}{found[3]}" if _names_secret(found[2]) else found[0]
 
 
 def _is_secret_option(item: object) -> bool:

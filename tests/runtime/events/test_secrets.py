@@ -1,0 +1,39 @@
+import pytest
+
+from lineage.analysis import redaction
+from lineage.runtime.secrets import redacted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sqlserver://h:1433;user=etl;password={a;}}hunter22};encrypt=true",
+        "Map(url -> jdbc:mysql://h/db, password -> hunter22, user -> etl)",
+        "CREATE TABLE t USING jdbc OPTIONS (url 'jdbc:mysql://h/db', password \"hunter22\")",
+        "create table t using jdbc options('password' 'hunter22', dbtable 'a')",
+        'run --arguments "--db_password hunter22 --day 1"',
+    ],
+)
+def test_a_secret_is_redacted_as_spark_and_drivers_spell_it(text):
+    assert "hunter22" not in redacted(text)
+    assert "[redacted]" in redacted(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'SELECT id, password "Password" FROM users',
+        "SELECT transform(tokens, token -> upper(token)) FROM cards",
+        "CREATE TABLE t USING csv OPTIONS (path 's3://b/k', header \"true\")",
+    ],
+)
+def test_sql_without_a_secret_stays(text):
+    assert redacted(text) == text
+
+
+def test_a_value_that_is_no_secret_is_read_once_however_many_names_it_holds():
+    text = "pwd=" * 1000 + "call("
+    matches = [found[0] for pattern in redaction._ANYWHERE for found in pattern.finditer(text)]
+    assert matches == [text[:-1]]
+    assert redaction.redact(text, code=True) == text
+    assert redaction.secrets_in(text, code=True) == set()
