@@ -27,6 +27,7 @@ GRACE_SECONDS = 5
 def run_cluster(take_up_work: Callable[[], None]) -> None:
     """`take_up_work` is called at the start and after each outage, which has cut short whatever was running."""
     connections.close_all()
+    tasks.stopping = multiprocessing.Event()  # the supervisor's would stay set, or locked, from the last cluster
     stopping = multiprocessing.Event()
     sentinel = multiprocessing.get_context("fork").Process(
         target=_Sentinel, args=(stopping, multiprocessing.Event(), uuid.uuid4())
