@@ -50,7 +50,7 @@ class SetupForm(forms.Form):
 @require_http_methods(["GET", "HEAD", "POST"])
 def setup(request: HttpRequest) -> HttpResponse:
     if not token.is_open():
-        return redirect("sign-in")
+        return redirect("sign-in") if request.method == "POST" else render(request, "review/setup/closed.html")
     form = SetupForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         if not (admin := _first_admin(form.cleaned_data["name"], form.cleaned_data.get("password"))):

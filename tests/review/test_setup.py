@@ -48,7 +48,7 @@ def test_with_passwords_off_none_is_asked_for_or_kept(client, settings):
 
 
 def test_the_page_is_closed_until_a_token_is_issued(client):
-    assert client.get("/setup/").url == submit(client, "").url == "/sign-in/"
+    assert "Setup is closed" in client.get("/setup/").text and submit(client, "").url == "/sign-in/"
     assert not User.objects.exists()
 
 

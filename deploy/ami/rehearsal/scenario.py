@@ -247,7 +247,7 @@ def has_the_old_data(browser):
     assert browser.await_ready().submit("/sign-in/", username="admin", password=PASSWORD).status == 302
     eventually("the graph", lambda: browser.request("GET", REVENUE).status == 200)
     assert answers(browser) == json.loads((KEPT / "answers.json").read_text())
-    assert browser.request("GET", "/setup/").status == 302
+    assert "Setup is closed" in browser.request("GET", "/setup/").text
     addresses = {event["detail"].get("address") for event in browser.results("/api/v1/audit/?action=sign_in.succeeded")}
     assert addresses == {"127.0.0.1"}, addresses
 
