@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -26,6 +27,14 @@ _BATCH = re.compile(rf"/(?:{_DAY}(?:[-_/]?[0-3]\d(?:[T_ /-]?[\d:.-]*Z?))?(?:/.*)
 def server_table(url: str, table: str) -> DataName:
     """A table behind a JDBC URL."""
     return DataName(Server.at(url).dataset(table).name)
+
+
+def in_database(url: str, table: str) -> str:
+    """The table's address, if the URL is a server's and names the database too, as a JDBC URL does."""
+    with suppress(ValueError):
+        if (_SERVER.match(url) or url.lower().startswith("oracle:")) and (server := Server.at(url)).database:
+            return server.dataset(table).name
+    return ""
 
 
 def is_files(uri: str) -> bool:

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from lineage.analysis.report import Json
-from lineage.runtime.names import is_files, partition_of
+from lineage.runtime.names import in_database, is_files, partition_of
 from lineage.runtime.observations import DataName, Use
 from lineage.runtime.openlineage.shape import at, items, mapping, number, text
 
@@ -88,7 +88,10 @@ def _last_two(name: str) -> str:
 
 
 def _uri(namespace: str, name: str) -> str:
-    namespace = _CREDENTIALS.sub("", namespace.removeprefix("jdbc:")).partition("?")[0].partition(";")[0]
+    namespace = _CREDENTIALS.sub("", namespace.removeprefix("jdbc:"))
+    if table := in_database(namespace, name):
+        return table
+    namespace = namespace.partition("?")[0].partition(";")[0]
     if is_files(name) and "://" in name:
         return name
     if namespace in ("file", "file:", "file://"):
