@@ -49,6 +49,7 @@ class State:
     """Those that the dataset may still hold rows of, newest first."""
     notes: list[str] = field(default_factory=list)
     """What could make the answer wrong, and what came later and does not."""
+    may_have_partitions: bool = False
 
     @property
     def run(self) -> Run | None:
@@ -67,6 +68,8 @@ class State:
         who = "A run outside your accounts" if last.hidden else who
         said = f"{who} {_DID.get(last.effect, 'wrote to it')} {_when(last.at)}"
         said += "." if last.rows is None else f", writing {last.rows:,} row{'' if last.rows == 1 else 's'}."
+        if last.whole and last.effect == "overwrite" and self.may_have_partitions:
+            return f"{said} Nothing of earlier writes is left, unless it has partitions: no catalog lists it."
         if last.whole:
             return f"{said} Nothing of earlier writes is left."
         if not self.complete:
@@ -88,6 +91,7 @@ def state_of(node: Dataset, scope: Scope) -> State:
         _from_snapshots(state, table, scope)
     elif reported:
         state.basis, state.writes = "events", _back_to_whole(_reported(reported, node, scope))
+        state.may_have_partitions = not node.catalogued
         if table:
             state.notes.append("The write was reported after the last scan of the table's snapshots.")
     if state.run and state.run.state not in (Run.State.SUCCEEDED, Run.State.RUNNING):

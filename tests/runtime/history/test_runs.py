@@ -80,6 +80,13 @@ def test_an_overwrite_of_a_partitioned_table_may_have_left_other_partitions(repo
     assert writers(state()) == runs and "or a part of it" in state()["answer"] and not state()["complete"]
 
 
+@pytest.mark.parametrize("catalogued", [True, False])
+def test_an_overwrite_has_a_warning_where_partitions_are_not_known(report, used, state, catalogued):
+    report("load", ago=10, writes=[used(SALES, "overwrite")])
+    Dataset.objects.filter(name=SALES).update(catalogued=catalogued)
+    assert ("unless it has partitions" in state()["answer"]) is not catalogued
+
+
 @pytest.mark.parametrize(("ends", "note"), [("FAIL", "did not finish a write"), ("", "has not reported its end")])
 def test_a_write_that_did_not_finish_is_a_warning_and_no_answer(api, report, used, state, ends, note):
     good = report("load", ago=20, writes=[used(SALES, "overwrite", 3)])
