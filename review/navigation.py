@@ -44,11 +44,11 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Scans", "scans"),
         Link("Runtime events", "events"),
         Link("Spark agents", "agents"),
+    ],
+    "System": [
+        Link("Status", "status", Permission.ADMINISTER),
         Link("Model", "model"),
         Link("Graph store", "graph-store", Permission.ADMINISTER),
-        Link("Status", "status", Permission.ADMINISTER),
-    ],
-    "Access": [
         Link("People", "people", Permission.ADMINISTER),
         Link("API tokens", "tokens"),
     ],

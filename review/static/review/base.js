@@ -70,6 +70,12 @@ async function follow(element) {
 }
 document.querySelectorAll("[data-live]").forEach(follow);
 
+// On a laptop the side bar is longer than the window.
+const current = document.querySelector(".sidebar [aria-current]");
+if (current && current.getBoundingClientRect().bottom > innerHeight) {
+  current.parentElement.scrollTop = current.parentElement.scrollHeight;
+}
+
 const message = sessionStorage.getItem("toast");
 sessionStorage.removeItem("toast");
 if (message) toast(message);
