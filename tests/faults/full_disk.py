@@ -114,10 +114,10 @@ def test_a_full_disk_is_a_clear_error_and_damages_nothing(postgresql, disk, head
             for _ in range(20):
                 decide()
             assert len(server.results("/api/v1/relationships/?job=clean_orders", unused)) == len(edges)
-            if postgresql:  # which stops when it cannot write a checkpoint, and starts only once there is room
+            if postgresql:  # which crashes when it cannot write a checkpoint
                 with pytest.raises(psycopg.OperationalError):
                     checkpoint(postgresql)
-                eventually(lambda: not postgresql.running, "PostgreSQL does not stop")
+                postgresql.kill()  # it stays down by itself unless its recovery happens to find room
                 status, text = server.request("/api/v1/decisions/", token)
                 assert status == 503 and "cannot be reached" in text, text
             else:
