@@ -11,4 +11,4 @@ full-disk: $(INSTALLED) ## Fill a small private disk under SQLite and under Post
 	OUTER_MOUNTS=$$(readlink /proc/self/ns/mnt) $$(unshare --mount true && echo unshare --mount) \
 		$(BIN)/pytest -q -n 2 tests/faults/full_disk.py
 
-ci: drill-short
+ci: drill-short full-disk
