@@ -21,7 +21,7 @@ from lineage.scanning.steps import Kind, Lease, State
 
 logger = logging.getLogger(__name__)
 
-CRASHES = 3  # a step that has taken this many workers down with it is given up
+CRASHES = 6  # a step that has taken this many workers down with it is given up; a few may be none of its doing
 FAILURES_IN_A_ROW = 5  # then it is AWS that is failing, and not one job
 OWN_FAULT = "Headwater met a fault of its own. The worker's log has the details."
 

@@ -71,7 +71,7 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up_alone(discovered):
         discovered.steps.update(held_until=timezone.now() - timedelta(seconds=1))
     scanning.work(discovered.pk)
     discovered.refresh_from_db()
-    assert counts(discovered) == {"analysed": 2, "failed": 1} and "a: 3 workers have died on it" in log(discovered)
+    assert counts(discovered) == {"analysed": 2, "failed": 1} and "a: 6 workers have died on it" in log(discovered)
 
 
 def test_a_scan_gives_up_when_aws_fails_for_job_after_job(account, source, gateway, monkeypatch):
