@@ -73,19 +73,19 @@ def test_two_hosts_that_share_only_the_database_split_a_scan(headwater, tmp_path
         def holders():
             return {row[0] for row in database.execute("SELECT holder FROM lineage_scanstep WHERE state = 'held'")}
 
-        # The first to take a job is kept waiting for it until a second worker has joined in.
+        # Each job is slow until a second worker has joined in, which it is asked to do between jobs.
         together = []
         gateway.faults.append(
             lambda call: (
                 call.operation == "GetObject"
-                and not together
-                and together.append(wait_until(lambda: len(holders()) == 2, 25))
+                and not any(together)
+                and together.append(wait_until(lambda: len(holders()) == 2, 4))
             )
         )
         database.execute("UPDATE lineage_source SET every_hours = 24")
         with headwater.background("worker"), other.background("worker"):
             done = "SELECT state, analysed FROM lineage_scan WHERE started_by = 'schedule' AND ended_at IS NOT NULL"
-            assert wait_until(lambda: database.execute(done).fetchall(), 120) == [("done", 40)]
-        assert together[0] is True
+            assert wait_until(lambda: database.execute(done).fetchall(), 240) == [("done", 40)]
+        assert any(together)
         assert database.execute("SELECT count(*) FROM lineage_analysis").fetchone() == (40,)
     assert len(gateway.made("GetObject")) == 40

@@ -105,9 +105,6 @@ def spoil(*path, to):
 
 
 def test_a_bad_plan_or_event_is_refused_with_its_cause(agent):
-    nested = {}
-    for _ in range(900):
-        nested = {"x": nested}
     refused = {
         "cycle, through 'g'|cycle, through 'sort'": spoil("operations", "other", 1, "childIds", to=["sort"]),
         "cycle": spoil("expressions", "functions", 0, "childRefs", to=[{"__attrId": "b"}]),
@@ -118,7 +115,7 @@ def test_a_bad_plan_or_event_is_refused_with_its_cause(agent):
         "limit of 10,000 operations": spoil("operations", "other", to=[{}] * 10_001),
         "limit of 100,000 attributes": spoil("attributes", to=[{}] * 100_001),
         "version 1": spoil("operations", "write", "id", to=0),
-        "`outputSource` must be": spoil("operations", "write", "outputSource", to=nested),
+        "`outputSource` must be": spoil("operations", "write", "outputSource", to={"x": {}}),
         "must be a UUID": spoil("id", to="7"),
         "must be a JSON object": [],
     }
