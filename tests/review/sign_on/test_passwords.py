@@ -78,6 +78,7 @@ def test_a_narrow_token_cannot_revoke_a_wider_one():
 @pytest.mark.one_database
 def test_djangos_checks_for_a_deployment_are_clean(tmp_path):
     settings = {"HEADWATER_HOME": str(tmp_path), "HEADWATER_PUBLIC_URL": "https://lineage.example.com"}
+    settings["DJANGO_ALLOW_ASYNC_UNSAFE"] = ""  # an earlier test's browser may have set it
     done = subprocess.run(
         [sys.executable, Path(__file__).parents[3] / "manage.py", "check", "--deploy", "--fail-level", "INFO"],
         env=os.environ | settings | {"DJANGO_SETTINGS_MODULE": "appliance.settings"},
