@@ -9,7 +9,7 @@ from functools import cache
 
 from lineage.analysis.evidence import Evidencer, without_repeats
 from lineage.analysis.frames.frame import Frame, Rows
-from lineage.analysis.frames.values import Assumptions, Caveat, Read, Sided, Step, Trail, Value
+from lineage.analysis.frames.values import Assumptions, Caveat, Read, Sided, Step, Trail, Value, agree
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Kind, Output, Report
 from lineage.analysis.source import Source
@@ -74,7 +74,7 @@ class _Tracer:
         if target.unknown:
             self._gap(whole, target.unknown, "The target's name is not fully known", write)
         for rows, caveats in self._walk(write.frame.rows, write.assumed):
-            if rows.read and _agree(rows.read.assumed, write.assumed):
+            if rows.read and agree(rows.read.assumed, write.assumed):
                 self._see(rows.read, None, whole, Kind.TABLE, write, None, caveats)
                 if rows.read.dataset.unknown and not self._workspace.registered(rows.read.dataset.path or ""):
                     self._gap(whole, rows.read.dataset.unknown, "A source's name is not fully known", write)
@@ -129,7 +129,7 @@ class _Tracer:
             waiting = [(start, frozenset[Caveat]())]
             while waiting:
                 rows, caveats = step = waiting.pop()
-                if step not in seen and _agree(rows.assumed, assumed):
+                if step not in seen and (not rows.assumed or agree(rows.assumed, assumed)):
                     seen[step] = None
                     caveats = caveats | {rows.caveat} if rows.caveat else caveats
                     waiting += ((before, caveats) for before in reversed(rows.before))
@@ -249,19 +249,15 @@ def _reaches(read: Read, trail: Trail, write: Write) -> bool:
     """What is read, chosen or computed on one side of a branch never reaches a write on the other."""
     if not write.assumed:
         return True
-    waiting, seen = [trail] if _agree(read.assumed, write.assumed) else [], set[Trail]()
+    waiting, seen = [trail] if agree(read.assumed, write.assumed) else [], set[Trail]()
     while waiting:
         trail = waiting.pop()
         if not trail.before:
             return True
-        if trail not in seen and (not isinstance(trail, Sided) or _agree(trail.assumed, write.assumed)):
+        if trail not in seen and (not isinstance(trail, Sided) or agree(trail.assumed, write.assumed)):
             seen.add(trail)
             waiting += trail.before
     return False
-
-
-def _agree(needed: Assumptions | None, assumed: Assumptions) -> bool:
-    return not needed or all(assumed.get(choice, way) == way for choice, way in needed.items())
 
 
 @cache

@@ -41,6 +41,11 @@ Sides = tuple[Assumptions, Assumptions]
 """Of two things that a branch may have left, what tells the way to each."""
 
 
+def agree(one: Assumptions, other: Assumptions) -> bool:
+    """Whether no branch goes one way in one, and another way in the other."""
+    return len(one.keys() & other.keys()) == len(one.items() & other.items())
+
+
 @dataclass(eq=False, slots=True)
 class Read:
     """One reading of a dataset."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from lineage.analysis import limits
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import either
-from lineage.analysis.frames.values import Assumptions, Sides
+from lineage.analysis.frames.values import Assumptions, Sides, agree
 from lineage.analysis.python.heap import Heap, Snapshot, common, identity
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import DEAD, Exit, OneOf, Option, Raised
@@ -200,7 +200,7 @@ class Branches:
             Option(value, {**inner, **assumed} if inner else assumed)
             for outer, assumed in options
             for value, inner in (outer.options if type(outer) is OneOf else (Option(outer, {}),))
-            if not inner or _agree(assumed, inner)
+            if not inner or agree(assumed, inner)
         ]
         kept: list[Option] = []
         self._weighed += len(every) * (len(every) > limits.FEW_ALTERNATIVES)
@@ -239,7 +239,7 @@ class Branches:
 
     def allows(self, assumed: Assumptions) -> bool:
         now = self.assumed
-        return assumed is now or _agree(now, assumed)
+        return assumed is now or agree(now, assumed)
 
     def _with_few_unknowns(self, options: list[Option]) -> list[Option]:
         """Three or more unknowns are no more use than one."""
@@ -276,10 +276,6 @@ class Branches:
         else:
             copy = type(value)(self._substituted(item, old, new, depth - 1) for item in value)
         return self._heap.doubt_as(copy, value)
-
-
-def _agree(one: Assumptions, other: Assumptions) -> bool:
-    return len(one.keys() & other.keys()) == len(one.items() & other.items())
 
 
 def _sides(first: Option, second: Option) -> Sides:
