@@ -43,18 +43,14 @@ def _take_up_work() -> None:
 
 def publisher() -> None:
     """Not a task, since a decision must reach the graph in seconds whatever the queue holds."""
-    stop = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    graph.run_outbox(stop)
+    graph.run_outbox(_set_by_sigterm())
 
 
 def event_reader() -> None:
     """Not a task either: a run's events are read within seconds, also during a scan."""
     from lineage.runtime import inbox
 
-    stop = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    inbox.run(stop)
+    inbox.run(_set_by_sigterm())
 
 
 def model_queue() -> None:
@@ -62,3 +58,9 @@ def model_queue() -> None:
     from lineage.assistant.gaps import queue
 
     queue.run(threading.Event())
+
+
+def _set_by_sigterm() -> threading.Event:
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    return stop
