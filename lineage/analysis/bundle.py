@@ -35,6 +35,8 @@ class Job:
     """Of a script that is SQL: `spark`, `athena` or another of sqlglot's dialects."""
     dated: tuple[str, ...] = ()
     """The arguments that hold a run's date. Like the clock, they never become part of a dataset's name."""
+    withheld: tuple[str, ...] = ()
+    """The arguments that are set, but whose values the caller does not have. They are not in `arguments`."""
 
     @classmethod
     def from_glue(cls, definition: Json, run_arguments: Mapping[str, str] | None = None) -> Job:

@@ -95,6 +95,8 @@ class Edge:
     """For a person to read: the expressions on a value's way, or an influence's condition."""
     fingerprint: str = ""
     """A digest of the transformation that positions, comments and variable names do not change."""
+    arguments: tuple[str, ...] = ()
+    """The job arguments that a value is computed with. Their values may be secret, so the fingerprint omits them."""
 
     def to_json(self) -> Json:
         return {

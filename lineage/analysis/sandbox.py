@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from lineage.analysis import limits
@@ -44,6 +44,8 @@ class Analysis:
     files: tuple[SourceFile, ...] = ()
     lookups: tuple[Lookup, ...] = ()
     """Misses too. While every one gets the same answer, the same job gets the same report."""
+    kept_arguments: frozenset[str] = frozenset()
+    """The arguments whose values may be stored: a name, a column or a branch rests on each, and no credential does."""
 
 
 def answer(lookups: Lookups, method: str, arguments: tuple[Any, ...]) -> Any:
@@ -96,7 +98,7 @@ class Analyser:
                 return self._analyse(bundle, again=False)
             reason = f"The analysis was stopped at its limit of {limits.CPU_SECONDS} s or {limits.MEMORY_MB} MB."
             return Analysis(Report(bundle.job.name, gaps=(Gap(None, reason, Cause.LIMIT),), failed=True), (), (*asked,))
-        return Analysis(message.report, message.files, tuple(asked))
+        return replace(message, lookups=tuple(asked))
 
     def close(self) -> None:
         if child := self._child:
