@@ -76,6 +76,12 @@ class Job(models.Model):
         return list(self.runs.filter(models.Q(scanned=True) | models.Q(pk__in=self.runs.values("pk")[:20])))
 
 
+class DigestKey(models.Model):
+    """One row: the key of `store.digests`. It is here because hosts share only the databases."""
+
+    key = models.CharField(max_length=64)
+
+
 class Artefact(models.Model):
     """A file's redacted text, stored once under the hash of the original."""
 
@@ -91,6 +97,7 @@ class Analysis(models.Model):
     key = models.CharField(max_length=255, blank=True)
     current = models.BooleanField(default=True, help_text="The reporter's latest, unless it has been withdrawn.")
     arguments = models.JSONField(default=dict, help_text="Redacted.")
+    digests = models.JSONField(default=dict, help_text="Each argument's keyed digest, by name. Never shown.")
     inputs = models.JSONField(default=dict, help_text="What the caller keeps to tell later whether anything changed.")
     lookups = models.JSONField(default=list, help_text="Each as method, arguments and the answer's digest.")
     failed = models.BooleanField(default=False)

@@ -20,6 +20,7 @@ from lineage.models.base import overwrite
 from lineage.signals import proposed
 from lineage.store.answers import Answers
 from lineage.store.claims import Identity, Settled, claim_of, identity_of, lodge, settle
+from lineage.store.digests import keyed_digests
 from lineage.store.files import attach_files, code_of
 from lineage.store.gaps import close_answered, rate_coverage, replace_gaps, withdraw_gaps
 from lineage.store.identity import Names, add_columns, node_id
@@ -42,6 +43,7 @@ def record(
     *,
     key: str = "",
     arguments: Mapping[str, str] | None = None,
+    digests: Mapping[str, str] | None = None,
     inputs: Json | None = None,
     origin: str = Origin.STATIC,
     seen_at: datetime | None = None,
@@ -49,6 +51,7 @@ def record(
 ) -> Recorded:
     """Replaces what one reporter, named by `origin` and `key`, says of the job.
 
+    `digests` replace the arguments' own, as for a run's date or a value that the caller does not have.
     `seen_at` is when a run took place, and `closes` the gap that the report answers.
     """
     report = analysis.report
@@ -67,6 +70,7 @@ def record(
             pk=shared,
             **reporter,
             arguments=storable(dict(arguments or {})),
+            digests=storable(keyed_digests(arguments or {}) | dict(digests or {})),
             inputs=storable(inputs or {}),
             lookups=storable([(lookup.method, lookup.arguments, lookup.digest) for lookup in analysis.lookups]),
             failed=report.failed,
