@@ -1,4 +1,36 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from uuid import UUID, uuid4
+
 from django.dispatch import Signal
 
 proposed = Signal()
 """Relationships have entered the queue. Sent inside the transaction, with `job` and their ids as `relationships`."""
+
+disturbed = Signal()
+"""Tags may flow otherwise through some jobs. Sent inside the transaction."""
+
+batch_ended = Signal()
+"""All that belongs together is stored. Sent outside the transactions, with the `batch`, and any `scan` that it ends."""
+
+current_batch: ContextVar[UUID | None] = ContextVar("current_batch", default=None)
+
+
+@contextmanager
+def batch() -> Iterator[None]:
+    """Changes that are judged together, such as the jobs of one import. A batch inside another is part of that."""
+    if current_batch.get():
+        yield
+        return
+    outside = current_batch.set(uuid4())
+    try:
+        yield
+        end_batch()
+    finally:
+        current_batch.reset(outside)
+
+
+def end_batch(scan: int | None = None) -> None:
+    # The changes are stored already, so a receiver's failure is logged and does not fail them.
+    batch_ended.send_robust(None, batch=current_batch.get(), scan=scan)

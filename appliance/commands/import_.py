@@ -29,16 +29,18 @@ def run(options: argparse.Namespace) -> int:
     status = 0
     with open_store(), Analyser() as analyser:
         from lineage import scanning
+        from lineage.signals import batch
 
         importer = scanning.Importer(analyser, account, region)
-        for path in (bundle for given in options.paths for bundle in _bundles(given)):
-            try:
-                print(*importer.add(path), sep=": ", flush=True)
-            except (BundleError, scanning.Refused) as refusal:
-                print("headwater:", " ".join(str(refusal).splitlines()), file=sys.stderr)
-                status = 2
-        for job, outcome in importer.settle():
-            print(f"{job}: {outcome}")
+        with batch():
+            for path in (bundle for given in options.paths for bundle in _bundles(given)):
+                try:
+                    print(*importer.add(path), sep=": ", flush=True)
+                except (BundleError, scanning.Refused) as refusal:
+                    print("headwater:", " ".join(str(refusal).splitlines()), file=sys.stderr)
+                    status = 2
+            for job, outcome in importer.settle():
+                print(f"{job}: {outcome}")
         publish()
     return status
 

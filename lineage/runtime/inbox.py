@@ -27,6 +27,7 @@ from lineage.outages import outage
 from lineage.runtime import placing, replacing
 from lineage.runtime.observations import NotYet, Unreadable
 from lineage.runtime.secrets import redacted
+from lineage.signals import batch
 from lineage.store import Refused
 
 logger = logging.getLogger(__name__)
@@ -139,6 +140,11 @@ def _advisory(function: str) -> bool:
 def _read_some(go_on: Callable[[], bool]) -> int:
     """At least one, if any is due. Gives their number."""
     due = list(Event.objects.waiting().filter(due_at__lte=timezone.now()).defer("body").order_by("pk")[:50])
+    return _read_batch(due, go_on) if due else 0
+
+
+@batch()
+def _read_batch(due: list[Event], go_on: Callable[[], bool]) -> int:
     for count, event in enumerate(due):
         if count and not go_on():
             return count

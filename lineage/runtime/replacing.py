@@ -16,6 +16,7 @@ from lineage.outages import outage
 from lineage.runtime import jobs, placing, runs
 from lineage.runtime.observations import Observation
 from lineage.runtime.reports import report_of
+from lineage.signals import batch
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class Watch:
         self._next = time.monotonic() + max(1.0, 4 * (time.monotonic() - started))
 
 
+@batch()
 def catch_up() -> None:
     # Only a producer that may be Glue's offers names for it.
     nameless = Sighting.objects.filter(observation__seen__job__glue=[]).values("job")

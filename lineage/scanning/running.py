@@ -18,6 +18,7 @@ from lineage.scanning.discovery import Discovery
 from lineage.scanning.refresh import SCHEMA_ROUNDS
 from lineage.scanning.sources import access_to
 from lineage.scanning.steps import Kind, Lease, State
+from lineage.signals import batch, end_batch
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ def work(scan: int, go_on: Callable[[], bool] = lambda: True, *, patient: bool =
     if (row := active.select_related("source").first()) is None:
         return False
     worked = False
-    with Lease(row) as lease, Analyser() as analyser:
+    with batch(), Lease(row) as lease, Analyser() as analyser:
         worker = Worker(row, lease, analyser, go_on)
         while go_on():
             if steps := lease.claim():
@@ -134,8 +135,11 @@ class Worker:
         scan = self._scan
         scan.refresh_from_db(fields=["analysed", "unchanged", "failed"])
         stale = self._stale_readers() if scan.analysed else []
+        again = stale and step.round < SCHEMA_ROUNDS
+        if not again:
+            end_batch(scan.pk)  # first, so that a scan which is done has had its policies' verdicts
         with self._lease.completing(step) as held:
-            if held and stale and step.round < SCHEMA_ROUNDS:
+            if held and again:
                 self._lease.send_round_again(stale, step.round + 1)
                 ScanStep.objects.create(scan=scan, kind=Kind.SETTLE, round=step.round + 1)
             elif held:

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Count, Min, Q, QuerySet
 
 from lineage.models import Disturbance, Origin, Relationship, Status, Tally
+from lineage.signals import disturbed
 
 
 def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
@@ -32,3 +33,5 @@ def tally(jobs: Collection[int]) -> None:
 def disturb(jobs: Collection[int]) -> None:
     """Tags may flow otherwise through these jobs. Only rows are added, so writers never wait for each other."""
     Disturbance.objects.bulk_create((Disturbance(job_id=job) for job in sorted(jobs)), batch_size=2000)
+    if jobs:
+        disturbed.send(Disturbance)
