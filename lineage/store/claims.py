@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -47,13 +47,18 @@ def identity_of(relationship: Relationship) -> Identity:
     )
 
 
-def claim_of(edges: Sequence[Edge], **fields: Any) -> Claim:
-    """One claim for the edges of a report that have the same identity, as two writes to one table give."""
+def claim_of(edges: Sequence[Edge], digests: Mapping[str, str] | None = None, **fields: Any) -> Claim:
+    """One claim for the edges of a report that have the same identity, as two writes to one table give.
+
+    `digests` are the keyed digests of the job's arguments, by name. Those that the edges are computed with enter the
+    claim's fingerprint.
+    """
     edges = sorted(edges, key=lambda edge: -_STRENGTH.index(edge.kind))
     ways = sorted({(edge.kind.value, "" if edge.kind is Kind.TABLE else edge.fingerprint) for edge in edges})
+    used = [(name, (digests or {}).get(name)) for name in sorted({name for edge in edges for name in edge.arguments})]
     return Claim(
         kind=edges[0].kind.value,
-        fingerprint=digest(ways),
+        fingerprint=digest(ways, *used),
         confidence=max(edge.confidence for edge in edges),
         reasons=storable(_distinct(reason for edge in edges for reason in edge.reasons)),
         transformation=storable("\n".join(_distinct(edge.transformation for edge in edges if edge.transformation))),

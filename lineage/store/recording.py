@@ -247,7 +247,8 @@ def _claims(
         drafts.pop(identity_of(claim.relationship), None)
     fields: dict[str, Any] = {"origin": analysis.origin, "key": analysis.key, "analysis": analysis, "seen_at": seen_at}
     return [
-        (draft, claim_of(edges[one], closes=closes or answers.gap_of(draft), **fields)) for one, draft in drafts.items()
+        (draft, claim_of(edges[one], analysis.digests, closes=closes or answers.gap_of(draft), **fields))
+        for one, draft in drafts.items()
     ]
 
 

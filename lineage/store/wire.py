@@ -23,7 +23,10 @@ def evidence_from_json(items: Iterable[Json]) -> tuple[Evidence, ...]:
 
 def report_to_json(report: Report) -> Json:
     return report.to_json() | {
-        "edges": [edge.to_json() | {"fingerprint": edge.fingerprint} for edge in report.edges],
+        "edges": [
+            edge.to_json() | {"fingerprint": edge.fingerprint, "arguments": list(edge.arguments)}
+            for edge in report.edges
+        ],
         "outputs": [
             {"dataset": one.dataset.to_json(), "columns": list(map(list, one.columns)), "complete": one.complete}
             for one in report.outputs
@@ -57,6 +60,7 @@ def _edge(given: Json) -> Edge:
         reasons=tuple(map(storable, _list(given, "reasons", str))),
         transformation=_text(given, "transformation", ""),
         fingerprint=_text(given, "fingerprint", ""),
+        arguments=tuple(map(storable, _list(given, "arguments", str))),
     )
 
 
