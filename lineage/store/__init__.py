@@ -15,7 +15,16 @@ from lineage.store.manual import (
     withdraw_manual_edge,
 )
 from lineage.store.merges import link, merge, unmerge
-from lineage.store.recording import Recorded, discard_job, keep_argument_sets, record, replace_runs, retire_job
+from lineage.store.recording import (
+    Entry,
+    Recorded,
+    discard_job,
+    keep_argument_sets,
+    record,
+    record_all,
+    replace_runs,
+    retire_job,
+)
 from lineage.store.schemas import MirroredCatalog, written_schema
 from lineage.store.verdicts import Decided, decide
 from lineage.store.wire import report_from_json, report_to_json
@@ -24,6 +33,7 @@ __all__ = [
     "Ambiguous",
     "Changed",
     "Decided",
+    "Entry",
     "FileChange",
     "MirroredCatalog",
     "Recorded",
@@ -41,6 +51,7 @@ __all__ = [
     "merge",
     "mirror_catalog",
     "record",
+    "record_all",
     "remove_tagging",
     "replace_runs",
     "report_from_json",

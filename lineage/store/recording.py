@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -31,10 +31,27 @@ from lineage.store.text import clipped, column_name, storable
 
 @dataclass(frozen=True, slots=True)
 class Recorded:
-    analysis: Analysis
+    analyses: list[Analysis]
     proposed: list[int]
     retired: list[int]
     claimed: list[int]
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.analyses[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One reporter's analysis, and what it was made with."""
+
+    analysis: sandbox.Analysis
+    key: str = ""
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    """The real values. Only those that the analysis keeps are stored."""
+    digests: Mapping[str, str] = field(default_factory=dict)
+    """They replace the arguments' own, as for a run's date or a value that the caller does not have."""
+    inputs: Json = field(default_factory=dict)
 
 
 def record(
@@ -43,7 +60,6 @@ def record(
     *,
     key: str = "",
     arguments: Mapping[str, str] | None = None,
-    digests: Mapping[str, str] | None = None,
     inputs: Json | None = None,
     origin: str = Origin.STATIC,
     seen_at: datetime | None = None,
@@ -51,44 +67,45 @@ def record(
 ) -> Recorded:
     """Replaces what one reporter, named by `origin` and `key`, says of the job.
 
-    `digests` replace the arguments' own, as for a run's date or a value that the caller does not have.
     `seen_at` is when a run took place, and `closes` the gap that the report answers.
     """
-    report = analysis.report
-    ends = set(ends_of(report))
-    _add_datasets(job, report, ends)
+    entry = Entry(analysis, key, arguments or {}, inputs=inputs or {})
+    return record_all(job, [entry], origin=origin, seen_at=seen_at, closes=closes)
+
+
+def record_all(
+    job: Job,
+    entries: Sequence[Entry],
+    *,
+    origin: str = Origin.STATIC,
+    seen_at: datetime | None = None,
+    closes: Gap | None = None,
+) -> Recorded:
+    """`record` for several keys. The job's relationships are settled once, which costs as much as it has of them."""
+    reports = [entry.analysis.report for entry in entries]
+    ends = {end for report in reports for end in ends_of(report)}
+    _add_datasets(job, reports, ends)
     with transaction.atomic():
         [job] = lock_jobs([job.pk])
         names = Names.of(ends, job.account, job.region, job)  # under the lock, which a merge waits for
         now = timezone.now()
-        reporter = {"job": job, "origin": origin, "key": key}
-        previous = Analysis.objects.filter(**reporter, current=True)
-        # A producer reports every run, and its reports have no files to keep: they all share one row.
-        shared = previous.values_list("pk", flat=True).first() if origin == Origin.RUNTIME else None
-        previous.update(current=False)
-        row = Analysis(
-            pk=shared,
-            **reporter,
-            arguments=storable(dict(arguments or {})),
-            digests=storable(keyed_digests(arguments or {}) | dict(digests or {})),
-            inputs=storable(inputs or {}),
-            lookups=storable([(lookup.method, lookup.arguments, lookup.digest) for lookup in analysis.lookups]),
-            failed=report.failed,
-            created_at=now,
-        )
-        row.save()
-        _replace_accesses(row, report, names)
-        attach_files(row, analysis)
-        if origin == Origin.STATIC:
-            _note_analysed(job, row)
-        written = {node_id(names[end]) for end in written_by(report)}
-        gaps = replace_gaps(row, report.gaps, names, written)
-        lodge(job, claims := _claims(row, report, names, seen_at or now, closes), now)
+        made = []
+        for entry, report in zip(entries, reports, strict=True):
+            row = _replace_analysis(job, origin, entry, now)
+            _replace_accesses(row, report, names)
+            attach_files(row, entry.analysis)
+            if origin == Origin.STATIC:
+                _note_analysed(job, row)
+            written = {node_id(names[end]) for end in written_by(report)}
+            gaps = replace_gaps(row, report.gaps, names, written)
+            made.append((row, _claims(row, report, names, seen_at or now, closes), gaps, written))
+        lodge(job, claims := [claim for _, own, _, _ in made for claim in own], now)
         if origin != Origin.RUNTIME:  # a run that did not take an edge disproves nothing
-            repeated = {identity_of(draft) for draft, _ in claims}
-            _withdraw_unreported(row, repeated, gaps, written)
+            for row, own, gaps, written in made:
+                _withdraw_unreported(row, {identity_of(draft) for draft, _ in own}, gaps, written)
         settled = _conclude(job, now)
-    return Recorded(row, settled.proposed, settled.retired, [claim.relationship.pk for _, claim in claims])
+    rows = [row for row, _, _, _ in made]
+    return Recorded(rows, settled.proposed, settled.retired, [claim.relationship.pk for _, claim in claims])
 
 
 def keep_argument_sets(job: Job, keys: Collection[str]) -> list[int]:
@@ -188,19 +205,39 @@ def _placed(listed: Collection[str], ends: list[Endpoint]) -> list[Endpoint]:
     return [*(Endpoint(name, None, account, region) for name, account, region in placed), *others]
 
 
-def _add_datasets(job: Job, report: Report, ends: set[Endpoint]) -> None:
+def _add_datasets(job: Job, reports: Sequence[Report], ends: set[Endpoint]) -> None:
     """In a transaction of its own, which other workers wait for, and so a short one."""
     with naming():
         names = Names.of(ends, job.account, job.region, job)
         added = Dataset.objects.bulk_create(names.unsaved(), batch_size=2000)
         moved: list[str] = []
-        for output in report.outputs:
+        for output in (output for report in reports for output in report.outputs):
             table, location = names[output.dataset], clipped(output.location or "")
             if location and table.kind == Dataset.Kind.TABLE and not table.catalogued and table.location != location:
                 moved += (table.location, location)
                 Dataset.objects.filter(pk=table.pk).update(location=location)
         place_paths([dataset for dataset in added if dataset.kind == Dataset.Kind.PATH], under=moved)
         add_columns((names[end].pk, column_name(end.column)) for end in ends)
+
+
+def _replace_analysis(job: Job, origin: str, entry: Entry, now: datetime) -> Analysis:
+    analysis, reporter = entry.analysis, {"job": job, "origin": origin, "key": entry.key}
+    previous = Analysis.objects.filter(**reporter, current=True)
+    # A producer reports every run, and its reports have no files to keep: they all share one row.
+    shared = previous.values_list("pk", flat=True).first() if origin == Origin.RUNTIME else None
+    previous.update(current=False)
+    row = Analysis(
+        pk=shared,
+        **reporter,
+        arguments=storable(dict(entry.arguments)),
+        digests=storable(keyed_digests(entry.arguments) | dict(entry.digests)),
+        inputs=storable(entry.inputs),
+        lookups=storable([(lookup.method, lookup.arguments, lookup.digest) for lookup in analysis.lookups]),
+        failed=analysis.report.failed,
+        created_at=now,
+    )
+    row.save()
+    return row
 
 
 def _note_analysed(job: Job, analysis: Analysis) -> None:
