@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import gzip
-import json
 import sys
 import zlib
 from collections import Counter
@@ -98,19 +97,16 @@ def _events(path: Path) -> Iterator[tuple[str, Event | str]]:
 
 
 def _draft(line: str) -> Event | str:
+    from django.conf import settings
+
+    from lineage.parsing import BadJson, parse
     from lineage.runtime import inbox
     from lineage.runtime.observations import Unreadable
     from lineage.runtime.openlineage.shape import KIND, check
-    from lineage.runtime.secrets import TOO_DEEP
 
     try:
-        check(event := json.loads(line.strip().removeprefix("\ufeff")))  # as files that were joined have
+        text = line.strip().removeprefix("\ufeff")  # as files that were joined have
+        check(event := parse(text, settings.HEADWATER_EVENT_MEGABYTES))
         return inbox.draft(KIND, event)
-    except json.JSONDecodeError as error:
-        return f"It is not JSON: {error.msg}, at column {error.colno}."
-    except ValueError:
-        return "It holds a number with too many digits."
-    except RecursionError:
-        return TOO_DEEP
-    except Unreadable as refusal:
+    except (BadJson, Unreadable) as refusal:
         return str(refusal)

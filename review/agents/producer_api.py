@@ -10,7 +10,8 @@ from rest_framework.response import Response
 
 from lineage.runtime.spline import documents
 from review.agents.parameters import NAMESPACE_HEADER
-from review.runtime.body import Intake, TooLarge
+from review.runtime.intake import Intake
+from review.web.body import TooLarge
 
 MOST_EVENTS = 5000
 # Without a version the agent falls back to 1, another model. It reads one version to a header line.
@@ -36,7 +37,7 @@ class Plans(Intake):
             r"arn:aws[\w-]*:glue:([a-z0-9-]{1,30}):(\d{12})", request.headers.get(NAMESPACE_HEADER, "")
         )
         region, account = place.groups() if place else ("", "")
-        plan = documents.plan(self.document(), account, region)
+        plan = documents.plan(self.sent(), account, region)
         self.accept(documents.PLAN, [plan])
         return Response(plan["id"], 201, headers=HANDSHAKE)
 
@@ -49,7 +50,7 @@ class Events(Intake):
     )
     def post(self, request: Request) -> Response:
         """Stores execution events, all or none. One that comes before its plan waits for it."""
-        events = self.document()
+        events = self.sent()
         if not isinstance(events, list):
             raise ParseError("Execution events come as a JSON list.")
         if len(events) > MOST_EVENTS:

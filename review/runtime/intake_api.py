@@ -10,8 +10,9 @@ from rest_framework.response import Response
 from lineage.runtime import inbox
 from lineage.runtime.observations import Unreadable
 from lineage.runtime.openlineage.shape import KIND, check
-from review.runtime.body import Intake, TooLarge
+from review.runtime.intake import Intake
 from review.web.api import Serializer
+from review.web.body import TooLarge
 
 MOST_EVENTS = 5000
 
@@ -36,7 +37,7 @@ class OneEvent(Intake):
     @extend_schema(request=OpenApiTypes.OBJECT, responses=ReceiptSerializer, operation_id="lineage_send")
     def post(self, request: Request) -> Response:
         """Stores an OpenLineage run, job or dataset event, for the worker to read."""
-        event = self.document()
+        event = self.sent()
         if isinstance(event, list):
             raise ParseError("An event is a JSON object. A list of them goes to /api/v1/lineage/batch.")
         check(event)
@@ -51,7 +52,7 @@ class Batch(Intake):
     )
     def post(self, request: Request) -> Response:
         """Stores a list of events. One that is refused stops no other."""
-        events = self.document()
+        events = self.sent()
         if not isinstance(events, list):
             raise ParseError("A batch is a JSON list of events.")
         if len(events) > MOST_EVENTS:

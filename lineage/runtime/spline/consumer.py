@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 from urllib.parse import quote, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -10,6 +9,7 @@ from urllib.request import getproxies, proxy_bypass
 import urllib3
 from django.conf import settings
 
+from lineage import parsing
 from lineage.analysis.report import Json
 from lineage.runtime.observations import Unreadable
 
@@ -99,8 +99,10 @@ class Consumer:
         if response.status != 200:
             raise Unreadable(f"The server answered {response.status}.")
         try:
-            answer = json.loads(body)
-        except (ValueError, RecursionError):
+            answer = parsing.parse(body.decode("utf-8-sig"), limit >> 20)
+        except parsing.TooManyValues as refusal:
+            raise Unreadable(str(refusal)) from None
+        except (UnicodeDecodeError, parsing.BadJson):
             answer = None
         if not isinstance(answer, dict):
             raise Unreadable("The server's answer is not a JSON object.")

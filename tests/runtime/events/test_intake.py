@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import threading
 from datetime import timedelta
 
 import pytest
@@ -12,6 +13,7 @@ from appliance.cli import main
 from lineage.models import Dataset, Event, Run, Sighting, Step
 from lineage.runtime import inbox, placing
 from lineage.runtime.observations import NotYet
+from review.web import body as bodies
 from tests.runtime.events.helpers import IDENTITY, ORDERS, SALES, action, columns, data, edges, event, field, send
 
 pytestmark = pytest.mark.django_db
@@ -50,6 +52,8 @@ REFUSED = {
     "brotli": (BODY, {"HTTP_CONTENT_ENCODING": "br"}, 415, "gzip"),
     "large": (b" " * (2**20 + 1), {}, 413, "limit of 1 MB"),
     "bomb": (gzip.compress(b" " * 2**20) * 1000, ZIPPED, 413, "limit of 1 MB"),
+    "tiny objects": (gzip.compress(BODY[:-1] + b',"x":[' + b"{}," * 25_000 + b"{}]}"), ZIPPED, 413, "25,000 objects"),
+    "tiny values": (BODY[:-1] + b',"x\\\\":[' + b"0," * 60_000 + b"0]}", {}, 413, "60,000 values"),
     "very deep": (b"[" * 100_000, {}, 400, "limit of 100 levels"),
     "deep": (BODY[:-1] + b',"x":' + b"[" * 101 + b"]" * 101 + b"}", {}, 400, "limit of 100 levels"),
     "long number": (b"9" * 5000, {}, 400, "digits"),
@@ -68,6 +72,28 @@ def test_bad_input_is_refused_with_its_cause(post, settings):
         answer = post(body, **extra)
         assert answer.status_code == status and cause in answer.json()["detail"], (case, answer.json())
     assert not Event.objects.exists()
+
+
+def test_wide_lineage_and_punctuation_in_text_are_within_the_limits(post, settings):
+    settings.HEADWATER_EVENT_MEGABYTES = 1
+    wide = data("s3://b/wide", columnLineage=columns(**{f"c{n}": [field(ORDERS, "a", IDENTITY)] for n in range(4500)}))
+    assert post(action("COMPLETE", [ORDERS], [wide])).status_code == 200
+    assert post(action(sql='"[{,' * 70_000)).status_code == 200
+
+
+def test_every_route_counts_values_before_it_parses(api_as):
+    admin = api_as("admin")
+    for path in ("api/v1/decisions/", "api/v1/lineage/batch", "producer/execution-plans", "producer/execution-events"):
+        answer = admin.generic("POST", f"/{path}", b"[" + b"[]," * 400_000, "application/json")
+        assert answer.status_code == 413 and "objects and lists" in answer.json()["detail"]
+
+
+def test_large_bodies_leave_threads_for_other_requests(post, monkeypatch):
+    monkeypatch.setattr(bodies, "_admitted", threading.BoundedSemaphore(1))
+    large = BODY + b" " * bodies.SMALL
+    assert [post(one).status_code for one in (large, large + b"x", large)] == [200, 400, 200]
+    with bodies._admitted:
+        assert (post(large).headers["Retry-After"], post(BODY).status_code) == ("5", 200)
 
 
 def test_a_batch_is_answered_as_the_specification_says(post):

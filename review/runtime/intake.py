@@ -1,0 +1,27 @@
+"""What the routes for producers share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+from rest_framework.exceptions import ParseError
+from rest_framework.response import Response
+
+from lineage.models import Event
+from lineage.runtime import inbox
+from lineage.runtime.observations import Unreadable
+from review.roles import Permission
+from review.web.body import LargeBodyApi
+
+
+class Intake(LargeBodyApi):
+    to_read = to_write = Permission.INGEST
+
+    def sent(self) -> Any:
+        return self.document(settings.HEADWATER_EVENT_MEGABYTES, "HEADWATER_EVENT_MEGABYTES")
+
+    def accept(self, kind: str, documents: Iterable[Any]) -> list[Event]:
+        return inbox.accept(kind, documents, self.user.username, self.user.scope)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        return super().handle_exception(ParseError(str(exc)) if isinstance(exc, Unreadable) else exc)
