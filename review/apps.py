@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
 
 from lineage.signals import proposed
 
@@ -9,6 +10,10 @@ class ReviewConfig(AppConfig):
     name = "review"
 
     def ready(self) -> None:
+        from review.audit import triggers
+
+        pre_migrate.connect(triggers.before_migrating, self)
+        post_migrate.connect(triggers.install, self)
         proposed.connect(run_policies)
 
 

@@ -12,6 +12,7 @@ MACHINERY = {
     "django_migrations",
     "django_q_ormq",
     "django_q_schedule",
+    "lineage_digestkey",
     "lineage_graphstate",
     "lineage_modelstate",
 }

@@ -17,6 +17,9 @@ def run(options: argparse.Namespace) -> int:
         with store_as_it_is():
             _back_up_if_older(options.backup)
     with open_store(upgrade=True):
+        from review.audit import triggers
+
+        triggers.install()
         print("The database is up to date.")
     return 0
 

@@ -67,6 +67,7 @@ def test_nothing_is_lost_or_doubled_when_parts_are_killed(appliance, account, ga
         for complaint, damage in DAMAGE.items():
             with database.transaction(force_rollback=True):
                 database.execute("SET LOCAL session_replication_role = replica")  # no triggers, no foreign keys
+                database.execute("DROP FUNCTION append_only CASCADE")  # its triggers fire even so
                 database.execute(damage)
                 assert any(complaint in sentence for sentence in wrong()), damage
     appliance.cypher("MATCH ()-[e]->() WITH e LIMIT 1 SET e.until = 1")
