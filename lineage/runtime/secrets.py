@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 from typing import Any
 
-from lineage.analysis.redaction import REDACTED, is_secret_name, redact
+from lineage.analysis.redaction import REDACTED, is_secret_name, redact_value
 from lineage.runtime.observations import Unreadable
 from lineage.store.text import storable
 
@@ -14,67 +13,46 @@ DEPTH = 100
 TOO_DEEP = f"The JSON is nested deeper than the limit of {DEPTH} levels."
 LONGEST_TEXT = 500_000
 _SHORT = 200
-_HOLDERS = (dict, list)
-_OPTION = re.compile(r"""(?<![^\s"'])(--[\w.-]{1,100}+)([ \t]++)(?!--)("[^"]*+"|'[^']*+'|\S+)""")
-# SQL Server's `password={...}`, which in code would be a placeholder, and a Scala map as Spark prints it.
-_PRINTED = re.compile(r"(?i)((?:password|pwd)=)\{(?:[^}]|\}\}){1,128}+\}|((?:password|secret\.key) -> )[^\s,]+")
-# Spark's `OPTIONS (password "...")`. Anywhere else in SQL that is a column and its alias.
-_OPTIONS = re.compile(r"(?i)\boptions\s*+\(")
-_PAIR = re.compile(r"""([(,]\s*+["'`]?([\w.-]{1,100}+)["'`]?\s++)(["'])(?:\\.|(?!\3)[^\\]){1,8000}+\3""")
+_LABELS = ("name", "key", "Name", "Key", "ParameterKey")
+_VALUES = ("value", "Value", "ParameterValue")
 
 
-def redacted(value: Any, depth: int = 0, secret: bool = False) -> Any:
-    """`secret` says that the value stands under a secret's name."""
+def redacted(value: Any, depth: int = 0, name: str = "") -> Any:
+    """`name` is what the value stands under. A secret's name holds for everything inside the value."""
     if isinstance(value, str):
-        return REDACTED if secret and value else _short(value) if len(value) <= _SHORT else _text(value)
-    if not isinstance(value, _HOLDERS):
-        return REDACTED if secret and value is not None and not isinstance(value, bool) else value
+        return _text(name, value)
+    if not isinstance(value, dict | list):
+        return REDACTED if value is not None and not isinstance(value, bool) and is_secret_name(name) else value
     if depth >= DEPTH:
         raise Unreadable(TOO_DEEP)
     if isinstance(value, list):
         pairs = zip([None, *value], value, strict=False)  # as a command's arguments: "--password", "..."
-        return [redacted(item, depth + 1, secret or _is_secret_option(before)) for before, item in pairs]
+        return [redacted(item, depth + 1, before if _names_next(before, item) else name) for before, item in pairs]
     # A column may be called `password`, and what it is made of is no secret.
-    secret = secret and not isinstance(value.get("inputFields", value.get("inputs")), list)
-    named = "value" in value and any(_names_secret(value.get(key)) for key in ("name", "key"))
-    kept = {}
-    for key, item in value.items():
-        name, hides = _short_key(key) if len(key) <= _SHORT else _key(key)
-        kept[name] = redacted(item, depth + 1, secret or hides or (named and key == "value"))
-    return kept
+    outer = name if is_secret_name(name) and not isinstance(value.get("inputFields", value.get("inputs")), list) else ""
+    return {
+        _text("name", key): redacted(item, depth + 1, outer or (_label(value) if key in _VALUES else key))
+        for key, item in value.items()
+    }
 
 
-def _key(key: str) -> tuple[str, bool]:
-    return _text(key), _names_secret(key)
+def _label(pair: dict[str, Any]) -> str:
+    return next((pair[key] for key in _LABELS if isinstance(pair.get(key), str)), "")
 
 
-def _text(text: str) -> str:
+def _names_next(before: Any, item: Any) -> bool:
+    """Whether the first is an option with a secret's name, or a setting with one, as in Spark's `getAll()`."""
+    if not isinstance(before, str) or not before.startswith(("-", "spark.", "fs.")) or "=" in before:
+        return False
+    return is_secret_name(before) and not str(item).startswith("--")
+
+
+def _text(name: str, text: str) -> str:
     if len(text) > LONGEST_TEXT:
         return f"[{len(text):,} characters left out]"
-    text = redact(storable(text))
-    if "={" in text or " -> " in text:
-        text = _PRINTED.sub(rf"\1\2{REDACTED}", text)
-    if "(" in text and (options := _OPTIONS.search(text)):
-        text = text[: options.start()] + _PAIR.sub(_pair, text[options.start() :])
-    return _OPTION.sub(_option, text) if "--" in text else text
+    return _short(name[-_SHORT:], text) if len(text) <= _SHORT else redact_value(name, storable(text))
 
 
-def _option(found: re.Match[str]) -> str:
-    """A quoted value may be a command line of its own."""
-    return found[1] + found[2] + (REDACTED if _names_secret(found[1]) else _OPTION.sub(_option, found[3]))
-
-
-def _pair(found: re.Match[str]) -> str:
-    return f"{found[1]}{found[3]}{REDACTED}{found[3]}" if _names_secret(found[2]) else found[0]
-
-
-def _is_secret_option(item: object) -> bool:
-    return isinstance(item, str) and item.startswith("-") and _names_secret(item)
-
-
-def _names_secret(name: object) -> bool:
-    return isinstance(name, str) and is_secret_name(name[-_SHORT:])
-
-
-# Most of an event is the same few keys, names and addresses.
-_short, _short_key = lru_cache(maxsize=20_000)(_text), lru_cache(maxsize=20_000)(_key)
+@lru_cache(maxsize=40_000)  # most of an event is the same few keys, names and addresses
+def _short(name: str, text: str) -> str:
+    return redact_value(name, storable(text))

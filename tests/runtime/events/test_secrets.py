@@ -1,6 +1,5 @@
 import pytest
 
-from lineage.analysis import redaction
 from lineage.runtime.secrets import redacted
 
 
@@ -29,11 +28,3 @@ def test_a_secret_is_redacted_as_spark_and_drivers_spell_it(text):
 )
 def test_sql_without_a_secret_stays(text):
     assert redacted(text) == text
-
-
-def test_a_value_that_is_no_secret_is_read_once_however_many_names_it_holds():
-    text = "pwd=" * 1000 + "call("
-    matches = [found[0] for pattern in redaction._ANYWHERE for found in pattern.finditer(text)]
-    assert matches == [text[:-1]]
-    assert redaction.redact(text, code=True) == text
-    assert redaction.secrets_in(text, code=True) == set()

@@ -1,0 +1,71 @@
+"""Takes secrets out of code, configuration, arguments and events, line for line, so that positions stay true.
+
+A secret is known by the name before it (`named`), by its place in a list or table (`listed`) or by its own form
+(`forms`). Each of them only finds spans. None may read far ahead and then fail, or a text that repeats its start
+would take quadratic time.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+
+from lineage.analysis.redaction import forms, listed, named
+from lineage.analysis.redaction.document import Document, Span
+from lineage.analysis.redaction.names import is_secret_name, names_an_identifier, secrecy
+from lineage.analysis.redaction.values import REDACTED, is_secret
+
+__all__ = ["REDACTED", "is_secret_name", "redact", "redact_arguments", "redact_value", "secrets_in"]
+
+_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+_TOKEN = re.compile(r"[\w-]+")
+
+
+def redact(text: str, *, code: bool = False, known: Iterable[str] = ()) -> str:
+    """`code` says that the text is Python, SQL or Scala. `known` are values seen in use as secrets."""
+    return _without(text, chain(_found(text, code), _occurrences(text, known)))
+
+
+def secrets_in(text: str, *, code: bool = False) -> set[str]:
+    """The values that `redact` takes out."""
+    return {value for start, end in _found(text, code) if (value := text[start:end]).replace(REDACTED, "").strip()}
+
+
+def redact_value(name: str, value: str) -> str:
+    """A value that is stored apart from its name, as an argument or a field of an event is."""
+    if (level := secrecy(name)) and is_secret(value, name, level):
+        return REDACTED
+    if names_an_identifier(name) and _TOKEN.fullmatch(value):  # an id may well look random
+        return _without(value, forms.issued_keys(Document(value, code=False)))
+    return redact(value)
+
+
+def redact_arguments(arguments: Mapping[str, str]) -> dict[str, str]:
+    return {name: redact_value(name, value) for name, value in arguments.items()}
+
+
+def _found(text: str, code: bool) -> Iterator[Span]:
+    document = Document(text, code)
+    return chain(named.secrets(document), listed.secrets(document), forms.secrets(document))
+
+
+def _occurrences(text: str, known: Iterable[str]) -> Iterator[Span]:
+    for secret in known:
+        if secret in text and secret not in REDACTED:
+            literal = re.escape(secret)  # first in the pattern, where it is searched for quickly
+            yield from (found.span() for found in re.finditer(rf"{literal}(?<!\w{literal})(?!\w)", text))
+
+
+def _without(text: str, spans: Iterable[Span]) -> str:
+    merged: list[list[int]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], end)
+        else:
+            merged.append([start, end])
+    parts, position = [], 0
+    for start, end in merged:
+        parts += text[position:start], _LINE.sub(REDACTED, text[start:end])
+        position = end
+    return "".join(parts) + text[position:]

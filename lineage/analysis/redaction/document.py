@@ -1,0 +1,65 @@
+"""A text that is searched for secrets, and where its strings and comments are."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+
+Span = tuple[int, int]
+
+# One pattern for Python, SQL and Scala. At worst it takes the rest of a line for a comment, as after `a // b`.
+_STRING_OR_COMMENT = re.compile(
+    r"""\#.*|--.*|//.*|/\*(?s:.*?)(?:\*/|\Z)|\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'''(?s:.*?)(?:'''|\Z)"""
+    r"""|"(?:[^"\\\n]++|\\\r?(?s:.))*+"?|'(?:[^'\\\n]++|\\\r?(?s:.))*+'?"""
+)
+_STRING = re.compile(
+    r"""(?i:[bfrusne]{1,2}|raw)?+(?:\"\"\"((?s:.*?))\"\"\"|'''((?s:.*?))'''"""
+    r"""|"((?:[^"\\\n]++|\\\r?(?s:.)|"")*+)"|'((?:[^'\\\n]++|\\\r?(?s:.)|'')*+)'"""
+    r"""|\\{1,7}+["']((?:[^\\\n]++|\\++[^"'\n])*+)\\++["']|\$\$(.{1,200}?)\$\$|&quot;(.{1,200}?)&quot;)"""
+)
+
+
+class Document:
+    def __init__(self, text: str, code: bool) -> None:
+        self.text, self.code = text, code
+        # Searching this is several times faster than ignoring case. `text.lower()` may have another length.
+        self.lower = text.encode("ascii", "replace").lower().decode()
+
+    def string_at(self, position: int) -> tuple[Span, int] | None:
+        """The content of the quoted string that starts here, and where the string ends."""
+        found = _STRING.match(self.text, position)
+        return found and (found.span(found.lastindex or 0), found.end())
+
+    def before(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
+        """Matches leftwards from a position, in lower case. The pattern is written from right to left."""
+        return pattern.match(self._reversed, len(self.text) - position)
+
+    def line_before(self, position: int) -> str:
+        """What precedes a position on its line, in lower case, as far as any rule looks."""
+        return self.lower[max(0, position - 120) : position].rpartition("\n")[2]
+
+    def enclosing(self, position: int) -> Span | None:
+        """In code, the string or comment around a position."""
+        spans = self._strings_and_comments
+        index = bisect_right(spans, (position, len(self.text))) - 1
+        return spans[index] if index >= 0 and position < spans[index][1] else None
+
+    def is_prose(self, position: int) -> bool:
+        """Whether a word here is text, and cannot be a variable."""
+        return not self.code or self.enclosing(position) is not None
+
+    def is_interpolated(self, position: int) -> bool:
+        """Whether braces here hold an expression."""
+        span = self.enclosing(position)
+        return span is not None and (
+            self.lower.endswith(("f", "fr"), 0, span[0]) or self.lower.startswith(".format", span[1])
+        )
+
+    @cached_property
+    def _reversed(self) -> str:
+        return self.lower[::-1]
+
+    @cached_property
+    def _strings_and_comments(self) -> list[Span]:
+        return [found.span() for found in _STRING_OR_COMMENT.finditer(self.text)] if self.code else []

@@ -1,0 +1,354 @@
+"""Secrets that follow their names: in assignments, settings, options, SQL, XML, YAML and prose."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from lineage.analysis.redaction.document import Document, Span
+from lineage.analysis.redaction.names import ENVIRONMENTS, STEMS, Secrecy, secrecy
+from lineage.analysis.redaction.values import is_code, is_secret, is_template, maybe_password, surely_password
+
+_STEM = re.compile(rf"(?:{STEMS})(?:[\w.]++|-(?!>))*+")
+# These are matched leftwards.
+_START = re.compile(r"(?:(?<=yek) (?:ipa|ssecca|terces|etavirp|noitpyrcne)|[\w.-]){0,120}+")
+_IN_CONNECTION_STRING = re.compile(r"[ \t]{0,9}+;|[?&]|[ \t]{1,9}+[^\s,=(]{1,80}+=\w")
+_AT_LINE_START = re.compile(r"[\w \t.-]{0,80}+(?:\n|\??\Z)")
+_SETTER = re.compile(
+    r"""\\?["']\s{0,80}+\(\w{0,20}?(?:noitpo|tes|gifnoc|fnoc|teg|vne|tluafed|ytreporp|tup|tnemugra|esle|redaeh|txet)"""
+)
+_TUPLE = re.compile(r"""["']\s{0,80}+\((?![\w\])])""")
+_LABEL = re.compile(r"""[\w/:-]{0,80}+["'\\]{0,2}\s{0,80}+(?:[:=]\s{0,9}+["'\\]{0,2}|>)(?:eman|yek|di\b|marap)""")
+
+_GAP = r"(?:\s|\\\r?\n){0,200}+"
+_ASSIGNED = re.compile(
+    r"""(?P<quote>\\{0,7}["'`]|&quot;)?[\])]?"""
+    r"(?:[ \t]*+:[ \t]*+[\w.]{1,30}+(?:\[\w{1,9}\]|[ |]{1,3}none)?(?= ?= ?[\"'(])|[ \t]++n?(?:var)?char2?\(\w+\))?"
+    r"\s{0,80}+(?P<sign>:=|=>|->|[=!]==?|=|:(?!:|//)|%3d)[ \t]*+"
+)
+_OPENING = re.compile(
+    rf"(?:{_GAP}(?:\(|#.{{0,200}}+\n|!!?\w++ |&\w++ |[\w.]{{0,40}}?(?:decode|lit|some|str|string|bytes|quote|quote_plus"
+    rf"""|fromhex|dedent)\(|[\w.]{{0,40}}?(?:get|getenv|getorelse)\(\s*+["'][\w./-]{{1,80}}+["']\s*+"""
+    rf"""(?:,|\) or )|[\w.\[\]"']{{1,80}}+ or )){{0,4}}{_GAP}"""
+)
+_JOINED = re.compile(r"[ \t]*+(?:(?:\+|\|\|)\s*+|\\\r?\n\s*+)?")
+_SPACE = re.compile(_GAP)
+_NOT_A_PART = re.compile(r"[ \t]*+[:=]")
+_NEXT_ARGUMENT = re.compile(
+    rf"""\\?["']{_GAP},{_GAP}(?:(?:[^()]{{0,120}}?,{_GAP})??(?:default|value|fallback)\s*+=\s*+)?"""
+)
+_CLOSED = re.compile(rf"{_GAP},?{_GAP}\)")
+_VALUE_LABEL = r"""(?<![a-z])(?:parameter_?|default_?)?value\\?["']?\s{0,9}+[:=>][ \t]*+"""
+_VALUE_AFTER = re.compile(rf"(?:(?!name\W|key\W|</prop|/>|\n\s*+- )[^{{}}]){{0,200}}?(?:{_VALUE_LABEL}|<string>)")
+_VALUE_BEFORE = re.compile(rf"""(?:[{{(]\s*+\\?["']?|- |<\w+ |<property>\s*+<){_VALUE_LABEL}""")
+_TAG_END = re.compile(r"""(?:["']?(?:\s[^<>]{0,120}+)?)(?<!/)>""")
+_ELEMENT = re.compile(r"(?i)\s*+(?:<value>\s*+)?(?:<!\[CDATA\[((?s:.){0,400}?)\]\]>|([^<]++)</)")
+_SPACED = re.compile(r"""(?P<quote>["'`])?(?:[ \t]++(?:\\\r?\n\s*+)?|\r?\n\s*+)(?:as\s++|- )?""")
+_IDENTIFIED = re.compile(r"\s++(?:with\s++\w++\s++)?(?:by|as)\s++(?:(?:values|password)\s++)?")
+_OPTIONS = re.compile(r"\b(?:options|properties)\s*+\(")
+_SCHEME = re.compile(r"(?:bearer|basic|token|api-?key|digest|negotiate|splunk)[ \t]++")
+_BRACED = re.compile(r"\{(?:[^}\n]|\}\}){1,200}+\}++")
+_TO_SEMICOLON = re.compile(r"""(?:[^\s;"'\\]|\\(?![n"'])|["'](?=\w++[;!@#$%^&*])| (?=[^;="'\n]{1,40}+;))++""")
+_TO_AMPERSAND = re.compile(r"""(?:[^\s&"'\\<]|&(?![\w.-]{1,40}+[=;]))++""")
+_TO_SPACE = re.compile(r"""(?:[^\s;&"'`\\]|[;&](?![\w. -]{1,40}+=|[\s"']|$)|\\(?![nr"']))++""")
+_TO_LINE_END = re.compile(r"(?:[^\s\\]|\\(?:\r?\n)?|[ \t]++(?![#\r\n]|$))++")
+_BLOCK = re.compile(r"(?:[|>][+\d-]{0,2}|!vault \||<<-?\w++)?[ \t]*+(?:#.*+)?\r?\n")
+_BLOCK_LINE = re.compile(r"(?:[ \t]*+\r?\n)*+([ \t]*+)(- )?([\w.-]++:(?: ++|(?=\s)))?([^\r\n]*+)\r?\n?")
+_BRACKETED = re.compile(r"\[[^\[\]]{1,2000}+\]|\{[^{}]{1,2000}+\}")
+_ITEM = re.compile(r"""(?:["']?(\w++)["']?\s*+[:=]\s*+)?(["'])([^"'\n]*+)\2(?!\s*+:)""")
+_ENVIRONMENT = re.compile(rf"(?i)(?:{ENVIRONMENTS}|value)\W*")
+_PROSE = re.compile(
+    r"(?P<words>(?:[ \t]++\(?(?!(?:from|as|join|and|or|like|where)\b)[a-z]{1,20}+\)?(?=[ \t:])){0,6}?)"
+    r"(?:[ \t]++(?:is|was|to|be|now|-+>?)(?:[ \t]++now)?:?|[ \t]*+(?P<colon>[:=]))[ \t]++(?!(?:now|to)\b)"
+)
+_USER = re.compile(r"[\w.@-]{1,60}+[ \t]?[/:][ \t]?(?!/)")
+_LINE_END = re.compile(r"""[ \t]*+(?:\r?\n|$|["']|\*/)""")
+_ORDINARY = re.compile(
+    r"(?i)[a-z]*(?:ed|ing|ly|al|ble|ive|ent|ion|ory|ary)|.{0,4}|empty|blank|wrong|invalid|valid|unknown|incorrect|correct"
+    r"|hidden|below|above|there|unset|elsewhere|column|field|value|vault|given|unique|weak|short|taken|known|[a-z]+_\w+"
+)
+
+
+def secrets(document: Document) -> Iterator[Span]:
+    text, done = document.text, 0
+    options = _OPTIONS.search(document.lower) if "(" in text else None
+    for stem in _STEM.finditer(document.lower):
+        position, end = stem.span()
+        if position < done:
+            continue
+        head = document.before(_START, position + 3 if stem[0].startswith("key") else position)
+        start = len(text) - head.end() if head else position
+        name = text[start:end]
+        if stem[0] == "identified":
+            spans = _Name(document, start, end, Secrecy.CERTAIN).identified()
+        elif level := secrecy(name):
+            spans = _Name(document, start, end, level).values(in_options=bool(options and options.end() <= start))
+        else:
+            continue
+        if spans:
+            done = spans[-1][1]
+            yield from spans
+
+
+class _Name:
+    """One place where a secret's name is written. Its methods give the spans of the secrets that belong to it."""
+
+    __slots__ = ("document", "end", "level", "lower", "name", "start", "text")
+
+    def __init__(self, document: Document, start: int, end: int, level: Secrecy) -> None:
+        self.document, self.text, self.lower = document, document.text, document.lower
+        self.start, self.end, self.level, self.name = start, end, level, document.text[start:end]
+
+    def values(self, in_options: bool) -> list[Span]:
+        if assigned := _ASSIGNED.match(self.lower, self.end):
+            return self._assigned(assigned)
+        if self.level is Secrecy.POSSIBLE:
+            return self._next_argument() or (self._spaced(False) if self.name.startswith("--") else [])
+        if self.document.before(_LABEL, self.start) and (spans := self._labelled()):
+            return spans
+        following = self.text[self.end : self.end + 1]
+        if following == "(":
+            sets = self.lower.startswith(("set", "with", "pass"), self.start + self.name.rfind(".") + 1)
+            return (self._strings(self.end + 1) or []) if sets else []
+        if self.text[self.start - 1 : self.start] in ("<", ":") and (tag := _TAG_END.match(self.text, self.end)):
+            return self._element(tag.end())
+        return self._next_argument() or self._spaced(in_options) or self._prose()
+
+    def identified(self) -> list[Span]:
+        if not (by := _IDENTIFIED.match(self.lower, self.end)):
+            return []
+        if (strings := self._strings(by.end())) is not None:
+            return strings
+        word = self._word(by.end())
+        statement = self.lower[max(0, self.start - 200) : self.start]
+        is_sql = self.name.isupper() or any(verb in statement for verb in ("create ", "alter ", "grant ", "connect "))
+        return self._secret(word) if word and (is_sql or maybe_password(self._at(word))) else []
+
+    def _assigned(self, assigned: re.Match[str]) -> list[Span]:
+        position, sign = assigned.end(), assigned["sign"]
+        if self._closes_string(position):
+            joined = _JOINED.match(self.text, position + 1)
+            return (self._strings(joined.end()) or []) if joined and "+" in joined[0] else []
+        block = _BLOCK.match(self.text, position)
+        # After `if password:` the next line is a statement.
+        if block and sign == ":" and not assigned["quote"] and self.level > Secrecy.POSSIBLE:
+            return self._block(block) if self.document.is_prose(self.start) else []
+        if (strings := self._strings(position)) is not None:
+            return strings
+        opening = _OPENING.match(self.lower, position)
+        if opening and opening[0] and (strings := self._strings(opening.end(), "(" in opening[0])) is not None:
+            return strings
+        if self.level is Secrecy.POSSIBLE:
+            word = self.document.is_prose(self.start) and self._word(position)
+            return self._secret(word) if word else []
+        if block:
+            return self._block(block) if self.document.is_prose(self.start) else []
+        if (items := _BRACKETED.match(self.text, position)) and (spans := self._items(*items.span())):
+            return spans
+        return [] if sign in ("==", "!=", "===") else self._bare(position, sign)
+
+    def _bare(self, position: int, sign: str) -> list[Span]:
+        """A value without quotes, which in code may be a variable and in prose the next word of the sentence."""
+        document, text = self.document, self.text
+        tight = position == self.end + len(sign) and sign != ":"
+        if scheme := _SCHEME.match(self.lower, position):
+            return self._secret(self._word(scheme.end()))
+        prose = document.is_prose(self.start)
+        if (prose or tight) and (braced := _BRACED.match(text, position)):
+            if not prose and text[self.start - 1 : self.start] != ";":
+                return []
+            if text[braced.end() : braced.end() + 1] in ";\"' \r\n&,)":
+                return [] if ": " in braced[0] else self._secret(braced.span())
+        listed = document.before(_IN_CONNECTION_STRING, self.start) if sign == "=" else None
+        if listed and (tight or (prose and ";" in listed[0])):
+            ending = _TO_SEMICOLON if listed[0][-1] == ";" else _TO_AMPERSAND if listed[0] in "?&" else _TO_SPACE
+            found = ending.match(text, position)
+            if prose or not (found and ("(" in found[0] or "[" in found[0])):
+                return self._secret(found and found.span())
+        if not (word := self._word(position)):
+            return []
+        value = self._at(word)
+        if self._is_expression(word):
+            return []
+        if not document.code and sign != "->" and document.before(_AT_LINE_START, self.start):
+            is_sql = is_code(value) and ("." in value or value.lower() == self.name.lower())
+            if is_sql or not (tight and ";" in text[word[1] : word[1] + 1]):
+                rest = _TO_LINE_END.match(text, position)
+                if not (tight and rest and "=" in rest[0].partition(" ")[2]):
+                    return [] if is_sql else self._secret(rest and rest.span())
+        if not prose:
+            is_argument = text[word[1] : word[1] + 1] in (",", ")") or _CLOSED.match(text, word[1])
+            literal = (tight and not is_argument and maybe_password(value)) or (value.isdigit() and len(value) > 3)
+            return self._secret(word) if literal else []
+        if is_code(value) and not self.name.startswith("-"):
+            return []
+        if tight or maybe_password(value) or (sign == "->" and self.level is Secrecy.CERTAIN):
+            return self._secret(word)
+        return self._said(position, plain=True)
+
+    def _is_expression(self, word: Span) -> bool:
+        """Whether a call or a subscript starts here, such as `args["PW"]`."""
+        value = self._at(word)
+        opened = value[-1] in "([" and is_code(value + ("]" if value[-1] == "[" else ")"))
+        return opened or (value[-1] in ")]" and is_code(value))
+
+    def _next_argument(self) -> list[Span]:
+        """`option("password", "...")` and its like. Two columns in a row are written the same way."""
+        following = _NEXT_ARGUMENT.match(self.lower, self.end)
+        string = following and self.document.string_at(following.end())
+        if not following or not string:
+            return []
+        value = self._at(string[0])
+        if self.name.startswith("-") or self.document.before(_SETTER, self.start):
+            return [] if value.startswith("-") else self._strings(following.end()) or []
+        pair = self.document.before(_TUPLE, self.start) and _CLOSED.match(self.text, string[1])
+        is_setting = pair and (maybe_password(value) or "." in self.name)
+        return self._secret(string[0]) if is_setting or surely_password(value) else []
+
+    def _labelled(self) -> list[Span]:
+        """The name is itself a value, as in `{"name": "password", "value": ...}`, in JSON, YAML or XML."""
+        label = _VALUE_AFTER.match(self.lower, self.end)
+        if not label and (earlier := [*_VALUE_BEFORE.finditer(self.lower, max(0, self.start - 200), self.start)]):
+            label = earlier[-1] if "}" not in self.text[earlier[-1].end() : self.start] else None
+        if not label:
+            tag = _TAG_END.match(self.text, self.end)
+            return self._element(tag.end()) if tag else []
+        if label[0].rstrip().endswith(">"):
+            return self._element(label.end())
+        if (strings := self._strings(label.end())) is not None:
+            return strings
+        if block := _BLOCK.match(self.text, label.end()):
+            return self._block(block)
+        rest = self.document.is_prose(self.start) and _TO_LINE_END.match(self.text, label.end())
+        return self._secret(self._word(label.end()) if "}" in rest[0] else rest.span()) if rest else []
+
+    def _element(self, position: int) -> list[Span]:
+        found = _ELEMENT.match(self.text, position)
+        return self._secret(found and found.span(found.lastindex or 0))
+
+    def _spaced(self, in_options: bool) -> list[Span]:
+        """`--password x`, SQL's `PASSWORD 'x'` and the `password x` of .netrc. In a query that is an alias."""
+        if not (space := _SPACED.match(self.lower, self.end)):
+            return []
+        position, is_option = space.end(), self.name.startswith("-")
+        if self._closes_string(position):
+            return []
+        if string := self.document.string_at(position):
+            value, quote = self._at(string[0]), self.text[string[0][0] - 1]
+            is_literal = quote in "'$" and not space["quote"] and "\n" not in space[0] and self.level is Secrecy.CERTAIN
+            is_literal = is_literal or self.name.lower() == "credentials"
+            return self._secret(string[0]) if is_option or in_options or is_literal or maybe_password(value) else []
+        word = None if space["quote"] or not self.document.is_prose(self.start) else self._word(position)
+        if not word or self._at(word).startswith("-") or "as" in space[0] or ("\n" in space[0] and not is_option):
+            return []
+        if is_option:
+            return (
+                [] if "\n" in space[0] and not space[0].endswith("- ") and "\\" not in space[0] else self._secret(word)
+            )
+        if self.level is Secrecy.CERTAIN and not self.document.code:
+            line = self.document.line_before(self.start)
+            alone = line.strip() in ("", "env") and _LINE_END.match(self.text, word[1])
+            if alone or "login " in line or "machine " in line:
+                return self._secret(word)
+        return self._said(position, plain=False) if self.level is Secrecy.CERTAIN or "/" in self._at(word) else []
+
+    def _prose(self) -> list[Span]:
+        """`the password for prod is x`."""
+        said = _PROSE.match(self.lower, self.end)
+        if not said or not self.document.is_prose(self.start):
+            return []
+        return self._said(said.end(), plain=not said["colon"] or " for " in said["words"])
+
+    def _said(self, position: int, plain: bool) -> list[Span]:
+        """The word of a sentence that is a secret. `plain` admits one of mere letters, if it ends the line."""
+        if not self._closes_string(position) and (string := self.document.string_at(position)):
+            return (
+                self._secret(string[0]) if self.level is Secrecy.CERTAIN or maybe_password(self._at(string[0])) else []
+            )
+        if user := _USER.match(self.text, position):
+            position, plain = (position, plain) if maybe_password(user[0].rstrip("/: \t")) else (user.end(), False)
+        if not (word := self._word(position + self.text.startswith("`", position))):
+            return []
+        value = self._at(word).rstrip(".")
+        if maybe_password(value.rstrip("!?")):
+            return self._secret((word[0], word[0] + len(value)))
+        last = plain and self.level is Secrecy.CERTAIN and value.isalnum() and _LINE_END.match(self.text, word[1])
+        return self._secret(word) if last and not _ORDINARY.fullmatch(value) and not is_code(value) else []
+
+    def _block(self, block: re.Match[str]) -> list[Span]:
+        """The lines that are indented under a name, as in YAML."""
+        head = self.document.line_before(block.start())
+        depth, is_text = len(head) - len(head.lstrip(" \t-")), block[0][0] in "|>!<"
+        spans, position = [], block.end()
+        for _ in range(len(self.text) if is_text else 20):
+            line = _BLOCK_LINE.match(self.text, position)
+            if not line or line.end() == position or len(line[1]) + len(line[2] or "") <= depth:
+                break
+            position = line.end()
+            string = self.document.string_at(line.start(4))
+            span = string[0] if string else line.span(4)
+            if is_text:
+                spans.append((line.end(1), line.end(4)))
+            elif line[3] and secrecy(line[3]):
+                break
+            elif line[3] or line[2]:
+                spans += self._item(line[3] or "", span)
+            elif not self.document.code or maybe_password(self._at(span)):
+                spans += self._secret(span)
+        return spans
+
+    def _items(self, start: int, end: int) -> list[Span]:
+        """`passwords = {"prod": "x"}`. An item with a secret's name of its own is found by that name."""
+        items = [*_ITEM.finditer(self.text, start, end)]
+        if any(item[1] and secrecy(item[1]) for item in items):
+            return []
+        return [span for item in items for span in self._item(item[1] or "", item.span(3))]
+
+    def _item(self, key: str, span: Span) -> list[Span]:
+        value = self._at(span)
+        if self.level is Secrecy.CERTAIN:
+            return self._secret(span) if _ENVIRONMENT.fullmatch(key) or maybe_password(value) else []
+        return self._secret(span) if surely_password(value) or (not key and maybe_password(value)) else []
+
+    def _strings(self, position: int, bracketed: bool = False) -> list[Span] | None:
+        """The string that starts here and those joined to it, or None if none starts here."""
+        spans: list[Span] | None = None
+        while string := self.document.string_at(position):
+            if spans is not None and _NOT_A_PART.match(self.text, string[1]):
+                break
+            spans = spans or []
+            spans += self._secret(string[0])
+            joined = (_SPACE if bracketed else _JOINED).match(self.text, string[1])
+            if not joined or not joined[0]:
+                break
+            position = joined.end()
+        return spans
+
+    def _closes_string(self, position: int) -> bool:
+        """As the second quote of `"password=" + value` does."""
+        quote = self.text[position : position + 1]
+        if quote not in ('"', "'"):
+            return False
+        if self.document.code:
+            around = self.document.enclosing(self.start)
+            return around is not None and self.text[around[0]] == quote and around[1] in (position + 1, position + 3)
+        return self.text[self.start - 1 : self.start] == quote and quote not in self.text[self.end : position]
+
+    def _word(self, position: int) -> Span | None:
+        """Up to the next space, without the punctuation of the sentence or the call that it ends."""
+        if not (found := _TO_SPACE.match(self.text, position)):
+            return None
+        word = found[0].rstrip(",")
+        for opening, closing in ("()", "[]", "{}"):
+            if opening not in word:
+                word = word.rstrip(closing + ",")
+        return (position, position + len(word)) if word else None
+
+    def _secret(self, span: Span | None) -> list[Span]:
+        """The span, unless its text shows that it is no secret."""
+        if not span or not is_secret(value := self._at(span), self.name, self.level):
+            return []
+        return [] if "{" in value and is_template(value) and self.document.is_interpolated(span[0]) else [span]
+
+    def _at(self, span: Span) -> str:
+        return self.text[span[0] : span[1]]
