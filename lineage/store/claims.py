@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from lineage.analysis.report import Edge, Kind
-from lineage.models import Category, Claim, Job, Origin, Relationship, Revision, Status, Verdict
+from lineage.models import Category, Claim, Dataset, Job, Origin, Relationship, Revision, Status, TagStop, Verdict
 from lineage.models.base import overwrite
 from lineage.store.identity import node_id
 from lineage.store.summaries import disturb, tally
@@ -19,6 +19,7 @@ from lineage.store.verdicts import publish
 TESTIMONY = ["origin", "kind", "confidence", "reasons", "transformation", "evidence", "analysis"]
 _SUMMARY = ["kind", "origin", "confidence", "status", "unseen", "revision_id", "prior_id"]
 _STRENGTH = list(Kind)
+_COPIES = (Kind.DIRECT, Kind.RENAME)
 
 
 class Identity(NamedTuple):
@@ -71,11 +72,27 @@ def relationships_of(job: Job) -> list[Relationship]:
     return list(job.relationships.select_related("source", "target").order_by("pk"))
 
 
+def relationships_like(job: Job, drafts: Iterable[Relationship]) -> list[Relationship]:
+    """The job's relationships with these identities, under any name, and perhaps a few more."""
+    identities = [identity_of(draft) for draft in drafts]
+    sources, source_columns, targets, target_columns = ({one[at] for one in identities} for at in range(4))
+    for alias, node in Dataset.objects.filter(merged_into__among=sources | targets).values_list("pk", "merged_into"):
+        for ends in (sources, targets):
+            if node in ends:
+                ends.add(alias)
+    found = job.relationships.filter(target__among=targets, target_column__among=target_columns)
+    # Compared here: the database would look up every combination of the four.
+    rows = found.values_list("pk", "source", "source_column")
+    ids = [pk for pk, source, column in rows if source in sources and column in source_columns]
+    return list(Relationship.objects.filter(pk__among=ids).select_related("source", "target").order_by("pk"))
+
+
 def lodge(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: datetime) -> None:
     """Saves each claim on the job's relationship with the identity of its draft, which is saved if there is none."""
     # After a merge a job may have one edge under two names. The one that has been decided on lives on.
     preference = [Status.RETIRED, Status.PENDING, Status.REJECTED, Status.CONFIRMED]
-    ranked = sorted(relationships_of(job), key=lambda one: preference.index(Status(one.status)))
+    similar = relationships_like(job, (draft for draft, _ in claims))
+    ranked = sorted(similar, key=lambda one: preference.index(Status(one.status)))
     known = {identity_of(relationship): relationship for relationship in ranked}
     new = []
     for draft, claim in claims:
@@ -94,30 +111,37 @@ def lodge(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: datetime)
     )
 
 
-def settle(job: Job, now: datetime) -> Settled:
-    """Derives the revision, status and publication of each of a locked job's relationships from its claims."""
+def settle(job: Job, now: datetime, only: Collection[int] | None = None) -> Settled:
+    """Derives the revision, status and publication of a locked job's relationships, or `only` some, from the claims."""
+    chosen = job.relationships.all() if only is None else Relationship.objects.filter(pk__among=only)
+    theirs: dict[str, Any] = {"relationship__job": job} if only is None else {"relationship__among": only}
     claims: dict[int, list[Claim]] = defaultdict(list)
-    for claim in sorted(Claim.objects.filter(relationship__job=job), key=_precedence):
+    for claim in sorted(Claim.objects.filter(**theirs), key=_precedence):
         claims[claim.relationship_id].append(claim)
     history: dict[int, list[Revision]] = defaultdict(list)
-    for old in Revision.objects.filter(relationship__job=job).order_by("-pk"):
+    for old in Revision.objects.filter(**theirs).order_by("-pk"):
         history[old.relationship_id].append(old)
 
-    relationships = list(job.relationships.order_by("pk"))
+    stopped = set(TagStop.objects.filter(**theirs).values_list("revision", flat=True))
+
+    relationships = list(chosen.order_by("pk"))
     due: dict[int, Revision] = {}
     reworded = []
     for relationship in relationships:
         # A run may be reported only after its code has changed. Its edge is born retired, yet needs a revision.
         standing = _standing(claims[relationship.pk], job)
         if said := standing or (claims[relationship.pk] if relationship.revision_id is None else []):
-            due[relationship.pk] = revision = _revision_for(relationship, said, history[relationship.pk], now)
+            earlier = history[relationship.pk]
+            revision = _first_seen_in_code(said, earlier, stopped) or _revision_for(relationship, said, earlier, now)
+            due[relationship.pk] = revision
             if _restate(revision, said):
                 reworded.append(revision)
-    overwrite(Revision, reworded, TESTIMONY)
+    overwrite(Revision, reworded, [*TESTIMONY, "fingerprints"])
 
     settled, updated, moved = Settled(), [], []
     for relationship in relationships:
         before, stood = _summary(relationship), (relationship.revision_id, relationship.status)
+        from_runs = relationship.origin == Origin.RUNTIME
         _sum_up(relationship, due.get(relationship.pk), _standing(claims[relationship.pk], job))
         if (relationship.revision_id, relationship.status) != stood:
             relationship.changed_at = now
@@ -127,6 +151,8 @@ def settle(job: Job, now: datetime) -> Settled:
                 settled.retired.append(relationship.pk)
             elif relationship.status == Status.PENDING:
                 settled.proposed.append(relationship.pk)
+        elif from_runs and relationship.origin == Origin.STATIC and relationship.status == Status.PENDING:
+            settled.proposed.append(relationship.pk)  # other policies may match it now
         if _summary(relationship) != before:
             updated.append(relationship)
     overwrite(Relationship, updated, [*_SUMMARY, "changed_at"])
@@ -149,6 +175,24 @@ def _outdated(claim: Claim, job: Job) -> bool:
 
 def _standing(claims: list[Claim], job: Job) -> list[Claim]:
     return [] if job.deleted_at else [claim for claim in claims if not _outdated(claim, job)]
+
+
+def unmasks(before: str, after: str) -> bool:
+    """Whether an edge of the first kind has turned out to be a plain copy, at which no tag can stop."""
+    return after in _COPIES and before not in _COPIES
+
+
+def _first_seen_in_code(claims: list[Claim], history: list[Revision], stopped: Collection[int]) -> Revision | None:
+    """The code explains an edge that only its runs had shown. Nothing has changed, so the revision stays."""
+    if len(history) != 1 or history[0].origin != Origin.RUNTIME or claims[0].origin != Origin.STATIC:
+        return None
+    [revision] = history
+    if not any(claim.origin == Origin.RUNTIME and claim.fingerprint in revision.fingerprints for claim in claims):
+        return None
+    if revision.pk in stopped and unmasks(revision.kind, claims[0].kind):
+        return None
+    revision.fingerprints = sorted({claim.fingerprint for claim in claims if claim.origin == Origin.STATIC})
+    return revision
 
 
 def _revision_for(relationship: Relationship, claims: list[Claim], history: list[Revision], now: datetime) -> Revision:

@@ -85,6 +85,17 @@ def test_what_was_decided_on_a_stand_in_stays_in_history():
     assert stand_in.deleted_at and set(stand_in.relationships.values_list("status", flat=True)) == {"retired"}
 
 
+@pytest.mark.parametrize("verdict", ["confirmed", "rejected"])
+def test_a_verdict_on_a_run_holds_when_the_code_is_first_analysed_and_not_when_it_changes(verdict):
+    job()
+    send(action("COMPLETE", [ORDERS], [SALES]))
+    decide([one.pk for one in Relationship.objects.all()], verdict)
+    record(*CODE)
+    assert statuses() == {TABLE_EDGE: verdict, COLUMN_EDGE: verdict}
+    record(CODE[0], replace(CODE[1], fingerprint="other"))
+    assert statuses()[COLUMN_EDGE] == "pending"
+
+
 def test_a_run_before_the_first_analysis_takes_the_names_of_the_code():
     job()
     send(action("COMPLETE", [ORDERS], [data("s3://exports/daily/batch-7f3a")]))
