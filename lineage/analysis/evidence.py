@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+from lineage.analysis.basis import digest
 from lineage.analysis.frames.values import START, Caveat, Note, Trail
 from lineage.analysis.naming import Dataset
 from lineage.analysis.redaction import is_secret_name, redact, redact_arguments
@@ -32,6 +32,7 @@ class Way(NamedTuple):
     caveats: frozenset[Caveat] = frozenset()
     digests: frozenset[str] = frozenset()
     """One for each different sequence of expressions."""
+    arguments: frozenset[str] = frozenset()
 
     @property
     def fingerprint(self) -> str:
@@ -158,18 +159,23 @@ def _names(quote: Quote, column: str) -> bool:
 def _together(ways: Sequence[Way]) -> Way:
     if len(ways) < 2:
         return ways[0] if ways else Way()
-    notes, mentions, caveats, digests = zip(*ways, strict=True)
-    return Way(_few(chain(*notes)), _few(chain(*mentions)), frozenset(chain(*caveats)), frozenset(chain(*digests)))
+    notes, mentions, *sets = zip(*ways, strict=True)
+    return Way(_few(chain(*notes)), _few(chain(*mentions)), *(frozenset(chain(*each)) for each in sets))
 
 
 def _extended(way: Way, note: Note | None) -> Way:
     if note is None:
         return way
     caveats = way.caveats | {note.caveat} if note.caveat else way.caveats
-    if not note.text:
-        return Way(way.notes, _few((*way.mentions, note)) if way.mentions else (note,), caveats, way.digests)
-    digest = _digest(with_placeholders(note.text), *sorted(way.digests))
-    return Way(_few((*way.notes, note)) if way.notes else (note,), way.mentions, caveats, frozenset({digest}))
+    if not note.text and not note.basis:
+        mentions = _few((*way.mentions, note)) if way.mentions else (note,)
+        return Way(way.notes, mentions, caveats, way.digests, way.arguments)
+    text, basis = with_placeholders(note.text), note.basis
+    for name in basis.names:
+        text = re.sub(rf"(?<![\w.]){re.escape(name)}\(", "udf(", text)
+    digests = frozenset({_digest(text, *basis.digests, *sorted(way.digests))})
+    notes = way.notes if not text else _few((*way.notes, note)) if way.notes else (note,)
+    return Way(notes, way.mentions, caveats, digests, way.arguments | basis.arguments)
 
 
 def _few(notes: Iterable[Note]) -> tuple[Note, ...]:
@@ -177,6 +183,4 @@ def _few(notes: Iterable[Note]) -> tuple[Note, ...]:
     return distinct if len(distinct) <= NOTES else distinct[: NOTES // 2] + distinct[-NOTES // 2 :]
 
 
-@lru_cache(maxsize=4096)
-def _digest(*parts: str) -> str:
-    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]
+_digest = lru_cache(maxsize=4096)(digest)

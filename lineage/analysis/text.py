@@ -177,6 +177,21 @@ def part_of(text: str, start: int, end: int) -> Text:
     return part
 
 
+def cut(text: str, start: int, end: int) -> list[str]:
+    """A part of a text, cut wherever it was put together. A piece that is the whole of a string is that string."""
+    if isinstance(text, _Joined):
+        return [piece for overlap in text.overlapping(start, end) for piece in cut(*overlap)]
+    if isinstance(text, _Slice) and text.parents and isinstance(text.parents[0], _Joined | _Derived):
+        return cut(text.parents[0], text.hint + start, text.hint + end)
+    if end - start >= len(text):
+        return [text]
+    if isinstance(text, _Derived) and text.parents:  # as by `dedent`, which leaves a line as it is
+        first, last = text.rfind("\n", 0, start) + 1, text.find("\n", end)
+        if (at := text.parents[0].find(text[first : last if last >= 0 else None])) >= 0:
+            return cut(text.parents[0], at + start - first, at + end - first)
+    return [part_of(text, start, end)]
+
+
 def locate(text: object, start: int = 0, end: int | None = None) -> Span | None:
     return text.place(start, len(text) if end is None else end) if isinstance(text, Text) and text else None
 

@@ -42,6 +42,7 @@ def trace(workspace: Workspace, sources: Iterable[Source], failed: bool) -> Repo
 class _Tracer:
     def __init__(self, workspace: Workspace, evidence: Evidencer) -> None:
         self._workspace, self._evidence = workspace, evidence
+        self._varying = {*workspace.bundle.job.dated, "--JOB_RUN_ID", "--WORKFLOW_RUN_ID"}
         self._sightings: dict[tuple[object, ...], _Sighting] = {}
         self._gaps: dict[tuple[Endpoint | None, str], Gap] = {}
         self._outputs: dict[Dataset, Output] = {}
@@ -195,6 +196,7 @@ class _Tracer:
             reasons=_reasons(caveats),
             transformation=transformation,
             fingerprint=fingerprint,
+            arguments=tuple(sorted(way.arguments - self._varying)) if target.column else (),
         )
 
     def _gap(

@@ -26,7 +26,7 @@ class Varies(Enum):
 
 
 class Unknown:
-    __slots__ = ("_hole", "carried", "cause", "derived", "label", "many", "reason", "span", "varies")
+    __slots__ = ("_hole", "arguments", "carried", "cause", "derived", "label", "many", "reason", "span", "varies")
 
     def __init__(
         self,
@@ -38,6 +38,7 @@ class Unknown:
         varies: Varies | None = None,
         carried: tuple[Any, ...] = (),
         many: bool = False,
+        arguments: frozenset[str] = frozenset(),
     ) -> None:
         self.reason = reason
         """A clause that can follow "because", such as "the argument --DB is not set"."""
@@ -48,6 +49,8 @@ class Unknown:
         """The frames and column values that went into it."""
         self.many = many
         """As an item of a collection, it stands for any number of items."""
+        self.arguments = arguments
+        """The names of the withheld job arguments that went into it."""
         self.derived: dict[Any, Any] = {}
         """The results of operations on it, so that the same question twice gets the same answer."""
         self._hole = ""
@@ -56,7 +59,9 @@ class Unknown:
         """Another value, unknown for the same reason."""
         held = self.carried if carried is None else carried
         label = label or self.label
-        return Unknown(self.reason, self.cause, self.span, label=label, varies=self.varies, carried=held, many=many)
+        made = Unknown(self.reason, self.cause, self.span, label=label, varies=self.varies, carried=held, many=many)
+        made.arguments = self.arguments
+        return made
 
     def __repr__(self) -> str:
         if not self._hole:

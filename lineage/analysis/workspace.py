@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from lineage.analysis.basis import Basis, of_text
 from lineage.analysis.bundle import Bundle, Table, Unavailable, s3_uri
 from lineage.analysis.frames import types
 from lineage.analysis.frames.frame import REST, Frame, Qualifier
@@ -40,6 +41,8 @@ class Workspace:
         """The tables that could not be looked up, and why."""
         self.branch: Callable[[], tuple[Assumptions, bool]] = lambda: ({}, False)
         """What is assumed of undecided branches now, and whether the running code is inside one."""
+        self.basis_of: Callable[[str], Basis] = of_text
+        """Of a literal that SQL shows as `?`. A Python job can tell more: how it computed the parts."""
         self.risks = 0
         """Counts the reads and writes that might fail in a run."""
         self._schemas: dict[Dataset, Fields | None] = {}

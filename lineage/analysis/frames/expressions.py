@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from lineage.analysis.basis import NOTHING, Basis
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Assumptions
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 class Expr:
     span: Span | None = field(default=None, kw_only=True)
     """What to quote when this is a whole column or condition."""
+    basis: Basis = field(default=NOTHING, kw_only=True)
+    """Of a literal or a call."""
 
 
 @dataclass(eq=False, slots=True)
@@ -50,7 +53,7 @@ class Literal(Expr):
     """Anything without a source: a constant, a parameter, the variable of a lambda."""
 
     text: str
-    """`?` where it differs from run to run, so that a fingerprint does not."""
+    """`?` where it may be a secret or differs from run to run. Its basis then stands for it."""
     type: Type = None
 
 

@@ -13,6 +13,7 @@ from lineage.analysis.frames.values import (
     Read,
     Sides,
     Step,
+    Trail,
     Value,
     combine,
     constant,
@@ -168,3 +169,19 @@ def _one_rest(frame: Frame, span: Span | None) -> Column | None:
     if len(rests) > 1:
         return Column(REST, undetermined(ambiguity("a column", rests, span)))
     return rests[0] if rests else None
+
+
+def computed_by(made: Frame, given: Frame, note: Note) -> Frame:
+    """What a function made of a frame. The note of its code goes on each column that it did not just pass on."""
+    passed = {trail for column in given.columns for trail in column.value.origins.values()}
+
+    def is_passed_on(trail: Trail) -> bool:
+        while trail not in passed and len(trail.before) == 1 and not (trail.note and trail.note.text):
+            trail = trail.before[0]
+        return trail in passed or trail.step is Step.NONE
+
+    def noted(column: Column) -> Column:
+        same = all(map(is_passed_on, column.value.origins.values()))
+        return column if same else column.holding(combine([column.value], Step.NONE, note, column.type))
+
+    return Frame(map(noted, made.columns), made.rows)

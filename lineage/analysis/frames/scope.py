@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Sequence
 
+from lineage.analysis.basis import NOTHING
 from lineage.analysis.frames import functions, types
 from lineage.analysis.frames.expressions import (
     Alias,
@@ -178,11 +179,12 @@ class _Walk:
         self._scope, self._span = scope, span
         self._uses: list[tuple[Value, Step]] = []
         self._names: list[str] = []
+        self._basis = NOTHING
         self._seen: dict[tuple[Expr, int], tuple[str, Type]] = {}  # Python code can share subexpressions
         self._eithers: dict[tuple[Either, int], tuple[str, Value]] = {}
 
     def value(self, text: str, kind: Type, *names: str) -> Value:
-        return derive(self._uses, Note(text, self._span, (*self._names, *names)), kind)
+        return derive(self._uses, Note(text, self._span, (*self._names, *names), basis=self._basis), kind)
 
     def name_of(self, expr: Expr, text: str) -> str:
         """The name that Spark gives a column without an alias."""
@@ -225,6 +227,7 @@ class _Walk:
                 kind = types.member(kind, name)
             return ".".join((column.key or "?", *path)).lower(), kind
         if isinstance(expr, Literal):
+            self._basis = self._basis.plus(expr.basis)
             return expr.text, expr.type
         if isinstance(expr, Call):
             if (seen := self._seen.get(key := (expr, int(step)))) is None:
@@ -234,6 +237,7 @@ class _Walk:
 
     def _call(self, call: Call, step: Step) -> tuple[str, Type]:
         name, arguments, first = call.name, call.arguments, len(self._uses)
+        self._basis = self._basis.plus(call.basis)
         if name == "count" and len(arguments) == 1 and isinstance(arguments[0], Star) and not arguments[0].qualifier:
             return "count(1)", "bigint"
         aggregates = call.aggregate or name in functions.AGGREGATES or step is _AGGREGATION

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
+from lineage.analysis.basis import NOTHING, Basis
 from lineage.analysis.frames.types import Type
 from lineage.analysis.naming import Dataset
 from lineage.analysis.source import Span
@@ -70,6 +71,7 @@ class Note(NamedTuple):
     names: tuple[str, ...] = ()
     """The column names that it uses. They may have been written elsewhere, as in a configuration file."""
     caveat: Caveat | None = None
+    basis: Basis = NOTHING
 
 
 class Trail:

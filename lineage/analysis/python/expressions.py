@@ -149,13 +149,13 @@ def _chain(node: ast.expr, env: Env) -> Any:
 
 def _attribute(owner: Any, node: ast.Attribute, env: Env) -> Any:
     at(node, env)
-    return attributes.get(env.run, owner, node.attr)
+    return env.run.derivations.note_part(attributes.get(env.run, owner, node.attr), owner, "attribute", node.attr)
 
 
 def _subscript(owner: Any, node: ast.Subscript, env: Env) -> Any:
     key = evaluate(node.slice, env)
     at(node, env)
-    return containers.get(env.run, owner, key)
+    return env.run.derivations.note_part(containers.get(env.run, owner, key), owner, "item", key)
 
 
 def _call(callee: Any, node: ast.Call, env: Env) -> Any:
@@ -166,7 +166,7 @@ def _call(callee: Any, node: ast.Call, env: Env) -> Any:
         start = env.span(head).end - len(head.attr)
         if head.end_lineno != node.lineno or start - run.span.start > _SHORT_RECEIVER:
             run.span = Span(env.source, start - (env.source.text[start - 1 : start] == "."), run.span.end)
-    return run.call(callee, *args, **kwargs)
+    return run.derivations.note(run.call(callee, *args, **kwargs), "call", callee, args, kwargs)
 
 
 def _super(node: ast.Call, env: Env) -> Super | None:
@@ -183,15 +183,16 @@ def _super(node: ast.Call, env: Env) -> Super | None:
 def _binary(left: Any, node: ast.BinOp, env: Env) -> Any:
     right = evaluate(node.right, env)
     at(node, env)
-    return operators.binary(env.run, SYMBOLS[type(node.op)], left, right)
+    symbol = SYMBOLS[type(node.op)]
+    return env.run.derivations.note(operators.binary(env.run, symbol, left, right), symbol, left, right)
 
 
 def _unary(node: ast.UnaryOp, env: Env) -> Any:
     value = evaluate(node.operand, env)
     at(node, env)
-    if isinstance(node.op, ast.Not):
-        return operators.negation(env.run, value)
-    return operators.unary(env.run, SYMBOLS[type(node.op)], value)
+    run, symbol = env.run, SYMBOLS.get(type(node.op), "not")
+    result = operators.negation(run, value) if symbol == "not" else operators.unary(run, symbol, value)
+    return run.derivations.note(result, symbol, value)
 
 
 def _comparison(node: ast.Compare, env: Env, index: int = 0, left: Any = MISSING) -> Any:
@@ -202,6 +203,7 @@ def _comparison(node: ast.Compare, env: Env, index: int = 0, left: Any = MISSING
     result = operators.binary(run, SYMBOLS[type(operator)], left, right)
     if isinstance(operator, ast.IsNot | ast.NotIn):
         result = operators.negation(run, result)
+    run.derivations.note(result, type(operator).__name__, left, right)
     if index + 1 == len(node.ops):
         return result
     return run.branches.decide(run.truth(result), partial(_comparison, node, env, index + 1, right), lambda: False)

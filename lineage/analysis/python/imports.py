@@ -96,9 +96,14 @@ class Importer:
         run = self._run
         if (found := run.attribute(self.library("builtins"), name, _ABSENT)) is not _ABSENT:
             return found
-        if starred := self._starred.get(env.module):
-            return starred.derived.setdefault(name, starred.like(label=name))
+        if (found := self.starred(name, env)) is not MISSING:
+            return found
         return run.fail(NameError(name), run.unknown(f"the name `{name}` is not defined", label=name))
+
+    def starred(self, name: str, env: Env) -> Any:
+        """A name that `import *` may have taken from a module that we cannot see, or `MISSING`."""
+        starred = self._starred.get(env.module)
+        return starred.derived.setdefault(name, starred.like(label=name)) if starred else MISSING
 
     def absolute(self, name: str, level: int, package: str) -> str:
         parts = package.split(".")

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 from lineage.analysis import limits
 from lineage.analysis.files import Files
 from lineage.analysis.frames.values import Value
-from lineage.analysis.python import attributes, calls, classes, containers, iteration, operators, strings
+from lineage.analysis.python import attributes, calls, classes, containers, fingerprints, iteration, operators, strings
 from lineage.analysis.python.branches import Branches
+from lineage.analysis.python.derivations import Derivations
 from lineage.analysis.python.heap import Heap
 from lineage.analysis.python.imports import Importer
 from lineage.analysis.python.models import Model
@@ -39,6 +41,7 @@ class Interpreter:
         self.workspace, self.files, self.guess = workspace, files, guess
         self.arguments = arguments_of(workspace.bundle.job)
         """What the job is started with, keyed as in Glue: `--SOURCE_DB`."""
+        self.derivations = Derivations(self.arguments.values())
         self.heap = Heap()
         self.branches = Branches(self, self.heap)
         self.importer = Importer(self, library)
@@ -67,6 +70,7 @@ class Interpreter:
         """The calls and statements that could not be followed, for those who develop the models."""
         self._shared: dict[Any, Any] = {}
         workspace.branch = lambda: (self.branches.assumed, self.branches.depth > 0)
+        workspace.basis_of = partial(fingerprints.of_value, self)
 
     def shared(self, make: Callable[[Interpreter], T]) -> T:
         """The one object of its kind in this run, such as the Spark session."""
@@ -99,7 +103,9 @@ class Interpreter:
         found = list(self.unknowns(inputs))
         if not found:
             return self.unknown("an operation is not modelled", carried=self.carried(inputs))
-        return next((unknown for unknown in found if not unknown.varies), found[0]).like(carried=self.carried(inputs))
+        made = next((unknown for unknown in found if not unknown.varies), found[0]).like(carried=self.carried(inputs))
+        made.arguments = made.arguments.union(*(unknown.arguments for unknown in found))
+        return made
 
     def unknowns(self, value: Any) -> Iterator[Unknown]:
         return (part for part in _parts(value) if isinstance(part, Unknown))

@@ -10,7 +10,7 @@ from typing import Any
 from lineage.analysis.python import classes, flow, loops, operators, patterns
 from lineage.analysis.python.expressions import SYMBOLS, arguments, assign, at, branch, evaluate, function
 from lineage.analysis.python.models import Inert
-from lineage.analysis.python.values import BREAK, CONTINUE, MISSING, Annotation, Class, Env, Exit, Raised
+from lineage.analysis.python.values import BREAK, CONTINUE, MISSING, Annotation, Class, Env, Exit, Function, Raised
 from lineage.analysis.unknown import Unknown
 
 _IN_PLACE: dict[tuple[type, str], str] = {
@@ -78,7 +78,7 @@ def _augmented(node: ast.AugAssign, env: Env) -> None:
         if name := _IN_PLACE.get((type(current), symbol)):
             run.call(run.attribute(current, name), operand)
             return current
-        return operators.binary(run, symbol, current, operand)
+        return run.derivations.note(operators.binary(run, symbol, current, operand), symbol, current, operand)
 
     at(node, env)
     assign(node.target, run.branches.each(result, current), env)
@@ -140,6 +140,8 @@ def _decorated(value: Any, decorators: Sequence[ast.expr], env: Env) -> Any:
         at(node, env)
         # One that we cannot see, such as a library's retry, is taken to call what it wraps.
         result = value if isinstance(decorator, Unknown | Inert) else env.run.call(decorator, value)
+        if isinstance(decorator, Unknown) and isinstance(value, Function):
+            value.unseen_decorators += (decorator,)
         value = value if isinstance(result, Unknown) else result
     return value
 

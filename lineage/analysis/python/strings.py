@@ -46,7 +46,7 @@ def text(run: Interpreter, value: Any, spec: str = "") -> str:
     if not native.is_safe(type(value)) or any(int(n) > limits.VALUE_SIZE for n in re.findall(r"\d{7,}", spec)):
         return repr(run.unknown_of(value))
     try:
-        return derived(format(value, spec), native.texts_of(run, (value,)))
+        return run.derivations.note(derived(format(value, spec), native.texts_of(run, (value,))), "text", value, spec)
     except (TypeError, ValueError):
         return repr(run.unknown_of(value))
 

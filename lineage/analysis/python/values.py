@@ -153,6 +153,7 @@ class Function(Callee):
     defaults: dict[str, Any]
     attributes: dict[str, Any]
     owner: Class | None = None
+    unseen_decorators: tuple[Unknown, ...] = ()
 
 
 @dataclass(eq=False)

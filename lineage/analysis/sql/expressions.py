@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial, reduce
 from typing import Any
 
 from sqlglot import exp
 
+from lineage.analysis.basis import NOTHING, Basis, digest
 from lineage.analysis.frames import functions, types
 from lineage.analysis.frames.expressions import (
     Alias,
@@ -34,6 +36,8 @@ from lineage.analysis.text import Text, part_of
 from lineage.analysis.unknown import HOLE, has_hole, unknowns_in
 
 Node = exp.Expr
+POSITIONAL = "?"
+"""Among named parameters, what stands for all those that are given by position."""
 
 _OPERATORS: dict[type[Node], str] = {
     exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", exp.IntDiv: "div", exp.DPipe: "||",
@@ -189,7 +193,8 @@ class Expressions:
         is_number = isinstance(node, exp.Literal) and not node.args["is_string"]
         kind = _number_type(value) if is_number else "string"
         if has_hole(value) or (self._has_arguments and start is not None and self._is_argument(node, start)):
-            return Literal("?", kind)
+            written = value if start is None else part_of(self._text, *_inside_quotes(self._text, node, start))
+            return Literal("?", kind, basis=self._session.workspace.basis_of(written))
         return Literal(value if is_number else f"'{value}'", kind)
 
     def _is_argument(self, node: Node, start: int) -> bool:
@@ -198,13 +203,12 @@ class Expressions:
     def _value(self, node: Node) -> Expr:
         """Where SQL has a value, as on the right of a comparison, a hole is taken for one."""
         if type(node) is exp.Column and HOLE.fullmatch(node.name) and not node.table and not node.this.quoted:
-            self._name(node.this)
-            return Literal("?")
+            return Literal("?", basis=self._session.workspace.basis_of(self._name(node.this)))
         return self.lower(node)
 
     def _marker(self, node: Node) -> Expr:
-        given = self._parameters.get(node.name)
-        return Literal("?", given.type if isinstance(given, Literal) else None)
+        given = self._parameters.get(node.name) or self._parameters.get(POSITIONAL)
+        return hidden([given]) if given else Literal("?")
 
     def _opaque(self, problem: str) -> Expr:
         return Opaque(self._statement.failure(problem, Cause.CODE))
@@ -260,8 +264,8 @@ class Expressions:
         if has_hole(name):  # it may be an aggregate, but its arguments are its sources all the same
             return Call("?", self._all(nodes))
         if name in self._session.functions:
-            kind, is_aggregate = self._session.functions[name]
-            return self._call(name, nodes, kind, is_aggregate)
+            kind, is_aggregate, basis = self._session.functions[name]
+            return replace(self._call(name, nodes, kind, is_aggregate), basis=basis())
         if name in _CASTS and len(nodes) == 1 and self._statement.engine.name != "mysql":
             return Cast(self.lower(nodes[0]), types.parse(name))
         if len(nodes) >= _UNIT_FIRST.get(name, 99):
@@ -350,6 +354,18 @@ class Expressions:
     def _ordered(self, node: exp.Ordered) -> Expr:
         key = self.lower(node.this)
         return Call("desc", (key,)) if node.args.get("desc") else key
+
+
+def hidden(parameters: Sequence[Expr]) -> Literal:
+    """What a marker stands for."""
+    literals = [given for given in parameters if isinstance(given, Literal)]
+    bases = (given.basis if given.text == "?" else Basis((digest(given.text),)) for given in literals)
+    return Literal("?", literals[0].type if len(literals) == 1 else None, basis=reduce(Basis.plus, bases, NOTHING))
+
+
+def _inside_quotes(text: str, node: Node, start: int) -> tuple[int, int]:
+    quoted = text[start] in "'\""
+    return start + quoted, node.meta_get("end") + 1 - quoted
 
 
 def name_of(node: Node) -> str:

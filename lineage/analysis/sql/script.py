@@ -15,6 +15,7 @@ from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.sql import definitions, dialects, writes
 from lineage.analysis.sql.cursor import Cursor
+from lineage.analysis.sql.expressions import POSITIONAL, hidden
 from lineage.analysis.sql.parsing import parse
 from lineage.analysis.sql.queries import Queries
 from lineage.analysis.sql.reader import Reader
@@ -40,7 +41,7 @@ _VARIABLE = re.compile(
 
 
 def run(session: Session, text: str, span: Span, parameters: Parameters, result: Dataset | None = None) -> Frame:
-    named = parameters if isinstance(parameters, Mapping) else {}
+    named = parameters if isinstance(parameters, Mapping) else {POSITIONAL: hidden(parameters)}
     frame = ONE_ROW
     for statement, complete in _statements(session, text, span, named):
         reader = Reader(session, statement, named)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from lineage.analysis.basis import Basis
 from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import union_by_name
@@ -38,8 +39,8 @@ class Session:
         self.views: dict[str, Frame] = {}
         """By lower-case name: `name`, `global_temp.name`, or a permanent view's dataset name. Temporary tables too."""
         self.settings: dict[str, str] = {}
-        self.functions: dict[str, tuple[Type, bool]] = {}
-        """Registered functions by lower-case name: the result's type, and whether it is an aggregate."""
+        self.functions: dict[str, tuple[Type, bool, Callable[[], Basis]]] = {}
+        """Registered functions by lower-case name: the result's type, whether it is an aggregate, and its code."""
         self.published: dict[str, Write] = {}
         """The definitions of the permanent views that the job has made and not yet read."""
         self.prepared: dict[str, str] = {}

@@ -110,11 +110,13 @@ class DynamicFrame(Model):
         return self._of(rows.filtered(self.run, self.frame, rows.DynamicRecord.of(self.run, self.frame), f))
 
     def map(self, f: Any, *_: Any, **__: Any) -> DynamicFrame:
-        return self._mapped(f, rows.call_on_rows(self.run, f, rows.DynamicRecord.of(self.run, self.frame)))
+        note = rows.note_of(self.run, f)
+        return self._mapped(note, rows.call_on_rows(self.run, f, rows.DynamicRecord.of(self.run, self.frame)))
 
     def mapPartitions(self, f: Any, *_: Any, **__: Any) -> DynamicFrame:
+        note = rows.note_of(self.run, f)
         made = self.run.items(rows.call_on_rows(self.run, f, [rows.DynamicRecord.of(self.run, self.frame)]))
-        return self._mapped(f, self.run.branches.join(Option(record, {}) for record in made))
+        return self._mapped(note, self.run.branches.join(Option(record, {}) for record in made))
 
     def mapPartitionsWithIndex(self, f: Any, *_: Any, **__: Any) -> DynamicFrame:
         return self.mapPartitions(lambda records: self.run.call(f, 0, records))
@@ -178,8 +180,8 @@ class DynamicFrame(Model):
             wanted and self.run.text(wanted),
         )
 
-    def _mapped(self, function: Any, record: Any) -> DynamicFrame:
-        return self._of(rows.frame_from(self.run, record, self.frame, rows.place_of(function) or self.run.span))
+    def _mapped(self, note: Note, record: Any) -> DynamicFrame:
+        return self._of(rows.frame_from(self.run, record, self.frame, note))
 
     def _influenced(self, frame: Frame, kind: Kind, operator: str, *sides: tuple[Frame, Any]) -> Frame:
         span, paths = self.run.span, [(side, path) for side, given in sides for path in self._paths(given)]

@@ -8,9 +8,10 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any
 
+from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr, Literal, Opaque
 from lineage.analysis.frames.frame import Column, Frame
-from lineage.analysis.frames.values import Sides, constant
+from lineage.analysis.frames.values import Note, Sides, constant
 from lineage.analysis.libraries.pandas import building, combining, functions, grouping, indexing, series, writing
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
 from lineage.analysis.libraries.pandas.table import Held, Operand, Records, Table, call, operand
@@ -186,17 +187,18 @@ class DataFrame(Mutable):
                 return operand(run, functions.tried(run, func, given, *args, **named))
 
             return DataFrame(table.each(through))
-        row = Row(table)
+        row, name = Row(table), f"apply.{functions.function_name(run, func)}"
+        basis = functions.basis_of(run, name, func, args, named)
         result = functions.tried(run, func, row, *args, **named)
         if isinstance(result, Row) or (result_type == "expand" and isinstance(result, dict | list | tuple)):
             made = building.table_of(run, [result])
+            made = made.holding(operations.computed_by(made.frame, table.frame, Note("", run.span, basis=basis)))
             return DataFrame(table.holding(made.frame.reading(table.frame.rows)))
         if row.whole and not set(row.whole).isdisjoint(run.carried(result)):
             reason = "a whole row goes through code that is not followed"
             return series.Series(table, Opaque(run.unknown(reason, carried=(table.frame,))))
         # A cell that only decides between constants leaves no trace in the result.
-        name = f"apply.{functions.function_name(run, func)}"
-        return series.Series(table, call(run, name, *row.used.values(), result))
+        return series.Series(table, replace(call(run, name, *row.used.values(), result), basis=basis))
 
     transform = apply
 

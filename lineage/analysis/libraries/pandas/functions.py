@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import ast
 import re
+from dataclasses import replace
 from typing import Any
 
+from lineage.analysis.basis import Basis
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Cast, Expr, Literal, Opaque
 from lineage.analysis.frames.types import Type
 from lineage.analysis.libraries.pandas.table import Table, call, operand
+from lineage.analysis.python import fingerprints
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import DEAD, Raised
+from lineage.analysis.python.values import DEAD, Function, Instance, Partial, Raised
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import HOLE
 
@@ -101,7 +104,16 @@ def aggregated(run: Interpreter, function: Any, *arguments: Any) -> Expr:
     name = function_name(run, function)
     if name in ("size", "len"):
         return Literal("count(1)", "bigint", span=run.whole_span)
-    return call(run, name if name in AGGREGATES else f"agg.{name}", *arguments, aggregate=True)
+    made = call(run, name if name in AGGREGATES else f"agg.{name}", *arguments, aggregate=True)
+    if isinstance(function, Function | Partial | Instance):
+        made.basis = basis_of(run, made.name, function)
+    return made
+
+
+def basis_of(run: Interpreter, name: str, function: Any, args: Any = (), named: Any = None) -> Basis:
+    """Of a function that an expression calls by `name`. Made before the call, which may change what it reaches."""
+    whole = Partial(run, function, tuple(run.items(args)), named or {})
+    return fingerprints.of_function(run, whole)[1]._replace(names=frozenset({name}))
 
 
 def tried(run: Interpreter, function: Any, *args: Any, **kwargs: Any) -> Any:
@@ -120,8 +132,8 @@ def mapped(table: Table, expr: Expr, function: Any, args: Any = (), **kwargs: An
         return cast(run, expr, function)
     if not callable(function):
         return call(run, "map", expr, function)
-    result = tried(run, function, table.cell(expr), *args, **kwargs)
-    return call(run, f"apply.{function_name(run, function)}", expr, result)
+    basis = basis_of(run, name := f"apply.{function_name(run, function)}", function, args, kwargs)
+    return replace(call(run, name, expr, tried(run, function, table.cell(expr), *args, **kwargs)), basis=basis)
 
 
 def parsed(table: Table, text: str) -> list[tuple[str | None, Expr]]:

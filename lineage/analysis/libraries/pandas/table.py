@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lineage.analysis.basis import NOTHING
 from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Literal, Opaque, Ref
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Caveat, Note, Read, Sides, Step, Value, combine, undetermined
+from lineage.analysis.python.fingerprints import of_value
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
 from lineage.analysis.report import Cause, Kind
@@ -278,23 +281,24 @@ def operand(run: Interpreter, value: Any) -> Expr:
             Held(Column("value", combine([item], Step.NONE, note, item.type)), _rows_of(run, item), span=run.span)
             for item in values
         ]
-        return used[0] if is_cell else Call("python", used, span=run.whole_span)
-    return _literal(value)
+        return used[0] if is_cell else Call("python", used, span=run.whole_span, basis=of_value(run, value))
+    text, kind = _literal(value)
+    return Literal(text, kind, basis=of_value(run, value) if "?" in text else NOTHING)
 
 
 def call(run: Interpreter, name: str, *arguments: Any, aggregate: bool = False) -> Call:
     return Call(name, [operand(run, argument) for argument in arguments], aggregate=aggregate, span=run.whole_span)
 
 
-def _literal(value: Any) -> Literal:
+def _literal(value: Any) -> tuple[str, Type]:
     if isinstance(value, str):
         varies = HOLE.search(value) or getattr(value, "parameters", None)
-        return Literal("?" if varies else repr(str(value)), "string")
+        return "?" if varies else repr(str(value)), "string"
     if type(value) in _LITERAL_TYPES:
-        return Literal(repr(value), _LITERAL_TYPES[type(value)])
+        return repr(value), _LITERAL_TYPES[type(value)]
     if isinstance(value, list | tuple) and len(value) < 50:
-        return Literal(f"({', '.join(_literal(item).text for item in value)})")
-    return Literal("NULL", "void") if value is None else Literal("?")
+        return f"({', '.join(_literal(item)[0] for item in value)})", None
+    return ("NULL", "void") if value is None else ("?", None)
 
 
 def _rows_of(run: Interpreter, value: Value) -> Rows:

@@ -23,6 +23,7 @@ from lineage.analysis.frames.expressions import (
 from lineage.analysis.frames.values import Assumptions, Sides
 from lineage.analysis.libraries.pyspark.datatypes import type_of
 from lineage.analysis.libraries.pyspark.state import sql_session
+from lineage.analysis.python import fingerprints
 from lineage.analysis.python.heap import common
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
@@ -195,7 +196,7 @@ def literal(run: Interpreter, value: Any) -> Constant:
         and not (isinstance(value, str) and (has_hole(value) or rests_on(value)))
     )
     text = f"'{value}'" if isinstance(value, str) else "NULL" if value is None else str(value).lower() if fixed else ""
-    return Constant(text if fixed else "?", kind, value)
+    return Constant(text, kind, value) if fixed else Constant("?", kind, value, basis=fingerprints.of_value(run, value))
 
 
 def _converted(run: Interpreter, value: Any, of_text: Callable[[str], Expr]) -> Expr:

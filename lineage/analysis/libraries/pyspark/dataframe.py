@@ -280,7 +280,7 @@ class DataFrame(Model):
 
     def mapInPandas(self, func: Any, schema: Any, *_: Any, **__: Any) -> DataFrame:
         return grouped.through_pandas(
-            self.run, self.frame, schema, lambda batch: self.run.items(self.run.call(func, [batch]))
+            self.run, self.frame, func, schema, lambda batch: self.run.items(self.run.call(func, [batch]))
         )
 
     # What it is
@@ -385,9 +385,9 @@ class DataFrame(Model):
                 or types.family(column.type) in suits
                 or (subset and not column.type)
             ):
-                value = shown.get(column.name) if isinstance(shown, dict) else shown
-                text = f"{function}({column.key}, {literal(self.run, value).text})"
-                note = Note(text, self.run.span, tuple(name for name in names if name == column.name))
+                value = literal(self.run, shown.get(column.name) if isinstance(shown, dict) else shown)
+                used = tuple(name for name in names if name == column.name)
+                note = Note(f"{function}({column.key}, {value.text})", self.run.span, used, basis=value.basis)
                 frame = frame.replacing(
                     column, Output(column.name, combine([column.value], Step.CALCULATION, note, column.type))
                 )

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-import hashlib
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from lineage.analysis.basis import Basis
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Expr, Literal
 from lineage.analysis.frames.types import Type
@@ -15,9 +15,10 @@ from lineage.analysis.libraries.pyspark.column import Column, as_expr, as_sql, a
 from lineage.analysis.libraries.pyspark.datatypes import fields_of, type_of
 from lineage.analysis.libraries.pyspark.function_names import NAMES, TEXT_PARAMETERS
 from lineage.analysis.libraries.pyspark.state import sql_session
+from lineage.analysis.python import fingerprints
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, Namespace
-from lineage.analysis.python.values import Callee, Function, Partial
+from lineage.analysis.python.values import Callee, Function
 
 _SPARK_NAMES = {
     "approxCountDistinct": "approx_count_distinct",
@@ -63,8 +64,9 @@ class Functions(Namespace):
         return _user_function(self.run, f, returnType, functionType, vectorised=True)
 
     def call_function(self, funcName: str, *cols: Any) -> Column:
-        kind, aggregate = sql_session(self.run).functions.get(funcName.lower(), (None, False))
-        return built(self.run, Call(funcName.lower(), [as_expr(self.run, col) for col in cols], kind, aggregate))
+        name, arguments = funcName.lower(), [as_expr(self.run, col) for col in cols]
+        kind, aggregate, basis = sql_session(self.run).functions.get(name, (None, False, Basis))
+        return built(self.run, Call(name, arguments, kind, aggregate, basis=basis()))
 
     call_udf = call_function
 
@@ -102,7 +104,8 @@ class UserDefinedFunction(Model):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Column:
         arguments = [as_expr(self.run, value) for value in (*args, *kwargs.values())]
-        return built(self.run, Call(f"udf{_body_digest(self.function)}", arguments, self.kind, self.aggregate))
+        label, basis = fingerprints.of_function(self.run, self.function)
+        return built(self.run, Call(f"udf_{label}", arguments, self.kind, self.aggregate, basis=basis))
 
     def asNondeterministic(self) -> UserDefinedFunction:
         return self
@@ -131,17 +134,3 @@ def _lambda(run: Interpreter, function: Callee) -> Expr:
     """The body of a function that Spark applies to an array's elements."""
     count = len(function.node.args.args) - len(function.defaults) if isinstance(function, Function) else 1
     return as_value(run, run.call(function, *(Column(run, Literal(name)) for name in "xyz"[:count])))
-
-
-def _body_digest(function: Any) -> str:
-    """Changes with what a function does, and not with its names, comments or place."""
-    while isinstance(function, Partial):
-        function = function.function
-    if not isinstance(function, Function):
-        return ""
-    body = function.node.body
-    statements = body if isinstance(body, list) else [body]
-    code = (s for s in statements if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant)))
-    nodes = (node for statement in code for node in ast.walk(statement))
-    shape = [(type(n).__name__, n.value if isinstance(n, ast.Constant) else getattr(n, "attr", "")) for n in nodes]
-    return "_" + hashlib.sha256(repr(shape).encode(errors="replace")).hexdigest()[:6]

@@ -15,6 +15,7 @@ from lineage.analysis.libraries.pyspark import dataframe
 from lineage.analysis.libraries.pyspark.column import as_expr, as_exprs
 from lineage.analysis.libraries.pyspark.datatypes import fields_of
 from lineage.analysis.libraries.pyspark.rows import conformed
+from lineage.analysis.python import fingerprints
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import MISSING
@@ -59,7 +60,7 @@ class GroupedData(Model):
     def applyInPandas(self, func: Any, schema: Any) -> dataframe.DataFrame:
         keyed = len(func.node.args.args) > 1 if hasattr(func, "node") else False
         key = [self.run.unknown("it is a group's key", carried=(self.source,))] if keyed else []
-        return through_pandas(self.run, self.source, schema, lambda group: [self.run.call(func, *key, group)])
+        return through_pandas(self.run, self.source, func, schema, lambda group: [self.run.call(func, *key, group)])
 
     def apply(self, udf: Any) -> dataframe.DataFrame:
         return self.applyInPandas(udf.function, udf.kind)
@@ -89,12 +90,13 @@ class GroupedData(Model):
 
 
 def through_pandas(
-    run: Interpreter, frame: Frame, schema: Any, apply: Callable[[Any], list[Any]]
+    run: Interpreter, frame: Frame, function: Any, schema: Any, apply: Callable[[Any], list[Any]]
 ) -> dataframe.DataFrame:
     """Follows a function of pandas frames. `apply` gives the frames that it makes of one."""
     from lineage.analysis.libraries.pandas import from_frame
 
-    span = run.span
+    span, basis = run.span, fingerprints.of_function(run, function)[1]
     results = [dataframe.frame_of(run, result) for result in apply(from_frame(run, frame))]
     made = reduce(operations.either, results).reading(frame.rows)
+    made = operations.computed_by(made, frame, Note("", span, basis=basis))
     return dataframe.DataFrame(run, conformed(made, fields_of(run, schema), span, by_name=True))

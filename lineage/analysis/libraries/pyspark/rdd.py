@@ -14,7 +14,6 @@ from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import Option
 from lineage.analysis.report import Cause, Kind
-from lineage.analysis.source import Span
 from lineage.analysis.unknown import Unknown
 
 UNCHANGED = frozenset(
@@ -33,18 +32,18 @@ SHUFFLED = frozenset({
 
 class RDD(Model):
     def __init__(
-        self, run: Interpreter, source: Frame, element: Any, span: Span, items: Callable[[], Any] | None = None
+        self, run: Interpreter, source: Frame, element: Any, note: Note, items: Callable[[], Any] | None = None
     ) -> None:
         super().__init__(run)
         self.source, self.element = source, element
-        self.span = span
-        """Of the function that made the element."""
+        self.note = note
+        """Of the functions that made the element."""
         self.items = items
         """Its elements, where they may be known."""
 
     @classmethod
     def of(cls, run: Interpreter, frame: Frame, records: collected.Records | None = None) -> RDD:
-        return cls(run, frame, rows.Row.of(run, frame), run.span, partial(collected.rows, run, frame, records))
+        return cls(run, frame, rows.Row.of(run, frame), rows.note_of(run), partial(collected.rows, run, frame, records))
 
     def map(self, f: Any, *_: Any, **__: Any) -> RDD:
         return self._mapped(f, lambda element: [rows.call_on_rows(self.run, f, element)])
@@ -80,7 +79,7 @@ class RDD(Model):
     zipWithUniqueId = zipWithIndex
 
     def filter(self, f: Any) -> RDD:
-        return RDD(self.run, rows.filtered(self.run, self.source, self.element, f), self.element, self.span)
+        return RDD(self.run, rows.filtered(self.run, self.source, self.element, f), self.element, self.note)
 
     def distinct(self, *_: Any, **__: Any) -> RDD:
         values = (column.value for column in self._frame().star())
@@ -88,12 +87,13 @@ class RDD(Model):
             self.run,
             self.source.influenced(Kind.GROUP, values, Note("distinct()", self.run.span)),
             self.element,
-            self.span,
+            self.note,
         )
 
     def union(self, other: RDD) -> RDD:
         element = self.run.branches.join(Option(part.element, {}) for part in (self, other))
-        return RDD(self.run, self.source.reading(other.source.rows), element, self.span)
+        note = self.note._replace(basis=self.note.basis.plus(other.note.basis))
+        return RDD(self.run, self.source.reading(other.source.rows), element, note)
 
     def collect(self) -> Any:
         return self.items() if self.items else collected.rows(self.run, self.source, None)
@@ -132,22 +132,22 @@ class RDD(Model):
         return (self.source,)
 
     def _frame(self) -> Frame:
-        return rows.frame_from(self.run, self.element, self.source, self.span)
+        return rows.frame_from(self.run, self.element, self.source, self.note)
 
     def _position(self) -> Unknown:
         return self.run.unknown("it is a row's position", Cause.RUNTIME)
 
     def _mapped(self, function: Any, results: Callable[[Any], list[Any]]) -> RDD:
-        run = self.run
+        run, note = self.run, rows.note_of(self.run, function, self.note.basis)
 
         def items() -> Any:
             known = self.collect()
             return known if isinstance(known, Unknown) else [result for item in known for result in results(item)]
 
         element = run.branches.join(Option(result, {}) for result in results(self.element))
-        return RDD(run, self.source, element, rows.place_of(function) or run.span, items)
+        return RDD(run, self.source, element, note, items)
 
     def _shuffled(self, name: str, *args: Any, **_: Any) -> RDD:
         frames = [self.source, *(other.source for other in args if isinstance(other, RDD))]
         why = self.run.unknown(f"`RDD.{name}` is not followed", carried=tuple(frames))
-        return RDD(self.run, Frame((), Rows(*(frame.rows for frame in frames))), why, self.run.span)
+        return RDD(self.run, Frame((), Rows(*(frame.rows for frame in frames))), why, rows.note_of(self.run))

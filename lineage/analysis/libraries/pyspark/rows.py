@@ -5,10 +5,12 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any
 
+from lineage.analysis.basis import NOTHING, Basis
 from lineage.analysis.frames.frame import ANY_OTHER, REST, Column, Frame, means_rest
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.types import Fields
 from lineage.analysis.frames.values import Caveat, Note, Step, Value, combine, constant, undetermined
+from lineage.analysis.python import fingerprints
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Mutable
 from lineage.analysis.python.values import MISSING, Instance, OneOf, Raised, unwrapped
@@ -172,16 +174,16 @@ def filtered(run: Interpreter, frame: Frame, element: Any, predicate: Any) -> Fr
     rows = [part for part in (element if isinstance(element, tuple) else [element]) if isinstance(part, Row)]
     for row in rows:
         row.read.clear()
+    note = note_of(run, predicate)
     result = call_on_rows(run, predicate, element)
-    note = Note("row function", place_of(predicate) or run.span, caveat=Caveat.ROW_FUNCTION)
     return frame.influenced(Kind.FILTER, [value_of(run, [result, *(row.read for row in rows)], note)], note)
 
 
-def frame_from(run: Interpreter, element: Any, rows: Frame, span: Span) -> Frame:
-    """The frame whose every row is like `element`, in the rows of another."""
+def frame_from(run: Interpreter, element: Any, rows: Frame, note: Note) -> Frame:
+    """The frame whose every row is like `element`, in the rows of another. `note` is of the code that made it."""
     if isinstance(element, OneOf):
         options = [value for value, _ in element.options if value is not None]
-        return reduce(either, (frame_from(run, option, rows, span) for option in options))
+        return reduce(either, (frame_from(run, option, rows, note) for option in options))
     if element is None:  # rows that the job makes up, or none: whichever columns they have, these have no source
         return Frame((), rows.rows)
     element = unwrapped(element)
@@ -195,13 +197,12 @@ def frame_from(run: Interpreter, element: Any, rows: Frame, span: Span) -> Frame
         }
     if isinstance(cells, Unknown) and not _copied(cells):
         # Whichever columns it has are made of its one input. Of several inputs, nothing says which makes which.
-        value = value_of(run, cells, Note("row function", span, caveat=Caveat.ROW_FUNCTION))
+        value = value_of(run, cells, note)
         return Frame([Column(REST, value if len(value.origins) == 1 else undetermined(cells))], rows.rows)
     columns = []
     for key, cell in cells.items() if isinstance(cells, dict) else [("value", cells)]:
         name = run.text(key)
-        note = Note("row function", span, (name,), Caveat.ROW_FUNCTION)
-        columns.append(Column(name, value_of(run, cell, note)))
+        columns.append(Column(name, value_of(run, cell, note._replace(names=(name,)))))
     return Frame(columns, rows.rows)
 
 
@@ -223,7 +224,7 @@ def conformed(frame: Frame, schema: Fields | None, span: Span, by_name: bool) ->
 def value_of(run: Interpreter, cell: Any, note: Note) -> Value:
     """What a Python value is made of: one column as it is, or a calculation of several."""
     if column := _copied(cell):
-        return combine([column.value], Step.NONE, note._replace(text=""), column.type)
+        return combine([column.value], Step.NONE, note._replace(text="", basis=NOTHING), column.type)
     held = run.carried(cell)
     values = [item for item in held if isinstance(item, Value)]
     if any(not isinstance(item, Value) for item in held):  # a whole row went into something that we cannot see
@@ -244,5 +245,8 @@ def _copied(cell: Any) -> Column | None:
     return column if isinstance(column, Column) else None
 
 
-def place_of(function: Any) -> Span | None:
-    return function.closure.span(function.node) if hasattr(function, "node") else None
+def note_of(run: Interpreter, function: Any = None, earlier: Basis = NOTHING) -> Note:
+    """To be made before the function is called, which may change what it reaches."""
+    span = function.closure.span(function.node) if hasattr(function, "node") else run.span
+    basis = earlier if function is None else earlier.plus(fingerprints.of_function(run, function)[1])
+    return Note("row function", span, caveat=Caveat.ROW_FUNCTION, basis=basis)

@@ -6,6 +6,7 @@ import re
 from functools import reduce
 from typing import Any, Self
 
+from lineage.analysis.basis import Basis
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.frames.expressions import Bound, Ref
 from lineage.analysis.frames.frame import Column as Output
@@ -16,6 +17,7 @@ from lineage.analysis.libraries.pyspark.column import Column, as_value
 from lineage.analysis.libraries.pyspark.datatypes import fields_of, type_of
 from lineage.analysis.libraries.pyspark.functions import UserDefinedFunction
 from lineage.analysis.libraries.pyspark.state import sql_session
+from lineage.analysis.python import fingerprints
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, Namespace
 from lineage.analysis.python.values import MISSING, Instance, unwrapped
@@ -189,8 +191,8 @@ class SparkContext(_Service):
         frames = [frame for frame in run.carried(whole) if isinstance(frame, Frame)]
         if frames or any(isinstance(item, Unknown) and item.cause is not Cause.RUNTIME for item in items):
             why = run.unknown_of(whole)
-            return rdd.RDD(run, Frame.opaque(why, frames), why, run.span)
-        return rdd.RDD(run, Frame((), Rows()), _made_up(run, items), run.span, lambda: items)
+            return rdd.RDD(run, Frame.opaque(why, frames), why, rows.note_of(run))
+        return rdd.RDD(run, Frame((), Rows()), _made_up(run, items), rows.note_of(run), lambda: items)
 
     def emptyRDD(self) -> rdd.RDD:
         return self.parallelize([])
@@ -284,7 +286,14 @@ class Catalog(_Service):
 
     def registerFunction(self, name: str, f: Any, returnType: Any = "string") -> UserDefinedFunction:
         function = f if isinstance(f, UserDefinedFunction) else UserDefinedFunction(self.run, f, type_of(returnType))
-        sql_session(self.run).functions[name.lower()] = function.kind, function.aggregate
+        run, key, registered = self.run, name.lower(), sql_session(self.run).functions
+        # On another way through an undecided branch, the name may have been given to another function.
+        earlier = registered[key][2] if key in registered and run.branches.depth else Basis
+
+        def basis() -> Basis:
+            return earlier().plus(fingerprints.of_function(run, function.function)[1])._replace(names=frozenset({key}))
+
+        registered[key] = function.kind, function.aggregate, basis
         return function
 
     def _full(self, table: Any, database: Any) -> str:
