@@ -13,6 +13,7 @@ DEPTH = 100
 TOO_DEEP = f"The JSON is nested deeper than the limit of {DEPTH} levels."
 LONGEST_TEXT = 500_000
 _SHORT = 200
+_HOLDERS = (dict, list)
 _LABELS = ("name", "key", "Name", "Key", "ParameterKey")
 _VALUES = ("value", "Value", "ParameterValue")
 
@@ -20,39 +21,36 @@ _VALUES = ("value", "Value", "ParameterValue")
 def redacted(value: Any, depth: int = 0, name: str = "") -> Any:
     """`name` is what the value stands under. A secret's name holds for everything inside the value."""
     if isinstance(value, str):
-        return _text(name, value)
-    if not isinstance(value, dict | list):
+        return _short(name, value) if len(value) <= _SHORT else _text(name, value)
+    if not isinstance(value, _HOLDERS):
         return REDACTED if value is not None and not isinstance(value, bool) and is_secret_name(name) else value
     if depth >= DEPTH:
         raise Unreadable(TOO_DEEP)
     if isinstance(value, list):
         pairs = zip([None, *value], value, strict=False)  # as a command's arguments: "--password", "..."
-        return [redacted(item, depth + 1, before if _names_next(before, item) else name) for before, item in pairs]
+        return [redacted(item, depth + 1, _option(before, item) or name) for before, item in pairs]
     # A column may be called `password`, and what it is made of is no secret.
-    outer = name if is_secret_name(name) and not isinstance(value.get("inputFields", value.get("inputs")), list) else ""
-    return {
-        _text("name", key): redacted(item, depth + 1, outer or (_label(value) if key in _VALUES else key))
-        for key, item in value.items()
-    }
+    secret = is_secret_name(name) and not isinstance(value.get("inputFields", value.get("inputs")), list)
+    kept = {}
+    for key, item in value.items():
+        inner = name if secret else _label(value) if key in _VALUES else key
+        kept[redacted(key, name="name")] = redacted(item, depth + 1, inner[-_SHORT:])
+    return kept
 
 
 def _label(pair: dict[str, Any]) -> str:
     return next((pair[key] for key in _LABELS if isinstance(pair.get(key), str)), "")
 
 
-def _names_next(before: Any, item: Any) -> bool:
-    """Whether the first is an option with a secret's name, or a setting with one, as in Spark's `getAll()`."""
+def _option(before: Any, item: Any) -> str:
+    """The item before, if it is an option with a secret's name, or such a setting, as in Spark's `getAll()`."""
     if not isinstance(before, str) or not before.startswith(("-", "spark.", "fs.")) or "=" in before:
-        return False
-    return is_secret_name(before) and not str(item).startswith("--")
+        return ""
+    return before[-_SHORT:] if is_secret_name(before) and not str(item).startswith("--") else ""
 
 
 def _text(name: str, text: str) -> str:
-    if len(text) > LONGEST_TEXT:
-        return f"[{len(text):,} characters left out]"
-    return _short(name[-_SHORT:], text) if len(text) <= _SHORT else redact_value(name, storable(text))
+    return f"[{len(text):,} characters left out]" if len(text) > LONGEST_TEXT else redact_value(name, storable(text))
 
 
-@lru_cache(maxsize=40_000)  # most of an event is the same few keys, names and addresses
-def _short(name: str, text: str) -> str:
-    return redact_value(name, storable(text))
+_short = lru_cache(maxsize=40_000)(_text)  # most of an event is the same few keys, names and addresses

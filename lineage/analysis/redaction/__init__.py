@@ -19,6 +19,7 @@ from lineage.analysis.redaction.values import REDACTED, is_secret
 __all__ = ["REDACTED", "is_secret_name", "redact", "redact_arguments", "redact_value", "secrets_in"]
 
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+_PLAIN = re.compile(r"[\w.-]{0,14}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")  # most values of an event
 _TOKEN = re.compile(r"[\w-]+")
 
 
@@ -36,6 +37,8 @@ def redact_value(name: str, value: str) -> str:
     """A value that is stored apart from its name, as an argument or a field of an event is."""
     if (level := secrecy(name)) and is_secret(value, name, level):
         return REDACTED
+    if _PLAIN.fullmatch(value):
+        return value
     if names_an_identifier(name) and _TOKEN.fullmatch(value):  # an id may well look random
         return _without(value, forms.issued_keys(Document(value, code=False)))
     return redact(value)
@@ -64,7 +67,8 @@ def _without(text: str, spans: Iterable[Span]) -> str:
             merged[-1][1] = max(merged[-1][1], end)
         else:
             merged.append([start, end])
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end in merged:
         parts += text[position:start], _LINE.sub(REDACTED, text[start:end])
         position = end

@@ -6,6 +6,9 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
+from lineage.analysis.redaction.names import Secrecy
+from lineage.analysis.redaction.values import is_secret, is_template
+
 Span = tuple[int, int]
 
 # One pattern for Python, SQL and Scala. At worst it takes the rest of a line for a comment, as after `a // b`.
@@ -49,7 +52,12 @@ class Document:
         """Whether a word here is text, and cannot be a variable."""
         return not self.code or self.enclosing(position) is not None
 
-    def is_interpolated(self, position: int) -> bool:
+    def holds_secret(self, span: Span, name: str = "", level: Secrecy = Secrecy.CERTAIN) -> bool:
+        """Whether what stands in a secret's place is one, and no reference, column or field of a format string."""
+        value = self.text[span[0] : span[1]]
+        return is_secret(value, name, level) and not (is_template(value) and self._is_interpolated(span[0]))
+
+    def _is_interpolated(self, position: int) -> bool:
         """Whether braces here hold an expression."""
         span = self.enclosing(position)
         return span is not None and (

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from lineage.analysis.redaction.document import Document, Span
-from lineage.analysis.redaction.names import Secrecy, names_an_identifier
-from lineage.analysis.redaction.values import is_secret, is_template, maybe_password
+from lineage.analysis.redaction.names import names_an_identifier
+from lineage.analysis.redaction.values import maybe_password
 
 # Each pattern starts with a literal, which is searched for quickly.
 _IN_ADDRESSES = [
@@ -21,15 +21,17 @@ _IN_ADDRESSES = [
         r"hooks\.(?:slack\.com/(?:services|workflows|triggers)|zapier\.com/hooks/catch)/([\w/-]++)",
         r"/(?:api/webhooks|webhookb2|incomingwebhook)/([\w@/-]{20,}+)",
         r"/bot(\d{6,12}:[\w-]{30,}+)",
-        r"sig(?:nature)?=(?<=[?&;-]sig=)([\w%+/=-]{12,}+)",
-        r"signature=([\w%+/=-]{12,}+)",
+        r"sig(?<=[?&;-]sig)(?:nature)?=([\w%+/=-]{12,}+)",
+        r"""b64encode\(b?["'][\w.@-]{1,60}+:([^\s"']++)""",
         r"bearer (?=[a-z]*+[\d_.])([\w.~+/=-]{8,}+)",
         r"basic (?=[a-z]*+[\d=])([a-z\d+/=]{12,}+)",
     )
 ]
 # `user/password@host` is found from its `@`, and the rest is matched leftwards.
 _HOST = re.compile(r"@(?:[a-z(]|//|\d++\.|\{)")
-_LOGIN = re.compile(r"""(?P<secret>[^\s/"':]{3,80}+)(?P<by>[/:])[\w$#]{1,60}+(?![^\s"'=(,`])""")
+_LOGIN = re.compile(
+    r"""(?P<secret>[^\s/"':]{3,80}+|"[^"\n]{1,80}+")(?P<by>[/:])(?!otliam)[\w$#]{1,60}+(?![^\s"'=(,`])"""
+)
 _ISSUED = re.compile(
     r"(?:A[KS]IA[A-Z0-9]{16}|gh[pousr]_\w{30}|github_pat_\w{20}|glpat-[\w-]{20}|xox[abeprs]-[\w-]{10}|AIza[\w-]{30}"
     r"|sk_(?:live|test)_\w{10}|rk_live_\w{10}|whsec_\w{20}|sk-(?:proj-|ant-|(?=[A-Za-z\d]{20}))[\w-]{20}|dapi[\da-f]{32}"
@@ -39,7 +41,8 @@ _ISSUED = re.compile(
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----))*+)(-----END)?")
 _KEY_LINES = re.compile(r"(?:(?:\s|\\n)++[A-Za-z\d+/=]{16,}+)++")
 _RUN = re.compile(r"(?<![\w+/-])[A-Za-z\d+/_-]{20,}+={0,2}")
-_HEX = re.compile(r"(?:0x|(?!jr_)[a-z]{2,6}-)?(?:[\da-f]{32,}|[\dA-F]{32,})")
+_HEX = re.compile(r"(?:0x|(?:key|api|tok|sk)[_-])?(?:[\da-f]{32,}|[\dA-F]{32,})")
+_BASE32 = re.compile(r"(?=[2-7]*+(?:[A-Z]++[2-7]++){3})[A-Z2-7]{26,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _WORD = re.compile(r"(?:^|[/_-])(?:[A-Z]?[a-z]{4,}|[A-Z]{5,}|\d{4,})(?=$|[/_-])")
 _UUID = re.compile(r"[\da-fA-F]{8}-[\da-fA-F]{4}-")
@@ -51,10 +54,7 @@ _GOES_ON = re.compile(r"\.\w|[{$*]")
 def secrets(document: Document) -> Iterator[Span]:
     yield from issued_keys(document)
     yield from _random_keys(document)
-    for start, end in _in_addresses(document):
-        value = document.text[start:end]
-        if is_secret(value, "", Secrecy.CERTAIN) and not (is_template(value) and document.is_interpolated(start)):
-            yield start, end
+    yield from filter(document.holds_secret, _in_addresses(document))
 
 
 def issued_keys(document: Document) -> Iterator[Span]:
@@ -87,9 +87,7 @@ def _random_keys(document: Document) -> Iterator[Span]:
     for run in _RUN.finditer(document.text):
         if _is_random(run[0].rstrip("=")) and not _GOES_ON.match(document.text, run.end()):
             label = document.before(_LABEL, run.start())
-            name = (
-                document.text[len(document.text) - label.end() : len(document.text) - label.start(1)] if label else ""
-            )
+            name = document.text[-label.end(1) : -label.start(1)] if label else ""
             if not names_an_identifier(name) and not document.before(_IN_PATH, run.start()):
                 yield run.span()
 
@@ -98,12 +96,15 @@ def _is_random(run: str) -> bool:
     """Words make long pieces of one case. Random letters and digits change every second or third character."""
     if _HEX.fullmatch(run):
         return not run.isdigit() and len(set(run)) > 6
+    if _BASE32.fullmatch(run):
+        return True
     one_case = run in (run.lower(), run.upper())
     if (one_case and not run.isalnum()) or _UUID.search(run):
         return False
     sample = run[:200]
     pieces = _PIECE.findall(sample)
-    if sum(map(len, _WORD.findall(sample))) * 4 > len(sample):
+    letters = sum(map(len, pieces))
+    if sum(map(len, _WORD.findall(sample))) + len(sample) - letters > len(sample) / 4:
         return False
     is_aws_key = len(run) == 40 and "_" not in run and "-" not in run and not run.isalpha()
-    return sum(map(len, pieces)) < len(pieces) * (3.4 if is_aws_key or one_case else 2.7)
+    return letters < len(pieces) * (3.4 if is_aws_key or one_case else 2.7)

@@ -8,12 +8,11 @@ from itertools import chain
 
 from lineage.analysis.redaction.document import Document, Span
 from lineage.analysis.redaction.names import STEMS, Secrecy, is_secret_name, secrecy
-from lineage.analysis.redaction.values import is_secret, is_template, maybe_password, surely_password
+from lineage.analysis.redaction.values import maybe_password, surely_password
 
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-_ITEM = re.compile(
-    rf"""\s*+((?:[^"',()\[\]\n]++|{_QUOTED}|[(\[](?:[^"'()\[\]]++|{_QUOTED})*+[)\]])*+)\s*?(,|[)\]\n]|$)"""
-)
+_NESTED = rf"""[(\[](?:[^"'()\[\]]++|{_QUOTED})*+[)\]]"""
+_ITEM = re.compile(rf"""\s*+((?:[^"',()\[\]\n]++|{_QUOTED}|{_NESTED})*+)(,|[)\]\n]|$)""")
 # The place of the secret among the arguments, by the end of the function's name.
 _CALLS = {
     "login": 1,
@@ -21,20 +20,23 @@ _CALLS = {
     "authentication": 1,
     "credentials": 1,
     "getconnection": 2,
-    "encrypt": 1,
-    "decrypt": 1,
+    "aes_encrypt": 1,
+    "aes_decrypt": 1,
+    "sym_encrypt": 1,
+    "sym_decrypt": 1,
     "fernet": 0,
     "aes.new": 0,
     "hmac.new": 0,
     "secretkeyspec": 0,
     "encryptbypassphrase": 0,
 }
-_CALL = re.compile(rf"""({"|".join(map(re.escape, _CALLS))})(?:\(|(?<=auth)["']?\s?[:=]\s?[(\[])|connect\(""")
+_CALL = re.compile(rf"""({"|".join(map(re.escape, _CALLS))})(?:\(|(?<=auth)["']?\s?[:=]\s?[(\[])|(?:connect|crypt)\(""")
 _USER_AND_PASSWORD = re.compile(rf"\[\s*+(?:{_QUOTED}|\w++)\s*+,\s*+({_QUOTED})\s*+\]")
 _WRAPPER = re.compile(r"(?:[\w.]*lit\()?")
+_TARGET = r"""["`]?[\w.]{1,60}+["`]?\s{0,40}+"""
 _TARGETS = re.compile(
-    r"""(?:\n|^|;|\()[ \t]*+(?:va[lr] )?[(\[]?((?:["`]?[\w.]{1,60}+["`]?\s{0,40}+,\s{0,40}+){1,30}+["`]?[\w.]{1,60}+["`]?)"""
-    r"\s{0,40}+(?:[)\]]?[ \t]*+=(?!=)[ \t]*+(?:[(\[]|\\\r?\n)?|\)\s*+values\s*+\()"
+    rf"(?:\n|^|;|\()[ \t]*+(?:va[lr] )?[(\[]?((?:{_TARGET},\s{{0,40}}+){{1,30}}+{_TARGET})"
+    r"(?:[)\]]?[ \t]*+=(?!=)[ \t]*+(?:[(\[]|\\\r?\n)?|\)\s*+values\s*+\()"
 )
 _NEXT_ROW = re.compile(r"\s*+,\s*+\(")
 _BETWEEN = r"""(?:["']?,\s*+["']|[ \t]++)"""
@@ -55,7 +57,7 @@ _COMMAND_OPTIONS = {
     for command in commands.split("|")
 }
 _PGPASS = re.compile(r"""(?m)(?:^|["'])[ \t]*+[\w.*-]++:(?:\d{4,5}|\*):[\w*-]++:[\w.@*-]++:([^\s"']++)""")
-_HEADER = re.compile(r"""(?m)(?:^|"{3}|'{3})(?P<cells>[\w "\ufeff.-]{0,60}+(?P<by>[,;|\t])[\w "\t,;|.-]++)\r?\n""")
+_HEADER = re.compile(r"""(?m)(?:^|"{3}|'{3})(?P<cells>[\w "\ufeff.-]{0,60}+(?P<by>[,;|\t])[\w "\t,;|.()-]++)\r?\n""")
 _ROW = re.compile(r"([^\r\n]++)\r?\n?")
 _CELLS = {by: re.compile(rf""" *+(?:"((?:[^"]|"")*+)"|([^{by}]*+))[{by}]?""") for by in ",;|\t"}
 _STEM = re.compile(STEMS)
@@ -67,10 +69,7 @@ def secrets(document: Document) -> Iterator[Span]:
         found.append(line.span(1) for line in _PGPASS.finditer(document.text))
     if _STEM.search(document.lower):
         found += _tuples(document), _tables(document)
-    for start, end in chain(*found):
-        value = document.text[start:end]
-        if is_secret(value, "", Secrecy.CERTAIN) and not (is_template(value) and document.is_interpolated(start)):
-            yield start, end
+    return filter(document.holds_secret, chain(*found))
 
 
 def _items(document: Document, position: int) -> tuple[list[Span], int]:
@@ -99,6 +98,8 @@ def _arguments(document: Document) -> Iterator[Span]:
                 yield from _literal(document, item)
         elif len(items) > 2 and (pair := _USER_AND_PASSWORD.match(document.text, items[2][0])):  # JayDeBeApi
             yield from _literal(document, pair.span(1))
+        elif document.lower.endswith(("oracle.", "oracledb."), 0, call.start()) and len(items) > 1:
+            yield from _literal(document, items[1])
         else:
             for item in items[1:]:
                 yield from (span for span in _literal(document, item) if surely_password(document.text[slice(*span)]))
@@ -113,7 +114,9 @@ def _tuples(document: Document) -> Iterator[Span]:
         while places:
             items, end = _items(document, position)
             for place in places if len(items) == len(names) else ():
-                yield from _literal(document, items[place])
+                name = names[place]
+                spans = _literal(document, items[place])
+                yield from (span for span in spans if document.holds_secret(span, name, secrecy(name)))
             row = _NEXT_ROW.match(document.text, end)
             position = row.end() if row else max(position, end - 1)
             if not row:

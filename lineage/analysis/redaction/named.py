@@ -6,29 +6,36 @@ import re
 from collections.abc import Iterator
 
 from lineage.analysis.redaction.document import Document, Span
-from lineage.analysis.redaction.names import ENVIRONMENTS, STEMS, Secrecy, secrecy
-from lineage.analysis.redaction.values import is_code, is_secret, is_template, maybe_password, surely_password
+from lineage.analysis.redaction.names import ENVIRONMENTS, STEMS, Secrecy, names_an_identifier, secrecy
+from lineage.analysis.redaction.values import is_code, maybe_password, surely_password
 
 _STEM = re.compile(rf"(?:{STEMS})(?:[\w.]++|-(?!>))*+")
+_MAY_HOLD_KEY = re.compile(r"""(?:[\s"'\\\],:=>(-]|str|bytes|String){1,40}+(?:[\w.]{1,30}+\()?b?["']?[^\s"',]{6}""")
+# No real text is this full of secrets' names. The rest of one that is would be slow to read, and is withheld.
+_FREE_NAMES, _CHARACTERS_PER_NAME = 1000, 18
 # These are matched leftwards.
 _START = re.compile(r"(?:(?<=yek) (?:ipa|ssecca|terces|etavirp|noitpyrcne)|[\w.-]){0,120}+")
 _IN_CONNECTION_STRING = re.compile(r"[ \t]{0,9}+;|[?&]|[ \t]{1,9}+[^\s,=(]{1,80}+=\w")
-_AT_LINE_START = re.compile(r"[\w \t.-]{0,80}+(?:\n|\??\Z)")
+_AT_LINE_START = re.compile(r"(?: [a-z]{1,20}+){0,3}+[ \t-]{0,80}+(?:\n|\??\Z)")
 _SETTER = re.compile(
-    r"""\\?["']\s{0,80}+\(\w{0,20}?(?:noitpo|tes|gifnoc|fnoc|teg|vne|tluafed|ytreporp|tup|tnemugra|esle|redaeh|txet)"""
+    r"""\\?["']\s{0,80}+(?:,\w{1,40}+(?=\(rtta))?\("""
+    r"""\w{0,20}?(?:noitpo|tes|gifnoc|fnoc|teg|vne|tluafed|ytreporp|tup|tnemugra|esle|redaeh|txet)"""
 )
-_TUPLE = re.compile(r"""["']\s{0,80}+\((?![\w\])])""")
+_LAST_TARGET = re.compile(r"(?: ?,[\w.]{1,60}+){1,30}+\(?(?: [lr]av)?[ \t]{0,80}+(?:[\n;]|\Z)")
+_NAMED_AFTER = re.compile(r"""(?: [a-z]{1,12}+){0,2}? (?P<verb>si|sa) (?P<quote>["'`]?)(?P<value>[^\s"'`]{6,80}+)""")
+_TUPLE = re.compile(r"""["']\s{0,80}+(?:\((?![\w\])])|\[\s{0,80}+(?:\[|,\]))""")
 _LABEL = re.compile(r"""[\w/:-]{0,80}+["'\\]{0,2}\s{0,80}+(?:[:=]\s{0,9}+["'\\]{0,2}|>)(?:eman|yek|di\b|marap)""")
 
 _GAP = r"(?:\s|\\\r?\n){0,200}+"
 _ASSIGNED = re.compile(
-    r"""(?P<quote>\\{0,7}["'`]|&quot;)?[\])]?"""
-    r"(?:[ \t]*+:[ \t]*+[\w.]{1,30}+(?:\[\w{1,9}\]|[ |]{1,3}none)?(?= ?= ?[\"'(])|[ \t]++n?(?:var)?char2?\(\w+\))?"
+    r"""(?P<quote>\\{0,7}["'`]|&quot;)?(?:[\])]| for [\w'@%.]{1,80}+(?= ?=))?"""
+    r"(?:[ \t]*+:[ \t]*+[\w.]{1,30}+(?:\[\w{1,9}\]|[ |]{1,3}none)?(?= = |=[\"'])|[ \t]++n?(?:var)?char2?\(\w+\))?"
     r"\s{0,80}+(?P<sign>:=|=>|->|[=!]==?|=|:(?!:|//)|%3d)[ \t]*+"
 )
 _OPENING = re.compile(
     rf"(?:{_GAP}(?:\(|#.{{0,200}}+\n|!!?\w++ |&\w++ |[\w.]{{0,40}}?(?:decode|lit|some|str|string|bytes|quote|quote_plus"
-    rf"""|fromhex|dedent)\(|[\w.]{{0,40}}?(?:get|getenv|getorelse)\(\s*+["'][\w./-]{{1,80}}+["']\s*+"""
+    rf"""|fromhex|dedent)\(|field\((?:default ?= ?)?"""
+    rf"""|[\w.]{{0,40}}?(?:get|getenv|getorelse)\(\s*+["'][\w./-]{{1,80}}+["']\s*+"""
     rf"""(?:,|\) or )|[\w.\[\]"']{{1,80}}+ or )){{0,4}}{_GAP}"""
 )
 _JOINED = re.compile(r"[ \t]*+(?:(?:\+|\|\|)\s*+|\\\r?\n\s*+)?")
@@ -37,40 +44,46 @@ _NOT_A_PART = re.compile(r"[ \t]*+[:=]")
 _NEXT_ARGUMENT = re.compile(
     rf"""\\?["']{_GAP},{_GAP}(?:(?:[^()]{{0,120}}?,{_GAP})??(?:default|value|fallback)\s*+=\s*+)?"""
 )
-_CLOSED = re.compile(rf"{_GAP},?{_GAP}\)")
+_FIRST_ITEM = re.compile(r"""\(?\s*+(?:"[^"\n]*+"|'[^'\n]*+')\s*+,\s*+(?:["']|[\w.]++\s*+[^\s=])""")
+_ALTERNATIVE = re.compile(r"[ \t]++(?:if .{1,120}? else|else|replace)[ \t]++", re.IGNORECASE)
+_CLOSED = re.compile(rf"{_GAP},?{_GAP}[)\]]")
 _VALUE_LABEL = r"""(?<![a-z])(?:parameter_?|default_?)?value\\?["']?\s{0,9}+[:=>][ \t]*+"""
-_VALUE_AFTER = re.compile(rf"(?:(?!name\W|key\W|</prop|/>|\n\s*+- )[^{{}}]){{0,200}}?(?:{_VALUE_LABEL}|<string>)")
+_NEXT_PAIR = r"""(?<!/)(?:name|key)["'\\]*+ ?[:=>]|</prop|/>|\n[ \t]*+- |[{}]"""
+_VALUE_AFTER = re.compile(rf"{_VALUE_LABEL}|<string>|(?P<other>{_NEXT_PAIR})")
 _VALUE_BEFORE = re.compile(rf"""(?:[{{(]\s*+\\?["']?|- |<\w+ |<property>\s*+<){_VALUE_LABEL}""")
 _TAG_END = re.compile(r"""(?:["']?(?:\s[^<>]{0,120}+)?)(?<!/)>""")
 _ELEMENT = re.compile(r"(?i)\s*+(?:<value>\s*+)?(?:<!\[CDATA\[((?s:.){0,400}?)\]\]>|([^<]++)</)")
 _SPACED = re.compile(r"""(?P<quote>["'`])?(?:[ \t]++(?:\\\r?\n\s*+)?|\r?\n\s*+)(?:as\s++|- )?""")
 _IDENTIFIED = re.compile(r"\s++(?:with\s++\w++\s++)?(?:by|as)\s++(?:(?:values|password)\s++)?")
 _OPTIONS = re.compile(r"\b(?:options|properties)\s*+\(")
+_SQL = re.compile(r"\b(?:set|where|on|and|when) ")
 _SCHEME = re.compile(r"(?:bearer|basic|token|api-?key|digest|negotiate|splunk)[ \t]++")
 _BRACED = re.compile(r"\{(?:[^}\n]|\}\}){1,200}+\}++")
 _TO_SEMICOLON = re.compile(r"""(?:[^\s;"'\\]|\\(?![n"'])|["'](?=\w++[;!@#$%^&*])| (?=[^;="'\n]{1,40}+;))++""")
 _TO_AMPERSAND = re.compile(r"""(?:[^\s&"'\\<]|&(?![\w.-]{1,40}+[=;]))++""")
-_TO_SPACE = re.compile(r"""(?:[^\s;&"'`\\]|[;&](?![\w. -]{1,40}+=|[\s"']|$)|\\(?![nr"']))++""")
+_TO_SPACE = re.compile(r"""(?:[^\s;&,"'`\\]|[;&,](?![\w. -]{1,40}+=|[\s"']|$)|\\(?![nr"']))++""")
+_LONGEST_WORD = 300
 _TO_LINE_END = re.compile(r"(?:[^\s\\]|\\(?:\r?\n)?|[ \t]++(?![#\r\n]|$))++")
 _BLOCK = re.compile(r"(?:[|>][+\d-]{0,2}|!vault \||<<-?\w++)?[ \t]*+(?:#.*+)?\r?\n")
 _BLOCK_LINE = re.compile(r"(?:[ \t]*+\r?\n)*+([ \t]*+)(- )?([\w.-]++:(?: ++|(?=\s)))?([^\r\n]*+)\r?\n?")
-_BRACKETED = re.compile(r"\[[^\[\]]{1,2000}+\]|\{[^{}]{1,2000}+\}")
-_ITEM = re.compile(r"""(?:["']?(\w++)["']?\s*+[:=]\s*+)?(["'])([^"'\n]*+)\2(?!\s*+:)""")
+_BRACKETED = re.compile(r"\([^()]{1,2000}+\)|\[[^\[\]]{1,2000}+\]|\{[^{}]{1,2000}+\}")
+_ITEM = re.compile(r"""(?:["']?\b(\w++)["']?\s*+[:=]\s*+)?(["'])([^"'\n]*+)\2(\s*+:)?""")
 _ENVIRONMENT = re.compile(rf"(?i)(?:{ENVIRONMENTS}|value)\W*")
 _PROSE = re.compile(
     r"(?P<words>(?:[ \t]++\(?(?!(?:from|as|join|and|or|like|where)\b)[a-z]{1,20}+\)?(?=[ \t:])){0,6}?)"
-    r"(?:[ \t]++(?:is|was|to|be|now|-+>?)(?:[ \t]++now)?:?|[ \t]*+(?P<colon>[:=]))[ \t]++(?!(?:now|to)\b)"
+    r"(?:[ \t]++(?:is|was|to|be|now|with|-+>?)(?:[ \t]++now)?:?|[ \t]*+(?P<colon>[:=]))[ \t]++(?!(?:now|to)\b)"
 )
 _USER = re.compile(r"[\w.@-]{1,60}+[ \t]?[/:][ \t]?(?!/)")
+_CLAUSE_END = re.compile(r"""[ \t]*+(?:\r?\n|$|["'(),;}]|\*/)""")
 _LINE_END = re.compile(r"""[ \t]*+(?:\r?\n|$|["']|\*/)""")
 _ORDINARY = re.compile(
-    r"(?i)[a-z]*(?:ed|ing|ly|al|ble|ive|ent|ion|ory|ary)|.{0,4}|empty|blank|wrong|invalid|valid|unknown|incorrect|correct"
+    r"(?i)[a-z]*(?:ed|ing|ly|al|ble|ive|ent|ion|ory|ary)|.{0,4}|empty|blank|wrong|(?:in)?(?:valid|correct)|unknown"
     r"|hidden|below|above|there|unset|elsewhere|column|field|value|vault|given|unique|weak|short|taken|known|[a-z]+_\w+"
 )
 
 
 def secrets(document: Document) -> Iterator[Span]:
-    text, done = document.text, 0
+    text, done, count = document.text, 0, 0
     options = _OPTIONS.search(document.lower) if "(" in text else None
     for stem in _STEM.finditer(document.lower):
         position, end = stem.span()
@@ -79,25 +92,30 @@ def secrets(document: Document) -> Iterator[Span]:
         head = document.before(_START, position + 3 if stem[0].startswith("key") else position)
         start = len(text) - head.end() if head else position
         name = text[start:end]
-        if stem[0] == "identified":
-            spans = _Name(document, start, end, Secrecy.CERTAIN).identified()
-        elif level := secrecy(name):
-            spans = _Name(document, start, end, level).values(in_options=bool(options and options.end() <= start))
-        else:
+        level = Secrecy.CERTAIN if stem[0] == "identified" else secrecy(name)
+        if not level or (level is Secrecy.POSSIBLE and not _MAY_HOLD_KEY.match(text, end)):
             continue
-        if spans:
-            done = spans[-1][1]
-            yield from spans
+        count += 1
+        if count > _FREE_NAMES + position // _CHARACTERS_PER_NAME:
+            yield end, len(text)
+            return
+        found = _Name(document, start, end, level)
+        spans = (
+            found.identified() if stem[0] == "identified" else found.values(bool(options and options.end() <= start))
+        )
+        done = max(found.read, spans[-1][1] if spans else 0)
+        yield from spans
 
 
 class _Name:
     """One place where a secret's name is written. Its methods give the spans of the secrets that belong to it."""
 
-    __slots__ = ("document", "end", "level", "lower", "name", "start", "text")
+    __slots__ = ("document", "end", "level", "lower", "name", "read", "start", "text")
 
     def __init__(self, document: Document, start: int, end: int, level: Secrecy) -> None:
         self.document, self.text, self.lower = document, document.text, document.lower
         self.start, self.end, self.level, self.name = start, end, level, document.text[start:end]
+        self.read = end
 
     def values(self, in_options: bool) -> list[Span]:
         if assigned := _ASSIGNED.match(self.lower, self.end):
@@ -108,11 +126,12 @@ class _Name:
             return spans
         following = self.text[self.end : self.end + 1]
         if following == "(":
-            sets = self.lower.startswith(("set", "with", "pass"), self.start + self.name.rfind(".") + 1)
+            method = self.name.rpartition(".")[2]
+            sets = method == "password" or method.startswith(("set", "with"))
             return (self._strings(self.end + 1) or []) if sets else []
         if self.text[self.start - 1 : self.start] in ("<", ":") and (tag := _TAG_END.match(self.text, self.end)):
             return self._element(tag.end())
-        return self._next_argument() or self._spaced(in_options) or self._prose()
+        return self._next_argument() or self._spaced(in_options) or self._prose() or self._named_after()
 
     def identified(self) -> list[Span]:
         if not (by := _IDENTIFIED.match(self.lower, self.end)):
@@ -133,6 +152,11 @@ class _Name:
         # After `if password:` the next line is a statement.
         if block and sign == ":" and not assigned["quote"] and self.level > Secrecy.POSSIBLE:
             return self._block(block) if self.document.is_prose(self.start) else []
+        if sign == "=" and _FIRST_ITEM.match(self.text, position):
+            if self.document.before(_LAST_TARGET, self.start) or self.name.lower().endswith("auth"):
+                return []  # which item is the secret is known by its place
+            if items := _BRACKETED.match(self.text, position):
+                return self._items(*items.span())
         if (strings := self._strings(position)) is not None:
             return strings
         opening = _OPENING.match(self.lower, position)
@@ -143,9 +167,9 @@ class _Name:
             return self._secret(word) if word else []
         if block:
             return self._block(block) if self.document.is_prose(self.start) else []
-        if (items := _BRACKETED.match(self.text, position)) and (spans := self._items(*items.span())):
-            return spans
-        return [] if sign in ("==", "!=", "===") else self._bare(position, sign)
+        if (items := _BRACKETED.match(self.text, position)) and ('"' in items[0] or "'" in items[0]):
+            return self._items(*items.span())
+        return [] if sign in ("==", "!=", "=>") else self._bare(position, sign)
 
     def _bare(self, position: int, sign: str) -> list[Span]:
         """A value without quotes, which in code may be a variable and in prose the next word of the sentence."""
@@ -153,12 +177,15 @@ class _Name:
         tight = position == self.end + len(sign) and sign != ":"
         if scheme := _SCHEME.match(self.lower, position):
             return self._secret(self._word(scheme.end()))
-        prose = document.is_prose(self.start)
+        prose = document.is_prose(self.start) or self.name.startswith(("spark.", "fs."))
+        inside = text[self.start - 1 : self.start] in ("/", ":") and position == self.end + 1
+        if inside and (sign == ":" or self.level is not Secrecy.CERTAIN):
+            return []  # part of an ARN, or a partition's folder
         if (prose or tight) and (braced := _BRACED.match(text, position)):
             if not prose and text[self.start - 1 : self.start] != ";":
                 return []
             if text[braced.end() : braced.end() + 1] in ";\"' \r\n&,)":
-                return [] if ": " in braced[0] else self._secret(braced.span())
+                return [] if ": " in braced[0] or " = " in braced[0] else self._secret(braced.span())
         listed = document.before(_IN_CONNECTION_STRING, self.start) if sign == "=" else None
         if listed and (tight or (prose and ";" in listed[0])):
             ending = _TO_SEMICOLON if listed[0][-1] == ";" else _TO_AMPERSAND if listed[0] in "?&" else _TO_SPACE
@@ -170,7 +197,7 @@ class _Name:
         value = self._at(word)
         if self._is_expression(word):
             return []
-        if not document.code and sign != "->" and document.before(_AT_LINE_START, self.start):
+        if not document.code and sign != "->" and self.name[0] != "-" and document.before(_AT_LINE_START, self.start):
             is_sql = is_code(value) and ("." in value or value.lower() == self.name.lower())
             if is_sql or not (tight and ";" in text[word[1] : word[1] + 1]):
                 rest = _TO_LINE_END.match(text, position)
@@ -182,6 +209,8 @@ class _Name:
             return self._secret(word) if literal else []
         if is_code(value) and not self.name.startswith("-"):
             return []
+        if self.level is Secrecy.LIKELY and self.name.islower() and _SQL.search(document.line_before(self.start)):
+            return self._secret(word) if surely_password(value) else []
         if tight or maybe_password(value) or (sign == "->" and self.level is Secrecy.CERTAIN):
             return self._secret(word)
         return self._said(position, plain=True)
@@ -207,7 +236,8 @@ class _Name:
 
     def _labelled(self) -> list[Span]:
         """The name is itself a value, as in `{"name": "password", "value": ...}`, in JSON, YAML or XML."""
-        label = _VALUE_AFTER.match(self.lower, self.end)
+        label = _VALUE_AFTER.search(self.lower, self.end, self.end + 400)
+        label = None if label and label["other"] else label
         if not label and (earlier := [*_VALUE_BEFORE.finditer(self.lower, max(0, self.start - 200), self.start)]):
             label = earlier[-1] if "}" not in self.text[earlier[-1].end() : self.start] else None
         if not label:
@@ -235,45 +265,55 @@ class _Name:
             return []
         if string := self.document.string_at(position):
             value, quote = self._at(string[0]), self.text[string[0][0] - 1]
-            is_literal = quote in "'$" and not space["quote"] and "\n" not in space[0] and self.level is Secrecy.CERTAIN
+            is_literal = quote in "'$" and not space["quote"] and "as" not in space[0] and self.level is Secrecy.CERTAIN
+            is_literal = is_literal and ("\n" not in space[0] or self.name.isupper() or self.name == "password")
             is_literal = is_literal or self.name.lower() == "credentials"
             return self._secret(string[0]) if is_option or in_options or is_literal or maybe_password(value) else []
         word = None if space["quote"] or not self.document.is_prose(self.start) else self._word(position)
         if not word or self._at(word).startswith("-") or "as" in space[0] or ("\n" in space[0] and not is_option):
             return []
         if is_option:
-            return (
-                [] if "\n" in space[0] and not space[0].endswith("- ") and "\\" not in space[0] else self._secret(word)
-            )
+            goes_on = "\n" not in space[0] or "\\" in space[0] or space[0].endswith("- ")
+            return self._secret(word) if goes_on else []
         if self.level is Secrecy.CERTAIN and not self.document.code:
             line = self.document.line_before(self.start)
             alone = line.strip() in ("", "env") and _LINE_END.match(self.text, word[1])
-            if alone or "login " in line or "machine " in line:
+            if alone or "login " in line or "machine " in line or line.endswith("configure set "):
                 return self._secret(word)
-        return self._said(position, plain=False) if self.level is Secrecy.CERTAIN or "/" in self._at(word) else []
+        is_password = self.level is Secrecy.CERTAIN or _USER.match(self.text, position)
+        return self._said(position, plain=self.lower.endswith("with password", 0, self.end)) if is_password else []
 
     def _prose(self) -> list[Span]:
         """`the password for prod is x`."""
         said = _PROSE.match(self.lower, self.end)
         if not said or not self.document.is_prose(self.start):
             return []
-        return self._said(said.end(), plain=not said["colon"] or " for " in said["words"])
+        return self._said(said.end(), plain=said["words"].split()[:1] in ([], ["for"], ["of"]))
+
+    def _named_after(self) -> list[Span]:
+        """`x is the password`, and `'x' AS password`."""
+        said = self.level is Secrecy.CERTAIN and self.document.before(_NAMED_AFTER, self.start)
+        if not said:
+            return []
+        start, end = len(self.text) - said.end("value"), len(self.text) - said.start("value")
+        literal = said["quote"] == "'" or (self.document.is_prose(start) and said["verb"] + said["quote"] != "sa")
+        return self._secret((start, end)) if literal and maybe_password(self.text[start:end]) else []
 
     def _said(self, position: int, plain: bool) -> list[Span]:
         """The word of a sentence that is a secret. `plain` admits one of mere letters, if it ends the line."""
         if not self._closes_string(position) and (string := self.document.string_at(position)):
-            return (
-                self._secret(string[0]) if self.level is Secrecy.CERTAIN or maybe_password(self._at(string[0])) else []
-            )
+            is_password = self.level is Secrecy.CERTAIN or maybe_password(self._at(string[0]))
+            return self._secret(string[0]) if is_password else []
         if user := _USER.match(self.text, position):
             position, plain = (position, plain) if maybe_password(user[0].rstrip("/: \t")) else (user.end(), False)
         if not (word := self._word(position + self.text.startswith("`", position))):
             return []
         value = self._at(word).rstrip(".")
+        bare = word[0], word[0] + len(value)
         if maybe_password(value.rstrip("!?")):
-            return self._secret((word[0], word[0] + len(value)))
-        last = plain and self.level is Secrecy.CERTAIN and value.isalnum() and _LINE_END.match(self.text, word[1])
-        return self._secret(word) if last and not _ORDINARY.fullmatch(value) and not is_code(value) else []
+            return self._secret(bare)
+        last = plain and self.level is Secrecy.CERTAIN and value.isalnum() and _CLAUSE_END.match(self.text, word[1])
+        return self._secret(bare) if last and not _ORDINARY.fullmatch(value) and not is_code(value) else []
 
     def _block(self, block: re.Match[str]) -> list[Span]:
         """The lines that are indented under a name, as in YAML."""
@@ -299,7 +339,7 @@ class _Name:
 
     def _items(self, start: int, end: int) -> list[Span]:
         """`passwords = {"prod": "x"}`. An item with a secret's name of its own is found by that name."""
-        items = [*_ITEM.finditer(self.text, start, end)]
+        items = [item for item in _ITEM.finditer(self.text, start, end) if not item[4]]
         if any(item[1] and secrecy(item[1]) for item in items):
             return []
         return [span for item in items for span in self._item(item[1] or "", item.span(3))]
@@ -307,8 +347,9 @@ class _Name:
     def _item(self, key: str, span: Span) -> list[Span]:
         value = self._at(span)
         if self.level is Secrecy.CERTAIN:
-            return self._secret(span) if _ENVIRONMENT.fullmatch(key) or maybe_password(value) else []
-        return self._secret(span) if surely_password(value) or (not key and maybe_password(value)) else []
+            whole = _ENVIRONMENT.fullmatch(key) or (not key and self.name.lower().endswith("s"))
+            return self._secret(span) if whole or maybe_password(value) else []
+        return self._secret(span) if maybe_password(value) and not names_an_identifier(key) else []
 
     def _strings(self, position: int, bracketed: bool = False) -> list[Span] | None:
         """The string that starts here and those joined to it, or None if none starts here."""
@@ -318,7 +359,8 @@ class _Name:
                 break
             spans = spans or []
             spans += self._secret(string[0])
-            joined = (_SPACE if bracketed else _JOINED).match(self.text, string[1])
+            joined = _ALTERNATIVE.match(self.text, string[1])
+            joined = joined or (_SPACE if bracketed else _JOINED).match(self.text, string[1])
             if not joined or not joined[0]:
                 break
             position = joined.end()
@@ -336,8 +378,11 @@ class _Name:
 
     def _word(self, position: int) -> Span | None:
         """Up to the next space, without the punctuation of the sentence or the call that it ends."""
-        if not (found := _TO_SPACE.match(self.text, position)):
+        if not (found := _TO_SPACE.match(self.text, position, position + _LONGEST_WORD)):
             return None
+        if len(found[0]) == _LONGEST_WORD:  # so that it is not read again from each name in it
+            found = _TO_SPACE.match(self.text, position) or found
+            self.read = found.end()
         word = found[0].rstrip(",")
         for opening, closing in ("()", "[]", "{}"):
             if opening not in word:
@@ -346,9 +391,7 @@ class _Name:
 
     def _secret(self, span: Span | None) -> list[Span]:
         """The span, unless its text shows that it is no secret."""
-        if not span or not is_secret(value := self._at(span), self.name, self.level):
-            return []
-        return [] if "{" in value and is_template(value) and self.document.is_interpolated(span[0]) else [span]
+        return [span] if span and self.document.holds_secret(span, self.name, self.level) else []
 
     def _at(self, span: Span) -> str:
         return self.text[span[0] : span[1]]

@@ -35,16 +35,17 @@ class Secrecy(IntEnum):
 
 
 _PLAIN_END = rf"s?(?:_(?:{ENVIRONMENTS}|value|val|string|str|text|plain|raw|b|base|hex|pem))*$"
-_SYSTEM = "db|sql|pg|ora|ftp|sftp|ssh|smtp|mail|user|admin|root|store|key|proxy|redis|jdbc"
+_SYSTEM = "db|sql|pg|ora|ftp|ssh|smtp|proxy|redis|jdbc"
 _LEVELS = {
     Secrecy.CERTAIN: re.compile(
         r"(?:pass_?(?:word|wort|wd|wrd|phrase|code)|kennwort|pwd|pswd?|pword"
-        rf"|(?:{_SYSTEM})_?(?:pass|pw)|secret_?(?:value|string)|(?:client|app|api|consumer|shared|jwt)_?secret"
-        r"|(?:access|auth|api|bearer|refresh|session|security|sas|bot)_?token"
+        rf"|(?:{_SYSTEM})_?(?:pass|pw|login)|(?:mail|user|admin|root|store|key)_?(?:pass|pw)"
+        r"|secret_?(?:value|string)|(?:client|app|api|consumer|shared|jwt)_?secret"
+        r"|(?:access|auth|api|private|bearer|refresh|session|security|sas|bot)_?token"
         r"|(?:api|access|secret|private|priv|account|encryption|encrypt|decryption|crypto|cipher|signing|master"
         r"|symmetric|aes|hmac|fernet|ssh|pgp|gpg|auth|license|subscription|sas|shared|functions)_?key(?:_?id)?"
         rf"|aws_key_id)s?(?:_(?!(?:{ABOUT})(?:_|$))[a-z]+){{0,3}}$"
-        rf"|(?:_pw|authorization|auth_user_info){_PLAIN_END}|azure_account_key_|fs_azure_sas_"
+        rf"|^_pass{_PLAIN_END}|(?:_pw|authorization|auth_user_info){_PLAIN_END}|azure_account_key_|fs_azure_sas_"
     ),
     Secrecy.LIKELY: re.compile(
         rf"(?:_pass|secret|token|credential|_cred|_auth|login|logon|_salt|_pepper|cookie){_PLAIN_END}"

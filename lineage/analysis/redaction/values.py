@@ -21,7 +21,8 @@ _PLACEHOLDER = (
 )
 _HARMLESS = re.compile(
     rf"(?:(?:bearer|basic|token) ?)?(?:{_PLACEHOLDER}|\[redacted\]|[\s:/])*+|[*x.#-]++|\W|{_TYPES}"
-    r"|true|false|none|null|nil|yes|no|sha-?\d+|md5|hash|mask|drop|redact|(?:aws_iam_role=)?arn:aws\S++|iam"
+    r"|true|false|none|null|nil|yes|no|pass|fail|sha-?\d+|md5|hash|mask|drop|redact|password|!(?:ref|sub|getatt) .++"
+    r"|(?:aws_iam_role=)?arn:aws\S++|iam"
     rf"|(?-i:(?:[a-z]++_)++(?:{ABOUT})(?<!secret)(?<!key)|(?=[A-Z]++_[A-Z_]++$)(?i:{_NAME}))"
     r"|(?:s3[an]?|file|ssm|secretsmanager|vault):/*+[\w./-]++|(?-i:[.~]?(?:/[a-z_.-][a-z\d_.-]*+){2,})"
     r"""|["']?\s*+(?:\+|\|\|).*(?:\+|\|\|)\s*+["']?""",
@@ -30,9 +31,13 @@ _HARMLESS = re.compile(
 _FIELDS = re.compile(r"(?:(?:[Bb]earer|Basic|[Tt]oken) )?(?:\{\{\{[^{}]*+\}\}\}|\{[^{}]*+\}|[:/])++")
 _STORED_AS = re.compile(
     rf"(?:[a-z][a-z\d_.-]*+/)++[a-z][a-z\d_.-]*+|[a-z_]++\.(?:json|ya?ml|txt|pem|ini|conf)"
+    r"|(?:[A-Z][a-z]++)+(?<=Secret)"
     rf"|(?=(?:[a-z\d]++[_-])*(?:{ENVIRONMENTS}|db|rds|redshift|creds|credentials)(?:[_-]|$))[a-z]++(?:[_-][a-z]++)++"
 )
-_COLUMN = re.compile(r"(?:[a-z]++_)*(?:token|login|salt|secret)(?:_[a-z]++)*|\d{1,4}")
+_COLUMN = re.compile(
+    r"(?:[a-z]++_)*(?:token|login|salt|secret|is|has)(?:_[a-z]++)*|\d{1,4}|[A-Za-z]{1,5}|(?i:[a-z]+ed|unknown|success)"
+    rf"|{ABOUT}"
+)
 _CODE = re.compile(rf"{_EXPRESSION}|{_NAME}|[a-z_]\w{{0,2}}\.[a-z_]\w*+", re.IGNORECASE)
 _TERM = re.compile(
     r"(?i)(?:sha|md|aes|rsa|base|utf|oauth|pbkdf|argon|iso|rfc|hs|rs|pkcs|tls|ipv|int|latin)[-#]?\d[\w-]*"
@@ -41,7 +46,9 @@ _TERM = re.compile(
 )
 _LETTER, _DIGIT, _SYMBOL = re.compile(r"[^\W\d_]"), re.compile(r"\d"), re.compile(r"[!@#$%^&+~?]|\w\*\w")
 _PHRASE = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+){3,}")
-_WORDS = re.compile(r"(?:[_.=-]?(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+))++_?\d?|[\w.=-]+/[\w.=/-]*|[\w-]+\.[a-z]{2,7}")
+_WORDS = re.compile(
+    r"(?:[_.=-]?(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|20\d\d|[QVv]\d))++_?\d?|[\w.=-]+/[\w.=/-]*|[\w-]+\.[a-z]{2,7}"
+)
 _HEX = re.compile(r"(?=\d*[a-fA-F])[\da-fA-F]{16,}")
 _LONGEST = 300
 
@@ -52,7 +59,9 @@ def is_secret(value: str, name: str, level: Secrecy) -> bool:
         return surely_password(value) or bool(_HEX.fullmatch(value))
     if len(value) > _LONGEST:
         return True
-    if _HARMLESS.fullmatch(value := value.strip()):
+    if value.startswith(REDACTED) and not _LETTER.search(value.replace(REDACTED, "")):
+        return False
+    if _HARMLESS.fullmatch(value := value.strip().removesuffix(",")):
         return False
     if level is Secrecy.CERTAIN:
         return True

@@ -28,3 +28,15 @@ def test_a_secret_is_redacted_as_spark_and_drivers_spell_it(text):
 )
 def test_sql_without_a_secret_stays(text):
     assert redacted(text) == text
+
+
+def test_an_event_keeps_its_ids_and_loses_its_keys():
+    digest = "9f86d081884c7d659a2feaa0c55ad015"
+    kept = {"runId": digest, "datasetVersion": digest, digest: 1, "fields": [{"name": "token", "type": "string"}]}
+    assert redacted(kept) == kept
+    hidden = {
+        "x": digest,
+        "conf": [["spark.db.password", "swordfish"]],
+        "env": {"Name": "DB_PSW", "Value": "swordfish"},
+    }
+    assert digest not in str(redacted(hidden)) and "swordfish" not in str(redacted(hidden))
