@@ -68,12 +68,12 @@ def _exchange(message: object) -> Any:
 
 
 @contextmanager
-def _deadline() -> Iterator[None]:
+def _deadline(seconds: float) -> Iterator[None]:
     def stop(*_: object) -> NoReturn:
         raise Stopped(Unknown(f"the analysis reached its limit of {limits.READING_SECONDS} s", Cause.LIMIT, None))
 
     signal.signal(signal.SIGPROF, stop)
-    signal.setitimer(signal.ITIMER_PROF, limits.READING_SECONDS)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
         yield
     finally:

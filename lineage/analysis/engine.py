@@ -2,29 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 
-from lineage.analysis import limits
-from lineage.analysis.bundle import Bundle, Unavailable
+from lineage.analysis import limits, withholding
+from lineage.analysis.bundle import Bundle, Job, Unavailable
+from lineage.analysis.evidence import Evidencer
 from lineage.analysis.files import Files
-from lineage.analysis.report import Cause
+from lineage.analysis.keeping import Keeping
+from lineage.analysis.report import Cause, Report
 from lineage.analysis.sandbox import Analysis, SourceFile
 from lineage.analysis.source import Span
 from lineage.analysis.text import arguments_of, content_of
 from lineage.analysis.tracing import trace
 from lineage.analysis.unknown import Stopped, Unknown, holes
+from lineage.analysis.usage import Usage, usage
 from lineage.analysis.workspace import Workspace
 
+Deadline = Callable[[float], AbstractContextManager[object]]
 
-def analyse(bundle: Bundle, deadline: Callable[[], AbstractContextManager[None]] = nullcontext) -> Analysis:
-    """`deadline` guards the reading of the job, and may raise `Stopped`. What was found by then is still reported."""
-    outer = holes.set([])
+
+def analyse(bundle: Bundle, deadline: Deadline = nullcontext) -> Analysis:
+    """`deadline` guards a reading of the job for some seconds, and may raise `Stopped`. What was found is reported."""
+    job, start, files = bundle.job, time.process_time(), Files(bundle)
+    with _reading(bundle, files, deadline(limits.READING_SECONDS)) as (workspace, why):
+        keeping = Keeping(usage.get(), files.sources.values(), job.arguments)
+        full = trace(workspace, Evidencer(keeping, withholding.likely(job, keeping)), failed=why is not None)
+    cost = time.process_time() - start
+
+    def read(lesser: Job) -> Report:
+        left = limits.READING_SECONDS - cost - (time.process_time() - start)
+        if left <= cost:
+            raise TimeoutError
+        again = replace(bundle, job=lesser)
+        with _reading(again, Files(again, files.sources), deadline(left)) as (workspace, why):
+            if time.process_time() - start >= limits.READING_SECONDS - cost:
+                raise TimeoutError
+            return trace(workspace, Evidencer(keeping, lesser.arguments), failed=why is not None)
+
+    kept, report = withholding.needed(job, keeping, full, read)
+    whole = frozenset(name for name, value in kept.items() if value == job.arguments[name])
+    return Analysis(
+        report,
+        tuple(SourceFile(s.uri, s.sha256, s.redacted, not s.is_code) for s in files.sources.values()),
+        kept_arguments=whole,
+        partial_arguments={name: value for name, value in kept.items() if name not in whole},
+    )
+
+
+@contextmanager
+def _reading(
+    bundle: Bundle, files: Files, deadline: AbstractContextManager[object]
+) -> Iterator[tuple[Workspace, Unknown | None]]:
+    """The job as it was read, and why not to its end."""
+    outer_holes, outer_usage = holes.set([]), usage.set(Usage())
     try:
-        workspace, files = Workspace(bundle), Files(bundle)
+        workspace = Workspace(bundle)
         why = None
         try:
-            with deadline():
+            with deadline:
                 _read_job(workspace, files)
         except Stopped as stop:
             why = stop.why
@@ -36,11 +74,10 @@ def analyse(bundle: Bundle, deadline: Callable[[], AbstractContextManager[None]]
             why = Unknown("the code nests deeper than the limit of the analysis", Cause.LIMIT, None)
         if why:
             workspace.gap(why)
-        sources = files.sources.values()
-        report = trace(workspace, sources, failed=why is not None)
-        return Analysis(report, tuple(SourceFile(source.uri, source.sha256, source.redacted) for source in sources))
+        yield workspace, why
     finally:
-        holes.reset(outer)
+        usage.reset(outer_usage)
+        holes.reset(outer_holes)
 
 
 def _read_job(workspace: Workspace, files: Files) -> None:

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from lineage.analysis.basis import digest
 from lineage.analysis.frames.values import START, Caveat, Note, Trail
+from lineage.analysis.keeping import Keeping
 from lineage.analysis.naming import Dataset
-from lineage.analysis.redaction import is_secret_name, redact, redact_arguments
+from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Evidence, Parameter, Quote
-from lineage.analysis.source import Source, Span
+from lineage.analysis.source import Span
 from lineage.analysis.text import locate, rests_on
 from lineage.analysis.unknown import with_placeholders
+from lineage.analysis.usage import usage
 
 _WORD = re.compile(r"\w+")
 NOTES = 8
@@ -40,11 +42,9 @@ class Way(NamedTuple):
 
 
 class Evidencer:
-    def __init__(self, sources: Iterable[Source], arguments: Mapping[str, str]) -> None:
-        # A secret can travel from its file or argument into an expression's text or a gap's reason.
-        self._secrets = {secret for source in sources for secret in source.withheld}
-        self._secrets.update(value for name, value in arguments.items() if is_secret_name(name))
-        self._secrets -= {secret for secret in self._secrets if len(secret) < 4}
+    def __init__(self, keeping: Keeping, arguments: Mapping[str, str]) -> None:
+        """`arguments` is what may be shown of them."""
+        self._keeping, self._arguments = keeping, arguments
         self._ways: dict[Trail, Way] = {START: Way()}
         self._steps: dict[tuple[int, int], Way] = {}  # the columns of one expression mostly come the same way
         self._summaries: dict[int, tuple[Way, str, str]] = {}
@@ -80,7 +80,7 @@ class Evidencer:
 
     def clean(self, text: str) -> str:
         if text not in self._cleaned:
-            self._cleaned[text] = redact(with_placeholders(text), code=True, known=self._secrets)
+            self._cleaned[text] = self._keeping.clean(text, usage.get(), self._arguments)
         return self._cleaned[text]
 
     def of_way(self, way: Way, columns: Sequence[str]) -> list[Quote]:
@@ -113,9 +113,8 @@ class Evidencer:
         """The arguments and the borrowed schema that a dataset rests on."""
         if (known := self._grounds.get(id(dataset))) is None:
             grounds = [*dataset.table.evidence] if dataset.table else []
-            if given := rests_on(*dataset.texts):
-                values = {item.parameter: item.value for item in sorted(given, key=lambda item: item.parameter)}
-                grounds[:0] = (Parameter(*pair) for pair in redact_arguments(values).items())
+            names = sorted({given.parameter for given in rests_on(*dataset.texts)})
+            grounds[:0] = (Parameter(name, self._arguments.get(name, REDACTED)) for name in names)
             known = self._grounds[id(dataset)] = dataset, grounds
         return known[1]
 

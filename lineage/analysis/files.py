@@ -8,14 +8,18 @@ import posixpath
 import re
 import zipfile
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 
 from lineage.analysis import limits
 from lineage.analysis.bundle import Bundle, Unavailable, s3_uri
 from lineage.analysis.source import Source
+from lineage.analysis.text import note_names
 from lineage.analysis.unknown import has_hole, with_placeholders
+from lineage.analysis.usage import usage
 
 ARCHIVES = (".zip", ".whl", ".egg")
+CODE = (".py", ".sql", ".hql", ".ddl")
 TEXT = (
     *(".py", ".sql", ".hql", ".ddl", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template", ".txt"),
     *(".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".config", ".properties", ".env", ".csv", ".tsv"),
@@ -34,7 +38,9 @@ def _local_path(path: str) -> str:
 class Files:
     """A file has a URI, with `!` before a member of an archive. In the job's own paths, an archive is a folder."""
 
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Bundle, known: Mapping[str, Source] | None = None) -> None:
+        """`known` are the files of an earlier reading of the job."""
+        self._known = known or {}
         self._lookups, self._script = bundle.lookups, bundle.job.script
         arguments = bundle.job.arguments
 
@@ -54,7 +60,10 @@ class Files:
 
     def source(self, uri: str) -> Source:
         """Raises `Unavailable`, or `SyntaxError` for Python that is not in the encoding that it declares."""
-        if uri not in self.sources:
+        usage.get().names.add(uri)
+        if uri in self._known:
+            self.sources[uri] = self._known[uri]
+        elif uri not in self.sources:
             content = self._content(uri)
             if uri.endswith(".py") or (uri == self._script and not uri.lower().endswith((".sql", ".scala"))):
                 try:
@@ -63,13 +72,14 @@ class Files:
                     raise SyntaxError(str(error)) from error
             else:
                 text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace").read()
-            self.sources[uri] = Source(uri, content, text)
+            self.sources[uri] = Source(uri, content, text, uri == self._script or uri.lower().endswith(CODE))
         return self.sources[uri]
 
     def open(self, path: str) -> Source:
         """A file by the path that the job gives."""
         if has_hole(path):
             raise Unavailable(f"the path {with_placeholders(path)} is not fully known")
+        note_names(path)
         uri = self.resolve(path)
         if posixpath.splitext(uri.rpartition("!")[2])[1].lower() not in TEXT:
             raise Unavailable(f"{uri} is taken for data, and data is never read")

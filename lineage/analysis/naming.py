@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 
 from lineage.analysis.bundle import Table, s3_uri
 from lineage.analysis.report import Endpoint
-from lineage.analysis.text import rests_on
+from lineage.analysis.text import is_from_file, note_names, rests_on
 from lineage.analysis.unknown import HOLE, Unknown, Varies, has_hole, unknowns_in, with_placeholders
+from lineage.analysis.usage import usage
 
 _WILDCARD = re.compile(r"[*?\[{]")
 _DATE_PART = re.compile(
@@ -30,6 +31,11 @@ class Dataset:
     """Why the name has a placeholder."""
     account: str | None = None
     region: str | None = None
+
+    def __post_init__(self) -> None:
+        if used := usage.get(None):
+            used.names.add(self.name)
+            note_names(*self.texts)
 
     def end(self, column: str | None = None) -> Endpoint:
         return Endpoint(self.name, column, self.account, self.region)
@@ -109,7 +115,7 @@ class Server:
         known = host and not HOLE.fullmatch(host)
         authority = (f"{host}:{given_port or port}" if port else host) if known else f"{{{label}}}"
         named_database = database or (option[1] if option else parts.path.strip("/") or service)
-        texts = tuple(text for text in (url, database) if text and rests_on(text))
+        texts = tuple(text for text in (url, database) if text and (rests_on(text) or is_from_file(text)))
         return cls(scheme, with_placeholders(authority), with_placeholders(named_database), dialect, texts)
 
     @classmethod

@@ -9,8 +9,9 @@ import select
 import signal
 import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from lineage.analysis import limits
@@ -26,7 +27,9 @@ class SourceFile:
     sha256: str
     """Of the original bytes."""
     text: str
-    """Redacted, line for line."""
+    """Redacted, line for line. Of a file that is not code or SQL, only what names a dataset or a column is left."""
+    is_excerpt: bool = False
+    """It is such a file, so another job may keep other parts of it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,8 @@ class Analysis:
     """Misses too. While every one gets the same answer, the same job gets the same report."""
     kept_arguments: frozenset[str] = frozenset()
     """The arguments whose values may be stored: a name, a column or a branch rests on each, and no credential does."""
+    partial_arguments: Mapping[str, str] = field(default_factory=dict)
+    """What may be stored of an argument of which only a part is needed, as of JSON or a URL. The rest is redacted."""
 
 
 def answer(lookups: Lookups, method: str, arguments: tuple[Any, ...]) -> Any:

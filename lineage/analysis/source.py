@@ -5,11 +5,12 @@ from __future__ import annotations
 import hashlib
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage.analysis.redaction import redact, secrets_in
+from lineage.analysis import excerpts
+from lineage.analysis.redaction import redact
 from lineage.analysis.report import Quote
 
 SNIPPET_LENGTH = 400
@@ -18,9 +19,17 @@ SNIPPET_LENGTH = 400
 class Source:
     """A file's text, with `\\n` for every line end."""
 
-    def __init__(self, uri: str, content: bytes, text: str) -> None:
+    def __init__(self, uri: str, content: bytes, text: str, is_code: bool) -> None:
         self.uri, self.content, self.text = uri, content, text
-        self.secrets: set[str] = set()
+        self.is_code = is_code
+        """Code or SQL. Any other file may hold rows of data."""
+        self.concealed: list[tuple[int, int]] = []
+        """Where what flows into a credential is written."""
+        self.secrets: Collection[str] = ()
+        """Those of the whole job, to be redacted wherever they stand."""
+        self.mask: Callable[[str], str] = lambda text: re.sub(r"\S", excerpts.HIDDEN, text)
+        """Hides what may not be kept of a file that is not code."""
+        self._quoted: set[int] = set()
 
     @property
     def sha256(self) -> str:
@@ -33,16 +42,19 @@ class Source:
     @cached_property
     def redacted(self) -> str:
         """Asked for only when the analysis is over, and all the secrets are known."""
-        return redact(self.text, code=self._is_code, known=self.secrets)
+        if not self.is_code:
+            return excerpts.excerpt(self._masked, self.text, self._quoted, toml=self.uri.lower().endswith(".toml"))
+        text = excerpts.shown(self._without_concealed(self.text)) if self.concealed else self.text
+        return redact(text, code=True, known=self.secrets)
 
-    @property
-    def withheld(self) -> set[str]:
-        """The values that `redacted` lacks."""
-        return self.secrets | secrets_in(self.text, code=self._is_code) if self.redacted != self.text else set()
+    @cached_property
+    def _masked(self) -> str:
+        return self._without_concealed(self.mask(self.text))
 
-    @property
-    def _is_code(self) -> bool:
-        return self.uri.lower().endswith((".py", ".sql"))
+    def _without_concealed(self, text: str) -> str:
+        for start, end in set(self.concealed):
+            text = text[:start] + re.sub(r"[^\n]", excerpts.HIDDEN, text[start:end]) + text[end:]
+        return text
 
     @cached_property
     def _redacted_lines(self) -> list[str]:
@@ -58,6 +70,9 @@ class Source:
 
     def shown(self, start: int, end: int) -> str:
         """The text between two offsets. Where that touches a line with a secret, the redacted lines whole."""
+        if not self.is_code:
+            self._quoted.add(self.line_at(start))
+            return excerpts.shown(self._masked[start:end])
         if self.redacted == self.text:
             return self.text[start:end]
         first, last = self.line_at(start), self.line_at(max(start, end - 1))

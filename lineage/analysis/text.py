@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import accumulate, chain
+from typing import NamedTuple
 
 from lineage.analysis.bundle import Job
+from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Cause, Parameter
 from lineage.analysis.source import Source, Span
-from lineage.analysis.unknown import Unknown, Varies
+from lineage.analysis.unknown import Unknown, Varies, Withheld
+from lineage.analysis.usage import usage
 
 Parameters = frozenset[Parameter]
 NONE: Parameters = frozenset()
@@ -22,10 +25,42 @@ class Text(str):
     """The arguments whose values are in it."""
     chosen_by: Parameters = NONE
     """The arguments that picked it: by a branch, a look-up in a mapping or the name of its file."""
+    from_file = False
+    """Some of it comes from a file that is not code or SQL, and so it may be a row of data."""
+    is_assembled = False
+    """It is made of more than one literal or value."""
+
+    @property
+    def is_given(self) -> bool:
+        """Whether some of it comes from outside the code."""
+        return self.from_file or bool(self.parameters)
+
+    def __format__(self, spec: str) -> str:
+        if self.is_given:
+            usage.get().formatted[str(self)] = self
+        return super().__format__(spec)
 
     def place(self, start: int, end: int) -> Span | None:
         """Where a part of the text was written."""
         return None
+
+
+class Number:
+    """A number that was made of an argument or a file."""
+
+    origin: Text
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.origin.parameters
+
+
+class _Integer(Number, int):
+    pass
+
+
+class _Real(Number, float):
+    pass
 
 
 class _Written(Text):
@@ -43,6 +78,7 @@ class _Written(Text):
 
 class _Joined(Text):
     parts: tuple[str, ...]
+    is_assembled = True
     _starts: list[int] | None = None
 
     def place(self, start: int, end: int) -> Span | None:
@@ -132,18 +168,56 @@ def written(value: str, span: Span, chosen_by: Parameters = NONE) -> Text:
 
 
 def content_of(source: Source, chosen_by: Parameters = NONE) -> Text:
-    return written(source.text, Span(source, 0, len(source.text)), chosen_by)
+    text = written(source.text, Span(source, 0, len(source.text)), chosen_by)
+    if source.is_code:
+        return text
+    text.from_file = True
+    return _with_holes(text, f"the stored copy of {source.uri} lacks that part", "not stored")
+
+
+def number(value: float, texts: Sequence[Text]) -> float:
+    """It remembers the texts that it was made of, if they come from outside the code."""
+    if not any(text.is_given for text in texts):
+        return value
+    made = _Integer(value) if isinstance(value, int) else _Real(value)
+    made.origin = derived(f"{value}" if abs(value) < 1e100 else "", texts)
+    return made
 
 
 def arguments_of(job: Job) -> dict[str, Text]:
     texts = {}
     for name, value in {"--JOB_NAME": job.name, **job.arguments}.items():
-        reason = f"the argument {name} differs from run to run"
-        varying = Unknown(reason, Cause.RUNTIME, None, label=name.lstrip("-"), varies=Varies.CLOCK)
+        varying, label = _varying(name), name.lstrip("-")
         date = _DATE_ONWARDS.search(value) if name in job.dated else None
         texts[name] = Text(f"{value[: date.start()]}{varying}" if date else varying if name in job.dated else value)
+        if REDACTED in value:
+            texts[name] = Text(_with_holes(texts[name], f"that part of the argument {name} is not stored", label, name))
         texts[name].parameters = frozenset({Parameter(name, value)} if name in job.arguments else ())
+    for name in job.withheld:
+        if name in job.dated:
+            texts[name] = Text(_varying(name))
+        else:
+            reason = f"the value of the argument {name} is not stored"
+            texts[name] = Text(
+                Withheld(reason, Cause.RUNTIME, None, label=name.lstrip("-"), arguments=frozenset({name}))
+            )
+        texts[name].parameters = frozenset({Parameter(name, str(texts[name]))})
     return texts
+
+
+def _varying(name: str) -> Unknown:
+    reason = f"the argument {name} differs from run to run"
+    return Unknown(reason, Cause.RUNTIME, None, label=name.lstrip("-"), varies=Varies.CLOCK)
+
+
+def _with_holes(text: Text, reason: str, label: str, *arguments: str) -> Text:
+    """`check` is given the stored excerpts of arguments and files. What those lack is unknown."""
+    parts, start = list[str](), 0
+    while (at := text.find(REDACTED, start)) >= 0:
+        why = Unknown(reason, Cause.RUNTIME, locate(text, at, at + 1), label=label, arguments=frozenset(arguments))
+        parts += part_of(text, start, at), repr(why)
+        start = at + len(REDACTED)
+    return joined((*parts, part_of(text, start, len(text)))) if parts else text
 
 
 def joined(parts: Iterable[str]) -> Text:
@@ -161,6 +235,8 @@ def derived(value: str, parents: Iterable[object], hint: int = 0) -> Text:
     text = _Derived(value)
     text.parents, text.hint = [parent for parent in parents if isinstance(parent, Text)], hint
     _inherit(text, text.parents)
+    if len(text.parents) > 1 or (text.parents and text.parents[0].is_assembled):
+        text.is_assembled = True
     return text
 
 
@@ -170,10 +246,14 @@ def part_of(text: str, start: int, end: int) -> Text:
     part.parents, part.hint = (), start
     if isinstance(text, Text):
         part.parents = (text,)
+        if text.is_assembled:
+            part.is_assembled = True
         if text.chosen_by:
             part.chosen_by = text.chosen_by
         if text.parameters:
             part.parameters = _parameters_within(text, start, end)
+        if text.from_file and (not text.is_assembled or any(p.from_file for p in pieces(text, start, end))):
+            part.from_file = True
     return part
 
 
@@ -196,8 +276,110 @@ def locate(text: object, start: int = 0, end: int | None = None) -> Span | None:
     return text.place(start, len(text) if end is None else end) if isinstance(text, Text) and text else None
 
 
-def rests_on(*texts: object) -> Parameters:
+def rests_on(*values: object) -> Parameters:
+    texts = (value.origin if isinstance(value, Number) else value for value in values)
     return NONE.union(*(text.parameters | text.chosen_by for text in texts if isinstance(text, Text)))
+
+
+def note_names(*texts: object) -> None:
+    """They name a dataset, a file or an attribute."""
+    usage.get().naming += (text for text in texts if isinstance(text, Text) and text.is_given)
+
+
+def note_test(value: object, against: object = "a value") -> None:
+    """A value decides something. A test for its presence, or for a flag among the arguments, does not count."""
+    text = value.origin if isinstance(value, Number) else value
+    says_little = against is None or (isinstance(against, str) and (against[:1] == "-" or not against.strip(" =")))
+    if isinstance(text, Text) and text.parameters and not says_little:
+        usage.get().tested[id(text)] = text
+
+
+def plain_type(value: object) -> type:
+    """As the job sees it, of a number that remembers its origin."""
+    return (int if isinstance(value, int) else float) if isinstance(value, Number) else type(value)
+
+
+def is_data(text: str) -> bool:
+    """Whether a literal of SQL is a value from a file. SQL that a file holds is code, with its literals."""
+    sql = usage.get().sql
+    return is_from_file(text) and any(piece.from_file and not _is_within(piece.whole, sql) for piece in pieces(text))
+
+
+def _is_within(text: Text, others: Container[int]) -> bool:
+    while id(text) not in others and isinstance(text, _Derived) and text.parents:
+        text = text.parents[0]
+    return id(text) in others
+
+
+def note_sql(text: str, words: Iterable[tuple[int, int]]) -> None:
+    """A value that supplies a name or a keyword of some SQL is SQL. One that supplies only literals is not."""
+    if isinstance(text, Text) and text.is_given:
+        sql = usage.get().sql
+        for start, end in words:
+            whole = next((p.whole for p in pieces(text, start, end) if _is_word(p)), None)
+            if whole is not None and whole.is_given:
+                sql[id(whole)] = whole
+
+
+def _is_word(piece: Piece) -> bool:
+    whole, start, end = piece
+    return not (whole[start - 1 : start] + whole[end : end + 1]).isalnum()
+
+
+def is_from_file(value: object) -> bool:
+    text = value.origin if isinstance(value, Number) else value
+    return isinstance(text, Text) and text.from_file
+
+
+class Piece(NamedTuple):
+    """A stretch of one literal, or of one value from an argument or a file."""
+
+    whole: Text
+    start: int
+    end: int
+
+    @property
+    def from_file(self) -> bool:
+        return self.whole.from_file
+
+    @property
+    def value(self) -> str:
+        return self.whole[self.start : self.end]
+
+
+def pieces(text: str, start: int = 0, end: int | None = None) -> Iterator[Piece]:
+    """What a part of a text was put together from. Where that cannot be told, all that it may be from."""
+    waiting, seen = [(text, start, len(text) if end is None else end)], set[tuple[int, int, int]]()
+    while waiting:
+        text, start, end = waiting.pop()
+        if not isinstance(text, Text) or start >= end or (id(text), start, end) in seen:
+            continue
+        seen.add((id(text), start, end))
+        if not text.is_assembled:
+            yield Piece(text, start, end)
+        elif isinstance(text, _Joined):
+            waiting += reversed([*text.overlapping(start, end)])
+        elif isinstance(text, _Slice):
+            waiting.append((text.parents[0], text.hint + start, text.hint + end))
+        elif isinstance(text, _Derived):
+            part = text[start:end]
+            found = [(parent, at, at + len(part)) for parent in text.parents if (at := parent.find(part)) >= 0]
+            inside = [parent for parent in text.parents if len(part) < len(text) and parent.lower() in part.lower()]
+            waiting += reversed(found or [(parent, 0, len(parent)) for parent in inside or text.parents])
+
+
+def ancestry(text: Text) -> Iterator[Text]:
+    """A text that is not assembled, and then those that it was rewritten from, as by decoding."""
+    yield text
+    while isinstance(text, _Derived) and text.parents:
+        parent = text.parents[0]
+        if isinstance(text, _Slice) and not isinstance(parent, _Derived):
+            return
+        if parent.from_file and isinstance(parent, _Written):  # a value with escapes, and not the whole file
+            return
+        if not isinstance(text, _Slice):
+            yield parent
+        text = parent
 
 
 def _parameters_within(text: str, start: int, end: int) -> Parameters:
@@ -221,3 +403,5 @@ def _inherit(text: Text, parents: Iterable[str]) -> None:
                 text.parameters |= parent.parameters
             if parent.chosen_by:
                 text.chosen_by |= parent.chosen_by
+            if parent.from_file:
+                text.from_file = True

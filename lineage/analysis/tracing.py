@@ -12,7 +12,6 @@ from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.frames.values import Assumptions, Caveat, Read, Sided, Step, Trail, Value, agree
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Kind, Output, Report
-from lineage.analysis.source import Source
 from lineage.analysis.unknown import Unknown
 from lineage.analysis.workspace import Workspace, Write
 
@@ -35,8 +34,8 @@ class _Sighting:
     """Of the surest read and write."""
 
 
-def trace(workspace: Workspace, sources: Iterable[Source], failed: bool) -> Report:
-    return _Tracer(workspace, Evidencer(sources, workspace.bundle.job.arguments)).report(failed)
+def trace(workspace: Workspace, evidence: Evidencer, failed: bool) -> Report:
+    return _Tracer(workspace, evidence).report(failed)
 
 
 class _Tracer:

@@ -74,6 +74,16 @@ class Unknown:
         return repr(self)
 
 
+class Withheld(Unknown):
+    """The value of an argument that is set, and not given to the analysis. It is not empty, and is no `--FLAG`."""
+
+    __slots__ = ()
+
+
+def is_withheld(text: str) -> bool:
+    return len(text) == 1 and has_hole(text) and isinstance(_behind(text), Withheld)
+
+
 def has_hole(text: str) -> bool:
     return not text.isascii() and HOLE.search(text) is not None
 

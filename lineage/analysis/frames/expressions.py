@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lineage.analysis.basis import NOTHING, Basis
 from lineage.analysis.frames.frame import Column, Frame
@@ -53,8 +53,10 @@ class Literal(Expr):
     """Anything without a source: a constant, a parameter, the variable of a lambda."""
 
     text: str
-    """`?` where it may be a secret or differs from run to run. Its basis then stands for it."""
+    """`?` where it may be a secret or a row, or differs from run to run. Its basis then stands for it."""
     type: Type = None
+    value: Any = None
+    """The job's own value, where it gives one. It is never shown."""
 
 
 @dataclass(eq=False, slots=True)

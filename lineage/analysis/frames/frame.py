@@ -24,6 +24,7 @@ from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import locate
 from lineage.analysis.unknown import HOLE, Unknown, has_hole, unknowns_in
+from lineage.analysis.usage import usage
 
 REST = ""
 """In place of a name: this column stands for any number of columns whose names are not known."""
@@ -46,6 +47,7 @@ class Column:
             why = unknowns_in(name)[0]
             name, value = REST, value if means_rest(name) else undetermined(why.like(carried=(value,)))
         self.name, self.key, self.value = name, name.lower(), value
+        usage.get().names.add(self.key)
         self.qualifier = qualifier
         """The lower-case name of the table or alias that it can be qualified by."""
         self.identity = identity or object()
@@ -166,6 +168,7 @@ class Frame:
 
     def named(self, key: str, qualifier: Qualifier = ()) -> list[Column]:
         """The known columns with a lower-case name, or with `REST` the rests."""
+        usage.get().names.add(key)
         found = [self.columns[position] for position in self._places(key)]
         if not qualifier:
             return found

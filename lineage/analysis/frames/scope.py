@@ -27,6 +27,7 @@ from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Note, Step, Value, combine, derive, undetermined
 from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
+from lineage.analysis.text import note_names
 from lineage.analysis.unknown import has_hole, unknowns_in
 
 TEXT_LENGTH = 300
@@ -261,7 +262,9 @@ class _Walk:
             )
             kind = types.array(types.struct(zip(names, map(types.element, kinds), strict=True)))
         elif name == "named_struct":
-            kind = types.struct(zip((text.strip("'") for text in texts[::2]), kinds[1::2], strict=False))
+            keys = [getattr(key, "value", None) or text for key, text in zip(arguments[::2], texts[::2], strict=True)]
+            note_names(*keys)
+            kind = types.struct(zip(map(str, keys), kinds[1::2], strict=False))
         elif name in functions.GENERATORS:
             kind = types.element(kinds[0]) if kinds else None
         if name in functions.OPERATORS and len(texts) > 1:
@@ -289,6 +292,8 @@ class _Walk:
                 return f"CAST({text} AS {(expr.type or '?').upper()})", expr.type
             case Field():
                 text, kind = self.visit(expr.of, max(step, Step.CALCULATION))
+                if types.family(kind) == "struct":
+                    note_names(expr.name)
                 return f"{text}[{expr.name}]" if types.family(kind) == "map" else f"{text}.{expr.name}", types.member(
                     kind, expr.name
                 )

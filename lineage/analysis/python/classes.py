@@ -22,6 +22,7 @@ from lineage.analysis.python.values import (
     Super,
     unwrapped,
 )
+from lineage.analysis.text import plain_type
 from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
@@ -179,7 +180,7 @@ def type_of(run: Interpreter, value: Any) -> Any:
     if isinstance(value, Class):
         return type if (metaclass := lookup(value.order, "__metaclass__")) is MISSING else metaclass
     if value is None or isinstance(value, BaseException) or native.is_safe(type(value)):
-        return str if isinstance(value, str) else type(value)
+        return str if isinstance(value, str) else plain_type(value)
     return value.derived.setdefault("type", value.like()) if isinstance(value, Unknown) else run.unknown_of(value)
 
 

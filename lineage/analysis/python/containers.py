@@ -15,7 +15,7 @@ from lineage.analysis.python.heap import identity
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import MISSING, Class, OneOf, Option, is_many, is_vague, unwrapped, without_none
 from lineage.analysis.report import Cause
-from lineage.analysis.text import Parameters, Text, rests_on
+from lineage.analysis.text import Parameters, Text, note_test, part_of, rests_on
 from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
             return any_of(run, key, dict(enumerate(of)))
         return strings.sliced(run, of, key) if isinstance(of, str) else _element(run, of, key)
     except (KeyError, IndexError) as error:
-        shown = run.text(key)[:80]
+        shown = part_of(run.text(key), 0, 80)
         return run.fail(error, run.unknown(f"there is no item `{shown}`", Cause.UNAVAILABLE, label=shown))
     except (TypeError, ValueError):
         return run.unknown_of(of, key.start, key.stop) if isinstance(key, slice) else run.unknown_of(of, key)
@@ -56,6 +56,7 @@ def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
 def _value(run: Interpreter, of: dict[Any, Any], key: Any, default: Any, on_missing: Any) -> Any:
     if parameters := rests_on(key):
         run.consulted |= parameters
+        note_test(key)
     if key in of:
         if parameters:
             _mark_chosen(of[key], parameters, depth=4)

@@ -20,8 +20,9 @@ from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import MISSING, Activation, Env, Function, Handler, Instance, OneOf, Partial, Raised
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
-from lineage.analysis.text import NONE, Parameters, Text, arguments_of, locate
+from lineage.analysis.text import NONE, Parameters, Text, arguments_of
 from lineage.analysis.unknown import Stopped, Unknown, Varies, unknowns_in
+from lineage.analysis.usage import usage
 from lineage.analysis.workspace import Workspace
 
 T = TypeVar("T")
@@ -139,8 +140,8 @@ class Interpreter:
 
     def conceal(self, secret: Any) -> None:
         """A value is in use as a password or key, so it is redacted in the file where it is written."""
-        if isinstance(secret, str) and len(secret) > 3 and (span := locate(secret)):
-            span.source.secrets.add(str(secret))
+        if isinstance(secret, Text):
+            usage.get().credentials.append(secret)
 
     # Failing
 

@@ -24,7 +24,7 @@ from lineage.analysis.python.values import (
     unwrapped,
 )
 from lineage.analysis.report import Cause
-from lineage.analysis.text import Text, derived, part_of
+from lineage.analysis.text import Number, Text, derived, number, part_of
 from lineage.analysis.unknown import Unknown, has_hole
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Pure(Callee):
 
 
 def is_safe(kind: type) -> bool:
-    return issubclass(kind, (str, Stream)) or (kind.__module__, kind.__name__) in _SAFE
+    return issubclass(kind, (str, Stream, Number)) or (kind.__module__, kind.__name__) in _SAFE
 
 
 @cache
@@ -151,6 +151,7 @@ def too_large(run: Interpreter) -> Unknown:
 def texts_of(run: Interpreter, inputs: tuple[Any, ...]) -> list[Text]:
     """The longest first: it is the one that the result is made from."""
     texts = [value for value in inputs if isinstance(value, Text)]
+    texts += (value.origin for value in inputs if isinstance(value, Number))
     if run.made_from:
         texts += (text for value in inputs for text in run.made_from.get(id(value), ((), ()))[1])
     return sorted(texts, key=len, reverse=True)
@@ -169,6 +170,8 @@ def adopted(run: Interpreter, result: Any, texts: list[Text]) -> Any:
                 return derived(value, texts, cursor)
             cursor = at + len(value)
             return part_of(texts[0], at, cursor)
+        if kind is int or kind is float:
+            return number(value, texts)
         if kind is tuple:
             return tuple(map(adopt, value))
         if kind in (list, Stream, dict) and id(value) not in seen:  # YAML's aliases can share and nest
@@ -180,6 +183,8 @@ def adopted(run: Interpreter, result: Any, texts: list[Text]) -> Any:
             else:
                 value[:] = map(adopt, value)
             run.heap.born(value)
+        elif kind.__name__ in ("date", "datetime") and value is not result:
+            run.made_from[id(value)] = value, [derived(str(value), texts)]
         elif value is result and not isinstance(value, int | float | str | None | Unknown) and value != b"":
             run.made_from[id(value)] = value, texts
         return value

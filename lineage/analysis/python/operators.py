@@ -11,8 +11,8 @@ from lineage.analysis import limits
 from lineage.analysis.python import containers, iteration, methods, native, strings
 from lineage.analysis.python.models import Model, ModelClass
 from lineage.analysis.python.values import MISSING, Class, OneOf, Stream, is_many, is_vague, unwrapped
-from lineage.analysis.text import rests_on
-from lineage.analysis.unknown import HOLE, Unknown, has_hole
+from lineage.analysis.text import note_test, rests_on
+from lineage.analysis.unknown import HOLE, Unknown, has_hole, is_withheld
 
 if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
@@ -33,6 +33,9 @@ def binary(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
         return run.branches.each(lambda a, b: binary(run, symbol, a, b), left, right)
     if symbol in _MIRRORED or symbol in ("in", "is"):
         run.consulted |= rests_on(left, right)
+        if not (symbol == "in" and isinstance(right, tuple | list | set) and not any(right)):
+            note_test(left, right)
+            note_test(right, left)
     if symbol == "is":
         return _identical(run, left, right)
     if symbol == "in":
@@ -120,7 +123,8 @@ def truth(run: Interpreter, value: Any) -> Any:
         return run.branches.each(lambda option: truth(run, option), value)
     if isinstance(value, str):
         run.consulted |= rests_on(value)
-        return run.branches.subject(value) if has_hole(value) and not HOLE.sub("", value) else bool(value)
+        undecided = has_hole(value) and not HOLE.sub("", value) and not is_withheld(value)
+        return run.branches.subject(value) if undecided else bool(value)
     if isinstance(value, Model):
         return value.on_truth()
     if method := run.special(value, "__bool__") or run.special(value, "__len__"):

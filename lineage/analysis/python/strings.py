@@ -14,7 +14,7 @@ from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import MISSING, Instance, OneOf, Shallow, unwrapped
 from lineage.analysis.report import Cause
 from lineage.analysis.text import derived, joined, part_of
-from lineage.analysis.unknown import HOLE, Unknown, has_hole
+from lineage.analysis.unknown import HOLE, Unknown, has_hole, is_withheld
 
 if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
@@ -157,6 +157,8 @@ def equal(run: Interpreter, left: str, right: str) -> Any:
     if left == right:
         return True
     for partial, whole in ((left, right), (right, left)):
+        if is_withheld(partial) and (not whole or whole.startswith("--")):
+            return False
         known = HOLE.split(partial)
         if not has_hole(whole) and not (whole.startswith(known[0]) and whole.endswith(known[-1])):
             return False
@@ -192,6 +194,8 @@ def method(run: Interpreter, receiver: str, name: str) -> Callable[..., Any] | N
             return run.unknown_of(receiver, affix)
         if getattr(known, name)(affixes):
             return True
+        if name == "startswith" and is_withheld(receiver) and all(item.startswith("--") for item in affixes):
+            return False
         answer = run.branches.subject(receiver)
         answer = answer.derived.setdefault((name, affixes), answer.like())
         return answer if any(getattr(item, name)(known) for item in affixes) else False

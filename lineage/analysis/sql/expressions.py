@@ -32,7 +32,7 @@ from lineage.analysis.frames.types import Type
 from lineage.analysis.report import Cause
 from lineage.analysis.sql.session import Session
 from lineage.analysis.sql.statement import Statement
-from lineage.analysis.text import Text, part_of
+from lineage.analysis.text import Text, derived, is_data, part_of
 from lineage.analysis.unknown import HOLE, has_hole, unknowns_in
 
 Node = exp.Expr
@@ -88,7 +88,6 @@ class Expressions:
         self._statement, self._session, self._subquery, self._parameters = statement, session, subquery, parameters
         self._windows = {name_of(window.this).lower(): window for window in windows}
         self._text = text = statement.text
-        self._has_arguments = isinstance(text, Text) and bool(text.parameters)
         self._first, self._last = len(text), -1  # the offsets of the tokens met in the item that is being lowered
         self._outputs: Mapping[str, Column] = {}
         self._pseudo_columns = _PSEUDO_COLUMNS.get(statement.engine.name, ())
@@ -192,13 +191,17 @@ class Expressions:
         self._meet(start)
         is_number = isinstance(node, exp.Literal) and not node.args["is_string"]
         kind = _number_type(value) if is_number else "string"
-        if has_hole(value) or (self._has_arguments and start is not None and self._is_argument(node, start)):
-            written = value if start is None else part_of(self._text, *_inside_quotes(self._text, node, start))
-            return Literal("?", kind, basis=self._session.workspace.basis_of(written))
-        return Literal(value if is_number else f"'{value}'", kind)
+        own = self._placed(value, start, node.meta_get("end"))
+        if has_hole(value) or own.parameters or is_data(own):
+            return Literal("?", kind, own, basis=self._session.workspace.basis_of(own))
+        return Literal(value if is_number else f"'{value}'", kind, own)
 
-    def _is_argument(self, node: Node, start: int) -> bool:
-        return bool(part_of(self._text, start, node.meta_get("end") + 1).parameters)
+    def _placed(self, value: str, start: int | None, end: int) -> Text:
+        """A literal's value, with its origin. The parser makes some literals anew, as those of an interval."""
+        at = self._text.find(value, *(() if start is None else (start, end + 1)))
+        if at >= 0:
+            return part_of(self._text, at, at + len(value))
+        return derived(value, () if start is None else [part_of(self._text, start, end + 1)])
 
     def _value(self, node: Node) -> Expr:
         """Where SQL has a value, as on the right of a comparison, a hole is taken for one."""
@@ -361,11 +364,6 @@ def hidden(parameters: Sequence[Expr]) -> Literal:
     literals = [given for given in parameters if isinstance(given, Literal)]
     bases = (given.basis if given.text == "?" else Basis((digest(given.text),)) for given in literals)
     return Literal("?", literals[0].type if len(literals) == 1 else None, basis=reduce(Basis.plus, bases, NOTHING))
-
-
-def _inside_quotes(text: str, node: Node, start: int) -> tuple[int, int]:
-    quoted = text[start] in "'\""
-    return start + quoted, node.meta_get("end") + 1 - quoted
 
 
 def name_of(node: Node) -> str:

@@ -133,8 +133,8 @@ def _substituted(session: Session, text: str, span: Span, parameters: Mapping[st
             given = parameters.get(piece[2])
             if piece[2] is None:
                 parts.append(part_of(text, *piece.span(1)))
-            elif isinstance(given, Literal) and given.text.startswith("'"):
-                parts.append(part_of(given.text, 1, len(given.text) - 1))
+            elif isinstance(given, Literal) and isinstance(given.value, str):
+                parts.append(given.value)
             else:
                 parts.append(unknown(piece[2], found))
     return joined((*parts, part_of(text, at, len(text))))

@@ -13,7 +13,7 @@ from sqlglot import TokenType as T
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.sql.dialects import Engine
-from lineage.analysis.text import Text, derived, locate, part_of
+from lineage.analysis.text import Text, derived, locate, note_sql, part_of
 from lineage.analysis.unknown import HOLE, Unknown, unknowns_in
 
 TOP = -1
@@ -21,6 +21,7 @@ TOP = -1
 NESTING = 200  # brackets; the compiled parser has no guard for its own stack
 
 QUOTED = frozenset({T.STRING, T.IDENTIFIER, T.NATIONAL_STRING, T.RAW_STRING, T.HEREDOC_STRING})
+_VALUES = (QUOTED - {T.IDENTIFIER}) | {T.NULL, T.TRUE, T.FALSE, T.DATE, T.TIMESTAMP, T.TIMESTAMPTZ}
 _CLOSERS = {T.L_PAREN: T.R_PAREN, T.L_BRACKET: T.R_BRACKET, T.CASE: T.END}
 # The parser reserves these words, and the engines let a column have them for a name.
 _SOFT = frozenset(
@@ -37,6 +38,10 @@ _BOUNDARIES = frozenset(
 _WORD = rf"(?:[\w$#@]|{HOLE.pattern})+"
 _PART = re.compile(rf'`((?:[^`]|``)*)`|"([^"]*)"|\[([^\]]*)\]|({_WORD}(?:-{_WORD})*)')
 _DOT = re.compile(r"\s*\.+\s*")
+
+
+def _is_name_or_keyword(token: Token) -> bool:
+    return token.token_type not in _VALUES and (token.text[:1].isalpha() or token.text[:1] == "_")
 
 
 class Unreadable(Exception):
@@ -57,6 +62,7 @@ class Statement:
         self.is_assembled = isinstance(text, Text) and not hasattr(text, "span")
         """Whether the job put the text together from parts, which may have been written far apart."""
         self._nest()
+        note_sql(text, ((token.start, token.end + 1) for token in tokens if _is_name_or_keyword(token)))
 
     def _nest(self) -> None:
         tokens, inside, rewritten = self.tokens, self.inside, self.engine.rewritten

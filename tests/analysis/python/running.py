@@ -9,6 +9,7 @@ from lineage.analysis.python.models import Namespace
 from lineage.analysis.python.values import OneOf, Raised, Shallow
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import holes, with_placeholders
+from lineage.analysis.usage import Usage, usage
 from lineage.analysis.workspace import Workspace
 from tests.analysis.jobs import bundle
 
@@ -18,6 +19,7 @@ class Outcome:
 
     def __init__(self, code, **options):
         job = bundle("s3://code/job.py", "from probe import *\n" + dedent(code), **options)
+        outer, used = holes.set([]), usage.set(Usage())
         workspace, files = Workspace(job), Files(job)
         source = files.source(job.job.script)
         self.shown, self.values = [], []
@@ -35,7 +37,6 @@ class Outcome:
             return run.unknown("the test says so", Cause.RUNTIME, label=label)
 
         run.importer.modules["probe"] = Namespace(run, "probe", {"show": Shallow(show), "unknown": unknown})
-        outer = holes.set([])
         try:
             run.importer.run_main(source)
         except Raised as raised:
@@ -44,6 +45,7 @@ class Outcome:
         finally:
             self.gaps = [with_placeholders(why.reason) for why, _ in workspace.gaps]
             holes.reset(outer)
+            usage.reset(used)
 
 
 def shown(code, **options):

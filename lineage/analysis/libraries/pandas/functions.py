@@ -12,11 +12,12 @@ from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Cast, Expr, Literal, Opaque
 from lineage.analysis.frames.types import Type
 from lineage.analysis.libraries.pandas.table import Table, call, operand
-from lineage.analysis.python import fingerprints
+from lineage.analysis.python import fingerprints, native
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import DEAD, Function, Instance, Partial, Raised
 from lineage.analysis.report import Cause
+from lineage.analysis.text import derived, is_data, note_sql, part_of
 from lineage.analysis.unknown import HOLE
 
 
@@ -136,6 +137,13 @@ def mapped(table: Table, expr: Expr, function: Any, args: Any = (), **kwargs: An
     return replace(call(run, name, expr, tried(run, function, table.cell(expr), *args, **kwargs)), basis=basis)
 
 
+def _placed(run: Interpreter, constant: Any, text: str) -> Any:
+    """A constant of an expression, with the origin of the part of the text that spells it."""
+    at = text.find(spelled := str(constant))
+    part = part_of(text, at, at + len(spelled)) if at >= 0 else derived(spelled, [text])
+    return native.adopted(run, constant, [part]) if part.parameters or is_data(part) else constant
+
+
 def parsed(table: Table, text: str) -> list[tuple[str | None, Expr]]:
     """The lines of `query` or `eval`, each with the column that it assigns."""
     run, quoted = table.run, dict[str, str]()
@@ -152,7 +160,7 @@ def parsed(table: Table, text: str) -> list[tuple[str | None, Expr]]:
 
     def lower(node: ast.AST) -> Expr:
         if isinstance(node, ast.Constant):
-            return operand(run, node.value)
+            return operand(run, _placed(run, node.value, text))
         if isinstance(node, ast.Name):
             given = name(node.id)
             if given.startswith("@"):
@@ -171,6 +179,7 @@ def parsed(table: Table, text: str) -> list[tuple[str | None, Expr]]:
         lines = ast.parse("\n".join(line.strip() for line in source.splitlines())).body
     except (SyntaxError, ValueError):
         return [(None, Opaque(run.unknown("a pandas expression cannot be parsed", Cause.UNREADABLE)))]
+    note_sql(text, (found.span(1) for found in re.finditer(r"""'[^']*'|"[^"]*"|\b([A-Za-z_]\w*)""", text) if found[1]))
     assigned: dict[str, Expr] = {}
     found: list[tuple[str | None, Expr]] = []
     for line in lines:

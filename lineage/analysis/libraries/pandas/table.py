@@ -18,7 +18,7 @@ from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
-from lineage.analysis.text import Text
+from lineage.analysis.text import Number, Text, plain_type
 from lineage.analysis.unknown import HOLE, Unknown, has_hole, unknowns_in
 
 EMPTY = Frame((), Rows())
@@ -283,7 +283,7 @@ def operand(run: Interpreter, value: Any) -> Expr:
         ]
         return used[0] if is_cell else Call("python", used, span=run.whole_span, basis=of_value(run, value))
     text, kind = _literal(value)
-    return Literal(text, kind, basis=of_value(run, value) if "?" in text else NOTHING)
+    return Literal(text, kind, value, basis=of_value(run, value) if "?" in text else NOTHING)
 
 
 def call(run: Interpreter, name: str, *arguments: Any, aggregate: bool = False) -> Call:
@@ -292,10 +292,10 @@ def call(run: Interpreter, name: str, *arguments: Any, aggregate: bool = False) 
 
 def _literal(value: Any) -> tuple[str, Type]:
     if isinstance(value, str):
-        varies = HOLE.search(value) or getattr(value, "parameters", None)
+        varies = HOLE.search(value) or (isinstance(value, Text) and value.is_given)
         return "?" if varies else repr(str(value)), "string"
-    if type(value) in _LITERAL_TYPES:
-        return repr(value), _LITERAL_TYPES[type(value)]
+    if kind := _LITERAL_TYPES.get(plain_type(value)):
+        return "?" if isinstance(value, Number) else repr(value), kind
     if isinstance(value, list | tuple) and len(value) < 50:
         return f"({', '.join(_literal(item)[0] for item in value)})", None
     return ("NULL", "void") if value is None else ("?", None)

@@ -12,7 +12,6 @@ from lineage.analysis.bundle import Unavailable
 from lineage.analysis.frames.expressions import Call, Expr, Literal, Ref
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.libraries.connectors import Options, is_true
-from lineage.analysis.libraries.pyspark.column import Constant
 from lineage.analysis.libraries.pyspark.rows import Row
 from lineage.analysis.python import native
 from lineage.analysis.python.interpreter import Interpreter
@@ -94,8 +93,10 @@ def _evaluate(expr: Expr, record: Record) -> Any:
     match expr:
         case Ref(parts=[name]):
             return record[name]
-        case Constant(value=None | str() | int()) if not has_hole(str(expr.value)):
+        case Literal(value=str() | int()) if not has_hole(str(expr.value)):
             return expr.value
+        case Literal(type="void"):
+            return None
         case Literal() if expr.text != "?":
             return expr.text.strip("'")
         case Call():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -29,7 +28,7 @@ from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import MISSING, OneOf, unwrapped
 from lineage.analysis.report import Cause
-from lineage.analysis.text import rests_on
+from lineage.analysis.text import is_from_file, plain_type, rests_on
 from lineage.analysis.unknown import Unknown, has_hole
 
 _OPERATORS = {"==": "=", "&": "and", "|": "or", "**": "power", "~": "not", "neg": "negative"}
@@ -49,11 +48,6 @@ METHODS = {
 """The methods that are a function of the column and their arguments, with Spark's name for it."""
 _LITERAL_TYPES = {bool: "boolean", int: "int", float: "double", bytes: "binary", type(None): "void"}
 _BY_NAME = {"date": "date", "datetime": "timestamp", "Decimal": "decimal(38,18)"}
-
-
-@dataclass(eq=False, slots=True)
-class Constant(Literal):
-    value: Any = None
 
 
 class Column(Model):
@@ -188,15 +182,17 @@ def as_value(run: Interpreter, value: Any) -> Expr:
     return _converted(run, value, partial(literal, run))
 
 
-def literal(run: Interpreter, value: Any) -> Constant:
-    kind = "string" if isinstance(value, str) else _LITERAL_TYPES.get(type(value)) or _BY_NAME.get(type(value).__name__)
+def literal(run: Interpreter, value: Any) -> Literal:
+    real = plain_type(value)
+    kind = "string" if isinstance(value, str) else _LITERAL_TYPES.get(real) or _BY_NAME.get(real.__name__)
     fixed = (
         kind
         and id(value) not in run.made_from
-        and not (isinstance(value, str) and (has_hole(value) or rests_on(value)))
+        and not (rests_on(value) or is_from_file(value) or (isinstance(value, str) and has_hole(value)))
     )
-    text = f"'{value}'" if isinstance(value, str) else "NULL" if value is None else str(value).lower() if fixed else ""
-    return Constant(text, kind, value) if fixed else Constant("?", kind, value, basis=fingerprints.of_value(run, value))
+    if not fixed:
+        return Literal("?", kind, value, basis=fingerprints.of_value(run, value))
+    return Literal(f"'{value}'" if kind == "string" else "NULL" if value is None else str(value).lower(), kind, value)
 
 
 def _converted(run: Interpreter, value: Any, of_text: Callable[[str], Expr]) -> Expr:

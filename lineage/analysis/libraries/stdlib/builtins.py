@@ -21,6 +21,7 @@ from lineage.analysis.python.values import (
     Stream,
     is_vague,
 )
+from lineage.analysis.text import note_names
 from lineage.analysis.unknown import Unknown
 
 _EXCEPTIONS = {
@@ -213,6 +214,7 @@ class Builtins(Namespace):
 
     def getattr(self, of: Any, name: Any, default: Any = MISSING) -> Any:
         if not is_vague(name):
+            note_names(name)
             return self.run.attribute(of, name, default)
         # Any of the job's own members whose name fits what is known may be meant.
         own = self.dir(of) if isinstance(of, Instance | Class | Module) and isinstance(name, str) else ()

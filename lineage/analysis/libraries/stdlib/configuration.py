@@ -51,6 +51,7 @@ def plain(run: Interpreter, value: Any, texts: list[Text], default: Any = None) 
     if isinstance(value, list | tuple):
         return [plain(run, item, texts, default) for item in value]
     if value is None or isinstance(value, int | float):
+        texts += native.texts_of(run, (value,))
         return value
     if default and not isinstance(value, str | Unknown | OneOf):
         return plain(run, run.call(default, value), texts)

@@ -102,6 +102,7 @@ class _Rendering:
         if isinstance(value, Callee | Shallow) or (callable(value) and not isinstance(value, Model)):
             return lambda *args, **kwargs: inner(run.call(value, *args, **kwargs))
         if value is None or (native.is_safe(type(value)) and not isinstance(value, str)):
+            self.values += native.texts_of(run, (value,))
             return value
         text = run.text(value)
         self.values += native.texts_of(run, (text,))
