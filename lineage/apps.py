@@ -9,7 +9,10 @@ class LineageConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from lineage.store.purged import guard_columns
+
         connection_created.connect(plan_for_pages)
+        guard_columns()
 
 
 def plan_for_pages(connection: Any, **_: Any) -> None:

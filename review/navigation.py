@@ -50,6 +50,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Model", "model"),
         Link("Graph store", "graph-store", Permission.ADMINISTER),
         Link("People", "people", Permission.ADMINISTER),
+        Link("Purge", "purge", Permission.ADMINISTER),
         Link("API tokens", "tokens"),
     ],
 }

@@ -19,6 +19,7 @@ urlpatterns = [
     path("", include("review.assistant.urls")),
     path("", include("review.policies.urls")),
     path("", include("review.audit.urls")),
+    path("", include("review.purge.urls")),
     path("", include("review.check.urls")),
     path("", include("review.agents.urls")),
     path("", include("review.runs.urls")),

@@ -4,6 +4,7 @@ from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
 from lineage.models.export import Delivery, ExportChange, Receiver
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
 from lineage.models.jobs import Analysis, Artefact, DigestKey, File, Job, Origin
+from lineage.models.purges import Purged
 from lineage.models.relationships import Category, Claim, Gap, Relationship, Revision, Status, Verdict
 from lineage.models.runtime import Event, Memo, Run, Sighting, Step, Transfer
 from lineage.models.scans import Listing, Scan, ScanLine, ScanStep, Source, Trigger
@@ -41,6 +42,7 @@ __all__ = [
     "Pin",
     "Propagation",
     "Publication",
+    "Purged",
     "Receiver",
     "Relationship",
     "Reply",

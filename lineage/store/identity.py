@@ -11,6 +11,7 @@ from lineage.analysis.bundle import s3_uri
 from lineage.analysis.report import Endpoint
 from lineage.models import Column, Dataset, Job, Scope
 from lineage.store.errors import Ambiguous, Unknown
+from lineage.store.purged import without_purged
 from lineage.store.text import COLUMN_BYTES, clipped, digest
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}")
@@ -26,7 +27,7 @@ def short_name(name: str) -> str:
 
 def identify(end: Endpoint, account: str, region: str, job: Job | None = None) -> Dataset:
     """The dataset that `end` names for someone in this account and Region. It is not looked up or saved."""
-    name, database, owner = short_name(end.dataset), "", None
+    name, database, owner = without_purged(short_name(end.dataset)), "", None
     account, region = end.account or account, end.region or region
     if _PLACEHOLDER.search(name):
         kind, owner = Dataset.Kind.PLACEHOLDER, job

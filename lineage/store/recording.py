@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -26,6 +26,7 @@ from lineage.store.gaps import close_answered, rate_coverage, replace_gaps, with
 from lineage.store.identity import Names, add_columns, node_id
 from lineage.store.locks import lock_jobs, naming
 from lineage.store.merges import place_paths
+from lineage.store.purged_files import without_purged_files
 from lineage.store.text import clipped, column_name, storable
 
 
@@ -82,6 +83,7 @@ def record_all(
     closes: Gap | None = None,
 ) -> Recorded:
     """`record` for several keys. The job's relationships are settled once, which costs as much as it has of them."""
+    entries = [replace(entry, analysis=without_purged_files(entry.analysis)) for entry in entries]
     reports = [entry.analysis.report for entry in entries]
     ends = {end for report in reports for end in ends_of(report)}
     _add_datasets(job, reports, ends)

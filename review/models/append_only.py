@@ -16,6 +16,9 @@ class AppendOnlyQuerySet(models.QuerySet[Any]):
 
 
 class AppendOnly(models.Model):
+    APPEND_ONLY = True
+    """A purge changes only strings in its text and JSON columns, which is all that the database allows."""
+
     objects = AppendOnlyQuerySet.as_manager()
 
     class Meta:

@@ -1,0 +1,70 @@
+"""Finds the rows that a purge changes, which only reads, and then changes them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from django.db.models import F, Q, QuerySet, Value
+from django.utils import timezone
+from django_q.models import Task
+
+from lineage.models import Dataset, Outbox, Publication, Receiver, Reply
+from lineage.models.base import insert_from
+from lineage.purging.columns import Column, Edit
+from lineage.store.text import digest
+
+BATCH = 200
+
+
+@dataclass(slots=True)
+class Change:
+    """To one column, in some of its rows."""
+
+    column: Column
+    new_value: Callable[[Any], Any]
+    ids: list[Any] = field(default_factory=list)
+
+    def within(self, rows: QuerySet[Any]) -> Change:
+        """Takes in those of the rows that it would alter."""
+        values = rows.order_by().values_list("pk", self.column.field.name).iterator(BATCH)
+        self.ids += (pk for pk, value in values if self.new_value(value) != value)
+        return self
+
+    def batches(self) -> Iterator[QuerySet[Any]]:
+        for start in range(0, len(self.ids), BATCH):
+            yield self.column.rows.filter(pk__in=self.ids[start : start + BATCH]).order_by("pk")
+
+
+def editing(column: Column, edit: Edit) -> Change:
+    return Change(column, partial(column.edited, edit=edit))
+
+
+def apply(changes: Iterable[Change]) -> None:
+    """Call it in a transaction. Each row is read again under its lock, so no other writer's change is lost."""
+    for change in changes:
+        name = change.column.field.name
+        for rows in change.batches():
+            for pk, value in [*rows.select_for_update(no_key=True).values_list("pk", name)]:
+                new = change.new_value(value)
+                if (change.column.model, name) == (Dataset, "name"):
+                    _rename(Dataset.objects.get(pk=pk), new)
+                change.column.rows.filter(pk=pk).update(**{name: new})
+
+
+def drop_copies() -> None:
+    """Of what was made from the store, and may say it in other words."""
+    Reply.objects.all().delete()
+    Task.objects.all().delete()
+    Receiver.objects.update(compared_at=None)  # each is sent the jobs that now read otherwise
+
+
+def _rename(dataset: Dataset, name: str) -> None:
+    """The next scan finds it by its new name, and Neo4j is told that name."""
+    old, new = (digest(dataset.account, dataset.region, one, dataset.job_id) for one in (dataset.name, name))
+    if not Dataset.objects.filter(key=new).exists():
+        Dataset.objects.filter(key=old).update(key=new)
+    published = Publication.objects.filter(Q(relationship__source=dataset) | Q(relationship__target=dataset))
+    insert_from(Outbox, published, publication_id=F("pk"), created_at=Value(timezone.now()))

@@ -1,0 +1,105 @@
+"""Every column that holds text. They are found in the models, so a new table needs no edit here."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from django.apps import apps
+from django.db import models
+
+from lineage.analysis.redaction import REDACTED
+
+Edit = Callable[[str], str]
+
+_APPS = ("appliance", "lineage", "review")
+_JSON_AS_TEXT = {"lineage.Event.body", "lineage.Memo.body", "lineage.Reply.content"}
+_NAMES = {
+    *(f"lineage.Dataset.{name}" for name in ("account", "region", "database")),
+    *(f"lineage.Receiver.{name}" for name in ("url", "token_variable", "accounts")),
+    *(f"review.Policy.{name}" for name in ("job_prefix", "accounts")),
+    *(f"review.User.{name}" for name in ("password", "accounts", "issuer", "subject")),
+    "lineage.DigestKey.key",
+    "lineage.File.uri",
+}
+"""Names and settings that no constraint, choice or validator shows to be one."""
+_DIGEST = re.compile(r"[0-9a-f]{16}|[0-9a-f]{32}|[0-9a-f]{64}")
+
+
+@dataclass(frozen=True)
+class Column:
+    field: models.Field[Any, Any]
+
+    def __str__(self) -> str:
+        return f"{self.model._meta.verbose_name}: {self.field.verbose_name}".replace("artefact", "file")
+
+    @property
+    def model(self) -> type[models.Model]:
+        return self.field.model
+
+    @property
+    def rows(self) -> models.QuerySet[Any]:
+        return models.QuerySet(self.model)
+
+    @property
+    def is_name(self) -> bool:
+        """Whether rows are told apart by it, or it is a setting. Redacting it would change what the store means."""
+        field, meta = self.field, self.model._meta
+        unique = {name for constraint in meta.constraints for name in getattr(constraint, "fields", ())}
+        if field.unique or field.choices or field.name in unique or str(field) in _NAMES:
+            return True
+        return "validators" in field.deconstruct()[3] or (self._append_only and isinstance(field, models.CharField))
+
+    @property
+    def _append_only(self) -> bool:
+        return getattr(self.model, "APPEND_ONLY", False)
+
+    def edited(self, value: Any, edit: Edit) -> Any:
+        """The value with each text in it edited. JSON stays JSON."""
+        if str(self.field) in _JSON_AS_TEXT and isinstance(value, str):
+            changed = each_text(document := json.loads(value), edit)
+            return value if changed == document else json.dumps(changed, separators=(",", ":"))
+        changed = each_text(value, edit, strings_only=self._append_only)
+        return changed[: self.field.max_length] if changed != value and isinstance(changed, str) else changed
+
+
+def column(model: type[models.Model], name: str) -> Column:
+    return next(one for one in columns() if one.model is model and one.field.name == name)
+
+
+@cache
+def columns() -> list[Column]:
+    return [
+        Column(field)
+        for model in apps.get_models()
+        if model._meta.app_label in _APPS
+        for field in model._meta.fields
+        if isinstance(field, models.CharField | models.TextField | models.JSONField)
+    ]
+
+
+def free_text() -> list[Column]:
+    return [one for one in columns() if not one.is_name]
+
+
+def each_text(value: Any, edit: Edit, strings_only: bool = False) -> Any:
+    """Keys and long numbers count as text too, unless `strings_only`."""
+    match value:
+        case str():
+            changed = edit(value)
+            # A few digits of a digest are the same as a text's by chance.
+            return value if changed not in (value, REDACTED) and _DIGEST.fullmatch(value) else changed
+        case list() | tuple():
+            return [each_text(item, edit, strings_only) for item in value]
+        case dict():
+            return {
+                key if strings_only else each_text(key, edit): each_text(item, edit, strings_only)
+                for key, item in value.items()
+            }
+        case int() if value > 99_999 and not strings_only:
+            return REDACTED if edit(str(value)) == REDACTED else value
+    return value

@@ -1,0 +1,70 @@
+"""What is left of a purged file, and of the expressions that hold its values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from lineage.analysis import sandbox
+from lineage.analysis.redaction import REDACTED
+from lineage.analysis.report import Edge, Gap, Output, Quote
+from lineage.store.purged import is_purged_file
+
+T = TypeVar("T", Edge, Gap, Output)
+
+# A string or a long number. The middle of a long expression is left out, which may cut a string in two.
+_LITERAL = re.compile(
+    r"""(?<=… )[^'"…]*?(?=['"](?:[,) ]|$))['"]"""
+    r"""|(?<!\w)'(?:[^'\\…]|\\.|'')*?(?:'(?!')|(?= …))"""
+    r"""|(?<!\w)"(?:[^"\\…]|\\.)*?(?:"|(?= …))|(?<![\w.…])\d{4,}(?![\w…])"""
+)
+
+
+def without_purged_files(analysis: sandbox.Analysis) -> sandbox.Analysis:
+    """As a purge would leave it, if it has read a purged file again."""
+    if not (purged := {file.uri: file.text for file in analysis.files if is_purged_file(file.sha256)}):
+        return analysis
+    report, clean = analysis.report, partial(without_values, content="\n".join(purged.values()))
+
+    def unquoted(items: Iterable[T]) -> Iterable[T]:
+        for item in items:
+            evidence = (
+                replace(one, snippet=REDACTED) if isinstance(one, Quote) and one.file in purged else one
+                for one in item.evidence
+            )
+            yield replace(item, evidence=tuple(evidence))
+
+    edges = (
+        replace(edge, transformation=clean(edge.transformation), reasons=tuple(map(clean, edge.reasons)))
+        for edge in unquoted(report.edges)
+    )
+    gaps = (replace(gap, reason=clean(gap.reason)) for gap in unquoted(report.gaps))
+    return replace(
+        analysis,
+        report=replace(report, edges=tuple(edges), gaps=tuple(gaps), outputs=tuple(unquoted(report.outputs))),
+        files=tuple(replace(file, text=blank(file.text)) if file.uri in purged else file for file in analysis.files),
+    )
+
+
+def blank(text: str) -> str:
+    """It keeps its lines, since evidence points to them."""
+    return REDACTED + "\n" * text.count("\n")
+
+
+def values_in(text: str) -> list[str]:
+    """The strings and long numbers of an expression."""
+    return [value for found in _LITERAL.findall(text) if (value := found.strip("'\""))]
+
+
+def without_values(text: str, content: str) -> str:
+    """An expression without those of its values that are in a file's content."""
+
+    def hidden(found: re.Match[str]) -> str:
+        value = found[0].strip("'\"")
+        written = {value, value.replace("''", "'"), re.sub(r"\\(.)", r"\1", value)}
+        return found[0].replace(value, REDACTED) if value and any(one in content for one in written) else found[0]
+
+    return _LITERAL.sub(hidden, text)

@@ -1,0 +1,1 @@
+"""An admin takes a text or a stored file out of everything."""

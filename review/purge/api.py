@@ -1,0 +1,80 @@
+"""The text comes in the body of a POST, for a preview too, so that it is in no address or log."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lineage.purging.files import StoredFile
+from lineage.purging.texts import Text
+from review.models import User
+from review.purge import purging
+from review.roles import Permission
+from review.web.api import Api, Comment, Serializer
+
+
+def require_every_account(user: User) -> None:
+    if user.scope is not None:
+        raise PermissionDenied("A purge reaches every account, so only an admin of all accounts may make one.")
+
+
+class PurgeSubjectSerializer(Serializer):
+    text = serializers.CharField(required=False, help_text="Give this or `file`.")
+    file = serializers.CharField(required=False, max_length=2000, help_text="A stored file's URI or id.")
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if ("text" in given) == ("file" in given):
+            raise serializers.ValidationError("Give either a text or a file.")
+        return given
+
+
+class NewPurgeSerializer(PurgeSubjectSerializer):
+    reason = Comment(help_text="For the audit log.")
+
+
+class PurgePlaceSerializer(Serializer):
+    place = serializers.CharField(help_text="A table and its column.")
+    rows = serializers.IntegerField()
+    jobs = serializers.ListField(child=serializers.CharField(), help_text=f"The first {purging.JOBS_NAMED}.")
+
+
+class PurgePreviewSerializer(Serializer):
+    rows = serializers.IntegerField()
+    places = PurgePlaceSerializer(many=True)
+
+
+class PurgeSerializer(PurgePreviewSerializer):
+    compacted = serializers.BooleanField(help_text="If false, the database's files still hold old rows: purge again.")
+
+
+class PurgeApi(Api):
+    to_read = to_write = Permission.ADMINISTER
+
+    def subject(self, given: dict[str, Any]) -> Text | StoredFile:
+        return Text(given["text"]) if "text" in given else StoredFile(given["file"])
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        require_every_account(self.user)
+
+
+class Preview(PurgeApi):
+    serializer_class = PurgePreviewSerializer
+
+    @extend_schema(request=PurgeSubjectSerializer)
+    def post(self, request: Request) -> Response:
+        """Where a text or a file is stored. It changes nothing."""
+        return self.show(purging.preview(self.subject(self.body(PurgeSubjectSerializer))))
+
+
+class Purges(PurgeApi):
+    serializer_class = PurgeSerializer
+
+    @extend_schema(request=NewPurgeSerializer, responses={201: PurgeSerializer})
+    def post(self, request: Request) -> Response:
+        """Redacts a text or a file everywhere, history included, and keeps it from being stored again."""
+        given = self.body(NewPurgeSerializer)
+        return self.show(purging.purge(self.subject(given), self.user, given["reason"]), 201)

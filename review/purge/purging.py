@@ -1,0 +1,86 @@
+"""A purge from start to end, with its record in the audit log."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import connection, transaction
+
+from lineage.models import Job
+from lineage.purging import compaction
+from lineage.purging.changes import Change, apply, drop_copies
+from lineage.purging.files import StoredFile
+from lineage.purging.owners import jobs_of
+from lineage.purging.texts import Text
+from lineage.store import purged
+from review.audit.triggers import PURGE
+from review.models import AuditEvent
+
+JOBS_NAMED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    place: str
+    rows: int
+    jobs: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    places: list[Place]
+    compacted: bool = False
+
+    @property
+    def rows(self) -> int:
+        return sum(place.rows for place in self.places)
+
+
+def preview(subject: Text | StoredFile) -> Outcome:
+    return Outcome(_places(subject.changes()))
+
+
+def purge(subject: Text | StoredFile, actor: object, reason: str) -> Outcome:
+    """It may be repeated, as when the files could not be compacted."""
+    changes = _purge(subject, subject.changes(), actor, reason)
+    if connection.in_atomic_block:  # nobody else knows of it yet, and nothing can be compacted
+        return Outcome(_places(changes))
+    time.sleep(purged.FRESH_SECONDS)
+    compaction.await_transactions()
+    if late := subject.changes():  # stored before its writer had heard of the purge
+        changes += _purge(subject, late, actor, reason)
+    return Outcome(_places(changes), compaction.compact({change.column.model._meta.db_table for change in changes}))
+
+
+def record(actor: object, kind: str, subject: str, reason: str, changes: Sequence[Change]) -> None:
+    """The audit event comes first: without it the database lets nobody redact the audit."""
+    rows = sum(len(change.ids) for change in changes)
+    places = sorted({str(change.column) for change in changes})
+    with transaction.atomic():
+        AuditEvent.record(actor, PURGE + kind, subject, comment=reason, rows=rows, places=places)
+        apply(changes)
+
+
+def _purge(subject: Text | StoredFile, changes: list[Change], actor: object, reason: str) -> list[Change]:
+    try:
+        with transaction.atomic():
+            if isinstance(subject, Text):
+                purged.remember(texts=subject.spellings)
+                record(actor, "text", "A text", subject.without(reason), changes)
+            else:
+                purged.remember(files=subject.versions)
+                record(actor, "file", subject.uri, reason, changes)
+            drop_copies()
+    finally:
+        purged.refresh()
+    return changes
+
+
+def _places(changes: Sequence[Change]) -> list[Place]:
+    def names(change: Change) -> list[str]:
+        jobs = Job.objects.filter(pk__among=jobs_of(change)).order_by("name")
+        return [*jobs.values_list("name", flat=True)[:JOBS_NAMED]]
+
+    return [Place(str(change.column), len(change.ids), names(change)) for change in changes]
