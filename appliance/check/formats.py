@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterator
 
 from lineage.analysis.report import Json
 
-USERS_SHOWN = 15  # of each column; the JSON has all that the server gave
+# The JSON has all that the server gave.
+USERS_SHOWN, GAPS_SHOWN = 15, 3  # of each column
+SPREADS_SHOWN = 30
 _CHANGES = {"removed": "Removed", "unverified": "No longer seen", "changed": "Changed", "added": "Added"}
 Style = Callable[[str], str]
 Entry = tuple[str, list[str]]
@@ -41,31 +43,32 @@ FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 
 
 def _verdict(result: Json) -> str:
-    if result["safe"]:
-        return "safe to deploy."
-    causes = {
-        "it cannot be read": result["failed"],
-        "it removes what is used downstream": any(map(_is_used, result["removed"])),
-        "a gap hides what is used downstream": not result["failed"] and any(map(_is_used, result["unverified"])),
-        "tagged data reaches a new place": result["spreads"] or result["hidden"],
-    }
-    return f"not safe: {', and '.join(cause for cause, holds in causes.items() if holds)}."
-
-
-def _is_used(change: Json) -> bool:
-    return bool(change["impact"] and (change["impact"]["results"] or change["impact"]["hidden"]))
+    unsafe, unknown = (", and ".join(result[key]) for key in ("unsafe", "unknown"))
+    if unsafe:
+        return f"not safe: {unsafe}." + (f" Besides, {unknown}." if unknown else "")
+    return f"cannot tell whether it is safe: {unknown}." if unknown else "safe to deploy."
 
 
 def _sections(result: Json, name: Style, prose: Style) -> Iterator[tuple[str, list[Entry]]]:
-    sections = {"Tagged data in a new place": [_spread(spread, name) for spread in result["spreads"]]}
+    spreads = [_spread(spread, name) for spread in result["spreads"][:SPREADS_SHOWN]]
+    if (more := len(result["spreads"]) - SPREADS_SHOWN) > 0:
+        spreads.append((f"And {more} more, which --format json lists.", []))
     if result["hidden"]:
-        sections["Tagged data in a new place"].append(("A place outside your accounts.", []))
+        spreads.append(("A place outside your accounts.", []))
+    sections = {"Tagged data in a new place": spreads}
+    sections["Stops that lapse"] = [
+        (
+            f"{name(stop['tag'])} is stopped at {name(stop['source'])} -> {name(stop['target'])}, whose code changes",
+            [f"{prose(stop['author'])} gave the reason: {prose(stop['reason'])}"],
+        )
+        for stop in result["stops"]
+    ]
     for key, title in _CHANGES.items():
         sections[title] = [
-            (f"{name(_dotted(change))}: {prose(change['detail'])}", _users(change["impact"], name))
-            for change in ([] if result["failed"] else result[key])
+            (f"{name(_dotted(change))}: {prose(change['detail'])}", _users(change["impact"], name, prose))
+            for change in result[key]
         ]
-    sections["Gaps"] = [
+    sections["New gaps"] = [
         (f"{name(_dotted(gap['target'])) if gap['target'] else 'The job'}: {prose(gap['reason'])}", [])
         for gap in result["gaps"]
     ]
@@ -74,23 +77,30 @@ def _sections(result: Json, name: Style, prose: Style) -> Iterator[tuple[str, li
 
 def _spread(spread: Json, name: Style) -> Entry:
     path = [spread["path"][0]["source"], *(step["target"] for step in spread["path"])]
-    return f"{name(spread['tag'])} reaches {name(_dotted(spread))}", [" -> ".join(map(name, path))]
+    place = name(_dotted(spread)) if spread["dataset"] else path[-1]
+    said = f"may reach {place}, because {spread['reason']}" if spread["doubt"] else f"reaches {place}"
+    return f"{name(spread['tag'])} {said}", [" -> ".join(map(name, path))]
 
 
-def _users(impact: Json | None, name: Style) -> list[str]:
+def _users(impact: Json | None, name: Style, prose: Style) -> list[str]:
     if impact is None:
         return []
+    users = [*impact["results"], *impact["possible"]]
     lines = []
-    for item in impact["results"][:USERS_SHOWN]:
+    for item in users[:USERS_SHOWN]:
         used = name(".".join(filter(None, (item["name"], item["column"]))))
         through = "" if item["type"] == "job" else f", through {name(item['job'])}"
-        lines.append(f"{item['type']} {used}{through}{' (which rows it has)' if item['effect'] == 'rows' else ''}")
-    if (more := len(impact["results"]) - USERS_SHOWN) > 0 or impact["truncated"]:
+        rows = " (which rows it has)" if item["effect"] == "rows" and item["type"] != "job" else ""
+        doubt = {None: "", "pending": " (waits for review)"}.get(item["doubt"], " (possibly)")
+        lines.append(f"{item['type']} {used}{through}{rows}{doubt}")
+    if (more := len(users) - USERS_SHOWN) > 0 or impact["truncated"]:
         lines.append(f"and {'over ' if impact['truncated'] else ''}{max(more, 0)} more")
     if impact["hidden"]:
         lines.append("something outside your accounts")
-    caveats = {"gaps": "a gap downstream may hide more", "unreviewed": "edges that await review lead further"}
-    return (lines or ["nothing published uses it"]) + [text for key, text in caveats.items() if impact.get(key)]
+    reasons = [item["reason"] for item in users if item["doubt"] not in (None, "pending", "gap", "unknown_target")]
+    lines += dict.fromkeys(reasons)
+    lines += (f"a gap in {name(gap['job'])}: {prose(gap['reason'])}" for gap in impact["gaps"][:GAPS_SHOWN])
+    return lines or ["nothing uses it"]
 
 
 def _dotted(end: Json) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import json
 from http.client import HTTPException
 from typing import Any
@@ -12,7 +13,7 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 from appliance.commands import Refusal
 from lineage.analysis.report import Json
 
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 180
 
 
 class _StayPut(HTTPRedirectHandler):
@@ -39,10 +40,11 @@ class Server:
         return self._ask(f"{route}?{urlencode({key: value for key, value in query.items() if value})}", None)
 
     def post(self, route: str, body: Json) -> Json:
-        return self._ask(route, json.dumps(body).encode())
+        return self._ask(route, gzip.compress(json.dumps(body).encode(), compresslevel=1))
 
     def _ask(self, route: str, body: bytes | None) -> Json:
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
+        headers |= {"Content-Encoding": "gzip"} if body else {}
         try:
             request = Request(f"{self._url}/api/v1/{route}", body, headers)
             with build_opener(_StayPut).open(request, timeout=TIMEOUT_SECONDS) as response:

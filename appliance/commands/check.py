@@ -1,6 +1,6 @@
 """Before a deployment: say what a new version of a job would break.
 
-The exit status is 0 when it is safe, and 1 when something downstream breaks, tagged data spreads, or it cannot be read.
+The exit status is 0 when it is safe, and 1 when something downstream breaks, tagged data spreads, or it cannot be told.
 The token is taken from HEADWATER_TOKEN. Nothing is stored.
 """
 
@@ -14,12 +14,13 @@ from pathlib import Path
 
 from appliance.check.formats import FORMATS
 from appliance.check.lookups import GivenOrDeployed
+from appliance.check.request import request_for
 from appliance.check.server import Server
 from appliance.commands import Refusal
 from appliance.commands.analyze import add_job_options
 from lineage.analysis import VERSION, folder
 from lineage.analysis.bundle import Bundle, Job
-from lineage.analysis.report import Cause, Json, Report
+from lineage.analysis.report import Cause, Json
 from lineage.analysis.sandbox import Analyser
 
 
@@ -37,10 +38,14 @@ def run(options: argparse.Namespace) -> int:
     server = Server(options.server, os.environ.get("HEADWATER_TOKEN", ""))
     deployed = _deployed(server, options)
     place = {"account": deployed["account"], "region": deployed["region"]}
+    results, withheld = [], set[str]()
     with Analyser() as analyser:
-        reports = [analyser.analyse(bundle).report for bundle in _bundles(server, deployed, options)]
-    result = _merged([server.post("check/", {**place, "report": _without_code(report)}) for report in reports])
-    result["notes"] = [*_notes(result, deployed)]
+        for key, bundle, given in _bundles(server, deployed, options):
+            report = analyser.analyse(bundle).report
+            results.append(server.post("check/", {**place, "key": key, **request_for(report, given)}))
+            withheld.update(name for name in bundle.job.withheld if any(name in gap.reason for gap in report.gaps))
+    result = _merged(results)
+    result["notes"] = [*_notes(result, deployed, withheld)]
     print(FORMATS[options.format](result))
     return 0 if result["safe"] else 1
 
@@ -60,38 +65,32 @@ def _deployed(server: Server, options: argparse.Namespace) -> Json:
     return deployed
 
 
-def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Iterator[Bundle]:
-    """The new version, with each argument set that the deployed one is started with."""
+def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Iterator[tuple[str, Bundle, Json]]:
+    """The new version with each argument set of the deployed one: the set's key, and the arguments given over it."""
     definition = folder.definition(options.path)
-    defaults, given = Job.from_glue(definition).arguments, folder.load(options.path).job.arguments
-    of_run = dict(given.items() - defaults.items())
-    seen = []
+    defaults, latest = Job.from_glue(definition).arguments, folder.load(options.path).job.arguments
+    of_run = dict(latest.items() - defaults.items())
     for started in deployed["argument_sets"]:
         own = Job.from_glue(definition, started["overrides"] | of_run).arguments
-        if (arguments := {**started["defaults"], **own, **dict(options.arg)}) not in seen:
-            seen.append(arguments)
-            local = folder.load(options.path, arguments, options.catalog, options.py_files)
-            command = local.job.command if options.path.is_dir() else deployed["command"]
-            job = replace(local.job, name=deployed["name"], command=command, dated=tuple(started["dated"]))
-            place = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
-            yield Bundle(job, GivenOrDeployed(local.lookups, server, deployed), *place)
-
-
-def _without_code(report: Report) -> Json:
-    no_code: Json = {"evidence": [], "transformation": "", "reasons": []}
-    return report.to_json() | {
-        "edges": [edge.to_json() | no_code | {"fingerprint": edge.fingerprint} for edge in report.edges],
-        "gaps": [gap.to_json() | {"evidence": []} for gap in report.gaps],
-        "outputs": [
-            {"dataset": output.dataset.to_json(), "columns": output.columns, "complete": output.complete}
-            for output in report.outputs
-        ],
-    }
+        given = {**own, **dict(options.arg)}
+        arguments = {**started["defaults"], **given}
+        local = folder.load(options.path, arguments, options.catalog, options.py_files)
+        job = replace(
+            local.job,
+            name=deployed["name"],
+            command=local.job.command if options.path.is_dir() else deployed["command"],
+            dated=tuple(started["dated"]),
+            withheld=tuple(name for name in started.get("withheld", ()) if name not in arguments),
+        )
+        place = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
+        yield started.get("key"), Bundle(job, GivenOrDeployed(local.lookups, server, deployed), *place), given
 
 
 def _merged(results: list[Json]) -> Json:
     """One result for all of a job's argument sets."""
     merged = results[0]
+    if "unsafe" not in merged:
+        raise Refusal("The server has an earlier version of Headwater. Use the same version as it does.")
     for result in results[1:]:
         for key, value in result.items():
             if isinstance(value, list):
@@ -101,13 +100,17 @@ def _merged(results: list[Json]) -> Json:
     return merged
 
 
-def _notes(result: Json, deployed: Json) -> Iterator[str]:
+def _notes(result: Json, deployed: Json, unknown_arguments: set[str]) -> Iterator[str]:
     if not deployed["known"]:
         yield "The server has no job of this name, so it is taken to be new."
     elif not result["known"]:
-        yield "None of this job's lineage is confirmed yet, so there is little to compare with."
+        yield "The server has not analysed this job yet, so there is nothing to compare with."
     if deployed["analyser"] != VERSION:
         yield "The server has another version of the analyser, so some differences may not be the job's."
+    elif result["outdated"]:
+        yield "An earlier version of Headwater analysed the deployed job. Scan or import it again for an exact answer."
+    if unknown_arguments and result["gaps"]:
+        yield f"The server keeps no value of {', '.join(sorted(unknown_arguments))}. Give it with --arg."
     withheld = {uri.partition("!")[0] for uri, text in deployed["files"].items() if text is None}
     unavailable = [gap["reason"] for gap in result["gaps"] if gap["cause"] == Cause.UNAVAILABLE]
     if missed := sorted(uri for uri in withheld if any(uri in reason for reason in unavailable)):

@@ -144,6 +144,8 @@ class Output:
     location: str | None = None
     """The S3 prefix of a table that the job registers."""
     evidence: tuple[Evidence, ...] = ()
+    absent: tuple[str, ...] = ()
+    """Where it is not complete, the columns that it is known not to have, because the job drops or renames them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,21 +1,23 @@
 """Everything that reads the published graph, and the outbox that feeds it."""
 
-from lineage.graph.arcs import GraphUnavailable, Place
+from lineage.graph.arcs import Doubt, GraphUnavailable, Place
 from lineage.graph.comparison import Check, check
 from lineage.graph.history import Difference, difference
 from lineage.graph.holdings import TagProgress, tag_progress
-from lineage.graph.impacts import ImpactStream, impact, impact_items
+from lineage.graph.impacts import Impact, ImpactStream, impact, impact_items, values_from
 from lineage.graph.outbox import GraphStatus, begin_rebuild, drain, rebuild, run_outbox, status
 from lineage.graph.propagation import propagate_tags
-from lineage.graph.reach import ITEM_HEADER, Impact, Item, Step, path_text
+from lineage.graph.reach import ITEM_HEADER, Item, Step, path_text
+from lineage.graph.stops import Stop
 from lineage.graph.tags import Carried, tag_names, tagged_data, tagged_items, tags_on, touching_tag
-from lineage.graph.traversal import Edge, Lineage, LineageStream, Node, edges_between, traverse
+from lineage.graph.traversal import Edge, Lineage, LineageStream, Node, edges_between, traverse, uncertain_steps
 
 __all__ = [
     "ITEM_HEADER",
     "Carried",
     "Check",
     "Difference",
+    "Doubt",
     "Edge",
     "GraphStatus",
     "GraphUnavailable",
@@ -27,6 +29,7 @@ __all__ = [
     "Node",
     "Place",
     "Step",
+    "Stop",
     "TagProgress",
     "begin_rebuild",
     "check",
@@ -47,4 +50,6 @@ __all__ = [
     "tags_on",
     "touching_tag",
     "traverse",
+    "uncertain_steps",
+    "values_from",
 ]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
 from lineage.models import Scope
@@ -25,23 +26,57 @@ class Place(NamedTuple):
     dataset: int
     column: str = ""
 
+    def meets(self, other: Place) -> bool:
+        """Whether they are the same, or one is a column of the other."""
+        return self.dataset == other.dataset and (self.column == other.column or not (self.column and other.column))
+
+
+class Doubt(StrEnum):
+    """Why data may take a step that no confirmed edge shows."""
+
+    PENDING = "pending"
+    TABLE_EDGE = "table_edge"
+    UNLISTED_COLUMN = "unlisted_column"
+    GAP = "gap"
+    UNKNOWN_TARGET = "unknown_target"  # a gap without a target: its arc ends where it starts
+
+    @property
+    def reason(self) -> str:
+        """A clause that can follow "because"."""
+        return {
+            Doubt.PENDING: "an edge on the way waits for review",
+            Doubt.TABLE_EDGE: "an edge on the way names only its tables, so any column may pass",
+            Doubt.UNLISTED_COLUMN: "the catalog does not list a column on the way, and Lake Formation may be hiding it",
+        }.get(self, "a job on the way has a gap")
+
 
 class Arc(NamedTuple):
-    """An edge, cut down to what a walk needs."""
+    """An edge, cut down to what a walk needs. With a doubt, a step that data may take."""
 
     relationship: int
+    """0 for a gap, like the revision."""
     revision: int
     job: int
     account: str
     category: str
     source: Place
     target: Place
-    published: bool = True
+    doubt: str = ""
+    gap: int = 0
 
     @classmethod
-    def of(cls, row: Sequence[Any], published: bool = True) -> Arc:
+    def of(cls, row: Sequence[Any], doubt: str = "", gap: int = 0) -> Arc:
         """From the fields in their order, with each place as two."""
-        return cls(row[0], row[1], row[2], row[3], row[4], Place(row[5], row[6]), Place(row[7], row[8]), published)
+        return cls(row[0], row[1], row[2], row[3], row[4], Place(row[5], row[6]), Place(row[7], row[8]), doubt, gap)
+
+    @property
+    def published(self) -> bool:
+        return not self.doubt
+
+    @property
+    def is_edge(self) -> bool:
+        """If not, an end without a column stands for any column of its dataset."""
+        return self.doubt in ("", Doubt.PENDING)
 
     def ends(self, downstream: bool) -> tuple[Place, Place]:
         """The end that a walk comes from, and the one that it goes to."""
@@ -80,11 +115,16 @@ class Excerpt:
 
     def arcs(self, frontier: Frontier, limit: int | None) -> list[Arc]:
         places, whole = set(frontier.places), set(frontier.datasets)
+
+        def leads_on(arc: Arc) -> bool:
+            near = arc.ends(frontier.downstream)[0]
+            return near in places or near.dataset in whole or not (near.column or arc.is_edge)
+
         return sorted(
             arc
             for dataset in whole | {place.dataset for place in places}
             for arc in self._near.get((frontier.downstream, dataset), ())
-            if arc.category in frontier.categories and (dataset in whole or arc.ends(frontier.downstream)[0] in places)
+            if arc.category in frontier.categories and leads_on(arc)
         )[:limit]
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import connection
 
-from lineage.graph.arcs import Arc, Frontier, Place
+from lineage.graph.arcs import Arc, Doubt, Frontier, Place
 from lineage.models import Scope, Status
 
 # The frontier travels as one value, however large it is.
@@ -27,7 +27,7 @@ class EmbeddedStore:
         ends = "r.source_id, r.source_column, r.target_id, r.target_column"
         columns = f"r.id, {revision}, r.job_id, j.account, r.category, {ends}"
         rows = self._rows(frontier, columns, "ORDER BY 1" + ("" if limit is None else f" LIMIT {int(limit)}"))
-        return [Arc.of(row, not self._pending) for row in rows]
+        return [Arc.of(row, Doubt.PENDING.value if self._pending else "") for row in rows]
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
         near = "source" if frontier.downstream else "target"

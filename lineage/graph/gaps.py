@@ -8,14 +8,15 @@ from collections.abc import Collection, Iterable
 from django.db.models import Q, QuerySet
 
 from lineage.graph.arcs import Place
+from lineage.graph.uncertain import arcs_of_gaps
 from lineage.graph.walk import Walk
-from lineage.models import Access, Gap, Scope
+from lineage.models import Gap, Scope
 
 
 def gaps_at(walk: Walk, places: Iterable[Place], jobs: Collection[int], scope: Scope) -> list[Gap]:
     """Where more may flow into these places. A place without a column stands for the whole dataset."""
     columns = _columns(walk, places)
-    standing = _standing(walk, scope)
+    standing = shown_gaps(scope).open(walk.at)
     near = standing.filter(Q(target__among=columns) | Q(job__among=jobs, target=None))
     ids = [
         pk
@@ -26,21 +27,15 @@ def gaps_at(walk: Walk, places: Iterable[Place], jobs: Collection[int], scope: S
 
 
 def gaps_after(walk: Walk, places: Iterable[Place], scope: Scope) -> list[Gap]:
-    """Where data from these places may go on unseen: in jobs that read them, unless the gap names other sources."""
+    """Those that data from these places enters."""
     columns = _columns(walk, places)
-    reads = Access.objects.filter(dataset__among=columns, writes=False)
-    readers = (reads if walk.at else reads.filter(current=True)).values("job")
-    standing = _standing(walk, scope)
-    ids = [
-        pk
-        for pk, sources in standing.filter(job__in=readers).values_list("pk", "sources")
-        if not sources or any(_meets(columns.get(end["dataset_id"], ()), end["column"]) for end in sources)
-    ]
-    return list(standing.filter(pk__among=ids)) if ids else []
+    arcs = arcs_of_gaps(set(columns), downstream=True, at=walk.at)
+    ids = {arc.gap for arc in arcs if _meets(columns.get(arc.source.dataset, ()), arc.source.column)}
+    return list(shown_gaps(scope).filter(pk__among=ids)) if ids else []
 
 
-def _standing(walk: Walk, scope: Scope) -> QuerySet[Gap]:
-    return Gap.objects.within(scope).open(walk.at).shown().defer("job__definition").order_by("pk")
+def shown_gaps(scope: Scope) -> QuerySet[Gap]:
+    return Gap.objects.within(scope).shown().defer("job__definition").order_by("pk")
 
 
 def _columns(walk: Walk, places: Iterable[Place]) -> dict[int, set[str]]:

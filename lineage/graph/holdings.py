@@ -9,7 +9,7 @@ from datetime import datetime
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 
-from lineage.models import Category, Disturbance, Holding, Propagation, Relationship, Scope, Tag
+from lineage.models import Access, Category, Disturbance, Holding, Propagation, Relationship, Scope, Tag
 
 WIDE = 2000
 """A tag on more columns than this is not followed during a request for a list, even while its propagation is due."""
@@ -48,7 +48,8 @@ def due_names() -> set[str]:
         return names
     still = Propagation.objects.exclude(ended_at=None)
     if jobs := {job for _, job in disturbances if job}:
-        read = list(Relationship.objects.filter(job__among=jobs).values_list("source", flat=True).distinct())
+        read = {*Relationship.objects.filter(job__among=jobs).values_list("source", flat=True).distinct()}
+        read.update(Access.objects.filter(job__among=jobs, writes=False).values_list("dataset", flat=True))  # by a gap
         still = still.exclude(Exists(Holding.objects.filter(propagation=OuterRef("pk"), dataset__among=read)))
     return names - (set(still.values_list("name", flat=True)) - {name for name, _ in disturbances})
 
@@ -68,7 +69,7 @@ def touching(relationships: QuerySet[Relationship], names: Collection[str]) -> Q
     held = Holding.objects.filter(Q(propagation=Subquery(latest[:1])) if len(names) == 1 else Q(propagation__in=latest))
 
     def holds(end: str) -> Q:
-        found = held.filter(dataset=OuterRef(end), column=OuterRef(f"{end}_column"))
+        found = held.filter(dataset=OuterRef(end), column__in=[OuterRef(f"{end}_column"), Holding.ANY_COLUMN])
         # For EXISTS, PostgreSQL would hash all the tag's holdings, however few the edges.
         return Q(IsNull(Subquery(found.values("column")[:1]), False))
 

@@ -2,17 +2,80 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
-from lineage.graph.arcs import Place
-from lineage.graph.embedded import EmbeddedStore
-from lineage.graph.gaps import gaps_after
-from lineage.graph.reach import Effect, Hop, Impact, Item, Reach
+from lineage.analysis.report import Json
+from lineage.graph.arcs import Place, Store
+from lineage.graph.following import follow
+from lineage.graph.gaps import shown_gaps
+from lineage.graph.reach import Effect, Hop, Item, Reach
 from lineage.graph.spool import Spool
-from lineage.graph.walk import EVERY, Walk
-from lineage.models import Dataset, Gap, Scope
+from lineage.graph.stops import Stop
+from lineage.graph.uncertain import uncertain_stores
+from lineage.graph.walk import Walk
+from lineage.models import Column, Dataset, Gap, Scope
+
+
+@dataclass(slots=True)
+class Impact:
+    items: list[Item]
+    """What confirmed edges lead to."""
+    possible: list[Item]
+    """Where the data may go besides."""
+    gaps: list[Gap]
+    """Those that the data enters."""
+    stops: Sequence[Stop]
+    unreviewed: bool
+    """Pending edges lead on from what was reached."""
+    truncated: bool
+    hidden: bool
+    behind: bool
+
+    def to_json(self) -> Json:
+        return {
+            "results": [item.to_json() for item in self.items],
+            "possible": [item.to_json() for item in self.possible],
+            "gaps": [gap.to_json() for gap in self.gaps],
+            "stops": [stop.to_json() for stop in self.stops],
+            "unreviewed": self.unreviewed,
+            "truncated": self.truncated,
+            "hidden": self.hidden,
+            "behind": self.behind,
+        }
+
+
+class ImpactStream:
+    """An impact whose walk is over, and whose items and gaps are spelled out as they are read."""
+
+    def __init__(self, reach: Reach, scope: Scope, stops: Sequence[Stop] = ()) -> None:
+        self._reach, self._scope, self.stops = reach, scope, stops
+        self.items, self.possible = reach.items(), reach.items(possible=True)
+        self.unreviewed, self.behind = reach.unreviewed, reach.walk.behind
+
+    def __iter__(self) -> Iterator[Item]:
+        return self.items
+
+    def gaps(self) -> Iterator[Gap]:
+        ids = iter(sorted(self._reach.gaps))
+        while batch := list(islice(ids, 1000)):
+            shown = list(shown_gaps(self._scope).filter(pk__among=batch))
+            if len(shown) < len(batch):
+                self._reach.walk.hidden.add(Place(0))
+            yield from shown
+
+    @property
+    def hidden(self) -> bool:
+        """Final once the items and the gaps have been read."""
+        return bool(self._reach.walk.hidden)
+
+    def first(self, limit: int) -> Impact:
+        items, possible = (list(islice(found, limit + 1)) for found in (self.items, self.possible))
+        truncated = self._reach.truncated or max(len(items), len(possible)) > limit
+        listed = items[:limit], possible[:limit], list(self.gaps()), self.stops
+        return Impact(*listed, self.unreviewed, truncated, self.hidden, self.behind)
 
 
 def impact(
@@ -25,7 +88,7 @@ def impact(
 ) -> Impact:
     """Every job, dataset, column and asset downstream, nearest first."""
     walk = Walk.published(as_of, scope)
-    return impact_on(walk, walk.start(dataset, column), limit)
+    return impact_on(walk, uncertain_stores(walk), walk.start(dataset, column), limit)
 
 
 def impact_items(
@@ -33,76 +96,36 @@ def impact_items(
 ) -> ImpactStream:
     """`impact` with no limit, in bounded memory."""
     walk = Walk.published(as_of, scope)
-    return _stream(Spool(walk), walk.start(dataset, column), None)
+    return _stream(Spool(walk), uncertain_stores(walk), walk.start(dataset, column), None)
 
 
-def impact_on(walk: Walk, start: Place, limit: int) -> Impact:
-    return _stream(Reach(walk), start, limit).first(limit)
+def impact_on(walk: Walk, uncertain: Sequence[Store], start: Place, limit: int) -> Impact:
+    return _stream(Reach(walk), uncertain, start, limit).first(limit)
 
 
-class ImpactStream:
-    """An impact whose walk is over, and whose items and gaps are spelled out as they are read."""
-
-    def __init__(self, reach: Reach, scope: Scope, start: Place | None = None) -> None:
-        self._reach, self._scope, self._start = reach, scope, [start] if start else []
-        self.items = reach.items()
-        self.behind = reach.walk.behind
-
-    def __iter__(self) -> Iterator[Item]:
-        return self.items
-
-    def gaps(self) -> Iterator[Gap]:
-        given: set[int] = set()
-        for places in self._places():
-            for gap in gaps_after(self._reach.walk, places, self._scope):
-                if gap.pk not in given:
-                    given.add(gap.pk)
-                    yield gap
-
-    @property
-    def unreviewed(self) -> bool:
-        waiting = self._reach.walk.over([EmbeddedStore(pending=True)], self._scope)
-        for places in self._places() if waiting.at is None else ():
-            columns, datasets = [one for one in places if one.column], [one.dataset for one in places if not one.column]
-            if next(waiting.step(True, EVERY, columns, datasets, enough=0), None):
-                return True
-        return False
-
-    @property
-    def hidden(self) -> bool:
-        """Final once the items have been read."""
-        return bool(self._reach.walk.hidden)
-
-    def first(self, limit: int) -> Impact:
-        items = list(islice(self.items, limit + 1))
-        truncated = self._reach.truncated or len(items) > limit
-        return Impact(items[:limit], list(self.gaps()), self.unreviewed, truncated, self.hidden, self.behind)
-
-    def _places(self) -> Iterator[list[Place]]:
-        """Those from which gaps and pending edges may lead further."""
-        batches = self._reach.reached()
-        first = next(batches, [])
-        self._reach.walk.learn(place.dataset for place in self._start)
-        yield [*self._start, *first]
-        yield from batches
-
-
-def _stream(reach: Reach, start: Place, limit: int | None) -> ImpactStream:
-    _follow(reach, start, limit)
-    return ImpactStream(reach, reach.walk.scope, start)
-
-
-def _follow(reach: Reach, start: Place, limit: int | None) -> None:
-    """A column leads on by its own edges. A dataset whose rows change leads on by the edges of all its columns."""
+def values_from(dataset: Dataset, column: str, *, scope: Scope = None, limit: int = 2000) -> Impact:
+    """The part of a column's impact that its values reach, or may."""
+    walk = Walk.published(None, scope)
+    reach, start = Reach(walk), walk.start(dataset, column)
     reach.begin(Hop(start, Effect.VALUE))
-    for frontier in reach.frontiers():
-        columns = [place for place in frontier if place.column]
-        datasets = [place.dataset for place in frontier if not place.column]
-        for arc in reach.walk.step(True, EVERY, columns, datasets, enough=limit):
-            hop = (frontier.get(arc.source) or frontier[Place(arc.source.dataset)]).along(arc)
-            if hop.place == start:  # a cycle
-                reach.touch(hop)
-            else:
-                reach.arrive(hop)
-            if reach.passes(limit):
-                return
+    follow(reach, uncertain_stores(walk), lambda hop: hop.effect is Effect.VALUE and hop.place != start, limit)
+    return ImpactStream(reach, scope).first(limit)
+
+
+def _stream(reach: Reach, uncertain: Sequence[Store], start: Place, limit: int | None) -> ImpactStream:
+    reach.begin(Hop(start, Effect.VALUE))
+    follow(reach, uncertain, lambda hop: hop.place != start, limit)
+    for visited in reach.visited():
+        _note_columns(
+            reach, [hop for hop in visited.values() if hop.arc and not (hop.doubt or hop.place.column)], start
+        )
+    return ImpactStream(reach, reach.walk.scope)
+
+
+def _note_columns(reach: Reach, hops: list[Hop], start: Place) -> None:
+    """Where the rows of a dataset change, every column does."""
+    walk, into = reach.walk, {hop.place.dataset: hop for hop in hops}
+    columns = Column.objects.filter(dataset__among=[*walk.names(into)]).order_by("dataset", "position", "name")
+    for dataset, name in columns.values_list("dataset", "name") if into else ():
+        if (place := Place(walk.node(dataset), name)) != start:
+            reach.note(place, into[place.dataset])

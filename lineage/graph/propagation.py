@@ -17,7 +17,7 @@ from lineage.graph.arcs import Place
 from lineage.graph.holdings import due_names
 from lineage.graph.reach import Hop
 from lineage.graph.spool import Spool
-from lineage.graph.tags import origins, spread, with_pending
+from lineage.graph.tags import in_database, origins, spread
 from lineage.graph.walk import Walk
 from lineage.models import Access, Disturbance, Holding, Propagation, Tag
 
@@ -59,7 +59,7 @@ def _name_disturbances() -> None:
 
 def _propagate(run: Propagation, stopping: Callable[[], bool]) -> None:
     answered = list(Disturbance.objects.filter(name=run.name).values_list("pk", flat=True))
-    walk = with_pending()
+    walk = in_database()
     spread(recorder := _Recorder(walk, run, stopping), run.name, origins(walk, run.name))
     with transaction.atomic():
         recorder.save()
@@ -86,8 +86,11 @@ class _Recorder(Spool):
             self._feeds[hop.arc.account].add(dataset.account)
         if not self.enter(hop):
             return
-        self._columns[dataset.account] += 1
-        columns = [hop.place.column, *([""] if self.first_sight(Place(dataset.pk)) else [])]
+        self._columns[dataset.account] += 0
+        columns = [""] if self.first_sight(Place(dataset.pk)) else []
+        if self.first_sight(Place(dataset.pk, column := hop.place.column or Holding.ANY_COLUMN)):
+            self._columns[dataset.account] += bool(hop.place.column)
+            columns.append(column)
         self._unsaved += (Place(name, column) for name in self.walk.names([dataset.pk]) for column in columns)
         if not dataset.account:
             self._uris.add(dataset.pk)

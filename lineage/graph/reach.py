@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import islice, takewhile
 from typing import NamedTuple
 
 from lineage.analysis.report import Json
-from lineage.graph.arcs import Arc, Place
+from lineage.graph.arcs import Arc, Doubt, Place
 from lineage.graph.walk import Walk
-from lineage.models import Category, Dataset, Gap, Job, Revision, Scope
+from lineage.models import Category, Dataset, Job, Revision, Scope
 
 ITEM_HEADER = ("type", "name", "column", "account", "region", "effect", "depth", "job", "path")
+UNKNOWN_PLACE = "a place that is not known"
 
 Subject = Place | int
 """What an item tells of: a place, or a job by its id."""
@@ -32,12 +33,27 @@ class Hop(NamedTuple):
     depth: int = 0
     arc: Arc | None = None
     before: Hop | None = None
+    doubt: str = ""
+    """The first on the way. Pending edges give way to any other."""
     key: int = 0
     """Where a spool keeps it."""
 
     def along(self, arc: Arc) -> Hop:
         effect = self.effect if arc.category == Category.VALUE else Effect.ROWS
-        return Hop(arc.target, effect, self.depth + 1, arc, self)
+        doubt = self.doubt if self.uncertainty > 1 else arc.doubt or self.doubt
+        if not (arc.is_edge or arc.source.column):
+            arc = arc._replace(source=self.place)
+        return Hop(arc.target, effect, self.depth + 1, arc, self, doubt)
+
+    @property
+    def uncertainty(self) -> int:
+        """0 if every edge on the way is confirmed, 1 if some are pending, and 2 if a step is no edge."""
+        return 0 if not self.doubt else 1 if self.doubt == Doubt.PENDING else 2
+
+    @property
+    def rank(self) -> int:
+        """Of two ways to a place, the one with the lower rank is kept."""
+        return 2 * self.uncertainty + (self.effect is Effect.ROWS)
 
     def arcs(self) -> Iterator[Arc]:
         """From the last back to the first."""
@@ -54,10 +70,11 @@ class Step:
     kind: str
     source: str
     target: str
+    doubt: str | None = None
+    gap: int | None = None
 
     def to_json(self) -> Json:
-        ends = {"source": self.source, "target": self.target}
-        return {"relationship": self.relationship, "job": self.job, "kind": self.kind, **ends}
+        return {name: getattr(self, name) for name in self.__slots__}
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,39 +92,25 @@ class Item:
     effect: str
     depth: int
     path: list[Step]
+    doubt: str | None = None
+
+    @property
+    def reason(self) -> str | None:
+        return self.doubt and f"The data may get here, because {Doubt(self.doubt).reason}."
 
     def to_json(self) -> Json:
         # By hand: `asdict` copies each value deeply, which takes longer than the walk does.
         fields = {name: getattr(self, name) for name in self.__slots__}
         path = [step.to_json() for step in self.path]
-        return fields | {"path": path, "dataset": None if self.type == "job" else self.name}
+        return fields | {"path": path, "dataset": None if self.type == "job" else self.name, "reason": self.reason}
 
     def row(self) -> list[str | int]:
         """Under `ITEM_HEADER`."""
         cells = {name: getattr(self, name) for name in ITEM_HEADER}
-        return list((cells | {"column": self.column or "", "path": path_text(self.path)}).values())
-
-
-@dataclass(slots=True)
-class Impact:
-    items: list[Item] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
-    """Where the answer may be incomplete."""
-    unreviewed: bool = False
-    """Pending edges lead on from what was reached."""
-    truncated: bool = False
-    hidden: bool = False
-    behind: bool = False
-
-    def to_json(self) -> Json:
-        return {
-            "results": [item.to_json() for item in self.items],
-            "gaps": [gap.to_json() for gap in self.gaps],
-            "unreviewed": self.unreviewed,
-            "truncated": self.truncated,
-            "hidden": self.hidden,
-            "behind": self.behind,
-        }
+        cells |= {"column": self.column or "", "path": path_text(self.path)}
+        if self.doubt:
+            cells |= {"type": f"possible_{self.type}", "path": f"{self.reason} {cells['path']}"}
+        return list(cells.values())
 
 
 def path_text(path: list[Step]) -> str:
@@ -121,20 +124,27 @@ def path_text(path: list[Step]) -> str:
 
 
 class Reach:
-    """The best way found to each column, dataset and job: one by value if there is one, and of those the shortest."""
+    """The best way found to each column, dataset and job: the surest, then one by value, then the shortest."""
 
     def __init__(self, walk: Walk, scope: Scope = None) -> None:
         """`scope` is for a walk that has none: what is outside it is left out of the items, and of their paths."""
         self.walk, self.scope = walk, scope
         self.places: dict[Place, Hop] = {}
+        self.gaps: set[int] = set()
+        """Those that the data enters."""
+        self.stops: set[Arc] = set()
+        """The edges on the way that have a stop of the tag, lapsed or not."""
+        self.unreviewed = False
+        """The data enters a pending edge."""
         self.truncated = False
+        self._begun: dict[Place, Hop] = {}
         self._best: dict[Subject, Hop] = {}
         self._next: dict[Place, Hop] = {}
-        self._size = 0
+        self._sizes = {False: 0, True: 0}  # of the confirmed items, and of the possible ones
 
     def begin(self, hop: Hop) -> None:
         """The walk goes on from here."""
-        self._next[hop.place] = hop
+        self._next[hop.place] = self._begun[hop.place] = hop
 
     def enter(self, hop: Hop) -> bool:
         """Goes on from the hop, unless its place has been reached as well before."""
@@ -146,13 +156,13 @@ class Reach:
     def arrive(self, hop: Hop) -> None:
         self.touch(hop)
         if self.enter(hop):
-            self._note(Place(hop.place.dataset), hop)
-            self._note(hop.place, hop)
+            self.note(Place(hop.place.dataset), hop)
+            self.note(hop.place, hop)
 
     def touch(self, hop: Hop) -> None:
         """Notes only the job of the hop's arc."""
         if hop.arc:
-            self._note(hop.arc.job, hop)
+            self.note(hop.arc.job, hop)
 
     def frontiers(self) -> Iterator[dict[Place, Hop]]:
         """Level by level, for as long as the caller arrives at new places."""
@@ -160,13 +170,15 @@ class Reach:
             self._next = {}
             yield frontier
 
-    def passes(self, limit: int | None) -> bool:
-        """Whether there are more items than the limit, so that the walk has to end."""
-        self.truncated = limit is not None and self._size > limit
-        return self.truncated
+    def passes(self, limit: int | None, possible: bool) -> bool:
+        """Whether the confirmed items, or the `possible` ones, are more than the limit, so that the walk has to end."""
+        over = limit is not None and self._sizes[possible] > limit
+        self.truncated |= over
+        return over
 
-    def reached(self) -> Iterator[list[Place]]:
-        yield list(self.places)
+    def visited(self) -> Iterator[dict[Place, Hop]]:
+        """All the frontiers so far, in batches."""
+        yield dict(self._begun)
 
     def enters(self, scope: Scope) -> bool:
         """Whether `items` would have anything for this scope."""
@@ -177,21 +189,23 @@ class Reach:
             or Job.objects.within(scope).filter(pk__among=jobs).exists()
         )
 
-    def items(self) -> Iterator[Item]:
-        """Nearest first."""
-        for batch in self._nearest():
+    def items(self, possible: bool = False) -> Iterator[Item]:
+        """Those that confirmed edges lead to, or else all others, nearest first."""
+        for batch in self._nearest(possible):
             yield from self._items(batch, self.scope)
 
-    def _nearest(self) -> Iterator[list[tuple[Subject, Hop]]]:
-        best = iter(sorted(self._best.items(), key=lambda entry: entry[1].depth))
-        while batch := list(islice(best, 2500)):
-            yield batch
-
-    def _note(self, subject: Subject, hop: Hop) -> None:
+    def note(self, subject: Subject, hop: Hop) -> None:
+        """Makes it an item, without going on from it."""
         if _improves(hop, known := self._best.get(subject)):
             self._best[subject] = hop
             if known is None:
-                self._size += self.scope is None or self._account(subject, hop) in self.scope
+                self._sizes[bool(hop.doubt)] += self.scope is None or self._account(subject, hop) in self.scope
+
+    def _nearest(self, possible: bool) -> Iterator[list[tuple[Subject, Hop]]]:
+        chosen = (entry for entry in self._best.items() if bool(entry[1].doubt) == possible)
+        best = iter(sorted(chosen, key=lambda entry: entry[1].depth))
+        while batch := list(islice(best, 2500)):
+            yield batch
 
     def _account(self, subject: Subject, hop: Hop) -> str:
         if isinstance(subject, Place):
@@ -208,7 +222,7 @@ class Reach:
             datasets = set(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
         for (subject, hop), path in zip(batch, paths, strict=True):
             job_id, job_name = (hop.arc.job, path[-1].job) if hop.arc and path else (None, "")
-            way = hop.effect.value, len(path), path
+            way = hop.effect.value, len(path), path, hop.doubt or None
             if isinstance(subject, int):
                 if (job := job_rows.get(subject)) and (scope is None or job.account in scope):
                     yield Item("job", job.name, None, None, job.pk, job.name, job.account, job.region, *way)
@@ -231,25 +245,24 @@ def paths_of(walk: Walk, hops: Iterable[Hop], scope: Scope) -> list[list[Step]]:
         trails = [list(hop.arcs()) for hop in hops]
     else:
         trails = [list(takewhile(lambda arc: walk.shows(arc, scope), hop.arcs())) for hop in hops]
-    steps = steps_of(walk, {arc.relationship: arc for trail in trails for arc in trail}.values())
-    return [[steps[arc.relationship] for arc in reversed(trail)] for trail in trails]
+    steps = steps_of(walk, {arc for trail in trails for arc in trail})
+    return [[steps[arc] for arc in reversed(trail)] for trail in trails]
 
 
-def steps_of(walk: Walk, arcs: Collection[Arc]) -> dict[int, Step]:
-    """By relationship."""
+def steps_of(walk: Walk, arcs: Collection[Arc]) -> dict[Arc, Step]:
     jobs = dict(Job.objects.filter(pk__among={arc.job for arc in arcs}).values_list("pk", "name"))
     kinds = dict(Revision.objects.filter(pk__among={arc.revision for arc in arcs}).values_list("pk", "kind"))
 
     def name(place: Place) -> str:
         return f"{walk.datasets[place.dataset]}.{place.column}" if place.column else walk.datasets[place.dataset].name
 
-    return {
-        arc.relationship: Step(
-            arc.relationship, jobs.get(arc.job, ""), kinds.get(arc.revision, arc.category), *map(name, arc.ends(True))
-        )
-        for arc in arcs
-    }
+    def step(arc: Arc) -> Step:
+        kind = "gap" if arc.gap else kinds.get(arc.revision, arc.category if arc.is_edge else Category.TABLE.value)
+        ends = name(arc.source), UNKNOWN_PLACE if arc.doubt == Doubt.UNKNOWN_TARGET else name(arc.target)
+        return Step(arc.relationship, jobs.get(arc.job, ""), kind, *ends, arc.doubt or None, arc.gap or None)
+
+    return {arc: step(arc) for arc in arcs}
 
 
 def _improves(hop: Hop, known: Hop | None) -> bool:
-    return known is None or (known.effect, hop.effect) == (Effect.ROWS, Effect.VALUE)
+    return known is None or hop.rank < known.rank

@@ -18,17 +18,18 @@ BATCH = 1000
 # A job is a subject under its negated id.
 _SCHEMA = """
 PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -4000; PRAGMA temp_store = FILE;
-CREATE TABLE place (dataset, name, effect, PRIMARY KEY (dataset, name)) WITHOUT ROWID;
+CREATE TABLE place (dataset, name, rank, PRIMARY KEY (dataset, name)) WITHOUT ROWID;
+CREATE TABLE seen (dataset, name, PRIMARY KEY (dataset, name)) WITHOUT ROWID;
 CREATE TABLE trail (id INTEGER PRIMARY KEY, level, dataset, name, hop, UNIQUE (level, dataset, name));
-CREATE TABLE best (id INTEGER PRIMARY KEY, dataset, name, effect, depth, hop, UNIQUE (dataset, name));
+CREATE TABLE best (id INTEGER PRIMARY KEY, dataset, name, rank, depth, hop, UNIQUE (dataset, name));
 CREATE INDEX nearest ON best (depth);
 BEGIN;
 """
-_IMPROVES = "WHERE effect = 'rows' AND excluded.effect = 'value'"
-_ENTER = f"INSERT INTO place VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET effect = excluded.effect {_IMPROVES}"
+_IMPROVES = "WHERE excluded.rank < rank"
+_ENTER = f"INSERT INTO place VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET rank = excluded.rank {_IMPROVES}"
 _NOTE = f"""
 INSERT INTO best VALUES (NULL, ?, ?, ?, ?, ?)
-ON CONFLICT DO UPDATE SET effect = excluded.effect, depth = excluded.depth, hop = excluded.hop {_IMPROVES}
+ON CONFLICT DO UPDATE SET rank = excluded.rank, depth = excluded.depth, hop = excluded.hop {_IMPROVES}
 """
 
 
@@ -47,32 +48,35 @@ class Spool(Reach):
         self._run("INSERT OR REPLACE INTO trail VALUES (NULL, ?, ?, ?, ?)", self._level, *hop.place, _packed(hop))
 
     def enter(self, hop: Hop) -> bool:
-        if entered := self._run(_ENTER, *hop.place, hop.effect.value).rowcount > 0:
+        if entered := self._run(_ENTER, *hop.place, hop.rank).rowcount > 0:
             self.begin(hop)
         return entered
 
     def first_sight(self, place: Place) -> bool:
-        """Marks a place as reached, without going on from it."""
-        return self._run(_ENTER, *place, Effect.VALUE.value).rowcount > 0
+        """Whether this is the first time that it is asked of the place."""
+        return self._run("INSERT OR IGNORE INTO seen VALUES (?, ?)", *place).rowcount > 0
 
     def frontiers(self) -> Iterator[dict[Place, Hop]]:
         while self._run("SELECT 1 FROM trail WHERE level = ? LIMIT 1", level := self._level).fetchall():
             self._level += 1
-            for rows in self._pages("dataset, name", "id, hop", "trail", f"level = {level}"):
-                self._learn([row[0] for row in rows])
-                yield {Place(dataset, name): _unpacked(hop, key)[0] for dataset, name, key, hop in rows}
+            yield from self._frontiers("dataset, name", f"level = {level}")
 
-    def reached(self) -> Iterator[list[Place]]:
-        for rows in self._pages("dataset, name", "effect", "place"):
-            self._learn([row[0] for row in rows])
-            yield [Place(dataset, name) for dataset, name, _ in rows]
+    def visited(self) -> Iterator[dict[Place, Hop]]:
+        return self._frontiers("id, level", f"level < {self._level}")
 
-    def _note(self, subject: Subject, hop: Hop) -> None:
+    def note(self, subject: Subject, hop: Hop) -> None:
         name = subject if isinstance(subject, Place) else (-subject, "")
-        self._run(_NOTE, *name, hop.effect.value, hop.depth, _packed(hop))
+        self._run(_NOTE, *name, hop.rank, hop.depth, _packed(hop))
 
-    def _nearest(self) -> Iterator[list[tuple[Subject, Hop]]]:
-        for rows in self._pages("depth, id", "dataset, name, hop", "best"):
+    def _frontiers(self, order: str, condition: str) -> Iterator[dict[Place, Hop]]:
+        for rows in self._pages(order, "id, hop", "trail", condition):
+            hops = [_unpacked(hop, key) for _, _, key, hop in rows]
+            self._learn([hop.place.dataset for hop, _ in hops])
+            # Of the hop before, only the key is needed, to write this one again.
+            yield {hop.place: hop._replace(before=hop._replace(key=before)) for hop, before in hops}
+
+    def _nearest(self, possible: bool) -> Iterator[list[tuple[Subject, Hop]]]:
+        for rows in self._pages("depth, id", "dataset, name, hop", "best", f"rank {'>' if possible else '<='} 1"):
             last = [_unpacked(row[4]) for row in rows]
             known: dict[int, tuple[Hop, int]] = {}
             found = last
@@ -112,11 +116,11 @@ def _ends(hop: Hop) -> tuple[Place, ...]:
 
 
 def _packed(hop: Hop) -> bytes:
-    arc = hop.arc and (*hop.arc[:5], *hop.arc.source, *hop.arc.target, hop.arc.published)
-    return marshal.dumps((*hop.place, hop.effect.value, hop.depth, arc, hop.before.key if hop.before else 0))
+    arc = hop.arc and (*hop.arc[:5], *hop.arc.source, *hop.arc.target, hop.arc.doubt, hop.arc.gap)
+    return marshal.dumps((*hop.place, hop.effect.value, hop.depth, arc, hop.doubt, hop.before.key if hop.before else 0))
 
 
 def _unpacked(packed: bytes, key: int = 0) -> tuple[Hop, int]:
     """The hop on its own, and the key of the one before it."""
-    dataset, column, effect, depth, arc, before = marshal.loads(packed)
-    return Hop(Place(dataset, column), Effect(effect), depth, arc and Arc.of(arc, arc[-1]), None, key), before
+    dataset, column, effect, depth, arc, doubt, before = marshal.loads(packed)
+    return Hop(Place(dataset, column), Effect(effect), depth, arc and Arc.of(arc, *arc[-2:]), None, doubt, key), before

@@ -8,18 +8,21 @@ the scope is left out of the answer.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
 from lineage.graph import holdings
-from lineage.graph.arcs import Arc, Excerpt, Place
+from lineage.graph.arcs import Excerpt, Place, Store
 from lineage.graph.embedded import EmbeddedStore
-from lineage.graph.impacts import ImpactStream
-from lineage.graph.reach import Effect, Hop, Impact, Reach, Step, paths_of
+from lineage.graph.following import arcs_behind, follow
+from lineage.graph.impacts import Impact, ImpactStream
+from lineage.graph.reach import Effect, Hop, Reach, Step, paths_of
 from lineage.graph.spool import Spool
-from lineage.graph.walk import EVERY, VALUE, Walk
+from lineage.graph.stops import stops_at
+from lineage.graph.uncertain import uncertain_stores
+from lineage.graph.walk import Walk
 from lineage.models import Category, Dataset, Relationship, Scope, Tag, TagStop
 from lineage.store.text import tag_name
 
@@ -32,10 +35,11 @@ class Carried:
     path: list[Step]
     """Empty where the column itself is tagged, or where the tag comes from outside the scope."""
     direct: bool
+    doubt: str | None = None
 
 
 def tag_names(scope: Scope = None, only: str | None = None) -> list[str]:
-    """Those put on a column in scope, and those that come into it, or would once all pending edges were confirmed.
+    """Those put on a column in scope, and those that come into it, or may.
 
     A name can itself be confidential. This reads the database alone, so review outlives Neo4j.
     """
@@ -46,12 +50,11 @@ def tag_names(scope: Scope = None, only: str | None = None) -> list[str]:
     known = {name for name, run in runs.items() if not run.columns.keys().isdisjoint(scope)}
     if unsure := names - known:
         known.update(Tag.objects.within(scope).filter(name__among=unsure).values_list("name", flat=True).distinct())
-    walk = with_pending()
+    walk = in_database()
     # To say that one tag is unknown takes an exact answer.
     followed = names - known - (holdings.propagated(names - known, exact=True) if only else runs).keys()
-    return sorted(
-        [*known, *(name for name in followed if spread(Reach(walk), name, origins(walk, name)).enters(scope))]
-    )
+    entering = (name for name in followed if spread(Reach(walk), name, origins(walk, name)).enters(scope))
+    return sorted([*known, *entering])
 
 
 def tagged_data(
@@ -68,22 +71,26 @@ def tagged_items(
     return _report(Spool(Walk.published(), scope), tag_name(name), dataset, column, None)
 
 
-def tags_on(datasets: Collection[int], *, scope: Scope = None) -> dict[Place, list[Carried]]:
-    """The tags that the columns of these datasets hold, by node."""
+def tags_on(datasets: Collection[int], *, scope: Scope = None, possible: bool = False) -> dict[Place, list[Carried]]:
+    """The tags that the columns of these datasets hold, by node. With `possible`, also those that they may hold.
+
+    A place without a column may hold the tag in any column.
+    """
     carried: dict[Place, list[Carried]] = defaultdict(list)
     if not Tag.objects.exists():
         return {}
     walk = Walk.published()
     visible = list(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
     walk.learn(visible)
-    for name, hops in held(walk, [Place(walk.node(dataset)) for dataset in visible]).items():
+    nodes = [Place(walk.node(dataset)) for dataset in visible]
+    for name, hops in held(walk, uncertain_stores(walk) if possible else [], nodes).items():
         for hop, path in zip(hops.values(), paths_of(walk, hops.values(), scope), strict=True):
-            carried[hop.place].append(Carried(name, path, direct=hop.arc is None))
+            carried[hop.place].append(Carried(name, path, hop.arc is None, hop.doubt or None))
     return dict(carried)
 
 
 def touching_tag(relationships: QuerySet[Relationship], name: str | None = None) -> QuerySet[Relationship]:
-    """Those with an end that holds this tag, or any, or would once all pending edges were confirmed.
+    """Those with an end that holds this tag, or any, or that may hold it.
 
     The end of a table edge holds what any column does. This reads the database alone, so review outlives Neo4j.
     A wide tag that is named may be as the worker last found it. Without a name, as policies ask, the answer is exact.
@@ -92,13 +99,13 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
         return relationships.none()
     if name is not None and holdings.propagated([tag_name(name)]):
         return holdings.touching(relationships, [tag_name(name)])
-    walk = with_pending()
+    walk = in_database()
     ends = relationships.order_by().values_list("pk", "source", "source_column", "target", "target_column")
     rows = list(ends[: _FEW + 1])
     if len(rows) <= _FEW:
         walk.learn(dataset for row in rows for dataset in (row[1], row[3]))
         asked = {walk.place(Place(*end)) for row in rows for end in (row[1:3], row[3:])}
-        holders = {place for hops in held(walk, asked, name).values() for place in hops}
+        holders = {place for hops in held(walk, uncertain_stores(walk), asked, name).values() for place in hops}
     else:
         every = set(_tags(name).values_list("name", flat=True).distinct())
         if holdings.propagated(every, exact=True).keys() == every:
@@ -111,55 +118,54 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
     datasets = {place.dataset for place in holders}
 
     def touches(source: Place, target: Place) -> bool:
-        return source in holders or target in holders or (not source.column and source.dataset in datasets)
+        ends = (source, target) if target.column else (source,)
+        whole = not source.column and source.dataset in datasets
+        return whole or any(end in holders or Place(end.dataset) in holders for end in ends)
 
     found = [row[0] for row in rows if touches(walk.place(Place(*row[1:3])), walk.place(Place(*row[3:])))]
     return relationships.filter(pk__among=found)
 
 
-def held(walk: Walk, places: Collection[Place], name: str | None = None) -> dict[str, dict[Place, Hop]]:
-    """For each tag, the way by which it comes to any of these places. One without a column stands for all columns."""
-    whole = {place.dataset for place in places if not place.column}
-    frontier, datasets = {place for place in places if place.column}, whole
-    seen = set(frontier)
-    arcs: list[Arc] = []
-    while frontier or datasets:
-        arcs += (found := list(walk.step(False, VALUE, frontier, datasets)))
-        frontier, datasets = {arc.source for arc in found if arc.source.dataset not in whole} - seen, set()
-        seen |= frontier
-    upstream = walk.over([Excerpt(arcs)], None)
-    tags = _tags(name).filter(dataset__among=list(walk.names(whole | {place.dataset for place in seen})))
-    wanted = set(places)
+def held(
+    walk: Walk, uncertain: Sequence[Store], places: Collection[Place], name: str | None = None
+) -> dict[str, dict[Place, Hop]]:
+    """For each tag, the ways by which it comes to places that meet these. It looks only upstream of them."""
+    arcs = arcs_behind(walk.over([*walk.stores, *uncertain], None), places)
+    upstream = walk.over([Excerpt(arc for arc in arcs if arc.published)], None)
+    doubtful = [Excerpt(arc for arc in arcs if not arc.published)]
+    wanted, datasets = set(places), {place.dataset for place in places}
+    tags = _tags(name).filter(dataset__among=list(walk.names(datasets | {arc.source.dataset for arc in arcs})))
     return {
         tag: {
             place: hop
-            for place, hop in spread(Reach(upstream), tag, map(_origin, seeds)).places.items()
-            if place in wanted or place.dataset in whole
+            for place, hop in spread(Reach(upstream), tag, map(_origin, seeds), doubtful).places.items()
+            if place in wanted or Place(place.dataset) in wanted or (not place.column and place.dataset in datasets)
         }
         for tag, seeds in _seeds(walk, tags).items()
     }
 
 
-def spread(reach: Reach, name: str, starts: Iterable[Hop], limit: int | None = None) -> Reach:
-    """The columns that a tag reaches. An edge that it does not pass still shows that its job uses the data."""
-    stops = set(TagStop.objects.filter(name=name).values_list("revision", flat=True))
+def spread(
+    reach: Reach, name: str, starts: Iterable[Hop], uncertain: Sequence[Store] | None = None, limit: int | None = None
+) -> Reach:
+    """The columns that a tag reaches, or may. An edge that it does not pass still shows that its job uses the data."""
+    stops = dict(TagStop.objects.filter(name=name).judged().order_by("holds").values_list("relationship", "holds"))
+
+    def passes(hop: Hop) -> bool:
+        assert hop.arc
+        if hop.arc.relationship in stops:
+            reach.stops.add(hop.arc)
+        return hop.arc.category == Category.VALUE and not stops.get(hop.arc.relationship)
+
     for start in starts:
         reach.arrive(start)
-    for frontier in reach.frontiers():
-        for arc in reach.walk.step(True, EVERY, frontier, enough=limit):
-            hop = frontier[arc.source].along(arc)
-            if arc.category != Category.VALUE or arc.revision in stops:
-                reach.touch(hop)
-            else:
-                reach.arrive(hop)
-            if reach.passes(limit):
-                return reach
+    follow(reach, uncertain_stores(reach.walk) if uncertain is None else uncertain, passes, limit)
     return reach
 
 
-def with_pending() -> Walk:
-    """The graph as it would be once all that waits were confirmed."""
-    return Walk([EmbeddedStore(), EmbeddedStore(pending=True)])
+def in_database() -> Walk:
+    """The published graph, read without Neo4j."""
+    return Walk([EmbeddedStore()])
 
 
 def origins(walk: Walk, name: str) -> list[Hop]:
@@ -177,8 +183,8 @@ def _report(reach: Reach, name: str, dataset: Dataset | None, column: str | None
         near = Q(dataset__account__in=accounts) | Q(dataset__merged_into__account__in=accounts)
         walk.hidden.update(Place(pk) for pk in tags.exclude(near).values_list("dataset", flat=True)[:1])
         tags = tags.filter(near)
-    spread(reach, name, map(_origin, _seeds(walk, tags).get(name, [])), limit)
-    return ImpactStream(reach, scope)
+    spread(reach, name, map(_origin, _seeds(walk, tags).get(name, [])), limit=limit)
+    return ImpactStream(reach, scope, stops_at(walk, name, reach.stops, scope))
 
 
 def _tags(name: str | None) -> QuerySet[Tag]:

@@ -12,6 +12,7 @@ from lineage.graph.arcs import Arc, Place
 from lineage.graph.gaps import gaps_after, gaps_at
 from lineage.graph.reach import Effect, Hop, Step, steps_of
 from lineage.graph.spool import Spool
+from lineage.graph.uncertain import uncertain_stores
 from lineage.graph.walk import EVERY, VALUE, Walk
 from lineage.models import Category, Dataset, Gap, Job, Relationship, Revision, Scope, Status
 from lineage.models.relationships import end_json
@@ -167,7 +168,7 @@ class LineageStream:
                 steps = steps_of(walk, arcs)
                 for arc in arcs:
                     spool.enter(Hop(arc.ends(downstream)[1], Effect.VALUE, level))
-                    yield level if downstream else -level, arc, steps[arc.relationship]
+                    yield level if downstream else -level, arc, steps[arc]
                 gaps = gaps_at(walk, frontier, {arc.job for arc in arcs}, walk.scope)
                 for gap in gaps + (gaps_after(walk, frontier, walk.scope) if downstream else []):
                     if gap.pk not in given:
@@ -196,6 +197,17 @@ def edges_between(
     nodes = {place: Node(walk.datasets[place.dataset], place.column or None) for place in places}
     gaps = gaps_at(walk, whole, {arc.job for arc in arcs}, scope)
     return _filled(Lineage(gaps=gaps, limited=len(arcs) > limit, behind=walk.behind), walk, nodes, arcs[:limit])
+
+
+def uncertain_steps(nodes: Iterable[Node], *, downstream: bool, scope: Scope = None, limit: int = 200) -> list[Step]:
+    """The steps that data may take from these nodes, or to them, besides the confirmed edges."""
+    walk = Walk([], scope=scope)
+    walk.stores = uncertain_stores(walk)
+    places = [Place(node.dataset.pk, node.column or "") for node in nodes]
+    walk.learn(place.dataset for place in places)
+    columns, datasets = [one for one in places if one.column], [one.dataset for one in places if not one.column]
+    arcs = walk.step(downstream, VALUE if columns else (Category.TABLE.value,), columns, datasets, enough=limit)
+    return list(steps_of(walk, list(islice(arcs, limit))).values())
 
 
 def edges_of(walk: Walk, arcs: Iterable[Arc]) -> list[Edge]:

@@ -112,6 +112,7 @@ class Access(models.Model):
     current = models.BooleanField(default=True)
     columns = models.JSONField(default=list, help_text="Of a write: each name, with its type where that is known.")
     complete = models.BooleanField(default=False, help_text="Whether these are all the columns.")
+    absent = models.JSONField(default=list, help_text="If not, the names that it is known not to have.")
     evidence = models.JSONField(default=list)
 
     class Meta:

@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 
 from lineage.models.base import Scope, standing
 from lineage.models.datasets import Dataset
-from lineage.models.relationships import Relationship, Revision
+from lineage.models.relationships import Relationship, Revision, Status
 
 
 class PublicationQuerySet(models.QuerySet["Publication"]):
@@ -79,6 +79,11 @@ class TagStopQuerySet(models.QuerySet["TagStop"]):
     def within(self, scope: Scope) -> Self:
         return self if scope is None else self.filter(relationship__job__account__in=scope)
 
+    def judged(self) -> Self:
+        """With `holds`, which is false from the moment that an analysis sees other code, whatever review says of it."""
+        holds = Q(revision=F("relationship__revision")) & ~Q(relationship__status=Status.RETIRED)
+        return self.annotate(holds=models.ExpressionWrapper(holds, models.BooleanField()))
+
 
 class TagStop(models.Model):
     """A tag does not pass this edge. It holds for one revision: changed code may mask nothing."""
@@ -91,6 +96,7 @@ class TagStop(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = TagStopQuerySet.as_manager()
+    holds: bool  # from `judged`
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["name", "revision"], name="one_stop")]

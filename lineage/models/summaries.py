@@ -41,7 +41,7 @@ class Tally(models.Model):
 
 
 class Propagation(models.Model):
-    """The worker follows one tag through the whole estate, along pending edges too. The last to end is kept."""
+    """The worker follows one tag through the whole estate, wherever it may go. The last to end is kept."""
 
     name = models.CharField(max_length=64)
     columns = models.JSONField(default=dict, help_text="For each account that the tag has entered, the columns there.")
@@ -60,6 +60,8 @@ class Propagation(models.Model):
 
 class Holding(models.Model):
     """A column that a propagation reached, under each name of its dataset. The dataset has a row without a column."""
+
+    ANY_COLUMN = "*"  # the tag may be in any column of the dataset
 
     # No constraints: the rows are derived, and a check for each would double the time that it takes to write them.
     propagation = models.ForeignKey(

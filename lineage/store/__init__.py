@@ -27,7 +27,7 @@ from lineage.store.recording import (
 )
 from lineage.store.schemas import MirroredCatalog, written_schema
 from lineage.store.verdicts import Decided, decide
-from lineage.store.wire import report_from_json, report_to_json
+from lineage.store.wire import report_from_json
 
 __all__ = [
     "Ambiguous",
@@ -55,7 +55,6 @@ __all__ = [
     "remove_tagging",
     "replace_runs",
     "report_from_json",
-    "report_to_json",
     "retire_asset",
     "retire_job",
     "save_asset",

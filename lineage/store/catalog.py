@@ -11,11 +11,12 @@ from django.utils import timezone
 
 from lineage.analysis.bundle import Table
 from lineage.analysis.report import Endpoint
-from lineage.models import Column, Dataset, Drift, Publication
+from lineage.models import Access, Column, Dataset, Drift, Publication
 from lineage.models.base import overwrite
 from lineage.store.identity import add_missing, identify, node_id, stored
 from lineage.store.locks import naming
 from lineage.store.merges import place_paths
+from lineage.store.summaries import disturb
 from lineage.store.text import clipped, column_name, storable
 
 _BATCH = 500  # tables in one transaction: workers that record analyses wait for it
@@ -88,6 +89,10 @@ def _mirror_columns(tables: dict[Dataset, Table], now: datetime) -> None:
         unique_fields=["dataset", "name"],
         update_fields=["position", "type"],
     )
+    # A tag may go on unseen from a column that the catalog does not list.
+    relisted = {dataset for dataset, schema in schemas.items() if schema.keys() != known[dataset].keys()}
+    reads = Access.objects.filter(dataset__among=relisted, writes=False, current=True)
+    disturb(set(reads.values_list("job", flat=True)) if relisted else ())
 
     standing = list(Drift.objects.open().filter(dataset__among=ids))
     mended = {(drift.dataset_id, drift.column) for drift in standing if _mended(drift, schemas[drift.dataset_id])}

@@ -12,6 +12,7 @@ from lineage.models import Analysis, Claim, Gap, Job, Origin, Publication
 from lineage.models.base import overwrite
 from lineage.models.relationships import end_json
 from lineage.store.identity import Names, node_id
+from lineage.store.summaries import disturb
 from lineage.store.text import column_name, storable
 
 
@@ -34,6 +35,11 @@ def replace_gaps(
         if old:
             draft.pk, draft.opened_at, draft.closed_at = old.pk, old.opened_at, old.closed_at
             draft.reporters = old.reporters if reporter in old.reporters else [*old.reporters, reporter]
+            if draft.reporters != [reporter]:  # each argument set may bring other data to it
+                draft.sources = _united(old.sources, draft.sources)
+    sources = {gap.pk: gap.sources for gap in standing}
+    if any(sources.get(draft.pk) != draft.sources for draft in drafts.values()):
+        disturb([job.pk])
     overwrite(Gap, drafts.values(), ["analysis", "reporters", "reason", "evidence", "sources"])
     _inherit_answers(job, [draft for draft in drafts.values() if draft.opened_at == analysis.created_at])
     # A failed analysis leaves the earlier edges standing, so what was not known of them is still not known.
@@ -58,6 +64,7 @@ def close_answered(jobs: Collection[int], now: datetime) -> None:
     reopened = gaps.filter(~answered, closed_at__isnull=False).update(closed_at=None)
     if closed or reopened:
         rate_coverage(jobs)
+        disturb(jobs)
 
 
 def rate_coverage(jobs: Collection[int]) -> None:
@@ -85,6 +92,7 @@ def _withdraw(gaps: list[Gap], reporters: list[list[str]], now: datetime) -> Non
         gap.reporters = [reporter for reporter in gap.reporters if reporter not in reporters]
         gap.ended_at = None if gap.reporters else now
     overwrite(Gap, gaps, ["reporters", "ended_at"])
+    disturb({gap.job_id for gap in gaps if gap.ended_at})
 
 
 def _draft(gap: report.Gap, analysis: Analysis, names: Names) -> Gap:
@@ -100,6 +108,12 @@ def _draft(gap: report.Gap, analysis: Analysis, names: Names) -> Gap:
         sources=[end_json(names[source].node, column_name(source.column), analysis.job) for source in gap.sources],
         opened_at=analysis.created_at,
     )
+
+
+def _united(sources: list[report.Json], others: list[report.Json]) -> list[report.Json]:
+    """An empty list stands for all that the job reads."""
+    by_place = {(end["dataset_id"], end["column"]): end for end in (*sources, *others)}
+    return list(by_place.values()) if sources and others else []
 
 
 def _identity(gap: Gap) -> tuple[int | None, str, str, str]:

@@ -137,7 +137,7 @@ def replace_runs(job: Job, reports: Sequence[tuple[str, Report, datetime]], prod
         claims = claims.filter(seen_at__gte=job.code_changed_at) if job.code_changed_at else claims
         gone = [pk for pk, *claim in claims.values_list("pk", "key", "relationship") if tuple(claim) not in claimed]
         Claim.objects.filter(pk__among=gone).delete()
-        ends = {end for _, report, _ in reports for end in (*_read(report), *written_by(report))}
+        ends = {end for _, report, _ in reports for end in (*read_by(report), *written_by(report))}
         names = Names.of(ends, job.account, job.region, job)
         job.accesses.filter(theirs).exclude(dataset__among=[names[end].pk for end in ends]).update(current=False)
         _conclude(job, timezone.now())
@@ -168,7 +168,7 @@ def retire_job(job: Job) -> list[int]:
 
 
 def ends_of(report: Report) -> Iterator[Endpoint]:
-    yield from _read(report)
+    yield from read_by(report)
     yield from written_by(report)
     for edge in report.edges:
         yield from (edge.source, edge.target)
@@ -189,7 +189,7 @@ def draft_of(edge: Edge, names: Names) -> Relationship:
     )
 
 
-def _read(report: Report) -> list[Endpoint]:
+def read_by(report: Report) -> list[Endpoint]:
     sources = [edge.source for edge in report.edges] + [source for gap in report.gaps for source in gap.sources]
     return _placed(report.reads, sources)
 
@@ -254,12 +254,13 @@ def _replace_accesses(analysis: Analysis, report: Report, names: Names) -> None:
     reporter = {"job": analysis.job, "origin": analysis.origin, "key": analysis.key}
     accesses = {
         (names[end].pk, writes): Access(**reporter, dataset=names[end], writes=writes)
-        for writes, ends in ((False, _read(report)), (True, written_by(report)))
+        for writes, ends in ((False, read_by(report)), (True, written_by(report)))
         for end in ends
     }
     for output in report.outputs:
         access = accesses[names[output.dataset].pk, True]
         access.columns, access.complete = storable(output.columns), output.complete
+        access.absent = storable(output.absent)
         access.evidence = storable([item.to_json() for item in output.evidence])
     if not report.failed and analysis.origin != Origin.RUNTIME:
         Access.objects.filter(**reporter, current=True).update(current=False)
@@ -267,7 +268,7 @@ def _replace_accesses(analysis: Analysis, report: Report, names: Names) -> None:
         accesses.values(),
         update_conflicts=True,
         unique_fields=["job", "origin", "key", "dataset", "writes"],
-        update_fields=["current"] if report.failed else ["current", "columns", "complete", "evidence"],
+        update_fields=["current"] if report.failed else ["current", "columns", "complete", "absent", "evidence"],
     )
 
 

@@ -1,4 +1,4 @@
-"""A report as JSON and back, with the fingerprints and outputs that a comparison needs."""
+"""A report from JSON, with the fingerprints and outputs that a comparison needs."""
 
 from __future__ import annotations
 
@@ -19,19 +19,6 @@ def evidence_from_json(items: Iterable[Json]) -> tuple[Evidence, ...]:
         else Quote(_text(item, "file"), _of(item, "line", int), _of(item, "end_line", int), _text(item, "snippet", ""))
         for item in items
     )
-
-
-def report_to_json(report: Report) -> Json:
-    return report.to_json() | {
-        "edges": [
-            edge.to_json() | {"fingerprint": edge.fingerprint, "arguments": list(edge.arguments)}
-            for edge in report.edges
-        ],
-        "outputs": [
-            {"dataset": one.dataset.to_json(), "columns": list(map(list, one.columns)), "complete": one.complete}
-            for one in report.outputs
-        ],
-    }
 
 
 def report_from_json(given: Any) -> Report:
@@ -82,7 +69,8 @@ def _output(given: Json) -> Output:
                 columns.append((storable(name), storable(type)))
             case _:
                 raise Refused('In the report, each of "columns" must be a name and a type.')
-    return Output(_end(_of(given, "dataset", dict)), tuple(columns), _of(given, "complete", bool, False))
+    dataset, absent = _end(_of(given, "dataset", dict)), tuple(map(storable, _list(given, "absent", str)))
+    return Output(dataset, tuple(columns), _of(given, "complete", bool, False), absent=absent)
 
 
 def _end(given: Json) -> Endpoint:

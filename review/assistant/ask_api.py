@@ -16,6 +16,7 @@ from lineage.assistant.questions.planner import Planner
 from lineage.assistant.questions.plans import OF_JOBS, WITHOUT_SUBJECT, Intent, NoPlan, Outcome, Plan, Subject
 from lineage.models import Job
 from lineage.store.text import tag_name
+from review.explore.reach import ItemSerializer
 from review.models import User
 from review.roles import Permission
 from review.web.api import Api, Id, Moment, Serializer
@@ -84,6 +85,7 @@ class AnswerSerializer(Serializer):
     answer = serializers.CharField()
     citations = CitationSerializer(many=True)
     choices = ChoiceSerializer(many=True, help_text="What an ambiguous name may mean, or what is near an unknown one.")
+    possible = ItemSerializer(many=True, help_text="Where the data may go besides, as in `impact/`.")
     gaps = GapSerializer(many=True)
     truncated = serializers.BooleanField()
     url = serializers.CharField(allow_null=True, help_text="The screen that shows all of it.")
@@ -109,6 +111,7 @@ def answered(user: User, asked: Json) -> Json:
             for edge in found.citations
         ],
         "choices": [{"name": str(one.subject), "place": one.subject.place, "plan": one.to_json()} for one in choices],
+        "possible": [item.to_json() for item in found.possible[:MOST_CITED]],
         "gaps": [gap.to_json() for gap in found.gaps[:MOST_CITED]],
         "truncated": found.truncated,
         "url": _screen(plan) if isinstance(plan, Plan) else None,

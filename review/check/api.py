@@ -15,6 +15,9 @@ from lineage.models import Analysis, Dataset, File, Job, Origin
 from lineage.table_json import table_to_json
 from review.roles import Permission
 from review.web.api import AccountId, Api, Serializer
+from review.web.body import LargeBodyApi
+
+REPORT_MEGABYTES = 48  # about 200,000 edges
 
 
 class Place(Serializer):
@@ -62,19 +65,31 @@ class CatalogAnswer(Serializer):
 
 class CheckRequest(Place):
     report = serializers.DictField(help_text="As `headwater analyze` gives it, with `outputs` and fingerprints.")
+    key = serializers.CharField(
+        max_length=255, default=None, allow_null=True, allow_blank=True, help_text="Of the deployed argument set."
+    )
+    arguments = serializers.DictField(
+        child=serializers.CharField(allow_blank=True, trim_whitespace=False),
+        default=dict,
+        help_text="The new values of those that columns are computed with. They are not stored.",
+    )
 
 
 class CheckResult(Serializer):
     job = serializers.CharField()
     safe = serializers.BooleanField()
-    known = serializers.BooleanField(help_text="Whether it has published lineage to compare with.")
+    unsafe = serializers.ListField(child=serializers.CharField(), help_text="Why it is not safe.")
+    unknown = serializers.ListField(child=serializers.CharField(), help_text="Why it cannot be told to be safe.")
+    known = serializers.BooleanField(help_text="Whether the job has been analysed, so that there is a comparison.")
+    outdated = serializers.BooleanField(help_text="That was by another version of the analyser.")
     failed = serializers.BooleanField(help_text="The new version could not be read.")
     added = serializers.ListField(child=serializers.DictField())
     changed = serializers.ListField(child=serializers.DictField())
     removed = serializers.ListField(child=serializers.DictField())
     unverified = serializers.ListField(child=serializers.DictField())
     spreads = serializers.ListField(child=serializers.DictField())
-    gaps = serializers.ListField(child=serializers.DictField())
+    stops = serializers.ListField(child=serializers.DictField(), help_text="Those whose code changes.")
+    gaps = serializers.ListField(child=serializers.DictField(), help_text="Those that the deployed version lacks.")
     hidden = serializers.BooleanField(help_text="Tagged data would reach a place outside the caller's accounts.")
 
 
@@ -87,14 +102,15 @@ class CheckApi(Api):
         return place["account"], place["region"]
 
 
-class Check(CheckApi):
+class Check(CheckApi, LargeBodyApi):
     @extend_schema(request=CheckRequest, responses=CheckResult)
     def post(self, request: Request) -> Response:
-        """Compares a report on a job's new version with its published lineage. Stores nothing."""
-        given = self.body(CheckRequest)
+        """Compares a report on a job's new version with its stored lineage. Stores nothing."""
+        given = self._checked(CheckRequest, self.document(REPORT_MEGABYTES))
         account, region = self.in_scope(given)
         report = store.report_from_json(given["report"])
-        return Response(graph.check(report, account=account, region=region, scope=self.user.scope).to_json())
+        started = {"key": given["key"], "arguments": given["arguments"]}
+        return Response(graph.check(report, account=account, region=region, scope=self.user.scope, **started).to_json())
 
 
 class DeployedJob(CheckApi):

@@ -61,9 +61,10 @@ class Drawing:
         for edge in self.path.edges:
             job = edge.relationship.job
             arc = Arc(edge.relationship.pk, edge.revision.pk, job.pk, job.account, "value", edge.source, edge.target)
+            doubt = "" if edge.published else graph.Doubt.PENDING
             for downstream in SIDES:
                 near, far = arc.ends(downstream)
-                self.on_path[near.dataset, downstream].setdefault(far.dataset, arc._replace(published=edge.published))
+                self.on_path[near.dataset, downstream].setdefault(far.dataset, arc._replace(doubt=doubt))
         self._choose_cards()
 
     def _choose_cards(self) -> None:

@@ -15,7 +15,7 @@ from lineage.models import Access, Dataset, Relationship, Status
 from review.explore import reach, search
 from review.explore.history_api import PeriodSerializer, difference_for
 from review.explore.impact_api import ChangeSerializer
-from review.explore.tags_api import TaggedSerializer, find_origin, find_tag, holds, stops_for, tags_for
+from review.explore.tags_api import TaggedSerializer, find_origin, find_tag, stops_for, tags_for
 from review.inventory.datasets_api import columns_of, datasets_for
 from review.models import User
 from review.roles import Permission
@@ -156,6 +156,7 @@ def _reached(request: HttpRequest, answer: graph.Impact, type: str | None) -> di
         "answer": answer,
         "counts": {type: counts[type] for type in reach.TYPES},
         "page": page_of(request, list(reach.of_type(answer.items, type))),
+        "possible": list(reach.of_type(answer.possible, type)),
         "gaps": [gap.to_json() for gap in answer.gaps],
         "caveats": reach.caveats(answer),
     }
@@ -195,7 +196,7 @@ def tagged(request: HttpRequest) -> HttpResponse:
             context["page"] = page_of(request, origins.order_by("dataset__name", "column", "pk"))
         elif part == "stops":
             context["page"] = page_of(request, stops.select_related("relationship__revision").order_by("-pk"))
-            context["stops"] = [(stop, stop.relationship.to_json(), holds(stop)) for stop in context["page"]]
+            context["stops"] = [(stop, stop.relationship.to_json(), stop.holds) for stop in context["page"]]
         else:
             context["dataset"], context["column"] = node, column = find_origin(user, tag, asked)
             answer = graph.tagged_data(tag, scope=user.scope, dataset=node, column=column)

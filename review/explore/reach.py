@@ -18,7 +18,7 @@ from review.web.shapes import KINDS, Described, GapSerializer
 
 TYPES = ("job", "dataset", "column", "asset")
 CAVEATS = {
-    "unreviewed": "Edges that wait for review lead on from here, and are not counted.",
+    "unreviewed": "Edges that wait for review lead on from here.",
     "hidden": "The lineage goes on outside your accounts, and what lies there is not listed.",
     "behind": "Neo4j is still taking in a large decision, so the latest edges may be missing.",
 }
@@ -32,12 +32,27 @@ def of_type(items: Iterable[graph.Item], type: str | None) -> Iterator[graph.Ite
     return (item for item in items if type in (None, item.type))
 
 
+def doubt_field() -> serializers.ChoiceField:
+    choices = [doubt.value for doubt in graph.Doubt]
+    return serializers.ChoiceField(choices, allow_null=True, help_text="Why it is only possible. Null if confirmed.")
+
+
 class StepSerializer(Serializer):
-    relationship = serializers.IntegerField()
+    relationship = serializers.IntegerField(help_text="0 for a gap.")
     job = serializers.CharField(allow_blank=True)
-    kind = serializers.ChoiceField(KINDS)
+    kind = serializers.ChoiceField([*KINDS, "gap"])
     source = serializers.CharField()  # type: ignore[assignment]
     target = serializers.CharField()
+    doubt = doubt_field()
+    gap = serializers.IntegerField(allow_null=True)
+
+
+class MetStopSerializer(StepSerializer):
+    id = serializers.IntegerField()
+    tag = serializers.CharField()
+    reason = serializers.CharField()
+    author = serializers.CharField()
+    holds = serializers.BooleanField(help_text="False once the edge's code has changed. The tag then passes.")
 
 
 class ItemSerializer(Serializer):
@@ -53,11 +68,15 @@ class ItemSerializer(Serializer):
     effect = serializers.ChoiceField(["value", "rows"], help_text="Whether the values arrive, or decide which rows do.")
     depth = serializers.IntegerField()
     path = StepSerializer(many=True)
+    doubt = doubt_field()
+    reason = serializers.CharField(allow_null=True, help_text="The doubt, as a sentence.")
 
 
 class ReachSerializer(Described):
-    results = ItemSerializer(many=True)
-    gaps = GapSerializer(many=True, help_text="Where the answer may be incomplete.")
+    results = ItemSerializer(many=True, help_text="What confirmed edges lead to.")
+    possible = ItemSerializer(many=True, help_text="Where the data may go besides.")
+    gaps = GapSerializer(many=True, help_text="Those that the data enters, or may. It may go on to their targets.")
+    stops = MetStopSerializer(many=True, help_text="In a tag's report, the stops on the way.")
     truncated = serializers.BooleanField(help_text="Only the nearest are listed. The CSV has them all.")
     unreviewed = serializers.BooleanField(help_text=CAVEATS["unreviewed"])
     hidden = serializers.BooleanField(help_text=CAVEATS["hidden"])
@@ -94,7 +113,7 @@ class ReachApi(CsvApi):
     serializer_class = ReachSerializer
 
     def listed(self, answer: graph.Impact, type: str | None) -> Response:
-        answer.items = list(of_type(answer.items, type))
+        answer.items, answer.possible = list(of_type(answer.items, type)), list(of_type(answer.possible, type))
         return self.show(answer)
 
     def streamed(self, filename: str, answer: graph.ImpactStream, type: str | None) -> HttpResponseBase:
@@ -103,10 +122,14 @@ class ReachApi(CsvApi):
 
 def _rows(answer: graph.ImpactStream, type: str | None) -> Iterator[list[Any]]:
     """The file goes on without the screen, so it too says where it may be incomplete."""
-    yield from (item.row() for item in of_type(answer.items, type))
-    notes = ({"type": "note", "path": text} for text in caveats(answer))
-    for cells in chain(map(_gap_cells, answer.gaps()), notes):
-        yield [cells.get(name, "") for name in graph.ITEM_HEADER]
+    yield from (item.row() for item in of_type(chain(answer.items, answer.possible), type))
+    yield from (stop.row() for stop in answer.stops)
+    yield from (_row(_gap_cells(gap)) for gap in answer.gaps())
+    yield from (_row({"type": "note", "path": text}) for text in caveats(answer))
+
+
+def _row(cells: dict[str, str]) -> list[str]:
+    return [cells.get(name, "") for name in graph.ITEM_HEADER]
 
 
 def _gap_cells(gap: Gap) -> dict[str, str]:

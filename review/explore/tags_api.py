@@ -15,7 +15,7 @@ from rest_framework.response import Response
 from lineage import graph, store
 from lineage.models import Dataset, Relationship, Status, Tag, TagStop
 from lineage.store.text import tag_name
-from review.explore.reach import ANSWERS, ReachApi, StepSerializer, TypeSerializer
+from review.explore.reach import ANSWERS, ReachApi, StepSerializer, TypeSerializer, doubt_field
 from review.models import AuditEvent, User
 from review.web.access import caller
 from review.web.api import Api, Comment, Id, ListApi, Serializer
@@ -33,14 +33,7 @@ def tags_for(user: User) -> QuerySet[Tag]:
 
 def stops_for(user: User) -> QuerySet[TagStop]:
     edge = ("relationship__job", "relationship__source__merged_into", "relationship__target__merged_into")
-    return TagStop.objects.within(user.scope).select_related(*edge)
-
-
-def holds(stop: TagStop) -> bool:
-    """False once the code that the steward looked at is gone."""
-    edge = stop.relationship
-    current = [edge.revision_id, edge.prior_id if edge.stale else None]
-    return edge.status != Status.RETIRED and stop.revision_id in current
+    return TagStop.objects.within(user.scope).judged().select_related(*edge)
 
 
 def find_tag(user: User, name: str) -> str:
@@ -148,10 +141,7 @@ class StopSerializer(Serializer):
     reason = serializers.CharField()
     author = serializers.CharField()
     created_at = serializers.DateTimeField()
-    holds = serializers.SerializerMethodField(help_text="False once the edge's code has changed or gone.")
-
-    def get_holds(self, stop: TagStop) -> bool:
-        return holds(stop)
+    holds = serializers.BooleanField(help_text="False once the edge's code has changed or gone.")
 
 
 class StopsApi(Api):
@@ -180,7 +170,7 @@ class Stops(StopsApi, ListApi):
             raise Conflict("The code of this edge has changed. Review the change before you stop a tag at it.")
         stop = store.stop_tag(find_tag(self.user, asked["name"]), edge, asked["reason"], self.user.username)
         self.announce("tag.stopped", stop, stop.reason)
-        return self.show(stop, 201)
+        return self.show(self.get_queryset().get(pk=stop.pk), 201)
 
 
 class OneStop(StopsApi):
@@ -210,7 +200,7 @@ class Propagations(Api):
     serializer_class = PropagationsSerializer
 
     def get(self, request: Request) -> Response:
-        """How far the worker is with following each tag through the estate, along pending edges too."""
+        """How far the worker is with following each tag through the estate, wherever it may go."""
         scope = self.user.scope
         return self.show({"results": graph.tag_progress(graph.tag_names(scope), scope), "next": None})
 
@@ -219,23 +209,25 @@ class CarriedSerializer(Serializer):
     name = serializers.CharField()
     direct = serializers.BooleanField(help_text="The column itself is tagged.")
     path = StepSerializer(many=True, help_text="From the tagged column, or from where the tag enters your accounts.")
+    doubt = doubt_field()
 
 
 class CarriedByColumnSerializer(CarriedSerializer):
-    column = serializers.CharField()
+    column = serializers.CharField(allow_null=True, help_text="Null where the tag may be in any column.")
 
 
 class DatasetTagsSerializer(Serializer):
     results = CarriedByColumnSerializer(many=True)
+    possible = CarriedByColumnSerializer(many=True, help_text="Those that its columns may hold besides.")
 
 
 class DatasetTags(Api):
     @extend_schema(responses=DatasetTagsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The tags that its columns hold, each with the path that explains it."""
-        carried = graph.tags_on([find_dataset(self.user, str(pk)).pk], scope=self.user.scope)
-        rows = [{"column": place.column, **asdict(tag)} for place in sorted(carried) for tag in carried[place]]
-        return Response({"results": rows})
+        carried = graph.tags_on([find_dataset(self.user, str(pk)).pk], scope=self.user.scope, possible=True)
+        rows = [{"column": place.column or None, **asdict(tag)} for place in sorted(carried) for tag in carried[place]]
+        return Response({"results": [r for r in rows if not r["doubt"]], "possible": [r for r in rows if r["doubt"]]})
 
 
 class TaggedSerializer(TypeSerializer):

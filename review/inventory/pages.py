@@ -128,10 +128,11 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     }
     tags: dict[graph.Place, list[graph.Carried]] = {}
     try:
-        tags = graph.tags_on([node.pk], scope=user.scope)
+        tags = graph.tags_on([node.pk], scope=user.scope, possible=True)
         context["sides"] = {side: _side(node, column, side, user) for side in ("upstream", "downstream")}
     except graph.GraphUnavailable as error:
         context["graph_error"] = error
+    context["possible_tags"] = tags.get(graph.Place(node.pk), [])
     context["columns"] = [
         (one, sources, tags.get(graph.Place(node.pk, one.name), [])) for one, sources in _with_sources(node, user)
     ]

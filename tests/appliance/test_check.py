@@ -55,7 +55,7 @@ def test_what_a_new_version_would_do(check, tmp_path):
     )
 
     status, text = check("clean_order_lines", '    "category",\n')
-    assert status == 0 and "clean.order_lines.category: No longer written.\n    nothing published uses it" in text
+    assert status == 0 and "clean.order_lines.category: No longer written.\n    nothing uses it" in text
     status, text = check("customer_360", '"birth_date", "phone", ', '"birth_date", ')
     assert status == 1 and "PII reaches mart.customer_360.phone" in text
     status, text = check("clean_orders", "typed =", "typed = =")
@@ -121,6 +121,7 @@ def test_the_token_does_not_follow_a_redirect(monkeypatch, capsys):
 def test_names_stay_text():
     added = [{"dataset": "a.b", "column": "x` <img>\n::error::", "detail": "From <b>[c](d) @team.", "impact": None}]
     empty = dict.fromkeys(("notes", "spreads", "removed", "unverified", "changed", "gaps"), ())
+    empty |= dict.fromkeys(("unsafe", "unknown", "stops"), ())
     result = {"job": "j", "safe": True, "hidden": False, "failed": False, "added": added, **empty}
     assert as_markdown(result).endswith(r"- `` a.b.x` <img> ::error:: ``: From \<b\>\[c\](d) `@team`.")
     assert "\n::error::" not in as_text(result)

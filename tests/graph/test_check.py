@@ -1,12 +1,14 @@
 import json
+from dataclasses import replace
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from appliance.check.request import request_for
 from lineage import graph, store
 from lineage.models import Relationship
-from tests.store.helpers import ACCOUNT, OTHER, REGION, dataset, edge, gap, output, publish, report
+from tests.store.helpers import ACCOUNT, OTHER, REGION, dataset, edge, gap, output, publish, record, report, table
 
 pytestmark = pytest.mark.django_db
 
@@ -25,7 +27,7 @@ def estate():
 
 def check(*parts, without=None, columns=COLUMNS, scope=None, **options):
     outputs = [output("mart.b", *(one for one in columns if one.split()[0] != without))] if columns else []
-    sent = json.dumps(store.report_to_json(report(*parts, *outputs, **options)))
+    sent = json.dumps(request_for(report(*parts, *outputs, **options), {})["report"])
     return graph.check(store.report_from_json(json.loads(sent)), account=ACCOUNT, region=REGION, scope=scope)
 
 
@@ -73,7 +75,11 @@ def test_a_gap_or_a_failure_is_not_a_removal_and_not_safe_either():
     hidden, failed = check(TABLE, ID, KEY, gap("mart.b"), columns=None), check(gap(), columns=None, failed=True)
     assert (said(hidden), hidden.safe) == ({"unverified": ["constant", "total"]}, False)
     assert (failed.removed, failed.safe) == ([], False)
-    assert check(TABLE, ID, KEY, gap("mart.b:total")).safe
+    assert (hidden.unsafe, failed.unsafe, failed.unknown[0]) == ([], [], "it cannot be read")
+    assert check(TABLE, ID, KEY, gap("mart.b:total", sources=["raw.a:amount"])).unknown == [
+        "a gap hides what is used downstream"
+    ]
+    assert check(TABLE, TOTAL, KEY, gap("mart.b:id", sources=["raw.a:id"])).safe
     publish(TABLE, ID, KEY, gap("mart.b"))
     assert check(TABLE, ID, KEY, gap("mart.b"), columns=None).safe
 
@@ -91,6 +97,103 @@ def test_tagged_data_spreads_to_a_new_place_and_nothing_is_stored(each_graph):
 def test_taking_the_mask_off_spreads_the_tag_all_the_way_down():
     result = check(TABLE, ID, TOTAL, edge("raw.a:email", "mart.b:key", fingerprint="lower"))
     assert [(one.dataset, one.column) for one in result.spreads] == [("mart.b", "key"), ("bi.c", "key")]
+
+
+def test_users_that_wait_for_review_count_and_so_do_those_that_may_exist():
+    record(edge("mart.b:id", "bi.new:id"), name="new")
+    assert check(TABLE, TOTAL, KEY, without="id").unsafe == ["it removes what is used downstream"]
+    store.decide(Relationship.objects.filter(job__name="new").values_list("pk", flat=True), "rejected")
+    assert check(TABLE, TOTAL, KEY, without="id").safe
+    publish(edge("mart.b", "s3://partner/b"), name="copy")
+    result = check(TABLE, TOTAL, KEY, without="id")
+    assert (result.unsafe, result.unknown) == ([], ["it removes what may be used downstream"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "safe"),
+    [
+        *[("decimal(12,2)", new, False) for new in ("boolean", "string", "double", "decimal(12,4)", "decimal(14,0)")],
+        *[("int", new, True) for new in ("bigint", "double", "decimal(12,2)")],
+        *[("bigint", new, False) for new in ("int", "float", "void")],
+        ("decimal(12,2)", "decimal(18,4)", True),
+        ("decimal(10,0)", "int", False),
+        ("date", "timestamp", True),
+        ("timestamp", "date", False),
+        ("array<struct<a:int>>", "array<struct<a:bigint,b:string>>", True),
+        ("struct<a:int,b:int>", "struct<a:int>", False),
+        ("map<string,int>", "map<string,boolean>", False),
+    ],
+)
+def test_a_used_column_may_only_be_widened(old, new, safe):
+    publish(TABLE, ID, TOTAL, KEY, output("mart.b", "id int", f"total {old}", "key", "constant"))
+    result = check(TABLE, ID, TOTAL, KEY, columns=["id boolean", f"total {new}", "key", "constant"])
+    assert result.unsafe == ([] if safe else ["it gives an incompatible type to what is used downstream"])
+
+
+def test_a_type_that_is_not_known_is_taken_from_the_catalog_or_cannot_be_told():
+    recomputed = (TABLE, ID, KEY, edge("raw.a:amount", "mart.b:total", fingerprint="other"))
+    columns = ["id int", "total boolean", "key", "constant"]
+    assert check(*recomputed, columns=columns).unknown == ["it may change the type of what is used downstream"]
+    store.mirror_catalog(ACCOUNT, REGION, [table("mart.b", "id int", "total boolean", "key", "constant")])
+    assert check(*recomputed, columns=columns).safe
+
+
+def test_a_used_column_may_not_lose_its_sources():
+    assert check(TABLE, ID, KEY).unsafe == ["it takes the sources from what is used downstream"]
+    assert check(TABLE, TOTAL, KEY).safe
+
+
+def test_columns_that_pass_unnamed_are_missed_when_they_go():
+    unnamed, rest = output("mart.b", "id int", complete=False), gap("mart.b", sources=["raw.z"])
+    publish(TABLE, ID, rest, unnamed)
+    same = check(TABLE, ID, rest, unnamed, columns=None)
+    assert (said(same), same.gaps, same.safe) == ({}, [], True)
+    assert said(check(TABLE, ID, columns=["id int"])) == {"removed": ["constant", "key", "total"]}
+    dropping = (TABLE, ID, rest, replace(unnamed, absent=("total",)))
+    assert check(*dropping, columns=None).unsafe == ["it removes what is used downstream"]
+    assert not check(TABLE, ID, rest, output("mart.b", "id int", "total void", complete=False), columns=None).safe
+    record(*dropping)
+    assert check(*dropping, columns=None).safe
+
+
+@pytest.mark.parametrize(
+    ("part", "place", "doubt"),
+    [
+        (edge("raw.a", "s3://partner/a"), "s3://partner/a", "table_edge"),
+        (gap("mart.other", sources=["raw.a"]), "mart.other", "gap"),
+        (gap("mart.other:x"), "mart.other", "gap"),
+        (gap(sources=["raw.a:email"]), None, "unknown_target"),
+    ],
+)
+def test_tagged_data_that_may_reach_a_new_place_is_not_safe_until_it_is_deployed(part, place, doubt):
+    result = check(TABLE, ID, TOTAL, KEY, part)
+    assert (result.unsafe, result.unknown) == ([], ["tagged data may reach a new place"])
+    assert [(one.dataset, one.doubt, one.path[0].job) for one in result.spreads] == [(place, doubt, "load")]
+    record(TABLE, ID, TOTAL, KEY, part, output("mart.b", *COLUMNS))
+    assert (check(TABLE, ID, TOTAL, KEY, part).safe, check(TABLE, ID, TOTAL, KEY, part).gaps) == (True, [])
+
+
+def test_a_gap_counts_when_it_newly_takes_in_tagged_data():
+    record(TABLE, ID, TOTAL, KEY, gap(sources=["raw.a:id"]), output("mart.b", *COLUMNS))
+    assert check(TABLE, ID, TOTAL, KEY, gap(sources=["raw.a:id", "raw.a:amount"])).safe
+    assert not check(TABLE, ID, TOTAL, KEY, gap(sources=["raw.a:id", "raw.a:email"])).safe
+
+
+def test_what_is_pending_or_rejected_is_no_change_until_its_code_changes():
+    leak = edge("raw.a:email", "mart.b:to")
+    [pending] = record(TABLE, ID, TOTAL, KEY, leak, output("mart.b", *COLUMNS)).proposed
+    assert check(TABLE, ID, TOTAL, KEY, leak).safe
+    assert check(TABLE, ID, TOTAL, KEY, replace(leak, fingerprint="other")).safe
+    store.decide([pending], "rejected")
+    assert check(TABLE, ID, TOTAL, KEY, leak).safe
+    assert not check(TABLE, ID, TOTAL, KEY, replace(leak, fingerprint="other")).safe
+
+
+def test_a_change_behind_a_stop_is_not_safe_even_where_the_tag_arrives_anyway():
+    publish(edge("raw.a:email", "mart.b:key"), name="other")
+    result = check(TABLE, ID, TOTAL, replace(KEY, fingerprint="lower"))
+    assert (result.unsafe, result.spreads) == (["the code behind a tag's stop changes"], [])
+    assert [one["reason"] for one in result.to_json()["stops"]] == ["Hashed."]
 
 
 def test_a_user_outside_the_scope_counts_without_being_named():

@@ -22,7 +22,8 @@ def test_impact_goes_on_from_a_filter_and_says_where_it_may_be_incomplete():
     impact = graph.impact(dataset("d.a"), "x")
     assert ([one.reason for one in impact.gaps], impact.unreviewed) == (["Opaque."], False)
     assert list(graph.impact_items(dataset("d.a"), "x").gaps()) == impact.gaps
-    [row] = [dict(zip(graph.ITEM_HEADER, item.row(), strict=True)) for item in impact.items if item.column]
+    assert columns(impact) == ["d.b:z", "d.c:z"]
+    row = dict(zip(graph.ITEM_HEADER, impact.items[-1].row(), strict=True))
     assert row["path"] == "d.a.x -[first: filter]-> d.b / d.b.z -[second: cast]-> d.c.z"
     assert (row["effect"], row["depth"], row["job"]) == ("rows", 2, "second")
     record(edge("d.c:z", "d.d:z"), name="new")
@@ -38,15 +39,21 @@ def test_impact_is_cut_at_the_limit_and_the_scope():
     assert "theirs" not in str(whole.to_json())
 
 
-def test_a_stop_lapses_when_a_change_of_the_masking_is_confirmed():
+def test_a_stop_lapses_as_soon_as_a_change_of_the_masking_is_seen():
+    def stops():
+        return [(one["target"], one["reason"], one["holds"]) for one in graph.tagged_data("PII").to_json()["stops"]]
+
     [masking] = publish(edge("d.a:email", "d.b:key", fingerprint="sha2"))
     store.add_tag(" pii ", dataset("d.a"), "Email", "steward")
     store.stop_tag("PII", Relationship.objects.get(), "Hashed.", "steward")
-    record(edge("d.a:email", "d.b:key", fingerprint="lower"))
-    assert columns(graph.tagged_data("PII")) == ["d.a:email"]
+    assert (columns(graph.tagged_data("PII")), stops()) == (["d.a:email"], [("d.b.key", "Hashed.", True)])
     assert [item.name for item in graph.tagged_items("PII") if item.type == "job"] == ["load"]
+    record(edge("d.a:email", "d.b:key", fingerprint="lower"))
+    assert (columns(graph.tagged_data("PII")), stops()) == (["d.a:email", "d.b:key"], [("d.b.key", "Hashed.", False)])
     store.decide([masking], "confirmed")
     assert columns(graph.tagged_data("PII")) == ["d.a:email", "d.b:key"]
+    record(edge("d.a:email", "d.b:key", fingerprint="sha2"))
+    assert columns(graph.tagged_data("PII")) == ["d.a:email"]
     with pytest.raises(store.Refused, match="no column"):
         store.add_tag("PII", dataset("d.a"), "emial", "steward")
 

@@ -8,12 +8,13 @@ from django.utils import timezone
 
 from lineage import graph, store
 from lineage.graph import spool, tags, walk
-from lineage.models import Relationship
-from tests.store.helpers import ACCOUNT, dataset, edge, record
+from lineage.models import Column, Relationship
+from tests.store.helpers import ACCOUNT, dataset, edge, gap, record
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("each_graph")]
 
 DATASETS, COLUMNS = [f"d.t{n}" for n in range(12)], "abc"
+GAPS = [(("d.t1", "a"), ("d.t7", "b")), (("d.t4", ""), ("d.t9", ""))]
 
 
 class Plain(NamedTuple):
@@ -45,6 +46,9 @@ def build(chance):
             source += "" if kind == "table" else f":{chance.choice(COLUMNS)}"
             parts.append(edge(source, target + (f":{chance.choice(COLUMNS)}" if kind == "rename" else ""), kind))
         record(*parts, name=f"job{job}", reads=DATASETS)
+    for ends in GAPS:
+        source, target = (":".join(filter(None, end)) for end in ends)
+        record(gap(target, sources=[source]), name=f"gap after {source}")
     store.merge(dataset("d.t11"), dataset("d.t10"), "Same.", "steward")
     edges = [
         Plain(r.pk, r.job.name, r.kind, (r.source.node.name, r.source_column), (r.target.node.name, r.target_column))
@@ -65,12 +69,38 @@ def check_path(path, edges, starts, item):
     assert any(leads_on(start, steps[0]) for start in starts)
     assert all(leads_on(before.target, after) for before, after in zip(steps, steps[1:], strict=False))  # noqa: RUF007
     assert item.name == (steps[-1].job if item.type == "job" else steps[-1].target[0])
-    assert item.column in (None, steps[-1].target[1])
+    assert item.column is None or steps[-1].target[1] in ("", item.column)
     assert (item.effect == "value") == all(one.kind == "rename" for one in steps)
 
 
 def leads_on(place, one):
     return one.source[0] == place[0] and place[1] in ("", one.source[1])
+
+
+def possibly(starts, edges, usable):
+    """Where the usable edges lead, with the gaps, and the table edges that have no column edge beside them."""
+    rows = {one.pk: (one.job_id, one.source_id, one.target_id) for one in Relationship.objects.all()}
+    explained = {rows[one.id] for one in edges if one.kind != "table"}
+    loose = GAPS + [(one.source, one.target) for one in edges if one.kind == "table" and rows[one.id] not in explained]
+
+    def successors(at):
+        entered = [b for a, b in loose if a[0] == at[0] and (a[1] == at[1] or "" in (a[1], at[1]))]
+        return entered + [one.target for one in usable if leads_on(at, one)]
+
+    return distances(starts, successors).keys()
+
+
+def places_of(items):
+    return {(item.name, item.column or "") for item in items if item.type != "job"}
+
+
+def with_datasets(places):
+    return set(places) | {(name, "") for name, _ in places}
+
+
+def live(everything):
+    unrejected = set(Relationship.objects.exclude(status="rejected").values_list("pk", flat=True))
+    return [one for one in everything if one.id in unrejected]
 
 
 def in_small_batches(monkeypatch):
@@ -91,7 +121,8 @@ def subjects(places, used):
 @pytest.mark.parametrize("seed", range(2))
 def test_traversal_and_impact(seed, monkeypatch):
     chance = random.Random(seed)
-    _, moments = build(chance)
+    everything, moments = build(chance)
+    known = {(one.dataset.node.name, one.name) for one in Column.objects.all()}
     for moment, edges in [[*moments.items()][1], (None, [*moments.values()][-1])]:
         for start in [("d.t10", ""), *(chance.choice(edges).source for _ in range(2))]:
             kind = "rename" if start[1] else "table"
@@ -109,14 +140,19 @@ def test_traversal_and_impact(seed, monkeypatch):
                     in_small_batches(small)
                     options = {"direction": direction, "depth": depth, "as_of": moment}
                     streamed = graph.LineageStream(dataset(start[0]), start[1], **options)
-                    assert sorted(arc.relationship for _, arc, _ in streamed) == sorted(inner)
+                    assert sorted(one[1].relationship for one in streamed if isinstance(one, tuple)) == sorted(inner)
 
             reached = distances([start], lambda at, edges=edges: [one.target for one in edges if leads_on(at, one)])
             used = [one for one in edges if any(leads_on(place, one) for place in reached)]
-            items = graph.impact(dataset(start[0]), start[1], as_of=moment).items
+            impact = graph.impact(dataset(start[0]), start[1], as_of=moment)
+            items, downstream = impact.items, reached.keys() - {start}
+            downstream |= {place for place in known - {start} if (place[0], "") in downstream}
             assert sorted((i.type, i.name, i.column or "") for i in items) == sorted(
-                (a, b, c or "") for a, b, c in subjects(reached.keys() - {start}, used)
+                (a, b, c or "") for a, b, c in subjects(downstream, used)
             )
+            counted = edges if moment else live(everything)
+            onward = with_datasets(possibly([start], counted, counted) - {start})
+            assert places_of(impact.possible) == onward - places_of(items)
             values = [one for one in edges if one.kind == "rename"]
             by_value = distances([start], lambda at, values=values: [one.target for one in values if leads_on(at, one)])
             for item in items:
@@ -127,7 +163,8 @@ def test_traversal_and_impact(seed, monkeypatch):
         assert items == list(graph.impact_items(dataset(start[0]), start[1], as_of=moment))
         with monkeypatch.context() as small:
             in_small_batches(small)
-            streamed = list(graph.impact_items(dataset(start[0]), start[1], as_of=moment))
+            streamed = list(stream := graph.impact_items(dataset(start[0]), start[1], as_of=moment))
+            assert places_of(stream.possible) == places_of(impact.possible)
         assert sorted(map(essence, streamed)) == sorted(map(essence, items))
         for item in streamed:
             check_path(item.path, edges, [start], item)
@@ -161,12 +198,21 @@ def test_tags_and_history(seed, monkeypatch):
         depths = {(ids[place.dataset], place.column): len(one.path) for place, [one] in graph.tags_on(ids).items()}
         assert depths == {place: depth for place, depth in holding.items() if place[0] in names}
 
-    unrejected = set(Relationship.objects.exclude(status="rejected").values_list("pk", flat=True))
-    might = holders([one for one in everything if one.id in unrejected])
+    counted = live(everything)
+    might = possibly(seeds, counted, [one for one in counted if one.kind == "rename" and one not in stops])
+    assert places_of(report.possible) == with_datasets(might) - places_of(report.items)
+    carried = graph.tags_on([dataset("d.t9").pk], possible=True)
+    assert {place.column for place in carried} == {column for name, column in might if name == "d.t9"}
+
+    def may_hold(place):
+        return place in might or (place[0], "") in might
+
     touching = {
         one.id
         for one in everything
-        if one.target in might or any(leads_on(one.source, Plain(0, "", "", place, ())) for place in might)
+        if may_hold(one.source)
+        or (one.target[1] and may_hold(one.target))
+        or (one.kind == "table" and one.source in with_datasets(might))
     }
     for few in (2000, 0):
         monkeypatch.setattr(tags, "_FEW", few)

@@ -139,6 +139,26 @@ def widest(kinds: Iterable[Type]) -> Type:
     return f"decimal({min(38, max(precision - own for precision, own in sizes) + scale)},{scale})"
 
 
+def widens(old: Type, new: Type) -> bool:
+    """Whether whoever reads the old type can read the new one: the same kind of value, with at least as much room."""
+    families = family(old), family(new)
+    if not (old and new) or old in (new, "void") or families in (("date", "timestamp"), ("float", "double")):
+        return True
+    if families == ("struct", "struct"):
+        members = {name.lower(): kind for name, kind in fields(new) or ()}
+        return all(name.lower() in members and widens(kind, members[name.lower()]) for name, kind in fields(old) or ())
+    if families in (("array", "array"), ("map", "map")):
+        return all(map(widens, arguments(old), arguments(new)))
+    if families[0] not in NUMBERS[:5] or families[1] not in NUMBERS:
+        return False
+    (precision, scale), (new_precision, new_scale) = digits(old), digits(new)
+    if new in ("float", "double"):  # which hold whole numbers of this many digits exactly
+        return not scale and precision <= (7 if new == "float" else 15)
+    if families[0] == "decimal" and families[1] != "decimal":  # an integer holds only some numbers of its most digits
+        new_precision = min(new_precision, 19) - 1
+    return scale <= new_scale and precision - scale <= new_precision - new_scale
+
+
 def digits(kind: str) -> tuple[int, int]:
     """The precision and scale of a decimal or an integer."""
     if found := re.fullmatch(r"decimal\((\d+),(\d+)\)", kind):

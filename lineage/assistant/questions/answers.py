@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
-from django.db.models import BigIntegerField, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import Q, QuerySet
 
 from lineage import graph
 from lineage.analysis.report import Json
@@ -14,6 +14,7 @@ from lineage.assistant.questions.plans import Intent, Plan, Subject
 from lineage.graph import Edge, Impact, Item
 from lineage.models import Category, Dataset, Gap, Publication, Relationship, Scope, Status
 
+T = TypeVar("T")
 MOST_CITED, MOST_NAMED = 200, 12
 
 
@@ -26,18 +27,25 @@ class Answer:
     hidden: bool = False
     unreviewed: bool = False
     behind: bool = False
+    possible: Sequence[Item] = ()
 
     @property
     def text(self) -> str:
         """With all that may make it incomplete."""
         caveats = {
             f"{_counted(len(self.gaps), 'gap')} in the analysis may hide more.": bool(self.gaps),
-            "Edges that wait for review are not counted.": self.unreviewed,
+            "Edges that wait for review are not counted as confirmed.": self.unreviewed,
             "There is more than is listed here.": self.truncated,
             "Some of it lies in accounts that you cannot see.": self.hidden,
             "The graph is still taking in the latest decisions.": self.behind,
         }
-        return "\n".join([*self.sentences, *(caveat for caveat, holds in caveats.items() if holds)])
+        return "\n".join([*self.sentences, *self._onward(), *(text for text, holds in caveats.items() if holds)])
+
+    def _onward(self) -> Iterator[str]:
+        for doubt, items in _by_doubt((item.doubt, item) for item in self.possible if item.type != "job").items():
+            with_columns = {item.name for item in items if item.column}
+            names = (_name(item.name, item.column) for item in items if item.column or item.name not in with_columns)
+            yield f"It may go on to {_listed(names)}, because {doubt}."
 
 
 def answer(plan: Plan, scope: Scope) -> Answer:
@@ -57,35 +65,47 @@ def _flow(plan: Plan, scope: Scope) -> Answer:
     )
     edges = _nearest_first(lineage, downstream)
     found = Answer([], [edge.to_json() for edge in edges], lineage.gaps, lineage.limited, lineage.hidden)
-    found.behind, found.unreviewed = lineage.behind, _leads_on_unreviewed(lineage, downstream, scope)
-    if not edges:
+    found.behind = lineage.behind
+    if edges:
+        found.sentences = _way(plan, lineage, edges, downstream)
+    else:
         found.sentences.append(f"No confirmed edge leads {'on from' if downstream else 'to'} {subject}.")
+    if not downstream:
+        steps = graph.uncertain_steps(lineage.nodes, downstream=False, scope=scope)
+        for doubt, sources in _by_doubt((step.doubt, step.source) for step in steps).items():
+            found.sentences.append(f"It may also come from {_listed(sources)}, because {doubt}.")
+        found.unreviewed = any(step.doubt == graph.Doubt.PENDING for step in steps)
         return found
+    dataset, column = _dataset(plan), subject.column
+    onward = graph.values_from(dataset, column, scope=scope) if column else graph.impact(dataset, scope=scope)
+    found.possible, found.unreviewed = onward.possible, onward.unreviewed
+    found.gaps, found.hidden = list(dict.fromkeys([*found.gaps, *onward.gaps])), found.hidden or onward.hidden
+    return found
+
+
+def _way(plan: Plan, lineage: graph.Lineage, edges: list[Edge], downstream: bool) -> list[str]:
+    subject = plan.subject
     passed = {edge.source if downstream else edge.target for edge in edges}
     near = [_name(node.dataset, node.column) for node in lineage.nodes if abs(node.depth) == 1]
     others = [node for node in lineage.nodes if node.depth]
     ends = [_name(node.dataset, node.column) for node in others if (node.dataset.pk, node.column or "") not in passed]
     between = [name for node in others if (name := _name(node.dataset, node.column)) not in {*near, *ends}]
     if plan.intent is Intent.CALCULATION and subject.column:
-        found.sentences, between = _steps(edges), []
+        sentences, between = _steps(edges), []
     else:
-        found.sentences.append(
-            f"{subject} {'goes to' if downstream else 'comes from'} {_listed(near or [str(subject)])}."
-        )
+        sentences = [f"{subject} {'goes to' if downstream else 'comes from'} {_listed(near or [str(subject)])}."]
     if set(ends) - set(near) and not lineage.limited:
         way = f"By way of {_listed(between)}, it" if between else "It"
-        found.sentences.append(f"{way} {'ends up in' if downstream else 'starts at'} {_listed(ends)}.")
-    return found
+        sentences.append(f"{way} {'ends up in' if downstream else 'starts at'} {_listed(ends)}.")
+    return sentences
 
 
-def _leads_on_unreviewed(lineage: graph.Lineage, downstream: bool, scope: Scope) -> bool:
-    """Then what looks like the start or the end of the way may not be."""
-    end, places = "source" if downstream else "target", {(one.dataset.pk, one.column or "") for one in lineage.nodes}
-    pending = Relationship.objects.within(scope).filter(status=Status.PENDING)
-    near = pending.annotate(node=Coalesce(f"{end}__merged_into", end, output_field=BigIntegerField())).filter(
-        node__among={pk for pk, _ in places}
-    )
-    return not places.isdisjoint(near.values_list("node", f"{end}_column").distinct())
+def _by_doubt(pairs: Iterable[tuple[str | None, T]]) -> dict[str, list[T]]:
+    """Under each doubt's reason."""
+    groups: dict[str, list[T]] = {}
+    for doubt, one in pairs:
+        groups.setdefault(graph.Doubt(doubt or "").reason, []).append(one)
+    return groups
 
 
 def _nearest_first(lineage: graph.Lineage, downstream: bool) -> list[Edge]:
@@ -125,6 +145,10 @@ def _jobs(plan: Plan, scope: Scope) -> Answer:
     found = Answer([sentence], _cited(published), lineage.gaps, hidden=lineage.hidden)
     if waiting := sorted(set(_pending(subject, reading, scope).values_list("job__name", flat=True)) - set(jobs)):
         found.sentences.append(f"Edges that wait for review say that it is {verb} by {_listed(waiting)}.")
+    steps = graph.uncertain_steps(lineage.nodes[:1], downstream=reading, scope=scope)
+    others = ((step.doubt, step.job) for step in steps if step.job not in (*jobs, *waiting))
+    for doubt, names in _by_doubt(others).items():
+        found.sentences.append(f"It may be {verb} by {_listed(names)}, because {doubt}.")
     return found
 
 
@@ -165,23 +189,31 @@ def _reached(impact: Impact, opening: str, nothing: str, scope: Scope) -> Answer
         if items:
             sentences.append(f"{kind.title()}s: {_listed(_name(item.name, item.column) for item in items)}.")
     citations = _cited_in_order((step.relationship for item in impact.items for step in item.path), scope)
-    return Answer(sentences, citations, impact.gaps, impact.truncated, impact.hidden, impact.unreviewed, impact.behind)
+    stops = [f"{stop.step.target} ({stop.stop.reason})" for stop in impact.stops if stop.stop.holds]
+    sentences += [f"A steward has stopped the tag before {_listed(stops)}."] if stops else []
+    flags = impact.truncated, impact.hidden, impact.unreviewed, impact.behind
+    return Answer(sentences, citations, impact.gaps, *flags, impact.possible)
 
 
 def _tags(plan: Plan, scope: Scope) -> Answer:
     subject, dataset = plan.subject, _dataset(plan)
-    columns: dict[str, list[str]] = {}
+    columns: dict[tuple[str, str], list[str]] = {}
     steps: list[int] = []
-    for place, carried in sorted(graph.tags_on([dataset.pk], scope=scope).items(), key=lambda item: item[0]):
+    for place, carried in sorted(graph.tags_on([dataset.pk], scope=scope, possible=True).items()):
         for one in carried:
-            if subject.column in (None, place.column) and plan.tag in (None, one.name):
-                columns.setdefault(one.name, []).append(place.column)
+            if place.meets(graph.Place(place.dataset, subject.column or "")) and plan.tag in (None, one.name):
+                columns.setdefault((one.doubt or "", one.name), []).append(place.column or "any column")
                 steps += (step.relationship for step in one.path)
-    sentences = [f"{dataset} holds {tag} in {_listed(names)}." for tag, names in sorted(columns.items())]
+    sentences, possible = [], []
+    for (doubt, tag), names in sorted(columns.items()):
+        if doubt:
+            possible.append(f"{dataset} may hold {tag} in {_listed(names)}, because {graph.Doubt(doubt).reason}.")
+        else:
+            sentences.append(f"{dataset} holds {tag} in {_listed(names)}.")
     nothing = f"No confirmed edge brings {plan.tag or 'a tag'} to {subject}, and nobody has put it there."
     gaps = graph.traverse(dataset, subject.column, scope=scope).gaps
     unreviewed = _pending(subject, False, scope).exists()
-    return Answer(sentences or [nothing], _cited_in_order(steps, scope), gaps, unreviewed=unreviewed)
+    return Answer([*(sentences or [nothing]), *possible], _cited_in_order(steps, scope), gaps, unreviewed=unreviewed)
 
 
 def _changes(plan: Plan, scope: Scope) -> Answer:

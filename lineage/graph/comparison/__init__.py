@@ -1,0 +1,34 @@
+"""Before a deployment: what a new version of a job would break, and where it would take tagged data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from lineage.analysis.report import Report
+from lineage.graph.comparison.columns import compare_columns
+from lineage.graph.comparison.result import Check
+from lineage.graph.comparison.tags import compare_tags
+from lineage.graph.comparison.versions import Versions
+from lineage.models import Job, Scope
+
+
+def check(
+    report: Report,
+    *,
+    account: str,
+    region: str,
+    scope: Scope = None,
+    key: str | None = None,
+    arguments: Mapping[str, str] | None = None,
+) -> Check:
+    """Compares a report with the stored lineage of its job. Nothing is stored.
+
+    `key` names the job's argument set, and `arguments` are the values that the new version is given over that set's.
+    """
+    job = Job.objects.within(scope).filter(account=account, region=region, kind=Job.Kind.GLUE, name=report.job).first()
+    versions = Versions(report, job, account, region, key, arguments or {})
+    result = Check(report.job, versions.analysis, report.failed, versions.new_gaps)
+    if not report.failed:
+        compare_columns(versions, result, scope)
+    compare_tags(versions, result, scope)
+    return result

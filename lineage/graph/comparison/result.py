@@ -1,0 +1,151 @@
+"""What a check found, and whether that is safe, not safe, or cannot be told."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from lineage.analysis import VERSION
+from lineage.analysis.report import Gap, Json
+from lineage.graph.arcs import Doubt
+from lineage.graph.impacts import Impact
+from lineage.graph.reach import Step
+from lineage.graph.stops import Stop
+from lineage.models import Analysis
+
+
+class Harm(StrEnum):
+    """What a change does to the users of a column or a dataset."""
+
+    REMOVED = "removed"
+    RETYPED = "retyped"
+    NO_SOURCES = "no_sources"
+    UNSEEN = "unseen"
+    UNKNOWN_TYPE = "unknown_type"
+
+
+_CERTAIN = {
+    Harm.REMOVED: "it removes what {} used downstream",
+    Harm.RETYPED: "it gives an incompatible type to what {} used downstream",
+    Harm.NO_SOURCES: "it takes the sources from what {} used downstream",
+}
+_UNCERTAIN = {
+    Harm.UNSEEN: "a gap hides what {} used downstream",
+    Harm.UNKNOWN_TYPE: "it may change the type of what {} used downstream",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Of a column, or without one of the dataset: whether it is written, from what, and which rows reach it."""
+
+    dataset: str
+    column: str | None
+    detail: str
+    harm: Harm | None = None
+    impact: Impact | None = None
+    """Who uses it, where it is harmed or retyped."""
+
+    @property
+    def used(self) -> bool | None:
+        """By an edge, confirmed or pending. None where nothing shows a use, and nothing rules one out."""
+        if not (impact := self.impact):
+            return False
+        if impact.items or impact.unreviewed or impact.hidden:
+            return True
+        return None if impact.possible or impact.gaps or impact.behind else False
+
+    def to_json(self) -> Json:
+        said: Json = {"dataset": self.dataset, "column": self.column, "detail": self.detail, "harm": self.harm}
+        return said | {"impact": self.impact and self.impact.to_json()}
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """Tagged data in a new place. Without a dataset, the place is not known."""
+
+    tag: str
+    dataset: str | None
+    column: str | None
+    path: list[Step]
+    doubt: str | None
+
+    @property
+    def by_edges(self) -> bool:
+        return self.doubt in (None, Doubt.PENDING)
+
+    def to_json(self) -> Json:
+        said = {"tag": self.tag, "dataset": self.dataset, "column": self.column, "doubt": self.doubt}
+        reason = self.doubt and Doubt(self.doubt).reason
+        return said | {"reason": reason, "path": [step.to_json() for step in self.path]}
+
+
+@dataclass(slots=True)
+class Check:
+    job: str
+    analysis: Analysis | None
+    """Of the deployed version."""
+    failed: bool
+    gaps: list[Gap]
+    """Those that the deployed version does not have."""
+    added: list[Change] = field(default_factory=list)
+    changed: list[Change] = field(default_factory=list)
+    removed: list[Change] = field(default_factory=list)
+    unverified: list[Change] = field(default_factory=list)
+    """No longer seen, but under a gap, so perhaps still there."""
+    spreads: list[Spread] = field(default_factory=list)
+    stops: list[Stop] = field(default_factory=list)
+    """Those whose code changes, so that they lapse."""
+    hidden: bool = False
+    """Tagged data would reach a new place outside the caller's scope."""
+    behind: bool = False
+
+    @property
+    def known(self) -> bool:
+        return self.analysis is not None
+
+    @property
+    def unsafe(self) -> list[str]:
+        """Why it is not safe."""
+        causes = {
+            **{text.format("is"): self._harms(harm, True) for harm, text in _CERTAIN.items()},
+            "tagged data reaches a new place": self.hidden or any(one.by_edges for one in self.spreads),
+            "the code behind a tag's stop changes": bool(self.stops),
+        }
+        return [cause for cause, holds in causes.items() if holds]
+
+    @property
+    def unknown(self) -> list[str]:
+        """Why it may not be safe."""
+        causes = {
+            "it cannot be read": self.failed,
+            **{text.format("is"): self._harms(harm, True) for harm, text in _UNCERTAIN.items()},
+            **{text.format("may be"): self._harms(harm, None) for harm, text in (_CERTAIN | _UNCERTAIN).items()},
+            "tagged data may reach a new place": not all(one.by_edges for one in self.spreads),
+            "the graph is still taking in a large decision": self.behind,
+        }
+        return [cause for cause, holds in causes.items() if holds]
+
+    @property
+    def safe(self) -> bool:
+        return not (self.unsafe or self.unknown)
+
+    def to_json(self) -> Json:
+        lists = {"added": self.added, "changed": self.changed, "removed": self.removed, "unverified": self.unverified}
+        return {
+            "job": self.job,
+            "safe": self.safe,
+            "unsafe": self.unsafe,
+            "unknown": self.unknown,
+            "known": self.known,
+            "outdated": self.analysis is not None and self.analysis.inputs.get("analyser", VERSION) != VERSION,
+            "failed": self.failed,
+            **{name: [change.to_json() for change in changes] for name, changes in lists.items()},
+            "spreads": [one.to_json() for one in self.spreads],
+            "stops": [stop.to_json() for stop in self.stops],
+            "gaps": [gap.to_json() for gap in self.gaps],
+            "hidden": self.hidden,
+        }
+
+    def _harms(self, harm: Harm, used: bool | None) -> bool:
+        return any(one.harm is harm and one.used is used for one in (*self.removed, *self.unverified, *self.changed))

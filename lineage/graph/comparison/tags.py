@@ -1,0 +1,51 @@
+"""Where a new version takes tagged data, or may, that it does not get to today."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from lineage.graph.arcs import Doubt, Excerpt, Place
+from lineage.graph.comparison.result import Check, Spread
+from lineage.graph.comparison.versions import Versions
+from lineage.graph.following import hops_from
+from lineage.graph.reach import Hop, Reach, paths_of
+from lineage.graph.stops import stops_at
+from lineage.graph.tags import held, spread
+from lineage.graph.uncertain import uncertain_stores
+from lineage.models import Category, Scope, TagStop
+
+SPREAD_LIMIT = 2000  # items for each tag
+
+
+def compare_tags(versions: Versions, result: Check, scope: Scope) -> None:
+    then, uncertain = versions.then, versions.then_uncertain
+    reworked = [arc for way, arc in versions.old.arcs.items() if way in versions.new.arcs and versions.reworked(way)]
+    stops = TagStop.objects.filter(relationship__among=[arc.relationship for arc in reworked]).judged()
+    for name in sorted(set(stops.filter(holds=True).values_list("name", flat=True))):
+        result.stops += (one for one in stops_at(versions.now, name, reworked, None) if one.stop.holds)
+
+    carrying = [arc for arc in versions.new_arcs if arc.category == Category.VALUE]
+    result.behind = bool(carrying) and then.behind
+    for tag, sources in held(then, uncertain, {arc.source for arc in carrying}).items():
+        entering, leaving = list[Hop](), list[Hop]()
+        for hop in hops_from(then.over([Excerpt(carrying)], None), sources):
+            (leaving if hop.arc and hop.arc.doubt == Doubt.UNKNOWN_TARGET else entering).append(hop)
+        reach = spread(Reach(then), tag, _new(versions, tag, entering), uncertain, SPREAD_LIMIT)
+        hops = [*leaving, *_new(versions, tag, reach.places.values())]
+        for index, (hop, path) in enumerate(zip(hops, paths_of(then, hops, scope), strict=True)):
+            dataset, column = (None, "") if index < len(leaving) else versions.name(hop.place)
+            if path:
+                steps = [*map(versions.worded, path)]
+                result.spreads.append(Spread(tag, dataset, column or None, steps, hop.doubt or None))
+            else:
+                result.hidden = True
+
+
+def _new(versions: Versions, tag: str, hops: Collection[Hop]) -> list[Hop]:
+    """Those that are surer than any way by which the tag comes to their place today."""
+    had = held(versions.now, uncertain_stores(versions.now), [hop.place for hop in hops], tag).get(tag, {})
+
+    def ways_today(place: Place) -> list[Hop]:
+        return [had[one] for one in (place, Place(place.dataset)) if one in had]
+
+    return [hop for hop in hops if all(hop.uncertainty < way.uncertainty for way in ways_today(hop.place))]

@@ -1,0 +1,221 @@
+"""The deployed and the new version of a job, and the graph with each."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from lineage import models
+from lineage.analysis.report import Edge, Endpoint, Gap, Report
+from lineage.graph.arcs import ARC_FIELDS, Arc, Doubt, Excerpt, Place, Store
+from lineage.graph.reach import Step
+from lineage.graph.uncertain import gap_arcs, table_arcs, uncertain_stores, unlisted_columns
+from lineage.graph.walk import Walk
+from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Status
+from lineage.store.claims import claim_of
+from lineage.store.digests import keyed_digests
+from lineage.store.identity import Names
+from lineage.store.recording import ends_of, read_by, written_by
+from lineage.store.text import column_name, storable
+
+Way = tuple[Place, Place, str]
+"""Source, target and category: an edge within its job."""
+
+
+@dataclass
+class Version:
+    """What one version of a job reads and writes."""
+
+    arcs: dict[Way, Arc] = field(default_factory=dict)
+    fingerprints: dict[Way, set[str]] = field(default_factory=dict)
+    types: dict[Place, str | None] = field(default_factory=dict)
+    """Every dataset and column that it writes, also those without a source."""
+    complete: set[int] = field(default_factory=set)
+    """The datasets of which all columns are known."""
+    absent: set[Place] = field(default_factory=set)
+    """The columns that the other datasets are known not to have."""
+    reads: set[Place] = field(default_factory=set)
+
+    def add(self, arc: Arc) -> None:
+        self.arcs[arc.source, arc.target, arc.category] = arc
+        self.types.setdefault(Place(arc.target.dataset))
+        self.types.setdefault(arc.target)
+
+    def describe(
+        self, node: int, columns: Iterable[tuple[str, str | None]], complete: bool, absent: Iterable[str]
+    ) -> None:
+        self.types |= {Place(node): None} | {Place(node, column_name(name)): type for name, type in columns}
+        self.complete |= {node} if complete else set()
+        self.absent |= {Place(node, column_name(name)) for name in absent}
+
+    @cached_property
+    def ways_into(self) -> dict[Place, set[Way]]:
+        into = defaultdict(set)
+        for way in self.arcs:
+            into[way[1]].add(way)
+        return into
+
+    @cached_property
+    def _with_columns(self) -> set[tuple[int, int]]:
+        return {(source.dataset, target.dataset) for source, target, _ in self.arcs if source.column}
+
+    def is_alone(self, way: Way) -> bool:
+        """Whether it is a table edge without column edges."""
+        return (way[0].dataset, way[1].dataset) not in self._with_columns
+
+
+class Versions:
+    """Pending edges count like confirmed ones, and rejected ones only once their code changes."""
+
+    def __init__(
+        self, report: Report, job: Job | None, account: str, region: str, key: str | None, arguments: Mapping[str, str]
+    ) -> None:
+        self.report, self._job, self._account = report, job.pk if job else 0, account
+        self._names = names = Names.of(ends_of(report), account, region, job)
+        self.now = now = Walk.published()
+        for stand_in, dataset in enumerate(names.unsaved(), 1):  # new datasets and edges get ids that no row has
+            dataset.pk = -stand_in
+            now.datasets[dataset.pk] = dataset
+        now.learn(names[end].pk for end in ends_of(report))
+        self.written = {self.place(end).dataset for end in written_by(report)}
+        self.analysis = self._analysis(job, key) if job else None
+        self.old = self._deployed(self.analysis) if self.analysis else Version()
+        self._kinds: dict[int, str] = {}
+        self.new = self._proposed((self.analysis.digests if self.analysis else {}) | keyed_digests(arguments))
+        self.new_gaps: list[Gap] = []
+        ended, by_gaps = self._compare_gaps()
+
+        self.new_arcs = [*self._new_edges(), *by_gaps]
+        """All that the graph gains."""
+        self.then = now.over([*now.stores, Excerpt(arc for arc in self.new_arcs if arc.published)], None)
+        """The graph once the new version is deployed, and its new edges are confirmed."""
+        self.then.ignored = {
+            arc.relationship
+            for way, arc in self.old.arcs.items()
+            if (self._differs(way) if way in self.new.arcs else not self.hides(report.gaps, arc.target))
+        }
+        self.then_uncertain: list[Store] = [
+            *uncertain_stores(now, ended),
+            Excerpt(arc for arc in self.new_arcs if not arc.published),
+        ]
+
+    def place(self, end: Endpoint) -> Place:
+        return Place(self.now.node(self._names[end].pk), column_name(end.column))
+
+    def name(self, place: Place) -> tuple[str, str]:
+        return self.now.datasets[place.dataset].name, place.column
+
+    def reworked(self, way: Way) -> bool:
+        """Whether an edge of both versions is computed differently."""
+        return way[2] != Category.TABLE and not self.new.fingerprints[way] <= self.old.fingerprints[way]
+
+    def hides(self, gaps: Collection[Gap], place: Place) -> bool:
+        """Whether, for all that these gaps of the new version leave known, it may write the place."""
+        for gap in gaps:
+            anywhere = gap.target is None or self._names[gap.target].kind == Dataset.Kind.PLACEHOLDER
+            if anywhere and place.dataset not in self.written:
+                return True
+            if gap.target and self.place(gap.target) in (place, Place(place.dataset)):
+                return True
+        return self.report.failed
+
+    def worded(self, step: Step) -> Step:
+        """A step of the new version has no row to be described from."""
+        if step.relationship >= 0 and (step.gap or 0) >= 0:
+            return step
+        kind = self._kinds.get(step.relationship, step.kind)
+        return replace(step, relationship=0, gap=None, job=self.report.job, kind=kind)
+
+    def _analysis(self, job: Job, key: str | None) -> Analysis | None:
+        """Without a key, that of the argument set whose writes are most like the report's."""
+        analyses = job.analyses.filter(origin=Origin.STATIC, current=True).defer("lookups")
+        if key is None:
+            writes = list(job.accesses.filter(origin=Origin.STATIC, current=True, writes=True).order_by("key"))
+            self.now.learn(access.dataset_id for access in writes)
+            sets = defaultdict(set)
+            for access in writes:
+                sets[access.key].add(self.now.node(access.dataset_id))
+            key = min(sets, key=lambda key: len(self.written ^ sets[key]), default="")
+        return analyses.filter(key=key).first()
+
+    def _deployed(self, analysis: Analysis) -> Version:
+        reporter = {"origin": Origin.STATIC, "key": analysis.key}
+        claims = Claim.objects.filter(relationship__job=analysis.job_id, **reporter)
+        if not analysis.failed:  # what a gap already hides is no change
+            claims = claims.filter(unseen=False)
+        edge = (f"relationship__{name}" for name in ("status", "prior", "revision__fingerprints"))
+        rows = list(claims.values_list("relationship", "relationship__revision", *ARC_FIELDS[2:], *edge, "fingerprint"))
+        accesses = list(Access.objects.filter(job=analysis.job_id, current=True, **reporter))
+        self.now.learn([*(row[end] for row in rows for end in (5, 7)), *(access.dataset_id for access in accesses)])
+        version = Version()
+        for *row, status, prior, reviewed, fingerprint in rows:
+            arc = self.now.fold(Arc.of(row, Doubt.PENDING.value if status == Status.PENDING and not prior else ""))
+            version.fingerprints[arc.source, arc.target, arc.category] = {*reviewed, fingerprint}
+            if status != Status.REJECTED:
+                version.add(arc)
+        for access in accesses:  # a constant has no edge, and may still be used downstream
+            if access.writes:
+                version.describe(self.now.node(access.dataset_id), access.columns, access.complete, access.absent)
+            else:
+                version.reads.add(Place(self.now.node(access.dataset_id)))
+        return version
+
+    def _proposed(self, digests: Mapping[str, str]) -> Version:
+        old, edges = self.old, defaultdict[Way, list[Edge]](list)
+        for edge in self.report.edges:
+            edges[self.place(edge.source), self.place(edge.target), Category.of(edge.kind).value].append(edge)
+        version = Version(types={Place(dataset): None for dataset in self.written})
+        for stand_in, (way, same) in enumerate(edges.items(), 1):
+            claim = claim_of(same, digests)
+            version.fingerprints[way], self._kinds[-stand_in] = {claim.fingerprint}, claim.kind
+            if way in old.arcs or claim.fingerprint not in old.fingerprints.get(way, ()):
+                doubt = old.arcs[way].doubt if way in old.arcs else ""
+                version.add(Arc(-stand_in, 0, self._job, self._account, way[2], way[0], way[1], doubt))
+        version.types |= {self.place(gap.target): None for gap in self.report.gaps if gap.target}
+        for output in self.report.outputs:
+            version.describe(self.place(output.dataset).dataset, output.columns, output.complete, output.absent)
+        version.reads = {Place(self.place(end).dataset) for end in read_by(self.report)}
+        return version
+
+    def _differs(self, way: Way) -> bool:
+        return way not in self.old.arcs or self.reworked(way) or self.old.is_alone(way) != self.new.is_alone(way)
+
+    def _new_edges(self) -> Iterator[Arc]:
+        new = {way: arc for way, arc in self.new.arcs.items() if self._differs(way)}
+        yield from new.values()
+        tables = {way: arc for way, arc in new.items() if arc.category == Category.TABLE}
+        unlisted = unlisted_columns(self.now, [arc.source.dataset for arc in tables.values()])
+        for way, arc in tables.items():
+            yield from table_arcs(arc, self.new.is_alone(way), unlisted.get(arc.source.dataset, ()))
+
+    def _stored_gaps(self, analysis: Analysis) -> list[models.Gap]:
+        """Also those that an edge has closed: they stay closed for as long as the job reports them."""
+        standing = models.Gap.objects.filter(job=analysis.job_id, ended_at=None)
+        gaps = [gap for gap in standing if [Origin.STATIC, analysis.key] in gap.reporters]
+        sources = [end["dataset_id"] for gap in gaps for end in gap.sources]
+        self.now.learn([*sources, *(gap.target_id for gap in gaps if gap.target_id)])
+        return gaps
+
+    def _compare_gaps(self) -> tuple[set[int], list[Arc]]:
+        """Fills `new_gaps`. Returns the stored gaps that end, and the arcs of the data that newly enters a gap."""
+        own = self._stored_gaps(self.analysis) if self.analysis else []
+        entering: dict[tuple[Place | None, str], set[Place]] = defaultdict(set)
+        ids = defaultdict(set)
+        for old in own:
+            target = self.now.place(Place(old.target_id, old.target_column)) if old.target_id else None
+            named = {self.now.place(Place(end["dataset_id"], end["column"] or "")) for end in old.sources}
+            entering[target, old.reason] |= named or self.old.reads
+            ids[target, old.reason].add(old.pk)
+        arcs: list[Arc] = []
+        for stand_in, gap in enumerate(self.report.gaps, 1):
+            identity = gap.target and self.place(gap.target), storable(gap.reason)
+            had = entering.get(identity, set())
+            sources = {*map(self.place, gap.sources)} or self.new.reads
+            more = sorted(source for source in sources if source not in had and Place(source.dataset) not in had)
+            arcs += gap_arcs(-stand_in, self._job, self._account, more, identity[0])
+            ids.pop(identity, None)
+            if identity not in entering or (more and gap.sources):
+                self.new_gaps.append(gap)
+        return set().union(*ids.values()), arcs

@@ -1,0 +1,67 @@
+"""Where data goes, and where it may go. Impact, tags, questions and `check` all get that from here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import islice
+
+from lineage.graph.arcs import Arc, Doubt, Place, Store
+from lineage.graph.reach import Hop, Reach
+from lineage.graph.walk import EVERY, VALUE, Walk
+
+
+def follow(reach: Reach, uncertain: Sequence[Store], passes: Callable[[Hop], bool], limit: int | None = None) -> None:
+    """Goes on from the reach's frontier by confirmed edges, and then from all that they lead to by `uncertain` steps.
+
+    Where a hop does not pass, only its job is noted.
+    """
+
+    def advance(stores: Sequence[Store], frontiers: Iterator[dict[Place, Hop]]) -> None:
+        walk = reach.walk.over(stores, reach.walk.scope)
+        for hop in (hop for frontier in frontiers for hop in hops_from(walk, frontier, limit)):
+            assert hop.arc
+            reach.unreviewed |= hop.arc.doubt == Doubt.PENDING
+            if hop.arc.gap:
+                reach.gaps.add(hop.arc.gap)
+            if hop.arc.doubt != Doubt.UNKNOWN_TARGET and passes(hop):
+                reach.arrive(hop)
+            else:
+                reach.touch(hop)
+            if reach.passes(limit, bool(hop.doubt)):
+                break
+        reach.walk.hidden.update(islice(walk.hidden, 1))
+
+    advance(reach.walk.stores, reach.frontiers())
+    advance(uncertain, reach.visited())
+    if not reach.truncated:
+        advance([*reach.walk.stores, *uncertain], reach.frontiers())
+
+
+def hops_from(walk: Walk, frontier: Mapping[Place, Hop], enough: int | None = None) -> Iterator[Hop]:
+    """A column leads on by its own edges, and a whole dataset by those of all its columns."""
+    best: dict[int, Hop] = {}
+    for hop in sorted(frontier.values(), key=lambda hop: hop.rank):
+        best.setdefault(hop.place.dataset, hop)
+    for arc in walk.step(True, EVERY, *_split(frontier), enough=enough):
+        own, whole = frontier.get(arc.source), frontier.get(Place(arc.source.dataset))
+        if not (arc.is_edge or arc.source.column):
+            own = best[arc.source.dataset]
+        yield min(filter(None, (own, whole)), key=lambda hop: hop.rank).along(arc)
+
+
+def arcs_behind(walk: Walk, places: Collection[Place]) -> list[Arc]:
+    """Every arc by which values may come to these places, however far."""
+    arcs: dict[Arc, None] = {}
+    frontier = set(places)
+    seen = set(frontier)
+    while frontier:
+        found = list(walk.step(False, VALUE, *_split(frontier)))
+        arcs.update(dict.fromkeys(found))
+        frontier = {arc.source for arc in found if Place(arc.source.dataset) not in seen} - seen
+        seen |= frontier
+    return list(arcs)
+
+
+def _split(places: Collection[Place]) -> tuple[list[Place], list[int]]:
+    """The columns, and the whole datasets."""
+    return [place for place in places if place.column], [place.dataset for place in places if not place.column]

@@ -1,0 +1,49 @@
+"""The stops that a tag's report meets, with the stewards' reasons."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from lineage.analysis.report import Json
+from lineage.graph.arcs import Arc
+from lineage.graph.reach import ITEM_HEADER, Step, path_text, steps_of
+from lineage.graph.walk import Walk
+from lineage.models import Dataset, Scope, TagStop
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    stop: TagStop
+    step: Step
+    dataset: Dataset
+    column: str
+
+    def to_json(self) -> Json:
+        said = {"reason": self.stop.reason, "author": self.stop.author, "holds": self.stop.holds}
+        return {"id": self.stop.pk, "tag": self.stop.name, **self.step.to_json(), **said}
+
+    def row(self) -> list[str]:
+        """Under `ITEM_HEADER`."""
+        cells = {
+            "type": "stop" if self.stop.holds else "lapsed_stop",
+            **{"name": self.dataset.name, "column": self.column, "job": self.step.job},
+            **{"account": self.dataset.account, "region": self.dataset.region},
+            "path": f"{path_text([self.step])}: {self.stop.reason} ({self.stop.author})",
+        }
+        return [cells.get(name, "") for name in ITEM_HEADER]
+
+
+def stops_at(walk: Walk, name: str, arcs: Collection[Arc], scope: Scope) -> list[Stop]:
+    """For each of these edges, the stop that holds, or else the latest."""
+    if not arcs:
+        return []
+    walk.learn(end.dataset for arc in arcs for end in arc.ends(True))
+    steps = steps_of(walk, [arc for arc in sorted(arcs) if walk.shows(arc, scope)])
+    stops = TagStop.objects.filter(name=name, relationship__among=[arc.relationship for arc in steps])
+    last = {stop.relationship_id: stop for stop in stops.judged().order_by("holds", "pk")}
+    return [
+        Stop(last[arc.relationship], steps[arc], walk.datasets[arc.target.dataset], arc.target.column)
+        for arc in steps
+        if arc.relationship in last
+    ]

@@ -1,0 +1,108 @@
+"""The steps that data may take where no column edge shows one: table-only edges, unlisted columns and gaps."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q
+
+from lineage.graph.arcs import Arc, Doubt, Excerpt, Frontier, Place, Store
+from lineage.graph.embedded import EmbeddedStore
+from lineage.graph.walk import Walk
+from lineage.models import Access, Category, Column, Gap, Origin, Publication, Relationship, Scope, Status
+
+_LIVE = Q(status__in=[Status.CONFIRMED, Status.PENDING])
+
+
+def uncertain_stores(walk: Walk, without_gaps: Collection[int] = ()) -> list[Store]:
+    """All that may lead on from what confirmed edges reach. What was pending at a past moment is not recorded."""
+    return [UncertainStore(walk, without_gaps), *([] if walk.at else [EmbeddedStore(pending=True)])]
+
+
+def table_arcs(edge: Arc, alone: bool, unlisted: Iterable[str]) -> Iterator[Arc]:
+    """Any column may pass a table edge that is `alone`, without column edges.
+
+    Any other still takes along a column that the catalog hides, if its job selects `*`.
+    """
+    arc = edge._replace(category=Category.VALUE.value)
+    if alone:
+        yield arc._replace(doubt=Doubt.TABLE_EDGE.value)
+    for column in () if alone else unlisted:
+        yield arc._replace(source=Place(edge.source.dataset, column), doubt=Doubt.UNLISTED_COLUMN.value)
+
+
+def gap_arcs(gap: int, job: int, account: str, sources: Iterable[Place], target: Place | None) -> Iterator[Arc]:
+    doubt = Doubt.GAP if target else Doubt.UNKNOWN_TARGET
+    for source in sources:
+        yield Arc(0, 0, job, account, Category.VALUE.value, source, target or source, doubt.value, gap)
+
+
+def unlisted_columns(walk: Walk, datasets: Collection[int]) -> dict[int, set[str]]:
+    """By node, the columns that jobs or tags have named, and that the catalog's schema of the table does not have."""
+    walk.learn(datasets)
+    tables = [node for node in {*map(walk.node, datasets)} if walk.datasets[node].catalogued]
+    named, listed = defaultdict(set), defaultdict(set)
+    columns = Column.objects.values_list("dataset", "name")
+    for dataset, name in columns.filter(dataset__among=[*walk.names(tables)], position=None) if tables else ():
+        named[walk.node(dataset)].add(name)
+    for dataset, name in columns.filter(dataset__among=[*named], position__isnull=False) if named else ():
+        listed[dataset].add(name)
+    return {
+        node: named[node] - names for node, names in listed.items() if names - {*walk.datasets[node].partition_keys}
+    }
+
+
+class UncertainStore:
+    def __init__(self, walk: Walk, without_gaps: Collection[int] = ()) -> None:
+        self._walk, self._without_gaps = walk, without_gaps
+
+    def arcs(self, frontier: Frontier, limit: int | None) -> list[Arc]:
+        return self._near(frontier).arcs(frontier, limit)
+
+    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
+        return self._near(frontier).degrees(frontier, scope)
+
+    def _near(self, frontier: Frontier) -> Excerpt:
+        datasets = {*frontier.datasets, *(place.dataset for place in frontier.places)}
+        gaps = arcs_of_gaps(datasets, frontier.downstream, frontier.at)
+        return Excerpt([*self._of_tables(datasets, frontier), *(a for a in gaps if a.gap not in self._without_gaps)])
+
+    def _of_tables(self, datasets: set[int], frontier: Frontier) -> Iterator[Arc]:
+        walk, near = self._walk, "source" if frontier.downstream else "target"
+        published = Publication.objects.at(frontier.at).filter(relationship=OuterRef("pk"))
+        edges = Relationship.objects.filter(Exists(published) if frontier.at else _LIVE)
+        # A person or the model adds single columns, which say nothing of the others that a copy takes along.
+        of_pair = edges.filter(
+            Q(origin__in=[Origin.STATIC, Origin.RUNTIME]) | Q(origin=OuterRef("origin")),
+            **{name: OuterRef(name) for name in ("job", "source", "target")},
+        ).exclude(source_column="")
+        tables = edges.filter(**{f"{near}__among": datasets}, source_column="", target_column="")
+        ends = ("source", "source_column", "target", "target_column")
+        rows = tables.annotate(alone=~Exists(of_pair)).values_list(
+            "pk", "revision", "job", "job__account", "category", *ends, "alone"
+        )
+        sources = datasets if frontier.downstream else {row[5] for row in rows}
+        unlisted = {} if frontier.at else unlisted_columns(walk, sources)
+        for row in rows.filter(alone=True) if frontier.downstream and not unlisted else rows:
+            yield from table_arcs(Arc.of(row), row[-1], unlisted.get(walk.node(row[5]), ()))
+
+
+def arcs_of_gaps(datasets: Collection[int], downstream: bool, at: datetime | None) -> Iterator[Arc]:
+    """Of the gaps that lead out of these datasets, or into them. One that names no source takes in all that is read."""
+    reads = Access.objects.filter(writes=False) if at else Access.objects.filter(writes=False, current=True)
+    gaps = Gap.objects.open(at)
+    if downstream:
+        reads = reads.filter(dataset__among=datasets)
+        gaps = gaps.filter(job__in=reads.values("job"))
+    else:
+        gaps = gaps.filter(target__among=datasets)
+    rows = list(gaps.values_list("pk", "job", "job__account", "sources", "target", "target_column"))
+    read = defaultdict(set)
+    if jobs := {job for _, job, _, sources, _, _ in rows if not sources}:
+        for job, dataset in reads.filter(job__among=jobs).values_list("job", "dataset"):
+            read[job].add(Place(dataset))
+    for pk, job, account, sources, target, column in rows:
+        named = [Place(end["dataset_id"], end["column"] or "") for end in sources]
+        yield from gap_arcs(pk, job, account, named or read[job], Place(target, column) if target else None)
