@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
 from lineage.analysis.evidence import Evidencer, without_repeats
-from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.frames.frame import Rows
 from lineage.analysis.frames.values import Assumptions, Caveat, Read, Sided, Step, Trail, Value, agree
+from lineage.analysis.gap_sources import Behind, behind, data_in, has_data, reads_behind, whole
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Kind, Output, Report
-from lineage.analysis.unknown import Unknown
+from lineage.analysis.unknown import Argument, DriverData, Unknown
 from lineage.analysis.workspace import Workspace, Write
 
 CONFIDENCE = 0.99
@@ -44,6 +45,7 @@ class _Tracer:
         self._varying = {*workspace.bundle.job.dated, "--JOB_RUN_ID", "--WORKFLOW_RUN_ID"}
         self._sightings: dict[tuple[object, ...], _Sighting] = {}
         self._gaps: dict[tuple[Endpoint | None, str], Gap] = {}
+        self._found: dict[tuple[Unknown, Rows | None], Behind] = {}
         self._outputs: dict[Dataset, Output] = {}
         self._walked: dict[tuple[Rows, frozenset[object]], list[tuple[Rows, frozenset[Caveat]]]] = {}
 
@@ -70,22 +72,26 @@ class _Tracer:
 
     def _follow(self, write: Write) -> None:
         target = self._settled(write.dataset)
-        whole = target.end()
+        everything = target.end()
         if target.unknown:
-            self._gap(whole, target.unknown, "The target's name is not fully known", write)
+            self._gap(
+                everything, target.unknown, "The target's name is not fully known", write, _named_by(target, write)
+            )
         for rows, caveats in self._walk(write.frame.rows, write.assumed):
             if rows.read and agree(rows.read.assumed, write.assumed):
-                self._see(rows.read, None, whole, Kind.TABLE, write, None, caveats)
+                self._see(rows.read, None, everything, Kind.TABLE, write, None, caveats)
                 if rows.read.dataset.unknown and not self._workspace.registered(rows.read.dataset.path or ""):
-                    self._gap(whole, rows.read.dataset.unknown, "A source's name is not fully known", write)
+                    lead = "A source's name is not fully known"
+                    self._gap(everything, rows.read.dataset.unknown, lead, write, {(rows.read, None): None})
             if rows.influence:
                 kind, value = rows.influence
                 for read, name, trail in _named_origins(value, write):
-                    self._see(read, name, whole, kind, write, trail, caveats)
+                    self._see(read, name, everything, kind, write, trail, caveats)
                 for why in value.gaps:
-                    self._gap(whole, why, f"The columns of a {kind} are not all known", write)
+                    if not isinstance(why, DriverData):  # a watermark or a list of keys only decides rows
+                        self._gap(everything, why, f"The columns of a {kind} are not all known", write)
             if rows.gap:
-                self._gap(whole, rows.gap, "Its sources and columns are not all known", write)
+                self._gap(everything, rows.gap, "Its sources and columns are not all known", write)
         for column in write.frame.star():
             if column.key:
                 end = target.end(column.key)
@@ -120,7 +126,7 @@ class _Tracer:
                 why = Unknown(f"the schema of {source.name} is not known", Cause.SCHEMA, read.span)
                 why = self._workspace.denied.get(source.name, why)
             lead = "Its sources are not all known" if target.column else "Its columns are not all known"
-            self._gap(target, why, lead, write, (source.end(of if isinstance(of, str) else None),))
+            self._gap(target, why, lead, write, {(read, of if isinstance(of, str) else None): None})
 
     def _walk(self, start: Rows, assumed: Assumptions) -> list[tuple[Rows, frozenset[Caveat]]]:
         """Everything behind a frame's rows, each with the caveats on the way to it."""
@@ -204,27 +210,39 @@ class _Tracer:
         why: Unknown,
         lead: str = "",
         write: Write | None = None,
-        sources: tuple[Endpoint, ...] = (),
+        sources: Behind | None = None,
     ) -> None:
+        sources = self._behind(why, write) if sources is None else sources
+        if isinstance(why, DriverData) and not sources:
+            return
         reason = self._evidence.clean(why.reason)
-        if (target, reason) not in self._gaps:
+        sentence = f"{lead}, because {reason}." if lead else f"{reason[:1].upper()}{reason[1:]}."
+        if not lead and reason.startswith(("s3://", "/")):
+            sentence = f"{reason}."
+        known = self._gaps.get((target, reason)) or Gap(target, sentence, why.cause)
+        quotes = known.evidence
+        if len(quotes) < PLACES:
             spans = (span for span in (why.span, write and write.span) if span)
-            quotes = without_repeats(self._evidence.quote(span) for span in spans)
-            sentence = f"{lead}, because {reason}." if lead else f"{reason[:1].upper()}{reason[1:]}."
-            if not lead and reason.startswith(("s3://", "/")):
-                sentence = f"{reason}."
-            behind = sources or tuple(dict.fromkeys(self._sources(why.carried)))
-            self._gaps[target, reason] = Gap(target, sentence, why.cause, quotes, behind)
+            quotes = without_repeats((*quotes, *(self._evidence.quote(span) for span in spans)))
+        ends = {*known.sources, *(self._settled(read.dataset).end(column) for read, column in sources)}
+        named = (end for end in ends if not end.column or replace(end, column=None) not in ends)
+        self._gaps[target, reason] = replace(known, evidence=quotes, sources=tuple(sorted(named, key=str)))
 
-    def _sources(self, carried: Iterable[object]) -> Iterator[Endpoint]:
-        for item in carried:
-            if isinstance(item, Frame):
-                yield from (
-                    self._settled(rows.read.dataset).end() for rows, _ in self._walk(item.rows, {}) if rows.read
+    def _behind(self, why: Unknown, write: Write | None) -> Behind:
+        """The data that may go into a gap. Where it names none, that is all that its write, or else the job, reads."""
+        key = why, write and write.frame.rows
+        if key not in self._found:
+            found = behind(why.carried, arguments=write is None or type(why) is not DriverData)
+            if write:
+                found = (
+                    found
+                    if has_data(why.carried) or isinstance(why, Argument)
+                    else whole(reads_behind(write.frame.rows))
                 )
-            elif isinstance(item, Value):
-                for read, of in item.origins:
-                    yield self._settled(read.dataset).end(of if isinstance(of, str) else None)
+            elif not all(has_data([item]) for item in why.carried) or not why.carried:
+                found |= whole(self._workspace.reads)
+            self._found[key] = found
+        return self._found[key]
 
     def _describe(self, target: Dataset, write: Write) -> None:
         known = self._outputs.get(target) or Output(target.end(), (), True)
@@ -237,6 +255,11 @@ class _Tracer:
             location=location and self._evidence.clean(location),
             evidence=without_repeats((*known.evidence, self._evidence.quote(write.span)))[:PLACES],
         )
+
+
+def _named_by(target: Dataset, write: Write) -> Behind:
+    """What goes to a dataset whose name is not known: the columns that are written, and any data in the name."""
+    return behind((write.frame, *data_in("".join(target.texts))))
 
 
 def _named_origins(value: Value, write: Write) -> Iterator[tuple[Read, str, Trail]]:

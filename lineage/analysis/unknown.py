@@ -25,8 +25,31 @@ class Varies(Enum):
     LISTING = "listing"
 
 
+class Parts:
+    """What is known of an unknown's insides. Each method gives None where it knows nothing."""
+
+    def item(self, of: Unknown, key: Any) -> Any:
+        return None
+
+    def attribute(self, of: Unknown, name: str) -> Any:
+        return None
+
+    def each(self, of: Unknown) -> Unknown | None:
+        """What iterating gives."""
+        return None
+
+    def unpacked(self, of: Unknown, count: int) -> list[Any] | None:
+        return None
+
+
+OPAQUE = Parts()
+
+
 class Unknown:
-    __slots__ = ("_hole", "arguments", "carried", "cause", "derived", "label", "many", "reason", "span", "varies")
+    __slots__ = (
+        "_hole", "arguments", "carried", "cause", "derived", "label", "library", "many", "owner", "parts", "reason",
+        "span", "varies",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -39,6 +62,7 @@ class Unknown:
         carried: tuple[Any, ...] = (),
         many: bool = False,
         arguments: frozenset[str] = frozenset(),
+        library: str = "",
     ) -> None:
         self.reason = reason
         """A clause that can follow "because", such as "the argument --DB is not set"."""
@@ -51,6 +75,11 @@ class Unknown:
         """As an item of a collection, it stands for any number of items."""
         self.arguments = arguments
         """The names of the withheld job arguments that went into it."""
+        self.library = library
+        """The module or service that it is an object of, where that is not followed."""
+        self.parts = OPAQUE
+        self.owner: Unknown | None = None
+        """What it is an item or an attribute of."""
         self.derived: dict[Any, Any] = {}
         """The results of operations on it, so that the same question twice gets the same answer."""
         self._hole = ""
@@ -58,10 +87,30 @@ class Unknown:
     def like(self, *, label: str | None = None, carried: tuple[Any, ...] | None = None, many: bool = False) -> Unknown:
         """Another value, unknown for the same reason."""
         held = self.carried if carried is None else carried
-        label = label or self.label
-        made = Unknown(self.reason, self.cause, self.span, label=label, varies=self.varies, carried=held, many=many)
-        made.arguments = self.arguments
+        made = Unknown(self.reason, self.cause, self.span, varies=self.varies, carried=held, many=many)
+        made.label, made.library, made.arguments = label or self.label, self.library, self.arguments
+        if self.many and label is None and carried is None:  # one of the many
+            made.parts = self.parts
         return made
+
+    def within(self, owner: Unknown) -> Unknown:
+        self.owner = owner
+        return self
+
+    def absorb(self, carried: tuple[Any, ...]) -> None:
+        """The job has put data in it. So whatever is taken from it may hold that data, and so does what holds it."""
+        waiting = [self]
+        while waiting:
+            if (unknown := waiting.pop())._add(carried):
+                waiting += (part for part in unknown.derived.values() if isinstance(part, Unknown))
+        owner = self.owner
+        while owner and owner._add(carried):
+            owner = owner.owner
+
+    def _add(self, carried: tuple[Any, ...]) -> bool:
+        if new := [item for item in carried if not any(item is held for held in self.carried)]:
+            self.carried, self.parts = (*self.carried, *new), OPAQUE
+        return bool(new)
 
     def __repr__(self) -> str:
         if not self._hole:
@@ -72,6 +121,18 @@ class Unknown:
 
     def __format__(self, _: str) -> str:
         return repr(self)
+
+
+class DriverData(Unknown):
+    """The reason for a gap that exists only if source columns are behind what it carries. A count has none."""
+
+    __slots__ = ()
+
+
+class Argument(DriverData):
+    """Stands for an argument of a user-defined function. It carries the columns that the function is applied to."""
+
+    __slots__ = ()
 
 
 class Withheld(Unknown):

@@ -48,6 +48,10 @@ class Lineage:
         self.columns = {f"{e.source} > {e.target} {e.kind}" for e in edges if e.kind in VALUE_KINDS}
         self.influences = {f"{e.source} > {e.target} {e.kind}" for e in edges if e.kind in INFLUENCE_KINDS}
         self.gaps = {str(gap.target): gap.reason for gap in self.report.gaps}
+        self.sources = {}
+        """By a gap's target: what goes into the gaps there."""
+        for gap in self.report.gaps:
+            self.sources.setdefault(str(gap.target), set()).update(map(str, gap.sources))
 
     def edge(self, source, target):
         return next(e for e in self.report.edges if (str(e.source), str(e.target)) == (source, target))

@@ -25,6 +25,8 @@ class Expr:
     """What to quote when this is a whole column or condition."""
     basis: Basis = field(default=NOTHING, kw_only=True)
     """Of a literal or a call."""
+    carried: tuple[Any, ...] = field(default=(), kw_only=True)
+    """The collected data that a literal holds, or that a user-defined function looks up."""
 
 
 @dataclass(eq=False, slots=True)
@@ -69,6 +71,8 @@ class Call(Expr):
     """Where the caller knows it, as of a UDF or `from_json`."""
     aggregate: bool = False
     """For an aggregate that `functions` cannot know."""
+    parameters: Sequence[Unknown] = field(default=(), kw_only=True)
+    """What stood for the arguments when a user-defined function's body was read."""
 
 
 @dataclass(eq=False, slots=True)

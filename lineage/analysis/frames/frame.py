@@ -122,6 +122,16 @@ class Rows:
         """All that is before counts only where undecided branches went this way."""
 
 
+class Cell(Value):
+    """One value of a column in the job's Python, with the rows that it was taken from."""
+
+    __slots__ = ("rows",)
+
+    def __init__(self, value: Value, rows: Rows) -> None:
+        super().__init__(value.origins, value.type, value.gaps)
+        self.rows = rows
+
+
 class Frame:
     __slots__ = ("_positions", "behind", "columns", "hidden", "rows")
 
@@ -150,8 +160,9 @@ class Frame:
     def opaque(cls, why: Unknown, inputs: Iterable[Frame] = ()) -> Frame:
         """What code that we cannot see into made of some frames."""
         inputs = tuple(inputs)
-        why = why.like(carried=inputs) if inputs else why
-        rows = Rows(*(frame.rows for frame in inputs), gap=why, caveat=Caveat.OPAQUE)
+        cells = [item for item in why.carried if isinstance(item, Cell)]
+        why = why.like(carried=(*inputs, *why.carried)) if inputs else why
+        rows = Rows(*(item.rows for item in (*inputs, *cells)), gap=why, caveat=Caveat.OPAQUE)
         return cls([Column(REST, undetermined(why))], rows)
 
     # Finding columns
@@ -182,7 +193,8 @@ class Frame:
             rests = self.named(REST, qualifier)
             if means_rest(name) and len(rests) == 1:
                 return rests[0]
-            return Column(REST, undetermined(unknowns_in(name)[0]))
+            why = unknowns_in(name)[0]
+            return Column(REST, undetermined(why.like(carried=(*why.carried, self), many=why.many)))
         key = name.lower()
         if key and (known := self.named(key, qualifier)):
             return known[0]
@@ -197,7 +209,7 @@ class Frame:
 
     def require(self, name: str, span: Span | None) -> Column:
         """`find`, with a gap for a column that is not there."""
-        return self.find(name, span) or Column(name, undetermined(absence(name, span)))
+        return self.find(name, span) or Column(name, undetermined(absence(name, span, self)))
 
     def star(self, qualifier: Qualifier = ()) -> list[Column]:
         """What `*` or `alias.*` stands for."""
@@ -289,13 +301,14 @@ class Frame:
         if not rests and len(self.columns) == count:
             return [*self.columns]
         if not rests:
-            why = Unknown(f"{len(self.columns)} columns are matched by position with {count}", Cause.SCHEMA, span)
-            return [Column("?", undetermined(why))] * count
+            reason = f"{len(self.columns)} columns are matched by position with {count}"
+            return [Column("?", undetermined(Unknown(reason, Cause.SCHEMA, span, carried=(self,))))] * count
         head, tail = self.columns[: min(rests)][:count], self.columns[max(rests) + 1 :]
         tail = tail if len(head) + len(tail) <= count else ()
-        unplaced = self.columns[min(rests)].value
+        first = self.columns[min(rests)].value
+        unplaced = tuple(column.value for column in self.columns[len(head) : len(self.columns) - len(tail)])
         reason = "columns are matched by position, and a source's schema is not known"
-        why = unplaced.gaps[0] if unplaced.gaps else Unknown(reason, Cause.SCHEMA, span, carried=(unplaced,))
+        why = (first.gaps[0] if first.gaps else Unknown(reason, Cause.SCHEMA, span)).like(carried=unplaced)
         return [*head, *[Column("?", undetermined(why))] * (count - len(head) - len(tail)), *tail]
 
     def alias(self, *qualifier: str) -> Frame:
@@ -335,6 +348,12 @@ class Frame:
         return [at for at in self._index().get(key, ()) if at < len(columns) and columns[at].key == key]
 
 
+def rows_behind(data: Frame | Value) -> Rows:
+    if isinstance(data, Frame | Cell):
+        return data.rows
+    return Rows(*(Rows(read=read) for read, _ in data.origins))
+
+
 def means_rest(name: str) -> bool:
     """Whether a name is the one that `df.columns` gives for all the unknown columns of an open frame."""
     return len(name) == 1 and any(why.many and why.cause is Cause.SCHEMA for why in unknowns_in(name))
@@ -342,11 +361,12 @@ def means_rest(name: str) -> bool:
 
 def ambiguity(what: str, rests: Sequence[Column], span: Span | None) -> Unknown:
     if why := next((gap for rest in rests for gap in rest.value.gaps), None):
-        return why
+        return why.like(carried=tuple(rest.value for rest in rests))
     sources = " or ".join(dict.fromkeys(read.dataset.name for rest in rests for read, _ in rest.value.origins))
     reason = f"{what} could come from {sources}, whose schemas are not known"
     return Unknown(reason, Cause.SCHEMA, span, carried=tuple(rest.value for rest in rests))
 
 
-def absence(name: str, span: Span | None) -> Unknown:
-    return Unknown(f"no known schema has a column `{name}`", Cause.SCHEMA, span)
+def absence(name: str, span: Span | None, frame: Frame) -> Unknown:
+    """The column is none of those that are known, so only the frame's datasets can be named as its sources."""
+    return Unknown(f"no known schema has a column `{name}`", Cause.SCHEMA, span, carried=(Frame((), frame.rows),))

@@ -141,7 +141,7 @@ def unpivot(label: str, values: Sequence[tuple[str, Sequence[Column]]], note: No
     gathered = []
     for name, columns in values:
         why = Unknown("the columns to unpivot are those of a source without a schema", Cause.SCHEMA, note.span)
-        parts = [column.value if column.key else undetermined(why) for column in columns]
+        parts = [column.value if column.key else undetermined(why.like(carried=(column.value,))) for column in columns]
         gathered.append(Column(name, combine(parts, Step.NONE, note, types.widest(part.type for part in parts))))
     return [Column(label, constant("string")), *gathered]
 

@@ -25,10 +25,10 @@ from lineage.analysis.frames.expressions import (
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, absence
 from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Note, Step, Value, combine, derive, undetermined
-from lineage.analysis.report import Kind
+from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import note_names
-from lineage.analysis.unknown import has_hole, unknowns_in
+from lineage.analysis.unknown import DriverData, Unknown, has_hole, unknowns_in
 
 TEXT_LENGTH = 300
 # How Spark writes these, which is also how it names a column that has no alias.
@@ -105,12 +105,21 @@ class Scope:
         if isinstance(expr, Bound):
             same = (c for c in self.frame.named(expr.column.key) if c.identity == expr.column.identity)
             return next(same, expr.column), ()
+        if (given := _unknown_expression(expr)) is not None:
+            return Column(REST, self.opaque(given)), ()
         scope: Scope | None = self
         while scope:
             if found := scope._find(expr.parts, span):
                 return found
             scope = scope.outer
-        return Column(expr.parts[-1], undetermined(absence(".".join(expr.parts), span))), ()
+        return Column(expr.parts[-1], undetermined(absence(".".join(expr.parts), span, self.frame))), ()
+
+    def opaque(self, why: Unknown) -> Value:
+        """An expression that is not known uses the columns that unseen code was given to make it, or else any."""
+        given = [self.value(item) for item in why.carried if isinstance(item, Expr)]
+        others = (item for item in why.carried if not isinstance(item, Expr))
+        usable = given if any(value.origins or value.gaps for value in given) else [self.frame]
+        return undetermined(why.like(carried=(*others, *usable)))
 
     def _find(self, parts: Sequence[str], span: Span) -> tuple[Column, Sequence[str]] | None:
         frame, first = self.frame, parts[0].lower()
@@ -227,6 +236,9 @@ class _Walk:
             for name in path:
                 kind = types.member(kind, name)
             return ".".join((column.key or "?", *path)).lower(), kind
+        if expr.carried:
+            reason = "a value that the job's Python took from the data goes into it"
+            self._uses.append((undetermined(DriverData(reason, Cause.RUNTIME, expr.span, carried=expr.carried)), step))
         if isinstance(expr, Literal):
             self._basis = self._basis.plus(expr.basis)
             return expr.text, expr.type
@@ -243,6 +255,9 @@ class _Walk:
             return "count(1)", "bigint"
         aggregates = call.aggregate or name in functions.AGGREGATES or step is _AGGREGATION
         texts, kinds = self.each(arguments, _AGGREGATION if aggregates else _CALCULATION)
+        for at, parameter in enumerate(call.parameters):  # with other numbers of them, any argument may be this one
+            own = arguments[at : at + 1] if len(arguments) == len(call.parameters) else arguments
+            parameter.carried += tuple(map(self._scope.value, own))
         if name in functions.SOURCELESS:
             del self._uses[first:]
         elif name in ("window", "session_window"):  # Spark leaves out the rows that have no time
@@ -318,7 +333,7 @@ class _Walk:
                 self._use_all(frame.columns, step)
                 return "(subquery)", frame.columns[0].type if frame.columns else None
         assert isinstance(expr, Opaque)
-        self._uses.append((undetermined(expr.why), step))
+        self._uses.append((self._scope.opaque(expr.why), step))
         return "?", None
 
     def _either(self, expr: Either, step: Step) -> tuple[str, Value]:
@@ -334,6 +349,12 @@ class _Walk:
 
     def _use_all(self, columns: Iterable[Column], step: Step) -> None:
         self._uses += ((column.value, step) for column in columns)
+
+
+def _unknown_expression(ref: Ref) -> Unknown | None:
+    """What stands in place of a column's name, where unseen code made it of column expressions."""
+    found = unknowns_in(ref.parts[0]) if len(ref.parts) == 1 and len(ref.parts[0]) == 1 else []
+    return found[0] if found and any(isinstance(item, Expr) for item in found[0].carried) else None
 
 
 def _aggregates(expr: Expr) -> bool:

@@ -76,20 +76,15 @@ class Connection(Mutable):
 
     def executemany(self, sql: Any, rows: Any, *_: Any, **__: Any) -> Connection:
         run, session, text = self.run, self.session(), statement(self.run, sql)
-        data = storage(run).data_in((rows, text))
+        data = run.data_in((rows, text))
         if data and (plain := _PLAIN_INSERT.fullmatch(text)):
             self._insert(_pandas().building.table_of(run, rows).frame, text, plain)
             return self
-        before = len(run.workspace.writes)
-        self.change(result=engines.execute(run, session, text))
-        if data and re.search(r"(?i)\b(?:VALUES|SET)\b", text):
-            reason = "a statement is given values that the job's Python has made from data"
-            for write in run.workspace.writes[before:]:
-                run.workspace.gap(run.unknown(reason, carried=data), write.dataset)
+        self.change(result=engines.execute(run, session, text, (rows, isinstance(sql, Sql) and sql)))
         return self
 
-    def callproc(self, name: Any, *_: Any) -> Connection:
-        return self.execute(joined(("CALL ", self.run.text(name), "()")))
+    def callproc(self, name: Any, *values: Any) -> Connection:
+        return self.execute(joined(("CALL ", self.run.text(name), "()")), *values)
 
     def mogrify(self, sql: Any, values: Any = None) -> Any:
         return self.run.unknown_of(values) if self.run.carried(values) else statement(self.run, sql)
@@ -190,9 +185,9 @@ class _Described(Model):
 class Sql(Model):
     """Composed SQL: SQLAlchemy's `text`, and the classes of `psycopg2.sql`."""
 
-    def __init__(self, run: Interpreter, text: Any) -> None:
+    def __init__(self, run: Interpreter, text: Any, values: Any = None) -> None:
         super().__init__(run)
-        self.text = run.text(text)
+        self.text, self._values = run.text(text), values
 
     def format(self, *args: Any, **kwargs: Any) -> Sql:
         return Sql(self.run, self.run.call(self.run.attribute(self.text, "format"), *args, **kwargs))
@@ -203,8 +198,11 @@ class Sql(Model):
     def as_string(self, *_: Any) -> str:
         return self.text
 
-    def bindparams(self, *_: Any, **__: Any) -> Sql:
-        return self
+    def bindparams(self, *values: Any, **named: Any) -> Sql:
+        return Sql(self.run, self.text, (self._values, values, named))
+
+    def holds(self) -> tuple[Any, ...]:
+        return self._values, self.text
 
     execution_options = bindparams
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.frames.expressions import Literal
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.naming import Server
 from lineage.analysis.python.interpreter import Interpreter
@@ -29,10 +30,10 @@ def redshift(run: Interpreter, cluster: Any, database: Any) -> Session:
     return on_server(run, Server.at(host, "redshift", run.text(database) if database else "", "cluster"))
 
 
-def execute(run: Interpreter, session: Session, sql: Any) -> Frame:
+def execute(run: Interpreter, session: Session, sql: Any, values: Any = None) -> Frame:
     """Runs whatever the job hands over as SQL. The engine may refuse it, so the job's handlers count too."""
     run.doubts += 1
-    return session.run(run.text(sql), run.span)
+    return session.run(run.text(sql), run.span, [Literal("?", carried=run.data_in(values))])
 
 
 def _athena(run: Interpreter) -> Session:

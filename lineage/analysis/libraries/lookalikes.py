@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.frames.expressions import Opaque
+from lineage.analysis.frames.expressions import Expr, Opaque
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.values import Value
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
@@ -61,10 +62,11 @@ def recognise(run: Interpreter, unknown: Unknown, attribute: str) -> Any:
 
 
 def _kind(unknown: Unknown, attribute: str) -> str | None:
+    handed = any(not isinstance(item, Expr | Value) for item in unknown.carried)
     owner = unknown.label.rpartition(".")[2].lower()
     if attribute.startswith(_GLUE) or attribute in _SESSION or (attribute in _LIKELY_SESSION and "spark" in owner):
         return "session"
-    if attribute in _DATAFRAME or (attribute in _LIKELY_DATAFRAME and unknown.carried):
+    if attribute in _DATAFRAME or (attribute in _LIKELY_DATAFRAME and handed):
         return "frame"
     if attribute in _COLUMN:
         return "column"

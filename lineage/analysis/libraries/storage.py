@@ -9,7 +9,6 @@ from typing import Any
 
 from lineage.analysis.bundle import Unavailable, s3_uri
 from lineage.analysis.frames.frame import Frame, Rows
-from lineage.analysis.frames.values import Value
 from lineage.analysis.libraries.stdlib.streams import OpenFile, save_file, saved_file, text_of
 from lineage.analysis.naming import Dataset
 from lineage.analysis.python.interpreter import Interpreter
@@ -17,7 +16,7 @@ from lineage.analysis.python.models import Model, exposes
 from lineage.analysis.python.values import MISSING, OneOf
 from lineage.analysis.report import Cause
 from lineage.analysis.text import content_of, joined, locate, rests_on
-from lineage.analysis.unknown import HOLE, Unknown, Varies, has_hole, unknowns_in, with_placeholders
+from lineage.analysis.unknown import HOLE, DriverData, Unknown, Varies, has_hole, unknowns_in, with_placeholders
 
 _SERIALISED = "it is the content of a frame"
 _INSTRUCTIONS = (
@@ -115,7 +114,8 @@ class Storage:
         try:
             return Stored(self.run.files.resolve(name))
         except Unavailable:
-            return self.run.unknown(f"nothing is known of the local file {name}", Cause.UNAVAILABLE)
+            data = self.run.data_in(self.run.local_files)  # it may have been made of any other, as an archive is
+            return self.run.unknown(f"nothing is known of the local file {name}", Cause.UNAVAILABLE, carried=data)
 
     def path(self, value: Any) -> str | None:
         """None for a file object."""
@@ -134,7 +134,8 @@ class Storage:
             return held
         frames = [item for item in run.carried(held) if isinstance(item, Frame)]
         vague = next(run.unknowns(held), None)
-        return Frame.opaque(vague or run.unknown("the job makes the content itself"), frames)
+        why = vague or run.unknown("the job makes the content itself")
+        return Frame.opaque(why.like(carried=run.data_in(held)), frames)
 
     def keys(self, folder: str, start: str = "") -> list[str] | None:
         """The names under a folder that begin with `start`, if they are SQL and configuration. None for data."""
@@ -193,12 +194,9 @@ class Storage:
         """A write of something that the job put together in Python."""
         run = self.run
         run.workspace.write(target, Frame((), Rows()), run.span, whole=False)
-        if data := self.data_in(value):
+        if data := run.data_in(value):
             reason = f"what is written to {target.name} is made from data by Python code that is not followed"
-            run.workspace.gap(run.unknown(reason, carried=data), target)
-
-    def data_in(self, value: Any) -> tuple[Any, ...]:
-        return tuple(item for item in self.run.carried(value) if isinstance(item, Frame | Value))
+            run.workspace.gap(DriverData(reason, Cause.CODE, run.span, carried=data), target)
 
     def _result(self, uri: str) -> Frame | None:
         return next((frame for hole, frame in self.results.items() if hole in uri), None)

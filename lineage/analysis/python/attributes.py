@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.python import classes, containers, iteration, methods, native, strings
+from lineage.analysis.python import classes, containers, iteration, leaks, methods, native, strings
 from lineage.analysis.python.models import Inert, Model, exposes
 from lineage.analysis.python.values import (
     MISSING,
@@ -44,7 +44,9 @@ def get(run: Interpreter, of: Any, name: str, default: Any = MISSING) -> Any:
         if (guessed := run.guess(run, of, name)) is not MISSING:
             return get(run, guessed, name, default)
         if (".", name) not in of.derived:
-            of.derived[".", name] = of.like(label=f"{of.label}.{name}"[-100:] if of.label != "unknown" else name)
+            if (part := of.parts.attribute(of, name)) is None:
+                part = of.like(label=f"{of.label}.{name}"[-100:] if of.label != "unknown" else name).within(of)
+            of.derived[".", name] = part
         return of.derived[".", name]
     found = classes.type_of(run, of) if name == "__class__" else _find(run, of, name)
     if type(found) is OneOf and any(value is MISSING for value, _ in found.options):  # it is set on some ways only
@@ -201,6 +203,7 @@ def put(run: Interpreter, of: Any, name: str, value: Any) -> None:
     elif isinstance(of, Module):
         run.set_item(of.names, name, value)
     elif isinstance(of, Unknown) and value is not MISSING:
+        leaks.stored_in(run, of, value)
         run.heap.touch(of.derived)
         of.derived[".", name] = value
 

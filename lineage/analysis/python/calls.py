@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.python import classes, native, statements, strings
+from lineage.analysis.python import classes, leaks, native, statements, strings
 from lineage.analysis.python.expressions import evaluate
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import (
@@ -76,7 +76,9 @@ def call(run: Interpreter, function: Any, args: tuple[Any, ...], kwargs: dict[st
             kwargs,
         )
     if not callable(function):
-        return run.unmodelled("a call", (args, kwargs), run.unknown("the job calls something that is not a function"))
+        return run.unmodelled(
+            "a call", (function, args, kwargs), run.unknown("the job calls something that is not a function")
+        )
     owner = getattr(function, "__self__", function)
     depth = function.depth if kind is Shallow else _OPTION_DEPTH
     if isinstance(owner, Model):
@@ -119,6 +121,9 @@ def _plain(value: Any) -> Any:
 
 def _call_unknown(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     name = function.label.rpartition(".")[2]
+    leaks.note_change(run, function, (args, kwargs))
+    if function.carried and not leaks.may_leak(function):  # such as `series.apply(f)` in a user-defined function
+        args = tuple(_applied(run, given, function) if type(given) is Function else given for given in args)
     if name == "strftime" and args and isinstance(args[0], str):
         return strings.dated(run, function, args[0])
     if name in _SAME_AGAIN and not kwargs and all(value is None or isinstance(value, str | int) for value in args):
@@ -128,9 +133,22 @@ def _call_unknown(run: Interpreter, function: Unknown, args: tuple[Any, ...], kw
     return _unknown_result(run, function, args, kwargs)
 
 
+def _applied(run: Interpreter, function: Function, data: Unknown) -> Any:
+    try:
+        return run.branches.fork([({}, lambda: call(run, function, (data.like(label="value"),), {}))])
+    except Raised:
+        return None
+
+
 def _unknown_result(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Unknown:
     textual = function.label.rpartition(".")[2] in _SAME_AGAIN - {"get"}  # `path.startswith("s3://")` reads nothing
-    result = function.like() if textual else run.unmodelled(function.label, (args, kwargs), function)
+    may_leak = leaks.may_leak(function)
+    textual = textual and not (function.library and run.data_in((args, kwargs)))
+    result = function.like() if textual else run.unmodelled(function.label, (args, kwargs), function, may_leak)
+    if function.cause is Cause.RUNTIME and function.label.endswith((".json", ".read")):
+        result.library = ""  # the content of an answer is a plain value
+    if function.label.endswith((".get", ".setdefault")):
+        result.owner = function.owner
     if textual:
         result.carried = run.carried((function, args, kwargs))
     if function.label.rpartition(".")[2] in ("get", "getenv") and args and isinstance(args[0], str):

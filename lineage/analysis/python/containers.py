@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, cast
 
 from lineage.analysis import limits
-from lineage.analysis.python import iteration, native, strings
+from lineage.analysis.python import iteration, leaks, native, strings
 from lineage.analysis.python.branches import choice
 from lineage.analysis.python.heap import identity
 from lineage.analysis.python.models import Model
@@ -31,8 +31,12 @@ def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
     if isinstance(of, Unknown):
         run.doubts += 1
         if not isinstance(key, str | int):
-            return run.unknown_of(of, key)
-        return of.derived.setdefault(("item", key), of.like(label=key if isinstance(key, str) else None))
+            return (of.parts.item(of, key) or run.unknown_of(of, key)).within(of)
+        if ("item", key) not in of.derived:
+            label = key if isinstance(key, str) else None
+            item = of.parts.item(of, key) or of.like(label=label, carried=run.carried((of, key)))
+            of.derived["item", key] = item.within(of)
+        return of.derived["item", key]
     if isinstance(of, Model):
         found = run.call(of.on_item, key)
         return run.unknown_of(of, key) if found is MISSING else found
@@ -48,7 +52,8 @@ def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
         return strings.sliced(run, of, key) if isinstance(of, str) else _element(run, of, key)
     except (KeyError, IndexError) as error:
         shown = part_of(run.text(key), 0, 80)
-        return run.fail(error, run.unknown(f"there is no item `{shown}`", Cause.UNAVAILABLE, label=shown))
+        data = run.data_in([of[known] for known in of if is_vague(known)]) if isinstance(of, dict) else ()
+        return run.fail(error, run.unknown(f"there is no item `{shown}`", Cause.UNAVAILABLE, label=shown, carried=data))
     except (TypeError, ValueError):
         return run.unknown_of(of, key.start, key.stop) if isinstance(key, slice) else run.unknown_of(of, key)
 
@@ -126,6 +131,8 @@ def any_of(run: Interpreter, key: Any, among: Mapping[Any, Any]) -> Any:
     """A look-up by a key that is not known. The same key makes the same choice."""
     if not among or len(among) > limits.ALTERNATIVES or any(map(is_many, among.values())):
         return run.unknown_of(key, list(among.values()))
+    if run.data_in(list(among)) and all(isinstance(value, Unknown | str | None) for value in among.values()):
+        return run.unknown_of(key, among)  # a look-up in collected rows uses their keys too
     subject = run.branches.subject(key)
     questions = {known: run.branches.equals(subject, known) for known in among if known is not MISSING}
     options = [Option(among[known], choice(question, True)) for known, question in questions.items()]
@@ -162,6 +169,7 @@ def put(run: Interpreter, of: Any, key: Any, value: Any) -> None:
         elif isinstance(of, dict):
             run.heap.settle(of, key)
     elif isinstance(of, Unknown):
+        leaks.stored_in(run, of, (key, value))
         of.carried = run.carried((of, value))
         if isinstance(key, str | int) and value is not MISSING:
             run.heap.touch(of.derived)

@@ -70,6 +70,8 @@ def assign(target: ast.expr, value: Any, env: Env) -> None:
 
 
 def _unpacked(targets: Sequence[ast.expr], value: Any, env: Env) -> list[Any]:
+    if isinstance(value, Unknown) and (parts := value.parts.unpacked(value, len(targets))):
+        return parts
     items = env.run.items(value)
     star = next((index for index, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
     several = any(map(is_many, items))

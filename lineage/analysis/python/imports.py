@@ -129,10 +129,9 @@ class Importer:
     def _absent(self, name: str) -> Unknown:
         run = self._run
         if name.partition(".")[0] in sys.stdlib_module_names:
-            return run.unknown(f"the module `{name}` is not modelled", label=name)
-        why = run.unknown(
-            f"the module `{name}` is neither among the job's files nor modelled", Cause.UNAVAILABLE, label=name
-        )
+            return run.unknown(f"the module `{name}` is not modelled", label=name, library=name)
+        reason = f"the module `{name}` is neither among the job's files nor modelled"
+        why = run.unknown(reason, Cause.UNAVAILABLE, label=name, library=name)
         expected = (kind for h in run.handlers for kind in (h.types if type(h.types) is tuple else (h.types,)))
         if any(kind is ImportError or kind is ModuleNotFoundError for kind in expected):
             run.fail(ModuleNotFoundError(name))

@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, MappingView
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from lineage.analysis import limits
 from lineage.analysis.files import Files
+from lineage.analysis.frames.expressions import Expr
+from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.values import Value
-from lineage.analysis.python import attributes, calls, classes, containers, fingerprints, iteration, operators, strings
+from lineage.analysis.python import (
+    attributes,
+    calls,
+    classes,
+    containers,
+    fingerprints,
+    iteration,
+    leaks,
+    operators,
+    strings,
+)
 from lineage.analysis.python.branches import Branches
 from lineage.analysis.python.derivations import Derivations
 from lineage.analysis.python.heap import Heap
@@ -67,6 +80,8 @@ class Interpreter:
         """Attributes that the job has set on a model or its class."""
         self.made_from: dict[int, tuple[Any, list[Text]]] = {}
         """The texts behind real objects, such as a path or a match."""
+        self.local_files: dict[str, Any] = {}
+        """What the job has left at local paths."""
         self.mishaps: list[str] = []
         """The calls and statements that could not be followed, for those who develop the models."""
         self._shared: dict[Any, Any] = {}
@@ -96,8 +111,11 @@ class Interpreter:
         varies: Varies | None = None,
         carried: tuple[Any, ...] = (),
         many: bool = False,
+        library: str = "",
     ) -> Unknown:
-        return Unknown(reason, cause, self.span, label=label, varies=varies, carried=carried, many=many)
+        return Unknown(
+            reason, cause, self.span, label=label, varies=varies, carried=carried, many=many, library=library
+        )
 
     def unknown_of(self, *inputs: Any) -> Unknown:
         """The result of an operation on values that are not all known, for the same reason as they."""
@@ -109,12 +127,16 @@ class Interpreter:
         return made
 
     def unknowns(self, value: Any) -> Iterator[Unknown]:
-        return (part for part in _parts(value) if isinstance(part, Unknown))
+        return (part for part in self.parts(value) if isinstance(part, Unknown))
 
-    def carried(self, value: Any) -> tuple[Any, ...]:
-        """The frames, sessions and column values that are anywhere in a value."""
+    def data_in(self, value: Any) -> tuple[Any, ...]:
+        """The frames and column values that are anywhere in a value, however large it is."""
+        return tuple(item for item in self.carried(value, limits.STEPS) if isinstance(item, Frame | Value))
+
+    def carried(self, value: Any, limit: int = _PARTS) -> tuple[Any, ...]:
+        """The frames, sessions, column expressions and column values that are anywhere in a value."""
         held: list[Any] = []
-        for part in _parts(value):
+        for part in self.parts(value, limit):
             if isinstance(part, Unknown):
                 held += part.carried
             elif isinstance(part, Model):
@@ -125,17 +147,57 @@ class Interpreter:
                 held += (item for choice in own for item in choice.carried if isinstance(item, Value))
         return tuple({id(item): item for item in held}.values())
 
-    def unmodelled(self, name: str, inputs: Any, why: Unknown | None = None) -> Unknown:
+    def parts(self, value: Any, limit: int = _PARTS) -> Iterator[Any]:
+        """A value and all that it holds."""
+        waiting, seen = [value], dict[int, Any]()
+        while waiting and len(seen) < limit:
+            part = waiting.pop()
+            if id(part) in seen:
+                continue
+            seen[id(part)] = part
+            yield part
+            inside: Iterable[Any] = ()
+            if isinstance(part, str):
+                inside = unknowns_in(part)
+            elif isinstance(part, bytes):
+                inside = () if part.isascii() else unknowns_in(part.decode(errors="ignore"))
+            elif isinstance(part, dict):
+                inside = chain(part, part.values())
+            elif isinstance(part, list | tuple | set | frozenset | deque | MappingView):
+                inside = cast(Iterable[Any], part)
+            elif isinstance(part, OneOf):
+                inside = [option.value for option in part.options]
+            elif isinstance(part, Instance):
+                inside = (part.attributes, part.primitive)
+            elif isinstance(part, Partial):
+                inside = (part.args, part.kwargs, part.function)
+            elif isinstance(part, BaseException):
+                inside = part.args
+            elif isinstance(part, Model):
+                inside = part.holds()
+            waiting += reversed(list(islice(inside, limit)))
+
+    def unmodelled(self, name: str, inputs: Any, why: Unknown | None = None, leaks_data: bool = True) -> Unknown:
         """The result of a call that we cannot follow. If it was handed data or a session, it may have written."""
         self.doubts += 1
-        result = (why or self.unknown(f"`{name}` is not modelled")).like(carried=self.carried((why, inputs)))
+        parts = list(self.parts(inputs))
+        inputs = inputs, leaks.reachable(self, parts) if leaks_data else ()
+        carried = self.carried((why, inputs))
+        if any(isinstance(part, str) for part in parts):  # it may be any column's name
+            carried = tuple(item for item in carried if not isinstance(item, Expr))
+        result = (why or self.unknown(f"`{name}` is not modelled")).like(carried=carried)
         result.span = self.span if result.cause is not Cause.RUNTIME else result.span
-        held = [item for part in _parts(inputs) if isinstance(part, Model) for item in part.carries()]
-        paths = any(isinstance(part, str) and part.startswith("s3://") for part in _parts(inputs))
-        code = any(type(part) is Function and calls.may_write(part) for part in _parts(inputs))
-        if held or code or (paths and result.cause is not Cause.RUNTIME):
+        held = [
+            i for part in parts if isinstance(part, Model) for i in part.carries() if not isinstance(i, Expr | Value)
+        ]
+        paths = leaks.datasets_in(self, parts) if result.cause is not Cause.RUNTIME else None
+        code = any(type(part) is Function and calls.may_write(part) for part in parts)
+        if held or code or paths is not None:
             reason = f"`{name}` may read or write data, and cannot be followed because {result.reason}"
-            self.workspace.gap(self.unknown(reason, result.cause, carried=tuple(held)))
+            data = (*held, *self.data_in(inputs), *(paths or ()), *([self] if code else []))
+            self.workspace.gap(self.unknown(reason, result.cause, carried=data))
+        elif leaks_data:
+            leaks.report(self, result.library or name, inputs)
         return result
 
     def conceal(self, secret: Any) -> None:
@@ -216,28 +278,3 @@ class Interpreter:
             return None
         found = classes.lookup(of.cls.order, name)
         return None if found is MISSING else classes.bind(self, found, of)
-
-
-def _parts(value: Any) -> Iterator[Any]:
-    """A value and all that it holds."""
-    waiting, seen = [value], set[int]()
-    while waiting and len(seen) < _PARTS:
-        part = waiting.pop()
-        if id(part) in seen:
-            continue
-        seen.add(id(part))
-        yield part
-        inside: Iterable[Any] = ()
-        if isinstance(part, str):
-            inside = unknowns_in(part)
-        elif isinstance(part, dict):
-            inside = chain(part, part.values())
-        elif isinstance(part, list | tuple | set | frozenset):
-            inside = part
-        elif isinstance(part, OneOf):
-            inside = [option.value for option in part.options]
-        elif isinstance(part, Instance):
-            inside = (part.attributes, part.primitive)
-        elif isinstance(part, Partial):
-            inside = (part.args, part.kwargs, part.function)
-        waiting += reversed(list(islice(inside, _PARTS)))

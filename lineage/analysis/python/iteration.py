@@ -93,7 +93,10 @@ def items(run: Interpreter, of: Any) -> list[Any]:
         return items(run, of)
     if not native.is_safe(type(of)) or not isinstance(of, Iterable) or is_vague(of):
         unknown = of if isinstance(of, Unknown) else run.unknown_of(of)
-        return run.heap.doubt(run.heap.born([unknown.derived.setdefault("items", unknown.like(many=True))]))
+        if "items" not in unknown.derived:
+            item = unknown.derived["items"] = unknown.parts.each(unknown) or unknown.like(carried=unknown.carried)
+            item.many, item.owner = True, unknown
+        return run.heap.doubt(run.heap.born([unknown.derived["items"]]))
     found = run.heap.born(list(islice(of, limits.LOOP_ROUNDS + 1)))
     if len(found) > limits.LOOP_ROUNDS:
         found[-1] = _rest(run)
@@ -254,7 +257,7 @@ def positions(run: Interpreter, found: list[Any]) -> Iterator[Any]:
     known = True
     for at, item in enumerate(found):
         known = known and run.heap.presence(found, item) != {}
-        yield at if known else undecided_size(run, found).like(label="index")
+        yield at if known else undecided_size(run, found).like(label="index", carried=())
 
 
 def ordered(run: Interpreter, of: Any, key: Any, reverse: Any) -> list[Any]:
@@ -275,9 +278,9 @@ def length(run: Interpreter, of: Any) -> Any:
         return run.call(method)
     of = unwrapped(of)
     if isinstance(of, Unknown):
-        return of.derived.setdefault("length", of.like())
+        return of.derived.setdefault("length", of.like(carried=()))  # a count names no column
     found = of if isinstance(of, Sized) and not is_vague(of) else items(run, of)
-    return undecided_size(run, found) if is_open(run, found) else len(found)
+    return undecided_size(run, found).like(carried=()) if is_open(run, found) else len(found)
 
 
 def is_open(run: Interpreter, container: Any) -> bool:
@@ -292,7 +295,7 @@ def undecided_size(run: Interpreter, container: Any) -> Unknown:
     choices = (choice for when in (run.heap.doubts(container) or {}).values() for choice in when)
     reasons = chain(filter(is_many, container), run.unknowns(container), choices)
     if why := next((reason for reason in reasons if isinstance(reason, Unknown)), None):
-        return why.like()
+        return why.like(carried=why.carried)
     return run.unknown("a collection is filled on a branch that is not decided", Cause.RUNTIME)
 
 

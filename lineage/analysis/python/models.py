@@ -77,6 +77,10 @@ class Model:
         """The frames, or the session, that unmodelled code gets hold of when it is handed this."""
         return ()
 
+    def holds(self) -> Iterable[Any]:
+        """The job's own values that are inside it."""
+        return ()
+
     def describe(self) -> str:
         return type(self).__name__
 

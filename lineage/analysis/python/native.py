@@ -113,6 +113,8 @@ def call(run: Interpreter, pure: Pure, args: tuple[Any, ...], kwargs: dict[str, 
     inputs = (receiver, *args, *kwargs.values())
     texts = texts_of(run, inputs)
     holed = any(has_hole(value) for value in (*inputs, *texts) if isinstance(value, str))
+    if name == "update" and not holder and (data := run.data_in(args)):  # of a hash
+        run.made_from[id(receiver)] = receiver, [*texts, Text(repr(run.unknown_of(args).like(carried=data)))]
     if Unknown in map(type, inputs) or (pure.opaque and (holed or any(run.unknowns(inputs)))):
         return run.unknown_of(inputs, texts)
     try:
@@ -130,6 +132,8 @@ def call(run: Interpreter, pure: Pure, args: tuple[Any, ...], kwargs: dict[str, 
         return run.unknown_of(inputs) if uncertain and name in ("count", "index") else result
     if holed and not _carries_holes(result, name):
         return run.unknown_of(inputs, texts)
+    if any(isinstance(given, (*CONTAINERS, tuple)) for given in args) and run.data_in(args) and not run.data_in(result):
+        return run.unknown_of(inputs, texts)  # such as `urlencode`, which escapes the holes in a dict
     result = sized(run, adopted(run, result, texts))
     if isinstance(result, CONTAINERS) and (uncertain or holed):  # a hole may hide more of what was looked for
         run.heap.doubt(result, None if uncertain else {})

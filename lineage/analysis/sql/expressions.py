@@ -29,6 +29,7 @@ from lineage.analysis.frames.expressions import (
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.scope import Scope
 from lineage.analysis.frames.types import Type
+from lineage.analysis.gap_sources import data_in
 from lineage.analysis.report import Cause
 from lineage.analysis.sql.session import Session
 from lineage.analysis.sql.statement import Statement
@@ -165,7 +166,7 @@ class Expressions:
             if key in self._pseudo_columns:
                 return Literal(key)
             if has_hole(name) and HOLE.fullmatch(name) and unknowns_in(name)[0].varies:
-                return Literal("?")  # the clock or a run's id
+                return Literal("?", carried=data_in(name))  # the clock or a run's id
         return Ref((name,))
 
     def _star(self, node: Node, qualifier: Iterable[str] = ()) -> Expr:
@@ -193,7 +194,7 @@ class Expressions:
         kind = _number_type(value) if is_number else "string"
         own = self._placed(value, start, node.meta_get("end"))
         if has_hole(value) or own.parameters or is_data(own):
-            return Literal("?", kind, own, basis=self._session.workspace.basis_of(own))
+            return Literal("?", kind, own, basis=self._session.workspace.basis_of(own), carried=data_in(value))
         return Literal(value if is_number else f"'{value}'", kind, own)
 
     def _placed(self, value: str, start: int | None, end: int) -> Text:
@@ -206,7 +207,8 @@ class Expressions:
     def _value(self, node: Node) -> Expr:
         """Where SQL has a value, as on the right of a comparison, a hole is taken for one."""
         if type(node) is exp.Column and HOLE.fullmatch(node.name) and not node.table and not node.this.quoted:
-            return Literal("?", basis=self._session.workspace.basis_of(self._name(node.this)))
+            basis = self._session.workspace.basis_of(self._name(node.this))
+            return Literal("?", basis=basis, carried=data_in(node.name))
         return self.lower(node)
 
     def _marker(self, node: Node) -> Expr:
@@ -268,7 +270,8 @@ class Expressions:
             return Call("?", self._all(nodes))
         if name in self._session.functions:
             kind, is_aggregate, basis = self._session.functions[name]
-            return replace(self._call(name, nodes, kind, is_aggregate), basis=basis())
+            call = replace(self._call(name, nodes, kind, is_aggregate), basis=basis())
+            return self._session.bodies[name](call) if isinstance(call, Call) and name in self._session.bodies else call
         if name in _CASTS and len(nodes) == 1 and self._statement.engine.name != "mysql":
             return Cast(self.lower(nodes[0]), types.parse(name))
         if len(nodes) >= _UNIT_FIRST.get(name, 99):
@@ -363,7 +366,9 @@ def hidden(parameters: Sequence[Expr]) -> Literal:
     """What a marker stands for."""
     literals = [given for given in parameters if isinstance(given, Literal)]
     bases = (given.basis if given.text == "?" else Basis((digest(given.text),)) for given in literals)
-    return Literal("?", literals[0].type if len(literals) == 1 else None, basis=reduce(Basis.plus, bases, NOTHING))
+    kind = literals[0].type if len(literals) == 1 else None
+    carried = tuple(item for given in literals for item in given.carried)
+    return Literal("?", kind, basis=reduce(Basis.plus, bases, NOTHING), carried=carried)
 
 
 def name_of(node: Node) -> str:

@@ -95,7 +95,7 @@ def _mended(statement: Statement, piece: range, clauses: list[Unknown]) -> Itera
         elif token.token_type is T.TABLE and before in _BEFORE_QUERY and word(after) != "(":
             mended += _made(statement, "SELECT * FROM", token.start)
         elif token.token_type is T.MOD and not follows_operand and word(after) in ("S", "("):
-            mended += _made(statement, "NULL", token.start)  # a marker of Python's database drivers
+            mended += _made(statement, "?", token.start)  # a marker of Python's database drivers
             after = statement.closing.get(after, index) + 2
         elif follows_operand and HOLE.fullmatch(word(index)) and f"{token.text}." not in statement.text:
             clauses += unknowns_in(token.text)

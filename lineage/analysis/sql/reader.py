@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame, Rows
-from lineage.analysis.frames.values import Note
+from lineage.analysis.frames.values import Note, Value
+from lineage.analysis.gap_sources import data_in
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
@@ -18,11 +20,14 @@ from lineage.analysis.sql.session import Session
 from lineage.analysis.sql.statement import Statement, Unreadable
 from lineage.analysis.unknown import Unknown
 
+_READING = ("FROM", "JOIN", "USING", ",")
+
 
 class Reader:
     def __init__(self, session: Session, statement: Statement, parameters: Mapping[str, Expr]) -> None:
         self.session, self.workspace, self.statement = session, session.workspace, statement
         self.queries = Queries(session, statement, parameters)
+        self._parameters = parameters
         self.preamble = range(0)
         """The WITH before a statement that is no query."""
         self.target: Dataset | None = None
@@ -47,8 +52,9 @@ class Reader:
             raise
         except Exception as error:
             del self.workspace.reads[reads:]
-            self.failed = self.explain(error)
-            return Frame.opaque(self.failed, self._tables_in([self.preamble, *pieces]))
+            tables = self._tables_in([self.preamble, *pieces])
+            self.failed = self.with_sources(self.explain(error))
+            return Frame.opaque(self.failed, tables)
         for why in clauses + more:
             reason = f"a clause of the SQL is not known: {why.reason}"
             frame = frame.reading(Rows(gap=Unknown(reason, why.cause, self.statement.first_line)))
@@ -61,6 +67,30 @@ class Reader:
         if isinstance(error, Unreadable):
             return self.statement.failure(str(error))
         return self.statement.failure("has a form that is not followed", Cause.CODE)
+
+    def with_sources(self, why: Unknown) -> Unknown:
+        """A statement that cannot be read may move all of each table that it names, and each value that it is given.
+        With a part that is not known, it may name any view."""
+        statement, session = self.statement, self.session
+        words = {token.text.lower() for token in statement.tokens}
+        views = [frame for name, frame in session.views.items() if statement.holes or name.split(".")[-1] in words]
+        places, tables = range(len(statement.tokens)), []
+        certain = set(table_names(statement, places))
+        for at in places[1:]:
+            parts = _name(Cursor(statement, at)) if statement.word(at - 1) in _READING else []
+            if (
+                parts
+                and ".".join(parts).lower() not in session.views
+                and (at in certain or statement.word(at - 1) != ",")
+            ):
+                found = session.dataset_of(parts)
+                if found.table or (at in certain and len(parts) > 1 and not found.unknown):
+                    tables.append(self.workspace.glance(found, statement.first_line))
+        given = [*data_in("".join(token.text for token in statement.tokens))]
+        given += (item for expr in self._parameters.values() for item in expr.carried)
+        # A value may be the statement's text, so the rows that it comes from give no table edge.
+        values = (item.typed(None) if isinstance(item, Value) else item for item in given)
+        return why.like(carried=(*views, *tables, *values))
 
     def _tables_in(self, pieces: Sequence[Piece]) -> list[Frame]:
         statement, word = self.statement, self.statement.word
@@ -100,6 +130,14 @@ class Reader:
             return None if held.is_open else held.names
         names = [column for column, _ in self.workspace.schema(self.aim(name)) or ()]
         return names if names and all(names) else None
+
+
+def _name(cursor: Cursor) -> list[str]:
+    """Of the table at a cursor. Empty for a function, or for what is no name."""
+    with suppress(Unreadable):
+        parts = cursor.name()
+        return parts if cursor.word != "(" else []
+    return []
 
 
 def renamed(frame: Frame, names: Sequence[str], span: Span) -> Frame:

@@ -50,7 +50,7 @@ def run(session: Session, text: str, span: Span, parameters: Parameters, result:
         except MemoryError:
             raise
         except Exception as error:
-            frame = Frame.opaque(why := reader.explain(error))
+            frame = Frame.opaque(why := reader.with_sources(reader.explain(error)))
             session.workspace.gap(why, reader.target)
     return frame
 

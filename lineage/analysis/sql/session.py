@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from lineage.analysis.basis import Basis
-from lineage.analysis.frames.expressions import Expr
+from lineage.analysis.frames.expressions import Call, Expr
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import union_by_name
 from lineage.analysis.frames.types import Type
@@ -41,6 +41,8 @@ class Session:
         self.settings: dict[str, str] = {}
         self.functions: dict[str, tuple[Type, bool, Callable[[], Basis]]] = {}
         """Registered functions by lower-case name: the result's type, whether it is an aggregate, and its code."""
+        self.bodies: dict[str, Callable[[Call], Call]] = {}
+        """Of those that are written in Python: what adds to a call the data that the function's body uses."""
         self.published: dict[str, Write] = {}
         """The definitions of the permanent views that the job has made and not yet read."""
         self.prepared: dict[str, str] = {}

@@ -214,5 +214,4 @@ class Statement:
             why = self.holes[0]
             return Unknown(f"a part of the SQL is not known: {why.reason}", why.cause, span)
         verb = f"{self.word(0)} " if self.tokens[0].token_type is not T.VAR and self.word(0).isalpha() else ""
-        line = span.source.line_at(span.start)
-        return Unknown(f"the {verb or 'SQL '}statement at line {line} {problem}", cause, span)
+        return Unknown(f"the {verb or 'SQL '}statement {problem}", cause, span)

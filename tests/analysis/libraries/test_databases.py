@@ -106,4 +106,4 @@ def test_data_in_a_statement_that_is_not_followed_is_a_gap():
         for _, row in pd.read_parquet("s3://lake/raw/orders").iterrows():
             cur.execute("UPDATE core.b SET total = %s WHERE id = %s", (row.amount, row.id))
     """)
-    assert set(found.gaps) == {f"{PG}.core.b"}
+    assert found.sources == {f"{PG}.core.b.total": {"raw.orders.amount", "raw.orders.id"}}

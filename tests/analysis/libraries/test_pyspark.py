@@ -113,7 +113,7 @@ def test_a_row_filter_is_an_influence():
         "orders.rdd.map(__import__('vendor').enrich).toDF()",
         '__import__("vendor").clean(orders).withColumn("n", F.col("id") + 1)',
         'orders.crosstab("status", "id")',
-        "spark.createDataFrame(orders.collect())",
+        "spark.createDataFrame(__import__('vendor').enrich(orders.collect()))",
     ],
 )
 def test_what_cannot_be_followed_keeps_its_table_edge_and_is_a_gap(code):
@@ -125,7 +125,7 @@ def test_what_cannot_be_followed_keeps_its_table_edge_and_is_a_gap(code):
 def test_a_frame_handed_to_unseen_code_may_have_been_written():
     found = jobs.job(f"{ORDERS}from vendor import publish\npublish(orders)")
     assert "`publish` may read or write data" in found.gaps["None"]
-    assert [str(source) for source in found.report.gaps[0].sources] == ["raw.orders"]
+    assert short(found.sources["None"]) == {"id", "customer_id", "amount", "status", "placed_at"}
 
 
 def test_a_session_from_unseen_code_is_still_followed():
@@ -133,12 +133,13 @@ def test_a_session_from_unseen_code_is_still_followed():
     assert short(found.columns) == {"id > id direct"}
 
 
-def test_a_collected_value_is_no_source():
+def test_a_collected_value_in_a_column_is_a_gap():
     found = written("""
         latest = spark.table("raw.customers").agg(F.max("customer_id")).first()[0]
         result = orders.where(F.col("id") > latest).select(F.lit(latest).alias("latest"))
     """)
-    assert (found.tables, found.columns, found.gaps) == ({"raw.orders > out.t"}, set(), {})
+    assert (found.tables, found.columns) == ({"raw.orders > out.t"}, set())
+    assert found.sources == {"out.t.latest": {"raw.customers.customer_id"}}
 
 
 @pytest.mark.parametrize(

@@ -63,8 +63,8 @@ def test_an_unknown_query_is_a_gap_on_its_target(statement):
 @pytest.mark.parametrize(
     ("broken", "target", "reason"),
     [
-        ("SELEC id", "None", "statement at line 2 cannot be parsed"),
-        ("INSERT INTO new.t SELECT id + FROM WHERE (", "new.t", "INSERT statement at line 2 cannot be parsed"),
+        ("SELEC id", "None", "statement cannot be parsed"),
+        ("INSERT INTO new.t SELECT id + FROM WHERE (", "new.t", "INSERT statement cannot be parsed"),
         (f"CREATE TABLE new.t AS SELECT {'(' * 5000}1{')' * 5000}", "new.t", "nests deeper than the limit"),
     ],
     ids=["verb", "query", "depth"],

@@ -6,7 +6,7 @@ from typing import Any
 
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.libraries.pandas import building
-from lineage.analysis.libraries.storage import storage
+from lineage.analysis.python import leaks
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
@@ -40,7 +40,7 @@ class Module(Model):
             return run.unknown(f"`{full}` is not modelled", label=full)
         reason = f"it comes from `{full}`, whose answer exists only in a run"
         return lambda *args, **kwargs: run.unknown(
-            reason, Cause.RUNTIME, label=name, carried=storage(run).data_in((args, kwargs))
+            reason, Cause.RUNTIME, label=name, carried=leaks.hand_over(run, full, (args, kwargs))
         )
 
     def describe(self) -> str:

@@ -55,7 +55,7 @@ class Records(Client):
 
     def _put(self, target: Dataset, records: Json) -> Unknown:
         run, files = self.run, storage(self.run)
-        data, item = files.data_in(records), records.get("Item")
+        data, item = run.data_in(records), records.get("Item")
         if data and not isinstance(item, Unknown | None) and not any(isinstance(part, Frame) for part in data):
             from lineage.analysis.libraries.pandas import building  # only pandas hands out single values
 

@@ -28,10 +28,10 @@ class Queries(Client):
 
 
 class Athena(Queries):
-    def start_query_execution(self, QueryString: Any, QueryExecutionContext: Any = None, **_: Any) -> Json:
+    def start_query_execution(self, QueryString: Any, QueryExecutionContext: Any = None, **request: Any) -> Json:
         context = QueryExecutionContext or {}
         database = context.get("Database") if isinstance(context, dict) else self.run.item(context, "Database")
-        result = engines.execute(self.run, engines.athena(self.run, database), QueryString)
+        result = engines.execute(self.run, engines.athena(self.run, database), QueryString, request)
         return self._open("start_query_execution", QueryExecutionId=self._started(result))
 
     def get_query_execution(self, QueryExecutionId: Any) -> Json:
@@ -57,7 +57,7 @@ class RedshiftData(Queries):
     def batch_execute_statement(self, Sqls: Any, Database: Any = None, **request: Any) -> Json:
         run = self.run
         session = engines.redshift(run, request.get("ClusterIdentifier") or request.get("WorkgroupName"), Database)
-        results = [run.call(engines.execute, run, session, sql) for sql in run.items(Sqls)]
+        results = [run.call(engines.execute, run, session, sql, request) for sql in run.items(Sqls)]
         return self._open("execute_statement", Id=self._started(results[-1]))
 
     def get_statement_result(self, Id: Any, **_: Any) -> Unknown:
@@ -65,11 +65,11 @@ class RedshiftData(Queries):
 
 
 class RdsData(Queries):
-    def execute_statement(self, resourceArn: Any, sql: Any, database: Any = None, **_: Any) -> Unknown:
+    def execute_statement(self, resourceArn: Any, sql: Any, database: Any = None, **request: Any) -> Unknown:
         """The request does not say whether the cluster runs PostgreSQL or MySQL. Only MySQL has back-ticks."""
         run = self.run
         vendor = "mysql" if "`" in run.text(sql) else "postgresql"
         server = Server.at(run.text(resourceArn).rpartition(":")[2], vendor, run.text(database or ""), "cluster")
-        return self._rows(self._started(engines.execute(run, engines.on_server(run, server), sql)))
+        return self._rows(self._started(engines.execute(run, engines.on_server(run, server), sql, request)))
 
     batch_execute_statement = execute_statement

@@ -6,9 +6,11 @@ from typing import Any
 
 from lineage.analysis.libraries.boto3.service import Client, Json, Remote, Resource
 from lineage.analysis.libraries.storage import Body, storage
+from lineage.analysis.python import leaks
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
 from lineage.analysis.text import joined, part_of
+from lineage.analysis.unknown import with_placeholders
 
 
 class S3(Client):
@@ -21,10 +23,13 @@ class S3(Client):
     def download_fileobj(self, Bucket: Any, Key: Any, Fileobj: Any, *_: Any, **__: Any) -> None:
         storage(self.run).download(self._uri(Bucket, Key), Fileobj)
 
-    def put_object(self, Bucket: Any, Key: Any, Body: Any = None, **_: Any) -> Any:
+    def put_object(self, Bucket: Any, Key: Any, Body: Any = None, **others: Any) -> Any:
         if Body is not None and Body not in ("", b""):  # an empty object is a folder or a marker
             files = storage(self.run)
             files.put(files.held(Body), self._uri(Bucket, Key))
+        else:
+            others["Key"] = Key
+        leaks.hand_over(self.run, "s3.put_object", others, with_placeholders(self._uri(Bucket, "")))
         return self._answer("put_object")
 
     def upload_part(self, Bucket: Any, Key: Any, Body: Any = None, **_: Any) -> Any:

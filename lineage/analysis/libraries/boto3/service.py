@@ -5,15 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.libraries.storage import storage
+from lineage.analysis.python import leaks
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, Namespace, exception_type
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
-from lineage.analysis.unknown import Unknown
+from lineage.analysis.unknown import Unknown, with_placeholders
 
 Json = dict[Any, Any]
 CLIENT_ERROR: type = exception_type("ClientError")
+_PLACES = ("FunctionName", "JobName", "Name", "QueueUrl", "TargetArn", "TopicArn", "stateMachineArn")
+"""The parameters that say where a request's data goes."""
 
 
 class Remote(Model):
@@ -28,7 +30,11 @@ class Remote(Model):
             return MISSING
 
         def operation(*args: Any, **kwargs: Any) -> Unknown:
-            return self._answer(name).like(carried=storage(self.run).data_in((args, kwargs)))
+            place = next((given for key in _PLACES if isinstance(given := kwargs.get(key), str)), "")
+            data = leaks.hand_over(self.run, f"{self.service}.{name}", (args, kwargs), with_placeholders(place))
+            answer = self._answer(name).like(carried=data)
+            answer.library = self.service if isinstance(self, Resource) else ""  # a resource gives further resources
+            return answer
 
         return operation
 

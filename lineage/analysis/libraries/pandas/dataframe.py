@@ -423,7 +423,7 @@ class DataFrame(Mutable):
         return self.run.heap.doubt(self.columns.labels)
 
     def on_text(self) -> Any:
-        return self.run.unknown("it depends on the data", Cause.RUNTIME)
+        return self.run.unknown("it depends on the data", Cause.RUNTIME, carried=(self.table.frame,))
 
     def on_merge(self, other: DataFrame, sides: Sides) -> DataFrame:
         return DataFrame(self.table.on_merge(other.table, sides))

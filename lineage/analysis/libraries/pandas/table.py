@@ -8,7 +8,7 @@ from typing import Any
 
 from lineage.analysis.basis import NOTHING
 from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Literal, Opaque, Ref
-from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity
+from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity, rows_behind
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.scope import Scope
 from lineage.analysis.frames.types import Type
@@ -268,11 +268,11 @@ def operand(run: Interpreter, value: Any) -> Expr:
     if isinstance(value, Expr):
         return value
     carried = run.carried(value)
-    if frames := tuple(item for item in carried if isinstance(item, Frame)):
+    if any(isinstance(item, Frame) for item in carried):
         if isinstance(value, list | tuple) and not any(run.unknowns(value)):
             return call(run, "array", *value)
         why = next(run.unknowns(value), None) or run.unknown("this use of a whole frame is not modelled")
-        return Opaque(why.like(carried=frames), span=run.whole_span)
+        return Opaque(why.like(carried=run.data_in(value)), span=run.whole_span)
     if values := [item for item in carried if isinstance(item, Value)]:
         only = value[0] if isinstance(value, list) and len(value) == 1 else value
         is_cell = isinstance(only, Unknown) and only.derived.get("cell") is only
@@ -302,7 +302,7 @@ def _literal(value: Any) -> tuple[str, Type]:
 
 
 def _rows_of(run: Interpreter, value: Value) -> Rows:
-    return run.shared(_rows_behind).get(value) or Rows(*(Rows(read=read) for read, _ in value.origins))
+    return run.shared(_rows_behind).get(value) or rows_behind(value)
 
 
 def _any_name(run: Interpreter) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.frames.expressions import Call, Expr, Literal, Ref
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.libraries import driver_rows
 from lineage.analysis.libraries.connectors import Options, is_true
 from lineage.analysis.libraries.pyspark.rows import Row
 from lineage.analysis.python import native
@@ -46,7 +47,7 @@ def rows(run: Interpreter, frame: Frame, records: Records | None) -> Any:
         reason += f", and {refusal}"
     except (LookupError, ValueError, TypeError, csv.Error):
         pass  # then they are data like any other
-    return run.unknown(reason, Cause.RUNTIME, label="row", carried=(frame,))
+    return driver_rows.rows(run, run.unknown(reason, Cause.RUNTIME, label="row"), frame)
 
 
 def of_file(run: Interpreter, options: Options, names: Sequence[str]) -> Records:

@@ -102,6 +102,9 @@ class Column(Model):
                 ways.setdefault(option, []).append({**inner, **side})
         return Column(self.run, Either([*ways], [*map(common, ways.values())], span=self.expr.span))
 
+    def carries(self) -> tuple[Expr]:
+        return (self.expr,)
+
     def _apply(self, function: str, *args: Any, **kwargs: Any) -> Column:
         return call(self.run, function, self, *flattened(self.run, (*args, *kwargs.values())))
 
@@ -191,7 +194,7 @@ def literal(run: Interpreter, value: Any) -> Literal:
         and not (rests_on(value) or is_from_file(value) or (isinstance(value, str) and has_hole(value)))
     )
     if not fixed:
-        return Literal("?", kind, value, basis=fingerprints.of_value(run, value))
+        return Literal("?", kind, value, basis=fingerprints.of_value(run, value), carried=run.data_in(value))
     return Literal(f"'{value}'" if kind == "string" else "NULL" if value is None else str(value).lower(), kind, value)
 
 

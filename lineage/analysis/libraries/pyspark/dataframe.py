@@ -33,13 +33,11 @@ REORDERED = frozenset({"limit", "offset", "orderBy", "sample", "sort", "sortWith
 """So do these, though not the same rows."""
 SHOWN = frozenset({"explain", "printSchema", "show"})
 MEASURED = frozenset({
-    "approxQuantile", "corr", "count", "cov", "inputFiles", "isEmpty", "isLocal", "sameSemantics", "semanticHash",
+    "corr", "count", "cov", "inputFiles", "isEmpty", "isLocal", "sameSemantics", "semanticHash",
 })  # fmt: skip
 """They give a value of the data, and no edge."""
 UNFOLLOWED = frozenset(
     {
-        "foreach",
-        "foreachPartition",
         "mapInArrow",
         "pandas_api",
         "to_koalas",
@@ -270,8 +268,16 @@ class DataFrame(Model):
     def rdd(self) -> rdd.RDD:
         return rdd.RDD.of(self.run, self.frame, self.records)
 
+    def foreach(self, f: Any) -> None:
+        self.rdd.foreach(f)
+
+    def foreachPartition(self, f: Any) -> None:
+        self.rdd.foreachPartition(f)
+
     def toJSON(self, *_: Any, **__: Any) -> Any:
-        return self.rdd.map(lambda row: self.run.unknown("rows are turned into JSON", carried=(self.frame,)))
+        return self.rdd.map(
+            lambda row: self.run.unknown("rows are turned into JSON", Cause.RUNTIME, carried=(self.frame,))
+        )
 
     def toPandas(self, *_: Any, **__: Any) -> Any:
         from lineage.analysis.libraries.pandas import from_frame
@@ -319,6 +325,10 @@ class DataFrame(Model):
             return lambda *_, **__: self if name in UNCHANGED else self._of(self.frame)
         if name in SHOWN:
             return lambda *_, **__: None
+        if name == "approxQuantile":  # quantiles are values of the column
+            return lambda col, *_, **__: run.unknown(
+                "it is a quantile of the data", Cause.RUNTIME, label=name, carried=self.select(col).carries()
+            )
         if name in MEASURED:
             return lambda *_, **__: run.unknown(f"`{name}()` depends on the data", Cause.RUNTIME, label=name)
         if name in OPAQUE:
@@ -388,9 +398,9 @@ class DataFrame(Model):
                 value = literal(self.run, shown.get(column.name) if isinstance(shown, dict) else shown)
                 used = tuple(name for name in names if name == column.name)
                 note = Note(f"{function}({column.key}, {value.text})", self.run.span, used, basis=value.basis)
-                frame = frame.replacing(
-                    column, Output(column.name, combine([column.value], Step.CALCULATION, note, column.type))
-                )
+                inputs = [column.value, *([self._scope().value(value)] if value.carried else [])]
+                changed = Output(column.name, combine(inputs, Step.CALCULATION, note, column.type))
+                frame = frame.replacing(column, changed)
         return self._of(frame)
 
 
@@ -411,7 +421,7 @@ def frame_of(run: Interpreter, value: Any) -> Frame:
     if isinstance(frame := getattr(value, "frame", None), Frame):
         return frame
     why = value if isinstance(value, Unknown) else run.unknown_of(value)
-    return Frame.opaque(why, (item for item in run.carried(value) if isinstance(item, Frame)))
+    return Frame.opaque(why, (item for item in run.data_in(value) if isinstance(item, Frame)))
 
 
 def _written_elsewhere(expr: Expr, run: Interpreter) -> bool:

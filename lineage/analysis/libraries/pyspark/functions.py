@@ -11,6 +11,7 @@ from lineage.analysis.basis import Basis
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Expr, Literal
 from lineage.analysis.frames.types import Type
+from lineage.analysis.libraries.pyspark.bodies import Body
 from lineage.analysis.libraries.pyspark.column import Column, as_expr, as_sql, as_value, built, flattened, literal
 from lineage.analysis.libraries.pyspark.datatypes import fields_of, type_of
 from lineage.analysis.libraries.pyspark.function_names import NAMES, TEXT_PARAMETERS
@@ -66,7 +67,8 @@ class Functions(Namespace):
     def call_function(self, funcName: str, *cols: Any) -> Column:
         name, arguments = funcName.lower(), [as_expr(self.run, col) for col in cols]
         kind, aggregate, basis = sql_session(self.run).functions.get(name, (None, False, Basis))
-        return built(self.run, Call(name, arguments, kind, aggregate, basis=basis()))
+        call, bodies = Call(name, arguments, kind, aggregate, basis=basis()), sql_session(self.run).bodies
+        return built(self.run, bodies[name](call) if name in bodies else call)
 
     call_udf = call_function
 
@@ -101,11 +103,13 @@ class UserDefinedFunction(Model):
     def __init__(self, run: Interpreter, function: Any, kind: Type, aggregate: bool = False) -> None:
         super().__init__(run)
         self.function, self.kind, self.aggregate = function, kind, aggregate
+        self.body = Body(run, function)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Column:
         arguments = [as_expr(self.run, value) for value in (*args, *kwargs.values())]
         label, basis = fingerprints.of_function(self.run, self.function)
-        return built(self.run, Call(f"udf_{label}", arguments, self.kind, self.aggregate, basis=basis))
+        call = Call(f"udf_{label}", arguments, self.kind, self.aggregate, basis=basis)
+        return built(self.run, self.body.applied(call))
 
     def asNondeterministic(self) -> UserDefinedFunction:
         return self

@@ -104,7 +104,7 @@ class DataFrameWriter(_Configured):
         return self._set({"foreachbatch": func})
 
     def foreach(self, f: Any) -> Any:
-        self.run.unmodelled("foreach", (self, f))
+        rdd.RDD.of(self.run, self.source).foreach(self.run.attribute(f, "process", f))
         return Inert(self.run)
 
     def save(

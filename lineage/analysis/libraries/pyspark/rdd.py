@@ -8,20 +8,21 @@ from typing import Any
 
 from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.frames.values import Note
+from lineage.analysis.libraries import driver_rows
 from lineage.analysis.libraries.pyspark import collected, dataframe, rows
 from lineage.analysis.libraries.pyspark.datatypes import fields_of
+from lineage.analysis.python import leaks
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import Option
+from lineage.analysis.python.values import Function, Option
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.unknown import Unknown
 
 UNCHANGED = frozenset(
     {"cache", "checkpoint", "coalesce", "persist", "repartition", "sample", "sortBy", "sortByKey", "unpersist"}
 )
-MEASURED = frozenset(
-    {"count", "countByKey", "countByValue", "getNumPartitions", "isEmpty", "max", "mean", "min", "sum"}
-)
+COUNTED = frozenset({"count", "getNumPartitions", "isEmpty"})
+MEASURED = frozenset({"countByKey", "countByValue", "max", "mean", "min", "sum"})
 SHUFFLED = frozenset({
     "aggregateByKey", "cartesian", "cogroup", "combineByKey", "flatMapValues", "foldByKey", "fullOuterJoin", "glom",
     "groupBy", "groupByKey", "intersection", "join", "leftOuterJoin", "partitionBy", "pipe", "reduceByKey",
@@ -96,9 +97,16 @@ class RDD(Model):
         return RDD(self.run, self.source.reading(other.source.rows), element, note)
 
     def collect(self) -> Any:
-        return self.items() if self.items else collected.rows(self.run, self.source, None)
+        return self.items() if self.items else self._unknown(collected.rows(self.run, self.source, None))
 
     toLocalIterator = collect
+
+    def foreach(self, f: Any) -> None:
+        self.map(f)
+
+    def foreachPartition(self, f: Any) -> None:
+        elements = self.run.heap.doubt(self.run.heap.born([self.element]))
+        rows.call_on_rows(self.run, f, elements)
 
     def collectAsMap(self) -> Any:
         return self.run.call(dict, self.collect())
@@ -117,19 +125,30 @@ class RDD(Model):
     def saveAsTextFile(self, path: Any, *_: Any, **__: Any) -> None:
         workspace = self.run.workspace
         workspace.write(workspace.path(self.run.text(path)), Frame((), self.source.rows), self.run.span, whole=False)
+        why = self.run.unknown("the lines that `saveAsTextFile` writes have no columns", carried=self.carries())
+        workspace.gap(why, workspace.writes[-1].dataset)
 
     def on_attribute(self, name: str) -> Any:
         run = self.run
         if name in UNCHANGED:
             return lambda *_, **__: self
-        if name in MEASURED:
-            return lambda *_, **__: run.unknown(f"`{name}()` depends on the data", Cause.RUNTIME, label=name)
+        if name in COUNTED or name in MEASURED:
+            why = partial(run.unknown, f"`{name}()` depends on the data", Cause.RUNTIME, label=name)
+            return lambda *_, **__: why(carried=self.carries() if name in MEASURED else ())
         if name in SHUFFLED:
             return partial(self._shuffled, name)
         return lambda *args, **kwargs: run.unmodelled(f"RDD.{name}", (self, args, kwargs))
 
     def carries(self) -> tuple[Frame]:
-        return (self.source,)
+        return (self._frame(),)
+
+    def _unknown(self, collected: Unknown) -> Unknown:
+        """Its elements on the driver, where they are not known."""
+        if isinstance(self.element, rows.Row) and self.element.source:
+            return driver_rows.rows(self.run, collected, Frame(self.element.source.columns, self.source.rows))
+        if isinstance(self.element, tuple | dict | rows.Row):
+            return driver_rows.rows(self.run, collected, self._frame())
+        return collected.like(carried=self.carries())
 
     def _frame(self) -> Frame:
         return rows.frame_from(self.run, self.element, self.source, self.note)
@@ -142,12 +161,19 @@ class RDD(Model):
 
         def items() -> Any:
             known = self.collect()
-            return known if isinstance(known, Unknown) else [result for item in known for result in results(item)]
+            return made._unknown(known) if isinstance(known, Unknown) else [r for item in known for r in results(item)]
 
         element = run.branches.join(Option(result, {}) for result in results(self.element))
-        return RDD(run, self.source, element, note, items)
+        made = RDD(run, self.source, element, note, items)
+        return made
 
     def _shuffled(self, name: str, *args: Any, **_: Any) -> RDD:
-        frames = [self.source, *(other.source for other in args if isinstance(other, RDD))]
-        why = self.run.unknown(f"`RDD.{name}` is not followed", carried=tuple(frames))
-        return RDD(self.run, Frame((), Rows(*(frame.rows for frame in frames))), why, rows.note_of(self.run))
+        run = self.run
+        frames = [other._frame() for other in (self, *args) if isinstance(other, RDD)]
+        why = run.unknown(f"`RDD.{name}` is not followed", carried=tuple(frames))
+        functions = (f for f in args if isinstance(f, Function))
+        results = [rows.call_on_rows(run, f, *[why] * len(f.node.args.args)) for f in functions]
+        if name == "pipe":
+            leaks.hand_over(run, "RDD.pipe", why)
+        why = why.like(carried=run.data_in((why, results)))
+        return RDD(run, Frame((), Rows(*(frame.rows for frame in frames))), why, rows.note_of(run))

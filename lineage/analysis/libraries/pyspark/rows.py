@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
@@ -91,6 +92,9 @@ class Row(Mutable):
 
     def carries(self) -> tuple[Any, ...]:
         return (self.source,) if self.source else ()
+
+    def holds(self) -> Iterable[Any]:
+        return self.cells.values()
 
     def _is_open(self) -> bool:
         return any(isinstance(name, Unknown) for name in self.cells)
@@ -227,8 +231,9 @@ def value_of(run: Interpreter, cell: Any, note: Note) -> Value:
         return combine([column.value], Step.NONE, note._replace(text="", basis=NOTHING), column.type)
     held = run.carried(cell)
     values = [item for item in held if isinstance(item, Value)]
-    if any(not isinstance(item, Value) for item in held):  # a whole row went into something that we cannot see
-        values.append(undetermined(next((u for u in run.unknowns(cell) if u.carried), run.unknown_of(cell))))
+    if others := tuple(item for item in held if not isinstance(item, Value)):  # a whole row went into something
+        why = next((u for u in run.unknowns(cell) if u.carried), run.unknown_of(cell))
+        values.append(undetermined(why.like(carried=others)))
     return combine(values, Step.CALCULATION, note)
 
 

@@ -10,8 +10,9 @@ from lineage.analysis.basis import Basis
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.frames.expressions import Bound, Ref
 from lineage.analysis.frames.frame import Column as Output
-from lineage.analysis.frames.frame import Frame, Rows
-from lineage.analysis.frames.values import constant
+from lineage.analysis.frames.frame import Frame, Rows, rows_behind
+from lineage.analysis.frames.values import Caveat, constant
+from lineage.analysis.libraries import driver_rows
 from lineage.analysis.libraries.pyspark import dataframe, io, rdd, rows
 from lineage.analysis.libraries.pyspark.column import Column, as_value
 from lineage.analysis.libraries.pyspark.datatypes import fields_of, type_of
@@ -20,7 +21,7 @@ from lineage.analysis.libraries.pyspark.state import sql_session
 from lineage.analysis.python import fingerprints
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, Namespace
-from lineage.analysis.python.values import MISSING, Instance, unwrapped
+from lineage.analysis.python.values import MISSING, Instance, OneOf, Option, unwrapped
 from lineage.analysis.redaction import is_secret_name
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies, has_hole
@@ -43,12 +44,12 @@ class _Service(Model):
         if name in AT_RUN_TIME:
             varies = Varies.CLOCK if name in ("applicationId", "startTime") else None
             return self.run.unknown(f"`{name}` is known only in a run", Cause.RUNTIME, label=name, varies=varies)
-        if name in ("_jsc", "_jvm", "_gateway", "_jsparkSession", "streams", "accumulator"):
-            return (
-                Inert(self.run)
-                if name in ("streams", "accumulator")
-                else self.run.unknown("it is in the JVM", Cause.RUNTIME)
-            )
+        if name in ("_jsc", "_jvm", "_gateway", "_jsparkSession"):
+            return self.run.unknown("it is in the JVM", Cause.RUNTIME, library="py4j")
+        if name == "accumulator":
+            return lambda *_, **__: self.run.unknown("it is the value of an accumulator", Cause.RUNTIME)
+        if name == "streams":
+            return Inert(self.run)
         return (lambda *_, **__: None) if name in HOUSEKEEPING else MISSING
 
     def carries(self) -> tuple[Any, ...]:
@@ -86,7 +87,7 @@ class SparkSession(_Service):
                 run, rows.conformed(dataframe.frame_of(run, data), fields_of(run, schema), run.span, False)
             )
         if isinstance(schema, Unknown):
-            return dataframe.DataFrame(run, dataframe.frame_of(run, schema))
+            return dataframe.DataFrame(run, dataframe.frame_of(run, schema.like(carried=run.data_in(data))))
         return self.sparkContext.parallelize(data).toDF(schema)
 
     def registerDataFrameAsTable(self, df: dataframe.DataFrame, tableName: Any) -> None:
@@ -187,12 +188,17 @@ class SparkContext(_Service):
     def parallelize(self, c: Any, *_: Any, **__: Any) -> rdd.RDD:
         """Rows that the job makes up have no source. Rows that it collected keep their table edges."""
         run, items = self.run, self.run.items(c)
-        whole = [item for item in items if isinstance(item, Unknown)] or (items if run.heap.is_uncertain(items) else [])
-        frames = [frame for frame in run.carried(whole) if isinstance(frame, Frame)]
-        if frames or any(isinstance(item, Unknown) and item.cause is not Cause.RUNTIME for item in items):
-            why = run.unknown_of(whole)
-            return rdd.RDD(run, Frame.opaque(why, frames), why, rows.note_of(run))
-        return rdd.RDD(run, Frame((), Rows()), _made_up(run, items), rows.note_of(run), lambda: items)
+        if len(items) == 1 and (frame := driver_rows.frame_of_row(items[0])):
+            return rdd.RDD.of(run, frame)
+        data, whole, note = run.data_in(items), [item for item in items if isinstance(item, Unknown)], rows.note_of(run)
+        if (data and whole) or any(item.cause is not Cause.RUNTIME for item in whole):
+            why = run.unknown_of(whole).like(carried=data)
+            return rdd.RDD(run, Frame.opaque(why, (item for item in data if isinstance(item, Frame))), why, note)
+        if data:
+            telling = [item for at, item in enumerate(items) if not at or run.data_in(item)]
+            source = Frame((), Rows(*map(rows_behind, data), caveat=Caveat.ROW_FUNCTION))
+            return rdd.RDD(run, source, OneOf(Option(item, {}) for item in telling), note, lambda: items)
+        return rdd.RDD(run, Frame((), Rows()), _made_up(run, items), note, lambda: items)
 
     def emptyRDD(self) -> rdd.RDD:
         return self.parallelize([])
@@ -207,10 +213,8 @@ class SparkContext(_Service):
     def union(self, rdds: list[rdd.RDD]) -> rdd.RDD:
         return reduce(rdd.RDD.union, rdds)
 
-    def broadcast(self, value: Any) -> Namespace:
-        return Namespace(
-            self.run, "Broadcast", {"value": value, **dict.fromkeys(("unpersist", "destroy"), Inert(self.run))}
-        )
+    def broadcast(self, value: Any) -> Broadcast:
+        return Broadcast(self.run, value)
 
     def addPyFile(self, path: str) -> None:
         self.addFile(path)
@@ -224,6 +228,14 @@ class SparkContext(_Service):
 
     def on_attribute(self, name: str) -> Any:
         return self.getConf() if name == "_conf" else super().on_attribute(name)
+
+
+class Broadcast(Namespace):
+    def __init__(self, run: Interpreter, value: Any) -> None:
+        super().__init__(run, "Broadcast", {"value": value, **dict.fromkeys(("unpersist", "destroy"), Inert(run))})
+
+    def holds(self) -> tuple[Any]:
+        return (self.members["value"],)
 
 
 class Catalog(_Service):
@@ -294,6 +306,7 @@ class Catalog(_Service):
             return earlier().plus(fingerprints.of_function(run, function.function)[1])._replace(names=frozenset({key}))
 
         registered[key] = function.kind, function.aggregate, basis
+        sql_session(run).bodies[key] = function.body.applied
         return function
 
     def _full(self, table: Any, database: Any) -> str:

@@ -28,7 +28,10 @@ HOMES = {
     "enums": "enum",
     "functional": "abc backoff contextlib functools operator retry retrying tenacity",
     "markup": "xml xml.etree xml.etree.ElementTree",
-    "network": "http http.client httpx requests requests.exceptions urllib urllib.error urllib.request urllib2 urllib3",
+    "network": """
+        email http http.client httpx requests requests.exceptions smtplib urllib urllib.error urllib.request urllib2
+        urllib3
+    """,
     "paths": "fnmatch glob os.path pathlib posixpath shutil tempfile zipfile",
     "records": "attr attrs dataclasses pydantic pydantic.dataclasses pydantic.v1",
     "reflection": """
@@ -46,8 +49,8 @@ HOMES = {
     """,
 }
 INERT = """
-    __future__ aws_lambda_powertools aws_xray_sdk cProfile email faulthandler gc locale logging loguru pdb pprint
-    psutil resource signal site smtplib ssl structlog traceback tracemalloc warnings watchtower
+    __future__ aws_lambda_powertools aws_xray_sdk cProfile faulthandler gc locale logging loguru pdb pprint
+    psutil resource signal site ssl structlog traceback tracemalloc warnings watchtower
 """
 """Modules with no bearing on lineage."""
 

@@ -39,11 +39,17 @@ def transparent(*_: Any, **__: Any) -> Callable[..., Any]:
 
 def at_run_time(run: Interpreter, what: str, label: str) -> Callable[..., Unknown]:
     """A function whose result only a run can tell."""
-    return lambda *_, **__: run.unknown(f"{what} is known only in a run", Cause.RUNTIME, label=label)
+    return lambda *args, **kwargs: run.unknown(
+        f"{what} is known only in a run", Cause.RUNTIME, label=label, carried=run.data_in((args, kwargs))
+    )
 
 
 def varying(run: Interpreter, what: str, label: str) -> Callable[..., Unknown]:
     """A function whose result differs from run to run, as the clock's does."""
-    return lambda *_, **__: run.unknown(
-        f"{what} differs from run to run", Cause.RUNTIME, label=label, varies=Varies.CLOCK
+    return lambda *args, **kwargs: run.unknown(
+        f"{what} differs from run to run",
+        Cause.RUNTIME,
+        label=label,
+        varies=Varies.CLOCK,
+        carried=run.data_in((args, kwargs)),
     )

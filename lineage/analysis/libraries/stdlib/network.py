@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.leaks import Outlet
 from lineage.analysis.python.models import Namespace, exception_type
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
@@ -17,13 +18,15 @@ class _Client(Namespace):
             return exception_type(name, OSError)
         if (found := self.run.importer.library(f"{self.name}.{name}")) is not MISSING:
             return found
-        return self.run.unknown("it comes from a web service", Cause.RUNTIME, label="response")
+        return self.run.unknown("it comes from a web service", Cause.RUNTIME, label="response", library=self.name)
 
 
 def _client(name: str, run: Interpreter) -> Namespace:
     return _Client(run, name)
 
 
+email_module = partial(Outlet, name="email")
+smtplib_module = partial(Outlet, name="smtplib")
 requests_module = partial(_client, "requests")
 requests_exceptions_module = partial(_client, "requests.exceptions")
 urllib_module = partial(_client, "urllib")

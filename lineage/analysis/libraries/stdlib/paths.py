@@ -9,7 +9,7 @@ from typing import Any
 
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.libraries.stdlib.members import at_run_time, each, nothing, real
-from lineage.analysis.libraries.stdlib.streams import OpenFile, local_files, open_file, save_file, saved_file
+from lineage.analysis.libraries.stdlib.streams import OpenFile, open_file, save_file, saved_file
 from lineage.analysis.python import strings
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, ModelClass, Namespace
@@ -39,7 +39,7 @@ class Disk:
         """The relative paths of all the files in a folder."""
         folder = self.run.text(folder)
         prefix = f"{posixpath.normpath(folder)}/"
-        saved = (path.removeprefix(prefix) for path in self.run.shared(local_files) if path.startswith(prefix))
+        saved = (path.removeprefix(prefix) for path in self.run.local_files if path.startswith(prefix))
         return sorted({*saved, *self.run.files.under(folder)})
 
     def names(self, path: Any = ".") -> Any:

@@ -134,18 +134,13 @@ def open_file(run: Interpreter, file: Any, mode: str = "r", *_: Any, **__: Any) 
 
 def save_file(run: Interpreter, path: Any, content: Any) -> None:
     """From now on a local path holds this: text, `Unknown` or a model's object."""
-    files = run.shared(local_files)
-    run.heap.touch(files)
-    files[posixpath.normpath(run.text(path))] = content
+    run.heap.touch(run.local_files)
+    run.local_files[posixpath.normpath(run.text(path))] = content
 
 
 def saved_file(run: Interpreter, path: Any) -> Any:
     """What the job has left at a local path, or `MISSING`."""
-    return run.shared(local_files).get(posixpath.normpath(run.text(path)), MISSING)
-
-
-def local_files(_: Interpreter) -> dict[str, Any]:
-    return {}
+    return run.local_files.get(posixpath.normpath(run.text(path)), MISSING)
 
 
 def _fetched(run: Interpreter, path: str) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.libraries.stdlib.builtins import leave
 from lineage.analysis.libraries.stdlib.members import at_run_time, each, nothing, varying
+from lineage.analysis.python import leaks
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, Namespace
 from lineage.analysis.python.values import MISSING, is_many
@@ -155,13 +156,15 @@ def subprocess_module(run: Interpreter) -> Namespace:
     return Namespace(run, "subprocess", members)
 
 
-def _command(run: Interpreter, args: Any, *_: Any, **__: Any) -> Any:
+def _command(run: Interpreter, args: Any, *more: Any, **options: Any) -> Any:
     """Another program is never run. One that is handed an S3 path may move data."""
-    why = run.unknown("the job starts another program, which is not followed", label="output")
+    why = run.unknown("the job starts another program, which is not followed", label="output", library="subprocess")
     words = " ".join(map(run.text, args)) if isinstance(args, list | tuple) else run.text(args)
-    if re.search(r"(?i)\bs3[an]?://|\baws s3\b", words) and "pip" not in words:
-        run.workspace.gap(why)
-    return why
+    data = leaks.hand_over(run, "subprocess", (words.split(), args, more, options))
+    if re.search(r"(?i)\bs3[an]?://|\baws s3\b", words) and not re.search(r"\bpip3?\b", words):
+        paths = leaks.datasets_in(run, re.findall(r"s3://[^\s'\"]+", re.sub("(?i)s3[an]://", "s3://", words)))
+        run.workspace.gap(why.like(carried=(*data, *(paths or ()))))
+    return why.like(carried=data)
 
 
 def _machine(name: str, functions: str, run: Interpreter) -> Namespace:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -49,6 +49,9 @@ class _Vague(str):
 
     def __ne__(self, other: object) -> bool:
         return not self == other
+
+    def __iter__(self) -> Iterator[str]:
+        yield self
 
     __hash__ = str.__hash__
 

@@ -1,0 +1,54 @@
+"""Which source columns go into something that is not known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.frames.values import Read, Value
+from lineage.analysis.unknown import Argument, unknowns_in
+
+Behind = dict[tuple[Read, str | None], None]
+"""Columns in order. With None for a name: all the columns of that read."""
+
+
+def behind(carried: Iterable[object], arguments: bool = True) -> Behind:
+    """Without `arguments`, a user-defined function's arguments are left out, as its result has edges from them."""
+    found: Behind = {}
+    waiting, seen = [*carried][::-1], set[int]()
+    while waiting:
+        if id(item := waiting.pop()) in seen:
+            continue
+        seen.add(id(item))
+        if isinstance(item, Frame):
+            values = [column.value for column in item.columns]
+            if not values or any(not has_data(why.carried) for value in values for why in value.gaps):
+                found.update(whole(reads_behind(item.rows)))
+            waiting += reversed(values)
+        elif isinstance(item, Value):
+            found.update(((read, of if isinstance(of, str) else None), None) for read, of in item.origins)
+            waiting += (part for why in item.gaps if arguments or not isinstance(why, Argument) for part in why.carried)
+    return found
+
+
+def has_data(carried: Iterable[object]) -> bool:
+    return any(isinstance(item, Frame | Value) for item in carried)
+
+
+def data_in(text: str) -> tuple[object, ...]:
+    """Of the unknown parts of a text."""
+    return tuple(item for why in unknowns_in(text) for item in why.carried if isinstance(item, Frame | Value))
+
+
+def whole(reads: Iterable[Read]) -> Behind:
+    return {(read, None): None for read in reads}
+
+
+def reads_behind(start: Rows) -> Iterator[Read]:
+    waiting, seen = [start], set[Rows]()
+    while waiting:
+        if (rows := waiting.pop()) not in seen:
+            seen.add(rows)
+            waiting += reversed(rows.before)
+            if rows.read:
+                yield rows.read

@@ -1,0 +1,85 @@
+"""Rows of data in the job's Python. They are unknown, but each value that is taken from one knows its column."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from lineage.analysis.frames.frame import Cell, Column, Frame
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.values import MISSING
+from lineage.analysis.unknown import Parts, Unknown, has_hole
+
+_AS_MAPPING = ("asDict", "_asdict", "copy")
+_OWN = (*_AS_MAPPING, "count", "get", "index", "items", "keys", "pop", "setdefault", "update", "values")
+"""A row's methods. Of a frame without a schema, any other attribute is a column."""
+
+
+def rows(run: Interpreter, why: Unknown, frame: Frame) -> Unknown:
+    """Any number of a frame's rows."""
+    return _holding(why, _Rows(run, frame))
+
+
+def row(run: Interpreter, why: Unknown, frame: Frame) -> Unknown:
+    return _holding(why, _Row(run, frame))
+
+
+def frame_of_row(value: Any) -> Frame | None:
+    """Of a row that the job has not changed."""
+    return value.parts.frame if isinstance(value, Unknown) and isinstance(value.parts, _Row) else None
+
+
+@dataclass
+class _Rows(Parts):
+    run: Interpreter
+    frame: Frame
+
+    def item(self, of: Unknown, key: Any) -> Any:
+        if isinstance(key, slice):
+            return rows(self.run, of, self.frame)
+        return None if isinstance(key, str) else row(self.run, of, self.frame)
+
+    def each(self, of: Unknown) -> Unknown | None:
+        return row(self.run, of, self.frame)
+
+
+@dataclass
+class _Row(Parts):
+    run: Interpreter
+    frame: Frame
+
+    def item(self, of: Unknown, key: Any) -> Any:
+        frame = self.frame
+        if isinstance(key, str) and not has_hole(key):
+            return self._cell(of, frame.find(key, self.run.span), key)
+        if isinstance(key, int) and not frame.is_open and -len(frame.columns) <= key < len(frame.columns):
+            return self._cell(of, frame.columns[key], of.label)
+        return None
+
+    def attribute(self, of: Unknown, name: str) -> Any:
+        if self.frame.named(name.lower()) or not (name in _OWN or name.startswith("_")):
+            return self._cell(of, self.frame.find(name, self.run.span), f"{of.label}.{name}")
+        if name == "get":
+            return lambda key, default=MISSING: self._get(of, key, default)
+        return (lambda *_, **__: row(self.run, of, self.frame)) if name in _AS_MAPPING else None
+
+    def unpacked(self, of: Unknown, count: int) -> list[Any] | None:
+        fits = not self.frame.is_open and count == len(self.frame.columns)
+        return [self.run.item(of, at) for at in range(count)] if fits else None
+
+    def _get(self, of: Unknown, key: Any, default: Any) -> Any:
+        found = self.run.item(of, key)
+        return self.run.unknown_of(found, default) if self.run.data_in(default) else found
+
+    def _cell(self, of: Unknown, column: Column | None, label: str) -> Unknown | None:
+        if column is None:
+            return None
+        cell = of.like(label=label, carried=(Cell(column.value, self.frame.rows),))
+        cell.derived[Column], cell.derived["cell"] = column, cell
+        return cell
+
+
+def _holding(why: Unknown, parts: _Rows | _Row) -> Unknown:
+    made = why.like(carried=(parts.frame,))
+    made.parts = parts
+    return made
