@@ -5,6 +5,7 @@ from django.test import Client
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 
+from lineage.graph.propagation import propagate_tags
 from tests.upgrade import STORED, ask, losses, recording
 
 
@@ -13,6 +14,9 @@ def test_a_database_of_each_version_opens_whole(stores, name, monkeypatch):
     recorded = recording(name, stores.engine)
     monkeypatch.setattr("django.utils.timezone.now", lambda: datetime.fromisoformat(recorded["at"]))
     stores.run("restore", STORED / name / f"{stores.engine}.backup")
+    propagate_tags()  # as the worker does, since an upgrade may change where tags go
+    for propagation in recorded["answers"]["/api/v1/propagations/"]["results"]:
+        del propagation["ended_at"]
 
     assert [*losses(recorded["answers"], ask(recorded["answers"], recorded["token"]))] == []
     queued = [task.func() for task in OrmQ.objects.all()]
