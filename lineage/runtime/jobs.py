@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.db.models import Value
@@ -16,6 +17,7 @@ from lineage.scanning.importing import NO_ACCOUNT
 from lineage.store.text import clipped
 
 _MADE_BY_GLUE = re.compile(r"nativespark-(.+)-(jr_[0-9a-f]+(?:_attempt_\d+)?)")
+SNAKE_CASED = re.compile(r"nativespark_(.+)_(jr_[0-9a-f]+(?:_attempt_\d+)?)")
 _PUNCTUATION = "-_ ./:()"
 
 
@@ -70,12 +72,32 @@ def external_job(observation: Observation, scope: Scope, *, create: bool) -> Job
     return job
 
 
-def _alike(name: str, named: JobName, scope: Scope) -> list[Job]:
+def of_other_accounts(names: Collection[str], scope: Collection[str]) -> set[str]:
+    """Those of the names that, in any producer's spelling, are a job's outside the scope and none's within it."""
+    spellings = {
+        name: {_squash(spark_job(one)[0].name) for one in (name, name.partition(".")[0], SNAKE_CASED.sub(r"\1", name))}
+        for name in names
+    }
+    jobs = Job.objects.annotate(squashed=_squashed()).filter(squashed__in=set[str]().union(*spellings.values()))
+    found = list(jobs.exclude(account="").values_list("squashed", "account"))
+    theirs = {name for name, _ in found} - {name for name, account in found if account in scope}
+    return {name for name in names if spellings[name] & theirs}
+
+
+def _squash(name: str) -> str:
+    return "".join(letter for letter in name.lower() if letter not in _PUNCTUATION)
+
+
+def _squashed() -> Lower | Replace:
     squashed: Lower | Replace = Lower("name")
     for mark in _PUNCTUATION:
         squashed = Replace(squashed, Value(mark), Value(""))
-    jobs = Job.objects.within(scope).filter(kind=Job.Kind.GLUE).defer("definition", "tags").alias(squashed=squashed)
-    alike = jobs.filter(squashed="".join(letter for letter in name.lower() if letter not in _PUNCTUATION))
+    return squashed
+
+
+def _alike(name: str, named: JobName, scope: Scope) -> list[Job]:
+    jobs = Job.objects.within(scope).filter(kind=Job.Kind.GLUE).defer("definition", "tags").alias(squashed=_squashed())
+    alike = jobs.filter(squashed=_squash(name))
     return [
         job
         for job in (alike | jobs.filter(name=name)).order_by("pk")

@@ -192,4 +192,5 @@ class Waiting(ListApi):
 
     def get_queryset(self) -> QuerySet[Delivery]:
         receiver = get_object_or_404(Receiver.objects.within(self.user.scope), pk=self.kwargs["pk"])
-        return receiver.deliveries.exclude(due_at=None).select_related("job").defer("job__definition")
+        own = receiver.deliveries.filter(job__in=Job.objects.within(receiver.accounts))
+        return own.exclude(due_at=None).select_related("job").defer("job__definition")

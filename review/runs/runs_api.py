@@ -15,6 +15,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from lineage.analysis.report import Json
 from lineage.models import Dataset, Run, Snapshot, Transfer
+from lineage.runtime import jobs
 from review.models import User
 from review.roles import Permission
 from review.runs.snapshots_api import RunNameSerializer, SnapshotSerializer, snapshots_for
@@ -55,6 +56,7 @@ class Moved:
 def with_datasets(runs: Collection[Run], user: User, only: Dataset | None = None) -> list[Json]:
     """Each run, with what it read and wrote within the user's accounts."""
     ids = [run.pk for run in runs]
+    _hide_other_accounts_jobs(runs, user)
     transfers: dict[tuple[int, bool], dict[Dataset, list[Transfer]]] = defaultdict(lambda: defaultdict(list))
     found = Transfer.objects.filter(step__run__among=ids).select_related("step", "dataset__merged_into")
     for one in found.defer("step__observation", "step__error").order_by("at", "pk"):
@@ -70,6 +72,14 @@ def with_datasets(runs: Collection[Run], user: User, only: Dataset | None = None
         return [_moved(node, reported.get(node, []), snapshots.get(node, [])) for node in sorted(seen, key=str)]
 
     return [{"run": run, "reads": side(run, False), "writes": side(run, True)} for run in runs]
+
+
+def _hide_other_accounts_jobs(runs: Collection[Run], user: User) -> None:
+    if user.scope is not None and (triggers := {run.trigger for run in runs} - {""}):
+        hidden = jobs.of_other_accounts(triggers, user.scope)
+        for run in runs:
+            if run.trigger in hidden:
+                run.trigger = "A job outside your accounts"
 
 
 def _moved(node: Dataset, transfers: list[Transfer], snapshots: list[Snapshot]) -> Moved:

@@ -4,7 +4,7 @@ from typing import Any
 
 import django_filters
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Value
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
@@ -23,8 +23,17 @@ def snapshots_for(user: User) -> QuerySet[Snapshot]:
     """Each says whether it is `current`, and has its run as `writer` if that is in the user's accounts."""
     runs = Run.objects.within(user.scope).select_related("job").defer("job__definition")
     current = IcebergTable.objects.filter(dataset=OuterRef("dataset"), current_snapshot_id=OuterRef("snapshot_id"))
-    snapshots = Snapshot.objects.within(user.scope).select_related("dataset").annotate(current=Exists(current))
+    snapshots = Snapshot.objects.within(user.scope).select_related("dataset")
+    snapshots = snapshots.annotate(current=Exists(current), limited=Value(user.scope is not None))
     return snapshots.prefetch_related(Prefetch("run", runs, to_attr="writer"))
+
+
+def summary_of(snapshot: Any) -> dict[str, str]:
+    """A writer may put its name under any key. One that may be another account's has only its figures shown."""
+    summary: dict[str, str] = snapshot.summary
+    if snapshot.writer or not snapshot.limited:
+        return summary
+    return {key: value for key, value in summary.items() if value.isdecimal()}
 
 
 def pins_for(user: User) -> QuerySet[Pin]:
@@ -75,11 +84,14 @@ class SnapshotSerializer(Serializer):
     parent_id = serializers.CharField(allow_blank=True)
     committed_at = serializers.DateTimeField()
     operation = serializers.ChoiceField(Snapshot.Operation.values, help_text="`replace` is a compaction.")
-    summary = serializers.DictField(child=serializers.CharField())
+    summary = serializers.SerializerMethodField()
     current = serializers.BooleanField()
     aside = serializers.BooleanField(help_text="No ancestor of the current one: rolled back, or on a branch.")
     expired_at = serializers.DateTimeField(allow_null=True, help_text="When a scan first found it gone.")
     run = RunNameSerializer(source="writer", allow_null=True, help_text="Null unless it can be shown.")
+
+    def get_summary(self, snapshot: Snapshot) -> dict[str, str]:
+        return summary_of(snapshot)
 
 
 class SnapshotFilter(django_filters.FilterSet):  # type: ignore[misc]

@@ -10,9 +10,10 @@ from lineage.models import Dataset, Job, Snapshot
 from lineage.runtime.state import state_of
 from review.models import User
 from review.runs.runs_api import runs_for, touching, with_datasets
-from review.runs.snapshots_api import pins_for, snapshots_for
+from review.runs.snapshots_api import pins_for, snapshots_for, summary_of
 
 register = template.Library()
+register.filter(summary_of)
 SHORT_LIST = 8
 
 

@@ -32,9 +32,11 @@ class Audience:
 
     def sees(self, holder: Job | Dataset) -> bool:
         """As in the graph: a URI has no account, and is seen with the job that uses it."""
-        return (
-            self.scope is None or holder.account in self.scope or (isinstance(holder, Dataset) and not holder.account)
-        )
+        if self.scope is None or isinstance(holder, Job):
+            return self.scope is None or holder.account in self.scope
+        if holder.job and holder.job.account not in self.scope:  # a placeholder is named for its job
+            return False
+        return not holder.account or holder.account in self.scope
 
 
 def lines(jobs: QuerySet[Job], audience: Audience) -> Iterator[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 
 import urllib3
@@ -17,6 +17,7 @@ from django_q.tasks import async_task
 from lineage import tasks
 from lineage.analysis.report import Json
 from lineage.models import Delivery, ExportChange, Job, Receiver
+from lineage.models.jobs import JobQuerySet
 from lineage.runtime.export import events
 from lineage.store.text import digest
 
@@ -124,13 +125,11 @@ class Courier:
         now = timezone.now()
         with transaction.atomic():
             if self._row.exclude(compared_at__gt=now - COMPARED_EVERY).update(compared_at=now):
-                # Those that it holds too: a job that has left its accounts is withdrawn.
-                held = self._receiver.deliveries.filter(sent_as__isnull=False).values_list("job", flat=True)
-                _queue(
-                    self._receiver, {*Job.objects.within(self._receiver.accounts).values_list("pk", flat=True), *held}
-                )
+                _queue(self._receiver, Job.objects.all())
 
     def _send_due(self, go_on: Callable[[], bool]) -> None:
+        if self._receiver.accounts is not None:  # not even to withdraw them, which would name them
+            self._receiver.deliveries.exclude(job__account__in=self._receiver.accounts).delete()
         due = self._receiver.deliveries.select_related("job").defer("job__definition").order_by("due_at")
         rejections = 0
         while go_on() and (delivery := due.filter(due_at__lte=timezone.now()).first()):
@@ -209,15 +208,15 @@ def _queue_changes() -> None:
         for pk in Receiver.objects.values_list("pk", flat=True):
             with transaction.atomic():
                 for receiver in Receiver.objects.filter(pk=pk).select_for_update(no_key=True):
-                    _queue(receiver, Job.objects.filter(pk__among=set(changes.values())).values_list("pk", flat=True))
+                    _queue(receiver, Job.objects.filter(pk__among=set(changes.values())))
         ExportChange.objects.filter(pk__among=changes).delete()
 
 
-def _queue(receiver: Receiver, jobs: Iterable[int]) -> None:
+def _queue(receiver: Receiver, jobs: JobQuerySet) -> None:
     """The caller has locked the receiver's row."""
-    now = timezone.now()
+    now, own = timezone.now(), jobs.within(receiver.accounts).values_list("pk", flat=True)
     Delivery.objects.bulk_create(
-        (Delivery(receiver=receiver, job_id=job, due_at=now) for job in sorted(jobs)),
+        (Delivery(receiver=receiver, job_id=job, due_at=now) for job in sorted(own)),
         batch_size=BATCH,
         update_conflicts=True,
         unique_fields=["receiver", "job"],

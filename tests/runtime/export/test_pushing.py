@@ -125,7 +125,7 @@ def test_settings_decide_what_a_receiver_gets(admin, catalog, receiver):
     assert sent(catalog) == []
     admin.patch(receiver, {"paused": False})
     pushing.deliver()
-    assert "margin" in str(catalog.requests) and catalog.taken() == [("load", [A]), ("theirs", [])]
+    assert "margin" in str(catalog.requests) and catalog.taken() == [("load", [A])]
     for change, path in [
         ({"kind": "datahub", "url": f"{catalog.url}/"}, "/openapi/openlineage/api/v1/lineage"),
         ({"url": f"{catalog.url}/own/path"}, "/own/path"),
