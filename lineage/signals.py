@@ -11,6 +11,12 @@ proposed = Signal()
 disturbed = Signal()
 """Tags may flow otherwise through some jobs. Sent inside the transaction."""
 
+last_decisions = Signal()
+"""Asks for the id of the last decision that a person made on each of the relationships with these `ids`."""
+
+inherited = Signal()
+"""Edges have taken over others' verdicts. Sent inside the transaction. `moves` has each one's predecessor."""
+
 batch_ended = Signal()
 """All that belongs together is stored. Sent outside the transactions, with the `batch`, and any `scan` that it ends."""
 

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -22,10 +23,10 @@ from django.db.models import Max
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from lineage.models import Event, Scope
+from lineage.models import Event, Run, Scope, Sighting
 from lineage.outages import outage
-from lineage.runtime import placing, replacing
-from lineage.runtime.observations import NotYet, Unreadable
+from lineage.runtime import placing, replacing, runs
+from lineage.runtime.observations import NotYet, Observation, Unreadable
 from lineage.runtime.secrets import redacted
 from lineage.signals import batch
 from lineage.store import Refused
@@ -42,6 +43,8 @@ READERS = {
 POLL_SECONDS = 0.25
 ATTEMPTS = 5
 PATIENCE = timedelta(days=1)
+LATE_FAILURE = timedelta(hours=1)
+"""A failure this long after a success is that of another run, from a producer that gives all its runs one id."""
 _LOCK = int.from_bytes(b"events")
 
 
@@ -69,6 +72,13 @@ def drain() -> None:
         replacing.catch_up()
         while _read_some(lambda: True):
             pass
+
+
+def catch_up() -> None:
+    """Places earlier runs again, after a scan or an import and before policies judge what that has proposed."""
+    if Sighting.objects.exists():
+        with _turn(wait=True):
+            replacing.catch_up()
 
 
 def run(stop: threading.Event) -> None:
@@ -121,8 +131,7 @@ def _turn(*, wait: bool) -> Iterator[bool]:
             else:
                 yield True
         return
-    while not (ours := _advisory("pg_try_advisory_lock")) and wait:
-        time.sleep(POLL_SECONDS)
+    ours = _advisory("pg_advisory_lock" if wait else "pg_try_advisory_lock")
     try:
         yield ours
     finally:
@@ -134,7 +143,7 @@ def _turn(*, wait: bool) -> Iterator[bool]:
 def _advisory(function: str) -> bool:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {function}(%s)", [_LOCK])
-        return bool(cursor.fetchone()[0])
+        return cursor.fetchone()[0] is not False  # the one that waits gives nothing
 
 
 def _read_some(go_on: Callable[[], bool]) -> int:
@@ -165,7 +174,7 @@ def _read(event: Event) -> dict[str, Any]:
         if event.attempts >= ATTEMPTS:
             raise Unreadable(f"The worker stopped {ATTEMPTS} times while it read this event.")
         read = _reader(event.kind)(event)
-        placed = [one if isinstance(one, placing.Placed) else placing.place(one, event.accounts) for one in read]
+        placed = [one if isinstance(one, placing.Placed) else _place(one, event.accounts) for one in read]
     except (Unreadable, Refused) as refusal:
         return {"state": Event.State.FAILED, "note": str(refusal)}
     except NotYet as delay:
@@ -177,6 +186,18 @@ def _read(event: Event) -> dict[str, Any]:
         return {"state": Event.State.FAILED, "note": f"Headwater failed on it with {type(error).__name__}."}
     job = next((one.job for one in placed if one.job), None)
     return {"state": Event.State.DONE, "job": job, "note": " ".join(dict.fromkeys(one.note for one in placed)).strip()}
+
+
+def _place(observation: Observation, scope: Scope) -> placing.Placed:
+    """A step that has failed stays so, and proves nothing, in whatever order its events come."""
+    observation.check_size()
+    if (step := runs.step_so_far(observation, scope)) and step.ended_at:
+        if step.state == Run.State.FAILED:
+            observation = replace(observation, state=step.state, error=observation.error or step.error)
+        failed = observation.state in (Run.State.FAILED, Run.State.STOPPED) and not observation.streaming
+        if failed and step.state == Run.State.SUCCEEDED and observation.at <= step.ended_at + LATE_FAILURE:
+            replacing.withdraw_step(step.run.job, observation.step)
+    return placing.place(observation, scope)
 
 
 def _reader(kind: str) -> Any:

@@ -5,9 +5,12 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from django.conf import settings
 from django.utils import timezone
 
+from lineage import parsing
 from lineage.models import Event, Memo
+from lineage.runtime.observations import EXPANSION, Unreadable
 from lineage.store.text import digest
 
 
@@ -17,8 +20,15 @@ def recall(event: Event, *name: str) -> Any:
 
 
 def keep(event: Event, *name: str, value: Any) -> None:
+    body, megabytes = json.dumps(value, separators=(",", ":")), EXPANSION * settings.HEADWATER_EVENT_MEGABYTES
+    try:
+        parsing.check_values(body, megabytes)
+    except parsing.BadJson as excess:
+        raise Unreadable(f"The run's events add up to too much. {excess}") from None
+    if len(body) > megabytes * 2**20:
+        raise Unreadable(f"The run's events add up to more than the limit of {megabytes} MB.")
     Memo.objects.bulk_create(
-        [Memo(key=digest(event.accounts, *name), body=json.dumps(value), updated_at=timezone.now())],
+        [Memo(key=digest(event.accounts, *name), body=body, updated_at=timezone.now())],
         update_conflicts=True,
         unique_fields=["key"],
         update_fields=["body", "updated_at"],

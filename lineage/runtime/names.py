@@ -53,19 +53,22 @@ def partition_of(uri: str) -> str:
 class Resolver:
     """The names of one observation, as its job would mean them."""
 
-    def __init__(self, job: Job | None, scope: Scope, *, exact: bool = False) -> None:
-        """`exact` says that paths name datasets, as declared ones do, and not the batch that one run touched."""
-        self._job, self._scope, self._exact = job, scope, exact
-        self._ends: dict[tuple[DataName, bool], Endpoint] = {}
+    def __init__(self, job: Job | None, scope: Scope, *, exact: bool = False, coded: bool = True) -> None:
+        """`exact` says that paths name datasets, as declared ones do, and not the batch that one run touched.
+
+        Unless `coded`, the names are those from before the job's code was read.
+        """
+        self._job, self._scope, self._exact, self._coded = job, scope, exact, coded
+        self.ends: dict[tuple[DataName, bool], Endpoint] = {}
         self._stored: dict[Endpoint, Dataset] = {}
         self.guessed: set[str] = set()
         """The tables that no catalog lists, whose account may turn out to be another."""
 
     def end(self, data: DataName, *, writes: bool) -> Endpoint:
-        if (data, writes) not in self._ends:
+        if (data, writes) not in self.ends:
             table = self._table(data) if data.table else None
-            self._ends[data, writes] = table or self._address(data.uri, writes)
-        return self._ends[data, writes]
+            self.ends[data, writes] = table or self._address(data.uri, writes)
+        return self.ends[data, writes]
 
     def dataset(self, end: Endpoint) -> Dataset:
         """It is unsaved if it is new."""
@@ -75,6 +78,18 @@ class Resolver:
                 return named
             self._stored[end] = found[named.key]
         return self._stored[end]
+
+    def possible_nodes(self, data: DataName) -> set[int]:
+        """What it is called now, and what it may have been called before a catalog listed it."""
+        ends = [self.end(data, writes=False)]
+        if is_files(data.uri):
+            path = s3_uri(_LOCAL.sub("", data.uri))
+            ends += [self._path(path, False), Endpoint(path if self._exact else _undated(prefix_of(path)))]
+        found = [self.dataset(end) for end in ends]
+        if data.table:
+            tables = Dataset.objects.filter(kind=Dataset.Kind.TABLE, name=short_name(data.table))
+            found += tables.filter(account__in=(data.account, "", NO_ACCOUNT)) if data.account else tables
+        return {node_id(dataset) for dataset in found if dataset.pk}
 
     def shared_with_code(self, observation: Observation) -> int:
         """How many of the reads and writes the job's code has too."""
@@ -89,7 +104,7 @@ class Resolver:
 
     @cached_property
     def _code(self) -> list[Access]:
-        if not self._job or self._job.kind == Job.Kind.EXTERNAL:
+        if not (self._job and self._coded) or self._job.kind == Job.Kind.EXTERNAL:
             return []
         accesses = self._job.accesses.filter(origin=Origin.STATIC, current=True)
         return list(accesses.select_related("dataset").defer("columns", "evidence"))

@@ -4,10 +4,17 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from itertools import chain
+
+from django.conf import settings
 
 from lineage.analysis.report import Json, Kind
 from lineage.models import Run, Scope
 from lineage.store.text import storable
+
+MOST_USES, MOST_LINKS = 30_000, 200_000
+EXPANSION = 3
+"""How many times the largest event's size the text of one step may have."""
 
 
 class Unreadable(Exception):
@@ -41,6 +48,10 @@ class DataName:
     """As `database.table`."""
     account: str = ""
     region: str = ""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.uri, self.table, self.account, self.region
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +129,21 @@ class Observation:
     def proves_lineage(self) -> bool:
         """A step that failed, or has only begun, shows what it meant to do."""
         return self.state == Run.State.SUCCEEDED or (self.streaming and self.state != Run.State.FAILED)
+
+    def check_size(self) -> None:
+        """An event names a dataset once, and each of its edges repeats the name."""
+        if len(self.reads) + len(self.writes) > MOST_USES:
+            raise Unreadable(f"The run is over the limit of {MOST_USES:,} datasets.")
+        if len(self.links) > MOST_LINKS:
+            raise Unreadable(f"The run is over the limit of {MOST_LINKS:,} edges.")
+        texts = chain(
+            (text for one in self.links for text in (one.source_column, one.target_column, one.transformation)),
+            (text for one in self.links for end in (one.source, one.target) for text in end.texts),
+            (text for one in self.blind for text in (one.column, one.reason, *one.target.texts)),
+            (text or "" for use in (*self.reads, *self.writes) for column in use.columns for text in column),
+        )
+        if sum(map(len, texts)) > (megabytes := EXPANSION * settings.HEADWATER_EVENT_MEGABYTES) * 2**20:
+            raise Unreadable(f"The names and expressions of the run's edges are over the limit of {megabytes} MB.")
 
     def to_json(self, scope: Scope) -> Json:
         """With its sender's scope, which bounds what its names can mean."""

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models import F, Max, Q
 
-from lineage import store
-from lineage.models import Dataset, Job, Sighting, Step
+from lineage.models import Claim, Dataset, Job, Origin, Sighting, Step
 from lineage.outages import outage
-from lineage.runtime import jobs, placing, runs
+from lineage.runtime import jobs, placing, runs, sightings
 from lineage.runtime.observations import Observation
+from lineage.runtime.renaming import Renaming
 from lineage.runtime.reports import report_of
 from lineage.signals import batch
+from lineage.store import observed
+from lineage.store.parts import parts
 
 logger = logging.getLogger(__name__)
 
@@ -80,18 +82,16 @@ def _hand_over(stand_in: Job) -> None:
             if job and job != stand_in:
                 placing.place_step(job, observation, scope, step.run)
                 heirs.add(job)
-    moved = []
-    for sighting in stand_in.sightings.order_by("seen_at"):
+    moving: dict[Job | None, list[Sighting]] = defaultdict(list)
+    for sighting in stand_in.sightings.all():
         observation, scope = Observation.from_json(sighting.observation)
-        run = runs.run_so_far(observation)
+        run = runs.run_so_far(observation, scope)
         job = run.job if run else jobs.glue_job(observation, scope).job
         if job and job != stand_in:
-            placing.sight(job, observation, scope, placing.resolver(job, observation, scope))
-            moved.append(sighting.pk)
-            heirs.add(job)
-    if moved:
-        _claim_again(stand_in, list(stand_in.sightings.exclude(pk__among=moved)))
-        Sighting.objects.filter(pk__among=moved).delete()
+            moving[job].append(sighting)
+    if moving:
+        _claim_again(stand_in, list(stand_in.sightings.all()), moving)
+    heirs.update(filter(None, moving))
     placing.drop_if_empty(stand_in, heirs.pop() if len(heirs) == 1 else None)
 
 
@@ -116,18 +116,59 @@ def _of_this_code(job: Job, at: datetime) -> bool:
     return job.code_changed_at is None or at >= job.code_changed_at
 
 
-def _claim_again(job: Job, sightings: list[Sighting]) -> None:
-    seen, renamed = [], {}
-    for sighting in sorted(sightings, key=lambda one: one.seen_at):
+def withdraw_step(job: Job, step: str) -> None:
+    """Takes back what a step showed, which has proved to have failed. The run before it is the evidence again."""
+    current = [one for one in job.sightings.all() if _of_this_code(job, one.seen_at)]
+    void = []
+    affected = [one for one in current if any(witness["step"] == step for witness in sightings.witnesses(one))]
+    for sighting in affected:
+        others = [witness for witness in sightings.witnesses(sighting) if witness["step"] != step]
+        if others and _of_this_code(job, at := datetime.fromisoformat(others[0]["at"])):
+            sighting.observation["seen"] |= others[0]
+            sighting.observation["earlier"], sighting.seen_at = others[1:], at
+        else:
+            void.append(sighting)
+    if affected:
+        _claim_again(job, current, {None: void})
+
+
+def _claim_again(job: Job, current: list[Sighting], leaving: Mapping[Job | None, list[Sighting]] = {}) -> None:
+    """Makes the job's runtime edges those of its `current` sightings, but for those `leaving` for another job, or none.
+
+    The new edges are stored first and the sightings changed last, so after a kill it can all be done again.
+    """
+    renaming = Renaming(job)
+    homes = {sighting.pk: home for home, theirs in leaving.items() for sighting in theirs}
+    placed: dict[tuple[Job, str, str], Sighting] = {}
+    claimed: dict[Job, set[tuple[str, int]]] = defaultdict(set)
+    reports = []
+    for sighting in sorted(current, key=lambda one: one.seen_at):
+        if (home := homes.get(sighting.pk, job)) is None:
+            continue
         observation, scope = Observation.from_json(sighting.observation)
-        names = placing.resolver(job, observation, scope)
-        report = report_of(job, observation, names)
-        seen.append((sighting.producer, report, sighting.seen_at))
-        sighting.digest, sighting.guessed = placing.digest_of(report), sorted(names.guessed)
-        renamed[sighting.producer, sighting.digest] = sighting
-    store.replace_runs(job, seen, set(job.sightings.values_list("producer", flat=True)))
-    with transaction.atomic():  # under their new names, two may be one
-        Sighting.objects.filter(pk__among=[sighting.pk for sighting in sightings]).delete()
-        for sighting in renamed.values():
-            sighting.pk = None
-        placing.keep_sightings(list(renamed.values()))
+        names = placing.resolver(home, observation, scope)
+        report = report_of(home, observation, names)
+        edges = observed.record_run(home, report, sighting.producer, sighting.seen_at, scope, again=True)
+        renaming.add(observation, scope, names, edges)
+        claimed[home].update((sighting.producer, edge) for edge in edges.values())
+        reports += [report] if home == job else []
+        new = sightings.draft(home, observation, scope, names, report)
+        new.observation = sighting.observation
+        key = home, new.producer, new.digest
+        placed[key] = sightings.joined(new, placed.get(key))  # under their new names, two may be one
+
+    producers = {sighting.producer for sighting in current}
+    claims = Claim.objects.filter(relationship__job=job, origin=Origin.RUNTIME, key__in=producers)
+    claims = claims.filter(seen_at__gte=job.code_changed_at) if job.code_changed_at else claims
+    own = {edge for _, edge in claimed[job]}
+    # An edge that a run still shows under its old name has not been renamed.
+    heirs = {old: news - own if old in own else news for old, news in renaming.heirs.items()}
+    observed.withdraw_claims(job, observed.by_relationship(claims, claimed[job]), heirs)
+    observed.withdraw_accesses(job, producers, reports)
+    for home, theirs in claimed.items():
+        observed.propose(home, {edge for _, edge in theirs})
+
+    for (home, _, _), sighting in placed.items():
+        sightings.keep(sighting if home == job else sightings.joined(sightings.stored(sighting), sighting))
+    for part in parts(one.pk for one in current if (job, one.producer, one.digest) not in placed):
+        Sighting.objects.filter(pk__among=part).delete()

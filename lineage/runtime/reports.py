@@ -10,27 +10,32 @@ from lineage.models import Job
 from lineage.runtime import sql
 from lineage.runtime.names import Resolver
 from lineage.runtime.observations import Link, Observation
+from lineage.store.text import clipped
 
 STATED = (0.9, "A run reported it.")
 PARSED = (0.8, "It is in the SQL of a run.")
 PAIRED = (0.7, "A run read the one and wrote the other, and nothing else on one side.")
 DECLARED = (0.7, "A producer declared it. No run has shown it.")
+MOST_GAPS, MOST_GAP_SOURCES = 500, 20_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Witness:
     """The evidence of a runtime edge."""
 
-    observation: Observation
+    said: Json
 
     def to_json(self) -> Json:
-        seen = self.observation
-        said = {"run": seen.glue_run or seen.run or seen.step, "step": seen.name} if seen.step else {}
-        return {"producer": seen.producer, **said, "at": seen.at.isoformat()}
+        return self.said
+
+    @classmethod
+    def of(cls, seen: Observation) -> Witness:
+        said = {"run": clipped(seen.glue_run or seen.run or seen.step, 255), "step": clipped(seen.name, 512)}
+        return cls({"producer": seen.producer, **(said if seen.step else {}), "at": seen.at.isoformat()})
 
 
 def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
-    evidence = cast(tuple[Evidence, ...], (Witness(observation),))
+    evidence = cast(tuple[Evidence, ...], (Witness.of(observation),))
     graded = [(link, STATED) for link in observation.links]
     if observation.sql and all(link.kind is Kind.TABLE for link in observation.links):
         graded += [(link, PARSED) for link in sql.links(observation, names)]
@@ -40,8 +45,10 @@ def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
     if len(sources) == 1 or len(targets) == 1:
         explained = {link.target for link, _ in graded} if len(targets) > 1 else set()
         grade = STATED if observation.planned and len(targets) == 1 else PAIRED
-        pairs = ((use.data, data) for data in unexplained if data not in explained for use in observation.reads)
-        graded += [(Link(source, target), grade) for source, target in pairs]
+        # One name for each dataset, or else many partitions on both sides would give their product.
+        inputs = {names.end(use.data, writes=False): use.data for use in observation.reads}
+        bare = {names.end(data, writes=True): data for data in unexplained if data not in explained}
+        graded += [(Link(source, target), grade) for target in bare.values() for source in inputs.values()]
 
     edges: dict[tuple[Endpoint, Endpoint, Kind, str], Edge] = {}
     for link, grade in graded:
@@ -62,10 +69,12 @@ def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
     if job.kind == Job.Kind.EXTERNAL:  # a job whose code is read has the analyser's word on this
         reason = "The run had several inputs and several outputs, and did not say which went into which."
         dark = {names.end(data, writes=True) for data in unexplained} - {edge.target for edge in edges.values()}
-        gaps = [Gap(end, reason, Cause.RUNTIME, evidence, tuple(sources)) for end in sorted(dark, key=str)]
+        unknown: list[tuple[Endpoint | None, str]] = [(end, reason) for end in sorted(dark, key=str)]
         for blind in observation.blind:
-            end = replace(names.end(blind.target, writes=True), column=blind.column.lower() or None)
-            gaps.append(Gap(end, blind.reason, Cause.RUNTIME, evidence, tuple(sources)))
+            unknown.append(
+                (replace(names.end(blind.target, writes=True), column=blind.column.lower() or None), blind.reason)
+            )
+        gaps = [Gap(end, why, Cause.RUNTIME, evidence, tuple(sources)) for end, why in _few(unknown, len(sources))]
     outputs = [
         Output(names.end(use.data, writes=True), use.columns, complete=False, evidence=evidence)
         for use in observation.writes
@@ -75,3 +84,11 @@ def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
         end.dataset for end in sources if (end.account, end.region) in ((None, None), (job.account, job.region))
     )
     return Report(job.name, reads, (), tuple(edges.values()), tuple(gaps), tuple(outputs))
+
+
+def _few(gaps: list[tuple[Endpoint | None, str]], sources: int) -> list[tuple[Endpoint | None, str]]:
+    """Each gap lists every source. Too many become one on each dataset, or else one on the whole job."""
+    most = min(MOST_GAPS, MOST_GAP_SOURCES // (sources or 1))
+    if len(gaps) > most:
+        gaps = list({end and replace(end, column=None): reason for end, reason in gaps}.items())
+    return gaps if len(gaps) <= max(most, 1) else [(None, gaps[0][1])]

@@ -12,8 +12,9 @@ from django.db.models import F, Max, Min, Q
 from lineage.models import Dataset, Job, Run, Scope, Step, Transfer
 from lineage.runtime.iceberg import tie_run
 from lineage.runtime.names import partition_of
-from lineage.runtime.observations import Observation, Unreadable, Use
+from lineage.runtime.observations import Observation, Use
 from lineage.store.locks import lock_jobs
+from lineage.store.parts import parts
 from lineage.store.text import clipped, digest
 
 MOST_PARTITIONS = 1000
@@ -21,52 +22,69 @@ Moved = tuple[Use, Dataset, bool]
 """A use, its dataset, and whether it is a write."""
 
 
-def run_so_far(observation: Observation) -> Run | None:
+def run_so_far(observation: Observation, scope: Scope) -> Run | None:
     """The run that the same producer has reported this step, or another of its steps, to be in."""
     if not observation.step:
         return None
-    return Run.objects.filter(steps__group=_group(observation)).select_related("job").order_by("pk").first()
+    runs = Run.objects.within(scope).filter(steps__group=_group(observation, scope))
+    return runs.select_related("job").order_by("pk").first()
+
+
+def step_so_far(observation: Observation, scope: Scope) -> Step | None:
+    steps = Step.objects.filter(key=_digest(observation, observation.step, scope))
+    return steps.defer("observation").first() if observation.step else None
 
 
 def record_step(job: Job, observation: Observation, moved: Sequence[Moved], earlier: Run | None, scope: Scope) -> None:
-    key, ended = _digest(observation, observation.step), observation.state != Run.State.RUNNING
+    step = Step(
+        key=_digest(observation, observation.step, scope),
+        group=_group(observation, scope),
+        producer=observation.producer,
+        name=clipped(observation.name, 512),
+        state=observation.state,
+        error=observation.error[:2000],
+        started_at=observation.started_at or observation.at,
+        ended_at=None if observation.state == Run.State.RUNNING else observation.at,
+        observation=replace(observation, links=(), blind=(), sql="").to_json(scope),
+    )
+    transfers = _transfers(step, moved)
+    remaining = parts(transfers)
     with transaction.atomic():
         lock_jobs([job.pk])  # a scan may be storing the same run
-        if scope is not None and Step.objects.filter(key=key).exclude(run__job__account__in=scope).exists():
-            raise Unreadable("The run is that of a job outside the sender's accounts.")
-        run = _run(job, observation, earlier)
-        step = Step(
-            run=run,
-            key=key,
-            group=_group(observation),
-            producer=observation.producer,
-            name=clipped(observation.name, 512),
-            state=observation.state,
-            error=observation.error[:2000],
-            started_at=observation.started_at or observation.at,
-            ended_at=observation.at if ended else None,
-            observation=replace(observation, links=(), blind=(), sql="").to_json(scope),
-        )
+        step.run = run = _run(job, observation, earlier)
         fields = ["run", "group", "producer", "name", "state", "error", "started_at", "ended_at", "observation"]
         Step.objects.bulk_create([step], update_conflicts=True, unique_fields=["key"], update_fields=fields)
-        step.transfers.all().delete()
-        Transfer.objects.bulk_create(_transfers(step, moved))
+        _keep(next(remaining, []))
         # A step that only now names its run was taken for a run of its own.
         job.runs.filter(run_id=clipped(observation.step, 255), scanned=False, steps=None).delete()
         _sum_up(run, observation)
-        tie_run(run)
         latest = job.runs.values("started_at", "state")[0]
         Job.objects.filter(pk=job.pk).update(last_run_at=latest["started_at"], last_run_state=latest["state"])
+    for part in remaining:
+        _keep(part)
+    for gone in parts(step.transfers.exclude(pk__among=[one.pk for one in transfers]).values_list("pk", flat=True)):
+        Transfer.objects.filter(pk__among=gone).delete()
+    tie_run(run)
 
 
-def _digest(observation: Observation, name: str) -> str:
-    """With the job, since a careless producer gives all its runs one id. Not every event spells the job alike."""
+def _keep(transfers: list[Transfer]) -> None:
+    fields = ["at", "rows", "bytes", "partitions", "operation", "version"]
+    same = ["step", "dataset", "writes"]
+    Transfer.objects.bulk_create(transfers, update_conflicts=True, unique_fields=same, update_fields=fields)
+
+
+def _digest(observation: Observation, name: str, scope: Scope) -> str:
+    """With the job, since a careless producer gives all its runs one id. Not every event spells the job alike.
+
+    With the sender's scope too, so that nobody reaches another's step by its id, or takes that id first.
+    """
     job = re.sub(r"[\W_]", "", observation.job.name.lower())
-    return digest(observation.producer.partition("/")[0], observation.job.namespace, job, name)
+    key = digest(observation.producer.partition("/")[0], observation.job.namespace, job, name)
+    return key if scope is None else digest(key, sorted(scope))
 
 
-def _group(observation: Observation) -> str:
-    return _digest(observation, observation.run or observation.step)
+def _group(observation: Observation, scope: Scope) -> str:
+    return _digest(observation, observation.run or observation.step, scope)
 
 
 def _run(job: Job, observation: Observation, earlier: Run | None) -> Run:

@@ -137,6 +137,9 @@ class Worker:
         stale = self._stale_readers() if scan.analysed else []
         again = stale and step.round < SCHEMA_ROUNDS
         if not again:
+            from lineage.runtime import inbox  # which imports this package
+
+            inbox.catch_up()
             end_batch(scan.pk)  # first, so that a scan which is done has had its policies' verdicts
         with self._lease.completing(step) as held:
             if held and again:

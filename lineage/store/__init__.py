@@ -18,11 +18,9 @@ from lineage.store.merges import link, merge, unmerge
 from lineage.store.recording import (
     Entry,
     Recorded,
-    discard_job,
     keep_argument_sets,
     record,
     record_all,
-    replace_runs,
     retire_job,
 )
 from lineage.store.schemas import MirroredCatalog, written_schema
@@ -44,7 +42,6 @@ __all__ = [
     "code_changes",
     "dataset_named",
     "decide",
-    "discard_job",
     "find_dataset",
     "keep_argument_sets",
     "link",
@@ -53,7 +50,6 @@ __all__ = [
     "record",
     "record_all",
     "remove_tagging",
-    "replace_runs",
     "report_from_json",
     "retire_asset",
     "retire_job",

@@ -78,14 +78,15 @@ def place_paths(new: Iterable[Dataset] = (), *, under: Iterable[str] = ()) -> No
 
     The paths are the `new` ones, and those `under` locations that tables have come to or left.
     """
-    paths = list(dict.fromkeys([*new, *_paths_under(under)]))
+    paths = list(dict.fromkeys([*new, *paths_under(under)]))
     if not paths:
         return
     tables: dict[str, Dataset] = {}
     located = Dataset.objects.filter(location__among={prefix for path in paths for prefix in prefixes(path.name)})
     # Of several tables at one location, one that the catalog still lists has it, and then the first by name.
     for one in sorted(
-        located.filter(kind=Dataset.Kind.TABLE), key=lambda one: (bool(one.missing_at), one.name, one.pk)
+        located.filter(kind=Dataset.Kind.TABLE),
+        key=lambda one: (bool(one.missing_at), not one.catalogued, one.name, one.pk),
     ):
         tables.setdefault(one.location, one)
     merges = list(Merge.objects.filter(alias__among=[path.pk for path in paths]))
@@ -120,7 +121,7 @@ def _part(merge: Merge, author: str = "") -> list[int]:
     return leaving
 
 
-def _paths_under(locations: Iterable[str]) -> Iterator[Dataset]:
+def paths_under(locations: Iterable[str]) -> Iterator[Dataset]:
     moved = {location for location in locations if location.startswith("s3://")}
     for bucket in sorted({prefixes(location)[-1] for location in moved}):
         nearby = Dataset.objects.filter(kind=Dataset.Kind.PATH, name__startswith=bucket)

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import ProtectedError, Q, QuerySet, RestrictedError
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from lineage.analysis import sandbox
 from lineage.analysis.report import Edge, Endpoint, Json, Report
-from lineage.models import Access, Analysis, Category, Claim, Dataset, Gap, Job, Origin, Publication, Relationship
+from lineage.models import Access, Analysis, Category, Claim, Dataset, Gap, Job, Origin, Relationship
 from lineage.models.base import overwrite
 from lineage.signals import proposed
 from lineage.store.answers import Answers
@@ -122,38 +121,6 @@ def keep_argument_sets(job: Job, keys: Collection[str]) -> list[int]:
         now = timezone.now()
         _withdraw(job, Q(origin=Origin.STATIC) & ~Q(key__among=keys), now)
         return _conclude(job, now).retired
-
-
-def replace_runs(job: Job, reports: Sequence[tuple[str, Report, datetime]], producers: Collection[str]) -> None:
-    """These reports, each with its producer and time, are all that the producers have seen of the job's code."""
-    claimed: set[tuple[str, int]] = set()
-    for key, report, seen_at in reports:
-        recorded = record(job, sandbox.Analysis(report), origin=Origin.RUNTIME, key=key, seen_at=seen_at)
-        claimed.update((key, relationship) for relationship in recorded.claimed)
-    with transaction.atomic():
-        [job] = lock_jobs([job.pk])
-        theirs = Q(origin=Origin.RUNTIME, key__in=producers)
-        claims = Claim.objects.filter(theirs, relationship__job=job)
-        claims = claims.filter(seen_at__gte=job.code_changed_at) if job.code_changed_at else claims
-        gone = [pk for pk, *claim in claims.values_list("pk", "key", "relationship") if tuple(claim) not in claimed]
-        Claim.objects.filter(pk__among=gone).delete()
-        ends = {end for _, report, _ in reports for end in (*read_by(report), *written_by(report))}
-        names = Names.of(ends, job.account, job.region, job)
-        job.accesses.filter(theirs).exclude(dataset__among=[names[end].pk for end in ends]).update(current=False)
-        _conclude(job, timezone.now())
-
-
-def discard_job(job: Job) -> None:
-    """For a job that proves to be another. It is retired if any of its edges was ever decided on, else deleted."""
-    if Claim.objects.filter(relationship__job=job).exists():
-        return
-    retire_job(job)
-    with suppress(ProtectedError, RestrictedError), naming():
-        lock_jobs([job.pk])
-        if not Publication.objects.filter(relationship__job=job).exists():
-            job.relationships.all().delete()
-            job.gaps.all().delete()
-            job.delete()
 
 
 def retire_job(job: Job) -> list[int]:

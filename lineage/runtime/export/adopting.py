@@ -12,13 +12,11 @@ from lineage.analysis.openlineage import PRODUCER, Name
 from lineage.analysis.report import VALUE_KINDS, Endpoint, Json, Kind
 from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Relationship, Scope
 from lineage.runtime.observations import Unreadable
-from lineage.signals import proposed
-from lineage.store.claims import identity_of, lodge, settle
-from lineage.store.gaps import close_answered
-from lineage.store.identity import add_columns, add_missing, identify, stored
-from lineage.store.locks import lock_jobs, naming
+from lineage.store import observed
+from lineage.store.claims import identity_of
+from lineage.store.identity import identify, stored
 from lineage.store.manual import asset_key
-from lineage.store.merges import place_paths
+from lineage.store.parts import parts
 from lineage.store.text import clipped, column_name, digest, storable
 
 _REPORTER = {"origin": Origin.RUNTIME.value, "key": PRODUCER}
@@ -49,12 +47,16 @@ def adopt(event: Json, scope: Scope) -> Job:
         described = {_name(one): one["facets"] for one in (*event["inputs"], *event["outputs"])}
         identity = _job_identity(event["job"]["facets"]["headwater"], scope)
         stated = [edge for output in event["outputs"] for edge in _edges(output)]
-        with naming():
-            [job] = lock_jobs([Job.objects.get_or_create(**identity)[0].pk])
-            if not job.analyses.filter(**_REPORTER, current=True, inputs__time__gt=time.timestamp()).exists():
-                _replace(job, stated, _datasets(described, job, scope), time)
+        owners = {name: _owner(facets, scope) for name, facets in described.items()}
+        if not described.keys() >= {edge.source for edge in stated}:
+            raise LookupError
+        for facets in described.values():  # all is checked before anything is stored
+            _draft(facets, Job(**identity), scope)
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
         raise Unreadable("It has Headwater's facet, but is not as Headwater exports it.") from None
+    job = Job.objects.get_or_create(**identity)[0]
+    if not job.analyses.filter(**_REPORTER, current=True, inputs__time__gt=time.timestamp()).exists():
+        _replace(job, stated, _datasets(described, owners, job, scope), time, scope)
     return job
 
 
@@ -90,22 +92,29 @@ def _edges(output: Json) -> Iterator[_Stated]:
             yield _Stated(*places, kind, Origin(exact["origin"]), confidence, storable(text))
 
 
-def _datasets(described: dict[Name, Json], job: Job, scope: Scope) -> dict[Name, Dataset]:
-    drafts = {name: _draft(facets, job) for name, facets in described.items()}
-    for added in (new := add_missing(drafts.values())):
-        if added.kind in Dataset.ASSETS:  # it may be met as a source before its own event comes
-            owner = {"kind": Job.Kind.ASSET, "name": f"{added.kind} {added.name}"}
-            added.job = Job.objects.get_or_create(
-                **_job_identity(owner | {"account": added.account, "region": added.region}, scope)
-            )[0]
-            added.save(update_fields=["job"])
-    place_paths([added for added in new if added.kind == Dataset.Kind.PATH])
+def _owner(facets: Json, scope: Scope) -> Json | None:
+    """The job of an asset that is new. It may be met as a source before its own event comes."""
+    if facets["headwater"].get("kind") not in Dataset.ASSETS or stored([(asset := _draft(facets, None, scope)).key]):
+        return None
+    named = {"kind": Job.Kind.ASSET, "name": f"{asset.kind} {asset.name}"}
+    return _job_identity(named | {"account": asset.account, "region": asset.region}, scope)
+
+
+def _datasets(
+    described: dict[Name, Json], owners: dict[Name, Json | None], job: Job, scope: Scope
+) -> dict[Name, Dataset]:
+    drafts = {name: _draft(facets, job, scope) for name, facets in described.items()}
+    for name, owner in owners.items():
+        if owner:
+            drafts[name].job = Job.objects.get_or_create(**owner)[0]
+    known = stored(draft.key for draft in drafts.values())
+    observed.add_datasets(draft for draft in drafts.values() if draft.key not in known)
     found = stored(draft.key for draft in drafts.values())
     return {name: found[draft.key] for name, draft in drafts.items()}
 
 
-def _draft(facets: Json, job: Job) -> Dataset:
-    """What it says of a dataset counts only where the dataset is new."""
+def _draft(facets: Json, job: Job | None, scope: Scope) -> Dataset:
+    """What it says of a dataset counts only where the dataset is new, and the sender's to describe."""
     given = facets["headwater"]
     name, account, region = _text(given, "name", 1100), _text(given, "account", 64), _text(given, "region", 64)
     if not name:
@@ -117,20 +126,22 @@ def _draft(facets: Json, job: Job) -> Dataset:
         )
         draft.location = url if url.lower().startswith(("http://", "https://")) else ""  # pages link to it
     else:
+        assert job
         draft = identify(Endpoint(name, None, account, region), job.account, job.region, job)
+    if not observed.may_describe(draft, scope):
+        return draft
     draft.purpose = _text(facets.get("documentation", {}), "description", 8000)
     draft.owner = _text(facets.get("ownership", {"owners": [{}]})["owners"][0], "name", 255)
     return draft
 
 
-def _replace(job: Job, stated: list[_Stated], datasets: dict[Name, Dataset], time: datetime) -> None:
-    now = timezone.now()
-    job.analyses.filter(**_REPORTER, current=True).update(current=False)
-    analysis = Analysis.objects.create(job=job, **_REPORTER, inputs={"time": time.timestamp()}, created_at=now)
-    Claim.objects.filter(relationship__job=job, **_REPORTER).delete()
+def _replace(job: Job, stated: list[_Stated], datasets: dict[Name, Dataset], time: datetime, scope: Scope) -> None:
+    said = {"inputs": {"time": time.timestamp()}, "created_at": timezone.now()}
+    analysis, _ = Analysis.objects.update_or_create(job=job, **_REPORTER, current=True, defaults=said)
     # An edge that is known here may be our own, come back: as a claim it would keep itself alive.
-    others = job.relationships.live().filter(claims__isnull=False).select_related("source", "target")
-    taken, claims = {identity_of(one) for one in others}, []
+    known = Claim.objects.filter(relationship__job=job)
+    others = job.relationships.live().filter(pk__in=known.exclude(**_REPORTER).values("relationship"))
+    taken, claims = {identity_of(one) for one in others.select_related("source", "target")}, []
     for edge in stated:
         draft = Relationship(
             source=datasets[edge.source],
@@ -142,24 +153,17 @@ def _replace(job: Job, stated: list[_Stated], datasets: dict[Name, Dataset], tim
         if (identity := identity_of(draft)) not in taken:
             taken.add(identity)
             claims.append((draft, _claim(edge, analysis, time)))
-    add_columns(
-        column
-        for draft, _ in claims
-        for column in ((draft.source.pk, draft.source_column), (draft.target.pk, draft.target_column))
-    )
+    ends = [((draft.source, draft.source_column), (draft.target, draft.target_column)) for draft, _ in claims]
+    observed.describe((column for pair in ends for column in pair), scope)
     used = {end for draft, _ in claims for end in ((draft.source.pk, False), (draft.target.pk, True))}
-    job.accesses.filter(**_REPORTER).update(current=False)
-    Access.objects.bulk_create(
-        [Access(job=job, **_REPORTER, dataset_id=dataset, writes=writes) for dataset, writes in sorted(used)],
-        update_conflicts=True,
-        unique_fields=["job", "origin", "key", "dataset", "writes"],
-        update_fields=["current"],
+    observed.keep_accesses(
+        Access(job=job, **_REPORTER, dataset_id=dataset, writes=writes) for dataset, writes in sorted(used)
     )
-    lodge(job, claims, now)
-    settled = settle(job, now)
-    close_answered([job.pk], now)
-    if settled.proposed:
-        proposed.send(Relationship, job=job, relationships=settled.proposed)
+    kept = {(PRODUCER, edge) for edge in observed.add_claims(job, claims).values()}
+    observed.withdraw_claims(job, observed.by_relationship(known.filter(**_REPORTER), kept))
+    accesses = job.accesses.filter(**_REPORTER, current=True).values_list("pk", "dataset", "writes")
+    for part in parts(pk for pk, *access in accesses if tuple(access) not in used):
+        Access.objects.filter(pk__among=part).update(current=False)
 
 
 def _claim(edge: _Stated, analysis: Analysis, time: datetime) -> Claim:

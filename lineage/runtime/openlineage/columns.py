@@ -11,6 +11,7 @@ from lineage.runtime.openlineage.shape import items, mapping, text
 
 Namer = Callable[[Any], DataName]
 _HIDDEN = ("_file", "_pos", "_spec_id", "_partition", "_deleted", "_metadata")  # Iceberg's and Spark's own columns
+_LONGEST = 2000  # of a text that each of many edges repeats
 _INFLUENCES = {"JOIN": Kind.JOIN, "FILTER": Kind.FILTER, "GROUP_BY": Kind.GROUP}
 
 
@@ -55,20 +56,24 @@ def without_inferred_filters(links: list[Link], reads: list[Use]) -> list[Link]:
 
 
 def _links(target: DataName, fields: Json, key: str, whole: list[Any], name: Namer) -> Iterator[Link]:
-    sources = [(column.strip(), source, entry) for column, entry in fields.items() for source in items(entry, key)]
-    for column, source, entry in [*sources, *(("", source, None) for source in whole)]:
-        if not _is_dataset(source):
-            continue
-        data, field = name(source), text(source, "field")
-        yield Link(data, target)
+    for column, entry, sources in [
+        *((c.strip()[:_LONGEST], e, items(e, key)) for c, e in fields.items()),
+        ("", None, whole),
+    ]:
         # Before transformations, a column had one type and description for all its sources.
-        older = {"subtype": text(entry, "transformationType"), "description": text(entry, "transformationDescription")}
-        for step in (items(source, "transformations") or [older]) if field and field not in _HIDDEN else ():
-            kind = _kind(step, field, column)
-            if kind in INFLUENCE_KINDS:  # of the whole dataset, also where it is copied into every column
-                yield Link(data, target, kind, field, "", text(step, "description"))
-            elif kind and column:
-                yield Link(data, target, kind, field, column, text(step, "description"))
+        older = {
+            "subtype": text(entry, "transformationType")[:_LONGEST],
+            "description": text(entry, "transformationDescription")[:_LONGEST].rstrip(),
+        }
+        for source in filter(_is_dataset, sources):
+            data, field = name(source), text(source, "field")[:_LONGEST]
+            yield Link(data, target)
+            for step in (items(source, "transformations") or [older]) if field and field not in _HIDDEN else ():
+                kind = _kind(step, field, column)
+                if kind in INFLUENCE_KINDS:  # of the whole dataset, also where it is copied into every column
+                    yield Link(data, target, kind, field, "", text(step, "description"))
+                elif kind and column:
+                    yield Link(data, target, kind, field, column, text(step, "description"))
 
 
 def _kind(step: Any, source: str, target: str) -> Kind | None:

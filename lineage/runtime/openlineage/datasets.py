@@ -66,6 +66,7 @@ def _partitions(condition: Any, data: DataName) -> tuple[str, ...]:
         for one in items(condition, "partitions")
     ]
     root = "/".join(data.uri.split("/")[:3]) if "://" in data.uri else ""
+    root = root[:255]  # a bucket, which each location repeats
     for location in filter(None, (text(one) for one in items(condition, "locations"))):
         found.append(partition_of(location if ":/" in location else f"{root}/{location.lstrip('/')}"))
     return tuple(filter(None, found))

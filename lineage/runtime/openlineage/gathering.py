@@ -48,12 +48,18 @@ def _merge(kept: Json, given: Json, stamp: str) -> None:
     facets = {
         f"facet {name}": facet
         for holder in _HOLDERS
-        for name, facet in mapping(given, holder).items()
+        for name, facet in _facets(given, holder).items()
         if isinstance(facet, dict) and name not in _UNUSED
     }
     for key, value in (fields | facets).items():
         if key not in kept or kept[key][0] <= stamp:
             kept[key] = (stamp, value)
+
+
+def _facets(given: Json, holder: str) -> Json:
+    """An error that is given as bare text is still an error."""
+    facets = mapping(given, holder)
+    return facets | {"errorMessage": {"message": error}} if (error := text(facets, "errorMessage")) else facets
 
 
 def _plain(kept: Json) -> Json:

@@ -6,6 +6,7 @@ import json
 import re
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 
 from lineage.analysis.report import Json
@@ -13,7 +14,7 @@ from lineage.models import Event, Run
 from lineage.models.relationships import DECLARED
 from lineage.runtime import memos
 from lineage.runtime.export import adopting
-from lineage.runtime.jobs import spark_job
+from lineage.runtime.jobs import SNAKE_CASED, spark_job
 from lineage.runtime.observations import DataName, JobName, Observation, Use
 from lineage.runtime.openlineage import dbt, shape
 from lineage.runtime.openlineage.columns import explicit_entries, links_of, without_inferred_filters
@@ -23,6 +24,7 @@ from lineage.runtime.openlineage.shape import items, mapping, text
 from lineage.runtime.placing import Placed
 
 CLOCK_SKEW = timedelta(days=1)
+MOST_ARGUMENTS = 1000
 _TOOLS = ("spark", "airflow", "dbt", "trino", "flink")
 # Spark reports the end of an action that has failed as COMPLETE too, so a failure is never overruled.
 _STATES = {
@@ -35,7 +37,6 @@ _STATES = {
     "OTHER": Run.State.RUNNING,
 }
 _TRINO_QUERY = re.compile(r"\d{8}_\d{6}_\d{5}_\w{5}")
-_SNAKE_CASED = re.compile(r"nativespark_(.+)_(jr_[0-9a-f]+(?:_attempt_\d+)?)")
 
 
 def read(event: Event) -> list[Observation | Placed]:
@@ -84,7 +85,8 @@ def _observation(gathered: Gathered, received_at: datetime) -> Observation:
 
     times, ran = gathered.times, "runId" in event["run"]
     kind = next(kind for kind in _STATES if kind in times)
-    ended = _STATES[kind] != Run.State.RUNNING
+    ended, error = _STATES[kind] != Run.State.RUNNING, _error(facets)
+    state = Run.State.FAILED if error and _STATES[kind] == Run.State.SUCCEEDED else _STATES[kind]
     job, glue_run = _job(event, tool, writes)
     parent = text(facets, "parent", "job", "name")
     # Spark's actions are the steps of its application's run. Any other parent has only started this run.
@@ -96,8 +98,8 @@ def _observation(gathered: Gathered, received_at: datetime) -> Observation:
         step=text(event, "run", "runId").lower(),
         run=text(facets, "parent", "run", "runId").lower() if part else "",
         name=text(event, "job", "name"),
-        state=_STATES[kind].value if ran else Run.State.SUCCEEDED.value,
-        error=text(facets, "errorMessage", "message"),
+        state=state.value if ran else Run.State.SUCCEEDED.value,
+        error=error,
         started_at=moment(min(first for first, _ in times.values())),
         glue_run=glue_run,
         application=text(facets, "spark_applicationDetails", "applicationId") or _property(facets, "spark.app.id"),
@@ -113,6 +115,12 @@ def _observation(gathered: Gathered, received_at: datetime) -> Observation:
         sql=text(event, "job", "facets", "sql", "query"),
         dialect=text(event, "job", "facets", "sql", "dialect"),
     )
+
+
+def _error(facets: Json) -> str:
+    """An exception may have no message."""
+    error = mapping(facets, "errorMessage")
+    return text(error, "message") or text(error, "stackTrace").partition("\n")[0]
 
 
 def _tool(event: Json) -> str:
@@ -145,7 +153,7 @@ def _job(event: Json, tool: str, writes: list[Use]) -> tuple[JobName, str]:
         return replace(
             job, glue=tuple(dict.fromkeys((name, first) if event["run"].get("runId") else (name,)))
         ), glue_run
-    if snake := _SNAKE_CASED.fullmatch(first):  # else each run would be a job
+    if snake := SNAKE_CASED.fullmatch(first):  # else each run would be a job
         first, glue_run = snake[1], glue_run or snake[2]
     names = (exact,) if exact else tuple(dict.fromkeys(filter(None, (first, application))))
     account = account or _property(facets, "spark.glue.accountId")
@@ -162,4 +170,8 @@ def _arguments(facets: Json) -> dict[str, str]:
         **mapping(facets, "airflowDagRun", "dagRun", "conf"),
         **{text(one, "key"): shape.at(one, "value") for one in items(facets, "executionParameters", "parameters")},
     }
-    return {key: value if isinstance(value, str) else json.dumps(value) for key, value in given.items() if key}
+    return {
+        key: value if isinstance(value, str) else json.dumps(value)
+        for key, value in islice(given.items(), MOST_ARGUMENTS)
+        if key
+    }

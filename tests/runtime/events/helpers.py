@@ -4,10 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 from lineage.models import Event, Relationship
 from lineage.runtime import inbox, reconciling
+from lineage.runtime.spline import documents
 from tests.store.helpers import ACCOUNT, REGION, label
 
 GLUE = f"arn:aws:glue:{REGION}:{ACCOUNT}"
 START = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=2)
+PLAN = "0c7a3f0e-5b7c-5d55-9d7e-3f2a1b4c5d6e"
 IDENTITY, FILTER = ("DIRECT", "IDENTITY"), ("INDIRECT", "FILTER")
 
 
@@ -63,6 +65,19 @@ def send(*events, scope=None, failing=0):
     read = list(Event.objects.filter(pk__in=[one.pk for one in stored]).order_by("pk"))
     assert len([one for one in read if one.state != "done"]) == failing, [one.note for one in read]
     return read
+
+
+def spline(*errors, app="load", scope=None, minute=0, target="s3://lake/mart/sales"):
+    """A plan that copies `amount`, and an event for each error, all of one write."""
+    operations = {
+        "write": {"id": "w", "outputSource": target, "childIds": ["r"]},
+        "reads": [{"id": "r", "inputSources": ["s3://lake/raw/orders"], "output": ["a"]}],
+    }
+    plan = {"id": PLAN, "name": app, "operations": operations, "attributes": [{"id": "a", "name": "amount"}]}
+    inbox.accept(documents.PLAN, [documents.plan(plan)], scope=scope)
+    said = {"planId": PLAN, "timestamp": START.timestamp() * 1000 + minute * 60_000, "extra": {"appId": "app-1"}}
+    inbox.accept(documents.EVENT, [documents.event(said | {"error": error}) for error in errors], scope=scope)
+    inbox.drain()
 
 
 def edges():

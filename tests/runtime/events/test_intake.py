@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from appliance.cli import main
 from lineage.models import Dataset, Event, Run, Sighting, Step
-from lineage.runtime import inbox, placing
+from lineage.runtime import inbox, placing, sightings
 from lineage.runtime.observations import NotYet
 from review.web import body as bodies
 from tests.runtime.events.helpers import IDENTITY, ORDERS, SALES, action, columns, data, edges, event, field, send
@@ -117,7 +117,6 @@ def test_no_secret_is_stored(post):
         "spark_properties": {"properties": {"spark.hadoop.fs.s3a.secret.key": secret, "x.auth.apiKey": secret}},
         "environmentVariables": {"environmentVariables": [{"name": "DB_PASSWORD", "value": secret}]},
         "executionParameters": {"parameters": [{"key": "--api-token", "value": secret}]},
-        "errorMessage": {"message": f"Login failed for jdbc:sqlserver://db;user=sa;password={secret};"},
         "own": {
             "argv": ["job.py", "--db_password", secret],
             "command": f"job.py --db_password {secret} --day 1",
@@ -126,6 +125,8 @@ def test_no_secret_is_stored(post):
     }
     sql = f"COPY t FROM 's3://b/in' CREDENTIALS 'aws_secret_access_key={secret}'"
     assert post(event("copy", "COMPLETE", [users], [copy], sql=sql, **facets)).status_code == 200
+    error = {"message": f"Login failed for jdbc:sqlserver://db;user=sa;password={secret};"}
+    assert post(event("copy", "FAIL", run="r2", errorMessage=error)).status_code == 200
     inbox.drain()
     assert secret not in str([list(model.objects.values()) for model in (Event, Dataset, Run, Step, Sighting)])
     assert "postgres://db:5432/shop.auth.users:password > s3://b/users:password" in edges()
@@ -150,7 +151,7 @@ def test_an_event_is_read_again_after_a_kill_but_not_for_ever(monkeypatch):
 
     inbox.accept("openlineage", [GOOD])
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(placing, "keep_sightings", killed)
+        patch.setattr(sightings, "keep", killed)
         inbox.drain()
     inbox.drain()
     assert (Event.objects.get().state, Step.objects.count(), len(edges())) == ("done", 1, 2)

@@ -1,0 +1,113 @@
+"""An edge that turns out to be another job's, or to have another end, passes on all that people have said of it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from django.db.models import F, Q
+
+from lineage.models import Claim, Dataset, Disturbance, Origin, Relationship, Revision, Status, Tag, TagStop, Verdict
+from lineage.models.base import overwrite
+from lineage.signals import inherited, last_decisions
+from lineage.store.claims import unmasks
+from lineage.store.verdicts import set_verdict
+
+Moves = Mapping[Relationship, list[Relationship]]
+"""For each heir, the edges whose place it takes."""
+
+
+def inherit(heirs: Mapping[int, Collection[int]], now: datetime) -> None:
+    """`heirs` has, for each old relationship, those that take its place. The caller has locked their jobs."""
+    if not heirs:
+        return
+    ids = {*heirs, *(new for news in heirs.values() for new in news)}
+    edges = {one.pk: one for one in Relationship.objects.filter(pk__among=ids).shown()}  # type: ignore[attr-defined]
+    moves = defaultdict(list)
+    for old, news in heirs.items():
+        for new in news:
+            moves[edges[new]].append(edges[old])
+    outdated = _outdated(moves)
+    _verdicts(moves, outdated, now)
+    _stops({new: olds for new, olds in moves.items() if new.pk not in outdated})
+    _notes(moves)
+    _tags(moves)
+
+
+def _outdated(moves: Moves) -> set[int]:
+    """The heirs whose code has changed since the runs that showed them."""
+    changed, ids = "relationship__job__code_changed_at", {new.pk for new in moves}
+    runs = Claim.objects.filter(Q((changed, None)) | Q(seen_at__gte=F(changed)), origin=Origin.RUNTIME)
+    return ids.difference(runs.filter(relationship__among=ids).values_list("relationship", flat=True))
+
+
+def _verdict(edge: Relationship) -> str:
+    assert edge.revision
+    return edge.revision.verdict
+
+
+def _verdicts(moves: Moves, outdated: set[int], now: datetime) -> None:
+    """Where several edges become one, a person's latest decision holds, and a policy's only if no person made one."""
+    ids = {edge.pk for new, olds in moves.items() for edge in (new, *olds)}
+    latest = {pk: order for _, answer in last_decisions.send(Relationship, ids=ids) for pk, order in answer.items()}
+
+    def rank(edge: Relationship) -> tuple[int, bool, bool]:
+        return latest.get(edge.pk, 0), _verdict(edge) != Verdict.PENDING, _verdict(edge) == Verdict.REJECTED
+
+    taken = {}
+    for new, olds in moves.items():
+        old = max(olds, key=rank)
+        # Confirming a run of earlier code does not confirm the code as it is now.
+        if rank(old) > rank(new) and not (new.pk in outdated and _verdict(old) == Verdict.CONFIRMED):
+            taken[new] = old
+    for verdict in Verdict.values:
+        due = [new for new, old in taken.items() if _verdict(old) == verdict != _verdict(new)]
+        if live := [new.pk for new in due if new.status != Status.RETIRED]:
+            set_verdict(live, verdict, now)
+        if retired := [new.revision_id for new in due if new.status == Status.RETIRED]:  # it returns with its verdict
+            Revision.objects.filter(pk__among=retired).update(verdict=verdict)
+    if taken:
+        inherited.send(Relationship, moves=taken)
+
+
+def _stops(moves: Moves) -> None:
+    """A stop does not move to an edge that the code shows to be a plain copy."""
+    stops = defaultdict(list)
+    for stop in TagStop.objects.filter(revision__among=[old.revision_id for olds in moves.values() for old in olds]):
+        stops[stop.revision_id].append(stop)
+    for new, olds in moves.items():
+        for old in olds:
+            for stop in () if unmasks(old.kind, new.kind) else stops[old.revision_id or 0]:
+                said = {"relationship": new, "reason": stop.reason, "author": stop.author}
+                copy, made = TagStop.objects.get_or_create(name=stop.name, revision=new.revision, defaults=said)
+                if made:
+                    TagStop.objects.filter(pk=copy.pk).update(created_at=stop.created_at)
+                    Disturbance.objects.create(name=stop.name)
+
+
+def _notes(moves: Moves) -> None:
+    noted = set()
+    for new, olds in moves.items():
+        for old in olds:
+            for field in ("purpose", "owner"):
+                if getattr(old, field) and not getattr(new, field):
+                    setattr(new, field, getattr(old, field))
+                    noted.add(new)
+    overwrite(Relationship, noted, ["purpose", "owner"])
+
+
+def _tags(moves: Moves) -> None:
+    """A tag on a name that proves to be another dataset's would else flow nowhere."""
+    renamed: dict[int, set[Dataset]] = defaultdict(set)
+    for new, olds in moves.items():
+        for old in olds:
+            for before, after in ((old.source.node, new.source.node), (old.target.node, new.target.node)):
+                if before != after and not before.catalogued:
+                    renamed[before.pk].add(after)
+    for tag in Tag.objects.filter(dataset__among=renamed) if renamed else ():
+        for dataset in renamed[tag.dataset_id]:
+            Tag.objects.get_or_create(
+                name=tag.name, dataset=dataset, column=tag.column, defaults={"author": tag.author}
+            )
+        Disturbance.objects.create(name=tag.name)

@@ -1,0 +1,26 @@
+"""Large writes as many short transactions, so that no decision waits long for a lock."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from django.db import connection
+
+T = TypeVar("T")
+
+ROWS = 500
+PAUSE_SECONDS = 0.11
+"""SQLite's write lock has no queue: whoever waits for it tries every 0.1 s."""
+
+
+def parts(items: Iterable[T]) -> Iterator[list[T]]:
+    """The caller writes each in one transaction."""
+    remaining, first = iter(items), True
+    while part := list(islice(remaining, ROWS)):
+        if not first and connection.vendor == "sqlite" and not connection.in_atomic_block:
+            time.sleep(PAUSE_SECONDS)
+        first = False
+        yield part
