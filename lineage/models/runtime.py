@@ -102,6 +102,12 @@ class Run(models.Model):
         return self.state == Run.State.SUCCEEDED
 
 
+def sent_for(account: str, step: str = "") -> Q:
+    """The steps whose sender has this account, and so may speak of its tables. `step` is the path to them."""
+    scope = f"{step}observation__scope"
+    return Q((scope, None)) | Q((f"{scope}__icontains", json.dumps(account))) if account else Q()
+
+
 class Step(models.Model):
     """One producer's account of a part of a run, as one Spark action, or of the whole of it."""
 

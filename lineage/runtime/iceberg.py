@@ -15,7 +15,8 @@ from lineage.analysis.redaction import redact_arguments
 from lineage.aws.access import Access, AwsError, NoAccess
 from lineage.aws.catalog import Entry
 from lineage.aws.iceberg import read_metadata
-from lineage.models import Dataset, IcebergTable, Run, Snapshot, Source, Transfer
+from lineage.models import Dataset, IcebergTable, Run, Snapshot, Source, Step, Transfer
+from lineage.models.runtime import sent_for
 from lineage.store.text import clipped
 
 if TYPE_CHECKING:
@@ -66,15 +67,22 @@ def tie(snapshots: QuerySet[Snapshot]) -> None:
     """To the one run that was under way and that names the snapshot's Spark application or, without one, the snapshot.
 
     A Spark run that names a snapshot proves nothing: its listener reports the table's latest, whoever wrote it.
+    Nor does the word of a sender who does not have the table's account.
     """
-    untied = snapshots.filter(run=None)
+    untied = snapshots.filter(run=None).select_related("dataset")
     stamped = untied.exclude(application_id="")
     for snapshot in stamped.filter(Exists(Run.objects.filter(application_id=OuterRef("application_id")))):
-        _tie_if_one(snapshot, Run.objects.filter(application_id=snapshot.application_id))
+        account, runs = snapshot.dataset.account, Run.objects.filter(application_id=snapshot.application_id)
+        named_by = Step.objects.filter(
+            sent_for(account), observation__seen__application__icontains=snapshot.application_id
+        )
+        _tie_if_one(snapshot, runs.filter(Q(job__account=account) | Exists(named_by.filter(run=OuterRef("pk")))))
     reports = Transfer.objects.written().filter(step__run__application_id="")
     named = Q(dataset=OuterRef("dataset")) | Q(dataset__merged_into=OuterRef("dataset"))
     for snapshot in untied.filter(Exists(reports.filter(named, version=OuterRef("snapshot_id"))), application_id=""):
-        writes = reports.of(snapshot.dataset).filter(version=snapshot.snapshot_id)
+        writes = reports.of(snapshot.dataset).filter(
+            sent_for(snapshot.dataset.account, "step__"), version=snapshot.snapshot_id
+        )
         _tie_if_one(snapshot, Run.objects.filter(pk__in=writes.values("step__run")))
 
 

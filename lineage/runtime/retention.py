@@ -23,6 +23,10 @@ def prune() -> None:
     cut = now - timedelta(days=min(settings.HEADWATER_RUN_DAYS, 36_500))
     old = Run.objects.filter(Q(ended_at=None) | Q(ended_at__lt=cut), started_at__lt=cut)
     superseded = Transfer.objects.written().filter(dataset=OuterRef("dataset"), at__gt=OuterRef("at"))
+    # Not on the word of a sender who is limited to other accounts.
+    superseded = superseded.filter(
+        Q(step__observation__scope=None) | Q(step__run__job__account=OuterRef("step__run__job__account"))
+    )
     last_writes = Transfer.objects.written().filter(~Exists(superseded), step__run=OuterRef("pk"))
     later = Run.objects.filter(job=OuterRef("job"), started_at__gt=OuterRef("started_at"))
     old = old.filter(Exists(later), ~Exists(last_writes))

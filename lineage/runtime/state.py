@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
-from lineage.models import Access, Dataset, IcebergTable, Job, Run, Scope, Snapshot, Transfer
+from lineage.models import Access, Dataset, IcebergTable, Job, Origin, Run, Scope, Snapshot, Transfer
+from lineage.models.runtime import sent_for
 
 LOOKED_BACK = 200
 LISTED = 20
@@ -82,7 +83,9 @@ EFFECTS = [*_DID, "unknown"]
 
 
 def state_of(node: Dataset, scope: Scope) -> State:
-    transfers = Transfer.objects.of(node).filter(writes=True).exclude(operation__in=_NO_ROWS)
+    transfers = (
+        Transfer.objects.of(node).filter(sent_for(node.account, "step__"), writes=True).exclude(operation__in=_NO_ROWS)
+    )
     transfers = transfers.select_related("dataset", "step__run__job").defer("step__observation")
     reported = list(transfers.written()[:LOOKED_BACK])
     table = IcebergTable.objects.filter(dataset=node).exclude(current_snapshot_id="").first()
@@ -166,10 +169,11 @@ def _unfinished(write: Transfer, node: Dataset, scope: Scope) -> str:
 def _silent_runs(node: Dataset, state: State, scope: Scope) -> list[str]:
     """Glue's history shows that a job ran, and its code that it can write here. Neither shows that it did."""
     names = [node.pk, *node.aliases.values_list("pk", flat=True)]
-    writers = Job.objects.filter(
-        pk__in=Access.objects.filter(dataset__in=names, writes=True, current=True).values("job")
-    )
-    reported = Transfer.objects.filter(step__run=OuterRef("pk"))
+    writes = Access.objects.filter(dataset__in=names, writes=True, current=True)
+    if node.account:  # of another account's job, only the code can say so
+        writes = writes.filter(Q(job__account=node.account) | ~Q(origin=Origin.RUNTIME))
+    writers = Job.objects.filter(pk__in=writes.values("job"))
+    reported = Transfer.objects.filter(sent_for(node.account, "step__"), step__run=OuterRef("pk"))
     runs = Run.objects.within(scope).filter(~Exists(reported), job__in=writers, state=Run.State.SUCCEEDED)
     if state.writes:
         runs = runs.filter(started_at__gt=state.writes[0].at)
