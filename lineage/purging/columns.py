@@ -27,6 +27,17 @@ _NAMES = {
     "lineage.File.uri",
 }
 """Names and settings that no constraint, choice or validator shows to be one."""
+_SHOWN_AS = {
+    "access": "job's dataset",
+    "artefact": "file",
+    "claim": "edge",
+    "memo": "event summary",
+    "reply": "model reply",
+    "revision": "edge history",
+    "sighting": "run's lineage",
+    "step": "run's step",
+}
+"""Users do not meet these tables' own names."""
 _DIGEST = re.compile(r"[0-9a-f]{16}|[0-9a-f]{32}|[0-9a-f]{64}")
 
 
@@ -35,7 +46,8 @@ class Column:
     field: models.Field[Any, Any]
 
     def __str__(self) -> str:
-        return f"{self.model._meta.verbose_name}: {self.field.verbose_name}".replace("artefact", "file")
+        table = str(self.model._meta.verbose_name)
+        return f"{_SHOWN_AS.get(table, table)}: {self.field.verbose_name}"
 
     @property
     def model(self) -> type[models.Model]:

@@ -79,8 +79,8 @@ def test_a_text_goes_from_everywhere_and_does_not_come_back(stores, account, mon
 
     found = post(admin, "purges/preview/", 200, text=TEXT)
     places = {place["place"]: place for place in found["places"]}
-    assert places["file: text"] == {"place": "artefact: text", "rows": 2, "jobs": ["copy"]}
-    assert {"audit event: comment", "decision: comment", "event: body", "revision: transformation"} <= places.keys()
+    assert places["file: text"] == {"place": "file: text", "rows": 2, "jobs": ["copy"]}
+    assert {"audit event: comment", "decision: comment", "event: body", "edge: transformation"} <= places.keys()
     assert WORD in stored_text() and WORD.encode() in database_files()
 
     assert post(admin, "purges/", text=TEXT, reason=f"{TEXT} is a secret.") == found | {"compacted": True}
