@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from lineage.analysis.redaction import REDACTED, is_secret_name, redact_value
+from lineage.runtime.arguments import without_arguments
 from lineage.runtime.observations import Unreadable
 from lineage.store.text import storable
 
@@ -18,7 +19,11 @@ _LABELS = ("name", "key", "Name", "Key", "ParameterKey")
 _VALUES = ("value", "Value", "ParameterValue")
 
 
-def redacted(value: Any, depth: int = 0, name: str = "") -> Any:
+def redacted(event: Any) -> Any:
+    return without_arguments(_redacted(event))
+
+
+def _redacted(value: Any, depth: int = 0, name: str = "") -> Any:
     """`name` is what the value stands under. A secret's name holds for everything inside the value."""
     if isinstance(value, str):
         return _short(name, value) if len(value) <= _SHORT else _text(name, value)
@@ -28,13 +33,13 @@ def redacted(value: Any, depth: int = 0, name: str = "") -> Any:
         raise Unreadable(TOO_DEEP)
     if isinstance(value, list):
         pairs = zip([None, *value], value, strict=False)  # as a command's arguments: "--password", "..."
-        return [redacted(item, depth + 1, _option(before, item) or name) for before, item in pairs]
+        return [_redacted(item, depth + 1, _option(before, item) or name) for before, item in pairs]
     # A column may be called `password`, and what it is made of is no secret.
     secret = is_secret_name(name) and not isinstance(value.get("inputFields", value.get("inputs")), list)
     kept = {}
     for key, item in value.items():
         inner = name if secret else _label(value) if key in _VALUES else key
-        kept[redacted(key, name="name")] = redacted(item, depth + 1, inner[-_SHORT:])
+        kept[_redacted(key, name="name")] = _redacted(item, depth + 1, inner[-_SHORT:])
     return kept
 
 

@@ -131,7 +131,10 @@ def test_airflow_a_task_with_several_inputs_and_outputs_is_a_gap():
     send(event("nightly.shuffle", "COMPLETE", ins[:1], outs[:1], run="t3", minute=1, tool="AIRFLOW"))
     assert [one.target.name for one in Gap.objects.open()] == ["b.two"]
     run = Run.objects.get(run_id="t1")
-    assert (run.trigger, run.arguments) == ("nightly", {"day": "2026-01-31", "limit": "5", "api_token": "[redacted]"})
+    assert (run.trigger, run.arguments) == (
+        "nightly",
+        {"day": "2026-01-31", "limit": "[redacted]", "api_token": "[redacted]"},
+    )
 
 
 def test_airflow_sql_without_column_lineage_is_analysed():

@@ -40,3 +40,18 @@ def test_an_event_keeps_its_ids_and_loses_its_keys():
         "env": {"Name": "DB_PSW", "Value": "swordfish"},
     }
     assert digest not in str(redacted(hidden)) and "swordfish" not in str(redacted(hidden))
+
+
+@pytest.mark.parametrize(
+    "facets",
+    [
+        {"executionParameters": {"parameters": [{"key": "--WHO", "value": "canary"}]}},
+        {"airflow": {"dagRun": {"conf": {"WHO": {"list": ["canary"]}}}}},
+        {"airflow": {"task": {"script_args": {"--WHO": "canary"}, "op_args": ["canary"]}}},
+        {"environmentVariables": {"environmentVariables": [{"name": "WHO", "value": "canary"}]}},
+        {"spark_properties": {"properties": {"WHO": "", "sun.java.command": "job.py --X canary"}}},
+    ],
+)
+def test_an_argument_keeps_only_its_name_whatever_it_is_called(facets):
+    stored = str(redacted({"run": {"facets": facets}}))
+    assert "WHO" in stored and "canary" not in stored
