@@ -17,6 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a bundle, a folder of bundles, or a file")
     parser.add_argument("--account", default="000000000000", type=str.strip, metavar="A", help="default 000000000000")
     parser.add_argument("--region", default="us-east-1", type=str.strip, metavar="R", help="default us-east-1")
+    parser.add_argument("--name", type=str.strip, help="the job's name, to keep it apart from another of its own name")
+    parser.add_argument("--replace", action="store_true", help="take it for a new version of the job of its name")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -26,6 +28,9 @@ def run(options: argparse.Namespace) -> int:
         raise Refusal(f"--account must be an AWS account id of 12 digits, not {options.account!r}.")
     if not re.fullmatch(r"[a-z]{2,4}(-[a-z]{1,12}){1,2}-[0-9]{1,2}", region):
         raise Refusal(f"--region must be written as in eu-west-1, not {options.region!r}.")
+    paths = [bundle for given in options.paths for bundle in _bundles(given)]
+    if options.name is not None and (len(paths) > 1 or not options.name):
+        raise Refusal("--name takes a name for one job, so give one bundle or file with it.")
     status = 0
     with open_store(), Analyser() as analyser:
         from lineage import scanning
@@ -33,9 +38,9 @@ def run(options: argparse.Namespace) -> int:
 
         importer = scanning.Importer(analyser, account, region)
         with batch():
-            for path in (bundle for given in options.paths for bundle in _bundles(given)):
+            for path in paths:
                 try:
-                    print(*importer.add(path), sep=": ", flush=True)
+                    print(*importer.add(path, options.name, same=options.replace), sep=": ", flush=True)
                 except (BundleError, scanning.Refused) as refusal:
                     print("headwater:", " ".join(str(refusal).splitlines()), file=sys.stderr)
                     status = 2

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -94,17 +95,30 @@ def definition(path: Path) -> Json:
     return {**job, **checked}
 
 
+def runs(path: Path) -> list[Json]:
+    """The runs as `glue:GetJobRuns` gives them, newest first. `StartedOn` and `CompletedOn` are moments, or None."""
+    file = path / "runs.json"
+
+    def checked(run: Json) -> Json:
+        moments = {key: _moment(run.get(key)) for key in ("StartedOn", "CompletedOn")}
+        return {**run, **moments, "Arguments": _arguments(run.get("Arguments"), file, "Arguments")}
+
+    found = _items(file, "JobRuns", checked) if path.is_dir() else []
+    return sorted(found, key=lambda run: run["StartedOn"] or datetime.min.replace(tzinfo=UTC), reverse=True)
+
+
 def _job(folder: Path) -> Job:
-    job, file = definition(folder), folder / "runs.json"
-    runs = _items(file, "JobRuns", lambda run: (_started(run), _arguments(run.get("Arguments"), file, "Arguments")))
-    _, latest = max(runs, key=lambda run: run[0], default=("", {}))
-    return Job.from_glue(job, latest)
+    return Job.from_glue(definition(folder), next((run["Arguments"] for run in runs(folder)), {}))
 
 
-def _started(run: Json) -> str:
-    """Comparable: version 1 of the AWS CLI prints seconds, and version 2 a date."""
-    started = run.get("StartedOn", "")
-    return f"{started:020.3f}" if isinstance(started, int | float) else str(started)
+def _moment(given: Any) -> datetime | None:
+    """Version 1 of the AWS CLI prints seconds, and version 2 a date."""
+    try:
+        moment = datetime.fromisoformat(given) if isinstance(given, str) else datetime.fromtimestamp(given, UTC)
+        moment = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
+    except (OSError, OverflowError, TypeError, ValueError):
+        return None
+    return moment if moment.year >= 1970 else None
 
 
 def _arguments(given: Any, file: Path, key: str) -> dict[str, str]:

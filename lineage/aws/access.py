@@ -80,12 +80,16 @@ class Access:
 
     def listing(self, operation: str, key: str, about: str = "", **parameters: Any) -> Iterator[Json]:
         """The items of every page of a Glue listing."""
-        while True:
-            page = self.call("glue", operation, about, **parameters)
+        for page, _ in self.pages(operation, about, **parameters):
             yield from page.get(key) or ()
-            if page.get("NextToken") in (None, "", parameters.get("NextToken")):
-                return
-            parameters["NextToken"] = page["NextToken"]
+
+    def pages(self, operation: str, about: str = "", **parameters: Any) -> Iterator[tuple[Json, bool]]:
+        """Each page of a Glue listing, and whether it is the last."""
+        last = False
+        while not last:
+            page = self.call("glue", operation, about, **parameters)
+            yield page, (last := page.get("NextToken") in (None, "", parameters.get("NextToken")))
+            parameters["NextToken"] = page.get("NextToken")
 
     def _renewing(self, service: str, operation: str, parameters: Json) -> Json:
         """Credentials may end before their time. Then it gets new ones, once."""

@@ -1,4 +1,7 @@
-"""Jobs, their runs and their triggers. Responses hold secrets, so only named fields are kept, and those redacted."""
+"""Jobs, their runs and their triggers. Responses hold secrets, so only named fields are kept.
+
+Arguments come with their real values, for the analyser. `scanning.withholding` says what may be stored of them.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,6 @@ from lineage.analysis.redaction import redact, redact_arguments
 from lineage.analysis.report import Json
 from lineage.aws.access import Access, Identity
 
-RECENT_RUNS = 200  # one page
 _PLAIN_FIELDS = ("Name", "Description", "Role", "GlueVersion", "JobMode")
 
 
@@ -30,7 +32,7 @@ def definition(job: Json) -> Json:
     return {
         **{key: redact(job[key]) for key in _PLAIN_FIELDS if isinstance(job.get(key), str)},
         "Command": {key: command[key] for key in ("Name", "ScriptLocation") if key in command},
-        **{key: redact_arguments(job[key]) for key in ("DefaultArguments", "NonOverridableArguments") if job.get(key)},
+        **{key: job[key] for key in ("DefaultArguments", "NonOverridableArguments") if job.get(key)},
     }
 
 
@@ -43,19 +45,10 @@ def tags(access: Access, identity: Identity, job: str) -> dict[str, str]:
     return redact_arguments(access.call("glue", "get_tags", ResourceArn=arn).get("Tags") or {})
 
 
-def recent_runs(access: Access, job: str) -> list[Run]:
-    return [
-        Run(
-            id=run["Id"],
-            state=run.get("JobRunState", ""),
-            started_at=run["StartedOn"],
-            ended_at=run.get("CompletedOn"),
-            arguments=redact_arguments(run.get("Arguments") or {}),
-            trigger=run.get("TriggerName", ""),
-        )
-        for run in access.call("glue", "get_job_runs", JobName=job, MaxResults=RECENT_RUNS).get("JobRuns") or ()
-        if run.get("StartedOn")
-    ]
+def runs(access: Access, job: str) -> Iterator[tuple[list[Run], bool]]:
+    """Each page of a job's runs, and whether it is the last. Glue gives the newest first."""
+    for page, last in access.pages("get_job_runs", JobName=job, MaxResults=200):
+        yield [_run(run) for run in page.get("JobRuns") or () if run.get("StartedOn")], last
 
 
 def triggers(access: Access) -> Iterator[Json]:
@@ -72,10 +65,21 @@ def triggers(access: Access) -> Iterator[Json]:
                 for condition in (trigger.get("Predicate") or {}).get("Conditions") or ()
             ],
             "starts": [
-                {**_subject(action), "arguments": redact_arguments(action.get("Arguments") or {})}
+                {**_subject(action), "arguments": action.get("Arguments") or {}}
                 for action in trigger.get("Actions") or ()
             ],
         }
+
+
+def _run(run: Json) -> Run:
+    return Run(
+        id=run["Id"],
+        state=run.get("JobRunState", ""),
+        started_at=run["StartedOn"],
+        ended_at=run.get("CompletedOn"),
+        arguments=run.get("Arguments") or {},
+        trigger=run.get("TriggerName", ""),
+    )
 
 
 def _subject(item: Json) -> Json:

@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 
 from lineage.analysis import bundle
 from lineage.analysis.sandbox import Analyser
-from lineage.aws import jobs as glue
 from lineage.aws.access import Access, Denied, Missing
 from lineage.aws.files import Files
-from lineage.models import Analysis, Job, Run, Scan
+from lineage.models import Job, Run, Scan
 from lineage.scanning import runs
-from lineage.scanning.arguments import DEFAULTS, dated, digest, key_of
+from lineage.scanning.arguments import DEFAULTS, digest
 from lineage.scanning.catalog import SourceCatalog
 from lineage.scanning.control import warn
 from lineage.scanning.discovery import CALLS_AT_ONCE
+from lineage.scanning.listed import listed
 from lineage.scanning.lookups import JobLookups, Texts, unwritten_paths
 from lineage.scanning.refresh import Outcome, Refresh, Variant, current_analyses, sees_other_schemas
-
-ARGUMENT_SETS = 200
-Overrides = Mapping[str, str]
+from lineage.scanning.sets import ArgumentSets
 
 
 class Account:
@@ -30,24 +27,21 @@ class Account:
         scan.source.refresh_from_db()  # another worker may have discovered it
         self._scan, self._access, self._analyser = scan, access, analyser
         self._files, self._catalog = Files(access), SourceCatalog(scan.source)
-        self._triggered: dict[str, list[Overrides]] = defaultdict(list)
-        for action in (action for trigger in scan.source.triggers.order_by("name") for action in trigger.starts):
-            if action["kind"] == "job":
-                self._triggered[action["name"]].append(action["arguments"])
 
     def prepare(self, jobs: Sequence[Job]) -> None:
         """Fetches together what `refresh` will need for these jobs."""
+        self._listed = listed(self._scan, self._access)
+        self._known: dict[int, list[Run]] = defaultdict(list)
+        for run in Run.objects.filter(job__in=jobs, scanned=True):
+            self._known[run.job_id].append(run)
         with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
-            self._recent: dict[int, Future[list[glue.Run]]] = {
-                job.pk: pool.submit(glue.recent_runs, self._access, job.name)
+            self._recent: dict[int, Future[runs.History]] = {
+                job.pk: pool.submit(runs.read, self._access, job.name, self._known[job.pk])
                 for job in jobs
                 if job.kind == Job.Kind.GLUE
             }
             self._analyses = current_analyses(jobs)
             self._unwritten = unwritten_paths(self._analyses)
-            self._known: dict[int, list[Run]] = defaultdict(list)
-            for run in Run.objects.filter(job__in=jobs, scanned=True):
-                self._known[run.job_id].append(run)
 
     def refresh(self, job: Job) -> Outcome:
         previous, lookups = self._analyses[job.pk], self._lookups(job, self._unwritten[job.pk])
@@ -55,13 +49,12 @@ class Account:
         if job.kind == Job.Kind.VIEW:
             arguments = {"--database": job.definition["Database"]}
             view = bundle.Job(job.name, view_script(job), arguments, dialect=job.definition["Dialect"])
-            refresh.update(Variant(DEFAULTS, view, digest(job.definition)))
-            return refresh.finish()
-        starts = self._argument_sets(job)
-        others = [refresh.update(_variant(job, key, overrides)) for key, overrides in starts.items() if key != DEFAULTS]
-        if DEFAULTS in starts or _defaults_suffice(job, others, previous.get(DEFAULTS)):
-            refresh.update(_variant(job, DEFAULTS, starts.get(DEFAULTS, {})))
-        return refresh.finish()
+            return refresh.finish(refresh.update([Variant(DEFAULTS, view, digest(job.definition))]))
+        if (definition := self._listed.definitions.get(job.name)) is None:
+            return Outcome()  # deleted since discovery, which the next scan will find
+        known, triggers = self._known[job.pk], (self._listed.triggers or {}).get(job.name, [])
+        sets = ArgumentSets(job, definition, refresh, known, triggers, all_triggers=self._listed.triggers is not None)
+        return sets.refresh(self._history(self._recent.pop(job.pk).result), lambda: runs.read(self._access, job.name))
 
     def stale_readers(self, jobs: Sequence[Job]) -> Iterator[int]:
         """Those that read a path whose schema has been learned, or has changed, since their analysis."""
@@ -75,49 +68,17 @@ class Account:
         files = Texts({view_script(job): job.definition["Sql"]}) if job.kind == Job.Kind.VIEW else self._files
         return JobLookups(job, files, self._catalog, unwritten=unwritten)
 
-    def _argument_sets(self, job: Job) -> dict[str, Overrides]:
-        """Of triggers and recent runs, by key. Among runs that differ only in a date, the latest stands for all."""
-        starts: dict[str, Overrides] = {}
-        for key, overrides in self._starts(job):
-            # One that gives a date shows that the date varies, which one that leaves it at its default does not.
-            if key not in starts or (overrides and len(dated(overrides)) > len(dated(starts[key]))):
-                starts[key] = overrides
-        if len(starts) > ARGUMENT_SETS:
-            text = (
-                f"{job.name} is started in {len(starts)} ways, of which only the limit of {ARGUMENT_SETS} is analysed."
-            )
-            warn(self._scan, text, job)
-        return dict([*starts.items()][:ARGUMENT_SETS])
-
-    def _starts(self, job: Job) -> Iterator[tuple[str, Overrides]]:
-        for overrides in self._triggered.get(job.name, ()):
-            yield key_of(job.definition, overrides), overrides
+    def _history(self, read: Callable[[], runs.History]) -> runs.History:
         try:
-            seen = self._recent[job.pk].result()
+            return read()
         except Missing:  # deleted since it was listed, which the next scan will find
-            seen = []
+            pass
         except Denied as refusal:
-            seen, text = [], f"{refusal} Runs stay as they were last seen."
+            text = f"{refusal} Runs stay as they were last seen."
             if not self._scan.lines.filter(text=text).exists():
                 warn(self._scan, text)
-        for run in runs.remember(job, self._known[job.pk], seen):
-            yield run.key, run.arguments
+        return runs.History()
 
 
 def view_script(view: Job) -> str:
     return f"glue://{view.account}/{view.region}/{view.name}.sql"
-
-
-def _variant(job: Job, key: str, overrides: Overrides) -> Variant:
-    defaults = bundle.Job.from_glue(job.definition)
-    started = replace(bundle.Job.from_glue(job.definition, overrides), dated=dated(overrides))
-    return Variant(key, started, digest([defaults.script, defaults.command, defaults.arguments, key, started.dated]))
-
-
-def _defaults_suffice(job: Job, others: Sequence[Analysis], previous: Analysis | None) -> bool:
-    """Not where every known start names its data with an argument that has no default: that would be a needless gap."""
-    if not others:
-        return True
-    defaults = bundle.Job.from_glue(job.definition).arguments
-    needed = set.intersection(*(set(analysis.inputs["cites"]) for analysis in others)) - defaults.keys()
-    return not needed or (previous is not None and not previous.inputs["gaps"])

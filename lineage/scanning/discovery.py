@@ -21,7 +21,9 @@ from lineage.runtime import iceberg
 from lineage.scanning import choice
 from lineage.scanning.catalog import DROPPED, HIDDEN, locations_of, stored
 from lineage.scanning.control import log, warn
+from lineage.scanning.listed import hold
 from lineage.scanning.sources import verified_identity
+from lineage.scanning.withholding import stored_actions, stored_definition
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -37,10 +39,11 @@ class Discovery:
         """Every job and view that the account has now."""
         self._identity = verified_identity(self._source, self._access)
         definitions = jobs.definitions(self._access)
-        found = self._store_jobs(Job.Kind.GLUE, definitions, hidden=())
+        kept = {name: stored_definition(job) for name, job in definitions.items()}
+        found = self._store_jobs(Job.Kind.GLUE, kept, hidden=())
         if choice.needs_tags(self._scan):
             self._store_tags(found)
-        self._store_triggers()
+        hold(self._scan, definitions, self._store_triggers())
         urls = self._unless_denied("connections", lambda: catalog.connections(self._access))
         if urls is not None:
             self._source.connections = urls
@@ -92,12 +95,18 @@ class Discovery:
                 job.tags = tags
                 job.save(update_fields=["tags"])
 
-    def _store_triggers(self) -> None:
+    def _store_triggers(self) -> Collection[Json] | None:
+        """Gives them as AWS does, unless that is denied."""
         found = self._unless_denied("triggers", lambda: {item["name"]: item for item in jobs.triggers(self._access)})
-        if found is not None:
-            with transaction.atomic():
-                self._source.triggers.all().delete()
-                Trigger.objects.bulk_create((Trigger(source=self._source, **item) for item in found.values()), 500)
+        if found is None:
+            return None
+        rows = [
+            Trigger(source=self._source, **item | {"starts": stored_actions(item["starts"])}) for item in found.values()
+        ]
+        with transaction.atomic():
+            self._source.triggers.all().delete()
+            Trigger.objects.bulk_create(rows, 500)
+        return found.values()
 
     def _store_catalog(self) -> tuple[dict[str, Entry], set[str]]:
         """What is listed, by its name in this account, and the names that were listed once and may still exist."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lineage import store
 from lineage.analysis import VERSION, bundle, sandbox
-from lineage.analysis.redaction import redact_arguments
+from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Cause, Gap, Json, Parameter, Report
 from lineage.aws.files import Files
 from lineage.models import Analysis, Job, Origin
@@ -15,6 +15,7 @@ from lineage.scanning.lookups import JobLookups
 
 SCHEMA_ROUNDS = 12
 """How far schemas travel in one scan or import, in jobs that each read the last one's uncatalogued output."""
+SETS_AT_ONCE = 100  # in one transaction, which a steward's decision on the job waits for
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,12 @@ class Variant:
     job: bundle.Job
     digest: str
     """Changes when the job's definition or this set does, but not with a run's date."""
+    given: Mapping[str, str] = field(default_factory=dict)
+    """The keyed digest of each argument that is not at its default, without a run's date."""
+    incomplete: bool = False
+    """It is made from what was stored of the set, which lacks some values."""
+    limit: str = ""
+    """Why some of the job's argument sets may not have been analysed."""
 
 
 @dataclass(slots=True)
@@ -57,7 +64,7 @@ def current_analyses(jobs: Iterable[Job]) -> dict[int, dict[str, Analysis]]:
 
 
 class Refresh:
-    """Of one job: `update` each of its variants, then `finish`."""
+    """Of one job: `update` its variants, then `finish`."""
 
     def __init__(
         self,
@@ -68,27 +75,42 @@ class Refresh:
         s3: Files | None = None,
         account: str | None = None,
     ) -> None:
-        self._job, self._previous, self._lookups, self._analyser = job, previous, lookups, analyser
+        self._job, self.previous, self._lookups, self._analyser = job, previous, lookups, analyser
         self._s3, self._account = s3, account
-        self._keys: list[str] = []
+        self._had = {uri for earlier in previous.values() for uri in earlier.inputs.get("served", ())}
+        self._current = dict(previous)
+        self._answered: set[int] = set()
+        """The analyses whose look-ups are known to get the same answers."""
         self._outcome = Outcome()
 
-    def update(self, variant: Variant) -> Analysis:
-        """Its current analysis."""
-        self._keys.append(variant.key)
-        analysis = self._previous.get(variant.key)
-        if analysis is None:
-            analysis = self._analyse(variant, "new arguments" if self._previous else "new")
-        elif reason := self._change(analysis, variant):
-            analysis = self._analyse(variant, reason)
-        if analysis.failed:
-            self._outcome.failure = analysis.inputs.get("failure") or "It could not be read."
-        return analysis
+    def is_outdated(self, variant: Variant) -> bool:
+        return variant.key in self._current and self._change(self._current[variant.key], variant) is not None
 
-    def finish(self) -> Outcome:
-        if self._previous.keys() - self._keys and not self._outcome.failure:
-            store.keep_argument_sets(self._job, self._keys)
-            self._outcome.reasons.append("arguments no longer in use")
+    def update(self, variants: Sequence[Variant]) -> dict[str, Analysis]:
+        """The current analysis of each, by key."""
+        new = "new arguments" if self.previous else "new"
+        due = [
+            (variant, reason)
+            for variant in variants
+            if (reason := self._change(self._current[variant.key], variant) if variant.key in self._current else new)
+        ]
+        for at in range(0, len(due), SETS_AT_ONCE):
+            entries = [self._analyse(variant, reason) for variant, reason in due[at : at + SETS_AT_ONCE]]
+            recorded = store.record_all(self._job, entries)
+            self._current |= {analysis.key: analysis for analysis in recorded.analyses}
+            self._answered.update(analysis.pk for analysis in recorded.analyses)
+            self._outcome.proposed.update(recorded.proposed)
+            self._outcome.retired.update(recorded.retired)
+        return {variant.key: self._current[variant.key] for variant in variants}
+
+    def finish(self, keys: Collection[str]) -> Outcome:
+        """`keys` are those of the argument sets in use."""
+        if failed := [self._current[key] for key in keys if self._current[key].failed]:
+            self._outcome.failure = failed[-1].inputs.get("failure") or "It could not be read."
+        elif self._current.keys() - keys:
+            self._outcome.retired.update(store.keep_argument_sets(self._job, keys))
+            if self.previous.keys() - keys:
+                self._outcome.reasons.append("arguments no longer in use")
         return self._outcome
 
     def _change(self, analysis: Analysis, variant: Variant) -> str | None:
@@ -97,6 +119,12 @@ class Refresh:
             return "a new version of the analyser"
         if analysis.inputs.get("job") != variant.digest:
             return "its definition changed"
+        if analysis.inputs.get("limit", "") != variant.limit:
+            return "a limit was reached" if variant.limit else "it is within the limits again"
+        if analysis.inputs.get("incomplete") and not variant.incomplete:
+            return "its arguments can be read again"
+        if analysis.pk in self._answered:
+            return None
         if analysis.inputs.get("stopped"):
             return "it was stopped at a limit before"
         versions = analysis.inputs["versions"]
@@ -113,25 +141,39 @@ class Refresh:
                 return f"{'.'.join(lookup.arguments[:2]) if lookup.method == 'table' else subject} changed"
         if (now := versions | self._versions(analysis.asked())) != versions:  # uploaded again with the same content
             Analysis.objects.filter(pk=analysis.pk).update(inputs={**analysis.inputs, "versions": now})
+        self._answered.add(analysis.pk)
         return None
 
-    def _analyse(self, variant: Variant, reason: str) -> Analysis:
+    def _analyse(self, variant: Variant, reason: str) -> store.Entry:
         self._lookups.served.clear()
         self._lookups.withheld.clear()
         region = self._job.region if self._account else None
         analysis = self._analyser.analyse(bundle.Bundle(variant.job, self._lookups, self._account, region))
-        had = {uri for earlier in self._previous.values() for uri in earlier.inputs.get("served", ())}
-        if lost := [refusal for uri, refusal in self._lookups.withheld.items() if uri in had]:
+        if lost := [refusal for uri, refusal in self._lookups.withheld.items() if uri in self._had]:
             # Without a file that it had, a job may seem to do something else, which would be proposed in error.
             gaps = tuple(Gap(None, f"{refusal}.", Cause.UNAVAILABLE) for refusal in lost)
             analysis = replace(analysis, report=Report(variant.job.name, gaps=gaps, failed=True))
+        if variant.limit:
+            gaps = (*analysis.report.gaps, Gap(None, variant.limit, Cause.LIMIT))
+            analysis = replace(analysis, report=replace(analysis.report, gaps=gaps))
         report = analysis.report
+        significant = {*analysis.kept_arguments, *analysis.partial_arguments}
+        significant.update(name for edge in report.edges for name in edge.arguments)
+        if report.failed and (earlier := self._current.get(variant.key)):
+            # The earlier edges stay, and so do the values that they rest on.
+            significant.update(earlier.inputs.get("significant", ()))
+            kept = {name for name, value in variant.job.arguments.items() if earlier.arguments.get(name) == value}
+            analysis = replace(analysis, kept_arguments=analysis.kept_arguments | kept)
         inputs: Json = {
             "analyser": VERSION,
             "job": variant.digest,
             "versions": self._versions(analysis.lookups),
-            "served": sorted(self._lookups.served | (had if report.failed else set())),
+            "served": sorted(self._lookups.served | (self._had if report.failed else set())),
             "dated": variant.job.dated,
+            "given": sorted(variant.given),
+            "significant": sorted(significant),
+            "incomplete": variant.incomplete,
+            "limit": variant.limit,
             "gaps": len(report.gaps),
             "cites": sorted(
                 {item.parameter for edge in report.edges for item in edge.evidence if isinstance(item, Parameter)}
@@ -140,13 +182,10 @@ class Refresh:
         if report.failed and report.gaps:
             # A limit of time may have been the machine's fault, so that is tried again.
             inputs |= {"failure": report.gaps[0].reason, "stopped": report.gaps[0].cause is Cause.LIMIT}
-        arguments = redact_arguments(variant.job.arguments)
-        recorded = store.record(self._job, analysis, key=variant.key, arguments=arguments, inputs=inputs)
         self._outcome.reasons.append(reason)
         self._outcome.reports.append(report)
-        self._outcome.proposed.update(recorded.proposed)
-        self._outcome.retired.update(recorded.retired)
-        return recorded.analysis
+        arguments = {**variant.job.arguments, **dict.fromkeys(variant.job.withheld, REDACTED)}
+        return store.Entry(analysis, variant.key, arguments, variant.given, inputs)
 
     def _versions(self, asked: Iterable[sandbox.Lookup]) -> dict[str, str]:
         read = self._s3.versions_read if self._s3 else {}

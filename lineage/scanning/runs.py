@@ -2,54 +2,118 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
-from datetime import timedelta
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Subquery
 
 from lineage.aws import jobs as glue
+from lineage.aws.access import Access
 from lineage.models import Analysis, Claim, Job, Origin, Run
-from lineage.scanning.arguments import key_of
+from lineage.scanning.withholding import stored_arguments
 from lineage.store.locks import lock_jobs
 
+RUNS = 50_000
+LIMIT_REACHED = "The job has more recent runs than the limit of {:,}. Older ones may have had other arguments."
 LATEST_KEPT = 20
 # An argument set is in use until the job has run for this long without it, so a quarterly run keeps its lineage.
 IN_USE = timedelta(days=100)
+_FAILED = ("FAILED", "ERROR", "TIMEOUT", "STOPPED", "EXPIRED")
+_UNFINISHED = ("STARTING", "WAITING", "RUNNING", "STOPPING")
+_EVER = datetime.min.replace(tzinfo=UTC)
 _FROM_GLUE = ["scanned", "key", "arguments", "trigger", "state", "started_at", "ended_at"]
 
 
-def remember(job: Job, known: Sequence[Run], seen: Sequence[glue.Run]) -> list[Run]:
-    """Brings the job's stored runs up to those just seen, and gives them, newest first."""
-    runs = {run.run_id: run for run in known}
-    for run in seen:
-        fields = asdict(run)
-        runs[run.id] = Run(job=job, run_id=fields.pop("id"), **fields)
-    newest_first = sorted(runs.values(), key=lambda run: (run.started_at, run.run_id), reverse=True)
-    kept: list[Run] = []
-    keys, before = set(), _summary(known)
-    for stored in newest_first:
-        if stored.started_at < newest_first[0].started_at - IN_USE:
+@dataclass(frozen=True, slots=True)
+class History:
+    """The runs that were just read, with their arguments' real values."""
+
+    runs: Sequence[glue.Run] = ()
+    partial: bool = False
+    """It ends where earlier scans have read on."""
+    limited: bool = False
+    """It ends at the limit."""
+
+
+def read(access: Access, job: str, known: Sequence[Run] = ()) -> History:
+    """The runs that may be in use, back to the `known` ones that have ended."""
+    unfinished = [run.started_at for run in known if run.state in _UNFINISHED]
+    since = min(unfinished, default=None) or max((run.started_at for run in known), default=None)
+    found: list[glue.Run] = []
+    for page, last in glue.runs(access, job):
+        found += page
+        if last or not page:
+            continue
+        if page[-1].started_at < _in_use_from(found):
             break
-        stored.key = key_of(job.definition, stored.arguments)
-        if len(kept) < LATEST_KEPT or stored.key not in keys:
-            kept.append(stored)
-            keys.add(stored.key)
-    unconfirmed = job.runs.filter(scanned=False, run_id__among=[*runs]) if len(runs) > len(kept) else []
-    if not _summary(kept) <= before or unconfirmed:
-        _store(job, kept, [runs[run.run_id] for run in unconfirmed])
+        if since and page[-1].started_at < since:
+            return History(found, partial=True)
+        if len(found) >= RUNS:
+            return History(found, limited=True)
+    return History(found)
+
+
+def has_failed(run: Run | glue.Run) -> bool:
+    return run.state in _FAILED
+
+
+def in_use(
+    job: Job, known: Sequence[Run], seen: Sequence[glue.Run], key: Callable[[Mapping[str, str], datetime], str]
+) -> list[Run]:
+    """The latest runs, the latest of each argument set, and those that only producers have reported so far.
+
+    They come newest first. Those just seen have their arguments' real values.
+    """
+    runs: dict[str, Run | glue.Run] = {run.run_id: run for run in known} | {run.id: run for run in seen}
+    since = _in_use_from(runs.values())
+    reported = job.runs.filter(scanned=False, run_id__among=[*runs]).values_list("run_id", flat=True)
+    unconfirmed = set(reported if len(runs) > LATEST_KEPT else ())
+    kept: list[Run] = []
+    keys = set()
+    for name, run in sorted(runs.items(), key=lambda item: (item[1].started_at, item[0]), reverse=True):
+        if run.started_at < since:
+            break
+        its = run.key if isinstance(run, Run) else key(run.arguments, run.started_at)
+        if len(kept) < LATEST_KEPT or its not in keys or name in unconfirmed:
+            kept.append(run if isinstance(run, Run) else _row(job, run, its))
+            keys.add(its)
     return kept
 
 
-def _store(job: Job, kept: Sequence[Run], reported: Sequence[Run]) -> None:
+def remember(job: Job, known: Sequence[Run], kept: Sequence[Run], analyses: Mapping[str, Analysis]) -> None:
+    """Makes `kept` the job's stored runs, each with the values that the analysis of its argument set keeps."""
+    before = _summary(known)
+    for run in kept:
+        run.arguments = stored_arguments(run.arguments, analyses.get(run.key), run.started_at)
+    if not _summary(kept) <= before:
+        _store(job, kept)
+
+
+def _in_use_from(runs: Iterable[Run | glue.Run]) -> datetime:
+    """Runs that failed do not show that the job has gone on without an argument set."""
+    latest = max((run.started_at for run in runs if not has_failed(run)), default=None)
+    return latest - IN_USE if latest else _EVER
+
+
+def _row(job: Job, run: glue.Run, key: str) -> Run:
+    times = {"started_at": run.started_at, "ended_at": run.ended_at}
+    return Run(job=job, run_id=run.id, key=key, arguments=run.arguments, trigger=run.trigger, state=run.state, **times)
+
+
+def _store(job: Job, kept: Sequence[Run]) -> None:
     """A run that producers have reported is the same row, and stays for as long as their events do."""
-    rows = {run.run_id: Run(job=job, run_id=run.run_id, **_from_glue(run)) for run in (*kept, *reported)}
+    rows = {run.run_id: Run(job=job, run_id=run.run_id, **_from_glue(run)) for run in kept}
     with transaction.atomic():
         lock_jobs([job.pk])
         job.runs.filter(steps=None).exclude(run_id__among=[*rows]).delete()
         Run.objects.bulk_create(
-            rows.values(), update_conflicts=True, unique_fields=["job", "run_id"], update_fields=_FROM_GLUE
+            rows.values(),
+            batch_size=2000,
+            update_conflicts=True,
+            unique_fields=["job", "run_id"],
+            update_fields=_FROM_GLUE,
         )
         latest = job.runs.all()[0]
         Job.objects.filter(pk=job.pk).update(last_run_at=latest.started_at, last_run_state=latest.state)
@@ -83,5 +147,5 @@ def last_runs(relationships: Iterable[int]) -> dict[int, Run]:
     return found
 
 
-def _summary(runs: Iterable[Run]) -> set[tuple[str, str, str]]:
-    return {(run.run_id, run.state, run.key) for run in runs}
+def _summary(runs: Iterable[Run]) -> set[tuple[object, ...]]:
+    return {(run.run_id, run.state, run.key, frozenset(run.arguments.items())) for run in runs}

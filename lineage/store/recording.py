@@ -18,6 +18,7 @@ from lineage.models import Access, Analysis, Category, Claim, Dataset, Gap, Job,
 from lineage.models.base import overwrite
 from lineage.signals import proposed
 from lineage.store.answers import Answers
+from lineage.store.arguments import kept_arguments
 from lineage.store.claims import Identity, Settled, claim_of, identity_of, lodge, settle
 from lineage.store.digests import keyed_digests
 from lineage.store.files import attach_files, code_of
@@ -198,7 +199,7 @@ def _replace_analysis(job: Job, origin: str, entry: Entry, now: datetime) -> Ana
     row = Analysis(
         pk=shared,
         **reporter,
-        arguments=storable(dict(entry.arguments)),
+        arguments=storable(kept_arguments(job, analysis, entry.arguments)),
         digests=storable(keyed_digests(entry.arguments) | dict(entry.digests)),
         inputs=storable(entry.inputs),
         lookups=storable([(lookup.method, lookup.arguments, lookup.digest) for lookup in analysis.lookups]),

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from lineage import graph, scanning, store
 from lineage.analysis import VERSION, bundle
+from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Json
 from lineage.models import Analysis, Dataset, File, Job, Origin
 from lineage.table_json import table_to_json
@@ -33,9 +34,11 @@ class JobQuery(Serializer):
 
 
 class ArgumentSet(Serializer):
+    key = serializers.CharField(allow_blank=True, help_text="Tells the job's argument sets apart.")
     defaults = serializers.DictField(child=serializers.CharField())
     overrides = serializers.DictField(child=serializers.CharField(), help_text="A trigger's or a run's.")
     dated = serializers.ListField(child=serializers.CharField(), help_text="The arguments that hold a run's date.")
+    withheld = serializers.ListField(child=serializers.CharField(), help_text="Those whose values are not stored.")
 
 
 class Deployment(Place):
@@ -133,14 +136,7 @@ class DeployedJob(CheckApi):
     def _deployed(self, job: Job) -> Json:
         started = bundle.Job.from_glue({"Name": job.name, **job.definition})
         analyses = [*job.analyses.filter(origin=Origin.STATIC, current=True).order_by("key")]
-        sets = [
-            {
-                "defaults": started.arguments,
-                "overrides": dict(sorted(analysis.arguments.items() - started.arguments.items())),
-                "dated": analysis.inputs.get("dated", []),
-            }
-            for analysis in analyses or [Analysis()]
-        ]
+        sets = [_argument_set(analysis) for analysis in analyses or [Analysis(arguments=started.arguments)]]
         files = File.objects.filter(analysis__in=analyses, borrowed=False).values_list("uri", "artefact__text")
         may_read = self.user.may(Permission.READ_CODE)
         return {
@@ -155,7 +151,7 @@ class DeployedJob(CheckApi):
             raise ValidationError(f"No job is named {query['name']}. If it is new, give its account and Region.")
         account, region = places.pop() if places else (narrowed.get("account", scanning.NO_ACCOUNT), "us-east-1")
         self.in_scope(place := {"account": account, "region": region})
-        sets: list[Json] = [{"defaults": {}, "overrides": {}, "dated": []}]
+        sets = [_argument_set(Analysis())]
         unknown = {"script": "", "command": "glueetl", "argument_sets": sets, "files": {}}
         return {"name": query["name"], **place, "known": False, **unknown}
 
@@ -187,6 +183,18 @@ class CatalogLookup(CheckApi):
             return Response({"answer": _as_json(getattr(catalog, query["ask"])(*arguments)), "unavailable": ""})
         except bundle.Unavailable as refusal:
             return Response({"answer": None, "unavailable": str(refusal)})
+
+
+def _argument_set(analysis: Analysis) -> Json:
+    kept = {name: value for name, value in sorted(analysis.arguments.items()) if value != REDACTED}
+    given = analysis.inputs.get("given", ())
+    return {
+        "key": analysis.key,
+        "defaults": {name: value for name, value in kept.items() if name not in given},
+        "overrides": {name: value for name, value in kept.items() if name in given},
+        "dated": analysis.inputs.get("dated", []),
+        "withheld": sorted(analysis.arguments.keys() - kept.keys()),
+    }
 
 
 def _as_json(answer: Any) -> Any:

@@ -4,7 +4,6 @@ from textwrap import dedent
 
 from lineage import store
 from lineage.analysis.engine import analyse
-from lineage.analysis.redaction import redact_arguments
 from tests.analysis.jobs import bundle
 from tests.store import helpers
 
@@ -20,5 +19,5 @@ def analysed(code, name, tables, language="python", arguments=None, files=None):
     given = bundle(script, text, schemas, files, arguments)
     catalog = [table for database in given.lookups.databases() for table in given.lookups.tables(database)]
     store.mirror_catalog(helpers.ACCOUNT, helpers.REGION, catalog)
-    store.record(job := helpers.job(name), analyse(given), arguments=redact_arguments(arguments or {}))
+    store.record(job := helpers.job(name), analyse(given), arguments=arguments)
     return job

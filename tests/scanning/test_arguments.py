@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 
@@ -9,7 +10,8 @@ from lineage import scanning
 from lineage.aws.jobs import Run
 from lineage.models import Job
 from lineage.scanning import runs
-from lineage.scanning.arguments import key_of
+from lineage.scanning.arguments import dated, key_of
+from lineage.scanning.dates import undated
 from tests.scanning.helpers import confirm_all, copy, counts, edges, scan
 
 LOADER = 'a = getResolvedOptions(sys.argv, ["DB", "TABLE"])\n' + copy(
@@ -55,6 +57,125 @@ def test_starts_that_are_one(name, one, other):
 )
 def test_starts_that_are_two(one, other):
     assert key_of(JOB, {"--SOURCE": one}) != key_of(JOB, {"--SOURCE": other})
+
+
+RUN_AT = datetime(2026, 12, 24, tzinfo=UTC)
+UUID = "0b54d0f6-6c1e-4b0a-9d57-1f0c2f6f7a11"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("--CLIENT_ID", "1000000001"),
+        ("--clientId", "1798000000"),
+        ("--tenantid", "1798000000123"),
+        ("--FROM_ACCOUNT", "1798000000"),
+        ("--ID", "1000000001"),
+        ("--START_ID", "1000000001"),
+        ("--KEY", "1700000001"),
+        ("--SOURCE", "1234567890"),
+        ("--candidate", "1000000001"),
+        ("--STORE", "202612"),
+        ("--FEED_NO", "202612"),
+        ("--SOURCE", "202401"),
+        ("--CUSTOMER_NUMBER", "20240101"),
+        ("--FEED_ID", "20240101"),
+        ("--TENANT_ID", UUID),
+        ("--path", f"s3://in/tenants/{UUID}/orders"),
+    ],
+)
+def test_an_id_is_no_date(name, value):
+    assert undated(name, value, RUN_AT) == value and not dated({name: value}, RUN_AT)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("--RUN_TS", "1600000000"),
+        ("--startTime", "1600000000123"),
+        ("--CLIENT_START_DATE", "20240101"),
+        ("--EPOCH_MS", "1600000000123"),
+        ("--DATE_FROM", "202401"),
+        ("--DATE_KEY", "20240101"),
+        ("--BATCH_ID", "1600000000"),
+        ("--billing_period", "202401"),
+        ("--T", "1798000000"),
+        ("--CORRELATION_ID", "1798000000123"),
+        ("--REQUEST_ID", UUID),
+        ("--P", "202611"),
+        ("--D", "20240101"),
+        ("--path", "s3://in/customers/20240101/"),
+    ],
+)
+def test_a_time_is_one(name, value):
+    assert dated({name: value}, RUN_AT) == (name,)
+
+
+@pytest.mark.one_database
+def test_clients_with_ids_like_timestamps_keep_their_paths(account, source):
+    code = 'a = getResolvedOptions(sys.argv, ["C", "TS"])\n'
+    account.job("export", code + 'spark.table("raw.a").select("id").write.csv(f"s3://out/{a[\'C\']}/{a[\'TS\']}")')
+    for number in (1, 2, 1):
+        account.run("export", {"--C": f"100000000{number}", "--TS": f"179800000{number}"})
+    scan(source)
+    assert targets() == {"s3://out/1000000001", "s3://out/1000000002"}
+
+
+@pytest.fixture
+def history(monkeypatch):
+    """The job's runs as their tables, oldest first. Glue gives them in pages of 2, which moto does not."""
+
+    class History(list):
+        pages_read = 0
+
+    def pages(*_):
+        found = [
+            Run(f"jr_{n}", "SUCCEEDED", RUN_AT + timedelta(minutes=n), None, {"--TABLE": table, "--NOTE": "x"}, "")
+            for n, table in enumerate(tables)
+        ][::-1]
+        for at in range(0, len(found), 2):
+            tables.pages_read += 1
+            yield found[at : at + 2], at + 2 >= len(found)
+
+    tables = History()
+    monkeypatch.setattr("lineage.aws.jobs.runs", pages)
+    return tables
+
+
+@pytest.mark.one_database
+def test_every_page_of_runs_is_read_once_and_again_only_for_an_analysis(account, source, history):
+    account.job("load", LOADER, {"--DB": "clean"})
+    history += ["rare", *["daily"] * 29]
+    scan(source)
+    assert targets() == {"clean.rare", "clean.daily"} and history.pages_read == 15
+    history += ["new", "daily", "daily"]
+    scan(source)
+    assert counts(scan(source)) == {"unchanged": 1}
+    assert targets() == {"clean.rare", "clean.daily", "clean.new"} and history.pages_read == 15 + 3 + 1
+
+    account.script("load", LOADER.replace('"DB", "TABLE"', '"NOTE", "TABLE"').replace('a["DB"]', 'a["NOTE"]'))
+    scan(source)
+    assert targets() == {"x.rare", "x.daily", "x.new"}
+
+
+@pytest.mark.parametrize("limit", ["sets.ARGUMENT_SETS", "runs.RUNS"])
+def test_a_limit_is_a_gap_and_retires_nothing(account, source, history, monkeypatch, limit):
+    monkeypatch.setattr("lineage.scanning.refresh.SETS_AT_ONCE", 3)
+    account.job("load", LOADER, {"--DB": "clean"})
+    history += "abcd"
+    with monkeypatch.context() as lowered:
+        lowered.setattr(f"lineage.scanning.{limit}", 4)
+        scan(source)
+        confirm_all()
+        assert Job.objects.get().coverage == "complete"
+        history += "efghij"
+        scan(source)
+        assert counts(scan(source)) == {"unchanged": 1}
+        assert targets("confirmed") == {f"clean.{name}" for name in "abcd"}
+        job = Job.objects.get()
+        assert job.coverage == "partial" and "limit of 4" in job.gaps.open().get(cause="limit").reason
+    scan(source)
+    assert Job.objects.get().coverage == "complete" and len(targets()) == 6 and not targets("retired")
 
 
 @pytest.mark.one_database
@@ -113,10 +234,15 @@ def test_denied_runs_and_triggers_keep_their_lineage(account, source, gateway):
 def test_a_rare_start_outlives_the_page_of_runs_but_not_for_ever(db):
     job = Job.objects.create(name="load", definition=JOB)
     daily = Run("", "SUCCEEDED", start := datetime(2026, 1, 1, tzinfo=UTC), None, {}, "")
-    known = runs.remember(job, [], [replace(daily, id="quarterly", arguments={"--DB": "archive"})])
+
+    def remember(seen):
+        known = [*job.runs.all()]
+        runs.remember(job, known, runs.in_use(job, known, seen, partial(key_of, JOB)), {})
+
+    remember([replace(daily, id="quarterly", arguments={"--DB": "archive"})])
     for days, kept in ((92, True), (120, False)):
         page = [replace(daily, id=f"{days}-{n}", started_at=start + timedelta(days, -n)) for n in range(50)]
-        known = runs.remember(job, known, page)
+        remember(page)
         assert job.runs.filter(run_id="quarterly").exists() is kept
         assert job.runs.count() == runs.LATEST_KEPT + kept
 

@@ -51,7 +51,8 @@ def report(*parts, name="load", failed=False, reads=()):
 
 def record(*parts, name="load", account=ACCOUNT, code="select", script=SCRIPT, failed=False, reads=(), **options):
     file = SourceFile(script, hashlib.sha256(code.encode()).hexdigest(), code)
-    analysis = Analysis(report(*parts, name=name, failed=failed, reads=reads), (file,))
+    kept = frozenset(options.get("arguments") or ())
+    analysis = Analysis(report(*parts, name=name, failed=failed, reads=reads), (file,), kept_arguments=kept)
     return store.record(job(name, account), analysis, **options)
 
 

@@ -151,8 +151,8 @@ def _record(finding: Finding, model: Model) -> None:
     if not said and not earlier.exists():
         return
     edges = tuple(replace(edge, reasons=(*edge.reasons, f"The model was {model.name}.")) for edge in said.values())
-    analysis = sandbox.Analysis(Report(gap.job.name, edges=edges), finding.case.files)
     arguments, inputs = gap.analysis.arguments, {"model": model.name}
+    analysis = sandbox.Analysis(Report(gap.job.name, edges=edges), finding.case.files, (), frozenset(arguments))
     store.record(gap.job, analysis, origin=Origin.MODEL, key=key, arguments=arguments, inputs=inputs, closes=gap)
     # A job's reads and writes are shown as facts, without review.
     gap.job.accesses.filter(origin=Origin.MODEL).update(current=False)

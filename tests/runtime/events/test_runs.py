@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from lineage.aws import jobs as aws
-from lineage.models import Event, Job, Memo, Run, Transfer
+from lineage.models import Analysis, Event, Job, Memo, Run, Transfer
 from lineage.runtime import inbox, placing, retention
 from lineage.runtime.observations import JobName, Observation
 from lineage.scanning import runs
@@ -20,7 +20,9 @@ DETAILS = {"appName": "nativespark-load-jr_0a1b", "applicationId": "spark-applic
 
 def scan(*listed):
     Job.objects.filter(pk=job().pk).update(definition={"Name": "load"})
-    runs.remember(job(), list(job().runs.filter(scanned=True)), listed)
+    known = list(job().runs.filter(scanned=True))
+    analyses = {"": Analysis(arguments={"--DAY": "2026-01-30"})}
+    runs.remember(job(), known, runs.in_use(job(), known, listed, lambda *_: ""), analyses)
 
 
 def listed(id, state="SUCCEEDED", minute=0):

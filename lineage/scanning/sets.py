@@ -1,0 +1,146 @@
+"""Refreshes a job with each of its argument sets: its defaults, each trigger's arguments, and those of its runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from lineage.analysis import bundle
+from lineage.analysis.redaction import REDACTED
+from lineage.analysis.report import Json
+from lineage.models import Analysis, Job, Run
+from lineage.scanning import runs
+from lineage.scanning.arguments import DEFAULTS, dated, differences, digest, key_of
+from lineage.scanning.dates import undated
+from lineage.scanning.refresh import Outcome, Refresh, Variant
+from lineage.scanning.runs import History
+from lineage.scanning.withholding import stored_key
+from lineage.store.digests import digester
+
+ARGUMENT_SETS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """A trigger's or a run's arguments, with their real values."""
+
+    overrides: Mapping[str, str]
+    at: datetime | None = None
+    failed: bool = False
+
+
+class ArgumentSets:
+    def __init__(
+        self,
+        job: Job,
+        definition: Json,
+        refresh: Refresh,
+        known: Sequence[Run],
+        triggers: Sequence[Start],
+        *,
+        all_triggers: bool,
+    ) -> None:
+        """`definition` has the real values, and `known` are the job's stored runs."""
+        self._job, self._definition, self._refresh = job, definition, refresh
+        self._known, self._triggers, self._all_triggers = known, triggers, all_triggers
+        self._defaults, self._digest = bundle.Job.from_glue(definition), digester()
+        self._significant = _significant(refresh.previous.values())
+
+    def refresh(self, history: History, read_all: Callable[[], History] | None = None) -> Outcome:
+        """`read_all` gives the runs that a partial `history` lacks, whose values an analysis may need."""
+        in_use, variants = self._variants(history)
+        if history.partial and read_all and any(map(self._refresh.is_outdated, variants)):
+            in_use, variants = self._variants(history := read_all())
+        while True:
+            analyses = self._update(variants, in_use)
+            # Starts that seemed to differ only in a secret are apart if lineage proves to rest on it.
+            if (learned := _significant(analyses.values())) <= self._significant:
+                break
+            self._significant |= learned
+            in_use, variants = self._variants(history)
+        runs.remember(self._job, self._known, in_use, analyses)
+        return self._refresh.finish(analyses.keys())
+
+    def _update(self, variants: Sequence[Variant], in_use: Sequence[Run]) -> dict[str, Analysis]:
+        analyses = self._refresh.update([variant for variant in variants if variant.key != DEFAULTS])
+        defaults = [variant for variant in variants if variant.key == DEFAULTS]
+        if not defaults and self._defaults_suffice(analyses.values(), in_use):
+            defaults = [self._variant(DEFAULTS, Start({}))]
+        return analyses | self._refresh.update(defaults)
+
+    def _defaults_suffice(self, others: Collection[Analysis], in_use: Sequence[Run]) -> bool:
+        """Not where every start names its data with an argument that has no default: that would be a needless gap."""
+        if not others:
+            return True
+        needed = set.intersection(*(set(one.inputs["cites"]) for one in others)) - self._defaults.arguments.keys()
+        previous = self._refresh.previous.get(DEFAULTS)
+        # Runs that failed do not show how the job is meant to be started.
+        shown = any(not start.failed for start in self._triggers) or not all(map(runs.has_failed, in_use))
+        return not needed or (previous is not None and not (shown and previous.inputs["gaps"]))
+
+    def _variants(self, history: History) -> tuple[list[Run], list[Variant]]:
+        """And the runs that are in use."""
+        starts: dict[str, Start] = {}
+        for start in self._triggers:
+            _choose(starts, self._key(start.overrides, start.at), start)
+        in_use = runs.in_use(self._job, self._known, history.runs, self._key)
+        listed = {run.id for run in history.runs}
+        for run in in_use:
+            if run.run_id in listed:
+                _choose(starts, run.key, Start(run.arguments, run.started_at))
+
+        previous = self._refresh.previous
+        keys = dict.fromkeys([*starts, *(run.key for run in in_use if run.key in previous or run.key == DEFAULTS)])
+        limit = runs.LIMIT_REACHED.format(runs.RUNS) if history.limited else ""
+        if len(keys) > ARGUMENT_SETS:
+            limit = f"The job is started in more ways than the limit of {ARGUMENT_SETS:,}. The rest are not analysed."
+        if limit or not self._all_triggers:  # any set may still be in use
+            keys = dict.fromkeys([*dict.fromkeys([*previous, *keys])][: max(ARGUMENT_SETS, len(previous))])
+        variants = [
+            self._remembered(previous[key]) if key in previous and key not in starts else self._variant(key, start)
+            for key in sorted(keys or ([DEFAULTS] if limit else []))
+            for start in [starts.get(key, Start({}))]
+        ]
+        if limit:  # the gap is the job's, so one of its analyses reports it
+            variants[0] = replace(variants[0], limit=limit)
+        return in_use, variants
+
+    def _key(self, overrides: Mapping[str, str], at: datetime | None) -> str:
+        return stored_key(self._job, key_of(self._definition, overrides, at, self._significant), self._digest)
+
+    def _variant(self, key: str, start: Start) -> Variant:
+        job = replace(bundle.Job.from_glue(self._definition, start.overrides), dated=dated(start.overrides, start.at))
+        given = differences(self._definition, start.overrides)
+        digests = {name: self._digest(undated(name, value, start.at)) for name, value in given.items()}
+        return Variant(key, job, self._version(key, job), digests)
+
+    def _remembered(self, analysis: Analysis) -> Variant:
+        """A set that is in use, but that no start at hand shows. Only the values that were stored are known."""
+        stored = {name: analysis.arguments[name] for name in analysis.inputs.get("given", analysis.arguments)}
+        given = differences(self._definition, stored)
+        withheld = tuple(sorted(name for name, value in given.items() if value == REDACTED))
+        job = bundle.Job.from_glue(self._definition, given)
+        arguments = {name: value for name, value in job.arguments.items() if name not in withheld}
+        job = replace(job, arguments=arguments, dated=tuple(analysis.inputs.get("dated", ())), withheld=withheld)
+        digests = {name: analysis.digests.get(name, "") for name in given}
+        incomplete = any(REDACTED in value for value in given.values())
+        return Variant(analysis.key, job, self._version(analysis.key, job), digests, incomplete)
+
+    def _version(self, key: str, job: bundle.Job) -> str:
+        defaults = self._defaults
+        return self._digest(digest([defaults.script, defaults.command, defaults.arguments, key, job.dated]))
+
+
+def _choose(starts: dict[str, Start], key: str, start: Start) -> None:
+    """Among runs that differ only in a date, the latest stands for all.
+
+    But one that gives a date shows that the date varies, which one that leaves it at its default does not.
+    """
+    first = starts.setdefault(key, start)
+    if first is not start and len(dated(start.overrides, start.at)) > len(dated(first.overrides, first.at)):
+        starts[key] = start
+
+
+def _significant(analyses: Iterable[Analysis]) -> set[str]:
+    return {name for analysis in analyses for name in analysis.inputs.get("significant", ())}
