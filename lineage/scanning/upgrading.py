@@ -1,0 +1,110 @@
+"""Applies `withholding` to the rows of a release that stored every argument's value."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+
+from django.db import transaction
+
+from lineage.analysis import bundle
+from lineage.analysis.redaction import REDACTED, redact_value
+from lineage.models import Analysis, Claim, Gap, Job, Origin, Run, Step, Trigger
+from lineage.models.base import overwrite
+from lineage.scanning.arguments import DEFAULTS
+from lineage.scanning.dates import undated
+from lineage.scanning.withholding import KEY_LENGTH, stored_actions, stored_arguments, stored_definition, stored_key
+from lineage.store.digests import digester
+from lineage.store.locks import lock_jobs
+
+_CODE_LOCATIONS = ("--scriptLocation", "--extra-py-files", "--extra-files", "--job-language")
+
+
+def upgrade_job(job: Job, kept: Collection[str] | None = None) -> None:
+    """Its definition, analyses and runs. It can be repeated.
+
+    `kept` are the arguments to keep: by default those that the job's evidence cites, and the places of its code.
+    """
+    digest = digester()
+
+    def rekeyed(key: str) -> str:
+        return key if len(key) == KEY_LENGTH else stored_key(job, key, digest)
+
+    with transaction.atomic():
+        lock_jobs([job.pk])
+        job.refresh_from_db(fields=["definition"])
+        defaults = bundle.Job.from_glue({"Name": job.name, **job.definition}).arguments
+        kept = _cited(job) if kept is None else kept
+        analyses = [*job.analyses.filter(origin__in=[Origin.STATIC, Origin.MODEL]).defer("lookups").order_by("pk")]
+        for analysis in analyses:
+            if path := analysis.inputs.pop("bundle", None):
+                job.definition["Import"] = {"path": path}
+            if "given" not in analysis.inputs and job.kind == Job.Kind.GLUE:
+                _upgrade_analysis(analysis, defaults, kept, digest)
+            if analysis.origin == Origin.STATIC:
+                analysis.key = rekeyed(analysis.key)
+        Analysis.objects.bulk_update(analyses, ["key", "arguments", "digests", "inputs"], batch_size=200)
+        if job.kind == Job.Kind.GLUE and job.definition:
+            Job.objects.filter(pk=job.pk).update(definition=stored_definition(job.definition))
+        _upgrade_keys(job, rekeyed)
+        _upgrade_runs(job, {one.key: one for one in analyses if one.current and one.origin == Origin.STATIC}, rekeyed)
+
+
+def upgrade_triggers() -> None:
+    """Those that start jobs which have no row too."""
+    triggers = [*Trigger.objects.all()]
+    for trigger in triggers:
+        trigger.starts = stored_actions(trigger.starts)
+    overwrite(Trigger, triggers, ["starts"])
+
+
+def _cited(job: Job) -> set[str]:
+    evidence = Claim.objects.filter(relationship__job=job).values_list("evidence", flat=True)
+    return {
+        *_CODE_LOCATIONS,
+        *(item["parameter"] for items in evidence.iterator() for item in items if "parameter" in item),
+    }
+
+
+def _upgrade_analysis(
+    analysis: Analysis, defaults: Mapping[str, str], kept: Collection[str], digest: Callable[[str], str]
+) -> None:
+    values = analysis.arguments
+    given = sorted(name for name, value in values.items() if value != defaults.get(name))
+    analysis.digests = {
+        name: digest(undated(name, value, analysis.created_at) if name in given else value)
+        for name, value in values.items()
+    }
+    analysis.arguments = {
+        name: redact_value(name, value) if name in kept or not value else REDACTED for name, value in values.items()
+    }
+    analysis.inputs.pop("job", None)  # a plain hash of the values
+    analysis.inputs["given"] = given
+
+
+def _upgrade_keys(job: Job, rekeyed: Callable[[str], str]) -> None:
+    for rows in (Claim.objects.filter(relationship__job=job), job.accesses.all()):
+        static = rows.filter(origin=Origin.STATIC)
+        ids = defaultdict(list)
+        for pk, key in static.exclude(key=DEFAULTS).values_list("pk", "key"):
+            ids[key].append(pk)
+        for key, pks in ids.items():
+            if rekeyed(key) != key:
+                rows.model._default_manager.filter(pk__among=pks).update(key=rekeyed(key))
+    gaps = [*job.gaps.all()]
+    for gap in gaps:
+        gap.reporters = [[origin, rekeyed(key) if origin == Origin.STATIC else key] for origin, key in gap.reporters]
+    overwrite(Gap, gaps, ["reporters"])
+
+
+def _upgrade_runs(job: Job, analyses: Mapping[str, Analysis], rekeyed: Callable[[str], str]) -> None:
+    runs = [*job.runs.exclude(arguments={})]
+    for run in runs:
+        run.key = rekeyed(run.key)
+        run.arguments = stored_arguments(run.arguments, analyses.get(run.key) if run.scanned else None, run.started_at)
+    overwrite(Run, runs, ["key", "arguments"])
+    for rows in (Step.objects.filter(run__job=job), job.sightings.all()):
+        for pk, observation in rows.values_list("pk", "observation").iterator():
+            if (given := observation["seen"].get("arguments")) and (stored := stored_arguments(given)) != given:
+                observation["seen"]["arguments"] = stored
+                rows.model._default_manager.filter(pk=pk).update(observation=observation)
