@@ -13,10 +13,22 @@ from itertools import chain
 
 from lineage.analysis.redaction import forms, listed, named
 from lineage.analysis.redaction.document import Document, Span
-from lineage.analysis.redaction.names import is_secret_name, names_an_identifier, secrecy
-from lineage.analysis.redaction.values import REDACTED, is_secret
+from lineage.analysis.redaction.names import STEMS, Secrecy, is_secret_name, names_an_identifier, secrecy
+from lineage.analysis.redaction.values import REDACTED, is_secret, maybe_password
 
-__all__ = ["REDACTED", "is_secret_name", "redact", "redact_arguments", "redact_value", "secrets_in"]
+__all__ = [
+    "REDACTED",
+    "STEMS",
+    "Secrecy",
+    "is_secret",
+    "is_secret_name",
+    "maybe_password",
+    "redact",
+    "redact_arguments",
+    "redact_value",
+    "secrecy",
+    "secrets_in",
+]
 
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _PLAIN = re.compile(r"[\w.-]{0,14}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")  # most values of an event

@@ -19,7 +19,8 @@ _STRING_OR_COMMENT = re.compile(
 _STRING = re.compile(
     r"""(?i:[bfrusne]{1,2}|raw)?+(?:\"\"\"((?s:.*?))\"\"\"|'''((?s:.*?))'''"""
     r"""|"((?:[^"\\\n]++|\\\r?(?s:.)|"")*+)"|'((?:[^'\\\n]++|\\\r?(?s:.)|'')*+)'"""
-    r"""|\\{1,7}+["']((?:[^\\\n]++|\\++[^"'\n])*+)\\++["']|\$\$(.{1,200}?)\$\$|&quot;(.{1,200}?)&quot;)"""
+    r"""|\\{1,7}+["']((?:[^\\\n]++|\\++[^"'\n])*+)\\++["']"""
+    r"""|\$[a-z]{0,9}+\$(.{1,200}?)\$[a-z]{0,9}+\$|&quot;(.{1,200}?)&quot;)"""
 )
 
 
@@ -27,7 +28,8 @@ class Document:
     def __init__(self, text: str, code: bool) -> None:
         self.text, self.code = text, code
         # Searching this is several times faster than ignoring case. `text.lower()` may have another length.
-        self.lower = text.encode("ascii", "replace").lower().decode()
+        # Scala writes `->` as one character too.
+        self.lower = text.replace("→", ":").encode("ascii", "replace").lower().decode()
 
     def string_at(self, position: int) -> tuple[Span, int] | None:
         """The content of the quoted string that starts here, and where the string ends."""

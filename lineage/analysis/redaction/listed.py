@@ -20,6 +20,14 @@ _CALLS = {
     "authentication": 1,
     "credentials": 1,
     "getconnection": 2,
+    "ftp": 2,
+    "ftp_tls": 2,
+    "set_password": 2,
+    "mysql.connect": 2,
+    "mssql.connect": 2,
+    " mysql": 4,  # a table function of ClickHouse, as the next is
+    " postgresql": 4,
+    " crypt": 0,
     "aes_encrypt": 1,
     "aes_decrypt": 1,
     "sym_encrypt": 1,
@@ -43,7 +51,10 @@ _BETWEEN = r"""(?:["']?,\s*+["']|[ \t]++)"""
 _OPTIONS = {
     "mysql|mysqldump|mariadb|7z": r"-p",
     "sshpass|beeline|mongo|mongosh|mongodump|mongoexport|docker login|az login": rf"-p{_BETWEEN}?",
-    "sqlcmd|bcp|isql|zip|unzip": rf"-P{_BETWEEN}?",
+    "sqlcmd|snowsql|bcp|isql|zip|unzip": rf"-P{_BETWEEN}?",
+    "smbclient": rf"-U{_BETWEEN}?[^\s%]{{1,80}}+%",
+    "htpasswd": r"-\w{0,3}b\w{0,3} \S{1,200}+ \S{1,80}+ ",
+    "net use": r"/user:\S{1,80}+ ",
     "redis-cli": rf"-a{_BETWEEN}",
     "ldapsearch": rf"-w{_BETWEEN}",
     "openssl": rf"(?:-k{_BETWEEN}|pass:)",
@@ -136,7 +147,11 @@ def _tables(document: Document) -> Iterator[Span]:
     while header := _HEADER.search(text, position):
         names = [text[start:end].strip().lower() for start, end in _cells(text, header.span("cells"), header["by"])]
         position = header.end()
-        if not document.is_prose(header.start("cells")) or names[0].startswith("select") or not names[-1]:
+        if (
+            not document.is_prose(header.start("cells"))
+            or names[0].startswith("select")
+            or (names[0] and not names[-1])
+        ):
             continue
         places = [place for place, name in enumerate(names) if is_secret_name(name)]
         value = names.index("value") if "value" in names else None

@@ -30,11 +30,12 @@ _GAP = r"(?:\s|\\\r?\n){0,200}+"
 _ASSIGNED = re.compile(
     r"""(?P<quote>\\{0,7}["'`]|&quot;)?(?:[\])]| for [\w'@%.]{1,80}+(?= ?=))?"""
     r"(?:[ \t]*+:[ \t]*+[\w.]{1,30}+(?:\[\w{1,9}\]|[ |]{1,3}none)?(?= = |=[\"'])|[ \t]++n?(?:var)?char2?\(\w+\))?"
-    r"\s{0,80}+(?P<sign>:=|=>|->|[=!]==?|=|:(?!:|//)|%3d)[ \t]*+"
+    r"(?:\\\r?\n)?\s{0,80}+(?P<sign>:=|\+=|=>|->|[=!]==?|=|:(?!:|//)|%3d)[ \t]*+"
 )
 _OPENING = re.compile(
     rf"(?:{_GAP}(?:\(|#.{{0,200}}+\n|!!?\w++ |&\w++ |[\w.]{{0,40}}?(?:decode|lit|some|str|string|bytes|quote|quote_plus"
-    rf"""|fromhex|dedent)\(|field\((?:default ?= ?)?"""
+    rf"""|fromhex|dedent|md5|sha[12]|crypt|password)\(|new string\(|[\w.]{{1,60}}+ = |"""
+    rf"""field\((?:default ?= ?)?"""
     rf"""|[\w.]{{0,40}}?(?:get|getenv|getorelse)\(\s*+["'][\w./-]{{1,80}}+["']\s*+"""
     rf"""(?:,|\) or )|[\w.\[\]"']{{1,80}}+ or )){{0,4}}{_GAP}"""
 )
@@ -42,7 +43,7 @@ _JOINED = re.compile(r"[ \t]*+(?:(?:\+|\|\|)\s*+|\\\r?\n\s*+)?")
 _SPACE = re.compile(_GAP)
 _NOT_A_PART = re.compile(r"[ \t]*+[:=]")
 _NEXT_ARGUMENT = re.compile(
-    rf"""\\?["']{_GAP},{_GAP}(?:(?:[^()]{{0,120}}?,{_GAP})??(?:default|value|fallback)\s*+=\s*+)?"""
+    rf"""\\?["']{_GAP},{_GAP}(?:(?:[^()]{{0,120}}?,{_GAP})??(?:default(?:_va\w++)?|value|fallback)\s*+=\s*+)?"""
 )
 _FIRST_ITEM = re.compile(r"""\(?\s*+(?:"[^"\n]*+"|'[^'\n]*+')\s*+,\s*+(?:["']|[\w.]++\s*+[^\s=])""")
 _ALTERNATIVE = re.compile(r"[ \t]++(?:if .{1,120}? else|else|replace)[ \t]++", re.IGNORECASE)
@@ -51,8 +52,10 @@ _VALUE_LABEL = r"""(?<![a-z])(?:parameter_?|default_?)?value\\?["']?\s{0,9}+[:=>
 _NEXT_PAIR = r"""(?<!/)(?:name|key)["'\\]*+ ?[:=>]|</prop|/>|\n[ \t]*+- |[{}]"""
 _VALUE_AFTER = re.compile(rf"{_VALUE_LABEL}|<string>|(?P<other>{_NEXT_PAIR})")
 _VALUE_BEFORE = re.compile(rf"""(?:[{{(]\s*+\\?["']?|- |<\w+ |<property>\s*+<){_VALUE_LABEL}""")
-_TAG_END = re.compile(r"""(?:["']?(?:\s[^<>]{0,120}+)?)(?<!/)>""")
-_ELEMENT = re.compile(r"(?i)\s*+(?:<value>\s*+)?(?:<!\[CDATA\[((?s:.){0,400}?)\]\]>|([^<]++)</)")
+_TAG_END = re.compile(r"""(?:["']?(?:\s[^<>]{0,120}+)?)(?:(?<!/)|(?<=["' ]/))>""")
+_VALUE_ATTRIBUTE = re.compile(r"\svalue=")
+_DEFAULT = re.compile(r'" \{[^{}]{0,200}?\bdefault\s*+=\s*+')  # of a Terraform variable
+_ELEMENT = re.compile(r"(?i)\s*+(?:<(?:\w++:)?value>\s*+)?(?:<!\[CDATA\[((?s:.){0,400}?)\]\]>|([^<]++)</)")
 _SPACED = re.compile(r"""(?P<quote>["'`])?(?:[ \t]++(?:\\\r?\n\s*+)?|\r?\n\s*+)(?:as\s++|- )?""")
 _IDENTIFIED = re.compile(r"\s++(?:with\s++\w++\s++)?(?:by|as)\s++(?:(?:values|password)\s++)?")
 _OPTIONS = re.compile(r"\b(?:options|properties)\s*+\(")
@@ -73,6 +76,7 @@ _PROSE = re.compile(
     r"(?P<words>(?:[ \t]++\(?(?!(?:from|as|join|and|or|like|where)\b)[a-z]{1,20}+\)?(?=[ \t:])){0,6}?)"
     r"(?:[ \t]++(?:is|was|to|be|now|with|-+>?)(?:[ \t]++now)?:?|[ \t]*+(?P<colon>[:=]))[ \t]++(?!(?:now|to)\b)"
 )
+_DEFAULTS_TO = re.compile(r"defaults? (?:to|is) ")
 _USER = re.compile(r"[\w.@-]{1,60}+[ \t]?[/:][ \t]?(?!/)")
 _CLAUSE_END = re.compile(r"""[ \t]*+(?:\r?\n|$|["'(),;}]|\*/)""")
 _LINE_END = re.compile(r"""[ \t]*+(?:\r?\n|$|["']|\*/)""")
@@ -130,7 +134,10 @@ class _Name:
             sets = method == "password" or method.startswith(("set", "with"))
             return (self._strings(self.end + 1) or []) if sets else []
         if self.text[self.start - 1 : self.start] in ("<", ":") and (tag := _TAG_END.match(self.text, self.end)):
-            return self._element(tag.end())
+            attribute = _VALUE_ATTRIBUTE.search(self.lower, *tag.span())
+            return (self._strings(attribute.end()) or []) if attribute else self._element(tag.end())
+        if default := _DEFAULT.match(self.lower, self.end):
+            return self._strings(default.end()) or []
         return self._next_argument() or self._spaced(in_options) or self._prose() or self._named_after()
 
     def identified(self) -> list[Span]:
@@ -179,7 +186,8 @@ class _Name:
             return self._secret(self._word(scheme.end()))
         prose = document.is_prose(self.start) or self.name.startswith(("spark.", "fs."))
         inside = text[self.start - 1 : self.start] in ("/", ":") and position == self.end + 1
-        if inside and (sign == ":" or self.level is not Secrecy.CERTAIN):
+        is_switch = text[max(0, self.start - 2) : self.start].strip() == "/"  # of a Windows command
+        if inside and not is_switch and (sign == ":" or self.level is not Secrecy.CERTAIN):
             return []  # part of an ARN, or a partition's folder
         if (prose or tight) and (braced := _BRACED.match(text, position)):
             if not prose and text[self.start - 1 : self.start] != ";":
@@ -205,13 +213,17 @@ class _Name:
                     return [] if is_sql else self._secret(rest and rest.span())
         if not prose:
             is_argument = text[word[1] : word[1] + 1] in (",", ")") or _CLOSED.match(text, word[1])
-            literal = (tight and not is_argument and maybe_password(value)) or (value.isdigit() and len(value) > 3)
+            ends_statement = self.name.isupper() and text.startswith(";", word[1])  # as Teradata takes it
+            is_password = (tight or ends_statement) and not is_argument and maybe_password(value)
+            literal = is_password or (value.isdigit() and len(value) > 3)
             return self._secret(word) if literal else []
+        if default := _DEFAULTS_TO.match(self.lower, position):
+            return self._said(default.end(), plain=False)
         if is_code(value) and not self.name.startswith("-"):
             return []
         if self.level is Secrecy.LIKELY and self.name.islower() and _SQL.search(document.line_before(self.start)):
             return self._secret(word) if surely_password(value) else []
-        if tight or maybe_password(value) or (sign == "->" and self.level is Secrecy.CERTAIN):
+        if tight or is_switch or maybe_password(value) or (sign == "->" and self.level is Secrecy.CERTAIN):
             return self._secret(word)
         return self._said(position, plain=True)
 
@@ -274,6 +286,7 @@ class _Name:
             return []
         if is_option:
             goes_on = "\n" not in space[0] or "\\" in space[0] or space[0].endswith("- ")
+            goes_on = goes_on or maybe_password(self._at(word))
             return self._secret(word) if goes_on else []
         if self.level is Secrecy.CERTAIN and not self.document.code:
             line = self.document.line_before(self.start)
@@ -317,8 +330,11 @@ class _Name:
 
     def _block(self, block: re.Match[str]) -> list[Span]:
         """The lines that are indented under a name, as in YAML."""
+        if block[0].startswith("<<"):  # up to the line that repeats its word
+            end = self.text.find(block[0].strip("<- \t\r\n"), block.end(), block.end() + 10_000)
+            return self._secret((block.end(), end)) if end > 0 else []
         head = self.document.line_before(block.start())
-        depth, is_text = len(head) - len(head.lstrip(" \t-")), block[0][0] in "|>!<"
+        depth, is_text = len(head) - len(head.lstrip(" \t-")), block[0][0] in "|>!"
         spans, position = [], block.end()
         for _ in range(len(self.text) if is_text else 20):
             line = _BLOCK_LINE.match(self.text, position)

@@ -7,7 +7,10 @@ from enum import IntEnum
 from functools import lru_cache
 
 # Every name that may be a secret's holds one of these, in lower case.
-STEMS = "pass|pw|psw|secret|token|cred|key|auth|login|logon|salt|pepper|sig|cookie|identified|kennwort"
+STEMS = (
+    "pass|pw|psw|secret|token|cred|key|auth|login|logon|salt|pepper|sig|cookie|identified|jwt"
+    "|kennwort|senha|contrasena|wachtwoord"
+)
 ENVIRONMENTS = (
     "prod|production|prd|live|dev|development|test|qa|uat|stage|staging|stg|sandbox|preprod|nonprod|local|default"
     "|old|new|primary|secondary|backup|ro|rw|eu|us|uk|apac|east|west|v"
@@ -38,17 +41,18 @@ _PLAIN_END = rf"s?(?:_(?:{ENVIRONMENTS}|value|val|string|str|text|plain|raw|b|ba
 _SYSTEM = "db|sql|pg|ora|ftp|ssh|smtp|proxy|redis|jdbc"
 _LEVELS = {
     Secrecy.CERTAIN: re.compile(
-        r"(?:pass_?(?:word|wort|wd|wrd|phrase|code)|kennwort|pwd|pswd?|pword"
+        r"(?:pass_?(?:word|wort|wd|wrd|phrase|code|key)|pwd|pswd?|pword|requirepass"
+        r"|kennwort|_senha|contrasena|wachtwoord|mot_?de_?passe"
         rf"|(?:{_SYSTEM})_?(?:pass|pw|login)|(?:mail|user|admin|root|store|key)_?(?:pass|pw)"
         r"|secret_?(?:value|string)|(?:client|app|api|consumer|shared|jwt)_?secret"
         r"|(?:access|auth|api|private|bearer|refresh|session|security|sas|bot)_?token"
-        r"|(?:api|access|secret|private|priv|account|encryption|encrypt|decryption|crypto|cipher|signing|master"
+        r"|(?:api|access|secret|private|priv|account|encryption|encrypt|enc|decryption|crypto|cipher|signing|master"
         r"|symmetric|aes|hmac|fernet|ssh|pgp|gpg|auth|license|subscription|sas|shared|functions)_?key(?:_?id)?"
         rf"|aws_key_id)s?(?:_(?!(?:{ABOUT})(?:_|$))[a-z]+){{0,3}}$"
         rf"|^_pass{_PLAIN_END}|(?:_pw|authorization|auth_user_info){_PLAIN_END}|azure_account_key_|fs_azure_sas_"
     ),
     Secrecy.LIKELY: re.compile(
-        rf"(?:_pass|secret|token|credential|_cred|_auth|login|logon|_salt|_pepper|cookie){_PLAIN_END}"
+        rf"(?:_pass|secret|token|credential|_cred|_auth|login|logon|_salt|_pepper|cookie|_jwt){_PLAIN_END}"
     ),
     Secrecy.POSSIBLE: re.compile(rf"(?:key|_sig|signature){_PLAIN_END}"),
 }
