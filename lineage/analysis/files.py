@@ -13,13 +13,13 @@ from contextlib import suppress
 
 from lineage.analysis import limits
 from lineage.analysis.bundle import Bundle, Unavailable, s3_uri
-from lineage.analysis.source import Source
+from lineage.analysis.source import SQL, Source
 from lineage.analysis.text import note_names
 from lineage.analysis.unknown import has_hole, with_placeholders
 from lineage.analysis.usage import usage
 
 ARCHIVES = (".zip", ".whl", ".egg")
-CODE = (".py", ".sql", ".hql", ".ddl")
+CODE = (".py", *SQL)
 TEXT = (
     *(".py", ".sql", ".hql", ".ddl", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template", ".txt"),
     *(".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".config", ".properties", ".env", ".csv", ".tsv"),

@@ -6,18 +6,17 @@ it is called, and whether or not it was recognised.
 
 from __future__ import annotations
 
-import base64
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import cache, cached_property, partial
 
 from lineage.analysis import excerpts
+from lineage.analysis.credentials.secrets import Secrets, argument_key
 from lineage.analysis.excerpts import HIDDEN
-from lineage.analysis.redaction import REDACTED, is_secret_name, redact, secrets_in
-from lineage.analysis.source import Source, Span
-from lineage.analysis.text import Piece, Text, ancestry, locate, pieces
+from lineage.analysis.redaction import REDACTED, is_secret_name, redact
+from lineage.analysis.source import Source
+from lineage.analysis.text import Piece, Text, pieces
 from lineage.analysis.unknown import with_placeholders
 from lineage.analysis.usage import Usage
 
@@ -25,7 +24,6 @@ _WORD = re.compile(r"\w+")
 _SHORT_STRING = re.compile(r"""["']([^\s"']{1,60}+)(?=["'])""")
 _LITERAL = re.compile(r"'([^']{4,})'|(?<![\w.])(\d{4,}(?:\.\d+)?)(?!\w)")
 _SIZED_TYPE = re.compile(r"(?i)\b(?:decimal|numeric|number|varchar|char)\s*\(\s*(\d{1,5})\s*(?:,\s*(\d\d?)\s*)?\)")
-_SCHEMES = frozenset({"basic", "bearer", "token", "utf-8", "utf8", "ascii"})  # beside a secret, and none themselves
 # Flags, types, formats, modes and kinds of join: they say how to read the names beside them.
 _VOCABULARY = frozenset(
     """0 1 default false n no none null off on true y yes
@@ -37,8 +35,6 @@ _VOCABULARY = frozenset(
     anti cross full full_outer inner left left_anti left_outer left_semi leftanti outer right right_outer semi
     """.split()  # noqa: SIM905
 )
-_SECRET_LENGTH = 4
-"""A shorter secret is redacted only where it is known to be written."""
 
 
 def words(*texts: str) -> set[str]:
@@ -56,48 +52,16 @@ class Keeping:
         self._parts = words(*(piece.value for text in used.naming for piece in _named(text) if piece.whole.is_given))
         self._sql = words(*used.sql.values())
         self._needed = self._names | self._parts | self._sql
-        self._secrets: set[str] = set()
-        self._in_arguments: dict[str, set[str]] = defaultdict(set)
-        """The parts of each argument that reach a credential."""
         self._masked_arguments: dict[str, str] = {}
-        self._find_secrets(sources)
+        names = self._names | self._parts
+        secrets = Secrets(used, sources, arguments, lambda text: words(text) <= names)
+        self._secrets, self._in_arguments = secrets.values, secrets.in_arguments
         # A secret that is also a name is redacted only where it is written as a secret.
         self._everywhere = {secret for secret in self._secrets if not words(secret) <= self._names}
         keeps = cache(self._keeps)
         for source in sources:
             source.secrets = self._everywhere
             source.mask = partial(self._masked, keeps=keeps)
-
-    # Secrets
-
-    def _find_secrets(self, sources: Iterable[Source]) -> None:
-        used = self._used
-        logins = (text for text in used.logins if not words(text) <= self._names | self._parts)
-        for text in (*used.credentials, *logins):
-            for piece in pieces(text):
-                if _WORD.search(piece.value) and piece.value.strip().lower() not in _SCHEMES:
-                    self._conceal(piece)
-                    for earlier in [*ancestry(piece.whole)][1:]:
-                        self._conceal(Piece(earlier, 0, len(earlier)))
-        found = [secrets_in(source.text, code=True) for source in sources if source.is_code]
-        found += (secrets_in(text, code=True) for text in used.sql.values())
-        self._secrets.update(secret for some in found for secret in some if len(secret) >= _SECRET_LENGTH)
-        for name, value in self._arguments.items():
-            if _key(name) in used.secret_keys:
-                self._in_arguments[name].add(value)
-            if secrets_in(_decoded(value)):
-                self._in_arguments[name].update(secret for secret in secrets_in(value) if not self._is_name(secret))
-
-    def _conceal(self, piece: Piece) -> None:
-        for given in piece.whole.parameters:
-            self._in_arguments[given.parameter].add(piece.value)
-        if span := locate(*piece):
-            span.source.concealed.append(_inside_quotes(span))
-        if len(piece.value.strip()) >= _SECRET_LENGTH:
-            self._secrets.add(piece.value.strip())
-
-    def _is_name(self, text: str) -> bool:
-        return words(text) <= self._names
 
     # Files
 
@@ -131,7 +95,7 @@ class Keeping:
 
     def is_read(self, name: str) -> bool:
         """Whether the job's code names an argument, or is seen to use it."""
-        return name in self._tainting or name in self._tested or _key(name) in self._keys
+        return name in self._tainting or name in self._tested or argument_key(name) in self._keys
 
     def is_likely_needed(self, name: str) -> bool:
         """Whether an argument's excerpt is kept without proof that the lineage rests on it."""
@@ -165,7 +129,7 @@ class Keeping:
 
     @cached_property
     def _keys(self) -> set[str]:
-        return set(map(_key, re.findall(r"[\w-]+", self._code)))
+        return set(map(argument_key, re.findall(r"[\w-]+", self._code)))
 
     @cached_property
     def _tainting(self) -> set[str]:
@@ -230,20 +194,3 @@ def _hiding(masked: str, text: str, secrets: Iterable[str]) -> str:
             start = found.end()
         masked = "".join(parts) + masked[start:]
     return masked
-
-
-def _decoded(value: str) -> str:
-    """Configuration in base64 looks like a key, and is none unless it holds one."""
-    with suppress(ValueError):
-        return base64.b64decode(value).decode() if value.startswith("eyJ") else value
-    return value
-
-
-def _key(name: str) -> str:
-    return name.strip("-").replace("-", "_").lower()
-
-
-def _inside_quotes(span: Span) -> tuple[int, int]:
-    """A literal that cannot be matched with its value is placed as a whole. The code must still parse without it."""
-    quoted = re.fullmatch(r"""(?is)[brfu]{0,2}("{3}|'{3}|["'])(.*)\1""", span.source.text[span.start : span.end])
-    return (span.start + quoted.start(2), span.start + quoted.end(2)) if quoted else span[1:]

@@ -13,6 +13,10 @@ from lineage.analysis.unknown import HOLE, Unknown, Varies, has_hole, unknowns_i
 from lineage.analysis.usage import usage
 
 _WILDCARD = re.compile(r"[*?\[{]")
+_LOGIN = re.compile(
+    rf"^(?:([\w:+]+://)[^/:@;?]*+:(?!(?:\d++|{HOLE.pattern})[/;?,])|((?:\w++:)*+)[^/:@;?.]++/(?!\w*+[?;]\w++=))"
+    r".{0,200}?@(?![^@/?;]*+@)"
+)
 _DATE_PART = re.compile(
     r"(?i)(?:[^=]*(?:year|month|day|hour|minute|week|date|time|timestamp)|(?:[^=]*_)?(?:dt|ds|ts|yyyy|mm|dd|hh))=.*"
     r"|[^=]*=\d{4}-?\d\d-?\d\d.*"
@@ -46,9 +50,14 @@ def dataset(name: str, *texts: str, path: str | None = None) -> Dataset:
     return Dataset(with_placeholders(name), texts, None, path, next(iter(unknowns_in(name)), None))
 
 
+def without_login(url: str) -> str:
+    """Without `user:password@` or Oracle's `user/password@`, whichever characters the password has."""
+    return _LOGIN.sub(r"\1\2", url, count=1) if "@" in url else url
+
+
 def prefix_of(path: str) -> str:
     """The part of a path that names a dataset, and not a partition, a batch or a choice of files."""
-    path = s3_uri(path)
+    path = s3_uri(without_login(path) if "://" in path else path)
     for hole in HOLE.finditer(path):
         if unknowns_in(hole[0])[0].varies is Varies.LISTING and hole.start():
             path = path[: hole.start()].rstrip("/")
@@ -100,7 +109,7 @@ class Server:
     @classmethod
     def at(cls, url: str | None, vendor: str = "jdbc", database: str = "", label: str = "host") -> Server:
         """From a JDBC or other URL. Its credentials and options are left out; `label` stands for an unknown host."""
-        address = re.sub(r"(?i)^jdbc:", "", (url or "").strip().split(",")[0])
+        address = re.sub(r"(?i)^jdbc:", "", without_login((url or "").strip()).split(",")[0])
         if named := re.match(r"([a-zA-Z][a-zA-Z0-9]*)(?:\+\w+)?:(?!\d)(?:\w+:)?(?:[^@/]*/[^@/]*@|@)?(?://)?", address):
             vendor, address = named[1], address[named.end() :]
         scheme, port, dialect = _VENDORS.get(vendor.lower(), (vendor.lower(), None, ""))

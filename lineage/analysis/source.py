@@ -14,6 +14,7 @@ from lineage.analysis.redaction import redact
 from lineage.analysis.report import Quote
 
 SNIPPET_LENGTH = 400
+SQL = (".sql", ".hql", ".ddl")
 
 
 class Source:
@@ -30,6 +31,10 @@ class Source:
         self.mask: Callable[[str], str] = lambda text: re.sub(r"\S", excerpts.HIDDEN, text)
         """Hides what may not be kept of a file that is not code."""
         self._quoted: set[int] = set()
+
+    @property
+    def is_sql(self) -> bool:
+        return self.uri.lower().endswith(SQL)
 
     @property
     def sha256(self) -> str:

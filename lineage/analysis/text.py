@@ -286,6 +286,12 @@ def note_names(*texts: object) -> None:
     usage.get().naming += (text for text in texts if isinstance(text, Text) and text.is_given)
 
 
+def note_passed(text: str) -> None:
+    """It is given to a library, or run as SQL."""
+    if isinstance(text, Text) and text.is_assembled:
+        usage.get().passed[id(text)] = text
+
+
 def note_test(value: object, against: object = "a value") -> None:
     """A value decides something. A test for its presence, or for a flag among the arguments, does not count."""
     text = value.origin if isinstance(value, Number) else value

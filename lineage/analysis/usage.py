@@ -4,10 +4,20 @@ from __future__ import annotations
 
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from lineage.analysis.text import Text
+
+
+class Credential(NamedTuple):
+    """A text that stands where code takes a credential."""
+
+    text: Text
+    name: str = ""
+    """The name that it stands under, if only that name suggests a credential. Then its text is judged too."""
+    certain: bool = False
+    """It is a credential even if it also names a dataset or a column."""
 
 
 @dataclass(slots=True)
@@ -20,11 +30,9 @@ class Usage:
     """By id, the values from arguments and files that are SQL."""
     tested: dict[int, Text] = field(default_factory=dict)
     """By id, the values from arguments that are compared with something, or looked up."""
-    credentials: list[Text] = field(default_factory=list)
-    logins: list[Text] = field(default_factory=list)
-    """What a login or a connection is given by position. Each is a credential, unless it names a dataset."""
-    secret_keys: set[str] = field(default_factory=set)
-    """The keys by which code that was not run gets a credential from its arguments or its configuration."""
+    credentials: list[Credential] = field(default_factory=list)
+    passed: dict[int, Text] = field(default_factory=dict)
+    """By id, the texts that the job has put together and handed on. A part of one may be a credential."""
     formatted: dict[str, Text] = field(default_factory=dict)
     """The values from arguments and files that the analyser has put into a text of its own, such as a gap's reason."""
 

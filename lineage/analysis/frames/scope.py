@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from lineage.analysis.basis import NOTHING
+from lineage.analysis.credentials import positions
 from lineage.analysis.frames import functions, types
 from lineage.analysis.frames.expressions import (
     Alias,
@@ -27,8 +28,9 @@ from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Note, Step, Value, combine, derive, undetermined
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
-from lineage.analysis.text import note_names
+from lineage.analysis.text import Text, note_names
 from lineage.analysis.unknown import DriverData, Unknown, has_hole, unknowns_in
+from lineage.analysis.usage import Credential, usage
 
 TEXT_LENGTH = 300
 # How Spark writes these, which is also how it names a column that has no alias.
@@ -251,6 +253,7 @@ class _Walk:
     def _call(self, call: Call, step: Step) -> tuple[str, Type]:
         name, arguments, first = call.name, call.arguments, len(self._uses)
         self._basis = self._basis.plus(call.basis)
+        _note_keys(call)
         if name == "count" and len(arguments) == 1 and isinstance(arguments[0], Star) and not arguments[0].qualifier:
             return "count(1)", "bigint"
         aggregates = call.aggregate or name in functions.AGGREGATES or step is _AGGREGATION
@@ -355,6 +358,13 @@ def _unknown_expression(ref: Ref) -> Unknown | None:
     """What stands in place of a column's name, where unseen code made it of column expressions."""
     found = unknowns_in(ref.parts[0]) if len(ref.parts) == 1 and len(ref.parts[0]) == 1 else []
     return found[0] if found and any(isinstance(item, Expr) for item in found[0].carried) else None
+
+
+def _note_keys(call: Call) -> None:
+    """A function of SQL may take a credential, as `aes_encrypt` does."""
+    for argument, path, name, certain in positions.in_call(call.name, call.arguments, {}):
+        if isinstance(argument, Literal) and isinstance(argument.value, Text) and not path:
+            usage.get().credentials.append(Credential(argument.value, name, certain))
 
 
 def _aggregates(expr: Expr) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from lineage.analysis.credentials import passed
 from lineage.analysis.python import attributes, containers, iteration, operators, strings
 from lineage.analysis.python.values import MISSING, Env, Function, Generator, OneOf, Stream, Super, is_many
 from lineage.analysis.report import Cause
@@ -168,6 +169,7 @@ def _call(callee: Any, node: ast.Call, env: Env) -> Any:
         start = env.span(head).end - len(head.attr)
         if head.end_lineno != node.lineno or start - run.span.start > _SHORT_RECEIVER:
             run.span = Span(env.source, start - (env.source.text[start - 1 : start] == "."), run.span.end)
+    passed.note_call(run, head, callee, args, kwargs)
     return run.derivations.note(run.call(callee, *args, **kwargs), "call", callee, args, kwargs)
 
 

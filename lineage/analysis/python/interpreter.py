@@ -35,7 +35,7 @@ from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.text import NONE, Parameters, Text, arguments_of
 from lineage.analysis.unknown import Stopped, Unknown, Varies, unknowns_in
-from lineage.analysis.usage import usage
+from lineage.analysis.usage import Credential, usage
 from lineage.analysis.workspace import Workspace
 
 T = TypeVar("T")
@@ -203,7 +203,7 @@ class Interpreter:
     def conceal(self, secret: Any) -> None:
         """A value is in use as a password or key, so it is redacted in the file where it is written."""
         if isinstance(secret, Text):
-            usage.get().credentials.append(secret)
+            usage.get().credentials.append(Credential(secret, certain=True))
 
     # Failing
 

@@ -13,7 +13,7 @@ from sqlglot import TokenType as T
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.sql.dialects import Engine
-from lineage.analysis.text import Text, derived, locate, note_sql, part_of
+from lineage.analysis.text import Text, derived, locate, note_passed, note_sql, part_of
 from lineage.analysis.unknown import HOLE, Unknown, unknowns_in
 
 TOP = -1
@@ -62,6 +62,7 @@ class Statement:
         self.is_assembled = isinstance(text, Text) and not hasattr(text, "span")
         """Whether the job put the text together from parts, which may have been written far apart."""
         self._nest()
+        note_passed(text)
         note_sql(text, ((token.start, token.end + 1) for token in tokens if _is_name_or_keyword(token)))
 
     def _nest(self) -> None:

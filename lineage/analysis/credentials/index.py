@@ -1,0 +1,176 @@
+"""What a job's code assigns, defines and calls, by name. Neither the order of statements nor a branch matters here."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lineage.analysis.credentials.positions import Key, Wildcard
+from lineage.analysis.python import syntax
+from lineage.analysis.source import Source, Span
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_NOT_PYTHON = re.compile(r"\b(?:val|var|lazy|private|final|new|return) |\bs(?=\")|^\s*\.|(?<=\s)//.*")
+_STATEMENT_LINES = 12
+
+
+@dataclass(eq=False)
+class Scope:
+    """A module or a function."""
+
+    source: Source
+    outer: Scope | None = None
+    function: Definition | None = None
+    name: str = ""
+    """What its callers call it."""
+    is_method: bool = False
+    shift: tuple[int, int] = (0, 0)
+    """The lines and the characters of the first line that precede what was parsed."""
+    bindings: dict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
+    imports: dict[str, str] = field(default_factory=dict)
+    returns: list[ast.expr] = field(default_factory=list)
+
+    @property
+    def parameters(self) -> list[str]:
+        """Those that a caller can give by position."""
+        signature = self.function and self.function.args
+        return [arg.arg for arg in (*signature.posonlyargs, *signature.args)][self.is_method :] if signature else []
+
+    def span(self, node: ast.expr) -> Span:
+        def offset(line: int, column: int) -> int:
+            _, start, end = self.source.line_span(line + self.shift[0])
+            start += self.shift[1] * (line == 1)
+            text = self.source.text[start : min(end, start + column)]  # the parser counts bytes
+            return start + len(text.encode(errors="replace")[:column].decode(errors="ignore"))
+
+        end = offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
+        return Span(self.source, offset(node.lineno, node.col_offset), end)
+
+
+class Binding(NamedTuple):
+    """`name[into...] = value[taken...]`"""
+
+    value: ast.expr
+    scope: Scope
+    into: tuple[Key, ...] = ()
+    taken: tuple[Key, ...] = ()
+
+
+class Index:
+    def __init__(self, sources: Iterable[Source]) -> None:
+        self.nodes: list[tuple[ast.AST, Scope]] = []
+        self.modules: dict[str, list[Scope]] = defaultdict(list)
+        """By the last part of a module's name, and by that of each package that it is in."""
+        self.functions: dict[str, list[Scope]] = defaultdict(list)
+        """A class's name stands for its `__init__`."""
+        self.fields: dict[str, list[str]] = {}
+        """Of each class, in the order in which a dataclass or a named tuple takes them."""
+        self.attributes: dict[str, list[Binding]] = defaultdict(list)
+        self.calls: dict[str, list[tuple[ast.Call, Scope]]] = defaultdict(list)
+        for source in sources:
+            module = Scope(source)
+            for name in re.split("[/!]", source.uri.removesuffix(".py"))[3:]:
+                self.modules[name].append(module)
+            for tree, shift in _trees(source):
+                self._add(tree, Scope(source, shift=shift, bindings=module.bindings, imports=module.imports))
+        for name, names in self.fields.items():
+            for call, scope in self.calls.get(name, ()):
+                given = (*zip(names, call.args, strict=False), *((k.arg or "", k.value) for k in call.keywords))
+                for attribute, value in given:
+                    self.attributes[attribute].append(Binding(value, scope))
+
+    def _add(self, tree: ast.AST, top: Scope) -> None:
+        waiting: list[tuple[ast.AST, Scope, str]] = [(tree, top, "")]
+        while waiting:
+            node, scope, in_class = waiting.pop()
+            self.nodes.append((node, scope))
+            if isinstance(node, Definition):
+                scope, in_class = self._define(node, scope, in_class), ""
+            elif isinstance(node, ast.ClassDef):
+                in_class = node.name
+                self.fields[in_class] = [name_of(item.target) for item in node.body if isinstance(item, ast.AnnAssign)]
+            else:
+                self._note(node, scope, bool(in_class))
+            waiting += ((child, scope, in_class) for child in reversed([*ast.iter_child_nodes(node)]))
+
+    def _define(self, node: Definition, outer: Scope, in_class: str) -> Scope:
+        is_static = "staticmethod" in map(name_of, getattr(node, "decorator_list", ()))
+        name = getattr(node, "name", "<lambda>").replace("__init__", in_class)
+        scope = Scope(outer.source, outer, node, name, bool(in_class) and not is_static, outer.shift)
+        self.functions[name].append(scope)
+        if isinstance(node, ast.Lambda):
+            scope.returns.append(node.body)
+        return scope
+
+    def _note(self, node: ast.AST, scope: Scope, in_class: bool) -> None:
+        match node:
+            case ast.Assign():
+                for target in node.targets:
+                    self._bind(target, Binding(node.value, scope), in_class)
+            case ast.AnnAssign() | ast.AugAssign() | ast.NamedExpr() if node.value:
+                self._bind(node.target, Binding(node.value, scope), in_class)
+            case ast.For() | ast.comprehension():
+                self._bind(node.target, Binding(node.iter, scope, taken=(Wildcard.ANY,)), False)
+            case ast.Return(value=ast.expr() as value):
+                scope.returns.append(value)
+            case ast.Global():
+                module = scope
+                while module.outer:
+                    module = module.outer
+                scope.bindings.update({name: module.bindings[name] for name in node.names})
+            case ast.Import() | ast.ImportFrom():
+                package = f"{node.module or ''}." if isinstance(node, ast.ImportFrom) else ""
+                scope.imports.update({alias.asname or alias.name: package + alias.name for alias in node.names})
+            case ast.Call():
+                self.calls[name_of(node.func).rpartition(".")[2]].append((node, scope))
+                match node:
+                    case ast.Call(func=ast.Attribute(attr="update", value=owner), args=[value]):
+                        self._bind(owner, Binding(value, scope), False)
+                    case ast.Call(func=ast.Attribute(attr="append", value=owner), args=[value]):
+                        self._bind(owner, Binding(value, scope, (Wildcard.ANY,)), False)
+
+    def _bind(self, target: ast.expr, binding: Binding, in_class: bool) -> None:
+        match target:
+            case ast.Name():
+                (self.attributes if in_class else binding.scope.bindings)[target.id].append(binding)
+            case ast.Attribute():
+                self.attributes[target.attr].append(binding)
+            case ast.Subscript():
+                self._bind(target.value, binding._replace(into=(key_of(target.slice), *binding.into)), in_class)
+            case ast.Tuple() | ast.List():
+                for at, element in enumerate(target.elts):
+                    self._bind(element, binding._replace(taken=(*binding.taken, at)), in_class)
+
+
+def name_of(node: ast.AST) -> str:
+    """The last two parts of a dotted name."""
+    if isinstance(node, ast.Attribute):
+        return f"{getattr(node.value, 'id', None) or getattr(node.value, 'attr', '')}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def key_of(node: ast.AST | None) -> Key:
+    value = node.value if isinstance(node, ast.Constant) else None
+    return value if isinstance(value, str | int) else Wildcard.ANY
+
+
+def _trees(source: Source) -> Iterator[tuple[ast.AST, tuple[int, int]]]:
+    """Of Scala, or of Python with a syntax error, each statement that reads as Python by itself."""
+    with suppress(SyntaxError, RecursionError, MemoryError):
+        yield syntax.parse(source.text), (0, 0)
+        return
+    blanked = (_NOT_PYTHON.sub(lambda found: " " * len(found[0]), line) for line in source.text.split("\n"))
+    lines = [line.replace("->", "==") for line in blanked]
+    for number, line in enumerate(lines):
+        text = line.lstrip()
+        for following in lines[number + 1 : number + _STATEMENT_LINES]:
+            if sum(map(text.count, "([")) <= sum(map(text.count, ")]")):
+                break
+            text += f"\n{following}"
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            yield ast.parse(text), (number, len(line) - len(line.lstrip()))
