@@ -8,15 +8,15 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from lineage.analysis.basis import digest
-from lineage.analysis.frames.values import START, Caveat, Note, Trail
+from lineage.analysis.basis import NOTHING, Basis, digest
+from lineage.analysis.frames.values import START, Caveat, Note, Sided, Step, Trail
 from lineage.analysis.keeping import Keeping
 from lineage.analysis.naming import Dataset
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Evidence, Parameter, Quote
 from lineage.analysis.source import Span
 from lineage.analysis.text import locate, rests_on
-from lineage.analysis.unknown import with_placeholders
+from lineage.analysis.unknown import Unknown, with_placeholders
 from lineage.analysis.usage import usage
 
 _WORD = re.compile(r"\w+")
@@ -35,6 +35,8 @@ class Way(NamedTuple):
     digests: frozenset[str] = frozenset()
     """One for each different sequence of expressions."""
     arguments: frozenset[str] = frozenset()
+    deciding: frozenset[str] = frozenset()
+    """The arguments in the conditions that choose between different sequences."""
 
     @property
     def fingerprint(self) -> str:
@@ -68,8 +70,19 @@ class Evidencer:
             elif earlier := [before for before in trail.before if before not in ways]:
                 waiting += earlier
             else:
-                ways[waiting.pop()] = _extended(_together([ways[before] for before in trail.before]), trail.note)
-        return ways[trails[0]] if len(trails) == 1 else _together([ways[trail] for trail in trails])
+                ways[waiting.pop()] = _extended(self._merged(trail.before), trail.note)
+        return ways[trails[0]] if len(trails) == 1 else self._merged(trails)
+
+    def _merged(self, trails: Sequence[Trail]) -> Way:
+        """Where a value is computed in several ways, each counts with the conditions under which it is taken."""
+        ways = [self._ways[trail] for trail in trails]
+        if any(map(_is_part_of_an_expression, trails)):  # its text tells the sides apart by their order
+            ways = [way._replace(digests=way.digests | {f"side {at}"}) for at, way in enumerate(ways)]
+        if len({way.digests for way in ways}) < 2:
+            return _together(ways)
+        sides = [set(trail.assumed.items() if isinstance(trail, Sided) else ()) for trail in trails]
+        shared = set.intersection(*sides)
+        return _together([_conditional(way, side - shared) for way, side in zip(ways, sides, strict=True)])
 
     def summary(self, way: Way) -> tuple[str, str]:
         """A way's transformation and its fingerprint."""
@@ -162,19 +175,38 @@ def _together(ways: Sequence[Way]) -> Way:
     return Way(_few(chain(*notes)), _few(chain(*mentions)), *(frozenset(chain(*each)) for each in sets))
 
 
+def _is_part_of_an_expression(trail: Trail) -> bool:
+    """As each side of `a if test else b` is. The note of the whole expression comes only after the sides have met."""
+    return isinstance(trail, Sided) and trail.step is not Step.NONE and trail.before[0].note is None
+
+
+def _conditional(way: Way, side: Iterable[tuple[object, int]]) -> Way:
+    """A way without any expression counts too: it may bring clear values into a column of masked ones."""
+    digests, deciding = way.digests or frozenset({"unchanged"}), way.deciding
+    conditions = []
+    for test, outcome in side:
+        if isinstance(test, Unknown):
+            basis: Basis = test.derived["basis"]() if "basis" in test.derived else NOTHING
+            conditions.append(_digest(str(outcome), *basis.digests))
+            deciding |= basis.arguments
+    if conditions:
+        digests = frozenset({_digest(*sorted(conditions), *sorted(digests))})
+    return way._replace(digests=digests, deciding=deciding)
+
+
 def _extended(way: Way, note: Note | None) -> Way:
     if note is None:
         return way
     caveats = way.caveats | {note.caveat} if note.caveat else way.caveats
     if not note.text and not note.basis:
         mentions = _few((*way.mentions, note)) if way.mentions else (note,)
-        return Way(way.notes, mentions, caveats, way.digests, way.arguments)
+        return Way(way.notes, mentions, caveats, way.digests, way.arguments, way.deciding)
     text, basis = with_placeholders(note.text), note.basis
     for name in basis.names:
         text = re.sub(rf"(?<![\w.]){re.escape(name)}\(", "udf(", text)
     digests = frozenset({_digest(text, *basis.digests, *sorted(way.digests))})
     notes = way.notes if not text else _few((*way.notes, note)) if way.notes else (note,)
-    return Way(notes, way.mentions, caveats, digests, way.arguments | basis.arguments)
+    return Way(notes, way.mentions, caveats, digests, way.arguments | basis.arguments, way.deciding)
 
 
 def _few(notes: Iterable[Note]) -> tuple[Note, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -97,6 +97,8 @@ class Edge:
     """A digest of the transformation that positions, comments and variable names do not change."""
     arguments: tuple[str, ...] = ()
     """The job arguments that a value is computed with. Their values may be secret, so the fingerprint omits them."""
+    deciding: frozenset[str] = field(default=frozenset(), compare=False)
+    """Those in an undecided condition that chooses how the value is computed."""
 
     def to_json(self) -> Json:
         return {

@@ -158,7 +158,8 @@ class _Tracer:
         if (sighting := self._sightings.get(key)) is None:
             sighting = self._sightings[key] = _Sighting(source.end(column), target, kind)
         if trail:
-            sighting.trails.append(trail)
+            undecided = write.assumed or read.assumed
+            sighting.trails.append(Sided(trail, {**read.assumed, **write.assumed}) if undecided else trail)
         if len(sighting.pairs) < PLACES:
             sighting.pairs[read, id(write)] = write
         if column in read.named:
@@ -201,7 +202,8 @@ class _Tracer:
             reasons=_reasons(caveats),
             transformation=transformation,
             fingerprint=fingerprint,
-            arguments=tuple(sorted(way.arguments - self._varying)) if target.column else (),
+            arguments=tuple(sorted((way.arguments | way.deciding) - self._varying)) if target.column else (),
+            deciding=way.deciding,
         )
 
     def _gap(

@@ -72,7 +72,10 @@ def needed(job: Job, keeping: Keeping, full: Report, read: Read) -> tuple[Kept, 
         lacking = {name for name, value in job.arguments.items() if kept.get(name) != value}
         # A fingerprint may differ where the digest of a value that is not kept will stand in for it.
         pairs = zip(report.edges, full.edges, strict=True)
-        covered = (edge.fingerprint == same.fingerprint or lacking & {*edge.arguments} for edge, same in pairs)
+        covered = (
+            edge.fingerprint == same.fingerprint or (lacking & {*edge.arguments} and not lacking & edge.deciding)
+            for edge, same in pairs
+        )
         return report if _lineage(report) == _lineage(full) and all(covered) else None
 
     def fewest(parts: set[_Part], report: Report, doubtful: Sequence[_Part]) -> tuple[set[_Part], Report]:

@@ -41,6 +41,7 @@ USES = {
 FILES = {
     "s3://code/shared.py": "TAIL = 4\nUNUSED = 1\ndef tail(s):\n    return s[-TAIL:]\ndef other():\n    return 7\n",
     "s3://code/c.json": '{"keep": 4, "on": true, "pattern": "[0-9]{12}", "owner": "ann"}',
+    "s3://code/q.sql": "SELECT id, right(pan, 4) AS pan FROM raw.cards",
 }
 CONFIG = 'import boto3\nCFG = json.loads(boto3.client("s3").get_object(Bucket="code", Key="c.json")["Body"].read())\n'
 CLASS = """\

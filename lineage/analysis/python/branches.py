@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lineage.analysis import limits
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.values import Assumptions, Sides, agree
+from lineage.analysis.python.fingerprints import of_condition
 from lineage.analysis.python.heap import Heap, Snapshot, common, identity
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import DEAD, Exit, OneOf, Option, Raised
@@ -176,6 +177,8 @@ class Branches:
             return yes() if test else no()
         ways: dict[bool, list[Assumptions]] = {True: [], False: []}
         for value, assumed in self.options(test):
+            if type(value) is not bool and "basis" not in (asked := value.derived.get("negates", value)).derived:
+                asked.derived["basis"] = cache(partial(of_condition, self._run, asked))
             for outcome in (value,) if type(value) is bool else (True, False):
                 made = {} if type(value) is bool else choice(value, outcome)
                 if self.allows(made):

@@ -5,11 +5,13 @@ from __future__ import annotations
 import builtins
 from collections import deque
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis.basis import NOTHING, Basis, arguments_in, digest
+from lineage.analysis.bundle import Unavailable
 from lineage.analysis.python import native
 from lineage.analysis.python.derivations import CONSTANTS, is_data, is_opaque
 from lineage.analysis.python.models import Inert, Model, ModelClass, Namespace
@@ -37,6 +39,7 @@ from lineage.analysis.python.values import (
     Raised,
     Shallow,
 )
+from lineage.analysis.report import Cause
 from lineage.analysis.text import cut
 from lineage.analysis.unknown import HOLE, Unknown, unknowns_in
 
@@ -46,6 +49,10 @@ if TYPE_CHECKING:
 _REFLECTION = frozenset({"getattr", "vars", "dir", "__dict__", "__getattribute__", "attrgetter", "methodcaller"})
 """Code that uses one of these may reach any member of an object."""
 _ANY_GLOBAL = frozenset({"eval", "exec", "globals"})
+_READS_ARGUMENTS = frozenset({"argv", "parse_args", "parse_known_args"})
+_READS_VARIABLES = frozenset({"environ", "getenv"})
+_SETTINGS_FILES = (".cfg", ".conf", ".ini", ".json", ".properties", ".toml", ".yaml", ".yml")
+_LIBRARIES = frozenset({"--additional-python-modules"})
 _NAMES_OF_ITS_OWN = frozenset({"__doc__", "__file__", "__module__", "__name__", "__package__", "__qualname__"})
 
 
@@ -63,11 +70,17 @@ def of_value(run: Interpreter, value: Any) -> Basis:
     return NOTHING if reach.shape == ["varies"] else reach.basis()
 
 
+def of_condition(run: Interpreter, test: Unknown) -> Basis:
+    """Of an undecided branch. It is asked for when the job has been read to its end."""
+    return _Reach(run, test, loads=False).basis()
+
+
 class _Reach:
     """Spells a value and then, breadth first, each thing that it refers to. A thing is known by its number."""
 
-    def __init__(self, run: Interpreter, start: Any) -> None:
-        self._run = run
+    def __init__(self, run: Interpreter, start: Any, loads: bool = True) -> None:
+        """`loads` says whether it may read modules and files that the job has not."""
+        self._run, self._loads = run, loads
         self.arguments: set[str] = set()
         self._tokens: list[str | Attribute | Keyword] = []
         self._strings: list[str] = []
@@ -82,15 +95,36 @@ class _Reach:
         self._reflects = False
         self._called: list[Class] = []
         """The classes that the reached code holds as such, and so may make an instance of."""
+        self._buckets: list[str] = []
         self._value(start)
-        while self._waiting:
-            while self._waiting:
-                self._thing(self._waiting.popleft())
-            self._used_members()
+        self._follow()
+        self._inputs()
+        self._follow()
         self.shape = [*map(self._unnamed, self._tokens)]
 
     def basis(self) -> Basis:
         return Basis((digest(*self.shape, *map(digest, self._strings)),), frozenset(self.arguments))
+
+    def _follow(self) -> None:
+        while self._waiting:
+            while self._waiting:
+                self._thing(self._waiting.popleft())
+            self._used_members()
+
+    def _inputs(self) -> None:
+        """The arguments, environment variables and files that the reached code names and fetches for itself."""
+        run, named = self._run, dict.fromkeys(self._strings)
+        uses = {token.name for token in self._tokens if isinstance(token, Attribute)}
+        uses.update(token[1:] for token in self._tokens if isinstance(token, str) and token.startswith("."))
+        if uses & _READS_ARGUMENTS:
+            self.arguments.update(name for name in run.arguments if name in named or name.lstrip("-") in named)
+        if uses & _READS_VARIABLES and isinstance(system := run.importer.modules.get("os"), Namespace):
+            variables = system.members["environ"].values
+            self._values([variables[name] for name in named if name in variables])
+        for path in (name for name in named if self._loads and name.lower().endswith(_SETTINGS_FILES)):
+            for place in (path, *(f"s3://{bucket}/{path}" for bucket in self._buckets)):
+                with suppress(Unavailable):
+                    self._strings.append(run.files.open(place).sha256)
 
     def _unnamed(self, token: str | Attribute | Keyword) -> str:
         if isinstance(token, str):
@@ -103,6 +137,8 @@ class _Reach:
 
     def _value(self, value: Any) -> None:
         tokens, derivations = self._tokens, self._run.derivations
+        if isinstance(value, str) and tokens[-1:] == [Keyword("Bucket")]:
+            self._buckets.append(value)
         if derivations.is_argument(value):
             self._argument(value)
         elif isinstance(value, CONSTANTS) and not is_opaque(value):
@@ -223,6 +259,8 @@ class _Reach:
                 self._values((value.start, value.stop, value.step))
             case Unknown():
                 self.arguments |= value.arguments
+                if value.library and value.cause is Cause.UNAVAILABLE:  # its version may be given here
+                    self.arguments.update(_LIBRARIES.intersection(self._run.arguments))
                 self._values(() if made else (value.label, HOLE.sub("?", value.reason)))
             case Model():
                 self._value(value.describe())
@@ -243,7 +281,7 @@ class _Reach:
         for token in outline(function.node):
             match token:
                 case Constant():
-                    self._constant(token.value)
+                    (self._value if isinstance(token.value, str) else self._constant)(token.value)
                 case Parameters():
                     for position, name in enumerate(token.names):
                         self._positions.setdefault(name, position)
@@ -287,6 +325,8 @@ class _Reach:
             return importer.starred(name, env) if value is MISSING and not hasattr(builtins, name) else value
         # The function may never have been called, so the module that it imports may not have been read yet.
         module = importer.absolute(name.module, name.level, env.module.package)
+        if not self._loads and module not in importer.modules:
+            return module
         try:
             found = importer.load(module)
             return importer.member(found, module, name.member) if name.member else found
@@ -313,7 +353,7 @@ class _Reach:
         return value, ()
 
     def _submodule(self, package: Module, name: str) -> Any:
-        return self._run.importer.submodule(package, name) if package.roots else MISSING
+        return self._run.importer.submodule(package, name) if package.roots and self._loads else MISSING
 
     def _used_members(self) -> None:
         for owner in self._owners:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from lineage.analysis.basis import of_text
 from lineage.analysis.frames import types
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows
 from lineage.analysis.frames.types import Fields
@@ -55,13 +56,23 @@ class _Definition:
         return self.options.get("location") or self.options.get("external_location") or self.options.get("path")
 
 
+def _create_function(session: Session, cursor: Cursor) -> None:
+    """Its definition, such as a class and a JAR, enters the fingerprint of each call."""
+    cursor.take("IF NOT EXISTS")
+    if name := cursor.name():
+        basis = of_text(cursor.text())
+        session.functions[name[-1].lower()] = None, False, lambda: basis
+
+
 def create(reader: Reader, cursor: Cursor) -> None:
     modifiers = set(iter(lambda: cursor.take(*_MODIFIERS), ""))
     kind = cursor.take("TABLE", "VIEW")
     if cursor.at_hole and not kind:
         raise Unreadable("makes something that is not known")
+    if not kind and cursor.take("FUNCTION"):
+        return _create_function(reader.session, cursor)
     if not kind:
-        return  # a database, a function, an index or a user: none holds data
+        return  # a database, an index or a user: none holds data
     cursor.take("IF NOT EXISTS")
     name = cursor.name()
     span, key = cursor.so_far, ".".join(name).lower()

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.basis import Basis
+from lineage.analysis.basis import NOTHING, Basis
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Expr, Literal
 from lineage.analysis.frames.types import Type
@@ -94,7 +94,9 @@ class Functions(Namespace):
                     arguments.append(as_value(run, value) if text else as_expr(run, value))
         if name in _DISTINCT:
             return built(run, Call(_DISTINCT[name], [Call("distinct", arguments)]))
-        return built(run, Call(_SPARK_NAMES.get(name, name.lower()), arguments))
+        # The text shows only the values of keyword arguments, and not which parameter has which.
+        basis = Basis(tuple(kwargs)) if kwargs else NOTHING
+        return built(run, Call(_SPARK_NAMES.get(name, name.lower()), arguments, basis=basis))
 
 
 class UserDefinedFunction(Model):
