@@ -20,6 +20,7 @@ PERIODIC = {
     "review.inventory.costs.weigh_gaps": 1,
     "lineage.runtime.retention.prune": 60,
     "lineage.runtime.spline.pulling.work": 1,
+    "review.policies.judging.judge": 1,
     "review.workbench.deciding.apply_instalments": 1,
 }
 """Each function, with the minutes between its runs. Each also runs when a worker starts, and after an outage."""

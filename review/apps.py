@@ -1,9 +1,11 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate, pre_migrate
+from django.db.models.signals import post_migrate, post_save, pre_migrate
 
-from lineage.signals import proposed
+from lineage.signals import batch_ended, disturbed, proposed
+
+# The receivers import late: policies bring the graph's driver, which most commands have no use for.
 
 
 class ReviewConfig(AppConfig):
@@ -15,9 +17,31 @@ class ReviewConfig(AppConfig):
         pre_migrate.connect(triggers.before_migrating, self)
         post_migrate.connect(triggers.install, self)
         proposed.connect(run_policies)
+        batch_ended.connect(judge_batch)
+        disturbed.connect(ask_recheck)
+        post_save.connect(ask_recheck, "lineage.Disturbance")
+        post_save.connect(ask_recheck_after_analysis, "lineage.Analysis")
 
 
-def run_policies(**proposal: Any) -> None:
-    from review.policies import running  # it brings the graph's driver, which most commands have no use for
+def run_policies(**sent: Any) -> None:
+    from review.policies import judging
 
-    running.run_all(proposal["relationships"])
+    judging.on_proposal(sent["relationships"])
+
+
+def judge_batch(**sent: Any) -> None:
+    from review.policies import judging
+
+    judging.on_batch_end(sent["batch"], sent["scan"])
+
+
+def ask_recheck(**sent: Any) -> None:
+    from review.models import Recheck
+
+    Recheck.ask()
+
+
+def ask_recheck_after_analysis(**sent: Any) -> None:
+    """A new analysis can open a gap or lower a confidence without changing any edge's status."""
+    if sent["created"]:
+        ask_recheck()

@@ -169,6 +169,7 @@ class Claim(Testimony):
     seen_at = models.DateTimeField()
     unseen = models.BooleanField(default=False)
     closes = models.ForeignKey("Gap", models.SET_NULL, null=True, blank=True, related_name="claims")
+    automatic = models.BooleanField(default=False, help_text="A table edge that only came with a manual column edge.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["relationship", "origin", "key"], name="one_claim")]

@@ -107,7 +107,7 @@ def lodge(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: datetime)
         batch_size=2000,
         update_conflicts=True,
         unique_fields=["relationship", "origin", "key"],
-        update_fields=[*TESTIMONY[1:], "fingerprint", "seen_at", "unseen", "closes"],
+        update_fields=[*TESTIMONY[1:], "fingerprint", "seen_at", "unseen", "closes", "automatic"],
     )
 
 

@@ -21,9 +21,11 @@ from lineage.models import (
     Job,
     Origin,
     Relationship,
+    Revision,
     Status,
     Tag,
     TagStop,
+    Verdict,
 )
 from lineage.store.claims import identity_of, lodge, relationships_of, settle
 from lineage.store.errors import Refused
@@ -76,19 +78,41 @@ def add_manual_edge(
         table = _draft(source, None, target, None, Kind.TABLE)
         live = {identity_of(one) for one in relationships_of(job) if one.status != Status.RETIRED}
         if identity_of(table) not in live | {identity_of(draft)}:
-            claims.append((table, _claim(Kind.TABLE, author, reason, now)))
+            claims.append((table, _claim(Kind.TABLE, author, reason, now, automatic=True)))
         lodge(job, claims, now)
         _conclude(job, now)
         return [Relationship.objects.shown().get(pk=claim.relationship.pk) for _, claim in claims]
 
 
-def withdraw_manual_edge(relationship: Relationship) -> None:
-    """The relationship is retired, unless something else sees it too."""
+def withdraw_manual_edge(relationship: Relationship) -> list[Relationship]:
+    """Returns the edge, and then its automatic table edge if no other manual edge needs that.
+
+    Each is retired, unless something else sees it too.
+    """
     with transaction.atomic():
         [job] = lock_jobs([relationship.job_id])
         if not relationship.claims.filter(origin=Origin.MANUAL).delete()[0]:
             raise Refused("Nobody added this edge by hand. Reject it instead.")
+        manual = Claim.objects.filter(relationship__job=job, origin=Origin.MANUAL)
+        ends = node_id(relationship.source), node_id(relationship.target)
+        alongside = [
+            claim
+            for claim in manual.select_related("relationship__source", "relationship__target")
+            if (node_id(claim.relationship.source), node_id(claim.relationship.target)) == ends
+        ]
+        needed = any(not claim.automatic and claim.relationship.status != Status.REJECTED for claim in alongside)
+        automatic = [] if needed else [claim for claim in alongside if claim.automatic]
+        manual.filter(pk__in=[claim.pk for claim in automatic]).delete()
         _conclude(job, timezone.now())
+        withdrawn = [relationship, *(claim.relationship for claim in automatic)]
+        # If a scan, a run or the model proposes one of them later, it needs a new decision.
+        Revision.objects.filter(
+            relationship__in=withdrawn,
+            relationship__status=Status.RETIRED,
+            origin=Origin.MANUAL,
+            verdict=Verdict.CONFIRMED,
+        ).update(verdict=Verdict.PENDING)
+        return withdrawn
 
 
 def save_asset(
@@ -135,7 +159,8 @@ def save_asset(
             for each in ["", *([column] if column else _columns_of(dataset))]:
                 how = Kind.DIRECT if each else Kind.TABLE
                 draft = _draft(dataset, each, asset, each, how)
-                claims[identity_of(draft)] = draft, _claim(how, author, reason, now)
+                automatic = not each and (dataset, "") not in consumed
+                claims[identity_of(draft)] = draft, _claim(how, author, reason, now, automatic=automatic)
         Claim.objects.filter(relationship__job=job).delete()
         lodge(job, list(claims.values()), now)
         ExportChange.objects.create(job=job)  # its name may have changed, which needs no decision
@@ -218,9 +243,12 @@ def _draft(
     )
 
 
-def _claim(kind: str, author: str, reason: str, now: datetime, closes: Gap | None = None) -> Claim:
+def _claim(
+    kind: str, author: str, reason: str, now: datetime, closes: Gap | None = None, automatic: bool = False
+) -> Claim:
     return Claim(
         origin=Origin.MANUAL,
+        automatic=automatic,
         kind=str(kind),
         fingerprint=digest(Origin.MANUAL, kind),
         confidence=1.0,

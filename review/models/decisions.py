@@ -17,6 +17,14 @@ class Decision(AppendOnly):
     undoes = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="undone_by")
     size = models.IntegerField(help_text="The edges that it was meant for.")
 
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=models.Q(verdict=Verdict.PENDING), name="left_pending")]
+
+    @property
+    def sends_back(self) -> bool:
+        """Whether a policy returned its own verdicts to the queue."""
+        return bool(self.policy_author) and self.verdict == Verdict.PENDING
+
 
 class Ruling(AppendOnly):
     """What a decision did to one edge."""
@@ -26,6 +34,14 @@ class Ruling(AppendOnly):
     revision = models.ForeignKey(Revision, models.PROTECT, related_name="+", db_index=False)
     before = models.CharField(max_length=16, choices=Verdict)
     verdict = models.CharField(max_length=16, choices=Verdict)
+    restores = models.ForeignKey(
+        Decision,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        db_index=False,
+        help_text="What an undo puts back in force.",
+    )
 
     class Meta:
         indexes = [models.Index(fields=["decision", "id"], name="ruling_by_decision")]
@@ -36,4 +52,4 @@ class Instalment(models.Model):
 
     decision = models.ForeignKey(Decision, models.PROTECT, related_name="instalments")
     size = models.IntegerField()
-    items = models.JSONField(help_text="Each as relationship, revision, the status that was seen, and the verdict.")
+    items = models.JSONField(help_text="Each as a `deciding.Item`.")

@@ -1,5 +1,10 @@
-from django.db import models
+from __future__ import annotations
 
+from django.db import models
+from django.utils import timezone
+
+from lineage.models import Relationship
+from review.models.decisions import Decision
 from review.models.people import User
 from review.roles import Permission
 
@@ -42,3 +47,56 @@ class Policy(models.Model):
     @property
     def signed_rule(self) -> str:
         return f"Rule: {self.rule}. Written by {self.author}."
+
+
+class PolicyPreview(models.Model):
+    """What the API last showed someone of a policy. Turning it on confirms that, or nothing."""
+
+    policy = models.ForeignKey(Policy, models.CASCADE, related_name="previews", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["policy", "user"], name="one_preview")]
+
+
+class DeferredEdge(models.Model):
+    """An edge that the policies have yet to judge."""
+
+    # There is no constraint, so that the edge can be deleted in the meantime.
+    relationship = models.ForeignKey(Relationship, models.DO_NOTHING, related_name="+", db_constraint=False)
+    batch = models.UUIDField(null=True, help_text="The batch that proposed it, or null once that has ended.")
+    at = models.DateTimeField(default=timezone.now)
+
+
+class PolicyVersion(models.Model):
+    """A policy's conditions when it decided. Its verdicts are checked against them, even after an edit or deletion."""
+
+    actor = models.CharField(max_length=300)
+    author = models.CharField(max_length=150)
+    rule = models.TextField()
+    origins = models.JSONField()
+    kinds = models.JSONField()
+    min_confidence = models.FloatField()
+    untagged = models.BooleanField()
+    decisions = models.ManyToManyField(Decision, related_name="policy_versions")
+
+    @classmethod
+    def of(cls, policy: Policy) -> PolicyVersion:
+        fields = {name: getattr(policy, name) for name in ("origins", "kinds", "min_confidence", "untagged")}
+        fields |= {"actor": f"policy:{policy}", "author": policy.author.username, "rule": policy.signed_rule}
+        return cls.objects.filter(**fields).first() or cls.objects.create(**fields)
+
+    def decision(self, verdict: str, comment: str) -> Decision:
+        return Decision(actor=self.actor, policy_author=self.author, verdict=verdict, comment=comment)
+
+
+class Recheck(models.Model):
+    """Something has changed on which a policy's verdict may rest. Writers only add rows, so none waits for another."""
+
+    queued = models.BooleanField(default=False, help_text="The worker has been called.")
+
+    @classmethod
+    def ask(cls) -> None:
+        if PolicyVersion.objects.exists():
+            cls.objects.create()

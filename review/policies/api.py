@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -8,12 +9,15 @@ from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage.models import Relationship
-from review.models import AuditEvent, Policy, User
-from review.policies import running
+from lineage.models import Relationship, Verdict
+from lineage.store.text import digest
+from review.models import AuditEvent, Decision, Policy, User
+from review.policies import judging, running
+from review.roles import Permission
 from review.web.api import AccountId, Api, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.shapes import KINDS, RelationshipSerializer
+from review.workbench import deciding
 from review.workbench.queue import Edges
 
 SAMPLE = 50
@@ -31,13 +35,28 @@ def policies_for(user: User) -> QuerySet[Policy]:
 
 def preview_of(policy: Policy, user: User) -> dict[str, Any]:
     pending: Edges = Relationship.objects.within(user.scope).filter(status="pending")
-    edges = running.matches(policy, pending)
+    edges, later = _now_and_later(policy, pending)
+    now, waiting = (list(part.values_list("revision", flat=True)) for part in (edges, later))
     return {
         "pending": pending.count(),
-        "edges": edges.count(),
+        "edges": len(now),
+        "later": len(waiting),
         "jobs": edges.values("job").distinct().count(),
         "sample": list(pending.filter(pk__in=edges.values("pk")).shown().order_by("confidence", "pk")[:SAMPLE]),  # type: ignore[attr-defined]
+        "digest": _digest(policy, now, waiting),
     }
+
+
+def _now_and_later(policy: Policy, edges: Edges) -> tuple[Edges, Edges]:
+    """Of the edges that it matches, those that it can confirm at once, and those that wait for the end of a scan."""
+    edges = running.matches(policy, edges)
+    if unfinished := running.in_unfinished_scans():
+        return edges.exclude(unfinished), edges.filter(unfinished)
+    return edges, edges.none()
+
+
+def _digest(policy: Policy, *revisions: Iterable[int]) -> str:
+    return digest(policy.rule, *map(sorted, revisions))
 
 
 class PolicySerializer(Serializer):
@@ -75,13 +94,18 @@ class PolicySerializer(Serializer):
 class PreviewSerializer(Serializer):
     pending = serializers.IntegerField(help_text="All pending edges.")
     edges = serializers.IntegerField(help_text="Those that it would confirm.")
+    later = serializers.IntegerField(help_text="Others that it would judge when the scan that found them is done.")
     jobs = serializers.IntegerField()
+    digest = serializers.CharField(help_text="Of the rule and all the edges that it would confirm.")
     sample = RelationshipSerializer(many=True, help_text="The least certain of them.")
 
 
 class SwitchSerializer(Serializer):
     enabled = serializers.BooleanField()
     rule = serializers.CharField(required=False, help_text="The rule that you previewed: 409 if it has changed.")
+    digest = serializers.CharField(
+        required=False, help_text="Of the preview that you saw, by default your last: 409 if it would now differ."
+    )
 
 
 class SwitchedSerializer(PolicySerializer):
@@ -114,6 +138,7 @@ class PoliciesApi(Api):
         if self.get_queryset().filter(name__iexact=policy.name).exclude(pk=policy.pk).exists():
             raise ValidationError({"name": "Another policy has that name."})
         policy.save()
+        policy.previews.filter(user=self.user).delete()  # the author knows that it is out of date
         self.audit("written", policy)
 
 
@@ -137,7 +162,7 @@ class OnePolicy(PoliciesApi):
 
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:
-        """What it has confirmed stays confirmed."""
+        """What it has confirmed stays confirmed, for as long as it meets the rule."""
         self.audit("deleted", policy := self.own())
         policy.delete()
         return Response(status=204)
@@ -148,7 +173,10 @@ class Preview(PoliciesApi):
 
     def get(self, request: Request, pk: int) -> Response:
         """What the policy would confirm now."""
-        return self.show(preview_of(self.get_object(), self.user))
+        preview = preview_of(policy := self.get_object(), self.user)
+        if self.user.may(Permission.DECIDE):
+            policy.previews.update_or_create(user=self.user, defaults={"digest": preview["digest"]})
+        return self.show(preview)
 
 
 class Switch(PoliciesApi):
@@ -164,5 +192,19 @@ class Switch(PoliciesApi):
             raise Conflict(f"{policy.author} may no longer make these decisions. Save the rule as your own first.")
         policy.save()
         self.audit(f"turned_{policy.state}", policy)
-        decision = running.run(policy, Relationship.objects.all()) if policy.enabled else None
+        decision = self._confirm(policy, asked.get("digest")) if policy.enabled else None
         return Response({**PolicySerializer(policy).data, "decision": decision and decision.pk})
+
+    def _confirm(self, policy: Policy, seen: str | None) -> Decision | None:
+        edges, later = _now_and_later(policy, Relationship.objects.all())
+        items, previews = deciding.items_of(edges, Verdict.CONFIRMED), policy.previews.filter(user=self.user)
+        waiting = dict(later.values_list("pk", "revision"))
+        seen = seen or previews.values_list("digest", flat=True).first()
+        if seen and seen != _digest(policy, (item.revision for item in items), waiting.values()):
+            raise Conflict(
+                f"The edges have changed since your preview: it would now confirm {len(items):,}. "
+                "Nothing was confirmed. Load the preview again."
+            )
+        previews.delete()
+        judging.defer(list(waiting))
+        return running.confirm(policy, items)

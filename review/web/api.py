@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext
 from datetime import datetime
 from typing import Any
 
+from django.http import HttpRequest, HttpResponseBase
 from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from lineage.signals import batch
 from review.models import User
 from review.roles import Permission
 from review.web.access import caller
@@ -26,6 +30,12 @@ class Api(GenericAPIView[Any]):
     def user(self) -> User:
         describing = getattr(self, "swagger_fake_view", False)  # the schema is the same for everyone
         return User(accounts=[]) if describing else caller(self.request)
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        # A person's change may end a policy's condition. Events are only stored here, and judged when they are read.
+        changes = request.method not in SAFE_METHODS and self.to_write not in (Permission.VIEW, Permission.INGEST)
+        with batch() if changes else nullcontext():
+            return super().dispatch(request, *args, **kwargs)
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         # Here, so that no route can forget it.

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django_q.tasks import async_task
 
 from lineage import store
-from lineage.models import Job, Relationship
+from lineage.models import Job, Relationship, Verdict
 from lineage.models.base import Scope
-from review.models import AuditEvent, Decision, Instalment, Ruling
+from lineage.signals import batch
+from review.models import AuditEvent, Decision, Instalment, Recheck, Ruling
+from review.workbench import rulings
 
 AT_ONCE = 10_000
 """The most edges that a request decides itself. More go to the worker."""
 INSTALMENT = 2_000
+OVERRULED = "overruled"
+"""No edge has this status, so an item that expects it is counted as skipped."""
 
 
 class Item(NamedTuple):
@@ -26,6 +30,9 @@ class Item(NamedTuple):
     revision: int
     seen: str
     verdict: str
+    ruling: int | None = None
+    """The edge's latest ruling when it was chosen. This reveals a later decision that left the status as it was."""
+    restores: int | None = None
 
 
 class Changed(store.Changed):
@@ -38,8 +45,8 @@ class Changed(store.Changed):
 
 
 def items_of(relationships: QuerySet[Relationship], verdict: str) -> list[Item]:
-    rows = relationships.order_by("pk").values_list("pk", "revision", "status")
-    return [Item(pk, revision, status, verdict) for pk, revision, status in rows]
+    rows = relationships.order_by("pk").values_list("pk", "revision", "status", rulings.last_ruling())
+    return [Item(pk, revision, status, verdict, ruling) for pk, revision, status, ruling in rows]
 
 
 @transaction.atomic
@@ -58,18 +65,25 @@ def make(decision: Decision, items: Sequence[Item], *, skip_changed: bool = Fals
 
 @transaction.atomic
 def undo(decision: Decision, actor: str, scope: Scope, comment: str = "") -> Decision:
-    """Puts back each edge that has not changed, and that nobody else has decided, since."""
+    """Puts back each edge that has not changed, and on which no later decision is in force."""
     if decision.instalments.exists():
         raise store.Refused("The worker is still applying this decision. Undo it when that is done.")
-    later = Ruling.objects.filter(relationship=OuterRef("relationship"), pk__gt=OuterRef("pk"))
-    rulings = decision.rulings.filter(relationship__in=Relationship.objects.within(scope)).annotate(
-        overruled=Exists(later.exclude(decision__actor=actor))
-    )
-    rows = list(rulings.order_by("pk").values_list("relationship", "revision", "verdict", "before", "overruled"))
-    items = [Item(pk, revision, "overruled" if gone else now, before) for pk, revision, now, before, gone in rows]
+    if decision.sends_back:
+        raise store.Refused("A policy sent these edges back because its rule no longer holds. Decide them yourself.")
+    own = decision.rulings.filter(relationship__in=Relationship.objects.within(scope))
+    rows = list(own.order_by("pk").values_list("relationship", "revision", "verdict", "before"))
+    latest = _last_rulings([pk for pk, *_ in rows])
+    earlier = rulings.undoable(decision, latest)
+    items = [
+        Item(pk, revision, now if pk in earlier else OVERRULED, before, latest[pk], earlier.get(pk))
+        for pk, revision, now, before in rows
+    ]
     undoing = make(Decision(actor=actor, comment=comment, undoes=decision), items, skip_changed=True)
     if not (undoing.rulings.exists() or undoing.instalments.exists()):
-        raise Changed([item.relationship for item in items], "Nothing was undone: every edge has changed since.")
+        raise Changed(
+            [item.relationship for item in items],
+            "Nothing was undone: every edge has changed, or been decided again, since.",
+        )
     return undoing
 
 
@@ -83,16 +97,35 @@ def _apply(decision: Decision, items: Sequence[Item]) -> None:
         for entry in store.decide(revisions, verdict, expected=revisions, awaited=decision.size <= AT_ONCE)
     }
     # Checked afterwards, under the store's locks: the caller's transaction takes everything back.
-    if moved := [item.relationship for item in items if decided[item.relationship].before != item.seen]:
+    latest = _last_rulings(decided)
+    if moved := [
+        item.relationship
+        for item in items
+        if decided[item.relationship].before != item.seen or item.ruling not in (None, latest[item.relationship])
+    ]:
         raise Changed(moved)
     Ruling.objects.bulk_create(
-        Ruling(decision=decision, relationship_id=pk, revision_id=revision, before=seen, verdict=verdict)
-        for pk, revision, seen, verdict in items
+        Ruling(
+            decision=decision,
+            relationship_id=pk,
+            revision_id=revision,
+            before=seen,
+            verdict=verdict,
+            restores_id=restores,
+        )
+        for pk, revision, seen, verdict, _, restores in items
     )
+    # Tags may have moved since a policy chose these edges, or while its verdict was not in force.
+    if Verdict.CONFIRMED in groups and (decision.policy_author or decision.undoes_id):
+        Recheck.ask()
     by_job = defaultdict(list)
     for entry in decided.values():
         by_job[entry.job].append(entry.relationship)
     _audit(decision, by_job)
+
+
+def _last_rulings(relationships: Collection[int]) -> dict[int, int]:
+    return dict(Relationship.objects.filter(pk__among=relationships).values_list("pk", rulings.last_ruling()))
 
 
 def _apply_unchanged(decision: Decision, items: Sequence[Item]) -> None:
@@ -136,6 +169,7 @@ def _queue(decision: Decision, items: Sequence[Item]) -> None:
     async_task("review.workbench.deciding.apply_instalments")
 
 
+@batch()
 def apply_instalments() -> None:
     """The worker's task. Any number may run at once, and one runs every minute to take over from a killed one."""
     while Instalment.objects.exists() and _apply_next():

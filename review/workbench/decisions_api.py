@@ -18,9 +18,11 @@ from lineage.models.relationships import Status, Verdict
 from review.models import AuditEvent, Decision, Instalment, Ruling, User
 from review.web.api import Api, Comment, Id, ListApi, Moment, Serializer
 from review.web.csv import csv_response
+from review.web.errors import Conflict
 from review.web.filters import IdFilter, Text, count_of, filtered
 from review.workbench import deciding
 from review.workbench.queue import EdgeFilter, Edges
+from review.workbench.rulings import left_pending
 
 MAX_IDS = 100_000
 
@@ -65,12 +67,14 @@ class DecisionSerializer(Serializer):
 class SeenSerializer(Serializer):
     revision = Id()
     status = serializers.ChoiceField(Status.values)
+    left_pending = serializers.BooleanField(required=False)
 
 
 class DecideSerializer(Serializer):
     relationships = serializers.ListField(child=Id(), required=False, allow_empty=False, max_length=MAX_IDS)
     filter = serializers.DictField(
-        required=False, help_text="In place of ids: the filters of /relationships/. The status is pending unless given."
+        required=False,
+        help_text="In place of ids: the filters of /relationships/. By default pending, and not `left_pending`.",
     )
     verdict = serializers.ChoiceField(Verdict.values)
     comment = Comment()
@@ -80,6 +84,10 @@ class DecideSerializer(Serializer):
     seen_at = Moment(
         required=False, help_text="409 if a job's code, or an edge that is not in `expected`, has changed since."
     )
+    among = serializers.ListField(
+        child=Id(), required=False, max_length=MAX_IDS, help_text="The ids that you were shown. 409 if another matches."
+    )
+    at_most = Id(required=False, help_text="How many edges you were shown. The answer is 409 if there are more.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("relationships" in attrs) == ("filter" in attrs):
@@ -129,8 +137,11 @@ class Decisions(DecisionsApi, ListApi):
         if absent := set(asked.get("relationships", ())) - {item.relationship for item in items}:
             raise ValidationError({"relationships": f"There is no relationship {min(absent)} in your accounts."})
         if not items:
-            raise ValidationError({"filter": "No edge matches."})
+            raise ValidationError(
+                {"filter": "No edge matches. Edges left pending on purpose are skipped unless asked for."}
+            )
         self._refuse_changes(edges, items, asked["expected"], asked.get("seen_at"))
+        self._refuse_unseen(items, asked.get("at_most"), asked.get("among"))
         decision = Decision(actor=self.user.username, verdict=asked["verdict"], comment=asked["comment"])
         return self.made(deciding.make(decision, items))
 
@@ -138,23 +149,38 @@ class Decisions(DecisionsApi, ListApi):
         edges = Relationship.objects.within(self.user.scope)
         if "relationships" in asked:
             return edges.filter(pk__among=asked["relationships"])
-        return filtered(EdgeFilter, self.request, edges.live(), {"status": Status.PENDING, **asked["filter"]})
+        conditions = {"status": Status.PENDING, "left_pending": "false", **asked["filter"]}
+        return filtered(EdgeFilter, self.request, edges.live(), conditions)
+
+    def _refuse_unseen(self, items: list[deciding.Item], at_most: int | None, among: list[int] | None) -> None:
+        """An edge can come to match a filter without any change of its own, as when a column upstream is tagged."""
+        if at_most is not None and len(items) > at_most:
+            raise Conflict(
+                f"You were shown {at_most:,}, and the filter now matches {len(items):,}. Nothing was decided."
+            )
+        if among is not None and (unseen := {item.relationship for item in items} - set(among)):
+            message = "The filter now matches edges that you were not shown. Nothing was decided."
+            raise deciding.Changed(sorted(unseen), message)
 
     def _refuse_changes(
         self, edges: Edges, items: list[deciding.Item], expected: dict[str, Any], seen_at: datetime | None
     ) -> None:
         if retired := [item.relationship for item in items if item.seen == Status.RETIRED]:
             raise deciding.Changed(retired, f"Edge {retired[0]} is retired: its code is gone. Nothing was decided.")
-        recent = set()
+        recent, left = set(), set(left_pending(edges).values_list("pk", flat=True))
         if seen_at:
             if rewritten := list(edges.filter(job__code_changed_at__gt=seen_at).values_list("pk", "job__name")):
                 message = f"The code of {rewritten[0][1]} has changed since you looked. Nothing was decided."
                 raise deciding.Changed([pk for pk, _ in rewritten], message)
             recent = set(edges.filter(changed_at__gt=seen_at).values_list("pk", flat=True))
+            later = Ruling.objects.filter(relationship__among=left, decision__at__gt=seen_at)
+            recent.update(later.values_list("relationship", flat=True))
 
         def differs(item: deciding.Item) -> bool:
-            seen = expected.get(str(item.relationship))
-            return (seen["revision"], seen["status"]) != item[1:3] if seen else item.relationship in recent
+            if not (seen := expected.get(str(item.relationship))):
+                return item.relationship in recent
+            now = {"revision": item.revision, "status": item.seen, "left_pending": item.relationship in left}
+            return any(now[name] != value for name, value in seen.items())
 
         if moved := [item.relationship for item in items if differs(item)]:
             raise deciding.Changed(moved)
@@ -172,7 +198,7 @@ class UndoSerializer(Serializer):
 class Undo(DecisionsApi):
     @extend_schema(request=UndoSerializer, responses={201: DecisionSerializer, 202: DecisionSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """A new decision that puts the edges back. It skips any that changed, or that someone else decided, since."""
+        """A new decision that puts the edges back. It skips any that changed, or were decided again, since."""
         comment = self.body(UndoSerializer)["comment"]
         return self.made(deciding.undo(self.get_object(), self.user.username, self.user.scope, comment))
 

@@ -21,6 +21,7 @@ from review.web.paging import Position
 from review.web.shapes import KINDS, AnnotationSerializer, EvidenceSerializer, RelationshipSerializer, RunSerializer
 from review.workbench import deciding
 from review.workbench.queue import EdgeFilter, Selection, tallies_for
+from review.workbench.rulings import is_left_pending
 
 NEARBY = 5000  # ids
 
@@ -33,7 +34,14 @@ class ClaimSerializer(Serializer):
     evidence = EvidenceSerializer(many=True)
 
 
-class RelationshipDetailSerializer(RelationshipSerializer):
+class ReviewedSerializer(RelationshipSerializer):
+    left_pending = serializers.BooleanField(help_text="A person left it pending on purpose.")
+
+    def to_representation(self, instance: Any) -> Json:
+        return {**instance.to_json(), "left_pending": instance.left_pending}
+
+
+class RelationshipDetailSerializer(ReviewedSerializer):
     published = RelationshipSerializer(allow_null=True, help_text="While it is stale, the revision in the graph.")
     claims = ClaimSerializer(many=True)
     analysis = serializers.IntegerField(allow_null=True, help_text="Its files are at /files/?analysis=.")
@@ -43,7 +51,7 @@ class RelationshipDetailSerializer(RelationshipSerializer):
     def to_representation(self, instance: Any) -> Json:
         analysis, run = instance.revision.analysis, scanning.last_runs([instance.pk]).get(instance.pk)
         return {
-            **instance.to_json(),
+            **super().to_representation(instance),
             "published": instance.to_json(instance.prior) if instance.stale else None,
             "claims": list(instance.claims.order_by("pk").values(*ClaimSerializer().fields)),
             "analysis": analysis and analysis.pk,
@@ -67,10 +75,10 @@ class ManualEdgeSerializer(Serializer):
 
 
 class RelationshipsApi(Api):
-    serializer_class: type[Serializer] = RelationshipSerializer
+    serializer_class: type[Serializer] = ReviewedSerializer
 
     def get_queryset(self) -> QuerySet[Relationship]:
-        return Relationship.objects.within(self.user.scope).shown()
+        return Relationship.objects.within(self.user.scope).shown().annotate(left_pending=is_left_pending())
 
 
 class Relationships(RelationshipsApi, ListApi):
@@ -93,7 +101,7 @@ class Relationships(RelationshipsApi, ListApi):
             found += far.order_by("place")[: wanted - len(found)]
         return queryset.filter(pk__among=found)
 
-    @extend_schema(request=ManualEdgeSerializer, responses={201: RelationshipSerializer})
+    @extend_schema(request=ManualEdgeSerializer, responses={201: ReviewedSerializer})
     @transaction.atomic
     def post(self, request: Request) -> Response:
         """Adds a manual edge, confirmed in the caller's name."""
@@ -150,12 +158,12 @@ class OneRelationship(RelationshipsApi):
 
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:
-        """Withdraws a manual edge. It stays in history."""
+        """Withdraws a manual edge, and its automatic table edge unless that has other support. History keeps both."""
         edge = self.get_object()
         if not edge.claims.filter(origin=Origin.MANUAL).exists():
             raise ValidationError("Only a manual edge can be withdrawn. Reject this one instead.")
-        store.withdraw_manual_edge(edge)
-        AuditEvent.record(self.user, "edge.withdrawn", deciding.name_of(edge), account=edge.job.account)
+        for gone in store.withdraw_manual_edge(edge):
+            AuditEvent.record(self.user, "edge.withdrawn", deciding.name_of(gone), account=edge.job.account)
         return Response(status=204)
 
 

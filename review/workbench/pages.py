@@ -26,6 +26,7 @@ from review.workbench import code
 from review.workbench.decisions_api import decisions_for, rulings_for, with_edges
 from review.workbench.files_api import changes_of, files_for
 from review.workbench.queue import EdgeFilter, Edges, Selection, by_status
+from review.workbench.rulings import is_left_pending, left_pending
 
 EDGES_IN_PAGE = 2000
 
@@ -44,9 +45,21 @@ def queue(request: HttpRequest) -> HttpResponse:
     shown = page_of(request, selection.jobs().order_by("name", "pk"), ahead=1 if total is None else COUNTED_AHEAD)
     rows, more = selection.by_job(shown), total is None and shown.has_other_pages()
     total = sum(row["edges"] for row in rows) if total is None else total
+    left = selection.left_by_job()
+    skipped = {} if "left_pending" in given else left  # a decision takes them only when the filter asks for them
+    for row in rows:
+        row |= {"left": left.get(row["job_id"], 0), "decidable": row["edges"] - skipped.get(row["job_id"], 0)}
+    decidable = max(total - sum(skipped.values()), 0)
+    on_page = selection.ids(shown) if user.may(Permission.DECIDE) else None
+    in_all = None if more else selection.ids() if on_page and shown.has_other_pages() else on_page
     context = {
         "page": shown,
         "rows": rows,
+        "skipped": sum(skipped.values()),
+        "decidable": f"{decidable:,}{' or more' * more} {conditions['status']} edge{pluralize(decidable)}",
+        "at_most": None if more else decidable,
+        "ids_on_page": on_page,
+        "ids_in_all": in_all,
         "amount": f"{total:,}{' or more' * more} {conditions['status']} edge{pluralize(total)}",
         "conditions": conditions,
         "filtering": bool(given),
@@ -70,11 +83,13 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     listed = page_of(request, edges, EDGES_IN_PAGE, number)
     gaps = Gap.objects.open().shown().filter(job=job).order_by("pk")[:EDGES_IN_PAGE]
     counts = by_status(job.tallies.all())
+    left = set(left_pending(every).values_list("pk", flat=True))
     context = {
         "job": job,
         "page": listed,
         "targets": _grouped([edge.to_json() for edge in listed], [gap.to_json() for gap in gaps]),
         "counts": counts,
+        "left": left,
         "live": sum(counts.values()) - counts[Status.RETIRED],
         "next_job": _next_job(request, job),
         "seen_at": seen_at.isoformat(),
@@ -120,7 +135,7 @@ def _next_job(request: HttpRequest, job: Job) -> Job | None:
 def edge(request: HttpRequest, pk: int) -> HttpResponse:
     """The review page's detail pane."""
     user = caller(request)
-    found = get_object_or_404(Relationship.objects.within(user.scope).shown(), pk=pk)
+    found = get_object_or_404(Relationship.objects.within(user.scope).shown().annotate(left=is_left_pending()), pk=pk)
     assert found.revision
     earlier = found.prior or found.revisions.filter(pk__lt=found.revision.pk).order_by("pk").last()
     if earlier and earlier.origin == Origin.RUNTIME:  # a run was reported before the code was read, and has none
@@ -131,6 +146,7 @@ def edge(request: HttpRequest, pk: int) -> HttpResponse:
     since = None if not compare else earlier.analysis_id if earlier and earlier.analysis_id else "last"
     context = {
         "edge": shown(found.to_json(), user),
+        "left": found.left,
         "earlier": earlier if compare else None,
         "run": scanning.last_runs([pk]).get(pk),
         "claims": found.claims.order_by("pk").values("origin", "key", "seen_at"),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 import django_filters
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.http import HttpRequest
 from rest_framework.request import Request
 
@@ -18,6 +18,7 @@ from review.web.access import caller
 from review.web.filters import Flag, IdsFilter, OneOf, ShareFilter, Text, filtered
 from review.web.lookups import find_dataset, names_of
 from review.web.shapes import KINDS
+from review.workbench import rulings
 
 Edges = QuerySet[Relationship]
 
@@ -45,6 +46,7 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
     source_column = Text(lookup_expr="iexact")
     target_column = Text(lookup_expr="iexact")
     stale = Flag(method="changed", help_text="Confirmed before, and changed since.")
+    left_pending = Flag(method="left", help_text="A person left it pending on purpose.")
 
     def touching(self, edges: Edges, _: str, tag: str) -> Edges:
         return graph.touching_tag(edges, tag)
@@ -55,6 +57,10 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
     def changed(self, edges: Edges, _: str, stale: bool) -> Edges:
         condition = Q(status=Status.PENDING, prior__isnull=False)
         return edges.filter(condition if stale else ~condition)
+
+    def left(self, edges: Edges, _: str, wanted: bool) -> Edges:
+        left = rulings.left_pending(edges)
+        return left if wanted else edges.exclude(pk__among=list(left.values_list("pk", flat=True)))
 
 
 class Selection:
@@ -67,7 +73,7 @@ class Selection:
         self._tallies = tallies_for(request, given)
         self._whole = given.keys() <= set(TALLIED)
         self._one_status = given.get("status") in Status.values
-        self._narrow = "source" in given or "target" in given
+        self._narrow = "source" in given or "target" in given or given.get("left_pending", "").lower() == "true"
 
     def jobs(self) -> QuerySet[Job]:
         jobs = Job.objects.filter(pk__in=self._tallies.values("job")).only("name")
@@ -82,6 +88,23 @@ class Selection:
             found = summed(self.edges.filter(job__among=ids), *OF_JOB)
         rows = {row["job_id"]: row for row in found}
         return [rows[pk] for pk in ids if pk in rows]
+
+    def left_by_job(self) -> dict[int, int]:
+        """How many of each job's edges were left pending on purpose."""
+        return dict(rulings.left_pending(self.edges).values_list("job").annotate(Count("pk")))
+
+    def ids(self, jobs: Iterable[Job] | None = None) -> list[int] | None:
+        """The ids of the edges, or of those in some jobs. None if there are very many, or the filters are tallied.
+
+        An edge cannot come to match a tallied filter without changing, so a decision needs no ids to notice that.
+        """
+        if self._whole:
+            return None
+        edges = self.edges if jobs is None else self.edges.filter(job__among=[job.pk for job in jobs])
+        found = list(
+            edges.filter(job__in=self._tallies.values("job")).values_list("pk", flat=True)[: COUNTED_EDGES + 1]
+        )
+        return found if len(found) <= COUNTED_EDGES else None
 
     def count(self) -> int | None:
         """None where that would take a look at very many edges."""

@@ -158,3 +158,52 @@ def test_the_audit_log_is_filtered_and_exported_safely(post, api_as):
     assert exported(api_as("viewer", [BANK])) == exported(api_as("admin"), "?action=edges.conf") == [confirmed]
     assert exported(api_as("admin"))[0][0] == "token.issued"
     assert exported(api_as("admin"), "?until=2001-01-01") == []
+
+
+def test_an_edge_left_pending_says_so_and_is_skipped_by_a_filter(post, api_as):
+    first, _ = propose()
+    post(relationships=[first], verdict="pending")
+    propose("changed")
+    [left] = api_as("viewer").get("/api/v1/relationships/?left_pending=true").json()["results"]
+    assert (left["id"], left["left_pending"]) == (first, True)
+    post(filter={"job": "load"}, verdict="confirmed")
+    assert published() == [B]
+    confirmed = post(filter={"left_pending": True}, verdict="confirmed")
+    assert published() == [A, B]
+    post(f"{confirmed['id']}/undo/")
+    assert api_as("viewer").get(f"/api/v1/relationships/{first}/").json()["left_pending"]
+
+
+def test_a_page_loaded_before_a_colleague_left_an_edge_pending_cannot_confirm_it(post):
+    first, _ = propose()
+    seen_at, revision = timezone.now().isoformat(), Relationship.objects.get(pk=first).revision_id
+    post(relationships=[first], verdict="pending", by=["admin"])
+    expected = {first: {"revision": revision, "status": "pending", "left_pending": False}}
+    for seen in ({"expected": expected}, {"seen_at": seen_at}):
+        assert post(relationships=[first], verdict="confirmed", **seen)["status"] == 409
+
+
+def test_a_filter_decides_no_more_than_was_shown(post):
+    first, second = propose()
+    for shown in ({"at_most": 1}, {"among": [first]}):
+        assert post(filter={"job": "load"}, verdict="confirmed", **shown)["status"] == 409
+    assert post(filter={"job": "load"}, verdict="confirmed", at_most=2, among=[first, second])["decided"] == 2
+
+
+@pytest.mark.parametrize("later", [["confirmed"], ["rejected", "confirmed"], ["pending", "confirmed"]])
+def test_undo_leaves_a_later_decision_that_has_the_same_verdict(post, later):
+    first, second = propose()
+    old = post(relationships=[first, second], verdict="confirmed")
+    for verdict in later:
+        post(relationships=[first], verdict=verdict, by=["admin"])
+    undone = post(f"{old['id']}/undo/")
+    assert (undone["decided"], undone["skipped"], published()) == (1, 1, [A])
+    assert post(f"{old['id']}/undo/")["status"] == 409
+
+
+def test_decisions_are_undone_from_the_last_to_the_first(post):
+    first, _ = propose()
+    made = [post(relationships=[first], verdict=verdict)["id"] for verdict in ("confirmed", "rejected", "confirmed")]
+    for pk, status in zip(reversed(made), ("rejected", "confirmed", "pending"), strict=True):
+        post(f"{pk}/undo/")
+        assert statuses()[A] == status
