@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from lineage.analysis.evidence import Evidencer, without_repeats
-from lineage.analysis.frames.frame import Rows
+from lineage.analysis.frames import types
+from lineage.analysis.frames.frame import FLATTENED, Rows
 from lineage.analysis.frames.values import Assumptions, Caveat, Read, Sided, Step, Trail, Value, agree
 from lineage.analysis.gap_sources import Behind, behind, data_in, has_data, reads_behind, whole
 from lineage.analysis.naming import Dataset
@@ -247,16 +248,35 @@ class _Tracer:
         return self._found[key]
 
     def _describe(self, target: Dataset, write: Write) -> None:
-        known = self._outputs.get(target) or Output(target.end(), (), True)
-        columns = {**dict(known.columns), **{column.key: column.type for column in write.frame.columns if column.key}}
+        absent = _absent(write, target)
+        known = self._outputs.get(target) or Output(target.end(), (), True, absent=absent)
+        columns = dict(known.columns)
+        for column in write.frame.columns:
+            if column.key:  # where writes disagree on a type, none of them may hide the other
+                columns[column.key] = types.widest([columns.get(column.key, column.type), column.type])
         location = next((prefix for prefix, table in self._workspace.locations.items() if table == target), None)
         self._outputs[target] = replace(
             known,
             columns=tuple(columns.items()),
             complete=known.complete and write.whole and not write.frame.is_open,
+            absent=tuple(name for name in known.absent if name in absent),
             location=location and self._evidence.clean(location),
             evidence=without_repeats((*known.evidence, self._evidence.quote(write.span)))[:PLACES],
         )
+
+
+def _absent(write: Write, target: Dataset) -> tuple[str, ...]:
+    """Of the columns that the catalog lists or that the job drops, those that a write is known not to have."""
+    frame = write.frame
+    if not frame.columns:  # files are copied or sent, whatever is in them
+        return ()
+    rests = [column for column in frame.columns if not column.key]
+    dropped = {name for rest in rests for _, of in rest.value.origins if not isinstance(of, str) for name in of}
+    listed = {name.lower() for name, _ in target.table.columns} if target.table else set()
+    # A partition's value may come from the path or from a PARTITION clause.
+    keys = {name.lower() for name, _ in target.table.partition_keys} if target.table else set()
+    names = (listed | dropped) - keys - {FLATTENED}
+    return tuple(sorted(n for n in names if not frame.named(n) and not any(rest.may_hold(n) for rest in rests)))
 
 
 def _named_by(target: Dataset, write: Write) -> Behind:

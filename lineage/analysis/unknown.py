@@ -47,8 +47,8 @@ OPAQUE = Parts()
 
 class Unknown:
     __slots__ = (
-        "_hole", "arguments", "carried", "cause", "derived", "label", "library", "many", "owner", "parts", "reason",
-        "span", "varies",
+        "_hole", "arguments", "carried", "cause", "derived", "label", "library", "many", "owner", "parts", "place",
+        "reason", "span", "varies",
     )  # fmt: skip
 
     def __init__(
@@ -77,6 +77,8 @@ class Unknown:
         """The names of the withheld job arguments that went into it."""
         self.library = library
         """The module or service that it is an object of, where that is not followed."""
+        self.place = ""
+        """The host or topic that it is a client of."""
         self.parts = OPAQUE
         self.owner: Unknown | None = None
         """What it is an item or an attribute of."""
@@ -89,6 +91,7 @@ class Unknown:
         held = self.carried if carried is None else carried
         made = Unknown(self.reason, self.cause, self.span, varies=self.varies, carried=held, many=many)
         made.label, made.library, made.arguments = label or self.label, self.library, self.arguments
+        made.place = self.place
         if self.many and label is None and carried is None:  # one of the many
             made.parts = self.parts
         return made

@@ -109,6 +109,16 @@ HANDED_OVER = {
     "people.select(F.pandas_udf(lambda s: s.apply(lambda e: vendorlib.send(e)), 'string')('email')).count()": "email",
     "a = spark.sparkContext.accumulator('')\n"
     "people.foreach(lambda r: a.add(r.email))\nvendorlib.send(a.value)": "email",
+    "with open('/tmp/e', 'w') as f: f.write(people.first().email)": "email",
+    "people.toPandas()[['name']].to_csv('/mnt/share/e')\nprint(open('/mnt/share/e').read())": "name",
+    "import xml.etree.ElementTree as X\nX.SubElement(X.Element('a'), 'b').text = people.first().email": "email",
+    "requests.post(URL, data=s3.get_object(Bucket='lake', Key='raw/customers/a')['Body'])": EVERYTHING,
+    "link = s3.generate_presigned_url('get_object', Params={'Bucket': 'lake', 'Key': 'raw/customers/a'})\n"
+    "requests.post(URL, data=link)": EVERYTHING,
+    "boto3.resource('s3').Object('b', 'k').put(Metadata={'e': people.first().email})": "email",
+    "boto3.client('athena').start_query_execution(QueryString='select email from raw.customers', "
+    "ResultConfiguration={'OutputLocation': 's3://partner/in'})": "email",
+    "spark._jvm.com.vendor.Out.send(people.select('name')._jdf)": "name",
     "vendorlib.export(people.select('name', F.upper('country')))": "country name",
     "vendorlib.export(vendorlib.clean(people.select('name')).select('x'))": "name",
     "vendorlib.copy('s3://lake/raw/customers/')": EVERYTHING,
@@ -155,7 +165,11 @@ HARMLESS = [
     "boto3.client('sns').publish(Message=f'{people.groupBy().count().first()[0]} rows')",
     "boto3.client('sns').publish(Message=str(people.groupBy('email').count().first()['count']))",
     "people.foreach(lambda r: print(r.email))",
-    "with open('/tmp/e', 'w') as f: f.write(people.first().email)",
+    "people.toPandas().to_csv('/tmp/e')\ns3.upload_file('/tmp/e', 'b', 'k')",
+    "with open('/tmp/n', 'w') as f: f.write(str(people.count()))",
+    "spark._jvm.org.apache.log4j.LogManager.getLogger('j').info(people.first().email)",
+    "print(people._jdf.showString(20, 20, False))",
+    "fs = spark._jvm.org.apache.hadoop.fs\nfs.FileSystem.get(1).delete(fs.Path('s3://lake/raw/customers'), True)",
     "rates = requests.get(URL).json()\nprint([rates.get(r.country) for r in people.collect()])",
     "orders.where(F.col('id') > people.first().customer_id).write.saveAsTable('out.t')",
     "orders.where(F.col('id').isin([r.customer_id for r in people.collect()])).write.saveAsTable('out.t')",
@@ -263,6 +277,50 @@ def test_a_reason_names_the_destination_without_its_secrets():
         f"Data is handed to `requests` for {place}, and is not followed from there."
         for place in ("https://one.example/v1/in", "https://two.example/hooks")
     ]
+
+
+@pytest.mark.parametrize(
+    ("code", "place"),
+    [
+        ("import http.client\nhttp.client.HTTPSConnection('a.example').request('POST', '/', email)", "a.example"),
+        ("import socket\ns = socket.socket()\ns.connect(('b.example', 9))\ns.send(email)", "b.example"),
+        ("import kafka\nkafka.KafkaProducer().send('mails', email)", "the topic mails"),
+        ("boto3.client('sns').publish(TopicArn='arn:aws:sns:eu-west-1:1:t', Message=email)", "eu-west-1:1:t"),
+        ("b = io.BytesIO()\npeople.toPandas().to_parquet(b)\nrequests.post(URL, data=b)", "partner.example/in"),
+        ("open('/mnt/e', 'w').write(email)", "/mnt/e"),
+    ],
+)
+def test_a_reason_names_the_host_or_topic(code, place):
+    assert f"{place}, and is not followed" in run(f"email = people.first().email\n{code}").gaps["None"]
+
+
+def test_an_item_of_dynamodb_names_its_table():
+    found = run("vendorlib.send(boto3.resource('dynamodb', region_name='r').Table('t').get_item(Key={}))")
+    assert found.sources == {"None": {"dynamodb://dynamodb.r.amazonaws.com/t"}}
+
+
+HADOOP = """
+h = spark._jvm.org.apache.hadoop.fs
+fs, old, new = h.FileSystem.get(1), h.Path("s3://lake/raw/customers/a"), h.Path("s3://b/k")
+"""
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "s3.copy_object(CopySource={'Bucket': 'lake', 'Key': 'raw/customers/a'}, Bucket='b', Key='k')",
+        "wr.s3.merge_datasets('s3://lake/raw/customers/', 's3://b/k/')",
+        HADOOP + "fs.rename(old, new)",
+        HADOOP + "h.FileUtil.copy(fs, old, fs, new, False, 1)",
+    ],
+)
+def test_a_copy_is_a_table_edge(code):
+    assert run(code).tables == {"raw.customers > s3://b/k"}
+
+
+def test_a_move_of_listed_files_names_the_paths_that_they_may_be_under():
+    found = run(HADOOP + "fs.rename(fs.globStatus(old)[0].getPath(), new)")
+    assert (found.tables, found.sources) == (set(), {"s3://b/k": columns(EVERYTHING)})
 
 
 def test_a_reason_stays_when_lines_move():

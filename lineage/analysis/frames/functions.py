@@ -38,10 +38,11 @@ _RESULTS = {
         get_json_object hex initcap input_file_name lcase left lower lpad ltrim mask md5 overlay parse_url printf
         regexp_extract regexp_replace regexp_substr repeat replace right rpad rtrim schema_of_csv schema_of_json sha
         sha1 sha2 soundex space split_part substr substring substring_index to_char to_csv to_json to_varchar translate
-        trim typeof ucase upper url_decode url_encode user uuid version xpath_string""",
+        trim typeof ucase upper url_decode url_encode user uuid version xpath_string
+        collation dayname listagg monthname quote string_agg to_xml""",
     "boolean": """!= < <= <=> = > >= and any array_contains arrays_overlap between bool_and bool_or contains endswith
         equal_null every exists forall ilike in isnan isnotnull isnull like luhn_check map_contains_key not or regexp
-        regexp_like rlike some startswith xpath_boolean""",
+        regexp_like rlike some startswith xpath_boolean is nullsafeneq""",
     "int": """array_size ascii bit_count bit_length cardinality char_length character_length date_diff datediff day
         dayofmonth dayofweek dayofyear dense_rank find_in_set hash hour instr json_array_length len length levenshtein
         locate minute month ntile octet_length position quarter rank regexp_count regexp_instr row_number second size
@@ -65,42 +66,67 @@ _RESULTS = {
     "array<string>": "json_object_keys regexp_extract_all split xpath",
     "struct<start:timestamp,end:timestamp>": "session_window window",
 }
-_FIXED = {name: kind for kind, names in _RESULTS.items() for name in names.split()}
+_OF_PANDAS = {
+    "string": """dt.strftime str.capitalize str.cat str.lower str.lstrip str.pad str.replace str.rstrip str.slice
+        str.strip str.title str.upper str.zfill""",
+    "boolean": """between duplicated isin isna notna notnull str.contains str.endswith str.fullmatch str.isalnum
+        str.isalpha str.isdigit str.isnumeric str.match str.startswith""",
+    "bigint": "nunique str.count str.len",
+    "date": "dt.date",
+}
+_FIXED = {name: kind for kind, names in (*_RESULTS.items(), *_OF_PANDAS.items()) for name in names.split()}
 _LIKE_FIRST = _words("""
     abs any_value array_append array_compact array_distinct array_except array_insert array_intersect array_prepend
-    array_remove array_sort array_union asc bit_and bit_or bit_xor concat desc filter first first_value lag lambda last
-    last_value lead map_concat map_filter max max_by min min_by mode negative nth_value nullif positive reverse
+    array_remove array_sort array_union asc bit_and bit_or bit_xor bitwise_not bitwisenot desc filter
+    first first_value lag lambda last
+    last_value lead map_concat map_filter max max_by min min_by mode negate negative nth_value nullif positive reverse
     shiftleft shiftright shiftrightunsigned shuffle slice sort_array
 """)
-_WIDEST = _words("coalesce greatest ifnull least nanvl nvl")
+_WIDEST = _words("& ^ | coalesce greatest ifnull least nanvl nvl")
+_SAME_TYPE_AS = {
+    "mean": "avg", "mod": "%", "pmod": "%", "try_add": "+", "try_avg": "avg", "try_divide": "/", "try_multiply": "*",
+    "try_subtract": "-", "try_sum": "sum",
+}  # fmt: skip
 
 
-def result_type(name: str, given: Sequence[Type]) -> Type:
-    """None where it is not known. It matters only to code that reads a frame's schema, and to struct expansion."""
-    first = given[0] if given else None
+def result_type(name: str, given: Sequence[Type], texts: Sequence[str] = ()) -> Type:
+    """None where it is not known. `texts` spell the arguments, since a literal's digits can decide a decimal's."""
+    first, name = given[0] if given else None, _SAME_TYPE_AS.get(name, name)
     if name in _FIXED or name in _LIKE_FIRST:
         return _FIXED.get(name, first)
     if name in _WIDEST:
         return types.widest(given)
-    decimal = "decimal" in map(types.family, given) and not {"double", "float", "string"} & set(given)
+    decimal = types.family(first) == "decimal"
+    precision, scale = types.digits(first or "")
     match name:
         case "case":  # condition, value, ... and perhaps a last value
             return types.widest([*given[1::2], *given[len(given) // 2 * 2 :]])
         case "if" | "nvl2":
             return types.widest(given[1:])
-        case "+" | "-" | "*" | "%" if all(types.family(kind) in types.NUMBERS for kind in given):
-            return "decimal(38,6)" if decimal else types.widest(given)
-        case "/" | "avg" | "mean" if None not in given:
-            return "decimal(38,6)" if decimal else "double"
+        case "+" | "-" | "*" | "/" | "%" if len(given) == 2:
+            return _arithmetic(name, given, texts)
+        case "avg" if first:
+            return types.decimal(precision + 4, scale + 4) if decimal else "double"
         case "sum" if first:
-            if decimal:
-                precision, scale = types.digits(first)
-                return f"decimal({min(38, precision + 10)},{scale})"
-            return "bigint" if first.endswith("int") else "double"
+            return types.decimal(precision + 10, scale) if decimal else "bigint" if first.endswith("int") else "double"
+        case "round" | "bround" if decimal:
+            places = texts[1] if len(texts) > 1 else "0"
+            kept = min(scale, int(places)) if places.isdecimal() else scale
+            return types.decimal(precision - scale + 1 + kept, kept)
         case "round" | "bround":
             return "double" if first == "string" else first
         case "ceil" | "ceiling" | "floor":
-            return first if decimal else "bigint"
+            return types.decimal(precision - scale + bool(scale), 0) if decimal else "bigint"
+        case "concat":
+            return first if types.family(first) == "array" or set(given) == {"binary"} else "string"
+        case "percentile" if len(given) > 1:
+            return types.array("double") if types.family(given[1]) == "array" else "double"
+        case "approx_percentile" | "percentile_approx" if len(given) > 1:
+            return types.array(first) if types.family(given[1]) == "array" else first
+        case "extract" | "date_part" | "datepart" if texts:
+            return "decimal(8,6)" if texts[0].strip("'").lower() in ("s", "sec", "second", "seconds", "secs") else "int"
+        case "interval" | "make_dt_interval" | "make_interval" | "make_ym_interval":
+            return "interval"
         case "array" | "array_agg" | "collect_list" | "collect_set" | "sequence":
             return types.array(types.widest(given))
         case "element_at" | "try_element_at" | "get" | "getitem" | "array_max" | "array_min" | "flatten":
@@ -118,6 +144,33 @@ def result_type(name: str, given: Sequence[Type]) -> Type:
         case "map_keys" | "map_values" if types.family(first) == "map":
             return types.array(types.arguments(first)[0 if name == "map_keys" else 1])
     return None
+
+
+def _arithmetic(symbol: str, given: Sequence[Type], texts: Sequence[str]) -> Type:
+    left, right = ("double" if kind == "string" else kind for kind in given)
+    left, right = right if left == "void" else left, left if right == "void" else right
+    families = {types.family(left), types.family(right)}
+    if left == "timestamp" and right == "interval":
+        return left
+    if left == "date" and right in types.NUMBERS[:3]:
+        return left
+    if not (left and right and families <= set(types.NUMBERS)):
+        return None
+    if "decimal" not in families or families & {"float", "double"}:
+        return "double" if symbol == "/" else types.widest((left, right))
+    spelt = [text.removeprefix("-") for text in texts] or ["", ""]
+    (p1, s1), (p2, s2) = (
+        (len(text), 0) if text.isdecimal() else types.digits(kind)
+        for kind, text in zip((left, right), spelt, strict=True)
+    )
+    whole, scale = {
+        "*": (p1 - s1 + p2 - s2 + 1, s1 + s2),
+        "/": (p1 - s1 + s2, max(6, s1 + p2 + 1)),
+        "%": (min(p1 - s1, p2 - s2), max(s1, s2)),
+    }.get(symbol, (max(p1 - s1, p2 - s2) + 1, max(s1, s2)))
+    if whole + scale > 38:  # Spark gives up places after the point, down to six
+        scale = max(38 - whole, min(scale, 6))
+    return types.decimal(whole + scale, scale)
 
 
 def generated(name: str, given: Sequence[Type], count: int | None) -> types.Fields | None:

@@ -266,7 +266,7 @@ class _Walk:
         elif name in ("window", "session_window"):  # Spark leaves out the rows that have no time
             timed = derive(self._uses[first:], Note(f"{name}({', '.join(texts)})", self._span, tuple(self._names)))
             self._scope.subqueries.append(Rows(influence=(Kind.FILTER, timed)))
-        kind = call.type or functions.result_type(name, kinds)
+        kind = call.type or functions.result_type(name, kinds, texts)
         if name == "struct" and not any(isinstance(argument, Star) for argument in arguments):
             names = (
                 self.name_of(argument, text) if isinstance(argument, (Ref, Bound, Alias)) else f"col{position}"

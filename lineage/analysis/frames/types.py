@@ -82,6 +82,10 @@ def struct(members: Iterable[tuple[str, Type]]) -> str:
     return f"struct<{','.join(f'{quoted(name)}:{kind or UNKNOWN}' for name, kind in members)}>"
 
 
+def decimal(precision: int, scale: int) -> str:
+    return f"decimal({min(precision, 38)},{min(scale, 38)})"
+
+
 def array(element: Type) -> str:
     return f"array<{element or UNKNOWN}>"
 

@@ -11,6 +11,7 @@ from typing import Any
 from lineage.analysis.files import Files
 from lineage.analysis.python.imports import unreadable
 from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.leaks import LeftFiles
 from lineage.analysis.python.values import MISSING, Raised
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Stopped, Unknown
@@ -54,6 +55,8 @@ def run_script(workspace: Workspace, files: Files) -> Interpreter:
             raise Stopped(
                 run.unknown("with these arguments the job ends in an error here", Cause.UNAVAILABLE)
             ) from raised
+    finally:
+        run.shared(LeftFiles).report()
     if not workspace.writes and not workspace.gaps:
         for why in run.importer.missing:
             workspace.gap(Unknown(f"no write was found, and {why.reason}", why.cause, why.span))

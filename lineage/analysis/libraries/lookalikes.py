@@ -7,6 +7,7 @@ from typing import Any
 from lineage.analysis.frames.expressions import Expr, Opaque
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.values import Value
+from lineage.analysis.libraries import hadoop
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
@@ -38,6 +39,8 @@ _PANDAS = frozenset({"to_csv", "to_excel", "to_parquet", "to_sql"})
 
 def recognise(run: Interpreter, unknown: Unknown, attribute: str) -> Any:
     """Each library is imported only once it is recognised, since a job need not use it."""
+    if unknown.library == "py4j" and (found := hadoop.recognise(run, attribute)) is not MISSING:
+        return found
     if attribute in _PANDAS or (unknown.carried and run.importer.modules.keys() & {"awswrangler", "pandas"}):
         from lineage.analysis.libraries.pandas import is_likely_frame, unseen
 

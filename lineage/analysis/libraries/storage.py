@@ -67,6 +67,13 @@ class Storage:
         run.doubts += 1
         return run.unknown(reason, cause, label="content", carried=carried)
 
+    def data_at(self, uri: str) -> tuple[Frame, ...]:
+        """What code gets that is handed an open object, or a link to it."""
+        if (result := self._result(uri)) is not None:
+            return (result,)
+        workspace = self.run.workspace
+        return () if _configures(uri) else (workspace.glance(workspace.path(uri), self.run.span),)
+
     def is_data(self, uri: str) -> bool:
         """Whether a path is certain to hold data: it is among a table's files."""
         return not uri.lower().endswith(_INSTRUCTIONS) and "://" not in self.run.workspace.path(uri).name
@@ -223,6 +230,9 @@ class Body(Model):
 
     def close(self) -> None:
         pass
+
+    def carries(self) -> tuple[Frame, ...]:
+        return storage(self.run).data_at(self.uri)
 
     def on_attribute(self, name: str) -> Any:
         return self if name == "_raw_stream" else super().on_attribute(name)

@@ -143,6 +143,11 @@ def _applied(run: Interpreter, function: Function, data: Unknown) -> Any:
 def _unknown_result(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Unknown:
     textual = function.label.rpartition(".")[2] in _SAME_AGAIN - {"get"}  # `path.startswith("s3://")` reads nothing
     may_leak = leaks.may_leak(function)
+    if (place := leaks.place_of(run, function, args, kwargs)) != function.place:
+        if function.owner and function.label.endswith(".connect"):
+            function.owner.place = place
+        function = function.like(label=function.label)
+        function.place = place
     textual = textual and not (function.library and run.data_in((args, kwargs)))
     result = function.like() if textual else run.unmodelled(function.label, (args, kwargs), function, may_leak)
     if function.cause is Cause.RUNTIME and function.label.endswith((".json", ".read")):

@@ -192,12 +192,13 @@ class Interpreter:
         ]
         paths = leaks.datasets_in(self, parts) if result.cause is not Cause.RUNTIME else None
         code = any(type(part) is Function and calls.may_write(part) for part in parts)
-        if held or code or paths is not None:
+        sent = result.library and result.cause is Cause.RUNTIME and all(isinstance(item, Frame) for item in held)
+        if (held and not sent) or code or paths is not None:
             reason = f"`{name}` may read or write data, and cannot be followed because {result.reason}"
-            data = (*held, *self.data_in(inputs), *(paths or ()), *([self] if code else []))
+            data = (*held, *self.data_in((inputs, why)), *(paths or ()), *([self] if code else []))
             self.workspace.gap(self.unknown(reason, result.cause, carried=data))
-        elif leaks_data:
-            leaks.report(self, result.library or name, inputs)
+        elif leaks_data or held:
+            leaks.report(self, result.library or name, inputs, result.place)
         return result
 
     def conceal(self, secret: Any) -> None:

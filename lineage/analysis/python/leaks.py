@@ -15,6 +15,7 @@ from lineage.analysis.frames.frame import Frame
 from lineage.analysis.python.models import Inert, Model
 from lineage.analysis.python.values import Function, Generator
 from lineage.analysis.report import Cause
+from lineage.analysis.source import Span
 from lineage.analysis.unknown import DriverData, Unknown, has_hole, with_placeholders
 
 if TYPE_CHECKING:
@@ -27,6 +28,10 @@ _COMPUTING = frozenset(
     """.split()  # noqa: SIM905
 )
 """Modules of the standard library that are not modelled, and that only compute."""
+_MOUNTS = ("/mnt/", "/media/", "/net/", "/efs/", "/nfs/")
+_CONNECTS = re.compile(r"(?i)connect|ftp|transport|producer|client|session")
+_HOST = re.compile(r"[a-z][a-z0-9-]{0,62}(?:\.[a-z0-9-]{1,63})+(?=:\d+$|$)|\d+(?:\.\d+){3}")
+_HOST_PARAMETERS = ("base_url", "bootstrap_servers", "endpoint_url", "host", "hostname")
 _DESTINATION = re.compile(r"(?P<scheme>(?:https?|s?ftp|s3)://)(?:[^/\s]*@)?(?P<place>[^/?#\s]+)|arn:aws[\w:./-]+")
 _PLAIN_PATH = re.compile(r"(?:/(?:[a-z][a-z_.-]{0,23}|v\d+|\d{12})(?=[/?#]|$))*")
 """A path up to the first part that might be a token, as a webhook's is."""
@@ -39,7 +44,7 @@ def hand_over(run: Interpreter, name: str, inputs: Any, place: str = "") -> tupl
 
 def report(run: Interpreter, name: str, inputs: Any, place: str = "") -> tuple[Any, ...]:
     if data := run.data_in(inputs):
-        place = place or _destination(run, inputs)
+        place = " and ".join(dict.fromkeys(filter(None, (place, _destination(run, inputs)))))
         reason = f"data is handed to `{name}`{f' for {place}' if place else ''}, and is not followed from there"
         run.workspace.gap(DriverData(reason, Cause.CODE, run.span, carried=data))
     return data
@@ -61,11 +66,10 @@ def _reachable(run: Interpreter, value: Any) -> Any:
     if not isinstance(path, str) or not run.local_files:
         return None
     words = {posixpath.normpath(word.partition("*")[0]) for word in re.findall(r"[^\s'\"@<=;|]+", path)}
-    return [
-        content
-        for name, content in run.local_files.items()
-        if name in words or any(str(folder) in words for folder in PurePosixPath(name).parents[:-1])
-    ]
+    named = [name for name in run.local_files if words & {name, *map(str, PurePosixPath(name).parents[:-1])}]
+    for name in named:
+        run.shared(LeftFiles).read(name)
+    return [run.local_files[name] for name in named]
 
 
 def datasets_in(run: Interpreter, parts: Iterable[Any]) -> list[Frame] | None:
@@ -91,8 +95,41 @@ def note_change(run: Interpreter, method: Unknown, inputs: Any) -> None:
 def stored_in(run: Interpreter, owner: Unknown, value: Any) -> None:
     """The job sets an item or an attribute of an unknown."""
     owner.absorb(run.data_in(value))
-    if owner.library and may_leak(owner):
-        hand_over(run, owner.library, value)
+    if (owner.library or owner.cause is Cause.CODE) and may_leak(owner):
+        hand_over(run, owner.library or owner.label, value, owner.place)
+
+
+def place_of(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
+    """Where a call of another library sends data: the host that it connects to, its topic, or else its client's."""
+    if "kafka" in function.library and _name(function) in ("send", "produce"):
+        topic = kwargs.get("topic", args[0] if args else None)
+        return f"the topic {with_placeholders(topic)}" if isinstance(topic, str) else function.place
+    if may_leak(function) and (function.label == "response" or _CONNECTS.search(_name(function))):
+        given = [*args[:1], *(kwargs.get(name) for name in _HOST_PARAMETERS)]
+        hosts = (found[0] for part in run.parts(given) if isinstance(part, str) and (found := _HOST.match(part)))
+        return _destination(run, given) or next(hosts, function.place)
+    return function.place
+
+
+class LeftFiles:
+    """Local files that the job writes and does not read again. Anything else on that machine or mount may."""
+
+    def __init__(self, run: Interpreter) -> None:
+        self._run = run
+        self._left: dict[str, tuple[Any, Span]] = {}
+
+    def written(self, name: str, content: Any) -> None:
+        self._left[name] = content, self._run.span
+
+    def read(self, name: str) -> None:
+        if not name.startswith(_MOUNTS):
+            self._left.pop(name, None)
+
+    def report(self) -> None:
+        for name, (content, span) in self._left.items():
+            if data := self._run.data_in(content):
+                reason = f"data is written to the local file {with_placeholders(name)}, and is not followed from there"
+                self._run.workspace.gap(DriverData(reason, Cause.CODE, span, carried=data))
 
 
 class Outlet(Inert):

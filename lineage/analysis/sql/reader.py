@@ -20,7 +20,7 @@ from lineage.analysis.sql.session import Session
 from lineage.analysis.sql.statement import Statement, Unreadable
 from lineage.analysis.unknown import Unknown
 
-_READING = ("FROM", "JOIN", "USING", ",")
+_READING = ("FROM", "JOIN", "USING")
 
 
 class Reader:
@@ -77,12 +77,9 @@ class Reader:
         places, tables = range(len(statement.tokens)), []
         certain = set(table_names(statement, places))
         for at in places[1:]:
-            parts = _name(Cursor(statement, at)) if statement.word(at - 1) in _READING else []
-            if (
-                parts
-                and ".".join(parts).lower() not in session.views
-                and (at in certain or statement.word(at - 1) != ",")
-            ):
+            before = statement.word(at - 1)
+            parts = _name(Cursor(statement, at)) if before in _READING or (before == "," and at in certain) else []
+            if parts and ".".join(parts).lower() not in session.views:
                 found = session.dataset_of(parts)
                 if found.table or (at in certain and len(parts) > 1 and not found.unknown):
                     tables.append(self.workspace.glance(found, statement.first_line))

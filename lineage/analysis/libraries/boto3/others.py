@@ -78,7 +78,8 @@ class DynamoDb(Records):
 
     def get_item(self, TableName: Any, **_: Any) -> Unknown:
         reason = f"it comes from an item of the DynamoDB table {self.run.text(TableName)}"
-        return self.run.unknown(reason, Cause.RUNTIME, label="item")
+        table = self.run.workspace.glance(dynamodb_table(self.run, TableName, self.region), self.run.span)
+        return self.run.unknown(reason, Cause.RUNTIME, label="item", carried=(table,))
 
     def scan(self, TableName: Any, **_: Any) -> Unknown:
         read = self.run.workspace.read(dynamodb_table(self.run, TableName, self.region), self.run.span)

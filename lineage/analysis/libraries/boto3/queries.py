@@ -10,7 +10,7 @@ from lineage.analysis.libraries.boto3.service import Client, Json
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Server
 from lineage.analysis.report import Cause
-from lineage.analysis.unknown import Unknown, Varies
+from lineage.analysis.unknown import DriverData, Unknown, Varies
 
 
 class Queries(Client):
@@ -32,6 +32,12 @@ class Athena(Queries):
         context = QueryExecutionContext or {}
         database = context.get("Database") if isinstance(context, dict) else self.run.item(context, "Database")
         result = engines.execute(self.run, engines.athena(self.run, database), QueryString, request)
+        settings = request.get("ResultConfiguration")
+        if result.columns and isinstance(settings, dict) and "OutputLocation" in settings:
+            folder = self.run.workspace.path(self.run.text(settings["OutputLocation"])).name
+            reason = f"Athena leaves the result of a query in {folder}"
+            values = tuple(column.value for column in result.columns)
+            self.run.workspace.gap(DriverData(reason, Cause.CODE, self.run.span, carried=values))
         return self._open("start_query_execution", QueryExecutionId=self._started(result))
 
     def get_query_execution(self, QueryExecutionId: Any) -> Json:

@@ -74,6 +74,13 @@ class S3(Client):
 
     list_objects = list_objects_v2
 
+    def generate_presigned_url(self, ClientMethod: Any, Params: Any = None, *_: Any, **__: Any) -> Any:
+        """Whoever gets the link can read the object."""
+        run, link = self.run, self._answer("generate_presigned_url")
+        if ClientMethod != "get_object":
+            return link
+        return link.like(carried=storage(run).data_at(self._uri(run.item(Params, "Bucket"), run.item(Params, "Key"))))
+
     def select_object_content(self, Bucket: Any, Key: Any, **_: Any) -> Any:
         files = storage(self.run)
         return self._answer("select_object_content").like(carried=(files.frame(files.at(self._uri(Bucket, Key))),))
@@ -114,8 +121,8 @@ class S3Bucket(Resource):
     def Object(self, key: Any) -> S3Object:
         return S3Object(self.run, self.client, self.bucket, key)
 
-    def put_object(self, Key: Any, Body: Any = None, **_: Any) -> S3Object:
-        self.client.put_object(self.bucket, Key, Body)
+    def put_object(self, Key: Any, Body: Any = None, **others: Any) -> S3Object:
+        self.client.put_object(self.bucket, Key, Body, **others)
         return self.Object(Key)
 
     def upload_file(self, Filename: Any, Key: Any, *_: Any, **__: Any) -> None:
@@ -180,8 +187,8 @@ class S3Object(Resource):
     def get(self, **_: Any) -> Json:
         return self.client.get_object(*self.place)
 
-    def put(self, Body: Any = None, **_: Any) -> Any:
-        return self.client.put_object(*self.place, Body)
+    def put(self, Body: Any = None, **others: Any) -> Any:
+        return self.client.put_object(*self.place, Body, **others)
 
     def upload_file(self, Filename: Any, *_: Any, **__: Any) -> None:
         self.client.upload_file(Filename, *self.place)

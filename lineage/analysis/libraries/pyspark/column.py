@@ -188,6 +188,8 @@ def as_value(run: Interpreter, value: Any) -> Expr:
 def literal(run: Interpreter, value: Any) -> Literal:
     real = plain_type(value)
     kind = "string" if isinstance(value, str) else _LITERAL_TYPES.get(real) or _BY_NAME.get(real.__name__)
+    if real is int and not -(2**31) <= value < 2**31:
+        kind = "bigint"
     fixed = (
         kind
         and id(value) not in run.made_from

@@ -338,6 +338,8 @@ class DataFrame(Model):
             return self._summary if name == "describe" else lambda *_: self._summary()
         if name in ("isStreaming", "is_cached", "storageLevel"):
             return run.unknown("it depends on the state of the running job", Cause.RUNTIME)
+        if name == "_jdf":
+            return run.unknown("the frame is used in the JVM", label=name, carried=(self.frame,), library="py4j")
         if name in UNFOLLOWED or name.startswith("_"):
             return lambda *args, **kwargs: run.unmodelled(name, (self, args, kwargs))
         return self.on_item(name) if self.frame.is_open or self.frame.named(name.lower()) else MISSING

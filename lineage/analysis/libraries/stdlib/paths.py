@@ -31,7 +31,7 @@ class Disk:
             return self.run.unknown_of(path)
         if self.under(path):
             return kind != "file"
-        if saved_file(self.run, path) is not MISSING or self.run.files.exists(path):
+        if posixpath.normpath(self.run.text(path)) in self.run.local_files or self.run.files.exists(path):
             return kind != "folder"
         return self.run.unknown(f"whether {path} exists is known only in a run", Cause.RUNTIME)
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.python import native, strings
+from lineage.analysis.python import leaks, native, strings
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, ModelClass, Mutable, Namespace, exception_type, exposes
 from lineage.analysis.python.values import MISSING, OneOf
@@ -135,12 +135,16 @@ def open_file(run: Interpreter, file: Any, mode: str = "r", *_: Any, **__: Any) 
 def save_file(run: Interpreter, path: Any, content: Any) -> None:
     """From now on a local path holds this: text, `Unknown` or a model's object."""
     run.heap.touch(run.local_files)
-    run.local_files[posixpath.normpath(run.text(path))] = content
+    name = posixpath.normpath(run.text(path))
+    run.local_files[name] = content
+    run.shared(leaks.LeftFiles).written(name, content)
 
 
 def saved_file(run: Interpreter, path: Any) -> Any:
-    """What the job has left at a local path, or `MISSING`."""
-    return run.local_files.get(posixpath.normpath(run.text(path)), MISSING)
+    """Reads what the job has left at a local path, or gives `MISSING`."""
+    name = posixpath.normpath(run.text(path))
+    run.shared(leaks.LeftFiles).read(name)
+    return run.local_files.get(name, MISSING)
 
 
 def _fetched(run: Interpreter, path: str) -> Any:
