@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, post_save, pre_migrate
 
-from lineage.signals import batch_ended, disturbed, proposed
+from lineage.signals import batch_ended, disturbed, inherited, last_decisions, proposed
 
 # The receivers import late: policies bring the graph's driver, which most commands have no use for.
 
@@ -18,6 +18,8 @@ class ReviewConfig(AppConfig):
         post_migrate.connect(triggers.install, self)
         proposed.connect(run_policies)
         batch_ended.connect(judge_batch)
+        last_decisions.connect(find_last_decisions)
+        inherited.connect(copy_rulings)
         disturbed.connect(ask_recheck)
         post_save.connect(ask_recheck, "lineage.Disturbance")
         post_save.connect(ask_recheck_after_analysis, "lineage.Analysis")
@@ -33,6 +35,18 @@ def judge_batch(**sent: Any) -> None:
     from review.policies import judging
 
     judging.on_batch_end(sent["batch"], sent["scan"])
+
+
+def find_last_decisions(**sent: Any) -> dict[int, int]:
+    from review.workbench import inheriting
+
+    return inheriting.last_by_a_person(sent["ids"])
+
+
+def copy_rulings(**sent: Any) -> None:
+    from review.workbench import inheriting
+
+    inheriting.copy_rulings(sent["moves"])
 
 
 def ask_recheck(**sent: Any) -> None:

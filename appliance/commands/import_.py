@@ -34,6 +34,7 @@ def run(options: argparse.Namespace) -> int:
     status = 0
     with open_store(), Analyser() as analyser:
         from lineage import scanning
+        from lineage.runtime import inbox
         from lineage.signals import batch
 
         importer = scanning.Importer(analyser, account, region)
@@ -46,6 +47,7 @@ def run(options: argparse.Namespace) -> int:
                     status = 2
             for job, outcome in importer.settle():
                 print(f"{job}: {outcome}")
+            inbox.catch_up()
         publish()
     return status
 

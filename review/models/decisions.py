@@ -42,6 +42,9 @@ class Ruling(AppendOnly):
         db_index=False,
         help_text="What an undo puts back in force.",
     )
+    inherited = models.BooleanField(
+        default=False, db_default=False, help_text="Copied from an edge that this replaced."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["decision", "id"], name="ruling_by_decision")]

@@ -36,7 +36,7 @@ def decisions_for(user: User) -> QuerySet[Decision]:
     """With their progress. Someone limited to some accounts sees their own, and those that touch those accounts."""
     waiting = Instalment.objects.filter(decision=OuterRef("pk")).values("decision").annotate(edges=Sum("size"))
     decisions: QuerySet[Decision] = Decision.objects.annotate(
-        decided=count_of(Ruling.objects.filter(decision=OuterRef("pk"))),
+        decided=count_of(Ruling.objects.filter(decision=OuterRef("pk"), inherited=False)),
         waiting=Coalesce(Subquery(waiting.values("edges")), 0),
         skipped=F("size") - F("decided") - F("waiting"),
     )
@@ -219,6 +219,7 @@ class RulingSerializer(Serializer):
     edge = serializers.SerializerMethodField()
     before = serializers.ChoiceField(Verdict.values)
     verdict = serializers.ChoiceField(Verdict.values)
+    inherited = serializers.BooleanField(help_text="The decision was made on an edge of runs, which this one replaced.")
 
     def get_edge(self, ruling: Ruling) -> str:
         return deciding.name_of(ruling.relationship)

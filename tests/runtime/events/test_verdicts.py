@@ -4,9 +4,14 @@ from dataclasses import replace
 
 import pytest
 
+from appliance.cli import main
 from lineage import store
 from lineage.models import Job, Publication, Relationship, Tag, TagStop
 from lineage.runtime import inbox, sightings
+from lineage.signals import batch
+from review.models import AuditEvent, Decision, Policy
+from review.policies import running
+from tests.review.cast import person
 from tests.review.world import decide
 from tests.runtime.events.helpers import (
     COLUMN_EDGE,
@@ -21,7 +26,7 @@ from tests.runtime.events.helpers import (
     send,
 )
 from tests.runtime.events.test_reconciling import CODE, catalog
-from tests.store.helpers import edge, job, label, published, record
+from tests.store.helpers import ACCOUNT, REGION, edge, job, label, published, record
 
 pytestmark = pytest.mark.django_db
 ATHENA = "awsathena://athena.eu-west-1.amazonaws.com/AwsDataCatalog."
@@ -131,3 +136,58 @@ def test_a_tag_on_a_guessed_table_moves_to_the_real_one():
     inbox.drain()
     real = live()[1].source
     assert real != guessed and Tag.objects.filter(name="PII", dataset=real, column="amount").exists()
+
+
+def confirm_everything():
+    rule = {"origins": ["static", "runtime"], "min_confidence": 0, "untagged": False}
+    return Policy.objects.create(name="All", author=person("steward"), enabled=True, **rule)
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("verdict", ["rejected", "pending"])
+def test_no_policy_confirms_what_a_steward_did_not_even_for_a_moment(case, verdict):
+    scan = decided_before_the_scan(case, "confirmed", verdict)
+    confirm_everything()
+    with batch():
+        scan()
+        inbox.catch_up()
+    assert [one.status for one in live()] == ["confirmed", verdict]
+    assert not Publication.objects.exclude(relationship__target_column="").exists()
+    assert not Decision.objects.exclude(policy_author="").exists()
+
+
+def test_an_import_moves_the_verdicts_before_policies_judge(tmp_path):
+    decided_before_the_scan("a job", "confirmed", "rejected")
+    confirm_everything()
+    script = tmp_path / "load.sql"
+    script.write_text("CREATE TABLE mart.sales AS SELECT sum(amount) AS revenue, max(tax) AS tax FROM raw.orders")
+    assert main(["import", str(script), "--account", ACCOUNT, "--region", REGION]) == 0
+    assert [(one.job.kind, one.target_column, one.status) for one in live()] == [
+        ("glue", "", "confirmed"),
+        ("glue", "revenue", "rejected"),
+        ("glue", "tax", "confirmed"),
+    ]
+    assert not Publication.objects.filter(relationship__target_column="revenue").exists()
+
+
+def test_a_steward_outranks_a_policy_that_came_first_and_a_later_decision_an_earlier_one():
+    decided_before_the_scan("a job", "confirmed", "rejected")()
+    table_edge, column_edge = job("Load").relationships.order_by("target_column")
+    decide([table_edge.pk], "rejected")
+    running.run(confirm_everything(), Relationship.objects.filter(pk=column_edge.pk))
+    assert published() == [TABLE_EDGE, COLUMN_EDGE]
+    inbox.drain()
+    assert [one.status for one in live()] == ["rejected", "rejected"] and published() == []
+
+
+def test_a_moved_decision_is_in_the_edges_history_and_can_be_undone(api_as, client_as):
+    decided_before_the_scan("a job", "confirmed", "rejected")()
+    inbox.drain()
+    steward, new = api_as("steward", [ACCOUNT]), live()[1]
+    [decision] = steward.get(f"/api/v1/decisions/?relationship={new.pk}").json()["results"]
+    assert (decision["comment"], decision["decided"], decision["skipped"]) == ("I looked.", 1, 0)
+    [ruling] = steward.get(f"/api/v1/rulings/?relationship={new.pk}").json()["results"]
+    assert (ruling["verdict"], ruling["inherited"]) == ("rejected", True)
+    assert AuditEvent.objects.filter(action="edges.inherited", detail__decision=decision["id"]).count() == 1
+    assert steward.post(f"/api/v1/decisions/{decision['id']}/undo/").status_code < 300
+    assert live()[1].status == "pending"
