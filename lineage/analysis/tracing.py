@@ -233,7 +233,7 @@ class _Tracer:
 
     def _behind(self, why: Unknown, write: Write | None) -> Behind:
         """The data that may go into a gap. Where it names none, that is all that its write, or else the job, reads."""
-        key = why, write and write.frame.rows
+        key = why, write.frame.rows if write else None
         if key not in self._found:
             found = behind(why.carried, arguments=write is None or type(why) is not DriverData)
             if write:

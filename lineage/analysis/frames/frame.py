@@ -162,7 +162,7 @@ class Frame:
         inputs = tuple(inputs)
         cells = [item for item in why.carried if isinstance(item, Cell)]
         why = why.like(carried=(*inputs, *why.carried)) if inputs else why
-        rows = Rows(*(item.rows for item in (*inputs, *cells)), gap=why, caveat=Caveat.OPAQUE)
+        rows = Rows(*(frame.rows for frame in inputs), *(cell.rows for cell in cells), gap=why, caveat=Caveat.OPAQUE)
         return cls([Column(REST, undetermined(why))], rows)
 
     # Finding columns
