@@ -135,8 +135,10 @@ def main():
                         admin.execute(f"CREATE DATABASE estate_{number}")
                     settings["HEADWATER_DATABASE_URL"] = postgresql.url_of(f"estate_{number}")
                 measure(["migrate"], settings, gateway)
+                buckets = account.s3.list_buckets()["Buckets"][:200]  # as many as a source may list
+                folders = [f"--location=s3://{bucket['Name']}" for bucket in buckets]
                 for name in ("first scan", "rescan"):
-                    results.append(result := measure(account.scan_arguments, settings, gateway))
+                    results.append(result := measure([*account.scan_arguments, *folders], settings, gateway))
                     print(
                         f"{size:>6} jobs, {name:<11}{result['seconds']:7.1f} s{result['peak'] / 2**20:6.0f} MB", end=""
                     )

@@ -10,7 +10,7 @@ from appliance.commands import Refusal
 from appliance.store import open_store, publish
 
 if TYPE_CHECKING:
-    from lineage.models import Scan
+    from lineage.models import Scan, Source
 
 OPERATOR = "command line"
 
@@ -25,6 +25,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="GLOB",
         help="a pattern of names, or tag:KEY=VALUE; may be repeated; default: the jobs chosen so far, at first all",
     )
+    parser.add_argument(
+        "--location",
+        action="append",
+        default=[],
+        metavar="S3_FOLDER",
+        help="add a folder of SQL or configuration to those that this and later scans may fetch from; may be repeated",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -35,6 +42,7 @@ def run(options: argparse.Namespace) -> int:
         from lineage.models import Scan
 
         source = scanning.connect(options.region, options.role_arn, options.external_id)
+        _add_locations(source, options.location)
         while earlier := source.scans.active().first():
             print(f"Finishing {earlier}, which {earlier.started_by} started.")
             _follow(earlier)
@@ -51,6 +59,18 @@ def run(options: argparse.Namespace) -> int:
         if scan.found and not scan.total:
             print("No job matches --jobs." if options.jobs else "No job is chosen.", file=sys.stderr)
     return 0
+
+
+def _add_locations(source: Source, folders: list[str]) -> None:
+    from django.db import transaction
+
+    from lineage import scanning
+    from review.models import AuditEvent
+
+    before = source.locations
+    with transaction.atomic():
+        if folders and scanning.change_source(source, locations=[*before, *folders]).locations != before:
+            AuditEvent.record(OPERATOR, "account.changed", source, account=source.account, locations=source.locations)
 
 
 def _follow(scan: Scan) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,6 +10,7 @@ from lineage.analysis.bundle import Job, Unavailable, s3_uri
 from lineage.analysis.report import Json
 from lineage.aws.access import Access, AwsError, Denied, Identity, Missing
 from lineage.aws.files import bucket_and_key
+from lineage.aws.locations import code_paths, folder_of
 
 FOLDERS_TRIED = 20
 _ABSENT = "headwater-connection-test"  # IAM is asked before the name is looked up, so any name shows a denial
@@ -75,16 +75,12 @@ def code_folders(definitions: Iterable[Json]) -> dict[str, str]:
     """Each outermost S3 folder that holds a job's script or libraries, with one of its files."""
     found: dict[str, str] = {}
     for job in map(Job.from_glue, definitions):
-        lists = (
-            job.arguments.get(key, "") for key in ("--extra-py-files", "--extra-files", "--additional-python-modules")
-        )
-        for path in (job.script, *re.split(r"\s*,\s*", ",".join(lists))):
+        for path in code_paths(job):
             try:
                 bucket_and_key(path)
             except Unavailable:
                 continue
-            whole = path.endswith("/") or s3_uri(path).count("/") == 2
-            found.setdefault(f"{s3_uri(path) if whole else s3_uri(path).rpartition('/')[0]}/", s3_uri(path))
+            found.setdefault(folder_of(path), s3_uri(path))
     outermost: dict[str, str] = {}
     for folder in sorted(found):
         if not folder.startswith(tuple(outermost)):

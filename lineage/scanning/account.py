@@ -66,7 +66,7 @@ class Account:
 
     def _lookups(self, job: Job, unwritten: Collection[str]) -> JobLookups:
         files = Texts({view_script(job): job.definition["Sql"]}) if job.kind == Job.Kind.VIEW else self._files
-        return JobLookups(job, files, self._catalog, unwritten=unwritten)
+        return JobLookups(job, files, self._catalog, unwritten=unwritten, listed=self._scan.source.locations)
 
     def _history(self, read: Callable[[], runs.History]) -> runs.History:
         try:

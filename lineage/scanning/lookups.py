@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Protocol
 
 from lineage import store
-from lineage.analysis.bundle import Connection, Table, Unavailable
+from lineage.analysis import bundle
+from lineage.analysis.bundle import Connection, Table, Unavailable, s3_uri
 from lineage.analysis.naming import prefix_of
 from lineage.aws.files import Withheld
+from lineage.aws.locations import Locations, folder_of
 from lineage.models import Access, Analysis, Job, Scope, Source
 from lineage.scanning.catalog import SourceCatalog
 
@@ -56,13 +58,27 @@ class JobLookups:
         catalog: CatalogLookups,
         scope: Scope = None,
         unwritten: Collection[str] = (),
+        listed: Collection[str] | None = None,
     ) -> None:
-        """`unwritten` are paths that no other job writes, about which the store need not be asked."""
+        """`unwritten` are paths that no other job writes, about which the store need not be asked.
+
+        With `listed`, which are an admin's folders, files come only from those and from the job's code locations.
+        """
         self._job, self._files, self._catalog, self._scope, self._unwritten = job, files, catalog, scope, unwritten
         self.served: set[str] = set()
         """The files that were read, and the prefixes that were listed."""
         self.withheld: dict[str, str] = {}
         """Those that were denied, each with the refusal."""
+        self.outside: dict[str, str] = {}
+        """Those that were not fetched because they are in no code folder, each with the refusal."""
+        self._listed = listed
+        self.locate_code(())
+
+    def locate_code(self, starts: Iterable[bundle.Job]) -> None:
+        self._locations = None if self._listed is None else Locations.of(starts, self._listed)
+
+    def may_fetch(self, path: str) -> bool:
+        return self._locations is None or not s3_uri(path).startswith("s3://") or self._locations.allow(path)
 
     def read(self, uri: str, limit: int) -> bytes:
         with self._noting(uri):
@@ -91,6 +107,9 @@ class JobLookups:
 
     @contextmanager
     def _noting(self, uri: str) -> Iterator[None]:
+        if not self.may_fetch(uri):
+            self.outside[uri] = f"{folder_of(uri)} is not among the account's code folders, so {uri} was not fetched"
+            raise Unavailable(self.outside[uri])
         try:
             yield
         except Withheld as refusal:

@@ -83,6 +83,9 @@ class Refresh:
         """The analyses whose look-ups are known to get the same answers."""
         self._outcome = Outcome()
 
+    def locate_code(self, starts: Iterable[bundle.Job]) -> None:
+        self._lookups.locate_code(starts)
+
     def is_outdated(self, variant: Variant) -> bool:
         return variant.key in self._current and self._change(self._current[variant.key], variant) is not None
 
@@ -134,6 +137,7 @@ class Refresh:
                 lookup.method == "read"
                 and self._s3
                 and subject in versions
+                and self._lookups.may_fetch(subject)
                 and self._s3.version(subject) == versions[subject]
             ):
                 continue
@@ -145,18 +149,18 @@ class Refresh:
         return None
 
     def _analyse(self, variant: Variant, reason: str) -> store.Entry:
+        self._lookups.outside.clear()
         self._lookups.served.clear()
         self._lookups.withheld.clear()
         region = self._job.region if self._account else None
         analysis = self._analyser.analyse(bundle.Bundle(variant.job, self._lookups, self._account, region))
-        if lost := [refusal for uri, refusal in self._lookups.withheld.items() if uri in self._had]:
+        if lost := self._lost_files(variant, analysis):
             # Without a file that it had, a job may seem to do something else, which would be proposed in error.
             gaps = tuple(Gap(None, f"{refusal}.", Cause.UNAVAILABLE) for refusal in lost)
             analysis = replace(analysis, report=Report(variant.job.name, gaps=gaps, failed=True))
-        if variant.limit:
-            gaps = (*analysis.report.gaps, Gap(None, variant.limit, Cause.LIMIT))
-            analysis = replace(analysis, report=replace(analysis.report, gaps=gaps))
-        report = analysis.report
+        limit = [Gap(None, variant.limit, Cause.LIMIT)] if variant.limit else []
+        gaps = (*analysis.report.gaps, *self._unfetched(analysis.report), *limit)
+        analysis = replace(analysis, report=(report := replace(analysis.report, gaps=gaps)))
         significant = {*analysis.kept_arguments, *analysis.partial_arguments}
         significant.update(name for edge in report.edges for name in edge.arguments)
         if report.failed and (earlier := self._current.get(variant.key)):
@@ -169,6 +173,7 @@ class Refresh:
             "job": variant.digest,
             "versions": self._versions(analysis.lookups),
             "served": sorted(self._lookups.served | (self._had if report.failed else set())),
+            "outside": dict(self._lookups.outside),
             "dated": variant.job.dated,
             "given": sorted(variant.given),
             "significant": sorted(significant),
@@ -186,6 +191,30 @@ class Refresh:
         self._outcome.reports.append(report)
         arguments = {**variant.job.arguments, **dict.fromkeys(variant.job.withheld, REDACTED)}
         return store.Entry(analysis, variant.key, arguments, variant.given, inputs)
+
+    def _lost_files(self, variant: Variant, analysis: sandbox.Analysis) -> list[str]:
+        """Why each file cannot be had that the job's lineage was made with."""
+        refused = self._lookups.withheld
+        if self._had & self._lookups.outside.keys() and self._lacks_datasets(variant, analysis):
+            refused = refused | self._lookups.outside  # otherwise it may be data, whose folder should not be listed
+        return [refusal for uri, refusal in refused.items() if uri in self._had]
+
+    def _lacks_datasets(self, variant: Variant, analysis: sandbox.Analysis) -> bool:
+        """Whether the same script no longer shows a dataset that it did."""
+        earlier = self._current.get(variant.key)
+        script = {lookup for lookup in analysis.lookups if lookup.arguments[:1] == (variant.job.script,)}
+        if earlier is None or script.isdisjoint(earlier.asked()):
+            return False
+        had = self._job.accesses.filter(origin=Origin.STATIC, key=variant.key, current=True)
+        return had.exclude(dataset__name__among=[*analysis.report.reads, *analysis.report.writes]).exists()
+
+    def _unfetched(self, report: Report) -> list[Gap]:
+        """A gap for each file outside the code folders, unless the analyser has given one that names its folder."""
+        return [
+            Gap(None, f"{refusal}.", Cause.UNAVAILABLE)
+            for uri, refusal in self._lookups.outside.items()
+            if not uri.endswith("/") and not any(refusal in gap.reason for gap in report.gaps)
+        ]
 
     def _versions(self, asked: Iterable[sandbox.Lookup]) -> dict[str, str]:
         read = self._s3.versions_read if self._s3 else {}

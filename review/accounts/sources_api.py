@@ -31,7 +31,7 @@ class SourceSerializer(Serializer):
     region = serializers.CharField(max_length=32)
     role_arn = serializers.CharField(max_length=640, allow_blank=True, required=False)
     external_id = serializers.CharField(max_length=1224, write_only=True, required=False, help_text="By default, new.")
-    locations = Lines("The S3 folders that hold code and configuration, for the permission policy.")
+    locations = Lines("The S3 folders of code and configuration. Scans fetch only from these and a job's own.")
     kms_keys = Lines("The keys that encrypt the code or the catalog, for the permission policy.")
     iceberg_folders = Lines("Scans read the snapshots of the Iceberg tables under these S3 folders, and of no others.")
     include = Lines("Jobs to analyse, as in orders_* or tag:team=finance.")

@@ -10,6 +10,7 @@ import pytest
 
 from appliance.cli import main
 from lineage.models import Job, Source
+from review.models import AuditEvent
 from tests.services import wait_until
 
 pytestmark = pytest.mark.one_database
@@ -78,7 +79,10 @@ def test_scan_analyses_the_jobs_that_match_and_later_the_rest(command, account):
     for name in ("orders", "stock"):
         account.job(name, "")
     assert "[1/1] orders: 0 edges" in command(*account.scan_arguments, "--jobs", "ord*")[1]
-    assert "1 analysed, 1 unchanged" in command(*account.scan_arguments)[1]
+    assert "1 analysed, 1 unchanged" in command(*account.scan_arguments, "--location", "s3a://b1/sql")[1]
+    assert command(*account.scan_arguments, "--location", "sql")[0] == 2
+    [change] = AuditEvent.objects.filter(action="account.changed")
+    assert change.detail == {"locations": ["s3://b1/sql/"]}
 
 
 def test_one_bad_bundle_harms_no_other(command, tmp_path):

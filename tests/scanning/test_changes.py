@@ -2,6 +2,7 @@
 
 import pytest
 
+from lineage import scanning
 from lineage.models import Job
 from tests.scanning.helpers import confirm_all, copy, counts, edges, log, scan
 
@@ -25,6 +26,7 @@ def arguments(account):
 def scanned(account, source, gateway, arguments):
     account.table("raw.orders", "id amount")
     account.put("sql/load.sql", "SELECT * FROM raw.orders")
+    scanning.change_source(source, locations=[f"s3://{account.bucket}/sql"])
     account.job("load", SCRIPT, arguments)
     assert counts(scan(source)) == {"analysed": 1}
     assert set(edges()) == {"raw.orders.id -> clean.orders.id", "raw.orders.amount -> clean.orders.amount"}
@@ -76,6 +78,7 @@ def test_a_file_that_was_missing_is_noticed_when_it_comes(account, source):
 
 
 def test_a_denied_file_is_a_gap_that_names_the_permission(account, source, gateway, arguments):
+    scanning.change_source(source, locations=[f"s3://{account.bucket}/sql"])
     account.job("load", SCRIPT + copy('"raw.orders"', '"clean.other"'), arguments)
     gateway.deny("s3:GetObject", "*/sql/*")
     assert counts(scan(source)) == {"analysed": 1}
@@ -97,8 +100,8 @@ def test_a_denied_call_retires_nothing(scanned, account, source, gateway, denied
 
 
 def test_a_job_that_falls_back_when_a_file_is_denied_proposes_nothing(account, source, gateway):
-    account.put("target.txt", "clean.orders")
-    reading = f'boto3.client("s3").get_object(Bucket="{account.bucket}", Key="target.txt")["Body"].read().decode()'
+    account.put("jobs/target.txt", "clean.orders")
+    reading = f'boto3.client("s3").get_object(Bucket="{account.bucket}", Key="jobs/target.txt")["Body"].read().decode()'
     code = f'import boto3\ntry:\n    target = {reading}\nexcept Exception:\n    target = "scratch.orders"\n'
     account.job("load", code + copy('"raw.orders"', "target"))
     scan(source)
