@@ -96,7 +96,7 @@ class Analysis(models.Model):
     origin = models.CharField(max_length=16, choices=Origin, default=Origin.STATIC)
     key = models.CharField(max_length=255, blank=True)
     current = models.BooleanField(default=True, help_text="The reporter's latest, unless it has been withdrawn.")
-    arguments = models.JSONField(default=dict, help_text="Redacted.")
+    arguments = models.JSONField(default=dict, help_text="Every name, and the values that lineage rests on.")
     digests = models.JSONField(default=dict, help_text="Each argument's keyed digest, by name. Never shown.")
     inputs = models.JSONField(default=dict, help_text="What the caller keeps to tell later whether anything changed.")
     lookups = models.JSONField(default=list, help_text="Each as method, arguments and the answer's digest.")
@@ -121,3 +121,10 @@ class File(models.Model):
     uri = models.TextField()
     artefact = models.ForeignKey(Artefact, models.PROTECT, related_name="files")
     borrowed = models.BooleanField(default=False, help_text="Another job's file, which the evidence cites.")
+    excerpt = models.TextField(
+        default="", help_text="What this analysis keeps of a file that is not code, if another keeps other parts."
+    )
+
+    @property
+    def text(self) -> str:
+        return self.excerpt or self.artefact.text

@@ -76,7 +76,7 @@ class Source(models.Model):
         validators=[whole(r"[\w+=,.@:/-]{2,}", "An ExternalId has two or more letters, digits or +=,.@:/-_")],
     )
     locations = models.JSONField(
-        default=list, blank=True, validators=[s3_folders], help_text="The S3 folders of code, for the policy."
+        default=list, blank=True, validators=[s3_folders], help_text="The S3 folders that scans may fetch from."
     )
     kms_keys = models.JSONField(
         default=list, blank=True, validators=[kms_keys], help_text="Of the code or the catalog, for the policy."
@@ -238,7 +238,7 @@ class Trigger(models.Model):
     state = models.CharField(max_length=32, blank=True)
     schedule = models.TextField(blank=True)
     after = models.JSONField(default=list, help_text="Kind, name and state of each job or crawler that it waits for.")
-    starts = models.JSONField(default=list, help_text="Kind, name and redacted arguments of each that it starts.")
+    starts = models.JSONField(default=list, help_text="Kind and name of each that it starts.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "name"], name="one_trigger")]

@@ -34,12 +34,15 @@ class StoredFile:
         self.uri: str = uri
         self.versions = set(File.objects.filter(uri=uri).values_list("artefact", flat=True))
         # Read now: a later search finds the file blank.
-        self._content = "\n".join(Artefact.objects.filter(pk__among=self.versions).values_list("text", flat=True))
+        self._excerpts = File.objects.filter(artefact__among=self.versions).exclude(excerpt="")
+        texts = Artefact.objects.filter(pk__among=self.versions).values_list("text", flat=True)
+        self._content = "\n".join((*texts, *self._excerpts.values_list("excerpt", flat=True)))
 
     def changes(self) -> list[Change]:
         copies = File.objects.filter(artefact__among=self.versions)
         uris, jobs = set(copies.values_list("uri", flat=True)), set(copies.values_list("analysis__job", flat=True))
         changes = [Change(column(Artefact, "text"), blank).within(Artefact.objects.filter(pk__among=self.versions))]
+        changes.append(Change(column(File, "excerpt"), blank).within(self._excerpts))
         for one in free_text():
             if one.field.name == "evidence":  # any job's: one that reads a path cites the code of its writer
                 rows = one.rows.alias(as_text=Cast("evidence", TextField()))

@@ -26,12 +26,18 @@ def attach_files(row: Analysis, analysis: sandbox.Analysis) -> None:
     new = [Artefact(sha256=sha256, text=storable(texts[sha256])) for sha256 in sorted(texts.keys() - known)]
     Artefact.objects.bulk_create(new, batch_size=50, ignore_conflicts=True)
     # One job may show a value to be a secret where another, with the same file, did not.
-    again = [sha256 for sha256 in sorted(known) if REDACTED in texts[sha256]]
+    reduced = {file.sha256 for file in analysis.files if file.is_excerpt}
+    again = [sha256 for sha256 in sorted(known - reduced) if REDACTED in texts[sha256]]
     for artefact in Artefact.objects.filter(sha256__among=again).order_by("pk") if again else ():
         if texts[artefact.sha256].count(REDACTED) > artefact.text.count(REDACTED):
             Artefact.objects.filter(pk=artefact.pk).update(text=storable(texts[artefact.sha256]))
+    # Jobs and argument sets that share a configuration file each keep the names that they use.
+    shared = Artefact.objects.filter(sha256__among=reduced).values_list("sha256", "text") if reduced else ()
+    excerpts = {sha256: text for sha256, first in shared if (text := storable(texts[sha256])) != first}
     own = {storable(file.uri): file.sha256 for file in analysis.files}
-    files = [File(analysis=row, uri=uri, artefact_id=sha256) for uri, sha256 in own.items()]
+    files = [
+        File(analysis=row, uri=uri, artefact_id=sha256, excerpt=excerpts.get(sha256, "")) for uri, sha256 in own.items()
+    ]
 
     # A schema learned from another job cites that job's code. Only its own account gets to see the whole file.
     cited = {item.file for edge in analysis.report.edges for item in edge.evidence if isinstance(item, Quote)}

@@ -28,7 +28,7 @@ class FileSerializer(Serializer):
 
 
 class FileTextSerializer(FileSerializer):
-    text = serializers.CharField(source="artefact.text", allow_blank=True, help_text="Redacted, line for line.")
+    text = serializers.CharField(allow_blank=True, help_text="Redacted, line for line.")
 
 
 class FileFilter(django_filters.FilterSet):  # type: ignore[misc]

@@ -192,7 +192,7 @@ def file(request: HttpRequest, pk: int) -> HttpResponse:
     if since := request.GET.get("since"):
         analysis = None if since == "last" else Id().run_validation(since)
         change = next((one for one in changes_of(found.analysis.job, analysis) if one.uri == found.uri), None)
-    text = found.artefact.text
+    text = found.text
     lines = code.diff(found.uri, change.before, text) if change else code.lines(found.uri, text)
     return render(request, "review/workbench/file.html", {"file": found, "lines": lines})
 

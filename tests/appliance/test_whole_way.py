@@ -17,7 +17,9 @@ def test_a_columns_path_across_three_jobs_is_read_back_from_neo4j(
     headwater.settings |= {"HEADWATER_DATABASE_URL": postgresql_url, "HEADWATER_NEO4J_URL": neo4j_url}
     account.add_example_estate()
     account.job("broken", "def (")
-    scanned = headwater(*account.scan_arguments, "--location", "s3://shop-glue/sql", "--location", "s3://shop-glue/config")
+    scanned = headwater(
+        *account.scan_arguments, "--location", "s3://shop-glue/sql", "--location", "s3://shop-glue/config"
+    )
     assert "12 analysed, 0 unchanged, 1 failed" in scanned.stdout and "broken: " in scanned.stderr
     assert {call.parameters["ExternalId"] for call in gateway.calls if call.operation == "AssumeRole"} == {
         account.external_id

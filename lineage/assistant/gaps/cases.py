@@ -76,8 +76,8 @@ class Case:
 def case_of(gap: Gap, size: int) -> Case:
     """`size` is the room for code, in bytes. Files and arguments were redacted before they were stored."""
     job, analysis = gap.job, gap.analysis
-    rows = analysis.files.filter(borrowed=False).order_by("pk").values_list("uri", "artefact", "artefact__text")
-    files = tuple(SourceFile(*row) for row in rows)
+    rows = analysis.files.filter(borrowed=False).order_by("pk").select_related("artefact")
+    files = tuple(SourceFile(row.uri, row.artefact_id, row.text) for row in rows)
     cited = [item for item in evidence_from_json(gap.evidence) if isinstance(item, Quote)]
     texts = {file.uri: file.text for file in files}
     excerpt = excerpt_of(texts, cited, [gap.target_column], size)
