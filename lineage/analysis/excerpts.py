@@ -15,7 +15,9 @@ Keeps = Callable[[str, bool], str]
 """Gives a value back with `HIDDEN` for what may not be kept. It is told whether the value stands as a key."""
 
 # A value ends at white space, at an escape, and at whatever has a meaning in one of the formats.
-_VALUE = re.compile(r"""\\[ntr]|\\u[0-9a-fA-F]{4}|%s\b|(?<=\w\))s|(?P<value>[^\s,;:=|&?@#"'`\\<>(){}\[\]$]++)""")
+_VALUE = re.compile(
+    r"""\[redacted\]|\\[ntr]|\\u[0-9a-fA-F]{4}|%s\b|(?<=\w\))s|(?P<value>[^\s,;:=|&?@#"'`\\<>(){}\[\]$]++)"""
+)
 _AFTER_KEY = re.compile(r"""["']?[ \t]*+[:=](?!//)|\]++[ \t]*+(?:\n|$)|\}|\)s""")
 _REFERENCE = re.compile(r"(?:%\(|\$\{(?:\w+:)?)([A-Za-z_]\w*+)(?:\)s|\})")  # of one setting to another
 _RUN = re.compile(rf"{HIDDEN}(?:[{HIDDEN} @#$?]*{HIDDEN})?")
@@ -38,7 +40,7 @@ def masked(text: str, keeps: Keeps) -> str:
 
     def mask(found: re.Match[str]) -> str:
         if (value := found["value"]) is None:
-            return found[0]
+            return HIDDEN * len(REDACTED) if found[0] == REDACTED else found[0]
         start, end = found.span()
         before = text[start - 1 : start]
         if is_markup and (before == "<" or text.startswith(('="', "='"), end)):

@@ -26,6 +26,7 @@ TEXT = (
     *(".avsc", ".xml", ""),
 )
 """The kinds of file that can be code, SQL or configuration. Any other is data, and is never fetched."""
+_ROWS = (".csv", ".tsv", ".txt")
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 """What zipfile raises, according to where the damage is."""
 
@@ -65,6 +66,8 @@ class Files:
             self.sources[uri] = self._known[uri]
         elif uri not in self.sources:
             content = self._content(uri)
+            if uri.lower().endswith(_ROWS) and content.count(b"\n") >= limits.LOOP_ROUNDS:
+                raise Unavailable(f"{uri} has {limits.LOOP_ROUNDS:,} lines or more, and is taken for data")
             if uri.endswith(".py") or (uri == self._script and not uri.lower().endswith((".sql", ".scala"))):
                 try:
                     text = importlib.util.decode_source(content)
@@ -81,12 +84,17 @@ class Files:
             raise Unavailable(f"the path {with_placeholders(path)} is not fully known")
         note_names(path)
         uri = self.resolve(path)
-        if posixpath.splitext(uri.rpartition("!")[2])[1].lower() not in TEXT:
-            raise Unavailable(f"{uri} is taken for data, and data is never read")
         try:
+            if posixpath.splitext(uri.rpartition("!")[2])[1].lower() not in TEXT:
+                raise Unavailable(f"{uri} is taken for data, and data is never read")
             return self.source(uri)
         except SyntaxError as error:
             raise Unavailable(f"{uri} cannot be decoded: {error}") from error
+        except Unavailable as refusal:
+            reason = str(refusal) if uri in str(refusal) else f"{uri} is not read: {refusal}"
+            if not uri.lower().endswith(CODE):
+                usage.get().unread[reason] = uri
+            raise Unavailable(reason) from refusal
 
     def resolve(self, path: str) -> str:
         """The URI of a path. Glue copies the job's extra files and libraries into its working directory."""

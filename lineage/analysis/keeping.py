@@ -99,23 +99,18 @@ class Keeping:
 
     def is_likely_needed(self, name: str) -> bool:
         """Whether an argument's excerpt is kept without proof that the lineage rests on it."""
-        if name in self._tainting or (self.is_read(name) and not is_secret_name(name)):
-            return self.names_something(name) or HIDDEN not in self.masked(name)
-        return False
+        is_candidate = name in self._tainting or (self.is_read(name) and not is_secret_name(name))
+        return is_candidate and self.names_something(name)
 
     def names_something(self, name: str) -> bool:
+        """Whether an argument holds a name, or a text of the code that it is compared with."""
         left = words(self.masked(name))
         return bool((left - _VOCABULARY) & self._needed or left & words(*self._tested.get(name, ())))
 
     def masked(self, name: str) -> str:
-        """An argument with all hidden but its names, and what is tested of it."""
+        """An argument with all hidden but its names, and the texts that the code itself has."""
         if name not in self._masked_arguments:
-            tested = words(*self._tested.get(name, ()))
-            self._masked_arguments[name] = self._masked(
-                self._arguments[name],
-                lambda part, is_key: part if words(part) <= tested else self._keeps(part, is_key),
-                self._in_arguments[name],
-            )
+            self._masked_arguments[name] = self._masked(self._arguments[name], self._keeps, self._in_arguments[name])
         return self._masked_arguments[name]
 
     def spare_parts(self, name: str) -> list[tuple[int, int]]:

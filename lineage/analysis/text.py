@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lineage.analysis.bundle import Job
 from lineage.analysis.redaction import REDACTED
@@ -20,20 +20,28 @@ NONE: Parameters = frozenset()
 _DATE_ONWARDS = re.compile(r"(?<=/)(?:19|20)\d\d(?:[-_]?\d\d){0,2}(?!\d).*")
 
 
+class FileField(NamedTuple):
+    uri: str
+    name: str = ""
+    """Of the column, where the file is a list of records."""
+
+
 class Text(str):
     parameters: Parameters = NONE
     """The arguments whose values are in it."""
     chosen_by: Parameters = NONE
     """The arguments that picked it: by a branch, a look-up in a mapping or the name of its file."""
-    from_file = False
-    """Some of it comes from a file that is not code or SQL, and so it may be a row of data."""
+    from_file: frozenset[FileField] = frozenset()
+    """Where it comes from files that are not code or SQL. Then it may be a row of data."""
+    field = ""
+    """The column of such a file, if it is one value of that column, unchanged."""
     is_assembled = False
     """It is made of more than one literal or value."""
 
     @property
     def is_given(self) -> bool:
         """Whether some of it comes from outside the code."""
-        return self.from_file or bool(self.parameters)
+        return bool(self.from_file or self.parameters)
 
     def __format__(self, spec: str) -> str:
         if self.is_given:
@@ -171,7 +179,7 @@ def content_of(source: Source, chosen_by: Parameters = NONE) -> Text:
     text = written(source.text, Span(source, 0, len(source.text)), chosen_by)
     if source.is_code:
         return text
-    text.from_file = True
+    text.from_file = frozenset({FileField(source.uri)})
     return _with_holes(text, f"the stored copy of {source.uri} lacks that part", "not stored")
 
 
@@ -253,7 +261,7 @@ def part_of(text: str, start: int, end: int) -> Text:
         if text.parameters:
             part.parameters = _parameters_within(text, start, end)
         if text.from_file and (not text.is_assembled or any(p.from_file for p in pieces(text, start, end))):
-            part.from_file = True
+            part.from_file = text.from_file
     return part
 
 
@@ -262,7 +270,8 @@ def cut(text: str, start: int, end: int) -> list[str]:
     if isinstance(text, _Joined):
         return [piece for overlap in text.overlapping(start, end) for piece in cut(*overlap)]
     if isinstance(text, _Slice) and text.parents and isinstance(text.parents[0], _Joined | _Derived):
-        return cut(text.parents[0], text.hint + start, text.hint + end)
+        found = cut(text.parents[0], text.hint + start, text.hint + end)
+        return [text] if end - start >= len(text) and [*map(type, found)] == [_Slice] else found
     if end - start >= len(text):
         return [text]
     if isinstance(text, _Derived) and text.parents:  # as by `dedent`, which leaves a line as it is
@@ -322,9 +331,10 @@ def note_sql(text: str, words: Iterable[tuple[int, int]]) -> None:
     if isinstance(text, Text) and text.is_given:
         sql = usage.get().sql
         for start, end in words:
-            whole = next((p.whole for p in pieces(text, start, end) if _is_word(p)), None)
-            if whole is not None and whole.is_given:
-                sql[id(whole)] = whole
+            piece = next(filter(_is_word, pieces(text, start, end)), None)
+            # An apostrophe in a quoted value, as in O'Brien, does not make SQL of the rest of that value.
+            if piece and piece.whole.is_given and not text.endswith(("'", "'%"), 0, max(0, start - piece.start)):
+                sql[id(piece.whole)] = piece.whole
 
 
 def _is_word(piece: Piece) -> bool:
@@ -334,7 +344,20 @@ def _is_word(piece: Piece) -> bool:
 
 def is_from_file(value: object) -> bool:
     text = value.origin if isinstance(value, Number) else value
-    return isinstance(text, Text) and text.from_file
+    return isinstance(text, Text) and bool(text.from_file)
+
+
+def mark_record(record: Mapping[Any, object]) -> None:
+    """It is one record of a file, so each key names a column."""
+    for name, value in record.items():
+        text = value.origin if isinstance(value, Number) else value
+        if isinstance(text, Text) and isinstance(name, str) and len(text.from_file) == 1:
+            text.field, text.from_file = str(name), frozenset(FileField(uri, str(name)) for uri, _ in text.from_file)
+
+
+def field_of(value: object) -> str:
+    text = value.origin if isinstance(value, Number) else value
+    return text.field if isinstance(text, Text) else ""
 
 
 class Piece(NamedTuple):
@@ -346,7 +369,7 @@ class Piece(NamedTuple):
 
     @property
     def from_file(self) -> bool:
-        return self.whole.from_file
+        return bool(self.whole.from_file)
 
     @property
     def value(self) -> str:
@@ -409,5 +432,5 @@ def _inherit(text: Text, parents: Iterable[str]) -> None:
                 text.parameters |= parent.parameters
             if parent.chosen_by:
                 text.chosen_by |= parent.chosen_by
-            if parent.from_file:
-                text.from_file = True
+            if not parent.from_file <= text.from_file:
+                text.from_file |= parent.from_file

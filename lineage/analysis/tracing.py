@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from lineage.analysis.evidence import Evidencer, without_repeats
+from lineage.analysis.file_cells import unread_files
 from lineage.analysis.frames import types
 from lineage.analysis.frames.frame import FLATTENED, Rows
 from lineage.analysis.frames.values import Assumptions, Caveat, Read, Sided, Step, Trail, Value, agree
@@ -89,8 +90,9 @@ class _Tracer:
                 for read, name, trail in _named_origins(value, write):
                     self._see(read, name, everything, kind, write, trail, caveats)
                 for why in value.gaps:
-                    if not isinstance(why, DriverData):  # a watermark or a list of keys only decides rows
-                        self._gap(everything, why, f"The columns of a {kind} are not all known", write)
+                    # A watermark or a list of keys only decides rows. That a file was not read is said all the same.
+                    for cause in unread_files(why) if isinstance(why, DriverData) else (why,):
+                        self._gap(everything, cause, f"The columns of a {kind} are not all known", write)
             if rows.gap:
                 self._gap(everything, rows.gap, "Its sources and columns are not all known", write)
         for column in write.frame.star():

@@ -33,6 +33,8 @@ class Usage:
     credentials: list[Credential] = field(default_factory=list)
     passed: dict[int, Text] = field(default_factory=dict)
     """By id, the texts that the job has put together and handed on. A part of one may be a credential."""
+    unread: dict[str, str] = field(default_factory=dict)
+    """The files that the job opens and that were not fetched, by the reason that their unknown content gives."""
     formatted: dict[str, Text] = field(default_factory=dict)
     """The values from arguments and files that the analyser has put into a text of its own, such as a gap's reason."""
 

@@ -43,8 +43,8 @@ class Secrets:
         for text in used.passed.values():
             for start, end in in_text(str(text)):
                 self._conceal(Credential(text), pieces(text, start, end))
-        for text in (*(source.text for source in code), *used.sql.values()):
-            self.values.update(secret for secret in secrets_in(text, code=True) if len(secret) >= _SHORT)
+        for content in (*(source.text for source in code), *used.sql.values()):
+            self.values.update(secret for secret in secrets_in(content, code=True) if len(secret) >= _SHORT)
         keys = defaultdict(list)
         for key, name in written.keys:
             keys[argument_key(key)].append(name)

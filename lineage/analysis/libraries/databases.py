@@ -10,12 +10,13 @@ from typing import Any
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.libraries import engines
+from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.stdlib.streams import text_of
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Server
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, Mutable, Namespace, exception_type
-from lineage.analysis.python.values import MISSING
+from lineage.analysis.python.values import MISSING, Generator, Stream
 from lineage.analysis.redaction import is_secret_name
 from lineage.analysis.report import Cause
 from lineage.analysis.sql.session import Session
@@ -76,6 +77,8 @@ class Connection(Mutable):
 
     def executemany(self, sql: Any, rows: Any, *_: Any, **__: Any) -> Connection:
         run, session, text = self.run, self.session(), statement(self.run, sql)
+        if re.search(r"(?i)\bVALUES\b", text) and isinstance(rows, list | tuple | Stream | Generator):
+            rows = FileRows(run).rows(run.items(rows))
         data = run.data_in((rows, text))
         if data and (plain := _PLAIN_INSERT.fullmatch(text)):
             self._insert(_pandas().building.table_of(run, rows).frame, text, plain)

@@ -9,14 +9,16 @@ from typing import Any
 
 from lineage.analysis.bundle import Unavailable, s3_uri
 from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.stdlib.streams import OpenFile, save_file, saved_file, text_of
 from lineage.analysis.naming import Dataset
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, exposes
 from lineage.analysis.python.values import MISSING, OneOf
 from lineage.analysis.report import Cause
-from lineage.analysis.text import content_of, joined, locate, rests_on
+from lineage.analysis.text import Text, content_of, joined, rests_on
 from lineage.analysis.unknown import HOLE, DriverData, Unknown, Varies, has_hole, unknowns_in, with_placeholders
+from lineage.analysis.usage import usage
 
 _SERIALISED = "it is the content of a frame"
 _INSTRUCTIONS = (
@@ -64,6 +66,8 @@ class Storage:
                 reason, cause = str(refusal), Cause.UNAVAILABLE
         carried = () if _configures(uri) else (self.frame(Stored(uri)),)
         self._unread[reason, "content"] = uri
+        if carried:
+            usage.get().unread[reason] = uri
         run.doubts += 1
         return run.unknown(reason, cause, label="content", carried=carried)
 
@@ -104,8 +108,11 @@ class Storage:
                 return frames[0]
             if uri := self._unread.get((body.reason, body.label)):
                 return Stored(uri)
-        elif (span := locate(body)) and span.source.text.strip() == body.strip() and "!" not in span.source.uri:
-            return Stored(span.source.uri)
+        elif isinstance(body, Text):
+            same = [uri for uri, source in run.files.sources.items() if source.text.strip() == body.strip()]
+            own = [field.uri for field in body.from_file] or same
+            if uri := next((uri for uri in own if uri in same and "!" not in uri), None):
+                return Stored(uri)
         return body
 
     def at(self, path: Any) -> Any:
@@ -200,8 +207,9 @@ class Storage:
     def send(self, value: Any, target: Dataset) -> None:
         """A write of something that the job put together in Python."""
         run = self.run
-        run.workspace.write(target, Frame((), Rows()), run.span, whole=False)
-        if data := run.data_in(value):
+        cells = FileRows(run).cells_in(value)
+        run.workspace.write(target, Frame((), Rows(*(cell.rows for cell in cells))), run.span, whole=False)
+        if data := (*run.data_in(value), *cells):
             reason = f"what is written to {target.name} is made from data by Python code that is not followed"
             run.workspace.gap(DriverData(reason, Cause.CODE, run.span, carried=data), target)
 

@@ -16,6 +16,7 @@ from lineage.analysis.python.models import Inert, Model
 from lineage.analysis.python.values import Function, Generator
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
+from lineage.analysis.text import is_from_file
 from lineage.analysis.unknown import DriverData, Unknown, has_hole, with_placeholders
 
 if TYPE_CHECKING:
@@ -165,6 +166,6 @@ def _destination(run: Interpreter, inputs: Any) -> str:
         if isinstance(part, str) and (found := _DESTINATION.match(part)) and not has_hole(found["place"] or ""):
             if not found["place"]:
                 return found[0]
-            path = _PLAIN_PATH.match(part, found.end())
+            path = None if is_from_file(part) else _PLAIN_PATH.match(part, found.end())
             return f"{found['scheme']}{found['place']}{path[0] if path else ''}"
     return ""

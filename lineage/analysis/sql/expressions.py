@@ -11,6 +11,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineage.analysis.basis import NOTHING, Basis, digest
+from lineage.analysis.file_cells import cells_of, fields_of
 from lineage.analysis.frames import functions, types
 from lineage.analysis.frames.expressions import (
     Alias,
@@ -194,8 +195,15 @@ class Expressions:
         kind = _number_type(value) if is_number else "string"
         own = self._placed(value, start, node.meta_get("end"))
         if has_hole(value) or own.parameters or is_data(own):
-            return Literal("?", kind, own, basis=self._session.workspace.basis_of(own), carried=data_in(value))
+            return Literal(
+                "?", kind, own, basis=self._session.workspace.basis_of(own), carried=self._data_in(node, own)
+            )
         return Literal(value if is_number else f"'{value}'", kind, own)
+
+    def _data_in(self, node: Node, value: str) -> tuple[object, ...]:
+        """A value from a file is data in a row of VALUES. Elsewhere it is a constant."""
+        fields = fields_of([value]) if node.find_ancestor(exp.Values) else ()
+        return *data_in(value), *cells_of(self._session.workspace, fields, self._statement.first_line)
 
     def _placed(self, value: str, start: int | None, end: int) -> Text:
         """A literal's value, with its origin. The parser makes some literals anew, as those of an interval."""
@@ -208,7 +216,7 @@ class Expressions:
         """Where SQL has a value, as on the right of a comparison, a hole is taken for one."""
         if type(node) is exp.Column and HOLE.fullmatch(node.name) and not node.table and not node.this.quoted:
             basis = self._session.workspace.basis_of(self._name(node.this))
-            return Literal("?", basis=basis, carried=data_in(node.name))
+            return Literal("?", basis=basis, carried=self._data_in(node, node.name))
         return self.lower(node)
 
     def _marker(self, node: Node) -> Expr:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sqlglot import TokenType as T
 from sqlglot import exp
 
+from lineage.analysis.file_cells import FileCell
 from lineage.analysis.frames import functions, operations, types
 from lineage.analysis.frames.expressions import Alias, Call, Expr, Ref
 from lineage.analysis.frames.frame import Column, Frame, Rows
@@ -109,13 +110,14 @@ def _table(queries: Queries, node: exp.Table, beside: Scope | None, alias: str) 
 def _values(queries: Queries, node: exp.Values, outer: Scope | None) -> Frame:
     expressions, scope = queries.expressions(), queries.scope(ONE_ROW, outer)
     rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
-    columns = []
+    columns, from_files = [], list[Rows]()
     for position, cells in enumerate(zip(*rows, strict=False), 1):
         typed = next((cell for cell in cells if not isinstance(cell, exp.Null)), cells[0])
         telling = [cell for cell in cells if cell is typed or not isinstance(cell, (exp.Literal, exp.Null))]
         values = [scope.value(expressions.cell(cell)) for cell in telling]
         columns.append(Column(f"col{position}", combine(values, Step.NONE, None, types.widest(v.type for v in values))))
-    return Frame(columns, Rows(*scope.subqueries))
+        from_files += (item.rows for why in columns[-1].value.gaps for item in why.carried if type(item) is FileCell)
+    return Frame(columns, Rows(*scope.subqueries, *from_files))
 
 
 # Table functions

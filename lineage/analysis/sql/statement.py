@@ -63,7 +63,8 @@ class Statement:
         """Whether the job put the text together from parts, which may have been written far apart."""
         self._nest()
         note_passed(text)
-        note_sql(text, ((token.start, token.end + 1) for token in tokens if _is_name_or_keyword(token)))
+        if not (tokens and tokens[0].token_type is T.SET):  # a variable's value is judged where it is used
+            note_sql(text, ((token.start, token.end + 1) for token in tokens if _is_name_or_keyword(token)))
 
     def _nest(self) -> None:
         tokens, inside, rewritten = self.tokens, self.inside, self.engine.rewritten

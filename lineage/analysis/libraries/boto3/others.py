@@ -6,6 +6,7 @@ from typing import Any
 
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.libraries.boto3.service import Client, Json, Resource
+from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Dataset, Server
 from lineage.analysis.python.interpreter import Interpreter
@@ -55,6 +56,7 @@ class Records(Client):
 
     def _put(self, target: Dataset, records: Json) -> Unknown:
         run, files = self.run, storage(self.run)
+        records = FileRows(run).replaced(records)
         data, item = run.data_in(records), records.get("Item")
         if data and not isinstance(item, Unknown | None) and not any(isinstance(part, Frame) for part in data):
             from lineage.analysis.libraries.pandas import building  # only pandas hands out single values

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.pandas import combining, dataframe, rows, series
 from lineage.analysis.libraries.pandas.table import EMPTY, Operand, Table, operand
 from lineage.analysis.libraries.storage import Stored, storage
@@ -26,6 +27,8 @@ def table_of(run: Interpreter, data: Any, columns: Any = None) -> Table:
         return table if columns is None else table.relabel(columns)
     if isinstance(data, dataframe.DataFrame):
         return data.table if columns is None else data.table.select(columns)
+    if isinstance(data, dict | Unknown):
+        data = FileRows(run).replaced(data)
     if isinstance(data, dict) and not any(isinstance(name, Unknown) for name in data):
         first = series.first_series(data.values())
         base = first.table.with_columns(()) if first else empty
@@ -37,7 +40,8 @@ def table_of(run: Interpreter, data: Any, columns: Any = None) -> Table:
     listed = [] if data is None else run.items(data)
     if not listed:
         return empty.assign((name, operand(run, None)) for name in empty.names(columns))
-    telling = listed[:_DISTINCT_ROWS] + [row for row in listed[_DISTINCT_ROWS:] if run.carried(row)]
+    made = FileRows(run).rows(listed)
+    telling = made[:_DISTINCT_ROWS] + [row for row in made[_DISTINCT_ROWS:] if run.carried(row)]
     table = combining.stacked([_of_row(empty, row, columns) for row in telling])
     known = (
         not run.heap.is_uncertain(listed) and all(isinstance(row, dict) for row in listed) and not run.carried(listed)

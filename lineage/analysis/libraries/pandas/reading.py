@@ -19,7 +19,7 @@ from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.native import adopted
 from lineage.analysis.python.values import Stream
 from lineage.analysis.report import Cause, Kind
-from lineage.analysis.text import Text
+from lineage.analysis.text import Text, mark_record, number
 
 CONFIGURATION_ROWS = 500
 """A CSV file with more rows than this is data."""
@@ -131,6 +131,8 @@ def _records(run: Interpreter, held: Any, options: dict[str, Any]) -> Records | 
     separator = options.get("sep") or options.get("delimiter") or ","
     reader = csv.DictReader(io.StringIO(text), options.get("names"), delimiter=separator)
     rows: Records = adopted(run, list(reader), [text])
+    for row in rows:
+        mark_record(row)
     as_text = options.get("dtype") in (str, "str", "string", object, "object")
     for name in reader.fieldnames or ():
         cells = [row[name] for row in rows if row[name]]
@@ -140,5 +142,5 @@ def _records(run: Interpreter, held: Any, options: dict[str, Any]) -> Records | 
             if not row[name]:
                 row[name] = "" if options.get("keep_default_na") is False else None
             elif whole or truths:
-                row[name] = int(row[name]) if whole else row[name].lower() == "true"
+                row[name] = number(int(row[name]), [row[name]]) if whole else row[name].lower() == "true"
     return rows

@@ -17,7 +17,7 @@ from lineage.analysis.libraries.pyspark.rows import Row
 from lineage.analysis.python import native
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.report import Cause
-from lineage.analysis.text import content_of, rests_on
+from lineage.analysis.text import content_of, mark_record, rests_on
 from lineage.analysis.unknown import has_hole
 
 Record = dict[str, Any]
@@ -70,6 +70,8 @@ def of_file(run: Interpreter, options: Options, names: Sequence[str]) -> Records
         else:
             raise Unavailable(f"{path} is data")
         adopted: list[Record] = native.adopted(run, found, [text])
+        for record in adopted:
+            mark_record(record)
         return adopted
 
     return records

@@ -13,6 +13,7 @@ from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame, Rows, rows_behind
 from lineage.analysis.frames.values import Caveat, constant
 from lineage.analysis.libraries import driver_rows
+from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.pyspark import dataframe, io, rdd, rows
 from lineage.analysis.libraries.pyspark.column import Column, as_value
 from lineage.analysis.libraries.pyspark.datatypes import fields_of, type_of
@@ -21,7 +22,7 @@ from lineage.analysis.libraries.pyspark.state import sql_session
 from lineage.analysis.python import fingerprints
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Inert, Model, Namespace
-from lineage.analysis.python.values import MISSING, Instance, OneOf, Option, unwrapped
+from lineage.analysis.python.values import MISSING, Instance, Option, unwrapped
 from lineage.analysis.redaction import is_secret_name
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies, has_hole
@@ -187,7 +188,8 @@ class SparkConf(Model):
 class SparkContext(_Service):
     def parallelize(self, c: Any, *_: Any, **__: Any) -> rdd.RDD:
         """Rows that the job makes up have no source. Rows that it collected keep their table edges."""
-        run, items = self.run, self.run.items(c)
+        run, given = self.run, self.run.items(c)
+        items = _with_file_cells(run, given)
         if len(items) == 1 and (frame := driver_rows.frame_of_row(items[0])):
             return rdd.RDD.of(run, frame)
         data, whole, note = run.data_in(items), [item for item in items if isinstance(item, Unknown)], rows.note_of(run)
@@ -197,8 +199,8 @@ class SparkContext(_Service):
         if data:
             telling = [item for at, item in enumerate(items) if not at or run.data_in(item)]
             source = Frame((), Rows(*map(rows_behind, data), caveat=Caveat.ROW_FUNCTION))
-            return rdd.RDD(run, source, OneOf(Option(item, {}) for item in telling), note, lambda: items)
-        return rdd.RDD(run, Frame((), Rows()), _made_up(run, items), note, lambda: items)
+            return rdd.RDD(run, source, run.branches.join(Option(item, {}) for item in telling), note, lambda: given)
+        return rdd.RDD(run, Frame((), Rows()), _made_up(run, items), note, lambda: given)
 
     def emptyRDD(self) -> rdd.RDD:
         return self.parallelize([])
@@ -321,6 +323,19 @@ def _shown_tables(run: Interpreter, database: str) -> list[dict[str, Any]]:
     if tables := run.workspace.bundle.lookups.tables(database):
         return [{"namespace": database, "tableName": table.name, "isTemporary": False} for table in tables]
     raise Unavailable(f"the catalog does not list {database}")
+
+
+def _with_file_cells(run: Interpreter, items: list[Any]) -> list[Any]:
+    def cells(item: Any) -> Any:
+        plain = unwrapped(item)
+        return plain.cells if isinstance(plain, rows.Row) else plain.attributes if type(plain) is Instance else plain
+
+    found = FileRows(run)
+    if not found.cells_in(items):
+        return items
+    made = found.rows(map(cells, items))
+    has_attributes = not isinstance(items[0], dict)
+    return [rows.Row(run, row) if has_attributes and isinstance(row, dict) else row for row in made]
 
 
 def _made_up(run: Interpreter, items: list[Any]) -> Any:

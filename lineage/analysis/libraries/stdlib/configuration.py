@@ -16,7 +16,7 @@ from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, Namespace
 from lineage.analysis.python.values import Instance, OneOf, Raised, unwrapped
 from lineage.analysis.report import Cause
-from lineage.analysis.text import Text, derived
+from lineage.analysis.text import Text, derived, mark_record
 from lineage.analysis.unknown import Unknown, has_hole
 
 
@@ -29,7 +29,7 @@ def parsed(run: Interpreter, kind: str, parse: Callable[[str], Any], source: Any
         if not isinstance(text, str):
             return run.unknown_of(text)
         try:
-            return native.adopted(run, parse(str(text).removeprefix("\ufeff")), native.texts_of(run, (text,)))
+            return _marked(native.adopted(run, parse(str(text).removeprefix("\ufeff")), native.texts_of(run, (text,))))
         except (Raised, MemoryError):
             raise
         except RecursionError:
@@ -40,6 +40,14 @@ def parsed(run: Interpreter, kind: str, parse: Callable[[str], Any], source: Any
             return run.fail(error, run.unknown(f"a text that the job reads is not valid {kind}", Cause.UNREADABLE))
 
     return run.branches.each(one, text_of(run, source))
+
+
+def _marked(document: Any) -> Any:
+    """A list of mappings with the same keys is a table. Any other keys may be data themselves."""
+    if type(document) is list and all(type(item) is dict and item.keys() == document[0].keys() for item in document):
+        for record in document:
+            mark_record(record)
+    return document
 
 
 def plain(run: Interpreter, value: Any, texts: list[Text], default: Any = None) -> Any:

@@ -15,7 +15,7 @@ from lineage.analysis.python import containers, iteration, native
 from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.python.models import Model, ModelClass, Mutable, Namespace, exposes
 from lineage.analysis.python.values import MISSING, Handler, Raised, Stream, is_vague
-from lineage.analysis.text import derived, joined, part_of
+from lineage.analysis.text import derived, joined, mark_record, part_of
 from lineage.analysis.unknown import Unknown
 
 _FORMAT = (
@@ -57,7 +57,9 @@ class DictReader(Model):
         self._names = fieldnames or iteration.advance(run, rows, [])
 
         def record(row: Any) -> Any:
-            return {**dict.fromkeys(self._names, restval), **dict(zip(self._names, row, strict=False))}
+            cells = dict(zip(self._names, row, strict=False))
+            mark_record(cells)
+            return {**dict.fromkeys(self._names, restval), **cells}
 
         self._records = iteration.mapped(run, rows, record) if isinstance(rows, Stream) else run.unknown_of(rows)
 

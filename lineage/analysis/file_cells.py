@@ -1,0 +1,53 @@
+"""Values that the job takes from a file on the driver. Where it writes them as rows, that file is a source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from lineage.analysis.frames.frame import Cell, Frame, Rows
+from lineage.analysis.frames.values import Caveat, undetermined
+from lineage.analysis.gap_sources import behind
+from lineage.analysis.report import Cause
+from lineage.analysis.source import Span
+from lineage.analysis.text import FileField, Number, Text
+from lineage.analysis.unknown import Unknown, unknowns_in
+from lineage.analysis.usage import usage
+from lineage.analysis.workspace import Workspace
+
+
+class FileCell(Cell):
+    __slots__ = ()
+
+
+def fields_of(values: Iterable[object]) -> frozenset[FileField]:
+    """The files that some values come from, whether or not those were fetched."""
+    found, unread = set[FileField](), usage.get().unread
+    for value in values:
+        value = value.origin if isinstance(value, Number) else value
+        if isinstance(value, Text):
+            found |= value.from_file
+        for why in unknowns_in(value) if isinstance(value, str) else (value,):
+            if isinstance(why, Unknown) and why.reason in unread:
+                found.add(FileField(unread[why.reason]))
+    return frozenset(found)
+
+
+def cells_of(workspace: Workspace, fields: Iterable[FileField], span: Span) -> tuple[FileCell, ...]:
+    cells = []
+    for uri, name in sorted(fields):
+        frame = workspace.glance(workspace.path(uri), span)
+        if not (column := name and frame.find(name, span)):
+            reason = f"the job's Python takes it from {uri}, and the column that it comes from is not followed"
+            value = undetermined(Unknown(reason, Cause.CODE, span, carried=(frame,)))
+        cells.append(FileCell(column.value if column else value, Rows(frame.rows, caveat=Caveat.ROW_FUNCTION)))
+    return tuple(cells)
+
+
+def unread_files(why: Unknown) -> list[Unknown]:
+    """Why each file behind an unknown was not fetched. A table's files never are, and are left out."""
+    reads = {read.dataset.path: read for read, _ in behind(why.carried) if not read.dataset.table}
+    return [
+        Unknown(reason, Cause.UNAVAILABLE, why.span, carried=(Frame((), Rows(read=reads[uri])),))
+        for reason, uri in usage.get().unread.items()
+        if uri in reads
+    ]

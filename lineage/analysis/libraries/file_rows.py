@@ -1,0 +1,93 @@
+"""Rows that the job makes of a file's content. Each value from the file is replaced by a cell of that dataset."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+from typing import Any
+
+from lineage.analysis import limits
+from lineage.analysis.file_cells import FileCell, cells_of, fields_of
+from lineage.analysis.frames.frame import Column, Frame
+from lineage.analysis.gap_sources import reads_behind
+from lineage.analysis.naming import Dataset
+from lineage.analysis.python import native
+from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.values import OneOf, Option
+from lineage.analysis.report import Cause
+from lineage.analysis.text import FileField, field_of
+from lineage.analysis.unknown import Unknown
+from lineage.analysis.usage import usage
+
+_DEPTH = 3  # rows, their cells, and a list in a cell
+
+
+class FileRows:
+    def __init__(self, run: Interpreter) -> None:
+        self._run = run
+        self._cells: dict[tuple[frozenset[FileField], bool], Unknown] = {}
+        self._has_files = bool(usage.get().unread) or not all(source.is_code for source in run.files.sources.values())
+
+    def cells_in(self, value: Any) -> tuple[FileCell, ...]:
+        """Of all that a value holds."""
+        return cells_of(self._run.workspace, self._fields(value), self._run.span)
+
+    def rows(self, rows: Iterable[Any]) -> list[Any]:
+        """Of the rows that have the same cells in the same places, only the first is given."""
+        found: dict[object, Any] = {}
+        for at, row in enumerate(rows):
+            made = self.replaced(row)
+            found.setdefault(at if made is row else self._layout(made), made)
+        return [*found.values()]
+
+    def replaced(self, value: Any, depth: int = _DEPTH) -> Any:
+        """The value itself, if nothing in it is from a file."""
+        if not self._has_files:
+            return value
+        if type(value) is OneOf:
+            options = [Option(self.replaced(option, depth), assumed) for option, assumed in value.options]
+            return value if _same((o.value for o in options), (o.value for o in value.options)) else OneOf(options)
+        if not depth or not isinstance(value, dict | list | tuple):
+            return self._cell(value)
+        inside = value.values() if isinstance(value, dict) else value
+        items = [self.replaced(item, depth - 1) for item in inside]
+        if _same(items, inside):
+            return value
+        return dict(zip(value, items, strict=True)) if isinstance(value, dict) else items
+
+    def _cell(self, value: Any) -> Any:
+        run, fields = self._run, self._fields(value)
+        if not fields or any(isinstance(item, FileCell) for item in run.carried(value)):
+            return value
+        if isinstance(value, Unknown):  # the file was not fetched
+            cells = cells_of(run.workspace, fields, run.span)
+            files = {read.dataset for cell in cells for read in reads_behind(cell.rows)}
+            rest = (item for item in value.carried if not _is_whole_file(item, files))
+            return value.like(carried=(*rest, *cells), many=value.many)
+        key, others = (fields, is_copy := bool(field_of(value))), run.data_in(value)
+        if key in self._cells and not others:
+            return self._cells[key]
+        cells = cells_of(run.workspace, fields, run.span)
+        cell = run.unknown("it is a value of the data", Cause.RUNTIME, label="value", carried=(*cells, *others))
+        cell.derived["cell"] = cell if is_copy else None
+        if is_copy:
+            cell.derived[Column] = Column(field_of(value), cells[0])
+        return cell if others else self._cells.setdefault(key, cell)
+
+    def _fields(self, value: Any) -> frozenset[FileField]:
+        parts = tuple(self._run.parts(value, limits.STEPS)) if self._has_files else ()
+        return fields_of((*parts, *native.texts_of(self._run, parts)))
+
+    def _layout(self, row: Any) -> object:
+        if isinstance(row, dict | list):
+            return tuple(
+                (key, self._layout(item)) for key, item in (row.items() if type(row) is dict else enumerate(row))
+            )
+        return id(row) if isinstance(row, Unknown | OneOf) or self._run.carried(row) else None
+
+
+def _is_whole_file(item: object, files: Container[Dataset]) -> bool:
+    return isinstance(item, Frame) and item.rows.read is not None and item.rows.read.dataset in files
+
+
+def _same(new: Iterable[Any], old: Iterable[Any]) -> bool:
+    return all(one is other for one, other in zip(new, old, strict=True))
