@@ -68,6 +68,8 @@ class Table:
     """Account and Region are set where the table is not in the job's own."""
     evidence: tuple[Evidence, ...] = ()
     """Where the schema was learned, if not from the catalog. Edges that rest on it cite this."""
+    of_other_account: bool = False
+    """A path that is the location of another account's table. It has that table's schema, and not its name."""
 
     @classmethod
     def from_glue(cls, table: Json) -> Table:
@@ -90,6 +92,10 @@ class Table:
             location=location if location.startswith("s3://") else None,
             parameters=tuple((key, parameters[key]) for key in ("classification", "table_type") if key in parameters),
         )
+
+    @property
+    def catalogued(self) -> bool:
+        return bool(self.database) or self.of_other_account
 
     @property
     def dataset(self) -> str:

@@ -61,9 +61,12 @@ class Quote:
     line: int
     end_line: int
     snippet: str
+    account: str | None = None
+    """Set where the file is of another account's job, as the write that shows a path's columns may be."""
 
     def to_json(self) -> Json:
-        return {"file": self.file, "line": self.line, "end_line": self.end_line, "snippet": self.snippet}
+        owner = {"account": self.account} if self.account else {}
+        return {"file": self.file, "line": self.line, "end_line": self.end_line, "snippet": self.snippet, **owner}
 
 
 @dataclass(frozen=True, slots=True)

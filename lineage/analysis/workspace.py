@@ -78,7 +78,7 @@ class Workspace:
             table = self.bundle.lookups.table_at(known) if known.startswith("s3://") else None
         except Unavailable:
             table = None
-        if table and table.database:
+        if table and table.catalogued:
             return replace(_listed(table, (path,)), path=whole)
         return replace(found, table=table) if table and table.dataset == found.name else found
 

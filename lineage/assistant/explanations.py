@@ -9,6 +9,7 @@ from lineage.analysis.report import Json
 from lineage.assistant.client import ModelError, Prompt, record_of
 from lineage.assistant.replies import ask_now
 from lineage.models import Relationship
+from lineage.store import Visibility
 from lineage.store.text import storable
 
 PATIENCE_SECONDS = 60
@@ -30,7 +31,8 @@ class Explanation(NamedTuple):
 
 def explain(relationship: Relationship) -> Explanation:
     """Raises `ModelError`."""
-    edge = relationship.to_json()
+    # The sentence is kept for every reader of the edge, so the model is told only what its job's account may know.
+    edge = Visibility([relationship.job.account]).json(relationship.to_json())
     code = edge["transformation"] or "\n".join(item["snippet"] for item in edge["evidence"] if "snippet" in item)
     facts = f"From: {_name(edge['source'])}\nTo: {_name(edge['target'])}\nKind: {edge['kind']}\n"
     facts += f"Code: {code[:CODE_CHARACTERS] or 'none'}"

@@ -47,12 +47,8 @@ def difference(
     walk = Walk([], until, scope)
     publications = Publication.objects.all()
     if scope is not None:
-        accounts = ["", *scope]
         floor = Tally.objects.within(scope).floor()
-        publications = publications.filter(relationship__gte=floor)
-        publications = publications.filter(relationship__job__account__in=scope).filter(
-            relationship__source__account__in=accounts, relationship__target__account__in=accounts
-        )
+        publications = publications.filter(relationship__gte=floor, relationship__job__account__in=scope)
     if job:
         publications = publications.filter(relationship__job=job)
     if dataset:

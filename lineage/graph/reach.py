@@ -220,6 +220,9 @@ class Reach:
         datasets = {subject.dataset for subject, _ in batch if isinstance(subject, Place)}
         if scope is not None:
             datasets = set(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
+        # A column at which the reader's own job arrives is theirs to know.
+        arrivals = {hop.place for (_, hop), path in zip(batch, paths, strict=True) if path}
+        unseen = walk.unseen_columns({subject for subject, _ in batch if isinstance(subject, Place)} - arrivals)
         for (subject, hop), path in zip(batch, paths, strict=True):
             job_id, job_name = (hop.arc.job, path[-1].job) if hop.arc and path else (None, "")
             way = hop.effect.value, len(path), path, hop.doubt or None
@@ -231,7 +234,7 @@ class Reach:
                 continue
             dataset = walk.datasets[subject.dataset]
             asset = dataset.kind in Dataset.ASSETS
-            if scope is not None and subject.dataset not in datasets:
+            if subject in unseen or (scope is not None and subject.dataset not in datasets):
                 walk.hidden.add(subject)
             elif not (asset and subject.column):
                 type = "asset" if asset else "column" if subject.column else "dataset"
@@ -256,9 +259,13 @@ def steps_of(walk: Walk, arcs: Collection[Arc]) -> dict[Arc, Step]:
     def name(place: Place) -> str:
         return f"{walk.datasets[place.dataset]}.{place.column}" if place.column else walk.datasets[place.dataset].name
 
+    # A step that is no edge starts at whichever column the data is in, which only another account may have named.
+    unseen = walk.unseen_columns(arc.source for arc in arcs if not arc.is_edge)
+
     def step(arc: Arc) -> Step:
         kind = "gap" if arc.gap else kinds.get(arc.revision, arc.category if arc.is_edge else Category.TABLE.value)
-        ends = name(arc.source), UNKNOWN_PLACE if arc.doubt == Doubt.UNKNOWN_TARGET else name(arc.target)
+        source = Place(arc.source.dataset) if arc.source in unseen else arc.source
+        ends = name(source), UNKNOWN_PLACE if arc.doubt == Doubt.UNKNOWN_TARGET else name(arc.target)
         return Step(arc.relationship, jobs.get(arc.job, ""), kind, *ends, arc.doubt or None, arc.gap or None)
 
     return {arc: step(arc) for arc in arcs}

@@ -61,14 +61,15 @@ def tagged_data(
     name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None, limit: int = 2000
 ) -> Impact:
     """Every column, dataset and asset that holds the tag's data, and every job that uses it in any way."""
-    return _report(Reach(Walk.published(), scope), tag_name(name), dataset, column, limit).first(limit)
+    walk = Walk.published(None, scope).unlimited()
+    return _report(Reach(walk, scope), tag_name(name), dataset, column, limit).first(limit)
 
 
 def tagged_items(
     name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None
 ) -> ImpactStream:
     """`tagged_data` with no limit, in bounded memory."""
-    return _report(Spool(Walk.published(), scope), tag_name(name), dataset, column, None)
+    return _report(Spool(Walk.published(None, scope).unlimited(), scope), tag_name(name), dataset, column, None)
 
 
 def tags_on(datasets: Collection[int], *, scope: Scope = None, possible: bool = False) -> dict[Place, list[Carried]]:
@@ -79,14 +80,15 @@ def tags_on(datasets: Collection[int], *, scope: Scope = None, possible: bool = 
     carried: dict[Place, list[Carried]] = defaultdict(list)
     if not Tag.objects.exists():
         return {}
-    walk = Walk.published()
+    walk = Walk.published(None, scope).unlimited()
     visible = list(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
     walk.learn(visible)
     nodes = [Place(walk.node(dataset)) for dataset in visible]
     for name, hops in held(walk, uncertain_stores(walk) if possible else [], nodes).items():
         for hop, path in zip(hops.values(), paths_of(walk, hops.values(), scope), strict=True):
             carried[hop.place].append(Carried(name, path, hop.arc is None, hop.doubt or None))
-    return dict(carried)
+    unseen = walk.unseen_columns(place for place, tags in carried.items() if not any(tag.path for tag in tags))
+    return {place: tags for place, tags in carried.items() if place not in unseen}
 
 
 def touching_tag(relationships: QuerySet[Relationship], name: str | None = None) -> QuerySet[Relationship]:

@@ -42,15 +42,19 @@ def gap_arcs(gap: int, job: int, account: str, sources: Iterable[Place], target:
 def unlisted_columns(walk: Walk, datasets: Collection[int]) -> dict[int, set[str]]:
     """By node, the columns that jobs or tags have named, and that the catalog's schema of the table does not have."""
     walk.learn(datasets)
-    tables = [node for node in {*map(walk.node, datasets)} if walk.datasets[node].catalogued]
+    tables = [node for node in {*map(walk.node, datasets)} if walk.datasets[walk.root(node)].catalogued]
     named, listed = defaultdict(set), defaultdict(set)
     columns = Column.objects.values_list("dataset", "name")
     for dataset, name in columns.filter(dataset__among=[*walk.names(tables)], position=None) if tables else ():
         named[walk.node(dataset)].add(name)
-    for dataset, name in columns.filter(dataset__among=[*named], position__isnull=False) if named else ():
-        listed[dataset].add(name)
+    for dataset, name in (
+        columns.filter(dataset__among=[*map(walk.root, named)], position__isnull=False) if named else ()
+    ):
+        listed[walk.node(dataset)].add(name)
     return {
-        node: named[node] - names for node, names in listed.items() if names - {*walk.datasets[node].partition_keys}
+        node: named[node] - names
+        for node, names in listed.items()
+        if names - {*walk.datasets[walk.root(node)].partition_keys}
     }
 
 

@@ -16,9 +16,10 @@ from django.db.models import Q
 from lineage.graph.arcs import Arc, Frontier, Place, Store
 from lineage.graph.embedded import EmbeddedStore
 from lineage.graph.outbox import published
-from lineage.models import Category, Dataset, Merge, Scope
+from lineage.models import Category, Column, Dataset, Merge, Scope
 from lineage.models.base import standing
 from lineage.store.text import column_name
+from lineage.store.visibility import HIDDEN_NAME, best_name
 
 EVERY = tuple(Category.values)
 VALUE = (Category.VALUE.value,)
@@ -38,6 +39,12 @@ class Walk:
         self.datasets: dict[int, Dataset] = {}
         self._into: dict[int, int] = {}
         self._aliases: dict[int, set[int]] = defaultdict(set)
+        self._reader = scope
+        """Whose names the datasets get, also where the walk goes on outside their accounts."""
+        self._substitutes: dict[int, int] = {}
+        """For a node outside the reader's accounts, their own name for it, which is its node in this walk."""
+        self._nameless: set[int] = set()
+        """The merged nodes for which the reader has no name."""
 
     @classmethod
     def published(cls, at: datetime | None = None, scope: Scope = None, *, pending: bool = False) -> Walk:
@@ -52,14 +59,18 @@ class Walk:
         other.stores, other.scope, other.hidden = stores, scope, set()
         return other
 
+    def unlimited(self) -> Walk:
+        """A walk through every account that still names datasets as this one does."""
+        return self.over(self.stores, None)
+
     def learn(self, datasets: Iterable[int]) -> None:
         """Loads these datasets, with all that are one node with them."""
         new = set(datasets) - self.datasets.keys()
-        aliases: list[Any] = []
+        learned: list[Any] = []
         while new:
             loaded = _load(new)
             self.datasets.update((dataset.pk, dataset) for dataset in loaded)
-            aliases += (dataset for dataset in loaded if dataset.merged_into_id)
+            learned += loaded
             met = {dataset.merged_into_id for dataset in loaded if dataset.merged_into_id}
             if merged := [dataset.pk for dataset in loaded if dataset.ever_merged]:
                 merges = Merge.objects.filter(standing(self.at), Q(alias__among=merged) | Q(into__among=merged))
@@ -68,8 +79,26 @@ class Walk:
                     self._aliases[into].add(alias)
                     met |= {alias, into}
             new = met - self.datasets.keys()
-        for dataset in aliases:
-            dataset.merged_into = self.datasets[dataset.merged_into_id]
+        for dataset in learned:
+            if dataset.merged_into_id:
+                dataset.merged_into = self.datasets[dataset.merged_into_id]
+        if self._reader is not None:
+            self._hide_names(learned, self._reader)
+
+    def _hide_names(self, learned: list[Any], reader: Collection[str]) -> None:
+        """No answer can then give the name of a dataset outside the reader's accounts, whatever leads to it."""
+        roots = {self.root(dataset.pk) for dataset in learned if dataset.ever_merged} & self._aliases.keys()
+        doubtful = {root: [*self._tree(root)] for root in roots if self.datasets[root].account not in reader}
+        among = Dataset.objects.within(reader).filter(pk__among=[pk for names in doubtful.values() for pk in names])
+        seen = set(among.values_list("pk", flat=True)) if doubtful else set()
+        for root in doubtful.keys() - seen:
+            if own := best_name(self.datasets[pk] for pk in doubtful[root] if pk in seen):
+                self._substitutes[root] = own.pk
+            else:
+                self._nameless.add(root)
+        for dataset in learned:
+            if not self._names_to(dataset.pk, reader):
+                dataset.name = HIDDEN_NAME
 
     def forget(self) -> None:
         """Keeps a long walk's memory in bounds. Merges are few, and stay. So does the fact that something is hidden."""
@@ -77,24 +106,28 @@ class Walk:
             self.datasets.clear()
         self.hidden = set(islice(self.hidden, 1))
 
-    def node(self, dataset: int) -> int:
-        """Of a dataset that has been learned."""
+    def root(self, dataset: int) -> int:
+        """Where the merges of a dataset that has been learned end."""
         while dataset in self._into:
             dataset = self._into[dataset]
         return dataset
 
+    def node(self, dataset: int) -> int:
+        """The root, or the reader's own name for it."""
+        root = self.root(dataset)
+        return self._substitutes.get(root, root)
+
     def names(self, nodes: Iterable[int]) -> Iterator[int]:
         """These nodes and their aliases."""
         for node in nodes:
-            yield node
-            yield from self.names(self._aliases.get(node, ()))
+            yield from self._tree(self.root(node))
 
     def place(self, place: Place) -> Place:
-        return Place(self.node(place.dataset), place.column) if place.dataset in self._into else place
+        return Place(self.node(place.dataset), place.column) if self._is_alias(place.dataset) else place
 
     def fold(self, arc: Arc) -> Arc:
         """The same arc between nodes."""
-        if arc.source.dataset in self._into or arc.target.dataset in self._into:
+        if self._is_alias(arc.source.dataset) or self._is_alias(arc.target.dataset):
             return arc._replace(source=self.place(arc.source), target=self.place(arc.target))
         return arc
 
@@ -139,8 +172,32 @@ class Walk:
         """Its job and both its ends are in scope. A URI has no account, and goes with the job that uses it."""
         if scope is None:
             return True
-        ends = (self.datasets[end.dataset].account for end in (arc.source, arc.target))
-        return arc.account in scope and all(not account or account in scope for account in ends)
+        return arc.account in scope and all(self._names_to(end.dataset, scope) for end in (arc.source, arc.target))
+
+    def unseen_columns(self, places: Iterable[Place]) -> set[Place]:
+        """Those of these that are columns of shared data, and that only other accounts' jobs and catalogs name."""
+        shared = {
+            place
+            for place in places
+            if self._reader is not None and place.column and self.datasets[place.dataset].account not in self._reader
+        }
+        if not shared:
+            return set()
+        names = [*self.names({place.dataset for place in shared})]
+        seen = Column.objects.within(self._reader).filter(dataset__among=names).values_list("dataset", "name")
+        return shared - {self.place(Place(*column)) for column in seen}
+
+    def _names_to(self, dataset: int, scope: Collection[str]) -> bool:
+        account = self.datasets[dataset].account
+        return (not account or account in scope) and dataset not in self._nameless
+
+    def _is_alias(self, dataset: int) -> bool:
+        return dataset in self._into or dataset in self._substitutes
+
+    def _tree(self, dataset: int) -> Iterator[int]:
+        yield dataset
+        for alias in self._aliases.get(dataset, ()):
+            yield from self._tree(alias)
 
     def _frontier(
         self, downstream: bool, categories: Collection[str], places: Collection[Place], datasets: Collection[int]

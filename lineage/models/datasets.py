@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Self
 
+from django.apps import apps
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
@@ -71,6 +72,22 @@ class Dataset(models.Model):
         return self.merged_into or self
 
 
+class ColumnQuerySet(models.QuerySet["Column"]):
+    def within(self, scope: Scope) -> Self:
+        """Of a dataset that other accounts own or use too, only the columns that the scope's own edges have."""
+        if scope is None:
+            return self
+        edges = apps.get_model("lineage", "Relationship").objects.within(scope)
+        ends = ({end: OuterRef("dataset"), f"{end}_column": OuterRef("name")} for end in ("source", "target"))
+        read, written = (Q(Exists(edges.filter(**end))) for end in ends)
+        accesses = Access.objects.filter(dataset=OuterRef("dataset"))
+        own, others = accesses.filter(job__account__in=scope), accesses.exclude(job__account__in=scope)
+        only_user = Exists(own) & ~Exists(others)
+        only_writer = Exists(own.filter(writes=True)) & ~Exists(others.filter(writes=True))
+        own_uri = Q(only_user | only_writer, dataset__account="")
+        return self.filter(Q(dataset__account__in=scope) | own_uri | read | written)
+
+
 class Column(models.Model):
     """A column that the catalog lists, or that a job names. Names are in lower case."""
 
@@ -78,6 +95,8 @@ class Column(models.Model):
     name = models.CharField(max_length=255, db_index=True)
     type = models.TextField(blank=True)
     position = models.IntegerField(null=True, blank=True, help_text="Null unless the catalog lists it.")
+
+    objects = ColumnQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_column")]

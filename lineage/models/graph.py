@@ -9,7 +9,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from lineage.models.base import Scope, standing
-from lineage.models.datasets import Dataset
+from lineage.models.datasets import Column, Dataset
 from lineage.models.relationships import Relationship, Revision, Status
 
 
@@ -57,7 +57,11 @@ class GraphState(models.Model):
 
 class TagQuerySet(models.QuerySet["Tag"]):
     def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(dataset__in=Dataset.objects.within(scope))
+        if scope is None:
+            return self
+        column = Column.objects.within(scope).filter(dataset=models.OuterRef("dataset"), name=models.OuterRef("column"))
+        seen = Q(dataset__account__in=scope) | Q(models.Exists(column))
+        return self.filter(seen, dataset__in=Dataset.objects.within(scope))
 
 
 class Tag(models.Model):

@@ -82,13 +82,15 @@ class State:
 EFFECTS = [*_DID, "unknown"]
 
 
-def state_of(node: Dataset, scope: Scope) -> State:
+def state_of(dataset: Dataset, scope: Scope) -> State:
+    """`dataset` is a node, or the scope's own name for another account's table, whose snapshots are not shown."""
+    node = dataset.node
     transfers = (
         Transfer.objects.of(node).filter(sent_for(node.account, "step__"), writes=True).exclude(operation__in=_NO_ROWS)
     )
     transfers = transfers.select_related("dataset", "step__run__job").defer("step__observation")
     reported = list(transfers.written()[:LOOKED_BACK])
-    table = IcebergTable.objects.filter(dataset=node).exclude(current_snapshot_id="").first()
+    table = IcebergTable.objects.filter(dataset=dataset).exclude(current_snapshot_id="").first()
     state = State()
     if table and table.read_at and not (reported and reported[0].at > table.read_at):
         _from_snapshots(state, table, scope)

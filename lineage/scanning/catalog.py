@@ -54,19 +54,34 @@ class SourceCatalog:
 
     def table(self, database: str, name: str, catalog_id: str | None = None) -> Table | None:
         if catalog_id and catalog_id != self._source.account:
-            return self._of_owner(Table(database, name, account=catalog_id, region=self._source.region))
+            return self._of_owner(Table(database, name, account=catalog_id, region=self._source.region), self._scope)
         listing = self._listings.get(database)
         if listing and listing.target and name not in listing.tables:
-            return self._of_owner(owner(listing.target, name, self._source.account, self._source.region))
-        row = self._tables_of(database).get(name)
-        return self._table(row) if row else None
+            return self._of_owner(owner(listing.target, name, self._source.account, self._source.region), self._scope)
+        if not (row := self._tables_of(database).get(name)):
+            return None
+        table = self._table(row)
+        if self._scope is not None and table.account and table.account not in self._scope:
+            return replace(table, database=database, name=name, account=None, region=None)  # the link's own name
+        return table
 
     def table_at(self, path: str) -> Table | None:
-        """Another scanned account's table too, since a path is the same place from every account."""
+        """Another scanned account's table too, since a path is the same place from every account.
+
+        That one is named by its location, which the job knows. The store makes the location an alias of the table.
+        """
         if found := self._located.table_at(path):
             return self.table(found.database, found.name)
-        found = self._located_elsewhere.table_at(path)
-        return found and self._of_owner(found)
+        if not (found := self._located_elsewhere.table_at(path)):
+            return None
+        table = self._of_owner(found, None)
+        if found.account == self._source.account:
+            return table
+        table = replace(table, database="", name=found.location or "", account=None, region=None, of_other_account=True)
+        if self._scope is None or found.account in self._scope or store.shows_columns(table, self._scope):
+            return table
+        nameless = Table("", table.name, location=table.location, of_other_account=True)
+        return nameless if store.shows_columns(nameless, self._scope) else None
 
     def connection(self, name: str) -> Connection | None:
         if name in self._source.connections:
@@ -86,7 +101,7 @@ class SourceCatalog:
 
     @cached_property
     def _located_elsewhere(self) -> Catalog:
-        others = Dataset.objects.within(self._scope).filter(catalogued=True).exclude(location="")
+        others = Dataset.objects.filter(catalogued=True).exclude(location="")
         others = others.exclude(account=self._source.account, region=self._source.region)
         rows = [*others.values_list("database", "name", "location", "account", "region")]
         claims = Counter(row[2] for row in rows)
@@ -107,12 +122,12 @@ class SourceCatalog:
 
     def _table(self, row: Json) -> Table:
         table = table_from_json(row["table"])
-        return self._of_owner(table) if row["linked"] and not table.columns else table
+        return self._of_owner(table, self._scope) if row["linked"] and not table.columns else table
 
-    def _of_owner(self, table: Table) -> Table:
+    def _of_owner(self, table: Table, scope: Scope) -> Table:
         """With the schema that a scan of its own account found, if there was one."""
         place = table.account or self._source.account, table.region or self._source.region
-        found = store.MirroredCatalog(*place, self._scope).table(table.database, table.name)
+        found = store.MirroredCatalog(*place, scope).table(table.database, table.name)
         return (
             replace(found, account=found.account or table.account, region=found.region or table.region)
             if found

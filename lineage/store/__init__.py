@@ -23,8 +23,9 @@ from lineage.store.recording import (
     record_all,
     retire_job,
 )
-from lineage.store.schemas import MirroredCatalog, written_schema
+from lineage.store.schemas import MirroredCatalog, shows_columns, written_schema
 from lineage.store.verdicts import Decided, decide
+from lineage.store.visibility import Visibility
 from lineage.store.wire import report_from_json
 
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "Recorded",
     "Refused",
     "Unknown",
+    "Visibility",
     "add_manual_edge",
     "add_tag",
     "code_changes",
@@ -54,6 +56,7 @@ __all__ = [
     "retire_asset",
     "retire_job",
     "save_asset",
+    "shows_columns",
     "stop_tag",
     "unmerge",
     "withdraw_manual_edge",

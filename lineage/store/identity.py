@@ -13,6 +13,7 @@ from lineage.models import Column, Dataset, Job, Scope
 from lineage.store.errors import Ambiguous, Unknown
 from lineage.store.purged import without_purged
 from lineage.store.text import COLUMN_BYTES, clipped, digest
+from lineage.store.visibility import Visibility
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 _URI = re.compile(r"[a-zA-Z][\w+.-]*:")
@@ -90,13 +91,16 @@ def node_id(dataset: Dataset) -> int:
 
 
 def find_dataset(name_or_id: str, scope: Scope) -> Dataset:
-    """The node of a short name, an alias or an id. A path at or under a table's location names the table."""
+    """The node of a short name, an alias or an id. A path at or under a table's location names the table.
+
+    A node outside the scope is given as the scope's own name for it.
+    """
     given = name_or_id.strip()
-    datasets = Dataset.objects.within(scope)
+    datasets, visibility = Dataset.objects.within(scope).select_related("merged_into"), Visibility(scope)
     named = datasets.filter(pk=int(given)) if re.fullmatch(r"[0-9]{1,18}", given) else datasets.none()
     found = list(named) or list(datasets.filter(name__in={clipped(given), short_name(given)}))
     found = found or _located(datasets, short_name(given))
-    nodes = list(datasets.filter(pk__among={node_id(dataset) for dataset in found}).order_by("pk")[:20])
+    nodes = sorted({visibility.shown(dataset) for dataset in found}, key=lambda node: node.pk)[:20]
     if not nodes:
         raise Unknown(f"There is no dataset {clipped(given, 200)}.")
     if len(nodes) > 1:

@@ -22,6 +22,7 @@ from lineage.models import (
     Origin,
     Relationship,
     Revision,
+    Scope,
     Status,
     Tag,
     TagStop,
@@ -127,6 +128,7 @@ def save_asset(
     purpose: str = "",
     owner: str = "",
     asset: Dataset | None = None,
+    scope: Scope = None,
 ) -> tuple[Dataset, list[int]]:
     """Adds a dashboard, metric or model, or replaces `asset`. Returns it with its pending edges, to be decided.
 
@@ -156,7 +158,7 @@ def save_asset(
         now, reason = timezone.now(), f"The {kind} {name} consumes it."
         claims = {}
         for dataset, column in consumed:
-            for each in ["", *([column] if column else _columns_of(dataset))]:
+            for each in ["", *([column] if column else _columns_of(dataset, scope=scope))]:
                 how = Kind.DIRECT if each else Kind.TABLE
                 draft = _draft(dataset, each, asset, each, how)
                 automatic = not each and (dataset, "") not in consumed
@@ -216,10 +218,10 @@ def _tag(name: str) -> str:
     return name
 
 
-def _columns_of(dataset: Dataset, *, listed: bool = True) -> list[str]:
+def _columns_of(dataset: Dataset, *, listed: bool = True, scope: Scope = None) -> list[str]:
     """Under any of its names. With `listed`, only the catalog's, if it has any."""
     node = node_id(dataset)
-    columns = list(Column.objects.filter(dataset__in=[node, *Dataset.objects.filter(merged_into=node)]))
+    columns = list(Column.objects.within(scope).filter(dataset__in=[node, *Dataset.objects.filter(merged_into=node)]))
     current = [column for column in columns if listed and column.position is not None]
     return sorted({column.name for column in current or columns})
 

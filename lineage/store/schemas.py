@@ -9,21 +9,22 @@ from django.db.models import Prefetch, QuerySet
 from lineage.analysis.bundle import Connection, Table, s3_uri
 from lineage.analysis.naming import prefix_of
 from lineage.models import Access, Column, Dataset, Job, Origin, Scope
-from lineage.store.identity import prefixes
-from lineage.store.text import clipped
+from lineage.store.identity import node_id, prefixes
+from lineage.store.text import clipped, column_name
 from lineage.store.wire import evidence_from_json
 
 
 def written_schema(path: str, *, reader: Job | None = None, scope: Scope = None) -> Table | None:
     """The columns at an uncatalogued path, if every job that writes it shows all of them, and they agree.
 
-    Only the path itself and its partitions have them: another folder below it may hold anything.
+    Only the path itself and its partitions have them: another folder below it may hold anything. What a job outside
+    the scope writes is given only if the scope's own jobs show all its columns already.
     """
     name = clipped(prefix_of(path))
     writes = Access.objects.filter(dataset__name=name, dataset__kind=Dataset.Kind.PATH, writes=True, current=True)
     writes = writes.filter(origin=Origin.STATIC).exclude(job=reader.pk if reader else 0)
     found = list(writes.select_related("job").defer("job__definition").order_by("job", "key"))
-    if not found or (scope is not None and any(write.job.account not in scope for write in found)):
+    if not found:
         return None
     names = {tuple(column.lower() for column, _ in write.columns) for write in found}
     if len(names) > 1 or not all(write.complete and write.columns for write in found):
@@ -33,7 +34,20 @@ def written_schema(path: str, *, reader: Job | None = None, scope: Scope = None)
         (column, (agreed.pop() or "") if len(agreed) == 1 else "")
         for (column, _), agreed in zip(found[0].columns, types, strict=True)
     )
-    return Table("", name, columns, location=name, evidence=evidence_from_json(found[0].evidence))
+    owner = {"account": found[0].job.account} if reader and reader.account != found[0].job.account else {}
+    evidence = evidence_from_json(quote | owner for quote in found[0].evidence)
+    table = Table("", name, columns, location=name, evidence=evidence)
+    outside = scope is not None and any(write.job.account not in scope for write in found)
+    return None if outside and not shows_columns(table, scope) else table
+
+
+def shows_columns(path: Table, scope: Scope) -> bool:
+    """Whether the scope can see the path, and each of these columns there."""
+    if not (dataset := Dataset.objects.within(scope).filter(kind=Dataset.Kind.PATH, name=clipped(path.name)).first()):
+        return False
+    names = [dataset.pk, node_id(dataset)]
+    seen = set(Column.objects.within(scope).filter(dataset__in=names).values_list("name", flat=True))
+    return seen.issuperset(column_name(name) for name, _ in (*path.columns, *path.partition_keys))
 
 
 class MirroredCatalog:

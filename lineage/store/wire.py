@@ -14,11 +14,14 @@ T = TypeVar("T")
 
 def evidence_from_json(items: Iterable[Json]) -> tuple[Evidence, ...]:
     return tuple(
-        Parameter(_text(item, "parameter"), _text(item, "value"))
-        if "parameter" in item
-        else Quote(_text(item, "file"), _of(item, "line", int), _of(item, "end_line", int), _text(item, "snippet", ""))
+        Parameter(_text(item, "parameter"), _text(item, "value")) if "parameter" in item else _quote(item)
         for item in items
     )
+
+
+def _quote(item: Json) -> Quote:
+    lines = _of(item, "line", int), _of(item, "end_line", int)
+    return Quote(_text(item, "file"), *lines, _text(item, "snippet", ""), _text(item, "account", "") or None)
 
 
 def report_from_json(given: Any) -> Report:

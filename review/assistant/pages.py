@@ -47,13 +47,15 @@ def _examples(user: User) -> list[str]:
         *(f"Where does {tag} end up?" for tag in graph.tag_names(user.scope)[:1]),
     ]
     if edge := edges.filter(kind__in=["aggregation", "calculation"]).shown().order_by("-pk").first():
-        source, target = f"{edge.source.node}.{edge.source_column}", f"{edge.target.node}.{edge.target_column}"
-        questions[:0] = (
+        read, written = map(user.visibility.node, (edge.source, edge.target))
+        source, target = f"{read}.{edge.source_column}", f"{written}.{edge.target_column}"
+        examples = (
             f"Where does {target} come from?",
             f"How is {target} calculated?",
             f"What breaks if I drop {source}?",
-            f"Who writes {edge.target.node}?",
+            f"Who writes {written}?",
         )
+        questions[:0] = examples if read and written else ()
     return questions
 
 
@@ -61,6 +63,6 @@ def _examples(user: User) -> list[str]:
 def model(request: HttpRequest) -> HttpResponse:
     user = caller(request)
     listed = page_of(request, gaps_for(user).order_by(F("inquiry__state").desc(nulls_first=True), "job__name", "pk"))
-    work = progress(user.scope)
-    context = {"work": work, "dropped": sum(work.dropped.values()), "page": listed, "gaps": map(with_turn, listed)}
+    work, gaps = progress(user.scope), shown([*map(with_turn, listed)], user)
+    context = {"work": work, "dropped": sum(work.dropped.values()), "page": listed, "gaps": gaps}
     return render(request, "review/assistant/model.html", context)

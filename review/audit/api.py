@@ -11,8 +11,10 @@ from rest_framework.request import Request
 
 from review.models import AuditEvent, User
 from review.roles import Permission
+from review.web.access import caller
 from review.web.api import Api, ListApi, Serializer
 from review.web.csv import csv_response
+from review.web.evidence import shown
 from review.web.filters import Text
 
 Events = QuerySet[AuditEvent]
@@ -43,7 +45,8 @@ class EventFilter(django_filters.FilterSet):  # type: ignore[misc]
         return events.filter(at__lte=datetime.combine(day, time.max, UTC))
 
     def mentioning(self, events: Events, _: str, text: str) -> Events:
-        return events.filter(Q(subject__icontains=text) | Q(comment__icontains=text))
+        having = caller(self.request).visibility.having
+        return events.filter(having("subject", text) | having("comment", text))
 
 
 class EventSerializer(Serializer):
@@ -75,9 +78,8 @@ class AuditCsv(AuditApi):
         shape = EventSerializer()
 
         def row(event: AuditEvent) -> list[Any]:
-            return [
-                *(shape.to_representation(event) | {"detail": json.dumps(event.detail, ensure_ascii=False)}).values()
-            ]
+            cells = shown(shape.to_representation(event), self.user)
+            return [*(cells | {"detail": json.dumps(cells["detail"], ensure_ascii=False)}).values()]
 
         events = self.filter_queryset(self.get_queryset()).order_by("-pk")
         return csv_response("audit.csv", list(shape.fields), map(row, events.iterator()))

@@ -201,7 +201,7 @@ class Drawing:
 
     def _columns(self, arcs: Iterable[Arc], tags: Mapping[Place, list[graph.Carried]]) -> dict[int, dict[str, Json]]:
         """The catalog's in their order, then those that only jobs name."""
-        known = Column.objects.filter(dataset__among=list(self.walk.names(self.parents)))
+        known = Column.objects.within(self.scope).filter(dataset__among=list(self.walk.names(self.parents)))
         ordered = known.order_by(F("position").asc(nulls_last=True), "name").values_list("dataset", "name", "type")
         ends = ((*end, "") for arc in arcs for end in arc.ends(True) if end.column)
         columns: dict[int, dict[str, Json]] = defaultdict(dict)

@@ -22,6 +22,7 @@ from review.roles import Permission
 from review.web.access import caller, page
 from review.web.api import Id, Serializer
 from review.web.errors import REFUSALS, refused
+from review.web.evidence import shown
 from review.web.lookups import find_column, find_dataset
 from review.web.paging import PAGE_SIZE, number_in, page_of
 
@@ -73,21 +74,21 @@ def find(request: HttpRequest) -> HttpResponse:
         if context["text"]:
             asked = screen.asked(search.WordsSerializer)
             end = (number_in(request, "page") or 1) * PAGE_SIZE if asked["type"] else SHORT_LIST
-            found = {type: search.matches(asked["q"], type, screen.user.scope, end) for type in search.TYPES}
+            found = {type: search.matches(asked["q"], type, screen.user, end) for type in search.TYPES}
             context["counts"] = {type: f"{len(rows):,}{'+' * rows.capped}" for type, rows in found.items()}
             if total := sum(map(len, found.values())):
                 context["total"] = f"{total:,}{'+' * any(rows.capped for rows in found.values())}"
-            shown: dict[str, Any] = {type: rows[:SHORT_LIST] for type, rows in found.items()}
+            listed: dict[str, Any] = {type: rows[:SHORT_LIST] for type, rows in found.items()}
             if only := asked["type"]:
                 context["page"] = page_of(request, found[only])
-                shown = {only: context["page"]}
+                listed = {only: context["page"]}
             context["groups"] = [
                 (
                     type,
                     len(found[type]) > len(rows) and context["counts"][type],
-                    [search.result(type, row) for row in rows],
+                    [search.result(type, row, screen.user) for row in rows],
                 )
-                for type, rows in shown.items()
+                for type, rows in listed.items()
             ]
     return screen.show("search")
 
@@ -110,9 +111,10 @@ def _around_edge(screen: Screen) -> HttpResponse:
     """A link needs only an edge's id: the view is that of its target, with the edge's column lit."""
     asked = screen.asked(EdgeLinkSerializer)
     edge = get_object_or_404(Relationship.objects.within(screen.user.scope).shown(), pk=asked["edge"])
-    view = {"dataset": edge.target.node.pk, "show": edge.source.node.pk, "column": edge.target_column}
+    source, target = map(screen.user.visibility.shown, (edge.source, edge.target))
+    view = {"dataset": target.pk, "show": source.pk, "column": edge.target_column}
     if edge.source_column and not edge.target_column:
-        view |= {"column": edge.source_column, "of": edge.source.node.pk}
+        view |= {"column": edge.source_column, "of": source.pk}
     if edge.status == Status.PENDING and not edge.stale:
         view["pending"] = "true"
     query = {key: value for key, value in view.items() if value} | screen.request.GET.dict()
@@ -141,7 +143,7 @@ def impact(request: HttpRequest) -> HttpResponse:
             context["dataset"] = node = find_dataset(screen.user, asked["dataset"])
             namesakes = datasets_for(screen.user).filter(name=node.name).count() > 1
             context |= {"reference": node.pk if namesakes else node.name, "as_of": asked["as_of"]}
-            context["columns"] = [column.name for column in columns_of(node)]
+            context["columns"] = [column.name for column in columns_of(node, screen.user)]
             context["column"] = column = find_column(node, asked["column"])
             answer = graph.impact(node, column, as_of=asked["as_of"], scope=screen.user.scope)
             context |= _reached(request, answer, asked["type"])
@@ -157,7 +159,7 @@ def _reached(request: HttpRequest, answer: graph.Impact, type: str | None) -> di
         "counts": {type: counts[type] for type in reach.TYPES},
         "page": page_of(request, list(reach.of_type(answer.items, type))),
         "possible": list(reach.of_type(answer.possible, type)),
-        "gaps": [gap.to_json() for gap in answer.gaps],
+        "gaps": shown([gap.to_json() for gap in answer.gaps], caller(request)),
         "caveats": reach.caveats(answer),
     }
 
@@ -194,9 +196,12 @@ def tagged(request: HttpRequest) -> HttpResponse:
     with screen.attempt() as context:
         if part == "columns":
             context["page"] = page_of(request, origins.order_by("dataset__name", "column", "pk"))
+            context["origins"] = [(tag, user.visibility.shown(tag.dataset)) for tag in context["page"]]
         elif part == "stops":
             context["page"] = page_of(request, stops.select_related("relationship__revision").order_by("-pk"))
-            context["stops"] = [(stop, stop.relationship.to_json(), stop.holds) for stop in context["page"]]
+            context["stops"] = [
+                (stop, shown(stop.relationship.to_json(), user), stop.holds) for stop in context["page"]
+            ]
         else:
             context["dataset"], context["column"] = node, column = find_origin(user, tag, asked)
             answer = graph.tagged_data(tag, scope=user.scope, dataset=node, column=column)
@@ -220,7 +225,7 @@ def history(request: HttpRequest) -> HttpResponse:
         context["counts"] = {change: len(pairs[change]) for change in reversed(pairs)}
         only = request.GET.get("change")
         rows = [(change, *pair) for change in pairs if only == change or only not in pairs for pair in pairs[change]]
-        context["page"] = shown = page_of(request, rows)
+        context["page"] = listed = page_of(request, rows)
         context["rows"] = [
             {
                 "change": change,
@@ -228,6 +233,6 @@ def history(request: HttpRequest) -> HttpResponse:
                 "before": before and after and before.to_json(),
                 "asset": (after or before).target_dataset.kind in Dataset.ASSETS,
             }
-            for change, before, after in shown
+            for change, before, after in listed
         ]
     return screen.show("history")

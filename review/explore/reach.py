@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from lineage import graph
 from lineage.models import Gap
+from review.models import User
 from review.web.api import Api, Serializer
 from review.web.csv import csv_response
 from review.web.shapes import KINDS, Described, GapSerializer
@@ -117,14 +118,14 @@ class ReachApi(CsvApi):
         return self.show(answer)
 
     def streamed(self, filename: str, answer: graph.ImpactStream, type: str | None) -> HttpResponseBase:
-        return csv_response(filename, graph.ITEM_HEADER, _rows(answer, type))
+        return csv_response(filename, graph.ITEM_HEADER, _rows(answer, type, self.user))
 
 
-def _rows(answer: graph.ImpactStream, type: str | None) -> Iterator[list[Any]]:
+def _rows(answer: graph.ImpactStream, type: str | None, user: User) -> Iterator[list[Any]]:
     """The file goes on without the screen, so it too says where it may be incomplete."""
     yield from (item.row() for item in of_type(chain(answer.items, answer.possible), type))
     yield from (stop.row() for stop in answer.stops)
-    yield from (_row(_gap_cells(gap)) for gap in answer.gaps())
+    yield from (_row(_gap_cells(gap, user)) for gap in answer.gaps())
     yield from (_row({"type": "note", "path": text}) for text in caveats(answer))
 
 
@@ -132,7 +133,7 @@ def _row(cells: dict[str, str]) -> list[str]:
     return [cells.get(name, "") for name in graph.ITEM_HEADER]
 
 
-def _gap_cells(gap: Gap) -> dict[str, str]:
-    job, name = gap.job, gap.target.node.name if gap.target else ""
+def _gap_cells(gap: Gap, user: User) -> dict[str, str]:
+    job, name = gap.job, user.visibility.shown(gap.target).name if gap.target else ""
     where = {"name": name, "column": gap.target_column, "account": job.account, "region": job.region}
-    return {"type": "gap", **where, "job": job.name, "path": gap.reason}
+    return {"type": "gap", **where, "job": job.name, "path": user.visibility.text(gap.reason)}

@@ -15,7 +15,8 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from lineage.analysis.report import Json
-from lineage.models import Column, Dataset, Job, Scope
+from lineage.models import Column, Dataset, Job
+from review.models import User
 from review.web.api import Api, Serializer
 from review.web.paging import MAX_LIMIT
 
@@ -53,22 +54,24 @@ class Matches:
         return self._rows[part]
 
 
-def matches(text: str, type: str, scope: Scope, end: int) -> Matches:
-    return {"dataset": _datasets, "column": _columns, "job": _jobs}[type](text.strip().lower(), scope, end)
+def matches(text: str, type: str, user: User, end: int) -> Matches:
+    return {"dataset": _datasets, "column": _columns, "job": _jobs}[type](text.strip().lower(), user, end)
 
 
-def result(type: str, row: Json) -> Json:
+def result(type: str, row: Json, user: User) -> Json:
     if type == "column":
-        names = {"name": row["node_name"], "column": row["name"], "account": row["account"], "region": row["region"]}
-        return {"type": type, "id": row["node"], **names, "detail": row["column_type"]}
+        node = user.visibility.substitute(row["node"])
+        node = node or Dataset(pk=row["node"], name=row["node_name"], account=row["account"], region=row["region"])
+        names = {"name": node.name, "column": row["name"], "account": node.account, "region": node.region}
+        return {"type": type, "id": node.pk, **names, "detail": row["column_type"]}
     names = {"name": row["name"], "column": None, "account": row["account"], "region": row["region"]}
     return {"type": type, "id": row["pk"], **names, "detail": row["kind" if type == "dataset" else "state"]}
 
 
-def _datasets(text: str, scope: Scope, end: int) -> Matches:
-    seen, has = Dataset.objects.within(scope), _has(text, "name", "location", "purpose", "owner")
+def _datasets(text: str, user: User, end: int) -> Matches:
+    seen, has = Dataset.objects.within(user.scope), _has(text, "name", "location", "purpose", "owner")
     by_alias = seen.filter(has, merged_into__isnull=False).values_list("merged_into", flat=True)
-    found = seen.nodes().filter(has | Q(pk__among=list(by_alias)))
+    found = user.visibility.nodes().filter(has | Q(pk__among=user.visibility.ids(by_alias)))
 
     def rank(rows: QuerySet[Any]) -> QuerySet[Any]:
         ranked = rows.order_by(_rank(text), Length("name"), "name", "pk")
@@ -77,17 +80,17 @@ def _datasets(text: str, scope: Scope, end: int) -> Matches:
     return Matches(found, _exact(text), rank, end)
 
 
-def _columns(text: str, scope: Scope, end: int) -> Matches:
+def _columns(text: str, user: User, end: int) -> Matches:
     """One word at least is in the column's own name. The others may be in its dataset's, as in `orders.amount`."""
     words = text.replace(".", " ").split()
     own = words or [text]
     if "." in text and " " not in text:
         own = [text.rpartition(".")[2] or text]
-    found = Column.objects.filter(Q(*(Q(name__contains=word) for word in own), _connector=Q.OR))
+    found = Column.objects.within(user.scope).filter(Q(*(Q(name__contains=word) for word in own), _connector=Q.OR))
     # A word that is in no column's name has to be in the dataset's, which an index can find.
     elsewhere = [word for word in words if [word] != own and not Column.objects.filter(name__contains=word).exists()]
-    nodes = Dataset.objects.within(scope).nodes()
-    if elsewhere or scope is not None:
+    nodes = user.visibility.nodes()
+    if elsewhere or user.scope is not None:
         found = found.filter(dataset__in=_with_aliases(nodes.filter(_has(" ".join(elsewhere), "name"))))
     for word in (word for word in words if [word] != own and word not in elsewhere):
         found = found.filter(Q(name__contains=word) | Q(dataset__in=_with_aliases(nodes.filter(name__icontains=word))))
@@ -107,13 +110,13 @@ def _with_aliases(nodes: QuerySet[Dataset]) -> QuerySet[Any]:
     return nodes.values("pk").union(Dataset.objects.filter(merged_into__in=nodes).values("pk"), all=True)
 
 
-def _jobs(text: str, scope: Scope, end: int) -> Matches:
+def _jobs(text: str, user: User, end: int) -> Matches:
     def rank(rows: QuerySet[Any]) -> QuerySet[Any]:
         ranked = rows.order_by(F("deleted_at").asc(nulls_first=True), _rank(text), Length("name"), "name", "pk")
         state = Case(When(deleted_at=None, then="coverage"), default=Value("deleted"))
         return ranked.values("pk", "name", "account", "region", state=state)
 
-    return Matches(Job.objects.within(scope).listed().filter(_has(text, "name")), _exact(text), rank, end)
+    return Matches(Job.objects.within(user.scope).listed().filter(_has(text, "name")), _exact(text), rank, end)
 
 
 def _exact(text: str) -> Q:
@@ -173,8 +176,8 @@ class Search(Api):
         results, passed = [], 0
         for type in [asked["type"]] if asked["type"] else TYPES:
             if passed <= end:
-                rows = matches(asked["q"], type, self.user.scope, end - passed)
-                results += [result(type, row) for row in rows[max(start - passed, 0) : end - passed]]
+                rows = matches(asked["q"], type, self.user, end - passed)
+                results += [result(type, row, self.user) for row in rows[max(start - passed, 0) : end - passed]]
                 passed += len(rows)
         following = replace_query_param(request.build_absolute_uri(), "offset", end) if passed > end else None
         return self.show({"results": results, "next": following})

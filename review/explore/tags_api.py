@@ -3,7 +3,7 @@ from typing import Any
 
 import django_filters
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Case, F, QuerySet, Value, When
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django_q.tasks import async_task
@@ -21,14 +21,17 @@ from review.web.access import caller
 from review.web.api import Api, Comment, Id, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.filters import Text
-from review.web.lookups import find_column, find_dataset, names_of
+from review.web.lookups import find_column, find_dataset, names_of, people_outside
 from review.workbench.deciding import name_of
 
 PROPAGATE = "lineage.tasks.propagate_tags"
 
 
 def tags_for(user: User) -> QuerySet[Tag]:
-    return Tag.objects.within(user.scope).select_related("dataset__merged_into")
+    """A tag on a path that two accounts use is seen by both, but not who of the other account put it there."""
+    outside = When(dataset__account="", author__in=people_outside(user), then=Value("someone in another account"))
+    tags = Tag.objects.within(user.scope).annotate(shown_author=Case(outside, default=F("author")))
+    return tags.select_related("dataset__merged_into")
 
 
 def stops_for(user: User) -> QuerySet[TagStop]:
@@ -51,7 +54,11 @@ def find_origin(user: User, tag: str, asked: dict[str, Any]) -> tuple[Dataset | 
         return None, None
     node = find_dataset(user, asked["dataset"])
     column = find_column(node, asked["column"])
-    if not Tag.objects.filter(name=tag, dataset__in=names_of(node), **({"column": column} if column else {})).exists():
+    if (
+        not tags_for(user)
+        .filter(name=tag, dataset__in=names_of(node), **({"column": column} if column else {}))
+        .exists()
+    ):
         raise store.Unknown(f"Nobody put the tag {tag} on {node}{f'.{column}' if column else ''} itself.")
     return node, column
 
@@ -82,7 +89,7 @@ class TagSerializer(Serializer):
     dataset = serializers.CharField(source="dataset.node.name")
     dataset_id = serializers.IntegerField(source="dataset.node.pk")
     column = serializers.CharField()
-    author = serializers.CharField()
+    author = serializers.CharField(source="shown_author")
     created_at = serializers.DateTimeField()
 
 
@@ -93,7 +100,7 @@ class TagsApi(Api):
         return tags_for(self.user)
 
     def announce(self, action: str, tag: Tag) -> None:
-        node = tag.dataset.node
+        node = self.user.visibility.shown(tag.dataset)
         AuditEvent.record(self.user, action, f"{tag.name} on {node}.{tag.column}", account=node.account)
         async_task(PROPAGATE)
 
@@ -109,11 +116,12 @@ class Tags(TagsApi, ListApi):
         """Tags a column. If it has the tag already, the answer is 200."""
         asked = self.body(NewTagSerializer)
         node = find_dataset(self.user, asked["dataset"])
-        same = Tag.objects.filter(name=tag_name(asked["name"]), column=asked["column"].lower())
+        same = self.get_queryset().filter(name=tag_name(asked["name"]), column=asked["column"].lower())
         if tag := same.filter(dataset__in=names_of(node)).first():
             return self.show(tag)
         tag = store.add_tag(asked["name"], node, asked["column"], self.user.username)
         self.announce("tag.added", tag)
+        tag.shown_author = tag.author  # type: ignore[attr-defined]
         return self.show(tag, 201)
 
 

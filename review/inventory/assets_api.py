@@ -83,6 +83,7 @@ class AssetsApi(Api):
             purpose=asked.get("purpose", ""),
             owner=asked.get("owner", ""),
             asset=asset,
+            scope=self.user.scope,
         )
         AuditEvent.record(author, "asset.changed" if asset else "asset.added", saved, account=account)
         if items := deciding.items_of(Relationship.objects.filter(pk__among=pending), Verdict.CONFIRMED):

@@ -9,24 +9,24 @@ from rest_framework.response import Response
 
 from lineage import store
 from lineage.models import Access, Column, Dataset, Job, Merge
+from lineage.store.identity import node_id
 from review.models import AuditEvent, User
 from review.web.access import caller
 from review.web.api import Api, Comment, ListApi, Serializer
 from review.web.filters import OneOf, Text
-from review.web.lookups import find_dataset, names_of
+from review.web.lookups import find_dataset, names_of, people_outside
 from review.web.shapes import AnnotationSerializer
 
 
 def datasets_for(user: User) -> QuerySet[Dataset]:
-    return Dataset.objects.within(user.scope).nodes()
+    return user.visibility.nodes()
 
 
-def columns_of(node: Dataset) -> list[Column]:
+def columns_of(node: Dataset, user: User) -> list[Column]:
     """The catalog's in their order, then those that only jobs name, under whichever of the dataset's names."""
     columns: dict[str, Column] = {}
-    for column in Column.objects.filter(dataset__in=names_of(node)).order_by(
-        F("position").asc(nulls_last=True), "name"
-    ):
+    known = Column.objects.within(user.scope).filter(dataset__in=names_of(node))
+    for column in known.order_by(F("position").asc(nulls_last=True), "name"):
         columns.setdefault(column.name, column)
     return list(columns.values())
 
@@ -38,7 +38,9 @@ def jobs_using(node: Dataset, user: User, *, writes: bool) -> QuerySet[Job]:
 
 def merges_for(user: User) -> QuerySet[Merge]:
     seen = Dataset.objects.within(user.scope)
-    return Merge.objects.filter(alias__in=seen, into__in=seen).select_related("alias", "into")
+    merges = Merge.objects.filter(alias__in=seen, into__in=seen)
+    outside = people_outside(user)
+    return merges.exclude(author__in=outside).exclude(undone_by__in=outside).select_related("alias", "into")
 
 
 class DatasetFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -53,7 +55,8 @@ class DatasetFilter(django_filters.FilterSet):  # type: ignore[misc]
     def called(self, datasets: QuerySet[Dataset], parameter: str, text: str) -> QuerySet[Dataset]:
         named = Q(name__icontains=text) if parameter == "q" else Q(name__in=[text, text.lower()])
         aliases = Dataset.objects.within(caller(self.request).scope).filter(named, merged_into__isnull=False)
-        return datasets.filter(named | Q(pk__among=list(aliases.values_list("merged_into", flat=True))))
+        nodes = caller(self.request).visibility.ids(aliases.values_list("merged_into", flat=True))
+        return datasets.filter(named | Q(pk__among=nodes))
 
 
 class DatasetSerializer(Serializer):
@@ -102,10 +105,10 @@ class OneDataset(Api):
 
     def get(self, request: Request, pk: int) -> Response:
         node = find_dataset(self.user, str(pk))
-        aliases = Dataset.objects.within(self.user.scope).filter(merged_into=node).order_by("name")
+        aliases = Dataset.objects.within(self.user.scope).filter(merged_into=node_id(node)).exclude(pk=node.pk)
         details = {
-            "columns": columns_of(node),
-            "alias_names": aliases.values_list("name", flat=True),
+            "columns": columns_of(node, self.user),
+            "alias_names": aliases.order_by("name").values_list("name", flat=True),
             "written_by": jobs_using(node, self.user, writes=True),
             "read_by": jobs_using(node, self.user, writes=False),
         }
@@ -153,6 +156,8 @@ class MergesApi(Api):
         """A merge changes the graph for every job that uses either dataset."""
         for node in nodes:
             users = Access.objects.filter(dataset__in=names_of(node)).values_list("job__account", flat=True)
+            if self.user.visibility.node(node) != node.node:
+                raise PermissionDenied(f"Another account has {node} too. Ask a steward who sees that one as well.")
             if not self.user.covers(list(users.distinct())):
                 raise PermissionDenied(f"Jobs outside your accounts use {node}. Ask a steward who sees them too.")
 
@@ -177,7 +182,7 @@ class OneMerge(MergesApi):
     def delete(self, request: Request, pk: int) -> Response:
         """Parts the two again. No scan will repeat the merge."""
         merge = self.get_object()
-        self.require_whole(merge.into.node)
+        self.require_whole(merge.into)
         store.unmerge(merge, self.user.username)
         subject, account = f"{merge.alias} from {merge.into}", merge.into.account or merge.alias.account
         AuditEvent.record(self.user, "dataset.parted", subject, account=account)

@@ -24,7 +24,7 @@ def drift_for(user: User) -> QuerySet[Drift]:
 
 def impact_of(drift: Drift, user: User) -> graph.Impact:
     """As the graph stood when it was noticed: the jobs that broke may have lost their edges since."""
-    return graph.impact(drift.dataset.node, drift.column or None, as_of=drift.noticed_at, scope=user.scope)
+    return graph.impact(drift.dataset, drift.column or None, as_of=drift.noticed_at, scope=user.scope)
 
 
 class DriftFilter(django_filters.FilterSet):  # type: ignore[misc]

@@ -42,7 +42,7 @@ class GapFilter(django_filters.FilterSet):  # type: ignore[misc]
     dataset = Text(method="covering", help_text="A name or an id.")
 
     def mentioning(self, gaps: QuerySet[Gap], _: str, text: str) -> QuerySet[Gap]:
-        return gaps.filter(Q(reason__icontains=text) | Q(job__name__icontains=text))
+        return gaps.filter(caller(self.request).visibility.having("reason", text) | Q(job__name__icontains=text))
 
     def covering(self, gaps: QuerySet[Gap], _: str, name: str) -> QuerySet[Gap]:
         return gaps.filter(target__in=names_of(find_dataset(caller(self.request), name)))

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from lineage import graph
 from lineage.models import Gap
 from review.explore.reach import CAVEATS, CsvApi
+from review.models import User
 from review.web.api import Moment, Serializer
 from review.web.csv import csv_response
 from review.web.lookups import find_column, find_dataset
@@ -47,17 +48,21 @@ class Graph(CsvApi):
         node = find_dataset(self.user, asked.pop("dataset"))
         column = find_column(node, asked.pop("column"))
         if self.wants_csv:
-            records = _records(graph.LineageStream(node, column, scope=self.user.scope, **asked))
+            records = _records(graph.LineageStream(node, column, scope=self.user.scope, **asked), self.user)
             return csv_response("lineage.csv", HEADER, ([cells.get(name, "") for name in HEADER] for cells in records))
         return self.show(graph.traverse(node, column, scope=self.user.scope, **asked))
 
 
-def _records(stream: graph.LineageStream) -> Iterator[Mapping[str, object]]:
+def _records(stream: graph.LineageStream, user: User) -> Iterator[Mapping[str, object]]:
     """The file goes on without the screen, so it too says where it may be incomplete."""
     for found in stream:
         if isinstance(found, Gap):
-            end = {"target": found.target.node.name if found.target else "", "target_column": found.target_column}
-            yield {"type": "gap", **end, "job": found.job.name, "account": found.job.account, "note": found.reason}
+            target, note = (
+                user.visibility.shown(found.target) if found.target else "",
+                user.visibility.text(found.reason),
+            )
+            end = {"target": str(target), "target_column": found.target_column}
+            yield {"type": "gap", **end, "job": found.job.name, "account": found.job.account, "note": note}
             continue
         depth, arc, step = found
         yield {

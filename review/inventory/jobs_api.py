@@ -26,9 +26,9 @@ def jobs_for(user: User) -> QuerySet[Job]:
     return jobs.annotate(**counts, open_gaps=count_of(gaps), reason=reason)
 
 
-def datasets_of(job: Job, *, writes: bool) -> list[Dataset]:
+def datasets_of(job: Job, user: User, *, writes: bool) -> list[Dataset]:
     accesses = job.accesses.filter(current=True, writes=writes).select_related("dataset__merged_into")
-    return sorted({access.dataset.node for access in accesses}, key=lambda dataset: dataset.name)
+    return sorted({user.visibility.shown(access.dataset) for access in accesses}, key=lambda dataset: dataset.name)
 
 
 class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -100,11 +100,11 @@ class JobDetailSerializer(JobSerializer):
 
     @extend_schema_field(DatasetNameSerializer(many=True))
     def get_reads(self, job: Job) -> Any:
-        return DatasetNameSerializer(datasets_of(job, writes=False), many=True).data
+        return DatasetNameSerializer(datasets_of(job, self.context["view"].user, writes=False), many=True).data
 
     @extend_schema_field(DatasetNameSerializer(many=True))
     def get_writes(self, job: Job) -> Any:
-        return DatasetNameSerializer(datasets_of(job, writes=True), many=True).data
+        return DatasetNameSerializer(datasets_of(job, self.context["view"].user, writes=True), many=True).data
 
     @extend_schema_field(AnalysisSerializer(many=True))
     def get_analyses(self, job: Job) -> Any:

@@ -19,6 +19,7 @@ from review.inventory.jobs_api import JobFilter, datasets_of, jobs_for
 from review.models import User
 from review.runtime.pages import beside_the_code
 from review.web.access import caller, page
+from review.web.evidence import shown
 from review.web.filters import count_of, filtered
 from review.web.lookups import accounts_of, find_column, find_dataset, names_of
 from review.web.paging import page_of
@@ -63,11 +64,11 @@ def _shares(counts: dict[str, int]) -> list[dict[str, Any]]:
 def jobs(request: HttpRequest) -> HttpResponse:
     user = caller(request)
     found = filtered(JobFilter, request, jobs_for(user), {"deleted": "false", **request.GET.dict()})
-    shown = page_of(request, found.order_by("name", "pk"))
+    paged = page_of(request, found.order_by("name", "pk"))
     context = {
-        "page": shown,
-        "rows": [(job, scanning.is_chosen(job)) for job in shown],
-        "scanned": any(job.source_id for job in shown),
+        "page": paged,
+        "rows": [(job, scanning.is_chosen(job)) for job in paged],
+        "scanned": any(job.source_id for job in paged),
         "scans": scans_for(user).filter(ended_at=None),
         "accounts": accounts_of(user),
         "coverages": Job.Coverage.values,
@@ -84,9 +85,9 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         "job": found,
         "chosen": scanning.is_chosen(found),
         "order": scanning.order_around(found),
-        "beside": beside_the_code(found),
-        "reads": datasets_of(found, writes=False),
-        "writes": datasets_of(found, writes=True),
+        "beside": shown(beside_the_code(found), user),
+        "reads": datasets_of(found, user, writes=False),
+        "writes": datasets_of(found, user, writes=True),
         "gaps": gaps_for(user).filter(job=found).order_by("-cost", "pk")[:100],
         "analyses": found.analyses.filter(current=True)
         .exclude(origin="runtime")
@@ -101,7 +102,7 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
 def datasets(request: HttpRequest) -> HttpResponse:
     user = caller(request)
     found = filtered(DatasetFilter, request, datasets_for(user))
-    counted = found.annotate(width=count_of(Column.objects.filter(dataset=OuterRef("pk"))))
+    counted = found.annotate(width=count_of(Column.objects.within(user.scope).filter(dataset=OuterRef("pk"))))
     context = {
         "page": page_of(request, counted.order_by("name", "pk")),
         "accounts": accounts_of(user),
@@ -143,8 +144,8 @@ def _with_sources(node: Dataset, user: User) -> list[tuple[Column, list[dict[str
     edges = Relationship.objects.within(user.scope).filter(target__in=names_of(node), category=Category.VALUE)
     sources = defaultdict(list)
     for edge in edges.filter(status__in=[Status.CONFIRMED, Status.PENDING]).shown().order_by("pk"):
-        sources[edge.target_column].append(edge.to_json())
-    return [(column, sources[column.name]) for column in columns_of(node)]
+        sources[edge.target_column].append(shown(edge.to_json(), user))
+    return [(column, sources[column.name]) for column in columns_of(node, user)]
 
 
 def _side(node: Dataset, column: str | None, direction: Any, user: User) -> dict[str, Any]:
@@ -167,9 +168,9 @@ def _side(node: Dataset, column: str | None, direction: Any, user: User) -> dict
 @page()
 def gaps(request: HttpRequest) -> HttpResponse:
     user = caller(request)
-    shown = page_of(request, costs.heaviest_first(filtered(GapFilter, request, open_gaps(user)), user.scope))
-    listed = costs.costliest_first(shown, user.scope)
-    context = {"page": shown, "gaps": listed, "accounts": accounts_of(user), "causes": CAUSES}
+    paged = page_of(request, costs.heaviest_first(filtered(GapFilter, request, open_gaps(user)), user.scope))
+    listed = costs.costliest_first(paged, user.scope)
+    context = {"page": paged, "gaps": listed, "accounts": accounts_of(user), "causes": CAUSES}
     return render(request, "review/inventory/gaps.html", context)
 
 
@@ -193,14 +194,15 @@ def drift(request: HttpRequest, pk: int) -> HttpResponse:
 
 @page()
 def assets(request: HttpRequest) -> HttpResponse:
-    shown = page_of(request, assets_for(caller(request)).order_by("name", "pk"))
-    context = {"page": shown, "assets": AssetSerializer(shown, many=True).data, "kinds": Dataset.ASSETS}
+    paged = page_of(request, assets_for(caller(request)).order_by("name", "pk"))
+    listed = shown(AssetSerializer(paged, many=True).data, caller(request))
+    context = {"page": paged, "assets": listed, "kinds": Dataset.ASSETS}
     return render(request, "review/inventory/assets.html", context)
 
 
 @page()
 def asset(request: HttpRequest, pk: int) -> HttpResponse:
-    found = AssetSerializer(get_object_or_404(assets_for(caller(request)), pk=pk)).data
+    found = shown(AssetSerializer(get_object_or_404(assets_for(caller(request)), pk=pk)).data, caller(request))
     # The form names each dataset, unless a space in its name or a namesake calls for its id.
     names = Counter(
         datasets_for(caller(request))

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -12,6 +13,7 @@ from django.db import DatabaseError, models
 from django.db.models.functions import Lower
 from django.utils import timezone
 
+from lineage.store.visibility import Visibility
 from review.roles import GRANTS, Permission, Role
 
 # A colon is kept for actors that are not people, as in "policy:Plain copies".
@@ -59,6 +61,11 @@ class User(AbstractBaseUser):
     @property
     def scope(self) -> frozenset[str] | None:
         return None if self.accounts is None else frozenset(self.accounts)
+
+    @cached_property
+    def visibility(self) -> Visibility:
+        """A user is loaded afresh for each request, so this lasts as long."""
+        return Visibility(self.scope)
 
     def may(self, permission: Permission) -> bool:
         if permission is Permission.READ_CODE and self.reads_code:

@@ -60,7 +60,8 @@ def with_datasets(runs: Collection[Run], user: User, only: Dataset | None = None
     transfers: dict[tuple[int, bool], dict[Dataset, list[Transfer]]] = defaultdict(lambda: defaultdict(list))
     found = Transfer.objects.filter(step__run__among=ids).select_related("step", "dataset__merged_into")
     for one in found.defer("step__observation", "step__error").order_by("at", "pk"):
-        transfers[one.step.run_id, one.writes][one.dataset.node].append(one)
+        if node := user.visibility.node(one.dataset):
+            transfers[one.step.run_id, one.writes][node].append(one)
     committed: dict[int, dict[Dataset, list[Snapshot]]] = defaultdict(lambda: defaultdict(list))
     for snapshot in Snapshot.objects.filter(run__among=ids).select_related("dataset").order_by("committed_at"):
         committed[snapshot.run_id or 0][snapshot.dataset].append(snapshot)

@@ -152,7 +152,9 @@ class PinsApi(Api):
 
     def audit(self, action: str, pin: Pin) -> None:
         detail = {"dataset": pin.snapshot.dataset.name, "snapshot_id": pin.snapshot.snapshot_id, "version": pin.version}
-        AuditEvent.record(self.user, action, pin.model, account=pin.model.account, **detail)
+        # It names a dataset of each account, so across two it is neither one's to read.
+        account = pin.model.account if pin.model.account == pin.snapshot.dataset.account else ""
+        AuditEvent.record(self.user, action, pin.model, account=account, **detail)
 
 
 class Pins(PinsApi, ListApi):

@@ -8,6 +8,7 @@ from lineage.runtime import reconciling
 from review.runtime.events_api import RuntimeEventFilter, events_for
 from review.runtime.reconciliation_api import SeenSerializer, described, edges_seen, job_for
 from review.web.access import caller, page
+from review.web.evidence import shown
 from review.web.filters import filtered
 from review.web.paging import page_of
 
@@ -31,8 +32,9 @@ def reconciliation(request: HttpRequest, pk: int) -> HttpResponse:
     job, query = job_for(caller(request), pk), SeenSerializer(data={"seen": request.GET.get("seen") or "runtime"})
     query.is_valid(raise_exception=True)
     seen = query.validated_data["seen"]
-    shown = page_of(request, edges_seen(job, seen).order_by(*_ORDER))
-    context = {"job": job, "seen": seen, "tabs": _tabs(job), "page": shown, "edges": _labelled(described(job, shown))}
+    listed = page_of(request, edges_seen(job, seen).order_by(*_ORDER))
+    edges = shown(_labelled(described(job, listed)), caller(request))
+    context = {"job": job, "seen": seen, "tabs": _tabs(job), "page": listed, "edges": edges}
     return render(request, "review/runtime/reconciliation.html", context)
 
 

@@ -39,8 +39,8 @@ class Api(GenericAPIView[Any]):
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         # Here, so that no route can forget it.
-        if isinstance(response, Response) and response.status_code < 300:
-            response.data = shown(response.data, self.user)
+        if isinstance(response, Response) and isinstance(request.user, User):
+            response.data = shown(response.data, request.user)
         return super().finalize_response(request, response, *args, **kwargs)
 
     def body(self, shape: type[serializers.BaseSerializer[Any]], **options: Any) -> dict[str, Any]:

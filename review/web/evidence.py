@@ -5,7 +5,11 @@ from review.roles import Permission
 
 
 def shown(answer: Any, user: User) -> Any:
-    """Someone who may not read source code learns where evidence stands, and not what it says, however deep it is."""
+    """An answer without what is other accounts', however deep it is.
+
+    Someone who may not read source code learns where evidence stands, and not what it says.
+    """
+    answer = user.visibility.json(answer)
     return answer if user.may(Permission.READ_CODE) else _without_snippets(answer)
 
 

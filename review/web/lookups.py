@@ -5,6 +5,7 @@ from django.db.models import Q, QuerySet
 from lineage import store
 from lineage.models import Column, Dataset, Job
 from lineage.models.base import distinct
+from lineage.store.identity import node_id
 from review.models import User
 
 
@@ -25,7 +26,15 @@ def find_column(node: Dataset, name: str | None) -> str | None:
 
 def names_of(node: Dataset) -> QuerySet[Dataset]:
     """A node and its aliases: a relationship keeps the name that its job used."""
-    return Dataset.objects.filter(Q(pk=node.pk) | Q(merged_into=node.pk))
+    return Dataset.objects.filter(Q(pk=node_id(node)) | Q(merged_into=node_id(node)))
+
+
+def people_outside(user: User) -> list[str]:
+    """The names of those who have none of the user's accounts. They may have worked on a path that both use."""
+    if user.scope is None:
+        return []
+    limited = User.objects.exclude(accounts=None).values_list("username", "accounts")
+    return [name for name, accounts in limited if accounts is not None and user.scope.isdisjoint(accounts)]
 
 
 def accounts_of(user: User) -> list[str]:

@@ -34,6 +34,7 @@ class EvidenceSerializer(Serializer):
     line = serializers.IntegerField(required=False)
     end_line = serializers.IntegerField(required=False)
     snippet = serializers.CharField(required=False, allow_blank=True, help_text="Empty unless you may read code.")
+    account = serializers.CharField(required=False, help_text="Of a quote from another account's job.")
     parameter = serializers.CharField(required=False)
     value = serializers.CharField(required=False, allow_blank=True)
     producer = serializers.CharField(required=False)

@@ -12,6 +12,9 @@ from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince, timeuntil
 
 from lineage.analysis.report import Json
+from lineage.models import Gap, Relationship
+from review.models import User
+from review.web.evidence import shown
 
 register = template.Library()
 
@@ -46,6 +49,18 @@ def end(place: Json | None) -> str:
     if place["column"]:
         return format_html("{}.<wbr><b>{}</b>", breakable(place["dataset"]), breakable(place["column"]))
     return format_html('<b class="whole">{}</b>', breakable(place["dataset"]))
+
+
+@register.filter
+def shown_to(edge_or_gap: Relationship | Gap, user: User) -> Json:
+    answer: Json = shown(edge_or_gap.to_json(), user)
+    return answer
+
+
+@register.filter
+def told_to(sentence: str | None, user: User) -> str:
+    """A stored sentence, without the names of other accounts' datasets."""
+    return user.visibility.text(sentence or "")
 
 
 @register.filter

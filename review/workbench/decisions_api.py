@@ -19,6 +19,7 @@ from review.models import AuditEvent, Decision, Instalment, Ruling, User
 from review.web.api import Api, Comment, Id, ListApi, Moment, Serializer
 from review.web.csv import csv_response
 from review.web.errors import Conflict
+from review.web.evidence import shown
 from review.web.filters import IdFilter, Text, count_of, filtered
 from review.workbench import deciding
 from review.workbench.queue import EdgeFilter, Edges
@@ -258,5 +259,5 @@ class RulingsCsv(Api):
     @extend_schema(responses={(200, "text/csv"): str}, filters=True)
     def get(self, request: Request) -> StreamingHttpResponse:
         shape, rulings = RulingSerializer(), self.filter_queryset(self.get_queryset()).order_by("pk")
-        rows = (list(shape.to_representation(ruling).values()) for ruling in rulings.iterator())
+        rows = (list(shown(shape.to_representation(ruling), self.user).values()) for ruling in rulings.iterator())
         return csv_response("decisions.csv", list(shape.fields), rows)

@@ -87,13 +87,13 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "job": job,
         "page": listed,
-        "targets": _grouped([edge.to_json() for edge in listed], [gap.to_json() for gap in gaps]),
+        "targets": _grouped(*(shown([one.to_json() for one in some], user) for some in (listed, gaps))),
         "counts": counts,
         "left": left,
         "live": sum(counts.values()) - counts[Status.RETIRED],
         "next_job": _next_job(request, job),
         "seen_at": seen_at.isoformat(),
-        "datasets": {*datasets_of(job, writes=False), *datasets_of(job, writes=True)},
+        "datasets": {*datasets_of(job, user, writes=False), *datasets_of(job, user, writes=True)},
         **_choices(user),
     }
     return render(request, "review/workbench/review.html", context)

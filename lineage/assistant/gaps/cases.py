@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from django.db.models import Q
@@ -16,7 +16,7 @@ from lineage.analysis.report import Cause, Endpoint, Evidence, Parameter, Quote
 from lineage.analysis.sandbox import SourceFile
 from lineage.assistant.gaps.excerpt import Excerpt, Line, excerpt_of, mentions
 from lineage.models import Category, Column, Dataset, Gap, Job, Origin, Status
-from lineage.store.identity import identify, prefixes, stored
+from lineage.store.identity import identify, node_id, prefixes, stored
 from lineage.store.wire import evidence_from_json
 
 # A library that is not among the job's files is unavailable, yet the call to it may show what goes where.
@@ -62,6 +62,7 @@ class Case:
     reads: frozenset[Endpoint]
     written: dict[Endpoint, tuple[str, ...]]
     """Each dataset that the analyser saw written, with the columns that it saw there."""
+    end_of: Callable[[Dataset], Endpoint]
 
     def evidence(self, line: Line, dataset: Known) -> tuple[Evidence, ...]:
         """What shows that the line names the dataset, itself or through a parameter. Empty if it does not."""
@@ -76,6 +77,14 @@ class Case:
 def case_of(gap: Gap, size: int) -> Case:
     """`size` is the room for code, in bytes. Files and arguments were redacted before they were stored."""
     job, analysis = gap.job, gap.analysis
+    visibility = store.Visibility([job.account])  # the job's readers see what the model says
+
+    def node_of(dataset: Dataset) -> Dataset:
+        return visibility.node(dataset) or dataset
+
+    def end_of(dataset: Dataset, column: str = "") -> Endpoint:
+        return _end(node_of(dataset), job, column)
+
     rows = analysis.files.filter(borrowed=False).order_by("pk").select_related("artefact")
     files = tuple(SourceFile(row.uri, row.artefact_id, row.text) for row in rows)
     cited = [item for item in evidence_from_json(gap.evidence) if isinstance(item, Quote)]
@@ -87,17 +96,17 @@ def case_of(gap: Gap, size: int) -> Case:
 
     accesses = list(job.accesses.filter(origin=Origin.STATIC, current=True).select_related("dataset__merged_into"))
     written = {
-        end_of(access.dataset, job): tuple(name.lower() for name, _ in access.columns)
+        end_of(access.dataset): tuple(name.lower() for name, _ in access.columns)
         for access in accesses
         if access.writes
     }
     edges = job.relationships.filter(origin=Origin.STATIC, category__in=[Category.TABLE, Category.VALUE], unseen=False)
     static = frozenset(
-        (end_of(edge.source, job, edge.source_column), end_of(edge.target, job, edge.target_column))
+        (end_of(edge.source, edge.source_column), end_of(edge.target, edge.target_column))
         for edge in edges.exclude(status=Status.RETIRED).select_related("source__merged_into", "target__merged_into")
     )
     named = [] if gap.target else _named_in("\n".join([code, *parameters.values()]), job)
-    nodes = [access.dataset.node for access in accesses] + named
+    nodes = [*map(node_of, [*(access.dataset for access in accesses), *named])]
     datasets = {known.end: known for known in _described(nodes, job)}
     given = Dataset.objects.filter(pk__among=[end["dataset_id"] for end in gap.sources]).select_related("merged_into")
     return Case(
@@ -106,16 +115,16 @@ def case_of(gap: Gap, size: int) -> Case:
         excerpt,
         parameters,
         dict(sorted(datasets.items(), key=lambda item: item[1].name)),
-        datasets.get(end_of(gap.target, job)) if gap.target else None,
-        tuple(end_of(dataset, job) for dataset in given),
+        datasets.get(end_of(gap.target)) if gap.target else None,
+        tuple(end_of(dataset) for dataset in given),
         static,
-        frozenset(end_of(access.dataset, job) for access in accesses if not access.writes),
+        frozenset(end_of(access.dataset) for access in accesses if not access.writes),
         written,
+        end_of,
     )
 
 
-def end_of(dataset: Dataset, job: Job, column: str = "") -> Endpoint:
-    node = dataset.node
+def _end(node: Dataset, job: Job, column: str = "") -> Endpoint:
     elsewhere = node.account and (node.account, node.region) != (job.account, job.region)
     return Endpoint(node.name, column or None, *((node.account, node.region) if elsewhere else ()))
 
@@ -136,27 +145,29 @@ def _named_in(text: str, job: Job) -> list[Dataset]:
         table = listed.filter(location__among=prefixes(s3_uri(path))).order_by(Length("location")).last()
         draft = identify(Endpoint(prefix_of(path)), job.account, job.region)
         found.append(table or stored([draft.key]).get(draft.key, draft))
-    return [dataset.node for dataset in found[:MAX_DATASETS]]
+    return found[:MAX_DATASETS]
 
 
 def _described(nodes: list[Dataset], job: Job) -> Iterable[Known]:
     for node in {node.key: node for node in nodes if node.kind != Dataset.Kind.PLACEHOLDER}.values():
-        names = Dataset.objects.filter(Q(pk=node.pk) | Q(merged_into=node.pk)) if node.pk else [node]
+        names = Dataset.objects.filter(Q(pk=node_id(node)) | Q(merged_into=node_id(node))) if node.pk else [node]
         spellings = [
             spelling
             for one in names
             for spelling in (one.name.removeprefix(f"{one.database}."), one.location)
             if spelling
         ]
-        yield Known(end_of(node, job), _columns(node, job), tuple(spellings))
+        yield Known(_end(node, job), _columns(node, job), tuple(spellings))
 
 
 def _columns(node: Dataset, job: Job) -> tuple[str, ...]:
     """The catalog's, or else those that its writer shows, or else those that the analyser saw this job use."""
-    listed = Column.objects.filter(dataset=node.pk or 0, position__isnull=False).order_by("position")
+    listed = Column.objects.filter(dataset=node.pk or 0, dataset__account=job.account, position__isnull=False)
+    listed = listed.order_by("position")
     if names := tuple(listed.values_list("name", flat=True)):
         return names
-    if node.kind == Dataset.Kind.PATH and (table := store.written_schema(node.name, reader=job)):
+    if node.kind == Dataset.Kind.PATH and (table := store.written_schema(node.name, reader=job, scope=[job.account])):
         return tuple(name.lower() for name, _ in table.columns)
-    read = job.relationships.live().filter(source=node.pk or 0, origin=Origin.STATIC).exclude(source_column="")
+    names = [node.pk or 0, node.merged_into_id or 0]
+    read = job.relationships.live().filter(source__in=names, origin=Origin.STATIC).exclude(source_column="")
     return tuple(sorted(set(read.values_list("source_column", flat=True))))

@@ -22,7 +22,7 @@ from lineage.analysis import sandbox
 from lineage.analysis.report import Edge, Kind, Report
 from lineage.assistant import client
 from lineage.assistant.client import Model, ModelError, Unreachable
-from lineage.assistant.gaps.cases import ANSWERABLE, case_of, end_of
+from lineage.assistant.gaps.cases import ANSWERABLE, case_of
 from lineage.assistant.gaps.hearing import Finding, hear
 from lineage.assistant.gaps.verification import proposal
 from lineage.assistant.replies import ask_all
@@ -165,7 +165,7 @@ def _still_named(gap: Gap, confirmed: QuerySet[Relationship]) -> Iterator[Edge]:
     case = case_of(gap, sys.maxsize)
     lines = case.excerpt.values()
     for edge in confirmed:
-        source, target = (case.datasets.get(end_of(end, gap.job)) for end in (edge.source, edge.target))
+        source, target = (case.datasets.get(case.end_of(end)) for end in (edge.source, edge.target))
         if not source or not target:
             continue
         if edge.source_column:

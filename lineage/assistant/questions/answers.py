@@ -13,6 +13,8 @@ from lineage.analysis.report import Json
 from lineage.assistant.questions.plans import Intent, Plan, Subject
 from lineage.graph import Edge, Impact, Item
 from lineage.models import Category, Dataset, Gap, Publication, Relationship, Scope, Status
+from lineage.store import Visibility
+from lineage.store.identity import node_id
 
 T = TypeVar("T")
 MOST_CITED, MOST_NAMED = 200, 12
@@ -155,7 +157,7 @@ def _jobs(plan: Plan, scope: Scope) -> Answer:
 def _of_job(plan: Plan, scope: Scope) -> Answer:
     job, reading = plan.subject.job, plan.intent is Intent.UPSTREAM
     edges = Relationship.objects.filter(job=job, category=Category.TABLE)
-    citations = _cited(_published(scope).filter(relationship__in=edges))
+    citations = Visibility(scope).json(_cited(_published(scope).filter(relationship__in=edges)))
     names = _listed(sorted({edge["source" if reading else "target"]["dataset"] for edge in citations}))
     sentence = (
         f"The job {job} {'reads' if reading else 'writes'} {names}." if names else f"{job} has no confirmed edge."
@@ -267,7 +269,7 @@ def _dataset(plan: Plan) -> Dataset:
 
 def _touching(subject: Subject, leaving: bool, scope: Scope) -> QuerySet[Relationship]:
     """The edges that leave it, or those that arrive at it."""
-    end, node = "source" if leaving else "target", subject.dataset.pk if subject.dataset else 0
+    end, node = "source" if leaving else "target", node_id(subject.dataset) if subject.dataset else 0
     names = Dataset.objects.filter(Q(pk=node) | Q(merged_into=node))
     edges = Relationship.objects.within(scope).filter(**{f"{end}__in": names})
     return edges.filter(**{f"{end}_column": subject.column}) if subject.column else edges
@@ -278,15 +280,8 @@ def _pending(subject: Subject, leaving: bool, scope: Scope) -> QuerySet[Relation
 
 
 def _published(scope: Scope) -> QuerySet[Publication]:
-    """As in a traversal, an edge with an end outside the scope is not shown."""
-    if scope is None:
-        return Publication.objects.at()
-    seen = ["", *scope]
-    return Publication.objects.at().filter(
-        relationship__job__account__in=scope,
-        relationship__source__account__in=seen,
-        relationship__target__account__in=seen,
-    )
+    published = Publication.objects.at()
+    return published if scope is None else published.filter(relationship__job__account__in=scope)
 
 
 def _cited(published: QuerySet[Publication]) -> list[Json]:

@@ -15,6 +15,8 @@ from django.db.models.functions import Length, Lower, Replace, Substr
 from lineage import graph
 from lineage.assistant.questions.plans import Subject
 from lineage.models import Column, Dataset, Job, Scope
+from lineage.store import Visibility
+from lineage.store.identity import node_id
 
 LONGEST_NAME = 12  # in words
 MOST_FOUND = 200
@@ -124,13 +126,13 @@ def similar(words: Words, found: list[Candidate], scope: Scope) -> list[Subject]
     tables = [one for one in found if one.subject.dataset and not one.subject.column]
     near: list[Subject] = []
     for table in tables[:5]:
-        columns = Column.objects.filter(_of_nodes([table])).values_list("name", flat=True)
+        columns = Column.objects.within(scope).filter(_of_nodes([table])).values_list("name", flat=True)
         near += (Subject(table.subject.dataset, name) for name in _close(words.left_by(table.places), set(columns)))
     left = words.left_by(frozenset())[:4]
     if near or not left:
         return near
     starts = Q(*(Q(name__icontains=word[:3]) for word in left), _connector=Q.OR)
-    datasets = list(Dataset.objects.within(scope).nodes().filter(starts).order_by(Length("name"))[:5000])
+    datasets = list(Visibility(scope).nodes().filter(starts).order_by(Length("name"))[:5000])
     names = _close(left, {name for dataset in datasets for name in (dataset.name, _own_name(dataset))})
     return [Subject(one) for name in names for one in datasets if name in (one.name, _own_name(one))]
 
@@ -172,12 +174,13 @@ def _datasets(words: Words, scope: Scope) -> Iterator[Candidate]:
     found += seen.alias(uri=Lower("name"), at=Lower("location")).filter(
         Q(pk__among=ending) | Q(uri__among=typed) | Q(at__among=typed)
     )[:MOST_FOUND]
+    visibility = Visibility(scope)
     for dataset in found:
         names = [_own_name(dataset), dataset.name, dataset.name.removeprefix("s3:"), dataset.location[3:]]
         qualifiers = [dataset.database, *re.split("[/.]", dataset.name)[:-1], dataset.account, dataset.region]
         for name in filter(None, names):
             for places, exact in words.find(name):
-                yield Candidate(Subject(dataset.node), _qualified(words, places, qualifiers), exact)
+                yield Candidate(Subject(visibility.shown(dataset)), _qualified(words, places, qualifiers), exact)
 
 
 def _qualified(words: Words, places: Places, qualifiers: list[str]) -> Places:
@@ -187,16 +190,18 @@ def _qualified(words: Words, places: Places, qualifiers: list[str]) -> Places:
 
 
 def _of_nodes(datasets: list[Candidate]) -> Q:
-    ids = {one.subject.dataset.pk for one in datasets if one.subject.dataset}
+    ids = {node_id(one.subject.dataset) for one in datasets if one.subject.dataset}
     return Q(dataset__among=ids) | Q(dataset__in=Dataset.objects.filter(merged_into__among=ids))
 
 
 def _columns(words: Words, datasets: list[Candidate], scope: Scope) -> Iterator[Candidate]:
-    columns = Column.objects.filter(dataset__in=Dataset.objects.within(scope)).select_related("dataset__merged_into")
+    columns = Column.objects.within(scope).select_related("dataset__merged_into")
     within = columns.filter(_of_nodes(datasets)).alias(squashed=_squashed(F("name"))).filter(squashed__among=words.runs)
     anywhere = columns.filter(name__among=words.spellings).order_by(Length("name").desc(), "pk")[:MOST_FOUND]
+    visibility = Visibility(scope)
     for column in (*within, *anywhere):
-        node = column.dataset.node
+        if not (node := visibility.node(column.dataset)):
+            continue
         subject = Subject(node, column.name)
         for places, exact in words.find(column.name):
             yield Candidate(subject, _qualified(words, places, [node.database, node.account, node.region]), exact)

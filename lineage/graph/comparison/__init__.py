@@ -26,7 +26,7 @@ def check(
     `key` names the job's argument set, and `arguments` are the values that the new version is given over that set's.
     """
     job = Job.objects.within(scope).filter(account=account, region=region, kind=Job.Kind.GLUE, name=report.job).first()
-    versions = Versions(report, job, account, region, key, arguments or {})
+    versions = Versions(report, job, account, region, key, arguments or {}, scope)
     result = Check(report.job, versions.analysis, report.failed, versions.new_gaps)
     if not report.failed:
         compare_columns(versions, result, scope)

@@ -10,7 +10,7 @@ from lineage.graph.comparison.versions import Versions
 from lineage.graph.following import hops_from
 from lineage.graph.reach import Hop, Reach, paths_of
 from lineage.graph.stops import stops_at
-from lineage.graph.tags import held, spread
+from lineage.graph.tags import held, spread, tag_names
 from lineage.graph.uncertain import uncertain_stores
 from lineage.models import Category, Scope, TagStop
 
@@ -32,9 +32,10 @@ def compare_tags(versions: Versions, result: Check, scope: Scope) -> None:
             (leaving if hop.arc and hop.arc.doubt == Doubt.UNKNOWN_TARGET else entering).append(hop)
         reach = spread(Reach(then), tag, _new(versions, tag, entering), uncertain, SPREAD_LIMIT)
         hops = [*leaving, *_new(versions, tag, reach.places.values())]
+        known = not hops or tag_names(scope, only=tag)  # a report can name any dataset, and so fish for its tags
         for index, (hop, path) in enumerate(zip(hops, paths_of(then, hops, scope), strict=True)):
             dataset, column = (None, "") if index < len(leaving) else versions.name(hop.place)
-            if path:
+            if path and known:
                 steps = [*map(versions.worded, path)]
                 result.spreads.append(Spread(tag, dataset, column or None, steps, hop.doubt or None))
             else:

@@ -13,7 +13,7 @@ from lineage.graph.arcs import ARC_FIELDS, Arc, Doubt, Excerpt, Place, Store
 from lineage.graph.reach import Step
 from lineage.graph.uncertain import gap_arcs, table_arcs, uncertain_stores, unlisted_columns
 from lineage.graph.walk import Walk
-from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Status
+from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Scope, Status
 from lineage.store.claims import claim_of
 from lineage.store.digests import keyed_digests
 from lineage.store.identity import Names
@@ -70,11 +70,18 @@ class Versions:
     """Pending edges count like confirmed ones, and rejected ones only once their code changes."""
 
     def __init__(
-        self, report: Report, job: Job | None, account: str, region: str, key: str | None, arguments: Mapping[str, str]
+        self,
+        report: Report,
+        job: Job | None,
+        account: str,
+        region: str,
+        key: str | None,
+        arguments: Mapping[str, str],
+        scope: Scope,
     ) -> None:
         self.report, self._job, self._account = report, job.pk if job else 0, account
         self._names = names = Names.of(ends_of(report), account, region, job)
-        self.now = now = Walk.published()
+        self.now = now = Walk.published(None, scope).unlimited()
         for stand_in, dataset in enumerate(names.unsaved(), 1):  # new datasets and edges get ids that no row has
             dataset.pk = -stand_in
             now.datasets[dataset.pk] = dataset

@@ -17,6 +17,7 @@ from lineage.analysis.openlineage import Flow, Name, event_of, facet, glue_names
 from lineage.analysis.report import Endpoint, Json, Kind
 from lineage.models import Column, Dataset, Job, Publication, Receiver, Scope
 from lineage.store.text import digest
+from lineage.store.visibility import Visibility
 
 JOBS_AT_ONCE = 50
 OWN_NAMESPACE = "headwater"  # for what the specification has no name for
@@ -58,10 +59,12 @@ def statements(jobs: Sequence[Job], audience: Audience) -> Iterator[Json]:
     said = ("kind", "origin", "confidence", "transformation")
     fields = [*(f"relationship__{name}" for name in ends), *(f"revision__{name}" for name in said)]
     rows = list(published.values_list(*fields))
-    datasets = _Datasets({row[at] for row in rows for at in (1, 3)})
+    datasets = _Datasets({row[at] for row in rows for at in (1, 3)}, audience.scope)
     flows: dict[int, dict[tuple[object, ...], Flow]] = defaultdict(dict)
     nodes: dict[int, dict[Name, Dataset]] = defaultdict(dict)
     for job, source, source_column, target, target_column, kind, origin, confidence, text in sorted(rows):
+        if source not in datasets or target not in datasets:
+            continue
         (source_name, source_node), (target_name, target_node) = datasets[source], datasets[target]
         if audience.sees(source_node) and audience.sees(target_node):
             places = source_name, source_column, target_name, target_column
@@ -122,14 +125,19 @@ def _for_datahub(dataset: Json) -> Json:
 class _Datasets:
     """The nodes that some datasets stand for, with their names and columns."""
 
-    def __init__(self, ids: set[int]) -> None:
+    def __init__(self, ids: set[int], scope: Scope) -> None:
         found = Dataset.objects.filter(pk__among=ids).select_related("job", "merged_into").defer("job__definition")
-        self._named = {dataset.pk: (name_of(dataset.node), dataset.node) for dataset in found}
+        node_of = Visibility(scope).node
+        self._named = {dataset.pk: (name_of(node), node) for dataset in found if (node := node_of(dataset))}
         self._types: dict[int, dict[str, str]] = defaultdict(dict)
         nodes = {node.pk for _, node in self._named.values()}
         listed = Column.objects.filter(dataset__among=nodes, position__isnull=False).order_by("position")
         for node, column, type in listed.values_list("dataset", "name", "type"):
             self._types[node][column] = type
+
+    def __contains__(self, dataset: int) -> bool:
+        """False for one that the scope has no name for."""
+        return dataset in self._named
 
     def __getitem__(self, dataset: int) -> tuple[Name, Dataset]:
         return self._named[dataset]

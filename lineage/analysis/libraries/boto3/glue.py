@@ -137,7 +137,7 @@ def define(run: Interpreter, table: Dataset, location: Any, columns: Iterable[tu
     workspace, columns = run.workspace, list(columns)
     if isinstance(location, str) and location:
         owner = workspace.path(location).table
-        if not owner or not owner.database or owner.dataset == table.name or owner.location != location.rstrip("/"):
+        if not owner or not owner.catalogued or owner.dataset == table.name or owner.location != location.rstrip("/"):
             workspace.register(table, location)
     if columns and all(isinstance(name, str) and not has_hole(name) for name, _ in columns):
         workspace.declare(table, [(name, types.parse(run.text(kind))) for name, kind in columns])

@@ -1,0 +1,181 @@
+"""Two scanned accounts. Everything of THEIRS holds the marker, and the jobs of OURS touch its data in every way."""
+
+import json
+
+from django.utils import timezone
+
+from lineage import graph, scanning, store
+from lineage.models import Dataset, IcebergTable, Job, Relationship, Run, Snapshot
+from review.models import Token, User
+from tests.review.cast import bearer
+from tests.runtime.events import helpers as events
+from tests.scanning.helpers import scan
+
+OURS, THEIRS = "111122223333", "444455556666"
+MARKER = "zq7"
+SPELLED = "yx9"
+"""Marks the table of theirs that a script and an event of ours name. Whoever may read those sees it there."""
+
+THEIR_TABLES = {
+    "zq7_db.zq7_orders": ("id amount zq7_margin", "s3://shared/orders"),
+    "zq7_db.zq7_inbox": ("id zq7_note", "s3://shared/inbox"),
+    "zq7_db.zq7_bare": ("", "s3://shared/bare"),
+    "zq7_db.zq7_linked": ("id zq7_cost", None),
+    "zq7_db.zq7_staff": ("id email zq7_salary", None),
+    "zq7_db.zq7_unused": ("zq7_id", "s3://private/unused"),
+    "zq7_db.zq7_moving": ("id", "s3://shared/moving"),
+    "yx9_db.yx9_named": ("id zq7_rate", None),
+}
+THEIR_JOBS = {
+    "zq7_drop": """\
+zq7_rows = spark.table("zq7_db.zq7_staff")  # zq7 comment
+zq7_rows.select("id", "email").write.parquet("s3://shared/drop")
+zq7_rows.select("id", "zq7_salary").write.parquet("s3://shared/wide")
+zq7_rows.select("id").write.parquet("s3://zq7-private/copy")
+zq7_rows.select("id", F.col("email").alias("amount")).write.saveAsTable("zq7_db.zq7_orders")
+""",
+    "zq7_take": """\
+import zq7_vendor
+zq7_rows = spark.read.parquet("s3://shared/outbox").select("id", F.sha2("email", 256).alias("zq7_hash"))
+zq7_rows.write.saveAsTable("zq7_db.zq7_taken")
+zq7_vendor.clean(spark.read.parquet("s3://ours/raw/people")).write.saveAsTable("zq7_db.zq7_cleaned")
+spark.table("zq7_db.zq7_inbox").select("id").write.parquet("s3://ours/raw/returned")
+""",
+}
+OUR_JOBS = {
+    "written_path": 'spark.read.parquet("s3://shared/drop").write.saveAsTable("mine.people")',
+    "some_columns": 'spark.read.parquet("s3://shared/wide").select("id").write.saveAsTable("mine.ids")',
+    "location": """\
+orders = spark.read.parquet("s3://shared/orders/day=1").where("id > 0")
+orders.select("id", (orders.amount * 2).alias("doubled")).write.saveAsTable("mine.doubled")""",
+    "shuffle": """\
+pairs = spark.read.parquet("s3://shared/orders").join(spark.read.parquet("s3://shared/wide"), "id").select("id").rdd
+pairs.map(lambda o: (o.id, 1)).reduceByKey(max).toDF(["id", "seen"]).write.parquet("s3://shared/inbox")""",
+    "no_schema": 'spark.read.parquet("s3://shared/bare").write.saveAsTable("mine.bare")',
+    "moved": 'spark.read.parquet("s3://shared/moving").write.saveAsTable("mine.moved")',
+    "into_location": """\
+import vendor
+people = spark.table("raw.people")
+people.select(F.abs("id").alias("id")).write.parquet("s3://shared/inbox")
+vendor.clean(spark.read.parquet("s3://shared/orders").select("id")).write.parquet("s3://shared/inbox")
+people.select("id", "email").write.parquet("s3://shared/outbox")
+people.select("id").write.parquet("s3://ours/twin")""",
+    "table_link": 'spark.table("shared.linked").select("id").write.saveAsTable("mine.linked")',
+    "second_link": 'spark.table("their_link.events").select("id").write.saveAsTable("mine.events")',
+    "catalog_id": f"""\
+from awsglue.context import GlueContext
+source = dict(database="yx9_db", table_name="yx9_named", catalog_id="{THEIRS}")
+GlueContext(spark).create_dynamic_frame.from_catalog(**source).toDF().select("id").write.saveAsTable("mine.named")""",
+}
+
+
+def user(name, role, accounts):
+    return User.objects.get_or_create(username=name, defaults={"role": role, "accounts": accounts})[0]
+
+
+def api(name, role, accounts):
+    client = bearer(Token.issue(user(name, role, accounts), role)[1])
+    client.raise_request_exception = False
+    return client
+
+
+def done(response):
+    assert response.status_code < 300, response.content
+    return json.loads(response.content or "null")
+
+
+def named(name):
+    return Dataset.objects.get(name=name)
+
+
+def build(ours, theirs):
+    for name, (columns, location) in THEIR_TABLES.items():
+        theirs.table(name, columns, location)
+    theirs.table("zq7_other.events", "id zq7_kind")
+    for name, code in THEIR_JOBS.items():
+        theirs.job(name, code, {"--zq7_argument": "zq7"}, Tags={"zq7": "zq7"})
+    theirs.trigger("zq7_trigger", "zq7_take", after=["zq7_drop"])
+    theirs.run("zq7_drop")
+    ours.table("raw.people", "id email", "s3://ours/raw/people")
+    ours.table("raw.returned", "id", "s3://ours/raw/returned")
+    link = {"CatalogId": THEIRS, "DatabaseName": "zq7_db", "Name": "zq7_linked"}
+    ours.table("shared.linked", "", "", TargetTable=link)
+    ours.table("their_link.events", "", "", TargetTable=link | {"DatabaseName": "zq7_other", "Name": "events"})
+    for name, code in OUR_JOBS.items():
+        ours.job(name, code + "\n")
+    sources = [
+        scanning.add_source(one.region, one.role, external_id=one.external_id, include=["*"]) for one in (theirs, ours)
+    ]
+    for source in (*sources, sources[0]):
+        assert scan(source).state == "done"
+    _report_runs()
+    _review()
+    before_the_move = timezone.now()
+    theirs.table("zq7_db.zq7_moving", "id", "s3://zq7-private/moved")
+    theirs.table("zq7_db.zq7_staff", "id zq7_salary")
+    scan(sources[0])
+    graph.drain()
+    graph.propagate_tags()
+    return before_the_move
+
+
+def _report_runs():
+    def run(job, account, run, reads, writes):
+        event = events.event(job, inputs=reads, outputs=writes, run=run)
+        event["job"]["namespace"] = f"arn:aws:glue:eu-west-1:{account}"
+        events.send(event)
+
+    orders, their_glue = events.data("s3://shared/orders"), f"arn:aws:glue:eu-west-1:{THEIRS}"
+    run("zq7_drop", THEIRS, "zq7-run", [events.glue("zq7_db.zq7_staff", their_glue)], [orders])
+    run("zq7_take", THEIRS, "zq7-run-2", [orders], [events.data("s3://ours/raw/returned")])
+    run("location", OURS, "run-1", [orders, events.glue("yx9_db.yx9_named", their_glue)], [events.data("s3://ours/x")])
+    table, now = named("zq7_db.zq7_orders"), timezone.now()
+    made = {"snapshot_id": "77", "committed_at": now, "operation": "append", "summary": {"zq7": "zq7"}}
+    Snapshot.objects.create(dataset=table, run=Run.objects.get(run_id="zq7-run"), **made)
+    IcebergTable.objects.create(dataset=table, current_snapshot_id="77", read_at=now, error="zq7")
+
+
+def _review():
+    theirs, both = api("zq7_steward", "steward", [THEIRS]), api("head_steward", "steward", None)
+
+    def post(client, route, **body):
+        return done(client.post(f"/api/v1/{route}/", body, format="json"))
+
+    def confirm(client, edges, comment):
+        for edge in edges.filter(status="pending").order_by("job").values_list("job", flat=True).distinct():
+            ids = list(edges.filter(job=edge, status="pending").values_list("pk", flat=True))
+            for part in (ids[:1], ids[1:]):  # the audit log names an edge that is decided alone
+                if part:
+                    post(client, "decisions", relationships=part, verdict="confirmed", comment=comment)
+
+    confirm(theirs, Relationship.objects.filter(job__account=THEIRS), "zq7 comment")
+    confirm(both, Relationship.objects.exclude(job__name="some_columns"), "Checked.")
+    for tag, name, column in [
+        ("PII", "zq7_db.zq7_orders", "zq7_margin"),
+        ("ZQ7_TAG", "zq7_db.zq7_unused", "zq7_id"),
+        ("PII", "zq7_db.zq7_staff", "email"),
+        ("PII", "s3://shared/wide", "zq7_salary"),
+        ("PII", "s3://shared/drop", "id"),
+    ]:
+        post(theirs, "tags", name=tag, dataset=name, column=column)
+    for name, column in [("raw.people", "email"), ("raw.people", "id"), ("s3://shared/orders", "id")]:
+        post(both, "tags", name="PII", dataset=name, column=column)
+    masking = Relationship.objects.get(target_column="zq7_hash")
+    post(theirs, "tag-stops", name="PII", relationship=masking.pk, reason="zq7 reason")
+    doubling = Relationship.objects.get(target_column="doubled")
+    post(both, "tag-stops", name="PII", relationship=doubling.pk, reason="It is an amount.")
+    done(theirs.patch(f"/api/v1/datasets/{named('zq7_db.zq7_orders').pk}/", {"purpose": "zq7", "owner": "zq7"}, "json"))
+    post(theirs, "assets", kind="dashboard", name="zq7 board", consumes=[{"dataset": "s3://shared/outbox"}])
+    post(theirs, "policies", name="zq7 policy", min_confidence=0.5, accounts=[THEIRS])
+    post(both, "policies", name="All", min_confidence=0.1, accounts=[OURS])
+
+    # What a steward of both accounts may do.
+    post(both, "merges", alias="s3://ours/twin", into="s3://zq7-private/copy", reason="One is a replica.")
+    post(both, "merges", alias="zq7_db.zq7_taken", into="mine.ids", reason="One table.")
+    ends = {"source": {"dataset": str(named("zq7_db.zq7_staff").pk), "column": "id"}}
+    ends["target"] = {"dataset": "mine.people", "column": "id"}
+    post(both, "relationships", job_id=Job.objects.get(name="written_path").pk, kind="direct", reason="Seen.", **ends)
+    consumes = [{"dataset": name, "column": "id"} for name in ("mine.people", "zq7_db.zq7_orders")]
+    model = post(both, "assets", kind="model", name="Churn", account=OURS, consumes=consumes)
+    post(both, "pins", model_id=model["id"], dataset="zq7_db.zq7_orders")
+    assert store.find_dataset("s3://shared/orders", None).account == THEIRS
