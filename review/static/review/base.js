@@ -6,6 +6,11 @@ import "./forms.js";
 const clicks = {
   "[data-open]": (button) => {
     const dialog = document.getElementById(button.dataset.open);
+    // Nothing is kept of a form that was cancelled, except the ticks in the list that belong to it.
+    const ticks = [...document.querySelectorAll(".tick :checked")];
+    dialog.querySelector("form")?.reset();
+    for (const tick of ticks) tick.checked = true;
+    dialog.querySelector("form > [role=alert]")?.remove();
     // data-fill='{"name": "value"}' lets one dialog serve every row of a list.
     for (const [name, value] of Object.entries(JSON.parse(button.dataset.fill ?? "{}"))) {
       dialog.querySelector("form").elements[name].value = value ?? "";
@@ -33,6 +38,18 @@ const clicks = {
     document.cookie = `theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
   },
 };
+
+// The second click of a double click, or a held Enter, would press whichever button the first had brought up.
+function pressOnce(event) {
+  const again = event.type === "click" ? event.detail > 1 : event.repeat && event.key === "Enter";
+  if (!again || !event.target.closest("main form button, dialog button, [data-open], [data-act]")) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+for (const type of ["click", "keydown"]) addEventListener(type, pressOnce, true);
+
+// A page that the browser kept for its Back button still shows the filter that led away from it.
+addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("form[data-filter]")?.reset());
 
 document.addEventListener("click", ({ target }) => {
   for (const [selector, act] of Object.entries(clicks)) {

@@ -77,7 +77,9 @@ document.addEventListener("submit", async (event) => {
       reveal(document.querySelector(options.then), answer);
       form.dispatchEvent(new CustomEvent("answered", { detail: answer, bubbles: true }));
     } else {
-      leave(fill(options.done), fill(options.then));
+      // It stays busy, so that it cannot be sent again while the next page loads.
+      addEventListener("pagehide", () => (form.ariaBusy = null), { once: true });
+      return leave(fill(options.done), fill(options.then));
     }
   } catch (refusal) {
     complain(form, refusal);
