@@ -10,6 +10,9 @@ from django.apps import apps
 from appliance import example
 from appliance.check.formats import as_markdown, as_text
 from appliance.cli import main
+from lineage import scanning
+from lineage.analysis.sandbox import Analyser
+from lineage.models import Relationship
 from review.models import User
 from review.people.credentials import token_for
 
@@ -81,6 +84,23 @@ def test_what_a_new_version_would_do(check, tmp_path):
     User.objects.filter(username="viewer").update(accounts=["999999999999"])
     assert check("clean_orders", options=["--account", example.ACCOUNT, "--region", example.REGION])[0] == 2
     assert stored() == before
+
+
+def test_a_job_of_many_edges_is_checked_or_refused_by_name(check, tmp_path, monkeypatch):
+    script = tmp_path / "wide.py"
+    script.write_text(
+        "from pyspark.sql import SparkSession, functions as F\n"
+        "rows = SparkSession.builder.getOrCreate().table('raw.wide')\n"
+        "every = F.coalesce(*(f'source_column_{n}' for n in range(105)))\n"
+        "rows.select(*(every.alias(f'target_column_{n}') for n in range(140))).write.saveAsTable('mart.wide')\n"
+    )
+    with Analyser() as analyser:
+        scanning.Importer(analyser, example.ACCOUNT, example.REGION).add(script)
+    assert Relationship.objects.count() > 14_700
+    assert check("wide", options=[], path=script) == (0, "wide: safe to deploy.\n")
+    monkeypatch.setattr("review.check.api.REPORT_MEGABYTES", 1)
+    status, text = check("wide", options=[], path=script)
+    assert status == 2 and "over the limit of 1 MB" in text
 
 
 def test_what_cannot_be_checked_is_refused(check, monkeypatch):

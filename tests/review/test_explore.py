@@ -132,7 +132,7 @@ def test_impact_goes_on_from_a_filter_and_names_the_gaps(each_graph, steward):
     answer = get(steward, "impact", dataset="raw.orders", column="amount")
     effects = dict(zip(names(answer), (item["effect"] for item in answer["results"]), strict=True))
     by_value = ["clean", "clean.orders", "clean.orders.total", "report", "mart.sales", "mart.sales.revenue", "Weekly"]
-    by_rows = ["pick", "mart.big", "export", "s3://out/big", "s3://out/big.id"]
+    by_rows = ["pick", "mart.big", "mart.big.id", "export", "s3://out/big", "s3://out/big.id"]
     assert effects == dict.fromkeys(by_value, "value") | dict.fromkeys(by_rows, "rows")
     assert [one["reason"] for one in answer["gaps"]] == ["A UDF computes it."]
     assert names(get(steward, "impact", dataset="raw.orders", column="amount", type="asset")) == ["Weekly"]
@@ -151,8 +151,9 @@ def test_the_csv_is_safe_and_says_where_it_is_incomplete(steward):
     query = {"dataset": "raw.orders", "column": "note"}
     rows = rows_of(steward.get("/api/v1/impact/", query, HTTP_ACCEPT="text/csv"))
     assert rows == rows_of(steward.get("/api/v1/impact/", {**query, "format": "csv"}))
-    assert [row["type"] for row in rows] == ["job", "dataset", "column", "gap", "note"]
-    assert (rows[0]["name"], rows[2]["column"], rows[3]["path"]) == ("'@job", "'=cmd()", "'-2+3")
+    reached = ["job", "dataset", "column"]
+    assert [row["type"] for row in rows] == [*reached, *(f"possible_{type}" for type in reached), "gap", "note"]
+    assert (rows[0]["name"], rows[2]["column"], rows[6]["path"]) == ("'@job", "'=cmd()", "'-2+3")
 
 
 def test_the_csv_has_what_the_limit_cuts_from_the_screen(api_as, client_as):

@@ -137,7 +137,7 @@ def test_queries_do_not_rise_with_the_length_of_a_list(world):
 
     client = client_for("admin")
     few = queries(world)
-    World(1)
+    pages_of(World(1))  # which gives it the same stops, so that a tag goes equally far in each
     assert queries(World(2, width=12)) == few
 
 
