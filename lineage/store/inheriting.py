@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from typing import Any
 
 from django.db.models import F, Q
 
@@ -23,7 +24,7 @@ def inherit(heirs: Mapping[int, Collection[int]], now: datetime) -> None:
     if not heirs:
         return
     ids = {*heirs, *(new for news in heirs.values() for new in news)}
-    edges = {one.pk: one for one in Relationship.objects.filter(pk__among=ids).shown()}  # type: ignore[attr-defined]
+    edges = {one.pk: one for one in Relationship.objects.filter(pk__among=ids).shown()}
     moves = defaultdict(list)
     for old, news in heirs.items():
         for new in news:
@@ -50,7 +51,8 @@ def _verdict(edge: Relationship) -> str:
 def _verdicts(moves: Moves, outdated: set[int], now: datetime) -> None:
     """Where several edges become one, a person's latest decision holds, and a policy's only if no person made one."""
     ids = {edge.pk for new, olds in moves.items() for edge in (new, *olds)}
-    latest = {pk: order for _, answer in last_decisions.send(Relationship, ids=ids) for pk, order in answer.items()}
+    answers: list[tuple[Any, Any]] = last_decisions.send(Relationship, ids=ids)
+    latest: dict[int, int] = {pk: decision for _, answer in answers for pk, decision in answer.items()}
 
     def rank(edge: Relationship) -> tuple[int, bool, bool]:
         return latest.get(edge.pk, 0), _verdict(edge) != Verdict.PENDING, _verdict(edge) == Verdict.REJECTED

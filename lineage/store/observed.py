@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.db.models import ProtectedError, QuerySet, RestrictedError
@@ -55,7 +56,7 @@ def record_run(
     describe([(names[end], end.column or "") for end in ends], scope)
     describe([(names[one.dataset], name) for one in report.outputs for name, _ in one.columns], scope)
 
-    reporter = {"job": job, "origin": Origin.RUNTIME, "key": producer}
+    reporter: dict[str, Any] = {"job": job, "origin": Origin.RUNTIME, "key": producer}
     accesses = {
         (names[end].pk, writes): Access(**reporter, dataset=names[end], writes=writes)
         for writes, used in ((False, read), (True, written))
@@ -80,7 +81,7 @@ def record_run(
         drafts.setdefault(identity := identity_of(draft), draft)
         edges[identity].append(edge)
     answers = Answers(analysis)
-    fields = {"origin": Origin.RUNTIME, "key": producer, "analysis": analysis, "seen_at": seen_at}
+    fields: dict[str, Any] = {"origin": Origin.RUNTIME, "key": producer, "analysis": analysis, "seen_at": seen_at}
     claims = [(draft, claim_of(edges[one], closes=answers.gap_of(draft), **fields)) for one, draft in drafts.items()]
     return add_claims(job, claims, again=again)
 

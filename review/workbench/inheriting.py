@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from typing import cast
 
 from django.db.models import Max
 
-from lineage.models import Job, Relationship
+from lineage.models import Job, Relationship, Revision
 from review.models import AuditEvent, Decision, Recheck, Ruling
 
 
@@ -25,7 +26,7 @@ def copy_rulings(moves: Mapping[Relationship, Relationship]) -> None:
         Ruling(
             decision_id=decision,
             relationship=new,
-            revision_id=new.revision_id,
+            revision=cast(Revision, new.revision),
             before=ruling.before,
             verdict=ruling.verdict,
             restores_id=ruling.restores_id,

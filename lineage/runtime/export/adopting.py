@@ -19,7 +19,7 @@ from lineage.store.manual import asset_key
 from lineage.store.parts import parts
 from lineage.store.text import clipped, column_name, digest, storable
 
-_REPORTER = {"origin": Origin.RUNTIME.value, "key": PRODUCER}
+_REPORTER: Json = {"origin": Origin.RUNTIME.value, "key": PRODUCER}
 
 
 class _Stated(NamedTuple):
