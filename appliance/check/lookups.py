@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import io
-import zipfile
 from typing import Any
 
 from appliance.check.server import Server
 from lineage.analysis.bundle import Connection, Lookups, Table, Unavailable, s3_uri
 from lineage.analysis.report import Json
+from lineage.stored_files import stored_content
 from lineage.table_json import table_from_json
 
 
@@ -18,17 +17,17 @@ class GivenOrDeployed:
         self._place = {"account": deployed["account"], "region": deployed["region"], "job": deployed["name"]}
         self._files: dict[str, str] = {uri: text for uri, text in deployed["files"].items() if text is not None}
         self._answers: dict[tuple[str, ...], Json] = {}
+        self.from_server: set[str] = set()
+        """The files that were not given."""
 
     def read(self, uri: str, limit: int) -> bytes:
         try:
             return self._given.read(uri, limit)
         except Unavailable:
-            name = s3_uri(uri)
-            if name in self._files:
-                return self._files[name].encode()
-            if members := [member for member in self._files if member.startswith(f"{name}!")]:
-                return self._archive(members)
-            raise
+            if (content := stored_content(self._files, uri)) is None:
+                raise
+            self.from_server.add(s3_uri(uri))
+            return content
 
     def keys(self, prefix: str) -> list[str]:
         deployed = {uri.partition("!")[0] for uri in self._files if uri.startswith(f"{s3_uri(prefix)}/")}
@@ -59,6 +58,17 @@ class GivenOrDeployed:
         found = self._ask("connection", name=name)
         return Connection(**found) if found else None
 
+    def has_deployed_tables(self) -> bool:
+        """Whether each table that was given has the columns that the server knows it by."""
+        for given in (table for database in self._given.databases() for table in self._given.tables(database)):
+            try:
+                known = self._table("table", database=given.database, name=given.name, catalog_id="")
+            except Unavailable:
+                return False
+            if not known or (known.columns, known.partition_keys) != (given.columns, given.partition_keys):
+                return False
+        return True
+
     def _table(self, ask: str, **query: str) -> Table | None:
         found = self._ask(ask, **query)
         return table_from_json(found) if found else None
@@ -74,11 +84,3 @@ class GivenOrDeployed:
         if refusal := self._answers[key]["unavailable"]:
             raise Unavailable(refusal)
         return self._answers[key]["answer"]
-
-    def _archive(self, members: list[str]) -> bytes:
-        """The server keeps those of an archive's files that the deployed version uses."""
-        content = io.BytesIO()
-        with zipfile.ZipFile(content, "w") as archive:
-            for member in members:
-                archive.writestr(member.partition("!")[2], self._files[member])
-        return content.getvalue()

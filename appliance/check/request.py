@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from appliance.check.lookups import GivenOrDeployed
+from lineage.analysis.bundle import Bundle
 from lineage.analysis.report import Edge, Json, Output, Report
+from lineage.analysis.sandbox import Analysis
 
 
 def request_for(report: Report, given: Mapping[str, str]) -> Json:
@@ -19,6 +22,24 @@ def request_for(report: Report, given: Mapping[str, str]) -> Json:
             "outputs": [*map(_output, report.outputs)],
         },
     }
+
+
+def inputs_of(analysis: Analysis, bundle: Bundle, given: Mapping[str, str], deployed: Json, started: Json) -> Json:
+    """What lets the server tell that the job is the deployed one, if another version analysed that. Else nothing."""
+    job, lookups, stored = bundle.job, bundle.lookups, started["defaults"] | started["overrides"]
+    assert isinstance(lookups, GivenOrDeployed)
+    parts = (part != stored.get(name) for name, part in analysis.partial_arguments.items() if name in given)
+    if not started.get("outdated") or job.command != deployed["command"] or any(parts):
+        return {}
+    if not lookups.has_deployed_tables():
+        return {}
+    needed = analysis.kept_arguments.union(*(edge.arguments for edge in analysis.report.edges)) - {*job.dated}
+    files = [
+        {"uri": deployed["script"] if file.uri == job.script else file.uri, "sha256": file.sha256}
+        for file in analysis.files
+        if file.uri == job.script or file.uri.partition("!")[0] not in lookups.from_server
+    ]
+    return {"files": files, "arguments": {name: value for name, value in given.items() if name in needed}}
 
 
 def _edge(edge: Edge) -> Json:

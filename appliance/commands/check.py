@@ -14,7 +14,7 @@ from pathlib import Path
 
 from appliance.check.formats import FORMATS
 from appliance.check.lookups import GivenOrDeployed
-from appliance.check.request import request_for
+from appliance.check.request import inputs_of, request_for
 from appliance.check.server import Server
 from appliance.commands import Refusal
 from appliance.commands.analyze import add_job_options
@@ -40,9 +40,10 @@ def run(options: argparse.Namespace) -> int:
     place = {"account": deployed["account"], "region": deployed["region"]}
     results, withheld = [], set[str]()
     with Analyser() as analyser:
-        for key, bundle, given in _bundles(server, deployed, options):
-            report = analyser.analyse(bundle).report
-            results.append(server.post("check/", {**place, "key": key, **request_for(report, given)}))
+        for started, bundle, given in _bundles(server, deployed, options):
+            report = (analysis := analyser.analyse(bundle)).report
+            request = request_for(report, given) | inputs_of(analysis, bundle, given, deployed, started)
+            results.append(server.post("check/", {**place, "key": started.get("key"), **request}))
             withheld.update(name for name in bundle.job.withheld if any(name in gap.reason for gap in report.gaps))
     result = _merged(results)
     result["notes"] = [*_notes(result, deployed, withheld)]
@@ -65,8 +66,8 @@ def _deployed(server: Server, options: argparse.Namespace) -> Json:
     return deployed
 
 
-def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Iterator[tuple[str, Bundle, Json]]:
-    """The new version with each argument set of the deployed one: the set's key, and the arguments given over it."""
+def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Iterator[tuple[Json, Bundle, Json]]:
+    """The new version with each argument set of the deployed one: that set, and the arguments given over it."""
     definition = folder.definition(options.path)
     defaults, latest = Job.from_glue(definition).arguments, folder.load(options.path).job.arguments
     of_run = dict(latest.items() - defaults.items())
@@ -83,7 +84,7 @@ def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Ite
             withheld=tuple(name for name in started.get("withheld", ()) if name not in arguments),
         )
         place = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
-        yield started.get("key"), Bundle(job, GivenOrDeployed(local.lookups, server, deployed), *place), given
+        yield started, Bundle(job, GivenOrDeployed(local.lookups, server, deployed), *place), given
 
 
 def _merged(results: list[Json]) -> Json:

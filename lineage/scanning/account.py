@@ -49,7 +49,8 @@ class Account:
         if job.kind == Job.Kind.VIEW:
             arguments = {"--database": job.definition["Database"]}
             view = bundle.Job(job.name, view_script(job), arguments, dialect=job.definition["Dialect"])
-            return refresh.finish(refresh.update([Variant(DEFAULTS, view, digest(job.definition))]))
+            refresh.carry_verdicts(variants := [Variant(DEFAULTS, view, digest(job.definition))])
+            return refresh.finish(refresh.update(variants))
         if (definition := self._listed.definitions.get(job.name)) is None:
             return Outcome()  # deleted since discovery, which the next scan will find
         known, triggers = self._known[job.pk], (self._listed.triggers or {}).get(job.name, [])

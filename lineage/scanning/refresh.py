@@ -12,6 +12,8 @@ from lineage.analysis.report import Cause, Gap, Json, Parameter, Report
 from lineage.aws.files import Files
 from lineage.models import Analysis, Job, Origin
 from lineage.scanning.lookups import JobLookups
+from lineage.scanning.replaying import Replayer, made_by_others
+from lineage.store.refingerprinting import refingerprint
 
 SCHEMA_ROUNDS = 12
 """How far schemas travel in one scan or import, in jobs that each read the last one's uncatalogued output."""
@@ -89,6 +91,16 @@ class Refresh:
     def is_outdated(self, variant: Variant) -> bool:
         return variant.key in self._current and self._change(self._current[variant.key], variant) is not None
 
+    def carry_verdicts(self, variants: Sequence[Variant]) -> None:
+        """Before `update`: makes the stored fingerprints comparable with this version's."""
+        upgraded = any(analysis.inputs.get("analyser") != VERSION for analysis in self.previous.values())
+        # Edges that a failed analysis or a gap left standing may still have an earlier version's fingerprints.
+        if not upgraded and not any(map(self.is_outdated, variants)):
+            return
+        if earlier := made_by_others(self._job, VERSION, with_history=upgraded):
+            replayer = Replayer(variants, self._lookups, self._analyse_with)
+            refingerprint(self._job, [*map(replayer.replay, earlier)])
+
     def update(self, variants: Sequence[Variant]) -> dict[str, Analysis]:
         """The current analysis of each, by key."""
         new = "new arguments" if self.previous else "new"
@@ -152,8 +164,7 @@ class Refresh:
         self._lookups.outside.clear()
         self._lookups.served.clear()
         self._lookups.withheld.clear()
-        region = self._job.region if self._account else None
-        analysis = self._analyser.analyse(bundle.Bundle(variant.job, self._lookups, self._account, region))
+        analysis = self._analyse_with(variant.job, self._lookups)
         if lost := self._lost_files(variant, analysis):
             # Without a file that it had, a job may seem to do something else, which would be proposed in error.
             gaps = tuple(Gap(None, f"{refusal}.", Cause.UNAVAILABLE) for refusal in lost)
@@ -215,6 +226,10 @@ class Refresh:
             for uri, refusal in self._lookups.outside.items()
             if not uri.endswith("/") and not any(refusal in gap.reason for gap in report.gaps)
         ]
+
+    def _analyse_with(self, job: bundle.Job, lookups: bundle.Lookups) -> sandbox.Analysis:
+        region = self._job.region if self._account else None
+        return self._analyser.analyse(bundle.Bundle(job, lookups, self._account, region))
 
     def _versions(self, asked: Iterable[sandbox.Lookup]) -> dict[str, str]:
         read = self._s3.versions_read if self._s3 else {}

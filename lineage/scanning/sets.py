@@ -52,6 +52,7 @@ class ArgumentSets:
         in_use, variants = self._variants(history)
         if history.partial and read_all and any(map(self._refresh.is_outdated, variants)):
             in_use, variants = self._variants(history := read_all())
+        self._refresh.carry_verdicts([self._variant(DEFAULTS, Start({})), *variants])
         while True:
             analyses = self._update(variants, in_use)
             # Starts that seemed to differ only in a secret are apart if lineage proves to rest on it.
@@ -73,8 +74,12 @@ class ArgumentSets:
         """Not where every start names its data with an argument that has no default: that would be a needless gap."""
         if not others:
             return True
-        needed = set.intersection(*(set(one.inputs["cites"]) for one in others)) - self._defaults.arguments.keys()
         previous = self._refresh.previous.get(DEFAULTS)
+        if previous and previous.inputs.get("given"):  # version 0.1 imported the latest run in the defaults' place
+            previous = None
+        # Nor are they added later where they lack anything that the lineage rests on, which would queue its edges.
+        uses = "significant" if self._refresh.previous and previous is None else "cites"
+        needed = set.intersection(*(set(one.inputs[uses]) for one in others)) - self._defaults.arguments.keys()
         # Runs that failed do not show how the job is meant to be started.
         shown = any(not start.failed for start in self._triggers) or not all(map(runs.has_failed, in_use))
         return not needed or (previous is not None and not (shown and previous.inputs["gaps"]))

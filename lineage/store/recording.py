@@ -212,10 +212,19 @@ def _replace_analysis(job: Job, origin: str, entry: Entry, now: datetime) -> Ana
 
 def _note_analysed(job: Job, analysis: Analysis) -> None:
     earlier = job.analyses.filter(origin=Origin.STATIC, key=analysis.key, failed=False, pk__lt=analysis.pk)
-    if not analysis.failed and (previous := earlier.order_by("pk").last()) and code_of(previous) != code_of(analysis):
+    if not analysis.failed and (previous := earlier.order_by("pk").last()) and _is_edited(previous, analysis):
         job.code_changed_at = analysis.created_at
     job.analysed_at, job.deleted_at = analysis.created_at, None
     job.save(update_fields=["analysed_at", "code_changed_at", "deleted_at"])
+
+
+def _is_edited(previous: Analysis, analysis: Analysis) -> bool:
+    before, after = code_of(previous), code_of(analysis)
+    if previous.inputs.get("analyser") != analysis.inputs.get("analyser") and (both := before.keys() & after.keys()):
+        # Another version of the analyser may read more of the same job's files, or fewer.
+        replaced = before.keys() - both and after.keys() - both
+        return bool(replaced) or any(before[uri] != after[uri] for uri in both)
+    return before != after
 
 
 def _replace_accesses(analysis: Analysis, report: Report, names: Names) -> None:

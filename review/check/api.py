@@ -39,6 +39,12 @@ class ArgumentSet(Serializer):
     overrides = serializers.DictField(child=serializers.CharField(), help_text="A trigger's or a run's.")
     dated = serializers.ListField(child=serializers.CharField(), help_text="The arguments that hold a run's date.")
     withheld = serializers.ListField(child=serializers.CharField(), help_text="Those whose values are not stored.")
+    outdated = serializers.BooleanField(help_text="Another version of the analyser made its stored lineage.")
+
+
+class GivenFile(Serializer):
+    uri = serializers.CharField(max_length=4096)
+    sha256 = serializers.CharField(max_length=64)
 
 
 class Deployment(Place):
@@ -75,6 +81,11 @@ class CheckRequest(Place):
         child=serializers.CharField(allow_blank=True, trim_whitespace=False),
         default=dict,
         help_text="The new values of those that columns are computed with. They are not stored.",
+    )
+    files = GivenFile(
+        many=True,
+        default=list,
+        help_text="For an outdated set: the new version's, unless its tables differ.",
     )
 
 
@@ -113,6 +124,7 @@ class Check(CheckApi, LargeBodyApi):
         account, region = self.in_scope(given)
         report = store.report_from_json(given["report"])
         started = {"key": given["key"], "arguments": given["arguments"]}
+        started["files"] = {file["uri"]: file["sha256"] for file in given["files"]}
         return Response(graph.check(report, account=account, region=region, scope=self.user.scope, **started).to_json())
 
 
@@ -193,6 +205,7 @@ def _argument_set(analysis: Analysis) -> Json:
         "defaults": {name: value for name, value in kept.items() if name not in given},
         "overrides": {name: value for name, value in kept.items() if name in given},
         "dated": analysis.inputs.get("dated", []),
+        "outdated": analysis.inputs.get("analyser", VERSION) != VERSION,
         "withheld": sorted(analysis.arguments.keys() - kept.keys()),
     }
 

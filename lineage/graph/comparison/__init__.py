@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from lineage.analysis.report import Report
 from lineage.graph.comparison.columns import compare_columns
+from lineage.graph.comparison.outdated import is_deployed
 from lineage.graph.comparison.result import Check
 from lineage.graph.comparison.tags import compare_tags
 from lineage.graph.comparison.versions import Versions
@@ -20,13 +21,17 @@ def check(
     scope: Scope = None,
     key: str | None = None,
     arguments: Mapping[str, str] | None = None,
+    files: Mapping[str, str] | None = None,
 ) -> Check:
     """Compares a report with the stored lineage of its job. Nothing is stored.
 
     `key` names the job's argument set, and `arguments` are the values that the new version is given over that set's.
+    `files` are the SHA-256 of its files, by URI.
     """
     job = Job.objects.within(scope).filter(account=account, region=region, kind=Job.Kind.GLUE, name=report.job).first()
     versions = Versions(report, job, account, region, key, arguments or {}, scope)
+    if files and not report.failed and versions.analysis and is_deployed(versions.analysis, files, arguments or {}):
+        return Check(report.job, versions.analysis, False, [])
     result = Check(report.job, versions.analysis, report.failed, versions.new_gaps)
     if not report.failed:
         compare_columns(versions, result, scope)

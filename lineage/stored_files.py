@@ -1,0 +1,23 @@
+"""Serves the files that were stored of a job to another analysis of it."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import Mapping
+
+from lineage.analysis.bundle import s3_uri
+
+
+def stored_content(texts: Mapping[str, str], uri: str) -> bytes | None:
+    """`texts` are by URI. Of an archive, only the members that the job used were stored."""
+    name = s3_uri(uri)
+    if (text := texts.get(uri, texts.get(name))) is not None:
+        return text.encode()
+    if not (members := [member for member in texts if member.startswith(f"{name}!")]):
+        return None
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for member in members:
+            archive.writestr(member.partition("!")[2], texts[member])
+    return content.getvalue()
