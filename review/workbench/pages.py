@@ -26,7 +26,7 @@ from review.workbench import code
 from review.workbench.decisions_api import decisions_for, rulings_for, with_edges
 from review.workbench.files_api import changes_of, files_for
 from review.workbench.queue import EdgeFilter, Edges, Selection, by_status
-from review.workbench.rulings import is_left_pending, left_pending
+from review.workbench.rulings import left_pending
 
 EDGES_IN_PAGE = 2000
 
@@ -135,7 +135,7 @@ def _next_job(request: HttpRequest, job: Job) -> Job | None:
 def edge(request: HttpRequest, pk: int) -> HttpResponse:
     """The review page's detail pane."""
     user = caller(request)
-    found = get_object_or_404(Relationship.objects.within(user.scope).shown().annotate(left=is_left_pending()), pk=pk)
+    found = get_object_or_404(Relationship.objects.within(user.scope).shown(), pk=pk)
     assert found.revision
     earlier = found.prior or found.revisions.filter(pk__lt=found.revision.pk).order_by("pk").last()
     if earlier and earlier.origin == Origin.RUNTIME:  # a run was reported before the code was read, and has none
@@ -146,7 +146,7 @@ def edge(request: HttpRequest, pk: int) -> HttpResponse:
     since = None if not compare else earlier.analysis_id if earlier and earlier.analysis_id else "last"
     context = {
         "edge": shown(found.to_json(), user),
-        "left": found.left,
+        "left": left_pending(Relationship.objects.filter(pk=pk)).exists(),
         "earlier": earlier if compare else None,
         "run": scanning.last_runs([pk]).get(pk),
         "claims": found.claims.order_by("pk").values("origin", "key", "seen_at"),

@@ -49,7 +49,7 @@ def left_pending(edges: QuerySet[Relationship]) -> QuerySet[Relationship]:
     """It starts from the few decisions of that kind, and so does not read all the edges."""
     decisions = Decision.objects.filter(verdict=Verdict.PENDING, policy_author="")
     once = Ruling.objects.filter(decision__in=decisions).values("relationship")
-    return edges.filter(is_left_pending(), pk__in=once)
+    return edges.filter(is_left_pending(), pk__in=once) if once.exists() else edges.none()
 
 
 def undoable(decision: Decision, relationships: Collection[int]) -> dict[int, int | None]:
