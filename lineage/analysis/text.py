@@ -48,6 +48,10 @@ class Text(str):
             usage.get().formatted[str(self)] = self
         return super().__format__(spec)
 
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        """It leaves the sandbox as a plain string. Its origins would take whole files with it, unredacted."""
+        return str, (str(self),)
+
     def place(self, start: int, end: int) -> Span | None:
         """Where a part of the text was written."""
         return None

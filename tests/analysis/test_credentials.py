@@ -1,5 +1,6 @@
 """A value that flows into a credential is in nothing that an analysis gives, however plain it and its name are."""
 
+import pickle
 import re
 from textwrap import dedent, indent
 
@@ -7,6 +8,8 @@ import pytest
 
 from lineage.analysis.engine import analyse
 from lineage.analysis.redaction import redact
+from lineage.analysis.source import Source, Span
+from lineage.analysis.text import written
 from tests.analysis import jobs
 
 SECRET = "marzipanwalrus"
@@ -276,6 +279,13 @@ def test_a_login_is_no_part_of_a_datasets_name(read, name, password):
     found = jobs.job(f'spark.read.{read.replace("§", password)}.write.saveAsTable("out.t")')
     assert found.tables == {f"{name} > out.t"}
     assert not re.search("wal|rus", repr(found.analysis))
+
+
+def test_a_name_does_not_take_its_unredacted_file_out_of_the_sandbox():
+    source = Source("s3://code/job.py", b"", f"orders {SECRET}", is_code=True)
+    sent = pickle.dumps(written("orders", Span(source, 0, 6)))
+    assert SECRET.encode() not in sent
+    assert pickle.loads(sent) == "orders"
 
 
 def test_code_that_refers_to_itself_ends():
