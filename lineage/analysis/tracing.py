@@ -10,7 +10,7 @@ from functools import cache
 from lineage.analysis.evidence import Evidencer, without_repeats
 from lineage.analysis.file_cells import unread_files
 from lineage.analysis.frames import types
-from lineage.analysis.frames.frame import FLATTENED, Rows
+from lineage.analysis.frames.frame import FLATTENED, Frame, Rows
 from lineage.analysis.frames.values import Assumptions, Caveat, Read, Sided, Step, Trail, Value, agree
 from lineage.analysis.gap_sources import Behind, behind, data_in, has_data, reads_behind, whole
 from lineage.analysis.naming import Dataset
@@ -86,13 +86,7 @@ class _Tracer:
                     lead = "A source's name is not fully known"
                     self._gap(everything, rows.read.dataset.unknown, lead, write, {(rows.read, None): None})
             if rows.influence:
-                kind, value = rows.influence
-                for read, name, trail in _named_origins(value, write):
-                    self._see(read, name, everything, kind, write, trail, caveats)
-                for why in value.gaps:
-                    # A watermark or a list of keys only decides rows. That a file was not read is said all the same.
-                    for cause in unread_files(why) if isinstance(why, DriverData) else (why,):
-                        self._gap(everything, cause, f"The columns of a {kind} are not all known", write)
+                self._follow_influence(*rows.influence, everything, write, caveats)
             if rows.gap:
                 self._gap(everything, rows.gap, "Its sources and columns are not all known", write)
         for column in write.frame.star():
@@ -106,6 +100,29 @@ class _Tracer:
             else:
                 self._follow_rest(column.value, target, write)
         self._describe(target, write)
+
+    def _follow_influence(
+        self, kind: Kind, condition: Value, target: Endpoint, write: Write, caveats: frozenset[Caveat]
+    ) -> None:
+        """The columns behind a collected value, such as a watermark or a list of keys, decide rows too."""
+        waiting, seen = [condition], {condition}
+        while waiting:
+            value = waiting.pop()
+            for read, name, trail in _named_origins(value, write):
+                self._see(read, name, target, kind, write, trail, caveats)
+                if value is not condition and self._settled(read.dataset).end() != target:
+                    self._see(read, None, target, Kind.TABLE, write, None, caveats)
+            for why in value.gaps:
+                causes = [why]
+                if isinstance(why, DriverData):
+                    causes = [*unread_files(why)]
+                    if (collected := _collected(why)) is None:
+                        causes = causes or [why]
+                    elif not causes:
+                        waiting += (one for one in collected if one not in seen)
+                        seen.update(collected)
+                for cause in causes:
+                    self._gap(target, cause, f"The columns of a {kind} are not all known", write)
 
     def _follow_rest(self, value: Value, target: Dataset, write: Write) -> None:
         """Columns that pass through unnamed: an edge for each that the job names somewhere, a gap for the rest."""
@@ -279,6 +296,15 @@ def _absent(write: Write, target: Dataset) -> tuple[str, ...]:
     keys = {name.lower() for name, _ in target.table.partition_keys} if target.table else set()
     names = (listed | dropped) - keys - {FLATTENED}
     return tuple(sorted(n for n in names if not frame.named(n) and not any(rest.may_hold(n) for rest in rests)))
+
+
+def _collected(why: DriverData) -> list[Value] | None:
+    """The columns that a collected value comes from. None where it may come from any of a frame's columns."""
+    frames = [item for item in why.carried if isinstance(item, Frame)]
+    if any(frame.is_open or len(frame.columns) > 1 for frame in frames):
+        return None
+    cells = [item for item in why.carried if isinstance(item, Value)]
+    return [*cells, *(column.value for frame in frames for column in frame.columns)]
 
 
 def _named_by(target: Dataset, write: Write) -> Behind:

@@ -188,6 +188,23 @@ def test_logs_counts_and_conditions_give_no_gap(code):
     assert run(f"{code}\norders.write.saveAsTable('out.orders')").gaps == {}
 
 
+CONDITIONS = [
+    "orders.where(F.col('id') > people.agg(F.max('customer_id')).collect()[0][0])",
+    "orders.where(F.col('id').isin([r.customer_id for r in people.collect()]))",
+    "orders.where(F.col('id').isin(people.select('customer_id').rdd.flatMap(lambda r: r).collect()))",
+    "orders.where(F.col('id').isin(people.toPandas()['customer_id'].tolist()))",
+    "spark.sql(f'select * from raw.orders where id > {people.first()[0]}')",
+]
+
+
+@pytest.mark.parametrize("code", CONDITIONS)
+def test_a_collected_value_in_a_condition_decides_rows(code):
+    found = run(f"{code}.write.saveAsTable('out.t')")
+    assert found.influences == {"raw.customers.customer_id > out.t filter", "raw.orders.id > out.t filter"}
+    assert "raw.customers > out.t" in found.tables
+    assert not found.gaps
+
+
 WRITTEN = {
     "out = vendorlib.clean(people.select('name'))": ("out.t", "name"),
     "out = vendorlib.clean(people).select('x')": ("out.t.x", EVERYTHING),
