@@ -37,6 +37,7 @@ class Doubt(StrEnum):
     PENDING = "pending"
     TABLE_EDGE = "table_edge"
     UNLISTED_COLUMN = "unlisted_column"
+    SHARED_FILES = "shared_files"
     GAP = "gap"
     UNKNOWN_TARGET = "unknown_target"  # a gap without a target: its arc ends where it starts
 
@@ -47,6 +48,7 @@ class Doubt(StrEnum):
             Doubt.PENDING: "an edge on the way waits for review",
             Doubt.TABLE_EDGE: "an edge on the way names only its tables, so any column may pass",
             Doubt.UNLISTED_COLUMN: "the catalog does not list a column on the way, and Lake Formation may be hiding it",
+            Doubt.SHARED_FILES: "a job on the way reads the same files by another path, or as plain text",
         }.get(self, "a job on the way has a gap")
 
 

@@ -1,4 +1,4 @@
-"""The steps that data may take where no column edge shows one: table-only edges, unlisted columns and gaps."""
+"""Where data may go without a column edge: table-only edges, unlisted columns, shared files and gaps."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q
 
+from lineage.graph import shared_files
 from lineage.graph.arcs import Arc, Doubt, Excerpt, Frontier, Place, Store
 from lineage.graph.embedded import EmbeddedStore
 from lineage.graph.walk import Walk
@@ -71,7 +72,9 @@ class UncertainStore:
     def _near(self, frontier: Frontier) -> Excerpt:
         datasets = {*frontier.datasets, *(place.dataset for place in frontier.places)}
         gaps = arcs_of_gaps(datasets, frontier.downstream, frontier.at)
-        return Excerpt([*self._of_tables(datasets, frontier), *(a for a in gaps if a.gap not in self._without_gaps)])
+        gaps = (arc for arc in gaps if arc.gap not in self._without_gaps)
+        files = () if frontier.at else shared_files.stored_arcs(datasets, frontier.downstream)
+        return Excerpt([*self._of_tables(datasets, frontier), *gaps, *files])
 
     def _of_tables(self, datasets: set[int], frontier: Frontier) -> Iterator[Arc]:
         walk, near = self._walk, "source" if frontier.downstream else "target"

@@ -205,6 +205,14 @@ def test_a_collected_value_in_a_condition_decides_rows(code):
     assert not found.gaps
 
 
+@pytest.mark.parametrize(
+    "call", ["Spigot.apply(frame, path='s3://debug/s', options={})", "frame.spigot('s3://debug/s')"]
+)
+def test_a_spigot_writes_its_sample(call):
+    found = run(f"frame = DynamicFrame.fromDF(people, glue, 'f')\n{call}")
+    assert "raw.customers.email > s3://debug/s.email direct" in found.columns
+
+
 WRITTEN = {
     "out = vendorlib.clean(people.select('name'))": ("out.t", "name"),
     "out = vendorlib.clean(people).select('x')": ("out.t.x", EVERYTHING),

@@ -99,6 +99,8 @@ class Check:
     hidden: bool = False
     """Tagged data would reach a new place outside the caller's scope."""
     behind: bool = False
+    unnamed_source: bool = False
+    """It passes on data from a new source whose name is not known, so that may be a tagged one."""
 
     @property
     def known(self) -> bool:
@@ -122,6 +124,7 @@ class Check:
             **{text.format("is"): self._harms(harm, True) for harm, text in _UNCERTAIN.items()},
             **{text.format("may be"): self._harms(harm, None) for harm, text in (_CERTAIN | _UNCERTAIN).items()},
             "tagged data may reach a new place": not all(one.by_edges for one in self.spreads),
+            "it reads a new source whose name is not known, and which may hold tagged data": self.unnamed_source,
             "the graph is still taking in a large decision": self.behind,
         }
         return [cause for cause, holds in causes.items() if holds]

@@ -12,7 +12,7 @@ from lineage.graph.reach import Hop, Reach, paths_of
 from lineage.graph.stops import stops_at
 from lineage.graph.tags import held, spread, tag_names
 from lineage.graph.uncertain import uncertain_stores
-from lineage.models import Category, Scope, TagStop
+from lineage.models import Category, Dataset, Scope, TagStop
 
 SPREAD_LIMIT = 2000  # items for each tag
 
@@ -26,6 +26,9 @@ def compare_tags(versions: Versions, result: Check, scope: Scope) -> None:
 
     carrying = [arc for arc in versions.new_arcs if arc.category == Category.VALUE]
     result.behind = bool(carrying) and then.behind
+    read = (then.datasets[pk] for pk in {a.source.dataset for a in carrying} - {p.dataset for p in versions.old.reads})
+    unnamed = any(dataset.kind == Dataset.Kind.PLACEHOLDER and "{" in dataset.name for dataset in read)
+    result.unnamed_source = unnamed and bool(tag_names(scope))
     for tag, sources in held(then, uncertain, {arc.source for arc in carrying}).items():
         entering, leaving = list[Hop](), list[Hop]()
         for hop in hops_from(then.over([Excerpt(carrying)], None), sources):

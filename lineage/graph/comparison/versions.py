@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from functools import cached_property
 
 from lineage import models
 from lineage.analysis.report import Edge, Endpoint, Gap, Report
+from lineage.graph import shared_files
 from lineage.graph.arcs import ARC_FIELDS, Arc, Doubt, Excerpt, Place, Store
 from lineage.graph.reach import Step
 from lineage.graph.uncertain import gap_arcs, table_arcs, uncertain_stores, unlisted_columns
@@ -106,6 +108,7 @@ class Versions:
         self.then_uncertain: list[Store] = [
             *uncertain_stores(now, ended),
             Excerpt(arc for arc in self.new_arcs if not arc.published),
+            Excerpt(self._shared_files()),
         ]
 
     def place(self, end: Endpoint) -> Place:
@@ -196,6 +199,11 @@ class Versions:
         unlisted = unlisted_columns(self.now, [arc.source.dataset for arc in tables.values()])
         for way, arc in tables.items():
             yield from table_arcs(arc, self.new.is_alone(way), unlisted.get(arc.source.dataset, ()))
+
+    def _shared_files(self) -> Iterator[Arc]:
+        reads = {self._names[end] for end in read_by(self.report)}
+        raw = {source for source, _, _ in self.new.arcs if re.match(shared_files.RAW_COLUMN, source.column)}
+        return shared_files.proposed_arcs(reads, raw, (self._job, self._account))
 
     def _stored_gaps(self, analysis: Analysis) -> list[models.Gap]:
         """Also those that an edge has closed: they stay closed for as long as the job reports them."""

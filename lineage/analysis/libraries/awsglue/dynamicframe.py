@@ -19,7 +19,7 @@ from lineage.analysis.python.values import MISSING, Option
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.unknown import Unknown
 
-UNCHANGED = frozenset({"coalesce", "drop_null_fields", "repartition", "spigot", "with_frame_schema"})
+UNCHANGED = frozenset({"coalesce", "drop_null_fields", "repartition", "with_frame_schema"})
 SHOWN = frozenset({"assertErrorThreshold", "printSchema", "show"})
 MEASURED = frozenset({"count", "errorsCount", "getNumPartitions", "stageErrorsCount"})
 OPAQUE = frozenset({"errorsAsDynamicFrame", "simplify_ddb_json", "unnest_ddb_json"})
@@ -143,6 +143,11 @@ class DynamicFrame(Model):
     def write(self, connection_type: Any, connection_options: Any = None, *args: Any, **kwargs: Any) -> Any:
         glue = self.run.shared(context.GlueContext)
         return glue.write_dynamic_frame_from_options(self, connection_type, connection_options, *args, **kwargs)
+
+    def spigot(self, path: Any, *_: Any, **__: Any) -> DynamicFrame:
+        """Writes a sample of the records."""
+        self.write("s3", {"path": path}, "json")
+        return self
 
     def on_attribute(self, name: str) -> Any:
         run = self.run

@@ -30,7 +30,7 @@ TRANSFORMS = {
     "ResolveChoice": ("resolveChoice", "frame specs"),
     "SelectFields": ("select_fields", "frame paths"),
     "SelectFromCollection": ("select", "dfc key"),
-    "Spigot": ("spigot", "frame"),
+    "Spigot": ("spigot", "frame path"),
     "SplitFields": ("split_fields", "frame paths name1 name2"),
     "SplitRows": ("split_rows", "frame comparison_dict name1 name2"),
     "Unbox": ("unbox", "frame path"),

@@ -1,0 +1,96 @@
+"""The same files under two names: a folder and what is in it, or a file's columns and its lines of text."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from lineage.graph.arcs import Arc, Doubt, Place
+from lineage.models import Access, Category, Dataset, Relationship, Status, Tag
+from lineage.store.identity import prefixes
+
+RAW_COLUMN = r"^(value|_c[0-9]+)$"
+"""What Spark calls a line of text, and a field of a CSV file without a header."""
+_BATCH = 200  # SQLite limits the depth of a condition
+_PATH, _TABLE = Dataset.Kind.PATH, Dataset.Kind.TABLE
+
+Reader = tuple[int, str]
+"""A job and its account."""
+
+
+def stored_arcs(datasets: Collection[int], downstream: bool) -> Iterator[Arc]:
+    """Those that lead out of these datasets, or into them."""
+    near = list(Dataset.objects.filter(pk__among=datasets, kind__in=[_PATH, _TABLE]).only("kind", "name", "location"))
+    pairs = [(own, other) if downstream else (other, own) for own, other in _nested(near)]
+    readers = defaultdict(list)
+    reads = Access.objects.filter(dataset__among={read for _, read in pairs}, current=True, writes=False)
+    for dataset, job, account in reads.values_list("dataset", "job", "job__account") if pairs else ():
+        readers[dataset].append((job, account))
+    yield from _folder_arcs(pairs, readers)
+    if paths := [dataset.pk for dataset in near if dataset.kind == _PATH]:
+        raw = _live_edges().filter(source__among=paths, source_column__regex=RAW_COLUMN)
+        rows = set(raw.values_list("source", "source_column", "job", "job__account"))
+        yield from _raw_arcs([(Place(source, column), (job, account)) for source, column, job, account in rows])
+
+
+def proposed_arcs(reads: Collection[Dataset], raw: Iterable[Place], reader: Reader) -> Iterator[Arc]:
+    """Into the datasets and raw columns that a job which is not deployed yet reads."""
+    yield from _folder_arcs([(other, own) for own, other in _nested(reads)], defaultdict(lambda: [reader]))
+    paths = {dataset.pk for dataset in reads if dataset.kind == _PATH}
+    yield from _raw_arcs([(place, reader) for place in raw if place.dataset in paths])
+
+
+def _nested(datasets: Collection[Dataset]) -> Iterator[tuple[int, int]]:
+    """Each of these, with each stored dataset whose files are above or below its own. One of the two is a path."""
+    at, under = defaultdict(list), defaultdict(list)
+    for dataset in datasets:
+        if folder := _folder(dataset):
+            at[folder].append(dataset)
+            for above in prefixes(folder)[1:]:
+                under[above].append(dataset)
+    paths = [dataset.name for dataset in datasets if dataset.kind == _PATH]
+    conditions = [Q(kind=_PATH, name__among=[*under]) | Q(kind=_TABLE, location__among=[*under])] if under else []
+    for start in range(0, len(paths), _BATCH):
+        batch = paths[start : start + _BATCH]
+        below = ((f"{field}__startswith", f"{path}/") for path in batch for field in ("name", "location"))
+        conditions.append(Q(*below, _connector=Q.OR))
+    for condition in conditions:
+        for other in Dataset.objects.filter(condition).only("kind", "name", "location"):
+            folder = _folder(other)
+            for own in (*under.get(folder, ()), *(one for above in prefixes(folder)[1:] for one in at.get(above, ()))):
+                if _PATH in (own.kind, other.kind):
+                    yield own.pk, other.pk
+
+
+def _folder(dataset: Dataset) -> str:
+    return dataset.name if dataset.kind == _PATH else dataset.location or ""
+
+
+def _folder_arcs(pairs: Collection[tuple[int, int]], readers: Mapping[int, list[Reader]]) -> Iterator[Arc]:
+    """A path that is only read has no data of its own, so reading a bucket does not join all the folders in it."""
+    if not pairs:
+        return
+    written = Access.objects.filter(dataset=OuterRef("pk"), current=True, writes=True)
+    with_data = Q(kind=_TABLE) | Exists(written) | Exists(Tag.objects.filter(dataset=OuterRef("pk")))
+    sources = Dataset.objects.filter(with_data, pk__among={source for source, _ in pairs})
+    holders = set(sources.values_list("pk", flat=True))
+    for source, read in set(pairs):
+        for reader in set(readers[read]) if source in holders else ():
+            yield _arc(reader, Place(source), Place(read))
+
+
+def _raw_arcs(reads: Collection[tuple[Place, Reader]]) -> Iterator[Arc]:
+    """Any column may be in a raw column, unless a job writes a column of that name."""
+    edges = _live_edges().filter(target__among={place.dataset for place, _ in reads}, target_column__regex=RAW_COLUMN)
+    written = {Place(*end) for end in edges.values_list("target", "target_column")} if reads else set()
+    return (_arc(reader, Place(place.dataset), place) for place, reader in reads if place not in written)
+
+
+def _live_edges() -> QuerySet[Relationship]:
+    return Relationship.objects.filter(status__in=[Status.CONFIRMED, Status.PENDING])
+
+
+def _arc(reader: Reader, source: Place, target: Place) -> Arc:
+    return Arc(0, 0, *reader, Category.VALUE.value, source, target, Doubt.SHARED_FILES.value)
