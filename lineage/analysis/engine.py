@@ -44,6 +44,7 @@ def analyse(bundle: Bundle, deadline: Deadline = nullcontext) -> Analysis:
 
     kept, report = withholding.needed(job, keeping, full, read)
     whole = frozenset(name for name, value in kept.items() if value == job.arguments[name])
+    keeping.keep_in_files(kept.values())
     return Analysis(
         report,
         tuple(SourceFile(s.uri, s.sha256, s.redacted, not s.is_code) for s in files.sources.values()),

@@ -65,6 +65,17 @@ class Keeping:
 
     # Files
 
+    def keep_in_files(self, arguments: Iterable[str]) -> None:
+        """These arguments are stored, and may choose an entry of a file. The excerpt must still show which."""
+        stored = words(*arguments)
+
+        @cache
+        def keeps(value: str, is_key: bool) -> str:
+            return value if words(value) <= stored else self._keeps(value, is_key)
+
+        for source in self._data:
+            source.mask_again(partial(self._masked, keeps=keeps))
+
     @cached_property
     def _in_code(self) -> set[str]:
         return words(self._code)

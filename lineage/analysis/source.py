@@ -56,6 +56,10 @@ class Source:
     def _masked(self) -> str:
         return self._without_concealed(self.mask(self.text))
 
+    def mask_again(self, mask: Callable[[str], str]) -> None:
+        self.mask = mask
+        vars(self).pop("_masked", None)
+
     def _without_concealed(self, text: str) -> str:
         for start, end in set(self.concealed):
             text = text[:start] + re.sub(r"[^\n]", excerpts.HIDDEN, text[start:end]) + text[end:]

@@ -232,3 +232,11 @@ def test_a_file_that_is_named_like_configuration_and_not_fetched_is_a_source_too
 @pytest.mark.parametrize("use", [USES[0], USES[12]])
 def test_a_file_that_only_supplies_constants_is_no_source(use):
     assert analysed(ROWS, VALUES, use).tables == {"raw.orders > out.t"}
+
+
+def test_the_key_that_a_stored_argument_chooses_stays():
+    text = json.dumps({kind: {"to": f"out.{table}"} for kind, table in (("walnut", "t"), ("pecan", "u"))})
+    code = 'import sys\nfrom awsglue.utils import getResolvedOptions\na = getResolvedOptions(sys.argv, ["KIND"])\n'
+    code += 'orders.write.saveAsTable(json.loads(text("json"))[a["KIND"]]["to"])'
+    found = jobs.job(START + code, files={"s3://code/in/cards.json": text}, arguments={"--KIND": "pecan"})
+    assert '"pecan": {"to": "out.u"}' in found.analysis.files[1].text and "walnut" not in found.analysis.files[1].text
