@@ -12,10 +12,12 @@ from lineage.table_json import table_from_json
 
 
 class GivenOrDeployed:
-    def __init__(self, given: Lookups, server: Server, deployed: Json) -> None:
+    def __init__(self, given: Lookups, server: Server, deployed: Json, argument_set: Json) -> None:
         self._given, self._server = given, server
         self._place = {"account": deployed["account"], "region": deployed["region"], "job": deployed["name"]}
-        self._files: dict[str, str] = {uri: text for uri, text in deployed["files"].items() if text is not None}
+        files = deployed["files"] | argument_set["files"]
+        self._files: dict[str, str] = {uri: text for uri, text in files.items() if text is not None}
+        self._unfetched: dict[str, str] = argument_set["unfetched"]
         self._answers: dict[tuple[str, ...], Json] = {}
         self.from_server: set[str] = set()
         """The files that were not given."""
@@ -24,6 +26,8 @@ class GivenOrDeployed:
         try:
             return self._given.read(uri, limit)
         except Unavailable:
+            if uri in self._unfetched:  # in the scan's words, or the same gap would seem new
+                raise Unavailable(self._unfetched[uri]) from None
             if (content := stored_content(self._files, uri)) is None:
                 raise
             self.from_server.add(s3_uri(uri))

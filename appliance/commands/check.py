@@ -16,10 +16,11 @@ from appliance.check.formats import FORMATS
 from appliance.check.lookups import GivenOrDeployed
 from appliance.check.request import inputs_of, request_for
 from appliance.check.server import Server
+from appliance.check.starts import starts
 from appliance.commands import Refusal
 from appliance.commands.analyze import add_job_options
 from lineage.analysis import VERSION, folder
-from lineage.analysis.bundle import Bundle, Job
+from lineage.analysis.bundle import Bundle
 from lineage.analysis.report import Cause, Json
 from lineage.analysis.sandbox import Analyser
 
@@ -58,6 +59,8 @@ def _deployed(server: Server, options: argparse.Namespace) -> Json:
     deployed = server.get("check/job/", **query)
     if "argument_sets" not in deployed:
         raise Refusal(f"{options.server} does not answer as Headwater does.")
+    if not all("overridden" in one for one in deployed["argument_sets"]):
+        raise Refusal("The server has an earlier version of Headwater. Use the same version as it does.")
     if script and not deployed["known"]:  # or a misnamed file would pass as a new job that breaks nothing
         raise Refusal(f"No job is named {name} or has the script {script}: name the job, new or not, with --job.")
     others = {uri.replace("!", "/").rpartition("/")[2] for uri in deployed["files"]}
@@ -68,30 +71,26 @@ def _deployed(server: Server, options: argparse.Namespace) -> Json:
 
 def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Iterator[tuple[Json, Bundle, Json]]:
     """The new version with each argument set of the deployed one: that set, and the arguments given over it."""
-    definition = folder.definition(options.path)
-    defaults, latest = Job.from_glue(definition).arguments, folder.load(options.path).job.arguments
-    of_run = dict(latest.items() - defaults.items())
-    for started in deployed["argument_sets"]:
-        own = Job.from_glue(definition, started["overrides"] | of_run).arguments
-        given = {**own, **dict(options.arg)}
-        arguments = {**started["defaults"], **given}
-        local = folder.load(options.path, arguments, options.catalog, options.py_files)
+    definition, runs = folder.definition(options.path), folder.runs(options.path)
+    place = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
+    for start in starts(definition, runs, deployed["argument_sets"], dict(options.arg)):
+        local = folder.load(options.path, start.arguments, options.catalog, options.py_files)
+        libraries = {"--extra-py-files": local.job.arguments["--extra-py-files"]} if options.py_files else {}
         job = replace(
             local.job,
             name=deployed["name"],
+            arguments={**start.arguments, **libraries},
             command=local.job.command if options.path.is_dir() else deployed["command"],
-            dated=tuple(started["dated"]),
-            withheld=tuple(name for name in started.get("withheld", ()) if name not in arguments),
+            dated=tuple(start.stored["dated"]),
+            withheld=tuple(name for name in start.withheld if name not in libraries),
         )
-        place = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
-        yield started, Bundle(job, GivenOrDeployed(local.lookups, server, deployed), *place), given
+        lookups = GivenOrDeployed(local.lookups, server, deployed, start.stored)
+        yield start.stored, Bundle(job, lookups, *place), start.given
 
 
 def _merged(results: list[Json]) -> Json:
     """One result for all of a job's argument sets."""
     merged = results[0]
-    if "unsafe" not in merged:
-        raise Refusal("The server has an earlier version of Headwater. Use the same version as it does.")
     for result in results[1:]:
         for key, value in result.items():
             if isinstance(value, list):

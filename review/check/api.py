@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -12,7 +13,7 @@ from lineage import graph, scanning, store
 from lineage.analysis import VERSION, bundle
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Json
-from lineage.models import Analysis, Dataset, File, Job, Origin
+from lineage.models import Analysis, Artefact, Dataset, File, Job, Origin
 from lineage.table_json import table_to_json
 from review.roles import Permission
 from review.web.api import AccountId, Api, Serializer
@@ -37,6 +38,9 @@ class ArgumentSet(Serializer):
     key = serializers.CharField(allow_blank=True, help_text="Tells the job's argument sets apart.")
     defaults = serializers.DictField(child=serializers.CharField())
     overrides = serializers.DictField(child=serializers.CharField(), help_text="A trigger's or a run's.")
+    overridden = serializers.ListField(child=serializers.CharField(), help_text="Their names, withheld ones too.")
+    files = serializers.DictField(child=serializers.CharField(), help_text="Its excerpts, where others' differ.")
+    unfetched = serializers.DictField(child=serializers.CharField(), help_text="Why a scan did not fetch each file.")
     dated = serializers.ListField(child=serializers.CharField(), help_text="The arguments that hold a run's date.")
     withheld = serializers.ListField(child=serializers.CharField(), help_text="Those whose values are not stored.")
     outdated = serializers.BooleanField(help_text="Another version of the analyser made its stored lineage.")
@@ -148,13 +152,21 @@ class DeployedJob(CheckApi):
     def _deployed(self, job: Job) -> Json:
         started = bundle.Job.from_glue({"Name": job.name, **job.definition})
         analyses = [*job.analyses.filter(origin=Origin.STATIC, current=True).order_by("key")]
-        sets = [_argument_set(analysis) for analysis in analyses or [Analysis(arguments=started.arguments)]]
-        files = File.objects.filter(analysis__in=analyses, borrowed=False).values_list("uri", "artefact__text")
+        rows = File.objects.filter(analysis__in=analyses, borrowed=False)
+        texts = dict(Artefact.objects.filter(pk__in=rows.values("artefact")).values_list("pk", "text"))
         may_read = self.user.may(Permission.READ_CODE)
+        files: dict[str, str | None] = {}
+        differing = defaultdict[int, dict[str, str]](dict)
+        for analysis, uri, sha256, excerpt in rows.order_by("pk").values_list("analysis", "uri", "artefact", "excerpt"):
+            text = excerpt or texts[sha256]
+            if files.setdefault(uri, text if may_read else None) not in (text, None):
+                differing[analysis][uri] = text
+        analyses = analyses or [Analysis(arguments=started.arguments)]
+        sets = [_argument_set(analysis) | {"files": differing[analysis.pk]} for analysis in analyses]
         return {
             **{"name": job.name, "account": job.account, "region": job.region, "known": True},
             **{"script": started.script, "command": started.command, "argument_sets": sets},
-            "files": {uri: text if may_read else None for uri, text in files},
+            "files": files,
         }
 
     def _new(self, query: Json, narrowed: Json) -> Json:
@@ -204,6 +216,9 @@ def _argument_set(analysis: Analysis) -> Json:
         "key": analysis.key,
         "defaults": {name: value for name, value in kept.items() if name not in given},
         "overrides": {name: value for name, value in kept.items() if name in given},
+        "overridden": list(given),
+        "files": {},
+        "unfetched": analysis.inputs.get("outside", {}),
         "dated": analysis.inputs.get("dated", []),
         "outdated": analysis.inputs.get("analyser", VERSION) != VERSION,
         "withheld": sorted(analysis.arguments.keys() - kept.keys()),
