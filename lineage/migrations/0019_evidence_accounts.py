@@ -4,27 +4,28 @@ A job that reads a path cites the write that gave the path its columns, which ma
 """
 
 from collections import defaultdict
+from typing import Any
 
 from django.db import migrations
 
 CITING = {"Claim": "relationship__job", "Revision": "relationship__job", "Gap": "job"}
 
 
-def mark_quotes(apps, schema_editor):
+def mark_quotes(apps: Any, schema_editor: Any) -> None:
     File, Access = (apps.get_model("lineage", name) for name in ("File", "Access"))
     paths = Access.objects.filter(dataset__kind="path")
     accounts = set(paths.values_list("job__account", flat=True).distinct())
     if len(accounts) < 2:
         return
-    owners = defaultdict(set)
+    owners: dict[str, set[str]] = defaultdict(set)
     own_files = File.objects.filter(borrowed=False, analysis__origin="static")
     for uri, account in own_files.values_list("uri", "analysis__job__account").distinct():
         owners[uri].add(account)
-    texts = {}
+    texts: dict[tuple[str, str], list[str]] = {}
 
-    def owner_of(quote, reader):
+    def owner_of(quote: dict[str, Any], reader: str) -> str | None:
         """None if the quote is the reader's own. Imported jobs of two accounts may have files of one name."""
-        uri = quote.get("file")
+        uri = quote.get("file", "")
         if not (others := owners.get(uri, set()) - {reader}):
             return None
         if reader not in owners[uri]:
@@ -39,7 +40,6 @@ def mark_quotes(apps, schema_editor):
 
     for account in accounts:
         written = paths.filter(writes=True).exclude(job__account=account).values("dataset")
-        # A job that writes a path and then reads another cites only its own write, so quotes travel one step.
         users = paths.filter(job__account=account, dataset__in=written).values("job")
         for name, job in CITING.items():
             model = apps.get_model("lineage", name)

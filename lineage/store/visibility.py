@@ -28,7 +28,7 @@ def best_name(aliases: Iterable[Dataset]) -> Dataset | None:
 
 
 class Visibility:
-    """For one request. It takes at most two queries, and none for a reader of all accounts."""
+    """For one request. It looks the names up in at most two queries, and none for a reader of all accounts."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -50,9 +50,9 @@ class Visibility:
         """The reader's own name for a node, if the node is outside their accounts."""
         return self._substitutes.get(node)
 
-    def ids(self, nodes: Iterable[int]) -> list[int]:
+    def ids(self, nodes: Iterable[int | None]) -> list[int]:
         """Of what the reader knows these nodes as."""
-        return [self._substitutes[node].pk if node in self._substitutes else node for node in nodes]
+        return [self._substitutes[node].pk if node in self._substitutes else node for node in nodes if node]
 
     def nodes(self) -> QuerySet[Dataset]:
         """One dataset for each node that the reader has a name for."""

@@ -168,6 +168,6 @@ def _columns(node: Dataset, job: Job) -> tuple[str, ...]:
         return names
     if node.kind == Dataset.Kind.PATH and (table := store.written_schema(node.name, reader=job, scope=[job.account])):
         return tuple(name.lower() for name, _ in table.columns)
-    names = [node.pk or 0, node.merged_into_id or 0]
-    read = job.relationships.live().filter(source__in=names, origin=Origin.STATIC).exclude(source_column="")
+    ids = [node.pk or 0, node.merged_into_id or 0]
+    read = job.relationships.live().filter(source__in=ids, origin=Origin.STATIC).exclude(source_column="")
     return tuple(sorted(set(read.values_list("source_column", flat=True))))

@@ -128,7 +128,7 @@ class _Datasets:
     def __init__(self, ids: set[int], scope: Scope) -> None:
         found = Dataset.objects.filter(pk__among=ids).select_related("job", "merged_into").defer("job__definition")
         node_of = Visibility(scope).node
-        self._named = {dataset.pk: (name_of(node), node) for dataset in found if (node := node_of(dataset))}
+        self._named = {dataset.pk: (name_of(own), own) for dataset in found if (own := node_of(dataset))}
         self._types: dict[int, dict[str, str]] = defaultdict(dict)
         nodes = {node.pk for _, node in self._named.values()}
         listed = Column.objects.filter(dataset__among=nodes, position__isnull=False).order_by("position")

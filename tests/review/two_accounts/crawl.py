@@ -1,6 +1,7 @@
 """Every answer that a reader of OURS can get: each route, with each id of theirs and some of the other account's."""
 
 import json
+import re
 from itertools import chain
 from urllib.parse import urlencode
 
@@ -33,6 +34,7 @@ BY_ID = {
 }
 MODEL_OF = {name: model for model, names in BY_ID.items() for name in names.split()}
 NOT_ABOUT_DATA = {"api-schema", "sign-on", "sign-on-callback", "status", "api-status", "readyz"}
+NOISE = re.compile(r"<wbr>|\b[A-Za-z0-9]{64}\b")  # a break within a name, and a CSRF token, which may spell anything
 QUESTIONS = [
     "Where does this come from?",
     "Where does this go?",
@@ -57,7 +59,7 @@ def crawl(client, screens, moment=None):
         url = f"{reverse(name, args=args)}?{urlencode(query)}"
         if url.startswith("/api/") != screens:
             response = client.get(url)
-            yield url, response.status_code, text_of(response).replace("<wbr>", "")
+            yield url, response.status_code, NOISE.sub("", text_of(response))
     for url, body in _posts() if moment and not screens else ():
         with transaction.atomic():
             response = client.generic("POST", url, json.dumps(body), "application/json")
