@@ -85,7 +85,7 @@ def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Ite
             withheld=tuple(name for name in start.withheld if name not in libraries),
         )
         lookups = GivenOrDeployed(local.lookups, server, deployed, start.stored)
-        yield start.stored, Bundle(job, lookups, *place), start.given
+        yield start.stored, Bundle(job, lookups, *place), dict(start.given)
 
 
 def _merged(results: list[Json]) -> Json:

@@ -132,7 +132,8 @@ class Importer:
 
     def _preview(self, job: Job, loaded: _Loaded) -> Iterator[Report]:
         """Reports on the first few argument sets, which are not stored."""
-        starts = {key_of(loaded.definition, one): one for one in [{}, *(run["Arguments"] for run in loaded.runs)]}
+        given: list[Json] = [{}, *(run["Arguments"] for run in loaded.runs)]
+        starts = {key_of(loaded.definition, one): one for one in given}
         place = (None, None) if self._account == NO_ACCOUNT else (self._account, self._region)
         for overrides in [*starts.values()][:SETS_COMPARED]:
             started = replace(Started.from_glue(loaded.definition, overrides), dated=dated(overrides))
