@@ -6,4 +6,5 @@ pytest_plugins = [
     "tests.fixtures.browser",
     "tests.fixtures.command",
     "tests.fixtures.swapped",
+    "tests.fixtures.faults",
 ]

@@ -116,7 +116,9 @@ def main() -> None:
             except (EOFError, BrokenPipeError, MemoryError):
                 return
             except Exception as error:
-                gap = Gap(None, f"The analyser failed on this job with an internal {type(error).__name__}.", Cause.CODE)
+                gap = Gap(
+                    None, f"The analyser failed on this job with an internal {type(error).__name__}.", Cause.INTERNAL
+                )
                 analysis = Analysis(Report(job.name, gaps=(gap,), failed=True))
             job, account, region = _exchange(analysis)
 

@@ -57,7 +57,7 @@ def analyse(bundle: Bundle, deadline: Deadline = nullcontext) -> Analysis:
 def _reading(
     bundle: Bundle, files: Files, deadline: AbstractContextManager[object]
 ) -> Iterator[tuple[Workspace, Unknown | None]]:
-    """The job as it was read, and why not to its end."""
+    """The job as it was read, and why not to its end or not without a fault."""
     outer_holes, outer_usage = holes.set([]), usage.set(Usage())
     try:
         workspace = Workspace(bundle)
@@ -75,7 +75,7 @@ def _reading(
             why = Unknown("the code nests deeper than the limit of the analysis", Cause.LIMIT, None)
         if why:
             workspace.gap(why)
-        yield workspace, why
+        yield workspace, why or next((gap for gap, _ in workspace.gaps if gap.cause is Cause.INTERNAL), None)
     finally:
         usage.reset(outer_usage)
         holes.reset(outer_holes)

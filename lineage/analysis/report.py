@@ -34,6 +34,7 @@ class Cause(StrEnum):
     UNAVAILABLE = "unavailable"  # a file, table or argument is missing or denied
     UNREADABLE = "unreadable"  # a syntax error, or a language that is not read
     LIMIT = "limit"  # a budget was spent
+    INTERNAL = "internal"  # a fault of the analyser's own
 
 
 @dataclass(frozen=True, slots=True)

@@ -179,6 +179,11 @@ class Workspace:
         """Something that may bear on lineage could not be followed."""
         self.gaps.append((why, target))
 
+    def fault(self, error: Exception, span: Span | None) -> Unknown:
+        """The analyser itself has failed. The error's message is left out, since it may quote a secret."""
+        self.gap(why := Unknown(f"the analyser failed with an internal {type(error).__name__}", Cause.INTERNAL, span))
+        return why
+
 
 @lru_cache(maxsize=1024)
 def _catalogued(columns: tuple[tuple[str, str], ...], keys: tuple[tuple[str, str], ...]) -> Fields:

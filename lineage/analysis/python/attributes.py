@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis.python import classes, containers, iteration, leaks, methods, native, strings
-from lineage.analysis.python.models import Inert, Model, exposes
+from lineage.analysis.python.models import Declined, Inert, Model, exposes
 from lineage.analysis.python.values import (
     MISSING,
     Class,
@@ -124,8 +124,10 @@ def _of_model(run: Interpreter, of: Model, name: str) -> Any:
         return getattr(of, name) if exposes(type(of), name) else of.on_attribute(name)
     except (Raised, MemoryError, RecursionError):
         raise
+    except Declined:
+        return MISSING
     except Exception as error:
-        run.mishaps.append(f"{of.describe()}.{name}: {error!r}")
+        run.workspace.fault(error, run.span)
         return MISSING
 
 

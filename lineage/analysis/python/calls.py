@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
 from lineage.analysis.python import classes, leaks, native, statements, strings
+from lineage.analysis.python.declining import is_declined
 from lineage.analysis.python.expressions import evaluate
 from lineage.analysis.python.models import Model
 from lineage.analysis.python.values import (
@@ -96,11 +97,12 @@ def _call_model(run: Interpreter, function: Any, unwrap: bool, args: tuple[Any, 
     except (Raised, MemoryError, RecursionError):
         raise
     except Exception as error:
-        # Usually an argument is unknown, or of a kind that the model does not take.
         owner = getattr(function, "__self__", function)
         name = getattr(function, "__name__", None) or (owner.describe() if isinstance(owner, Model) else "a call")
-        run.mishaps.append(f"{name}: {error!r}")
-        why = next(run.unknowns((args, kwargs)), None) or run.unknown(f"this use of `{name}` is not modelled")
+        if is_declined(run, error, function, args, kwargs):
+            why = next(run.unknowns((args, kwargs)), None) or run.unknown(f"this use of `{name}` is not modelled")
+        else:
+            why = run.workspace.fault(error, run.span)
         return run.unmodelled(name, (owner, args, kwargs), why)
     run.doubts += isinstance(result, Unknown)
     return result

@@ -82,8 +82,6 @@ class Interpreter:
         """The texts behind real objects, such as a path or a match."""
         self.local_files: dict[str, Any] = {}
         """What the job has left at local paths."""
-        self.mishaps: list[str] = []
-        """The calls and statements that could not be followed, for those who develop the models."""
         self._shared: dict[Any, Any] = {}
         workspace.branch = lambda: (self.branches.assumed, self.branches.depth > 0)
         workspace.basis_of = partial(fingerprints.of_value, self)

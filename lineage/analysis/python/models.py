@@ -14,13 +14,18 @@ if TYPE_CHECKING:
     from lineage.analysis.python.interpreter import Interpreter
 
 
+class Declined(Exception):
+    """A model cannot use a call's arguments, so the call counts as not modelled."""
+
+
 class Model:
     """An object of a library.
 
     A job sees the public methods, properties and constants that a subclass defines, under the library's own names.
     It sees neither instance attributes nor anything defined here. A method gets the job's arguments as they are,
-    except that it is called once for each option of a `OneOf`. If it raises anything but `Raised`, the call counts as
-    not modelled, so it need not check for arguments that it cannot use.
+    except that it is called once for each option of a `OneOf`. It raises `Declined` for arguments that it cannot use.
+    It need not check for what `declining` does: a call that does not fit its signature, and an argument that is `None`
+    or unknown. Any other error but `Raised` is a fault of the analyser's.
     """
 
     takes_alternatives: ClassVar[bool] = False

@@ -38,8 +38,7 @@ def execute(body: Sequence[ast.stmt], env: Env) -> Exit | None:
 def _pass_over(statement: ast.stmt, env: Env, error: Exception) -> None:
     """A statement that the interpreter fails on costs only what it touches."""
     at(statement, env)
-    env.run.mishaps.append(f"line {statement.lineno}: {error!r}")
-    env.run.workspace.gap(why := env.run.unknown("a statement cannot be followed"))
+    why = env.run.workspace.fault(error, env.run.span)
     for node in ast.walk(statement):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             env.set(node.id, why.like(label=node.id))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
 from lineage.analysis.python import native
-from lineage.analysis.python.models import Model
+from lineage.analysis.python.models import Declined, Model
 from lineage.analysis.python.values import MISSING, Instance, OneOf, Shallow, unwrapped
 from lineage.analysis.report import Cause
 from lineage.analysis.text import derived, joined, part_of
@@ -126,7 +126,10 @@ def format_fields(run: Interpreter, template: str, args: Sequence[Any], names: A
     def filled(spec: str | None) -> str:
         return re.sub(r"\{([^{}]*)\}", lambda inner: text(run, value_of(inner[1])), spec) if spec else ""
 
-    pieces = list(Formatter().parse(template))
+    try:
+        pieces = list(Formatter().parse(template))
+    except ValueError as error:  # its braces do not match
+        raise Declined from error
     values = [(None, "") if name is None else (value_of(name), filled(spec)) for _, name, spec, _ in pieces]
     return run.branches.each(build, values, depth=2)
 

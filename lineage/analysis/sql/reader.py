@@ -66,7 +66,7 @@ class Reader:
             return self.statement.failure("nests deeper than the limit of the analysis", Cause.LIMIT)
         if isinstance(error, Unreadable):
             return self.statement.failure(str(error))
-        return self.statement.failure("has a form that is not followed", Cause.CODE)
+        return self.workspace.fault(error, self.statement.first_line)
 
     def with_sources(self, why: Unknown) -> Unknown:
         """A statement that cannot be read may move all of each table that it names, and each value that it is given.

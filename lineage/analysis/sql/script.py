@@ -67,9 +67,11 @@ def expression(session: Session, text: str, span: Span) -> Expr:
                 return Call("and", [expr, *map(Opaque, clauses)], span=expr.span) if clauses else expr
         except MemoryError:
             raise
-        except Exception:
+        except (Unreadable, RecursionError):
             if statement.holes:
                 return Opaque(statement.holes[0], span=span)
+        except Exception as error:
+            return Opaque(session.workspace.fault(error, locate(text) or span), span=span)
     return Opaque(Unknown("a SQL expression cannot be parsed", Cause.UNREADABLE, locate(text) or span), span=span)
 
 

@@ -51,6 +51,5 @@ class Outcome:
 def shown(code, **options):
     """Of a script that leaves no gap."""
     outcome = Outcome(code, **options)
-    assert not outcome.run.mishaps, outcome.run.mishaps
     assert not outcome.gaps, outcome.gaps
     return outcome.shown

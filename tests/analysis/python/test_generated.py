@@ -90,6 +90,5 @@ def test_no_way_through_is_lost():
         for u, v, w in itertools.product((True, False), (True, False), "pqr"):
             exec(code, {"u": u, "v": v, "w": w, "show": lambda *values, real=real: real.add(" ".join(values))})
         ours = Outcome("u, v, w = unknown(), unknown(), unknown()" + code)
-        assert not ours.run.mishaps, code
         pattern = re.compile("|".join(re.sub(r"\{[^}]*\}", ".*", line) for line in set(ours.shown)))
         assert not [line for line in real if not pattern.fullmatch(line)], f"seed {seed}:{code}"

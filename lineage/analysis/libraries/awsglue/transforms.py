@@ -9,7 +9,7 @@ from lineage.analysis.frames.values import constant, undetermined
 from lineage.analysis.libraries.awsglue.dynamicframe import DynamicFrame, DynamicFrameCollection
 from lineage.analysis.libraries.pyspark.dataframe import frame_of
 from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model
+from lineage.analysis.python.models import Declined, Model
 from lineage.analysis.python.values import Class, Descriptor
 from lineage.analysis.report import Cause
 
@@ -53,6 +53,8 @@ class Transform(Model):
 
     def apply(self, *args: Any, **kwargs: Any) -> Any:
         given = {**dict(zip(self.parameters, args, strict=False)), **kwargs}
+        if given.keys().isdisjoint(self.passed):
+            raise Declined
         receiver, *rest = (given[name] for name in self.passed if name in given)
         if not isinstance(receiver, DynamicFrame | DynamicFrameCollection) and self.passed[0] != "dfc":
             receiver = DynamicFrame(self.run, frame_of(self.run, receiver))

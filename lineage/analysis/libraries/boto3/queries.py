@@ -9,6 +9,7 @@ from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.boto3.service import Client, Json
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Server
+from lineage.analysis.python.models import Declined
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import DriverData, Unknown, Varies
 
@@ -64,6 +65,8 @@ class RedshiftData(Queries):
         run = self.run
         session = engines.redshift(run, request.get("ClusterIdentifier") or request.get("WorkgroupName"), Database)
         results = [run.call(engines.execute, run, session, sql, request) for sql in run.items(Sqls)]
+        if not results:
+            raise Declined
         return self._open("execute_statement", Id=self._started(results[-1]))
 
     def get_statement_result(self, Id: Any, **_: Any) -> Unknown:

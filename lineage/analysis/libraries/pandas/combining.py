@@ -13,6 +13,7 @@ from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.values import Note, Step, combine, constant
 from lineage.analysis.libraries.pandas import grouping
 from lineage.analysis.libraries.pandas.table import Table, call
+from lineage.analysis.python.models import Declined
 from lineage.analysis.report import Cause, Kind
 
 
@@ -94,6 +95,8 @@ def stacked(tables: Sequence[Table]) -> Table:
         index = operations.union_by_name(Frame(top.index, rows), Frame(bottom.index, rows), span, True)
         return Table(top.run, operations.union_by_name(top.frame, bottom.frame, span, True), index.columns)
 
+    if not tables:
+        raise Declined
     return reduce(both, tables)
 
 

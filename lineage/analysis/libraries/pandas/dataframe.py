@@ -16,7 +16,7 @@ from lineage.analysis.libraries.pandas import building, combining, functions, gr
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
 from lineage.analysis.libraries.pandas.table import Held, Operand, Records, Table, call, operand
 from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Mutable
+from lineage.analysis.python.models import Declined, Inert, Mutable
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.unknown import Unknown, has_hole
@@ -142,6 +142,8 @@ class DataFrame(Mutable):
     def filter(self, items: Any = None, like: Any = None, regex: Any = None, **_: Any) -> Table:
         if items is not None:
             return self.table.select(self.columns.intersection(items))
+        if not isinstance(like or regex, str):
+            raise Declined
         pattern = re.compile(re.escape(like) if like else regex)
         return self.table.with_columns(c for c in self.table.frame.columns if not c.key or pattern.search(c.name))
 

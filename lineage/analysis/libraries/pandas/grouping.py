@@ -15,7 +15,7 @@ from lineage.analysis.libraries.pandas import dataframe, functions, series
 from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.pandas.table import Levels, Table, call, operand
 from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model
+from lineage.analysis.python.models import Declined, Model
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.unknown import Unknown
@@ -50,6 +50,8 @@ class Groups(Model):
             pairs = (named if func is None else dict(self._named(func)) if several else func).items()
             return self._result((name, functions.aggregated(run, each, chosen)) for name, each in pairs)
         if func is None:
+            if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in named.values()):
+                raise Declined
             ref = self.table.ref
             return self._result((name, functions.aggregated(run, f, ref(of))) for name, (of, f) in named.items())
         if isinstance(func, Unknown):

@@ -11,7 +11,7 @@ from lineage.analysis.libraries.pandas import functions, series
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import call
 from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Model
+from lineage.analysis.python.models import Declined, Inert, Model
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
 
@@ -32,7 +32,10 @@ ELEMENTWISE = functions.words("""
 
 class Numpy(Model):
     def select(self, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
-        pairs = zip(self.run.items(condlist), self.run.items(choicelist), strict=True)
+        conditions, choices = self.run.items(condlist), self.run.items(choicelist)
+        if len(conditions) != len(choices):
+            raise Declined
+        pairs = zip(conditions, choices, strict=True)
         return elementwise(self.run, "case", *(part for pair in pairs for part in pair), default)
 
     def array(self, values: Any, *_: Any, **__: Any) -> Any:

@@ -16,6 +16,7 @@ from lineage.analysis.libraries.pandas.table import Records, Table, call
 from lineage.analysis.libraries.pandas.writing import conceal_options, qualified
 from lineage.analysis.libraries.storage import Stored, storage
 from lineage.analysis.python.interpreter import Interpreter
+from lineage.analysis.python.models import Declined
 from lineage.analysis.python.native import adopted
 from lineage.analysis.python.values import Stream
 from lineage.analysis.report import Cause, Kind
@@ -26,8 +27,14 @@ CONFIGURATION_ROWS = 500
 _SOURCES = ("path", "filepath_or_buffer", "path_or_buf", "path_or_buffer", "io", "source")
 
 
+def _source(args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    if given := [*args[:1], *(options[name] for name in _SOURCES if name in options)]:
+        return given[0]
+    raise Declined
+
+
 def read_file(run: Interpreter, *args: Any, **options: Any) -> Any:
-    source = args[0] if args else next(options[name] for name in _SOURCES if name in options)
+    source = _source(args, options)
     frame, sheets = delivered(from_file(run, source, options), options), options.get("sheet_name", 0)
     if sheets is None:
         return run.heap.doubt({run.unknown("it is the name of a sheet", Cause.RUNTIME, label="sheet"): frame})
@@ -35,7 +42,7 @@ def read_file(run: Interpreter, *args: Any, **options: Any) -> Any:
 
 
 def read_csv(run: Interpreter, *args: Any, **options: Any) -> Any:
-    source = args[0] if args else next(options[name] for name in _SOURCES if name in options)
+    source = _source(args, options)
     return delivered(from_csv(run, source, {**options, **({"sep": args[1]} if args[1:] else {})}), options)
 
 

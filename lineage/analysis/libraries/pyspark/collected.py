@@ -54,6 +54,8 @@ def of_file(run: Interpreter, options: Options, names: Sequence[str]) -> Records
     def records() -> list[Record]:
         path, kind = options["path"], options.get("format")
         (path,) = path if isinstance(path, list) else [path]
+        if not isinstance(path, str):
+            raise Unavailable("their path is not known")
         text = content_of(run.files.open(path), rests_on(path))
         lines, found = text.splitlines(), list[Any]()
         if kind == "text":

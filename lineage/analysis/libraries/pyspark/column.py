@@ -25,7 +25,7 @@ from lineage.analysis.libraries.pyspark.state import sql_session
 from lineage.analysis.python import fingerprints
 from lineage.analysis.python.heap import common
 from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model
+from lineage.analysis.python.models import Declined, Model
 from lineage.analysis.python.values import MISSING, OneOf, unwrapped
 from lineage.analysis.report import Cause
 from lineage.analysis.text import is_from_file, plain_type, rests_on
@@ -112,6 +112,8 @@ class Column(Model):
         def extended(case: Any) -> Expr:
             if isinstance(case, Either):
                 return Either([extended(option) for option in case.options], case.sides)
+            if not isinstance(case, Call):
+                raise Declined
             return Call("case", [*case.arguments, *(as_value(self.run, part) for part in parts)])
 
         return built(self.run, extended(self.expr))

@@ -11,7 +11,7 @@ from lineage.analysis.libraries.stdlib.configuration import parsed
 from lineage.analysis.libraries.stdlib.members import each, unchanged
 from lineage.analysis.python import classes, containers, strings
 from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Model, Namespace, exception_type
+from lineage.analysis.python.models import Declined, Inert, Model, Namespace, exception_type
 from lineage.analysis.python.values import MISSING, Annotation, Class, Descriptor, Function, Instance, Shallow, is_vague
 
 
@@ -217,6 +217,8 @@ class _BaseModel(Model):
             return
 
         def from_data(cls: Class, data: Any, **_: Any) -> Any:
+            if not isinstance(data, Instance | dict):
+                raise Declined
             return data if isinstance(data, Instance) else run.call(cls, **containers.spread(run, data))
 
         def from_json(cls: Class, text: Any, **_: Any) -> Any:

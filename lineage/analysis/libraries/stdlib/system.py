@@ -44,7 +44,7 @@ class Environ(Model):
             return self._missing(key)
         return self.run.call(self.run.attribute(self.values, "get"), key, default)
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: str) -> Any:
         if key in self.values:
             return self.values[key]
         return self._missing(key) if self._unseen(key) else self.run.fail(KeyError(key), self._missing(key))
