@@ -23,3 +23,13 @@ class Heartbeat(models.Model):
     @classmethod
     def live(cls) -> models.QuerySet[Heartbeat]:
         return cls.objects.filter(seen_at__gt=Now() - 3 * cls.EVERY)
+
+
+class UpgradeStep(models.Model):
+    """Work that a migration leaves for the end of the upgrade, when today's code can read the tables."""
+
+    class Name(models.TextChoices):
+        REDACT = "redact"
+        COMPACT = "compact"
+
+    name = models.CharField(max_length=32, choices=Name, primary_key=True)

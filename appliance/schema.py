@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -12,6 +13,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+
+from appliance import upgrade
 
 LOCK = 0x48656164  # any number that nothing else in the database locks
 
@@ -26,6 +29,11 @@ def pending() -> int:
     return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
+def is_older() -> bool:
+    """Whether it must be migrated before this version uses it, as after an upgrade that was interrupted."""
+    return bool(pending()) or upgrade.needs_redaction()
+
+
 def unknown(migrations: Iterable[str]) -> set[str]:
     """Those that only a newer version has."""
     on_disk = MigrationLoader(None).disk_migrations
@@ -35,6 +43,7 @@ def unknown(migrations: Iterable[str]) -> set[str]:
 
 def migrate() -> None:
     call_command("migrate", verbosity=0, skip_checks=True)
+    upgrade.finish()
 
 
 @contextmanager
@@ -46,7 +55,9 @@ def lock() -> Iterator[None]:
             yield
         return
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [LOCK])
+        # A statement that waited would keep the upgrade from dropping old rows.
+        while not cursor.execute("SELECT pg_try_advisory_lock(%s)", [LOCK]).fetchone()[0]:
+            time.sleep(0.2)
         try:
             yield
         finally:

@@ -66,14 +66,17 @@ def _migrate(upgrade: bool) -> None:
     from django.db import connection
 
     from appliance import schema
+    from appliance.upgrade import needs_compaction
 
     if schema.unknown(schema.applied()):
         raise Refusal("The database is of a newer version. Run that version, or restore a backup of this one.")
-    if not schema.pending():  # without the lock, which a backup holds for as long as it takes
+    # First without the lock, which a backup holds for as long as it takes.
+    if not schema.is_older() and not (upgrade and needs_compaction()):
         return
     with schema.lock():
-        if not schema.pending():
-            return
-        if connection.vendor != "sqlite" and schema.applied() and not upgrade:
-            raise Refusal("The database is of an older version. Run `headwater migrate --backup FOLDER`.")
-        schema.migrate()
+        if upgrade:
+            schema.migrate()
+        elif schema.is_older():
+            if connection.vendor != "sqlite" and schema.applied():
+                raise Refusal("The database is of an older version. Run `headwater migrate --backup FOLDER`.")
+            schema.migrate()

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+import tokenize
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 
 from lineage.analysis.bundle import s3_uri
 
@@ -13,11 +15,20 @@ def stored_content(texts: Mapping[str, str], uri: str) -> bytes | None:
     """`texts` are by URI. Of an archive, only the members that the job used were stored."""
     name = s3_uri(uri)
     if (text := texts.get(uri, texts.get(name))) is not None:
-        return text.encode()
+        return _encoded(name, text)
     if not (members := [member for member in texts if member.startswith(f"{name}!")]):
         return None
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for member in members:
-            archive.writestr(member.partition("!")[2], texts[member])
+            archive.writestr(member.partition("!")[2], _encoded(member, texts[member]))
     return content.getvalue()
+
+
+def _encoded(uri: str, text: str) -> bytes:
+    """Python is decoded as it declares."""
+    content = text.encode()
+    if uri.endswith(".py"):
+        with suppress(SyntaxError, LookupError):
+            return text.encode(tokenize.detect_encoding(io.BytesIO(content).readline)[0], "replace")
+    return content

@@ -7,6 +7,7 @@ LEFT_OUT = ("appliance_heartbeat", "django_q_task", "django_session", "review_gu
 
 MACHINERY = {
     *LEFT_OUT,
+    "appliance_upgradestep",
     "auth_permission",
     "django_content_type",
     "django_migrations",
@@ -16,7 +17,7 @@ MACHINERY = {
     "lineage_graphstate",
     "lineage_modelstate",
 }
-"""These have rows on an appliance that nobody has used yet."""
+"""Rows in these do not show that anybody has used the appliance."""
 
 
 def every() -> list[str]:

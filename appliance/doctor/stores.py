@@ -10,7 +10,7 @@ from django.db import Error, connection
 from django.utils import timezone
 from django.utils.timesince import timesince
 
-from appliance import backlogs, schema
+from appliance import backlogs, schema, upgrade
 from appliance.backup import postgresql
 from appliance.commands import Refusal
 from appliance.doctor.findings import Finding, Findings, Probe, State, is_deployed, restart
@@ -28,7 +28,7 @@ def database() -> Finding:
     if embedded and not os.path.exists(connection.settings_dict["NAME"]):
         return unused
     try:
-        applied, pending = schema.applied(), schema.pending()
+        applied, is_older = schema.applied(), schema.is_older()
     except Error as error:
         return unusable("database", error)
     if not applied:
@@ -41,9 +41,11 @@ def database() -> Finding:
     if schema.unknown(applied):
         remedy = "Run that version, or restore a backup of this one onto an empty database."
         return Finding("database", State.FAILED, f"{name} has the tables of a newer Headwater.", remedy)
-    if pending:
+    if is_older:
         state, remedy = State.WARNING if embedded else State.FAILED, "Run `headwater migrate --backup FOLDER`."
         return Finding("database", state, f"{name} has the tables of an older Headwater.", remedy)
+    if upgrade.needs_compaction():
+        return Finding("database", State.WARNING, upgrade.NOT_COMPACTED, upgrade.COMPACT_AGAIN)
     return Finding("database", State.OK, f"{name} answers, and its tables are up to date.")
 
 

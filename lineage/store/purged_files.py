@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -54,17 +54,17 @@ def blank(text: str) -> str:
     return REDACTED + "\n" * text.count("\n")
 
 
-def values_in(text: str) -> list[str]:
-    """The strings and long numbers of an expression."""
-    return [value for found in _LITERAL.findall(text) if (value := found.strip("'\""))]
-
-
 def without_values(text: str, content: str) -> str:
     """An expression without those of its values that are in a file's content."""
+    return without_values_if(text, lambda spellings: any(one in content for one in spellings))
+
+
+def without_values_if(text: str, goes: Callable[[set[str]], bool]) -> str:
+    """`goes` is given each string or long number of an expression, with and without its escapes."""
 
     def hidden(found: re.Match[str]) -> str:
         value = found[0].strip("'\"")
         written = {value, value.replace("''", "'"), re.sub(r"\\(.)", r"\1", value)}
-        return found[0].replace(value, REDACTED) if value and any(one in content for one in written) else found[0]
+        return found[0].replace(value, REDACTED) if value and goes(written) else found[0]
 
     return _LITERAL.sub(hidden, text)

@@ -1,16 +1,12 @@
 """An argument's value is stored only where lineage rests on it."""
 
-import hashlib
-import json
-
 import pytest
 from django.db import connection
 
-from lineage.models import Analysis, Claim, Job, Run, Trigger
-from lineage.scanning import upgrading
+from lineage.models import Analysis, Job, Run
 from lineage.scanning.arguments import key_of
 from lineage.store.digests import keyed_digest
-from tests.scanning.helpers import confirm_all, copy, counts, edges, scan
+from tests.scanning.helpers import copy, counts, edges, scan
 
 LOADER = 'a = getResolvedOptions(sys.argv, ["TABLE"])\n' + copy('"raw." + a["TABLE"]', '"clean." + a["TABLE"]')
 
@@ -118,34 +114,3 @@ def test_a_set_whose_run_cannot_be_read_follows_the_code_with_what_was_stored(ac
     gateway.faults.clear()
     scan(source)
     assert Job.objects.get().coverage == "complete" and targets() == {"mart.orders"}
-
-
-def test_rows_of_a_release_that_stored_every_value_are_upgraded(account, source):
-    defaults, overrides = {"--TABLE": "orders", "--A": "canary1"}, {"--TABLE": "refunds", "--B": "canary2"}
-    account.job("load", LOADER, defaults)
-    account.trigger("nightly", "load", overrides)
-    account.run("load", overrides)
-    scan(source)
-    confirm_all()
-    job = Job.objects.get()
-    new = {one.key: (one.arguments, one.digests) for one in job.analyses.all()}
-    old_key = hashlib.sha256(json.dumps(overrides, sort_keys=True).encode()).hexdigest()[:16]
-    Job.objects.update(definition=job.definition | {"DefaultArguments": defaults})
-    Trigger.objects.update(starts=[{"kind": "job", "name": "load", "arguments": overrides}])
-    job.runs.update(key=old_key, arguments=overrides)
-    job.accesses.exclude(key="").update(key=old_key)
-    for analysis in job.analyses.all():
-        del analysis.inputs["given"]
-        analysis.arguments, analysis.digests = defaults | (overrides if analysis.key else {}), {}
-        analysis.key = analysis.key and old_key
-        Claim.objects.filter(analysis=analysis).update(key=analysis.key)
-        analysis.save()
-
-    for _ in range(2):
-        upgrading.upgrade_job(job)
-        upgrading.upgrade_triggers()
-        assert {one.key: (one.arguments, one.digests) for one in job.analyses.all()} == new
-    assert "canary" not in str([[*model.objects.values()] for model in (Job, Analysis, Run, Trigger)])
-    scan(source)
-    assert targets("confirmed") == {"clean.orders", "clean.refunds"} and not targets()
-    assert {key for edge in edges("confirmed").values() for key in edge.claims.values_list("key", flat=True)} == {*new}

@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlencode
-from zipfile import ZipFile
 
 from django.conf import settings
 from werkzeug.serving import make_server
@@ -22,6 +21,7 @@ from werkzeug.wrappers import Response
 from appliance.backup import tables
 from tests.assistant.server import ModelServer
 from tests.fixtures.command import Headwater, Server
+from tests.fixtures.everything import unpacked
 from tests.upgrade import STORED, steady
 from tests.upgrade.story import Story
 
@@ -44,7 +44,7 @@ def test_record(stores, headwater, account, tmp_path):
     url = stores.new()
     headwater.settings = {"HEADWATER_HOME": str(settings.HEADWATER_HOME), "HEADWATER_DATABASE_URL": url or ""}
     maker, model = Headwater(tmp_path), ModelServer()
-    maker.settings = headwater.settings | _code_of(os.environ["STORED_COMMIT"], tmp_path / "code")
+    maker.settings = headwater.settings | code_of(os.environ["STORED_COMMIT"], tmp_path / "code")
     maker.settings["HEADWATER_MODEL_URL"] = model.url
     token = maker("token", "admin", "--role", "admin").stdout.strip()
     with _web_server(maker) as server, _receiver() as receiver:
@@ -58,17 +58,19 @@ def test_record(stores, headwater, account, tmp_path):
 
     empty = {*tables.for_data()} - {*tables.holding_data()} - EMPTY_BECAUSE.keys()
     assert not empty, "Fill these tables in story.py, or give the reason in EMPTY_BECAUSE."
-    with ZipFile(backup) as archive:
-        everything = b"".join(map(archive.read, archive.namelist())) + json.dumps(recorded).encode()
-    ours = [f"{ROOT}/", f"{tmp_path.parent}/", f"{Path.home()}/", f"{sys.prefix}/", socket.gethostname() + ":"]
-    assert not [text for text in ours if text.encode() in everything], "It tells of this machine."
+    assert_tells_nothing_of_this_machine(unpacked(backup) + json.dumps(recorded).encode(), tmp_path)
 
     (folder := STORED / os.environ["STORED_NAME"]).mkdir(parents=True, exist_ok=True)
     shutil.copyfile(backup, folder / backup.name)
     (folder / f"{stores.engine}.json.gz").write_bytes(gzip.compress(json.dumps(recorded).encode(), mtime=0))
 
 
-def _code_of(commit, folder):
+def assert_tells_nothing_of_this_machine(content, tmp_path):
+    ours = [f"{ROOT}/", f"{tmp_path.parent}/", f"{Path.home()}/", f"{sys.prefix}/", socket.gethostname() + ":"]
+    assert not [text for text in ours if text.encode() in content], "It tells of this machine."
+
+
+def code_of(commit, folder):
     if not commit:
         return {}
     folder.mkdir()

@@ -15,8 +15,7 @@ def test_a_database_of_each_version_opens_whole(stores, name, monkeypatch):
     monkeypatch.setattr("django.utils.timezone.now", lambda: datetime.fromisoformat(recorded["at"]))
     stores.run("restore", STORED / name / f"{stores.engine}.backup")
     propagate_tags()  # as the worker does, since an upgrade may change where tags go
-    for propagation in recorded["answers"]["/api/v1/propagations/"]["results"]:
-        del propagation["ended_at"]
+    recorded["answers"].pop("/api/v1/propagations/", None)  # the worker's progress then
 
     assert [*losses(recorded["answers"], ask(recorded["answers"], recorded["token"]))] == []
     queued = [task.func() for task in OrmQ.objects.all()]

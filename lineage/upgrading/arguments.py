@@ -1,14 +1,13 @@
-"""Applies `withholding` to the rows of a release that stored every argument's value."""
+"""Applies `scanning.withholding` to the rows of a release that stored every argument's value."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 
 from django.db import transaction
 
 from lineage.analysis import bundle
-from lineage.analysis.redaction import REDACTED, redact_value
 from lineage.models import Analysis, Claim, Gap, Job, Origin, Run, Step, Trigger
 from lineage.models.base import overwrite
 from lineage.scanning.arguments import DEFAULTS
@@ -17,14 +16,9 @@ from lineage.scanning.withholding import KEY_LENGTH, stored_actions, stored_argu
 from lineage.store.digests import digester
 from lineage.store.locks import lock_jobs
 
-_CODE_LOCATIONS = ("--scriptLocation", "--extra-py-files", "--extra-files", "--job-language")
 
-
-def upgrade_job(job: Job, kept: Collection[str] | None = None) -> None:
-    """Its definition, analyses and runs. It can be repeated.
-
-    `kept` are the arguments to keep: by default those that the job's evidence cites, and the places of its code.
-    """
+def upgrade_job(job: Job, kept: Mapping[int, dict[str, str]]) -> None:
+    """Its definition, analyses and runs. `kept` has the arguments of each analysis as they are to be stored."""
     digest = digester()
 
     def rekeyed(key: str) -> str:
@@ -34,13 +28,12 @@ def upgrade_job(job: Job, kept: Collection[str] | None = None) -> None:
         lock_jobs([job.pk])
         job.refresh_from_db(fields=["definition"])
         defaults = bundle.Job.from_glue({"Name": job.name, **job.definition}).arguments
-        kept = _cited(job) if kept is None else kept
         analyses = [*job.analyses.filter(origin__in=[Origin.STATIC, Origin.MODEL]).defer("lookups").order_by("pk")]
         for analysis in analyses:
             if path := analysis.inputs.pop("bundle", None):
                 job.definition["Import"] = {"path": path}
             if "given" not in analysis.inputs and job.kind == Job.Kind.GLUE:
-                _upgrade_analysis(analysis, defaults, kept, digest)
+                _upgrade_analysis(analysis, defaults, kept[analysis.pk], digest)
             if analysis.origin == Origin.STATIC:
                 analysis.key = rekeyed(analysis.key)
         Analysis.objects.bulk_update(analyses, ["key", "arguments", "digests", "inputs"], batch_size=200)
@@ -58,16 +51,8 @@ def upgrade_triggers() -> None:
     overwrite(Trigger, triggers, ["starts"])
 
 
-def _cited(job: Job) -> set[str]:
-    evidence = Claim.objects.filter(relationship__job=job).values_list("evidence", flat=True)
-    return {
-        *_CODE_LOCATIONS,
-        *(item["parameter"] for items in evidence.iterator() for item in items if "parameter" in item),
-    }
-
-
 def _upgrade_analysis(
-    analysis: Analysis, defaults: Mapping[str, str], kept: Collection[str], digest: Callable[[str], str]
+    analysis: Analysis, defaults: Mapping[str, str], kept: dict[str, str], digest: Callable[[str], str]
 ) -> None:
     values = analysis.arguments
     given = sorted(name for name, value in values.items() if value != defaults.get(name))
@@ -75,9 +60,7 @@ def _upgrade_analysis(
         name: digest(undated(name, value, analysis.created_at) if name in given else value)
         for name, value in values.items()
     }
-    analysis.arguments = {
-        name: redact_value(name, value) if name in kept or not value else REDACTED for name, value in values.items()
-    }
+    analysis.arguments = kept
     analysis.inputs.pop("job", None)  # a plain hash of the values
     analysis.inputs["given"] = given
 

@@ -1,0 +1,43 @@
+"""The steps of an upgrade that follow the migrations. Each is done whole, or again at the next start."""
+
+from __future__ import annotations
+
+import sys
+
+from django.db import transaction
+
+from appliance.backup import tables
+from appliance.models import UpgradeStep
+
+NOT_COMPACTED = "The database was busy or short of disk, so its files still hold what the upgrade removed."
+COMPACT_AGAIN = "Make room for a copy of the database, stop Headwater, and run `headwater migrate`."
+
+
+def needs_redaction() -> bool:
+    return UpgradeStep.objects.filter(name=UpgradeStep.Name.REDACT).exists()
+
+
+def needs_compaction() -> bool:
+    return UpgradeStep.objects.filter(name=UpgradeStep.Name.COMPACT).exists()
+
+
+def finish() -> None:
+    """Call it under `schema.lock`."""
+    if needs_redaction():
+        from review.purge.upgrade import redact_store  # which loads the analyser
+
+        with transaction.atomic():
+            redact_store(_say)
+            UpgradeStep.objects.filter(name=UpgradeStep.Name.REDACT).delete()
+    if needs_compaction():
+        from lineage.purging.compaction import compact
+
+        if compact(changed=tables.every()):
+            UpgradeStep.objects.filter(name=UpgradeStep.Name.COMPACT).delete()
+        else:
+            _say(f"{NOT_COMPACTED} {COMPACT_AGAIN}")
+
+
+def _say(line: str) -> None:
+    """Not on standard output, where a command such as `token` prints its answer alone."""
+    print(f"headwater: {line}", file=sys.stderr, flush=True)

@@ -1,0 +1,88 @@
+"""One job's arguments, and what its analyses said. Its edges, fingerprints and verdicts stay as they are."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from typing import NamedTuple
+
+from lineage.analysis import sandbox
+from lineage.analysis.redaction import redact, redact_arguments
+from lineage.models import Analysis, Artefact, Claim, Job, Origin, Revision
+from lineage.purging.columns import each_text
+from lineage.scanning.lookups import CatalogLookups
+from lineage.store.arguments import kept_arguments
+from lineage.upgrading import arguments
+from lineage.upgrading.files import NewTexts, without_analysis
+from lineage.upgrading.removed import Removed
+from lineage.upgrading.rereading import reread
+from lineage.upgrading.rows import rewrite
+
+FROM_CODE = (Origin.STATIC, Origin.MODEL)
+
+
+class _Kept(NamedTuple):
+    """Of one analysis."""
+
+    arguments: dict[str, str]
+    excerpts: dict[str, str]
+    """By URI, those that differ from the file's shared text."""
+
+
+def upgrade_job(job: Job, catalog: CatalogLookups, analyser: sandbox.Analyser, texts: NewTexts) -> Removed:
+    removed = Removed()
+    kept: dict[int, dict[str, str]] = {}
+    by_inputs: dict[str, _Kept] = {}
+    for analysis in job.analyses.filter(origin__in=FROM_CODE).defer("lookups").order_by("pk"):
+        own_files = analysis.files.filter(borrowed=False)
+        hashes = dict(own_files.order_by("pk").values_list("uri", "artefact"))
+        if (inputs := json.dumps([hashes, analysis.arguments])) not in by_inputs:
+            stored = Artefact.objects.in_bulk(hashes.values())
+            files = {uri: stored[sha256] for uri, sha256 in hashes.items()}
+            new = reread(job, analysis, {uri: file.text for uri, file in files.items()}, catalog, analyser)
+            removed.add_report(new.report)
+            by_inputs[inputs] = _Kept(_arguments(job, analysis, new, removed), _excerpts(files, new, texts, removed))
+        kept[analysis.pk] = by_inputs[inputs].arguments
+        for uri, excerpt in by_inputs[inputs].excerpts.items():
+            own_files.filter(uri=uri).update(excerpt=excerpt)
+    arguments.upgrade_job(job, kept)
+    _upgrade_definition(job)
+    _upgrade_reports(job, removed)
+    return removed
+
+
+def _arguments(job: Job, old: Analysis, new: sandbox.Analysis, removed: Removed) -> dict[str, str]:
+    kept = kept_arguments(job, new, old.arguments)
+    for name, value in old.arguments.items():
+        removed.add_argument(name, value, kept[name])
+    return kept
+
+
+def _excerpts(files: dict[str, Artefact], new: sandbox.Analysis, texts: NewTexts, removed: Removed) -> dict[str, str]:
+    read, excerpts = {file.uri: file for file in new.files}, {}
+    for position, (uri, old) in enumerate(files.items()):
+        file = read.get(uri) or without_analysis(uri, old.sha256, old.text, is_script=position == 0)
+        texts.add(old.sha256, old.text, file)
+        (removed.add_data if file.is_excerpt else removed.add_code)(old.text, file.text)
+        if excerpt := texts.own_excerpt(old.sha256, file):
+            excerpts[uri] = excerpt
+    return excerpts
+
+
+def _upgrade_definition(job: Job) -> None:
+    job.refresh_from_db(fields=["definition"])
+    for key in job.definition.keys() & {"Description", "Sql"}:
+        job.definition[key] = redact(job.definition[key], code=key == "Sql")
+    job.tags = redact_arguments(job.tags)
+    job.save(update_fields=["definition", "tags"])
+
+
+def _upgrade_reports(job: Job, removed: Removed) -> None:
+    sentence, transformation = cache(removed.sentence), cache(removed.transformation)
+    for model in (Claim, Revision):
+        rows = model.objects.filter(relationship__job=job, origin__in=FROM_CODE)
+        rewrite(rows.exclude(transformation=""), "transformation", lambda row: transformation(row.transformation))
+        rewrite(rows, "reasons", lambda row: each_text(row.reasons, sentence))
+    rewrite(job.gaps.all(), "reason", lambda gap: sentence(gap.reason))
+    failed = job.analyses.filter(inputs__has_key="failure")
+    rewrite(failed, "inputs", lambda row: row.inputs | {"failure": sentence(row.inputs["failure"])})

@@ -1,0 +1,24 @@
+"""Edits any number of rows, a batch at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import QuerySet
+
+BATCH = 200
+
+
+def rewrite(rows: QuerySet[Any], field: str, new_value: Callable[[Any], Any], *also_read: str) -> int:
+    """`new_value` is given the row, and must not change its value in place. Gives the number of rows changed."""
+    ids, count = [*rows.values_list("pk", flat=True)], 0
+    for start in range(0, len(ids), BATCH):
+        batch = rows.model._default_manager.filter(pk__in=ids[start : start + BATCH]).only(field, *also_read)
+        changed = []
+        for row in batch:
+            if (value := new_value(row)) != getattr(row, field):
+                setattr(row, field, value)
+                changed.append(row)
+        count += rows.model._default_manager.bulk_update(changed, [field])
+    return count

@@ -1,0 +1,57 @@
+"""Events, and all that was made of them, as they would be stored if they came today."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from lineage.analysis.redaction import redact, redact_arguments, redact_value
+from lineage.analysis.report import Json
+from lineage.models import Claim, Event, Memo, Origin, Revision, Sighting, Snapshot, Step
+from lineage.runtime import inbox
+from lineage.runtime.openlineage import shape
+from lineage.runtime.secrets import redacted
+from lineage.upgrading.rows import rewrite
+
+_FACET = "facet "
+_SAID_BY_PRODUCERS = ("error", "sql", "transformation", "uri")
+
+
+def upgrade_runtime() -> None:
+    rewrite(Event.objects.all(), "body", lambda event: inbox.draft(event.kind, event.document).body, "kind")
+    rewrite(Memo.objects.all(), "body", lambda memo: json.dumps(_memo(json.loads(memo.body))))
+    for rows in (Step.objects.all(), Sighting.objects.all()):
+        rewrite(rows, "observation", lambda row: _observation(row.observation))
+    for model in (Claim, Revision):
+        shown = model.objects.filter(origin=Origin.RUNTIME).exclude(transformation="")
+        rewrite(shown, "transformation", lambda row: redact(row.transformation))
+    rewrite(Snapshot.objects.all(), "summary", lambda snapshot: redact_arguments(snapshot.summary))
+
+
+def _memo(memo: Json) -> Any:
+    """A Spline plan, or what the events of an OpenLineage run add up to."""
+    if "times" not in memo:
+        return redacted(memo)
+    sides = {side: {key: _part(one, side) for key, one in memo[side].items()} for side in ("inputs", "outputs")}
+    return memo | sides | {part: _part(memo[part], part) for part in ("run", "job")}
+
+
+def _part(gathered: Json, part: str) -> Json:
+    """Each facet stands beside the time of its event."""
+    new = dict(gathered)
+    for key, (stamp, facet) in gathered.items():
+        if key.startswith(_FACET):
+            event = inbox.draft(shape.KIND, {part: {"facets": {key.removeprefix(_FACET): facet}}})
+            new[key] = [stamp, *event.document[part]["facets"].values()]
+    return new
+
+
+def _observation(value: Any, key: str = "") -> Any:
+    match value:
+        case dict():
+            return {name: _observation(item, name) for name, item in value.items()}
+        case list():
+            return [_observation(item, key) for item in value]
+        case str() if key in _SAID_BY_PRODUCERS:
+            return redact_value(key, value)
+    return value

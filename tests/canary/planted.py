@@ -1,0 +1,160 @@
+"""Jobs and events that hold secrets and rows. Each value is named after its position, so a leak shows its origin.
+
+The values are plain words, which no rule could know for secrets by their form.
+"""
+
+import json
+import re
+import uuid
+from datetime import UTC, datetime
+
+RANDOM_KEY = "q8Zr2LxT0vNw5KpYb7Hc3JdMf9GsA4Ue"
+CARDS = [f"41119999{number:08}" for number in range(60)]
+_PLANTED = re.compile(rf"zebra[a-z]*|{RANDOM_KEY[:12].lower()}|41119999\d{{4}}".encode())
+
+
+def found_in(content):
+    """The planted values in a text or in bytes, whole or cut short."""
+    content = content.encode() if isinstance(content, str) else content
+    return {value.decode() for value in _PLANTED.findall(content.lower())}
+
+
+def unread_arguments(place):
+    names = ("DB_LOGIN", "db_psw", "API_KEY_PROD", "CLIENT_SECRET_PROD", "NOTE")
+    return {f"--{name}": f"zebra{place}{name.replace('_', '').lower()}" for name in names}
+
+
+ARGUMENTS = """\
+import json, requests
+args = getResolvedOptions(sys.argv, ["TABLE", "CARD_TOKEN", "WHO", "WORD", "SETTINGS", "SALT"])
+settings = json.loads(args["SETTINGS"])
+requests.get("https://rates.example/today", auth=(args["WHO"], args["WORD"]))
+requests.get("https://rates.example/today", auth=("loader", settings["phrase"]))
+cards = spark.table("raw." + args["TABLE"])
+salted = F.sha2(F.concat("pan", F.lit(args["SALT"])), 256).alias("hashed")
+cards.select("id", F.col("pan").alias(args["CARD_TOKEN"]), salted).write.saveAsTable(settings["target"])
+"""
+
+
+def read_arguments(place, target):
+    return {
+        "--TABLE": "cards",
+        "--CARD_TOKEN": "card_ref",
+        "--WHO": f"zebra{place}user",
+        "--WORD": f"zebra{place}auth",
+        "--SALT": f"zebra{place}salt",
+        "--SETTINGS": json.dumps({"target": target, "phrase": f"zebra{place}json"}),
+    }
+
+
+CREDENTIALS = """\
+import ftplib, jaydebeapi, requests, smtplib, cx_Oracle
+from cryptography.fernet import Fernet
+from shared import FIRST
+second, third, fourth = "zebraauthpair", "zebrasmtplogin", "zebrajaydebeapi"
+fifth = "zebradrivermanager"
+sixth = "zebraaeskey"
+requests.post("https://rates.example/today", auth=("loader", second))
+smtplib.SMTP("mail.example").login("loader", third)
+ftplib.FTP("files.example").login("loader", FIRST)
+jaydebeapi.connect("org.h2.Driver", "jdbc:h2:tcp://db.example/sales", ["loader", fourth])
+spark._jvm.java.sql.DriverManager.getConnection("jdbc:h2:tcp://db.example/sales", "loader", fifth)
+cx_Oracle.connect("loader/zebraoracle@db.example/sales")
+Fernet(b"zebrafernet")
+hidden = F.expr(f"aes_encrypt(pan, '{sixth}')").alias("sealed")
+spark.table("raw.cards").select("id", hidden).write.saveAsTable("mart.sealed")
+url = "jdbc:oracle:thin:loader/zebrathin@db.example:1521/sales"
+spark.read.jdbc(url, "sales.people").write.saveAsTable("mart.people")
+"""
+SHARED = 'FIRST = "zebralibrary"\n'
+
+SPELLINGS = f'''\
+# The password is: zebraaside
+user, password = "loader", "zebratuple"
+db_password = (
+    "zebranextline"
+)
+ODBC = "Driver=x;Server=db.example;PWD={{zebrabraces;more}}"
+JDBC = "jdbc:mysql://db.example/sales?password=a(b,zebrapunctuation"
+PAIRS = [{{"Name": "db_password", "Value": "zebrapair"}}]
+OPAQUE = "{RANDOM_KEY}"
+spark.sql("""CREATE TEMPORARY VIEW people USING jdbc
+    OPTIONS (url "jdbc:mysql://db.example/sales", dbtable "people", password "zebraoptions")""")
+GRANT = "CREATE USER loader IDENTIFIED BY zebraidentified"
+spark.table("raw.cards").select("id").write.saveAsTable("mart.ids")
+'''
+SCALA = 'object Load { val options = Map("user" -> "loader", "password" -> "zebrascala") }\n'
+VIEW = "SELECT id /* password: zebraview */ FROM raw.cards"
+
+CONFIGURED = """\
+import csv, json, yaml
+settings = yaml.safe_load(open("settings.yaml"))
+open("site.xml").read()
+logins = list(csv.DictReader(open("logins.csv")))
+limit = json.load(open("limits.json"))["card"]
+spark.table(settings["source"]).where(F.col("pan") != limit).select("id").write.saveAsTable("mart.configured")
+"""
+CONFIGURATION = {
+    "settings.yaml": "source: raw.cards\npassword: |\n  zebrayamlblock\nremark: zebrayamlvalue\n",
+    "site.xml": "<site><password>zebraxml</password>"
+    "<property><name>a</name><value>zebraxmlpair</value></property></site>",
+    "logins.csv": "host,user,password\ndb.example,loader,zebracsvcolumn\n",
+    "limits.json": json.dumps({"card": int(CARDS[0]), "holder": "Zebrajsonrow"}),
+}
+
+ROWS = "pan,holder\n" + "".join(f"{card},Zebraholder\n" for card in CARDS)
+FILTERED = """\
+import csv
+rows = list(csv.DictReader(open("blocked.csv")))
+cards = spark.table("raw.cards").where(F.col("pan").isin([row["pan"] for row in rows]))
+cards.where(f"holder <> '{rows[0]['holder'].upper()}'").select("id").write.saveAsTable("mart.blocked")
+spark.createDataFrame([(row["pan"],) for row in rows], ["pan"]).write.saveAsTable("mart.listed")
+"""
+FETCHED = """\
+import boto3
+body = boto3.client("s3").get_object(Bucket="customers", Key="export/cards.csv")["Body"].read().decode()
+ids = [line.split(",")[0] for line in body.splitlines()[1:]]
+spark.table("raw.cards").where(F.col("pan").isin(ids)).select("id").write.saveAsTable("mart.fetched")
+"""
+
+UNCLEAR = """\
+import requests
+args = getResolvedOptions(sys.argv, ["WORD"])
+word = "zebrabesidegap"
+requests.get("https://rates.example/today", auth=("loader", word), params={"w": args["WORD"]})
+pairs = spark.table("raw.cards").rdd.map(lambda card: (card.holder, card.id))
+pairs.reduceByKey(lambda a, b: a + b).toDF(["holder", "total"]).write.saveAsTable("mart.totals")
+"""
+"""Its gap is put to the model."""
+
+COMMENT = "It signs in with zebraauthpair, and its password: zebraremark"
+
+
+def events(place):
+    """The start and the end of a run, and a run that failed."""
+    facets = {
+        "spark_properties": {"properties": {"spark.hadoop.fs.s3a.secret.key": f"zebra{place}property"}},
+        "airflowDagRun": {"dagRun": {"conf": {"phrase": f"zebra{place}conf"}}},
+        "custom": {
+            "pairs": [{"name": "db_password", "value": f"zebra{place}pair"}],
+            "odbc": f"Server=db.example;PWD={{zebra{place}braces;more}}",
+            "xml": f"<password>zebra{place}xml</password>",
+            "opaque": RANDOM_KEY,
+        },
+    }
+    query = f"CREATE USER loader IDENTIFIED BY zebra{place}sql"
+    step = {"type": "DIRECT", "description": f"aes_encrypt(pan, 'zebra{place}key')"}
+    origin = {"namespace": "s3://lake", "name": "cards", "field": "pan", "transformations": [step]}
+    output = {"namespace": "s3://lake", "name": place}
+    output["facets"] = {"columnLineage": {"fields": {"sealed": {"inputFields": [origin]}}}}
+    error = {"errorMessage": {"message": f"Cannot connect as loader/zebra{place}error@db.example:1521/sales"}}
+    run = str(uuid.uuid4())
+    for kind, run_id, more in (("START", run, {}), ("COMPLETE", run, {}), ("FAIL", str(uuid.uuid4()), error)):
+        yield {
+            "eventType": kind,
+            "eventTime": datetime.now(UTC).isoformat(),
+            "run": {"runId": run_id, "facets": facets | more},
+            "job": {"namespace": "scheduler", "name": place, "facets": {"sql": {"query": query}}},
+            "inputs": [{"namespace": "s3://lake", "name": "cards"}],
+            "outputs": [output],
+        }
