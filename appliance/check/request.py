@@ -20,6 +20,7 @@ def request_for(report: Report, given: Mapping[str, str]) -> Json:
             "edges": [*map(_edge, report.edges)],
             "gaps": [gap.to_json() | {"evidence": []} for gap in report.gaps],
             "outputs": [*map(_output, report.outputs)],
+            "removals": [end.to_json() for end in report.removals],
         },
     }
 

@@ -164,6 +164,8 @@ class Report:
     outputs: tuple[Output, ...] = ()
     failed: bool = False
     """The job could not be read to its end, so an edge's absence proves nothing. A gap says why."""
+    removals: tuple[Endpoint, ...] = ()
+    """The tables that the job drops, and the catalog's columns that it drops, renames or gives an incompatible type."""
 
     def to_json(self) -> Json:
         return {

@@ -17,13 +17,17 @@ SNIPPET_LENGTH = 400
 SQL = (".sql", ".hql", ".ddl")
 
 
+def is_notebook(text: str) -> bool:
+    return text.lstrip().startswith("{") and '"cells"' in text
+
+
 class Source:
     """A file's text, with `\\n` for every line end."""
 
     def __init__(self, uri: str, content: bytes, text: str, is_code: bool) -> None:
         self.uri, self.content, self.text = uri, content, text
-        self.is_code = is_code
-        """Code or SQL. Any other file may hold rows of data."""
+        self.is_code = is_code and not is_notebook(text)
+        """Code or SQL. Any other file may hold rows of data, as the outputs in a notebook do."""
         self.concealed: list[tuple[int, int]] = []
         """Where what flows into a credential is written."""
         self.secrets: Collection[str] = ()

@@ -66,6 +66,7 @@ class _Tracer:
             gaps=tuple(self._gaps.values()),
             outputs=tuple(self._outputs.values()),
             failed=failed,
+            removals=tuple(workspace.removals()),
         )
 
     def _settled(self, dataset: Dataset) -> Dataset:

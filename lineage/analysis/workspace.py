@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -13,7 +13,7 @@ from lineage.analysis.frames.frame import REST, Frame, Qualifier
 from lineage.analysis.frames.types import Fields
 from lineage.analysis.frames.values import Assumptions, Note, Read
 from lineage.analysis.naming import Dataset, Server, dataset, prefix_of
-from lineage.analysis.report import Cause
+from lineage.analysis.report import Cause, Endpoint
 from lineage.analysis.source import Span
 from lineage.analysis.unknown import HOLE, Unknown, has_hole
 
@@ -45,6 +45,8 @@ class Workspace:
         """Of a literal that SQL shows as `?`. A Python job can tell more: how it computed the parts."""
         self.risks = 0
         """Counts the reads and writes that might fail in a run."""
+        self.defined: dict[Dataset, Fields | None] = {}
+        """The columns that the job's DDL or catalog calls leave a table with. None for a table that they drop."""
         self._schemas: dict[Dataset, Fields | None] = {}
         self._named: dict[Dataset, dict[str, Span | None]] = {}
 
@@ -118,8 +120,19 @@ class Workspace:
 
     def declare(self, of: Dataset, schema: Fields | None) -> None:
         """The job gives a dataset these columns; with None, it drops the dataset."""
-        self._schemas[of] = schema
+        self._schemas[of] = self.defined[of] = schema
         self._named.pop(of, None)
+
+    def removals(self) -> Iterator[Endpoint]:
+        for table, schema in self.defined.items():
+            if schema is None and not table.unknown:
+                yield table.end()
+            elif schema and table.table and all(name for name, _ in schema):
+                left = {name.lower(): kind for name, kind in schema}
+                for name, kind in _catalogued(table.table.columns, ()):
+                    now = left.get(name.lower())
+                    if name and (name.lower() not in left or (kind and now and not types.widens(kind, now))):
+                        yield table.end(name.lower())
 
     def register(self, table: Dataset, location: str) -> Dataset:
         """The job says where a table's files are, so that path is the table from start to end."""
@@ -157,6 +170,9 @@ class Workspace:
         if whole and (replaces or self.schema(target) is None):
             last = {name.lower() for name in partitions}
             self.declare(target, [(c.name, c.type) for c in sorted(frame.columns, key=lambda c: c.key in last)])
+            del self.defined[target]
+        elif self.defined.get(target, ()) is None:
+            del self.defined[target]
 
     def insert(
         self, target: Dataset, frame: Frame, span: Span, columns: Sequence[str] = (), fixed: Iterable[str] = ()

@@ -101,6 +101,7 @@ class Analysis(models.Model):
     inputs = models.JSONField(default=dict, help_text="What the caller keeps to tell later whether anything changed.")
     lookups = models.JSONField(default=list, help_text="Each as method, arguments and the answer's digest.")
     failed = models.BooleanField(default=False)
+    removals = models.JSONField(default=list, help_text="The names of the tables and columns that the job drops.")
     created_at = models.DateTimeField()
 
     class Meta:

@@ -204,6 +204,7 @@ def _replace_analysis(job: Job, origin: str, entry: Entry, now: datetime) -> Ana
         inputs=storable(entry.inputs),
         lookups=storable([(lookup.method, lookup.arguments, lookup.digest) for lookup in analysis.lookups]),
         failed=analysis.report.failed,
+        removals=storable([*map(str, analysis.report.removals)]),
         created_at=now,
     )
     row.save()

@@ -34,6 +34,7 @@ def report_from_json(given: Any) -> Report:
         gaps=tuple(map(_gap, _list(given, "gaps", dict))),
         outputs=tuple(map(_output, _list(given, "outputs", dict))),
         failed=_of(given, "failed", bool, False),
+        removals=tuple(map(_end, _list(given, "removals", dict))),
     )
 
 

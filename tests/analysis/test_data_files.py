@@ -240,3 +240,9 @@ def test_the_key_that_a_stored_argument_chooses_stays():
     code += 'orders.write.saveAsTable(json.loads(text("json"))[a["KIND"]]["to"])'
     found = jobs.job(START + code, files={"s3://code/in/cards.json": text}, arguments={"--KIND": "pecan"})
     assert '"pecan": {"to": "out.u"}' in found.analysis.files[1].text and "walnut" not in found.analysis.files[1].text
+
+
+def test_the_outputs_of_a_notebook_that_is_given_as_the_script_are_not_kept():
+    cell = {"cell_type": "code", "source": ["df.show()"], "outputs": [{"text": ["Ada 4111111111111111"]}]}
+    found = jobs.script(json.dumps({"cells": [cell]}, indent=1))
+    assert "notebook" in found.report.gaps[0].reason and "4111" not in repr(found.analysis)

@@ -6,6 +6,7 @@ import ast
 import re
 
 from lineage.analysis import limits
+from lineage.analysis.source import is_notebook
 
 # Each keeps the line's length where it can, so that what follows keeps its column.
 _REPAIRS = [
@@ -40,7 +41,7 @@ def parse(text: str) -> ast.Module:
             if not _repair(lines, min(error.lineno or 1, len(lines)) - 1):
                 raise
         else:
-            if text.lstrip().startswith("{") and '"cells"' in text:
+            if is_notebook(text):
                 raise SyntaxError("it is a notebook, and not the script that Glue makes of one")
             return tree
     raise SyntaxError(f"more lines than the limit of {limits.REPAIRS} are magics or Python 2")

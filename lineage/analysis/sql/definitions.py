@@ -271,7 +271,7 @@ def _altered(cursor: Cursor, schema: Fields) -> Fields | None:
 
     schema, verb = [*schema], ""
     for action in cursor.items():
-        verb = action.take("ADD", "DROP", "RENAME", "CHANGE", "REPLACE") or verb
+        verb = action.take("ADD", "DROP", "RENAME", "CHANGE", "REPLACE", "ALTER") or verb
         listed = action.take("COLUMNS", "COLUMN")
         action.take("IF NOT EXISTS", "IF EXISTS")
         if (
@@ -292,7 +292,9 @@ def _altered(cursor: Cursor, schema: Fields) -> Fields | None:
             elif (at := position(".".join(item.name()))) < len(schema):
                 if verb == "DROP":
                     del schema[at]
-                else:
+                elif item.take("TYPE", "SET DATA TYPE"):
+                    schema[at] = schema[at][0], types.parse(str.__str__(item.until("USING", *_AFTER_TYPE).text()))
+                elif verb != "ALTER":
                     item.take("TO")
                     schema[at : at + 1] = [(name, kind or schema[at][1]) for name, kind in _fields(item)]
     return schema

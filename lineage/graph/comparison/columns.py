@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from lineage.analysis.frames import types
 from lineage.graph.arcs import Place
 from lineage.graph.comparison.result import Change, Check, Harm
 from lineage.graph.comparison.versions import Versions, Way
 from lineage.graph.impacts import impact_on
+from lineage.graph.uncertain import uncertain_stores
 from lineage.models import Column, Scope
 
 IMPACT_LIMIT = 200  # items for each column
@@ -16,6 +17,20 @@ IMPACT_LIMIT = 200  # items for each column
 
 def compare_columns(versions: Versions, result: Check, scope: Scope) -> None:
     _Columns(versions, result, scope).compare()
+    result.removed += _new_removals(versions, scope)
+
+
+def _new_removals(versions: Versions, scope: Scope) -> Iterator[Change]:
+    """What the job's DDL newly drops. Its own edges are no users, since it may drop a table that it has staged."""
+    deployed = versions.analysis.removals if versions.analysis else []
+    own = {arc.relationship for arc in versions.old.arcs.values()}
+    for end in versions.report.removals:
+        if str(end) not in deployed:
+            walk, place = versions.now.over(versions.now.stores, scope), versions.place(end)
+            walk.ignored = own
+            users = impact_on(walk, uncertain_stores(walk), place, IMPACT_LIMIT)
+            detail = "The job drops or renames it" + (", or changes its type." if end.column else ".")
+            yield Change(versions.name(place)[0], place.column or None, detail, Harm.REMOVED, users)
 
 
 class _Columns:

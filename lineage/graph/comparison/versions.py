@@ -82,12 +82,13 @@ class Versions:
         scope: Scope,
     ) -> None:
         self.report, self._job, self._account = report, job.pk if job else 0, account
-        self._names = names = Names.of(ends_of(report), account, region, job)
+        ends = [*ends_of(report), *report.removals]
+        self._names = names = Names.of(ends, account, region, job)
         self.now = now = Walk.published(None, scope).unlimited()
         for stand_in, dataset in enumerate(names.unsaved(), 1):  # new datasets and edges get ids that no row has
             dataset.pk = -stand_in
             now.datasets[dataset.pk] = dataset
-        now.learn(names[end].pk for end in ends_of(report))
+        now.learn(names[end].pk for end in ends)
         self.written = {self.place(end).dataset for end in written_by(report)}
         self.analysis = self._analysis(job, key) if job else None
         self.old = self._deployed(self.analysis) if self.analysis else Version()

@@ -202,6 +202,9 @@ class Catalog(Module):
 
     create_csv_table = create_json_table = create_orc_table = create_parquet_table
 
+    def delete_table_if_exists(self, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
+        return self._client().delete_table(database, table, catalog_id)
+
     def get_table_location(self, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
         found = self._client().get_table(database, table, catalog_id)["Table"]
         return self.run.item(self.run.item(found, "StorageDescriptor"), "Location")

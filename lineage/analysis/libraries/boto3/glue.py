@@ -82,6 +82,15 @@ class Glue(Client):
 
     update_table = create_table
 
+    def delete_table(self, DatabaseName: Any, Name: Any, CatalogId: Any = None, **_: Any) -> Any:
+        self.run.workspace.defined[table_named(self.run, DatabaseName, Name, CatalogId)] = None
+        return self._answer("delete_table")
+
+    def batch_delete_table(self, DatabaseName: Any, TablesToDelete: Any, CatalogId: Any = None, **_: Any) -> Any:
+        for name in self.run.items(TablesToDelete):
+            self.delete_table(DatabaseName, name, CatalogId)
+        return self._answer("batch_delete_table")
+
     def get_workflow_run_properties(self, **_: Any) -> Json:
         reason = "it is a property of the workflow's run"
         return {"RunProperties": self.run.unknown(reason, Cause.RUNTIME, label="property")}
