@@ -61,6 +61,8 @@ def test_a_model_declines_by_its_own_exception(monkeypatch):
         "df.withColumn()",
         'df.withColumn("a", 1, 2, 3)',
         "df.colRegex(4)",
+        "df.select(df[7])",
+        "df.write.option([], 1)",
         "df.withColumnsRenamed(vendor.names)",
         "df.select('a}'.format())",
         "df.select(F.col('id').otherwise(1))",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from types import MethodType, NoneType
+from types import MethodType
 from typing import Any, TypeVar
 
 from lineage.analysis.python.models import Inert, Model, Namespace
@@ -11,7 +11,7 @@ from lineage.analysis.python.values import Class, Function, Instance, Module, On
 from lineage.analysis.unknown import has_hole
 
 T = TypeVar("T")
-CONSTANTS = NoneType | bool | int | float | complex | str | bytes
+CONSTANTS = bool | int | float | complex | str | bytes | None
 _TRANSPARENT = (list, tuple, dict, set, frozenset, OneOf, Function, Partial, Class, Instance, Module, MethodType, Inert)
 
 

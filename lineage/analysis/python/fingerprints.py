@@ -219,7 +219,7 @@ class _Reach:
                 self._function(value)
             case Partial() | partial():
                 function, named = (
-                    (value.function, value.kwargs) if type(value) is Partial else (value.func, value.keywords)
+                    (value.function, value.kwargs) if isinstance(value, Partial) else (value.func, value.keywords)
                 )
                 self._values((function, value.args))
                 self._keywords(named)

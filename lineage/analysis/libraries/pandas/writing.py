@@ -26,7 +26,7 @@ class ExcelWriter(Model):
     save = close
 
 
-def to_file(table: Table, *args: Any, index: Any = True, **options: Any) -> Any:
+def to_file(table: Table, /, *args: Any, index: Any = True, **options: Any) -> Any:
     """Without a destination, it gives the content."""
     files = storage(table.run)
     destination = args[0] if args else next((options[name] for name in _DESTINATIONS if name in options), None)
@@ -45,7 +45,7 @@ def to_file(table: Table, *args: Any, index: Any = True, **options: Any) -> Any:
 
 
 def to_sql(
-    table: Table, name: Any, con: Any, schema: Any = None, if_exists: Any = "fail", index: Any = True, **_: Any
+    table: Table, /, name: Any, con: Any, schema: Any = None, if_exists: Any = "fail", index: Any = True, **_: Any
 ) -> None:
     run = table.run
     target = databases.session_of(run, con).dataset(qualified(run, schema, name))

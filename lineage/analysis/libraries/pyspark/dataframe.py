@@ -19,7 +19,7 @@ from lineage.analysis.libraries.pyspark.datatypes import StructType, fields_of, 
 from lineage.analysis.libraries.pyspark.rows import names_of
 from lineage.analysis.libraries.pyspark.state import sql_session
 from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model, Namespace
+from lineage.analysis.python.models import Declined, Model, Namespace
 from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.unknown import Unknown, has_hole
@@ -350,6 +350,8 @@ class DataFrame(Model):
         if isinstance(key, list | tuple):
             return self.select(key)
         if isinstance(key, int):
+            if not -len(self.frame.columns) <= key < len(self.frame.columns):
+                raise Declined
             return built(self.run, Bound(self.frame.columns[key]))
         return _column_of(self.run, self.frame, self.run.text(key))
 

@@ -30,7 +30,7 @@ class _Configured(Mutable):
     def format(self, source: Any) -> Self:
         return self._set({"format": source})
 
-    def option(self, key: Any, value: Any) -> Self:
+    def option(self, key: str, value: Any) -> Self:
         return self._set({key: value})
 
     def options(self, **options: Any) -> Self:

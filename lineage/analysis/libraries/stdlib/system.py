@@ -39,7 +39,7 @@ class Environ(Model):
                     part_of(given, *found.span(found.lastindex or 0)) if found.lastindex != 1 else ""
                 )
 
-    def get(self, key: Any, default: Any = None) -> Any:
+    def get(self, key: str, default: Any = None) -> Any:
         if self._unseen(key) and default is None:
             return self._missing(key)
         return self.run.call(self.run.attribute(self.values, "get"), key, default)
