@@ -8,8 +8,7 @@ from appliance.cli import main
 from lineage import scanning
 from review.people.credentials import token_for
 from tests.aws.account import HEADER
-from tests.scanning.conftest import analyser, source  # noqa: F401
-from tests.scanning.helpers import confirm_all, scan
+from tests.connectors.glue.helpers import confirm_all, scan
 
 pytestmark = pytest.mark.one_database
 
@@ -26,7 +25,7 @@ DEFAULTS = {"--KIND": "a", "--SALT": "pepper one", "--DAY": "2026-01-01"}
 RUNS = [{"--KIND": "b", "--SALT": "pepper two", "--DAY": "2026-01-02"}, {"--KIND": "c", "--DAY": "2026-01-03"}]
 
 
-def test_each_argument_set_is_checked_with_its_own_values(account, source, live_server, tmp_path, monkeypatch, capsys):  # noqa: F811
+def test_each_argument_set_is_checked_with_its_own_values(account, source, live_server, tmp_path, monkeypatch, capsys):
     account.table("raw.orders", "id amount")
     account.put("targets.json", json.dumps({kind: {"to": f"clean.to_{kind}"} for kind in "abc"}), "config")
     account.job("load", CODE, DEFAULTS)

@@ -4,7 +4,6 @@ import pytest
 
 from lineage.assistant.gaps import queue
 from tests.assistant.server import ModelServer
-from tests.review.conftest import api_as, browse, client_as  # noqa: F401
 
 
 @pytest.fixture

@@ -14,8 +14,8 @@ from lineage.upgrading import prose
 from review.models import AuditEvent, Decision, Token, User
 from review.purge.upgrade import redact_store
 from tests.canary import STORED, search
+from tests.connectors.glue.helpers import scan
 from tests.fixtures.swapped import only_on
-from tests.scanning.helpers import scan
 from tests.store import helpers
 
 RECORD = {

@@ -17,10 +17,9 @@ from lineage.graph import outbox
 from lineage.scanning.steps import Lease
 from review.models import Token
 from tests.analysis import jobs
+from tests.connectors.glue.helpers import counts, scan
 from tests.faults.appliance import children, eventually, kill, parts_of
-from tests.review.cast import bearer, person
-from tests.scanning.conftest import analyser, source  # noqa: F401
-from tests.scanning.helpers import counts, scan
+from tests.review.users import bearer, person
 from tests.services import free_port
 
 
@@ -94,7 +93,7 @@ def test_reading_goes_on_while_the_disk_is_full():
 
 
 @pytest.mark.one_database
-def test_a_job_that_the_database_would_always_refuse_fails_alone(account, source):  # noqa: F811
+def test_a_job_that_the_database_would_always_refuse_fails_alone(account, source):
     for name in "ab":
         account.job(name, "")
     with failing(no_such_table, 'INSERT INTO "lineage_analysis"', times=1):
@@ -102,7 +101,7 @@ def test_a_job_that_the_database_would_always_refuse_fails_alone(account, source
 
 
 @pytest.mark.one_database
-def test_an_outage_is_not_counted_as_a_crash_of_the_steps_in_hand(source):  # noqa: F811
+def test_an_outage_is_not_counted_as_a_crash_of_the_steps_in_hand(source):
     started = scanning.start(source, "steward", queue=False)
     with ExitStack() as later, Lease(started) as lease:
         assert lease.claim()

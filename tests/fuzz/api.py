@@ -22,9 +22,9 @@ from appliance.wsgi import application
 from review.models import Token
 from review.web.schema_view import openapi
 from tests.fuzz import mutations
-from tests.review.cast import BANK, person
+from tests.review.sample_account import World
 from tests.review.test_routes import requests_of
-from tests.review.world import World
+from tests.review.users import BANK, person
 
 ROUNDS = int(os.environ.get("ROUNDS") or 5)
 CONFIG = {

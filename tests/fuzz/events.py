@@ -17,9 +17,9 @@ from lineage.runtime.observations import NotYet, Unreadable
 from lineage.runtime.openlineage import shape
 from lineage.runtime.spline import documents
 from review.models import Token
+from tests.connectors.spline import recorded
 from tests.fuzz import Findings, mutations, rounds
-from tests.review.cast import BANK, bearer, person
-from tests.runtime.spline import recorded
+from tests.review.users import BANK, bearer, person
 from tests.store.helpers import ACCOUNT, REGION, edge, publish, table
 
 ROUTES = {

@@ -10,7 +10,7 @@ fuzz-api: $(INSTALLED) ## Run schemathesis with ROUNDS cases for each operation,
 fuzz-events: export STORIES := $(CURDIR)/.hypothesis/stories.json
 fuzz-events: $(INSTALLED) ## Send ROUNDS mutations of the tests' runtime events, on PostgreSQL: no crash and no hang
 	@mkdir -p .hypothesis
-	$(BIN)/python -m pytest -q -p tests.fuzz.harvest tests/runtime/events tests/runtime/export
+	$(BIN)/python -m pytest -q -p tests.fuzz.harvest tests/ingest/events tests/export
 	$(BIN)/pytest -q -s --postgresql tests/fuzz/events.py
 
 ci: fuzz-analyser fuzz-api fuzz-events

@@ -5,8 +5,8 @@ raw.orders ─ clean ─ clean.orders ─ report ─ mart.sales ─ a dashboard
 """
 
 from lineage import store
-from tests.review.cast import BANK
-from tests.review.world import decide
+from tests.review.sample_account import decide
+from tests.review.users import BANK
 from tests.store.helpers import REGION, dataset, edge, gap, record, table
 
 

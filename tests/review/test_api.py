@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from lineage import store
 from review.models import AuditEvent
-from tests.review.cast import BANK, SHOP
-from tests.review.world import decide
+from tests.review.sample_account import decide
+from tests.review.users import BANK, SHOP
 from tests.store.helpers import SCRIPT, dataset, edge, gap, job, publish, record
 
 pytestmark = pytest.mark.django_db

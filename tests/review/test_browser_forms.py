@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from lineage import scanning
 from lineage.models import Job, Scan
-from tests.review.cast import BANK, PASSWORD, bearer
+from tests.review.users import BANK, PASSWORD, bearer
 from tests.store.helpers import edge, publish, published, record
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.one_database]

@@ -15,9 +15,9 @@ from drf_spectacular.validation import validate_schema
 
 from review.web.schema_view import openapi
 from tests.review import routes
-from tests.review.cast import SHOP, person
 from tests.review.routes import ANYONE
-from tests.review.world import CODE, MARKUP, World
+from tests.review.sample_account import CODE, MARKUP, World
+from tests.review.users import SHOP, person
 
 pytestmark = pytest.mark.django_db
 

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tests.scanning.helpers import worded
+from tests.connectors.glue.helpers import worded
 from tests.upgrade import masking
 from tests.upgrade.record import _code_of, _web_server
 

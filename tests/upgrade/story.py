@@ -5,7 +5,7 @@ import time
 import uuid
 from datetime import UTC, datetime
 
-from tests.scanning.helpers import worded
+from tests.connectors.glue.helpers import worded
 from tests.services import wait_until
 
 CLEAN = """\

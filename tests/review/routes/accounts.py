@@ -1,5 +1,5 @@
-from tests.review.cast import BANK
 from tests.review.routes import ADMINS, READERS, STEWARDS, route
+from tests.review.users import BANK
 
 
 def source(world):

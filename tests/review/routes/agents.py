@@ -1,6 +1,6 @@
 from lineage.models import SplinePull
 from tests.review.routes import ADMINS, READERS, SENDERS, route
-from tests.review.world import MARKUP
+from tests.review.sample_account import MARKUP
 
 PLAN = "0c7a3f0e-5b7c-5d55-9d7e-3f2a1b4c5d6e"
 

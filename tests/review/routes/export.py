@@ -2,7 +2,7 @@ from django.utils import timezone
 
 from lineage.models import Receiver
 from tests.review.routes import ADMINS, READERS, route
-from tests.review.world import MARKUP
+from tests.review.sample_account import MARKUP
 
 # No worker runs in these tests, and a paused receiver would be sent nothing.
 SETTINGS = {"kind": "marquez", "url": "http://127.0.0.1/", "paused": True}

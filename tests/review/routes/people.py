@@ -1,5 +1,5 @@
-from tests.review.cast import BANK, PASSWORD
 from tests.review.routes import ADMINS, ANYONE, READERS, route
+from tests.review.users import BANK, PASSWORD
 
 
 def person(world):

@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from lineage import store
 from lineage.models import IcebergTable, Pin, Run, Snapshot, Step, Transfer
-from tests.review.cast import BANK
 from tests.review.routes import READERS, STEWARDS, route
-from tests.review.world import CODE, MARKUP
+from tests.review.sample_account import CODE, MARKUP
+from tests.review.users import BANK
 
 
 @cache

@@ -7,9 +7,9 @@ from django.utils import timezone
 from lineage import graph, scanning, store
 from lineage.models import Dataset, IcebergTable, Job, Relationship, Run, Snapshot
 from review.models import Token, User
-from tests.review.cast import bearer
-from tests.runtime.events import helpers as events
-from tests.scanning.helpers import scan
+from tests.connectors.glue.helpers import scan
+from tests.ingest.events import helpers as events
+from tests.review.users import bearer
 
 OURS, THEIRS = "111122223333", "444455556666"
 MARKER = "zq7"

@@ -12,7 +12,7 @@ from lineage import store
 from lineage.analysis.report import Quote
 from lineage.models import Job, Relationship
 from lineage.store.visibility import HIDDEN_NAME
-from tests.review.world import decide
+from tests.review.sample_account import decide
 from tests.store.helpers import ACCOUNT, OTHER, REGION, SCRIPT, edge, gap, job, output, record, table
 
 pytestmark = pytest.mark.django_db

@@ -1,0 +1,118 @@
+"""Views, links and crawlers."""
+
+import base64
+import json
+
+import pytest
+
+from lineage import scanning, store
+from lineage.models import Drift, Job
+from tests.connectors.glue.helpers import confirm_all, copy, counts, edges, log, scan
+
+
+def athena_view(account, name, columns, sql):
+    encoded = base64.b64encode(json.dumps({"originalSql": sql, "catalog": "awsdatacatalog", "schema": "raw"}).encode())
+    text = {"ViewOriginalText": f"/* Presto View: {encoded.decode()} */", "ViewExpandedText": "/* Presto View */"}
+    account.table(name, columns, "", TableType="VIRTUAL_VIEW", Parameters={"presto_view": "true"}, **text)
+
+
+@pytest.mark.one_database
+def test_views_give_column_lineage_and_go_when_they_are_dropped(account, source, gateway):
+    account.table("raw.orders", "id amount")
+    athena_view(account, "marts.large", "id total", 'SELECT "id", try_cast(amount AS double) * 2 total FROM orders')
+    spark = {"TableType": "VIRTUAL_VIEW", "ViewOriginalText": "SELECT `id` FROM raw.orders"}
+    account.table("marts.numbers", "number", "", **spark)
+    assert counts(scan(source)) == {"analysed": 2}
+    assert set(edges()) == {
+        "raw.orders.id -> marts.large.id",
+        "raw.orders.amount -> marts.large.total",
+        "raw.orders.id -> marts.numbers.number",
+    }
+    assert counts(scan(source)) == {"unchanged": 2}
+
+    gateway.hidden.add("marts.large")
+    account.glue.delete_table(DatabaseName="marts", Name="numbers")
+    scan(source)
+    assert set(edges("retired")) == {"raw.orders.id -> marts.numbers.number"} and len(edges()) == 2
+
+
+@pytest.mark.one_database
+def test_a_table_that_lake_formation_hides_changes_no_lineage(account, source, gateway):
+    for name in ("orders", "refunds"):
+        account.table(f"raw.{name}", "id amount")
+    listing = 'boto3.client("glue").get_tables(DatabaseName="raw")["TableList"]'
+    account.job(
+        "all", f"import boto3\nfor t in {listing}:\n    " + copy('"raw." + t["Name"]', '"clean." + t["Name"]', '"*"')
+    )
+    scan(source)
+    confirm_all()
+    gateway.hidden.add("raw.refunds")
+    assert counts(again := scan(source)) == {"unchanged": 1} and "raw.refunds is no longer listed" in log(again)
+    assert len(edges("confirmed")) == 4
+
+    gateway.hidden.clear()
+    account.glue.delete_table(DatabaseName="raw", Name="refunds")
+    assert counts(scan(source)) == {"analysed": 1}
+    assert [(drift.dataset.name, drift.change) for drift in Drift.objects.open()] == [("raw.refunds", "unlisted")]
+
+
+def test_a_link_is_its_owners_table_and_namesakes_stay_apart(account, new_account, source):
+    owner = new_account("444455556666")
+    owner.table("sales.orders", "id amount")
+    account.table("sales.orders", "other")
+    target = {"CatalogId": owner.number, "DatabaseName": "sales"}
+    account.table("shared.linked", "", "", TargetTable={**target, "Name": "orders"})
+    account.database("sales_link", TargetDatabase=target)
+    account.job("by_table", copy('"shared.linked"', '"mine.a"', '"*"'))
+    account.job("by_database", copy('"sales_link.orders"', '"mine.b"', '"*"'))
+    account.job("own", copy('"sales.orders"', '"mine.c"', '"*"'))
+    scan(scanning.add_source(owner.region, owner.role, external_id=owner.external_id))
+    scan(source)
+    sources = {words: edge.source.node.account for words, edge in edges().items()}
+    assert sources == {
+        **{f"sales.orders.{c} -> mine.{t}.{c}": owner.number for c in ("id", "amount") for t in "ab"},
+        "sales.orders.other -> mine.c.other": account.number,
+    }
+    assert store.find_dataset("shared.linked", None).account == owner.number
+
+
+def test_a_path_becomes_another_accounts_table_once_that_is_scanned(account, new_account, source):
+    owner = new_account("444455556666")
+    owner.table("sales.orders", "id amount", "s3://shared/orders/")
+    account.job("load", 'spark.read.parquet("s3://shared/orders/day=1").where("id > 0").write.saveAsTable("mine.a")')
+    scan(source)
+    confirm_all()
+    scan(scanning.add_source(owner.region, owner.role, external_id=owner.external_id))
+    scan(source)
+    assert "sales.orders.amount -> mine.a.amount" in edges() and not Job.objects.get().gaps.open()
+    assert set(edges("confirmed", category="filter")) == {"sales.orders.id -> mine.a"} and not edges("retired")
+
+
+def test_what_a_crawler_catalogues_later_keeps_its_edges_and_decisions(account, source):
+    url = "jdbc:postgresql://db.example:5432/bank"
+    reading = f'spark.read.jdbc("{url}", "public.accounts").select("id")'
+    account.job("extract", f'{reading}.write.parquet("s3://landing/accounts/day=2026-12-25/")')
+    scan(source)
+    assert set(edges()) == {"postgres://db.example:5432/bank.public.accounts.id -> s3://landing/accounts.id"}
+    confirm_all()
+
+    connection = {"Name": "bank", "ConnectionType": "JDBC", "ConnectionProperties": {"JDBC_CONNECTION_URL": url}}
+    account.glue.create_connection(ConnectionInput=connection)
+    account.table("crawled.bank_public_accounts", "id", "bank.public.accounts")
+    account.table("crawled.accounts", "id", "s3://landing/accounts/")
+    targets = {
+        "JdbcTargets": [{"ConnectionName": "bank", "Path": "bank/public/%"}],
+        "S3Targets": [{"Path": "s3://landing"}],
+    }
+    account.glue.create_crawler(Name="nightly", Role="glue", DatabaseName="crawled", Targets=targets)
+    scan(source)
+    assert set(edges("confirmed")) == {"crawled.bank_public_accounts.id -> crawled.accounts.id"} and not edges()
+
+
+@pytest.mark.one_database
+def test_a_catalog_that_was_never_listed_is_a_gap_that_names_the_permission(account, source, gateway):
+    account.table("raw.orders", "id")
+    account.job("load", copy('"raw.orders"', '"clean.orders"', '"*"'))
+    gateway.deny("glue:GetTables")
+    scan(source)
+    assert "glue:GetTables on raw was denied" in Job.objects.get().gaps.open().get().reason

@@ -1,0 +1,1 @@
+from tests.ingest.history.conftest import api, report, used  # noqa: F401

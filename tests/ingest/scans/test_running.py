@@ -1,0 +1,83 @@
+"""Schedules, cancelling, leases and giving up."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+from django_q.models import OrmQ
+
+from lineage import scanning, tasks
+from lineage.models import Job, Scan, ScanStep
+from lineage.scanning import running
+from lineage.scanning.steps import Lease
+from tests.connectors.glue.helpers import counts, log, scan
+
+
+@pytest.fixture
+def discovered(account, source):
+    """A scan whose three jobs wait."""
+    for name in "abc":
+        account.job(name, "")
+    started = scanning.start(source, "steward", queue=False)
+    scanning.work(started.pk, lambda: not started.steps.filter(kind="job"))
+    return started
+
+
+def test_a_source_has_one_scan_at_a_time(source):
+    scanning.start(source, "steward")
+    with pytest.raises(scanning.Refused, match="is being scanned"):
+        scanning.start(source, "steward")
+    assert OrmQ.objects.count() == 1
+
+
+def test_a_scan_is_started_when_it_is_due(source):
+    tasks.tend_scans()
+    assert not Scan.objects.exists()
+    scanning.change_source(source, every_hours=6)
+    for hours, scans in ((0, 1), (5, 1), (7, 2)):
+        Scan.objects.update(created_at=timezone.now() - timedelta(hours=hours))
+        scan_of_one_job = scan(source, jobs=[])
+        tasks.tend_scans()
+        for queued in OrmQ.objects.all():
+            tasks.work_on_scan(*queued.args())
+        assert Scan.objects.filter(started_by="schedule", state="done").count() == scans
+        scan_of_one_job.delete()
+
+
+def test_a_cancelled_scan_stops_after_the_job_in_hand(discovered, source):
+    def cancel_after_one():
+        if discovered.active and Job.objects.exclude(analysed_at=None):
+            scanning.cancel(discovered, "admin")
+        return True
+
+    scanning.work(discovered.pk, cancel_after_one)
+    assert (discovered.state, discovered.finished, discovered.total) == ("cancelled", 1, 3)
+    assert "Cancelled by admin." in log(discovered)
+    assert counts(scan(source)) == {"analysed": 2, "unchanged": 1}
+
+
+def test_held_steps_are_left_alone_until_their_lease_runs_out(discovered):
+    assert len(Lease(discovered).claim()) == 3
+    assert not scanning.work(discovered.pk, patient=False)
+    discovered.steps.update(held_until=timezone.now() - timedelta(seconds=1))
+    assert scanning.work(discovered.pk, patient=False)
+    discovered.refresh_from_db()
+    assert counts(discovered) == {"analysed": 3} and not ScanStep.objects.exists()
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up_alone(discovered):
+    for _ in range(running.CRASHES):
+        assert Lease(discovered).claim()[0].job.name == "a"
+        discovered.steps.update(held_until=timezone.now() - timedelta(seconds=1))
+    scanning.work(discovered.pk)
+    discovered.refresh_from_db()
+    assert counts(discovered) == {"analysed": 2, "failed": 1} and "a: 6 workers have died on it" in log(discovered)
+
+
+def test_a_scan_gives_up_when_aws_fails_for_job_after_job(account, source, gateway, monkeypatch):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    for number in range(8):
+        account.job(f"job_{number}", "")
+    gateway.fail("s3:GetObject", "InternalError")
+    assert "failed with InternalError" in scan(source).error
+    assert len(gateway.made("GetObject")) == running.FAILURES_IN_A_ROW
