@@ -12,7 +12,7 @@ from django_q.models import OrmQ
 from lineage.assistant import client
 from lineage.assistant.gaps import queue
 from lineage.models import Delivery, Event, Gap, Outbox, ScanStep
-from review.models import Instalment
+from review.models import DecisionPart
 
 
 class Backlog(NamedTuple):
@@ -34,7 +34,7 @@ def measure() -> list[Backlog]:
     return [
         of("tasks", OrmQ.objects.filter(lock__lte=now), "lock"),
         of("scan_steps", ScanStep.objects.filter(state=ScanStep.State.WAITING)),
-        of("decisions", Instalment.objects.all(), "decision__at"),
+        of("decisions", DecisionPart.objects.all(), "decision__at"),
         of("events", Event.objects.waiting().filter(due_at__lte=now), "due_at"),
         of("export", Delivery.objects.filter(due_at__isnull=False, receiver__paused=False)),
         *([of("graph", Outbox.objects.all(), "created_at")] if settings.HEADWATER_NEO4J_URL else []),

@@ -9,4 +9,4 @@ def preload(*, pages: bool) -> None:
     if pages:
         import_module(settings.ROOT_URLCONF)
     if settings.HEADWATER_NEO4J_URL:
-        import_module("lineage.graph.bolt")
+        import_module("lineage.graph.neo4j_store")

@@ -51,10 +51,10 @@ def supervise(parts: Sequence[Part]) -> None:
 
 def _fork(part: Part, lifeline: tuple[int, int]) -> int:
     sys.stdout.flush()
-    return os.fork() or _be(part, lifeline)
+    return os.fork() or _run_part(part, lifeline)
 
 
-def _be(part: Part, lifeline: tuple[int, int]) -> NoReturn:
+def _run_part(part: Part, lifeline: tuple[int, int]) -> NoReturn:
     def end_with_the_supervisor() -> None:
         os.read(lifeline[0], 1)  # returns when the other end closes, which even SIGKILL brings about
         os.killpg(0, signal.SIGKILL)

@@ -111,7 +111,7 @@ def measure(server, port, token, database, runs):
     found = [
         count("lineage_event WHERE state = 'done'"),
         count("lineage_run WHERE state = 'SUCCEEDED'"),
-        count("lineage_step"),
+        count("lineage_runstep"),
         count("lineage_relationship"),
     ]
     due = [len(bodies), runs, runs, min(JOBS, runs) * (COLUMNS + 1)]

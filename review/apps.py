@@ -21,7 +21,7 @@ class ReviewConfig(AppConfig):
         last_decisions.connect(find_last_decisions)
         inherited.connect(copy_rulings)
         disturbed.connect(ask_recheck)
-        post_save.connect(ask_recheck, "lineage.Disturbance")
+        post_save.connect(ask_recheck, "lineage.TagInvalidation")
         post_save.connect(ask_recheck_after_analysis, "lineage.Analysis")
 
 

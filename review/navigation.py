@@ -11,47 +11,47 @@ from review.roles import Permission
 
 
 @dataclass(frozen=True)
-class Link:
+class MenuItem:
     label: str
     route: str
     needs: Permission = Permission.VIEW
 
 
-SECTIONS: dict[str, list[Link]] = {
+SECTIONS: dict[str, list[MenuItem]] = {
     "Review": [
-        Link("Overview", "overview"),
-        Link("Queue", "queue"),
-        Link("Gaps", "gaps"),
-        Link("Drift", "drifts"),
-        Link("Policies", "policies"),
-        Link("Audit log", "audit"),
+        MenuItem("Overview", "overview"),
+        MenuItem("Queue", "queue"),
+        MenuItem("Gaps", "gaps"),
+        MenuItem("Drift", "drifts"),
+        MenuItem("Policies", "policies"),
+        MenuItem("Audit log", "audit"),
     ],
     "Explore": [
-        Link("Ask", "ask"),
-        Link("Graph", "graph"),
-        Link("Impact", "impact"),
-        Link("Tags", "tags"),
-        Link("History", "history"),
-        Link("Datasets", "datasets"),
-        Link("Assets", "assets"),
-        Link("Export", "export"),
+        MenuItem("Ask", "ask"),
+        MenuItem("Graph", "graph"),
+        MenuItem("Impact", "impact"),
+        MenuItem("Tags", "tags"),
+        MenuItem("History", "history"),
+        MenuItem("Datasets", "datasets"),
+        MenuItem("Assets", "assets"),
+        MenuItem("Export", "export"),
     ],
     "Estate": [
-        Link("Jobs", "jobs"),
-        Link("Runs", "runs"),
-        Link("Job order", "workflows"),
-        Link("Accounts", "accounts"),
-        Link("Scans", "scans"),
-        Link("Runtime events", "events"),
-        Link("Spark agents", "agents"),
+        MenuItem("Jobs", "jobs"),
+        MenuItem("Runs", "runs"),
+        MenuItem("Job order", "workflows"),
+        MenuItem("Accounts", "accounts"),
+        MenuItem("Scans", "scans"),
+        MenuItem("Runtime events", "events"),
+        MenuItem("Spark agents", "agents"),
     ],
     "System": [
-        Link("Status", "status", Permission.ADMINISTER),
-        Link("Model", "model"),
-        Link("Graph store", "graph-store", Permission.ADMINISTER),
-        Link("People", "people", Permission.ADMINISTER),
-        Link("Purge", "purge", Permission.ADMINISTER),
-        Link("API tokens", "tokens"),
+        MenuItem("Status", "status", Permission.ADMINISTER),
+        MenuItem("Model", "model"),
+        MenuItem("Graph store", "graph-store", Permission.ADMINISTER),
+        MenuItem("People", "people", Permission.ADMINISTER),
+        MenuItem("Purge", "purge", Permission.ADMINISTER),
+        MenuItem("API tokens", "tokens"),
     ],
 }
 

@@ -2,7 +2,8 @@
 
 from django.db import connection
 
-LEFT_OUT = ("appliance_heartbeat", "django_q_task", "django_session", "review_guess")
+# A database is backed up before it is migrated, so a table is also listed under its earlier name.
+LEFT_OUT = ("appliance_heartbeat", "django_q_task", "django_session", "review_loginattempt", "review_guess")
 """Backed up without their rows. A session's key is a secret, and the others are of passing interest."""
 
 MACHINERY = {

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from django.db import Error
 
 from appliance.doctor import host, outside, stores
-from appliance.doctor.findings import Finding, Findings, Probe, State, cause_of, settled
+from appliance.doctor.findings import Finding, Findings, Health, Probe, cause_of, settled
 from lineage.analysis.report import Json
 from lineage.models import Scope
 
@@ -20,19 +20,19 @@ SECONDS, SECONDS_EACH = 6, 0.3
 
 def examine(scope: Scope = None) -> Json:
     database = stores.database()
-    readable = database.state == State.OK
+    readable = database.state == Health.OK
 
     def run(name: str, check: Callable[[], Findings], *, reads: bool = False) -> list[Finding | Probe]:
-        if reads and database.state == State.OFF:
-            return [Finding(name, State.OFF, "Headwater has not been used yet.")]
+        if reads and database.state == Health.OFF:
+            return [Finding(name, Health.OFF, "Headwater has not been used yet.")]
         if reads and not readable:
-            return [Finding(name, State.UNKNOWN, "This is known only from the database.")]
+            return [Finding(name, Health.UNKNOWN, "This is known only from the database.")]
         try:
             return [*check()]
         except Error as error:
             return [stores.unusable(name, error)]
         except OSError as error:
-            return [Finding(name, State.FAILED, cause_of(error))]
+            return [Finding(name, Health.FAILED, cause_of(error))]
 
     found = [
         *run("folder", host.folder),
@@ -48,6 +48,6 @@ def examine(scope: Scope = None) -> Json:
     ]
     findings = settled(found, SECONDS + SECONDS_EACH * sum(isinstance(one, Probe) for one in found))
     worst = next(
-        (state for state in (State.FAILED, State.WARNING) if any(f.state == state for f in findings)), State.OK
+        (state for state in (Health.FAILED, Health.WARNING) if any(f.state == state for f in findings)), Health.OK
     )
     return {"state": worst, "version": version("headwater"), "checks": [asdict(finding) for finding in findings]}

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import connections
 
 
-class State(StrEnum):
+class Health(StrEnum):
     OK = "ok"
     OFF = "off"
     WARNING = "warning"
@@ -23,7 +23,7 @@ class State(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Finding:
     check: str
-    state: State
+    state: Health
     detail: str
     remedy: str = ""
 
@@ -31,26 +31,26 @@ class Finding:
 class Probe:
     """Asks another machine, in a thread that is left behind if it hangs. So all wait together, and none for long."""
 
-    def __init__(self, check: str, ask: Callable[[], tuple[State, str] | Finding], remedy: str) -> None:
+    def __init__(self, check: str, ask: Callable[[], tuple[Health, str] | Finding], remedy: str) -> None:
         self._check, self._remedy = check, remedy
         self._found: Finding | None = None
         self._thread = threading.Thread(target=self._run, args=[ask], daemon=True)
         self._thread.start()
 
-    def _run(self, ask: Callable[[], tuple[State, str] | Finding]) -> None:
+    def _run(self, ask: Callable[[], tuple[Health, str] | Finding]) -> None:
         try:
             answer = ask()
         except Exception as error:
-            answer = State.FAILED, cause_of(error)
+            answer = Health.FAILED, cause_of(error)
         finally:
             connections.close_all()
         if not isinstance(answer, Finding):
-            answer = Finding(self._check, *answer, "" if answer[0] == State.OK else self._remedy)
+            answer = Finding(self._check, *answer, "" if answer[0] == Health.OK else self._remedy)
         self._found = answer
 
     def finding(self, deadline: float) -> Finding:
         self._thread.join(max(deadline - time.monotonic(), 0))
-        return self._found or Finding(self._check, State.FAILED, "It did not answer in time.", self._remedy)
+        return self._found or Finding(self._check, Health.FAILED, "It did not answer in time.", self._remedy)
 
 
 Findings = Iterator[Finding | Probe]

@@ -11,7 +11,7 @@ from cryptography import x509
 from django.conf import settings
 from django.utils import timezone
 
-from appliance.doctor.findings import Finding, Findings, State
+from appliance.doctor.findings import Finding, Findings, Health
 
 DISK_FAILS, DISK_WARNS = 100 * 2**20, 2 * 2**30
 CERTIFICATE_WARNS = timedelta(days=30)
@@ -22,32 +22,32 @@ def folder() -> Findings:
     nearest = next(path for path in (home, *home.parents) if os.path.exists(path))
     files = [home / name for name in ("secret_key", "headwater.sqlite3") if os.path.exists(home / name)]
     if not nearest.is_dir():
-        yield Finding("folder", State.FAILED, f"{nearest} is not a folder.", "Set HEADWATER_HOME to a folder.")
+        yield Finding("folder", Health.FAILED, f"{nearest} is not a folder.", "Set HEADWATER_HOME to a folder.")
     elif barred := [path for path in (nearest, *files) if not os.access(path, _needed(path))]:
         remedy = "Run Headwater as the user who owns it, or mend its owner and mode."
-        yield Finding("folder", State.FAILED, f"This user cannot use {barred[0]}.", remedy)
+        yield Finding("folder", Health.FAILED, f"This user cannot use {barred[0]}.", remedy)
     else:
-        yield Finding("folder", State.OK, f"{home} {'can be written' if nearest == home else 'is made at first use'}.")
+        yield Finding("folder", Health.OK, f"{home} {'can be written' if nearest == home else 'is made at first use'}.")
     disk = shutil.disk_usage(nearest)
-    state = State.FAILED if disk.free < DISK_FAILS else State.WARNING if disk.free < DISK_WARNS else State.OK
-    remedy = "" if state == State.OK else "Enlarge the volume, or move old backups off it."
+    state = Health.FAILED if disk.free < DISK_FAILS else Health.WARNING if disk.free < DISK_WARNS else Health.OK
+    remedy = "" if state == Health.OK else "Enlarge the volume, or move old backups off it."
     yield Finding("disk", state, f"{disk.free / 2**30:.1f} of {disk.total / 2**30:.1f} GiB are free.", remedy)
 
 
 def certificate() -> Findings:
     if not (file := settings.HEADWATER_CERTIFICATE):
-        yield Finding("certificate", State.OFF, "None is named (HEADWATER_CERTIFICATE).")
+        yield Finding("certificate", Health.OFF, "None is named (HEADWATER_CERTIFICATE).")
         return
     remedy = "Install a new one" + (": `sudo headwater-certificate install`." if settings.HEADWATER_IMAGE else ".")
     if not (expiry := certificate_expiry()):
         remedy = "Set HEADWATER_CERTIFICATE to a PEM file that this user can read."
-        yield Finding("certificate", State.FAILED, f"No certificate can be read from {file}.", remedy)
+        yield Finding("certificate", Health.FAILED, f"No certificate can be read from {file}.", remedy)
     elif (left := expiry - timezone.now()) < timedelta():
-        yield Finding("certificate", State.FAILED, f"It expired on {expiry:%Y-%m-%d}.", remedy)
+        yield Finding("certificate", Health.FAILED, f"It expired on {expiry:%Y-%m-%d}.", remedy)
     elif left < CERTIFICATE_WARNS:
-        yield Finding("certificate", State.WARNING, f"It expires on {expiry:%Y-%m-%d}.", remedy)
+        yield Finding("certificate", Health.WARNING, f"It expires on {expiry:%Y-%m-%d}.", remedy)
     else:
-        yield Finding("certificate", State.OK, f"It is valid until {expiry:%Y-%m-%d}.")
+        yield Finding("certificate", Health.OK, f"It is valid until {expiry:%Y-%m-%d}.")
 
 
 def certificate_expiry() -> datetime | None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from django.conf import settings
 
-from appliance.doctor.findings import Finding, Findings, Probe, State, restart
+from appliance.doctor.findings import Finding, Findings, Health, Probe, restart
 from lineage.assistant import client
 from lineage.aws.access import Access
 from lineage.models import Receiver, Scope, Source
@@ -17,14 +17,14 @@ from review.people.sign_on import provider
 
 def model() -> Findings:
     if not client.is_configured():
-        yield Finding("model", State.OFF, "The model is off (HEADWATER_MODEL_URL is not set), so gaps stay gaps.")
+        yield Finding("model", Health.OFF, "The model is off (HEADWATER_MODEL_URL is not set), so gaps stay gaps.")
         return
 
-    def ask() -> tuple[State, str]:
+    def ask() -> tuple[Health, str]:
         served = client.served_model()
         if not served.weights:
-            return State.WARNING, "Its server answers, but lists no model."
-        return State.OK, f"{served.name} is served."
+            return Health.WARNING, "Its server answers, but lists no model."
+        return Health.OK, f"{served.name} is served."
 
     yield Probe("model", ask, restart("model", "Check that vLLM runs, and that HEADWATER_MODEL_URL ends in /v1."))
 
@@ -33,10 +33,10 @@ def aws(scope: Scope) -> Findings:
     sources = [*Source.objects.within(scope).order_by("account", "region")]
     own_region = os.environ.get("AWS_DEFAULT_REGION", "") if settings.HEADWATER_IMAGE else ""
     if not (region := own_region or (sources[0].region if sources else "")):
-        yield Finding("aws", State.OFF, "No account is set up.")
+        yield Finding("aws", Health.OFF, "No account is set up.")
         return
     remedy = "Attach a role to this machine, or set AWS_PROFILE. In a private subnet, add a VPC endpoint for STS."
-    yield Probe("aws", lambda: (State.OK, f"This machine is {Access(region).identity().principal}."), remedy)
+    yield Probe("aws", lambda: (Health.OK, f"This machine is {Access(region).identity().principal}."), remedy)
     remedy = "Its page under Accounts has the policies and a full test. STS and Glue must be reachable in its Region."
     for source in sources:
         yield Probe(f"aws {source.account} {source.region}", partial(_try_role, source), remedy)
@@ -44,34 +44,34 @@ def aws(scope: Scope) -> Findings:
 
 def sign_on() -> Findings:
     if not settings.HEADWATER_OIDC:
-        yield Finding("sign-on", State.OFF, "No provider is set up (HEADWATER_OIDC_ISSUER).")
+        yield Finding("sign-on", Health.OFF, "No provider is set up (HEADWATER_OIDC_ISSUER).")
         return
     remedy = "Check the HEADWATER_OIDC settings, and that this machine may reach the provider."
-    yield Probe("sign-on", lambda: (State.OK, provider.check() or ""), remedy)
+    yield Probe("sign-on", lambda: (Health.OK, provider.check() or ""), remedy)
 
 
 def exports(scope: Scope) -> Findings:
     """As the worker last found each: a receiver has no request that is sure to change nothing."""
     if not (receivers := Receiver.objects.within(scope).order_by("name")):
-        yield Finding("export", State.OFF, "No receiver is set up.")
+        yield Finding("export", Health.OFF, "No receiver is set up.")
     for receiver in receivers:
         check, remedy = (
             f"export {receiver.name}",
             "Check its address and token under Export. Nothing is lost meanwhile.",
         )
         if receiver.paused:
-            yield Finding(check, State.OFF, "It is paused.")
+            yield Finding(check, Health.OFF, "It is paused.")
         elif receiver.error:
-            yield Finding(check, State.FAILED, receiver.error, remedy)
+            yield Finding(check, Health.FAILED, receiver.error, remedy)
         elif refused := receiver.deliveries.exclude(error="").count():
-            yield Finding(check, State.WARNING, f"Jobs that it has refused: {refused:,}.", "Export lists the causes.")
+            yield Finding(check, Health.WARNING, f"Jobs that it has refused: {refused:,}.", "Export lists the causes.")
         elif receiver.delivered_at:
-            yield Finding(check, State.OK, f"It last took an event at {receiver.delivered_at:%Y-%m-%d %H:%M} UTC.")
+            yield Finding(check, Health.OK, f"It last took an event at {receiver.delivered_at:%Y-%m-%d %H:%M} UTC.")
         else:
-            yield Finding(check, State.OK, "Nothing has been sent to it yet.")
+            yield Finding(check, Health.OK, "Nothing has been sent to it yet.")
 
 
-def _try_role(source: Source) -> tuple[State, str]:
+def _try_role(source: Source) -> tuple[Health, str]:
     verified_identity(source, access := access_to(source))
     access.call("glue", "get_jobs", MaxResults=1)
-    return State.OK, f"{source.role_arn or 'This machine'} can list its jobs."
+    return Health.OK, f"{source.role_arn or 'This machine'} can list its jobs."

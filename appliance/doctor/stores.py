@@ -13,7 +13,7 @@ from django.utils.timesince import timesince
 from appliance import backlogs, schema, upgrade
 from appliance.backup import postgresql
 from appliance.commands import Refusal
-from appliance.doctor.findings import Finding, Findings, Probe, State, is_deployed, restart
+from appliance.doctor.findings import Finding, Findings, Health, Probe, is_deployed, restart
 from appliance.models import Heartbeat
 from lineage.models import GraphState
 
@@ -24,7 +24,7 @@ START_WORKER = "Run `headwater serve` or `headwater worker`."
 def database() -> Finding:
     """Its state is `ok` only where this version's models can be read."""
     embedded = connection.vendor == "sqlite"
-    unused = Finding("database", State.OFF, "It has no tables yet. The first command that uses it makes them.")
+    unused = Finding("database", Health.OFF, "It has no tables yet. The first command that uses it makes them.")
     if embedded and not os.path.exists(connection.settings_dict["NAME"]):
         return unused
     try:
@@ -33,20 +33,20 @@ def database() -> Finding:
         return unusable("database", error)
     if not applied:
         return (
-            Finding("database", State.FAILED, "It has no tables.", "Run `headwater migrate`.")
+            Finding("database", Health.FAILED, "It has no tables.", "Run `headwater migrate`.")
             if is_deployed()
             else unused
         )
     name = f"{connection.display_name} {'.'.join(map(str, connection.get_database_version()))}"
     if schema.unknown(applied):
         remedy = "Run that version, or restore a backup of this one onto an empty database."
-        return Finding("database", State.FAILED, f"{name} has the tables of a newer Headwater.", remedy)
+        return Finding("database", Health.FAILED, f"{name} has the tables of a newer Headwater.", remedy)
     if is_older:
-        state, remedy = State.WARNING if embedded else State.FAILED, "Run `headwater migrate --backup FOLDER`."
+        state, remedy = Health.WARNING if embedded else Health.FAILED, "Run `headwater migrate --backup FOLDER`."
         return Finding("database", state, f"{name} has the tables of an older Headwater.", remedy)
     if upgrade.needs_compaction():
-        return Finding("database", State.WARNING, upgrade.NOT_COMPACTED, upgrade.COMPACT_AGAIN)
-    return Finding("database", State.OK, f"{name} answers, and its tables are up to date.")
+        return Finding("database", Health.WARNING, upgrade.NOT_COMPACTED, upgrade.COMPACT_AGAIN)
+    return Finding("database", Health.OK, f"{name} answers, and its tables are up to date.")
 
 
 def unusable(check: str, error: Error) -> Finding:
@@ -56,15 +56,15 @@ def unusable(check: str, error: Error) -> Finding:
             "postgresql", "Check that PostgreSQL runs, and the address and password in HEADWATER_DATABASE_URL."
         )
     cause = " ".join(str(error).strip().partition("\n")[0].split())
-    return Finding(check, State.FAILED, f"The database cannot be used: {cause}", remedy)
+    return Finding(check, Health.FAILED, f"The database cannot be used: {cause}", remedy)
 
 
 def backups() -> Findings:
     if connection.vendor == "postgresql":
         try:
-            yield Finding("backups", State.OK, f"They are taken with {postgresql.program('pg_dump')}.")
+            yield Finding("backups", Health.OK, f"They are taken with {postgresql.program('pg_dump')}.")
         except Refusal as refusal:
-            yield Finding("backups", State.WARNING, "None can be taken on this host.", str(refusal))
+            yield Finding("backups", Health.WARNING, "None can be taken on this host.", str(refusal))
 
 
 def work() -> Findings:
@@ -72,41 +72,41 @@ def work() -> Findings:
     overdue = [queue for queue in queues if (queue.seconds or 0) > OVERDUE_SECONDS]
     start = restart("worker", START_WORKER)
     if workers:
-        yield Finding("worker", State.OK, "One is running." if workers == 1 else f"{workers} are running.")
+        yield Finding("worker", Health.OK, "One is running." if workers == 1 else f"{workers} are running.")
     elif is_deployed():
-        yield Finding("worker", State.FAILED, "None has reported in the last 30 s.", start)
+        yield Finding("worker", Health.FAILED, "None has reported in the last 30 s.", start)
     elif queues or connection.vendor != "sqlite":
-        yield Finding("worker", State.WARNING, "None is running.", start)
+        yield Finding("worker", Health.WARNING, "None is running.", start)
     else:
-        yield Finding("worker", State.OFF, "None is running, and nothing waits for one.")
+        yield Finding("worker", Health.OFF, "None is running, and nothing waits for one.")
     detail = f"Waiting: {', '.join(map(_worded, queues))}." if queues else "Nothing waits."
     if overdue:
         more = "Mend what has failed here. If nothing has, raise HEADWATER_WORKERS or add a host."
-        yield Finding("queues", State.WARNING, detail, more if workers else start)
+        yield Finding("queues", Health.WARNING, detail, more if workers else start)
     else:
-        yield Finding("queues", State.OK, detail)
+        yield Finding("queues", Health.OK, detail)
 
 
 def neo4j(*, compare: bool = False) -> Findings:
     if not settings.HEADWATER_NEO4J_URL:
-        yield Finding("neo4j", State.OFF, "The graph is read from the database (HEADWATER_NEO4J_URL is not set).")
+        yield Finding("neo4j", Health.OFF, "The graph is read from the database (HEADWATER_NEO4J_URL is not set).")
         return
-    from lineage.graph.bolt import Neo4jStore  # the driver is slow to import
+    from lineage.graph.neo4j_store import Neo4jStore  # the driver is slow to import
 
     before = _graph_state() if compare else None
 
-    def ask() -> tuple[State, str] | Finding:
+    def ask() -> tuple[Health, str] | Finding:
         mark = Neo4jStore(settings.HEADWATER_NEO4J_URL).mark()
         if before is None:
-            return State.OK, "It answers."
+            return Health.OK, "It answers."
         # A mark that has moved meanwhile is that of a worker which feeds Neo4j, and compares them as it does.
         if mark and (before.mark in (mark.current, mark.previous) or before.mark != _graph_state().mark):
             if before.whole:
-                return State.OK, "It answers, and is in step with the database."
+                return Health.OK, "It answers, and is in step with the database."
             detail = "It is being rebuilt. The graph cannot be read until that ends."
         else:
             detail = "It answers, but is empty or not in step with the database."
-        return Finding("neo4j", State.WARNING, detail, "A worker sees to that, or run `headwater rebuild-graph`.")
+        return Finding("neo4j", Health.WARNING, detail, "A worker sees to that, or run `headwater rebuild-graph`.")
 
     yield Probe("neo4j", ask, restart("neo4j", "Check that Neo4j runs, and the address in HEADWATER_NEO4J_URL."))
 

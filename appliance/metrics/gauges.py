@@ -16,10 +16,10 @@ from prometheus_client.core import GaugeMetricFamily
 
 from appliance import backlogs
 from appliance.doctor import host, stores
-from appliance.doctor.findings import State, settled
+from appliance.doctor.findings import Health, settled
 from appliance.models import Heartbeat
 from lineage.assistant.progress import server_state
-from lineage.models import Dataset, Gap, Job, Scan, Status, Tally
+from lineage.models import Dataset, EdgeSummary, Gap, Job, Scan, Status
 
 NEO4J_SECONDS = 3
 KEPT_FOR = 100
@@ -43,7 +43,7 @@ def collect() -> Iterator[Metric]:
 def _components() -> dict[str, bool]:
     up = {}
     if settings.HEADWATER_NEO4J_URL:
-        up["neo4j"] = all(finding.state != State.FAILED for finding in settled([*stores.neo4j()], NEO4J_SECONDS))
+        up["neo4j"] = all(finding.state != Health.FAILED for finding in settled([*stores.neo4j()], NEO4J_SECONDS))
     if (model := server_state().state) != "off":
         up["model"] = model == "ready"
     return up
@@ -54,7 +54,7 @@ def _counts() -> Iterator[Metric]:
     yield _by("queue_size", "What waits in each queue.", "queue", {queue.name: queue.size for queue in queues})
     ages = {queue.name: queue.seconds for queue in queues if queue.seconds is not None}
     yield _by("queue_oldest_seconds", "How long the oldest item has waited.", "queue", ages)
-    edges = dict(Tally.objects.values_list("status").annotate(Sum("edges")))
+    edges = dict(EdgeSummary.objects.values_list("status").annotate(Sum("edges")))
     yield _by("relationships", "Edges.", "status", dict.fromkeys(Status.values, 0) | edges)
     yield _by("jobs", "Jobs and views.", "coverage", _tally(Job.objects.all(), "coverage", Job.Coverage.values))
     yield _one("datasets", "Datasets, without aliases.", Dataset.objects.filter(merged_into=None).count())

@@ -84,7 +84,7 @@ def copy_domain(first, others, before):
         column, target = f'"{field.column}"', field.related_model or field.model
         if (field.primary_key or field.is_relation) and target._meta.db_table in before:
             return shifted(column, target._meta.db_table)
-        if (table, field.name) == ("lineage_tally", "first"):
+        if (table, field.name) == ("lineage_edgesummary", "first"):
             return shifted(column, "lineage_relationship")
         if (table, field.name) == ("lineage_dataset", "key"):
             return _DATASET_KEY.format(account=renamed("account"), name=renamed("name"))

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from lineage.assistant import client
 from lineage.assistant.gaps import queue
-from lineage.models import Gap, Inquiry, ModelState, Scope
+from lineage.models import Gap, ModelRequest, ModelState, Scope
 
 
 class Server(NamedTuple):
@@ -42,7 +42,7 @@ def server_state() -> Server:
         return Server("off", "No model is set up (HEADWATER_MODEL_URL), so gaps stay gaps.")
     seen, now = ModelState.objects.first(), timezone.now()
     if not seen or (
-        seen.checked_at < now - 3 * queue.CHECK_EVERY and not Inquiry.objects.filter(due_at__gt=now).exists()
+        seen.checked_at < now - 3 * queue.CHECK_EVERY and not ModelRequest.objects.filter(due_at__gt=now).exists()
     ):
         return Server("unattended", "No worker has tried the model lately.")
     return Server("down" if seen.error else "ready", seen.error, seen.model, seen.checked_at)
@@ -58,9 +58,9 @@ def progress(scope: Scope) -> Progress:
     return Progress(
         *server_state(),
         waiting=queue.waiting(gaps).count(),
-        answered=counts.get(Inquiry.State.ANSWERED, 0),
-        skipped=counts.get(Inquiry.State.SKIPPED, 0),
-        failed=counts.get(Inquiry.State.FAILED, 0),
+        answered=counts.get(ModelRequest.State.ANSWERED, 0),
+        skipped=counts.get(ModelRequest.State.SKIPPED, 0),
+        failed=counts.get(ModelRequest.State.FAILED, 0),
         proposed=settled.aggregate(all=Sum("proposed"))["all"] or 0,
         dropped=dict(dropped.most_common()),
     )
@@ -68,19 +68,19 @@ def progress(scope: Scope) -> Progress:
 
 def turn_of(gap: Gap) -> tuple[str, str]:
     """The state of a gap's inquiry, and a sentence on it. `gap` is one that `queue.answerable` gives."""
-    inquiry: Inquiry | None = getattr(gap, "inquiry", None)
+    inquiry: ModelRequest | None = getattr(gap, "inquiry", None)
     if not inquiry or inquiry.analysis_id != gap.analysis_id:
-        return Inquiry.State.WAITING, "It waits for the model."
+        return ModelRequest.State.WAITING, "It waits for the model."
     dropped = sum(inquiry.dropped.values())
     if inquiry.proposed or dropped:
         result = f"The model proposed {inquiry.proposed} that passed the checks, and {dropped} that did not."
     else:
         result = "The model found not enough evidence."
     sentences: dict[str, str] = {
-        Inquiry.State.WAITING: f"It waits for the model. {inquiry.note}",
-        Inquiry.State.ANSWERED: result,
-        Inquiry.State.SKIPPED: "The model was not asked: the code names no known column or dataset to choose from.",
-        Inquiry.State.FAILED: f"{inquiry.note} {result if inquiry.proposed else ''}",
+        ModelRequest.State.WAITING: f"It waits for the model. {inquiry.note}",
+        ModelRequest.State.ANSWERED: result,
+        ModelRequest.State.SKIPPED: "The model was not asked: the code names no column or dataset to choose from.",
+        ModelRequest.State.FAILED: f"{inquiry.note} {result if inquiry.proposed else ''}",
     }
     return inquiry.state, sentences[inquiry.state].strip()
 
@@ -90,6 +90,6 @@ def ask_again(scope: Scope) -> int:
     return _settled(Gap.objects.within(scope)).delete()[0]
 
 
-def _settled(gaps: QuerySet[Gap]) -> QuerySet[Inquiry]:
-    inquiries = Inquiry.objects.filter(gap__in=queue.answerable(gaps), analysis=F("gap__analysis"))
-    return inquiries.exclude(state=Inquiry.State.WAITING)
+def _settled(gaps: QuerySet[Gap]) -> QuerySet[ModelRequest]:
+    inquiries = ModelRequest.objects.filter(gap__in=queue.answerable(gaps), analysis=F("gap__analysis"))
+    return inquiries.exclude(state=ModelRequest.State.WAITING)

@@ -12,7 +12,7 @@ from django.conf import settings
 from lineage.analysis.report import Json
 from lineage.assistant import client
 from lineage.assistant.client import Model, ModelError, Prompt
-from lineage.models import Reply
+from lineage.models import ModelReply
 from lineage.store.text import digest
 
 PULSE_SECONDS = 5
@@ -23,7 +23,7 @@ def ask_all(
 ) -> list[Json | ModelError]:
     """An answer or an error for each prompt. Only this thread uses the database; it calls `pulse` while it waits."""
     keys = [digest(model.name, model.weights, astuple(prompt)) for prompt in prompts]
-    kept = Reply.objects.filter(key__among=keys).values_list("key", "content")
+    kept = ModelReply.objects.filter(key__among=keys).values_list("key", "content")
     answers: dict[str, Json | ModelError] = {key: json.loads(content) for key, content in kept}
     new = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if key not in answers}
     with ThreadPoolExecutor(settings.HEADWATER_MODEL_REQUESTS) as pool:
@@ -36,7 +36,9 @@ def ask_all(
                 except ModelError as error:
                     answers[key] = error
                 else:
-                    Reply.objects.bulk_create([Reply(key=key, content=json.dumps(answers[key]))], ignore_conflicts=True)
+                    ModelReply.objects.bulk_create(
+                        [ModelReply(key=key, content=json.dumps(answers[key]))], ignore_conflicts=True
+                    )
             pulse()
     return [answers[key] for key in keys]
 

@@ -17,16 +17,16 @@ _ABSENT = "headwater-connection-test"  # IAM is asked before the name is looked 
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class PermissionCheck:
     permission: str
     resource: str
     state: Literal["allowed", "denied", "failed"]
     detail: str = ""
 
 
-def probe(access: Access, identity: Identity) -> tuple[list[Finding], list[str]]:
+def probe(access: Access, identity: Identity) -> tuple[list[PermissionCheck], list[str]]:
     """What was found, and the S3 folders in which the jobs keep their code."""
-    findings: list[Finding] = []
+    findings: list[PermissionCheck] = []
 
     def attempt(permission: str, operation: str, resource: str = "", **parameters: Any) -> Json:
         try:
@@ -35,10 +35,10 @@ def probe(access: Access, identity: Identity) -> tuple[list[Finding], list[str]]
             response = {}
         except AwsError as error:
             findings.append(
-                Finding(permission, resource, "denied" if isinstance(error, Denied) else "failed", str(error))
+                PermissionCheck(permission, resource, "denied" if isinstance(error, Denied) else "failed", str(error))
             )
             return {}
-        findings.append(Finding(permission, resource, "allowed"))
+        findings.append(PermissionCheck(permission, resource, "allowed"))
         return response
 
     jobs = attempt("glue:GetJobs", "get_jobs", MaxResults=200).get("Jobs") or []

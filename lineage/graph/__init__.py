@@ -1,16 +1,24 @@
 """Everything that reads the published graph, and the outbox that feeds it."""
 
-from lineage.graph.arcs import Doubt, GraphUnavailable, Place
 from lineage.graph.comparison import Check, check
+from lineage.graph.edges import Doubt, GraphUnavailable, Place
 from lineage.graph.history import Difference, difference
-from lineage.graph.holdings import TagProgress, tag_progress
 from lineage.graph.impacts import Impact, ImpactStream, impact, impact_items, values_from
 from lineage.graph.outbox import GraphStatus, begin_rebuild, drain, rebuild, run_outbox, status
+from lineage.graph.propagated_tags import TagProgress, tag_progress
 from lineage.graph.propagation import propagate_tags
-from lineage.graph.reach import ITEM_HEADER, Item, Step, path_text
+from lineage.graph.reach import ITEM_HEADER, Item, PathStep, path_text
 from lineage.graph.stops import Stop
 from lineage.graph.tags import Carried, tag_names, tagged_data, tagged_items, tags_on, touching_tag
-from lineage.graph.traversal import Edge, Lineage, LineageStream, Node, edges_between, traverse, uncertain_steps
+from lineage.graph.traversal import (
+    Lineage,
+    LineageStream,
+    Node,
+    TraversedEdge,
+    edges_between,
+    traverse,
+    uncertain_steps,
+)
 
 __all__ = [
     "ITEM_HEADER",
@@ -18,7 +26,6 @@ __all__ = [
     "Check",
     "Difference",
     "Doubt",
-    "Edge",
     "GraphStatus",
     "GraphUnavailable",
     "Impact",
@@ -27,10 +34,11 @@ __all__ = [
     "Lineage",
     "LineageStream",
     "Node",
+    "PathStep",
     "Place",
-    "Step",
     "Stop",
     "TagProgress",
+    "TraversedEdge",
     "begin_rebuild",
     "check",
     "difference",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice
 
-from lineage.graph.arcs import Arc, Doubt, Place, Store
+from lineage.graph.edges import Doubt, GraphEdge, Place, Store
 from lineage.graph.reach import Hop, Reach
 from lineage.graph.walk import EVERY, VALUE, Walk
 
@@ -49,9 +49,9 @@ def hops_from(walk: Walk, frontier: Mapping[Place, Hop], enough: int | None = No
         yield min(filter(None, (own, whole)), key=lambda hop: hop.rank).along(arc)
 
 
-def arcs_behind(walk: Walk, places: Collection[Place]) -> list[Arc]:
+def arcs_behind(walk: Walk, places: Collection[Place]) -> list[GraphEdge]:
     """Every arc by which values may come to these places, however far."""
-    arcs: dict[Arc, None] = {}
+    arcs: dict[GraphEdge, None] = {}
     frontier = set(places)
     seen = set(frontier)
     while frontier:

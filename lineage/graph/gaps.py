@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 
 from django.db.models import Q, QuerySet
 
-from lineage.graph.arcs import Place
+from lineage.graph.edges import Place
 from lineage.graph.uncertain import arcs_of_gaps
 from lineage.graph.walk import Walk
 from lineage.models import Gap, Scope

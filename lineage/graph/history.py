@@ -9,18 +9,18 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from lineage.analysis.report import Json
-from lineage.graph.arcs import ARC_FIELDS, Arc
-from lineage.graph.traversal import Edge, edges_of
+from lineage.graph.edges import EDGE_FIELDS, GraphEdge
+from lineage.graph.traversal import TraversedEdge, edges_of
 from lineage.graph.walk import Walk
-from lineage.models import Dataset, Job, Publication, Scope, Tally
+from lineage.models import Dataset, EdgeSummary, Job, Publication, Scope
 from lineage.models.base import standing
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    added: list[Edge]
-    removed: list[Edge]
-    changed: list[tuple[Edge, Edge]]
+    added: list[TraversedEdge]
+    removed: list[TraversedEdge]
+    changed: list[tuple[TraversedEdge, TraversedEdge]]
     """Each as it was and as it became."""
     truncated: bool
 
@@ -47,7 +47,7 @@ def difference(
     walk = Walk([], until, scope)
     publications = Publication.objects.all()
     if scope is not None:
-        floor = Tally.objects.within(scope).floor()
+        floor = EdgeSummary.objects.within(scope).floor()
         publications = publications.filter(relationship__gte=floor, relationship__job__account__in=scope)
     if job:
         publications = publications.filter(relationship__job=job)
@@ -69,14 +69,14 @@ def difference(
     )
 
 
-def _only_at(publications: QuerySet[Publication], moment: datetime, other: datetime, limit: int) -> list[Arc]:
+def _only_at(publications: QuerySet[Publication], moment: datetime, other: datetime, limit: int) -> list[GraphEdge]:
     """The revisions that were published at one moment and not at the other."""
     between = Q(until__gt=moment, until__lte=other) if moment < other else Q(since__gt=other, since__lte=moment)
     same = Publication.objects.at(other).filter(relationship=OuterRef("relationship"), revision=OuterRef("revision"))
     rows = publications.filter(between, standing(moment), ~Exists(same)).order_by("relationship")
-    return [Arc.of(row) for row in rows.values_list(*ARC_FIELDS)[:limit]]
+    return [GraphEdge.of(row) for row in rows.values_list(*EDGE_FIELDS)[:limit]]
 
 
-def _shown(walk: Walk, arcs: list[Arc], kept: set[int]) -> list[Arc]:
+def _shown(walk: Walk, arcs: list[GraphEdge], kept: set[int]) -> list[GraphEdge]:
     folded = (walk.fold(arc) for arc in arcs if arc.relationship in kept)
     return [arc for arc in folded if walk.shows(arc, walk.scope)]

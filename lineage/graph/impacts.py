@@ -8,11 +8,11 @@ from datetime import datetime
 from itertools import islice
 
 from lineage.analysis.report import Json
-from lineage.graph.arcs import Place, Store
+from lineage.graph.disk_reach import DiskReach
+from lineage.graph.edges import Place, Store
 from lineage.graph.following import follow
 from lineage.graph.gaps import shown_gaps
 from lineage.graph.reach import Effect, Hop, Item, Reach
-from lineage.graph.spool import Spool
 from lineage.graph.stops import Stop
 from lineage.graph.uncertain import uncertain_stores
 from lineage.graph.walk import Walk
@@ -96,7 +96,7 @@ def impact_items(
 ) -> ImpactStream:
     """`impact` with no limit, in bounded memory."""
     walk = Walk.published(as_of, scope)
-    return _stream(Spool(walk), uncertain_stores(walk), walk.start(dataset, column), None)
+    return _stream(DiskReach(walk), uncertain_stores(walk), walk.start(dataset, column), None)
 
 
 def impact_on(walk: Walk, uncertain: Sequence[Store], start: Place, limit: int) -> Impact:

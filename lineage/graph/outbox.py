@@ -19,12 +19,12 @@ from django.db import connection, transaction
 from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
-from lineage.graph.arcs import GraphUnavailable, Store
-from lineage.graph.embedded import EmbeddedStore
+from lineage.graph.edges import GraphUnavailable, Store
+from lineage.graph.embedded_store import EmbeddedStore
 from lineage.models import GraphState, Outbox, Publication
 
 if TYPE_CHECKING:
-    from lineage.graph.bolt import Mark, Neo4jStore
+    from lineage.graph.neo4j_store import Mark, Neo4jStore
 
 BATCH = 2000
 SMALL_BATCH = 200
@@ -133,7 +133,9 @@ def status() -> GraphStatus:
 def _neo4j() -> Neo4jStore | None:
     if not settings.HEADWATER_NEO4J_URL:
         return None
-    from lineage.graph.bolt import Neo4jStore  # the driver is slow to import, and the embedded store does without
+    from lineage.graph.neo4j_store import (
+        Neo4jStore,  # the driver is slow to import, and the embedded store does without
+    )
 
     return Neo4jStore(settings.HEADWATER_NEO4J_URL)
 

@@ -1,6 +1,6 @@
 """The worker follows each tag through the whole estate and stores where it goes, for what cannot wait for a walk.
 
-A writer leaves a `Disturbance` in its own transaction. A propagation answers only those that it saw before it began,
+A writer leaves a `TagInvalidation` in its own transaction. A propagation clears only those that it saw at its start,
 so none is missed. It reads the database alone, and may be killed at any moment.
 """
 
@@ -13,13 +13,13 @@ from datetime import timedelta
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from lineage.graph.arcs import Place
-from lineage.graph.holdings import due_names
+from lineage.graph.disk_reach import DiskReach
+from lineage.graph.edges import Place
+from lineage.graph.propagated_tags import due_names
 from lineage.graph.reach import Hop
-from lineage.graph.spool import Spool
 from lineage.graph.tags import in_database, origins, spread
 from lineage.graph.walk import Walk
-from lineage.models import Access, Disturbance, Holding, Propagation, Tag
+from lineage.models import Access, PropagatedTag, Propagation, Tag, TagInvalidation
 
 LEASE = timedelta(seconds=60)
 
@@ -49,26 +49,26 @@ def propagate_tags(stopping: Callable[[], bool] = lambda: False) -> None:
 @transaction.atomic
 def _name_disturbances() -> None:
     """Replaces those of jobs and datasets with one for each tag that they may move."""
-    if seen := list(Disturbance.objects.filter(name="").values_list("pk", flat=True)):
+    if seen := list(TagInvalidation.objects.filter(name="").values_list("pk", flat=True)):
         # One that is under way may have passed the place already.
         names = set(Propagation.objects.filter(ended_at=None).values_list("name", flat=True)) | due_names()
-        Disturbance.objects.bulk_create(Disturbance(name=name) for name in names)
-        Disturbance.objects.filter(pk__among=seen).delete()
-    Disturbance.objects.exclude(name="").exclude(name__in=Tag.objects.values("name")).delete()
+        TagInvalidation.objects.bulk_create(TagInvalidation(name=name) for name in names)
+        TagInvalidation.objects.filter(pk__among=seen).delete()
+    TagInvalidation.objects.exclude(name="").exclude(name__in=Tag.objects.values("name")).delete()
 
 
 def _propagate(run: Propagation, stopping: Callable[[], bool]) -> None:
-    answered = list(Disturbance.objects.filter(name=run.name).values_list("pk", flat=True))
+    answered = list(TagInvalidation.objects.filter(name=run.name).values_list("pk", flat=True))
     walk = in_database()
     spread(recorder := _Recorder(walk, run, stopping), run.name, origins(walk, run.name))
     with transaction.atomic():
         recorder.save()
         Propagation.objects.filter(name=run.name).exclude(pk=run.pk).delete()
         Propagation.objects.filter(pk=run.pk).update(ended_at=timezone.now())
-        Disturbance.objects.filter(pk__among=answered).delete()
+        TagInvalidation.objects.filter(pk__among=answered).delete()
 
 
-class _Recorder(Spool):
+class _Recorder(DiskReach):
     """Stores the places as the walk comes to them, which is also its progress. It keeps no paths."""
 
     def __init__(self, walk: Walk, run: Propagation, stopping: Callable[[], bool]) -> None:
@@ -88,7 +88,7 @@ class _Recorder(Spool):
             return
         self._columns[dataset.account] += 0
         columns = [""] if self.first_sight(Place(dataset.pk)) else []
-        if self.first_sight(Place(dataset.pk, column := hop.place.column or Holding.ANY_COLUMN)):
+        if self.first_sight(Place(dataset.pk, column := hop.place.column or PropagatedTag.ANY_COLUMN)):
             self._columns[dataset.account] += bool(hop.place.column)
             columns.append(column)
         self._unsaved += (Place(name, column) for name in self.walk.names([dataset.pk]) for column in columns)
@@ -111,7 +111,8 @@ class _Recorder(Spool):
         own = Propagation.objects.filter(pk=self._propagation.pk)
         if self._stopping() or not own.update(columns=self._columns, feeds=feeds, beat_at=timezone.now()):
             raise _Stopped
-        Holding.objects.bulk_create(
-            Holding(propagation=self._propagation, dataset_id=dataset, column=name) for dataset, name in self._unsaved
+        PropagatedTag.objects.bulk_create(
+            PropagatedTag(propagation=self._propagation, dataset_id=dataset, column=name)
+            for dataset, name in self._unsaved
         )
         self._unsaved, self._uris = [], set()

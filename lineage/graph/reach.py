@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from lineage.analysis.report import Json
-from lineage.graph.arcs import Arc, Doubt, Place
+from lineage.graph.edges import Doubt, GraphEdge, Place
 from lineage.graph.walk import Walk
 from lineage.models import Category, Dataset, Job, Revision, Scope
 
@@ -31,14 +31,14 @@ class Hop(NamedTuple):
     place: Place
     effect: Effect
     depth: int = 0
-    arc: Arc | None = None
+    arc: GraphEdge | None = None
     before: Hop | None = None
     doubt: str = ""
     """The first on the way. Pending edges give way to any other."""
     key: int = 0
     """Where a spool keeps it."""
 
-    def along(self, arc: Arc) -> Hop:
+    def along(self, arc: GraphEdge) -> Hop:
         effect = self.effect if arc.category == Category.VALUE else Effect.ROWS
         doubt = self.doubt if self.uncertainty > 1 else arc.doubt or self.doubt
         if not (arc.is_edge or arc.source.column):
@@ -55,7 +55,7 @@ class Hop(NamedTuple):
         """Of two ways to a place, the one with the lower rank is kept."""
         return 2 * self.uncertainty + (self.effect is Effect.ROWS)
 
-    def arcs(self) -> Iterator[Arc]:
+    def arcs(self) -> Iterator[GraphEdge]:
         """From the last back to the first."""
         hop = self
         while hop.arc and hop.before:
@@ -64,7 +64,7 @@ class Hop(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class PathStep:
     relationship: int
     job: str
     kind: str
@@ -91,7 +91,7 @@ class Item:
     region: str
     effect: str
     depth: int
-    path: list[Step]
+    path: list[PathStep]
     doubt: str | None = None
 
     @property
@@ -113,7 +113,7 @@ class Item:
         return list(cells.values())
 
 
-def path_text(path: list[Step]) -> str:
+def path_text(path: list[PathStep]) -> str:
     """`raw.orders.amount -[load: cast]-> mart.sales.amount`. After an influence edge a path resumes at a column."""
     words: list[str] = []
     for step in path:
@@ -132,7 +132,7 @@ class Reach:
         self.places: dict[Place, Hop] = {}
         self.gaps: set[int] = set()
         """Those that the data enters."""
-        self.stops: set[Arc] = set()
+        self.stops: set[GraphEdge] = set()
         """The edges on the way that have a stop of the tag, lapsed or not."""
         self.unreviewed = False
         """The data enters a pending edge."""
@@ -242,7 +242,7 @@ class Reach:
                 yield Item(type, *names, dataset.account, dataset.region, *way)
 
 
-def paths_of(walk: Walk, hops: Iterable[Hop], scope: Scope) -> list[list[Step]]:
+def paths_of(walk: Walk, hops: Iterable[Hop], scope: Scope) -> list[list[PathStep]]:
     """Each hop's path, from where it last entered the scope."""
     if scope is None:
         trails = [list(hop.arcs()) for hop in hops]
@@ -252,7 +252,7 @@ def paths_of(walk: Walk, hops: Iterable[Hop], scope: Scope) -> list[list[Step]]:
     return [[steps[arc] for arc in reversed(trail)] for trail in trails]
 
 
-def steps_of(walk: Walk, arcs: Collection[Arc]) -> dict[Arc, Step]:
+def steps_of(walk: Walk, arcs: Collection[GraphEdge]) -> dict[GraphEdge, PathStep]:
     jobs = dict(Job.objects.filter(pk__among={arc.job for arc in arcs}).values_list("pk", "name"))
     kinds = dict(Revision.objects.filter(pk__among={arc.revision for arc in arcs}).values_list("pk", "kind"))
 
@@ -262,11 +262,11 @@ def steps_of(walk: Walk, arcs: Collection[Arc]) -> dict[Arc, Step]:
     # A step that is no edge starts at whichever column the data is in, which only another account may have named.
     unseen = walk.unseen_columns(arc.source for arc in arcs if not arc.is_edge)
 
-    def step(arc: Arc) -> Step:
+    def step(arc: GraphEdge) -> PathStep:
         kind = "gap" if arc.gap else kinds.get(arc.revision, arc.category if arc.is_edge else Category.TABLE.value)
         source = Place(arc.source.dataset) if arc.source in unseen else arc.source
         ends = name(source), UNKNOWN_PLACE if arc.doubt == Doubt.UNKNOWN_TARGET else name(arc.target)
-        return Step(arc.relationship, jobs.get(arc.job, ""), kind, *ends, arc.doubt or None, arc.gap or None)
+        return PathStep(arc.relationship, jobs.get(arc.job, ""), kind, *ends, arc.doubt or None, arc.gap or None)
 
     return {arc: step(arc) for arc in arcs}
 

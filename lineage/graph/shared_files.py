@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from lineage.graph.arcs import Arc, Doubt, Place
+from lineage.graph.edges import Doubt, GraphEdge, Place
 from lineage.models import Access, Category, Dataset, Relationship, Status, Tag
 from lineage.store.identity import prefixes
 
@@ -20,7 +20,7 @@ Reader = tuple[int, str]
 """A job and its account."""
 
 
-def stored_arcs(datasets: Collection[int], downstream: bool) -> Iterator[Arc]:
+def stored_arcs(datasets: Collection[int], downstream: bool) -> Iterator[GraphEdge]:
     """Those that lead out of these datasets, or into them."""
     near = list(Dataset.objects.filter(pk__among=datasets, kind__in=[_PATH, _TABLE]).only("kind", "name", "location"))
     pairs = [(own, other) if downstream else (other, own) for own, other in _nested(near)]
@@ -35,7 +35,7 @@ def stored_arcs(datasets: Collection[int], downstream: bool) -> Iterator[Arc]:
         yield from _raw_arcs([(Place(source, column), (job, account)) for source, column, job, account in rows])
 
 
-def proposed_arcs(reads: Collection[Dataset], raw: Iterable[Place], reader: Reader) -> Iterator[Arc]:
+def proposed_arcs(reads: Collection[Dataset], raw: Iterable[Place], reader: Reader) -> Iterator[GraphEdge]:
     """Into the datasets and raw columns that a job which is not deployed yet reads."""
     yield from _folder_arcs([(other, own) for own, other in _nested(reads)], defaultdict(lambda: [reader]))
     paths = {dataset.pk for dataset in reads if dataset.kind == _PATH}
@@ -68,7 +68,7 @@ def _folder(dataset: Dataset) -> str:
     return dataset.name if dataset.kind == _PATH else dataset.location or ""
 
 
-def _folder_arcs(pairs: Collection[tuple[int, int]], readers: Mapping[int, list[Reader]]) -> Iterator[Arc]:
+def _folder_arcs(pairs: Collection[tuple[int, int]], readers: Mapping[int, list[Reader]]) -> Iterator[GraphEdge]:
     """A path that is only read has no data of its own, so reading a bucket does not join all the folders in it."""
     if not pairs:
         return
@@ -81,7 +81,7 @@ def _folder_arcs(pairs: Collection[tuple[int, int]], readers: Mapping[int, list[
             yield _arc(reader, Place(source), Place(read))
 
 
-def _raw_arcs(reads: Collection[tuple[Place, Reader]]) -> Iterator[Arc]:
+def _raw_arcs(reads: Collection[tuple[Place, Reader]]) -> Iterator[GraphEdge]:
     """Any column may be in a raw column, unless a job writes a column of that name."""
     edges = _live_edges().filter(target__among={place.dataset for place, _ in reads}, target_column__regex=RAW_COLUMN)
     written = {Place(*end) for end in edges.values_list("target", "target_column")} if reads else set()
@@ -92,5 +92,5 @@ def _live_edges() -> QuerySet[Relationship]:
     return Relationship.objects.filter(status__in=[Status.CONFIRMED, Status.PENDING])
 
 
-def _arc(reader: Reader, source: Place, target: Place) -> Arc:
-    return Arc(0, 0, *reader, Category.VALUE.value, source, target, Doubt.SHARED_FILES.value)
+def _arc(reader: Reader, source: Place, target: Place) -> GraphEdge:
+    return GraphEdge(0, 0, *reader, Category.VALUE.value, source, target, Doubt.SHARED_FILES.value)

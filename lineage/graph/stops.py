@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from lineage.analysis.report import Json
-from lineage.graph.arcs import Arc
-from lineage.graph.reach import ITEM_HEADER, Step, path_text, steps_of
+from lineage.graph.edges import GraphEdge
+from lineage.graph.reach import ITEM_HEADER, PathStep, path_text, steps_of
 from lineage.graph.walk import Walk
 from lineage.models import Dataset, Scope, TagStop
 
@@ -15,7 +15,7 @@ from lineage.models import Dataset, Scope, TagStop
 @dataclass(frozen=True, slots=True)
 class Stop:
     stop: TagStop
-    step: Step
+    step: PathStep
     dataset: Dataset
     column: str
 
@@ -34,7 +34,7 @@ class Stop:
         return [cells.get(name, "") for name in ITEM_HEADER]
 
 
-def stops_at(walk: Walk, name: str, arcs: Collection[Arc], scope: Scope) -> list[Stop]:
+def stops_at(walk: Walk, name: str, arcs: Collection[GraphEdge], scope: Scope) -> list[Stop]:
     """For each of these edges, the stop that holds, or else the latest."""
     if not arcs:
         return []

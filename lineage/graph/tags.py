@@ -13,13 +13,13 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from lineage.graph import holdings
-from lineage.graph.arcs import Excerpt, Place, Store
-from lineage.graph.embedded import EmbeddedStore
+from lineage.graph import propagated_tags
+from lineage.graph.disk_reach import DiskReach
+from lineage.graph.edges import InMemoryStore, Place, Store
+from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.following import arcs_behind, follow
 from lineage.graph.impacts import Impact, ImpactStream
-from lineage.graph.reach import Effect, Hop, Reach, Step, paths_of
-from lineage.graph.spool import Spool
+from lineage.graph.reach import Effect, Hop, PathStep, Reach, paths_of
 from lineage.graph.stops import stops_at
 from lineage.graph.uncertain import uncertain_stores
 from lineage.graph.walk import Walk
@@ -32,7 +32,7 @@ _FEW = 2000  # up to this many relationships, looking upstream of them is less w
 @dataclass(frozen=True, slots=True)
 class Carried:
     name: str
-    path: list[Step]
+    path: list[PathStep]
     """Empty where the column itself is tagged, or where the tag comes from outside the scope."""
     direct: bool
     doubt: str | None = None
@@ -46,13 +46,13 @@ def tag_names(scope: Scope = None, only: str | None = None) -> list[str]:
     names = set(_tags(only).values_list("name", flat=True).distinct())
     if scope is None or not names:
         return sorted(names)
-    runs = holdings.propagated(names)
+    runs = propagated_tags.propagated(names)
     known = {name for name, run in runs.items() if not run.columns.keys().isdisjoint(scope)}
     if unsure := names - known:
         known.update(Tag.objects.within(scope).filter(name__among=unsure).values_list("name", flat=True).distinct())
     walk = in_database()
     # To say that one tag is unknown takes an exact answer.
-    followed = names - known - (holdings.propagated(names - known, exact=True) if only else runs).keys()
+    followed = names - known - (propagated_tags.propagated(names - known, exact=True) if only else runs).keys()
     entering = (name for name in followed if spread(Reach(walk), name, origins(walk, name)).enters(scope))
     return sorted([*known, *entering])
 
@@ -69,7 +69,7 @@ def tagged_items(
     name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None
 ) -> ImpactStream:
     """`tagged_data` with no limit, in bounded memory."""
-    return _report(Spool(Walk.published(None, scope).unlimited(), scope), tag_name(name), dataset, column, None)
+    return _report(DiskReach(Walk.published(None, scope).unlimited(), scope), tag_name(name), dataset, column, None)
 
 
 def tags_on(datasets: Collection[int], *, scope: Scope = None, possible: bool = False) -> dict[Place, list[Carried]]:
@@ -99,8 +99,8 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
     """
     if not _tags(name).exists():
         return relationships.none()
-    if name is not None and holdings.propagated([tag_name(name)]):
-        return holdings.touching(relationships, [tag_name(name)])
+    if name is not None and propagated_tags.propagated([tag_name(name)]):
+        return propagated_tags.touching(relationships, [tag_name(name)])
     walk = in_database()
     ends = relationships.order_by().values_list("pk", "source", "source_column", "target", "target_column")
     rows = list(ends[: _FEW + 1])
@@ -110,8 +110,8 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
         holders = {place for hops in held(walk, uncertain_stores(walk), asked, name).values() for place in hops}
     else:
         every = set(_tags(name).values_list("name", flat=True).distinct())
-        if holdings.propagated(every, exact=True).keys() == every:
-            return holdings.touching(relationships, every)
+        if propagated_tags.propagated(every, exact=True).keys() == every:
+            return propagated_tags.touching(relationships, every)
         tags = _seeds(walk, _tags(name)).items()
         holders = {place for tag, seeds in tags for place in spread(Reach(walk), tag, map(_origin, seeds)).places}
         names = list(walk.names({place.dataset for place in holders}))
@@ -133,8 +133,8 @@ def held(
 ) -> dict[str, dict[Place, Hop]]:
     """For each tag, the ways by which it comes to places that meet these. It looks only upstream of them."""
     arcs = arcs_behind(walk.over([*walk.stores, *uncertain], None), places)
-    upstream = walk.over([Excerpt(arc for arc in arcs if arc.published)], None)
-    doubtful = [Excerpt(arc for arc in arcs if not arc.published)]
+    upstream = walk.over([InMemoryStore(arc for arc in arcs if arc.published)], None)
+    doubtful = [InMemoryStore(arc for arc in arcs if not arc.published)]
     wanted, datasets = set(places), {place.dataset for place in places}
     tags = _tags(name).filter(dataset__among=list(walk.names(datasets | {arc.source.dataset for arc in arcs})))
     return {
@@ -180,8 +180,8 @@ def _report(reach: Reach, name: str, dataset: Dataset | None, column: str | None
         only = walk.start(dataset, column)
         tags = tags.filter(dataset__among=list(walk.names([only.dataset])))
         tags = tags.filter(column=only.column) if only.column else tags
-    elif scope is not None and (run := holdings.propagated([name], exact=True).get(name)):
-        accounts = holdings.feeding(run, scope)
+    elif scope is not None and (run := propagated_tags.propagated([name], exact=True).get(name)):
+        accounts = propagated_tags.feeding(run, scope)
         near = Q(dataset__account__in=accounts) | Q(dataset__merged_into__account__in=accounts)
         walk.hidden.update(Place(pk) for pk in tags.exclude(near).values_list("dataset", flat=True)[:1])
         tags = tags.filter(near)

@@ -8,10 +8,10 @@ from datetime import datetime
 from itertools import islice
 
 from lineage.analysis.report import Json
-from lineage.graph.arcs import Arc, Place
+from lineage.graph.disk_reach import DiskReach
+from lineage.graph.edges import GraphEdge, Place
 from lineage.graph.gaps import gaps_after, gaps_at
-from lineage.graph.reach import Effect, Hop, Step, steps_of
-from lineage.graph.spool import Spool
+from lineage.graph.reach import Effect, Hop, PathStep, steps_of
 from lineage.graph.uncertain import uncertain_stores
 from lineage.graph.walk import EVERY, VALUE, Walk
 from lineage.models import Category, Dataset, Gap, Job, Relationship, Revision, Scope, Status
@@ -46,7 +46,7 @@ class Node:
 
 
 @dataclass(frozen=True, slots=True)
-class Edge:
+class TraversedEdge:
     """A relationship as the graph held it: the revision, and the nodes, of the moment that was asked for."""
 
     relationship: Relationship
@@ -70,7 +70,7 @@ class Edge:
 @dataclass(slots=True)
 class Lineage:
     nodes: list[Node] = field(default_factory=list)
-    edges: list[Edge] = field(default_factory=list)
+    edges: list[TraversedEdge] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     limited: bool = False
     """The limit on edges cut it short."""
@@ -112,7 +112,7 @@ def traverse(
     categories = VALUE if start.column else (Category.TABLE.value,)
     lineage = Lineage(behind=walk.behind)
     nodes = {start: Node(walk.datasets[start.dataset], start.column or None)}
-    arcs: dict[int, Arc] = {}
+    arcs: dict[int, GraphEdge] = {}
     gaps: list[Gap] = []
     for downstream in DIRECTIONS[direction]:
         reached, frontier, level, room = {start}, [start], 0, limit
@@ -154,12 +154,12 @@ class LineageStream:
         self.walk = Walk.published(as_of, scope)
         self._start, self._direction, self._depth = self.walk.start(dataset, column), direction, depth
 
-    def __iter__(self) -> Iterator[tuple[int, Arc, Step] | Gap]:
+    def __iter__(self) -> Iterator[tuple[int, GraphEdge, PathStep] | Gap]:
         """An edge comes with its depth, which is negative upstream."""
         walk, given = self.walk, set[int]()
         categories = VALUE if self._start.column else (Category.TABLE.value,)
         for downstream in DIRECTIONS[self._direction]:
-            spool = Spool(walk)
+            spool = DiskReach(walk)
             spool.enter(Hop(self._start, Effect.VALUE))
             for frontier in spool.frontiers():
                 level = next(iter(frontier.values())).depth + 1
@@ -199,7 +199,9 @@ def edges_between(
     return _filled(Lineage(gaps=gaps, limited=len(arcs) > limit, behind=walk.behind), walk, nodes, arcs[:limit])
 
 
-def uncertain_steps(nodes: Iterable[Node], *, downstream: bool, scope: Scope = None, limit: int = 200) -> list[Step]:
+def uncertain_steps(
+    nodes: Iterable[Node], *, downstream: bool, scope: Scope = None, limit: int = 200
+) -> list[PathStep]:
     """The steps that data may take from these nodes, or to them, besides the confirmed edges."""
     walk = Walk([], scope=scope)
     walk.stores = uncertain_stores(walk)
@@ -210,7 +212,7 @@ def uncertain_steps(nodes: Iterable[Node], *, downstream: bool, scope: Scope = N
     return list(steps_of(walk, list(islice(arcs, limit))).values())
 
 
-def edges_of(walk: Walk, arcs: Iterable[Arc]) -> list[Edge]:
+def edges_of(walk: Walk, arcs: Iterable[GraphEdge]) -> list[TraversedEdge]:
     arcs = list(arcs)
     relationships = Relationship.objects.filter(pk__among=[arc.relationship for arc in arcs])
     jobs = {job.pk: job for job in Job.objects.filter(pk__among={arc.job for arc in arcs}).defer("definition")}
@@ -224,11 +226,11 @@ def edges_of(walk: Walk, arcs: Iterable[Arc]) -> list[Edge]:
             walk.datasets[pk] for pk in (relationship.source_id, relationship.target_id)
         )
         ends = walk.datasets[arc.source.dataset], walk.datasets[arc.target.dataset]
-        edges.append(Edge(relationship, revisions[arc.revision], arc.source, arc.target, arc.published, *ends))
+        edges.append(TraversedEdge(relationship, revisions[arc.revision], arc.source, arc.target, arc.published, *ends))
     return edges
 
 
-def _filled(lineage: Lineage, walk: Walk, nodes: dict[Place, Node], arcs: Iterable[Arc]) -> Lineage:
+def _filled(lineage: Lineage, walk: Walk, nodes: dict[Place, Node], arcs: Iterable[GraphEdge]) -> Lineage:
     for place in walk.hidden & nodes.keys():
         nodes[place].hidden = True
     lineage.nodes, lineage.edges, lineage.hidden = list(nodes.values()), edges_of(walk, arcs), bool(walk.hidden)

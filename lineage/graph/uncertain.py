@@ -9,8 +9,8 @@ from datetime import datetime
 from django.db.models import Exists, OuterRef, Q
 
 from lineage.graph import shared_files
-from lineage.graph.arcs import Arc, Doubt, Excerpt, Frontier, Place, Store
-from lineage.graph.embedded import EmbeddedStore
+from lineage.graph.edges import Doubt, Frontier, GraphEdge, InMemoryStore, Place, Store
+from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.walk import Walk
 from lineage.models import Access, Category, Column, Gap, Origin, Publication, Relationship, Scope, Status
 
@@ -22,7 +22,7 @@ def uncertain_stores(walk: Walk, without_gaps: Collection[int] = ()) -> list[Sto
     return [UncertainStore(walk, without_gaps), *([] if walk.at else [EmbeddedStore(pending=True)])]
 
 
-def table_arcs(edge: Arc, alone: bool, unlisted: Iterable[str]) -> Iterator[Arc]:
+def table_arcs(edge: GraphEdge, alone: bool, unlisted: Iterable[str]) -> Iterator[GraphEdge]:
     """Any column may pass a table edge that is `alone`, without column edges.
 
     Any other still takes along a column that the catalog hides, if its job selects `*`.
@@ -34,10 +34,10 @@ def table_arcs(edge: Arc, alone: bool, unlisted: Iterable[str]) -> Iterator[Arc]
         yield arc._replace(source=Place(edge.source.dataset, column), doubt=Doubt.UNLISTED_COLUMN.value)
 
 
-def gap_arcs(gap: int, job: int, account: str, sources: Iterable[Place], target: Place | None) -> Iterator[Arc]:
+def gap_arcs(gap: int, job: int, account: str, sources: Iterable[Place], target: Place | None) -> Iterator[GraphEdge]:
     doubt = Doubt.GAP if target else Doubt.UNKNOWN_TARGET
     for source in sources:
-        yield Arc(0, 0, job, account, Category.VALUE.value, source, target or source, doubt.value, gap)
+        yield GraphEdge(0, 0, job, account, Category.VALUE.value, source, target or source, doubt.value, gap)
 
 
 def unlisted_columns(walk: Walk, datasets: Collection[int]) -> dict[int, set[str]]:
@@ -63,20 +63,20 @@ class UncertainStore:
     def __init__(self, walk: Walk, without_gaps: Collection[int] = ()) -> None:
         self._walk, self._without_gaps = walk, without_gaps
 
-    def arcs(self, frontier: Frontier, limit: int | None) -> list[Arc]:
+    def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         return self._near(frontier).arcs(frontier, limit)
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
         return self._near(frontier).degrees(frontier, scope)
 
-    def _near(self, frontier: Frontier) -> Excerpt:
+    def _near(self, frontier: Frontier) -> InMemoryStore:
         datasets = {*frontier.datasets, *(place.dataset for place in frontier.places)}
         gaps = arcs_of_gaps(datasets, frontier.downstream, frontier.at)
         gaps = (arc for arc in gaps if arc.gap not in self._without_gaps)
         files = () if frontier.at else shared_files.stored_arcs(datasets, frontier.downstream)
-        return Excerpt([*self._of_tables(datasets, frontier), *gaps, *files])
+        return InMemoryStore([*self._of_tables(datasets, frontier), *gaps, *files])
 
-    def _of_tables(self, datasets: set[int], frontier: Frontier) -> Iterator[Arc]:
+    def _of_tables(self, datasets: set[int], frontier: Frontier) -> Iterator[GraphEdge]:
         walk, near = self._walk, "source" if frontier.downstream else "target"
         published = Publication.objects.at(frontier.at).filter(relationship=OuterRef("pk"))
         edges = Relationship.objects.filter(Exists(published) if frontier.at else _LIVE)
@@ -93,10 +93,10 @@ class UncertainStore:
         sources = datasets if frontier.downstream else {row[5] for row in rows}
         unlisted = {} if frontier.at else unlisted_columns(walk, sources)
         for row in rows.filter(alone=True) if frontier.downstream and not unlisted else rows:
-            yield from table_arcs(Arc.of(row), row[-1], unlisted.get(walk.node(row[5]), ()))
+            yield from table_arcs(GraphEdge.of(row), row[-1], unlisted.get(walk.node(row[5]), ()))
 
 
-def arcs_of_gaps(datasets: Collection[int], downstream: bool, at: datetime | None) -> Iterator[Arc]:
+def arcs_of_gaps(datasets: Collection[int], downstream: bool, at: datetime | None) -> Iterator[GraphEdge]:
     """Of the gaps that lead out of these datasets, or into them. One that names no source takes in all that is read."""
     reads = Access.objects.filter(writes=False) if at else Access.objects.filter(writes=False, current=True)
     gaps = Gap.objects.open(at)

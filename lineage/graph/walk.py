@@ -13,8 +13,8 @@ from typing import Any
 from django.db import connection
 from django.db.models import Q
 
-from lineage.graph.arcs import Arc, Frontier, Place, Store
-from lineage.graph.embedded import EmbeddedStore
+from lineage.graph.edges import Frontier, GraphEdge, Place, Store
+from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.outbox import published
 from lineage.models import Category, Column, Dataset, Merge, Scope
 from lineage.models.base import standing
@@ -125,7 +125,7 @@ class Walk:
     def place(self, place: Place) -> Place:
         return Place(self.node(place.dataset), place.column) if self._is_alias(place.dataset) else place
 
-    def fold(self, arc: Arc) -> Arc:
+    def fold(self, arc: GraphEdge) -> GraphEdge:
         """The same arc between nodes."""
         if self._is_alias(arc.source.dataset) or self._is_alias(arc.target.dataset):
             return arc._replace(source=self.place(arc.source), target=self.place(arc.target))
@@ -142,7 +142,7 @@ class Walk:
         places: Collection[Place] = (),
         datasets: Collection[int] = (),
         enough: int | None = None,
-    ) -> Iterator[Arc]:
+    ) -> Iterator[GraphEdge]:
         """The arcs one step away, by relationship. More than `enough` are fetched only if the caller reads on."""
         frontier = self._frontier(downstream, categories, places, datasets)
         given = 0
@@ -168,7 +168,7 @@ class Walk:
                 counts[self.place(place)] += count
         return counts
 
-    def shows(self, arc: Arc, scope: Scope) -> bool:
+    def shows(self, arc: GraphEdge, scope: Scope) -> bool:
         """Its job and both its ends are in scope. A URI has no account, and goes with the job that uses it."""
         if scope is None:
             return True

@@ -1,4 +1,4 @@
-from lineage.models.assistant import Inquiry, ModelState, Reply
+from lineage.models.assistant import ModelReply, ModelRequest, ModelState
 from lineage.models.base import Scope
 from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
 from lineage.models.export import Delivery, ExportChange, Receiver
@@ -6,61 +6,61 @@ from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
 from lineage.models.jobs import Analysis, Artefact, DigestKey, File, Job, Origin
 from lineage.models.purges import Purged
 from lineage.models.relationships import Category, Claim, Gap, Relationship, Revision, Status, Verdict
-from lineage.models.runtime import Event, Memo, Run, Sighting, Step, Transfer
-from lineage.models.scans import Listing, Scan, ScanLine, ScanStep, Source, Trigger
+from lineage.models.runtime import Event, LatestObservation, ReaderState, Run, RunStep, Transfer
+from lineage.models.scans import CatalogListing, Scan, ScanLogLine, ScanStep, Source, Trigger
 from lineage.models.snapshots import IcebergTable, Pin, Snapshot
 from lineage.models.spline import SplinePull
-from lineage.models.summaries import Disturbance, Holding, Propagation, Tally
+from lineage.models.summaries import EdgeSummary, PropagatedTag, Propagation, TagInvalidation
 
 __all__ = [
     "Access",
     "Analysis",
     "Artefact",
+    "CatalogListing",
     "Category",
     "Claim",
     "Column",
     "Dataset",
     "Delivery",
     "DigestKey",
-    "Disturbance",
     "Drift",
+    "EdgeSummary",
     "Event",
     "ExportChange",
     "File",
     "Gap",
     "GraphState",
-    "Holding",
     "IcebergTable",
-    "Inquiry",
     "Job",
-    "Listing",
-    "Memo",
+    "LatestObservation",
     "Merge",
+    "ModelReply",
+    "ModelRequest",
     "ModelState",
     "Origin",
     "Outbox",
     "Pin",
+    "PropagatedTag",
     "Propagation",
     "Publication",
     "Purged",
+    "ReaderState",
     "Receiver",
     "Relationship",
-    "Reply",
     "Revision",
     "Run",
+    "RunStep",
     "Scan",
-    "ScanLine",
+    "ScanLogLine",
     "ScanStep",
     "Scope",
-    "Sighting",
     "Snapshot",
     "Source",
     "SplinePull",
     "Status",
-    "Step",
     "Tag",
+    "TagInvalidation",
     "TagStop",
-    "Tally",
     "Transfer",
     "Trigger",
     "Verdict",

@@ -8,7 +8,7 @@ from lineage.models.jobs import Analysis
 from lineage.models.relationships import Gap
 
 
-class Inquiry(models.Model):
+class ModelRequest(models.Model):
     """A gap's turn with the model. A gap that has none for its latest analysis is waiting for one."""
 
     class State(models.TextChoices):
@@ -28,7 +28,7 @@ class Inquiry(models.Model):
     note = models.TextField(blank=True)
 
 
-class Reply(models.Model):
+class ModelReply(models.Model):
     """A well-formed answer, kept so that the same model is never asked the same thing twice."""
 
     key = models.CharField(max_length=32, primary_key=True, help_text="A digest of the model and the prompt.")

@@ -143,7 +143,7 @@ class Relationship(models.Model):
         }
 
 
-class Testimony(models.Model):
+class EdgeDetails(models.Model):
     """What is said of a relationship, and the proof."""
 
     origin = models.CharField(max_length=16, choices=Origin)
@@ -160,7 +160,7 @@ class Testimony(models.Model):
         abstract = True
 
 
-class Claim(Testimony):
+class Claim(EdgeDetails):
     """One reporter sees a relationship: an argument set, the model, a runtime producer or a person."""
 
     relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="claims", db_index=False)
@@ -180,7 +180,7 @@ class Claim(Testimony):
         return self.origin == Origin.RUNTIME and self.key not in DECLARERS
 
 
-class Revision(Testimony):
+class Revision(EdgeDetails):
     """One way of computing a relationship. Its evidence follows the code for as long as it is the current one."""
 
     relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="revisions")

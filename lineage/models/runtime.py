@@ -52,7 +52,7 @@ class Event(models.Model):
         return json.loads(self.body)
 
 
-class Memo(models.Model):
+class ReaderState(models.Model):
     """What a reader keeps from one event for the next, as all that one run's events have said so far."""
 
     key = models.CharField(max_length=32, unique=True, help_text="A digest of the reader's name for it.")
@@ -108,7 +108,7 @@ def sent_for(account: str, step: str = "") -> Q:
     return Q((scope, None)) | Q((f"{scope}__icontains", json.dumps(account))) if account else Q()
 
 
-class Step(models.Model):
+class RunStep(models.Model):
     """One producer's account of a part of a run, as one Spark action, or of the whole of it."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
@@ -143,7 +143,7 @@ class TransferQuerySet(models.QuerySet["Transfer"]):
 class Transfer(models.Model):
     """A step read or wrote a dataset, or set out to. Two producers that watch one run each have their own."""
 
-    step = models.ForeignKey(Step, models.CASCADE, related_name="transfers", db_index=False)
+    step = models.ForeignKey(RunStep, models.CASCADE, related_name="transfers", db_index=False)
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="transfers", db_index=False)
     writes = models.BooleanField()
     at = models.DateTimeField(help_text="When the step ended, or else began.")
@@ -160,7 +160,7 @@ class Transfer(models.Model):
         indexes = [models.Index(fields=["dataset", "-at"], name="transfer_by_dataset")]
 
 
-class Sighting(models.Model):
+class LatestObservation(models.Model):
     """The latest run to show one set of edges. It outlives events and runs, so that its claims can be placed again."""
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="sightings", db_index=False)

@@ -198,7 +198,7 @@ class ScanStep(models.Model):
         indexes = [models.Index(fields=["scan", "state", "id"], name="step_by_state")]
 
 
-class ScanLine(models.Model):
+class ScanLogLine(models.Model):
     """A line of a scan's log."""
 
     class Level(models.TextChoices):
@@ -216,7 +216,7 @@ class ScanLine(models.Model):
         ordering = ["pk"]
 
 
-class Listing(models.Model):
+class CatalogListing(models.Model):
     """One catalog database as scans have seen it, so that every worker answers the analyser alike."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="listings", db_index=False)

@@ -12,7 +12,7 @@ from lineage.models.jobs import Job
 from lineage.models.relationships import Status
 
 
-class TallyQuerySet(models.QuerySet["Tally"]):
+class EdgeSummaryQuerySet(models.QuerySet["EdgeSummary"]):
     def within(self, scope: Scope) -> Self:
         return self if scope is None else self.filter(job__account__in=scope)
 
@@ -21,7 +21,7 @@ class TallyQuerySet(models.QuerySet["Tally"]):
         return int(self.aggregate(least=models.Min("first"))["least"] or 0)
 
 
-class Tally(models.Model):
+class EdgeSummary(models.Model):
     """A job's edges of one status, summed up in the transaction that changes them."""
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="tallies", db_index=False)
@@ -33,7 +33,7 @@ class Tally(models.Model):
     since = models.DateTimeField()
     first = models.BigIntegerField(db_default=0, help_text="The least of their ids.")
 
-    objects = TallyQuerySet.as_manager()
+    objects = EdgeSummaryQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "status"], name="one_tally")]
@@ -58,7 +58,7 @@ class Propagation(models.Model):
         return sum(count for account, count in self.columns.items() if scope is None or account in scope)
 
 
-class Holding(models.Model):
+class PropagatedTag(models.Model):
     """A column that a propagation reached, under each name of its dataset. The dataset has a row without a column."""
 
     ANY_COLUMN = "*"  # the tag may be in any column of the dataset
@@ -74,7 +74,7 @@ class Holding(models.Model):
         indexes = [models.Index(fields=["propagation", "dataset", "column"], name="holding_by_place")]
 
 
-class Disturbance(models.Model):
+class TagInvalidation(models.Model):
     """Something happened that may move a tag: to that tag, to one job's edges, or with neither to the datasets."""
 
     name = models.CharField(max_length=64, blank=True)

@@ -11,7 +11,7 @@ from django.db.models import F, Q, QuerySet, Value
 from django.utils import timezone
 from django_q.models import Task
 
-from lineage.models import Dataset, Outbox, Publication, Receiver, Reply
+from lineage.models import Dataset, ModelReply, Outbox, Publication, Receiver
 from lineage.models.base import insert_from
 from lineage.purging.columns import Column, Edit
 from lineage.store.text import digest
@@ -56,7 +56,7 @@ def apply(changes: Iterable[Change]) -> None:
 
 def drop_copies() -> None:
     """Of what was made from the store, and may say it in other words."""
-    Reply.objects.all().delete()
+    ModelReply.objects.all().delete()
     Task.objects.all().delete()
     Receiver.objects.update(compared_at=None)  # each is sent the jobs that now read otherwise
 

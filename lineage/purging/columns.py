@@ -17,7 +17,7 @@ from lineage.analysis.redaction import REDACTED
 Edit = Callable[[str], str]
 
 _APPS = ("appliance", "lineage", "review")
-_JSON_AS_TEXT = {"lineage.Event.body", "lineage.Memo.body", "lineage.Reply.content"}
+_JSON_AS_TEXT = {"lineage.Event.body", "lineage.ReaderState.body", "lineage.ModelReply.content"}
 _NAMES = {
     *(f"lineage.Dataset.{name}" for name in ("account", "region", "database")),
     *(f"lineage.Receiver.{name}" for name in ("url", "token_variable", "accounts")),

@@ -15,7 +15,7 @@ from lineage.analysis.redaction import redact_arguments
 from lineage.aws.access import Access, AwsError, NoAccess
 from lineage.aws.catalog import Entry
 from lineage.aws.iceberg import read_metadata
-from lineage.models import Dataset, IcebergTable, Run, Snapshot, Source, Step, Transfer
+from lineage.models import Dataset, IcebergTable, Run, RunStep, Snapshot, Source, Transfer
 from lineage.models.runtime import sent_for
 from lineage.store.text import clipped
 
@@ -73,7 +73,7 @@ def tie(snapshots: QuerySet[Snapshot]) -> None:
     stamped = untied.exclude(application_id="")
     for snapshot in stamped.filter(Exists(Run.objects.filter(application_id=OuterRef("application_id")))):
         account, runs = snapshot.dataset.account, Run.objects.filter(application_id=snapshot.application_id)
-        named_by = Step.objects.filter(
+        named_by = RunStep.objects.filter(
             sent_for(account), observation__seen__application__icontains=snapshot.application_id
         )
         _tie_if_one(snapshot, runs.filter(Q(job__account=account) | Exists(named_by.filter(run=OuterRef("pk")))))

@@ -23,7 +23,7 @@ from django.db.models import Max
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from lineage.models import Event, Run, Scope, Sighting
+from lineage.models import Event, LatestObservation, Run, Scope
 from lineage.outages import outage
 from lineage.runtime import placing, replacing, runs
 from lineage.runtime.observations import NotYet, Observation, Unreadable
@@ -76,7 +76,7 @@ def drain() -> None:
 
 def catch_up() -> None:
     """Places earlier runs again, after a scan or an import and before policies judge what that has proposed."""
-    if Sighting.objects.exists():
+    if LatestObservation.objects.exists():
         with _turn(wait=True):
             replacing.catch_up()
 

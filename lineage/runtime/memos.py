@@ -9,13 +9,13 @@ from django.conf import settings
 from django.utils import timezone
 
 from lineage import parsing
-from lineage.models import Event, Memo
+from lineage.models import Event, ReaderState
 from lineage.runtime.observations import EXPANSION, Unreadable
 from lineage.store.text import digest
 
 
 def recall(event: Event, *name: str) -> Any:
-    body = Memo.objects.filter(key=digest(event.accounts, *name)).values_list("body", flat=True).first()
+    body = ReaderState.objects.filter(key=digest(event.accounts, *name)).values_list("body", flat=True).first()
     return None if body is None else json.loads(body)
 
 
@@ -27,8 +27,8 @@ def keep(event: Event, *name: str, value: Any) -> None:
         raise Unreadable(f"The run's events add up to too much. {excess}") from None
     if len(body) > megabytes * 2**20:
         raise Unreadable(f"The run's events add up to more than the limit of {megabytes} MB.")
-    Memo.objects.bulk_create(
-        [Memo(key=digest(event.accounts, *name), body=body, updated_at=timezone.now())],
+    ReaderState.objects.bulk_create(
+        [ReaderState(key=digest(event.accounts, *name), body=body, updated_at=timezone.now())],
         update_conflicts=True,
         unique_fields=["key"],
         update_fields=["body", "updated_at"],

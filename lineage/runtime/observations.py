@@ -69,7 +69,7 @@ class Use:
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class ObservedEdge:
     """An edge that the producer states. A join, filter or group has no target column, and a table edge no column."""
 
     source: DataName
@@ -81,7 +81,7 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
-class Blind:
+class ObservedGap:
     """What the producer could not follow: a column, or without one the whole dataset."""
 
     target: DataName
@@ -112,9 +112,9 @@ class Observation:
     arguments: dict[str, str] = field(default_factory=dict)
     reads: tuple[Use, ...] = ()
     writes: tuple[Use, ...] = ()
-    links: tuple[Link, ...] = ()
+    links: tuple[ObservedEdge, ...] = ()
     """A column's link implies its table's."""
-    blind: tuple[Blind, ...] = ()
+    blind: tuple[ObservedGap, ...] = ()
     planned: bool = False
     """It comes from an engine's plan for one write, so every read goes into that write."""
     explicit: bool = False
@@ -156,9 +156,9 @@ class Observation:
             lists = {"columns": tuple(map(tuple, one["columns"])), "partitions": tuple(one["partitions"])}
             return Use(**{**one, **lists, "data": DataName(**one["data"])})
 
-        def link(one: Json) -> Link:
+        def link(one: Json) -> ObservedEdge:
             ends = {end: DataName(**one[end]) for end in ("source", "target")}
-            return Link(**{**one, **ends, "kind": Kind(one["kind"])})
+            return ObservedEdge(**{**one, **ends, "kind": Kind(one["kind"])})
 
         given = stored["seen"]
         parts = {
@@ -168,6 +168,6 @@ class Observation:
             "reads": tuple(map(use, given["reads"])),
             "writes": tuple(map(use, given["writes"])),
             "links": tuple(map(link, given["links"])),
-            "blind": tuple(Blind(**{**one, "target": DataName(**one["target"])}) for one in given["blind"]),
+            "blind": tuple(ObservedGap(**{**one, "target": DataName(**one["target"])}) for one in given["blind"]),
         }
         return cls(**{**given, **parts}), stored["scope"]

@@ -10,7 +10,7 @@ from datetime import datetime
 
 from django.db.models import F, Max, Q
 
-from lineage.models import Claim, Dataset, Job, Origin, Sighting, Step
+from lineage.models import Claim, Dataset, Job, LatestObservation, Origin, RunStep
 from lineage.outages import outage
 from lineage.runtime import jobs, placing, runs, sightings
 from lineage.runtime.observations import Observation
@@ -47,10 +47,10 @@ class Watch:
 @batch()
 def catch_up() -> None:
     # Only a producer that may be Glue's offers names for it.
-    nameless = Sighting.objects.filter(observation__seen__job__glue=[]).values("job")
+    nameless = LatestObservation.objects.filter(observation__seen__job__glue=[]).values("job")
     for job in Job.objects.filter(kind=Job.Kind.EXTERNAL, deleted_at=None).exclude(pk__in=nameless):
         _apart(_hand_over, job)
-    analysed_since = Sighting.objects.filter(placed_at__lt=F("job__analysed_at"))
+    analysed_since = LatestObservation.objects.filter(placed_at__lt=F("job__analysed_at"))
     for job in Job.objects.filter(Q(pk__in=analysed_since.values("job")) | Q(pk__among=set(_misguessed()))):
         _apart(_place_again, job)
 
@@ -67,7 +67,7 @@ def _apart(work: Callable[[Job], None], job: Job) -> None:
 
 def _hand_over(stand_in: Job) -> None:
     """Moves to Glue's jobs what is theirs. Each move is made before the original goes, so none is lost."""
-    steps = Step.objects.filter(run__job=stand_in)
+    steps = RunStep.objects.filter(run__job=stand_in)
     sighted = stand_in.sightings.values_list("observation", flat=True)
     samples = sighted or steps.order_by("-pk").values_list("observation", flat=True)[:1]
     if not any(jobs.glue_job(*Observation.from_json(sample)).job for sample in samples):
@@ -76,13 +76,13 @@ def _hand_over(stand_in: Job) -> None:
     ordered = list(steps.annotate(last=Max("transfers")).order_by(F("last").asc(nulls_last=True)).values_list("pk"))
     heirs = set()
     for (pk,) in ordered:
-        if step := Step.objects.select_related("run__job").filter(pk=pk).first():
+        if step := RunStep.objects.select_related("run__job").filter(pk=pk).first():
             observation, scope = Observation.from_json(step.observation)
             job = placing.job_of(observation, scope, step.run).job
             if job and job != stand_in:
                 placing.place_step(job, observation, scope, step.run)
                 heirs.add(job)
-    moving: dict[Job | None, list[Sighting]] = defaultdict(list)
+    moving: dict[Job | None, list[LatestObservation]] = defaultdict(list)
     for sighting in stand_in.sightings.all():
         observation, scope = Observation.from_json(sighting.observation)
         run = runs.run_so_far(observation, scope)
@@ -97,14 +97,14 @@ def _hand_over(stand_in: Job) -> None:
 
 def _misguessed() -> Iterator[int]:
     """The jobs that named a table before the catalog that lists it was scanned."""
-    guesses = list(Sighting.objects.exclude(guessed=[]).values_list("job", "guessed"))
+    guesses = list(LatestObservation.objects.exclude(guessed=[]).values_list("job", "guessed"))
     named = Dataset.objects.filter(name__among={name for _, names in guesses for name in names}, catalogued=True)
     listed = set(named.values_list("name", flat=True))
     return (job for job, names in guesses if listed.intersection(names))
 
 
 def _place_again(job: Job) -> None:
-    for step in Step.objects.filter(run__job=job).select_related("run").order_by("-started_at")[:STEPS_RENAMED]:
+    for step in RunStep.objects.filter(run__job=job).select_related("run").order_by("-started_at")[:STEPS_RENAMED]:
         observation, scope = Observation.from_json(step.observation)
         if (observation.reads or observation.writes) and _of_this_code(job, observation.at):
             placing.place_step(job, observation, scope, step.run)
@@ -132,14 +132,16 @@ def withdraw_step(job: Job, step: str) -> None:
         _claim_again(job, current, {None: void})
 
 
-def _claim_again(job: Job, current: list[Sighting], leaving: Mapping[Job | None, list[Sighting]] = {}) -> None:
+def _claim_again(
+    job: Job, current: list[LatestObservation], leaving: Mapping[Job | None, list[LatestObservation]] = {}
+) -> None:
     """Makes the job's runtime edges those of its `current` sightings, but for those `leaving` for another job, or none.
 
     The new edges are stored first and the sightings changed last, so after a kill it can all be done again.
     """
     renaming = Renaming(job)
     homes = {sighting.pk: home for home, theirs in leaving.items() for sighting in theirs}
-    placed: dict[tuple[Job, str, str], Sighting] = {}
+    placed: dict[tuple[Job, str, str], LatestObservation] = {}
     claimed: dict[Job, set[tuple[str, int]]] = defaultdict(set)
     reports = []
     for sighting in sorted(current, key=lambda one: one.seen_at):
@@ -171,4 +173,4 @@ def _claim_again(job: Job, current: list[Sighting], leaving: Mapping[Job | None,
     for (home, _, _), sighting in placed.items():
         sightings.keep(sighting if home == job else sightings.joined(sightings.stored(sighting), sighting))
     for part in parts(one.pk for one in current if (job, one.producer, one.digest) not in placed):
-        Sighting.objects.filter(pk__among=part).delete()
+        LatestObservation.objects.filter(pk__among=part).delete()

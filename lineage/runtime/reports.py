@@ -9,7 +9,7 @@ from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Json, 
 from lineage.models import Job
 from lineage.runtime import sql
 from lineage.runtime.names import Resolver
-from lineage.runtime.observations import Link, Observation
+from lineage.runtime.observations import Observation, ObservedEdge
 from lineage.store.text import clipped
 
 STATED = (0.9, "A run reported it.")
@@ -48,7 +48,7 @@ def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
         # One name for each dataset, or else many partitions on both sides would give their product.
         inputs = {names.end(use.data, writes=False): use.data for use in observation.reads}
         bare = {names.end(data, writes=True): data for data in unexplained if data not in explained}
-        graded += [(Link(source, target), grade) for target in bare.values() for source in inputs.values()]
+        graded += [(ObservedEdge(source, target), grade) for target in bare.values() for source in inputs.values()]
 
     edges: dict[tuple[Endpoint, Endpoint, Kind, str], Edge] = {}
     for link, grade in graded:

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from lineage.models import Event, Memo, Run, Step, Transfer
+from lineage.models import Event, ReaderState, Run, RunStep, Transfer
 
 _BATCH = 500
 
@@ -18,7 +18,7 @@ def prune() -> None:
     now = timezone.now()
     events = now - timedelta(days=min(settings.HEADWATER_EVENT_DAYS, 36_500))
     _delete(Event.objects.filter(received_at__lt=events).exclude(state=Event.State.WAITING))
-    _delete(Memo.objects.filter(updated_at__lt=events))
+    _delete(ReaderState.objects.filter(updated_at__lt=events))
 
     cut = now - timedelta(days=min(settings.HEADWATER_RUN_DAYS, 36_500))
     old = Run.objects.filter(Q(ended_at=None) | Q(ended_at__lt=cut), started_at__lt=cut)
@@ -31,9 +31,9 @@ def prune() -> None:
     later = Run.objects.filter(job=OuterRef("job"), started_at__gt=OuterRef("started_at"))
     old = old.filter(Exists(later), ~Exists(last_writes))
     for relation in Run._meta.related_objects:
-        if relation.related_model is not Step:  # as a snapshot, which is kept for good, keeps the run that wrote it
+        if relation.related_model is not RunStep:  # as a snapshot, which is kept for good, keeps the run that wrote it
             old = old.filter(**{f"{relation.name}__isnull": True})
-    _delete(Step.objects.filter(run__in=old.filter(scanned=True)))  # scans decide how long they need the run itself
+    _delete(RunStep.objects.filter(run__in=old.filter(scanned=True)))  # scans decide how long they need the run itself
     _delete(old.filter(scanned=False))
 
 

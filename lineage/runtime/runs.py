@@ -9,7 +9,7 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import F, Max, Min, Q
 
-from lineage.models import Dataset, Job, Run, Scope, Step, Transfer
+from lineage.models import Dataset, Job, Run, RunStep, Scope, Transfer
 from lineage.runtime.iceberg import tie_run
 from lineage.runtime.names import partition_of
 from lineage.runtime.observations import Observation, Use
@@ -30,13 +30,13 @@ def run_so_far(observation: Observation, scope: Scope) -> Run | None:
     return runs.select_related("job").order_by("pk").first()
 
 
-def step_so_far(observation: Observation, scope: Scope) -> Step | None:
-    steps = Step.objects.filter(key=_digest(observation, observation.step, scope))
+def step_so_far(observation: Observation, scope: Scope) -> RunStep | None:
+    steps = RunStep.objects.filter(key=_digest(observation, observation.step, scope))
     return steps.defer("observation").first() if observation.step else None
 
 
 def record_step(job: Job, observation: Observation, moved: Sequence[Moved], earlier: Run | None, scope: Scope) -> None:
-    step = Step(
+    step = RunStep(
         key=_digest(observation, observation.step, scope),
         group=_group(observation, scope),
         producer=observation.producer,
@@ -53,7 +53,7 @@ def record_step(job: Job, observation: Observation, moved: Sequence[Moved], earl
         lock_jobs([job.pk])  # a scan may be storing the same run
         step.run = run = _run(job, observation, earlier)
         fields = ["run", "group", "producer", "name", "state", "error", "started_at", "ended_at", "observation"]
-        Step.objects.bulk_create([step], update_conflicts=True, unique_fields=["key"], update_fields=fields)
+        RunStep.objects.bulk_create([step], update_conflicts=True, unique_fields=["key"], update_fields=fields)
         _keep(next(remaining, []))
         # A step that only now names its run was taken for a run of its own.
         job.runs.filter(run_id=clipped(observation.step, 255), scanned=False, steps=None).delete()
@@ -144,7 +144,7 @@ def _sum_up(run: Run, observation: Observation) -> None:
     run.save()
 
 
-def _transfers(step: Step, moved: Sequence[Moved]) -> list[Transfer]:
+def _transfers(step: RunStep, moved: Sequence[Moved]) -> list[Transfer]:
     """Several partitions or files of one dataset are one transfer."""
     transfers: dict[tuple[int, bool], Transfer] = {}
     for use, dataset, writes in moved:

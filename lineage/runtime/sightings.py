@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lineage.analysis.report import Json, Report
-from lineage.models import Job, Scope, Sighting
+from lineage.models import Job, LatestObservation, Scope
 from lineage.runtime.names import Resolver
 from lineage.runtime.observations import Observation
 from lineage.store.text import digest
@@ -12,9 +12,9 @@ EARLIER_RUNS = 5
 _WITNESS = ("step", "run", "glue_run", "name", "at")
 
 
-def draft(job: Job, observation: Observation, scope: Scope, names: Resolver, report: Report) -> Sighting:
+def draft(job: Job, observation: Observation, scope: Scope, names: Resolver, report: Report) -> LatestObservation:
     edges = sorted({repr((edge.source, edge.target, edge.kind.value)) for edge in report.edges})
-    return Sighting(
+    return LatestObservation(
         job=job,
         producer=observation.producer,
         digest=digest(edges, sorted(report.reads), sorted({repr(output.dataset) for output in report.outputs})),
@@ -25,11 +25,13 @@ def draft(job: Job, observation: Observation, scope: Scope, names: Resolver, rep
     )
 
 
-def stored(sighting: Sighting) -> Sighting | None:
-    return Sighting.objects.filter(job=sighting.job, producer=sighting.producer, digest=sighting.digest).first()
+def stored(sighting: LatestObservation) -> LatestObservation | None:
+    return LatestObservation.objects.filter(
+        job=sighting.job, producer=sighting.producer, digest=sighting.digest
+    ).first()
 
 
-def joined(*alike: Sighting | None) -> Sighting:
+def joined(*alike: LatestObservation | None) -> LatestObservation:
     """The latest of those with one digest, which then remembers the others' runs."""
     given = [one for one in alike if one]
     latest = max(given, key=lambda one: one.seen_at)
@@ -39,15 +41,15 @@ def joined(*alike: Sighting | None) -> Sighting:
     return latest
 
 
-def witnesses(sighting: Sighting) -> list[Json]:
+def witnesses(sighting: LatestObservation) -> list[Json]:
     """Newest first."""
     seen = sighting.observation["seen"]
     return [{key: seen[key] for key in _WITNESS}, *sighting.observation.get("earlier", ())]
 
 
-def keep(sighting: Sighting) -> None:
+def keep(sighting: LatestObservation) -> None:
     sighting.pk = None
-    Sighting.objects.bulk_create(
+    LatestObservation.objects.bulk_create(
         [sighting],
         update_conflicts=True,
         unique_fields=["job", "producer", "digest"],

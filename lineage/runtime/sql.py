@@ -10,7 +10,7 @@ from lineage.analysis import bundle
 from lineage.analysis.report import Report
 from lineage.analysis.sandbox import Analyser
 from lineage.runtime.names import Resolver, is_files
-from lineage.runtime.observations import DataName, Link, Observation, Use
+from lineage.runtime.observations import DataName, Observation, ObservedEdge, Use
 
 _DIALECTS = {
     **{name: name for name in ("athena", "bigquery", "databricks", "duckdb", "hive", "mysql", "oracle", "postgres")},
@@ -48,7 +48,7 @@ class _Lookups(bundle.Catalog):
         return super().table(database, name) or (named[0] if len(named) == 1 else None)
 
 
-def links(observation: Observation, names: Resolver) -> Iterator[Link]:
+def links(observation: Observation, names: Resolver) -> Iterator[ObservedEdge]:
     """Only between the datasets that the run names, where it names any: another name may be a temporary view's."""
     dialect = _dialect(observation)
     uses = [*((use, False) for use in observation.reads), *((use, True) for use in observation.writes)]
@@ -78,7 +78,7 @@ def links(observation: Observation, names: Resolver) -> Iterator[Link]:
             continue
         if (source := data_of(edge.source.dataset, False)) and (target := data_of(edge.target.dataset, True)):
             columns = edge.source.column or "", edge.target.column or ""
-            yield Link(source, target, edge.kind, *columns, edge.transformation)
+            yield ObservedEdge(source, target, edge.kind, *columns, edge.transformation)
 
 
 @lru_cache(maxsize=256)  # a job sends the same SQL with each event of each run

@@ -43,7 +43,7 @@ class Write:
 
 
 @dataclass(slots=True)
-class State:
+class DatasetState:
     basis: str = "none"
     """`snapshots`, `events` or `none`."""
     writes: list[Write] = field(default_factory=list)
@@ -82,7 +82,7 @@ class State:
 EFFECTS = [*_DID, "unknown"]
 
 
-def state_of(dataset: Dataset, scope: Scope) -> State:
+def state_of(dataset: Dataset, scope: Scope) -> DatasetState:
     """`dataset` is a node, or the scope's own name for another account's table, whose snapshots are not shown."""
     node = dataset.node
     transfers = (
@@ -91,7 +91,7 @@ def state_of(dataset: Dataset, scope: Scope) -> State:
     transfers = transfers.select_related("dataset", "step__run__job").defer("step__observation")
     reported = list(transfers.written()[:LOOKED_BACK])
     table = IcebergTable.objects.filter(dataset=dataset).exclude(current_snapshot_id="").first()
-    state = State()
+    state = DatasetState()
     if table and table.read_at and not (reported and reported[0].at > table.read_at):
         _from_snapshots(state, table, scope)
     elif reported:
@@ -109,7 +109,7 @@ def state_of(dataset: Dataset, scope: Scope) -> State:
     return state
 
 
-def _from_snapshots(state: State, table: IcebergTable, scope: Scope) -> None:
+def _from_snapshots(state: DatasetState, table: IcebergTable, scope: Scope) -> None:
     assert table.read_at
     rows = Snapshot.objects.filter(dataset=table.dataset_id, aside=False).select_related("run__job")
     known = {one.snapshot_id: one for one in rows.order_by("-committed_at", "-pk")[:LOOKED_BACK]}
@@ -168,7 +168,7 @@ def _unfinished(write: Transfer, node: Dataset, scope: Scope) -> str:
     return f"{who} did not finish a write {_when(write.at)}. {outcome}."
 
 
-def _silent_runs(node: Dataset, state: State, scope: Scope) -> list[str]:
+def _silent_runs(node: Dataset, state: DatasetState, scope: Scope) -> list[str]:
     """Glue's history shows that a job ran, and its code that it can write here. Neither shows that it did."""
     names = [node.pk, *node.aliases.values_list("pk", flat=True)]
     writes = Access.objects.filter(dataset__in=names, writes=True, current=True)

@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from django_q.tasks import async_task
 
-from lineage.models import Job, Scan, ScanLine, ScanStep, Source
+from lineage.models import Job, Scan, ScanLogLine, ScanStep, Source
 from lineage.store import Refused
 
 SCHEDULE = "schedule"
@@ -54,18 +54,18 @@ def end(scan: Scan, state: Scan.State, text: str) -> bool:
     failed = state == Scan.State.FAILED
     ended = Scan.objects.active().filter(pk=scan.pk).update(state=state, error=text if failed else "", ended_at=Now())
     if ended:
-        log(scan, text, level=ScanLine.Level.ERROR if failed else ScanLine.Level.INFO)
+        log(scan, text, level=ScanLogLine.Level.ERROR if failed else ScanLogLine.Level.INFO)
         scan.steps.all().delete()
     scan.refresh_from_db()
     return bool(ended)
 
 
-def log(scan: Scan, text: str, job: Job | None = None, level: str = ScanLine.Level.INFO) -> None:
-    ScanLine.objects.create(scan=scan, job=job, level=level, text=text.replace("\0", ""))
+def log(scan: Scan, text: str, job: Job | None = None, level: str = ScanLogLine.Level.INFO) -> None:
+    ScanLogLine.objects.create(scan=scan, job=job, level=level, text=text.replace("\0", ""))
 
 
 def warn(scan: Scan, text: str, job: Job | None = None) -> None:
-    log(scan, text, job, ScanLine.Level.WARNING)
+    log(scan, text, job, ScanLogLine.Level.WARNING)
 
 
 def call_worker(scan: int, *, patient: bool = False) -> None:

@@ -16,7 +16,7 @@ from lineage.analysis.report import Endpoint, Json
 from lineage.aws import catalog, jobs
 from lineage.aws.access import Access, AwsError, Denied, Missing
 from lineage.aws.catalog import Entry
-from lineage.models import Job, Listing, Scan, Trigger
+from lineage.models import CatalogListing, Job, Scan, Trigger
 from lineage.runtime import iceberg
 from lineage.scanning import choice
 from lineage.scanning.catalog import DROPPED, HIDDEN, locations_of, stored
@@ -116,7 +116,7 @@ class Discovery:
         complete = []
         if databases is not None:
             for name, listed in self._listed(databases, sorted({*databases, *listings})):
-                listing = listings.setdefault(name, Listing(source=self._source, database=name))
+                listing = listings.setdefault(name, CatalogListing(source=self._source, database=name))
                 if isinstance(listed, AwsError):
                     warn(self._scan, f"{listed} Its tables stay as they were last seen.")
                     listing.refusal = str(listed)
@@ -139,7 +139,7 @@ class Discovery:
 
         return zip(names, _at_once(entries_of, names), strict=True)
 
-    def _relist(self, listing: Listing, database: Json | None, listed: Mapping[str, Entry]) -> None:
+    def _relist(self, listing: CatalogListing, database: Json | None, listed: Mapping[str, Entry]) -> None:
         tables = {name: stored(entry) for name, entry in listed.items()}
         for name in listing.tables.keys() - listed:
             row = listing.tables[name]

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from lineage.analysis.sandbox import Analyser
 from lineage.aws.access import AwsError, NoAccess
-from lineage.models import Job, Scan, ScanLine, ScanStep
+from lineage.models import Job, Scan, ScanLogLine, ScanStep
 from lineage.outages import outage
 from lineage.scanning import choice
 from lineage.scanning.account import Account
@@ -127,7 +127,7 @@ class Worker:
         return State.ANALYSED if outcome.reasons else State.UNCHANGED
 
     def _failed(self, job: Job, cause: str) -> ScanStep.State:
-        log(self._scan, f"{job.name}: {cause}", job, ScanLine.Level.ERROR)
+        log(self._scan, f"{job.name}: {cause}", job, ScanLogLine.Level.ERROR)
         return State.FAILED
 
     def _settle(self, step: ScanStep) -> None:

@@ -87,7 +87,7 @@ def relationships_like(job: Job, drafts: Iterable[Relationship]) -> list[Relatio
     return list(Relationship.objects.filter(pk__among=ids).select_related("source", "target").order_by("pk"))
 
 
-def lodge(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: datetime) -> None:
+def upsert_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: datetime) -> None:
     """Saves each claim on the job's relationship with the identity of its draft, which is saved if there is none."""
     # After a merge a job may have one edge under two names. The one that has been decided on lives on.
     preference = [Status.RETIRED, Status.PENDING, Status.REJECTED, Status.CONFIRMED]

@@ -9,7 +9,18 @@ from typing import Any
 
 from django.db.models import F, Q
 
-from lineage.models import Claim, Dataset, Disturbance, Origin, Relationship, Revision, Status, Tag, TagStop, Verdict
+from lineage.models import (
+    Claim,
+    Dataset,
+    Origin,
+    Relationship,
+    Revision,
+    Status,
+    Tag,
+    TagInvalidation,
+    TagStop,
+    Verdict,
+)
 from lineage.models.base import overwrite
 from lineage.signals import inherited, last_decisions
 from lineage.store.claims import unmasks
@@ -85,7 +96,7 @@ def _stops(moves: Moves) -> None:
                 copy, made = TagStop.objects.get_or_create(name=stop.name, revision=new.revision, defaults=said)
                 if made:
                     TagStop.objects.filter(pk=copy.pk).update(created_at=stop.created_at)
-                    Disturbance.objects.create(name=stop.name)
+                    TagInvalidation.objects.create(name=stop.name)
 
 
 def _notes(moves: Moves) -> None:
@@ -112,4 +123,4 @@ def _tags(moves: Moves) -> None:
             Tag.objects.get_or_create(
                 name=tag.name, dataset=dataset, column=tag.column, defaults={"author": tag.author}
             )
-        Disturbance.objects.create(name=tag.name)
+        TagInvalidation.objects.create(name=tag.name)

@@ -15,7 +15,6 @@ from lineage.models import (
     Claim,
     Column,
     Dataset,
-    Disturbance,
     ExportChange,
     Gap,
     Job,
@@ -25,10 +24,11 @@ from lineage.models import (
     Scope,
     Status,
     Tag,
+    TagInvalidation,
     TagStop,
     Verdict,
 )
-from lineage.store.claims import identity_of, lodge, relationships_of, settle
+from lineage.store.claims import identity_of, relationships_of, settle, upsert_claims
 from lineage.store.errors import Refused
 from lineage.store.gaps import close_answered
 from lineage.store.identity import add_columns, add_missing, identify, node_id, stored
@@ -80,7 +80,7 @@ def add_manual_edge(
         live = {identity_of(one) for one in relationships_of(job) if one.status != Status.RETIRED}
         if identity_of(table) not in live | {identity_of(draft)}:
             claims.append((table, _claim(Kind.TABLE, author, reason, now, automatic=True)))
-        lodge(job, claims, now)
+        upsert_claims(job, claims, now)
         _conclude(job, now)
         return [Relationship.objects.shown().get(pk=claim.relationship.pk) for _, claim in claims]
 
@@ -164,7 +164,7 @@ def save_asset(
                 automatic = not each and (dataset, "") not in consumed
                 claims[identity_of(draft)] = draft, _claim(how, author, reason, now, automatic=automatic)
         Claim.objects.filter(relationship__job=job).delete()
-        lodge(job, list(claims.values()), now)
+        upsert_claims(job, list(claims.values()), now)
         ExportChange.objects.create(job=job)  # its name may have changed, which needs no decision
         _conclude(job, now)
         return asset, list(job.relationships.live().exclude(status=Status.CONFIRMED).values_list("pk", flat=True))
@@ -190,7 +190,7 @@ def add_tag(name: str, dataset: Dataset, column: str, author: str) -> Tag:
     column = column_name(column)
     if column not in _columns_of(dataset, listed=False):
         raise Refused(f"{dataset} has no column {column}." if column else "A tag goes on a column.")
-    Disturbance.objects.create(name=_tag(name))
+    TagInvalidation.objects.create(name=_tag(name))
     return Tag.objects.get_or_create(name=_tag(name), dataset=dataset, column=column, defaults={"author": author})[0]
 
 
@@ -202,13 +202,13 @@ def stop_tag(name: str, relationship: Relationship, reason: str, author: str) ->
     if not reason.strip():
         raise Refused("Stopping a tag needs a reason.")
     said = {"relationship": relationship, "reason": storable(reason), "author": author}
-    Disturbance.objects.create(name=_tag(name))
+    TagInvalidation.objects.create(name=_tag(name))
     return TagStop.objects.update_or_create(name=_tag(name), revision_id=relationship.revision_id, defaults=said)[0]
 
 
 @transaction.atomic
 def remove_tagging(tagging: Tag | TagStop) -> None:
-    Disturbance.objects.create(name=tagging.name)
+    TagInvalidation.objects.create(name=tagging.name)
     tagging.delete()
 
 

@@ -13,13 +13,13 @@ from lineage.models import (
     Access,
     Analysis,
     Dataset,
-    Disturbance,
     ExportChange,
     Merge,
     Origin,
     Relationship,
     Revision,
     Status,
+    TagInvalidation,
     Verdict,
 )
 from lineage.models.base import overwrite
@@ -132,7 +132,7 @@ def _revisit_jobs(joined: Collection[int] = (), parted: Collection[int] = ()) ->
     """After these datasets have gained or lost their place in a node."""
     if not joined and not parted:
         return
-    Disturbance.objects.create()
+    TagInvalidation.objects.create()
     aliases = list(Dataset.objects.filter(merged_into__among=joined).values_list("pk", flat=True))
     jobs = [job.pk for job in lock_jobs(Access.objects.filter(dataset__among=[*aliases, *parted]).values("job"))]
     ExportChange.objects.bulk_create(ExportChange(job_id=job) for job in jobs)  # their edges have other names now

@@ -31,7 +31,7 @@ from lineage.models import (
 )
 from lineage.signals import proposed
 from lineage.store.answers import Answers
-from lineage.store.claims import Identity, claim_of, identity_of, lodge, relationships_like, settle
+from lineage.store.claims import Identity, claim_of, identity_of, relationships_like, settle, upsert_claims
 from lineage.store.gaps import close_answered, rate_coverage, replace_gaps, withdraw_gaps
 from lineage.store.identity import Names, add_columns, add_missing, node_id
 from lineage.store.inheriting import inherit
@@ -126,7 +126,7 @@ def add_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], *, again:
             due = {identity_of(draft): (draft, claim) for draft, claim in part}
             for later in () if again else _seen_later(locked, part):  # runs may be reported out of order
                 due.pop(identity_of(later), None)
-            lodge(locked, list(due.values()), now)
+            upsert_claims(locked, list(due.values()), now)
             lodged = {identity: claim.relationship.pk for identity, (_, claim) in due.items()}
             new = _conclude(locked, lodged.values(), now)
             if new and not again:

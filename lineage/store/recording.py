@@ -19,7 +19,7 @@ from lineage.models.base import overwrite
 from lineage.signals import proposed
 from lineage.store.answers import Answers
 from lineage.store.arguments import kept_arguments
-from lineage.store.claims import Identity, Settled, claim_of, identity_of, lodge, settle
+from lineage.store.claims import Identity, Settled, claim_of, identity_of, settle, upsert_claims
 from lineage.store.digests import keyed_digests
 from lineage.store.files import attach_files, code_of
 from lineage.store.gaps import close_answered, rate_coverage, replace_gaps, withdraw_gaps
@@ -101,7 +101,7 @@ def record_all(
             written = {node_id(names[end]) for end in written_by(report)}
             gaps = replace_gaps(row, report.gaps, names, written)
             made.append((row, _claims(row, report, names, seen_at or now, closes), gaps, written))
-        lodge(job, claims := [claim for _, own, _, _ in made for claim in own], now)
+        upsert_claims(job, claims := [claim for _, own, _, _ in made for claim in own], now)
         if origin != Origin.RUNTIME:  # a run that did not take an edge disproves nothing
             for row, own, gaps, written in made:
                 _withdraw_unreported(row, {identity_of(draft) for draft, _ in own}, gaps, written)

@@ -14,7 +14,7 @@ from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Edge, Report
 from lineage.models import Analysis, Category, Claim, Job, Origin, Revision, TagStop
 from lineage.models.base import overwrite
-from lineage.models.relationships import Testimony
+from lineage.models.relationships import EdgeDetails
 from lineage.store.claims import Identity, claim_of, identity_of, relationships_of, unmasks
 from lineage.store.identity import Names
 from lineage.store.locks import lock_jobs
@@ -79,7 +79,7 @@ def _edges(job: Job, report: Report) -> dict[Identity, list[Edge]]:
     return edges
 
 
-def _reads_alike(old: Testimony, new: Testimony) -> bool:
+def _reads_alike(old: EdgeDetails, new: EdgeDetails) -> bool:
     """Whether an inexact replay has found the transformation that was stored, but for the values that it withholds."""
     parts = _WITHHELD.split(new.transformation)
     pattern = "*".join(re.sub(r"[*\[]", r"[\g<0>]", part) for part in parts)

@@ -7,12 +7,12 @@ from typing import Any
 
 from django.db.models import Count, Min, Q, QuerySet
 
-from lineage.models import Disturbance, Origin, Relationship, Status, Tally
+from lineage.models import EdgeSummary, Origin, Relationship, Status, TagInvalidation
 from lineage.signals import disturbed
 
 
 def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
-    """The figures of a `Tally`, for any edges."""
+    """The figures of a `EdgeSummary`, for any edges."""
     rows: QuerySet[Any] = edges.values(*by).annotate(
         edges=Count("pk"),
         changed=Count("pk", filter=Q(status=Status.PENDING, prior__isnull=False)),
@@ -25,13 +25,13 @@ def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
 
 def tally(jobs: Collection[int]) -> None:
     """Counts afresh, so that no error can build up. The caller has locked the jobs."""
-    Tally.objects.filter(job__among=jobs).delete()
+    EdgeSummary.objects.filter(job__among=jobs).delete()
     rows = summed(Relationship.objects.filter(job__among=jobs), "job_id", "status").annotate(first=Min("pk"))
-    Tally.objects.bulk_create((Tally(**row) for row in rows.order_by("job_id", "status")), batch_size=2000)
+    EdgeSummary.objects.bulk_create((EdgeSummary(**row) for row in rows.order_by("job_id", "status")), batch_size=2000)
 
 
 def disturb(jobs: Collection[int]) -> None:
     """Tags may flow otherwise through these jobs. Only rows are added, so writers never wait for each other."""
-    Disturbance.objects.bulk_create((Disturbance(job_id=job) for job in sorted(jobs)), batch_size=2000)
+    TagInvalidation.objects.bulk_create((TagInvalidation(job_id=job) for job in sorted(jobs)), batch_size=2000)
     if jobs:
-        disturbed.send(Disturbance)
+        disturbed.send(TagInvalidation)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from django.db import transaction
 
 from lineage.analysis import bundle
-from lineage.models import Analysis, Claim, Gap, Job, Origin, Run, Step, Trigger
+from lineage.models import Analysis, Claim, Gap, Job, Origin, Run, RunStep, Trigger
 from lineage.models.base import overwrite
 from lineage.scanning.arguments import DEFAULTS
 from lineage.scanning.dates import undated
@@ -86,7 +86,7 @@ def _upgrade_runs(job: Job, analyses: Mapping[str, Analysis], rekeyed: Callable[
         run.key = rekeyed(run.key)
         run.arguments = stored_arguments(run.arguments, analyses.get(run.key) if run.scanned else None, run.started_at)
     overwrite(Run, runs, ["key", "arguments"])
-    for rows in (Step.objects.filter(run__job=job), job.sightings.all()):
+    for rows in (RunStep.objects.filter(run__job=job), job.sightings.all()):
         for pk, observation in rows.values_list("pk", "observation").iterator():
             if (given := observation["seen"].get("arguments")) and (stored := stored_arguments(given)) != given:
                 observation["seen"]["arguments"] = stored

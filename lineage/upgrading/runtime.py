@@ -7,7 +7,7 @@ from typing import Any
 
 from lineage.analysis.redaction import redact, redact_arguments, redact_value
 from lineage.analysis.report import Json
-from lineage.models import Claim, Event, Memo, Origin, Revision, Sighting, Snapshot, Step
+from lineage.models import Claim, Event, LatestObservation, Origin, ReaderState, Revision, RunStep, Snapshot
 from lineage.runtime import inbox
 from lineage.runtime.openlineage import shape
 from lineage.runtime.secrets import redacted
@@ -19,8 +19,8 @@ _SAID_BY_PRODUCERS = ("error", "sql", "transformation", "uri")
 
 def upgrade_runtime() -> None:
     rewrite(Event.objects.all(), "body", lambda event: inbox.draft(event.kind, event.document).body, "kind")
-    rewrite(Memo.objects.all(), "body", lambda memo: json.dumps(_memo(json.loads(memo.body))))
-    for rows in (Step.objects.all(), Sighting.objects.all()):
+    rewrite(ReaderState.objects.all(), "body", lambda memo: json.dumps(_memo(json.loads(memo.body))))
+    for rows in (RunStep.objects.all(), LatestObservation.objects.all()):
         rewrite(rows, "observation", lambda row: _observation(row.observation))
     for model in (Claim, Revision):
         shown = model.objects.filter(origin=Origin.RUNTIME).exclude(transformation="")

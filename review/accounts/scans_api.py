@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage import scanning
-from lineage.models import Job, Scan, ScanLine, Source
+from lineage.models import Job, Scan, ScanLogLine, Source
 from review.models import AuditEvent, User
 from review.web.api import Api, Id, ListApi, Serializer
 from review.web.filters import IdFilter, OneOf
@@ -97,22 +97,22 @@ class Cancel(ScansApi):
 
 class LineSerializer(Serializer):
     at = serializers.DateTimeField()
-    level = serializers.ChoiceField(ScanLine.Level.values)
+    level = serializers.ChoiceField(ScanLogLine.Level.values)
     job = serializers.CharField(allow_null=True)
     job_id = serializers.IntegerField(allow_null=True)
     text = serializers.CharField()
 
 
 class LineFilter(django_filters.FilterSet):  # type: ignore[misc]
-    level = OneOf(ScanLine.Level.values)
+    level = OneOf(ScanLogLine.Level.values)
 
 
 class Log(ListApi):
     serializer_class = LineSerializer
     filterset_class = LineFilter
-    queryset = ScanLine.objects.none()
+    queryset = ScanLogLine.objects.none()
 
-    def get_queryset(self) -> QuerySet[ScanLine]:
+    def get_queryset(self) -> QuerySet[ScanLogLine]:
         return get_object_or_404(scans_for(self.user), pk=self.kwargs["pk"]).lines.select_related("job")
 
 

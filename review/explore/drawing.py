@@ -13,7 +13,7 @@ from django.db.models import F
 from lineage import graph
 from lineage.analysis.report import Json
 from lineage.graph import Place
-from lineage.graph.arcs import Arc
+from lineage.graph.edges import GraphEdge
 from lineage.graph.gaps import gaps_after, gaps_at
 from lineage.graph.walk import EVERY, Walk
 from lineage.models import Access, Category, Column, Dataset, Gap, Job, Revision, Scope
@@ -47,7 +47,7 @@ class Drawing:
         self.view, self.scope = view, scope
         self.walk = Walk.published(view.as_of, scope, pending=view.pending)
         self.limited = False
-        self.neighbours: dict[Side, dict[int, Arc]] = defaultdict(dict)
+        self.neighbours: dict[Side, dict[int, GraphEdge]] = defaultdict(dict)
         self.parents: dict[int, Side | None] = {}
         """The cards, each with the side that brought it into view."""
         self.unfolded: set[Side] = set()
@@ -57,10 +57,12 @@ class Drawing:
         if view.lit:
             options = {"as_of": view.as_of, "scope": scope, "pending": view.pending}
             self.path = graph.traverse(*view.lit, direction="both", **options)  # type: ignore[arg-type]
-        self.on_path: dict[Side, dict[int, Arc]] = defaultdict(dict)
+        self.on_path: dict[Side, dict[int, GraphEdge]] = defaultdict(dict)
         for edge in self.path.edges:
             job = edge.relationship.job
-            arc = Arc(edge.relationship.pk, edge.revision.pk, job.pk, job.account, "value", edge.source, edge.target)
+            arc = GraphEdge(
+                edge.relationship.pk, edge.revision.pk, job.pk, job.account, "value", edge.source, edge.target
+            )
             doubt = "" if edge.published else graph.Doubt.PENDING
             for downstream in SIDES:
                 near, far = arc.ends(downstream)
@@ -122,7 +124,7 @@ class Drawing:
                     near, far = arc.ends(downstream)
                     self.neighbours[near.dataset, downstream].setdefault(far.dataset, arc)
 
-    def _around(self, side: Side) -> dict[int, Arc]:
+    def _around(self, side: Side) -> dict[int, GraphEdge]:
         """The neighbours on a side, those on the lit path first."""
         lit = self.on_path[side]
         arcs = self.neighbours[side] | lit
@@ -178,7 +180,7 @@ class Drawing:
             "behind": self.walk.behind,
         }
 
-    def _edges(self, arcs: Collection[Arc]) -> dict[Arc, Json]:
+    def _edges(self, arcs: Collection[GraphEdge]) -> dict[GraphEdge, Json]:
         # An asset's edges have a job only for the store's sake.
         jobs = dict(Job.objects.listed().filter(pk__among={arc.job for arc in arcs}).values_list("pk", "name"))
         revisions = Revision.objects.filter(pk__among=[arc.revision for arc in arcs])
@@ -199,7 +201,9 @@ class Drawing:
             for arc in arcs
         }
 
-    def _columns(self, arcs: Iterable[Arc], tags: Mapping[Place, list[graph.Carried]]) -> dict[int, dict[str, Json]]:
+    def _columns(
+        self, arcs: Iterable[GraphEdge], tags: Mapping[Place, list[graph.Carried]]
+    ) -> dict[int, dict[str, Json]]:
         """The catalog's in their order, then those that only jobs name."""
         known = Column.objects.within(self.scope).filter(dataset__among=list(self.walk.names(self.parents)))
         ordered = known.order_by(F("position").asc(nulls_last=True), "name").values_list("dataset", "name", "type")

@@ -217,7 +217,7 @@ def history(request: HttpRequest) -> HttpResponse:
     with screen.attempt() as context:
         context["period"] = period = screen.asked(PeriodSerializer, since=periods["Last week"])
         context["difference"] = difference = difference_for(screen.user, period)
-        pairs: dict[str, list[tuple[graph.Edge | None, graph.Edge | None]]] = {
+        pairs: dict[str, list[tuple[graph.TraversedEdge | None, graph.TraversedEdge | None]]] = {
             "removed": [(edge, None) for edge in difference.removed],
             "changed": list(difference.changed),
             "added": [(None, edge) for edge in difference.added],

@@ -88,7 +88,7 @@ class TypeSerializer(Serializer):
     type = serializers.ChoiceField(TYPES, default=None, help_text="Lists only these.")
 
 
-class CsvWanted(JSONRenderer):
+class CsvMarker(JSONRenderer):
     """Lets a caller ask for CSV. The view streams that itself, so only a refusal is rendered here, as JSON."""
 
     media_type, format = "text/csv", "csv"
@@ -98,11 +98,11 @@ ANSWERS: dict[Any, Any] = {(200, "application/json"): ReachSerializer, (200, "te
 
 
 class CsvApi(Api):
-    renderer_classes: ClassVar[list[type[JSONRenderer]]] = [JSONRenderer, CsvWanted]  # type: ignore[misc]
+    renderer_classes: ClassVar[list[type[JSONRenderer]]] = [JSONRenderer, CsvMarker]  # type: ignore[misc]
 
     @property
     def wants_csv(self) -> bool:
-        return isinstance(self.request.accepted_renderer, CsvWanted)
+        return isinstance(self.request.accepted_renderer, CsvMarker)
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         if isinstance(response, Response):

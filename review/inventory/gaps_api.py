@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage.analysis.report import Json
-from lineage.models import Drift, Gap, Job, Status, Tally
+from lineage.models import Drift, EdgeSummary, Gap, Job, Status
 from lineage.models.relationships import GapQuerySet
 from review.inventory import costs
 from review.models import User
@@ -66,7 +66,7 @@ class Gaps(ListApi):
 
 
 def overview_for(user: User) -> dict[str, Any]:
-    tallies, gaps = Tally.objects.within(user.scope), open_gaps(user)
+    tallies, gaps = EdgeSummary.objects.within(user.scope), open_gaps(user)
     waiting = tallies.filter(status=Status.PENDING).aggregate(jobs=Count("pk"), stale=Sum("changed"))
     heaviest = costs.heaviest_first(gaps, user.scope)[:CANDIDATES]
     jobs = dict(

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage import scanning
-from lineage.models import Dataset, Gap, Job, Origin, Status, Tally
+from lineage.models import Dataset, EdgeSummary, Gap, Job, Origin, Status
 from review.accounts.sources_api import StartSerializer
 from review.models import User
 from review.web.api import Api, ListApi, Serializer
@@ -19,7 +19,7 @@ from review.web.shapes import RunSerializer
 
 def jobs_for(user: User) -> QuerySet[Job]:
     """With the counts that a list shows."""
-    tallies, gaps = Tally.objects.filter(job=OuterRef("pk")), Gap.objects.open().filter(job=OuterRef("pk"))
+    tallies, gaps = EdgeSummary.objects.filter(job=OuterRef("pk")), Gap.objects.open().filter(job=OuterRef("pk"))
     counts = {status: Coalesce(Subquery(tallies.filter(status=status).values("edges")), 0) for status in Status.values}
     reason = Subquery(gaps.order_by("-analysis__failed", "pk").values("reason")[:1])
     jobs = Job.objects.within(user.scope).listed().select_related("source").defer("definition")

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from lineage import graph, scanning
-from lineage.models import Category, Column, Dataset, Drift, Job, Relationship, Status, Tally
+from lineage.models import Category, Column, Dataset, Drift, EdgeSummary, Job, Relationship, Status
 from review.accounts.scans_api import scans_for
 from review.audit.api import events_for
 from review.inventory import costs
@@ -36,7 +36,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     user = caller(request)
     totals = overview_for(user)
     incomplete = jobs_for(user).filter(deleted_at=None, coverage__in=[Job.Coverage.FAILED, Job.Coverage.PARTIAL])
-    waiting = Tally.objects.within(user.scope).filter(status=Status.PENDING).values(*OF_JOB, "edges", "changed")
+    waiting = EdgeSummary.objects.within(user.scope).filter(status=Status.PENDING).values(*OF_JOB, "edges", "changed")
     live = sum(totals["edges"].values()) - totals["edges"][Status.RETIRED]
     context = {
         "totals": totals,

@@ -1,14 +1,14 @@
 from review.models.audit import AuditEvent
-from review.models.decisions import Decision, Instalment, Ruling
-from review.models.people import Guess, Token, User
+from review.models.decisions import Decision, DecisionPart, Ruling
+from review.models.people import LoginAttempt, Token, User
 from review.models.policies import DeferredEdge, Policy, PolicyPreview, PolicyVersion, Recheck
 
 __all__ = [
     "AuditEvent",
     "Decision",
+    "DecisionPart",
     "DeferredEdge",
-    "Guess",
-    "Instalment",
+    "LoginAttempt",
     "Policy",
     "PolicyPreview",
     "PolicyVersion",

@@ -50,7 +50,7 @@ class Ruling(AppendOnly):
         indexes = [models.Index(fields=["decision", "id"], name="ruling_by_decision")]
 
 
-class Instalment(models.Model):
+class DecisionPart(models.Model):
     """A part of a very large decision that waits for the worker. It goes in the transaction that applies it."""
 
     decision = models.ForeignKey(Decision, models.PROTECT, related_name="instalments")

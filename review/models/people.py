@@ -84,7 +84,7 @@ class User(AbstractBaseUser):
         return super().get_session_auth_hash() + str(self.session_round or "")
 
 
-class Guess(models.Model):
+class LoginAttempt(models.Model):
     """A recent password that was wrong, or is still being checked. The password itself is not kept."""
 
     at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from review.models import AuditEvent, Guess, User
+from review.models import AuditEvent, LoginAttempt, User
 
 MAX_FAILURES = 10
 MAX_FAILURES_OF_ADDRESS = 50
@@ -22,16 +22,16 @@ def passes(user: User | None, address: str, is_right: Callable[[], bool]) -> boo
 
     Call it outside a transaction. A guess counts from before it is checked, so guesses made at once gain nothing.
     """
-    Guess.objects.filter(at__lte=timezone.now() - timedelta(minutes=WINDOW_MINUTES)).delete()
-    guess = Guess.objects.create(user=user, address=address)
-    from_address = Guess.objects.filter(address=address).count() if address else 0
+    LoginAttempt.objects.filter(at__lte=timezone.now() - timedelta(minutes=WINDOW_MINUTES)).delete()
+    guess = LoginAttempt.objects.create(user=user, address=address)
+    from_address = LoginAttempt.objects.filter(address=address).count() if address else 0
     if from_address > MAX_FAILURES_OF_ADDRESS:
         guess.delete()
         raise TooMany
-    for_name = Guess.objects.filter(user=user).count() if user else 0
+    for_name = LoginAttempt.objects.filter(user=user).count() if user else 0
     right = is_right()  # also for a locked name, which would else answer sooner than an unknown one
     if for_name > MAX_FAILURES:
-        Guess.objects.filter(pk=guess.pk).update(user=None)  # so that the lock ends on time
+        LoginAttempt.objects.filter(pk=guess.pk).update(user=None)  # so that the lock ends on time
     elif right:
         guess.delete()
         return True

@@ -15,7 +15,7 @@ from lineage import store
 from lineage.models import Job, Relationship, Verdict
 from lineage.models.base import Scope
 from lineage.signals import batch
-from review.models import AuditEvent, Decision, Instalment, Recheck, Ruling
+from review.models import AuditEvent, Decision, DecisionPart, Recheck, Ruling
 from review.workbench import rulings
 
 AT_ONCE = 10_000
@@ -165,21 +165,21 @@ def name_of(edge: Relationship) -> str:
 def _queue(decision: Decision, items: Sequence[Item]) -> None:
     for start in range(0, len(items), INSTALMENT):
         part = items[start : start + INSTALMENT]
-        Instalment.objects.create(decision=decision, size=len(part), items=part)
+        DecisionPart.objects.create(decision=decision, size=len(part), items=part)
     async_task("review.workbench.deciding.apply_instalments")
 
 
 @batch()
 def apply_instalments() -> None:
     """The worker's task. Any number may run at once, and one runs every minute to take over from a killed one."""
-    while Instalment.objects.exists() and _apply_next():
+    while DecisionPart.objects.exists() and _apply_next():
         if connection.vendor == "sqlite":
             time.sleep(0.1)  # its one write lock has no queue, so pages get it only in a pause
 
 
 @transaction.atomic
 def _apply_next() -> bool:
-    instalment = Instalment.objects.select_for_update(skip_locked=True).order_by("pk").first()
+    instalment = DecisionPart.objects.select_for_update(skip_locked=True).order_by("pk").first()
     if instalment:
         _apply_unchanged(instalment.decision, [Item(*item) for item in instalment.items])
         instalment.delete()

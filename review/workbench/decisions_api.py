@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from lineage.models import Relationship
 from lineage.models.relationships import Status, Verdict
-from review.models import AuditEvent, Decision, Instalment, Ruling, User
+from review.models import AuditEvent, Decision, DecisionPart, Ruling, User
 from review.web.api import Api, Comment, Id, ListApi, Moment, Serializer
 from review.web.csv import csv_response
 from review.web.errors import Conflict
@@ -35,7 +35,7 @@ def rulings_for(user: User) -> QuerySet[Ruling]:
 
 def decisions_for(user: User) -> QuerySet[Decision]:
     """With their progress. Someone limited to some accounts sees their own, and those that touch those accounts."""
-    waiting = Instalment.objects.filter(decision=OuterRef("pk")).values("decision").annotate(edges=Sum("size"))
+    waiting = DecisionPart.objects.filter(decision=OuterRef("pk")).values("decision").annotate(edges=Sum("size"))
     decisions: QuerySet[Decision] = Decision.objects.annotate(
         decided=count_of(Ruling.objects.filter(decision=OuterRef("pk"), inherited=False)),
         waiting=Coalesce(Subquery(waiting.values("edges")), 0),

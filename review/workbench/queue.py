@@ -9,10 +9,10 @@ from django.http import HttpRequest
 from rest_framework.request import Request
 
 from lineage import graph
-from lineage.models import Job, Relationship, Tally
+from lineage.models import EdgeSummary, Job, Relationship
 from lineage.models.jobs import Origin
 from lineage.models.relationships import Status
-from lineage.models.summaries import TallyQuerySet
+from lineage.models.summaries import EdgeSummaryQuerySet
 from lineage.store.summaries import summed
 from review.web.access import caller
 from review.web.filters import Flag, IdsFilter, OneOf, ShareFilter, Text, filtered
@@ -116,19 +116,19 @@ class Selection:
         return self.edges.filter(job__in=self._tallies.values("job")).count()
 
 
-def tallies_for(request: HttpRequest | Request, conditions: Mapping[str, str]) -> TallyQuerySet:
+def tallies_for(request: HttpRequest | Request, conditions: Mapping[str, str]) -> EdgeSummaryQuerySet:
     """Those of all the edges that the filters may match."""
     tallied = {name: value for name, value in conditions.items() if name in TALLIED}
-    tallies: Any = filtered(EdgeFilter, request, Tally.objects.within(caller(request).scope), tallied)
+    tallies: Any = filtered(EdgeFilter, request, EdgeSummary.objects.within(caller(request).scope), tallied)
     if conditions.get("stale", "").lower() == "true":
         tallies = tallies.filter(changed__gt=0)
     if conditions.get("origin") == Origin.MODEL:
         tallies = tallies.filter(by_model__gt=0)
     if conditions.get("max_confidence", "").strip():
         tallies = tallies.filter(least_confidence__lte=float(conditions["max_confidence"]))
-    return cast(TallyQuerySet, tallies)
+    return cast(EdgeSummaryQuerySet, tallies)
 
 
-def by_status(tallies: QuerySet[Tally]) -> dict[str, int]:
+def by_status(tallies: QuerySet[EdgeSummary]) -> dict[str, int]:
     counted = dict(tallies.values_list("status").annotate(Sum("edges")))
     return {status: counted.get(status, 0) for status in Status.values}

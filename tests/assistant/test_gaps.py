@@ -11,10 +11,10 @@ from lineage import store
 from lineage.analysis.report import Edge
 from lineage.assistant.client import DEFAULT_MODEL
 from lineage.assistant.gaps import queue
+from lineage.assistant.gaps.asking import hear
 from lineage.assistant.gaps.cases import case_of
-from lineage.assistant.gaps.hearing import hear
 from lineage.assistant.progress import ask_again, progress
-from lineage.models import Gap, Inquiry, Relationship
+from lineage.models import Gap, ModelRequest, Relationship
 from tests.assistant.jobs import analysed
 from tests.assistant.server import completion, drip, hang, hang_up, raw
 from tests.store.helpers import label, published
@@ -225,7 +225,7 @@ def test_a_table_edge_must_fit_the_code_and_the_analysis(server, read, read_line
 def test_a_gap_that_code_cannot_answer_is_not_sent(server, code):
     job = load(code)
     drain()
-    assert job.gaps.open().exists() and not Inquiry.objects.exists() and server.requests == []
+    assert job.gaps.open().exists() and not ModelRequest.objects.exists() and server.requests == []
 
 
 def test_secrets_comments_and_docstrings_are_not_sent(server):
@@ -283,7 +283,7 @@ def test_a_misbehaving_server_costs_three_attempts_and_nothing_else(server, sett
     job = load()
     static = list(job.relationships.values())
     drain()
-    assert note in Inquiry.objects.get(state="failed", attempts=3).note
+    assert note in ModelRequest.objects.get(state="failed", attempts=3).note
     assert list(job.relationships.values()) == static and job.gaps.open().count() == 1
 
     server.answer, settings.HEADWATER_MODEL_SECONDS = truthful, 30
@@ -350,15 +350,17 @@ def test_answers_are_cached_by_content_and_model(server):
 def test_a_dead_workers_gap_is_taken_up_again_but_not_for_ever(server):
     server.answer = truthful
     gap = load().gaps.get()
-    Inquiry.objects.create(gap=gap, analysis=gap.analysis, attempts=1, due_at=timezone.now() + timedelta(minutes=1))
+    ModelRequest.objects.create(
+        gap=gap, analysis=gap.analysis, attempts=1, due_at=timezone.now() + timedelta(minutes=1)
+    )
     drain()
     assert server.requests == []
-    Inquiry.objects.update(due_at=timezone.now())
+    ModelRequest.objects.update(due_at=timezone.now())
     drain()
     assert len(proposals()) == 1
-    Inquiry.objects.update(state="waiting", attempts=3)
+    ModelRequest.objects.update(state="waiting", attempts=3)
     drain()
-    assert Inquiry.objects.get().state == "failed"
+    assert ModelRequest.objects.get().state == "failed"
 
 
 def test_a_confirmed_edge_stays_while_the_code_names_its_source(server):

@@ -8,7 +8,7 @@ from appliance import schema
 from appliance.backup import archive
 from appliance.doctor import stores as doctor
 from lineage.analysis.redaction import REDACTED
-from lineage.models import Analysis, Artefact, Claim, Dataset, Event, File, Reply, Source
+from lineage.models import Analysis, Artefact, Claim, Dataset, Event, File, ModelReply, Source
 from lineage.purging.changes import apply
 from lineage.upgrading import prose
 from review.models import AuditEvent, Decision, Token, User
@@ -55,14 +55,24 @@ def test_the_upgrade_removes_all_that_was_planted_and_keeps_edges_and_decisions(
     assert leaks.keys() >= {
         *("the database's files", "a backup", "lineage_artefact.text", "lineage_analysis.arguments"),
         *("lineage_job.definition", "lineage_trigger.starts", "lineage_run.arguments", "lineage_claim.evidence"),
-        *("lineage_claim.transformation", "lineage_revision.transformation", "lineage_event.body", "lineage_memo.body"),
-        *("lineage_step.error", "lineage_sighting.observation", "review_decision.comment", "review_auditevent.comment"),
+        *(
+            "lineage_claim.transformation",
+            "lineage_revision.transformation",
+            "lineage_event.body",
+            "lineage_readerstate.body",
+        ),
+        *(
+            "lineage_runstep.error",
+            "lineage_latestobservation.observation",
+            "review_decision.comment",
+            "review_auditevent.comment",
+        ),
     }
-    assert len(leaks["a backup"]) > 80 and Reply.objects.exists()
+    assert len(leaks["a backup"]) > 80 and ModelReply.objects.exists()
 
     printed = stores.run("migrate")
     search.assert_no_leaks(search.in_store(stores, tmp_path) | answers() | {"printed": printed.out + printed.err})
-    assert record() == before and not Reply.objects.exists()
+    assert record() == before and not ModelReply.objects.exists()
     assert AuditEvent.objects.filter(action="purge.upgrade").count() == 1
 
     assert Decision.objects.latest("pk").comment == "It signs in with [redacted], and its password: [redacted]"

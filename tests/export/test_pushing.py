@@ -191,14 +191,14 @@ def test_an_event_whose_answer_was_lost_is_put_right(catalog, receiver):
 
 
 def test_a_decision_during_a_request_is_sent_after_it(catalog, receiver, monkeypatch):
-    ids, post = publish(edge("raw.a", "mart.x"), edge("raw.b", "mart.x")), pushing.Courier._post
+    ids, post = publish(edge("raw.a", "mart.x"), edge("raw.b", "mart.x")), pushing.Sender._post
 
     def meanwhile(courier, statement):
         store.decide(ids[1:], "rejected")
         pushing.deliver()  # another worker, which queues the change and finds the receiver taken
         post(courier, statement)
 
-    monkeypatch.setattr(pushing.Courier, "_post", meanwhile)
+    monkeypatch.setattr(pushing.Sender, "_post", meanwhile)
     assert sent(catalog) == [("load", [A, B]), ("load", [A])]
 
 

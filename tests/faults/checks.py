@@ -64,7 +64,7 @@ def events(database, ledger):
     yield from (f"event {pk} is lost" for pk in ledger.receipts if pk not in states)
     yield from (f"event {pk} is {state}" for pk, state in states.items() if state != "done")
     transfers = """
-        SELECT r.run_id, r.state, d.name, t.rows FROM lineage_run r LEFT JOIN lineage_step s ON s.run_id = r.id
+        SELECT r.run_id, r.state, d.name, t.rows FROM lineage_run r LEFT JOIN lineage_runstep s ON s.run_id = r.id
         LEFT JOIN lineage_transfer t ON t.step_id = s.id LEFT JOIN lineage_dataset d ON d.id = t.dataset_id
         WHERE NOT r.scanned"""
     due = [(run.id, "SUCCEEDED", *use) for run in ledger.runs for use in run.uses]
@@ -94,6 +94,6 @@ def differences(what, found, due):
 
 def tallies(database):
     """The counts that the pages show are those of the edges."""
-    kept = database.execute("SELECT job_id, status, edges FROM lineage_tally WHERE edges > 0")
+    kept = database.execute("SELECT job_id, status, edges FROM lineage_edgesummary WHERE edges > 0")
     counted = database.execute("SELECT job_id, status, count(*) FROM lineage_relationship GROUP BY 1, 2")
     yield from differences("the tally", kept, counted)

@@ -81,7 +81,7 @@ DAMAGE = {
     "rulings for its": "DELETE FROM review_ruling WHERE id = (SELECT max(id) FROM review_ruling)",
     "in the audit": "DELETE FROM review_auditevent WHERE comment = 'request 0'",
     "unpublished": "UPDATE lineage_publication SET until = now() WHERE id = (SELECT min(id) FROM lineage_publication)",
-    "the tally": "UPDATE lineage_tally SET edges = edges + 1",
+    "the tally": "UPDATE lineage_edgesummary SET edges = edges + 1",
     "is waiting": "UPDATE lineage_event SET state = 'waiting'",
     "the list of runs lacks": "DELETE FROM lineage_transfer WHERE id = (SELECT max(id) FROM lineage_transfer)",
     "the list of runs has too many": """INSERT INTO lineage_transfer (step_id, dataset_id, writes, at, partitions,

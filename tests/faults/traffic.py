@@ -131,7 +131,7 @@ class Traffic:
                 "SELECT status FROM lineage_relationship WHERE id = %s", self._edges["large"][0]
             )
             self.decide(self._edges["large"], "rejected" if status == "confirmed" else "confirmed")
-            self.appliance.wait_until_none("SELECT 1 FROM review_instalment")
+            self.appliance.wait_until_none("SELECT 1 FROM review_decisionpart")
             self.in_flight.discard("large decision")
 
     def _report_runs(self, chance):

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from lineage import graph, store
 from lineage.graph import outbox
-from lineage.graph.bolt import Neo4jStore
+from lineage.graph.neo4j_store import Neo4jStore
 from lineage.models import GraphState, Outbox
 from tests.services import free_port, wait_until
 from tests.store.helpers import dataset, edge, publish, record

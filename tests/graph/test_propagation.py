@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from lineage import graph, store
-from lineage.graph import holdings, propagation, tags
-from lineage.models import Disturbance, Holding, Propagation, Relationship, Tag
+from lineage.graph import propagated_tags, propagation, tags
+from lineage.models import PropagatedTag, Propagation, Relationship, Tag, TagInvalidation
 from tests.store.helpers import ACCOUNT, OTHER, dataset, edge, label, publish, record
 
 pytestmark = pytest.mark.django_db
@@ -42,15 +42,15 @@ def test_lists_use_what_the_worker_found_and_walk_nowhere(ids, monkeypatch):
     assert touching("card") == ["d.a:card > d.theirs:card"]
     monkeypatch.setattr(tags, "_FEW", 0)
     assert touching(None) == sorted(touching("card") + touching("pii"))
-    assert not Disturbance.objects.exists()
+    assert not TagInvalidation.objects.exists()
 
 
 def test_a_tag_is_due_only_when_something_may_have_moved_it(ids):
     def due_after(change):
         change()
-        due = holdings.due_names()
+        due = propagated_tags.due_names()
         graph.propagate_tags()
-        assert not holdings.due_names()
+        assert not propagated_tags.due_names()
         return due
 
     assert due_after(lambda: record(edge("d.far:x", "d.away:x"), name="far")) == set()
@@ -64,14 +64,14 @@ def test_a_tag_is_due_only_when_something_may_have_moved_it(ids):
     }
     assert due_after(lambda: store.remove_tagging(Tag.objects.get(name="CARD"))) == set()
     assert progress() == {"PII": ("done", 3)}
-    assert not Holding.objects.exclude(propagation=Propagation.objects.get()).exists()
+    assert not PropagatedTag.objects.exclude(propagation=Propagation.objects.get()).exists()
 
 
 def test_until_the_worker_comes_only_a_wide_tag_is_out_of_date_and_never_for_a_policy_or_a_report(ids, monkeypatch):
     publish(edge(f"d.theirs:card@{OTHER}", "d.new:card"), name="new")
     assert (graph.tag_names({ACCOUNT}), len(touching("CARD"))) == (["CARD", "PII"], 2)
     publish(edge("d.new:card", "d.newer:card"), name="newer")
-    monkeypatch.setattr(holdings, "WIDE", 0)
+    monkeypatch.setattr(propagated_tags, "WIDE", 0)
     assert (graph.tag_names({ACCOUNT}), len(touching("CARD"))) == (["PII"], 2)
     monkeypatch.setattr(tags, "_FEW", 0)
     assert "d.new:card > d.newer:card" in touching(None)
@@ -84,7 +84,7 @@ def test_a_report_for_some_accounts_leaves_out_only_the_origins_that_never_reach
     store.add_tag("PII", dataset("d.apart"), "x", "steward")
     walked = graph.tagged_data("PII", scope={ACCOUNT})
     graph.propagate_tags()
-    assert holdings.feeding(Propagation.objects.get(name="PII"), {ACCOUNT}) == {"", ACCOUNT, OTHER}
+    assert propagated_tags.feeding(Propagation.objects.get(name="PII"), {ACCOUNT}) == {"", ACCOUNT, OTHER}
     assert walked.items and graph.tagged_data("PII", scope={ACCOUNT}) == walked
 
 

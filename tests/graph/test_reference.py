@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from lineage import graph, store
-from lineage.graph import spool, tags, walk
+from lineage.graph import disk_reach, tags, walk
 from lineage.models import Column, Relationship
 from tests.store.helpers import ACCOUNT, dataset, edge, gap, record
 
@@ -104,7 +104,7 @@ def live(everything):
 
 
 def in_small_batches(monkeypatch):
-    monkeypatch.setattr(spool, "BATCH", 3)
+    monkeypatch.setattr(disk_reach, "BATCH", 3)
     monkeypatch.setattr(walk, "REMEMBERED", 0)
 
 

@@ -10,8 +10,8 @@ from django.test.utils import CaptureQueriesContext
 
 from lineage import graph, store
 from lineage.graph import outbox
-from lineage.graph.embedded import EmbeddedStore
-from lineage.models import Gap, Outbox, Relationship, Tally
+from lineage.graph.embedded_store import EmbeddedStore
+from lineage.models import EdgeSummary, Gap, Outbox, Relationship
 from lineage.store.summaries import summed
 from review.explore import drawing, search
 from review.inventory import costs
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.django_db
 
 
 def tallies():
-    return list(Tally.objects.order_by("job", "status").values("job_id", "status", *queue.FIGURES, "first"))
+    return list(EdgeSummary.objects.order_by("job", "status").values("job_id", "status", *queue.FIGURES, "first"))
 
 
 def test_tallies_follow_every_change_and_the_migration_gives_the_same():
@@ -43,7 +43,7 @@ def test_tallies_follow_every_change_and_the_migration_gives_the_same():
         change()
         check()
     kept = tallies()
-    Tally.objects.all().delete()
+    EdgeSummary.objects.all().delete()
     for name in ("0006_fill_tallies", "0011_fill_floors"):
         connection.cursor().execute(importlib.import_module(f"lineage.migrations.{name}").FILL)
     assert tallies() == kept

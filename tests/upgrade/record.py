@@ -29,11 +29,11 @@ ROOT = Path(__file__).parents[2]
 EMPTY_BECAUSE = {
     "auth_group": "Django's own, which Headwater does not use.",
     "auth_group_permissions": "Django's own, which Headwater does not use.",
-    "lineage_disturbance": "It notes which tags to follow anew, and may be gone at any moment.",
+    "lineage_taginvalidation": "It notes which tags to follow anew, and may be gone at any moment.",
     "review_deferrededge": "It holds an edge for the policies, until its batch has ended.",
     "review_policypreview": "It holds a preview's digest, until the policy is turned on.",
     "review_recheck": "It asks for the policies' verdicts to be checked, and may be gone at any moment.",
-    "review_instalment": "It holds a decision on over 10,000 edges, until the worker has applied it.",
+    "review_decisionpart": "It holds a decision on over 10,000 edges, until the worker has applied it.",
 }
 NOT_STORED = {"status/", "agents/", "model/", "graph-store/", "sources/{id}/setup/", "check/job/", "check/catalog/"}
 """These answer from the settings, from other machines, or about what the caller sends."""

@@ -22,11 +22,11 @@ from lineage.analysis import sandbox
 from lineage.analysis.report import Edge, Kind, Report
 from lineage.assistant import client
 from lineage.assistant.client import Model, ModelError, Unreachable
+from lineage.assistant.gaps.asking import ModelResult, hear
 from lineage.assistant.gaps.cases import ANSWERABLE, case_of
-from lineage.assistant.gaps.hearing import Finding, hear
 from lineage.assistant.gaps.verification import proposal
 from lineage.assistant.replies import ask_all
-from lineage.models import Gap, Inquiry, ModelState, Origin, Relationship, Reply, Status
+from lineage.models import Gap, ModelReply, ModelRequest, ModelState, Origin, Relationship, Status
 from lineage.store.locks import lock_jobs
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ POLL_SECONDS = 2
 CHECK_EVERY = timedelta(seconds=30)
 REPLIES_KEPT = timedelta(days=180)
 LARGEST_CONTEXT, RESERVED_TOKENS, BYTES_PER_TOKEN = 16384, 2000, 3
-State = Inquiry.State
+State = ModelRequest.State
 
 
 def answerable(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
@@ -48,7 +48,7 @@ def answerable(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
 
 
 def waiting(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
-    settled = Inquiry.objects.filter(analysis=F("gap__analysis")).exclude(state=State.WAITING)
+    settled = ModelRequest.objects.filter(analysis=F("gap__analysis")).exclude(state=State.WAITING)
     return answerable(gaps).exclude(pk__in=settled.values("pk"))
 
 
@@ -85,7 +85,7 @@ def work() -> bool:
     if not fresh.exists():
         _note_server(model.name, None)
     inquiries = _take(due)
-    held = Inquiry.objects.filter(pk__in=[inquiry.pk for inquiry in inquiries])
+    held = ModelRequest.objects.filter(pk__in=[inquiry.pk for inquiry in inquiries])
     findings = hear(
         [case_of(inquiry.gap, room_for_code(model, inquiry.attempts)) for inquiry in inquiries],
         lambda prompts: ask_all(
@@ -96,7 +96,7 @@ def work() -> bool:
         _conclude(inquiry, finding, model)
     outage = next((error for one in findings for error in one.errors if isinstance(error, Unreachable)), None)
     _note_server(model.name, outage)
-    Reply.objects.filter(created_at__lt=timezone.now() - REPLIES_KEPT).delete()
+    ModelReply.objects.filter(created_at__lt=timezone.now() - REPLIES_KEPT).delete()
     return bool(inquiries) and not outage
 
 
@@ -105,16 +105,18 @@ def _note_server(model: str, error: ModelError | None) -> None:
     ModelState.objects.update_or_create(pk=1, defaults=state)
 
 
-def _take(due: QuerySet[Gap]) -> list[Inquiry]:
+def _take(due: QuerySet[Gap]) -> list[ModelRequest]:
     """A job's gaps go together, since they share a prefix. An attempt counts from its start, in case it is fatal."""
     ids = list(due.order_by("job", "pk").values_list("pk", flat=True)[: 2 * settings.HEADWATER_MODEL_REQUESTS])
-    if suspect := Inquiry.objects.filter(pk__in=ids, state=State.WAITING, attempts=ATTEMPTS - 1, note="").first():
+    if suspect := ModelRequest.objects.filter(pk__in=ids, state=State.WAITING, attempts=ATTEMPTS - 1, note="").first():
         ids = [suspect.pk]  # its workers ended without a word, so it must not take the others' last attempt with it
     taken = []
     with transaction.atomic():
         lock_jobs(Gap.objects.filter(pk__in=ids).values("job"))
         for gap in due.filter(pk__in=ids).select_related("job", "analysis", "target").order_by("job", "pk"):
-            inquiry = Inquiry.objects.filter(gap=gap, analysis=gap.analysis).first() or Inquiry(analysis=gap.analysis)
+            inquiry = ModelRequest.objects.filter(gap=gap, analysis=gap.analysis).first() or ModelRequest(
+                analysis=gap.analysis
+            )
             inquiry.gap, inquiry.due_at = gap, timezone.now() + LEASE
             if inquiry.attempts < ATTEMPTS:
                 inquiry.attempts += 1
@@ -125,7 +127,7 @@ def _take(due: QuerySet[Gap]) -> list[Inquiry]:
     return taken
 
 
-def _conclude(inquiry: Inquiry, finding: Finding, model: Model) -> None:
+def _conclude(inquiry: ModelRequest, finding: ModelResult, model: Model) -> None:
     inquiry.model, inquiry.due_at = model.name, timezone.now()
     inquiry.note = str(finding.errors[0]) if finding.errors else ""
     if any(isinstance(error, Unreachable) for error in finding.errors):
@@ -140,7 +142,7 @@ def _conclude(inquiry: Inquiry, finding: Finding, model: Model) -> None:
     inquiry.save()
 
 
-def _record(finding: Finding, model: Model) -> None:
+def _record(finding: ModelResult, model: Model) -> None:
     gap = finding.case.gap
     if not Gap.objects.filter(pk=gap.pk, analysis=gap.analysis, ended_at=None).exists():
         return  # the job was analysed again in the meantime

@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from lineage import graph
 from lineage.analysis.report import Json
 from lineage.assistant.questions.plans import Intent, Plan, Subject
-from lineage.graph import Edge, Impact, Item
+from lineage.graph import Impact, Item, TraversedEdge
 from lineage.models import Category, Dataset, Gap, Publication, Relationship, Scope, Status
 from lineage.store import Visibility
 from lineage.store.identity import node_id
@@ -85,7 +85,7 @@ def _flow(plan: Plan, scope: Scope) -> Answer:
     return found
 
 
-def _way(plan: Plan, lineage: graph.Lineage, edges: list[Edge], downstream: bool) -> list[str]:
+def _way(plan: Plan, lineage: graph.Lineage, edges: list[TraversedEdge], downstream: bool) -> list[str]:
     subject = plan.subject
     passed = {edge.source if downstream else edge.target for edge in edges}
     near = [_name(node.dataset, node.column) for node in lineage.nodes if abs(node.depth) == 1]
@@ -110,14 +110,14 @@ def _by_doubt(pairs: Iterable[tuple[str | None, T]]) -> dict[str, list[T]]:
     return groups
 
 
-def _nearest_first(lineage: graph.Lineage, downstream: bool) -> list[Edge]:
+def _nearest_first(lineage: graph.Lineage, downstream: bool) -> list[TraversedEdge]:
     depths = {(node.dataset.pk, node.column or ""): abs(node.depth) for node in lineage.nodes}
     return sorted(lineage.edges, key=lambda edge: depths[edge.source if downstream else edge.target])
 
 
-def _steps(edges: list[Edge]) -> list[str]:
+def _steps(edges: list[TraversedEdge]) -> list[str]:
     """One sentence for each column on the way, and each job that makes it."""
-    steps: dict[tuple[str, str], list[Edge]] = {}
+    steps: dict[tuple[str, str], list[TraversedEdge]] = {}
     for edge in edges:
         steps.setdefault((_name(edge.target_dataset, edge.target.column), edge.relationship.job.name), []).append(edge)
     sentences = []
@@ -242,7 +242,7 @@ def _changes(plan: Plan, scope: Scope) -> Answer:
     return found
 
 
-def _concerns(edge: Edge, subject: Subject) -> bool:
+def _concerns(edge: TraversedEdge, subject: Subject) -> bool:
     return not (subject.dataset and subject.column) or (subject.dataset.pk, subject.column) in (
         edge.source,
         edge.target,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from lineage.analysis.frames import types
-from lineage.graph.arcs import Place
 from lineage.graph.comparison.result import Change, Check, Harm
 from lineage.graph.comparison.versions import Versions, Way
+from lineage.graph.edges import Place
 from lineage.graph.impacts import impact_on
 from lineage.graph.uncertain import uncertain_stores
 from lineage.models import Column, Scope

@@ -7,9 +7,9 @@ from enum import StrEnum
 
 from lineage.analysis import VERSION
 from lineage.analysis.report import Gap, Json
-from lineage.graph.arcs import Doubt
+from lineage.graph.edges import Doubt
 from lineage.graph.impacts import Impact
-from lineage.graph.reach import Step
+from lineage.graph.reach import PathStep
 from lineage.graph.stops import Stop
 from lineage.models import Analysis
 
@@ -67,7 +67,7 @@ class Spread:
     tag: str
     dataset: str | None
     column: str | None
-    path: list[Step]
+    path: list[PathStep]
     doubt: str | None
 
     @property

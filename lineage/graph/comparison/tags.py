@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from lineage.graph.arcs import Doubt, Excerpt, Place
 from lineage.graph.comparison.result import Check, Spread
 from lineage.graph.comparison.versions import Versions
+from lineage.graph.edges import Doubt, InMemoryStore, Place
 from lineage.graph.following import hops_from
 from lineage.graph.reach import Hop, Reach, paths_of
 from lineage.graph.stops import stops_at
@@ -31,7 +31,7 @@ def compare_tags(versions: Versions, result: Check, scope: Scope) -> None:
     result.unnamed_source = unnamed and bool(tag_names(scope))
     for tag, sources in held(then, uncertain, {arc.source for arc in carrying}).items():
         entering, leaving = list[Hop](), list[Hop]()
-        for hop in hops_from(then.over([Excerpt(carrying)], None), sources):
+        for hop in hops_from(then.over([InMemoryStore(carrying)], None), sources):
             (leaving if hop.arc and hop.arc.doubt == Doubt.UNKNOWN_TARGET else entering).append(hop)
         reach = spread(Reach(then), tag, _new(versions, tag, entering), uncertain, SPREAD_LIMIT)
         hops = [*leaving, *_new(versions, tag, reach.places.values())]

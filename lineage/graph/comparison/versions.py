@@ -11,8 +11,8 @@ from functools import cached_property
 from lineage import models
 from lineage.analysis.report import Edge, Endpoint, Gap, Report
 from lineage.graph import shared_files
-from lineage.graph.arcs import ARC_FIELDS, Arc, Doubt, Excerpt, Place, Store
-from lineage.graph.reach import Step
+from lineage.graph.edges import EDGE_FIELDS, Doubt, GraphEdge, InMemoryStore, Place, Store
+from lineage.graph.reach import PathStep
 from lineage.graph.uncertain import gap_arcs, table_arcs, uncertain_stores, unlisted_columns
 from lineage.graph.walk import Walk
 from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Scope, Status
@@ -30,7 +30,7 @@ Way = tuple[Place, Place, str]
 class Version:
     """What one version of a job reads and writes."""
 
-    arcs: dict[Way, Arc] = field(default_factory=dict)
+    arcs: dict[Way, GraphEdge] = field(default_factory=dict)
     fingerprints: dict[Way, set[str]] = field(default_factory=dict)
     types: dict[Place, str | None] = field(default_factory=dict)
     """Every dataset and column that it writes, also those without a source."""
@@ -40,7 +40,7 @@ class Version:
     """The columns that the other datasets are known not to have."""
     reads: set[Place] = field(default_factory=set)
 
-    def add(self, arc: Arc) -> None:
+    def add(self, arc: GraphEdge) -> None:
         self.arcs[arc.source, arc.target, arc.category] = arc
         self.types.setdefault(Place(arc.target.dataset))
         self.types.setdefault(arc.target)
@@ -99,7 +99,7 @@ class Versions:
 
         self.new_arcs = [*self._new_edges(), *by_gaps]
         """All that the graph gains."""
-        self.then = now.over([*now.stores, Excerpt(arc for arc in self.new_arcs if arc.published)], None)
+        self.then = now.over([*now.stores, InMemoryStore(arc for arc in self.new_arcs if arc.published)], None)
         """The graph once the new version is deployed, and its new edges are confirmed."""
         self.then.ignored = {
             arc.relationship
@@ -108,8 +108,8 @@ class Versions:
         }
         self.then_uncertain: list[Store] = [
             *uncertain_stores(now, ended),
-            Excerpt(arc for arc in self.new_arcs if not arc.published),
-            Excerpt(self._shared_files()),
+            InMemoryStore(arc for arc in self.new_arcs if not arc.published),
+            InMemoryStore(self._shared_files()),
         ]
 
     def place(self, end: Endpoint) -> Place:
@@ -132,7 +132,7 @@ class Versions:
                 return True
         return self.report.failed
 
-    def worded(self, step: Step) -> Step:
+    def worded(self, step: PathStep) -> PathStep:
         """A step of the new version has no row to be described from."""
         if step.relationship >= 0 and (step.gap or 0) >= 0:
             return step
@@ -157,12 +157,16 @@ class Versions:
         if not analysis.failed:  # what a gap already hides is no change
             claims = claims.filter(unseen=False)
         edge = (f"relationship__{name}" for name in ("status", "prior", "revision__fingerprints"))
-        rows = list(claims.values_list("relationship", "relationship__revision", *ARC_FIELDS[2:], *edge, "fingerprint"))
+        rows = list(
+            claims.values_list("relationship", "relationship__revision", *EDGE_FIELDS[2:], *edge, "fingerprint")
+        )
         accesses = list(Access.objects.filter(job=analysis.job_id, current=True, **reporter))
         self.now.learn([*(row[end] for row in rows for end in (5, 7)), *(access.dataset_id for access in accesses)])
         version = Version()
         for *row, status, prior, reviewed, fingerprint in rows:
-            arc = self.now.fold(Arc.of(row, Doubt.PENDING.value if status == Status.PENDING and not prior else ""))
+            arc = self.now.fold(
+                GraphEdge.of(row, Doubt.PENDING.value if status == Status.PENDING and not prior else "")
+            )
             version.fingerprints[arc.source, arc.target, arc.category] = {*reviewed, fingerprint}
             if status != Status.REJECTED:
                 version.add(arc)
@@ -183,7 +187,7 @@ class Versions:
             version.fingerprints[way], self._kinds[-stand_in] = {claim.fingerprint}, claim.kind
             if way in old.arcs or claim.fingerprint not in old.fingerprints.get(way, ()):
                 doubt = old.arcs[way].doubt if way in old.arcs else ""
-                version.add(Arc(-stand_in, 0, self._job, self._account, way[2], way[0], way[1], doubt))
+                version.add(GraphEdge(-stand_in, 0, self._job, self._account, way[2], way[0], way[1], doubt))
         version.types |= {self.place(gap.target): None for gap in self.report.gaps if gap.target}
         for output in self.report.outputs:
             version.describe(self.place(output.dataset).dataset, output.columns, output.complete, output.absent)
@@ -193,7 +197,7 @@ class Versions:
     def _differs(self, way: Way) -> bool:
         return way not in self.old.arcs or self.reworked(way) or self.old.is_alone(way) != self.new.is_alone(way)
 
-    def _new_edges(self) -> Iterator[Arc]:
+    def _new_edges(self) -> Iterator[GraphEdge]:
         new = {way: arc for way, arc in self.new.arcs.items() if self._differs(way)}
         yield from new.values()
         tables = {way: arc for way, arc in new.items() if arc.category == Category.TABLE}
@@ -201,7 +205,7 @@ class Versions:
         for way, arc in tables.items():
             yield from table_arcs(arc, self.new.is_alone(way), unlisted.get(arc.source.dataset, ()))
 
-    def _shared_files(self) -> Iterator[Arc]:
+    def _shared_files(self) -> Iterator[GraphEdge]:
         reads = {self._names[end] for end in read_by(self.report)}
         raw = {source for source, _, _ in self.new.arcs if re.match(shared_files.RAW_COLUMN, source.column)}
         return shared_files.proposed_arcs(reads, raw, (self._job, self._account))
@@ -214,7 +218,7 @@ class Versions:
         self.now.learn([*sources, *(gap.target_id for gap in gaps if gap.target_id)])
         return gaps
 
-    def _compare_gaps(self) -> tuple[set[int], list[Arc]]:
+    def _compare_gaps(self) -> tuple[set[int], list[GraphEdge]]:
         """Fills `new_gaps`. Returns the stored gaps that end, and the arcs of the data that newly enters a gap."""
         own = self._stored_gaps(self.analysis) if self.analysis else []
         entering: dict[tuple[Place | None, str], set[Place]] = defaultdict(set)
@@ -224,7 +228,7 @@ class Versions:
             named = {self.now.place(Place(end["dataset_id"], end["column"] or "")) for end in old.sources}
             entering[target, old.reason] |= named or self.old.reads
             ids[target, old.reason].add(old.pk)
-        arcs: list[Arc] = []
+        arcs: list[GraphEdge] = []
         for stand_in, gap in enumerate(self.report.gaps, 1):
             identity = gap.target and self.place(gap.target), storable(gap.reason)
             had = entering.get(identity, set())

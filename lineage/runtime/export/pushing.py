@@ -57,7 +57,7 @@ def deliver(go_on: Callable[[], bool] = lambda: True) -> bool:
     ready = Receiver.objects.filter(paused=False).exclude(retry_at__gt=timezone.now())
     for receiver in sorted(ready, key=lambda one: one.delivered_at.timestamp() if one.delivered_at else 0):
         if go_on():
-            Courier(receiver).run(go_on)
+            Sender(receiver).run(go_on)
     return go_on()
 
 
@@ -89,7 +89,7 @@ def endpoint(receiver: Receiver) -> str:
     return receiver.url.rstrip("/") + PATHS.get(receiver.kind, USUAL_PATH)
 
 
-class Courier:
+class Sender:
     """Works for one receiver, for as long as it holds the lease and the receiver's settings stay as they were."""
 
     def __init__(self, receiver: Receiver) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from lineage.analysis.report import INFLUENCE_KINDS, Json, Kind
-from lineage.runtime.observations import DataName, Link, Use
+from lineage.runtime.observations import DataName, ObservedEdge, Use
 from lineage.runtime.openlineage.shape import items, mapping, text
 
 Namer = Callable[[Any], DataName]
@@ -25,8 +25,8 @@ def explicit_entries(event: Json) -> list[tuple[Json, Json]]:
     ]
 
 
-def links_of(event: Json, name: Namer) -> list[Link]:
-    links: list[Link] = []
+def links_of(event: Json, name: Namer) -> list[ObservedEdge]:
+    links: list[ObservedEdge] = []
     explicit = [(name(target), said) for target, said in explicit_entries(event)]
     for target, said in explicit:
         links += _links(target, mapping(said, "fields"), "inputs", items(said, "inputs"), name)
@@ -38,7 +38,7 @@ def links_of(event: Json, name: Namer) -> list[Link]:
     return list(dict.fromkeys(links))
 
 
-def without_inferred_filters(links: list[Link], reads: list[Use]) -> list[Link]:
+def without_inferred_filters(links: list[ObservedEdge], reads: list[Use]) -> list[ObservedEdge]:
     """Spark's listener reads the optimised plan, which has a filter on each join key and on each exploded column."""
     keys = {(link.source, link.source_column.lower(), link.target) for link in links if link.kind is Kind.JOIN}
     nested = {
@@ -48,14 +48,14 @@ def without_inferred_filters(links: list[Link], reads: list[Use]) -> list[Link]:
         if (type or "").lower().startswith(("array", "map"))
     }
 
-    def inferred(link: Link) -> bool:
+    def inferred(link: ObservedEdge) -> bool:
         source = link.source, link.source_column.lower()
         return link.kind is Kind.FILTER and (source in nested or (*source, link.target) in keys)
 
     return [link for link in links if not inferred(link)]
 
 
-def _links(target: DataName, fields: Json, key: str, whole: list[Any], name: Namer) -> Iterator[Link]:
+def _links(target: DataName, fields: Json, key: str, whole: list[Any], name: Namer) -> Iterator[ObservedEdge]:
     for column, entry, sources in [
         *((c.strip()[:_LONGEST], e, items(e, key)) for c, e in fields.items()),
         ("", None, whole),
@@ -67,13 +67,13 @@ def _links(target: DataName, fields: Json, key: str, whole: list[Any], name: Nam
         }
         for source in filter(_is_dataset, sources):
             data, field = name(source), text(source, "field")[:_LONGEST]
-            yield Link(data, target)
+            yield ObservedEdge(data, target)
             for step in (items(source, "transformations") or [older]) if field and field not in _HIDDEN else ():
                 kind = _kind(step, field, column)
                 if kind in INFLUENCE_KINDS:  # of the whole dataset, also where it is copied into every column
-                    yield Link(data, target, kind, field, "", text(step, "description"))
+                    yield ObservedEdge(data, target, kind, field, "", text(step, "description"))
                 elif kind and column:
-                    yield Link(data, target, kind, field, column, text(step, "description"))
+                    yield ObservedEdge(data, target, kind, field, column, text(step, "description"))
 
 
 def _kind(step: Any, source: str, target: str) -> Kind | None:

@@ -23,7 +23,7 @@ from lineage.runtime import inbox
 from lineage.runtime.observations import Unreadable
 from lineage.runtime.spline import consumer, documents
 from lineage.runtime.spline.rebuilding import rebuilt
-from lineage.runtime.spline.scanner import Wanted
+from lineage.runtime.spline.scanner import PullSettings
 from lineage.store.text import storable
 
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class _Lost(Exception):
     """The pull has been deleted, or another worker has taken it over."""
 
 
-def start(wanted: Wanted, sender: str = "", scope: Scope = None, *, held: bool = False) -> SplinePull:
+def start(wanted: PullSettings, sender: str = "", scope: Scope = None, *, held: bool = False) -> SplinePull:
     """`held` keeps workers off it, for a caller that will run it."""
     accounts, until = None if scope is None else sorted(scope), timezone.now() + LEASE if held else None
     return SplinePull.objects.create(**asdict(wanted), sender=sender, accounts=accounts, held_until=until)

@@ -25,7 +25,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
+class PullSettings:
     name: str
     url: str
     plan_ids: list[str]
@@ -45,7 +45,7 @@ def parsed(text: str | bytes) -> Any:
         raise Refused("The file's JSON is nested too deeply, or holds too long a number.") from None
 
 
-def read(document: Any) -> tuple[list[Wanted], list[str]]:
+def read(document: Any) -> tuple[list[PullSettings], list[str]]:
     """What to pull, and the names of the scanners of other sources. One scanner may stand in place of the file."""
     outer = _folded(document) if isinstance(document, dict) else {}
     scanners = outer.get("scannerconfigs", [document] if "apiurl" in outer else None)
@@ -81,7 +81,7 @@ def _folded(given: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in trimmed.items() if value not in (None, "")}
 
 
-def _wanted(name: str, scanner: dict[str, Any]) -> Wanted:
+def _wanted(name: str, scanner: dict[str, Any]) -> PullSettings:
     # Other settings are Ataccama's own. A misspelt one of these would have everything pulled.
     for key in sorted(scanner.keys() - {key.lower() for key in _KEYS}):
         if key.startswith("exec"):
@@ -94,7 +94,7 @@ def _wanted(name: str, scanner: dict[str, Any]) -> Wanted:
     if region and not re.fullmatch(r"[a-z]{2,4}(-[a-z]{1,12}){1,2}-[0-9]{1,2}", region):
         raise Refused("awsRegion must be written as in eu-west-1.")
     url = _url(scanner.get("apiurl"))
-    return Wanted(
+    return PullSettings(
         name or urlsplit(url).netloc[:200], url, _ids(scanner.get("executionplanids", [])), since, until, region
     )
 

@@ -9,7 +9,7 @@ from posixpath import dirname
 from lineage.analysis.naming import prefix_of
 from lineage.analysis.report import Json, Kind
 from lineage.runtime.names import partition_of
-from lineage.runtime.observations import Blind, DataName, Link, Unreadable, Use
+from lineage.runtime.observations import DataName, ObservedEdge, ObservedGap, Unreadable, Use
 from lineage.runtime.spline.documents import ATTRIBUTE, CONSTANT
 from lineage.runtime.spline.wiring import EITHER, Wiring
 
@@ -35,8 +35,8 @@ class Value:
 class Trace:
     reads: tuple[Use, ...]
     write: Use
-    links: tuple[Link, ...]
-    blind: tuple[Blind, ...]
+    links: tuple[ObservedEdge, ...]
+    blind: tuple[ObservedGap, ...]
 
 
 def trace(plan: Json) -> Trace:
@@ -48,16 +48,16 @@ def trace(plan: Json) -> Trace:
         for read in wiring.reads
         for data, partitions in _datasets(read).items()
     )
-    links = dict.fromkeys(Link(use.data, target) for use in reads)
+    links = dict.fromkeys(ObservedEdge(use.data, target) for use in reads)
     for link in _links(wiring, values, target):
         links[link] = None
         if len(links) > MOST_LINKS:
             raise Unreadable(f"The plan is over the limit of {MOST_LINKS:,} edges.")
-    blind = [Blind(target, term["name"], values[term["id"]].hidden) for term in wiring.output]
-    blind += [Blind(target, "", reason) for reason in wiring.unseen]
-    blind += [Blind(target, "", values[key].hidden) for _, key in wiring.influences]
+    blind = [ObservedGap(target, term["name"], values[term["id"]].hidden) for term in wiring.output]
+    blind += [ObservedGap(target, "", reason) for reason in wiring.unseen]
+    blind += [ObservedGap(target, "", values[key].hidden) for _, key in wiring.influences]
     if reads and not wiring.output:
-        blind.append(Blind(target, "", "Spline's plan names no columns."))
+        blind.append(ObservedGap(target, "", "Spline's plan names no columns."))
     columns = tuple((term["name"], term["type"]) for term in wiring.output)
     return Trace(
         tuple(reads),
@@ -67,15 +67,15 @@ def trace(plan: Json) -> Trace:
     )
 
 
-def _links(wiring: Wiring, values: dict[str, Value], target: DataName) -> Iterator[Link]:
+def _links(wiring: Wiring, values: dict[str, Value], target: DataName) -> Iterator[ObservedEdge]:
     for key, name in {term["id"]: term["name"] for term in wiring.output}.items():
         for (source, column), strength in values[key].origins.items():
             kind = _STRENGTH[strength] if strength or column.lower() == name.lower() else Kind.RENAME
-            yield Link(source, target, kind, column, name, values[key].text if strength else "")
+            yield ObservedEdge(source, target, kind, column, name, values[key].text if strength else "")
     for kind, key in dict.fromkeys(wiring.influences):
         wiring.spend(len(values[key].origins))
         for source, column in values[key].origins:
-            yield Link(source, target, kind, column, "", values[key].text)
+            yield ObservedEdge(source, target, kind, column, "", values[key].text)
 
 
 def _values(wiring: Wiring, terms: dict[str, Json]) -> dict[str, Value]:

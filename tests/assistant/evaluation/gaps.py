@@ -9,8 +9,8 @@ from django.conf import settings
 
 from lineage.analysis.report import Edge
 from lineage.assistant.gaps import queue
+from lineage.assistant.gaps.asking import hear
 from lineage.assistant.gaps.cases import case_of
-from lineage.assistant.gaps.hearing import hear
 from lineage.assistant.replies import ask_all
 from tests.assistant.jobs import analysed
 

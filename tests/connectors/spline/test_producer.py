@@ -6,7 +6,7 @@ from django.test import Client
 
 from lineage import scanning
 from lineage.analysis.sandbox import Analyser
-from lineage.models import Claim, Dataset, Event, Gap, Job, Memo, Relationship, Run, Step, Transfer
+from lineage.models import Claim, Dataset, Event, Gap, Job, ReaderState, Relationship, Run, RunStep, Transfer
 from lineage.runtime import inbox
 from lineage.runtime.observations import Unreadable
 from lineage.runtime.spline import documents, tracing
@@ -68,13 +68,13 @@ def test_an_event_may_come_before_its_plan_and_both_may_come_again(agent):
     inbox.drain()
     assert Relationship.objects.count() == 5
     send(agent, (plan, event))
-    assert (Relationship.objects.count(), Step.objects.count(), Transfer.objects.count()) == (5, 1, 2)
+    assert (Relationship.objects.count(), RunStep.objects.count(), Transfer.objects.count()) == (5, 1, 2)
 
 
 def test_neither_a_plan_alone_nor_a_failed_write_is_lineage(agent):
     post(agent, "execution-plans", written_to("swapped")[0])
     send(agent, written_to("failed"))
-    step = Step.objects.get()
+    step = RunStep.objects.get()
     assert step.state == "FAILED" and "Job aborted" in step.error and "\n" not in step.error
     assert not Relationship.objects.exists()
 
@@ -93,7 +93,9 @@ def test_no_option_constant_or_credential_is_stored(agent):
     plan["expressions"]["constants"][0]["value"] = "hunter2"
     send(agent, (plan, event), (plan, event | {"timestamp": 5, "error": "No driver for jdbc:x://db?password=hunter2"}))
     assert Dataset.objects.filter(name="mysql://db:3306/crm.people").exists()
-    assert "hunter2" not in str([list(model.objects.values()) for model in (Event, Memo, Step, Dataset, Claim)])
+    assert "hunter2" not in str(
+        [list(model.objects.values()) for model in (Event, ReaderState, RunStep, Dataset, Claim)]
+    )
 
 
 def spoil(*path, to):

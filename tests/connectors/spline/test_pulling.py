@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lineage.models import Event, Relationship, SplinePull, Step
+from lineage.models import Event, Relationship, RunStep, SplinePull
 from lineage.runtime import inbox
 from lineage.runtime.spline import pulling, scanner
 from lineage.store import Refused
@@ -42,7 +42,7 @@ def test_a_window_holds_both_its_ends(spline, held):
     done = pull(
         spline, executionPlansSince=since, executionPlansUntil=until, apiUrl=spline.url.removesuffix("consumer")
     )
-    assert (done.state, done.pulled, targets(), Step.objects.count()) == ("done", 2, {"distinct", "partition"}, 2)
+    assert (done.state, done.pulled, targets(), RunStep.objects.count()) == ("done", 2, {"distinct", "partition"}, 2)
 
 
 def test_by_id_with_its_runs_or_without_any(spline, held):
@@ -50,7 +50,7 @@ def test_by_id_with_its_runs_or_without_any(spline, held):
     spline.hold(lone)
     done = pull(spline, executionPlanIds=[UNKNOWN, held[0][0]["id"], lone["id"]])
     assert (done.state, done.pulled, done.problems) == ("done", 2, [f"Plan {UNKNOWN}: The server answered 404."])
-    assert (targets(), Step.objects.count()) == ({"swapped", "unpivot"}, 1)
+    assert (targets(), RunStep.objects.count()) == ({"swapped", "unpivot"}, 1)
     assert Relationship.objects.filter(target__name__endswith="unpivot").first().revision.confidence == 0.7
 
 
@@ -62,7 +62,7 @@ def test_a_pull_goes_on_where_it_stopped_across_pages(spline, held):
         assert started.position == position
     assert (started.state, Event.objects.filter(kind="spline-event").count()) == ("done", 3)
     pull(spline)
-    assert (targets(), Step.objects.count()) == (set(NAMES), 3)
+    assert (targets(), RunStep.objects.count()) == (set(NAMES), 3)
 
 
 def test_a_pull_that_another_worker_has_taken_is_left_alone(spline, held):

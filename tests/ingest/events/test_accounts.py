@@ -9,7 +9,7 @@ import pytest
 from django.apps import apps
 
 from lineage import migrations, store
-from lineage.models import Column, Dataset, Job, Run, Snapshot, Step
+from lineage.models import Column, Dataset, Job, Run, RunStep, Snapshot
 from lineage.runtime import iceberg, runs
 from lineage.runtime.export import events
 from lineage.runtime.observations import Observation
@@ -176,11 +176,13 @@ def test_an_export_does_not_name_another_accounts_job_by_its_placeholder():
 def test_a_run_that_began_before_the_upgrade_ends_as_the_same_run():
     send(action("START", [ORDERS]), scope=[ACCOUNT])
     send(event("other", "START", [ORDERS], run="r2"))
-    for step in Step.objects.all():  # as they were stored, without the scope
+    for step in RunStep.objects.all():  # as they were stored, without the scope
         seen, _ = Observation.from_json(step.observation)
-        Step.objects.filter(pk=step.pk).update(key=runs._digest(seen, seen.step, None), group=runs._group(seen, None))
+        RunStep.objects.filter(pk=step.pk).update(
+            key=runs._digest(seen, seen.step, None), group=runs._group(seen, None)
+        )
     [migration] = Path(migrations.__path__[0]).glob("*_step_keys_by_scope.py")
     import_module(f"{migrations.__name__}.{migration.stem}").add_scopes(apps, None)
     send(action("COMPLETE", [ORDERS], minute=1), scope=[ACCOUNT])
     send(event("other", "COMPLETE", [ORDERS], run="r2", minute=1))
-    assert list(Step.objects.values_list("state", flat=True)) == ["SUCCEEDED", "SUCCEEDED"]
+    assert list(RunStep.objects.values_list("state", flat=True)) == ["SUCCEEDED", "SUCCEEDED"]

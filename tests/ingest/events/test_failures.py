@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from lineage.models import Relationship, Run, Step
+from lineage.models import Relationship, Run, RunStep
 from lineage.runtime.state import state_of
 from tests.ingest.events.helpers import ORDERS, SALES, action, edges, event, glue, send, spline
 from tests.store.helpers import dataset
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.django_db
 )
 def test_an_end_that_carries_an_error_is_a_failure(type, error):
     send(action(type, [ORDERS], [SALES], errorMessage=error))
-    assert (Run.objects.get().state, Step.objects.get().error, edges()) == ("FAILED", "No space", {})
+    assert (Run.objects.get().state, RunStep.objects.get().error, edges()) == ("FAILED", "No space", {})
     state = state_of(dataset("mart.sales"), None)
     assert state.run is None and "did not finish" in state.notes[0] and dataset("mart.sales").location == ""
 
@@ -52,4 +52,4 @@ def test_a_later_run_under_the_same_id_withdraws_nothing():
 @pytest.mark.parametrize("errors", list(permutations([None, {"message": "No space"}])))
 def test_splines_failure_is_not_overruled_either(errors):
     spline(*errors)
-    assert (Run.objects.get().state, Step.objects.get().error, edges()) == ("FAILED", "No space", {})
+    assert (Run.objects.get().state, RunStep.objects.get().error, edges()) == ("FAILED", "No space", {})

@@ -10,7 +10,7 @@ import pytest
 from django.utils import timezone
 
 from appliance.cli import main
-from lineage.models import Dataset, Event, Run, Sighting, Step
+from lineage.models import Dataset, Event, LatestObservation, Run, RunStep
 from lineage.runtime import inbox, placing, sightings
 from lineage.runtime.observations import NotYet
 from review.web import body as bodies
@@ -128,7 +128,9 @@ def test_no_secret_is_stored(post):
     error = {"message": f"Login failed for jdbc:sqlserver://db;user=sa;password={secret};"}
     assert post(event("copy", "FAIL", run="r2", errorMessage=error)).status_code == 200
     inbox.drain()
-    assert secret not in str([list(model.objects.values()) for model in (Event, Dataset, Run, Step, Sighting)])
+    assert secret not in str(
+        [list(model.objects.values()) for model in (Event, Dataset, Run, RunStep, LatestObservation)]
+    )
     assert "postgres://db:5432/shop.auth.users:password > s3://b/users:password" in edges()
 
 
@@ -154,7 +156,7 @@ def test_an_event_is_read_again_after_a_kill_but_not_for_ever(monkeypatch):
         patch.setattr(sightings, "keep", killed)
         inbox.drain()
     inbox.drain()
-    assert (Event.objects.get().state, Step.objects.count(), len(edges())) == ("done", 1, 2)
+    assert (Event.objects.get().state, RunStep.objects.count(), len(edges())) == ("done", 1, 2)
 
     [fatal] = inbox.accept("openlineage", [GOOD])
     monkeypatch.setattr(placing, "place", killed)

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from lineage.aws import jobs as aws
-from lineage.models import Analysis, Event, Job, Memo, Run, Transfer
+from lineage.models import Analysis, Event, Job, ReaderState, Run, Transfer
 from lineage.runtime import inbox, placing, retention
 from lineage.runtime.observations import JobName, Observation
 from lineage.scanning import runs
@@ -115,9 +115,9 @@ def test_retention_prunes_no_lineage(settings):
     waiting = inbox.accept("openlineage", [event("idle")])
     settings.HEADWATER_EVENT_DAYS = settings.HEADWATER_RUN_DAYS = 1
     Event.objects.update(received_at=START - timedelta(days=1))
-    Memo.objects.update(updated_at=START - timedelta(days=1))
+    ReaderState.objects.update(updated_at=START - timedelta(days=1))
     retention.prune()
-    assert list(Event.objects.all()) == waiting and not Memo.objects.exists()
+    assert list(Event.objects.all()) == waiting and not ReaderState.objects.exists()
     assert edges() == before and Run.objects.count() == 2
 
     record(edge("raw.orders", "mart.sales"), name="Load")

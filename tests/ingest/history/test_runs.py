@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from lineage.models import Dataset, Run, Step, Transfer
+from lineage.models import Dataset, Run, RunStep, Transfer
 from tests.store.helpers import dataset, edge, record
 
 OWN, ELSEWHERE = "111122223333", "222222222222"
@@ -54,7 +54,7 @@ def test_runs_are_paged_by_time_whatever_the_order_of_their_reports(api, report,
 
 def test_two_witnesses_of_one_run_do_not_double_its_rows(api, report, used, state):
     report("load", writes=[used(SALES, "append", 7)])
-    step, transfer = Step.objects.get(), Transfer.objects.get()
+    step, transfer = RunStep.objects.get(), Transfer.objects.get()
     step.pk, step.key, step.producer = None, "another", "spline"
     step.save()
     transfer.pk, transfer.step = None, step

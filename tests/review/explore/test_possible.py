@@ -6,7 +6,7 @@ import io
 import pytest
 
 from lineage import graph, store
-from lineage.graph import holdings
+from lineage.graph import propagated_tags
 from lineage.models import Relationship
 from tests.store.helpers import ACCOUNT, OTHER, REGION, dataset, edge, gap, job, publish, record, table
 
@@ -46,7 +46,7 @@ def ask(api, intent, name="d.a", column="email", **plan):
 def test_every_answer_says_that_the_data_may_go_on_and_to_where(doubt, api_as, client_as):
     graph.propagate_tags()
     STEPS[doubt]()
-    assert holdings.due_names() == {"PII"}
+    assert propagated_tags.due_names() == {"PII"}
     api, because = api_as("viewer"), graph.Doubt(doubt).reason
     for query in ("tagged/?tag=PII", "impact/?dataset=d.a&column=email"):
         answer = api.get(f"/api/v1/{query}").json()

@@ -10,8 +10,8 @@ from django.db import connection
 from playwright.sync_api import expect
 
 from lineage import graph
-from lineage.graph.bolt import Neo4jStore
-from lineage.models import Artefact, Claim, Dataset, Event, File, Relationship, Reply, Source
+from lineage.graph.neo4j_store import Neo4jStore
+from lineage.models import Artefact, Claim, Dataset, Event, File, ModelReply, Relationship, Source
 from lineage.purging.columns import columns
 from lineage.runtime import inbox
 from lineage.store import purged
@@ -74,7 +74,7 @@ def test_a_text_goes_from_everywhere_and_does_not_come_back(stores, account, mon
     scan(source)
     post(admin, "decisions/", filter={"job": "copy"}, verdict="confirmed", comment=f"It is {TEXT}, I think.")
     send_event(admin)
-    Reply.objects.create(key="k", content=json.dumps({"text": f"In other words, {WORD}."}))
+    ModelReply.objects.create(key="k", content=json.dumps({"text": f"In other words, {WORD}."}))
     before = record()
 
     found = post(admin, "purges/preview/", 200, text=TEXT)

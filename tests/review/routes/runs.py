@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from django.utils import timezone
 
 from lineage import store
-from lineage.models import IcebergTable, Pin, Run, Snapshot, Step, Transfer
+from lineage.models import IcebergTable, Pin, Run, RunStep, Snapshot, Transfer
 from tests.review.routes import READERS, STEWARDS, route
 from tests.review.sample_account import CODE, MARKUP
 from tests.review.users import BANK
@@ -21,7 +21,7 @@ def history(world):
     for at in range(job.relationships.count()):
         when = {"state": "SUCCEEDED", "started_at": now + timedelta(seconds=at)}
         run = Run.objects.create(job=job, run_id=f"{MARKUP}/{at}", arguments={MARKUP: MARKUP}, scanned=False, **when)
-        step = Step.objects.create(
+        step = RunStep.objects.create(
             run=run, key=f"{job.pk}/{at}", producer=MARKUP, name=MARKUP, error=CODE + MARKUP, observation={}, **when
         )
         for writes in (False, True):

@@ -8,7 +8,7 @@ from django.test import Client
 
 from lineage.analysis.sandbox import Analyser
 from lineage.assistant.gaps import queue
-from lineage.models import Gap, Inquiry
+from lineage.models import Gap, ModelRequest
 from lineage.store.visibility import HIDDEN_NAME
 from tests.assistant.conftest import server  # noqa: F401
 from tests.review.two_accounts import estate
@@ -44,7 +44,7 @@ def test_no_answer_holds_anything_of_the_other_account(moment, server):  # noqa:
     """One test, since the estate takes a while to build."""
     server.answer = lambda request: {"sentence": "It is copied.", "flows": [], "sources": [], "verdict": "not_shown"}
     for gap in Gap.objects.filter(job__account=THEIRS):  # the prompts for their own jobs are theirs
-        Inquiry.objects.create(gap=gap, analysis=gap.analysis, state="skipped", due_at=moment)
+        ModelRequest.objects.create(gap=gap, analysis=gap.analysis, state="skipped", due_at=moment)
     while queue.work():
         pass
     asked_about_gaps = len(server.requests)

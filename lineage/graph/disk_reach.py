@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Iterator
 from typing import Any
 
-from lineage.graph.arcs import Arc, GraphUnavailable, Place
+from lineage.graph.edges import GraphEdge, GraphUnavailable, Place
 from lineage.graph.reach import Effect, Hop, Reach, Subject
 from lineage.graph.walk import Walk
 from lineage.models import Scope
@@ -33,7 +33,7 @@ ON CONFLICT DO UPDATE SET rank = excluded.rank, depth = excluded.depth, hop = ex
 """
 
 
-class Spool(Reach):
+class DiskReach(Reach):
     """It gives out everything in batches, between which the walk forgets the datasets that it has learned."""
 
     def __init__(self, walk: Walk, scope: Scope = None) -> None:
@@ -123,4 +123,6 @@ def _packed(hop: Hop) -> bytes:
 def _unpacked(packed: bytes, key: int = 0) -> tuple[Hop, int]:
     """The hop on its own, and the key of the one before it."""
     dataset, column, effect, depth, arc, doubt, before = marshal.loads(packed)
-    return Hop(Place(dataset, column), Effect(effect), depth, arc and Arc.of(arc, *arc[-2:]), None, doubt, key), before
+    return Hop(
+        Place(dataset, column), Effect(effect), depth, arc and GraphEdge.of(arc, *arc[-2:]), None, doubt, key
+    ), before

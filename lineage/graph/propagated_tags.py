@@ -9,7 +9,7 @@ from datetime import datetime
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 
-from lineage.models import Access, Category, Disturbance, Holding, Propagation, Relationship, Scope, Tag
+from lineage.models import Access, Category, PropagatedTag, Propagation, Relationship, Scope, Tag, TagInvalidation
 
 WIDE = 2000
 """A tag on more columns than this is not followed during a request for a list, even while its propagation is due."""
@@ -42,7 +42,7 @@ def tag_progress(names: Iterable[str], scope: Scope = None) -> list[TagProgress]
 def due_names() -> set[str]:
     """The tags that have not been propagated, or that may have moved since."""
     # Read first: the worker takes a disturbance away only with what answers it.
-    disturbances = list(Disturbance.objects.values_list("name", "job")[: _MANY + 1])
+    disturbances = list(TagInvalidation.objects.values_list("name", "job")[: _MANY + 1])
     names = set(Tag.objects.values_list("name", flat=True).distinct())
     if not names or len(disturbances) > _MANY or not all(map(any, disturbances)):
         return names
@@ -50,7 +50,7 @@ def due_names() -> set[str]:
     if jobs := {job for _, job in disturbances if job}:
         read = {*Relationship.objects.filter(job__among=jobs).values_list("source", flat=True).distinct()}
         read.update(Access.objects.filter(job__among=jobs, writes=False).values_list("dataset", flat=True))  # by a gap
-        still = still.exclude(Exists(Holding.objects.filter(propagation=OuterRef("pk"), dataset__among=read)))
+        still = still.exclude(Exists(PropagatedTag.objects.filter(propagation=OuterRef("pk"), dataset__among=read)))
     return names - (set(still.values_list("name", flat=True)) - {name for name, _ in disturbances})
 
 
@@ -66,10 +66,12 @@ def propagated(names: Collection[str], *, exact: bool = False) -> dict[str, Prop
 def touching(relationships: QuerySet[Relationship], names: Collection[str]) -> QuerySet[Relationship]:
     # Within the statement, since a newer propagation may have taken this one's place by the time that it runs.
     latest = Propagation.objects.filter(name__among=names).exclude(ended_at=None).values("pk")
-    held = Holding.objects.filter(Q(propagation=Subquery(latest[:1])) if len(names) == 1 else Q(propagation__in=latest))
+    held = PropagatedTag.objects.filter(
+        Q(propagation=Subquery(latest[:1])) if len(names) == 1 else Q(propagation__in=latest)
+    )
 
     def holds(end: str) -> Q:
-        found = held.filter(dataset=OuterRef(end), column__in=[OuterRef(f"{end}_column"), Holding.ANY_COLUMN])
+        found = held.filter(dataset=OuterRef(end), column__in=[OuterRef(f"{end}_column"), PropagatedTag.ANY_COLUMN])
         # For EXISTS, PostgreSQL would hash all the tag's holdings, however few the edges.
         return Q(IsNull(Subquery(found.values("column")[:1]), False))
 

@@ -15,7 +15,7 @@ import neo4j
 from django.db.models import QuerySet
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
-from lineage.graph.arcs import Arc, Frontier, GraphUnavailable, Place
+from lineage.graph.edges import Frontier, GraphEdge, GraphUnavailable, Place
 from lineage.models import Publication, Scope
 
 _TIMEOUT = 60  # seconds for one transaction
@@ -65,7 +65,7 @@ class Neo4jStore:
     def __init__(self, url: str) -> None:
         self._url = url
 
-    def arcs(self, frontier: Frontier, limit: int | None) -> list[Arc]:
+    def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         source, target = ("near", "far") if frontier.downstream else ("far", "near")
         ends = f"{source}.dataset, {source}.column, {target}.dataset, {target}.column"
         found = match = _match(frontier)
@@ -82,7 +82,7 @@ class Neo4jStore:
             limit=limit,
             scope=list(frontier.scope or ()),
         )
-        return sorted(map(Arc.of, rows))
+        return sorted(map(GraphEdge.of, rows))
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
         rows = self._step(

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import connection
 
-from lineage.graph.arcs import Arc, Doubt, Frontier, Place
+from lineage.graph.edges import Doubt, Frontier, GraphEdge, Place
 from lineage.models import Scope, Status
 
 # The frontier travels as one value, however large it is.
@@ -22,12 +22,12 @@ class EmbeddedStore:
         """With `pending`, it holds the edges that wait for review and are not published, in place of the others."""
         self._pending = pending
 
-    def arcs(self, frontier: Frontier, limit: int | None) -> list[Arc]:
+    def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         revision = "r.revision_id" if self._pending else "p.revision_id"
         ends = "r.source_id, r.source_column, r.target_id, r.target_column"
         columns = f"r.id, {revision}, r.job_id, j.account, r.category, {ends}"
         rows = self._rows(frontier, columns, "ORDER BY 1" + ("" if limit is None else f" LIMIT {int(limit)}"))
-        return [Arc.of(row, Doubt.PENDING.value if self._pending else "") for row in rows]
+        return [GraphEdge.of(row, Doubt.PENDING.value if self._pending else "") for row in rows]
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
         near = "source" if frontier.downstream else "target"

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from lineage.models import Scope
 
 _OF_RELATIONSHIP = ("job", "job__account", "category", "source", "source_column", "target", "target_column")
-ARC_FIELDS = ("relationship", "revision", *(f"relationship__{field}" for field in _OF_RELATIONSHIP))
+EDGE_FIELDS = ("relationship", "revision", *(f"relationship__{field}" for field in _OF_RELATIONSHIP))
 """Of a publication, for `Arc.of`."""
 
 
@@ -52,7 +52,7 @@ class Doubt(StrEnum):
         }.get(self, "a job on the way has a gap")
 
 
-class Arc(NamedTuple):
+class GraphEdge(NamedTuple):
     """An edge, cut down to what a walk needs. With a doubt, a step that data may take."""
 
     relationship: int
@@ -67,7 +67,7 @@ class Arc(NamedTuple):
     gap: int = 0
 
     @classmethod
-    def of(cls, row: Sequence[Any], doubt: str = "", gap: int = 0) -> Arc:
+    def of(cls, row: Sequence[Any], doubt: str = "", gap: int = 0) -> GraphEdge:
         """From the fields in their order, with each place as two."""
         return cls(row[0], row[1], row[2], row[3], row[4], Place(row[5], row[6]), Place(row[7], row[8]), doubt, gap)
 
@@ -99,26 +99,26 @@ class Frontier:
 
 
 class Store(Protocol):
-    def arcs(self, frontier: Frontier, limit: int | None) -> list[Arc]:
+    def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         """The first `limit` arcs by relationship."""
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
         """How many arcs of jobs in scope each place has."""
 
 
-class Excerpt:
+class InMemoryStore:
     """A store over arcs that are held in memory."""
 
-    def __init__(self, arcs: Iterable[Arc]) -> None:
-        self._near: dict[tuple[bool, int], list[Arc]] = defaultdict(list)
+    def __init__(self, arcs: Iterable[GraphEdge]) -> None:
+        self._near: dict[tuple[bool, int], list[GraphEdge]] = defaultdict(list)
         for arc in arcs:
             self._near[True, arc.source.dataset].append(arc)
             self._near[False, arc.target.dataset].append(arc)
 
-    def arcs(self, frontier: Frontier, limit: int | None) -> list[Arc]:
+    def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         places, whole = set(frontier.places), set(frontier.datasets)
 
-        def leads_on(arc: Arc) -> bool:
+        def leads_on(arc: GraphEdge) -> bool:
             near = arc.ends(frontier.downstream)[0]
             return near in places or near.dataset in whole or not (near.column or arc.is_edge)
 

@@ -17,7 +17,7 @@ Ask = Callable[[Sequence[Prompt]], Sequence[Json | ModelError]]
 
 
 @dataclass(slots=True)
-class Finding:
+class ModelResult:
     case: Case
     asked: int = 0
     statements: list[Statement] = field(default_factory=list)
@@ -33,14 +33,14 @@ class Finding:
         return Counter(one.outcome.value for one in self.statements if isinstance(one.outcome, Fault))
 
 
-def hear(cases: Sequence[Case], ask: Ask) -> list[Finding]:
-    findings = [Finding(case) for case in cases]
+def hear(cases: Sequence[Case], ask: Ask) -> list[ModelResult]:
+    findings = [ModelResult(case) for case in cases]
     _put([(one, TableQuestion(one.case)) for one in findings if not one.case.gap.target_id], ask)
     _put([(one, question) for one in findings for question in [*_column_questions(one)][:MAX_QUESTIONS]], ask)
     return findings
 
 
-def _put(questions: Sequence[tuple[Finding, TableQuestion | ColumnQuestion]], ask: Ask) -> None:
+def _put(questions: Sequence[tuple[ModelResult, TableQuestion | ColumnQuestion]], ask: Ask) -> None:
     questions = [(finding, question) for finding, question in questions if question.is_open]
     answers = ask([question.prompt() for _, question in questions])
     for (finding, question), answer in zip(questions, answers, strict=True):
@@ -53,7 +53,7 @@ def _put(questions: Sequence[tuple[Finding, TableQuestion | ColumnQuestion]], as
             finding.statements += column_statements(question, answer)
 
 
-def _column_questions(finding: Finding) -> Iterator[ColumnQuestion]:
+def _column_questions(finding: ModelResult) -> Iterator[ColumnQuestion]:
     """Only the datasets that flow into a target are offered as its columns' sources."""
     case = finding.case
     flows = {*case.static, *((edge.source, edge.target) for edge in finding.edges)}
