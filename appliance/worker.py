@@ -14,12 +14,12 @@ from appliance.supervisor import Part
 from lineage import graph
 
 PERIODIC = {
-    "lineage.runtime.export.pushing.push": 1,
+    "lineage.export.delivery.push": 1,
     "lineage.tasks.propagate_tags": 1,
     "lineage.tasks.tend_scans": 1,
     "review.inventory.costs.weigh_gaps": 1,
-    "lineage.runtime.retention.prune": 60,
-    "lineage.runtime.spline.pulling.work": 1,
+    "lineage.ingest.events.retention.prune": 60,
+    "lineage.connectors.spline.pulls.work": 1,
     "review.policies.judging.judge": 1,
     "review.workbench.deciding.apply_instalments": 1,
 }
@@ -49,7 +49,7 @@ def publisher() -> None:
 
 def event_reader() -> None:
     """Not a task either: a run's events are read within seconds, also during a scan."""
-    from lineage.runtime import inbox
+    from lineage.ingest.events import inbox
 
     inbox.run(_set_by_sigterm())
 

@@ -31,8 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     with open_store():
+        from lineage.ingest.events import inbox
         from lineage.models import Event
-        from lineage.runtime import inbox
 
         counts, places = Counter[str](), dict[int, str]()
         for path in options.files:
@@ -59,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _store(batch: dict[str, Event]) -> dict[int, str]:
-    from lineage.runtime import inbox
+    from lineage.ingest.events import inbox
 
     places = {event.pk: place for event, place in zip(inbox.store(batch.values()), batch, strict=True)}
     batch.clear()
@@ -99,10 +99,10 @@ def _events(path: Path) -> Iterator[tuple[str, Event | str]]:
 def _draft(line: str) -> Event | str:
     from django.conf import settings
 
+    from lineage.connectors.openlineage.event_format import KIND, check
+    from lineage.ingest.events import inbox
+    from lineage.ingest.events.observations import Unreadable
     from lineage.parsing import BadJson, parse
-    from lineage.runtime import inbox
-    from lineage.runtime.observations import Unreadable
-    from lineage.runtime.openlineage.shape import KIND, check
 
     try:
         text = line.strip().removeprefix("\ufeff")  # as files that were joined have

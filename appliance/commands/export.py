@@ -26,8 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     with open_store():
+        from lineage.export import events
         from lineage.models import Job
-        from lineage.runtime.export import events
 
         scope = options.account and {account.strip().replace("-", "") for account in options.account}
         for account in scope or ():

@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
     status = 0
     with open_store(), Analyser() as analyser:
         from lineage import scanning
-        from lineage.runtime import inbox
+        from lineage.ingest.events import inbox
         from lineage.signals import batch
 
         importer = scanning.Importer(analyser, account, region)

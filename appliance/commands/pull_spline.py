@@ -40,11 +40,11 @@ def run(options: argparse.Namespace) -> int:
     with open_store():
         from django.db.models import Max
 
+        from lineage.connectors.spline import documents, pulls, scanner_file
+        from lineage.ingest.events import inbox
         from lineage.models import Event
-        from lineage.runtime import inbox
-        from lineage.runtime.spline import documents, pulling, scanner
 
-        wanted, ignored = scanner.read(scanner.parsed(_content(options.file)) if options.file else given)
+        wanted, ignored = scanner_file.read(scanner_file.parsed(_content(options.file)) if options.file else given)
         for name in ignored:
             print(f"{name}: ignored, since its sourceType is not for Glue or Spline")
         if options.dry_run:
@@ -55,8 +55,8 @@ def run(options: argparse.Namespace) -> int:
             return 0
         last, complaints = Event.objects.aggregate(last=Max("pk"))["last"] or 0, []
         for one in wanted:
-            pull = pulling.start(one, held=True)
-            pulling.Puller(pull).run()
+            pull = pulls.start(one, held=True)
+            pulls.Puller(pull).run()
             print(
                 f"{pull.name}: {pull.pulled:,} write{'' if pull.pulled == 1 else 's'} pulled, {pull.skipped:,} skipped"
             )

@@ -137,7 +137,7 @@ class Worker:
         stale = self._stale_readers() if scan.analysed else []
         again = stale and step.round < SCHEMA_ROUNDS
         if not again:
-            from lineage.runtime import inbox  # which imports this package
+            from lineage.ingest.events import inbox  # which imports this package
 
             inbox.catch_up()
             end_batch(scan.pk)  # first, so that a scan which is done has had its policies' verdicts

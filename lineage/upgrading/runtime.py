@@ -7,10 +7,10 @@ from typing import Any
 
 from lineage.analysis.redaction import redact, redact_arguments, redact_value
 from lineage.analysis.report import Json
+from lineage.connectors.openlineage import event_format
+from lineage.ingest.events import inbox
+from lineage.ingest.events.redaction import redacted
 from lineage.models import Claim, Event, LatestObservation, Origin, ReaderState, Revision, RunStep, Snapshot
-from lineage.runtime import inbox
-from lineage.runtime.openlineage import shape
-from lineage.runtime.secrets import redacted
 from lineage.upgrading.rows import rewrite
 
 _FACET = "facet "
@@ -41,7 +41,7 @@ def _part(gathered: Json, part: str) -> Json:
     new = dict(gathered)
     for key, (stamp, facet) in gathered.items():
         if key.startswith(_FACET):
-            event = inbox.draft(shape.KIND, {part: {"facets": {key.removeprefix(_FACET): facet}}})
+            event = inbox.draft(event_format.KIND, {part: {"facets": {key.removeprefix(_FACET): facet}}})
             new[key] = [stamp, *event.document[part]["facets"].values()]
     return new
 

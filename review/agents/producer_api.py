@@ -8,7 +8,7 @@ from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage.runtime.spline import documents
+from lineage.connectors.spline import documents
 from review.agents.parameters import NAMESPACE_HEADER
 from review.runtime.intake import Intake
 from review.web.body import TooLarge

@@ -8,8 +8,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from lineage.connectors.spline import pulls as pulling
+from lineage.connectors.spline import scanner_file
 from lineage.models import SplinePull
-from lineage.runtime.spline import pulling, scanner
 from review.models import AuditEvent, User
 from review.roles import Permission
 from review.web.api import Api, ListApi, Serializer
@@ -58,8 +59,8 @@ class Pulls(ListApi):
         """Takes a scanner file, and has the worker pull what each of its scanners names."""
         document: Any = request.data
         if isinstance(document, dict) and isinstance(document.get("file"), str):  # as the screen sends it
-            document = scanner.parsed(document["file"])
-        wanted, ignored = scanner.read(document)
+            document = scanner_file.parsed(document["file"])
+        wanted, ignored = scanner_file.read(document)
         with transaction.atomic():
             pulls = [pulling.start(one, self.user.username, self.user.scope) for one in wanted]
             for pull in pulls:

@@ -13,8 +13,8 @@ from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from lineage.export import delivery, events
 from lineage.models import Delivery, Job, Receiver
-from lineage.runtime.export import events, pushing
 from review.models import AuditEvent, User
 from review.roles import Permission
 from review.web.api import AccountId, Api, Id, ListApi, Serializer
@@ -25,7 +25,7 @@ STATES = ["up_to_date", "sending", "failing", "paused"]
 
 
 def receivers_for(user: User) -> QuerySet[Receiver]:
-    return pushing.with_progress(Receiver.objects.within(user.scope))
+    return delivery.with_progress(Receiver.objects.within(user.scope))
 
 
 class ExportQuery(Serializer):
@@ -82,7 +82,7 @@ class ReceiverSerializer(Serializer):
     retry_at = serializers.DateTimeField(read_only=True, allow_null=True)
 
     def get_endpoint(self, receiver: Receiver) -> str:
-        return pushing.endpoint(receiver)
+        return delivery.endpoint(receiver)
 
     def get_state(self, receiver: Any) -> str:
         if receiver.paused:
@@ -122,7 +122,7 @@ class ReceiversApi(Api):
             with transaction.atomic():
                 receiver.save(update_fields=None if new else fields)
                 AuditEvent.record(self.user, "receiver.added" if new else "receiver.changed", receiver, **fields)
-                pushing.restart(receiver)
+                delivery.restart(receiver)
         except IntegrityError:
             raise ValidationError({"name": "Another receiver has this name."}) from None
         return self.show(self.get_queryset().get(pk=receiver.pk), 201 if new else 200)
@@ -162,7 +162,7 @@ class Send(ReceiversApi):
     def post(self, request: Request, pk: int) -> Response:
         """Has the worker compare every job and send what differs, without waiting for the next retry."""
         receiver, asked = self.get_object(), self.body(SendingSerializer)
-        pushing.restart(receiver, resend=asked["everything"])
+        delivery.restart(receiver, resend=asked["everything"])
         AuditEvent.record(self.user, "receiver.sent", receiver, **asked)
         return self.show(self.get_object(), 202)
 

@@ -14,8 +14,8 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from lineage.analysis.report import Json
+from lineage.ingest.events import job_matching
 from lineage.models import Dataset, Run, Snapshot, Transfer
-from lineage.runtime import jobs
 from review.models import User
 from review.roles import Permission
 from review.runs.snapshots_api import RunNameSerializer, SnapshotSerializer, snapshots_for
@@ -77,7 +77,7 @@ def with_datasets(runs: Collection[Run], user: User, only: Dataset | None = None
 
 def _hide_other_accounts_jobs(runs: Collection[Run], user: User) -> None:
     if user.scope is not None and (triggers := {run.trigger for run in runs} - {""}):
-        hidden = jobs.of_other_accounts(triggers, user.scope)
+        hidden = job_matching.of_other_accounts(triggers, user.scope)
         for run in runs:
             if run.trigger in hidden:
                 run.trigger = "A job outside your accounts"

@@ -10,8 +10,8 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from lineage.ingest.events.dataset_state import EFFECTS, state_of
 from lineage.models import Dataset, IcebergTable, Pin, Run, Snapshot
-from lineage.runtime.state import EFFECTS, state_of
 from review.models import AuditEvent, User
 from review.web.access import caller
 from review.web.api import Api, Id, ListApi, Serializer

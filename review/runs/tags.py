@@ -6,8 +6,8 @@ from typing import Any
 from django import template
 from django.db.models import Prefetch, QuerySet
 
+from lineage.ingest.events.dataset_state import state_of
 from lineage.models import Dataset, Job, Snapshot
-from lineage.runtime.state import state_of
 from review.models import User
 from review.runs.runs_api import runs_for, touching, with_datasets
 from review.runs.snapshots_api import pins_for, snapshots_for, summary_of

@@ -9,8 +9,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from lineage.ingest.events import inbox
 from lineage.models import Event
-from lineage.runtime import inbox
 from review.models import AuditEvent, User
 from review.roles import Permission
 from review.web.api import Api, ListApi, Serializer

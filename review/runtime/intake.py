@@ -7,9 +7,9 @@ from django.conf import settings
 from rest_framework.exceptions import ParseError
 from rest_framework.response import Response
 
+from lineage.ingest.events import inbox
+from lineage.ingest.events.observations import Unreadable
 from lineage.models import Event
-from lineage.runtime import inbox
-from lineage.runtime.observations import Unreadable
 from review.roles import Permission
 from review.web.body import LargeBodyApi
 

@@ -7,9 +7,9 @@ from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage.runtime import inbox
-from lineage.runtime.observations import Unreadable
-from lineage.runtime.openlineage.shape import KIND, check
+from lineage.connectors.openlineage.event_format import KIND, check
+from lineage.ingest.events import inbox
+from lineage.ingest.events.observations import Unreadable
 from review.runtime.intake import Intake
 from review.web.api import Serializer
 from review.web.body import TooLarge

@@ -3,8 +3,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from lineage.analysis.report import Json
+from lineage.ingest.events import reconciliation as reconciling
 from lineage.models import Event, Job
-from lineage.runtime import reconciling
 from review.runtime.events_api import RuntimeEventFilter, events_for
 from review.runtime.reconciliation_api import SeenSerializer, described, edges_seen, job_for
 from review.web.access import caller, page

@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage.analysis.report import Json
+from lineage.ingest.events import reconciliation
 from lineage.models import Job, Relationship
-from lineage.runtime import reconciling
 from review.models import User
 from review.web.api import Api, Serializer
 from review.web.shapes import RelationshipSerializer
@@ -23,13 +23,13 @@ def job_for(user: User, pk: int) -> Job:
 
 
 def edges_seen(job: Job, seen: str | None) -> QuerySet[Relationship, Any]:
-    edges = reconciling.edges_of(job).select_related("job", "revision", "source__merged_into", "target__merged_into")
+    edges = reconciliation.edges_of(job).select_related("job", "revision", "source__merged_into", "target__merged_into")
     return edges.filter(**{"seen": seen}) if seen else edges
 
 
 def described(job: Job, edges: Iterable[Any]) -> list[Json]:
     edges = list(edges)
-    witnesses = reconciling.witnesses(job, edges)
+    witnesses = reconciliation.witnesses(job, edges)
     return [
         edge.to_json()
         | {"seen": edge.seen, "producers": [{"producer": name, "seen_at": at} for name, at in witnesses[edge.pk]]}
@@ -38,7 +38,7 @@ def described(job: Job, edges: Iterable[Any]) -> list[Json]:
 
 
 class SeenSerializer(Serializer):
-    seen = serializers.ChoiceField(reconciling.SEEN, required=False)
+    seen = serializers.ChoiceField(reconciliation.SEEN, required=False)
 
 
 class PageOfSeenSerializer(SeenSerializer):
@@ -52,7 +52,7 @@ class WitnessSerializer(Serializer):
 
 
 class ReconciledEdgeSerializer(RelationshipSerializer):
-    seen = serializers.ChoiceField(reconciling.SEEN, help_text="In both, in the code only, or at run time only.")
+    seen = serializers.ChoiceField(reconciliation.SEEN, help_text="In both, in the code only, or at run time only.")
     producers = WitnessSerializer(many=True)
 
 
@@ -73,4 +73,4 @@ class Reconciliation(Api):
         job = job_for(self.user, pk)
         edges = self.paginate_queryset(edges_seen(job, self.query(SeenSerializer).get("seen")))
         page = self.get_paginated_response(described(job, edges or ()))
-        return Response({"counts": reconciling.counts(job), **page.data})
+        return Response({"counts": reconciliation.counts(job), **page.data})

@@ -12,9 +12,9 @@ from openlineage.client.serde import Serde
 from appliance import example
 from appliance.cli import main
 from lineage import store
+from lineage.export import events
+from lineage.ingest.events import inbox
 from lineage.models import Dataset, Event, Job, Publication, Relationship, Run
-from lineage.runtime import inbox
-from lineage.runtime.export import events
 from review.models import Token
 from tests.review.users import bearer, person
 from tests.store.helpers import ACCOUNT, OTHER, REGION, dataset, edge, job, label, publish, record, statuses, table

@@ -11,11 +11,11 @@ from django.db import connection, transaction
 from django.test import Client
 
 from lineage import store
+from lineage.connectors.openlineage import event_format
+from lineage.connectors.spline import documents
+from lineage.ingest.events import inbox, reader_state
+from lineage.ingest.events.observations import NotYet, Unreadable
 from lineage.models import Dataset, Event, Job, Run
-from lineage.runtime import inbox, memos
-from lineage.runtime.observations import NotYet, Unreadable
-from lineage.runtime.openlineage import shape
-from lineage.runtime.spline import documents
 from review.models import Token
 from tests.connectors.spline import recorded
 from tests.fuzz import Findings, mutations, rounds
@@ -28,7 +28,7 @@ ROUTES = {
     "spline-event": "/producer/execution-events",
 }
 CHECKS = {
-    "openlineage": lambda event: shape.check(event) or [event],
+    "openlineage": lambda event: event_format.check(event) or [event],
     "spline-plan": lambda plan: [documents.plan(plan)],
     "spline-event": lambda events: map(documents.event, events if isinstance(events, list) else [events]),
 }
@@ -48,8 +48,8 @@ def protocols():
 
 def test_no_event_crashes_or_hangs_a_reader(protocols, monkeypatch):
     """Without HTTP and the store, and so twenty times as many."""
-    monkeypatch.setattr(memos, "recall", lambda _, *name: json.loads(kept.get(name, "null")))
-    monkeypatch.setattr(memos, "keep", lambda _, *name, value: kept.update({name: json.dumps(value)}))
+    monkeypatch.setattr(reader_state, "recall", lambda _, *name: json.loads(kept.get(name, "null")))
+    monkeypatch.setattr(reader_state, "keep", lambda _, *name, value: kept.update({name: json.dumps(value)}))
     findings, outcomes = Findings(), Counter()
     for seed, chance in rounds(100, times=20):
         kept = {}

@@ -18,7 +18,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True)
 def note_events(monkeypatch):
-    from lineage.runtime import inbox
+    from lineage.ingest.events import inbox
 
     story, draft = {}, inbox.draft
 

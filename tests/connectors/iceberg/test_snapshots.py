@@ -11,8 +11,8 @@ from pyiceberg.catalog.glue import GlueCatalog
 
 from lineage import scanning
 from lineage.aws import iceberg
+from lineage.ingest.events import retention
 from lineage.models import IcebergTable, Relationship, Run, Snapshot
-from lineage.runtime import retention
 from tests.connectors.glue.helpers import log, scan
 from tests.review.users import person
 from tests.store.helpers import dataset

@@ -6,10 +6,10 @@ from django.test import Client
 
 from lineage import scanning
 from lineage.analysis.sandbox import Analyser
+from lineage.connectors.spline import documents, tracing
+from lineage.ingest.events import inbox
+from lineage.ingest.events.observations import Unreadable
 from lineage.models import Claim, Dataset, Event, Gap, Job, ReaderState, Relationship, Run, RunStep, Transfer
-from lineage.runtime import inbox
-from lineage.runtime.observations import Unreadable
-from lineage.runtime.spline import documents, tracing
 from tests.connectors.spline.recorded import ACCOUNT, BUNDLE, REGION, WRITES_OF_THE_JOB, posted, written_to
 from tests.connectors.spline.test_tracing import by_the_schema
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from lineage.runtime.observations import Unreadable
-from lineage.runtime.spline import documents, tracing, wiring
-from lineage.runtime.spline.rebuilding import rebuilt
-from lineage.runtime.spline.sources import data_name
+from lineage.connectors.spline import documents, plan_graph, tracing
+from lineage.connectors.spline.datasets import data_name
+from lineage.connectors.spline.plan_download import rebuilt
+from lineage.ingest.events.observations import Unreadable
 from tests.connectors.spline.recorded import cases, posted, written_to
 from tests.connectors.spline.server import Stored
 
@@ -163,7 +163,7 @@ def chain(length, width):
 
 def test_depth_costs_no_stack_and_breadth_has_a_limit(monkeypatch):
     assert "orders.x0 total" in edges(trace(chain(3000, 1)))
-    monkeypatch.setattr(wiring, "MOST_STEPS", 10_000)
+    monkeypatch.setattr(plan_graph, "MOST_STEPS", 10_000)
     with pytest.raises(Unreadable, match="limit of 10,000 steps"):
         trace(chain(100, 100))
 

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
+from lineage.connectors.spline import documents
+from lineage.ingest.events import inbox, reconciliation
 from lineage.models import Event, Relationship
-from lineage.runtime import inbox, reconciling
-from lineage.runtime.spline import documents
 from tests.store.helpers import ACCOUNT, REGION, label
 
 GLUE = f"arn:aws:glue:{REGION}:{ACCOUNT}"
@@ -86,6 +86,6 @@ def edges():
 
 def seen(job):
     job.refresh_from_db()
-    found = [(label(one), one.seen) for one in reconciling.edges_of(job)]
+    found = [(label(one), one.seen) for one in reconciliation.edges_of(job)]
     assert len(found) == len(dict(found)), "One edge is there twice."
     return dict(found)

@@ -9,11 +9,12 @@ import pytest
 from django.apps import apps
 
 from lineage import migrations, store
+from lineage.export import events
+from lineage.ingest.events import runs
+from lineage.ingest.events.dataset_state import state_of
+from lineage.ingest.events.observations import Observation
 from lineage.models import Column, Dataset, Job, Run, RunStep, Snapshot
-from lineage.runtime import iceberg, runs
-from lineage.runtime.export import events
-from lineage.runtime.observations import Observation
-from lineage.runtime.state import state_of
+from lineage.runtime import iceberg
 from tests.ingest.events.helpers import (
     GLUE,
     IDENTITY,
@@ -28,7 +29,7 @@ from tests.ingest.events.helpers import (
     send,
     spline,
 )
-from tests.ingest.events.test_reconciling import CODE, catalog
+from tests.ingest.events.test_reconciliation import CODE, catalog
 from tests.store.helpers import ACCOUNT, OTHER, REGION, dataset, edge, job, publish, record, table
 
 pytestmark = pytest.mark.django_db

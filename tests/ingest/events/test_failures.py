@@ -4,8 +4,8 @@ from itertools import permutations
 
 import pytest
 
+from lineage.ingest.events.dataset_state import state_of
 from lineage.models import Relationship, Run, RunStep
-from lineage.runtime.state import state_of
 from tests.ingest.events.helpers import ORDERS, SALES, action, edges, event, glue, send, spline
 from tests.store.helpers import dataset
 

@@ -7,9 +7,9 @@ import pytest
 from django.utils import timezone
 
 from lineage.aws import jobs as aws
+from lineage.ingest.events import inbox, recording, retention
+from lineage.ingest.events.observations import JobName, Observation
 from lineage.models import Analysis, Event, Job, ReaderState, Run, Transfer
-from lineage.runtime import inbox, placing, retention
-from lineage.runtime.observations import JobName, Observation
 from lineage.scanning import runs
 from tests.ingest.events.helpers import ORDERS, SALES, START, action, data, edges, event, glue, seen, send
 from tests.store.helpers import dataset, edge, job, record
@@ -33,9 +33,9 @@ def listed(id, state="SUCCEEDED", minute=0):
 @pytest.mark.parametrize("scanned_first", [True, False])
 def test_glue_and_both_agents_report_one_run(scanned_first):
     scan(*[listed("jr_0a1b", "TIMEOUT")] * scanned_first)
-    placing.place(Observation("spline", JobName("load", glue=("load",)), START, "p1", "spark-application-17"), None)
+    recording.place(Observation("spline", JobName("load", glue=("load",)), START, "p1", "spark-application-17"), None)
     send(action("COMPLETE", [ORDERS], [SALES]))
-    placing.place(
+    recording.place(
         Observation(
             "spline",
             JobName("load", glue=("load",)),

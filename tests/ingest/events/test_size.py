@@ -7,9 +7,9 @@ from django.db import connection
 from django.db.models.signals import post_init
 
 from lineage import store
+from lineage.export import events
+from lineage.ingest.events import inbox, reports
 from lineage.models import Gap, Job, Relationship, Transfer
-from lineage.runtime import inbox, reports
-from lineage.runtime.export import events
 from lineage.store import parts
 from tests.ingest.events.helpers import IDENTITY, ORDERS, action, columns, data, edges, event, field, glue, send
 from tests.store.helpers import edge, publish, record

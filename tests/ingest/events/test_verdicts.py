@@ -6,8 +6,8 @@ import pytest
 
 from appliance.cli import main
 from lineage import store
+from lineage.ingest.events import inbox, latest_observations
 from lineage.models import Job, Publication, Relationship, Tag, TagStop
-from lineage.runtime import inbox, sightings
 from lineage.signals import batch
 from review.models import AuditEvent, Decision, Policy
 from review.policies import running
@@ -23,7 +23,7 @@ from tests.ingest.events.helpers import (
     field,
     send,
 )
-from tests.ingest.events.test_reconciling import CODE, catalog
+from tests.ingest.events.test_reconciliation import CODE, catalog
 from tests.review.sample_account import decide
 from tests.review.users import person
 from tests.store.helpers import ACCOUNT, REGION, edge, job, label, published, record
@@ -102,7 +102,7 @@ def test_a_kill_during_the_move_loses_no_verdict(monkeypatch):
 
     decided_before_the_scan("a job", "confirmed", "rejected")()
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(sightings, "keep", killed)
+        patch.setattr(latest_observations, "keep", killed)
         inbox.drain()
     inbox.drain()
     assert [(one.job.kind, one.status) for one in live()] == [("glue", "confirmed"), ("glue", "rejected")]

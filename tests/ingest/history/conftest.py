@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from lineage.ingest.events import inbox
 from lineage.models import Event
-from lineage.runtime import inbox
 from review.models import Token
 from tests.review.users import bearer, person
 

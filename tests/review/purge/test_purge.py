@@ -11,9 +11,9 @@ from playwright.sync_api import expect
 
 from lineage import graph
 from lineage.graph.neo4j_store import Neo4jStore
+from lineage.ingest.events import inbox
 from lineage.models import Artefact, Claim, Dataset, Event, File, ModelReply, Relationship, Source
 from lineage.purging.columns import columns
-from lineage.runtime import inbox
 from lineage.store import purged
 from review.models import AuditEvent, Decision, Ruling, Token
 from tests.connectors.glue.helpers import confirm_all, edges, scan

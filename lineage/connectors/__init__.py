@@ -1,0 +1,1 @@
+"""Holds one package for each place that lineage comes from."""

@@ -1,0 +1,91 @@
+"""The edges that an event states: in the `lineage` facet, or else in `columnLineage`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from lineage.analysis.report import INFLUENCE_KINDS, Json, Kind
+from lineage.connectors.openlineage.event_format import items, mapping, text
+from lineage.ingest.events.observations import DataName, ObservedEdge, Use
+
+Namer = Callable[[Any], DataName]
+_HIDDEN = ("_file", "_pos", "_spec_id", "_partition", "_deleted", "_metadata")  # Iceberg's and Spark's own columns
+_LONGEST = 2000  # of a text that each of many edges repeats
+_INFLUENCES = {"JOIN": Kind.JOIN, "FILTER": Kind.FILTER, "GROUP_BY": Kind.GROUP}
+
+
+def explicit_entries(event: Json) -> list[tuple[Json, Json]]:
+    """Each target of a `lineage` facet, with what is said of it."""
+    entries = [one for one in items(event, "job", "facets", "lineage", "entries") if _is_dataset(one)]
+    own = [(one, mapping(one, "facets", "lineage")) for one in event["outputs"]]
+    return [
+        *((one, one) for one in entries),
+        *((one, said) for one, said in own if "inputs" in said or "fields" in said),
+    ]
+
+
+def links_of(event: Json, name: Namer) -> list[ObservedEdge]:
+    links: list[ObservedEdge] = []
+    explicit = [(name(target), said) for target, said in explicit_entries(event)]
+    for target, said in explicit:
+        links += _links(target, mapping(said, "fields"), "inputs", items(said, "inputs"), name)
+    stated = {target for target, _ in explicit}
+    for output in event["outputs"]:
+        if name(output) not in stated:
+            facet = mapping(output, "facets", "columnLineage")
+            links += _links(name(output), mapping(facet, "fields"), "inputFields", items(facet, "dataset"), name)
+    return list(dict.fromkeys(links))
+
+
+def without_inferred_filters(links: list[ObservedEdge], reads: list[Use]) -> list[ObservedEdge]:
+    """Spark's listener reads the optimised plan, which has a filter on each join key and on each exploded column."""
+    keys = {(link.source, link.source_column.lower(), link.target) for link in links if link.kind is Kind.JOIN}
+    nested = {
+        (use.data, column.lower())
+        for use in reads
+        for column, type in use.columns
+        if (type or "").lower().startswith(("array", "map"))
+    }
+
+    def inferred(link: ObservedEdge) -> bool:
+        source = link.source, link.source_column.lower()
+        return link.kind is Kind.FILTER and (source in nested or (*source, link.target) in keys)
+
+    return [link for link in links if not inferred(link)]
+
+
+def _links(target: DataName, fields: Json, key: str, whole: list[Any], name: Namer) -> Iterator[ObservedEdge]:
+    for column, entry, sources in [
+        *((c.strip()[:_LONGEST], e, items(e, key)) for c, e in fields.items()),
+        ("", None, whole),
+    ]:
+        # Before transformations, a column had one type and description for all its sources.
+        older = {
+            "subtype": text(entry, "transformationType")[:_LONGEST],
+            "description": text(entry, "transformationDescription")[:_LONGEST].rstrip(),
+        }
+        for source in filter(_is_dataset, sources):
+            data, field = name(source), text(source, "field")[:_LONGEST]
+            yield ObservedEdge(data, target)
+            for step in (items(source, "transformations") or [older]) if field and field not in _HIDDEN else ():
+                kind = _kind(step, field, column)
+                if kind in INFLUENCE_KINDS:  # of the whole dataset, also where it is copied into every column
+                    yield ObservedEdge(data, target, kind, field, "", text(step, "description"))
+                elif kind and column:
+                    yield ObservedEdge(data, target, kind, field, column, text(step, "description"))
+
+
+def _kind(step: Any, source: str, target: str) -> Kind | None:
+    """None for a sort, a window or a condition, which neither makes a value nor decides the rows."""
+    subtype = text(step, "subtype").upper()
+    if text(step, "type").upper() == "INDIRECT":
+        return _INFLUENCES.get(subtype)
+    if subtype == "IDENTITY":
+        return Kind.DIRECT if source.lower() == target.lower() else Kind.RENAME
+    # A source whose way is not given must not pass for a plain copy, which a policy may confirm unseen.
+    return Kind.AGGREGATION if subtype == "AGGREGATION" else Kind.CALCULATION
+
+
+def _is_dataset(thing: Any) -> bool:
+    return bool(text(thing, "name")) and text(thing, "type").upper() in ("", "DATASET")

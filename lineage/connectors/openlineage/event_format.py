@@ -1,0 +1,76 @@
+"""What an event must have to be accepted, and ways to read the rest, which may be missing or of any type."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from dateutil.parser import isoparse
+
+from lineage.analysis.report import Json
+from lineage.ingest.events.observations import Unreadable
+
+KIND = "openlineage"
+TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
+MOST_DATASETS = 10_000
+
+
+def check(event: Any) -> None:
+    """Raises `Unreadable`. A facet is never a reason: one that is malformed is passed over."""
+    if not isinstance(event, dict):
+        raise Unreadable("An event is a JSON object.")
+    time_of(event)
+    if event.get("job") is not None or event.get("run") is not None:
+        _named(event.get("job"), "job")
+    elif event.get("dataset") is not None:
+        _named(event["dataset"], "dataset")
+    else:
+        raise Unreadable('An event has a "job" or a "dataset".')
+    if event.get("run") is not None and not text(event, "run", "runId"):
+        raise Unreadable('"run" has no "runId".')
+    if event.get("eventType") is not None and text(event, "eventType").upper() not in TYPES:
+        raise Unreadable(f'"eventType" is none of {", ".join(TYPES)}.')
+    for side in ("inputs", "outputs"):
+        datasets = event.get(side)
+        if not isinstance(datasets, list | None):
+            raise Unreadable(f'"{side}" is not a list.')
+        if len(datasets or ()) > MOST_DATASETS:
+            raise Unreadable(f'"{side}" has more than the limit of {MOST_DATASETS:,} datasets.')
+        for index, dataset in enumerate(datasets or ()):
+            _named(dataset, f"{side}[{index}]")
+
+
+def time_of(event: Json) -> datetime:
+    """In UTC, which a time without an offset is taken to be."""
+    with suppress(ValueError, OverflowError):
+        moment = isoparse(text(event, "eventTime"))
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
+    raise Unreadable('"eventTime" is missing, or not a time as in 2026-01-31T06:00:00Z.')
+
+
+def _named(thing: Any, where: str) -> None:
+    if not text(thing, "name") or not isinstance(thing.get("namespace"), str):
+        raise Unreadable(f'"{where}" needs a "namespace" and a "name", as text.')
+
+
+def at(thing: Any, *keys: str) -> Any:
+    for key in keys:
+        thing = thing.get(key) if isinstance(thing, dict) else None
+    return thing
+
+
+def text(thing: Any, *keys: str) -> str:
+    return found.strip() if isinstance(found := at(thing, *keys), str) else ""
+
+
+def number(thing: Any, *keys: str) -> int | None:
+    return found if type(found := at(thing, *keys)) is int else None
+
+
+def mapping(thing: Any, *keys: str) -> Json:
+    return found if isinstance(found := at(thing, *keys), dict) else {}
+
+
+def items(thing: Any, *keys: str) -> list[Any]:
+    return found if isinstance(found := at(thing, *keys), list) else []

@@ -1,0 +1,180 @@
+"""Reads another Headwater's export. Its edges are proposals, like any sender's, and are no evidence of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from lineage.analysis.openlineage import PRODUCER, Name
+from lineage.analysis.report import VALUE_KINDS, Endpoint, Json, Kind
+from lineage.ingest.events.observations import Unreadable
+from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Relationship, Scope
+from lineage.store import observed
+from lineage.store.claims import identity_of
+from lineage.store.identity import identify, stored
+from lineage.store.manual import asset_key
+from lineage.store.parts import parts
+from lineage.store.text import clipped, column_name, digest, storable
+
+_REPORTER: Json = {"origin": Origin.RUNTIME.value, "key": PRODUCER}
+
+
+class _Stated(NamedTuple):
+    source: Name
+    source_column: str
+    target: Name
+    target_column: str
+    kind: Kind
+    origin: Origin
+    confidence: float
+    transformation: str
+
+
+def is_export(event: Any) -> bool:
+    match event:
+        case {"job": {"facets": {"headwater": dict()}}}:
+            return True
+    return False
+
+
+def adopt(event: Json, scope: Scope) -> Job:
+    """An export states all of a job's edges, so it replaces earlier exports of that job, and nothing else."""
+    try:
+        time = datetime.fromisoformat(event["eventTime"]).astimezone(timezone.get_default_timezone())
+        described = {_name(one): one["facets"] for one in (*event["inputs"], *event["outputs"])}
+        identity = _job_identity(event["job"]["facets"]["headwater"], scope)
+        stated = [edge for output in event["outputs"] for edge in _edges(output)]
+        owners = {name: _owner(facets, scope) for name, facets in described.items()}
+        if not described.keys() >= {edge.source for edge in stated}:
+            raise LookupError
+        for facets in described.values():  # all is checked before anything is stored
+            _draft(facets, Job(**identity), scope)
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
+        raise Unreadable("It has Headwater's facet, but is not as Headwater exports it.") from None
+    job = Job.objects.get_or_create(**identity)[0]
+    if not job.analyses.filter(**_REPORTER, current=True, inputs__time__gt=time.timestamp()).exists():
+        _replace(job, stated, _datasets(described, owners, job, scope), time, scope)
+    return job
+
+
+def _name(dataset: Json) -> Name:
+    return Name(dataset["namespace"], dataset["name"])
+
+
+def _text(holder: Json, key: str, size: int) -> str:
+    return clipped(holder.get(key, "").strip(), size)
+
+
+def _job_identity(given: Json, scope: Scope) -> Json:
+    sizes = {"name": 512, "namespace": 255, "account": 64, "region": 64}
+    identity = {"kind": Job.Kind(given["kind"]).value, **{key: _text(given, key, size) for key, size in sizes.items()}}
+    if not identity["name"]:
+        raise Unreadable("Its job has no name.")
+    if scope is not None and identity["account"] not in scope:
+        raise Unreadable("Its job is outside the sender's accounts.")
+    return identity
+
+
+def _edges(output: Json) -> Iterator[_Stated]:
+    lineage = output["facets"]["lineage"]
+    for target_column, entry in [("", lineage), *lineage["fields"].items()]:
+        for use in entry["inputs"]:
+            exact, source_column = use["headwater"], column_name(use.get("field"))
+            kind, confidence = Kind(exact["kind"]), float(exact["confidence"])
+            needs = (kind is not Kind.TABLE, kind in VALUE_KINDS)
+            if (bool(source_column), bool(target_column)) != needs or not 0 <= confidence <= 1:
+                raise ValueError(kind)
+            text = "\n".join(step.get("description", "") for step in use.get("transformations", ()))
+            places = _name(use), source_column, _name(output), column_name(target_column)
+            yield _Stated(*places, kind, Origin(exact["origin"]), confidence, storable(text))
+
+
+def _owner(facets: Json, scope: Scope) -> Json | None:
+    """The job of an asset that is new. It may be met as a source before its own event comes."""
+    if facets["headwater"].get("kind") not in Dataset.ASSETS or stored([(asset := _draft(facets, None, scope)).key]):
+        return None
+    named = {"kind": Job.Kind.ASSET, "name": f"{asset.kind} {asset.name}"}
+    return _job_identity(named | {"account": asset.account, "region": asset.region}, scope)
+
+
+def _datasets(
+    described: dict[Name, Json], owners: dict[Name, Json | None], job: Job, scope: Scope
+) -> dict[Name, Dataset]:
+    drafts = {name: _draft(facets, job, scope) for name, facets in described.items()}
+    for name, owner in owners.items():
+        if owner:
+            drafts[name].job = Job.objects.get_or_create(**owner)[0]
+    known = stored(draft.key for draft in drafts.values())
+    observed.add_datasets(draft for draft in drafts.values() if draft.key not in known)
+    found = stored(draft.key for draft in drafts.values())
+    return {name: found[draft.key] for name, draft in drafts.items()}
+
+
+def _draft(facets: Json, job: Job | None, scope: Scope) -> Dataset:
+    """What it says of a dataset counts only where the dataset is new, and the sender's to describe."""
+    given = facets["headwater"]
+    name, account, region = _text(given, "name", 1100), _text(given, "account", 64), _text(given, "region", 64)
+    if not name:
+        raise Unreadable("One of its datasets has no name.")
+    if (kind := given["kind"]) in Dataset.ASSETS:
+        name, url = clipped(name, 400), _text(given, "url", 1100)
+        draft = Dataset(
+            key=asset_key(kind, name, account, region), kind=kind, name=name, account=account, region=region
+        )
+        draft.location = url if url.lower().startswith(("http://", "https://")) else ""  # pages link to it
+    else:
+        assert job
+        draft = identify(Endpoint(name, None, account, region), job.account, job.region, job)
+    if not observed.may_describe(draft, scope):
+        return draft
+    draft.purpose = _text(facets.get("documentation", {}), "description", 8000)
+    draft.owner = _text(facets.get("ownership", {"owners": [{}]})["owners"][0], "name", 255)
+    return draft
+
+
+def _replace(job: Job, stated: list[_Stated], datasets: dict[Name, Dataset], time: datetime, scope: Scope) -> None:
+    said = {"inputs": {"time": time.timestamp()}, "created_at": timezone.now()}
+    analysis, _ = Analysis.objects.update_or_create(job=job, **_REPORTER, current=True, defaults=said)
+    # An edge that is known here may be our own, come back: as a claim it would keep itself alive.
+    known = Claim.objects.filter(relationship__job=job)
+    others = job.relationships.live().filter(pk__in=known.exclude(**_REPORTER).values("relationship"))
+    taken, claims = {identity_of(one) for one in others.select_related("source", "target")}, []
+    for edge in stated:
+        draft = Relationship(
+            source=datasets[edge.source],
+            source_column=edge.source_column,
+            target=datasets[edge.target],
+            target_column=edge.target_column,
+            category=Category.of(edge.kind).value,
+        )
+        if (identity := identity_of(draft)) not in taken:
+            taken.add(identity)
+            claims.append((draft, _claim(edge, analysis, time)))
+    ends = [((draft.source, draft.source_column), (draft.target, draft.target_column)) for draft, _ in claims]
+    observed.describe((column for pair in ends for column in pair), scope)
+    used = {end for draft, _ in claims for end in ((draft.source.pk, False), (draft.target.pk, True))}
+    observed.keep_accesses(
+        Access(job=job, **_REPORTER, dataset_id=dataset, writes=writes) for dataset, writes in sorted(used)
+    )
+    kept = {(PRODUCER, edge) for edge in observed.add_claims(job, claims).values()}
+    observed.withdraw_claims(job, observed.by_relationship(known.filter(**_REPORTER), kept))
+    accesses = job.accesses.filter(**_REPORTER, current=True).values_list("pk", "dataset", "writes")
+    for part in parts(pk for pk, *access in accesses if tuple(access) not in used):
+        Access.objects.filter(pk__among=part).update(current=False)
+
+
+def _claim(edge: _Stated, analysis: Analysis, time: datetime) -> Claim:
+    return Claim(
+        **_REPORTER,
+        analysis=analysis,
+        kind=edge.kind.value,
+        fingerprint=digest(PRODUCER, edge.kind.value),
+        confidence=edge.confidence,
+        reasons=[f"Another Headwater's export states it, with the origin {edge.origin}."],
+        transformation=edge.transformation,
+        evidence=[{"producer": PRODUCER, "run": "", "step": "", "at": time.isoformat()}],
+        seen_at=time,
+    )

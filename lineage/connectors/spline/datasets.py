@@ -1,0 +1,49 @@
+"""From the agent's address for what an operation reads or writes to a dataset's name, with no credential in it."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from lineage.analysis.report import Json
+from lineage.analysis.unknown import HOLE
+from lineage.ingest.events.name_matching import server_table
+from lineage.ingest.events.observations import DataName, Unreadable
+
+_USER = re.compile(r"(?i)^((?!abfs|wasb)[a-z][a-z0-9+.-]*://)[^/@]*@")  # before Azure's @ stands a container
+_SECRET_KEY = re.compile(r"(?i)^(s3[an]?://)[^/@:]+:[^@]*@")  # AWS's may hold a slash
+_TABLE = re.compile(r"(?:[\w-]+\.)?([\w-]+\.[\w-]+)")
+_SERVER_TABLE = re.compile(r"""[\w$#."`\[\] -]+""")
+_QUERY = re.compile(r"(?i):\s*(?:\(|(?:select|with)\b)")
+
+
+def data_name(address: str, params: Json) -> DataName | None:
+    """None for a JDBC query, in which the plan names no table."""
+    address = HOLE.sub("\ufffd", address)  # the analyser's own marks for unknowns
+    if address.lower().startswith("jdbc:"):
+        return _jdbc(address, {key.lower(): value for key, value in params.items()})
+    address = _USER.sub(r"\1", _SECRET_KEY.sub(r"\1", address))
+    if address.lower().startswith(("http", "mongodb")):
+        address = address.partition("?")[0]
+    return DataName(address, _table(params.get("table")))
+
+
+def _jdbc(address: str, options: Json) -> DataName | None:
+    """The address is the URL, a colon and the table. In masking a password at the URL's end, the agent takes both."""
+    url, _, table = (address, "", "") if address.endswith("*") else address.rpartition(":")
+    table = options["dbtable"].strip() if isinstance(options.get("dbtable"), str) else table
+    if options.get("query") or _QUERY.search(address) or _QUERY.match(f":{table}"):
+        return None
+    try:
+        return server_table(url, table if _SERVER_TABLE.fullmatch(table) else "{table}")
+    except ValueError:
+        raise Unreadable("A JDBC URL in the plan is malformed.") from None
+
+
+def _table(described: Any) -> str:
+    """Hive's tables come as an object. Iceberg's come as text, after the name of Spark's catalog."""
+    identifier = described.get("identifier") if isinstance(described, dict) else None
+    if isinstance(identifier, dict):
+        identifier = identifier.get("database") and f"{identifier['database']}.{identifier.get('table', '')}"
+    found = _TABLE.fullmatch(identifier.replace("`", "")) if isinstance(identifier, str) else None
+    return found[1].lower() if found else ""

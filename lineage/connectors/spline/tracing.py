@@ -1,0 +1,148 @@
+"""Follows a plan's terms from what is written back to the columns that were read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from posixpath import dirname
+
+from lineage.analysis.naming import prefix_of
+from lineage.analysis.report import Json, Kind
+from lineage.connectors.spline.documents import ATTRIBUTE, CONSTANT
+from lineage.connectors.spline.plan_graph import EITHER, Wiring
+from lineage.ingest.events.name_matching import partition_of
+from lineage.ingest.events.observations import DataName, ObservedEdge, ObservedGap, Unreadable, Use
+
+MOST_LINKS = 50_000
+_LONGEST_TEXT, _FEW_ADDRESSES = 300, 20
+_STRENGTH = (Kind.DIRECT, Kind.CAST, Kind.CALCULATION, Kind.AGGREGATION)
+_UNCHANGED = {"alias", "union", "assertnotnull", "knownnotnull", "knownnullable", "promoteprecision", "sortorder"}
+_CASTS = {"cast", "ansicast", "trycast", "upcast", "checkoverflowintableinsert"}
+# Spark wraps each of its own in the first. The others are for agents that give only a function's name.
+_AGGREGATES = {"aggregateexpression", "pythonudaf", "sum", "avg", "mean", "count", "min", "max", "collect_list"}
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    origins: dict[tuple[DataName, str], int] = field(default_factory=dict)
+    """Each column that it is made of, with the strongest step since as a place in `_STRENGTH`."""
+    text: str = ""
+    hidden: str = ""
+    """Why there may be more."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    reads: tuple[Use, ...]
+    write: Use
+    links: tuple[ObservedEdge, ...]
+    blind: tuple[ObservedGap, ...]
+
+
+def trace(plan: Json) -> Trace:
+    wiring = Wiring(plan)
+    terms, target = {term["id"]: term for term in wiring.terms}, DataName(**wiring.write["data"][0])
+    values = _values(wiring, terms)
+    reads = dict.fromkeys(
+        Use(data, tuple((terms[key]["name"], terms[key]["type"]) for key in read["output"]), partitions=partitions)
+        for read in wiring.reads
+        for data, partitions in _datasets(read).items()
+    )
+    links = dict.fromkeys(ObservedEdge(use.data, target) for use in reads)
+    for link in _links(wiring, values, target):
+        links[link] = None
+        if len(links) > MOST_LINKS:
+            raise Unreadable(f"The plan is over the limit of {MOST_LINKS:,} edges.")
+    blind = [ObservedGap(target, term["name"], values[term["id"]].hidden) for term in wiring.output]
+    blind += [ObservedGap(target, "", reason) for reason in wiring.unseen]
+    blind += [ObservedGap(target, "", values[key].hidden) for _, key in wiring.influences]
+    if reads and not wiring.output:
+        blind.append(ObservedGap(target, "", "Spline's plan names no columns."))
+    columns = tuple((term["name"], term["type"]) for term in wiring.output)
+    return Trace(
+        tuple(reads),
+        Use(target, columns, operation="append" if plan["append"] else "overwrite"),
+        tuple(links),
+        tuple(dict.fromkeys(one for one in blind if one.reason)),
+    )
+
+
+def _links(wiring: Wiring, values: dict[str, Value], target: DataName) -> Iterator[ObservedEdge]:
+    for key, name in {term["id"]: term["name"] for term in wiring.output}.items():
+        for (source, column), strength in values[key].origins.items():
+            kind = _STRENGTH[strength] if strength or column.lower() == name.lower() else Kind.RENAME
+            yield ObservedEdge(source, target, kind, column, name, values[key].text if strength else "")
+    for kind, key in dict.fromkeys(wiring.influences):
+        wiring.spend(len(values[key].origins))
+        for source, column in values[key].origins:
+            yield ObservedEdge(source, target, kind, column, "", values[key].text)
+
+
+def _values(wiring: Wiring, terms: dict[str, Json]) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    sources = {read["id"]: _datasets(read) for read in wiring.reads}
+    for key, term in terms.items():
+        parts = [values[child] for child in term["children"]]
+        if key in wiring.columns:
+            wiring.spend(sum(len(sources[read["id"]]) for read in wiring.columns[key]))
+            origins = {(data, term["name"]): 0 for read in wiring.columns[key] for data in sources[read["id"]]}
+            values[key] = Value(origins, term["name"])
+        else:
+            origins, strength = {}, _strength(term, [terms[child] for child in term["children"]])
+            for part in parts:
+                for origin, before in part.origins.items():
+                    origins[origin] = max(strength, before, origins.get(origin, 0))
+                wiring.spend(len(part.origins))
+            hidden = wiring.hidden.get(key) or next((part.hidden for part in parts if part.hidden), "")
+            values[key] = Value(origins, _text(term, [part.text for part in parts[:50]]), hidden)
+    return values
+
+
+def _datasets(read: Json) -> dict[DataName, tuple[str, ...]]:
+    """Of a long list of files or partitions, one stands for the others of its folder, and has their partitions."""
+    named = [DataName(**data) for data in read["data"]]
+    if len(named) <= _FEW_ADDRESSES:
+        return dict.fromkeys(named, ())
+    folders: dict[str, list[DataName]] = {}
+    for data in named:
+        folders.setdefault(prefix_of(data.uri if "=" in data.uri else dirname(data.uri)), []).append(data)
+    return {alike[0]: tuple(sorted({partition_of(one.uri) for one in alike} - {""})) for alike in folders.values()}
+
+
+def _form(term: Json) -> str:
+    return str(term["form"]).removesuffix("()").lower()
+
+
+def _strength(term: Json, children: list[Json]) -> int:
+    form = _form(term)
+    if term["form"] == ATTRIBUTE:
+        kind = Kind.CALCULATION if children[1:] else Kind.DIRECT
+    elif form in _UNCHANGED:
+        kind = Kind.DIRECT
+    elif form in _CASTS:  # a plan does not tell the job's casts from Spark's
+        same = term["type"] and all(child["type"] == term["type"] for child in children)
+        kind = Kind.DIRECT if same else Kind.CAST
+    elif form in _AGGREGATES or (form == "windowexpression" and children and _form(children[0]) in _AGGREGATES):
+        kind = Kind.AGGREGATION
+    else:
+        kind = Kind.CALCULATION
+    return _STRENGTH.index(kind)
+
+
+def _text(term: Json, parts: list[str]) -> str:
+    form, name = _form(term), term["name"]
+    if term["form"] == CONSTANT:
+        text = "?"
+    elif term["form"] == EITHER:
+        text = f"either({', '.join(dict.fromkeys(parts))})" if len(set(parts)) > 1 else "".join(parts[:1])
+    elif term["form"] == ATTRIBUTE or form in _UNCHANGED or form == "aggregateexpression":
+        text = ", ".join(parts) or name
+    elif form in _CASTS:
+        text = f"cast({', '.join(parts)} as {term['type'] or '?'})"
+    elif form in ("windowexpression", "windowspecdefinition"):  # the last part of a window is its frame
+        text = " over ".join(parts) if form == "windowexpression" else f"({', '.join(parts[:-1])})"
+    elif len(parts) == 2 and not name[:1].isalpha():
+        text = f"({parts[0]} {name} {parts[1]})"
+    else:
+        text = f"{name}({', '.join(parts)})"
+    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"

@@ -1,0 +1,1 @@
+"""What all connectors share: scans, refreshing a job, matching names, and runs."""

@@ -1,0 +1,1 @@
+"""Stores runtime events, matches them to jobs and datasets, and records the runs and edges that they show."""

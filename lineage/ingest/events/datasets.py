@@ -1,0 +1,73 @@
+"""Stores the datasets that an observation names, and what its sender may say of them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+from lineage.analysis.bundle import s3_uri
+from lineage.analysis.naming import prefix_of
+from lineage.ingest.events.name_matching import Resolver
+from lineage.ingest.events.observations import Observation
+from lineage.ingest.events.runs import Moved
+from lineage.models import Access, Dataset, Scope
+from lineage.store.identity import prefixes
+from lineage.store.locks import naming
+from lineage.store.merges import paths_under, place_paths
+from lineage.store.observed import add_datasets, describe, may_describe
+from lineage.store.parts import parts
+from lineage.store.text import clipped
+
+
+def store_datasets(observation: Observation, names: Resolver, scope: Scope) -> list[Moved]:
+    """A table that no catalog has listed gets the location that the producer gives it."""
+    uses = [*((use, False) for use in observation.reads), *((use, True) for use in observation.writes)]
+    ends = [(use, names.end(use.data, writes=writes), writes) for use, writes in uses]
+    datasets = {end: names.dataset(end) for end in {end for _, end, _ in ends}}
+    if not observation.job.name:  # no job's edge needs another account's table
+        ends = [one for one in ends if may_describe(datasets[one[1]], scope)]
+    new = {end for _, end, _ in ends if datasets[end].pk is None}
+    add_datasets(datasets[end] for end in new)
+    datasets |= {end: names.dataset(end) for end in new}
+    moved = [(use, datasets[end], writes) for use, end, writes in ends]
+    if observation.proves_lineage:  # a run may have failed for the very reason that it had the wrong location
+        _locate(
+            {
+                table.pk: clipped(prefix_of(use.data.uri))
+                for use, table, _ in moved
+                if s3_uri(use.data.uri).startswith("s3://") and _wants_location(table, scope)
+            },
+            scope,
+        )
+    describe([(one, name) for use, one, _ in moved if not one.catalogued for name, _ in use.columns], scope)
+    return moved
+
+
+def _wants_location(dataset: Dataset, scope: Scope) -> bool:
+    unlisted = dataset.kind == Dataset.Kind.TABLE and not dataset.catalogued and not dataset.location
+    return unlisted and (scope is None or dataset.account in scope) and may_describe(dataset, scope)
+
+
+def _locate(locations: Mapping[int, str], scope: Scope) -> None:
+    if scope is not None and locations:
+        locations = _clear_of_other_accounts(locations, scope)
+    for part in parts(locations.items()):
+        with naming():
+            for pk, location in part:
+                Dataset.objects.filter(pk=pk, catalogued=False, location="").update(location=location)
+            paths = parts(list(paths_under(location for _, location in part)))
+            place_paths(next(paths, ()))
+        for more in paths:
+            with naming():
+                place_paths(more)
+
+
+def _clear_of_other_accounts(locations: Mapping[int, str], scope: Collection[str]) -> dict[int, str]:
+    """A location makes the paths under it the table's own, so it may not overlap with what another account has."""
+    tables, paths = set[str](), set[str]()
+    for bucket in {prefixes(location)[-1] for location in locations.values()}:
+        others = Dataset.objects.filter(location__startswith=bucket).exclude(account__in=scope)
+        tables.update(others.values_list("location", flat=True))
+        uses = Access.objects.filter(dataset__name__startswith=bucket).exclude(job__account__in=scope)
+        paths.update(uses.values_list("dataset__name", flat=True))
+    above = {prefix for name in tables | paths for prefix in prefixes(name)}
+    return {pk: one for pk, one in locations.items() if one not in above and tables.isdisjoint(prefixes(one))}

@@ -1,0 +1,123 @@
+"""Which job ran: one of Glue's, by a name that may have lost its case and punctuation, or else one outside Glue."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.db.models import Value
+from django.db.models.functions import Lower, Replace
+
+from lineage.analysis.report import Json
+from lineage.ingest.events.name_matching import Resolver
+from lineage.ingest.events.observations import JobName, Observation, Unreadable
+from lineage.models import Job, Run, Scope
+from lineage.scanning.importing import NO_ACCOUNT
+from lineage.store.text import clipped
+
+_MADE_BY_GLUE = re.compile(r"nativespark-(.+)-(jr_[0-9a-f]+(?:_attempt_\d+)?)")
+SNAKE_CASED = re.compile(r"nativespark_(.+)_(jr_[0-9a-f]+(?:_attempt_\d+)?)")
+_PUNCTUATION = "-_ ./:()"
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    job: Job | None = None
+    rivals: tuple[Job, ...] = ()
+    """The Glue jobs that fit equally well, of which none is taken."""
+
+
+def spark_job(application: str, namespace: str = "") -> tuple[JobName, str]:
+    """The job of a Spark application's name, and Glue's id for the run if Glue made that name."""
+    made = _MADE_BY_GLUE.fullmatch(application)
+    name, run = made.groups() if made else (application, "")
+    return JobName(name, namespace, glue=(name,)), run
+
+
+def glue_job(observation: Observation, scope: Scope) -> Match:
+    named = observation.job
+    if named.account and scope is not None and named.account not in scope:
+        raise Unreadable(f"The job is in the account {clipped(named.account, 64)}, which is outside the sender's.")
+    for name in named.glue:
+        ranked = [(rank, job) for job in _alike(name, named, scope) if (rank := _rank(job, name, observation))]
+        best = tuple(job for rank, job in ranked if rank == max(rank for rank, _ in ranked))
+        if best:
+            return Match(best[0]) if len(best) == 1 else Match(rivals=best)
+    return Match()
+
+
+def external_job(observation: Observation, scope: Scope, *, create: bool) -> Job | None:
+    """It keeps the account that it first got, since not every event shows one."""
+    named = observation.job
+    name: Json = {
+        "kind": Job.Kind.EXTERNAL,
+        "name": clipped(named.name, 512),
+        "namespace": clipped(named.namespace, 255),
+    }
+    job = Job.objects.within(scope).filter(**name).order_by("pk").first()
+    if job is None:
+        if not create:
+            return None
+        places = [(named.account, named.region), *_places(observation)]
+        places += [("", "")] if scope is None else [(account, "") for account in sorted(scope)]
+        allowed = [place for place in places if (place[0] if scope is None else place[0] in scope)]
+        if not allowed and scope is not None:
+            raise Unreadable("The sender has no account.")
+        account, region = allowed[0] if allowed else ("", "")
+        job, _ = Job.objects.get_or_create(**name, account=clipped(account, 64), region=clipped(region, 64))
+    if job.deleted_at and create:
+        job.deleted_at = None
+        job.save(update_fields=["deleted_at"])
+    return job
+
+
+def of_other_accounts(names: Collection[str], scope: Collection[str]) -> set[str]:
+    """Those of the names that, in any producer's spelling, are a job's outside the scope and none's within it."""
+    spellings = {
+        name: {_squash(spark_job(one)[0].name) for one in (name, name.partition(".")[0], SNAKE_CASED.sub(r"\1", name))}
+        for name in names
+    }
+    jobs = Job.objects.annotate(squashed=_squashed()).filter(squashed__in=set[str]().union(*spellings.values()))
+    found = list(jobs.exclude(account="").values_list("squashed", "account"))
+    theirs = {name for name, _ in found} - {name for name, account in found if account in scope}
+    return {name for name in names if spellings[name] & theirs}
+
+
+def _squash(name: str) -> str:
+    return "".join(letter for letter in name.lower() if letter not in _PUNCTUATION)
+
+
+def _squashed() -> Lower | Replace:
+    squashed: Lower | Replace = Lower("name")
+    for mark in _PUNCTUATION:
+        squashed = Replace(squashed, Value(mark), Value(""))
+    return squashed
+
+
+def _alike(name: str, named: JobName, scope: Scope) -> list[Job]:
+    jobs = Job.objects.within(scope).filter(kind=Job.Kind.GLUE).defer("definition", "tags").alias(squashed=_squashed())
+    alike = jobs.filter(squashed=_squash(name))
+    return [
+        job
+        for job in (alike | jobs.filter(name=name)).order_by("pk")
+        if job.account == NO_ACCOUNT or (named.account in ("", job.account) and named.region in ("", job.region))
+    ]
+
+
+def _rank(job: Job, name: str, observation: Observation) -> tuple[int, ...] | None:
+    """How well the job fits. None if it is only a namesake of one in an account that has not been scanned."""
+    places, shared = _places(observation), Resolver(job, None).shared_with_code(observation)
+    listed = bool(observation.glue_run) and Run.objects.filter(job=job, run_id=observation.glue_run).exists()
+    accounts = {NO_ACCOUNT, observation.job.account, *(account for account, _ in places)}
+    if places and job.account not in accounts and not shared and not listed:
+        return None
+    exact = job.name == name and not observation.job.lossy
+    if not exact and not observation.step:  # whoever declares a job's lineage knows its name
+        return None
+    return listed, exact, job.deleted_at is None, shared, (job.account, job.region) in places
+
+
+def _places(observation: Observation) -> list[tuple[str, str]]:
+    uses = (*observation.writes, *observation.reads)
+    return [(use.data.account, use.data.region) for use in uses if use.data.account]

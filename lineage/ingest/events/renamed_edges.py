@@ -1,0 +1,44 @@
+"""Which of a job's edges each edge of a run was, before more became known of the job or of its tables."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from django.db.models.functions import Coalesce
+
+from lineage.ingest.events.name_matching import Resolver
+from lineage.ingest.events.observations import Observation
+from lineage.models import Claim, Job, Origin, Scope
+from lineage.store.claims import Identity
+from lineage.store.identity import node_id
+from lineage.store.observed import Claimed
+
+
+class Renaming:
+    """It is made before the runs are placed again."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._from: dict[int, list[tuple[int, Identity]]] = defaultdict(list)
+        ran = Claim.objects.filter(relationship__job=job, origin=Origin.RUNTIME).values("relationship")
+        # A verdict on an edge of the code is about the code, and stays with it.
+        edges = job.relationships.live().filter(pk__in=ran).exclude(origin=Origin.STATIC)
+        source, target = (Coalesce(f"{end}__merged_into", end) for end in ("source", "target"))
+        for pk, *identity in edges.values_list("pk", source, "source_column", target, "target_column", "category"):
+            self._from[identity[0]].append((pk, Identity(*identity)))
+        self.heirs: dict[int, set[int]] = defaultdict(set)
+        """For each old relationship, those that take its place."""
+
+    def add(self, observation: Observation, scope: Scope, names: Resolver, claimed: Claimed) -> None:
+        """After the observation has been stored under its new `names`."""
+        before = Resolver(self._job, scope, exact=not observation.step, coded=False)
+        now: dict[tuple[int, bool], set[int]] = defaultdict(set)
+        for (data, writes), end in names.ends.items():
+            for node in before.possible_nodes(data):
+                now[node, writes].add(node_id(names.dataset(end)))
+        for (node, writes), sources in now.items():
+            for pk, old in () if writes else self._from.get(node, ()):
+                targets = now.get((old.target, True), ())
+                renamed = (old._replace(source=source, target=target) for source in sources for target in targets)
+                if found := {claimed[one] for one in renamed if one in claimed} - {pk}:
+                    self.heirs[pk] |= found

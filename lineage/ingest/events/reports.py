@@ -1,0 +1,94 @@
+"""The report that an observation amounts to: no more than it shows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import cast
+
+from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Json, Kind, Output, Report
+from lineage.ingest.events import sql_edges
+from lineage.ingest.events.name_matching import Resolver
+from lineage.ingest.events.observations import Observation, ObservedEdge
+from lineage.models import Job
+from lineage.store.text import clipped
+
+STATED = (0.9, "A run reported it.")
+PARSED = (0.8, "It is in the SQL of a run.")
+PAIRED = (0.7, "A run read the one and wrote the other, and nothing else on one side.")
+DECLARED = (0.7, "A producer declared it. No run has shown it.")
+MOST_GAPS, MOST_GAP_SOURCES = 500, 20_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Witness:
+    """The evidence of a runtime edge."""
+
+    said: Json
+
+    def to_json(self) -> Json:
+        return self.said
+
+    @classmethod
+    def of(cls, seen: Observation) -> Witness:
+        said = {"run": clipped(seen.glue_run or seen.run or seen.step, 255), "step": clipped(seen.name, 512)}
+        return cls({"producer": seen.producer, **(said if seen.step else {}), "at": seen.at.isoformat()})
+
+
+def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
+    evidence = cast(tuple[Evidence, ...], (Witness.of(observation),))
+    graded = [(link, STATED) for link in observation.links]
+    if observation.sql and all(link.kind is Kind.TABLE for link in observation.links):
+        graded += [(link, PARSED) for link in sql_edges.links(observation, names)]
+    unexplained = [use.data for use in observation.writes if observation.reads and not observation.explicit]
+    sources = list(dict.fromkeys(names.end(use.data, writes=False) for use in observation.reads))
+    targets = {names.end(use.data, writes=True) for use in observation.writes}
+    if len(sources) == 1 or len(targets) == 1:
+        explained = {link.target for link, _ in graded} if len(targets) > 1 else set()
+        grade = STATED if observation.planned and len(targets) == 1 else PAIRED
+        # One name for each dataset, or else many partitions on both sides would give their product.
+        inputs = {names.end(use.data, writes=False): use.data for use in observation.reads}
+        bare = {names.end(data, writes=True): data for data in unexplained if data not in explained}
+        graded += [(ObservedEdge(source, target), grade) for target in bare.values() for source in inputs.values()]
+
+    edges: dict[tuple[Endpoint, Endpoint, Kind, str], Edge] = {}
+    for link, grade in graded:
+        confidence, reason = grade if observation.step else DECLARED
+        source, target = names.end(link.source, writes=False), names.end(link.target, writes=True)
+        table = Edge(source, target, Kind.TABLE, confidence, evidence, "runtime", (reason,))
+        column = replace(
+            table,
+            source=replace(source, column=link.source_column.lower() or None),
+            target=replace(target, column=link.target_column.lower() or None),
+            kind=link.kind,
+            transformation=link.transformation[:2000],
+        )
+        for edge in (table,) if link.kind is Kind.TABLE else (table, column):
+            edges.setdefault((edge.source, edge.target, edge.kind, edge.transformation), edge)
+
+    gaps = []
+    if job.kind == Job.Kind.EXTERNAL:  # a job whose code is read has the analyser's word on this
+        reason = "The run had several inputs and several outputs, and did not say which went into which."
+        dark = {names.end(data, writes=True) for data in unexplained} - {edge.target for edge in edges.values()}
+        unknown: list[tuple[Endpoint | None, str]] = [(end, reason) for end in sorted(dark, key=str)]
+        for blind in observation.blind:
+            unknown.append(
+                (replace(names.end(blind.target, writes=True), column=blind.column.lower() or None), blind.reason)
+            )
+        gaps = [Gap(end, why, Cause.RUNTIME, evidence, tuple(sources)) for end, why in _few(unknown, len(sources))]
+    outputs = [
+        Output(names.end(use.data, writes=True), use.columns, complete=False, evidence=evidence)
+        for use in observation.writes
+    ]
+    # A report's lists name no account, so what is read elsewhere is there only through its edges.
+    reads = tuple(
+        end.dataset for end in sources if (end.account, end.region) in ((None, None), (job.account, job.region))
+    )
+    return Report(job.name, reads, (), tuple(edges.values()), tuple(gaps), tuple(outputs))
+
+
+def _few(gaps: list[tuple[Endpoint | None, str]], sources: int) -> list[tuple[Endpoint | None, str]]:
+    """Each gap lists every source. Too many become one on each dataset, or else one on the whole job."""
+    most = min(MOST_GAPS, MOST_GAP_SOURCES // (sources or 1))
+    if len(gaps) > most:
+        gaps = list({end and replace(end, column=None): reason for end, reason in gaps}.items())
+    return gaps if len(gaps) <= max(most, 1) else [(None, gaps[0][1])]

@@ -1,0 +1,163 @@
+"""One run, however many steps, producers and names it has."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db import transaction
+from django.db.models import F, Max, Min, Q
+
+from lineage.ingest.events.name_matching import partition_of
+from lineage.ingest.events.observations import Observation, Use
+from lineage.models import Dataset, Job, Run, RunStep, Scope, Transfer
+from lineage.runtime.iceberg import tie_run
+from lineage.store.locks import lock_jobs
+from lineage.store.parts import parts
+from lineage.store.text import clipped, digest
+
+MOST_PARTITIONS = 1000
+Moved = tuple[Use, Dataset, bool]
+"""A use, its dataset, and whether it is a write."""
+
+
+def run_so_far(observation: Observation, scope: Scope) -> Run | None:
+    """The run that the same producer has reported this step, or another of its steps, to be in."""
+    if not observation.step:
+        return None
+    runs = Run.objects.within(scope).filter(steps__group=_group(observation, scope))
+    return runs.select_related("job").order_by("pk").first()
+
+
+def step_so_far(observation: Observation, scope: Scope) -> RunStep | None:
+    steps = RunStep.objects.filter(key=_digest(observation, observation.step, scope))
+    return steps.defer("observation").first() if observation.step else None
+
+
+def record_step(job: Job, observation: Observation, moved: Sequence[Moved], earlier: Run | None, scope: Scope) -> None:
+    step = RunStep(
+        key=_digest(observation, observation.step, scope),
+        group=_group(observation, scope),
+        producer=observation.producer,
+        name=clipped(observation.name, 512),
+        state=observation.state,
+        error=observation.error[:2000],
+        started_at=observation.started_at or observation.at,
+        ended_at=None if observation.state == Run.State.RUNNING else observation.at,
+        observation=replace(observation, links=(), blind=(), sql="").to_json(scope),
+    )
+    transfers = _transfers(step, moved)
+    remaining = parts(transfers)
+    with transaction.atomic():
+        lock_jobs([job.pk])  # a scan may be storing the same run
+        step.run = run = _run(job, observation, earlier)
+        fields = ["run", "group", "producer", "name", "state", "error", "started_at", "ended_at", "observation"]
+        RunStep.objects.bulk_create([step], update_conflicts=True, unique_fields=["key"], update_fields=fields)
+        _keep(next(remaining, []))
+        # A step that only now names its run was taken for a run of its own.
+        job.runs.filter(run_id=clipped(observation.step, 255), scanned=False, steps=None).delete()
+        _sum_up(run, observation)
+        latest = job.runs.values("started_at", "state")[0]
+        Job.objects.filter(pk=job.pk).update(last_run_at=latest["started_at"], last_run_state=latest["state"])
+    for part in remaining:
+        _keep(part)
+    for gone in parts(step.transfers.exclude(pk__among=[one.pk for one in transfers]).values_list("pk", flat=True)):
+        Transfer.objects.filter(pk__among=gone).delete()
+    tie_run(run)
+
+
+def _keep(transfers: list[Transfer]) -> None:
+    fields = ["at", "rows", "bytes", "partitions", "operation", "version"]
+    same = ["step", "dataset", "writes"]
+    Transfer.objects.bulk_create(transfers, update_conflicts=True, unique_fields=same, update_fields=fields)
+
+
+def _digest(observation: Observation, name: str, scope: Scope) -> str:
+    """With the job, since a careless producer gives all its runs one id. Not every event spells the job alike.
+
+    With the sender's scope too, so that nobody reaches another's step by its id, or takes that id first.
+    """
+    job = re.sub(r"[\W_]", "", observation.job.name.lower())
+    key = digest(observation.producer.partition("/")[0], observation.job.namespace, job, name)
+    return key if scope is None else digest(key, sorted(scope))
+
+
+def _group(observation: Observation, scope: Scope) -> str:
+    return _digest(observation, observation.run or observation.step, scope)
+
+
+def _run(job: Job, observation: Observation, earlier: Run | None) -> Run:
+    """Runs that this step shows to be one become one."""
+    names = [clipped(name, 255) for name in (observation.glue_run, observation.run or observation.step) if name]
+    same = Q(run_id__in=names) | Q(pk=earlier.pk if earlier else 0)
+    if observation.application:
+        same |= Q(application_id=clipped(observation.application, 255))
+    found = list(job.runs.filter(same))
+    # Spark's ids are times, which two of Glue's runs may share.
+    found = [run for run in found if not (observation.glue_run and _is_glue(run) and run.run_id != names[0])]
+    found.sort(key=lambda run: (not run.scanned, not _is_glue(run), run.pk))
+    if earlier and earlier.job_id != job.pk:
+        found.append(earlier)
+    if not found:
+        started = observation.started_at or observation.at
+        return Run.objects.create(job=job, run_id=names[0], scanned=False, state=observation.state, started_at=started)
+    run = found[0]
+    for other in found[1:]:
+        if not other.scanned:
+            _absorb(run, other)
+    run.job = job
+    if observation.glue_run and not _is_glue(run):
+        run.run_id = names[0]
+    return run
+
+
+def _is_glue(run: Run) -> bool:
+    return run.scanned or run.run_id.startswith("jr_")
+
+
+def _absorb(run: Run, other: Run) -> None:
+    for relation in Run._meta.related_objects:
+        pointing = relation.related_model._default_manager.filter(**{relation.field.name: other})  # type: ignore[union-attr]
+        pointing.update(**{relation.field.name: run})
+    run.application_id, run.trigger = run.application_id or other.application_id, run.trigger or other.trigger
+    if not run.scanned:
+        run.arguments = other.arguments | run.arguments
+    other.delete()
+
+
+def _sum_up(run: Run, observation: Observation) -> None:
+    """Glue's word stands, once it has said how the run ended."""
+    run.application_id = run.application_id or clipped(observation.application, 255)
+    # Once the whole has ended, a step that was never heard of again does not keep it running.
+    ended = run.steps.exclude(ended_at=None)
+    over = ended.filter(key=F("group")).exists()
+    if not run.scanned or (over and run.ended_at is None):
+        ends = dict((ended if over else run.steps.all()).order_by().values_list("state").annotate(Max("ended_at")))
+        order = (Run.State.FAILED, Run.State.STOPPED, Run.State.RUNNING, Run.State.SUCCEEDED)
+        run.state = next(state.value for state in order if state in ends)
+        run.ended_at = None if Run.State.RUNNING in ends else max(ends.values())
+    if not run.scanned:
+        run.arguments |= observation.arguments
+        run.trigger = clipped(observation.trigger, 255) or run.trigger
+        run.started_at = run.steps.aggregate(first=Min("started_at"))["first"]
+    run.save()
+
+
+def _transfers(step: RunStep, moved: Sequence[Moved]) -> list[Transfer]:
+    """Several partitions or files of one dataset are one transfer."""
+    transfers: dict[tuple[int, bool], Transfer] = {}
+    for use, dataset, writes in moved:
+        blank = Transfer(step=step, dataset=dataset, writes=writes, at=step.ended_at or step.started_at)
+        one = transfers.setdefault((dataset.pk, writes), blank)
+        one.rows, one.bytes = _sum(one.rows, use.rows), _sum(one.bytes, use.bytes)
+        one.partitions += [clipped(name) for name in (*use.partitions, partition_of(use.data.uri)) if name]
+        one.operation = one.operation or clipped(use.operation, 32)
+        one.version = one.version or clipped(use.version, 255)
+    for one in transfers.values():
+        one.partitions = sorted(set(one.partitions))[:MOST_PARTITIONS]
+    return list(transfers.values())
+
+
+def _sum(one: int | None, other: int | None) -> int | None:
+    return one if other is None or other < 0 else min((one or 0) + other, 2**63 - 1)

@@ -1,0 +1,122 @@
+"""A run's SQL through the analyser, for producers that send no column lineage."""
+
+from __future__ import annotations
+
+import atexit
+from collections.abc import Iterator
+from functools import lru_cache
+
+from lineage.analysis import bundle
+from lineage.analysis.report import Report
+from lineage.analysis.sandbox import Analyser
+from lineage.ingest.events.name_matching import Resolver, is_files
+from lineage.ingest.events.observations import DataName, Observation, ObservedEdge, Use
+
+_DIALECTS = {
+    **{name: name for name in ("athena", "bigquery", "databricks", "duckdb", "hive", "mysql", "oracle", "postgres")},
+    **{name: name for name in ("presto", "redshift", "snowflake", "spark", "teradata", "trino", "tsql")},
+    **{"awsathena": "athena", "mssql": "tsql", "postgresql": "postgres", "sqlserver": "tsql"},
+}
+_ON_THE_CATALOG = ("athena", "hive", "spark")
+_SCRIPT, _NO_DATABASE, _JOB = "query.sql", "default", "query"
+_RESULT = f"result.{_JOB}"  # where the analyser has a bare query write
+
+_analyser = Analyser()
+atexit.register(_analyser.close)
+
+
+class _Lookups(bundle.Catalog):
+    """The run's own datasets are all the tables there are."""
+
+    def __init__(self, text: str, tables: tuple[bundle.Table, ...]) -> None:
+        super().__init__(tables)
+        self._text, self._tables = text, tables
+
+    def read(self, uri: str, limit: int) -> bytes:
+        if uri != _SCRIPT or len(text := self._text.encode()) > limit:
+            raise bundle.Unavailable(f"{uri} did not come with the run")
+        return text
+
+    def keys(self, prefix: str) -> list[str]:
+        return []
+
+    def databases(self) -> list[str]:
+        return []
+
+    def table(self, database: str, name: str, catalog_id: str | None = None) -> bundle.Table | None:
+        named = [table for table in self._tables if table.name == name and database == _NO_DATABASE]
+        return super().table(database, name) or (named[0] if len(named) == 1 else None)
+
+
+def links(observation: Observation, names: Resolver) -> Iterator[ObservedEdge]:
+    """Only between the datasets that the run names, where it names any: another name may be a temporary view's."""
+    dialect = _dialect(observation)
+    uses = [*((use, False) for use in observation.reads), *((use, True) for use in observation.writes)]
+    tables: dict[str, bundle.Table] = {}
+    meant: dict[tuple[str, bool], set[DataName]] = {}
+    for use, writes in uses:
+        table = _table(use, names, writes)
+        if table.columns or table.dataset not in tables:
+            tables[table.dataset] = table
+        meant.setdefault((table.dataset, writes), set()).add(use.data)
+
+    def data_of(name: str, writes: bool) -> DataName | None:
+        if name == _RESULT:  # as dbt sends a model. In Spark, any more steps may lie between a query and the write.
+            found = {use.data for use in observation.writes if not observation.planned}
+        elif observation.writes if writes else observation.reads:
+            found = meant.get((name, writes), set())
+        else:
+            qualified = dialect in _ON_THE_CATALOG and not name.startswith(f"{_NO_DATABASE}.") and "{" not in name
+            found = {DataName(name) if is_files(name) else DataName(table=name)} if qualified else set()
+        return next(iter(found)) if len(found) == 1 else None
+
+    report = _analyse(observation.sql, dialect, tuple(tables.values()))
+    if dialect in _ON_THE_CATALOG and (unlisted := _unlisted(report, tables, names)):
+        report = _analyse(observation.sql, dialect, (*tables.values(), *unlisted))
+    for edge in report.edges:
+        if edge.target.dataset == _RESULT and len(report.writes) > 1:
+            continue
+        if (source := data_of(edge.source.dataset, False)) and (target := data_of(edge.target.dataset, True)):
+            columns = edge.source.column or "", edge.target.column or ""
+            yield ObservedEdge(source, target, edge.kind, *columns, edge.transformation)
+
+
+@lru_cache(maxsize=256)  # a job sends the same SQL with each event of each run
+def _analyse(text: str, dialect: str, tables: tuple[bundle.Table, ...]) -> Report:
+    job = bundle.Job(_JOB, _SCRIPT, {"--database": _NO_DATABASE}, dialect=dialect)
+    return _analyser.analyse(bundle.Bundle(job, _Lookups(text, tables))).report
+
+
+def _dialect(observation: Observation) -> str:
+    """The one that is named, or else that of the server, the tool, or Glue."""
+    schemes = [use.data.uri.partition(":")[0] for use in (*observation.writes, *observation.reads)]
+    hints = [observation.dialect, *schemes, observation.producer.partition("/")[2]]
+    # An orchestrator's SQL may be any server's, so a name in it is not taken for the catalog's.
+    usual = "postgres" if hints[-1] in ("airflow", "dbt", "flink") and not _on_the_lake(observation) else "spark"
+    return next((_DIALECTS[hint.lower()] for hint in hints if hint.lower() in _DIALECTS), usual)
+
+
+def _on_the_lake(observation: Observation) -> bool:
+    return any(use.data.table for use in (*observation.reads, *observation.writes))
+
+
+def _unlisted(report: Report, tables: dict[str, bundle.Table], names: Resolver) -> list[bundle.Table]:
+    """The catalog's schemas of the tables that only the SQL names."""
+    named = {*report.reads, *report.writes} - {*tables, _RESULT}
+    found = (_table(Use(DataName(table=name)), names, False) for name in sorted(named) if not is_files(name))
+    return [table for table in found if table.columns]
+
+
+def _table(use: Use, names: Resolver, writes: bool) -> bundle.Table:
+    """Under the last two parts of its name, as the analyser knows tables."""
+    end = names.end(use.data, writes=writes)
+    dataset = names.dataset(end).node
+    listed = dataset.columns.filter(position__isnull=False).order_by("position") if dataset.pk else ()
+    columns = tuple((column.name, column.type) for column in listed)
+    # A producer may list only the columns that someone has documented, so their order says nothing of an insert's.
+    columns = columns or (() if writes else tuple((name, "") for name, _ in use.columns))
+    name = use.data.table or dataset.name
+    if is_files(name):
+        return bundle.Table("", name, columns, location=name)
+    database, table = (_NO_DATABASE, *name.rpartition("/")[2].lower().split("."))[-2:]
+    return bundle.Table(database, table, columns, location=dataset.location or None)
