@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 from appliance import environment, logs, sign_on
+from lineage.connectors import CONNECTORS  # noqa: F401
 from review.web.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
 HEADWATER_HOME = environment.home()

@@ -8,9 +8,9 @@ from django.db import Error
 from django_q.brokers import get_broker
 
 from lineage import graph
+from lineage.ingest.scans import control, work
 from lineage.models import Scan, ScanStep
 from lineage.outages import outage
-from lineage.scanning import control, work
 
 logger = logging.getLogger(__name__)
 

@@ -33,16 +33,16 @@ def run(options: argparse.Namespace) -> int:
         raise Refusal("--name takes a name for one job, so give one bundle or file with it.")
     status = 0
     with open_store(), Analyser() as analyser:
-        from lineage import scanning
+        from lineage.ingest import scans
         from lineage.ingest.events import inbox
         from lineage.signals import batch
 
-        importer = scanning.Importer(analyser, account, region)
+        importer = scans.Importer(analyser, account, region)
         with batch():
             for path in paths:
                 try:
                     print(*importer.add(path, options.name, same=options.replace), sep=": ", flush=True)
-                except (BundleError, scanning.Refused) as refusal:
+                except (BundleError, scans.Refused) as refusal:
                     print("headwater:", " ".join(str(refusal).splitlines()), file=sys.stderr)
                     status = 2
             for job, outcome in importer.settle():

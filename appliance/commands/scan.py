@@ -38,20 +38,20 @@ def run(options: argparse.Namespace) -> int:
     if options.external_id and not options.role_arn:
         raise Refusal("--external-id needs --role-arn.")
     with open_store():
-        from lineage import scanning
+        from lineage.ingest import scans
         from lineage.models import Scan
 
-        source = scanning.connect(options.region, options.role_arn, options.external_id)
+        source = scans.connect(options.region, options.role_arn, options.external_id)
         _add_locations(source, options.location)
         while earlier := source.scans.active().first():
             print(f"Finishing {earlier}, which {earlier.started_by} started.")
             _follow(earlier)
-        scan = scanning.start(source, OPERATOR, include=options.jobs, queue=False)
+        scan = scans.start(source, OPERATOR, include=options.jobs, queue=False)
         print(f"Scanning {source}.")
         try:
             _follow(scan)
         except KeyboardInterrupt:
-            scanning.cancel(scan, OPERATOR)
+            scans.cancel(scan, OPERATOR)
             raise
         publish()
         if scan.state != Scan.State.DONE:
@@ -64,18 +64,18 @@ def run(options: argparse.Namespace) -> int:
 def _add_locations(source: Source, folders: list[str]) -> None:
     from django.db import transaction
 
-    from lineage import scanning
+    from lineage.ingest import scans
     from review.models import AuditEvent
 
     before = source.locations
     with transaction.atomic():
-        if folders and scanning.change_source(source, locations=[*before, *folders]).locations != before:
+        if folders and scans.change_source(source, locations=[*before, *folders]).locations != before:
             AuditEvent.record(OPERATOR, "account.changed", source, account=source.account, locations=source.locations)
 
 
 def _follow(scan: Scan) -> None:
     """Works on the scan to its end, and prints its log, with the lines of any other worker that helps."""
-    from lineage import scanning
+    from lineage.ingest import scans
 
     shown: set[int] = set()
 
@@ -89,7 +89,7 @@ def _follow(scan: Scan) -> None:
         return True
 
     try:
-        scanning.work(scan.pk, show)
+        scans.work(scan.pk, show)
         show()
     except scan.DoesNotExist:
         raise Refusal("The account was removed from Headwater during the scan.") from None

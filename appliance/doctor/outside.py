@@ -10,8 +10,8 @@ from django.conf import settings
 from appliance.doctor.findings import Finding, Findings, Health, Probe, restart
 from lineage.assistant import client
 from lineage.aws.access import Access
+from lineage.ingest.scans.sources import access_to, verified_identity
 from lineage.models import Receiver, Scope, Source
-from lineage.scanning.sources import access_to, verified_identity
 from review.people.sign_on import provider
 
 

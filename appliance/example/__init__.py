@@ -15,8 +15,9 @@ from django.conf import settings
 from django.db import transaction
 
 from appliance.commands import Refusal
-from lineage import scanning, store
+from lineage import store
 from lineage.analysis.sandbox import Analyser
+from lineage.ingest import scans
 from lineage.models import Job, Relationship, Source, Verdict
 from review.models import Decision
 from review.people import credentials
@@ -38,7 +39,7 @@ def load() -> str:
     """
     if not Source.objects.exists():
         with tempfile.TemporaryDirectory() as folder, Analyser() as analyser:
-            importer = scanning.Importer(analyser, ACCOUNT, REGION)
+            importer = scans.Importer(analyser, ACCOUNT, REGION)
             jobs = [importer.add(bundle)[0] for bundle in bundles(Path(folder))]
             list(importer.settle())
         if not Decision.objects.filter(actor=ACTOR).exists():

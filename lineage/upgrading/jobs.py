@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from lineage.analysis import sandbox
 from lineage.analysis.redaction import redact, redact_arguments
+from lineage.ingest.jobs.lookups import CatalogLookups
 from lineage.models import Analysis, Artefact, Claim, Job, Origin, Revision
 from lineage.purging.columns import each_text
-from lineage.scanning.lookups import CatalogLookups
 from lineage.store.arguments import kept_arguments
 from lineage.upgrading import arguments
 from lineage.upgrading.files import NewTexts, without_analysis

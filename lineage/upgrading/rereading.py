@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from lineage.analysis import bundle, sandbox
 from lineage.analysis.redaction import REDACTED
+from lineage.ingest.jobs.lookups import CatalogLookups, JobLookups
 from lineage.models import Analysis, Job
-from lineage.scanning.lookups import CatalogLookups, JobLookups
 from lineage.stored_files import stored_content
 
 

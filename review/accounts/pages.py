@@ -4,7 +4,7 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from lineage import scanning
+from lineage.ingest import scans as scanning
 from lineage.models import Job, Scan, Source
 from review.accounts.scans_api import LineFilter, ScanFilter, scans_for
 from review.roles import Permission

@@ -10,7 +10,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage import scanning
+from lineage.ingest import scans as scanning
 from lineage.models import Job, Scan, ScanLogLine, Source
 from review.models import AuditEvent, User
 from review.web.api import Api, Id, ListApi, Serializer

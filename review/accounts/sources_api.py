@@ -8,7 +8,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage import scanning
+from lineage.ingest import scans
 from lineage.models import Source
 from review.models import AuditEvent
 from review.roles import Permission
@@ -63,7 +63,7 @@ class Sources(SourcesApi, ListApi):
         if own is not None and not any(f":iam::{account}:role/" in fields.get("role_arn", "") for account in own):
             raise ValidationError({"role_arn": f"Give a role in one of your accounts: {', '.join(own)}."})
         # Not in a transaction: it may wait for AWS, and on SQLite every other writer would wait too.
-        source = scanning.add_source(**fields)
+        source = scans.add_source(**fields)
         self.audit("account.added", source, fields)
         return self.show(source, 201)
 
@@ -78,7 +78,7 @@ class OneSource(SourcesApi):
         if fields.pop("region", source.region) != source.region:
             raise ValidationError({"region": "A Region cannot change. Add the other one."})
         if changes := {name: value for name, value in fields.items() if value != getattr(source, name)}:
-            self.audit("account.changed", scanning.change_source(source, **changes), changes)
+            self.audit("account.changed", scans.change_source(source, **changes), changes)
         return self.show(source)
 
     @transaction.atomic
@@ -106,7 +106,7 @@ class Setup(SourcesApi):
     def get(self, request: Request, pk: int) -> Response:
         """What to paste into IAM."""
         source = self.get_object()
-        return self.show({"external_id": source.external_id, **scanning.policies(source)})
+        return self.show({"external_id": source.external_id, **scans.policies(source)})
 
 
 class FindingSerializer(Serializer):
@@ -130,7 +130,7 @@ class ConnectionTest(SourcesApi):
     @extend_schema(request=None)
     def post(self, request: Request, pk: int) -> Response:
         """Tries each call that a scan makes."""
-        return self.show(scanning.try_connection(self.get_object()))
+        return self.show(scans.try_connection(self.get_object()))
 
 
 class ConditionSerializer(Serializer):
@@ -165,4 +165,4 @@ class Workflows(SourcesApi):
     serializer_class = WorkflowsSerializer
 
     def get(self, request: Request, pk: int) -> Response:
-        return self.show({"workflows": scanning.workflows(self.get_object())})
+        return self.show({"workflows": scans.workflows(self.get_object())})

@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage import scanning
+from lineage.ingest import scans
 from lineage.models import Dataset, EdgeSummary, Gap, Job, Origin, Status
 from review.accounts.sources_api import StartSerializer
 from review.models import User
@@ -70,7 +70,7 @@ class JobSerializer(Serializer):
     last_run_state = serializers.CharField(allow_blank=True)
 
     def get_chosen(self, job: Job) -> bool:
-        return scanning.is_chosen(job)
+        return scans.is_chosen(job)
 
 
 class OrderSerializer(Serializer):
@@ -96,7 +96,7 @@ class JobDetailSerializer(JobSerializer):
 
     @extend_schema_field(OrderSerializer)
     def get_order(self, job: Job) -> Any:
-        return scanning.order_around(job)
+        return scans.order_around(job)
 
     @extend_schema_field(DatasetNameSerializer(many=True))
     def get_reads(self, job: Job) -> Any:

@@ -6,7 +6,8 @@ from django.db.models import OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from lineage import graph, scanning
+from lineage import graph
+from lineage.ingest import scans
 from lineage.models import Category, Column, Dataset, Drift, EdgeSummary, Job, Relationship, Status
 from review.accounts.scans_api import scans_for
 from review.audit.api import events_for
@@ -67,7 +68,7 @@ def jobs(request: HttpRequest) -> HttpResponse:
     paged = page_of(request, found.order_by("name", "pk"))
     context = {
         "page": paged,
-        "rows": [(job, scanning.is_chosen(job)) for job in paged],
+        "rows": [(job, scans.is_chosen(job)) for job in paged],
         "scanned": any(job.source_id for job in paged),
         "scans": scans_for(user).filter(ended_at=None),
         "accounts": accounts_of(user),
@@ -83,8 +84,8 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(jobs_for(user), pk=pk)
     context = {
         "job": found,
-        "chosen": scanning.is_chosen(found),
-        "order": scanning.order_around(found),
+        "chosen": scans.is_chosen(found),
+        "order": scans.order_around(found),
         "beside": shown(beside_the_code(found), user),
         "reads": datasets_of(found, user, writes=False),
         "writes": datasets_of(found, user, writes=True),

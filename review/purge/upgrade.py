@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import cache
 
 from lineage.analysis.sandbox import Analyser
+from lineage.ingest.scans import stored_catalog
 from lineage.models import Job
 from lineage.purging.changes import drop_copies
-from lineage.scanning import stored_catalog
 from lineage.upgrading import arguments, prose
 from lineage.upgrading.evidence import upgrade_evidence
 from lineage.upgrading.files import NewTexts

@@ -9,8 +9,9 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage import scanning, store
+from lineage import store
 from lineage.analysis.report import Json
+from lineage.ingest import scans
 from lineage.models import Dataset, Gap, Job, Relationship
 from lineage.models.jobs import Origin
 from lineage.models.relationships import Verdict
@@ -49,7 +50,7 @@ class RelationshipDetailSerializer(ReviewedSerializer):
     last_run = RunSerializer(allow_null=True, help_text="The last that had the arguments and the code for this edge.")
 
     def to_representation(self, instance: Any) -> Json:
-        analysis, run = instance.revision.analysis, scanning.last_runs([instance.pk]).get(instance.pk)
+        analysis, run = instance.revision.analysis, scans.last_runs([instance.pk]).get(instance.pk)
         return {
             **super().to_representation(instance),
             "published": instance.to_json(instance.prior) if instance.stale else None,

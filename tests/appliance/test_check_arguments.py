@@ -5,7 +5,7 @@ import json
 import pytest
 
 from appliance.cli import main
-from lineage import scanning
+from lineage.ingest import scans
 from review.people.credentials import token_for
 from tests.aws.account import HEADER
 from tests.connectors.glue.helpers import confirm_all, scan
@@ -31,7 +31,7 @@ def test_each_argument_set_is_checked_with_its_own_values(account, source, live_
     account.job("load", CODE, DEFAULTS)
     for arguments in RUNS:
         account.run("load", arguments)
-    scan(scanning.change_source(source, locations=["s3://config"]))
+    scan(scans.change_source(source, locations=["s3://config"]))
     confirm_all()
     monkeypatch.setenv("HEADWATER_TOKEN", token_for("admin", "admin"))
 

@@ -8,8 +8,9 @@ from contextlib import nullcontext
 import pytest
 
 from appliance.cli import main
-from lineage import scanning, store
+from lineage import store
 from lineage.analysis.sandbox import Analyser
+from lineage.ingest import scans
 from lineage.models import Dataset, Relationship
 from review.people.credentials import token_for
 from tests.appliance.estates import Estate, edits
@@ -22,7 +23,7 @@ def analyser():
 
 
 def deploy(estate, analyser, folder):
-    importer = scanning.Importer(analyser, "111111111111", "eu-west-1")
+    importer = scans.Importer(analyser, "111111111111", "eu-west-1")
     for job in estate.jobs:
         importer.add(estate.save(folder / job.name, job))
     list(importer.settle())

@@ -12,7 +12,8 @@ from django_q.models import OrmQ
 
 from appliance.doctor import examination, host
 from appliance.models import Heartbeat
-from lineage import graph, scanning
+from lineage import graph
+from lineage.ingest import scans
 from lineage.models import GraphState, Receiver
 from tests.assistant.server import ModelServer
 
@@ -101,10 +102,10 @@ def test_neo4j_is_compared_and_not_mended(transactional_db, on_neo4j):
 @pytest.mark.one_database
 def test_each_sources_role_is_tried(db, account, monkeypatch):
     monkeypatch.setattr(examination, "SECONDS", 120)
-    source = scanning.connect(account.region, account.role, account.external_id)
+    source = scans.connect(account.region, account.role, account.external_id)
     check = f"aws {account.number} {account.region}"
     assert found(check)[0] == "ok"
-    scanning.change_source(source, external_id="outdated")
+    scans.change_source(source, external_id="outdated")
     checks = {one["check"]: one for one in examination.examine()["checks"]}
     assert checks["aws"]["state"] == "ok" and checks[check]["state"] == "failed"
     assert "ExternalId" in checks[check]["detail"] and "outdated" not in repr(checks)

@@ -62,7 +62,7 @@ def test_what_libraries_put_in_their_messages_is_cut_out(log):
         compile(f"{PRIVATE} = (", f"s3://{PRIVATE}/job.py", "exec")
     except SyntaxError as error:
         result = f"{error} : {traceback.format_exc()}"
-        logging.getLogger("lineage.scanning").error("Job %d of %s failed: %s", 7, "scan", error)
+        logging.getLogger("lineage.ingest.scans").error("Job %d of %s failed: %s", 7, "scan", error)
     logging.getLogger("django-q").error(f"Failed 'lineage.tasks.work_on_scan' (two-words) - {result}")
     logging.getLogger("gunicorn.error").error("Error handling request %s %s", "GET", f"/?q={PRIVATE}")
     logging.getLogger("gunicorn.error").error(f"Invalid request from ip=127.0.0.1: {PRIVATE}")

@@ -5,12 +5,13 @@ import pytest
 from botocore.stub import Stubber
 
 from lineage.analysis.bundle import Unavailable
-from lineage.aws import catalog, files, jobs
+from lineage.aws import files
 from lineage.aws.access import Access, AwsError, Denied, Identity, NoAccess
+from lineage.aws.connection_test import code_folders
 from lineage.aws.files import Files, Withheld
 from lineage.aws.policies import permission_policy, trust_policy
-from lineage.aws.probe import code_folders
-from lineage.aws.views import view_of
+from lineage.connectors.glue import catalog, jobs
+from lineage.connectors.glue.views import view_of
 
 
 @pytest.fixture

@@ -11,10 +11,11 @@ from django.db import OperationalError, connection
 from django.test import Client
 
 from appliance.worker import PERIODIC
-from lineage import graph, outages, scanning
+from lineage import graph, outages
 from lineage.analysis.sandbox import Analyser
 from lineage.graph import outbox
-from lineage.scanning.steps import Lease
+from lineage.ingest import scans
+from lineage.ingest.scans.steps import Lease
 from review.models import Token
 from tests.analysis import jobs
 from tests.connectors.glue.helpers import counts, scan
@@ -102,7 +103,7 @@ def test_a_job_that_the_database_would_always_refuse_fails_alone(account, source
 
 @pytest.mark.one_database
 def test_an_outage_is_not_counted_as_a_crash_of_the_steps_in_hand(source):
-    started = scanning.start(source, "steward", queue=False)
+    started = scans.start(source, "steward", queue=False)
     with ExitStack() as later, Lease(started) as lease:
         assert lease.claim()
         later.enter_context(failing(no_server, times=1))

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from lineage import scanning
+from lineage.ingest import scans
 from lineage.models import Job, Scan
 from tests.review.users import BANK, PASSWORD, bearer
 from tests.store.helpers import edge, publish, published, record
@@ -46,7 +46,7 @@ def test_an_admin_connects_an_account_and_chooses_its_jobs(browse, account, gate
 
     submit(page, "Scan now")
     expect(page.locator("#scan")).to_contain_text("queued")
-    scanning.work(Scan.objects.get().pk)
+    scans.work(Scan.objects.get().pk)
     expect(page.locator("#scan .stats")).to_contain_text("2found")
     page.get_by_role("link", name="Choose jobs").click()
     page.get_by_role("checkbox", name="wanted").check()

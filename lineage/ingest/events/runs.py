@@ -9,10 +9,10 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import F, Max, Min, Q
 
+from lineage.connectors.iceberg.connector import tie_run
 from lineage.ingest.events.name_matching import partition_of
 from lineage.ingest.events.observations import Observation, Use
 from lineage.models import Dataset, Job, Run, RunStep, Scope, Transfer
-from lineage.runtime.iceberg import tie_run
 from lineage.store.locks import lock_jobs
 from lineage.store.parts import parts
 from lineage.store.text import clipped, digest

@@ -1,10 +1,11 @@
-from lineage import graph, scanning, store
+from lineage import graph, store
+from lineage.ingest import scans
 from lineage.models import Relationship
 
 
 def scan(source, **options):
-    started = scanning.start(source, "steward", queue=False, **options)
-    scanning.work(started.pk)
+    started = scans.start(source, "steward", queue=False, **options)
+    scans.work(started.pk)
     started.refresh_from_db()
     return started
 

@@ -6,12 +6,12 @@ from functools import partial
 
 import pytest
 
-from lineage import scanning
-from lineage.aws.jobs import Run
+from lineage.connectors.glue.jobs import Run
+from lineage.ingest import scans
+from lineage.ingest.jobs import run_history
+from lineage.ingest.jobs.argument_keys import dated, key_of
+from lineage.ingest.jobs.run_dates import undated
 from lineage.models import Job
-from lineage.scanning import runs
-from lineage.scanning.arguments import dated, key_of
-from lineage.scanning.dates import undated
 from tests.connectors.glue.helpers import confirm_all, copy, counts, edges, scan
 
 LOADER = 'a = getResolvedOptions(sys.argv, ["DB", "TABLE"])\n' + copy(
@@ -138,7 +138,7 @@ def history(monkeypatch):
             yield found[at : at + 2], at + 2 >= len(found)
 
     tables = History()
-    monkeypatch.setattr("lineage.aws.jobs.runs", pages)
+    monkeypatch.setattr("lineage.connectors.glue.jobs.runs", pages)
     return tables
 
 
@@ -158,13 +158,13 @@ def test_every_page_of_runs_is_read_once_and_again_only_for_an_analysis(account,
     assert targets() == {"x.rare", "x.daily", "x.new"}
 
 
-@pytest.mark.parametrize("limit", ["sets.ARGUMENT_SETS", "runs.RUNS"])
+@pytest.mark.parametrize("limit", ["argument_sets.ARGUMENT_SETS", "run_history.RUNS"])
 def test_a_limit_is_a_gap_and_retires_nothing(account, source, history, monkeypatch, limit):
-    monkeypatch.setattr("lineage.scanning.refresh.SETS_AT_ONCE", 3)
+    monkeypatch.setattr("lineage.ingest.jobs.refresh.SETS_AT_ONCE", 3)
     account.job("load", LOADER, {"--DB": "clean"})
     history += "abcd"
     with monkeypatch.context() as lowered:
-        lowered.setattr(f"lineage.scanning.{limit}", 4)
+        lowered.setattr(f"lineage.ingest.jobs.{limit}", 4)
         scan(source)
         confirm_all()
         assert Job.objects.get().coverage == "complete"
@@ -237,21 +237,21 @@ def test_a_rare_start_outlives_the_page_of_runs_but_not_for_ever(db):
 
     def remember(seen):
         known = [*job.runs.all()]
-        runs.remember(job, known, runs.in_use(job, known, seen, partial(key_of, JOB)), {})
+        run_history.remember(job, known, run_history.in_use(job, known, seen, partial(key_of, JOB)), {})
 
     remember([replace(daily, id="quarterly", arguments={"--DB": "archive"})])
     for days, kept in ((92, True), (120, False)):
         page = [replace(daily, id=f"{days}-{n}", started_at=start + timedelta(days, -n)) for n in range(50)]
         remember(page)
         assert job.runs.filter(run_id="quarterly").exists() is kept
-        assert job.runs.count() == runs.LATEST_KEPT + kept
+        assert job.runs.count() == run_history.LATEST_KEPT + kept
 
 
 def test_each_edge_shows_its_own_last_run(account, source):
     def last_runs():
         scan(source)
         live = {edge.pk: edge.target.name for edge in edges().values()}
-        return {live[pk]: (run.run_id, run.succeeded) for pk, run in scanning.last_runs(live).items()}
+        return {live[pk]: (run.run_id, run.succeeded) for pk, run in scans.last_runs(live).items()}
 
     account.job("load", LOADER, {"--DB": "clean", "--TABLE": "orders"})
     account.trigger("never", "load", {"--TABLE": "refunds"})
@@ -274,7 +274,7 @@ def test_triggers_show_the_order_of_jobs(account, source):
     for job, after in {"report": ["clean", "enrich"], "extract": [], "clean": ["extract"], "enrich": ["clean"]}.items():
         account.trigger(f"start_{job}", job, after=after, WorkflowName="nightly")
     scan(source, jobs=[])
-    [workflow] = scanning.workflows(source)
+    [workflow] = scans.workflows(source)
     assert workflow["name"] == "nightly"
     assert [[item["name"] for item in stage] for stage in workflow["stages"]] == [
         ["extract"],
@@ -282,6 +282,6 @@ def test_triggers_show_the_order_of_jobs(account, source):
         ["enrich"],
         ["report"],
     ]
-    around = scanning.order_around(Job.objects.get(name="clean"))
+    around = scans.order_around(Job.objects.get(name="clean"))
     assert [item["name"] for item in around["starts"]] == ["enrich", "report"]
     assert around["started_by"][0]["after"][0]["job_id"] == Job.objects.get(name="extract").pk

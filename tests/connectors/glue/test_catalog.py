@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from lineage import scanning, store
+from lineage import store
+from lineage.ingest import scans
 from lineage.models import Drift, Job
 from tests.connectors.glue.helpers import confirm_all, copy, counts, edges, log, scan
 
@@ -66,7 +67,7 @@ def test_a_link_is_its_owners_table_and_namesakes_stay_apart(account, new_accoun
     account.job("by_table", copy('"shared.linked"', '"mine.a"', '"*"'))
     account.job("by_database", copy('"sales_link.orders"', '"mine.b"', '"*"'))
     account.job("own", copy('"sales.orders"', '"mine.c"', '"*"'))
-    scan(scanning.add_source(owner.region, owner.role, external_id=owner.external_id))
+    scan(scans.add_source(owner.region, owner.role, external_id=owner.external_id))
     scan(source)
     sources = {words: edge.source.node.account for words, edge in edges().items()}
     assert sources == {
@@ -82,7 +83,7 @@ def test_a_path_becomes_another_accounts_table_once_that_is_scanned(account, new
     account.job("load", 'spark.read.parquet("s3://shared/orders/day=1").where("id > 0").write.saveAsTable("mine.a")')
     scan(source)
     confirm_all()
-    scan(scanning.add_source(owner.region, owner.role, external_id=owner.external_id))
+    scan(scans.add_source(owner.region, owner.role, external_id=owner.external_id))
     scan(source)
     assert "sales.orders.amount -> mine.a.amount" in edges() and not Job.objects.get().gaps.open()
     assert set(edges("confirmed", category="filter")) == {"sales.orders.id -> mine.a"} and not edges("retired")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lineage import scanning
+from lineage.ingest import scans
 from lineage.models import Job
 from tests.connectors.glue.helpers import confirm_all, copy, counts, edges, log, scan
 
@@ -26,7 +26,7 @@ def arguments(account):
 def scanned(account, source, gateway, arguments):
     account.table("raw.orders", "id amount")
     account.put("sql/load.sql", "SELECT * FROM raw.orders")
-    scanning.change_source(source, locations=[f"s3://{account.bucket}/sql"])
+    scans.change_source(source, locations=[f"s3://{account.bucket}/sql"])
     account.job("load", SCRIPT, arguments)
     assert counts(scan(source)) == {"analysed": 1}
     assert set(edges()) == {"raw.orders.id -> clean.orders.id", "raw.orders.amount -> clean.orders.amount"}
@@ -57,7 +57,7 @@ def test_each_input_is_watched(scanned, account, source, arguments, monkeypatch)
     assert rescan("its definition changed") == {"raw.orders.id -> clean.sales.key"}
     account.script("load", f"# A comment.\n{SCRIPT}")
     assert rescan("jobs/load.py changed") == set()
-    monkeypatch.setattr("lineage.scanning.refresh.VERSION", -1)
+    monkeypatch.setattr("lineage.ingest.jobs.refresh.VERSION", -1)
     assert rescan("a new version of the analyser") == set()
     assert set(edges("confirmed")) == {"raw.orders.id -> clean.sales.key"}
 
@@ -78,7 +78,7 @@ def test_a_file_that_was_missing_is_noticed_when_it_comes(account, source):
 
 
 def test_a_denied_file_is_a_gap_that_names_the_permission(account, source, gateway, arguments):
-    scanning.change_source(source, locations=[f"s3://{account.bucket}/sql"])
+    scans.change_source(source, locations=[f"s3://{account.bucket}/sql"])
     account.job("load", SCRIPT + copy('"raw.orders"', '"clean.other"'), arguments)
     gateway.deny("s3:GetObject", "*/sql/*")
     assert counts(scan(source)) == {"analysed": 1}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from lineage import scanning
 from lineage.analysis import bundle
-from lineage.aws.locations import Locations
+from lineage.aws.code_locations import Locations
+from lineage.ingest import scans
 from lineage.models import Artefact, File, Job
 from tests.connectors.glue.helpers import confirm_all, copy, counts, edges, scan
 
@@ -61,12 +61,12 @@ def test_a_file_elsewhere_is_a_gap_until_its_folder_is_listed(account, source, g
     assert "s3://other/sql/ is not among" in reasons() and not edges()
     assert "load.py" in str(gateway.calls) and "other" not in str(gateway.calls)
 
-    scan(scanning.change_source(source, locations=["s3://other/sql"]))
+    scan(scans.change_source(source, locations=["s3://other/sql"]))
     assert set(edges()) == COPIED and not reasons()
     confirm_all()
 
     gateway.calls.clear()
-    scanning.change_source(source, locations=[])
+    scans.change_source(source, locations=[])
     assert [counts(scan(source)) for _ in range(2)] == [{"failed": 1}] * 2
     assert set(edges("confirmed")) == COPIED and not edges() and "s3://other/sql/" in reasons()
     assert "other" not in str(gateway.calls)
@@ -80,10 +80,10 @@ def test_rows_are_not_fetched_from_elsewhere_nor_kept_from_a_listed_folder(accou
     assert "s3://other/in/ is not among" in reasons() and "other" not in str(gateway.calls)
     assert set(edges()) == COPIED
 
-    scan(scanning.change_source(source, locations=["s3://other/in"]))
+    scan(scans.change_source(source, locations=["s3://other/in"]))
     stored = str([*Artefact.objects.values(), *File.objects.values()])
     assert "cards.csv" in stored and "411111111" not in stored and "550000555" not in stored
-    assert counts(scan(scanning.change_source(source, locations=[]))) == {"analysed": 1}
+    assert counts(scan(scans.change_source(source, locations=[]))) == {"analysed": 1}
 
 
 @pytest.mark.one_database
@@ -102,6 +102,6 @@ def test_each_argument_set_keeps_its_own_part_of_a_shared_file(account, source):
     code = 'a = getResolvedOptions(sys.argv, ["K"])\nto = json.loads(text("config.json"))[a["K"]]["to"]\n'
     account.job("load", READ + code + copy('"raw.orders"', "to"), {"--K": "a"})
     account.run("load", {"--K": "b"})
-    scan(scanning.change_source(source, locations=["s3://other"]))
+    scan(scans.change_source(source, locations=["s3://other"]))
     texts = {file.analysis.arguments["--K"]: file.text for file in File.objects.filter(uri__endswith=".json")}
     assert "clean.apples" in texts["a"] and "clean.pears" in texts["b"] and "canary" not in str(texts)

@@ -7,8 +7,9 @@ from datetime import timedelta
 
 from django.db import connections
 
-from lineage import graph, scanning, store
+from lineage import graph, store
 from lineage.analysis.sandbox import Analyser
+from lineage.ingest import scans as scanning
 from lineage.models import Drift, Job
 from tests.connectors.glue.helpers import confirm_all, counts, edges, log, scan, worded
 
@@ -165,8 +166,8 @@ def killed_in(work, monkeypatch):
     """Runs `work` in a process of its own, on a short lease."""
 
     def worker():
-        monkeypatch.setattr("lineage.scanning.steps.LEASE", timedelta(seconds=1))
-        monkeypatch.setattr("lineage.scanning.running.Analyser", Analyser)
+        monkeypatch.setattr("lineage.ingest.scans.steps.LEASE", timedelta(seconds=1))
+        monkeypatch.setattr("lineage.ingest.scans.running.Analyser", Analyser)
         work()
 
     connections.close_all()

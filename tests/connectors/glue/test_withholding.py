@@ -3,8 +3,8 @@
 import pytest
 from django.db import connection
 
+from lineage.ingest.jobs.argument_keys import key_of
 from lineage.models import Analysis, Job, Run
-from lineage.scanning.arguments import key_of
 from lineage.store.digests import keyed_digest
 from tests.connectors.glue.helpers import copy, counts, edges, scan
 
@@ -86,8 +86,8 @@ def test_runs_that_differ_only_in_a_secret_are_one_set(account, source):
 
 @pytest.mark.one_database
 def test_a_worker_that_did_not_discover_the_source_lists_it_once(account, source, gateway, monkeypatch):
-    monkeypatch.setattr("lineage.scanning.discovery.hold", lambda *_: None)
-    monkeypatch.setattr("lineage.scanning.steps.BATCH", 1)
+    monkeypatch.setattr("lineage.connectors.glue.discovery.hold", lambda *_: None)
+    monkeypatch.setattr("lineage.ingest.scans.steps.BATCH", 1)
     for name in ("orders", "refunds"):
         account.job(name, LOADER, {"--TABLE": name})
     account.trigger("nightly", "orders", {"--TABLE": "returns"})

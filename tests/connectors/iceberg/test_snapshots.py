@@ -9,8 +9,8 @@ import pytest
 from django.test import Client
 from pyiceberg.catalog.glue import GlueCatalog
 
-from lineage import scanning
-from lineage.aws import iceberg
+from lineage.connectors.iceberg import metadata as iceberg
+from lineage.ingest import scans
 from lineage.ingest.events import retention
 from lineage.models import IcebergTable, Relationship, Run, Snapshot
 from tests.connectors.glue.helpers import log, scan
@@ -24,7 +24,7 @@ ROWS = pyarrow.table({"id": [1, 2, 3]})
 @pytest.fixture
 def source(transactional_db, account):
     folders = [f" {WAREHOUSE} "]
-    return scanning.add_source(account.region, account.role, external_id=account.external_id, iceberg_folders=folders)
+    return scans.add_source(account.region, account.role, external_id=account.external_id, iceberg_folders=folders)
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_the_chain_is_read_within_the_policy_and_kept_past_expiry(source, catalo
 
     scan(source)
     [read] = [call for call in gateway.calls if call.action.startswith("s3:")]
-    policy = scanning.policies(source)["permissions"]
+    policy = scans.policies(source)["permissions"]
     assert f"s3://{read.subject}" == table.metadata_location and read.allowed_by(policy, source.account)
     for forbidden in (table.current_snapshot().manifest_list, next(iter(table.scan().plan_files())).file.file_path):
         read.parameters["Key"] = forbidden.removeprefix("s3://lake/")
@@ -125,8 +125,8 @@ def test_a_snapshot_that_no_scan_saw_leaves_a_hole_and_no_false_beginning(source
 @pytest.mark.one_database
 def test_nothing_is_read_unless_asked_for(source, table, gateway, history):
     append(table)
-    scan(scanning.change_source(source, iceberg_folders=[]))
-    assert history() == [] and gateway.made("GetObject") == [] and "s3:" not in str(scanning.policies(source))
+    scan(scans.change_source(source, iceberg_folders=[]))
+    assert history() == [] and gateway.made("GetObject") == [] and "s3:" not in str(scans.policies(source))
 
 
 def test_a_snapshot_is_tied_only_to_the_one_run_that_its_application_names(source, table, report, used, history, state):

@@ -6,11 +6,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from lineage.aws import jobs as aws
+from lineage.connectors.glue import jobs as aws
 from lineage.ingest.events import inbox, recording, retention
 from lineage.ingest.events.observations import JobName, Observation
+from lineage.ingest.jobs import run_history
 from lineage.models import Analysis, Event, Job, ReaderState, Run, Transfer
-from lineage.scanning import runs
 from tests.ingest.events.helpers import ORDERS, SALES, START, action, data, edges, event, glue, seen, send
 from tests.store.helpers import dataset, edge, job, record
 
@@ -22,7 +22,7 @@ def scan(*listed):
     Job.objects.filter(pk=job().pk).update(definition={"Name": "load"})
     known = list(job().runs.filter(scanned=True))
     analyses = {"": Analysis(arguments={"--DAY": "2026-01-30"})}
-    runs.remember(job(), known, runs.in_use(job(), known, listed, lambda *_: ""), analyses)
+    run_history.remember(job(), known, run_history.in_use(job(), known, listed, lambda *_: ""), analyses)
 
 
 def listed(id, state="SUCCEEDED", minute=0):
@@ -65,7 +65,7 @@ def test_a_scan_keeps_a_reported_run_that_it_has_no_more_use_for():
     job()
     send(action("COMPLETE", [ORDERS], [SALES], spark_applicationDetails=DETAILS))
     scan(listed("jr_0a1b"), *(listed(f"jr_{n}", minute=n) for n in range(1, 31)))
-    assert Run.objects.count() == runs.LATEST_KEPT + 1
+    assert Run.objects.count() == run_history.LATEST_KEPT + 1
     assert Transfer.objects.get(writes=True).step.run.arguments == {"--DAY": "2026-01-31"}
 
 

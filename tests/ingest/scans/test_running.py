@@ -6,10 +6,11 @@ import pytest
 from django.utils import timezone
 from django_q.models import OrmQ
 
-from lineage import scanning, tasks
+from lineage import tasks
+from lineage.ingest import scans as scanning
+from lineage.ingest.scans import running
+from lineage.ingest.scans.steps import Lease
 from lineage.models import Job, Scan, ScanStep
-from lineage.scanning import running
-from lineage.scanning.steps import Lease
 from tests.connectors.glue.helpers import counts, log, scan
 
 

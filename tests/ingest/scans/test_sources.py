@@ -2,7 +2,7 @@
 
 import pytest
 
-from lineage import scanning
+from lineage.ingest import scans
 from lineage.models import Job, Source
 from tests.connectors.glue.helpers import counts, scan
 
@@ -12,13 +12,13 @@ ROLE = "arn:aws:iam::111122223333:role/headwater"
 
 
 def test_a_source_gets_an_external_id_that_its_other_regions_share(db):
-    first = scanning.add_source(
+    first = scans.add_source(
         " EU-West-1 ", f"{ROLE}\n", include=["orders_* \r", "", "orders_*"], locations=["s3a://code/jobs"]
     )
     assert (first.account, first.region, first.role_arn) == ("111122223333", "eu-west-1", ROLE)
     assert (first.include, first.locations) == (["orders_*"], ["s3://code/jobs/"])
-    assert scanning.add_source("us-east-1", ROLE).external_id == first.external_id
-    assert scanning.add_source("us-east-1", ROLE.replace("1111", "9999")).external_id != first.external_id
+    assert scans.add_source("us-east-1", ROLE).external_id == first.external_id
+    assert scans.add_source("us-east-1", ROLE.replace("1111", "9999")).external_id != first.external_id
 
 
 @pytest.mark.parametrize(
@@ -34,38 +34,38 @@ def test_a_source_gets_an_external_id_that_its_other_regions_share(db):
     ],
 )
 def test_a_bad_source_is_refused(db, fields, said):
-    scanning.add_source("eu-west-1", ROLE)
-    with pytest.raises(scanning.Refused, match=said):
-        scanning.add_source(**{"region": "us-east-1", "role_arn": ROLE, **fields})
+    scans.add_source("eu-west-1", ROLE)
+    with pytest.raises(scans.Refused, match=said):
+        scans.add_source(**{"region": "us-east-1", "role_arn": ROLE, **fields})
     assert Source.objects.count() == 1
 
 
 def test_credentials_of_another_account_scan_nothing(source):
-    scanning.change_source(source, role_arn="")
+    scans.change_source(source, role_arn="")
     assert scan(source).error == "The credentials are those of the account 123456789012, not of 111122223333."
 
 
 def test_the_connection_test_names_each_missing_permission(account, source, gateway):
     account.job("load", "")
-    result = scanning.try_connection(source)
+    result = scans.try_connection(source)
     assert result["ok"] and result["locations"] == [f"s3://{account.bucket}/jobs/"]
-    scanning.change_source(source, locations=result["locations"])
-    published = {action for s in scanning.policies(source)["permissions"]["Statement"] for action in s["Action"]}
+    scans.change_source(source, locations=result["locations"])
+    published = {action for s in scans.policies(source)["permissions"]["Statement"] for action in s["Action"]}
     assert {finding["permission"] for finding in result["findings"]} == published
 
     for permission in (missing := ["glue:GetCrawlers", "glue:GetTables", "s3:GetObject"]):
         gateway.deny(permission)
-    result = scanning.try_connection(source)
+    result = scans.try_connection(source)
     assert (result["ok"], result["missing"], result["locations"]) == (False, missing, [])
     gateway.external_ids[account.role] = "another"
-    assert scanning.try_connection(source)["missing"] == ["sts:AssumeRole"]
+    assert scans.try_connection(source)["missing"] == ["sts:AssumeRole"]
 
 
 def test_every_call_of_a_scan_is_read_only_and_allowed_by_the_published_policy(account, source, gateway):
     account.add_example_estate()
     account.table("shared.link", "", "", TargetTable={"CatalogId": "444455556666", "DatabaseName": "a", "Name": "b"})
     account.job("folders", "", {"--extra-files": "s3://shop-glue/sql/", "--extra-py-files": "s3://shop-glue/lib/"})
-    scanning.change_source(
+    scans.change_source(
         source, exclude=["tag:lineage=off"], locations=["s3://shop-glue", f"s3://{account.bucket}/jobs"]
     )
     assert counts(scan(source)) == {"analysed": 13}
@@ -73,7 +73,7 @@ def test_every_call_of_a_scan_is_read_only_and_allowed_by_the_published_policy(a
     gateway.deny("s3:ListBucket", "shop-glue/jobs/")  # which makes it ask about each file
     assert counts(scan(source)) == {"unchanged": 13}
 
-    policies = scanning.policies(source)
+    policies = scans.policies(source)
     calls = [call for call in gateway.calls if not call.action.startswith("sts:")]
     assert all(call.operation.startswith(("Get", "Head", "List")) for call in calls)
     assert [call for call in calls if not call.allowed_by(policies["permissions"], account.number)] == []
@@ -89,14 +89,14 @@ def test_every_call_of_a_scan_is_read_only_and_allowed_by_the_published_policy(a
 def test_rules_catch_new_jobs_and_a_persons_choice_wins(account, source):
     def chosen():
         done = scan(source)
-        names = {job.name for job in source.jobs.all() if scanning.is_chosen(job)}
+        names = {job.name for job in source.jobs.all() if scans.is_chosen(job)}
         assert (
             done.total == len(names)
             and set(source.jobs.exclude(analysed_at=None).values_list("name", flat=True)) >= names
         )
         return names
 
-    scanning.change_source(source, include=["orders_*", "tag:Team=fin*"], exclude=["*_test"])
+    scans.change_source(source, include=["orders_*", "tag:Team=fin*"], exclude=["*_test"])
     for name in ("orders_load", "orders_test", "stock"):
         account.job(name, "")
     assert chosen() == {"orders_load"}

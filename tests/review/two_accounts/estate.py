@@ -4,7 +4,8 @@ import json
 
 from django.utils import timezone
 
-from lineage import graph, scanning, store
+from lineage import graph, store
+from lineage.ingest import scans
 from lineage.models import Dataset, IcebergTable, Job, Relationship, Run, Snapshot
 from review.models import Token, User
 from tests.connectors.glue.helpers import scan
@@ -104,7 +105,7 @@ def build(ours, theirs):
     for name, code in OUR_JOBS.items():
         ours.job(name, code + "\n")
     sources = [
-        scanning.add_source(one.region, one.role, external_id=one.external_id, include=["*"]) for one in (theirs, ours)
+        scans.add_source(one.region, one.role, external_id=one.external_id, include=["*"]) for one in (theirs, ours)
     ]
     for source in (*sources, sources[0]):
         assert scan(source).state == "done"

@@ -20,7 +20,7 @@ from tests.review.two_accounts.estate import MARKER, OURS, SPELLED, THEIRS, api,
 def moment(transactional_db, new_account, no_backoff, monkeypatch):
     """Builds the estate, and gives a moment before their table left a path that we read."""
     with Analyser() as analyser:
-        monkeypatch.setattr("lineage.scanning.running.Analyser", lambda: nullcontext(analyser))
+        monkeypatch.setattr("lineage.ingest.scans.running.Analyser", lambda: nullcontext(analyser))
         return estate.build(new_account(OURS), new_account(THEIRS))
 
 

@@ -13,8 +13,8 @@ from django.utils import timezone
 from lineage.analysis.bundle import Unavailable, s3_uri
 from lineage.analysis.redaction import redact_arguments
 from lineage.aws.access import Access, AwsError, NoAccess
-from lineage.aws.catalog import Entry
-from lineage.aws.iceberg import read_metadata
+from lineage.connectors.glue.catalog import Entry
+from lineage.connectors.iceberg.metadata import read_metadata
 from lineage.models import Dataset, IcebergTable, Run, RunStep, Snapshot, Source, Transfer
 from lineage.models.runtime import sent_for
 from lineage.store.text import clipped

@@ -13,17 +13,17 @@ from django.db import transaction
 
 from lineage import store
 from lineage.analysis.report import Endpoint, Json
-from lineage.aws import catalog, jobs
 from lineage.aws.access import Access, AwsError, Denied, Missing
-from lineage.aws.catalog import Entry
+from lineage.connectors.glue import catalog, jobs
+from lineage.connectors.glue.catalog import Entry
+from lineage.connectors.glue.listing_cache import hold
+from lineage.connectors.iceberg import connector
+from lineage.ingest.jobs.stored_arguments import stored_actions, stored_definition
+from lineage.ingest.jobs.stored_catalog import DROPPED, HIDDEN, locations_of, stored
+from lineage.ingest.scans import job_selection
+from lineage.ingest.scans.control import log, warn
+from lineage.ingest.scans.sources import verified_identity
 from lineage.models import CatalogListing, Job, Scan, Trigger
-from lineage.runtime import iceberg
-from lineage.scanning import choice
-from lineage.scanning.catalog import DROPPED, HIDDEN, locations_of, stored
-from lineage.scanning.control import log, warn
-from lineage.scanning.listed import hold
-from lineage.scanning.sources import verified_identity
-from lineage.scanning.withholding import stored_actions, stored_definition
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Discovery:
         definitions = jobs.definitions(self._access)
         kept = {name: stored_definition(job) for name, job in definitions.items()}
         found = self._store_jobs(Job.Kind.GLUE, kept, hidden=())
-        if choice.needs_tags(self._scan):
+        if job_selection.needs_tags(self._scan):
             self._store_tags(found)
         hold(self._scan, definitions, self._store_triggers())
         urls = self._unless_denied("connections", lambda: catalog.connections(self._access))
@@ -49,7 +49,7 @@ class Discovery:
             self._source.connections = urls
         entries, hidden = self._store_catalog()
         self._tie_names(entries)
-        for failure in iceberg.refresh(self._source, self._access, entries.values()):
+        for failure in connector.refresh(self._source, self._access, entries.values()):
             warn(self._scan, failure)
         self._source.refusals = self._refusals
         self._source.save(update_fields=["connections", "refusals"])

@@ -9,8 +9,8 @@ from typing import Any, Literal
 from lineage.analysis.bundle import Job, Unavailable, s3_uri
 from lineage.analysis.report import Json
 from lineage.aws.access import Access, AwsError, Denied, Identity, Missing
+from lineage.aws.code_locations import code_paths, folder_of
 from lineage.aws.files import bucket_and_key
-from lineage.aws.locations import code_paths, folder_of
 
 FOLDERS_TRIED = 20
 _ABSENT = "headwater-connection-test"  # IAM is asked before the name is looked up, so any name shows a denial

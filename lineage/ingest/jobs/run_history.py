@@ -9,10 +9,10 @@ from datetime import UTC, datetime, timedelta
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Subquery
 
-from lineage.aws import jobs as glue
 from lineage.aws.access import Access
+from lineage.connectors.glue import jobs as glue
+from lineage.ingest.jobs.stored_arguments import stored_arguments
 from lineage.models import Analysis, Claim, Job, Origin, Run
-from lineage.scanning.withholding import stored_arguments
 from lineage.store.locks import lock_jobs
 
 RUNS = 50_000

@@ -13,7 +13,7 @@ from functools import cached_property
 from lineage import store
 from lineage.analysis.bundle import Catalog, Connection, Table, Unavailable
 from lineage.analysis.report import Json
-from lineage.aws.catalog import Entry, owner
+from lineage.connectors.glue.catalog import Entry, owner
 from lineage.models import Dataset, Scope, Source
 from lineage.table_json import table_from_json, table_to_json
 

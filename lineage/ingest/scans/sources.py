@@ -12,8 +12,8 @@ from django.db import IntegrityError, transaction
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.report import Json
 from lineage.aws.access import Access, AwsError, Identity, NoAccess
+from lineage.aws.connection_test import probe
 from lineage.aws.policies import permission_policy, trust_policy
-from lineage.aws.probe import probe
 from lineage.models import Source
 from lineage.store import Refused
 

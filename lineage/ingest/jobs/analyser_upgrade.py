@@ -15,14 +15,14 @@ from lineage.analysis import bundle, sandbox
 from lineage.analysis.bundle import Lookups, Unavailable
 from lineage.analysis.files import ARCHIVES, CODE
 from lineage.analysis.redaction import REDACTED, redact_value
+from lineage.ingest.jobs.lookups import JobLookups
 from lineage.models import Analysis, Claim, Job, Origin, Revision, Verdict
-from lineage.scanning.lookups import JobLookups
 from lineage.store.digests import digester
 from lineage.store.refingerprinting import Replay
 from lineage.stored_files import stored_content
 
 if TYPE_CHECKING:
-    from lineage.scanning.refresh import Variant
+    from lineage.ingest.jobs.refresh import Variant
 
 EARLIER_VERSIONS = 10
 """Of a job's code, whose verdicts still hold if the job is rolled back after an upgrade."""

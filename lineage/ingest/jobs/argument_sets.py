@@ -9,13 +9,13 @@ from datetime import datetime
 from lineage.analysis import bundle
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Json
+from lineage.ingest.jobs import run_history
+from lineage.ingest.jobs.argument_keys import DEFAULTS, dated, differences, digest, key_of
+from lineage.ingest.jobs.refresh import Outcome, Refresh, Variant
+from lineage.ingest.jobs.run_dates import undated
+from lineage.ingest.jobs.run_history import History
+from lineage.ingest.jobs.stored_arguments import stored_key
 from lineage.models import Analysis, Job, Run
-from lineage.scanning import runs
-from lineage.scanning.arguments import DEFAULTS, dated, differences, digest, key_of
-from lineage.scanning.dates import undated
-from lineage.scanning.refresh import Outcome, Refresh, Variant
-from lineage.scanning.runs import History
-from lineage.scanning.withholding import stored_key
 from lineage.store.digests import digester
 
 ARGUMENT_SETS = 10_000
@@ -60,7 +60,7 @@ class ArgumentSets:
                 break
             self._significant |= learned
             in_use, variants = self._variants(history)
-        runs.remember(self._job, self._known, in_use, analyses)
+        run_history.remember(self._job, self._known, in_use, analyses)
         return self._refresh.finish(analyses.keys())
 
     def _update(self, variants: Sequence[Variant], in_use: Sequence[Run]) -> dict[str, Analysis]:
@@ -81,7 +81,7 @@ class ArgumentSets:
         uses = "significant" if self._refresh.previous and previous is None else "cites"
         needed = set.intersection(*(set(one.inputs[uses]) for one in others)) - self._defaults.arguments.keys()
         # Runs that failed do not show how the job is meant to be started.
-        shown = any(not start.failed for start in self._triggers) or not all(map(runs.has_failed, in_use))
+        shown = any(not start.failed for start in self._triggers) or not all(map(run_history.has_failed, in_use))
         return not needed or (previous is not None and not (shown and previous.inputs["gaps"]))
 
     def _variants(self, history: History) -> tuple[list[Run], list[Variant]]:
@@ -89,7 +89,7 @@ class ArgumentSets:
         starts: dict[str, Start] = {}
         for start in self._triggers:
             _choose(starts, self._key(start.overrides, start.at), start)
-        in_use = runs.in_use(self._job, self._known, history.runs, self._key)
+        in_use = run_history.in_use(self._job, self._known, history.runs, self._key)
         listed = {run.id for run in history.runs}
         for run in in_use:
             if run.run_id in listed:
@@ -97,7 +97,7 @@ class ArgumentSets:
 
         previous = self._refresh.previous
         keys = dict.fromkeys([*starts, *(run.key for run in in_use if run.key in previous or run.key == DEFAULTS)])
-        limit = runs.LIMIT_REACHED.format(runs.RUNS) if history.limited else ""
+        limit = run_history.LIMIT_REACHED.format(run_history.RUNS) if history.limited else ""
         if len(keys) > ARGUMENT_SETS:
             limit = f"The job is started in more ways than the limit of {ARGUMENT_SETS:,}. The rest are not analysed."
         if limit or not self._all_triggers:  # any set may still be in use

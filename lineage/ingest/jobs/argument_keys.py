@@ -12,7 +12,7 @@ from functools import lru_cache
 from lineage.analysis.bundle import Job
 from lineage.analysis.redaction import redact_arguments
 from lineage.analysis.report import Json
-from lineage.scanning.dates import is_dated, undated
+from lineage.ingest.jobs.run_dates import is_dated, undated
 
 DEFAULTS = ""
 """The key of a start that overrides nothing."""

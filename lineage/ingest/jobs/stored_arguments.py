@@ -11,8 +11,8 @@ from datetime import datetime
 from lineage.analysis import bundle
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Json
+from lineage.ingest.jobs.run_dates import undated
 from lineage.models import Analysis, Job
-from lineage.scanning.dates import undated
 from lineage.store.text import storable
 
 KEY_LENGTH = 20

@@ -10,9 +10,9 @@ from lineage.analysis import VERSION, bundle, sandbox
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Cause, Gap, Json, Parameter, Report
 from lineage.aws.files import Files
+from lineage.ingest.jobs.analyser_upgrade import Replayer, made_by_others
+from lineage.ingest.jobs.lookups import JobLookups
 from lineage.models import Analysis, Job, Origin
-from lineage.scanning.lookups import JobLookups
-from lineage.scanning.replaying import Replayer, made_by_others
 from lineage.store.refingerprinting import refingerprint
 
 SCHEMA_ROUNDS = 12

@@ -4,14 +4,14 @@ A scan is a list of steps in the database (`steps`), which any number of workers
 account (`discovery`), one for each chosen job (`refresh`), and a last one that lets schemas travel between jobs.
 """
 
-from lineage.scanning.choice import is_chosen
-from lineage.scanning.control import cancel, next_scan_at, start
-from lineage.scanning.importing import NO_ACCOUNT, Importer
-from lineage.scanning.lookups import stored_catalog
-from lineage.scanning.order import order_around, workflows
-from lineage.scanning.running import work
-from lineage.scanning.runs import last_runs
-from lineage.scanning.sources import add_source, change_source, connect, policies, try_connection
+from lineage.connectors.folder.importer import NO_ACCOUNT, Importer
+from lineage.connectors.glue.workflows import order_around, workflows
+from lineage.ingest.jobs.lookups import stored_catalog
+from lineage.ingest.jobs.run_history import last_runs
+from lineage.ingest.scans.control import cancel, next_scan_at, start
+from lineage.ingest.scans.job_selection import is_chosen
+from lineage.ingest.scans.running import work
+from lineage.ingest.scans.sources import add_source, change_source, connect, policies, try_connection
 from lineage.store import Refused
 
 __all__ = [

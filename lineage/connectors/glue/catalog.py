@@ -13,7 +13,7 @@ from lineage.analysis.naming import Server
 from lineage.analysis.redaction import redact
 from lineage.analysis.report import Json
 from lineage.aws.access import Access, Denied, Missing
-from lineage.aws.views import view_of
+from lineage.connectors.glue.views import view_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,10 +11,10 @@ from lineage import store
 from lineage.analysis import bundle
 from lineage.analysis.bundle import Connection, Table, Unavailable, s3_uri
 from lineage.analysis.naming import prefix_of
+from lineage.aws.code_locations import Locations, folder_of
 from lineage.aws.files import Withheld
-from lineage.aws.locations import Locations, folder_of
+from lineage.ingest.jobs.stored_catalog import SourceCatalog
 from lineage.models import Access, Analysis, Job, Scope, Source
-from lineage.scanning.catalog import SourceCatalog
 
 
 class FileLookups(Protocol):

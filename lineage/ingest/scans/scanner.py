@@ -10,16 +10,16 @@ from lineage.analysis import bundle
 from lineage.analysis.sandbox import Analyser
 from lineage.aws.access import Access, Denied, Missing
 from lineage.aws.files import Files
+from lineage.connectors.glue.discovery import CALLS_AT_ONCE
+from lineage.connectors.glue.listing_cache import listed
+from lineage.ingest.jobs import run_history
+from lineage.ingest.jobs.argument_keys import DEFAULTS, digest
+from lineage.ingest.jobs.argument_sets import ArgumentSets
+from lineage.ingest.jobs.lookups import JobLookups, Texts, unwritten_paths
+from lineage.ingest.jobs.refresh import Outcome, Refresh, Variant, current_analyses, sees_other_schemas
+from lineage.ingest.jobs.stored_catalog import SourceCatalog
+from lineage.ingest.scans.control import warn
 from lineage.models import Job, Run, Scan
-from lineage.scanning import runs
-from lineage.scanning.arguments import DEFAULTS, digest
-from lineage.scanning.catalog import SourceCatalog
-from lineage.scanning.control import warn
-from lineage.scanning.discovery import CALLS_AT_ONCE
-from lineage.scanning.listed import listed
-from lineage.scanning.lookups import JobLookups, Texts, unwritten_paths
-from lineage.scanning.refresh import Outcome, Refresh, Variant, current_analyses, sees_other_schemas
-from lineage.scanning.sets import ArgumentSets
 
 
 class Account:
@@ -35,8 +35,8 @@ class Account:
         for run in Run.objects.filter(job__in=jobs, scanned=True):
             self._known[run.job_id].append(run)
         with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
-            self._recent: dict[int, Future[runs.History]] = {
-                job.pk: pool.submit(runs.read, self._access, job.name, self._known[job.pk])
+            self._recent: dict[int, Future[run_history.History]] = {
+                job.pk: pool.submit(run_history.read, self._access, job.name, self._known[job.pk])
                 for job in jobs
                 if job.kind == Job.Kind.GLUE
             }
@@ -55,7 +55,9 @@ class Account:
             return Outcome()  # deleted since discovery, which the next scan will find
         known, triggers = self._known[job.pk], (self._listed.triggers or {}).get(job.name, [])
         sets = ArgumentSets(job, definition, refresh, known, triggers, all_triggers=self._listed.triggers is not None)
-        return sets.refresh(self._history(self._recent.pop(job.pk).result), lambda: runs.read(self._access, job.name))
+        return sets.refresh(
+            self._history(self._recent.pop(job.pk).result), lambda: run_history.read(self._access, job.name)
+        )
 
     def stale_readers(self, jobs: Sequence[Job]) -> Iterator[int]:
         """Those that read a path whose schema has been learned, or has changed, since their analysis."""
@@ -69,7 +71,7 @@ class Account:
         files = Texts({view_script(job): job.definition["Sql"]}) if job.kind == Job.Kind.VIEW else self._files
         return JobLookups(job, files, self._catalog, unwritten=unwritten, listed=self._scan.source.locations)
 
-    def _history(self, read: Callable[[], runs.History]) -> runs.History:
+    def _history(self, read: Callable[[], run_history.History]) -> run_history.History:
         try:
             return read()
         except Missing:  # deleted since it was listed, which the next scan will find
@@ -78,7 +80,7 @@ class Account:
             text = f"{refusal} Runs stay as they were last seen."
             if not self._scan.lines.filter(text=text).exists():
                 warn(self._scan, text)
-        return runs.History()
+        return run_history.History()
 
 
 def view_script(view: Job) -> str:

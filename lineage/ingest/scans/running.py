@@ -9,15 +9,15 @@ from functools import cached_property
 
 from lineage.analysis.sandbox import Analyser
 from lineage.aws.access import AwsError, NoAccess
+from lineage.connectors.glue.discovery import Discovery
+from lineage.ingest.jobs.refresh import SCHEMA_ROUNDS
+from lineage.ingest.scans import job_selection
+from lineage.ingest.scans.control import end, log, warn
+from lineage.ingest.scans.scanner import Account
+from lineage.ingest.scans.sources import access_to
+from lineage.ingest.scans.steps import Kind, Lease, State
 from lineage.models import Job, Scan, ScanLogLine, ScanStep
 from lineage.outages import outage
-from lineage.scanning import choice
-from lineage.scanning.account import Account
-from lineage.scanning.control import end, log, warn
-from lineage.scanning.discovery import Discovery
-from lineage.scanning.refresh import SCHEMA_ROUNDS
-from lineage.scanning.sources import access_to
-from lineage.scanning.steps import Kind, Lease, State
 from lineage.signals import batch, end_batch
 
 logger = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ class Worker:
         active = Scan.objects.active().filter(pk=self._scan.pk)
         active.update(state=Scan.State.DISCOVERING)
         found = Discovery(self._scan, self._access).run()
-        chosen = choice.chosen_for(self._scan, found)
+        chosen = job_selection.chosen_for(self._scan, found)
         with self._lease.completing(step) as held:
             if held:
                 steps = [ScanStep(scan=self._scan, kind=Kind.JOB, job=job) for job in chosen]

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from lineage.analysis.report import Json
-from lineage.aws import jobs
 from lineage.aws.access import Access, Denied
+from lineage.connectors.glue import jobs
+from lineage.ingest.jobs.argument_sets import Start
 from lineage.models import Scan
-from lineage.scanning.sets import Start
 
 SCANS_HELD = 4
 

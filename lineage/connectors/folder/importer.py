@@ -13,14 +13,15 @@ from lineage.analysis.bundle import Job as Started
 from lineage.analysis.naming import prefix_of
 from lineage.analysis.report import Json, Report
 from lineage.analysis.sandbox import Analyser
-from lineage.aws import jobs as glue
+from lineage.connectors.folder import job_identity
+from lineage.connectors.glue import jobs as glue
+from lineage.ingest.jobs import run_history as runs
+from lineage.ingest.jobs.argument_keys import dated, digest, key_of
+from lineage.ingest.jobs.argument_sets import ArgumentSets, Start
+from lineage.ingest.jobs.lookups import JobLookups
+from lineage.ingest.jobs.refresh import SCHEMA_ROUNDS, Outcome, Refresh, current_analyses, sees_other_schemas
+from lineage.ingest.jobs.stored_arguments import stored_definition
 from lineage.models import Access, Analysis, Dataset, Job
-from lineage.scanning import namesakes, runs
-from lineage.scanning.arguments import dated, digest, key_of
-from lineage.scanning.lookups import JobLookups
-from lineage.scanning.refresh import SCHEMA_ROUNDS, Outcome, Refresh, current_analyses, sees_other_schemas
-from lineage.scanning.sets import ArgumentSets, Start
-from lineage.scanning.withholding import stored_definition
 from lineage.store.digests import keyed_digest
 from lineage.store.text import clipped
 
@@ -69,10 +70,10 @@ class Importer:
         if job.pk in self._added and not path.samefile(first := self._added[job.pk][1]):
             raise BundleError(f"{path} is a job named {job.name}, as {first} is: import it with --name")
         definition = stored_definition(loaded.definition)
-        definition["Import"] = namesakes.place_of(path) | {"digest": loaded.digest}
-        if not (new or same or namesakes.is_new_version(job, definition, self._preview(job, loaded))):
+        definition["Import"] = job_identity.place_of(path) | {"digest": loaded.digest}
+        if not (new or same or job_identity.is_new_version(job, definition, self._preview(job, loaded))):
             raise BundleError(
-                f"{path} does not seem to be the job {job.name} that came from {namesakes.origin(job)}: "
+                f"{path} does not seem to be the job {job.name} that came from {job_identity.origin(job)}: "
                 "import it under another name with --name, or as that job's new version with --replace"
             )
         job.definition = definition
@@ -152,7 +153,7 @@ def _unchanged_bundle(job: Job, analyses: Iterable[Analysis]) -> Path | None:
     """Where a job was imported from, if all is there as it was. Edits made since are not this import's to take in."""
     if not (imported := job.definition.get("Import")):
         return None
-    path = namesakes.on_disk(imported["path"])
+    path = job_identity.on_disk(imported["path"])
     try:
         loaded = _Loaded.of(path, job.name)
     except BundleError:

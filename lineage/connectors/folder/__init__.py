@@ -1,0 +1,1 @@
+"""Imports bundles, scripts and SQL files from the local disk, for `headwater import`."""

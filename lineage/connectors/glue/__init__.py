@@ -1,0 +1,1 @@
+"""Scans AWS Glue: its jobs, runs and triggers, and the Data Catalog with its views."""

@@ -1,0 +1,1 @@
+"""Reads the snapshots of Iceberg tables from their metadata files."""

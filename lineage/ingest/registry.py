@@ -1,0 +1,14 @@
+"""Finds the connectors that `lineage.connectors.CONNECTORS` registers, so that no module here has to import one."""
+
+from typing import TypeVar
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+T = TypeVar("T")
+
+
+def connector_classes(base: type[T]) -> dict[str, type[T]]:
+    """Returns the registered subclasses of `base` by name, in the registry's order."""
+    classes = {name: import_string(path) for name, path in settings.CONNECTORS.items()}
+    return {name: found for name, found in classes.items() if issubclass(found, base)}

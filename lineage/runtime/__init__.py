@@ -1,1 +1,0 @@
-"""What jobs did when they ran: events in, runs and reports out."""
