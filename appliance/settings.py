@@ -1,4 +1,4 @@
-"""Django's settings. All that varies comes from the environment (docs/commands.md); with none set it runs embedded."""
+"""Django's settings. Everything that varies comes from the environment: see docs/reference/settings.md."""
 
 import sys
 from typing import Any

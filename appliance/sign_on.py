@@ -1,4 +1,4 @@
-"""Reads the settings of single sign-on and of passwords: docs/sign-on.md."""
+"""Reads the settings of single sign-on and of passwords: docs/operator/users.md."""
 
 import os
 

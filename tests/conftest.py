@@ -1,4 +1,4 @@
-"""Fixtures that every area shares. docs/development.md lists them."""
+"""Fixtures that every area shares."""
 
 pytest_plugins = [
     "tests.fixtures.stores",

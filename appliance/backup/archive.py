@@ -1,4 +1,4 @@
-"""Writes and reads the file. Every later version must read what this one writes (docs/operations.md)."""
+"""Writes and reads the file. Every later version must read what this one writes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""One JSON object a line on standard error, with no code, no user's text and no secret (docs/operations.md)."""
+"""Logs one JSON object on each line of standard error, with no code, no user's text and no secret."""
 
 from __future__ import annotations
 

@@ -1,21 +1,16 @@
-"""Writes docs/supported-api.md from the library models.
-
-python -m tests.analysis.supported
-"""
+"""Makes the page of supported APIs from the library models, for `make docs`."""
 
 import importlib
 import pkgutil
-from pathlib import Path
 
 from lineage.analysis import libraries
 from lineage.analysis.python.models import Model, exposes
 
-PAGE = Path(__file__).parents[2] / "docs" / "supported-api.md"
 INTRODUCTION = """\
-# The modelled API
+# Supported APIs
 
-Generated from the models by `python -m tests.analysis.supported`. [Supported code](supported-code.md) says what is
-read of each library. A call that is not modelled costs only what it touches, and leaves a gap that names it.
+The analyser has a model of each module and method below. Any other call gives a gap that names it, and affects only the
+data that it touches. [Supported code](supported-code.md) has an overview.
 """
 # The tables of names that a model serves without a method for each.
 FOLLOWED = {
@@ -52,10 +47,6 @@ def page():
         parts.append(f"## {title}\n\nModules: {listed(package.MODULES)}\n")
         if home in ("awsglue", "pyspark"):
             parts.append(
-                "\n".join(("| Objects | Followed | Knowingly a gap |", "| --- | --- | --- |", *rows(package), ""))
+                "\n".join(("| Objects | Followed | Always a gap |", "| --- | --- | --- |", *rows(package), ""))
             )
     return "\n".join(parts)
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page())

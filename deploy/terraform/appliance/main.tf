@@ -1,4 +1,4 @@
-# The Headwater appliance in a private subnet. docs/terraform.md is its manual.
+# The Headwater appliance in a private subnet. docs/operator/terraform.md is its manual.
 
 terraform {
   required_version = ">= 1.9"

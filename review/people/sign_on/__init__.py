@@ -1,1 +1,1 @@
-"""Single sign-on by OpenID Connect: docs/sign-on.md."""
+"""Single sign-on by OpenID Connect: docs/operator/users.md."""
