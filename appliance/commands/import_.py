@@ -33,11 +33,12 @@ def run(options: argparse.Namespace) -> int:
         raise Refusal("--name takes a name for one job, so give one bundle or file with it.")
     status = 0
     with open_store(), Analyser() as analyser:
+        from lineage.connectors.folder.importer import Importer
         from lineage.ingest import scans
         from lineage.ingest.events import inbox
         from lineage.signals import batch
 
-        importer = scans.Importer(analyser, account, region)
+        importer = Importer(analyser, account, region)
         with batch():
             for path in paths:
                 try:

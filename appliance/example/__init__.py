@@ -17,7 +17,7 @@ from django.db import transaction
 from appliance.commands import Refusal
 from lineage import store
 from lineage.analysis.sandbox import Analyser
-from lineage.ingest import scans
+from lineage.connectors.folder.importer import Importer
 from lineage.models import Job, Relationship, Source, Verdict
 from review.models import Decision
 from review.people import credentials
@@ -39,7 +39,7 @@ def load() -> str:
     """
     if not Source.objects.exists():
         with tempfile.TemporaryDirectory() as folder, Analyser() as analyser:
-            importer = scans.Importer(analyser, ACCOUNT, REGION)
+            importer = Importer(analyser, ACCOUNT, REGION)
             jobs = [importer.add(bundle)[0] for bundle in bundles(Path(folder))]
             list(importer.settle())
         if not Decision.objects.filter(actor=ACTOR).exists():

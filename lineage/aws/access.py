@@ -1,4 +1,4 @@
-"""Credentials, clients and errors: the one way in which a call reaches AWS."""
+"""Makes every call to AWS: it assumes the role, retries, and turns errors into one-line messages."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ class Identity:
 
 
 class Access:
-    """A Region, by the ambient credentials or by a role that is assumed with them. Threads may share it."""
+    """Calls AWS in one Region, with the machine's credentials or a role assumed with them. Threads may share it."""
 
     def __init__(self, region: str, role_arn: str = "", external_id: str = "") -> None:
         self.region, self._role_arn, self._external_id = region, role_arn, external_id
@@ -78,21 +78,21 @@ class Access:
         except (BotoCoreError, ClientError) as error:
             raise _translated(error, f"{action} on {about}" if about else action) from error
 
-    def listing(self, operation: str, key: str, about: str = "", **parameters: Any) -> Iterator[Json]:
-        """The items of every page of a Glue listing."""
-        for page, _ in self.pages(operation, about, **parameters):
+    def listing(self, service: str, operation: str, key: str, about: str = "", **parameters: Any) -> Iterator[Json]:
+        """Yields the items of every page of a listing that pages by `NextToken`."""
+        for page, _ in self.pages(service, operation, about, **parameters):
             yield from page.get(key) or ()
 
-    def pages(self, operation: str, about: str = "", **parameters: Any) -> Iterator[tuple[Json, bool]]:
-        """Each page of a Glue listing, and whether it is the last."""
+    def pages(self, service: str, operation: str, about: str = "", **parameters: Any) -> Iterator[tuple[Json, bool]]:
+        """Yields each page of such a listing, and whether it is the last."""
         last = False
         while not last:
-            page = self.call("glue", operation, about, **parameters)
+            page = self.call(service, operation, about, **parameters)
             yield page, (last := page.get("NextToken") in (None, "", parameters.get("NextToken")))
             parameters["NextToken"] = page.get("NextToken")
 
     def _renewing(self, service: str, operation: str, parameters: Json) -> Json:
-        """Credentials may end before their time. Then it gets new ones, once."""
+        """Retries once with new credentials if the old ones have expired early."""
         try:
             return dict(getattr(self._client(service), operation)(**parameters))
         except ClientError as error:
@@ -159,7 +159,7 @@ def _client(session: boto3.Session, service: Any) -> Any:
     config = Config(connect_timeout=5, read_timeout=30, retries={"mode": "standard", "total_max_attempts": total})
     try:
         return session.client(service, config=config)
-    except ValueError as error:  # botocore's word for a malformed AWS_ENDPOINT_URL
+    except ValueError as error:  # what botocore raises for a malformed AWS_ENDPOINT_URL
         raise NoAccess(f"The AWS settings cannot be used: {error}") from error
 
 

@@ -1,4 +1,4 @@
-"""Where in S3 a job keeps its code. A scan fetches only from there, and from the folders that an admin has listed."""
+"""Decides which S3 files a scan may fetch: those beside a job's code, and those in the folders an admin listed."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Code and configuration on S3: the files' half of `Lookups`, and a way to tell that a file is unchanged."""
+"""Reads code and configuration from S3, and tells by its ETag whether a file has changed."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ KEYS_UNDER_PREFIX = 5000
 CACHED_BYTES = 100 * 2**20
 
 
-class Withheld(Unavailable):
-    """Denied, as against missing: what it holds may be just as it was."""
+class FileDenied(Unavailable):
+    """The file is denied and not missing, so its content may be unchanged."""
 
 
 def bucket_and_key(uri: str) -> tuple[str, str]:
@@ -56,7 +56,7 @@ class Files:
                 pages = self._pages(bucket, folder and f"{folder}/")
                 found = [*islice((item for page in pages for item in page.get("Contents", ())), KEYS_UNDER_PREFIX + 1)]
             except Denied as error:
-                raise Withheld(str(error).rstrip(".")) from error
+                raise FileDenied(str(error).rstrip(".")) from error
             except Missing:
                 found = []
             if len(found) > KEYS_UNDER_PREFIX:
@@ -86,7 +86,7 @@ class Files:
         try:
             response = self._access.call("s3", "get_object", uri, Bucket=bucket, Key=key)
         except Denied as error:
-            raise Withheld(str(error).rstrip(".")) from error
+            raise FileDenied(str(error).rstrip(".")) from error
         except Missing as error:
             raise Unavailable(f"{uri} does not exist, or is archived") from error
         with closing(response["Body"]) as body:

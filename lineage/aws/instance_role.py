@@ -1,4 +1,4 @@
-"""The role of the machine that Headwater runs on."""
+"""Checks that the machine has AWS credentials, and gives the policies that its own role needs."""
 
 import boto3
 from botocore.exceptions import BotoCoreError, ClientError

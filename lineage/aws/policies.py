@@ -1,48 +1,99 @@
-"""The policies of the role that Headwater assumes, from `policy.json`, which Terraform's `templatefile` also reads."""
+"""Builds the IAM policies of the role that Headwater assumes, from the permissions that connectors declare."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from string import Template
+from typing import Literal
 
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.report import Json
+from lineage.aws.access import Identity
+
+Section = Literal["always", "each_location", "each_iceberg_folder", "each_key"]
+
+
+@dataclass(frozen=True, slots=True)
+class TrialContext:
+    """What the connection test knows so far, for a call whose parameters depend on that."""
+
+    identity: Identity
+    region: str
+    responses: dict[str, Json]
+    """The response to each earlier call, by its action. It is empty if the call was denied."""
+
+
+@dataclass(frozen=True, slots=True)
+class Permission:
+    """One statement of the policy. Its text may hold `${partition}`, `${account}` and the values of its section."""
+
+    actions: Mapping[str, Json | Callable[[TrialContext], Json] | None]
+    """Each IAM action, with the parameters of the call by which the connection test tries it, or None for no call."""
+    resources: tuple[str, ...] = ("*",)
+    section: Section = "always"
+    """Whether it is granted once, for each folder (`${bucket}`, `${prefix}`), or for each KMS key (`${key}`)."""
+    condition: Json | None = None
+
+
+TRUST = {
+    "Effect": "Allow",
+    "Principal": {"AWS": "${principal}"},
+    "Action": ["sts:AssumeRole"],
+    "Condition": {"StringEquals": {"sts:ExternalId": "${external_id}"}},
+}
+_BUCKET = "arn:${partition}:s3:::${bucket}"
+CODE_PERMISSIONS = (
+    Permission({"s3:GetObject": None}, (_BUCKET + "/${prefix}*",), "each_location"),
+    Permission({"s3:ListBucket": None}, (_BUCKET,), "each_location", {"StringLike": {"s3:prefix": "${prefix}*"}}),
+    Permission({"kms:Decrypt": None}, ("${key}",), "each_key", {"StringLike": {"kms:ViaService": ["glue.*", "s3.*"]}}),
+)
+"""What every connector needs to read code from a source's folders."""
 
 
 def trust_policy(principal: str, external_id: str) -> Json:
     """Lets `principal`, the appliance's own role, assume the role."""
-    return _document(_statements("trust", principal=principal, external_id=external_id))
+    return _document(_filled([TRUST], principal=principal, external_id=external_id))
 
 
 def permission_policy(
+    declared: Sequence[Permission],
     partition: str,
     account: str,
     locations: Iterable[str] = (),
     keys: Iterable[str] = (),
     iceberg_folders: Iterable[str] = (),
 ) -> Json:
-    """`locations` are the S3 folders that hold code and configuration. `keys` encrypt those, or the catalog.
+    """`locations` are the S3 folders that hold code and configuration. `keys` encrypt those, or the catalog."""
 
-    Under `iceberg_folders` it allows the metadata files alone: no data, and no manifest.
-    """
-    statements = _statements("always", partition=partition, account=account)
-    for section, folders in (("each_location", locations), ("each_iceberg_folder", iceberg_folders)):
-        for location in folders:
-            bucket, _, folder = s3_uri(location).removeprefix("s3://").partition("/")
-            statements += _statements(section, partition=partition, bucket=bucket, prefix=folder and f"{folder}/")
-    for key in keys:
-        statements += _statements("each_key", key=key)
-    return _document(statements)
+    def granted(section: Section, **values: str) -> list[Json]:
+        return _filled(statements(declared, section), partition=partition, account=account, **values)
+
+    def in_folder(section: Section, location: str) -> list[Json]:
+        bucket, _, folder = s3_uri(location).removeprefix("s3://").partition("/")
+        return granted(section, bucket=bucket, prefix=folder and f"{folder}/")
+
+    parts = [granted("always"), *(in_folder("each_location", folder) for folder in locations)]
+    parts += [in_folder("each_iceberg_folder", folder) for folder in iceberg_folders]
+    parts += [granted("each_key", key=key) for key in keys]
+    return _document([statement for part in parts for statement in part])
 
 
-def _statements(section: str, **values: str) -> list[Json]:
-    template = json.dumps(json.loads(Path(__file__).with_name("policy.json").read_bytes())[section])
+def statements(declared: Iterable[Permission], section: Section) -> list[Json]:
+    """Returns the statements of one section, with their placeholders still in them."""
+    return [
+        {"Effect": "Allow", "Action": sorted(one.actions), "Resource": [*one.resources]}
+        | ({"Condition": one.condition} if one.condition else {})
+        for one in (*declared, *CODE_PERMISSIONS)
+        if one.section == section
+    ]
+
+
+def _filled(template: list[Json], **values: str) -> list[Json]:
     escaped = {name: json.dumps(value)[1:-1] for name, value in values.items()}
-    statements: list[Json] = json.loads(Template(template).substitute(escaped))
-    return statements
+    return list(json.loads(Template(json.dumps(template)).substitute(escaped)))
 
 
-def _document(statements: list[Json]) -> Json:
-    return {"Version": "2012-10-17", "Statement": statements}
+def _document(granted: list[Json]) -> Json:
+    return {"Version": "2012-10-17", "Statement": granted}

@@ -1,4 +1,8 @@
 """One package for each place that lineage comes from. `lineage.ingest.connector` says how to write another."""
 
-CONNECTORS: dict[str, str] = {}
+CONNECTORS = {
+    "glue": "lineage.connectors.glue.connector.GlueConnector",
+    "iceberg": "lineage.connectors.iceberg.connector.IcebergConnector",
+    "folder": "lineage.connectors.folder.connector.FolderConnector",
+}
 """The registry: each connector's name and class. A scan runs its connectors in this order."""

@@ -1,5 +1,5 @@
 from lineage.models.assistant import ModelReply, ModelRequest, ModelState
-from lineage.models.base import Scope
+from lineage.models.base import NO_ACCOUNT, Scope
 from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
 from lineage.models.export import Delivery, ExportChange, Receiver
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
@@ -13,6 +13,7 @@ from lineage.models.spline import SplinePull
 from lineage.models.summaries import EdgeSummary, PropagatedTag, Propagation, TagInvalidation
 
 __all__ = [
+    "NO_ACCOUNT",
     "Access",
     "Analysis",
     "Artefact",

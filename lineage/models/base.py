@@ -11,6 +11,8 @@ from django.db import connection, models
 
 Scope = Collection[str] | None
 """The accounts that a caller may see. None stands for all."""
+NO_ACCOUNT = "000000000000"
+"""The account of a job that was imported without one."""
 
 
 @models.IntegerField.register_lookup

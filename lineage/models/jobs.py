@@ -51,6 +51,7 @@ class Job(models.Model):
     namespace = models.CharField(max_length=255, blank=True, help_text="Of an external job: its producer's.")
     source = models.ForeignKey("lineage.Source", models.SET_NULL, null=True, blank=True, related_name="jobs")
     definition = models.JSONField(default=dict, blank=True, help_text="As AWS gives it, redacted.")
+    fingerprint = models.CharField(max_length=32, blank=True, help_text="Of its last fetch, unless that gave code.")
     tags = models.JSONField(default=dict, blank=True, help_text="Its AWS tags.")
     selected = models.BooleanField(null=True, blank=True, help_text="A person's choice. Null leaves it to the rules.")
     coverage = models.CharField(max_length=16, choices=Coverage, default=Coverage.UNANALYSED)

@@ -21,6 +21,10 @@ def new_external_id() -> str:
     return f"headwater-{secrets.token_hex(16)}"
 
 
+def default_connectors() -> dict[str, dict[str, str]]:
+    return {"glue": {}}
+
+
 def whole(pattern: str, message: str) -> RegexValidator:
     return RegexValidator(rf"\A(?:{pattern})\Z", message, flags=re.ASCII)
 
@@ -51,7 +55,7 @@ class SourceQuerySet(models.QuerySet["Source"]):
 
 
 class Source(models.Model):
-    """One Region of one account."""
+    """One Region of one account, with the connectors that scan it."""
 
     name = models.CharField(max_length=100, blank=True, help_text="What people call the account.")
     account = models.CharField(max_length=12, validators=[whole(r"\d{12}", "An AWS account id has 12 digits.")])
@@ -75,6 +79,7 @@ class Source(models.Model):
         default=new_external_id,
         validators=[whole(r"[\w+=,.@:/-]{2,}", "An ExternalId has two or more letters, digits or +=,.@:/-_")],
     )
+    connectors = models.JSONField(default=default_connectors, help_text="The options of each one, by its name.")
     locations = models.JSONField(
         default=list, blank=True, validators=[s3_folders], help_text="The S3 folders that scans may fetch from."
     )

@@ -8,15 +8,10 @@ from collections.abc import Callable, Mapping
 from django.db import transaction
 
 from lineage.analysis import bundle
+from lineage.connectors.glue.jobs import stored_actions, stored_definition
 from lineage.ingest.jobs.argument_keys import DEFAULTS
 from lineage.ingest.jobs.run_dates import undated
-from lineage.ingest.jobs.stored_arguments import (
-    KEY_LENGTH,
-    stored_actions,
-    stored_arguments,
-    stored_definition,
-    stored_key,
-)
+from lineage.ingest.jobs.stored_arguments import KEY_LENGTH, stored_arguments, stored_key
 from lineage.models import Analysis, Claim, Gap, Job, Origin, Run, RunStep, Trigger
 from lineage.models.base import overwrite
 from lineage.store.digests import digester

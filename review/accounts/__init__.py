@@ -1,1 +1,1 @@
-"""AWS accounts and Regions: setting them up, choosing their jobs, scans, and the order in which jobs run."""
+"""Serves the screens and the API for sources, scans, the choice of jobs and workflows."""

@@ -1,9 +1,12 @@
+"""Renders the pages for accounts, scans and workflows."""
+
 import json
 
 from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from lineage.connectors.glue.workflows import workflows_of
 from lineage.ingest import scans as scanning
 from lineage.models import Job, Scan, Source
 from review.accounts.scans_api import LineFilter, ScanFilter, scans_for
@@ -60,7 +63,7 @@ def workflows(request: HttpRequest) -> HttpResponse:
     sources = Source.objects.within(caller(request).scope).filter(triggers__isnull=False).distinct()
     shown = list(sources.order_by("account", "region"))
     source = next((one for one in shown if str(one.pk) == request.GET.get("source")), shown[0] if shown else None)
-    flows = scanning.workflows(source) if source else []
+    flows = workflows_of(source) if source else []
     jobs = Job.objects.filter(source=source).only("last_run_at", "last_run_state").in_bulk() if flows else {}
     for item in (item for flow in flows for stage in flow["stages"] for item in stage):
         item["job"] = jobs.get(item["job_id"])

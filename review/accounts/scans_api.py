@@ -1,3 +1,5 @@
+"""Serves the API that starts, lists and cancels scans, and chooses their jobs."""
+
 from collections import defaultdict
 
 import django_filters

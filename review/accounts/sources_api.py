@@ -1,3 +1,5 @@
+"""Serves the API that manages sources, gives their IAM policies and tests their connections."""
+
 from typing import Any
 
 from django.db import transaction
@@ -8,6 +10,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from lineage.connectors.glue.workflows import workflows_of
 from lineage.ingest import scans
 from lineage.models import Source
 from review.models import AuditEvent
@@ -31,6 +34,9 @@ class SourceSerializer(Serializer):
     region = serializers.CharField(max_length=32)
     role_arn = serializers.CharField(max_length=640, allow_blank=True, required=False)
     external_id = serializers.CharField(max_length=1224, write_only=True, required=False, help_text="By default, new.")
+    connectors = serializers.DictField(
+        child=serializers.DictField(), required=False, help_text='Each one with its options. By default {"glue": {}}.'
+    )
     locations = Lines("The S3 folders of code and configuration. Scans fetch only from these and a job's own.")
     kms_keys = Lines("The keys that encrypt the code or the catalog, for the permission policy.")
     iceberg_folders = Lines("Scans read the snapshots of the Iceberg tables under these S3 folders, and of no others.")
@@ -165,4 +171,4 @@ class Workflows(SourcesApi):
     serializer_class = WorkflowsSerializer
 
     def get(self, request: Request, pk: int) -> Response:
-        return self.show({"workflows": scans.workflows(self.get_object())})
+        return self.show({"workflows": workflows_of(self.get_object())})

@@ -1,3 +1,5 @@
+"""Routes the pages and the API for sources and scans."""
+
 from django.urls import path
 
 from review.accounts import pages, scans_api, sources_api

@@ -7,8 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage.connectors.folder.importer import NO_ACCOUNT
-from lineage.models import Job
+from lineage.models import NO_ACCOUNT, Job
 from review.agents.parameters import AGENTS, GLUE, TOKEN, Setup
 from review.models import User
 from review.web.api import AccountId, Api, Serializer

@@ -13,8 +13,8 @@ from lineage import graph, store
 from lineage.analysis import VERSION, bundle
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Json
-from lineage.ingest import scans
-from lineage.models import Analysis, Artefact, Dataset, File, Job, Origin
+from lineage.ingest.jobs.lookups import stored_catalog
+from lineage.models import NO_ACCOUNT, Analysis, Artefact, Dataset, File, Job, Origin
 from lineage.table_json import table_to_json
 from review.roles import Permission
 from review.web.api import AccountId, Api, Serializer
@@ -174,7 +174,7 @@ class DeployedJob(CheckApi):
         places = {(narrowed["account"], narrowed["region"])} if len(narrowed) == 2 else self._places(narrowed)
         if len(places) > 1:
             raise ValidationError(f"No job is named {query['name']}. If it is new, give its account and Region.")
-        account, region = places.pop() if places else (narrowed.get("account", scans.NO_ACCOUNT), "us-east-1")
+        account, region = places.pop() if places else (narrowed.get("account", NO_ACCOUNT), "us-east-1")
         self.in_scope(place := {"account": account, "region": region})
         sets = [_argument_set(Analysis())]
         unknown = {"script": "", "command": "glueetl", "argument_sets": sets, "files": {}}
@@ -198,7 +198,7 @@ class CatalogLookup(CheckApi):
         query = self.query(CatalogQuery)
         account, region = self.in_scope(query)
         reader = Job.objects.filter(account=account, region=region, kind=Job.Kind.GLUE, name=query["job"]).first()
-        catalog = scans.stored_catalog(account, region, reader, self.user.scope)
+        catalog = stored_catalog(account, region, reader, self.user.scope)
         arguments = {
             "databases": [],
             "tables": [query["database"]],

@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from lineage.connectors.glue.workflows import order_around
 from lineage.ingest import scans
 from lineage.models import Dataset, EdgeSummary, Gap, Job, Origin, Status
 from review.accounts.sources_api import StartSerializer
@@ -96,7 +97,7 @@ class JobDetailSerializer(JobSerializer):
 
     @extend_schema_field(OrderSerializer)
     def get_order(self, job: Job) -> Any:
-        return scans.order_around(job)
+        return order_around(job)
 
     @extend_schema_field(DatasetNameSerializer(many=True))
     def get_reads(self, job: Job) -> Any:

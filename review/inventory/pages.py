@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from lineage import graph
+from lineage.connectors.glue.workflows import order_around
 from lineage.ingest import scans
 from lineage.models import Category, Column, Dataset, Drift, EdgeSummary, Job, Relationship, Status
 from review.accounts.scans_api import scans_for
@@ -85,7 +86,7 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "job": found,
         "chosen": scans.is_chosen(found),
-        "order": scans.order_around(found),
+        "order": order_around(found),
         "beside": shown(beside_the_code(found), user),
         "reads": datasets_of(found, user, writes=False),
         "writes": datasets_of(found, user, writes=True),

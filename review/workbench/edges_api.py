@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from lineage import store
 from lineage.analysis.report import Json
-from lineage.ingest import scans
+from lineage.ingest.jobs.run_history import last_runs
 from lineage.models import Dataset, Gap, Job, Relationship
 from lineage.models.jobs import Origin
 from lineage.models.relationships import Verdict
@@ -50,7 +50,7 @@ class RelationshipDetailSerializer(ReviewedSerializer):
     last_run = RunSerializer(allow_null=True, help_text="The last that had the arguments and the code for this edge.")
 
     def to_representation(self, instance: Any) -> Json:
-        analysis, run = instance.revision.analysis, scans.last_runs([instance.pk]).get(instance.pk)
+        analysis, run = instance.revision.analysis, last_runs([instance.pk]).get(instance.pk)
         return {
             **super().to_representation(instance),
             "published": instance.to_json(instance.prior) if instance.stale else None,

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from lineage import graph
 from lineage.analysis.report import Json
-from lineage.ingest import scans
+from lineage.ingest.jobs.run_history import last_runs
 from lineage.models import Analysis, Category, Gap, Job, Origin, Relationship, Status
 from review.inventory.jobs_api import datasets_of
 from review.models import User
@@ -149,7 +149,7 @@ def edge(request: HttpRequest, pk: int) -> HttpResponse:
         "edge": shown(found.to_json(), user),
         "left": left_pending(Relationship.objects.filter(pk=pk)).exists(),
         "earlier": earlier if compare else None,
-        "run": scans.last_runs([pk]).get(pk),
+        "run": last_runs([pk]).get(pk),
         "claims": found.claims.order_by("pk").values("origin", "key", "seen_at"),
         "manual": found.claims.filter(origin=Origin.MANUAL).exists(),
         "rulings": found.rulings.select_related("decision").order_by("-pk")[:20],

@@ -11,7 +11,7 @@ from appliance import example
 from appliance.check.formats import as_markdown, as_text
 from appliance.cli import main
 from lineage.analysis.sandbox import Analyser
-from lineage.ingest import scans
+from lineage.connectors.folder.importer import Importer
 from lineage.models import Relationship
 from review.models import User
 from review.people.credentials import token_for
@@ -95,7 +95,7 @@ def test_a_job_of_many_edges_is_checked_or_refused_by_name(check, tmp_path, monk
         "rows.select(*(every.alias(f'target_column_{n}') for n in range(140))).write.saveAsTable('mart.wide')\n"
     )
     with Analyser() as analyser:
-        scans.Importer(analyser, example.ACCOUNT, example.REGION).add(script)
+        Importer(analyser, example.ACCOUNT, example.REGION).add(script)
     assert Relationship.objects.count() > 14_700
     assert check("wide", options=[], path=script) == (0, "wide: safe to deploy.\n")
     monkeypatch.setattr("review.check.api.REPORT_MEGABYTES", 1)

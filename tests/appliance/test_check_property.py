@@ -10,7 +10,7 @@ import pytest
 from appliance.cli import main
 from lineage import store
 from lineage.analysis.sandbox import Analyser
-from lineage.ingest import scans
+from lineage.connectors.folder.importer import Importer
 from lineage.models import Dataset, Relationship
 from review.people.credentials import token_for
 from tests.appliance.estates import Estate, edits
@@ -23,7 +23,7 @@ def analyser():
 
 
 def deploy(estate, analyser, folder):
-    importer = scans.Importer(analyser, "111111111111", "eu-west-1")
+    importer = Importer(analyser, "111111111111", "eu-west-1")
     for job in estate.jobs:
         importer.add(estate.save(folder / job.name, job))
     list(importer.settle())

@@ -4,13 +4,14 @@ import json
 import pytest
 from botocore.stub import Stubber
 
-from lineage.analysis.bundle import Unavailable
+from lineage.analysis.bundle import Job, Unavailable
 from lineage.aws import files
 from lineage.aws.access import Access, AwsError, Denied, Identity, NoAccess
 from lineage.aws.connection_test import code_folders
-from lineage.aws.files import Files, Withheld
+from lineage.aws.files import FileDenied, Files
 from lineage.aws.policies import permission_policy, trust_policy
 from lineage.connectors.glue import catalog, jobs
+from lineage.connectors.glue.permissions import PERMISSIONS
 from lineage.connectors.glue.views import view_of
 
 
@@ -109,7 +110,7 @@ def test_a_file_that_cannot_be_had_names_its_key_or_the_permission(access, accou
         with pytest.raises(Unavailable, match=said):
             s3.read(asked, limit)
     gateway.deny("s3:GetObject")
-    with pytest.raises(Withheld, match=f"s3:GetObject on {uri} was denied"):
+    with pytest.raises(FileDenied, match=f"s3:GetObject on {uri} was denied"):
         s3.read(uri, 1000)
 
 
@@ -140,7 +141,7 @@ def test_the_policies_hold_what_they_are_given():
     [trust] = trust_policy("arn:aws:iam::1:role/box", 'a"b')["Statement"]
     assert trust["Principal"] == {"AWS": "arn:aws:iam::1:role/box"}
     assert trust["Condition"] == {"StringEquals": {"sts:ExternalId": 'a"b'}}
-    policy = permission_policy("aws-cn", "111122223333", ["s3://code/jobs", "s3://config/"], ["arn:key"])
+    policy = permission_policy(PERMISSIONS, "aws-cn", "111122223333", ["s3://code/jobs", "s3://config/"], ["arn:key"])
     resources = {resource for statement in policy["Statement"] for resource in statement["Resource"]}
     assert {"arn:aws-cn:s3:::code/jobs/*", "arn:aws-cn:s3:::config/*", "arn:key"} < resources
     assert "${" not in json.dumps(policy)
@@ -149,7 +150,7 @@ def test_the_policies_hold_what_they_are_given():
 def test_the_folders_of_code_are_the_outermost():
     libraries = {"--extra-py-files": "s3://one/jobs/lib/a.zip, s3a://two/x.py", "--additional-python-modules": "six==1"}
     job = {"Name": "j", "Command": {"ScriptLocation": "s3://one/jobs/j.py"}, "DefaultArguments": libraries}
-    assert [*code_folders([job])] == ["s3://one/jobs/", "s3://two/"]
+    assert [*code_folders([Job.from_glue(job)])] == ["s3://one/jobs/", "s3://two/"]
 
 
 @pytest.mark.parametrize("encoded", [b"not json", b"[]", b"{}"])

@@ -15,6 +15,7 @@ import pytest
 import trustme
 
 from lineage.aws.policies import permission_policy, trust_policy
+from lineage.connectors.glue.permissions import PERMISSIONS
 from tests.terraform.mended import mend
 
 ROOT = Path(__file__).parents[2]
@@ -117,7 +118,7 @@ def test_the_private_example(tmp_path):
     appliance = f"arn:aws:iam::{ACCOUNT}:role/headwater-appliance"
     assert role["Arn"] == example.output("reader_arn")
     assert role["AssumeRolePolicyDocument"] == trust_policy(appliance, "from-the-screen")
-    assert policy["PolicyDocument"] == permission_policy("aws", ACCOUNT, folders)
+    assert policy["PolicyDocument"] == permission_policy(PERMISSIONS, "aws", ACCOUNT, folders)
 
     refusal = example("plan", "-destroy", status=1)
     assert "aws_ebs_volume.data has" in refusal and "prevent_destroy" in refusal

@@ -4,9 +4,14 @@
 locals {
   endpoints = var.endpoints == null ? 0 : 1
   accounts  = distinct(concat([local.account], [for arn in sort(var.scanned_role_arns) : split(":", arn)[4]]))
+  # Generated from the connectors' declarations. Several connectors may need actions of one service.
+  declared = [for name in var.connectors : jsondecode(file("${path.module}/endpoints.json"))[name]]
   services = var.endpoints == null ? {} : merge(
     {
-      glue        = ["glue:Get*"]
+      for service in distinct(flatten([for one in local.declared : keys(one)])) :
+      service => distinct(flatten([for one in local.declared : try(one[service], [])]))
+    },
+    {
       ssm         = ["ssm:*"]
       ssmmessages = ["ssmmessages:*"]
       sts         = ["sts:AssumeRole", "sts:GetCallerIdentity"]

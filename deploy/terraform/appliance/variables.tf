@@ -88,6 +88,17 @@ variable "endpoints" {
   default = null
 }
 
+variable "connectors" {
+  description = "The connectors that scans use. Each gets the VPC endpoints that it needs."
+  type        = set(string)
+  default     = ["glue"]
+
+  validation {
+    condition     = alltrue([for name in var.connectors : contains(keys(jsondecode(file("${path.module}/endpoints.json"))), name)])
+    error_message = "Name only connectors that Headwater has, such as glue."
+  }
+}
+
 variable "load_balancer" {
   description = "Makes an internal load balancer for this host name, with an ACM certificate and a bucket for its access logs."
   type = object({

@@ -14,7 +14,7 @@ data "aws_caller_identity" "this" {}
 data "aws_partition" "this" {}
 
 locals {
-  # The screens show their policies from the same file.
+  # Generated from the connectors' declarations, from which the screens also make their policies.
   template = "${path.module}/../../../lineage/aws/policy.json"
   values = {
     principal   = var.appliance_role_arn
@@ -28,7 +28,7 @@ locals {
   sections = jsondecode(templatefile(local.template, local.values))
   folders  = { each_location = var.code_locations, each_iceberg_folder = var.iceberg_folders }
   statements = flatten([
-    local.sections.always,
+    [for name in sort(var.connectors) : local.sections.connectors[name]],
     [
       for section in ["each_location", "each_iceberg_folder"] : [
         for folder in local.folders[section] : jsondecode(templatefile(local.template, merge(

@@ -18,6 +18,17 @@ variable "external_id" {
   }
 }
 
+variable "connectors" {
+  description = "The connectors that scan this account."
+  type        = set(string)
+  default     = ["glue"]
+
+  validation {
+    condition     = alltrue([for name in var.connectors : contains(keys(jsondecode(file("${path.module}/../../../lineage/aws/policy.json")).connectors), name)])
+    error_message = "Name only connectors that Headwater has, such as glue."
+  }
+}
+
 variable "code_locations" {
   description = "The S3 folders that hold scripts, libraries, SQL and configuration, and no data."
   type        = list(string)

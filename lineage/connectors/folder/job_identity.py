@@ -1,8 +1,8 @@
-"""Whether an import is a new version of the stored job of its name, or another job that has the same name.
+"""Decides whether an import is a new version of the stored job of its name, or another job with the same name.
 
-No path can tell, since each CI run checks out into a new folder, and no text can, since a new version is an edit. So
-the less alike the two places are, the more alike the lineage must be. A wrong refusal loses nothing, and a wrong match
-retires true lineage.
+The path cannot tell, since each CI run checks out into a new folder, and nor can the text, since a new version is an
+edit. So the less alike the two places are, the more alike the lineage must be. A wrong refusal loses nothing, and a
+wrong match retires true lineage.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ def place_of(path: Path) -> Json:
 
 
 def origin(job: Job) -> str:
-    """For a message."""
+    """Says where the job came from, for a message."""
     return unquote(_path(job.definition)).removeprefix("file://") or "a scan"
 
 
@@ -77,7 +77,7 @@ def _path(definition: Json) -> str:
 
 
 def _remote(root: Path) -> str:
-    """Without the token that a CI system may put in it."""
+    """Returns the URL of the repository's origin, without the token that a CI system may put in it."""
     try:
         found = _REMOTE.search(f"{(root / '.git' / 'config').read_text(errors='replace')}\n")
     except OSError:

@@ -1,4 +1,4 @@
-"""The Data Catalog: databases, tables, resource links, connections, and what crawlers say of where tables come from."""
+"""Reads the Data Catalog: databases, tables, resource links, connections and crawlers' targets."""
 
 from __future__ import annotations
 
@@ -14,21 +14,22 @@ from lineage.analysis.redaction import redact
 from lineage.analysis.report import Json
 from lineage.aws.access import Access, Denied, Missing
 from lineage.connectors.glue.views import view_of
+from lineage.ingest.jobs.stored_catalog import owner
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CatalogEntry:
     """What one name in a database stands for."""
 
     table: Table
-    """Of a resource link: the owner's table, under the owner's name."""
+    """For a resource link this is the owner's table, under the owner's name."""
     linked: bool = False
     view: Json | None = None
     outside: str = ""
     """Where the table is if not on S3, as the catalog spells it: `bank.public.accounts`, or a DynamoDB table's ARN."""
     connection: str = ""
     metadata_location: str = ""
-    """Of an Iceberg table: the file that holds its current state."""
+    """The file that holds an Iceberg table's current state."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,15 +42,15 @@ class JdbcTarget:
 
 
 def databases(access: Access) -> dict[str, Json]:
-    """Shared ones too. Where one has the name of the account's own, jobs get the account's own."""
-    found = access.listing("get_databases", "DatabaseList", ResourceShareType="ALL")
+    """Includes shared databases. If one has the same name as the account's own, jobs get the account's own."""
+    found = access.listing("glue", "get_databases", "DatabaseList", ResourceShareType="ALL")
     return {database["Name"].lower(): database for database in found}
 
 
-def entries(access: Access, account: str, database: Json) -> dict[str, Entry]:
+def entries(access: Access, account: str, database: Json) -> dict[str, CatalogEntry]:
     name, target = database["Name"], database.get("TargetDatabase")
     found = {}
-    for table in access.listing("get_tables", "TableList", name, DatabaseName=name):
+    for table in access.listing("glue", "get_tables", "TableList", name, DatabaseName=name):
         table = {"DatabaseName": name, **table}
         if table.get("TargetTable"):
             entry = _link(_with_schema(access, name, table), table["TargetTable"], account, access.region)
@@ -72,29 +73,24 @@ def is_dropped(access: Access, database: str, name: str) -> bool:
     return False
 
 
-def owner(target: Json, name: str, account: str, region: str) -> Table:
-    """The table that a link's `TargetTable` or `TargetDatabase` points to, without a schema."""
-    place = (target.get("CatalogId") or account, target.get("Region") or region)
-    table = Table(target["DatabaseName"].lower(), (target.get("Name") or name).lower())
-    return table if place == (account, region) else replace(table, account=place[0], region=place[1])
-
-
 def connections(access: Access) -> dict[str, str | None]:
-    """The URL of each, by its name."""
-    found = map(Connection.from_glue, access.listing("get_connections", "ConnectionList", HidePassword=True))
+    """Returns each connection's redacted URL, by its name."""
+    found = map(Connection.from_glue, access.listing("glue", "get_connections", "ConnectionList", HidePassword=True))
     return {connection.name: connection.url and redact(connection.url) for connection in found}
 
 
 def jdbc_targets(access: Access) -> Iterator[JdbcTarget]:
-    for crawler in access.listing("get_crawlers", "Crawlers"):
+    for crawler in access.listing("glue", "get_crawlers", "Crawlers"):
         targets = crawler.get("Targets") or {}
         for target in [*(targets.get("JdbcTargets") or ()), *(targets.get("MongoDBTargets") or ())]:
             database = (crawler.get("DatabaseName") or "").lower()
             yield JdbcTarget(crawler["Name"], database, target.get("ConnectionName", ""), target.get("Path", ""))
 
 
-def outside_name(entry: Entry, urls: Mapping[str, str | None], targets: Iterable[JdbcTarget]) -> tuple[str, str] | None:
-    """What a job that goes straight to the table's server calls it, and why the two are one."""
+def outside_name(
+    entry: CatalogEntry, urls: Mapping[str, str | None], targets: Iterable[JdbcTarget]
+) -> tuple[str, str] | None:
+    """Returns the table's name on its database server, and the reason why both names mean one dataset."""
     if arn := re.fullmatch(r"arn:[\w-]+:dynamodb:([\w-]+):\d+:table/(.+)", entry.outside):
         return Server.of_aws("dynamodb", arn[1]).dataset(
             arn[2]
@@ -121,12 +117,12 @@ def _covers(path: str, location: str) -> bool:
     return any(fnmatchcase(location.lower(), form) for form in (pattern, f"{pattern}.*"))
 
 
-def _entry(raw: Json) -> Entry:
+def _entry(raw: Json) -> CatalogEntry:
     table, storage = Table.from_glue(raw), raw.get("StorageDescriptor") or {}
     parameters = {**(storage.get("Parameters") or {}), **(raw.get("Parameters") or {})}
     outside = "" if table.location else redact(storage.get("Location") or "")
     iceberg = parameters.get("table_type", "").lower() == "iceberg"
-    return Entry(
+    return CatalogEntry(
         table,
         view=view_of(raw),
         outside=outside,
@@ -135,10 +131,10 @@ def _entry(raw: Json) -> Entry:
     )
 
 
-def _link(raw: Json, target: Json, account: str, region: str) -> Entry:
+def _link(raw: Json, target: Json, account: str, region: str) -> CatalogEntry:
     named, seen = owner(target, raw["Name"], account, region), Table.from_glue(raw)
     table = replace(seen, database=named.database, name=named.name, account=named.account, region=named.region)
-    return Entry(table, linked=True)
+    return CatalogEntry(table, linked=True)
 
 
 def _with_schema(access: Access, database: str, link: Json) -> Json:

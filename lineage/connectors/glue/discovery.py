@@ -1,4 +1,4 @@
-"""A scan's first step: lists an account's jobs, catalog and triggers into the store.
+"""Lists an account's Glue jobs and views, and stores its catalog, connections and triggers.
 
 Only the list of jobs is essential. Where another listing is denied, the scan goes on with what was last seen.
 """
@@ -13,17 +13,17 @@ from django.db import transaction
 
 from lineage import store
 from lineage.analysis.report import Endpoint, Json
-from lineage.aws.access import Access, AwsError, Denied, Missing
+from lineage.aws.access import Access, AwsError, Denied, Identity, Missing
 from lineage.connectors.glue import catalog, jobs
-from lineage.connectors.glue.catalog import Entry
-from lineage.connectors.glue.listing_cache import hold
-from lineage.connectors.iceberg import connector
-from lineage.ingest.jobs.stored_arguments import stored_actions, stored_definition
-from lineage.ingest.jobs.stored_catalog import DROPPED, HIDDEN, locations_of, stored
-from lineage.ingest.scans import job_selection
+from lineage.connectors.glue.catalog import CatalogEntry
+from lineage.connectors.glue.listing_cache import cache_listing
+from lineage.ingest.connector import JobList
+from lineage.ingest.jobs.stored_catalog import DROPPED, HIDDEN, LISTED, locations_of
 from lineage.ingest.scans.control import log, warn
-from lineage.ingest.scans.sources import verified_identity
+from lineage.ingest.scans.job_selection import needs_tags
 from lineage.models import CatalogListing, Job, Scan, Trigger
+from lineage.store.text import storable
+from lineage.table_json import table_to_json
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -31,88 +31,65 @@ CALLS_AT_ONCE = 4
 
 
 class Discovery:
-    def __init__(self, scan: Scan, access: Access) -> None:
-        self._scan, self._source, self._access = scan, scan.source, access
+    def __init__(self, scan: Scan, access: Access, identity: Identity) -> None:
+        self._scan, self._source, self._access, self._identity = scan, scan.source, access, identity
         self._refusals: dict[str, str] = {}
 
-    def run(self) -> list[Job]:
-        """Every job and view that the account has now."""
-        self._identity = verified_identity(self._source, self._access)
+    def run(self) -> Iterator[JobList]:
+        """Yields the jobs first, so that they are stored even if the catalog fails, and then the views."""
         definitions = jobs.definitions(self._access)
-        kept = {name: stored_definition(job) for name, job in definitions.items()}
-        found = self._store_jobs(Job.Kind.GLUE, kept, hidden=())
-        if job_selection.needs_tags(self._scan):
-            self._store_tags(found)
-        hold(self._scan, definitions, self._store_triggers())
+        kept = {name: jobs.stored_definition(job) for name, job in definitions.items()}
+        yield JobList(Job.Kind.GLUE, kept, tags=self._tags(sorted(kept)) if needs_tags(self._scan) else {})
+        cache_listing(self._scan, definitions, self._store_triggers())
         urls = self._unless_denied("connections", lambda: catalog.connections(self._access))
         if urls is not None:
             self._source.connections = urls
         entries, hidden = self._store_catalog()
-        self._tie_names(entries)
-        for failure in connector.refresh(self._source, self._access, entries.values()):
-            warn(self._scan, failure)
+        self._link_aliases(entries)
         self._source.refusals = self._refusals
         self._source.save(update_fields=["connections", "refusals"])
         views = {
             entry.table.dataset: {"Name": entry.table.dataset, **entry.view} for entry in entries.values() if entry.view
         }
-        log(self._scan, f"Found {len(found)} jobs, {len(entries) - len(views)} tables and {len(views)} views.")
-        return found + self._store_jobs(Job.Kind.VIEW, views, hidden)
+        log(self._scan, f"Found {len(kept)} jobs, {len(entries) - len(views)} tables and {len(views)} views.")
+        yield JobList(Job.Kind.VIEW, views, hidden)
 
-    def _store_jobs(self, kind: str, definitions: Mapping[str, Json], hidden: Collection[str]) -> list[Job]:
-        """Retires those that are neither defined nor `hidden`."""
-        place = {"account": self._source.account, "region": self._source.region, "kind": kind}
-        known = {job.name: job for job in Job.objects.filter(**place)}
-        new = (
-            Job(**place, name=name, source=self._source, definition=definitions[name])
-            for name in definitions.keys() - known
-        )
-        Job.objects.bulk_create(sorted(new, key=str), batch_size=500, ignore_conflicts=True)
-        for name, job in known.items():
-            if name in definitions:
-                if (job.definition, job.source_id, job.deleted_at) != (definitions[name], self._source.pk, None):
-                    Job.objects.filter(pk=job.pk).update(
-                        definition=definitions[name], source=self._source, deleted_at=None
-                    )
-            elif job.source_id == self._source.pk and not job.deleted_at and name not in hidden:
-                store.retire_job(job)
-                log(self._scan, f"{name} has been deleted, so its lineage is retired.", job)
-        return [job for job in self._source.jobs.filter(kind=kind).order_by("name") if job.name in definitions]
-
-    def _store_tags(self, found: list[Job]) -> None:
-        def tags_of(job: Job) -> dict[str, str] | Denied:
+    def _tags(self, names: list[str]) -> dict[str, dict[str, str]]:
+        def tags_of(name: str) -> dict[str, str] | Denied:
             try:
-                return jobs.tags(self._access, self._identity, job.name)
+                return jobs.tags(self._access, self._identity, name)
             except Missing:
                 return {}
             except Denied as refusal:
                 return refusal
 
-        for job, tags in zip(found, _at_once(tags_of, found), strict=True):
+        found = {}
+        for name, tags in zip(names, _in_parallel(tags_of, names), strict=True):
             if isinstance(tags, Denied):
                 self._refused("tags", tags)
-            elif tags != job.tags:
-                job.tags = tags
-                job.save(update_fields=["tags"])
+            else:
+                found[name] = tags
+        return found
 
     def _store_triggers(self) -> Collection[Json] | None:
-        """Gives them as AWS does, unless that is denied."""
+        """Also returns them with their arguments, or None if listing them is denied."""
         found = self._unless_denied("triggers", lambda: {item["name"]: item for item in jobs.triggers(self._access)})
         if found is None:
             return None
         rows = [
-            Trigger(source=self._source, **item | {"starts": stored_actions(item["starts"])}) for item in found.values()
+            Trigger(source=self._source, **item | {"starts": jobs.stored_actions(item["starts"])})
+            for item in found.values()
         ]
         with transaction.atomic():
             self._source.triggers.all().delete()
             Trigger.objects.bulk_create(rows, 500)
         return found.values()
 
-    def _store_catalog(self) -> tuple[dict[str, Entry], set[str]]:
-        """What is listed, by its name in this account, and the names that were listed once and may still exist."""
+    def _store_catalog(self) -> tuple[dict[str, CatalogEntry], set[str]]:
+        """Returns the listed tables by name, and the names that were listed once and may still exist."""
         databases = self._unless_denied("databases", lambda: catalog.databases(self._access))
         listings = {listing.database: listing for listing in self._source.listings.all()}
-        entries: dict[str, Entry] = {}
+        entries: dict[str, CatalogEntry] = {}
         complete = []
         if databases is not None:
             for name, listed in self._listed(databases, sorted({*databases, *listings})):
@@ -130,17 +107,17 @@ class Discovery:
         rows = {f"{name}.{table}": row for name, listing in listings.items() for table, row in listing.tables.items()}
         return entries, {name for name, row in rows.items() if name not in entries and row["state"] != DROPPED}
 
-    def _listed(self, databases: Json, names: list[str]) -> Iterator[tuple[str, dict[str, Entry] | AwsError]]:
-        def entries_of(name: str) -> dict[str, Entry] | AwsError:
+    def _listed(self, databases: Json, names: list[str]) -> Iterator[tuple[str, dict[str, CatalogEntry] | AwsError]]:
+        def entries_of(name: str) -> dict[str, CatalogEntry] | AwsError:
             try:
                 return catalog.entries(self._access, self._source.account, databases[name]) if name in databases else {}
             except (Denied, Missing) as refusal:
                 return refusal
 
-        return zip(names, _at_once(entries_of, names), strict=True)
+        return zip(names, _in_parallel(entries_of, names), strict=True)
 
-    def _relist(self, listing: CatalogListing, database: Json | None, listed: Mapping[str, Entry]) -> None:
-        tables = {name: stored(entry) for name, entry in listed.items()}
+    def _relist(self, listing: CatalogListing, database: Json | None, listed: Mapping[str, CatalogEntry]) -> None:
+        tables = {name: _stored_table(entry) for name, entry in listed.items()}
         for name in listing.tables.keys() - listed:
             row = listing.tables[name]
             dropped = row["state"] == DROPPED or catalog.is_dropped(self._access, listing.database, name)
@@ -153,8 +130,8 @@ class Discovery:
             listing.locations = locations_of(tables)
             listing.save()
 
-    def _tie_names(self, entries: Mapping[str, Entry]) -> None:
-        """A link is its owner's table, and a table on a server is the catalog table that stands for it."""
+    def _link_aliases(self, entries: Mapping[str, CatalogEntry]) -> None:
+        """Merges each resource link with its target, and each table on a database server with its catalog table."""
         place = {"account": self._source.account, "region": self._source.region}
         targets = self._unless_denied("crawlers", lambda: [*catalog.jdbc_targets(self._access)]) or []
         for name, entry in entries.items():
@@ -177,6 +154,12 @@ class Discovery:
             warn(self._scan, f"{refusal} The {listing} stay as they were last seen.")
 
 
-def _at_once(call: Callable[[S], T], subjects: Iterable[S]) -> list[T]:
+def _stored_table(entry: CatalogEntry) -> Json:
+    """Returns the table as `CatalogListing.tables` holds it."""
+    iceberg = {"metadata_location": storable(entry.metadata_location)} if entry.metadata_location else {}
+    return {"table": table_to_json(entry.table), "state": LISTED, "linked": entry.linked, **iceberg}
+
+
+def _in_parallel(call: Callable[[S], T], subjects: Iterable[S]) -> list[T]:
     with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
         return [*pool.map(call, subjects)]

@@ -1,33 +1,26 @@
-"""Jobs, their runs and their triggers. Responses hold secrets, so only named fields are kept.
+"""Reads Glue's jobs, runs and triggers. Responses hold secrets, so only named fields are kept.
 
-Arguments come with their real values, for the analyser. `scanning.withholding` says what may be stored of them.
+Arguments come with their real values, for the analyser. A stored definition has only their names, and a stored trigger
+has nothing of them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterable, Iterator
 
+from lineage.analysis import bundle
 from lineage.analysis.redaction import redact, redact_arguments
 from lineage.analysis.report import Json
 from lineage.aws.access import Access, Identity
+from lineage.ingest.jobs.run_history import ListedRun
+from lineage.ingest.jobs.stored_arguments import stored_arguments
+from lineage.store.text import storable
 
 _PLAIN_FIELDS = ("Name", "Description", "Role", "GlueVersion", "JobMode")
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
-    id: str
-    state: str
-    started_at: datetime
-    ended_at: datetime | None
-    arguments: dict[str, str]
-    trigger: str
-
-
 def definition(job: Json) -> Json:
-    """What is kept of a job of `glue:GetJob`."""
+    """Returns the fields of a job that the analyser needs."""
     command = job.get("Command") or {}
     return {
         **{key: redact(job[key]) for key in _PLAIN_FIELDS if isinstance(job.get(key), str)},
@@ -36,24 +29,43 @@ def definition(job: Json) -> Json:
     }
 
 
+def stored_definition(definition: Json) -> Json:
+    script = bundle.Job.from_glue({"Name": "", **definition}).script
+    lists = ("DefaultArguments", "NonOverridableArguments")
+    command = definition.get("Command", {}) | {"ScriptLocation": script}
+    names = {key: stored_arguments(definition[key]) for key in lists if key in definition}
+    for arguments in names.values():
+        arguments.pop("--scriptLocation", None)
+    stored: Json = storable(definition | names | {"Command": command})
+    return stored
+
+
+def stored_actions(actions: Iterable[Json]) -> list[Json]:
+    return [{"kind": action["kind"], "name": action["name"]} for action in actions]
+
+
 def definitions(access: Access) -> dict[str, Json]:
-    return {job["Name"]: definition(job) for job in access.listing("get_jobs", "Jobs", MaxResults=200)}
+    return {job["Name"]: definition(job) for job in access.listing("glue", "get_jobs", "Jobs", MaxResults=200)}
+
+
+def job_arn(identity: Identity, region: str, job: str) -> str:
+    return f"arn:{identity.partition}:glue:{region}:{identity.account}:job/{job}"
 
 
 def tags(access: Access, identity: Identity, job: str) -> dict[str, str]:
-    arn = f"arn:{identity.partition}:glue:{access.region}:{identity.account}:job/{job}"
+    arn = job_arn(identity, access.region, job)
     return redact_arguments(access.call("glue", "get_tags", ResourceArn=arn).get("Tags") or {})
 
 
-def runs(access: Access, job: str) -> Iterator[tuple[list[Run], bool]]:
+def runs(access: Access, job: str) -> Iterator[tuple[list[ListedRun], bool]]:
     """Each page of a job's runs, and whether it is the last. Glue gives the newest first."""
-    for page, last in access.pages("get_job_runs", JobName=job, MaxResults=200):
+    for page, last in access.pages("glue", "get_job_runs", JobName=job, MaxResults=200):
         yield [_run(run) for run in page.get("JobRuns") or () if run.get("StartedOn")], last
 
 
 def triggers(access: Access) -> Iterator[Json]:
-    """Those of workflows too, so they hold every workflow's graph."""
-    for trigger in access.listing("get_triggers", "Triggers", MaxResults=200):
+    """Yields every trigger, including those that make up the workflows."""
+    for trigger in access.listing("glue", "get_triggers", "Triggers", MaxResults=200):
         yield {
             "name": trigger["Name"],
             "workflow": trigger.get("WorkflowName") or "",
@@ -71,8 +83,8 @@ def triggers(access: Access) -> Iterator[Json]:
         }
 
 
-def _run(run: Json) -> Run:
-    return Run(
+def _run(run: Json) -> ListedRun:
+    return ListedRun(
         id=run["Id"],
         state=run.get("JobRunState", ""),
         started_at=run["StartedOn"],

@@ -1,4 +1,4 @@
-"""The SQL of a catalog view, as a script that the analyser can read."""
+"""Turns a catalog view into a SQL script that the analyser can read."""
 
 from __future__ import annotations
 

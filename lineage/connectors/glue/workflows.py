@@ -1,4 +1,4 @@
-"""The order in which triggers and workflows run jobs and crawlers."""
+"""Works out the order in which triggers and workflows run jobs and crawlers."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from lineage.analysis.report import Json
 from lineage.models import Job, Source, Trigger
 
 
-def workflows(source: Source) -> list[Json]:
+def workflows_of(source: Source) -> list[Json]:
     """Each with its stages in running order. The triggers outside any workflow are one with an empty name."""
     triggers = source.triggers.order_by("workflow", "name")
     items = {name: [*_items(group)] for name, group in groupby(triggers, lambda trigger: trigger.workflow)}

@@ -1,22 +1,28 @@
-"""Keeps the history of Iceberg tables, and ties snapshots to runs. A snapshot names no input, so it is no edge."""
+"""The Iceberg connector, which stores the history of tables. A snapshot names no input, so it adds no edge.
+
+Snapshots are never deleted. One that the table no longer lists is marked as expired.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from lineage.analysis.bundle import Unavailable, s3_uri
 from lineage.analysis.redaction import redact_arguments
-from lineage.aws.access import Access, AwsError, NoAccess
-from lineage.connectors.glue.catalog import Entry
-from lineage.connectors.iceberg.metadata import read_metadata
-from lineage.models import Dataset, IcebergTable, Run, RunStep, Snapshot, Source, Transfer
-from lineage.models.runtime import sent_for
+from lineage.aws.access import AwsError, Identity, NoAccess
+from lineage.aws.policies import Permission
+from lineage.connectors.iceberg.metadata import SUFFIXES, read_metadata
+from lineage.ingest.connector import JobList, ScanConnector
+from lineage.ingest.jobs.stored_catalog import LISTED
+from lineage.ingest.scans.control import warn
+from lineage.ingest.snapshots import tie
+from lineage.models import Dataset, IcebergTable, Snapshot, Source
 from lineage.store.text import clipped
 
 if TYPE_CHECKING:
@@ -24,77 +30,60 @@ if TYPE_CHECKING:
     from pyiceberg.table.metadata import TableMetadata
 
 SUMMARY_KEYS = 100
-CLOCKS_DIFFER = timedelta(minutes=5)
 
 
-def refresh(source: Source, access: Access, entries: Iterable[Entry]) -> list[str]:
-    """Reads the tables under the source's Iceberg folders that have changed. Returns a sentence on each failure."""
-    locations = {
-        entry.table.dataset: s3_uri(entry.metadata_location)
-        for entry in entries
-        if s3_uri(entry.metadata_location).startswith(tuple(source.iceberg_folders))
-    }
-    own = Dataset.objects.filter(account=source.account, region=source.region, kind=Dataset.Kind.TABLE)
-    failures, now = [], timezone.now()
-    for dataset in own.filter(name__among=locations).order_by("name"):
-        table, location = IcebergTable.objects.get_or_create(dataset=dataset)[0], locations[dataset.name]
+class IcebergConnector(ScanConnector):
+    """Runs after the Glue connector, whose stored catalog says where each table's metadata file is."""
+
+    # The role may read metadata files alone: no data file, and no manifest.
+    permissions = (
+        Permission(
+            {"s3:GetObject": None},
+            tuple("arn:${partition}:s3:::${bucket}/${prefix}*" + suffix for suffix in SUFFIXES),
+            "each_iceberg_folder",
+        ),
+    )
+
+    @classmethod
+    def is_implied(cls, source: Source) -> bool:
+        return bool(source.iceberg_folders)
+
+    def list_jobs(self, identity: Identity) -> Iterable[JobList]:
+        """Reads the changed tables under the source's Iceberg folders. It has no jobs to list."""
+        own = Dataset.objects.filter(account=self.source.account, region=self.source.region, kind=Dataset.Kind.TABLE)
+        if locations := self._metadata_locations():
+            for dataset in own.filter(name__among=locations).order_by("name"):
+                self._read(dataset, locations[dataset.name])
+            tie(Snapshot.objects.filter(dataset__in=own))
+        return ()
+
+    def _metadata_locations(self) -> dict[str, str]:
+        listings = () if "databases" in self.source.refusals else self.source.listings.filter(refusal="")
+        return {
+            f"{listing.database}.{name}": location
+            for listing in listings
+            for name, row in listing.tables.items()
+            if row["state"] == LISTED
+            and (location := s3_uri(row.get("metadata_location", ""))).startswith(tuple(self.source.iceberg_folders))
+        }
+
+    def _read(self, dataset: Dataset, location: str) -> None:
+        table = IcebergTable.objects.get_or_create(dataset=dataset)[0]
         table.error = ""
         try:
             if location != table.metadata_location:  # every commit writes a new file
-                _keep(table, location, read_metadata(access, location))
-            table.read_at = now
+                _store_snapshots(table, location, read_metadata(self.access, location))
+            table.read_at = timezone.now()
         except NoAccess:
             raise
         except (Unavailable, AwsError) as cause:
             table.error = clipped(f"{str(cause).rstrip('.')}.", 2000)
-            failures.append(f"{dataset}: {table.error} Its snapshots stay as they were last seen.")
+            warn(self.scan, f"{dataset}: {table.error} Its snapshots stay as they were last seen.")
         table.save(update_fields=["read_at", "error"])
-    if locations:
-        tie(Snapshot.objects.filter(dataset__in=own))
-    return failures
-
-
-def tie_run(run: Run) -> None:
-    """For a run that is reported after the scan that found its snapshots."""
-    if run.application_id:
-        tie(Snapshot.objects.filter(application_id=run.application_id))
-    else:
-        for write in Transfer.objects.filter(step__run=run).written().exclude(version="").select_related("dataset"):
-            tie(write.dataset.node.snapshots.filter(snapshot_id=write.version))
-
-
-def tie(snapshots: QuerySet[Snapshot]) -> None:
-    """To the one run that was under way and that names the snapshot's Spark application or, without one, the snapshot.
-
-    A Spark run that names a snapshot proves nothing: its listener reports the table's latest, whoever wrote it.
-    Nor does the word of a sender who does not have the table's account.
-    """
-    untied = snapshots.filter(run=None).select_related("dataset")
-    stamped = untied.exclude(application_id="")
-    for snapshot in stamped.filter(Exists(Run.objects.filter(application_id=OuterRef("application_id")))):
-        account, runs = snapshot.dataset.account, Run.objects.filter(application_id=snapshot.application_id)
-        named_by = RunStep.objects.filter(
-            sent_for(account), observation__seen__application__icontains=snapshot.application_id
-        )
-        _tie_if_one(snapshot, runs.filter(Q(job__account=account) | Exists(named_by.filter(run=OuterRef("pk")))))
-    reports = Transfer.objects.written().filter(step__run__application_id="")
-    named = Q(dataset=OuterRef("dataset")) | Q(dataset__merged_into=OuterRef("dataset"))
-    for snapshot in untied.filter(Exists(reports.filter(named, version=OuterRef("snapshot_id"))), application_id=""):
-        writes = reports.of(snapshot.dataset).filter(
-            sent_for(snapshot.dataset.account, "step__"), version=snapshot.snapshot_id
-        )
-        _tie_if_one(snapshot, Run.objects.filter(pk__in=writes.values("step__run")))
-
-
-def _tie_if_one(snapshot: Snapshot, runs: QuerySet[Run]) -> None:
-    begun = runs.filter(started_at__lte=snapshot.committed_at + CLOCKS_DIFFER)
-    under_way = list(begun.exclude(ended_at__lt=snapshot.committed_at - CLOCKS_DIFFER)[:2])
-    if len(under_way) == 1:
-        Snapshot.objects.filter(pk=snapshot.pk).update(run=under_way[0])
 
 
 @transaction.atomic
-def _keep(table: IcebergTable, location: str, metadata: TableMetadata) -> None:
+def _store_snapshots(table: IcebergTable, location: str, metadata: TableMetadata) -> None:
     stored = Snapshot.objects.filter(dataset=table.dataset_id)
     listed = {str(one.snapshot_id): _row(table, one) for one in metadata.snapshots}
     if table.uuid != metadata.table_uuid and "table_uuid" in metadata.model_fields_set:  # optional in format 1
@@ -107,7 +96,7 @@ def _keep(table: IcebergTable, location: str, metadata: TableMetadata) -> None:
     made_current = [entry for entry in metadata.snapshot_log if entry.snapshot_id == metadata.current_snapshot_id]
     table.uuid, table.metadata_location = metadata.table_uuid, location
     table.current_snapshot_id = current.snapshot_id if current else ""
-    table.current_since = _moment(made_current[-1].timestamp_ms) if made_current else None
+    table.current_since = _timestamp(made_current[-1].timestamp_ms) if made_current else None
     _set_aside(stored, table.current_snapshot_id)
     table.save()
 
@@ -141,14 +130,14 @@ def _row(table: IcebergTable, snapshot: pyiceberg.Snapshot) -> Snapshot:
         dataset_id=table.dataset_id,
         snapshot_id=ids[0],
         parent_id=ids[1],
-        committed_at=_moment(snapshot.timestamp_ms),
+        committed_at=_timestamp(snapshot.timestamp_ms),
         operation=getattr(operation, "value", Snapshot.Operation.UNKNOWN),
         summary=summary,
         application_id=clipped(summary.get("spark.app.id", ""), 255),
     )
 
 
-def _moment(milliseconds: int) -> datetime:
+def _timestamp(milliseconds: int) -> datetime:
     if not 0 <= milliseconds < 10**14:
         raise Unavailable("A snapshot's time is out of range")
     return datetime.fromtimestamp(milliseconds / 1000, UTC)

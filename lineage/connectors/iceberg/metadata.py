@@ -1,4 +1,4 @@
-"""An Iceberg table's metadata file. It lists the snapshots; the manifests, which hold values, are never read."""
+"""Reads an Iceberg table's metadata file, which lists its snapshots. Manifests hold data, so they are never read."""
 
 from __future__ import annotations
 

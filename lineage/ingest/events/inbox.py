@@ -26,7 +26,7 @@ from django.utils.module_loading import import_string
 from lineage.ingest.events import recording, rematching, runs
 from lineage.ingest.events.observations import NotYet, Observation, Unreadable
 from lineage.ingest.events.redaction import redacted
-from lineage.models import Event, LatestObservation, Run, Scope
+from lineage.models import Event, Job, LatestObservation, Run, Scope
 from lineage.outages import outage
 from lineage.signals import batch
 from lineage.store import Refused
@@ -72,6 +72,13 @@ def drain() -> None:
         rematching.catch_up()
         while _read_some(lambda: True):
             pass
+
+
+def record_observations(job: Job, observations: Iterable[Observation]) -> None:
+    """Stores the runs that a scan's connector has fetched for one of its own jobs."""
+    with _turn(wait=True):
+        for observation in observations:
+            recording.record_on_job(job, observation, None, runs.run_so_far(observation, None))
 
 
 def catch_up() -> None:

@@ -10,10 +10,9 @@ from django.db.models import Value
 from django.db.models.functions import Lower, Replace
 
 from lineage.analysis.report import Json
-from lineage.connectors.folder.importer import NO_ACCOUNT
 from lineage.ingest.events.name_matching import Resolver
 from lineage.ingest.events.observations import JobName, Observation, Unreadable
-from lineage.models import Job, Run, Scope
+from lineage.models import NO_ACCOUNT, Job, Run, Scope
 from lineage.store.text import clipped
 
 _MADE_BY_GLUE = re.compile(r"nativespark-(.+)-(jr_[0-9a-f]+(?:_attempt_\d+)?)")

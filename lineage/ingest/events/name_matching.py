@@ -10,9 +10,8 @@ from urllib.parse import unquote
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.naming import Server, prefix_of
 from lineage.analysis.report import Endpoint
-from lineage.connectors.folder.importer import NO_ACCOUNT
 from lineage.ingest.events.observations import DataName, Observation
-from lineage.models import Access, Dataset, Job, Origin, Scope
+from lineage.models import NO_ACCOUNT, Access, Dataset, Job, Origin, Scope
 from lineage.store.identity import identify, node_id, prefixes, short_name, stored
 from lineage.store.text import clipped
 

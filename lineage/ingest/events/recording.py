@@ -26,12 +26,16 @@ def place(observation: Observation, scope: Scope) -> Placed:
     earlier = runs.run_so_far(observation, scope)
     before, placed = earlier and earlier.job, job_of(observation, scope, earlier)
     if job := placed.job:
-        names = place_step(job, observation, scope, earlier)
-        if observation.proves_lineage and (observation.reads or observation.writes or observation.sql):
-            sight(job, observation, scope, names)
+        record_on_job(job, observation, scope, earlier)
         if before and before != job:
             drop_if_empty(before, job)
     return placed
+
+
+def record_on_job(job: Job, observation: Observation, scope: Scope, earlier: Run | None) -> None:
+    names = place_step(job, observation, scope, earlier)
+    if observation.proves_lineage and (observation.reads or observation.writes or observation.sql):
+        sight(job, observation, scope, names)
 
 
 def job_of(observation: Observation, scope: Scope, earlier: Run | None) -> Placed:

@@ -9,9 +9,9 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import F, Max, Min, Q
 
-from lineage.connectors.iceberg.connector import tie_run
 from lineage.ingest.events.name_matching import partition_of
 from lineage.ingest.events.observations import Observation, Use
+from lineage.ingest.snapshots import tie_run
 from lineage.models import Dataset, Job, Run, RunStep, Scope, Transfer
 from lineage.store.locks import lock_jobs
 from lineage.store.parts import parts

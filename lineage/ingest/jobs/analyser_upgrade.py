@@ -1,4 +1,4 @@
-"""Analyses a job again as it was when another version of the analyser read it.
+"""Keeps verdicts across an upgrade, by analysing the job's earlier code again with the new analyser.
 
 Fingerprints of two versions cannot be compared. With the earlier code's fingerprints made anew, an edge keeps its
 verdict exactly when its own code has not changed, even if the job was edited at the time of the upgrade.
@@ -9,26 +9,24 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from lineage.analysis import bundle, sandbox
 from lineage.analysis.bundle import Lookups, Unavailable
 from lineage.analysis.files import ARCHIVES, CODE
 from lineage.analysis.redaction import REDACTED, redact_value
+from lineage.ingest.jobs.argument_keys import Variant
 from lineage.ingest.jobs.lookups import JobLookups
 from lineage.models import Analysis, Claim, Job, Origin, Revision, Verdict
 from lineage.store.digests import digester
 from lineage.store.refingerprinting import Replay
 from lineage.stored_files import stored_content
 
-if TYPE_CHECKING:
-    from lineage.ingest.jobs.refresh import Variant
-
 EARLIER_VERSIONS = 10
-"""Of a job's code, whose verdicts still hold if the job is rolled back after an upgrade."""
+"""How many earlier versions of a job's code keep their verdicts, in case the job is rolled back after an upgrade."""
 
 
-def made_by_others(job: Job, version: int, with_history: bool) -> list[Analysis]:
+def analyses_by_other_versions(job: Job, version: int, with_history: bool) -> list[Analysis]:
     """The analyses of other versions that the job's claims rest on, and with history those of its past verdicts."""
     theirs = {"relationship__job": job, "origin": Origin.STATIC}
     others = job.analyses.filter(origin=Origin.STATIC, inputs__has_key="analyser").exclude(inputs__analyser=version)
@@ -41,7 +39,7 @@ def made_by_others(job: Job, version: int, with_history: bool) -> list[Analysis]
 
 
 class _Argument(NamedTuple):
-    """As one of today's argument sets has it."""
+    """An argument as one of the current argument sets has it."""
 
     value: str | None
     """None if it is withheld."""
@@ -82,7 +80,7 @@ class Replayer:
             dated=tuple(name for name, one in arguments.items() if one.dated),
             withheld=tuple(name for name, one in arguments.items() if one.value is None),
         )
-        then = _AsItWas(analysis, self._lookups, {script: variant.job.script})
+        then = _EarlierLookups(analysis, self._lookups, {script: variant.job.script})
         report = self._analyse(job, cast(Lookups, then)).report
         digests = {name: one.digest for name, one in arguments.items()}
         return Replay(analysis, report, digests, exact and then.exact)
@@ -102,7 +100,7 @@ class Replayer:
         return found
 
 
-class _AsItWas:
+class _EarlierLookups:
     """`Lookups` that give today's answers, but the stored text of each file that has changed."""
 
     def __init__(self, analysis: Analysis, today: JobLookups, moved: Mapping[str, str]) -> None:

@@ -1,18 +1,21 @@
-"""What tells one way of starting a job from another."""
+"""Groups a job's starts into argument sets. Starts that differ only in dates, run ids or secrets share one key."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 
 from lineage.analysis.bundle import Job
 from lineage.analysis.redaction import redact_arguments
-from lineage.analysis.report import Json
 from lineage.ingest.jobs.run_dates import is_dated, undated
+
+JobTemplate = Callable[[Mapping[str, str]], Job]
+"""Gives the job as it runs when it is started with these arguments over its defaults."""
 
 DEFAULTS = ""
 """The key of a start that overrides nothing."""
@@ -24,33 +27,51 @@ _OPERATIONAL = re.compile(
 )
 
 
-def key_of(
-    definition: Json, overrides: Mapping[str, str], at: datetime | None = None, significant: Collection[str] = ()
-) -> str:
-    """The same for all starts of a job that differ only in dates, run ids, secrets and Glue's switches.
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """A job with one argument set."""
 
-    `at` is when the run began. A `significant` argument is no mere secret, whatever it looks like.
-    The result is a plain hash of values, so it is stored only as `withholding.stored_key` gives it.
+    key: str
+    job: Job
+    digest: str
+    """Changes when the job's definition or this set does, but not with a run's date."""
+    given: Mapping[str, str] = field(default_factory=dict)
+    """The keyed digest of each argument that is not at its default, without a run's date."""
+    incomplete: bool = False
+    """It is made from what was stored of the set, which lacks some values."""
+    limit: str = ""
+    """Why some of the job's argument sets may not have been analysed."""
+
+
+def key_of(
+    template: JobTemplate, overrides: Mapping[str, str], at: datetime | None = None, significant: Collection[str] = ()
+) -> str:
+    """Returns a key that is the same for all starts that differ only in dates, run ids, secrets and logging options.
+
+    `at` is when the run began. A `significant` argument counts even if it looks like a secret.
+    The result is a plain hash of values, so it is stored only as `stored_arguments.stored_key` gives it.
     """
 
-    def essence(name: str, value: str) -> str:
+    def comparable(name: str, value: str) -> str:
         return undated(name, value, at) if name in significant else _without_secrets(name, undated(name, value, at))
 
-    defaults = Job.from_glue(definition).arguments
+    defaults = template({}).arguments
     changed = {
-        name: essence(name, value)
-        for name, value in differences(definition, overrides).items()
+        name: comparable(name, value)
+        for name, value in differences(template, overrides).items()
         if not _OPERATIONAL.fullmatch(name)
     }
     changed = {
-        name: value for name, value in changed.items() if name not in defaults or value != essence(name, defaults[name])
+        name: value
+        for name, value in changed.items()
+        if name not in defaults or value != comparable(name, defaults[name])
     }
     return digest(changed)[:16] if changed else DEFAULTS
 
 
-def differences(definition: Json, overrides: Mapping[str, str]) -> dict[str, str]:
+def differences(template: JobTemplate, overrides: Mapping[str, str]) -> dict[str, str]:
     """The overrides that take effect and are not the defaults."""
-    defaults, started = (Job.from_glue(definition, given).arguments for given in ({}, overrides))
+    defaults, started = (template(given).arguments for given in ({}, overrides))
     return {name: value for name, value in started.items() if value != defaults.get(name)}
 
 

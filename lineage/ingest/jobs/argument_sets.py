@@ -8,10 +8,9 @@ from datetime import datetime
 
 from lineage.analysis import bundle
 from lineage.analysis.redaction import REDACTED
-from lineage.analysis.report import Json
 from lineage.ingest.jobs import run_history
-from lineage.ingest.jobs.argument_keys import DEFAULTS, dated, differences, digest, key_of
-from lineage.ingest.jobs.refresh import Outcome, Refresh, Variant
+from lineage.ingest.jobs.argument_keys import DEFAULTS, JobTemplate, Variant, dated, differences, digest, key_of
+from lineage.ingest.jobs.refresh import Outcome, Refresh
 from lineage.ingest.jobs.run_dates import undated
 from lineage.ingest.jobs.run_history import History
 from lineage.ingest.jobs.stored_arguments import stored_key
@@ -30,25 +29,28 @@ class Start:
     failed: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class JobStarts:
+    """The ways in which a job is started, with the real values of their arguments."""
+
+    template: JobTemplate
+    triggers: Sequence[Start]
+    all_triggers: bool
+    """False if there may be other triggers, in which case no argument set is retired."""
+    stored_runs: Sequence[Run]
+    history: History
+    read_whole_history: Callable[[], History] | None = None
+    """Gives the runs that a partial `history` lacks, whose values an analysis may need."""
+
+
 class ArgumentSets:
-    def __init__(
-        self,
-        job: Job,
-        definition: Json,
-        refresh: Refresh,
-        known: Sequence[Run],
-        triggers: Sequence[Start],
-        *,
-        all_triggers: bool,
-    ) -> None:
-        """`definition` has the real values, and `known` are the job's stored runs."""
-        self._job, self._definition, self._refresh = job, definition, refresh
-        self._known, self._triggers, self._all_triggers = known, triggers, all_triggers
-        self._defaults, self._digest = bundle.Job.from_glue(definition), digester()
+    def __init__(self, job: Job, starts: JobStarts, refresh: Refresh) -> None:
+        self._job, self._starts, self._refresh, self._template = job, starts, refresh, starts.template
+        self._defaults, self._digest = starts.template({}), digester()
         self._significant = _significant(refresh.previous.values())
 
-    def refresh(self, history: History, read_all: Callable[[], History] | None = None) -> Outcome:
-        """`read_all` gives the runs that a partial `history` lacks, whose values an analysis may need."""
+    def refresh(self) -> Outcome:
+        history, read_all = self._starts.history, self._starts.read_whole_history
         in_use, variants = self._variants(history)
         if history.partial and read_all and any(map(self._refresh.is_outdated, variants)):
             in_use, variants = self._variants(history := read_all())
@@ -60,7 +62,7 @@ class ArgumentSets:
                 break
             self._significant |= learned
             in_use, variants = self._variants(history)
-        run_history.remember(self._job, self._known, in_use, analyses)
+        run_history.remember(self._job, self._starts.stored_runs, in_use, analyses)
         return self._refresh.finish(analyses.keys())
 
     def _update(self, variants: Sequence[Variant], in_use: Sequence[Run]) -> dict[str, Analysis]:
@@ -71,7 +73,9 @@ class ArgumentSets:
         return analyses | self._refresh.update(defaults)
 
     def _defaults_suffice(self, others: Collection[Analysis], in_use: Sequence[Run]) -> bool:
-        """Not where every start names its data with an argument that has no default: that would be a needless gap."""
+        """Whether to analyse the defaults too. If every start names its data by an argument that has no default,
+        analysing them would only add a gap.
+        """
         if not others:
             return True
         previous = self._refresh.previous.get(DEFAULTS)
@@ -81,15 +85,15 @@ class ArgumentSets:
         uses = "significant" if self._refresh.previous and previous is None else "cites"
         needed = set.intersection(*(set(one.inputs[uses]) for one in others)) - self._defaults.arguments.keys()
         # Runs that failed do not show how the job is meant to be started.
-        shown = any(not start.failed for start in self._triggers) or not all(map(run_history.has_failed, in_use))
+        shown = any(not start.failed for start in self._starts.triggers) or not all(map(run_history.has_failed, in_use))
         return not needed or (previous is not None and not (shown and previous.inputs["gaps"]))
 
     def _variants(self, history: History) -> tuple[list[Run], list[Variant]]:
-        """And the runs that are in use."""
+        """Returns the runs that are in use, and a variant for each argument set."""
         starts: dict[str, Start] = {}
-        for start in self._triggers:
+        for start in self._starts.triggers:
             _choose(starts, self._key(start.overrides, start.at), start)
-        in_use = run_history.in_use(self._job, self._known, history.runs, self._key)
+        in_use = run_history.in_use(self._job, self._starts.stored_runs, history.runs, self._key)
         listed = {run.id for run in history.runs}
         for run in in_use:
             if run.run_id in listed:
@@ -100,7 +104,7 @@ class ArgumentSets:
         limit = run_history.LIMIT_REACHED.format(run_history.RUNS) if history.limited else ""
         if len(keys) > ARGUMENT_SETS:
             limit = f"The job is started in more ways than the limit of {ARGUMENT_SETS:,}. The rest are not analysed."
-        if limit or not self._all_triggers:  # any set may still be in use
+        if limit or not self._starts.all_triggers:  # any set may still be in use
             keys = dict.fromkeys([*dict.fromkeys([*previous, *keys])][: max(ARGUMENT_SETS, len(previous))])
         variants = [
             self._remembered(previous[key]) if key in previous and key not in starts else self._variant(key, start)
@@ -113,20 +117,20 @@ class ArgumentSets:
         return in_use, variants
 
     def _key(self, overrides: Mapping[str, str], at: datetime | None) -> str:
-        return stored_key(self._job, key_of(self._definition, overrides, at, self._significant), self._digest)
+        return stored_key(self._job, key_of(self._template, overrides, at, self._significant), self._digest)
 
     def _variant(self, key: str, start: Start) -> Variant:
-        job = replace(bundle.Job.from_glue(self._definition, start.overrides), dated=dated(start.overrides, start.at))
-        given = differences(self._definition, start.overrides)
+        job = replace(self._template(start.overrides), dated=dated(start.overrides, start.at))
+        given = differences(self._template, start.overrides)
         digests = {name: self._digest(undated(name, value, start.at)) for name, value in given.items()}
         return Variant(key, job, self._version(key, job), digests)
 
     def _remembered(self, analysis: Analysis) -> Variant:
-        """A set that is in use, but that no start at hand shows. Only the values that were stored are known."""
+        """Rebuilds from its stored values a set that is in use, but that no listed trigger or run shows."""
         stored = {name: analysis.arguments[name] for name in analysis.inputs.get("given", analysis.arguments)}
-        given = differences(self._definition, stored)
+        given = differences(self._template, stored)
         withheld = tuple(sorted(name for name, value in given.items() if value == REDACTED))
-        job = bundle.Job.from_glue(self._definition, given)
+        job = self._template(given)
         arguments = {name: value for name, value in job.arguments.items() if name not in withheld}
         job = replace(job, arguments=arguments, dated=tuple(analysis.inputs.get("dated", ())), withheld=withheld)
         digests = {name: analysis.digests.get(name, "") for name in given}

@@ -1,4 +1,7 @@
-"""All that one job's analysis may ask for: files, a catalog, and the schemas that other jobs' writes show."""
+"""Answers one job's analysis with files, catalog tables and the schemas of what other jobs write.
+
+A file outside the job's code locations is refused before any call to S3.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from lineage.analysis import bundle
 from lineage.analysis.bundle import Connection, Table, Unavailable, s3_uri
 from lineage.analysis.naming import prefix_of
 from lineage.aws.code_locations import Locations, folder_of
-from lineage.aws.files import Withheld
+from lineage.aws.files import FileDenied, Files
 from lineage.ingest.jobs.stored_catalog import SourceCatalog
 from lineage.models import Access, Analysis, Job, Scope, Source
 
@@ -35,7 +38,7 @@ class CatalogLookups(Protocol):
     def connection(self, name: str) -> Connection | None: ...
 
 
-class Texts:
+class InMemoryFiles:
     """Files that are held in memory, as a view's SQL is."""
 
     def __init__(self, texts: Mapping[str, str]) -> None:
@@ -57,25 +60,24 @@ class JobLookups:
         files: FileLookups,
         catalog: CatalogLookups,
         scope: Scope = None,
-        unwritten: Collection[str] = (),
-        listed: Collection[str] | None = None,
+        code_folders: Collection[str] | None = None,
     ) -> None:
-        """`unwritten` are paths that no other job writes, about which the store need not be asked.
-
-        With `listed`, which are an admin's folders, files come only from those and from the job's code locations.
-        """
-        self._job, self._files, self._catalog, self._scope, self._unwritten = job, files, catalog, scope, unwritten
+        """With `code_folders`, which an admin lists, files come only from those and from the job's code locations."""
+        self._job, self._files, self._catalog, self._scope = job, files, catalog, scope
+        self.s3 = files if isinstance(files, Files) else None
+        self.unwritten: Collection[str] = ()
+        """Paths that no other job writes, about which the store need not be asked."""
         self.served: set[str] = set()
         """The files that were read, and the prefixes that were listed."""
-        self.withheld: dict[str, str] = {}
+        self.denied: dict[str, str] = {}
         """Those that were denied, each with the refusal."""
         self.outside: dict[str, str] = {}
         """Those that were not fetched because they are in no code folder, each with the refusal."""
-        self._listed = listed
+        self._code_folders = code_folders
         self.locate_code(())
 
     def locate_code(self, starts: Iterable[bundle.Job]) -> None:
-        self._locations = None if self._listed is None else Locations.of(starts, self._listed)
+        self._locations = None if self._code_folders is None else Locations.of(starts, self._code_folders)
 
     def may_fetch(self, path: str) -> bool:
         return self._locations is None or not s3_uri(path).startswith("s3://") or self._locations.allow(path)
@@ -98,7 +100,7 @@ class JobLookups:
         return self._catalog.table(database, name, catalog_id)
 
     def table_at(self, path: str) -> Table | None:
-        if (table := self._catalog.table_at(path)) or path in self._unwritten:
+        if (table := self._catalog.table_at(path)) or path in self.unwritten:
             return table
         return store.written_schema(path, reader=self._job, scope=self._scope)
 
@@ -112,8 +114,8 @@ class JobLookups:
             raise Unavailable(self.outside[uri])
         try:
             yield
-        except Withheld as refusal:
-            self.withheld[uri] = str(refusal)
+        except FileDenied as refusal:
+            self.denied[uri] = str(refusal)
             raise Unavailable(str(refusal)) from refusal  # the one kind that the analyser's process knows
         self.served.add(uri)
 
@@ -142,4 +144,4 @@ def stored_catalog(account: str, region: str, reader: Job | None, scope: Scope) 
     source = Source.objects.within(scope).filter(account=account, region=region, listings__isnull=False).first()
     if source is None:
         return store.MirroredCatalog(account, region, scope, reader)
-    return JobLookups(reader, Texts({}), SourceCatalog(source, scope), scope)
+    return JobLookups(reader, InMemoryFiles({}), SourceCatalog(source, scope), scope)

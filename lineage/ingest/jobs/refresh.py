@@ -1,4 +1,8 @@
-"""Brings one job's stored lineage up to date, and analyses nothing whose inputs are as they were."""
+"""Decides whether a job must be analysed again, and if so analyses it and stores the report.
+
+The look-ups that the last analysis made are asked again, files by their ETag. Only a changed answer, definition or
+analyser version causes a new analysis.
+"""
 
 from __future__ import annotations
 
@@ -9,47 +13,37 @@ from lineage import store
 from lineage.analysis import VERSION, bundle, sandbox
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Cause, Gap, Json, Parameter, Report
-from lineage.aws.files import Files
-from lineage.ingest.jobs.analyser_upgrade import Replayer, made_by_others
+from lineage.ingest.jobs.analyser_upgrade import Replayer, analyses_by_other_versions
+from lineage.ingest.jobs.argument_keys import Variant
 from lineage.ingest.jobs.lookups import JobLookups
 from lineage.models import Analysis, Job, Origin
 from lineage.store.refingerprinting import refingerprint
 
 SCHEMA_ROUNDS = 12
-"""How far schemas travel in one scan or import, in jobs that each read the last one's uncatalogued output."""
+"""The longest chain of jobs, each reading the last one's uncatalogued output, that one scan or import resolves."""
+UNREADABLE = "It could not be read."
 SETS_AT_ONCE = 100  # in one transaction, which a steward's decision on the job waits for
-
-
-@dataclass(frozen=True, slots=True)
-class Variant:
-    """A job with one argument set."""
-
-    key: str
-    job: bundle.Job
-    digest: str
-    """Changes when the job's definition or this set does, but not with a run's date."""
-    given: Mapping[str, str] = field(default_factory=dict)
-    """The keyed digest of each argument that is not at its default, without a run's date."""
-    incomplete: bool = False
-    """It is made from what was stored of the set, which lacks some values."""
-    limit: str = ""
-    """Why some of the job's argument sets may not have been analysed."""
 
 
 @dataclass(slots=True)
 class Outcome:
+    """What refreshing one job did. Its text is the line in a scan's log."""
+
     reasons: list[str] = field(default_factory=list)
     """Why it was analysed. Empty if it was not."""
     reports: list[Report] = field(default_factory=list)
     proposed: set[int] = field(default_factory=set)
     retired: set[int] = field(default_factory=set)
     failure: str = ""
+    observations: int = 0
 
     def __str__(self) -> str:
         if self.failure:
             return self.failure
         if not self.reasons:
             return "unchanged"
+        if self.observations:
+            return _counted(self.observations, "run")
         edges = {(edge.source, edge.target, edge.kind) for report in self.reports for edge in report.edges}
         gaps = {(gap.target, gap.reason) for report in self.reports for gap in report.gaps}
         counts = [_counted(len(edges), "edge"), _counted(len(gaps), "gap"), f"{len(self.proposed)} proposed"]
@@ -58,7 +52,7 @@ class Outcome:
 
 
 def current_analyses(jobs: Iterable[Job]) -> dict[int, dict[str, Analysis]]:
-    """By job and key."""
+    """Returns the current static analyses, by the job's id and then the argument set's key."""
     found: dict[int, dict[str, Analysis]] = {job.pk: {} for job in jobs}
     for analysis in Analysis.objects.filter(job__among=[*found], origin=Origin.STATIC, current=True):
         found[analysis.job_id][analysis.key] = analysis
@@ -66,7 +60,7 @@ def current_analyses(jobs: Iterable[Job]) -> dict[int, dict[str, Analysis]]:
 
 
 class Refresh:
-    """Of one job: `update` its variants, then `finish`."""
+    """Refreshes one job. Call `update` with its variants, and then `finish`."""
 
     def __init__(
         self,
@@ -74,12 +68,11 @@ class Refresh:
         previous: Mapping[str, Analysis],
         lookups: JobLookups,
         analyser: sandbox.Analyser,
-        s3: Files | None = None,
-        account: str | None = None,
+        account: str | None,
     ) -> None:
         self._job, self.previous, self._lookups, self._analyser = job, previous, lookups, analyser
-        self._s3, self._account = s3, account
-        self._had = {uri for earlier in previous.values() for uri in earlier.inputs.get("served", ())}
+        self._s3, self._account = lookups.s3, account
+        self._served_before = {uri for earlier in previous.values() for uri in earlier.inputs.get("served", ())}
         self._current = dict(previous)
         self._answered: set[int] = set()
         """The analyses whose look-ups are known to get the same answers."""
@@ -92,17 +85,17 @@ class Refresh:
         return variant.key in self._current and self._change(self._current[variant.key], variant) is not None
 
     def carry_verdicts(self, variants: Sequence[Variant]) -> None:
-        """Before `update`: makes the stored fingerprints comparable with this version's."""
+        """Makes the stored fingerprints comparable with this analyser version's. Call it before `update`."""
         upgraded = any(analysis.inputs.get("analyser") != VERSION for analysis in self.previous.values())
         # Edges that a failed analysis or a gap left standing may still have an earlier version's fingerprints.
         if not upgraded and not any(map(self.is_outdated, variants)):
             return
-        if earlier := made_by_others(self._job, VERSION, with_history=upgraded):
+        if earlier := analyses_by_other_versions(self._job, VERSION, with_history=upgraded):
             replayer = Replayer(variants, self._lookups, self._analyse_with)
             refingerprint(self._job, [*map(replayer.replay, earlier)])
 
     def update(self, variants: Sequence[Variant]) -> dict[str, Analysis]:
-        """The current analysis of each, by key."""
+        """Analyses the variants that have changed, and returns the current analysis of each by its key."""
         new = "new arguments" if self.previous else "new"
         due = [
             (variant, reason)
@@ -121,7 +114,7 @@ class Refresh:
     def finish(self, keys: Collection[str]) -> Outcome:
         """`keys` are those of the argument sets in use."""
         if failed := [self._current[key] for key in keys if self._current[key].failed]:
-            self._outcome.failure = failed[-1].inputs.get("failure") or "It could not be read."
+            self._outcome.failure = failed[-1].inputs.get("failure") or UNREADABLE
         elif self._current.keys() - keys:
             self._outcome.retired.update(store.keep_argument_sets(self._job, keys))
             if self.previous.keys() - keys:
@@ -129,7 +122,7 @@ class Refresh:
         return self._outcome
 
     def _change(self, analysis: Analysis, variant: Variant) -> str | None:
-        """What is not as it was for this analysis, if anything."""
+        """Says what has changed since the analysis was made, if anything."""
         if analysis.inputs.get("analyser") != VERSION:
             return "a new version of the analyser"
         if analysis.inputs.get("job") != variant.digest:
@@ -163,7 +156,7 @@ class Refresh:
     def _analyse(self, variant: Variant, reason: str) -> store.Entry:
         self._lookups.outside.clear()
         self._lookups.served.clear()
-        self._lookups.withheld.clear()
+        self._lookups.denied.clear()
         analysis = self._analyse_with(variant.job, self._lookups)
         if lost := self._lost_files(variant, analysis):
             # Without a file that it had, a job may seem to do something else, which would be proposed in error.
@@ -183,7 +176,7 @@ class Refresh:
             "analyser": VERSION,
             "job": variant.digest,
             "versions": self._versions(analysis.lookups),
-            "served": sorted(self._lookups.served | (self._had if report.failed else set())),
+            "served": sorted(self._lookups.served | (self._served_before if report.failed else set())),
             "outside": dict(self._lookups.outside),
             "dated": variant.job.dated,
             "given": sorted(variant.given),
@@ -204,11 +197,11 @@ class Refresh:
         return store.Entry(analysis, variant.key, arguments, variant.given, inputs)
 
     def _lost_files(self, variant: Variant, analysis: sandbox.Analysis) -> list[str]:
-        """Why each file cannot be had that the job's lineage was made with."""
-        refused = self._lookups.withheld
-        if self._had & self._lookups.outside.keys() and self._lacks_datasets(variant, analysis):
+        """Gives the refusal for each file that the stored lineage rests on and that can no longer be read."""
+        refused = self._lookups.denied
+        if self._served_before & self._lookups.outside.keys() and self._lacks_datasets(variant, analysis):
             refused = refused | self._lookups.outside  # otherwise it may be data, whose folder should not be listed
-        return [refusal for uri, refusal in refused.items() if uri in self._had]
+        return [refusal for uri, refusal in refused.items() if uri in self._served_before]
 
     def _lacks_datasets(self, variant: Variant, analysis: sandbox.Analysis) -> bool:
         """Whether the same script no longer shows a dataset that it did."""

@@ -1,4 +1,4 @@
-"""Which parts of an argument belong to one run, as its date does, and which digits only look like a date."""
+"""Finds the dates and ids in an argument that change with every run, and tells them from digits that only look so."""
 
 from __future__ import annotations
 

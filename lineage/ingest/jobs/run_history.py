@@ -1,4 +1,4 @@
-"""A job's runs: which are remembered, the argument sets that they show, and when each edge last ran."""
+"""Reads a job's runs, stores those whose argument sets are still in use, and finds when each edge last ran."""
 
 from __future__ import annotations
 
@@ -9,8 +9,6 @@ from datetime import UTC, datetime, timedelta
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Subquery
 
-from lineage.aws.access import Access
-from lineage.connectors.glue import jobs as glue
 from lineage.ingest.jobs.stored_arguments import stored_arguments
 from lineage.models import Analysis, Claim, Job, Origin, Run
 from lineage.store.locks import lock_jobs
@@ -22,27 +20,42 @@ LATEST_KEPT = 20
 IN_USE = timedelta(days=100)
 _FAILED = ("FAILED", "ERROR", "TIMEOUT", "STOPPED", "EXPIRED")
 _UNFINISHED = ("STARTING", "WAITING", "RUNNING", "STOPPING")
-_EVER = datetime.min.replace(tzinfo=UTC)
-_FROM_GLUE = ["scanned", "key", "arguments", "trigger", "state", "started_at", "ended_at"]
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
+_LISTED_FIELDS = ["scanned", "key", "arguments", "trigger", "state", "started_at", "ended_at"]
+
+
+@dataclass(frozen=True, slots=True)
+class ListedRun:
+    """A run as a connector lists it, with the real values of its arguments."""
+
+    id: str
+    state: str
+    started_at: datetime
+    ended_at: datetime | None
+    arguments: dict[str, str]
+    trigger: str
 
 
 @dataclass(frozen=True, slots=True)
 class History:
     """The runs that were just read, with their arguments' real values."""
 
-    runs: Sequence[glue.Run] = ()
+    runs: Sequence[ListedRun] = ()
     partial: bool = False
-    """It ends where earlier scans have read on."""
+    """The older runs were left out, because earlier scans have read them."""
     limited: bool = False
-    """It ends at the limit."""
+    """The older runs were left out, because there are more than the limit."""
 
 
-def read(access: Access, job: str, known: Sequence[Run] = ()) -> History:
-    """The runs that may be in use, back to the `known` ones that have ended."""
+def read(pages: Iterable[tuple[Sequence[ListedRun], bool]], known: Sequence[Run] = ()) -> History:
+    """Reads the runs that may be in use, back to the `known` ones that have ended.
+
+    `pages` gives the newest runs first, and says of each page whether it is the last.
+    """
     unfinished = [run.started_at for run in known if run.state in _UNFINISHED]
     since = min(unfinished, default=None) or max((run.started_at for run in known), default=None)
-    found: list[glue.Run] = []
-    for page, last in glue.runs(access, job):
+    found: list[ListedRun] = []
+    for page, last in pages:
         found += page
         if last or not page:
             continue
@@ -55,18 +68,18 @@ def read(access: Access, job: str, known: Sequence[Run] = ()) -> History:
     return History(found)
 
 
-def has_failed(run: Run | glue.Run) -> bool:
+def has_failed(run: Run | ListedRun) -> bool:
     return run.state in _FAILED
 
 
 def in_use(
-    job: Job, known: Sequence[Run], seen: Sequence[glue.Run], key: Callable[[Mapping[str, str], datetime], str]
+    job: Job, known: Sequence[Run], seen: Sequence[ListedRun], key: Callable[[Mapping[str, str], datetime], str]
 ) -> list[Run]:
     """The latest runs, the latest of each argument set, and those that only producers have reported so far.
 
     They come newest first. Those just seen have their arguments' real values.
     """
-    runs: dict[str, Run | glue.Run] = {run.run_id: run for run in known} | {run.id: run for run in seen}
+    runs: dict[str, Run | ListedRun] = {run.run_id: run for run in known} | {run.id: run for run in seen}
     since = _in_use_from(runs.values())
     reported = job.runs.filter(scanned=False, run_id__among=[*runs]).values_list("run_id", flat=True)
     unconfirmed = set(reported if len(runs) > LATEST_KEPT else ())
@@ -91,20 +104,20 @@ def remember(job: Job, known: Sequence[Run], kept: Sequence[Run], analyses: Mapp
         _store(job, kept)
 
 
-def _in_use_from(runs: Iterable[Run | glue.Run]) -> datetime:
+def _in_use_from(runs: Iterable[Run | ListedRun]) -> datetime:
     """Runs that failed do not show that the job has gone on without an argument set."""
     latest = max((run.started_at for run in runs if not has_failed(run)), default=None)
-    return latest - IN_USE if latest else _EVER
+    return latest - IN_USE if latest else _EARLIEST
 
 
-def _row(job: Job, run: glue.Run, key: str) -> Run:
+def _row(job: Job, run: ListedRun, key: str) -> Run:
     times = {"started_at": run.started_at, "ended_at": run.ended_at}
     return Run(job=job, run_id=run.id, key=key, arguments=run.arguments, trigger=run.trigger, state=run.state, **times)
 
 
 def _store(job: Job, kept: Sequence[Run]) -> None:
     """A run that producers have reported is the same row, and stays for as long as their events do."""
-    rows = {run.run_id: Run(job=job, run_id=run.run_id, **_from_glue(run)) for run in kept}
+    rows = {run.run_id: Run(job=job, run_id=run.run_id, **_listed_fields(run)) for run in kept}
     with transaction.atomic():
         lock_jobs([job.pk])
         job.runs.filter(steps=None).exclude(run_id__among=[*rows]).delete()
@@ -113,14 +126,14 @@ def _store(job: Job, kept: Sequence[Run]) -> None:
             batch_size=2000,
             update_conflicts=True,
             unique_fields=["job", "run_id"],
-            update_fields=_FROM_GLUE,
+            update_fields=_LISTED_FIELDS,
         )
         latest = job.runs.all()[0]
         Job.objects.filter(pk=job.pk).update(last_run_at=latest.started_at, last_run_state=latest.state)
 
 
-def _from_glue(run: Run) -> dict[str, object]:
-    return {name: getattr(run, name) for name in _FROM_GLUE}
+def _listed_fields(run: Run) -> dict[str, object]:
+    return {name: getattr(run, name) for name in _LISTED_FIELDS}
 
 
 def last_runs(relationships: Iterable[int]) -> dict[int, Run]:

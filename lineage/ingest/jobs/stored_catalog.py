@@ -1,7 +1,7 @@
-"""A source's catalog as scans have seen it, and the answers that it gives the analyser.
+"""Answers the analyser from the catalog that scans have stored, so that every worker gives the same answers.
 
-A table that is no longer listed keeps its last schema here. It may only be hidden by Lake Formation, and the code that
-names it has not changed; that it is gone is shown as drift.
+A table that is no longer listed keeps its last schema here, because Lake Formation may only be hiding it. Its absence
+is shown as drift.
 """
 
 from __future__ import annotations
@@ -13,26 +13,27 @@ from functools import cached_property
 from lineage import store
 from lineage.analysis.bundle import Catalog, Connection, Table, Unavailable
 from lineage.analysis.report import Json
-from lineage.connectors.glue.catalog import Entry, owner
 from lineage.models import Dataset, Scope, Source
-from lineage.table_json import table_from_json, table_to_json
+from lineage.table_json import table_from_json
 
 LISTED, HIDDEN, DROPPED = "listed", "hidden", "dropped"
 
 
-def stored(entry: Entry) -> Json:
-    """As `Listing.tables` holds it."""
-    return {"table": table_to_json(entry.table), "state": LISTED, "linked": entry.linked}
+def owner(target: Json, name: str, account: str, region: str) -> Table:
+    """The table that a link's `TargetTable` or `TargetDatabase` points to, without a schema."""
+    place = (target.get("CatalogId") or account, target.get("Region") or region)
+    table = Table(target["DatabaseName"].lower(), (target.get("Name") or name).lower())
+    return table if place == (account, region) else replace(table, account=place[0], region=place[1])
 
 
 def locations_of(tables: Json) -> Json:
-    """As `Listing.locations` holds them."""
+    """Returns the tables' locations, as `CatalogListing.locations` holds them."""
     located = {name: row for name, row in tables.items() if row["table"]["location"]}
     return {name: [row["table"]["location"], row["state"] == DROPPED] for name, row in located.items()}
 
 
 class SourceCatalog:
-    """The catalog's half of `Lookups`. A database's tables are loaded when it is first asked about."""
+    """Answers the look-ups about tables. A database's tables are loaded when it is first asked about."""
 
     def __init__(self, source: Source, scope: Scope = None) -> None:
         self._source, self._scope = source, scope

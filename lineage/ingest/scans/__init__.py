@@ -1,13 +1,9 @@
-"""Keeps the store true to AWS accounts and to folders of bundles.
+"""Scans a source with its connectors.
 
-A scan is a list of steps in the database (`steps`), which any number of workers share (`running`): one to discover the
-account (`discovery`), one for each chosen job (`refresh`), and a last one that lets schemas travel between jobs.
+A scan is a list of steps in the database, which any number of workers share. The first lists the jobs, then each chosen
+job has one, and the last repeats the jobs that read a path before the job that writes it was analysed.
 """
 
-from lineage.connectors.folder.importer import NO_ACCOUNT, Importer
-from lineage.connectors.glue.workflows import order_around, workflows
-from lineage.ingest.jobs.lookups import stored_catalog
-from lineage.ingest.jobs.run_history import last_runs
 from lineage.ingest.scans.control import cancel, next_scan_at, start
 from lineage.ingest.scans.job_selection import is_chosen
 from lineage.ingest.scans.running import work
@@ -15,21 +11,15 @@ from lineage.ingest.scans.sources import add_source, change_source, connect, pol
 from lineage.store import Refused
 
 __all__ = [
-    "NO_ACCOUNT",
-    "Importer",
     "Refused",
     "add_source",
     "cancel",
     "change_source",
     "connect",
     "is_chosen",
-    "last_runs",
     "next_scan_at",
-    "order_around",
     "policies",
     "start",
-    "stored_catalog",
     "try_connection",
     "work",
-    "workflows",
 ]

@@ -1,10 +1,11 @@
-"""Which jobs a scan analyses. A rule is a pattern of names, `tag:KEY=VALUE` or `tag:KEY`, in any letter case."""
+"""Chooses the jobs that a scan analyses. A rule is a pattern of names, `tag:KEY=VALUE` or `tag:KEY`, in any case."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
+from lineage.ingest.connector import connectors_of
 from lineage.models import Job, Scan
 
 
@@ -12,7 +13,10 @@ def is_chosen(job: Job) -> bool:
     """A person's choice wins over the source's rules."""
     if job.selected is not None or job.source is None:
         return bool(job.selected)
-    wanted = job.source.views if job.kind == Job.Kind.VIEW else matches(job, job.source.include)
+    connector = next((one for one in connectors_of(job.source).values() if job.kind in one.job_kinds), None)
+    wanted = connector.includes(job.source, job) if connector else False
+    if wanted is None:
+        wanted = matches(job, job.source.include)
     return wanted and not matches(job, job.source.exclude)
 
 

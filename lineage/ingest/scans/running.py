@@ -5,16 +5,14 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 from lineage.analysis.sandbox import Analyser
 from lineage.aws.access import AwsError, NoAccess
-from lineage.connectors.glue.discovery import Discovery
+from lineage.ingest.events import inbox
 from lineage.ingest.jobs.refresh import SCHEMA_ROUNDS
 from lineage.ingest.scans import job_selection
 from lineage.ingest.scans.control import end, log, warn
-from lineage.ingest.scans.scanner import Account
-from lineage.ingest.scans.sources import access_to
+from lineage.ingest.scans.scanner import SourceScanner
 from lineage.ingest.scans.steps import Kind, Lease, State
 from lineage.models import Job, Scan, ScanLogLine, ScanStep
 from lineage.outages import outage
@@ -51,13 +49,9 @@ def work(scan: int, go_on: Callable[[], bool] = lambda: True, *, patient: bool =
 
 class Worker:
     def __init__(self, scan: Scan, lease: Lease, analyser: Analyser, go_on: Callable[[], bool]) -> None:
-        self._scan, self._lease, self._analyser, self._go_on = scan, lease, analyser, go_on
-        self._access = access_to(scan.source)
+        self._scan, self._lease, self._go_on = scan, lease, go_on
+        self._scanner = SourceScanner(scan, analyser)
         self._failures = 0
-
-    @cached_property
-    def _account(self) -> Account:
-        return Account(self._scan, self._access, self._analyser)
 
     def take(self, steps: Sequence[ScanStep]) -> None:
         first = steps[0]
@@ -82,7 +76,7 @@ class Worker:
     def _discover(self, step: ScanStep) -> None:
         active = Scan.objects.active().filter(pk=self._scan.pk)
         active.update(state=Scan.State.DISCOVERING)
-        found = Discovery(self._scan, self._access).run()
+        found = self._scanner.discover()
         chosen = job_selection.chosen_for(self._scan, found)
         with self._lease.completing(step) as held:
             if held:
@@ -91,7 +85,7 @@ class Worker:
                 active.update(state=Scan.State.ANALYSING, found=len(found), total=len(chosen))
 
     def _refresh(self, steps: Sequence[ScanStep]) -> None:
-        self._account.prepare([step.job for step in steps if step.job])
+        self._scanner.prepare([step.job for step in steps if step.job])
         unchanged = []
         for step in steps:
             assert step.job
@@ -106,7 +100,7 @@ class Worker:
 
     def _refresh_job(self, job: Job) -> ScanStep.State:
         try:
-            outcome = self._account.refresh(job)
+            outcome = self._scanner.refresh(job)
         except NoAccess:
             raise
         except AwsError as error:
@@ -137,8 +131,6 @@ class Worker:
         stale = self._stale_readers() if scan.analysed else []
         again = stale and step.round < SCHEMA_ROUNDS
         if not again:
-            from lineage.ingest.events import inbox  # which imports this package
-
             inbox.catch_up()
             end_batch(scan.pk)  # first, so that a scan which is done has had its policies' verdicts
         with self._lease.completing(step) as held:
@@ -153,8 +145,8 @@ class Worker:
 
     def _stale_readers(self) -> list[int]:
         done = self._scan.steps.filter(state__in=[State.ANALYSED, State.UNCHANGED])
-        jobs = [*Job.objects.filter(pk__in=done.values("job"), kind=Job.Kind.GLUE).defer("definition")]
-        return [pk for at in range(0, len(jobs), 500) for pk in self._account.stale_readers(jobs[at : at + 500])]
+        jobs = [*Job.objects.filter(pk__in=done.values("job")).defer("definition")]
+        return [pk for at in range(0, len(jobs), 500) for pk in self._scanner.stale_readers(jobs[at : at + 500])]
 
     def _give_up(self, step: ScanStep) -> None:
         cause = f"{CRASHES} workers have died on it, perhaps for lack of memory."

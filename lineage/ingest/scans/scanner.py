@@ -1,87 +1,77 @@
-"""One worker's view of a source during a scan, from which it refreshes the source's jobs."""
+"""Runs a source's connectors for one worker: it stores the jobs that they list, and refreshes the chosen ones."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 
-from lineage.analysis import bundle
+from lineage import store
 from lineage.analysis.sandbox import Analyser
-from lineage.aws.access import Access, Denied, Missing
-from lineage.aws.files import Files
-from lineage.connectors.glue.discovery import CALLS_AT_ONCE
-from lineage.connectors.glue.listing_cache import listed
-from lineage.ingest.jobs import run_history
-from lineage.ingest.jobs.argument_keys import DEFAULTS, digest
-from lineage.ingest.jobs.argument_sets import ArgumentSets
-from lineage.ingest.jobs.lookups import JobLookups, Texts, unwritten_paths
-from lineage.ingest.jobs.refresh import Outcome, Refresh, Variant, current_analyses, sees_other_schemas
-from lineage.ingest.jobs.stored_catalog import SourceCatalog
-from lineage.ingest.scans.control import warn
-from lineage.models import Job, Run, Scan
+from lineage.ingest.connector import JobList, connectors_of
+from lineage.ingest.jobs.lookups import unwritten_paths
+from lineage.ingest.jobs.refresh import Outcome, current_analyses, sees_other_schemas
+from lineage.ingest.pipeline import Pipeline
+from lineage.ingest.scans.control import log
+from lineage.ingest.scans.sources import access_to, verified_identity
+from lineage.models import Job, Scan
 
 
-class Account:
-    def __init__(self, scan: Scan, access: Access, analyser: Analyser) -> None:
-        scan.source.refresh_from_db()  # another worker may have discovered it
-        self._scan, self._access, self._analyser = scan, access, analyser
-        self._files, self._catalog = Files(access), SourceCatalog(scan.source)
+class SourceScanner:
+    def __init__(self, scan: Scan, analyser: Analyser) -> None:
+        self._scan, self._source, self._analyser = scan, scan.source, analyser
+        self._access = access_to(scan.source)
+        self._connectors = [
+            connector(scan, self._access, scan.source.connectors.get(name, {}))
+            for name, connector in connectors_of(scan.source).items()
+        ]
+        self._by_kind = {kind: connector for connector in self._connectors for kind in connector.job_kinds}
+
+    def discover(self) -> list[Job]:
+        """Stores and returns every job that the source has now."""
+        identity = verified_identity(self._source, self._access)
+        listings = (listed for connector in self._connectors for listed in connector.list_jobs(identity))
+        return [job for listed in listings for job in self._store(listed)]
 
     def prepare(self, jobs: Sequence[Job]) -> None:
-        """Fetches together what `refresh` will need for these jobs."""
-        self._listed = listed(self._scan, self._access)
-        self._known: dict[int, list[Run]] = defaultdict(list)
-        for run in Run.objects.filter(job__in=jobs, scanned=True):
-            self._known[run.job_id].append(run)
-        with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
-            self._recent: dict[int, Future[run_history.History]] = {
-                job.pk: pool.submit(run_history.read, self._access, job.name, self._known[job.pk])
-                for job in jobs
-                if job.kind == Job.Kind.GLUE
-            }
-            self._analyses = current_analyses(jobs)
-            self._unwritten = unwritten_paths(self._analyses)
+        """Must be called with each batch of jobs before they are refreshed."""
+        for connector in self._connectors:
+            if own := [job for job in jobs if job.kind in connector.job_kinds]:
+                connector.prepare(own)
+        self._pipeline = Pipeline(jobs, self._analyser, self._source.account)
 
     def refresh(self, job: Job) -> Outcome:
-        previous, lookups = self._analyses[job.pk], self._lookups(job, self._unwritten[job.pk])
-        refresh = Refresh(job, previous, lookups, self._analyser, self._files, job.account)
-        if job.kind == Job.Kind.VIEW:
-            arguments = {"--database": job.definition["Database"]}
-            view = bundle.Job(job.name, view_script(job), arguments, dialect=job.definition["Dialect"])
-            refresh.carry_verdicts(variants := [Variant(DEFAULTS, view, digest(job.definition))])
-            return refresh.finish(refresh.update(variants))
-        if (definition := self._listed.definitions.get(job.name)) is None:
-            return Outcome()  # deleted since discovery, which the next scan will find
-        known, triggers = self._known[job.pk], (self._listed.triggers or {}).get(job.name, [])
-        sets = ArgumentSets(job, definition, refresh, known, triggers, all_triggers=self._listed.triggers is not None)
-        return sets.refresh(
-            self._history(self._recent.pop(job.pk).result), lambda: run_history.read(self._access, job.name)
-        )
+        connector = self._by_kind.get(job.kind)  # an admin may have switched it off during the scan
+        return self._pipeline.refresh(job, connector) if connector else Outcome()
 
     def stale_readers(self, jobs: Sequence[Job]) -> Iterator[int]:
-        """Those that read a path whose schema has been learned, or has changed, since their analysis."""
+        """Yields the ids of the jobs that read a path whose schema has changed since they were analysed."""
         analyses = current_analyses(jobs)
         unwritten = unwritten_paths(analyses)
         for job in jobs:
-            if sees_other_schemas(analyses[job.pk].values(), self._lookups(job, unwritten[job.pk])):
-                yield job.pk
+            if connector := self._by_kind.get(job.kind):
+                lookups = connector.lookups(job)
+                lookups.unwritten = unwritten[job.pk]
+                if sees_other_schemas(analyses[job.pk].values(), lookups):
+                    yield job.pk
 
-    def _lookups(self, job: Job, unwritten: Collection[str]) -> JobLookups:
-        files = Texts({view_script(job): job.definition["Sql"]}) if job.kind == Job.Kind.VIEW else self._files
-        return JobLookups(job, files, self._catalog, unwritten=unwritten, listed=self._scan.source.locations)
-
-    def _history(self, read: Callable[[], run_history.History]) -> run_history.History:
-        try:
-            return read()
-        except Missing:  # deleted since it was listed, which the next scan will find
-            pass
-        except Denied as refusal:
-            text = f"{refusal} Runs stay as they were last seen."
-            if not self._scan.lines.filter(text=text).exists():
-                warn(self._scan, text)
-        return run_history.History()
-
-
-def view_script(view: Job) -> str:
-    return f"glue://{view.account}/{view.region}/{view.name}.sql"
+    def _store(self, listed: JobList) -> list[Job]:
+        source, definitions = self._source, listed.definitions
+        place = {"account": source.account, "region": source.region, "kind": listed.kind}
+        known = {job.name: job for job in Job.objects.filter(**place)}
+        new = (
+            Job(**place, name=name, source=source, definition=definitions[name]) for name in definitions.keys() - known
+        )
+        Job.objects.bulk_create(sorted(new, key=str), batch_size=500, ignore_conflicts=True)
+        for name, job in known.items():
+            if name in definitions:
+                if (job.definition, job.source_id, job.deleted_at) != (definitions[name], source.pk, None):
+                    Job.objects.filter(pk=job.pk).update(definition=definitions[name], source=source, deleted_at=None)
+            elif job.source_id == source.pk and not job.deleted_at and name not in listed.hidden:
+                Job.objects.filter(pk=job.pk).update(fingerprint="")  # so that it is fetched again if it returns
+                store.retire_job(job)
+                log(self._scan, f"{name} has been deleted, so its lineage is retired.", job)
+        found = [job for job in source.jobs.filter(kind=listed.kind).order_by("name") if job.name in definitions]
+        for job in found:
+            if (tags := listed.tags.get(job.name, job.tags)) != job.tags:
+                job.tags = tags
+                job.save(update_fields=["tags"])
+        return found

@@ -1,7 +1,8 @@
-"""Setting up an account: its role, the policies to paste, and a test of the connection."""
+"""Adds and changes sources, gives the IAM policies for their roles, and tests their connections."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import asdict
 from functools import cache
 from typing import Any
@@ -12,8 +13,10 @@ from django.db import IntegrityError, transaction
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.report import Json
 from lineage.aws.access import Access, AwsError, Identity, NoAccess
-from lineage.aws.connection_test import probe
-from lineage.aws.policies import permission_policy, trust_policy
+from lineage.aws.connection_test import code_folders, try_code_folders, try_permissions
+from lineage.aws.policies import Permission, TrialContext, permission_policy, trust_policy
+from lineage.ingest.connector import ScanConnector, connectors_of
+from lineage.ingest.registry import connector_classes
 from lineage.models import Source
 from lineage.store import Refused
 
@@ -23,16 +26,16 @@ FOLDERS = ("locations", "iceberg_folders")
 
 def add_source(region: str, role_arn: str = "", **fields: Any) -> Source:
     """The account is the role's or, without one, that of the ambient credentials."""
-    source = _drafted(Source(), region=region, role_arn=role_arn, **fields)
+    source = _with_fields(Source(), region=region, role_arn=role_arn, **fields)
     source.account = source.role_arn.split(":")[4] if source.role_arn else _identity(source).account
     # A role has one trust policy for all Regions.
-    if "external_id" not in fields and (twin := Source.objects.filter(role_arn=source.role_arn).first()):
-        source.external_id = twin.external_id
+    if "external_id" not in fields and (same_role := Source.objects.filter(role_arn=source.role_arn).first()):
+        source.external_id = same_role.external_id
     return _saved(source)
 
 
 def change_source(source: Source, **fields: Any) -> Source:
-    return _saved(_drafted(source, **fields), update_fields=[*fields])
+    return _saved(_with_fields(source, **fields), update_fields=[*fields])
 
 
 def connect(region: str, role_arn: str = "", external_id: str = "") -> Source:
@@ -42,7 +45,7 @@ def connect(region: str, role_arn: str = "", external_id: str = "") -> Source:
     """
     known = Source.objects.filter(role_arn=role_arn.strip()).first() if role_arn else None
     external_id = external_id or (known.external_id if known else "")
-    given = _drafted(Source(include=["*"]), region=region, role_arn=role_arn, external_id=external_id)
+    given = _with_fields(Source(include=["*"]), region=region, role_arn=role_arn, external_id=external_id)
     account = _identity(given).account
     role = {"role_arn": given.role_arn, "external_id": given.external_id} if given.role_arn else {}
     place = {"account": account, "region": given.region}
@@ -70,7 +73,7 @@ def policies(source: Source) -> Json:
         "principal": own and own.principal,
         "trust": trust_policy(own.principal if own else UNKNOWN_PRINCIPAL, source.external_id),
         "permissions": permission_policy(
-            partition, source.account, source.locations, source.kms_keys, source.iceberg_folders
+            _permissions(source), partition, source.account, source.locations, source.kms_keys, source.iceberg_folders
         ),
     }
 
@@ -78,10 +81,15 @@ def policies(source: Source) -> Json:
 def try_connection(source: Source) -> Json:
     access = access_to(source)
     try:
-        findings, folders = probe(access, verified_identity(source, access))
+        context = TrialContext(verified_identity(source, access), source.region, {})
     except AwsError as error:
         missing = ["sts:AssumeRole"] if "sts:AssumeRole" in str(error) and "denied" in str(error) else []
         return {"ok": False, "error": str(error), "findings": [], "missing": missing, "locations": []}
+    findings = try_permissions(access, context, _permissions(source))
+    folders = code_folders(
+        job for one in connectors_of(source).values() for job in one.jobs_with_code(context.responses)
+    )
+    findings += try_code_folders(access, folders)
     return {
         "ok": all(finding.state == "allowed" for finding in findings),
         "error": next((finding.detail for finding in findings if finding.state == "failed"), ""),
@@ -89,6 +97,24 @@ def try_connection(source: Source) -> Json:
         "missing": sorted({finding.permission for finding in findings if finding.state == "denied"}),
         "locations": [folder for folder in folders if not folder.startswith(tuple(source.locations))],
     }
+
+
+def _permissions(source: Source) -> list[Permission]:
+    return [permission for connector in connectors_of(source).values() for permission in connector.permissions]
+
+
+def _check_connectors(chosen: object) -> None:
+    known = connector_classes(ScanConnector)
+    if not isinstance(chosen, dict) or not all(isinstance(options, dict) for options in chosen.values()):
+        raise Refused('Give each connector with its options, as in {"glue": {}}.')
+    for name, options in chosen.items():
+        if name not in known:
+            raise Refused(f"There is no connector {name[:80]!r}. Choose from {', '.join(known)}.")
+        for option, value in options.items():
+            if (pattern := known[name].option_patterns.get(option)) is None:
+                raise Refused(f"The connector {name} has no option {option[:80]!r}.")
+            if not isinstance(value, str) or not re.fullmatch(pattern, value):
+                raise Refused(f"The option {option} of the connector {name} must match {pattern}.")
 
 
 @cache
@@ -103,8 +129,8 @@ def _identity(source: Source) -> Identity:
         raise Refused(str(error)) from error
 
 
-def _drafted(source: Source, **fields: Any) -> Source:
-    """With these fields as people type them tidied and checked."""
+def _with_fields(source: Source, **fields: Any) -> Source:
+    """Tidies and checks these fields, and sets them on the source without saving it."""
     for name, value in fields.items():
         if isinstance(value, list) and all(isinstance(row, str) for row in value):
             rows = (row.strip() for row in value if row.strip())
@@ -112,6 +138,8 @@ def _drafted(source: Source, **fields: Any) -> Source:
         elif isinstance(value, str):
             value = value.strip().lower() if name == "region" else value.strip()
         setattr(source, name, value)
+    if "connectors" in fields:
+        _check_connectors(source.connectors)
     try:
         source.clean_fields(exclude=["account"])
     except ValidationError as error:

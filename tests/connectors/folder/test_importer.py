@@ -3,7 +3,7 @@
 import pytest
 
 from lineage.analysis.sandbox import Analyser
-from lineage.ingest import scans
+from lineage.connectors.folder.importer import Importer
 from lineage.models import Gap, Relationship
 
 pytestmark = pytest.mark.django_db
@@ -24,7 +24,7 @@ def load(analyser, tmp_path):
     def load(name, source, *columns):
         path = tmp_path / f"{name}.py"
         path.write_text(f"{SPARK}spark.read.parquet('s3://b/{source}/').select{columns}.write.parquet('s3://b/{name}')")
-        importer = scans.Importer(analyser, "000000000000", "us-east-1")
+        importer = Importer(analyser, "000000000000", "us-east-1")
         importer.add(path)
         return {job.name: str(outcome) for job, outcome in importer.settle()}
 

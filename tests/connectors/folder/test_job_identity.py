@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lineage.analysis.bundle import BundleError
-from lineage.ingest import scans
+from lineage.connectors.folder.importer import Importer
 from lineage.models import Job
 from tests.aws.account import HEADER
 from tests.connectors.glue.helpers import confirm_all, copy, edges
@@ -20,7 +20,7 @@ def targets(status):
 
 @pytest.fixture
 def add(analyser):
-    return lambda *given, **options: scans.Importer(analyser, "000000000000", "us-east-1").add(*given, **options)
+    return lambda *given, **options: Importer(analyser, "000000000000", "us-east-1").add(*given, **options)
 
 
 @pytest.fixture

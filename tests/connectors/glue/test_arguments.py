@@ -6,18 +6,22 @@ from functools import partial
 
 import pytest
 
-from lineage.connectors.glue.jobs import Run
-from lineage.ingest import scans
+from lineage.analysis import bundle
+from lineage.connectors.glue.workflows import order_around, workflows_of
 from lineage.ingest.jobs import run_history
 from lineage.ingest.jobs.argument_keys import dated, key_of
 from lineage.ingest.jobs.run_dates import undated
+from lineage.ingest.jobs.run_history import ListedRun
 from lineage.models import Job
 from tests.connectors.glue.helpers import confirm_all, copy, counts, edges, scan
 
 LOADER = 'a = getResolvedOptions(sys.argv, ["DB", "TABLE"])\n' + copy(
     '"raw." + a["TABLE"]', 'a["DB"] + "." + a["TABLE"]'
 )
-JOB = {"Name": "load", "DefaultArguments": {"--DB": "clean"}, "NonOverridableArguments": {"--ENV": "prod"}}
+JOB = partial(
+    bundle.Job.from_glue,
+    {"Name": "load", "DefaultArguments": {"--DB": "clean"}, "NonOverridableArguments": {"--ENV": "prod"}},
+)
 
 
 def targets(status="pending"):
@@ -130,7 +134,9 @@ def history(monkeypatch):
 
     def pages(*_):
         found = [
-            Run(f"jr_{n}", "SUCCEEDED", RUN_AT + timedelta(minutes=n), None, {"--TABLE": table, "--NOTE": "x"}, "")
+            ListedRun(
+                f"jr_{n}", "SUCCEEDED", RUN_AT + timedelta(minutes=n), None, {"--TABLE": table, "--NOTE": "x"}, ""
+            )
             for n, table in enumerate(tables)
         ][::-1]
         for at in range(0, len(found), 2):
@@ -233,7 +239,7 @@ def test_denied_runs_and_triggers_keep_their_lineage(account, source, gateway):
 
 def test_a_rare_start_outlives_the_page_of_runs_but_not_for_ever(db):
     job = Job.objects.create(name="load", definition=JOB)
-    daily = Run("", "SUCCEEDED", start := datetime(2026, 1, 1, tzinfo=UTC), None, {}, "")
+    daily = ListedRun("", "SUCCEEDED", start := datetime(2026, 1, 1, tzinfo=UTC), None, {}, "")
 
     def remember(seen):
         known = [*job.runs.all()]
@@ -251,7 +257,7 @@ def test_each_edge_shows_its_own_last_run(account, source):
     def last_runs():
         scan(source)
         live = {edge.pk: edge.target.name for edge in edges().values()}
-        return {live[pk]: (run.run_id, run.succeeded) for pk, run in scans.last_runs(live).items()}
+        return {live[pk]: (run.run_id, run.succeeded) for pk, run in last_runs(live).items()}
 
     account.job("load", LOADER, {"--DB": "clean", "--TABLE": "orders"})
     account.trigger("never", "load", {"--TABLE": "refunds"})
@@ -274,7 +280,7 @@ def test_triggers_show_the_order_of_jobs(account, source):
     for job, after in {"report": ["clean", "enrich"], "extract": [], "clean": ["extract"], "enrich": ["clean"]}.items():
         account.trigger(f"start_{job}", job, after=after, WorkflowName="nightly")
     scan(source, jobs=[])
-    [workflow] = scans.workflows(source)
+    [workflow] = workflows_of(source)
     assert workflow["name"] == "nightly"
     assert [[item["name"] for item in stage] for stage in workflow["stages"]] == [
         ["extract"],
@@ -282,6 +288,6 @@ def test_triggers_show_the_order_of_jobs(account, source):
         ["enrich"],
         ["report"],
     ]
-    around = scans.order_around(Job.objects.get(name="clean"))
+    around = order_around(Job.objects.get(name="clean"))
     assert [item["name"] for item in around["starts"]] == ["enrich", "report"]
     assert around["started_by"][0]["after"][0]["job_id"] == Job.objects.get(name="extract").pk

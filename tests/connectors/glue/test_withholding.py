@@ -1,8 +1,11 @@
 """An argument's value is stored only where lineage rests on it."""
 
+from functools import partial
+
 import pytest
 from django.db import connection
 
+from lineage.analysis import bundle
 from lineage.ingest.jobs.argument_keys import key_of
 from lineage.models import Analysis, Job, Run
 from lineage.store.digests import keyed_digest
@@ -52,7 +55,9 @@ def test_a_key_is_no_test_for_a_guess(account, source):
         account.run(name, overrides := {"--TABLE": "orders", "--PIN_OF": "1234"})
     scan(source)
     keys = set(Analysis.objects.values_list("key", flat=True))
-    assert len(keys) == 2 and not any(key_of({"Name": "one"}, overrides) in key for key in keys)
+    assert len(keys) == 2 and not any(
+        key_of(partial(bundle.Job.from_glue, {"Name": "one"}), overrides) in key for key in keys
+    )
 
 
 @pytest.mark.one_database
@@ -86,7 +91,7 @@ def test_runs_that_differ_only_in_a_secret_are_one_set(account, source):
 
 @pytest.mark.one_database
 def test_a_worker_that_did_not_discover_the_source_lists_it_once(account, source, gateway, monkeypatch):
-    monkeypatch.setattr("lineage.connectors.glue.discovery.hold", lambda *_: None)
+    monkeypatch.setattr("lineage.connectors.glue.discovery.cache_listing", lambda *_: None)
     monkeypatch.setattr("lineage.ingest.scans.steps.BATCH", 1)
     for name in ("orders", "refunds"):
         account.job(name, LOADER, {"--TABLE": name})

@@ -5,8 +5,8 @@ import pytest
 from django.test import Client
 
 from lineage.analysis.sandbox import Analyser
+from lineage.connectors.folder.importer import Importer
 from lineage.connectors.spline import documents, tracing
-from lineage.ingest import scans
 from lineage.ingest.events import inbox
 from lineage.ingest.events.observations import Unreadable
 from lineage.models import Claim, Dataset, Event, Gap, Job, ReaderState, Relationship, Run, RunStep, Transfer
@@ -48,7 +48,7 @@ def test_the_handshake(agent):
 
 def test_a_run_lands_on_the_codes_datasets_and_edges(agent):
     with Analyser() as analyser:
-        scans.Importer(analyser, ACCOUNT, REGION).add(BUNDLE)
+        Importer(analyser, ACCOUNT, REGION).add(BUNDLE)
     edges, datasets = set(Relationship.objects.values_list("pk", flat=True)), Dataset.objects.filter(merged_into=None)
     names = set(datasets.values_list("name", flat=True))
     send(agent, *posted()[:WRITES_OF_THE_JOB])

@@ -9,8 +9,8 @@ import pytest
 from django.apps import apps
 
 from lineage import migrations, store
-from lineage.connectors.iceberg import connector
 from lineage.export import events
+from lineage.ingest import snapshots
 from lineage.ingest.events import runs
 from lineage.ingest.events.dataset_state import state_of
 from lineage.ingest.events.observations import Observation
@@ -131,7 +131,7 @@ def test_a_snapshot_is_not_tied_on_another_accounts_word(application):
     details = {"spark_applicationDetails": {"applicationId": application}}
     write = event("load", "COMPLETE", [], [glue("mart.sales", version={"datasetVersion": "7"})], **details)
     send(write, scope=[OTHER])
-    connector.tie(Snapshot.objects.all())
+    snapshots.tie(Snapshot.objects.all())
     assert Snapshot.objects.get().run is None
     send(write, scope=[ACCOUNT])
     assert Snapshot.objects.get().run.job.account == ACCOUNT

@@ -6,7 +6,6 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from lineage.connectors.glue import jobs as aws
 from lineage.ingest.events import inbox, recording, retention
 from lineage.ingest.events.observations import JobName, Observation
 from lineage.ingest.jobs import run_history
@@ -27,7 +26,7 @@ def scan(*listed):
 
 def listed(id, state="SUCCEEDED", minute=0):
     started = START + timedelta(minutes=minute)
-    return aws.Run(id, state, started, started + timedelta(minutes=9), {"--DAY": "2026-01-31"}, "nightly")
+    return run_history.ListedRun(id, state, started, started + timedelta(minutes=9), {"--DAY": "2026-01-31"}, "nightly")
 
 
 @pytest.mark.parametrize("scanned_first", [True, False])

@@ -1,0 +1,84 @@
+"""The Glue connector, which lists Glue's jobs and the catalog's views, and fetches each as code to analyse."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from lineage.analysis import bundle
+from lineage.analysis.report import Json
+from lineage.aws.access import Denied, Identity, Missing
+from lineage.connectors.glue import jobs as glue
+from lineage.connectors.glue.discovery import CALLS_AT_ONCE, Discovery
+from lineage.connectors.glue.listing_cache import cached_listing
+from lineage.connectors.glue.permissions import PERMISSIONS
+from lineage.ingest.connector import JobBundle, JobList, ScanConnector
+from lineage.ingest.jobs import run_history
+from lineage.ingest.jobs.argument_sets import JobStarts
+from lineage.ingest.jobs.lookups import InMemoryFiles
+from lineage.ingest.jobs.run_history import History
+from lineage.ingest.scans.control import warn
+from lineage.models import Job, Run, Source
+
+
+class GlueConnector(ScanConnector):
+    job_kinds = (Job.Kind.GLUE, Job.Kind.VIEW)
+    permissions = PERMISSIONS
+    endpoints = {"glue": ("glue:Get*",)}
+
+    @classmethod
+    def includes(cls, source: Source, job: Job) -> bool | None:
+        return source.views if job.kind == Job.Kind.VIEW else None
+
+    @classmethod
+    def jobs_with_code(cls, responses: Mapping[str, Json]) -> Iterable[bundle.Job]:
+        return map(bundle.Job.from_glue, responses["glue:GetJobs"].get("Jobs") or ())
+
+    def list_jobs(self, identity: Identity) -> Iterable[JobList]:
+        return Discovery(self.scan, self.access, identity).run()
+
+    def prepare(self, jobs: Sequence[Job]) -> None:
+        self._listing = cached_listing(self.scan, self.access)
+        self._stored_runs: dict[int, list[Run]] = defaultdict(list)
+        for run in Run.objects.filter(job__in=jobs, scanned=True):
+            self._stored_runs[run.job_id].append(run)
+        with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
+            self._recent_runs = {
+                job.pk: pool.submit(self._read_runs, job, self._stored_runs[job.pk])
+                for job in jobs
+                if job.kind == Job.Kind.GLUE
+            }
+
+    def fetch(self, job: Job) -> JobBundle | None:
+        if job.kind == Job.Kind.VIEW:
+            script, definition = f"glue://{job.account}/{job.region}/{job.name}.sql", job.definition
+            view = bundle.Job(job.name, script, {"--database": definition["Database"]}, dialect=definition["Dialect"])
+            return JobBundle(view, self.lookups(job, InMemoryFiles({script: definition["Sql"]})))
+        if job.name not in self._listing.definitions:
+            return None  # it was deleted after discovery, and the next scan will retire it
+        triggers = self._listing.triggers
+        starts = JobStarts(
+            template=partial(bundle.Job.from_glue, self._listing.definitions[job.name]),
+            triggers=(triggers or {}).get(job.name, []),
+            all_triggers=triggers is not None,
+            stored_runs=self._stored_runs[job.pk],
+            history=self._unless_denied(self._recent_runs.pop(job.pk).result),
+            read_whole_history=partial(self._read_runs, job),
+        )
+        return JobBundle(starts.template({}), self.lookups(job), starts)
+
+    def _read_runs(self, job: Job, stored: Sequence[Run] = ()) -> History:
+        return run_history.read(glue.runs(self.access, job.name), stored)
+
+    def _unless_denied(self, read: Callable[[], History]) -> History:
+        try:
+            return read()
+        except Missing:  # the job was deleted after it was listed
+            pass
+        except Denied as refusal:
+            text = f"{refusal} Runs stay as they were last seen."
+            if not self.scan.lines.filter(text=text).exists():
+                warn(self.scan, text)
+        return History()

@@ -1,0 +1,49 @@
+"""The IAM permissions that a scan of Glue needs, and the calls by which the connection test tries them."""
+
+from lineage.analysis.report import Json
+from lineage.aws.policies import Permission, TrialContext
+from lineage.connectors.glue.jobs import job_arn
+
+_ABSENT = "headwater-connection-test"  # IAM is asked before the name is looked up, so any name shows a denial
+_OWN, _ANY = "arn:${partition}:glue:*:${account}:", "arn:${partition}:glue:*:*:"
+
+
+def _first(test: TrialContext, action: str, key: str) -> str:
+    return str((test.responses[action].get(key) or [{"Name": _ABSENT}])[0]["Name"])
+
+
+def _job(test: TrialContext) -> str:
+    return _first(test, "glue:GetJobs", "Jobs")
+
+
+def _database(test: TrialContext) -> Json:
+    return {"DatabaseName": _first(test, "glue:GetDatabases", "DatabaseList")}
+
+
+PERMISSIONS = (
+    Permission(
+        {
+            "glue:GetJobs": {"MaxResults": 200},
+            "glue:GetTriggers": {"MaxResults": 1},
+            "glue:GetCrawlers": {"MaxResults": 1},
+        }
+    ),
+    Permission(
+        {
+            "glue:GetJobRuns": lambda test: {"JobName": _job(test), "MaxResults": 1},
+            "glue:GetTags": lambda test: {"ResourceArn": job_arn(test.identity, test.region, _job(test))},
+        },
+        (f"{_OWN}job/*",),
+    ),
+    Permission(
+        {"glue:GetConnections": {"HidePassword": True, "MaxResults": 1}}, (f"{_OWN}catalog", f"{_OWN}connection/*")
+    ),
+    Permission(
+        {
+            "glue:GetDatabases": {"ResourceShareType": "ALL"},
+            "glue:GetTables": lambda test: _database(test) | {"MaxResults": 1},
+            "glue:GetTable": lambda test: _database(test) | {"Name": _first(test, "glue:GetTables", "TableList")},
+        },
+        (f"{_ANY}catalog", f"{_ANY}database/*", f"{_ANY}table/*"),  # a resource link is checked against its owner's
+    ),
+)

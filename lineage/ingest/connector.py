@@ -1,0 +1,121 @@
+"""The interface between a connector and the rest of Headwater.
+
+To add a connector, subclass `ScanConnector` in a new package under `lineage/connectors/`, register it in
+`lineage.connectors.CONNECTORS`, and run `python -m tests.connectors.generated` to update Terraform's files.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+from lineage.analysis import bundle
+from lineage.analysis.report import Json, Report
+from lineage.aws.access import Access, Identity
+from lineage.aws.files import Files
+from lineage.aws.policies import Permission
+from lineage.ingest.events.observations import Observation
+from lineage.ingest.jobs.argument_keys import digest
+from lineage.ingest.jobs.argument_sets import JobStarts
+from lineage.ingest.jobs.lookups import FileLookups, JobLookups
+from lineage.ingest.jobs.stored_catalog import SourceCatalog
+from lineage.ingest.registry import connector_classes
+from lineage.models import Job, Scan, Source
+
+
+@dataclass(frozen=True, slots=True)
+class JobList:
+    """All the jobs of one kind that exist now. A stored job of this kind that is missing from the list is retired."""
+
+    kind: str
+    definitions: Mapping[str, Json]
+    """What to store of each job, by its name. It must hold no secret and no data."""
+    hidden: Collection[str] = ()
+    """The names of jobs that could not be listed but may still exist. They are not retired."""
+    tags: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The AWS tags of those jobs whose tags were read."""
+
+
+@dataclass(frozen=True, slots=True)
+class JobBundle:
+    """A job's code, for the analyser."""
+
+    job: bundle.Job
+    lookups: JobLookups
+    starts: JobStarts | None = None
+    """The job's triggers and runs, if these can start it with other arguments."""
+
+
+Fetched = JobBundle | Report | Sequence[Observation] | None
+"""Code to analyse, lineage that a service declares, runs that were observed, or None if the job has just gone."""
+
+
+class Connector:
+    """Fetches jobs from one place."""
+
+    def fingerprint(self, job: Job) -> str:
+        """Returns a text that changes whenever the job does. A report or runs are fetched again only when it changes.
+
+        A bundle is fetched every time, because the files and tables that it uses can change while the job does not.
+        """
+        return digest(job.definition)
+
+    def fetch(self, job: Job) -> Fetched:
+        """An `AwsError` fails this job alone, and its stored lineage stays as it was."""
+        raise NotImplementedError(f"{type(self).__name__} lists jobs, so it must fetch them.")
+
+
+class ScanConnector(Connector):
+    """Reads one AWS service during a scan. Each worker has its own instance, and only one of them lists the jobs."""
+
+    job_kinds: ClassVar[tuple[str, ...]] = ()
+    """The kinds of job that it lists. No other connector may list the same kind."""
+    permissions: ClassVar[tuple[Permission, ...]] = ()
+    """The role's policy, the connection test and Terraform's role are all made from these."""
+    endpoints: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """The VPC interface endpoints that it needs, each with the actions that the endpoint's policy must allow."""
+    option_patterns: ClassVar[Mapping[str, str]] = {}
+    """The options that a source may give it, each with a regular expression that the value must match."""
+
+    def __init__(self, scan: Scan, access: Access, options: Mapping[str, str]) -> None:
+        self.scan, self.source, self.access, self.options = scan, scan.source, access, options
+        self._files = Files(access)
+
+    def list_jobs(self, identity: Identity) -> Iterable[JobList]:
+        """Lists the jobs, and stores whatever else the service describes, such as its tables."""
+        raise NotImplementedError
+
+    def prepare(self, jobs: Sequence[Job]) -> None:
+        """Is called before a batch of jobs is fetched, so that a connector can make their calls together."""
+
+    def lookups(self, job: Job, files: FileLookups | None = None) -> JobLookups:
+        """Returns look-ups on the source's catalog, and on `files` or else the code folders in S3."""
+        return JobLookups(job, files or self._files, self._catalog, code_folders=self.source.locations)
+
+    @classmethod
+    def is_implied(cls, source: Source) -> bool:
+        """Whether the source's other settings switch the connector on, even if the source does not name it."""
+        return False
+
+    @classmethod
+    def includes(cls, source: Source, job: Job) -> bool | None:
+        """Whether scans include the job. None leaves that to the source's `include` rules."""
+        return None
+
+    @classmethod
+    def jobs_with_code(cls, responses: Mapping[str, Json]) -> Iterable[bundle.Job]:
+        """Finds jobs in the connection test's responses, so that the test can try their code folders too."""
+        return ()
+
+    @cached_property
+    def _catalog(self) -> SourceCatalog:
+        self.source.refresh_from_db()  # another worker may have listed the catalog
+        return SourceCatalog(self.source)
+
+
+def connectors_of(source: Source) -> dict[str, type[ScanConnector]]:
+    """Returns the connectors that a scan of the source runs, by name."""
+    registered = connector_classes(ScanConnector)
+    return {name: one for name, one in registered.items() if name in source.connectors or one.is_implied(source)}

@@ -1,0 +1,59 @@
+"""Takes a job from its connector to the store, whether it is fetched as code, as a report or as observed runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lineage import store
+from lineage.analysis.report import Report
+from lineage.analysis.sandbox import Analyser, Analysis
+from lineage.ingest.connector import Connector, JobBundle
+from lineage.ingest.events import inbox
+from lineage.ingest.events.observations import Observation
+from lineage.ingest.jobs.argument_keys import DEFAULTS, Variant
+from lineage.ingest.jobs.argument_sets import ArgumentSets
+from lineage.ingest.jobs.lookups import unwritten_paths
+from lineage.ingest.jobs.refresh import UNREADABLE, Outcome, Refresh, current_analyses
+from lineage.models import Job
+from lineage.store.digests import keyed_digest
+
+
+class Pipeline:
+    """Refreshes a batch of jobs, whose earlier analyses it loads together."""
+
+    def __init__(self, jobs: Sequence[Job], analyser: Analyser, account: str | None) -> None:
+        self._analyser, self._account = analyser, account
+        self._analyses = current_analyses(jobs)
+        self._unwritten = unwritten_paths(self._analyses)
+
+    def refresh(self, job: Job, connector: Connector) -> Outcome:
+        fingerprint = connector.fingerprint(job)
+        if job.fingerprint and job.fingerprint == keyed_digest(fingerprint):
+            return Outcome()
+        fetched = connector.fetch(job)
+        if fetched is None:
+            return Outcome()
+        outcome = self._analyse(job, fetched, fingerprint) if isinstance(fetched, JobBundle) else _record(job, fetched)
+        stored = "" if outcome.failure or isinstance(fetched, JobBundle) else keyed_digest(fingerprint)
+        if stored != job.fingerprint:
+            Job.objects.filter(pk=job.pk).update(fingerprint=stored)
+        return outcome
+
+    def _analyse(self, job: Job, code: JobBundle, fingerprint: str) -> Outcome:
+        code.lookups.unwritten = self._unwritten[job.pk]
+        refresh = Refresh(job, self._analyses[job.pk], code.lookups, self._analyser, self._account)
+        if code.starts:
+            return ArgumentSets(job, code.starts, refresh).refresh()
+        code.lookups.locate_code([code.job])
+        refresh.carry_verdicts(variants := [Variant(DEFAULTS, code.job, fingerprint)])
+        return refresh.finish(refresh.update(variants))
+
+
+def _record(job: Job, fetched: Report | Sequence[Observation]) -> Outcome:
+    reasons = ["it changed" if job.fingerprint else "new"]
+    if not isinstance(fetched, Report):
+        inbox.record_observations(job, fetched)
+        return Outcome(reasons, observations=len(fetched))
+    recorded = store.record(job, Analysis(fetched))
+    failure = next((gap.reason for gap in fetched.gaps), UNREADABLE) if fetched.failed else ""
+    return Outcome(reasons, [fetched], {*recorded.proposed}, {*recorded.retired}, failure)
