@@ -103,6 +103,7 @@ class Analyser:
                 return self._analyse(bundle, again=False)
             reason = f"The analysis was stopped at its limit of {limits.CPU_SECONDS} s or {limits.MEMORY_MB} MB."
             return Analysis(Report(bundle.job.name, gaps=(Gap(None, reason, Cause.LIMIT),), failed=True), (), (*asked,))
+        assert isinstance(message, Analysis)
         return replace(message, lookups=tuple(asked))
 
     def close(self) -> None:

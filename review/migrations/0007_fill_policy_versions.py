@@ -1,6 +1,7 @@
 """Reads the conditions of earlier policy decisions from their comments, and marks the automatic table edges."""
 
 import re
+from typing import Any
 
 from django.db import migrations
 from django.db.models import Exists, OuterRef, Q
@@ -10,7 +11,7 @@ RULE = re.compile(
 )
 
 
-def fill_policy_versions(apps, _):
+def fill_policy_versions(apps: Any, _: Any) -> None:
     decisions = apps.get_model("review", "Decision").objects.exclude(policy_author="")
     for actor, author, rule in list(decisions.values_list("actor", "policy_author", "comment").distinct()):
         parts = RULE.match(rule)  # it fails only where a purge has redacted the rule
@@ -29,7 +30,7 @@ def fill_policy_versions(apps, _):
         link.objects.bulk_create((link(policyversion=version, decision_id=pk) for pk in own), batch_size=2000)
 
 
-def mark_automatic_table_edges(apps, _):
+def mark_automatic_table_edges(apps: Any, _: Any) -> None:
     """Such an edge was added at the very moment of a column edge between the same datasets."""
     same = {name: OuterRef(f"relationship__{name}") for name in ("job", "source", "target")}
     columns = apps.get_model("lineage", "Relationship").objects.filter(**same).exclude(category="table")
