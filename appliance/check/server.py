@@ -1,40 +1,31 @@
-"""A Headwater server, as a CI job reaches it."""
+"""Calls the REST API of a Headwater server for `headwater check`."""
 
 from __future__ import annotations
 
 import gzip
 import json
-from http.client import HTTPException
-from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import urlencode, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from http.client import responses
+from urllib.parse import urlencode
 
 from appliance.commands import Refusal
+from lineage import http
 from lineage.analysis.report import Json
 
 TIMEOUT_SECONDS = 180
-
-
-class _StayPut(HTTPRedirectHandler):
-    """urllib would take the token along to wherever a redirect points."""
-
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
+MAX_RESPONSE_BYTES = 256 * 2**20
 
 
 class Server:
     def __init__(self, url: str, token: str) -> None:
-        self._url, self._token = url.strip().rstrip("/"), token.strip()
-        try:
-            parts = urlsplit(self._url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username
-        except ValueError:
-            usable = False
-        if not usable:
+        self._url = url.strip().rstrip("/")
+        if not (parts := http.parse_url(self._url)) or parts.auth is not None:
             raise Refusal("--server must be Headwater's address, such as https://headwater.example.")
-        if not (self._token and self._token.isascii() and self._token.isprintable()):
+        if not http.is_valid_token(token.strip()):
             raise Refusal("Set HEADWATER_TOKEN to a viewer's token, from `headwater token NAME --role viewer`.")
+        # The time to connect also limits the upload of a large report.
+        self._client = http.Client(
+            self._url, token, TIMEOUT_SECONDS, MAX_RESPONSE_BYTES, connect_seconds=TIMEOUT_SECONDS, use_proxy=True
+        )
 
     def get(self, route: str, **query: str | None) -> Json:
         return self._ask(f"{route}?{urlencode({key: value for key, value in query.items() if value})}", None)
@@ -43,17 +34,17 @@ class Server:
         return self._ask(route, gzip.compress(json.dumps(body).encode(), compresslevel=1))
 
     def _ask(self, route: str, body: bytes | None) -> Json:
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
-        headers |= {"Content-Encoding": "gzip"} if body else {}
         try:
-            request = Request(f"{self._url}/api/v1/{route}", body, headers)
-            with build_opener(_StayPut).open(request, timeout=TIMEOUT_SECONDS) as response:
-                answer = _object(response.read())
-        except HTTPError as error:
-            moved = f"It redirects to {error.headers['Location']}." if "Location" in error.headers else error.reason
-            raise Refusal(f"{self._url} answered {error.code}: {_object(error.read()).get('detail', moved)}") from None
-        except (OSError, HTTPException, ValueError) as error:
-            raise Refusal(f"{self._url} cannot be reached: {getattr(error, 'reason', error)}") from None
+            response = self._client.request("POST" if body else "GET", f"/api/v1/{route}", body, gzipped=bool(body))
+        except http.RequestFailed as error:
+            raise Refusal(f"{self._url} cannot be reached: {error}.") from None
+        answer = _object(response.body)
+        if response.status >= 300:
+            location = response.headers.get("Location")
+            cause = (
+                f"It redirects to {location}." if location else responses.get(response.status, "No reason is given.")
+            )
+            raise Refusal(f"{self._url} answered {response.status}: {answer.get('detail', cause)}")
         if not answer:
             raise Refusal(f"{self._url} does not answer as Headwater does.")
         return answer
@@ -62,6 +53,6 @@ class Server:
 def _object(body: bytes) -> Json:
     try:
         document = json.loads(body)
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return document if isinstance(document, dict) else {}

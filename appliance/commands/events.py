@@ -101,12 +101,12 @@ def _draft(line: str) -> Event | str:
 
     from lineage.connectors.openlineage.event_format import KIND, check
     from lineage.ingest.events import inbox
-    from lineage.ingest.events.observations import Unreadable
+    from lineage.ingest.events.observations import InvalidEvent
     from lineage.parsing import BadJson, parse
 
     try:
         text = line.strip().removeprefix("\ufeff")  # as files that were joined have
         check(event := parse(text, settings.HEADWATER_EVENT_MEGABYTES))
         return inbox.draft(KIND, event)
-    except (BadJson, Unreadable) as refusal:
+    except (BadJson, InvalidEvent) as refusal:
         return str(refusal)

@@ -33,7 +33,7 @@ def run(options: argparse.Namespace) -> int:
         for account in scope or ():
             if not Job.objects.filter(account=account).exists():
                 raise Refusal(f"No job is in the account {account!r}.")
-        lines = events.lines(Job.objects.all(), events.Audience(options.kind, scope, not options.no_expressions))
+        lines = events.json_lines(Job.objects.all(), events.Audience(options.kind, scope, not options.no_expressions))
         if options.file == "-":
             sys.stdout.writelines(lines)
         else:

@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
                     status = 2
             for job, outcome in importer.settle():
                 print(f"{job}: {outcome}")
-            inbox.catch_up()
+            inbox.rematch()
         publish()
     return status
 

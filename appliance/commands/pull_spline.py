@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
         from lineage.ingest.events import inbox
         from lineage.models import Event
 
-        wanted, ignored = scanner_file.read(scanner_file.parsed(_content(options.file)) if options.file else given)
+        wanted, ignored = scanner_file.read(scanner_file.parse(_content(options.file)) if options.file else given)
         for name in ignored:
             print(f"{name}: ignored, since its sourceType is not for Glue or Spline")
         if options.dry_run:

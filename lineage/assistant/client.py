@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import time
 from dataclasses import dataclass
 from typing import Any
 
-import urllib3
 from django.conf import settings
 
+from lineage import http
 from lineage.analysis.report import Json
 from lineage.store.text import clipped
 
@@ -106,35 +105,24 @@ def complete(model: Model, prompt: Prompt, seconds: float) -> Json:
 
 
 def _request(method: str, route: str, body: Json | None, seconds: float) -> tuple[int, Any]:
-    """Code goes to the configured address and nowhere else: through no proxy, and after no redirect."""
-    url, key = f"{settings.HEADWATER_MODEL_URL.rstrip('/')}/{route}", settings.HEADWATER_MODEL_KEY
-    headers = {"Content-Type": "application/json", **({"Authorization": f"Bearer {key}"} if key else {})}
-    deadline, content = time.monotonic() + seconds, b""
-    late = (ModelError if body else Unreachable)(f"The model server did not answer within {seconds:g} s.")
-    timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=seconds)
+    """Uses no proxy, so that code goes to the configured address and nowhere else."""
+    url, key = settings.HEADWATER_MODEL_URL.rstrip("/"), settings.HEADWATER_MODEL_KEY
+    client = http.Client(url, key, seconds, REPLY_BYTES, CONNECT_SECONDS)
     try:
-        with urllib3.PoolManager(retries=False, timeout=timeout) as pool:
-            sent = json.dumps(body).encode() if body else None
-            with pool.urlopen(method, url, False, body=sent, headers=headers, preload_content=False) as response:
-                while part := response.read1(2**16):
-                    content += part
-                    if time.monotonic() > deadline:
-                        raise late
-                    if len(content) > REPLY_BYTES:
-                        raise ModelError("The model server's answer was too long.")
-    except urllib3.exceptions.ReadTimeoutError:
-        raise late from None
-    except urllib3.exceptions.SSLError:
-        raise Unreachable("No trusted TLS connection to the model server could be made.") from None
-    except (urllib3.exceptions.ProtocolError, urllib3.exceptions.DecodeError):
-        raise (ModelError if body else Unreachable)("The model server broke off its answer.") from None
-    except (urllib3.exceptions.HTTPError, OSError):
-        raise Unreachable("The model server cannot be reached.") from None
+        response = client.request(method, f"/{route}", json.dumps(body).encode() if body else None)
+    except http.RequestFailed as error:
+        interrupted = ModelError if body else Unreachable  # one prompt can cause it, while the server is well
+        raise {
+            http.Failure.TIMEOUT: interrupted(f"The model server did not answer within {seconds:g} s."),
+            http.Failure.BROKEN: interrupted("The model server broke off its answer."),
+            http.Failure.TOO_LARGE: ModelError("The model server's answer was too long."),
+            http.Failure.CONNECT: Unreachable("The model server cannot be reached."),
+        }.get(error.failure, Unreachable(f"The model server cannot be reached: {error}.")) from None
     if response.status in (401, 403):
         raise Unreachable("The model server refused the key in HEADWATER_MODEL_KEY.")
-    if response.status in (429, 502, 503, 504):
+    if response.status in http.BUSY_STATUSES:
         raise Unreachable(f"The model server is busy or starting (status {response.status}).")
-    return response.status, _parsed(content)
+    return response.status, _parsed(response.body)
 
 
 def _parsed(text: str | bytes) -> Any:

@@ -4,5 +4,7 @@ CONNECTORS = {
     "glue": "lineage.connectors.glue.connector.GlueConnector",
     "iceberg": "lineage.connectors.iceberg.connector.IcebergConnector",
     "folder": "lineage.connectors.folder.connector.FolderConnector",
+    "openlineage": "lineage.connectors.openlineage.connector.OpenLineageConnector",
+    "spline": "lineage.connectors.spline.connector.SplineConnector",
 }
 """The registry: each connector's name and class. A scan runs its connectors in this order."""

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import json
-import os
 import time
 from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 
-import urllib3
 from django.db import transaction
 from django.db.models import Count, Exists, Q, QuerySet
 from django.utils import timezone
@@ -16,27 +13,16 @@ from django_q.tasks import async_task
 
 from lineage import tasks
 from lineage.analysis.report import Json
-from lineage.export import events
+from lineage.export import events, receivers
 from lineage.models import Delivery, ExportChange, Job, Receiver
 from lineage.models.jobs import JobQuerySet
 from lineage.store.text import digest
 
-PATHS = {Receiver.Kind.DATAHUB.value: "/openapi/openlineage/api/v1/lineage"}
-USUAL_PATH = "/api/v1/lineage"
 COMPARED_EVERY = timedelta(days=1)  # for what changes with no decision: schemas, owners, confidence
 FIRST_WAIT, LONGEST_WAIT = timedelta(seconds=30), timedelta(hours=1)
 LEASE = timedelta(minutes=3)  # renewed for each job, whose two requests at most take less
-TIMEOUT = urllib3.Timeout(connect=5, read=60)
 REFUSALS_IN_A_ROW = 5  # then it is the receiver that is failing, and not one event
 BATCH = 2000
-
-
-class Down(Exception):
-    """The receiver would take no event now. No message repeats its answer, which may echo the token."""
-
-
-class Rejected(Exception):
-    """The receiver did not take this event."""
 
 
 def push() -> None:
@@ -69,24 +55,17 @@ def restart(receiver: Receiver, *, resend: bool = False) -> None:
     call_worker()
 
 
-def with_progress(receivers: QuerySet[Receiver]) -> QuerySet[Receiver]:
+def with_progress(rows: QuerySet[Receiver]) -> QuerySet[Receiver]:
     """With the number of jobs that each `holds`, that are `waiting` for it, and that it has `rejected`.
 
     `changes` says that decisions have been made which no worker has looked at yet.
     """
-    return receivers.annotate(
+    return rows.annotate(
         changes=Exists(ExportChange.objects.all()),
         holds=Count("deliveries", filter=~Q(deliveries__digest="")),
         waiting=Count("deliveries", filter=Q(deliveries__due_at__isnull=False)),
         rejected=Count("deliveries", filter=Q(deliveries__failures__gt=0)),
     )
-
-
-def endpoint(receiver: Receiver) -> str:
-    """An address without a path gets the one at which its kind of receiver listens."""
-    if (urllib3.util.parse_url(receiver.url).path or "").strip("/"):
-        return receiver.url
-    return receiver.url.rstrip("/") + PATHS.get(receiver.kind, USUAL_PATH)
 
 
 class Sender:
@@ -102,9 +81,8 @@ class Sender:
             return
         try:
             self._compare_if_due()
-            with urllib3.PoolManager(retries=False, timeout=TIMEOUT) as self._pool:
-                self._send_due(go_on)
-        except Down as cause:
+            self._send_due(go_on)
+        except receivers.ReceiverDown as cause:
             failures = self._receiver.failures + 1
             self._row.update(failures=failures, error=str(cause), retry_at=_after(failures))
         finally:
@@ -139,16 +117,16 @@ class Sender:
             unchanged = Delivery.objects.filter(pk=delivery.pk, due_at=delivery.due_at)
             try:
                 self._bring_up_to_date(delivery)
-            except Rejected as cause:
+            except receivers.EventRejected as cause:
                 unchanged.update(due_at=_after(delivery.failures + 1), failures=delivery.failures + 1, error=str(cause))
                 if not delivery.failures and (rejections := rejections + 1) == REFUSALS_IN_A_ROW:
-                    raise Down(f"It rejected {rejections} events in a row. {cause}") from None
+                    raise receivers.ReceiverDown(f"It rejected {rejections} events in a row. {cause}") from None
             else:
                 rejections = 0
                 unchanged.update(due_at=None, failures=0, error="")
 
     def _bring_up_to_date(self, delivery: Delivery) -> None:
-        [statement] = events.statements([delivery.job], self._audience)
+        [statement] = events.job_events([delivery.job], self._audience)
         row, held_as = Delivery.objects.filter(pk=delivery.pk), delivery.sent_as
         content = digest(statement | {"eventTime": ""}, self._receiver.kind, self._receiver.url)
         if content == delivery.digest:
@@ -156,7 +134,7 @@ class Sender:
         # Before the request: an event whose answer is lost may have been taken all the same.
         row.update(digest="")
         if held_as and (not statement["outputs"] or _name(held_as) != _name(statement["job"])):
-            self._post(events.withdrawal(held_as, timezone.now()))
+            self._post(events.withdrawal_event(held_as, timezone.now()))
             row.update(sent_as=None)
         if statement["outputs"]:
             row.update(sent_as=statement["job"])
@@ -164,43 +142,9 @@ class Sender:
             row.update(digest=content)
 
     def _post(self, statement: Json) -> None:
-        """To the configured address and nowhere else: through no proxy, and after no redirect."""
-        body = json.dumps(events.addressed(statement, self._receiver.kind)).encode()
-        headers = {"Content-Type": "application/json", **self._authorization()}
-        try:
-            url = endpoint(self._receiver)
-            response = self._pool.urlopen("POST", url, False, body=body, headers=headers, preload_content=False)
-            response.close()
-        except urllib3.exceptions.SSLError:
-            raise Down("No trusted TLS connection to it could be made.") from None
-        except urllib3.exceptions.ReadTimeoutError:
-            raise Rejected(f"It did not answer within {TIMEOUT.read_timeout} s.") from None
-        except urllib3.exceptions.ProtocolError:  # as a proxy does to a body that is too large for it
-            raise Rejected("It broke off the connection.") from None
-        except (urllib3.exceptions.HTTPError, OSError):
-            raise Down("It cannot be reached.") from None
-        _check(response.status)
+        receivers.post(self._receiver, statement)
         self._receiver.failures = 0
         self._row.update(delivered_at=timezone.now(), failures=0, error="", retry_at=None)
-
-    def _authorization(self) -> dict[str, str]:
-        if not (variable := self._receiver.token_variable):
-            return {}
-        token = os.environ.get(variable, "").strip()
-        if not (token and token.isascii() and token.isprintable()):
-            raise Down(f"{variable} does not hold a token in the worker's environment.")
-        return {"Authorization": f"Bearer {token}"}
-
-
-def _check(status: int) -> None:
-    if status in (401, 403):
-        raise Down(f"It wants another token (status {status}).")
-    if status in (404, 405) or 300 <= status < 400:
-        raise Down(f"It takes no events at this address (status {status}).")
-    if status in (408, 429, 502, 503, 504):
-        raise Down(f"It is busy or starting (status {status}).")
-    if status >= 400:
-        raise Rejected(f"It answered with status {status}{': the event is too large' if status == 413 else ''}.")
 
 
 def _queue_changes() -> None:

@@ -40,18 +40,18 @@ class Audience:
         return not holder.account or holder.account in self.scope
 
 
-def lines(jobs: QuerySet[Job], audience: Audience) -> Iterator[str]:
+def json_lines(jobs: QuerySet[Job], audience: Audience) -> Iterator[str]:
     """JSON Lines, in bounded memory. A job with nothing published has no line."""
     remaining = jobs.filter(pk__in=Job.objects.within(audience.scope)).defer("definition").order_by("pk")
     batch = list(remaining[:JOBS_AT_ONCE])
     while batch:
-        for event in statements(batch, audience):
+        for event in job_events(batch, audience):
             if event["outputs"]:
-                yield f"{json.dumps(addressed(event, audience.kind))}\n"
+                yield f"{json.dumps(for_receiver(event, audience.kind))}\n"
         batch = list(remaining.filter(pk__gt=batch[-1].pk)[:JOBS_AT_ONCE])
 
 
-def statements(jobs: Sequence[Job], audience: Audience) -> Iterator[Json]:
+def job_events(jobs: Sequence[Job], audience: Audience) -> Iterator[Json]:
     """A job event for each job, in order. The same lineage always gives the same event, but for its time."""
     now = timezone.now()  # before the reading, so that of two events the later one never holds the older lineage
     published = Publication.objects.at().filter(relationship__job__among=[job.pk for job in jobs if audience.sees(job)])
@@ -77,12 +77,12 @@ def statements(jobs: Sequence[Job], audience: Audience) -> Iterator[Json]:
         yield event
 
 
-def withdrawal(job: Json, time: datetime) -> Json:
+def withdrawal_event(job: Json, time: datetime) -> Json:
     """Says that there is nothing under a name that an earlier event gave a job."""
     return event_of(job, (), time)
 
 
-def addressed(statement: Json, kind: str) -> Json:
+def for_receiver(statement: Json, kind: str) -> Json:
     """As this kind of receiver needs it. Marquez keeps column lineage only for runs, and DataHub takes nothing else."""
     if kind == Receiver.Kind.JOB_EVENTS:
         return statement

@@ -13,7 +13,7 @@ from review.agents.parameters import NAMESPACE_HEADER
 from review.runtime.intake import Intake
 from review.web.body import TooLarge
 
-MOST_EVENTS = 5000
+MAX_EVENTS = 5000
 # Without a version the agent falls back to 1, another model. It reads one version to a header line.
 HANDSHAKE = {
     "ABSA-Spline-API-Version": "1.1",
@@ -44,7 +44,7 @@ class Plans(Intake):
 
 class Events(Intake):
     @extend_schema(
-        request={"application/json": {"type": "array", "items": {"type": "object"}, "maxItems": MOST_EVENTS}},
+        request={"application/json": {"type": "array", "items": {"type": "object"}, "maxItems": MAX_EVENTS}},
         responses={201: None},
         operation_id="spline_send_events",
     )
@@ -53,7 +53,7 @@ class Events(Intake):
         events = self.sent()
         if not isinstance(events, list):
             raise ParseError("Execution events come as a JSON list.")
-        if len(events) > MOST_EVENTS:
-            raise TooLarge(f"The list is over the limit of {MOST_EVENTS:,} events.")
+        if len(events) > MAX_EVENTS:
+            raise TooLarge(f"The list is over the limit of {MAX_EVENTS:,} events.")
         self.accept(documents.EVENT, map(documents.event, events))
         return Response(status=201, headers=HANDSHAKE)

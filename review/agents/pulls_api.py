@@ -59,7 +59,7 @@ class Pulls(ListApi):
         """Takes a scanner file, and has the worker pull what each of its scanners names."""
         document: Any = request.data
         if isinstance(document, dict) and isinstance(document.get("file"), str):  # as the screen sends it
-            document = scanner_file.parsed(document["file"])
+            document = scanner_file.parse(document["file"])
         wanted, ignored = scanner_file.read(document)
         with transaction.atomic():
             pulls = [pulling.start(one, self.user.username, self.user.scope) for one in wanted]

@@ -1,7 +1,6 @@
 from typing import Any
 
 import django_filters
-import urllib3
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
@@ -13,7 +12,8 @@ from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage.export import delivery, events
+from lineage import http
+from lineage.export import delivery, events, receivers
 from lineage.models import Delivery, Job, Receiver
 from review.models import AuditEvent, User
 from review.roles import Permission
@@ -49,7 +49,7 @@ class Export(Api):
         jobs = Job.objects.filter(**{field: asked[name] for name, field in fields.items() if name in asked})
         audience = events.Audience(asked["kind"], user.scope, user.may(Permission.READ_CODE))
         headers = {"Content-Disposition": content_disposition_header(True, "lineage.jsonl")}
-        return StreamingHttpResponse(events.lines(jobs, audience), content_type=JSON_LINES, headers=headers)
+        return StreamingHttpResponse(events.json_lines(jobs, audience), content_type=JSON_LINES, headers=headers)
 
 
 class ReceiverSerializer(Serializer):
@@ -82,7 +82,7 @@ class ReceiverSerializer(Serializer):
     retry_at = serializers.DateTimeField(read_only=True, allow_null=True)
 
     def get_endpoint(self, receiver: Receiver) -> str:
-        return delivery.endpoint(receiver)
+        return receivers.endpoint(receiver)
 
     def get_state(self, receiver: Any) -> str:
         if receiver.paused:
@@ -92,11 +92,7 @@ class ReceiverSerializer(Serializer):
         return "sending" if receiver.waiting or receiver.changes or not receiver.compared_at else "up_to_date"
 
     def validate_url(self, url: str) -> str:
-        try:
-            parts = urllib3.util.parse_url(url)
-        except ValueError:
-            parts = urllib3.util.Url()
-        if parts.scheme not in ("http", "https") or not parts.host or " " in url:
+        if not (parts := http.parse_url(url)):
             raise ValidationError("Give an http or https address.")
         if parts.auth is not None or parts.query is not None or parts.fragment is not None:
             raise ValidationError("The address is stored, so it may hold no password and no query. Use a token.")

@@ -19,7 +19,7 @@ from review.inventory.drift_api import DriftFilter, drift_for, impact_of
 from review.inventory.gaps_api import GapFilter, gaps_for, open_gaps, overview_for
 from review.inventory.jobs_api import JobFilter, datasets_of, jobs_for
 from review.models import User
-from review.runtime.pages import beside_the_code
+from review.runtime.pages import reconciliation_summary
 from review.web.access import caller, page
 from review.web.evidence import shown
 from review.web.filters import count_of, filtered
@@ -87,7 +87,7 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         "job": found,
         "chosen": scans.is_chosen(found),
         "order": order_around(found),
-        "beside": shown(beside_the_code(found), user),
+        "beside": shown(reconciliation_summary(found), user),
         "reads": datasets_of(found, user, writes=False),
         "writes": datasets_of(found, user, writes=True),
         "gaps": gaps_for(user).filter(job=found).order_by("-cost", "pk")[:100],

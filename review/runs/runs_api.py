@@ -42,7 +42,7 @@ def touching(runs: QuerySet[Run], node: Dataset, *, writes: bool | None = None) 
 
 
 @dataclass(slots=True)
-class Moved:
+class TransferTotal:
     """All that one run read from one dataset, or wrote to it."""
 
     dataset: Dataset
@@ -66,11 +66,11 @@ def with_datasets(runs: Collection[Run], user: User, only: Dataset | None = None
     for snapshot in Snapshot.objects.filter(run__among=ids).select_related("dataset").order_by("committed_at"):
         committed[snapshot.run_id or 0][snapshot.dataset].append(snapshot)
 
-    def side(run: Run, writes: bool) -> list[Moved]:
+    def side(run: Run, writes: bool) -> list[TransferTotal]:
         reported, snapshots = transfers[run.pk, writes], committed[run.pk] if writes else {}
         nodes = (node for node in {*reported, *snapshots} if only in (None, node))
         seen = (node for node in nodes if not node.account or user.covers([node.account]))
-        return [_moved(node, reported.get(node, []), snapshots.get(node, [])) for node in sorted(seen, key=str)]
+        return [_total(node, reported.get(node, []), snapshots.get(node, [])) for node in sorted(seen, key=str)]
 
     return [{"run": run, "reads": side(run, False), "writes": side(run, True)} for run in runs]
 
@@ -83,7 +83,7 @@ def _hide_other_accounts_jobs(runs: Collection[Run], user: User) -> None:
                 run.trigger = "A job outside your accounts"
 
 
-def _moved(node: Dataset, transfers: list[Transfer], snapshots: list[Snapshot]) -> Moved:
+def _total(node: Dataset, transfers: list[Transfer], snapshots: list[Snapshot]) -> TransferTotal:
     done = [one for one in transfers if one.step.state == Run.State.SUCCEEDED]
     changes = [one for one in snapshots if one.operation != Snapshot.Operation.REPLACE]
 
@@ -94,7 +94,7 @@ def _moved(node: Dataset, transfers: list[Transfer], snapshots: list[Snapshot]) 
     operations = [one.operation for one in transfers if one.operation] or [one.operation for one in snapshots]
     partitions = sorted({partition for one in transfers for partition in one.partitions})
     figures = total("rows", "added-records"), total("bytes", "added-files-size")
-    return Moved(node, *figures, partitions, [*dict.fromkeys(operations)], bool(done or snapshots))
+    return TransferTotal(node, *figures, partitions, [*dict.fromkeys(operations)], bool(done or snapshots))
 
 
 def _largest_sum(figures: Iterable[tuple[str, int | None]]) -> int | None:

@@ -8,7 +8,7 @@ from rest_framework.exceptions import ParseError
 from rest_framework.response import Response
 
 from lineage.ingest.events import inbox
-from lineage.ingest.events.observations import Unreadable
+from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Event
 from review.roles import Permission
 from review.web.body import LargeBodyApi
@@ -24,4 +24,4 @@ class Intake(LargeBodyApi):
         return inbox.accept(kind, documents, self.user.username, self.user.scope)
 
     def handle_exception(self, exc: Exception) -> Response:
-        return super().handle_exception(ParseError(str(exc)) if isinstance(exc, Unreadable) else exc)
+        return super().handle_exception(ParseError(str(exc)) if isinstance(exc, InvalidEvent) else exc)

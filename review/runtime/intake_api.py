@@ -9,12 +9,12 @@ from rest_framework.response import Response
 
 from lineage.connectors.openlineage.event_format import KIND, check
 from lineage.ingest.events import inbox
-from lineage.ingest.events.observations import Unreadable
+from lineage.ingest.events.observations import InvalidEvent
 from review.runtime.intake import Intake
 from review.web.api import Serializer
 from review.web.body import TooLarge
 
-MOST_EVENTS = 5000
+MAX_EVENTS = 5000
 
 
 class ReceiptSerializer(Serializer):
@@ -46,7 +46,7 @@ class OneEvent(Intake):
 
 class Batch(Intake):
     @extend_schema(
-        request={"application/json": {"type": "array", "items": {"type": "object"}, "maxItems": MOST_EVENTS}},
+        request={"application/json": {"type": "array", "items": {"type": "object"}, "maxItems": MAX_EVENTS}},
         responses={200: BatchReceiptSerializer, 204: None},
         operation_id="lineage_send_batch",
     )
@@ -55,14 +55,14 @@ class Batch(Intake):
         events = self.sent()
         if not isinstance(events, list):
             raise ParseError("A batch is a JSON list of events.")
-        if len(events) > MOST_EVENTS:
-            raise TooLarge(f"The batch is over the limit of {MOST_EVENTS:,} events.")
+        if len(events) > MAX_EVENTS:
+            raise TooLarge(f"The batch is over the limit of {MAX_EVENTS:,} events.")
         drafts, failed = [], []
         for index, event in enumerate(events):
             try:
                 check(event)
                 drafts.append(inbox.draft(KIND, event, self.user.username, self.user.scope))
-            except Unreadable as refusal:
+            except InvalidEvent as refusal:
                 failed.append({"index": index, "reason": str(refusal), "retriable": False})
         inbox.store(drafts)
         if not failed:

@@ -17,7 +17,7 @@ _LABELS = {"both": "In both", "code": "In code only", "runtime": "At run time on
 _ORDER = ("target__name", "target_column", "source__name", "source_column", "pk")
 
 
-def beside_the_code(job: Job) -> Json | None:
+def reconciliation_summary(job: Job) -> Json | None:
     """For the job's page: the counts, and the first edges on which code and runs differ."""
     if not reconciling.has_run(job):
         return None

@@ -29,7 +29,7 @@ def edges_seen(job: Job, seen: str | None) -> QuerySet[Relationship, Any]:
 
 def described(job: Job, edges: Iterable[Any]) -> list[Json]:
     edges = list(edges)
-    witnesses = reconciliation.witnesses(job, edges)
+    witnesses = reconciliation.producers_by_edge(job, edges)
     return [
         edge.to_json()
         | {"seen": edge.seen, "producers": [{"producer": name, "seen_at": at} for name, at in witnesses[edge.pk]]}

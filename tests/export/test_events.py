@@ -24,7 +24,7 @@ GLUE = f"arn:aws:glue:{REGION}:{ACCOUNT}"
 
 
 def exported(*audience):
-    return [json.loads(line) for line in events.lines(Job.objects.all(), events.Audience(*audience))]
+    return [json.loads(line) for line in events.json_lines(Job.objects.all(), events.Audience(*audience))]
 
 
 def confirm_all():

@@ -14,7 +14,8 @@ from lineage import store
 from lineage.connectors.openlineage import event_format
 from lineage.connectors.spline import documents
 from lineage.ingest.events import inbox, reader_state
-from lineage.ingest.events.observations import NotYet, Unreadable
+from lineage.ingest.events.connector import connectors_by_kind
+from lineage.ingest.events.observations import InvalidEvent, MissingPrerequisite
 from lineage.models import Dataset, Event, Job, Run
 from review.models import Token
 from tests.connectors.spline import recorded
@@ -41,15 +42,15 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture(scope="module")
 def protocols():
-    assert ROUTES.keys() == inbox.READERS.keys()
+    assert ROUTES.keys() == connectors_by_kind().keys()
     logging.disable(logging.WARNING)
     return json.loads(Path(os.environ["STORIES"]).read_text()), spline_stories()
 
 
 def test_no_event_crashes_or_hangs_a_reader(protocols, monkeypatch):
     """Without HTTP and the store, and so twenty times as many."""
-    monkeypatch.setattr(reader_state, "recall", lambda _, *name: json.loads(kept.get(name, "null")))
-    monkeypatch.setattr(reader_state, "keep", lambda _, *name, value: kept.update({name: json.dumps(value)}))
+    monkeypatch.setattr(reader_state, "load", lambda _, *name: json.loads(kept.get(name, "null")))
+    monkeypatch.setattr(reader_state, "save", lambda _, *name, value: kept.update({name: json.dumps(value)}))
     findings, outcomes = Findings(), Counter()
     for seed, chance in rounds(100, times=20):
         kept = {}
@@ -58,8 +59,8 @@ def test_no_event_crashes_or_hangs_a_reader(protocols, monkeypatch):
                 try:
                     for one in CHECKS[kind](document):
                         (event := inbox.draft(kind, one)).pk = 1
-                        outcomes["observations"] += len([*inbox._reader(kind)(event)])
-                except (Unreadable, NotYet, store.Refused) as refusal:
+                        outcomes["observations"] += len([*connectors_by_kind()[kind].read(event)])
+                except (InvalidEvent, MissingPrerequisite, store.Refused) as refusal:
                     outcomes[type(refusal).__name__] += 1
             transaction.set_rollback(True)
     print("\nRead:", dict(outcomes))

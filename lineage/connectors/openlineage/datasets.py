@@ -7,8 +7,8 @@ from typing import Any
 
 from lineage.analysis.report import Json
 from lineage.connectors.openlineage.event_format import at, items, mapping, number, text
-from lineage.ingest.events.name_matching import in_database, is_files, partition_of
-from lineage.ingest.events.observations import DataName, Use
+from lineage.ingest.events.name_matching import is_path, partition_of, table_address
+from lineage.ingest.events.observations import DatasetName, DatasetUse
 
 _GLUE = re.compile(r"arn:aws[\w-]*:glue:([\w-]*):([\w-]*)(?::.*)?")
 _ATHENA = re.compile(r"awsathena://athena\.([\w-]+)\.amazonaws\.com.*")
@@ -16,13 +16,13 @@ _CREDENTIALS = re.compile(r"(?<=://)[^/@]*:[^/@]*@")
 _GLUE_CATALOGS = ("awsdatacatalog", "glue", "glue_catalog")
 
 
-def glue_place(namespace: str) -> tuple[str, str]:
+def glue_account_and_region(namespace: str) -> tuple[str, str]:
     """The account and Region of a Glue namespace."""
     found = _GLUE.fullmatch(namespace)
     return (found[2], found[1]) if found and found[2].isdecimal() else ("", "")
 
 
-def data_name(dataset: Any) -> DataName:
+def dataset_name(dataset: Any) -> DatasetName:
     """Spark names a table by its files, and has the catalog's name among the symlinks. Others do the reverse."""
     namespace, name = text(dataset, "namespace"), text(dataset, "name")
     links = [one for one in items(dataset, "facets", "symlinks", "identifiers") if text(one, "name")]
@@ -31,15 +31,15 @@ def data_name(dataset: Any) -> DataName:
     uri = "" if _catalog_table(namespace, name) else _uri(namespace, name)
     if not uri:
         located = (_uri(*alias) for alias, one in zip(aliases, links, strict=True) if text(one, "type") != "TABLE")
-        uri = next((one for one in located if is_files(one)), "")
-    if not table and is_files(uri):  # a metastore's name, whose namespace is its address or its warehouse
+        uri = next((one for one in located if is_path(one)), "")
+    if not table and is_path(uri):  # a metastore's name, whose namespace is its address or its warehouse
         tables = (alias for alias, one in zip(aliases, links, strict=True) if text(one, "type").upper() == "TABLE")
-        named = (name for space, name in tables if is_files(_uri(space, "")) or space.startswith("hive:"))
-        table = next((DataName(table=_last_two(name)) for name in named if "." in name and "/" not in name), None)
-    return DataName(uri, table.table, table.account, table.region) if table else DataName(uri)
+        named = (name for space, name in tables if is_path(_uri(space, "")) or space.startswith("hive:"))
+        table = next((DatasetName(table=_last_two(name)) for name in named if "." in name and "/" not in name), None)
+    return DatasetName(uri, table.table, table.account, table.region) if table else DatasetName(uri)
 
 
-def use_of(dataset: Json, data: DataName, *, writes: bool) -> Use:
+def use_of(dataset: Json, data: DatasetName, *, writes: bool) -> DatasetUse:
     facets = mapping(dataset, "facets")
     statistics = mapping(facets, "outputStatistics" if writes else "inputStatistics")
     if not writes and not statistics:
@@ -49,7 +49,7 @@ def use_of(dataset: Json, data: DataName, *, writes: bool) -> Use:
     # Spark's `version` of an output may be the snapshot from before the write. The commit's report cannot be.
     version = str(number(commit, "snapshotId") or "") or text(facets, "version", "datasetVersion")
     fields = [field for field in items(facets, "schema", "fields") if text(field, "name")]
-    return Use(
+    return DatasetUse(
         data,
         columns=tuple((text(field, "name"), text(field, "type") or None) for field in fields),
         rows=number(commit, "commitMetrics", "addedRecords") if rows is None else rows,
@@ -60,7 +60,7 @@ def use_of(dataset: Json, data: DataName, *, writes: bool) -> Use:
     )
 
 
-def _partitions(condition: Any, data: DataName) -> tuple[str, ...]:
+def _partitions(condition: Any, data: DatasetName) -> tuple[str, ...]:
     found = [
         "/".join(f"{key}={value}" for key, value in mapping(one, "dimensions").items()) or text(one, "identifier")
         for one in items(condition, "partitions")
@@ -72,15 +72,15 @@ def _partitions(condition: Any, data: DataName) -> tuple[str, ...]:
     return tuple(filter(None, found))
 
 
-def _catalog_table(namespace: str, name: str) -> DataName | None:
+def _catalog_table(namespace: str, name: str) -> DatasetName | None:
     if _GLUE.fullmatch(namespace):
         table = name.removeprefix("table/").replace("/", ".", 1) if name.startswith("table/") else _last_two(name)
-        return DataName("", table, *glue_place(namespace))
+        return DatasetName("", table, *glue_account_and_region(namespace))
     parts, athena = name.split("."), _ATHENA.fullmatch(namespace)
     # Any other catalog of Athena's or Trino's may be anything at all.
     on_glue = len(parts) == 3 and parts[0].lower() in _GLUE_CATALOGS
     if (athena and len(parts) == 2) or (on_glue and (athena or namespace.startswith("trino:"))):
-        return DataName(table=_last_two(name), region=athena[1] if athena else "")
+        return DatasetName(table=_last_two(name), region=athena[1] if athena else "")
     return None
 
 
@@ -90,10 +90,10 @@ def _last_two(name: str) -> str:
 
 def _uri(namespace: str, name: str) -> str:
     namespace = _CREDENTIALS.sub("", namespace.removeprefix("jdbc:"))
-    if table := in_database(namespace, name):
+    if table := table_address(namespace, name):
         return table
     namespace = namespace.partition("?")[0].partition(";")[0]
-    if is_files(name) and "://" in name:
+    if is_path(name) and "://" in name:
         return name
     if namespace in ("file", "file:", "file://"):
         return f"file:/{name.lstrip('/')}"

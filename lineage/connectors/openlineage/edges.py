@@ -7,11 +7,11 @@ from typing import Any
 
 from lineage.analysis.report import INFLUENCE_KINDS, Json, Kind
 from lineage.connectors.openlineage.event_format import items, mapping, text
-from lineage.ingest.events.observations import DataName, ObservedEdge, Use
+from lineage.ingest.events.observations import DatasetName, DatasetUse, ObservedEdge
 
-Namer = Callable[[Any], DataName]
+Namer = Callable[[Any], DatasetName]
 _HIDDEN = ("_file", "_pos", "_spec_id", "_partition", "_deleted", "_metadata")  # Iceberg's and Spark's own columns
-_LONGEST = 2000  # of a text that each of many edges repeats
+_MAX_TEXT = 2000  # of a text that each of many edges repeats
 _INFLUENCES = {"JOIN": Kind.JOIN, "FILTER": Kind.FILTER, "GROUP_BY": Kind.GROUP}
 
 
@@ -25,20 +25,20 @@ def explicit_entries(event: Json) -> list[tuple[Json, Json]]:
     ]
 
 
-def links_of(event: Json, name: Namer) -> list[ObservedEdge]:
+def edges_of(event: Json, name: Namer) -> list[ObservedEdge]:
     links: list[ObservedEdge] = []
     explicit = [(name(target), said) for target, said in explicit_entries(event)]
     for target, said in explicit:
-        links += _links(target, mapping(said, "fields"), "inputs", items(said, "inputs"), name)
+        links += _edges(target, mapping(said, "fields"), "inputs", items(said, "inputs"), name)
     stated = {target for target, _ in explicit}
     for output in event["outputs"]:
         if name(output) not in stated:
             facet = mapping(output, "facets", "columnLineage")
-            links += _links(name(output), mapping(facet, "fields"), "inputFields", items(facet, "dataset"), name)
+            links += _edges(name(output), mapping(facet, "fields"), "inputFields", items(facet, "dataset"), name)
     return list(dict.fromkeys(links))
 
 
-def without_inferred_filters(links: list[ObservedEdge], reads: list[Use]) -> list[ObservedEdge]:
+def without_inferred_filters(links: list[ObservedEdge], reads: list[DatasetUse]) -> list[ObservedEdge]:
     """Spark's listener reads the optimised plan, which has a filter on each join key and on each exploded column."""
     keys = {(link.source, link.source_column.lower(), link.target) for link in links if link.kind is Kind.JOIN}
     nested = {
@@ -55,18 +55,18 @@ def without_inferred_filters(links: list[ObservedEdge], reads: list[Use]) -> lis
     return [link for link in links if not inferred(link)]
 
 
-def _links(target: DataName, fields: Json, key: str, whole: list[Any], name: Namer) -> Iterator[ObservedEdge]:
+def _edges(target: DatasetName, fields: Json, key: str, whole: list[Any], name: Namer) -> Iterator[ObservedEdge]:
     for column, entry, sources in [
-        *((c.strip()[:_LONGEST], e, items(e, key)) for c, e in fields.items()),
+        *((c.strip()[:_MAX_TEXT], e, items(e, key)) for c, e in fields.items()),
         ("", None, whole),
     ]:
         # Before transformations, a column had one type and description for all its sources.
         older = {
-            "subtype": text(entry, "transformationType")[:_LONGEST],
-            "description": text(entry, "transformationDescription")[:_LONGEST].rstrip(),
+            "subtype": text(entry, "transformationType")[:_MAX_TEXT],
+            "description": text(entry, "transformationDescription")[:_MAX_TEXT].rstrip(),
         }
         for source in filter(_is_dataset, sources):
-            data, field = name(source), text(source, "field")[:_LONGEST]
+            data, field = name(source), text(source, "field")[:_MAX_TEXT]
             yield ObservedEdge(data, target)
             for step in (items(source, "transformations") or [older]) if field and field not in _HIDDEN else ():
                 kind = _kind(step, field, column)

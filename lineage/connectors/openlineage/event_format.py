@@ -9,36 +9,36 @@ from typing import Any
 from dateutil.parser import isoparse
 
 from lineage.analysis.report import Json
-from lineage.ingest.events.observations import Unreadable
+from lineage.ingest.events.observations import InvalidEvent
 
 KIND = "openlineage"
 TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
-MOST_DATASETS = 10_000
+MAX_DATASETS = 10_000
 
 
 def check(event: Any) -> None:
     """Raises `Unreadable`. A facet is never a reason: one that is malformed is passed over."""
     if not isinstance(event, dict):
-        raise Unreadable("An event is a JSON object.")
+        raise InvalidEvent("An event is a JSON object.")
     time_of(event)
     if event.get("job") is not None or event.get("run") is not None:
-        _named(event.get("job"), "job")
+        _require_name(event.get("job"), "job")
     elif event.get("dataset") is not None:
-        _named(event["dataset"], "dataset")
+        _require_name(event["dataset"], "dataset")
     else:
-        raise Unreadable('An event has a "job" or a "dataset".')
+        raise InvalidEvent('An event has a "job" or a "dataset".')
     if event.get("run") is not None and not text(event, "run", "runId"):
-        raise Unreadable('"run" has no "runId".')
+        raise InvalidEvent('"run" has no "runId".')
     if event.get("eventType") is not None and text(event, "eventType").upper() not in TYPES:
-        raise Unreadable(f'"eventType" is none of {", ".join(TYPES)}.')
+        raise InvalidEvent(f'"eventType" is none of {", ".join(TYPES)}.')
     for side in ("inputs", "outputs"):
         datasets = event.get(side)
         if not isinstance(datasets, list | None):
-            raise Unreadable(f'"{side}" is not a list.')
-        if len(datasets or ()) > MOST_DATASETS:
-            raise Unreadable(f'"{side}" has more than the limit of {MOST_DATASETS:,} datasets.')
+            raise InvalidEvent(f'"{side}" is not a list.')
+        if len(datasets or ()) > MAX_DATASETS:
+            raise InvalidEvent(f'"{side}" has more than the limit of {MAX_DATASETS:,} datasets.')
         for index, dataset in enumerate(datasets or ()):
-            _named(dataset, f"{side}[{index}]")
+            _require_name(dataset, f"{side}[{index}]")
 
 
 def time_of(event: Json) -> datetime:
@@ -46,12 +46,12 @@ def time_of(event: Json) -> datetime:
     with suppress(ValueError, OverflowError):
         moment = isoparse(text(event, "eventTime"))
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
-    raise Unreadable('"eventTime" is missing, or not a time as in 2026-01-31T06:00:00Z.')
+    raise InvalidEvent('"eventTime" is missing, or not a time as in 2026-01-31T06:00:00Z.')
 
 
-def _named(thing: Any, where: str) -> None:
+def _require_name(thing: Any, where: str) -> None:
     if not text(thing, "name") or not isinstance(thing.get("namespace"), str):
-        raise Unreadable(f'"{where}" needs a "namespace" and a "name", as text.')
+        raise InvalidEvent(f'"{where}" needs a "namespace" and a "name", as text.')
 
 
 def at(thing: Any, *keys: str) -> Any:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from lineage.analysis.openlineage import PRODUCER, Name
 from lineage.analysis.report import VALUE_KINDS, Endpoint, Json, Kind
-from lineage.ingest.events.observations import Unreadable
+from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Relationship, Scope
 from lineage.store import observed
 from lineage.store.claims import identity_of
@@ -22,7 +22,7 @@ from lineage.store.text import clipped, column_name, digest, storable
 _REPORTER: Json = {"origin": Origin.RUNTIME.value, "key": PRODUCER}
 
 
-class _Stated(NamedTuple):
+class _ExportedEdge(NamedTuple):
     source: Name
     source_column: str
     target: Name
@@ -40,7 +40,7 @@ def is_export(event: Any) -> bool:
     return False
 
 
-def adopt(event: Json, scope: Scope) -> Job:
+def import_event(event: Json, scope: Scope) -> Job:
     """An export states all of a job's edges, so it replaces earlier exports of that job, and nothing else."""
     try:
         time = datetime.fromisoformat(event["eventTime"]).astimezone(timezone.get_default_timezone())
@@ -53,7 +53,7 @@ def adopt(event: Json, scope: Scope) -> Job:
         for facets in described.values():  # all is checked before anything is stored
             _draft(facets, Job(**identity), scope)
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
-        raise Unreadable("It has Headwater's facet, but is not as Headwater exports it.") from None
+        raise InvalidEvent("It has Headwater's facet, but is not as Headwater exports it.") from None
     job = Job.objects.get_or_create(**identity)[0]
     if not job.analyses.filter(**_REPORTER, current=True, inputs__time__gt=time.timestamp()).exists():
         _replace(job, stated, _datasets(described, owners, job, scope), time, scope)
@@ -72,13 +72,13 @@ def _job_identity(given: Json, scope: Scope) -> Json:
     sizes = {"name": 512, "namespace": 255, "account": 64, "region": 64}
     identity = {"kind": Job.Kind(given["kind"]).value, **{key: _text(given, key, size) for key, size in sizes.items()}}
     if not identity["name"]:
-        raise Unreadable("Its job has no name.")
+        raise InvalidEvent("Its job has no name.")
     if scope is not None and identity["account"] not in scope:
-        raise Unreadable("Its job is outside the sender's accounts.")
+        raise InvalidEvent("Its job is outside the sender's accounts.")
     return identity
 
 
-def _edges(output: Json) -> Iterator[_Stated]:
+def _edges(output: Json) -> Iterator[_ExportedEdge]:
     lineage = output["facets"]["lineage"]
     for target_column, entry in [("", lineage), *lineage["fields"].items()]:
         for use in entry["inputs"]:
@@ -89,7 +89,7 @@ def _edges(output: Json) -> Iterator[_Stated]:
                 raise ValueError(kind)
             text = "\n".join(step.get("description", "") for step in use.get("transformations", ()))
             places = _name(use), source_column, _name(output), column_name(target_column)
-            yield _Stated(*places, kind, Origin(exact["origin"]), confidence, storable(text))
+            yield _ExportedEdge(*places, kind, Origin(exact["origin"]), confidence, storable(text))
 
 
 def _owner(facets: Json, scope: Scope) -> Json | None:
@@ -118,7 +118,7 @@ def _draft(facets: Json, job: Job | None, scope: Scope) -> Dataset:
     given = facets["headwater"]
     name, account, region = _text(given, "name", 1100), _text(given, "account", 64), _text(given, "region", 64)
     if not name:
-        raise Unreadable("One of its datasets has no name.")
+        raise InvalidEvent("One of its datasets has no name.")
     if (kind := given["kind"]) in Dataset.ASSETS:
         name, url = clipped(name, 400), _text(given, "url", 1100)
         draft = Dataset(
@@ -135,7 +135,9 @@ def _draft(facets: Json, job: Job | None, scope: Scope) -> Dataset:
     return draft
 
 
-def _replace(job: Job, stated: list[_Stated], datasets: dict[Name, Dataset], time: datetime, scope: Scope) -> None:
+def _replace(
+    job: Job, stated: list[_ExportedEdge], datasets: dict[Name, Dataset], time: datetime, scope: Scope
+) -> None:
     said = {"inputs": {"time": time.timestamp()}, "created_at": timezone.now()}
     analysis, _ = Analysis.objects.update_or_create(job=job, **_REPORTER, current=True, defaults=said)
     # An edge that is known here may be our own, come back: as a claim it would keep itself alive.
@@ -166,7 +168,7 @@ def _replace(job: Job, stated: list[_Stated], datasets: dict[Name, Dataset], tim
         Access.objects.filter(pk__among=part).update(current=False)
 
 
-def _claim(edge: _Stated, analysis: Analysis, time: datetime) -> Claim:
+def _claim(edge: _ExportedEdge, analysis: Analysis, time: datetime) -> Claim:
     return Claim(
         **_REPORTER,
         analysis=analysis,

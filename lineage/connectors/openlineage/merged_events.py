@@ -8,11 +8,11 @@ from lineage.analysis.report import Json
 from lineage.connectors.openlineage.event_format import TYPES, items, mapping, text, time_of
 
 UNTYPED = "UNTYPED"
-_HOLDERS = ("facets", "inputFacets", "outputFacets")
+_FACET_KEYS = ("facets", "inputFacets", "outputFacets")
 _UNUSED = ("spark.logicalPlan", "spark_unknown", "debug", "sourceCode", "trino_query_statistics")  # and large
 
 
-class Gathered:
+class MergedEvents:
     """Each facet is kept with the time of its event. A later one of the same name replaces it whole."""
 
     def __init__(self, state: Json | None = None) -> None:
@@ -47,7 +47,7 @@ def _merge(kept: Json, given: Json, stamp: str) -> None:
     fields = {key: given[key] for key in ("namespace", "name", "runId") if key in given}
     facets = {
         f"facet {name}": facet
-        for holder in _HOLDERS
+        for holder in _FACET_KEYS
         for name, facet in _facets(given, holder).items()
         if isinstance(facet, dict) and name not in _UNUSED
     }

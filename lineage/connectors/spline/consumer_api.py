@@ -3,54 +3,42 @@
 from __future__ import annotations
 
 from typing import Any
-from urllib.parse import quote, urlsplit
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import quote, urlencode, urlsplit
 
-import urllib3
 from django.conf import settings
 
-from lineage import parsing
+from lineage import http, parsing
 from lineage.analysis.report import Json
-from lineage.ingest.events.observations import Unreadable
+from lineage.ingest.events.observations import InvalidEvent
 
 PAGE = 100
-TIMEOUT = urllib3.Timeout(connect=5, read=60)
-RETRIES = urllib3.Retry(
-    2,
-    redirect=False,
-    status_forcelist=(429, 502, 503, 504),
-    backoff_factor=0.3,
-    raise_on_status=False,
-    respect_retry_after_header=False,
-)
+TIMEOUT_SECONDS = 60
 
 
-class Down(Exception):
+class ServerUnavailable(Exception):
     """The server gives nothing. No message repeats its answer."""
 
 
-class Consumer:
+class ConsumerApi:
     def __init__(self, url: str) -> None:
-        self._url, parts = url, urlsplit(url)
-        proxy = None if proxy_bypass(parts.netloc) else getproxies().get(parts.scheme)
-        self._pool = urllib3.ProxyManager(proxy) if proxy else urllib3.PoolManager()
-        # The token goes to the one server that it is for, whatever address a pull names.
-        ours = urlsplit(settings.HEADWATER_SPLINE_URL.lower())[:2] == parts[:2] and settings.HEADWATER_SPLINE_TOKEN
-        self._headers = {"Accept": "application/json"} | ({"Authorization": f"Bearer {ours}"} if ours else {})
+        self._megabytes = settings.HEADWATER_EVENT_MEGABYTES
+        # The token goes only to the server that it is configured for, whatever address a pull names.
+        configured = urlsplit(settings.HEADWATER_SPLINE_URL.lower())[:2] == urlsplit(url)[:2]
+        token = settings.HEADWATER_SPLINE_TOKEN if configured else ""
+        self._client = http.Client(url, token, TIMEOUT_SECONDS, self._megabytes * 2**20, use_proxy=True)
 
     def find_root(self) -> None:
         """The address may be the gateway's, with the API under /consumer."""
-        for url in dict.fromkeys(
-            (self._url, self._url.removesuffix("/producer").removesuffix("/consumer") + "/consumer")
-        ):
-            self._url = url
+        gateway = self._client.url.removesuffix("/producer").removesuffix("/consumer")
+        for url in dict.fromkeys((self._client.url, f"{gateway}/consumer")):
+            self._client.url = url
             try:
                 self.events(1, pageSize=1)
-            except Unreadable as refusal:
+            except InvalidEvent as refusal:
                 cause = refusal
             else:
                 return
-        raise Down(f"{self._url} does not answer as Spline's consumer API does. {cause}")
+        raise ServerUnavailable(f"{self._client.url} does not answer as Spline's consumer API does. {cause}")
 
     def events(self, page: int, **filters: Any) -> tuple[list[Json], int]:
         """One page, oldest first, and the number on all pages."""
@@ -58,7 +46,7 @@ class Consumer:
         answer = self._get("execution-events", **query)
         items, total = answer.get("items"), answer.get("totalCount")
         if not isinstance(items, list) or not isinstance(total, int) or not all(isinstance(i, dict) for i in items):
-            raise Unreadable("Its list of events has no `items` or no `totalCount`.")
+            raise InvalidEvent("Its list of events has no `items` or no `totalCount`.")
         return items, total
 
     def plan(self, key: str) -> Json:
@@ -71,50 +59,28 @@ class Consumer:
         return self._get("attribute-lineage-and-impact", attributeId=key)
 
     def _get(self, route: str, **query: Any) -> Json:
-        limit, fields = (
-            settings.HEADWATER_EVENT_MEGABYTES * 2**20,
-            {k: str(v) for k, v in query.items() if v is not None},
-        )
+        encoded = urlencode({name: value for name, value in query.items() if value is not None})
         try:
-            response = self._pool.request(
-                "GET",
-                f"{self._url}/{route}",
-                fields=fields,
-                headers=self._headers,
-                timeout=TIMEOUT,
-                retries=RETRIES,
-                redirect=False,
-                preload_content=False,
-            )
-            body = response.read(limit + 1)
-        except urllib3.exceptions.HTTPError as error:
-            raise Down(f"{self._url} cannot be reached: {_cause(error)}.") from None
-        if len(body) > limit:
-            response.close()
-            raise Unreadable(f"An answer is over the limit of {limit >> 20} MB (HEADWATER_EVENT_MEGABYTES).")
+            response = self._client.get(f"/{route}?{encoded}".removesuffix("?"), retries=2)
+        except http.RequestFailed as error:
+            if error.failure is http.Failure.TOO_LARGE:
+                limit = f"{self._megabytes} MB (HEADWATER_EVENT_MEGABYTES)"
+                raise InvalidEvent(f"An answer is over the limit of {limit}.") from None
+            raise ServerUnavailable(f"{self._client.url} cannot be reached: {error}.") from None
         if response.status in (401, 403):
-            raise Down(f"{self._url} answered {response.status}. Set HEADWATER_SPLINE_URL and HEADWATER_SPLINE_TOKEN.")
-        if response.status in RETRIES.status_forcelist:
-            raise Down(f"{self._url} answered {response.status}.")
+            raise ServerUnavailable(
+                f"{self._client.url} answered {response.status}. Set HEADWATER_SPLINE_URL and HEADWATER_SPLINE_TOKEN."
+            )
+        if response.status in http.BUSY_STATUSES:
+            raise ServerUnavailable(f"{self._client.url} answered {response.status}.")
         if response.status != 200:
-            raise Unreadable(f"The server answered {response.status}.")
+            raise InvalidEvent(f"The server answered {response.status}.")
         try:
-            answer = parsing.parse(body.decode("utf-8-sig"), limit >> 20)
+            answer = parsing.parse(response.body.decode("utf-8-sig"), self._megabytes)
         except parsing.TooManyValues as refusal:
-            raise Unreadable(str(refusal)) from None
+            raise InvalidEvent(str(refusal)) from None
         except (UnicodeDecodeError, parsing.BadJson):
             answer = None
         if not isinstance(answer, dict):
-            raise Unreadable("The server's answer is not a JSON object.")
+            raise InvalidEvent("The server's answer is not a JSON object.")
         return answer
-
-
-def _cause(error: Exception) -> str:
-    reason = getattr(error, "reason", None) or error
-    if isinstance(reason, urllib3.exceptions.SSLError):
-        return "its certificate is not trusted, or it does not speak TLS"
-    if isinstance(reason, urllib3.exceptions.NameResolutionError):
-        return "its name is not known"
-    if isinstance(reason, urllib3.exceptions.NewConnectionError):
-        return "it takes no connection"
-    return "it timed out" if isinstance(reason, urllib3.exceptions.TimeoutError) else "the connection broke"

@@ -8,7 +8,7 @@ from typing import Any
 from lineage.analysis.report import Json
 from lineage.analysis.unknown import HOLE
 from lineage.ingest.events.name_matching import server_table
-from lineage.ingest.events.observations import DataName, Unreadable
+from lineage.ingest.events.observations import DatasetName, InvalidEvent
 
 _USER = re.compile(r"(?i)^((?!abfs|wasb)[a-z][a-z0-9+.-]*://)[^/@]*@")  # before Azure's @ stands a container
 _SECRET_KEY = re.compile(r"(?i)^(s3[an]?://)[^/@:]+:[^@]*@")  # AWS's may hold a slash
@@ -17,7 +17,7 @@ _SERVER_TABLE = re.compile(r"""[\w$#."`\[\] -]+""")
 _QUERY = re.compile(r"(?i):\s*(?:\(|(?:select|with)\b)")
 
 
-def data_name(address: str, params: Json) -> DataName | None:
+def dataset_name(address: str, params: Json) -> DatasetName | None:
     """None for a JDBC query, in which the plan names no table."""
     address = HOLE.sub("\ufffd", address)  # the analyser's own marks for unknowns
     if address.lower().startswith("jdbc:"):
@@ -25,10 +25,10 @@ def data_name(address: str, params: Json) -> DataName | None:
     address = _USER.sub(r"\1", _SECRET_KEY.sub(r"\1", address))
     if address.lower().startswith(("http", "mongodb")):
         address = address.partition("?")[0]
-    return DataName(address, _table(params.get("table")))
+    return DatasetName(address, _table(params.get("table")))
 
 
-def _jdbc(address: str, options: Json) -> DataName | None:
+def _jdbc(address: str, options: Json) -> DatasetName | None:
     """The address is the URL, a colon and the table. In masking a password at the URL's end, the agent takes both."""
     url, _, table = (address, "", "") if address.endswith("*") else address.rpartition(":")
     table = options["dbtable"].strip() if isinstance(options.get("dbtable"), str) else table
@@ -37,7 +37,7 @@ def _jdbc(address: str, options: Json) -> DataName | None:
     try:
         return server_table(url, table if _SERVER_TABLE.fullmatch(table) else "{table}")
     except ValueError:
-        raise Unreadable("A JDBC URL in the plan is malformed.") from None
+        raise InvalidEvent("A JDBC URL in the plan is malformed.") from None
 
 
 def _table(described: Any) -> str:

@@ -14,12 +14,12 @@ from typing import Any
 from uuid import NAMESPACE_OID, UUID, uuid5
 
 from lineage.analysis.report import Json
-from lineage.connectors.spline.datasets import data_name
-from lineage.ingest.events.observations import Unreadable
+from lineage.connectors.spline.datasets import dataset_name
+from lineage.ingest.events.observations import InvalidEvent
 
 PLAN, EVENT = "spline-plan", "spline-event"
 ATTRIBUTE, CONSTANT, MISSING = "attribute", "constant", "missing"
-MOST_OPERATIONS, MOST_TERMS, MOST_ADDRESSES = 10_000, 100_000, 20_000
+MAX_OPERATIONS, MAX_TERMS, MAX_ADDRESSES = 10_000, 100_000, 20_000
 LAST_MILLISECOND = 253_402_300_799_000
 _EXPRESSIONS_IN = ("condition", "groupingExpressions", "keys")
 _TYPES = {"long": "bigint", "integer": "int", "short": "smallint", "byte": "tinyint"}
@@ -29,13 +29,13 @@ def plan(given: Any, account: str = "", region: str = "") -> Json:
     operations = _object(_object(given, "A plan").get("operations"), "The plan's `operations`")
     write = _object(operations.get("write"), "The plan's `operations.write`")
     if isinstance(write.get("id"), int):
-        raise Unreadable("This is a plan of the producer API's version 1. Headwater reads 1.1 and 1.2.")
+        raise InvalidEvent("This is a plan of the producer API's version 1. Headwater reads 1.1 and 1.2.")
     reads, other = _objects(operations, "reads"), _objects(operations, "other")
-    if len(reads) + len(other) > MOST_OPERATIONS:
-        raise Unreadable(f"The plan is over the limit of {MOST_OPERATIONS:,} operations.")
+    if len(reads) + len(other) > MAX_OPERATIONS:
+        raise InvalidEvent(f"The plan is over the limit of {MAX_OPERATIONS:,} operations.")
     addresses = [_texts(read, "inputSources") for read in reads]
-    if sum(map(len, addresses)) > MOST_ADDRESSES:
-        raise Unreadable(f"The plan is over the limit of {MOST_ADDRESSES:,} input sources.")
+    if sum(map(len, addresses)) > MAX_ADDRESSES:
+        raise InvalidEvent(f"The plan is over the limit of {MAX_ADDRESSES:,} input sources.")
     kept = _by_id(
         [
             _operation(write, [_text(write, "outputSource")]),
@@ -44,7 +44,7 @@ def plan(given: Any, account: str = "", region: str = "") -> Json:
         ]
     )
     if not kept[write["id"]]["data"]:
-        raise Unreadable("The plan's `outputSource` names no dataset.")
+        raise InvalidEvent("The plan's `outputSource` names no dataset.")
     extra = _optional(given, "extraInfo")
     terms = _by_id(_terms(given, extra))
     for operation in kept.values():
@@ -65,7 +65,7 @@ def plan(given: Any, account: str = "", region: str = "") -> Json:
 def event(given: Any) -> Json:
     at, extra = _object(given, "An event").get("timestamp"), _optional(given, "extra")
     if isinstance(at, bool) or not isinstance(at, int | float) or not 0 <= at <= LAST_MILLISECOND:
-        raise Unreadable("An event's `timestamp` must be a number of milliseconds since 1970.")
+        raise InvalidEvent("An event's `timestamp` must be a number of milliseconds since 1970.")
     error, metrics = given.get("error"), extra.get("writeMetrics")
     written = metrics if isinstance(metrics, dict) else {}
     return {
@@ -86,13 +86,13 @@ def in_order(nodes: Mapping[str, Json]) -> list[Json]:
     try:
         return [nodes[key] for key in TopologicalSorter({k: n["children"] for k, n in nodes.items()}).static_order()]
     except CycleError as cycle:
-        raise Unreadable(f"The plan has a cycle, through {_shown(cycle.args[1][0])}.") from None
+        raise InvalidEvent(f"The plan has a cycle, through {_shown(cycle.args[1][0])}.") from None
 
 
 def _operation(given: Json, addresses: list[str] | None = None) -> Json:
     """`data` is null for an operation that neither reads nor writes."""
     params, name = _optional(given, "params"), _text(given, "name", "")
-    named = [data_name(address, params) for address in addresses or ()]
+    named = [dataset_name(address, params) for address in addresses or ()]
     cte = params.get({"CTERelationDef": "id", "CTERelationRef": "cteId"}.get(name, ""))
     rows = params.get("projections") if name == "Expand" else None
     return {
@@ -111,8 +111,8 @@ def _terms(given: Json, extra: Json) -> list[Json]:
     expressions = _optional(given, "expressions")
     attributes, functions = _objects(given, "attributes"), _objects(expressions, "functions")
     constants = _objects(expressions, "constants")
-    if len(attributes) + len(functions) + len(constants) > MOST_TERMS:
-        raise Unreadable(f"The plan is over the limit of {MOST_TERMS:,} attributes and expressions.")
+    if len(attributes) + len(functions) + len(constants) > MAX_TERMS:
+        raise InvalidEvent(f"The plan is over the limit of {MAX_TERMS:,} attributes and expressions.")
     listed = extra.get("dataTypes")
     simple = [one for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
     types = {str(one.get("id")): one["name"] for one in simple if isinstance(one.get("name"), str)}
@@ -150,14 +150,14 @@ def _by_id(nodes: list[Json]) -> dict[str, Json]:
     found: dict[str, Json] = {}
     for node in nodes:
         if found.setdefault(node["id"], node) != node:
-            raise Unreadable(f"The plan defines {_shown(node['id'])} twice.")
+            raise InvalidEvent(f"The plan defines {_shown(node['id'])} twice.")
     return found
 
 
 def _require(known: Mapping[str, Json], keys: Iterable[str], user: str) -> None:
     for key in keys:
         if key not in known:
-            raise Unreadable(f"The plan does not define {_shown(key)}, which {_shown(user)} refers to.")
+            raise InvalidEvent(f"The plan does not define {_shown(key)}, which {_shown(user)} refers to.")
 
 
 def _shown(key: str) -> str:
@@ -166,7 +166,7 @@ def _shown(key: str) -> str:
 
 def _object(value: Any, what: str) -> Json:
     if not isinstance(value, dict):
-        raise Unreadable(f"{what} must be a JSON object.")
+        raise InvalidEvent(f"{what} must be a JSON object.")
     return value
 
 
@@ -186,21 +186,21 @@ def _texts(holder: Json, key: str) -> list[str]:
 def _list(holder: Json, key: str, kind: type, called: str) -> list[Any]:
     listed = [] if holder.get(key) is None else holder[key]
     if not isinstance(listed, list) or not all(isinstance(item, kind) for item in listed):
-        raise Unreadable(f"`{key}` must be a list of {called}.")
+        raise InvalidEvent(f"`{key}` must be a list of {called}.")
     return listed
 
 
 def _text(holder: Json, key: str, default: str | None = None) -> str:
     value = default if holder.get(key) is None else holder[key]
     if not isinstance(value, str) or (key in ("id", "outputSource") and not value):
-        raise Unreadable(f"`{key}` must be a string, and is missing from a part of the plan or is something else.")
+        raise InvalidEvent(f"`{key}` must be a string, and is missing from a part of the plan or is something else.")
     return value
 
 
 def _uuid(value: Any, what: str) -> str:
     with suppress(ValueError):
         return str(UUID(value if isinstance(value, str) else ""))
-    raise Unreadable(f"{what} must be a UUID.")
+    raise InvalidEvent(f"{what} must be a UUID.")
 
 
 def _count(value: Any) -> int | None:

@@ -6,24 +6,26 @@ from collections.abc import Callable
 from typing import Any
 
 from lineage.analysis.report import Json
-from lineage.connectors.spline.consumer_api import Consumer
-from lineage.connectors.spline.documents import MOST_OPERATIONS, MOST_TERMS
-from lineage.ingest.events.observations import Unreadable
+from lineage.connectors.spline.consumer_api import ConsumerApi
+from lineage.connectors.spline.documents import MAX_OPERATIONS, MAX_TERMS
+from lineage.ingest.events.observations import InvalidEvent
 
 _LISTS = ("projectList", "aggregateExpressions")
-_WIRED_LATER = ("Union", "CTERelationRef", "Expand")
+_MATCHED_BY_POSITION = ("Union", "CTERelationRef", "Expand")
 
 
-def rebuilt(server: Consumer, key: str, pulse: Callable[[], None]) -> Json:
+def download_plan(server: ConsumerApi, key: str, pulse: Callable[[], None]) -> Json:
     """`pulse` is called before each request."""
     try:
-        return _Builder(server, key, pulse).plan()
+        return _PlanBuilder(server, key, pulse).plan()
     except (KeyError, IndexError, TypeError, AttributeError, ValueError, RecursionError):
-        raise Unreadable("The server's description of it is not in the shape of Spline 0.7, or is too deep.") from None
+        raise InvalidEvent(
+            "The server's description of it is not in the shape of Spline 0.7, or is too deep."
+        ) from None
 
 
-class _Builder:
-    def __init__(self, server: Consumer, key: str, pulse: Callable[[], None]) -> None:
+class _PlanBuilder:
+    def __init__(self, server: ConsumerApi, key: str, pulse: Callable[[], None]) -> None:
         self._server, self._key, self._pulse = server, key, pulse
         self._attributes: dict[str, Json] = {}
         self._functions: list[Json] = []
@@ -32,8 +34,8 @@ class _Builder:
     def plan(self) -> Json:
         whole = self._server.plan(self._key)
         about, graph = whole["executionPlan"], whole["graph"]
-        if len(graph["nodes"]) > MOST_OPERATIONS:
-            raise Unreadable(f"The plan is over the limit of {MOST_OPERATIONS:,} operations.")
+        if len(graph["nodes"]) > MAX_OPERATIONS:
+            raise InvalidEvent(f"The plan is over the limit of {MAX_OPERATIONS:,} operations.")
         details, children = {}, dict[str, list[str]]()
         for node in graph["nodes"]:
             self._pulse()
@@ -65,7 +67,7 @@ class _Builder:
         name, properties = given["name"], given.get("properties") or {}
         params = {key: self._flattened(value) for key, value in properties.items()}
         taken = {attribute for schema in inputs for attribute in schema}
-        if given["_type"] == "Transformation" and name not in _WIRED_LATER:
+        if given["_type"] == "Transformation" and name not in _MATCHED_BY_POSITION:
             made = [attribute for attribute in output if attribute not in taken]
             listed: list[Any] = next((params[key] for key in _LISTS if params.get(key)), [])
             windows = params.get("windowExpressions") or []
@@ -97,8 +99,8 @@ class _Builder:
             return [self._flattened(item) for item in value]
         if not isinstance(value, dict) or not ("_typeHint" in value or value.keys() & {"__attrId", "__exprId"}):
             return value
-        if len(self._functions) + len(self._constants) > MOST_TERMS:
-            raise Unreadable(f"The plan is over the limit of {MOST_TERMS:,} attributes and expressions.")
+        if len(self._functions) + len(self._constants) > MAX_TERMS:
+            raise InvalidEvent(f"The plan is over the limit of {MAX_TERMS:,} attributes and expressions.")
         hint, attribute = value.get("_typeHint"), value.get("refId") or f"{self._key}:{value.get('__attrId')}"
         if attribute in self._attributes:
             return {"__attrId": attribute}

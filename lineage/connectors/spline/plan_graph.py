@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from lineage.analysis.report import Json, Kind
 from lineage.connectors.spline.documents import MISSING, in_order
-from lineage.ingest.events.observations import Unreadable
+from lineage.ingest.events.observations import InvalidEvent
 
-MOST_STEPS = 3_000_000
+MAX_STEPS = 3_000_000
 EITHER = "union()"
 """The form of a term whose value is one of its children's, unchanged. It is the agent's own for a union."""
 
@@ -22,7 +22,7 @@ _CONDITIONS = {
 }
 
 
-class Wiring:
+class PlanGraph:
     def __init__(self, plan: Json) -> None:
         self._terms = {term["id"]: dict(term) for term in plan["terms"]}
         self._operations = {operation["id"]: dict(operation) for operation in plan["operations"]}
@@ -54,8 +54,8 @@ class Wiring:
 
     def spend(self, steps: int) -> None:
         self._steps += steps
-        if self._steps > MOST_STEPS:
-            raise Unreadable(f"Tracing the plan's columns is over the limit of {MOST_STEPS:,} steps.")
+        if self._steps > MAX_STEPS:
+            raise InvalidEvent(f"Tracing the plan's columns is over the limit of {MAX_STEPS:,} steps.")
 
     def _link_ctes(self) -> None:
         """A reference to a CTE is a leaf in the plan, and a CTE that nothing refers to reads nothing."""

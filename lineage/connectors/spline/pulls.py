@@ -18,10 +18,10 @@ from django_q.tasks import async_task
 from lineage import tasks
 from lineage.analysis.report import Json
 from lineage.connectors.spline import consumer_api, documents
-from lineage.connectors.spline.plan_download import rebuilt
+from lineage.connectors.spline.plan_download import download_plan
 from lineage.connectors.spline.scanner_file import PullSettings
 from lineage.ingest.events import inbox
-from lineage.ingest.events.observations import Unreadable
+from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Scope, SplinePull
 from lineage.outages import outage
 from lineage.store.text import storable
@@ -66,8 +66,8 @@ class Puller:
         self._sent: set[str] = set()
 
     @cached_property
-    def _server(self) -> consumer_api.Consumer:
-        return consumer_api.Consumer(self._pull.url)
+    def _server(self) -> consumer_api.ConsumerApi:
+        return consumer_api.ConsumerApi(self._pull.url)
 
     def run(self, go_on: Callable[[], bool] = lambda: True) -> None:
         try:
@@ -83,7 +83,7 @@ class Puller:
                 self._take(key, event)
                 if not go_on():
                     return {}
-        except (consumer_api.Down, Unreadable) as cause:
+        except (consumer_api.ServerUnavailable, InvalidEvent) as cause:
             return {"state": SplinePull.State.FAILED, "error": str(cause)}
         except Exception as error:
             if isinstance(error, _Lost) or outage(error):
@@ -113,7 +113,7 @@ class Puller:
             if page > 1:
                 previous, (items, total) = items, self._server.events(page, **query)
             if items and items == previous:
-                raise Unreadable("The server gives the same events for each page.")
+                raise InvalidEvent("The server gives the same events for each page.")
             yield from items[max(skipped - (page - 1) * size, 0) :]
             if not items or page * size >= total:
                 return
@@ -126,7 +126,7 @@ class Puller:
             drafts = [inbox.draft(documents.PLAN, one, pull.sender, pull.accounts) for one in plans]
             drafts += [inbox.draft(documents.EVENT, one, pull.sender, pull.accounts) for one in events]
             changes["pulled"] = pull.pulled + (len(events) or len(plans))
-        except Unreadable as refusal:
+        except InvalidEvent as refusal:
             drafts, problems = [], [*pull.problems, storable(f"Plan {key[:40]}: {refusal}")]
             changes |= {"skipped": pull.skipped + 1, "problems": problems[:PROBLEMS_KEPT]}
         with transaction.atomic():
@@ -138,7 +138,7 @@ class Puller:
         events = [_event(listed)] if listed else []
         if key in self._sent:
             return [], events
-        posted = rebuilt(self._server, key, self._pulse)
+        posted = download_plan(self._server, key, self._pulse)
         plan = documents.plan(posted, region=self._pull.region)
         if not listed:  # no call lists a plan's events, but one lists those that wrote where it does
             alike = self._events(dataSourceUri=posted["operations"]["write"]["outputSource"])

@@ -16,7 +16,7 @@ from dateutil.parser import isoparse
 from lineage.store.errors import Refused
 from lineage.store.text import clipped, storable
 
-MOST_SCANNERS, MOST_PLANS = 100, 10_000
+MAX_SCANNERS, MAX_PLANS = 100, 10_000
 _KEYS = (
     *("name", "sourceType", "description", "apiUrl", "awsRegion", "awsKey", "awsSecret"),
     *("executionPlanIds", "executionPlansSince", "executionPlansUntil"),
@@ -34,7 +34,7 @@ class PullSettings:
     region: str
 
 
-def parsed(text: str | bytes) -> Any:
+def parse(text: str | bytes) -> Any:
     try:
         return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
     except json.JSONDecodeError as error:
@@ -47,14 +47,14 @@ def parsed(text: str | bytes) -> Any:
 
 def read(document: Any) -> tuple[list[PullSettings], list[str]]:
     """What to pull, and the names of the scanners of other sources. One scanner may stand in place of the file."""
-    outer = _folded(document) if isinstance(document, dict) else {}
+    outer = _normalised(document) if isinstance(document, dict) else {}
     scanners = outer.get("scannerconfigs", [document] if "apiurl" in outer else None)
     if not isinstance(scanners, list) or not all(isinstance(scanner, dict) for scanner in scanners):
         raise Refused('A scanner file is {"scannerConfigs": [{"name": ..., "apiUrl": ...}]}.')
-    if len(scanners) > MOST_SCANNERS:
-        raise Refused(f"The file is over the limit of {MOST_SCANNERS} scanners.")
+    if len(scanners) > MAX_SCANNERS:
+        raise Refused(f"The file is over the limit of {MAX_SCANNERS} scanners.")
     wanted, ignored = [], []
-    for number, scanner in enumerate(map(_folded, scanners), 1):
+    for number, scanner in enumerate(map(_normalised, scanners), 1):
         name = clipped(storable(" ".join(str(scanner.get("name", "")).split())), 200)
         try:
             if any(key in scanner for key in ("awskey", "awssecret")):
@@ -63,7 +63,7 @@ def read(document: Any) -> tuple[list[PullSettings], list[str]]:
                     "see Accounts, or `headwater scan --role-arn`."
                 )
             if re.search("(?i)glue|spline", str(scanner.get("sourcetype", "glue"))):
-                wanted.append(_wanted(name, scanner))
+                wanted.append(_pull_settings(name, scanner))
             else:
                 ignored.append(name or f"scanner {number}")
         except Refused as refusal:
@@ -75,13 +75,13 @@ def read(document: Any) -> tuple[list[PullSettings], list[str]]:
     return wanted, ignored
 
 
-def _folded(given: dict[str, Any]) -> dict[str, Any]:
+def _normalised(given: dict[str, Any]) -> dict[str, Any]:
     """Keys in lower case, texts trimmed, and without what is empty."""
     trimmed = {key.strip().lower(): value.strip() if isinstance(value, str) else value for key, value in given.items()}
     return {key: value for key, value in trimmed.items() if value not in (None, "")}
 
 
-def _wanted(name: str, scanner: dict[str, Any]) -> PullSettings:
+def _pull_settings(name: str, scanner: dict[str, Any]) -> PullSettings:
     # Other settings are Ataccama's own. A misspelt one of these would have everything pulled.
     for key in sorted(scanner.keys() - {key.lower() for key in _KEYS}):
         if key.startswith("exec"):
@@ -112,8 +112,8 @@ def _url(given: Any) -> str:
 def _ids(given: Any) -> list[str]:
     listed = given if isinstance(given, list) else [given]
     words = [word for item in listed if item is not None for word in re.split(r"[,;\s]+", str(item)) if word]
-    if len(words) > MOST_PLANS:
-        raise Refused(f"executionPlanIds is over the limit of {MOST_PLANS:,} plans.")
+    if len(words) > MAX_PLANS:
+        raise Refused(f"executionPlanIds is over the limit of {MAX_PLANS:,} plans.")
     ids: dict[str, None] = {}
     for word in words:
         try:

@@ -9,12 +9,12 @@ from posixpath import dirname
 from lineage.analysis.naming import prefix_of
 from lineage.analysis.report import Json, Kind
 from lineage.connectors.spline.documents import ATTRIBUTE, CONSTANT
-from lineage.connectors.spline.plan_graph import EITHER, Wiring
+from lineage.connectors.spline.plan_graph import EITHER, PlanGraph
 from lineage.ingest.events.name_matching import partition_of
-from lineage.ingest.events.observations import DataName, ObservedEdge, ObservedGap, Unreadable, Use
+from lineage.ingest.events.observations import DatasetName, DatasetUse, InvalidEvent, ObservedEdge, ObservedGap
 
-MOST_LINKS = 50_000
-_LONGEST_TEXT, _FEW_ADDRESSES = 300, 20
+MAX_EDGES = 50_000
+_MAX_TEXT, _FEW_ADDRESSES = 300, 20
 _STRENGTH = (Kind.DIRECT, Kind.CAST, Kind.CALCULATION, Kind.AGGREGATION)
 _UNCHANGED = {"alias", "union", "assertnotnull", "knownnotnull", "knownnullable", "promoteprecision", "sortorder"}
 _CASTS = {"cast", "ansicast", "trycast", "upcast", "checkoverflowintableinsert"}
@@ -24,7 +24,7 @@ _AGGREGATES = {"aggregateexpression", "pythonudaf", "sum", "avg", "mean", "count
 
 @dataclass(frozen=True, slots=True)
 class Value:
-    origins: dict[tuple[DataName, str], int] = field(default_factory=dict)
+    origins: dict[tuple[DatasetName, str], int] = field(default_factory=dict)
     """Each column that it is made of, with the strongest step since as a place in `_STRENGTH`."""
     text: str = ""
     hidden: str = ""
@@ -33,26 +33,28 @@ class Value:
 
 @dataclass(frozen=True, slots=True)
 class Trace:
-    reads: tuple[Use, ...]
-    write: Use
+    reads: tuple[DatasetUse, ...]
+    write: DatasetUse
     links: tuple[ObservedEdge, ...]
     blind: tuple[ObservedGap, ...]
 
 
 def trace(plan: Json) -> Trace:
-    wiring = Wiring(plan)
-    terms, target = {term["id"]: term for term in wiring.terms}, DataName(**wiring.write["data"][0])
+    wiring = PlanGraph(plan)
+    terms, target = {term["id"]: term for term in wiring.terms}, DatasetName(**wiring.write["data"][0])
     values = _values(wiring, terms)
     reads = dict.fromkeys(
-        Use(data, tuple((terms[key]["name"], terms[key]["type"]) for key in read["output"]), partitions=partitions)
+        DatasetUse(
+            data, tuple((terms[key]["name"], terms[key]["type"]) for key in read["output"]), partitions=partitions
+        )
         for read in wiring.reads
         for data, partitions in _datasets(read).items()
     )
     links = dict.fromkeys(ObservedEdge(use.data, target) for use in reads)
-    for link in _links(wiring, values, target):
+    for link in _edges(wiring, values, target):
         links[link] = None
-        if len(links) > MOST_LINKS:
-            raise Unreadable(f"The plan is over the limit of {MOST_LINKS:,} edges.")
+        if len(links) > MAX_EDGES:
+            raise InvalidEvent(f"The plan is over the limit of {MAX_EDGES:,} edges.")
     blind = [ObservedGap(target, term["name"], values[term["id"]].hidden) for term in wiring.output]
     blind += [ObservedGap(target, "", reason) for reason in wiring.unseen]
     blind += [ObservedGap(target, "", values[key].hidden) for _, key in wiring.influences]
@@ -61,13 +63,13 @@ def trace(plan: Json) -> Trace:
     columns = tuple((term["name"], term["type"]) for term in wiring.output)
     return Trace(
         tuple(reads),
-        Use(target, columns, operation="append" if plan["append"] else "overwrite"),
+        DatasetUse(target, columns, operation="append" if plan["append"] else "overwrite"),
         tuple(links),
         tuple(dict.fromkeys(one for one in blind if one.reason)),
     )
 
 
-def _links(wiring: Wiring, values: dict[str, Value], target: DataName) -> Iterator[ObservedEdge]:
+def _edges(wiring: PlanGraph, values: dict[str, Value], target: DatasetName) -> Iterator[ObservedEdge]:
     for key, name in {term["id"]: term["name"] for term in wiring.output}.items():
         for (source, column), strength in values[key].origins.items():
             kind = _STRENGTH[strength] if strength or column.lower() == name.lower() else Kind.RENAME
@@ -78,7 +80,7 @@ def _links(wiring: Wiring, values: dict[str, Value], target: DataName) -> Iterat
             yield ObservedEdge(source, target, kind, column, "", values[key].text)
 
 
-def _values(wiring: Wiring, terms: dict[str, Json]) -> dict[str, Value]:
+def _values(wiring: PlanGraph, terms: dict[str, Json]) -> dict[str, Value]:
     values: dict[str, Value] = {}
     sources = {read["id"]: _datasets(read) for read in wiring.reads}
     for key, term in terms.items():
@@ -98,12 +100,12 @@ def _values(wiring: Wiring, terms: dict[str, Json]) -> dict[str, Value]:
     return values
 
 
-def _datasets(read: Json) -> dict[DataName, tuple[str, ...]]:
+def _datasets(read: Json) -> dict[DatasetName, tuple[str, ...]]:
     """Of a long list of files or partitions, one stands for the others of its folder, and has their partitions."""
-    named = [DataName(**data) for data in read["data"]]
+    named = [DatasetName(**data) for data in read["data"]]
     if len(named) <= _FEW_ADDRESSES:
         return dict.fromkeys(named, ())
-    folders: dict[str, list[DataName]] = {}
+    folders: dict[str, list[DatasetName]] = {}
     for data in named:
         folders.setdefault(prefix_of(data.uri if "=" in data.uri else dirname(data.uri)), []).append(data)
     return {alike[0]: tuple(sorted({partition_of(one.uri) for one in alike} - {""})) for alike in folders.values()}
@@ -145,4 +147,4 @@ def _text(term: Json, parts: list[str]) -> str:
         text = f"({parts[0]} {name} {parts[1]})"
     else:
         text = f"{name}({', '.join(parts)})"
-    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"
+    return text if len(text) <= _MAX_TEXT else f"{text[: _MAX_TEXT - 1]}…"

@@ -12,11 +12,11 @@ from django.db.models import Exists, OuterRef, Q
 from lineage.models import Access, Dataset, IcebergTable, Job, Origin, Run, Scope, Snapshot, Transfer
 from lineage.models.runtime import sent_for
 
-LOOKED_BACK = 200
-LISTED = 20
+MAX_WRITES_READ = 200
+MAX_WRITES_LISTED = 20
 _EMPTYING = ("overwrite", "create", "truncate", "drop")  # no earlier row is left after these
 _NO_ROWS = ("alter", "rename")
-_DID = {
+_EFFECT_PHRASES = {
     "append": "appended to it",
     "overwrite": "overwrote it",
     "overwrite_part": "overwrote it, or a part of it",
@@ -67,7 +67,7 @@ class DatasetState:
         last = self.writes[0]
         who = f"The run {last.run.run_id} of {last.run.job}" if last.run else "A writer that cannot be tied to a run"
         who = "A run outside your accounts" if last.hidden else who
-        said = f"{who} {_DID.get(last.effect, 'wrote to it')} {_when(last.at)}"
+        said = f"{who} {_EFFECT_PHRASES.get(last.effect, 'wrote to it')} {_when(last.at)}"
         said += "." if last.rows is None else f", writing {last.rows:,} row{'' if last.rows == 1 else 's'}."
         if last.whole and last.effect == "overwrite" and self.may_have_partitions:
             return f"{said} Nothing of earlier writes is left, unless it has partitions: no catalog lists it."
@@ -79,7 +79,7 @@ class DatasetState:
         return f"{said} It may also hold rows of the {'write' if earlier == 1 else f'{earlier} writes'} before that."
 
 
-EFFECTS = [*_DID, "unknown"]
+EFFECTS = [*_EFFECT_PHRASES, "unknown"]
 
 
 def state_of(dataset: Dataset, scope: Scope) -> DatasetState:
@@ -89,13 +89,13 @@ def state_of(dataset: Dataset, scope: Scope) -> DatasetState:
         Transfer.objects.of(node).filter(sent_for(node.account, "step__"), writes=True).exclude(operation__in=_NO_ROWS)
     )
     transfers = transfers.select_related("dataset", "step__run__job").defer("step__observation")
-    reported = list(transfers.written()[:LOOKED_BACK])
+    reported = list(transfers.written()[:MAX_WRITES_READ])
     table = IcebergTable.objects.filter(dataset=dataset).exclude(current_snapshot_id="").first()
     state = DatasetState()
     if table and table.read_at and not (reported and reported[0].at > table.read_at):
         _from_snapshots(state, table, scope)
     elif reported:
-        state.basis, state.writes = "events", _back_to_whole(_reported(reported, node, scope))
+        state.basis, state.writes = "events", _since_last_overwrite(_reported(reported, node, scope))
         state.may_have_partitions = not node.catalogued
         if table:
             state.notes.append("The write was reported after the last scan of the table's snapshots.")
@@ -105,20 +105,20 @@ def state_of(dataset: Dataset, scope: Scope) -> DatasetState:
         since = {"at__gt": state.writes[0].at} if state.writes else {}
         unfinished = transfers.exclude(step__state=Run.State.SUCCEEDED).filter(**since).first()
         state.notes += [_unfinished(unfinished, node, scope)] if unfinished else []
-        state.notes += _silent_runs(node, state, scope)
+        state.notes += _unreported_runs(node, state, scope)
     return state
 
 
 def _from_snapshots(state: DatasetState, table: IcebergTable, scope: Scope) -> None:
     assert table.read_at
     rows = Snapshot.objects.filter(dataset=table.dataset_id, aside=False).select_related("run__job")
-    known = {one.snapshot_id: one for one in rows.order_by("-committed_at", "-pk")[:LOOKED_BACK]}
+    known = {one.snapshot_id: one for one in rows.order_by("-committed_at", "-pk")[:MAX_WRITES_READ]}
     chain, wanted = [], table.current_snapshot_id
     while snapshot := known.pop(wanted, None):
         chain.append(snapshot)
         wanted = snapshot.parent_id
     changes = [one for one in chain if one.operation != Snapshot.Operation.REPLACE]
-    state.basis, state.writes = "snapshots", _back_to_whole(_committed(one, scope) for one in changes)
+    state.basis, state.writes = "snapshots", _since_last_overwrite(_committed(one, scope) for one in changes)
     if chain and chain[0].operation == Snapshot.Operation.REPLACE:
         state.notes.append(f"It was compacted {_when(chain[0].committed_at)}, which changed no row.")
     if chain and table.current_since and table.current_since > chain[0].committed_at:
@@ -132,7 +132,7 @@ def _committed(snapshot: Snapshot, scope: Scope) -> Write:
     # Iceberg says `overwrite` for a MERGE or an UPDATE too.
     effect = "change" if snapshot.operation == Snapshot.Operation.OVERWRITE and not whole else snapshot.operation
     rows = snapshot.count("added-records")
-    return Write(snapshot.committed_at, effect, whole, rows, *_shown(snapshot.run, scope), snapshot.snapshot_id)
+    return Write(snapshot.committed_at, effect, whole, rows, *_visible_run(snapshot.run, scope), snapshot.snapshot_id)
 
 
 def _reported(transfers: Sequence[Transfer], node: Dataset, scope: Scope) -> Iterator[Write]:
@@ -146,20 +146,20 @@ def _reported(transfers: Sequence[Transfer], node: Dataset, scope: Scope) -> Ite
             # Spark reports the overwrite of some partitions as it does that of all.
             below = one.dataset.kind == Dataset.Kind.PATH and one.dataset.name not in (node.name, node.location)
             partial = one.operation == "overwrite" and bool(one.partitions or node.partition_keys or below)
-            effect = "overwrite_part" if partial else one.operation if one.operation in _DID else "unknown"
-            run, hidden = _shown(one.step.run, scope)
+            effect = "overwrite_part" if partial else one.operation if one.operation in _EFFECT_PHRASES else "unknown"
+            run, hidden = _visible_run(one.step.run, scope)
             yield Write(one.at, effect, effect in _EMPTYING, None if hidden else one.rows, run, hidden)
 
 
-def _back_to_whole(writes: Iterator[Write]) -> list[Write]:
+def _since_last_overwrite(writes: Iterator[Write]) -> list[Write]:
     kept: list[Write] = []
-    while len(kept) < LISTED and not (kept and kept[-1].whole) and (write := next(writes, None)):
+    while len(kept) < MAX_WRITES_LISTED and not (kept and kept[-1].whole) and (write := next(writes, None)):
         kept.append(write)
     return kept
 
 
 def _unfinished(write: Transfer, node: Dataset, scope: Scope) -> str:
-    run, _ = _shown(write.step.run, scope)
+    run, _ = _visible_run(write.step.run, scope)
     who = f"The run {run.run_id} of {run.job}" if run else "A run outside your accounts"
     if write.step.state == Run.State.RUNNING:
         return f"{who} began a write {_when(write.step.started_at)}, and has not reported its end."
@@ -168,7 +168,7 @@ def _unfinished(write: Transfer, node: Dataset, scope: Scope) -> str:
     return f"{who} did not finish a write {_when(write.at)}. {outcome}."
 
 
-def _silent_runs(node: Dataset, state: DatasetState, scope: Scope) -> list[str]:
+def _unreported_runs(node: Dataset, state: DatasetState, scope: Scope) -> list[str]:
     """Glue's history shows that a job ran, and its code that it can write here. Neither shows that it did."""
     names = [node.pk, *node.aliases.values_list("pk", flat=True)]
     writes = Access.objects.filter(dataset__in=names, writes=True, current=True)
@@ -185,7 +185,7 @@ def _silent_runs(node: Dataset, state: DatasetState, scope: Scope) -> list[str]:
     ]
 
 
-def _shown(run: Run | None, scope: Scope) -> tuple[Run | None, bool]:
+def _visible_run(run: Run | None, scope: Scope) -> tuple[Run | None, bool]:
     hidden = run is not None and scope is not None and run.job.account not in scope
     return None if hidden else run, hidden
 

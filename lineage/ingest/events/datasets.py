@@ -6,9 +6,9 @@ from collections.abc import Collection, Mapping
 
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.naming import prefix_of
-from lineage.ingest.events.name_matching import Resolver
+from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
-from lineage.ingest.events.runs import Moved
+from lineage.ingest.events.runs import StoredUse
 from lineage.models import Access, Dataset, Scope
 from lineage.store.identity import prefixes
 from lineage.store.locks import naming
@@ -18,10 +18,9 @@ from lineage.store.parts import parts
 from lineage.store.text import clipped
 
 
-def store_datasets(observation: Observation, names: Resolver, scope: Scope) -> list[Moved]:
+def store_datasets(observation: Observation, names: NameResolver, scope: Scope) -> list[StoredUse]:
     """A table that no catalog has listed gets the location that the producer gives it."""
-    uses = [*((use, False) for use in observation.reads), *((use, True) for use in observation.writes)]
-    ends = [(use, names.end(use.data, writes=writes), writes) for use, writes in uses]
+    ends = [(use, names.end(use.data, writes=writes), writes) for use, writes in observation.uses]
     datasets = {end: names.dataset(end) for end in {end for _, end, _ in ends}}
     if not observation.job.name:  # no job's edge needs another account's table
         ends = [one for one in ends if may_describe(datasets[one[1]], scope)]
@@ -30,11 +29,11 @@ def store_datasets(observation: Observation, names: Resolver, scope: Scope) -> l
     datasets |= {end: names.dataset(end) for end in new}
     moved = [(use, datasets[end], writes) for use, end, writes in ends]
     if observation.proves_lineage:  # a run may have failed for the very reason that it had the wrong location
-        _locate(
+        _set_locations(
             {
                 table.pk: clipped(prefix_of(use.data.uri))
                 for use, table, _ in moved
-                if s3_uri(use.data.uri).startswith("s3://") and _wants_location(table, scope)
+                if s3_uri(use.data.uri).startswith("s3://") and _needs_location(table, scope)
             },
             scope,
         )
@@ -42,12 +41,12 @@ def store_datasets(observation: Observation, names: Resolver, scope: Scope) -> l
     return moved
 
 
-def _wants_location(dataset: Dataset, scope: Scope) -> bool:
+def _needs_location(dataset: Dataset, scope: Scope) -> bool:
     unlisted = dataset.kind == Dataset.Kind.TABLE and not dataset.catalogued and not dataset.location
     return unlisted and (scope is None or dataset.account in scope) and may_describe(dataset, scope)
 
 
-def _locate(locations: Mapping[int, str], scope: Scope) -> None:
+def _set_locations(locations: Mapping[int, str], scope: Scope) -> None:
     if scope is not None and locations:
         locations = _clear_of_other_accounts(locations, scope)
     for part in parts(locations.items()):

@@ -13,7 +13,6 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -21,30 +20,20 @@ from django.conf import settings
 from django.db import Error, connection
 from django.db.models import Max
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
-from lineage.ingest.events import recording, rematching, runs
-from lineage.ingest.events.observations import NotYet, Observation, Unreadable
+from lineage.ingest.events import processing, recording, rematching, runs
+from lineage.ingest.events.observations import InvalidEvent, MissingPrerequisite, Observation
 from lineage.ingest.events.redaction import redacted
-from lineage.models import Event, Job, LatestObservation, Run, Scope
+from lineage.models import Event, Job, LatestObservation, Scope
 from lineage.outages import outage
 from lineage.signals import batch
 from lineage.store import Refused
 
 logger = logging.getLogger(__name__)
 
-READERS = {
-    "openlineage": "lineage.connectors.openlineage.reader.read",
-    "spline-plan": "lineage.connectors.spline.reader.read_plan",
-    "spline-event": "lineage.connectors.spline.reader.read_event",
-}
-"""For each kind of event, the function that takes one and gives its observations, or what it has placed itself."""
-
 POLL_SECONDS = 0.25
 ATTEMPTS = 5
 PATIENCE = timedelta(days=1)
-LATE_FAILURE = timedelta(hours=1)
-"""A failure this long after a success is that of another run, from a producer that gives all its runs one id."""
 _LOCK = int.from_bytes(b"events")
 
 
@@ -69,35 +58,36 @@ def store(drafts: Iterable[Event]) -> list[Event]:
 def drain() -> None:
     """Reads all that is due, in this process."""
     with _turn(wait=True):
-        rematching.catch_up()
+        rematching.rematch()
         while _read_some(lambda: True):
             pass
 
 
-def record_observations(job: Job, observations: Iterable[Observation]) -> None:
-    """Stores the runs that a scan's connector has fetched for one of its own jobs."""
-    with _turn(wait=True):
-        for observation in observations:
-            recording.record_on_job(job, observation, None, runs.run_so_far(observation, None))
-
-
-def catch_up() -> None:
+def rematch() -> None:
     """Places earlier runs again, after a scan or an import and before policies judge what that has proposed."""
     if LatestObservation.objects.exists():
         with _turn(wait=True):
-            rematching.catch_up()
+            rematching.rematch()
+
+
+def record_observations(job: Job, observations: Iterable[Observation]) -> None:
+    """Stores observations that a scan fetched for this job."""
+    with _turn(wait=True):
+        for observation in observations:
+            observation.check_size()
+            recording.record_on_job(job, observation, None, runs.stored_run(observation, None))
 
 
 def run(stop: threading.Event) -> None:
     """The worker's loop. Workers on several hosts take turns."""
-    watch = rematching.Watch()
+    monitor = rematching.ChangeMonitor()
     trouble: type | None = None
     while not stop.is_set():
         pause = POLL_SECONDS
         try:
             with _turn(wait=False) as ours:
                 if ours:
-                    watch.look()
+                    monitor.poll()
                     pause = _read_a_while()
         except Exception as error:
             if trouble is not (trouble := type(error)):
@@ -179,38 +169,18 @@ def _read(event: Event) -> dict[str, Any]:
     """What becomes of the event's row."""
     try:
         if event.attempts >= ATTEMPTS:
-            raise Unreadable(f"The worker stopped {ATTEMPTS} times while it read this event.")
-        read = _reader(event.kind)(event)
-        placed = [one if isinstance(one, recording.Placed) else _place(one, event.accounts) for one in read]
-    except (Unreadable, Refused) as refusal:
+            raise InvalidEvent(f"The worker stopped {ATTEMPTS} times while it read this event.")
+        outcome = processing.process(event)
+    except (InvalidEvent, Refused) as refusal:
         return {"state": Event.State.FAILED, "note": str(refusal)}
-    except NotYet as delay:
+    except MissingPrerequisite as delay:
         return _put_off(event, str(delay))
     except Exception as error:
         if outage(error):  # not the event's fault
             raise
         logger.exception("Could not read the event %s.", event.pk)
         return {"state": Event.State.FAILED, "note": f"Headwater failed on it with {type(error).__name__}."}
-    job = next((one.job for one in placed if one.job), None)
-    return {"state": Event.State.DONE, "job": job, "note": " ".join(dict.fromkeys(one.note for one in placed)).strip()}
-
-
-def _place(observation: Observation, scope: Scope) -> recording.Placed:
-    """A step that has failed stays so, and proves nothing, in whatever order its events come."""
-    observation.check_size()
-    if (step := runs.step_so_far(observation, scope)) and step.ended_at:
-        if step.state == Run.State.FAILED:
-            observation = replace(observation, state=step.state, error=observation.error or step.error)
-        failed = observation.state in (Run.State.FAILED, Run.State.STOPPED) and not observation.streaming
-        if failed and step.state == Run.State.SUCCEEDED and observation.at <= step.ended_at + LATE_FAILURE:
-            rematching.withdraw_step(step.run.job, observation.step)
-    return recording.place(observation, scope)
-
-
-def _reader(kind: str) -> Any:
-    if kind not in READERS:
-        raise Unreadable(f"This version of Headwater does not read events of the kind {kind}.")
-    return import_string(READERS[kind])
+    return {"state": Event.State.DONE, "job": outcome.job, "note": outcome.note}
 
 
 def _put_off(event: Event, why: str) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from django.db.models import Value
 from django.db.models.functions import Lower, Replace
 
 from lineage.analysis.report import Json
-from lineage.ingest.events.name_matching import Resolver
-from lineage.ingest.events.observations import JobName, Observation, Unreadable
+from lineage.ingest.events.name_matching import NameResolver
+from lineage.ingest.events.observations import InvalidEvent, JobName, Observation
 from lineage.models import NO_ACCOUNT, Job, Run, Scope
 from lineage.store.text import clipped
 
@@ -21,7 +21,7 @@ _PUNCTUATION = "-_ ./:()"
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class JobMatch:
     job: Job | None = None
     rivals: tuple[Job, ...] = ()
     """The Glue jobs that fit equally well, of which none is taken."""
@@ -34,16 +34,16 @@ def spark_job(application: str, namespace: str = "") -> tuple[JobName, str]:
     return JobName(name, namespace, glue=(name,)), run
 
 
-def glue_job(observation: Observation, scope: Scope) -> Match:
+def glue_job(observation: Observation, scope: Scope) -> JobMatch:
     named = observation.job
     if named.account and scope is not None and named.account not in scope:
-        raise Unreadable(f"The job is in the account {clipped(named.account, 64)}, which is outside the sender's.")
+        raise InvalidEvent(f"The job is in the account {clipped(named.account, 64)}, which is outside the sender's.")
     for name in named.glue:
-        ranked = [(rank, job) for job in _alike(name, named, scope) if (rank := _rank(job, name, observation))]
+        ranked = [(rank, job) for job in _similar_jobs(name, named, scope) if (rank := _rank(job, name, observation))]
         best = tuple(job for rank, job in ranked if rank == max(rank for rank, _ in ranked))
         if best:
-            return Match(best[0]) if len(best) == 1 else Match(rivals=best)
-    return Match()
+            return JobMatch(best[0]) if len(best) == 1 else JobMatch(rivals=best)
+    return JobMatch()
 
 
 def external_job(observation: Observation, scope: Scope, *, create: bool) -> Job | None:
@@ -58,11 +58,11 @@ def external_job(observation: Observation, scope: Scope, *, create: bool) -> Job
     if job is None:
         if not create:
             return None
-        places = [(named.account, named.region), *_places(observation)]
+        places = [(named.account, named.region), *_accounts_and_regions(observation)]
         places += [("", "")] if scope is None else [(account, "") for account in sorted(scope)]
         allowed = [place for place in places if (place[0] if scope is None else place[0] in scope)]
         if not allowed and scope is not None:
-            raise Unreadable("The sender has no account.")
+            raise InvalidEvent("The sender has no account.")
         account, region = allowed[0] if allowed else ("", "")
         job, _ = Job.objects.get_or_create(**name, account=clipped(account, 64), region=clipped(region, 64))
     if job.deleted_at and create:
@@ -74,29 +74,36 @@ def external_job(observation: Observation, scope: Scope, *, create: bool) -> Job
 def of_other_accounts(names: Collection[str], scope: Collection[str]) -> set[str]:
     """Those of the names that, in any producer's spelling, are a job's outside the scope and none's within it."""
     spellings = {
-        name: {_squash(spark_job(one)[0].name) for one in (name, name.partition(".")[0], SNAKE_CASED.sub(r"\1", name))}
+        name: {
+            _normalise(spark_job(one)[0].name) for one in (name, name.partition(".")[0], SNAKE_CASED.sub(r"\1", name))
+        }
         for name in names
     }
-    jobs = Job.objects.annotate(squashed=_squashed()).filter(squashed__in=set[str]().union(*spellings.values()))
+    jobs = Job.objects.annotate(squashed=_normalised_name()).filter(squashed__in=set[str]().union(*spellings.values()))
     found = list(jobs.exclude(account="").values_list("squashed", "account"))
     theirs = {name for name, _ in found} - {name for name, account in found if account in scope}
     return {name for name in names if spellings[name] & theirs}
 
 
-def _squash(name: str) -> str:
+def _normalise(name: str) -> str:
     return "".join(letter for letter in name.lower() if letter not in _PUNCTUATION)
 
 
-def _squashed() -> Lower | Replace:
+def _normalised_name() -> Lower | Replace:
     squashed: Lower | Replace = Lower("name")
     for mark in _PUNCTUATION:
         squashed = Replace(squashed, Value(mark), Value(""))
     return squashed
 
 
-def _alike(name: str, named: JobName, scope: Scope) -> list[Job]:
-    jobs = Job.objects.within(scope).filter(kind=Job.Kind.GLUE).defer("definition", "tags").alias(squashed=_squashed())
-    alike = jobs.filter(squashed=_squash(name))
+def _similar_jobs(name: str, named: JobName, scope: Scope) -> list[Job]:
+    jobs = (
+        Job.objects.within(scope)
+        .filter(kind=Job.Kind.GLUE)
+        .defer("definition", "tags")
+        .alias(squashed=_normalised_name())
+    )
+    alike = jobs.filter(squashed=_normalise(name))
     return [
         job
         for job in (alike | jobs.filter(name=name)).order_by("pk")
@@ -106,7 +113,7 @@ def _alike(name: str, named: JobName, scope: Scope) -> list[Job]:
 
 def _rank(job: Job, name: str, observation: Observation) -> tuple[int, ...] | None:
     """How well the job fits. None if it is only a namesake of one in an account that has not been scanned."""
-    places, shared = _places(observation), Resolver(job, None).shared_with_code(observation)
+    places, shared = _accounts_and_regions(observation), NameResolver(job, None).shared_with_code(observation)
     listed = bool(observation.glue_run) and Run.objects.filter(job=job, run_id=observation.glue_run).exists()
     accounts = {NO_ACCOUNT, observation.job.account, *(account for account, _ in places)}
     if places and job.account not in accounts and not shared and not listed:
@@ -117,6 +124,6 @@ def _rank(job: Job, name: str, observation: Observation) -> tuple[int, ...] | No
     return listed, exact, job.deleted_at is None, shared, (job.account, job.region) in places
 
 
-def _places(observation: Observation) -> list[tuple[str, str]]:
+def _accounts_and_regions(observation: Observation) -> list[tuple[str, str]]:
     uses = (*observation.writes, *observation.reads)
     return [(use.data.account, use.data.region) for use in uses if use.data.account]

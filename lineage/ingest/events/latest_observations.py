@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from lineage.analysis.report import Json, Report
-from lineage.ingest.events.name_matching import Resolver
+from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.models import Job, LatestObservation, Scope
 from lineage.store.text import digest
 
 EARLIER_RUNS = 5
-_WITNESS = ("step", "run", "glue_run", "name", "at")
+_STEP_FIELDS = ("step", "run", "glue_run", "name", "at")
 
 
-def draft(job: Job, observation: Observation, scope: Scope, names: Resolver, report: Report) -> LatestObservation:
+def draft(job: Job, observation: Observation, scope: Scope, names: NameResolver, report: Report) -> LatestObservation:
     edges = sorted({repr((edge.source, edge.target, edge.kind.value)) for edge in report.edges})
     return LatestObservation(
         job=job,
@@ -31,23 +31,23 @@ def stored(sighting: LatestObservation) -> LatestObservation | None:
     ).first()
 
 
-def joined(*alike: LatestObservation | None) -> LatestObservation:
+def merged(*alike: LatestObservation | None) -> LatestObservation:
     """The latest of those with one digest, which then remembers the others' runs."""
     given = [one for one in alike if one]
     latest = max(given, key=lambda one: one.seen_at)
-    runs = {witness["step"]: witness for one in given for witness in witnesses(one)}
+    runs = {witness["step"]: witness for one in given for witness in steps_of(one)}
     del runs[latest.observation["seen"]["step"]]
     latest.observation["earlier"] = sorted(runs.values(), key=lambda one: one["at"], reverse=True)[:EARLIER_RUNS]
     return latest
 
 
-def witnesses(sighting: LatestObservation) -> list[Json]:
+def steps_of(sighting: LatestObservation) -> list[Json]:
     """Newest first."""
     seen = sighting.observation["seen"]
-    return [{key: seen[key] for key in _WITNESS}, *sighting.observation.get("earlier", ())]
+    return [{key: seen[key] for key in _STEP_FIELDS}, *sighting.observation.get("earlier", ())]
 
 
-def keep(sighting: LatestObservation) -> None:
+def save(sighting: LatestObservation) -> None:
     sighting.pk = None
     LatestObservation.objects.bulk_create(
         [sighting],

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.naming import Server, prefix_of
 from lineage.analysis.report import Endpoint
-from lineage.ingest.events.observations import DataName, Observation
+from lineage.ingest.events.observations import DatasetName, Observation
 from lineage.models import NO_ACCOUNT, Access, Dataset, Job, Origin, Scope
 from lineage.store.identity import identify, node_id, prefixes, short_name, stored
 from lineage.store.text import clipped
@@ -23,12 +23,12 @@ _DAY = r"(?:19|20)\d\d[-_/]?(?:0[1-9]|1[0-2])"
 _BATCH = re.compile(rf"/(?:{_DAY}(?:[-_/]?[0-3]\d(?:[T_ /-]?[\d:.-]*Z?))?(?:/.*)?|part-\d+[^/]*)$")
 
 
-def server_table(url: str, table: str) -> DataName:
+def server_table(url: str, table: str) -> DatasetName:
     """A table behind a JDBC URL."""
-    return DataName(Server.at(url).dataset(table).name)
+    return DatasetName(Server.at(url).dataset(table).name)
 
 
-def in_database(url: str, table: str) -> str:
+def table_address(url: str, table: str) -> str:
     """The table's address, if the URL is a server's and names the database too, as a JDBC URL does."""
     with suppress(ValueError):
         if (_SERVER.match(url) or url.lower().startswith("oracle:")) and (server := Server.at(url)).database:
@@ -36,20 +36,20 @@ def in_database(url: str, table: str) -> str:
     return ""
 
 
-def is_files(uri: str) -> bool:
+def is_path(uri: str) -> bool:
     return bool(_FILES.match(uri))
 
 
 def partition_of(uri: str) -> str:
     """The `key=value` folders or the date in a path, which name a part of a dataset."""
     path = s3_uri(uri)
-    if not is_files(path):
+    if not is_path(path):
         return ""
-    below = path.removeprefix(_undated(prefix_of(path)))
+    below = path.removeprefix(_without_batch(prefix_of(path)))
     return "/".join(unquote(part) for part in below.split("/") if "=" in part or part[:1].isdigit())
 
 
-class Resolver:
+class NameResolver:
     """The names of one observation, as its job would mean them."""
 
     def __init__(self, job: Job | None, scope: Scope, *, exact: bool = False, coded: bool = True) -> None:
@@ -58,12 +58,12 @@ class Resolver:
         Unless `coded`, the names are those from before the job's code was read.
         """
         self._job, self._scope, self._exact, self._coded = job, scope, exact, coded
-        self.ends: dict[tuple[DataName, bool], Endpoint] = {}
+        self.ends: dict[tuple[DatasetName, bool], Endpoint] = {}
         self._stored: dict[Endpoint, Dataset] = {}
         self.guessed: set[str] = set()
         """The tables that no catalog lists, whose account may turn out to be another."""
 
-    def end(self, data: DataName, *, writes: bool) -> Endpoint:
+    def end(self, data: DatasetName, *, writes: bool) -> Endpoint:
         if (data, writes) not in self.ends:
             table = self._table(data) if data.table else None
             self.ends[data, writes] = table or self._address(data.uri, writes)
@@ -78,12 +78,12 @@ class Resolver:
             self._stored[end] = found[named.key]
         return self._stored[end]
 
-    def possible_nodes(self, data: DataName) -> set[int]:
+    def possible_nodes(self, data: DatasetName) -> set[int]:
         """What it is called now, and what it may have been called before a catalog listed it."""
         ends = [self.end(data, writes=False)]
-        if is_files(data.uri):
+        if is_path(data.uri):
             path = s3_uri(_LOCAL.sub("", data.uri))
-            ends += [self._path(path, False), Endpoint(path if self._exact else _undated(prefix_of(path)))]
+            ends += [self._path(path, False), Endpoint(path if self._exact else _without_batch(prefix_of(path)))]
         found = [self.dataset(end) for end in ends]
         if data.table:
             tables = Dataset.objects.filter(kind=Dataset.Kind.TABLE, name=short_name(data.table))
@@ -93,8 +93,11 @@ class Resolver:
     def shared_with_code(self, observation: Observation) -> int:
         """How many of the reads and writes the job's code has too."""
         known = {(node_id(access.dataset), access.writes) for access in self._code}
-        uses = [*((use, False) for use in observation.reads), *((use, True) for use in observation.writes)]
-        seen = ((self.dataset(self.end(use.data, writes=writes)), writes) for use, writes in uses) if known else ()
+        seen = (
+            ((self.dataset(self.end(use.data, writes=writes)), writes) for use, writes in observation.uses)
+            if known
+            else ()
+        )
         return len(known & {(node_id(dataset), writes) for dataset, writes in seen})
 
     @property
@@ -108,7 +111,7 @@ class Resolver:
         accesses = self._job.accesses.filter(origin=Origin.STATIC, current=True)
         return list(accesses.select_related("dataset").defer("columns", "evidence"))
 
-    def _table(self, data: DataName) -> Endpoint | None:
+    def _table(self, data: DatasetName) -> Endpoint | None:
         name, (account, region) = short_name(data.table), self._place
         if self._job and self._job.kind != Job.Kind.EXTERNAL:
             if data.account and account != NO_ACCOUNT:
@@ -120,12 +123,12 @@ class Resolver:
         if len(fitting) != 1 or not fitting[0].catalogued:
             self.guessed.add(name)
         if len(fitting) == 1:
-            return _end_of(fitting[0])
+            return _endpoint_of(fitting[0])
         if not data.account and data.uri.startswith("s3"):
             return None  # the name is another metastore's, or several accounts': the files say more
         return Endpoint(name, None, data.account or None, data.region or None)
 
-    def _namesakes(self, name: str, data: DataName) -> list[Dataset]:
+    def _namesakes(self, name: str, data: DatasetName) -> list[Dataset]:
         """The stored tables that a job outside Glue may mean, the likeliest alone."""
         found = []
         for table in Dataset.objects.within(self._scope).filter(kind=Dataset.Kind.TABLE, name=name):
@@ -138,7 +141,7 @@ class Resolver:
         return list({node_id(one): one for rank, one in found if rank == max(rank for rank, _ in found)}.values())
 
     def _address(self, uri: str, writes: bool) -> Endpoint:
-        if is_files(uri):
+        if is_path(uri):
             return self._path(s3_uri(_LOCAL.sub("", uri)), writes)
         return Endpoint(self._on_server(uri) if _SERVER.match(uri) and "{" not in uri else uri)
 
@@ -149,13 +152,13 @@ class Resolver:
             return Endpoint(coded.get(path, path))
         located = Dataset.objects.filter(kind=Dataset.Kind.TABLE, location__among=prefixes(clipped(path)))
         above = [name for name in coded if path.startswith(f"{name}/")]
-        whole = _undated(prefix_of(path))
+        whole = _without_batch(prefix_of(path))
         if location := max(located.values_list("location", flat=True), key=len, default=""):
             # The store makes such a path an alias of the table, unless a steward has parted the two.
             return Endpoint(max([location, *(coded[name] for name in above)], key=len))
         if above:
             return Endpoint(coded[max(above, key=len)])
-        trimmed = [name for name in coded if _undated(name) == whole]  # the producer cut what the code spells out
+        trimmed = [name for name in coded if _without_batch(name) == whole]  # the producer cut what the code spells out
         return Endpoint(coded[trimmed[0]] if len(trimmed) == 1 and whole == path else whole)
 
     def _on_server(self, uri: str) -> str:
@@ -174,11 +177,11 @@ class Resolver:
         return next(iter(known or others), name)
 
 
-def _undated(path: str) -> str:
+def _without_batch(path: str) -> str:
     """Without the folder of a day or a month, or one part's file: each run would bring a new dataset."""
     root = "/".join(path.split("/")[:3])
     return root + _BATCH.sub("", path.removeprefix(root))
 
 
-def _end_of(dataset: Dataset) -> Endpoint:
+def _endpoint_of(dataset: Dataset) -> Endpoint:
     return Endpoint(dataset.name, None, dataset.account or None, dataset.region or None)

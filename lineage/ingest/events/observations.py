@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import chain
 
 from django.conf import settings
@@ -12,16 +12,17 @@ from lineage.analysis.report import Json, Kind
 from lineage.models import Run, Scope
 from lineage.store.text import storable
 
-MOST_USES, MOST_LINKS = 30_000, 200_000
-EXPANSION = 3
+MAX_DATASETS, MAX_EDGES = 30_000, 200_000
+CLOCK_SKEW = timedelta(days=1)  # how far ahead of ours a producer's clock may be
+MAX_EXPANSION = 3
 """How many times the largest event's size the text of one step may have."""
 
 
-class Unreadable(Exception):
+class InvalidEvent(Exception):
     """The event cannot be used, now or later. The message is one sentence that names the cause."""
 
 
-class NotYet(Exception):
+class MissingPrerequisite(Exception):
     """The event needs another that has not come. It is read again at growing intervals, for about a day."""
 
 
@@ -39,7 +40,7 @@ class JobName:
 
 
 @dataclass(frozen=True, slots=True)
-class DataName:
+class DatasetName:
     """A dataset by its address, its table in the Glue or Hive catalog, or both."""
 
     uri: str = ""
@@ -55,10 +56,10 @@ class DataName:
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class DatasetUse:
     """A read or a write."""
 
-    data: DataName
+    data: DatasetName
     columns: tuple[tuple[str, str | None], ...] = ()
     rows: int | None = None
     bytes: int | None = None
@@ -72,8 +73,8 @@ class Use:
 class ObservedEdge:
     """An edge that the producer states. A join, filter or group has no target column, and a table edge no column."""
 
-    source: DataName
-    target: DataName
+    source: DatasetName
+    target: DatasetName
     kind: Kind = Kind.TABLE
     source_column: str = ""
     target_column: str = ""
@@ -84,7 +85,7 @@ class ObservedEdge:
 class ObservedGap:
     """What the producer could not follow: a column, or without one the whole dataset."""
 
-    target: DataName
+    target: DatasetName
     column: str
     reason: str
 
@@ -110,8 +111,8 @@ class Observation:
     application: str = ""
     trigger: str = ""
     arguments: dict[str, str] = field(default_factory=dict)
-    reads: tuple[Use, ...] = ()
-    writes: tuple[Use, ...] = ()
+    reads: tuple[DatasetUse, ...] = ()
+    writes: tuple[DatasetUse, ...] = ()
     links: tuple[ObservedEdge, ...] = ()
     """A column's link implies its table's."""
     blind: tuple[ObservedGap, ...] = ()
@@ -126,24 +127,29 @@ class Observation:
     dialect: str = ""
 
     @property
+    def uses(self) -> list[tuple[DatasetUse, bool]]:
+        """Each read and write, with whether it is a write."""
+        return [*((use, False) for use in self.reads), *((use, True) for use in self.writes)]
+
+    @property
     def proves_lineage(self) -> bool:
         """A step that failed, or has only begun, shows what it meant to do."""
         return self.state == Run.State.SUCCEEDED or (self.streaming and self.state != Run.State.FAILED)
 
     def check_size(self) -> None:
         """An event names a dataset once, and each of its edges repeats the name."""
-        if len(self.reads) + len(self.writes) > MOST_USES:
-            raise Unreadable(f"The run is over the limit of {MOST_USES:,} datasets.")
-        if len(self.links) > MOST_LINKS:
-            raise Unreadable(f"The run is over the limit of {MOST_LINKS:,} edges.")
+        if len(self.reads) + len(self.writes) > MAX_DATASETS:
+            raise InvalidEvent(f"The run is over the limit of {MAX_DATASETS:,} datasets.")
+        if len(self.links) > MAX_EDGES:
+            raise InvalidEvent(f"The run is over the limit of {MAX_EDGES:,} edges.")
         texts = chain(
             (text for one in self.links for text in (one.source_column, one.target_column, one.transformation)),
             (text for one in self.links for end in (one.source, one.target) for text in end.texts),
             (text for one in self.blind for text in (one.column, one.reason, *one.target.texts)),
             (text or "" for use in (*self.reads, *self.writes) for column in use.columns for text in column),
         )
-        if sum(map(len, texts)) > (megabytes := EXPANSION * settings.HEADWATER_EVENT_MEGABYTES) * 2**20:
-            raise Unreadable(f"The names and expressions of the run's edges are over the limit of {megabytes} MB.")
+        if sum(map(len, texts)) > (megabytes := MAX_EXPANSION * settings.HEADWATER_EVENT_MEGABYTES) * 2**20:
+            raise InvalidEvent(f"The names and expressions of the run's edges are over the limit of {megabytes} MB.")
 
     def to_json(self, scope: Scope) -> Json:
         """With its sender's scope, which bounds what its names can mean."""
@@ -152,12 +158,12 @@ class Observation:
 
     @classmethod
     def from_json(cls, stored: Json) -> tuple[Observation, Scope]:
-        def use(one: Json) -> Use:
+        def use(one: Json) -> DatasetUse:
             lists = {"columns": tuple(map(tuple, one["columns"])), "partitions": tuple(one["partitions"])}
-            return Use(**{**one, **lists, "data": DataName(**one["data"])})
+            return DatasetUse(**{**one, **lists, "data": DatasetName(**one["data"])})
 
         def link(one: Json) -> ObservedEdge:
-            ends = {end: DataName(**one[end]) for end in ("source", "target")}
+            ends = {end: DatasetName(**one[end]) for end in ("source", "target")}
             return ObservedEdge(**{**one, **ends, "kind": Kind(one["kind"])})
 
         given = stored["seen"]
@@ -168,6 +174,6 @@ class Observation:
             "reads": tuple(map(use, given["reads"])),
             "writes": tuple(map(use, given["writes"])),
             "links": tuple(map(link, given["links"])),
-            "blind": tuple(ObservedGap(**{**one, "target": DataName(**one["target"])}) for one in given["blind"]),
+            "blind": tuple(ObservedGap(**{**one, "target": DatasetName(**one["target"])}) for one in given["blind"]),
         }
         return cls(**{**given, **parts}), stored["scope"]

@@ -9,24 +9,24 @@ from django.conf import settings
 from django.utils import timezone
 
 from lineage import parsing
-from lineage.ingest.events.observations import EXPANSION, Unreadable
+from lineage.ingest.events.observations import MAX_EXPANSION, InvalidEvent
 from lineage.models import Event, ReaderState
 from lineage.store.text import digest
 
 
-def recall(event: Event, *name: str) -> Any:
+def load(event: Event, *name: str) -> Any:
     body = ReaderState.objects.filter(key=digest(event.accounts, *name)).values_list("body", flat=True).first()
     return None if body is None else json.loads(body)
 
 
-def keep(event: Event, *name: str, value: Any) -> None:
-    body, megabytes = json.dumps(value, separators=(",", ":")), EXPANSION * settings.HEADWATER_EVENT_MEGABYTES
+def save(event: Event, *name: str, value: Any) -> None:
+    body, megabytes = json.dumps(value, separators=(",", ":")), MAX_EXPANSION * settings.HEADWATER_EVENT_MEGABYTES
     try:
         parsing.check_values(body, megabytes)
     except parsing.BadJson as excess:
-        raise Unreadable(f"The run's events add up to too much. {excess}") from None
+        raise InvalidEvent(f"The run's events add up to too much. {excess}") from None
     if len(body) > megabytes * 2**20:
-        raise Unreadable(f"The run's events add up to more than the limit of {megabytes} MB.")
+        raise InvalidEvent(f"The run's events add up to more than the limit of {megabytes} MB.")
     ReaderState.objects.bulk_create(
         [ReaderState(key=digest(event.accounts, *name), body=body, updated_at=timezone.now())],
         update_conflicts=True,

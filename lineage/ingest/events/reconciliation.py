@@ -18,7 +18,7 @@ SEEN = ("runtime", "code", "both")
 def edges_of(job: Job) -> QuerySet[Relationship, Any]:
     """The job's edges that its code or its runs show, each with `seen`, which says where."""
     coded = Exists(Claim.objects.filter(relationship=OuterRef("pk"), origin=Origin.STATIC))
-    ran = Exists(_of_runs(job).filter(relationship=OuterRef("pk")))
+    ran = Exists(_runtime_claims(job).filter(relationship=OuterRef("pk")))
     seen = Case(When(coded & ran, then=Value("both")), When(coded, then=Value("code")), default=Value("runtime"))
     return job.relationships.live().filter(coded | ran).annotate(seen=seen)
 
@@ -30,18 +30,18 @@ def counts(job: Job) -> dict[str, int]:
 
 def has_run(job: Job) -> bool:
     """Whether a producer has reported on the code as it is. Until then there is nothing to compare."""
-    return _of_runs(job).filter(relationship__job=job).exists()
+    return _runtime_claims(job).filter(relationship__job=job).exists()
 
 
-def witnesses(job: Job, edges: Iterable[Relationship]) -> dict[int, list[tuple[str, datetime]]]:
+def producers_by_edge(job: Job, edges: Iterable[Relationship]) -> dict[int, list[tuple[str, datetime]]]:
     """By edge, each producer that saw it, and when it last did."""
-    claims = _of_runs(job).filter(relationship__among=[edge.pk for edge in edges]).order_by("key")
+    claims = _runtime_claims(job).filter(relationship__among=[edge.pk for edge in edges]).order_by("key")
     found = defaultdict(list)
     for edge, producer, seen_at in claims.values_list("relationship", "key", "seen_at"):
         found[edge].append((producer, seen_at))
     return found
 
 
-def _of_runs(job: Job) -> QuerySet[Claim]:
+def _runtime_claims(job: Job) -> QuerySet[Claim]:
     claims = Claim.objects.filter(origin=Origin.RUNTIME).exclude(key__in=DECLARERS)
     return claims.filter(seen_at__gte=job.code_changed_at) if job.code_changed_at else claims

@@ -2,35 +2,42 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import Any
 
 from lineage.analysis.redaction import REDACTED, is_secret_name, redact_value
-from lineage.ingest.events.arguments import without_arguments
-from lineage.ingest.events.observations import Unreadable
+from lineage.ingest.events.observations import InvalidEvent
 from lineage.store.text import storable
 
 DEPTH = 100
 TOO_DEEP = f"The JSON is nested deeper than the limit of {DEPTH} levels."
 LONGEST_TEXT = 500_000
 _SHORT = 200
-_HOLDERS = (dict, list)
+_CONTAINERS = (dict, list)
 _LABELS = ("name", "key", "Name", "Key", "ParameterKey")
 _VALUES = ("value", "Value", "ParameterValue")
+# Where producers put them: OpenLineage's own facets, Airflow's runs and operators, and Spark's command line.
+_ARGUMENTS_KEY = re.compile(
+    r"(?i)conf|params|parameters|(?:\w{1,40}_)?(?:args|kwargs)|\w{0,40}arguments|argv|env|env_vars|environmentVariables"
+    r"|sun\.java\.command"
+)
+# A run's date is kept, because it says which partition the run wrote.
+_DATE = re.compile(r"20\d\d-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[+-]\d\d:?\d\d)?)?")
 
 
 def redacted(event: Any) -> Any:
-    return without_arguments(_redacted(event))
+    return _without_arguments(_redacted(event))
 
 
 def _redacted(value: Any, depth: int = 0, name: str = "") -> Any:
     """`name` is what the value stands under. A secret's name holds for everything inside the value."""
     if isinstance(value, str):
         return _short(name, value) if len(value) <= _SHORT else _text(name, value)
-    if not isinstance(value, _HOLDERS):
+    if not isinstance(value, _CONTAINERS):
         return REDACTED if value is not None and not isinstance(value, bool) and is_secret_name(name) else value
     if depth >= DEPTH:
-        raise Unreadable(TOO_DEEP)
+        raise InvalidEvent(TOO_DEEP)
     if isinstance(value, list):
         pairs = zip([None, *value], value, strict=False)  # as a command's arguments: "--password", "..."
         return [_redacted(item, depth + 1, _option(before, item) or name) for before, item in pairs]
@@ -59,3 +66,44 @@ def _text(name: str, text: str) -> str:
 
 
 _short = lru_cache(maxsize=40_000)(_text)  # most of an event is the same few keys, names and addresses
+
+
+def _without_arguments(event: Any) -> Any:
+    if isinstance(event, dict) and isinstance(run := event.get("run"), dict) and "facets" in run:
+        return event | {"run": run | {"facets": _blank_arguments(run["facets"])}}
+    return event
+
+
+def _blank_arguments(value: Any) -> Any:
+    if isinstance(value, list):
+        return [*map(_blank_arguments, value)]
+    if isinstance(value, dict):
+        return {
+            key: _only_names(item) if _ARGUMENTS_KEY.fullmatch(key) else _blank_arguments(item)
+            for key, item in value.items()
+        }
+    return value
+
+
+def _only_names(arguments: Any) -> Any:
+    match arguments:
+        case list():
+            return [*map(_item, arguments)]
+        case dict():
+            return {
+                name: (_only_names if _ARGUMENTS_KEY.fullmatch(name) else _blank)(one)
+                for name, one in arguments.items()
+            }
+    return _blank(arguments)
+
+
+def _item(item: Any) -> Any:
+    """A pair, as in `{"key": "--day", "value": "..."}`, keeps its name."""
+    if not isinstance(item, dict):
+        return _blank(item)
+    named = "value" in item
+    return {key: one if named and key in ("key", "name") else _blank(one) for key, one in item.items()}
+
+
+def _blank(value: Any) -> Any:
+    return value if value in (None, "") or (isinstance(value, str) and _DATE.fullmatch(value)) else REDACTED

@@ -12,7 +12,7 @@ from django.db.models import F, Max, Q
 
 from lineage.ingest.events import job_matching, latest_observations, recording, runs
 from lineage.ingest.events.observations import Observation
-from lineage.ingest.events.renamed_edges import Renaming
+from lineage.ingest.events.renamed_edges import RenamedEdges
 from lineage.ingest.events.reports import report_of
 from lineage.models import Claim, Dataset, Job, LatestObservation, Origin, RunStep
 from lineage.outages import outage
@@ -22,40 +22,42 @@ from lineage.store.parts import parts
 
 logger = logging.getLogger(__name__)
 
-STEPS_RENAMED = 200
+MAX_REMATCHED_STEPS = 200
 """How many of a job's latest steps get the names that a new analysis gives their datasets."""
 
 
-class Watch:
+class ChangeMonitor:
     """Catches up when jobs or tables have been added or analysed, in at most a fifth of the worker's time."""
 
     def __init__(self) -> None:
         self._seen: object = None
         self._next = 0.0
 
-    def look(self) -> None:
+    def poll(self) -> None:
         if (started := time.monotonic()) < self._next:
             return
         known = Job.objects.exclude(kind=Job.Kind.EXTERNAL).aggregate(Max("pk"), Max("analysed_at"))
         mark = known, Dataset.objects.filter(catalogued=True).aggregate(Max("pk"))
         if mark != self._seen:
-            catch_up()
+            rematch()
             self._seen = mark
         self._next = time.monotonic() + max(1.0, 4 * (time.monotonic() - started))
 
 
 @batch()
-def catch_up() -> None:
+def rematch() -> None:
     # Only a producer that may be Glue's offers names for it.
     nameless = LatestObservation.objects.filter(observation__seen__job__glue=[]).values("job")
     for job in Job.objects.filter(kind=Job.Kind.EXTERNAL, deleted_at=None).exclude(pk__in=nameless):
-        _apart(_hand_over, job)
+        _log_errors(_move_to_glue_jobs, job)
     analysed_since = LatestObservation.objects.filter(placed_at__lt=F("job__analysed_at"))
-    for job in Job.objects.filter(Q(pk__in=analysed_since.values("job")) | Q(pk__among=set(_misguessed()))):
-        _apart(_place_again, job)
+    for job in Job.objects.filter(
+        Q(pk__in=analysed_since.values("job")) | Q(pk__among=set(_jobs_with_newly_listed_tables()))
+    ):
+        _log_errors(_match_names_again, job)
 
 
-def _apart(work: Callable[[Job], None], job: Job) -> None:
+def _log_errors(work: Callable[[Job], None], job: Job) -> None:
     """One job's trouble keeps neither the others nor the inbox waiting."""
     try:
         work(job)
@@ -65,7 +67,7 @@ def _apart(work: Callable[[Job], None], job: Job) -> None:
         logger.exception("Could not place the runs of the job %s again.", job.pk)
 
 
-def _hand_over(stand_in: Job) -> None:
+def _move_to_glue_jobs(stand_in: Job) -> None:
     """Moves to Glue's jobs what is theirs. Each move is made before the original goes, so none is lost."""
     steps = RunStep.objects.filter(run__job=stand_in)
     sighted = stand_in.sightings.values_list("observation", flat=True)
@@ -78,24 +80,24 @@ def _hand_over(stand_in: Job) -> None:
     for (pk,) in ordered:
         if step := RunStep.objects.select_related("run__job").filter(pk=pk).first():
             observation, scope = Observation.from_json(step.observation)
-            job = recording.job_of(observation, scope, step.run).job
+            job = recording.match_job(observation, scope, step.run).job
             if job and job != stand_in:
-                recording.place_step(job, observation, scope, step.run)
+                recording.store_step(job, observation, scope, step.run)
                 heirs.add(job)
     moving: dict[Job | None, list[LatestObservation]] = defaultdict(list)
     for sighting in stand_in.sightings.all():
         observation, scope = Observation.from_json(sighting.observation)
-        run = runs.run_so_far(observation, scope)
+        run = runs.stored_run(observation, scope)
         job = run.job if run else job_matching.glue_job(observation, scope).job
         if job and job != stand_in:
             moving[job].append(sighting)
     if moving:
-        _claim_again(stand_in, list(stand_in.sightings.all()), moving)
+        _record_again(stand_in, list(stand_in.sightings.all()), moving)
     heirs.update(filter(None, moving))
-    recording.drop_if_empty(stand_in, heirs.pop() if len(heirs) == 1 else None)
+    recording.drop_if_unused(stand_in, heirs.pop() if len(heirs) == 1 else None)
 
 
-def _misguessed() -> Iterator[int]:
+def _jobs_with_newly_listed_tables() -> Iterator[int]:
     """The jobs that named a table before the catalog that lists it was scanned."""
     guesses = list(LatestObservation.objects.exclude(guessed=[]).values_list("job", "guessed"))
     named = Dataset.objects.filter(name__among={name for _, names in guesses for name in names}, catalogued=True)
@@ -103,45 +105,45 @@ def _misguessed() -> Iterator[int]:
     return (job for job, names in guesses if listed.intersection(names))
 
 
-def _place_again(job: Job) -> None:
-    for step in RunStep.objects.filter(run__job=job).select_related("run").order_by("-started_at")[:STEPS_RENAMED]:
+def _match_names_again(job: Job) -> None:
+    for step in (
+        RunStep.objects.filter(run__job=job).select_related("run").order_by("-started_at")[:MAX_REMATCHED_STEPS]
+    ):
         observation, scope = Observation.from_json(step.observation)
-        if (observation.reads or observation.writes) and _of_this_code(job, observation.at):
-            recording.place_step(job, observation, scope, step.run)
-    _claim_again(job, [one for one in job.sightings.all() if _of_this_code(job, one.seen_at)])
+        if (observation.reads or observation.writes) and _ran_current_code(job, observation.at):
+            recording.store_step(job, observation, scope, step.run)
+    _record_again(job, [one for one in job.sightings.all() if _ran_current_code(job, one.seen_at)])
     job.sightings.update(placed_at=job.analysed_at or job.discovered_at)
 
 
-def _of_this_code(job: Job, at: datetime) -> bool:
+def _ran_current_code(job: Job, at: datetime) -> bool:
     return job.code_changed_at is None or at >= job.code_changed_at
 
 
 def withdraw_step(job: Job, step: str) -> None:
     """Takes back what a step showed, which has proved to have failed. The run before it is the evidence again."""
-    current = [one for one in job.sightings.all() if _of_this_code(job, one.seen_at)]
+    current = [one for one in job.sightings.all() if _ran_current_code(job, one.seen_at)]
     void = []
-    affected = [
-        one for one in current if any(witness["step"] == step for witness in latest_observations.witnesses(one))
-    ]
+    affected = [one for one in current if any(witness["step"] == step for witness in latest_observations.steps_of(one))]
     for sighting in affected:
-        others = [witness for witness in latest_observations.witnesses(sighting) if witness["step"] != step]
-        if others and _of_this_code(job, at := datetime.fromisoformat(others[0]["at"])):
+        others = [witness for witness in latest_observations.steps_of(sighting) if witness["step"] != step]
+        if others and _ran_current_code(job, at := datetime.fromisoformat(others[0]["at"])):
             sighting.observation["seen"] |= others[0]
             sighting.observation["earlier"], sighting.seen_at = others[1:], at
         else:
             void.append(sighting)
     if affected:
-        _claim_again(job, current, {None: void})
+        _record_again(job, current, {None: void})
 
 
-def _claim_again(
+def _record_again(
     job: Job, current: list[LatestObservation], leaving: Mapping[Job | None, list[LatestObservation]] = {}
 ) -> None:
     """Makes the job's runtime edges those of its `current` sightings, but for those `leaving` for another job, or none.
 
     The new edges are stored first and the sightings changed last, so after a kill it can all be done again.
     """
-    renaming = Renaming(job)
+    renaming = RenamedEdges(job)
     homes = {sighting.pk: home for home, theirs in leaving.items() for sighting in theirs}
     placed: dict[tuple[Job, str, str], LatestObservation] = {}
     claimed: dict[Job, set[tuple[str, int]]] = defaultdict(set)
@@ -150,7 +152,7 @@ def _claim_again(
         if (home := homes.get(sighting.pk, job)) is None:
             continue
         observation, scope = Observation.from_json(sighting.observation)
-        names = recording.resolver(home, observation, scope)
+        names = recording.resolver_for(home, observation, scope)
         report = report_of(home, observation, names)
         edges = observed.record_run(home, report, sighting.producer, sighting.seen_at, scope, again=True)
         renaming.add(observation, scope, names, edges)
@@ -159,7 +161,7 @@ def _claim_again(
         new = latest_observations.draft(home, observation, scope, names, report)
         new.observation = sighting.observation
         key = home, new.producer, new.digest
-        placed[key] = latest_observations.joined(new, placed.get(key))  # under their new names, two may be one
+        placed[key] = latest_observations.merged(new, placed.get(key))  # under their new names, two may be one
 
     producers = {sighting.producer for sighting in current}
     claims = Claim.objects.filter(relationship__job=job, origin=Origin.RUNTIME, key__in=producers)
@@ -173,8 +175,8 @@ def _claim_again(
         observed.propose(home, {edge for _, edge in theirs})
 
     for (home, _, _), sighting in placed.items():
-        latest_observations.keep(
-            sighting if home == job else latest_observations.joined(latest_observations.stored(sighting), sighting)
+        latest_observations.save(
+            sighting if home == job else latest_observations.merged(latest_observations.stored(sighting), sighting)
         )
     for part in parts(one.pk for one in current if (job, one.producer, one.digest) not in placed):
         LatestObservation.objects.filter(pk__among=part).delete()

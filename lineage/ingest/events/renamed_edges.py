@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from django.db.models.functions import Coalesce
 
-from lineage.ingest.events.name_matching import Resolver
+from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.models import Claim, Job, Origin, Scope
 from lineage.store.claims import Identity
@@ -14,7 +14,7 @@ from lineage.store.identity import node_id
 from lineage.store.observed import Claimed
 
 
-class Renaming:
+class RenamedEdges:
     """It is made before the runs are placed again."""
 
     def __init__(self, job: Job) -> None:
@@ -29,9 +29,9 @@ class Renaming:
         self.heirs: dict[int, set[int]] = defaultdict(set)
         """For each old relationship, those that take its place."""
 
-    def add(self, observation: Observation, scope: Scope, names: Resolver, claimed: Claimed) -> None:
+    def add(self, observation: Observation, scope: Scope, names: NameResolver, claimed: Claimed) -> None:
         """After the observation has been stored under its new `names`."""
-        before = Resolver(self._job, scope, exact=not observation.step, coded=False)
+        before = NameResolver(self._job, scope, exact=not observation.step, coded=False)
         now: dict[tuple[int, bool], set[int]] = defaultdict(set)
         for (data, writes), end in names.ends.items():
             for node in before.possible_nodes(data):

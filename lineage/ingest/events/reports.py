@@ -7,7 +7,7 @@ from typing import cast
 
 from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Json, Kind, Output, Report
 from lineage.ingest.events import sql_edges
-from lineage.ingest.events.name_matching import Resolver
+from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation, ObservedEdge
 from lineage.models import Job
 from lineage.store.text import clipped
@@ -16,11 +16,11 @@ STATED = (0.9, "A run reported it.")
 PARSED = (0.8, "It is in the SQL of a run.")
 PAIRED = (0.7, "A run read the one and wrote the other, and nothing else on one side.")
 DECLARED = (0.7, "A producer declared it. No run has shown it.")
-MOST_GAPS, MOST_GAP_SOURCES = 500, 20_000
+MAX_GAPS, MAX_GAP_SOURCES = 500, 20_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Witness:
+class RunEvidence:
     """The evidence of a runtime edge."""
 
     said: Json
@@ -29,16 +29,16 @@ class Witness:
         return self.said
 
     @classmethod
-    def of(cls, seen: Observation) -> Witness:
+    def of(cls, seen: Observation) -> RunEvidence:
         said = {"run": clipped(seen.glue_run or seen.run or seen.step, 255), "step": clipped(seen.name, 512)}
         return cls({"producer": seen.producer, **(said if seen.step else {}), "at": seen.at.isoformat()})
 
 
-def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
-    evidence = cast(tuple[Evidence, ...], (Witness.of(observation),))
+def report_of(job: Job, observation: Observation, names: NameResolver) -> Report:
+    evidence = cast(tuple[Evidence, ...], (RunEvidence.of(observation),))
     graded = [(link, STATED) for link in observation.links]
     if observation.sql and all(link.kind is Kind.TABLE for link in observation.links):
-        graded += [(link, PARSED) for link in sql_edges.links(observation, names)]
+        graded += [(link, PARSED) for link in sql_edges.edges_in_sql(observation, names)]
     unexplained = [use.data for use in observation.writes if observation.reads and not observation.explicit]
     sources = list(dict.fromkeys(names.end(use.data, writes=False) for use in observation.reads))
     targets = {names.end(use.data, writes=True) for use in observation.writes}
@@ -74,7 +74,9 @@ def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
             unknown.append(
                 (replace(names.end(blind.target, writes=True), column=blind.column.lower() or None), blind.reason)
             )
-        gaps = [Gap(end, why, Cause.RUNTIME, evidence, tuple(sources)) for end, why in _few(unknown, len(sources))]
+        gaps = [
+            Gap(end, why, Cause.RUNTIME, evidence, tuple(sources)) for end, why in _limit_gaps(unknown, len(sources))
+        ]
     outputs = [
         Output(names.end(use.data, writes=True), use.columns, complete=False, evidence=evidence)
         for use in observation.writes
@@ -86,9 +88,9 @@ def report_of(job: Job, observation: Observation, names: Resolver) -> Report:
     return Report(job.name, reads, (), tuple(edges.values()), tuple(gaps), tuple(outputs))
 
 
-def _few(gaps: list[tuple[Endpoint | None, str]], sources: int) -> list[tuple[Endpoint | None, str]]:
+def _limit_gaps(gaps: list[tuple[Endpoint | None, str]], sources: int) -> list[tuple[Endpoint | None, str]]:
     """Each gap lists every source. Too many become one on each dataset, or else one on the whole job."""
-    most = min(MOST_GAPS, MOST_GAP_SOURCES // (sources or 1))
+    most = min(MAX_GAPS, MAX_GAP_SOURCES // (sources or 1))
     if len(gaps) > most:
         gaps = list({end and replace(end, column=None): reason for end, reason in gaps}.items())
     return gaps if len(gaps) <= max(most, 1) else [(None, gaps[0][1])]

@@ -10,35 +10,37 @@ from django.db import transaction
 from django.db.models import F, Max, Min, Q
 
 from lineage.ingest.events.name_matching import partition_of
-from lineage.ingest.events.observations import Observation, Use
+from lineage.ingest.events.observations import DatasetUse, Observation
 from lineage.ingest.snapshots import tie_run
 from lineage.models import Dataset, Job, Run, RunStep, Scope, Transfer
 from lineage.store.locks import lock_jobs
 from lineage.store.parts import parts
 from lineage.store.text import clipped, digest
 
-MOST_PARTITIONS = 1000
-Moved = tuple[Use, Dataset, bool]
+MAX_PARTITIONS = 1000
+StoredUse = tuple[DatasetUse, Dataset, bool]
 """A use, its dataset, and whether it is a write."""
 
 
-def run_so_far(observation: Observation, scope: Scope) -> Run | None:
+def stored_run(observation: Observation, scope: Scope) -> Run | None:
     """The run that the same producer has reported this step, or another of its steps, to be in."""
     if not observation.step:
         return None
-    runs = Run.objects.within(scope).filter(steps__group=_group(observation, scope))
+    runs = Run.objects.within(scope).filter(steps__group=_group_key(observation, scope))
     return runs.select_related("job").order_by("pk").first()
 
 
-def step_so_far(observation: Observation, scope: Scope) -> RunStep | None:
-    steps = RunStep.objects.filter(key=_digest(observation, observation.step, scope))
+def stored_step(observation: Observation, scope: Scope) -> RunStep | None:
+    steps = RunStep.objects.filter(key=_key(observation, observation.step, scope))
     return steps.defer("observation").first() if observation.step else None
 
 
-def record_step(job: Job, observation: Observation, moved: Sequence[Moved], earlier: Run | None, scope: Scope) -> None:
+def record_step(
+    job: Job, observation: Observation, moved: Sequence[StoredUse], earlier: Run | None, scope: Scope
+) -> None:
     step = RunStep(
-        key=_digest(observation, observation.step, scope),
-        group=_group(observation, scope),
+        key=_key(observation, observation.step, scope),
+        group=_group_key(observation, scope),
         producer=observation.producer,
         name=clipped(observation.name, 512),
         state=observation.state,
@@ -51,29 +53,29 @@ def record_step(job: Job, observation: Observation, moved: Sequence[Moved], earl
     remaining = parts(transfers)
     with transaction.atomic():
         lock_jobs([job.pk])  # a scan may be storing the same run
-        step.run = run = _run(job, observation, earlier)
+        step.run = run = _find_or_create_run(job, observation, earlier)
         fields = ["run", "group", "producer", "name", "state", "error", "started_at", "ended_at", "observation"]
         RunStep.objects.bulk_create([step], update_conflicts=True, unique_fields=["key"], update_fields=fields)
-        _keep(next(remaining, []))
+        _save_transfers(next(remaining, []))
         # A step that only now names its run was taken for a run of its own.
         job.runs.filter(run_id=clipped(observation.step, 255), scanned=False, steps=None).delete()
-        _sum_up(run, observation)
+        _update_run(run, observation)
         latest = job.runs.values("started_at", "state")[0]
         Job.objects.filter(pk=job.pk).update(last_run_at=latest["started_at"], last_run_state=latest["state"])
     for part in remaining:
-        _keep(part)
+        _save_transfers(part)
     for gone in parts(step.transfers.exclude(pk__among=[one.pk for one in transfers]).values_list("pk", flat=True)):
         Transfer.objects.filter(pk__among=gone).delete()
     tie_run(run)
 
 
-def _keep(transfers: list[Transfer]) -> None:
+def _save_transfers(transfers: list[Transfer]) -> None:
     fields = ["at", "rows", "bytes", "partitions", "operation", "version"]
     same = ["step", "dataset", "writes"]
     Transfer.objects.bulk_create(transfers, update_conflicts=True, unique_fields=same, update_fields=fields)
 
 
-def _digest(observation: Observation, name: str, scope: Scope) -> str:
+def _key(observation: Observation, name: str, scope: Scope) -> str:
     """With the job, since a careless producer gives all its runs one id. Not every event spells the job alike.
 
     With the sender's scope too, so that nobody reaches another's step by its id, or takes that id first.
@@ -83,11 +85,11 @@ def _digest(observation: Observation, name: str, scope: Scope) -> str:
     return key if scope is None else digest(key, sorted(scope))
 
 
-def _group(observation: Observation, scope: Scope) -> str:
-    return _digest(observation, observation.run or observation.step, scope)
+def _group_key(observation: Observation, scope: Scope) -> str:
+    return _key(observation, observation.run or observation.step, scope)
 
 
-def _run(job: Job, observation: Observation, earlier: Run | None) -> Run:
+def _find_or_create_run(job: Job, observation: Observation, earlier: Run | None) -> Run:
     """Runs that this step shows to be one become one."""
     names = [clipped(name, 255) for name in (observation.glue_run, observation.run or observation.step) if name]
     same = Q(run_id__in=names) | Q(pk=earlier.pk if earlier else 0)
@@ -105,7 +107,7 @@ def _run(job: Job, observation: Observation, earlier: Run | None) -> Run:
     run = found[0]
     for other in found[1:]:
         if not other.scanned:
-            _absorb(run, other)
+            _merge_runs(run, other)
     run.job = job
     if observation.glue_run and not _is_glue(run):
         run.run_id = names[0]
@@ -116,7 +118,7 @@ def _is_glue(run: Run) -> bool:
     return run.scanned or run.run_id.startswith("jr_")
 
 
-def _absorb(run: Run, other: Run) -> None:
+def _merge_runs(run: Run, other: Run) -> None:
     for relation in Run._meta.related_objects:
         pointing = relation.related_model._default_manager.filter(**{relation.field.name: other})  # type: ignore[union-attr]
         pointing.update(**{relation.field.name: run})
@@ -126,7 +128,7 @@ def _absorb(run: Run, other: Run) -> None:
     other.delete()
 
 
-def _sum_up(run: Run, observation: Observation) -> None:
+def _update_run(run: Run, observation: Observation) -> None:
     """Glue's word stands, once it has said how the run ended."""
     run.application_id = run.application_id or clipped(observation.application, 255)
     # Once the whole has ended, a step that was never heard of again does not keep it running.
@@ -144,7 +146,7 @@ def _sum_up(run: Run, observation: Observation) -> None:
     run.save()
 
 
-def _transfers(step: RunStep, moved: Sequence[Moved]) -> list[Transfer]:
+def _transfers(step: RunStep, moved: Sequence[StoredUse]) -> list[Transfer]:
     """Several partitions or files of one dataset are one transfer."""
     transfers: dict[tuple[int, bool], Transfer] = {}
     for use, dataset, writes in moved:
@@ -155,7 +157,7 @@ def _transfers(step: RunStep, moved: Sequence[Moved]) -> list[Transfer]:
         one.operation = one.operation or clipped(use.operation, 32)
         one.version = one.version or clipped(use.version, 255)
     for one in transfers.values():
-        one.partitions = sorted(set(one.partitions))[:MOST_PARTITIONS]
+        one.partitions = sorted(set(one.partitions))[:MAX_PARTITIONS]
     return list(transfers.values())
 
 

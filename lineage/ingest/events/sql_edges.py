@@ -9,15 +9,15 @@ from functools import lru_cache
 from lineage.analysis import bundle
 from lineage.analysis.report import Report
 from lineage.analysis.sandbox import Analyser
-from lineage.ingest.events.name_matching import Resolver, is_files
-from lineage.ingest.events.observations import DataName, Observation, ObservedEdge, Use
+from lineage.ingest.events.name_matching import NameResolver, is_path
+from lineage.ingest.events.observations import DatasetName, DatasetUse, Observation, ObservedEdge
 
 _DIALECTS = {
     **{name: name for name in ("athena", "bigquery", "databricks", "duckdb", "hive", "mysql", "oracle", "postgres")},
     **{name: name for name in ("presto", "redshift", "snowflake", "spark", "teradata", "trino", "tsql")},
     **{"awsathena": "athena", "mssql": "tsql", "postgresql": "postgres", "sqlserver": "tsql"},
 }
-_ON_THE_CATALOG = ("athena", "hive", "spark")
+_CATALOG_DIALECTS = ("athena", "hive", "spark")
 _SCRIPT, _NO_DATABASE, _JOB = "query.sql", "default", "query"
 _RESULT = f"result.{_JOB}"  # where the analyser has a bare query write
 
@@ -48,30 +48,29 @@ class _Lookups(bundle.Catalog):
         return super().table(database, name) or (named[0] if len(named) == 1 else None)
 
 
-def links(observation: Observation, names: Resolver) -> Iterator[ObservedEdge]:
+def edges_in_sql(observation: Observation, names: NameResolver) -> Iterator[ObservedEdge]:
     """Only between the datasets that the run names, where it names any: another name may be a temporary view's."""
     dialect = _dialect(observation)
-    uses = [*((use, False) for use in observation.reads), *((use, True) for use in observation.writes)]
     tables: dict[str, bundle.Table] = {}
-    meant: dict[tuple[str, bool], set[DataName]] = {}
-    for use, writes in uses:
+    meant: dict[tuple[str, bool], set[DatasetName]] = {}
+    for use, writes in observation.uses:
         table = _table(use, names, writes)
         if table.columns or table.dataset not in tables:
             tables[table.dataset] = table
         meant.setdefault((table.dataset, writes), set()).add(use.data)
 
-    def data_of(name: str, writes: bool) -> DataName | None:
+    def data_of(name: str, writes: bool) -> DatasetName | None:
         if name == _RESULT:  # as dbt sends a model. In Spark, any more steps may lie between a query and the write.
             found = {use.data for use in observation.writes if not observation.planned}
         elif observation.writes if writes else observation.reads:
             found = meant.get((name, writes), set())
         else:
-            qualified = dialect in _ON_THE_CATALOG and not name.startswith(f"{_NO_DATABASE}.") and "{" not in name
-            found = {DataName(name) if is_files(name) else DataName(table=name)} if qualified else set()
+            qualified = dialect in _CATALOG_DIALECTS and not name.startswith(f"{_NO_DATABASE}.") and "{" not in name
+            found = {DatasetName(name) if is_path(name) else DatasetName(table=name)} if qualified else set()
         return next(iter(found)) if len(found) == 1 else None
 
     report = _analyse(observation.sql, dialect, tuple(tables.values()))
-    if dialect in _ON_THE_CATALOG and (unlisted := _unlisted(report, tables, names)):
+    if dialect in _CATALOG_DIALECTS and (unlisted := _unlisted(report, tables, names)):
         report = _analyse(observation.sql, dialect, (*tables.values(), *unlisted))
     for edge in report.edges:
         if edge.target.dataset == _RESULT and len(report.writes) > 1:
@@ -92,22 +91,24 @@ def _dialect(observation: Observation) -> str:
     schemes = [use.data.uri.partition(":")[0] for use in (*observation.writes, *observation.reads)]
     hints = [observation.dialect, *schemes, observation.producer.partition("/")[2]]
     # An orchestrator's SQL may be any server's, so a name in it is not taken for the catalog's.
-    usual = "postgres" if hints[-1] in ("airflow", "dbt", "flink") and not _on_the_lake(observation) else "spark"
+    usual = (
+        "postgres" if hints[-1] in ("airflow", "dbt", "flink") and not _uses_catalog_tables(observation) else "spark"
+    )
     return next((_DIALECTS[hint.lower()] for hint in hints if hint.lower() in _DIALECTS), usual)
 
 
-def _on_the_lake(observation: Observation) -> bool:
+def _uses_catalog_tables(observation: Observation) -> bool:
     return any(use.data.table for use in (*observation.reads, *observation.writes))
 
 
-def _unlisted(report: Report, tables: dict[str, bundle.Table], names: Resolver) -> list[bundle.Table]:
+def _unlisted(report: Report, tables: dict[str, bundle.Table], names: NameResolver) -> list[bundle.Table]:
     """The catalog's schemas of the tables that only the SQL names."""
     named = {*report.reads, *report.writes} - {*tables, _RESULT}
-    found = (_table(Use(DataName(table=name)), names, False) for name in sorted(named) if not is_files(name))
+    found = (_table(DatasetUse(DatasetName(table=name)), names, False) for name in sorted(named) if not is_path(name))
     return [table for table in found if table.columns]
 
 
-def _table(use: Use, names: Resolver, writes: bool) -> bundle.Table:
+def _table(use: DatasetUse, names: NameResolver, writes: bool) -> bundle.Table:
     """Under the last two parts of its name, as the analyser knows tables."""
     end = names.end(use.data, writes=writes)
     dataset = names.dataset(end).node
@@ -116,7 +117,7 @@ def _table(use: Use, names: Resolver, writes: bool) -> bundle.Table:
     # A producer may list only the columns that someone has documented, so their order says nothing of an insert's.
     columns = columns or (() if writes else tuple((name, "") for name, _ in use.columns))
     name = use.data.table or dataset.name
-    if is_files(name):
+    if is_path(name):
         return bundle.Table("", name, columns, location=name)
     database, table = (_NO_DATABASE, *name.rpartition("/")[2].lower().split("."))[-2:]
     return bundle.Table(database, table, columns, location=dataset.location or None)

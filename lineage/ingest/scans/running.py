@@ -131,7 +131,7 @@ class Worker:
         stale = self._stale_readers() if scan.analysed else []
         again = stale and step.round < SCHEMA_ROUNDS
         if not again:
-            inbox.catch_up()
+            inbox.rematch()
             end_batch(scan.pk)  # first, so that a scan which is done has had its policies' verdicts
         with self._lease.completing(step) as held:
             if held and again:

@@ -1,6 +1,6 @@
 import pytest
 
-from lineage.connectors.openlineage.datasets import data_name
+from lineage.connectors.openlineage.datasets import dataset_name
 
 
 @pytest.mark.parametrize(
@@ -16,4 +16,4 @@ from lineage.connectors.openlineage.datasets import data_name
     ],
 )
 def test_a_namespace_may_name_the_database(namespace, name, address):
-    assert data_name({"namespace": namespace, "name": name}).uri == address
+    assert dataset_name({"namespace": namespace, "name": name}).uri == address

@@ -8,7 +8,7 @@ from lineage.analysis.sandbox import Analyser
 from lineage.connectors.folder.importer import Importer
 from lineage.connectors.spline import documents, tracing
 from lineage.ingest.events import inbox
-from lineage.ingest.events.observations import Unreadable
+from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Claim, Dataset, Event, Gap, Job, ReaderState, Relationship, Run, RunStep, Transfer
 from tests.connectors.spline.recorded import ACCOUNT, BUNDLE, REGION, WRITES_OF_THE_JOB, posted, written_to
 from tests.connectors.spline.test_tracing import by_the_schema
@@ -153,6 +153,6 @@ def test_any_part_of_a_plan_may_be_spoilt():
             try:
                 tracing.trace(documents.plan(spoil(*path, to=bad)))
                 outcomes.add("read")
-            except Unreadable:
+            except InvalidEvent:
                 outcomes.add("refused")
     assert outcomes == {"read", "refused"}

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from lineage.connectors.spline import documents, plan_graph, tracing
-from lineage.connectors.spline.datasets import data_name
-from lineage.connectors.spline.plan_download import rebuilt
-from lineage.ingest.events.observations import Unreadable
+from lineage.connectors.spline.datasets import dataset_name
+from lineage.connectors.spline.plan_download import download_plan
+from lineage.ingest.events.observations import InvalidEvent
 from tests.connectors.spline.recorded import cases, posted, written_to
 from tests.connectors.spline.server import Stored
 
@@ -109,7 +109,7 @@ class InMemory:
 
 
 def pulled(plan):
-    return trace(rebuilt(InMemory(plan), plan["id"], lambda: None))
+    return trace(download_plan(InMemory(plan), plan["id"], lambda: None))
 
 
 def test_a_plan_put_together_from_a_servers_answers_says_what_the_posted_one_does():
@@ -163,8 +163,8 @@ def chain(length, width):
 
 def test_depth_costs_no_stack_and_breadth_has_a_limit(monkeypatch):
     assert "orders.x0 total" in edges(trace(chain(3000, 1)))
-    monkeypatch.setattr(plan_graph, "MOST_STEPS", 10_000)
-    with pytest.raises(Unreadable, match="limit of 10,000 steps"):
+    monkeypatch.setattr(plan_graph, "MAX_STEPS", 10_000)
+    with pytest.raises(InvalidEvent, match="limit of 10,000 steps"):
         trace(chain(100, 100))
 
 
@@ -186,5 +186,5 @@ def test_depth_costs_no_stack_and_breadth_has_a_limit(monkeypatch):
     ],
 )
 def test_addresses(address, params, name):
-    found = data_name(address, params)
+    found = dataset_name(address, params)
     assert (found and found.uri) == name

@@ -45,7 +45,7 @@ def described(dataset):
 def export():
     publish(edge("a.b:x", f"mart.sales:planted@{ACCOUNT}"), edge("a.b", f"mart.new@{ACCOUNT}"), name="x", account=OTHER)
     Dataset.objects.filter(name="mart.new").update(purpose="Planted", name="mart.made_up", key="gone")
-    [line] = events.lines(Job.objects.filter(name="x"), events.Audience())
+    [line] = events.json_lines(Job.objects.filter(name="x"), events.Audience())
     Job.objects.filter(name="x").delete()
     Dataset.objects.filter(key="gone").delete()
     Column.objects.filter(name="planted").delete()
@@ -169,8 +169,8 @@ def test_an_export_does_not_name_another_accounts_job_by_its_placeholder():
     publish(*CODE)
     unknown = Dataset.objects.get(kind="placeholder")
     job().relationships.filter(category="table").update(source=unknown)
-    assert "secret" in "".join(events.lines(Job.objects.filter(name="load"), events.Audience()))
-    limited = "".join(events.lines(Job.objects.all(), events.Audience(scope=[ACCOUNT])))
+    assert "secret" in "".join(events.json_lines(Job.objects.filter(name="load"), events.Audience()))
+    limited = "".join(events.json_lines(Job.objects.all(), events.Audience(scope=[ACCOUNT])))
     assert "secret" not in limited and "revenue" in limited
 
 
@@ -180,7 +180,7 @@ def test_a_run_that_began_before_the_upgrade_ends_as_the_same_run():
     for step in RunStep.objects.all():  # as they were stored, without the scope
         seen, _ = Observation.from_json(step.observation)
         RunStep.objects.filter(pk=step.pk).update(
-            key=runs._digest(seen, seen.step, None), group=runs._group(seen, None)
+            key=runs._key(seen, seen.step, None), group=runs._group_key(seen, None)
         )
     [migration] = Path(migrations.__path__[0]).glob("*_step_keys_by_scope.py")
     import_module(f"{migrations.__name__}.{migration.stem}").add_scopes(apps, None)

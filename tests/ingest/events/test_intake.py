@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from appliance.cli import main
 from lineage.ingest.events import inbox, latest_observations, recording
-from lineage.ingest.events.observations import NotYet
+from lineage.ingest.events.observations import MissingPrerequisite
 from lineage.models import Dataset, Event, LatestObservation, Run, RunStep
 from review.web import body as bodies
 from tests.ingest.events.helpers import IDENTITY, ORDERS, SALES, action, columns, data, edges, event, field, send
@@ -135,8 +135,10 @@ def test_no_secret_is_stored(post):
 
 
 def test_one_bad_event_blocks_no_other_and_can_be_read_again(monkeypatch, api_as, client_as):
-    place = recording.place
-    monkeypatch.setattr(recording, "place", lambda seen, scope: place(seen, scope) if seen.job.name != "bad" else 1 / 0)
+    place = recording.record_observation
+    monkeypatch.setattr(
+        recording, "record_observation", lambda seen, scope: place(seen, scope) if seen.job.name != "bad" else 1 / 0
+    )
     bad, _ = send(event("bad", "COMPLETE", [SALES], [data("s3://b/out")]), GOOD, failing=1)
     assert len(edges()) == 2
     [shown] = api_as("viewer").get("/api/v1/events/?state=failed").json()["results"]
@@ -153,13 +155,13 @@ def test_an_event_is_read_again_after_a_kill_but_not_for_ever(monkeypatch):
 
     inbox.accept("openlineage", [GOOD])
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(latest_observations, "keep", killed)
+        patch.setattr(latest_observations, "save", killed)
         inbox.drain()
     inbox.drain()
     assert (Event.objects.get().state, RunStep.objects.count(), len(edges())) == ("done", 1, 2)
 
     [fatal] = inbox.accept("openlineage", [GOOD])
-    monkeypatch.setattr(recording, "place", killed)
+    monkeypatch.setattr(recording, "record_observation", killed)
     for _ in range(inbox.ATTEMPTS):
         with pytest.raises(SystemExit):
             inbox.drain()
@@ -169,9 +171,9 @@ def test_an_event_is_read_again_after_a_kill_but_not_for_ever(monkeypatch):
 
 def test_an_event_waits_a_day_for_another(monkeypatch):
     def early(*_):
-        raise NotYet("Its plan has not come.")
+        raise MissingPrerequisite("Its plan has not come.")
 
-    monkeypatch.setattr(recording, "place", early)
+    monkeypatch.setattr(recording, "record_observation", early)
     [waiting] = send(GOOD, failing=1)
     assert (waiting.state, waiting.note) == ("waiting", "Its plan has not come.")
     Event.objects.update(received_at=timezone.now() - timedelta(hours=25), due_at=timezone.now())

@@ -9,7 +9,7 @@ from django.utils import timezone
 from lineage import store
 from lineage.analysis.report import Cause, Endpoint
 from lineage.ingest.events import inbox, recording
-from lineage.ingest.events.observations import DataName, JobName, Observation, Use
+from lineage.ingest.events.observations import DatasetName, DatasetUse, JobName, Observation
 from lineage.models import Dataset, Event, Gap, Job, Relationship, Run, Transfer
 from review.models import Policy
 from tests.ingest.events.helpers import (
@@ -185,8 +185,13 @@ def test_two_producers_stand_side_by_side_and_only_runs_raise_confidence():
     assert Relationship.objects.get().confidence == 0.9 and seen(job()) == {TABLE_EDGE: "code"}
     send(action("COMPLETE", [ORDERS], [glue("mart.sales")]), action("COMPLETE", [ORDERS], [glue("x.y")], run="a2"))
     for step, target in enumerate(("mart.sales", "x.y")):
-        uses = {"reads": (Use(DataName(table="raw.orders")),), "writes": (Use(DataName(table=target)),)}
-        recording.place(Observation("spline", JobName("load", glue=("load",)), START, f"p{step}", **uses), None)
+        uses = {
+            "reads": (DatasetUse(DatasetName(table="raw.orders")),),
+            "writes": (DatasetUse(DatasetName(table=target)),),
+        }
+        recording.record_observation(
+            Observation("spline", JobName("load", glue=("load",)), START, f"p{step}", **uses), None
+        )
     witnesses = {
         one.target.name: sorted(item.get("producer", "code") for item in one.revision.evidence)
         for one in Relationship.objects.all()

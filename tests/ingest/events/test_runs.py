@@ -32,9 +32,11 @@ def listed(id, state="SUCCEEDED", minute=0):
 @pytest.mark.parametrize("scanned_first", [True, False])
 def test_glue_and_both_agents_report_one_run(scanned_first):
     scan(*[listed("jr_0a1b", "TIMEOUT")] * scanned_first)
-    recording.place(Observation("spline", JobName("load", glue=("load",)), START, "p1", "spark-application-17"), None)
+    recording.record_observation(
+        Observation("spline", JobName("load", glue=("load",)), START, "p1", "spark-application-17"), None
+    )
     send(action("COMPLETE", [ORDERS], [SALES]))
-    recording.place(
+    recording.record_observation(
         Observation(
             "spline",
             JobName("load", glue=("load",)),

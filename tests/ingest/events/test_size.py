@@ -22,7 +22,7 @@ ROWS = 10
 def heaviest(monkeypatch):
     """Runs some work, and gives the most that one transaction did: its statements, rows written and rows loaded."""
     monkeypatch.setattr(parts, "ROWS", ROWS)
-    monkeypatch.setattr(reports, "MOST_GAPS", ROWS)
+    monkeypatch.setattr(reports, "MAX_GAPS", ROWS)
     outside = len(connection.atomic_blocks)
 
     def measure(work):
@@ -94,7 +94,7 @@ def test_so_does_moving_its_edges_to_a_job_that_is_scanned(heaviest):
 def test_so_does_an_export(heaviest):
     def adopt(name, size):
         publish(*(edge(f"raw.{name}{n}:a", f"mart.{name}:c{n}") for n in range(size)), name=name)
-        [line] = events.lines(Job.objects.filter(name=name), events.Audience())
+        [line] = events.json_lines(Job.objects.filter(name=name), events.Audience())
         return heaviest(lambda: send(json.loads(line.replace(name, f"{name}_too"))))
 
     assert 1.5 * adopt("small", 2 * ROWS) > adopt("large", 20 * ROWS)

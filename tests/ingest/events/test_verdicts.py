@@ -102,7 +102,7 @@ def test_a_kill_during_the_move_loses_no_verdict(monkeypatch):
 
     decided_before_the_scan("a job", "confirmed", "rejected")()
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(latest_observations, "keep", killed)
+        patch.setattr(latest_observations, "save", killed)
         inbox.drain()
     inbox.drain()
     assert [(one.job.kind, one.status) for one in live()] == [("glue", "confirmed"), ("glue", "rejected")]
@@ -150,7 +150,7 @@ def test_no_policy_confirms_what_a_steward_did_not_even_for_a_moment(case, verdi
     confirm_everything()
     with batch():
         scan()
-        inbox.catch_up()
+        inbox.rematch()
     assert [one.status for one in live()] == ["confirmed", verdict]
     assert not Publication.objects.exclude(relationship__target_column="").exists()
     assert not Decision.objects.exclude(policy_author="").exists()

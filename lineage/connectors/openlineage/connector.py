@@ -5,25 +5,24 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
 from lineage.analysis.report import Json
 from lineage.connectors.openlineage import dbt, event_format, headwater_import
-from lineage.connectors.openlineage.datasets import data_name, glue_place, use_of
-from lineage.connectors.openlineage.edges import explicit_entries, links_of, without_inferred_filters
+from lineage.connectors.openlineage.datasets import dataset_name, glue_account_and_region, use_of
+from lineage.connectors.openlineage.edges import edges_of, explicit_entries, without_inferred_filters
 from lineage.connectors.openlineage.event_format import items, mapping, text
-from lineage.connectors.openlineage.merged_events import UNTYPED, Gathered
+from lineage.connectors.openlineage.merged_events import UNTYPED, MergedEvents
 from lineage.ingest.events import reader_state
+from lineage.ingest.events.connector import EventConnector
 from lineage.ingest.events.job_matching import SNAKE_CASED, spark_job
-from lineage.ingest.events.observations import DataName, JobName, Observation, Use
-from lineage.ingest.events.recording import Placed
-from lineage.models import Event, Run
+from lineage.ingest.events.observations import CLOCK_SKEW, DatasetName, DatasetUse, JobName, Observation
+from lineage.models import Event, Job, Run
 from lineage.models.relationships import DECLARED
 
-CLOCK_SKEW = timedelta(days=1)
-MOST_ARGUMENTS = 1000
+MAX_ARGUMENTS = 1000
 _TOOLS = ("spark", "airflow", "dbt", "trino", "flink")
 # Spark reports the end of an action that has failed as COMPLETE too, so a failure is never overruled.
 _STATES = {
@@ -38,44 +37,49 @@ _STATES = {
 _TRINO_QUERY = re.compile(r"\d{8}_\d{6}_\d{5}_\w{5}")
 
 
-def read(event: Event) -> list[Observation | Placed]:
-    document = event.document
-    event_format.check(document)
-    if headwater_import.is_export(document):
-        return [Placed(headwater_import.adopt(document, event.accounts))]
-    if dbt.is_statement(document) and not (document := dbt.of_model(document)):
-        return []
-    about_dataset = document.get("job") is None
-    if about_dataset:
-        document = {**document, "job": {}, "inputs": [], "outputs": [document["dataset"]]}
-    run = text(document, "run", "runId").lower()
-    # Within one run, Spark may change its mind about all of the job's name but the first part.
-    memo = (event_format.KIND, text(document, "job", "name").partition(".")[0], run)
-    gathered = Gathered(reader_state.recall(event, *memo) if run else None)
-    gathered.add(document)
-    observation = _observation(gathered, event.received_at)
-    if run:
-        reader_state.keep(event, *memo, value=gathered.state)
-    if about_dataset and observation.links:  # every edge needs a job
-        named = JobName(text(document, "dataset", "name"), text(document, "dataset", "namespace"))
-        return [replace(observation, job=named)]
-    return [observation] if observation.job.name or about_dataset else []
+class OpenLineageConnector(EventConnector):
+    kinds = (event_format.KIND,)
+
+    def read(self, event: Event) -> list[Observation | Job]:
+        document = event.document
+        event_format.check(document)
+        if headwater_import.is_export(document):
+            return [headwater_import.import_event(document, event.accounts)]
+        if dbt.is_statement(document) and not (document := dbt.of_model(document)):
+            return []
+        about_dataset = document.get("job") is None
+        if about_dataset:
+            document = {**document, "job": {}, "inputs": [], "outputs": [document["dataset"]]}
+        run = text(document, "run", "runId").lower()
+        # Within one run, Spark may change its mind about all of the job's name but the first part.
+        memo = (event_format.KIND, text(document, "job", "name").partition(".")[0], run)
+        gathered = MergedEvents(reader_state.load(event, *memo) if run else None)
+        gathered.add(document)
+        observation = _observation(gathered, event.received_at)
+        if run:
+            reader_state.save(event, *memo, value=gathered.state)
+        if about_dataset and observation.links:  # every edge needs a job
+            named = JobName(text(document, "dataset", "name"), text(document, "dataset", "namespace"))
+            return [replace(observation, job=named)]
+        return [observation] if observation.job.name or about_dataset else []
 
 
-def _observation(gathered: Gathered, received_at: datetime) -> Observation:
+def _observation(gathered: MergedEvents, received_at: datetime) -> Observation:
     event = gathered.event()
     tool, facets = _tool(event), event["run"]["facets"]
-    named = {(text(one, "namespace"), text(one, "name")): data_name(one) for one in event["inputs"] + event["outputs"]}
+    named = {
+        (text(one, "namespace"), text(one, "name")): dataset_name(one) for one in event["inputs"] + event["outputs"]
+    }
 
-    def name(dataset: Any) -> DataName:
-        return named.get((text(dataset, "namespace"), text(dataset, "name"))) or data_name(dataset)
+    def name(dataset: Any) -> DatasetName:
+        return named.get((text(dataset, "namespace"), text(dataset, "name"))) or dataset_name(dataset)
 
-    links = links_of(event, name)
+    links = edges_of(event, name)
     reads = [use_of(one, name(one), writes=False) for one in event["inputs"]]
     writes = [use_of(one, name(one), writes=True) for one in event["outputs"]]
     for uses, ends in ((reads, [link.source for link in links]), (writes, [link.target for link in links])):
         listed = {use.data for use in uses}
-        uses += [Use(data) for data in dict.fromkeys(ends) if data not in listed]
+        uses += [DatasetUse(data) for data in dict.fromkeys(ends) if data not in listed]
 
     def moment(time: str) -> datetime:
         """A clock that is far ahead would make its run the latest for good."""
@@ -133,10 +137,10 @@ def _tool(event: Json) -> str:
     return next((tool for tool in _TOOLS if re.search(rf"/{tool}\b", text(event, "producer").lower())), "")
 
 
-def _job(event: Json, tool: str, writes: list[Use]) -> tuple[JobName, str]:
+def _job(event: Json, tool: str, writes: list[DatasetUse]) -> tuple[JobName, str]:
     """And Glue's id for the run, if that is known."""
     name, namespace, facets = text(event, "job", "name"), text(event, "job", "namespace"), event["run"]["facets"]
-    account, region = glue_place(namespace)
+    account, region = glue_account_and_region(namespace)
     job = JobName(name, namespace, (), account, region)
     if tool == "trino" and _TRINO_QUERY.fullmatch(name):  # else each query would be a job
         written = text(event["outputs"][0], "name") if event["outputs"] else ""
@@ -174,6 +178,6 @@ def _arguments(facets: Json) -> dict[str, str]:
     }
     return {
         key: value if isinstance(value, str) else json.dumps(value)
-        for key, value in islice(given.items(), MOST_ARGUMENTS)
+        for key, value in islice(given.items(), MAX_ARGUMENTS)
         if key
     }

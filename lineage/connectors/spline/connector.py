@@ -9,32 +9,39 @@ from datetime import UTC, datetime, timedelta
 from django.utils import timezone
 
 from lineage.analysis.report import Json
-from lineage.connectors.spline.documents import EVENT
+from lineage.connectors.spline.documents import EVENT, PLAN
 from lineage.connectors.spline.tracing import trace
 from lineage.ingest.events import reader_state
+from lineage.ingest.events.connector import EventConnector
 from lineage.ingest.events.job_matching import spark_job
-from lineage.ingest.events.observations import NotYet, Observation, Unreadable
+from lineage.ingest.events.observations import CLOCK_SKEW, InvalidEvent, MissingPrerequisite, Observation
 from lineage.models import Event, Run
 
 PRODUCER = "spline"
-CLOCK_SKEW = timedelta(days=1)
 
 
-def read_plan(event: Event) -> Iterator[Observation]:
+class SplineConnector(EventConnector):
+    kinds = (PLAN, EVENT)
+
+    def read(self, event: Event) -> Iterator[Observation]:
+        return _read_plan(event) if event.kind == PLAN else _read_event(event)
+
+
+def _read_plan(event: Event) -> Iterator[Observation]:
     plan = event.document
-    reader_state.keep(event, PRODUCER, plan["id"], value=plan)
+    reader_state.save(event, PRODUCER, plan["id"], value=plan)
     Event.objects.waiting().filter(kind=EVENT, pk__lt=event.pk, body__contains=plan["id"]).update(due_at=timezone.now())
     if plan.get("declared"):  # someone asked for it by its id, and the server has no event for it
         yield _observation(plan, event.received_at)
 
 
-def read_event(event: Event) -> Iterator[Observation]:
+def _read_event(event: Event) -> Iterator[Observation]:
     said = event.document
-    if (plan := reader_state.recall(event, PRODUCER, said["planId"])) is None:
-        raise NotYet(f"Its plan, {said['planId']}, has not come.")
+    if (plan := reader_state.load(event, PRODUCER, said["planId"])) is None:
+        raise MissingPrerequisite(f"Its plan, {said['planId']}, has not come.")
     at = datetime.fromtimestamp(said["timestamp"] / 1000, UTC)
     if at > event.received_at + CLOCK_SKEW:  # it would stay the latest word on its datasets
-        raise Unreadable("Its timestamp is more than a day ahead of this server's clock.")
+        raise InvalidEvent("Its timestamp is more than a day ahead of this server's clock.")
     planned = _observation(plan, at)
     [write], failed = planned.writes, said["error"] is not None
     yield replace(
