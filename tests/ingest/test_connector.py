@@ -10,7 +10,7 @@ from lineage.aws.access import AwsError
 from lineage.aws.policies import Permission
 from lineage.ingest import scans
 from lineage.ingest.connector import JobBundle, JobList, ScanConnector
-from lineage.ingest.events.observations import DataName, JobName, Observation, ObservedEdge, Use
+from lineage.ingest.events.observations import DatasetName, DatasetUse, JobName, Observation, ObservedEdge
 from lineage.ingest.jobs.lookups import InMemoryFiles
 from lineage.models import Job, Source
 from tests.connectors.generated import generated_files
@@ -40,9 +40,9 @@ class Copier(ScanConnector):
             ends = Endpoint("raw.orders", column), Endpoint(target, column)
             edge = Edge(*ends, Kind.DIRECT, 1.0, (Parameter("column", column),))
             return Report(job.name, ("raw.orders",), (target,), (edge,))
-        read, written = DataName(table="raw.orders"), DataName(table=target)
+        read, written = DatasetName(table="raw.orders"), DatasetName(table=target)
         link = ObservedEdge(read, written, Kind.DIRECT, column, column)
-        moved = {"reads": (Use(read),), "writes": (Use(written),), "links": (link,)}
+        moved = {"reads": (DatasetUse(read),), "writes": (DatasetUse(written),), "links": (link,)}
         return [Observation("copier", JobName(job.name), datetime.now(UTC), step=f"run-{column}", **moved)]
 
 

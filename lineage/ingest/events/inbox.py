@@ -38,7 +38,7 @@ _LOCK = int.from_bytes(b"events")
 
 
 def accept(kind: str, documents: Iterable[Any], sender: str = "", scope: Scope = None) -> list[Event]:
-    """Stores all of them, or raises `Unreadable` and stores none."""
+    """Stores all of them, or raises `InvalidEvent` and stores none."""
     return store(draft(kind, document, sender, scope) for document in documents)
 
 
