@@ -14,7 +14,7 @@ from django.db import connection, models, transaction
 
 from benchmarks.bank import plan
 from lineage.analysis.bundle import Table
-from lineage.analysis.sandbox import Analysis, SourceFile
+from lineage.analysis.sandbox import SourceFile
 
 # Ids inside JSON, which no foreign key declares.
 _IDS_IN_JSON = {
@@ -123,7 +123,7 @@ def _record(report, account):
 
     job = Job.objects.create(account=account, region=plan.REGION, name=report.job)
     script = SourceFile(plan.script_of(job.name), hashlib.sha256(plan.SCRIPT.encode()).hexdigest(), plan.SCRIPT)
-    return store.record(job, Analysis(report, (script,))).proposed
+    return store.record(job, report, store.Provenance([script])).proposed
 
 
 def _confirm(ids):

@@ -12,7 +12,17 @@ from lineage.graph import shared_files
 from lineage.graph.edges import Doubt, Frontier, GraphEdge, InMemoryStore, Place, Store
 from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.walk import Walk
-from lineage.models import Access, Category, Column, Gap, Origin, Publication, Relationship, Scope, Status
+from lineage.models import (
+    Access,
+    Category,
+    Column,
+    Gap,
+    Publication,
+    Relationship,
+    Scope,
+    Status,
+    origins_where,
+)
 
 _LIVE = Q(status__in=[Status.CONFIRMED, Status.PENDING])
 
@@ -82,7 +92,7 @@ class UncertainStore:
         edges = Relationship.objects.filter(Exists(published) if frontier.at else _LIVE)
         # A person or the model adds single columns, which say nothing of the others that a copy takes along.
         of_pair = edges.filter(
-            Q(origin__in=[Origin.STATIC, Origin.RUNTIME]) | Q(origin=OuterRef("origin")),
+            Q(origin__in=origins_where(lambda rules: rules.sees_all_columns)) | Q(origin=OuterRef("origin")),
             **{name: OuterRef(name) for name in ("job", "source", "target")},
         ).exclude(source_column="")
         tables = edges.filter(**{f"{near}__among": datasets}, source_column="", target_column="")

@@ -3,7 +3,8 @@ from lineage.models.base import NO_ACCOUNT, Scope
 from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
 from lineage.models.export import Delivery, ExportChange, Receiver
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
-from lineage.models.jobs import Analysis, Artefact, DigestKey, File, Job, Origin
+from lineage.models.jobs import Analysis, Artefact, DigestKey, File, Job
+from lineage.models.origins import Origin, origins_where, rules_of
 from lineage.models.purges import Purged
 from lineage.models.relationships import Category, Claim, Gap, Relationship, Revision, Status, Verdict
 from lineage.models.runtime import Event, LatestObservation, ReaderState, Run, RunStep, Transfer
@@ -65,4 +66,6 @@ __all__ = [
     "Transfer",
     "Trigger",
     "Verdict",
+    "origins_where",
+    "rules_of",
 ]

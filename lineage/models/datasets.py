@@ -9,7 +9,8 @@ from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
 from lineage.models.base import Scope
-from lineage.models.jobs import Job, Origin
+from lineage.models.jobs import Job
+from lineage.models.origins import Origin
 
 
 class DatasetQuerySet(models.QuerySet["Dataset"]):

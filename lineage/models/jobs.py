@@ -8,15 +8,7 @@ from django.db import models
 
 from lineage.analysis import sandbox
 from lineage.models.base import Scope
-
-
-class Origin(models.TextChoices):
-    """Who sees a relationship. Where several do, the first in this order speaks for it."""
-
-    STATIC = "static"
-    MANUAL = "manual"
-    RUNTIME = "runtime"
-    MODEL = "model"
+from lineage.models.origins import Origin
 
 
 class JobQuerySet(models.QuerySet["Job"]):

@@ -11,7 +11,8 @@ from django.db.models import Q
 from lineage.analysis.report import VALUE_KINDS, Cause, Json, Kind
 from lineage.models.base import Scope
 from lineage.models.datasets import Dataset
-from lineage.models.jobs import Analysis, Job, Origin
+from lineage.models.jobs import Analysis, Job
+from lineage.models.origins import Origin, rules_of
 
 KINDS = [(kind.value, kind.value) for kind in Kind]
 DECLARED = "openlineage/declared"
@@ -175,9 +176,9 @@ class Claim(EdgeDetails):
         constraints = [models.UniqueConstraint(fields=["relationship", "origin", "key"], name="one_claim")]
 
     @property
-    def ran(self) -> bool:
-        """Whether a run showed it. A producer may also declare an edge, as an export of ours does."""
-        return self.origin == Origin.RUNTIME and self.key not in DECLARERS
+    def confidence_gain(self) -> float:
+        """A producer may also declare an edge that no run has shown, as our own export does. That adds nothing."""
+        return 0.0 if self.key in DECLARERS else rules_of(self.origin).confidence_gain
 
 
 class Revision(EdgeDetails):

@@ -15,18 +15,13 @@ from lineage.store.manual import (
     withdraw_manual_edge,
 )
 from lineage.store.merges import link, merge, unmerge
-from lineage.store.recording import (
-    Entry,
-    Recorded,
-    keep_argument_sets,
-    record,
-    record_all,
-    retire_job,
-)
+from lineage.store.provenance import Provenance
+from lineage.store.recording import Entry, Recorded, record, record_all
 from lineage.store.schemas import MirroredCatalog, shows_columns, written_schema
 from lineage.store.verdicts import Decided, decide
 from lineage.store.visibility import Visibility
 from lineage.store.wire import report_from_json
+from lineage.store.withdrawing import keep_argument_sets, retire_job
 
 __all__ = [
     "Ambiguous",
@@ -35,6 +30,7 @@ __all__ = [
     "Entry",
     "FileChange",
     "MirroredCatalog",
+    "Provenance",
     "Recorded",
     "Refused",
     "Unknown",

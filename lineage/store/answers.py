@@ -6,16 +6,17 @@ import re
 from functools import cached_property
 
 from lineage.analysis.report import Cause
-from lineage.models import Analysis, Category, Dataset, Gap, Origin, Relationship
+from lineage.models import Analysis, Category, Dataset, Gap, Relationship, origins_where, rules_of
+from lineage.models.origins import GapsClosed
 from lineage.store.claims import Identity, identity_of
 from lineage.store.identity import node_id
 
 
 class Answers:
     def __init__(self, analysis: Analysis) -> None:
-        self._analysis = analysis
+        self._analysis, self._closes = analysis, rules_of(analysis.origin).closes
         standing = analysis.job.gaps.filter(ended_at=None).exclude(target=None).select_related("target")
-        self._gaps = [] if analysis.origin == Origin.STATIC else list(standing.order_by("pk"))
+        self._gaps = [] if self._closes is GapsClosed.NONE else list(standing.order_by("pk"))
         self._on_columns = {
             (node_id(gap.target), gap.target_column): gap for gap in self._gaps if gap.target and gap.target_column
         }
@@ -25,7 +26,7 @@ class Answers:
         target = node_id(edge.target)
         if gap := self._on_columns.get((target, edge.target_column)):
             return gap
-        wide = [gap for gap in self._gaps if not gap.target_column] if self._analysis.origin == Origin.RUNTIME else []
+        wide = [gap for gap in self._gaps if not gap.target_column] if self._closes is GapsClosed.ANY else []
         if not wide or identity_of(edge) in self._in_code:
             return None
         for gap in wide:
@@ -43,7 +44,9 @@ class Answers:
 
     @cached_property
     def _in_code(self) -> set[Identity]:
-        coded = self._analysis.job.relationships.filter(claims__origin=Origin.STATIC)
+        coded = self._analysis.job.relationships.filter(
+            claims__origin__in=origins_where(lambda rules: rules.reads_definition)
+        )
         return {identity_of(one) for one in coded.select_related("source", "target")}
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lineage.analysis import sandbox
 from lineage.analysis.redaction import REDACTED
-from lineage.analysis.report import Quote
+from lineage.analysis.report import Quote, Report
+from lineage.analysis.sandbox import SourceFile
 from lineage.models import Access, Analysis, Artefact, File, Job, Origin
 from lineage.store.text import storable
 
@@ -20,13 +21,13 @@ class FileChange:
     after: str
 
 
-def attach_files(row: Analysis, analysis: sandbox.Analysis) -> None:
-    texts = {file.sha256: file.text for file in analysis.files}
-    known = set(Artefact.objects.filter(sha256__among=texts).values_list("sha256", flat=True))
+def attach_files(row: Analysis, report: Report, sources: Sequence[SourceFile]) -> None:
+    texts = {file.sha256: file.text for file in sources}
+    known = set(Artefact.objects.filter(sha256__among=texts).values_list("sha256", flat=True)) if texts else set()
     new = [Artefact(sha256=sha256, text=storable(texts[sha256])) for sha256 in sorted(texts.keys() - known)]
     Artefact.objects.bulk_create(new, batch_size=50, ignore_conflicts=True)
     # One job may show a value to be a secret where another, with the same file, did not.
-    reduced = {file.sha256 for file in analysis.files if file.is_excerpt}
+    reduced = {file.sha256 for file in sources if file.is_excerpt}
     again = [sha256 for sha256 in sorted(known - reduced) if REDACTED in texts[sha256]]
     for artefact in Artefact.objects.filter(sha256__among=again).order_by("pk") if again else ():
         if texts[artefact.sha256].count(REDACTED) > artefact.text.count(REDACTED):
@@ -34,13 +35,13 @@ def attach_files(row: Analysis, analysis: sandbox.Analysis) -> None:
     # Jobs and argument sets that share a configuration file each keep the names that they use.
     shared = Artefact.objects.filter(sha256__among=reduced).values_list("sha256", "text") if reduced else ()
     excerpts = {sha256: text for sha256, first in shared if (text := storable(texts[sha256])) != first}
-    own = {storable(file.uri): file.sha256 for file in analysis.files}
+    own = {storable(file.uri): file.sha256 for file in sources}
     files = [
         File(analysis=row, uri=uri, artefact_id=sha256, excerpt=excerpts.get(sha256, "")) for uri, sha256 in own.items()
     ]
 
     # A schema learned from another job cites that job's code. Only its own account gets to see the whole file.
-    cited = {item.file for edge in analysis.report.edges for item in edge.evidence if isinstance(item, Quote)}
+    cited = {item.file for edge in report.edges for item in edge.evidence if isinstance(item, Quote)}
     if foreign := storable(sorted(cited - own.keys())):
         writers = Access.objects.filter(dataset__accesses__job=row.job, writes=True, job__account=row.job.account)
         others = File.objects.filter(analysis__job__in=writers.values("job"), analysis__current=True, borrowed=False)

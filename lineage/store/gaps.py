@@ -8,8 +8,9 @@ from datetime import datetime
 from django.db.models import Case, Exists, OuterRef, Q, Value, When
 
 from lineage.analysis import report
-from lineage.models import Analysis, Claim, Gap, Job, Origin, Publication
+from lineage.models import Analysis, Claim, Gap, Job, Publication, origins_where, rules_of
 from lineage.models.base import overwrite
+from lineage.models.origins import GapsClosed
 from lineage.models.relationships import end_json
 from lineage.store.identity import Names, node_id
 from lineage.store.summaries import disturb
@@ -25,7 +26,7 @@ def replace_gaps(
     drafts = {_identity(draft): draft for draft in (_draft(gap, analysis, names) for gap in reported)}
     same = {_identity(gap): gap for gap in standing if _identity(gap) in drafts}
     left = [gap for gap in standing if reporter in gap.reporters and same.get(_identity(gap)) is not gap]
-    if analysis.origin == Origin.RUNTIME:  # one step of a run speaks only of the nodes that it has written
+    if rules_of(analysis.origin).cumulative:  # one step of a run speaks only of the nodes that it has written
         left = [gap for gap in left if _identity(gap)[0] in written]
     for identity, draft in drafts.items():
         old = same.get(identity)
@@ -58,7 +59,8 @@ def close_answered(jobs: Collection[int], now: datetime) -> None:
         return
     published = Publication.objects.filter(relationship=OuterRef("relationship"), until=None)
     # One edge of the model's says nothing of a whole dataset's or job's other edges. A person may vouch for that.
-    answers = Claim.objects.filter(~Q(origin=Origin.MODEL) | Q(closes__target_column__gt=""), closes=OuterRef("pk"))
+    closing_any = origins_where(lambda rules: rules.closes is GapsClosed.ANY)
+    answers = Claim.objects.filter(Q(origin__in=closing_any) | Q(closes__target_column__gt=""), closes=OuterRef("pk"))
     answered = Exists(answers.filter(Exists(published)))
     closed = gaps.filter(answered, closed_at=None).update(closed_at=now)
     reopened = gaps.filter(~answered, closed_at__isnull=False).update(closed_at=None)
@@ -68,7 +70,8 @@ def close_answered(jobs: Collection[int], now: datetime) -> None:
 
 
 def rate_coverage(jobs: Collection[int]) -> None:
-    failed = Analysis.objects.filter(job=OuterRef("pk"), origin=Origin.STATIC, current=True, failed=True)
+    defining = origins_where(lambda rules: rules.reads_definition)
+    failed = Analysis.objects.filter(job=OuterRef("pk"), origin__in=defining, current=True, failed=True)
     Job.objects.filter(pk__among=jobs, analysed_at__isnull=False).update(
         coverage=Case(
             When(Exists(failed), then=Value(Job.Coverage.FAILED)),
@@ -81,7 +84,8 @@ def rate_coverage(jobs: Collection[int]) -> None:
 def _inherit_answers(job: Job, opened: list[Gap]) -> None:
     """A gap that comes back, as with a job that does, is still answered by the edge that a person gave for it."""
     returning = {_identity(gap)[:-1]: gap for gap in opened}
-    answers = Claim.objects.filter(closes__job=job, closes__ended_at__isnull=False, origin=Origin.MANUAL)
+    lasting = origins_where(lambda rules: rules.outlives_job)
+    answers = Claim.objects.filter(closes__job=job, closes__ended_at__isnull=False, origin__in=lasting)
     for claim in answers.select_related("closes__target") if returning else ():
         if claim.closes and (gap := returning.get(_identity(claim.closes)[:-1])):
             Claim.objects.filter(pk=claim.pk).update(closes=gap)

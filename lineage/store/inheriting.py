@@ -12,7 +12,6 @@ from django.db.models import F, Q
 from lineage.models import (
     Claim,
     Dataset,
-    Origin,
     Relationship,
     Revision,
     Status,
@@ -20,6 +19,7 @@ from lineage.models import (
     TagInvalidation,
     TagStop,
     Verdict,
+    origins_where,
 )
 from lineage.models.base import overwrite
 from lineage.signals import inherited, last_decisions
@@ -50,7 +50,8 @@ def inherit(heirs: Mapping[int, Collection[int]], now: datetime) -> None:
 def _outdated(moves: Moves) -> set[int]:
     """The heirs whose code has changed since the runs that showed them."""
     changed, ids = "relationship__job__code_changed_at", {new.pk for new in moves}
-    runs = Claim.objects.filter(Q((changed, None)) | Q(seen_at__gte=F(changed)), origin=Origin.RUNTIME)
+    expiring = origins_where(lambda rules: rules.expires_with_code)
+    runs = Claim.objects.filter(Q((changed, None)) | Q(seen_at__gte=F(changed)), origin__in=expiring)
     return ids.difference(runs.filter(relationship__among=ids).values_list("relationship", flat=True))
 
 

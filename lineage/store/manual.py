@@ -28,12 +28,12 @@ from lineage.models import (
     TagStop,
     Verdict,
 )
-from lineage.store.claims import identity_of, relationships_of, settle, upsert_claims
+from lineage.store.claims import identity_of, relationships_of, upsert_claims
+from lineage.store.datasets import add_datasets, save_accesses
 from lineage.store.errors import Refused
-from lineage.store.gaps import close_answered
-from lineage.store.identity import add_columns, add_missing, identify, node_id, stored
+from lineage.store.identity import add_columns, identify, node_id, stored
 from lineage.store.locks import lock_jobs, naming
-from lineage.store.merges import place_paths
+from lineage.store.revisions import refresh_edges
 from lineage.store.text import clipped, column_name, digest, storable, tag_name
 
 
@@ -41,10 +41,9 @@ def dataset_named(name: str, job: Job) -> Dataset:
     """The node that this name would have in the job's report. It is added if it is new."""
     if not name.strip():
         raise Refused("A dataset needs a name.")
-    with naming():
-        dataset = identify(Endpoint(name), job.account, job.region, job)
-        place_paths([added for added in add_missing([dataset]) if added.kind == Dataset.Kind.PATH])
-        return stored([dataset.key])[dataset.key].node
+    dataset = identify(Endpoint(name), job.account, job.region, job)
+    add_datasets([dataset])
+    return stored([dataset.key])[dataset.key].node
 
 
 def add_manual_edge(
@@ -253,7 +252,7 @@ def _claim(
         automatic=automatic,
         kind=str(kind),
         fingerprint=digest(Origin.MANUAL, kind),
-        confidence=1.0,
+        confidence=Origin.MANUAL.rules.confidence,
         reasons=["A person added it."],
         evidence=storable([{"person": author, "reason": reason}]),
         seen_at=now,
@@ -262,14 +261,9 @@ def _claim(
 
 
 def _conclude(job: Job, now: datetime) -> None:
-    settle(job, now)
-    close_answered([job.pk], now)
+    refresh_edges(job, now)
     claimed = job.relationships.live().filter(claims__origin=Origin.MANUAL).values_list("source", "target")
     used = {(dataset, writes) for ends in claimed for dataset, writes in zip(ends, (False, True), strict=True)}
     job.accesses.filter(origin=Origin.MANUAL).update(current=False)
-    Access.objects.bulk_create(
-        [Access(job=job, origin=Origin.MANUAL, dataset_id=dataset, writes=writes) for dataset, writes in sorted(used)],
-        update_conflicts=True,
-        unique_fields=["job", "origin", "key", "dataset", "writes"],
-        update_fields=["current"],
-    )
+    accesses = (Access(job=job, origin=Origin.MANUAL, dataset_id=pk, writes=writes) for pk, writes in sorted(used))
+    save_accesses(accesses, keep_details=True)

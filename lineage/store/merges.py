@@ -15,12 +15,12 @@ from lineage.models import (
     Dataset,
     ExportChange,
     Merge,
-    Origin,
     Relationship,
     Revision,
     Status,
     TagInvalidation,
     Verdict,
+    origins_where,
 )
 from lineage.models.base import overwrite
 from lineage.store.claims import identity_of
@@ -138,7 +138,8 @@ def _revisit_jobs(joined: Collection[int] = (), parted: Collection[int] = ()) ->
     ExportChange.objects.bulk_create(ExportChange(job_id=job) for job in jobs)  # their edges have other names now
     # An edge may have landed on a relationship under its other name. Forgetting the inputs gets a new analysis.
     misnamed = Access.objects.filter(dataset__among=parted).values("job")
-    Analysis.objects.filter(job__in=misnamed, origin=Origin.STATIC, current=True).update(inputs={})
+    defining = origins_where(lambda rules: rules.reads_definition)
+    Analysis.objects.filter(job__in=misnamed, origin__in=defining, current=True).update(inputs={})
     _requeue_conflicts(jobs)
 
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from lineage.analysis import sandbox
 from lineage.analysis.redaction import REDACTED
-from lineage.analysis.report import Edge, Gap, Output, Quote
+from lineage.analysis.report import Edge, Gap, Output, Quote, Report
+from lineage.store.provenance import Provenance
 from lineage.store.purged import is_purged_file
 
 T = TypeVar("T", Edge, Gap, Output)
@@ -23,11 +23,11 @@ _LITERAL = re.compile(
 )
 
 
-def without_purged_files(analysis: sandbox.Analysis) -> sandbox.Analysis:
-    """As a purge would leave it, if it has read a purged file again."""
-    if not (purged := {file.uri: file.text for file in analysis.files if is_purged_file(file.sha256)}):
-        return analysis
-    report, clean = analysis.report, partial(without_values, content="\n".join(purged.values()))
+def without_purged_files(report: Report, provenance: Provenance) -> tuple[Report, Provenance]:
+    """If a purged file has been read again, returns both as the purge would have left them."""
+    if not (purged := {file.uri: file.text for file in provenance.files if is_purged_file(file.sha256)}):
+        return report, provenance
+    clean = partial(without_values, content="\n".join(purged.values()))
 
     def unquoted(items: Iterable[T]) -> Iterable[T]:
         for item in items:
@@ -42,11 +42,9 @@ def without_purged_files(analysis: sandbox.Analysis) -> sandbox.Analysis:
         for edge in unquoted(report.edges)
     )
     gaps = (replace(gap, reason=clean(gap.reason)) for gap in unquoted(report.gaps))
-    return replace(
-        analysis,
-        report=replace(report, edges=tuple(edges), gaps=tuple(gaps), outputs=tuple(unquoted(report.outputs))),
-        files=tuple(replace(file, text=blank(file.text)) if file.uri in purged else file for file in analysis.files),
-    )
+    files = [replace(file, text=blank(file.text)) if file.uri in purged else file for file in provenance.files]
+    report = replace(report, edges=tuple(edges), gaps=tuple(gaps), outputs=tuple(unquoted(report.outputs)))
+    return report, replace(provenance, files=files)
 
 
 def blank(text: str) -> str:

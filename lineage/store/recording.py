@@ -1,77 +1,87 @@
-"""The one way in: a report of any origin becomes claims, gaps and proposals."""
+"""Stores a report of any origin as claims, gaps and proposed edges. Every report enters the store here.
+
+A reporter is an origin with a key, such as one argument set or one producer. A report affects only its own reporter's
+claims. The origin's rules say which of two ways it is written:
+
+- A complete report replaces the previous one in a single transaction.
+- A cumulative report, such as a run's, is as large as its sender chooses, so it is written in short transactions.
+  Each can be repeated and none removes anything, so nothing has to be undone if the process is killed.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from lineage.analysis import sandbox
-from lineage.analysis.report import Edge, Endpoint, Json, Report
-from lineage.models import Access, Analysis, Category, Claim, Dataset, Gap, Job, Origin, Relationship
-from lineage.models.base import overwrite
+from lineage.analysis.report import Report
+from lineage.models import Access, Analysis, Claim, Dataset, Gap, Job, Origin, Relationship, Scope, Status, rules_of
 from lineage.signals import proposed
-from lineage.store.answers import Answers
-from lineage.store.arguments import kept_arguments
-from lineage.store.claims import Identity, Settled, claim_of, identity_of, settle, upsert_claims
+from lineage.store.claims import Identity, identity_of, relationships_like, upsert_claims
+from lineage.store.datasets import add_endpoints, save_accesses
 from lineage.store.digests import keyed_digests
+from lineage.store.drafts import draft_accesses, draft_claims, ends_of, written_by
 from lineage.store.files import attach_files, code_of
-from lineage.store.gaps import close_answered, rate_coverage, replace_gaps, withdraw_gaps
-from lineage.store.identity import Names, add_columns, node_id
-from lineage.store.locks import lock_jobs, naming
-from lineage.store.merges import place_paths
+from lineage.store.gaps import replace_gaps
+from lineage.store.identity import Names, node_id
+from lineage.store.locks import lock_jobs
+from lineage.store.parts import parts
+from lineage.store.provenance import Provenance
 from lineage.store.purged_files import without_purged_files
-from lineage.store.text import clipped, column_name, storable
+from lineage.store.revisions import refresh_edges, refresh_job
+from lineage.store.text import storable
+from lineage.store.withdrawing import withdraw_unreported
+
+Claimed = dict[Identity, int]
+"""The id of each relationship that a report claims."""
 
 
-@dataclass(frozen=True, slots=True)
+class Entry(NamedTuple):
+    """One reporter's report."""
+
+    report: Report
+    key: str = ""
+    provenance: Provenance = Provenance()
+
+
+@dataclass(slots=True)
 class Recorded:
-    analyses: list[Analysis]
-    proposed: list[int]
-    retired: list[int]
-    claimed: list[int]
+    """What recording changed. Relationships are given by their ids."""
+
+    analyses: list[Analysis] = field(default_factory=list)
+    proposed: list[int] = field(default_factory=list)
+    retired: list[int] = field(default_factory=list)
+    claimed: Claimed = field(default_factory=dict)
 
     @property
     def analysis(self) -> Analysis:
         return self.analyses[0]
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """One reporter's analysis, and what it was made with."""
-
-    analysis: sandbox.Analysis
-    key: str = ""
-    arguments: Mapping[str, str] = field(default_factory=dict)
-    """The real values. Only those that the analysis keeps are stored."""
-    digests: Mapping[str, str] = field(default_factory=dict)
-    """They replace the arguments' own, as for a run's date or a value that the caller does not have."""
-    inputs: Json = field(default_factory=dict)
-
-
 def record(
     job: Job,
-    analysis: sandbox.Analysis,
+    report: Report,
+    provenance: Provenance | None = None,
     *,
-    key: str = "",
-    arguments: Mapping[str, str] | None = None,
-    inputs: Json | None = None,
     origin: str = Origin.STATIC,
+    key: str = "",
     seen_at: datetime | None = None,
     closes: Gap | None = None,
+    scope: Scope = None,
+    rematched: bool = False,
 ) -> Recorded:
-    """Replaces what one reporter, named by `origin` and `key`, says of the job.
+    """Stores what one reporter says of the job.
 
-    `seen_at` is when a run took place, and `closes` the gap that the report answers.
+    `seen_at` is when a run took place, `closes` is the gap that the report answers, and `scope` is the sender's.
+    `rematched` marks an earlier run whose names have been matched again. Its evidence replaces that of later runs too,
+    and the caller must `propose` its edges afterwards.
     """
-    entry = Entry(analysis, key, arguments or {}, inputs=inputs or {})
-    return record_all(job, [entry], origin=origin, seen_at=seen_at, closes=closes)
+    entry = Entry(report, key, provenance or Provenance())
+    return record_all(job, [entry], origin=origin, seen_at=seen_at, closes=closes, scope=scope, rematched=rematched)
 
 
 def record_all(
@@ -81,138 +91,118 @@ def record_all(
     origin: str = Origin.STATIC,
     seen_at: datetime | None = None,
     closes: Gap | None = None,
+    scope: Scope = None,
+    rematched: bool = False,
 ) -> Recorded:
-    """`record` for several keys. The job's relationships are settled once, which costs as much as it has of them."""
-    entries = [replace(entry, analysis=without_purged_files(entry.analysis)) for entry in entries]
-    reports = [entry.analysis.report for entry in entries]
-    ends = {end for report in reports for end in ends_of(report)}
-    _add_datasets(job, reports, ends)
+    """Records the reports of several keys, and recomputes the job's relationships once for all of them."""
+    entries = [_without_purged(entry) for entry in entries]
+    ends = {end for entry in entries for end in ends_of(entry.report)}
+    names = add_endpoints(job, ends, (output for entry in entries for output in entry.report.outputs), scope)
+    if rules_of(origin).cumulative:
+        recorded = Recorded()
+        for entry in entries:
+            _save_accesses(job, origin, entry, names)
+            with transaction.atomic():
+                lock_jobs([job.pk])
+                analysis, _, _ = _save_analysis(job, origin, entry, names, now := timezone.now())
+            recorded.analyses.append(analysis)
+            added = add_claims(job, draft_claims(analysis, entry.report, names, seen_at or now, closes), rematched)
+            recorded.proposed += added.proposed
+            recorded.claimed |= added.claimed
+        return recorded
     with transaction.atomic():
         [job] = lock_jobs([job.pk])
-        names = Names.of(ends, job.account, job.region, job)  # under the lock, which a merge waits for
-        now = timezone.now()
-        made = []
-        for entry, report in zip(entries, reports, strict=True):
-            row = _replace_analysis(job, origin, entry, now)
-            _replace_accesses(row, report, names)
-            attach_files(row, entry.analysis)
-            if origin == Origin.STATIC:
-                _note_analysed(job, row)
-            written = {node_id(names[end]) for end in written_by(report)}
-            gaps = replace_gaps(row, report.gaps, names, written)
-            made.append((row, _claims(row, report, names, seen_at or now, closes), gaps, written))
-        upsert_claims(job, claims := [claim for _, own, _, _ in made for claim in own], now)
-        if origin != Origin.RUNTIME:  # a run that did not take an edge disproves nothing
-            for row, own, gaps, written in made:
-                _withdraw_unreported(row, {identity_of(draft) for draft, _ in own}, gaps, written)
-        settled = _conclude(job, now)
-    rows = [row for row, _, _, _ in made]
-    return Recorded(rows, settled.proposed, settled.retired, [claim.relationship.pk for _, claim in claims])
+        names = Names.of(ends, job.account, job.region, job)  # again under the lock, which a merge waits for
+        return _replace_claims(job, origin, entries, names, seen_at, closes)
 
 
-def keep_argument_sets(job: Job, keys: Collection[str]) -> list[int]:
-    """Withdraws what the job's other argument sets said, and returns the relationships that this retires."""
-    current = job.analyses.filter(origin=Origin.STATIC, current=True)
-    if not current.exclude(key__among=keys).exists():
-        return []
-    with transaction.atomic():
-        [job] = lock_jobs([job.pk])
-        if current.filter(key__among=keys, failed=True).exists():
-            return []
-        now = timezone.now()
-        _withdraw(job, Q(origin=Origin.STATIC) & ~Q(key__among=keys), now)
-        return _conclude(job, now).retired
+def _replace_claims(
+    job: Job, origin: str, entries: Sequence[Entry], names: Names, seen_at: datetime | None, closes: Gap | None
+) -> Recorded:
+    now, saved = timezone.now(), []
+    for entry in entries:
+        _save_accesses(job, origin, entry, names)
+        analysis, gaps, written = _save_analysis(job, origin, entry, names, now)
+        saved.append((analysis, draft_claims(analysis, entry.report, names, seen_at or now, closes), gaps, written))
+    claimed = upsert_claims(job, [claim for _, claims, _, _ in saved for claim in claims], now)
+    for analysis, claims, gaps, written in saved:
+        withdraw_unreported(analysis, {identity_of(draft) for draft, _ in claims}, gaps, written)
+    changes = refresh_job(job, now)
+    return Recorded([analysis for analysis, *_ in saved], changes.proposed, changes.retired, claimed)
 
 
-def retire_job(job: Job) -> list[int]:
-    """The job is gone. Its decisions, and the edges that people added, are kept in case it comes back."""
-    with transaction.atomic():
-        [job] = lock_jobs([job.pk])
-        now = timezone.now()
-        job.deleted_at = job.deleted_at or now
-        job.save(update_fields=["deleted_at"])
-        _withdraw(job, ~Q(origin=Origin.MANUAL), now)
-        return _conclude(job, now).retired
+def add_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], rematched: bool = False) -> Recorded:
+    """Adds one reporter's claims in short transactions. Table edges go first, so no column edge is left without one."""
+    recorded = Recorded()
+    for part in parts(sorted(claims, key=lambda one: (one[0].target_column, one[0].target_id))):
+        with transaction.atomic():
+            [locked], now = lock_jobs([job.pk]), timezone.now()
+            _refresh_ends([draft for draft, _ in part])  # under the lock, which a merge waits for
+            due = {identity_of(draft): (draft, claim) for draft, claim in part}
+            for later in () if rematched else _seen_later(locked, part):  # runs may be reported out of order
+                due.pop(identity_of(later), None)
+            claimed = upsert_claims(locked, list(due.values()), now)
+            new = refresh_edges(locked, now, list(claimed.values())).proposed
+            if new and not rematched:
+                proposed.send(Relationship, job=locked, relationships=new)
+        recorded.proposed += new
+        recorded.claimed |= claimed
+    return recorded
 
 
-def ends_of(report: Report) -> Iterator[Endpoint]:
-    yield from read_by(report)
-    yield from written_by(report)
-    for edge in report.edges:
-        yield from (edge.source, edge.target)
-    for gap in report.gaps:
-        yield from filter(None, (gap.target, *gap.sources))
-    for output in report.outputs:
-        for name, _ in output.columns:
-            yield Endpoint(output.dataset.dataset, name, output.dataset.account, output.dataset.region)
+def propose(job: Job, relationships: Collection[int]) -> None:
+    """Asks the policies to judge those of the relationships that are pending."""
+    pending = Relationship.objects.filter(pk__among=relationships, status=Status.PENDING).values_list("pk", flat=True)
+    for part in parts(pending):
+        with transaction.atomic():
+            proposed.send(Relationship, job=job, relationships=part)
 
 
-def draft_of(edge: Edge, names: Names) -> Relationship:
-    return Relationship(
-        source=names[edge.source],
-        source_column=column_name(edge.source.column),
-        target=names[edge.target],
-        target_column=column_name(edge.target.column),
-        category=Category.of(edge.kind).value,
-    )
+def _without_purged(entry: Entry) -> Entry:
+    report, provenance = without_purged_files(entry.report, entry.provenance)
+    return Entry(report, entry.key, provenance)
 
 
-def read_by(report: Report) -> list[Endpoint]:
-    sources = [edge.source for edge in report.edges] + [source for gap in report.gaps for source in gap.sources]
-    return _placed(report.reads, sources)
+def _save_accesses(job: Job, origin: str, entry: Entry, names: Names) -> None:
+    rules, reporter = rules_of(origin), {"job": job, "origin": origin, "key": entry.key}
+    if not (rules.cumulative or entry.report.failed):
+        Access.objects.filter(**reporter, current=True).update(current=False)
+    accesses = draft_accesses(entry.report, names, **reporter, current=not rules.speculative)
+    save_accesses(accesses, keep_details=entry.report.failed)
 
 
-def written_by(report: Report) -> list[Endpoint]:
-    targets = [edge.target for edge in report.edges] + [output.dataset for output in report.outputs]
-    return _placed(report.writes, targets + [gap.target for gap in report.gaps if gap.target])
-
-
-def _placed(listed: Collection[str], ends: list[Endpoint]) -> list[Endpoint]:
-    """The lists of a report hold short names. Only its ends say where one lies in another account."""
-    placed = {(end.dataset, end.account, end.region): None for end in ends}
-    named = {name for name, _, _ in placed}
-    others = [Endpoint(name) for name in listed if name not in named]
-    return [*(Endpoint(name, None, account, region) for name, account, region in placed), *others]
-
-
-def _add_datasets(job: Job, reports: Sequence[Report], ends: set[Endpoint]) -> None:
-    """In a transaction of its own, which other workers wait for, and so a short one."""
-    with naming():
-        names = Names.of(ends, job.account, job.region, job)
-        added = Dataset.objects.bulk_create(names.unsaved(), batch_size=2000)
-        moved: list[str] = []
-        for output in (output for report in reports for output in report.outputs):
-            table, location = names[output.dataset], clipped(output.location or "")
-            if location and table.kind == Dataset.Kind.TABLE and not table.catalogued and table.location != location:
-                moved += (table.location, location)
-                Dataset.objects.filter(pk=table.pk).update(location=location)
-        place_paths([dataset for dataset in added if dataset.kind == Dataset.Kind.PATH], under=moved)
-        add_columns((names[end].pk, column_name(end.column)) for end in ends)
-
-
-def _replace_analysis(job: Job, origin: str, entry: Entry, now: datetime) -> Analysis:
-    analysis, reporter = entry.analysis, {"job": job, "origin": origin, "key": entry.key}
-    previous = Analysis.objects.filter(**reporter, current=True)
-    # A producer reports every run, and its reports have no files to keep: they all share one row.
-    shared = previous.values_list("pk", flat=True).first() if origin == Origin.RUNTIME else None
-    previous.update(current=False)
-    row = Analysis(
+def _save_analysis(
+    job: Job, origin: str, entry: Entry, names: Names, now: datetime
+) -> tuple[Analysis, list[Gap], set[int]]:
+    """Returns the new row, its gaps, and the nodes that the report writes. The caller has locked the job."""
+    report, key, provenance = entry
+    rules, previous = rules_of(origin), job.analyses.filter(origin=origin, key=key, current=True)
+    # A producer reports every run, and has no files to keep, so all its reports share one row.
+    shared = previous.values_list("pk", flat=True).first() if rules.cumulative else None
+    if not rules.cumulative:
+        previous.update(current=False)
+    analysis = Analysis(
         pk=shared,
-        **reporter,
-        arguments=storable(kept_arguments(job, analysis, entry.arguments)),
-        digests=storable(keyed_digests(entry.arguments) | dict(entry.digests)),
-        inputs=storable(entry.inputs),
-        lookups=storable([(lookup.method, lookup.arguments, lookup.digest) for lookup in analysis.lookups]),
-        failed=analysis.report.failed,
-        removals=storable([*map(str, analysis.report.removals)]),
+        job=job,
+        origin=origin,
+        key=key,
+        arguments=storable(provenance.stored_arguments(job, report.failed)),
+        digests=storable(keyed_digests(provenance.arguments) | dict(provenance.digests)),
+        inputs=storable(provenance.inputs),
+        lookups=storable([(lookup.method, lookup.arguments, lookup.digest) for lookup in provenance.lookups]),
+        failed=report.failed,
         created_at=now,
     )
-    row.save()
-    return row
+    analysis.save()
+    attach_files(analysis, report, provenance.files)
+    if rules.reads_definition:
+        _note_analysed(job, analysis)
+    written = {node_id(names[end]) for end in written_by(report)}
+    return analysis, replace_gaps(analysis, report.gaps, names, written), written
 
 
 def _note_analysed(job: Job, analysis: Analysis) -> None:
-    earlier = job.analyses.filter(origin=Origin.STATIC, key=analysis.key, failed=False, pk__lt=analysis.pk)
+    earlier = job.analyses.filter(origin=analysis.origin, key=analysis.key, failed=False, pk__lt=analysis.pk)
     if not analysis.failed and (previous := earlier.order_by("pk").last()) and _is_edited(previous, analysis):
         job.code_changed_at = analysis.created_at
     job.analysed_at, job.deleted_at = analysis.created_at, None
@@ -228,99 +218,17 @@ def _is_edited(previous: Analysis, analysis: Analysis) -> bool:
     return before != after
 
 
-def _replace_accesses(analysis: Analysis, report: Report, names: Names) -> None:
-    reporter = {"job": analysis.job, "origin": analysis.origin, "key": analysis.key}
-    accesses = {
-        (names[end].pk, writes): Access(**reporter, dataset=names[end], writes=writes)
-        for writes, ends in ((False, read_by(report)), (True, written_by(report)))
-        for end in ends
-    }
-    for output in report.outputs:
-        access = accesses[names[output.dataset].pk, True]
-        access.columns, access.complete = storable(output.columns), output.complete
-        access.absent = storable(output.absent)
-        access.evidence = storable([item.to_json() for item in output.evidence])
-    if not report.failed and analysis.origin != Origin.RUNTIME:
-        Access.objects.filter(**reporter, current=True).update(current=False)
-    Access.objects.bulk_create(
-        accesses.values(),
-        update_conflicts=True,
-        unique_fields=["job", "origin", "key", "dataset", "writes"],
-        update_fields=["current"] if report.failed else ["current", "columns", "complete", "absent", "evidence"],
+def _refresh_ends(drafts: list[Relationship]) -> None:
+    ends = Dataset.objects.filter(pk__among={end for draft in drafts for end in (draft.source_id, draft.target_id)})
+    found = {dataset.pk: dataset for dataset in ends.only("merged_into")}
+    for draft in drafts:
+        draft.source, draft.target = found[draft.source_id], found[draft.target_id]
+
+
+def _seen_later(job: Job, claims: Sequence[tuple[Relationship, Claim]]) -> list[Relationship]:
+    _, claim = claims[0]
+    known = {one.pk: one for one in relationships_like(job, (draft for draft, _ in claims))}
+    later = Claim.objects.filter(
+        relationship__among=known, origin=claim.origin, key=claim.key, seen_at__gt=claim.seen_at
     )
-
-
-def _claims(
-    analysis: Analysis, report: Report, names: Names, seen_at: datetime, closes: Gap | None
-) -> list[tuple[Relationship, Claim]]:
-    drafts: dict[Identity, Relationship] = {}
-    edges = defaultdict(list)
-    for edge in report.edges:
-        draft = draft_of(edge, names)
-        drafts.setdefault(identity := identity_of(draft), draft)
-        edges[identity].append(edge)
-    answers = Answers(analysis)
-    later = _own_claims(analysis).filter(seen_at__gt=seen_at) if analysis.origin == Origin.RUNTIME else []
-    for claim in later:  # runs may be reported out of order
-        drafts.pop(identity_of(claim.relationship), None)
-    fields: dict[str, Any] = {"origin": analysis.origin, "key": analysis.key, "analysis": analysis, "seen_at": seen_at}
-    return [
-        (draft, claim_of(edges[one], analysis.digests, closes=closes or answers.gap_of(draft), **fields))
-        for one, draft in drafts.items()
-    ]
-
-
-def _own_claims(analysis: Analysis) -> QuerySet[Claim]:
-    claims = Claim.objects.filter(relationship__job=analysis.job, origin=analysis.origin, key=analysis.key)
-    return claims.select_related("relationship__source", "relationship__target")
-
-
-def _withdraw_unreported(analysis: Analysis, repeated: set[Identity], gaps: list[Gap], written: set[int]) -> None:
-    """Drops the reporter's earlier claims that this report could have repeated, and did not."""
-    kept, withdrawn = [], []
-    for claim in _own_claims(analysis).exclude(analysis=analysis):
-        if identity_of(claim.relationship) not in repeated and _out_of_sight(claim, analysis, gaps, written):
-            claim.unseen = True
-            kept.append(claim)
-        else:
-            withdrawn.append(claim.pk)
-    overwrite(Claim, kept, ["unseen"])
-    Claim.objects.filter(pk__among=withdrawn).delete()
-
-
-def _out_of_sight(claim: Claim, analysis: Analysis, gaps: list[Gap], written: set[int]) -> bool:
-    """Whether an edge may still be there although the analysis does not report it."""
-    relationship, changed_at = claim.relationship, analysis.job.code_changed_at
-    hidden = relationship.source.missing_at or relationship.target.missing_at
-    if analysis.failed or (hidden and (changed_at is None or changed_at <= claim.seen_at)):
-        return True
-    target = node_id(relationship.target)
-    for gap in gaps:
-        if gap.target and node_id(gap.target) == target:
-            if gap.target_column in ("", relationship.target_column):
-                return True
-        # A gap without a known target may hide any write, but not an edge that was seen in spite of it.
-        elif gap.opened_at > claim.seen_at and (
-            gap.target is None or (gap.target.kind == Dataset.Kind.PLACEHOLDER and target not in written)
-        ):
-            return True
-    return False
-
-
-def _withdraw(job: Job, reporters: Q, now: datetime) -> None:
-    analyses = job.analyses.filter(reporters, current=True)
-    withdraw_gaps(job, [list(reporter) for reporter in analyses.values_list("origin", "key")], now)
-    analyses.update(current=False)
-    job.accesses.filter(reporters).update(current=False)
-    Claim.objects.filter(reporters, relationship__job=job).delete()
-
-
-def _conclude(job: Job, now: datetime) -> Settled:
-    # The model speaks only where the analyser cannot, so its claim goes with the gap.
-    Claim.objects.filter(relationship__job=job, origin=Origin.MODEL, closes__ended_at__isnull=False).delete()
-    settled = settle(job, now)
-    close_answered([job.pk], now)
-    rate_coverage([job.pk])
-    if settled.proposed:
-        proposed.send(Relationship, job=job, relationships=settled.proposed)
-    return settled
+    return [known[pk] for pk in later.values_list("relationship", flat=True)] if known else []

@@ -16,9 +16,9 @@ from lineage.models import Analysis, Category, Claim, Job, Origin, Revision, Tag
 from lineage.models.base import overwrite
 from lineage.models.relationships import EdgeDetails
 from lineage.store.claims import Identity, claim_of, identity_of, relationships_of, unmasks
+from lineage.store.drafts import ends_of, grouped_edges
 from lineage.store.identity import Names
 from lineage.store.locks import lock_jobs
-from lineage.store.recording import draft_of, ends_of
 
 _WITHHELD = re.compile(rf"'?(?:\?|{re.escape(REDACTED)}|\{{[\w-]+\}})'?|(?<=\budf)_[0-9a-f]{{6}}")
 """What a transformation shows in place of a value, and the label of a function."""
@@ -73,10 +73,8 @@ def refingerprint(job: Job, replays: Sequence[Replay]) -> None:
 
 
 def _edges(job: Job, report: Report) -> dict[Identity, list[Edge]]:
-    names, edges = Names.of(ends_of(report), job.account, job.region, job), defaultdict(list)
-    for edge in report.edges:
-        edges[identity_of(draft_of(edge, names))].append(edge)
-    return edges
+    groups = grouped_edges(report, Names.of(ends_of(report), job.account, job.region, job))
+    return {identity: edges for identity, (_, edges) in groups.items()}
 
 
 def _reads_alike(old: EdgeDetails, new: EdgeDetails) -> bool:

@@ -8,7 +8,7 @@ from django.db.models import Prefetch, QuerySet
 
 from lineage.analysis.bundle import Connection, Table, s3_uri
 from lineage.analysis.naming import prefix_of
-from lineage.models import Access, Column, Dataset, Job, Origin, Scope
+from lineage.models import Access, Column, Dataset, Job, Scope, origins_where
 from lineage.store.identity import node_id, prefixes
 from lineage.store.text import clipped, column_name
 from lineage.store.wire import evidence_from_json
@@ -22,7 +22,9 @@ def written_schema(path: str, *, reader: Job | None = None, scope: Scope = None)
     """
     name = clipped(prefix_of(path))
     writes = Access.objects.filter(dataset__name=name, dataset__kind=Dataset.Kind.PATH, writes=True, current=True)
-    writes = writes.filter(origin=Origin.STATIC).exclude(job=reader.pk if reader else 0)
+    writes = writes.filter(origin__in=origins_where(lambda rules: rules.reads_definition)).exclude(
+        job=reader.pk if reader else 0
+    )
     found = list(writes.select_related("job").defer("job__definition").order_by("job", "key"))
     if not found:
         return None

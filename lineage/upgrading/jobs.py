@@ -11,7 +11,7 @@ from lineage.analysis.redaction import redact, redact_arguments
 from lineage.ingest.jobs.lookups import CatalogLookups
 from lineage.models import Analysis, Artefact, Claim, Job, Origin, Revision
 from lineage.purging.columns import each_text
-from lineage.store.arguments import kept_arguments
+from lineage.store.provenance import Provenance
 from lineage.upgrading import arguments
 from lineage.upgrading.files import NewTexts, without_analysis
 from lineage.upgrading.removed import Removed
@@ -52,7 +52,7 @@ def upgrade_job(job: Job, catalog: CatalogLookups, analyser: sandbox.Analyser, t
 
 
 def _arguments(job: Job, old: Analysis, new: sandbox.Analysis, removed: Removed) -> dict[str, str]:
-    kept = kept_arguments(job, new, old.arguments)
+    kept = Provenance.of(new, old.arguments).stored_arguments(job, new.report.failed)
     for name, value in old.arguments.items():
         removed.add_argument(name, value, kept[name])
     return kept

@@ -9,7 +9,17 @@ from django.shortcuts import get_object_or_404, render
 from lineage import graph
 from lineage.connectors.glue.workflows import order_around
 from lineage.ingest import scans
-from lineage.models import Category, Column, Dataset, Drift, EdgeSummary, Job, Relationship, Status
+from lineage.models import (
+    Category,
+    Column,
+    Dataset,
+    Drift,
+    EdgeSummary,
+    Job,
+    Relationship,
+    Status,
+    origins_where,
+)
 from review.accounts.scans_api import scans_for
 from review.audit.api import events_for
 from review.inventory import costs
@@ -92,7 +102,7 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         "writes": datasets_of(found, user, writes=True),
         "gaps": gaps_for(user).filter(job=found).order_by("-cost", "pk")[:100],
         "analyses": found.analyses.filter(current=True)
-        .exclude(origin="runtime")
+        .exclude(origin__in=origins_where(lambda rules: rules.cumulative))
         .defer("lookups")
         .prefetch_related("files")
         .order_by("pk"),

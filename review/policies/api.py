@@ -64,7 +64,8 @@ class PolicySerializer(Serializer):
     name = serializers.CharField(max_length=100)
     origins = serializers.ListField(
         child=serializers.ChoiceField(
-            running.ORIGINS, error_messages={"invalid_choice": "A policy confirms only static and runtime edges."}
+            running.ORIGINS,
+            error_messages={"invalid_choice": f"A policy confirms only {' and '.join(running.ORIGINS)} edges."},
         ),
         allow_empty=False,
         max_length=len(running.ORIGINS),

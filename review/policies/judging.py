@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django_q.tasks import async_task
 
-from lineage.models import Event, Origin, Relationship
+from lineage.models import Event, Relationship, origins_where
 from lineage.signals import current_batch
 from review.models import DeferredEdge, Policy, PolicyVersion, Recheck, Ruling
 from review.policies import running
@@ -67,7 +67,8 @@ def _confirm(deferred: QuerySet[DeferredEdge], ending: int | None = None) -> Non
     """Judges these edges, except those that must wait for the rest of a scan or for events that are still unread."""
     unread = Event.objects.waiting().filter(due_at__lte=timezone.now()).order_by("pk")
     if received := unread.values_list("received_at", flat=True).first():
-        deferred = deferred.exclude(at__gte=received, relationship__origin=Origin.RUNTIME)
+        cumulative = origins_where(lambda rules: rules.cumulative)
+        deferred = deferred.exclude(at__gte=received, relationship__origin__in=cumulative)
     if unfinished := running.in_unfinished_scans(ending, "relationship__"):
         deferred = deferred.exclude(unfinished)
     if due := dict(deferred.values_list("pk", "relationship")):

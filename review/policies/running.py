@@ -7,13 +7,13 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from lineage import graph
-from lineage.models import Claim, Origin, Relationship, Revision, Scan, Status, Verdict
+from lineage.models import Claim, Relationship, Revision, Scan, Status, Verdict, origins_where
 from review.models import Decision, Policy, PolicyVersion, Ruling
 from review.workbench import deciding, rulings
 
 Edges = QuerySet[Relationship]
 
-ORIGINS = [Origin.STATIC.value, Origin.RUNTIME.value]
+ORIGINS = origins_where(lambda rules: rules.policy_may_confirm)
 """What a policy may confirm. A model's edge always needs a person."""
 
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from lineage import graph
 from lineage.analysis.report import Json
 from lineage.ingest.jobs.run_history import last_runs
-from lineage.models import Analysis, Category, Gap, Job, Origin, Relationship, Status
+from lineage.models import Analysis, Category, Gap, Job, Origin, Relationship, Status, rules_of
 from review.inventory.jobs_api import datasets_of
 from review.models import User
 from review.roles import Permission
@@ -139,7 +139,7 @@ def edge(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Relationship.objects.within(user.scope).shown(), pk=pk)
     assert found.revision
     earlier = found.prior or found.revisions.filter(pk__lt=found.revision.pk).order_by("pk").last()
-    if earlier and earlier.origin == Origin.RUNTIME:  # a run was reported before the code was read, and has none
+    if earlier and rules_of(earlier.origin).cumulative:  # a run has no code to compare with
         earlier = None
     changed_at = found.job.code_changed_at
     # Beside a changed edge, the code is compared with what was decided on. Beside a new one, with its last version.

@@ -19,5 +19,6 @@ def analysed(code, name, tables, language="python", arguments=None, files=None):
     given = bundle(script, text, schemas, files, arguments)
     catalog = [table for database in given.lookups.databases() for table in given.lookups.tables(database)]
     store.mirror_catalog(helpers.ACCOUNT, helpers.REGION, catalog)
-    store.record(job := helpers.job(name), analyse(given), arguments=arguments)
+    analysis = analyse(given)
+    store.record(job := helpers.job(name), analysis.report, store.Provenance.of(analysis, arguments or {}))
     return job

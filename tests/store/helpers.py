@@ -5,7 +5,7 @@ import hashlib
 from lineage import store
 from lineage.analysis.bundle import Table
 from lineage.analysis.report import Cause, Edge, Endpoint, Gap, Kind, Output, Quote, Report
-from lineage.analysis.sandbox import Analysis, SourceFile
+from lineage.analysis.sandbox import SourceFile
 from lineage.models import Job, Publication, Relationship
 
 ACCOUNT, OTHER, REGION = "111111111111", "222222222222", "eu-west-1"
@@ -51,9 +51,11 @@ def report(*parts, name="load", failed=False, reads=()):
 
 def record(*parts, name="load", account=ACCOUNT, code="select", script=SCRIPT, failed=False, reads=(), **options):
     file = SourceFile(script, hashlib.sha256(code.encode()).hexdigest(), code)
-    kept = frozenset(options.get("arguments") or ())
-    analysis = Analysis(report(*parts, name=name, failed=failed, reads=reads), (file,), kept_arguments=kept)
-    return store.record(job(name, account), analysis, **options)
+    arguments = options.pop("arguments", {})
+    provenance = store.Provenance([file], (), arguments, kept_arguments=arguments, inputs=options.pop("inputs", {}))
+    return store.record(
+        job(name, account), report(*parts, name=name, failed=failed, reads=reads), provenance, **options
+    )
 
 
 def publish(*parts, **options):

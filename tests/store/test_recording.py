@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from lineage import store
 from lineage.analysis.report import Edge, Endpoint, Kind, Quote
-from lineage.analysis.sandbox import Analysis, Lookup, SourceFile
+from lineage.analysis.sandbox import Lookup, SourceFile
 from lineage.models import Artefact, Claim, Column, Gap, Publication, Relationship
 from lineage.signals import proposed
 from tests.store.helpers import ACCOUNT, REGION, edge, gap, job, publish, published, record, report, statuses, table
@@ -38,13 +38,13 @@ def test_files_are_stored_once_and_lookups_come_back_as_they_went():
     record(edge(*X), name="other")
     assert Artefact.objects.count() == 1
     asked = Lookup("table", ("raw", "a", None), "digest")
-    store.record(job(), Analysis(report(), lookups=(asked,)))
+    store.record(job(), report(), store.Provenance(lookups=[asked]))
     assert job().analyses.get(current=True).asked() == [asked]
 
 
 def test_a_file_keeps_the_most_redacted_text_that_any_analysis_gave_it():
     for text in ("key = 'abc'", "key = '[redacted]'", "key = 'abc'"):
-        store.record(job(), Analysis(report(), (SourceFile("s3://etl/lib.py", "0" * 64, text),)))
+        store.record(job(), report(), store.Provenance([SourceFile("s3://etl/lib.py", "0" * 64, text)]))
     assert Artefact.objects.get().text == "key = '[redacted]'"
 
 

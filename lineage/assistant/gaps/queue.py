@@ -18,7 +18,6 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from lineage import store
-from lineage.analysis import sandbox
 from lineage.analysis.report import Edge, Kind, Report
 from lineage.assistant import client
 from lineage.assistant.client import Model, ModelError, Unreachable
@@ -153,11 +152,11 @@ def _record(finding: ModelResult, model: Model) -> None:
     if not said and not earlier.exists():
         return
     edges = tuple(replace(edge, reasons=(*edge.reasons, f"The model was {model.name}.")) for edge in said.values())
-    arguments, inputs = gap.analysis.arguments, {"model": model.name}
-    analysis = sandbox.Analysis(Report(gap.job.name, edges=edges), finding.case.files, (), frozenset(arguments))
-    store.record(gap.job, analysis, origin=Origin.MODEL, key=key, arguments=arguments, inputs=inputs, closes=gap)
-    # A job's reads and writes are shown as facts, without review.
-    gap.job.accesses.filter(origin=Origin.MODEL).update(current=False)
+    arguments = gap.analysis.arguments
+    provenance = store.Provenance(
+        finding.case.files, arguments=arguments, kept_arguments=arguments, inputs={"model": model.name}
+    )
+    store.record(gap.job, Report(gap.job.name, edges=edges), provenance, origin=Origin.MODEL, key=key, closes=gap)
 
 
 def _still_named(gap: Gap, confirmed: QuerySet[Relationship]) -> Iterator[Edge]:

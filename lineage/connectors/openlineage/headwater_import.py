@@ -12,12 +12,14 @@ from lineage.analysis.openlineage import PRODUCER, Name
 from lineage.analysis.report import VALUE_KINDS, Endpoint, Json, Kind
 from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Relationship, Scope
-from lineage.store import observed
 from lineage.store.claims import identity_of
+from lineage.store.datasets import add_datasets, describe, may_describe, save_accesses
 from lineage.store.identity import identify, stored
 from lineage.store.manual import asset_key
 from lineage.store.parts import parts
+from lineage.store.recording import add_claims
 from lineage.store.text import clipped, column_name, digest, storable
+from lineage.store.withdrawing import by_relationship, withdraw_claims
 
 _REPORTER: Json = {"origin": Origin.RUNTIME.value, "key": PRODUCER}
 
@@ -108,7 +110,7 @@ def _datasets(
         if owner:
             drafts[name].job = Job.objects.get_or_create(**owner)[0]
     known = stored(draft.key for draft in drafts.values())
-    observed.add_datasets(draft for draft in drafts.values() if draft.key not in known)
+    add_datasets(draft for draft in drafts.values() if draft.key not in known)
     found = stored(draft.key for draft in drafts.values())
     return {name: found[draft.key] for name, draft in drafts.items()}
 
@@ -128,7 +130,7 @@ def _draft(facets: Json, job: Job | None, scope: Scope) -> Dataset:
     else:
         assert job
         draft = identify(Endpoint(name, None, account, region), job.account, job.region, job)
-    if not observed.may_describe(draft, scope):
+    if not may_describe(draft, scope):
         return draft
     draft.purpose = _text(facets.get("documentation", {}), "description", 8000)
     draft.owner = _text(facets.get("ownership", {"owners": [{}]})["owners"][0], "name", 255)
@@ -156,13 +158,11 @@ def _replace(
             taken.add(identity)
             claims.append((draft, _claim(edge, analysis, time)))
     ends = [((draft.source, draft.source_column), (draft.target, draft.target_column)) for draft, _ in claims]
-    observed.describe((column for pair in ends for column in pair), scope)
+    describe((column for pair in ends for column in pair), scope)
     used = {end for draft, _ in claims for end in ((draft.source.pk, False), (draft.target.pk, True))}
-    observed.keep_accesses(
-        Access(job=job, **_REPORTER, dataset_id=dataset, writes=writes) for dataset, writes in sorted(used)
-    )
-    kept = {(PRODUCER, edge) for edge in observed.add_claims(job, claims).values()}
-    observed.withdraw_claims(job, observed.by_relationship(known.filter(**_REPORTER), kept))
+    save_accesses(Access(job=job, **_REPORTER, dataset_id=dataset, writes=writes) for dataset, writes in sorted(used))
+    kept = {(PRODUCER, edge) for edge in add_claims(job, claims).claimed.values()}
+    withdraw_claims(job, by_relationship(known.filter(**_REPORTER), kept))
     accesses = job.accesses.filter(**_REPORTER, current=True).values_list("pk", "dataset", "writes")
     for part in parts(pk for pk, *access in accesses if tuple(access) not in used):
         Access.objects.filter(pk__among=part).update(current=False)

@@ -18,8 +18,8 @@ from lineage.graph.walk import Walk
 from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Scope, Status
 from lineage.store.claims import claim_of
 from lineage.store.digests import keyed_digests
+from lineage.store.drafts import ends_of, read_by, written_by
 from lineage.store.identity import Names
-from lineage.store.recording import ends_of, read_by, written_by
 from lineage.store.text import column_name, storable
 
 Way = tuple[Place, Place, str]

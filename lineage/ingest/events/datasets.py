@@ -10,10 +10,10 @@ from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.events.runs import StoredUse
 from lineage.models import Access, Dataset, Scope
+from lineage.store.datasets import add_datasets, describe, may_describe
 from lineage.store.identity import prefixes
 from lineage.store.locks import naming
 from lineage.store.merges import paths_under, place_paths
-from lineage.store.observed import add_datasets, describe, may_describe
 from lineage.store.parts import parts
 from lineage.store.text import clipped
 

@@ -9,8 +9,9 @@ from lineage.ingest.events.datasets import store_datasets
 from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.events.reports import report_of
-from lineage.models import Event, Job, Run, Scope, Transfer
-from lineage.store.observed import discard_job, record_run
+from lineage.models import Event, Job, Origin, Run, Scope, Transfer
+from lineage.store.recording import record
+from lineage.store.withdrawing import discard_job
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,7 @@ def _record_edges(job: Job, observation: Observation, scope: Scope, names: NameR
     new = latest_observations.draft(job, observation, scope, names, report)
     old = latest_observations.stored(new)
     if not old or old.seen_at < new.seen_at:
-        record_run(job, report, observation.producer, observation.at, scope)
+        record(job, report, origin=Origin.RUNTIME, key=observation.producer, seen_at=observation.at, scope=scope)
     latest_observations.save(latest_observations.merged(old, new))
 
 

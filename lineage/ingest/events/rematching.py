@@ -17,8 +17,9 @@ from lineage.ingest.events.reports import report_of
 from lineage.models import Claim, Dataset, Job, LatestObservation, Origin, RunStep
 from lineage.outages import outage
 from lineage.signals import batch
-from lineage.store import observed
 from lineage.store.parts import parts
+from lineage.store.recording import propose, record
+from lineage.store.withdrawing import by_relationship, withdraw_accesses, withdraw_claims
 
 logger = logging.getLogger(__name__)
 
@@ -154,7 +155,15 @@ def _record_again(
         observation, scope = Observation.from_json(sighting.observation)
         names = recording.resolver_for(home, observation, scope)
         report = report_of(home, observation, names)
-        edges = observed.record_run(home, report, sighting.producer, sighting.seen_at, scope, again=True)
+        edges = record(
+            home,
+            report,
+            origin=Origin.RUNTIME,
+            key=sighting.producer,
+            seen_at=sighting.seen_at,
+            scope=scope,
+            rematched=True,
+        ).claimed
         renaming.add(observation, scope, names, edges)
         claimed[home].update((sighting.producer, edge) for edge in edges.values())
         reports += [report] if home == job else []
@@ -169,10 +178,10 @@ def _record_again(
     own = {edge for _, edge in claimed[job]}
     # An edge that a run still shows under its old name has not been renamed.
     heirs = {old: news - own if old in own else news for old, news in renaming.heirs.items()}
-    observed.withdraw_claims(job, observed.by_relationship(claims, claimed[job]), heirs)
-    observed.withdraw_accesses(job, producers, reports)
+    withdraw_claims(job, by_relationship(claims, claimed[job]), heirs)
+    withdraw_accesses(job, producers, reports)
     for home, theirs in claimed.items():
-        observed.propose(home, {edge for _, edge in theirs})
+        propose(home, {edge for _, edge in theirs})
 
     for (home, _, _), sighting in placed.items():
         latest_observations.save(

@@ -11,7 +11,7 @@ from lineage.ingest.events.observations import Observation
 from lineage.models import Claim, Job, Origin, Scope
 from lineage.store.claims import Identity
 from lineage.store.identity import node_id
-from lineage.store.observed import Claimed
+from lineage.store.recording import Claimed
 
 
 class RenamedEdges:

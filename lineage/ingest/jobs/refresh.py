@@ -194,7 +194,7 @@ class Refresh:
         self._outcome.reasons.append(reason)
         self._outcome.reports.append(report)
         arguments = {**variant.job.arguments, **dict.fromkeys(variant.job.withheld, REDACTED)}
-        return store.Entry(analysis, variant.key, arguments, variant.given, inputs)
+        return store.Entry(report, variant.key, store.Provenance.of(analysis, arguments, variant.given, inputs))
 
     def _lost_files(self, variant: Variant, analysis: sandbox.Analysis) -> list[str]:
         """Gives the refusal for each file that the stored lineage rests on and that can no longer be read."""

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from lineage import store
 from lineage.analysis.report import Parameter, Quote
-from lineage.analysis.sandbox import Analysis, SourceFile
+from lineage.analysis.sandbox import SourceFile
 from lineage.models import Relationship
 from review.models import Decision
 from tests.review.sample_account import CODE, MARKUP, World, decide
@@ -79,7 +79,7 @@ def test_the_code_follows_the_evidence_across_files(browse):
     query = SourceFile("s3://etl/total.sql", "2", "SELECT\n  sum(x)\n  AS total\nFROM a")
     evidence = (Quote(query.uri, 2, 3, "sum(x)"), Quote(SCRIPT, 301, 301, "write"), Parameter("--DB", "raw"))
     total = replace(edge("raw.a:x", "mart.a:total"), evidence=evidence, reasons=("The schema was checked.",))
-    store.record(job(), Analysis(report(total), (script, query)))
+    store.record(job(), report(total), store.Provenance([script, query]))
     page = open_job(browse)
     expect(page.locator("#source .shown")).to_have_text(["sum(x)", "AS total"])
     expect(page.locator("#source .k").first).to_have_text("SELECT")

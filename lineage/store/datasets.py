@@ -1,0 +1,77 @@
+"""Adds the datasets and columns that a report names, and the rows that say which jobs read and write them.
+
+Other workers wait for the lock on dataset names, so it is held for one chunk of rows at a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from lineage.analysis.report import Endpoint, Output
+from lineage.models import Access, Column, Dataset, Job, Scope
+from lineage.store.identity import Names, add_columns, add_missing
+from lineage.store.locks import naming
+from lineage.store.merges import place_paths
+from lineage.store.parts import parts
+from lineage.store.text import clipped, column_name
+
+
+def add_endpoints(job: Job, ends: Collection[Endpoint], outputs: Iterable[Output], scope: Scope) -> Names:
+    """Stores the datasets and columns that are new, and the locations of the tables that the job registers."""
+    if registered := {output.dataset: clipped(output.location) for output in outputs if output.location}:
+        _locate_tables(job, registered)  # first, so that a new path is merged straight into the right table
+    names = Names.of(ends, job.account, job.region, job)
+    if unsaved := names.unsaved():
+        add_datasets(unsaved)
+        names = Names.of(ends, job.account, job.region, job)
+    describe([(names[end], end.column or "") for end in ends], scope)
+    return names
+
+
+def _locate_tables(job: Job, locations: dict[Endpoint, str]) -> None:
+    with naming():
+        add_missing(
+            table for table in Names.of(locations, job.account, job.region, job).unsaved() if _is_movable(table)
+        )
+        names, moved = Names.of(locations, job.account, job.region, job), list[str]()
+        for end, location in locations.items():
+            if _is_movable(table := names[end]) and table.location != location:
+                moved += (table.location, location)
+                Dataset.objects.filter(pk=table.pk).update(location=location)
+        place_paths(under=moved)
+
+
+def _is_movable(dataset: Dataset) -> bool:
+    """The location of a table in the catalog comes only from the catalog."""
+    return dataset.kind == Dataset.Kind.TABLE and not dataset.catalogued
+
+
+def add_datasets(drafts: Iterable[Dataset]) -> None:
+    for part in parts(drafts):
+        with naming():
+            place_paths([added for added in add_missing(part) if added.kind == Dataset.Kind.PATH])
+
+
+def may_describe(dataset: Dataset, scope: Scope) -> bool:
+    """A sender may not describe another account's table, under any of that table's names."""
+    return scope is None or all(not one.account or one.account in scope for one in (dataset, dataset.node))
+
+
+def describe(columns: Iterable[tuple[Dataset, str]], scope: Scope) -> None:
+    """Stores the columns that are new, so that search finds them."""
+    named = {(dataset.pk, column_name(name)) for dataset, name in columns if name and may_describe(dataset, scope)}
+    known = Column.objects.filter(dataset__among={dataset for dataset, _ in named}).values_list("dataset", "name")
+    for part in parts(named.difference(known) if named else ()):
+        with naming():
+            add_columns(part)
+
+
+def save_accesses(accesses: Iterable[Access], *, keep_details: bool = False) -> None:
+    """With `keep_details`, a row that exists already keeps its columns and evidence."""
+    for part in parts(accesses):
+        Access.objects.bulk_create(
+            part,
+            update_conflicts=True,
+            unique_fields=["job", "origin", "key", "dataset", "writes"],
+            update_fields=["current"] if keep_details else ["current", "columns", "complete", "absent", "evidence"],
+        )

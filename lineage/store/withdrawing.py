@@ -1,0 +1,168 @@
+"""Withdraws claims that no longer hold, which retires the edges that nothing else claims."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import ProtectedError, Q, QuerySet, RestrictedError
+from django.utils import timezone
+
+from lineage.analysis.report import Endpoint, Report
+from lineage.models import (
+    Access,
+    Analysis,
+    Claim,
+    Dataset,
+    Gap,
+    Job,
+    Origin,
+    Publication,
+    Relationship,
+    Status,
+    origins_where,
+)
+from lineage.models.base import overwrite
+from lineage.store.claims import Identity, identity_of
+from lineage.store.drafts import read_by, written_by
+from lineage.store.gaps import replace_gaps, withdraw_gaps
+from lineage.store.identity import Names, node_id
+from lineage.store.inheriting import inherit
+from lineage.store.locks import lock_jobs, naming
+from lineage.store.parts import parts
+from lineage.store.revisions import refresh_edges, refresh_job
+
+
+def keep_argument_sets(job: Job, keys: Collection[str], origin: str = Origin.STATIC) -> list[int]:
+    """Withdraws what the job's other argument sets claimed, and returns the relationships that this retires."""
+    current = job.analyses.filter(origin=origin, current=True)
+    if not current.exclude(key__among=keys).exists():
+        return []
+    with transaction.atomic():
+        [job] = lock_jobs([job.pk])
+        if current.filter(key__among=keys, failed=True).exists():
+            return []
+        return _withdraw_reporters(job, Q(origin=origin) & ~Q(key__among=keys), timezone.now())
+
+
+def retire_job(job: Job) -> list[int]:
+    """Marks the job as deleted. Its decisions, and the edges that people added, are kept in case it comes back."""
+    with transaction.atomic():
+        [job] = lock_jobs([job.pk])
+        now = timezone.now()
+        job.deleted_at = job.deleted_at or now
+        job.save(update_fields=["deleted_at"])
+        return _withdraw_reporters(job, Q(origin__in=origins_where(lambda rules: not rules.outlives_job)), now)
+
+
+def _withdraw_reporters(job: Job, reporters: Q, now: datetime) -> list[int]:
+    _end_analyses(job, job.analyses.filter(reporters, current=True), now)
+    job.accesses.filter(reporters).update(current=False)
+    Claim.objects.filter(reporters, relationship__job=job).delete()
+    return refresh_job(job, now).retired
+
+
+def _end_analyses(job: Job, analyses: QuerySet[Analysis], now: datetime) -> None:
+    withdraw_gaps(job, [list(reporter) for reporter in analyses.values_list("origin", "key")], now)
+    analyses.update(current=False)
+
+
+def withdraw_unreported(analysis: Analysis, repeated: set[Identity], gaps: list[Gap], written: set[int]) -> None:
+    """Drops the reporter's earlier claims that this report could have repeated, and did not."""
+    claims = Claim.objects.filter(relationship__job=analysis.job, origin=analysis.origin, key=analysis.key)
+    kept, withdrawn = [], []
+    for claim in claims.select_related("relationship__source", "relationship__target").exclude(analysis=analysis):
+        if identity_of(claim.relationship) not in repeated and _may_be_hidden(claim, analysis, gaps, written):
+            claim.unseen = True
+            kept.append(claim)
+        else:
+            withdrawn.append(claim.pk)
+    overwrite(Claim, kept, ["unseen"])
+    Claim.objects.filter(pk__among=withdrawn).delete()
+
+
+def _may_be_hidden(claim: Claim, analysis: Analysis, gaps: list[Gap], written: set[int]) -> bool:
+    """Says whether an edge may still exist although the analysis does not report it."""
+    relationship, changed_at = claim.relationship, analysis.job.code_changed_at
+    hidden = relationship.source.missing_at or relationship.target.missing_at
+    if analysis.failed or (hidden and (changed_at is None or changed_at <= claim.seen_at)):
+        return True
+    target = node_id(relationship.target)
+    for gap in gaps:
+        if gap.target and node_id(gap.target) == target:
+            if gap.target_column in ("", relationship.target_column):
+                return True
+        # A gap without a known target may hide any write, but not an edge that was seen in spite of it.
+        elif gap.opened_at > claim.seen_at and (
+            gap.target is None or (gap.target.kind == Dataset.Kind.PLACEHOLDER and target not in written)
+        ):
+            return True
+    return False
+
+
+def withdraw_claims(
+    job: Job, claims: Mapping[int, Collection[int]], successors: Mapping[int, Collection[int]] = {}
+) -> None:
+    """Deletes the claims, and passes each edge's decisions to its successors. Both are given by relationship.
+
+    An edge leaves the graph in the transaction in which its successor enters it.
+    """
+    for part in parts(sorted({*claims, *successors})):
+        moves = {old: successors[old] for old in part if old in successors}
+        edges = Relationship.objects.filter(pk__among=[new for news in moves.values() for new in news])
+        with transaction.atomic():
+            [locked] = [one for one in lock_jobs([job.pk, *set(edges.values_list("job", flat=True))]) if one == job]
+            now = timezone.now()
+            inherit(moves, now)
+            Claim.objects.filter(pk__among=[claim for old in part for claim in claims.get(old, ())]).delete()
+            refresh_edges(locked, now, part)
+
+
+def by_relationship(claims: QuerySet[Claim], kept: Collection[tuple[str, int]] = ()) -> dict[int, list[int]]:
+    """Groups the claims' ids by relationship, without those whose key and relationship are in `kept`."""
+    found = defaultdict(list)
+    for pk, key, relationship in claims.values_list("pk", "key", "relationship"):
+        if (key, relationship) not in kept:
+            found[relationship].append(pk)
+    return dict(found)
+
+
+def withdraw_accesses(job: Job, producers: Collection[str], reports: Iterable[Report]) -> None:
+    """Withdraws the producers' reads and writes that none of the reports has, with the gaps on those writes."""
+    ends: set[Endpoint] = {end for report in reports for end in (*read_by(report), *written_by(report))}
+    names = Names.of(ends, job.account, job.region, job)
+    tsuccessors = {"origin": Origin.RUNTIME, "key__in": producers, "current": True}
+    unused = job.accesses.filter(**tsuccessors).exclude(dataset__among=[names[end].pk for end in ends])
+    nodes = {node_id(names[end]) for end in ends}
+    for part in parts(unused.select_related("dataset").defer("columns", "evidence")):
+        with transaction.atomic():
+            lock_jobs([job.pk])
+            Access.objects.filter(pk__among=[one.pk for one in part]).update(current=False)
+            for analysis in job.analyses.filter(**tsuccessors):
+                analysis.created_at = timezone.now()  # when its gaps end
+                replace_gaps(analysis, (), names, {node_id(one.dataset) for one in part} - nodes)
+
+
+def discard_job(job: Job) -> None:
+    """Deletes a job that turned out to be another job, or only retires it if any of its edges was ever decided on."""
+    if Claim.objects.filter(relationship__job=job).exists():
+        return
+    with suppress(ProtectedError, RestrictedError):
+        if not Publication.objects.filter(relationship__job=job).exists():
+            for part in parts(job.relationships.values_list("pk", flat=True)):
+                with transaction.atomic():
+                    lock_jobs([job.pk])
+                    Relationship.objects.filter(pk__among=part, status=Status.RETIRED).delete()
+            with naming():
+                lock_jobs([job.pk])
+                if not job.relationships.exists():
+                    job.gaps.all().delete()
+                    job.delete()
+                    return
+    with transaction.atomic():  # its edges are retired already
+        lock_jobs([job.pk])
+        Job.objects.filter(pk=job.pk, deleted_at=None).update(deleted_at=(now := timezone.now()))
+        _end_analyses(job, job.analyses.all(), now)
