@@ -1,1 +1,1 @@
-"""What flows where, and how we know."""
+"""Finds, stores and answers questions about the lineage of data. Screens and users are in `review`."""

@@ -1,3 +1,5 @@
+"""Sets up the lineage app: PostgreSQL's planner settings, and the filter that keeps purged text out of the store."""
+
 from typing import Any
 
 from django.apps import AppConfig
@@ -16,9 +18,9 @@ class LineageConfig(AppConfig):
 
 
 def plan_for_pages(connection: Any, **_: Any) -> None:
-    """PostgreSQL's defaults suit long reports from spinning disks.
+    """Tunes PostgreSQL's planner for queries that return one page of rows.
 
-    On a large estate they make it read whole tables, start parallel workers, or compile a query, for a page of rows.
+    With the defaults, a large estate makes it read whole tables, start parallel workers or compile such a query.
     """
     if connection.vendor == "postgresql":
         connection.connection.execute(

@@ -1,4 +1,7 @@
-"""Tells a database that cannot be used just now from a statement that it would always refuse."""
+"""Recognises the errors that mean that the database is unreachable, full or busy, so that the work can be retried.
+
+An outage gives a 503, and background work is taken up again. Any other database error fails its job or event.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,7 @@ _CODES = {
 
 
 def outage(error: BaseException | None) -> str | None:
-    """A sentence for the user, if the same work may succeed later."""
+    """Returns a sentence for the user if the same work may succeed later, and None otherwise."""
     while error:  # an outage also fails the rollback, whose error comes out on top
         if isinstance(error, psycopg.OperationalError) and not error.sqlstate:
             return AWAY

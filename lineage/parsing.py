@@ -1,4 +1,4 @@
-"""JSON from outside, in bounded memory. Three bytes of text can become an object of seventy, so size is not enough."""
+"""Parses untrusted JSON in bounded memory. Three bytes can become an object of seventy, so values are counted too."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 VALUES_PER_MEGABYTE, CONTAINERS_PER_MEGABYTE = 60_000, 25_000
-"""More than the densest column lineage has."""
+"""Both limits are above what the densest column lineage needs."""
 DEPTH = 100
 TOO_DEEP = f"The JSON is nested deeper than the limit of {DEPTH} levels."
 _NEXT_MARK = re.compile(r'(?s)(?:"(?:[^"\\]++|\\.)*+"?|[^",\[\]{}]++)*+(.?)')
@@ -22,7 +22,7 @@ class TooManyValues(BadJson):
 
 
 def parse(text: str, megabytes: int) -> Any:
-    """`megabytes` is the caller's limit on the text, from which those on its values follow."""
+    """`megabytes` is the caller's limit on the text's size. The limits on the number of values follow from it."""
     check_values(text, megabytes)
     try:
         return json.loads(text)
@@ -36,7 +36,7 @@ def parse(text: str, megabytes: int) -> Any:
 
 
 def check_values(text: str, megabytes: int) -> None:
-    """Counts them without making any."""
+    """Counts the values without building them, and raises an error if there are too many."""
     most_values, most_containers = megabytes * VALUES_PER_MEGABYTE, megabytes * CONTAINERS_PER_MEGABYTE
     opened = text.count("[") + text.count("{")
     if opened <= most_containers and opened + text.count(",") <= most_values:

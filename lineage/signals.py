@@ -1,3 +1,5 @@
+"""Defines the signals by which the store tells `review` about changes, without importing it."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,23 +11,23 @@ proposed = Signal()
 """Relationships have entered the queue. Sent inside the transaction, with `job` and their ids as `relationships`."""
 
 disturbed = Signal()
-"""Tags may flow otherwise through some jobs. Sent inside the transaction."""
+"""The flow of tags through some jobs may have changed. It is sent inside the transaction."""
 
 last_decisions = Signal()
 """Asks for the id of the last decision that a person made on each of the relationships with these `ids`."""
 
 inherited = Signal()
-"""Edges have taken over others' verdicts. Sent inside the transaction. `moves` has each one's predecessor."""
+"""Edges have taken over others' verdicts. It is sent inside the transaction, with each one's predecessor in `moves`."""
 
 batch_ended = Signal()
-"""All that belongs together is stored. Sent outside the transactions, with the `batch`, and any `scan` that it ends."""
+"""A batch is stored. It is sent outside the transactions, with the `batch` and any `scan` that it ends."""
 
 current_batch: ContextVar[UUID | None] = ContextVar("current_batch", default=None)
 
 
 @contextmanager
 def batch() -> Iterator[None]:
-    """Changes that are judged together, such as the jobs of one import. A batch inside another is part of that."""
+    """Groups changes that policies judge together, such as one import. A nested batch joins the outer one."""
     if current_batch.get():
         yield
         return

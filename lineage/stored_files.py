@@ -1,4 +1,4 @@
-"""Serves the files that were stored of a job to another analysis of it."""
+"""Serves a job's stored files to the analyser, so that the job can be analysed again without fetching them."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def stored_content(texts: Mapping[str, str], uri: str) -> bytes | None:
 
 
 def _encoded(uri: str, text: str) -> bytes:
-    """Python is decoded as it declares."""
+    """Encodes a Python file in the encoding that it declares, and any other file as UTF-8."""
     content = text.encode()
     if uri.endswith(".py"):
         with suppress(SyntaxError, LookupError):

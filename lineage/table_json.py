@@ -1,4 +1,4 @@
-"""A table as JSON, for scans to store and for `headwater check` to be sent. Imports no Django."""
+"""Converts a catalog table to and from JSON, for scans and `headwater check`. It does not import Django."""
 
 from dataclasses import fields
 from typing import Any

@@ -1,1 +1,1 @@
-"""The local model: proposals for gaps, explanations of edges, and plans for questions."""
+"""Uses the local language model to propose edges for gaps, explain edges, and interpret questions."""

@@ -1,4 +1,4 @@
-"""An edge in one sentence, for a steward who does not read Spark. It is the model's, and is stored on no edge."""
+"""Asks the model to explain an edge in one sentence, for a steward who does not read Spark."""
 
 from __future__ import annotations
 

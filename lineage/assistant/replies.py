@@ -1,4 +1,4 @@
-"""Puts prompts to the model: several at a time, and none that it has answered before."""
+"""Sends prompts to the model several at a time, and caches its replies."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def ask_all(
 
 
 def ask_now(prompt: Prompt, seconds: float) -> tuple[Model, Json]:
-    """For someone who is waiting. Raises `ModelError`."""
+    """Asks one question for a user who is waiting. Raises `ModelError`."""
     if not client.is_configured():
         raise client.Unreachable("No model is set up: HEADWATER_MODEL_URL is empty.")
     model = client.served_model()

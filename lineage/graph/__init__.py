@@ -1,4 +1,8 @@
-"""Everything that reads the published graph, and the outbox that feeds it."""
+"""Answers questions about the published graph, and keeps Neo4j's copy of it up to date.
+
+Traversal, impact and tags are breadth-first walks, with one request to a graph store for each level. Names, evidence,
+merges, gaps and pending edges always come from the database.
+"""
 
 from lineage.graph.comparison import Check, check
 from lineage.graph.edges import Doubt, GraphUnavailable, Place

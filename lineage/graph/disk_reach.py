@@ -1,4 +1,4 @@
-"""A reach that is kept in a temporary file, so that a walk of any size takes the same memory."""
+"""Keeps a walk's results in a temporary SQLite file, so that a CSV or a tag propagation of any size fits in memory."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ ON CONFLICT DO UPDATE SET rank = excluded.rank, depth = excluded.depth, hop = ex
 
 
 class DiskReach(Reach):
-    """It gives out everything in batches, between which the walk forgets the datasets that it has learned."""
+    """Yields everything in batches, between which the walk drops the datasets that it has loaded."""
 
     def __init__(self, walk: Walk, scope: Scope = None) -> None:
         super().__init__(walk, scope)
@@ -53,7 +53,7 @@ class DiskReach(Reach):
         return entered
 
     def first_sight(self, place: Place) -> bool:
-        """Whether this is the first time that it is asked of the place."""
+        """Returns True the first time that it is called for a vertex, and False afterwards."""
         return self._run("INSERT OR IGNORE INTO seen VALUES (?, ?)", *place).rowcount > 0
 
     def frontiers(self) -> Iterator[dict[Place, Hop]]:
@@ -97,7 +97,7 @@ class DiskReach(Reach):
         self.walk.learn(datasets)
 
     def _pages(self, key: str, rest: str, table: str, condition: str = "1") -> Iterator[list[Any]]:
-        """The rows in the order of a key of two columns. No cursor stays open, since the tables grow meanwhile."""
+        """Yields the rows in the order of a two-column key. No cursor stays open, since the tables grow meanwhile."""
         query = f"SELECT {key}, {rest} FROM {table} WHERE {condition} AND ({key}) > (?, ?) ORDER BY {key} LIMIT ?"
         after = (-1, -1)
         while rows := self._run(query, *after, BATCH).fetchall():
@@ -121,7 +121,7 @@ def _packed(hop: Hop) -> bytes:
 
 
 def _unpacked(packed: bytes, key: int = 0) -> tuple[Hop, int]:
-    """The hop on its own, and the key of the one before it."""
+    """Returns the route without its earlier part, and the key of that part."""
     dataset, column, effect, depth, arc, doubt, before = marshal.loads(packed)
     return Hop(
         Place(dataset, column), Effect(effect), depth, arc and GraphEdge.of(arc, *arc[-2:]), None, doubt, key

@@ -1,4 +1,4 @@
-"""The whole of what a graph store does for a reader: it names the edges one step away."""
+"""Defines vertices and edges, and the interface of a graph store, which lists the edges one step from a frontier."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from lineage.models import Scope
 
 _OF_RELATIONSHIP = ("job", "job__account", "category", "source", "source_column", "target", "target_column")
 EDGE_FIELDS = ("relationship", "revision", *(f"relationship__{field}" for field in _OF_RELATIONSHIP))
-"""Of a publication, for `Arc.of`."""
+"""These fields of a publication are what `GraphEdge.of` takes."""
 
 
 class GraphUnavailable(Exception):
@@ -21,13 +21,13 @@ class GraphUnavailable(Exception):
 
 
 class Place(NamedTuple):
-    """A dataset by its id, or one of its columns."""
+    """One end of an edge: a dataset, given by its id, or one of its columns."""
 
     dataset: int
     column: str = ""
 
     def meets(self, other: Place) -> bool:
-        """Whether they are the same, or one is a column of the other."""
+        """Says whether the two are the same, or one is a column of the other."""
         return self.dataset == other.dataset and (self.column == other.column or not (self.column and other.column))
 
 
@@ -43,7 +43,7 @@ class Doubt(StrEnum):
 
     @property
     def reason(self) -> str:
-        """A clause that can follow "because"."""
+        """Returns a clause that can follow "because"."""
         return {
             Doubt.PENDING: "an edge on the way waits for review",
             Doubt.TABLE_EDGE: "an edge on the way names only its tables, so any column may pass",
@@ -53,10 +53,10 @@ class Doubt(StrEnum):
 
 
 class GraphEdge(NamedTuple):
-    """An edge, cut down to what a walk needs. With a doubt, a step that data may take."""
+    """An edge, with only what a walk needs. With a `doubt`, it is a step that data may or may not take."""
 
     relationship: int
-    """0 for a gap, like the revision."""
+    """This and the revision are 0 for a gap."""
     revision: int
     job: int
     account: str
@@ -68,7 +68,7 @@ class GraphEdge(NamedTuple):
 
     @classmethod
     def of(cls, row: Sequence[Any], doubt: str = "", gap: int = 0) -> GraphEdge:
-        """From the fields in their order, with each place as two."""
+        """Builds an edge from a row of its fields in order, in which each end takes two values."""
         return cls(row[0], row[1], row[2], row[3], row[4], Place(row[5], row[6]), Place(row[7], row[8]), doubt, gap)
 
     @property
@@ -77,17 +77,17 @@ class GraphEdge(NamedTuple):
 
     @property
     def is_edge(self) -> bool:
-        """If not, an end without a column stands for any column of its dataset."""
+        """Says whether it is a confirmed or pending edge. Otherwise an end without a column means any column."""
         return self.doubt in ("", Doubt.PENDING)
 
     def ends(self, downstream: bool) -> tuple[Place, Place]:
-        """The end that a walk comes from, and the one that it goes to."""
+        """Returns the end that a walk comes from, and the end that it goes to."""
         return (self.source, self.target) if downstream else (self.target, self.source)
 
 
 @dataclass(frozen=True, slots=True)
 class Frontier:
-    """Where a step starts: at these places, and at every place of these datasets."""
+    """Where a step starts: at these vertices, and at these datasets with all their columns."""
 
     downstream: bool
     categories: Collection[str]
@@ -95,19 +95,19 @@ class Frontier:
     datasets: Collection[int] = ()
     at: datetime | None = None
     scope: Scope = None
-    """Of the arcs of other accounts' jobs a store need give only one for each place, to show that there are some."""
+    """A store need return only one edge of other accounts' jobs for each vertex, to show that there are some."""
 
 
 class Store(Protocol):
     def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
-        """The first `limit` arcs by relationship."""
+        """Returns the first `limit` edges, ordered by relationship."""
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
-        """How many arcs of jobs in scope each place has."""
+        """Counts the edges at each vertex whose jobs are in scope."""
 
 
 class InMemoryStore:
-    """A store over arcs that are held in memory."""
+    """A graph store over edges that are held in memory."""
 
     def __init__(self, arcs: Iterable[GraphEdge]) -> None:
         self._near: dict[tuple[bool, int], list[GraphEdge]] = defaultdict(list)

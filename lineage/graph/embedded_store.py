@@ -1,4 +1,4 @@
-"""The graph as the database holds it, with each step a join."""
+"""Reads the graph from the database's own tables, with one join for each step, where no Neo4j is used."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ class EmbeddedStore:
             return list(cursor.fetchall())
 
     def _state(self, frontier: Frontier) -> tuple[str, list[Any]]:
-        """The condition, and its values, that selects the edges of the frontier's moment."""
+        """Returns the SQL condition, and its values, that selects the edges of the frontier's moment."""
         if self._pending:
             # Adding nothing to the status keeps the planner off the index of all that is pending.
             return "r.status || '' = %s AND r.prior_id IS NULL", [Status.PENDING.value]
@@ -74,9 +74,9 @@ class EmbeddedStore:
 
 
 def _in_order(joins: list[tuple[str, str, str]]) -> str:
-    """Joins each table, under its alias and on its condition, in this very order.
+    """Joins each table, under its alias and on its condition, in exactly this order.
 
-    Left to choose, a planner with a wrong estimate reads every edge for each place of the frontier.
+    Left to choose, a planner with a wrong estimate reads every edge for each vertex of the frontier.
     """
     if connection.vendor == "sqlite":
         return " ".join(f"CROSS JOIN lineage_{table} {alias} ON {condition}" for table, alias, condition in joins)

@@ -1,4 +1,4 @@
-"""Where data goes, and where it may go. Impact, tags, questions and `check` all get that from here."""
+"""Follows data to where it goes and where it may go. Impact, tags, questions and `check` all use this one walk."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from lineage.graph.walk import EVERY, VALUE, Walk
 
 
 def follow(reach: Reach, uncertain: Sequence[Store], passes: Callable[[Hop], bool], limit: int | None = None) -> None:
-    """Goes on from the reach's frontier by confirmed edges, and then from all that they lead to by `uncertain` steps.
+    """Continues from the reach's frontier by confirmed edges, and then from all they reach by `uncertain` steps.
 
-    Where a hop does not pass, only its job is noted.
+    Where a route does not pass, only the job of its last edge is recorded.
     """
 
     def advance(stores: Sequence[Store], frontiers: Iterator[dict[Place, Hop]]) -> None:
@@ -38,7 +38,7 @@ def follow(reach: Reach, uncertain: Sequence[Store], passes: Callable[[Hop], boo
 
 
 def hops_from(walk: Walk, frontier: Mapping[Place, Hop], enough: int | None = None) -> Iterator[Hop]:
-    """A column leads on by its own edges, and a whole dataset by those of all its columns."""
+    """Extends the routes by one edge: a column's by its own edges, and a whole dataset's by all its columns' edges."""
     best: dict[int, Hop] = {}
     for hop in sorted(frontier.values(), key=lambda hop: hop.rank):
         best.setdefault(hop.place.dataset, hop)
@@ -50,7 +50,7 @@ def hops_from(walk: Walk, frontier: Mapping[Place, Hop], enough: int | None = No
 
 
 def arcs_behind(walk: Walk, places: Collection[Place]) -> list[GraphEdge]:
-    """Every arc by which values may come to these places, however far."""
+    """Returns every edge by which values may come to these vertices, from however far upstream."""
     arcs: dict[GraphEdge, None] = {}
     frontier = set(places)
     seen = set(frontier)
@@ -63,5 +63,5 @@ def arcs_behind(walk: Walk, places: Collection[Place]) -> list[GraphEdge]:
 
 
 def _split(places: Collection[Place]) -> tuple[list[Place], list[int]]:
-    """The columns, and the whole datasets."""
+    """Separates the columns from the whole datasets."""
     return [place for place in places if place.column], [place.dataset for place in places if not place.column]

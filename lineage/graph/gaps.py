@@ -1,4 +1,4 @@
-"""The gaps that bear on an answer."""
+"""Finds the gaps that may make an answer incomplete."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from lineage.models import Gap, Scope
 
 
 def gaps_at(walk: Walk, places: Iterable[Place], jobs: Collection[int], scope: Scope) -> list[Gap]:
-    """Where more may flow into these places. A place without a column stands for the whole dataset."""
+    """Returns the gaps through which more may flow into these vertices. One without a column is a whole dataset."""
     columns = _columns(walk, places)
     standing = shown_gaps(scope).open(walk.at)
     near = standing.filter(Q(target__among=columns) | Q(job__among=jobs, target=None))
@@ -27,7 +27,7 @@ def gaps_at(walk: Walk, places: Iterable[Place], jobs: Collection[int], scope: S
 
 
 def gaps_after(walk: Walk, places: Iterable[Place], scope: Scope) -> list[Gap]:
-    """Those that data from these places enters."""
+    """Returns the gaps that data from these vertices enters."""
     columns = _columns(walk, places)
     arcs = arcs_of_gaps(set(columns), downstream=True, at=walk.at)
     ids = {arc.gap for arc in arcs if _meets(columns.get(arc.source.dataset, ()), arc.source.column)}

@@ -1,4 +1,4 @@
-"""How the published graph differs between two moments."""
+"""Compares the published graph at two moments."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Difference:
     added: list[TraversedEdge]
     removed: list[TraversedEdge]
     changed: list[tuple[TraversedEdge, TraversedEdge]]
-    """Each as it was and as it became."""
+    """Each edge as it was and as it became."""
     truncated: bool
 
     def to_json(self) -> Json:
@@ -42,7 +42,7 @@ def difference(
     job: Job | None = None,
     limit: int = 2000,
 ) -> Difference:
-    """What came and went in between and left no trace is not listed. `limit` is in relationships."""
+    """An edge that came and went between the two moments is not listed. `limit` counts relationships."""
     until = until or timezone.now()
     walk = Walk([], until, scope)
     publications = Publication.objects.all()
@@ -70,7 +70,7 @@ def difference(
 
 
 def _only_at(publications: QuerySet[Publication], moment: datetime, other: datetime, limit: int) -> list[GraphEdge]:
-    """The revisions that were published at one moment and not at the other."""
+    """Returns the revisions that were published at one moment and not at the other."""
     between = Q(until__gt=moment, until__lte=other) if moment < other else Q(since__gt=other, since__lte=moment)
     same = Publication.objects.at(other).filter(relationship=OuterRef("relationship"), revision=OuterRef("revision"))
     rows = publications.filter(between, standing(moment), ~Exists(same)).order_by("relationship")

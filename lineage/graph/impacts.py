@@ -1,4 +1,7 @@
-"""What breaks if a column or a dataset is dropped, renamed or retyped."""
+"""Finds what breaks if a column or a dataset is dropped, renamed or retyped.
+
+A column leads on by its own edges. A join, filter or group edge reaches its whole target, with all its columns.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,7 @@ class Impact:
     possible: list[Item]
     """Where the data may go besides."""
     gaps: list[Gap]
-    """Those that the data enters."""
+    """The gaps that the data enters."""
     stops: Sequence[Stop]
     unreviewed: bool
     """Pending edges lead on from what was reached."""
@@ -48,7 +51,7 @@ class Impact:
 
 
 class ImpactStream:
-    """An impact whose walk is over, and whose items and gaps are spelled out as they are read."""
+    """An impact whose walk has finished, and whose items and gaps are loaded as they are read."""
 
     def __init__(self, reach: Reach, scope: Scope, stops: Sequence[Stop] = ()) -> None:
         self._reach, self._scope, self.stops = reach, scope, stops
@@ -68,7 +71,7 @@ class ImpactStream:
 
     @property
     def hidden(self) -> bool:
-        """Final once the items and the gaps have been read."""
+        """The value is final only once the items and the gaps have been read."""
         return bool(self._reach.walk.hidden)
 
     def first(self, limit: int) -> Impact:
@@ -86,7 +89,7 @@ def impact(
     scope: Scope = None,
     limit: int = 2000,
 ) -> Impact:
-    """Every job, dataset, column and asset downstream, nearest first."""
+    """Returns every job, dataset, column and asset downstream, nearest first."""
     walk = Walk.published(as_of, scope)
     return impact_on(walk, uncertain_stores(walk), walk.start(dataset, column), limit)
 
@@ -94,7 +97,7 @@ def impact(
 def impact_items(
     dataset: Dataset, column: str | None = None, *, as_of: datetime | None = None, scope: Scope = None
 ) -> ImpactStream:
-    """`impact` with no limit, in bounded memory."""
+    """Returns an `impact` with no limit, in bounded memory."""
     walk = Walk.published(as_of, scope)
     return _stream(DiskReach(walk), uncertain_stores(walk), walk.start(dataset, column), None)
 
@@ -104,7 +107,7 @@ def impact_on(walk: Walk, uncertain: Sequence[Store], start: Place, limit: int) 
 
 
 def values_from(dataset: Dataset, column: str, *, scope: Scope = None, limit: int = 2000) -> Impact:
-    """The part of a column's impact that its values reach, or may."""
+    """Returns the part of a column's impact that its values reach, or may reach."""
     walk = Walk.published(None, scope)
     reach, start = Reach(walk), walk.start(dataset, column)
     reach.begin(Hop(start, Effect.VALUE))

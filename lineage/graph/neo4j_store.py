@@ -1,4 +1,4 @@
-"""The graph in Neo4j: `(:Place)-[:FEEDS]->(:Place)`, one relationship for each publication, past ones too."""
+"""Stores the graph in Neo4j as `(:Place)-[:FEEDS]->(:Place)`, with one `FEEDS` for each publication, past ones too."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ WHERE e.category IN $categories
 
 
 class Mark(NamedTuple):
-    """Written with each batch: its own random name, the one before, and an outbox entry that it covers."""
+    """What each batch writes: its own random id, the previous batch's, and an outbox entry that it covers."""
 
     current: str
     previous: str
@@ -99,7 +99,7 @@ class Neo4jStore:
         return Mark(*found[0]) if found else None
 
     def copy(self, publications: QuerySet[Publication], ids: Sequence[int], previous: str, entry: int | None) -> str:
-        """In one transaction, puts these publications in the place of whatever has these ids. Returns the new mark."""
+        """Replaces the edges with these ids by these publications, in one transaction. Returns the new mark."""
         mark = Mark(secrets.token_hex(16), previous, entry)
         rows = []
         places: dict[str, tuple[Any, ...]] = {}
@@ -171,7 +171,7 @@ class Neo4jStore:
 
 @lru_cache(maxsize=4)
 def _driver(url: str, process: int) -> neo4j.Driver:
-    """One for each process, since connections do not survive a fork."""
+    """Returns one driver for each process, since connections do not survive a fork."""
     parts = urlsplit(url)
     return neo4j.GraphDatabase.driver(
         f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}",

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 BATCH = 2000
 SMALL_BATCH = 200
 BATCH_SECONDS = 1.0
-"""The loop sizes its batches to take no longer, since a new decision waits for the one in hand."""
+"""The loop sizes its batches to take no longer than this, since a new decision waits for the current batch."""
 POLL_SECONDS = 0.5
 READER_SECONDS = 2.0
 """How long a read may spend on bringing Neo4j up to date before it answers."""
@@ -45,12 +45,12 @@ class GraphStatus:
     lag_seconds: float = 0.0
     rebuilding: bool = False
     copied: int = 0
-    """Of the `to_copy` publications of a rebuild."""
+    """How many of the `to_copy` publications a rebuild has copied."""
     to_copy: int = 0
 
 
 def published() -> tuple[Store, bool]:
-    """The store to read, with all that was decided before this call if that is little. And whether it is behind."""
+    """Returns the store to read, and whether it is behind. A small backlog of decisions is copied to it first."""
     if not (store := _neo4j()):
         return EmbeddedStore(), False
     deadline = time.monotonic() + READER_SECONDS
@@ -81,7 +81,7 @@ def drain(progress: Callable[[int, int], None] | None = None) -> None:
 
 
 def begin_rebuild() -> None:
-    """Leaves the work to whoever drains the outbox. One that is under way starts again."""
+    """Requests a rebuild from whichever process drains the outbox. A rebuild in progress starts again."""
     GraphState.objects.filter(pk=_state().pk).update(rebuilt_to=0, copied=0, to_copy=Publication.objects.count())
 
 
@@ -149,7 +149,7 @@ def _newest(*, awaited: bool) -> QuerySet[Outbox]:
 
 
 def _discard() -> None:
-    """The embedded store needs no copy. Any Neo4j that is set up later will find itself out of step."""
+    """Empties the outbox, which the embedded store does not need. A Neo4j that is set up later is rebuilt."""
     if Outbox.objects.exists():
         with transaction.atomic():
             GraphState.objects.update(mark="", whole=False, rebuilt_to=None)
@@ -157,13 +157,13 @@ def _discard() -> None:
 
 
 def _has_work(store: Neo4jStore) -> bool:
-    """Without a lock, which nobody should hold while Neo4j is down."""
+    """Checks without taking the lock, which nobody should hold while Neo4j is down."""
     state, mark = _state(), store.mark()
     return mark is None or mark.current != state.mark or state.rebuilt_to is not None or Outbox.objects.exists()
 
 
 def _advance(store: Neo4jStore, *, wait: bool = True, size: int | None = None) -> bool:
-    """Copies one batch. False if another process is at it and `wait` is off."""
+    """Copies one batch. Returns False if another process is copying and `wait` is off."""
     size = size or BATCH
     with transaction.atomic():
         state = GraphState.objects.select_for_update(skip_locked=not wait).filter(pk=1).first()

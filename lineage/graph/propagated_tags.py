@@ -1,4 +1,4 @@
-"""What the worker's propagations say of tags, and how far each can be trusted."""
+"""Reads the stored results of tag propagation, and says which of them are up to date."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from django.db.models.lookups import IsNull
 from lineage.models import Access, Category, PropagatedTag, Propagation, Relationship, Scope, Tag, TagInvalidation
 
 WIDE = 2000
-"""A tag on more columns than this is not followed during a request for a list, even while its propagation is due."""
+"""For a tag on more columns than this, a list uses the stored result even while it is out of date."""
 _MANY = 100  # disturbances, past which every tag is taken to be due
 
 
@@ -22,9 +22,9 @@ class TagProgress:
     state: str
     """`waiting`, `running` or `done`."""
     reached: int | None
-    """The columns that the running propagation has come to."""
+    """The number of columns that the running propagation has reached."""
     columns: int | None
-    """Those that the last whole one came to."""
+    """The number that the last complete one reached."""
     ended_at: datetime | None
 
 
@@ -40,7 +40,7 @@ def tag_progress(names: Iterable[str], scope: Scope = None) -> list[TagProgress]
 
 
 def due_names() -> set[str]:
-    """The tags that have not been propagated, or that may have moved since."""
+    """Returns the tags that have not been propagated, or that may have moved since."""
     # Read first: the worker takes a disturbance away only with what answers it.
     disturbances = list(TagInvalidation.objects.values_list("name", "job")[: _MANY + 1])
     names = set(Tag.objects.values_list("name", flat=True).distinct())
@@ -55,7 +55,7 @@ def due_names() -> set[str]:
 
 
 def propagated(names: Collection[str], *, exact: bool = False) -> dict[str, Propagation]:
-    """The propagations that can stand in for a walk: those that are up to date and, unless `exact`, the wide ones."""
+    """Returns the propagations that can replace a walk: those that are up to date and, unless `exact`, wide ones."""
     ended = Propagation.objects.filter(name__among=names).exclude(ended_at=None)
     if not names or not ended.exists():
         return {}
@@ -79,7 +79,7 @@ def touching(relationships: QuerySet[Relationship], names: Collection[str]) -> Q
 
 
 def feeding(run: Propagation, scope: Collection[str]) -> set[str]:
-    """The accounts from which the tag can come into the scope."""
+    """Returns the accounts from which the tag can come into the scope."""
     accounts = {"", *scope}
     while more := {account for account, fed in run.feeds.items() if not accounts.isdisjoint(fed)} - accounts:
         accounts |= more

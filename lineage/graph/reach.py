@@ -1,4 +1,4 @@
-"""What a change or a tag reaches, kept as the last hop to each place, and told as items with their paths."""
+"""Collects what a change or a tag reaches, with the best route to each vertex, and lists it as items with paths."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ ITEM_HEADER = ("type", "name", "column", "account", "region", "effect", "depth",
 UNKNOWN_PLACE = "a place that is not known"
 
 Subject = Place | int
-"""What an item tells of: a place, or a job by its id."""
+"""What an item is about: a vertex, or a job by its id."""
 
 
 class Effect(StrEnum):
@@ -26,7 +26,7 @@ class Effect(StrEnum):
 
 
 class Hop(NamedTuple):
-    """An arrival at a place. The first of a path has no arc."""
+    """A route to a vertex, stored as its last edge and the route before that. At the start it has no edge."""
 
     place: Place
     effect: Effect
@@ -34,9 +34,9 @@ class Hop(NamedTuple):
     arc: GraphEdge | None = None
     before: Hop | None = None
     doubt: str = ""
-    """The first on the way. Pending edges give way to any other."""
+    """The first doubt on the route. Any other doubt replaces that of a pending edge."""
     key: int = 0
-    """Where a spool keeps it."""
+    """The id of its row in a `DiskReach`."""
 
     def along(self, arc: GraphEdge) -> Hop:
         effect = self.effect if arc.category == Category.VALUE else Effect.ROWS
@@ -47,16 +47,16 @@ class Hop(NamedTuple):
 
     @property
     def uncertainty(self) -> int:
-        """0 if every edge on the way is confirmed, 1 if some are pending, and 2 if a step is no edge."""
+        """Returns 0 if every edge on the route is confirmed, 1 if some are pending, and 2 if a step is no edge."""
         return 0 if not self.doubt else 1 if self.doubt == Doubt.PENDING else 2
 
     @property
     def rank(self) -> int:
-        """Of two ways to a place, the one with the lower rank is kept."""
+        """Of two routes to a vertex, the one with the lower rank is kept."""
         return 2 * self.uncertainty + (self.effect is Effect.ROWS)
 
     def arcs(self) -> Iterator[GraphEdge]:
-        """From the last back to the first."""
+        """Yields the edges from the last back to the first."""
         hop = self
         while hop.arc and hop.before:
             yield hop.arc
@@ -105,7 +105,7 @@ class Item:
         return fields | {"path": path, "dataset": None if self.type == "job" else self.name, "reason": self.reason}
 
     def row(self) -> list[str | int]:
-        """Under `ITEM_HEADER`."""
+        """Returns the CSV cells that go under `ITEM_HEADER`."""
         cells = {name: getattr(self, name) for name in ITEM_HEADER}
         cells |= {"column": self.column or "", "path": path_text(self.path)}
         if self.doubt:
@@ -114,7 +114,7 @@ class Item:
 
 
 def path_text(path: list[PathStep]) -> str:
-    """`raw.orders.amount -[load: cast]-> mart.sales.amount`. After an influence edge a path resumes at a column."""
+    """Writes a path as `raw.orders.amount -[load: cast]-> mart.sales.amount`. A slash follows an influence edge."""
     words: list[str] = []
     for step in path:
         if not words or words[-1] != step.source:
@@ -124,14 +124,14 @@ def path_text(path: list[PathStep]) -> str:
 
 
 class Reach:
-    """The best way found to each column, dataset and job: the surest, then one by value, then the shortest."""
+    """The best route found to each column, dataset and job: the surest, then one by value, then the shortest."""
 
     def __init__(self, walk: Walk, scope: Scope = None) -> None:
         """`scope` is for a walk that has none: what is outside it is left out of the items, and of their paths."""
         self.walk, self.scope = walk, scope
         self.places: dict[Place, Hop] = {}
         self.gaps: set[int] = set()
-        """Those that the data enters."""
+        """The gaps that the data enters."""
         self.stops: set[GraphEdge] = set()
         """The edges on the way that have a stop of the tag, lapsed or not."""
         self.unreviewed = False
@@ -143,11 +143,11 @@ class Reach:
         self._sizes = {False: 0, True: 0}  # of the confirmed items, and of the possible ones
 
     def begin(self, hop: Hop) -> None:
-        """The walk goes on from here."""
+        """Adds the route's vertex to the next frontier."""
         self._next[hop.place] = self._begun[hop.place] = hop
 
     def enter(self, hop: Hop) -> bool:
-        """Goes on from the hop, unless its place has been reached as well before."""
+        """Continues from the route, unless an equally good one has reached its vertex. Returns whether it does."""
         if entered := _improves(hop, self.places.get(hop.place)):
             self.places[hop.place] = hop
             self.begin(hop)
@@ -160,28 +160,28 @@ class Reach:
             self.note(hop.place, hop)
 
     def touch(self, hop: Hop) -> None:
-        """Notes only the job of the hop's arc."""
+        """Records only the job of the route's last edge."""
         if hop.arc:
             self.note(hop.arc.job, hop)
 
     def frontiers(self) -> Iterator[dict[Place, Hop]]:
-        """Level by level, for as long as the caller arrives at new places."""
+        """Yields one level after another, for as long as the caller arrives at new vertices."""
         while frontier := self._next:
             self._next = {}
             yield frontier
 
     def passes(self, limit: int | None, possible: bool) -> bool:
-        """Whether the confirmed items, or the `possible` ones, are more than the limit, so that the walk has to end."""
+        """Says whether the confirmed items, or the `possible` ones, are over the limit, so that the walk must end."""
         over = limit is not None and self._sizes[possible] > limit
         self.truncated |= over
         return over
 
     def visited(self) -> Iterator[dict[Place, Hop]]:
-        """All the frontiers so far, in batches."""
+        """Yields all the frontiers so far, in batches."""
         yield dict(self._begun)
 
     def enters(self, scope: Scope) -> bool:
-        """Whether `items` would have anything for this scope."""
+        """Says whether `items` would have anything for this scope."""
         datasets = {place.dataset for place in self.places}
         jobs = [subject for subject in self._best if isinstance(subject, int)]
         return (
@@ -190,12 +190,12 @@ class Reach:
         )
 
     def items(self, possible: bool = False) -> Iterator[Item]:
-        """Those that confirmed edges lead to, or else all others, nearest first."""
+        """Yields the items that confirmed edges lead to, or with `possible` all the others, nearest first."""
         for batch in self._nearest(possible):
             yield from self._items(batch, self.scope)
 
     def note(self, subject: Subject, hop: Hop) -> None:
-        """Makes it an item, without going on from it."""
+        """Records an item, without continuing from it."""
         if _improves(hop, known := self._best.get(subject)):
             self._best[subject] = hop
             if known is None:
@@ -243,7 +243,7 @@ class Reach:
 
 
 def paths_of(walk: Walk, hops: Iterable[Hop], scope: Scope) -> list[list[PathStep]]:
-    """Each hop's path, from where it last entered the scope."""
+    """Returns each route's steps, from where it last entered the scope."""
     if scope is None:
         trails = [list(hop.arcs()) for hop in hops]
     else:

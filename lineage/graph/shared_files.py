@@ -1,4 +1,4 @@
-"""The same files under two names: a folder and what is in it, or a file's columns and its lines of text."""
+"""Finds data that flows between two names for the same files: a folder and its contents, or columns and raw lines."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ Reader = tuple[int, str]
 
 
 def stored_arcs(datasets: Collection[int], downstream: bool) -> Iterator[GraphEdge]:
-    """Those that lead out of these datasets, or into them."""
+    """Yields the steps through shared files that lead out of these datasets, or into them."""
     near = list(Dataset.objects.filter(pk__among=datasets, kind__in=[_PATH, _TABLE]).only("kind", "name", "location"))
     pairs = [(own, other) if downstream else (other, own) for own, other in _nested(near)]
     readers = defaultdict(list)
@@ -36,14 +36,14 @@ def stored_arcs(datasets: Collection[int], downstream: bool) -> Iterator[GraphEd
 
 
 def proposed_arcs(reads: Collection[Dataset], raw: Iterable[Place], reader: Reader) -> Iterator[GraphEdge]:
-    """Into the datasets and raw columns that a job which is not deployed yet reads."""
+    """Yields the steps into the datasets and raw columns that a job which is not deployed yet would read."""
     yield from _folder_arcs([(other, own) for own, other in _nested(reads)], defaultdict(lambda: [reader]))
     paths = {dataset.pk for dataset in reads if dataset.kind == _PATH}
     yield from _raw_arcs([(place, reader) for place in raw if place.dataset in paths])
 
 
 def _nested(datasets: Collection[Dataset]) -> Iterator[tuple[int, int]]:
-    """Each of these, with each stored dataset whose files are above or below its own. One of the two is a path."""
+    """Pairs each dataset with the stored ones whose files are above or below its own, where either is a path."""
     at, under = defaultdict(list), defaultdict(list)
     for dataset in datasets:
         if folder := _folder(dataset):

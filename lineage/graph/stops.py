@@ -1,4 +1,4 @@
-"""The stops that a tag's report meets, with the stewards' reasons."""
+"""Lists the tag stops that a tag's report meets, with the stewards' reasons."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Stop:
         return {"id": self.stop.pk, "tag": self.stop.name, **self.step.to_json(), **said}
 
     def row(self) -> list[str]:
-        """Under `ITEM_HEADER`."""
+        """Returns the CSV cells that go under `ITEM_HEADER`."""
         cells = {
             "type": "stop" if self.stop.holds else "lapsed_stop",
             **{"name": self.dataset.name, "column": self.column, "job": self.step.job},
@@ -35,7 +35,7 @@ class Stop:
 
 
 def stops_at(walk: Walk, name: str, arcs: Collection[GraphEdge], scope: Scope) -> list[Stop]:
-    """For each of these edges, the stop that holds, or else the latest."""
+    """Returns, for each of these edges, the stop that holds, or else the latest."""
     if not arcs:
         return []
     walk.learn(end.dataset for arc in arcs for end in arc.ends(True))

@@ -1,8 +1,8 @@
-"""Tags flow downstream along value edges. Reports and policies follow them when asked, and so are never out of date.
-Lists and filters use the worker's propagation.
+"""Follows tags downstream along value edges.
 
-A tag passes through accounts that the caller cannot see, for data is no less personal after that. What lies outside
-the scope is left out of the answer.
+Reports and policies follow them when asked, so they are never out of date. Lists and filters use the worker's stored
+propagation. A tag passes through accounts that the caller cannot see, since the data stays just as sensitive, but what
+lies outside the scope is left out of the answer.
 """
 
 from __future__ import annotations
@@ -39,9 +39,9 @@ class Carried:
 
 
 def tag_names(scope: Scope = None, only: str | None = None) -> list[str]:
-    """Those put on a column in scope, and those that come into it, or may.
+    """Lists the tags that are put on a column in scope, and those that flow into it or may do so.
 
-    A name can itself be confidential. This reads the database alone, so review outlives Neo4j.
+    A name can itself be confidential. This reads only the database, so review works while Neo4j is down.
     """
     names = set(_tags(only).values_list("name", flat=True).distinct())
     if scope is None or not names:
@@ -60,7 +60,7 @@ def tag_names(scope: Scope = None, only: str | None = None) -> list[str]:
 def tagged_data(
     name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None, limit: int = 2000
 ) -> Impact:
-    """Every column, dataset and asset that holds the tag's data, and every job that uses it in any way."""
+    """Returns every column, dataset and asset that holds the tag's data, and every job that uses it in any way."""
     walk = Walk.published(None, scope).unlimited()
     return _report(Reach(walk, scope), tag_name(name), dataset, column, limit).first(limit)
 
@@ -68,14 +68,14 @@ def tagged_data(
 def tagged_items(
     name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None
 ) -> ImpactStream:
-    """`tagged_data` with no limit, in bounded memory."""
+    """Returns `tagged_data` with no limit, in bounded memory."""
     return _report(DiskReach(Walk.published(None, scope).unlimited(), scope), tag_name(name), dataset, column, None)
 
 
 def tags_on(datasets: Collection[int], *, scope: Scope = None, possible: bool = False) -> dict[Place, list[Carried]]:
-    """The tags that the columns of these datasets hold, by node. With `possible`, also those that they may hold.
+    """Returns the tags on these datasets' columns, by node. With `possible`, it adds those that they may have.
 
-    A place without a column may hold the tag in any column.
+    A vertex without a column means that the tag may be in any column.
     """
     carried: dict[Place, list[Carried]] = defaultdict(list)
     if not Tag.objects.exists():
@@ -92,10 +92,10 @@ def tags_on(datasets: Collection[int], *, scope: Scope = None, possible: bool = 
 
 
 def touching_tag(relationships: QuerySet[Relationship], name: str | None = None) -> QuerySet[Relationship]:
-    """Those with an end that holds this tag, or any, or that may hold it.
+    """Keeps the relationships with an end that has, or may have, this tag or any tag.
 
-    The end of a table edge holds what any column does. This reads the database alone, so review outlives Neo4j.
-    A wide tag that is named may be as the worker last found it. Without a name, as policies ask, the answer is exact.
+    The end of a table edge has the tags of all its columns. This reads only the database, so review works while Neo4j
+    is down. For a named tag on many columns, the worker's last result may be used. Without a name, it is exact.
     """
     if not _tags(name).exists():
         return relationships.none()
@@ -131,7 +131,7 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
 def held(
     walk: Walk, uncertain: Sequence[Store], places: Collection[Place], name: str | None = None
 ) -> dict[str, dict[Place, Hop]]:
-    """For each tag, the ways by which it comes to places that meet these. It looks only upstream of them."""
+    """Returns each tag's routes to these vertices, their datasets and their columns. It looks only upstream."""
     arcs = arcs_behind(walk.over([*walk.stores, *uncertain], None), places)
     upstream = walk.over([InMemoryStore(arc for arc in arcs if arc.published)], None)
     doubtful = [InMemoryStore(arc for arc in arcs if not arc.published)]
@@ -150,7 +150,7 @@ def held(
 def spread(
     reach: Reach, name: str, starts: Iterable[Hop], uncertain: Sequence[Store] | None = None, limit: int | None = None
 ) -> Reach:
-    """The columns that a tag reaches, or may. An edge that it does not pass still shows that its job uses the data."""
+    """Finds the columns that a tag reaches or may reach. An edge that it does not pass still shows its job's use."""
     stops = dict(TagStop.objects.filter(name=name).judged().order_by("holds").values_list("relationship", "holds"))
 
     def passes(hop: Hop) -> bool:
@@ -166,7 +166,7 @@ def spread(
 
 
 def in_database() -> Walk:
-    """The published graph, read without Neo4j."""
+    """Returns a walk over the published graph that does not use Neo4j."""
     return Walk([EmbeddedStore()])
 
 

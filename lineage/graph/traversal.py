@@ -1,4 +1,4 @@
-"""Upstream and downstream, level by level, so that the time follows the nodes reached and never the paths."""
+"""Lists the lineage upstream or downstream. It goes level by level, so its time grows with nodes and not with paths."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Node:
     dataset: Dataset
     column: str | None
     depth: int = 0
-    """Negative upstream."""
+    """It is negative upstream."""
     hidden: bool = False
     """It has edges that lead out of the caller's scope."""
     more: int = 0
@@ -47,7 +47,7 @@ class Node:
 
 @dataclass(frozen=True, slots=True)
 class TraversedEdge:
-    """A relationship as the graph held it: the revision, and the nodes, of the moment that was asked for."""
+    """A relationship with the revision and the nodes that it had at the moment that was asked for."""
 
     relationship: Relationship
     revision: Revision
@@ -76,7 +76,7 @@ class Lineage:
     """The limit on edges cut it short."""
     hidden: bool = False
     behind: bool = False
-    """Neo4j has yet to take in a large decision."""
+    """A large decision has not been copied to Neo4j yet."""
 
     @property
     def truncated(self) -> bool:
@@ -106,7 +106,7 @@ def traverse(
     limit: int = 2000,
     pending: bool = False,
 ) -> Lineage:
-    """By value edges from a column, else by table edges. Each direction gives at most `limit` edges, nearest first."""
+    """Follows value edges from a column, or table edges from a dataset, up to `limit` edges in each direction."""
     walk = Walk.published(as_of, scope, pending=pending)
     start = walk.start(dataset, column)
     categories = VALUE if start.column else (Category.TABLE.value,)
@@ -139,7 +139,7 @@ def traverse(
 
 
 class LineageStream:
-    """`traverse` with no limit, in bounded memory. It walks as it is read, and gives each gap where it meets it."""
+    """A `traverse` with no limit, in bounded memory. It walks as it is read, and yields each gap on meeting it."""
 
     def __init__(
         self,
@@ -184,7 +184,7 @@ def edges_between(
     pending: bool = False,
     limit: int = 5000,
 ) -> Lineage:
-    """Every edge among these datasets, of any category."""
+    """Returns every edge among these datasets, of any category."""
     walk = Walk.published(as_of, scope, pending=pending)
     visible = list(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
     walk.learn(visible)
@@ -202,7 +202,7 @@ def edges_between(
 def uncertain_steps(
     nodes: Iterable[Node], *, downstream: bool, scope: Scope = None, limit: int = 200
 ) -> list[PathStep]:
-    """The steps that data may take from these nodes, or to them, besides the confirmed edges."""
+    """Returns the steps that data may take from these nodes, or to them, besides the confirmed edges."""
     walk = Walk([], scope=scope)
     walk.stores = uncertain_stores(walk)
     places = [Place(node.dataset.pk, node.column or "") for node in nodes]

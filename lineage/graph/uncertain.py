@@ -1,4 +1,4 @@
-"""Where data may go without a column edge: table-only edges, unlisted columns, shared files and gaps."""
+"""Finds the steps that data may take without a column edge: table edges, unlisted columns, shared files and gaps."""
 
 from __future__ import annotations
 
@@ -28,14 +28,14 @@ _LIVE = Q(status__in=[Status.CONFIRMED, Status.PENDING])
 
 
 def uncertain_stores(walk: Walk, without_gaps: Collection[int] = ()) -> list[Store]:
-    """All that may lead on from what confirmed edges reach. What was pending at a past moment is not recorded."""
+    """Returns the stores of all unconfirmed steps. What was pending at a past moment is not recorded."""
     return [UncertainStore(walk, without_gaps), *([] if walk.at else [EmbeddedStore(pending=True)])]
 
 
 def table_arcs(edge: GraphEdge, alone: bool, unlisted: Iterable[str]) -> Iterator[GraphEdge]:
-    """Any column may pass a table edge that is `alone`, without column edges.
+    """Yields the steps across a table edge. If it is `alone`, without column edges, any column may pass.
 
-    Any other still takes along a column that the catalog hides, if its job selects `*`.
+    Otherwise a column that the catalog hides may still pass, if the job selects `*`.
     """
     arc = edge._replace(category=Category.VALUE.value)
     if alone:
@@ -51,7 +51,7 @@ def gap_arcs(gap: int, job: int, account: str, sources: Iterable[Place], target:
 
 
 def unlisted_columns(walk: Walk, datasets: Collection[int]) -> dict[int, set[str]]:
-    """By node, the columns that jobs or tags have named, and that the catalog's schema of the table does not have."""
+    """Returns, by node, the columns that jobs or tags have named but the catalog does not list."""
     walk.learn(datasets)
     tables = [node for node in {*map(walk.node, datasets)} if walk.datasets[walk.root(node)].catalogued]
     named, listed = defaultdict(set), defaultdict(set)
@@ -107,7 +107,7 @@ class UncertainStore:
 
 
 def arcs_of_gaps(datasets: Collection[int], downstream: bool, at: datetime | None) -> Iterator[GraphEdge]:
-    """Of the gaps that lead out of these datasets, or into them. One that names no source takes in all that is read."""
+    """Yields the steps through gaps out of these datasets, or into them. A gap without sources takes all reads."""
     reads = Access.objects.filter(writes=False) if at else Access.objects.filter(writes=False, current=True)
     gaps = Gap.objects.open(at)
     if downstream:

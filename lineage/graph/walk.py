@@ -1,4 +1,7 @@
-"""One step at a time over a store, in terms of nodes: aliases are folded in, and what is out of scope is held back."""
+"""Walks the graph one step at a time. It folds aliases into their nodes, and hides what is out of scope.
+
+A walk takes an edge only if its job and both ends are in the caller's accounts.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +30,7 @@ REMEMBERED = 3000  # datasets
 
 
 class Walk:
-    """What one query has learned of the graph at one moment. Each step takes a fixed number of statements."""
+    """One query's view of the graph at one moment. Each step takes a fixed number of statements."""
 
     def __init__(self, stores: Sequence[Store], at: datetime | None = None, scope: Scope = None) -> None:
         self.stores, self.at, self.scope = stores, at, scope
@@ -35,12 +38,12 @@ class Walk:
         self.ignored: Collection[int] = ()
         """Relationships to treat as absent."""
         self.hidden: set[Place] = set()
-        """The places at which an arc was held back."""
+        """The vertices at which an edge was left out for being out of scope."""
         self.datasets: dict[int, Dataset] = {}
         self._into: dict[int, int] = {}
         self._aliases: dict[int, set[int]] = defaultdict(set)
         self._reader = scope
-        """Whose names the datasets get, also where the walk goes on outside their accounts."""
+        """The accounts whose names the datasets get, even where the walk goes outside them."""
         self._substitutes: dict[int, int] = {}
         """For a node outside the reader's accounts, their own name for it, which is its node in this walk."""
         self._nameless: set[int] = set()
@@ -54,17 +57,17 @@ class Walk:
         return walk
 
     def over(self, stores: Sequence[Store], scope: Scope) -> Walk:
-        """A walk over other stores that shares what this one learns of datasets."""
+        """Returns a walk over other stores that shares this one's loaded datasets."""
         other = copy(self)
         other.stores, other.scope, other.hidden = stores, scope, set()
         return other
 
     def unlimited(self) -> Walk:
-        """A walk through every account that still names datasets as this one does."""
+        """Returns a walk through every account that still names datasets as this one does."""
         return self.over(self.stores, None)
 
     def learn(self, datasets: Iterable[int]) -> None:
-        """Loads these datasets, with all that are one node with them."""
+        """Loads these datasets, and all that are merged with them."""
         new = set(datasets) - self.datasets.keys()
         learned: list[Any] = []
         while new:
@@ -86,7 +89,7 @@ class Walk:
             self._hide_names(learned, self._reader)
 
     def _hide_names(self, learned: list[Any], reader: Collection[str]) -> None:
-        """No answer can then give the name of a dataset outside the reader's accounts, whatever leads to it."""
+        """Renames the datasets outside the reader's accounts as they are loaded, so that no answer can name them."""
         roots = {self.root(dataset.pk) for dataset in learned if dataset.ever_merged} & self._aliases.keys()
         doubtful = {root: [*self._tree(root)] for root in roots if self.datasets[root].account not in reader}
         among = Dataset.objects.within(reader).filter(pk__among=[pk for names in doubtful.values() for pk in names])
@@ -101,24 +104,24 @@ class Walk:
                 dataset.name = HIDDEN_NAME
 
     def forget(self) -> None:
-        """Keeps a long walk's memory in bounds. Merges are few, and stay. So does the fact that something is hidden."""
+        """Drops loaded datasets to bound memory. It keeps merges, and the fact that something is hidden."""
         if len(self.datasets) > REMEMBERED:
             self.datasets.clear()
         self.hidden = set(islice(self.hidden, 1))
 
     def root(self, dataset: int) -> int:
-        """Where the merges of a dataset that has been learned end."""
+        """Returns the dataset that a loaded dataset is finally merged into."""
         while dataset in self._into:
             dataset = self._into[dataset]
         return dataset
 
     def node(self, dataset: int) -> int:
-        """The root, or the reader's own name for it."""
+        """Returns the root, or the reader's own name for it."""
         root = self.root(dataset)
         return self._substitutes.get(root, root)
 
     def names(self, nodes: Iterable[int]) -> Iterator[int]:
-        """These nodes and their aliases."""
+        """Yields these nodes and their aliases."""
         for node in nodes:
             yield from self._tree(self.root(node))
 
@@ -126,7 +129,7 @@ class Walk:
         return Place(self.node(place.dataset), place.column) if self._is_alias(place.dataset) else place
 
     def fold(self, arc: GraphEdge) -> GraphEdge:
-        """The same arc between nodes."""
+        """Returns the edge with each alias replaced by its node."""
         if self._is_alias(arc.source.dataset) or self._is_alias(arc.target.dataset):
             return arc._replace(source=self.place(arc.source), target=self.place(arc.target))
         return arc
@@ -143,7 +146,7 @@ class Walk:
         datasets: Collection[int] = (),
         enough: int | None = None,
     ) -> Iterator[GraphEdge]:
-        """The arcs one step away, by relationship. More than `enough` are fetched only if the caller reads on."""
+        """Yields the edges one step away, in order. More than `enough` are fetched only if the caller reads on."""
         frontier = self._frontier(downstream, categories, places, datasets)
         given = 0
         for limit in (None,) if enough is None else (enough + 1, None):
@@ -169,13 +172,13 @@ class Walk:
         return counts
 
     def shows(self, arc: GraphEdge, scope: Scope) -> bool:
-        """Its job and both its ends are in scope. A URI has no account, and goes with the job that uses it."""
+        """Says whether the edge's job and both ends are in scope. A URI has no account, and goes with its job."""
         if scope is None:
             return True
         return arc.account in scope and all(self._names_to(end.dataset, scope) for end in (arc.source, arc.target))
 
     def unseen_columns(self, places: Iterable[Place]) -> set[Place]:
-        """Those of these that are columns of shared data, and that only other accounts' jobs and catalogs name."""
+        """Returns those that are columns of shared data which only other accounts' jobs and catalogs name."""
         shared = {
             place
             for place in places
@@ -210,7 +213,7 @@ class Walk:
 
 
 def _load(ids: Collection[int]) -> list[Any]:
-    """A walk asks at every step, and building this statement with the ORM takes longer than running it."""
+    """Loads datasets in raw SQL, since a walk does so at every step and the ORM takes longer than the query."""
     if connection.vendor == "sqlite":
         among, given = "IN (SELECT value FROM json_each(%s))", json.dumps(list(ids))
     else:

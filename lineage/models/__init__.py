@@ -1,3 +1,5 @@
+"""Defines the database tables of the lineage app."""
+
 from lineage.models.assistant import ModelReply, ModelRequest, ModelState
 from lineage.models.base import NO_ACCOUNT, Scope
 from lineage.models.datasets import Access, Column, Dataset, Drift, Merge

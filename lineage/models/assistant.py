@@ -1,4 +1,4 @@
-"""The model's work: the gaps put to it, what it has replied, and how its server was last seen."""
+"""Defines the tables for the language model: the gaps sent to it, its cached replies, and its server's state."""
 
 from __future__ import annotations
 

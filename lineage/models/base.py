@@ -1,4 +1,4 @@
-"""What the models share: the caller's scope, and bulk statements that no limit on SQL variables cuts short."""
+"""Provides what the models share: the caller's scope, and bulk statements that work for any number of rows."""
 
 from __future__ import annotations
 
@@ -36,14 +36,14 @@ class Among(models.Lookup):  # type: ignore[type-arg]
 
 
 def standing(moment: datetime | None) -> models.Q:
-    """Of rows that hold from `since` up to, but not at, `until`: those of that moment, or else of now."""
+    """Selects the rows whose interval, from `since` up to but not at `until`, includes the moment, or else now."""
     if moment is None:
         return models.Q(until=None)
     return models.Q(models.Q(until=None) | models.Q(until__gt=moment), since__lte=moment)
 
 
 def distinct(rows: models.QuerySet[Any], field: str) -> list[str]:
-    """The few values of an indexed field, in order. It leaps from one to the next, where DISTINCT reads every row."""
+    """Lists the few values of an indexed field in order, by skipping through the index. DISTINCT reads every row."""
     select, parameters = rows.order_by().values(found=models.F(field)).query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute(
@@ -57,7 +57,7 @@ def distinct(rows: models.QuerySet[Any], field: str) -> list[str]:
 
 
 def insert_from(model: type[models.Model], rows: models.QuerySet[Any], **values: Any) -> list[int]:
-    """INSERT ... SELECT: one new row of `model` for each of `rows`, each column an expression. Returns their ids."""
+    """Runs INSERT ... SELECT, with one new row for each of `rows` and an expression for each column. Returns ids."""
     selected = {f"new_{column}": value for column, value in values.items()}
     select, parameters = rows.order_by().annotate(**selected).values_list(*selected).query.sql_with_params()
     columns = ", ".join(map(connection.ops.quote_name, values))
@@ -67,7 +67,7 @@ def insert_from(model: type[models.Model], rows: models.QuerySet[Any], **values:
 
 
 def overwrite(model: type[models.Model], rows: Collection[Any], fields: list[str]) -> None:
-    """`bulk_update` as an upsert, whose cost is in line with the number of rows."""
+    """Does a `bulk_update` as an upsert, whose cost grows only linearly with the number of rows."""
     model._default_manager.bulk_create(
         rows, batch_size=2000, update_conflicts=True, update_fields=fields, unique_fields=["pk"]
     )

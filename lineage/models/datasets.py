@@ -1,4 +1,4 @@
-"""Datasets and their columns, the merges that make several names one node, and who reads and writes them."""
+"""Defines datasets, their columns, merges of their names, the jobs' reads and writes, and catalog drift."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
         return self.filter(Q(account__in=scope) | Q(Exists(used), account=""), account__in=["", *scope])
 
     def nodes(self) -> Self:
-        """Without the aliases of other datasets."""
+        """Leaves out the aliases of other datasets."""
         return self.filter(merged_into=None)
 
 
@@ -75,7 +75,7 @@ class Dataset(models.Model):
 
 class ColumnQuerySet(models.QuerySet["Column"]):
     def within(self, scope: Scope) -> Self:
-        """Of a dataset that other accounts own or use too, only the columns that the scope's own edges have."""
+        """For a dataset that other accounts own or use too, keeps only the columns of the scope's own edges."""
         if scope is None:
             return self
         edges = apps.get_model("lineage", "Relationship").objects.within(scope)
@@ -148,7 +148,7 @@ class DriftQuerySet(models.QuerySet["Drift"]):
 
 
 class Drift(models.Model):
-    """A catalog column went or changed its type while published lineage depended on it."""
+    """A catalog column was dropped or retyped while published lineage depended on it."""
 
     class Change(models.TextChoices):
         DROPPED = "dropped"

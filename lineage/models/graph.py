@@ -1,4 +1,4 @@
-"""The published graph, its way to Neo4j, and the tags that flow along it."""
+"""Defines the published edges, the outbox that copies them to Neo4j, and tags with their stops."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class PublicationQuerySet(models.QuerySet["Publication"]):
 
 
 class Publication(models.Model):
-    """A revision's time in the graph."""
+    """The interval during which a revision is in the graph."""
 
     relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="publications")
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="+", db_index=False)
@@ -34,7 +34,7 @@ class Publication(models.Model):
 
 
 class Outbox(models.Model):
-    """A publication that began or ended, and that Neo4j has yet to hear of."""
+    """A publication that began or ended, and that has not been copied to Neo4j yet."""
 
     # No constraint: an entry without its publication is harmless, and a check for each slows a large decision.
     publication = models.ForeignKey(Publication, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
@@ -46,7 +46,7 @@ class Outbox(models.Model):
 
 
 class GraphState(models.Model):
-    """One row: how Neo4j stands to this database. Its lock lets one process write to Neo4j at a time."""
+    """The one row that says how far Neo4j is in step. Its lock lets one process write to Neo4j at a time."""
 
     mark = models.CharField(max_length=32, blank=True, help_text="Neo4j holds the same while the two are in step.")
     rebuilt_to = models.BigIntegerField(null=True, help_text="During a rebuild, the last publication copied.")
@@ -84,13 +84,13 @@ class TagStopQuerySet(models.QuerySet["TagStop"]):
         return self if scope is None else self.filter(relationship__job__account__in=scope)
 
     def judged(self) -> Self:
-        """With `holds`, which is false from the moment that an analysis sees other code, whatever review says of it."""
+        """Adds `holds`, which is false as soon as an analysis sees different code, even before that is reviewed."""
         holds = Q(revision=F("relationship__revision")) & ~Q(relationship__status=Status.RETIRED)
         return self.annotate(holds=models.ExpressionWrapper(holds, models.BooleanField()))
 
 
 class TagStop(models.Model):
-    """A tag does not pass this edge. It holds for one revision: changed code may mask nothing."""
+    """A tag does not pass this edge. The stop holds for one revision, since changed code may no longer mask."""
 
     name = models.CharField(max_length=64)
     relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="stops")

@@ -1,4 +1,4 @@
-"""Jobs, each analysis of one, and the files that it read."""
+"""Defines jobs, their analyses, and the files that each analysis read."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ class JobQuerySet(models.QuerySet["Job"]):
         return self if scope is None else self.filter(account__in=scope)
 
     def listed(self) -> Self:
-        """Without the jobs that only hold an asset's edges."""
+        """Leaves out the jobs that exist only to hold an asset's edges."""
         return self.exclude(kind=Job.Kind.ASSET)
 
 
 class Job(models.Model):
-    """Whatever moves data, and so owns relationships."""
+    """Anything that moves data, and so owns relationships."""
 
     class Kind(models.TextChoices):
         GLUE = "glue"
@@ -65,7 +65,7 @@ class Job(models.Model):
         return self.name
 
     def recent_runs(self) -> list[Any]:
-        """Scans keep few runs. Producers may report any number, of which these are the latest."""
+        """Returns the runs that scans keep, and the latest 20 of those that producers reported."""
         return list(self.runs.filter(models.Q(scanned=True) | models.Q(pk__in=self.runs.values("pk")[:20])))
 
 

@@ -1,4 +1,4 @@
-"""What an admin has purged, in a form that tells it when it comes again and does not give it away."""
+"""Records what an admin has purged, in a form that recognises it without revealing it."""
 
 from django.db import models
 

@@ -1,4 +1,4 @@
-"""What flows where: relationships, who claims them, the revisions that are decided on, and what is not known."""
+"""Defines edges (relationships), the claims that support them, the revisions that are decided on, and gaps."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ DECLARERS = (DECLARED, "urn:headwater")
 
 
 class Category(models.TextChoices):
-    """A relationship's class: as much of its kind as every origin can tell."""
+    """The part of an edge's kind that every origin can tell."""
 
     TABLE = "table"
     VALUE = "value"
@@ -47,7 +47,7 @@ class Status(models.TextChoices):
 
 
 def end_json(node: Dataset, column: str, job: Job) -> Json:
-    """An end in the report's shape, with the id of its node."""
+    """Returns one end of an edge in the report's format, with the id of its node."""
     elsewhere = node.account and (node.account, node.region) != (job.account, job.region)
     place = {"account": node.account, "region": node.region} if elsewhere else {}
     return {"dataset": node.name, "column": column or None, **place, "dataset_id": node.pk}
@@ -61,12 +61,12 @@ class RelationshipQuerySet(models.QuerySet["Relationship"]):
         return self.exclude(status=Status.RETIRED)
 
     def shown(self) -> Self:
-        """With all that `to_json` needs, in one query."""
+        """Loads all that `to_json` needs in one query."""
         return self.select_related("job", "revision", "source__merged_into", "target__merged_into")
 
 
 class Relationship(models.Model):
-    """Its identity is its job, its ends and its category. The rest sums up its claims and revisions, for lists."""
+    """An edge, identified by its job, ends and category. The other fields summarise its claims and revisions."""
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="relationships", db_index=False)
     source = models.ForeignKey(Dataset, models.PROTECT, related_name="outgoing", db_index=False)
@@ -116,11 +116,11 @@ class Relationship(models.Model):
 
     @property
     def stale(self) -> bool:
-        """Whether the graph shows an earlier revision while this one waits."""
+        """Says whether the graph shows an earlier revision while this one waits for review."""
         return self.status == Status.PENDING and self.prior_id is not None
 
     def to_json(self, revision: Revision | None = None) -> Json:
-        """In the report's shape. Given an earlier revision, as that one stood."""
+        """Returns the edge in the report's format, as it is now or as it was at an earlier revision."""
         shown = revision or self.revision
         assert shown
         return {
@@ -145,7 +145,7 @@ class Relationship(models.Model):
 
 
 class EdgeDetails(models.Model):
-    """What is said of a relationship, and the proof."""
+    """What a claim or a revision says about an edge, with the evidence."""
 
     origin = models.CharField(max_length=16, choices=Origin)
     kind = models.CharField(max_length=16, choices=KINDS)
@@ -162,7 +162,7 @@ class EdgeDetails(models.Model):
 
 
 class Claim(EdgeDetails):
-    """One reporter sees a relationship: an argument set, the model, a runtime producer or a person."""
+    """A statement that an edge exists, by one reporter: an argument set, a producer, the model or a person."""
 
     relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="claims", db_index=False)
     key = models.CharField(max_length=255, blank=True)

@@ -1,4 +1,4 @@
-"""The history of Iceberg tables, which outlives Iceberg's own, and the snapshots that models were trained on."""
+"""Defines the snapshots of Iceberg tables, which are kept after Iceberg expires them, and the pins of ML models."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What is derived from the record and kept, so that no page has to go through a million edges."""
+"""Defines the tables that cache edge counts and tag propagation, so that no page has to read a million edges."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class EdgeSummaryQuerySet(models.QuerySet["EdgeSummary"]):
         return self if scope is None else self.filter(job__account__in=scope)
 
     def floor(self) -> int:
-        """No edge of these has a lower id. A list in the order of ids starts here, and so skips all older accounts."""
+        """Returns the lowest id of these edges. A list ordered by id starts there, and so skips older accounts."""
         return int(self.aggregate(least=models.Min("first"))["least"] or 0)
 
 
@@ -59,7 +59,7 @@ class Propagation(models.Model):
 
 
 class PropagatedTag(models.Model):
-    """A column that a propagation reached, under each name of its dataset. The dataset has a row without a column."""
+    """A column that a tag reaches, under each name of its dataset. The dataset also has a row without a column."""
 
     ANY_COLUMN = "*"  # the tag may be in any column of the dataset
 
@@ -75,7 +75,7 @@ class PropagatedTag(models.Model):
 
 
 class TagInvalidation(models.Model):
-    """Something happened that may move a tag: to that tag, to one job's edges, or with neither to the datasets."""
+    """A change that may move tags: to the named tag, to one job's edges, or, with neither given, to the datasets."""
 
     name = models.CharField(max_length=64, blank=True)
     job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="+", db_index=False, db_constraint=False)

@@ -1,1 +1,1 @@
-"""Takes a text or a file out of everything that is stored, and keeps it out."""
+"""Removes a text or a file from everything that is stored."""

@@ -1,4 +1,4 @@
-"""Finds the rows that a purge changes, which only reads, and then changes them."""
+"""Finds the rows that a purge would change, without writing, and then applies the changes."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ BATCH = 200
 
 @dataclass(slots=True)
 class Change:
-    """To one column, in some of its rows."""
+    """A change to one column, in the rows with these ids."""
 
     column: Column
     new_value: Callable[[Any], Any]
     ids: list[Any] = field(default_factory=list)
 
     def within(self, rows: QuerySet[Any]) -> Change:
-        """Takes in those of the rows that it would alter."""
+        """Adds those of the rows whose value it would alter."""
         values = rows.order_by().values_list("pk", self.column.field.name).iterator(BATCH)
         self.ids += (pk for pk, value in values if self.new_value(value) != value)
         return self
@@ -55,14 +55,14 @@ def apply(changes: Iterable[Change]) -> None:
 
 
 def drop_copies() -> None:
-    """Of what was made from the store, and may say it in other words."""
+    """Deletes the cached results that were derived from the store, since they may repeat the text in other words."""
     ModelReply.objects.all().delete()
     Task.objects.all().delete()
     Receiver.objects.update(compared_at=None)  # each is sent the jobs that now read otherwise
 
 
 def _rename(dataset: Dataset, name: str) -> None:
-    """The next scan finds it by its new name, and Neo4j is told that name."""
+    """Makes the next scan find the dataset by its new name, and sends that name to Neo4j."""
     old, new = (digest(dataset.account, dataset.region, one, dataset.job_id) for one in (dataset.name, name))
     if not Dataset.objects.filter(key=new).exists():
         Dataset.objects.filter(key=old).update(key=new)

@@ -1,4 +1,4 @@
-"""Every column that holds text. They are found in the models, so a new table needs no edit here."""
+"""Lists every database column that holds text, for purges. It reads the models, so a new table needs no edit here."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _NAMES = {
     "lineage.DigestKey.key",
     "lineage.File.uri",
 }
-"""Names and settings that no constraint, choice or validator shows to be one."""
+"""These are names and settings, although no constraint, choice or validator shows it."""
 _SHOWN_AS = {
     "access": "job's dataset",
     "artefact": "file",
@@ -37,7 +37,7 @@ _SHOWN_AS = {
     "sighting": "run's lineage",
     "step": "run's step",
 }
-"""Users do not meet these tables' own names."""
+"""These are the names that users see for tables whose own names they never meet."""
 _DIGEST = re.compile(r"[0-9a-f]{16}|[0-9a-f]{32}|[0-9a-f]{64}")
 
 
@@ -59,7 +59,7 @@ class Column:
 
     @property
     def is_name(self) -> bool:
-        """Whether rows are told apart by it, or it is a setting. Redacting it would change what the store means."""
+        """Says whether it identifies rows or is a setting. Redacting it would change what the store means."""
         field, meta = self.field, self.model._meta
         unique = {name for constraint in meta.constraints for name in getattr(constraint, "fields", ())}
         if field.unique or field.choices or field.name in unique or str(field) in _NAMES:
@@ -71,7 +71,7 @@ class Column:
         return getattr(self.model, "APPEND_ONLY", False)
 
     def edited(self, value: Any, edit: Edit) -> Any:
-        """The value with each text in it edited. JSON stays JSON."""
+        """Returns the value with each text in it edited. JSON stays valid."""
         if str(self.field) in _JSON_AS_TEXT and isinstance(value, str):
             changed = each_text(document := json.loads(value), edit)
             return value if changed == document else json.dumps(changed, separators=(",", ":"))
@@ -99,7 +99,7 @@ def free_text() -> list[Column]:
 
 
 def each_text(value: Any, edit: Edit, strings_only: bool = False) -> Any:
-    """Keys and long numbers count as text too, unless `strings_only`."""
+    """Edits each text in a value. Keys and long numbers count as text too, unless `strings_only`."""
     match value:
         case str():
             changed = edit(value)

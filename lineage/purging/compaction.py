@@ -1,4 +1,4 @@
-"""A database keeps the bytes of a row that was changed or deleted, until its files are written anew."""
+"""Rewrites the database's files after a purge, since they keep the bytes of changed and deleted rows until then."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ WHERE datname = current_database() AND pid <> pg_backend_pid() AND usesysid IS N
 
 
 def await_transactions() -> bool:
-    """Whether those under way ended in time. One may yet store a purged text, or keep an old row from being dropped."""
+    """Waits for open transactions, which may yet store a purged text or hold old rows. Returns whether they ended."""
     if connection.vendor == "sqlite":
         with transaction.atomic():  # which waits for the one writer
             return True
@@ -33,7 +33,7 @@ def await_transactions() -> bool:
 
 
 def compact(changed: Collection[str]) -> bool:
-    """Whether it could. A reader that goes on for long, as a backup does, or a full disk stops it."""
+    """Returns whether it succeeded. A long reader, such as a backup, or a full disk prevents it."""
     try:
         return await_transactions() and _postgresql(changed) if connection.vendor == "postgresql" else _sqlite()
     except OperationalError:

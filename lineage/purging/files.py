@@ -1,4 +1,4 @@
-"""What purging a file changes: its text, the evidence that quotes it, and the values that came from it."""
+"""Finds what purging a file changes: its text, the evidence that quotes it, and the values that came from it."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ from lineage.store.purged_files import blank, without_values
 from lineage.store.text import clipped
 
 WORDED = ("transformation", "reason", "reasons")
-"""The columns in which the analyser's words may hold a value."""
+"""These columns hold the analyser's sentences and expressions, which may contain a value from the file."""
 
 
 class StoredFile:
-    """Every version that was read at a URI, wherever else the same content was read."""
+    """Stands for every version that was read at a URI, and for the same content at any other URI."""
 
     def __init__(self, uri_or_id: str) -> None:
         given = uri_or_id.strip()

@@ -1,4 +1,4 @@
-"""The job that a row belongs to."""
+"""Finds the job that a row of any table belongs to."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from lineage.purging.columns import Column
 
 @cache
 def path_to_job(model: type[models.Model]) -> str | None:
-    """The shortest chain of foreign keys, as a look-up. Past the first, one that may be null says too little."""
+    """Returns the shortest chain of foreign keys to a job. A nullable key counts only if it leads straight there."""
     if model is Artefact:
         return "files__analysis__job"
     waiting: deque[tuple[Any, list[str]]] = deque([(model, [])])

@@ -1,4 +1,4 @@
-"""What purging a text changes, and which texts cannot be purged."""
+"""Finds what purging a text changes, and refuses the texts that cannot be purged."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _SHORTEST_PART = 4
 
 
 class Text:
-    """Of several lines, each is a text of its own: evidence may quote any one, and a file must keep its lines."""
+    """A text to purge. Each line is purged separately, since evidence may quote one, and files keep their lines."""
 
     def __init__(self, text: str) -> None:
         lines = [line for line in map(str.strip, storable(text).splitlines()) if line]
@@ -52,7 +52,7 @@ class Text:
         return without_cut_parts(self._pattern.sub(REDACTED, text), self.spellings)
 
     def _change(self, one: Column, rows: QuerySet[Any]) -> Change:
-        """The database narrows the search, by a few characters that every spelling has. Its log may show those."""
+        """Narrows the search in SQL by a few characters that every spelling has. The database's log may show those."""
         if len(self._lines) == 1 and (runs := re.findall(r"[A-Za-z0-9]{3,}", self._lines[0])):
             rows = rows.alias(as_text=Cast(one.field.name, TextField()))
             cut = [rows.filter(as_text__contains=mark) for mark in ("…", r"\u2026")]
@@ -61,7 +61,7 @@ class Text:
 
 
 def spellings(text: str) -> set[str]:
-    """As it stands in a URL, in XML, and in a string of JSON, Python or SQL, which may be in a string of JSON."""
+    """Lists the text as it is escaped in a URL, XML, JSON, Python or SQL, each also inside a JSON string."""
     once = {text, quote(text, safe=""), quote(text), quote_plus(text), escape(text), escape(text, {'"': "&quot;"})}
     once |= {repr(text)[1:-1], repr(f'"{text}')[2:-1], text.replace("'", "''"), text.replace('"', '""')}
     once |= {*_in_json(text), json.dumps(text)[1:-1].replace("/", r"\/"), text.lower()}
@@ -73,7 +73,7 @@ def any_of(texts: Iterable[str]) -> str:
 
 
 def without_cut_parts(text: str, texts: Iterable[str]) -> str:
-    """Where a long expression was cut in the middle of one of the texts, without what is left of that."""
+    """Redacts what is left of a text where a long expression was cut in the middle of it."""
     parts = _CUT.split(text) if "…" in text else [text]
     for at in range(1, len(parts), 2):
         for one in texts:
@@ -91,7 +91,7 @@ def _in_json(text: str) -> list[str]:
 
 @cache
 def _own_words() -> str:
-    """The keys and values by which stored JSON is read are among the words that Headwater's code quotes."""
+    """Returns the words that Headwater's code quotes, which include the keys by which stored JSON is read."""
     paths = (path for app in ("lineage", "review") for path in Path(str(files(app))).rglob("*.py"))
     code = "".join(path.read_text("utf-8") for path in paths)
     return "\n".join({REDACTED, *re.findall(rf'"([A-Za-z][\w./:-]{{{SHORTEST - 1},}})"', code)}).lower()

@@ -1,4 +1,4 @@
-"""Everything that changes the record of lineage."""
+"""Makes every change to the stored lineage. `lineage.graph` reads what is published."""
 
 from lineage.store.catalog import mirror_catalog
 from lineage.store.errors import Ambiguous, Changed, Refused, Unknown

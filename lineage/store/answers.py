@@ -1,4 +1,4 @@
-"""Which of a job's gaps another witness's edge answers."""
+"""Finds the gap that an edge from a run or from the model answers."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Answers:
         }
 
     def gap_of(self, edge: Relationship) -> Gap | None:
-        """A gap on its column; or, for a run's edge that the code does not show, one on its dataset."""
+        """Returns the gap on the edge's column or, if the code does not show the edge, a gap on its dataset."""
         target = node_id(edge.target)
         if gap := self._on_columns.get((target, edge.target_column)):
             return gap
@@ -51,7 +51,7 @@ class Answers:
 
 
 def _fits(pattern: str, dataset: Dataset) -> bool:
-    """Whether the placeholders can be filled so as to give the dataset's name or location."""
+    """Says whether the placeholders can be filled in so as to give the dataset's name or location."""
     first, *others = re.split(r"\{[^{}]*\}", pattern)
     for name in filter(None, (dataset.name, dataset.location)):
         at = len(first) if name.startswith(first) else -1

@@ -1,4 +1,7 @@
-"""A mirror of the Glue catalog, and the drift that shows when the catalog changes under published lineage."""
+"""Mirrors the Glue catalog, and records drift when a column that published lineage uses is dropped or retyped.
+
+The catalog does not tell a dropped table from a hidden one, so both are recorded as unlisted.
+"""
 
 from __future__ import annotations
 
@@ -117,7 +120,7 @@ def _mended(drift: Drift, schema: dict[str, tuple[int | None, str]]) -> bool:
 
 
 def _flag(drifts: list[Drift]) -> None:
-    """Saves those that a published edge starts or ends at, under any of the dataset's names."""
+    """Saves the drifts of columns at which a published edge starts or ends, under any of the dataset's names."""
     if not drifts:
         return
     nodes = {node_id(drift.dataset) for drift in drifts}

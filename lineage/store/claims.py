@@ -17,7 +17,7 @@ _COPIES = (Kind.DIRECT, Kind.RENAME)
 
 
 class Identity(NamedTuple):
-    """Of a relationship within its job, with each dataset as its node."""
+    """What identifies a relationship within its job. Each dataset is given as its node, after merges."""
 
     source: int
     source_column: str
@@ -37,10 +37,9 @@ def identity_of(relationship: Relationship) -> Identity:
 
 
 def claim_of(edges: Sequence[Edge], digests: Mapping[str, str] | None = None, **fields: Any) -> Claim:
-    """One claim for the edges of a report that have the same identity, as two writes to one table give.
+    """Builds one claim from a report's edges that have the same identity, as two writes to one table do.
 
-    `digests` are the keyed digests of the job's arguments, by name. Those that the edges are computed with enter the
-    claim's fingerprint.
+    `digests` are the keyed digests of the job's arguments. Those that the edges depend on enter the fingerprint.
     """
     edges = sorted(edges, key=lambda edge: -_STRENGTH.index(edge.kind))
     ways = sorted({(edge.kind.value, "" if edge.kind is Kind.TABLE else edge.fingerprint) for edge in edges})
@@ -61,7 +60,7 @@ def relationships_of(job: Job) -> list[Relationship]:
 
 
 def relationships_like(job: Job, drafts: Iterable[Relationship]) -> list[Relationship]:
-    """The job's relationships with these identities, under any name, and perhaps a few more."""
+    """Returns the job's relationships with these identities, under any name, and perhaps a few more."""
     identities = [identity_of(draft) for draft in drafts]
     sources, source_columns, targets, target_columns = ({one[at] for one in identities} for at in range(4))
     for alias, node in Dataset.objects.filter(merged_into__among=sources | targets).values_list("pk", "merged_into"):
@@ -101,7 +100,7 @@ def upsert_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: d
 
 
 def unmasks(before: str, after: str) -> bool:
-    """Whether an edge of the first kind has turned out to be a plain copy, at which no tag can stop."""
+    """Says whether an edge of the first kind has turned out to be a plain copy, at which no tag can stop."""
     return after in _COPIES and before not in _COPIES
 
 

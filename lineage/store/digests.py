@@ -1,4 +1,4 @@
-"""Keyed digests: they show that a value has changed, and nobody without the database can test a guess against one."""
+"""Computes keyed digests, which show that a value has changed but cannot be tested without the database's key."""
 
 from __future__ import annotations
 
@@ -21,6 +21,6 @@ def keyed_digests(values: Mapping[str, str]) -> dict[str, str]:
 
 
 def digester() -> Callable[[str], str]:
-    """`keyed_digest` for many values, at the cost of one query."""
+    """Returns a `keyed_digest` function for many values, at the cost of one query."""
     key = DigestKey.objects.get_or_create(pk=1, defaults={"key": secrets.token_hex})[0].key.encode()
     return lambda value: hmac.digest(key, value.encode(errors="surrogatepass"), "sha256").hex()[:32]

@@ -1,4 +1,4 @@
-"""The files behind an analysis, and how they differ from the ones before."""
+"""Stores the files that an analysis read, and compares them with those of earlier analyses."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from lineage.store.text import storable
 
 @dataclass(frozen=True, slots=True)
 class FileChange:
-    """A file that is new has no text before, and one that is no longer read has none after."""
+    """A file's text before and after. A new file has no text before, and one that is no longer read has none after."""
 
     uri: str
     before: str
@@ -51,12 +51,12 @@ def attach_files(row: Analysis, report: Report, sources: Sequence[SourceFile]) -
 
 
 def code_of(analysis: Analysis) -> dict[str, str]:
-    """The hash of each of the job's own files."""
+    """Returns the hash of each of the job's own files, by URI."""
     return dict(analysis.files.filter(borrowed=False).values_list("uri", "artefact"))
 
 
 def code_changes(job: Job, since: Analysis | None = None) -> list[FileChange]:
-    """How the job's files differ from those of `since`, or else from the last ones that were not the same."""
+    """Compares the job's files with those of `since`, or else with the last version that was different."""
     analyses = job.analyses.filter(origin=Origin.STATIC).defer("lookups").order_by("-current", "-pk")
     latest = (analyses.filter(key=since.key, current=True).first() if since else None) or analyses.first()
     if latest is None:

@@ -1,4 +1,8 @@
-"""From a name to its dataset."""
+"""Decides which dataset a name refers to.
+
+A table, a DynamoDB table or a Kinesis stream is identified by account, Region and name. Any other URI is the same
+dataset for all accounts. A local path, or a name with a placeholder, belongs to its job.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +31,7 @@ def short_name(name: str) -> str:
 
 
 def identify(end: Endpoint, account: str, region: str, job: Job | None = None) -> Dataset:
-    """The dataset that `end` names for someone in this account and Region. It is not looked up or saved."""
+    """Returns an unsaved dataset for what `end` names in this account and Region. It looks nothing up."""
     name, database, owner = without_purged(short_name(end.dataset)), "", None
     account, region = end.account or account, end.region or region
     if _PLACEHOLDER.search(name):
@@ -50,14 +54,14 @@ def stored(keys: Iterable[str]) -> dict[str, Dataset]:
 
 
 def add_missing(datasets: Iterable[Dataset]) -> list[Dataset]:
-    """Saves those that are not stored yet, and returns them. The caller is `naming`."""
+    """Saves the datasets that are not stored yet, and returns them. The caller holds `lock_names`."""
     wanted = {dataset.key: dataset for dataset in datasets}
     known = set(Dataset.objects.filter(key__among=wanted).values_list("key", flat=True))
     return Dataset.objects.bulk_create([wanted[key] for key in sorted(wanted.keys() - known)], batch_size=2000)
 
 
 def add_columns(columns: Iterable[tuple[int, str]]) -> None:
-    """Makes the columns that a job names known to search. The caller is `naming`."""
+    """Stores the columns that a job names, so that search finds them. The caller holds `lock_names`."""
     Column.objects.bulk_create(
         [Column(dataset_id=dataset, name=name) for dataset, name in sorted(set(columns)) if name],
         batch_size=2000,
@@ -66,7 +70,7 @@ def add_columns(columns: Iterable[tuple[int, str]]) -> None:
 
 
 class Names:
-    """The stored datasets behind the endpoints of one job's report."""
+    """Maps the endpoints of one job's report to their datasets."""
 
     def __init__(self, datasets: Mapping[tuple[str, str | None, str | None], Dataset]) -> None:
         self._datasets = datasets
@@ -91,9 +95,9 @@ def node_id(dataset: Dataset) -> int:
 
 
 def find_dataset(name_or_id: str, scope: Scope) -> Dataset:
-    """The node of a short name, an alias or an id. A path at or under a table's location names the table.
+    """Returns the node of a short name, an alias or an id. A path under a table's location names the table.
 
-    A node outside the scope is given as the scope's own name for it.
+    For a node outside the scope, it returns the alias by which the scope knows it.
     """
     given = name_or_id.strip()
     datasets, visibility = Dataset.objects.within(scope).select_related("merged_into"), Visibility(scope)
@@ -109,13 +113,13 @@ def find_dataset(name_or_id: str, scope: Scope) -> Dataset:
 
 
 def prefixes(path: str) -> list[str]:
-    """An S3 path and each folder above it, up to the bucket."""
+    """Lists an S3 path and each folder above it, up to the bucket."""
     segments = path.split("/")
     return ["/".join(segments[:end]) for end in range(len(segments), 2, -1)]
 
 
 def _located(datasets: QuerySet[Dataset], path: str) -> list[Dataset]:
-    """The tables with the longest location above a path. One that the catalog still lists comes first."""
+    """Returns the tables with the longest location above a path, preferring those that the catalog still lists."""
     tables = list(datasets.filter(kind=Dataset.Kind.TABLE, location__among=prefixes(path)))
 
     def rank(table: Dataset) -> tuple[int, bool]:

@@ -1,4 +1,7 @@
-"""An edge that turns out to be another job's, or to have another end, passes on all that people have said of it."""
+"""Passes an edge's verdict, tag stops, notes and tags to the edge that replaces it.
+
+That happens when a run's edge turns out to belong to another job, or to have another dataset at one end.
+"""
 
 from __future__ import annotations
 
@@ -27,11 +30,11 @@ from lineage.store.claims import unmasks
 from lineage.store.verdicts import set_verdict
 
 Moves = Mapping[Relationship, list[Relationship]]
-"""For each heir, the edges whose place it takes."""
+"""For each successor, the edges that it replaces."""
 
 
 def inherit(heirs: Mapping[int, Collection[int]], now: datetime) -> None:
-    """`heirs` has, for each old relationship, those that take its place. The caller has locked their jobs."""
+    """`successors` gives the relationships that replace each old one. The caller has locked their jobs."""
     if not heirs:
         return
     ids = {*heirs, *(new for news in heirs.values() for new in news)}
@@ -48,7 +51,7 @@ def inherit(heirs: Mapping[int, Collection[int]], now: datetime) -> None:
 
 
 def _outdated(moves: Moves) -> set[int]:
-    """The heirs whose code has changed since the runs that showed them."""
+    """Returns the successors whose code has changed since the runs that showed them."""
     changed, ids = "relationship__job__code_changed_at", {new.pk for new in moves}
     expiring = origins_where(lambda rules: rules.expires_with_code)
     runs = Claim.objects.filter(Q((changed, None)) | Q(seen_at__gte=F(changed)), origin__in=expiring)
@@ -112,7 +115,7 @@ def _notes(moves: Moves) -> None:
 
 
 def _tags(moves: Moves) -> None:
-    """A tag on a name that proves to be another dataset's would else flow nowhere."""
+    """Copies the tags of a name that turned out to be another dataset's, since they would otherwise flow nowhere."""
     renamed: dict[int, set[Dataset]] = defaultdict(set)
     for new, olds in moves.items():
         for old in olds:

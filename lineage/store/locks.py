@@ -1,6 +1,6 @@
-"""The order of locks is names first, then jobs by id, so that two writers never wait for each other.
+"""Provides the store's two locks. To avoid deadlocks, a writer locks dataset names first, and then jobs by id.
 
-SQLite needs neither: it has one writer at a time.
+SQLite needs neither, because it has one writer at a time.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ _NAMES = int.from_bytes(b"datasets")
 
 @contextmanager
 def naming() -> Iterator[None]:
-    """A transaction in which nobody else adds, moves or merges a dataset."""
+    """Opens a transaction in which nobody else can add, move or merge a dataset."""
     with transaction.atomic():
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
@@ -28,5 +28,5 @@ def naming() -> Iterator[None]:
 
 
 def lock_jobs(ids: QuerySet[Any, Any] | list[int]) -> list[Job]:
-    """Holds these jobs' relationships still until the transaction ends."""
+    """Keeps other writers from changing these jobs' relationships until the transaction ends."""
     return list(Job.objects.filter(pk__in=ids).defer("definition").order_by("pk").select_for_update(no_key=True))

@@ -1,4 +1,4 @@
-"""What people add: edges that the analyser cannot see, the assets that consume columns, and tags."""
+"""Stores what people add by hand: edges, the assets that consume columns, tags and tag stops."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ from lineage.store.text import clipped, column_name, digest, storable, tag_name
 
 
 def dataset_named(name: str, job: Job) -> Dataset:
-    """The node that this name would have in the job's report. It is added if it is new."""
+    """Returns the node that this name would have in the job's report, and adds it if it is new."""
     if not name.strip():
         raise Refused("A dataset needs a name.")
     dataset = identify(Endpoint(name), job.account, job.region, job)
@@ -58,7 +58,7 @@ def add_manual_edge(
     reason: str,
     closes: Gap | None = None,
 ) -> list[Relationship]:
-    """A person's claim. Returns the edge, and then its table edge if the job lacked one, for the caller to decide."""
+    """Adds a person's claim. Returns the edge, and its table edge if that is new, for the caller to decide on."""
     draft = _draft(source, source_column, target, target_column, kind)
     if not reason.strip():
         raise Refused("A manual edge needs a reason.")
@@ -85,9 +85,9 @@ def add_manual_edge(
 
 
 def withdraw_manual_edge(relationship: Relationship) -> list[Relationship]:
-    """Returns the edge, and then its automatic table edge if no other manual edge needs that.
+    """Withdraws a person's claim. Returns the edge, and its automatic table edge if no other manual edge needs it.
 
-    Each is retired, unless something else sees it too.
+    Each is retired, unless another reporter claims it too.
     """
     with transaction.atomic():
         [job] = lock_jobs([relationship.job_id])
@@ -195,7 +195,7 @@ def add_tag(name: str, dataset: Dataset, column: str, author: str) -> Tag:
 
 @transaction.atomic
 def stop_tag(name: str, relationship: Relationship, reason: str, author: str) -> TagStop:
-    """Says that the edge's current revision masks the data."""
+    """Records that the edge's current revision masks the data, so that the tag does not pass it."""
     if relationship.category != Category.VALUE:
         raise Refused("Tags flow only along value edges, so only those can stop one.")
     if not reason.strip():
@@ -218,7 +218,7 @@ def _tag(name: str) -> str:
 
 
 def _columns_of(dataset: Dataset, *, listed: bool = True, scope: Scope = None) -> list[str]:
-    """Under any of its names. With `listed`, only the catalog's, if it has any."""
+    """Lists the dataset's columns under any of its names. With `listed`, the catalog's take precedence."""
     node = node_id(dataset)
     columns = list(Column.objects.within(scope).filter(dataset__in=[node, *Dataset.objects.filter(merged_into=node)]))
     current = [column for column in columns if listed and column.position is not None]

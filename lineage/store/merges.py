@@ -1,4 +1,7 @@
-"""One node for each dataset, whatever it is called."""
+"""Merges the names of one dataset into one node, and undoes merges.
+
+Relationships keep the names that they were created with, and walks fold aliases in, so undoing rewrites nothing.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ CONFLICT = "Two datasets became one, and this edge had been confirmed under one 
 
 
 def merge(alias: Dataset, into: Dataset, reason: str, author: str) -> Merge:
-    """A person says that two datasets are one. `into` gives the node its name."""
+    """Records a person's statement that two datasets are one. `into` gives the node its name."""
     with naming():
         alias, into = (Dataset.objects.get(pk=dataset.pk) for dataset in (alias, into))
         if {alias.kind, into.kind} & {Dataset.Kind.PLACEHOLDER, *Dataset.ASSETS}:
@@ -55,7 +58,7 @@ def unmerge(merge: Merge, author: str) -> None:
 
 
 def link(alias: Endpoint, into: Endpoint, reason: str, *, account: str, region: str) -> None:
-    """A scan found that `alias` is another name of `into`. What a person has merged or parted stays so."""
+    """Merges an alias that a scan has found, unless a person has already merged or separated it."""
     with naming():
         add_missing(Names.of([alias, into], account, region, None).unsaved())
         names = Names.of([alias, into], account, region, None)
@@ -74,9 +77,9 @@ def link(alias: Endpoint, into: Endpoint, reason: str, *, account: str, region: 
 
 
 def place_paths(new: Iterable[Dataset] = (), *, under: Iterable[str] = ()) -> None:
-    """Makes paths aliases of the table with the longest location above them, or of none. The caller is `naming`.
+    """Makes each path an alias of the table with the longest location above it. The caller holds `lock_names`.
 
-    The paths are the `new` ones, and those `under` locations that tables have come to or left.
+    It looks at the `new` paths, and at those `under` locations that tables have moved to or from.
     """
     paths = list(dict.fromkeys([*new, *paths_under(under)]))
     if not paths:
@@ -111,7 +114,7 @@ def _join(node: Dataset, into: Dataset, reason: str, author: str = "") -> Merge:
 
 
 def _part(merge: Merge, author: str = "") -> list[int]:
-    """Returns the datasets that leave the node."""
+    """Ends a merge, and returns the datasets that leave the node."""
     Merge.objects.filter(pk=merge.pk).update(until=timezone.now(), undone_by=author)
     leaving, level = [merge.alias_id], [merge.alias_id]
     while level := list(Merge.objects.filter(into__among=level, until=None).values_list("alias", flat=True)):
@@ -129,7 +132,7 @@ def paths_under(locations: Iterable[str]) -> Iterator[Dataset]:
 
 
 def _revisit_jobs(joined: Collection[int] = (), parted: Collection[int] = ()) -> None:
-    """After these datasets have gained or lost their place in a node."""
+    """Updates the jobs that use datasets which have just been merged or separated."""
     if not joined and not parted:
         return
     TagInvalidation.objects.create()

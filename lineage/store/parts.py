@@ -1,4 +1,4 @@
-"""Large writes as many short transactions, so that no decision waits long for a lock."""
+"""Splits a large write into short transactions, so that no decision waits long for a lock."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ T = TypeVar("T")
 
 ROWS = 500
 PAUSE_SECONDS = 0.11
-"""SQLite's write lock has no queue: whoever waits for it tries every 0.1 s."""
+"""SQLite's write lock has no queue. A waiting writer tries every 0.1 s, so it needs a pause this long."""
 
 
 def parts(items: Iterable[T]) -> Iterator[list[T]]:
-    """The caller writes each in one transaction."""
+    """Yields the items in lists of `ROWS`. The caller writes each list in one transaction."""
     remaining, first = iter(items), True
     while part := list(islice(remaining, ROWS)):
         if not first and connection.vendor == "sqlite" and not connection.in_atomic_block:

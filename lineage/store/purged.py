@@ -1,6 +1,6 @@
-"""Keeps what was purged from being stored again, whichever way it comes in.
+"""Keeps purged texts and files from being stored again, however they come in.
 
-Only keyed digests are remembered. A text is searched for by a few of its bits, and each match is put to the digest.
+Only keyed digests are remembered. A text is searched for by a few of its bits, and each match is checked by digest.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from lineage.purging.columns import Column, free_text
 from lineage.store.digests import digester
 
 FRESH_SECONDS = 1.0
-"""Each process knows of a purge after this long."""
+"""Every process learns of a purge within this time."""
 _HINT_BYTES = 12
 _LAST_BIT = bytes(b"01"[byte & 1] for byte in range(256))
 
@@ -73,7 +73,7 @@ def refresh() -> None:
 
 
 def remember(texts: Iterable[str] = (), files: Iterable[str] = ()) -> None:
-    """`files` are given by their SHA-256."""
+    """Records what has been purged. `files` are given by their SHA-256."""
     digest = digester()
     rows = [Purged(digest=digest(f"file {sha256}")) for sha256 in files]
     for data in (text.encode().lower() for text in texts):
@@ -94,7 +94,7 @@ def is_purged_file(sha256: str) -> bool:
 
 
 def guard_columns() -> None:
-    """From now on each value that is saved to a column of free text loses the purged texts in it."""
+    """Makes every free-text column redact purged texts from the values that are saved to it."""
     for column in free_text():
         _guard(column)
 

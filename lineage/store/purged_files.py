@@ -1,4 +1,4 @@
-"""What is left of a purged file, and of the expressions that hold its values."""
+"""Redacts a purged file, the evidence that quotes it, and its values where they appear in expressions."""
 
 from __future__ import annotations
 
@@ -48,17 +48,17 @@ def without_purged_files(report: Report, provenance: Provenance) -> tuple[Report
 
 
 def blank(text: str) -> str:
-    """It keeps its lines, since evidence points to them."""
+    """Redacts a file's text but keeps its number of lines, since evidence points to them."""
     return REDACTED + "\n" * text.count("\n")
 
 
 def without_values(text: str, content: str) -> str:
-    """An expression without those of its values that are in a file's content."""
+    """Redacts those values of an expression that appear in a file's content."""
     return without_values_if(text, lambda spellings: any(one in content for one in spellings))
 
 
 def without_values_if(text: str, goes: Callable[[set[str]], bool]) -> str:
-    """`goes` is given each string or long number of an expression, with and without its escapes."""
+    """Redacts each string or long number for which `goes` is true, given it with and without its escapes."""
 
     def hidden(found: re.Match[str]) -> str:
         value = found[0].strip("'\"")

@@ -1,4 +1,4 @@
-"""Gives stored claims and revisions the fingerprints that this version of the analyser makes of the same code."""
+"""Recomputes stored fingerprints after an upgrade of the analyser, so that unchanged edges keep their verdicts."""
 
 from __future__ import annotations
 
@@ -31,13 +31,13 @@ class Replay:
     analysis: Analysis
     report: Report
     digests: Mapping[str, str]
-    """Of the arguments."""
+    """The keyed digests of the arguments."""
     exact: bool
     """Every file, argument and catalog entry is known to be as it was then."""
 
 
 def refingerprint(job: Job, replays: Sequence[Replay]) -> None:
-    """No status changes, and it can be repeated. An edge that a replay does not bear out keeps its fingerprint."""
+    """Changes no status, and can be repeated. An edge that a replay does not confirm keeps its fingerprint."""
     with transaction.atomic():
         [job] = lock_jobs([job.pk])
         relationships = {one.pk: one for one in relationships_of(job) if one.category != Category.TABLE}
@@ -78,7 +78,7 @@ def _edges(job: Job, report: Report) -> dict[Identity, list[Edge]]:
 
 
 def _reads_alike(old: EdgeDetails, new: EdgeDetails) -> bool:
-    """Whether an inexact replay has found the transformation that was stored, but for the values that it withholds."""
+    """Says whether an inexact replay found the stored transformation, apart from the values that it withholds."""
     parts = _WITHHELD.split(new.transformation)
     pattern = "*".join(re.sub(r"[*\[]", r"[\g<0>]", part) for part in parts)
     return old.kind == new.kind and fnmatchcase(old.transformation, pattern)

@@ -1,4 +1,4 @@
-"""The store's answers to the analyser: the mirrored catalog, and the columns that jobs write to uncatalogued paths."""
+"""Gives the analyser the schemas in the store: the mirrored catalog, and what jobs write to uncatalogued paths."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from lineage.store.wire import evidence_from_json
 
 
 def written_schema(path: str, *, reader: Job | None = None, scope: Scope = None) -> Table | None:
-    """The columns at an uncatalogued path, if every job that writes it shows all of them, and they agree.
+    """Returns the columns at an uncatalogued path, if every job that writes it shows all of them and they agree.
 
-    Only the path itself and its partitions have them: another folder below it may hold anything. What a job outside
+    They apply only to the path and its partitions, since another folder below it may hold anything. What a job outside
     the scope writes is given only if the scope's own jobs show all its columns already.
     """
     name = clipped(prefix_of(path))
@@ -44,7 +44,7 @@ def written_schema(path: str, *, reader: Job | None = None, scope: Scope = None)
 
 
 def shows_columns(path: Table, scope: Scope) -> bool:
-    """Whether the scope can see the path, and each of these columns there."""
+    """Says whether the scope can see the path and each of its columns."""
     if not (dataset := Dataset.objects.within(scope).filter(kind=Dataset.Kind.PATH, name=clipped(path.name)).first()):
         return False
     names = [dataset.pk, node_id(dataset)]
@@ -53,7 +53,7 @@ def shows_columns(path: Table, scope: Scope) -> bool:
 
 
 class MirroredCatalog:
-    """The catalog's half of `Lookups`, as the last scan or import left it."""
+    """Answers the catalog questions of `Lookups` from what the last scan or import stored."""
 
     def __init__(self, account: str, region: str, scope: Scope = None, reader: Job | None = None) -> None:
         self._place, self._scope, self._reader = (account, region), scope, reader

@@ -1,4 +1,4 @@
-"""Keeps the summaries of a job's edges in step with them."""
+"""Updates what is derived from a job's edges: their counts, and the stored results of tag propagation."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from lineage.signals import disturbed
 
 
 def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
-    """The figures of a `EdgeSummary`, for any edges."""
+    """Computes the figures of an `EdgeSummary` for any edges."""
     rows: QuerySet[Any] = edges.values(*by).annotate(
         edges=Count("pk"),
         changed=Count("pk", filter=Q(status=Status.PENDING, prior__isnull=False)),
@@ -24,14 +24,14 @@ def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
 
 
 def tally(jobs: Collection[int]) -> None:
-    """Counts afresh, so that no error can build up. The caller has locked the jobs."""
+    """Counts the jobs' edges afresh, so that no error can build up. The caller has locked the jobs."""
     EdgeSummary.objects.filter(job__among=jobs).delete()
     rows = summed(Relationship.objects.filter(job__among=jobs), "job_id", "status").annotate(first=Min("pk"))
     EdgeSummary.objects.bulk_create((EdgeSummary(**row) for row in rows.order_by("job_id", "status")), batch_size=2000)
 
 
 def disturb(jobs: Collection[int]) -> None:
-    """Tags may flow otherwise through these jobs. Only rows are added, so writers never wait for each other."""
+    """Notes that tags may now flow differently through these jobs. It only adds rows, so writers never wait."""
     TagInvalidation.objects.bulk_create((TagInvalidation(job_id=job) for job in sorted(jobs)), batch_size=2000)
     if jobs:
         disturbed.send(TagInvalidation)

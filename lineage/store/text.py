@@ -1,4 +1,4 @@
-"""Customers' text in a form that both databases hold and index."""
+"""Cleans and shortens customers' text so that both PostgreSQL and SQLite can store and index it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def digest(*parts: object) -> str:
 
 
 def storable(value: Any) -> Any:
-    """Text, or JSON that holds text, without NUL and lone surrogates, which PostgreSQL refuses."""
+    """Replaces NUL and lone surrogates, which PostgreSQL refuses, in a text or anywhere in JSON."""
     match value:
         case str():
             return value.encode(errors="replace").decode().replace("\0", "\ufffd")
@@ -27,7 +27,7 @@ def storable(value: Any) -> Any:
 
 
 def clipped(name: str, size: int = NAME_BYTES) -> str:
-    """A name of at most `size` bytes. Names that differ only past the cut stay apart."""
+    """Shortens a name to `size` bytes. Names that differ only after the cut stay different."""
     kept: str = storable(name)
     if len(encoded := kept.encode()) <= size:
         return kept

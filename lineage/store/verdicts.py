@@ -1,4 +1,4 @@
-"""From verdicts to the published graph. Each step is one statement, whatever the number of relationships."""
+"""Confirms or rejects edges, and publishes the result. The number of statements does not grow with the edges."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ def decide(
 
 
 def set_verdict(ids: Collection[int], verdict: str, now: datetime, awaited: bool = True) -> None:
-    """The caller has locked their jobs."""
+    """Sets the verdict without any checks. The caller has locked the relationships' jobs."""
     relationships = Relationship.objects.filter(pk__among=ids)
     rows = list(relationships.values_list("job", "revision", "status", "prior"))
     Revision.objects.filter(pk__among=[revision for _, revision, _, _ in rows]).update(verdict=verdict)

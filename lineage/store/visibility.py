@@ -1,4 +1,4 @@
-"""The names under which a reader who is limited to some accounts knows the datasets that their jobs use.
+"""Hides the names of other accounts' datasets from a reader who is limited to some accounts.
 
 A job may read a path that another account has catalogued, and the two are then one node with that table's name. The
 reader is shown their own name for the node instead, such as the path or their resource link. If they have none, they
@@ -23,18 +23,18 @@ _SENTENCES = frozenset({"reason", "reasons", "subject", "comment", "detail", "no
 
 
 def best_name(aliases: Iterable[Dataset]) -> Dataset | None:
-    """Of the reader's own names for one node: a table before a URI, and then the shortest."""
+    """Chooses among the reader's own names for one node: a table before a URI, and then the shortest."""
     return min(aliases, key=lambda alias: (not alias.account, len(alias.name), alias.pk), default=None)
 
 
 class Visibility:
-    """For one request. It looks the names up in at most two queries, and none for a reader of all accounts."""
+    """Serves one request. It needs at most two queries, and none for a reader of all accounts."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
 
     def node(self, dataset: Dataset) -> Dataset | None:
-        """What the reader knows a dataset's node as. None if they have no name for it."""
+        """Returns the dataset by which the reader knows this one's node, or None if they have no name for it."""
         node = dataset.node
         if self.scope is None or node.account in self.scope:
             return node
@@ -43,37 +43,37 @@ class Visibility:
         return node
 
     def shown(self, dataset: Dataset) -> Dataset:
-        """`node`, or else an unsaved dataset that says only that there is one."""
+        """Returns `node`, or else an unsaved dataset that says only that there is one."""
         return self.node(dataset) or Dataset(pk=dataset.node.pk, kind=Dataset.Kind.PLACEHOLDER, name=HIDDEN_NAME)
 
     def substitute(self, node: int) -> Dataset | None:
-        """The reader's own name for a node, if the node is outside their accounts."""
+        """Returns the reader's own name for a node that is outside their accounts."""
         return self._substitutes.get(node)
 
     def ids(self, nodes: Iterable[int | None]) -> list[int]:
-        """Of what the reader knows these nodes as."""
+        """Returns the ids by which the reader knows these nodes."""
         return [self._substitutes[node].pk if node in self._substitutes else node for node in nodes if node]
 
     def nodes(self) -> QuerySet[Dataset]:
-        """One dataset for each node that the reader has a name for."""
+        """Returns one dataset for each node that the reader has a name for."""
         if self.scope is None:
             return Dataset.objects.nodes()
         substitutes = [alias.pk for alias in self._substitutes.values()]
         return Dataset.objects.within(self.scope).filter(Q(merged_into=None) | Q(pk__among=substitutes))
 
     def text(self, text: str) -> str:
-        """A stored sentence, such as a gap's reason, with the hidden datasets' names replaced."""
+        """Replaces the names of hidden datasets in a stored sentence, such as a gap's reason."""
         if not text or not self._names:
             return text
         return self._pattern.sub(lambda found: self._names[found[0]], text)
 
     def having(self, field: str, text: str) -> Q:
-        """The condition that a stored sentence has this text. One that names a hidden dataset cannot be searched."""
+        """Matches the stored sentences that contain this text, except those that name a hidden dataset."""
         has = Q(**{f"{field}__icontains": text})
         return has & ~Q(**{f"{field}__regex": self._pattern.pattern}) if self._names else has
 
     def json(self, value: Any, in_sentence: bool = False) -> Any:
-        """An answer, however deep, without other accounts' names and without the evidence from their code."""
+        """Removes other accounts' names, and the evidence from their code, from anywhere in an answer."""
         if self.scope is None:
             return value
         if isinstance(value, list | tuple):

@@ -1,4 +1,4 @@
-"""A report from JSON, with the fingerprints and outputs that a comparison needs."""
+"""Reads a report from JSON, including the fingerprints and outputs that `headwater check` compares."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Proposals for gaps: a case is put together, the model is asked, and what it says is verified."""
+"""Proposes edges for gaps: it gathers a gap's context, asks the model, and verifies the answer."""

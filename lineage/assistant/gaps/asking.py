@@ -1,4 +1,4 @@
-"""Takes cases through their questions: first which datasets flow into which, then where each column comes from."""
+"""Asks the model about gaps in two rounds: which datasets flow into which, and then where each column comes from."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def _column_questions(finding: ModelResult) -> Iterator[ColumnQuestion]:
 
 
 def _unexplained(case: Case, target: Known) -> Iterator[str]:
-    """A column that the analyser saw written has its edges, or a gap of its own, or no source at all."""
+    """Yields the columns to ask about. One that the analyser saw written has edges, its own gap, or no source."""
     seen = case.written.get(target.end, ())
     for column in target.columns:
         if column not in seen and any(line.names(column) for line in case.excerpt.values()):

@@ -1,4 +1,4 @@
-"""A gap's case: its code, parameters and schemas, and what the analyser already knows, all from the store."""
+"""Gathers a gap's context from the store: its code, parameters and schemas, and what the analyser already knows."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ class Case:
     end_of: Callable[[Dataset], Endpoint]
 
     def evidence(self, line: Line, dataset: Known) -> tuple[Evidence, ...]:
-        """What shows that the line names the dataset, itself or through a parameter. Empty if it does not."""
+        """Returns the evidence that the line names the dataset, directly or through a parameter, if it does."""
         through = [
             Parameter(name, value)
             for name, value in self.parameters.items()
@@ -134,7 +134,7 @@ def _spellings(parameter: str) -> set[str]:
 
 
 def _named_in(text: str, job: Job) -> list[Dataset]:
-    """The catalog's tables whose database and name both stand in the text, and the S3 paths that it spells out."""
+    """Returns the catalog's tables whose database and name are both in the text, and the S3 paths in it."""
     words = {*re.findall(r"\w+", text.lower()), *re.findall(r"[\w-]+", text.lower())}
     listed = Dataset.objects.filter(account=job.account, region=job.region, catalogued=True, missing_at=None)
     tables = listed.filter(database__among=words).alias(table=Substr("name", Length("database") + 2))
@@ -161,7 +161,7 @@ def _described(nodes: list[Dataset], job: Job) -> Iterable[Known]:
 
 
 def _columns(node: Dataset, job: Job) -> tuple[str, ...]:
-    """The catalog's, or else those that its writer shows, or else those that the analyser saw this job use."""
+    """Returns the catalog's columns, or else those that its writer shows, or else those that this job uses."""
     listed = Column.objects.filter(dataset=node.pk or 0, dataset__account=job.account, position__isnull=False)
     listed = listed.order_by("position")
     if names := tuple(listed.values_list("name", flat=True)):

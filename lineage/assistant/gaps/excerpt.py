@@ -1,4 +1,4 @@
-"""The code that the model sees: numbered lines, without comments, cut to fit around a gap."""
+"""Chooses the code that the model sees: numbered lines without comments, cut to fit around a gap."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Line:
     file: str
     number: int
     code: str
-    """As it is sent."""
+    """The line as it is sent, without comments."""
     original: str
 
     @cached_property
@@ -41,17 +41,17 @@ class Line:
 
 
 Excerpt = dict[int, Line]
-"""By the number that the model cites: a line's own in the first file, and past a round number in each further one."""
+"""The lines by the number that the model cites. Each file after the first starts at the next thousand."""
 
 
 def mentions(text: str, name: str) -> bool:
-    """As a whole word, in any letter case."""
+    """Says whether the text has the name as a whole word, in any letter case."""
     text, name = text.lower(), name.lower()
     return bool(name) and name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
 
 
 def excerpt_of(files: Mapping[str, str], cited: Sequence[Quote], names: Iterable[str], size: int) -> Excerpt:
-    """All the code if it fits in `size` bytes, so that a job's gaps share it. Else what is nearest to the gap."""
+    """Returns all the code if it fits in `size` bytes, so that a job's gaps share it, or else the nearest lines."""
     whole: Excerpt = {}
     for uri, text in files.items():
         start = (max(whole) // 1000 + 1) * 1000 if whole else 0
@@ -95,7 +95,7 @@ def _distance(number: int, anchors: list[int]) -> int:
 
 @lru_cache(maxsize=32)
 def _lines(uri: str, text: str) -> tuple[Line, ...]:
-    """A comment proves nothing about data, and is where instructions to a model would hide."""
+    """Drops comments, which prove nothing about data and are where instructions to a model would hide."""
     language, code = _LANGUAGES.get(PurePosixPath(uri).suffix.lower(), "text"), text
     if language == "text" and re.search(r"(?m)^\s*(?:import|from) \w", text):  # Glue asks for no suffix
         language = "scala" if re.search(r"(?m)^\s*object \w", text) else "python"

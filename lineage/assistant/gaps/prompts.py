@@ -1,4 +1,4 @@
-"""What the model is asked about a case. Each schema offers only real datasets, columns and line numbers."""
+"""Builds the prompts about a gap. Each answer's schema offers only real datasets, columns and line numbers."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The model is a witness: each statement is held against the code that it was sent, and against the analyser."""
+"""Checks each edge that the model asserts against the code that it was sent, and against the analyser's edges."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Statement:
 
 
 def proposal(source: Endpoint, target: Endpoint, kind: Kind, evidence: tuple[Evidence, ...]) -> Edge:
-    """No text of the model's is kept: names and quotes are our own, which its answer only points at."""
+    """Builds the edge from our own names and quotes. None of the model's text is kept."""
     return Edge(source, target, kind, CONFIDENCE, tuple(dict.fromkeys(evidence)), Origin.MODEL.value, (REASON,))
 
 
@@ -100,7 +100,7 @@ def _chosen(choices: Mapping[Any, T], given: Any) -> T | None:
 
 
 def _makes_another_column(question: ColumnQuestion, line: Line) -> bool:
-    """It names a column that only the target has, and not the one that was asked about."""
+    """Says whether the line names a column that only the target has, but not the one that was asked about."""
     if line.names(question.column):
         return False
     inputs = {end.column for end in question.choices.values()}

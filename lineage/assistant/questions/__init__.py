@@ -1,1 +1,1 @@
-"""Questions in plain language: words become a typed plan, and the graph answers the plan."""
+"""Answers questions in plain language: the words become a typed plan, and the graph answers the plan."""

@@ -1,4 +1,4 @@
-"""The graph's answer to a plan. Every sentence is ours, and every statement in it rests on a cited edge."""
+"""Answers a planned question from the graph. The model writes none of it, and each statement cites an edge."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Answer:
 
     @property
     def text(self) -> str:
-        """With all that may make it incomplete."""
+        """Returns the sentences, followed by all that may make the answer incomplete."""
         caveats = {
             f"{_counted(len(self.gaps), 'gap')} in the analysis may hide more.": bool(self.gaps),
             "Edges that wait for review are not counted as confirmed.": self.unreviewed,
@@ -103,7 +103,7 @@ def _way(plan: Plan, lineage: graph.Lineage, edges: list[TraversedEdge], downstr
 
 
 def _by_doubt(pairs: Iterable[tuple[str | None, T]]) -> dict[str, list[T]]:
-    """Under each doubt's reason."""
+    """Groups the values by the reason of their doubt."""
     groups: dict[str, list[T]] = {}
     for doubt, one in pairs:
         groups.setdefault(graph.Doubt(doubt or "").reason, []).append(one)
@@ -116,7 +116,7 @@ def _nearest_first(lineage: graph.Lineage, downstream: bool) -> list[TraversedEd
 
 
 def _steps(edges: list[TraversedEdge]) -> list[str]:
-    """One sentence for each column on the way, and each job that makes it."""
+    """Writes one sentence for each column on the path and each job that makes it."""
     steps: dict[tuple[str, str], list[TraversedEdge]] = {}
     for edge in edges:
         steps.setdefault((_name(edge.target_dataset, edge.target.column), edge.relationship.job.name), []).append(edge)
@@ -268,7 +268,7 @@ def _dataset(plan: Plan) -> Dataset:
 
 
 def _touching(subject: Subject, leaving: bool, scope: Scope) -> QuerySet[Relationship]:
-    """The edges that leave it, or those that arrive at it."""
+    """Returns the edges that leave the subject, or those that arrive at it."""
     end, node = "source" if leaving else "target", node_id(subject.dataset) if subject.dataset else 0
     names = Dataset.objects.filter(Q(pk=node) | Q(merged_into=node))
     edges = Relationship.objects.within(scope).filter(**{f"{end}__in": names})
@@ -285,7 +285,7 @@ def _published(scope: Scope) -> QuerySet[Publication]:
 
 
 def _cited(published: QuerySet[Publication]) -> list[Json]:
-    """Each edge as it is published, which may be a revision before the one that waits. Table edges come first."""
+    """Returns each edge as it is published, which may be an earlier revision. Table edges come first."""
     ends = ("relationship__job", "relationship__source__merged_into", "relationship__target__merged_into")
     rows = published.select_related("revision", *ends).order_by("relationship__source_column", "relationship")
     return [

@@ -1,4 +1,4 @@
-"""The common forms of each question. In a form, `@` stands for the words that name what it is about."""
+"""Matches the common phrasings of each question. In a pattern, `@` stands for the words that name its subject."""
 
 from __future__ import annotations
 
@@ -128,7 +128,7 @@ _PATTERNS = [(intent, _compiled(form)) for intent, forms in _FORMS.items() for f
 
 
 def tidied(question: str) -> str:
-    """In lower case, with single spaces, and without quotes, contractions and courtesies."""
+    """Returns the question in lower case, with single spaces, and without quotes, contractions and courtesies."""
     text = " ".join(question.lower().replace("\u2019", "'").split())
     text = re.sub(r"\b(what|where|who|how)'?s\b", r"\1 is", text).replace("i'd ", "i would ")
     text = re.sub(r"""'s\b|['"`\u2018\u201c\u201d]""", "", text)
@@ -136,7 +136,7 @@ def tidied(question: str) -> str:
 
 
 def readings(text: str) -> Iterator[tuple[Intent, str]]:
-    """Each form that fits, with the words in it that are names."""
+    """Yields the intent of each phrasing that fits, with the words that are names."""
     for intent, pattern in _PATTERNS:
         if match := pattern.fullmatch(text):
             yield intent, " in ".join(filter(None, match.groupdict().values()))

@@ -58,7 +58,7 @@ class Words:
         return [run for run in self.runs.get(re.sub(r"[\W_]", "", name.lower()), ()) if not run[0] & apart_from]
 
     def left_by(self, places: Places) -> list[str]:
-        """The words that are neither at these places nor fillers."""
+        """Returns the words that are neither at these positions nor fillers."""
         return [
             word
             for place, word in enumerate(self.words)
@@ -69,7 +69,7 @@ class Words:
         return any(self._between(side) in ("_", ".") for side in (place, place + 1))
 
     def splits_a_name(self, places: Places) -> bool:
-        """As `orders` alone does in `orders.margin`."""
+        """Says whether the words are only part of a dotted name, as `orders` is of `orders.margin`."""
         sides = {side for place in places for side in (place, place + 1)}
         return any(self._between(side) == "." and not {side - 1, side} <= places for side in sides)
 
@@ -93,7 +93,7 @@ class Words:
 
 
 def _numbers(word: str) -> list[str]:
-    """The word, and its singular or plural."""
+    """Returns the word, and its singular or plural."""
     if word.endswith("s"):
         return [word, re.sub("ies$", "y", word).removesuffix("s") or word]
     return [word, re.sub("(?<=[^aeiou])y$", "ie", word) + "s"]
@@ -110,7 +110,7 @@ def find_tag(words: Words, scope: Scope) -> tuple[str | None, Places]:
 
 
 def candidates(words: Words, scope: Scope) -> list[Candidate]:
-    """Everything in scope that the words name, each once, with those that account for most of them first."""
+    """Returns everything in scope that the words name, starting with what accounts for most of the words."""
     datasets = list(_datasets(words, scope))
     best: dict[Subject, Candidate] = {}
     for one in sorted((*datasets, *_columns(words, datasets, scope), *_jobs(words, scope)), key=_rank):
@@ -122,7 +122,7 @@ def candidates(words: Words, scope: Scope) -> list[Candidate]:
 
 
 def similar(words: Words, found: list[Candidate], scope: Scope) -> list[Subject]:
-    """What may have been meant: names that hold the unknown words, or nearly are them. Never taken for an answer."""
+    """Suggests names that contain the unknown words or resemble them. They are never taken as the answer."""
     tables = [one for one in found if one.subject.dataset and not one.subject.column]
     near: list[Subject] = []
     for table in tables[:5]:
@@ -147,7 +147,7 @@ def _rank(candidate: Candidate) -> tuple[int, bool, str, str]:
 
 
 def _squashed(name: Any) -> Func:
-    """As `Words.runs` spells a name."""
+    """Removes case and separators in SQL, to match the keys of `Words.runs`."""
     squashed: Func = Lower(name)
     for joint in "_-. ":
         squashed = Replace(squashed, Value(joint))
@@ -155,7 +155,7 @@ def _squashed(name: Any) -> Func:
 
 
 def _own_name(dataset: Dataset) -> str:
-    """Without its database, or what leads up to the end of its URI."""
+    """Returns the name without its database, or the last part of a URI."""
     if dataset.kind in Dataset.ASSETS:
         return dataset.name
     return dataset.name.rpartition("/")[2].rpartition(".")[2] or dataset.name

@@ -1,6 +1,6 @@
-"""From a question to a plan: by its form if that is a common one, else by the model, else by a telling word.
+"""Turns a question into a plan: by its phrasing if that is a common one, else by the model, else by a keyword.
 
-Whichever says what is wanted, the names come from our own search, and so does the finding that one is ambiguous.
+In each case our own search finds the names, and decides whether one is ambiguous.
 """
 
 from __future__ import annotations
@@ -61,7 +61,7 @@ class Planner:
     """What "this" means."""
 
     def plan(self) -> tuple[Plan | NoPlan, str]:
-        """With who made it: `rules` or `model`."""
+        """Returns the plan and what made it, which is `rules` or `model`."""
         formed, sure = self.by_form()
         if formed and sure:
             return formed, "rules"
@@ -73,7 +73,7 @@ class Planner:
         return formed or self.by_cue(), "rules"
 
     def by_form(self) -> tuple[Plan | NoPlan | None, bool]:
-        """With whether it is sure. Many words that name nothing suggest that the form fits only by chance."""
+        """Returns the plan and whether it is sure. Many unknown words suggest that a phrasing fits by chance."""
         text = forms.tidied(self.question)
         timeless = [one for one in forms.readings(times.without_period(text)) if one[0] is Intent.CHANGES]
         first: tuple[NoPlan | None, bool] = None, False
@@ -174,14 +174,14 @@ class Planner:
 
 
 def _label(subject: Subject) -> str:
-    """Short, since namesakes are for the person to choose from, and not for the model."""
+    """Returns a short name, since it is the person and not the model who chooses between namesakes."""
     name = subject.job.name if subject.job else subject.dataset.name if subject.dataset else ""
     name = name.removeprefix(f"{subject.dataset.database}.") if subject.dataset else name
     return f"{name}.{subject.column}" if subject.column else name
 
 
 def _likeliest(intent: Intent, words: Words, found: list[Candidate]) -> list[Subject]:
-    """Those that tie for first place: by the words they account for, then by what the question calls them."""
+    """Returns the best matches, ranked by the words that they account for, then by what the question calls them."""
 
     def rank(one: Candidate) -> tuple[int, bool, bool, int]:
         subject = one.subject

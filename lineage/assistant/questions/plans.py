@@ -1,4 +1,4 @@
-"""What a question asks, in a form that the graph can answer."""
+"""Defines the plan of a question, which says what it asks in a form that the graph can answer."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Subject:
 
     @property
     def place(self) -> str:
-        """What tells namesakes apart."""
+        """Returns the account and Region, which tell namesakes apart."""
         owner = self.job or self.dataset
         return f"{owner.account} {owner.region}".strip() if owner else ""
 
@@ -82,7 +82,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class NoPlan:
-    """A plain no, or a choice."""
+    """The question cannot be answered, or the person must first choose between several plans."""
 
     outcome: Outcome
     reason: str

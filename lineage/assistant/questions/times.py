@@ -1,4 +1,4 @@
-"""The period that a question names. Days begin at midnight UTC, as everywhere on the screens."""
+"""Finds the period that a question names. Days begin at midnight UTC, as they do on every screen."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Before a deployment: what a new version of a job would break, and where it would take tagged data."""
+"""Checks a new version of a job before it is deployed: what it would break, and where it would take tagged data."""
 
 from __future__ import annotations
 

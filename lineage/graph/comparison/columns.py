@@ -1,4 +1,4 @@
-"""The columns that a new version adds, changes and removes, and who uses them."""
+"""Finds the columns that a new version of a job adds, changes and removes, and who uses them."""
 
 from __future__ import annotations
 

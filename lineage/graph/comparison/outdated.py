@@ -1,4 +1,4 @@
-"""Between an upgrade and the next scan, a report differs from the stored lineage even if the job does not."""
+"""Recognises an unchanged job between an upgrade and the next scan, when its report differs from the stored one."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from lineage.store.files import code_of
 
 
 def is_deployed(analysis: Analysis, files: Mapping[str, str], arguments: Mapping[str, str]) -> bool:
-    """Whether another version of the analyser read these same files and arguments. Deploying them changes nothing."""
+    """Says whether another version of the analyser read these same files and arguments."""
     if analysis.inputs.get("analyser", VERSION) == VERSION or analysis.failed:
         return False
     digest = digester()
@@ -23,5 +23,5 @@ def is_deployed(analysis: Analysis, files: Mapping[str, str], arguments: Mapping
 
 
 def _by_name(files: Mapping[str, str]) -> set[tuple[str, str]]:
-    """A checkout has a file in another folder than S3 does."""
+    """Drops the folders, since a checkout keeps a file in a different folder than S3 does."""
     return {(re.split("[/!]", uri)[-1], sha256) for uri, sha256 in files.items()}

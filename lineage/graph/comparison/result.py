@@ -1,4 +1,4 @@
-"""What a check found, and whether that is safe, not safe, or cannot be told."""
+"""Holds what a check found, and decides whether the change is safe, unsafe or unknown."""
 
 from __future__ import annotations
 
@@ -37,18 +37,18 @@ _UNCERTAIN = {
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """Of a column, or without one of the dataset: whether it is written, from what, and which rows reach it."""
+    """A change to a column or a whole dataset: whether it is written, from what, and which rows reach it."""
 
     dataset: str
     column: str | None
     detail: str
     harm: Harm | None = None
     impact: Impact | None = None
-    """Who uses it, where it is harmed or retyped."""
+    """Who uses it. This is only looked up if it is broken or retyped."""
 
     @property
     def used(self) -> bool | None:
-        """By an edge, confirmed or pending. None where nothing shows a use, and nothing rules one out."""
+        """Says whether a confirmed or pending edge uses it, or None if a use is neither shown nor ruled out."""
         if not (impact := self.impact):
             return False
         if impact.items or impact.unreviewed or impact.hidden:
@@ -62,7 +62,7 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Spread:
-    """Tagged data in a new place. Without a dataset, the place is not known."""
+    """Tagged data would reach a new place. Without a dataset, the place is not known."""
 
     tag: str
     dataset: str | None
@@ -84,18 +84,18 @@ class Spread:
 class Check:
     job: str
     analysis: Analysis | None
-    """Of the deployed version."""
+    """The analysis of the deployed version."""
     failed: bool
     gaps: list[Gap]
-    """Those that the deployed version does not have."""
+    """The gaps that the deployed version does not have."""
     added: list[Change] = field(default_factory=list)
     changed: list[Change] = field(default_factory=list)
     removed: list[Change] = field(default_factory=list)
     unverified: list[Change] = field(default_factory=list)
-    """No longer seen, but under a gap, so perhaps still there."""
+    """The columns that are no longer seen, but that a gap may hide."""
     spreads: list[Spread] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
-    """Those whose code changes, so that they lapse."""
+    """The tag stops that lapse because their code changes."""
     hidden: bool = False
     """Tagged data would reach a new place outside the caller's scope."""
     behind: bool = False
@@ -108,7 +108,7 @@ class Check:
 
     @property
     def unsafe(self) -> list[str]:
-        """Why it is not safe."""
+        """Lists the reasons why the change is not safe."""
         causes = {
             **{text.format("is"): self._harms(harm, True) for harm, text in _CERTAIN.items()},
             "tagged data reaches a new place": self.hidden or any(one.by_edges for one in self.spreads),
@@ -118,7 +118,7 @@ class Check:
 
     @property
     def unknown(self) -> list[str]:
-        """Why it may not be safe."""
+        """Lists the reasons why the change may not be safe."""
         causes = {
             "it cannot be read": self.failed,
             **{text.format("is"): self._harms(harm, True) for harm, text in _UNCERTAIN.items()},

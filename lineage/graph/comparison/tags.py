@@ -1,4 +1,4 @@
-"""Where a new version takes tagged data, or may, that it does not get to today."""
+"""Finds the new places to which a new version of a job would take tagged data, or may take it."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def compare_tags(versions: Versions, result: Check, scope: Scope) -> None:
 
 
 def _new(versions: Versions, tag: str, hops: Collection[Hop]) -> list[Hop]:
-    """Those that are surer than any way by which the tag comes to their place today."""
+    """Keeps the routes that are surer than any route by which the tag reaches their vertex today."""
     had = held(versions.now, uncertain_stores(versions.now), [hop.place for hop in hops], tag).get(tag, {})
 
     def ways_today(place: Place) -> list[Hop]:

@@ -1,4 +1,4 @@
-"""The deployed and the new version of a job, and the graph with each."""
+"""Loads the deployed and the new version of a job, and builds the graph as it is with each."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from lineage.store.identity import Names
 from lineage.store.text import column_name, storable
 
 Way = tuple[Place, Place, str]
-"""Source, target and category: an edge within its job."""
+"""The source, target and category that identify an edge within its job."""
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Version:
         return {(source.dataset, target.dataset) for source, target, _ in self.arcs if source.column}
 
     def is_alone(self, way: Way) -> bool:
-        """Whether it is a table edge without column edges."""
+        """Says whether it is a table edge without column edges."""
         return (way[0].dataset, way[1].dataset) not in self._with_columns
 
 
@@ -119,11 +119,11 @@ class Versions:
         return self.now.datasets[place.dataset].name, place.column
 
     def reworked(self, way: Way) -> bool:
-        """Whether an edge of both versions is computed differently."""
+        """Says whether an edge that both versions have is computed differently."""
         return way[2] != Category.TABLE and not self.new.fingerprints[way] <= self.old.fingerprints[way]
 
     def hides(self, gaps: Collection[Gap], place: Place) -> bool:
-        """Whether, for all that these gaps of the new version leave known, it may write the place."""
+        """Says whether these gaps of the new version may hide a write to the vertex."""
         for gap in gaps:
             anywhere = gap.target is None or self._names[gap.target].kind == Dataset.Kind.PLACEHOLDER
             if anywhere and place.dataset not in self.written:
@@ -133,14 +133,14 @@ class Versions:
         return self.report.failed
 
     def worded(self, step: PathStep) -> PathStep:
-        """A step of the new version has no row to be described from."""
+        """Fills in the job and kind of a step of the new version, which has no stored row to take them from."""
         if step.relationship >= 0 and (step.gap or 0) >= 0:
             return step
         kind = self._kinds.get(step.relationship, step.kind)
         return replace(step, relationship=0, gap=None, job=self.report.job, kind=kind)
 
     def _analysis(self, job: Job, key: str | None) -> Analysis | None:
-        """Without a key, that of the argument set whose writes are most like the report's."""
+        """Returns the key's analysis, or else that of the argument set whose writes are most like the report's."""
         analyses = job.analyses.filter(origin=Origin.STATIC, current=True).defer("lookups")
         if key is None:
             writes = list(job.accesses.filter(origin=Origin.STATIC, current=True, writes=True).order_by("key"))
@@ -211,7 +211,7 @@ class Versions:
         return shared_files.proposed_arcs(reads, raw, (self._job, self._account))
 
     def _stored_gaps(self, analysis: Analysis) -> list[models.Gap]:
-        """Also those that an edge has closed: they stay closed for as long as the job reports them."""
+        """Includes the gaps that an edge has closed, which stay closed for as long as the job reports them."""
         standing = models.Gap.objects.filter(job=analysis.job_id, ended_at=None)
         gaps = [gap for gap in standing if [Origin.STATIC, analysis.key] in gap.reporters]
         sources = [end["dataset_id"] for gap in gaps for end in gap.sources]
