@@ -11,7 +11,7 @@ class LineageConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from lineage.store.purged import guard_columns
+        from lineage.store.purged_texts import guard_columns
 
         connection_created.connect(plan_for_pages)
         guard_columns()

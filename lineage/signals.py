@@ -10,7 +10,7 @@ from django.dispatch import Signal
 proposed = Signal()
 """Relationships have entered the queue. Sent inside the transaction, with `job` and their ids as `relationships`."""
 
-disturbed = Signal()
+tags_invalidated = Signal()
 """The flow of tags through some jobs may have changed. It is sent inside the transaction."""
 
 last_decisions = Signal()

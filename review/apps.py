@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, post_save, pre_migrate
 
-from lineage.signals import batch_ended, disturbed, inherited, last_decisions, proposed
+from lineage.signals import batch_ended, inherited, last_decisions, proposed, tags_invalidated
 
 # The receivers import late: policies bring the graph's driver, which most commands have no use for.
 
@@ -20,7 +20,7 @@ class ReviewConfig(AppConfig):
         batch_ended.connect(judge_batch)
         last_decisions.connect(find_last_decisions)
         inherited.connect(copy_rulings)
-        disturbed.connect(ask_recheck)
+        tags_invalidated.connect(ask_recheck)
         post_save.connect(ask_recheck, "lineage.TagInvalidation")
         post_save.connect(ask_recheck_after_analysis, "lineage.Analysis")
 

@@ -99,10 +99,10 @@ def _events(path: Path) -> Iterator[tuple[str, Event | str]]:
 def _draft(line: str) -> Event | str:
     from django.conf import settings
 
+    from lineage.bounded_json import BadJson, parse
     from lineage.connectors.openlineage.event_format import KIND, check
     from lineage.ingest.events import inbox
     from lineage.ingest.events.observations import InvalidEvent
-    from lineage.parsing import BadJson, parse
 
     try:
         text = line.strip().removeprefix("\ufeff")  # as files that were joined have

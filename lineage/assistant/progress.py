@@ -66,7 +66,7 @@ def progress(scope: Scope) -> Progress:
     )
 
 
-def turn_of(gap: Gap) -> tuple[str, str]:
+def request_state(gap: Gap) -> tuple[str, str]:
     """The state of a gap's inquiry, and a sentence on it. `gap` is one that `queue.answerable` gives."""
     inquiry: ModelRequest | None = getattr(gap, "inquiry", None)
     if not inquiry or inquiry.analysis_id != gap.analysis_id:

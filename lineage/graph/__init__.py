@@ -5,15 +5,15 @@ merges, gaps and pending edges always come from the database.
 """
 
 from lineage.graph.comparison import Check, check
-from lineage.graph.edges import Doubt, GraphUnavailable, Place
+from lineage.graph.edges import Doubt, GraphUnavailable, Vertex
 from lineage.graph.history import Difference, difference
 from lineage.graph.impacts import Impact, ImpactStream, impact, impact_items, values_from
 from lineage.graph.outbox import GraphStatus, begin_rebuild, drain, rebuild, run_outbox, status
 from lineage.graph.propagated_tags import TagProgress, tag_progress
 from lineage.graph.propagation import propagate_tags
 from lineage.graph.reach import ITEM_HEADER, Item, PathStep, path_text
-from lineage.graph.stops import Stop
-from lineage.graph.tags import Carried, tag_names, tagged_data, tagged_items, tags_on, touching_tag
+from lineage.graph.tag_stops import Stop
+from lineage.graph.tags import ColumnTag, tag_names, tagged_data, tagged_items, tags_on, touching_tag
 from lineage.graph.traversal import (
     Lineage,
     LineageStream,
@@ -26,8 +26,8 @@ from lineage.graph.traversal import (
 
 __all__ = [
     "ITEM_HEADER",
-    "Carried",
     "Check",
+    "ColumnTag",
     "Difference",
     "Doubt",
     "GraphStatus",
@@ -39,10 +39,10 @@ __all__ = [
     "LineageStream",
     "Node",
     "PathStep",
-    "Place",
     "Stop",
     "TagProgress",
     "TraversedEdge",
+    "Vertex",
     "begin_rebuild",
     "check",
     "difference",

@@ -8,8 +8,8 @@ import weakref
 from collections.abc import Iterator
 from typing import Any
 
-from lineage.graph.edges import GraphEdge, GraphUnavailable, Place
-from lineage.graph.reach import Effect, Hop, Reach, Subject
+from lineage.graph.edges import GraphEdge, GraphUnavailable, Vertex
+from lineage.graph.reach import Effect, Reach, Route, Subject
 from lineage.graph.walk import Walk
 from lineage.models import Scope
 
@@ -44,53 +44,53 @@ class DiskReach(Reach):
         self._file.executescript(_SCHEMA)
         weakref.finalize(self, self._file.close)
 
-    def begin(self, hop: Hop) -> None:
+    def begin(self, hop: Route) -> None:
         self._run("INSERT OR REPLACE INTO trail VALUES (NULL, ?, ?, ?, ?)", self._level, *hop.place, _packed(hop))
 
-    def enter(self, hop: Hop) -> bool:
+    def enter(self, hop: Route) -> bool:
         if entered := self._run(_ENTER, *hop.place, hop.rank).rowcount > 0:
             self.begin(hop)
         return entered
 
-    def first_sight(self, place: Place) -> bool:
+    def first_sight(self, place: Vertex) -> bool:
         """Returns True the first time that it is called for a vertex, and False afterwards."""
         return self._run("INSERT OR IGNORE INTO seen VALUES (?, ?)", *place).rowcount > 0
 
-    def frontiers(self) -> Iterator[dict[Place, Hop]]:
+    def frontiers(self) -> Iterator[dict[Vertex, Route]]:
         while self._run("SELECT 1 FROM trail WHERE level = ? LIMIT 1", level := self._level).fetchall():
             self._level += 1
             yield from self._frontiers("dataset, name", f"level = {level}")
 
-    def visited(self) -> Iterator[dict[Place, Hop]]:
+    def visited(self) -> Iterator[dict[Vertex, Route]]:
         return self._frontiers("id, level", f"level < {self._level}")
 
-    def note(self, subject: Subject, hop: Hop) -> None:
-        name = subject if isinstance(subject, Place) else (-subject, "")
+    def note(self, subject: Subject, hop: Route) -> None:
+        name = subject if isinstance(subject, Vertex) else (-subject, "")
         self._run(_NOTE, *name, hop.rank, hop.depth, _packed(hop))
 
-    def _frontiers(self, order: str, condition: str) -> Iterator[dict[Place, Hop]]:
+    def _frontiers(self, order: str, condition: str) -> Iterator[dict[Vertex, Route]]:
         for rows in self._pages(order, "id, hop", "trail", condition):
             hops = [_unpacked(hop, key) for _, _, key, hop in rows]
             self._learn([hop.place.dataset for hop, _ in hops])
             # Of the hop before, only the key is needed, to write this one again.
             yield {hop.place: hop._replace(before=hop._replace(key=before)) for hop, before in hops}
 
-    def _nearest(self, possible: bool) -> Iterator[list[tuple[Subject, Hop]]]:
+    def _nearest(self, possible: bool) -> Iterator[list[tuple[Subject, Route]]]:
         for rows in self._pages("depth, id", "dataset, name, hop", "best", f"rank {'>' if possible else '<='} 1"):
             last = [_unpacked(row[4]) for row in rows]
-            known: dict[int, tuple[Hop, int]] = {}
+            known: dict[int, tuple[Route, int]] = {}
             found = last
             while wanted := {before for _, before in found if before} - known.keys():
                 query = "SELECT id, hop FROM trail WHERE id IN (SELECT value FROM json_each(?))"
                 earlier = {key: _unpacked(hop) for key, hop in self._run(query, str(list(wanted)))}
                 known |= earlier
                 found = list(earlier.values())
-            linked: dict[int, Hop] = {}
+            linked: dict[int, Route] = {}
             for key, (hop, before) in sorted(known.items()):  # a hop is written after the one before it
                 linked[key] = hop._replace(before=linked.get(before))
             hops = [hop._replace(before=linked.get(before)) for hop, before in last]
             self._learn([end.dataset for hop in (*hops, *linked.values()) for end in _ends(hop)])
-            yield [(Place(*row[2:4]) if row[2] > 0 else -row[2], hop) for row, hop in zip(rows, hops, strict=True)]
+            yield [(Vertex(*row[2:4]) if row[2] > 0 else -row[2], hop) for row, hop in zip(rows, hops, strict=True)]
 
     def _learn(self, datasets: list[int]) -> None:
         self.walk.forget()
@@ -111,18 +111,18 @@ class DiskReach(Reach):
             raise GraphUnavailable(f"The server cannot keep this answer in its temporary folder: {error}.") from error
 
 
-def _ends(hop: Hop) -> tuple[Place, ...]:
+def _ends(hop: Route) -> tuple[Vertex, ...]:
     return hop.arc.ends(True) if hop.arc else (hop.place,)
 
 
-def _packed(hop: Hop) -> bytes:
+def _packed(hop: Route) -> bytes:
     arc = hop.arc and (*hop.arc[:5], *hop.arc.source, *hop.arc.target, hop.arc.doubt, hop.arc.gap)
     return marshal.dumps((*hop.place, hop.effect.value, hop.depth, arc, hop.doubt, hop.before.key if hop.before else 0))
 
 
-def _unpacked(packed: bytes, key: int = 0) -> tuple[Hop, int]:
+def _unpacked(packed: bytes, key: int = 0) -> tuple[Route, int]:
     """Returns the route without its earlier part, and the key of that part."""
     dataset, column, effect, depth, arc, doubt, before = marshal.loads(packed)
-    return Hop(
-        Place(dataset, column), Effect(effect), depth, arc and GraphEdge.of(arc, *arc[-2:]), None, doubt, key
+    return Route(
+        Vertex(dataset, column), Effect(effect), depth, arc and GraphEdge.of(arc, *arc[-2:]), None, doubt, key
     ), before

@@ -20,13 +20,13 @@ class GraphUnavailable(Exception):
     """The graph cannot answer now. The message is one sentence for the user."""
 
 
-class Place(NamedTuple):
+class Vertex(NamedTuple):
     """One end of an edge: a dataset, given by its id, or one of its columns."""
 
     dataset: int
     column: str = ""
 
-    def meets(self, other: Place) -> bool:
+    def meets(self, other: Vertex) -> bool:
         """Says whether the two are the same, or one is a column of the other."""
         return self.dataset == other.dataset and (self.column == other.column or not (self.column and other.column))
 
@@ -61,15 +61,15 @@ class GraphEdge(NamedTuple):
     job: int
     account: str
     category: str
-    source: Place
-    target: Place
+    source: Vertex
+    target: Vertex
     doubt: str = ""
     gap: int = 0
 
     @classmethod
     def of(cls, row: Sequence[Any], doubt: str = "", gap: int = 0) -> GraphEdge:
         """Builds an edge from a row of its fields in order, in which each end takes two values."""
-        return cls(row[0], row[1], row[2], row[3], row[4], Place(row[5], row[6]), Place(row[7], row[8]), doubt, gap)
+        return cls(row[0], row[1], row[2], row[3], row[4], Vertex(row[5], row[6]), Vertex(row[7], row[8]), doubt, gap)
 
     @property
     def published(self) -> bool:
@@ -80,7 +80,7 @@ class GraphEdge(NamedTuple):
         """Says whether it is a confirmed or pending edge. Otherwise an end without a column means any column."""
         return self.doubt in ("", Doubt.PENDING)
 
-    def ends(self, downstream: bool) -> tuple[Place, Place]:
+    def ends(self, downstream: bool) -> tuple[Vertex, Vertex]:
         """Returns the end that a walk comes from, and the end that it goes to."""
         return (self.source, self.target) if downstream else (self.target, self.source)
 
@@ -91,18 +91,18 @@ class Frontier:
 
     downstream: bool
     categories: Collection[str]
-    places: Collection[Place] = ()
+    places: Collection[Vertex] = ()
     datasets: Collection[int] = ()
     at: datetime | None = None
     scope: Scope = None
     """A store need return only one edge of other accounts' jobs for each vertex, to show that there are some."""
 
 
-class Store(Protocol):
+class GraphStore(Protocol):
     def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         """Returns the first `limit` edges, ordered by relationship."""
 
-    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
+    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
         """Counts the edges at each vertex whose jobs are in scope."""
 
 
@@ -129,8 +129,8 @@ class InMemoryStore:
             if arc.category in frontier.categories and leads_on(arc)
         )[:limit]
 
-    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
-        counts: dict[Place, int] = defaultdict(int)
+    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
+        counts: dict[Vertex, int] = defaultdict(int)
         for arc in self.arcs(frontier, None):
             counts[arc.ends(frontier.downstream)[0]] += scope is None or arc.account in scope
         return counts

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import connection
 
-from lineage.graph.edges import Doubt, Frontier, GraphEdge, Place
+from lineage.graph.edges import Doubt, Frontier, GraphEdge, Vertex
 from lineage.models import Scope, Status
 
 # The frontier travels as one value, however large it is.
@@ -29,13 +29,13 @@ class EmbeddedStore:
         rows = self._rows(frontier, columns, "ORDER BY 1" + ("" if limit is None else f" LIMIT {int(limit)}"))
         return [GraphEdge.of(row, Doubt.PENDING.value if self._pending else "") for row in rows]
 
-    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
+    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
         near = "source" if frontier.downstream else "target"
-        counts: dict[Place, int] = {}
+        counts: dict[Vertex, int] = {}
         columns = f"r.{near}_id AS near_id, r.{near}_column AS near_column, j.account"
         for dataset, column, account, count in self._rows(frontier, columns, "GROUP BY 1, 2, 3", ", count(*)"):
             if scope is None or account in scope:
-                counts[Place(dataset, column)] = counts.get(Place(dataset, column), 0) + count
+                counts[Vertex(dataset, column)] = counts.get(Vertex(dataset, column), 0) + count
         return counts
 
     def _rows(self, frontier: Frontier, columns: str, tail: str, totals: str = "") -> list[Any]:

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterable
 
 from django.db.models import Q, QuerySet
 
-from lineage.graph.edges import Place
-from lineage.graph.uncertain import arcs_of_gaps
+from lineage.graph.edges import Vertex
+from lineage.graph.possible_flows import stored_gap_steps
 from lineage.graph.walk import Walk
 from lineage.models import Gap, Scope
 
 
-def gaps_at(walk: Walk, places: Iterable[Place], jobs: Collection[int], scope: Scope) -> list[Gap]:
+def gaps_at(walk: Walk, places: Iterable[Vertex], jobs: Collection[int], scope: Scope) -> list[Gap]:
     """Returns the gaps through which more may flow into these vertices. One without a column is a whole dataset."""
     columns = _columns(walk, places)
     standing = shown_gaps(scope).open(walk.at)
@@ -26,10 +26,10 @@ def gaps_at(walk: Walk, places: Iterable[Place], jobs: Collection[int], scope: S
     return sorted(standing.filter(pk__among=ids), key=lambda gap: gap.target_id is None) if ids else []
 
 
-def gaps_after(walk: Walk, places: Iterable[Place], scope: Scope) -> list[Gap]:
+def gaps_after(walk: Walk, places: Iterable[Vertex], scope: Scope) -> list[Gap]:
     """Returns the gaps that data from these vertices enters."""
     columns = _columns(walk, places)
-    arcs = arcs_of_gaps(set(columns), downstream=True, at=walk.at)
+    arcs = stored_gap_steps(set(columns), downstream=True, at=walk.at)
     ids = {arc.gap for arc in arcs if _meets(columns.get(arc.source.dataset, ()), arc.source.column)}
     return list(shown_gaps(scope).filter(pk__among=ids)) if ids else []
 
@@ -38,7 +38,7 @@ def shown_gaps(scope: Scope) -> QuerySet[Gap]:
     return Gap.objects.within(scope).shown().defer("job__definition").order_by("pk")
 
 
-def _columns(walk: Walk, places: Iterable[Place]) -> dict[int, set[str]]:
+def _columns(walk: Walk, places: Iterable[Vertex]) -> dict[int, set[str]]:
     columns = defaultdict(set)
     for dataset, column in places:
         for name in walk.names([dataset]):

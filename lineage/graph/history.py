@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from lineage.analysis.report import Json
 from lineage.graph.edges import EDGE_FIELDS, GraphEdge
-from lineage.graph.traversal import TraversedEdge, edges_of
+from lineage.graph.traversal import TraversedEdge, load_edges
 from lineage.graph.walk import Walk
 from lineage.models import Dataset, EdgeSummary, Job, Publication, Scope
 from lineage.models.base import standing
@@ -59,7 +59,7 @@ def difference(
     kept = set(ids[:limit])
     walk.learn(end.dataset for arc in old + new for end in arc.ends(True))
     before, after = (
-        {edge.relationship.pk: edge for edge in edges_of(walk, _shown(walk, arcs, kept))} for arcs in (old, new)
+        {edge.relationship.pk: edge for edge in load_edges(walk, _shown(walk, arcs, kept))} for arcs in (old, new)
     )
     return Difference(
         added=[edge for pk, edge in after.items() if pk not in before],

@@ -11,13 +11,13 @@ from datetime import datetime
 from itertools import islice
 
 from lineage.analysis.report import Json
+from lineage.graph.data_flow import follow
 from lineage.graph.disk_reach import DiskReach
-from lineage.graph.edges import Place, Store
-from lineage.graph.following import follow
+from lineage.graph.edges import GraphStore, Vertex
 from lineage.graph.gaps import shown_gaps
-from lineage.graph.reach import Effect, Hop, Item, Reach
-from lineage.graph.stops import Stop
-from lineage.graph.uncertain import uncertain_stores
+from lineage.graph.possible_flows import uncertain_stores
+from lineage.graph.reach import Effect, Item, Reach, Route
+from lineage.graph.tag_stops import Stop
 from lineage.graph.walk import Walk
 from lineage.models import Column, Dataset, Gap, Scope
 
@@ -66,7 +66,7 @@ class ImpactStream:
         while batch := list(islice(ids, 1000)):
             shown = list(shown_gaps(self._scope).filter(pk__among=batch))
             if len(shown) < len(batch):
-                self._reach.walk.hidden.add(Place(0))
+                self._reach.walk.hidden.add(Vertex(0))
             yield from shown
 
     @property
@@ -102,7 +102,7 @@ def impact_items(
     return _stream(DiskReach(walk), uncertain_stores(walk), walk.start(dataset, column), None)
 
 
-def impact_on(walk: Walk, uncertain: Sequence[Store], start: Place, limit: int) -> Impact:
+def impact_on(walk: Walk, uncertain: Sequence[GraphStore], start: Vertex, limit: int) -> Impact:
     return _stream(Reach(walk), uncertain, start, limit).first(limit)
 
 
@@ -110,13 +110,13 @@ def values_from(dataset: Dataset, column: str, *, scope: Scope = None, limit: in
     """Returns the part of a column's impact that its values reach, or may reach."""
     walk = Walk.published(None, scope)
     reach, start = Reach(walk), walk.start(dataset, column)
-    reach.begin(Hop(start, Effect.VALUE))
+    reach.begin(Route(start, Effect.VALUE))
     follow(reach, uncertain_stores(walk), lambda hop: hop.effect is Effect.VALUE and hop.place != start, limit)
     return ImpactStream(reach, scope).first(limit)
 
 
-def _stream(reach: Reach, uncertain: Sequence[Store], start: Place, limit: int | None) -> ImpactStream:
-    reach.begin(Hop(start, Effect.VALUE))
+def _stream(reach: Reach, uncertain: Sequence[GraphStore], start: Vertex, limit: int | None) -> ImpactStream:
+    reach.begin(Route(start, Effect.VALUE))
     follow(reach, uncertain, lambda hop: hop.place != start, limit)
     for visited in reach.visited():
         _note_columns(
@@ -125,10 +125,10 @@ def _stream(reach: Reach, uncertain: Sequence[Store], start: Place, limit: int |
     return ImpactStream(reach, reach.walk.scope)
 
 
-def _note_columns(reach: Reach, hops: list[Hop], start: Place) -> None:
+def _note_columns(reach: Reach, hops: list[Route], start: Vertex) -> None:
     """Where the rows of a dataset change, every column does."""
     walk, into = reach.walk, {hop.place.dataset: hop for hop in hops}
     columns = Column.objects.filter(dataset__among=[*walk.names(into)]).order_by("dataset", "position", "name")
     for dataset, name in columns.values_list("dataset", "name") if into else ():
-        if (place := Place(walk.node(dataset), name)) != start:
+        if (place := Vertex(walk.node(dataset), name)) != start:
             reach.note(place, into[place.dataset])

@@ -15,7 +15,7 @@ import neo4j
 from django.db.models import QuerySet
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
-from lineage.graph.edges import Frontier, GraphEdge, GraphUnavailable, Place
+from lineage.graph.edges import Frontier, GraphEdge, GraphUnavailable, Vertex
 from lineage.models import Publication, Scope
 
 _TIMEOUT = 60  # seconds for one transaction
@@ -84,14 +84,14 @@ class Neo4jStore:
         )
         return sorted(map(GraphEdge.of, rows))
 
-    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
+    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
         rows = self._step(
             frontier,
             f"{_match(frontier)} AND ($scope IS NULL OR e.account IN $scope) WITH near, count(*) AS arcs"
             " RETURN collect([near.dataset, near.column, arcs])",
             scope=None if scope is None else list(scope),
         )
-        return {Place(dataset, column): count for dataset, column, count in rows}
+        return {Vertex(dataset, column): count for dataset, column, count in rows}
 
     def mark(self) -> Mark | None:
         with self._session() as session:

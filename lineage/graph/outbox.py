@@ -19,7 +19,7 @@ from django.db import connection, transaction
 from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
-from lineage.graph.edges import GraphUnavailable, Store
+from lineage.graph.edges import GraphStore, GraphUnavailable
 from lineage.graph.embedded_store import EmbeddedStore
 from lineage.models import GraphState, Outbox, Publication
 
@@ -49,7 +49,7 @@ class GraphStatus:
     to_copy: int = 0
 
 
-def published() -> tuple[Store, bool]:
+def published() -> tuple[GraphStore, bool]:
     """Returns the store to read, and whether it is behind. A small backlog of decisions is copied to it first."""
     if not (store := _neo4j()):
         return EmbeddedStore(), False

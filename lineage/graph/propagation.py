@@ -14,10 +14,10 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from lineage.graph.disk_reach import DiskReach
-from lineage.graph.edges import Place
+from lineage.graph.edges import Vertex
 from lineage.graph.propagated_tags import due_names
-from lineage.graph.reach import Hop
-from lineage.graph.tags import in_database, origins, spread
+from lineage.graph.reach import Route
+from lineage.graph.tags import follow_tag, in_database, tag_starts
 from lineage.graph.walk import Walk
 from lineage.models import Access, PropagatedTag, Propagation, Tag, TagInvalidation
 
@@ -60,7 +60,7 @@ def _name_disturbances() -> None:
 def _propagate(run: Propagation, stopping: Callable[[], bool]) -> None:
     answered = list(TagInvalidation.objects.filter(name=run.name).values_list("pk", flat=True))
     walk = in_database()
-    spread(recorder := _Recorder(walk, run, stopping), run.name, origins(walk, run.name))
+    follow_tag(recorder := _Recorder(walk, run, stopping), run.name, tag_starts(walk, run.name))
     with transaction.atomic():
         recorder.save()
         Propagation.objects.filter(name=run.name).exclude(pk=run.pk).delete()
@@ -76,10 +76,10 @@ class _Recorder(DiskReach):
         self._propagation, self._stopping = run, stopping
         self._columns: Counter[str] = Counter()
         self._feeds: dict[str, set[str]] = defaultdict(set)
-        self._unsaved: list[Place] = []
+        self._unsaved: list[Vertex] = []
         self._uris: set[int] = set()
 
-    def arrive(self, hop: Hop) -> None:
+    def arrive(self, hop: Route) -> None:
         self.touch(hop)
         dataset = self.walk.datasets[hop.place.dataset]
         if hop.arc:
@@ -87,17 +87,17 @@ class _Recorder(DiskReach):
         if not self.enter(hop):
             return
         self._columns[dataset.account] += 0
-        columns = [""] if self.first_sight(Place(dataset.pk)) else []
-        if self.first_sight(Place(dataset.pk, column := hop.place.column or PropagatedTag.ANY_COLUMN)):
+        columns = [""] if self.first_sight(Vertex(dataset.pk)) else []
+        if self.first_sight(Vertex(dataset.pk, column := hop.place.column or PropagatedTag.ANY_COLUMN)):
             self._columns[dataset.account] += bool(hop.place.column)
             columns.append(column)
-        self._unsaved += (Place(name, column) for name in self.walk.names([dataset.pk]) for column in columns)
+        self._unsaved += (Vertex(name, column) for name in self.walk.names([dataset.pk]) for column in columns)
         if not dataset.account:
             self._uris.add(dataset.pk)
         if len(self._unsaved) >= 2000:
             self.save()
 
-    def touch(self, hop: Hop) -> None:
+    def touch(self, hop: Route) -> None:
         if hop.arc:
             self._columns[hop.arc.account] += 0
             self._feeds[self.walk.datasets[hop.arc.source.dataset].account].add(hop.arc.account)

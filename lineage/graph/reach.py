@@ -9,14 +9,14 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from lineage.analysis.report import Json
-from lineage.graph.edges import Doubt, GraphEdge, Place
+from lineage.graph.edges import Doubt, GraphEdge, Vertex
 from lineage.graph.walk import Walk
 from lineage.models import Category, Dataset, Job, Revision, Scope
 
 ITEM_HEADER = ("type", "name", "column", "account", "region", "effect", "depth", "job", "path")
 UNKNOWN_PLACE = "a place that is not known"
 
-Subject = Place | int
+Subject = Vertex | int
 """What an item is about: a vertex, or a job by its id."""
 
 
@@ -25,25 +25,25 @@ class Effect(StrEnum):
     ROWS = "rows"  # on the way, they only decide which rows do
 
 
-class Hop(NamedTuple):
+class Route(NamedTuple):
     """A route to a vertex, stored as its last edge and the route before that. At the start it has no edge."""
 
-    place: Place
+    place: Vertex
     effect: Effect
     depth: int = 0
     arc: GraphEdge | None = None
-    before: Hop | None = None
+    before: Route | None = None
     doubt: str = ""
     """The first doubt on the route. Any other doubt replaces that of a pending edge."""
     key: int = 0
     """The id of its row in a `DiskReach`."""
 
-    def along(self, arc: GraphEdge) -> Hop:
+    def along(self, arc: GraphEdge) -> Route:
         effect = self.effect if arc.category == Category.VALUE else Effect.ROWS
         doubt = self.doubt if self.uncertainty > 1 else arc.doubt or self.doubt
         if not (arc.is_edge or arc.source.column):
             arc = arc._replace(source=self.place)
-        return Hop(arc.target, effect, self.depth + 1, arc, self, doubt)
+        return Route(arc.target, effect, self.depth + 1, arc, self, doubt)
 
     @property
     def uncertainty(self) -> int:
@@ -129,7 +129,7 @@ class Reach:
     def __init__(self, walk: Walk, scope: Scope = None) -> None:
         """`scope` is for a walk that has none: what is outside it is left out of the items, and of their paths."""
         self.walk, self.scope = walk, scope
-        self.places: dict[Place, Hop] = {}
+        self.places: dict[Vertex, Route] = {}
         self.gaps: set[int] = set()
         """The gaps that the data enters."""
         self.stops: set[GraphEdge] = set()
@@ -137,34 +137,34 @@ class Reach:
         self.unreviewed = False
         """The data enters a pending edge."""
         self.truncated = False
-        self._begun: dict[Place, Hop] = {}
-        self._best: dict[Subject, Hop] = {}
-        self._next: dict[Place, Hop] = {}
+        self._begun: dict[Vertex, Route] = {}
+        self._best: dict[Subject, Route] = {}
+        self._next: dict[Vertex, Route] = {}
         self._sizes = {False: 0, True: 0}  # of the confirmed items, and of the possible ones
 
-    def begin(self, hop: Hop) -> None:
+    def begin(self, hop: Route) -> None:
         """Adds the route's vertex to the next frontier."""
         self._next[hop.place] = self._begun[hop.place] = hop
 
-    def enter(self, hop: Hop) -> bool:
+    def enter(self, hop: Route) -> bool:
         """Continues from the route, unless an equally good one has reached its vertex. Returns whether it does."""
         if entered := _improves(hop, self.places.get(hop.place)):
             self.places[hop.place] = hop
             self.begin(hop)
         return entered
 
-    def arrive(self, hop: Hop) -> None:
+    def arrive(self, hop: Route) -> None:
         self.touch(hop)
         if self.enter(hop):
-            self.note(Place(hop.place.dataset), hop)
+            self.note(Vertex(hop.place.dataset), hop)
             self.note(hop.place, hop)
 
-    def touch(self, hop: Hop) -> None:
+    def touch(self, hop: Route) -> None:
         """Records only the job of the route's last edge."""
         if hop.arc:
             self.note(hop.arc.job, hop)
 
-    def frontiers(self) -> Iterator[dict[Place, Hop]]:
+    def frontiers(self) -> Iterator[dict[Vertex, Route]]:
         """Yields one level after another, for as long as the caller arrives at new vertices."""
         while frontier := self._next:
             self._next = {}
@@ -176,7 +176,7 @@ class Reach:
         self.truncated |= over
         return over
 
-    def visited(self) -> Iterator[dict[Place, Hop]]:
+    def visited(self) -> Iterator[dict[Vertex, Route]]:
         """Yields all the frontiers so far, in batches."""
         yield dict(self._begun)
 
@@ -194,35 +194,35 @@ class Reach:
         for batch in self._nearest(possible):
             yield from self._items(batch, self.scope)
 
-    def note(self, subject: Subject, hop: Hop) -> None:
+    def note(self, subject: Subject, hop: Route) -> None:
         """Records an item, without continuing from it."""
         if _improves(hop, known := self._best.get(subject)):
             self._best[subject] = hop
             if known is None:
                 self._sizes[bool(hop.doubt)] += self.scope is None or self._account(subject, hop) in self.scope
 
-    def _nearest(self, possible: bool) -> Iterator[list[tuple[Subject, Hop]]]:
+    def _nearest(self, possible: bool) -> Iterator[list[tuple[Subject, Route]]]:
         chosen = (entry for entry in self._best.items() if bool(entry[1].doubt) == possible)
         best = iter(sorted(chosen, key=lambda entry: entry[1].depth))
         while batch := list(islice(best, 2500)):
             yield batch
 
-    def _account(self, subject: Subject, hop: Hop) -> str:
-        if isinstance(subject, Place):
+    def _account(self, subject: Subject, hop: Route) -> str:
+        if isinstance(subject, Vertex):
             return self.walk.datasets[subject.dataset].account
         return hop.arc.account if hop.arc else ""
 
-    def _items(self, batch: list[tuple[Subject, Hop]], scope: Scope) -> Iterator[Item]:
+    def _items(self, batch: list[tuple[Subject, Route]], scope: Scope) -> Iterator[Item]:
         walk = self.walk
         paths = paths_of(walk, [hop for _, hop in batch], scope)
         jobs = Job.objects.listed().filter(pk__among=[subject for subject, _ in batch if isinstance(subject, int)])
         job_rows = {job.pk: job for job in jobs.only("name", "account", "region")}
-        datasets = {subject.dataset for subject, _ in batch if isinstance(subject, Place)}
+        datasets = {subject.dataset for subject, _ in batch if isinstance(subject, Vertex)}
         if scope is not None:
             datasets = set(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
         # A column at which the reader's own job arrives is theirs to know.
         arrivals = {hop.place for (_, hop), path in zip(batch, paths, strict=True) if path}
-        unseen = walk.unseen_columns({subject for subject, _ in batch if isinstance(subject, Place)} - arrivals)
+        unseen = walk.unseen_columns({subject for subject, _ in batch if isinstance(subject, Vertex)} - arrivals)
         for (subject, hop), path in zip(batch, paths, strict=True):
             job_id, job_name = (hop.arc.job, path[-1].job) if hop.arc and path else (None, "")
             way = hop.effect.value, len(path), path, hop.doubt or None
@@ -242,7 +242,7 @@ class Reach:
                 yield Item(type, *names, dataset.account, dataset.region, *way)
 
 
-def paths_of(walk: Walk, hops: Iterable[Hop], scope: Scope) -> list[list[PathStep]]:
+def paths_of(walk: Walk, hops: Iterable[Route], scope: Scope) -> list[list[PathStep]]:
     """Returns each route's steps, from where it last entered the scope."""
     if scope is None:
         trails = [list(hop.arcs()) for hop in hops]
@@ -256,7 +256,7 @@ def steps_of(walk: Walk, arcs: Collection[GraphEdge]) -> dict[GraphEdge, PathSte
     jobs = dict(Job.objects.filter(pk__among={arc.job for arc in arcs}).values_list("pk", "name"))
     kinds = dict(Revision.objects.filter(pk__among={arc.revision for arc in arcs}).values_list("pk", "kind"))
 
-    def name(place: Place) -> str:
+    def name(place: Vertex) -> str:
         return f"{walk.datasets[place.dataset]}.{place.column}" if place.column else walk.datasets[place.dataset].name
 
     # A step that is no edge starts at whichever column the data is in, which only another account may have named.
@@ -264,12 +264,12 @@ def steps_of(walk: Walk, arcs: Collection[GraphEdge]) -> dict[GraphEdge, PathSte
 
     def step(arc: GraphEdge) -> PathStep:
         kind = "gap" if arc.gap else kinds.get(arc.revision, arc.category if arc.is_edge else Category.TABLE.value)
-        source = Place(arc.source.dataset) if arc.source in unseen else arc.source
+        source = Vertex(arc.source.dataset) if arc.source in unseen else arc.source
         ends = name(source), UNKNOWN_PLACE if arc.doubt == Doubt.UNKNOWN_TARGET else name(arc.target)
         return PathStep(arc.relationship, jobs.get(arc.job, ""), kind, *ends, arc.doubt or None, arc.gap or None)
 
     return {arc: step(arc) for arc in arcs}
 
 
-def _improves(hop: Hop, known: Hop | None) -> bool:
+def _improves(hop: Route, known: Route | None) -> bool:
     return known is None or hop.rank < known.rank

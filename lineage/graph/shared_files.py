@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from lineage.graph.edges import Doubt, GraphEdge, Place
+from lineage.graph.edges import Doubt, GraphEdge, Vertex
 from lineage.models import Access, Category, Dataset, Relationship, Status, Tag
 from lineage.store.identity import prefixes
 
@@ -20,7 +20,7 @@ Reader = tuple[int, str]
 """A job and its account."""
 
 
-def stored_arcs(datasets: Collection[int], downstream: bool) -> Iterator[GraphEdge]:
+def stored_steps(datasets: Collection[int], downstream: bool) -> Iterator[GraphEdge]:
     """Yields the steps through shared files that lead out of these datasets, or into them."""
     near = list(Dataset.objects.filter(pk__among=datasets, kind__in=[_PATH, _TABLE]).only("kind", "name", "location"))
     pairs = [(own, other) if downstream else (other, own) for own, other in _nested(near)]
@@ -28,18 +28,18 @@ def stored_arcs(datasets: Collection[int], downstream: bool) -> Iterator[GraphEd
     reads = Access.objects.filter(dataset__among={read for _, read in pairs}, current=True, writes=False)
     for dataset, job, account in reads.values_list("dataset", "job", "job__account") if pairs else ():
         readers[dataset].append((job, account))
-    yield from _folder_arcs(pairs, readers)
+    yield from _folder_steps(pairs, readers)
     if paths := [dataset.pk for dataset in near if dataset.kind == _PATH]:
         raw = _live_edges().filter(source__among=paths, source_column__regex=RAW_COLUMN)
         rows = set(raw.values_list("source", "source_column", "job", "job__account"))
-        yield from _raw_arcs([(Place(source, column), (job, account)) for source, column, job, account in rows])
+        yield from _raw_steps([(Vertex(source, column), (job, account)) for source, column, job, account in rows])
 
 
-def proposed_arcs(reads: Collection[Dataset], raw: Iterable[Place], reader: Reader) -> Iterator[GraphEdge]:
+def proposed_steps(reads: Collection[Dataset], raw: Iterable[Vertex], reader: Reader) -> Iterator[GraphEdge]:
     """Yields the steps into the datasets and raw columns that a job which is not deployed yet would read."""
-    yield from _folder_arcs([(other, own) for own, other in _nested(reads)], defaultdict(lambda: [reader]))
+    yield from _folder_steps([(other, own) for own, other in _nested(reads)], defaultdict(lambda: [reader]))
     paths = {dataset.pk for dataset in reads if dataset.kind == _PATH}
-    yield from _raw_arcs([(place, reader) for place in raw if place.dataset in paths])
+    yield from _raw_steps([(place, reader) for place in raw if place.dataset in paths])
 
 
 def _nested(datasets: Collection[Dataset]) -> Iterator[tuple[int, int]]:
@@ -68,7 +68,7 @@ def _folder(dataset: Dataset) -> str:
     return dataset.name if dataset.kind == _PATH else dataset.location or ""
 
 
-def _folder_arcs(pairs: Collection[tuple[int, int]], readers: Mapping[int, list[Reader]]) -> Iterator[GraphEdge]:
+def _folder_steps(pairs: Collection[tuple[int, int]], readers: Mapping[int, list[Reader]]) -> Iterator[GraphEdge]:
     """A path that is only read has no data of its own, so reading a bucket does not join all the folders in it."""
     if not pairs:
         return
@@ -78,19 +78,19 @@ def _folder_arcs(pairs: Collection[tuple[int, int]], readers: Mapping[int, list[
     holders = set(sources.values_list("pk", flat=True))
     for source, read in set(pairs):
         for reader in set(readers[read]) if source in holders else ():
-            yield _arc(reader, Place(source), Place(read))
+            yield _step(reader, Vertex(source), Vertex(read))
 
 
-def _raw_arcs(reads: Collection[tuple[Place, Reader]]) -> Iterator[GraphEdge]:
+def _raw_steps(reads: Collection[tuple[Vertex, Reader]]) -> Iterator[GraphEdge]:
     """Any column may be in a raw column, unless a job writes a column of that name."""
     edges = _live_edges().filter(target__among={place.dataset for place, _ in reads}, target_column__regex=RAW_COLUMN)
-    written = {Place(*end) for end in edges.values_list("target", "target_column")} if reads else set()
-    return (_arc(reader, Place(place.dataset), place) for place, reader in reads if place not in written)
+    written = {Vertex(*end) for end in edges.values_list("target", "target_column")} if reads else set()
+    return (_step(reader, Vertex(place.dataset), place) for place, reader in reads if place not in written)
 
 
 def _live_edges() -> QuerySet[Relationship]:
     return Relationship.objects.filter(status__in=[Status.CONFIRMED, Status.PENDING])
 
 
-def _arc(reader: Reader, source: Place, target: Place) -> GraphEdge:
+def _step(reader: Reader, source: Vertex, target: Vertex) -> GraphEdge:
     return GraphEdge(0, 0, *reader, Category.VALUE.value, source, target, Doubt.SHARED_FILES.value)

@@ -14,14 +14,14 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from lineage.graph import propagated_tags
+from lineage.graph.data_flow import follow, upstream_edges
 from lineage.graph.disk_reach import DiskReach
-from lineage.graph.edges import InMemoryStore, Place, Store
+from lineage.graph.edges import GraphStore, InMemoryStore, Vertex
 from lineage.graph.embedded_store import EmbeddedStore
-from lineage.graph.following import arcs_behind, follow
 from lineage.graph.impacts import Impact, ImpactStream
-from lineage.graph.reach import Effect, Hop, PathStep, Reach, paths_of
-from lineage.graph.stops import stops_at
-from lineage.graph.uncertain import uncertain_stores
+from lineage.graph.possible_flows import uncertain_stores
+from lineage.graph.reach import Effect, PathStep, Reach, Route, paths_of
+from lineage.graph.tag_stops import stops_at
 from lineage.graph.walk import Walk
 from lineage.models import Category, Dataset, Relationship, Scope, Tag, TagStop
 from lineage.store.text import tag_name
@@ -30,7 +30,7 @@ _FEW = 2000  # up to this many relationships, looking upstream of them is less w
 
 
 @dataclass(frozen=True, slots=True)
-class Carried:
+class ColumnTag:
     name: str
     path: list[PathStep]
     """Empty where the column itself is tagged, or where the tag comes from outside the scope."""
@@ -53,7 +53,7 @@ def tag_names(scope: Scope = None, only: str | None = None) -> list[str]:
     walk = in_database()
     # To say that one tag is unknown takes an exact answer.
     followed = names - known - (propagated_tags.propagated(names - known, exact=True) if only else runs).keys()
-    entering = (name for name in followed if spread(Reach(walk), name, origins(walk, name)).enters(scope))
+    entering = (name for name in followed if follow_tag(Reach(walk), name, tag_starts(walk, name)).enters(scope))
     return sorted([*known, *entering])
 
 
@@ -72,21 +72,21 @@ def tagged_items(
     return _report(DiskReach(Walk.published(None, scope).unlimited(), scope), tag_name(name), dataset, column, None)
 
 
-def tags_on(datasets: Collection[int], *, scope: Scope = None, possible: bool = False) -> dict[Place, list[Carried]]:
+def tags_on(datasets: Collection[int], *, scope: Scope = None, possible: bool = False) -> dict[Vertex, list[ColumnTag]]:
     """Returns the tags on these datasets' columns, by node. With `possible`, it adds those that they may have.
 
     A vertex without a column means that the tag may be in any column.
     """
-    carried: dict[Place, list[Carried]] = defaultdict(list)
+    carried: dict[Vertex, list[ColumnTag]] = defaultdict(list)
     if not Tag.objects.exists():
         return {}
     walk = Walk.published(None, scope).unlimited()
     visible = list(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
     walk.learn(visible)
-    nodes = [Place(walk.node(dataset)) for dataset in visible]
-    for name, hops in held(walk, uncertain_stores(walk) if possible else [], nodes).items():
+    nodes = [Vertex(walk.node(dataset)) for dataset in visible]
+    for name, hops in tags_reaching(walk, uncertain_stores(walk) if possible else [], nodes).items():
         for hop, path in zip(hops.values(), paths_of(walk, hops.values(), scope), strict=True):
-            carried[hop.place].append(Carried(name, path, hop.arc is None, hop.doubt or None))
+            carried[hop.place].append(ColumnTag(name, path, hop.arc is None, hop.doubt or None))
     unseen = walk.unseen_columns(place for place, tags in carried.items() if not any(tag.path for tag in tags))
     return {place: tags for place, tags in carried.items() if place not in unseen}
 
@@ -106,33 +106,35 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
     rows = list(ends[: _FEW + 1])
     if len(rows) <= _FEW:
         walk.learn(dataset for row in rows for dataset in (row[1], row[3]))
-        asked = {walk.place(Place(*end)) for row in rows for end in (row[1:3], row[3:])}
-        holders = {place for hops in held(walk, uncertain_stores(walk), asked, name).values() for place in hops}
+        asked = {walk.place(Vertex(*end)) for row in rows for end in (row[1:3], row[3:])}
+        holders = {
+            place for hops in tags_reaching(walk, uncertain_stores(walk), asked, name).values() for place in hops
+        }
     else:
         every = set(_tags(name).values_list("name", flat=True).distinct())
         if propagated_tags.propagated(every, exact=True).keys() == every:
             return propagated_tags.touching(relationships, every)
-        tags = _seeds(walk, _tags(name)).items()
-        holders = {place for tag, seeds in tags for place in spread(Reach(walk), tag, map(_origin, seeds)).places}
+        tags = _tagged_columns(walk, _tags(name)).items()
+        holders = {place for tag, seeds in tags for place in follow_tag(Reach(walk), tag, map(_start, seeds)).places}
         names = list(walk.names({place.dataset for place in holders}))
         rows = [*ends.filter(source__among=names), *ends.filter(target__among=names)]
         walk.learn(dataset for row in rows for dataset in (row[1], row[3]))
     datasets = {place.dataset for place in holders}
 
-    def touches(source: Place, target: Place) -> bool:
+    def touches(source: Vertex, target: Vertex) -> bool:
         ends = (source, target) if target.column else (source,)
         whole = not source.column and source.dataset in datasets
-        return whole or any(end in holders or Place(end.dataset) in holders for end in ends)
+        return whole or any(end in holders or Vertex(end.dataset) in holders for end in ends)
 
-    found = [row[0] for row in rows if touches(walk.place(Place(*row[1:3])), walk.place(Place(*row[3:])))]
+    found = [row[0] for row in rows if touches(walk.place(Vertex(*row[1:3])), walk.place(Vertex(*row[3:])))]
     return relationships.filter(pk__among=found)
 
 
-def held(
-    walk: Walk, uncertain: Sequence[Store], places: Collection[Place], name: str | None = None
-) -> dict[str, dict[Place, Hop]]:
+def tags_reaching(
+    walk: Walk, uncertain: Sequence[GraphStore], places: Collection[Vertex], name: str | None = None
+) -> dict[str, dict[Vertex, Route]]:
     """Returns each tag's routes to these vertices, their datasets and their columns. It looks only upstream."""
-    arcs = arcs_behind(walk.over([*walk.stores, *uncertain], None), places)
+    arcs = upstream_edges(walk.over([*walk.stores, *uncertain], None), places)
     upstream = walk.over([InMemoryStore(arc for arc in arcs if arc.published)], None)
     doubtful = [InMemoryStore(arc for arc in arcs if not arc.published)]
     wanted, datasets = set(places), {place.dataset for place in places}
@@ -140,20 +142,24 @@ def held(
     return {
         tag: {
             place: hop
-            for place, hop in spread(Reach(upstream), tag, map(_origin, seeds), doubtful).places.items()
-            if place in wanted or Place(place.dataset) in wanted or (not place.column and place.dataset in datasets)
+            for place, hop in follow_tag(Reach(upstream), tag, map(_start, seeds), doubtful).places.items()
+            if place in wanted or Vertex(place.dataset) in wanted or (not place.column and place.dataset in datasets)
         }
-        for tag, seeds in _seeds(walk, tags).items()
+        for tag, seeds in _tagged_columns(walk, tags).items()
     }
 
 
-def spread(
-    reach: Reach, name: str, starts: Iterable[Hop], uncertain: Sequence[Store] | None = None, limit: int | None = None
+def follow_tag(
+    reach: Reach,
+    name: str,
+    starts: Iterable[Route],
+    uncertain: Sequence[GraphStore] | None = None,
+    limit: int | None = None,
 ) -> Reach:
     """Finds the columns that a tag reaches or may reach. An edge that it does not pass still shows its job's use."""
     stops = dict(TagStop.objects.filter(name=name).judged().order_by("holds").values_list("relationship", "holds"))
 
-    def passes(hop: Hop) -> bool:
+    def passes(hop: Route) -> bool:
         assert hop.arc
         if hop.arc.relationship in stops:
             reach.stops.add(hop.arc)
@@ -170,8 +176,8 @@ def in_database() -> Walk:
     return Walk([EmbeddedStore()])
 
 
-def origins(walk: Walk, name: str) -> list[Hop]:
-    return [_origin(seed) for seed in _seeds(walk, _tags(name)).get(name, [])]
+def tag_starts(walk: Walk, name: str) -> list[Route]:
+    return [_start(seed) for seed in _tagged_columns(walk, _tags(name)).get(name, [])]
 
 
 def _report(reach: Reach, name: str, dataset: Dataset | None, column: str | None, limit: int | None) -> ImpactStream:
@@ -183,9 +189,9 @@ def _report(reach: Reach, name: str, dataset: Dataset | None, column: str | None
     elif scope is not None and (run := propagated_tags.propagated([name], exact=True).get(name)):
         accounts = propagated_tags.feeding(run, scope)
         near = Q(dataset__account__in=accounts) | Q(dataset__merged_into__account__in=accounts)
-        walk.hidden.update(Place(pk) for pk in tags.exclude(near).values_list("dataset", flat=True)[:1])
+        walk.hidden.update(Vertex(pk) for pk in tags.exclude(near).values_list("dataset", flat=True)[:1])
         tags = tags.filter(near)
-    spread(reach, name, map(_origin, _seeds(walk, tags).get(name, [])), limit=limit)
+    follow_tag(reach, name, map(_start, _tagged_columns(walk, tags).get(name, [])), limit=limit)
     return ImpactStream(reach, scope, stops_at(walk, name, reach.stops, scope))
 
 
@@ -193,14 +199,14 @@ def _tags(name: str | None) -> QuerySet[Tag]:
     return Tag.objects.all() if name is None else Tag.objects.filter(name=tag_name(name))
 
 
-def _seeds(walk: Walk, tags: QuerySet[Tag]) -> dict[str, list[Place]]:
+def _tagged_columns(walk: Walk, tags: QuerySet[Tag]) -> dict[str, list[Vertex]]:
     rows = list(tags.order_by("name", "pk").values_list("name", "dataset", "column"))
     walk.learn(dataset for _, dataset, _ in rows)
     seeds = defaultdict(list)
     for name, dataset, column in rows:
-        seeds[name].append(Place(walk.node(dataset), column))
+        seeds[name].append(Vertex(walk.node(dataset), column))
     return dict(seeds)
 
 
-def _origin(place: Place) -> Hop:
-    return Hop(place, Effect.VALUE)
+def _start(place: Vertex) -> Route:
+    return Route(place, Effect.VALUE)

@@ -9,10 +9,10 @@ from itertools import islice
 
 from lineage.analysis.report import Json
 from lineage.graph.disk_reach import DiskReach
-from lineage.graph.edges import GraphEdge, Place
+from lineage.graph.edges import GraphEdge, Vertex
 from lineage.graph.gaps import gaps_after, gaps_at
-from lineage.graph.reach import Effect, Hop, PathStep, steps_of
-from lineage.graph.uncertain import uncertain_stores
+from lineage.graph.possible_flows import uncertain_stores
+from lineage.graph.reach import Effect, PathStep, Route, steps_of
 from lineage.graph.walk import EVERY, VALUE, Walk
 from lineage.models import Category, Dataset, Gap, Job, Relationship, Revision, Scope, Status
 from lineage.models.relationships import end_json
@@ -51,8 +51,8 @@ class TraversedEdge:
 
     relationship: Relationship
     revision: Revision
-    source: Place
-    target: Place
+    source: Vertex
+    target: Vertex
     published: bool
     source_dataset: Dataset
     target_dataset: Dataset
@@ -160,14 +160,14 @@ class LineageStream:
         categories = VALUE if self._start.column else (Category.TABLE.value,)
         for downstream in DIRECTIONS[self._direction]:
             spool = DiskReach(walk)
-            spool.enter(Hop(self._start, Effect.VALUE))
+            spool.enter(Route(self._start, Effect.VALUE))
             for frontier in spool.frontiers():
                 level = next(iter(frontier.values())).depth + 1
                 within = self._depth is None or level <= self._depth
                 arcs = list(walk.step(downstream, categories, frontier)) if within else []
                 steps = steps_of(walk, arcs)
                 for arc in arcs:
-                    spool.enter(Hop(arc.ends(downstream)[1], Effect.VALUE, level))
+                    spool.enter(Route(arc.ends(downstream)[1], Effect.VALUE, level))
                     yield level if downstream else -level, arc, steps[arc]
                 gaps = gaps_at(walk, frontier, {arc.job for arc in arcs}, walk.scope)
                 for gap in gaps + (gaps_after(walk, frontier, walk.scope) if downstream else []):
@@ -192,7 +192,7 @@ def edges_between(
     # Upstream, since a dataset has few writers and may have thousands of readers.
     arriving = walk.step(False, EVERY, datasets=among, enough=2 * limit)
     arcs = list(islice((arc for arc in arriving if arc.source.dataset in among), limit + 1))
-    whole = [Place(dataset) for dataset in sorted(among)]
+    whole = [Vertex(dataset) for dataset in sorted(among)]
     places = [*whole, *(end for arc in arcs[:limit] for end in (arc.source, arc.target))]
     nodes = {place: Node(walk.datasets[place.dataset], place.column or None) for place in places}
     gaps = gaps_at(walk, whole, {arc.job for arc in arcs}, scope)
@@ -205,14 +205,14 @@ def uncertain_steps(
     """Returns the steps that data may take from these nodes, or to them, besides the confirmed edges."""
     walk = Walk([], scope=scope)
     walk.stores = uncertain_stores(walk)
-    places = [Place(node.dataset.pk, node.column or "") for node in nodes]
+    places = [Vertex(node.dataset.pk, node.column or "") for node in nodes]
     walk.learn(place.dataset for place in places)
     columns, datasets = [one for one in places if one.column], [one.dataset for one in places if not one.column]
     arcs = walk.step(downstream, VALUE if columns else (Category.TABLE.value,), columns, datasets, enough=limit)
     return list(steps_of(walk, list(islice(arcs, limit))).values())
 
 
-def edges_of(walk: Walk, arcs: Iterable[GraphEdge]) -> list[TraversedEdge]:
+def load_edges(walk: Walk, arcs: Iterable[GraphEdge]) -> list[TraversedEdge]:
     arcs = list(arcs)
     relationships = Relationship.objects.filter(pk__among=[arc.relationship for arc in arcs])
     jobs = {job.pk: job for job in Job.objects.filter(pk__among={arc.job for arc in arcs}).defer("definition")}
@@ -230,8 +230,8 @@ def edges_of(walk: Walk, arcs: Iterable[GraphEdge]) -> list[TraversedEdge]:
     return edges
 
 
-def _filled(lineage: Lineage, walk: Walk, nodes: dict[Place, Node], arcs: Iterable[GraphEdge]) -> Lineage:
+def _filled(lineage: Lineage, walk: Walk, nodes: dict[Vertex, Node], arcs: Iterable[GraphEdge]) -> Lineage:
     for place in walk.hidden & nodes.keys():
         nodes[place].hidden = True
-    lineage.nodes, lineage.edges, lineage.hidden = list(nodes.values()), edges_of(walk, arcs), bool(walk.hidden)
+    lineage.nodes, lineage.edges, lineage.hidden = list(nodes.values()), load_edges(walk, arcs), bool(walk.hidden)
     return lineage

@@ -16,7 +16,7 @@ from typing import Any
 from django.db import connection
 from django.db.models import Q
 
-from lineage.graph.edges import Frontier, GraphEdge, Place, Store
+from lineage.graph.edges import Frontier, GraphEdge, GraphStore, Vertex
 from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.outbox import published
 from lineage.models import Category, Column, Dataset, Merge, Scope
@@ -32,12 +32,12 @@ REMEMBERED = 3000  # datasets
 class Walk:
     """One query's view of the graph at one moment. Each step takes a fixed number of statements."""
 
-    def __init__(self, stores: Sequence[Store], at: datetime | None = None, scope: Scope = None) -> None:
+    def __init__(self, stores: Sequence[GraphStore], at: datetime | None = None, scope: Scope = None) -> None:
         self.stores, self.at, self.scope = stores, at, scope
         self.behind = False
         self.ignored: Collection[int] = ()
         """Relationships to treat as absent."""
-        self.hidden: set[Place] = set()
+        self.hidden: set[Vertex] = set()
         """The vertices at which an edge was left out for being out of scope."""
         self.datasets: dict[int, Dataset] = {}
         self._into: dict[int, int] = {}
@@ -56,7 +56,7 @@ class Walk:
         walk.behind = behind
         return walk
 
-    def over(self, stores: Sequence[Store], scope: Scope) -> Walk:
+    def over(self, stores: Sequence[GraphStore], scope: Scope) -> Walk:
         """Returns a walk over other stores that shares this one's loaded datasets."""
         other = copy(self)
         other.stores, other.scope, other.hidden = stores, scope, set()
@@ -125,8 +125,8 @@ class Walk:
         for node in nodes:
             yield from self._tree(self.root(node))
 
-    def place(self, place: Place) -> Place:
-        return Place(self.node(place.dataset), place.column) if self._is_alias(place.dataset) else place
+    def place(self, place: Vertex) -> Vertex:
+        return Vertex(self.node(place.dataset), place.column) if self._is_alias(place.dataset) else place
 
     def fold(self, arc: GraphEdge) -> GraphEdge:
         """Returns the edge with each alias replaced by its node."""
@@ -134,15 +134,15 @@ class Walk:
             return arc._replace(source=self.place(arc.source), target=self.place(arc.target))
         return arc
 
-    def start(self, dataset: Dataset, column: str | None) -> Place:
+    def start(self, dataset: Dataset, column: str | None) -> Vertex:
         self.learn([dataset.pk])
-        return Place(self.node(dataset.pk), column_name(column))
+        return Vertex(self.node(dataset.pk), column_name(column))
 
     def step(
         self,
         downstream: bool,
         categories: Collection[str],
-        places: Collection[Place] = (),
+        places: Collection[Vertex] = (),
         datasets: Collection[int] = (),
         enough: int | None = None,
     ) -> Iterator[GraphEdge]:
@@ -164,8 +164,8 @@ class Walk:
             if limit is None or (given := len(arcs)) < limit:
                 return
 
-    def degrees(self, downstream: bool, categories: Collection[str], places: Collection[Place]) -> Counter[Place]:
-        counts: Counter[Place] = Counter()
+    def degrees(self, downstream: bool, categories: Collection[str], places: Collection[Vertex]) -> Counter[Vertex]:
+        counts: Counter[Vertex] = Counter()
         for store in self.stores if places else ():
             for place, count in store.degrees(self._frontier(downstream, categories, places, ()), self.scope).items():
                 counts[self.place(place)] += count
@@ -177,7 +177,7 @@ class Walk:
             return True
         return arc.account in scope and all(self._names_to(end.dataset, scope) for end in (arc.source, arc.target))
 
-    def unseen_columns(self, places: Iterable[Place]) -> set[Place]:
+    def unseen_columns(self, places: Iterable[Vertex]) -> set[Vertex]:
         """Returns those that are columns of shared data which only other accounts' jobs and catalogs name."""
         shared = {
             place
@@ -188,7 +188,7 @@ class Walk:
             return set()
         names = [*self.names({place.dataset for place in shared})]
         seen = Column.objects.within(self._reader).filter(dataset__among=names).values_list("dataset", "name")
-        return shared - {self.place(Place(*column)) for column in seen}
+        return shared - {self.place(Vertex(*column)) for column in seen}
 
     def _names_to(self, dataset: int, scope: Collection[str]) -> bool:
         account = self.datasets[dataset].account
@@ -203,11 +203,11 @@ class Walk:
             yield from self._tree(alias)
 
     def _frontier(
-        self, downstream: bool, categories: Collection[str], places: Collection[Place], datasets: Collection[int]
+        self, downstream: bool, categories: Collection[str], places: Collection[Vertex], datasets: Collection[int]
     ) -> Frontier:
         whole = set(datasets)
         named = [
-            Place(name, column) for dataset, column in places if dataset not in whole for name in self.names([dataset])
+            Vertex(name, column) for dataset, column in places if dataset not in whole for name in self.names([dataset])
         ]
         return Frontier(downstream, categories, named, list(self.names(whole)), self.at, self.scope)
 

@@ -13,7 +13,7 @@ from django_q.models import Task
 
 from lineage.models import Dataset, ModelReply, Outbox, Publication, Receiver
 from lineage.models.base import insert_from
-from lineage.purging.columns import Column, Edit
+from lineage.models.text_columns import Edit, TextColumn
 from lineage.store.text import digest
 
 BATCH = 200
@@ -23,7 +23,7 @@ BATCH = 200
 class Change:
     """A change to one column, in the rows with these ids."""
 
-    column: Column
+    column: TextColumn
     new_value: Callable[[Any], Any]
     ids: list[Any] = field(default_factory=list)
 
@@ -38,7 +38,7 @@ class Change:
             yield self.column.rows.filter(pk__in=self.ids[start : start + BATCH]).order_by("pk")
 
 
-def editing(column: Column, edit: Edit) -> Change:
+def editing(column: TextColumn, edit: Edit) -> Change:
     return Change(column, partial(column.edited, edit=edit))
 
 

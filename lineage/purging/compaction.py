@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from django.db import OperationalError, connection, transaction
 
-from lineage.purging.columns import free_text
+from lineage.models.text_columns import free_text
 
 SMALL_TABLE = 256 * 2**20
 """A larger table of PostgreSQL's is rewritten only if the purge changed it: nobody can use it meanwhile."""

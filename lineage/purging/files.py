@@ -12,9 +12,9 @@ from django.db.models.functions import Cast
 
 from lineage.analysis.redaction import REDACTED
 from lineage.models import Artefact, File
+from lineage.models.text_columns import column, free_text
 from lineage.purging.changes import Change, editing
-from lineage.purging.columns import column, free_text
-from lineage.purging.owners import of_jobs
+from lineage.purging.row_jobs import of_jobs
 from lineage.store.errors import Unknown
 from lineage.store.purged_files import blank, without_values
 from lineage.store.text import clipped

@@ -17,8 +17,8 @@ from django.db.models.functions import Cast
 
 from lineage.analysis.redaction import REDACTED
 from lineage.models import Dataset
+from lineage.models.text_columns import TextColumn, column, columns, free_text
 from lineage.purging.changes import Change, editing
-from lineage.purging.columns import Column, column, columns, free_text
 from lineage.store.errors import Refused
 from lineage.store.text import storable
 
@@ -51,7 +51,7 @@ class Text:
     def without(self, text: str) -> str:
         return without_cut_parts(self._pattern.sub(REDACTED, text), self.spellings)
 
-    def _change(self, one: Column, rows: QuerySet[Any]) -> Change:
+    def _change(self, one: TextColumn, rows: QuerySet[Any]) -> Change:
         """Narrows the search in SQL by a few characters that every spelling has. The database's log may show those."""
         if len(self._lines) == 1 and (runs := re.findall(r"[A-Za-z0-9]{3,}", self._lines[0])):
             rows = rows.alias(as_text=Cast(one.field.name, TextField()))

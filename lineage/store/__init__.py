@@ -17,10 +17,10 @@ from lineage.store.manual import (
 from lineage.store.merges import link, merge, unmerge
 from lineage.store.provenance import Provenance
 from lineage.store.recording import Entry, Recorded, record, record_all
+from lineage.store.report_json import report_from_json
 from lineage.store.schemas import MirroredCatalog, shows_columns, written_schema
 from lineage.store.verdicts import Decided, decide
 from lineage.store.visibility import Visibility
-from lineage.store.wire import report_from_json
 from lineage.store.withdrawing import keep_argument_sets, retire_job
 
 __all__ = [

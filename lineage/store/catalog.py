@@ -17,9 +17,9 @@ from lineage.analysis.report import Endpoint
 from lineage.models import Access, Column, Dataset, Drift, Publication
 from lineage.models.base import overwrite
 from lineage.store.identity import add_missing, identify, node_id, stored
-from lineage.store.locks import naming
-from lineage.store.merges import place_paths
-from lineage.store.summaries import disturb
+from lineage.store.locks import lock_names
+from lineage.store.merges import merge_paths
+from lineage.store.summaries import invalidate_tags
 from lineage.store.text import clipped, column_name, storable
 
 _BATCH = 500  # tables in one transaction: workers that record analyses wait for it
@@ -35,10 +35,10 @@ def mirror_catalog(account: str, region: str, tables: Iterable[Table], *, listed
     ]
     entries = list({dataset.key: (dataset, table) for dataset, table in named}.values())
     for start in range(0, len(entries), _BATCH):
-        with naming():
+        with lock_names():
             _mirror(entries[start : start + _BATCH], timezone.now())
     if listed:
-        with naming():
+        with lock_names():
             now = timezone.now()
             known = Dataset.objects.filter(account=account, region=region, catalogued=True, missing_at=None)
             absent = known.filter(database__among=[name.lower() for name in listed])
@@ -61,7 +61,7 @@ def _mirror(entries: list[tuple[Dataset, Table]], now: datetime) -> None:
             for name, value in zip(_MIRRORED, values, strict=True):
                 setattr(dataset, name, value)
     overwrite(Dataset, changed, _MIRRORED)
-    place_paths(under=moved)
+    merge_paths(under=moved)
     _mirror_columns(tables, now)
 
 
@@ -95,7 +95,7 @@ def _mirror_columns(tables: dict[Dataset, Table], now: datetime) -> None:
     # A tag may go on unseen from a column that the catalog does not list.
     relisted = {dataset for dataset, schema in schemas.items() if schema.keys() != known[dataset].keys()}
     reads = Access.objects.filter(dataset__among=relisted, writes=False, current=True)
-    disturb(set(reads.values_list("job", flat=True)) if relisted else ())
+    invalidate_tags(set(reads.values_list("job", flat=True)) if relisted else ())
 
     standing = list(Drift.objects.open().filter(dataset__among=ids))
     mended = {(drift.dataset_id, drift.column) for drift in standing if _mended(drift, schemas[drift.dataset_id])}

@@ -99,7 +99,7 @@ def upsert_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: d
     return {identity_of(draft): claim.relationship.pk for draft, claim in claims}
 
 
-def unmasks(before: str, after: str) -> bool:
+def became_plain_copy(before: str, after: str) -> bool:
     """Says whether an edge of the first kind has turned out to be a plain copy, at which no tag can stop."""
     return after in _COPIES and before not in _COPIES
 

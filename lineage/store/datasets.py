@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable
 
 from lineage.analysis.report import Endpoint, Output
 from lineage.models import Access, Column, Dataset, Job, Scope
+from lineage.store.chunks import chunks
 from lineage.store.identity import Names, add_columns, add_missing
-from lineage.store.locks import naming
-from lineage.store.merges import place_paths
-from lineage.store.parts import parts
+from lineage.store.locks import lock_names
+from lineage.store.merges import merge_paths
 from lineage.store.text import clipped, column_name
 
 
@@ -24,12 +24,12 @@ def add_endpoints(job: Job, ends: Collection[Endpoint], outputs: Iterable[Output
     if unsaved := names.unsaved():
         add_datasets(unsaved)
         names = Names.of(ends, job.account, job.region, job)
-    describe([(names[end], end.column or "") for end in ends], scope)
+    add_new_columns([(names[end], end.column or "") for end in ends], scope)
     return names
 
 
 def _locate_tables(job: Job, locations: dict[Endpoint, str]) -> None:
-    with naming():
+    with lock_names():
         add_missing(
             table for table in Names.of(locations, job.account, job.region, job).unsaved() if _is_movable(table)
         )
@@ -38,7 +38,7 @@ def _locate_tables(job: Job, locations: dict[Endpoint, str]) -> None:
             if _is_movable(table := names[end]) and table.location != location:
                 moved += (table.location, location)
                 Dataset.objects.filter(pk=table.pk).update(location=location)
-        place_paths(under=moved)
+        merge_paths(under=moved)
 
 
 def _is_movable(dataset: Dataset) -> bool:
@@ -47,9 +47,9 @@ def _is_movable(dataset: Dataset) -> bool:
 
 
 def add_datasets(drafts: Iterable[Dataset]) -> None:
-    for part in parts(drafts):
-        with naming():
-            place_paths([added for added in add_missing(part) if added.kind == Dataset.Kind.PATH])
+    for part in chunks(drafts):
+        with lock_names():
+            merge_paths([added for added in add_missing(part) if added.kind == Dataset.Kind.PATH])
 
 
 def may_describe(dataset: Dataset, scope: Scope) -> bool:
@@ -57,18 +57,18 @@ def may_describe(dataset: Dataset, scope: Scope) -> bool:
     return scope is None or all(not one.account or one.account in scope for one in (dataset, dataset.node))
 
 
-def describe(columns: Iterable[tuple[Dataset, str]], scope: Scope) -> None:
+def add_new_columns(columns: Iterable[tuple[Dataset, str]], scope: Scope) -> None:
     """Stores the columns that are new, so that search finds them."""
     named = {(dataset.pk, column_name(name)) for dataset, name in columns if name and may_describe(dataset, scope)}
     known = Column.objects.filter(dataset__among={dataset for dataset, _ in named}).values_list("dataset", "name")
-    for part in parts(named.difference(known) if named else ()):
-        with naming():
+    for part in chunks(named.difference(known) if named else ()):
+        with lock_names():
             add_columns(part)
 
 
 def save_accesses(accesses: Iterable[Access], *, keep_details: bool = False) -> None:
     """With `keep_details`, a row that exists already keeps its columns and evidence."""
-    for part in parts(accesses):
+    for part in chunks(accesses):
         Access.objects.bulk_create(
             part,
             update_conflicts=True,

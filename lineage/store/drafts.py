@@ -8,8 +8,8 @@ from typing import Any
 
 from lineage.analysis.report import Edge, Endpoint, Report
 from lineage.models import Access, Analysis, Category, Claim, Gap, Relationship
-from lineage.store.answers import Answers
 from lineage.store.claims import Identity, claim_of, identity_of
+from lineage.store.gap_matching import GapMatcher
 from lineage.store.identity import Names
 from lineage.store.text import column_name, storable
 
@@ -66,7 +66,7 @@ def grouped_edges(report: Report, names: Names) -> dict[Identity, tuple[Relation
 def draft_claims(
     analysis: Analysis, report: Report, names: Names, seen_at: datetime, closes: Gap | None
 ) -> list[tuple[Relationship, Claim]]:
-    gaps = Answers(analysis)
+    gaps = GapMatcher(analysis)
     fields: dict[str, Any] = {"origin": analysis.origin, "key": analysis.key, "analysis": analysis, "seen_at": seen_at}
     return [
         (draft, claim_of(edges, analysis.digests, closes=closes or gaps.gap_of(draft), **fields))

@@ -13,7 +13,7 @@ from lineage.models.base import overwrite
 from lineage.models.origins import GapsClosed
 from lineage.models.relationships import end_json
 from lineage.store.identity import Names, node_id
-from lineage.store.summaries import disturb
+from lineage.store.summaries import invalidate_tags
 from lineage.store.text import column_name, storable
 
 
@@ -40,7 +40,7 @@ def replace_gaps(
                 draft.sources = _united(old.sources, draft.sources)
     sources = {gap.pk: gap.sources for gap in standing}
     if any(sources.get(draft.pk) != draft.sources for draft in drafts.values()):
-        disturb([job.pk])
+        invalidate_tags([job.pk])
     overwrite(Gap, drafts.values(), ["analysis", "reporters", "reason", "evidence", "sources"])
     _inherit_answers(job, [draft for draft in drafts.values() if draft.opened_at == analysis.created_at])
     # A failed analysis leaves the earlier edges standing, so what was not known of them is still not known.
@@ -66,7 +66,7 @@ def close_answered(jobs: Collection[int], now: datetime) -> None:
     reopened = gaps.filter(~answered, closed_at__isnull=False).update(closed_at=None)
     if closed or reopened:
         rate_coverage(jobs)
-        disturb(jobs)
+        invalidate_tags(jobs)
 
 
 def rate_coverage(jobs: Collection[int]) -> None:
@@ -96,7 +96,7 @@ def _withdraw(gaps: list[Gap], reporters: list[list[str]], now: datetime) -> Non
         gap.reporters = [reporter for reporter in gap.reporters if reporter not in reporters]
         gap.ended_at = None if gap.reporters else now
     overwrite(Gap, gaps, ["reporters", "ended_at"])
-    disturb({gap.job_id for gap in gaps if gap.ended_at})
+    invalidate_tags({gap.job_id for gap in gaps if gap.ended_at})
 
 
 def _draft(gap: report.Gap, analysis: Analysis, names: Names) -> Gap:

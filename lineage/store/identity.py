@@ -15,7 +15,7 @@ from lineage.analysis.bundle import s3_uri
 from lineage.analysis.report import Endpoint
 from lineage.models import Column, Dataset, Job, Scope
 from lineage.store.errors import Ambiguous, Unknown
-from lineage.store.purged import without_purged
+from lineage.store.purged_texts import without_purged
 from lineage.store.text import COLUMN_BYTES, clipped, digest
 from lineage.store.visibility import Visibility
 

@@ -18,7 +18,7 @@ _NAMES = int.from_bytes(b"datasets")
 
 
 @contextmanager
-def naming() -> Iterator[None]:
+def lock_names() -> Iterator[None]:
     """Opens a transaction in which nobody else can add, move or merge a dataset."""
     with transaction.atomic():
         if connection.vendor == "postgresql":

@@ -32,7 +32,7 @@ from lineage.store.claims import identity_of, relationships_of, upsert_claims
 from lineage.store.datasets import add_datasets, save_accesses
 from lineage.store.errors import Refused
 from lineage.store.identity import add_columns, identify, node_id, stored
-from lineage.store.locks import lock_jobs, naming
+from lineage.store.locks import lock_jobs, lock_names
 from lineage.store.revisions import refresh_edges
 from lineage.store.text import clipped, column_name, digest, storable, tag_name
 
@@ -68,7 +68,7 @@ def add_manual_edge(
         gap = Endpoint(closes.target.node.name, closes.target_column)
         if node_id(closes.target) != node_id(target) or closes.target_column not in ("", draft.target_column):
             raise Refused(f"The gap is on {gap}, so an edge that closes it has to end there.")
-    with naming():
+    with lock_names():
         add_columns([(source.pk, draft.source_column), (target.pk, draft.target_column)])
         [job] = lock_jobs([job.pk])
         if job.deleted_at:
@@ -137,7 +137,7 @@ def save_asset(
     if kind not in Dataset.ASSETS or not name:
         raise Refused(f"An asset needs a name and a kind, which is one of {', '.join(Dataset.ASSETS)}.")
     key = asset_key(kind, name, account, region)
-    with naming():
+    with lock_names():
         namesake = Dataset.objects.filter(key=key).exclude(pk=asset.pk if asset else 0).first()
         if namesake and (asset or not namesake.missing_at):
             raise Refused(f"There {'has been' if namesake.missing_at else 'is'} a {kind} called {namesake} already.")

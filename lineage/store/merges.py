@@ -29,7 +29,7 @@ from lineage.models.base import overwrite
 from lineage.store.claims import identity_of
 from lineage.store.errors import Refused
 from lineage.store.identity import Names, add_missing, node_id, prefixes
-from lineage.store.locks import lock_jobs, naming
+from lineage.store.locks import lock_jobs, lock_names
 from lineage.store.text import storable
 from lineage.store.verdicts import set_verdict
 
@@ -39,7 +39,7 @@ CONFLICT = "Two datasets became one, and this edge had been confirmed under one 
 
 def merge(alias: Dataset, into: Dataset, reason: str, author: str) -> Merge:
     """Records a person's statement that two datasets are one. `into` gives the node its name."""
-    with naming():
+    with lock_names():
         alias, into = (Dataset.objects.get(pk=dataset.pk) for dataset in (alias, into))
         if {alias.kind, into.kind} & {Dataset.Kind.PLACEHOLDER, *Dataset.ASSETS}:
             raise Refused("An asset, or a name with a placeholder, cannot be merged.")
@@ -51,15 +51,15 @@ def merge(alias: Dataset, into: Dataset, reason: str, author: str) -> Merge:
 
 
 def unmerge(merge: Merge, author: str) -> None:
-    with naming():
+    with lock_names():
         if not Merge.objects.filter(pk=merge.pk, until=None).exists():
             raise Refused("This merge has been undone already.")
-        _revisit_jobs(parted=_part(merge, author))
+        _revisit_jobs(parted=_end_merge(merge, author))
 
 
 def link(alias: Endpoint, into: Endpoint, reason: str, *, account: str, region: str) -> None:
     """Merges an alias that a scan has found, unless a person has already merged or separated it."""
-    with naming():
+    with lock_names():
         add_missing(Names.of([alias, into], account, region, None).unsaved())
         names = Names.of([alias, into], account, region, None)
         one, other = names[alias], names[into]
@@ -71,12 +71,12 @@ def link(alias: Endpoint, into: Endpoint, reason: str, *, account: str, region: 
         standing = next((old for old in earlier if old.until is None), None)
         if standing and standing.author:
             return
-        parted = _part(standing) if standing else []
+        parted = _end_merge(standing) if standing else []
         _join(one, other, storable(reason))
         _revisit_jobs([node_id(other)], parted)
 
 
-def place_paths(new: Iterable[Dataset] = (), *, under: Iterable[str] = ()) -> None:
+def merge_paths(new: Iterable[Dataset] = (), *, under: Iterable[str] = ()) -> None:
     """Makes each path an alias of the table with the longest location above it. The caller holds `lock_names`.
 
     It looks at the `new` paths, and at those `under` locations that tables have moved to or from.
@@ -101,7 +101,7 @@ def place_paths(new: Iterable[Dataset] = (), *, under: Iterable[str] = ()) -> No
         if old := standing.get(path.pk):
             if old.reason != LOCATED or old.author or (table and old.into_id == table.pk):
                 continue
-            parted += _part(old)
+            parted += _end_merge(old)
         if table and (path.pk, table.pk) not in undone and node_id(table) != path.pk:
             _join(path, table, LOCATED)
             joined.append(node_id(table))
@@ -113,7 +113,7 @@ def _join(node: Dataset, into: Dataset, reason: str, author: str = "") -> Merge:
     return Merge.objects.create(alias=node, into=into, reason=reason, author=author, since=timezone.now())
 
 
-def _part(merge: Merge, author: str = "") -> list[int]:
+def _end_merge(merge: Merge, author: str = "") -> list[int]:
     """Ends a merge, and returns the datasets that leave the node."""
     Merge.objects.filter(pk=merge.pk).update(until=timezone.now(), undone_by=author)
     leaving, level = [merge.alias_id], [merge.alias_id]

@@ -11,7 +11,7 @@ from typing import TypeVar
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Edge, Gap, Output, Quote, Report
 from lineage.store.provenance import Provenance
-from lineage.store.purged import is_purged_file
+from lineage.store.purged_texts import is_purged_file
 
 T = TypeVar("T", Edge, Gap, Output)
 

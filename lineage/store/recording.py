@@ -21,6 +21,7 @@ from django.utils import timezone
 from lineage.analysis.report import Report
 from lineage.models import Access, Analysis, Claim, Dataset, Gap, Job, Origin, Relationship, Scope, Status, rules_of
 from lineage.signals import proposed
+from lineage.store.chunks import chunks
 from lineage.store.claims import Identity, identity_of, relationships_like, upsert_claims
 from lineage.store.datasets import add_endpoints, save_accesses
 from lineage.store.digests import keyed_digests
@@ -29,7 +30,6 @@ from lineage.store.files import attach_files, code_of
 from lineage.store.gaps import replace_gaps
 from lineage.store.identity import Names, node_id
 from lineage.store.locks import lock_jobs
-from lineage.store.parts import parts
 from lineage.store.provenance import Provenance
 from lineage.store.purged_files import without_purged_files
 from lineage.store.revisions import refresh_edges, refresh_job
@@ -134,7 +134,7 @@ def _replace_claims(
 def add_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], rematched: bool = False) -> Recorded:
     """Adds one reporter's claims in short transactions. Table edges go first, so no column edge is left without one."""
     recorded = Recorded()
-    for part in parts(sorted(claims, key=lambda one: (one[0].target_column, one[0].target_id))):
+    for part in chunks(sorted(claims, key=lambda one: (one[0].target_column, one[0].target_id))):
         with transaction.atomic():
             [locked], now = lock_jobs([job.pk]), timezone.now()
             _refresh_ends([draft for draft, _ in part])  # under the lock, which a merge waits for
@@ -153,7 +153,7 @@ def add_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], rematched
 def propose(job: Job, relationships: Collection[int]) -> None:
     """Asks the policies to judge those of the relationships that are pending."""
     pending = Relationship.objects.filter(pk__among=relationships, status=Status.PENDING).values_list("pk", flat=True)
-    for part in parts(pending):
+    for part in chunks(pending):
         with transaction.atomic():
             proposed.send(Relationship, job=job, relationships=part)
 

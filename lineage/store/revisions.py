@@ -28,9 +28,9 @@ from lineage.models import (
 )
 from lineage.models.base import overwrite
 from lineage.signals import proposed
-from lineage.store.claims import DETAIL_FIELDS, unmasks
+from lineage.store.claims import DETAIL_FIELDS, became_plain_copy
 from lineage.store.gaps import close_answered, rate_coverage
-from lineage.store.summaries import disturb, tally
+from lineage.store.summaries import invalidate_tags, update_summaries
 from lineage.store.verdicts import publish
 
 _SUMMARY = ["kind", "origin", "confidence", "status", "unseen", "revision_id", "prior_id"]
@@ -105,9 +105,9 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None) -> Stat
             updated.append(relationship)
     overwrite(Relationship, updated, [*_SUMMARY, "changed_at"])
     if updated:
-        tally([job.pk])
+        update_summaries([job.pk])
     if moved or changes.proposed:
-        disturb([job.pk])
+        invalidate_tags([job.pk])
     publish(moved, now)
     return changes
 
@@ -140,7 +140,7 @@ def _first_seen_in_code(claims: list[Claim], history: list[Revision], stopped: C
     [revision] = history
     if not any(claim.origin == revision.origin and claim.fingerprint in revision.fingerprints for claim in claims):
         return None
-    if revision.pk in stopped and unmasks(revision.kind, claims[0].kind):
+    if revision.pk in stopped and became_plain_copy(revision.kind, claims[0].kind):
         return None
     revision.fingerprints = sorted({claim.fingerprint for claim in claims if claim.origin == claims[0].origin})
     return revision

@@ -10,8 +10,8 @@ from lineage.analysis.bundle import Connection, Table, s3_uri
 from lineage.analysis.naming import prefix_of
 from lineage.models import Access, Column, Dataset, Job, Scope, origins_where
 from lineage.store.identity import node_id, prefixes
+from lineage.store.report_json import evidence_from_json
 from lineage.store.text import clipped, column_name
-from lineage.store.wire import evidence_from_json
 
 
 def written_schema(path: str, *, reader: Job | None = None, scope: Scope = None) -> Table | None:

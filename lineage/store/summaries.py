@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, Min, Q, QuerySet
 
 from lineage.models import EdgeSummary, Origin, Relationship, Status, TagInvalidation
-from lineage.signals import disturbed
+from lineage.signals import tags_invalidated
 
 
 def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
@@ -23,15 +23,15 @@ def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
     return rows
 
 
-def tally(jobs: Collection[int]) -> None:
+def update_summaries(jobs: Collection[int]) -> None:
     """Counts the jobs' edges afresh, so that no error can build up. The caller has locked the jobs."""
     EdgeSummary.objects.filter(job__among=jobs).delete()
     rows = summed(Relationship.objects.filter(job__among=jobs), "job_id", "status").annotate(first=Min("pk"))
     EdgeSummary.objects.bulk_create((EdgeSummary(**row) for row in rows.order_by("job_id", "status")), batch_size=2000)
 
 
-def disturb(jobs: Collection[int]) -> None:
+def invalidate_tags(jobs: Collection[int]) -> None:
     """Notes that tags may now flow differently through these jobs. It only adds rows, so writers never wait."""
     TagInvalidation.objects.bulk_create((TagInvalidation(job_id=job) for job in sorted(jobs)), batch_size=2000)
     if jobs:
-        disturbed.send(TagInvalidation)
+        tags_invalidated.send(TagInvalidation)

@@ -15,7 +15,7 @@ from lineage.models.base import insert_from
 from lineage.store.errors import Changed, Refused, Unknown
 from lineage.store.gaps import close_answered
 from lineage.store.locks import lock_jobs
-from lineage.store.summaries import disturb, tally
+from lineage.store.summaries import invalidate_tags, update_summaries
 
 
 class Decided(NamedTuple):
@@ -67,9 +67,9 @@ def set_verdict(ids: Collection[int], verdict: str, now: datetime, awaited: bool
     rows = list(relationships.values_list("job", "revision", "status", "prior"))
     Revision.objects.filter(pk__among=[revision for _, revision, _, _ in rows]).update(verdict=verdict)
     relationships.update(status=verdict, changed_at=now)
-    tally({job for job, *_ in rows})
+    update_summaries({job for job, *_ in rows})
     # Tags are propagated along pending edges too, so confirming a new edge moves none.
-    disturb({job for job, _, status, prior in rows if prior or Verdict.REJECTED in (status, verdict)})
+    invalidate_tags({job for job, _, status, prior in rows if prior or Verdict.REJECTED in (status, verdict)})
     publish(ids, now, awaited)
 
 

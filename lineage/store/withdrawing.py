@@ -26,13 +26,13 @@ from lineage.models import (
     origins_where,
 )
 from lineage.models.base import overwrite
+from lineage.store.chunks import chunks
 from lineage.store.claims import Identity, identity_of
 from lineage.store.drafts import read_by, written_by
 from lineage.store.gaps import replace_gaps, withdraw_gaps
 from lineage.store.identity import Names, node_id
-from lineage.store.inheriting import inherit
-from lineage.store.locks import lock_jobs, naming
-from lineage.store.parts import parts
+from lineage.store.inherited_decisions import inherit_decisions
+from lineage.store.locks import lock_jobs, lock_names
 from lineage.store.revisions import refresh_edges, refresh_job
 
 
@@ -110,13 +110,13 @@ def withdraw_claims(
 
     An edge leaves the graph in the transaction in which its successor enters it.
     """
-    for part in parts(sorted({*claims, *successors})):
+    for part in chunks(sorted({*claims, *successors})):
         moves = {old: successors[old] for old in part if old in successors}
         edges = Relationship.objects.filter(pk__among=[new for news in moves.values() for new in news])
         with transaction.atomic():
             [locked] = [one for one in lock_jobs([job.pk, *set(edges.values_list("job", flat=True))]) if one == job]
             now = timezone.now()
-            inherit(moves, now)
+            inherit_decisions(moves, now)
             Claim.objects.filter(pk__among=[claim for old in part for claim in claims.get(old, ())]).delete()
             refresh_edges(locked, now, part)
 
@@ -137,7 +137,7 @@ def withdraw_accesses(job: Job, producers: Collection[str], reports: Iterable[Re
     tsuccessors = {"origin": Origin.RUNTIME, "key__in": producers, "current": True}
     unused = job.accesses.filter(**tsuccessors).exclude(dataset__among=[names[end].pk for end in ends])
     nodes = {node_id(names[end]) for end in ends}
-    for part in parts(unused.select_related("dataset").defer("columns", "evidence")):
+    for part in chunks(unused.select_related("dataset").defer("columns", "evidence")):
         with transaction.atomic():
             lock_jobs([job.pk])
             Access.objects.filter(pk__among=[one.pk for one in part]).update(current=False)
@@ -152,11 +152,11 @@ def discard_job(job: Job) -> None:
         return
     with suppress(ProtectedError, RestrictedError):
         if not Publication.objects.filter(relationship__job=job).exists():
-            for part in parts(job.relationships.values_list("pk", flat=True)):
+            for part in chunks(job.relationships.values_list("pk", flat=True)):
                 with transaction.atomic():
                     lock_jobs([job.pk])
                     Relationship.objects.filter(pk__among=part, status=Status.RETIRED).delete()
-            with naming():
+            with lock_names():
                 lock_jobs([job.pk])
                 if not job.relationships.exists():
                     job.gaps.all().delete()

@@ -10,7 +10,7 @@ from lineage.analysis import sandbox
 from lineage.analysis.redaction import redact, redact_arguments
 from lineage.ingest.jobs.lookups import CatalogLookups
 from lineage.models import Analysis, Artefact, Claim, Job, Origin, Revision
-from lineage.purging.columns import each_text
+from lineage.models.text_columns import each_text
 from lineage.store.provenance import Provenance
 from lineage.upgrading import arguments
 from lineage.upgrading.files import NewTexts, without_analysis

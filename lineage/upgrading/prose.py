@@ -8,8 +8,8 @@ from functools import lru_cache
 from lineage.analysis.keeping import words
 from lineage.analysis.redaction import redact
 from lineage.models import Column, Dataset, Job
+from lineage.models.text_columns import Edit, free_text
 from lineage.purging.changes import Change, editing
-from lineage.purging.columns import Edit, free_text
 from lineage.upgrading.removed import without_words
 
 _SENTENCES = {"comment", "detail", "purpose", "reason", "reasons", "subject", "ScanLine.text"}

@@ -12,7 +12,7 @@ from lineage.analysis.report import Json
 from lineage.assistant.client import ModelError
 from lineage.assistant.explanations import explain
 from lineage.assistant.gaps.queue import answerable
-from lineage.assistant.progress import ask_again, progress, turn_of
+from lineage.assistant.progress import ask_again, progress, request_state
 from lineage.models import Gap, Relationship
 from review.models import AuditEvent, User
 from review.roles import Permission
@@ -29,7 +29,7 @@ def gaps_for(user: User) -> QuerySet[Gap]:
 
 
 def with_turn(gap: Gap) -> Json:
-    state, note = turn_of(gap)
+    state, note = request_state(gap)
     return gap.to_json() | {"state": str(state), "note": note}
 
 

@@ -6,7 +6,7 @@ from django.utils.html import format_html
 
 from lineage.assistant import client
 from lineage.assistant.gaps import queue
-from lineage.assistant.progress import server_state, turn_of
+from lineage.assistant.progress import request_state, server_state
 from lineage.models import Gap, Job
 from review.assistant.model_api import gaps_for
 
@@ -29,4 +29,4 @@ def model_waiting(context: template.Context, job: Job | None = None) -> str:
 @register.simple_tag(takes_context=True)
 def model_turn(context: template.Context, gap: int) -> str:
     found = gaps_for(context["me"]).filter(pk=gap).first() if client.is_configured() else None
-    return format_html('<p class="muted">{}</p>', turn_of(found)[1]) if found else ""
+    return format_html('<p class="muted">{}</p>', request_state(found)[1]) if found else ""

@@ -12,7 +12,7 @@ from django.db.models import F
 
 from lineage import graph
 from lineage.analysis.report import Json
-from lineage.graph import Place
+from lineage.graph import Vertex
 from lineage.graph.edges import GraphEdge
 from lineage.graph.gaps import gaps_after, gaps_at
 from lineage.graph.walk import EVERY, Walk
@@ -101,10 +101,10 @@ class Drawing:
                     else:
                         self.limited = True
         closed = self.parents.keys() - asked
-        self._count_crowds([Place(card) for card in closed if (card, True) not in self.unfolded])
+        self._count_crowds([Vertex(card) for card in closed if (card, True) not in self.unfolded])
         self._find_neighbours(closed)
 
-    def _count_crowds(self, cards: Collection[Place]) -> None:
+    def _count_crowds(self, cards: Collection[Vertex]) -> None:
         table = [Category.TABLE.value]
         every = self.walk.over(self.walk.stores, None).degrees(True, table, cards)
         hubs = [place for place, count in every.items() if count > CROWD]
@@ -150,7 +150,7 @@ class Drawing:
             listed = beyond[side].items() if side in self.unfolded else ()
             folds = [{"id": one, "name": self.walk.datasets[one].name, "edge": edges[arc]} for one, arc in listed]
             if side[1] and side[0] in self.crowded:
-                drawn = sum(arc.source == Place(side[0]) for arc in arcs)
+                drawn = sum(arc.source == Vertex(side[0]) for arc in arcs)
                 return {"more": self.crowded[side[0]] - drawn, "folded": []}
             return {"more": len(beyond[side]), "folded": folds}
 
@@ -202,7 +202,7 @@ class Drawing:
         }
 
     def _columns(
-        self, arcs: Iterable[GraphEdge], tags: Mapping[Place, list[graph.Carried]]
+        self, arcs: Iterable[GraphEdge], tags: Mapping[Vertex, list[graph.ColumnTag]]
     ) -> dict[int, dict[str, Json]]:
         """The catalog's in their order, then those that only jobs name."""
         known = Column.objects.within(self.scope).filter(dataset__among=list(self.walk.names(self.parents)))
@@ -210,14 +210,14 @@ class Drawing:
         ends = ((*end, "") for arc in arcs for end in arc.ends(True) if end.column)
         columns: dict[int, dict[str, Json]] = defaultdict(dict)
         for dataset, name, type in (*ordered, *ends):
-            place = Place(self.walk.node(dataset), name)
+            place = Vertex(self.walk.node(dataset), name)
             held = [tag.name for tag in tags.get(place, ())]
             columns[place.dataset].setdefault(name, {"name": name, "type": type, "tags": held})
         return columns
 
     def _gaps(self) -> list[Json]:
         """Each leads into a card or, where its target is unknown or out of view, out of those that its job reads."""
-        walk, whole = self.walk, [Place(card) for card in self.parents]
+        walk, whole = self.walk, [Vertex(card) for card in self.parents]
         onward = gaps_after(walk, whole, self.scope)
         walk.learn(gap.target_id for gap in onward if gap.target_id)
         # One whose target is a click away is drawn with that card. No edge leads to the others.
@@ -243,11 +243,11 @@ class Drawing:
 
         return [gap.to_json() | placed(gap) | {"lit": gap in lit} for gap in gaps]
 
-    def _lit(self, tags: Mapping[Place, list[graph.Carried]]) -> Json | None:
+    def _lit(self, tags: Mapping[Vertex, list[graph.ColumnTag]]) -> Json | None:
         if not self.path.nodes:
             return None
         start = self.path.nodes[0]
-        place = Place(start.dataset.pk, start.column or "")
+        place = Vertex(start.dataset.pk, start.column or "")
         return {
             "dataset_id": start.dataset.pk,
             "dataset": start.dataset.name,
@@ -256,7 +256,7 @@ class Drawing:
             "tags": [asdict(tag) for tag in tags.get(place, ())],
         }
 
-    def _columns_beyond(self, start: Place, downstream: bool) -> int:
+    def _columns_beyond(self, start: Vertex, downstream: bool) -> int:
         """Counted afresh, since a column on a cycle lies on both sides, and the traversal gives it one."""
         onwards = defaultdict(set)
         for edge in self.path.edges:

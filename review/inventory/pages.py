@@ -139,15 +139,15 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
         "gaps": gaps_for(user).filter(target__in=names).order_by("-cost", "pk")[:100],
         "drifts": drift_for(user).filter(dataset__in=names, ended_at=None),
     }
-    tags: dict[graph.Place, list[graph.Carried]] = {}
+    tags: dict[graph.Vertex, list[graph.ColumnTag]] = {}
     try:
         tags = graph.tags_on([node.pk], scope=user.scope, possible=True)
         context["sides"] = {side: _side(node, column, side, user) for side in ("upstream", "downstream")}
     except graph.GraphUnavailable as error:
         context["graph_error"] = error
-    context["possible_tags"] = tags.get(graph.Place(node.pk), [])
+    context["possible_tags"] = tags.get(graph.Vertex(node.pk), [])
     context["columns"] = [
-        (one, sources, tags.get(graph.Place(node.pk, one.name), [])) for one, sources in _with_sources(node, user)
+        (one, sources, tags.get(graph.Vertex(node.pk, one.name), [])) for one, sources in _with_sources(node, user)
     ]
     return render(request, "review/inventory/dataset.html", context)
 

@@ -12,9 +12,9 @@ from lineage.models import Job
 from lineage.purging import compaction
 from lineage.purging.changes import Change, apply, drop_copies
 from lineage.purging.files import StoredFile
-from lineage.purging.owners import jobs_of
+from lineage.purging.row_jobs import jobs_of
 from lineage.purging.texts import Text
-from lineage.store import purged
+from lineage.store import purged_texts
 from review.audit.triggers import PURGE
 from review.models import AuditEvent
 
@@ -47,7 +47,7 @@ def purge(subject: Text | StoredFile, actor: object, reason: str) -> Outcome:
     changes = _purge(subject, subject.changes(), actor, reason)
     if connection.in_atomic_block:  # nobody else knows of it yet, and nothing can be compacted
         return Outcome(_places(changes))
-    time.sleep(purged.FRESH_SECONDS)
+    time.sleep(purged_texts.FRESH_SECONDS)
     compaction.await_transactions()
     if late := subject.changes():  # stored before its writer had heard of the purge
         changes += _purge(subject, late, actor, reason)
@@ -67,14 +67,14 @@ def _purge(subject: Text | StoredFile, changes: list[Change], actor: object, rea
     try:
         with transaction.atomic():
             if isinstance(subject, Text):
-                purged.remember(texts=subject.spellings)
+                purged_texts.remember(texts=subject.spellings)
                 record(actor, "text", "A text", subject.without(reason), changes)
             else:
-                purged.remember(files=subject.versions)
+                purged_texts.remember(files=subject.versions)
                 record(actor, "file", subject.uri, reason, changes)
             drop_copies()
     finally:
-        purged.refresh()
+        purged_texts.refresh()
     return changes
 
 

@@ -14,7 +14,7 @@ from django.http import HttpRequest, HttpResponseBase
 from rest_framework.exceptions import APIException, ParseError
 from rest_framework.response import Response
 
-from lineage import parsing
+from lineage import bounded_json
 from review.web.api import Api
 
 DISCARDED_MEGABYTES = 256
@@ -47,7 +47,9 @@ class LargeBodyApi(Api):
         """Whatever the Content-Type, since each producer has its own. `setting` is what raises the limit."""
         over = f"over the limit of {megabytes} MB{f' ({setting})' if setting else ''}."
         try:
-            return parsing.parse(self._content(megabytes * 2**20, over).decode("utf-8-sig", "surrogatepass"), megabytes)
+            return bounded_json.parse(
+                self._content(megabytes * 2**20, over).decode("utf-8-sig", "surrogatepass"), megabytes
+            )
         except UnicodeDecodeError:
             raise ParseError("The body is not UTF-8 text. If it is gzipped, send Content-Encoding: gzip.") from None
 

@@ -15,7 +15,7 @@ from django.template.loader import render_to_string
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 
-from lineage import graph, parsing, store
+from lineage import bounded_json, graph, store
 from lineage.outages import outage
 
 logger = logging.getLogger(__name__)
@@ -52,8 +52,8 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response(
             {"detail": f"The body is over the limit of {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes."}, 413
         )
-    if isinstance(error, parsing.BadJson):
-        return Response({"detail": str(error)}, 413 if isinstance(error, parsing.TooManyValues) else 400)
+    if isinstance(error, bounded_json.BadJson):
+        return Response({"detail": str(error)}, 413 if isinstance(error, bounded_json.TooManyValues) else 400)
     if detail := _unavailable(error):
         return Response({"detail": detail}, 503, headers=RETRY)
     return Response(*refused(error)) if isinstance(error, REFUSALS) else exception_handler(error, context)

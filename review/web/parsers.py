@@ -6,7 +6,7 @@ from typing import IO, Any
 from rest_framework.exceptions import ParseError
 from rest_framework.parsers import JSONParser
 
-from lineage import parsing
+from lineage import bounded_json
 
 MEGABYTES = 2  # Django takes 2.5 MB. The values of 2 are enough for the longest list of ids.
 
@@ -18,7 +18,7 @@ class JsonParser(JSONParser):
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
         content = stream.read()
-        parsing.check_values(content.decode(errors="replace"), MEGABYTES)
+        bounded_json.check_values(content.decode(errors="replace"), MEGABYTES)
         try:
             parsed = super().parse(io.BytesIO(content), media_type, {"encoding": "utf-8-sig"})
             json.dumps(parsed, ensure_ascii=False).encode()

@@ -3,7 +3,7 @@
 import pytest
 
 from lineage.assistant.client import served_model
-from lineage.assistant.questions import forms, planner
+from lineage.assistant.questions import phrasings, planner
 from tests.assistant.evaluation import gaps, questions
 
 pytestmark = pytest.mark.django_db
@@ -24,5 +24,5 @@ def test_a_model_that_guesses_is_measured_as_one(server):
 
 
 def test_no_question_is_an_example_of_the_prompt():
-    asked = {forms.tidied(question) for question in questions.QUESTIONS}
+    asked = {phrasings.tidied(question) for question in questions.QUESTIONS}
     assert len(asked) >= 60 and not asked & {question for _, question, _ in planner._EXAMPLES}

@@ -11,8 +11,8 @@ from lineage import store
 from lineage.analysis.report import Edge
 from lineage.assistant.client import DEFAULT_MODEL
 from lineage.assistant.gaps import queue
-from lineage.assistant.gaps.asking import hear
-from lineage.assistant.gaps.cases import case_of
+from lineage.assistant.gaps.asking import ask_about
+from lineage.assistant.gaps.context import context_of
 from lineage.assistant.progress import ask_again, progress
 from lineage.models import Gap, ModelRequest, Relationship
 from tests.assistant.jobs import analysed
@@ -144,14 +144,14 @@ SOURCES = st.fixed_dictionaries({"column": NAMES, "line": LINES})
 
 def test_whatever_is_answered_every_name_and_quote_is_real():
     job = load(SCALA, language="scala", arguments={"--SOURCE": "raw.orders"})
-    case = case_of(job.gaps.get(), 5000)
+    case = context_of(job.gaps.get(), 5000)
     true_flow = {"read": "raw.orders", "read_line": 2, "written": "mart.totals", "written_line": 4}
 
     @settings(max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck))
     @given(st.lists(FLOWS | ANY, max_size=3), st.lists(SOURCES | ANY, max_size=4), ANY)
     def check(flows, sources, step):
         answer = {"flows": [true_flow, *flows], "sources": sources, "step": step, "verdict": "shown"}
-        [finding] = hear([case], lambda prompts: [answer] * len(prompts))
+        [finding] = ask_about([case], lambda prompts: [answer] * len(prompts))
         assert finding.edges
         for edge in (one.outcome for one in finding.statements if isinstance(one.outcome, Edge)):
             assert all(end.column in (None, *TABLES[end.dataset]) for end in (edge.source, edge.target))

@@ -90,7 +90,7 @@ def test_a_report_for_some_accounts_leaves_out_only_the_origins_that_never_reach
 
 def test_a_change_during_a_propagation_is_not_missed(ids, monkeypatch):
     def meanwhile(*given):
-        tags.spread(*given)
+        tags.follow_tag(*given)
         record(edge("d.c:x", "d.late:x"), name="late")
         graph.propagate_tags()  # another worker
 
@@ -105,7 +105,7 @@ def test_a_change_during_a_propagation_is_not_missed(ids, monkeypatch):
 
 def test_a_killed_propagation_leaves_the_last_one_in_use_and_is_taken_over(ids, monkeypatch):
     store.decide(ids[-1:], "rejected")
-    monkeypatch.setattr(propagation, "spread", lambda *given: (tags.spread(*given).save(), 1 / 0))
+    monkeypatch.setattr(propagation, "spread", lambda *given: (tags.follow_tag(*given).save(), 1 / 0))
     with pytest.raises(ZeroDivisionError):
         graph.propagate_tags()
     monkeypatch.undo()

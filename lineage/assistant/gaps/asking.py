@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from lineage.analysis.report import Edge, Json
 from lineage.assistant.client import ModelError, Prompt
-from lineage.assistant.gaps.cases import Case, Known
+from lineage.assistant.gaps.context import GapContext, OfferedDataset
 from lineage.assistant.gaps.prompts import ColumnQuestion, TableQuestion
-from lineage.assistant.gaps.verification import Fault, Statement, column_statements, table_statements
+from lineage.assistant.gaps.verification import Rejection, Statement, column_statements, table_statements
 
 MAX_QUESTIONS = 200  # on one gap
 Ask = Callable[[Sequence[Prompt]], Sequence[Json | ModelError]]
@@ -18,7 +18,7 @@ Ask = Callable[[Sequence[Prompt]], Sequence[Json | ModelError]]
 
 @dataclass(slots=True)
 class ModelResult:
-    case: Case
+    case: GapContext
     asked: int = 0
     statements: list[Statement] = field(default_factory=list)
     errors: list[ModelError] = field(default_factory=list)
@@ -30,17 +30,17 @@ class ModelResult:
 
     @property
     def dropped(self) -> Counter[str]:
-        return Counter(one.outcome.value for one in self.statements if isinstance(one.outcome, Fault))
+        return Counter(one.outcome.value for one in self.statements if isinstance(one.outcome, Rejection))
 
 
-def hear(cases: Sequence[Case], ask: Ask) -> list[ModelResult]:
+def ask_about(cases: Sequence[GapContext], ask: Ask) -> list[ModelResult]:
     findings = [ModelResult(case) for case in cases]
-    _put([(one, TableQuestion(one.case)) for one in findings if not one.case.gap.target_id], ask)
-    _put([(one, question) for one in findings for question in [*_column_questions(one)][:MAX_QUESTIONS]], ask)
+    _ask_round([(one, TableQuestion(one.case)) for one in findings if not one.case.gap.target_id], ask)
+    _ask_round([(one, question) for one in findings for question in [*_column_questions(one)][:MAX_QUESTIONS]], ask)
     return findings
 
 
-def _put(questions: Sequence[tuple[ModelResult, TableQuestion | ColumnQuestion]], ask: Ask) -> None:
+def _ask_round(questions: Sequence[tuple[ModelResult, TableQuestion | ColumnQuestion]], ask: Ask) -> None:
     questions = [(finding, question) for finding, question in questions if question.is_open]
     answers = ask([question.prompt() for _, question in questions])
     for (finding, question), answer in zip(questions, answers, strict=True):
@@ -65,7 +65,7 @@ def _column_questions(finding: ModelResult) -> Iterator[ColumnQuestion]:
             yield ColumnQuestion(case, target, column, sources)
 
 
-def _unexplained(case: Case, target: Known) -> Iterator[str]:
+def _unexplained(case: GapContext, target: OfferedDataset) -> Iterator[str]:
     """Yields the columns to ask about. One that the analyser saw written has edges, its own gap, or no source."""
     seen = case.written.get(target.end, ())
     for column in target.columns:

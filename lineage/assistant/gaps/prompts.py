@@ -7,7 +7,7 @@ from functools import cached_property
 
 from lineage.analysis.report import Endpoint, Json
 from lineage.assistant.client import Prompt, one_of, record_of
-from lineage.assistant.gaps.cases import Case, Known
+from lineage.assistant.gaps.context import GapContext, OfferedDataset
 from lineage.assistant.gaps.excerpt import listing
 
 SHOWN, UNSURE = "shown", "not enough evidence"
@@ -56,10 +56,10 @@ Which dataset is written from which? Cite the line that names each.""",
 class TableQuestion:
     """Which of the datasets that the code names flows into which."""
 
-    case: Case
+    case: GapContext
 
     @cached_property
-    def choices(self) -> dict[str, Known]:
+    def choices(self) -> dict[str, OfferedDataset]:
         lines = self.case.excerpt.values()
         named = (one for one in self.case.datasets.values() if any(self.case.evidence(line, one) for line in lines))
         return {one.name: one for one in named}
@@ -90,10 +90,10 @@ class TableQuestion:
 class ColumnQuestion:
     """Which columns of `sources` make one column of `target`."""
 
-    case: Case
-    target: Known
+    case: GapContext
+    target: OfferedDataset
     column: str
-    sources: tuple[Known, ...]
+    sources: tuple[OfferedDataset, ...]
 
     @cached_property
     def choices(self) -> dict[str, Endpoint]:
@@ -125,7 +125,7 @@ class ColumnQuestion:
             TOKENS_PER_ITEM * MAX_SOURCES,
         )
 
-    def _offered(self, source: Known) -> tuple[str, ...]:
+    def _offered(self, source: OfferedDataset) -> tuple[str, ...]:
         """Of wide tables, only the columns that the code names."""
         if sum(len(one.columns) for one in self.sources) <= MAX_COLUMNS:
             return source.columns
@@ -133,7 +133,7 @@ class ColumnQuestion:
         return tuple(name for name in source.columns if name in code)[:MAX_COLUMNS]
 
 
-def _shared(case: Case) -> str:
+def _shared(case: GapContext) -> str:
     """The same for every question on a job whose code fits."""
     parameters = "".join(f"Parameter {name} = {value}\n" for name, value in case.parameters.items())
     return f"{listing(case.excerpt)}\n{parameters}"

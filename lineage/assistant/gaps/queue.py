@@ -21,8 +21,8 @@ from lineage import store
 from lineage.analysis.report import Edge, Kind, Report
 from lineage.assistant import client
 from lineage.assistant.client import Model, ModelError, Unreachable
-from lineage.assistant.gaps.asking import ModelResult, hear
-from lineage.assistant.gaps.cases import ANSWERABLE, case_of
+from lineage.assistant.gaps.asking import ModelResult, ask_about
+from lineage.assistant.gaps.context import ANSWERABLE, context_of
 from lineage.assistant.gaps.verification import proposal
 from lineage.assistant.replies import ask_all
 from lineage.models import Gap, ModelReply, ModelRequest, ModelState, Origin, Relationship, Status
@@ -85,8 +85,8 @@ def work() -> bool:
         _note_server(model.name, None)
     inquiries = _take(due)
     held = ModelRequest.objects.filter(pk__in=[inquiry.pk for inquiry in inquiries])
-    findings = hear(
-        [case_of(inquiry.gap, room_for_code(model, inquiry.attempts)) for inquiry in inquiries],
+    findings = ask_about(
+        [context_of(inquiry.gap, room_for_code(model, inquiry.attempts)) for inquiry in inquiries],
         lambda prompts: ask_all(
             model, prompts, settings.HEADWATER_MODEL_SECONDS, lambda: held.update(due_at=timezone.now() + LEASE)
         ),
@@ -163,7 +163,7 @@ def _still_named(gap: Gap, confirmed: QuerySet[Relationship]) -> Iterator[Edge]:
     """What a person has confirmed does not hang on the model's saying it again, only on the code's still naming it."""
     if not confirmed:
         return
-    case = case_of(gap, sys.maxsize)
+    case = context_of(gap, sys.maxsize)
     lines = case.excerpt.values()
     for edge in confirmed:
         source, target = (case.datasets.get(case.end_of(end)) for end in (edge.source, edge.target))

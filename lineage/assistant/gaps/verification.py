@@ -17,7 +17,7 @@ REASON = "The model proposed it. Its names exist and its lines name them, but no
 T = TypeVar("T")
 
 
-class Fault(StrEnum):
+class Rejection(StrEnum):
     MALFORMED = "not in the form asked for"
     UNKNOWN_NAME = "no such dataset or column"
     UNKNOWN_LINE = "no such line in what was sent"
@@ -32,7 +32,7 @@ class Statement:
 
     source: Endpoint | None
     target: Endpoint | None
-    outcome: Edge | Fault
+    outcome: Edge | Rejection
 
 
 def proposal(source: Endpoint, target: Endpoint, kind: Kind, evidence: tuple[Evidence, ...]) -> Edge:
@@ -44,21 +44,21 @@ def table_statements(question: TableQuestion, answer: Json) -> Iterator[Statemen
     case, choices = question.case, question.choices
     for flow in _items(answer, "flows", MAX_FLOWS):
         if not isinstance(flow, dict):
-            yield Statement(None, None, Fault.MALFORMED)
+            yield Statement(None, None, Rejection.MALFORMED)
             continue
         source, target = (_chosen(choices, flow.get(key)) for key in ("read", "written"))
         read, written = (_chosen(case.excerpt, flow.get(key)) for key in ("read_line", "written_line"))
-        outcome: Edge | Fault
+        outcome: Edge | Rejection
         if not source or not target:
-            outcome = Fault.UNKNOWN_NAME
+            outcome = Rejection.UNKNOWN_NAME
         elif (source.end, target.end) in case.static:
             continue
         elif not read or not written:
-            outcome = Fault.UNKNOWN_LINE
+            outcome = Rejection.UNKNOWN_LINE
         elif not (reading := case.evidence(read, source)) or not (writing := case.evidence(written, target)):
-            outcome = Fault.NOT_NAMED
+            outcome = Rejection.NOT_NAMED
         elif source == target or target.end in case.written or (case.sources and target.end in case.reads):
-            outcome = Fault.CONTRADICTS  # a write that the analyser saw has its own edges, or its own gap
+            outcome = Rejection.CONTRADICTS  # a write that the analyser saw has its own edges, or its own gap
         else:
             outcome = proposal(source.end, target.end, Kind.TABLE, (*reading, *writing))
         yield Statement(source.end if source else None, target.end if target else None, outcome)
@@ -68,22 +68,22 @@ def column_statements(question: ColumnQuestion, answer: Json) -> Iterator[Statem
     case, choices, target = question.case, question.choices, question.target.column(question.column)
     for item in _items(answer, "sources", MAX_SOURCES):
         if not isinstance(item, dict):
-            yield Statement(None, target, Fault.MALFORMED)
+            yield Statement(None, target, Rejection.MALFORMED)
             continue
         source, line = _chosen(choices, item.get("column")), _chosen(case.excerpt, item.get("line"))
-        outcome: Edge | Fault
+        outcome: Edge | Rejection
         if not source or not source.column:
-            outcome = Fault.UNKNOWN_NAME
+            outcome = Rejection.UNKNOWN_NAME
         elif (source, target) in case.static:
             continue
         elif not line:
-            outcome = Fault.UNKNOWN_LINE
+            outcome = Rejection.UNKNOWN_LINE
         elif not line.names(source.column):
-            outcome = Fault.NOT_NAMED
+            outcome = Rejection.NOT_NAMED
         elif _makes_another_column(question, line):
-            outcome = Fault.OTHER_COLUMN
+            outcome = Rejection.OTHER_COLUMN
         elif source == target:
-            outcome = Fault.CONTRADICTS
+            outcome = Rejection.CONTRADICTS
         else:
             outcome = proposal(source, target, _kind(answer["step"], source, target), (line.quote(),))
         yield Statement(source, target, outcome)

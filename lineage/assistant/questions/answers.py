@@ -69,7 +69,7 @@ def _flow(plan: Plan, scope: Scope) -> Answer:
     found = Answer([], [edge.to_json() for edge in edges], lineage.gaps, lineage.limited, lineage.hidden)
     found.behind = lineage.behind
     if edges:
-        found.sentences = _way(plan, lineage, edges, downstream)
+        found.sentences = _describe_flow(plan, lineage, edges, downstream)
     else:
         found.sentences.append(f"No confirmed edge leads {'on from' if downstream else 'to'} {subject}.")
     if not downstream:
@@ -85,7 +85,7 @@ def _flow(plan: Plan, scope: Scope) -> Answer:
     return found
 
 
-def _way(plan: Plan, lineage: graph.Lineage, edges: list[TraversedEdge], downstream: bool) -> list[str]:
+def _describe_flow(plan: Plan, lineage: graph.Lineage, edges: list[TraversedEdge], downstream: bool) -> list[str]:
     subject = plan.subject
     passed = {edge.source if downstream else edge.target for edge in edges}
     near = [_name(node.dataset, node.column) for node in lineage.nodes if abs(node.depth) == 1]
@@ -203,7 +203,7 @@ def _tags(plan: Plan, scope: Scope) -> Answer:
     steps: list[int] = []
     for place, carried in sorted(graph.tags_on([dataset.pk], scope=scope, possible=True).items()):
         for one in carried:
-            if place.meets(graph.Place(place.dataset, subject.column or "")) and plan.tag in (None, one.name):
+            if place.meets(graph.Vertex(place.dataset, subject.column or "")) and plan.tag in (None, one.name):
                 columns.setdefault((one.doubt or "", one.name), []).append(place.column or "any column")
                 steps += (step.relationship for step in one.path)
     sentences, possible = [], []

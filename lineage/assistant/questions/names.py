@@ -29,14 +29,14 @@ FILLERS = COLUMN_WORDS | DATASET_WORDS | JOB_WORDS | {
     "glue", "called", "named", "lineage", "graph", "tag", "tagged", "columns", "fields", "folder", "s3", "s3a",
 }  # fmt: skip
 _PERSONAL = ("personaldata", "personalinformation", "personallyidentifiableinformation")
-Places = frozenset[int]
+Positions = frozenset[int]
 """Positions of words in the text."""
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
     subject: Subject
-    places: Places
+    places: Positions
     exact: bool
     """No plural was taken for a singular, or the reverse."""
 
@@ -47,17 +47,17 @@ class Words:
     def __init__(self, text: str) -> None:
         self.text, self._found = text, list(re.finditer(r"[^\W_]+", text))
         self.words = [word[0] for word in self._found]
-        self.runs: dict[str, list[tuple[Places, bool]]] = defaultdict(list)
+        self.runs: dict[str, list[tuple[Positions, bool]]] = defaultdict(list)
         self.spellings: set[str] = set()
         for start in range(len(self.words)):
             for end in range(start + 1, min(start + LONGEST_NAME, len(self.words)) + 1):
                 if not self._joined(start) and not self._joined(end):  # half of `amount_eur` is not `amount`
                     self._add(start, end)
 
-    def find(self, name: str, apart_from: Places = frozenset()) -> list[tuple[Places, bool]]:
+    def find(self, name: str, apart_from: Positions = frozenset()) -> list[tuple[Positions, bool]]:
         return [run for run in self.runs.get(re.sub(r"[\W_]", "", name.lower()), ()) if not run[0] & apart_from]
 
-    def left_by(self, places: Places) -> list[str]:
+    def left_by(self, places: Positions) -> list[str]:
         """Returns the words that are neither at these positions nor fillers."""
         return [
             word
@@ -68,12 +68,12 @@ class Words:
     def in_identifier(self, place: int) -> bool:
         return any(self._between(side) in ("_", ".") for side in (place, place + 1))
 
-    def splits_a_name(self, places: Places) -> bool:
+    def splits_a_name(self, places: Positions) -> bool:
         """Says whether the words are only part of a dotted name, as `orders` is of `orders.margin`."""
         sides = {side for place in places for side in (place, place + 1)}
         return any(self._between(side) == "." and not {side - 1, side} <= places for side in sides)
 
-    def has(self, words: frozenset[str], apart_from: Places) -> bool:
+    def has(self, words: frozenset[str], apart_from: Positions) -> bool:
         return any(word in words for place, word in enumerate(self.words) if place not in apart_from)
 
     def _between(self, place: int) -> str:
@@ -99,7 +99,7 @@ def _numbers(word: str) -> list[str]:
     return [word, re.sub("(?<=[^aeiou])y$", "ie", word) + "s"]
 
 
-def find_tag(words: Words, scope: Scope) -> tuple[str | None, Places]:
+def find_tag(words: Words, scope: Scope) -> tuple[str | None, Positions]:
     found = [
         (name, places)
         for name in graph.tag_names(scope)
@@ -183,7 +183,7 @@ def _datasets(words: Words, scope: Scope) -> Iterator[Candidate]:
                 yield Candidate(Subject(visibility.shown(dataset)), _qualified(words, places, qualifiers), exact)
 
 
-def _qualified(words: Words, places: Places, qualifiers: list[str]) -> Places:
+def _qualified(words: Words, places: Positions, qualifiers: list[str]) -> Positions:
     for qualifier in dict.fromkeys(qualifiers):
         places |= next((found for found, _ in words.find(qualifier, places)), frozenset())
     return places

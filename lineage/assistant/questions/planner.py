@@ -12,8 +12,8 @@ from datetime import datetime
 from lineage import graph
 from lineage.assistant import client
 from lineage.assistant.client import ModelError, Prompt, one_of, record_of
-from lineage.assistant.questions import forms, names, times
-from lineage.assistant.questions.names import Candidate, Places, Words
+from lineage.assistant.questions import names, phrasings, times
+from lineage.assistant.questions.names import Candidate, Positions, Words
 from lineage.assistant.questions.plans import OF_JOBS, WITHOUT_SUBJECT, Intent, NoPlan, Outcome, Plan, Subject
 from lineage.assistant.replies import ask_now
 from lineage.models import Scope
@@ -74,10 +74,10 @@ class Planner:
 
     def by_form(self) -> tuple[Plan | NoPlan | None, bool]:
         """Returns the plan and whether it is sure. Many unknown words suggest that a phrasing fits by chance."""
-        text = forms.tidied(self.question)
-        timeless = [one for one in forms.readings(times.without_period(text)) if one[0] is Intent.CHANGES]
+        text = phrasings.tidied(self.question)
+        timeless = [one for one in phrasings.matches(times.without_period(text)) if one[0] is Intent.CHANGES]
         first: tuple[NoPlan | None, bool] = None, False
-        for intent, about in [*timeless, *forms.readings(text)]:
+        for intent, about in [*timeless, *phrasings.matches(text)]:
             words = Words(about)
             tag, tagged = names.find_tag(words, self.scope)
             found = names.candidates(words, self.scope)
@@ -116,11 +116,11 @@ class Planner:
 
     def by_cue(self) -> Plan | NoPlan:
         words, found, tag = self._search()
-        intent = forms.cued(words.text)
+        intent = phrasings.intent_by_keyword(words.text)
         return self._loosely(intent, words, found, found[0] if found else None, tag) if intent else OUT_OF_SCOPE
 
     def _search(self) -> tuple[Words, list[Candidate], str | None]:
-        words = Words(forms.tidied(self.question))
+        words = Words(phrasings.tidied(self.question))
         tag, tagged = names.find_tag(words, self.scope)
         found = names.candidates(words, self.scope)
         every = words.left_by(frozenset())
@@ -130,7 +130,7 @@ class Planner:
         self, intent: Intent, words: Words, found: list[Candidate], chosen: Candidate | None, tag: str | None
     ) -> Plan | NoPlan:
         """Not every word need be a name here, but one that is typed like a name must be known."""
-        known: Places = frozenset().union(*(one.places for one in found), names.find_tag(words, self.scope)[1])
+        known: Positions = frozenset().union(*(one.places for one in found), names.find_tag(words, self.scope)[1])
         typed = {place for place in range(len(words.words)) if words.in_identifier(place)}
         if typed - known or (chosen and words.splits_a_name(chosen.places)):
             return NoPlan(Outcome.UNKNOWN, "The question has a name that is no dataset, column or job known here.")
@@ -146,7 +146,7 @@ class Planner:
         since = until = None
         if intent is Intent.CHANGES:
             try:
-                (since, until), tag = times.period(forms.tidied(self.question), self.now), None
+                (since, until), tag = times.period(phrasings.tidied(self.question), self.now), None
             except times.UnclearTime as error:
                 return NoPlan(Outcome.UNKNOWN, str(error))
         bare, pointer = not words.left_by(frozenset()), words.has(POINTERS, frozenset())

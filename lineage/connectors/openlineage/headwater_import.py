@@ -12,11 +12,11 @@ from lineage.analysis.openlineage import PRODUCER, Name
 from lineage.analysis.report import VALUE_KINDS, Endpoint, Json, Kind
 from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Relationship, Scope
+from lineage.store.chunks import chunks
 from lineage.store.claims import identity_of
-from lineage.store.datasets import add_datasets, describe, may_describe, save_accesses
+from lineage.store.datasets import add_datasets, add_new_columns, may_describe, save_accesses
 from lineage.store.identity import identify, stored
 from lineage.store.manual import asset_key
-from lineage.store.parts import parts
 from lineage.store.recording import add_claims
 from lineage.store.text import clipped, column_name, digest, storable
 from lineage.store.withdrawing import by_relationship, withdraw_claims
@@ -158,13 +158,13 @@ def _replace(
             taken.add(identity)
             claims.append((draft, _claim(edge, analysis, time)))
     ends = [((draft.source, draft.source_column), (draft.target, draft.target_column)) for draft, _ in claims]
-    describe((column for pair in ends for column in pair), scope)
+    add_new_columns((column for pair in ends for column in pair), scope)
     used = {end for draft, _ in claims for end in ((draft.source.pk, False), (draft.target.pk, True))}
     save_accesses(Access(job=job, **_REPORTER, dataset_id=dataset, writes=writes) for dataset, writes in sorted(used))
     kept = {(PRODUCER, edge) for edge in add_claims(job, claims).claimed.values()}
     withdraw_claims(job, by_relationship(known.filter(**_REPORTER), kept))
     accesses = job.accesses.filter(**_REPORTER, current=True).values_list("pk", "dataset", "writes")
-    for part in parts(pk for pk, *access in accesses if tuple(access) not in used):
+    for part in chunks(pk for pk, *access in accesses if tuple(access) not in used):
         Access.objects.filter(pk__among=part).update(current=False)
 
 

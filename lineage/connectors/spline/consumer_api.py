@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from django.conf import settings
 
-from lineage import http, parsing
+from lineage import bounded_json, http
 from lineage.analysis.report import Json
 from lineage.ingest.events.observations import InvalidEvent
 
@@ -76,10 +76,10 @@ class ConsumerApi:
         if response.status != 200:
             raise InvalidEvent(f"The server answered {response.status}.")
         try:
-            answer = parsing.parse(response.body.decode("utf-8-sig"), self._megabytes)
-        except parsing.TooManyValues as refusal:
+            answer = bounded_json.parse(response.body.decode("utf-8-sig"), self._megabytes)
+        except bounded_json.TooManyValues as refusal:
             raise InvalidEvent(str(refusal)) from None
-        except (UnicodeDecodeError, parsing.BadJson):
+        except (UnicodeDecodeError, bounded_json.BadJson):
             answer = None
         if not isinstance(answer, dict):
             raise InvalidEvent("The server's answer is not a JSON object.")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from lineage.analysis.report import Report
+from lineage.graph.comparison.already_deployed import is_deployed
 from lineage.graph.comparison.columns import compare_columns
-from lineage.graph.comparison.outdated import is_deployed
 from lineage.graph.comparison.result import Check
 from lineage.graph.comparison.tags import compare_tags
 from lineage.graph.comparison.versions import Versions

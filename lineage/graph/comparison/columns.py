@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from lineage.analysis.frames import types
-from lineage.graph.comparison.result import Change, Check, Harm
-from lineage.graph.comparison.versions import Versions, Way
-from lineage.graph.edges import Place
+from lineage.graph.comparison.result import Breakage, Change, Check
+from lineage.graph.comparison.versions import EdgeKey, Versions
+from lineage.graph.edges import Vertex
 from lineage.graph.impacts import impact_on
-from lineage.graph.uncertain import uncertain_stores
+from lineage.graph.possible_flows import uncertain_stores
 from lineage.models import Column, Scope
 
 IMPACT_LIMIT = 200  # items for each column
@@ -30,7 +30,7 @@ def _new_removals(versions: Versions, scope: Scope) -> Iterator[Change]:
             walk.ignored = own
             users = impact_on(walk, uncertain_stores(walk), place, IMPACT_LIMIT)
             detail = "The job drops or renames it" + (", or changes its type." if end.column else ".")
-            yield Change(versions.name(place)[0], place.column or None, detail, Harm.REMOVED, users)
+            yield Change(versions.name(place)[0], place.column or None, detail, Breakage.REMOVED, users)
 
 
 class _Columns:
@@ -40,7 +40,7 @@ class _Columns:
         targets = {place.dataset for place in self._old.types}
         known = Column.objects.filter(dataset__among=[*self._walk.names(targets)]).order_by("type")
         self._known = {
-            self._walk.place(Place(dataset, name)): types.parse(type)
+            self._walk.place(Vertex(dataset, name)): types.parse(type)
             for dataset, name, type in known.values_list("dataset", "name", "type")
         }
         """The columns that the catalog lists or any job names, with the catalog's types."""
@@ -57,13 +57,13 @@ class _Columns:
             elif place.column and place.dataset not in versions.written:
                 continue  # it goes with its dataset
             elif place.column and (place.dataset in new.complete or place in new.absent):
-                result.removed.append(self._change(place, "No longer written.", Harm.REMOVED))
+                result.removed.append(self._change(place, "No longer written.", Breakage.REMOVED))
             elif versions.hides(versions.new_gaps if place in unnamed else versions.report.gaps, place):
-                result.unverified.append(self._change(place, "A gap may hide it.", Harm.UNSEEN))
+                result.unverified.append(self._change(place, "A gap may hide it.", Breakage.UNSEEN))
             elif place not in unnamed:
-                result.removed.append(self._change(place, "No longer written.", Harm.REMOVED))
+                result.removed.append(self._change(place, "No longer written.", Breakage.REMOVED))
 
-    def _compare(self, place: Place, named: bool) -> None:
+    def _compare(self, place: Vertex, named: bool) -> None:
         versions = self._versions
         before, after = self._old.ways_into[place], self._new.ways_into[place]
         reworked = set(filter(versions.reworked, before & after))
@@ -82,25 +82,25 @@ class _Columns:
         has_gap = any(gap.target and versions.place(gap.target) == place for gap in versions.report.gaps)
         if place.column and recomputed and not after and (under_new_gap or not has_gap):
             if not under_new_gap:
-                harm = Harm.NO_SOURCES
+                harm = Breakage.NO_SOURCES
                 details.append("It has no source any more.")
             elif before or has_gap or not named:
-                harm = Harm.UNSEEN
+                harm = Breakage.UNSEEN
                 details.append("A gap hides where it comes from.")
         if retyped and not types.widens(old_type, new_type):
-            harm = harm if harm is Harm.NO_SOURCES else Harm.RETYPED
+            harm = harm if harm is Breakage.NO_SOURCES else Breakage.RETYPED
         elif place.column and not harm and (before != after or reworked) and bool(old_type) != bool(new_type):
-            harm = Harm.UNKNOWN_TYPE
+            harm = Breakage.UNKNOWN_TYPE
             details.append(f"Its type was {old_type or 'not known'}, and is {new_type or 'not known'} now.")
         if detail := " ".join(filter(None, details)):
             self._result.changed.append(self._change(place, detail, harm, with_users=retyped))
 
-    def _change(self, place: Place, detail: str, harm: Harm | None = None, with_users: bool = False) -> Change:
+    def _change(self, place: Vertex, detail: str, harm: Breakage | None = None, with_users: bool = False) -> Change:
         walk = self._walk.over(self._walk.stores, self._walk.scope)
         users = impact_on(walk, self._versions.then_uncertain, place, IMPACT_LIMIT) if harm or with_users else None
         return Change(self._versions.name(place)[0], place.column or None, detail, harm, users)
 
-    def _sources(self, lead: str, ways: Iterable[Way]) -> str:
+    def _sources(self, lead: str, ways: Iterable[EdgeKey]) -> str:
         names = sorted(
             ".".join(filter(None, self._versions.name(source)))
             + ("" if source.column == "" or target.column else f" ({category})")

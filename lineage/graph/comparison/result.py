@@ -10,11 +10,11 @@ from lineage.analysis.report import Gap, Json
 from lineage.graph.edges import Doubt
 from lineage.graph.impacts import Impact
 from lineage.graph.reach import PathStep
-from lineage.graph.stops import Stop
+from lineage.graph.tag_stops import Stop
 from lineage.models import Analysis
 
 
-class Harm(StrEnum):
+class Breakage(StrEnum):
     """What a change does to the users of a column or a dataset."""
 
     REMOVED = "removed"
@@ -25,13 +25,13 @@ class Harm(StrEnum):
 
 
 _CERTAIN = {
-    Harm.REMOVED: "it removes what {} used downstream",
-    Harm.RETYPED: "it gives an incompatible type to what {} used downstream",
-    Harm.NO_SOURCES: "it takes the sources from what {} used downstream",
+    Breakage.REMOVED: "it removes what {} used downstream",
+    Breakage.RETYPED: "it gives an incompatible type to what {} used downstream",
+    Breakage.NO_SOURCES: "it takes the sources from what {} used downstream",
 }
 _UNCERTAIN = {
-    Harm.UNSEEN: "a gap hides what {} used downstream",
-    Harm.UNKNOWN_TYPE: "it may change the type of what {} used downstream",
+    Breakage.UNSEEN: "a gap hides what {} used downstream",
+    Breakage.UNKNOWN_TYPE: "it may change the type of what {} used downstream",
 }
 
 
@@ -42,7 +42,7 @@ class Change:
     dataset: str
     column: str | None
     detail: str
-    harm: Harm | None = None
+    harm: Breakage | None = None
     impact: Impact | None = None
     """Who uses it. This is only looked up if it is broken or retyped."""
 
@@ -61,7 +61,7 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
-class Spread:
+class TagExposure:
     """Tagged data would reach a new place. Without a dataset, the place is not known."""
 
     tag: str
@@ -93,7 +93,7 @@ class Check:
     removed: list[Change] = field(default_factory=list)
     unverified: list[Change] = field(default_factory=list)
     """The columns that are no longer seen, but that a gap may hide."""
-    spreads: list[Spread] = field(default_factory=list)
+    spreads: list[TagExposure] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
     """The tag stops that lapse because their code changes."""
     hidden: bool = False
@@ -150,5 +150,5 @@ class Check:
             "hidden": self.hidden,
         }
 
-    def _harms(self, harm: Harm, used: bool | None) -> bool:
+    def _harms(self, harm: Breakage, used: bool | None) -> bool:
         return any(one.harm is harm and one.used is used for one in (*self.removed, *self.unverified, *self.changed))

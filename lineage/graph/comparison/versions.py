@@ -11,9 +11,9 @@ from functools import cached_property
 from lineage import models
 from lineage.analysis.report import Edge, Endpoint, Gap, Report
 from lineage.graph import shared_files
-from lineage.graph.edges import EDGE_FIELDS, Doubt, GraphEdge, InMemoryStore, Place, Store
+from lineage.graph.edges import EDGE_FIELDS, Doubt, GraphEdge, GraphStore, InMemoryStore, Vertex
+from lineage.graph.possible_flows import gap_steps, table_steps, uncertain_stores, unlisted_columns
 from lineage.graph.reach import PathStep
-from lineage.graph.uncertain import gap_arcs, table_arcs, uncertain_stores, unlisted_columns
 from lineage.graph.walk import Walk
 from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Scope, Status
 from lineage.store.claims import claim_of
@@ -22,7 +22,7 @@ from lineage.store.drafts import ends_of, read_by, written_by
 from lineage.store.identity import Names
 from lineage.store.text import column_name, storable
 
-Way = tuple[Place, Place, str]
+EdgeKey = tuple[Vertex, Vertex, str]
 """The source, target and category that identify an edge within its job."""
 
 
@@ -30,30 +30,30 @@ Way = tuple[Place, Place, str]
 class Version:
     """What one version of a job reads and writes."""
 
-    arcs: dict[Way, GraphEdge] = field(default_factory=dict)
-    fingerprints: dict[Way, set[str]] = field(default_factory=dict)
-    types: dict[Place, str | None] = field(default_factory=dict)
+    arcs: dict[EdgeKey, GraphEdge] = field(default_factory=dict)
+    fingerprints: dict[EdgeKey, set[str]] = field(default_factory=dict)
+    types: dict[Vertex, str | None] = field(default_factory=dict)
     """Every dataset and column that it writes, also those without a source."""
     complete: set[int] = field(default_factory=set)
     """The datasets of which all columns are known."""
-    absent: set[Place] = field(default_factory=set)
+    absent: set[Vertex] = field(default_factory=set)
     """The columns that the other datasets are known not to have."""
-    reads: set[Place] = field(default_factory=set)
+    reads: set[Vertex] = field(default_factory=set)
 
     def add(self, arc: GraphEdge) -> None:
         self.arcs[arc.source, arc.target, arc.category] = arc
-        self.types.setdefault(Place(arc.target.dataset))
+        self.types.setdefault(Vertex(arc.target.dataset))
         self.types.setdefault(arc.target)
 
     def describe(
         self, node: int, columns: Iterable[tuple[str, str | None]], complete: bool, absent: Iterable[str]
     ) -> None:
-        self.types |= {Place(node): None} | {Place(node, column_name(name)): type for name, type in columns}
+        self.types |= {Vertex(node): None} | {Vertex(node, column_name(name)): type for name, type in columns}
         self.complete |= {node} if complete else set()
-        self.absent |= {Place(node, column_name(name)) for name in absent}
+        self.absent |= {Vertex(node, column_name(name)) for name in absent}
 
     @cached_property
-    def ways_into(self) -> dict[Place, set[Way]]:
+    def ways_into(self) -> dict[Vertex, set[EdgeKey]]:
         into = defaultdict(set)
         for way in self.arcs:
             into[way[1]].add(way)
@@ -63,7 +63,7 @@ class Version:
     def _with_columns(self) -> set[tuple[int, int]]:
         return {(source.dataset, target.dataset) for source, target, _ in self.arcs if source.column}
 
-    def is_alone(self, way: Way) -> bool:
+    def is_alone(self, way: EdgeKey) -> bool:
         """Says whether it is a table edge without column edges."""
         return (way[0].dataset, way[1].dataset) not in self._with_columns
 
@@ -106,29 +106,29 @@ class Versions:
             for way, arc in self.old.arcs.items()
             if (self._differs(way) if way in self.new.arcs else not self.hides(report.gaps, arc.target))
         }
-        self.then_uncertain: list[Store] = [
+        self.then_uncertain: list[GraphStore] = [
             *uncertain_stores(now, ended),
             InMemoryStore(arc for arc in self.new_arcs if not arc.published),
             InMemoryStore(self._shared_files()),
         ]
 
-    def place(self, end: Endpoint) -> Place:
-        return Place(self.now.node(self._names[end].pk), column_name(end.column))
+    def place(self, end: Endpoint) -> Vertex:
+        return Vertex(self.now.node(self._names[end].pk), column_name(end.column))
 
-    def name(self, place: Place) -> tuple[str, str]:
+    def name(self, place: Vertex) -> tuple[str, str]:
         return self.now.datasets[place.dataset].name, place.column
 
-    def reworked(self, way: Way) -> bool:
+    def reworked(self, way: EdgeKey) -> bool:
         """Says whether an edge that both versions have is computed differently."""
         return way[2] != Category.TABLE and not self.new.fingerprints[way] <= self.old.fingerprints[way]
 
-    def hides(self, gaps: Collection[Gap], place: Place) -> bool:
+    def hides(self, gaps: Collection[Gap], place: Vertex) -> bool:
         """Says whether these gaps of the new version may hide a write to the vertex."""
         for gap in gaps:
             anywhere = gap.target is None or self._names[gap.target].kind == Dataset.Kind.PLACEHOLDER
             if anywhere and place.dataset not in self.written:
                 return True
-            if gap.target and self.place(gap.target) in (place, Place(place.dataset)):
+            if gap.target and self.place(gap.target) in (place, Vertex(place.dataset)):
                 return True
         return self.report.failed
 
@@ -174,14 +174,14 @@ class Versions:
             if access.writes:
                 version.describe(self.now.node(access.dataset_id), access.columns, access.complete, access.absent)
             else:
-                version.reads.add(Place(self.now.node(access.dataset_id)))
+                version.reads.add(Vertex(self.now.node(access.dataset_id)))
         return version
 
     def _proposed(self, digests: Mapping[str, str]) -> Version:
-        old, edges = self.old, defaultdict[Way, list[Edge]](list)
+        old, edges = self.old, defaultdict[EdgeKey, list[Edge]](list)
         for edge in self.report.edges:
             edges[self.place(edge.source), self.place(edge.target), Category.of(edge.kind).value].append(edge)
-        version = Version(types={Place(dataset): None for dataset in self.written})
+        version = Version(types={Vertex(dataset): None for dataset in self.written})
         for stand_in, (way, same) in enumerate(edges.items(), 1):
             claim = claim_of(same, digests)
             version.fingerprints[way], self._kinds[-stand_in] = {claim.fingerprint}, claim.kind
@@ -191,10 +191,10 @@ class Versions:
         version.types |= {self.place(gap.target): None for gap in self.report.gaps if gap.target}
         for output in self.report.outputs:
             version.describe(self.place(output.dataset).dataset, output.columns, output.complete, output.absent)
-        version.reads = {Place(self.place(end).dataset) for end in read_by(self.report)}
+        version.reads = {Vertex(self.place(end).dataset) for end in read_by(self.report)}
         return version
 
-    def _differs(self, way: Way) -> bool:
+    def _differs(self, way: EdgeKey) -> bool:
         return way not in self.old.arcs or self.reworked(way) or self.old.is_alone(way) != self.new.is_alone(way)
 
     def _new_edges(self) -> Iterator[GraphEdge]:
@@ -203,12 +203,12 @@ class Versions:
         tables = {way: arc for way, arc in new.items() if arc.category == Category.TABLE}
         unlisted = unlisted_columns(self.now, [arc.source.dataset for arc in tables.values()])
         for way, arc in tables.items():
-            yield from table_arcs(arc, self.new.is_alone(way), unlisted.get(arc.source.dataset, ()))
+            yield from table_steps(arc, self.new.is_alone(way), unlisted.get(arc.source.dataset, ()))
 
     def _shared_files(self) -> Iterator[GraphEdge]:
         reads = {self._names[end] for end in read_by(self.report)}
         raw = {source for source, _, _ in self.new.arcs if re.match(shared_files.RAW_COLUMN, source.column)}
-        return shared_files.proposed_arcs(reads, raw, (self._job, self._account))
+        return shared_files.proposed_steps(reads, raw, (self._job, self._account))
 
     def _stored_gaps(self, analysis: Analysis) -> list[models.Gap]:
         """Includes the gaps that an edge has closed, which stay closed for as long as the job reports them."""
@@ -221,11 +221,11 @@ class Versions:
     def _compare_gaps(self) -> tuple[set[int], list[GraphEdge]]:
         """Fills `new_gaps`. Returns the stored gaps that end, and the arcs of the data that newly enters a gap."""
         own = self._stored_gaps(self.analysis) if self.analysis else []
-        entering: dict[tuple[Place | None, str], set[Place]] = defaultdict(set)
+        entering: dict[tuple[Vertex | None, str], set[Vertex]] = defaultdict(set)
         ids = defaultdict(set)
         for old in own:
-            target = self.now.place(Place(old.target_id, old.target_column)) if old.target_id else None
-            named = {self.now.place(Place(end["dataset_id"], end["column"] or "")) for end in old.sources}
+            target = self.now.place(Vertex(old.target_id, old.target_column)) if old.target_id else None
+            named = {self.now.place(Vertex(end["dataset_id"], end["column"] or "")) for end in old.sources}
             entering[target, old.reason] |= named or self.old.reads
             ids[target, old.reason].add(old.pk)
         arcs: list[GraphEdge] = []
@@ -233,8 +233,8 @@ class Versions:
             identity = gap.target and self.place(gap.target), storable(gap.reason)
             had = entering.get(identity, set())
             sources = {*map(self.place, gap.sources)} or self.new.reads
-            more = sorted(source for source in sources if source not in had and Place(source.dataset) not in had)
-            arcs += gap_arcs(-stand_in, self._job, self._account, more, identity[0])
+            more = sorted(source for source in sources if source not in had and Vertex(source.dataset) not in had)
+            arcs += gap_steps(-stand_in, self._job, self._account, more, identity[0])
             ids.pop(identity, None)
             if identity not in entering or (more and gap.sources):
                 self.new_gaps.append(gap)

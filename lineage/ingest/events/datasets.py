@@ -10,11 +10,11 @@ from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.events.runs import StoredUse
 from lineage.models import Access, Dataset, Scope
-from lineage.store.datasets import add_datasets, describe, may_describe
+from lineage.store.chunks import chunks
+from lineage.store.datasets import add_datasets, add_new_columns, may_describe
 from lineage.store.identity import prefixes
-from lineage.store.locks import naming
-from lineage.store.merges import paths_under, place_paths
-from lineage.store.parts import parts
+from lineage.store.locks import lock_names
+from lineage.store.merges import merge_paths, paths_under
 from lineage.store.text import clipped
 
 
@@ -37,7 +37,7 @@ def store_datasets(observation: Observation, names: NameResolver, scope: Scope) 
             },
             scope,
         )
-    describe([(one, name) for use, one, _ in moved if not one.catalogued for name, _ in use.columns], scope)
+    add_new_columns([(one, name) for use, one, _ in moved if not one.catalogued for name, _ in use.columns], scope)
     return moved
 
 
@@ -49,15 +49,15 @@ def _needs_location(dataset: Dataset, scope: Scope) -> bool:
 def _set_locations(locations: Mapping[int, str], scope: Scope) -> None:
     if scope is not None and locations:
         locations = _clear_of_other_accounts(locations, scope)
-    for part in parts(locations.items()):
-        with naming():
+    for part in chunks(locations.items()):
+        with lock_names():
             for pk, location in part:
                 Dataset.objects.filter(pk=pk, catalogued=False, location="").update(location=location)
-            paths = parts(list(paths_under(location for _, location in part)))
-            place_paths(next(paths, ()))
+            paths = chunks(list(paths_under(location for _, location in part)))
+            merge_paths(next(paths, ()))
         for more in paths:
-            with naming():
-                place_paths(more)
+            with lock_names():
+                merge_paths(more)
 
 
 def _clear_of_other_accounts(locations: Mapping[int, str], scope: Collection[str]) -> dict[int, str]:

@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from lineage import parsing
+from lineage import bounded_json
 from lineage.ingest.events.observations import MAX_EXPANSION, InvalidEvent
 from lineage.models import Event, ReaderState
 from lineage.store.text import digest
@@ -22,8 +22,8 @@ def load(event: Event, *name: str) -> Any:
 def save(event: Event, *name: str, value: Any) -> None:
     body, megabytes = json.dumps(value, separators=(",", ":")), MAX_EXPANSION * settings.HEADWATER_EVENT_MEGABYTES
     try:
-        parsing.check_values(body, megabytes)
-    except parsing.BadJson as excess:
+        bounded_json.check_values(body, megabytes)
+    except bounded_json.BadJson as excess:
         raise InvalidEvent(f"The run's events add up to too much. {excess}") from None
     if len(body) > megabytes * 2**20:
         raise InvalidEvent(f"The run's events add up to more than the limit of {megabytes} MB.")

@@ -17,7 +17,7 @@ from lineage.ingest.events.reports import report_of
 from lineage.models import Claim, Dataset, Job, LatestObservation, Origin, RunStep
 from lineage.outages import outage
 from lineage.signals import batch
-from lineage.store.parts import parts
+from lineage.store.chunks import chunks
 from lineage.store.recording import propose, record
 from lineage.store.withdrawing import by_relationship, withdraw_accesses, withdraw_claims
 
@@ -187,5 +187,5 @@ def _record_again(
         latest_observations.save(
             sighting if home == job else latest_observations.merged(latest_observations.stored(sighting), sighting)
         )
-    for part in parts(one.pk for one in current if (job, one.producer, one.digest) not in placed):
+    for part in chunks(one.pk for one in current if (job, one.producer, one.digest) not in placed):
         LatestObservation.objects.filter(pk__among=part).delete()

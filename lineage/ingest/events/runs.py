@@ -13,8 +13,8 @@ from lineage.ingest.events.name_matching import partition_of
 from lineage.ingest.events.observations import DatasetUse, Observation
 from lineage.ingest.snapshots import tie_run
 from lineage.models import Dataset, Job, Run, RunStep, Scope, Transfer
+from lineage.store.chunks import chunks
 from lineage.store.locks import lock_jobs
-from lineage.store.parts import parts
 from lineage.store.text import clipped, digest
 
 MAX_PARTITIONS = 1000
@@ -50,7 +50,7 @@ def record_step(
         observation=replace(observation, links=(), blind=(), sql="").to_json(scope),
     )
     transfers = _transfers(step, moved)
-    remaining = parts(transfers)
+    remaining = chunks(transfers)
     with transaction.atomic():
         lock_jobs([job.pk])  # a scan may be storing the same run
         step.run = run = _find_or_create_run(job, observation, earlier)
@@ -64,7 +64,7 @@ def record_step(
         Job.objects.filter(pk=job.pk).update(last_run_at=latest["started_at"], last_run_state=latest["state"])
     for part in remaining:
         _save_transfers(part)
-    for gone in parts(step.transfers.exclude(pk__among=[one.pk for one in transfers]).values_list("pk", flat=True)):
+    for gone in chunks(step.transfers.exclude(pk__among=[one.pk for one in transfers]).values_list("pk", flat=True)):
         Transfer.objects.filter(pk__among=gone).delete()
     tie_run(run)
 

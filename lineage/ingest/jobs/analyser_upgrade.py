@@ -19,7 +19,7 @@ from lineage.ingest.jobs.argument_keys import Variant
 from lineage.ingest.jobs.lookups import JobLookups
 from lineage.models import Analysis, Claim, Job, Origin, Revision, Verdict
 from lineage.store.digests import digester
-from lineage.store.refingerprinting import Replay
+from lineage.store.fingerprint_upgrade import Replay
 from lineage.stored_files import stored_content
 
 EARLIER_VERSIONS = 10

@@ -17,7 +17,7 @@ from lineage.ingest.jobs.analyser_upgrade import Replayer, analyses_by_other_ver
 from lineage.ingest.jobs.argument_keys import Variant
 from lineage.ingest.jobs.lookups import JobLookups
 from lineage.models import Analysis, Job, Origin
-from lineage.store.refingerprinting import refingerprint
+from lineage.store.fingerprint_upgrade import refingerprint
 
 SCHEMA_ROUNDS = 12
 """The longest chain of jobs, each reading the last one's uncatalogued output, that one scan or import resolves."""

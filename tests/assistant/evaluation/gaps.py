@@ -9,8 +9,8 @@ from django.conf import settings
 
 from lineage.analysis.report import Edge
 from lineage.assistant.gaps import queue
-from lineage.assistant.gaps.asking import hear
-from lineage.assistant.gaps.cases import case_of
+from lineage.assistant.gaps.asking import ask_about
+from lineage.assistant.gaps.context import context_of
 from lineage.assistant.replies import ask_all
 from tests.assistant.jobs import analysed
 
@@ -48,7 +48,7 @@ def measure(model):
         cases = [
             case for name, given in jobs[start : start + JOBS_AT_ONCE] for case in _cases(name, given, model, tally)
         ]
-        for finding in hear(cases, lambda prompts: ask_all(model, prompts, settings.HEADWATER_MODEL_SECONDS)):
+        for finding in ask_about(cases, lambda prompts: ask_all(model, prompts, settings.HEADWATER_MODEL_SECONDS)):
             tally.gaps += bool(finding.asked)
             tally.prompts += finding.asked
             tally.dropped += finding.dropped
@@ -65,7 +65,7 @@ def measure(model):
 
 def _cases(name, given, model, tally):
     job = analysed(given["code"], name, TABLES, given.get("language", "python"), given.get("arguments"))
-    cases = [case_of(gap, queue.room_for_code(model)) for gap in queue.waiting(job.gaps.order_by("pk"))]
+    cases = [context_of(gap, queue.room_for_code(model)) for gap in queue.waiting(job.gaps.order_by("pk"))]
     if cases:
         static = {(str(source), str(target)) for source, target in cases[0].static}
         tally.true |= {(name, *edge) for edge in set(true_edges(given["truth"])) - static}

@@ -10,7 +10,7 @@ from lineage import store
 from lineage.export import events
 from lineage.ingest.events import inbox, reports
 from lineage.models import Gap, Job, Relationship, Transfer
-from lineage.store import parts
+from lineage.store import chunks
 from tests.ingest.events.helpers import IDENTITY, ORDERS, action, columns, data, edges, event, field, glue, send
 from tests.store.helpers import edge, publish, record
 
@@ -21,7 +21,7 @@ ROWS = 10
 @pytest.fixture
 def heaviest(monkeypatch):
     """Runs some work, and gives the most that one transaction did: its statements, rows written and rows loaded."""
-    monkeypatch.setattr(parts, "ROWS", ROWS)
+    monkeypatch.setattr(chunks, "ROWS", ROWS)
     monkeypatch.setattr(reports, "MAX_GAPS", ROWS)
     outside = len(connection.atomic_blocks)
 

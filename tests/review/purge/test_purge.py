@@ -13,8 +13,8 @@ from lineage import graph
 from lineage.graph.neo4j_store import Neo4jStore
 from lineage.ingest.events import inbox
 from lineage.models import Artefact, Claim, Dataset, Event, File, ModelReply, Relationship, Source
-from lineage.purging.columns import columns
-from lineage.store import purged
+from lineage.models.text_columns import columns
+from lineage.store import purged_texts
 from review.models import AuditEvent, Decision, Ruling, Token
 from tests.connectors.glue.helpers import confirm_all, edges, scan
 from tests.fixtures.everything import database_files, stored_text
@@ -34,7 +34,7 @@ orders.select("id", F.concat("note", F.lit(given)).alias("note")).write.saveAsTa
 @pytest.fixture(autouse=True)
 def forgetting():
     yield
-    purged.refresh()
+    purged_texts.refresh()
 
 
 def source_of(account):

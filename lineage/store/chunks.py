@@ -16,7 +16,7 @@ PAUSE_SECONDS = 0.11
 """SQLite's write lock has no queue. A waiting writer tries every 0.1 s, so it needs a pause this long."""
 
 
-def parts(items: Iterable[T]) -> Iterator[list[T]]:
+def chunks(items: Iterable[T]) -> Iterator[list[T]]:
     """Yields the items in lists of `ROWS`. The caller writes each list in one transaction."""
     remaining, first = iter(items), True
     while part := list(islice(remaining, ROWS)):

@@ -10,8 +10,8 @@ from typing import Any
 from django.db import models
 
 from lineage.models import Artefact, Job
+from lineage.models.text_columns import TextColumn
 from lineage.purging.changes import Change
-from lineage.purging.columns import Column
 
 
 @cache
@@ -30,7 +30,7 @@ def path_to_job(model: type[models.Model]) -> str | None:
     return None
 
 
-def of_jobs(column: Column, jobs: Collection[int]) -> models.QuerySet[Any]:
+def of_jobs(column: TextColumn, jobs: Collection[int]) -> models.QuerySet[Any]:
     path = path_to_job(column.model)
     return column.rows.filter(**{f"{path}__among": jobs}).distinct() if path else column.rows.none()
 

@@ -17,7 +17,7 @@ from lineage.analysis.sandbox import SourceFile
 from lineage.assistant.gaps.excerpt import Excerpt, Line, excerpt_of, mentions
 from lineage.models import Category, Column, Dataset, Gap, Job, Origin, Status
 from lineage.store.identity import identify, node_id, prefixes, stored
-from lineage.store.wire import evidence_from_json
+from lineage.store.report_json import evidence_from_json
 
 # A library that is not among the job's files is unavailable, yet the call to it may show what goes where.
 ANSWERABLE = Q(cause__in=[Cause.CODE, Cause.UNREADABLE]) | Q(cause=Cause.UNAVAILABLE, reason__contains="nor modelled")
@@ -26,7 +26,7 @@ _S3_PATH = re.compile(r"s3[an]?://[\w.-]+/[\w./=*-]*")
 
 
 @dataclass(frozen=True, slots=True)
-class Known:
+class OfferedDataset:
     """A dataset that the model may choose."""
 
     end: Endpoint
@@ -47,14 +47,14 @@ class Known:
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class GapContext:
     gap: Gap
     files: tuple[SourceFile, ...]
     excerpt: Excerpt
     parameters: dict[str, str]
-    datasets: dict[Endpoint, Known]
+    datasets: dict[Endpoint, OfferedDataset]
     """What the job is known to use, and what else its code names."""
-    target: Known | None
+    target: OfferedDataset | None
     sources: tuple[Endpoint, ...]
     """The datasets that go into the gap. Empty where the analyser cannot tell."""
     static: frozenset[tuple[Endpoint, Endpoint]]
@@ -64,7 +64,7 @@ class Case:
     """Each dataset that the analyser saw written, with the columns that it saw there."""
     end_of: Callable[[Dataset], Endpoint]
 
-    def evidence(self, line: Line, dataset: Known) -> tuple[Evidence, ...]:
+    def evidence(self, line: Line, dataset: OfferedDataset) -> tuple[Evidence, ...]:
         """Returns the evidence that the line names the dataset, directly or through a parameter, if it does."""
         through = [
             Parameter(name, value)
@@ -74,7 +74,7 @@ class Case:
         return (line.quote(), *through) if through or dataset.is_named_in(line.code) else ()
 
 
-def case_of(gap: Gap, size: int) -> Case:
+def context_of(gap: Gap, size: int) -> GapContext:
     """`size` is the room for code, in bytes. Files and arguments were redacted before they were stored."""
     job, analysis = gap.job, gap.analysis
     visibility = store.Visibility([job.account])  # the job's readers see what the model says
@@ -109,7 +109,7 @@ def case_of(gap: Gap, size: int) -> Case:
     nodes = [*map(node_of, [*(access.dataset for access in accesses), *named])]
     datasets = {known.end: known for known in _described(nodes, job)}
     given = Dataset.objects.filter(pk__among=[end["dataset_id"] for end in gap.sources]).select_related("merged_into")
-    return Case(
+    return GapContext(
         gap,
         files,
         excerpt,
@@ -148,7 +148,7 @@ def _named_in(text: str, job: Job) -> list[Dataset]:
     return found[:MAX_DATASETS]
 
 
-def _described(nodes: list[Dataset], job: Job) -> Iterable[Known]:
+def _described(nodes: list[Dataset], job: Job) -> Iterable[OfferedDataset]:
     for node in {node.key: node for node in nodes if node.kind != Dataset.Kind.PLACEHOLDER}.values():
         names = Dataset.objects.filter(Q(pk=node_id(node)) | Q(merged_into=node_id(node))) if node.pk else [node]
         spellings = [
@@ -157,7 +157,7 @@ def _described(nodes: list[Dataset], job: Job) -> Iterable[Known]:
             for spelling in (one.name.removeprefix(f"{one.database}."), one.location)
             if spelling
         ]
-        yield Known(_end(node, job), _columns(node, job), tuple(spellings))
+        yield OfferedDataset(_end(node, job), _columns(node, job), tuple(spellings))
 
 
 def _columns(node: Dataset, job: Job) -> tuple[str, ...]:

@@ -26,14 +26,14 @@ from lineage.models import (
 )
 from lineage.models.base import overwrite
 from lineage.signals import inherited, last_decisions
-from lineage.store.claims import unmasks
+from lineage.store.claims import became_plain_copy
 from lineage.store.verdicts import set_verdict
 
 Moves = Mapping[Relationship, list[Relationship]]
 """For each successor, the edges that it replaces."""
 
 
-def inherit(heirs: Mapping[int, Collection[int]], now: datetime) -> None:
+def inherit_decisions(heirs: Mapping[int, Collection[int]], now: datetime) -> None:
     """`successors` gives the relationships that replace each old one. The caller has locked their jobs."""
     if not heirs:
         return
@@ -95,7 +95,7 @@ def _stops(moves: Moves) -> None:
         stops[stop.revision_id].append(stop)
     for new, olds in moves.items():
         for old in olds:
-            for stop in () if unmasks(old.kind, new.kind) else stops[old.revision_id or 0]:
+            for stop in () if became_plain_copy(old.kind, new.kind) else stops[old.revision_id or 0]:
                 said = {"relationship": new, "reason": stop.reason, "author": stop.author}
                 copy, made = TagStop.objects.get_or_create(name=stop.name, revision=new.revision, defaults=said)
                 if made:

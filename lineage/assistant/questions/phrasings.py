@@ -104,7 +104,7 @@ _FORMS = {
     ],
 }
 # Where no form fits and there is no model, one of these words still says what is wanted.
-_CUES = {
+_KEYWORDS = {
     Intent.IMPACT: r"break|impact|affect|blast radius|safe to",
     Intent.CALCULATION: r"calculat|comput|formula",
     Intent.UPSTREAM: r"upstream|origin|provenance|com(?:es?|ing) from",
@@ -135,12 +135,12 @@ def tidied(question: str) -> str:
     return _COURTESIES.sub("", text.strip(" ?!.")).strip(" ?!.,")
 
 
-def readings(text: str) -> Iterator[tuple[Intent, str]]:
+def matches(text: str) -> Iterator[tuple[Intent, str]]:
     """Yields the intent of each phrasing that fits, with the words that are names."""
     for intent, pattern in _PATTERNS:
         if match := pattern.fullmatch(text):
             yield intent, " in ".join(filter(None, match.groupdict().values()))
 
 
-def cued(text: str) -> Intent | None:
-    return next((intent for intent, cue in _CUES.items() if re.search(rf"\b(?:{cue})", text)), None)
+def intent_by_keyword(text: str) -> Intent | None:
+    return next((intent for intent, cue in _KEYWORDS.items() if re.search(rf"\b(?:{cue})", text)), None)

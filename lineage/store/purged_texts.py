@@ -14,7 +14,7 @@ from django.db import connection
 
 from lineage.analysis.redaction import REDACTED
 from lineage.models import Purged
-from lineage.purging.columns import Column, free_text
+from lineage.models.text_columns import TextColumn, free_text
 from lineage.store.digests import digester
 
 FRESH_SECONDS = 1.0
@@ -99,7 +99,7 @@ def guard_columns() -> None:
         _guard(column)
 
 
-def _guard(column: Column) -> None:
+def _guard(column: TextColumn) -> None:
     prepare = column.field.get_db_prep_save
 
     def guarded(value: Any, connection: Any) -> Any:

@@ -12,7 +12,7 @@ from lineage.store.claims import Identity, identity_of
 from lineage.store.identity import node_id
 
 
-class Answers:
+class GapMatcher:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis, self._closes = analysis, rules_of(analysis.origin).closes
         standing = analysis.job.gaps.filter(ended_at=None).exclude(target=None).select_related("target")

@@ -9,7 +9,7 @@ from datetime import datetime
 from django.db.models import Exists, OuterRef, Q
 
 from lineage.graph import shared_files
-from lineage.graph.edges import Doubt, Frontier, GraphEdge, InMemoryStore, Place, Store
+from lineage.graph.edges import Doubt, Frontier, GraphEdge, GraphStore, InMemoryStore, Vertex
 from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.walk import Walk
 from lineage.models import (
@@ -27,12 +27,12 @@ from lineage.models import (
 _LIVE = Q(status__in=[Status.CONFIRMED, Status.PENDING])
 
 
-def uncertain_stores(walk: Walk, without_gaps: Collection[int] = ()) -> list[Store]:
+def uncertain_stores(walk: Walk, without_gaps: Collection[int] = ()) -> list[GraphStore]:
     """Returns the stores of all unconfirmed steps. What was pending at a past moment is not recorded."""
     return [UncertainStore(walk, without_gaps), *([] if walk.at else [EmbeddedStore(pending=True)])]
 
 
-def table_arcs(edge: GraphEdge, alone: bool, unlisted: Iterable[str]) -> Iterator[GraphEdge]:
+def table_steps(edge: GraphEdge, alone: bool, unlisted: Iterable[str]) -> Iterator[GraphEdge]:
     """Yields the steps across a table edge. If it is `alone`, without column edges, any column may pass.
 
     Otherwise a column that the catalog hides may still pass, if the job selects `*`.
@@ -41,10 +41,12 @@ def table_arcs(edge: GraphEdge, alone: bool, unlisted: Iterable[str]) -> Iterato
     if alone:
         yield arc._replace(doubt=Doubt.TABLE_EDGE.value)
     for column in () if alone else unlisted:
-        yield arc._replace(source=Place(edge.source.dataset, column), doubt=Doubt.UNLISTED_COLUMN.value)
+        yield arc._replace(source=Vertex(edge.source.dataset, column), doubt=Doubt.UNLISTED_COLUMN.value)
 
 
-def gap_arcs(gap: int, job: int, account: str, sources: Iterable[Place], target: Place | None) -> Iterator[GraphEdge]:
+def gap_steps(
+    gap: int, job: int, account: str, sources: Iterable[Vertex], target: Vertex | None
+) -> Iterator[GraphEdge]:
     doubt = Doubt.GAP if target else Doubt.UNKNOWN_TARGET
     for source in sources:
         yield GraphEdge(0, 0, job, account, Category.VALUE.value, source, target or source, doubt.value, gap)
@@ -76,14 +78,14 @@ class UncertainStore:
     def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         return self._near(frontier).arcs(frontier, limit)
 
-    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Place, int]:
+    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
         return self._near(frontier).degrees(frontier, scope)
 
     def _near(self, frontier: Frontier) -> InMemoryStore:
         datasets = {*frontier.datasets, *(place.dataset for place in frontier.places)}
-        gaps = arcs_of_gaps(datasets, frontier.downstream, frontier.at)
+        gaps = stored_gap_steps(datasets, frontier.downstream, frontier.at)
         gaps = (arc for arc in gaps if arc.gap not in self._without_gaps)
-        files = () if frontier.at else shared_files.stored_arcs(datasets, frontier.downstream)
+        files = () if frontier.at else shared_files.stored_steps(datasets, frontier.downstream)
         return InMemoryStore([*self._of_tables(datasets, frontier), *gaps, *files])
 
     def _of_tables(self, datasets: set[int], frontier: Frontier) -> Iterator[GraphEdge]:
@@ -103,10 +105,10 @@ class UncertainStore:
         sources = datasets if frontier.downstream else {row[5] for row in rows}
         unlisted = {} if frontier.at else unlisted_columns(walk, sources)
         for row in rows.filter(alone=True) if frontier.downstream and not unlisted else rows:
-            yield from table_arcs(GraphEdge.of(row), row[-1], unlisted.get(walk.node(row[5]), ()))
+            yield from table_steps(GraphEdge.of(row), row[-1], unlisted.get(walk.node(row[5]), ()))
 
 
-def arcs_of_gaps(datasets: Collection[int], downstream: bool, at: datetime | None) -> Iterator[GraphEdge]:
+def stored_gap_steps(datasets: Collection[int], downstream: bool, at: datetime | None) -> Iterator[GraphEdge]:
     """Yields the steps through gaps out of these datasets, or into them. A gap without sources takes all reads."""
     reads = Access.objects.filter(writes=False) if at else Access.objects.filter(writes=False, current=True)
     gaps = Gap.objects.open(at)
@@ -119,7 +121,7 @@ def arcs_of_gaps(datasets: Collection[int], downstream: bool, at: datetime | Non
     read = defaultdict(set)
     if jobs := {job for _, job, _, sources, _, _ in rows if not sources}:
         for job, dataset in reads.filter(job__among=jobs).values_list("job", "dataset"):
-            read[job].add(Place(dataset))
+            read[job].add(Vertex(dataset))
     for pk, job, account, sources, target, column in rows:
-        named = [Place(end["dataset_id"], end["column"] or "") for end in sources]
-        yield from gap_arcs(pk, job, account, named or read[job], Place(target, column) if target else None)
+        named = [Vertex(end["dataset_id"], end["column"] or "") for end in sources]
+        yield from gap_steps(pk, job, account, named or read[job], Vertex(target, column) if target else None)

@@ -15,7 +15,7 @@ from lineage.analysis.report import Edge, Report
 from lineage.models import Analysis, Category, Claim, Job, Origin, Revision, TagStop
 from lineage.models.base import overwrite
 from lineage.models.relationships import EdgeDetails
-from lineage.store.claims import Identity, claim_of, identity_of, relationships_of, unmasks
+from lineage.store.claims import Identity, became_plain_copy, claim_of, identity_of, relationships_of
 from lineage.store.drafts import ends_of, grouped_edges
 from lineage.store.identity import Names
 from lineage.store.locks import lock_jobs
@@ -49,7 +49,7 @@ def refingerprint(job: Job, replays: Sequence[Replay]) -> None:
             if replay is None or not (same := edges.get(identity_of(relationships[old.relationship_id]))):
                 return None
             new = claim_of(same, replay.digests)
-            if old.relationship_id in stopped and unmasks(old.kind, new.kind):
+            if old.relationship_id in stopped and became_plain_copy(old.kind, new.kind):
                 return None
             return new.fingerprint if replay.exact or _reads_alike(old, new) else None
 

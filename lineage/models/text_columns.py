@@ -42,7 +42,7 @@ _DIGEST = re.compile(r"[0-9a-f]{16}|[0-9a-f]{32}|[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)
-class Column:
+class TextColumn:
     field: models.Field[Any, Any]
 
     def __str__(self) -> str:
@@ -79,14 +79,14 @@ class Column:
         return changed[: self.field.max_length] if changed != value and isinstance(changed, str) else changed
 
 
-def column(model: type[models.Model], name: str) -> Column:
+def column(model: type[models.Model], name: str) -> TextColumn:
     return next(one for one in columns() if one.model is model and one.field.name == name)
 
 
 @cache
-def columns() -> list[Column]:
+def columns() -> list[TextColumn]:
     return [
-        Column(field)
+        TextColumn(field)
         for model in apps.get_models()
         if model._meta.app_label in _APPS
         for field in model._meta.fields
@@ -94,7 +94,7 @@ def columns() -> list[Column]:
     ]
 
 
-def free_text() -> list[Column]:
+def free_text() -> list[TextColumn]:
     return [one for one in columns() if not one.is_name]
 
 
