@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from lineage import store
 from lineage.analysis.report import Report
-from lineage.analysis.sandbox import Analyser, Analysis
+from lineage.analysis.sandbox import Analyser
 from lineage.ingest.connector import Connector, JobBundle
 from lineage.ingest.events import inbox
 from lineage.ingest.events.observations import Observation
@@ -54,6 +54,6 @@ def _record(job: Job, fetched: Report | Sequence[Observation]) -> Outcome:
     if not isinstance(fetched, Report):
         inbox.record_observations(job, fetched)
         return Outcome(reasons, observations=len(fetched))
-    recorded = store.record(job, Analysis(fetched))
+    recorded = store.record(job, fetched)
     failure = next((gap.reason for gap in fetched.gaps), UNREADABLE) if fetched.failed else ""
     return Outcome(reasons, [fetched], {*recorded.proposed}, {*recorded.retired}, failure)
