@@ -117,15 +117,15 @@ class Connection:
         return cls(connection["Name"], next((properties[key] for key in keys if key in properties), None))
 
 
-class Lookups(Protocol):
-    """Answers the analyser's questions. Each method may raise `Unavailable`."""
-
+class FileLookups(Protocol):
     def read(self, uri: str, limit: int) -> bytes:
         """A file's content. Unavailable if it is missing, denied or longer than `limit` bytes."""
 
     def keys(self, prefix: str) -> list[str]:
         """The URIs of the files under a prefix that is given as code or configuration, sorted."""
 
+
+class CatalogLookups(Protocol):
     def databases(self) -> list[str]: ...
 
     def tables(self, database: str) -> list[Table]: ...
@@ -137,6 +137,10 @@ class Lookups(Protocol):
         """The table with the longest location that an S3 path is at or under."""
 
     def connection(self, name: str) -> Connection | None: ...
+
+
+class Lookups(FileLookups, CatalogLookups, Protocol):
+    """Answers the analyser's questions. Each method may raise `Unavailable`."""
 
 
 class Catalog:

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from lineage.analysis import bundle
+from lineage.analysis.bundle import FileLookups
 from lineage.analysis.report import Json, Report
 from lineage.aws.access import Access, Identity
 from lineage.aws.files import Files
@@ -19,7 +20,7 @@ from lineage.aws.policies import Permission
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.jobs.argument_keys import digest
 from lineage.ingest.jobs.argument_sets import JobStarts
-from lineage.ingest.jobs.lookups import FileLookups, JobLookups
+from lineage.ingest.jobs.lookups import JobLookups
 from lineage.ingest.jobs.stored_catalog import SourceCatalog
 from lineage.ingest.registry import connector_classes
 from lineage.models import Job, Scan, Source

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lineage import store
+from lineage.analysis import sandbox
 from lineage.analysis.report import Report
 from lineage.analysis.sandbox import Analyser
 from lineage.ingest.connector import Connector, JobBundle
@@ -12,7 +13,7 @@ from lineage.ingest.events import inbox
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.jobs.argument_keys import DEFAULTS, Variant
 from lineage.ingest.jobs.argument_sets import ArgumentSets
-from lineage.ingest.jobs.lookups import unwritten_paths
+from lineage.ingest.jobs.lookups import JobLookups, unwritten_paths
 from lineage.ingest.jobs.refresh import UNREADABLE, Outcome, Refresh, current_analyses
 from lineage.models import Job
 from lineage.store.digests import keyed_digest
@@ -38,6 +39,16 @@ class Pipeline:
         if stored != job.fingerprint:
             Job.objects.filter(pk=job.pk).update(fingerprint=stored)
         return outcome
+
+    def reads_changed_schema(self, job: Job, lookups: JobLookups) -> bool:
+        """Whether a path that the job reads has another schema by now, as it may once its writer is analysed."""
+        lookups.unwritten = self._unwritten[job.pk]
+        return any(
+            sandbox.digest(sandbox.answer(lookups, lookup.method, lookup.arguments)) != lookup.digest
+            for analysis in self._analyses[job.pk].values()
+            for lookup in analysis.asked()
+            if lookup.method == "table_at"
+        )
 
     def _analyse(self, job: Job, code: JobBundle, fingerprint: str) -> Outcome:
         code.lookups.unwritten = self._unwritten[job.pk]

@@ -7,8 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from lineage.analysis import sandbox
+from lineage.analysis.bundle import CatalogLookups
 from lineage.analysis.redaction import redact, redact_arguments
-from lineage.ingest.jobs.lookups import CatalogLookups
 from lineage.models import Analysis, Artefact, Claim, Job, Origin, Revision
 from lineage.models.text_columns import each_text
 from lineage.store.provenance import Provenance

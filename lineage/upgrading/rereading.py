@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from lineage.analysis import bundle, sandbox
+from lineage.analysis.bundle import CatalogLookups
 from lineage.analysis.redaction import REDACTED
-from lineage.ingest.jobs.lookups import CatalogLookups, JobLookups
+from lineage.ingest.jobs.lookups import JobLookups
 from lineage.models import Analysis, Job
 from lineage.stored_files import stored_content
 

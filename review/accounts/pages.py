@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from lineage.connectors.glue.workflows import workflows_of
-from lineage.ingest import scans as scanning
+from lineage.ingest.scans import next_scan_at, policies
 from lineage.models import Job, Scan, Source
 from review.accounts.scans_api import LineFilter, ScanFilter, scans_for
 from review.roles import Permission
@@ -32,13 +32,13 @@ def accounts(request: HttpRequest) -> HttpResponse:
 @page(Permission.ADMINISTER)
 def account(request: HttpRequest, pk: int) -> HttpResponse:
     source = get_object_or_404(Source.objects.within(caller(request).scope), pk=pk)
-    policies = scanning.policies(source)
+    shown = policies(source)
     context = {
         "source": source,
-        "principal": policies["principal"],
-        "trust": json.dumps(policies["trust"], indent=2),
-        "permissions": json.dumps(policies["permissions"], indent=2),
-        "next_scan_at": scanning.next_scan_at(source),
+        "principal": shown["principal"],
+        "trust": json.dumps(shown["trust"], indent=2),
+        "permissions": json.dumps(shown["permissions"], indent=2),
+        "next_scan_at": next_scan_at(source),
     }
     return render(request, "review/accounts/account.html", context)
 

@@ -12,7 +12,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage.ingest import scans as scanning
+from lineage.ingest import scans
 from lineage.models import Job, Scan, ScanLogLine, Source
 from review.models import AuditEvent, User
 from review.web.api import Api, Id, ListApi, Serializer
@@ -33,7 +33,7 @@ class ScanSerializer(Serializer):
     state = serializers.ChoiceField(Scan.State.values)
     error = serializers.CharField(allow_blank=True)
     found = serializers.IntegerField(help_text="Jobs and views in the account.")
-    total = serializers.IntegerField(help_text="Those chosen.")
+    total = serializers.IntegerField(help_text="The jobs that were chosen for analysis.")
     analysed = serializers.IntegerField()
     unchanged = serializers.IntegerField()
     failed = serializers.IntegerField()
@@ -45,7 +45,10 @@ class ScanSerializer(Serializer):
 class NewScanSerializer(Serializer):
     source_id = Id()
     jobs = serializers.ListField(
-        child=Id(), max_length=MAX_JOBS, default=None, help_text="Ids in place of the chosen jobs. Empty only lists."
+        child=Id(),
+        max_length=MAX_JOBS,
+        default=None,
+        help_text="Job ids, in place of the chosen jobs. With an empty list, jobs are listed and not analysed.",
     )
 
 
@@ -61,7 +64,7 @@ class ScansApi(Api):
         return scans_for(self.user)
 
     def start(self, source: Source, jobs: list[int] | None) -> Scan:
-        scan = scanning.start(source, self.user.username, jobs=jobs)
+        scan = scans.start(source, self.user.username, jobs=jobs)
         AuditEvent.record(self.user, "scan.started", source, account=source.account, scan=scan.pk)
         return scan
 
@@ -90,9 +93,9 @@ class Cancel(ScansApi):
     @extend_schema(request=None)
     @transaction.atomic
     def post(self, request: Request, pk: int) -> Response:
-        """What is already stored stays."""
+        """Cancels the scan. The lineage that it has already stored is kept."""
         scan = self.get_object()
-        scanning.cancel(scan, self.user.username)
+        scans.cancel(scan, self.user.username)
         AuditEvent.record(self.user, "scan.cancelled", scan.source, account=scan.source.account, scan=pk)
         return self.show(scan)
 
@@ -150,5 +153,5 @@ class Selection(ScansApi):
         for source, own in by_source.items():
             subject = own[0] if len(own) == 1 else f"{len(own)} jobs of {source}"
             AuditEvent.record(self.user, "jobs.selected", subject, account=source.account, selected=asked["selected"])
-        scans = [self.start(source, [job.pk for job in own]) for source, own in by_source.items() if asked["analyse"]]
-        return self.show({"jobs": len(found), "scans": scans})
+        started = [self.start(source, [job.pk for job in own]) for source, own in by_source.items() if asked["analyse"]]
+        return self.show({"jobs": len(found), "scans": started})

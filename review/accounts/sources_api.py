@@ -33,15 +33,19 @@ class SourceSerializer(Serializer):
     account = serializers.CharField(read_only=True, help_text="The role's, or else that of the appliance itself.")
     region = serializers.CharField(max_length=32)
     role_arn = serializers.CharField(max_length=640, allow_blank=True, required=False)
-    external_id = serializers.CharField(max_length=1224, write_only=True, required=False, help_text="By default, new.")
+    external_id = serializers.CharField(
+        max_length=1224, write_only=True, required=False, help_text="By default a new one is generated."
+    )
     connectors = serializers.DictField(
-        child=serializers.DictField(), required=False, help_text='Each one with its options. By default {"glue": {}}.'
+        child=serializers.DictField(),
+        required=False,
+        help_text='The connectors to run, each with its options. By default {"glue": {}}.',
     )
     locations = Lines("The S3 folders of code and configuration. Scans fetch only from these and a job's own.")
     kms_keys = Lines("The keys that encrypt the code or the catalog, for the permission policy.")
     iceberg_folders = Lines("Scans read the snapshots of the Iceberg tables under these S3 folders, and of no others.")
     include = Lines("Jobs to analyse, as in orders_* or tag:team=finance.")
-    exclude = Lines("Wins over what is included.")
+    exclude = Lines("Jobs to leave out, even if they are included.")
     views = serializers.BooleanField(required=False, help_text="Whether to analyse the catalog's views.")
     every_hours = serializers.IntegerField(min_value=1, max_value=24 * 366, allow_null=True, required=False)
 
@@ -89,10 +93,10 @@ class OneSource(SourcesApi):
 
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:
-        """Stops scanning it. Its jobs and their lineage stay."""
+        """Removes the source. Its jobs and their lineage stay."""
         source = self.get_object()
         if source.scans.active().exists():
-            raise Conflict("It is being scanned: wait for that scan, or cancel it.")
+            raise Conflict("The source is being scanned: wait for that scan, or cancel it.")
         self.audit("account.removed", source, {})
         source.delete()
         return Response(status=204)
@@ -110,7 +114,7 @@ class Setup(SourcesApi):
     serializer_class = SetupSerializer
 
     def get(self, request: Request, pk: int) -> Response:
-        """What to paste into IAM."""
+        """Gives the trust and permission policies to paste into IAM."""
         source = self.get_object()
         return self.show({"external_id": source.external_id, **scans.policies(source)})
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import django
@@ -26,9 +27,20 @@ def generated_files():
     }
     endpoints = {name: one.endpoints for name, one in connectors.items()}
     return {
-        ROOT / "lineage/aws/policy.json": json.dumps(policy, indent=2) + "\n",
-        ROOT / "deploy/terraform/appliance/endpoints.json": json.dumps(endpoints, indent=2) + "\n",
+        ROOT / "lineage/aws/policy.json": _readable(policy),
+        ROOT / "deploy/terraform/appliance/endpoints.json": _readable(endpoints),
     }
+
+
+def _readable(value):
+    """Indented JSON, with each short list of strings and each condition on one line, as AWS prints policies."""
+
+    def inline(found):
+        line = json.dumps(json.loads(found[0]))
+        return line if len(line) < 100 else found[0]
+
+    flat = r'\[(?:\s*"[^"]*",?)+\s*\]|(?<="Condition": )\{\s*"\w+": \{(?:"[^"]*"|[^"}])*\}\s*\}'
+    return re.sub(flat, inline, json.dumps(value, indent=2)) + "\n"
 
 
 if __name__ == "__main__":

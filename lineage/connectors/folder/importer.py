@@ -16,7 +16,7 @@ from lineage.connectors.folder import job_identity
 from lineage.connectors.folder.connector import FolderConnector
 from lineage.connectors.glue.jobs import stored_definition
 from lineage.ingest.jobs.argument_keys import dated, key_of
-from lineage.ingest.jobs.refresh import SCHEMA_ROUNDS, Outcome, current_analyses, sees_other_schemas
+from lineage.ingest.jobs.refresh import SCHEMA_ROUNDS, Outcome, current_analyses
 from lineage.ingest.pipeline import Pipeline
 from lineage.models import NO_ACCOUNT, Access, Analysis, Dataset, Job
 
@@ -29,6 +29,7 @@ class Importer:
 
     def __init__(self, analyser: Analyser, account: str, region: str) -> None:
         self._analyser, self._account, self._region = analyser, account, region
+        self._known_account = None if account == NO_ACCOUNT else account
         self._added: dict[int, tuple[Job, Path]] = {}
 
     def add(self, path: Path, name: str | None = None, *, same: bool = False) -> tuple[Job, Outcome]:
@@ -55,7 +56,7 @@ class Importer:
         tables = [table for database in loaded.contents.databases() for table in loaded.contents.tables(database)]
         store.mirror_catalog(self._account, self._region, tables)
         self._added[job.pk] = (job, path)
-        return job, self._refresh(job, loaded)
+        return job, Pipeline([job], self._analyser, self._known_account).refresh(job, loaded)
 
     def settle(self) -> Iterator[tuple[Job, Outcome]]:
         """Analyses again each job that read a path before the job that writes it was added, now or in the past."""
@@ -70,14 +71,15 @@ class Importer:
             settled = True
             for job, path in self._added.values():
                 loaded = FolderConnector(path, job.name)
-                if sees_other_schemas(current_analyses([job])[job.pk].values(), loaded.lookups(job)):
+                pipeline = Pipeline([job], self._analyser, self._known_account)
+                if pipeline.reads_changed_schema(job, loaded.lookups(job)):
                     settled = False
-                    yield job, self._refresh(job, loaded)
+                    yield job, pipeline.refresh(job, loaded)
             if settled:
                 return
 
     def _earlier_readers(self, skipped: Collection[int]) -> Iterator[tuple[Job, Collection[Analysis]]]:
-        """The jobs of past imports that took a path to have other columns than an added job writes there."""
+        """Yields the jobs of past imports that read a path where an added job now writes other columns."""
         written = Dataset.objects.nodes().filter(
             kind=Dataset.Kind.PATH, accesses__job__among=[*self._added], accesses__writes=True
         )
@@ -95,22 +97,18 @@ class Importer:
             ):
                 yield job, analyses[job.pk].values()
 
-    def _refresh(self, job: Job, loaded: FolderConnector) -> Outcome:
-        account = None if self._account == NO_ACCOUNT else self._account
-        return Pipeline([job], self._analyser, account).refresh(job, loaded)
-
     def _preview(self, job: Job, loaded: FolderConnector) -> Iterator[Report]:
-        """Reports on the first few argument sets, which are not stored."""
+        """Analyses the first few argument sets, and stores nothing."""
         given: list[Json] = [{}, *(run["Arguments"] for run in loaded.runs)]
         starts = {key_of(loaded.template, one): one for one in given}
-        place = (None, None) if self._account == NO_ACCOUNT else (self._account, self._region)
+        place = (self._account, self._region) if self._known_account else (None, None)
         for overrides in [*starts.values()][:SETS_COMPARED]:
             started = replace(loaded.template(overrides), dated=dated(overrides))
             yield self._analyser.analyse(Bundle(started, loaded.lookups(job), *place)).report
 
 
 def _unchanged_bundle(job: Job, analyses: Iterable[Analysis]) -> Path | None:
-    """Where a job was imported from, if all is there as it was. Edits made since are not this import's to take in."""
+    """Returns the job's bundle if it is unchanged on disk. An import must not pick up edits that nobody asked for."""
     if not (imported := job.definition.get("Import")):
         return None
     path = job_identity.on_disk(imported["path"])

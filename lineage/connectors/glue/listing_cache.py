@@ -21,7 +21,7 @@ SCANS_CACHED = 4
 class JobListing:
     definitions: Mapping[str, Json]
     triggers: Mapping[str, list[Start]] | None
-    """By the job that they start. None if their listing is denied."""
+    """The triggers of each job, by its name. It is None if listing them is denied."""
 
 
 # A worker takes up one scan many times, for half a minute each, and should list the source only once.

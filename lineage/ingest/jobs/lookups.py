@@ -8,34 +8,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Protocol
 
 from lineage import store
 from lineage.analysis import bundle
-from lineage.analysis.bundle import Connection, Table, Unavailable, s3_uri
+from lineage.analysis.bundle import CatalogLookups, Connection, FileLookups, Table, Unavailable, s3_uri
 from lineage.analysis.naming import prefix_of
 from lineage.aws.code_locations import Locations, folder_of
 from lineage.aws.files import FileDenied, Files
 from lineage.ingest.jobs.stored_catalog import SourceCatalog
 from lineage.models import Access, Analysis, Job, Scope, Source
-
-
-class FileLookups(Protocol):
-    def read(self, uri: str, limit: int) -> bytes: ...
-
-    def keys(self, prefix: str) -> list[str]: ...
-
-
-class CatalogLookups(Protocol):
-    def databases(self) -> list[str]: ...
-
-    def tables(self, database: str) -> list[Table]: ...
-
-    def table(self, database: str, name: str, catalog_id: str | None = None) -> Table | None: ...
-
-    def table_at(self, path: str) -> Table | None: ...
-
-    def connection(self, name: str) -> Connection | None: ...
 
 
 class InMemoryFiles:

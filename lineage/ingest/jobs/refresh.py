@@ -229,15 +229,5 @@ class Refresh:
         return {uri: read[uri] for lookup in asked if lookup.method == "read" and (uri := lookup.arguments[0]) in read}
 
 
-def sees_other_schemas(analyses: Iterable[Analysis], lookups: JobLookups) -> bool:
-    """Whether a path that a job asked about has another schema by now, as after its writer has been analysed."""
-    return any(
-        sandbox.digest(sandbox.answer(lookups, lookup.method, lookup.arguments)) != lookup.digest
-        for analysis in analyses
-        for lookup in analysis.asked()
-        if lookup.method == "table_at"
-    )
-
-
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from lineage import store
 from lineage.analysis.sandbox import Analyser
 from lineage.ingest.connector import JobList, connectors_of
-from lineage.ingest.jobs.lookups import unwritten_paths
-from lineage.ingest.jobs.refresh import Outcome, current_analyses, sees_other_schemas
+from lineage.ingest.jobs.refresh import Outcome
 from lineage.ingest.pipeline import Pipeline
 from lineage.ingest.scans.control import log
 from lineage.ingest.scans.sources import access_to, verified_identity
@@ -44,14 +43,10 @@ class SourceScanner:
 
     def stale_readers(self, jobs: Sequence[Job]) -> Iterator[int]:
         """Yields the ids of the jobs that read a path whose schema has changed since they were analysed."""
-        analyses = current_analyses(jobs)
-        unwritten = unwritten_paths(analyses)
+        pipeline = Pipeline(jobs, self._analyser, self._source.account)
         for job in jobs:
-            if connector := self._by_kind.get(job.kind):
-                lookups = connector.lookups(job)
-                lookups.unwritten = unwritten[job.pk]
-                if sees_other_schemas(analyses[job.pk].values(), lookups):
-                    yield job.pk
+            if job.kind in self._by_kind and pipeline.reads_changed_schema(job, self._by_kind[job.kind].lookups(job)):
+                yield job.pk
 
     def _store(self, listed: JobList) -> list[Job]:
         source, definitions = self._source, listed.definitions

@@ -39,6 +39,16 @@ run "only_the_appliance_reads_and_only_the_named_folders" {
   }
 }
 
+run "an_unknown_connector_is_refused" {
+  command = plan
+
+  variables {
+    connectors = ["gleu"]
+  }
+
+  expect_failures = [var.connectors]
+}
+
 run "wildcards_are_refused" {
   command = plan
 
