@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 
 from lineage.analysis import libraries
-from lineage.analysis.python.models import Model, exposes
+from lineage.analysis.evaluator.models import Model, exposes
 
 INTRODUCTION = """\
 # Supported APIs

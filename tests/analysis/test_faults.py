@@ -3,9 +3,9 @@
 import pytest
 
 from lineage.analysis.engine import analyse
-from lineage.analysis.libraries.pyspark.dataframe import DataFrame
-from lineage.analysis.python import statements
-from lineage.analysis.python.models import Declined
+from lineage.analysis.evaluator.models import Declined
+from lineage.analysis.languages.python import statements
+from lineage.analysis.libraries.spark.dataframe import DataFrame
 from lineage.analysis.report import Cause
 from lineage.analysis.sql import script
 from lineage.analysis.sql.expressions import Expressions

@@ -11,8 +11,8 @@ from collections import Counter
 import pytest
 
 from lineage.analysis import child, engine, limits
-from lineage.analysis.libraries.pyspark.dataframe import DataFrame
-from lineage.analysis.python import statements
+from lineage.analysis.languages.python import statements
+from lineage.analysis.libraries.spark.dataframe import DataFrame
 from lineage.analysis.sql.reader import Reader
 from lineage.analysis.workspace import Workspace
 from tests.fuzz import Findings, jobs, rounds

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lineage.analysis import python_parser
 from lineage.analysis.credentials.positions import Key, Wildcard
-from lineage.analysis.python import syntax
 from lineage.analysis.source import Source, Span
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -162,7 +162,7 @@ def key_of(node: ast.AST | None) -> Key:
 def _trees(source: Source) -> Iterator[tuple[ast.AST, tuple[int, int]]]:
     """Of Scala, or of Python with a syntax error, each statement that reads as Python by itself."""
     with suppress(SyntaxError, RecursionError, MemoryError):
-        yield syntax.parse(source.text), (0, 0)
+        yield python_parser.parse(source.text), (0, 0)
         return
     blanked = (_NOT_PYTHON.sub(lambda found: " " * len(found[0]), line) for line in source.text.split("\n"))
     lines = [line.replace("->", "==") for line in blanked]

@@ -8,11 +8,11 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
+from lineage.analysis.evaluator.leaks import LeftFiles
+from lineage.analysis.evaluator.values import MISSING, Raised
 from lineage.analysis.files import Files
-from lineage.analysis.python.imports import unreadable
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.leaks import LeftFiles
-from lineage.analysis.python.values import MISSING, Raised
+from lineage.analysis.languages.python.imports import unreadable
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Stopped, Unknown
 from lineage.analysis.workspace import Workspace
@@ -72,6 +72,6 @@ def _library(run: Interpreter, name: str) -> Any:
 
 def _guess(run: Interpreter, unknown: Unknown, attribute: str) -> Any:
     """Code that we cannot see may hand back a session or a frame. What the job then asks of it tells which."""
-    from lineage.analysis.libraries.lookalikes import recognise
+    from lineage.analysis.libraries.duck_typing import recognise
 
     return recognise(run, unknown, attribute)

@@ -7,16 +7,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from lineage.analysis.evaluator.models import Inert, Model, Mutable, Namespace, exception_type
+from lineage.analysis.evaluator.values import MISSING, Generator, Stream
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.values import Sides
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.file_rows import FileRows
-from lineage.analysis.libraries.stdlib.streams import text_of
+from lineage.analysis.libraries.open_files import text_of
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Server
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Model, Mutable, Namespace, exception_type
-from lineage.analysis.python.values import MISSING, Generator, Stream
 from lineage.analysis.redaction import is_secret_name
 from lineage.analysis.report import Cause
 from lineage.analysis.sql.session import Session

@@ -6,20 +6,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Mutable, Namespace, exception_type
+from lineage.analysis.evaluator.values import MISSING
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Bound, Expr, Ref, named
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.merge import Clause, assigned, merge
 from lineage.analysis.frames.scope import Scope
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.libraries.pyspark.column import as_sql
-from lineage.analysis.libraries.pyspark.dataframe import DataFrame, frame_of
-from lineage.analysis.libraries.pyspark.datatypes import fields_of, type_of
-from lineage.analysis.libraries.pyspark.state import sql_session
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries.spark.column import as_sql
+from lineage.analysis.libraries.spark.dataframe import DataFrame, frame_of
+from lineage.analysis.libraries.spark.datatypes import fields_of, type_of
+from lineage.analysis.libraries.spark.sql_state import sql_session
 from lineage.analysis.naming import Dataset
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Model, ModelClass, Mutable, Namespace, exception_type
-from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 

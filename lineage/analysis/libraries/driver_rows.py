@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from lineage.analysis.evaluator.values import MISSING
 from lineage.analysis.frames.frame import Cell, Column, Frame
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.values import MISSING
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.unknown import Parts, Unknown, has_hole
 
 _AS_MAPPING = ("asDict", "_asdict", "copy")

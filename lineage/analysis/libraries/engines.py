@@ -6,8 +6,8 @@ from typing import Any
 
 from lineage.analysis.frames.expressions import Literal
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.naming import Server
-from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.sql.session import Session
 
 

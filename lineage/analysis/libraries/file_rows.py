@@ -6,13 +6,13 @@ from collections.abc import Container, Iterable
 from typing import Any
 
 from lineage.analysis import limits
+from lineage.analysis.evaluator import native
+from lineage.analysis.evaluator.values import OneOf, Option
 from lineage.analysis.file_cells import FileCell, cells_of, fields_of
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.gap_sources import reads_behind
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.naming import Dataset
-from lineage.analysis.python import native
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.values import OneOf, Option
 from lineage.analysis.report import Cause
 from lineage.analysis.text import FileField, field_of
 from lineage.analysis.unknown import Unknown

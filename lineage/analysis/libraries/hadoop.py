@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.evaluator.models import Inert, Namespace
+from lineage.analysis.evaluator.values import MISSING
 from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.storage import is_remote, storage
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Namespace
-from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import DriverData, Unknown
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable, s3_uri
+from lineage.analysis.evaluator.models import Model, exposes
+from lineage.analysis.evaluator.values import MISSING, OneOf
 from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.file_rows import FileRows
-from lineage.analysis.libraries.stdlib.streams import OpenFile, save_file, saved_file, text_of
+from lineage.analysis.libraries.open_files import OpenFile, save_file, saved_file, text_of
 from lineage.analysis.naming import Dataset
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model, exposes
-from lineage.analysis.python.values import MISSING, OneOf
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, content_of, joined, rests_on
 from lineage.analysis.unknown import HOLE, DriverData, Unknown, Varies, has_hole, unknowns_in, with_placeholders

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from lineage.analysis.evaluator.models import Inert, Namespace
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.awswrangler import lake, servers
 from lineage.analysis.libraries.awswrangler.common import Module
 from lineage.analysis.libraries.boto3.service import Errors
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Namespace
 
 _SUBMODULES: dict[str, Callable[[Interpreter], Any]] = {
     "athena": lake.Athena,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.evaluator import leaks
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator.values import MISSING
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.libraries.pandas import building
-from lineage.analysis.python import leaks
-from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
 
 _MOVING = (

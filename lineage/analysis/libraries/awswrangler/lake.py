@@ -9,6 +9,7 @@ from typing import Any
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Cast
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.awswrangler.common import Module
 from lineage.analysis.libraries.boto3 import glue, queries
@@ -18,7 +19,6 @@ from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.pandas.table import Table, operand
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Dataset
-from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.sql.session import Session
 from lineage.analysis.text import derived, joined, part_of

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import databases, engines
 from lineage.analysis.libraries.awswrangler.common import Module
 from lineage.analysis.libraries.boto3 import others
@@ -14,7 +15,6 @@ from lineage.analysis.libraries.pandas.table import Table
 from lineage.analysis.libraries.pandas.writing import qualified
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Server
-from lineage.analysis.python.interpreter import Interpreter
 
 
 class Database(Module):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Namespace, exception_type
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.boto3 import glue, others, queries, s3
 from lineage.analysis.libraries.boto3.service import Client, Errors, Remote, Resource
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Model, ModelClass, Namespace, exception_type
 
 CLIENTS: dict[str, type[Client]] = {
     "athena": queries.Athena,

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from lineage.analysis.bundle import Table, Unavailable
+from lineage.analysis.evaluator.models import exception_type
 from lineage.analysis.frames import types
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.boto3.service import CLIENT_ERROR, Client, Json
 from lineage.analysis.naming import Dataset
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import exception_type
 from lineage.analysis.report import Cause
 from lineage.analysis.text import derived, joined
 from lineage.analysis.unknown import Unknown, Varies, has_hole, unknowns_in

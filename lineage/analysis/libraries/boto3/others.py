@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.boto3.service import Client, Json, Resource
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Dataset, Server
-from lineage.analysis.python.interpreter import Interpreter
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, with_placeholders
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.evaluator.models import Declined
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.boto3.service import Client, Json
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Server
-from lineage.analysis.python.models import Declined
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import DriverData, Unknown, Varies
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.evaluator import leaks
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.boto3.service import Client, Json, Remote, Resource
 from lineage.analysis.libraries.storage import Body, storage
-from lineage.analysis.python import leaks
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model
 from lineage.analysis.text import joined, part_of
 from lineage.analysis.unknown import with_placeholders
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.evaluator import leaks
+from lineage.analysis.evaluator.models import Inert, Model, Namespace, exception_type
+from lineage.analysis.evaluator.values import MISSING
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.python import leaks
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Model, Namespace, exception_type
-from lineage.analysis.python.values import MISSING
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, with_placeholders
 

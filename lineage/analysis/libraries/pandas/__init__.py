@@ -6,15 +6,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
+from lineage.analysis.evaluator.models import Inert, Model, ModelClass, exception_type
 from lineage.analysis.frames.expressions import Cast
 from lineage.analysis.frames.frame import REST, Frame
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.pandas import arrow, building, combining, functions, grouping, reading, series, writing
 from lineage.analysis.libraries.pandas.dataframe import DataFrame, handed_over
 from lineage.analysis.libraries.pandas.numpy import Numpy, elementwise
 from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.pandas.table import EMPTY, Table, call, operand
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Model, ModelClass, exception_type
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies
 

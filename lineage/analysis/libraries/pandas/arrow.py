@@ -6,13 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Namespace, exception_type
+from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.pandas import building, combining, reading
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import Table
 from lineage.analysis.libraries.storage import Body, is_remote, storage
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Inert, Model, ModelClass, Namespace, exception_type
-from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
 from lineage.analysis.text import joined
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator.values import OneOf
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.pandas import combining, dataframe, rows, series
 from lineage.analysis.libraries.pandas.table import EMPTY, Operand, Table, operand
 from lineage.analysis.libraries.storage import Stored, storage
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import OneOf
 from lineage.analysis.unknown import Unknown
 
 _DISTINCT_ROWS = 200

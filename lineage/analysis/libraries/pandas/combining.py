@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
+from lineage.analysis.evaluator.models import Declined
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr, Opaque
 from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.values import Note, Step, combine, constant
 from lineage.analysis.libraries.pandas import grouping
 from lineage.analysis.libraries.pandas.table import Table, call
-from lineage.analysis.python.models import Declined
 from lineage.analysis.report import Cause, Kind
 
 

@@ -8,16 +8,16 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any
 
+from lineage.analysis.evaluator.models import Declined, Inert, Mutable
+from lineage.analysis.evaluator.values import MISSING
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr, Literal, Opaque
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.values import Note, Sides, constant
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.pandas import building, combining, functions, grouping, indexing, series, writing
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
 from lineage.analysis.libraries.pandas.table import Held, Operand, Records, Table, call, operand
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Declined, Inert, Mutable
-from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.unknown import Unknown, has_hole
 

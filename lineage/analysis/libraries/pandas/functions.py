@@ -8,14 +8,15 @@ from dataclasses import replace
 from typing import Any
 
 from lineage.analysis.basis import Basis
+from lineage.analysis.evaluator import native
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator.values import DEAD, Function, Instance, Partial, Raised
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Cast, Expr, Literal, Opaque
 from lineage.analysis.frames.types import Type
+from lineage.analysis.languages.python import fingerprints
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.pandas.table import Table, call, operand
-from lineage.analysis.python import fingerprints, native
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import DEAD, Function, Instance, Partial, Raised
 from lineage.analysis.report import Cause
 from lineage.analysis.text import derived, is_data, note_sql, part_of
 from lineage.analysis.unknown import HOLE

@@ -8,15 +8,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from lineage.analysis.evaluator.models import Declined, Model
+from lineage.analysis.evaluator.values import MISSING
 from lineage.analysis.frames.expressions import Expr, Literal, Over
 from lineage.analysis.frames.frame import REST, Column, Frame
 from lineage.analysis.frames.values import undetermined
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.pandas import dataframe, functions, series
 from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.pandas.table import Levels, Table, call, operand
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Declined, Model
-from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.unknown import Unknown
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.pandas import dataframe, series
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
 from lineage.analysis.libraries.pandas.table import call
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown
 

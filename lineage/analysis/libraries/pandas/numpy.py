@@ -7,12 +7,12 @@ import re
 from functools import partial
 from typing import Any
 
+from lineage.analysis.evaluator.models import Declined, Inert, Model
+from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.pandas import functions, series
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import call
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Declined, Inert, Model
-from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Cause
 
 _CONSTANTS = {"nan": math.nan, "NaN": math.nan, "NAN": math.nan, "inf": math.inf, "e": math.e, "pi": math.pi}

@@ -9,16 +9,16 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from lineage.analysis.evaluator.models import Declined
+from lineage.analysis.evaluator.native import adopted
+from lineage.analysis.evaluator.values import Stream
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import databases, engines
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import Records, Table, call
 from lineage.analysis.libraries.pandas.writing import conceal_options, qualified
 from lineage.analysis.libraries.storage import Stored, storage
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Declined
-from lineage.analysis.python.native import adopted
-from lineage.analysis.python.values import Stream
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.text import Text, mark_record, number
 

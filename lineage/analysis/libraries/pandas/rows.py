@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator.values import MISSING
 from lineage.analysis.libraries.pandas.table import Table, operand
 from lineage.analysis.libraries.storage import storage
-from lineage.analysis.python.models import Model
-from lineage.analysis.python.values import MISSING
 
 
 class Row(Model):

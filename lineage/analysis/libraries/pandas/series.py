@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from lineage.analysis.evaluator.models import Inert, Model
+from lineage.analysis.evaluator.native import Pure
+from lineage.analysis.evaluator.values import MISSING
 from lineage.analysis.frames.expressions import Call, Either, Expr, Literal, Opaque
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.libraries.pandas import dataframe, functions, grouping
 from lineage.analysis.libraries.pandas.table import Operand, Records, Table, call, operand
-from lineage.analysis.python.models import Inert, Model
-from lineage.analysis.python.native import Pure
-from lineage.analysis.python.values import MISSING
 from lineage.analysis.report import Kind
 
 Reading = Callable[[dict[str, Any]], Any]

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lineage.analysis.basis import NOTHING
+from lineage.analysis.evaluator.models import Model
 from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Literal, Opaque, Ref
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity, rows_behind
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.scope import Scope
 from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Caveat, Note, Read, Sides, Step, Value, combine, undetermined
-from lineage.analysis.python.fingerprints import of_value
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model
+from lineage.analysis.languages.python.fingerprints import of_value
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import Number, Text, plain_type

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import databases
 from lineage.analysis.libraries.pandas.table import Table
 from lineage.analysis.libraries.storage import storage
-from lineage.analysis.python.interpreter import Interpreter
-from lineage.analysis.python.models import Model
 from lineage.analysis.text import joined
 
 _DESTINATIONS = ("path", "path_or_buf", "path_or_buffer", "buf", "excel_writer", "fname")

@@ -1,0 +1,230 @@
+"""The job's mutable state, as it was at chosen moments.
+
+Variables, attributes and containers are real dicts, lists and sets. Whoever changes one touches it first, and each
+open snapshot then keeps a copy. So a snapshot costs only as much as changes after it.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress, count
+from operator import is_, is_not
+from typing import Any, NamedTuple, TypeVar
+
+from lineage.analysis.evaluator.values import is_many
+from lineage.analysis.frames.values import Assumptions
+
+T = TypeVar("T")
+Doubts = Mapping[Any, Assumptions]
+"""Of a container whose length is not known: the items that it may lack, by `identity`, and what their being there
+assumes. A dict's items are its keys."""
+Join = Callable[[list[tuple[Assumptions, Any]]], Any]
+
+
+class Version(NamedTuple):
+    content: Any
+    doubts: Doubts | None
+
+
+class Snapshot:
+    __slots__ = ("changed", "time")
+
+    def __init__(self, time: int) -> None:
+        self.time = time
+        self.changed: dict[int, tuple[Any, Version]] = {}
+        """By id: each container that has changed since, as it was at that moment."""
+
+
+class Heap:
+    def __init__(self) -> None:
+        self._clock = count()
+        self._open: dict[Snapshot, None] = {}
+        self._births: dict[int, tuple[Any, int]] = {}
+        self._merging: dict[int, Any] = {}
+        self._doubts: dict[int, tuple[Any, Doubts]] = {}
+
+    def touch(self, container: Any) -> None:
+        key, entry = id(container), None
+        for snapshot in reversed(self._open):
+            if key in snapshot.changed or not self._existed(key, snapshot):
+                return  # and so it is with all the older ones
+            entry = snapshot.changed[key] = entry or (container, self._version(container))
+
+    def born(self, container: T) -> T:
+        """A new container. No earlier moment has a version of it."""
+        if self._open:
+            self._births[id(container)] = container, next(self._clock)
+        return container
+
+    def assign(self, container: Any, other: Any) -> None:
+        """Gives a container the content of another."""
+        self._fill(container, self._version(other))
+
+    # Containers that are not fully known
+
+    def doubt(self, container: T, doubts: Doubts | None = None) -> T:
+        """Its length is not known. Unless `doubts` says otherwise, so it is with each item that stands for many; and
+        where it has no such item, with all. If the container is not new, touch it first."""
+        if doubts is None:
+            items: Any = container
+            several = [item for item in items if is_many(item) or (type(item) is tuple and any(map(is_many, item)))]
+            doubts = {identity(item): {} for item in several or items}
+        self._doubts[id(container)] = container, doubts
+        return container
+
+    def doubt_as(self, copy: T, original: Any) -> T:
+        doubts = self.doubts(original)
+        return copy if doubts is None else self.doubt(copy, doubts)
+
+    def settle(self, container: Any, item: Any) -> None:
+        """The item is there, or gone, for certain."""
+        if (doubts := self.doubts(container)) and (key := identity(item)) in doubts:
+            self.doubt(container, {other: when for other, when in doubts.items() if other != key})
+
+    def doubts(self, container: Any) -> Doubts | None:
+        entry = self._doubts.get(id(container))
+        return entry[1] if entry else None
+
+    def is_uncertain(self, container: Any) -> bool:
+        return id(container) in self._doubts
+
+    def presence(self, container: Any, item: Any) -> Assumptions | None:
+        """What an item's being there assumes, or None if it is there for certain."""
+        entry = self._doubts.get(id(container))
+        when = entry[1].get(identity(item)) if entry else None
+        return {} if when is None and is_many(item) else when
+
+    # Moments
+
+    def snapshot(self) -> Snapshot:
+        snapshot = Snapshot(next(self._clock))
+        self._open[snapshot] = None
+        return snapshot
+
+    def release(self, snapshot: Snapshot) -> None:
+        self._open.pop(snapshot, None)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        for container, version in list(snapshot.changed.values()):
+            self._fill(container, version)
+
+    def merge(self, moments: Sequence[tuple[Snapshot, Assumptions]], join: Join) -> None:
+        """Makes the present stand for all these moments. `join` makes one value of those that a place has had."""
+        for snapshot, _ in moments:
+            self.release(snapshot)
+        changed = {key: entry[0] for snapshot, _ in moments for key, entry in snapshot.changed.items()}
+        self._merging = changed
+        for key, container in changed.items():
+            versions = [
+                (assumed, snapshot.changed[key][1] if key in snapshot.changed else self._version(container))
+                for snapshot, assumed in moments
+                if self._existed(key, snapshot)
+            ]
+            merge = (
+                _merged_dict if isinstance(container, dict) else united if isinstance(container, set) else _merged_list
+            )
+            self._fill(container, versions[0][1] if len(versions) == 1 else merge(versions, join))
+        self._merging = {}
+        if not self._open:
+            self._births.clear()
+
+    def is_settled(self, container: Any) -> bool:
+        """Whether its present content is all that there is to know: it is neither in doubt nor being merged."""
+        return id(container) not in self._doubts and id(container) not in self._merging
+
+    def _existed(self, key: int, snapshot: Snapshot) -> bool:
+        return key not in self._births or self._births[key][1] < snapshot.time
+
+    def _version(self, container: Any) -> Version:
+        return Version(dict(container) if isinstance(container, dict) else list(container), self.doubts(container))
+
+    def _fill(self, container: Any, version: Version) -> None:
+        self.touch(container)
+        container.clear()
+        (container.update if isinstance(container, dict | set) else container.extend)(version.content)
+        if version.doubts is None:
+            self._doubts.pop(id(container), None)
+        else:
+            self.doubt(container, version.doubts)
+
+
+def identity(item: Any) -> Any:
+    """What tells an item from the others in its container."""
+    if type(item) is tuple:
+        return tuple(map(identity, item))
+    return item if isinstance(item, str | int | float) else (id(item), ...)
+
+
+def common(many: Iterable[Assumptions]) -> Assumptions:
+    first, *others = many
+    for other in others:
+        if other is not first:
+            first = dict(first.items() & other.items())
+    return first
+
+
+def united(versions: Sequence[tuple[Assumptions, Version]], _: object = None) -> Version:
+    """One list with the items of all: those of the longest, in its order, and then the others."""
+    merged = list(max((version.content for _, version in versions), key=len))
+    held = [Counter(map(identity, version.content)) for _, version in versions]
+    for _, version in versions:
+        listed = set(map(identity, merged))
+        merged += [item for item in version.content if identity(item) not in listed]
+    counts = Counter(map(identity, merged)).items()
+    lacking = {key for one in held for key, _ in counts - one.items()}
+    if not lacking and all(version.doubts is None for _, version in versions):
+        return Version(merged, None)
+    return Version(merged, _doubts(versions, held, lacking))
+
+
+def _doubts(versions: Sequence[tuple[Assumptions, Version]], held: Sequence[Any], lacking: set[Any]) -> Doubts:
+    """`held` has the identities of each version's items. `lacking` are those that some version has not."""
+    own = [version.doubts or {} for _, version in versions]
+    doubts = dict(own[0])
+    for other in own[1:]:
+        if other is not own[0]:
+            lacking |= doubts.keys() ^ other.keys() | {*_differing(doubts, other)}
+    for key in lacking:
+        ways = [
+            {**assumed, **known.get(key, {})}
+            for (assumed, _), known, there in zip(versions, own, held, strict=True)
+            if key in there
+        ]
+        if ways:
+            doubts[key] = common(ways)
+    return doubts
+
+
+def _merged_list(versions: Sequence[tuple[Assumptions, Version]], join: Join) -> Version:
+    first = versions[0][1]
+    if any(len(version.content) != len(first.content) for _, version in versions):
+        return united(versions)
+    if all(version.doubts is first.doubts and all(map(is_, version.content, first.content)) for _, version in versions):
+        return first
+    if any(version.doubts is not None for _, version in versions):
+        return united(versions)
+    places = range(len(first.content))
+    return Version([join([(assumed, version.content[at]) for assumed, version in versions]) for at in places], None)
+
+
+def _merged_dict(versions: Sequence[tuple[Assumptions, Version]], join: Join) -> Version:
+    first = versions[0][1].content
+    merged, lacking, differing = dict(first), set[Any](), dict[Any, None]()
+    for _, version in versions[1:]:
+        if one_sided := first.keys() ^ version.content.keys():
+            lacking |= one_sided
+            merged.update(version.content)
+        differing.update(dict.fromkeys(_differing(first, version.content)))
+    for key in (*differing, *(key for key in lacking if key not in differing)):
+        merged[key] = join([(assumed, version.content[key]) for assumed, version in versions if key in version.content])
+    if not lacking and all(version.doubts is None for _, version in versions):
+        return Version(merged, None)
+    # A string is its own identity, and most keys are strings.
+    held = [v.content if set(map(type, v.content)) <= {str} else set(map(identity, v.content)) for _, v in versions]
+    return Version(merged, _doubts(versions, held, set(map(identity, lacking))))
+
+
+def _differing(one: Mapping[Any, Any], other: Mapping[Any, Any]) -> Iterable[Any]:
+    """The keys of both whose values are not the same object. A module has thousands, so C does the loop."""
+    return compress(one, map(is_not, one.values(), map(other.get, one, one.values())))

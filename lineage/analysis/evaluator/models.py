@@ -1,0 +1,198 @@
+"""How a library's objects and modules are modelled for the interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from lineage.analysis.evaluator.values import MISSING, Class, Partial
+from lineage.analysis.frames.values import Sides
+from lineage.analysis.report import Cause
+
+if TYPE_CHECKING:
+    from lineage.analysis.languages.python.interpreter import Interpreter
+
+
+class Declined(Exception):
+    """A model cannot use a call's arguments, so the call counts as not modelled."""
+
+
+class Model:
+    """An object of a library.
+
+    A job sees the public methods, properties and constants that a subclass defines, under the library's own names.
+    It sees neither instance attributes nor anything defined here. A method gets the job's arguments as they are,
+    except that it is called once for each option of a `OneOf`. It raises `Declined` for arguments that it cannot use.
+    It need not check for what `declining` does: a call that does not fit its signature, and an argument that is `None`
+    or unknown. Any other error but `Raised` is a fault of the analyser's.
+    """
+
+    takes_alternatives: ClassVar[bool] = False
+    """Its methods get a `OneOf` as it is."""
+    is_of_python: ClassVar[bool] = False
+    """Its methods work on the job's containers and instances themselves, and leave the alternatives inside those be."""
+
+    def __init__(self, run: Interpreter) -> None:
+        self.run = run
+
+    def on_attribute(self, name: str) -> Any:
+        """Of a name that the class does not define."""
+        return MISSING
+
+    def on_set_attribute(self, name: str, value: Any) -> None:
+        self.run.patches[id(self), name] = self, value
+
+    def on_item(self, key: Any) -> Any:
+        return MISSING
+
+    def on_set_item(self, key: Any, value: Any) -> None:
+        """With `MISSING` for `del`."""
+
+    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+        """`+`, `==`, `in` (reflected, on the container) and so on. For `~` and `neg`, `other` is `MISSING`."""
+        return MISSING
+
+    def on_iterate(self) -> Any:
+        """A list, or `Unknown`. It gives the length too."""
+        return MISSING
+
+    def on_truth(self) -> Any:
+        return True
+
+    def on_text(self) -> Any:
+        """What `str` gives."""
+        return MISSING
+
+    def on_with(self, body: Callable[[Any], None]) -> None:
+        """Runs the body of a `with`, handing it the value for `as`."""
+        body(self)
+
+    def on_merge(self, other: Self, sides: Sides) -> Self | None:
+        """One object that stands for both, after a branch."""
+        return None
+
+    def on_subclass(self, cls: Class) -> None:
+        """The job has defined a class with this among its bases."""
+
+    def on_star_import(self) -> Iterable[str]:
+        return [name for name in dir(type(self)) if exposes(type(self), name)]
+
+    def carries(self) -> tuple[Any, ...]:
+        """The frames, or the session, that unmodelled code gets hold of when it is handed this."""
+        return ()
+
+    def holds(self) -> Iterable[Any]:
+        """The job's own values that are inside it."""
+        return ()
+
+    def describe(self) -> str:
+        return type(self).__name__
+
+
+class Mutable(Model):
+    """A model with state. It changes only through `change`, and then undecided branches restore and merge it."""
+
+    def __init__(self, run: Interpreter) -> None:
+        super().__init__(run)
+        run.heap.born(vars(self))
+
+    def change(self, **attributes: Any) -> Self:
+        self.run.heap.touch(vars(self))
+        vars(self).update(attributes)
+        return self
+
+
+class Namespace(Model):
+    """A module, or any object that is only a set of names."""
+
+    def __init__(self, run: Interpreter, name: str, members: Mapping[str, Any] | None = None) -> None:
+        super().__init__(run)
+        self.name, self.members = name, members or {}
+
+    def on_attribute(self, name: str) -> Any:
+        found = self.members.get(name, MISSING)
+        return self.run.importer.library(f"{self.name}.{name}") if found is MISSING else found
+
+    def on_star_import(self) -> Iterable[str]:
+        return [*self.members, *super().on_star_import()]
+
+    def describe(self) -> str:
+        return self.name
+
+
+class ModelClass(Model):
+    """The class of a model, as a job names it: to call, to test with `isinstance`, or for its static members."""
+
+    def __init__(
+        self,
+        run: Interpreter,
+        model: type[Model],
+        construct: Callable[..., Any] | None = None,
+        members: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(run)
+        self.model, self.construct, self.members = model, construct, members or {}
+        run.importer.model_classes.setdefault(model, self)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.construct(*args, **kwargs) if self.construct else self.model(self.run, *args, **kwargs)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ModelClass) and self.model is other.model
+
+    def __hash__(self) -> int:
+        return hash(self.model)
+
+    def on_attribute(self, name: str) -> Any:
+        if name in self.members:
+            return self.members[name]
+        if name == "__name__":
+            return self.describe()
+        return Partial(self.run, self._unbound, (name,)) if exposes(self.model, name) else MISSING
+
+    def on_set_attribute(self, name: str, value: Any) -> None:
+        self.run.patches[id(self.model), name] = self.model, value
+
+    def describe(self) -> str:
+        return self.model.__name__
+
+    def _unbound(self, name: str, receiver: Any, *args: Any, **kwargs: Any) -> Any:
+        return self.run.call(self.run.attribute(receiver, name), *args, **kwargs)
+
+
+class Inert(Model):
+    """Something with no bearing on lineage, such as a logger. All its attributes and results are inert too."""
+
+    takes_alternatives = True
+
+    def __call__(self, *_: Any, **__: Any) -> Self:
+        return self
+
+    def on_attribute(self, name: str) -> Any:
+        return self
+
+    def on_item(self, key: Any) -> Any:
+        return self
+
+    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+        return self if symbol == "|" else MISSING
+
+    def on_truth(self) -> Any:
+        return self.run.unknown("it depends on the state of the running job", Cause.RUNTIME)
+
+    def on_merge(self, other: Self, sides: Sides) -> Self:
+        return self
+
+    def on_set_attribute(self, name: str, value: Any) -> None:
+        pass
+
+
+def exposes(model: type[Model], name: str) -> bool:
+    return not name.startswith("_") and hasattr(model, name) and not hasattr(Mutable, name)
+
+
+@cache
+def exception_type(name: str, base: type[BaseException] = Exception) -> type[BaseException]:
+    """A library's exception, for jobs to raise and catch."""
+    return type(name, (base,), {})

@@ -1,0 +1,221 @@
+"""Pure operations on known values, delegated to the real thing. Only what is listed can be reached."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from lineage.analysis import limits
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator.values import (
+    MISSING,
+    Callee,
+    Class,
+    Descriptor,
+    Generator,
+    Instance,
+    Partial,
+    Raised,
+    Stream,
+    unwrapped,
+)
+from lineage.analysis.report import Cause
+from lineage.analysis.text import Number, Text, derived, number, part_of
+from lineage.analysis.unknown import Unknown, has_hole
+
+if TYPE_CHECKING:
+    from lineage.analysis.languages.python.interpreter import Interpreter
+
+CONTAINERS = (list, dict, set, deque)
+# By module and name, so that none has to be imported. No public attribute of these touches the outside.
+_TYPES = {
+    "builtins": "bool bytes dict float frozenset int list range set slice str tuple dict_items dict_keys dict_values "
+    "odict_items odict_keys odict_values",
+    "collections": "Counter OrderedDict defaultdict deque",
+    "datetime": "date datetime time timedelta timezone IsoCalendarDate",
+    "decimal": "Decimal",
+    "dateutil.relativedelta": "relativedelta",
+    "re": "Match Pattern RegexFlag",
+    "urllib.parse": "ParseResult SplitResult",
+    "_hashlib": "HASH",
+}
+_SAFE = {(module, name) for module, names in _TYPES.items() for name in names.split()}
+_SELECTING = frozenset({"basename", "dirname", "group"})
+_CHANGES = frozenset(
+    {
+        "extendleft",
+        "move_to_end",
+        "pop",
+        "popitem",
+        "reverse",
+        "rotate",
+        "subtract",
+        "symmetric_difference_update",
+        "update",
+    }
+)
+
+
+@dataclass(eq=False)
+class Pure(Callee):
+    """A real function without effects. An unknown argument makes its result unknown; its strings keep their origins."""
+
+    run: Interpreter
+    function: Callable[..., Any]
+    receiver: Any = MISSING
+    opaque: bool = False
+    """A hole does not come through it, as it does not through a hash."""
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", "function")
+
+
+def is_safe(kind: type) -> bool:
+    return issubclass(kind, (str, Stream, Number)) or (kind.__module__, kind.__name__) in _SAFE
+
+
+@cache
+def _names(kind: type) -> frozenset[str]:
+    return frozenset(dir(kind))
+
+
+def attribute(run: Interpreter, of: Any, name: str) -> Any:
+    """A public attribute of a listed type or of its instance."""
+    kind = of if isinstance(of, type) else str if isinstance(of, str) else type(of)
+    if name == "__name__" and of is kind:
+        return kind.__name__
+    if (kind, name) in run.importer.overrides:
+        return run.importer.overrides[kind, name]
+    if (name.startswith("_") and name not in ("_asdict", "_replace")) or not is_safe(kind) or name not in _names(kind):
+        return MISSING
+    found = getattr(of, name)
+    if of is kind and callable(found) and not hasattr(found, "__self__"):
+        return unbound(run, name)
+    return Pure(run, found, of) if callable(found) else adopted(run, found, texts_of(run, (of,)))
+
+
+def unbound(run: Interpreter, name: str) -> Descriptor:
+    """A method taken from its type, such as `str.lower`. It is never the real one, which may not be safe."""
+    return Descriptor("method", lambda of, *a, **k: run.call(run.attribute(unwrapped(of), name), *a, **k))
+
+
+def call(run: Interpreter, pure: Pure, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    receiver, name = pure.receiver, pure.name
+    holder = isinstance(receiver, (*CONTAINERS, tuple))
+    if holder and name in _CHANGES:
+        run.heap.touch(receiver)
+    args = tuple(_real(run, argument) for argument in args)
+    inputs = (receiver, *args, *kwargs.values())
+    texts = texts_of(run, inputs)
+    holed = any(has_hole(value) for value in (*inputs, *texts) if isinstance(value, str))
+    if name == "update" and not holder and (data := run.data_in(args)):  # of a hash
+        run.made_from[id(receiver)] = receiver, [*texts, Text(repr(run.unknown_of(args).like(carried=data)))]
+    if Unknown in map(type, inputs) or (pure.opaque and (holed or any(run.unknowns(inputs)))):
+        return run.unknown_of(inputs, texts)
+    try:
+        result = pure.function(*args, **kwargs)
+        if isinstance(result, Iterator):
+            result = Stream(islice(result, limits.LOOP_ROUNDS + 1))
+    except (Raised, MemoryError, RecursionError):
+        raise
+    except Exception as error:
+        if isinstance(error, TypeError) or holed or any(run.unknowns(inputs)):
+            return run.unknown_of(inputs, texts)
+        return run.fail(error, run.unknown(f"`{name}` raises {type(error).__name__}"))
+    uncertain = any(map(run.heap.is_uncertain, inputs))
+    if holder:
+        return run.unknown_of(inputs) if uncertain and name in ("count", "index") else result
+    if holed and not _carries_holes(result, name):
+        return run.unknown_of(inputs, texts)
+    if any(isinstance(given, (*CONTAINERS, tuple)) for given in args) and run.data_in(args) and not run.data_in(result):
+        return run.unknown_of(inputs, texts)  # such as `urlencode`, which escapes the holes in a dict
+    result = sized(run, adopted(run, result, texts))
+    if isinstance(result, CONTAINERS) and (uncertain or holed):  # a hole may hide more of what was looked for
+        run.heap.doubt(result, None if uncertain else {})
+    return result
+
+
+def sized(run: Interpreter, value: Any) -> Any:
+    if isinstance(value, str | bytes | list | tuple) and len(value) > limits.VALUE_SIZE:
+        return too_large(run)
+    return value
+
+
+def too_large(run: Interpreter) -> Unknown:
+    why = run.unknown(f"a value is larger than the limit of {limits.VALUE_SIZE:,} items or characters", Cause.LIMIT)
+    run.workspace.gap(why)
+    return why
+
+
+def texts_of(run: Interpreter, inputs: tuple[Any, ...]) -> list[Text]:
+    """The longest first: it is the one that the result is made from."""
+    texts = [value for value in inputs if isinstance(value, Text)]
+    texts += (value.origin for value in inputs if isinstance(value, Number))
+    if run.made_from:
+        texts += (text for value in inputs for text in run.made_from.get(id(value), ((), ()))[1])
+    return sorted(texts, key=len, reverse=True)
+
+
+def adopted(run: Interpreter, result: Any, texts: list[Text]) -> Any:
+    """A new value, with each plain string in it marked as made from `texts`."""
+    cursor, seen = 0, set()
+
+    def adopt(value: Any) -> Any:
+        nonlocal cursor
+        kind = type(value)
+        if kind is str:
+            at = texts[0].find(value, cursor, cursor + len(value) + 4000) if value else -1
+            if at < 0:
+                return derived(value, texts, cursor)
+            cursor = at + len(value)
+            return part_of(texts[0], at, cursor)
+        if kind is int or kind is float:
+            return number(value, texts)
+        if kind is tuple:
+            return tuple(map(adopt, value))
+        if kind in (list, Stream, dict) and id(value) not in seen:  # YAML's aliases can share and nest
+            seen.add(id(value))
+            if kind is dict:
+                pairs = [(adopt(key), adopt(item)) for key, item in value.items()]
+                value.clear()
+                value.update(pairs)
+            else:
+                value[:] = map(adopt, value)
+            run.heap.born(value)
+        elif kind.__name__ in ("date", "datetime") and value is not result:
+            run.made_from[id(value)] = value, [derived(str(value), texts)]
+        elif value is result and not isinstance(value, int | float | str | None | Unknown) and value != b"":
+            run.made_from[id(value)] = value, texts
+        return value
+
+    if not texts:
+        return run.heap.born(result) if isinstance(result, CONTAINERS) else result
+    return adopt(result)
+
+
+def _real(run: Interpreter, value: Any) -> Any:
+    """An argument as real code can take it."""
+    value = unwrapped(value)
+    if isinstance(value, Generator) or (type(value) is Instance and run.special(value, "__iter__")):
+        return run.items(value)
+    if isinstance(value, Class) and "__iter__" in value.meta:
+        return run.items(value)
+    if hasattr(value, "__fspath__") and isinstance(value, Model):
+        return run.text(value)
+    if isinstance(value, Model) and not callable(value) and (items := value.on_iterate()) is not MISSING:
+        return items
+    if isinstance(value, Descriptor):
+        return Partial(run, value, ())
+    return value
+
+
+def _carries_holes(result: Any, name: str) -> bool:
+    """A truth, a number or a match would be about the hole's own character, not about what it stands for."""
+    if isinstance(result, str | bytes) and name not in _SELECTING:  # a rewriting may have eaten the hole
+        return has_hole(result if isinstance(result, str) else result.decode(errors="ignore"))
+    return not (result is None or isinstance(result, int | float) or type(result).__name__ == "Match")

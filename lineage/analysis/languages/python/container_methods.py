@@ -1,0 +1,201 @@
+"""The methods and operators of containers that have to know of doubtful items. The rest are the real ones."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from lineage.analysis import limits
+from lineage.analysis.evaluator import iteration, native
+from lineage.analysis.evaluator.heap import identity
+from lineage.analysis.evaluator.values import MISSING, Shallow, is_many, is_vague
+from lineage.analysis.languages.python import containers
+
+if TYPE_CHECKING:
+    from lineage.analysis.languages.python.interpreter import Interpreter
+
+
+def method(run: Interpreter, receiver: Any, name: str) -> Shallow | None:
+    if isinstance(receiver, dict):
+        own = None if isinstance(receiver, Counter) and name == "update" else _OF_DICTS.get(name)
+    elif isinstance(receiver, set | frozenset):
+        own = _OF_SETS.get(name)
+    else:
+        own = _OF_LISTS.get(name) if isinstance(receiver, list | deque) else None
+    return own and Shallow(partial(own, run, receiver))
+
+
+def _get(run: Interpreter, of: Any, key: Any, default: Any = None) -> Any:
+    return containers.get(run, of, key, default)
+
+
+def _pop_key(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
+    found = containers.get(run, of, key, default)
+    containers.put(run, of, key, MISSING)
+    return found
+
+
+def _setdefault(run: Interpreter, of: Any, key: Any, default: Any = None) -> Any:
+    def one(key: Any) -> Any:
+        value = containers.get(run, of, key, default) if key in of else default
+        containers.put(run, of, key, value)
+        return value
+
+    return run.branches.each(one, key)
+
+
+def _view(name: str, run: Interpreter, of: Any) -> Any:
+    if not iteration.is_open(run, of):
+        return getattr(of, name)()
+    pick: Callable[[Any], Any] = {"keys": lambda key: key, "values": of.get, "items": lambda key: (key, of[key])}[name]
+    return iteration.mapped(run, of, pick, list)
+
+
+def _copy(run: Interpreter, of: Any) -> Any:
+    return run.heap.doubt_as(run.heap.born(of.copy()), of)
+
+
+def _clear(run: Interpreter, of: Any) -> None:
+    run.heap.assign(of, type(of)())
+
+
+def _append(run: Interpreter, of: Any, item: Any) -> None:
+    _insert(run, of, len(of), item)
+
+
+def _insert(run: Interpreter, of: Any, index: Any, item: Any) -> None:
+    run.heap.touch(of)
+    if (doubts := run.heap.doubts(of)) and identity(item) in doubts:  # a doubt cannot tell equal items apart
+        run.heap.doubt(of, {**doubts, identity(item): {}})
+    if index == len(of):
+        of.append(item)
+    else:
+        of.insert(index if isinstance(index, int) else len(of), item)
+
+
+def _extend(run: Interpreter, of: Any, more: Any) -> None:
+    found = iteration.consumed(run, more)
+    if len(of) + len(found) > limits.VALUE_SIZE:
+        found = [native.too_large(run).like(many=True)]
+    if run.heap.is_uncertain(of) or run.heap.is_uncertain(found):
+        run.heap.assign(of, iteration.chained(run, [run.heap.doubt_as(list(of), of), found]))
+    else:
+        run.heap.touch(of)
+        (of.update if isinstance(of, set) else of.extend)(found)
+
+
+def _remove(strict: bool, run: Interpreter, of: Any, item: Any) -> Any:
+    def one(item: Any) -> Any:
+        run.heap.touch(of)
+        if item in of:
+            of.remove(item)
+        elif is_vague(item):
+            run.heap.doubt(of)
+        elif strict and not iteration.is_open(run, of):
+            run.fail(KeyError(item) if isinstance(of, set) else ValueError(item))
+
+    return run.branches.each(one, item)
+
+
+def _pop(run: Interpreter, of: Any, index: Any = -1) -> Any:
+    if not isinstance(index, int) or not -len(of) <= index < len(of):
+        return containers.get(run, of, index)
+    run.heap.touch(of)
+    found = of[index]
+    del of[index]
+    return found.like() if is_many(found) else found
+
+
+def _sort(run: Interpreter, of: Any, *, key: Any = None, reverse: Any = False) -> None:
+    run.heap.assign(of, iteration.ordered(run, of, key, reverse))
+
+
+def _add(run: Interpreter, of: Any, item: Any) -> None:
+    def one(item: Any) -> None:
+        run.heap.touch(of)
+        of.add(item)
+        run.heap.settle(of, item)
+        if is_vague(item):
+            run.heap.doubt(of, run.heap.doubts(of) or {})
+
+    run.branches.each(one, item)
+
+
+def _union(run: Interpreter, of: Any, *others: Any) -> Any:
+    return iteration.chained(run, [run.items(one) for one in (of, *others)], _kind(of))
+
+
+def _having(wanted: bool, run: Interpreter, of: Any, *others: Any) -> Any:
+    """The intersection, or the difference."""
+    for other in others:
+        if wanted and iteration.is_open(run, of) and not iteration.is_open(run, run.items(other)):
+            of, other = _union(run, set(), other), of
+        members = other if isinstance(other, dict | set | frozenset) else _union(run, set(), other)
+        of = iteration.selected(run, of, partial(_is_among, run, members, wanted), _kind(of))
+    return of
+
+
+def _is_among(run: Interpreter, members: Any, wanted: bool, item: Any) -> Any:
+    found = run.operate("in", item, members)
+    return found if wanted else run.negation(found)
+
+
+def _is_subset(run: Interpreter, of: Any, other: Any) -> Any:
+    return run.negation(_having(False, run, of, other))
+
+
+def _in_place(operation: Callable[..., Any], run: Interpreter, of: Any, *others: Any) -> None:
+    run.heap.assign(of, operation(run, of, *others))
+
+
+def _kind(of: Any) -> type:
+    return frozenset if isinstance(of, frozenset) else set
+
+
+SET_OPERATORS: dict[str, Callable[..., Any]] = {
+    "|": _union,
+    "&": partial(_having, True),
+    "-": partial(_having, False),
+    "<=": _is_subset,
+    ">=": lambda run, of, other: _is_subset(run, other, of),
+}
+_OF_DICTS: dict[str, Callable[..., Any]] = {
+    **{f"{old}{name}": partial(_view, name) for name in ("items", "keys", "values") for old in ("", "iter")},
+    "clear": _clear,
+    "copy": _copy,
+    "get": _get,
+    "has_key": lambda run, of, key: run.operate("in", key, of),
+    "pop": _pop_key,
+    "setdefault": _setdefault,
+    "update": containers.update,
+}
+_OF_LISTS: dict[str, Callable[..., Any]] = {
+    "append": _append,
+    "appendleft": lambda run, of, item: _insert(run, of, 0, item),
+    "clear": _clear,
+    "copy": _copy,
+    "extend": _extend,
+    "insert": _insert,
+    "pop": _pop,
+    "popleft": lambda run, of: _pop(run, of, 0),
+    "remove": partial(_remove, True),
+    "sort": _sort,
+}
+_OF_SETS: dict[str, Callable[..., Any]] = {
+    "add": _add,
+    "clear": _clear,
+    "copy": _copy,
+    "difference": SET_OPERATORS["-"],
+    "difference_update": partial(_in_place, SET_OPERATORS["-"]),
+    "discard": partial(_remove, False),
+    "intersection": SET_OPERATORS["&"],
+    "intersection_update": partial(_in_place, SET_OPERATORS["&"]),
+    "isdisjoint": lambda run, of, other: run.negation(_having(True, run, of, other)),
+    "issubset": _is_subset,
+    "issuperset": SET_OPERATORS[">="],
+    "remove": partial(_remove, True),
+    "union": _union,
+    "update": lambda run, of, *others: _extend(run, of, _union(run, set(), *others)),
+}

@@ -1,0 +1,216 @@
+"""Subscripts."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, cast
+
+from lineage.analysis import limits
+from lineage.analysis.evaluator import iteration, leaks, native
+from lineage.analysis.evaluator.branches import choice
+from lineage.analysis.evaluator.heap import identity
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator.values import MISSING, Class, OneOf, Option, is_many, is_vague, unwrapped, without_none
+from lineage.analysis.languages.python import strings
+from lineage.analysis.report import Cause
+from lineage.analysis.text import Parameters, Text, note_test, part_of, rests_on
+from lineage.analysis.unknown import Unknown
+
+if TYPE_CHECKING:
+    from lineage.analysis.languages.python.interpreter import Interpreter
+
+
+def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
+    if type(of) is OneOf or type(key) is OneOf:
+        return run.branches.each(lambda of, key: get(run, of, key, default), without_none(of), key)
+    if method := run.special(of, "__getitem__"):
+        return run.call(method, key)
+    owner, of, key = of, unwrapped(of), unwrapped(key)
+    if isinstance(of, Unknown):
+        run.doubts += 1
+        if not isinstance(key, str | int):
+            return (of.parts.item(of, key) or run.unknown_of(of, key)).within(of)
+        if ("item", key) not in of.derived:
+            label = key if isinstance(key, str) else None
+            item = of.parts.item(of, key) or of.like(label=label, carried=run.carried((of, key)))
+            of.derived["item", key] = item.within(of)
+        return of.derived["item", key]
+    if isinstance(of, Model):
+        found = run.call(of.on_item, key)
+        return run.unknown_of(of, key) if found is MISSING else found
+    if isinstance(of, Class) and "__getitem__" in of.meta:
+        return of.meta["__getitem__"](key)
+    if isinstance(of, Class | type):
+        return of  # `list[str]`
+    try:
+        if isinstance(of, dict):
+            return _value(run, of, key, default, run.special(owner, "__missing__"))
+        if isinstance(of, list | tuple) and isinstance(key, Unknown):
+            return any_of(run, key, dict(enumerate(of)))
+        return strings.sliced(run, of, key) if isinstance(of, str) else _element(run, of, key)
+    except (KeyError, IndexError) as error:
+        shown = part_of(run.text(key), 0, 80)
+        data = run.data_in([of[known] for known in of if is_vague(known)]) if isinstance(of, dict) else ()
+        return run.fail(error, run.unknown(f"there is no item `{shown}`", Cause.UNAVAILABLE, label=shown, carried=data))
+    except (TypeError, ValueError):
+        return run.unknown_of(of, key.start, key.stop) if isinstance(key, slice) else run.unknown_of(of, key)
+
+
+def _value(run: Interpreter, of: dict[Any, Any], key: Any, default: Any, on_missing: Any) -> Any:
+    if parameters := rests_on(key):
+        run.consulted |= parameters
+        note_test(key)
+    if key in of:
+        if parameters:
+            _mark_chosen(of[key], parameters, depth=4)
+        if (when := run.heap.presence(of, key)) is None or is_vague(key):
+            return of[key]
+        run.doubts += 1
+        if default is MISSING:
+            return of[key]
+        found = [Option(of[key], when)] if run.branches.allows(when) else []
+        return run.branches.join([*found, Option(default, {})])
+    if not isinstance(of, defaultdict):
+        if is_vague(key) or (type(key) is tuple and any(map(is_vague, key))):
+            run.doubts += 1
+            fitting = {k: v for k, v in of.items() if run.operate("==", key, k) is not False}
+            return any_of(run, key, fitting if default is MISSING else {**fitting, MISSING: default})
+        for known in of if iteration.is_open(run, of) else ():
+            if is_vague(known) and run.operate("==", key, known) is not False:
+                why = run.unknown_of(known, of[known]).like(label=key if isinstance(key, str) else None)
+                return run.branches.subject(known).derived.setdefault(("item", key), why)
+    if default is not MISSING:
+        return default
+    if on_missing:
+        return run.call(on_missing, key)
+    if isinstance(of, defaultdict) and of.default_factory:
+        put(run, of, key, run.call(of.default_factory))
+    return of[key]
+
+
+def _element(run: Interpreter, of: Any, key: Any) -> Any:
+    if not native.is_safe(type(of)):
+        return run.unknown_of(of, key)
+    if not isinstance(of, list | tuple | deque):
+        return native.adopted(run, of[key], native.texts_of(run, (of,)))
+    if not iteration.is_open(run, of):
+        found = cast(Sequence[Any], of)[key]
+        return run.heap.born(found) if isinstance(key, slice) else found
+    if isinstance(key, slice):
+        return _slice(run, of, key)
+    return iteration.at_index(run, list(of) if key >= 0 else list(reversed(of)), of, key if key >= 0 else -key - 1)
+
+
+def _slice(run: Interpreter, of: Any, part: slice) -> Any:
+    """Of a sequence that is open: the items that may be within the bounds, in doubt unless they must be."""
+    whens = [run.heap.presence(of, item) for item in of]
+    # How few and how many items may stand before each, and after it.
+    fewest = list(accumulate((when is None for when in whens), initial=0))
+    most = list(accumulate((limits.VALUE_SIZE if is_many(item) else 1 for item in of), initial=0))
+
+    def reached(at: int, bound: int) -> set[bool]:
+        if bound >= 0:
+            return {fewest[at] >= bound, most[at + 1] - 1 >= bound}
+        return {fewest[-1] - fewest[at + 1] < -bound, most[-1] - most[at] - 1 < -bound}
+
+    found, doubts = [], dict(run.heap.doubts(of) or {})
+    for at, item in enumerate(of):
+        started, stopped = reached(at, part.start or 0), {False} if part.stop is None else reached(at, part.stop)
+        if part.step not in (None, 1) and part != slice(None, None, -1):
+            started = stopped = {True, False}
+        if True in started and False in stopped:
+            found.append(item)
+            if False in started or True in stopped:
+                doubts.setdefault(identity(item), {})
+    return run.heap.doubt(run.heap.born(type(of)(found[::-1] if part.step == -1 else found)), doubts)
+
+
+def any_of(run: Interpreter, key: Any, among: Mapping[Any, Any]) -> Any:
+    """A look-up by a key that is not known. The same key makes the same choice."""
+    if not among or len(among) > limits.ALTERNATIVES or any(map(is_many, among.values())):
+        return run.unknown_of(key, list(among.values()))
+    if run.data_in(list(among)) and all(isinstance(value, Unknown | str | None) for value in among.values()):
+        return run.unknown_of(key, among)  # a look-up in collected rows uses their keys too
+    subject = run.branches.subject(key)
+    questions = {known: run.branches.equals(subject, known) for known in among if known is not MISSING}
+    options = [Option(among[known], choice(question, True)) for known, question in questions.items()]
+    if MISSING in among:  # the default is for a key that is none of the others
+        options.append(Option(among[MISSING], dict.fromkeys(questions.values(), False)))
+    return run.branches.join([option for option in options if run.branches.allows(option.assumed)] or options)
+
+
+def _mark_chosen(value: Any, parameters: Parameters, depth: int) -> None:
+    if isinstance(value, Text):
+        value.chosen_by |= parameters
+    elif depth and isinstance(value, dict | list | tuple) and len(value) < 1000:
+        for item in value.values() if isinstance(value, dict) else value:
+            _mark_chosen(item, parameters, depth - 1)
+
+
+def put(run: Interpreter, of: Any, key: Any, value: Any) -> None:
+    """With `MISSING` for `del`."""
+    if type(of) is OneOf or type(key) is OneOf:
+        run.branches.each(lambda of, key: put(run, of, key, value), of, key)
+    elif method := run.special(of, "__delitem__" if value is MISSING else "__setitem__"):
+        run.call(method, key, *([] if value is MISSING else [value]))
+    elif isinstance(of := unwrapped(of), Model):
+        run.call(of.on_set_item, key, value)
+    elif isinstance(of, dict | list | deque):
+        run.heap.touch(of)
+        with suppress(KeyError, IndexError, TypeError, ValueError):
+            if value is MISSING:
+                del of[key]
+            else:
+                of[key] = run.items(value) if isinstance(key, slice) else value
+        if is_vague(key):
+            run.heap.doubt(of, None if value is MISSING else run.heap.doubts(of) or {})
+        elif isinstance(of, dict):
+            run.heap.settle(of, key)
+    elif isinstance(of, Unknown):
+        leaks.stored_in(run, of, (key, value))
+        of.carried = run.carried((of, value))
+        if isinstance(key, str | int) and value is not MISSING:
+            run.heap.touch(of.derived)
+            of.derived["item", key] = value
+
+
+def pairs(run: Interpreter, of: Any) -> Any:
+    """The keys and values of a mapping, or of anything else that `dict` takes."""
+    if run.special(of, "keys"):
+        keys = run.call(run.special(of, "keys"))
+    elif isinstance(unwrapped(of), dict):
+        keys = of = unwrapped(of)
+        return iteration.mapped(run, keys, lambda key: (key, of[key]), list)
+    elif isinstance(of, Model | Unknown) or (run.special(of, "__getitem__") and run.special(of, "__iter__")):
+        keys = of
+    else:
+        return iteration.mapped(run, of, lambda item: _pair(run, item), list)
+    return iteration.mapped(run, keys, lambda key: key if type(key) is tuple else (key, run.item(of, key)), list)
+
+
+def _pair(run: Interpreter, item: Any) -> tuple[Any, ...]:
+    both = tuple(run.items(item))
+    return both if len(both) == 2 else (item, run.unknown_of(item))
+
+
+def spread(run: Interpreter, of: Any) -> dict[Any, Any]:
+    """A new dict from a mapping, as `**` makes it."""
+    made: dict[Any, Any] = run.heap.born({})
+    update(run, made, of)
+    return made
+
+
+def update(run: Interpreter, of: dict[Any, Any], source: Any = (), /, **named: Any) -> None:
+    if type(source) is OneOf:
+        run.branches.each(lambda option: update(run, of, option, **named), without_none(source))
+        return
+    if type(source) is dict and not iteration.is_open(run, source) and not run.heap.is_uncertain(of):
+        run.heap.touch(of)
+        of.update(source)
+    else:
+        iteration.for_each(run, pairs(run, source), lambda pair: put(run, of, *pair))
+    for name, value in named.items():
+        put(run, of, name, value)

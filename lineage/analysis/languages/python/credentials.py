@@ -1,0 +1,66 @@
+"""Notes the values that a job passes as credentials, while the interpreter runs it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from lineage.analysis.credentials import positions
+from lineage.analysis.credentials.index import name_of
+from lineage.analysis.credentials.positions import Key, Position
+from lineage.analysis.evaluator import native
+from lineage.analysis.evaluator.values import Class, Function, Instance, OneOf, Partial, unwrapped
+from lineage.analysis.text import Text, note_passed
+from lineage.analysis.unknown import Unknown
+from lineage.analysis.usage import Credential, usage
+
+if TYPE_CHECKING:
+    from lineage.analysis.languages.python.interpreter import Interpreter
+
+_DEPTH = 3
+_ITEMS = 50
+"""A longer mapping is no set of options."""
+
+
+def note_call(run: Interpreter, head: ast.expr, callee: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+    """The job's own functions are left out. They are followed down to the libraries that they call."""
+    if type(callee.function if type(callee) is Partial else callee) in (Function, Class):
+        return
+    function = callee.label if type(callee) is Unknown and type(head) is ast.Name else name_of(head)
+    first = args[0] if args and isinstance(args[0], str) else ""
+    found = [*positions.in_call(function, args, kwargs, first)]
+    for value in (*args, *kwargs.values()):
+        found += _inside(value, _DEPTH)
+    for value, path, name, certain in found:
+        for part in _at(value, path):
+            texts = native.texts_of(run, (part,))
+            usage.get().credentials += (Credential(text, name, certain) for text in texts)
+
+
+def _inside(value: Any, depth: int) -> Iterator[Position]:
+    """Options are passed in mappings too, and a text that the job has put together may hold a credential."""
+    if isinstance(value, Text):
+        note_passed(value)
+    elif type(value) is OneOf:
+        for option in value.options:
+            yield from _inside(option.value, depth)
+    elif isinstance(value, dict) and depth and len(value) <= _ITEMS:
+        for key, item in value.items():
+            if isinstance(key, str):
+                yield from positions.under_name(key, item)
+            yield from _inside(item, depth - 1)
+
+
+def _at(value: Any, path: Sequence[Key]) -> Iterator[Any]:
+    value = unwrapped(value)
+    if type(value) is OneOf:
+        for option in value.options:
+            yield from _at(option.value, path)
+    elif not path:
+        yield value
+    elif isinstance(value, dict | list | tuple | Instance):
+        inside = [*value.attributes.values()] if isinstance(value, Instance) else value
+        for key, item in inside.items() if isinstance(inside, dict) else enumerate(inside):
+            if positions.fits(path[0], key):
+                yield from _at(item, path[1:])

@@ -1,0 +1,199 @@
+"""`for` and `while`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import partial
+from typing import Any
+
+from lineage.analysis import limits
+from lineage.analysis.evaluator import iteration, native
+from lineage.analysis.evaluator.values import BREAK, DEAD, Env, Exit, Generator, OneOf, Stream, is_many
+from lineage.analysis.languages.python.expressions import assign, at, evaluate
+from lineage.analysis.languages.python.try_and_with import Execute
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown, Varies
+
+Loop = ast.For | ast.AsyncFor | ast.While
+
+
+class _Left(BaseException):
+    """Unwinds a generator whose loop has been left."""
+
+    def __init__(self, owner: object, end: Exit) -> None:
+        self.owner, self.end = owner, end
+
+
+def iterate(execute: Execute, node: ast.For | ast.AsyncFor, env: Env) -> Exit | None:
+    run, mark = env.run, len(env.parked)
+
+    def once(item: Any) -> Exit | None:
+        assign(node.target, item, env)
+        return _round(execute, node.body, env)
+
+    def rounds(iterable: Any) -> Any:
+        at(node.iter, env)
+        if isinstance(iterable, Generator) and iterable.rest is None:
+            return _drive(iterable, once, node, env)
+        items = _Cursor(env, iterable.rest if isinstance(iterable, Generator) else iterable)
+        for item in items:
+            if run.heap.presence(items.source, item) == {}:
+                at(node.iter, env)
+                if is_many(item) and item.cause is Cause.LIMIT:
+                    iteration.over_limit(run)
+                _widen(node, env, iteration.undecided_size(run, [item]))
+            if end := iteration.perhaps(run, items.source, item, partial(once, item), parked=env.parked):
+                return end
+            if len(env.parked) - mark >= limits.UNDECIDED_ROUNDS and items.counts:
+                break
+        return None
+
+    iterable = evaluate(node.iter, env)
+    if type(iterable) is OneOf:
+        options = run.branches.options(iterable)
+        arms = [(assumed, partial(rounds, value)) for value, assumed in options if value is not None]
+        return _loop(execute, node.orelse, env, partial(run.branches.fork, arms, env.parked) if arms else lambda: None)
+    return _loop(execute, node.orelse, env, partial(rounds, iterable))
+
+
+class _Cursor:
+    """Goes through a collection as a loop does: it uses up an iterator, and sees what is appended to a list."""
+
+    def __init__(self, env: Env, iterable: Any) -> None:
+        self._run, self._taken = env.run, 0
+        self._uses_up = isinstance(iterable, Stream)
+        live = (
+            isinstance(iterable, list)
+            and len(iterable) <= limits.LOOP_ROUNDS
+            and not env.run.heap.is_uncertain(iterable)
+        )
+        self.source: list[Any] = iterable if live or self._uses_up else env.run.items(iterable)
+        self.counts = isinstance(iterable, range) or len(self.source) > limits.LOOP_ROUNDS
+
+    def __iter__(self) -> _Cursor:
+        return self
+
+    def __next__(self) -> Any:
+        index, self._taken = 0 if self._uses_up else self._taken, self._taken + 1
+        if index < len(self.source) and self._taken > limits.LOOP_ROUNDS + 1:
+            iteration.over_limit(self._run)
+        elif index < len(self.source):
+            if self._uses_up:
+                self._run.heap.touch(self.source)
+            return self.source.pop(0) if self._uses_up else self.source[index]
+        raise StopIteration
+
+
+def repeat(execute: Execute, node: ast.While, env: Env) -> Exit | None:
+    run, mark = env.run, len(env.parked)
+    endless = isinstance(node.test, ast.Constant)
+
+    def last_round(why: Any) -> Exit | None:
+        _widen(node, env, why if isinstance(why, Unknown) else run.unknown_of(why))
+        return _round(execute, node.body, env)
+
+    def rounds() -> Any:
+        for _ in range(limits.LOOP_ROUNDS):
+            value = evaluate(node.test, env)
+            # A list of work is gone through to its end, with the items that may not be there.
+            test = bool(value) if isinstance(value, native.CONTAINERS) else run.truth(value)
+            if test is not True:  # once more at most: a further round would find nothing new
+                return run.branches.decide(test, partial(last_round, test), lambda: None, env.parked)
+            if endless and len(env.parked) > mark:
+                return last_round(list(run.branches.assumed)) or DEAD
+            assumed = run.branches.assumed
+            if end := _round(execute, node.body, env):
+                return end
+            if len(env.parked) - mark >= limits.UNDECIDED_ROUNDS:
+                return None
+            if endless and len(env.parked) == mark and run.branches.assumed != assumed:
+                return DEAD  # only an exception leads out, and further rounds would find nothing new
+        at(node.test, env)
+        iteration.over_limit(run)
+        return None
+
+    return _loop(execute, node.orelse, env, rounds)
+
+
+def _widen(node: Loop, env: Env, why: Unknown) -> None:
+    """One round is to stand for any number, so it cannot know the counters, flags and lengths that rounds change."""
+    run = env.run
+    if not hasattr(node, "changes"):
+        vars(node)["changes"] = [change for part in node.body for inner in ast.walk(part) if (change := _change(inner))]
+    for name, grows in vars(node)["changes"]:
+        value = env.get(name)
+        values = [option for option, _ in run.branches.options(value)]
+        if isinstance(value, native.CONTAINERS) and grows:
+            run.heap.touch(value)
+            run.heap.doubt(value, run.heap.doubts(value) or {})
+        elif all(isinstance(option, int | float | date) for option in values):
+            varies = Varies.CLOCK if isinstance(value, date) else why.varies
+            env.set(name, Unknown(why.reason, why.cause, why.span, label=name, varies=varies))
+
+
+def _change(node: ast.AST) -> tuple[str, bool] | None:
+    """The variable that a statement steps or flips, and whether it may be a container that grows."""
+    match node:
+        case ast.AugAssign(target=ast.Name(name)):
+            return name, True
+        case ast.Call(func=ast.Attribute(ast.Name(name), "append" | "add" | "extend")):
+            return name, True
+        case ast.Assign([ast.Name(name)], ast.BinOp() | ast.Constant(bool())):
+            return name, False
+    return None
+
+
+def _round(execute: Execute, body: Sequence[ast.stmt], env: Env) -> Exit | None:
+    end = env.run.branches.region(env.parked, "continue", partial(execute, body, env))
+    return None if end and end.kind == "continue" else end
+
+
+def _loop(execute: Execute, orelse: Sequence[ast.stmt], env: Env, rounds: Callable[[], Exit | None]) -> Exit | None:
+    def whole() -> Exit | None:
+        if end := rounds():
+            return end
+        mark = len(env.parked)
+        end = execute(orelse, env)
+        env.parked[mark:] = [
+            state._replace(value=_OUTER) if state.value is BREAK else state for state in env.parked[mark:]
+        ]
+        return _OUTER if end is BREAK else end
+
+    mark = len(env.parked)
+    end = env.run.branches.region(env.parked, "break", whole)
+    env.parked[mark:] = [state._replace(value=BREAK) if state.value is _OUTER else state for state in env.parked[mark:]]
+    return BREAK if end is _OUTER else None if end and end.kind == "break" else end
+
+
+_OUTER = Exit("outer break")
+"""A `break` in a loop's `else` block, which is not that loop's."""
+
+
+def _drive(generator: Generator, once: Callable[[Any], Exit | None], node: Loop, env: Env) -> Exit | None:
+    """Runs a loop's body at each `yield`, so that the generator's effects and the body's keep their order."""
+    run, count, mark = env.run, 0, len(env.parked)
+    depth = run.branches.depth
+
+    def take(item: Any) -> None:
+        nonlocal count
+        if run.branches.depth > depth:
+            _widen(node, env, iteration.undecided_size(run, [item]))
+        end, count = once(item), count + 1
+        if end and run.branches.depth == depth:
+            raise _Left(take, end)
+        if end and end is not DEAD:
+            env.parked.append(run.branches.here(end))
+        if count >= limits.LOOP_ROUNDS:
+            iteration.over_limit(run)
+        if count >= limits.LOOP_ROUNDS or (len(env.parked) - mark >= limits.UNDECIDED_ROUNDS and isinstance(item, int)):
+            raise _Left(take, BREAK)
+
+    try:
+        generator.drive(take)
+    except _Left as left:
+        if left.owner is not take:
+            raise
+        return left.end
+    return None

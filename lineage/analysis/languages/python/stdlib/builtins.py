@@ -1,0 +1,261 @@
+"""The built-in functions and types."""
+
+from __future__ import annotations
+
+import builtins
+from functools import partial
+from typing import Any
+
+from lineage.analysis.evaluator import iteration, native
+from lineage.analysis.evaluator.models import Model, ModelClass, Namespace
+from lineage.analysis.evaluator.values import MISSING, Class, Descriptor, Instance, Module, Raised, Stream, is_vague
+from lineage.analysis.languages.python import classes, containers, operators, strings
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, real, varying
+from lineage.analysis.libraries.open_files import OpenFile, open_file, text_of
+from lineage.analysis.text import note_names
+from lineage.analysis.unknown import Unknown
+
+_EXCEPTIONS = {
+    name: kind for name, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, BaseException)
+}
+_ABSENT = object()
+
+
+def builtins_module(run: Interpreter) -> Namespace:
+    make = _Constructors(run)
+    constructors: dict[type, Any] = {
+        float: partial(make.number, float),
+        int: partial(make.number, int),
+        bool: lambda value=False: run.truth(value),
+        bytes: make.binary,
+        dict: make.dictionary,
+        object: lambda: classes.blank(run, classes.declare(run, "object", (), {})),
+        str: make.string,
+        type: make.kind,
+    }
+    constructors.update((kind, partial(make.collection, kind)) for kind in (frozenset, list, set, tuple))
+    run.importer.constructors.update(constructors)
+    members = {
+        **_EXCEPTIONS,
+        **real(run, builtins, "bool bytes dict float frozenset int list object range set slice str tuple type"),
+        **real(run, builtins, "abs bin chr divmod hex oct ord round", opaque=True),
+        **each("exit quit", partial(leave, run)),
+        **each("breakpoint help", nothing),
+        **each("hash id", varying(run, "an object's hash", "hash")),
+        **{name: partial(Descriptor, name) for name in ("classmethod", "staticmethod")},
+        **{name: partial(_never_run, run, name) for name in ("compile", "eval", "exec", "execfile")},
+        **each("basestring unicode", str),
+        "Ellipsis": ...,
+        "NotImplemented": NotImplemented,
+        "__debug__": True,
+        "__import__": lambda name, *_, fromlist=(), **__: _imported(run, name, bool(fromlist or _[2:3])),
+        "bytearray": bytes,
+        "input": at_run_time(run, "the standard input", "input"),
+        "long": int,
+        "open": partial(open_file, run),
+        "print": _Printer(run),
+        "property": lambda fget=None, fset=None, *_, **__: Descriptor("property", fget, fset),
+        "xrange": range,
+    }
+    return Builtins(run, "builtins", members)
+
+
+def leave(run: Interpreter, status: Any = None) -> None:
+    if status is None or status == 0 or isinstance(status, Unknown):
+        raise Raised(SystemExit())
+    run.throw(SystemExit(status))
+
+
+def _never_run(run: Interpreter, name: str, *args: Any, **_: Any) -> Unknown:
+    why = run.unknown(f"the code that is handed to `{name}` is never run", carried=run.carried(args))
+    run.workspace.gap(why)
+    return why
+
+
+def _imported(run: Interpreter, name: str, innermost: bool) -> Any:
+    module = run.importer.load(run.text(name))
+    return module if innermost else run.importer.load(run.text(name).partition(".")[0])
+
+
+class _Printer(Model):
+    takes_alternatives = True
+
+    def __call__(self, *values: Any, sep: str = " ", end: str = "\n", file: Any = None, **_: Any) -> None:
+        if isinstance(file, OpenFile):
+            file.write(self.run.operate("+", self.run.call(self.run.attribute(sep, "join"), values), end))
+
+
+class _Constructors:
+    def __init__(self, run: Interpreter) -> None:
+        self.run = run
+
+    def collection(self, kind: type, source: Any = ()) -> Any:
+        return iteration.chained(self.run, [iteration.consumed(self.run, source)], kind)
+
+    def dictionary(self, source: Any = (), /, **named: Any) -> Any:
+        made: dict[Any, Any] = self.run.heap.born({})
+        containers.update(self.run, made, source, **named)
+        return made
+
+    def string(self, value: Any = "", *encoding: Any, **named: Any) -> Any:
+        if encoding or named:
+            return text_of(self.run, value)
+        return value if isinstance(value, Unknown) else "None" if value is None else self.run.text(value)
+
+    def binary(self, value: Any = b"", *_: Any, **__: Any) -> Any:
+        if isinstance(value, str):
+            return native.Pure(self.run, str.encode)(value)
+        return value if isinstance(value, bytes | Unknown | Model) else self.run.unknown_of(value)
+
+    def number(self, kind: type, value: Any = 0, *base: Any) -> Any:
+        if method := self.run.special(value, f"__{kind.__name__}__"):
+            return self.run.call(method)
+        return value if isinstance(value, Unknown) else native.Pure(self.run, kind, opaque=True)(value, *base)
+
+    def kind(self, value: Any, *definition: Any) -> Any:
+        if definition:
+            return classes.define(self.run, value, definition[0], definition[1], {})
+        return classes.type_of(self.run, value)
+
+
+class Builtins(Namespace):
+    is_of_python = True
+
+    # Sequences
+
+    def len(self, of: Any) -> Any:
+        return iteration.length(self.run, of)
+
+    def iter(self, of: Any, sentinel: Any = MISSING) -> Any:
+        if sentinel is MISSING:
+            return of if self.run.special(of, "__next__") else iteration.stream(self.run, of)
+        return iteration.stream(self.run, iteration.until(self.run, of, sentinel))
+
+    def next(self, iterator: Any, default: Any = MISSING) -> Any:
+        return iteration.advance(self.run, iterator, default)
+
+    def enumerate(self, iterable: Any, start: Any = 0) -> Any:
+        items = self.run.items(iterable)
+        places = iteration.positions(self.run, items)
+        made = iteration.Gathering(self.run, items)
+        for at, item in zip(places, items, strict=True):
+            iteration.perhaps(self.run, items, item, partial(made.add, (self.run.operate("+", at, start), item)))
+        return made.made(Stream)
+
+    def zip(self, *iterables: Any, strict: bool = False) -> Any:
+        if len(iterables) > 1 and isinstance(iterables[0], Stream) and all(it is iterables[0] for it in iterables):
+            shared = iter(self.run.items(iterables[0]))
+            return self.run.heap.born(Stream(zip(*[shared] * len(iterables), strict=False)))
+        return iteration.zipped(self.run, [self.run.items(iterable) for iterable in iterables])
+
+    def map(self, function: Any, *iterables: Any) -> Any:
+        if len(iterables) == 1:
+            return iteration.mapped(self.run, iterables[0], partial(self.run.call, function))
+        return iteration.mapped(self.run, self.zip(*iterables), lambda row: self.run.call(function, *row))
+
+    def filter(self, function: Any, iterable: Any) -> Any:
+        return iteration.selected(self.run, iterable, partial(self.run.call, function or bool))
+
+    def reversed(self, sequence: Any) -> Any:
+        items = self.run.items(sequence)
+        return self.run.heap.doubt_as(self.run.heap.born(Stream(items[::-1])), items)
+
+    def sorted(self, iterable: Any, *, key: Any = None, reverse: Any = False) -> Any:
+        return iteration.ordered(self.run, iterable, key, reverse)
+
+    def min(self, *values: Any, key: Any = None, default: Any = MISSING) -> Any:
+        return self._first(values, key, default, reverse=False)
+
+    def max(self, *values: Any, key: Any = None, default: Any = MISSING) -> Any:
+        return self._first(values, key, default, reverse=True)
+
+    def _first(self, values: tuple[Any, ...], key: Any, default: Any, reverse: bool) -> Any:
+        items = iteration.ordered(self.run, values[0] if len(values) == 1 else values, key, reverse)
+        if self.run.heap.is_uncertain(items):
+            return iteration.at_index(self.run, items, items, 0, default)
+        return items[0] if items else self.run.fail(ValueError()) if default is MISSING else default
+
+    def sum(self, iterable: Any, start: Any = 0) -> Any:
+        items = self.run.items(iterable)
+        for item in items:
+            start = self.run.operate("+", start, item)
+        vague = self.run.heap.is_uncertain(items) and isinstance(start, int | float)
+        return iteration.undecided_size(self.run, items) if vague else start
+
+    def any(self, iterable: Any) -> Any:
+        return operators.finds(self.run, True, self.run.items(iterable))
+
+    def all(self, iterable: Any) -> Any:
+        return operators.finds(self.run, False, self.run.items(iterable), negate=True)
+
+    # Objects
+
+    def isinstance(self, value: Any, kinds: Any) -> Any:
+        return classes.is_instance(self.run, value, kinds)
+
+    def issubclass(self, cls: Any, kinds: Any) -> Any:
+        return (
+            self.run.unknown_of(cls, kinds) if any(self.run.unknowns((cls, kinds))) else classes.is_subclass(cls, kinds)
+        )
+
+    def callable(self, value: Any) -> Any:
+        if isinstance(value, Instance):
+            return self.run.special(value, "__call__") is not None
+        return value.like() if isinstance(value, Unknown) else callable(value)
+
+    def getattr(self, of: Any, name: Any, default: Any = MISSING) -> Any:
+        if not is_vague(name):
+            note_names(name)
+            return self.run.attribute(of, name, default)
+        # Any of the job's own members whose name fits what is known may be meant.
+        own = self.dir(of) if isinstance(of, Instance | Class | Module) and isinstance(name, str) else ()
+        fitting = [
+            known
+            for known in own
+            if known[0] != "_" or name[0] == "_"
+            if strings.equal(self.run, name, known) is not False
+        ]
+        if fitting and len(name) > 1:
+            return containers.any_of(self.run, name, {known: self.run.attribute(of, known) for known in fitting})
+        return self.run.unknown_of(name, of)
+
+    def hasattr(self, of: Any, name: Any) -> Any:
+        if isinstance(of, Unknown) or is_vague(name):
+            return self.run.unknown_of(of, name)
+        found = self.run.attribute(of, name, _ABSENT)
+        if isinstance(found, Unknown) and isinstance(of, Model):
+            return found.like()
+        return self.run.branches.each(lambda option: option is not _ABSENT, found)
+
+    def setattr(self, of: Any, name: Any, value: Any) -> None:
+        self.run.set_attribute(of, self.run.text(name), value)
+
+    def delattr(self, of: Any, name: Any) -> None:
+        self.setattr(of, name, MISSING)
+
+    def globals(self) -> Any:
+        return self.run.env.module.names
+
+    def locals(self) -> Any:
+        return self.run.env.names
+
+    def vars(self, of: Any = MISSING) -> Any:
+        return self.locals() if of is MISSING else self.run.attribute(of, "__dict__")
+
+    def dir(self, of: Any = MISSING) -> Any:
+        owners = [of, *of.cls.order] if isinstance(of, Instance) else of.order if isinstance(of, Class) else [of]
+        tables = [self.vars(owner) for owner in owners if not isinstance(owner, type | ModelClass)]
+        return sorted({name for table in tables for name in table})
+
+    def repr(self, value: Any) -> str:
+        return strings.quoted(self.run, value)
+
+    ascii = repr
+
+    def format(self, value: Any, spec: str = "") -> str:
+        return self.run.text(value, spec)
+
+    def pow(self, base: Any, exponent: Any, modulus: Any = None) -> Any:
+        power = self.run.operate("**", base, exponent)
+        return power if modulus is None else self.run.operate("%", power, modulus)

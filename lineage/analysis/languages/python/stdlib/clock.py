@@ -1,0 +1,96 @@
+"""Dates and chance. A known date is real. The clock, like a random number, is an unknown that varies."""
+
+from __future__ import annotations
+
+import datetime
+from functools import partial
+from typing import Any
+
+from lineage.analysis.evaluator import native
+from lineage.analysis.evaluator.models import Namespace
+from lineage.analysis.languages.python import strings
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.languages.python.stdlib.members import each, nothing, real, unchanged, varying
+
+
+def datetime_module(run: Interpreter) -> Namespace:
+    for kind in (datetime.date, datetime.datetime):
+        for name in ("now", "today", "utcnow"):
+            run.importer.overrides[kind, name] = varying(run, "the clock", "date")
+    return Namespace(run, "datetime", real(run, datetime, "MAXYEAR MINYEAR UTC date datetime time timedelta timezone"))
+
+
+def time_module(run: Interpreter) -> Namespace:
+    now = varying(run, "the clock", "time")
+    readings = "asctime ctime gmtime localtime mktime monotonic perf_counter process_time strptime time time_ns"
+    members = {
+        **each(readings, now),
+        **each("sleep tzset", nothing),
+        "strftime": lambda pattern, *_: strings.dated(run, now(), pattern),
+    }
+    return Namespace(run, "time", members)
+
+
+def calendar_module(run: Interpreter) -> Namespace:
+    import calendar
+
+    def month_range(year: int, month: int) -> tuple[int, int]:
+        first, days = calendar.monthrange(year, month)
+        return int(first), days
+
+    names = {name: list(getattr(calendar, name)) for name in ("day_abbr", "day_name", "month_abbr", "month_name")}
+    members = {**real(run, calendar, "isleap timegm"), **names, "monthrange": native.Pure(run, month_range)}
+    return Namespace(run, "calendar", members)
+
+
+def _zoned(run: Interpreter) -> Any:
+    """A time zone is taken for UTC: it could only move a date, and a date is never part of a dataset's name."""
+    run.importer.overrides[datetime.timezone, "localize"] = unchanged
+    run.importer.overrides[datetime.timezone, "normalize"] = unchanged
+    return lambda *_, **__: datetime.UTC
+
+
+def zoneinfo_module(run: Interpreter) -> Namespace:
+    return Namespace(run, "zoneinfo", {"ZoneInfo": _zoned(run)})
+
+
+def pytz_module(run: Interpreter) -> Namespace:
+    return Namespace(run, "pytz", {**each("FixedOffset timezone", _zoned(run)), **each("UTC utc", datetime.UTC)})
+
+
+def dateutil_module(run: Interpreter) -> Namespace:
+    return Namespace(run, "dateutil")
+
+
+def dateutil_tz_module(run: Interpreter) -> Namespace:
+    return Namespace(run, "dateutil.tz", {**each("gettz tzlocal tzoffset tzutc", _zoned(run)), "UTC": datetime.UTC})
+
+
+def dateutil_parser_module(run: Interpreter) -> Namespace:
+    def parse(text: Any, *_: Any, **__: Any) -> Any:
+        try:
+            return native.adopted(run, datetime.datetime.fromisoformat(text), native.texts_of(run, (text,)))
+        except (TypeError, ValueError):  # whatever else it is, it is a date
+            return varying(run, "a date", "date")()
+
+    return Namespace(run, "dateutil.parser", {**each("isoparse parse", parse), "ParserError": ValueError})
+
+
+def dateutil_relativedelta_module(run: Interpreter) -> Namespace:
+    from dateutil import relativedelta
+
+    return Namespace(run, "dateutil.relativedelta", real(run, relativedelta, "relativedelta"))
+
+
+def _chance(name: str, functions: str, run: Interpreter) -> Namespace:
+    return Namespace(run, name, each(functions, varying(run, "a random value", name)))
+
+
+secrets_module = partial(_chance, "secrets", "choice randbelow token_bytes token_hex token_urlsafe")
+uuid_module = partial(_chance, "uuid", "UUID uuid1 uuid3 uuid4 uuid5")
+
+
+def random_module(run: Interpreter) -> Namespace:
+    numbers = "Random SystemRandom betavariate choice choices expovariate gauss getrandbits normalvariate"
+    module = _chance("random", f"{numbers} randint random randrange sample triangular uniform", run)
+    return Namespace(run, "random", {**module.members, **each("seed shuffle", nothing)})

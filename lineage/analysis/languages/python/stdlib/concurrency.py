@@ -1,0 +1,233 @@
+"""Threads, pools and coroutines. Work is done where it is handed over, one piece after another."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Any
+
+from lineage.analysis.evaluator import iteration
+from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Namespace, exception_type
+from lineage.analysis.evaluator.values import Class, Descriptor, Instance, Raised, Shallow
+from lineage.analysis.languages.python import classes
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, unchanged
+from lineage.analysis.languages.python.stdlib.records import NamedTuple
+from lineage.analysis.languages.python.stdlib.reflection import simple_namespace
+
+_EMPTY = exception_type("Empty")
+
+
+class Future(Model):
+    takes_alternatives = True
+
+    def __init__(self, run: Interpreter, function: Any, args: Any = (), kwargs: Any = None) -> None:
+        super().__init__(run)
+        self._value = run.call(function, *run.items(args), **(kwargs or {}))
+
+    def result(self, *_: Any, **__: Any) -> Any:
+        return self._value
+
+    get = result
+
+    def done(self) -> bool:
+        return True
+
+    ready = successful = done
+
+    def exception(self, *_: Any, **__: Any) -> None:
+        pass
+
+    cancel = cancelled = running = wait = exception
+
+    def add_done_callback(self, function: Any) -> None:
+        self.run.call(function, self)
+
+
+class Executor(Model):
+    takes_alternatives = True
+
+    def __init__(self, run: Interpreter, *_: Any, initializer: Any = None, initargs: Any = (), **__: Any) -> None:
+        super().__init__(run)
+        if initializer:
+            run.call(initializer, *initargs)
+
+    def submit(self, function: Any, /, *args: Any, **kwargs: Any) -> Future:
+        return Future(self.run, function, args, kwargs)
+
+    def map(self, function: Any, *iterables: Any, **_: Any) -> Any:
+        return self.run.call(self.run.importer.library("builtins").map, function, *iterables)
+
+    def shutdown(self, *_: Any, **__: Any) -> None:
+        pass
+
+
+class Pool(Executor):
+    def map(self, func: Any, iterable: Any, *_: Any, **__: Any) -> Any:  # type: ignore[override]
+        return self.run.call(list, super().map(func, iterable))
+
+    imap = imap_unordered = map
+
+    def starmap(self, func: Any, iterable: Any, *_: Any, **__: Any) -> Any:
+        return self.map(Shallow(lambda row: self.run.call(func, *self.run.items(row))), iterable)
+
+    def apply(self, func: Any, args: Any = (), kwds: Any = None) -> Any:
+        return self.apply_async(func, args, kwds).result()
+
+    def apply_async(self, func: Any, args: Any = (), kwds: Any = None, callback: Any = None, **_: Any) -> Future:
+        future = Future(self.run, func, args, kwds)
+        if callback:
+            self.run.call(callback, future.result())
+        return future
+
+    def map_async(self, func: Any, iterable: Any, *_: Any, **__: Any) -> Future:
+        return Future(self.run, self.map, (func, iterable))
+
+    def starmap_async(self, func: Any, iterable: Any, *_: Any, **__: Any) -> Future:
+        return Future(self.run, self.starmap, (func, iterable))
+
+    close = join = terminate = Executor.shutdown
+
+
+class Queue(Model):
+    """Workers are often started before their queue is filled. One that finds it empty is run again at `join`."""
+
+    takes_alternatives = True
+
+    def __init__(self, run: Interpreter, *_: Any, **__: Any) -> None:
+        super().__init__(run)
+        self._items: deque[Any] = run.heap.born(deque())
+
+    def put(self, item: Any, *_: Any, **__: Any) -> None:
+        self.run.call(self.run.attribute(self._items, "append"), item)
+
+    put_nowait = put
+
+    def get(self, *_: Any, **__: Any) -> Any:
+        if not self._items:
+            raise Raised(_EMPTY())
+        return self.run.call(self.run.attribute(self._items, "popleft"))
+
+    get_nowait = get
+
+    def empty(self) -> bool:
+        return not self._items
+
+    def qsize(self) -> Any:
+        return iteration.length(self.run, self._items)
+
+    def task_done(self) -> None:
+        pass
+
+    def join(self) -> None:
+        for thread in self.run.shared(_waiting)[:]:
+            _join(thread)
+
+
+def _waiting(_: Interpreter) -> list[Instance]:
+    """The threads that have found a queue empty."""
+    return []
+
+
+def _start(thread: Instance) -> None:
+    try:
+        thread.run.call(thread.run.attribute(thread, "run"))
+    except Raised as raised:
+        if not isinstance(raised.value, _EMPTY):
+            raise
+        thread.run.shared(_waiting).append(thread)
+
+
+def _join(thread: Instance, *_: Any, **__: Any) -> None:
+    if thread in (waiting := thread.run.shared(_waiting)):
+        waiting.remove(thread)
+        _start(thread)
+
+
+def _thread(run: Interpreter) -> Class:
+    def initialise(
+        of: Instance,
+        group: Any = None,
+        target: Any = None,
+        name: Any = "Thread",
+        args: Any = (),
+        kwargs: Any = None,
+        **_: Any,
+    ) -> None:
+        of.attributes.update(name=name, _target=target, _args=args, _kwargs=kwargs)
+
+    def work(of: Instance) -> None:
+        if target := of.attributes.get("_target"):
+            Future(run, target, of.attributes["_args"], of.attributes["_kwargs"])
+
+    methods = {
+        "__init__": initialise,
+        "join": _join,
+        "run": work,
+        "start": _start,
+        **each("is_alive setDaemon", nothing),
+    }
+    return classes.declare(
+        run, "Thread", (), {"exitcode": 0, **{name: Descriptor("method", f) for name, f in methods.items()}}
+    )
+
+
+def _shared_by_threads_and_processes(run: Interpreter) -> dict[str, Any]:
+    return {
+        **each("Barrier BoundedSemaphore Condition Event Lock RLock Semaphore Timer", Inert(run)),
+        **each("active_count current_process current_thread get_ident set_start_method", Inert(run)),
+        **each("Process Thread", run.shared(_thread)),
+        **each("JoinableQueue Queue", ModelClass(run, Queue)),
+        **each("Pool ThreadPool", ModelClass(run, Pool)),
+        "cpu_count": at_run_time(run, "the number of processors", "processors"),
+        "local": run.shared(simple_namespace),
+    }
+
+
+def threading_module(run: Interpreter) -> Namespace:
+    return Namespace(run, "threading", run.shared(_shared_by_threads_and_processes))
+
+
+def multiprocessing_module(run: Interpreter) -> Namespace:
+    return Namespace(run, "multiprocessing", run.shared(_shared_by_threads_and_processes))
+
+
+multiprocessing_dummy_module = multiprocessing_pool_module = multiprocessing_module
+
+
+def queue_module(run: Interpreter) -> Namespace:
+    return Namespace(run, "queue", {**each("Queue SimpleQueue", ModelClass(run, Queue)), "Empty": _EMPTY})
+
+
+def concurrent_module(run: Interpreter) -> Namespace:
+    return Namespace(run, "concurrent")
+
+
+def concurrent_futures_module(run: Interpreter) -> Namespace:
+    outcome = NamedTuple(run)("DoneAndNotDoneFutures", "done not_done")
+    members = {
+        **each("ProcessPoolExecutor ThreadPoolExecutor", ModelClass(run, Executor)),
+        **each("ALL_COMPLETED FIRST_COMPLETED FIRST_EXCEPTION", Inert(run)),
+        "Future": ModelClass(run, Future),
+        "TimeoutError": TimeoutError,
+        "as_completed": Shallow(lambda fs, timeout=None: iteration.stream(run, fs)),
+        "wait": Shallow(lambda fs, *_, **__: outcome(run.items(fs), set())),
+    }
+    return Namespace(run, "concurrent.futures", members)
+
+
+def asyncio_module(run: Interpreter) -> Namespace:
+    """A coroutine has run by the time that it is awaited, so it is its own result."""
+    done = Shallow(unchanged)
+    loop = {"close": nothing, "run_until_complete": done, "run_in_executor": Shallow(lambda _, *call: run.call(*call))}
+    members = {
+        **each("create_task ensure_future run wait_for", done),
+        **each("get_event_loop get_running_loop new_event_loop", lambda: Namespace(run, "loop", loop)),
+        **each("Lock Semaphore set_event_loop sleep", Inert(run)),
+        "gather": Shallow(lambda *results, **_: list(results)),
+        "to_thread": Shallow(run.call),
+    }
+    return Namespace(run, "asyncio", members)
+
+
+def joblib_module(run: Interpreter) -> Namespace:
+    return Namespace(run, "joblib", {"Parallel": lambda *_, **__: list, "delayed": unchanged})

@@ -1,0 +1,55 @@
+"""The members that many models of modules are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from lineage.analysis.evaluator.native import Pure
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown, Varies
+
+
+def real(run: Interpreter, module: Any, names: str, *, opaque: bool = False) -> dict[str, Any]:
+    """The listed constants, types and pure functions of a real module. For `opaque`, see `Pure`."""
+    found = {name: getattr(module, name) for name in names.split()}
+    return {
+        name: Pure(run, value, opaque=opaque) if callable(value) and not isinstance(value, type) else value
+        for name, value in found.items()
+    }
+
+
+def each(names: str, value: Any) -> dict[str, Any]:
+    return dict.fromkeys(names.split(), value)
+
+
+def nothing(*_: Any, **__: Any) -> None:
+    """A function whose effect has no bearing on lineage."""
+
+
+def unchanged(value: Any = None, *_: Any, **__: Any) -> Any:
+    return value
+
+
+def transparent(*_: Any, **__: Any) -> Callable[..., Any]:
+    """Makes a decorator that changes nothing."""
+    return unchanged
+
+
+def at_run_time(run: Interpreter, what: str, label: str) -> Callable[..., Unknown]:
+    """A function whose result only a run can tell."""
+    return lambda *args, **kwargs: run.unknown(
+        f"{what} is known only in a run", Cause.RUNTIME, label=label, carried=run.data_in((args, kwargs))
+    )
+
+
+def varying(run: Interpreter, what: str, label: str) -> Callable[..., Unknown]:
+    """A function whose result differs from run to run, as the clock's does."""
+    return lambda *args, **kwargs: run.unknown(
+        f"{what} differs from run to run",
+        Cause.RUNTIME,
+        label=label,
+        varies=Varies.CLOCK,
+        carried=run.data_in((args, kwargs)),
+    )

@@ -1,0 +1,203 @@
+"""itertools, collections and graphlib."""
+
+from __future__ import annotations
+
+import collections
+import itertools
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from lineage.analysis import limits
+from lineage.analysis.evaluator import iteration
+from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Mutable, Namespace
+from lineage.analysis.evaluator.values import Generator, Shallow, Stream, is_many
+from lineage.analysis.languages.python import containers
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.languages.python.stdlib.members import real
+from lineage.analysis.languages.python.stdlib.records import NamedTuple
+
+
+class _Chain(Model):
+    is_of_python = True
+
+    def __call__(self, *iterables: Any) -> Any:
+        return self.from_iterable(iterables)
+
+    def from_iterable(self, iterables: Any) -> Any:
+        run, outer = self.run, self.run.items(iterables)
+        made = iteration.Gathering(run, outer)
+        iteration.for_each(run, outer, lambda inner: iteration.for_each(run, run.items(inner), made.add))
+        return made.made(Stream)
+
+
+class Itertools(Namespace):
+    is_of_python = True
+
+    def count(self, start: Any = 0, step: Any = 1) -> Any:
+        return self._endless(itertools.count(start, step)) if isinstance(start, int) else self.run.unknown_of(start)
+
+    def cycle(self, iterable: Any) -> Any:
+        return self._endless(itertools.cycle(self.run.items(iterable)))
+
+    def repeat(self, item: Any, times: Any = None) -> Any:
+        return self._endless(itertools.repeat(item)) if times is None else self.run.operate("*", [item], times)
+
+    def islice(self, iterable: Any, *bounds: Any) -> Any:
+        run, part = self.run, slice(*bounds)
+        found = run.item(run.items(iterable), part)
+        if isinstance(iterable, Stream | Generator) and isinstance(found, list):
+            run.heap.touch(rest := iteration.stream(run, iterable))
+            del rest[: part.stop]
+        return iteration.stream(run, found)
+
+    def product(self, *iterables: Any, repeat: int = 1) -> Any:
+        lists = [self.run.items(iterable) for iterable in iterables] * repeat
+        made = iteration.Gathering(self.run, *lists)
+
+        def extend(row: tuple[Any, ...]) -> None:
+            if len(row) == len(lists):
+                made.add(row)
+            else:
+                iteration.for_each(self.run, lists[len(row)], lambda item: extend((*row, item)))
+
+        extend(())
+        return made.made(Stream)
+
+    def starmap(self, function: Any, iterable: Any) -> Any:
+        return iteration.mapped(self.run, iterable, lambda row: self.run.call(function, *self.run.items(row)))
+
+    def filterfalse(self, test: Any, iterable: Any) -> Any:
+        return iteration.selected(self.run, iterable, lambda item: self.run.negation(self.run.call(test or bool, item)))
+
+    def compress(self, data: Any, selectors: Any) -> Any:
+        rows = iteration.zipped(self.run, [self.run.items(data), self.run.items(selectors)])
+        return iteration.mapped(self.run, iteration.selected(self.run, rows, lambda row: row[1]), lambda row: row[0])
+
+    def takewhile(self, test: Any, iterable: Any) -> Any:
+        return self._while(test, iterable, take=True)
+
+    def dropwhile(self, test: Any, iterable: Any) -> Any:
+        return self._while(test, iterable, take=False)
+
+    def accumulate(self, iterable: Any, func: Any = None, *, initial: Any = None) -> Any:
+        step = partial(self.run.call, func) if func else partial(self.run.operate, "+")
+        return self._rearranged(partial(itertools.accumulate, func=step, initial=initial), iterable)
+
+    def groupby(self, iterable: Any, key: Any = None) -> Any:
+        def groups(items: list[Any]) -> Any:
+            doubt_as = self.run.heap.doubt_as
+            return (
+                (k, doubt_as(Stream(g), items))
+                for k, g in itertools.groupby(items, key and partial(self.run.call, key))
+            )
+
+        return self._rearranged(groups, iterable)
+
+    def zip_longest(self, *iterables: Any, fillvalue: Any = None) -> Any:
+        return self._rearranged(partial(itertools.zip_longest, fillvalue=fillvalue), *iterables)
+
+    def batched(self, iterable: Any, n: int) -> Any:
+        return self._rearranged(lambda items: (tuple(items[at : at + n]) for at in range(0, len(items), n)), iterable)
+
+    def tee(self, iterable: Any, n: int = 2) -> Any:
+        items = self.run.items(iterable)
+        return tuple(iteration.stream(self.run, items) for _ in range(n))
+
+    def on_attribute(self, name: str) -> Any:
+        if name in ("combinations", "combinations_with_replacement", "pairwise", "permutations"):
+            real_one = getattr(itertools, name)
+            return Shallow(lambda items, *a, **k: self._rearranged(lambda known: real_one(known, *a, **k), items), 1)
+        return super().on_attribute(name)
+
+    def _rearranged(self, function: Callable[..., Any], *iterables: Any) -> Any:
+        """By a real function that does not look into the items."""
+        lists = [self.run.items(iterable) for iterable in iterables]
+        made = self._endless(function(*lists))
+        if not any(map(self.run.heap.is_uncertain, lists)):
+            return made
+        return self.run.heap.doubt(made or Stream([iteration.undecided_size(self.run, lists).like(many=True)]))
+
+    def _endless(self, iterator: Any) -> Any:
+        return iteration.stream(self.run, self.run.items(list(itertools.islice(iterator, limits.LOOP_ROUNDS + 1))))
+
+    def _while(self, test: Any, iterable: Any, take: bool) -> Any:
+        items = self.run.items(iterable)
+        for at, item in enumerate(items):
+            holds = self.run.truth(self.run.call(test, item))
+            if holds is False and not is_many(item):
+                return iteration.stream(self.run, self.run.heap.doubt_as(items[:at] if take else items[at:], items))
+            if holds is not True:
+                return self.run.heap.doubt(Stream(items if take else items[at:]))
+        return iteration.stream(self.run, items if take else ())
+
+
+def itertools_module(run: Interpreter) -> Namespace:
+    return Itertools(run, "itertools", {"chain": _Chain(run)})
+
+
+def collections_module(run: Interpreter) -> Namespace:
+    def mapping(made: Any, source: Any = (), /, **named: Any) -> Any:
+        containers.update(run, run.heap.born(made), source, **named)
+        return made
+
+    def chain_map(*maps: Any) -> Any:
+        made: dict[Any, Any] = run.heap.born({})
+        for one in reversed(maps):
+            containers.update(run, made, one)
+        return made
+
+    run.importer.constructors.update(
+        {
+            collections.OrderedDict: lambda *a, **k: mapping(collections.OrderedDict(), *a, **k),
+            collections.defaultdict: lambda make=None, *a, **k: mapping(
+                collections.defaultdict(make and Shallow(partial(run.call, make))), *a, **k
+            ),
+            collections.deque: lambda items=(), maxlen=None: iteration.chained(
+                run, [run.items(items)], partial(collections.deque, maxlen=maxlen)
+            ),
+        }
+    )
+    members = {
+        **real(run, collections, "Counter OrderedDict defaultdict deque"),
+        **run.importer.library("collections.abc").members,
+        "ChainMap": Shallow(chain_map),
+        "UserDict": dict,
+        "UserList": list,
+        "namedtuple": NamedTuple(run),
+    }
+    return Namespace(run, "collections", members)
+
+
+class TopologicalSorter(Mutable):
+    def __init__(self, run: Interpreter, graph: Any = ()) -> None:
+        super().__init__(run)
+        self._edges = tuple((node, run.items(before)) for node, before in containers.spread(run, graph).items())
+
+    def add(self, node: Any, *before: Any) -> None:
+        self.change(_edges=(*self._edges, (node, before)))
+
+    def static_order(self) -> Any:
+        import graphlib
+
+        sorter = graphlib.TopologicalSorter[Any]()
+        for node, before in self._edges:
+            sorter.add(node, *before)
+        return Stream(sorter.static_order())
+
+
+def graphlib_module(run: Interpreter) -> Namespace:
+    return Namespace(
+        run, "graphlib", {"CycleError": ValueError, "TopologicalSorter": ModelClass(run, TopologicalSorter)}
+    )
+
+
+def tqdm_module(run: Interpreter) -> Namespace:
+    return Namespace(
+        run,
+        "tqdm",
+        {
+            "tqdm": Shallow(lambda iterable=None, *_, **__: Inert(run) if iterable is None else iterable),
+            "trange": range,
+        },
+    )

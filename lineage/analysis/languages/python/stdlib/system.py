@@ -1,0 +1,184 @@
+"""The process that the job runs in: `sys`, `os` and its environment."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from lineage.analysis.bundle import Unavailable
+from lineage.analysis.evaluator import leaks
+from lineage.analysis.evaluator.models import Inert, Model, Namespace
+from lineage.analysis.evaluator.values import MISSING, is_many
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.languages.python.stdlib.builtins import leave
+from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, varying
+from lineage.analysis.report import Cause
+from lineage.analysis.text import Text, part_of
+
+_VARIABLE = re.compile(r"""(?:^|,)\s*(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,]*[^,\s])?)""")
+_SET_BY_GLUE = ("AWS_DEFAULT_REGION", "AWS_REGION", "GLUE_INSTALLATION", "GLUE_VERSION", "HOME", "PATH", "SPARK_HOME")
+
+
+class Environ(Model):
+    """Glue passes on only the variables whose names start with `CUSTOMER_`."""
+
+    def __init__(self, run: Interpreter) -> None:
+        super().__init__(run)
+        self.values: dict[str, Any] = {
+            name: run.unknown(f"the variable {name} is set by Glue", Cause.RUNTIME, label=name) for name in _SET_BY_GLUE
+        }
+        if region := run.workspace.bundle.region:
+            self.values.update(AWS_DEFAULT_REGION=region, AWS_REGION=region)
+        given = run.arguments.get("--customer-driver-env-vars", "")
+        for found in _VARIABLE.finditer(given):
+            if found[1].startswith("CUSTOMER_"):
+                self.values[found[1]] = (
+                    part_of(given, *found.span(found.lastindex or 0)) if found.lastindex != 1 else ""
+                )
+
+    def get(self, key: str, default: Any = None) -> Any:
+        if self._unseen(key) and default is None:
+            return self._missing(key)
+        return self.run.call(self.run.attribute(self.values, "get"), key, default)
+
+    def on_item(self, key: str) -> Any:
+        if key in self.values:
+            return self.values[key]
+        return self._missing(key) if self._unseen(key) else self.run.fail(KeyError(key), self._missing(key))
+
+    def on_set_item(self, key: Any, value: Any) -> None:
+        self.run.set_item(self.values, key, value)
+
+    def on_attribute(self, name: str) -> Any:
+        return self.run.attribute(self.values, name)
+
+    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+        if symbol != "in":
+            return MISSING
+        return self._missing(other) if self._unseen(other) else self.run.operate("in", other, self.values)
+
+    def on_iterate(self) -> Any:
+        return list(self.values)
+
+    def _unseen(self, key: Any) -> bool:
+        """A file of variables that could not be read may have set it."""
+        return key not in self.values and any(map(is_many, self.values))
+
+    def _missing(self, key: Any) -> Any:
+        name = self.run.text(key)
+        return self.run.unknown(f"the environment variable {name} is not set", Cause.UNAVAILABLE, label=str(name))
+
+
+class _SearchPath(Model):
+    """`sys.path`. An entry that names one of the job's files or folders is searched for modules."""
+
+    def append(self, entry: Any) -> None:
+        self.insert(1, entry)
+
+    def insert(self, _: Any, entry: Any) -> None:
+        with suppress(Unavailable):
+            self.run.importer.path.insert(0, self.run.files.resolve(self.run.text(entry)))
+
+    def extend(self, entries: Any) -> None:
+        for entry in self.run.items(entries):
+            self.append(entry)
+
+    def on_iterate(self) -> Any:
+        files = self.run.files
+        return ["/tmp", *(files.path_of(uri) for uri in files.libraries)]
+
+    def on_item(self, key: Any) -> Any:
+        return self.run.item(self.on_iterate(), key)
+
+
+def argv(run: Interpreter) -> list[Any]:
+    script = f"/tmp/{posixpath.basename(run.workspace.bundle.job.script)}"
+    return [script, *(part for name, value in run.arguments.items() for part in (Text(name), value))]
+
+
+def sys_module(run: Interpreter) -> Namespace:
+    version = run.unknown("the version of Python is known only in a run", Cause.RUNTIME, label="version")
+    members = {
+        **each("stderr stdin stdout __stderr__ __stdout__ excepthook exc_info _getframe", Inert(run)),
+        **each("setdefaultencoding setrecursionlimit", nothing),
+        **each("executable hexversion prefix version version_info", version),
+        "argv": run.shared(argv),
+        "exit": partial(leave, run),
+        "getsizeof": at_run_time(run, "an object's size", "size"),
+        "maxsize": 2**63 - 1,
+        "modules": run.importer.modules,
+        "path": _SearchPath(run),
+        "platform": "linux",
+    }
+    return Namespace(run, "sys", members)
+
+
+def os_module(run: Interpreter) -> Namespace:
+    from lineage.analysis.languages.python.stdlib.paths import Disk
+
+    environ, disk = run.shared(Environ), run.shared(Disk)
+    members = {
+        **each("chdir chmod close fsync makedirs mkdir remove removedirs rmdir umask unlink unsetenv", nothing),
+        **each("cpu_count getlogin stat uname", at_run_time(run, "the job's machine", "machine")),
+        **each("getpid urandom", varying(run, "a process's number", "pid")),
+        **each("rename replace", disk.copy),
+        **each("popen system", partial(_command, run)),
+        "_exit": partial(leave, run),
+        "curdir": ".",
+        "environ": environ,
+        "error": OSError,
+        "fspath": run.text,
+        "getcwd": lambda: "/tmp",
+        "getenv": environ.get,
+        "linesep": "\n",
+        "listdir": disk.names,
+        "name": "posix",
+        "pardir": "..",
+        "pathsep": ":",
+        "putenv": nothing,
+        "sep": "/",
+        "walk": disk.walk,
+    }
+    return Namespace(run, "os", members)
+
+
+def subprocess_module(run: Interpreter) -> Namespace:
+    from subprocess import CalledProcessError, SubprocessError, TimeoutExpired
+
+    members = {
+        **each("Popen call check_call check_output getoutput getstatusoutput run", partial(_command, run)),
+        **{error.__name__: error for error in (CalledProcessError, SubprocessError, TimeoutExpired)},
+        **each("DEVNULL PIPE STDOUT", -1),
+    }
+    return Namespace(run, "subprocess", members)
+
+
+def _command(run: Interpreter, args: Any, *more: Any, **options: Any) -> Any:
+    """Another program is never run. One that is handed an S3 path may move data."""
+    why = run.unknown("the job starts another program, which is not followed", label="output", library="subprocess")
+    words = " ".join(map(run.text, args)) if isinstance(args, list | tuple) else run.text(args)
+    data = leaks.hand_over(run, "subprocess", (words.split(), args, more, options))
+    if re.search(r"(?i)\bs3[an]?://|\baws s3\b", words) and not re.search(r"\bpip3?\b", words):
+        paths = leaks.datasets_in(run, re.findall(r"s3://[^\s'\"]+", re.sub("(?i)s3[an]://", "s3://", words)))
+        run.workspace.gap(why.like(carried=(*data, *(paths or ()))))
+    return why.like(carried=data)
+
+
+def _machine(name: str, functions: str, run: Interpreter) -> Namespace:
+    return Namespace(run, name, each(functions, at_run_time(run, "the job's machine", "machine")))
+
+
+platform_module = partial(_machine, "platform", "machine node platform python_version release system")
+getpass_module = partial(_machine, "getpass", "getpass getuser")
+socket_module = partial(_machine, "socket", "create_connection getfqdn gethostbyname gethostname socket")
+
+
+def atexit_module(run: Interpreter) -> Namespace:
+    def register(function: Any, *args: Any, **kwargs: Any) -> Any:
+        run.importer.at_exit.append(partial(run.call, function, *args, **kwargs))
+        return function
+
+    return Namespace(run, "atexit", {"register": register, "unregister": nothing})

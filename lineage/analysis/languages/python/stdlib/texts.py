@@ -1,0 +1,137 @@
+"""Functions that only shape text and numbers. The real ones do the work."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import string
+from collections import defaultdict
+from functools import partial
+from typing import Any
+
+from lineage.analysis.evaluator import native
+from lineage.analysis.evaluator.models import Namespace
+from lineage.analysis.evaluator.values import Class, Descriptor, Instance, Shallow
+from lineage.analysis.languages.python import classes, strings
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.languages.python.stdlib.members import each, real
+from lineage.analysis.text import part_of
+
+_ABSENT = object()
+
+
+def re_module(run: Interpreter) -> Namespace:
+    functions = "Match Pattern compile error escape findall finditer fullmatch match search split sub subn"
+    flags = "A ASCII DOTALL I IGNORECASE M MULTILINE NOFLAG S U UNICODE VERBOSE X"
+    return Namespace(
+        run, "re", {**real(run, re, functions), **{name: int(getattr(re, name)) for name in flags.split()}}
+    )
+
+
+def _template(run: Interpreter) -> Class:
+    """`string.Template`, which jobs subclass for another delimiter."""
+
+    def fill(safe: bool, of: Instance, mapping: Any = None, /, **named: Any) -> Any:
+        def build(template: Any, values: dict[str, Any]) -> Any:
+            if not isinstance(template, str):
+                return run.unknown_of(template)
+            parts, start = list[str](), 0
+            for found in pattern(of).finditer(template):
+                name = found["named"] or found["braced"]
+                if found["escaped"] or name in values:
+                    parts += (part_of(template, start, found.start()), run.text(found["escaped"] or values[name]))
+                    start = found.end()
+            return strings.concatenate(run, [*parts, part_of(template, start, len(template))])
+
+        def with_values(template: Any) -> Any:
+            values = {name: value_of(name) for name in names(of, template)} if isinstance(template, str) else {}
+            return run.branches.each(build, template, {k: v for k, v in values.items() if v is not _ABSENT}, depth=1)
+
+        def value_of(name: str) -> Any:
+            if name in named or mapping is None:
+                return named.get(name, _ABSENT) if safe else run.item(named, name)
+            absent = safe and not isinstance(mapping, defaultdict) and run.operate("in", name, mapping) is False
+            return _ABSENT if absent else run.item(mapping, name)
+
+        return run.branches.each(with_values, of.attributes["template"])
+
+    def pattern(of: Instance) -> re.Pattern[str]:
+        given = {
+            name: run.attribute(of, name, None) for name in ("braceidpattern", "delimiter", "idpattern", "pattern")
+        }
+        kind: Any = type("Template", (string.Template,), {name: str(value) for name, value in given.items() if value})
+        return re.compile(kind.pattern)
+
+    def names(of: Instance, template: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, (m["named"] or m["braced"] for m in pattern(of).finditer(template)))))
+
+    methods = {
+        "__init__": lambda of, template: run.set_attribute(of, "template", template),
+        "get_identifiers": lambda of: names(of, of.attributes["template"]),
+        "safe_substitute": lambda *args, **named: fill(True, *args, **named),
+        "substitute": lambda *args, **named: fill(False, *args, **named),
+    }
+    return classes.declare(run, "Template", (), {name: Descriptor("method", f) for name, f in methods.items()})
+
+
+def string_module(run: Interpreter) -> Namespace:
+    constants = (
+        "ascii_letters ascii_lowercase ascii_uppercase capwords digits hexdigits printable punctuation whitespace"
+    )
+    formatter = {
+        "format": Shallow(lambda template, /, *args, **named: strings.format_fields(run, template, args, named)),
+        "parse": native.Pure(run, string.Formatter().parse),
+        "vformat": Shallow(partial(strings.format_fields, run)),
+    }
+    members = {"Formatter": lambda: Namespace(run, "Formatter", formatter), "Template": _template(run)}
+    return Namespace(run, "string", {**real(run, string, constants), **members})
+
+
+def _of(name: str, names: str, run: Interpreter, opaque: bool = False) -> Namespace:
+    return Namespace(run, name, real(run, importlib.import_module(name), names, opaque=opaque))
+
+
+base64_module = partial(
+    _of, "base64", "b32decode b32encode b64decode b64encode urlsafe_b64decode urlsafe_b64encode", opaque=True
+)
+decimal_module = partial(_of, "decimal", "Decimal InvalidOperation ROUND_DOWN ROUND_HALF_EVEN ROUND_HALF_UP ROUND_UP")
+hashlib_module = partial(_of, "hashlib", "md5 sha1 sha224 sha256 sha384 sha512", opaque=True)
+html_module = partial(_of, "html", "escape unescape")
+math_module = partial(
+    _of,
+    "math",
+    "ceil cos e exp fabs floor gcd inf isclose isfinite isinf isnan log log10 nan pi pow radians sin sqrt tan trunc",
+)
+shlex_module = partial(_of, "shlex", "join quote split")
+statistics_module = partial(_of, "statistics", "mean median stdev", opaque=True)
+textwrap_module = partial(_of, "textwrap", "dedent fill indent shorten wrap")
+unicodedata_module = partial(_of, "unicodedata", "category combining normalize")
+urllib_parse_module = partial(
+    _of,
+    "urllib.parse",
+    "parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse urlsplit urlunparse "
+    "urlunsplit",
+)
+urlparse_module = urllib_parse_module
+
+
+def distutils_module(run: Interpreter) -> Namespace:
+    return Namespace(run, "distutils")
+
+
+def distutils_util_module(run: Interpreter) -> Namespace:
+    words = {**each("1 on t true y yes", 1), **each("0 f false n no off", 0)}
+    return Namespace(run, "distutils.util", {"strtobool": native.Pure(run, lambda word: words[word.lower()])})
+
+
+def sqlparse_module(run: Interpreter) -> Namespace:
+    import sqlparse
+
+    def rewritten(sql: str, strip_comments: bool = False, **_: Any) -> Any:
+        """Its layout is kept, so that evidence can find its lines."""
+        return sqlparse.format(str(sql), strip_comments=True) if strip_comments else sql
+
+    split = native.Pure(
+        run, lambda sql, encoding=None, strip_semicolon=False: sqlparse.split(str(sql), None, strip_semicolon)
+    )
+    return Namespace(run, "sqlparse", {"format": native.Pure(run, rewritten), "parse": split, "split": split})

@@ -1,0 +1,188 @@
+"""What a format and its options read or write. Spark's readers and Glue's connections use the same option names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+from lineage.analysis.evaluator.values import unwrapped
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.operations import union_by_name
+from lineage.analysis.frames.types import Fields
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.naming import Dataset, Server, dataset
+from lineage.analysis.redaction import is_secret_name
+from lineage.analysis.report import Cause
+from lineage.analysis.sql.session import Session
+from lineage.analysis.text import part_of
+from lineage.analysis.unknown import Unknown, has_hole, unknowns_in
+
+Options = dict[str, Any]
+"""Keys in lower case. `format` is one of them."""
+
+NOWHERE = frozenset({"console", "memory", "noop", "rate"})
+_TABLE_FORMATS = frozenset({"delta", "hudi", "iceberg"})
+_VENDORS = (
+    *("redshift", "postgresql", "mysql", "mariadb", "sqlserver", "azuresql", "oracle", "snowflake", "bigquery"),
+    *("teradata", "saphana", "vertica", "mongo", "documentdb", "kafka", "kinesis", "dynamodb", "opensearch"),
+    *("elasticsearch", "cassandra", "jdbc", "delta", "hudi", "iceberg", "csv"),
+)
+_KAFKA_SERVERS = ("kafka.bootstrap.servers", "bootstrap.servers")
+_URLS = (
+    "url",
+    "connection.uri",
+    "uri",
+    "spark.mongodb.input.uri",
+    "spark.mongodb.output.uri",
+    "sfurl",
+    *_KAFKA_SERVERS,
+)
+_NAMES = (
+    *("dbtable", "table", "collection", "topic", "topicname", "subscribe", "entity_name"),
+    *("opensearch.resource", "es.resource"),
+)
+_FIXED_SCHEMAS: dict[str, Fields] = {
+    "text": [("value", "string")],
+    "binaryfile": [("path", "string"), ("modificationTime", "timestamp"), ("length", "bigint"), ("content", "binary")],
+}
+
+
+def options_of(run: Interpreter, *layers: Any) -> Options:
+    """Later layers win. One that is not known may hold any option, and is kept under the empty key."""
+    merged: Options = {}
+    for layer in map(unwrapped, layers):
+        for key, value in layer.items() if isinstance(layer, dict) else [("", layer)]:
+            if not isinstance(key, str) or has_hole(key):
+                merged[""] = run.unknown_of(key, value)
+            elif value is not None:
+                merged[key.lower()] = unwrapped(value)
+                if is_secret_name(key):
+                    run.conceal(value)
+    return merged
+
+
+def read(
+    run: Interpreter, session: Session, options: Options, schema: Fields | None = None, folders: bool = True
+) -> Frame:
+    """Without `folders`, the names of partition folders do not become columns."""
+    paths = _listed(run, options.get("paths") or options.get("path"))
+    if paths and not _first(run, options, "dbtable", "query", "opensearch.resource", "es.resource"):
+        frames = [_read_path(run, session, path, options, schema, folders) for path in paths]
+        return reduce(lambda a, b: union_by_name(a, b, run.span, allow_missing=True), frames)
+    if _format(options) in NOWHERE:
+        return Frame.opaque(run.unknown("the source makes its own rows", Cause.RUNTIME))
+    if relation := _first(run, options, "samplequery", "query", "dbtable"):
+        complete = re.sub(r"(?i)\s(where|and)\s*$", "", relation)  # Glue may append its own condition
+        return Session(run.workspace, server=server(run, options)).relation(
+            part_of(relation, 0, len(complete)), run.span
+        )
+    frames = [run.workspace.read(source, run.span, schema) for source in _remote(run, options)]
+    return reduce(lambda a, b: union_by_name(a, b, run.span), frames)
+
+
+def write(
+    run: Interpreter, session: Session, options: Options, frame: Frame, replaces: bool, partitions: Iterable[str] = ()
+) -> None:
+    workspace, path = run.workspace, _first(run, options, "path")
+    if _format(options) in NOWHERE:
+        return
+    if path and not _first(run, options, "dbtable", "opensearch.resource", "es.resource"):
+        if table := _hudi_table(run, options):
+            target = workspace.register(table, path)
+        else:
+            target = session.dataset(path) if _is_table_name(path, options) else workspace.path(path)
+        workspace.write(target, frame, run.span, replaces=replaces and not target.table, partitions=partitions)
+        return
+    remote = Session(workspace, server=server(run, options))
+    if before := _first(run, options, "preactions"):
+        remote.run(before, run.span)
+    if not remote.fill(_first(run, options, "dbtable"), frame, run.span):  # a temporary table is no dataset
+        for target in _remote(run, options):
+            workspace.write(target, frame, run.span)
+    if after := _first(run, options, "postactions"):
+        remote.run(after, run.span)
+
+
+def server(run: Interpreter, options: Options) -> Server:
+    vendor, database = _format(options).replace("mongo", "mongodb"), _first(run, options, "database", "sfdatabase")
+    if vendor == "jdbc":
+        vendor = next((name for name in _VENDORS if name in str(options.get("driver", "")).lower()), vendor)
+    if url := _first(run, options, *_URLS):
+        return Server.at(url, vendor, database)
+    if connection := _first(run, options, "connectionname"):
+        return run.workspace.server(connection, vendor, database)
+    return Server.at(None, vendor, database)
+
+
+def is_true(option: Any) -> bool:
+    return str(option).lower() == "true"
+
+
+def _read_path(
+    run: Interpreter, session: Session, path: str, options: Options, schema: Fields | None, folders: bool
+) -> Frame:
+    if _is_table_name(path, options):
+        return session.table(path, run.span)
+    source, kind = run.workspace.path(path), _format(options)
+    known = run.workspace.schema(source)
+    if schema is None and kind in _FIXED_SCHEMAS:
+        schema = _FIXED_SCHEMAS[kind]
+    elif schema is None and known and kind not in _TABLE_FORMATS:
+        # A folder at or above the path that is read gives no column.
+        absent = set() if "basepath" in options else set(re.findall(r"/(\w+)=", path.lower()))
+        absent.update(() if folders or not source.table else (name.lower() for name, _ in source.table.partition_keys))
+        untyped = kind == "csv" and folders and not is_true(options.get("inferschema"))
+        schema = [(name, "string" if untyped else own) for name, own in known if name.lower() not in absent]
+    elif schema is None and kind == "csv" and not is_true(options.get("inferschema")):
+        schema = [("", "string")]
+    return run.workspace.read(source, run.span, schema)
+
+
+def _remote(run: Interpreter, options: Options) -> list[Dataset]:
+    """The tables, collections, streams or topics that the options name."""
+    region = _first(run, options, "region", "dynamodb.region", "awsregion") or run.workspace.bundle.region
+    aws = {
+        "kinesis": ("streamarn", "streamname", "kinesis.streamname"),
+        "dynamodb": ("dynamodb.input.tablename", "dynamodb.output.tablename", "dynamodb.tablearn", "tablename"),
+    }
+    for service, keys in aws.items():
+        if name := _first(run, options, *keys[: None if _format(options) == service else -1]):
+            arn = re.fullmatch(r"arn:[^:]*:[^:]*:([^:]*):[^:]*:\w+/(.+)", name)
+            endpoint = re.search(r"kinesis\.([\w-]+)\.", _first(run, options, "endpointurl"))
+            place = Server.of_aws(service, arn[1] if arn else endpoint[1] if endpoint else region)
+            return [place.dataset(arn[2] if arn else name, name)]
+    place, name = server(run, options), _first(run, options, *_NAMES)
+    if name:
+        parts = re.finditer(r"[^,]+", name) if place.scheme == "kafka" else ()
+        return [place.dataset(part_of(name, *part.span())) for part in parts] or [place.dataset(name)]
+    why = options.get("") or run.unknown(f"no option names the {_format(options)} dataset", label="dataset")
+    return [dataset(run.text(why))]
+
+
+def _hudi_table(run: Interpreter, options: Options) -> Dataset | None:
+    if not any(is_true(options.get(f"hoodie.datasource.{key}.enable")) for key in ("hive_sync", "meta.sync")):
+        return None
+    name = _first(run, options, "hoodie.datasource.hive_sync.table", "hoodie.table.name")
+    database = _first(run, options, "hoodie.datasource.hive_sync.database", "hoodie.database.name") or "default"
+    return run.workspace.table(database, name) if name else None
+
+
+def _is_table_name(path: str, options: Options) -> bool:
+    return "/" not in path and _format(options) in _TABLE_FORMATS and not (len(path) == 1 and unknowns_in(path))
+
+
+def _format(options: Options) -> str:
+    given = str(options.get("format", "parquet")).lower()
+    return next((name for name in _VENDORS if name in given), given)
+
+
+def _first(run: Interpreter, options: Mapping[str, Any], *keys: str) -> str:
+    return next((run.text(options[key]) for key in keys if options.get(key)), "")
+
+
+def _listed(run: Interpreter, paths: Any) -> Sequence[str]:
+    if isinstance(paths, str | Unknown) or not isinstance(paths, Iterable):
+        return [run.text(paths)] if paths else []
+    return [path for item in run.items(paths) for path in _listed(run, item)]

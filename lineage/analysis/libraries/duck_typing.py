@@ -1,0 +1,78 @@
+"""Recognises a session or a frame that unseen code handed back, by what the job asks of it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.frames.expressions import Expr, Opaque
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.values import Value
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries import hadoop
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown
+
+_DATAFRAME = frozenset({
+    "createOrReplaceTempView", "createTempView", "crossJoin", "dropDuplicates", "groupBy", "selectExpr", "unionByName",
+    "withColumn", "withColumnRenamed", "withColumns", "writeStream", "writeTo",
+})  # fmt: skip
+_LIKELY_DATAFRAME = frozenset({"alias", "distinct", "drop", "filter", "join", "select", "union", "where", "write"})
+"""Other objects have these too, so they count only where a frame or a session went into the unknown."""
+_COLUMN = frozenset({"alias", "cast", "isNotNull", "isNull", "otherwise", "over"})
+_DYNAMIC_FRAME = frozenset({"apply_mapping", "drop_fields", "rename_field", "resolveChoice", "select_fields", "toDF"})
+_SESSION = frozenset({"createDataFrame", "readStream", "sql", "sparkContext"})
+_LIKELY_SESSION = frozenset({"catalog", "read", "table"})
+_GLUE = (
+    "create_data_frame",
+    "create_dynamic_frame",
+    "write_data_frame",
+    "write_dynamic_frame",
+    "getSink",
+    "spark_session",
+)
+_INPUT_OUTPUT = frozenset(
+    {"csv", "format", "jdbc", "json", "load", "mode", "option", "options", "orc", "parquet", "schema", "table"}
+)
+_PANDAS = frozenset({"to_csv", "to_excel", "to_parquet", "to_sql"})
+
+
+def recognise(run: Interpreter, unknown: Unknown, attribute: str) -> Any:
+    """Each library is imported only once it is recognised, since a job need not use it."""
+    if unknown.library == "py4j" and (found := hadoop.recognise(run, attribute)) is not MISSING:
+        return found
+    if attribute in _PANDAS or (unknown.carried and run.importer.modules.keys() & {"awswrangler", "pandas"}):
+        from lineage.analysis.libraries.pandas import is_likely_frame, unseen
+
+        if attribute in _PANDAS or is_likely_frame(run, unknown, attribute):
+            return unseen(run, unknown)
+    kind = None if unknown.cause in (Cause.RUNTIME, Cause.SCHEMA) else _kind(unknown, attribute)
+    if kind is None:
+        return MISSING
+
+    from lineage.analysis.libraries.glue.context import GlueContext
+    from lineage.analysis.libraries.glue.dynamicframe import DynamicFrame
+    from lineage.analysis.libraries.spark.column import Column
+    from lineage.analysis.libraries.spark.dataframe import DataFrame, frame_of
+
+    if kind == "column":
+        return Column(run, Opaque(unknown))
+    glue = run.shared(GlueContext)
+    if kind in ("session", "reader"):
+        return glue.read if kind == "reader" else glue
+    frame = DataFrame(run, unknown.derived.setdefault(Frame, frame_of(run, unknown)))
+    return {"frame": frame, "writer": frame.write, "dynamic frame": DynamicFrame(run, frame.frame)}[kind]
+
+
+def _kind(unknown: Unknown, attribute: str) -> str | None:
+    handed = any(not isinstance(item, Expr | Value) for item in unknown.carried)
+    owner = unknown.label.rpartition(".")[2].lower()
+    if attribute.startswith(_GLUE) or attribute in _SESSION or (attribute in _LIKELY_SESSION and "spark" in owner):
+        return "session"
+    if attribute in _DATAFRAME or (attribute in _LIKELY_DATAFRAME and handed):
+        return "frame"
+    if attribute in _COLUMN:
+        return "column"
+    if attribute in _DYNAMIC_FRAME:
+        return "dynamic frame"
+    return {"read": "reader", "write": "writer"}.get(owner) if attribute in _INPUT_OUTPUT else None

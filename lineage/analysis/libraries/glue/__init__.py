@@ -1,0 +1,96 @@
+"""AWS Glue's own libraries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from lineage.analysis.evaluator.models import Inert, ModelClass, Namespace, exception_type
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries.glue import studio, transforms
+from lineage.analysis.libraries.glue.context import GlueContext
+from lineage.analysis.libraries.glue.dynamicframe import DynamicFrame, DynamicFrameCollection, from_df
+from lineage.analysis.libraries.spark import datatypes
+from lineage.analysis.libraries.spark.rows import DynamicRecord
+from lineage.analysis.report import Cause
+from lineage.analysis.text import part_of
+from lineage.analysis.unknown import Varies
+
+_ALWAYS = ("TempDir", "JOB_ID", "JOB_RUN_ID")
+_MISSING_ARGUMENT = exception_type("GlueArgumentError")
+
+
+def _resolved_options(run: Interpreter, args: Any, options: Any, **_: Any) -> dict[Any, Any]:
+    """As argparse does it: asking for `source-db` gives the key `source_db`."""
+    words = [run.text(word) for word in run.items(args)]
+    given = dict(pairwise(words))
+    for word in words:
+        if word.startswith("--") and "=" in word:
+            given[word.partition("=")[0]] = part_of(word, word.index("=") + 1, len(word))
+
+    def value(name: str) -> Any:
+        flag = f"--{name}"
+        if flag in given:
+            return given[flag]
+        if name in ("JOB_ID", "JOB_RUN_ID", "WORKFLOW_RUN_ID"):
+            return run.unknown("each run has its own id", Cause.RUNTIME, label=name, varies=Varies.CLOCK)
+        why = run.unknown(f"the argument {flag} is not set", Cause.UNAVAILABLE, label=name)
+        return why if name in _ALWAYS else run.fail(_MISSING_ARGUMENT(flag), why)
+
+    names = [run.text(name) for name in run.items(options)]
+    return run.heap.born({name.replace("-", "_"): value(name) for name in (*_ALWAYS, *names)})
+
+
+def _names(run: Interpreter) -> dict[str, Any]:
+    return {
+        "DynamicFrame": ModelClass(run, DynamicFrame, members={"fromDF": partial(from_df, run)}),
+        "DynamicFrameCollection": ModelClass(run, DynamicFrameCollection),
+        "GlueArgumentError": _MISSING_ARGUMENT,
+        "GlueContext": ModelClass(run, GlueContext, lambda *_, **__: run.shared(GlueContext)),
+        "Job": Inert(run),
+        "getResolvedOptions": partial(_resolved_options, run),
+    }
+
+
+def _module(name: str, run: Interpreter) -> Namespace:
+    return Namespace(run, name, run.shared(_names))
+
+
+def _transforms(run: Interpreter) -> Namespace:
+    simple = {name: transforms.Transform(run, *how) for name, how in transforms.TRANSFORMS.items()}
+    others = {"FlatMap": transforms.FlatMap(run), "GlueTransform": transforms.GlueTransform(run)}
+    return Namespace(
+        run,
+        "awsglue.transforms",
+        {**simple, **others, "EntityDetector": transforms.Learned(run, "EntityDetector", "DetectedEntities")},
+    )
+
+
+def _types(run: Interpreter) -> Namespace:
+    spark = run.shared(datatypes.members)
+    record = ModelClass(run, DynamicRecord, lambda *given, **named: dict(*given, **named))
+    return Namespace(run, "awsglue.gluetypes", {**spark, "Field": spark["StructField"], "DynamicRecord": record})
+
+
+def _learned(run: Interpreter) -> Namespace:
+    added = {"FindMatches": "match_id", "FindIncrementalMatches": "match_id", "FillMissingValues": "{}_filled"}
+    return Namespace(
+        run, "awsglueml.transforms", {name: transforms.Learned(run, name, column) for name, column in added.items()}
+    )
+
+
+def _quality(run: Interpreter) -> Namespace:
+    return Namespace(run, "awsgluedq.transforms", {"EvaluateDataQuality": transforms.EvaluateDataQuality(run)})
+
+
+MODULES: dict[str, Callable[[Interpreter], Any]] = {
+    **{name: partial(_module, name) for name in ("awsglue", "awsgluedq", "awsglueml")},
+    **{f"awsglue.{name}": partial(_module, f"awsglue.{name}") for name in ("context", "dynamicframe", "job", "utils")},
+    **dict.fromkeys(studio.TRANSFORMS, Inert),  # importing one adds it to `DynamicFrame`
+    "awsglue.gluetypes": _types,
+    "awsglue.transforms": _transforms,
+    "awsgluedq.transforms": _quality,
+    "awsglueml.transforms": _learned,
+}

@@ -1,0 +1,257 @@
+"""`GlueContext`: every way that Glue reads and writes."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from lineage.analysis.evaluator.models import Inert, Mutable, Namespace
+from lineage.analysis.frames.frame import Column, Frame
+from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.values import constant
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries import data_sources
+from lineage.analysis.libraries.glue import dynamicframe
+from lineage.analysis.libraries.spark.column import as_sql, flattened
+from lineage.analysis.libraries.spark.dataframe import DataFrame, frame_of
+from lineage.analysis.libraries.spark.datatypes import struct_of
+from lineage.analysis.libraries.spark.io import batch_id
+from lineage.analysis.libraries.spark.session import SparkSession
+from lineage.analysis.libraries.spark.sql_state import sql_session
+from lineage.analysis.naming import Dataset
+from lineage.analysis.report import Cause, Kind
+from lineage.analysis.sql.session import Session
+from lineage.analysis.unknown import Varies, has_hole
+
+HOUSEKEEPING = frozenset({
+    "cancel_transaction", "commit_transaction", "convert_resolve_option", "get_logger", "purge_s3_path", "purge_table",
+    "start_transaction", "transition_s3_path", "transition_table",
+})  # fmt: skip
+FAMILIES = ("create_data_frame", "create_dynamic_frame", "write_data_frame", "write_dynamic_frame")
+"""`glue.create_dynamic_frame.from_catalog` is `glue.create_dynamic_frame_from_catalog`."""
+_GRANULARITIES = ("year", "month", "day", "hour", "minute")
+
+
+class GlueContext(SparkSession):
+    """It is a `SQLContext` too."""
+
+    @property
+    def spark_session(self) -> SparkSession:
+        return self.run.shared(SparkSession)
+
+    def create_dynamic_frame_from_catalog(
+        self,
+        database: Any = None,
+        table_name: Any = None,
+        redshift_tmp_dir: Any = "",
+        transformation_ctx: Any = "",
+        push_down_predicate: Any = "",
+        additional_options: Any = None,
+        catalog_id: Any = None,
+        **more: Any,
+    ) -> dynamicframe.DynamicFrame:
+        run = self.run
+        source = _table(run, database or more.get("name_space"), table_name, catalog_id)
+        frame = run.workspace.read(source, run.span)
+        options = data_sources.options_of(run, additional_options)
+        predicates = (push_down_predicate, options.get("catalogpartitionpredicate"))
+        return dynamicframe.DynamicFrame(run, _narrowed(run, frame, *predicates), table_name)
+
+    def create_dynamic_frame_from_options(
+        self,
+        connection_type: Any,
+        connection_options: Any = None,
+        format: Any = None,
+        format_options: Any = None,
+        transformation_ctx: Any = "",
+        push_down_predicate: Any = "",
+        **more: Any,
+    ) -> dynamicframe.DynamicFrame:
+        run = self.run
+        options = _options(run, connection_type, format, connection_options, more)
+        frame = data_sources.read(run, sql_session(run), options, folders=False)
+        return dynamicframe.DynamicFrame(run, _narrowed(run, frame, push_down_predicate))
+
+    def create_data_frame_from_catalog(self, *args: Any, **kwargs: Any) -> DataFrame:
+        return self.create_dynamic_frame_from_catalog(*args, **kwargs).toDF()
+
+    def create_data_frame_from_options(self, *args: Any, **kwargs: Any) -> DataFrame:
+        return self.create_dynamic_frame_from_options(*args, **kwargs).toDF()
+
+    def create_sample_dynamic_frame_from_catalog(
+        self, database: Any = None, table_name: Any = None, *_: Any, **kwargs: Any
+    ) -> Any:
+        return self.create_dynamic_frame_from_catalog(database, table_name, **kwargs)
+
+    def create_sample_dynamic_frame_from_options(
+        self, connection_type: Any, connection_options: Any = None, *_: Any, **kwargs: Any
+    ) -> Any:
+        return self.create_dynamic_frame_from_options(connection_type, connection_options, kwargs.get("format"))
+
+    def create_dynamic_frame_from_rdd(self, data: Any, name: Any = "", schema: Any = None, *_: Any, **__: Any) -> Any:
+        return dynamicframe.from_df(self.run, self.createDataFrame(data, schema), self, name)
+
+    def getSource(self, connection_type: Any, format: Any = None, *_: Any, **options: Any) -> DataSource:
+        return DataSource(self.run, connection_type, format, options)
+
+    getStreamingSource = getSource
+
+    def getSink(self, connection_type: Any, format: Any = None, *_: Any, **options: Any) -> DataSink:
+        return DataSink(self.run, _options(self.run, connection_type, format, options))
+
+    def write_dynamic_frame_from_options(
+        self, frame: Any, connection_type: Any, connection_options: Any = None, format: Any = None, *_: Any, **__: Any
+    ) -> Any:
+        return DataSink(self.run, _options(self.run, connection_type, format, connection_options)).write(frame)
+
+    def write_dynamic_frame_from_jdbc_conf(
+        self, frame: Any, catalog_connection: Any, connection_options: Any = None, *_: Any, **__: Any
+    ) -> Any:
+        options = _options(self.run, "jdbc", None, connection_options, {"connectionName": catalog_connection})
+        return DataSink(self.run, options).write(frame)
+
+    def write_from_options(self, frame_or_dfc: Any, *args: Any, **kwargs: Any) -> Any:
+        return self.write_dynamic_frame_from_options(frame_or_dfc, *args, **kwargs)
+
+    def write_from_jdbc_conf(self, frame_or_dfc: Any, *args: Any, **kwargs: Any) -> Any:
+        return self.write_dynamic_frame_from_jdbc_conf(frame_or_dfc, *args, **kwargs)
+
+    def write_dynamic_frame_from_catalog(
+        self, frame: Any, database: Any = None, table_name: Any = None, *_: Any, **more: Any
+    ) -> Any:
+        run = self.run
+        target = _table(run, database or more.get("name_space"), table_name, more.get("catalog_id"))
+        run.workspace.write(target, frame_of(run, frame), run.span)
+        options = data_sources.options_of(run, more.get("additional_options"))
+        for actions in filter(None, map(options.get, ("preactions", "postactions"))):
+            Session(run.workspace, server=data_sources.server(run, {"format": "redshift"})).run(
+                run.text(actions), run.span
+            )
+        return frame
+
+    write_data_frame_from_catalog = write_dynamic_frame_from_catalog
+    write_data_frame_from_options = write_dynamic_frame_from_options
+
+    def forEachBatch(self, frame: Any, batch_function: Any, options: Any = None) -> None:
+        self.run.call(batch_function, frame, batch_id(self.run))
+
+    def getSampleStreamingDynamicFrame(self, frame: Any, *_: Any, **__: Any) -> dynamicframe.DynamicFrame:
+        return dynamicframe.from_df(self.run, frame)
+
+    def add_ingestion_time_columns(self, frame: Any, time_granularity: str) -> DataFrame:
+        made = frame_of(self.run, frame)
+        for unit in _GRANULARITIES[: _GRANULARITIES.index(time_granularity.lower()) + 1]:
+            made = made.with_column(Column(f"ingest_{unit}", constant("string")))
+        return DataFrame(self.run, made)
+
+    def get_catalog_schema_as_spark_schema(
+        self, database: Any = None, table_name: Any = None, catalog_id: Any = None
+    ) -> Any:
+        schema = self.run.workspace.schema(source := _table(self.run, database, table_name, catalog_id))
+        return (
+            struct_of(self.run, schema)
+            if schema
+            else self.run.unknown(f"the schema of {source.name} is not known", Cause.SCHEMA)
+        )
+
+    def extract_jdbc_conf(self, connection_name: Any, catalog_id: Any = None) -> dict[str, Any]:
+        run, name = self.run, self.run.text(connection_name)
+        found = None if has_hole(name) else run.workspace.bundle.lookups.connection(name)
+        hidden = partial(run.unknown, f"it is a detail of the connection {name}", Cause.RUNTIME)
+        details: dict[str, Any] = {
+            key: hidden(label=key) for key in ("user", "password", "vendor", "host", "port", "url", "fullUrl")
+        }
+        if found and found.url:
+            bare = found.url.partition(";")[0] if ";" in found.url else found.url.rpartition("/")[0]
+            details.update(url=bare if "//" in bare else found.url, fullUrl=found.url, vendor=found.url.split(":")[1])
+        return details
+
+    def currentTimeMillis(self) -> Any:
+        return self.run.unknown("it comes from the clock", Cause.RUNTIME, label="time", varies=Varies.CLOCK)
+
+    def on_attribute(self, name: str) -> Any:
+        if name in FAMILIES:
+            ways = {
+                way: getattr(self, f"{name}_{way}", None)
+                for way in ("from_catalog", "from_options", "from_jdbc_conf", "from_rdd")
+            }
+            return Namespace(self.run, name, {way: method for way, method in ways.items() if method})
+        return Inert(self.run) if name in HOUSEKEEPING else super().on_attribute(name)
+
+
+class DataSource(Mutable):
+    def __init__(self, run: Interpreter, connection_type: Any, format: Any, options: dict[str, Any]) -> None:
+        super().__init__(run)
+        self.connection_type, self.kind, self.options = connection_type, format, options
+
+    def setFormat(self, format: Any, **_: Any) -> None:
+        self.change(kind=format)
+
+    def getFrame(self, *_: Any, **__: Any) -> dynamicframe.DynamicFrame:
+        return self.run.shared(GlueContext).create_dynamic_frame_from_options(
+            self.connection_type, self.options, self.kind
+        )
+
+    getSampleFrame = getFrame
+
+    def getDataFrame(self) -> DataFrame:
+        return self.getFrame().toDF()
+
+
+class DataSink(Mutable):
+    def __init__(self, run: Interpreter, options: data_sources.Options) -> None:
+        super().__init__(run)
+        self.options = options
+        self.table: Any = None
+
+    def setFormat(self, *_: Any, **__: Any) -> None:
+        pass
+
+    setAccumulableSize = setFormat
+
+    def setCatalogInfo(self, catalogDatabase: Any, catalogTableName: Any, catalogId: Any = "") -> None:
+        self.change(table=(catalogDatabase, catalogTableName, catalogId))
+
+    def writeFrame(self, dynamic_frame: Any, *_: Any, **__: Any) -> Any:
+        self.run.branches.each(
+            partial(self._write, frame_of(self.run, dynamic_frame)), self.table, self.options, depth=2
+        )
+        return dynamic_frame
+
+    def writeDataFrame(self, data_frame: Any, *_: Any, **__: Any) -> Any:
+        return self.writeFrame(data_frame)
+
+    def write(self, dynamic_frame_or_dfc: Any, *_: Any, **__: Any) -> Any:
+        several = isinstance(dynamic_frame_or_dfc, dynamicframe.DynamicFrameCollection)
+        for frame in dynamic_frame_or_dfc.values() if several else [dynamic_frame_or_dfc]:
+            self.writeFrame(frame)
+        return dynamic_frame_or_dfc
+
+    def _write(self, frame: Frame, table: Any, options: data_sources.Options) -> None:
+        run = self.run
+        keys = [run.text(key) for key in flattened(run, [options.get("partitionkeys", [])])]
+        # Without `enableUpdateCatalog`, Glue writes the files and leaves the catalog alone.
+        if table and str(options.get("enableupdatecatalog", False)).lower() != "false":
+            target = _table(run, *table)
+            target = run.workspace.register(target, run.text(options["path"])) if "path" in options else target
+            run.workspace.write(target, frame, run.span, replaces=True, partitions=keys)
+        else:
+            data_sources.write(run, sql_session(run), options, frame, False, keys)
+
+
+def _table(run: Interpreter, database: Any, name: Any, catalog_id: Any) -> Dataset:
+    return run.workspace.table(
+        run.text(database), run.text(name), catalog_id=run.text(catalog_id) if catalog_id else None
+    )
+
+
+def _options(run: Interpreter, connection_type: Any, format: Any, *layers: Any) -> data_sources.Options:
+    kind = run.text(connection_type).lower()
+    options = data_sources.options_of(run, *layers)
+    generic = kind in ("s3", "file") or kind.startswith(("marketplace.", "custom."))
+    return {**options, "format": (format or options.get("classname") or kind.rpartition(".")[2]) if generic else kind}
+
+
+def _narrowed(run: Interpreter, frame: Frame, *predicates: Any) -> Frame:
+    given = [as_sql(run, predicate) for predicate in predicates if predicate]
+    return Scope(frame, run.span).influenced(Kind.FILTER, given) if given else frame

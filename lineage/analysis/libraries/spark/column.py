@@ -1,0 +1,218 @@
+"""`Column` and `Window`: expressions as the DataFrame API builds them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from lineage.analysis.evaluator.heap import common
+from lineage.analysis.evaluator.models import Declined, Model
+from lineage.analysis.evaluator.values import MISSING, OneOf, unwrapped
+from lineage.analysis.frames.expressions import (
+    Alias,
+    Call,
+    Cast,
+    Either,
+    Expr,
+    Field,
+    Literal,
+    Opaque,
+    Over,
+    Ref,
+    named,
+)
+from lineage.analysis.frames.values import Assumptions, Sides
+from lineage.analysis.languages.python import fingerprints
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries.spark.datatypes import type_of
+from lineage.analysis.libraries.spark.sql_state import sql_session
+from lineage.analysis.report import Cause
+from lineage.analysis.text import is_from_file, plain_type, rests_on
+from lineage.analysis.unknown import Unknown, has_hole
+
+_OPERATORS = {"==": "=", "&": "and", "|": "or", "**": "power", "~": "not", "neg": "negative"}
+METHODS = {
+    **{name: name.lower() for name in ("between", "contains", "endswith", "ilike", "like", "rlike", "startswith")},
+    **{name: name.lower() for name in ("isNaN", "isNotNull", "isNull", "withField", "dropFields")},
+    **{f"{way}{nulls}": way for way in ("asc", "desc") for nulls in ("", "_nulls_first", "_nulls_last")},
+    **{
+        "bitwiseAND": "&",
+        "bitwiseOR": "|",
+        "bitwiseXOR": "^",
+        "eqNullSafe": "<=>",
+        "isin": "in",
+        "substr": "substring",
+    },
+}
+"""The methods that are a function of the column and their arguments, with Spark's name for it."""
+_LITERAL_TYPES = {bool: "boolean", int: "int", float: "double", bytes: "binary", type(None): "void"}
+_BY_NAME = {"date": "date", "datetime": "timestamp", "Decimal": "decimal(38,18)"}
+
+
+class Column(Model):
+    def __init__(self, run: Interpreter, expr: Expr) -> None:
+        super().__init__(run)
+        self.expr = expr
+
+    def alias(self, *names: Any, **_: Any) -> Column:
+        return built(self.run, Alias(self.expr, [self.run.text(name) for name in names]))
+
+    name = alias
+
+    def cast(self, dataType: Any) -> Column:
+        return built(self.run, Cast(self.expr, type_of(dataType)))
+
+    astype = try_cast = cast
+
+    def when(self, condition: Any, value: Any) -> Column:
+        return self._with_branch(condition, value)
+
+    def otherwise(self, value: Any) -> Column:
+        return self._with_branch(value)
+
+    def over(self, window: Any) -> Column:
+        keys = window.keys if isinstance(window, WindowSpec) else [as_expr(self.run, window)]
+        return built(self.run, Over(self.expr, keys))
+
+    def getField(self, name: Any) -> Column:
+        if isinstance(name, str):
+            return built(self.run, Field(self.expr, name))
+        return call(self.run, "getitem", self, *((name.start, name.stop) if isinstance(name, slice) else (name,)))
+
+    def on_item(self, key: Any) -> Column:
+        return self.getField(key)
+
+    getItem = on_item
+
+    def on_attribute(self, name: str) -> Any:
+        if name in METHODS:
+            return partial(self._apply, METHODS[name])
+        return MISSING if name.startswith("_") else self.getField(name)
+
+    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+        operands = (self,) if other is MISSING else (other, self) if reflected else (self, other)
+        return MISSING if symbol == "in" else call(self.run, _OPERATORS.get(symbol, symbol), *operands)
+
+    def on_merge(self, other: Column, sides: Sides) -> Column:
+        ways: dict[Expr, list[Assumptions]] = {}
+        for expr, side in zip((self.expr, other.expr), sides, strict=True):
+            either = expr if isinstance(expr, Either) else Either([expr], [{}])
+            for option, inner in zip(either.options, either.sides, strict=True):
+                ways.setdefault(option, []).append({**inner, **side})
+        return Column(self.run, Either([*ways], [*map(common, ways.values())], span=self.expr.span))
+
+    def carries(self) -> tuple[Expr]:
+        return (self.expr,)
+
+    def _apply(self, function: str, *args: Any, **kwargs: Any) -> Column:
+        return call(self.run, function, self, *flattened(self.run, (*args, *kwargs.values())))
+
+    def _with_branch(self, *parts: Any) -> Column:
+        def extended(case: Any) -> Expr:
+            if isinstance(case, Either):
+                return Either([extended(option) for option in case.options], case.sides)
+            if not isinstance(case, Call):
+                raise Declined
+            return Call("case", [*case.arguments, *(as_value(self.run, part) for part in parts)])
+
+        return built(self.run, extended(self.expr))
+
+
+class WindowSpec(Model):
+    """`Window` itself too, as the specification that has nothing yet."""
+
+    currentRow, unboundedPreceding, unboundedFollowing = 0, -(2**63), 2**63 - 1
+
+    def __init__(self, run: Interpreter, partition: Sequence[Expr] = (), order: Sequence[Expr] = ()) -> None:
+        super().__init__(run)
+        self.partition, self.order, self.keys = partition, order, [*partition, *order]
+
+    def __call__(self) -> WindowSpec:
+        return self
+
+    def partitionBy(self, *cols: Any) -> WindowSpec:
+        return WindowSpec(self.run, as_exprs(self.run, cols), self.order)
+
+    def orderBy(self, *cols: Any) -> WindowSpec:
+        return WindowSpec(self.run, self.partition, as_exprs(self.run, cols))
+
+    def rowsBetween(self, *_: Any, **__: Any) -> WindowSpec:
+        return self
+
+    rangeBetween = rowsBetween
+
+
+def built(run: Interpreter, expr: Expr) -> Column:
+    """The column of an expression that the running call has just made."""
+    expr.span = run.whole_span
+    return Column(run, expr)
+
+
+def call(run: Interpreter, function: str, *values: Any) -> Column:
+    return built(run, Call(function, [as_value(run, value) for value in values]))
+
+
+def flattened(run: Interpreter, values: Iterable[Any]) -> list[Any]:
+    """Most of the API takes either several arguments or one list."""
+    flat = []
+    for value in values:
+        listed = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+        flat += flattened(run, run.items(value)) if listed else [unwrapped(value)]
+    return flat
+
+
+def as_expr(run: Interpreter, value: Any) -> Expr:
+    """Of a Column, or a column's name."""
+    if isinstance(value, Unknown):
+        return Ref((run.text(value),))
+    return _converted(run, value, named)
+
+
+def as_exprs(run: Interpreter, values: Iterable[Any]) -> list[Expr]:
+    return [as_expr(run, value) for value in flattened(run, values)]
+
+
+def as_sql(run: Interpreter, value: Any) -> Expr:
+    """Of a Column, or SQL text."""
+    if isinstance(value, Unknown):
+        return as_expr(run, value)
+    return _converted(run, value, lambda text: sql_session(run).expression(text, run.span))
+
+
+def as_value(run: Interpreter, value: Any) -> Expr:
+    """Of a Column, or a literal."""
+    if isinstance(value, Unknown) and _may_be_column(run, value):
+        return Opaque(value)
+    return _converted(run, value, partial(literal, run))
+
+
+def literal(run: Interpreter, value: Any) -> Literal:
+    real = plain_type(value)
+    kind = "string" if isinstance(value, str) else _LITERAL_TYPES.get(real) or _BY_NAME.get(real.__name__)
+    if real is int and not -(2**31) <= value < 2**31:
+        kind = "bigint"
+    fixed = (
+        kind
+        and id(value) not in run.made_from
+        and not (rests_on(value) or is_from_file(value) or (isinstance(value, str) and has_hole(value)))
+    )
+    if not fixed:
+        return Literal("?", kind, value, basis=fingerprints.of_value(run, value), carried=run.data_in(value))
+    return Literal(f"'{value}'" if kind == "string" else "NULL" if value is None else str(value).lower(), kind, value)
+
+
+def _converted(run: Interpreter, value: Any, of_text: Callable[[str], Expr]) -> Expr:
+    value = unwrapped(value)
+    if isinstance(value, Column):
+        return value.expr
+    if isinstance(value, OneOf):
+        options, sides = zip(*run.branches.options(value), strict=True)
+        return Either([_converted(run, option, of_text) for option in options], sides)
+    return of_text(value) if isinstance(value, str) else literal(run, value)
+
+
+def _may_be_column(run: Interpreter, value: Unknown) -> bool:
+    """Unseen code may hand back a column. A value of the run, or an argument that is not set, is a literal."""
+    unseen_module = any(value.reason == module.reason for module in run.importer.missing)
+    return unseen_module or value.cause in (Cause.CODE, Cause.LIMIT, Cause.UNREADABLE)

@@ -1,0 +1,440 @@
+"""`DataFrame`: its transformations, as operations on a frame."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from lineage.analysis.evaluator.models import Declined, Model, Namespace
+from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.frames import operations, types
+from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star, named
+from lineage.analysis.frames.frame import Column as Output
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.values import Caveat, Note, Sides, Step, combine, constant
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries.spark import collected, grouped, io, merging, rdd, session
+from lineage.analysis.libraries.spark.column import Column, as_expr, as_exprs, as_sql, built, flattened, literal
+from lineage.analysis.libraries.spark.datatypes import StructType, fields_of, struct_of
+from lineage.analysis.libraries.spark.rows import names_of
+from lineage.analysis.libraries.spark.sql_state import sql_session
+from lineage.analysis.report import Cause, Kind
+from lineage.analysis.unknown import Unknown, has_hole
+
+UNCHANGED = frozenset({
+    "cache", "checkpoint", "coalesce", "hint", "localCheckpoint", "observe", "persist", "repartition",
+    "repartitionByRange", "unpersist", "withMetadata", "withWatermark",
+})  # fmt: skip
+"""They give the same columns from the same sources."""
+REORDERED = frozenset({"limit", "offset", "orderBy", "sample", "sort", "sortWithinPartitions"})
+"""So do these, though not the same rows."""
+SHOWN = frozenset({"explain", "printSchema", "show"})
+MEASURED = frozenset({
+    "corr", "count", "cov", "inputFiles", "isEmpty", "isLocal", "sameSemantics", "semanticHash",
+})  # fmt: skip
+"""They give a value of the data, and no edge."""
+UNFOLLOWED = frozenset(
+    {
+        "mapInArrow",
+        "pandas_api",
+        "to_koalas",
+        "to_pandas_on_spark",
+        "toArrow",
+        "lateralJoin",
+        "transpose",
+        "groupingSets",
+    }
+)
+"""Each is a gap that names it."""
+OPAQUE = frozenset({"crosstab", "freqItems"})
+"""Their columns are named by the data."""
+_SIDES = {"semi": "semi", "anti": "semi", "left": "left", "right": "right", "full": "full", "outer": "full"}
+
+
+class DataFrame(Model):
+    def __init__(self, run: Interpreter, frame: Frame, records: collected.Records | None = None) -> None:
+        super().__init__(run)
+        self.frame = frame
+        self.records = records
+        """Its rows, where the job gives them or they are a configuration file's."""
+
+    # Columns
+
+    def select(self, *cols: Any) -> DataFrame:
+        items = as_exprs(self.run, cols)
+        return DataFrame(self.run, self._selected(items), collected.selected(self.records, items))
+
+    def selectExpr(self, *expr: Any) -> DataFrame:
+        return self._of(self._selected([as_sql(self.run, item) for item in flattened(self.run, expr)]))
+
+    def withColumn(self, colName: Any, col: Any) -> DataFrame:
+        return self.withColumns({colName: col})
+
+    def withColumns(self, colsMap: dict[Any, Any]) -> DataFrame:
+        scope, frame, alone = self._scope(), self.frame, len(colsMap) == 1
+        for name, col in colsMap.items():
+            expr = as_expr(self.run, col)
+            span = self.run.span if alone and not _written_elsewhere(expr, self.run) else expr.span
+            name = self.run.text(name)
+            for column in frame.could_be(name) if has_hole(name) else ():
+                doubt = Note("", span, caveat=Caveat.REWRITTEN)
+                frame = frame.replacing(column, column.holding(combine([column.value], Step.NONE, doubt, column.type)))
+            for column in scope.columns(Alias(expr, [name], span=span)):
+                frame = frame.with_column(column)
+                scope.aliases[column.key] = column
+        return self._of(frame.reading(*scope.subqueries))
+
+    def withColumnRenamed(self, existing: Any, new: Any) -> DataFrame:
+        return self.withColumnsRenamed({existing: new})
+
+    def withColumnsRenamed(self, colsMap: dict[Any, Any]) -> DataFrame:
+        frame = self.frame
+        for pair in colsMap.items():
+            old, new = map(self.run.text, pair)
+            frame = frame.rename(old, new, Note("", self.run.span, (old, new)))
+        return self._of(frame)
+
+    def drop(self, *cols: Any) -> DataFrame:
+        frame, given = self.frame, flattened(self.run, cols)
+        for expr in (col.expr for col in given if isinstance(col, Column)):
+            if isinstance(expr, Ref | Bound):
+                found, path = Scope(frame, self.run.span).lookup(expr, self.run.span)
+                frame = frame if path else frame.without(found)
+        return self._of(frame.remove([self.run.text(name) for name in given if not isinstance(name, Column)]))
+
+    def toDF(self, *cols: Any) -> DataFrame:
+        names = [self.run.text(name) for name in flattened(self.run, cols)]
+        return self._of(self.frame.relabel(names, Note("", self.run.span))) if names else self
+
+    def to(self, schema: StructType) -> DataFrame:
+        """A column that the frame lacks is null. The others are coerced, which is no step."""
+        found = ((name, kind, self.frame.find(name, self.run.span)) for name, kind in fields_of(self.run, schema) or ())
+        return self._of(
+            self.frame.select(c.typed(kind) if c else Output(name, constant(kind)) for name, kind, c in found)
+        )
+
+    def alias(self, alias: str) -> DataFrame:
+        return self._of(self.frame.alias(alias))
+
+    def colRegex(self, colName: str) -> Any:
+        if self.frame.is_open:
+            return self.run.unknown("columns are chosen by a pattern, and the schema is not known", Cause.SCHEMA)
+        pattern = re.compile(colName.strip("`"), re.IGNORECASE)
+        return [Column(self.run, Bound(column)) for column in self.frame.columns if pattern.fullmatch(column.name)]
+
+    def transform(self, func: Any, *args: Any, **kwargs: Any) -> Any:
+        return self.run.call(func, self, *args, **kwargs)
+
+    def unpivot(
+        self, ids: Any, values: Any = None, variableColumnName: str = "", valueColumnName: str = ""
+    ) -> DataFrame:
+        kept = self._scope().select(as_exprs(self.run, [ids]), lateral=False)
+        others = self.frame.drop(column.name for column in kept).columns
+        gathered = self._scope().select(as_exprs(self.run, [values]), lateral=False) if values else others
+        note = Note("", self.run.span, (valueColumnName,))
+        return self._of(
+            self.frame.select([*kept, *operations.unpivot(variableColumnName, [(valueColumnName, gathered)], note)])
+        )
+
+    melt = unpivot
+
+    def fillna(self, value: Any, subset: Any = None) -> DataFrame:
+        if isinstance(value, dict):
+            return self._rewritten("coalesce", None, list(value), value)
+        return self._rewritten("coalesce", value, subset, value)
+
+    def replace(self, to_replace: Any, value: Any = None, subset: Any = None) -> DataFrame:
+        sample = next(iter(flattened(self.run, [to_replace])), None)
+        return self._rewritten("replace", sample, subset, (to_replace, value))
+
+    def _summary(self, *cols: Any) -> DataFrame:
+        note, names = Note("summary", self.run.span), flattened(self.run, cols)
+        columns = (self.select(names) if names else self).frame.star()
+        simple = (c for c in columns if types.family(c.type) in (None, "string", *types.NUMBERS))
+        summed = [Output(c.name, combine([c.value], Step.AGGREGATION, note, "string")) for c in simple]
+        return self._of(self.frame.select([Output("summary", constant("string")), *summed]))
+
+    # Rows
+
+    def filter(self, condition: Any) -> DataFrame:
+        expr = as_sql(self.run, condition)
+        scope = self._scope()
+        scope.outer = _looking_back(self.frame, self.run)
+        return DataFrame(self.run, scope.influenced(Kind.FILTER, [expr]), collected.filtered(self.records, expr))
+
+    where = filter
+
+    def sampleBy(self, col: Any, *_: Any, **__: Any) -> DataFrame:
+        return self._of(self._scope().influenced(Kind.FILTER, [as_expr(self.run, col)]))
+
+    def dropna(self, how: Any = "any", thresh: Any = None, subset: Any = None) -> DataFrame:
+        return self._influenced(Kind.FILTER, subset, "dropna")
+
+    def dropDuplicates(self, subset: Any = None, *more: Any) -> DataFrame:
+        return self._influenced(Kind.GROUP, subset and [subset, *more], "distinct")
+
+    drop_duplicates = dropDuplicatesWithinWatermark = dropDuplicates
+
+    def distinct(self) -> DataFrame:
+        return DataFrame(self.run, self.dropDuplicates().frame, collected.distinct(self.records))
+
+    def randomSplit(self, weights: list[float], *_: Any, **__: Any) -> list[DataFrame]:
+        return [self._of(self.frame) for _ in weights]
+
+    def groupBy(self, *cols: Any) -> grouped.GroupedData:
+        return grouped.GroupedData(self.run, self.frame, as_exprs(self.run, cols), self.run.span)
+
+    groupby = cube = rollup = groupBy
+
+    def agg(self, *exprs: Any) -> DataFrame:
+        return self.groupBy().agg(*exprs)
+
+    # Two frames
+
+    def join(self, other: Any, on: Any = None, how: Any = None) -> DataFrame:
+        run, right = self.run, frame_of(self.run, other)
+        side = next((side for word, side in _SIDES.items() if word in str(how).lower()), "left")
+        keys = [] if on is None else flattened(run, [on])
+        if keys and all(isinstance(key, str | Unknown) for key in keys):
+            return self._of(operations.join_using(self.frame, right, [run.text(key) for key in keys], side, run.span))
+        scope = Scope(operations.side_by_side(self.frame, right), run.span)
+        joined = scope.influenced(Kind.JOIN, as_exprs(run, keys))
+        return self._of(operations.left_only(self.frame, joined) if side == "semi" else joined)
+
+    def crossJoin(self, other: Any) -> DataFrame:
+        return self.join(other)
+
+    def union(self, other: Any) -> DataFrame:
+        return self._of(operations.union(self.frame, frame_of(self.run, other), self.run.span))
+
+    unionAll = union
+
+    def unionByName(self, other: Any, allowMissingColumns: Any = False) -> DataFrame:
+        return self._of(
+            operations.union_by_name(self.frame, frame_of(self.run, other), self.run.span, bool(allowMissingColumns))
+        )
+
+    def intersect(self, other: Any) -> DataFrame:
+        return self._of(
+            operations.compare_rows(self.frame, frame_of(self.run, other), Note("INTERSECT", self.run.span))
+        )
+
+    def subtract(self, other: Any) -> DataFrame:
+        return self._of(operations.compare_rows(self.frame, frame_of(self.run, other), Note("EXCEPT", self.run.span)))
+
+    intersectAll, exceptAll = intersect, subtract
+
+    # Ways out
+
+    def createOrReplaceTempView(self, name: Any) -> None:
+        sql_session(self.run).views[self.run.text(name).strip("`").lower()] = self.frame
+
+    createTempView = registerTempTable = createOrReplaceTempView
+
+    def createOrReplaceGlobalTempView(self, name: Any) -> None:
+        self.createOrReplaceTempView(f"global_temp.{name}")
+
+    createGlobalTempView = createOrReplaceGlobalTempView
+
+    @property
+    def write(self) -> io.DataFrameWriter:
+        return io.DataFrameWriter(self.run, self.frame)
+
+    writeStream = write
+
+    def writeTo(self, table: Any) -> io.DataFrameWriterV2:
+        return io.DataFrameWriterV2(self.run, self.frame, self.run.text(table))
+
+    def mergeInto(self, table: Any, condition: Any) -> merging.MergeIntoWriter:
+        return merging.MergeIntoWriter(self.run, self.frame, self.run.text(table), as_sql(self.run, condition))
+
+    def collect(self, *_: Any, **__: Any) -> Any:
+        return collected.rows(self.run, self.frame, self.records)
+
+    toLocalIterator = collect
+
+    def head(self, n: Any = None) -> Any:
+        return self.run.item(self.collect(), 0 if n is None else slice(n))
+
+    first = take = head
+
+    def tail(self, num: int) -> Any:
+        return self.run.item(self.collect(), slice(-num, None))
+
+    @property
+    def rdd(self) -> rdd.RDD:
+        return rdd.RDD.of(self.run, self.frame, self.records)
+
+    def foreach(self, f: Any) -> None:
+        self.rdd.foreach(f)
+
+    def foreachPartition(self, f: Any) -> None:
+        self.rdd.foreachPartition(f)
+
+    def toJSON(self, *_: Any, **__: Any) -> Any:
+        return self.rdd.map(
+            lambda row: self.run.unknown("rows are turned into JSON", Cause.RUNTIME, carried=(self.frame,))
+        )
+
+    def toPandas(self, *_: Any, **__: Any) -> Any:
+        from lineage.analysis.libraries.pandas import from_frame
+
+        return from_frame(self.run, self.frame)
+
+    def mapInPandas(self, func: Any, schema: Any, *_: Any, **__: Any) -> DataFrame:
+        return grouped.through_pandas(
+            self.run, self.frame, func, schema, lambda batch: self.run.items(self.run.call(func, [batch]))
+        )
+
+    # What it is
+
+    @property
+    def columns(self) -> list[Any]:
+        return names_of(self.run, self.frame)
+
+    @property
+    def dtypes(self) -> list[tuple[Any, Any]]:
+        unknown = partial(self.run.unknown, "a column's type is not known", Cause.SCHEMA, label="type")
+        pairs = [(name, c.type or unknown()) for name, c in zip(self.columns, self.frame.columns, strict=True)]
+        return self.run.heap.doubt(pairs) if self.frame.is_open else pairs
+
+    @property
+    def schema(self) -> StructType:
+        return struct_of(self.run, zip(self.columns, (column.type for column in self.frame.columns), strict=True))
+
+    @property
+    def na(self) -> Namespace:
+        return Namespace(self.run, "na", {"drop": self.dropna, "fill": self.fillna, "replace": self.replace})
+
+    @property
+    def stat(self) -> DataFrame:
+        return self
+
+    @property
+    def sparkSession(self) -> session.SparkSession:
+        return self.run.shared(session.SparkSession)
+
+    sql_ctx = sparkSession
+
+    def on_attribute(self, name: str) -> Any:
+        run = self.run
+        if name in UNCHANGED or name in REORDERED:
+            return lambda *_, **__: self if name in UNCHANGED else self._of(self.frame)
+        if name in SHOWN:
+            return lambda *_, **__: None
+        if name == "approxQuantile":  # quantiles are values of the column
+            return lambda col, *_, **__: run.unknown(
+                "it is a quantile of the data", Cause.RUNTIME, label=name, carried=self.select(col).carries()
+            )
+        if name in MEASURED:
+            return lambda *_, **__: run.unknown(f"`{name}()` depends on the data", Cause.RUNTIME, label=name)
+        if name in OPAQUE:
+            why = run.unknown(f"the data decides the columns of `{name}`", Cause.RUNTIME)
+            return lambda *_, **__: self._of(Frame.opaque(why, [self.frame]))
+        if name in ("describe", "summary"):
+            return self._summary if name == "describe" else lambda *_: self._summary()
+        if name in ("isStreaming", "is_cached", "storageLevel"):
+            return run.unknown("it depends on the state of the running job", Cause.RUNTIME)
+        if name == "_jdf":
+            return run.unknown("the frame is used in the JVM", label=name, carried=(self.frame,), library="py4j")
+        if name in UNFOLLOWED or name.startswith("_"):
+            return lambda *args, **kwargs: run.unmodelled(name, (self, args, kwargs))
+        return self.on_item(name) if self.frame.is_open or self.frame.named(name.lower()) else MISSING
+
+    def on_item(self, key: Any) -> Any:
+        if isinstance(key, Column):
+            return self.filter(key)
+        if isinstance(key, list | tuple):
+            return self.select(key)
+        if isinstance(key, int):
+            if not -len(self.frame.columns) <= key < len(self.frame.columns):
+                raise Declined
+            return built(self.run, Bound(self.frame.columns[key]))
+        return _column_of(self.run, self.frame, self.run.text(key))
+
+    def on_merge(self, other: DataFrame, sides: Sides) -> DataFrame:
+        return self._of(operations.either(self.frame, other.frame, sides))
+
+    def carries(self) -> tuple[Frame]:
+        return (self.frame,)
+
+    def _of(self, frame: Frame) -> DataFrame:
+        return DataFrame(self.run, frame)
+
+    def _scope(self) -> Scope:
+        return Scope(self.frame, self.run.span)
+
+    def _selected(self, items: Iterable[Expr]) -> Frame:
+        scope = self._scope()
+        return self.frame.select(scope.select(items)).reading(*scope.subqueries)
+
+    def _chosen(self, subset: Any) -> list[Output]:
+        names = map(self.run.text, flattened(self.run, [subset]))
+        return [c for name in names for c in self.frame.named(name.lower()) or self._scope().columns(named(name))]
+
+    def _influenced(self, kind: Kind, subset: Any, what: str) -> DataFrame:
+        columns = self._chosen(subset) if subset else self.frame.star()
+        names = tuple(map(self.run.text, flattened(self.run, [subset]))) if subset else ()
+        note = Note(f"{what}({', '.join(names).lower()})", self.run.span, names)
+        return self._of(self.frame.influenced(kind, (column.value for column in columns), note))
+
+    def _rewritten(self, function: str, sample: Any, subset: Any, shown: Any) -> DataFrame:
+        """`fillna` and `replace` change only the columns whose type suits their value."""
+        suits = (
+            ("boolean",)
+            if isinstance(sample, bool)
+            else types.NUMBERS
+            if isinstance(sample, int | float)
+            else ("string",)
+        )
+        frame, names = self.frame, flattened(self.run, [subset]) if subset else []
+        chosen = [c for name in names if (c := frame.find(self.run.text(name).strip("`"), self.run.span))]
+        for column in chosen if subset else frame.columns:
+            if (
+                sample is None
+                or isinstance(sample, Unknown)
+                or types.family(column.type) in suits
+                or (subset and not column.type)
+            ):
+                value = literal(self.run, shown.get(column.name) if isinstance(shown, dict) else shown)
+                used = tuple(name for name in names if name == column.name)
+                note = Note(f"{function}({column.key}, {value.text})", self.run.span, used, basis=value.basis)
+                inputs = [column.value, *([self._scope().value(value)] if value.carried else [])]
+                changed = Output(column.name, combine(inputs, Step.CALCULATION, note, column.type))
+                frame = frame.replacing(column, changed)
+        return self._of(frame)
+
+
+def _column_of(run: Interpreter, frame: Frame, name: str) -> Any:
+    """`df["name"]`, which stays that frame's column wherever it is used."""
+    expr, scope = named(name), Scope(frame, run.span)
+    if isinstance(expr, Star):
+        return [built(run, Bound(column)) for column in scope.columns(expr)]
+    column, path = scope.lookup(expr, run.span)
+    found = built(run, Bound(column) if column.key else expr)
+    for field in path:
+        found = found.getField(field)
+    return found
+
+
+def frame_of(run: Interpreter, value: Any) -> Frame:
+    """The frame of a DataFrame or the like. Of anything else, what is known of the frames that went into it."""
+    if isinstance(frame := getattr(value, "frame", None), Frame):
+        return frame
+    why = value if isinstance(value, Unknown) else run.unknown_of(value)
+    return Frame.opaque(why, (item for item in run.data_in(value) if isinstance(item, Frame)))
+
+
+def _written_elsewhere(expr: Expr, run: Interpreter) -> bool:
+    span, call = expr.span, run.span
+    return span is not None and not (span.source is call.source and call.start <= span.start <= call.end)
+
+
+def _looking_back(frame: Frame, run: Interpreter, depth: int = 4) -> Scope | None:
+    """Spark lets a filter use a column that an earlier projection left out."""
+    return (
+        Scope(frame.behind, run.span, _looking_back(frame.behind, run, depth - 1)) if frame.behind and depth else None
+    )

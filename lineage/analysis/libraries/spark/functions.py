@@ -1,0 +1,142 @@
+"""`pyspark.sql.functions`. Nearly all are one rule: a function of its arguments, where a string names a column."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from lineage.analysis.basis import NOTHING, Basis
+from lineage.analysis.evaluator.models import Model, Namespace
+from lineage.analysis.evaluator.values import Callee, Function
+from lineage.analysis.frames import types
+from lineage.analysis.frames.expressions import Call, Expr, Literal
+from lineage.analysis.frames.types import Type
+from lineage.analysis.languages.python import fingerprints
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries.spark.column import Column, as_expr, as_sql, as_value, built, flattened, literal
+from lineage.analysis.libraries.spark.datatypes import fields_of, type_of
+from lineage.analysis.libraries.spark.function_names import NAMES, TEXT_PARAMETERS
+from lineage.analysis.libraries.spark.sql_state import sql_session
+from lineage.analysis.libraries.spark.udf_bodies import Body
+
+_SPARK_NAMES = {
+    "approxCountDistinct": "approx_count_distinct",
+    "mean": "avg",
+    "when": "case",
+    **{f"{way}_nulls_{where}": way for way in ("asc", "desc") for where in ("first", "last")},
+}
+_DISTINCT = {"countDistinct": "count", "count_distinct": "count", "sumDistinct": "sum", "sum_distinct": "sum"}
+_UNNAMED = ("first", "last", "approx_count_distinct")  # their options are not part of the name that Spark gives
+GROUPED_MAP, GROUPED_AGG = 201, 202
+
+
+class Functions(Namespace):
+    def __init__(self, run: Interpreter, classes: dict[str, Any]) -> None:
+        kinds = {"SCALAR": 200, "GROUPED_MAP": GROUPED_MAP, "GROUPED_AGG": GROUPED_AGG, "SCALAR_ITER": 204}
+        super().__init__(
+            run, "pyspark.sql.functions", {**classes, "PandasUDFType": Namespace(run, "PandasUDFType", kinds)}
+        )
+
+    def col(self, col: Any) -> Column:
+        return col if isinstance(col, Column) else built(self.run, as_expr(self.run, col))
+
+    column = col
+
+    def lit(self, col: Any) -> Column:
+        return col if isinstance(col, Column) else built(self.run, literal(self.run, col))
+
+    def expr(self, str: Any) -> Column:
+        return Column(self.run, as_sql(self.run, str))
+
+    def broadcast(self, df: Any) -> Any:
+        return df
+
+    def from_json(self, col: Any, schema: Any, *_: Any, **__: Any) -> Column:
+        return built(self.run, Call("from_json", [as_expr(self.run, col)], _declared(self.run, schema)))
+
+    from_csv = from_xml = from_json
+
+    def udf(self, f: Any = None, returnType: Any = "string", *_: Any, **__: Any) -> Any:
+        return _user_function(self.run, f, returnType, None, vectorised=False)
+
+    def pandas_udf(self, f: Any = None, returnType: Any = None, functionType: Any = None) -> Any:
+        return _user_function(self.run, f, returnType, functionType, vectorised=True)
+
+    def call_function(self, funcName: str, *cols: Any) -> Column:
+        name, arguments = funcName.lower(), [as_expr(self.run, col) for col in cols]
+        kind, aggregate, basis = sql_session(self.run).functions.get(name, (None, False, Basis))
+        call, bodies = Call(name, arguments, kind, aggregate, basis=basis()), sql_session(self.run).bodies
+        return built(self.run, bodies[name](call) if name in bodies else call)
+
+    call_udf = call_function
+
+    def on_attribute(self, name: str) -> Any:
+        if name not in NAMES:
+            return super().on_attribute(name)
+        function = partial(self._apply, name)
+        vars(function)["__name__"] = name
+        return function
+
+    def on_star_import(self) -> Iterable[str]:
+        return [*NAMES, *super().on_star_import()]
+
+    def _apply(self, name: str, /, *args: Any, **kwargs: Any) -> Column:
+        run, parameters = self.run, TEXT_PARAMETERS.get(name, ())
+        arguments: list[Expr] = []
+        for position, given in (*enumerate(args), *kwargs.items()):
+            text = position in parameters or (isinstance(position, int) and "*" in parameters and position > 0)
+            for value in flattened(run, [given]):
+                if isinstance(value, Callee):
+                    arguments.append(_lambda(run, value))
+                elif not (name in _UNNAMED and isinstance(value, bool | float)):
+                    arguments.append(as_value(run, value) if text else as_expr(run, value))
+        if name in _DISTINCT:
+            return built(run, Call(_DISTINCT[name], [Call("distinct", arguments)]))
+        # The text shows only the values of keyword arguments, and not which parameter has which.
+        basis = Basis(tuple(kwargs)) if kwargs else NOTHING
+        return built(run, Call(_SPARK_NAMES.get(name, name.lower()), arguments, basis=basis))
+
+
+class UserDefinedFunction(Model):
+    """Its result is a calculation of its arguments, whatever it does with them."""
+
+    def __init__(self, run: Interpreter, function: Any, kind: Type, aggregate: bool = False) -> None:
+        super().__init__(run)
+        self.function, self.kind, self.aggregate = function, kind, aggregate
+        self.body = Body(run, function)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Column:
+        arguments = [as_expr(self.run, value) for value in (*args, *kwargs.values())]
+        label, basis = fingerprints.of_function(self.run, self.function)
+        call = Call(f"udf_{label}", arguments, self.kind, self.aggregate, basis=basis)
+        return built(self.run, self.body.applied(call))
+
+    def asNondeterministic(self) -> UserDefinedFunction:
+        return self
+
+    @property
+    def func(self) -> Any:
+        return self.function
+
+
+def _user_function(run: Interpreter, function: Any, result: Any, style: Any, vectorised: bool) -> Any:
+    if function is None or isinstance(function, str) or type_of(function):  # it is used as a decorator
+        given, style = (result, style) if function is None else (function, style or result)
+        return lambda decorated: _user_function(run, decorated, given, style, vectorised)
+    returns = getattr(getattr(function, "node", None), "returns", None)
+    scalar = returns is not None and not any(word in ast.unparse(returns) for word in ("Series", "DataFrame"))
+    return UserDefinedFunction(run, function, _declared(run, result), vectorised and (style == GROUPED_AGG or scalar))
+
+
+def _declared(run: Interpreter, schema: Any) -> Type:
+    """A type, or the columns of a struct in DDL."""
+    is_ddl = isinstance(schema, str) and len(schema.partition("<")[0].partition("(")[0].replace(":", " ").split()) > 1
+    return types.struct(fields_of(run, schema) or ()) if is_ddl else type_of(schema)
+
+
+def _lambda(run: Interpreter, function: Callee) -> Expr:
+    """The body of a function that Spark applies to an array's elements."""
+    count = len(function.node.args.args) - len(function.defaults) if isinstance(function, Function) else 1
+    return as_value(run, run.call(function, *(Column(run, Literal(name)) for name in "xyz"[:count])))

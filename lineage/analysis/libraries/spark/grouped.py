@@ -1,0 +1,102 @@
+"""`GroupedData`: aggregation, pivots, and functions of a group in pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import Any
+
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.frames import operations, types
+from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Star
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.values import Note
+from lineage.analysis.languages.python import fingerprints
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries.spark import dataframe
+from lineage.analysis.libraries.spark.column import as_expr, as_exprs
+from lineage.analysis.libraries.spark.datatypes import fields_of
+from lineage.analysis.libraries.spark.rows import conformed
+from lineage.analysis.report import Cause, Kind
+from lineage.analysis.source import Span
+
+SHORTCUTS = {"avg": "avg", "max": "max", "mean": "avg", "min": "min", "sum": "sum"}
+_IN_MAPPINGS = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}
+
+
+class GroupedData(Model):
+    def __init__(
+        self,
+        run: Interpreter,
+        frame: Frame,
+        keys: Sequence[Expr],
+        span: Span,
+        spread: tuple[Expr, Any, Span] | None = None,
+    ) -> None:
+        super().__init__(run)
+        self.source, self.keys, self.span = frame, keys, span
+        self.spread = spread
+        """Of a pivot: its column, its labels, and where it is written."""
+
+    def agg(self, *exprs: Any) -> dataframe.DataFrame:
+        run = self.run
+        if exprs and isinstance(exprs[0], dict):
+            pairs = ((name, how.lower()) for name, how in exprs[0].items())
+            return self._aggregated([Call(_IN_MAPPINGS.get(how, how), [as_expr(run, name)]) for name, how in pairs])
+        return self._aggregated(as_exprs(run, exprs))
+
+    def count(self) -> dataframe.DataFrame:
+        return self._aggregated([Alias(Call("count", [Star()]), ["count"])])
+
+    def pivot(self, pivot_col: Any, values: Any = None) -> GroupedData:
+        run = self.run
+        labels: Any = run.unknown("the data decides the columns of a pivot", Cause.RUNTIME)
+        if values is not None:
+            labels = [str(value).lower() if isinstance(value, bool) else run.text(value) for value in run.items(values)]
+        return GroupedData(run, self.source, self.keys, self.span, (as_expr(run, pivot_col), labels, run.span))
+
+    def applyInPandas(self, func: Any, schema: Any) -> dataframe.DataFrame:
+        keyed = len(func.node.args.args) > 1 if hasattr(func, "node") else False
+        key = [self.run.unknown("it is a group's key", carried=(self.source,))] if keyed else []
+        return through_pandas(self.run, self.source, func, schema, lambda group: [self.run.call(func, *key, group)])
+
+    def apply(self, udf: Any) -> dataframe.DataFrame:
+        return self.applyInPandas(udf.function, udf.kind)
+
+    def on_attribute(self, name: str) -> Any:
+        return partial(self._each, SHORTCUTS[name]) if name in SHORTCUTS else MISSING
+
+    def carries(self) -> tuple[Frame]:
+        return (self.source,)
+
+    def _each(self, function: str, *cols: Any) -> dataframe.DataFrame:
+        """Without names: of every numeric column."""
+        chosen = as_exprs(self.run, cols)
+        if not chosen and any(column.type is None for column in self.source.columns):
+            chosen = as_exprs(self.run, [self.run.unknown("which columns are numeric is not known", Cause.SCHEMA)])
+        chosen = chosen or [Bound(c) for c in self.source.columns if types.family(c.type) in types.NUMBERS]
+        return self._aggregated([Call(function, [expr]) for expr in chosen])
+
+    def _aggregated(self, items: Sequence[Expr]) -> dataframe.DataFrame:
+        by_keys, scope = Scope(self.source, self.span), Scope(self.source, self.run.span)
+        keys, columns = by_keys.select(self.keys, lateral=False), scope.select(items)
+        if self.spread:
+            on, labels, span = self.spread
+            columns = operations.pivot(Scope(self.source, span).value(on), labels, columns, Note("pivot", span))
+        grouped = by_keys.influenced(Kind.GROUP, self.keys).reading(*scope.subqueries)
+        return dataframe.DataFrame(self.run, Frame([*keys, *columns], grouped.rows))
+
+
+def through_pandas(
+    run: Interpreter, frame: Frame, function: Any, schema: Any, apply: Callable[[Any], list[Any]]
+) -> dataframe.DataFrame:
+    """Follows a function of pandas frames. `apply` gives the frames that it makes of one."""
+    from lineage.analysis.libraries.pandas import from_frame
+
+    span, basis = run.span, fingerprints.of_function(run, function)[1]
+    results = [dataframe.frame_of(run, result) for result in apply(from_frame(run, frame))]
+    made = reduce(operations.either, results).reading(frame.rows)
+    made = operations.computed_by(made, frame, Note("", span, basis=basis))
+    return dataframe.DataFrame(run, conformed(made, fields_of(run, schema), span, by_name=True))

@@ -1,0 +1,187 @@
+"""Spark's readers and writers, for batches and streams alike."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, Self
+
+from lineage.analysis.evaluator.models import Inert, Mutable
+from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries import data_sources
+from lineage.analysis.libraries.spark import collected, dataframe, rdd
+from lineage.analysis.libraries.spark.column import flattened
+from lineage.analysis.libraries.spark.datatypes import fields_of
+from lineage.analysis.libraries.spark.sql_state import sql_session
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown, Varies
+
+FORMATS = frozenset({"avro", "csv", "json", "orc", "parquet", "text", "xml"})
+LAYOUT = frozenset({"bucketBy", "clusterBy", "outputMode", "partitionedBy", "sortBy", "trigger", "using"})
+"""Settings of a write that have no bearing on lineage."""
+
+
+class _Configured(Mutable):
+    def __init__(self, run: Interpreter) -> None:
+        super().__init__(run)
+        self.settings: data_sources.Options = run.heap.born({})
+
+    def format(self, source: Any) -> Self:
+        return self._set({"format": source})
+
+    def option(self, key: str, value: Any) -> Self:
+        return self._set({key: value})
+
+    def options(self, **options: Any) -> Self:
+        return self._set(options)
+
+    def _set(self, *layers: Any) -> Self:
+        self.run.heap.touch(self.settings)
+        self.settings.update(data_sources.options_of(self.run, *layers))
+        return self
+
+    def _with_settings(self, action: Any) -> Any:
+        """Once for each way that undecided branches have set them."""
+        return self.run.branches.each(action, self.settings, depth=2)
+
+
+class DataFrameReader(_Configured):
+    def schema(self, schema: Any) -> Self:
+        return self._set({"schema": schema})
+
+    def load(self, path: Any = None, format: Any = None, schema: Any = None, **options: Any) -> Any:
+        if isinstance(path, rdd.RDD):  # of JSON or CSV text
+            parsed = path.map(
+                lambda text: self.run.unknown(
+                    "the data decides the fields of parsed text", Cause.RUNTIME, carried=self.run.carried(text)
+                )
+            ).toDF()
+            return parsed if (given := schema or self.settings.get("schema")) is None else parsed.to(given)
+        return self._set({"path": path, "format": format, "schema": schema}, options)._with_settings(self._read)
+
+    def table(self, tableName: Any) -> dataframe.DataFrame:
+        return dataframe.DataFrame(self.run, sql_session(self.run).table(self.run.text(tableName), self.run.span))
+
+    def jdbc(self, url: Any, table: Any, *more: Any, properties: Any = None, **_: Any) -> Any:
+        given = properties or next((item for item in more if isinstance(item, dict)), None)
+        return self._set(given, {"format": "jdbc", "url": url, "dbtable": table}).load()
+
+    def on_attribute(self, name: str) -> Any:
+        return partial(self._load_as, name) if name in FORMATS else MISSING
+
+    def _load_as(self, kind: str, /, *args: Any, path: Any = None, paths: Any = None, **options: Any) -> Any:
+        if kind == "parquet":
+            return self.load(list(args), kind, **options)
+        given, schema = (*args, None, None)[:2]
+        return self.load(
+            given or path or paths, kind, **{"schema": schema if kind in ("csv", "json") else None, **options}
+        )
+
+    def _read(self, options: data_sources.Options) -> dataframe.DataFrame:
+        run, schema = self.run, fields_of(self.run, options.get("schema"))
+        frame = data_sources.read(run, sql_session(run), options, schema)
+        return dataframe.DataFrame(
+            run, frame, collected.of_file(run, dict(options), [name for name, _ in schema or ()])
+        )
+
+
+class DataFrameWriter(_Configured):
+    def __init__(self, run: Interpreter, frame: Frame) -> None:
+        super().__init__(run)
+        self.source = frame
+
+    def mode(self, saveMode: Any) -> Self:
+        return self._set({"mode": saveMode})
+
+    def partitionBy(self, *cols: Any) -> Self:
+        return self._set({"partitionby": flattened(self.run, cols)})
+
+    def queryName(self, queryName: Any) -> Self:
+        return self._set({"queryname": queryName})
+
+    def foreachBatch(self, func: Any) -> Self:
+        return self._set({"foreachbatch": func})
+
+    def foreach(self, f: Any) -> Any:
+        rdd.RDD.of(self.run, self.source).foreach(self.run.attribute(f, "process", f))
+        return Inert(self.run)
+
+    def save(
+        self, path: Any = None, format: Any = None, mode: Any = None, partitionBy: Any = None, **options: Any
+    ) -> None:
+        self._set({"path": path, "format": format, "mode": mode, "partitionby": partitionBy}, options)._with_settings(
+            self._save
+        )
+
+    def start(self, *args: Any, **options: Any) -> Inert:
+        if "foreachbatch" in self.settings:
+            self.run.call(self.settings["foreachbatch"], dataframe.DataFrame(self.run, self.source), batch_id(self.run))
+        elif self.settings.get("format") == "memory":
+            dataframe.DataFrame(self.run, self.source).createOrReplaceTempView(self.settings.get("queryname"))
+        else:
+            self.save(*args, **options)
+        return Inert(self.run)
+
+    def saveAsTable(
+        self, name: Any, format: Any = None, mode: Any = None, partitionBy: Any = None, **options: Any
+    ) -> None:
+        self._set({"mode": mode, "partitionby": partitionBy}, options)
+        self._with_settings(partial(self._save_table, self.run.text(name)))
+
+    def toTable(self, tableName: Any, *_: Any, **options: Any) -> Inert:
+        self.saveAsTable(tableName, **options)
+        return Inert(self.run)
+
+    def insertInto(self, tableName: Any, overwrite: Any = None) -> None:
+        run = self.run
+        run.workspace.insert(sql_session(run).dataset(run.text(tableName)), self.source, run.span)
+
+    def jdbc(self, url: Any, table: Any, mode: Any = None, properties: Any = None) -> None:
+        self._set(properties, {"format": "jdbc", "url": url, "dbtable": table}).save()
+
+    def on_attribute(self, name: str) -> Any:
+        if name in FORMATS:
+            return lambda path, mode=None, *_, **options: self.save(path, name, mode, **options)
+        return (lambda *_, **__: self) if name in LAYOUT else MISSING
+
+    def carries(self) -> tuple[Frame]:
+        return (self.source,)
+
+    def _partitions(self, options: data_sources.Options) -> list[str]:
+        return [self.run.text(name) for name in flattened(self.run, [options.get("partitionby", [])])]
+
+    def _save(self, options: data_sources.Options) -> None:
+        replaces = str(options.get("mode")).lower() == "overwrite"
+        data_sources.write(self.run, sql_session(self.run), options, self.source, replaces, self._partitions(options))
+
+    def _save_table(self, name: str, options: data_sources.Options) -> None:
+        run, workspace = self.run, self.run.workspace
+        target = sql_session(run).dataset(name)
+        if location := options.get("path") or options.get("location"):
+            target = workspace.register(target, run.text(location))
+        replaces = str(options.get("mode")).lower() == "overwrite"
+        workspace.write(target, self.source, run.span, replaces=replaces, partitions=self._partitions(options))
+
+
+class DataFrameWriterV2(DataFrameWriter):
+    def __init__(self, run: Interpreter, frame: Frame, table: str) -> None:
+        super().__init__(run, frame)
+        self.target = table
+
+    def tableProperty(self, property: Any, value: Any) -> Self:
+        return self.option(property, value)
+
+    def append(self, *_: Any, **__: Any) -> None:
+        self.saveAsTable(self.target)
+
+    overwrite = overwritePartitions = append
+
+    def create(self) -> None:
+        self.saveAsTable(self.target, mode="overwrite")
+
+    replace = createOrReplace = create
+
+
+def batch_id(run: Interpreter) -> Unknown:
+    return run.unknown("it is the number of a batch", Cause.RUNTIME, label="batch", varies=Varies.CLOCK)

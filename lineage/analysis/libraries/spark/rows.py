@@ -1,0 +1,257 @@
+"""Follows Python functions that run on each row, by running them once on a row of unknown cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any
+
+from lineage.analysis.basis import NOTHING, Basis
+from lineage.analysis.evaluator.models import Mutable
+from lineage.analysis.evaluator.values import MISSING, Instance, OneOf, Raised, unwrapped
+from lineage.analysis.frames.frame import ANY_OTHER, REST, Column, Frame, means_rest
+from lineage.analysis.frames.operations import either
+from lineage.analysis.frames.types import Fields
+from lineage.analysis.frames.values import Caveat, Note, Step, Value, combine, constant, undetermined
+from lineage.analysis.languages.python import fingerprints
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.report import Cause, Kind
+from lineage.analysis.source import Span
+from lineage.analysis.unknown import Unknown
+
+_SAME_NAME = ("lower", "upper", "strip", "casefold")  # names are compared without case
+
+
+def names_of(run: Interpreter, frame: Frame) -> list[Any]:
+    """A frame's column names, as a job sees them. One unknown stands for all those of a rest."""
+
+    def rest(column: Column) -> Unknown:
+        if column.value.gaps:
+            return column.value.gaps[0].like(label=ANY_OTHER, many=True, carried=())
+        sources = " or ".join(dict.fromkeys(read.dataset.name for read, _ in column.value.origins))
+        name = run.unknown(f"the schema of {sources} is not known", Cause.SCHEMA, label=ANY_OTHER, many=True)
+        name.derived.update(((".", method), lambda: name) for method in _SAME_NAME)
+        return name
+
+    return [column.name if column.key else rest(column) for column in frame.columns]
+
+
+class Row(Mutable):
+    """Spark's row. Its cells are the job's own values, or unknowns that carry the column they stand for."""
+
+    def __init__(self, run: Interpreter, cells: dict[Any, Any], source: Frame | None = None) -> None:
+        super().__init__(run)
+        self.cells, self.source = run.heap.born(cells), source
+        self.depth = run.branches.depth
+        self.read: list[Any] = []
+
+    @classmethod
+    def of(cls, run: Interpreter, frame: Frame) -> Row:
+        pairs = zip(names_of(run, frame), frame.star(), strict=True)
+        return cls(run, {name: _cell(run, column) for name, column in pairs}, frame)
+
+    def __call__(self, *values: Any) -> Row:
+        """A row of names makes rows."""
+        return Row(self.run, dict(zip(self.cells.values(), values, strict=False)))
+
+    def asDict(self, recursive: Any = False) -> Any:
+        self.read += self.cells.values()
+        return (
+            DynamicRecord(self.run, dict(self.cells), self.source)
+            if self._is_open()
+            else self.run.heap.born(dict(self.cells))
+        )
+
+    def on_attribute(self, name: str) -> Any:
+        return list(self.cells) if name == "__fields__" else self._find(name)
+
+    def on_item(self, key: Any) -> Any:
+        if isinstance(key, int | slice):
+            self.read.append(found := self.run.item(self.on_iterate(), key))
+            return found
+        found = self._find(key)
+        return (
+            self.run.fail(KeyError(key), self.run.unknown(f"a row has no `{key}`", Cause.SCHEMA))
+            if found is MISSING
+            else found
+        )
+
+    def on_iterate(self) -> list[Any]:
+        return [name if isinstance(name, Unknown) else cell for name, cell in self.cells.items()]
+
+    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+        if symbol == "in":
+            return self.run.operate("in", other, list(self.cells))
+        if symbol == "+":
+            return (
+                (*self.run.items(other), *self.on_iterate())
+                if reflected
+                else (*self.on_iterate(), *self.run.items(other))
+            )
+        return MISSING
+
+    def carries(self) -> tuple[Any, ...]:
+        return (self.source,) if self.source else ()
+
+    def holds(self) -> Iterable[Any]:
+        return self.cells.values()
+
+    def _is_open(self) -> bool:
+        return any(isinstance(name, Unknown) for name in self.cells)
+
+    def _find(self, name: Any) -> Any:
+        found = self.cells.get(name, MISSING)
+        if found is MISSING and isinstance(name, Unknown):
+            return self.run.unknown("a row is read by a name that is not known", name.cause, carried=self.carries())
+        if found is MISSING and self.source:
+            column = self.source.find(name, self.run.span) if self._is_open() else None
+            lower = (cell for key, cell in self.cells.items() if isinstance(key, str) and key.lower() == name.lower())
+            found = next(lower, _cell(self.run, column) if column else MISSING)
+        self.read.append(found)
+        return found
+
+
+class DynamicRecord(Row):
+    """A row as a dictionary, which may have keys that are not known."""
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return default if (found := self._find(key)) is MISSING else found
+
+    def pop(self, key: Any, default: Any = None) -> Any:
+        found = self.get(key, default)
+        self.on_set_item(key, MISSING)
+        return found
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        self.on_set_item(key, self.get(key, default))
+        return self.cells[key]
+
+    def update(self, other: Any = (), **named: Any) -> None:
+        for mapping in (other, named):
+            for key in self.run.items(mapping):
+                self.on_set_item(key, self.run.item(mapping, key))
+
+    def copy(self) -> DynamicRecord:
+        return DynamicRecord(self.run, dict(self.cells), self.source)
+
+    def keys(self) -> list[Any]:
+        return list(self.cells)
+
+    def values(self) -> list[Any]:
+        self.read += self.cells.values()
+        return list(self.cells.values())
+
+    def items(self) -> list[tuple[Any, Any]]:
+        return list(zip(self.keys(), self.values(), strict=True))
+
+    on_iterate = keys
+
+    def on_set_item(self, key: Any, value: Any) -> None:
+        run = self.run
+        run.heap.touch(self.cells)
+        if value is MISSING:
+            self.cells.pop(key, None)
+            self.change(source=self.source and self.source.drop([run.text(key)]))
+            for name in [name for name in self.cells if isinstance(name, Unknown)]:
+                if rest := _copied(self.cells[name]):
+                    self.cells[name] = _cell(run, rest.without([run.text(key).lower()]))
+        elif key not in self.cells and run.branches.depth > self.depth:  # whether it is set tells of the condition
+            conditions = (choice for choice in run.branches.assumed if isinstance(choice, Unknown))
+            self.cells[key] = (value, *conditions) if run.carried(list(run.branches.assumed)) else value
+        else:
+            self.cells[key] = value
+
+
+def call_on_rows(run: Interpreter, function: Any, *args: Any) -> Any:
+    """The data decides whether it runs at all, so an exception in it ends nothing."""
+    span = run.span, run.whole_span
+    try:
+        return run.branches.fork([({}, lambda: run.call(function, *args))])
+    except Raised:
+        return run.unknown("a row function raises", carried=run.carried(args))
+    finally:
+        run.span, run.whole_span = span
+
+
+def filtered(run: Interpreter, frame: Frame, element: Any, predicate: Any) -> Frame:
+    """The rows are decided by whichever cells a predicate looks at."""
+    rows = [part for part in (element if isinstance(element, tuple) else [element]) if isinstance(part, Row)]
+    for row in rows:
+        row.read.clear()
+    note = note_of(run, predicate)
+    result = call_on_rows(run, predicate, element)
+    return frame.influenced(Kind.FILTER, [value_of(run, [result, *(row.read for row in rows)], note)], note)
+
+
+def frame_from(run: Interpreter, element: Any, rows: Frame, note: Note) -> Frame:
+    """The frame whose every row is like `element`, in the rows of another. `note` is of the code that made it."""
+    if isinstance(element, OneOf):
+        options = [value for value, _ in element.options if value is not None]
+        return reduce(either, (frame_from(run, option, rows, note) for option in options))
+    if element is None:  # rows that the job makes up, or none: whichever columns they have, these have no source
+        return Frame((), rows.rows)
+    element = unwrapped(element)
+    cells = (
+        element.cells if isinstance(element, Row) else element.attributes if isinstance(element, Instance) else element
+    )
+    if isinstance(cells, list | tuple):
+        cells = {
+            cell if isinstance(cell, Unknown) and means_rest(str(cell)) else f"_{at + 1}": cell
+            for at, cell in enumerate(cells)
+        }
+    if isinstance(cells, Unknown) and not _copied(cells):
+        # Whichever columns it has are made of its one input. Of several inputs, nothing says which makes which.
+        value = value_of(run, cells, note)
+        return Frame([Column(REST, value if len(value.origins) == 1 else undetermined(cells))], rows.rows)
+    columns = []
+    for key, cell in cells.items() if isinstance(cells, dict) else [("value", cells)]:
+        name = run.text(key)
+        columns.append(Column(name, value_of(run, cell, note._replace(names=(name,)))))
+    return Frame(columns, rows.rows)
+
+
+def conformed(frame: Frame, schema: Fields | None, span: Span, by_name: bool) -> Frame:
+    """Under the names and types that the job declares for it."""
+    if not schema:
+        return frame
+    if not any(column.value.origins or column.value.gaps for column in frame.columns):
+        names = [*schema, *((column.name, None) for column in frame.columns[len(schema) :] if not by_name)]
+        return Frame((Column(name, constant(kind)) for name, kind in names), frame.rows)
+    if by_name or not frame.names:
+        columns = [frame.require(name, span) for name, _ in schema]
+    else:
+        columns = frame.by_position(len(schema), span)
+    pairs = zip(schema, columns, strict=True)
+    return Frame((c.renamed(name, Note("", span, (name,))).typed(kind) for (name, kind), c in pairs), frame.rows)
+
+
+def value_of(run: Interpreter, cell: Any, note: Note) -> Value:
+    """What a Python value is made of: one column as it is, or a calculation of several."""
+    if column := _copied(cell):
+        return combine([column.value], Step.NONE, note._replace(text="", basis=NOTHING), column.type)
+    held = run.carried(cell)
+    values = [item for item in held if isinstance(item, Value)]
+    if others := tuple(item for item in held if not isinstance(item, Value)):  # a whole row went into something
+        why = next((u for u in run.unknowns(cell) if u.carried), run.unknown_of(cell))
+        values.append(undetermined(why.like(carried=others)))
+    return combine(values, Step.CALCULATION, note)
+
+
+def _cell(run: Interpreter, column: Column) -> Unknown:
+    cell = run.unknown(
+        "it is a value of the data", Cause.RUNTIME, label=column.name or "value", carried=(column.value,)
+    )
+    cell.derived[Column] = column
+    return cell
+
+
+def _copied(cell: Any) -> Column | None:
+    column = cell.derived.get(Column) if isinstance(cell, Unknown) and len(cell.carried) == 1 else None
+    return column if isinstance(column, Column) else None
+
+
+def note_of(run: Interpreter, function: Any = None, earlier: Basis = NOTHING) -> Note:
+    """To be made before the function is called, which may change what it reaches."""
+    span = function.closure.span(function.node) if hasattr(function, "node") else run.span
+    basis = earlier if function is None else earlier.plus(fingerprints.of_function(run, function)[1])
+    return Note("row function", span, caveat=Caveat.ROW_FUNCTION, basis=basis)

@@ -1,0 +1,347 @@
+"""`SparkSession` and `SparkContext`, with their catalog and configuration."""
+
+from __future__ import annotations
+
+import re
+from functools import reduce
+from typing import Any, Self
+
+from lineage.analysis.basis import Basis
+from lineage.analysis.bundle import Unavailable
+from lineage.analysis.evaluator.models import Inert, Model, Namespace
+from lineage.analysis.evaluator.values import MISSING, Instance, Option, unwrapped
+from lineage.analysis.frames.expressions import Bound, Ref
+from lineage.analysis.frames.frame import Column as Output
+from lineage.analysis.frames.frame import Frame, Rows, rows_behind
+from lineage.analysis.frames.values import Caveat, constant
+from lineage.analysis.languages.python import fingerprints
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries import driver_rows
+from lineage.analysis.libraries.file_rows import FileRows
+from lineage.analysis.libraries.spark import dataframe, io, rdd, rows
+from lineage.analysis.libraries.spark.column import Column, as_value
+from lineage.analysis.libraries.spark.datatypes import fields_of, type_of
+from lineage.analysis.libraries.spark.functions import UserDefinedFunction
+from lineage.analysis.libraries.spark.sql_state import sql_session
+from lineage.analysis.redaction import is_secret_name
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown, Varies, has_hole
+
+HOUSEKEEPING = frozenset({
+    "addArtifact", "addArtifacts", "addTag", "cacheTable", "cancelAllJobs", "clearCache", "clearTags", "interruptAll",
+    "interruptOperation", "interruptTag", "recoverPartitions", "refreshByPath", "refreshTable", "removeTag",
+    "setCheckpointDir", "setCurrentCatalog", "setJobDescription", "setJobGroup", "setLocalProperty", "setLogLevel",
+    "setSystemProperty", "stop", "uncacheTable",
+})  # fmt: skip
+AT_RUN_TIME = frozenset({
+    "applicationId", "appName", "currentCatalog", "defaultParallelism", "functionExists", "getFunction", "getTags",
+    "isCached", "listCatalogs", "listFunctions", "master", "startTime", "version",
+})  # fmt: skip
+_SHOW_TABLES = re.compile(r"(?i)\s*show\s+tables\s+(?:in|from)\s+(?:\w+\.)?`?([\w-]+)`?[\s;]*")
+
+
+class _Service(Model):
+    def on_attribute(self, name: str) -> Any:
+        if name in AT_RUN_TIME:
+            varies = Varies.CLOCK if name in ("applicationId", "startTime") else None
+            return self.run.unknown(f"`{name}` is known only in a run", Cause.RUNTIME, label=name, varies=varies)
+        if name in ("_jsc", "_jvm", "_gateway", "_jsparkSession"):
+            return self.run.unknown("it is in the JVM", Cause.RUNTIME, library="py4j")
+        if name == "accumulator":
+            return lambda *_, **__: self.run.unknown("it is the value of an accumulator", Cause.RUNTIME)
+        if name == "streams":
+            return Inert(self.run)
+        return (lambda *_, **__: None) if name in HOUSEKEEPING else MISSING
+
+    def carries(self) -> tuple[Any, ...]:
+        return (self,)
+
+
+class SparkSession(_Service):
+    """`SQLContext` too."""
+
+    def sql(self, sqlQuery: Any, args: Any = None, **kwargs: Any) -> dataframe.DataFrame:
+        run, session, text = self.run, sql_session(self.run), self.run.text(sqlQuery)
+        if kwargs:
+            text = run.call(
+                run.attribute(text, "format"), **{name: self._in_sql(value) for name, value in kwargs.items()}
+            )
+        if isinstance(args, dict):
+            frame = session.run(text, run.span, {name: as_value(run, value) for name, value in args.items()})
+        else:
+            frame = session.run(text, run.span, [as_value(run, value) for value in args or ()])
+        shown = _SHOW_TABLES.fullmatch(text)
+        return dataframe.DataFrame(run, frame, shown and (lambda: _shown_tables(run, shown[1].lower())))
+
+    def table(self, tableName: Any) -> dataframe.DataFrame:
+        return self.read.table(tableName)
+
+    def range(self, *_: Any, **__: Any) -> dataframe.DataFrame:
+        return dataframe.DataFrame(self.run, Frame([Output("id", constant("bigint"))], Rows()))
+
+    def createDataFrame(self, data: Any, schema: Any = None, *_: Any, **__: Any) -> dataframe.DataFrame:
+        run = self.run
+        if isinstance(data, rdd.RDD):
+            return data.toDF(schema)
+        if isinstance(data, Model):  # a frame of pandas
+            return dataframe.DataFrame(
+                run, rows.conformed(dataframe.frame_of(run, data), fields_of(run, schema), run.span, False)
+            )
+        if isinstance(schema, Unknown):
+            return dataframe.DataFrame(run, dataframe.frame_of(run, schema.like(carried=run.data_in(data))))
+        return self.sparkContext.parallelize(data).toDF(schema)
+
+    def registerDataFrameAsTable(self, df: dataframe.DataFrame, tableName: Any) -> None:
+        df.createOrReplaceTempView(tableName)
+
+    def tableNames(self, dbName: Any = None) -> Any:
+        return [self.run.attribute(table, "name") for table in self.run.items(self.catalog.listTables(dbName))]
+
+    def setConf(self, key: Any, value: Any) -> None:
+        self.conf.set(key, value)
+
+    def newSession(self) -> Self:
+        return self
+
+    getActiveSession = active = newSession
+
+    @property
+    def read(self) -> io.DataFrameReader:
+        return io.DataFrameReader(self.run)
+
+    readStream = read
+
+    @property
+    def catalog(self) -> Catalog:
+        return Catalog(self.run)
+
+    @property
+    def conf(self) -> SparkConf:
+        return SparkConf(self.run)
+
+    builder = conf
+
+    @property
+    def udf(self) -> Namespace:
+        register = self.catalog.registerFunction
+        return Namespace(self.run, "udf", dict.fromkeys(("register", "registerJavaFunction"), register))
+
+    @property
+    def sparkContext(self) -> SparkContext:
+        return self.run.shared(SparkContext)
+
+    @property
+    def sparkSession(self) -> Self:
+        return self
+
+    def on_attribute(self, name: str) -> Any:
+        return self.sparkContext if name == "_sc" else super().on_attribute(name)
+
+    def _in_sql(self, value: Any) -> Any:
+        """What stands for a keyword argument of `sql` in its text."""
+        if isinstance(value, dataframe.DataFrame):
+            view = f"frame_{len(sql_session(self.run).views)}"
+            value.createOrReplaceTempView(view)
+            return view
+        match value.expr if isinstance(value, Column) else None:
+            case Bound(column=Output(name=name)) | Ref(parts=[name]):
+                return f"`{name}`"
+        return f"'{value}'" if isinstance(value, str | Unknown) else value
+
+
+class SparkConf(Model):
+    """The session's settings, whether through its builder, a `SparkConf` or `spark.conf`."""
+
+    def __init__(self, run: Interpreter, *_: Any, **__: Any) -> None:
+        super().__init__(run)
+
+    def set(self, key: Any = None, value: Any = None, conf: Any = None, *, map: Any = None) -> Self:
+        for name, given in (map or ({} if key is None or isinstance(key, SparkConf) else {key: value})).items():
+            sql_session(self.run).settings[self.run.text(name)] = self.run.text(given)
+            if is_secret_name(self.run.text(name)):
+                self.run.conceal(given)
+        return self
+
+    config = setIfMissing = set
+
+    def setAll(self, pairs: Any) -> Self:
+        return self.set(map=dict(self.run.items(pairs)))
+
+    def get(self, key: Any, defaultValue: Any = MISSING, default: Any = MISSING) -> Any:
+        for found in (sql_session(self.run).settings.get(key, MISSING), defaultValue, default):
+            if found is not MISSING:
+                return found
+        return self.run.unknown(f"the Spark setting {key} is known only in a run", Cause.RUNTIME, label=str(key))
+
+    def getAll(self) -> list[tuple[str, str]]:
+        return list(sql_session(self.run).settings.items())
+
+    def getOrCreate(self) -> SparkSession:
+        return self.run.shared(SparkSession)
+
+    create = getOrCreate
+
+    def on_attribute(self, name: str) -> Any:
+        return lambda *_, **__: self  # appName, master, enableHiveSupport and the like
+
+
+class SparkContext(_Service):
+    def parallelize(self, c: Any, *_: Any, **__: Any) -> rdd.RDD:
+        """Rows that the job makes up have no source. Rows that it collected keep their table edges."""
+        run, given = self.run, self.run.items(c)
+        items = _with_file_cells(run, given)
+        if len(items) == 1 and (frame := driver_rows.frame_of_row(items[0])):
+            return rdd.RDD.of(run, frame)
+        data, whole, note = run.data_in(items), [item for item in items if isinstance(item, Unknown)], rows.note_of(run)
+        if (data and whole) or any(item.cause is not Cause.RUNTIME for item in whole):
+            why = run.unknown_of(whole).like(carried=data)
+            return rdd.RDD(run, Frame.opaque(why, (item for item in data if isinstance(item, Frame))), why, note)
+        if data:
+            telling = [item for at, item in enumerate(items) if not at or run.data_in(item)]
+            source = Frame((), Rows(*map(rows_behind, data), caveat=Caveat.ROW_FUNCTION))
+            return rdd.RDD(run, source, run.branches.join(Option(item, {}) for item in telling), note, lambda: given)
+        return rdd.RDD(run, Frame((), Rows()), _made_up(run, items), note, lambda: given)
+
+    def emptyRDD(self) -> rdd.RDD:
+        return self.parallelize([])
+
+    def textFile(self, name: Any, *_: Any, **__: Any) -> Any:
+        return io.DataFrameReader(self.run).load(name, "text").rdd.map(lambda row: row.on_item(0))
+
+    def wholeTextFiles(self, path: Any, *_: Any, **__: Any) -> Any:
+        whole = io.DataFrameReader(self.run).load(path, "text", wholetext=True)
+        return whole.rdd.map(lambda row: (path, row.on_item(0)))
+
+    def union(self, rdds: list[rdd.RDD]) -> rdd.RDD:
+        return reduce(rdd.RDD.union, rdds)
+
+    def broadcast(self, value: Any) -> Broadcast:
+        return Broadcast(self.run, value)
+
+    def addPyFile(self, path: str) -> None:
+        self.addFile(path)
+        self.run.files.libraries.append(self.run.files.resolve(path))
+
+    def addFile(self, path: str, *_: Any, **__: Any) -> None:
+        self.run.files.download(self.run.files.resolve(path), path.rpartition("/")[2])
+
+    def getConf(self) -> SparkConf:
+        return SparkConf(self.run)
+
+    def on_attribute(self, name: str) -> Any:
+        return self.getConf() if name == "_conf" else super().on_attribute(name)
+
+
+class Broadcast(Namespace):
+    def __init__(self, run: Interpreter, value: Any) -> None:
+        super().__init__(run, "Broadcast", {"value": value, **dict.fromkeys(("unpersist", "destroy"), Inert(run))})
+
+    def holds(self) -> tuple[Any]:
+        return (self.members["value"],)
+
+
+class Catalog(_Service):
+    def tableExists(self, tableName: Any, dbName: Any = None) -> Any:
+        session, name = sql_session(self.run), self._full(tableName, dbName)
+        found = name.lower() in session.views or self.run.workspace.exists(session.dataset(name))
+        return (
+            self.run.unknown("whether a table exists is known only in a run", Cause.RUNTIME) if found is None else found
+        )
+
+    def databaseExists(self, dbName: Any) -> Any:
+        known = dbName in self.run.workspace.bundle.lookups.databases()
+        return known or self.run.unknown("whether a database exists is known only in a run", Cause.RUNTIME)
+
+    def listDatabases(self) -> Any:
+        return self._listing([{"name": name} for name in self.run.workspace.bundle.lookups.databases()], "databases")
+
+    def listTables(self, dbName: Any = None, *_: Any, **__: Any) -> Any:
+        database = self.run.text(dbName or self.currentDatabase()).rpartition(".")[2].lower()
+        tables = [] if has_hole(database) else self.run.workspace.bundle.lookups.tables(database)
+        fixed = {"database": database, "namespace": [database], "tableType": "EXTERNAL", "isTemporary": False}
+        return self._listing([{"name": table.name, **fixed} for table in tables], f"tables of {database}")
+
+    def listColumns(self, tableName: Any, dbName: Any = None) -> Any:
+        found = sql_session(self.run).dataset(self._full(tableName, dbName))
+        keys = dict(found.table.partition_keys) if found.table else {}
+        columns = self.run.workspace.schema(found) or ()
+        return self._listing(
+            [{"name": n, "dataType": kind, "isPartition": n in keys} for n, kind in columns], "columns"
+        )
+
+    def getTable(self, tableName: Any) -> Any:
+        database, _, name = sql_session(self.run).dataset(self.run.text(tableName)).name.partition(".")
+        return rows.Row(self.run, {"name": name, "database": database, "namespace": [database]})
+
+    def getDatabase(self, dbName: Any) -> Any:
+        return rows.Row(self.run, {"name": dbName})
+
+    def currentDatabase(self) -> str:
+        return sql_session(self.run).database
+
+    def setCurrentDatabase(self, dbName: Any) -> None:
+        sql_session(self.run).database = self.run.text(dbName)
+
+    def dropTempView(self, viewName: Any) -> None:
+        sql_session(self.run).views.pop(self.run.text(viewName).lower(), None)
+
+    def dropGlobalTempView(self, viewName: Any) -> None:
+        self.dropTempView(f"global_temp.{viewName}")
+
+    def createTable(self, tableName: Any, path: Any = None, source: Any = None, schema: Any = None, **_: Any) -> Any:
+        workspace, table = self.run.workspace, sql_session(self.run).dataset(self.run.text(tableName))
+        if path:
+            workspace.register(table, self.run.text(path))
+        if schema:
+            workspace.declare(table, fields_of(self.run, schema))
+        return io.DataFrameReader(self.run).table(tableName)
+
+    createExternalTable = createTable
+
+    def registerFunction(self, name: str, f: Any, returnType: Any = "string") -> UserDefinedFunction:
+        function = f if isinstance(f, UserDefinedFunction) else UserDefinedFunction(self.run, f, type_of(returnType))
+        run, key, registered = self.run, name.lower(), sql_session(self.run).functions
+        # On another way through an undecided branch, the name may have been given to another function.
+        earlier = registered[key][2] if key in registered and run.branches.depth else Basis
+
+        def basis() -> Basis:
+            return earlier().plus(fingerprints.of_function(run, function.function)[1])._replace(names=frozenset({key}))
+
+        registered[key] = function.kind, function.aggregate, basis
+        sql_session(run).bodies[key] = function.body.applied
+        return function
+
+    def _full(self, table: Any, database: Any) -> str:
+        return self.run.text(table) if database is None else f"{database}.{table}"
+
+    def _listing(self, entries: list[dict[str, Any]], what: str) -> Any:
+        missing = self.run.unknown(f"the catalog does not list the {what}", Cause.UNAVAILABLE, label="table")
+        return [rows.Row(self.run, entry) for entry in entries] or missing
+
+
+def _shown_tables(run: Interpreter, database: str) -> list[dict[str, Any]]:
+    if tables := run.workspace.bundle.lookups.tables(database):
+        return [{"namespace": database, "tableName": table.name, "isTemporary": False} for table in tables]
+    raise Unavailable(f"the catalog does not list {database}")
+
+
+def _with_file_cells(run: Interpreter, items: list[Any]) -> list[Any]:
+    def cells(item: Any) -> Any:
+        plain = unwrapped(item)
+        return plain.cells if isinstance(plain, rows.Row) else plain.attributes if type(plain) is Instance else plain
+
+    found = FileRows(run)
+    if not found.cells_in(items):
+        return items
+    made = found.rows(map(cells, items))
+    has_attributes = not isinstance(items[0], dict)
+    return [rows.Row(run, row) if has_attributes and isinstance(row, dict) else row for row in made]
+
+
+def _made_up(run: Interpreter, items: list[Any]) -> Any:
+    """The shape of rows that the job gives, without their values."""
+    first = unwrapped(run.branches.options(items[0])[0].value) if items else None
+    cells = first.cells if isinstance(first, rows.Row) else first.attributes if isinstance(first, Instance) else first
+    if isinstance(cells, dict):
+        return dict.fromkeys(cells)
+    return (None,) * len(cells) if isinstance(cells, list | tuple) else None

@@ -1,0 +1,23 @@
+"""The one Spark session of a job, as SQL sees it."""
+
+from __future__ import annotations
+
+import re
+
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.sql.session import Session
+from lineage.analysis.text import part_of
+
+
+def sql_session(run: Interpreter) -> Session:
+    """The caller may change its views and settings: an undecided branch has noted them as they were."""
+    session = run.shared(_start)
+    run.heap.touch(session.views)
+    return session
+
+
+def _start(run: Interpreter) -> Session:
+    session, given = Session(run.workspace), run.arguments.get("--conf", "")
+    for setting in re.finditer(r"([\w.-]+)=(\S*)", given):  # `k1=v1 --conf k2=v2`
+        session.settings[setting[1]] = part_of(given, *setting.span(2))
+    return session

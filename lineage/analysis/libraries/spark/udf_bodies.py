@@ -1,0 +1,47 @@
+"""Reads the body of a user-defined function, for the data that it sends elsewhere and the data that it looks up."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from lineage.analysis.frames.expressions import Call
+from lineage.analysis.frames.values import undetermined
+from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries.spark.rows import call_on_rows
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Argument
+
+
+class Body:
+    def __init__(self, run: Interpreter, function: Any) -> None:
+        self._run, self._function = run, function
+        self._read: dict[object, tuple[list[Argument], tuple[Any, ...]]] = {}
+
+    def applied(self, call: Call) -> Call:
+        """A loop over a thousand columns reads the body once."""
+        key = self._run.span, len(call.arguments)
+        if key not in self._read:
+            self._read[key] = self._follow(len(call.arguments))
+        parameters, carried = self._read[key]
+        return replace(call, parameters=parameters, carried=carried)
+
+    def _follow(self, count: int) -> tuple[list[Argument], tuple[Any, ...]]:
+        run = self._run
+        if isinstance(self._function, str):  # the name of a Java class
+            return [], ()
+        parameters = [
+            Argument("it is an argument of a function of rows", Cause.RUNTIME, run.span) for _ in range(count)
+        ]
+        given = [undetermined(parameter) for parameter in parameters]
+        cells = [run.unknown("it is a value of the data", Cause.RUNTIME, label="value", carried=(v,)) for v in given]
+        # It runs on the executors, so it changes nothing on the driver, and raises nothing there.
+        start, assumed, doubts, handlers = run.heap.snapshot(), run.branches.assumed, run.doubts, run.handlers
+        run.handlers = []
+        try:
+            found = run.data_in(call_on_rows(run, self._function, *cells))
+        finally:
+            run.heap.restore(start)
+            run.heap.release(start)
+            run.branches.assumed, run.doubts, run.handlers = assumed, doubts, handlers
+        return parameters, tuple(item for item in found if item not in given)
