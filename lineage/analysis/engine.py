@@ -7,15 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 
-from lineage.analysis import limits, withholding
+from lineage.analysis import languages, limits, withholding
 from lineage.analysis.bundle import Bundle, Job, Unavailable
 from lineage.analysis.evidence import Evidencer
 from lineage.analysis.files import Files
 from lineage.analysis.keeping import Keeping
 from lineage.analysis.report import Cause, Report
 from lineage.analysis.sandbox import Analysis, SourceFile
-from lineage.analysis.source import Span
-from lineage.analysis.text import arguments_of, content_of
 from lineage.analysis.tracing import trace
 from lineage.analysis.unknown import Stopped, Unknown, holes
 from lineage.analysis.usage import Usage, usage
@@ -63,8 +61,10 @@ def _reading(
         workspace = Workspace(bundle)
         why = None
         try:
+            if not bundle.job.script:
+                raise Unavailable("the job names none")
             with deadline:
-                _read_job(workspace, files)
+                languages.read_job(workspace, files)
         except Stopped as stop:
             why = stop.why
         except Unavailable as refusal:
@@ -79,32 +79,3 @@ def _reading(
     finally:
         usage.reset(outer_usage)
         holes.reset(outer_holes)
-
-
-def _read_job(workspace: Workspace, files: Files) -> None:
-    job = workspace.bundle.job
-    if not job.script:
-        raise Unavailable("the job names none")
-    if job.script.lower().endswith(".sql"):
-        _read_sql(workspace, files)
-        return
-    if job.arguments.get("--job-language", "").strip().lower() == "scala" or job.script.lower().endswith(".scala"):
-        source = files.source(job.script)
-        raise Stopped(Unknown("the job is written in Scala, which is not read", Cause.UNREADABLE, source.line_span(1)))
-    if job.command == "glueray":
-        workspace.gap(Unknown("the job runs on Ray, whose datasets are not followed", Cause.UNREADABLE, None))
-
-    from lineage.analysis.libraries import run_script  # a SQL file does not pay for loading the interpreter
-
-    run_script(workspace, files)
-
-
-def _read_sql(workspace: Workspace, files: Files) -> None:
-    from lineage.analysis.sql.session import Session
-
-    job = workspace.bundle.job
-    source = files.source(job.script)
-    given = {name.lstrip("-"): value for name, value in arguments_of(job).items()}
-    session = Session(workspace, job.dialect, given.get("database", "default"))
-    session.settings.update(given)
-    session.run_file(content_of(source), Span(source, 0, len(source.text)), workspace.table("result", job.name))

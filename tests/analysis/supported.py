@@ -3,8 +3,8 @@
 import importlib
 import pkgutil
 
-from lineage.analysis import libraries
 from lineage.analysis.evaluator.models import Model, exposes
+from lineage.analysis.languages.python.modules import HOMES
 
 INTRODUCTION = """\
 # Supported APIs
@@ -41,11 +41,11 @@ def rows(package):
 
 def page():
     parts = [INTRODUCTION]
-    for home in sorted({*libraries.HOMES.values(), "stdlib"}):
-        package = importlib.import_module(f"{libraries.__name__}.{home}")
-        title = "The standard library, and helpers for text and configuration" if home == "stdlib" else home
+    for home in HOMES:
+        package = importlib.import_module(f"lineage.analysis.{home}")
+        title = "The standard library, and small helpers" if home.endswith("stdlib") else home.rpartition(".")[2]
         parts.append(f"## {title}\n\nModules: {listed(package.MODULES)}\n")
-        if home in ("awsglue", "pyspark"):
+        if title in ("glue", "spark"):
             parts.append(
                 "\n".join(("| Objects | Followed | Always a gap |", "| --- | --- | --- |", *rows(package), ""))
             )

@@ -9,22 +9,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from lineage.analysis import limits
 from lineage.analysis.evaluator.heap import Heap, Snapshot, common, identity
 from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import DEAD, Exit, OneOf, Option, Raised
+from lineage.analysis.evaluator.values import ALL_EXITED, Exit, OneOf, Option, Raised
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.values import Assumptions, Sides, agree
-from lineage.analysis.languages.python.fingerprints import of_condition
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, unknowns_in
 
 if TYPE_CHECKING:
-    from lineage.analysis.languages.python.interpreter import Interpreter
+    from lineage.analysis.evaluator.interpreter import BaseInterpreter
 
 Arm = tuple[Assumptions, Callable[[], Any]]
 _PLAIN = (str, int, float, bytes)
 
 
-class State(NamedTuple):
+class BranchState(NamedTuple):
     """Where one way through the code has got to."""
 
     snapshot: Snapshot
@@ -33,14 +32,14 @@ class State(NamedTuple):
 
 
 class Branches:
-    def __init__(self, run: Interpreter, heap: Heap) -> None:
+    def __init__(self, run: BaseInterpreter, heap: Heap) -> None:
         self._run, self._heap = run, heap
         self.assumed: Assumptions = {}
         self.depth = 0
         """How many undecided branches the running code is inside."""
         self._any_alternatives = False
         self._weighed = 0
-        self._regions: list[list[State]] = []
+        self._regions: list[list[BranchState]] = []
         self._subjects: dict[Any, Unknown] = {}
 
     @property
@@ -77,16 +76,18 @@ class Branches:
         way = self.assumed.get((value, "=="))
         return value if way is None else value.derived["constants"][way]
 
-    def here(self, value: Any) -> State:
-        return State(self._heap.snapshot(), self.assumed, value)
+    def here(self, value: Any) -> BranchState:
+        return BranchState(self._heap.snapshot(), self.assumed, value)
 
-    def fork(self, arms: Iterable[Arm], parked: list[State] | None = None, ends: Sequence[State] = ()) -> Any:
+    def fork(
+        self, arms: Iterable[Arm], parked: list[BranchState] | None = None, ends: Sequence[BranchState] = ()
+    ) -> Any:
         """Runs each arm from the present state, and merges their ends with `ends`.
 
         An arm that returns, breaks or continues is `parked` until its target. One that raises waits for its handler.
         """
         start, before, ends, arms = self._heap.snapshot(), self.assumed, [*ends], [*arms]
-        raised: list[State] = []
+        raised: list[BranchState] = []
         left = False
         self.depth += 1
         try:
@@ -99,7 +100,7 @@ class Branches:
                 else:
                     if not isinstance(value, Exit):
                         ends.append(self.here(value))
-                    elif value is not DEAD and parked is not None:
+                    elif value is not ALL_EXITED and parked is not None:
                         parked.append(self.here(value))
                     left = left or isinstance(value, Exit)
                 self._heap.restore(start)
@@ -114,23 +115,23 @@ class Branches:
         if last:
             raise Raised(self.resume([last]))
         if not ends:
-            return DEAD
+            return ALL_EXITED
         value = self.resume(ends)
         # The options of an item that may not be there all assume that it is. Looking at them does not make it so.
         if arms and (shared := common(assumed for assumed, _ in arms).keys() - before.keys()):
             self.assumed = {key: way for key, way in self.assumed.items() if key not in shared}
         return value
 
-    def divert(self, state: State) -> None:
+    def divert(self, state: BranchState) -> None:
         """One way has raised while others go on. It waits at the `try` that catches it, if one does."""
         handler = self._run.handler_of(state.value)
         if handler and handler.caught is not None and len(handler.caught) < limits.UNDECIDED_ROUNDS:
             handler.caught.append(state)
         else:
             self._heap.release(state.snapshot)
-            self._run.doubts += handler is not None
+            self._run.possible_errors += handler is not None
 
-    def resume(self, states: Sequence[State]) -> Any:
+    def resume(self, states: Sequence[BranchState]) -> Any:
         """Goes on from all these states at once. The result stands for all their values."""
 
         def join(values: list[tuple[Assumptions, Any]]) -> Any:
@@ -143,7 +144,7 @@ class Branches:
         self.assumed = common(state.assumed for state in states)
         return join([(state.assumed, state.value) for state in states])
 
-    def region(self, parked: list[State], kind: str, body: Callable[[], Exit | None]) -> Exit | None:
+    def region(self, parked: list[BranchState], kind: str, body: Callable[[], Exit | None]) -> Exit | None:
         """Runs what exits of one kind lead out of: a function, a loop, or one round of it. Gives those exits as one."""
         mark = len(parked)
         self._regions.append(parked)
@@ -153,24 +154,24 @@ class Branches:
             if not any(state.value.kind == kind for state in parked[mark:]):
                 raise
             self.divert(self.here(error.value))
-            end = DEAD
+            end = ALL_EXITED
         finally:
             self._regions.pop()
         if len(parked) == mark or not (states := self.unpark(parked, mark, kind)):
             return end
         if end is None or end.kind == kind:
             states.append(self.here(end and end.value))
-        elif end is not DEAD:
+        elif end is not ALL_EXITED:
             parked.append(self.here(end))
         return Exit(kind, self.resume(states))
 
-    def unpark(self, parked: list[State], mark: int, kind: str) -> list[State]:
+    def unpark(self, parked: list[BranchState], mark: int, kind: str) -> list[BranchState]:
         states = [state._replace(value=state.value.value) for state in parked[mark:] if state.value.kind == kind]
         parked[mark:] = [state for state in parked[mark:] if state.value.kind != kind]
         return states
 
     def decide(
-        self, test: Any, yes: Callable[[], Any], no: Callable[[], Any], parked: list[State] | None = None
+        self, test: Any, yes: Callable[[], Any], no: Callable[[], Any], parked: list[BranchState] | None = None
     ) -> Any:
         """`test` is a truth: a bool, `Unknown`, or a `OneOf` of those."""
         if type(test) is bool:
@@ -178,7 +179,7 @@ class Branches:
         ways: dict[bool, list[Assumptions]] = {True: [], False: []}
         for value, assumed in self.options(test):
             if type(value) is not bool and "basis" not in (asked := value.derived.get("negates", value)).derived:
-                asked.derived["basis"] = cache(partial(of_condition, self._run, asked))
+                asked.derived["basis"] = cache(partial(self._run.fingerprint_condition, asked))
             for outcome in (value,) if type(value) is bool else (True, False):
                 made = {} if type(value) is bool else choice(value, outcome)
                 if self.allows(made):
@@ -278,7 +279,7 @@ class Branches:
             copy: Any = {key: self._substituted(item, old, new, depth - 1) for key, item in value.items()}
         else:
             copy = type(value)(self._substituted(item, old, new, depth - 1) for item in value)
-        return self._heap.doubt_as(copy, value)
+        return self._heap.copy_uncertainty(copy, value)
 
 
 def _sides(first: Option, second: Option) -> Sides:
@@ -294,7 +295,7 @@ def choice(test: Unknown, outcome: bool) -> Assumptions:
     return {test: outcome, **(test.derived.get("implies", {}) if outcome else {})}
 
 
-def _is_clean_exit(raised: State) -> bool:
+def _is_clean_exit(raised: BranchState) -> bool:
     return isinstance(raised.value, SystemExit) and not raised.value.args
 
 

@@ -16,7 +16,7 @@ from lineage.analysis.evaluator.values import is_many
 from lineage.analysis.frames.values import Assumptions
 
 T = TypeVar("T")
-Doubts = Mapping[Any, Assumptions]
+OptionalItems = Mapping[Any, Assumptions]
 """Of a container whose length is not known: the items that it may lack, by `identity`, and what their being there
 assumes. A dict's items are its keys."""
 Join = Callable[[list[tuple[Assumptions, Any]]], Any]
@@ -24,7 +24,7 @@ Join = Callable[[list[tuple[Assumptions, Any]]], Any]
 
 class Version(NamedTuple):
     content: Any
-    doubts: Doubts | None
+    optional: OptionalItems | None
 
 
 class Snapshot:
@@ -40,21 +40,21 @@ class Heap:
     def __init__(self) -> None:
         self._clock = count()
         self._open: dict[Snapshot, None] = {}
-        self._births: dict[int, tuple[Any, int]] = {}
+        self._added: dict[int, tuple[Any, int]] = {}
         self._merging: dict[int, Any] = {}
-        self._doubts: dict[int, tuple[Any, Doubts]] = {}
+        self._uncertain: dict[int, tuple[Any, OptionalItems]] = {}
 
-    def touch(self, container: Any) -> None:
+    def will_change(self, container: Any) -> None:
         key, entry = id(container), None
         for snapshot in reversed(self._open):
             if key in snapshot.changed or not self._existed(key, snapshot):
                 return  # and so it is with all the older ones
             entry = snapshot.changed[key] = entry or (container, self._version(container))
 
-    def born(self, container: T) -> T:
+    def add(self, container: T) -> T:
         """A new container. No earlier moment has a version of it."""
         if self._open:
-            self._births[id(container)] = container, next(self._clock)
+            self._added[id(container)] = container, next(self._clock)
         return container
 
     def assign(self, container: Any, other: Any) -> None:
@@ -63,35 +63,35 @@ class Heap:
 
     # Containers that are not fully known
 
-    def doubt(self, container: T, doubts: Doubts | None = None) -> T:
-        """Its length is not known. Unless `doubts` says otherwise, so it is with each item that stands for many; and
+    def mark_uncertain(self, container: T, optional: OptionalItems | None = None) -> T:
+        """Its length is not known. Unless `optional` says otherwise, so it is with each item that stands for many; and
         where it has no such item, with all. If the container is not new, touch it first."""
-        if doubts is None:
+        if optional is None:
             items: Any = container
             several = [item for item in items if is_many(item) or (type(item) is tuple and any(map(is_many, item)))]
-            doubts = {identity(item): {} for item in several or items}
-        self._doubts[id(container)] = container, doubts
+            optional = {identity(item): {} for item in several or items}
+        self._uncertain[id(container)] = container, optional
         return container
 
-    def doubt_as(self, copy: T, original: Any) -> T:
-        doubts = self.doubts(original)
-        return copy if doubts is None else self.doubt(copy, doubts)
+    def copy_uncertainty(self, copy: T, original: Any) -> T:
+        optional = self.optional_items(original)
+        return copy if optional is None else self.mark_uncertain(copy, optional)
 
-    def settle(self, container: Any, item: Any) -> None:
+    def mark_certain(self, container: Any, item: Any) -> None:
         """The item is there, or gone, for certain."""
-        if (doubts := self.doubts(container)) and (key := identity(item)) in doubts:
-            self.doubt(container, {other: when for other, when in doubts.items() if other != key})
+        if (optional := self.optional_items(container)) and (key := identity(item)) in optional:
+            self.mark_uncertain(container, {other: when for other, when in optional.items() if other != key})
 
-    def doubts(self, container: Any) -> Doubts | None:
-        entry = self._doubts.get(id(container))
+    def optional_items(self, container: Any) -> OptionalItems | None:
+        entry = self._uncertain.get(id(container))
         return entry[1] if entry else None
 
     def is_uncertain(self, container: Any) -> bool:
-        return id(container) in self._doubts
+        return id(container) in self._uncertain
 
     def presence(self, container: Any, item: Any) -> Assumptions | None:
         """What an item's being there assumes, or None if it is there for certain."""
-        entry = self._doubts.get(id(container))
+        entry = self._uncertain.get(id(container))
         when = entry[1].get(identity(item)) if entry else None
         return {} if when is None and is_many(item) else when
 
@@ -127,26 +127,28 @@ class Heap:
             self._fill(container, versions[0][1] if len(versions) == 1 else merge(versions, join))
         self._merging = {}
         if not self._open:
-            self._births.clear()
+            self._added.clear()
 
     def is_settled(self, container: Any) -> bool:
         """Whether its present content is all that there is to know: it is neither in doubt nor being merged."""
-        return id(container) not in self._doubts and id(container) not in self._merging
+        return id(container) not in self._uncertain and id(container) not in self._merging
 
     def _existed(self, key: int, snapshot: Snapshot) -> bool:
-        return key not in self._births or self._births[key][1] < snapshot.time
+        return key not in self._added or self._added[key][1] < snapshot.time
 
     def _version(self, container: Any) -> Version:
-        return Version(dict(container) if isinstance(container, dict) else list(container), self.doubts(container))
+        return Version(
+            dict(container) if isinstance(container, dict) else list(container), self.optional_items(container)
+        )
 
     def _fill(self, container: Any, version: Version) -> None:
-        self.touch(container)
+        self.will_change(container)
         container.clear()
         (container.update if isinstance(container, dict | set) else container.extend)(version.content)
-        if version.doubts is None:
-            self._doubts.pop(id(container), None)
+        if version.optional is None:
+            self._uncertain.pop(id(container), None)
         else:
-            self.doubt(container, version.doubts)
+            self.mark_uncertain(container, version.optional)
 
 
 def identity(item: Any) -> Any:
@@ -173,18 +175,20 @@ def united(versions: Sequence[tuple[Assumptions, Version]], _: object = None) ->
         merged += [item for item in version.content if identity(item) not in listed]
     counts = Counter(map(identity, merged)).items()
     lacking = {key for one in held for key, _ in counts - one.items()}
-    if not lacking and all(version.doubts is None for _, version in versions):
+    if not lacking and all(version.optional is None for _, version in versions):
         return Version(merged, None)
-    return Version(merged, _doubts(versions, held, lacking))
+    return Version(merged, _merged_optional(versions, held, lacking))
 
 
-def _doubts(versions: Sequence[tuple[Assumptions, Version]], held: Sequence[Any], lacking: set[Any]) -> Doubts:
+def _merged_optional(
+    versions: Sequence[tuple[Assumptions, Version]], held: Sequence[Any], lacking: set[Any]
+) -> OptionalItems:
     """`held` has the identities of each version's items. `lacking` are those that some version has not."""
-    own = [version.doubts or {} for _, version in versions]
-    doubts = dict(own[0])
+    own = [version.optional or {} for _, version in versions]
+    optional = dict(own[0])
     for other in own[1:]:
         if other is not own[0]:
-            lacking |= doubts.keys() ^ other.keys() | {*_differing(doubts, other)}
+            lacking |= optional.keys() ^ other.keys() | {*_differing(optional, other)}
     for key in lacking:
         ways = [
             {**assumed, **known.get(key, {})}
@@ -192,17 +196,19 @@ def _doubts(versions: Sequence[tuple[Assumptions, Version]], held: Sequence[Any]
             if key in there
         ]
         if ways:
-            doubts[key] = common(ways)
-    return doubts
+            optional[key] = common(ways)
+    return optional
 
 
 def _merged_list(versions: Sequence[tuple[Assumptions, Version]], join: Join) -> Version:
     first = versions[0][1]
     if any(len(version.content) != len(first.content) for _, version in versions):
         return united(versions)
-    if all(version.doubts is first.doubts and all(map(is_, version.content, first.content)) for _, version in versions):
+    if all(
+        version.optional is first.optional and all(map(is_, version.content, first.content)) for _, version in versions
+    ):
         return first
-    if any(version.doubts is not None for _, version in versions):
+    if any(version.optional is not None for _, version in versions):
         return united(versions)
     places = range(len(first.content))
     return Version([join([(assumed, version.content[at]) for assumed, version in versions]) for at in places], None)
@@ -218,11 +224,11 @@ def _merged_dict(versions: Sequence[tuple[Assumptions, Version]], join: Join) ->
         differing.update(dict.fromkeys(_differing(first, version.content)))
     for key in (*differing, *(key for key in lacking if key not in differing)):
         merged[key] = join([(assumed, version.content[key]) for assumed, version in versions if key in version.content])
-    if not lacking and all(version.doubts is None for _, version in versions):
+    if not lacking and all(version.optional is None for _, version in versions):
         return Version(merged, None)
     # A string is its own identity, and most keys are strings.
     held = [v.content if set(map(type, v.content)) <= {str} else set(map(identity, v.content)) for _, v in versions]
-    return Version(merged, _doubts(versions, held, set(map(identity, lacking))))
+    return Version(merged, _merged_optional(versions, held, set(map(identity, lacking))))
 
 
 def _differing(one: Mapping[Any, Any], other: Mapping[Any, Any]) -> Iterable[Any]:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from lineage.analysis.evaluator.values import MISSING, Class, Partial
+from lineage.analysis.evaluator.values import MISSING, Partial
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.report import Cause
 
 if TYPE_CHECKING:
-    from lineage.analysis.languages.python.interpreter import Interpreter
+    from lineage.analysis.evaluator.interface import Evaluator
 
 
 class Declined(Exception):
@@ -24,16 +24,16 @@ class Model:
     A job sees the public methods, properties and constants that a subclass defines, under the library's own names.
     It sees neither instance attributes nor anything defined here. A method gets the job's arguments as they are,
     except that it is called once for each option of a `OneOf`. It raises `Declined` for arguments that it cannot use.
-    It need not check for what `declining` does: a call that does not fit its signature, and an argument that is `None`
+    It need not check for what `calls` does: a call that does not fit its signature, and an argument that is `None`
     or unknown. Any other error but `Raised` is a fault of the analyser's.
     """
 
     takes_alternatives: ClassVar[bool] = False
     """Its methods get a `OneOf` as it is."""
-    is_of_python: ClassVar[bool] = False
+    takes_containers: ClassVar[bool] = False
     """Its methods work on the job's containers and instances themselves, and leave the alternatives inside those be."""
 
-    def __init__(self, run: Interpreter) -> None:
+    def __init__(self, run: Evaluator) -> None:
         self.run = run
 
     def on_attribute(self, name: str) -> Any:
@@ -41,7 +41,7 @@ class Model:
         return MISSING
 
     def on_set_attribute(self, name: str, value: Any) -> None:
-        self.run.patches[id(self), name] = self, value
+        self.run.shared(patches)[id(self), name] = self, value
 
     def on_item(self, key: Any) -> Any:
         return MISSING
@@ -72,8 +72,9 @@ class Model:
         """One object that stands for both, after a branch."""
         return None
 
-    def on_subclass(self, cls: Class) -> None:
-        """The job has defined a class with this among its bases."""
+    def on_inherit(self) -> Mapping[str, Callable[..., Any]]:
+        """The class methods that a class of the job's gets by having this among its bases."""
+        return {}
 
     def on_star_import(self) -> Iterable[str]:
         return [name for name in dir(type(self)) if exposes(type(self), name)]
@@ -93,12 +94,12 @@ class Model:
 class Mutable(Model):
     """A model with state. It changes only through `change`, and then undecided branches restore and merge it."""
 
-    def __init__(self, run: Interpreter) -> None:
+    def __init__(self, run: Evaluator) -> None:
         super().__init__(run)
-        run.heap.born(vars(self))
+        run.new_collection(vars(self))
 
     def change(self, **attributes: Any) -> Self:
-        self.run.heap.touch(vars(self))
+        self.run.will_change(vars(self))
         vars(self).update(attributes)
         return self
 
@@ -106,13 +107,13 @@ class Mutable(Model):
 class Namespace(Model):
     """A module, or any object that is only a set of names."""
 
-    def __init__(self, run: Interpreter, name: str, members: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, run: Evaluator, name: str, members: Mapping[str, Any] | None = None) -> None:
         super().__init__(run)
         self.name, self.members = name, members or {}
 
     def on_attribute(self, name: str) -> Any:
         found = self.members.get(name, MISSING)
-        return self.run.importer.library(f"{self.name}.{name}") if found is MISSING else found
+        return self.run.library(f"{self.name}.{name}") if found is MISSING else found
 
     def on_star_import(self) -> Iterable[str]:
         return [*self.members, *super().on_star_import()]
@@ -126,14 +127,14 @@ class ModelClass(Model):
 
     def __init__(
         self,
-        run: Interpreter,
+        run: Evaluator,
         model: type[Model],
         construct: Callable[..., Any] | None = None,
         members: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(run)
         self.model, self.construct, self.members = model, construct, members or {}
-        run.importer.model_classes.setdefault(model, self)
+        run.shared(model_classes).setdefault(model, self)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.construct(*args, **kwargs) if self.construct else self.model(self.run, *args, **kwargs)
@@ -152,7 +153,7 @@ class ModelClass(Model):
         return Partial(self.run, self._unbound, (name,)) if exposes(self.model, name) else MISSING
 
     def on_set_attribute(self, name: str, value: Any) -> None:
-        self.run.patches[id(self.model), name] = self.model, value
+        self.run.shared(patches)[id(self.model), name] = self.model, value
 
     def describe(self) -> str:
         return self.model.__name__
@@ -189,10 +190,20 @@ class Inert(Model):
 
 
 def exposes(model: type[Model], name: str) -> bool:
-    return not name.startswith("_") and hasattr(model, name) and not hasattr(Mutable, name)
+    return not name.startswith(("_", "on_")) and hasattr(model, name) and not hasattr(Mutable, name)
 
 
 @cache
 def exception_type(name: str, base: type[BaseException] = Exception) -> type[BaseException]:
     """A library's exception, for jobs to raise and catch."""
     return type(name, (base,), {})
+
+
+def patches(_: Evaluator) -> dict[tuple[int, str], tuple[Any, Any]]:
+    """The attributes that the job has set on a model or its class, by the owner's id and the name."""
+    return {}
+
+
+def model_classes(_: Evaluator) -> dict[type, Model]:
+    """What the job gets when it asks for a model's type."""
+    return {}

@@ -5,30 +5,18 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import (
-    MISSING,
-    Callee,
-    Class,
-    Descriptor,
-    Generator,
-    Instance,
-    Partial,
-    Raised,
-    Stream,
-    unwrapped,
-)
+from lineage.analysis.evaluator.values import MISSING, Callee, ListIterator, Raised
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Number, Text, derived, number, part_of
 from lineage.analysis.unknown import Unknown, has_hole
 
 if TYPE_CHECKING:
-    from lineage.analysis.languages.python.interpreter import Interpreter
+    from lineage.analysis.evaluator.interface import Evaluator
+    from lineage.analysis.evaluator.interpreter import BaseInterpreter
 
 CONTAINERS = (list, dict, set, deque)
 # By module and name, so that none has to be imported. No public attribute of these touches the outside.
@@ -64,7 +52,7 @@ _CHANGES = frozenset(
 class Pure(Callee):
     """A real function without effects. An unknown argument makes its result unknown; its strings keep their origins."""
 
-    run: Interpreter
+    run: Evaluator
     function: Callable[..., Any]
     receiver: Any = MISSING
     opaque: bool = False
@@ -76,42 +64,17 @@ class Pure(Callee):
 
 
 def is_safe(kind: type) -> bool:
-    return issubclass(kind, (str, Stream, Number)) or (kind.__module__, kind.__name__) in _SAFE
+    return issubclass(kind, (str, ListIterator, Number)) or (kind.__module__, kind.__name__) in _SAFE
 
 
-@cache
-def _names(kind: type) -> frozenset[str]:
-    return frozenset(dir(kind))
-
-
-def attribute(run: Interpreter, of: Any, name: str) -> Any:
-    """A public attribute of a listed type or of its instance."""
-    kind = of if isinstance(of, type) else str if isinstance(of, str) else type(of)
-    if name == "__name__" and of is kind:
-        return kind.__name__
-    if (kind, name) in run.importer.overrides:
-        return run.importer.overrides[kind, name]
-    if (name.startswith("_") and name not in ("_asdict", "_replace")) or not is_safe(kind) or name not in _names(kind):
-        return MISSING
-    found = getattr(of, name)
-    if of is kind and callable(found) and not hasattr(found, "__self__"):
-        return unbound(run, name)
-    return Pure(run, found, of) if callable(found) else adopted(run, found, texts_of(run, (of,)))
-
-
-def unbound(run: Interpreter, name: str) -> Descriptor:
-    """A method taken from its type, such as `str.lower`. It is never the real one, which may not be safe."""
-    return Descriptor("method", lambda of, *a, **k: run.call(run.attribute(unwrapped(of), name), *a, **k))
-
-
-def call(run: Interpreter, pure: Pure, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def call(run: BaseInterpreter, pure: Pure, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     receiver, name = pure.receiver, pure.name
     holder = isinstance(receiver, (*CONTAINERS, tuple))
     if holder and name in _CHANGES:
-        run.heap.touch(receiver)
-    args = tuple(_real(run, argument) for argument in args)
+        run.will_change(receiver)
+    args = tuple(run.to_native(argument) for argument in args)
     inputs = (receiver, *args, *kwargs.values())
-    texts = texts_of(run, inputs)
+    texts = run.texts_of(*inputs)
     holed = any(has_hole(value) for value in (*inputs, *texts) if isinstance(value, str))
     if name == "update" and not holder and (data := run.data_in(args)):  # of a hash
         run.made_from[id(receiver)] = receiver, [*texts, Text(repr(run.unknown_of(args).like(carried=data)))]
@@ -120,52 +83,43 @@ def call(run: Interpreter, pure: Pure, args: tuple[Any, ...], kwargs: dict[str, 
     try:
         result = pure.function(*args, **kwargs)
         if isinstance(result, Iterator):
-            result = Stream(islice(result, limits.LOOP_ROUNDS + 1))
+            result = ListIterator(islice(result, limits.LOOP_ROUNDS + 1))
     except (Raised, MemoryError, RecursionError):
         raise
     except Exception as error:
         if isinstance(error, TypeError) or holed or any(run.unknowns(inputs)):
             return run.unknown_of(inputs, texts)
         return run.fail(error, run.unknown(f"`{name}` raises {type(error).__name__}"))
-    uncertain = any(map(run.heap.is_uncertain, inputs))
+    uncertain = any(map(run.is_uncertain, inputs))
     if holder:
         return run.unknown_of(inputs) if uncertain and name in ("count", "index") else result
     if holed and not _carries_holes(result, name):
         return run.unknown_of(inputs, texts)
     if any(isinstance(given, (*CONTAINERS, tuple)) for given in args) and run.data_in(args) and not run.data_in(result):
         return run.unknown_of(inputs, texts)  # such as `urlencode`, which escapes the holes in a dict
-    result = sized(run, adopted(run, result, texts))
+    result = sized(run, with_origins(run, result, texts))
     if isinstance(result, CONTAINERS) and (uncertain or holed):  # a hole may hide more of what was looked for
-        run.heap.doubt(result, None if uncertain else {})
+        run.heap.mark_uncertain(result, None if uncertain else {})
     return result
 
 
-def sized(run: Interpreter, value: Any) -> Any:
+def sized(run: Evaluator, value: Any) -> Any:
     if isinstance(value, str | bytes | list | tuple) and len(value) > limits.VALUE_SIZE:
         return too_large(run)
     return value
 
 
-def too_large(run: Interpreter) -> Unknown:
+def too_large(run: Evaluator) -> Unknown:
     why = run.unknown(f"a value is larger than the limit of {limits.VALUE_SIZE:,} items or characters", Cause.LIMIT)
     run.workspace.gap(why)
     return why
 
 
-def texts_of(run: Interpreter, inputs: tuple[Any, ...]) -> list[Text]:
-    """The longest first: it is the one that the result is made from."""
-    texts = [value for value in inputs if isinstance(value, Text)]
-    texts += (value.origin for value in inputs if isinstance(value, Number))
-    if run.made_from:
-        texts += (text for value in inputs for text in run.made_from.get(id(value), ((), ()))[1])
-    return sorted(texts, key=len, reverse=True)
-
-
-def adopted(run: Interpreter, result: Any, texts: list[Text]) -> Any:
+def with_origins(run: BaseInterpreter, result: Any, texts: list[Text]) -> Any:
     """A new value, with each plain string in it marked as made from `texts`."""
     cursor, seen = 0, set()
 
-    def adopt(value: Any) -> Any:
+    def mark(value: Any) -> Any:
         nonlocal cursor
         kind = type(value)
         if kind is str:
@@ -177,16 +131,16 @@ def adopted(run: Interpreter, result: Any, texts: list[Text]) -> Any:
         if kind is int or kind is float:
             return number(value, texts)
         if kind is tuple:
-            return tuple(map(adopt, value))
-        if kind in (list, Stream, dict) and id(value) not in seen:  # YAML's aliases can share and nest
+            return tuple(map(mark, value))
+        if kind in (list, ListIterator, dict) and id(value) not in seen:  # YAML's aliases can share and nest
             seen.add(id(value))
             if kind is dict:
-                pairs = [(adopt(key), adopt(item)) for key, item in value.items()]
+                pairs = [(mark(key), mark(item)) for key, item in value.items()]
                 value.clear()
                 value.update(pairs)
             else:
-                value[:] = map(adopt, value)
-            run.heap.born(value)
+                value[:] = map(mark, value)
+            run.new_collection(value)
         elif kind.__name__ in ("date", "datetime") and value is not result:
             run.made_from[id(value)] = value, [derived(str(value), texts)]
         elif value is result and not isinstance(value, int | float | str | None | Unknown) and value != b"":
@@ -194,24 +148,8 @@ def adopted(run: Interpreter, result: Any, texts: list[Text]) -> Any:
         return value
 
     if not texts:
-        return run.heap.born(result) if isinstance(result, CONTAINERS) else result
-    return adopt(result)
-
-
-def _real(run: Interpreter, value: Any) -> Any:
-    """An argument as real code can take it."""
-    value = unwrapped(value)
-    if isinstance(value, Generator) or (type(value) is Instance and run.special(value, "__iter__")):
-        return run.items(value)
-    if isinstance(value, Class) and "__iter__" in value.meta:
-        return run.items(value)
-    if hasattr(value, "__fspath__") and isinstance(value, Model):
-        return run.text(value)
-    if isinstance(value, Model) and not callable(value) and (items := value.on_iterate()) is not MISSING:
-        return items
-    if isinstance(value, Descriptor):
-        return Partial(run, value, ())
-    return value
+        return run.new_collection(result) if isinstance(result, CONTAINERS) else result
+    return mark(result)
 
 
 def _carries_holes(result: Any, name: str) -> bool:

@@ -1,21 +1,29 @@
-"""The interpreter's own values. Constants and containers are Python's; anything else that a job can hold is here."""
+"""The values that a job can hold in any language. Constants and containers are plain `str`, `list` and so on."""
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Callable, Iterable
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from lineage.analysis.frames.values import Assumptions
-from lineage.analysis.source import Source, Span
+from lineage.analysis.source import Span
 from lineage.analysis.unknown import Unknown, has_hole
 
 if TYPE_CHECKING:
-    from lineage.analysis.evaluator.branches import State
-    from lineage.analysis.languages.python.interpreter import Interpreter
+    from lineage.analysis.evaluator.branches import BranchState
+    from lineage.analysis.evaluator.interface import Evaluator
+    from lineage.analysis.evaluator.models import Model
+
+Constant = bool | int | float | str | bytes | slice | date | timedelta | Decimal | BaseException | None
+JobValue: TypeAlias = "Constant | Collection[JobValue] | Callable[..., object] | Unknown | OneOf | Generator | Model"
+"""Whatever a job's variable can hold. The job's own functions, classes and objects are among the callables."""
 
 MISSING: Any = object()
+"""Stands for no value at all, where `None` is a value of the job's."""
 
 
 class Option(NamedTuple):
@@ -32,7 +40,7 @@ class OneOf:
         self.options = tuple(options)
 
 
-class Stream(list[Any]):
+class ListIterator(list[Any]):
     """An iterator, already run to its end. `next` takes from its front."""
 
 
@@ -51,14 +59,14 @@ class Handler(NamedTuple):
     """It does not end by raising again."""
     depth: int | None = None
     """Of a short `try`: the depth of calls at which it stands."""
-    caught: list[State] | None = None
+    caught: list[BranchState] | None = None
     """The ways that have raised while others went on."""
 
 
 class Activation(NamedTuple):
     """A running call of one of the job's functions."""
 
-    node: ast.AST
+    node: object
     arguments: dict[str, Any]
     way: tuple[int, Assumptions]
     """How deep in undecided branches it was made, and what was assumed."""
@@ -72,95 +80,57 @@ class Exit(NamedTuple):
 
 
 BREAK, CONTINUE = Exit("break"), Exit("continue")
-DEAD = Exit("dead")
+ALL_EXITED = Exit("dead")
 """Every way through has left by an exit of its own, and is parked until that exit's target."""
-
-
-@dataclass(eq=False, slots=True)
-class Module:
-    name: str
-    names: dict[str, Any]
-    package: str = ""
-    roots: tuple[str, ...] = ()
-    """Of a package: the folders or archives that hold its modules."""
-
-
-class Env:
-    """The variables of a module, or of one call, class body or comprehension."""
-
-    def __init__(
-        self, run: Interpreter, module: Module, source: Source, names: dict[str, Any], closure: Env | None
-    ) -> None:
-        self.run, self.module, self.source, self.names, self.closure = run, module, source, names, closure
-        self.function: Function | None = None
-        self.is_class = False
-        self.is_comprehension = False
-        self.outer_names: dict[str, dict[str, Any]] = {}
-        """Where the names declared `global` or `nonlocal` live."""
-        self.parked: list[State] = []
-        self.on_yield: Callable[[Any], None] | None = None
-        run.heap.born(names)
-
-    def inner(self, names: dict[str, Any] | None = None) -> Env:
-        return Env(self.run, self.module, self.source, names or {}, self)
-
-    def get(self, name: str) -> Any:
-        env: Env | None = self
-        while env is not None:
-            if (value := env.outer_names.get(name, env.names).get(name, MISSING)) is not MISSING:
-                return value
-            env = env.closure
-        return MISSING
-
-    def set(self, name: str, value: Any) -> None:
-        names = self.outer_names.get(name, self.names)
-        self.run.heap.touch(names)
-        if value is MISSING:
-            names.pop(name, None)
-        else:
-            names[name] = value
-
-    def offset(self, line: int, column: int) -> int:
-        """The syntax tree counts columns in bytes."""
-        source = self.source
-        start = source.line_starts[min(line, len(source.line_starts)) - 1]
-        if source.text.isascii():
-            return start + column
-        return start + len(source.text[start : start + column].encode()[:column].decode(errors="ignore"))
-
-    def span(self, node: Any) -> Span:
-        span: Span | None = vars(node).get("span")
-        if span is None:
-            start, end = self.offset(node.lineno, node.col_offset), self.offset(node.end_lineno, node.end_col_offset)
-            span = node.span = Span(self.source, start, end)
-        return span
 
 
 class Callee:
     """A callable of the job's that real functions, such as `sorted` and `reduce`, can be handed."""
 
-    run: Interpreter
+    run: Evaluator
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.run.call(self, *args, **kwargs)
 
 
-@dataclass(eq=False, repr=False)
-class Function(Callee):
-    run: Interpreter
-    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-    closure: Env
-    defaults: dict[str, Any]
+class FunctionHeader(NamedTuple):
+    parameters: int
+    defaults: int
+    return_type: str
+    """As it is written, or empty."""
+
+
+class JobFunction(Callee):
+    """A function that the job defines. Each language has its own subclass."""
+
+    @abstractmethod
+    def header(self) -> FunctionHeader: ...
+
+    @abstractmethod
+    def span(self) -> Span: ...
+
+    @abstractmethod
+    def captured(self) -> list[Any]:
+        """The values from outside that its body uses."""
+
+    @abstractmethod
+    def may_write(self) -> bool:
+        """A guess from its text, for a function that is handed to code which we cannot follow."""
+
+
+class JobObject(Callee):
+    """An instance of a class that the job defines. Each language has its own subclass."""
+
     attributes: dict[str, Any]
-    owner: Class | None = None
-    unseen_decorators: tuple[Unknown, ...] = ()
+    primitive: Any
+    """The real value behind an instance of a subclass of `str`, `dict` or the like, or `MISSING`."""
 
 
 @dataclass(eq=False)
 class Partial(Callee):
     """A function with its first arguments given: a bound method, or what `functools.partial` makes."""
 
-    run: Interpreter
+    run: Evaluator
     function: Any
     args: tuple[Any, ...]
     kwargs: dict[str, Any] = field(default_factory=dict)
@@ -180,88 +150,11 @@ class Shallow:
 
 
 @dataclass(eq=False)
-class Descriptor:
-    """A class attribute that binds in its own way."""
-
-    kind: str
-    """`method` (for a function of ours), `property`, `classmethod` or `staticmethod`."""
-    function: Any
-    setter: Any = None
-
-
-class Annotation(NamedTuple):
-    """The type of a class's variable. It is evaluated only if a library asks for it."""
-
-    node: ast.expr
-    evaluate: Callable[[ast.expr], Any]
-
-    @property
-    def text(self) -> str:
-        return ast.unparse(self.node)
-
-    def value(self) -> Any:
-        return self.evaluate(self.node)
-
-    def classes(self) -> list[Any]:
-        """The types that it names, from the outside in."""
-        tree = ast.parse(self.text.replace("'", ""), mode="eval") if "Literal" not in self.text else self.node
-        found = (self.evaluate(node) for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
-        return [kind for kind in found if isinstance(kind, Class | type)]
-
-
-@dataclass(eq=False, repr=False)
-class Class(Callee):
-    run: Interpreter
-    name: str
-    bases: tuple[Any, ...]
-    attributes: dict[str, Any]
-    order: list[Any] = field(default_factory=list)
-    """Itself and its bases, as methods are resolved. Those may be real types, models or unknown."""
-    annotations: dict[str, Annotation] = field(default_factory=dict)
-    subclasses: list[Class] = field(default_factory=list)
-    meta: dict[str, Callable[..., Any]] = field(default_factory=dict)
-    """What a library's metaclass gives the class itself: `__call__`, `__iter__`, `__getitem__`."""
-
-
-@dataclass(eq=False, repr=False)
-class Instance(Callee):
-    run: Interpreter
-    cls: Class
-    attributes: dict[str, Any]
-    primitive: Any = MISSING
-    """The real value behind an instance of a subclass of `str`, `dict` or the like."""
-
-    def __eq__(self, other: object) -> bool:
-        if self is not other and (method := self.run.special(self, "__eq__")):
-            return self.run.call(method, other) is True
-        return self is other or (self.primitive is not MISSING and self.primitive == unwrapped(other))
-
-    def __lt__(self, other: object) -> bool:
-        if not isinstance(answer := self.run.operate("<", self, other), bool):
-            raise TypeError
-        return answer
-
-    def __hash__(self) -> int:
-        if isinstance(self.primitive, str | int | tuple):
-            return hash(self.primitive)
-        return id(self.cls) if self.run.special(self, "__eq__") else id(self)
-
-    def __str__(self) -> str:
-        return self.run.text(self)
-
-
-@dataclass(eq=False)
-class Super:
-    after: Class
-    of: Instance | Class
-
-
-@dataclass(eq=False)
 class Generator:
     """A call of a generator function. It runs when it is iterated, and hands each item to whoever iterates."""
 
     drive: Callable[[Callable[[Any], None]], Any]
-    rest: Stream | None = None
+    rest: ListIterator | None = None
     """Once `next` has asked for an item."""
 
 
@@ -270,7 +163,7 @@ def is_many(item: Any) -> bool:
     return type(item) is Unknown and item.many
 
 
-def is_vague(value: Any) -> bool:
+def is_unresolved(value: Any) -> bool:
     return isinstance(value, Unknown) or (isinstance(value, str) and has_hole(value))
 
 
@@ -281,4 +174,4 @@ def without_none(value: Any) -> Any:
 
 
 def unwrapped(value: Any) -> Any:
-    return value.primitive if type(value) is Instance and value.primitive is not MISSING else value
+    return value.primitive if isinstance(value, JobObject) and value.primitive is not MISSING else value

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
-from lineage.analysis.evaluator.values import unwrapped
+from lineage.analysis.evaluator import Evaluator, unwrapped
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import union_by_name
 from lineage.analysis.frames.types import Fields
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.naming import Dataset, Server, dataset
 from lineage.analysis.redaction import is_secret_name
 from lineage.analysis.report import Cause
@@ -49,7 +48,7 @@ _FIXED_SCHEMAS: dict[str, Fields] = {
 }
 
 
-def options_of(run: Interpreter, *layers: Any) -> Options:
+def options_of(run: Evaluator, *layers: Any) -> Options:
     """Later layers win. One that is not known may hold any option, and is kept under the empty key."""
     merged: Options = {}
     for layer in map(unwrapped, layers):
@@ -64,7 +63,7 @@ def options_of(run: Interpreter, *layers: Any) -> Options:
 
 
 def read(
-    run: Interpreter, session: Session, options: Options, schema: Fields | None = None, folders: bool = True
+    run: Evaluator, session: Session, options: Options, schema: Fields | None = None, folders: bool = True
 ) -> Frame:
     """Without `folders`, the names of partition folders do not become columns."""
     paths = _listed(run, options.get("paths") or options.get("path"))
@@ -83,7 +82,7 @@ def read(
 
 
 def write(
-    run: Interpreter, session: Session, options: Options, frame: Frame, replaces: bool, partitions: Iterable[str] = ()
+    run: Evaluator, session: Session, options: Options, frame: Frame, replaces: bool, partitions: Iterable[str] = ()
 ) -> None:
     workspace, path = run.workspace, _first(run, options, "path")
     if _format(options) in NOWHERE:
@@ -105,7 +104,7 @@ def write(
         remote.run(after, run.span)
 
 
-def server(run: Interpreter, options: Options) -> Server:
+def server(run: Evaluator, options: Options) -> Server:
     vendor, database = _format(options).replace("mongo", "mongodb"), _first(run, options, "database", "sfdatabase")
     if vendor == "jdbc":
         vendor = next((name for name in _VENDORS if name in str(options.get("driver", "")).lower()), vendor)
@@ -121,7 +120,7 @@ def is_true(option: Any) -> bool:
 
 
 def _read_path(
-    run: Interpreter, session: Session, path: str, options: Options, schema: Fields | None, folders: bool
+    run: Evaluator, session: Session, path: str, options: Options, schema: Fields | None, folders: bool
 ) -> Frame:
     if _is_table_name(path, options):
         return session.table(path, run.span)
@@ -140,7 +139,7 @@ def _read_path(
     return run.workspace.read(source, run.span, schema)
 
 
-def _remote(run: Interpreter, options: Options) -> list[Dataset]:
+def _remote(run: Evaluator, options: Options) -> list[Dataset]:
     """The tables, collections, streams or topics that the options name."""
     region = _first(run, options, "region", "dynamodb.region", "awsregion") or run.workspace.bundle.region
     aws = {
@@ -161,7 +160,7 @@ def _remote(run: Interpreter, options: Options) -> list[Dataset]:
     return [dataset(run.text(why))]
 
 
-def _hudi_table(run: Interpreter, options: Options) -> Dataset | None:
+def _hudi_table(run: Evaluator, options: Options) -> Dataset | None:
     if not any(is_true(options.get(f"hoodie.datasource.{key}.enable")) for key in ("hive_sync", "meta.sync")):
         return None
     name = _first(run, options, "hoodie.datasource.hive_sync.table", "hoodie.table.name")
@@ -178,11 +177,11 @@ def _format(options: Options) -> str:
     return next((name for name in _VENDORS if name in given), given)
 
 
-def _first(run: Interpreter, options: Mapping[str, Any], *keys: str) -> str:
+def _first(run: Evaluator, options: Mapping[str, Any], *keys: str) -> str:
     return next((run.text(options[key]) for key in keys if options.get(key)), "")
 
 
-def _listed(run: Interpreter, paths: Any) -> Sequence[str]:
-    if isinstance(paths, str | Unknown) or not isinstance(paths, Iterable):
+def _listed(run: Evaluator, paths: Any) -> Sequence[str]:
+    if isinstance(paths, str | Unknown) or not isinstance(paths, Collection):
         return [run.text(paths)] if paths else []
     return [path for item in run.items(paths) for path in _listed(run, item)]

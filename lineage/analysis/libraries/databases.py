@@ -7,21 +7,28 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert, Model, Mutable, Namespace, exception_type
-from lineage.analysis.evaluator.values import MISSING, Generator, Stream
+from lineage.analysis.evaluator import (
+    MISSING,
+    Evaluator,
+    Generator,
+    Inert,
+    ListIterator,
+    Model,
+    Namespace,
+    exception_type,
+)
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import engines
+from lineage.analysis.libraries.engines import Connected, session_of, statement
 from lineage.analysis.libraries.file_rows import FileRows
-from lineage.analysis.libraries.open_files import text_of
+from lineage.analysis.libraries.pandas import building, from_frame
+from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.storage import storage
-from lineage.analysis.naming import Server
-from lineage.analysis.redaction import is_secret_name
 from lineage.analysis.report import Cause
 from lineage.analysis.sql.session import Session
 from lineage.analysis.text import joined, part_of
-from lineage.analysis.unknown import HOLE, has_hole
+from lineage.analysis.unknown import has_hole
 
 _VENDORS = {
     **dict.fromkeys(("pg", "pg8000", "pg8000.dbapi", "pg8000.native", "pgdb", "psycopg", "psycopg2"), "postgresql"),
@@ -44,7 +51,6 @@ _POSITIONAL = {
     "jaydebeapi": ("driver", "dsn", "password"),
     "pg": ("database", "host", "port"),
 }
-_ODBC_DRIVERS = ("redshift", "postgres", "mysql", "oracle", "snowflake", "teradata", "db2")
 _MARKER = r"\s*(?:%s|\?|:\d+)\s*"
 _PLAIN_INSERT = re.compile(
     rf"(?is)\s*INSERT\s+INTO\s+([^\s(]+)\s*(?:\(([^()]*)\))?\s*VALUES\s*(?:%s|\((?:{_MARKER},)*{_MARKER}\))\s*(?:;|ON\s.*)?\s*"
@@ -53,10 +59,10 @@ _COPY_IN = re.compile(r"(?is)\s*COPY\s+([^\s(]+)\s*(?:\(([^()]*)\))?\s*FROM\s+ST
 _COPY_OUT = re.compile(r"(?is)\s*COPY\s+(.*?)\s+TO\s+STDOUT\b.*")
 
 
-class Connection(Mutable):
+class Connection(Connected):
     """A connection, an engine, a cursor or a result: each offers a part of this, so one model serves."""
 
-    def __init__(self, run: Interpreter, connect: Callable[[], Session], result: Frame | None = None) -> None:
+    def __init__(self, run: Evaluator, connect: Callable[[], Session], result: Frame | None = None) -> None:
         super().__init__(run)
         self.session, self.result = connect, result
 
@@ -77,11 +83,11 @@ class Connection(Mutable):
 
     def executemany(self, sql: Any, rows: Any, *_: Any, **__: Any) -> Connection:
         run, session, text = self.run, self.session(), statement(self.run, sql)
-        if re.search(r"(?i)\bVALUES\b", text) and isinstance(rows, list | tuple | Stream | Generator):
+        if re.search(r"(?i)\bVALUES\b", text) and isinstance(rows, list | tuple | ListIterator | Generator):
             rows = FileRows(run).rows(run.items(rows))
         data = run.data_in((rows, text))
         if data and (plain := _PLAIN_INSERT.fullmatch(text)):
-            self._insert(_pandas().building.table_of(run, rows).frame, text, plain)
+            self._insert(building.table_of(run, rows).frame, text, plain)
             return self
         self.change(result=engines.execute(run, session, text, (rows, isinstance(sql, Sql) and sql)))
         return self
@@ -108,17 +114,15 @@ class Connection(Mutable):
 
     def write_dataframe(self, df: Any, table: Any) -> None:
         run = self.run
-        run.workspace.insert(
-            self.session().dataset(run.text(table)), _pandas().building.table_of(run, df).frame, run.span
-        )
+        run.workspace.insert(self.session().dataset(run.text(table)), building.table_of(run, df).frame, run.span)
 
     def fetchone(self, *_: Any) -> Any:
-        return _pandas().Row(self.as_pandas().table)
+        return Row(self.as_pandas().table)
 
     first = one = one_or_none = fetchone
 
     def fetchall(self, *_: Any, **__: Any) -> list[Any]:
-        return self.run.heap.doubt(self.run.heap.born([self.fetchone()]))
+        return self.run.uncertain_collection([self.fetchone()])
 
     all = fetchmany = getresult = dictresult = fetchall
 
@@ -134,11 +138,11 @@ class Connection(Mutable):
     @property
     def description(self) -> list[Any]:
         described = [_Described(self.run, name) for name in self.keys()]
-        return self.run.heap.doubt(described) if self.run.heap.is_uncertain(self.keys()) else described
+        return self.run.new_collection(described, self.keys())
 
     def as_pandas(self, *_: Any, **__: Any) -> Any:
         result = self.result or Frame.opaque(self.run.unknown("the cursor's statement is not known"))
-        return _pandas().from_frame(self.run, result)
+        return from_frame(self.run, result)
 
     fetch_dataframe = fetch_pandas_all = as_pandas
 
@@ -174,7 +178,7 @@ class Connection(Mutable):
 class _Described(Model):
     """One item of a cursor's `description`."""
 
-    def __init__(self, run: Interpreter, name: Any) -> None:
+    def __init__(self, run: Evaluator, name: Any) -> None:
         super().__init__(run)
         self.label = name
 
@@ -188,7 +192,7 @@ class _Described(Model):
 class Sql(Model):
     """Composed SQL: SQLAlchemy's `text`, and the classes of `psycopg2.sql`."""
 
-    def __init__(self, run: Interpreter, text: Any, values: Any = None) -> None:
+    def __init__(self, run: Evaluator, text: Any, values: Any = None) -> None:
         super().__init__(run)
         self.text, self._values = run.text(text), values
 
@@ -219,13 +223,16 @@ class Sql(Model):
 
 
 class Driver(Model):
-    def __init__(self, run: Interpreter, module: str) -> None:
+    def __init__(self, run: Evaluator, module: str) -> None:
         super().__init__(run)
         self.module = module
 
     def connect(self, *args: Any, **options: Any) -> Connection:
         names = _POSITIONAL.get(self.module.partition(".")[0], ("dsn",))
-        return connected(self.run, _VENDORS[self.module], {**dict(zip(names, args, strict=False)), **options})
+        return Connection(
+            self.run,
+            engines.connect(self.run, _VENDORS[self.module], {**dict(zip(names, args, strict=False)), **options}),
+        )
 
     Connection = DB = create_pool = connect
 
@@ -233,7 +240,7 @@ class Driver(Model):
         return joined((self.run.text(host), ":", self.run.text(port), "/", self.run.text(service_name or sid)))
 
     def on_attribute(self, name: str) -> Any:
-        found = self.run.importer.library(f"{self.module}.{name}")
+        found = self.run.library(f"{self.module}.{name}")
         return _other(self.run, name) if found is MISSING else found
 
 
@@ -250,7 +257,7 @@ class _Helpers(Model):
     ) -> Any:
         run = self.run
         parts = [piece for part in (database, schema, table_name) if part for piece in (".", run.text(part))]
-        frame = _pandas().building.table_of(run, df).frame
+        frame = building.table_of(run, df).frame
         run.workspace.write(session_of(run, conn).dataset(joined(parts[1:])), frame, run.span)
         return run.unknown("it depends on the state of a database", Cause.RUNTIME)
 
@@ -273,7 +280,10 @@ class _SqlAlchemy(Model):
     def create_engine(self, url: Any, connect_args: Any = None, creator: Any = None, **_: Any) -> Any:
         if creator:
             return self.run.call(creator)
-        return connected(self.run, "sql", {"dsn": url, **(connect_args if isinstance(connect_args, dict) else {})})
+        return Connection(
+            self.run,
+            engines.connect(self.run, "sql", {"dsn": url, **(connect_args if isinstance(connect_args, dict) else {})}),
+        )
 
     def text(self, text: Any) -> Sql:
         return Sql(self.run, text)
@@ -317,49 +327,7 @@ class _Url(Model):
     __call__ = create
 
 
-def connected(run: Interpreter, vendor: str, options: dict[str, Any]) -> Connection:
-    """By a driver's keywords, and its `dsn`: a URL, or more keywords in a string."""
-    given = {key.lower(): value for key, value in options.items() if isinstance(key, str)}
-    dsn = run.text(given.get("dsn") or given.get("conninfo") or "")
-    if "://" not in dsn and "=" in dsn:
-        pairs = re.finditer(r"(\w+)\s*=\s*['{]?([^;'}]*)" if ";" in dsn else r"(\w+)\s*=\s*'?([^\s']*)", dsn)
-        given, dsn = {**{pair[1].lower(): part_of(dsn, *pair.span(2)) for pair in pairs}, **given}, ""
-    elif password := re.search(r"(?:://[^:/@]*:|^[^:/@]*/)([^@]+)@", dsn):
-        run.conceal(part_of(dsn, *password.span(1)))
-    for key, value in given.items():
-        if is_secret_name(key):
-            run.conceal(value)
-
-    def first(*keys: str) -> str:
-        return next((run.text(given[key]) for key in keys if given.get(key)), "")
-
-    if vendor == "athena" or dsn.startswith("awsathena"):
-        database = first("schema_name") or re.sub(r"^.*?://[^/]*/?|\?.*", "", dsn)
-        return Connection(run, partial(engines.athena, run, database or None))
-    host, port = first("host", "server", "account").removeprefix("tcp:").replace(",", ":"), first("port")
-    address = dsn or (f"{host}:{port}" if port.isdigit() else host)
-    vendor = next((name for name in _ODBC_DRIVERS if name in first("driver").lower()), vendor)
-    if ".redshift" in address or port == "5439":  # Redshift takes PostgreSQL's drivers
-        vendor, address = "redshift", re.sub(r"^postgres[\w+]*", "redshift", address)
-    address = re.sub(r"^mssql", "sqlserver", address)
-    address = re.sub(rf":{HOLE.pattern}(?=/|$)", "", address)  # a port that is not known is taken to be the usual one
-    session = engines.on_server(run, Server.at(address, vendor, first("dbname", "database", "db", "service_name")))
-    return Connection(run, lambda: session)
-
-
-def session_of(run: Interpreter, connection: Any) -> Session:
-    """Of what a job hands to pandas as a connection. Where unseen code made it, the server is not known."""
-    if not isinstance(connection, Connection):
-        connection = connected(run, "sql", {"dsn": connection if isinstance(connection, str) else ""})
-    session: Session = connection.session()
-    return session
-
-
-def statement(run: Interpreter, sql: Any) -> str:
-    return run.text(text_of(run, sql))
-
-
-def _other(run: Interpreter, name: str) -> Any:
+def _other(run: Evaluator, name: str) -> Any:
     """An exception, or else a constant or class that has no bearing on lineage."""
     if name.endswith(("Error", "Violation", "Warning")):
         base: type = Exception if name == "Error" else exception_type("Error", Exception)
@@ -367,14 +335,7 @@ def _other(run: Interpreter, name: str) -> Any:
     return Inert(run)
 
 
-def _pandas() -> Any:
-    """A result's rows are those of pandas, which imports this module."""
-    from lineage.analysis.libraries import pandas
-
-    return pandas
-
-
-def _composition(run: Interpreter) -> Model:
+def _composition(run: Evaluator) -> Model:
     def identifier(*parts: Any) -> Sql:
         return Sql(run, joined([piece for part in parts for piece in (".", '"', run.text(part), '"')][1:]))
 
@@ -389,7 +350,7 @@ _SUBMODULES = """psycopg2.errors psycopg2.extensions psycopg2.extras psycopg2.po
     pyathena.pandas pyathena.pandas.cursor pyathena.pandas.util pymysql.constants pymysql.cursors pymysql.err
     snowflake.connector.errors snowflake.connector.pandas_tools"""
 _SQLALCHEMY = "engine engine.url exc orm pool sql types"
-MODULES: dict[str, Callable[[Interpreter], Any]] = {
+MODULES: dict[str, Callable[[Evaluator], Any]] = {
     **{module: partial(Driver, module=module) for module in _VENDORS},
     **{package: partial(Namespace, name=package) for package in ("mysql", "snowflake")},
     **dict.fromkeys(_SUBMODULES.split(), _Helpers),

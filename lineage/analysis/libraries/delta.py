@@ -6,15 +6,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Mutable, Namespace, exception_type
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, ModelClass, Mutable, Namespace, exception_type
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Bound, Expr, Ref, named
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.merge import Clause, assigned, merge
 from lineage.analysis.frames.scope import Scope
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.spark.column import as_sql
 from lineage.analysis.libraries.spark.dataframe import DataFrame, frame_of
 from lineage.analysis.libraries.spark.datatypes import fields_of, type_of
@@ -31,10 +29,10 @@ MAINTENANCE = frozenset({
 
 
 class DeltaTable(Model):
-    def __init__(self, run: Interpreter, dataset: Dataset, span: Span, alias: str = "") -> None:
+    def __init__(self, run: Evaluator, dataset: Dataset, span: Span, alias: str = "") -> None:
         super().__init__(run)
         self.dataset, self.span, self.label = dataset, span, alias
-        run.doubts += 1  # jobs catch the error of a table that is not there yet
+        run.may_fail()  # jobs catch the error of a table that is not there yet
 
     def alias(self, aliasName: Any) -> DeltaTable:
         return DeltaTable(self.run, self.dataset, self.span, self.run.text(aliasName))
@@ -126,7 +124,7 @@ class MergeBuilder(Model):
 
 
 class TableBuilder(Mutable):
-    def __init__(self, run: Interpreter, replaces: bool) -> None:
+    def __init__(self, run: Evaluator, replaces: bool) -> None:
         super().__init__(run)
         self.replaces = replaces
         self.name: Any = None
@@ -160,7 +158,7 @@ class TableBuilder(Mutable):
         return DeltaTable(run, table, run.span)
 
 
-def _assignments(run: Interpreter, values: dict[Any, Any]) -> list[tuple[str, Expr]]:
+def _assignments(run: Evaluator, values: dict[Any, Any]) -> list[tuple[str, Expr]]:
     """A key may have the target's alias before it, or a struct's field after it."""
 
     def column(key: Any) -> str:
@@ -170,7 +168,7 @@ def _assignments(run: Interpreter, values: dict[Any, Any]) -> list[tuple[str, Ex
     return [(column(key), as_sql(run, value)) for key, value in values.items()]
 
 
-def _tables(run: Interpreter) -> Model:
+def _tables(run: Evaluator) -> Model:
     def for_path(sparkSession: Any, path: Any, *_: Any, **__: Any) -> DeltaTable:
         return DeltaTable(run, run.workspace.path(run.text(path)), run.span)
 
@@ -204,7 +202,7 @@ class _Errors(Model):
         return exception_type(str(name))
 
 
-MODULES: dict[str, Callable[[Interpreter], Any]] = {
+MODULES: dict[str, Callable[[Evaluator], Any]] = {
     **dict.fromkeys(("delta", "delta.pip_utils", "delta.tables"), _tables),
     "delta.exceptions": _Errors,
 }

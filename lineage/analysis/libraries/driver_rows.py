@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Evaluator
 from lineage.analysis.frames.frame import Cell, Column, Frame
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.unknown import Parts, Unknown, has_hole
 
 _AS_MAPPING = ("asDict", "_asdict", "copy")
@@ -15,12 +14,12 @@ _OWN = (*_AS_MAPPING, "count", "get", "index", "items", "keys", "pop", "setdefau
 """A row's methods. Of a frame without a schema, any other attribute is a column."""
 
 
-def rows(run: Interpreter, why: Unknown, frame: Frame) -> Unknown:
+def rows(run: Evaluator, why: Unknown, frame: Frame) -> Unknown:
     """Any number of a frame's rows."""
     return _holding(why, _Rows(run, frame))
 
 
-def row(run: Interpreter, why: Unknown, frame: Frame) -> Unknown:
+def row(run: Evaluator, why: Unknown, frame: Frame) -> Unknown:
     return _holding(why, _Row(run, frame))
 
 
@@ -31,7 +30,7 @@ def frame_of_row(value: Any) -> Frame | None:
 
 @dataclass
 class _Rows(Parts):
-    run: Interpreter
+    run: Evaluator
     frame: Frame
 
     def item(self, of: Unknown, key: Any) -> Any:
@@ -45,7 +44,7 @@ class _Rows(Parts):
 
 @dataclass
 class _Row(Parts):
-    run: Interpreter
+    run: Evaluator
     frame: Frame
 
     def item(self, of: Unknown, key: Any) -> Any:

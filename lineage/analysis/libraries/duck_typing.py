@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Evaluator
 from lineage.analysis.frames.expressions import Expr, Opaque
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.values import Value
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import hadoop
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown
@@ -37,11 +36,11 @@ _INPUT_OUTPUT = frozenset(
 _PANDAS = frozenset({"to_csv", "to_excel", "to_parquet", "to_sql"})
 
 
-def recognise(run: Interpreter, unknown: Unknown, attribute: str) -> Any:
+def recognise(run: Evaluator, unknown: Unknown, attribute: str) -> Any:
     """Each library is imported only once it is recognised, since a job need not use it."""
     if unknown.library == "py4j" and (found := hadoop.recognise(run, attribute)) is not MISSING:
         return found
-    if attribute in _PANDAS or (unknown.carried and run.importer.modules.keys() & {"awswrangler", "pandas"}):
+    if attribute in _PANDAS or (unknown.carried and any(map(run.has_imported, ("awswrangler", "pandas")))):
         from lineage.analysis.libraries.pandas import is_likely_frame, unseen
 
         if attribute in _PANDAS or is_likely_frame(run, unknown, attribute):

@@ -2,43 +2,99 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from lineage.analysis.evaluator import Evaluator, Mutable
 from lineage.analysis.frames.expressions import Literal
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.libraries.open_files import text_of
 from lineage.analysis.naming import Server
+from lineage.analysis.redaction import is_secret_name
 from lineage.analysis.sql.session import Session
+from lineage.analysis.text import part_of
+from lineage.analysis.unknown import HOLE
+
+_ODBC_DRIVERS = ("redshift", "postgres", "mysql", "oracle", "snowflake", "teradata", "db2")
 
 
-def athena(run: Interpreter, database: Any = None) -> Session:
+class Connected(Mutable):
+    """A model that is connected to an engine, such as a cursor."""
+
+    session: Callable[[], Session]
+
+
+def athena(run: Evaluator, database: Any = None) -> Session:
     """Each of Athena's statements names its own database."""
     session = run.shared(_athena)
     session.database = "default" if database is None else run.text(database)
     return session
 
 
-def on_server(run: Interpreter, server: Server) -> Session:
+def on_server(run: Evaluator, server: Server) -> Session:
     """All of a job's connections to one database share a session, and so its temporary tables."""
     return run.shared(_sessions).setdefault(server, Session(run.workspace, server=server))
 
 
-def redshift(run: Interpreter, cluster: Any, database: Any) -> Session:
+def redshift(run: Evaluator, cluster: Any, database: Any) -> Session:
     """By the name of a cluster or a serverless workgroup."""
     region = run.workspace.bundle.region or "{region}"
     host = f"{run.text(cluster)}.{region}" if cluster else ""
     return on_server(run, Server.at(host, "redshift", run.text(database) if database else "", "cluster"))
 
 
-def execute(run: Interpreter, session: Session, sql: Any, values: Any = None) -> Frame:
+def execute(run: Evaluator, session: Session, sql: Any, values: Any = None) -> Frame:
     """Runs whatever the job hands over as SQL. The engine may refuse it, so the job's handlers count too."""
-    run.doubts += 1
+    run.may_fail()
     return session.run(run.text(sql), run.span, [Literal("?", carried=run.data_in(values))])
 
 
-def _athena(run: Interpreter) -> Session:
+def connect(run: Evaluator, vendor: str, options: dict[str, Any]) -> Callable[[], Session]:
+    """By a driver's keywords, and its `dsn`: a URL, or more keywords in a string."""
+    given = {key.lower(): value for key, value in options.items() if isinstance(key, str)}
+    dsn = run.text(given.get("dsn") or given.get("conninfo") or "")
+    if "://" not in dsn and "=" in dsn:
+        pairs = re.finditer(r"(\w+)\s*=\s*['{]?([^;'}]*)" if ";" in dsn else r"(\w+)\s*=\s*'?([^\s']*)", dsn)
+        given, dsn = {**{pair[1].lower(): part_of(dsn, *pair.span(2)) for pair in pairs}, **given}, ""
+    elif password := re.search(r"(?:://[^:/@]*:|^[^:/@]*/)([^@]+)@", dsn):
+        run.conceal(part_of(dsn, *password.span(1)))
+    for key, value in given.items():
+        if is_secret_name(key):
+            run.conceal(value)
+
+    def first(*keys: str) -> str:
+        return next((run.text(given[key]) for key in keys if given.get(key)), "")
+
+    if vendor == "athena" or dsn.startswith("awsathena"):
+        database = first("schema_name") or re.sub(r"^.*?://[^/]*/?|\?.*", "", dsn)
+        return partial(athena, run, database or None)
+    host, port = first("host", "server", "account").removeprefix("tcp:").replace(",", ":"), first("port")
+    address = dsn or (f"{host}:{port}" if port.isdigit() else host)
+    vendor = next((name for name in _ODBC_DRIVERS if name in first("driver").lower()), vendor)
+    if ".redshift" in address or port == "5439":  # Redshift takes PostgreSQL's drivers
+        vendor, address = "redshift", re.sub(r"^postgres[\w+]*", "redshift", address)
+    address = re.sub(r"^mssql", "sqlserver", address)
+    address = re.sub(rf":{HOLE.pattern}(?=/|$)", "", address)  # a port that is not known is taken to be the usual one
+    session = on_server(run, Server.at(address, vendor, first("dbname", "database", "db", "service_name")))
+    return lambda: session
+
+
+def session_of(run: Evaluator, connection: Any) -> Session:
+    """Of what a job hands to pandas as a connection. Where unseen code made it, the server is not known."""
+    if isinstance(connection, Connected):
+        return connection.session()
+    return connect(run, "sql", {"dsn": connection if isinstance(connection, str) else ""})()
+
+
+def statement(run: Evaluator, sql: Any) -> str:
+    return run.text(text_of(run, sql))
+
+
+def _athena(run: Evaluator) -> Session:
     return Session(run.workspace, "athena")
 
 
-def _sessions(_: Interpreter) -> dict[Server, Session]:
+def _sessions(_: Evaluator) -> dict[Server, Session]:
     return {}

@@ -6,12 +6,10 @@ from collections.abc import Container, Iterable
 from typing import Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.values import OneOf, Option
+from lineage.analysis.evaluator import Evaluator, OneOf, Option
 from lineage.analysis.file_cells import FileCell, cells_of, fields_of
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.gap_sources import reads_behind
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause
 from lineage.analysis.text import FileField, field_of
@@ -22,7 +20,7 @@ _DEPTH = 3  # rows, their cells, and a list in a cell
 
 
 class FileRows:
-    def __init__(self, run: Interpreter) -> None:
+    def __init__(self, run: Evaluator) -> None:
         self._run = run
         self._cells: dict[tuple[frozenset[FileField], bool], Unknown] = {}
         self._has_files = bool(usage.get().unread) or not all(source.is_code for source in run.files.sources.values())
@@ -75,7 +73,7 @@ class FileRows:
 
     def _fields(self, value: Any) -> frozenset[FileField]:
         parts = tuple(self._run.parts(value, limits.STEPS)) if self._has_files else ()
-        return fields_of((*parts, *native.texts_of(self._run, parts)))
+        return fields_of((*parts, *self._run.texts_of(*parts)))
 
     def _layout(self, row: Any) -> object:
         if isinstance(row, dict | list):

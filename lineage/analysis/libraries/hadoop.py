@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert, Namespace
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Namespace
 from lineage.analysis.frames.frame import Frame, Rows
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.storage import is_remote, storage
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import DriverData, Unknown
@@ -18,7 +16,7 @@ _MOVES = ("copy", "copyFromLocalFile", "copyMerge", "copyToLocalFile", "moveFrom
 class FileSystem:
     """Hadoop's. Its objects stay unknown, and only the paths that the job spells out are remembered."""
 
-    def __init__(self, run: Interpreter) -> None:
+    def __init__(self, run: Evaluator) -> None:
         self._run = run
         self._paths: dict[Unknown, str] = {}
 
@@ -57,7 +55,7 @@ class FileSystem:
         return bool(paths[1] if len(args) > 4 else paths[0])
 
 
-def recognise(run: Interpreter, attribute: str) -> Any:
+def recognise(run: Evaluator, attribute: str) -> Any:
     if attribute in ("log4j", "slf4j"):
         return Inert(run)
     system = run.shared(FileSystem)

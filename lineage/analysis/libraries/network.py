@@ -2,34 +2,50 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.leaks import Outlet
-from lineage.analysis.evaluator.models import Namespace, exception_type
-from lineage.analysis.evaluator.values import MISSING
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, Namespace, exception_type
 from lineage.analysis.report import Cause
+from lineage.analysis.unknown import with_placeholders
 
 
 class _Client(Namespace):
     def on_attribute(self, name: str) -> Any:
         if name.endswith(("Error", "Exception", "Timeout")):
             return exception_type(name, OSError)
-        if (found := self.run.importer.library(f"{self.name}.{name}")) is not MISSING:
+        if (found := self.run.library(f"{self.name}.{name}")) is not MISSING:
             return found
         return self.run.unknown("it comes from a web service", Cause.RUNTIME, label="response", library=self.name)
 
 
-def _client(name: str, run: Interpreter) -> Namespace:
-    return _Client(run, name)
+class Outlet(Inert):
+    """A library whose only bearing on lineage is that data leaves through it, such as a client of mail."""
+
+    def __init__(self, run: Evaluator, name: str, server: str = "") -> None:
+        super().__init__(run)
+        self._name, self._server = name, server
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        self.run.report_unfollowed(self._name, (args, kwargs), self._server)
+        return self
+
+    def on_attribute(self, name: str) -> Any:
+        if name.startswith("SMTP") and name.isupper():
+            return lambda host="", *_, **__: Outlet(self.run, self._name, with_placeholders(self.run.text(host)))
+        return self
+
+    def on_set_attribute(self, name: str, value: Any) -> None:
+        self(value)
+
+    def on_set_item(self, key: Any, value: Any) -> None:
+        self(value)
 
 
-email_module = partial(Outlet, name="email")
-smtplib_module = partial(Outlet, name="smtplib")
-requests_module = partial(_client, "requests")
-requests_exceptions_module = partial(_client, "requests.exceptions")
-urllib_module = partial(_client, "urllib")
-urllib_error_module = partial(_client, "urllib.error")
-urllib_request_module = partial(_client, "urllib.request")
-urllib2_module = urllib3_module = httpx_module = http_module = http_client_module = partial(_client, "http")
+_WEB = ("requests", "requests.exceptions", "urllib", "urllib.error", "urllib.request")
+MODULES: dict[str, Callable[[Evaluator], Model]] = {
+    **{name: partial(Outlet, name=name) for name in ("email", "smtplib")},
+    **{name: partial(_Client, name=name) for name in _WEB},
+    **dict.fromkeys(("http", "http.client", "httpx", "urllib2", "urllib3"), partial(_Client, name="http")),
+}

@@ -1,4 +1,4 @@
-"""Open files and buffers, and the local files that a job writes."""
+"""Models open files and in-memory buffers, which many libraries read from and write to."""
 
 from __future__ import annotations
 
@@ -7,11 +7,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import leaks, native
-from lineage.analysis.evaluator.models import Model, ModelClass, Mutable, Namespace, exception_type, exposes
-from lineage.analysis.evaluator.values import MISSING, OneOf
-from lineage.analysis.languages.python import strings
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import MISSING, Evaluator, Model, Mutable, OneOf, exposes
 from lineage.analysis.report import Cause
 from lineage.analysis.text import content_of, part_of, rests_on
 from lineage.analysis.unknown import Unknown, has_hole
@@ -20,7 +16,7 @@ from lineage.analysis.unknown import Unknown, has_hole
 class OpenFile(Mutable):
     """Its `content` is text, `Unknown`, or a model's object, which reading gives back as it is."""
 
-    def __init__(self, run: Interpreter, content: Any = "", binary: bool = False, path: str | None = None) -> None:
+    def __init__(self, run: Evaluator, content: Any = "", binary: bool = False, path: str | None = None) -> None:
         super().__init__(run)
         self.content, self.binary, self.path = text_of(run, content), binary, path
         self.position: Any = 0
@@ -46,7 +42,7 @@ class OpenFile(Mutable):
         return self._split("splitlines", keepends)
 
     def getvalue(self) -> Any:
-        return self.run.branches.each(self._given, self.content)
+        return self.run.for_each_option(self._given, self.content)
 
     getbuffer = getvalue
 
@@ -54,7 +50,7 @@ class OpenFile(Mutable):
         return self.content
 
     def write(self, data: Any) -> Any:
-        self._hold(self.run.branches.each(partial(_appended, self.run), self.content, text_of(self.run, data)))
+        self._hold(self.run.for_each_option(partial(_appended, self.run), self.content, text_of(self.run, data)))
         return self.run.unknown("the size of what is written is known only in a run", Cause.RUNTIME)
 
     def writelines(self, lines: Any) -> None:
@@ -88,7 +84,7 @@ class OpenFile(Mutable):
     def _hold(self, content: Any) -> None:
         self.change(content=content)
         if self.path is not None:
-            save_file(self.run, self.path, content)
+            self.run.local_files.save(self.path, content)
 
     def _split(self, method: str, *args: Any) -> Any:
         rest = self.read()
@@ -104,65 +100,50 @@ class OpenFile(Mutable):
             whole = not start and self.position == len(content)
             return self._given(content if whole else part_of(content, start, self.position))
 
-        return self.run.branches.each(take, self.content, self.position)
+        return self.run.for_each_option(take, self.content, self.position)
 
     def _given(self, content: Any) -> Any:
         if not (self.binary and isinstance(content, str)):
             return content
-        return native.adopted(self.run, content.encode(errors="replace"), native.texts_of(self.run, (content,)))
+        return self.run.with_origins(content.encode(errors="replace"), self.run.texts_of(content))
 
 
-def text_of(run: Interpreter, value: Any) -> Any:
+def text_of(run: Evaluator, value: Any) -> Any:
     """What is left to read of a file, or the text of bytes, with its origin. Anything else is given back as it is."""
     if isinstance(value, Model) and exposes(type(value), "read"):
         value = run.call(run.attribute(value, "read"))
     if type(value) is OneOf:
-        return run.branches.each(partial(text_of, run), value)
+        return run.for_each_option(partial(text_of, run), value)
     if isinstance(value, bytes):
-        return native.adopted(run, value.decode("utf-8-sig", "replace"), native.texts_of(run, (value,)))
+        return run.with_origins(value.decode("utf-8-sig", "replace"), run.texts_of(value))
     return value
 
 
-def open_file(run: Interpreter, file: Any, mode: str = "r", *_: Any, **__: Any) -> OpenFile:
+def open_file(run: Evaluator, file: Any, mode: str = "r", *_: Any, **__: Any) -> OpenFile:
     """The built-in `open`."""
     path = run.text(file)
     if "w" in mode or "x" in mode:
-        save_file(run, path, content := "")
-    elif (content := saved_file(run, path)) is MISSING:
+        run.local_files.save(path, content := "")
+    elif (content := run.local_files.read(path)) is MISSING:
         content = "" if "a" in mode else _fetched(run, path)
     return OpenFile(run, content, "b" in mode, path)
 
 
-def save_file(run: Interpreter, path: Any, content: Any) -> None:
-    """From now on a local path holds this: text, `Unknown` or a model's object."""
-    run.heap.touch(run.local_files)
-    name = posixpath.normpath(run.text(path))
-    run.local_files[name] = content
-    run.shared(leaks.LeftFiles).written(name, content)
-
-
-def saved_file(run: Interpreter, path: Any) -> Any:
-    """Reads what the job has left at a local path, or gives `MISSING`."""
-    name = posixpath.normpath(run.text(path))
-    run.shared(leaks.LeftFiles).read(name)
-    return run.local_files.get(name, MISSING)
-
-
-def _fetched(run: Interpreter, path: str) -> Any:
+def _fetched(run: Evaluator, path: str) -> Any:
     try:
         return content_of(run.files.open(path), chosen_by=rests_on(path) | run.chosen_by)
     except Unavailable as refusal:
         if has_hole(path):
-            run.doubts += 1
+            run.may_fail()
             return run.unknown_of(path).like(label="content")
         why = run.unknown(str(refusal), Cause.UNAVAILABLE, label=posixpath.basename(path))
         if path.startswith("s3") or run.files.exists(path):
-            run.doubts += 1
+            run.may_fail()
             return why
         return run.fail(FileNotFoundError(path), why)
 
 
-def _appended(run: Interpreter, held: Any, data: Any) -> Any:
+def _appended(run: Evaluator, held: Any, data: Any) -> Any:
     """Text beside a model's object, such as a header above a frame's rows, is left out."""
     if isinstance(held, Model) and isinstance(data, Model):
         return run.operate("+", held, data)
@@ -170,43 +151,4 @@ def _appended(run: Interpreter, held: Any, data: Any) -> Any:
         return held if isinstance(held, Model) else data
     if held == "" or isinstance(held, Unknown) or isinstance(data, Unknown):
         return data if held == "" else run.unknown_of(held, data)
-    return strings.concatenate(run, (held, run.text(data)))
-
-
-def _as_text(run: Interpreter, stream: Any, *_: Any, **__: Any) -> OpenFile:
-    return stream.change(binary=False) if isinstance(stream, OpenFile) else OpenFile(run, stream)
-
-
-def io_module(run: Interpreter) -> Namespace:
-    members = {
-        "BufferedReader": lambda stream, *_: stream,
-        "BytesIO": ModelClass(run, OpenFile, lambda initial_bytes="": OpenFile(run, initial_bytes, binary=True)),
-        "StringIO": ModelClass(run, OpenFile, lambda initial_value="", newline=None: OpenFile(run, initial_value)),
-        "TextIOWrapper": partial(_as_text, run),
-        "UnsupportedOperation": exception_type("UnsupportedOperation", OSError),
-        "open": partial(open_file, run),
-    }
-    return Namespace(run, "io", {**members, "SEEK_SET": 0, "SEEK_CUR": 1, "SEEK_END": 2})
-
-
-def codecs_module(run: Interpreter) -> Namespace:
-    members = {
-        "decode": lambda data, *_: text_of(run, data),
-        "getreader": lambda _: partial(_as_text, run),
-        "iterdecode": lambda lines, *_: [text_of(run, line) for line in run.items(lines)],
-        "open": lambda file, mode="r", *_, **__: open_file(run, file, mode.replace("b", "")),
-    }
-    return Namespace(run, "codecs", members)
-
-
-def gzip_module(run: Interpreter) -> Namespace:
-    """Compression changes nothing that lineage follows."""
-
-    def opened(filename: Any = None, mode: str = "rb", *_: Any, fileobj: Any = None, **__: Any) -> Any:
-        file = fileobj or filename
-        if isinstance(file, Model) and exposes(type(file), "read"):
-            return file
-        return file if isinstance(file, Unknown) else open_file(run, file, mode if "t" in mode else f"{mode}b")
-
-    same = dict.fromkeys(("compress", "decompress"), lambda data, *_, **__: data)
-    return Namespace(run, "gzip", {"open": opened, "GzipFile": opened, **same})
+    return run.operate("+", held, run.text(data))

@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable, s3_uri
-from lineage.analysis.evaluator.models import Model, exposes
-from lineage.analysis.evaluator.values import MISSING, OneOf
+from lineage.analysis.evaluator import MISSING, Evaluator, Model, OneOf, exposes
 from lineage.analysis.frames.frame import Frame, Rows
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.file_rows import FileRows
-from lineage.analysis.libraries.open_files import OpenFile, save_file, saved_file, text_of
+from lineage.analysis.libraries.open_files import OpenFile, text_of
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, content_of, joined, rests_on
@@ -42,7 +40,7 @@ class Stored:
 class Storage:
     """What the job has put where. There is one in a run."""
 
-    def __init__(self, run: Interpreter) -> None:
+    def __init__(self, run: Evaluator) -> None:
         self.run = run
         self.results: dict[str, Frame] = {}
         """By the hole of its id: the result of a query, which Athena leaves in a file of that name."""
@@ -68,7 +66,7 @@ class Storage:
         self._unread[reason, "content"] = uri
         if carried:
             usage.get().unread[reason] = uri
-        run.doubts += 1
+        run.may_fail()
         return run.unknown(reason, cause, label="content", carried=carried)
 
     def data_at(self, uri: str) -> tuple[Frame, ...]:
@@ -99,7 +97,7 @@ class Storage:
             return self._result(body.uri) or Stored(body.uri)
         body = body.content if isinstance(body, OpenFile) else text_of(run, body)
         if type(body) is OneOf:
-            return run.branches.each(self.held, body)
+            return run.for_each_option(self.held, body)
         if isinstance(body, str) and HOLE.fullmatch(body.strip('[]", \r\n')):  # rows may be in a JSON array
             body = unknowns_in(body)[0]
         if isinstance(body, Unknown):
@@ -123,12 +121,14 @@ class Storage:
             return self.held(path)
         if is_remote(name):
             return self._result(name) or Stored(name)
-        if (saved := saved_file(self.run, name)) is not MISSING:
+        if (saved := self.run.local_files.read(name)) is not MISSING:
             return self.held(saved)
         try:
             return Stored(self.run.files.resolve(name))
         except Unavailable:
-            data = self.run.data_in(self.run.local_files)  # it may have been made of any other, as an archive is
+            data = self.run.data_in(
+                self.run.local_files.contents
+            )  # it may have been made of any other, as an archive is
             return self.run.unknown(f"nothing is known of the local file {name}", Cause.UNAVAILABLE, carried=data)
 
     def path(self, value: Any) -> str | None:
@@ -140,7 +140,7 @@ class Storage:
         """Reads what `held` or `at` gave as a table."""
         run = self.run
         if type(held) is OneOf:
-            either: Frame = run.branches.each(self.frame, held)
+            either: Frame = run.for_each_option(self.frame, held)
             return either
         if isinstance(held, Stored):
             return run.workspace.read(run.workspace.path(held.uri), run.span)
@@ -173,8 +173,8 @@ class Storage:
         """To a local path, or into a file object."""
         if (name := self.path(destination)) is None:
             self.run.call(self.run.attribute(destination, "write"), self.content(uri))
-        elif has_hole(uri + name) or self.is_data(uri) or saved_file(self.run, name) is not MISSING:
-            save_file(self.run, name, self.content(uri))
+        elif has_hole(uri + name) or self.is_data(uri) or self.run.local_files.read(name) is not MISSING:
+            self.run.local_files.save(name, self.content(uri))
         else:  # it is fetched only if the job opens it
             self.run.files.download(uri, name)
 
@@ -188,13 +188,13 @@ class Storage:
             replaces = replaces and not target.table
             run.workspace.write(target, frame, run.span, replaces=replaces, partitions=partitions)
         else:
-            save_file(run, name, self.serialised(frame))
+            run.local_files.save(name, self.serialised(frame))
 
     def put(self, held: Any, uri: str) -> None:
         """Uploads what `held` or `at` gave."""
         workspace = self.run.workspace
         if type(held) is OneOf:
-            self.run.branches.each(lambda option: self.put(option, uri), held)
+            self.run.for_each_option(lambda option: self.put(option, uri), held)
         elif isinstance(held, Frame):
             self.save(held, uri)
         elif isinstance(held, Stored):
@@ -220,7 +220,7 @@ class Storage:
 class Body(Model):
     """An S3 object, open for reading. It is fetched only if the job asks for its content."""
 
-    def __init__(self, run: Interpreter, uri: str) -> None:
+    def __init__(self, run: Evaluator, uri: str) -> None:
         super().__init__(run)
         self.uri = uri
 
@@ -249,7 +249,7 @@ class Body(Model):
         return self.readlines()
 
 
-def storage(run: Interpreter) -> Storage:
+def storage(run: Evaluator) -> Storage:
     return run.shared(Storage)
 
 

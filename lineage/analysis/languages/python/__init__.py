@@ -1,1 +1,1 @@
-"""An interpreter of Python over partly known values. It runs none of the job's code, and knows nothing of Spark."""
+"""An interpreter of Python, built on the evaluator. It knows nothing of Spark: `modules` finds the models for that."""

@@ -3,29 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.evaluator import iteration, leaks, native
-from lineage.analysis.evaluator.models import Declined, Inert, Model, exposes
-from lineage.analysis.evaluator.values import (
+from lineage.analysis.evaluator import (
     MISSING,
-    Class,
-    Descriptor,
-    Function,
-    Handler,
-    Instance,
-    Module,
+    Declined,
+    Inert,
+    Model,
     OneOf,
     Option,
     Partial,
+    Pure,
     Raised,
-    Shallow,
-    Super,
+    exposes,
+    iteration,
+    native,
     unwrapped,
-    without_none,
 )
-from lineage.analysis.languages.python import classes, container_methods, containers, strings
+from lineage.analysis.evaluator.values import Handler, Shallow, without_none
+from lineage.analysis.languages.python import (
+    classes,
+    container_methods,
+    containers,
+    iterators,
+    strings,
+    unknown_objects,
+)
+from lineage.analysis.languages.python.values import Class, Descriptor, Function, Instance, Module, Super
+from lineage.analysis.libraries import duck_typing
 from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
@@ -42,7 +48,7 @@ def get(run: Interpreter, of: Any, name: str, default: Any = MISSING) -> Any:
     if isinstance(of, Unknown):
         if isinstance(known := run.branches.known(of), str):
             return get(run, known, name, default)
-        if (guessed := run.guess(run, of, name)) is not MISSING:
+        if (guessed := duck_typing.recognise(run, of, name)) is not MISSING:
             return get(run, guessed, name, default)
         if (".", name) not in of.derived:
             if (part := of.parts.attribute(of, name)) is None:
@@ -68,7 +74,7 @@ def _find(run: Interpreter, of: Any, name: str) -> Any:
     if isinstance(of, Model):
         return _of_model(run, of, name)
     if isinstance(of, str):
-        return strings.method(run, of, name) or native.attribute(run, of, name)
+        return strings.method(run, of, name) or _of_native(run, of, name)
     match of:
         case Instance():
             return _of_instance(run, of, name)
@@ -94,23 +100,23 @@ def _find(run: Interpreter, of: Any, name: str) -> Any:
         case BaseException():
             return of.args if name == "args" else run.unknown("it is a detail of an exception", label=name)
     if of is object and name in ("__setattr__", "__getattribute__"):
-        return Shallow(_store if name == "__setattr__" else lambda of, name: _of_instance(run, of, name, False))
+        return Shallow(partial(_store, run) if name == "__setattr__" else partial(_of_instance, run, fall_back=False))
     if isinstance(of, type) and name in ("__new__", "__init__"):
         return Shallow(partial(classes.create if name == "__new__" else classes.inherit, run))
     if name in _OPERATIONS and native.is_safe(of if isinstance(of, type) else type(of)):
-        return native.unbound(run, name) if isinstance(of, type) else Shallow(partial(_OPERATIONS[name], run, of))
+        return _unbound(run, name) if isinstance(of, type) else Shallow(partial(_OPERATIONS[name], run, of))
     if callable(of) and name in ("__name__", "__qualname__"):
-        return of.name if isinstance(of, native.Pure) else getattr(of, "__name__", MISSING)
-    return container_methods.method(run, of, name) or native.attribute(run, of, name)
+        return of.name if isinstance(of, Pure) else getattr(of, "__name__", MISSING)
+    return container_methods.method(run, of, name) or _of_native(run, of, name)
 
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "__contains__": lambda run, of, item: run.operate("in", item, of),
     "__delitem__": lambda run, of, key: run.set_item(of, key, MISSING),
     "__getitem__": lambda run, of, key: run.item(of, key),
-    "__iter__": iteration.stream,
-    "__len__": iteration.length,
-    "__next__": iteration.advance,
+    "__iter__": iterators.stream,
+    "__len__": iterators.length,
+    "__next__": iterators.advance,
     "__setitem__": lambda run, of, key, value: run.set_item(of, key, value),
 }
 
@@ -135,7 +141,7 @@ def _of_model(run: Interpreter, of: Model, name: str) -> Any:
 def _of_instance(run: Interpreter, of: Instance, name: str, fall_back: bool = True) -> Any:
     if name in of.attributes:
         otherwise = partial(_of_its_class, run, of, name, False)
-        return iteration.perhaps(run, of.attributes, name, lambda: of.attributes[name], otherwise)
+        return iteration.if_present(run, of.attributes, name, lambda: of.attributes[name], otherwise)
     return _of_its_class(run, of, name, fall_back)
 
 
@@ -202,12 +208,12 @@ def put(run: Interpreter, of: Any, name: str, value: Any) -> None:
     elif isinstance(of, Instance) and value is not MISSING and (setter := _setter(run, of, name)):
         run.call(setter, value)
     elif isinstance(of, Instance | Class | Function | Partial):
-        _store(of, name, value)
+        _store(run, of, name, value)
     elif isinstance(of, Module):
         run.set_item(of.names, name, value)
     elif isinstance(of, Unknown) and value is not MISSING:
-        leaks.stored_in(run, of, value)
-        run.heap.touch(of.derived)
+        unknown_objects.stored_in(run, of, value)
+        run.will_change(of.derived)
         of.derived[".", name] = value
 
 
@@ -219,8 +225,37 @@ def _setter(run: Interpreter, of: Instance, name: str) -> Any:
     return hook and Partial(run, hook, (of,))
 
 
-def _store(of: Instance | Class | Function | Partial, name: str, value: Any) -> None:
+def _store(run: Interpreter, of: Instance | Class | Function | Partial, name: str, value: Any) -> None:
     if name == "__dict__" and isinstance(unwrapped(value), dict):
         of.attributes = unwrapped(value)
     else:
-        of.run.set_item(of.attributes, name, value)
+        run.set_item(of.attributes, name, value)
+
+
+@cache
+def _names(kind: type) -> frozenset[str]:
+    return frozenset(dir(kind))
+
+
+def _of_native(run: Interpreter, of: Any, name: str) -> Any:
+    """A public attribute of a listed type or of its instance."""
+    kind = of if isinstance(of, type) else str if isinstance(of, str) else type(of)
+    if name == "__name__" and of is kind:
+        return kind.__name__
+    if (kind, name) in run.importer.overrides:
+        return run.importer.overrides[kind, name]
+    if (
+        (name.startswith("_") and name not in ("_asdict", "_replace"))
+        or not native.is_safe(kind)
+        or name not in _names(kind)
+    ):
+        return MISSING
+    found = getattr(of, name)
+    if of is kind and callable(found) and not hasattr(found, "__self__"):
+        return _unbound(run, name)
+    return Pure(run, found, of) if callable(found) else run.with_origins(found, run.texts_of(of))
+
+
+def _unbound(run: Interpreter, name: str) -> Descriptor:
+    """A method taken from its type, such as `str.lower`. It is never the real one, which may not be safe."""
+    return Descriptor("method", lambda of, *a, **k: run.call(run.attribute(unwrapped(of), name), *a, **k))

@@ -6,22 +6,21 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.heap import identity
-from lineage.analysis.evaluator.models import Inert, Model, ModelClass
-from lineage.analysis.evaluator.values import (
+from lineage.analysis.evaluator import (
     MISSING,
-    Class,
-    Descriptor,
-    Function,
-    Instance,
+    Inert,
+    ListIterator,
+    Model,
+    ModelClass,
     OneOf,
     Partial,
-    Shallow,
-    Stream,
-    Super,
+    native,
     unwrapped,
 )
+from lineage.analysis.evaluator.heap import identity
+from lineage.analysis.evaluator.models import model_classes
+from lineage.analysis.evaluator.values import Shallow
+from lineage.analysis.languages.python.values import Class, Descriptor, Function, Instance, PythonModel, Super
 from lineage.analysis.text import plain_type
 from lineage.analysis.unknown import Unknown
 
@@ -66,7 +65,7 @@ def create(run: Interpreter, kind: Any, /, *args: Any, **options: Any) -> Any:
             made.primitive = run.call(base, *args)
         return made
     name, bases, members = args
-    members = run.heap.born({**members, **({} if kind is type else {"__metaclass__": kind})})
+    members = run.new_collection({**members, **({} if kind is type else {"__metaclass__": kind})})
     cls = declare(run, name, [base for base in bases if not isinstance(base, Inert)], members)
     cls.annotations = members.pop("__annotations__", {})
     for method in members.pop("__methods__", []):
@@ -75,8 +74,10 @@ def create(run: Interpreter, kind: Any, /, *args: Any, **options: Any) -> Any:
         if hook := run.special(member, "__set_name__"):
             run.call(hook, cls, key)
     for base in cls.order:
-        if isinstance(base, Model):
+        if isinstance(base, PythonModel):
             base.on_subclass(cls)
+        for key, method in base.on_inherit().items() if isinstance(base, Model) else ():
+            members.setdefault(key, Descriptor("classmethod", method))
     if (hook := lookup(cls.order[1:], "__init_subclass__")) is not MISSING:
         run.call(hook, cls, **options)
     return cls
@@ -105,7 +106,7 @@ def bind(run: Interpreter, member: Any, of: Instance | Class) -> Any:
 
 
 def blank(run: Interpreter, cls: Class) -> Instance:
-    return Instance(run, cls, run.heap.born({}))
+    return Instance(run, cls, run.new_collection({}))
 
 
 def instantiate(run: Interpreter, cls: Class, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -176,7 +177,7 @@ def type_of(run: Interpreter, value: Any) -> Any:
     if isinstance(value, ModelClass):
         return type
     if isinstance(value, Model):
-        return run.importer.model_classes.get(type(value)) or ModelClass(run, type(value))
+        return run.shared(model_classes).get(type(value)) or ModelClass(run, type(value))
     if isinstance(value, Class):
         return type if (metaclass := lookup(value.order, "__metaclass__")) is MISSING else metaclass
     if value is None or isinstance(value, BaseException) or native.is_safe(type(value)):
@@ -200,7 +201,7 @@ def is_instance(run: Interpreter, value: Any, kinds: Any) -> Any:
     if isinstance(kinds, ModelClass):
         return isinstance(value, kinds.model)
     if isinstance(kinds, type):
-        if isinstance(value, Stream) and kinds is list:
+        if isinstance(value, ListIterator) and kinds is list:
             return False
         return isinstance(value, Class | ModelClass | type) if kinds is type else isinstance(value, kinds)
     if isinstance(kinds, Class) or value is None or native.is_safe(type(value)) or isinstance(value, BaseException):

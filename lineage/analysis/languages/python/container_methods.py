@@ -8,9 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import iteration, native
+from lineage.analysis.evaluator import MISSING, iteration, native
 from lineage.analysis.evaluator.heap import identity
-from lineage.analysis.evaluator.values import MISSING, Shallow, is_many, is_vague
+from lineage.analysis.evaluator.values import Shallow, is_many, is_unresolved
 from lineage.analysis.languages.python import containers
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _view(name: str, run: Interpreter, of: Any) -> Any:
 
 
 def _copy(run: Interpreter, of: Any) -> Any:
-    return run.heap.doubt_as(run.heap.born(of.copy()), of)
+    return run.heap.copy_uncertainty(run.new_collection(of.copy()), of)
 
 
 def _clear(run: Interpreter, of: Any) -> None:
@@ -66,9 +66,11 @@ def _append(run: Interpreter, of: Any, item: Any) -> None:
 
 
 def _insert(run: Interpreter, of: Any, index: Any, item: Any) -> None:
-    run.heap.touch(of)
-    if (doubts := run.heap.doubts(of)) and identity(item) in doubts:  # a doubt cannot tell equal items apart
-        run.heap.doubt(of, {**doubts, identity(item): {}})
+    run.will_change(of)
+    if (optional := run.heap.optional_items(of)) and identity(
+        item
+    ) in optional:  # a doubt cannot tell equal items apart
+        run.heap.mark_uncertain(of, {**optional, identity(item): {}})
     if index == len(of):
         of.append(item)
     else:
@@ -79,20 +81,20 @@ def _extend(run: Interpreter, of: Any, more: Any) -> None:
     found = iteration.consumed(run, more)
     if len(of) + len(found) > limits.VALUE_SIZE:
         found = [native.too_large(run).like(many=True)]
-    if run.heap.is_uncertain(of) or run.heap.is_uncertain(found):
-        run.heap.assign(of, iteration.chained(run, [run.heap.doubt_as(list(of), of), found]))
+    if run.is_uncertain(of) or run.is_uncertain(found):
+        run.heap.assign(of, iteration.chained(run, [run.heap.copy_uncertainty(list(of), of), found]))
     else:
-        run.heap.touch(of)
+        run.will_change(of)
         (of.update if isinstance(of, set) else of.extend)(found)
 
 
 def _remove(strict: bool, run: Interpreter, of: Any, item: Any) -> Any:
     def one(item: Any) -> Any:
-        run.heap.touch(of)
+        run.will_change(of)
         if item in of:
             of.remove(item)
-        elif is_vague(item):
-            run.heap.doubt(of)
+        elif is_unresolved(item):
+            run.heap.mark_uncertain(of)
         elif strict and not iteration.is_open(run, of):
             run.fail(KeyError(item) if isinstance(of, set) else ValueError(item))
 
@@ -102,7 +104,7 @@ def _remove(strict: bool, run: Interpreter, of: Any, item: Any) -> Any:
 def _pop(run: Interpreter, of: Any, index: Any = -1) -> Any:
     if not isinstance(index, int) or not -len(of) <= index < len(of):
         return containers.get(run, of, index)
-    run.heap.touch(of)
+    run.will_change(of)
     found = of[index]
     del of[index]
     return found.like() if is_many(found) else found
@@ -114,11 +116,11 @@ def _sort(run: Interpreter, of: Any, *, key: Any = None, reverse: Any = False) -
 
 def _add(run: Interpreter, of: Any, item: Any) -> None:
     def one(item: Any) -> None:
-        run.heap.touch(of)
+        run.will_change(of)
         of.add(item)
-        run.heap.settle(of, item)
-        if is_vague(item):
-            run.heap.doubt(of, run.heap.doubts(of) or {})
+        run.heap.mark_certain(of, item)
+        if is_unresolved(item):
+            run.heap.mark_uncertain(of, run.heap.optional_items(of) or {})
 
     run.branches.each(one, item)
 

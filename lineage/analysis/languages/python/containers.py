@@ -9,12 +9,12 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, cast
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import iteration, leaks, native
+from lineage.analysis.evaluator import MISSING, Model, OneOf, Option, iteration, native, unwrapped
 from lineage.analysis.evaluator.branches import choice
 from lineage.analysis.evaluator.heap import identity
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import MISSING, Class, OneOf, Option, is_many, is_vague, unwrapped, without_none
-from lineage.analysis.languages.python import strings
+from lineage.analysis.evaluator.values import is_many, is_unresolved, without_none
+from lineage.analysis.languages.python import strings, unknown_objects
+from lineage.analysis.languages.python.values import Class
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Parameters, Text, note_test, part_of, rests_on
 from lineage.analysis.unknown import Unknown
@@ -30,7 +30,7 @@ def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
         return run.call(method, key)
     owner, of, key = of, unwrapped(of), unwrapped(key)
     if isinstance(of, Unknown):
-        run.doubts += 1
+        run.may_fail()
         if not isinstance(key, str | int):
             return (of.parts.item(of, key) or run.unknown_of(of, key)).within(of)
         if ("item", key) not in of.derived:
@@ -53,7 +53,7 @@ def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
         return strings.sliced(run, of, key) if isinstance(of, str) else _element(run, of, key)
     except (KeyError, IndexError) as error:
         shown = part_of(run.text(key), 0, 80)
-        data = run.data_in([of[known] for known in of if is_vague(known)]) if isinstance(of, dict) else ()
+        data = run.data_in([of[known] for known in of if is_unresolved(known)]) if isinstance(of, dict) else ()
         return run.fail(error, run.unknown(f"there is no item `{shown}`", Cause.UNAVAILABLE, label=shown, carried=data))
     except (TypeError, ValueError):
         return run.unknown_of(of, key.start, key.stop) if isinstance(key, slice) else run.unknown_of(of, key)
@@ -66,20 +66,20 @@ def _value(run: Interpreter, of: dict[Any, Any], key: Any, default: Any, on_miss
     if key in of:
         if parameters:
             _mark_chosen(of[key], parameters, depth=4)
-        if (when := run.heap.presence(of, key)) is None or is_vague(key):
+        if (when := run.heap.presence(of, key)) is None or is_unresolved(key):
             return of[key]
-        run.doubts += 1
+        run.may_fail()
         if default is MISSING:
             return of[key]
         found = [Option(of[key], when)] if run.branches.allows(when) else []
         return run.branches.join([*found, Option(default, {})])
     if not isinstance(of, defaultdict):
-        if is_vague(key) or (type(key) is tuple and any(map(is_vague, key))):
-            run.doubts += 1
+        if is_unresolved(key) or (type(key) is tuple and any(map(is_unresolved, key))):
+            run.may_fail()
             fitting = {k: v for k, v in of.items() if run.operate("==", key, k) is not False}
             return any_of(run, key, fitting if default is MISSING else {**fitting, MISSING: default})
         for known in of if iteration.is_open(run, of) else ():
-            if is_vague(known) and run.operate("==", key, known) is not False:
+            if is_unresolved(known) and run.operate("==", key, known) is not False:
                 why = run.unknown_of(known, of[known]).like(label=key if isinstance(key, str) else None)
                 return run.branches.subject(known).derived.setdefault(("item", key), why)
     if default is not MISSING:
@@ -95,10 +95,10 @@ def _element(run: Interpreter, of: Any, key: Any) -> Any:
     if not native.is_safe(type(of)):
         return run.unknown_of(of, key)
     if not isinstance(of, list | tuple | deque):
-        return native.adopted(run, of[key], native.texts_of(run, (of,)))
+        return run.with_origins(of[key], run.texts_of(of))
     if not iteration.is_open(run, of):
         found = cast(Sequence[Any], of)[key]
-        return run.heap.born(found) if isinstance(key, slice) else found
+        return run.new_collection(found) if isinstance(key, slice) else found
     if isinstance(key, slice):
         return _slice(run, of, key)
     return iteration.at_index(run, list(of) if key >= 0 else list(reversed(of)), of, key if key >= 0 else -key - 1)
@@ -116,7 +116,7 @@ def _slice(run: Interpreter, of: Any, part: slice) -> Any:
             return {fewest[at] >= bound, most[at + 1] - 1 >= bound}
         return {fewest[-1] - fewest[at + 1] < -bound, most[-1] - most[at] - 1 < -bound}
 
-    found, doubts = [], dict(run.heap.doubts(of) or {})
+    found, optional = [], dict(run.heap.optional_items(of) or {})
     for at, item in enumerate(of):
         started, stopped = reached(at, part.start or 0), {False} if part.stop is None else reached(at, part.stop)
         if part.step not in (None, 1) and part != slice(None, None, -1):
@@ -124,8 +124,8 @@ def _slice(run: Interpreter, of: Any, part: slice) -> Any:
         if True in started and False in stopped:
             found.append(item)
             if False in started or True in stopped:
-                doubts.setdefault(identity(item), {})
-    return run.heap.doubt(run.heap.born(type(of)(found[::-1] if part.step == -1 else found)), doubts)
+                optional.setdefault(identity(item), {})
+    return run.heap.mark_uncertain(run.new_collection(type(of)(found[::-1] if part.step == -1 else found)), optional)
 
 
 def any_of(run: Interpreter, key: Any, among: Mapping[Any, Any]) -> Any:
@@ -159,21 +159,21 @@ def put(run: Interpreter, of: Any, key: Any, value: Any) -> None:
     elif isinstance(of := unwrapped(of), Model):
         run.call(of.on_set_item, key, value)
     elif isinstance(of, dict | list | deque):
-        run.heap.touch(of)
+        run.will_change(of)
         with suppress(KeyError, IndexError, TypeError, ValueError):
             if value is MISSING:
                 del of[key]
             else:
                 of[key] = run.items(value) if isinstance(key, slice) else value
-        if is_vague(key):
-            run.heap.doubt(of, None if value is MISSING else run.heap.doubts(of) or {})
+        if is_unresolved(key):
+            run.heap.mark_uncertain(of, None if value is MISSING else run.heap.optional_items(of) or {})
         elif isinstance(of, dict):
-            run.heap.settle(of, key)
+            run.heap.mark_certain(of, key)
     elif isinstance(of, Unknown):
-        leaks.stored_in(run, of, (key, value))
+        unknown_objects.stored_in(run, of, (key, value))
         of.carried = run.carried((of, value))
         if isinstance(key, str | int) and value is not MISSING:
-            run.heap.touch(of.derived)
+            run.will_change(of.derived)
             of.derived["item", key] = value
 
 
@@ -198,7 +198,7 @@ def _pair(run: Interpreter, item: Any) -> tuple[Any, ...]:
 
 def spread(run: Interpreter, of: Any) -> dict[Any, Any]:
     """A new dict from a mapping, as `**` makes it."""
-    made: dict[Any, Any] = run.heap.born({})
+    made: dict[Any, Any] = run.new_collection({})
     update(run, made, of)
     return made
 
@@ -207,8 +207,8 @@ def update(run: Interpreter, of: dict[Any, Any], source: Any = (), /, **named: A
     if type(source) is OneOf:
         run.branches.each(lambda option: update(run, of, option, **named), without_none(source))
         return
-    if type(source) is dict and not iteration.is_open(run, source) and not run.heap.is_uncertain(of):
-        run.heap.touch(of)
+    if type(source) is dict and not iteration.is_open(run, source) and not run.is_uncertain(of):
+        run.will_change(of)
         of.update(source)
     else:
         iteration.for_each(run, pairs(run, source), lambda pair: put(run, of, *pair))

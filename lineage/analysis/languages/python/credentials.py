@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from lineage.analysis.credentials import positions
 from lineage.analysis.credentials.index import name_of
 from lineage.analysis.credentials.positions import Key, Position
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.values import Class, Function, Instance, OneOf, Partial, unwrapped
+from lineage.analysis.evaluator import OneOf, Partial, unwrapped
+from lineage.analysis.languages.python.values import Class, Function, Instance
 from lineage.analysis.text import Text, note_passed
 from lineage.analysis.unknown import Unknown
 from lineage.analysis.usage import Credential, usage
@@ -34,7 +34,7 @@ def note_call(run: Interpreter, head: ast.expr, callee: Any, args: Sequence[Any]
         found += _inside(value, _DEPTH)
     for value, path, name, certain in found:
         for part in _at(value, path):
-            texts = native.texts_of(run, (part,))
+            texts = run.texts_of(part)
             usage.get().credentials += (Credential(text, name, certain) for text in texts)
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from types import MethodType
 from typing import Any, TypeVar
 
-from lineage.analysis.evaluator.models import Inert, Model, Namespace
-from lineage.analysis.evaluator.values import Class, Function, Instance, Module, OneOf, Partial
+from lineage.analysis.evaluator import Inert, Model, Namespace, OneOf, Partial
+from lineage.analysis.languages.python.values import Class, Function, Instance, Module
 from lineage.analysis.unknown import has_hole
 
 T = TypeVar("T")

@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import iteration
-from lineage.analysis.evaluator.values import MISSING, Env, Function, Generator, OneOf, Stream, Super, is_many
+from lineage.analysis.evaluator import MISSING, Generator, ListIterator, OneOf, iteration
+from lineage.analysis.evaluator.values import is_many
 from lineage.analysis.languages.python import attributes, containers, credentials, operators, strings
+from lineage.analysis.languages.python.values import Env, Function, Super
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.text import NONE, written
@@ -78,11 +79,15 @@ def _unpacked(targets: Sequence[ast.expr], value: Any, env: Env) -> list[Any]:
     several = any(map(is_many, items))
     if star is not None and len(items) >= len(targets) - 1 and not several:
         end = len(items) - (len(targets) - star - 1)
-        return [*items[:star], env.run.heap.doubt_as(env.run.heap.born(items[star:end]), items), *items[end:]]
+        return [
+            *items[:star],
+            env.run.heap.copy_uncertainty(env.run.new_collection(items[star:end]), items),
+            *items[end:],
+        ]
     if len(items) == len(targets) and not (several and isinstance(value, Unknown)):
         return items
     run, mismatch = env.run, f"{len(items)} values are unpacked into {len(targets)} names"
-    unknown = run.unknown_of(value) if run.heap.is_uncertain(items) else run.fail(ValueError(), run.unknown(mismatch))
+    unknown = run.unknown_of(value) if run.is_uncertain(items) else run.fail(ValueError(), run.unknown(mismatch))
     return [unknown.like(label=target.id if isinstance(target, ast.Name) else None) for target in targets]
 
 
@@ -97,7 +102,7 @@ def function(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, env: Env
     name = getattr(node, "name", "<lambda>")
     known = {"__name__": name, "__qualname__": name, "__module__": env.module.name, "__doc__": None}
     closure = env.closure if env.is_class and env.closure else env  # a method does not see its class's names
-    return Function(env.run, node, closure, defaults, env.run.heap.born(known))
+    return Function(env.run, node, closure, defaults, env.run.new_collection(known))
 
 
 def arguments(args: Sequence[ast.expr], keywords: Sequence[ast.keyword], env: Env) -> tuple[list[Any], dict[str, Any]]:
@@ -259,11 +264,11 @@ def _display(node: ast.List | ast.Tuple | ast.Set, env: Env) -> Any:
     run, items = env.run, _elements(node.elts, env)
     if type(node) is ast.Set:
         return iteration.mapped(run, items, lambda item: item, set)
-    return run.heap.born(items) if type(node) is ast.List else run.heap.doubt_as(tuple(items), items)
+    return run.new_collection(items) if type(node) is ast.List else run.heap.copy_uncertainty(tuple(items), items)
 
 
 def _dictionary(node: ast.Dict, env: Env) -> Any:
-    made: dict[Any, Any] = env.run.heap.born({})
+    made: dict[Any, Any] = env.run.new_collection({})
     for key, value in zip(node.keys, node.values, strict=True):
         if key:
             containers.put(env.run, made, evaluate(key, env), evaluate(value, env))
@@ -278,18 +283,18 @@ def _comprehension(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.Generat
 
     def gather(first: Any) -> Any:
         items = run.items(first)
-        found = iteration.Gathering(run, items)
+        found = iteration.Builder(run, items)
         loop(found, 0, items)
-        return found.made({ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}.get(type(node), Stream))
+        return found.build({ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}.get(type(node), ListIterator))
 
-    def loop(found: iteration.Gathering, index: int, items: list[Any]) -> None:
+    def loop(found: iteration.Builder, index: int, items: list[Any]) -> None:
         def once(item: Any) -> None:
             assign(node.generators[index].target, item, inner)
             test(found, index, node.generators[index].ifs)
 
         iteration.for_each(run, items, once)
 
-    def test(found: iteration.Gathering, index: int, tests: list[ast.expr]) -> None:
+    def test(found: iteration.Builder, index: int, tests: list[ast.expr]) -> None:
         if tests:
             outcome = run.truth(evaluate(tests[0], inner))
             run.branches.decide(outcome, partial(test, found, index, tests[1:]), lambda: None)

@@ -10,25 +10,24 @@ from functools import partial
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.basis import NOTHING, Basis, arguments_in, digest
+from lineage.analysis.basis import Basis, arguments_in, digest
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Namespace
-from lineage.analysis.evaluator.values import (
+from lineage.analysis.evaluator import (
     MISSING,
-    Class,
-    Descriptor,
-    Env,
-    Function,
-    Instance,
-    Module,
+    Inert,
+    Model,
+    ModelClass,
+    Namespace,
     OneOf,
     Partial,
+    Pure,
     Raised,
-    Shallow,
+    native,
 )
+from lineage.analysis.evaluator.values import Shallow
 from lineage.analysis.languages.python.derivations import CONSTANTS, is_data, is_opaque
 from lineage.analysis.languages.python.outlines import (
+    Access,
     Attribute,
     Constant,
     Import,
@@ -36,9 +35,9 @@ from lineage.analysis.languages.python.outlines import (
     Keyword,
     Parameters,
     Reference,
-    Step,
     outline,
 )
+from lineage.analysis.languages.python.values import Class, Descriptor, Env, Function, Instance, Module
 from lineage.analysis.report import Cause
 from lineage.analysis.text import cut
 from lineage.analysis.unknown import HOLE, Unknown, unknowns_in
@@ -56,26 +55,7 @@ _LIBRARIES = frozenset({"--additional-python-modules"})
 _NAMES_OF_ITS_OWN = frozenset({"__doc__", "__file__", "__module__", "__name__", "__package__", "__qualname__"})
 
 
-def of_function(run: Interpreter, function: Any) -> tuple[str, Basis]:
-    """With a short label for people to tell two versions apart. No string enters that, since one may be a secret."""
-    reach = _Reach(run, function)
-    return digest(*reach.shape)[:6], reach.basis()
-
-
-def of_value(run: Interpreter, value: Any) -> Basis:
-    """Of a literal that an expression shows as `?`."""
-    reach = _Reach(run, value)
-    if reach.shape == ["argument"]:  # the name says it all
-        return Basis(arguments=frozenset(reach.arguments))
-    return NOTHING if reach.shape == ["varies"] else reach.basis()
-
-
-def of_condition(run: Interpreter, test: Unknown) -> Basis:
-    """Of an undecided branch. It is asked for when the job has been read to its end."""
-    return _Reach(run, test, loads=False).basis()
-
-
-class _Reach:
+class Fingerprinter:
     """Spells a value and then, breadth first, each thing that it refers to. A thing is known by its number."""
 
     def __init__(self, run: Interpreter, start: Any, loads: bool = True) -> None:
@@ -88,8 +68,8 @@ class _Reach:
         self._waiting: deque[Any] = deque()
         # Of a class, an instance or a module, only the members count that the reached code names.
         self._owners: list[Class | Instance | Module] = []
-        self._uses: dict[str, dict[tuple[Step, ...], None]] = {}
-        self._spelt: set[tuple[int, str, tuple[Step, ...]]] = set()
+        self._uses: dict[str, dict[tuple[Access, ...], None]] = {}
+        self._spelt: set[tuple[int, str, tuple[Access, ...]]] = set()
         self._members: dict[str, int] = {}
         self._positions: dict[str, int] = {}
         self._reflects = False
@@ -200,7 +180,7 @@ class _Reach:
             return value.__name__
         if isinstance(value, Namespace) and self._is_module(value):
             return value.name
-        if isinstance(value, native.Pure | ModelClass | FunctionType | partial):
+        if isinstance(value, Pure | ModelClass | FunctionType | partial):
             for module in self._run.importer.modules.values():
                 for name, member in module.members.items() if isinstance(module, Namespace) else ():
                     if member is value:
@@ -235,7 +215,7 @@ class _Reach:
                 self._values((value.kind, value.function, value.setter))
             case Shallow():
                 self._value(value.function)
-            case native.Pure():
+            case Pure():
                 self._values((value.name, None if value.receiver is MISSING else value.receiver))
             case MethodType():
                 self._values((value.__self__, value.__name__))
@@ -333,7 +313,7 @@ class _Reach:
         except Raised:
             return run.unknown(f"the module `{module}` is missing", label=name.member or module)
 
-    def _narrowed(self, value: Any, steps: Sequence[Step]) -> tuple[Any, tuple[Step, ...]]:
+    def _narrowed(self, value: Any, steps: Sequence[Access]) -> tuple[Any, tuple[Access, ...]]:
         """Only the part that is used, so that another setting or argument beside it does not count."""
         for index, step in enumerate(steps):
             found = MISSING

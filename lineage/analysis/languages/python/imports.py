@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import python_parser
 from lineage.analysis.bundle import Unavailable, s3_uri
-from lineage.analysis.evaluator.models import Inert, Model
-from lineage.analysis.evaluator.values import MISSING, Env, Module, Raised
+from lineage.analysis.evaluator import MISSING, Inert, Model, Raised
 from lineage.analysis.languages.python import statements
+from lineage.analysis.languages.python.modules import model_of
+from lineage.analysis.languages.python.values import Env, Module
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Source
 from lineage.analysis.unknown import Unknown, has_hole
@@ -24,8 +25,8 @@ _ABSENT = object()
 
 
 class Importer:
-    def __init__(self, run: Interpreter, library: Callable[[Interpreter, str], Any]) -> None:
-        self._run, self._library = run, library
+    def __init__(self, run: Interpreter) -> None:
+        self._run = run
         self.modules: dict[str, Any] = {}
         self.path: list[str] = []
         """Folders and archives that the job has added, by URI."""
@@ -33,11 +34,7 @@ class Importer:
         """What to call in place of a real type, such as `str`."""
         self.overrides: dict[tuple[type, str], Any] = {}
         """What to give in place of a real type's attribute, such as `datetime.now`."""
-        self.model_classes: dict[type, Model] = {}
-        """What `type` gives for a model."""
         self.at_exit: list[Callable[[], Any]] = []
-        self.missing: list[Unknown] = []
-        """The modules that the job imports and that are neither modelled nor given."""
         self._starred: dict[Module, Unknown] = {}
 
     def run_main(self, source: Source) -> None:
@@ -61,7 +58,7 @@ class Importer:
 
     def library(self, name: str) -> Any:
         """A modelled module, or `MISSING`."""
-        if name not in self.modules and (model := self._library(self._run, name)) is not MISSING:
+        if name not in self.modules and (model := model_of(self._run, name)) is not MISSING:
             self.modules[name] = model
         return self.modules.get(name, MISSING)
 
@@ -136,7 +133,7 @@ class Importer:
         expected = (kind for h in run.handlers for kind in (h.types if type(h.types) is tuple else (h.types,)))
         if any(kind is ImportError or kind is ModuleNotFoundError for kind in expected):
             run.fail(ModuleNotFoundError(name))
-        self.missing.append(why)
+        run.missing_modules.append(why)
         self.modules[name] = why
         return why
 

@@ -9,10 +9,11 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import iteration, native
-from lineage.analysis.evaluator.values import BREAK, DEAD, Env, Exit, Generator, OneOf, Stream, is_many
+from lineage.analysis.evaluator import Generator, ListIterator, OneOf, iteration, native
+from lineage.analysis.evaluator.values import ALL_EXITED, BREAK, Exit, is_many
 from lineage.analysis.languages.python.expressions import assign, at, evaluate
 from lineage.analysis.languages.python.try_and_with import Execute
+from lineage.analysis.languages.python.values import Env
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies
 
@@ -44,7 +45,7 @@ def iterate(execute: Execute, node: ast.For | ast.AsyncFor, env: Env) -> Exit | 
                 if is_many(item) and item.cause is Cause.LIMIT:
                     iteration.over_limit(run)
                 _widen(node, env, iteration.undecided_size(run, [item]))
-            if end := iteration.perhaps(run, items.source, item, partial(once, item), parked=env.parked):
+            if end := iteration.if_present(run, items.source, item, partial(once, item), parked=env.parked):
                 return end
             if len(env.parked) - mark >= limits.UNDECIDED_ROUNDS and items.counts:
                 break
@@ -63,12 +64,8 @@ class _Cursor:
 
     def __init__(self, env: Env, iterable: Any) -> None:
         self._run, self._taken = env.run, 0
-        self._uses_up = isinstance(iterable, Stream)
-        live = (
-            isinstance(iterable, list)
-            and len(iterable) <= limits.LOOP_ROUNDS
-            and not env.run.heap.is_uncertain(iterable)
-        )
+        self._uses_up = isinstance(iterable, ListIterator)
+        live = isinstance(iterable, list) and len(iterable) <= limits.LOOP_ROUNDS and not env.run.is_uncertain(iterable)
         self.source: list[Any] = iterable if live or self._uses_up else env.run.items(iterable)
         self.counts = isinstance(iterable, range) or len(self.source) > limits.LOOP_ROUNDS
 
@@ -81,7 +78,7 @@ class _Cursor:
             iteration.over_limit(self._run)
         elif index < len(self.source):
             if self._uses_up:
-                self._run.heap.touch(self.source)
+                self._run.will_change(self.source)
             return self.source.pop(0) if self._uses_up else self.source[index]
         raise StopIteration
 
@@ -102,14 +99,14 @@ def repeat(execute: Execute, node: ast.While, env: Env) -> Exit | None:
             if test is not True:  # once more at most: a further round would find nothing new
                 return run.branches.decide(test, partial(last_round, test), lambda: None, env.parked)
             if endless and len(env.parked) > mark:
-                return last_round(list(run.branches.assumed)) or DEAD
+                return last_round(list(run.branches.assumed)) or ALL_EXITED
             assumed = run.branches.assumed
             if end := _round(execute, node.body, env):
                 return end
             if len(env.parked) - mark >= limits.UNDECIDED_ROUNDS:
                 return None
             if endless and len(env.parked) == mark and run.branches.assumed != assumed:
-                return DEAD  # only an exception leads out, and further rounds would find nothing new
+                return ALL_EXITED  # only an exception leads out, and further rounds would find nothing new
         at(node.test, env)
         iteration.over_limit(run)
         return None
@@ -126,8 +123,8 @@ def _widen(node: Loop, env: Env, why: Unknown) -> None:
         value = env.get(name)
         values = [option for option, _ in run.branches.options(value)]
         if isinstance(value, native.CONTAINERS) and grows:
-            run.heap.touch(value)
-            run.heap.doubt(value, run.heap.doubts(value) or {})
+            run.will_change(value)
+            run.heap.mark_uncertain(value, run.heap.optional_items(value) or {})
         elif all(isinstance(option, int | float | date) for option in values):
             varies = Varies.CLOCK if isinstance(value, date) else why.varies
             env.set(name, Unknown(why.reason, why.cause, why.span, label=name, varies=varies))
@@ -183,7 +180,7 @@ def _drive(generator: Generator, once: Callable[[Any], Exit | None], node: Loop,
         end, count = once(item), count + 1
         if end and run.branches.depth == depth:
             raise _Left(take, end)
-        if end and end is not DEAD:
+        if end and end is not ALL_EXITED:
             env.parked.append(run.branches.here(end))
         if count >= limits.LOOP_ROUNDS:
             iteration.over_limit(run)

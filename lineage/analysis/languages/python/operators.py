@@ -8,10 +8,20 @@ from collections.abc import Callable, Iterable, KeysView, Sized
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import iteration, native
-from lineage.analysis.evaluator.models import Model, ModelClass
-from lineage.analysis.evaluator.values import MISSING, Class, OneOf, Stream, is_many, is_vague, unwrapped
+from lineage.analysis.evaluator import (
+    MISSING,
+    ListIterator,
+    Model,
+    ModelClass,
+    OneOf,
+    Pure,
+    iteration,
+    native,
+    unwrapped,
+)
+from lineage.analysis.evaluator.values import is_many, is_unresolved
 from lineage.analysis.languages.python import container_methods, containers, strings
+from lineage.analysis.languages.python.values import Class
 from lineage.analysis.text import note_test, rests_on
 from lineage.analysis.unknown import HOLE, Unknown, has_hole, is_withheld
 
@@ -63,7 +73,7 @@ def binary(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
     known = native.is_safe(type(left)) and native.is_safe(type(right))
     if not known or (symbol in _MIRRORED and not isinstance(left, int) and any(run.unknowns((left, right)))):
         return run.unknown_of(left, right)
-    return native.call(run, native.Pure(run, _REAL[symbol]), (left, right), {})
+    return native.call(run, Pure(run, _REAL[symbol]), (left, right), {})
 
 
 def _overloaded(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
@@ -99,7 +109,7 @@ def unary(run: Interpreter, symbol: str, value: Any) -> Any:
     name = symbol.replace("~", "invert")
     if method := run.special(value, f"__{name}__"):
         return run.call(method)
-    return native.Pure(run, getattr(operator, name))(value)
+    return Pure(run, getattr(operator, name))(value)
 
 
 def negation(run: Interpreter, value: Any) -> Any:
@@ -131,8 +141,8 @@ def truth(run: Interpreter, value: Any) -> Any:
     if method := run.special(value, "__bool__") or run.special(value, "__len__"):
         return truth(run, run.call(method))
     value = unwrapped(value)
-    if isinstance(value, Stream | Model | Unknown):
-        return isinstance(value, Stream) or truth(run, value)
+    if isinstance(value, ListIterator | Model | Unknown):
+        return isinstance(value, ListIterator) or truth(run, value)
     if isinstance(value, Iterable) and iteration.is_open(run, value):
         whens = [run.heap.presence(value, item) for item in value]
         if None in whens or (whens and not any(run.branches.allows(when or {}) for when in whens)):
@@ -161,11 +171,11 @@ def _equal(run: Interpreter, left: Any, right: Any) -> Any:
             return False
         if type(left) is type(right) and not isinstance(left, set):
             places = left if isinstance(left, dict) else range(len(left))
-            return finds(run, False, (binary(run, "==", left[at], right[at]) for at in places), negate=True)  # type: ignore[index]
+            return has_any(run, False, (binary(run, "==", left[at], right[at]) for at in places), negate=True)  # type: ignore[index]
     return bool(left == right)
 
 
-def finds(run: Interpreter, wanted: bool, values: Iterable[Any], negate: bool = False) -> Any:
+def has_any(run: Interpreter, wanted: bool, values: Iterable[Any], negate: bool = False) -> Any:
     """Whether any of the values has this truth."""
     undecided: list[Any] = []
     for value in values:
@@ -177,7 +187,7 @@ def finds(run: Interpreter, wanted: bool, values: Iterable[Any], negate: bool = 
             undecided.append(found)
     if not undecided:
         return negate
-    if len(undecided) == 1 and not run.heap.is_uncertain(values):
+    if len(undecided) == 1 and not run.is_uncertain(values):
         return negation(run, undecided[0]) if wanted == negate else undecided[0]
     return iteration.undecided_size(run, undecided).like(carried=run.carried(undecided))
 
@@ -196,7 +206,7 @@ def _contains(run: Interpreter, container: Any, item: Any) -> Any:
             return True
         return (
             run.unknown_of(container, item)
-            if is_vague(container) or is_vague(item) or not isinstance(item, str)
+            if is_unresolved(container) or is_unresolved(item) or not isinstance(item, str)
             else False
         )
     if isinstance(container, range):
@@ -208,7 +218,7 @@ def _contains(run: Interpreter, container: Any, item: Any) -> Any:
         return when is None or (run.branches.allows(when) and iteration.undecided_size(run, members))
     if isinstance(item, str) and not has_hole(item) and not iteration.is_open(run, members) and _all_known(members):
         return False
-    found = finds(run, True, (binary(run, "==", item, member) for member in members if not isinstance(member, Model)))
+    found = has_any(run, True, (binary(run, "==", item, member) for member in members if not isinstance(member, Model)))
     return iteration.undecided_size(run, members) if type(found) is OneOf and iteration.is_open(run, members) else found
 
 
@@ -223,7 +233,7 @@ def _all_known(members: Any) -> bool:
 def _with_unknown(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
     """The same question of the same unknown gets the same answer, and so the same way at every branch."""
     unknown, other = (left, right) if isinstance(left, Unknown) else (right, left)
-    if not (other is None or isinstance(other, str | int | float)) or is_vague(other) or is_many(unknown):
+    if not (other is None or isinstance(other, str | int | float)) or is_unresolved(other) or is_many(unknown):
         return run.unknown_of(left, right)
     if symbol == "<=" or symbol == ">=":
         return negation(run, _with_unknown(run, ">" if symbol == "<=" else "<", left, right))

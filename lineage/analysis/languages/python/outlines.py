@@ -48,14 +48,14 @@ class Import(NamedTuple):
     member: str | None = None
 
 
-Step = Attribute | Item
+Access = Attribute | Item
 
 
 class Reference(NamedTuple):
     """Attributes and constant items of a name from outside. Without a name, of what the outline has just given."""
 
     name: str | Import | None
-    steps: tuple[Step, ...]
+    steps: tuple[Access, ...]
 
 
 Token = str | Constant | Keyword | Parameters | Reference
@@ -107,7 +107,7 @@ class _Outliner:
                 scope.pop(name, None)
         self._scopes.append(scope)
 
-    def _name(self, name: str, steps: tuple[Step, ...] = ()) -> None:
+    def _name(self, name: str, steps: tuple[Access, ...] = ()) -> None:
         bound = next((scope[name] for scope in reversed(self._scopes) if name in scope), None)
         if bound is None:
             self.tokens.append(Reference(name, steps))
@@ -174,7 +174,7 @@ class _Outliner:
                 self._visit(value)
         self.tokens.append("end")
 
-    def _access(self, node: ast.expr, steps: tuple[Step, ...]) -> None:
+    def _access(self, node: ast.expr, steps: tuple[Access, ...]) -> None:
         match node:
             case ast.Name():
                 self._name(node.id, steps)

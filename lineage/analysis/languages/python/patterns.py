@@ -7,10 +7,12 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.values import Env, Exit, OneOf, unwrapped
+from lineage.analysis.evaluator import OneOf, unwrapped
+from lineage.analysis.evaluator.values import Exit
 from lineage.analysis.languages.python import classes
 from lineage.analysis.languages.python.expressions import branch, evaluate
 from lineage.analysis.languages.python.try_and_with import Execute
+from lineage.analysis.languages.python.values import Env
 from lineage.analysis.text import rests_on
 from lineage.analysis.unknown import Unknown
 
@@ -66,7 +68,7 @@ def _matches(pattern: ast.pattern, subject: Any, env: Env) -> Any:
                     pattern.rest,
                     {k: v for k, v in value.items() if k not in keys} if isinstance(value, dict) else value,
                 )
-            return _all(pattern.patterns, [run.item(value, key) for key in keys], env, _doubt(value))
+            return _all(pattern.patterns, [run.item(value, key) for key in keys], env, _may_match(value))
         case ast.MatchClass():
             kind = evaluate(pattern.cls, env)
             if (belongs := classes.is_instance(run, subject, kind)) is False:
@@ -109,5 +111,5 @@ def _first_not(neutral: bool, answers: Iterable[Any]) -> Any:
     return undecided
 
 
-def _doubt(value: Any) -> Any:
+def _may_match(value: Any) -> Any:
     return value.like() if isinstance(value, Unknown) else True

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert
-from lineage.analysis.evaluator.values import BREAK, CONTINUE, MISSING, Annotation, Class, Env, Exit, Function, Raised
+from lineage.analysis.evaluator import MISSING, Inert, Raised
+from lineage.analysis.evaluator.values import BREAK, CONTINUE, Exit
 from lineage.analysis.languages.python import classes, loops, operators, patterns, try_and_with
 from lineage.analysis.languages.python.expressions import SYMBOLS, arguments, assign, at, branch, evaluate, function
+from lineage.analysis.languages.python.values import Annotation, Class, Env, Function
 from lineage.analysis.unknown import Unknown
 
 _IN_PLACE: dict[tuple[type, str], str] = {
@@ -105,7 +106,7 @@ def _assert(node: ast.Assert, env: Env) -> None:
     if holds is False:
         at(node, env)
         env.run.fail(AssertionError())
-    env.run.doubts += holds is not True
+    env.run.possible_errors += holds is not True
 
 
 def _declare(node: ast.Global | ast.Nonlocal, env: Env) -> None:

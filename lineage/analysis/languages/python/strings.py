@@ -9,9 +9,9 @@ from string import Formatter
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.models import Declined, Model
-from lineage.analysis.evaluator.values import MISSING, Instance, OneOf, Shallow, unwrapped
+from lineage.analysis.evaluator import MISSING, Declined, Model, OneOf, Pure, native, unwrapped
+from lineage.analysis.evaluator.values import Shallow
+from lineage.analysis.languages.python.values import Instance
 from lineage.analysis.report import Cause
 from lineage.analysis.text import derived, joined, part_of
 from lineage.analysis.unknown import HOLE, Unknown, has_hole, is_withheld
@@ -46,7 +46,7 @@ def text(run: Interpreter, value: Any, spec: str = "") -> str:
     if not native.is_safe(type(value)) or any(int(n) > limits.VALUE_SIZE for n in re.findall(r"\d{7,}", spec)):
         return repr(run.unknown_of(value))
     try:
-        return run.derivations.note(derived(format(value, spec), native.texts_of(run, (value,))), "text", value, spec)
+        return run.derivations.note(derived(format(value, spec), run.texts_of(value)), "text", value, spec)
     except (TypeError, ValueError):
         return repr(run.unknown_of(value))
 
@@ -93,9 +93,7 @@ def percent(run: Interpreter, template: str, values: Any) -> Any:
             continue
         value = run.item(values, found["key"]) if found["key"] else next(waiting, run.unknown_of(values))
         plain = spec not in "rs" and isinstance(value, int | float | str) and len(spec) < 8
-        parts.append(
-            field(run, native.Pure(run, f"%{spec}".__mod__)(value) if plain else value, "r" * (spec == "r"), "")
-        )
+        parts.append(field(run, Pure(run, f"%{spec}".__mod__)(value) if plain else value, "r" * (spec == "r"), ""))
     return concatenate(run, [*parts, part_of(template, start, len(template))])
 
 

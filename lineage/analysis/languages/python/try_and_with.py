@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.branches import Arm, State
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import DEAD, Env, Exit, Handler, Raised
+from lineage.analysis.evaluator import Model, Raised
+from lineage.analysis.evaluator.branches import Arm, BranchState
+from lineage.analysis.evaluator.values import ALL_EXITED, Exit, Handler
 from lineage.analysis.languages.python import classes
 from lineage.analysis.languages.python.expressions import assign, at, evaluate
+from lineage.analysis.languages.python.values import Env
 from lineage.analysis.report import Cause
 
 Execute = Callable[[Sequence[ast.stmt], Env], Exit | None]
@@ -36,7 +37,7 @@ def attempt(execute: Execute, node: ast.Try | ast.TryStar, env: Env) -> Exit | N
             branches.resume([state])
             branches.fork([({}, partial(_leave, execute, node, env, state.value))], env.parked)
         branches.resume([start])
-    return end if end is DEAD else _leave(execute, node, env, end)
+    return end if end is ALL_EXITED else _leave(execute, node, env, end)
 
 
 def _leave(execute: Execute, node: ast.Try | ast.TryStar, env: Env, end: Exit | None) -> Exit | None:
@@ -49,7 +50,7 @@ def _guarded(execute: Execute, node: ast.Try | ast.TryStar, env: Env) -> Exit | 
     depth = len(run.active) if len(node.body) <= _SHORT_TRY else None
     clauses = [(clause, evaluate(clause.type, env) if clause.type else BaseException) for clause in node.handlers]
 
-    caught: list[State] = []
+    caught: list[BranchState] = []
 
     def clause_of(error: Any) -> ast.ExceptHandler | None:
         return next((clause for clause, kinds in clauses if classes.is_instance(run, error, kinds) is not False), None)
@@ -63,7 +64,7 @@ def _guarded(execute: Execute, node: ast.Try | ast.TryStar, env: Env) -> Exit | 
         finally:
             run.handling.pop()
 
-    def handle_waiting(clause: ast.ExceptHandler, states: list[State]) -> Exit | None:
+    def handle_waiting(clause: ast.ExceptHandler, states: list[BranchState]) -> Exit | None:
         return handle(clause, branches.resume(states))
 
     def handle_any(clause: ast.ExceptHandler, error: Any, bound: dict[str, Any]) -> Exit | None:
@@ -71,12 +72,12 @@ def _guarded(execute: Execute, node: ast.Try | ast.TryStar, env: Env) -> Exit | 
             env.set(name, value)
         return handle(clause, error)
 
-    before, risks, in_body = branches.here(None), run.doubts + run.workspace.risks, True
+    before, risks, in_body = branches.here(None), run.possible_errors + run.workspace.risks, True
     try:
         try:
             with run.catching(*(Handler(kinds, _swallows(clause), depth, caught) for clause, kinds in clauses[::-1])):
                 end = execute(node.body, env)
-            risky, in_body = risks != run.doubts + run.workspace.risks, False
+            risky, in_body = risks != run.possible_errors + run.workspace.risks, False
             end = end or execute(node.orelse, env)
         except Raised as raised:
             own = clause_of(raised.value) if in_body else None
@@ -85,7 +86,7 @@ def _guarded(execute: Execute, node: ast.Try | ast.TryStar, env: Env) -> Exit | 
             if not caught and own:
                 return handle(own, raised.value)
             (caught.append if own else branches.divert)(branches.here(raised.value))
-            end, risky = DEAD, False
+            end, risky = ALL_EXITED, False
         if not risky and not caught:
             return end
         changed = before.snapshot.changed.get(id(env.names))
@@ -107,7 +108,7 @@ def _guarded(execute: Execute, node: ast.Try | ast.TryStar, env: Env) -> Exit | 
     return _rejoin(arms, _assuming(passed, error, -1) if arms else passed, env)
 
 
-def _assuming(state: State, choice: object, way: int) -> State:
+def _assuming(state: BranchState, choice: object, way: int) -> BranchState:
     return state._replace(assumed={**state.assumed, choice: way})
 
 
@@ -115,20 +116,20 @@ def _is_unlikely(kinds: Any) -> bool:
     return all(any(kind is known for known in _UNLIKELY) for kind in (kinds if type(kinds) is tuple else (kinds,)))
 
 
-def _rejoin(arms: list[Arm], passed: State, env: Env) -> Exit | None:
+def _rejoin(arms: list[Arm], passed: BranchState, env: Env) -> Exit | None:
     branches = env.run.branches
-    if passed.value is DEAD:
+    if passed.value is ALL_EXITED:
         env.run.heap.release(passed.snapshot)
     elif passed.value:
         env.parked.append(passed)
     try:
         end: Exit | None = branches.fork(arms, env.parked, [] if passed.value else [passed])
     except Raised as raised:
-        if passed.value is DEAD and not branches.is_undecided:
+        if passed.value is ALL_EXITED and not branches.is_undecided:
             raise
         branches.divert(branches.here(raised.value))
-        end = DEAD
-    if end is DEAD and env.parked and env.parked[-1] is passed:  # only the body's own exit is left
+        end = ALL_EXITED
+    if end is ALL_EXITED and env.parked and env.parked[-1] is passed:  # only the body's own exit is left
         end = branches.resume([env.parked.pop()])
     return end
 
@@ -159,9 +160,9 @@ def enter(execute: Execute, node: ast.With | ast.AsyncWith, env: Env, index: int
         if item.optional_vars:
             assign(item.optional_vars, value, env)
         ends.append(enter(execute, node, env, index + 1))
-        if ends[-1] not in (None, DEAD) and run.branches.depth > depth:
+        if ends[-1] not in (None, ALL_EXITED) and run.branches.depth > depth:
             env.parked.append(run.branches.here(ends.pop()))
-            ends.append(DEAD)
+            ends.append(ALL_EXITED)
 
     def within(manager: Any) -> None:
         if isinstance(manager, Model):

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert, Namespace
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import Evaluator, Inert, Namespace
 from lineage.analysis.libraries.awswrangler import lake, servers
 from lineage.analysis.libraries.awswrangler.common import Module
 from lineage.analysis.libraries.boto3.service import Errors
 
-_SUBMODULES: dict[str, Callable[[Interpreter], Any]] = {
+_SUBMODULES: dict[str, Callable[[Evaluator], Any]] = {
     "athena": lake.Athena,
     "catalog": lake.Catalog,
     "config": Inert,
@@ -30,7 +29,7 @@ _SUBMODULES: dict[str, Callable[[Interpreter], Any]] = {
     **{name: partial(servers.Database, vendor=name) for name in ("mysql", "oracle", "postgresql", "sqlserver")},
     **dict.fromkeys(("chime", "cloudwatch", "data_quality", "emr", "quicksight", "sts"), Module),
 }
-MODULES: dict[str, Callable[[Interpreter], Any]] = {
+MODULES: dict[str, Callable[[Evaluator], Any]] = {
     "awswrangler": partial(Namespace, name="awswrangler", members={"__version__": "3"}),
     **{f"awswrangler.{name}": make for name, make in _SUBMODULES.items()},
 }

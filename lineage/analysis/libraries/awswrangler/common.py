@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import leaks
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Model
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.libraries.pandas import building
 from lineage.analysis.report import Cause
@@ -40,7 +38,7 @@ class Module(Model):
             return run.unknown(f"`{full}` is not modelled", label=full)
         reason = f"it comes from `{full}`, whose answer exists only in a run"
         return lambda *args, **kwargs: run.unknown(
-            reason, Cause.RUNTIME, label=name, carried=leaks.hand_over(run, full, (args, kwargs))
+            reason, Cause.RUNTIME, label=name, carried=run.report_unfollowed(full, (args, kwargs))
         )
 
     def describe(self) -> str:

@@ -6,10 +6,10 @@ import re
 import unicodedata
 from typing import Any
 
+from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Cast
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.awswrangler.common import Module
 from lineage.analysis.libraries.boto3 import glue, queries
@@ -72,7 +72,7 @@ class S3(Module):
             storage(run).save(table.frame, path, partitions, replaces or not options.get("dataset"))
         written = storage(run).any_key(run.text(path)) if options.get("dataset") else path
         values = run.unknown("it depends on the data", Cause.RUNTIME)
-        return {"paths": run.heap.doubt([written]), "partitions_values": values}
+        return {"paths": run.uncertain_collection([written]), "partitions_values": values}
 
     to_deltalake = to_excel = to_json = to_orc = to_parquet
 
@@ -92,17 +92,17 @@ class S3(Module):
         run, files, prefix = self.run, storage(self.run), self.run.text(path)
         folder = part_of(prefix, 0, prefix.rfind("/") + 1)
         if (names := files.keys(folder.rstrip("/"), prefix[len(folder) :])) is None:
-            return run.heap.doubt(run.heap.born([files.any_key(prefix)]))
+            return run.uncertain_collection([files.any_key(prefix)])
         suffixes = tuple(suffix) if isinstance(suffix, list) else suffix or ""
         return [joined((folder, name)) for name in names if name.endswith(suffixes)]
 
     def list_directories(self, path: Any, **_: Any) -> list[Any]:
-        return self.run.heap.doubt([joined((storage(self.run).any_key(self.run.text(path)), "/"))])
+        return self.run.uncertain_collection([joined((storage(self.run).any_key(self.run.text(path)), "/"))])
 
     def merge_datasets(self, source_path: Any, target_path: Any, *_: Any, **__: Any) -> list[Any]:
         files, target = storage(self.run), self.run.text(target_path)
         files.put(files.at(source_path), target)
-        return self.run.heap.doubt([files.any_key(target)])
+        return self.run.uncertain_collection([files.any_key(target)])
 
     def copy_objects(self, paths: Any, source_path: Any, target_path: Any, *_: Any, **__: Any) -> list[Any]:
         return self.merge_datasets(source_path, target_path)
@@ -230,7 +230,7 @@ class Catalog(Module):
         )
         pages = [client.get_tables(name, pattern)["TableList"] for name in databases]
         found = [table for page in pages for table in page]
-        return run.heap.doubt(found) if any(map(run.heap.is_uncertain, pages)) else found
+        return run.new_collection(found, *pages)
 
     def tables(self, limit: Any = 100, catalog_id: Any = None, database: Any = None, **options: Any) -> DataFrame:
         found = self.get_tables(catalog_id, database, **options)
@@ -246,7 +246,7 @@ class Catalog(Module):
 
     def get_partitions(self, database: Any, table: Any, *_: Any, catalog_id: Any = None, **__: Any) -> Any:
         partition = self._client().get_partition(database, table, catalog_id)["Partition"]
-        return self.run.heap.doubt({partition["StorageDescriptor"]["Location"]: partition["Values"]})
+        return self.run.uncertain_collection({partition["StorageDescriptor"]["Location"]: partition["Values"]})
 
     get_csv_partitions = get_parquet_partitions = get_partitions
 
@@ -274,7 +274,7 @@ class Catalog(Module):
         return glue.Glue(self.run, "glue")
 
 
-def _registered(run: Interpreter, database: Any, table: Any, path: Any, catalog_id: Any) -> Dataset:
+def _registered(run: Evaluator, database: Any, table: Any, path: Any, catalog_id: Any) -> Dataset:
     target = glue.table_named(run, database, sanitised(run.text(table)), catalog_id)
     return target if path is None else run.workspace.register(target, run.text(path))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.libraries import databases, engines
 from lineage.analysis.libraries.awswrangler.common import Module
 from lineage.analysis.libraries.boto3 import others
@@ -18,7 +18,7 @@ from lineage.analysis.naming import Server
 
 
 class Database(Module):
-    def __init__(self, run: Interpreter, vendor: str) -> None:
+    def __init__(self, run: Evaluator, vendor: str) -> None:
         super().__init__(run)
         self.vendor = vendor
 
@@ -43,7 +43,7 @@ class Database(Module):
         self, df: Any, con: Any, table: Any, schema: Any = None, mode: Any = "append", *_: Any, **options: Any
     ) -> None:
         run, frame = self.run, self._frame(df, options.get("index"))
-        target = databases.session_of(run, self._known(con)).dataset(qualified(run, schema, table))
+        target = engines.session_of(run, self._known(con)).dataset(qualified(run, schema, table))
         run.workspace.write(target, frame, run.span, replaces=mode == "overwrite")
 
     def describe(self) -> str:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Namespace, exception_type
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import Evaluator, Inert, Model, ModelClass, Namespace, exception_type
 from lineage.analysis.libraries.boto3 import glue, others, queries, s3
 from lineage.analysis.libraries.boto3.service import Client, Errors, Remote, Resource
 
@@ -27,7 +26,7 @@ _RESOURCES: dict[str, type[Resource]] = {"dynamodb": others.DynamoDbResource, "s
 
 
 class Session(Remote):
-    def __init__(self, run: Interpreter, *keys: Any, region_name: Any = None, **options: Any) -> None:
+    def __init__(self, run: Evaluator, *keys: Any, region_name: Any = None, **options: Any) -> None:
         super().__init__(run, "boto3", region_name)
         self._conceal(*keys, **options)
 
@@ -51,23 +50,23 @@ class Session(Remote):
             self.run.conceal(key)
 
 
-def _boto3(run: Interpreter) -> Model:
+def _boto3(run: Evaluator) -> Model:
     session = Session(run)
     inert = dict.fromkeys(("setup_default_session", "set_stream_logger", "compat", "utils"), Inert(run))
     members = {"client": session.client, "resource": session.resource, "Session": ModelClass(run, Session)}
     return Namespace(run, "boto3", {**members, **inert, "DEFAULT_SESSION": session})
 
 
-def _sessions(run: Interpreter) -> Model:
+def _sessions(run: Evaluator) -> Model:
     session = ModelClass(run, Session)
     return Namespace(run, "session", {"Session": session, "get_session": session, "Config": Inert(run)})
 
 
-def _transfer(run: Interpreter) -> Model:
+def _transfer(run: Evaluator) -> Model:
     return Namespace(run, "boto3.s3.transfer", {"TransferConfig": Inert(run), "S3Transfer": _s3_transfer})
 
 
-def _client(run: Interpreter) -> Model:
+def _client(run: Evaluator) -> Model:
     members = {
         "Config": Inert(run),
         "BaseClient": ModelClass(run, Client),
@@ -86,7 +85,7 @@ def _s3_transfer(client: s3.S3, *_: Any, **__: Any) -> Model:
     return Namespace(client.run, "S3Transfer", {"upload_file": upload_file, "download_file": download_file})
 
 
-MODULES: dict[str, Callable[[Interpreter], Any]] = {
+MODULES: dict[str, Callable[[Evaluator], Any]] = {
     "boto3": _boto3,
     "boto3.dynamodb": lambda run: Namespace(run, "boto3.dynamodb"),
     "boto3.dynamodb.conditions": Inert,

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from lineage.analysis.bundle import Table, Unavailable
-from lineage.analysis.evaluator.models import exception_type
+from lineage.analysis.evaluator import Evaluator, exception_type
 from lineage.analysis.frames import types
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.boto3.service import CLIENT_ERROR, Client, Json
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause
@@ -29,7 +28,7 @@ class Glue(Client):
         why = absent(run, found)
         if run.workspace.exists(found) is False:
             run.fail(exception_type("EntityNotFoundException", CLIENT_ERROR)(), why)
-        run.doubts += 1
+        run.may_fail()
         location = location_of(run, found)
         return {"Table": {"Name": Name, "DatabaseName": DatabaseName, why.like(many=True): why, **location}}
 
@@ -97,7 +96,7 @@ class Glue(Client):
 
     def _table(self, table: Table, database: Any, name: Any) -> Json:
         details = {key: self._answer("get_table", key) for key in _TABLE_DETAILS}
-        return self.run.heap.born(
+        return self.run.new_collection(
             {
                 "Name": name,
                 "DatabaseName": database,
@@ -117,16 +116,16 @@ class Glue(Client):
         }
 
 
-def table_named(run: Interpreter, database: Any, name: Any, catalog_id: Any = None) -> Dataset:
+def table_named(run: Evaluator, database: Any, name: Any, catalog_id: Any = None) -> Dataset:
     return run.workspace.table(run.text(database), run.text(name), catalog_id=catalog_id and run.text(catalog_id))
 
 
-def tables_in(run: Interpreter, database: Any) -> list[Table] | Unknown:
+def tables_in(run: Evaluator, database: Any) -> list[Table] | Unknown:
     found = asked(run, lambda: run.workspace.bundle.lookups.tables(database.strip().lower()), database)
     return found or run.unknown(f"no table of the database {run.text(database)} is known", Cause.UNAVAILABLE)
 
 
-def absent(run: Interpreter, table: Dataset) -> Unknown:
+def absent(run: Evaluator, table: Dataset) -> Unknown:
     """Why the catalog says nothing of a table."""
     why = table.unknown or run.workspace.denied.get(table.name)
     return (
@@ -134,14 +133,14 @@ def absent(run: Interpreter, table: Dataset) -> Unknown:
     )
 
 
-def location_of(run: Interpreter, table: Dataset) -> Json:
+def location_of(run: Evaluator, table: Dataset) -> Json:
     """The part of a table's description that says where the job itself has put it."""
     prefix = next((prefix for prefix, known in run.workspace.locations.items() if known == table), None)
     rest = absent(run, table)
     return {"StorageDescriptor": {"Location": f"{prefix}/", rest.like(many=True): rest}} if prefix else {}
 
 
-def define(run: Interpreter, table: Dataset, location: Any, columns: Iterable[tuple[Any, Any]]) -> None:
+def define(run: Evaluator, table: Dataset, location: Any, columns: Iterable[tuple[Any, Any]]) -> None:
     """The job creates or alters a table. A second table over the files of a listed one does not take its name."""
     workspace, columns = run.workspace, list(columns)
     if isinstance(location, str) and location:
@@ -152,7 +151,7 @@ def define(run: Interpreter, table: Dataset, location: Any, columns: Iterable[tu
         workspace.declare(table, [(name, types.parse(run.text(kind))) for name, kind in columns])
 
 
-def asked(run: Interpreter, lookup: Callable[[], T], *names: Any) -> T | Unknown:
+def asked(run: Evaluator, lookup: Callable[[], T], *names: Any) -> T | Unknown:
     if vague := [unknown for name in names for unknown in unknowns_in(run.text(name))]:
         return vague[0].like()
     try:

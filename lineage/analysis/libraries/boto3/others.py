@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.boto3.service import Client, Json, Resource
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.storage import storage
@@ -14,11 +14,11 @@ from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, with_placeholders
 
 
-def secret(run: Interpreter, name: Any) -> Unknown:
+def secret(run: Evaluator, name: Any) -> Unknown:
     return run.unknown(f"it comes from the secret {run.text(name)} in Secrets Manager", Cause.RUNTIME, label="secret")
 
 
-def dynamodb_table(run: Interpreter, name: Any, region: Any = None) -> Dataset:
+def dynamodb_table(run: Evaluator, name: Any, region: Any = None) -> Dataset:
     region = region or run.workspace.bundle.region
     return Server.of_aws("dynamodb", region and run.text(region)).dataset(run.text(name))
 
@@ -26,7 +26,7 @@ def dynamodb_table(run: Interpreter, name: Any, region: Any = None) -> Dataset:
 class SecretsManager(Client):
     def get_secret_value(self, SecretId: Any, **_: Any) -> Json:
         value = secret(self.run, SecretId)
-        self.run.doubts += 1
+        self.run.may_fail()
         return self._open("get_secret_value", SecretString=value, SecretBinary=value)
 
 
@@ -39,7 +39,7 @@ class Ssm(Client):
 
     def _parameter(self, name: Any) -> Json:
         run, text = self.run, self.run.text(name)
-        run.doubts += 1
+        run.may_fail()
         label = with_placeholders(text).rpartition("/")[2].strip("{}")
         value = run.unknown(f"it comes from the parameter {text} in Parameter Store", Cause.RUNTIME, label=label)
         return self._open("get_parameter", Name=name, Value=value)
@@ -99,7 +99,7 @@ class DynamoDbResource(Resource):
 
 
 class DynamoDbTable(Resource):
-    def __init__(self, run: Interpreter, client: Client, name: Any) -> None:
+    def __init__(self, run: Evaluator, client: Client, name: Any) -> None:
         super().__init__(run, client)
         self.table = name
 

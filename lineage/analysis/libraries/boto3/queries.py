@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator.models import Declined
+from lineage.analysis.evaluator import Declined
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.boto3.service import Client, Json

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import leaks
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import Evaluator, Model
 from lineage.analysis.libraries.boto3.service import Client, Json, Remote, Resource
 from lineage.analysis.libraries.storage import Body, storage
 from lineage.analysis.text import joined, part_of
@@ -29,7 +27,7 @@ class S3(Client):
             files.put(files.held(Body), self._uri(Bucket, Key))
         else:
             others["Key"] = Key
-        leaks.hand_over(self.run, "s3.put_object", others, with_placeholders(self._uri(Bucket, "")))
+        self.run.report_unfollowed("s3.put_object", others, with_placeholders(self._uri(Bucket, "")))
         return self._answer("put_object")
 
     def upload_part(self, Bucket: Any, Key: Any, Body: Any = None, **_: Any) -> Any:
@@ -70,7 +68,7 @@ class S3(Client):
             contents = [self._open("list_objects_v2", Key=key) for key in keys]
             folders = [{"Prefix": joined((folder, name, "/"))} for name in nested]
         page = {"Contents": contents, "CommonPrefixes": folders, "KeyCount": count if names is None else len(names)}
-        return run.heap.born({**page, "Name": Bucket, "Prefix": prefix, "IsTruncated": False})
+        return run.new_collection({**page, "Name": Bucket, "Prefix": prefix, "IsTruncated": False})
 
     list_objects = list_objects_v2
 
@@ -104,7 +102,7 @@ class S3Resource(Resource):
 class S3Bucket(Resource):
     client: S3
 
-    def __init__(self, run: Interpreter, client: S3, name: Any) -> None:
+    def __init__(self, run: Evaluator, client: S3, name: Any) -> None:
         super().__init__(run, client)
         self.bucket = name
 
@@ -142,7 +140,7 @@ class S3Bucket(Resource):
 
 
 class Objects(Remote):
-    def __init__(self, run: Interpreter, bucket: S3Bucket, request: Json) -> None:
+    def __init__(self, run: Evaluator, bucket: S3Bucket, request: Json) -> None:
         super().__init__(run, "s3")
         self.bucket, self.request = bucket, request
 
@@ -160,13 +158,13 @@ class Objects(Remote):
     def on_iterate(self) -> list[Any]:
         contents = self.bucket.client.list_objects_v2(self.bucket.name, **self.request)["Contents"]
         found = [self.bucket.Object(item["Key"]) for item in contents]
-        return self.run.heap.doubt(found) if self.run.heap.is_uncertain(contents) else found
+        return self.run.new_collection(found, contents)
 
 
 class S3Object(Resource):
     client: S3
 
-    def __init__(self, run: Interpreter, client: S3, bucket: Any, key: Any) -> None:
+    def __init__(self, run: Evaluator, client: S3, bucket: Any, key: Any) -> None:
         super().__init__(run, client)
         self.place = bucket, key
 

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import leaks
-from lineage.analysis.evaluator.models import Inert, Model, Namespace, exception_type
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, Namespace, exception_type
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, with_placeholders
 
@@ -21,7 +18,7 @@ _PLACES = ("FunctionName", "JobName", "Name", "QueueUrl", "TargetArn", "TopicArn
 class Remote(Model):
     """An object of an AWS service. A call that no subclass defines has an answer that only a run can know."""
 
-    def __init__(self, run: Interpreter, service: str, region: Any = None) -> None:
+    def __init__(self, run: Evaluator, service: str, region: Any = None) -> None:
         super().__init__(run)
         self.service, self.region = service, region or run.workspace.bundle.region
 
@@ -31,7 +28,7 @@ class Remote(Model):
 
         def operation(*args: Any, **kwargs: Any) -> Unknown:
             place = next((given for key in _PLACES if isinstance(given := kwargs.get(key), str)), "")
-            data = leaks.hand_over(self.run, f"{self.service}.{name}", (args, kwargs), with_placeholders(place))
+            data = self.run.report_unfollowed(f"{self.service}.{name}", (args, kwargs), with_placeholders(place))
             answer = self._answer(name).like(carried=data)
             answer.library = self.service if isinstance(self, Resource) else ""  # a resource gives further resources
             return answer
@@ -51,11 +48,11 @@ class Remote(Model):
     def _open(self, operation: str, **known: Any) -> Json:
         """A part of an answer, with more keys than those that are known."""
         others = self._answer(operation)
-        return self.run.heap.born({**known, others.like(many=True): others})
+        return self.run.new_collection({**known, others.like(many=True): others})
 
     def _some(self, item: Any) -> list[Any]:
         """A list of any length, of items like this one."""
-        return self.run.heap.doubt(self.run.heap.born([item]))
+        return self.run.uncertain_collection([item])
 
     def _region(self) -> Any:
         return self.region or self.run.unknown("the job's Region is not known", Cause.RUNTIME, label="region")
@@ -78,7 +75,7 @@ class Client(Remote):
 
 
 class Resource(Remote):
-    def __init__(self, run: Interpreter, client: Client) -> None:
+    def __init__(self, run: Evaluator, client: Client) -> None:
         super().__init__(run, client.service, client.region)
         self.client = client
 
@@ -90,7 +87,7 @@ class Resource(Remote):
 class Errors(Model):
     """A module of exceptions. botocore makes those of a service from its description, so any name is one."""
 
-    def __init__(self, run: Interpreter, base: type) -> None:
+    def __init__(self, run: Evaluator, base: type) -> None:
         super().__init__(run)
         self.base = base
 
@@ -104,7 +101,7 @@ class Errors(Model):
 
 
 class Paginator(Model):
-    def __init__(self, run: Interpreter, operation: Any) -> None:
+    def __init__(self, run: Evaluator, operation: Any) -> None:
         super().__init__(run)
         self.operation = operation
 
@@ -115,7 +112,7 @@ class Paginator(Model):
 class Pages(Model):
     """Every answer comes as one page."""
 
-    def __init__(self, run: Interpreter, page: Any) -> None:
+    def __init__(self, run: Evaluator, page: Any) -> None:
         super().__init__(run)
         self.page = page
 
@@ -131,7 +128,7 @@ class Pages(Model):
         if field and not field.strip(". ").isidentifier():
             return run.unknown("this JMESPath expression is not modelled")
         chosen = [run.item(item, field.strip(". ")) for item in found] if field else list(found)
-        return run.heap.doubt(chosen) if "?" in condition or run.heap.is_uncertain(found) else chosen
+        return run.uncertain_collection(chosen) if "?" in condition or run.is_uncertain(found) else chosen
 
     def on_iterate(self) -> list[Any]:
         return [self.page]

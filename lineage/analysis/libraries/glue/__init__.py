@@ -7,8 +7,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert, ModelClass, Namespace, exception_type
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import Evaluator, Inert, ModelClass, Namespace, exception_type
 from lineage.analysis.libraries.glue import studio, transforms
 from lineage.analysis.libraries.glue.context import GlueContext
 from lineage.analysis.libraries.glue.dynamicframe import DynamicFrame, DynamicFrameCollection, from_df
@@ -22,7 +21,7 @@ _ALWAYS = ("TempDir", "JOB_ID", "JOB_RUN_ID")
 _MISSING_ARGUMENT = exception_type("GlueArgumentError")
 
 
-def _resolved_options(run: Interpreter, args: Any, options: Any, **_: Any) -> dict[Any, Any]:
+def _resolved_options(run: Evaluator, args: Any, options: Any, **_: Any) -> dict[Any, Any]:
     """As argparse does it: asking for `source-db` gives the key `source_db`."""
     words = [run.text(word) for word in run.items(args)]
     given = dict(pairwise(words))
@@ -40,10 +39,10 @@ def _resolved_options(run: Interpreter, args: Any, options: Any, **_: Any) -> di
         return why if name in _ALWAYS else run.fail(_MISSING_ARGUMENT(flag), why)
 
     names = [run.text(name) for name in run.items(options)]
-    return run.heap.born({name.replace("-", "_"): value(name) for name in (*_ALWAYS, *names)})
+    return run.new_collection({name.replace("-", "_"): value(name) for name in (*_ALWAYS, *names)})
 
 
-def _names(run: Interpreter) -> dict[str, Any]:
+def _names(run: Evaluator) -> dict[str, Any]:
     return {
         "DynamicFrame": ModelClass(run, DynamicFrame, members={"fromDF": partial(from_df, run)}),
         "DynamicFrameCollection": ModelClass(run, DynamicFrameCollection),
@@ -54,43 +53,43 @@ def _names(run: Interpreter) -> dict[str, Any]:
     }
 
 
-def _module(name: str, run: Interpreter) -> Namespace:
+def _module(name: str, run: Evaluator) -> Namespace:
     return Namespace(run, name, run.shared(_names))
 
 
-def _transforms(run: Interpreter) -> Namespace:
+def _transforms(run: Evaluator) -> Namespace:
     simple = {name: transforms.Transform(run, *how) for name, how in transforms.TRANSFORMS.items()}
     others = {"FlatMap": transforms.FlatMap(run), "GlueTransform": transforms.GlueTransform(run)}
     return Namespace(
         run,
         "awsglue.transforms",
-        {**simple, **others, "EntityDetector": transforms.Learned(run, "EntityDetector", "DetectedEntities")},
+        {**simple, **others, "EntityDetector": transforms.MlTransform(run, "EntityDetector", "DetectedEntities")},
     )
 
 
-def _types(run: Interpreter) -> Namespace:
+def _types(run: Evaluator) -> Namespace:
     spark = run.shared(datatypes.members)
     record = ModelClass(run, DynamicRecord, lambda *given, **named: dict(*given, **named))
     return Namespace(run, "awsglue.gluetypes", {**spark, "Field": spark["StructField"], "DynamicRecord": record})
 
 
-def _learned(run: Interpreter) -> Namespace:
+def _ml_transforms(run: Evaluator) -> Namespace:
     added = {"FindMatches": "match_id", "FindIncrementalMatches": "match_id", "FillMissingValues": "{}_filled"}
     return Namespace(
-        run, "awsglueml.transforms", {name: transforms.Learned(run, name, column) for name, column in added.items()}
+        run, "awsglueml.transforms", {name: transforms.MlTransform(run, name, column) for name, column in added.items()}
     )
 
 
-def _quality(run: Interpreter) -> Namespace:
+def _quality(run: Evaluator) -> Namespace:
     return Namespace(run, "awsgluedq.transforms", {"EvaluateDataQuality": transforms.EvaluateDataQuality(run)})
 
 
-MODULES: dict[str, Callable[[Interpreter], Any]] = {
+MODULES: dict[str, Callable[[Evaluator], Any]] = {
     **{name: partial(_module, name) for name in ("awsglue", "awsgluedq", "awsglueml")},
     **{f"awsglue.{name}": partial(_module, f"awsglue.{name}") for name in ("context", "dynamicframe", "job", "utils")},
     **dict.fromkeys(studio.TRANSFORMS, Inert),  # importing one adds it to `DynamicFrame`
     "awsglue.gluetypes": _types,
     "awsglue.transforms": _transforms,
     "awsgluedq.transforms": _quality,
-    "awsglueml.transforms": _learned,
+    "awsglueml.transforms": _ml_transforms,
 }

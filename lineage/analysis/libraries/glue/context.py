@@ -5,11 +5,10 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert, Mutable, Namespace
+from lineage.analysis.evaluator import Evaluator, Inert, Mutable, Namespace
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.scope import Scope
 from lineage.analysis.frames.values import constant
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import data_sources
 from lineage.analysis.libraries.glue import dynamicframe
 from lineage.analysis.libraries.spark.column import as_sql, flattened
@@ -180,7 +179,7 @@ class GlueContext(SparkSession):
 
 
 class DataSource(Mutable):
-    def __init__(self, run: Interpreter, connection_type: Any, format: Any, options: dict[str, Any]) -> None:
+    def __init__(self, run: Evaluator, connection_type: Any, format: Any, options: dict[str, Any]) -> None:
         super().__init__(run)
         self.connection_type, self.kind, self.options = connection_type, format, options
 
@@ -199,7 +198,7 @@ class DataSource(Mutable):
 
 
 class DataSink(Mutable):
-    def __init__(self, run: Interpreter, options: data_sources.Options) -> None:
+    def __init__(self, run: Evaluator, options: data_sources.Options) -> None:
         super().__init__(run)
         self.options = options
         self.table: Any = None
@@ -213,7 +212,7 @@ class DataSink(Mutable):
         self.change(table=(catalogDatabase, catalogTableName, catalogId))
 
     def writeFrame(self, dynamic_frame: Any, *_: Any, **__: Any) -> Any:
-        self.run.branches.each(
+        self.run.for_each_option(
             partial(self._write, frame_of(self.run, dynamic_frame)), self.table, self.options, depth=2
         )
         return dynamic_frame
@@ -239,19 +238,19 @@ class DataSink(Mutable):
             data_sources.write(run, sql_session(run), options, frame, False, keys)
 
 
-def _table(run: Interpreter, database: Any, name: Any, catalog_id: Any) -> Dataset:
+def _table(run: Evaluator, database: Any, name: Any, catalog_id: Any) -> Dataset:
     return run.workspace.table(
         run.text(database), run.text(name), catalog_id=run.text(catalog_id) if catalog_id else None
     )
 
 
-def _options(run: Interpreter, connection_type: Any, format: Any, *layers: Any) -> data_sources.Options:
+def _options(run: Evaluator, connection_type: Any, format: Any, *layers: Any) -> data_sources.Options:
     kind = run.text(connection_type).lower()
     options = data_sources.options_of(run, *layers)
     generic = kind in ("s3", "file") or kind.startswith(("marketplace.", "custom."))
     return {**options, "format": (format or options.get("classname") or kind.rpartition(".")[2]) if generic else kind}
 
 
-def _narrowed(run: Interpreter, frame: Frame, *predicates: Any) -> Frame:
+def _narrowed(run: Evaluator, frame: Frame, *predicates: Any) -> Frame:
     given = [as_sql(run, predicate) for predicate in predicates if predicate]
     return Scope(frame, run.span).influenced(Kind.FILTER, given) if given else frame

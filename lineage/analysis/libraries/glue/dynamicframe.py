@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import MISSING, Option
+from lineage.analysis.evaluator import MISSING, Evaluator, Model
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import levels
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.values import Note, Sides, Step, combine
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.glue import context, fields, studio
 from lineage.analysis.libraries.spark import rows
 from lineage.analysis.libraries.spark.column import flattened
@@ -29,7 +27,7 @@ OPAQUE = frozenset({"errorsAsDynamicFrame", "simplify_ddb_json", "unnest_ddb_jso
 class DynamicFrame(Model):
     """Every method also takes a context and error thresholds, which have no bearing on lineage."""
 
-    def __init__(self, run: Interpreter, frame: Frame, name: Any = "") -> None:
+    def __init__(self, run: Evaluator, frame: Frame, name: Any = "") -> None:
         super().__init__(run)
         self.frame, self.label = frame, name
 
@@ -116,7 +114,7 @@ class DynamicFrame(Model):
     def mapPartitions(self, f: Any, *_: Any, **__: Any) -> DynamicFrame:
         note = rows.note_of(self.run, f)
         made = self.run.items(rows.call_on_rows(self.run, f, [rows.DynamicRecord.of(self.run, self.frame)]))
-        return self._mapped(note, self.run.branches.join(Option(record, {}) for record in made))
+        return self._mapped(note, self.run.one_of(made))
 
     def mapPartitionsWithIndex(self, f: Any, *_: Any, **__: Any) -> DynamicFrame:
         return self.mapPartitions(lambda records: self.run.call(f, 0, records))
@@ -196,7 +194,7 @@ class DynamicFrame(Model):
 
 
 class DynamicFrameCollection(Model):
-    def __init__(self, run: Interpreter, dynamic_frames: Any, glue_ctx: Any = None) -> None:
+    def __init__(self, run: Evaluator, dynamic_frames: Any, glue_ctx: Any = None) -> None:
         super().__init__(run)
         named = isinstance(dynamic_frames, dict)
         self.frames = dict(dynamic_frames) if named else {frame.label: frame for frame in dynamic_frames}
@@ -230,7 +228,7 @@ class DynamicFrameCollection(Model):
 class Relationalized(DynamicFrameCollection):
     """Where a column's type is not known it may be an array, and have a frame of its own."""
 
-    def __init__(self, run: Interpreter, frames: dict[str, DynamicFrame], root: str) -> None:
+    def __init__(self, run: Evaluator, frames: dict[str, DynamicFrame], root: str) -> None:
         super().__init__(run, frames)
         self.root = root
 
@@ -254,11 +252,11 @@ class Relationalized(DynamicFrameCollection):
     on_iterate = keys
 
 
-def from_df(run: Interpreter, dataframe: Any, glue_ctx: Any = None, name: Any = "") -> DynamicFrame:
+def from_df(run: Evaluator, dataframe: Any, glue_ctx: Any = None, name: Any = "") -> DynamicFrame:
     return DynamicFrame(run, frame_of(run, dataframe), name)
 
 
-def _naming(frame: Frame, path: str, run: Interpreter) -> Frame:
+def _naming(frame: Frame, path: str, run: Evaluator) -> Frame:
     """The same frame, with a column of its rest made known, so that a clash of names can be seen."""
     head = levels(path)[0]
     found = None if frame.named(head.lower()) or frame.named(path.lower()) else frame.find(head, run.span)

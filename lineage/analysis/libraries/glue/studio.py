@@ -6,34 +6,34 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.frames.expressions import Alias, Call, Expr
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.scope import Scope
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.glue import fields
 from lineage.analysis.libraries.spark.column import as_exprs, as_sql
 from lineage.analysis.libraries.spark.dataframe import DataFrame
 
 
-def _adding(run: Interpreter, frame: Frame, names: Sequence[str], expr: Expr) -> Frame:
+def _adding(run: Evaluator, frame: Frame, names: Sequence[str], expr: Expr) -> Frame:
     scope = Scope(frame, run.span)
     for name in names:
         frame = frame.with_column(scope.columns(Alias(expr, [name], span=run.span))[0])
     return frame
 
 
-def _of_one(function: str, run: Interpreter, frame: Frame, colName: str, **options: Any) -> Frame:
+def _of_one(function: str, run: Evaluator, frame: Frame, colName: str, **options: Any) -> Frame:
     """New columns from one, or else that one in place. Each transform has its own name for the option."""
     given = (options.get(key) for key in ("newColName", "colNewName", "newCol", "valCol", "newCols", "colList"))
     names = [name.strip() for listed in given if listed for name in listed.split(",")]
     return _adding(run, frame, names or [colName], Call(function, as_exprs(run, [colName])))
 
 
-def _sourceless(default: str, run: Interpreter, frame: Frame, colName: str = "", **_: Any) -> Frame:
+def _sourceless(default: str, run: Evaluator, frame: Frame, colName: str = "", **_: Any) -> Frame:
     return _adding(run, frame, [colName or default], Call(default, ()))
 
 
-def _concat(run: Interpreter, frame: Frame, colName: str, colList: Any, **_: Any) -> Frame:
+def _concat(run: Evaluator, frame: Frame, colName: str, colList: Any, **_: Any) -> Frame:
     return _adding(run, frame, [colName], Call("concat_ws", as_exprs(run, [colList])))
 
 

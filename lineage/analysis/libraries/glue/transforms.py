@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator.models import Declined, Model
-from lineage.analysis.evaluator.values import Class, Descriptor
+from lineage.analysis.evaluator import Declined, Evaluator, Model
 from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.values import constant, undetermined
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.glue.dynamicframe import DynamicFrame, DynamicFrameCollection
 from lineage.analysis.libraries.spark.dataframe import frame_of
 from lineage.analysis.report import Cause
@@ -44,7 +42,7 @@ _RULE_OUTCOMES = ("Rule", "Outcome", "FailureReason", "EvaluatedMetrics", "Evalu
 class Transform(Model):
     """`ApplyMapping.apply(...)` and `ApplyMapping()(...)` alike."""
 
-    def __init__(self, run: Interpreter, method: str, parameters: str, passed: str = "") -> None:
+    def __init__(self, run: Evaluator, method: str, parameters: str, passed: str = "") -> None:
         super().__init__(run)
         self.method, self.parameters, self.passed = method, parameters.split(), (passed or parameters).split()
 
@@ -71,10 +69,8 @@ class FlatMap(Model):
 class GlueTransform(Model):
     """The base of a job's own transforms."""
 
-    def on_subclass(self, cls: Class) -> None:
-        cls.attributes.setdefault(
-            "apply", Descriptor("classmethod", lambda own, *args, **kwargs: own()(*args, **kwargs))
-        )
+    def on_inherit(self) -> dict[str, Any]:
+        return {"apply": lambda own, *args, **kwargs: own()(*args, **kwargs)}
 
 
 class EvaluateDataQuality(Model):
@@ -93,14 +89,14 @@ class EvaluateDataQuality(Model):
         return DynamicFrameCollection(self.run, {**frames, "ruleOutcomes": self.apply(frame)})
 
 
-class Learned(Model):
+class MlTransform(Model):
     """`FindMatches`, `FillMissingValues` and `EntityDetector` keep a frame's columns, and add one that is a gap."""
 
-    def __init__(self, run: Interpreter, name: str, column: str) -> None:
+    def __init__(self, run: Evaluator, name: str, column: str) -> None:
         super().__init__(run)
         self.name, self.column = name, column
 
-    def __call__(self) -> Learned:
+    def __call__(self) -> MlTransform:
         return self
 
     def apply(self, frame: Any, *_: Any, **options: Any) -> DynamicFrame:

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
-from lineage.analysis.evaluator.models import Inert, Model, ModelClass, exception_type
+from lineage.analysis.evaluator import Evaluator, Inert, Model, ModelClass, exception_type
 from lineage.analysis.frames.expressions import Cast
 from lineage.analysis.frames.frame import REST, Frame
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.pandas import arrow, building, combining, functions, grouping, reading, series, writing
 from lineage.analysis.libraries.pandas.dataframe import DataFrame, handed_over
 from lineage.analysis.libraries.pandas.numpy import Numpy, elementwise
@@ -27,18 +26,18 @@ _OWN_METHODS = functions.words("""
 """)
 
 
-def from_frame(run: Interpreter, frame: Frame) -> DataFrame:
+def from_frame(run: Evaluator, frame: Frame) -> DataFrame:
     return DataFrame(Table(run, Frame(frame.star(), frame.rows)))
 
 
-def unseen(run: Interpreter, unknown: Unknown) -> DataFrame:
+def unseen(run: Evaluator, unknown: Unknown) -> DataFrame:
     """The frame that an unknown must be, as the job asks it for what only pandas has."""
     if DataFrame not in unknown.derived:
         unknown.derived[DataFrame] = cast(Any, DataFrame(building.table_of(run, unknown)))
     return cast(DataFrame, unknown.derived[DataFrame])
 
 
-def is_likely_frame(run: Interpreter, unknown: Unknown, attribute: str) -> bool:
+def is_likely_frame(run: Evaluator, unknown: Unknown, attribute: str) -> bool:
     """Unseen code has made it of a frame of pandas, and the job goes on to use it as one."""
     handed = not run.shared(handed_over).isdisjoint(item for item in unknown.carried if isinstance(item, Frame))
     return handed and unknown.cause is not Cause.RUNTIME and attribute in _OWN_METHODS
@@ -59,7 +58,7 @@ class Pandas(Model):
     def Series(self) -> ModelClass:
         def make(data: Any = None, index: Any = None, name: Any = None, **_: Any) -> Any:
             empty = Table(self.run, EMPTY)
-            if isinstance(data, list | tuple) and not self.run.heap.is_uncertain(data) and not isinstance(index, Model):
+            if isinstance(data, list | tuple) and not self.run.is_uncertain(data) and not isinstance(index, Model):
                 data = dict(zip(empty.names(index or range(len(data))), data, strict=True))
             if isinstance(data, dict):
                 return Row(empty, data)
@@ -175,7 +174,7 @@ class Pandas(Model):
             return ModelClass(run, grouping.Grouper if name == "Grouper" else writing.ExcelWriter)
         if name in ("__version__", "get_option", "option_context", "options", "reset_option", "set_option"):
             return Inert(run)
-        return run.importer.library(f"pandas.{name}")
+        return run.library(f"pandas.{name}")
 
     def describe(self) -> str:
         return "pandas"
@@ -214,7 +213,7 @@ _OWN_READERS: dict[str, Any] = {
     "read_sql_query": reading.read_sql,
     "read_sql_table": reading.read_sql_table,
 }
-MODULES: dict[str, Callable[[Interpreter], Any]] = {
+MODULES: dict[str, Callable[[Evaluator], Any]] = {
     **arrow.MODULES,
     "numpy": Numpy,
     **dict.fromkeys(

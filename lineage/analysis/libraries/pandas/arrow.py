@@ -6,9 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Namespace, exception_type
-from lineage.analysis.evaluator.values import MISSING
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, ModelClass, Namespace, exception_type
 from lineage.analysis.libraries.pandas import building, combining, reading
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import Table
@@ -75,7 +73,7 @@ class ArrowTable(Model):
 class FileSystem(Model):
     """S3 as s3fs and pyarrow.fs offer it, where a path needs no scheme."""
 
-    def __init__(self, run: Interpreter, *_: Any, **options: Any) -> None:
+    def __init__(self, run: Evaluator, *_: Any, **options: Any) -> None:
         super().__init__(run)
         for name in ("key", "secret", "token", "access_key", "secret_key", "session_token"):
             run.conceal(options.get(name))
@@ -89,7 +87,7 @@ class FileSystem(Model):
         return self.open(path, "wb")
 
     def ls(self, path: Any, **_: Any) -> list[Any]:
-        return self.run.heap.doubt([storage(self.run).any_key(joined((self.run.text(path), "/")))])
+        return self.run.uncertain_collection([storage(self.run).any_key(joined((self.run.text(path), "/")))])
 
     find = glob = ls
 
@@ -111,7 +109,7 @@ class FileSystem(Model):
 
 
 class _Upload(Model):
-    def __init__(self, run: Interpreter, uri: str) -> None:
+    def __init__(self, run: Evaluator, uri: str) -> None:
         super().__init__(run)
         self.uri = uri
 
@@ -123,24 +121,24 @@ class _Upload(Model):
         pass
 
 
-def _on_s3(run: Interpreter, path: Any) -> str:
+def _on_s3(run: Evaluator, path: Any) -> str:
     text = run.text(path)
     return text if is_remote(text) else joined(("s3://", text))
 
 
-def _read(run: Interpreter, source: Any, columns: Any = None, filesystem: Any = None, **options: Any) -> ArrowTable:
+def _read(run: Evaluator, source: Any, columns: Any = None, filesystem: Any = None, **options: Any) -> ArrowTable:
     sources = source if isinstance(source, list) else [source]
     places = [_on_s3(run, each) if filesystem else each for each in sources]
     chosen = {"columns": columns, "filters": options.get("filters")}
     return ArrowTable(combining.stacked([reading.from_file(run, place, chosen) for place in places]))
 
 
-def _write(run: Interpreter, table: Any, *args: Any, filesystem: Any = None, **options: Any) -> None:
+def _write(run: Evaluator, table: Any, *args: Any, filesystem: Any = None, **options: Any) -> None:
     place = args[0] if args else options.get("where") or options.get("root_path") or options["base_dir"]
     storage(run).save(building.table_of(run, table).frame, _on_s3(run, place) if filesystem else place)
 
 
-def _pyarrow(run: Interpreter) -> Model:
+def _pyarrow(run: Evaluator) -> Model:
     def table(df: Any, *_: Any, preserve_index: Any = None, **__: Any) -> ArrowTable:
         made = building.table_of(run, df)
         return ArrowTable(made if preserve_index is False else made.flat())
@@ -155,7 +153,7 @@ def _pyarrow(run: Interpreter) -> Model:
     return Namespace(run, "pyarrow", {**members, **kinds, **errors})
 
 
-def _files(run: Interpreter) -> Model:
+def _files(run: Evaluator) -> Model:
     def writer(where: Any, *_: Any, filesystem: Any = None, **__: Any) -> Model:
         members = {"write_table": lambda table: _write(run, table, where, filesystem=filesystem), "close": Inert(run)}
         return Namespace(run, "ParquetWriter", members)
@@ -166,11 +164,11 @@ def _files(run: Interpreter) -> Model:
     return Namespace(run, "pyarrow", {**members, "ParquetWriter": writer})
 
 
-def _file_systems(run: Interpreter) -> Model:
+def _file_systems(run: Evaluator) -> Model:
     return Namespace(run, "s3fs", {"S3FileSystem": ModelClass(run, FileSystem)})
 
 
-MODULES: dict[str, Callable[[Interpreter], Any]] = {
+MODULES: dict[str, Callable[[Evaluator], Any]] = {
     "pyarrow": _pyarrow,
     **dict.fromkeys(("pyarrow.csv", "pyarrow.dataset", "pyarrow.json", "pyarrow.orc", "pyarrow.parquet"), _files),
     **dict.fromkeys(("pyarrow.fs", "s3fs"), _file_systems),

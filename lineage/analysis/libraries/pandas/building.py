@@ -5,10 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import OneOf
+from lineage.analysis.evaluator import Evaluator, Model, OneOf
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.pandas import combining, dataframe, rows, series
 from lineage.analysis.libraries.pandas.table import EMPTY, Operand, Table, operand
@@ -19,7 +17,7 @@ _DISTINCT_ROWS = 200
 """Of a longer list of rows, only so many are looked at, and those that hold data."""
 
 
-def table_of(run: Interpreter, data: Any, columns: Any = None) -> Table:
+def table_of(run: Evaluator, data: Any, columns: Any = None) -> Table:
     """Of whatever a job hands over as a frame."""
     empty = Table(run, EMPTY)
     if isinstance(data, series.Series):
@@ -43,16 +41,14 @@ def table_of(run: Interpreter, data: Any, columns: Any = None) -> Table:
     made = FileRows(run).rows(listed)
     telling = made[:_DISTINCT_ROWS] + [row for row in made[_DISTINCT_ROWS:] if run.carried(row)]
     table = combining.stacked([_of_row(empty, row, columns) for row in telling])
-    known = (
-        not run.heap.is_uncertain(listed) and all(isinstance(row, dict) for row in listed) and not run.carried(listed)
-    )
+    known = not run.is_uncertain(listed) and all(isinstance(row, dict) for row in listed) and not run.carried(listed)
     return replace(table, records=lambda: listed) if known else table
 
 
 def _of_row(empty: Table, row: Any, columns: Any) -> Table:
     run = empty.run
     if isinstance(row, OneOf):
-        return combining.stacked([_of_row(empty, option.value, columns) for option in run.branches.options(row)])
+        return combining.stacked([_of_row(empty, option.value, columns) for option in run.options(row)])
     if isinstance(row, rows.Row):
         table = rows.table_of(row)
         return table if columns is None else table.relabel(columns)
@@ -63,12 +59,12 @@ def _of_row(empty: Table, row: Any, columns: Any) -> Table:
         return _unfollowed(run, row, columns)
     cells = list(row) if isinstance(row, list | tuple) else [row]
     names = empty.names(range(len(cells)) if columns is None else columns)
-    if len(names) != len(cells) or run.heap.is_uncertain(row):
+    if len(names) != len(cells) or run.is_uncertain(row):
         return _unfollowed(run, row, columns)
     return empty.assign((name, operand(run, cell)) for name, cell in zip(names, cells, strict=True))
 
 
-def _unfollowed(run: Interpreter, data: Any, columns: Any) -> Table:
+def _unfollowed(run: Evaluator, data: Any, columns: Any) -> Table:
     files = storage(run)
     held = files.held(data) if isinstance(data, Unknown) else data
     if isinstance(held, Stored):  # records that the job has parsed from a file

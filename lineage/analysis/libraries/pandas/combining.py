@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from lineage.analysis.evaluator.models import Declined
+from lineage.analysis.evaluator import Declined
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr, Opaque
 from lineage.analysis.frames.frame import Column, Frame, Rows

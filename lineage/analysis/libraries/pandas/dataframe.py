@@ -8,13 +8,11 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any
 
-from lineage.analysis.evaluator.models import Declined, Inert, Mutable
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Inert, Mutable
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr, Literal, Opaque
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.values import Note, Sides, constant
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.pandas import building, combining, functions, grouping, indexing, series, writing
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
 from lineage.analysis.libraries.pandas.table import Held, Operand, Records, Table, call, operand
@@ -337,8 +335,8 @@ class DataFrame(Mutable):
 
     def iterrows(self) -> list[Any]:
         rows = rows_of(self.table)
-        if self.run.heap.is_uncertain(rows):
-            return self.run.heap.doubt([(self.index.item(), rows[0])])
+        if self.run.is_uncertain(rows):
+            return self.run.uncertain_collection([(self.index.item(), rows[0])])
         return [*enumerate(rows)]
 
     def itertuples(self, index: Any = True, **_: Any) -> list[Row]:
@@ -353,10 +351,11 @@ class DataFrame(Mutable):
         return self.columns.map(lambda label: (label, self.on_item(label))).labels
 
     def to_dict(self, orient: Any = "dict", **_: Any) -> Any:
-        heap = self.run.heap
         if orient == "records":
             rows = rows_of(self.table)
-            return heap.doubt(heap.born([*rows])) if heap.is_uncertain(rows) else [row.to_dict() for row in rows]
+            return self.run.new_collection(
+                [row if self.run.is_uncertain(rows) else row.to_dict() for row in rows], rows
+            )
         if orient == "index":
             rows = rows_of(self.table)
             return dict(zip(self.index.tolist(), rows, strict=True))
@@ -422,7 +421,7 @@ class DataFrame(Mutable):
 
     def on_iterate(self) -> list[Any]:
         """Its labels. They are doubted because `len` counts them, and should count rows."""
-        return self.run.heap.doubt(self.columns.labels)
+        return self.run.uncertain_collection(self.columns.labels)
 
     def on_text(self) -> Any:
         return self.run.unknown("it depends on the data", Cause.RUNTIME, carried=(self.table.frame,))
@@ -485,7 +484,7 @@ class _Values(Operand):
         return self.frame.carries()
 
 
-def handed_over(_: Interpreter) -> set[Frame]:
+def handed_over(_: Evaluator) -> set[Frame]:
     """The frames that other code has had from pandas. What such code gives back is likely pandas' too."""
     return set()
 

@@ -8,14 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from lineage.analysis.basis import Basis
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import DEAD, Function, Instance, Partial, Raised
+from lineage.analysis.evaluator import MISSING, Evaluator, JobObject, Model, Partial
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Cast, Expr, Literal, Opaque
 from lineage.analysis.frames.types import Type
-from lineage.analysis.languages.python import fingerprints
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.languages.python.values import Function
 from lineage.analysis.libraries.pandas.table import Table, call, operand
 from lineage.analysis.report import Cause
 from lineage.analysis.text import derived, is_data, note_sql, part_of
@@ -60,7 +57,7 @@ _DTYPES = {
 class Dtype(Model):
     """A type of numpy's or pandas', by its name."""
 
-    def __init__(self, run: Interpreter, name: str) -> None:
+    def __init__(self, run: Evaluator, name: str) -> None:
         super().__init__(run)
         self.label = name
 
@@ -71,21 +68,21 @@ class Dtype(Model):
         return self.label
 
 
-def fact(run: Interpreter, name: str) -> Any:
+def fact(run: Evaluator, name: str) -> Any:
     answer = run.unknown("it depends on the data", Cause.RUNTIME, label=name)
     return (lambda *_: answer) if name == "equals" else answer
 
 
-def dtype_name(run: Interpreter, dtype: Any) -> str:
+def dtype_name(run: Evaluator, dtype: Any) -> str:
     name = dtype.__name__ if isinstance(dtype, type) else run.text(dtype)
     return name.lower().partition("[")[0].removesuffix("dtype")
 
 
-def type_of(run: Interpreter, dtype: Any) -> Type:
+def type_of(run: Evaluator, dtype: Any) -> Type:
     return _DTYPES.get(dtype_name(run, dtype))
 
 
-def cast(run: Interpreter, expr: Expr, dtype: Any) -> Expr:
+def cast(run: Evaluator, expr: Expr, dtype: Any) -> Expr:
     if dtype_name(run, dtype) in ("category", "categorical"):  # only a way of storing the same values
         return expr
     return Cast(expr, type_of(run, dtype), span=run.whole_span)
@@ -96,35 +93,31 @@ def is_number(kind: Type) -> bool:
     return kind is None or types.family(kind) in types.NUMBERS
 
 
-def function_name(run: Interpreter, function: Any) -> str:
+def function_name(run: Evaluator, function: Any) -> str:
     name = function if isinstance(function, str) else run.attribute(function, "__name__", None)
     return name if isinstance(name, str) else "<lambda>"
 
 
-def aggregated(run: Interpreter, function: Any, *arguments: Any) -> Expr:
+def aggregated(run: Evaluator, function: Any, *arguments: Any) -> Expr:
     """`function` is a name or a callable. Like `count(*)`, the size of a group has no source."""
     name = function_name(run, function)
     if name in ("size", "len"):
         return Literal("count(1)", "bigint", span=run.whole_span)
     made = call(run, name if name in AGGREGATES else f"agg.{name}", *arguments, aggregate=True)
-    if isinstance(function, Function | Partial | Instance):
+    if isinstance(function, Function | Partial | JobObject):
         made.basis = basis_of(run, made.name, function)
     return made
 
 
-def basis_of(run: Interpreter, name: str, function: Any, args: Any = (), named: Any = None) -> Basis:
+def basis_of(run: Evaluator, name: str, function: Any, args: Any = (), named: Any = None) -> Basis:
     """Of a function that an expression calls by `name`. Made before the call, which may change what it reaches."""
     whole = Partial(run, function, tuple(run.items(args)), named or {})
-    return fingerprints.of_function(run, whole)[1]._replace(names=frozenset({name}))
+    return run.fingerprint_function(whole)[1]._replace(names=frozenset({name}))
 
 
-def tried(run: Interpreter, function: Any, *args: Any, **kwargs: Any) -> Any:
+def tried(run: Evaluator, function: Any, *args: Any, **kwargs: Any) -> Any:
     """Calls a function that pandas calls for each row or group, of which there may be none."""
-    try:
-        result = run.branches.fork([({}, lambda: run.call(function, *args, **kwargs))])
-    except Raised:
-        return None
-    return None if result is DEAD else result
+    return None if (result := run.call_if_reached(function, *args, **kwargs)) is MISSING else result
 
 
 def mapped(table: Table, expr: Expr, function: Any, args: Any = (), **kwargs: Any) -> Expr:
@@ -138,11 +131,11 @@ def mapped(table: Table, expr: Expr, function: Any, args: Any = (), **kwargs: An
     return replace(call(run, name, expr, tried(run, function, table.cell(expr), *args, **kwargs)), basis=basis)
 
 
-def _placed(run: Interpreter, constant: Any, text: str) -> Any:
+def _placed(run: Evaluator, constant: Any, text: str) -> Any:
     """A constant of an expression, with the origin of the part of the text that spells it."""
     at = text.find(spelled := str(constant))
     part = part_of(text, at, at + len(spelled)) if at >= 0 else derived(spelled, [text])
-    return native.adopted(run, constant, [part]) if part.parameters or is_data(part) else constant
+    return run.with_origins(constant, [part]) if part.parameters or is_data(part) else constant
 
 
 def parsed(table: Table, text: str) -> list[tuple[str | None, Expr]]:
@@ -165,7 +158,7 @@ def parsed(table: Table, text: str) -> list[tuple[str | None, Expr]]:
         if isinstance(node, ast.Name):
             given = name(node.id)
             if given.startswith("@"):
-                return operand(run, run.env.get(given[1:]))
+                return operand(run, run.variable(given[1:]))
             return assigned.get(given) or (Literal(given) if given == "index" else table.ref(given))
         parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):

@@ -8,12 +8,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Declined, Model
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Model
 from lineage.analysis.frames.expressions import Expr, Literal, Over
 from lineage.analysis.frames.frame import REST, Column, Frame
 from lineage.analysis.frames.values import undetermined
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.pandas import dataframe, functions, series
 from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.pandas.table import Levels, Table, call, operand
@@ -24,7 +22,7 @@ _NUMERIC = functions.words("mean median prod quantile sem skew std var")
 
 
 class Grouper(Model):
-    def __init__(self, run: Interpreter, key: Any = None, freq: Any = None, level: Any = None, **_: Any) -> None:
+    def __init__(self, run: Evaluator, key: Any = None, freq: Any = None, level: Any = None, **_: Any) -> None:
         super().__init__(run)
         self.key, self.freq = key or level, freq
 
@@ -160,7 +158,7 @@ class Groups(Model):
             ]
         keys = tuple(key.item() for key in self.keys)
         group = self.chosen if isinstance(self.chosen, series.Series) else dataframe.DataFrame(self.table)
-        return self.run.heap.doubt([(keys[0] if len(keys) == 1 else keys, group)])
+        return self.run.uncertain_collection([(keys[0] if len(keys) == 1 else keys, group)])
 
     def carries(self) -> tuple[Any, ...]:
         return (self.table.frame,)

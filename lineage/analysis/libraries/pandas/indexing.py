@@ -5,9 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import MISSING
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import MISSING, Evaluator, Model
 from lineage.analysis.libraries.pandas import dataframe, series
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
 from lineage.analysis.libraries.pandas.table import call
@@ -29,7 +27,7 @@ class Locator(Model):
             table = series.narrowed(table, rows)
         elif not isinstance(rows, slice | list):
             every = rows_of(table)
-            row = Row(table) if self.run.heap.is_uncertain(every) or not isinstance(rows, int) else every[rows]
+            row = Row(table) if self.run.is_uncertain(every) or not isinstance(rows, int) else every[rows]
             return row if columns == _ALL else row.on_item(columns)
         elif rows != _ALL:
             table = table.holding(table.frame)
@@ -81,18 +79,18 @@ class Locator(Model):
 class Labels(Model):
     """`df.columns`, and what is made of it: other labels, or a truth for each."""
 
-    def __init__(self, run: Interpreter, labels: list[Any], like: Labels | None = None, is_mask: bool = False) -> None:
+    def __init__(self, run: Evaluator, labels: list[Any], like: Labels | None = None, is_mask: bool = False) -> None:
         super().__init__(run)
         self.labels, self.is_mask = labels, is_mask
-        if like and run.heap.is_uncertain(like.labels):
-            run.heap.doubt(labels)
+        if like and run.is_uncertain(like.labels):
+            run.uncertain_collection(labels)
 
     @property
     def values(self) -> Labels:
         return self
 
     def tolist(self) -> list[Any]:
-        return self.run.heap.born(Labels(self.run, [*self.labels], self).labels)
+        return self.run.new_collection([*self.labels], self.labels)
 
     to_list = tolist
 
@@ -139,7 +137,7 @@ class Labels(Model):
         if isinstance(key, Labels):
             pairs = zip(self.labels, key.labels, strict=True)
             return Labels(self.run, [label for label, kept in pairs if kept is not False], self)
-        if self.run.heap.is_uncertain(self.labels):
+        if self.run.is_uncertain(self.labels):
             return self.run.unknown("a column is chosen by position, and a source's schema is not known", Cause.SCHEMA)
         found = [self.labels[at] for at in key] if isinstance(key, list) else self.labels[key]
         return Labels(self.run, found) if isinstance(found, list) else found
@@ -172,7 +170,7 @@ class _Strings(Model):
 
     def _each(self, name: str, *args: Any, regex: Any = False, case: Any = True, **_: Any) -> Labels:
         run = self.run
-        patterns = run.importer.library("re")
+        patterns = run.library("re")
 
         def one(label: Any) -> Any:
             if name == "replace" and regex:

@@ -7,9 +7,7 @@ import re
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Declined, Inert, Model
-from lineage.analysis.evaluator.values import MISSING
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Inert, Model
 from lineage.analysis.libraries.pandas import functions, series
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import call
@@ -70,7 +68,7 @@ class Numpy(Model):
 
 
 class _Function(Model):
-    def __init__(self, run: Interpreter, name: str) -> None:
+    def __init__(self, run: Evaluator, name: str) -> None:
         super().__init__(run)
         self.label = name
 
@@ -86,7 +84,7 @@ class _Function(Model):
         return self.label if name == "__name__" else self if name == "reduce" else MISSING
 
 
-def elementwise(run: Interpreter, name: str, *args: Any) -> Any:
+def elementwise(run: Evaluator, name: str, *args: Any) -> Any:
     """A function of columns, or of single values."""
     if args and isinstance(args[0], DataFrame):
         return DataFrame(args[0]._calculated(name, *args[1:]))

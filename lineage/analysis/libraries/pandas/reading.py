@@ -9,12 +9,9 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from lineage.analysis.evaluator.models import Declined
-from lineage.analysis.evaluator.native import adopted
-from lineage.analysis.evaluator.values import Stream
+from lineage.analysis.evaluator import Declined, Evaluator, ListIterator
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.libraries import databases, engines
+from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import Records, Table, call
 from lineage.analysis.libraries.pandas.writing import conceal_options, qualified
@@ -33,37 +30,37 @@ def _source(args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     raise Declined
 
 
-def read_file(run: Interpreter, *args: Any, **options: Any) -> Any:
+def read_file(run: Evaluator, *args: Any, **options: Any) -> Any:
     source = _source(args, options)
     frame, sheets = delivered(from_file(run, source, options), options), options.get("sheet_name", 0)
     if sheets is None:
-        return run.heap.doubt({run.unknown("it is the name of a sheet", Cause.RUNTIME, label="sheet"): frame})
+        return run.uncertain_collection({run.unknown("it is the name of a sheet", Cause.RUNTIME, label="sheet"): frame})
     return {sheet: DataFrame(frame.table) for sheet in sheets} if isinstance(sheets, list) else frame
 
 
-def read_csv(run: Interpreter, *args: Any, **options: Any) -> Any:
+def read_csv(run: Evaluator, *args: Any, **options: Any) -> Any:
     source = _source(args, options)
     return delivered(from_csv(run, source, {**options, **({"sep": args[1]} if args[1:] else {})}), options)
 
 
-def read_sql(run: Interpreter, sql: Any, con: Any, *_: Any, **options: Any) -> Any:
-    session, text = databases.session_of(run, con), databases.statement(run, sql)
+def read_sql(run: Evaluator, sql: Any, con: Any, *_: Any, **options: Any) -> Any:
+    session, text = engines.session_of(run, con), engines.statement(run, sql)
     frame = session.table(text, run.span) if re.fullmatch(r"[\w.]+", text) else engines.execute(run, session, text)
     return delivered(indexed(Table(run, frame), options), options)
 
 
-def read_sql_table(run: Interpreter, table_name: Any, con: Any, schema: Any = None, **options: Any) -> Any:
-    table = Table(run, databases.session_of(run, con).table(qualified(run, schema, table_name), run.span))
+def read_sql_table(run: Evaluator, table_name: Any, con: Any, schema: Any = None, **options: Any) -> Any:
+    table = Table(run, engines.session_of(run, con).table(qualified(run, schema, table_name), run.span))
     return delivered(shaped(table, options), options)
 
 
-def from_file(run: Interpreter, source: Any, options: dict[str, Any]) -> Table:
+def from_file(run: Evaluator, source: Any, options: dict[str, Any]) -> Table:
     files = storage(run)
     conceal_options(run, options)
     return _read(run, files.at(source), options)
 
 
-def from_csv(run: Interpreter, source: Any, options: dict[str, Any]) -> Table:
+def from_csv(run: Evaluator, source: Any, options: dict[str, Any]) -> Table:
     held = storage(run).at(source)
     conceal_options(run, options)
     return replace(_read(run, held, options), records=cache(lambda: _records(run, held, options)))
@@ -98,10 +95,10 @@ def indexed(table: Table, options: dict[str, Any]) -> Table:
 def delivered(table: Table, options: dict[str, Any]) -> Any:
     """One chunk stands for all."""
     chunked = any(options.get(name) for name in ("chunksize", "chunked", "iterator"))
-    return Stream([DataFrame(table)]) if chunked else DataFrame(table)
+    return ListIterator([DataFrame(table)]) if chunked else DataFrame(table)
 
 
-def _read(run: Interpreter, held: Any, options: dict[str, Any]) -> Table:
+def _read(run: Evaluator, held: Any, options: dict[str, Any]) -> Table:
     files, names = storage(run), options.get("names")
     if names is not None and isinstance(held, Stored) and not any(run.unknowns(names)):
         # As with a schema in Spark, the job's names are the source's, unless the catalog has others.
@@ -125,7 +122,7 @@ def _tested(filters: Any) -> list[str]:
     return [name for part in filters for name in _tested(part)] if isinstance(filters, list) else []
 
 
-def _records(run: Interpreter, held: Any, options: dict[str, Any]) -> Records | None:
+def _records(run: Evaluator, held: Any, options: dict[str, Any]) -> Records | None:
     """Asked for only when the job goes through the rows in Python."""
     files = storage(run)
     text = files.content(held.uri) if isinstance(held, Stored) and files.is_configuration(held.uri) else held
@@ -137,7 +134,7 @@ def _records(run: Interpreter, held: Any, options: dict[str, Any]) -> Records | 
         return None
     separator = options.get("sep") or options.get("delimiter") or ","
     reader = csv.DictReader(io.StringIO(text), options.get("names"), delimiter=separator)
-    rows: Records = adopted(run, list(reader), [text])
+    rows: Records = run.with_origins(list(reader), [text])
     for row in rows:
         mark_record(row)
     as_text = options.get("dtype") in (str, "str", "string", object, "object")

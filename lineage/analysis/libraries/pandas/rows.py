@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Model
 from lineage.analysis.libraries.pandas.table import Table, operand
 from lineage.analysis.libraries.storage import storage
 
@@ -17,7 +16,7 @@ class Row(Model):
         self, table: Table, cells: dict[str, Any] | None = None, numbered: bool = False, is_tuple: bool = False
     ) -> None:
         super().__init__(table.run)
-        self.table, self.cells = table, table.run.heap.born(dict(cells or {}))
+        self.table, self.cells = table, table.run.new_collection(dict(cells or {}))
         self.numbered = numbered
         """Its first place holds the index, as in `itertuples`."""
         self.is_tuple = is_tuple
@@ -35,20 +34,19 @@ class Row(Model):
     def keys(self) -> list[Any]:
         labels = self.table.labels()
         found = [*dict.fromkeys((*labels, *self.cells))]
-        return self.run.heap.doubt(found) if self.run.heap.is_uncertain(labels) else found
+        return self.run.new_collection(found, labels)
 
     def to_dict(self) -> dict[Any, Any]:
         keys = self.keys()
-        made = self.run.heap.born({key: self.on_item(key) for key in keys})
-        return self.run.heap.doubt(made) if self.run.heap.is_uncertain(keys) else made
+        return self.run.new_collection({key: self.on_item(key) for key in keys}, keys)
 
     def items(self) -> Any:
         return self.run.call(self.run.attribute(self.to_dict(), "items"))
 
     def tolist(self) -> list[Any]:
         keys = self.keys()
-        found = [*([self._number()] if self.numbered else []), *map(self.on_item, keys)]
-        return self.run.heap.doubt(found) if self.run.heap.is_uncertain(keys) else found
+        found = [*([self.table.index_cell()] if self.numbered else []), *map(self.on_item, keys)]
+        return self.run.new_collection(found, keys)
 
     def copy(self) -> Row:
         return self
@@ -59,7 +57,7 @@ class Row(Model):
         if self.is_tuple and name != "Index" and not name.startswith("_"):
             return self.on_item(name)
         if name in ("Index", "name"):
-            return self._number()
+            return self.table.index_cell()
         if name in ("_asdict", "_fields", "_mapping", "index", "iloc", "loc"):
             return {"_asdict": self.to_dict, "_fields": self.keys(), "index": self.keys()}.get(name, self)
         if name in _WHOLE:
@@ -85,7 +83,7 @@ class Row(Model):
         return self.used[name]
 
     def on_set_item(self, key: Any, value: Any) -> None:
-        self.run.heap.touch(self.cells)
+        self.run.will_change(self.cells)
         self.cells[self.table.name(key)] = None if value is MISSING else value
 
     def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
@@ -95,7 +93,7 @@ class Row(Model):
         return self.tolist()
 
     def on_truth(self) -> Any:
-        return True if self.cells else self._number()
+        return True if self.cells else self.table.index_cell()
 
     def on_text(self) -> Any:
         return storage(self.run).serialised(table_of(self).frame) if self.table.frame.columns else MISSING
@@ -104,11 +102,6 @@ class Row(Model):
         """Its values, and no frame: what is done with one row reads and writes no dataset."""
         self.whole = self.whole or self.run.carried([self.table.cell(ref) for ref in self.table.refs()])
         return (*self.run.carried(self.cells), *self.whole)
-
-    def _number(self) -> Any:
-        from lineage.analysis.libraries.pandas.series import index_of
-
-        return index_of(self.table).item()
 
 
 _WHOLE = frozenset(
@@ -120,7 +113,7 @@ def rows_of(table: Table, numbered: bool = False, is_tuple: bool = False) -> lis
     """The rows of configuration; of data, one row that stands for any number."""
     records = table.records() if table.records else None
     if records is None:
-        return table.run.heap.doubt([Row(table, None, numbered, is_tuple)])
+        return table.run.uncertain_collection([Row(table, None, numbered, is_tuple)])
     known = table.with_columns(())
     names = None if table.frame.is_open else {column.key for column in table.frame.columns}
     chosen = ({k: v for k, v in record.items() if names is None or k.lower() in names} for record in records)

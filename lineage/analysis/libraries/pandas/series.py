@@ -7,10 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert, Model
-from lineage.analysis.evaluator.native import Pure
-from lineage.analysis.evaluator.values import MISSING
-from lineage.analysis.frames.expressions import Call, Either, Expr, Literal, Opaque
+from lineage.analysis.evaluator import MISSING, Inert, Model, Pure
+from lineage.analysis.frames.expressions import Call, Either, Expr, Opaque
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.libraries.pandas import dataframe, functions, grouping
 from lineage.analysis.libraries.pandas.table import Operand, Records, Table, call, operand
@@ -154,8 +152,8 @@ class Series(Operand):
     def tolist(self) -> list[Any]:
         records = self.table.records() if self.reading and self.table.records else None
         if self.reading and records is not None:
-            return self.run.heap.born([self.reading(record) for record in records])
-        return self.run.heap.doubt(self.run.heap.born([self.item()]))
+            return self.run.new_collection([self.reading(record) for record in records])
+        return self.run.uncertain_collection([self.item()])
 
     to_list = tolist
 
@@ -170,16 +168,15 @@ class Series(Operand):
 
     def items(self) -> list[Any]:
         keys, values = self.index.tolist(), self.tolist()
-        if self.run.heap.is_uncertain(values) or self.run.heap.is_uncertain(keys):
-            return self.run.heap.doubt([(self.index.item(), self.item())])
+        if self.run.is_uncertain(values) or self.run.is_uncertain(keys):
+            return self.run.uncertain_collection([(self.index.item(), self.item())])
         return [*zip(keys, values, strict=True)]
 
     iteritems = items
 
     def to_dict(self, **_: Any) -> dict[Any, Any]:
         pairs = self.items()
-        made = self.run.heap.born(dict(pairs))
-        return self.run.heap.doubt(made) if self.run.heap.is_uncertain(pairs) else made
+        return self.run.new_collection(dict(pairs), pairs)
 
     def to_string(self, *_: Any, **__: Any) -> Any:
         return self.item().like()
@@ -215,7 +212,7 @@ class Series(Operand):
             return self._within(narrowed(self.table, key))
         if isinstance(key, slice):
             return self
-        if isinstance(key, int) and self.reading and not self.run.heap.is_uncertain(known := self.tolist()):
+        if isinstance(key, int) and self.reading and not self.run.is_uncertain(known := self.tolist()):
             return known[key]
         if isinstance(self.expr, Call) and self.expr.name in _SPREADING:
             return self._like(call(self.run, "getitem", self, key))
@@ -266,8 +263,8 @@ class Series(Operand):
 
     def _become(self, changed: Series) -> None:
         """Inside an undecided branch, what it was before stays possible."""
-        either = Either((self.expr, changed.expr), ({}, self.run.branches.assumed), span=changed.expr.span)
-        self.expr = either if self.run.branches.depth else changed.expr
+        either = Either((self.expr, changed.expr), ({}, self.run.assumptions()), span=changed.expr.span)
+        self.expr = either if self.run.branch_depth() else changed.expr
         self.reading = None
         if self.parent:
             self.parent(changed)
@@ -309,8 +306,7 @@ def column_of(table: Table, label: Any) -> Series:
 def index_of(table: Table) -> Series:
     if len(table.index) == 1:
         return column_of(table, table.index[0].name)
-    levels = [*map(table.held, table.index)]
-    return Series(table, call(table.run, "index", *levels) if levels else Literal("index", "bigint"))
+    return Series(table, table.index_expr())
 
 
 def narrowed(table: Table, mask: Any) -> Table:

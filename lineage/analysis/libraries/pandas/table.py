@@ -7,15 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lineage.analysis.basis import NOTHING
-from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator import Evaluator, Model
 from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Literal, Opaque, Ref
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity, rows_behind
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.scope import Scope
 from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Caveat, Note, Read, Sides, Step, Value, combine, undetermined
-from lineage.analysis.languages.python.fingerprints import of_value
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import Number, Text, plain_type
@@ -53,7 +51,7 @@ class Operand(Model):
 
 @dataclass(eq=False)
 class Table(Model):
-    run: Interpreter
+    run: Evaluator
     frame: Frame
     index: tuple[Column, ...] = ()
     """Empty for the default index, which only numbers the rows."""
@@ -102,7 +100,7 @@ class Table(Model):
         names = [column.name for column in self.frame.star() if column.key]
         if any(isinstance(name, Levels) for name in names):
             return [name.parts if isinstance(name, Levels) else (name, "") for name in names]
-        return self.run.heap.doubt([*names, self.run.shared(_any_name)]) if self.frame.is_open else [*names]
+        return self.run.uncertain_collection([*names, self.run.shared(_any_name)]) if self.frame.is_open else [*names]
 
     def name(self, label: Any) -> str:
         if isinstance(label, tuple):
@@ -253,6 +251,15 @@ class Table(Model):
         cell.derived["cell"] = cell
         return cell
 
+    def index_cell(self) -> Unknown:
+        """The index of one row, in the job's Python."""
+        return self.cell(self.index_expr(), (len(self.index) == 1 and self.index[0].name) or "value")
+
+    def index_expr(self) -> Expr:
+        if len(self.index) == 1:
+            return self.ref(self.index[0].name)
+        return call(self.run, "index", *map(self.held, self.index)) if self.index else Literal("index", "bigint")
+
 
 class _Scope(Scope):
     def lookup(self, expr: Ref | Bound, span: Span) -> tuple[Column, Sequence[str]]:
@@ -261,7 +268,7 @@ class _Scope(Scope):
         return super().lookup(expr, span)
 
 
-def operand(run: Interpreter, value: Any) -> Expr:
+def operand(run: Evaluator, value: Any) -> Expr:
     """Whatever a job can put in a column or compare with one."""
     if isinstance(value, Operand):
         return value.expr
@@ -281,12 +288,12 @@ def operand(run: Interpreter, value: Any) -> Expr:
             Held(Column("value", combine([item], Step.NONE, note, item.type)), _rows_of(run, item), span=run.span)
             for item in values
         ]
-        return used[0] if is_cell else Call("python", used, span=run.whole_span, basis=of_value(run, value))
+        return used[0] if is_cell else Call("python", used, span=run.whole_span, basis=run.fingerprint_value(value))
     text, kind = _literal(value)
-    return Literal(text, kind, value, basis=of_value(run, value) if "?" in text else NOTHING)
+    return Literal(text, kind, value, basis=run.fingerprint_value(value) if "?" in text else NOTHING)
 
 
-def call(run: Interpreter, name: str, *arguments: Any, aggregate: bool = False) -> Call:
+def call(run: Evaluator, name: str, *arguments: Any, aggregate: bool = False) -> Call:
     return Call(name, [operand(run, argument) for argument in arguments], aggregate=aggregate, span=run.whole_span)
 
 
@@ -301,21 +308,21 @@ def _literal(value: Any) -> tuple[str, Type]:
     return ("NULL", "void") if value is None else ("?", None)
 
 
-def _rows_of(run: Interpreter, value: Value) -> Rows:
+def _rows_of(run: Evaluator, value: Value) -> Rows:
     return run.shared(_rows_behind).get(value) or rows_behind(value)
 
 
-def _any_name(run: Interpreter) -> str:
+def _any_name(run: Evaluator) -> str:
     return repr(Unknown("a source's columns are not known", Cause.SCHEMA, None, label="column", many=True))
 
 
-def _spellings(_: Interpreter) -> dict[str, str]:
+def _spellings(_: Evaluator) -> dict[str, str]:
     return {}
 
 
-def _reads_behind(_: Interpreter) -> dict[Rows, frozenset[Read]]:
+def _reads_behind(_: Evaluator) -> dict[Rows, frozenset[Read]]:
     return {}
 
 
-def _rows_behind(_: Interpreter) -> dict[Value, Rows]:
+def _rows_behind(_: Evaluator) -> dict[Value, Rows]:
     return {}

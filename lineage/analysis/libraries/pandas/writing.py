@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.libraries import databases
+from lineage.analysis.evaluator import Evaluator, Model
+from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.pandas.table import Table
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.text import joined
@@ -16,7 +15,7 @@ _DESTINATIONS = ("path", "path_or_buf", "path_or_buffer", "buf", "excel_writer",
 
 
 class ExcelWriter(Model):
-    def __init__(self, run: Interpreter, path: Any, *_: Any, **__: Any) -> None:
+    def __init__(self, run: Evaluator, path: Any, *_: Any, **__: Any) -> None:
         super().__init__(run)
         self.path = path
 
@@ -48,15 +47,15 @@ def to_sql(
     table: Table, /, name: Any, con: Any, schema: Any = None, if_exists: Any = "fail", index: Any = True, **_: Any
 ) -> None:
     run = table.run
-    target = databases.session_of(run, con).dataset(qualified(run, schema, name))
+    target = engines.session_of(run, con).dataset(qualified(run, schema, name))
     run.workspace.write(target, (table.flat() if index else table).frame, run.span, replaces=if_exists == "replace")
 
 
-def qualified(run: Interpreter, schema: Any, name: Any) -> str:
+def qualified(run: Evaluator, schema: Any, name: Any) -> str:
     return joined((run.text(schema), ".", run.text(name))) if schema else run.text(name)
 
 
-def conceal_options(run: Interpreter, options: dict[str, Any]) -> None:
+def conceal_options(run: Evaluator, options: dict[str, Any]) -> None:
     if isinstance(keys := options.get("storage_options"), dict):
         for name in ("key", "secret", "token"):
             run.conceal(keys.get(name))

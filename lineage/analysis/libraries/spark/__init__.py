@@ -6,8 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert, ModelClass, Namespace, exception_type
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import Evaluator, Inert, ModelClass, Namespace, exception_type
 from lineage.analysis.libraries.spark import datatypes
 from lineage.analysis.libraries.spark.column import Column, WindowSpec
 from lineage.analysis.libraries.spark.dataframe import DataFrame
@@ -33,7 +32,7 @@ _MODULES = {
 }
 
 
-def _names(run: Interpreter) -> dict[str, Any]:
+def _names(run: Evaluator) -> dict[str, Any]:
     """PySpark offers most of its classes from several modules, so here each module has them all."""
 
     def session(*_: Any, **__: Any) -> SparkSession:
@@ -63,22 +62,22 @@ def _names(run: Interpreter) -> dict[str, Any]:
     }
 
 
-def _module(name: str, run: Interpreter) -> Namespace:
+def _module(name: str, run: Evaluator) -> Namespace:
     return Namespace(run, name, run.shared(_names))
 
 
-def _types(run: Interpreter) -> Namespace:
+def _types(run: Evaluator) -> Namespace:
     return Namespace(run, "pyspark.sql.types", {**run.shared(datatypes.members), "Row": run.shared(_names)["Row"]})
 
 
-def _functions(run: Interpreter) -> Functions:
+def _functions(run: Evaluator) -> Functions:
     """A star import of it brings the classes that it imports itself, and jobs rely on that."""
     own, names = run.shared(datatypes.members), run.shared(_names)
     borrowed = {name: own[name] for name in ("ArrayType", "DataType", "StringType", "StructType")}
     return Functions(run, {**borrowed, "Column": names["Column"], "DataFrame": names["DataFrame"]})
 
 
-MODULES: dict[str, Callable[[Interpreter], Any]] = {
+MODULES: dict[str, Callable[[Evaluator], Any]] = {
     **{
         (name := f"{package}.{module}".strip(".")): partial(_module, name)
         for package, modules in _MODULES.items()

@@ -9,10 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import native
+from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.frames.expressions import Call, Expr, Literal, Ref
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import driver_rows
 from lineage.analysis.libraries.data_sources import Options, is_true
 from lineage.analysis.libraries.spark.rows import Row
@@ -38,7 +37,7 @@ _TESTS: dict[str, Any] = {
 }
 
 
-def rows(run: Interpreter, frame: Frame, records: Records | None) -> Any:
+def rows(run: Evaluator, frame: Frame, records: Records | None) -> Any:
     reason = "it comes from rows that the job collects"
     try:
         if records:
@@ -50,7 +49,7 @@ def rows(run: Interpreter, frame: Frame, records: Records | None) -> Any:
     return driver_rows.rows(run, run.unknown(reason, Cause.RUNTIME, label="row"), frame)
 
 
-def of_file(run: Interpreter, options: Options, names: Sequence[str]) -> Records:
+def of_file(run: Evaluator, options: Options, names: Sequence[str]) -> Records:
     def records() -> list[Record]:
         path, kind = options["path"], options.get("format")
         (path,) = path if isinstance(path, list) else [path]
@@ -71,7 +70,7 @@ def of_file(run: Interpreter, options: Options, names: Sequence[str]) -> Records
             found = [{name: cell or None for name, cell in zip(names or header, row, strict=False)} for row in table]
         else:
             raise Unavailable(f"{path} is data")
-        adopted: list[Record] = native.adopted(run, found, [text])
+        adopted: list[Record] = run.with_origins(found, [text])
         for record in adopted:
             mark_record(record)
         return adopted
@@ -109,7 +108,7 @@ def _evaluate(expr: Expr, record: Record) -> Any:
     raise ValueError("the condition is not one that is evaluated")
 
 
-def _row(run: Interpreter, value: Any) -> Any:
+def _row(run: Evaluator, value: Any) -> Any:
     if isinstance(value, dict):
         return Row(run, {name: _row(run, cell) for name, cell in value.items()})
     return [_row(run, item) for item in value] if isinstance(value, list) else value

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.heap import common
-from lineage.analysis.evaluator.models import Declined, Model
-from lineage.analysis.evaluator.values import MISSING, OneOf, unwrapped
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Model, OneOf, common, unwrapped
 from lineage.analysis.frames.expressions import (
     Alias,
     Call,
@@ -23,8 +21,6 @@ from lineage.analysis.frames.expressions import (
     named,
 )
 from lineage.analysis.frames.values import Assumptions, Sides
-from lineage.analysis.languages.python import fingerprints
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.spark.datatypes import type_of
 from lineage.analysis.libraries.spark.sql_state import sql_session
 from lineage.analysis.report import Cause
@@ -51,7 +47,7 @@ _BY_NAME = {"date": "date", "datetime": "timestamp", "Decimal": "decimal(38,18)"
 
 
 class Column(Model):
-    def __init__(self, run: Interpreter, expr: Expr) -> None:
+    def __init__(self, run: Evaluator, expr: Expr) -> None:
         super().__init__(run)
         self.expr = expr
 
@@ -124,7 +120,7 @@ class WindowSpec(Model):
 
     currentRow, unboundedPreceding, unboundedFollowing = 0, -(2**63), 2**63 - 1
 
-    def __init__(self, run: Interpreter, partition: Sequence[Expr] = (), order: Sequence[Expr] = ()) -> None:
+    def __init__(self, run: Evaluator, partition: Sequence[Expr] = (), order: Sequence[Expr] = ()) -> None:
         super().__init__(run)
         self.partition, self.order, self.keys = partition, order, [*partition, *order]
 
@@ -143,17 +139,17 @@ class WindowSpec(Model):
     rangeBetween = rowsBetween
 
 
-def built(run: Interpreter, expr: Expr) -> Column:
+def built(run: Evaluator, expr: Expr) -> Column:
     """The column of an expression that the running call has just made."""
     expr.span = run.whole_span
     return Column(run, expr)
 
 
-def call(run: Interpreter, function: str, *values: Any) -> Column:
+def call(run: Evaluator, function: str, *values: Any) -> Column:
     return built(run, Call(function, [as_value(run, value) for value in values]))
 
 
-def flattened(run: Interpreter, values: Iterable[Any]) -> list[Any]:
+def flattened(run: Evaluator, values: Iterable[Any]) -> list[Any]:
     """Most of the API takes either several arguments or one list."""
     flat = []
     for value in values:
@@ -162,57 +158,57 @@ def flattened(run: Interpreter, values: Iterable[Any]) -> list[Any]:
     return flat
 
 
-def as_expr(run: Interpreter, value: Any) -> Expr:
+def as_expr(run: Evaluator, value: Any) -> Expr:
     """Of a Column, or a column's name."""
     if isinstance(value, Unknown):
         return Ref((run.text(value),))
     return _converted(run, value, named)
 
 
-def as_exprs(run: Interpreter, values: Iterable[Any]) -> list[Expr]:
+def as_exprs(run: Evaluator, values: Iterable[Any]) -> list[Expr]:
     return [as_expr(run, value) for value in flattened(run, values)]
 
 
-def as_sql(run: Interpreter, value: Any) -> Expr:
+def as_sql(run: Evaluator, value: Any) -> Expr:
     """Of a Column, or SQL text."""
     if isinstance(value, Unknown):
         return as_expr(run, value)
     return _converted(run, value, lambda text: sql_session(run).expression(text, run.span))
 
 
-def as_value(run: Interpreter, value: Any) -> Expr:
+def as_value(run: Evaluator, value: Any) -> Expr:
     """Of a Column, or a literal."""
     if isinstance(value, Unknown) and _may_be_column(run, value):
         return Opaque(value)
     return _converted(run, value, partial(literal, run))
 
 
-def literal(run: Interpreter, value: Any) -> Literal:
+def literal(run: Evaluator, value: Any) -> Literal:
     real = plain_type(value)
     kind = "string" if isinstance(value, str) else _LITERAL_TYPES.get(real) or _BY_NAME.get(real.__name__)
     if real is int and not -(2**31) <= value < 2**31:
         kind = "bigint"
     fixed = (
         kind
-        and id(value) not in run.made_from
+        and not run.has_origin(value)
         and not (rests_on(value) or is_from_file(value) or (isinstance(value, str) and has_hole(value)))
     )
     if not fixed:
-        return Literal("?", kind, value, basis=fingerprints.of_value(run, value), carried=run.data_in(value))
+        return Literal("?", kind, value, basis=run.fingerprint_value(value), carried=run.data_in(value))
     return Literal(f"'{value}'" if kind == "string" else "NULL" if value is None else str(value).lower(), kind, value)
 
 
-def _converted(run: Interpreter, value: Any, of_text: Callable[[str], Expr]) -> Expr:
+def _converted(run: Evaluator, value: Any, of_text: Callable[[str], Expr]) -> Expr:
     value = unwrapped(value)
     if isinstance(value, Column):
         return value.expr
     if isinstance(value, OneOf):
-        options, sides = zip(*run.branches.options(value), strict=True)
+        options, sides = zip(*run.options(value), strict=True)
         return Either([_converted(run, option, of_text) for option in options], sides)
     return of_text(value) if isinstance(value, str) else literal(run, value)
 
 
-def _may_be_column(run: Interpreter, value: Unknown) -> bool:
+def _may_be_column(run: Evaluator, value: Unknown) -> bool:
     """Unseen code may hand back a column. A value of the run, or an argument that is not set, is a literal."""
-    unseen_module = any(value.reason == module.reason for module in run.importer.missing)
+    unseen_module = any(value.reason == module.reason for module in run.missing_modules)
     return unseen_module or value.cause in (Cause.CODE, Cause.LIMIT, Cause.UNREADABLE)

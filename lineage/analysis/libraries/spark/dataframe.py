@@ -7,15 +7,13 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Declined, Model, Namespace
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Model, Namespace
 from lineage.analysis.frames import operations, types
 from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star, named
 from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.scope import Scope
 from lineage.analysis.frames.values import Caveat, Note, Sides, Step, combine, constant
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.spark import collected, grouped, io, merging, rdd, session
 from lineage.analysis.libraries.spark.column import Column, as_expr, as_exprs, as_sql, built, flattened, literal
 from lineage.analysis.libraries.spark.datatypes import StructType, fields_of, struct_of
@@ -55,7 +53,7 @@ _SIDES = {"semi": "semi", "anti": "semi", "left": "left", "right": "right", "ful
 
 
 class DataFrame(Model):
-    def __init__(self, run: Interpreter, frame: Frame, records: collected.Records | None = None) -> None:
+    def __init__(self, run: Evaluator, frame: Frame, records: collected.Records | None = None) -> None:
         super().__init__(run)
         self.frame = frame
         self.records = records
@@ -299,7 +297,7 @@ class DataFrame(Model):
     def dtypes(self) -> list[tuple[Any, Any]]:
         unknown = partial(self.run.unknown, "a column's type is not known", Cause.SCHEMA, label="type")
         pairs = [(name, c.type or unknown()) for name, c in zip(self.columns, self.frame.columns, strict=True)]
-        return self.run.heap.doubt(pairs) if self.frame.is_open else pairs
+        return self.run.uncertain_collection(pairs) if self.frame.is_open else pairs
 
     @property
     def schema(self) -> StructType:
@@ -408,7 +406,7 @@ class DataFrame(Model):
         return self._of(frame)
 
 
-def _column_of(run: Interpreter, frame: Frame, name: str) -> Any:
+def _column_of(run: Evaluator, frame: Frame, name: str) -> Any:
     """`df["name"]`, which stays that frame's column wherever it is used."""
     expr, scope = named(name), Scope(frame, run.span)
     if isinstance(expr, Star):
@@ -420,7 +418,7 @@ def _column_of(run: Interpreter, frame: Frame, name: str) -> Any:
     return found
 
 
-def frame_of(run: Interpreter, value: Any) -> Frame:
+def frame_of(run: Evaluator, value: Any) -> Frame:
     """The frame of a DataFrame or the like. Of anything else, what is known of the frames that went into it."""
     if isinstance(frame := getattr(value, "frame", None), Frame):
         return frame
@@ -428,12 +426,12 @@ def frame_of(run: Interpreter, value: Any) -> Frame:
     return Frame.opaque(why, (item for item in run.data_in(value) if isinstance(item, Frame)))
 
 
-def _written_elsewhere(expr: Expr, run: Interpreter) -> bool:
+def _written_elsewhere(expr: Expr, run: Evaluator) -> bool:
     span, call = expr.span, run.span
     return span is not None and not (span.source is call.source and call.start <= span.start <= call.end)
 
 
-def _looking_back(frame: Frame, run: Interpreter, depth: int = 4) -> Scope | None:
+def _looking_back(frame: Frame, run: Evaluator, depth: int = 4) -> Scope | None:
     """Spark lets a filter use a column that an earlier projection left out."""
     return (
         Scope(frame.behind, run.span, _looking_back(frame.behind, run, depth - 1)) if frame.behind and depth else None

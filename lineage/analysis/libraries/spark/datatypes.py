@@ -7,12 +7,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Model, ModelClass, Mutable
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Evaluator, Model, ModelClass, Mutable
 from lineage.analysis.frames import types
 from lineage.analysis.frames.types import Fields, Type
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, unknowns_in
 
@@ -30,7 +28,7 @@ _CLASS_NAMES = {family: name for name, family in _FAMILIES.items()}
 class DataType(Mutable):
     """Any type but a struct. The job's `isinstance` tells them apart through a subclass for each family."""
 
-    def __init__(self, run: Interpreter, kind: Type) -> None:
+    def __init__(self, run: Evaluator, kind: Type) -> None:
         super().__init__(run)
         self.kind = kind
 
@@ -70,7 +68,7 @@ class DataType(Mutable):
 
 class StructField(Model):
     def __init__(
-        self, run: Interpreter, name: Any, dataType: Any = None, nullable: Any = True, metadata: Any = None
+        self, run: Evaluator, name: Any, dataType: Any = None, nullable: Any = True, metadata: Any = None
     ) -> None:
         super().__init__(run)
         self.members = {"name": name, "dataType": dataType, "nullable": nullable, "metadata": metadata or {}}
@@ -85,7 +83,7 @@ class StructField(Model):
 class StructType(DataType):
     members: list[Any]
 
-    def __init__(self, run: Interpreter, fields: Any = None) -> None:
+    def __init__(self, run: Evaluator, fields: Any = None) -> None:
         super().__init__(run, None)
         self._hold(run.items(fields) if fields else [])
 
@@ -121,7 +119,7 @@ class StructType(DataType):
         return self.change(kind=types.struct(fields_of(self.run, self) or ()))
 
 
-def model_of(run: Interpreter, kind: Type) -> Any:
+def model_of(run: Evaluator, kind: Type) -> Any:
     if kind is None or types.family(kind) not in _CLASS_NAMES:
         return run.unknown("a column's type is not known", Cause.SCHEMA, label="type")
     if (members := types.fields(kind)) is not None:
@@ -129,7 +127,7 @@ def model_of(run: Interpreter, kind: Type) -> Any:
     return _CLASSES[f"{_CLASS_NAMES[types.family(kind) or '']}Type"](run, kind)
 
 
-def struct_of(run: Interpreter, members: Iterable[tuple[Any, Type]]) -> StructType:
+def struct_of(run: Evaluator, members: Iterable[tuple[Any, Type]]) -> StructType:
     """A name may be the unknown that stands for the rest of an open frame."""
     return StructType(run, [StructField(run, name, model_of(run, kind)) for name, kind in members])
 
@@ -139,7 +137,7 @@ def type_of(given: Any) -> Type:
     return given.kind if isinstance(given, DataType) else types.parse(given) if isinstance(given, str) else None
 
 
-def fields_of(run: Interpreter, schema: Any) -> Fields | None:
+def fields_of(run: Evaluator, schema: Any) -> Fields | None:
     """Of a `StructType`, DDL or a list of names. A name that is not known has a hole."""
     if isinstance(schema, StructType):
         kinds = (
@@ -151,7 +149,7 @@ def fields_of(run: Interpreter, schema: Any) -> Fields | None:
     return [(run.text(name), None) for name in schema] if isinstance(schema, list | tuple) else None
 
 
-def _from_json(run: Interpreter, document: Any) -> Any:
+def _from_json(run: Evaluator, document: Any) -> Any:
     def inner(key: str) -> Type:
         return type_of(_from_json(run, document[key]))
 
@@ -183,7 +181,7 @@ def _classes() -> dict[str, type[DataType]]:
 _CLASSES = _classes()
 
 
-def members(run: Interpreter) -> dict[str, Any]:
+def members(run: Evaluator) -> dict[str, Any]:
     """The module's names."""
 
     def simple(family: str, *_: Any, **__: Any) -> Any:

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 from lineage.analysis.basis import NOTHING, Basis
-from lineage.analysis.evaluator.models import Model, Namespace
-from lineage.analysis.evaluator.values import Callee, Function
+from lineage.analysis.evaluator import Callee, Evaluator, JobFunction, Model, Namespace
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Expr, Literal
 from lineage.analysis.frames.types import Type
-from lineage.analysis.languages.python import fingerprints
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.spark.column import Column, as_expr, as_sql, as_value, built, flattened, literal
 from lineage.analysis.libraries.spark.datatypes import fields_of, type_of
 from lineage.analysis.libraries.spark.function_names import NAMES, TEXT_PARAMETERS
 from lineage.analysis.libraries.spark.sql_state import sql_session
-from lineage.analysis.libraries.spark.udf_bodies import Body
+from lineage.analysis.libraries.spark.udf_bodies import UdfBody
 
 _SPARK_NAMES = {
     "approxCountDistinct": "approx_count_distinct",
@@ -33,7 +29,7 @@ GROUPED_MAP, GROUPED_AGG = 201, 202
 
 
 class Functions(Namespace):
-    def __init__(self, run: Interpreter, classes: dict[str, Any]) -> None:
+    def __init__(self, run: Evaluator, classes: dict[str, Any]) -> None:
         kinds = {"SCALAR": 200, "GROUPED_MAP": GROUPED_MAP, "GROUPED_AGG": GROUPED_AGG, "SCALAR_ITER": 204}
         super().__init__(
             run, "pyspark.sql.functions", {**classes, "PandasUDFType": Namespace(run, "PandasUDFType", kinds)}
@@ -102,14 +98,14 @@ class Functions(Namespace):
 class UserDefinedFunction(Model):
     """Its result is a calculation of its arguments, whatever it does with them."""
 
-    def __init__(self, run: Interpreter, function: Any, kind: Type, aggregate: bool = False) -> None:
+    def __init__(self, run: Evaluator, function: Any, kind: Type, aggregate: bool = False) -> None:
         super().__init__(run)
         self.function, self.kind, self.aggregate = function, kind, aggregate
-        self.body = Body(run, function)
+        self.body = UdfBody(run, function)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Column:
         arguments = [as_expr(self.run, value) for value in (*args, *kwargs.values())]
-        label, basis = fingerprints.of_function(self.run, self.function)
+        label, basis = self.run.fingerprint_function(self.function)
         call = Call(f"udf_{label}", arguments, self.kind, self.aggregate, basis=basis)
         return built(self.run, self.body.applied(call))
 
@@ -121,22 +117,23 @@ class UserDefinedFunction(Model):
         return self.function
 
 
-def _user_function(run: Interpreter, function: Any, result: Any, style: Any, vectorised: bool) -> Any:
+def _user_function(run: Evaluator, function: Any, result: Any, style: Any, vectorised: bool) -> Any:
     if function is None or isinstance(function, str) or type_of(function):  # it is used as a decorator
         given, style = (result, style) if function is None else (function, style or result)
         return lambda decorated: _user_function(run, decorated, given, style, vectorised)
-    returns = getattr(getattr(function, "node", None), "returns", None)
-    scalar = returns is not None and not any(word in ast.unparse(returns) for word in ("Series", "DataFrame"))
+    returns = function.header().return_type if isinstance(function, JobFunction) else ""
+    scalar = bool(returns) and not any(word in returns for word in ("Series", "DataFrame"))
     return UserDefinedFunction(run, function, _declared(run, result), vectorised and (style == GROUPED_AGG or scalar))
 
 
-def _declared(run: Interpreter, schema: Any) -> Type:
+def _declared(run: Evaluator, schema: Any) -> Type:
     """A type, or the columns of a struct in DDL."""
     is_ddl = isinstance(schema, str) and len(schema.partition("<")[0].partition("(")[0].replace(":", " ").split()) > 1
     return types.struct(fields_of(run, schema) or ()) if is_ddl else type_of(schema)
 
 
-def _lambda(run: Interpreter, function: Callee) -> Expr:
+def _lambda(run: Evaluator, function: Callee) -> Expr:
     """The body of a function that Spark applies to an array's elements."""
-    count = len(function.node.args.args) - len(function.defaults) if isinstance(function, Function) else 1
+    header = function.header() if isinstance(function, JobFunction) else None
+    count = header.parameters - header.defaults if header else 1
     return as_value(run, run.call(function, *(Column(run, Literal(name)) for name in "xyz"[:count])))

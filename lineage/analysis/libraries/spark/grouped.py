@@ -6,15 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Evaluator, JobFunction, Model
 from lineage.analysis.frames import operations, types
 from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Star
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.scope import Scope
 from lineage.analysis.frames.values import Note
-from lineage.analysis.languages.python import fingerprints
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.spark import dataframe
 from lineage.analysis.libraries.spark.column import as_expr, as_exprs
 from lineage.analysis.libraries.spark.datatypes import fields_of
@@ -29,7 +26,7 @@ _IN_MAPPINGS = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count
 class GroupedData(Model):
     def __init__(
         self,
-        run: Interpreter,
+        run: Evaluator,
         frame: Frame,
         keys: Sequence[Expr],
         span: Span,
@@ -58,7 +55,7 @@ class GroupedData(Model):
         return GroupedData(run, self.source, self.keys, self.span, (as_expr(run, pivot_col), labels, run.span))
 
     def applyInPandas(self, func: Any, schema: Any) -> dataframe.DataFrame:
-        keyed = len(func.node.args.args) > 1 if hasattr(func, "node") else False
+        keyed = isinstance(func, JobFunction) and func.header().parameters > 1
         key = [self.run.unknown("it is a group's key", carried=(self.source,))] if keyed else []
         return through_pandas(self.run, self.source, func, schema, lambda group: [self.run.call(func, *key, group)])
 
@@ -90,12 +87,12 @@ class GroupedData(Model):
 
 
 def through_pandas(
-    run: Interpreter, frame: Frame, function: Any, schema: Any, apply: Callable[[Any], list[Any]]
+    run: Evaluator, frame: Frame, function: Any, schema: Any, apply: Callable[[Any], list[Any]]
 ) -> dataframe.DataFrame:
     """Follows a function of pandas frames. `apply` gives the frames that it makes of one."""
     from lineage.analysis.libraries.pandas import from_frame
 
-    span, basis = run.span, fingerprints.of_function(run, function)[1]
+    span, basis = run.span, run.fingerprint_function(function)[1]
     results = [dataframe.frame_of(run, result) for result in apply(from_frame(run, frame))]
     made = reduce(operations.either, results).reading(frame.rows)
     made = operations.computed_by(made, frame, Note("", span, basis=basis))

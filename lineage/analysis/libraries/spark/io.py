@@ -5,10 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Self
 
-from lineage.analysis.evaluator.models import Inert, Mutable
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Mutable
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import data_sources
 from lineage.analysis.libraries.spark import collected, dataframe, rdd
 from lineage.analysis.libraries.spark.column import flattened
@@ -23,9 +21,9 @@ LAYOUT = frozenset({"bucketBy", "clusterBy", "outputMode", "partitionedBy", "sor
 
 
 class _Configured(Mutable):
-    def __init__(self, run: Interpreter) -> None:
+    def __init__(self, run: Evaluator) -> None:
         super().__init__(run)
-        self.settings: data_sources.Options = run.heap.born({})
+        self.settings: data_sources.Options = run.new_collection({})
 
     def format(self, source: Any) -> Self:
         return self._set({"format": source})
@@ -37,13 +35,13 @@ class _Configured(Mutable):
         return self._set(options)
 
     def _set(self, *layers: Any) -> Self:
-        self.run.heap.touch(self.settings)
+        self.run.will_change(self.settings)
         self.settings.update(data_sources.options_of(self.run, *layers))
         return self
 
     def _with_settings(self, action: Any) -> Any:
         """Once for each way that undecided branches have set them."""
-        return self.run.branches.each(action, self.settings, depth=2)
+        return self.run.for_each_option(action, self.settings, depth=2)
 
 
 class DataFrameReader(_Configured):
@@ -87,7 +85,7 @@ class DataFrameReader(_Configured):
 
 
 class DataFrameWriter(_Configured):
-    def __init__(self, run: Interpreter, frame: Frame) -> None:
+    def __init__(self, run: Evaluator, frame: Frame) -> None:
         super().__init__(run)
         self.source = frame
 
@@ -165,7 +163,7 @@ class DataFrameWriter(_Configured):
 
 
 class DataFrameWriterV2(DataFrameWriter):
-    def __init__(self, run: Interpreter, frame: Frame, table: str) -> None:
+    def __init__(self, run: Evaluator, frame: Frame, table: str) -> None:
         super().__init__(run, frame)
         self.target = table
 
@@ -183,5 +181,5 @@ class DataFrameWriterV2(DataFrameWriter):
     replace = createOrReplace = create
 
 
-def batch_id(run: Interpreter) -> Unknown:
+def batch_id(run: Evaluator) -> Unknown:
     return run.unknown("it is the number of a batch", Cause.RUNTIME, label="batch", varies=Varies.CLOCK)

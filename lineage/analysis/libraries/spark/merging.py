@@ -5,17 +5,16 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Mutable, Namespace
+from lineage.analysis.evaluator import Evaluator, Mutable, Namespace
 from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.merge import Clause, merge
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.spark.column import as_sql
 from lineage.analysis.libraries.spark.sql_state import sql_session
 
 
 class MergeIntoWriter(Mutable):
-    def __init__(self, run: Interpreter, source: Frame, table: str, condition: Expr) -> None:
+    def __init__(self, run: Evaluator, source: Frame, table: str, condition: Expr) -> None:
         super().__init__(run)
         self.source, self.table, self.condition = source, table, condition
         self.clauses: tuple[Clause, ...] = ()

@@ -6,12 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import leaks
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import Function, Option
+from lineage.analysis.evaluator import Evaluator, JobFunction, Model
 from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.frames.values import Note
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import driver_rows
 from lineage.analysis.libraries.spark import collected, dataframe, rows
 from lineage.analysis.libraries.spark.datatypes import fields_of
@@ -33,7 +30,7 @@ SHUFFLED = frozenset({
 
 class RDD(Model):
     def __init__(
-        self, run: Interpreter, source: Frame, element: Any, note: Note, items: Callable[[], Any] | None = None
+        self, run: Evaluator, source: Frame, element: Any, note: Note, items: Callable[[], Any] | None = None
     ) -> None:
         super().__init__(run)
         self.source, self.element = source, element
@@ -43,7 +40,7 @@ class RDD(Model):
         """Its elements, where they may be known."""
 
     @classmethod
-    def of(cls, run: Interpreter, frame: Frame, records: collected.Records | None = None) -> RDD:
+    def of(cls, run: Evaluator, frame: Frame, records: collected.Records | None = None) -> RDD:
         return cls(run, frame, rows.Row.of(run, frame), rows.note_of(run), partial(collected.rows, run, frame, records))
 
     def map(self, f: Any, *_: Any, **__: Any) -> RDD:
@@ -92,7 +89,7 @@ class RDD(Model):
         )
 
     def union(self, other: RDD) -> RDD:
-        element = self.run.branches.join(Option(part.element, {}) for part in (self, other))
+        element = self.run.one_of(part.element for part in (self, other))
         note = self.note._replace(basis=self.note.basis.plus(other.note.basis))
         return RDD(self.run, self.source.reading(other.source.rows), element, note)
 
@@ -105,7 +102,7 @@ class RDD(Model):
         self.map(f)
 
     def foreachPartition(self, f: Any) -> None:
-        elements = self.run.heap.doubt(self.run.heap.born([self.element]))
+        elements = self.run.uncertain_collection([self.element])
         rows.call_on_rows(self.run, f, elements)
 
     def collectAsMap(self) -> Any:
@@ -163,7 +160,7 @@ class RDD(Model):
             known = self.collect()
             return made._unknown(known) if isinstance(known, Unknown) else [r for item in known for r in results(item)]
 
-        element = run.branches.join(Option(result, {}) for result in results(self.element))
+        element = run.one_of(results(self.element))
         made = RDD(run, self.source, element, note, items)
         return made
 
@@ -171,9 +168,9 @@ class RDD(Model):
         run = self.run
         frames = [other._frame() for other in (self, *args) if isinstance(other, RDD)]
         why = run.unknown(f"`RDD.{name}` is not followed", carried=tuple(frames))
-        functions = (f for f in args if isinstance(f, Function))
-        results = [rows.call_on_rows(run, f, *[why] * len(f.node.args.args)) for f in functions]
+        functions = (f for f in args if isinstance(f, JobFunction))
+        results = [rows.call_on_rows(run, f, *[why] * f.header().parameters) for f in functions]
         if name == "pipe":
-            leaks.hand_over(run, "RDD.pipe", why)
+            run.report_unfollowed("RDD.pipe", why)
         why = why.like(carried=run.data_in((why, results)))
         return RDD(run, Frame((), Rows(*(frame.rows for frame in frames))), why, rows.note_of(run))

@@ -7,14 +7,11 @@ from functools import reduce
 from typing import Any
 
 from lineage.analysis.basis import NOTHING, Basis
-from lineage.analysis.evaluator.models import Mutable
-from lineage.analysis.evaluator.values import MISSING, Instance, OneOf, Raised, unwrapped
+from lineage.analysis.evaluator import MISSING, Evaluator, JobFunction, JobObject, Mutable, OneOf, unwrapped
 from lineage.analysis.frames.frame import ANY_OTHER, REST, Column, Frame, means_rest
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.types import Fields
 from lineage.analysis.frames.values import Caveat, Note, Step, Value, combine, constant, undetermined
-from lineage.analysis.languages.python import fingerprints
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.unknown import Unknown
@@ -22,7 +19,7 @@ from lineage.analysis.unknown import Unknown
 _SAME_NAME = ("lower", "upper", "strip", "casefold")  # names are compared without case
 
 
-def names_of(run: Interpreter, frame: Frame) -> list[Any]:
+def names_of(run: Evaluator, frame: Frame) -> list[Any]:
     """A frame's column names, as a job sees them. One unknown stands for all those of a rest."""
 
     def rest(column: Column) -> Unknown:
@@ -39,14 +36,14 @@ def names_of(run: Interpreter, frame: Frame) -> list[Any]:
 class Row(Mutable):
     """Spark's row. Its cells are the job's own values, or unknowns that carry the column they stand for."""
 
-    def __init__(self, run: Interpreter, cells: dict[Any, Any], source: Frame | None = None) -> None:
+    def __init__(self, run: Evaluator, cells: dict[Any, Any], source: Frame | None = None) -> None:
         super().__init__(run)
-        self.cells, self.source = run.heap.born(cells), source
-        self.depth = run.branches.depth
+        self.cells, self.source = run.new_collection(cells), source
+        self.depth = run.branch_depth()
         self.read: list[Any] = []
 
     @classmethod
-    def of(cls, run: Interpreter, frame: Frame) -> Row:
+    def of(cls, run: Evaluator, frame: Frame) -> Row:
         pairs = zip(names_of(run, frame), frame.star(), strict=True)
         return cls(run, {name: _cell(run, column) for name, column in pairs}, frame)
 
@@ -59,7 +56,7 @@ class Row(Mutable):
         return (
             DynamicRecord(self.run, dict(self.cells), self.source)
             if self._is_open()
-            else self.run.heap.born(dict(self.cells))
+            else self.run.new_collection(dict(self.cells))
         )
 
     def on_attribute(self, name: str) -> Any:
@@ -148,32 +145,31 @@ class DynamicRecord(Row):
 
     def on_set_item(self, key: Any, value: Any) -> None:
         run = self.run
-        run.heap.touch(self.cells)
+        run.will_change(self.cells)
         if value is MISSING:
             self.cells.pop(key, None)
             self.change(source=self.source and self.source.drop([run.text(key)]))
             for name in [name for name in self.cells if isinstance(name, Unknown)]:
                 if rest := _copied(self.cells[name]):
                     self.cells[name] = _cell(run, rest.without([run.text(key).lower()]))
-        elif key not in self.cells and run.branches.depth > self.depth:  # whether it is set tells of the condition
-            conditions = (choice for choice in run.branches.assumed if isinstance(choice, Unknown))
-            self.cells[key] = (value, *conditions) if run.carried(list(run.branches.assumed)) else value
+        elif key not in self.cells and run.branch_depth() > self.depth:  # whether it is set tells of the condition
+            conditions = (choice for choice in run.assumptions() if isinstance(choice, Unknown))
+            self.cells[key] = (value, *conditions) if run.carried(list(run.assumptions())) else value
         else:
             self.cells[key] = value
 
 
-def call_on_rows(run: Interpreter, function: Any, *args: Any) -> Any:
+def call_on_rows(run: Evaluator, function: Any, *args: Any) -> Any:
     """The data decides whether it runs at all, so an exception in it ends nothing."""
     span = run.span, run.whole_span
     try:
-        return run.branches.fork([({}, lambda: run.call(function, *args))])
-    except Raised:
-        return run.unknown("a row function raises", carried=run.carried(args))
+        result = run.call_if_reached(function, *args)
+        return run.unknown("a row function raises", carried=run.carried(args)) if result is MISSING else result
     finally:
         run.span, run.whole_span = span
 
 
-def filtered(run: Interpreter, frame: Frame, element: Any, predicate: Any) -> Frame:
+def filtered(run: Evaluator, frame: Frame, element: Any, predicate: Any) -> Frame:
     """The rows are decided by whichever cells a predicate looks at."""
     rows = [part for part in (element if isinstance(element, tuple) else [element]) if isinstance(part, Row)]
     for row in rows:
@@ -183,7 +179,7 @@ def filtered(run: Interpreter, frame: Frame, element: Any, predicate: Any) -> Fr
     return frame.influenced(Kind.FILTER, [value_of(run, [result, *(row.read for row in rows)], note)], note)
 
 
-def frame_from(run: Interpreter, element: Any, rows: Frame, note: Note) -> Frame:
+def frame_from(run: Evaluator, element: Any, rows: Frame, note: Note) -> Frame:
     """The frame whose every row is like `element`, in the rows of another. `note` is of the code that made it."""
     if isinstance(element, OneOf):
         options = [value for value, _ in element.options if value is not None]
@@ -192,7 +188,7 @@ def frame_from(run: Interpreter, element: Any, rows: Frame, note: Note) -> Frame
         return Frame((), rows.rows)
     element = unwrapped(element)
     cells = (
-        element.cells if isinstance(element, Row) else element.attributes if isinstance(element, Instance) else element
+        element.cells if isinstance(element, Row) else element.attributes if isinstance(element, JobObject) else element
     )
     if isinstance(cells, list | tuple):
         cells = {
@@ -225,7 +221,7 @@ def conformed(frame: Frame, schema: Fields | None, span: Span, by_name: bool) ->
     return Frame((c.renamed(name, Note("", span, (name,))).typed(kind) for (name, kind), c in pairs), frame.rows)
 
 
-def value_of(run: Interpreter, cell: Any, note: Note) -> Value:
+def value_of(run: Evaluator, cell: Any, note: Note) -> Value:
     """What a Python value is made of: one column as it is, or a calculation of several."""
     if column := _copied(cell):
         return combine([column.value], Step.NONE, note._replace(text="", basis=NOTHING), column.type)
@@ -237,7 +233,7 @@ def value_of(run: Interpreter, cell: Any, note: Note) -> Value:
     return combine(values, Step.CALCULATION, note)
 
 
-def _cell(run: Interpreter, column: Column) -> Unknown:
+def _cell(run: Evaluator, column: Column) -> Unknown:
     cell = run.unknown(
         "it is a value of the data", Cause.RUNTIME, label=column.name or "value", carried=(column.value,)
     )
@@ -250,8 +246,8 @@ def _copied(cell: Any) -> Column | None:
     return column if isinstance(column, Column) else None
 
 
-def note_of(run: Interpreter, function: Any = None, earlier: Basis = NOTHING) -> Note:
+def note_of(run: Evaluator, function: Any = None, earlier: Basis = NOTHING) -> Note:
     """To be made before the function is called, which may change what it reaches."""
-    span = function.closure.span(function.node) if hasattr(function, "node") else run.span
-    basis = earlier if function is None else earlier.plus(fingerprints.of_function(run, function)[1])
+    span = function.span() if isinstance(function, JobFunction) else run.span
+    basis = earlier if function is None else earlier.plus(run.fingerprint_function(function)[1])
     return Note("row function", span, caveat=Caveat.ROW_FUNCTION, basis=basis)

@@ -8,14 +8,11 @@ from typing import Any, Self
 
 from lineage.analysis.basis import Basis
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator.models import Inert, Model, Namespace
-from lineage.analysis.evaluator.values import MISSING, Instance, Option, unwrapped
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobObject, Model, Namespace, unwrapped
 from lineage.analysis.frames.expressions import Bound, Ref
 from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame, Rows, rows_behind
 from lineage.analysis.frames.values import Caveat, constant
-from lineage.analysis.languages.python import fingerprints
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries import driver_rows
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.spark import dataframe, io, rdd, rows
@@ -152,7 +149,7 @@ class SparkSession(_Service):
 class SparkConf(Model):
     """The session's settings, whether through its builder, a `SparkConf` or `spark.conf`."""
 
-    def __init__(self, run: Interpreter, *_: Any, **__: Any) -> None:
+    def __init__(self, run: Evaluator, *_: Any, **__: Any) -> None:
         super().__init__(run)
 
     def set(self, key: Any = None, value: Any = None, conf: Any = None, *, map: Any = None) -> Self:
@@ -199,7 +196,7 @@ class SparkContext(_Service):
         if data:
             telling = [item for at, item in enumerate(items) if not at or run.data_in(item)]
             source = Frame((), Rows(*map(rows_behind, data), caveat=Caveat.ROW_FUNCTION))
-            return rdd.RDD(run, source, run.branches.join(Option(item, {}) for item in telling), note, lambda: given)
+            return rdd.RDD(run, source, run.one_of(telling), note, lambda: given)
         return rdd.RDD(run, Frame((), Rows()), _made_up(run, items), note, lambda: given)
 
     def emptyRDD(self) -> rdd.RDD:
@@ -233,7 +230,7 @@ class SparkContext(_Service):
 
 
 class Broadcast(Namespace):
-    def __init__(self, run: Interpreter, value: Any) -> None:
+    def __init__(self, run: Evaluator, value: Any) -> None:
         super().__init__(run, "Broadcast", {"value": value, **dict.fromkeys(("unpersist", "destroy"), Inert(run))})
 
     def holds(self) -> tuple[Any]:
@@ -302,10 +299,10 @@ class Catalog(_Service):
         function = f if isinstance(f, UserDefinedFunction) else UserDefinedFunction(self.run, f, type_of(returnType))
         run, key, registered = self.run, name.lower(), sql_session(self.run).functions
         # On another way through an undecided branch, the name may have been given to another function.
-        earlier = registered[key][2] if key in registered and run.branches.depth else Basis
+        earlier = registered[key][2] if key in registered and run.branch_depth() else Basis
 
         def basis() -> Basis:
-            return earlier().plus(fingerprints.of_function(run, function.function)[1])._replace(names=frozenset({key}))
+            return earlier().plus(run.fingerprint_function(function.function)[1])._replace(names=frozenset({key}))
 
         registered[key] = function.kind, function.aggregate, basis
         sql_session(run).bodies[key] = function.body.applied
@@ -319,16 +316,18 @@ class Catalog(_Service):
         return [rows.Row(self.run, entry) for entry in entries] or missing
 
 
-def _shown_tables(run: Interpreter, database: str) -> list[dict[str, Any]]:
+def _shown_tables(run: Evaluator, database: str) -> list[dict[str, Any]]:
     if tables := run.workspace.bundle.lookups.tables(database):
         return [{"namespace": database, "tableName": table.name, "isTemporary": False} for table in tables]
     raise Unavailable(f"the catalog does not list {database}")
 
 
-def _with_file_cells(run: Interpreter, items: list[Any]) -> list[Any]:
+def _with_file_cells(run: Evaluator, items: list[Any]) -> list[Any]:
     def cells(item: Any) -> Any:
         plain = unwrapped(item)
-        return plain.cells if isinstance(plain, rows.Row) else plain.attributes if type(plain) is Instance else plain
+        return (
+            plain.cells if isinstance(plain, rows.Row) else plain.attributes if isinstance(plain, JobObject) else plain
+        )
 
     found = FileRows(run)
     if not found.cells_in(items):
@@ -338,10 +337,10 @@ def _with_file_cells(run: Interpreter, items: list[Any]) -> list[Any]:
     return [rows.Row(run, row) if has_attributes and isinstance(row, dict) else row for row in made]
 
 
-def _made_up(run: Interpreter, items: list[Any]) -> Any:
+def _made_up(run: Evaluator, items: list[Any]) -> Any:
     """The shape of rows that the job gives, without their values."""
-    first = unwrapped(run.branches.options(items[0])[0].value) if items else None
-    cells = first.cells if isinstance(first, rows.Row) else first.attributes if isinstance(first, Instance) else first
+    first = unwrapped(run.options(items[0])[0].value) if items else None
+    cells = first.cells if isinstance(first, rows.Row) else first.attributes if isinstance(first, JobObject) else first
     if isinstance(cells, dict):
         return dict.fromkeys(cells)
     return (None,) * len(cells) if isinstance(cells, list | tuple) else None

@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.frames.expressions import Call
 from lineage.analysis.frames.values import undetermined
-from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.libraries.spark.rows import call_on_rows
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Argument
 
 
-class Body:
-    def __init__(self, run: Interpreter, function: Any) -> None:
+class UdfBody:
+    def __init__(self, run: Evaluator, function: Any) -> None:
         self._run, self._function = run, function
         self._read: dict[object, tuple[list[Argument], tuple[Any, ...]]] = {}
 
@@ -36,12 +36,6 @@ class Body:
         given = [undetermined(parameter) for parameter in parameters]
         cells = [run.unknown("it is a value of the data", Cause.RUNTIME, label="value", carried=(v,)) for v in given]
         # It runs on the executors, so it changes nothing on the driver, and raises nothing there.
-        start, assumed, doubts, handlers = run.heap.snapshot(), run.branches.assumed, run.doubts, run.handlers
-        run.handlers = []
-        try:
+        with run.isolated():
             found = run.data_in(call_on_rows(run, self._function, *cells))
-        finally:
-            run.heap.restore(start)
-            run.heap.release(start)
-            run.branches.assumed, run.doubts, run.handlers = assumed, doubts, handlers
         return parameters, tuple(item for item in found if item not in given)

@@ -2,7 +2,6 @@
 
 from textwrap import dedent
 
-from lineage.analysis import libraries
 from lineage.analysis.evaluator.models import Namespace
 from lineage.analysis.evaluator.values import OneOf, Raised, Shallow
 from lineage.analysis.files import Files
@@ -23,7 +22,7 @@ class Outcome:
         workspace, files = Workspace(job), Files(job)
         source = files.source(job.job.script)
         self.shown, self.values = [], []
-        self.run = run = Interpreter(workspace, files, libraries._library, libraries._guess, source.line_span(1))
+        self.run = run = Interpreter(workspace, files, source.line_span(1))
 
         def show(*values):
             self.values.append(values)

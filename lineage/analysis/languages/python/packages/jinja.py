@@ -11,14 +11,14 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.models import Model, ModelClass, Namespace
-from lineage.analysis.evaluator.values import Callee, Instance, Raised, Shallow, is_vague, unwrapped
+from lineage.analysis.evaluator import Callee, Model, ModelClass, Namespace, Raised, native, unwrapped
+from lineage.analysis.evaluator.values import Shallow, is_unresolved
 from lineage.analysis.languages.python import containers
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each, nothing
 from lineage.analysis.languages.python.stdlib.paths import Disk
 from lineage.analysis.languages.python.stdlib.reflection import resource
+from lineage.analysis.languages.python.values import Instance, PythonModel
 from lineage.analysis.libraries.open_files import open_file, text_of
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, derived
@@ -93,7 +93,7 @@ class _Rendering:
         run, inner = self.run, partial(self.plain, depth=depth + 1)
         run.step()
         if isinstance(value, Instance) and not isinstance(value.primitive, str | dict | list) and depth < 20:
-            names = [name for name in run.importer.library("builtins").dir(value) if not name.startswith("_")]
+            names = [name for name in run.library("builtins").dir(value) if not name.startswith("_")]
             return _Record(
                 {name: partial(lambda n: inner(run.attribute(value, n)), name) for name in names},
                 partial(run.text, value),
@@ -106,10 +106,10 @@ class _Rendering:
         if isinstance(value, Callee | Shallow) or (callable(value) and not isinstance(value, Model)):
             return lambda *args, **kwargs: inner(run.call(value, *args, **kwargs))
         if value is None or (native.is_safe(type(value)) and not isinstance(value, str)):
-            self.values += native.texts_of(run, (value,))
+            self.values += run.texts_of(value)
             return value
         text = run.text(value)
-        self.values += native.texts_of(run, (text,))
+        self.values += run.texts_of(text)
         return _Vague(text) if has_hole(text) and len(text) == 1 else str(text)
 
 
@@ -126,14 +126,16 @@ class _Record:
         return self._text()
 
 
-class Environment(Model):
+class Environment(PythonModel):
     def __init__(self, run: Interpreter, *_: Any, loader: Any = None, extensions: Any = (), **options: Any) -> None:
         super().__init__(run)
         self._load: Load = (
             loader.load if isinstance(loader, _Loader) else lambda name: loader and run.unknown_of(loader)
         )
         self._options = {name: options[name] for name in _SYNTAX.split() if name in options}
-        self._tables: dict[str, dict[str, Any]] = {name: run.heap.born({}) for name in ("filters", "globals", "tests")}
+        self._tables: dict[str, dict[str, Any]] = {
+            name: run.new_collection({}) for name in ("filters", "globals", "tests")
+        }
 
     def get_template(self, name: Any, *_: Any, globals: Any = None) -> Any:
         name = self.run.text(name)
@@ -158,19 +160,21 @@ class Environment(Model):
         def load(name: str) -> str | None:
             text = self._load(name)
             unread.extend([text] if isinstance(text, Unknown) else [])
-            rendering.templates += native.texts_of(run, (text,))
+            rendering.templates += run.texts_of(text)
             return str(text) if isinstance(text, str) else None
 
         sandbox = _Sandbox(rendering, loader=jinja2.FunctionLoader(load), extensions=_EXTENSIONS, **self._options)
-        rendering.templates += native.texts_of(run, (source,))
+        rendering.templates += run.texts_of(source)
         for name, table in self._tables.items():
             getattr(sandbox, name).update(rendering.plain(table))
-        if hidden := next((key for key in given if is_vague(key)), None):  # any variable may be among the unknown ones
+        if hidden := next(
+            (key for key in given if is_unresolved(key)), None
+        ):  # any variable may be among the unknown ones
             sandbox.undefined = partial(_hidden, run.text(hidden))  # type: ignore[assignment]
         outer, _Rendering.current = getattr(_Rendering, "current", rendering), rendering
         try:
             text = sandbox.from_string(str(source)).render(
-                rendering.plain({**shared, **{k: v for k, v in given.items() if not is_vague(k)}})
+                rendering.plain({**shared, **{k: v for k, v in given.items() if not is_unresolved(k)}})
             )
         except _Undecided as undecided:
             return self._both_ways(undecided.args[0], partial(self._render, source, shared, given), answers)
@@ -200,7 +204,7 @@ def _hidden(hole: str, *_: Any, **__: Any) -> _Vague:
     return _Vague(hole)
 
 
-class Template(Model):
+class Template(PythonModel):
     def __init__(self, run: Interpreter, render: Callable[[dict[str, Any], dict[Any, bool]], Any]) -> None:
         super().__init__(run)
         self._render = render
@@ -215,7 +219,7 @@ class _Loader(Model):
         self.load = load
 
 
-def jinja2_module(run: Interpreter) -> Namespace:
+def _jinja(run: Interpreter) -> Namespace:
     def first(loads: list[Load]) -> _Loader:
         return _Loader(run, lambda name: next((text for load in loads if (text := load(name)) is not None), None))
 
@@ -252,4 +256,4 @@ def jinja2_module(run: Interpreter) -> Namespace:
     return Namespace(run, "jinja2", members)
 
 
-jinja2_exceptions_module = jinja2_sandbox_module = jinja2_module
+MODULES = dict.fromkeys(("jinja2", "jinja2.exceptions", "jinja2.sandbox"), _jinja)

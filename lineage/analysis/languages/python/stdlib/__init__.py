@@ -1,4 +1,4 @@
-"""Python's own library, and the few others that only shape text and configuration.
+"""Models Python's own library, with small packages that stand in for a part of it, such as `pytz` and `simplejson`.
 
 The model of a module `a.b` is made by the function `a_b_module`, in a file that is loaded when a job imports it.
 """
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Inert
+from lineage.analysis.evaluator import Inert
 from lineage.analysis.languages.python.interpreter import Interpreter
 
 HOMES = {
@@ -24,16 +24,12 @@ HOMES = {
         asyncio concurrent concurrent.futures joblib multiprocessing multiprocessing.dummy multiprocessing.pool queue
         threading
     """,
-    "configuration": "dotenv json json.decoder simplejson toml tomli tomllib ujson yaml yaml.loader",
+    "configuration": "dotenv json json.decoder simplejson toml tomli tomllib ujson",
     "enums": "enum",
     "functional": "abc backoff contextlib functools operator retry retrying tenacity",
     "markup": "xml xml.etree xml.etree.ElementTree",
-    "network": """
-        email http http.client httpx requests requests.exceptions smtplib urllib urllib.error urllib.request urllib2
-        urllib3
-    """,
     "paths": "fnmatch glob os.path pathlib posixpath shutil tempfile zipfile",
-    "records": "attr attrs dataclasses pydantic pydantic.dataclasses pydantic.v1",
+    "records": "attr attrs dataclasses",
     "reflection": """
         ast collections.abc copy importlib importlib.resources importlib.util inspect pkg_resources pkgutil runpy types
         typing typing_extensions
@@ -42,7 +38,6 @@ HOMES = {
     "streams": "codecs gzip io",
     "system": "atexit getpass os platform socket subprocess sys",
     "tables": "ConfigParser configparser csv",
-    "templates": "jinja2 jinja2.exceptions jinja2.sandbox",
     "texts": """
         base64 decimal distutils distutils.util hashlib html math re shlex sqlparse statistics string textwrap
         unicodedata urllib.parse urlparse

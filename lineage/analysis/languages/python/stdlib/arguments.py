@@ -6,12 +6,12 @@ import argparse
 from functools import partial
 from typing import Any, NoReturn
 
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Namespace, exception_type
+from lineage.analysis.evaluator import Inert, ModelClass, Namespace, Pure, exception_type
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each
 from lineage.analysis.languages.python.stdlib.reflection import simple_namespace
 from lineage.analysis.languages.python.stdlib.system import argv
+from lineage.analysis.languages.python.values import PythonModel
 from lineage.analysis.report import Cause
 from lineage.analysis.text import derived
 
@@ -23,7 +23,7 @@ class _Quiet(argparse.ArgumentParser):
         raise ValueError(message)
 
 
-class ArgumentParser(Model):
+class ArgumentParser(PythonModel):
     """Nothing is required of the arguments: one that is missing is unknown, and the rest of the job is read."""
 
     def __init__(self, run: Interpreter, *_: Any, parents: Any = (), allow_abbrev: bool = True, **__: Any) -> None:
@@ -111,7 +111,7 @@ def argparse_module(run: Interpreter) -> Namespace:
 def getopt_module(run: Interpreter) -> Namespace:
     import getopt
 
-    parse = native.Pure(run, getopt.gnu_getopt)
+    parse = Pure(run, getopt.gnu_getopt)
 
     def known(args: Any, short: str, long: Any = ()) -> Any:
         """Glue's own arguments are passed over."""

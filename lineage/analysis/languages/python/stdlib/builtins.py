@@ -6,12 +6,12 @@ import builtins
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import iteration, native
-from lineage.analysis.evaluator.models import Model, ModelClass, Namespace
-from lineage.analysis.evaluator.values import MISSING, Class, Descriptor, Instance, Module, Raised, Stream, is_vague
-from lineage.analysis.languages.python import classes, containers, operators, strings
+from lineage.analysis.evaluator import MISSING, ListIterator, Model, ModelClass, Namespace, Pure, Raised, iteration
+from lineage.analysis.evaluator.values import is_unresolved
+from lineage.analysis.languages.python import classes, containers, iterators, operators, strings
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, real, varying
+from lineage.analysis.languages.python.values import Class, Descriptor, Instance, Module, PythonModel
 from lineage.analysis.libraries.open_files import OpenFile, open_file, text_of
 from lineage.analysis.text import note_names
 from lineage.analysis.unknown import Unknown
@@ -40,7 +40,7 @@ def builtins_module(run: Interpreter) -> Namespace:
         **_EXCEPTIONS,
         **real(run, builtins, "bool bytes dict float frozenset int list object range set slice str tuple type"),
         **real(run, builtins, "abs bin chr divmod hex oct ord round", opaque=True),
-        **each("exit quit", partial(leave, run)),
+        **each("exit quit", partial(exit_job, run)),
         **each("breakpoint help", nothing),
         **each("hash id", varying(run, "an object's hash", "hash")),
         **{name: partial(Descriptor, name) for name in ("classmethod", "staticmethod")},
@@ -61,7 +61,7 @@ def builtins_module(run: Interpreter) -> Namespace:
     return Builtins(run, "builtins", members)
 
 
-def leave(run: Interpreter, status: Any = None) -> None:
+def exit_job(run: Interpreter, status: Any = None) -> None:
     if status is None or status == 0 or isinstance(status, Unknown):
         raise Raised(SystemExit())
     run.throw(SystemExit(status))
@@ -94,7 +94,7 @@ class _Constructors:
         return iteration.chained(self.run, [iteration.consumed(self.run, source)], kind)
 
     def dictionary(self, source: Any = (), /, **named: Any) -> Any:
-        made: dict[Any, Any] = self.run.heap.born({})
+        made: dict[Any, Any] = self.run.new_collection({})
         containers.update(self.run, made, source, **named)
         return made
 
@@ -105,13 +105,13 @@ class _Constructors:
 
     def binary(self, value: Any = b"", *_: Any, **__: Any) -> Any:
         if isinstance(value, str):
-            return native.Pure(self.run, str.encode)(value)
+            return Pure(self.run, str.encode)(value)
         return value if isinstance(value, bytes | Unknown | Model) else self.run.unknown_of(value)
 
     def number(self, kind: type, value: Any = 0, *base: Any) -> Any:
         if method := self.run.special(value, f"__{kind.__name__}__"):
             return self.run.call(method)
-        return value if isinstance(value, Unknown) else native.Pure(self.run, kind, opaque=True)(value, *base)
+        return value if isinstance(value, Unknown) else Pure(self.run, kind, opaque=True)(value, *base)
 
     def kind(self, value: Any, *definition: Any) -> Any:
         if definition:
@@ -119,34 +119,38 @@ class _Constructors:
         return classes.type_of(self.run, value)
 
 
-class Builtins(Namespace):
-    is_of_python = True
+class Builtins(Namespace, PythonModel):
+    takes_containers = True
 
     # Sequences
 
     def len(self, of: Any) -> Any:
-        return iteration.length(self.run, of)
+        return iterators.length(self.run, of)
 
     def iter(self, of: Any, sentinel: Any = MISSING) -> Any:
         if sentinel is MISSING:
-            return of if self.run.special(of, "__next__") else iteration.stream(self.run, of)
-        return iteration.stream(self.run, iteration.until(self.run, of, sentinel))
+            return of if self.run.special(of, "__next__") else iterators.stream(self.run, of)
+        return iterators.stream(self.run, iterators.until(self.run, of, sentinel))
 
     def next(self, iterator: Any, default: Any = MISSING) -> Any:
-        return iteration.advance(self.run, iterator, default)
+        return iterators.advance(self.run, iterator, default)
 
     def enumerate(self, iterable: Any, start: Any = 0) -> Any:
         items = self.run.items(iterable)
         places = iteration.positions(self.run, items)
-        made = iteration.Gathering(self.run, items)
+        made = iteration.Builder(self.run, items)
         for at, item in zip(places, items, strict=True):
-            iteration.perhaps(self.run, items, item, partial(made.add, (self.run.operate("+", at, start), item)))
-        return made.made(Stream)
+            iteration.if_present(self.run, items, item, partial(made.add, (self.run.operate("+", at, start), item)))
+        return made.build(ListIterator)
 
     def zip(self, *iterables: Any, strict: bool = False) -> Any:
-        if len(iterables) > 1 and isinstance(iterables[0], Stream) and all(it is iterables[0] for it in iterables):
+        if (
+            len(iterables) > 1
+            and isinstance(iterables[0], ListIterator)
+            and all(it is iterables[0] for it in iterables)
+        ):
             shared = iter(self.run.items(iterables[0]))
-            return self.run.heap.born(Stream(zip(*[shared] * len(iterables), strict=False)))
+            return self.run.new_collection(ListIterator(zip(*[shared] * len(iterables), strict=False)))
         return iteration.zipped(self.run, [self.run.items(iterable) for iterable in iterables])
 
     def map(self, function: Any, *iterables: Any) -> Any:
@@ -159,7 +163,7 @@ class Builtins(Namespace):
 
     def reversed(self, sequence: Any) -> Any:
         items = self.run.items(sequence)
-        return self.run.heap.doubt_as(self.run.heap.born(Stream(items[::-1])), items)
+        return self.run.heap.copy_uncertainty(self.run.new_collection(ListIterator(items[::-1])), items)
 
     def sorted(self, iterable: Any, *, key: Any = None, reverse: Any = False) -> Any:
         return iteration.ordered(self.run, iterable, key, reverse)
@@ -172,7 +176,7 @@ class Builtins(Namespace):
 
     def _first(self, values: tuple[Any, ...], key: Any, default: Any, reverse: bool) -> Any:
         items = iteration.ordered(self.run, values[0] if len(values) == 1 else values, key, reverse)
-        if self.run.heap.is_uncertain(items):
+        if self.run.is_uncertain(items):
             return iteration.at_index(self.run, items, items, 0, default)
         return items[0] if items else self.run.fail(ValueError()) if default is MISSING else default
 
@@ -180,14 +184,14 @@ class Builtins(Namespace):
         items = self.run.items(iterable)
         for item in items:
             start = self.run.operate("+", start, item)
-        vague = self.run.heap.is_uncertain(items) and isinstance(start, int | float)
+        vague = self.run.is_uncertain(items) and isinstance(start, int | float)
         return iteration.undecided_size(self.run, items) if vague else start
 
     def any(self, iterable: Any) -> Any:
-        return operators.finds(self.run, True, self.run.items(iterable))
+        return operators.has_any(self.run, True, self.run.items(iterable))
 
     def all(self, iterable: Any) -> Any:
-        return operators.finds(self.run, False, self.run.items(iterable), negate=True)
+        return operators.has_any(self.run, False, self.run.items(iterable), negate=True)
 
     # Objects
 
@@ -205,7 +209,7 @@ class Builtins(Namespace):
         return value.like() if isinstance(value, Unknown) else callable(value)
 
     def getattr(self, of: Any, name: Any, default: Any = MISSING) -> Any:
-        if not is_vague(name):
+        if not is_unresolved(name):
             note_names(name)
             return self.run.attribute(of, name, default)
         # Any of the job's own members whose name fits what is known may be meant.
@@ -221,7 +225,7 @@ class Builtins(Namespace):
         return self.run.unknown_of(name, of)
 
     def hasattr(self, of: Any, name: Any) -> Any:
-        if isinstance(of, Unknown) or is_vague(name):
+        if isinstance(of, Unknown) or is_unresolved(name):
             return self.run.unknown_of(of, name)
         found = self.run.attribute(of, name, _ABSENT)
         if isinstance(found, Unknown) and isinstance(of, Model):

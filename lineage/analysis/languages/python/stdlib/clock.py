@@ -6,8 +6,7 @@ import datetime
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.models import Namespace
+from lineage.analysis.evaluator import Namespace, Pure
 from lineage.analysis.languages.python import strings
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each, nothing, real, unchanged, varying
@@ -39,7 +38,7 @@ def calendar_module(run: Interpreter) -> Namespace:
         return int(first), days
 
     names = {name: list(getattr(calendar, name)) for name in ("day_abbr", "day_name", "month_abbr", "month_name")}
-    members = {**real(run, calendar, "isleap timegm"), **names, "monthrange": native.Pure(run, month_range)}
+    members = {**real(run, calendar, "isleap timegm"), **names, "monthrange": Pure(run, month_range)}
     return Namespace(run, "calendar", members)
 
 
@@ -69,7 +68,7 @@ def dateutil_tz_module(run: Interpreter) -> Namespace:
 def dateutil_parser_module(run: Interpreter) -> Namespace:
     def parse(text: Any, *_: Any, **__: Any) -> Any:
         try:
-            return native.adopted(run, datetime.datetime.fromisoformat(text), native.texts_of(run, (text,)))
+            return run.with_origins(datetime.datetime.fromisoformat(text), run.texts_of(text))
         except (TypeError, ValueError):  # whatever else it is, it is a date
             return varying(run, "a date", "date")()
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import deque
 from typing import Any
 
-from lineage.analysis.evaluator import iteration
-from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Namespace, exception_type
-from lineage.analysis.evaluator.values import Class, Descriptor, Instance, Raised, Shallow
-from lineage.analysis.languages.python import classes
+from lineage.analysis.evaluator import Inert, Model, ModelClass, Namespace, Raised, exception_type
+from lineage.analysis.evaluator.values import Shallow
+from lineage.analysis.languages.python import classes, iterators
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, unchanged
 from lineage.analysis.languages.python.stdlib.records import NamedTuple
 from lineage.analysis.languages.python.stdlib.reflection import simple_namespace
+from lineage.analysis.languages.python.values import Class, Descriptor, Instance, PythonModel
 
 _EMPTY = exception_type("Empty")
 
@@ -43,7 +43,7 @@ class Future(Model):
         self.run.call(function, self)
 
 
-class Executor(Model):
+class Executor(PythonModel):
     takes_alternatives = True
 
     def __init__(self, run: Interpreter, *_: Any, initializer: Any = None, initargs: Any = (), **__: Any) -> None:
@@ -55,7 +55,7 @@ class Executor(Model):
         return Future(self.run, function, args, kwargs)
 
     def map(self, function: Any, *iterables: Any, **_: Any) -> Any:
-        return self.run.call(self.run.importer.library("builtins").map, function, *iterables)
+        return self.run.call(self.run.library("builtins").map, function, *iterables)
 
     def shutdown(self, *_: Any, **__: Any) -> None:
         pass
@@ -88,14 +88,14 @@ class Pool(Executor):
     close = join = terminate = Executor.shutdown
 
 
-class Queue(Model):
+class Queue(PythonModel):
     """Workers are often started before their queue is filled. One that finds it empty is run again at `join`."""
 
     takes_alternatives = True
 
     def __init__(self, run: Interpreter, *_: Any, **__: Any) -> None:
         super().__init__(run)
-        self._items: deque[Any] = run.heap.born(deque())
+        self._items: deque[Any] = run.new_collection(deque())
 
     def put(self, item: Any, *_: Any, **__: Any) -> None:
         self.run.call(self.run.attribute(self._items, "append"), item)
@@ -113,7 +113,7 @@ class Queue(Model):
         return not self._items
 
     def qsize(self) -> Any:
-        return iteration.length(self.run, self._items)
+        return iterators.length(self.run, self._items)
 
     def task_done(self) -> None:
         pass
@@ -209,7 +209,7 @@ def concurrent_futures_module(run: Interpreter) -> Namespace:
         **each("ALL_COMPLETED FIRST_COMPLETED FIRST_EXCEPTION", Inert(run)),
         "Future": ModelClass(run, Future),
         "TimeoutError": TimeoutError,
-        "as_completed": Shallow(lambda fs, timeout=None: iteration.stream(run, fs)),
+        "as_completed": Shallow(lambda fs, timeout=None: iterators.stream(run, fs)),
         "wait": Shallow(lambda fs, *_, **__: outcome(run.items(fs), set())),
     }
     return Namespace(run, "concurrent.futures", members)

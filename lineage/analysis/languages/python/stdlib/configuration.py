@@ -1,72 +1,21 @@
-"""The formats of configuration. Each string that is read keeps its place in its file."""
+"""Models the modules that read configuration: JSON, TOML and `.env` files."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.models import Model, Namespace
-from lineage.analysis.evaluator.values import Instance, OneOf, Raised, unwrapped
+from lineage.analysis.evaluator import Model, Namespace, native
 from lineage.analysis.languages.python import containers
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import each, nothing
+from lineage.analysis.languages.python.stdlib.members import each
 from lineage.analysis.languages.python.stdlib.system import Environ
-from lineage.analysis.libraries.open_files import open_file, text_of
-from lineage.analysis.report import Cause
-from lineage.analysis.text import Text, derived, mark_record
-from lineage.analysis.unknown import Unknown, has_hole
-
-
-def parsed(run: Interpreter, kind: str, parse: Callable[[str], Any], source: Any) -> Any:
-    """Parses text, bytes or an open file."""
-
-    def one(text: Any) -> Any:
-        if isinstance(text, Model):
-            return run.unknown(f"the {kind} that is read is data", Cause.RUNTIME, carried=text.carries())
-        if not isinstance(text, str):
-            return run.unknown_of(text)
-        try:
-            return _marked(native.adopted(run, parse(str(text).removeprefix("\ufeff")), native.texts_of(run, (text,))))
-        except (Raised, MemoryError):
-            raise
-        except RecursionError:
-            return run.unknown(f"the {kind} nests deeper than the limit of the analysis", Cause.LIMIT)
-        except Exception as error:
-            if has_hole(text):
-                return run.unknown_of(text)
-            return run.fail(error, run.unknown(f"a text that the job reads is not valid {kind}", Cause.UNREADABLE))
-
-    return run.branches.each(one, text_of(run, source))
-
-
-def _marked(document: Any) -> Any:
-    """A list of mappings with the same keys is a table. Any other keys may be data themselves."""
-    if type(document) is list and all(type(item) is dict and item.keys() == document[0].keys() for item in document):
-        for record in document:
-            mark_record(record)
-    return document
-
-
-def plain(run: Interpreter, value: Any, texts: list[Text], default: Any = None) -> Any:
-    """Data that a real writer can take, with a hole for all else. Its strings are added to `texts`."""
-    run.step()
-    value = unwrapped(value)
-    if isinstance(value, dict):
-        return {plain(run, key, texts): plain(run, item, texts, default) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(run, item, texts, default) for item in value]
-    if value is None or isinstance(value, int | float):
-        texts += native.texts_of(run, (value,))
-        return value
-    if default and not isinstance(value, str | Unknown | OneOf):
-        return plain(run, run.call(default, value), texts)
-    text = repr(run.unknown_of(value)) if isinstance(value, Instance) else run.text(value)
-    texts += native.texts_of(run, (text,))
-    return str(text)
+from lineage.analysis.libraries.documents import parsed, plain
+from lineage.analysis.libraries.open_files import open_file
+from lineage.analysis.text import Text, derived
+from lineage.analysis.unknown import Unknown
 
 
 def _hooked(run: Interpreter, value: Any, hook: Any) -> Any:
@@ -106,61 +55,6 @@ simplejson_module = ujson_module = json_module
 
 def json_decoder_module(run: Interpreter) -> Any:
     return json_module(run).members["decoder"]
-
-
-def yaml_module(run: Interpreter) -> Namespace:
-    """Whichever loader the job names, the safe one reads. A tag that it does not know gives an unknown."""
-    import yaml
-
-    class Loader(yaml.SafeLoader):
-        pass
-
-    def tagged(_: Any, node: Any) -> Any:
-        return run.unknown(f"the YAML tag {node.tag} is not followed", label="tag")
-
-    def add_constructor(tag: str, constructor: Any, *_: Any, **__: Any) -> None:
-        def construct(loader: Any, node: Any) -> Any:
-            kinds = {
-                kind: partial(getattr(loader, f"construct_{kind}"), node, *[True] * (kind != "scalar"))
-                for kind in ("mapping", "scalar", "sequence")
-            }
-            ours = Namespace(
-                run,
-                "Loader",
-                {f"construct_{kind}": (lambda *_, make=make, **__: make()) for kind, make in kinds.items()},
-            )
-            return run.call(
-                constructor, ours, Namespace(run, "Node", {"value": node.value} if isinstance(node.value, str) else {})
-            )
-
-        Loader.add_constructor(str(tag), construct)
-
-    def dump(data: Any, stream: Any = None, **_: Any) -> Any:
-        texts: list[Text] = []
-        text = derived(yaml.safe_dump(plain(run, data, texts), allow_unicode=True), texts)
-        return run.call(run.attribute(stream, "write"), text) if stream else text
-
-    def load(stream: Any, *_: Any, **__: Any) -> Any:
-        return parsed(run, "YAML", lambda text: yaml.load(text, Loader), stream)
-
-    def load_all(stream: Any, *_: Any, **__: Any) -> Any:
-        return parsed(run, "YAML", lambda text: list(yaml.load_all(text, Loader)), stream)
-
-    Loader.add_constructor(None, tagged)  # type: ignore[arg-type,unused-ignore]
-    loader = Namespace(run, "Loader", {"add_constructor": add_constructor, "add_implicit_resolver": nothing})
-    members = {
-        **each("BaseLoader CLoader CSafeLoader Dumper FullLoader Loader SafeDumper SafeLoader UnsafeLoader", loader),
-        **each("full_load load safe_load unsafe_load", load),
-        **each("full_load_all load_all safe_load_all", load_all),
-        **each("dump safe_dump", dump),
-        **loader.members,
-        "YAMLError": yaml.YAMLError,
-    }
-    return Namespace(run, "yaml", members)
-
-
-def yaml_loader_module(run: Interpreter) -> Any:
-    return run.importer.library("yaml")
 
 
 def tomllib_module(run: Interpreter) -> Namespace:

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator.models import Model, Namespace
-from lineage.analysis.evaluator.values import MISSING, Class, Descriptor, Function, Instance, is_vague, unwrapped
+from lineage.analysis.evaluator import MISSING, Model, Namespace, unwrapped
+from lineage.analysis.evaluator.values import is_unresolved
 from lineage.analysis.languages.python import classes
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import unchanged
+from lineage.analysis.languages.python.values import Class, Descriptor, Function, Instance, PythonModel
 
 
 class _Auto(Model):
     pass
 
 
-class _Enum(Model):
+class _Enum(PythonModel):
     def __init__(self, run: Interpreter, primitive: type | None = None, bits: bool = False) -> None:
         super().__init__(run)
         self._primitive, self._bits = primitive, bits
@@ -48,7 +49,7 @@ class _Enum(Model):
         def with_value(value: Any) -> Any:
             if isinstance(value, Instance) and value.cls is cls:
                 return value
-            if unwrapped(value) not in by_value and not is_vague(value):
+            if unwrapped(value) not in by_value and not is_unresolved(value):
                 missing = run.attribute(cls, "_missing_", None)
                 return (missing and run.call(missing, value)) or run.fail(ValueError(value))
             return run.item(by_value, value)

@@ -7,13 +7,24 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import iteration
-from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Namespace, exception_type
-from lineage.analysis.evaluator.values import MISSING, Descriptor, Function, Generator, Handler, Partial, Raised
+from lineage.analysis.evaluator import (
+    MISSING,
+    Generator,
+    Inert,
+    Model,
+    ModelClass,
+    Namespace,
+    Partial,
+    Raised,
+    exception_type,
+    iteration,
+)
+from lineage.analysis.evaluator.values import Handler
 from lineage.analysis.languages.python import classes, operators
 from lineage.analysis.languages.python.expressions import evaluate
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each, transparent, unchanged
+from lineage.analysis.languages.python.values import Descriptor, Function, PythonModel
 
 
 def decorator(*args: Any, **_: Any) -> Any:
@@ -21,7 +32,7 @@ def decorator(*args: Any, **_: Any) -> Any:
     return args[0] if len(args) == 1 and isinstance(args[0], Function | Partial | Descriptor) else unchanged
 
 
-class _Dispatcher(Model):
+class _Dispatcher(PythonModel):
     """`functools.singledispatch`."""
 
     def __init__(self, run: Interpreter, function: Any) -> None:
@@ -47,7 +58,7 @@ class _Dispatcher(Model):
         return function
 
 
-class Functools(Namespace):
+class Functools(Namespace, PythonModel):
     takes_alternatives = True
 
     def partial(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -64,7 +75,7 @@ class Functools(Namespace):
                     result = item
                     continue
                 step = partial(self.run.call, function, result, item)
-                result = iteration.perhaps(self.run, items, item, step, partial(unchanged, result))
+                result = iteration.if_present(self.run, items, item, step, partial(unchanged, result))
             return self.run.fail(TypeError()) if result is MISSING else result
 
         return self.run.branches.each(fold, iterable)
@@ -154,7 +165,7 @@ class _Managed(Model):
             body(self.run.unknown_of(generator))
 
 
-class _Suppress(Model):
+class _Suppress(PythonModel):
     def __init__(self, run: Interpreter, *kinds: Any) -> None:
         super().__init__(run)
         self._kinds = kinds
@@ -168,7 +179,7 @@ class _Suppress(Model):
                 raise
 
 
-class ExitStack(Model):
+class ExitStack(PythonModel):
     def __init__(self, run: Interpreter) -> None:
         super().__init__(run)
         self._last: list[Callable[[], Any]] = []

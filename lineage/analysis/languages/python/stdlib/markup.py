@@ -5,10 +5,8 @@ from __future__ import annotations
 from typing import Any
 from xml.etree import ElementTree
 
-from lineage.analysis.evaluator.models import Model, Namespace
-from lineage.analysis.evaluator.values import MISSING, OneOf
-from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.configuration import parsed
+from lineage.analysis.evaluator import MISSING, Evaluator, Model, Namespace, OneOf
+from lineage.analysis.libraries.documents import parsed
 from lineage.analysis.libraries.open_files import open_file
 from lineage.analysis.unknown import Unknown
 
@@ -16,7 +14,7 @@ from lineage.analysis.unknown import Unknown
 class Element(Model):
     """An element, or the tree whose root it is."""
 
-    def __init__(self, run: Interpreter, real: ElementTree.Element, contents: dict[Any, dict[str, Any]]) -> None:
+    def __init__(self, run: Evaluator, real: ElementTree.Element, contents: dict[Any, dict[str, Any]]) -> None:
         super().__init__(run)
         self.real = real
         self.contents = contents
@@ -67,7 +65,7 @@ def _contents(text: str) -> list[tuple[Any, dict[str, Any]]]:
     return [(e, {"tag": e.tag, "attrib": dict(e.attrib), "text": e.text}) for e in ElementTree.XML(text).iter()]
 
 
-def xml_etree_ElementTree_module(run: Interpreter) -> Namespace:
+def xml_etree_ElementTree_module(run: Evaluator) -> Namespace:
     def fromstring(text: Any) -> Any:
         found = parsed(run, "XML", _contents, text)
         return run.unknown_of(found) if isinstance(found, Unknown | OneOf) else Element(run, found[0][0], dict(found))
@@ -80,9 +78,9 @@ def xml_etree_ElementTree_module(run: Interpreter) -> Namespace:
     return Namespace(run, "xml.etree.ElementTree", members)
 
 
-def xml_etree_module(run: Interpreter) -> Namespace:
+def xml_etree_module(run: Evaluator) -> Namespace:
     return Namespace(run, "xml.etree")
 
 
-def xml_module(run: Interpreter) -> Namespace:
+def xml_module(run: Evaluator) -> Namespace:
     return Namespace(run, "xml")

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from lineage.analysis.evaluator.native import Pure
-from lineage.analysis.languages.python.interpreter import Interpreter
+from lineage.analysis.evaluator import Evaluator, Pure
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies
 
 
-def real(run: Interpreter, module: Any, names: str, *, opaque: bool = False) -> dict[str, Any]:
+def real(run: Evaluator, module: Any, names: str, *, opaque: bool = False) -> dict[str, Any]:
     """The listed constants, types and pure functions of a real module. For `opaque`, see `Pure`."""
     found = {name: getattr(module, name) for name in names.split()}
     return {
@@ -37,14 +36,14 @@ def transparent(*_: Any, **__: Any) -> Callable[..., Any]:
     return unchanged
 
 
-def at_run_time(run: Interpreter, what: str, label: str) -> Callable[..., Unknown]:
+def at_run_time(run: Evaluator, what: str, label: str) -> Callable[..., Unknown]:
     """A function whose result only a run can tell."""
     return lambda *args, **kwargs: run.unknown(
         f"{what} is known only in a run", Cause.RUNTIME, label=label, carried=run.data_in((args, kwargs))
     )
 
 
-def varying(run: Interpreter, what: str, label: str) -> Callable[..., Unknown]:
+def varying(run: Evaluator, what: str, label: str) -> Callable[..., Unknown]:
     """A function whose result differs from run to run, as the clock's does."""
     return lambda *args, **kwargs: run.unknown(
         f"{what} differs from run to run",

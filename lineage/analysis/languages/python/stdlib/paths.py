@@ -7,13 +7,14 @@ import posixpath
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Model, ModelClass, Namespace
-from lineage.analysis.evaluator.values import MISSING
+from lineage.analysis.evaluator import MISSING, ModelClass, Namespace
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.languages.python import strings
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, real
-from lineage.analysis.libraries.open_files import OpenFile, open_file, save_file, saved_file
+from lineage.analysis.languages.python.values import PythonModel
+from lineage.analysis.libraries.open_files import OpenFile, open_file
+from lineage.analysis.libraries.storage import Stored, storage
 from lineage.analysis.report import Cause
 from lineage.analysis.text import derived
 from lineage.analysis.unknown import has_hole
@@ -31,7 +32,7 @@ class Disk:
             return self.run.unknown_of(path)
         if self.under(path):
             return kind != "file"
-        if posixpath.normpath(self.run.text(path)) in self.run.local_files or self.run.files.exists(path):
+        if posixpath.normpath(self.run.text(path)) in self.run.local_files.contents or self.run.files.exists(path):
             return kind != "folder"
         return self.run.unknown(f"whether {path} exists is known only in a run", Cause.RUNTIME)
 
@@ -39,7 +40,7 @@ class Disk:
         """The relative paths of all the files in a folder."""
         folder = self.run.text(folder)
         prefix = f"{posixpath.normpath(folder)}/"
-        saved = (path.removeprefix(prefix) for path in self.run.local_files if path.startswith(prefix))
+        saved = (path.removeprefix(prefix) for path in self.run.local_files.contents if path.startswith(prefix))
         return sorted({*saved, *self.run.files.under(folder)})
 
     def names(self, path: Any = ".") -> Any:
@@ -67,8 +68,8 @@ class Disk:
         source, target = self.run.text(source), self.run.text(target)
         if target.endswith("/") or target == "/tmp" or self.under(target):
             target = posixpath.join(target, posixpath.basename(source))
-        if (content := saved_file(self.run, source)) is not MISSING:
-            save_file(self.run, target, content)
+        if (content := self.run.local_files.read(source)) is not MISSING:
+            self.run.local_files.save(target, content)
         else:
             self.run.files.link(source, target)
         return target
@@ -127,7 +128,7 @@ def os_path_module(run: Interpreter) -> Namespace:
 posixpath_module = os_path_module
 
 
-class Path(Model):
+class Path(PythonModel):
     def __init__(self, run: Interpreter, *parts: Any) -> None:
         from pathlib import PurePosixPath
 
@@ -278,7 +279,7 @@ def tempfile_module(run: Interpreter) -> Namespace:
     return Namespace(run, "tempfile", members)
 
 
-class ZipFile(Model):
+class ZipFile(PythonModel):
     """One of the job's own archives, or one that it fills. What is put in that goes into its file."""
 
     def __init__(self, run: Interpreter, file: Any, mode: str = "r", *_: Any, **__: Any) -> None:
@@ -286,8 +287,6 @@ class ZipFile(Model):
         self._file = file if isinstance(file, OpenFile) or mode == "r" else open_file(run, file, "wb")
         self._path = (file.path or "") if isinstance(file, OpenFile) else run.text(file)
         if not self._path and mode == "r":  # an S3 object that the job holds in memory
-            from lineage.analysis.libraries.storage import Stored, storage
-
             held = storage(run).held(file)
             if isinstance(held, Stored) and storage(run).is_configuration(held.uri):
                 run.files.download(held.uri, held.uri.removeprefix("s3://"))
@@ -305,7 +304,7 @@ class ZipFile(Model):
         return self.open(name).read()
 
     def extract(self, member: Any, path: Any = ".", *_: Any) -> Any:
-        save_file(self.run, target := join(self.run, path, member), self.open(member).content)
+        self.run.local_files.save(target := join(self.run, path, member), self.open(member).content)
         return target
 
     def extractall(self, path: Any = ".", *_: Any, **__: Any) -> None:
@@ -325,7 +324,7 @@ class ZipFile(Model):
         return self.run.files.under(self._path) if self._path else []
 
     def _content(self) -> Any:
-        held = self._file.content if isinstance(self._file, OpenFile) else saved_file(self.run, self._path)
+        held = self._file.content if isinstance(self._file, OpenFile) else self.run.local_files.read(self._path)
         return self.run.unknown("the archive is data", Cause.RUNTIME, label="member", carried=self.run.carried(held))
 
 

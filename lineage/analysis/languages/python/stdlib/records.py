@@ -1,30 +1,20 @@
-"""Classes whose annotations are their fields: dataclasses, named tuples, attrs and pydantic."""
+"""Models the classes whose annotations are their fields: dataclasses, named tuples and attrs."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator.models import Declined, Inert, Model, Namespace, exception_type
-from lineage.analysis.evaluator.values import (
-    MISSING,
-    Annotation,
-    Class,
-    Descriptor,
-    Function,
-    Instance,
-    Shallow,
-    is_vague,
-)
+from lineage.analysis.evaluator import MISSING, Inert, Namespace
+from lineage.analysis.evaluator.values import Shallow, is_unresolved
 from lineage.analysis.languages.python import classes, containers, strings
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.configuration import parsed
-from lineage.analysis.languages.python.stdlib.members import each, unchanged
+from lineage.analysis.languages.python.stdlib.members import each
+from lineage.analysis.languages.python.values import Annotation, Class, Descriptor, Instance, PythonModel
 
 
-class Field(Model):
+class Field(PythonModel):
     def __init__(self, run: Interpreter, default: Any = MISSING, **given: Any) -> None:
         super().__init__(run)
         self.default = MISSING if default is ... else default
@@ -54,7 +44,7 @@ def fields_of(of: Any) -> dict[str, Field]:
     return {} if found is MISSING else dict(found)
 
 
-def _collect(cls: Class, by_keyword: bool = False) -> None:
+def collect_fields(cls: Class, by_keyword: bool = False) -> None:
     """Makes a class's annotations and field markers its fields, after those of its bases."""
     fields = {n: f for base in reversed(cls.order[1:]) if isinstance(base, Class) for n, f in fields_of(base).items()}
     marked = {name: cls.annotations.get(name) for name, value in cls.attributes.items() if isinstance(value, Field)}
@@ -76,14 +66,14 @@ def _collect(cls: Class, by_keyword: bool = False) -> None:
     cls.attributes["__match_args__"] = tuple(name for name, f in fields.items() if f.init and not f.by_keyword)
 
 
-def _values(of: Instance, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+def field_values(of: Instance, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
     run, values = of.run, {}
     given = {**dict(zip(run.attribute(of.cls, "__match_args__"), args, strict=False)), **kwargs}
     for name, field in fields_of(of).items():
         key = next((key for key in (field.alias, name, name.lstrip("_")) if key in given), None)
         if key:
             values[name] = given[key]
-        elif any(map(is_vague, kwargs)):
+        elif any(map(is_unresolved, kwargs)):
             values[name] = run.unknown_of(kwargs).like(label=name)
         elif field.factory:
             values[name] = run.call(field.factory)
@@ -97,7 +87,7 @@ def _values(of: Instance, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict
 
 
 def _initialise(of: Instance, /, *args: Any, **kwargs: Any) -> None:
-    values = _values(of, args, kwargs)
+    values = field_values(of, args, kwargs)
     passed_on = [values.pop(name) for name, field in fields_of(of).items() if field.is_passed_on]
     containers.update(of.run, of.attributes, values)
     if hook := of.run.special(of, "__post_init__") or of.run.special(of, "__attrs_post_init__"):
@@ -116,16 +106,16 @@ def _state(of: Instance) -> dict[str, Any]:
     return {name: of.run.attribute(of, name) for name, field in fields_of(of).items() if not field.is_passed_on}
 
 
-def _equal(of: Instance, other: Any) -> Any:
+def have_equal_fields(of: Instance, other: Any) -> Any:
     return isinstance(other, Instance) and of.cls is other.cls and of.run.operate("==", _state(of), _state(other))
 
 
-def _as_data(value: Any, shape: Callable[[dict[str, Any]], Any] = dict, **_: Any) -> Any:
+def as_data(value: Any, shape: Callable[[dict[str, Any]], Any] = dict, **_: Any) -> Any:
     if isinstance(value, Instance) and fields_of(value):
-        return shape({name: _as_data(item, shape) for name, item in _state(value).items()})
+        return shape({name: as_data(item, shape) for name, item in _state(value).items()})
     if type(value) is dict:
-        return {key: _as_data(item, shape) for key, item in value.items()}
-    return type(value)(_as_data(item, shape) for item in value) if type(value) in (list, tuple) else value
+        return {key: as_data(item, shape) for key, item in value.items()}
+    return type(value)(as_data(item, shape) for item in value) if type(value) in (list, tuple) else value
 
 
 def _replaced(of: Instance, /, **changes: Any) -> Any:
@@ -133,7 +123,7 @@ def _replaced(of: Instance, /, **changes: Any) -> Any:
     return of.run.call(of.cls, **{**kept, **changes})
 
 
-def _provide(cls: Class, **methods: Any) -> None:
+def add_methods(cls: Class, **methods: Any) -> None:
     for name, method in methods.items():
         cls.attributes.setdefault(name, method if isinstance(method, Descriptor) else Descriptor("method", method))
 
@@ -141,8 +131,13 @@ def _provide(cls: Class, **methods: Any) -> None:
 def _dataclass(cls: Any = None, /, **options: Any) -> Any:
     if not isinstance(cls, Class):
         return partial(_dataclass, **options)
-    _collect(cls, options.get("kw_only") is True)
-    _provide(cls, __repr__=_shown, __eq__=_equal, **({} if options.get("init") is False else {"__init__": _initialise}))
+    collect_fields(cls, options.get("kw_only") is True)
+    add_methods(
+        cls,
+        __repr__=_shown,
+        __eq__=have_equal_fields,
+        **({} if options.get("init") is False else {"__init__": _initialise}),
+    )
     return cls
 
 
@@ -165,8 +160,8 @@ def dataclasses_module(run: Interpreter) -> Namespace:
         **each("InitVar KW_ONLY", Inert(run)),
         "FrozenInstanceError": AttributeError,
         "MISSING": run.shared(_no_default),
-        "asdict": Shallow(_as_data, 1),
-        "astuple": partial(_as_data, shape=lambda state: tuple(state.values())),
+        "asdict": Shallow(as_data, 1),
+        "astuple": partial(as_data, shape=lambda state: tuple(state.values())),
         "dataclass": _dataclass,
         "field": partial(Field, run),
         "fields": Shallow(lambda of: tuple(field for field in fields_of(of).values() if not field.is_passed_on), 1),
@@ -192,7 +187,7 @@ def attr_module(run: Interpreter) -> Namespace:
 attrs_module = attr_module
 
 
-class NamedTuple(Model):
+class NamedTuple(PythonModel):
     """`typing.NamedTuple`, and `collections.namedtuple`."""
 
     def __call__(self, typename: str, field_names: Any, *, defaults: Any = None, **_: Any) -> Class:
@@ -206,131 +201,11 @@ class NamedTuple(Model):
 
         def new(cls: Class, /, *args: Any, **kwargs: Any) -> Instance:
             made = classes.blank(self.run, cls)
-            made.attributes.update(_values(made, args, kwargs))
+            made.attributes.update(field_values(made, args, kwargs))
             made.primitive = tuple(made.attributes.values())
             return made
 
-        _collect(cls)
+        collect_fields(cls)
         cls.attributes["_fields"] = cls.attributes["__match_args__"]
         maker = Descriptor("classmethod", lambda cls, values: new(cls, *self.run.items(values)))
-        _provide(cls, __new__=new, __repr__=_shown, _asdict=_state, _replace=_replaced, _make=maker)
-
-
-class _BaseModel(Model):
-    """pydantic's, of versions 1 and 2. Values are converted to the job's own models and enums; all checks pass."""
-
-    def on_subclass(self, cls: Class) -> None:
-        run = self.run
-        if any(isinstance(base, Class) and "model_dump" in base.attributes for base in cls.order):
-            _collect(cls, by_keyword=True)
-            return
-
-        def from_data(cls: Class, data: Any, **_: Any) -> Any:
-            if not isinstance(data, Instance | dict):
-                raise Declined
-            return data if isinstance(data, Instance) else run.call(cls, **containers.spread(run, data))
-
-        def from_json(cls: Class, text: Any, **_: Any) -> Any:
-            from json import loads
-
-            return from_data(cls, parsed(run, "JSON", loads, text))
-
-        def dump(of: Instance, *, exclude_none: bool = False, exclude: Any = (), **_: Any) -> Any:
-            data = _as_data(of).items()
-            return {key: value for key, value in data if key not in exclude and not (exclude_none and value is None)}
-
-        _collect(cls, by_keyword=True)
-        _provide(
-            cls,
-            __init__=_validated,
-            __eq__=_equal,
-            **each("dict model_dump", dump),
-            **each(
-                "copy model_copy",
-                lambda of, update=None, **_: Instance(run, of.cls, {**of.attributes, **(update or {})}),
-            ),
-            **each("model_validate parse_obj", Descriptor("classmethod", from_data)),
-            **each("model_validate_json parse_raw", Descriptor("classmethod", from_json)),
-        )
-
-
-def _validated(of: Instance, /, **given: Any) -> None:
-    run, cls = of.run, of.cls
-    members = {n: m for base in reversed(cls.order) if isinstance(base, Class) for n, m in base.attributes.items()}
-    checks = [member for member in members.values() if isinstance(member, _Validator)]
-    for check in checks:
-        if not check.fields and check.before:
-            given = containers.spread(run, run.call(check.function, cls, given))
-    for name, value in _values(of, (), given).items():
-        field = fields_of(of)[name]
-        own = [
-            check
-            for check in checks
-            if {name, "*"} & {*check.fields} and (check.always or {name, field.alias} & {*given})
-        ]
-        for check in (check for check in own if check.before):
-            value = check.applied(of, value)
-        value = _converted(run, value, field.annotation.classes() if field.annotation else [])
-        for check in (check for check in own if not check.before):
-            value = check.applied(of, value)
-        run.set_item(of.attributes, name, value)
-    for check in checks:
-        if not check.fields and not check.before:
-            run.call(check.function, *((cls, of.attributes) if len(check.function.node.args.args) > 1 else (of,)))
-    if hook := run.special(of, "model_post_init"):
-        run.call(hook, None)
-
-
-def _converted(run: Interpreter, value: Any, kinds: list[Any]) -> Any:
-    """`kinds` are the types that an annotation names, from the outside in."""
-    kind = next((kind for kind in kinds if isinstance(kind, Class)), None)
-    if isinstance(value, list | tuple):
-        return type(value)(_converted(run, item, kinds) for item in value)
-    if isinstance(value, dict) and dict in kinds:
-        return {key: _converted(run, item, kinds[kinds.index(dict) + 1 :]) for key, item in value.items()}
-    if kind and isinstance(value, dict):
-        return run.call(kind, **containers.spread(run, value))
-    if isinstance(value, str) and str not in kinds and kinds:
-        if bool in kinds and not is_vague(value):
-            return value.lower() in ("1", "on", "t", "true", "y", "yes")
-        return run.call(kind or kinds[0], value) if kind or kinds[0] in (int, float) else value
-    return value
-
-
-@dataclass(eq=False)
-class _Validator(Model):
-    run: Interpreter
-    fields: tuple[Any, ...]
-    before: bool
-    always: bool
-    function: Function
-
-    def applied(self, of: Instance, value: Any) -> Any:
-        info = Namespace(self.run, "ValidationInfo", {"data": of.attributes})
-        more = {"values": of.attributes, "info": info}
-        wanted = {parameter.arg for parameter in self.function.node.args.args}
-        return self.run.call(self.function, of.cls, value, **{name: more[name] for name in more.keys() & wanted})
-
-
-def pydantic_module(run: Interpreter) -> Namespace:
-    def validator(*fields: Any, pre: bool = False, mode: str = "", always: bool = False, **_: Any) -> Any:
-        if fields and not isinstance(fields[0], str):
-            return validator()(fields[0])
-        return lambda f: _Validator(
-            run, fields, pre or mode == "before", always, f.function if isinstance(f, Descriptor) else f
-        )
-
-    members = {
-        **each("field_validator model_validator root_validator validator", validator),
-        **each("ConfigDict Extra NonNegativeInt PositiveInt conint conlist constr", Inert(run)),
-        **each("AnyUrl HttpUrl SecretStr StrictStr", str),
-        **each("Field PrivateAttr", partial(Field, run)),
-        "BaseModel": _BaseModel(run),
-        "ValidationError": exception_type("ValidationError", ValueError),
-        "computed_field": unchanged,
-    }
-    return Namespace(run, "pydantic", members)
-
-
-pydantic_v1_module = pydantic_module
-pydantic_dataclasses_module = dataclasses_module
+        add_methods(cls, __new__=new, __repr__=_shown, _asdict=_state, _replace=_replaced, _make=maker)

@@ -9,12 +9,14 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import iteration, native
-from lineage.analysis.evaluator.models import Inert, Model, Namespace
-from lineage.analysis.evaluator.values import Class, Descriptor, Function, Instance, Module, OneOf, Option, Partial
+from lineage.analysis.evaluator import Inert, Namespace, OneOf, Option, Partial, Pure, iteration, native
 from lineage.analysis.languages.python import classes, containers
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each, nothing, unchanged
+from lineage.analysis.languages.python.stdlib.paths import Path
+from lineage.analysis.languages.python.stdlib.records import NamedTuple
+from lineage.analysis.languages.python.values import Class, Descriptor, Function, Instance, Module, PythonModel
+from lineage.analysis.libraries.documents import parsed
 from lineage.analysis.report import Cause
 
 _ABSTRACT = (
@@ -22,7 +24,7 @@ _ABSTRACT = (
 )
 
 
-class _TypedDict(Model):
+class _TypedDict(PythonModel):
     def __call__(self, *_: Any, **__: Any) -> Any:
         return dict
 
@@ -33,8 +35,6 @@ class _TypedDict(Model):
 class _Typing(Namespace):
     def on_attribute(self, name: str) -> Any:
         if name == "NamedTuple":
-            from lineage.analysis.languages.python.stdlib.records import NamedTuple
-
             return NamedTuple(self.run)
         return self.members.get(name, Inert(self.run))
 
@@ -85,7 +85,7 @@ def types_module(run: Interpreter) -> Namespace:
     return Namespace(run, "types", members)
 
 
-class Copy(Namespace):
+class Copy(Namespace, PythonModel):
     takes_alternatives = True
 
     def copy(self, value: Any) -> Any:
@@ -108,8 +108,8 @@ class Copy(Namespace):
         if isinstance(value, Instance) and not value.cls.meta:
             made = classes.blank(run, value.cls)
         elif isinstance(value, native.CONTAINERS):
-            made = run.heap.born(value.copy())
-            run.heap.doubt_as(made, value)
+            made = run.new_collection(value.copy())
+            run.heap.copy_uncertainty(made, value)
         if seen is not None:
             seen[id(value)] = made
         if isinstance(made, Instance) and made is not value:
@@ -127,16 +127,14 @@ def copy_module(run: Interpreter) -> Namespace:
 def ast_module(run: Interpreter) -> Namespace:
     from ast import literal_eval
 
-    from lineage.analysis.languages.python.stdlib.configuration import parsed
-
     return Namespace(run, "ast", {"literal_eval": partial(parsed, run, "Python literal", literal_eval)})
 
 
-class Inspect(Namespace):
-    is_of_python = True
+class Inspect(Namespace, PythonModel):
+    takes_containers = True
 
     def getmembers(self, of: Any, predicate: Any = None) -> Any:
-        pairs = [(name, self.run.attribute(of, name)) for name in self.run.importer.library("builtins").dir(of)]
+        pairs = [(name, self.run.attribute(of, name)) for name in self.run.library("builtins").dir(of)]
         return list(
             iteration.selected(self.run, pairs, lambda pair: not predicate or self.run.call(predicate, pair[1]))
         )
@@ -196,7 +194,7 @@ def inspect_module(run: Interpreter) -> Namespace:
     members = {
         **each("currentframe getframeinfo getsource stack", Inert(run)),
         "Parameter": Namespace(run, "Parameter", {"empty": Namespace(run, "empty"), **{kind: kind for kind in kinds}}),
-        "cleandoc": native.Pure(run, inspect.cleandoc),
+        "cleandoc": Pure(run, inspect.cleandoc),
     }
     return Inspect(run, "inspect", members)
 
@@ -219,7 +217,7 @@ def importlib_util_module(run: Interpreter) -> Namespace:
 
     members = {
         "find_spec": lambda name, package=None: run.truth(_imported(run, name, package)),
-        "module_from_spec": lambda spec: Module(spec.members["name"], run.heap.born({})),
+        "module_from_spec": lambda spec: Module(spec.members["name"], run.new_collection({})),
         "spec_from_file_location": from_file,
     }
     return Namespace(run, "importlib.util", members)
@@ -249,8 +247,6 @@ def runpy_module(run: Interpreter) -> Namespace:
 
 def resource(run: Interpreter, package: Any, *names: Any) -> Any:
     """The path of a file that stands beside a package's modules."""
-    from lineage.analysis.languages.python.stdlib.paths import Path
-
     module = package if isinstance(package, Module) else _imported(run, package)
     if not isinstance(module, Module):
         return Path(run, module, *names)
@@ -284,8 +280,6 @@ def pkg_resources_module(run: Interpreter) -> Namespace:
 
 
 def pkgutil_module(run: Interpreter) -> Namespace:
-    from lineage.analysis.languages.python.stdlib.records import NamedTuple
-
     info = NamedTuple(run)("ModuleInfo", "module_finder name ispkg")
 
     def modules(deep: bool, path: Any, prefix: str = "", **_: Any) -> Any:

@@ -9,30 +9,30 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import iteration
-from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Mutable, Namespace
-from lineage.analysis.evaluator.values import Generator, Shallow, Stream, is_many
-from lineage.analysis.languages.python import containers
+from lineage.analysis.evaluator import Generator, Inert, ListIterator, ModelClass, Mutable, Namespace, iteration
+from lineage.analysis.evaluator.values import Shallow, is_many
+from lineage.analysis.languages.python import containers, iterators
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import real
 from lineage.analysis.languages.python.stdlib.records import NamedTuple
+from lineage.analysis.languages.python.values import PythonModel
 
 
-class _Chain(Model):
-    is_of_python = True
+class _Chain(PythonModel):
+    takes_containers = True
 
     def __call__(self, *iterables: Any) -> Any:
         return self.from_iterable(iterables)
 
     def from_iterable(self, iterables: Any) -> Any:
         run, outer = self.run, self.run.items(iterables)
-        made = iteration.Gathering(run, outer)
+        made = iteration.Builder(run, outer)
         iteration.for_each(run, outer, lambda inner: iteration.for_each(run, run.items(inner), made.add))
-        return made.made(Stream)
+        return made.build(ListIterator)
 
 
-class Itertools(Namespace):
-    is_of_python = True
+class Itertools(Namespace, PythonModel):
+    takes_containers = True
 
     def count(self, start: Any = 0, step: Any = 1) -> Any:
         return self._endless(itertools.count(start, step)) if isinstance(start, int) else self.run.unknown_of(start)
@@ -46,14 +46,14 @@ class Itertools(Namespace):
     def islice(self, iterable: Any, *bounds: Any) -> Any:
         run, part = self.run, slice(*bounds)
         found = run.item(run.items(iterable), part)
-        if isinstance(iterable, Stream | Generator) and isinstance(found, list):
-            run.heap.touch(rest := iteration.stream(run, iterable))
+        if isinstance(iterable, ListIterator | Generator) and isinstance(found, list):
+            run.will_change(rest := iterators.stream(run, iterable))
             del rest[: part.stop]
-        return iteration.stream(run, found)
+        return iterators.stream(run, found)
 
     def product(self, *iterables: Any, repeat: int = 1) -> Any:
         lists = [self.run.items(iterable) for iterable in iterables] * repeat
-        made = iteration.Gathering(self.run, *lists)
+        made = iteration.Builder(self.run, *lists)
 
         def extend(row: tuple[Any, ...]) -> None:
             if len(row) == len(lists):
@@ -62,7 +62,7 @@ class Itertools(Namespace):
                 iteration.for_each(self.run, lists[len(row)], lambda item: extend((*row, item)))
 
         extend(())
-        return made.made(Stream)
+        return made.build(ListIterator)
 
     def starmap(self, function: Any, iterable: Any) -> Any:
         return iteration.mapped(self.run, iterable, lambda row: self.run.call(function, *self.run.items(row)))
@@ -86,11 +86,8 @@ class Itertools(Namespace):
 
     def groupby(self, iterable: Any, key: Any = None) -> Any:
         def groups(items: list[Any]) -> Any:
-            doubt_as = self.run.heap.doubt_as
-            return (
-                (k, doubt_as(Stream(g), items))
-                for k, g in itertools.groupby(items, key and partial(self.run.call, key))
-            )
+            found = itertools.groupby(items, key and partial(self.run.call, key))
+            return ((name, self.run.heap.copy_uncertainty(ListIterator(group), items)) for name, group in found)
 
         return self._rearranged(groups, iterable)
 
@@ -102,7 +99,7 @@ class Itertools(Namespace):
 
     def tee(self, iterable: Any, n: int = 2) -> Any:
         items = self.run.items(iterable)
-        return tuple(iteration.stream(self.run, items) for _ in range(n))
+        return tuple(iterators.stream(self.run, items) for _ in range(n))
 
     def on_attribute(self, name: str) -> Any:
         if name in ("combinations", "combinations_with_replacement", "pairwise", "permutations"):
@@ -114,22 +111,26 @@ class Itertools(Namespace):
         """By a real function that does not look into the items."""
         lists = [self.run.items(iterable) for iterable in iterables]
         made = self._endless(function(*lists))
-        if not any(map(self.run.heap.is_uncertain, lists)):
+        if not any(map(self.run.is_uncertain, lists)):
             return made
-        return self.run.heap.doubt(made or Stream([iteration.undecided_size(self.run, lists).like(many=True)]))
+        return self.run.heap.mark_uncertain(
+            made or ListIterator([iteration.undecided_size(self.run, lists).like(many=True)])
+        )
 
     def _endless(self, iterator: Any) -> Any:
-        return iteration.stream(self.run, self.run.items(list(itertools.islice(iterator, limits.LOOP_ROUNDS + 1))))
+        return iterators.stream(self.run, self.run.items(list(itertools.islice(iterator, limits.LOOP_ROUNDS + 1))))
 
     def _while(self, test: Any, iterable: Any, take: bool) -> Any:
         items = self.run.items(iterable)
         for at, item in enumerate(items):
             holds = self.run.truth(self.run.call(test, item))
             if holds is False and not is_many(item):
-                return iteration.stream(self.run, self.run.heap.doubt_as(items[:at] if take else items[at:], items))
+                return iterators.stream(
+                    self.run, self.run.heap.copy_uncertainty(items[:at] if take else items[at:], items)
+                )
             if holds is not True:
-                return self.run.heap.doubt(Stream(items if take else items[at:]))
-        return iteration.stream(self.run, items if take else ())
+                return self.run.heap.mark_uncertain(ListIterator(items if take else items[at:]))
+        return iterators.stream(self.run, items if take else ())
 
 
 def itertools_module(run: Interpreter) -> Namespace:
@@ -138,11 +139,11 @@ def itertools_module(run: Interpreter) -> Namespace:
 
 def collections_module(run: Interpreter) -> Namespace:
     def mapping(made: Any, source: Any = (), /, **named: Any) -> Any:
-        containers.update(run, run.heap.born(made), source, **named)
+        containers.update(run, run.new_collection(made), source, **named)
         return made
 
     def chain_map(*maps: Any) -> Any:
-        made: dict[Any, Any] = run.heap.born({})
+        made: dict[Any, Any] = run.new_collection({})
         for one in reversed(maps):
             containers.update(run, made, one)
         return made
@@ -160,7 +161,7 @@ def collections_module(run: Interpreter) -> Namespace:
     )
     members = {
         **real(run, collections, "Counter OrderedDict defaultdict deque"),
-        **run.importer.library("collections.abc").members,
+        **run.library("collections.abc").members,
         "ChainMap": Shallow(chain_map),
         "UserDict": dict,
         "UserList": list,
@@ -183,7 +184,7 @@ class TopologicalSorter(Mutable):
         sorter = graphlib.TopologicalSorter[Any]()
         for node, before in self._edges:
             sorter.add(node, *before)
-        return Stream(sorter.static_order())
+        return ListIterator(sorter.static_order())
 
 
 def graphlib_module(run: Interpreter) -> Namespace:

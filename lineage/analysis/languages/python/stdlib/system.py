@@ -9,12 +9,13 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import leaks
-from lineage.analysis.evaluator.models import Inert, Model, Namespace
-from lineage.analysis.evaluator.values import MISSING, is_many
+from lineage.analysis.evaluator import MISSING, Inert, Namespace, leaks
+from lineage.analysis.evaluator.values import is_many
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.builtins import leave
+from lineage.analysis.languages.python.stdlib.builtins import exit_job
 from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, varying
+from lineage.analysis.languages.python.stdlib.paths import Disk
+from lineage.analysis.languages.python.values import PythonModel
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, part_of
 
@@ -22,7 +23,7 @@ _VARIABLE = re.compile(r"""(?:^|,)\s*(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,]*[^
 _SET_BY_GLUE = ("AWS_DEFAULT_REGION", "AWS_REGION", "GLUE_INSTALLATION", "GLUE_VERSION", "HOME", "PATH", "SPARK_HOME")
 
 
-class Environ(Model):
+class Environ(PythonModel):
     """Glue passes on only the variables whose names start with `CUSTOMER_`."""
 
     def __init__(self, run: Interpreter) -> None:
@@ -72,7 +73,7 @@ class Environ(Model):
         return self.run.unknown(f"the environment variable {name} is not set", Cause.UNAVAILABLE, label=str(name))
 
 
-class _SearchPath(Model):
+class _SearchPath(PythonModel):
     """`sys.path`. An entry that names one of the job's files or folders is searched for modules."""
 
     def append(self, entry: Any) -> None:
@@ -106,7 +107,7 @@ def sys_module(run: Interpreter) -> Namespace:
         **each("setdefaultencoding setrecursionlimit", nothing),
         **each("executable hexversion prefix version version_info", version),
         "argv": run.shared(argv),
-        "exit": partial(leave, run),
+        "exit": partial(exit_job, run),
         "getsizeof": at_run_time(run, "an object's size", "size"),
         "maxsize": 2**63 - 1,
         "modules": run.importer.modules,
@@ -117,8 +118,6 @@ def sys_module(run: Interpreter) -> Namespace:
 
 
 def os_module(run: Interpreter) -> Namespace:
-    from lineage.analysis.languages.python.stdlib.paths import Disk
-
     environ, disk = run.shared(Environ), run.shared(Disk)
     members = {
         **each("chdir chmod close fsync makedirs mkdir remove removedirs rmdir umask unlink unsetenv", nothing),
@@ -126,7 +125,7 @@ def os_module(run: Interpreter) -> Namespace:
         **each("getpid urandom", varying(run, "a process's number", "pid")),
         **each("rename replace", disk.copy),
         **each("popen system", partial(_command, run)),
-        "_exit": partial(leave, run),
+        "_exit": partial(exit_job, run),
         "curdir": ".",
         "environ": environ,
         "error": OSError,
@@ -160,7 +159,7 @@ def _command(run: Interpreter, args: Any, *more: Any, **options: Any) -> Any:
     """Another program is never run. One that is handed an S3 path may move data."""
     why = run.unknown("the job starts another program, which is not followed", label="output", library="subprocess")
     words = " ".join(map(run.text, args)) if isinstance(args, list | tuple) else run.text(args)
-    data = leaks.hand_over(run, "subprocess", (words.split(), args, more, options))
+    data = run.report_unfollowed("subprocess", (words.split(), args, more, options))
     if re.search(r"(?i)\bs3[an]?://|\baws s3\b", words) and not re.search(r"\bpip3?\b", words):
         paths = leaks.datasets_in(run, re.findall(r"s3://[^\s'\"]+", re.sub("(?i)s3[an]://", "s3://", words)))
         run.workspace.gap(why.like(carried=(*data, *(paths or ()))))

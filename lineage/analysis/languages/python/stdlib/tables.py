@@ -8,13 +8,24 @@ import io
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import iteration, native
-from lineage.analysis.evaluator.models import Model, ModelClass, Mutable, Namespace, exposes
-from lineage.analysis.evaluator.values import MISSING, Handler, Raised, Stream, is_vague
-from lineage.analysis.languages.python import containers
+from lineage.analysis.evaluator import (
+    MISSING,
+    ListIterator,
+    Model,
+    ModelClass,
+    Mutable,
+    Namespace,
+    Pure,
+    Raised,
+    exposes,
+    iteration,
+)
+from lineage.analysis.evaluator.values import Handler, is_unresolved
+from lineage.analysis.languages.python import containers, iterators
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.configuration import parsed
 from lineage.analysis.languages.python.stdlib.members import each, nothing, real
+from lineage.analysis.languages.python.values import PythonModel
+from lineage.analysis.libraries.documents import parsed
 from lineage.analysis.libraries.open_files import open_file, text_of
 from lineage.analysis.text import derived, joined, mark_record, part_of
 from lineage.analysis.unknown import Unknown
@@ -42,9 +53,9 @@ def _rows(run: Interpreter, lines: Any, dialect: str = "excel", **options: Any) 
             return run.unknown_of(found)
         lines = joined(part for line in found for part in (line, "" if line.endswith("\n") else "\n"))
 
-    def parse(text: str) -> Stream:
+    def parse(text: str) -> ListIterator:
         rows = csv.reader(io.StringIO(text, newline=""), dialect, **_format(options))
-        return Stream(row for row in rows if any(cell.strip() for cell in row))  # spreadsheets save empty rows
+        return ListIterator(row for row in rows if any(cell.strip() for cell in row))  # spreadsheets save empty rows
 
     return parsed(run, "CSV", parse, lines)
 
@@ -55,14 +66,14 @@ class DictReader(Model):
     ) -> None:
         super().__init__(run)
         rows = _rows(run, f, **options)
-        self._names = fieldnames or iteration.advance(run, rows, [])
+        self._names = fieldnames or iterators.advance(run, rows, [])
 
         def record(row: Any) -> Any:
             cells = dict(zip(self._names, row, strict=False))
             mark_record(cells)
             return {**dict.fromkeys(self._names, restval), **cells}
 
-        self._records = iteration.mapped(run, rows, record) if isinstance(rows, Stream) else run.unknown_of(rows)
+        self._records = iteration.mapped(run, rows, record) if isinstance(rows, ListIterator) else run.unknown_of(rows)
 
     @property
     def fieldnames(self) -> Any:
@@ -72,7 +83,7 @@ class DictReader(Model):
         return self._records
 
 
-class Writer(Model):
+class Writer(PythonModel):
     def __init__(self, run: Interpreter, f: Any, fieldnames: Any = None, **options: Any) -> None:
         super().__init__(run)
         self._file, self._names, self._format = f, fieldnames, _format(options)
@@ -116,7 +127,7 @@ _PARSING = (
 )
 
 
-class ConfigParser(Mutable):
+class ConfigParser(Mutable, PythonModel):
     """It keeps what it was given to read, so that undecided branches can restore it, and has the real one answer."""
 
     def __init__(self, run: Interpreter, defaults: Any = None, **options: Any) -> None:
@@ -161,7 +172,7 @@ class ConfigParser(Mutable):
         return self._converted(float, self.get(*args, **kwargs))
 
     def getboolean(self, *args: Any, **kwargs: Any) -> Any:
-        states = native.Pure(self.run, lambda word: configparser.ConfigParser.BOOLEAN_STATES[word.lower()])
+        states = Pure(self.run, lambda word: configparser.ConfigParser.BOOLEAN_STATES[word.lower()])
         return self._converted(states, self.get(*args, **kwargs))
 
     def sections(self) -> Any:
@@ -212,7 +223,7 @@ class ConfigParser(Mutable):
     def _ask(self, question: Any, *names: Any) -> Any:
         def ask(given: tuple[Any, ...]) -> Any:
             self._current = given
-            if any(map(is_vague, names)):
+            if any(map(is_unresolved, names)):
                 return self.run.unknown_of(names)
             try:
                 return question(self._real(given))
@@ -239,14 +250,14 @@ class ConfigParser(Mutable):
 
     def _names(self, question: Any) -> Any:
         def names(real: Any) -> Any:
-            found = native.adopted(self.run, question(real), native.texts_of(self.run, self._current))
+            found = self.run.with_origins(question(real), self.run.texts_of(*self._current))
             return [*found, unread.like(many=True)] if (unread := self._unread()) else found
 
         return self._ask(names)
 
     def _placed(self, value: Any, section: str, option: str) -> Any:
         """A value, with the place where its section sets it."""
-        for text in native.texts_of(self.run, self._current) if type(value) is str else ():
+        for text in self.run.texts_of(*self._current) if type(value) is str else ():
             key = text.lower().find(option.lower(), max(text.find(f"[{section}]"), 0))
             if key >= 0:
                 at = text.find(value, key + len(option), key + len(option) + len(value) + 40)
@@ -259,7 +270,7 @@ class ConfigParser(Mutable):
         return self.run.branches.each(lambda one: self.run.call(kind, one) if isinstance(one, str) else one, value)
 
 
-class _Section(Model):
+class _Section(PythonModel):
     def __init__(self, run: Interpreter, parser: ConfigParser, name: Any) -> None:
         super().__init__(run)
         self._parser, self._name = parser, name

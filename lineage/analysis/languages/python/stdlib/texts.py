@@ -9,12 +9,12 @@ from collections import defaultdict
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import native
-from lineage.analysis.evaluator.models import Namespace
-from lineage.analysis.evaluator.values import Class, Descriptor, Instance, Shallow
+from lineage.analysis.evaluator import Namespace, Pure
+from lineage.analysis.evaluator.values import Shallow
 from lineage.analysis.languages.python import classes, strings
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each, real
+from lineage.analysis.languages.python.values import Class, Descriptor, Instance
 from lineage.analysis.text import part_of
 
 _ABSENT = object()
@@ -80,7 +80,7 @@ def string_module(run: Interpreter) -> Namespace:
     )
     formatter = {
         "format": Shallow(lambda template, /, *args, **named: strings.format_fields(run, template, args, named)),
-        "parse": native.Pure(run, string.Formatter().parse),
+        "parse": Pure(run, string.Formatter().parse),
         "vformat": Shallow(partial(strings.format_fields, run)),
     }
     members = {"Formatter": lambda: Namespace(run, "Formatter", formatter), "Template": _template(run)}
@@ -121,7 +121,7 @@ def distutils_module(run: Interpreter) -> Namespace:
 
 def distutils_util_module(run: Interpreter) -> Namespace:
     words = {**each("1 on t true y yes", 1), **each("0 f false n no off", 0)}
-    return Namespace(run, "distutils.util", {"strtobool": native.Pure(run, lambda word: words[word.lower()])})
+    return Namespace(run, "distutils.util", {"strtobool": Pure(run, lambda word: words[word.lower()])})
 
 
 def sqlparse_module(run: Interpreter) -> Namespace:
@@ -131,7 +131,5 @@ def sqlparse_module(run: Interpreter) -> Namespace:
         """Its layout is kept, so that evidence can find its lines."""
         return sqlparse.format(str(sql), strip_comments=True) if strip_comments else sql
 
-    split = native.Pure(
-        run, lambda sql, encoding=None, strip_semicolon=False: sqlparse.split(str(sql), None, strip_semicolon)
-    )
-    return Namespace(run, "sqlparse", {"format": native.Pure(run, rewritten), "parse": split, "split": split})
+    split = Pure(run, lambda sql, encoding=None, strip_semicolon=False: sqlparse.split(str(sql), None, strip_semicolon))
+    return Namespace(run, "sqlparse", {"format": Pure(run, rewritten), "parse": split, "split": split})

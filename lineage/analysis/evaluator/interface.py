@@ -1,0 +1,178 @@
+"""The interface through which library models use the interpreter of a job, whichever language the job is in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol, Self, TypeVar
+
+from lineage.analysis.basis import Basis
+from lineage.analysis.evaluator.local_files import LocalFiles
+from lineage.analysis.evaluator.values import MISSING, JobValue, OneOf, Option
+from lineage.analysis.files import Files
+from lineage.analysis.frames.values import Assumptions
+from lineage.analysis.report import Cause
+from lineage.analysis.source import Span
+from lineage.analysis.text import Parameters, Text
+from lineage.analysis.unknown import Unknown, Varies
+from lineage.analysis.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class Evaluator(Protocol):
+    """One analysis of one job. Models call it `run`."""
+
+    workspace: Workspace
+    files: Files
+    local_files: LocalFiles
+    arguments: Mapping[str, str]
+    """What the job is started with, keyed as in Glue: `--SOURCE_DB`."""
+    span: Span
+    """The call or operation that is running. In a chain of calls, from the method's name on."""
+    whole_span: Span
+    """The same with its receiver."""
+    chosen_by: Parameters
+    """The arguments that decided the branches that the running code is in."""
+    missing_modules: list[Unknown]
+    """The modules that the job imports and that are neither modelled nor given."""
+
+    def shared(self, make: Callable[[Self], T]) -> T:
+        """The one object of its kind in this analysis, such as the Spark session."""
+
+    def step(self, count: int = 1) -> None:
+        """Counts work against the limit of the analysis."""
+
+    # Operations that the job's language defines
+
+    def call(self, function: JobValue, /, *args: object, **kwargs: object) -> Any:
+        """Calls anything that the job can call. The result of what cannot be followed is unknown."""
+
+    def attribute(self, of: JobValue, name: str, default: object = MISSING) -> Any:
+        """A field or a method."""
+
+    def item(self, of: JobValue, key: JobValue) -> Any:
+        """The value at an index, a slice or a key."""
+
+    def items(self, of: JobValue) -> list[Any]:
+        """What iterating gives. An item that is `Unknown` and `many` stands for any number of them."""
+
+    def operate(self, symbol: str, left: JobValue, right: JobValue) -> Any:
+        """A binary operator, such as `+`, `==` or `in`."""
+
+    def truth(self, value: JobValue) -> bool | Unknown | OneOf:
+        """What the value means as a condition."""
+
+    def text(self, value: JobValue, spec: str = "") -> str:
+        """The value as formatted text, with a hole for what is not known."""
+
+    def variable(self, name: str) -> JobValue:
+        """A variable of the code that made the running call, or `MISSING`."""
+
+    def library(self, name: str) -> Any:
+        """The model of a module, or `MISSING`."""
+
+    def has_imported(self, name: str) -> bool:
+        """Whether the job has imported a module so far."""
+
+    def fingerprint_function(self, function: JobValue) -> tuple[str, Basis]:
+        """A short label for people, and the digest. No string enters the label, since one may be a secret."""
+
+    def fingerprint_value(self, value: object) -> Basis:
+        """The digest of a literal that an expression shows as `?`."""
+
+    # Unknown values
+
+    def unknown(
+        self,
+        reason: str,
+        cause: Cause = Cause.CODE,
+        *,
+        label: str = "unknown",
+        varies: Varies | None = None,
+        carried: tuple[Any, ...] = (),
+        many: bool = False,
+        library: str = "",
+    ) -> Unknown:
+        """A new unknown at the running call. `Unknown` explains the parameters."""
+
+    def unknown_of(self, *inputs: object) -> Unknown:
+        """The result of an operation on values that are not all known, for the same reason as they."""
+
+    def parts(self, value: object, limit: int = ...) -> Iterator[Any]:
+        """A value and all that it holds."""
+
+    def unknowns(self, value: object) -> Iterator[Unknown]:
+        """The unknowns that are anywhere in a value."""
+
+    def carried(self, value: object) -> tuple[Any, ...]:
+        """The frames, sessions, column expressions and column values that are anywhere in a value."""
+
+    def data_in(self, value: object) -> tuple[Any, ...]:
+        """The frames and column values that are anywhere in a value, however large it is."""
+
+    def unmodelled(self, name: str, inputs: object) -> Unknown:
+        """The result of a call that we cannot follow. If it was handed data or a session, it may have written."""
+
+    def report_unfollowed(self, name: str, inputs: object, place: str = "") -> tuple[Any, ...]:
+        """Records the gap for whatever data other code can reach from a call's arguments, and gives that data."""
+
+    # Lists, dicts and sets that the job holds
+
+    def new_collection(self, collection: T, *made_from: object) -> T:
+        """Registers one that the job may change. It is uncertain if any collection that it was made from is."""
+
+    def uncertain_collection(self, collection: T) -> T:
+        """Registers one whose length is not known, so that its items may be absent or stand for many."""
+
+    def is_uncertain(self, collection: object) -> bool:
+        """Whether its length is not known."""
+
+    def will_change(self, collection: object) -> None:
+        """Call this before changing one, so that the other side of an undecided branch sees it as it was."""
+
+    # Undecided branches
+
+    def assumptions(self) -> Assumptions:
+        """The side of each undecided condition that the running code is on."""
+
+    def branch_depth(self) -> int:
+        """How many undecided branches the running code is inside."""
+
+    def options(self, value: JobValue) -> Sequence[Option]:
+        """The options of a `OneOf` that agree with what is assumed now. Any other value is its own one option."""
+
+    def one_of(self, values: Iterable[JobValue]) -> Any:
+        """One value that stands for any of several."""
+
+    def for_each_option(self, function: Callable[..., Any], *values: object, depth: int = 0) -> Any:
+        """Calls a function once for each combination of options, looking `depth` levels into collections."""
+
+    def call_if_reached(self, function: JobValue, /, *args: JobValue, **kwargs: JobValue) -> Any:
+        """Calls a function that runs only if there is data. If it raises, the job goes on and this gives `MISSING`."""
+
+    def isolated(self) -> AbstractContextManager[None]:
+        """Undoes all that the code within changes, and hides the job's exception handlers from it."""
+
+    # The origins of text
+
+    def texts_of(self, *values: object) -> list[Text]:
+        """The texts that these values are or were made from, longest first."""
+
+    def with_origins(self, value: JobValue, texts: list[Text]) -> Any:
+        """A new value, with each plain string and number in it marked as made from `texts`."""
+
+    def has_origin(self, value: JobValue) -> bool:
+        """Whether a real object, such as a date, was made from a text of the job's."""
+
+    def conceal(self, secret: JobValue) -> None:
+        """A value is in use as a password or key, so it is redacted in the file where it is written."""
+
+    # Errors
+
+    def may_fail(self) -> None:
+        """Notes that the running call can raise in a real run, so that the job's exception handlers are read too."""
+
+    def fail(self, error: BaseException, why: Unknown | None = None) -> Unknown:
+        """An operation would raise. It does where the job expects that; elsewhere the fault may be in our model of
+        the job, so the result is only unknown, and the rest of the job is still read."""

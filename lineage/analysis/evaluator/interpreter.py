@@ -1,0 +1,304 @@
+"""The half of an interpreter that all languages share: the state of one analysis, and the operations on that state."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
+from typing import Any, Self, TypeVar, cast
+
+from lineage.analysis import limits
+from lineage.analysis.basis import Basis
+from lineage.analysis.evaluator import calls, leaks, native
+from lineage.analysis.evaluator.branches import Branches
+from lineage.analysis.evaluator.heap import Heap
+from lineage.analysis.evaluator.interface import Evaluator
+from lineage.analysis.evaluator.local_files import LocalFiles
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator.values import (
+    ALL_EXITED,
+    MISSING,
+    Activation,
+    Handler,
+    JobFunction,
+    JobObject,
+    JobValue,
+    OneOf,
+    Option,
+    Partial,
+    Raised,
+)
+from lineage.analysis.files import Files
+from lineage.analysis.frames.expressions import Expr
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.values import Assumptions, Value
+from lineage.analysis.report import Cause
+from lineage.analysis.source import Span
+from lineage.analysis.text import NONE, Number, Parameters, Text, arguments_of
+from lineage.analysis.unknown import Stopped, Unknown, Varies, unknowns_in
+from lineage.analysis.usage import Credential, usage
+from lineage.analysis.workspace import Workspace
+
+T = TypeVar("T")
+_PARTS = 2000
+
+
+class BaseInterpreter(Evaluator):
+    """A language subclasses it and supplies what is abstract. Unlike a library model, it uses `heap` and `branches`."""
+
+    callers: Mapping[type, Callable[..., Any]]
+    """How to call the language's own kinds of value. Each gets the interpreter, the callee, `args` and `kwargs`."""
+
+    def __init__(self, workspace: Workspace, files: Files, span: Span) -> None:
+        self.workspace, self.files, self.arguments = workspace, files, arguments_of(workspace.bundle.job)
+        self.span = self.whole_span = span
+        self.heap = Heap()
+        self.branches = Branches(self, self.heap)
+        self.local_files = LocalFiles(self)
+        self.missing_modules: list[Unknown] = []
+        self.steps = 0
+        self.active: list[Activation] = []
+        """The job's functions that are running."""
+        self.possible_errors = 0
+        """Counts the operations that might have raised."""
+        self.handlers: list[Handler] = []
+        self.handling: list[Any] = []
+        """The exceptions whose handlers are running."""
+        self.chosen_by: Parameters = NONE
+        self.consulted: Parameters = NONE
+        """The arguments that the test of a branch has looked at."""
+        self.made_from: dict[int, tuple[Any, list[Text]]] = {}
+        """The texts behind real objects, such as a path or a match."""
+        self._shared: dict[Any, Any] = {}
+        workspace.branch = lambda: (self.branches.assumed, self.branches.depth > 0)
+        workspace.basis_of = self.fingerprint_value
+
+    @abstractmethod
+    def is_instance(self, value: Any, kinds: Any) -> Any:
+        """Whether a value, such as an exception, is of these types: a bool, or `Unknown`."""
+
+    @abstractmethod
+    def to_native(self, value: Any) -> Any:
+        """An argument as a real function can take it."""
+
+    @abstractmethod
+    def fingerprint_condition(self, test: Unknown) -> Basis:
+        """It is asked for when the job has been read to its end, so it may load nothing more."""
+
+    def shared(self, make: Callable[[Self], T]) -> T:
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        found: T = self._shared[make]
+        return found
+
+    def step(self, count: int = 1) -> None:
+        self.steps += count
+        if self.steps > limits.STEPS:
+            raise Stopped(self.unknown(f"the analysis reached its limit of {limits.STEPS:,} steps", Cause.LIMIT))
+
+    def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return calls.call(self, function, args, kwargs)
+
+    # Unknown values
+
+    def unknown(
+        self,
+        reason: str,
+        cause: Cause = Cause.CODE,
+        *,
+        label: str = "unknown",
+        varies: Varies | None = None,
+        carried: tuple[Any, ...] = (),
+        many: bool = False,
+        library: str = "",
+    ) -> Unknown:
+        return Unknown(
+            reason, cause, self.span, label=label, varies=varies, carried=carried, many=many, library=library
+        )
+
+    def unknown_of(self, *inputs: Any) -> Unknown:
+        found = list(self.unknowns(inputs))
+        if not found:
+            return self.unknown("an operation is not modelled", carried=self.carried(inputs))
+        made = next((unknown for unknown in found if not unknown.varies), found[0]).like(carried=self.carried(inputs))
+        made.arguments = made.arguments.union(*(unknown.arguments for unknown in found))
+        return made
+
+    def unknowns(self, value: Any) -> Iterator[Unknown]:
+        return (part for part in self.parts(value) if isinstance(part, Unknown))
+
+    def data_in(self, value: Any) -> tuple[Any, ...]:
+        return tuple(item for item in self.carried(value, limits.STEPS) if isinstance(item, Frame | Value))
+
+    def carried(self, value: Any, limit: int = _PARTS) -> tuple[Any, ...]:
+        held: list[Any] = []
+        for part in self.parts(value, limit):
+            if isinstance(part, Unknown):
+                held += part.carried
+            elif isinstance(part, Model):
+                held += part.carries()
+            elif isinstance(part, OneOf):  # what decided among its options went into it too
+                choices = (choice for option in part.options for choice in option.assumed)
+                own = (c for c in choices if isinstance(c, Unknown) and c not in self.branches.assumed)
+                held += (item for choice in own for item in choice.carried if isinstance(item, Value))
+        return tuple({id(item): item for item in held}.values())
+
+    def parts(self, value: Any, limit: int = _PARTS) -> Iterator[Any]:
+        waiting, seen = [value], dict[int, Any]()
+        while waiting and len(seen) < limit:
+            part = waiting.pop()
+            if id(part) in seen:
+                continue
+            seen[id(part)] = part
+            yield part
+            inside: Iterable[Any] = ()
+            if isinstance(part, str):
+                inside = unknowns_in(part)
+            elif isinstance(part, bytes):
+                inside = () if part.isascii() else unknowns_in(part.decode(errors="ignore"))
+            elif isinstance(part, dict):
+                inside = chain(part, part.values())
+            elif isinstance(part, list | tuple | set | frozenset | deque | MappingView):
+                inside = cast(Iterable[Any], part)
+            elif isinstance(part, OneOf):
+                inside = [option.value for option in part.options]
+            elif isinstance(part, JobObject):
+                inside = (part.attributes, part.primitive)
+            elif isinstance(part, Partial):
+                inside = (part.args, part.kwargs, part.function)
+            elif isinstance(part, BaseException):
+                inside = part.args
+            elif isinstance(part, Model):
+                inside = part.holds()
+            waiting += reversed(list(islice(inside, limit)))
+
+    def unmodelled(self, name: str, inputs: Any, why: Unknown | None = None, leaks_data: bool = True) -> Unknown:
+        self.possible_errors += 1
+        parts = list(self.parts(inputs))
+        inputs = inputs, leaks.reachable(self, parts) if leaks_data else ()
+        carried = self.carried((why, inputs))
+        if any(isinstance(part, str) for part in parts):  # it may be any column's name
+            carried = tuple(item for item in carried if not isinstance(item, Expr))
+        result = (why or self.unknown(f"`{name}` is not modelled")).like(carried=carried)
+        result.span = self.span if result.cause is not Cause.RUNTIME else result.span
+        held = [
+            i for part in parts if isinstance(part, Model) for i in part.carries() if not isinstance(i, Expr | Value)
+        ]
+        paths = leaks.datasets_in(self, parts) if result.cause is not Cause.RUNTIME else None
+        code = any(isinstance(part, JobFunction) and part.may_write() for part in parts)
+        sent = result.library and result.cause is Cause.RUNTIME and all(isinstance(item, Frame) for item in held)
+        if (held and not sent) or code or paths is not None:
+            reason = f"`{name}` may read or write data, and cannot be followed because {result.reason}"
+            data = (*held, *self.data_in((inputs, why)), *(paths or ()), *([self] if code else []))
+            self.workspace.gap(self.unknown(reason, result.cause, carried=data))
+        elif leaks_data or held:
+            leaks.report(self, result.library or name, inputs, result.place)
+        return result
+
+    def report_unfollowed(self, name: str, inputs: object, place: str = "") -> tuple[Any, ...]:
+        return leaks.report(self, name, (inputs, leaks.reachable(self, [*self.parts(inputs)])), place)
+
+    # Collections
+
+    def new_collection(self, collection: T, *made_from: object) -> T:
+        self.heap.add(collection)
+        return self.heap.mark_uncertain(collection) if any(map(self.heap.is_uncertain, made_from)) else collection
+
+    def uncertain_collection(self, collection: T) -> T:
+        return self.heap.mark_uncertain(self.heap.add(collection))
+
+    def is_uncertain(self, collection: object) -> bool:
+        return self.heap.is_uncertain(collection)
+
+    def will_change(self, collection: object) -> None:
+        self.heap.will_change(collection)
+
+    # Undecided branches
+
+    def assumptions(self) -> Assumptions:
+        return self.branches.assumed
+
+    def branch_depth(self) -> int:
+        return self.branches.depth
+
+    def options(self, value: JobValue) -> Sequence[Option]:
+        return self.branches.options(value)
+
+    def one_of(self, values: Iterable[JobValue]) -> Any:
+        return self.branches.join(Option(value, {}) for value in values)
+
+    def for_each_option(self, function: Callable[..., Any], *values: object, depth: int = 0) -> Any:
+        return self.branches.each(function, *values, depth=depth)
+
+    def call_if_reached(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            result = self.branches.fork([({}, partial(calls.call, self, function, args, kwargs))])
+        except Raised:
+            return MISSING
+        return MISSING if result is ALL_EXITED else result
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        start, before = self.heap.snapshot(), (self.branches.assumed, self.possible_errors, self.handlers)
+        self.handlers = []
+        try:
+            yield
+        finally:
+            self.heap.restore(start)
+            self.heap.release(start)
+            self.branches.assumed, self.possible_errors, self.handlers = before
+
+    # The origins of text
+
+    def texts_of(self, *values: object) -> list[Text]:
+        texts = [value for value in values if isinstance(value, Text)]
+        texts += (value.origin for value in values if isinstance(value, Number))
+        if self.made_from:
+            texts += (text for value in values for text in self.made_from.get(id(value), ((), ()))[1])
+        return sorted(texts, key=len, reverse=True)
+
+    def with_origins(self, value: JobValue, texts: list[Text]) -> Any:
+        return native.with_origins(self, value, texts)
+
+    def has_origin(self, value: JobValue) -> bool:
+        return id(value) in self.made_from
+
+    def conceal(self, secret: Any) -> None:
+        if isinstance(secret, Text):
+            usage.get().credentials.append(Credential(secret, certain=True))
+
+    # Errors
+
+    def may_fail(self) -> None:
+        self.possible_errors += 1
+
+    @contextmanager
+    def catching(self, *handlers: Handler) -> Iterator[None]:
+        self.handlers += handlers
+        try:
+            yield
+        finally:
+            del self.handlers[len(self.handlers) - len(handlers) :]
+
+    def handler_of(self, error: Any) -> Handler | None:
+        fitting = (h for h in reversed(self.handlers) if self.is_instance(error, h.types) is not False)
+        return next(fitting, None)
+
+    def fail(self, error: BaseException, why: Unknown | None = None) -> Unknown:
+        if (handler := self.handler_of(error)) and handler.swallows:
+            broad = self.is_instance(Exception(), handler.types) is True
+            if not broad or handler.depth == len(self.active):
+                raise Raised(error)
+        self.possible_errors += 1
+        return why or self.unknown(f"an operation raises {type(error).__name__}")
+
+    def throw(self, error: Any) -> None:
+        """The job raises. Where that would end it for certain, say so and read on: lineage is what a good run does."""
+        caught = (h.swallows and self.is_instance(error, h.types) is not False for h in self.handlers)
+        if self.branches.is_undecided or self.handling or any(caught):
+            raise Raised(error)
+        reason = "with these arguments the job would stop here; what follows is read as if it went on"
+        self.workspace.gap(self.unknown(reason, Cause.UNAVAILABLE))

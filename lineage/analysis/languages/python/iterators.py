@@ -1,0 +1,161 @@
+"""Python's iteration protocol: what iterating over each kind of value gives, and `iter`, `next` and `len`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sized
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from lineage.analysis import limits
+from lineage.analysis.evaluator import (
+    MISSING,
+    Generator,
+    ListIterator,
+    Model,
+    OneOf,
+    Raised,
+    iteration,
+    native,
+    unwrapped,
+)
+from lineage.analysis.evaluator.heap import Version, united
+from lineage.analysis.evaluator.values import Handler, is_many, is_unresolved
+from lineage.analysis.languages.python.values import Class, Instance
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown
+
+if TYPE_CHECKING:
+    from lineage.analysis.languages.python.interpreter import Interpreter
+
+
+class _Enough(BaseException):
+    """Ends a generator that would go on for ever."""
+
+
+def items(run: Interpreter, of: Any) -> list[Any]:
+    """What iterating gives, as a new list."""
+    if type(of) is OneOf:
+        lists = [(assumed, items(run, value)) for value, assumed in run.branches.options(of) if value is not None]
+        found, optional = united([(assumed, Version(one, run.heap.optional_items(one))) for assumed, one in lists])
+        made: list[Any] = run.new_collection(found)
+        return made if optional is None else run.heap.mark_uncertain(made, optional)
+    of = _iterable(run, of)
+    if isinstance(of, Generator):
+        return _generated(run, of)
+    if type(of) is OneOf:
+        return items(run, of)
+    if not native.is_safe(type(of)) or not isinstance(of, Iterable) or is_unresolved(of):
+        unknown = of if isinstance(of, Unknown) else run.unknown_of(of)
+        if "items" not in unknown.derived:
+            item = unknown.derived["items"] = unknown.parts.each(unknown) or unknown.like(carried=unknown.carried)
+            item.many, item.owner = True, unknown
+        return run.uncertain_collection([unknown.derived["items"]])
+    found = run.new_collection(list(islice(of, limits.LOOP_ROUNDS + 1)))
+    if len(found) > limits.LOOP_ROUNDS:
+        found[-1] = _rest(run)
+    elif isinstance(of, set | frozenset) and all(isinstance(item, str) for item in found):
+        found.sort()
+    run.step(len(found) // 10)
+    if Unknown in map(type, found) and any(map(is_many, found)):
+        return run.heap.mark_uncertain(found, run.heap.optional_items(of) or {})
+    return run.heap.copy_uncertainty(found, of)
+
+
+def _iterable(run: Interpreter, of: Any) -> Any:
+    if opener := run.special(of, "__iter__"):
+        of = run.call(opener)
+        if run.special(of, "__next__"):
+            return Generator(partial(_step_through, run, run.special(of, "__next__"), StopIteration))
+    elif type(of) is Instance and of.primitive is MISSING and (getter := run.special(of, "__getitem__")):
+        places = iter(range(limits.STEPS))
+        return Generator(partial(_step_through, run, lambda: run.call(getter, next(places)), IndexError))
+    of = unwrapped(of)
+    if isinstance(of, Class) and "__iter__" in of.meta:
+        return of.meta["__iter__"]()
+    if isinstance(of, Model) and (listed := run.call(of.on_iterate)) is not MISSING:
+        return listed
+    return of.rest if isinstance(of, Generator) and of.rest is not None else of
+
+
+def _step_through(run: Interpreter, step: Any, end: type[Exception], take: Callable[[Any], None]) -> None:
+    """Calls a function until it raises. Once it is not known whether it does, one more item stands for the rest."""
+    while True:
+        assumed = run.branches.assumed
+        try:
+            with run.catching(Handler(end)):
+                item = run.call(step)
+        except Raised as raised:
+            if isinstance(unwrapped(raised.value), end):
+                return
+            raise
+        if run.branches.assumed != assumed or isinstance(item, Unknown):
+            run.branches.fork([({}, partial(take, item)), ({}, lambda: None)])
+            return
+        take(item)
+
+
+def until(run: Interpreter, function: Any, sentinel: Any) -> Generator:
+    """`iter` with two arguments."""
+
+    def step() -> Any:
+        item = run.call(function)
+        if run.operate("==", item, sentinel) is True:
+            raise Raised(StopIteration())
+        return item
+
+    return Generator(partial(_step_through, run, step, StopIteration))
+
+
+def _generated(run: Interpreter, generator: Generator) -> list[Any]:
+    found = iteration.Builder(run)
+
+    def take(item: Any) -> None:
+        found.add(item)
+        if len(found) >= limits.LOOP_ROUNDS:
+            found.add(_rest(run))
+            raise _Enough
+
+    with suppress(_Enough):
+        generator.drive(take)
+    return items(run, found.build())
+
+
+def _rest(run: Interpreter) -> Unknown:
+    """Whoever takes only the first items, as from `itertools.count`, loses nothing, so this alone is no gap."""
+    return run.unknown(f"a sequence is longer than the limit of {limits.LOOP_ROUNDS:,} items", Cause.LIMIT, many=True)
+
+
+def length(run: Interpreter, of: Any) -> Any:
+    if method := run.special(of, "__len__"):
+        return run.call(method)
+    of = unwrapped(of)
+    if isinstance(of, Unknown):
+        return of.derived.setdefault("length", of.like(carried=()))  # a count names no column
+    found = of if isinstance(of, Sized) and not is_unresolved(of) else items(run, of)
+    return iteration.undecided_size(run, found).like(carried=()) if iteration.is_open(run, found) else len(found)
+
+
+def stream(run: Interpreter, of: Any) -> Any:
+    """What `iter` gives."""
+    if isinstance(of, Generator):
+        of.rest = iteration.chained(run, [items(run, of)], ListIterator) if of.rest is None else of.rest
+        return of.rest
+    return of if isinstance(of, ListIterator) else iteration.chained(run, [items(run, of)], ListIterator)
+
+
+def advance(run: Interpreter, iterator: Any, default: Any = MISSING) -> Any:
+    """`next`."""
+    if method := run.special(iterator, "__next__"):
+        return run.call(method)
+    if isinstance(iterator, Model) and (line := run.attribute(iterator, "readline", None)):
+        return run.call(line)
+    rest = stream(run, iterator)
+    if not rest:
+        return run.fail(StopIteration()) if default is MISSING else default
+    found = iteration.at_index(run, rest, rest, 0, default) if iteration.is_open(run, rest) else rest[0]
+    if not is_many(rest[0]):
+        run.will_change(rest)
+        del rest[0]
+    return found

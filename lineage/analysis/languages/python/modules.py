@@ -1,0 +1,37 @@
+"""Says where the model of each Python module is. A model's own module is loaded when a job imports it."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from lineage.analysis.evaluator import MISSING, Evaluator
+
+_STDLIB = "languages.python.stdlib"
+HOMES = {
+    "libraries.awswrangler": "awswrangler",
+    "libraries.boto3": "boto3 botocore",
+    "libraries.databases": """
+        cx_Oracle jaydebeapi MySQLdb mysql oracledb pg pg8000 pgdb psycopg psycopg2 pyathena pymssql pymysql pyodbc
+        redshift_connector snowflake sqlalchemy teradatasql
+    """,
+    "libraries.delta": "delta",
+    "libraries.glue": "awsglue awsgluedq awsglueml",
+    "libraries.network": "email http httpx requests smtplib urllib urllib2 urllib3",
+    "libraries.pandas": "numpy pandas pyarrow s3fs",
+    "libraries.spark": "py4j pyspark",
+    "libraries.yaml": "yaml",
+    "languages.python.packages.jinja": "jinja2",
+    "languages.python.packages.pydantic": "pydantic",
+    _STDLIB: "urllib.parse",
+}
+"""Each has `MODULES`, and serves these modules and those below them. All others are looked for in `stdlib`."""
+_HOME_OF = {name: home for home, names in HOMES.items() for name in names.split()}
+
+
+def model_of(run: Evaluator, name: str) -> Any:
+    """A new model of a module, or `MISSING`."""
+    top = "awsglue" if name.startswith("gs_") else name.partition(".")[0]  # Glue Studio has a module for each transform
+    home = _HOME_OF.get(name) or _HOME_OF.get(top, _STDLIB)
+    make = importlib.import_module(f"lineage.analysis.{home}").MODULES.get(name)
+    return make(run) if make else MISSING

@@ -1,0 +1,49 @@
+"""Models `io`, `codecs` and `gzip`, which wrap open files and buffers."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from lineage.analysis.evaluator import Evaluator, Model, ModelClass, Namespace, exception_type, exposes
+from lineage.analysis.libraries.open_files import OpenFile, open_file, text_of
+from lineage.analysis.unknown import Unknown
+
+
+def _as_text(run: Evaluator, stream: Any, *_: Any, **__: Any) -> OpenFile:
+    return stream.change(binary=False) if isinstance(stream, OpenFile) else OpenFile(run, stream)
+
+
+def io_module(run: Evaluator) -> Namespace:
+    members = {
+        "BufferedReader": lambda stream, *_: stream,
+        "BytesIO": ModelClass(run, OpenFile, lambda initial_bytes="": OpenFile(run, initial_bytes, binary=True)),
+        "StringIO": ModelClass(run, OpenFile, lambda initial_value="", newline=None: OpenFile(run, initial_value)),
+        "TextIOWrapper": partial(_as_text, run),
+        "UnsupportedOperation": exception_type("UnsupportedOperation", OSError),
+        "open": partial(open_file, run),
+    }
+    return Namespace(run, "io", {**members, "SEEK_SET": 0, "SEEK_CUR": 1, "SEEK_END": 2})
+
+
+def codecs_module(run: Evaluator) -> Namespace:
+    members = {
+        "decode": lambda data, *_: text_of(run, data),
+        "getreader": lambda _: partial(_as_text, run),
+        "iterdecode": lambda lines, *_: [text_of(run, line) for line in run.items(lines)],
+        "open": lambda file, mode="r", *_, **__: open_file(run, file, mode.replace("b", "")),
+    }
+    return Namespace(run, "codecs", members)
+
+
+def gzip_module(run: Evaluator) -> Namespace:
+    """Compression changes nothing that lineage follows."""
+
+    def opened(filename: Any = None, mode: str = "rb", *_: Any, fileobj: Any = None, **__: Any) -> Any:
+        file = fileobj or filename
+        if isinstance(file, Model) and exposes(type(file), "read"):
+            return file
+        return file if isinstance(file, Unknown) else open_file(run, file, mode if "t" in mode else f"{mode}b")
+
+    same = dict.fromkeys(("compress", "decompress"), lambda data, *_, **__: data)
+    return Namespace(run, "gzip", {"open": opened, "GzipFile": opened, **same})

@@ -1,0 +1,111 @@
+"""Calls and assignments on an unknown object. The name of a Python method tells whether it may send data elsewhere."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from lineage.analysis.evaluator import MISSING, leaks
+from lineage.analysis.languages.python import strings
+from lineage.analysis.languages.python.values import Function
+from lineage.analysis.report import Cause
+from lineage.analysis.unknown import Unknown, with_placeholders
+
+if TYPE_CHECKING:
+    from lineage.analysis.languages.python.interpreter import Interpreter
+
+
+_METHODS = frozenset(name for kind in (str, list, dict, set, datetime, Decimal) for name in dir(kind))
+_MUTATORS = frozenset({"add", "append", "appendleft", "extend", "insert", "setdefault", "update", "write"})
+_COMPUTING = frozenset(
+    """array binascii bisect bz2 cmath colorsys difflib fractions heapq hmac ipaddress lzma numbers struct zlib
+    """.split()  # noqa: SIM905
+)
+"""Modules of the standard library that are not modelled, and that only compute."""
+_CONNECTS = re.compile(r"(?i)connect|ftp|transport|producer|client|session")
+_HOST = re.compile(r"[a-z][a-z0-9-]{0,62}(?:\.[a-z0-9-]{1,63})+(?=:\d+$|$)|\d+(?:\.\d+){3}")
+_HOST_PARAMETERS = ("base_url", "bootstrap_servers", "endpoint_url", "host", "hostname")
+_SAME_AGAIN = frozenset({
+    "casefold", "decode", "encode", "endswith", "get", "lower", "lstrip", "removeprefix", "removesuffix", "replace",
+    "rsplit", "rstrip", "split", "startswith", "strip", "title", "upper",
+})  # fmt: skip
+"""Methods that give the same result whenever they are asked the same."""
+
+
+def call(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    name = function.label.rpartition(".")[2]
+    _note_change(run, function, (args, kwargs))
+    if function.carried and not _may_leak(function):  # such as `series.apply(f)` in a user-defined function
+        args = tuple(_applied(run, given, function) if type(given) is Function else given for given in args)
+    if name == "strftime" and args and isinstance(args[0], str):
+        return strings.dated(run, function, args[0])
+    if name in _SAME_AGAIN and not kwargs and all(value is None or isinstance(value, str | int) for value in args):
+        if ("call", args) not in function.derived:
+            function.derived["call", args] = _unknown_result(run, function, args, kwargs)
+        return function.derived["call", args]
+    return _unknown_result(run, function, args, kwargs)
+
+
+def _unknown_result(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Unknown:
+    textual = function.label.rpartition(".")[2] in _SAME_AGAIN - {"get"}  # `path.startswith("s3://")` reads nothing
+    may_send = _may_leak(function)
+    if (place := _place_of(run, function, args, kwargs)) != function.place:
+        if function.owner and function.label.endswith(".connect"):
+            function.owner.place = place
+        function = function.like(label=function.label)
+        function.place = place
+    textual = textual and not (function.library and run.data_in((args, kwargs)))
+    result = function.like() if textual else run.unmodelled(function.label, (args, kwargs), function, may_send)
+    if function.cause is Cause.RUNTIME and function.label.endswith((".json", ".read")):
+        result.library = ""  # the content of an answer is a plain value
+    if function.label.endswith((".get", ".setdefault")):
+        result.owner = function.owner
+    if textual:
+        result.carried = run.carried((function, args, kwargs))
+    if function.label.rpartition(".")[2] in ("get", "getenv") and args and isinstance(args[0], str):
+        result.label = str(args[0])
+    elif function.cause is not Cause.CODE:
+        result.label = function.label.rpartition(".")[0] or function.label
+    return result
+
+
+def _may_leak(function: Unknown) -> bool:
+    """Whether calling an unknown may take data elsewhere, as a method of a string or of a collected row cannot."""
+    if function.library:
+        return function.library.partition(".")[0] not in _COMPUTING
+    return function.cause is Cause.CODE or not (function.carried or _name(function) in _METHODS)
+
+
+def _note_change(run: Interpreter, method: Unknown, inputs: Any) -> None:
+    """After `rows.append(value)` on an unknown, that unknown holds the value too."""
+    if method.owner and _name(method) in _MUTATORS:
+        method.owner.absorb(run.data_in(inputs))
+
+
+def stored_in(run: Interpreter, owner: Unknown, value: Any) -> None:
+    """The job sets an item or an attribute of an unknown."""
+    owner.absorb(run.data_in(value))
+    if (owner.library or owner.cause is Cause.CODE) and _may_leak(owner):
+        run.report_unfollowed(owner.library or owner.label, value, owner.place)
+
+
+def _place_of(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
+    """Where a call of another library sends data: the host that it connects to, its topic, or else its client's."""
+    if "kafka" in function.library and _name(function) in ("send", "produce"):
+        topic = kwargs.get("topic", args[0] if args else None)
+        return f"the topic {with_placeholders(topic)}" if isinstance(topic, str) else function.place
+    if _may_leak(function) and (function.label == "response" or _CONNECTS.search(_name(function))):
+        given = [*args[:1], *(kwargs.get(name) for name in _HOST_PARAMETERS)]
+        hosts = (found[0] for part in run.parts(given) if isinstance(part, str) and (found := _HOST.match(part)))
+        return leaks.destination(run, given) or next(hosts, function.place)
+    return function.place
+
+
+def _name(function: Unknown) -> str:
+    return function.label.rpartition(".")[2]
+
+
+def _applied(run: Interpreter, function: Function, data: Unknown) -> Any:
+    return None if (result := run.call_if_reached(function, data.like(label="value"))) is MISSING else result

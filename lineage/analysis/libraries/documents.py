@@ -1,0 +1,60 @@
+"""Converts between a job's values and documents such as JSON or YAML. Each string keeps its place in its file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from lineage.analysis.evaluator import Evaluator, JobObject, Model, OneOf, Raised, unwrapped
+from lineage.analysis.libraries.open_files import text_of
+from lineage.analysis.report import Cause
+from lineage.analysis.text import Text, mark_record
+from lineage.analysis.unknown import Unknown, has_hole
+
+
+def parsed(run: Evaluator, kind: str, parse: Callable[[str], Any], source: Any) -> Any:
+    """Parses text, bytes or an open file."""
+
+    def one(text: Any) -> Any:
+        if isinstance(text, Model):
+            return run.unknown(f"the {kind} that is read is data", Cause.RUNTIME, carried=text.carries())
+        if not isinstance(text, str):
+            return run.unknown_of(text)
+        try:
+            return _marked(run.with_origins(parse(str(text).removeprefix("\ufeff")), run.texts_of(text)))
+        except (Raised, MemoryError):
+            raise
+        except RecursionError:
+            return run.unknown(f"the {kind} nests deeper than the limit of the analysis", Cause.LIMIT)
+        except Exception as error:
+            if has_hole(text):
+                return run.unknown_of(text)
+            return run.fail(error, run.unknown(f"a text that the job reads is not valid {kind}", Cause.UNREADABLE))
+
+    return run.for_each_option(one, text_of(run, source))
+
+
+def _marked(document: Any) -> Any:
+    """A list of mappings with the same keys is a table. Any other keys may be data themselves."""
+    if type(document) is list and all(type(item) is dict and item.keys() == document[0].keys() for item in document):
+        for record in document:
+            mark_record(record)
+    return document
+
+
+def plain(run: Evaluator, value: Any, texts: list[Text], default: Any = None) -> Any:
+    """Data that a real writer can take, with a hole for all else. Its strings are added to `texts`."""
+    run.step()
+    value = unwrapped(value)
+    if isinstance(value, dict):
+        return {plain(run, key, texts): plain(run, item, texts, default) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(run, item, texts, default) for item in value]
+    if value is None or isinstance(value, int | float):
+        texts += run.texts_of(value)
+        return value
+    if default and not isinstance(value, str | Unknown | OneOf):
+        return plain(run, run.call(default, value), texts)
+    text = repr(run.unknown_of(value)) if isinstance(value, JobObject) else run.text(value)
+    texts += run.texts_of(text)
+    return str(text)

@@ -1,0 +1,69 @@
+"""Models PyYAML."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import yaml
+
+from lineage.analysis.evaluator import Evaluator, Namespace
+from lineage.analysis.libraries.documents import parsed, plain
+from lineage.analysis.text import Text, derived
+
+_LOADERS = "BaseLoader CLoader CSafeLoader Dumper FullLoader Loader SafeDumper SafeLoader UnsafeLoader"
+
+
+def _yaml(run: Evaluator) -> Namespace:
+    """Whichever loader the job names, the safe one reads. A tag that it does not know gives an unknown."""
+
+    class Loader(yaml.SafeLoader):
+        pass
+
+    def tagged(_: Any, node: Any) -> Any:
+        return run.unknown(f"the YAML tag {node.tag} is not followed", label="tag")
+
+    def add_constructor(tag: str, constructor: Any, *_: Any, **__: Any) -> None:
+        def construct(loader: Any, node: Any) -> Any:
+            kinds = {
+                kind: partial(getattr(loader, f"construct_{kind}"), node, *[True] * (kind != "scalar"))
+                for kind in ("mapping", "scalar", "sequence")
+            }
+            ours = Namespace(
+                run,
+                "Loader",
+                {f"construct_{kind}": (lambda *_, make=make, **__: make()) for kind, make in kinds.items()},
+            )
+            return run.call(
+                constructor, ours, Namespace(run, "Node", {"value": node.value} if isinstance(node.value, str) else {})
+            )
+
+        Loader.add_constructor(str(tag), construct)
+
+    def dump(data: Any, stream: Any = None, **_: Any) -> Any:
+        texts: list[Text] = []
+        text = derived(yaml.safe_dump(plain(run, data, texts), allow_unicode=True), texts)
+        return run.call(run.attribute(stream, "write"), text) if stream else text
+
+    def load(stream: Any, *_: Any, **__: Any) -> Any:
+        return parsed(run, "YAML", lambda text: yaml.load(text, Loader), stream)
+
+    def load_all(stream: Any, *_: Any, **__: Any) -> Any:
+        return parsed(run, "YAML", lambda text: list(yaml.load_all(text, Loader)), stream)
+
+    Loader.add_constructor(None, tagged)  # type: ignore[arg-type,unused-ignore]
+    loader = Namespace(
+        run, "Loader", {"add_constructor": add_constructor, "add_implicit_resolver": lambda *_, **__: None}
+    )
+    members = {
+        **dict.fromkeys(_LOADERS.split(), loader),
+        **dict.fromkeys(("full_load", "load", "safe_load", "unsafe_load"), load),
+        **dict.fromkeys(("full_load_all", "load_all", "safe_load_all"), load_all),
+        **dict.fromkeys(("dump", "safe_dump"), dump),
+        **loader.members,
+        "YAMLError": yaml.YAMLError,
+    }
+    return Namespace(run, "yaml", members)
+
+
+MODULES = {"yaml": _yaml, "yaml.loader": lambda run: run.library("yaml")}
