@@ -72,6 +72,11 @@ class Dataset(models.Model):
         """The dataset that stands for this one in the graph."""
         return self.merged_into or self
 
+    def all_names(self) -> DatasetQuerySet:
+        """Returns its node and all that node's aliases."""
+        node = self.merged_into_id or self.pk
+        return Dataset.objects.filter(Q(pk=node) | Q(merged_into=node))
+
 
 class ColumnQuerySet(models.QuerySet["Column"]):
     def within(self, scope: Scope) -> Self:

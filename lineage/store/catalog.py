@@ -97,11 +97,13 @@ def _mirror_columns(tables: dict[Dataset, Table], now: datetime) -> None:
     reads = Access.objects.filter(dataset__among=relisted, writes=False, current=True)
     invalidate_tags(set(reads.values_list("job", flat=True)) if relisted else ())
 
-    standing = list(Drift.objects.open().filter(dataset__among=ids))
-    mended = {(drift.dataset_id, drift.column) for drift in standing if _mended(drift, schemas[drift.dataset_id])}
-    ended = [drift.pk for drift in standing if (drift.dataset_id, drift.column) in mended]
+    open_drifts = list(Drift.objects.open().filter(dataset__among=ids))
+    reverted = {
+        (drift.dataset_id, drift.column) for drift in open_drifts if _is_reverted(drift, schemas[drift.dataset_id])
+    }
+    ended = [drift.pk for drift in open_drifts if (drift.dataset_id, drift.column) in reverted]
     Drift.objects.filter(pk__among=ended).update(ended_at=now)
-    _flag([drift for drift in drifts if (drift.dataset_id, drift.column) not in mended])
+    _flag([drift for drift in drifts if (drift.dataset_id, drift.column) not in reverted])
 
 
 def _schema(table: Table) -> dict[str, tuple[int | None, str]]:
@@ -113,7 +115,7 @@ def _same_type(one: str, other: str) -> bool:
     return not one or not other or "".join(one.lower().split()) == "".join(other.lower().split())
 
 
-def _mended(drift: Drift, schema: dict[str, tuple[int | None, str]]) -> bool:
+def _is_reverted(drift: Drift, schema: dict[str, tuple[int | None, str]]) -> bool:
     if drift.change == Drift.Change.UNLISTED:
         return True
     return drift.column in schema and _same_type(drift.old_type, schema[drift.column][1])

@@ -19,8 +19,8 @@ PAUSE_SECONDS = 0.11
 def chunks(items: Iterable[T]) -> Iterator[list[T]]:
     """Yields the items in lists of `ROWS`. The caller writes each list in one transaction."""
     remaining, first = iter(items), True
-    while part := list(islice(remaining, ROWS)):
+    while chunk := list(islice(remaining, ROWS)):
         if not first and connection.vendor == "sqlite" and not connection.in_atomic_block:
             time.sleep(PAUSE_SECONDS)
         first = False
-        yield part
+        yield chunk

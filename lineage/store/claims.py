@@ -42,11 +42,11 @@ def claim_of(edges: Sequence[Edge], digests: Mapping[str, str] | None = None, **
     `digests` are the keyed digests of the job's arguments. Those that the edges depend on enter the fingerprint.
     """
     edges = sorted(edges, key=lambda edge: -_STRENGTH.index(edge.kind))
-    ways = sorted({(edge.kind.value, "" if edge.kind is Kind.TABLE else edge.fingerprint) for edge in edges})
+    computations = sorted({(edge.kind.value, "" if edge.kind is Kind.TABLE else edge.fingerprint) for edge in edges})
     used = [(name, (digests or {}).get(name)) for name in sorted({name for edge in edges for name in edge.arguments})]
     return Claim(
         kind=edges[0].kind.value,
-        fingerprint=digest(ways, *used),
+        fingerprint=digest(computations, *used),
         confidence=max(edge.confidence for edge in edges),
         reasons=storable(_distinct(reason for edge in edges for reason in edge.reasons)),
         transformation=storable("\n".join(_distinct(edge.transformation for edge in edges if edge.transformation))),

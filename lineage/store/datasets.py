@@ -47,9 +47,9 @@ def _is_movable(dataset: Dataset) -> bool:
 
 
 def add_datasets(drafts: Iterable[Dataset]) -> None:
-    for part in chunks(drafts):
+    for chunk in chunks(drafts):
         with lock_names():
-            merge_paths([added for added in add_missing(part) if added.kind == Dataset.Kind.PATH])
+            merge_paths([added for added in add_missing(chunk) if added.kind == Dataset.Kind.PATH])
 
 
 def may_describe(dataset: Dataset, scope: Scope) -> bool:
@@ -61,16 +61,23 @@ def add_new_columns(columns: Iterable[tuple[Dataset, str]], scope: Scope) -> Non
     """Stores the columns that are new, so that search finds them."""
     named = {(dataset.pk, column_name(name)) for dataset, name in columns if name and may_describe(dataset, scope)}
     known = Column.objects.filter(dataset__among={dataset for dataset, _ in named}).values_list("dataset", "name")
-    for part in chunks(named.difference(known) if named else ()):
+    for chunk in chunks(named.difference(known) if named else ()):
         with lock_names():
-            add_columns(part)
+            add_columns(chunk)
+
+
+def column_names(dataset: Dataset, *, listed: bool = True, scope: Scope = None) -> list[str]:
+    """Lists the dataset's columns under any of its names. With `listed`, the catalog's take precedence."""
+    columns = list(Column.objects.within(scope).filter(dataset__in=list(dataset.all_names())))
+    current = [column for column in columns if listed and column.position is not None]
+    return sorted({column.name for column in current or columns})
 
 
 def save_accesses(accesses: Iterable[Access], *, keep_details: bool = False) -> None:
     """With `keep_details`, a row that exists already keeps its columns and evidence."""
-    for part in chunks(accesses):
+    for chunk in chunks(accesses):
         Access.objects.bulk_create(
-            part,
+            chunk,
             update_conflicts=True,
             unique_fields=["job", "origin", "key", "dataset", "writes"],
             update_fields=["current"] if keep_details else ["current", "columns", "complete", "absent", "evidence"],

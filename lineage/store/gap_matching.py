@@ -15,8 +15,8 @@ from lineage.store.identity import node_id
 class GapMatcher:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis, self._closes = analysis, rules_of(analysis.origin).closes
-        standing = analysis.job.gaps.filter(ended_at=None).exclude(target=None).select_related("target")
-        self._gaps = [] if self._closes is GapsClosed.NONE else list(standing.order_by("pk"))
+        current = analysis.job.gaps.filter(ended_at=None).exclude(target=None).select_related("target")
+        self._gaps = [] if self._closes is GapsClosed.NONE else list(current.order_by("pk"))
         self._on_columns = {
             (node_id(gap.target), gap.target_column): gap for gap in self._gaps if gap.target and gap.target_column
         }
@@ -26,10 +26,10 @@ class GapMatcher:
         target = node_id(edge.target)
         if gap := self._on_columns.get((target, edge.target_column)):
             return gap
-        wide = [gap for gap in self._gaps if not gap.target_column] if self._closes is GapsClosed.ANY else []
-        if not wide or identity_of(edge) in self._in_code:
+        on_datasets = [gap for gap in self._gaps if not gap.target_column] if self._closes is GapsClosed.ANY else []
+        if not on_datasets or identity_of(edge) in self._in_code:
             return None
-        for gap in wide:
+        for gap in on_datasets:
             assert gap.target
             if gap.target.kind == Dataset.Kind.PLACEHOLDER:
                 unseen = all(one.target != target for one in self._in_code)

@@ -1,4 +1,4 @@
-"""A job's gaps from one analysis to the next, and the coverage that follows from them."""
+"""Keeps a job's gaps from one analysis to the next, closes those that an edge answers, and rates its coverage."""
 
 from __future__ import annotations
 
@@ -22,11 +22,13 @@ def replace_gaps(
 ) -> list[Gap]:
     """Makes these the reporter's gaps, and returns their rows. One that was there before keeps its row."""
     job, reporter = analysis.job, [analysis.origin, analysis.key]
-    standing = list(job.gaps.filter(ended_at=None).select_related("target", "analysis").defer("analysis__lookups"))
+    current = list(job.gaps.filter(ended_at=None).select_related("target", "analysis").defer("analysis__lookups"))
     drafts = {_identity(draft): draft for draft in (_draft(gap, analysis, names) for gap in reported)}
-    same = {_identity(gap): gap for gap in standing if _identity(gap) in drafts}
-    left = [gap for gap in standing if reporter in gap.reporters and same.get(_identity(gap)) is not gap]
-    if rules_of(analysis.origin).cumulative:  # one step of a run speaks only of the nodes that it has written
+    same = {_identity(gap): gap for gap in current if _identity(gap) in drafts}
+    left = [gap for gap in current if reporter in gap.reporters and same.get(_identity(gap)) is not gap]
+    if rules_of(
+        analysis.origin
+    ).cumulative:  # one step of a run says something only about the nodes that it has written
         left = [gap for gap in left if _identity(gap)[0] in written]
     for identity, draft in drafts.items():
         old = same.get(identity)
@@ -38,7 +40,7 @@ def replace_gaps(
             draft.reporters = old.reporters if reporter in old.reporters else [*old.reporters, reporter]
             if draft.reporters != [reporter]:  # each argument set may bring other data to it
                 draft.sources = _united(old.sources, draft.sources)
-    sources = {gap.pk: gap.sources for gap in standing}
+    sources = {gap.pk: gap.sources for gap in current}
     if any(sources.get(draft.pk) != draft.sources for draft in drafts.values()):
         invalidate_tags([job.pk])
     overwrite(Gap, drafts.values(), ["analysis", "reporters", "reason", "evidence", "sources"])
@@ -116,8 +118,8 @@ def _draft(gap: report.Gap, analysis: Analysis, names: Names) -> Gap:
 
 def _united(sources: list[report.Json], others: list[report.Json]) -> list[report.Json]:
     """An empty list stands for all that the job reads."""
-    by_place = {(end["dataset_id"], end["column"]): end for end in (*sources, *others)}
-    return list(by_place.values()) if sources and others else []
+    by_end = {(end["dataset_id"], end["column"]): end for end in (*sources, *others)}
+    return list(by_end.values()) if sources and others else []
 
 
 def _identity(gap: Gap) -> tuple[int | None, str, str, str]:

@@ -33,14 +33,14 @@ Moves = Mapping[Relationship, list[Relationship]]
 """For each successor, the edges that it replaces."""
 
 
-def inherit_decisions(heirs: Mapping[int, Collection[int]], now: datetime) -> None:
+def inherit_decisions(successors: Mapping[int, Collection[int]], now: datetime) -> None:
     """`successors` gives the relationships that replace each old one. The caller has locked their jobs."""
-    if not heirs:
+    if not successors:
         return
-    ids = {*heirs, *(new for news in heirs.values() for new in news)}
+    ids = {*successors, *(new for news in successors.values() for new in news)}
     edges = {one.pk: one for one in Relationship.objects.filter(pk__among=ids).shown()}
     moves = defaultdict(list)
-    for old, news in heirs.items():
+    for old, news in successors.items():
         for new in news:
             moves[edges[new]].append(edges[old])
     outdated = _outdated(moves)
@@ -96,8 +96,8 @@ def _stops(moves: Moves) -> None:
     for new, olds in moves.items():
         for old in olds:
             for stop in () if became_plain_copy(old.kind, new.kind) else stops[old.revision_id or 0]:
-                said = {"relationship": new, "reason": stop.reason, "author": stop.author}
-                copy, made = TagStop.objects.get_or_create(name=stop.name, revision=new.revision, defaults=said)
+                fields = {"relationship": new, "reason": stop.reason, "author": stop.author}
+                copy, made = TagStop.objects.get_or_create(name=stop.name, revision=new.revision, defaults=fields)
                 if made:
                     TagStop.objects.filter(pk=copy.pk).update(created_at=stop.created_at)
                     TagInvalidation.objects.create(name=stop.name)

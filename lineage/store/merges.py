@@ -68,10 +68,10 @@ def link(alias: Endpoint, into: Endpoint, reason: str, *, account: str, region: 
         earlier = list(one.merges.all())
         if any(old.undone_by and old.into_id == other.pk for old in earlier):
             return
-        standing = next((old for old in earlier if old.until is None), None)
-        if standing and standing.author:
+        current = next((old for old in earlier if old.until is None), None)
+        if current and current.author:
             return
-        parted = _end_merge(standing) if standing else []
+        parted = _end_merge(current) if current else []
         _join(one, other, storable(reason))
         _revisit_jobs([node_id(other)], parted)
 
@@ -93,12 +93,12 @@ def merge_paths(new: Iterable[Dataset] = (), *, under: Iterable[str] = ()) -> No
     ):
         tables.setdefault(one.location, one)
     merges = list(Merge.objects.filter(alias__among=[path.pk for path in paths]))
-    standing = {old.alias_id: old for old in merges if old.until is None}
+    current = {old.alias_id: old for old in merges if old.until is None}
     undone = {(old.alias_id, old.into_id) for old in merges if old.undone_by}
     joined, parted = [], []
     for path in paths:
         table = next((tables[prefix] for prefix in prefixes(path.name) if prefix in tables), None)
-        if old := standing.get(path.pk):
+        if old := current.get(path.pk):
             if old.reason != LOCATED or old.author or (table and old.into_id == table.pk):
                 continue
             parted += _end_merge(old)
@@ -149,11 +149,11 @@ def _revisit_jobs(joined: Collection[int] = (), parted: Collection[int] = ()) ->
 def _requeue_conflicts(jobs: list[int]) -> None:
     """Where one job now has the same edge twice, once confirmed and once rejected, both wait for a new verdict."""
     decided = Relationship.objects.filter(job__among=jobs, status__in=[Status.CONFIRMED, Status.REJECTED])
-    twins = defaultdict(list)
+    duplicates = defaultdict(list)
     doubtful = decided.filter(job__in=decided.filter(status=Status.REJECTED).values("job"))
     for relationship in doubtful.select_related("source", "target"):
-        twins[relationship.job_id, identity_of(relationship)].append(relationship)
-    ids = [one.pk for group in twins.values() if len({one.status for one in group}) > 1 for one in group]
+        duplicates[relationship.job_id, identity_of(relationship)].append(relationship)
+    ids = [one.pk for group in duplicates.values() if len({one.status for one in group}) > 1 for one in group]
     if not ids:
         return
     conflicting = Relationship.objects.filter(pk__among=ids)

@@ -57,12 +57,12 @@ def without_values(text: str, content: str) -> str:
     return without_values_if(text, lambda spellings: any(one in content for one in spellings))
 
 
-def without_values_if(text: str, goes: Callable[[set[str]], bool]) -> str:
-    """Redacts each string or long number for which `goes` is true, given it with and without its escapes."""
+def without_values_if(text: str, is_purged: Callable[[set[str]], bool]) -> str:
+    """Redacts each string or long number for which `is_purged` is true, given it with and without its escapes."""
 
     def hidden(found: re.Match[str]) -> str:
         value = found[0].strip("'\"")
         written = {value, value.replace("''", "'"), re.sub(r"\\(.)", r"\1", value)}
-        return found[0].replace(value, REDACTED) if value and goes(written) else found[0]
+        return found[0].replace(value, REDACTED) if value and is_purged(written) else found[0]
 
     return _LITERAL.sub(hidden, text)

@@ -23,7 +23,7 @@ _HINT_BYTES = 12
 _LAST_BIT = bytes(b"01"[byte & 1] for byte in range(256))
 
 
-class _Memory:
+class _PurgeIndex:
     def __init__(self, rows: Collection[tuple[str, int | None, int]]) -> None:
         self.read_at = time.monotonic()
         self.files = {digest for digest, size, _ in rows if size is None}
@@ -53,23 +53,23 @@ class _Memory:
                     yield start, start + size
 
 
-_memory: _Memory | None = None
+_index: _PurgeIndex | None = None
 
 
-def _recall() -> _Memory:
-    global _memory
-    memory = _memory
-    if memory is None or time.monotonic() > memory.read_at + FRESH_SECONDS:
+def _current_index() -> _PurgeIndex:
+    global _index
+    index = _index
+    if index is None or time.monotonic() > index.read_at + FRESH_SECONDS:
         connection.ensure_connection()
         with connection.wrap_database_errors:  # past Django, whose counts of a page's queries would vary with the time
             rows = connection.connection.execute("SELECT digest, size, hint FROM lineage_purged").fetchall()
-        memory = _memory = _Memory(rows)
-    return memory
+        index = _index = _PurgeIndex(rows)
+    return index
 
 
 def refresh() -> None:
-    global _memory
-    _memory = None
+    global _index
+    _index = None
 
 
 def remember(texts: Iterable[str] = (), files: Iterable[str] = ()) -> None:
@@ -84,13 +84,13 @@ def remember(texts: Iterable[str] = (), files: Iterable[str] = ()) -> None:
 
 
 def without_purged(text: str) -> str:
-    memory = _recall()
-    return memory.without(text) if memory.texts else text
+    index = _current_index()
+    return index.without(text) if index.texts else text
 
 
 def is_purged_file(sha256: str) -> bool:
-    memory = _recall()
-    return bool(memory.files) and memory.digest(f"file {sha256}") in memory.files
+    index = _current_index()
+    return bool(index.files) and index.digest(f"file {sha256}") in index.files
 
 
 def guard_columns() -> None:
@@ -103,8 +103,8 @@ def _guard(column: TextColumn) -> None:
     prepare = column.field.get_db_prep_save
 
     def guarded(value: Any, connection: Any) -> Any:
-        if value and isinstance(value, str | list | tuple | dict) and (memory := _recall()).texts:
-            value = column.edited(value, memory.without)
+        if value and isinstance(value, str | list | tuple | dict) and (index := _current_index()).texts:
+            value = column.edited(value, index.without)
         return prepare(value, connection)
 
     column.field.get_db_prep_save = guarded  # type: ignore[method-assign]

@@ -11,7 +11,7 @@ claims. The origin's rules say which of two ways it is written:
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -80,66 +80,51 @@ def record(
     `rematched` marks an earlier run whose names have been matched again. Its evidence replaces that of later runs too,
     and the caller must `propose` its edges afterwards.
     """
-    entry = Entry(report, key, provenance or Provenance())
-    return record_all(job, [entry], origin=origin, seen_at=seen_at, closes=closes, scope=scope, rematched=rematched)
+    entry = _without_purged(Entry(report, key, provenance or Provenance()))
+    if not rules_of(origin).cumulative:
+        return _replace(job, origin, [entry], seen_at, closes, scope)
+    names = add_endpoints(job, set(ends_of(report)), report.outputs, scope)
+    _save_accesses(job, origin, entry, names)
+    with transaction.atomic():
+        lock_jobs([job.pk])
+        analysis, _, _ = _save_analysis(job, origin, entry, names, now := timezone.now())
+    claims = draft_claims(analysis, entry.report, names, seen_at or now, closes)
+    return replace(add_claims(job, claims, rematched), analyses=[analysis])
 
 
-def record_all(
-    job: Job,
-    entries: Sequence[Entry],
-    *,
-    origin: str = Origin.STATIC,
-    seen_at: datetime | None = None,
-    closes: Gap | None = None,
-    scope: Scope = None,
-    rematched: bool = False,
+def record_all(job: Job, entries: Sequence[Entry], origin: str = Origin.STATIC) -> Recorded:
+    """Records complete reports for several keys, and recomputes the job's relationships once for all of them."""
+    return _replace(job, origin, [*map(_without_purged, entries)], None, None, None)
+
+
+def _replace(
+    job: Job, origin: str, entries: Sequence[Entry], seen_at: datetime | None, closes: Gap | None, scope: Scope
 ) -> Recorded:
-    """Records the reports of several keys, and recomputes the job's relationships once for all of them."""
-    entries = [_without_purged(entry) for entry in entries]
     ends = {end for entry in entries for end in ends_of(entry.report)}
-    names = add_endpoints(job, ends, (output for entry in entries for output in entry.report.outputs), scope)
-    if rules_of(origin).cumulative:
-        recorded = Recorded()
+    add_endpoints(job, ends, (output for entry in entries for output in entry.report.outputs), scope)
+    with transaction.atomic():
+        [job], now, saved = lock_jobs([job.pk]), timezone.now(), []
+        names = Names.of(ends, job.account, job.region, job)  # under the lock, which a merge waits for
         for entry in entries:
             _save_accesses(job, origin, entry, names)
-            with transaction.atomic():
-                lock_jobs([job.pk])
-                analysis, _, _ = _save_analysis(job, origin, entry, names, now := timezone.now())
-            recorded.analyses.append(analysis)
-            added = add_claims(job, draft_claims(analysis, entry.report, names, seen_at or now, closes), rematched)
-            recorded.proposed += added.proposed
-            recorded.claimed |= added.claimed
-        return recorded
-    with transaction.atomic():
-        [job] = lock_jobs([job.pk])
-        names = Names.of(ends, job.account, job.region, job)  # again under the lock, which a merge waits for
-        return _replace_claims(job, origin, entries, names, seen_at, closes)
-
-
-def _replace_claims(
-    job: Job, origin: str, entries: Sequence[Entry], names: Names, seen_at: datetime | None, closes: Gap | None
-) -> Recorded:
-    now, saved = timezone.now(), []
-    for entry in entries:
-        _save_accesses(job, origin, entry, names)
-        analysis, gaps, written = _save_analysis(job, origin, entry, names, now)
-        saved.append((analysis, draft_claims(analysis, entry.report, names, seen_at or now, closes), gaps, written))
-    claimed = upsert_claims(job, [claim for _, claims, _, _ in saved for claim in claims], now)
-    for analysis, claims, gaps, written in saved:
-        withdraw_unreported(analysis, {identity_of(draft) for draft, _ in claims}, gaps, written)
-    changes = refresh_job(job, now)
+            analysis, gaps, written = _save_analysis(job, origin, entry, names, now)
+            saved.append((analysis, draft_claims(analysis, entry.report, names, seen_at or now, closes), gaps, written))
+        claimed = upsert_claims(job, [claim for _, claims, _, _ in saved for claim in claims], now)
+        for analysis, claims, gaps, written in saved:
+            withdraw_unreported(analysis, {identity_of(draft) for draft, _ in claims}, gaps, written)
+        changes = refresh_job(job, now)
     return Recorded([analysis for analysis, *_ in saved], changes.proposed, changes.retired, claimed)
 
 
 def add_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], rematched: bool = False) -> Recorded:
     """Adds one reporter's claims in short transactions. Table edges go first, so no column edge is left without one."""
     recorded = Recorded()
-    for part in chunks(sorted(claims, key=lambda one: (one[0].target_column, one[0].target_id))):
+    for chunk in chunks(sorted(claims, key=lambda one: (one[0].target_column, one[0].target_id))):
         with transaction.atomic():
             [locked], now = lock_jobs([job.pk]), timezone.now()
-            _refresh_ends([draft for draft, _ in part])  # under the lock, which a merge waits for
-            due = {identity_of(draft): (draft, claim) for draft, claim in part}
-            for later in () if rematched else _seen_later(locked, part):  # runs may be reported out of order
+            _refresh_ends([draft for draft, _ in chunk])  # under the lock, which a merge waits for
+            due = {identity_of(draft): (draft, claim) for draft, claim in chunk}
+            for later in () if rematched else _seen_later(locked, chunk):  # runs may be reported out of order
                 due.pop(identity_of(later), None)
             claimed = upsert_claims(locked, list(due.values()), now)
             new = refresh_edges(locked, now, list(claimed.values())).proposed
@@ -153,9 +138,9 @@ def add_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], rematched
 def propose(job: Job, relationships: Collection[int]) -> None:
     """Asks the policies to judge those of the relationships that are pending."""
     pending = Relationship.objects.filter(pk__among=relationships, status=Status.PENDING).values_list("pk", flat=True)
-    for part in chunks(pending):
+    for chunk in chunks(pending):
         with transaction.atomic():
-            proposed.send(Relationship, job=job, relationships=part)
+            proposed.send(Relationship, job=job, relationships=chunk)
 
 
 def _without_purged(entry: Entry) -> Entry:

@@ -82,8 +82,8 @@ def publish(ids: Collection[int], now: datetime, awaited: bool = True) -> None:
     rows = list(Relationship.objects.filter(pk__among=ids).values_list("pk", revision, "job"))
     due = {pk: wanted for pk, wanted, _ in rows if wanted}
     ending = []
-    standing = Publication.objects.at().filter(relationship__among=ids)
-    for pk, relationship, published in standing.values_list("pk", "relationship", "revision"):
+    current = Publication.objects.at().filter(relationship__among=ids)
+    for pk, relationship, published in current.values_list("pk", "relationship", "revision"):
         if due.get(relationship) == published:
             del due[relationship]
         else:

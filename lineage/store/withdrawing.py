@@ -110,15 +110,15 @@ def withdraw_claims(
 
     An edge leaves the graph in the transaction in which its successor enters it.
     """
-    for part in chunks(sorted({*claims, *successors})):
-        moves = {old: successors[old] for old in part if old in successors}
+    for chunk in chunks(sorted({*claims, *successors})):
+        moves = {old: successors[old] for old in chunk if old in successors}
         edges = Relationship.objects.filter(pk__among=[new for news in moves.values() for new in news])
         with transaction.atomic():
             [locked] = [one for one in lock_jobs([job.pk, *set(edges.values_list("job", flat=True))]) if one == job]
             now = timezone.now()
             inherit_decisions(moves, now)
-            Claim.objects.filter(pk__among=[claim for old in part for claim in claims.get(old, ())]).delete()
-            refresh_edges(locked, now, part)
+            Claim.objects.filter(pk__among=[claim for old in chunk for claim in claims.get(old, ())]).delete()
+            refresh_edges(locked, now, chunk)
 
 
 def by_relationship(claims: QuerySet[Claim], kept: Collection[tuple[str, int]] = ()) -> dict[int, list[int]]:
@@ -137,13 +137,13 @@ def withdraw_accesses(job: Job, producers: Collection[str], reports: Iterable[Re
     tsuccessors = {"origin": Origin.RUNTIME, "key__in": producers, "current": True}
     unused = job.accesses.filter(**tsuccessors).exclude(dataset__among=[names[end].pk for end in ends])
     nodes = {node_id(names[end]) for end in ends}
-    for part in chunks(unused.select_related("dataset").defer("columns", "evidence")):
+    for chunk in chunks(unused.select_related("dataset").defer("columns", "evidence")):
         with transaction.atomic():
             lock_jobs([job.pk])
-            Access.objects.filter(pk__among=[one.pk for one in part]).update(current=False)
+            Access.objects.filter(pk__among=[one.pk for one in chunk]).update(current=False)
             for analysis in job.analyses.filter(**tsuccessors):
                 analysis.created_at = timezone.now()  # when its gaps end
-                replace_gaps(analysis, (), names, {node_id(one.dataset) for one in part} - nodes)
+                replace_gaps(analysis, (), names, {node_id(one.dataset) for one in chunk} - nodes)
 
 
 def discard_job(job: Job) -> None:
@@ -152,10 +152,10 @@ def discard_job(job: Job) -> None:
         return
     with suppress(ProtectedError, RestrictedError):
         if not Publication.objects.filter(relationship__job=job).exists():
-            for part in chunks(job.relationships.values_list("pk", flat=True)):
+            for chunk in chunks(job.relationships.values_list("pk", flat=True)):
                 with transaction.atomic():
                     lock_jobs([job.pk])
-                    Relationship.objects.filter(pk__among=part, status=Status.RETIRED).delete()
+                    Relationship.objects.filter(pk__among=chunk, status=Status.RETIRED).delete()
             with lock_names():
                 lock_jobs([job.pk])
                 if not job.relationships.exists():

@@ -16,7 +16,7 @@ from lineage.analysis.report import Cause, Endpoint, Evidence, Parameter, Quote
 from lineage.analysis.sandbox import SourceFile
 from lineage.assistant.gaps.excerpt import Excerpt, Line, excerpt_of, mentions
 from lineage.models import Category, Column, Dataset, Gap, Job, Origin, Status
-from lineage.store.identity import identify, node_id, prefixes, stored
+from lineage.store.identity import identify, prefixes, stored
 from lineage.store.report_json import evidence_from_json
 
 # A library that is not among the job's files is unavailable, yet the call to it may show what goes where.
@@ -150,7 +150,7 @@ def _named_in(text: str, job: Job) -> list[Dataset]:
 
 def _described(nodes: list[Dataset], job: Job) -> Iterable[OfferedDataset]:
     for node in {node.key: node for node in nodes if node.kind != Dataset.Kind.PLACEHOLDER}.values():
-        names = Dataset.objects.filter(Q(pk=node_id(node)) | Q(merged_into=node_id(node))) if node.pk else [node]
+        names = node.all_names() if node.pk else [node]
         spellings = [
             spelling
             for one in names

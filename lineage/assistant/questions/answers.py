@@ -14,7 +14,6 @@ from lineage.assistant.questions.plans import Intent, Plan, Subject
 from lineage.graph import Impact, Item, TraversedEdge
 from lineage.models import Category, Dataset, Gap, Publication, Relationship, Scope, Status
 from lineage.store import Visibility
-from lineage.store.identity import node_id
 
 T = TypeVar("T")
 MOST_CITED, MOST_NAMED = 200, 12
@@ -97,8 +96,8 @@ def _describe_flow(plan: Plan, lineage: graph.Lineage, edges: list[TraversedEdge
     else:
         sentences = [f"{subject} {'goes to' if downstream else 'comes from'} {_listed(near or [str(subject)])}."]
     if set(ends) - set(near) and not lineage.limited:
-        way = f"By way of {_listed(between)}, it" if between else "It"
-        sentences.append(f"{way} {'ends up in' if downstream else 'starts at'} {_listed(ends)}.")
+        text = f"By way of {_listed(between)}, it" if between else "It"
+        sentences.append(f"{text} {'ends up in' if downstream else 'starts at'} {_listed(ends)}.")
     return sentences
 
 
@@ -123,8 +122,10 @@ def _steps(edges: list[TraversedEdge]) -> list[str]:
     sentences = []
     for (target, job), into in list(steps.items())[:MOST_NAMED]:
         sources = _listed(_name(edge.source_dataset, edge.source.column) for edge in into)
-        ways = dict.fromkeys(" ".join(edge.revision.transformation.split()) for edge in into)
-        how = "; ".join(way for way in ways if way and not any(way in other for other in ways.keys() - {way}))
+        expressions = dict.fromkeys(" ".join(edge.revision.transformation.split()) for edge in into)
+        how = "; ".join(
+            text for text in expressions if text and not any(text in other for other in expressions.keys() - {text})
+        )
         verb = "copies" if all(edge.revision.kind in ("direct", "rename") for edge in into) else "makes"
         sentences.append(f"{job} {verb} {target} from {sources}{f': {how}' if how and verb == 'makes' else '.'}")
     return sentences
@@ -201,10 +202,10 @@ def _tags(plan: Plan, scope: Scope) -> Answer:
     subject, dataset = plan.subject, _dataset(plan)
     columns: dict[tuple[str, str], list[str]] = {}
     steps: list[int] = []
-    for place, carried in sorted(graph.tags_on([dataset.pk], scope=scope, possible=True).items()):
-        for one in carried:
-            if place.meets(graph.Vertex(place.dataset, subject.column or "")) and plan.tag in (None, one.name):
-                columns.setdefault((one.doubt or "", one.name), []).append(place.column or "any column")
+    for vertex, tags in sorted(graph.tags_on([dataset.pk], scope=scope, possible=True).items()):
+        for one in tags:
+            if vertex.meets(graph.Vertex(vertex.dataset, subject.column or "")) and plan.tag in (None, one.name):
+                columns.setdefault((one.doubt or "", one.name), []).append(vertex.column or "any column")
                 steps += (step.relationship for step in one.path)
     sentences, possible = [], []
     for (doubt, tag), names in sorted(columns.items()):
@@ -269,8 +270,8 @@ def _dataset(plan: Plan) -> Dataset:
 
 def _touching(subject: Subject, leaving: bool, scope: Scope) -> QuerySet[Relationship]:
     """Returns the edges that leave the subject, or those that arrive at it."""
-    end, node = "source" if leaving else "target", node_id(subject.dataset) if subject.dataset else 0
-    names = Dataset.objects.filter(Q(pk=node) | Q(merged_into=node))
+    assert subject.dataset
+    end, names = "source" if leaving else "target", subject.dataset.all_names()
     edges = Relationship.objects.within(scope).filter(**{f"{end}__in": names})
     return edges.filter(**{f"{end}_column": subject.column}) if subject.column else edges
 

@@ -36,7 +36,7 @@ Positions = frozenset[int]
 @dataclass(frozen=True, slots=True)
 class Candidate:
     subject: Subject
-    places: Positions
+    positions: Positions
     exact: bool
     """No plural was taken for a singular, or the reverse."""
 
@@ -57,36 +57,36 @@ class Words:
     def find(self, name: str, apart_from: Positions = frozenset()) -> list[tuple[Positions, bool]]:
         return [run for run in self.runs.get(re.sub(r"[\W_]", "", name.lower()), ()) if not run[0] & apart_from]
 
-    def left_by(self, places: Positions) -> list[str]:
+    def left_by(self, positions: Positions) -> list[str]:
         """Returns the words that are neither at these positions nor fillers."""
         return [
             word
-            for place, word in enumerate(self.words)
-            if place not in places and (word not in FILLERS or self.in_identifier(place))
+            for position, word in enumerate(self.words)
+            if position not in positions and (word not in FILLERS or self.in_identifier(position))
         ]
 
-    def in_identifier(self, place: int) -> bool:
-        return any(self._between(side) in ("_", ".") for side in (place, place + 1))
+    def in_identifier(self, position: int) -> bool:
+        return any(self._between(side) in ("_", ".") for side in (position, position + 1))
 
-    def splits_a_name(self, places: Positions) -> bool:
+    def splits_a_name(self, positions: Positions) -> bool:
         """Says whether the words are only part of a dotted name, as `orders` is of `orders.margin`."""
-        sides = {side for place in places for side in (place, place + 1)}
-        return any(self._between(side) == "." and not {side - 1, side} <= places for side in sides)
+        sides = {side for position in positions for side in (position, position + 1)}
+        return any(self._between(side) == "." and not {side - 1, side} <= positions for side in sides)
 
     def has(self, words: frozenset[str], apart_from: Positions) -> bool:
-        return any(word in words for place, word in enumerate(self.words) if place not in apart_from)
+        return any(word in words for position, word in enumerate(self.words) if position not in apart_from)
 
-    def _between(self, place: int) -> str:
-        inside = 0 < place < len(self._found)
-        return self.text[self._found[place - 1].end() : self._found[place].start()] if inside else ""
+    def _between(self, position: int) -> str:
+        inside = 0 < position < len(self._found)
+        return self.text[self._found[position - 1].end() : self._found[position].start()] if inside else ""
 
-    def _joined(self, place: int) -> bool:
-        return set(self._between(place)) == {"_"}
+    def _joined(self, position: int) -> bool:
+        return set(self._between(position)) == {"_"}
 
     def _add(self, start: int, end: int) -> None:
-        words, places = self.words[start:end], frozenset(range(start, end))
+        words, positions = self.words[start:end], frozenset(range(start, end))
         for last in _numbers(words[-1]):
-            self.runs["".join([*words[:-1], last])].append((places, last == words[-1]))
+            self.runs["".join([*words[:-1], last])].append((positions, last == words[-1]))
             self.spellings.update(joint.join([*words[:-1], last]) for joint in ("_", "", " ", "-"))
         typed = self.text[self._found[start].start() : self._found[end - 1].end()]
         self.spellings.update((typed, f"_{typed}"))
@@ -101,10 +101,10 @@ def _numbers(word: str) -> list[str]:
 
 def find_tag(words: Words, scope: Scope) -> tuple[str | None, Positions]:
     found = [
-        (name, places)
+        (name, positions)
         for name in graph.tag_names(scope)
         for spelling in (name, *(_PERSONAL if name == "PII" else ()))
-        for places, _ in words.find(spelling)
+        for positions, _ in words.find(spelling)
     ]
     return max(found, key=lambda tag: len(tag[1]), default=(None, frozenset()))
 
@@ -127,7 +127,7 @@ def similar(words: Words, found: list[Candidate], scope: Scope) -> list[Subject]
     near: list[Subject] = []
     for table in tables[:5]:
         columns = Column.objects.within(scope).filter(_of_nodes([table])).values_list("name", flat=True)
-        near += (Subject(table.subject.dataset, name) for name in _close(words.left_by(table.places), set(columns)))
+        near += (Subject(table.subject.dataset, name) for name in _close(words.left_by(table.positions), set(columns)))
     left = words.left_by(frozenset())[:4]
     if near or not left:
         return near
@@ -143,7 +143,7 @@ def _close(words: list[str], names: set[str]) -> list[str]:
 
 
 def _rank(candidate: Candidate) -> tuple[int, bool, str, str]:
-    return -len(candidate.places), not candidate.exact, str(candidate.subject), candidate.subject.place
+    return -len(candidate.positions), not candidate.exact, str(candidate.subject), candidate.subject.place
 
 
 def _squashed(name: Any) -> Func:
@@ -179,14 +179,14 @@ def _datasets(words: Words, scope: Scope) -> Iterator[Candidate]:
         names = [_own_name(dataset), dataset.name, dataset.name.removeprefix("s3:"), dataset.location[3:]]
         qualifiers = [dataset.database, *re.split("[/.]", dataset.name)[:-1], dataset.account, dataset.region]
         for name in filter(None, names):
-            for places, exact in words.find(name):
-                yield Candidate(Subject(visibility.shown(dataset)), _qualified(words, places, qualifiers), exact)
+            for positions, exact in words.find(name):
+                yield Candidate(Subject(visibility.shown(dataset)), _qualified(words, positions, qualifiers), exact)
 
 
-def _qualified(words: Words, places: Positions, qualifiers: list[str]) -> Positions:
+def _qualified(words: Words, positions: Positions, qualifiers: list[str]) -> Positions:
     for qualifier in dict.fromkeys(qualifiers):
-        places |= next((found for found, _ in words.find(qualifier, places)), frozenset())
-    return places
+        positions |= next((found for found, _ in words.find(qualifier, positions)), frozenset())
+    return positions
 
 
 def _of_nodes(datasets: list[Candidate]) -> Q:
@@ -203,15 +203,15 @@ def _columns(words: Words, datasets: list[Candidate], scope: Scope) -> Iterator[
         if not (node := visibility.node(column.dataset)):
             continue
         subject = Subject(node, column.name)
-        for places, exact in words.find(column.name):
-            yield Candidate(subject, _qualified(words, places, [node.database, node.account, node.region]), exact)
+        for positions, exact in words.find(column.name):
+            yield Candidate(subject, _qualified(words, positions, [node.database, node.account, node.region]), exact)
             for dataset in datasets:
-                if dataset.subject.dataset == node and not dataset.places & places:
-                    yield Candidate(subject, places | dataset.places, exact and dataset.exact)
+                if dataset.subject.dataset == node and not dataset.positions & positions:
+                    yield Candidate(subject, positions | dataset.positions, exact and dataset.exact)
 
 
 def _jobs(words: Words, scope: Scope) -> Iterator[Candidate]:
     jobs = Job.objects.within(scope).listed().defer("definition").alias(squashed=_squashed(F("name")))
     for job in jobs.filter(squashed__among=words.runs).order_by("pk")[:MOST_FOUND]:
-        for places, exact in words.find(job.name):
-            yield Candidate(Subject(job=job), _qualified(words, places, [job.account, job.region]), exact)
+        for positions, exact in words.find(job.name):
+            yield Candidate(Subject(job=job), _qualified(words, positions, [job.account, job.region]), exact)

@@ -103,7 +103,7 @@ _FORMS = {
         "(?:how )?(?:has|have|did) @ changed?",
     ],
 }
-# Where no form fits and there is no model, one of these words still says what is wanted.
+# Where no phrasing fits and there is no model, one of these words still says what is wanted.
 _KEYWORDS = {
     Intent.IMPACT: r"break|impact|affect|blast radius|safe to",
     Intent.CALCULATION: r"calculat|comput|formula",

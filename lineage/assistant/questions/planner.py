@@ -81,25 +81,25 @@ class Planner:
             words = Words(about)
             tag, tagged = names.find_tag(words, self.scope)
             found = names.candidates(words, self.scope)
-            # A word that is both a tag and a name is the tag only where it stands alone in a question on its spread.
-            named = [one for one in found if one.places >= tagged and not words.left_by(one.places)]
-            if any(intent not in OF_TAGS or one.places > tagged for one in named) and intent is not Intent.TAGS:
+            # A word that is both a tag and a name is the tag only if it is alone in a question on where data goes.
+            named = [one for one in found if one.positions >= tagged and not words.left_by(one.positions)]
+            if any(intent not in OF_TAGS or one.positions > tagged for one in named) and intent is not Intent.TAGS:
                 tag, tagged = None, frozenset()
-            found = [one for one in found if not one.places & tagged]
-            whole = [one for one in found if not words.left_by(one.places | tagged)]
+            found = [one for one in found if not one.positions & tagged]
+            whole = [one for one in found if not words.left_by(one.positions | tagged)]
             if not tag and (intent is Intent.TAGGED or (intent is Intent.TAGS and not text.startswith("wh"))):
                 continue
             if whole or not words.left_by(tagged):
                 return self._completed(intent, words, whole, tag), True
             if first[0] is None:
-                unknown = words.left_by(tagged | (found[0].places if found else frozenset()))
+                unknown = words.left_by(tagged | (found[0].positions if found else frozenset()))
                 first = self._unknown(intent, words, found), len(unknown) <= 2 or not found
         return first
 
     def by_model(self, seconds: float) -> Plan | NoPlan:
         """Raises `ModelError`."""
         words, found, tag = self._search()
-        widest = [one for one in found if not any(one.places < other.places for other in found)]
+        widest = [one for one in found if not any(one.positions < other.positions for other in found)]
         offered = {_label(one.subject): one for one in widest[:MOST_OFFERED]}
         turns = [_INSTRUCTIONS]
         for name, question, intent in _EXAMPLES:
@@ -124,17 +124,21 @@ class Planner:
         tag, tagged = names.find_tag(words, self.scope)
         found = names.candidates(words, self.scope)
         every = words.left_by(frozenset())
-        return words, [one for one in found if not one.places & tagged and words.left_by(one.places) != every], tag
+        return (
+            words,
+            [one for one in found if not one.positions & tagged and words.left_by(one.positions) != every],
+            tag,
+        )
 
     def _loosely(
         self, intent: Intent, words: Words, found: list[Candidate], chosen: Candidate | None, tag: str | None
     ) -> Plan | NoPlan:
         """Not every word need be a name here, but one that is typed like a name must be known."""
-        known: Positions = frozenset().union(*(one.places for one in found), names.find_tag(words, self.scope)[1])
-        typed = {place for place in range(len(words.words)) if words.in_identifier(place)}
-        if typed - known or (chosen and words.splits_a_name(chosen.places)):
+        known: Positions = frozenset().union(*(one.positions for one in found), names.find_tag(words, self.scope)[1])
+        typed = {position for position in range(len(words.words)) if words.in_identifier(position)}
+        if typed - known or (chosen and words.splits_a_name(chosen.positions)):
             return NoPlan(Outcome.UNKNOWN, "The question has a name that is no dataset, column or job known here.")
-        namesakes = [one for one in found if chosen and one.places == chosen.places]
+        namesakes = [one for one in found if chosen and one.positions == chosen.positions]
         return self._completed(intent, words, namesakes, tag)
 
     def _completed(self, intent: Intent, words: Words, found: list[Candidate], tag: str | None) -> Plan | NoPlan:
@@ -187,7 +191,7 @@ def _likeliest(intent: Intent, words: Words, found: list[Candidate]) -> list[Sub
         subject = one.subject
         called = names.JOB_WORDS if subject.job else names.COLUMN_WORDS if subject.column else names.DATASET_WORDS
         usual = 0 if subject.job else 1 if bool(subject.column) != (intent is Intent.CALCULATION) else 2
-        return len(one.places), words.has(called, one.places), one.exact, usual
+        return len(one.positions), words.has(called, one.positions), one.exact, usual
 
     fitting = [one for one in found if not one.subject.job or intent in OF_JOBS]
     best = max(map(rank, fitting), default=None)

@@ -12,11 +12,11 @@ from lineage.analysis.openlineage import PRODUCER, Name
 from lineage.analysis.report import VALUE_KINDS, Endpoint, Json, Kind
 from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Relationship, Scope
+from lineage.store.assets import asset_key
 from lineage.store.chunks import chunks
 from lineage.store.claims import identity_of
 from lineage.store.datasets import add_datasets, add_new_columns, may_describe, save_accesses
 from lineage.store.identity import identify, stored
-from lineage.store.manual import asset_key
 from lineage.store.recording import add_claims
 from lineage.store.text import clipped, column_name, digest, storable
 from lineage.store.withdrawing import by_relationship, withdraw_claims

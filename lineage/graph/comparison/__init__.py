@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from lineage.analysis.report import Report
 from lineage.graph.comparison.already_deployed import is_deployed
-from lineage.graph.comparison.columns import compare_columns
+from lineage.graph.comparison.columns import ColumnComparison
 from lineage.graph.comparison.result import Check
 from lineage.graph.comparison.tags import compare_tags
 from lineage.graph.comparison.versions import Versions
@@ -34,6 +34,6 @@ def check(
         return Check(report.job, versions.analysis, False, [])
     result = Check(report.job, versions.analysis, report.failed, versions.new_gaps)
     if not report.failed:
-        compare_columns(versions, result, scope)
+        ColumnComparison(versions, result, scope).compare()
     compare_tags(versions, result, scope)
     return result

@@ -2,38 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from lineage.analysis.frames import types
 from lineage.graph.comparison.result import Breakage, Change, Check
 from lineage.graph.comparison.versions import EdgeKey, Versions
 from lineage.graph.edges import Vertex
 from lineage.graph.impacts import impact_on
-from lineage.graph.possible_flows import uncertain_stores
 from lineage.models import Column, Scope
 
 IMPACT_LIMIT = 200  # items for each column
 
 
-def compare_columns(versions: Versions, result: Check, scope: Scope) -> None:
-    _Columns(versions, result, scope).compare()
-    result.removed += _new_removals(versions, scope)
-
-
-def _new_removals(versions: Versions, scope: Scope) -> Iterator[Change]:
-    """What the job's DDL newly drops. Its own edges are no users, since it may drop a table that it has staged."""
-    deployed = versions.analysis.removals if versions.analysis else []
-    own = {arc.relationship for arc in versions.old.arcs.values()}
-    for end in versions.report.removals:
-        if str(end) not in deployed:
-            walk, place = versions.now.over(versions.now.stores, scope), versions.place(end)
-            walk.ignored = own
-            users = impact_on(walk, uncertain_stores(walk), place, IMPACT_LIMIT)
-            detail = "The job drops or renames it" + (", or changes its type." if end.column else ".")
-            yield Change(versions.name(place)[0], place.column or None, detail, Breakage.REMOVED, users)
-
-
-class _Columns:
+class ColumnComparison:
     def __init__(self, versions: Versions, result: Check, scope: Scope) -> None:
         self._versions, self._old, self._new, self._result = versions, versions.old, versions.new, result
         self._walk = versions.then.over(versions.then.stores, scope)

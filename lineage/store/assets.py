@@ -1,0 +1,94 @@
+"""Adds and retires assets: the dashboards, metrics and ML models that consume columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.utils import timezone
+
+from lineage.analysis.report import Kind
+from lineage.models import (
+    Claim,
+    Dataset,
+    ExportChange,
+    Job,
+    Scope,
+    Status,
+)
+from lineage.store.claims import identity_of, upsert_claims
+from lineage.store.datasets import column_names
+from lineage.store.errors import Refused
+from lineage.store.identity import add_columns
+from lineage.store.locks import lock_jobs, lock_names
+from lineage.store.manual import draft_edge, manual_claim, refresh_manual_edges
+from lineage.store.text import clipped, column_name, digest, storable
+
+
+def save_asset(
+    kind: str,
+    name: str,
+    *,
+    account: str,
+    region: str,
+    consumes: Iterable[tuple[Dataset, str | None]],
+    author: str,
+    url: str = "",
+    purpose: str = "",
+    owner: str = "",
+    asset: Dataset | None = None,
+    scope: Scope = None,
+) -> tuple[Dataset, list[int]]:
+    """Adds a dashboard, metric or model, or replaces `asset`. Returns it with its pending edges, to be decided.
+
+    An asset is a dataset with a job of its own, so that all that follows edges reaches it.
+    """
+    name = clipped(" ".join(name.split()), 400)
+    if kind not in Dataset.ASSETS or not name:
+        raise Refused(f"An asset needs a name and a kind, which is one of {', '.join(Dataset.ASSETS)}.")
+    key = asset_key(kind, name, account, region)
+    with lock_names():
+        namesake = Dataset.objects.filter(key=key).exclude(pk=asset.pk if asset else 0).first()
+        if namesake and (asset or not namesake.missing_at):
+            raise Refused(f"There {'has been' if namesake.missing_at else 'is'} a {kind} called {namesake} already.")
+        asset = asset or namesake or Dataset()
+        [job] = lock_jobs([asset.job_id]) if asset.job_id else [Job(kind=Job.Kind.ASSET)]
+        job.account, job.region, job.name, job.deleted_at = account, region, f"{kind} {name}", None
+        job.save()
+        asset.key, asset.kind, asset.name, asset.account, asset.region = key, kind, name, account, region
+        asset.job, asset.missing_at, asset.location = job, None, clipped(url)
+        asset.purpose, asset.owner = storable(purpose), clipped(owner, 255)
+        asset.save()
+
+        consumed = [(dataset, column_name(column)) for dataset, column in consumes]
+        if any(dataset.pk == asset.pk for dataset, _ in consumed):
+            raise Refused("An asset cannot consume itself.")
+        add_columns((dataset.pk, column) for dataset, column in consumed)
+        now, reason = timezone.now(), f"The {kind} {name} consumes it."
+        claims = {}
+        for dataset, column in consumed:
+            for each in ["", *([column] if column else column_names(dataset, scope=scope))]:
+                how = Kind.DIRECT if each else Kind.TABLE
+                draft = draft_edge(dataset, each, asset, each, how)
+                automatic = not each and (dataset, "") not in consumed
+                claims[identity_of(draft)] = draft, manual_claim(how, author, reason, now, automatic=automatic)
+        Claim.objects.filter(relationship__job=job).delete()
+        upsert_claims(job, list(claims.values()), now)
+        ExportChange.objects.create(job=job)  # its name may have changed, which needs no decision
+        refresh_manual_edges(job, now)
+        return asset, list(job.relationships.live().exclude(status=Status.CONFIRMED).values_list("pk", flat=True))
+
+
+def asset_key(kind: str, name: str, account: str, region: str) -> str:
+    return digest(account, region, name.lower(), kind)
+
+
+def retire_asset(asset: Dataset) -> None:
+    if asset.kind not in Dataset.ASSETS or asset.job_id is None:
+        raise Refused(f"{asset} is not an asset.")
+    with transaction.atomic():
+        [job] = lock_jobs([asset.job_id])
+        job.deleted_at = now = timezone.now()
+        job.save(update_fields=["deleted_at"])
+        Dataset.objects.filter(pk=asset.pk).update(missing_at=now)
+        refresh_manual_edges(job, now)

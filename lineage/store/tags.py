@@ -1,0 +1,50 @@
+"""Puts tags on columns, stops them at edges, and removes both."""
+
+from __future__ import annotations
+
+from django.db import transaction
+
+from lineage.models import (
+    Category,
+    Dataset,
+    Relationship,
+    Tag,
+    TagInvalidation,
+    TagStop,
+)
+from lineage.store.datasets import column_names
+from lineage.store.errors import Refused
+from lineage.store.text import column_name, storable, tag_name
+
+
+@transaction.atomic
+def add_tag(name: str, dataset: Dataset, column: str, author: str) -> Tag:
+    column = column_name(column)
+    if column not in column_names(dataset, listed=False):
+        raise Refused(f"{dataset} has no column {column}." if column else "A tag goes on a column.")
+    TagInvalidation.objects.create(name=_tag(name))
+    return Tag.objects.get_or_create(name=_tag(name), dataset=dataset, column=column, defaults={"author": author})[0]
+
+
+@transaction.atomic
+def stop_tag(name: str, relationship: Relationship, reason: str, author: str) -> TagStop:
+    """Records that the edge's current revision masks the data, so that the tag does not pass it."""
+    if relationship.category != Category.VALUE:
+        raise Refused("Tags flow only along value edges, so only those can stop one.")
+    if not reason.strip():
+        raise Refused("Stopping a tag needs a reason.")
+    fields = {"relationship": relationship, "reason": storable(reason), "author": author}
+    TagInvalidation.objects.create(name=_tag(name))
+    return TagStop.objects.update_or_create(name=_tag(name), revision_id=relationship.revision_id, defaults=fields)[0]
+
+
+@transaction.atomic
+def remove_tagging(tagging: Tag | TagStop) -> None:
+    TagInvalidation.objects.create(name=tagging.name)
+    tagging.delete()
+
+
+def _tag(name: str) -> str:
+    if not 0 < len(name := tag_name(name)) <= 64:
+        raise Refused("A tag's name has 1 to 64 characters.")
+    return name
