@@ -1,2 +1,1 @@
-"""Published lineage as OpenLineage: made into `events`, kept up to date at receivers by `pushing`, and read back from
-another Headwater by `adopting`."""
+"""Exports published lineage as OpenLineage events, to a file or to receivers that are kept up to date."""

@@ -1,4 +1,4 @@
-"""One event for each job, which states all of its published edges."""
+"""Builds one OpenLineage event for each job, which states all of the job's published edges."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ OWN_NAMESPACE = "headwater"  # for what the specification has no name for
 
 @dataclass(frozen=True, slots=True)
 class Audience:
-    """Whom the events are for."""
+    """The kind of receiver that the events are for, and what it may see."""
 
     kind: str = Receiver.Kind.JOB_EVENTS
     scope: Scope = None
@@ -41,7 +41,7 @@ class Audience:
 
 
 def json_lines(jobs: QuerySet[Job], audience: Audience) -> Iterator[str]:
-    """JSON Lines, in bounded memory. A job with nothing published has no line."""
+    """Yields JSON Lines, in bounded memory. A job with nothing published has no line."""
     remaining = jobs.filter(pk__in=Job.objects.within(audience.scope)).defer("definition").order_by("pk")
     batch = list(remaining[:JOBS_AT_ONCE])
     while batch:
@@ -52,12 +52,12 @@ def json_lines(jobs: QuerySet[Job], audience: Audience) -> Iterator[str]:
 
 
 def job_events(jobs: Sequence[Job], audience: Audience) -> Iterator[Json]:
-    """A job event for each job, in order. The same lineage always gives the same event, but for its time."""
+    """Yields an event for each job, in order. The same lineage always gives the same event, except for its time."""
     now = timezone.now()  # before the reading, so that of two events the later one never holds the older lineage
     published = Publication.objects.at().filter(relationship__job__among=[job.pk for job in jobs if audience.sees(job)])
     ends = ("job", "source", "source_column", "target", "target_column")
-    said = ("kind", "origin", "confidence", "transformation")
-    fields = [*(f"relationship__{name}" for name in ends), *(f"revision__{name}" for name in said)]
+    details = ("kind", "origin", "confidence", "transformation")
+    fields = [*(f"relationship__{name}" for name in ends), *(f"revision__{name}" for name in details)]
     rows = list(published.values_list(*fields))
     datasets = _Datasets({row[at] for row in rows for at in (1, 3)}, audience.scope)
     flows: dict[int, dict[tuple[object, ...], Flow]] = defaultdict(dict)
@@ -78,27 +78,27 @@ def job_events(jobs: Sequence[Job], audience: Audience) -> Iterator[Json]:
 
 
 def withdrawal_event(job: Json, time: datetime) -> Json:
-    """Says that there is nothing under a name that an earlier event gave a job."""
+    """Returns an event that removes all lineage under the name that an earlier event gave a job."""
     return event_of(job, (), time)
 
 
-def for_receiver(statement: Json, kind: str) -> Json:
-    """As this kind of receiver needs it. Marquez keeps column lineage only for runs, and DataHub takes nothing else."""
+def for_receiver(job_event: Json, kind: str) -> Json:
+    """Adapts an event to the receiver. Marquez keeps column lineage only for runs, and DataHub takes only runs."""
     if kind == Receiver.Kind.JOB_EVENTS:
-        return statement
+        return job_event
     # DataHub files a job under its engine, and fails on an event that has none.
     engine = facet("processing_engine", name="headwater", version=version("headwater"))
-    run = {"runId": str(uuid.uuid5(uuid.NAMESPACE_URL, digest(statement))), "facets": engine}
-    event = statement | {"schemaURL": schema_url("RunEvent"), "eventType": "COMPLETE", "run": run}
+    run = {"runId": str(uuid.uuid5(uuid.NAMESPACE_URL, digest(job_event))), "facets": engine}
+    event = job_event | {"schemaURL": schema_url("RunEvent"), "eventType": "COMPLETE", "run": run}
     if kind == Receiver.Kind.DATAHUB:
-        event |= {side: [*map(_for_datahub, statement[side])] for side in ("inputs", "outputs")}
+        event |= {side: [*map(_for_datahub, job_event[side])] for side in ("inputs", "outputs")}
     return event
 
 
 def name_of(node: Dataset) -> Name:
     if node.kind in Dataset.ASSETS:
         return Name(OWN_NAMESPACE, f"{node.account}/{node.region}/{node.kind}/{node.name}")
-    if node.job and node.kind == Dataset.Kind.PLACEHOLDER:  # under its own name a receiver would join it to namesakes
+    if node.job and node.kind == Dataset.Kind.PLACEHOLDER:  # else a receiver would merge those of different jobs
         return Name(OWN_NAMESPACE, f"{node.job.account}/{node.job.region}/job/{node.job.name}/{node.name}")
     if node.kind == Dataset.Kind.EXTERNAL and "://" not in node.name:
         namespace, _, name = node.name.partition("/")
@@ -136,7 +136,7 @@ class _Datasets:
             self._types[node][column] = type
 
     def __contains__(self, dataset: int) -> bool:
-        """False for one that the scope has no name for."""
+        """Returns False for a dataset that has no name inside the scope."""
         return dataset in self._named
 
     def __getitem__(self, dataset: int) -> tuple[Name, Dataset]:

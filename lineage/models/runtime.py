@@ -1,4 +1,4 @@
-"""What jobs did when they ran: the events as they came, each run with its steps, and the lineage that runs showed."""
+"""Stores runtime events, each run with its steps, and the lineage that runs showed."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class EventQuerySet(models.QuerySet["Event"]):
 
 
 class Event(models.Model):
-    """One message of a producer's, stored before it is answered."""
+    """One message from a producer. It is stored before the request is answered."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -53,7 +53,7 @@ class Event(models.Model):
 
 
 class ReaderState(models.Model):
-    """What a reader keeps from one event for the next, as all that one run's events have said so far."""
+    """What a connector remembers between events, such as a Spline plan or the merged events of one run."""
 
     key = models.CharField(max_length=32, unique=True, help_text="A digest of the reader's name for it.")
     body = models.TextField(help_text="JSON.")
@@ -69,7 +69,7 @@ class Run(models.Model):
     """One run of a job, whether a scan saw it in Glue, producers reported it, or both."""
 
     class State(models.TextChoices):
-        """Those that events can show. A scanned run may have any other of Glue's."""
+        """The states that events can show. A scanned run may have any other state of Glue's."""
 
         RUNNING = "RUNNING"
         SUCCEEDED = "SUCCEEDED"
@@ -79,8 +79,10 @@ class Run(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="runs", db_index=False)
     run_id = models.CharField(max_length=255, help_text="Glue's where that is known, else the producer's.")
     scanned = models.BooleanField(default=True, help_text="Whether Glue's own history listed it.")
-    application_id = models.CharField(max_length=255, blank=True, db_index=True, help_text="Spark's.")
-    key = models.CharField(max_length=255, blank=True, help_text="Of its argument set, as on analyses and claims.")
+    application_id = models.CharField(max_length=255, blank=True, db_index=True, help_text="Spark's id.")
+    key = models.CharField(
+        max_length=255, blank=True, help_text="The key of its argument set, as on analyses and claims."
+    )
     arguments = models.JSONField(default=dict, help_text="Those given to the run, redacted.")
     trigger = models.CharField(max_length=255, blank=True, help_text="Glue's trigger, or the task that started it.")
     state = models.CharField(max_length=32)
@@ -103,13 +105,13 @@ class Run(models.Model):
 
 
 def sent_for(account: str, step: str = "") -> Q:
-    """The steps whose sender has this account, and so may speak of its tables. `step` is the path to them."""
+    """Selects the steps whose sender may see this account. `step` is the lookup path to them."""
     scope = f"{step}observation__scope"
     return Q((scope, None)) | Q((f"{scope}__icontains", json.dumps(account))) if account else Q()
 
 
 class RunStep(models.Model):
-    """One producer's account of a part of a run, as one Spark action, or of the whole of it."""
+    """One producer's report of a whole run, or of a part of it such as one Spark action."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
     key = models.CharField(max_length=32, unique=True, help_text="A digest of the protocol and the producer's id.")
@@ -120,7 +122,7 @@ class RunStep(models.Model):
     error = models.TextField(blank=True)
     started_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)
-    observation = models.JSONField(help_text="In the producer's names, to place it again when more is known.")
+    observation = models.JSONField(help_text="In the producer's names, to match it again when more is known.")
 
     class Meta:
         ordering = ["started_at", "pk"]
@@ -131,17 +133,17 @@ class TransferQuerySet(models.QuerySet["Transfer"]):
         return self if scope is None else self.filter(step__run__job__account__in=scope)
 
     def of(self, node: Dataset) -> Self:
-        """Under any of its names, newest first."""
+        """Selects the node's transfers under any of its names, newest first."""
         names = [node.pk, *node.aliases.values_list("pk", flat=True)]
         return self.filter(dataset__in=names).order_by("-at", "-pk")
 
     def written(self) -> Self:
-        """The writes that came to pass. A dataset's first is what produced its current state."""
+        """Selects the writes that succeeded. A dataset's latest one produced its current state."""
         return self.filter(writes=True, step__state=Run.State.SUCCEEDED)
 
 
 class Transfer(models.Model):
-    """A step read or wrote a dataset, or set out to. Two producers that watch one run each have their own."""
+    """A step's read or write of a dataset, finished or not. Each producer that reports a run has its own."""
 
     step = models.ForeignKey(RunStep, models.CASCADE, related_name="transfers", db_index=False)
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="transfers", db_index=False)
@@ -161,15 +163,15 @@ class Transfer(models.Model):
 
 
 class LatestObservation(models.Model):
-    """The latest run to show one set of edges. It outlives events and runs, so that its claims can be placed again."""
+    """The latest run that showed one set of edges. It outlives events and runs, so that it can be matched again."""
 
-    job = models.ForeignKey(Job, models.CASCADE, related_name="sightings", db_index=False)
+    job = models.ForeignKey(Job, models.CASCADE, related_name="latest_observations", db_index=False)
     producer = models.CharField(max_length=255)
-    digest = models.CharField(max_length=32, help_text="Of its edges, in our names.")
+    digest = models.CharField(max_length=32, help_text="A digest of its edges, in Headwater's names.")
     observation = models.JSONField(help_text="In the producer's names.")
     seen_at = models.DateTimeField()
-    placed_at = models.DateTimeField(help_text="What was learned of the job after this may give it other names.")
+    matched_at = models.DateTimeField(help_text="If the job is analysed after this, its names are matched again.")
     guessed = models.JSONField(default=list, help_text="The tables whose account was not known.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["job", "producer", "digest"], name="one_sighting")]
+        constraints = [models.UniqueConstraint(fields=["job", "producer", "digest"], name="one_latest_observation")]

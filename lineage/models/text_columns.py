@@ -31,11 +31,10 @@ _SHOWN_AS = {
     "access": "job's dataset",
     "artefact": "file",
     "claim": "edge",
-    "memo": "event summary",
-    "reply": "model reply",
+    "reader state": "event summary",
     "revision": "edge history",
-    "sighting": "run's lineage",
-    "step": "run's step",
+    "latest observation": "run's lineage",
+    "run step": "run's step",
 }
 """These are the names that users see for tables whose own names they never meet."""
 _DIGEST = re.compile(r"[0-9a-f]{16}|[0-9a-f]{32}|[0-9a-f]{64}")

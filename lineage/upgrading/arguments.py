@@ -87,7 +87,7 @@ def _upgrade_runs(job: Job, analyses: Mapping[str, Analysis], rekeyed: Callable[
         run.key = rekeyed(run.key)
         run.arguments = stored_arguments(run.arguments, analyses.get(run.key) if run.scanned else None, run.started_at)
     overwrite(Run, runs, ["key", "arguments"])
-    for rows in (RunStep.objects.filter(run__job=job), job.sightings.all()):
+    for rows in (RunStep.objects.filter(run__job=job), job.latest_observations.all()):
         for pk, observation in rows.values_list("pk", "observation").iterator():
             if (given := observation["seen"].get("arguments")) and (stored := stored_arguments(given)) != given:
                 observation["seen"]["arguments"] = stored

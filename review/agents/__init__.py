@@ -1,1 +1,1 @@
-"""The Spark agents: how to set them up in a Glue job, and the two ways in for Spline."""
+"""Shows how to set up the Spark agents in a Glue job, and receives or pulls Spline's plans."""

@@ -1,3 +1,5 @@
+"""Renders the pages of agent parameters and of Spline pulls."""
+
 import json
 
 from django.http import HttpRequest, HttpResponse

@@ -1,4 +1,4 @@
-"""The parameters that make a Glue job's Spark report to this server."""
+"""Builds the job parameters that make a Glue job's Spark report to this server."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class Jar:
 @dataclass
 class Setup:
     server: str
-    """With no path, not even a slash: the OpenLineage listener would take that for the whole address."""
+    """It has no path, not even a slash, which the OpenLineage listener would take for the whole address."""
     agent: str
     glue_version: str
     account: str
@@ -88,7 +88,7 @@ class Setup:
 
     @property
     def commands(self) -> list[str]:
-        """They put the files that the parameters name into the folder."""
+        """The shell commands that put the files named in the parameters into the folder."""
         fetch = [f"mvn -q dependency:copy -Dartifact={jar.coordinates} -DoutputDirectory=." for jar in self.jars]
         files = [*(jar.file for jar in self.jars), *([TRUST_STORE] if self.own_certificate else [])]
         copy = [f"aws s3 cp {file} {self.folder}/" for file in files]

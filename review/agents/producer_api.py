@@ -1,4 +1,4 @@
-"""Spline's producer API, so that its agent needs no Spline server."""
+"""Implements Spline's producer API, so that its agent needs no Spline server."""
 
 import re
 

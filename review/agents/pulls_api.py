@@ -1,3 +1,5 @@
+"""Starts, lists and deletes pulls from Spline servers."""
+
 from typing import Any
 
 from django.db import transaction

@@ -1,3 +1,5 @@
+"""Serves the job parameters for a chosen agent and Glue version."""
+
 from typing import Any
 
 from django.conf import settings

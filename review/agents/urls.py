@@ -1,3 +1,5 @@
+"""Routes for agent set-up, Spline pulls and Spline's producer API."""
+
 from django.urls import path, re_path
 
 from review.agents import pages, producer_api, pulls_api, setup_api

@@ -1,1 +1,1 @@
-"""Published lineage as OpenLineage: a download, and the receivers that it is pushed to."""
+"""Offers published lineage as an OpenLineage download, and manages the receivers that it is sent to."""

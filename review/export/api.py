@@ -1,3 +1,5 @@
+"""Serves the export as a download, and manages receivers and their deliveries."""
+
 from typing import Any
 
 import django_filters
@@ -30,7 +32,7 @@ def receivers_for(user: User) -> QuerySet[Receiver]:
 
 class ExportQuery(Serializer):
     kind = serializers.ChoiceField(
-        Receiver.Kind.values, default=Receiver.Kind.JOB_EVENTS, help_text="Of receiver that the file is for."
+        Receiver.Kind.values, default=Receiver.Kind.JOB_EVENTS, help_text="The kind of receiver."
     )
     account = AccountId(required=False, help_text="Only this account's jobs.")
     job = serializers.CharField(max_length=512, required=False, help_text="Only the jobs of this name.")

@@ -1,3 +1,5 @@
+"""Renders the export page and the page of one receiver."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 

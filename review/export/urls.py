@@ -1,3 +1,5 @@
+"""Routes for the export and its receivers."""
+
 from django.urls import path
 
 from review.export import api, pages

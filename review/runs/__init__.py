@@ -1,1 +1,1 @@
-"""What ran when, what it read and wrote, and the snapshots that it left."""
+"""Shows runs, what they read and wrote, and the Iceberg snapshots that they left."""

@@ -1,3 +1,5 @@
+"""Renders the pages of runs and of a dataset's snapshots."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 

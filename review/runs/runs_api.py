@@ -1,4 +1,4 @@
-"""Runs, from Glue's history and from producers' events alike."""
+"""Lists runs, whether they come from Glue's history or from producers' events."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -98,11 +98,11 @@ def _total(node: Dataset, transfers: list[Transfer], snapshots: list[Snapshot]) 
 
 
 def _largest_sum(figures: Iterable[tuple[str, int | None]]) -> int | None:
-    """Two witnesses of one run count the same rows, and either may have missed a step."""
+    """Two producers that report one run count the same rows, and either may have missed a step."""
     sums: dict[str, int] = defaultdict(int)
-    for witness, figure in figures:
+    for producer, figure in figures:
         if figure is not None:
-            sums[witness] += figure
+            sums[producer] += figure
     return max(sums.values(), default=None)
 
 
@@ -115,7 +115,7 @@ def details_of(run: Run, user: User) -> Json:
     return {**with_datasets([run], user)[0], "steps": steps, "snapshots": snapshots[:STEPS_SHOWN]}
 
 
-class MovedSerializer(Serializer):
+class TransferTotalSerializer(Serializer):
     dataset = serializers.CharField()
     dataset_id = serializers.IntegerField(source="dataset.pk")
     rows = serializers.IntegerField(allow_null=True, help_text="Null where no producer counted them.")
@@ -129,8 +129,8 @@ class JobRunSerializer(RunNameSerializer):
     parameters = serializers.DictField(source="arguments", help_text="Those given to the run, redacted.")
     trigger = serializers.CharField(allow_blank=True)
     application_id = serializers.CharField(allow_blank=True, help_text="Spark's.")
-    reads = MovedSerializer(many=True)
-    writes = MovedSerializer(many=True)
+    reads = TransferTotalSerializer(many=True)
+    writes = TransferTotalSerializer(many=True)
 
     def to_representation(self, instance: Json) -> Json:
         run = instance["run"]

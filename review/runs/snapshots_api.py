@@ -1,4 +1,4 @@
-"""A dataset's current state, its Iceberg snapshots, and those that ML models were trained on."""
+"""Serves a dataset's current state, its Iceberg snapshots, and the snapshots that ML models were trained on."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def snapshots_for(user: User) -> QuerySet[Snapshot]:
 
 
 def summary_of(snapshot: Any) -> dict[str, str]:
-    """A writer may put its name under any key. One that may be another account's has only its figures shown."""
+    """A writer may put its name under any key, so only numbers are shown if it may be in another account."""
     summary: dict[str, str] = snapshot.summary
     if snapshot.writer or not snapshot.limited:
         return summary

@@ -1,4 +1,4 @@
-"""The parts of the pages of a job, a dataset and a model that speak of runs and snapshots."""
+"""Provides the template tags that show runs and snapshots on the pages of jobs, datasets and ML models."""
 
 from datetime import datetime
 from typing import Any

@@ -1,3 +1,5 @@
+"""Routes for runs, snapshots and pins."""
+
 from django.urls import path
 
 from review.runs import pages, runs_api, snapshots_api

@@ -1,1 +1,1 @@
-"""Runtime events on their way in, and what they show beside the code."""
+"""Receives OpenLineage events, lists stored events, and compares a job's runs with its code."""

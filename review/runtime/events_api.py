@@ -1,4 +1,4 @@
-"""What became of each runtime event."""
+"""Lists stored runtime events with their outcomes, and retries a failed one."""
 
 import django_filters
 from django.db import transaction

@@ -1,4 +1,4 @@
-"""What the routes for producers share."""
+"""Provides the base view for the routes that producers post events to."""
 
 from collections.abc import Iterable
 from typing import Any

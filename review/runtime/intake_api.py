@@ -1,4 +1,4 @@
-"""OpenLineage's two routes, with the answers that its specification gives them."""
+"""Receives OpenLineage events, singly or in batches, and answers as the specification requires."""
 
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema

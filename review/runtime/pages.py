@@ -1,3 +1,5 @@
+"""Renders the list of events, and the comparison of a job's code with its runs."""
+
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -18,7 +20,7 @@ _ORDER = ("target__name", "target_column", "source__name", "source_column", "pk"
 
 
 def reconciliation_summary(job: Job) -> Json | None:
-    """For the job's page: the counts, and the first edges on which code and runs differ."""
+    """Returns, for the job's page, the counts and the first edges on which code and runs differ."""
     if not reconciling.has_run(job):
         return None
     differing = edges_seen(job, None).exclude(**{"seen": "both"}).order_by("-seen", *_ORDER)

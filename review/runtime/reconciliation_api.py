@@ -1,4 +1,4 @@
-"""What a job's code and its runs agree on, and what only one of them shows."""
+"""Lists the edges that a job's code and runs agree on, and those that only one of them shows."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -29,10 +29,10 @@ def edges_seen(job: Job, seen: str | None) -> QuerySet[Relationship, Any]:
 
 def described(job: Job, edges: Iterable[Any]) -> list[Json]:
     edges = list(edges)
-    witnesses = reconciliation.producers_by_edge(job, edges)
+    producers = reconciliation.producers_by_edge(job, edges)
     return [
         edge.to_json()
-        | {"seen": edge.seen, "producers": [{"producer": name, "seen_at": at} for name, at in witnesses[edge.pk]]}
+        | {"seen": edge.seen, "producers": [{"producer": name, "seen_at": at} for name, at in producers[edge.pk]]}
         for edge in edges
     ]
 
@@ -46,14 +46,14 @@ class PageOfSeenSerializer(SeenSerializer):
     limit = serializers.IntegerField(required=False)
 
 
-class WitnessSerializer(Serializer):
+class ProducerReportSerializer(Serializer):
     producer = serializers.CharField()
     seen_at = serializers.DateTimeField()
 
 
 class ReconciledEdgeSerializer(RelationshipSerializer):
     seen = serializers.ChoiceField(reconciliation.SEEN, help_text="In both, in the code only, or at run time only.")
-    producers = WitnessSerializer(many=True)
+    producers = ProducerReportSerializer(many=True)
 
 
 class ReconciliationSerializer(Serializer):

@@ -1,3 +1,5 @@
+"""Routes for runtime events and reconciliation."""
+
 from django.urls import path
 
 from review.runtime import events_api, intake_api, pages, reconciliation_api

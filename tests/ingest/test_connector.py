@@ -42,7 +42,7 @@ class Copier(ScanConnector):
             return Report(job.name, ("raw.orders",), (target,), (edge,))
         read, written = DatasetName(table="raw.orders"), DatasetName(table=target)
         link = ObservedEdge(read, written, Kind.DIRECT, column, column)
-        moved = {"reads": (DatasetUse(read),), "writes": (DatasetUse(written),), "links": (link,)}
+        moved = {"reads": (DatasetUse(read),), "writes": (DatasetUse(written),), "edges": (link,)}
         return [Observation("copier", JobName(job.name), datetime.now(UTC), step=f"run-{column}", **moved)]
 
 

@@ -1,1 +1,1 @@
-"""OpenLineage events (specification 2-0-2) in."""
+"""Reads OpenLineage events of specification 2-0-2."""

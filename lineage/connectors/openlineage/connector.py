@@ -1,4 +1,4 @@
-"""From an event, and those of its run before it, to an observation."""
+"""Turns an OpenLineage event, together with the earlier events of its run, into an observation."""
 
 from __future__ import annotations
 
@@ -51,21 +51,21 @@ class OpenLineageConnector(EventConnector):
         if about_dataset:
             document = {**document, "job": {}, "inputs": [], "outputs": [document["dataset"]]}
         run = text(document, "run", "runId").lower()
-        # Within one run, Spark may change its mind about all of the job's name but the first part.
-        memo = (event_format.KIND, text(document, "job", "name").partition(".")[0], run)
-        gathered = MergedEvents(reader_state.load(event, *memo) if run else None)
-        gathered.add(document)
-        observation = _observation(gathered, event.received_at)
+        # Within one run, Spark may change every part of the job's name except the first.
+        state_key = (event_format.KIND, text(document, "job", "name").partition(".")[0], run)
+        merged = MergedEvents(reader_state.load(event, *state_key) if run else None)
+        merged.add(document)
+        observation = _observation(merged, event.received_at)
         if run:
-            reader_state.save(event, *memo, value=gathered.state)
-        if about_dataset and observation.links:  # every edge needs a job
+            reader_state.save(event, *state_key, value=merged.state)
+        if about_dataset and observation.edges:  # every edge needs a job
             named = JobName(text(document, "dataset", "name"), text(document, "dataset", "namespace"))
             return [replace(observation, job=named)]
         return [observation] if observation.job.name or about_dataset else []
 
 
-def _observation(gathered: MergedEvents, received_at: datetime) -> Observation:
-    event = gathered.event()
+def _observation(merged: MergedEvents, received_at: datetime) -> Observation:
+    event = merged.event()
     tool, facets = _tool(event), event["run"]["facets"]
     named = {
         (text(one, "namespace"), text(one, "name")): dataset_name(one) for one in event["inputs"] + event["outputs"]
@@ -74,19 +74,19 @@ def _observation(gathered: MergedEvents, received_at: datetime) -> Observation:
     def name(dataset: Any) -> DatasetName:
         return named.get((text(dataset, "namespace"), text(dataset, "name"))) or dataset_name(dataset)
 
-    links = edges_of(event, name)
+    edges = edges_of(event, name)
     reads = [use_of(one, name(one), writes=False) for one in event["inputs"]]
     writes = [use_of(one, name(one), writes=True) for one in event["outputs"]]
-    for uses, ends in ((reads, [link.source for link in links]), (writes, [link.target for link in links])):
+    for uses, ends in ((reads, [edge.source for edge in edges]), (writes, [edge.target for edge in edges])):
         listed = {use.data for use in uses}
         uses += [DatasetUse(data) for data in dict.fromkeys(ends) if data not in listed]
 
     def moment(time: str) -> datetime:
-        """A clock that is far ahead would make its run the latest for good."""
+        """Ignores a time far in the future, which would make this run the latest for ever."""
         given = datetime.fromisoformat(time)
         return given if given <= received_at + CLOCK_SKEW else received_at
 
-    times, ran = gathered.times, "runId" in event["run"]
+    times, ran = merged.times, "runId" in event["run"]
     kind = next(kind for kind in _STATES if kind in times)
     ended, error = _STATES[kind] != Run.State.RUNNING, _error(facets)
     state = Run.State.FAILED if error and _STATES[kind] == Run.State.SUCCEEDED else _STATES[kind]
@@ -110,7 +110,7 @@ def _observation(gathered: MergedEvents, received_at: datetime) -> Observation:
         arguments=_arguments(facets),
         reads=tuple(reads),
         writes=tuple(writes),
-        links=tuple(without_inferred_filters(links, reads) if tool == "spark" else links),
+        edges=tuple(without_inferred_filters(edges, reads) if tool == "spark" else edges),
         planned=tool == "spark",
         explicit=bool(explicit_entries(event)) or "entries" in mapping(event, "job", "facets", "lineage"),
         streaming=text(event, "job", "facets", "jobType", "processingType").upper() in ("STREAMING", "SERVICE")
@@ -127,25 +127,25 @@ def _error(facets: Json) -> str:
 
 
 def _tool(event: Json) -> str:
-    """Empty for a producer that does not say, as a script that uses a client does not."""
-    said = text(event, "job", "facets", "jobType", "integration")
-    said = said or text(event, "run", "facets", "processing_engine", "name")
-    if said:
-        return re.sub(r"[^a-z0-9]+", "-", said.lower())[:32].strip("-")
+    """Returns the tool that sent the event, or an empty string if the event does not say."""
+    stated = text(event, "job", "facets", "jobType", "integration")
+    stated = stated or text(event, "run", "facets", "processing_engine", "name")
+    if stated:
+        return re.sub(r"[^a-z0-9]+", "-", stated.lower())[:32].strip("-")
     if any(name.startswith(("spark_", "spark.")) for name in event["run"]["facets"]):
         return "spark"
     return next((tool for tool in _TOOLS if re.search(rf"/{tool}\b", text(event, "producer").lower())), "")
 
 
 def _job(event: Json, tool: str, writes: list[DatasetUse]) -> tuple[JobName, str]:
-    """And Glue's id for the run, if that is known."""
+    """Returns the job's name, and Glue's id for the run if that is known."""
     name, namespace, facets = text(event, "job", "name"), text(event, "job", "namespace"), event["run"]["facets"]
     account, region = glue_account_and_region(namespace)
     job = JobName(name, namespace, (), account, region)
     if tool == "trino" and _TRINO_QUERY.fullmatch(name):  # else each query would be a job
         written = text(event["outputs"][0], "name") if event["outputs"] else ""
         return replace(job, name=written and f"trino into {written}"), ""
-    if tool in _TOOLS[1:]:  # an Airflow task that starts a Glue job is often named for it, and is not it
+    if tool in _TOOLS[1:]:  # an Airflow task is often named after the Glue job that it starts, but is another job
         return job, ""
     application = text(facets, "spark_applicationDetails", "appName") or _property(facets, "spark.app.name")
     made, glue_run = spark_job(application)
@@ -153,9 +153,8 @@ def _job(event: Json, tool: str, writes: list[DatasetUse]) -> tuple[JobName, str
     exact = _property(facets, "spark.glue.JOB_NAME") or (made.name if made.name != application else "")
     first = name.partition(".")[0]
     if tool != "spark":
-        return replace(
-            job, glue=tuple(dict.fromkeys((name, first) if event["run"].get("runId") else (name,)))
-        ), glue_run
+        spellings = (name, first) if event["run"].get("runId") else (name,)
+        return replace(job, glue=tuple(dict.fromkeys(spellings))), glue_run
     if snake := SNAKE_CASED.fullmatch(first):  # else each run would be a job
         first, glue_run = snake[1], glue_run or snake[2]
     names = (exact,) if exact else tuple(dict.fromkeys(filter(None, (first, application))))

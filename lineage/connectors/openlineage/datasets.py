@@ -1,4 +1,4 @@
-"""OpenLineage's datasets: their names, aliases and statistics."""
+"""Reads the names, aliases, schemas and statistics of the datasets in an OpenLineage event."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _GLUE_CATALOGS = ("awsdatacatalog", "glue", "glue_catalog")
 
 
 def glue_account_and_region(namespace: str) -> tuple[str, str]:
-    """The account and Region of a Glue namespace."""
+    """Returns empty strings if the namespace is not a Glue ARN."""
     found = _GLUE.fullmatch(namespace)
     return (found[2], found[1]) if found and found[2].isdecimal() else ("", "")
 

@@ -1,4 +1,4 @@
-"""While it runs, dbt reports each statement as a child of its model's run, and the model with no SQL of its own."""
+"""Finds a dbt model's SQL. dbt reports each statement as a child of the model's run, and the model without SQL."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ def is_statement(event: Json) -> bool:
 
 
 def of_model(statement: Json) -> Json | None:
-    """The statement that builds the model, as an event of the model's that has its query. None for any other."""
+    """Rewrites the statement that builds a model as an event of that model. Returns None for any other statement."""
     parent, sql = mapping(statement, "run", "facets", "parent"), text(statement, "job", "facets", "sql", "query")
     model, build, sql = text(parent, "job", "name"), _BUILD.search(sql[:20_000]), sql.rstrip("; \t\r\n")
     if not (model and build and sql.endswith(")") and text(parent, "run", "runId")):
         return None
     built = build["name"].rpartition(".")[2].strip('"`')
-    if "__dbt_tmp" not in built and built != model.rpartition(".")[2]:  # a hook's
+    if "__dbt_tmp" not in built and built != model.rpartition(".")[2]:  # the statement belongs to a hook
         return None
     facets = {"sql": {"query": sql[build.end() : -1]}, "jobType": {"integration": "DBT"}}
     return {

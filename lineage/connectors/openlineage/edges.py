@@ -1,4 +1,4 @@
-"""The edges that an event states: in the `lineage` facet, or else in `columnLineage`."""
+"""Reads the edges that an event states in its `lineage` facet, or else in its `columnLineage` facet."""
 
 from __future__ import annotations
 
@@ -16,31 +16,31 @@ _INFLUENCES = {"JOIN": Kind.JOIN, "FILTER": Kind.FILTER, "GROUP_BY": Kind.GROUP}
 
 
 def explicit_entries(event: Json) -> list[tuple[Json, Json]]:
-    """Each target of a `lineage` facet, with what is said of it."""
+    """Returns each target dataset of a `lineage` facet, with the entry that lists its sources."""
     entries = [one for one in items(event, "job", "facets", "lineage", "entries") if _is_dataset(one)]
     own = [(one, mapping(one, "facets", "lineage")) for one in event["outputs"]]
     return [
         *((one, one) for one in entries),
-        *((one, said) for one, said in own if "inputs" in said or "fields" in said),
+        *((one, entry) for one, entry in own if "inputs" in entry or "fields" in entry),
     ]
 
 
 def edges_of(event: Json, name: Namer) -> list[ObservedEdge]:
-    links: list[ObservedEdge] = []
-    explicit = [(name(target), said) for target, said in explicit_entries(event)]
-    for target, said in explicit:
-        links += _edges(target, mapping(said, "fields"), "inputs", items(said, "inputs"), name)
+    edges: list[ObservedEdge] = []
+    explicit = [(name(target), entry) for target, entry in explicit_entries(event)]
+    for target, entry in explicit:
+        edges += _edges(target, mapping(entry, "fields"), "inputs", items(entry, "inputs"), name)
     stated = {target for target, _ in explicit}
     for output in event["outputs"]:
         if name(output) not in stated:
             facet = mapping(output, "facets", "columnLineage")
-            links += _edges(name(output), mapping(facet, "fields"), "inputFields", items(facet, "dataset"), name)
-    return list(dict.fromkeys(links))
+            edges += _edges(name(output), mapping(facet, "fields"), "inputFields", items(facet, "dataset"), name)
+    return list(dict.fromkeys(edges))
 
 
-def without_inferred_filters(links: list[ObservedEdge], reads: list[DatasetUse]) -> list[ObservedEdge]:
+def without_inferred_filters(edges: list[ObservedEdge], reads: list[DatasetUse]) -> list[ObservedEdge]:
     """Spark's listener reads the optimised plan, which has a filter on each join key and on each exploded column."""
-    keys = {(link.source, link.source_column.lower(), link.target) for link in links if link.kind is Kind.JOIN}
+    keys = {(edge.source, edge.source_column.lower(), edge.target) for edge in edges if edge.kind is Kind.JOIN}
     nested = {
         (use.data, column.lower())
         for use in reads
@@ -48,11 +48,11 @@ def without_inferred_filters(links: list[ObservedEdge], reads: list[DatasetUse])
         if (type or "").lower().startswith(("array", "map"))
     }
 
-    def inferred(link: ObservedEdge) -> bool:
-        source = link.source, link.source_column.lower()
-        return link.kind is Kind.FILTER and (source in nested or (*source, link.target) in keys)
+    def inferred(edge: ObservedEdge) -> bool:
+        source = edge.source, edge.source_column.lower()
+        return edge.kind is Kind.FILTER and (source in nested or (*source, edge.target) in keys)
 
-    return [link for link in links if not inferred(link)]
+    return [edge for edge in edges if not inferred(edge)]
 
 
 def _edges(target: DatasetName, fields: Json, key: str, whole: list[Any], name: Namer) -> Iterator[ObservedEdge]:
@@ -60,7 +60,7 @@ def _edges(target: DatasetName, fields: Json, key: str, whole: list[Any], name: 
         *((c.strip()[:_MAX_TEXT], e, items(e, key)) for c, e in fields.items()),
         ("", None, whole),
     ]:
-        # Before transformations, a column had one type and description for all its sources.
+        # Older events have no `transformations`, but one type and description for all of a column's sources.
         older = {
             "subtype": text(entry, "transformationType")[:_MAX_TEXT],
             "description": text(entry, "transformationDescription")[:_MAX_TEXT].rstrip(),
@@ -70,20 +70,20 @@ def _edges(target: DatasetName, fields: Json, key: str, whole: list[Any], name: 
             yield ObservedEdge(data, target)
             for step in (items(source, "transformations") or [older]) if field and field not in _HIDDEN else ():
                 kind = _kind(step, field, column)
-                if kind in INFLUENCE_KINDS:  # of the whole dataset, also where it is copied into every column
+                if kind in INFLUENCE_KINDS:  # it applies to the whole dataset, even if it is listed under a column
                     yield ObservedEdge(data, target, kind, field, "", text(step, "description"))
                 elif kind and column:
                     yield ObservedEdge(data, target, kind, field, column, text(step, "description"))
 
 
 def _kind(step: Any, source: str, target: str) -> Kind | None:
-    """None for a sort, a window or a condition, which neither makes a value nor decides the rows."""
+    """Returns None for a sort, a window or a condition, which neither makes a value nor selects rows."""
     subtype = text(step, "subtype").upper()
     if text(step, "type").upper() == "INDIRECT":
         return _INFLUENCES.get(subtype)
     if subtype == "IDENTITY":
         return Kind.DIRECT if source.lower() == target.lower() else Kind.RENAME
-    # A source whose way is not given must not pass for a plain copy, which a policy may confirm unseen.
+    # An unknown transformation must not pass for a plain copy, which a policy may confirm without review.
     return Kind.AGGREGATION if subtype == "AGGREGATION" else Kind.CALCULATION
 
 

@@ -1,4 +1,4 @@
-"""What an event must have to be accepted, and ways to read the rest, which may be missing or of any type."""
+"""Validates the required parts of an OpenLineage event, and reads the optional parts, which may be of any type."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ MAX_DATASETS = 10_000
 
 
 def check(event: Any) -> None:
-    """Raises `Unreadable`. A facet is never a reason: one that is malformed is passed over."""
+    """Raises `InvalidEvent`. A malformed facet is no error, and is ignored later."""
     if not isinstance(event, dict):
         raise InvalidEvent("An event is a JSON object.")
     time_of(event)
@@ -42,7 +42,7 @@ def check(event: Any) -> None:
 
 
 def time_of(event: Json) -> datetime:
-    """In UTC, which a time without an offset is taken to be."""
+    """Returns the event's time in UTC. A time without an offset is taken to be in UTC."""
     with suppress(ValueError, OverflowError):
         moment = isoparse(text(event, "eventTime"))
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)

@@ -1,4 +1,4 @@
-"""Reads another Headwater's export. Its edges are proposals, like any sender's, and are no evidence of a run."""
+"""Imports another Headwater's export. Its edges are proposals, like any sender's, and are no evidence of a run."""
 
 from __future__ import annotations
 
@@ -95,7 +95,7 @@ def _edges(output: Json) -> Iterator[_ExportedEdge]:
 
 
 def _owner(facets: Json, scope: Scope) -> Json | None:
-    """The job of an asset that is new. It may be met as a source before its own event comes."""
+    """Returns the job that owns a new asset, which may appear as a source before its own event arrives."""
     if facets["headwater"].get("kind") not in Dataset.ASSETS or stored([(asset := _draft(facets, None, scope)).key]):
         return None
     named = {"kind": Job.Kind.ASSET, "name": f"{asset.kind} {asset.name}"}
@@ -116,7 +116,7 @@ def _datasets(
 
 
 def _draft(facets: Json, job: Job | None, scope: Scope) -> Dataset:
-    """What it says of a dataset counts only where the dataset is new, and the sender's to describe."""
+    """The event's description counts only if the dataset is new and the sender may describe it."""
     given = facets["headwater"]
     name, account, region = _text(given, "name", 1100), _text(given, "account", 64), _text(given, "region", 64)
     if not name:
@@ -142,7 +142,7 @@ def _replace(
 ) -> None:
     said = {"inputs": {"time": time.timestamp()}, "created_at": timezone.now()}
     analysis, _ = Analysis.objects.update_or_create(job=job, **_REPORTER, current=True, defaults=said)
-    # An edge that is known here may be our own, come back: as a claim it would keep itself alive.
+    # An edge that is already known may be from our own export. Claiming it again would keep it from being retired.
     known = Claim.objects.filter(relationship__job=job)
     others = job.relationships.live().filter(pk__in=known.exclude(**_REPORTER).values("relationship"))
     taken, claims = {identity_of(one) for one in others.select_related("source", "target")}, []

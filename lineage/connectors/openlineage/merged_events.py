@@ -1,4 +1,4 @@
-"""A run's events add up to one, in whatever order and however often they come."""
+"""Merges the events of one run into a single event, whatever their order and however often each arrives."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class MergedEvents:
 
     @property
     def times(self) -> dict[str, tuple[str, str]]:
-        """The first and the last of each type of event."""
+        """Maps each type of event to the times of its first and last occurrence."""
         return dict(self.state["times"])
 
     def event(self) -> Json:
@@ -63,7 +63,7 @@ def _facets(given: Json, holder: str) -> Json:
 
 
 def _plain(kept: Json) -> Json:
-    """With the three holders' facets in one, as some producers put them in the wrong one."""
+    """Puts `facets`, `inputFacets` and `outputFacets` together, because some producers use the wrong one."""
     facets = {key[6:]: value for key, (_, value) in kept.items() if key.startswith("facet ")}
     fields = {key: value for key, (_, value) in kept.items() if not key.startswith("facet ")}
     return fields | {"facets": {name: facet for name, facet in facets.items() if facet.get("_deleted") is not True}}

@@ -1,1 +1,1 @@
-"""Spline: its agent posts plans and events, or they are pulled from its server. Each plan is traced to columns."""
+"""Reads Spline's plans and events, which its agent posts or which are pulled from its server."""

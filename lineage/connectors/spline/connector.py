@@ -1,4 +1,4 @@
-"""The inbox's readers. A plan says what a write would do, and each of its events that it was done, or failed."""
+"""Joins each Spline event to its plan. The plan says what a write would do, and the event whether it succeeded."""
 
 from __future__ import annotations
 
@@ -36,23 +36,23 @@ def _read_plan(event: Event) -> Iterator[Observation]:
 
 
 def _read_event(event: Event) -> Iterator[Observation]:
-    said = event.document
-    if (plan := reader_state.load(event, PRODUCER, said["planId"])) is None:
-        raise MissingPrerequisite(f"Its plan, {said['planId']}, has not come.")
-    at = datetime.fromtimestamp(said["timestamp"] / 1000, UTC)
-    if at > event.received_at + CLOCK_SKEW:  # it would stay the latest word on its datasets
+    execution = event.document
+    if (plan := reader_state.load(event, PRODUCER, execution["planId"])) is None:
+        raise MissingPrerequisite(f"Its plan, {execution['planId']}, has not come.")
+    at = datetime.fromtimestamp(execution["timestamp"] / 1000, UTC)
+    if at > event.received_at + CLOCK_SKEW:  # it would remain the latest write to its datasets
         raise InvalidEvent("Its timestamp is more than a day ahead of this server's clock.")
     planned = _observation(plan, at)
-    [write], failed = planned.writes, said["error"] is not None
+    [write], failed = planned.writes, execution["error"] is not None
     yield replace(
         planned,
-        step=f"{plan['id']}/{said['timestamp']}",
-        run=said["appId"],
-        application=said["appId"],
+        step=f"{plan['id']}/{execution['timestamp']}",
+        run=execution["appId"],
+        application=execution["appId"],
         state=Run.State.FAILED.value if failed else Run.State.SUCCEEDED.value,
-        error=said["error"] or "",
-        started_at=at - timedelta(microseconds=(said["durationNs"] or 0) // 1000),
-        writes=(write if failed else replace(write, rows=said["rows"], bytes=said["bytes"]),),
+        error=execution["error"] or "",
+        started_at=at - timedelta(microseconds=(execution["durationNs"] or 0) // 1000),
+        writes=(write if failed else replace(write, rows=execution["rows"], bytes=execution["bytes"]),),
     )
 
 
@@ -68,8 +68,8 @@ def _observation(plan: Json, at: datetime) -> Observation:
         glue_run=glue_run,
         reads=traced.reads,
         writes=(traced.write,),
-        links=traced.links,
-        blind=traced.blind,
+        edges=traced.edges,
+        gaps=traced.gaps,
         planned=True,
         explicit=True,
     )

@@ -1,4 +1,4 @@
-"""A Spline server's consumer API, as of version 0.7."""
+"""Calls a Spline server's consumer API, as of version 0.7."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 60
 
 
 class ServerUnavailable(Exception):
-    """The server gives nothing. No message repeats its answer."""
+    """The server cannot be used at present. No message quotes its response."""
 
 
 class ConsumerApi:
@@ -41,7 +41,7 @@ class ConsumerApi:
         raise ServerUnavailable(f"{self._client.url} does not answer as Spline's consumer API does. {cause}")
 
     def events(self, page: int, **filters: Any) -> tuple[list[Json], int]:
-        """One page, oldest first, and the number on all pages."""
+        """Returns one page of events, oldest first, and the total number of events."""
         query = {"pageNum": page, "pageSize": PAGE, "sortField": "timestamp", "sortOrder": "asc"} | filters
         answer = self._get("execution-events", **query)
         items, total = answer.get("items"), answer.get("totalCount")

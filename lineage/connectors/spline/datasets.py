@@ -1,4 +1,4 @@
-"""From the agent's address for what an operation reads or writes to a dataset's name, with no credential in it."""
+"""Converts the address that a Spline operation reads or writes to a dataset name without credentials."""
 
 from __future__ import annotations
 
@@ -10,15 +10,15 @@ from lineage.analysis.unknown import HOLE
 from lineage.ingest.events.name_matching import server_table
 from lineage.ingest.events.observations import DatasetName, InvalidEvent
 
-_USER = re.compile(r"(?i)^((?!abfs|wasb)[a-z][a-z0-9+.-]*://)[^/@]*@")  # before Azure's @ stands a container
-_SECRET_KEY = re.compile(r"(?i)^(s3[an]?://)[^/@:]+:[^@]*@")  # AWS's may hold a slash
+_USER = re.compile(r"(?i)^((?!abfs|wasb)[a-z][a-z0-9+.-]*://)[^/@]*@")  # in Azure, @ follows a container
+_SECRET_KEY = re.compile(r"(?i)^(s3[an]?://)[^/@:]+:[^@]*@")  # an AWS secret key may hold a slash
 _TABLE = re.compile(r"(?:[\w-]+\.)?([\w-]+\.[\w-]+)")
 _SERVER_TABLE = re.compile(r"""[\w$#."`\[\] -]+""")
 _QUERY = re.compile(r"(?i):\s*(?:\(|(?:select|with)\b)")
 
 
 def dataset_name(address: str, params: Json) -> DatasetName | None:
-    """None for a JDBC query, in which the plan names no table."""
+    """Returns None for a JDBC query, for which the plan names no table."""
     address = HOLE.sub("\ufffd", address)  # the analyser's own marks for unknowns
     if address.lower().startswith("jdbc:"):
         return _jdbc(address, {key.lower(): value for key, value in params.items()})
@@ -29,7 +29,7 @@ def dataset_name(address: str, params: Json) -> DatasetName | None:
 
 
 def _jdbc(address: str, options: Json) -> DatasetName | None:
-    """The address is the URL, a colon and the table. In masking a password at the URL's end, the agent takes both."""
+    """The address has the form URL:table. When the agent masks a password that ends the URL, it masks the table too."""
     url, _, table = (address, "", "") if address.endswith("*") else address.rpartition(":")
     table = options["dbtable"].strip() if isinstance(options.get("dbtable"), str) else table
     if options.get("query") or _QUERY.search(address) or _QUERY.match(f":{table}"):

@@ -1,4 +1,4 @@
-"""Plans and events as they are stored: checked, and cut down to what lineage needs.
+"""Validates Spline's plans and events, and keeps only what lineage needs.
 
 A plan's options and constants are not kept, since at run time any of them may be a secret. Its attributes and
 expressions become one list of terms, each of which comes after those that it is made of.
@@ -80,7 +80,7 @@ def event(given: Any) -> Json:
 
 
 def in_order(nodes: Mapping[str, Json]) -> list[Json]:
-    """Each after its `children`."""
+    """Sorts the nodes so that each comes after its `children`."""
     for key, node in nodes.items():
         _require(nodes, node["children"], key)
     try:
@@ -208,6 +208,6 @@ def _count(value: Any) -> int | None:
 
 
 def _first_line(error: Any) -> str:
-    """The rest is a stack trace."""
+    """Drops the stack trace that follows the first line."""
     said = error.get("message") if isinstance(error, dict) else error
     return (said.strip().partition("\n")[0][:10_000] if isinstance(said, str) else "") or "The write failed."

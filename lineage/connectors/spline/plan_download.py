@@ -1,4 +1,4 @@
-"""A plan in the shape that the agent posted, put together from a server's answers, none of which holds it whole."""
+"""Rebuilds a plan, as the agent posted it, from its operations. A Spline server never returns a plan whole."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class _PlanBuilder:
         operations: dict[str, list[Json]] = {"Write": [], "Read": [], "Transformation": []}
         for key, detail in details.items():
             inputs = [_schema(detail, index) for index in detail["inputs"]]
-            # The edges come in no order, and the inputs' schemas in the plan's.
+            # The edges come in no order, but the inputs' schemas come in the plan's order.
             ordered = sorted(children.get(key, []), key=lambda child: [*inputs, outputs[child]].index(outputs[child]))
             operation = self._operation(detail["operation"], inputs, outputs[key])
             operations[detail["operation"]["_type"]].append({**operation, "id": key, "childIds": ordered})

@@ -1,4 +1,4 @@
-"""Connects the terms of a stored plan where the agent leaves them loose, or ties them to too much."""
+"""Corrects the graph of a plan's terms where the agent leaves links out (CTEs, unions, rollups) or adds too many."""
 
 from __future__ import annotations
 
@@ -34,25 +34,25 @@ class PlanGraph:
         self.columns: dict[str, list[Json]] = {}
         """The reads that each attribute is a column of."""
         self.influences: list[tuple[Kind, str]] = []
-        self.hidden: dict[str, str] = {}
+        self.term_gaps: dict[str, str] = {}
         """The terms whose sources the plan does not show, each with the reason."""
-        self.unseen: list[str] = []
-        """Why the plan may not show all that is read."""
+        self.read_gaps: list[str] = []
+        """The reasons why the plan may not show everything that is read."""
 
         self._link_ctes()
         reached = self._reached()
         ordered = [operation for operation in in_order(self._operations) if operation["id"] in reached]
         pivoted = {child for one in ordered if self._is_pivot(one) for child in one["children"]}
-        self._hide_subqueries()
+        self._mark_subqueries()
         for operation in ordered:
-            self.spend(sum(len(self._outputs[child]) for child in operation["children"]))
-            self._wire(operation)
+            self.count_steps(sum(len(self._outputs[child]) for child in operation["children"]))
+            self._link_outputs(operation)
             if operation["id"] not in pivoted:  # for some types Spark first groups by the pivot's column too
                 self._note_influences(operation)
         self.output = [self._terms[key] for key in self._outputs[plan["write"]]]
         self.terms = in_order(self._terms)
 
-    def spend(self, steps: int) -> None:
+    def count_steps(self, steps: int) -> None:
         self._steps += steps
         if self._steps > MAX_STEPS:
             raise InvalidEvent(f"Tracing the plan's columns is over the limit of {MAX_STEPS:,} steps.")
@@ -80,16 +80,16 @@ class PlanGraph:
         names = (self._terms[key]["name"] for key in operation["output"])
         return operation["name"] == "Aggregate" and any(name.startswith("__pivot_") for name in names)
 
-    def _hide_subqueries(self) -> None:
-        """The agent does not go into one, and gives as its parts the outer columns that it is correlated on."""
+    def _mark_subqueries(self) -> None:
+        """The agent does not look inside a subquery. It lists the correlated outer columns as the subquery's parts."""
         for key, term in self._terms.items():
             if term["form"] in _SUBQUERIES:
                 term["children"] = []
-                self.hidden[key] = "Spline's plan does not show what a subquery reads."
+                self.term_gaps[key] = "Spline's plan does not show what a subquery reads."
             elif term["form"] == MISSING:
-                self.hidden[key] = "Spline's plan leaves out the expression."
+                self.term_gaps[key] = "Spline's plan leaves out the expression."
 
-    def _wire(self, operation: Json) -> None:
+    def _link_outputs(self, operation: Json) -> None:
         key, name, children = operation["id"], operation["name"], operation["children"]
         inputs = [self._outputs[child] for child in children]
         own = operation["output"] if operation is not self.write else []
@@ -100,7 +100,7 @@ class PlanGraph:
             self._sourceless.add(key)
             return
         if not children and operation is not self.write and not (name == "Project" and own):  # as SELECT 1 is
-            self.unseen.append(f"Spline's plan does not show what {name or 'a step'} reads.")
+            self.read_gaps.append(f"Spline's plan does not show what {name or 'a step'} reads.")
         if not own:
             return
         taken = {attribute for listed in inputs for attribute in listed}
@@ -112,10 +112,10 @@ class PlanGraph:
             if rows and all(len(row) == len(output) for row in rows):
                 self._terms[attribute] = term | {"children": [self._add(term, EITHER, [row[position] for row in rows])]}
             elif not term["children"]:
-                self.hidden[attribute] = f"Spline's plan does not show how {name or 'a step'} makes its columns."
+                self.term_gaps[attribute] = f"Spline's plan does not show how {name or 'a step'} makes its columns."
         if name == "Generate":
             self._split_stack([attribute for attribute in output if attribute not in taken])
-        elif name.startswith("MergeIntoCommand") and inputs[1:]:  # Delta's: what a row keeps is no edge
+        elif name.startswith("MergeIntoCommand") and inputs[1:]:  # in Delta's MERGE, an unchanged value is no edge
             kept = set(inputs[1])
             for term in map(self._terms.__getitem__, output):
                 term["children"] = [child for child in term["children"] if child not in kept]
@@ -124,12 +124,12 @@ class PlanGraph:
         self.reads.append(operation)
         reason = "Spline's plan does not say which tables a JDBC query reads."
         if not operation["data"]:
-            self.unseen.append(reason)
+            self.read_gaps.append(reason)
         for attribute in operation["output"]:
             if operation["data"]:
                 self.columns.setdefault(attribute, []).append(operation)
             else:
-                self.hidden[attribute] = reason
+                self.term_gaps[attribute] = reason
 
     def _split_stack(self, made: list[str]) -> None:
         """The agent ties each column of `stack` to all its arguments, though they take turns."""
@@ -154,4 +154,4 @@ class PlanGraph:
         elif name.removesuffix(" All") in ("Except", "Intersect"):
             self.influences += [(Kind.JOIN, term) for child in operation["children"] for term in self._outputs[child]]
         if name == "LateralJoin":
-            self.unseen.append("Spline's plan does not show what a subquery reads.")
+            self.read_gaps.append("Spline's plan does not show what a subquery reads.")

@@ -1,4 +1,4 @@
-"""The scanner file of Ataccama's Glue scanner, which says what to pull from which Spline server."""
+"""Reads the configuration file of Ataccama's Glue scanner, which says what to pull from which Spline server."""
 
 from __future__ import annotations
 
@@ -46,14 +46,14 @@ def parse(text: str | bytes) -> Any:
 
 
 def read(document: Any) -> tuple[list[PullSettings], list[str]]:
-    """What to pull, and the names of the scanners of other sources. One scanner may stand in place of the file."""
+    """Returns the pulls, and the names of scanners for other sources. The document may also be a single scanner."""
     outer = _normalised(document) if isinstance(document, dict) else {}
     scanners = outer.get("scannerconfigs", [document] if "apiurl" in outer else None)
     if not isinstance(scanners, list) or not all(isinstance(scanner, dict) for scanner in scanners):
         raise Refused('A scanner file is {"scannerConfigs": [{"name": ..., "apiUrl": ...}]}.')
     if len(scanners) > MAX_SCANNERS:
         raise Refused(f"The file is over the limit of {MAX_SCANNERS} scanners.")
-    wanted, ignored = [], []
+    pulls, ignored = [], []
     for number, scanner in enumerate(map(_normalised, scanners), 1):
         name = clipped(storable(" ".join(str(scanner.get("name", "")).split())), 200)
         try:
@@ -63,20 +63,20 @@ def read(document: Any) -> tuple[list[PullSettings], list[str]]:
                     "see Accounts, or `headwater scan --role-arn`."
                 )
             if re.search("(?i)glue|spline", str(scanner.get("sourcetype", "glue"))):
-                wanted.append(_pull_settings(name, scanner))
+                pulls.append(_pull_settings(name, scanner))
             else:
                 ignored.append(name or f"scanner {number}")
         except Refused as refusal:
             raise Refused(
                 f"{name or f'Scanner {number}'}: {refusal}" if name or scanners[1:] else str(refusal)
             ) from None
-    if not wanted:
+    if not pulls:
         raise Refused("There is no scanner whose sourceType is for Glue or Spline.")
-    return wanted, ignored
+    return pulls, ignored
 
 
 def _normalised(given: dict[str, Any]) -> dict[str, Any]:
-    """Keys in lower case, texts trimmed, and without what is empty."""
+    """Puts keys in lower case, trims texts and drops empty values."""
     trimmed = {key.strip().lower(): value.strip() if isinstance(value, str) else value for key, value in given.items()}
     return {key: value for key, value in trimmed.items() if value not in (None, "")}
 
@@ -124,7 +124,7 @@ def _ids(given: Any) -> list[str]:
 
 
 def _moment(given: Any, key: str, time_of_day: time) -> datetime | None:
-    """ISO 8601, in UTC unless it has an offset, or Spline's own milliseconds. A day is the whole of that day."""
+    """Parses milliseconds, or ISO 8601 with UTC as the default. A date alone gets `time_of_day`."""
     if given is None:
         return None
     text = str(given).upper()

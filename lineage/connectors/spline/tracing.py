@@ -1,4 +1,4 @@
-"""Follows a plan's terms from what is written back to the columns that were read."""
+"""Traces each written column of a plan to the columns that were read. It uses topological order, not recursion."""
 
 from __future__ import annotations
 
@@ -25,83 +25,83 @@ _AGGREGATES = {"aggregateexpression", "pythonudaf", "sum", "avg", "mean", "count
 @dataclass(frozen=True, slots=True)
 class Value:
     origins: dict[tuple[DatasetName, str], int] = field(default_factory=dict)
-    """Each column that it is made of, with the strongest step since as a place in `_STRENGTH`."""
+    """Each source column, with the strongest transformation on its path as an index into `_STRENGTH`."""
     text: str = ""
-    hidden: str = ""
-    """Why there may be more."""
+    gap: str = ""
+    """The reason why it may have further sources, if there is one."""
 
 
 @dataclass(frozen=True, slots=True)
 class Trace:
     reads: tuple[DatasetUse, ...]
     write: DatasetUse
-    links: tuple[ObservedEdge, ...]
-    blind: tuple[ObservedGap, ...]
+    edges: tuple[ObservedEdge, ...]
+    gaps: tuple[ObservedGap, ...]
 
 
 def trace(plan: Json) -> Trace:
-    wiring = PlanGraph(plan)
-    terms, target = {term["id"]: term for term in wiring.terms}, DatasetName(**wiring.write["data"][0])
-    values = _values(wiring, terms)
+    graph = PlanGraph(plan)
+    terms, target = {term["id"]: term for term in graph.terms}, DatasetName(**graph.write["data"][0])
+    values = _values(graph, terms)
     reads = dict.fromkeys(
         DatasetUse(
             data, tuple((terms[key]["name"], terms[key]["type"]) for key in read["output"]), partitions=partitions
         )
-        for read in wiring.reads
+        for read in graph.reads
         for data, partitions in _datasets(read).items()
     )
-    links = dict.fromkeys(ObservedEdge(use.data, target) for use in reads)
-    for link in _edges(wiring, values, target):
-        links[link] = None
-        if len(links) > MAX_EDGES:
+    edges = dict.fromkeys(ObservedEdge(use.data, target) for use in reads)
+    for edge in _edges(graph, values, target):
+        edges[edge] = None
+        if len(edges) > MAX_EDGES:
             raise InvalidEvent(f"The plan is over the limit of {MAX_EDGES:,} edges.")
-    blind = [ObservedGap(target, term["name"], values[term["id"]].hidden) for term in wiring.output]
-    blind += [ObservedGap(target, "", reason) for reason in wiring.unseen]
-    blind += [ObservedGap(target, "", values[key].hidden) for _, key in wiring.influences]
-    if reads and not wiring.output:
-        blind.append(ObservedGap(target, "", "Spline's plan names no columns."))
-    columns = tuple((term["name"], term["type"]) for term in wiring.output)
+    gaps = [ObservedGap(target, term["name"], values[term["id"]].gap) for term in graph.output]
+    gaps += [ObservedGap(target, "", reason) for reason in graph.read_gaps]
+    gaps += [ObservedGap(target, "", values[key].gap) for _, key in graph.influences]
+    if reads and not graph.output:
+        gaps.append(ObservedGap(target, "", "Spline's plan names no columns."))
+    columns = tuple((term["name"], term["type"]) for term in graph.output)
     return Trace(
         tuple(reads),
         DatasetUse(target, columns, operation="append" if plan["append"] else "overwrite"),
-        tuple(links),
-        tuple(dict.fromkeys(one for one in blind if one.reason)),
+        tuple(edges),
+        tuple(dict.fromkeys(one for one in gaps if one.reason)),
     )
 
 
-def _edges(wiring: PlanGraph, values: dict[str, Value], target: DatasetName) -> Iterator[ObservedEdge]:
-    for key, name in {term["id"]: term["name"] for term in wiring.output}.items():
+def _edges(graph: PlanGraph, values: dict[str, Value], target: DatasetName) -> Iterator[ObservedEdge]:
+    for key, name in {term["id"]: term["name"] for term in graph.output}.items():
         for (source, column), strength in values[key].origins.items():
             kind = _STRENGTH[strength] if strength or column.lower() == name.lower() else Kind.RENAME
             yield ObservedEdge(source, target, kind, column, name, values[key].text if strength else "")
-    for kind, key in dict.fromkeys(wiring.influences):
-        wiring.spend(len(values[key].origins))
+    for kind, key in dict.fromkeys(graph.influences):
+        graph.count_steps(len(values[key].origins))
         for source, column in values[key].origins:
             yield ObservedEdge(source, target, kind, column, "", values[key].text)
 
 
-def _values(wiring: PlanGraph, terms: dict[str, Json]) -> dict[str, Value]:
+def _values(graph: PlanGraph, terms: dict[str, Json]) -> dict[str, Value]:
     values: dict[str, Value] = {}
-    sources = {read["id"]: _datasets(read) for read in wiring.reads}
+    sources = {read["id"]: _datasets(read) for read in graph.reads}
     for key, term in terms.items():
         parts = [values[child] for child in term["children"]]
-        if key in wiring.columns:
-            wiring.spend(sum(len(sources[read["id"]]) for read in wiring.columns[key]))
-            origins = {(data, term["name"]): 0 for read in wiring.columns[key] for data in sources[read["id"]]}
+        if key in graph.columns:
+            graph.count_steps(sum(len(sources[read["id"]]) for read in graph.columns[key]))
+            origins = {(data, term["name"]): 0 for read in graph.columns[key] for data in sources[read["id"]]}
             values[key] = Value(origins, term["name"])
         else:
             origins, strength = {}, _strength(term, [terms[child] for child in term["children"]])
             for part in parts:
                 for origin, before in part.origins.items():
                     origins[origin] = max(strength, before, origins.get(origin, 0))
-                wiring.spend(len(part.origins))
-            hidden = wiring.hidden.get(key) or next((part.hidden for part in parts if part.hidden), "")
-            values[key] = Value(origins, _text(term, [part.text for part in parts[:50]]), hidden)
+                graph.count_steps(len(part.origins))
+            gap = graph.term_gaps.get(key) or next((part.gap for part in parts if part.gap), "")
+            values[key] = Value(origins, _text(term, [part.text for part in parts[:50]]), gap)
     return values
 
 
 def _datasets(read: Json) -> dict[DatasetName, tuple[str, ...]]:
-    """Of a long list of files or partitions, one stands for the others of its folder, and has their partitions."""
+    """In a long list of files or partitions, the first of each folder stands for the rest and has their partitions."""
     named = [DatasetName(**data) for data in read["data"]]
     if len(named) <= _FEW_ADDRESSES:
         return dict.fromkeys(named, ())

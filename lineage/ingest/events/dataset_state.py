@@ -1,4 +1,7 @@
-"""Which run produced a dataset's current state: by its Iceberg snapshots, or else by the writes that runs reported."""
+"""Finds which run produced a dataset's current state, from its Iceberg snapshots or else from the reported writes.
+
+It walks back to the last write that left no earlier rows.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +35,7 @@ _EFFECT_PHRASES = {
 class Write:
     at: datetime
     effect: str
-    """A key of `_DID`, or `unknown`."""
+    """A key of `_EFFECT_PHRASES`, or `unknown`."""
     whole: bool
     """Whether it left nothing of earlier writes."""
     rows: int | None = None
@@ -47,9 +50,9 @@ class DatasetState:
     basis: str = "none"
     """`snapshots`, `events` or `none`."""
     writes: list[Write] = field(default_factory=list)
-    """Those that the dataset may still hold rows of, newest first."""
+    """The writes whose rows the dataset may still hold, newest first."""
     notes: list[str] = field(default_factory=list)
-    """What could make the answer wrong, and what came later and does not."""
+    """Sentences on what could make the answer wrong, and on later events that do not change it."""
     may_have_partitions: bool = False
 
     @property
@@ -136,13 +139,13 @@ def _committed(snapshot: Snapshot, scope: Scope) -> Write:
 
 
 def _reported(transfers: Sequence[Transfer], node: Dataset, scope: Scope) -> Iterator[Write]:
-    """Where several producers watched a run, the one that says most of it speaks for it."""
-    told: Counter[tuple[int, str]] = Counter()
+    """If several producers reported one run, only the one that gave the most detail is used."""
+    detail: Counter[tuple[int, str]] = Counter()
     for one in transfers:
-        told[one.step.run_id, one.step.producer] += 1 + bool(one.operation) + (one.rows is not None)
-    speakers = {run: producer for (run, producer), _ in reversed(told.most_common())}
+        detail[one.step.run_id, one.step.producer] += 1 + bool(one.operation) + (one.rows is not None)
+    best_producers = {run: producer for (run, producer), _ in reversed(detail.most_common())}
     for one in transfers:
-        if speakers[one.step.run_id] == one.step.producer:
+        if best_producers[one.step.run_id] == one.step.producer:
             # Spark reports the overwrite of some partitions as it does that of all.
             below = one.dataset.kind == Dataset.Kind.PATH and one.dataset.name not in (node.name, node.location)
             partial = one.operation == "overwrite" and bool(one.partitions or node.partition_keys or below)
@@ -169,10 +172,10 @@ def _unfinished(write: Transfer, node: Dataset, scope: Scope) -> str:
 
 
 def _unreported_runs(node: Dataset, state: DatasetState, scope: Scope) -> list[str]:
-    """Glue's history shows that a job ran, and its code that it can write here. Neither shows that it did."""
+    """Notes a run that reported no write, of a job whose code can write this dataset. It may or may not have."""
     names = [node.pk, *node.aliases.values_list("pk", flat=True)]
     writes = Access.objects.filter(dataset__in=names, writes=True, current=True)
-    if node.account:  # of another account's job, only the code can say so
+    if node.account:  # for another account's job, only its code counts as evidence
         writes = writes.filter(Q(job__account=node.account) | ~Q(origin=Origin.RUNTIME))
     writers = Job.objects.filter(pk__in=writes.values("job"))
     reported = Transfer.objects.filter(sent_for(node.account, "step__"), step__run=OuterRef("pk"))

@@ -1,4 +1,4 @@
-"""Stores the datasets that an observation names, and what its sender may say of them."""
+"""Stores the datasets that an observation names, with the locations and columns that its sender may set."""
 
 from __future__ import annotations
 
@@ -20,25 +20,27 @@ from lineage.store.text import clipped
 
 def store_datasets(observation: Observation, names: NameResolver, scope: Scope) -> list[StoredUse]:
     """A table that no catalog has listed gets the location that the producer gives it."""
-    ends = [(use, names.end(use.data, writes=writes), writes) for use, writes in observation.uses]
+    ends = [(use, names.endpoint(use.data, writes=writes), writes) for use, writes in observation.uses]
     datasets = {end: names.dataset(end) for end in {end for _, end, _ in ends}}
-    if not observation.job.name:  # no job's edge needs another account's table
+    if not observation.job.name:  # without a job, no edge needs another account's table
         ends = [one for one in ends if may_describe(datasets[one[1]], scope)]
     new = {end for _, end, _ in ends if datasets[end].pk is None}
     add_datasets(datasets[end] for end in new)
     datasets |= {end: names.dataset(end) for end in new}
-    moved = [(use, datasets[end], writes) for use, end, writes in ends]
+    stored_uses = [(use, datasets[end], writes) for use, end, writes in ends]
     if observation.proves_lineage:  # a run may have failed for the very reason that it had the wrong location
         _set_locations(
             {
                 table.pk: clipped(prefix_of(use.data.uri))
-                for use, table, _ in moved
+                for use, table, _ in stored_uses
                 if s3_uri(use.data.uri).startswith("s3://") and _needs_location(table, scope)
             },
             scope,
         )
-    add_new_columns([(one, name) for use, one, _ in moved if not one.catalogued for name, _ in use.columns], scope)
-    return moved
+    add_new_columns(
+        [(one, name) for use, one, _ in stored_uses if not one.catalogued for name, _ in use.columns], scope
+    )
+    return stored_uses
 
 
 def _needs_location(dataset: Dataset, scope: Scope) -> bool:

@@ -1,4 +1,4 @@
-"""Which job ran: one of Glue's, by a name that may have lost its case and punctuation, or else one outside Glue."""
+"""Matches an event to a Glue job, whose name may have lost its case and punctuation, or else to an external job."""
 
 from __future__ import annotations
 
@@ -23,12 +23,12 @@ _PUNCTUATION = "-_ ./:()"
 @dataclass(frozen=True, slots=True)
 class JobMatch:
     job: Job | None = None
-    rivals: tuple[Job, ...] = ()
-    """The Glue jobs that fit equally well, of which none is taken."""
+    ambiguous: tuple[Job, ...] = ()
+    """The Glue jobs that fit equally well, so that none of them is chosen."""
 
 
 def spark_job(application: str, namespace: str = "") -> tuple[JobName, str]:
-    """The job of a Spark application's name, and Glue's id for the run if Glue made that name."""
+    """Returns the job that a Spark application's name means, and Glue's run id if Glue generated that name."""
     made = _MADE_BY_GLUE.fullmatch(application)
     name, run = made.groups() if made else (application, "")
     return JobName(name, namespace, glue=(name,)), run
@@ -42,12 +42,12 @@ def glue_job(observation: Observation, scope: Scope) -> JobMatch:
         ranked = [(rank, job) for job in _similar_jobs(name, named, scope) if (rank := _rank(job, name, observation))]
         best = tuple(job for rank, job in ranked if rank == max(rank for rank, _ in ranked))
         if best:
-            return JobMatch(best[0]) if len(best) == 1 else JobMatch(rivals=best)
+            return JobMatch(best[0]) if len(best) == 1 else JobMatch(ambiguous=best)
     return JobMatch()
 
 
 def external_job(observation: Observation, scope: Scope, *, create: bool) -> Job | None:
-    """It keeps the account that it first got, since not every event shows one."""
+    """An external job keeps the account that it was first seen in, because not every event shows one."""
     named = observation.job
     name: Json = {
         "kind": Job.Kind.EXTERNAL,
@@ -72,15 +72,17 @@ def external_job(observation: Observation, scope: Scope, *, create: bool) -> Job
 
 
 def of_other_accounts(names: Collection[str], scope: Collection[str]) -> set[str]:
-    """Those of the names that, in any producer's spelling, are a job's outside the scope and none's within it."""
+    """Returns the names that, in any producer's spelling, match a job outside the scope and none inside it."""
     spellings = {
         name: {
             _normalise(spark_job(one)[0].name) for one in (name, name.partition(".")[0], SNAKE_CASED.sub(r"\1", name))
         }
         for name in names
     }
-    jobs = Job.objects.annotate(squashed=_normalised_name()).filter(squashed__in=set[str]().union(*spellings.values()))
-    found = list(jobs.exclude(account="").values_list("squashed", "account"))
+    jobs = Job.objects.annotate(normalised=_normalised_name()).filter(
+        normalised__in=set[str]().union(*spellings.values())
+    )
+    found = list(jobs.exclude(account="").values_list("normalised", "account"))
     theirs = {name for name, _ in found} - {name for name, account in found if account in scope}
     return {name for name in names if spellings[name] & theirs}
 
@@ -90,10 +92,10 @@ def _normalise(name: str) -> str:
 
 
 def _normalised_name() -> Lower | Replace:
-    squashed: Lower | Replace = Lower("name")
+    normalised: Lower | Replace = Lower("name")
     for mark in _PUNCTUATION:
-        squashed = Replace(squashed, Value(mark), Value(""))
-    return squashed
+        normalised = Replace(normalised, Value(mark), Value(""))
+    return normalised
 
 
 def _similar_jobs(name: str, named: JobName, scope: Scope) -> list[Job]:
@@ -101,18 +103,18 @@ def _similar_jobs(name: str, named: JobName, scope: Scope) -> list[Job]:
         Job.objects.within(scope)
         .filter(kind=Job.Kind.GLUE)
         .defer("definition", "tags")
-        .alias(squashed=_normalised_name())
+        .alias(normalised=_normalised_name())
     )
-    alike = jobs.filter(squashed=_normalise(name))
+    similar = jobs.filter(normalised=_normalise(name))
     return [
         job
-        for job in (alike | jobs.filter(name=name)).order_by("pk")
+        for job in (similar | jobs.filter(name=name)).order_by("pk")
         if job.account == NO_ACCOUNT or (named.account in ("", job.account) and named.region in ("", job.region))
     ]
 
 
 def _rank(job: Job, name: str, observation: Observation) -> tuple[int, ...] | None:
-    """How well the job fits. None if it is only a namesake of one in an account that has not been scanned."""
+    """Ranks how well the job fits. Returns None if the event is about a job of the same name in another account."""
     places, shared = _accounts_and_regions(observation), NameResolver(job, None).shared_with_code(observation)
     listed = bool(observation.glue_run) and Run.objects.filter(job=job, run_id=observation.glue_run).exists()
     accounts = {NO_ACCOUNT, observation.job.account, *(account for account, _ in places)}

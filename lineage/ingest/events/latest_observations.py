@@ -1,4 +1,4 @@
-"""The latest run to show each set of edges, and the few before it, for when the latest proves to have failed."""
+"""Keeps the latest run that showed each set of edges, and a few earlier runs in case that one is reported as failed."""
 
 from __future__ import annotations
 
@@ -20,37 +20,35 @@ def draft(job: Job, observation: Observation, scope: Scope, names: NameResolver,
         digest=digest(edges, sorted(report.reads), sorted({repr(output.dataset) for output in report.outputs})),
         observation=observation.to_json(scope),
         seen_at=observation.at,
-        placed_at=job.analysed_at or job.discovered_at,
+        matched_at=job.analysed_at or job.discovered_at,
         guessed=sorted(names.guessed),
     )
 
 
-def stored(sighting: LatestObservation) -> LatestObservation | None:
-    return LatestObservation.objects.filter(
-        job=sighting.job, producer=sighting.producer, digest=sighting.digest
-    ).first()
+def stored(latest: LatestObservation) -> LatestObservation | None:
+    return latest.job.latest_observations.filter(producer=latest.producer, digest=latest.digest).first()
 
 
 def merged(*alike: LatestObservation | None) -> LatestObservation:
-    """The latest of those with one digest, which then remembers the others' runs."""
+    """Returns the latest of several observations of the same edges, with the others' runs added to it."""
     given = [one for one in alike if one]
     latest = max(given, key=lambda one: one.seen_at)
-    runs = {witness["step"]: witness for one in given for witness in steps_of(one)}
+    runs = {step["step"]: step for one in given for step in steps_of(one)}
     del runs[latest.observation["seen"]["step"]]
     latest.observation["earlier"] = sorted(runs.values(), key=lambda one: one["at"], reverse=True)[:EARLIER_RUNS]
     return latest
 
 
-def steps_of(sighting: LatestObservation) -> list[Json]:
-    """Newest first."""
-    seen = sighting.observation["seen"]
-    return [{key: seen[key] for key in _STEP_FIELDS}, *sighting.observation.get("earlier", ())]
+def steps_of(latest: LatestObservation) -> list[Json]:
+    """Returns the steps that showed these edges, newest first."""
+    seen = latest.observation["seen"]
+    return [{key: seen[key] for key in _STEP_FIELDS}, *latest.observation.get("earlier", ())]
 
 
-def save(sighting: LatestObservation) -> None:
-    sighting.pk = None
+def save(latest: LatestObservation) -> None:
+    latest.pk = None
     LatestObservation.objects.bulk_create(
-        [sighting],
+        [latest],
         update_conflicts=True,
         unique_fields=["job", "producer", "digest"],
         update_fields=["observation", "seen_at", "guessed"],

@@ -1,4 +1,4 @@
-"""From a producer's name for a dataset to the one that the analyser gives it, so that both mean one node."""
+"""Converts a producer's name for a dataset to the analyser's name for it, so that both mean one node."""
 
 from __future__ import annotations
 
@@ -24,12 +24,12 @@ _BATCH = re.compile(rf"/(?:{_DAY}(?:[-_/]?[0-3]\d(?:[T_ /-]?[\d:.-]*Z?))?(?:/.*)
 
 
 def server_table(url: str, table: str) -> DatasetName:
-    """A table behind a JDBC URL."""
+    """Names a table behind a JDBC URL."""
     return DatasetName(Server.at(url).dataset(table).name)
 
 
 def table_address(url: str, table: str) -> str:
-    """The table's address, if the URL is a server's and names the database too, as a JDBC URL does."""
+    """Returns the table's URI if the URL names a server and a database, as a JDBC URL does."""
     with suppress(ValueError):
         if (_SERVER.match(url) or url.lower().startswith("oracle:")) and (server := Server.at(url)).database:
             return server.dataset(table).name
@@ -41,7 +41,7 @@ def is_path(uri: str) -> bool:
 
 
 def partition_of(uri: str) -> str:
-    """The `key=value` folders or the date in a path, which name a part of a dataset."""
+    """Returns the part of a path that names a partition: its `key=value` folders, or a date."""
     path = s3_uri(uri)
     if not is_path(path):
         return ""
@@ -50,27 +50,27 @@ def partition_of(uri: str) -> str:
 
 
 class NameResolver:
-    """The names of one observation, as its job would mean them."""
+    """Resolves the dataset names of one observation, as its job's code would mean them."""
 
-    def __init__(self, job: Job | None, scope: Scope, *, exact: bool = False, coded: bool = True) -> None:
+    def __init__(self, job: Job | None, scope: Scope, *, exact: bool = False, use_code: bool = True) -> None:
         """`exact` says that paths name datasets, as declared ones do, and not the batch that one run touched.
 
-        Unless `coded`, the names are those from before the job's code was read.
+        Without `use_code`, the names are those that would be given before the job's code was analysed.
         """
-        self._job, self._scope, self._exact, self._coded = job, scope, exact, coded
-        self.ends: dict[tuple[DatasetName, bool], Endpoint] = {}
+        self._job, self._scope, self._exact, self._use_code = job, scope, exact, use_code
+        self.endpoints: dict[tuple[DatasetName, bool], Endpoint] = {}
         self._stored: dict[Endpoint, Dataset] = {}
         self.guessed: set[str] = set()
         """The tables that no catalog lists, whose account may turn out to be another."""
 
-    def end(self, data: DatasetName, *, writes: bool) -> Endpoint:
-        if (data, writes) not in self.ends:
+    def endpoint(self, data: DatasetName, *, writes: bool) -> Endpoint:
+        if (data, writes) not in self.endpoints:
             table = self._table(data) if data.table else None
-            self.ends[data, writes] = table or self._address(data.uri, writes)
-        return self.ends[data, writes]
+            self.endpoints[data, writes] = table or self._address(data.uri, writes)
+        return self.endpoints[data, writes]
 
     def dataset(self, end: Endpoint) -> Dataset:
-        """It is unsaved if it is new."""
+        """Returns the stored dataset, or an unsaved one if it is new."""
         if end not in self._stored:
             named = identify(end, *self._place, self._job)
             if not (found := stored([named.key])):
@@ -79,22 +79,22 @@ class NameResolver:
         return self._stored[end]
 
     def possible_nodes(self, data: DatasetName) -> set[int]:
-        """What it is called now, and what it may have been called before a catalog listed it."""
-        ends = [self.end(data, writes=False)]
+        """Returns the node that the name means now, and those that it may have meant before a catalog listed it."""
+        endpoints = [self.endpoint(data, writes=False)]
         if is_path(data.uri):
             path = s3_uri(_LOCAL.sub("", data.uri))
-            ends += [self._path(path, False), Endpoint(path if self._exact else _without_batch(prefix_of(path)))]
-        found = [self.dataset(end) for end in ends]
+            endpoints += [self._path(path, False), Endpoint(path if self._exact else _without_batch(prefix_of(path)))]
+        found = [self.dataset(end) for end in endpoints]
         if data.table:
             tables = Dataset.objects.filter(kind=Dataset.Kind.TABLE, name=short_name(data.table))
             found += tables.filter(account__in=(data.account, "", NO_ACCOUNT)) if data.account else tables
         return {node_id(dataset) for dataset in found if dataset.pk}
 
     def shared_with_code(self, observation: Observation) -> int:
-        """How many of the reads and writes the job's code has too."""
-        known = {(node_id(access.dataset), access.writes) for access in self._code}
+        """Counts the reads and writes that the job's code has too."""
+        known = {(node_id(access.dataset), access.writes) for access in self._code_accesses}
         seen = (
-            ((self.dataset(self.end(use.data, writes=writes)), writes) for use, writes in observation.uses)
+            ((self.dataset(self.endpoint(use.data, writes=writes)), writes) for use, writes in observation.uses)
             if known
             else ()
         )
@@ -105,8 +105,8 @@ class NameResolver:
         return (self._job.account, self._job.region) if self._job else ("", "")
 
     @cached_property
-    def _code(self) -> list[Access]:
-        if not (self._job and self._coded) or self._job.kind == Job.Kind.EXTERNAL:
+    def _code_accesses(self) -> list[Access]:
+        if not (self._job and self._use_code) or self._job.kind == Job.Kind.EXTERNAL:
             return []
         accesses = self._job.accesses.filter(origin=Origin.STATIC, current=True)
         return list(accesses.select_related("dataset").defer("columns", "evidence"))
@@ -117,19 +117,21 @@ class NameResolver:
             if data.account and account != NO_ACCOUNT:
                 return Endpoint(name, None, data.account, data.region or region)
             # The code may say that it is another account's table.
-            meant = {(one.dataset.account, one.dataset.region) for one in self._code if one.dataset.name == name}
+            meant = {
+                (one.dataset.account, one.dataset.region) for one in self._code_accesses if one.dataset.name == name
+            }
             return Endpoint(name, None, *meant.pop()) if len(meant) == 1 else Endpoint(name)
-        fitting = self._namesakes(name, data)
+        fitting = self._candidate_tables(name, data)
         if len(fitting) != 1 or not fitting[0].catalogued:
             self.guessed.add(name)
         if len(fitting) == 1:
             return _endpoint_of(fitting[0])
         if not data.account and data.uri.startswith("s3"):
-            return None  # the name is another metastore's, or several accounts': the files say more
+            return None  # the name is ambiguous or from another metastore, so the path identifies it better
         return Endpoint(name, None, data.account or None, data.region or None)
 
-    def _namesakes(self, name: str, data: DatasetName) -> list[Dataset]:
-        """The stored tables that a job outside Glue may mean, the likeliest alone."""
+    def _candidate_tables(self, name: str, data: DatasetName) -> list[Dataset]:
+        """Returns the likeliest of the stored tables that an external job may mean."""
         found = []
         for table in Dataset.objects.within(self._scope).filter(kind=Dataset.Kind.TABLE, name=name):
             placed = data.account in ("", table.account) and data.region in ("", table.region)
@@ -146,23 +148,27 @@ class NameResolver:
         return Endpoint(self._on_server(uri) if _SERVER.match(uri) and "{" not in uri else uri)
 
     def _path(self, path: str, writes: bool) -> Endpoint:
-        """A run names the folder or file that it touched. The code and the catalog name what that is a part of."""
-        coded = {_LOCAL.sub("", one.dataset.name): one.dataset.name for one in self._code if one.writes == writes}
-        if path in coded or self._exact:
-            return Endpoint(coded.get(path, path))
+        """A run names the folder or file that it touched, while the code and the catalog name the whole dataset."""
+        in_code = {
+            _LOCAL.sub("", one.dataset.name): one.dataset.name for one in self._code_accesses if one.writes == writes
+        }
+        if path in in_code or self._exact:
+            return Endpoint(in_code.get(path, path))
         located = Dataset.objects.filter(kind=Dataset.Kind.TABLE, location__among=prefixes(clipped(path)))
-        above = [name for name in coded if path.startswith(f"{name}/")]
+        above = [name for name in in_code if path.startswith(f"{name}/")]
         whole = _without_batch(prefix_of(path))
         if location := max(located.values_list("location", flat=True), key=len, default=""):
-            # The store makes such a path an alias of the table, unless a steward has parted the two.
-            return Endpoint(max([location, *(coded[name] for name in above)], key=len))
+            # The store makes such a path an alias of the table, unless a steward has separated the two.
+            return Endpoint(max([location, *(in_code[name] for name in above)], key=len))
         if above:
-            return Endpoint(coded[max(above, key=len)])
-        trimmed = [name for name in coded if _without_batch(name) == whole]  # the producer cut what the code spells out
-        return Endpoint(coded[trimmed[0]] if len(trimmed) == 1 and whole == path else whole)
+            return Endpoint(in_code[max(above, key=len)])
+        trimmed = [
+            name for name in in_code if _without_batch(name) == whole
+        ]  # the producer cut what the code spells out
+        return Endpoint(in_code[trimmed[0]] if len(trimmed) == 1 and whole == path else whole)
 
     def _on_server(self, uri: str) -> str:
-        """Code often leaves out the default schema, and producers as often spell it."""
+        """Code often leaves out the default schema, while producers often include it."""
         scheme, _, rest = uri.partition("://")
         authority, _, table = rest.partition("/")
         server = Server.at(f"{'sqlserver' if scheme.lower() == 'mssql' else scheme}://{authority}")
@@ -172,13 +178,13 @@ class NameResolver:
         if self._exact or not schema or parts[1:-1] not in ([], [schema]) or len(parts) < 2:
             return name
         spellings = [f"{head}/{parts[0]}.{schema}.{parts[-1]}", f"{head}/{parts[0]}.{parts[-1]}"]
-        known = [one.dataset.name for one in self._code if one.dataset.name in spellings]
+        known = [one.dataset.name for one in self._code_accesses if one.dataset.name in spellings]
         others = Dataset.objects.filter(name__in=spellings).order_by("pk").values_list("name", flat=True)
         return next(iter(known or others), name)
 
 
 def _without_batch(path: str) -> str:
-    """Without the folder of a day or a month, or one part's file: each run would bring a new dataset."""
+    """Drops a day's or month's folder, or a part file. Otherwise each run would add a new dataset."""
     root = "/".join(path.split("/")[:3])
     return root + _BATCH.sub("", path.removeprefix(root))
 

@@ -1,4 +1,4 @@
-"""What a reader makes of events, in the producer's own names and in no protocol's shape."""
+"""Defines what a connector reads from events. It uses the producer's own names and is the same for all protocols."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from lineage.store.text import storable
 MAX_DATASETS, MAX_EDGES = 30_000, 200_000
 CLOCK_SKEW = timedelta(days=1)  # how far ahead of ours a producer's clock may be
 MAX_EXPANSION = 3
-"""How many times the largest event's size the text of one step may have."""
+"""The text of one step may be this many times the size limit of an event."""
+_STORED_AS = {"edges": "links", "gaps": "blind"}
 
 
 class InvalidEvent(Exception):
@@ -23,16 +24,16 @@ class InvalidEvent(Exception):
 
 
 class MissingPrerequisite(Exception):
-    """The event needs another that has not come. It is read again at growing intervals, for about a day."""
+    """The event needs another that has not arrived. It is retried at growing intervals for about a day."""
 
 
 @dataclass(frozen=True, slots=True)
 class JobName:
     name: str
-    """What the job is called if it is none of Glue's."""
+    """The job's name if it matches no Glue job."""
     namespace: str = ""
     glue: tuple[str, ...] = ()
-    """What Glue may call it, likeliest first, in any case and punctuation. Empty where it cannot be Glue's."""
+    """Its possible Glue names, likeliest first, in any case and punctuation. Empty if it cannot be a Glue job."""
     account: str = ""
     region: str = ""
     lossy: bool = False
@@ -41,12 +42,12 @@ class JobName:
 
 @dataclass(frozen=True, slots=True)
 class DatasetName:
-    """A dataset by its address, its table in the Glue or Hive catalog, or both."""
+    """Names a dataset by its URI, its table in the Glue or Hive catalog, or both."""
 
     uri: str = ""
-    """As `s3a://bucket/key/dt=1`, `postgres://host:5432/db.schema.table` or `file:/tmp/x`."""
+    """For example `s3a://bucket/key/dt=1`, `postgres://host:5432/db.schema.table` or `file:/tmp/x`."""
     table: str = ""
-    """As `database.table`."""
+    """In the form `database.table`."""
     account: str = ""
     region: str = ""
 
@@ -64,7 +65,7 @@ class DatasetUse:
     rows: int | None = None
     bytes: int | None = None
     partitions: tuple[str, ...] = ()
-    """Those in `data.uri` are added."""
+    """The partitions in `data.uri` are added to these when the step is stored."""
     operation: str = ""
     version: str = ""
 
@@ -83,7 +84,7 @@ class ObservedEdge:
 
 @dataclass(frozen=True, slots=True)
 class ObservedGap:
-    """What the producer could not follow: a column, or without one the whole dataset."""
+    """A column that the producer could not trace, or the whole dataset if `column` is empty."""
 
     target: DatasetName
     column: str
@@ -92,17 +93,17 @@ class ObservedGap:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """All that is known so far of one step. A later one with the same `step` takes its place."""
+    """All that is known so far about one step of a run. A later observation with the same `step` replaces it."""
 
     producer: str
     """The protocol, and after a slash the tool if it has several: `spline`, `openlineage/dbt`."""
     job: JobName
     at: datetime
-    """When the step was last heard of, which is its end once it has ended."""
+    """The time of the step's end, or of its latest event while it is running."""
     step: str = ""
-    """The producer's id for it. Empty where lineage is declared and nothing ran."""
+    """The producer's id for the step. Empty if the lineage was declared and nothing ran."""
     run: str = ""
-    """The producer's id for the run that it is a part of, if it is not the whole."""
+    """The producer's id for the run, if the step is only a part of it."""
     name: str = ""
     state: str = Run.State.SUCCEEDED.value
     error: str = ""
@@ -113,17 +114,17 @@ class Observation:
     arguments: dict[str, str] = field(default_factory=dict)
     reads: tuple[DatasetUse, ...] = ()
     writes: tuple[DatasetUse, ...] = ()
-    links: tuple[ObservedEdge, ...] = ()
-    """A column's link implies its table's."""
-    blind: tuple[ObservedGap, ...] = ()
+    edges: tuple[ObservedEdge, ...] = ()
+    """An edge between columns implies one between their tables."""
+    gaps: tuple[ObservedGap, ...] = ()
     planned: bool = False
     """It comes from an engine's plan for one write, so every read goes into that write."""
     explicit: bool = False
-    """The `links` are all that there are."""
+    """The producer states every edge, so none is inferred from the reads and writes."""
     streaming: bool = False
     """It moves data while it runs, and may never end."""
     sql: str = ""
-    """Analysed if there are no `links` between columns."""
+    """It is analysed if the producer states no edge between columns."""
     dialect: str = ""
 
     @property
@@ -133,28 +134,29 @@ class Observation:
 
     @property
     def proves_lineage(self) -> bool:
-        """A step that failed, or has only begun, shows what it meant to do."""
+        """A step that failed, or has only begun, shows no more than what it meant to do."""
         return self.state == Run.State.SUCCEEDED or (self.streaming and self.state != Run.State.FAILED)
 
     def check_size(self) -> None:
-        """An event names a dataset once, and each of its edges repeats the name."""
+        """A small event can expand a great deal, because each edge repeats the names of its datasets."""
         if len(self.reads) + len(self.writes) > MAX_DATASETS:
             raise InvalidEvent(f"The run is over the limit of {MAX_DATASETS:,} datasets.")
-        if len(self.links) > MAX_EDGES:
+        if len(self.edges) > MAX_EDGES:
             raise InvalidEvent(f"The run is over the limit of {MAX_EDGES:,} edges.")
         texts = chain(
-            (text for one in self.links for text in (one.source_column, one.target_column, one.transformation)),
-            (text for one in self.links for end in (one.source, one.target) for text in end.texts),
-            (text for one in self.blind for text in (one.column, one.reason, *one.target.texts)),
+            (text for one in self.edges for text in (one.source_column, one.target_column, one.transformation)),
+            (text for one in self.edges for end in (one.source, one.target) for text in end.texts),
+            (text for one in self.gaps for text in (one.column, one.reason, *one.target.texts)),
             (text or "" for use in (*self.reads, *self.writes) for column in use.columns for text in column),
         )
         if sum(map(len, texts)) > (megabytes := MAX_EXPANSION * settings.HEADWATER_EVENT_MEGABYTES) * 2**20:
             raise InvalidEvent(f"The names and expressions of the run's edges are over the limit of {megabytes} MB.")
 
     def to_json(self, scope: Scope) -> Json:
-        """With its sender's scope, which bounds what its names can mean."""
+        """Includes the sender's scope, which limits what the names can mean."""
         times = {"at": self.at.isoformat(), "started_at": self.started_at and self.started_at.isoformat()}
-        return {"seen": storable(asdict(self) | times), "scope": None if scope is None else sorted(scope)}
+        seen = {_STORED_AS.get(name, name): value for name, value in asdict(self).items()}
+        return {"seen": storable(seen | times), "scope": None if scope is None else sorted(scope)}
 
     @classmethod
     def from_json(cls, stored: Json) -> tuple[Observation, Scope]:
@@ -162,18 +164,21 @@ class Observation:
             lists = {"columns": tuple(map(tuple, one["columns"])), "partitions": tuple(one["partitions"])}
             return DatasetUse(**{**one, **lists, "data": DatasetName(**one["data"])})
 
-        def link(one: Json) -> ObservedEdge:
+        def edge(one: Json) -> ObservedEdge:
             ends = {end: DatasetName(**one[end]) for end in ("source", "target")}
             return ObservedEdge(**{**one, **ends, "kind": Kind(one["kind"])})
 
-        given = stored["seen"]
+        def gap(one: Json) -> ObservedGap:
+            return ObservedGap(**{**one, "target": DatasetName(**one["target"])})
+
+        given = dict(stored["seen"])
         parts = {
             "job": JobName(**{**given["job"], "glue": tuple(given["job"]["glue"])}),
             "at": datetime.fromisoformat(given["at"]),
             "started_at": given["started_at"] and datetime.fromisoformat(given["started_at"]),
             "reads": tuple(map(use, given["reads"])),
             "writes": tuple(map(use, given["writes"])),
-            "links": tuple(map(link, given["links"])),
-            "blind": tuple(ObservedGap(**{**one, "target": DatasetName(**one["target"])}) for one in given["blind"]),
+            "edges": tuple(map(edge, given.pop(_STORED_AS["edges"]))),
+            "gaps": tuple(map(gap, given.pop(_STORED_AS["gaps"]))),
         }
         return cls(**{**given, **parts}), stored["scope"]

@@ -1,4 +1,4 @@
-"""What a reader keeps between events. Senders with different scopes share none of it."""
+"""Stores what a connector must remember from one event to the next. Senders with different scopes share none of it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A job's code beside its runs."""
+"""Compares the edges in a job's code with the edges that its runs showed."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ SEEN = ("runtime", "code", "both")
 
 
 def edges_of(job: Job) -> QuerySet[Relationship, Any]:
-    """The job's edges that its code or its runs show, each with `seen`, which says where."""
-    coded = Exists(Claim.objects.filter(relationship=OuterRef("pk"), origin=Origin.STATIC))
+    """Returns the edges that the job's code or runs show. Each has `seen`, which says where."""
+    in_code = Exists(Claim.objects.filter(relationship=OuterRef("pk"), origin=Origin.STATIC))
     ran = Exists(_runtime_claims(job).filter(relationship=OuterRef("pk")))
-    seen = Case(When(coded & ran, then=Value("both")), When(coded, then=Value("code")), default=Value("runtime"))
-    return job.relationships.live().filter(coded | ran).annotate(seen=seen)
+    seen = Case(When(in_code & ran, then=Value("both")), When(in_code, then=Value("code")), default=Value("runtime"))
+    return job.relationships.live().filter(in_code | ran).annotate(seen=seen)
 
 
 def counts(job: Job) -> dict[str, int]:
@@ -29,12 +29,12 @@ def counts(job: Job) -> dict[str, int]:
 
 
 def has_run(job: Job) -> bool:
-    """Whether a producer has reported on the code as it is. Until then there is nothing to compare."""
+    """Tells whether a producer has reported a run of the current code. Until then there is nothing to compare."""
     return _runtime_claims(job).filter(relationship__job=job).exists()
 
 
 def producers_by_edge(job: Job, edges: Iterable[Relationship]) -> dict[int, list[tuple[str, datetime]]]:
-    """By edge, each producer that saw it, and when it last did."""
+    """Maps each edge to the producers that reported it, each with the time of its latest report."""
     claims = _runtime_claims(job).filter(relationship__among=[edge.pk for edge in edges]).order_by("key")
     found = defaultdict(list)
     for edge, producer, seen_at in claims.values_list("relationship", "key", "seen_at"):

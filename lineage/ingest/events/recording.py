@@ -1,4 +1,4 @@
-"""An observation takes its place in the record: on a job, in a run, and as claims on relationships."""
+"""Records an observation: finds its job, stores its step in a run, and claims the edges that it shows."""
 
 from __future__ import annotations
 
@@ -40,32 +40,34 @@ def record_on_job(job: Job, observation: Observation, scope: Scope, earlier: Run
 
 
 def match_job(observation: Observation, scope: Scope, earlier: Run | None) -> Outcome:
-    """A run's first events may name no dataset, and so leave open which of several namesakes it is."""
-    telling = bool(observation.reads or observation.writes or observation.links)
+    """A run's first events may name no dataset, which leaves open which of several jobs of that name it belongs to."""
+    names_datasets = bool(observation.uses or observation.edges)
     if earlier and earlier.job.kind != Job.Kind.EXTERNAL:
-        if earlier.scanned or not telling or Transfer.objects.filter(step__run=earlier).exists():
+        if earlier.scanned or not names_datasets or Transfer.objects.filter(step__run=earlier).exists():
             return Outcome(earlier.job)
-    elif earlier and not telling and Transfer.objects.filter(step__run=earlier).exists():
+    elif earlier and not names_datasets and Transfer.objects.filter(step__run=earlier).exists():
         return Outcome(earlier.job)
     match = job_matching.glue_job(observation, scope)
     if match.job:
         return Outcome(match.job)
     # An orchestrator reports every task, also those that touch no data.
-    job = job_matching.external_job(observation, scope, create=telling or bool(observation.job.glue))
-    if match.rivals:
-        # Whoever has the account of the event's job reads the note.
-        shown = [one for one in match.rivals if not job or job.account in ("", one.account)]
-        rivals = [f"{one.name} ({one.account} {one.region})" for one in shown[:5]]
-        rivals += [f"{len(match.rivals) - len(shown)} in other accounts"] if len(shown) < len(match.rivals) else []
-        return Outcome(job, f"The name fits several Glue jobs, so it is kept apart from them: {', '.join(rivals)}.")
-    return Outcome(job, "" if job else "It names no dataset, and no job that is known.")
+    job = job_matching.external_job(observation, scope, create=names_datasets or bool(observation.job.glue))
+    if match.ambiguous:
+        # Anyone who may see the event's job can read the note, so it names no job of another account.
+        shown = [one for one in match.ambiguous if not job or job.account in ("", one.account)]
+        ambiguous = [f"{one.name} ({one.account} {one.region})" for one in shown[:5]]
+        ambiguous += (
+            [f"{len(match.rivals) - len(shown)} in other accounts"] if len(shown) < len(match.ambiguous) else []
+        )
+        return Outcome(job, f"The name fits several Glue jobs, so it is kept apart from them: {', '.join(ambiguous)}.")
+    return Outcome(job, "" if job else "The event names no dataset and no known job.")
 
 
 def store_step(job: Job, observation: Observation, scope: Scope, earlier: Run | None) -> NameResolver:
     names = resolver_for(job, observation, scope)
-    moved = store_datasets(observation, names, scope)
+    stored_uses = store_datasets(observation, names, scope)
     if observation.step:
-        runs.record_step(job, observation, moved, earlier, scope)
+        runs.record_step(job, observation, stored_uses, earlier, scope)
     return names
 
 
@@ -82,9 +84,9 @@ def _record_edges(job: Job, observation: Observation, scope: Scope, names: NameR
     latest_observations.save(latest_observations.merged(old, new))
 
 
-def drop_if_unused(job: Job, heir: Job | None) -> None:
-    """A job that only stood in for one of Glue's goes once all has moved there. What was decided on stays, retired."""
-    if job.kind != Job.Kind.EXTERNAL or job.runs.exists() or job.sightings.exists():
+def drop_if_unused(job: Job, successor: Job | None) -> None:
+    """Removes an external job once all its runs have moved to Glue jobs. Edges with a decision stay, as retired."""
+    if job.kind != Job.Kind.EXTERNAL or job.runs.exists() or job.latest_observations.exists():
         return
-    Event.objects.filter(job=job).update(job=heir or job)
+    Event.objects.filter(job=job).update(job=successor or job)
     discard_job(job)

@@ -1,4 +1,4 @@
-"""An event as it may be stored: without its secrets, wherever in it they are."""
+"""Removes secrets, and the values of a run's arguments, from an event before it is stored."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _SHORT = 200
 _CONTAINERS = (dict, list)
 _LABELS = ("name", "key", "Name", "Key", "ParameterKey")
 _VALUES = ("value", "Value", "ParameterValue")
-# Where producers put them: OpenLineage's own facets, Airflow's runs and operators, and Spark's command line.
+# Where producers put arguments: OpenLineage's own facets, Airflow's runs and operators, and Spark's command line.
 _ARGUMENTS_KEY = re.compile(
     r"(?i)conf|params|parameters|(?:\w{1,40}_)?(?:args|kwargs)|\w{0,40}arguments|argv|env|env_vars|environmentVariables"
     r"|sun\.java\.command"
@@ -31,7 +31,7 @@ def redacted(event: Any) -> Any:
 
 
 def _redacted(value: Any, depth: int = 0, name: str = "") -> Any:
-    """`name` is what the value stands under. A secret's name holds for everything inside the value."""
+    """`name` is the value's key. If that is a secret's name, everything inside the value is redacted."""
     if isinstance(value, str):
         return _short(name, value) if len(value) <= _SHORT else _text(name, value)
     if not isinstance(value, _CONTAINERS):
@@ -55,7 +55,7 @@ def _label(pair: dict[str, Any]) -> str:
 
 
 def _option(before: Any, item: Any) -> str:
-    """The item before, if it is an option with a secret's name, or such a setting, as in Spark's `getAll()`."""
+    """Returns the previous item if it is an option or a Spark setting with a secret's name."""
     if not isinstance(before, str) or not before.startswith(("-", "spark.", "fs.")) or "=" in before:
         return ""
     return before[-_SHORT:] if is_secret_name(before) and not str(item).startswith("--") else ""

@@ -1,4 +1,4 @@
-"""The report that an observation amounts to: no more than it shows."""
+"""Turns an observation into a report, with only the edges and gaps that the observation shows."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from lineage.store.text import clipped
 
 STATED = (0.9, "A run reported it.")
 PARSED = (0.8, "It is in the SQL of a run.")
-PAIRED = (0.7, "A run read the one and wrote the other, and nothing else on one side.")
+PAIRED = (0.7, "A run read the source and wrote the target, and had only one input or only one output.")
 DECLARED = (0.7, "A producer declared it. No run has shown it.")
 MAX_GAPS, MAX_GAP_SOURCES = 500, 20_000
 
@@ -23,62 +23,65 @@ MAX_GAPS, MAX_GAP_SOURCES = 500, 20_000
 class RunEvidence:
     """The evidence of a runtime edge."""
 
-    said: Json
+    fields: Json
 
     def to_json(self) -> Json:
-        return self.said
+        return self.fields
 
     @classmethod
     def of(cls, seen: Observation) -> RunEvidence:
-        said = {"run": clipped(seen.glue_run or seen.run or seen.step, 255), "step": clipped(seen.name, 512)}
-        return cls({"producer": seen.producer, **(said if seen.step else {}), "at": seen.at.isoformat()})
+        fields = {"run": clipped(seen.glue_run or seen.run or seen.step, 255), "step": clipped(seen.name, 512)}
+        return cls({"producer": seen.producer, **(fields if seen.step else {}), "at": seen.at.isoformat()})
 
 
 def report_of(job: Job, observation: Observation, names: NameResolver) -> Report:
     evidence = cast(tuple[Evidence, ...], (RunEvidence.of(observation),))
-    graded = [(link, STATED) for link in observation.links]
-    if observation.sql and all(link.kind is Kind.TABLE for link in observation.links):
-        graded += [(link, PARSED) for link in sql_edges.edges_in_sql(observation, names)]
+    graded = [(observed, STATED) for observed in observation.edges]
+    if observation.sql and all(observed.kind is Kind.TABLE for observed in observation.edges):
+        graded += [(observed, PARSED) for observed in sql_edges.edges_in_sql(observation, names)]
     unexplained = [use.data for use in observation.writes if observation.reads and not observation.explicit]
-    sources = list(dict.fromkeys(names.end(use.data, writes=False) for use in observation.reads))
-    targets = {names.end(use.data, writes=True) for use in observation.writes}
+    sources = list(dict.fromkeys(names.endpoint(use.data, writes=False) for use in observation.reads))
+    targets = {names.endpoint(use.data, writes=True) for use in observation.writes}
     if len(sources) == 1 or len(targets) == 1:
-        explained = {link.target for link, _ in graded} if len(targets) > 1 else set()
+        explained = {observed.target for observed, _ in graded} if len(targets) > 1 else set()
         grade = STATED if observation.planned and len(targets) == 1 else PAIRED
         # One name for each dataset, or else many partitions on both sides would give their product.
-        inputs = {names.end(use.data, writes=False): use.data for use in observation.reads}
-        bare = {names.end(data, writes=True): data for data in unexplained if data not in explained}
-        graded += [(ObservedEdge(source, target), grade) for target in bare.values() for source in inputs.values()]
+        inputs = {names.endpoint(use.data, writes=False): use.data for use in observation.reads}
+        bare_targets = {names.endpoint(data, writes=True): data for data in unexplained if data not in explained}
+        graded += [
+            (ObservedEdge(source, target), grade) for target in bare_targets.values() for source in inputs.values()
+        ]
 
     edges: dict[tuple[Endpoint, Endpoint, Kind, str], Edge] = {}
-    for link, grade in graded:
+    for observed, grade in graded:
         confidence, reason = grade if observation.step else DECLARED
-        source, target = names.end(link.source, writes=False), names.end(link.target, writes=True)
+        source, target = names.endpoint(observed.source, writes=False), names.endpoint(observed.target, writes=True)
         table = Edge(source, target, Kind.TABLE, confidence, evidence, "runtime", (reason,))
         column = replace(
             table,
-            source=replace(source, column=link.source_column.lower() or None),
-            target=replace(target, column=link.target_column.lower() or None),
-            kind=link.kind,
-            transformation=link.transformation[:2000],
+            source=replace(source, column=observed.source_column.lower() or None),
+            target=replace(target, column=observed.target_column.lower() or None),
+            kind=observed.kind,
+            transformation=observed.transformation[:2000],
         )
-        for edge in (table,) if link.kind is Kind.TABLE else (table, column):
+        for edge in (table,) if observed.kind is Kind.TABLE else (table, column):
             edges.setdefault((edge.source, edge.target, edge.kind, edge.transformation), edge)
 
     gaps = []
-    if job.kind == Job.Kind.EXTERNAL:  # a job whose code is read has the analyser's word on this
+    if job.kind == Job.Kind.EXTERNAL:  # for any other job, the analyser finds the gaps in its code
         reason = "The run had several inputs and several outputs, and did not say which went into which."
-        dark = {names.end(data, writes=True) for data in unexplained} - {edge.target for edge in edges.values()}
-        unknown: list[tuple[Endpoint | None, str]] = [(end, reason) for end in sorted(dark, key=str)]
-        for blind in observation.blind:
-            unknown.append(
-                (replace(names.end(blind.target, writes=True), column=blind.column.lower() or None), blind.reason)
-            )
+        without_source = {names.endpoint(data, writes=True) for data in unexplained} - {
+            edge.target for edge in edges.values()
+        }
+        unknown: list[tuple[Endpoint | None, str]] = [(end, reason) for end in sorted(without_source, key=str)]
+        for gap in observation.gaps:
+            target = names.endpoint(gap.target, writes=True)
+            unknown.append((replace(target, column=gap.column.lower() or None), gap.reason))
         gaps = [
             Gap(end, why, Cause.RUNTIME, evidence, tuple(sources)) for end, why in _limit_gaps(unknown, len(sources))
         ]
     outputs = [
-        Output(names.end(use.data, writes=True), use.columns, complete=False, evidence=evidence)
+        Output(names.endpoint(use.data, writes=True), use.columns, complete=False, evidence=evidence)
         for use in observation.writes
     ]
     # A report's lists name no account, so what is read elsewhere is there only through its edges.
@@ -89,7 +92,7 @@ def report_of(job: Job, observation: Observation, names: NameResolver) -> Report
 
 
 def _limit_gaps(gaps: list[tuple[Endpoint | None, str]], sources: int) -> list[tuple[Endpoint | None, str]]:
-    """Each gap lists every source. Too many become one on each dataset, or else one on the whole job."""
+    """Each gap lists every source, so too many gaps are combined: one for each dataset, or else one for the job."""
     most = min(MAX_GAPS, MAX_GAP_SOURCES // (sources or 1))
     if len(gaps) > most:
         gaps = list({end and replace(end, column=None): reason for end, reason in gaps}.items())

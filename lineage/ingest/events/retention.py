@@ -1,4 +1,4 @@
-"""Old events and runs go. Lineage rests on claims and sightings, which stay."""
+"""Deletes old events and runs. Lineage rests on claims and latest observations, which are kept."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def prune() -> None:
     cut = now - timedelta(days=min(settings.HEADWATER_RUN_DAYS, 36_500))
     old = Run.objects.filter(Q(ended_at=None) | Q(ended_at__lt=cut), started_at__lt=cut)
     superseded = Transfer.objects.written().filter(dataset=OuterRef("dataset"), at__gt=OuterRef("at"))
-    # Not on the word of a sender who is limited to other accounts.
+    # A write that was reported by a sender limited to some accounts supersedes only writes of the same account.
     superseded = superseded.filter(
         Q(step__observation__scope=None) | Q(step__run__job__account=OuterRef("step__run__job__account"))
     )
@@ -31,13 +31,13 @@ def prune() -> None:
     later = Run.objects.filter(job=OuterRef("job"), started_at__gt=OuterRef("started_at"))
     old = old.filter(Exists(later), ~Exists(last_writes))
     for relation in Run._meta.related_objects:
-        if relation.related_model is not RunStep:  # as a snapshot, which is kept for good, keeps the run that wrote it
+        if relation.related_model is not RunStep:  # a run is kept while another row, such as a snapshot, refers to it
             old = old.filter(**{f"{relation.name}__isnull": True})
     _delete(RunStep.objects.filter(run__in=old.filter(scanned=True)))  # scans decide how long they need the run itself
     _delete(old.filter(scanned=False))
 
 
 def _delete(rows: QuerySet[Any]) -> None:
-    """In short transactions, which no sender waits for."""
+    """Deletes in short transactions, so that no sender has to wait."""
     while batch := list(rows.order_by().values_list("pk", flat=True)[:_BATCH]):
         rows.model.objects.filter(pk__in=batch).only("pk").delete()

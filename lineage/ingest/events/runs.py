@@ -1,4 +1,4 @@
-"""One run, however many steps, producers and names it has."""
+"""Stores steps, and joins those of all producers and scans into one run by Glue's run id and Spark's application id."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ StoredUse = tuple[DatasetUse, Dataset, bool]
 
 
 def stored_run(observation: Observation, scope: Scope) -> Run | None:
-    """The run that the same producer has reported this step, or another of its steps, to be in."""
+    """Returns the run in which the same producer has already reported this step or another step of its run."""
     if not observation.step:
         return None
     runs = Run.objects.within(scope).filter(steps__group=_group_key(observation, scope))
@@ -36,7 +36,7 @@ def stored_step(observation: Observation, scope: Scope) -> RunStep | None:
 
 
 def record_step(
-    job: Job, observation: Observation, moved: Sequence[StoredUse], earlier: Run | None, scope: Scope
+    job: Job, observation: Observation, uses: Sequence[StoredUse], earlier: Run | None, scope: Scope
 ) -> None:
     step = RunStep(
         key=_key(observation, observation.step, scope),
@@ -47,9 +47,9 @@ def record_step(
         error=observation.error[:2000],
         started_at=observation.started_at or observation.at,
         ended_at=None if observation.state == Run.State.RUNNING else observation.at,
-        observation=replace(observation, links=(), blind=(), sql="").to_json(scope),
+        observation=replace(observation, edges=(), gaps=(), sql="").to_json(scope),
     )
-    transfers = _transfers(step, moved)
+    transfers = _transfers(step, uses)
     remaining = chunks(transfers)
     with transaction.atomic():
         lock_jobs([job.pk])  # a scan may be storing the same run
@@ -76,9 +76,9 @@ def _save_transfers(transfers: list[Transfer]) -> None:
 
 
 def _key(observation: Observation, name: str, scope: Scope) -> str:
-    """With the job, since a careless producer gives all its runs one id. Not every event spells the job alike.
+    """Includes the job's normalised name, because some producers give all their runs one id.
 
-    With the sender's scope too, so that nobody reaches another's step by its id, or takes that id first.
+    It also includes the sender's scope, so that no sender can change another's step or take its id first.
     """
     job = re.sub(r"[\W_]", "", observation.job.name.lower())
     key = digest(observation.producer.partition("/")[0], observation.job.namespace, job, name)
@@ -90,7 +90,7 @@ def _group_key(observation: Observation, scope: Scope) -> str:
 
 
 def _find_or_create_run(job: Job, observation: Observation, earlier: Run | None) -> Run:
-    """Runs that this step shows to be one become one."""
+    """If this step shows that several stored runs are the same run, they are merged."""
     names = [clipped(name, 255) for name in (observation.glue_run, observation.run or observation.step) if name]
     same = Q(run_id__in=names) | Q(pk=earlier.pk if earlier else 0)
     if observation.application:
@@ -129,13 +129,13 @@ def _merge_runs(run: Run, other: Run) -> None:
 
 
 def _update_run(run: Run, observation: Observation) -> None:
-    """Glue's word stands, once it has said how the run ended."""
+    """Derives the run's state and times from its steps, unless Glue has already said how it ended."""
     run.application_id = run.application_id or clipped(observation.application, 255)
-    # Once the whole has ended, a step that was never heard of again does not keep it running.
+    # Once the top-level step has ended, a step that never reported its end does not keep the run open.
     ended = run.steps.exclude(ended_at=None)
-    over = ended.filter(key=F("group")).exists()
-    if not run.scanned or (over and run.ended_at is None):
-        ends = dict((ended if over else run.steps.all()).order_by().values_list("state").annotate(Max("ended_at")))
+    finished = ended.filter(key=F("group")).exists()
+    if not run.scanned or (finished and run.ended_at is None):
+        ends = dict((ended if finished else run.steps.all()).order_by().values_list("state").annotate(Max("ended_at")))
         order = (Run.State.FAILED, Run.State.STOPPED, Run.State.RUNNING, Run.State.SUCCEEDED)
         run.state = next(state.value for state in order if state in ends)
         run.ended_at = None if Run.State.RUNNING in ends else max(ends.values())
@@ -146,10 +146,10 @@ def _update_run(run: Run, observation: Observation) -> None:
     run.save()
 
 
-def _transfers(step: RunStep, moved: Sequence[StoredUse]) -> list[Transfer]:
+def _transfers(step: RunStep, uses: Sequence[StoredUse]) -> list[Transfer]:
     """Several partitions or files of one dataset are one transfer."""
     transfers: dict[tuple[int, bool], Transfer] = {}
-    for use, dataset, writes in moved:
+    for use, dataset, writes in uses:
         blank = Transfer(step=step, dataset=dataset, writes=writes, at=step.ended_at or step.started_at)
         one = transfers.setdefault((dataset.pk, writes), blank)
         one.rows, one.bytes = _sum(one.rows, use.rows), _sum(one.bytes, use.bytes)

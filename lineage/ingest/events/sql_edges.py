@@ -1,4 +1,4 @@
-"""A run's SQL through the analyser, for producers that send no column lineage."""
+"""Finds edges by analysing a run's SQL, for producers that send no column lineage."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ atexit.register(_analyser.close)
 
 
 class _Lookups(bundle.Catalog):
-    """The run's own datasets are all the tables there are."""
+    """Offers the analyser only the run's SQL and the run's own datasets."""
 
     def __init__(self, text: str, tables: tuple[bundle.Table, ...]) -> None:
         super().__init__(tables)
@@ -49,7 +49,7 @@ class _Lookups(bundle.Catalog):
 
 
 def edges_in_sql(observation: Observation, names: NameResolver) -> Iterator[ObservedEdge]:
-    """Only between the datasets that the run names, where it names any: another name may be a temporary view's."""
+    """If the run names its datasets, yields only edges between those, because other names may be temporary views."""
     dialect = _dialect(observation)
     tables: dict[str, bundle.Table] = {}
     meant: dict[tuple[str, bool], set[DatasetName]] = {}
@@ -60,7 +60,7 @@ def edges_in_sql(observation: Observation, names: NameResolver) -> Iterator[Obse
         meant.setdefault((table.dataset, writes), set()).add(use.data)
 
     def data_of(name: str, writes: bool) -> DatasetName | None:
-        if name == _RESULT:  # as dbt sends a model. In Spark, any more steps may lie between a query and the write.
+        if name == _RESULT:  # dbt sends a model as a bare query. In Spark, more steps may come before the write.
             found = {use.data for use in observation.writes if not observation.planned}
         elif observation.writes if writes else observation.reads:
             found = meant.get((name, writes), set())
@@ -87,7 +87,7 @@ def _analyse(text: str, dialect: str, tables: tuple[bundle.Table, ...]) -> Repor
 
 
 def _dialect(observation: Observation) -> str:
-    """The one that is named, or else that of the server, the tool, or Glue."""
+    """Returns the dialect that the event names, or else that of its server or tool, or else Spark's."""
     schemes = [use.data.uri.partition(":")[0] for use in (*observation.writes, *observation.reads)]
     hints = [observation.dialect, *schemes, observation.producer.partition("/")[2]]
     # An orchestrator's SQL may be any server's, so a name in it is not taken for the catalog's.
@@ -102,15 +102,15 @@ def _uses_catalog_tables(observation: Observation) -> bool:
 
 
 def _unlisted(report: Report, tables: dict[str, bundle.Table], names: NameResolver) -> list[bundle.Table]:
-    """The catalog's schemas of the tables that only the SQL names."""
+    """Returns the catalog's schemas for the tables that only the SQL names."""
     named = {*report.reads, *report.writes} - {*tables, _RESULT}
     found = (_table(DatasetUse(DatasetName(table=name)), names, False) for name in sorted(named) if not is_path(name))
     return [table for table in found if table.columns]
 
 
 def _table(use: DatasetUse, names: NameResolver, writes: bool) -> bundle.Table:
-    """Under the last two parts of its name, as the analyser knows tables."""
-    end = names.end(use.data, writes=writes)
+    """Describes a dataset under the last two parts of its name, which is how the analyser looks tables up."""
+    end = names.endpoint(use.data, writes=writes)
     dataset = names.dataset(end).node
     listed = dataset.columns.filter(position__isnull=False).order_by("position") if dataset.pk else ()
     columns = tuple((column.name, column.type) for column in listed)

@@ -26,16 +26,16 @@ def score():
     for case, plans in cases().items():
         expected, traces = json.loads((CASES / case / "expected.json").read_text()), list(map(trace, plans))
         found = {level: set() for level in counts}
-        for link in (link for one in traces for link in one.links):
-            source, column, target = link.source.uri, link.source_column.lower(), link.target.uri
-            if link.kind == "table":
+        for edge in (edge for one in traces for edge in one.edges):
+            source, column, target = edge.source.uri, edge.source_column.lower(), edge.target.uri
+            if edge.kind == "table":
                 found["tables"].add((source, target))
-            elif link.kind in INFLUENCES:
-                found["influences"].add((source, column, target, link.kind))
+            elif edge.kind in INFLUENCES:
+                found["influences"].add((source, column, target, edge.kind))
             else:
-                found["columns"].add((source, column, target, link.target_column.lower()))
-                kinds += [source, column, target, link.target_column.lower(), link.kind] in expected["columns"]
-        gaps = {(blind.target.uri, blind.column.lower()) for one in traces for blind in one.blind}
+                found["columns"].add((source, column, target, edge.target_column.lower()))
+                kinds += [source, column, target, edge.target_column.lower(), edge.kind] in expected["columns"]
+        gaps = {(gap.target.uri, gap.column.lower()) for one in traces for gap in one.gaps}
         for level in counts.keys() & expected.keys():
             true = {tuple(edge[:4]) for edge in expected[level]}
             counts[level][0] += len(true)
@@ -58,7 +58,7 @@ def test_no_edge_is_invented_and_each_miss_is_a_gap():
 
 
 def edges(traced):
-    named = (((link.source.table or link.source.uri).split(".")[-1], link) for link in traced.links)
+    named = (((edge.source.table or edge.source.uri).split(".")[-1], edge) for edge in traced.edges)
     return {f"{name}.{one.source_column} {one.target_column or one.kind}" for name, one in named if one.source_column}
 
 
@@ -87,7 +87,7 @@ AWKWARD = {
 def test_awkward_write(name):
     (expected, gaps), traced = AWKWARD[name], trace(written_to(name)[0])
     assert edges(traced) == set(filter(None, expected.split(", ")))
-    assert [blind.column for blind in traced.blind] == gaps
+    assert [gap.column for gap in traced.gaps] == gaps
 
 
 def test_an_unused_cte_reads_nothing():
@@ -116,7 +116,7 @@ def test_a_plan_put_together_from_a_servers_answers_says_what_the_posted_one_doe
     plans = [*(plan for plan, _ in posted()), *(plan for listed in cases().values() for plan in listed)]
     for plan in plans:
         one, other = trace(plan), pulled(plan)
-        assert (set(one.links), set(one.blind), one.write) == (set(other.links), set(other.blind), other.write)
+        assert (set(one.edges), set(one.gaps), one.write) == (set(other.edges), set(other.gaps), other.write)
 
 
 def by_the_schema():
@@ -138,7 +138,7 @@ def by_the_schema():
 
 
 def test_a_plan_with_only_what_the_schema_requires():
-    assert [link.kind for link in trace(by_the_schema()).links] == ["table", "aggregation", "rename"]
+    assert [edge.kind for edge in trace(by_the_schema()).edges] == ["table", "aggregation", "rename"]
     assert edges(trace(by_the_schema())) == edges(pulled(by_the_schema())) == {"orders.amount total", "orders.id key"}
 
 
@@ -147,7 +147,7 @@ def test_many_files_are_one_read_with_its_partitions():
     plan["operations"]["reads"][0]["inputSources"] = [f"s3://b/in/day={n % 2}/{n}.json" for n in range(500)]
     [read] = trace(plan).reads
     assert {"day=0", "day=1"} == {partition.partition("/")[0] for partition in read.partitions}
-    assert len(trace(plan).links) == 3
+    assert len(trace(plan).edges) == 3
 
 
 def chain(length, width):
