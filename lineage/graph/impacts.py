@@ -25,9 +25,9 @@ from lineage.models import Column, Dataset, Gap, Scope
 @dataclass(slots=True)
 class Impact:
     items: list[Item]
-    """What confirmed edges lead to."""
+    """The items that confirmed edges lead to."""
     possible: list[Item]
-    """Where the data may go besides."""
+    """The other items that the data may reach."""
     gaps: list[Gap]
     """The gaps that the data enters."""
     stops: Sequence[Stop]

@@ -26,6 +26,7 @@ class OriginRules:
     """The confidence of all its edges, unless each is rated on its own."""
     confidence_gain: float = 0.0
     """The share of the remaining doubt that its claim removes from another origin's edge."""
+    gain_reason: str = ""
     policy_may_confirm: bool = False
     reads_definition: bool = False
     """It reads the job's code or configuration, so it decides the job's coverage and when the job has changed."""
@@ -66,6 +67,7 @@ class Origin(models.TextChoices):
         OriginRules(
             rank=30,
             confidence_gain=0.5,
+            gain_reason="It was also seen at run time.",
             policy_may_confirm=True,
             sees_all_columns=True,
             closes=GapsClosed.ANY,

@@ -200,7 +200,7 @@ class GapQuerySet(models.QuerySet["Gap"]):
         return self.filter(opened_at__lte=at).exclude(ended_at__lte=at).exclude(closed_at__lte=at)
 
     def shown(self) -> Self:
-        """With all that `to_json` needs, in one query."""
+        """Loads all that `to_json` needs in one query."""
         return self.select_related("job", "target__merged_into")
 
 

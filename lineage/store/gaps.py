@@ -20,7 +20,7 @@ from lineage.store.text import column_name, storable
 def replace_gaps(
     analysis: Analysis, reported: Iterable[report.Gap], names: Names, written: Collection[int]
 ) -> list[Gap]:
-    """Makes these the reporter's gaps, and returns their rows. One that was there before keeps its row."""
+    """Makes these the reporter's gaps, and returns their rows. A gap that was there before keeps its row."""
     job, reporter = analysis.job, [analysis.origin, analysis.key]
     current = list(job.gaps.filter(ended_at=None).select_related("target", "analysis").defer("analysis__lookups"))
     drafts = {_identity(draft): draft for draft in (_draft(gap, analysis, names) for gap in reported)}

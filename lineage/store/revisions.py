@@ -179,9 +179,11 @@ def _copy_details(revision: Revision, claims: list[Claim]) -> bool:
         "evidence": [item for claim in (leader, *support) for item in claim.evidence],
         "analysis_id": leader.analysis_id,
     }
-    if gain := max((one.confidence_gain for one in support if one.origin != leader.origin), default=0):
+    gains = [(one.confidence_gain, one.origin) for one in support if one.origin != leader.origin]
+    gain, origin = max(gains, default=(0, ""))
+    if gain:
         details["confidence"] = round(gain + (1 - gain) * leader.confidence, 4)
-        details["reasons"] = [*leader.reasons, "It was also seen at run time."]
+        details["reasons"] = [*leader.reasons, rules_of(origin).gain_reason]
     changed = revision.pk is None or any(getattr(revision, name) != value for name, value in details.items())
     for name, value in details.items():
         setattr(revision, name, value)

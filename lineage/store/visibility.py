@@ -122,7 +122,7 @@ class Visibility:
 
     @cached_property
     def _substitutes(self) -> dict[int, Dataset]:
-        """By hidden node, the reader's own name for it."""
+        """Maps each hidden node to the reader's own name for it."""
         aliases: dict[int, list[Dataset]] = {}
         for alias in Dataset.objects.within(self.scope).filter(merged_into__among=self._hidden) if self._hidden else ():
             aliases.setdefault(alias.merged_into_id or 0, []).append(alias)
@@ -130,7 +130,7 @@ class Visibility:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        """Each hidden name, with what is written in its place."""
+        """Maps each hidden name to the text that replaces it."""
         hidden = (one for one in self._hidden.values() if one[0])
         return {name: str(self._substitutes.get(node, HIDDEN_NAME)) for name, node in hidden}
 

@@ -134,14 +134,14 @@ def withdraw_accesses(job: Job, producers: Collection[str], reports: Iterable[Re
     """Withdraws the producers' reads and writes that none of the reports has, with the gaps on those writes."""
     ends: set[Endpoint] = {end for report in reports for end in (*read_by(report), *written_by(report))}
     names = Names.of(ends, job.account, job.region, job)
-    tsuccessors = {"origin": Origin.RUNTIME, "key__in": producers, "current": True}
-    unused = job.accesses.filter(**tsuccessors).exclude(dataset__among=[names[end].pk for end in ends])
+    theirs = {"origin": Origin.RUNTIME, "key__in": producers, "current": True}
+    unused = job.accesses.filter(**theirs).exclude(dataset__among=[names[end].pk for end in ends])
     nodes = {node_id(names[end]) for end in ends}
     for chunk in chunks(unused.select_related("dataset").defer("columns", "evidence")):
         with transaction.atomic():
             lock_jobs([job.pk])
             Access.objects.filter(pk__among=[one.pk for one in chunk]).update(current=False)
-            for analysis in job.analyses.filter(**tsuccessors):
+            for analysis in job.analyses.filter(**theirs):
                 analysis.created_at = timezone.now()  # when its gaps end
                 replace_gaps(analysis, (), names, {node_id(one.dataset) for one in chunk} - nodes)
 

@@ -54,7 +54,7 @@ Which dataset is written from which? Cite the line that names each.""",
 
 @dataclass(frozen=True)
 class TableQuestion:
-    """Which of the datasets that the code names flows into which."""
+    """Asks which of the datasets that the code names flows into which."""
 
     case: GapContext
 
@@ -66,7 +66,7 @@ class TableQuestion:
 
     @property
     def is_open(self) -> bool:
-        """Whether the code names a dataset of which the analyser has not seen where its data comes from or goes."""
+        """Says whether the code names a dataset whose sources or targets the analyser has not found."""
         traced = {end for pair in self.case.static for end in pair}
         return len(choices := self.choices) > 1 and any(one.end not in traced for one in choices.values())
 
@@ -88,7 +88,7 @@ class TableQuestion:
 
 @dataclass(frozen=True)
 class ColumnQuestion:
-    """Which columns of `sources` make one column of `target`."""
+    """Asks which columns of `sources` make one column of `target`."""
 
     case: GapContext
     target: OfferedDataset
@@ -97,7 +97,7 @@ class ColumnQuestion:
 
     @cached_property
     def choices(self) -> dict[str, Endpoint]:
-        """By the shortest label that tells them apart, since each token of an answer takes time."""
+        """Returns the columns by the shortest label that tells them apart, since each token takes time."""
         ends = [(source, name) for source in self.sources for name in self._offered(source)]
         names = [name for _, name in ends]
         return {name if names.count(name) == 1 else f"{one.name}.{name}": one.column(name) for one, name in ends}
@@ -126,7 +126,7 @@ class ColumnQuestion:
         )
 
     def _offered(self, source: OfferedDataset) -> tuple[str, ...]:
-        """Of wide tables, only the columns that the code names."""
+        """Lists the source's columns. For wide tables, it keeps only those that the code names."""
         if sum(len(one.columns) for one in self.sources) <= MAX_COLUMNS:
             return source.columns
         code = listing(self.case.excerpt).lower()

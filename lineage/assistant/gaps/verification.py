@@ -28,7 +28,7 @@ class Rejection(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """One edge that the model asserts, with its ends if they exist, and then either its proposal or its fault."""
+    """One edge that the model asserts: its ends if they exist, and either the proposal or why it is rejected."""
 
     source: Endpoint | None
     target: Endpoint | None

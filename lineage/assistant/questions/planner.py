@@ -58,7 +58,7 @@ class Planner:
     scope: Scope
     now: datetime
     context: Subject
-    """What "this" means."""
+    """The subject that "this" or "it" refers to."""
 
     def plan(self) -> tuple[Plan | NoPlan, str]:
         """Returns the plan and what made it, which is `rules` or `model`."""
