@@ -2,12 +2,12 @@
 
 import pytest
 from django.test import Client
-from tests.scanning.helpers import confirm_all, edges
 
 from appliance.check.server import Server
 from appliance.cli import main
 from lineage.models import Analysis, Claim, Job, Relationship, Revision, TagStop
 from review.people.credentials import token_for
+from tests.connectors.glue.helpers import confirm_all, edges
 from tests.upgrade import masking
 
 pytestmark = pytest.mark.parametrize("stores", ["sqlite"], indirect=True)
