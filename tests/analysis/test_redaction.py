@@ -96,3 +96,42 @@ def test_a_key_passed_to_a_function_stays_out_of_the_transformation():
 @pytest.mark.parametrize("name", ["--password_prod", "--DB_PASSWORD_1", "--sf_pwd_dev", "--dbpass", "--secret_value"])
 def test_a_passwords_name_may_go_on(name):
     assert redact_arguments({name: "hunter22", f"{name}_arn": "arn"}) == {name: "[redacted]", f"{name}_arn": "arn"}
+
+
+@pytest.mark.parametrize("word", ["zebracomment", "lion", "monkey", "Spring", "blue_whale", "blue.whale"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "# password: {}",
+        "connect()  # DB password = {}\nrun()",
+        "-- pwd: {}.",
+        "// password for prod: {}",
+        "/* login\n   password: {} */",
+        'sql = """SELECT 1 -- password: {}\nFROM t"""',
+    ],
+)
+@pytest.mark.parametrize("code", [True, False])
+def test_one_word_after_a_passwords_name_in_a_comment_is_redacted(form, word, code):
+    assert word not in redact(form.format(word), code=code)
+
+
+@pytest.mark.parametrize(
+    "line", ['PIN = "4821"', "card_pin = 4821", '{"userPin": "4821"}', "# pin: 4821", 'option("pin", "4821")']
+)
+def test_a_pin_is_redacted(line):
+    assert redact(line, code=True) == line.replace("4821", "[redacted]")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "# password: required",
+        "# password: str",
+        "# password = db_password",
+        "# password: comes from Secrets Manager",
+        'mapping = {"pin": "postal_code", "spin": "4821"}',
+        'df.select("pin", "city")',
+    ],
+)
+def test_a_comment_about_a_password_and_a_column_called_pin_stay(line):
+    assert redact(line, code=True) == line

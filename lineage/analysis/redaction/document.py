@@ -16,6 +16,7 @@ _STRING_OR_COMMENT = re.compile(
     r"""\#.*|--.*|//.*|/\*(?s:.*?)(?:\*/|\Z)|\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'''(?s:.*?)(?:'''|\Z)"""
     r"""|"(?:[^"\\\n]++|\\\r?(?s:.))*+"?|'(?:[^'\\\n]++|\\\r?(?s:.))*+'?"""
 )
+_COMMENT_START = re.compile(r"#|(?<!\S)(?:--(?!\w)|//|/\*)|^\s*+;")
 _STRING = re.compile(
     r"""(?i:[bfrusne]{1,2}|raw)?+(?:\"\"\"((?s:.*?))\"\"\"|'''((?s:.*?))'''"""
     r"""|"((?:[^"\\\n]++|\\\r?(?s:.)|"")*+)"|'((?:[^'\\\n]++|\\\r?(?s:.)|'')*+)'"""
@@ -53,6 +54,12 @@ class Document:
     def is_prose(self, position: int) -> bool:
         """Whether a word here is text, and cannot be a variable."""
         return not self.code or self.enclosing(position) is not None
+
+    def is_comment(self, position: int) -> bool:
+        """Whether a position is in a comment, which may be one of a configuration file or of SQL inside a string."""
+        span = self.enclosing(position)
+        in_block = span is not None and self.text.startswith("/*", span[0])
+        return in_block or (self.is_prose(position) and bool(_COMMENT_START.search(self.line_before(position))))
 
     def holds_secret(self, span: Span, name: str = "", level: Secrecy = Secrecy.CERTAIN) -> bool:
         """Whether what stands in a secret's place is one, and no reference, column or field of a format string."""

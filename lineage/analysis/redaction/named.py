@@ -6,10 +6,18 @@ import re
 from collections.abc import Iterator
 
 from lineage.analysis.redaction.document import Document, Span
-from lineage.analysis.redaction.names import ENVIRONMENTS, STEMS, Secrecy, names_an_identifier, secrecy
+from lineage.analysis.redaction.names import (
+    ENVIRONMENTS,
+    STEMS,
+    Secrecy,
+    is_secret_name,
+    names_a_pin,
+    names_an_identifier,
+    secrecy,
+)
 from lineage.analysis.redaction.values import is_code, maybe_password, surely_password
 
-_STEM = re.compile(rf"(?:{STEMS})(?:[\w.]++|-(?!>))*+")
+_STEM = re.compile(rf"(?:{STEMS}|pin(?!g))(?:[\w.]++|-(?!>))*+")
 _MAY_HOLD_KEY = re.compile(r"""(?:[\s"'\\\],:=>(-]|str|bytes|String){1,40}+(?:[\w.]{1,30}+\()?b?["']?[^\s"',]{6}""")
 # No real text is this full of secrets' names. The rest of one that is would be slow to read, and is withheld.
 _FREE_NAMES, _CHARACTERS_PER_NAME = 1000, 18
@@ -80,6 +88,11 @@ _DEFAULTS_TO = re.compile(r"defaults? (?:to|is) ")
 _USER = re.compile(r"[\w.@-]{1,60}+[ \t]?[/:][ \t]?(?!/)")
 _CLAUSE_END = re.compile(r"""[ \t]*+(?:\r?\n|$|["'(),;}]|\*/)""")
 _LINE_END = re.compile(r"""[ \t]*+(?:\r?\n|$|["']|\*/)""")
+_COMMENT_END = re.compile(r"""[ \t]*+(?:\r?\n|$|\*/|\"{3}|'{3})""")
+_NO_PASSWORD = re.compile(
+    r"(?i)required|optional|mandatory|empty|blank|unset|unknown|hidden|masked|redacted|removed|omitted|encrypted|hashed"
+    r"|above|below|todo|tbd|n/a"
+)
 _ORDINARY = re.compile(
     r"(?i)[a-z]*(?:ed|ing|ly|al|ble|ive|ent|ion|ory|ary)|.{0,4}|empty|blank|wrong|(?:in)?(?:valid|correct)|unknown"
     r"|hidden|below|above|there|unset|elsewhere|column|field|value|vault|given|unique|weak|short|taken|known|[a-z]+_\w+"
@@ -205,6 +218,8 @@ class _Name:
         value = self._at(word)
         if self._is_expression(word):
             return []
+        if (spans := self._last_word_of_comment(position)) is not None:
+            return spans
         if not document.code and sign != "->" and self.name[0] != "-" and document.before(_AT_LINE_START, self.start):
             is_sql = is_code(value) and ("." in value or value.lower() == self.name.lower())
             if is_sql or not (tight and ";" in text[word[1] : word[1] + 1]):
@@ -226,6 +241,16 @@ class _Name:
         if tight or is_switch or maybe_password(value) or (sign == "->" and self.level is Secrecy.CERTAIN):
             return self._secret(word)
         return self._said(position, plain=True)
+
+    def _last_word_of_comment(self, position: int) -> list[Span] | None:
+        """`# password: zebra` gives a password, however ordinary the word. Returns None for any other form."""
+        word = self._word(position) if self.level is Secrecy.CERTAIN or names_a_pin(self.name) else None
+        ending = word and _COMMENT_END.match(self.text, word[1])
+        if not word or not ending or not ("*/" in ending[0] or self.document.is_comment(self.start)):
+            return None
+        value = self._at(word).removesuffix("*/").rstrip(".")
+        is_variable = is_code(value) and is_secret_name(value) and not value.isalpha()
+        return [] if is_variable or _NO_PASSWORD.fullmatch(value) else self._secret((word[0], word[0] + len(value)))
 
     def _is_expression(self, word: Span) -> bool:
         """Whether a call or a subscript starts here, such as `args["PW"]`."""
@@ -301,7 +326,9 @@ class _Name:
         said = _PROSE.match(self.lower, self.end)
         if not said or not self.document.is_prose(self.start):
             return []
-        return self._said(said.end(), plain=said["words"].split()[:1] in ([], ["for"], ["of"]))
+        plain = said["words"].split()[:1] in ([], ["for"], ["of"])
+        last = self._last_word_of_comment(said.end()) if plain and said["colon"] else None
+        return last or self._said(said.end(), plain)
 
     def _named_after(self) -> list[Span]:
         """`x is the password`, and `'x' AS password`."""

@@ -38,6 +38,7 @@ class Secrecy(IntEnum):
 
 
 _PLAIN_END = rf"s?(?:_(?:{ENVIRONMENTS}|value|val|string|str|text|plain|raw|b|base|hex|pem))*$"
+_PIN = re.compile(rf"_pin(?:_?code|_number)?{_PLAIN_END}")
 _SYSTEM = "db|sql|pg|ora|ftp|ssh|smtp|proxy|redis|jdbc"
 _LEVELS = {
     Secrecy.CERTAIN: re.compile(
@@ -53,6 +54,7 @@ _LEVELS = {
     ),
     Secrecy.LIKELY: re.compile(
         rf"(?:_pass|secret|token|credential|_cred|_auth|login|logon|_salt|_pepper|cookie|_jwt){_PLAIN_END}"
+        rf"|{_PIN.pattern}"
     ),
     Secrecy.POSSIBLE: re.compile(rf"(?:key|_sig|signature){_PLAIN_END}"),
 }
@@ -75,6 +77,10 @@ def secrecy(name: str) -> Secrecy:
 
 def names_an_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.search(_words(name[-_LONGEST:])))
+
+
+def names_a_pin(name: str) -> bool:
+    return bool(_PIN.search(_words(name[-_LONGEST:])))
 
 
 @lru_cache(maxsize=10_000)

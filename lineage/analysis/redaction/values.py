@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from lineage.analysis.redaction.names import ABOUT, ENVIRONMENTS, STEMS, Secrecy
+from lineage.analysis.redaction.names import ABOUT, ENVIRONMENTS, STEMS, Secrecy, names_a_pin
 
 REDACTED = "[redacted]"
 
@@ -65,6 +65,8 @@ def is_secret(value: str, name: str, level: Secrecy) -> bool:
         return False
     if level is Secrecy.CERTAIN:
         return True
+    if names_a_pin(name):  # `pin` is also a column, so a word under that name is no secret
+        return (value.isdigit() and len(value) > 3) or maybe_password(value)
     name = name.lower()
     return not (_COLUMN.fullmatch(value) or (("secret" in name or "cred" in name) and _STORED_AS.fullmatch(value)))
 
