@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lineage.analysis import folder
 from lineage.analysis.bundle import BundleError
-from lineage.analysis.formats import FORMATS
+from lineage.analysis.reporting.formats import FORMATS
 from lineage.analysis.sandbox import Analyser
 
 

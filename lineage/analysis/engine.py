@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 
-from lineage.analysis import languages, limits, withholding
+from lineage.analysis import languages, limits
 from lineage.analysis.bundle import Bundle, Job, Unavailable
-from lineage.analysis.evidence import Evidencer
 from lineage.analysis.files import Files
-from lineage.analysis.keeping import Keeping
+from lineage.analysis.privacy import needed_arguments
+from lineage.analysis.privacy.value_filter import ValueFilter
 from lineage.analysis.report import Cause, Report
+from lineage.analysis.reporting.builder import build_report
+from lineage.analysis.reporting.evidence import EvidenceBuilder
 from lineage.analysis.sandbox import Analysis, SourceFile
-from lineage.analysis.tracing import trace
 from lineage.analysis.unknown import Stopped, Unknown, holes
-from lineage.analysis.usage import Usage, usage
+from lineage.analysis.value_uses import ValueUses, value_uses
 from lineage.analysis.workspace import Workspace
 
 Deadline = Callable[[float], AbstractContextManager[object]]
@@ -26,8 +27,10 @@ def analyse(bundle: Bundle, deadline: Deadline = nullcontext) -> Analysis:
     """`deadline` guards a reading of the job for some seconds, and may raise `Stopped`. What was found is reported."""
     job, start, files = bundle.job, time.process_time(), Files(bundle)
     with _reading(bundle, files, deadline(limits.READING_SECONDS)) as (workspace, why):
-        keeping = Keeping(usage.get(), files.sources.values(), job.arguments)
-        full = trace(workspace, Evidencer(keeping, withholding.likely(job, keeping)), failed=why is not None)
+        keeping = ValueFilter(value_uses.get(), files.sources.values(), job.arguments)
+        full = build_report(
+            workspace, EvidenceBuilder(keeping, needed_arguments.likely(job, keeping)), failed=why is not None
+        )
     cost = time.process_time() - start
 
     def read(lesser: Job) -> Report:
@@ -38,9 +41,9 @@ def analyse(bundle: Bundle, deadline: Deadline = nullcontext) -> Analysis:
         with _reading(again, Files(again, files.sources), deadline(left)) as (workspace, why):
             if time.process_time() - start >= limits.READING_SECONDS - cost:
                 raise TimeoutError
-            return trace(workspace, Evidencer(keeping, lesser.arguments), failed=why is not None)
+            return build_report(workspace, EvidenceBuilder(keeping, lesser.arguments), failed=why is not None)
 
-    kept, report = withholding.needed(job, keeping, full, read)
+    kept, report = needed_arguments.needed(job, keeping, full, read)
     whole = frozenset(name for name, value in kept.items() if value == job.arguments[name])
     keeping.keep_in_files(kept.values())
     return Analysis(
@@ -56,7 +59,7 @@ def _reading(
     bundle: Bundle, files: Files, deadline: AbstractContextManager[object]
 ) -> Iterator[tuple[Workspace, Unknown | None]]:
     """The job as it was read, and why not to its end or not without a fault."""
-    outer_holes, outer_usage = holes.set([]), usage.set(Usage())
+    outer_holes, outer_usage = holes.set([]), value_uses.set(ValueUses())
     try:
         workspace = Workspace(bundle)
         why = None
@@ -77,5 +80,5 @@ def _reading(
             workspace.gap(why)
         yield workspace, why or next((gap for gap, _ in workspace.gaps if gap.cause is Cause.INTERNAL), None)
     finally:
-        usage.reset(outer_usage)
+        value_uses.reset(outer_usage)
         holes.reset(outer_holes)

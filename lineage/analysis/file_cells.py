@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from lineage.analysis.frames.frame import Cell, Frame, Rows
+from lineage.analysis.frames.gap_sources import behind
 from lineage.analysis.frames.values import Caveat, undetermined
-from lineage.analysis.gap_sources import behind
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.text import FileField, Number, Text
 from lineage.analysis.unknown import Unknown, unknowns_in
-from lineage.analysis.usage import usage
+from lineage.analysis.value_uses import value_uses
 from lineage.analysis.workspace import Workspace
 
 
@@ -21,7 +21,7 @@ class FileCell(Cell):
 
 def fields_of(values: Iterable[object]) -> frozenset[FileField]:
     """The files that some values come from, whether or not those were fetched."""
-    found, unread = set[FileField](), usage.get().unread
+    found, unread = set[FileField](), value_uses.get().unread
     for value in values:
         value = value.origin if isinstance(value, Number) else value
         if isinstance(value, Text):
@@ -35,7 +35,7 @@ def fields_of(values: Iterable[object]) -> frozenset[FileField]:
 def cells_of(workspace: Workspace, fields: Iterable[FileField], span: Span) -> tuple[FileCell, ...]:
     cells = []
     for uri, name in sorted(fields):
-        frame = workspace.glance(workspace.path(uri), span)
+        frame = workspace.possible_read(workspace.path(uri), span)
         if not (column := name and frame.find(name, span)):
             reason = f"the job's Python takes it from {uri}, and the column that it comes from is not followed"
             value = undetermined(Unknown(reason, Cause.CODE, span, carried=(frame,)))
@@ -48,6 +48,6 @@ def unread_files(why: Unknown) -> list[Unknown]:
     reads = {read.dataset.path: read for read, _ in behind(why.carried) if not read.dataset.table}
     return [
         Unknown(reason, Cause.UNAVAILABLE, why.span, carried=(Frame((), Rows(read=reads[uri])),))
-        for reason, uri in usage.get().unread.items()
+        for reason, uri in value_uses.get().unread.items()
         if uri in reads
     ]

@@ -16,7 +16,7 @@ from lineage.analysis.bundle import Bundle, Unavailable, s3_uri
 from lineage.analysis.source import SQL, Source
 from lineage.analysis.text import note_names
 from lineage.analysis.unknown import has_hole, with_placeholders
-from lineage.analysis.usage import usage
+from lineage.analysis.value_uses import value_uses
 
 ARCHIVES = (".zip", ".whl", ".egg")
 CODE = (".py", *SQL)
@@ -61,7 +61,7 @@ class Files:
 
     def source(self, uri: str) -> Source:
         """Raises `Unavailable`, or `SyntaxError` for Python that is not in the encoding that it declares."""
-        usage.get().names.add(uri)
+        value_uses.get().names.add(uri)
         if uri in self._known:
             self.sources[uri] = self._known[uri]
         elif uri not in self.sources:
@@ -93,7 +93,7 @@ class Files:
         except Unavailable as refusal:
             reason = str(refusal) if uri in str(refusal) else f"{uri} is not read: {refusal}"
             if not uri.lower().endswith(CODE):
-                usage.get().unread[reason] = uri
+                value_uses.get().unread[reason] = uri
             raise Unavailable(reason) from refusal
 
     def resolve(self, path: str) -> str:

@@ -10,7 +10,7 @@ from lineage.analysis.bundle import Table, s3_uri
 from lineage.analysis.report import Endpoint
 from lineage.analysis.text import is_from_file, note_names, rests_on
 from lineage.analysis.unknown import HOLE, Unknown, Varies, has_hole, unknowns_in, with_placeholders
-from lineage.analysis.usage import usage
+from lineage.analysis.value_uses import value_uses
 
 _WILDCARD = re.compile(r"[*?\[{]")
 _LOGIN = re.compile(
@@ -37,7 +37,7 @@ class Dataset:
     region: str | None = None
 
     def __post_init__(self) -> None:
-        if used := usage.get(None):
+        if used := value_uses.get(None):
             used.names.add(self.name)
             note_names(*self.texts)
 

@@ -122,7 +122,7 @@ class Analyser:
     def _exchange(self, message: object) -> Any:
         """The child's next message, or None if it died or hangs."""
         if self._child is None:
-            command = [sys.executable, "-P", "-m", "lineage.analysis.child"]
+            command = [sys.executable, "-P", "-m", "lineage.analysis.sandbox_process"]
             # The child gets no credentials. A fixed hash seed gives sets, and so reports, a fixed order.
             environment = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "PYTHONHASHSEED": "0"}
             pipe = subprocess.PIPE

@@ -9,8 +9,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage.analysis import excerpts
-from lineage.analysis.redaction import redact
+from lineage.analysis.redaction import excerpts, redact
 from lineage.analysis.report import Quote
 
 SNIPPET_LENGTH = 400

@@ -13,7 +13,7 @@ from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Cause, Parameter
 from lineage.analysis.source import Source, Span
 from lineage.analysis.unknown import Unknown, Varies, Withheld
-from lineage.analysis.usage import usage
+from lineage.analysis.value_uses import value_uses
 
 Parameters = frozenset[Parameter]
 NONE: Parameters = frozenset()
@@ -45,7 +45,7 @@ class Text(str):
 
     def __format__(self, spec: str) -> str:
         if self.is_given:
-            usage.get().formatted[str(self)] = self
+            value_uses.get().formatted[str(self)] = self
         return super().__format__(spec)
 
     def __reduce__(self) -> tuple[type[str], tuple[str]]:
@@ -296,13 +296,13 @@ def rests_on(*values: object) -> Parameters:
 
 def note_names(*texts: object) -> None:
     """They name a dataset, a file or an attribute."""
-    usage.get().naming += (text for text in texts if isinstance(text, Text) and text.is_given)
+    value_uses.get().naming += (text for text in texts if isinstance(text, Text) and text.is_given)
 
 
 def note_passed(text: str) -> None:
     """It is given to a library, or run as SQL."""
     if isinstance(text, Text) and text.is_assembled:
-        usage.get().passed[id(text)] = text
+        value_uses.get().passed[id(text)] = text
 
 
 def note_test(value: object, against: object = "a value") -> None:
@@ -310,7 +310,7 @@ def note_test(value: object, against: object = "a value") -> None:
     text = value.origin if isinstance(value, Number) else value
     says_little = against is None or (isinstance(against, str) and (against[:1] == "-" or not against.strip(" =")))
     if isinstance(text, Text) and text.parameters and not says_little:
-        usage.get().tested[id(text)] = text
+        value_uses.get().tested[id(text)] = text
 
 
 def plain_type(value: object) -> type:
@@ -320,7 +320,7 @@ def plain_type(value: object) -> type:
 
 def is_data(text: str) -> bool:
     """Whether a literal of SQL is a value from a file. SQL that a file holds is code, with its literals."""
-    sql = usage.get().sql
+    sql = value_uses.get().sql
     return is_from_file(text) and any(piece.from_file and not _is_within(piece.whole, sql) for piece in pieces(text))
 
 
@@ -333,7 +333,7 @@ def _is_within(text: Text, others: Container[int]) -> bool:
 def note_sql(text: str, words: Iterable[tuple[int, int]]) -> None:
     """A value that supplies a name or a keyword of some SQL is SQL. One that supplies only literals is not."""
     if isinstance(text, Text) and text.is_given:
-        sql = usage.get().sql
+        sql = value_uses.get().sql
         for start, end in words:
             piece = next(filter(_is_word, pieces(text, start, end)), None)
             # An apostrophe in a quoted value, as in O'Brien, does not make SQL of the rest of that value.

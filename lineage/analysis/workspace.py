@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from lineage.analysis.basis import Basis, of_text
 from lineage.analysis.bundle import Bundle, Table, Unavailable, s3_uri
 from lineage.analysis.frames import types
 from lineage.analysis.frames.frame import REST, Frame, Qualifier
+from lineage.analysis.frames.hidden_inputs import HiddenInputs, of_text
 from lineage.analysis.frames.types import Fields
 from lineage.analysis.frames.values import Assumptions, Note, Read
 from lineage.analysis.naming import Dataset, Server, dataset, prefix_of
@@ -41,7 +41,7 @@ class Workspace:
         """The tables that could not be looked up, and why."""
         self.branch: Callable[[], tuple[Assumptions, bool]] = lambda: ({}, False)
         """What is assumed of undecided branches now, and whether the running code is inside one."""
-        self.basis_of: Callable[[str], Basis] = of_text
+        self.basis_of: Callable[[str], HiddenInputs] = of_text
         """Of a literal that SQL shows as `?`. A Python job can tell more: how it computed the parts."""
         self.risks = 0
         """Counts the reads and writes that might fail in a run."""
@@ -150,7 +150,7 @@ class Workspace:
         self.risks += not source.table
         return Frame.of(read, self.schema(source) if schema is None else schema, qualifier)
 
-    def glance(self, source: Dataset, span: Span) -> Frame:
+    def possible_read(self, source: Dataset, span: Span) -> Frame:
         """A dataset that the job may read. It counts as read only where an edge or a gap comes to name it."""
         return Frame.of(Read(source, span, self.branch()[0], self._named.setdefault(source, {})), self.schema(source))
 

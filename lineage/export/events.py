@@ -13,8 +13,8 @@ from importlib.metadata import version
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from lineage.analysis.openlineage import Flow, Name, event_of, facet, glue_namespace, identify, schema_url
 from lineage.analysis.report import Endpoint, Json, Kind
+from lineage.analysis.reporting.openlineage import Flow, Name, event_of, facet, glue_namespace, identify, schema_url
 from lineage.models import Column, Dataset, Job, Publication, Receiver, Scope
 from lineage.store.text import digest
 from lineage.store.visibility import Visibility

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from lineage.analysis.keeping import words
+from lineage.analysis.privacy.value_filter import words
 from lineage.analysis.redaction import REDACTED, redact
 from lineage.analysis.report import Json
 from lineage.analysis.source import SNIPPET_LENGTH

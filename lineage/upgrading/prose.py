@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import lru_cache
 
-from lineage.analysis.keeping import words
+from lineage.analysis.privacy.value_filter import words
 from lineage.analysis.redaction import redact
 from lineage.models import Column, Dataset, Job
 from lineage.models.text_columns import Edit, free_text

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
 
-from lineage.analysis.keeping import words
+from lineage.analysis.privacy.value_filter import words
 from lineage.analysis.redaction import REDACTED, redact, secrets_in
 from lineage.analysis.report import Report
 from lineage.store.purged_files import without_values_if

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from lineage.analysis import folder, withholding
+from lineage.analysis import folder
 from lineage.analysis.engine import analyse
+from lineage.analysis.privacy import needed_arguments
 from tests.analysis.test_conformance import CASES
 
 
@@ -22,7 +23,7 @@ class Stored:
 
 def as_stored(bundle, analysis):
     kept = {name: bundle.job.arguments[name] for name in analysis.kept_arguments} | dict(analysis.partial_arguments)
-    return replace(bundle, job=withholding.only(bundle.job, kept))
+    return replace(bundle, job=needed_arguments.only(bundle.job, kept))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from lineage.analysis import child, engine, limits
+from lineage.analysis import engine, limits, sandbox_process
 from lineage.analysis.languages.python import statements
 from lineage.analysis.libraries.spark.dataframe import DataFrame
 from lineage.analysis.sql.reader import Reader
@@ -24,7 +24,7 @@ def fuzz(monkeypatch, chosen):
     for seed, chance in chosen:
         bundle, start = jobs.mutant(chance).bundle(), time.process_time()
         with findings.round(seed):
-            analysis = pickle.loads(pickle.dumps(engine.analyse(bundle, child._deadline)))
+            analysis = pickle.loads(pickle.dumps(engine.analyse(bundle, sandbox_process._deadline)))
             json.dumps(analysis.report.to_json())
             assert time.process_time() - start < limits.CPU_SECONDS, "The sandbox would have had to end it."
             outcomes["failed" if analysis.report.failed else "edges" if analysis.report.edges else "no edges"] += 1
@@ -35,8 +35,8 @@ def fuzz(monkeypatch, chosen):
 @pytest.fixture(autouse=True)
 def as_in_the_sandbox():
     logging.disable()
-    child._limit(resource.RLIMIT_STACK, 128 * 2**20)
-    child._limit(resource.RLIMIT_AS, 4 * 2**30)
+    sandbox_process._limit(resource.RLIMIT_STACK, 128 * 2**20)
+    sandbox_process._limit(resource.RLIMIT_AS, 4 * 2**30)
     sys.setrecursionlimit(limits.NESTING)
 
 

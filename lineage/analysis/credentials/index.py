@@ -20,11 +20,11 @@ _STATEMENT_LINES = 12
 
 
 @dataclass(eq=False)
-class Scope:
+class Namespace:
     """A module or a function."""
 
     source: Source
-    outer: Scope | None = None
+    outer: Namespace | None = None
     function: Definition | None = None
     name: str = ""
     """What its callers call it."""
@@ -56,36 +56,36 @@ class Binding(NamedTuple):
     """`name[into...] = value[taken...]`"""
 
     value: ast.expr
-    scope: Scope
+    scope: Namespace
     into: tuple[Key, ...] = ()
     taken: tuple[Key, ...] = ()
 
 
 class Index:
     def __init__(self, sources: Iterable[Source]) -> None:
-        self.nodes: list[tuple[ast.AST, Scope]] = []
-        self.modules: dict[str, list[Scope]] = defaultdict(list)
+        self.nodes: list[tuple[ast.AST, Namespace]] = []
+        self.modules: dict[str, list[Namespace]] = defaultdict(list)
         """By the last part of a module's name, and by that of each package that it is in."""
-        self.functions: dict[str, list[Scope]] = defaultdict(list)
+        self.functions: dict[str, list[Namespace]] = defaultdict(list)
         """A class's name stands for its `__init__`."""
         self.fields: dict[str, list[str]] = {}
         """Of each class, in the order in which a dataclass or a named tuple takes them."""
         self.attributes: dict[str, list[Binding]] = defaultdict(list)
-        self.calls: dict[str, list[tuple[ast.Call, Scope]]] = defaultdict(list)
+        self.calls: dict[str, list[tuple[ast.Call, Namespace]]] = defaultdict(list)
         for source in sources:
-            module = Scope(source)
+            module = Namespace(source)
             for name in re.split("[/!]", source.uri.removesuffix(".py"))[3:]:
                 self.modules[name].append(module)
             for tree, shift in _trees(source):
-                self._add(tree, Scope(source, shift=shift, bindings=module.bindings, imports=module.imports))
+                self._add(tree, Namespace(source, shift=shift, bindings=module.bindings, imports=module.imports))
         for name, names in self.fields.items():
             for call, scope in self.calls.get(name, ()):
                 given = (*zip(names, call.args, strict=False), *((k.arg or "", k.value) for k in call.keywords))
                 for attribute, value in given:
                     self.attributes[attribute].append(Binding(value, scope))
 
-    def _add(self, tree: ast.AST, top: Scope) -> None:
-        waiting: list[tuple[ast.AST, Scope, str]] = [(tree, top, "")]
+    def _add(self, tree: ast.AST, top: Namespace) -> None:
+        waiting: list[tuple[ast.AST, Namespace, str]] = [(tree, top, "")]
         while waiting:
             node, scope, in_class = waiting.pop()
             self.nodes.append((node, scope))
@@ -98,16 +98,16 @@ class Index:
                 self._note(node, scope, bool(in_class))
             waiting += ((child, scope, in_class) for child in reversed([*ast.iter_child_nodes(node)]))
 
-    def _define(self, node: Definition, outer: Scope, in_class: str) -> Scope:
+    def _define(self, node: Definition, outer: Namespace, in_class: str) -> Namespace:
         is_static = "staticmethod" in map(name_of, getattr(node, "decorator_list", ()))
         name = getattr(node, "name", "<lambda>").replace("__init__", in_class)
-        scope = Scope(outer.source, outer, node, name, bool(in_class) and not is_static, outer.shift)
+        scope = Namespace(outer.source, outer, node, name, bool(in_class) and not is_static, outer.shift)
         self.functions[name].append(scope)
         if isinstance(node, ast.Lambda):
             scope.returns.append(node.body)
         return scope
 
-    def _note(self, node: ast.AST, scope: Scope, in_class: bool) -> None:
+    def _note(self, node: ast.AST, scope: Namespace, in_class: bool) -> None:
         match node:
             case ast.Assign():
                 for target in node.targets:

@@ -14,7 +14,7 @@ from lineage.analysis.credentials.written import Written
 from lineage.analysis.redaction import is_secret, is_secret_name, maybe_password, secrecy, secrets_in
 from lineage.analysis.source import Source, Span
 from lineage.analysis.text import Piece, ancestry, locate, pieces
-from lineage.analysis.usage import Credential, Usage
+from lineage.analysis.value_uses import Credential, ValueUses
 
 # These stand beside a secret, and are none themselves.
 _BESIDE = re.compile(r"(?i)\W*(?:basic|bearer|token|api-?key|utf-?8|ascii)?\W*")
@@ -27,7 +27,7 @@ _WORD_LENGTH = 8
 
 class Secrets:
     def __init__(
-        self, used: Usage, sources: Collection[Source], arguments: Mapping[str, str], is_name: Callable[[str], bool]
+        self, used: ValueUses, sources: Collection[Source], arguments: Mapping[str, str], is_name: Callable[[str], bool]
     ) -> None:
         """`is_name` says whether a text only names the job's datasets and columns."""
         self.values: set[str] = set()

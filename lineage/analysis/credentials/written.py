@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from lineage.analysis.credentials import positions
-from lineage.analysis.credentials.index import Binding, Index, Scope, key_of, name_of
+from lineage.analysis.credentials.index import Binding, Index, Namespace, key_of, name_of
 from lineage.analysis.credentials.positions import Key, Position, Wildcard, fits
 from lineage.analysis.redaction import Secrecy, secrecy
 from lineage.analysis.source import Source, Span
 from lineage.analysis.text import Text, written
-from lineage.analysis.usage import Credential
+from lineage.analysis.value_uses import Credential
 
 # A credential comes through these in another form. Any other library function may well be given only its name.
 _OF_RECEIVER = re.compile(r"(?:en|de)code|[lr]?strip|lower|upper|replace|[lr]just|zfill|(?:hex)?digest|getBytes|copy")
@@ -32,9 +32,9 @@ _STEPS = 200_000
 
 class _Step(NamedTuple):
     node: ast.expr
-    scope: Scope
+    scope: Namespace
     path: tuple[Key, ...]
-    callers: tuple[tuple[ast.Call, Scope], ...] = ()
+    callers: tuple[tuple[ast.Call, Namespace], ...] = ()
     """The calls whose results were followed to get here. They say what the parameters are."""
 
 
@@ -52,7 +52,7 @@ class Written:
 
     # Where credentials are
 
-    def _positions(self, node: ast.AST, scope: Scope) -> Iterator[Position]:
+    def _positions(self, node: ast.AST, scope: Namespace) -> Iterator[Position]:
         match node:
             case ast.Call():
                 named = {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
@@ -76,7 +76,7 @@ class Written:
         if isinstance(node, ast.expr) and (parts := _parts(node, scope)):
             yield from map(Position, _in_text(parts))
 
-    def _is_own(self, function: ast.expr, scope: Scope) -> bool:
+    def _is_own(self, function: ast.expr, scope: Namespace) -> bool:
         owner, _, name = name_of(function).rpartition(".")
         if isinstance(function, ast.Name) and (imported := _imported(name, scope)):
             owner, name = f".{imported}".split(".")[-2:]
@@ -88,7 +88,7 @@ class Written:
 
     # What they are made of
 
-    def _follow(self, position: Position, scope: Scope) -> None:
+    def _follow(self, position: Position, scope: Namespace) -> None:
         waiting = [_Step(position.value, scope, position.path)]
         while waiting and len(self._seen) < _STEPS:
             step = waiting.pop()
@@ -152,7 +152,7 @@ class Written:
         return key_of(key)
 
     def _of_name(self, name: str, step: _Step) -> Iterator[_Step]:
-        scope: Scope | None = step.scope
+        scope: Namespace | None = step.scope
         while scope:
             yield from _of_bindings(scope.bindings.get(name, ()), step.path)
             signature = scope.function and scope.function.args
@@ -175,7 +175,7 @@ class Written:
             if name in scope.imports:
                 yield _Step(self._names.setdefault(name, ast.Name(name)), scope, path)
 
-    def _of_parameter(self, name: str, scope: Scope, signature: ast.arguments, step: _Step) -> Iterator[_Step]:
+    def _of_parameter(self, name: str, scope: Namespace, signature: ast.arguments, step: _Step) -> Iterator[_Step]:
         path, callers = step.path, step.callers if scope is step.scope else ()
         positional = [arg.arg for arg in (*signature.posonlyargs, *signature.args)]
         defaults = dict(zip(positional[::-1], signature.defaults[::-1], strict=False))
@@ -260,7 +260,7 @@ def _literals(step: _Step) -> Iterator[Text]:
                 yield written(fixed, Span(source, at, at + len(fixed)))
 
 
-def _parts(node: ast.expr, scope: Scope) -> Sequence[str | ast.expr]:
+def _parts(node: ast.expr, scope: Namespace) -> Sequence[str | ast.expr]:
     """Of a text that is put together: its fixed parts, and the expressions between them."""
     match node:
         case ast.JoinedStr():
@@ -316,7 +316,7 @@ def _spread(args: Sequence[ast.expr]) -> list[ast.expr]:
     return spread
 
 
-def _imported(name: str, scope: Scope | None) -> str:
+def _imported(name: str, scope: Namespace | None) -> str:
     while scope and name not in scope.imports:
         scope = scope.outer
     return scope.imports[name] if scope else ""
@@ -335,5 +335,5 @@ def _is_encoding(call: ast.Call) -> bool:
     return name_of(call.func).rpartition(".")[2] in ("encode", "decode") and not name_of(call.func).startswith("codecs")
 
 
-def _is_scala(scope: Scope) -> bool:
+def _is_scala(scope: Namespace) -> bool:
     return scope.source.uri.lower().endswith(".scala")

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, Self, TypeVar
 
-from lineage.analysis.basis import Basis
 from lineage.analysis.evaluator.local_files import LocalFiles
 from lineage.analysis.evaluator.values import MISSING, JobValue, OneOf, Option
 from lineage.analysis.files import Files
+from lineage.analysis.frames.hidden_inputs import HiddenInputs
 from lineage.analysis.frames.values import Assumptions
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
@@ -75,10 +75,10 @@ class Evaluator(Protocol):
     def has_imported(self, name: str) -> bool:
         """Whether the job has imported a module so far."""
 
-    def fingerprint_function(self, function: JobValue) -> tuple[str, Basis]:
+    def fingerprint_function(self, function: JobValue) -> tuple[str, HiddenInputs]:
         """A short label for people, and the digest. No string enters the label, since one may be a secret."""
 
-    def fingerprint_value(self, value: object) -> Basis:
+    def fingerprint_value(self, value: object) -> HiddenInputs:
         """The digest of a literal that an expression shows as `?`."""
 
     # Unknown values

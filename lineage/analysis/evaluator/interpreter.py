@@ -11,7 +11,6 @@ from itertools import chain, islice
 from typing import Any, Self, TypeVar, cast
 
 from lineage.analysis import limits
-from lineage.analysis.basis import Basis
 from lineage.analysis.evaluator import calls, leaks, native
 from lineage.analysis.evaluator.branches import Branches
 from lineage.analysis.evaluator.heap import Heap
@@ -34,12 +33,13 @@ from lineage.analysis.evaluator.values import (
 from lineage.analysis.files import Files
 from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.hidden_inputs import HiddenInputs
 from lineage.analysis.frames.values import Assumptions, Value
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.text import NONE, Number, Parameters, Text, arguments_of
 from lineage.analysis.unknown import Stopped, Unknown, Varies, unknowns_in
-from lineage.analysis.usage import Credential, usage
+from lineage.analysis.value_uses import Credential, value_uses
 from lineage.analysis.workspace import Workspace
 
 T = TypeVar("T")
@@ -85,7 +85,7 @@ class BaseInterpreter(Evaluator):
         """An argument as a real function can take it."""
 
     @abstractmethod
-    def fingerprint_condition(self, test: Unknown) -> Basis:
+    def fingerprint_condition(self, test: Unknown) -> HiddenInputs:
         """It is asked for when the job has been read to its end, so it may load nothing more."""
 
     def shared(self, make: Callable[[Self], T]) -> T:
@@ -268,7 +268,7 @@ class BaseInterpreter(Evaluator):
 
     def conceal(self, secret: Any) -> None:
         if isinstance(secret, Text):
-            usage.get().credentials.append(Credential(secret, certain=True))
+            value_uses.get().credentials.append(Credential(secret, certain=True))
 
     # Errors
 

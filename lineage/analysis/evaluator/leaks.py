@@ -48,7 +48,7 @@ def datasets_in(run: Evaluator, parts: Iterable[Any]) -> list[Frame] | None:
     """The datasets at the S3 paths among a call's arguments, which it may read. None if there is no such path."""
     paths = [part for part in parts if isinstance(part, str) and part.startswith("s3://")]
     found = (run.workspace.path(path) for path in paths)
-    return [run.workspace.glance(one, run.span) for one in found if not one.unknown] if paths else None
+    return [run.workspace.possible_read(one, run.span) for one in found if not one.unknown] if paths else None
 
 
 def destination(run: Evaluator, inputs: Any) -> str:

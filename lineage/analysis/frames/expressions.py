@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.basis import NOTHING, Basis
 from lineage.analysis.frames.frame import Column, Frame
+from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs
 from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Assumptions
 from lineage.analysis.source import Span
@@ -16,14 +16,14 @@ from lineage.analysis.text import part_of
 from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
-    from lineage.analysis.frames.scope import Scope
+    from lineage.analysis.frames.resolver import Resolver
 
 
 @dataclass(eq=False, slots=True)
 class Expr:
     span: Span | None = field(default=None, kw_only=True)
     """What to quote when this is a whole column or condition."""
-    basis: Basis = field(default=NOTHING, kw_only=True)
+    basis: HiddenInputs = field(default=NOTHING, kw_only=True)
     """Of a literal or a call."""
     carried: tuple[Any, ...] = field(default=(), kw_only=True)
     """The collected data that a literal holds, or that a user-defined function looks up."""
@@ -105,7 +105,7 @@ class Alias(Expr):
 
 @dataclass(eq=False, slots=True)
 class Subquery(Expr):
-    lower: Callable[[Scope], Frame]
+    lower: Callable[[Resolver], Frame]
     """Given the scope that it stands in."""
     exists: bool = False
 

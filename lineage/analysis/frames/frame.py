@@ -14,8 +14,8 @@ from lineage.analysis.frames.values import (
     Note,
     Origin,
     Read,
-    Step,
     Trail,
+    TransformKind,
     Value,
     combine,
     undetermined,
@@ -24,7 +24,7 @@ from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import locate
 from lineage.analysis.unknown import HOLE, Unknown, has_hole, unknowns_in
-from lineage.analysis.usage import usage
+from lineage.analysis.value_uses import value_uses
 
 REST = ""
 """In place of a name: this column stands for any number of columns whose names are not known."""
@@ -47,7 +47,7 @@ class Column:
             why = unknowns_in(name)[0]
             name, value = REST, value if means_rest(name) else undetermined(why.like(carried=(value,)))
         self.name, self.key, self.value = name, name.lower(), value
-        usage.get().names.add(self.key)
+        value_uses.get().names.add(self.key)
         self.qualifier = qualifier
         """The lower-case name of the table or alias that it can be qualified by."""
         self.identity = identity or object()
@@ -58,7 +58,7 @@ class Column:
         return self.value.type
 
     def renamed(self, name: str, note: Note | None = None) -> Column:
-        return Column(name, combine([self.value], Step.NONE, note, self.type) if note else self.value)
+        return Column(name, combine([self.value], TransformKind.NONE, note, self.type) if note else self.value)
 
     def holding(self, value: Value) -> Column:
         return Column(self.name, value, self.qualifier, self.identity)
@@ -87,7 +87,9 @@ class Column:
                 origins[read, of] = trail
             elif key not in of:
                 head = key.partition(".")[0] if FLATTENED in of else key
-                origins[read, head] = trail if head == key else Trail(Step.CALCULATION, Note(key, span), (trail,))
+                origins[read, head] = (
+                    trail if head == key else Trail(TransformKind.CALCULATION, Note(key, span), (trail,))
+                )
                 read.named.setdefault(head, locate(name) or span)
         return Column(name, Value(origins, self.type, self.value.gaps), self.qualifier, (self.identity, key))
 
@@ -179,7 +181,7 @@ class Frame:
 
     def named(self, key: str, qualifier: Qualifier = ()) -> list[Column]:
         """The known columns with a lower-case name, or with `REST` the rests."""
-        usage.get().names.add(key)
+        value_uses.get().names.add(key)
         found = [self.columns[position] for position in self._places(key)]
         if not qualifier:
             return found
@@ -319,7 +321,7 @@ class Frame:
 
     def influenced(self, kind: Kind, values: Iterable[Value], note: Note | None = None) -> Frame:
         """The same columns, in rows that these values decide."""
-        influence = kind, combine(values, Step.NONE, note)
+        influence = kind, combine(values, TransformKind.NONE, note)
         return self._alike(self.columns, Rows(self.rows, influence=influence))
 
     def reading(self, *others: Rows) -> Frame:

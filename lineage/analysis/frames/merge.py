@@ -9,8 +9,8 @@ from typing import Literal
 from lineage.analysis.frames.expressions import Alias, Expr
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows
 from lineage.analysis.frames.operations import side_by_side
-from lineage.analysis.frames.scope import Scope
-from lineage.analysis.frames.values import Step, combine
+from lineage.analysis.frames.resolver import Resolver
+from lineage.analysis.frames.values import TransformKind, combine
 from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 
@@ -29,10 +29,10 @@ def merge(target: Frame, source: Frame, on: Expr, clauses: Sequence[Clause], spa
     """What a MERGE writes, to be written with `whole=False`. Both frames come under their aliases."""
     target = Frame(target.columns, Rows())  # the rows that stay as they are do not flow anywhere
     both = side_by_side(target, source)
-    frame = Scope(both, span).influenced(Kind.JOIN, [on])
+    frame = Resolver(both, span).influenced(Kind.JOIN, [on])
     written: dict[str, list[Column]] = {}
     for clause in clauses:
-        scope = Scope({"matched": both, "not matched": source}.get(clause.when, target), span)
+        scope = Resolver({"matched": both, "not matched": source}.get(clause.when, target), span)
         if clause.condition:
             frame = frame.influenced(Kind.FILTER, [scope.value(clause.condition)])
         for column in (
@@ -41,13 +41,13 @@ def merge(target: Frame, source: Frame, on: Expr, clauses: Sequence[Clause], spa
             written.setdefault(column.key, []).append(column)
         frame = frame.reading(*scope.subqueries)
     columns = (
-        Column(first.name, combine([c.value for c in (first, *others)], Step.NONE, None, first.type))
+        Column(first.name, combine([c.value for c in (first, *others)], TransformKind.NONE, None, first.type))
         for first, *others in written.values()
     )
     return Frame(columns, frame.rows)
 
 
-def assigned(scope: Scope, assignments: Sequence[tuple[str, Expr]]) -> list[Column]:
+def assigned(scope: Resolver, assignments: Sequence[tuple[str, Expr]]) -> list[Column]:
     """The columns of a SET list."""
     return scope.select((Alias(value, (name,), span=value.span) for name, value in assignments), lateral=False)
 

@@ -12,8 +12,8 @@ from lineage.analysis.frames.values import (
     Note,
     Read,
     Sides,
-    Step,
     Trail,
+    TransformKind,
     Value,
     combine,
     constant,
@@ -47,7 +47,7 @@ def join_using(left: Frame, right: Frame, keys: Sequence[str], side: str, span: 
         if side == "full":
             note = Note(f"coalesce({ours.key}, {ours.key})", span, (ours.name,))
             kind = types.widest((ours.type, theirs.type))
-            shown.append(Column(ours.name, combine((ours.value, theirs.value), Step.CALCULATION, note, kind)))
+            shown.append(Column(ours.name, combine((ours.value, theirs.value), TransformKind.CALCULATION, note, kind)))
             hidden += [ours, theirs]
         else:
             shown.append(theirs if side == "right" else ours)
@@ -126,7 +126,9 @@ def compare_rows(left: Frame, right: Frame, note: Note) -> Frame:
 
 def pivot(on: Value, labels: Sequence[str] | Unknown, aggregates: Sequence[Column], note: Note) -> list[Column]:
     """A column for each label and aggregate. With several aggregates, a name is `label_aggregate`."""
-    values = [combine((on, aggregate.value), Step.AGGREGATION, note, aggregate.type) for aggregate in aggregates]
+    values = [
+        combine((on, aggregate.value), TransformKind.AGGREGATION, note, aggregate.type) for aggregate in aggregates
+    ]
     if isinstance(labels, Unknown):
         return [Column(REST, undetermined(labels.like(carried=tuple(values))))]
     return [
@@ -142,7 +144,9 @@ def unpivot(label: str, values: Sequence[tuple[str, Sequence[Column]]], note: No
     for name, columns in values:
         why = Unknown("the columns to unpivot are those of a source without a schema", Cause.SCHEMA, note.span)
         parts = [column.value if column.key else undetermined(why.like(carried=(column.value,))) for column in columns]
-        gathered.append(Column(name, combine(parts, Step.NONE, note, types.widest(part.type for part in parts))))
+        gathered.append(
+            Column(name, combine(parts, TransformKind.NONE, note, types.widest(part.type for part in parts)))
+        )
     return [Column(label, constant("string")), *gathered]
 
 
@@ -157,7 +161,7 @@ def _on_side(frame: Frame, other: Frame, assumed: Assumptions) -> Frame:
 def _merged(column: Column, values: Sequence[Value], note: Note | None) -> Column:
     if all(value is column.value for value in values) and not (note and note.caveat):
         return column
-    return column.holding(combine(values, Step.NONE, note, types.widest(value.type for value in values)))
+    return column.holding(combine(values, TransformKind.NONE, note, types.widest(value.type for value in values)))
 
 
 def _open_reads(frame: Frame) -> list[Read]:
@@ -178,10 +182,10 @@ def computed_by(made: Frame, given: Frame, note: Note) -> Frame:
     def is_passed_on(trail: Trail) -> bool:
         while trail not in passed and len(trail.before) == 1 and not (trail.note and trail.note.text):
             trail = trail.before[0]
-        return trail in passed or trail.step is Step.NONE
+        return trail in passed or trail.step is TransformKind.NONE
 
     def noted(column: Column) -> Column:
         same = all(map(is_passed_on, column.value.origins.values()))
-        return column if same else column.holding(combine([column.value], Step.NONE, note, column.type))
+        return column if same else column.holding(combine([column.value], TransformKind.NONE, note, column.type))
 
     return Frame(map(noted, made.columns), made.rows)

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
-from lineage.analysis.basis import NOTHING, Basis
+from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs
 from lineage.analysis.frames.types import Type
 from lineage.analysis.naming import Dataset
 from lineage.analysis.source import Span
 from lineage.analysis.unknown import Unknown
 
 
-class Step(IntEnum):
+class TransformKind(IntEnum):
     """What happens to a value, weakest first."""
 
     NONE = 0
@@ -71,7 +71,7 @@ class Note(NamedTuple):
     names: tuple[str, ...] = ()
     """The column names that it uses. They may have been written elsewhere, as in a configuration file."""
     caveat: Caveat | None = None
-    basis: Basis = NOTHING
+    basis: HiddenInputs = NOTHING
 
 
 class Trail:
@@ -79,11 +79,11 @@ class Trail:
 
     __slots__ = ("before", "note", "step")
 
-    def __init__(self, step: Step, note: Note | None, before: tuple[Trail, ...]) -> None:
+    def __init__(self, step: TransformKind, note: Note | None, before: tuple[Trail, ...]) -> None:
         self.step, self.note, self.before = step, note, before
 
 
-class Sided(Trail):
+class BranchTrail(Trail):
     """A trail that exists only where undecided branches went a certain way."""
 
     __slots__ = ("assumed",)
@@ -93,7 +93,7 @@ class Sided(Trail):
         self.assumed = assumed
 
 
-START = Trail(Step.NONE, None, ())
+START = Trail(TransformKind.NONE, None, ())
 
 
 @dataclass(eq=False, slots=True)
@@ -112,7 +112,9 @@ class Value:
         """The same, for writes that agree with these assumptions alone."""
         if not assumed or not self.origins:
             return self
-        return Value({origin: Sided(trail, assumed) for origin, trail in self.origins.items()}, self.type, self.gaps)
+        return Value(
+            {origin: BranchTrail(trail, assumed) for origin, trail in self.origins.items()}, self.type, self.gaps
+        )
 
 
 def constant(kind: Type = None) -> Value:
@@ -123,7 +125,7 @@ def undetermined(why: Unknown, kind: Type = None) -> Value:
     return Value({}, kind, (why,))
 
 
-def derive(uses: Iterable[tuple[Value, Step]], note: Note | None, kind: Type = None) -> Value:
+def derive(uses: Iterable[tuple[Value, TransformKind]], note: Note | None, kind: Type = None) -> Value:
     """The value of an expression that puts each of `uses` through a step."""
     origins: dict[Origin, Trail] = {}
     gaps: dict[Unknown, None] = {}
@@ -139,6 +141,6 @@ def derive(uses: Iterable[tuple[Value, Step]], note: Note | None, kind: Type = N
     return Value(origins, kind, tuple(gaps))
 
 
-def combine(values: Iterable[Value], step: Step, note: Note | None, kind: Type = None) -> Value:
+def combine(values: Iterable[Value], step: TransformKind, note: Note | None, kind: Type = None) -> Value:
     """`derive`, where every value takes the same step."""
     return derive(((value, step) for value in values), note, kind)

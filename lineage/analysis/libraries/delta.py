@@ -11,7 +11,7 @@ from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Bound, Expr, Ref, named
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.merge import Clause, assigned, merge
-from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.libraries.spark.column import as_sql
 from lineage.analysis.libraries.spark.dataframe import DataFrame, frame_of
@@ -45,7 +45,7 @@ class DeltaTable(Model):
         return MergeBuilder(self, frame_of(self.run, source), as_sql(self.run, condition))
 
     def update(self, condition: Any = None, set: Any = None) -> None:
-        run, scope = self.run, Scope(self.toDF().frame, self.run.span)
+        run, scope = self.run, Resolver(self.toDF().frame, self.run.span)
         columns = assigned(scope, _assignments(run, set))
         rows = scope.influenced(Kind.FILTER, [] if condition is None else [as_sql(run, condition)]).rows
         run.workspace.write(self.dataset, Frame(columns, rows), run.span, whole=False)

@@ -9,12 +9,12 @@ from lineage.analysis import limits
 from lineage.analysis.evaluator import Evaluator, OneOf, Option
 from lineage.analysis.file_cells import FileCell, cells_of, fields_of
 from lineage.analysis.frames.frame import Column, Frame
-from lineage.analysis.gap_sources import reads_behind
+from lineage.analysis.frames.gap_sources import reads_behind
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause
 from lineage.analysis.text import FileField, field_of
 from lineage.analysis.unknown import Unknown
-from lineage.analysis.usage import usage
+from lineage.analysis.value_uses import value_uses
 
 _DEPTH = 3  # rows, their cells, and a list in a cell
 
@@ -23,7 +23,9 @@ class FileRows:
     def __init__(self, run: Evaluator) -> None:
         self._run = run
         self._cells: dict[tuple[frozenset[FileField], bool], Unknown] = {}
-        self._has_files = bool(usage.get().unread) or not all(source.is_code for source in run.files.sources.values())
+        self._has_files = bool(value_uses.get().unread) or not all(
+            source.is_code for source in run.files.sources.values()
+        )
 
     def cells_in(self, value: Any) -> tuple[FileCell, ...]:
         """Of all that a value holds."""

@@ -42,7 +42,7 @@ class FileSystem:
         else:  # a path comes from a listing, so it is under any of those that the job has named
             target = run.workspace.path(known[0]) if known and not self._is_source(args, paths) else None
             named = (run.workspace.path(path) for path in self._paths.values() if is_remote(path))
-            sources = [run.workspace.glance(dataset, run.span) for dataset in named if dataset != target]
+            sources = [run.workspace.possible_read(dataset, run.span) for dataset in named if dataset != target]
             if target:
                 run.workspace.write(target, Frame((), Rows()), run.span, whole=False)
             reason = "Hadoop's file system moves files, and a path is known only in a run"

@@ -16,7 +16,7 @@ from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, content_of, joined, rests_on
 from lineage.analysis.unknown import HOLE, DriverData, Unknown, Varies, has_hole, unknowns_in, with_placeholders
-from lineage.analysis.usage import usage
+from lineage.analysis.value_uses import value_uses
 
 _SERIALISED = "it is the content of a frame"
 _INSTRUCTIONS = (
@@ -65,7 +65,7 @@ class Storage:
         carried = () if _configures(uri) else (self.frame(Stored(uri)),)
         self._unread[reason, "content"] = uri
         if carried:
-            usage.get().unread[reason] = uri
+            value_uses.get().unread[reason] = uri
         run.may_fail()
         return run.unknown(reason, cause, label="content", carried=carried)
 
@@ -74,7 +74,7 @@ class Storage:
         if (result := self._result(uri)) is not None:
             return (result,)
         workspace = self.run.workspace
-        return () if _configures(uri) else (workspace.glance(workspace.path(uri), self.run.span),)
+        return () if _configures(uri) else (workspace.possible_read(workspace.path(uri), self.run.span),)
 
     def is_data(self, uri: str) -> bool:
         """Whether a path is certain to hold data: it is among a table's files."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from lineage.analysis.basis import of_text
 from lineage.analysis.frames import types
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows
+from lineage.analysis.frames.hidden_inputs import of_text
 from lineage.analysis.frames.types import Fields
 from lineage.analysis.frames.values import Note, constant
 from lineage.analysis.naming import Server
@@ -78,7 +78,7 @@ def create(reader: Reader, cursor: Cursor) -> None:
     span, key = cursor.so_far, ".".join(name).lower()
     temporary = bool(modifiers & {"TEMPORARY", "TEMP", "VOLATILE"}) or key.startswith("#")
     if not temporary:
-        reader.aim(name)
+        reader.set_target(name)
     definition = _definition(reader, cursor)
     frame = None
     if cursor:
@@ -111,7 +111,7 @@ def create(reader: Reader, cursor: Cursor) -> None:
 def _table(
     reader: Reader, name: Sequence[str], definition: _Definition, frame: Frame | None, span: Span, replaces: bool
 ) -> None:
-    workspace, target = reader.workspace, reader.aim(name)
+    workspace, target = reader.workspace, reader.set_target(name)
     if frame is None and not replaces and workspace.exists(target) and workspace.schema(target):
         return
     columns, keys = definition.columns, [key.lower() for key, _ in definition.partitions]
@@ -136,7 +136,7 @@ def _publish(reader: Reader, name: Sequence[str], frame: Frame | None, span: Spa
     """A permanent view."""
     if frame is None:
         raise Unreadable("has no query")
-    session, target = reader.session, reader.aim(name)
+    session, target = reader.session, reader.set_target(name)
     reader.workspace.write(target, frame, span, replaces=True)
     if reader.statement.engine.is_spark:
         session.views[target.name] = frame
@@ -223,7 +223,7 @@ def drop(reader: Reader, cursor: Cursor) -> None:
         for item in cursor.items():
             name = item.name()
             if reader.session.views.pop(".".join(name).lower(), None) is None:
-                target = reader.aim(name)
+                target = reader.set_target(name)
                 reader.session.views.pop(target.name, None)
                 reader.workspace.declare(target, None)
 
@@ -247,7 +247,7 @@ def alter(reader: Reader, cursor: Cursor) -> None:
         else:
             _publish(reader, name, frame, span)
     elif cursor.take("SET LOCATION") and (location := cursor.string()):
-        reader.workspace.register(reader.aim(name), location)
+        reader.workspace.register(reader.set_target(name), location)
     elif key in session.views:
         held = session.views[key]
         if cursor.take("RENAME COLUMN"):
@@ -258,7 +258,9 @@ def alter(reader: Reader, cursor: Cursor) -> None:
         elif schema := _altered(cursor, [(column.name, column.type) for column in held.columns]):
             columns = (next(iter(held.named(name.lower())), Column(name, constant(kind))) for name, kind in schema)
             session.views[key] = Frame(columns, held.rows)
-    elif (before := reader.workspace.schema(target := reader.aim(name))) and (schema := _altered(cursor, before)):
+    elif (before := reader.workspace.schema(target := reader.set_target(name))) and (
+        schema := _altered(cursor, before)
+    ):
         keys = {key.lower() for key, _ in target.table.partition_keys} if target.table else set()
         reader.workspace.declare(target, sorted(schema, key=lambda column: column[0].lower() in keys))
 
@@ -315,6 +317,6 @@ def _rename(reader: Reader, old: list[str], new: list[str], span: Span) -> None:
     if (view := session.views.pop(".".join(old).lower(), None)) is not None:
         session.views[".".join(new).lower()] = view
         return
-    source, target = session.dataset_of(old), reader.aim([*old[: -len(new)], *new])
+    source, target = session.dataset_of(old), reader.set_target([*old[: -len(new)], *new])
     workspace.write(target, workspace.read(source, span), span, replaces=True)
     workspace.declare(source, None)

@@ -10,7 +10,6 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineage.analysis.basis import NOTHING, Basis, digest
 from lineage.analysis.file_cells import cells_of, fields_of
 from lineage.analysis.frames import functions, types
 from lineage.analysis.frames.expressions import (
@@ -28,9 +27,10 @@ from lineage.analysis.frames.expressions import (
     Subquery,
 )
 from lineage.analysis.frames.frame import Column, Frame
-from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.gap_sources import data_in
+from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs, digest
+from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.types import Type
-from lineage.analysis.gap_sources import data_in
 from lineage.analysis.report import Cause
 from lineage.analysis.sql.session import Session
 from lineage.analysis.sql.statement import Statement
@@ -83,7 +83,7 @@ class Expressions:
         self,
         statement: Statement,
         session: Session,
-        subquery: Callable[[Node, Scope], Frame],
+        subquery: Callable[[Node, Resolver], Frame],
         parameters: Mapping[str, Expr],
         windows: Iterable[Node] = (),
     ) -> None:
@@ -373,10 +373,10 @@ class Expressions:
 def hidden(parameters: Sequence[Expr]) -> Literal:
     """What a marker stands for."""
     literals = [given for given in parameters if isinstance(given, Literal)]
-    bases = (given.basis if given.text == "?" else Basis((digest(given.text),)) for given in literals)
+    bases = (given.basis if given.text == "?" else HiddenInputs((digest(given.text),)) for given in literals)
     kind = literals[0].type if len(literals) == 1 else None
     carried = tuple(item for given in literals for item in given.carried)
-    return Literal("?", kind, basis=reduce(Basis.plus, bases, NOTHING), carried=carried)
+    return Literal("?", kind, basis=reduce(HiddenInputs.plus, bases, NOTHING), carried=carried)
 
 
 def name_of(node: Node) -> str:

@@ -10,8 +10,8 @@ from sqlglot import exp
 
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.frame import Column, Frame
-from lineage.analysis.frames.scope import Scope
-from lineage.analysis.frames.values import Note, Step, combine
+from lineage.analysis.frames.resolver import Resolver
+from lineage.analysis.frames.values import Note, TransformKind, combine
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.sql.expressions import Node, name_of
 from lineage.analysis.sql.parsing import PIVOT_LIST
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from lineage.analysis.sql.queries import Queries
 
 
-def pivoted(queries: Queries, frame: Frame, node: Node, outer: Scope | None) -> Frame:
+def pivoted(queries: Queries, frame: Frame, node: Node, outer: Resolver | None) -> Frame:
     """A frame after the clauses of either kind that follow its node."""
     for clause in node.args.get("pivots") or ():
         turn = _unpivot if clause.args.get("unpivot") else _pivot
@@ -31,9 +31,9 @@ def pivoted(queries: Queries, frame: Frame, node: Node, outer: Scope | None) -> 
     return frame
 
 
-def _pivot(queries: Queries, scope: Scope, clause: Node, choice: Node) -> Frame:
+def _pivot(queries: Queries, scope: Resolver, clause: Node, choice: Node) -> Frame:
     expressions, span = queries.expressions(), queries.statement.keyword((T.PIVOT,), clause.expressions[0], 1)
-    on = combine((scope.value(expressions.item(key)) for key in _members(choice.this)), Step.NONE, None)
+    on = combine((scope.value(expressions.item(key)) for key in _members(choice.this)), TransformKind.NONE, None)
     items = first.expressions if (first := clause.expressions[0]).name == PIVOT_LIST else clause.expressions
     aggregates = scope.select(map(expressions.item, items), lateral=False)
     labels: list[str] | Unknown = [_label(value) for value in choice.expressions]
@@ -46,7 +46,7 @@ def _pivot(queries: Queries, scope: Scope, clause: Node, choice: Node) -> Frame:
     return Frame((*keys, *operations.pivot(on, labels, aggregates, Note("PIVOT", span))), frame.rows)
 
 
-def _unpivot(queries: Queries, scope: Scope, clause: Node, choice: Node) -> Frame:
+def _unpivot(queries: Queries, scope: Resolver, clause: Node, choice: Node) -> Frame:
     expressions, span = queries.expressions(), queries.statement.keyword((T.UNPIVOT,), choice.this, 1)
     groups = [_members(group.this if isinstance(group, exp.Alias) else group) for group in choice.expressions]
     gathered = [

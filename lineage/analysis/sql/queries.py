@@ -11,7 +11,7 @@ from sqlglot import exp
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star
 from lineage.analysis.frames.frame import Column, Frame, Rows
-from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Note, Value, undetermined
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.sql import relations
@@ -29,7 +29,7 @@ class _Common:
 
     node: Node
     queries: Queries
-    outer: Scope | None
+    outer: Resolver | None
     frame: Frame | None = None
 
 
@@ -48,10 +48,10 @@ class Queries:
     def expressions(self, windows: Iterable[Node] = ()) -> Expressions:
         return Expressions(self.statement, self.session, self.frame, self.parameters, windows)
 
-    def scope(self, frame: Frame, outer: Scope | None = None) -> Scope:
-        return Scope(frame, self.statement.first_line, outer)
+    def scope(self, frame: Frame, outer: Resolver | None = None) -> Resolver:
+        return Resolver(frame, self.statement.first_line, outer)
 
-    def frame(self, node: Node, outer: Scope | None = None) -> Frame:
+    def frame(self, node: Node, outer: Resolver | None = None) -> Frame:
         queries = self.within(node, outer)
         if isinstance(node, exp.Select):
             return queries._select(node, outer)
@@ -67,7 +67,7 @@ class Queries:
 
     # Common table expressions
 
-    def within(self, node: Node, outer: Scope | None = None) -> Queries:
+    def within(self, node: Node, outer: Resolver | None = None) -> Queries:
         """Inside a node that may have a WITH."""
         if not (clause := node.args.get("with_")):
             return self
@@ -94,7 +94,7 @@ class Queries:
 
     # Set operations
 
-    def _set_operation(self, node: exp.SetOperation, outer: Scope | None) -> Frame:
+    def _set_operation(self, node: exp.SetOperation, outer: Resolver | None) -> Frame:
         span = self.statement.keyword(_SET_OPERATORS, node.expression)
         if not isinstance(node, exp.Union):
             left, right = self.frame(node.this, outer), self.frame(node.expression, outer)
@@ -115,7 +115,7 @@ class Queries:
 
     # SELECT
 
-    def _select(self, node: exp.Select, outer: Scope | None) -> Frame:
+    def _select(self, node: exp.Select, outer: Resolver | None) -> Frame:
         args = node.args
         expressions = self.expressions(args.get("windows") or ())
         scope = self.scope(relations.source(self, node, outer), outer)
@@ -154,7 +154,7 @@ class Queries:
             return frame.distinct(Note("DISTINCT", self.statement.keyword((T.SELECT,), node.expressions[0], 1)))
         return frame
 
-    def _items(self, node: exp.Select, expressions: Expressions, scope: Scope) -> tuple[list[Column], list[Expr]]:
+    def _items(self, node: exp.Select, expressions: Expressions, scope: Resolver) -> tuple[list[Column], list[Expr]]:
         """The output columns, and the keys that GROUP BY ALL would mean."""
         if not node.expressions:
             raise Unreadable("selects nothing")
@@ -174,7 +174,7 @@ class Queries:
         scope.aliases = aliases
         return columns, keys
 
-    def _transformed(self, node: Node, expressions: Expressions, scope: Scope) -> list[Column]:
+    def _transformed(self, node: Node, expressions: Expressions, scope: Resolver) -> list[Column]:
         """`SELECT TRANSFORM (...) USING 'script'`"""
         given = tuple(scope.value(expressions.item(argument)) for argument in node.expressions)
         why = self.statement.failure("pipes its rows through a script", Cause.CODE).like(carried=given)
@@ -216,7 +216,7 @@ def _continues(operand: Node, union: exp.Union) -> bool:
     return same_matching and bool(union.args.get("distinct") or not operand.args.get("distinct"))
 
 
-def _tested(scope: Scope, conditions: Iterable[Expr]) -> list[Value]:
+def _tested(scope: Resolver, conditions: Iterable[Expr]) -> list[Value]:
     return [scope.value(doubt_correlations(condition, scope)) for condition in conditions]
 
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.frames.gap_sources import data_in
 from lineage.analysis.frames.values import Note, Value
-from lineage.analysis.gap_sources import data_in
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
@@ -82,7 +82,7 @@ class Reader:
             if parts and ".".join(parts).lower() not in session.views:
                 found = session.dataset_of(parts)
                 if found.table or (at in certain and len(parts) > 1 and not found.unknown):
-                    tables.append(self.workspace.glance(found, statement.first_line))
+                    tables.append(self.workspace.possible_read(found, statement.first_line))
         given = [*data_in("".join(token.text for token in statement.tokens))]
         given += (item for expr in self._parameters.values() for item in expr.carried)
         # A value may be the statement's text, so the rows that it comes from give no table edge.
@@ -112,20 +112,20 @@ class Reader:
 
     # Targets
 
-    def aim(self, name: Sequence[str]) -> Dataset:
+    def set_target(self, name: Sequence[str]) -> Dataset:
         self.target = self.session.dataset_of(name)
         return self.target
 
     def write(self, name: Sequence[str], frame: Frame, span: Span) -> None:
         """Adds rows or changes values, by column name."""
         if not self.session.fill(".".join(name), frame, span):
-            self.workspace.write(self.aim(name), frame, span, whole=False)
+            self.workspace.write(self.set_target(name), frame, span, whole=False)
 
     def columns_of(self, name: Sequence[str]) -> list[str] | None:
         """None unless they are all known."""
         if (held := self.session.views.get(".".join(name).lower())) is not None:
             return None if held.is_open else held.names
-        names = [column for column, _ in self.workspace.schema(self.aim(name)) or ()]
+        names = [column for column, _ in self.workspace.schema(self.set_target(name)) or ()]
         return names if names and all(names) else None
 
 

@@ -12,8 +12,8 @@ from lineage.analysis.file_cells import FileCell
 from lineage.analysis.frames import functions, operations, types
 from lineage.analysis.frames.expressions import Alias, Call, Expr, Ref
 from lineage.analysis.frames.frame import Column, Frame, Rows
-from lineage.analysis.frames.scope import Scope
-from lineage.analysis.frames.values import Note, Step, combine, undetermined
+from lineage.analysis.frames.resolver import Resolver
+from lineage.analysis.frames.values import Note, TransformKind, combine, undetermined
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.sql import pivots
 from lineage.analysis.sql.expressions import Node, name_of
@@ -43,7 +43,7 @@ _SERIES = {
 }
 
 
-def source(queries: Queries, node: Node, outer: Scope | None) -> Frame:
+def source(queries: Queries, node: Node, outer: Resolver | None) -> Frame:
     """The whole FROM clause of a query."""
     clause, joins, views = node.args.get("from_"), node.args.get("joins") or [], node.args.get("laterals") or []
     frame = relation(queries, clause.this, None, outer) if clause else ONE_ROW
@@ -53,7 +53,7 @@ def source(queries: Queries, node: Node, outer: Scope | None) -> Frame:
     return pivots.pivoted(queries, _joined(queries, frame, steps, outer), node, outer)
 
 
-def relation(queries: Queries, node: Node, left: Frame | None, outer: Scope | None) -> Frame:
+def relation(queries: Queries, node: Node, left: Frame | None, outer: Resolver | None) -> Frame:
     """One item, under its alias. A lateral one can see the columns of `left`."""
     alias, inner = node.args.get("alias"), node.this
     beside = queries.scope(left, outer) if left else outer
@@ -91,7 +91,7 @@ def with_columns(statement: Statement, frame: Frame, alias: Node) -> Frame:
     return frame.relabel(names + kept, Note("", statement.keyword((T.L_PAREN,), given[0])))
 
 
-def _table(queries: Queries, node: exp.Table, beside: Scope | None, alias: str) -> Frame:
+def _table(queries: Queries, node: exp.Table, beside: Resolver | None, alias: str) -> Frame:
     statement, session = queries.statement, queries.session
     if (offset := (node.args.get("catalog") or node.args.get("db") or node.this).meta_get("start")) is None:
         raise Unreadable("cannot be parsed")  # as `{}.orders`, from a template that was not filled in
@@ -107,7 +107,7 @@ def _table(queries: Queries, node: exp.Table, beside: Scope | None, alias: str) 
     return session.table_of(parts, span, (alias,) if alias else ())
 
 
-def _values(queries: Queries, node: exp.Values, outer: Scope | None) -> Frame:
+def _values(queries: Queries, node: exp.Values, outer: Resolver | None) -> Frame:
     expressions, scope = queries.expressions(), queries.scope(ONE_ROW, outer)
     rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
     columns, from_files = [], list[Rows]()
@@ -115,7 +115,9 @@ def _values(queries: Queries, node: exp.Values, outer: Scope | None) -> Frame:
         typed = next((cell for cell in cells if not isinstance(cell, exp.Null)), cells[0])
         telling = [cell for cell in cells if cell is typed or not isinstance(cell, (exp.Literal, exp.Null))]
         values = [scope.value(expressions.cell(cell)) for cell in telling]
-        columns.append(Column(f"col{position}", combine(values, Step.NONE, None, types.widest(v.type for v in values))))
+        columns.append(
+            Column(f"col{position}", combine(values, TransformKind.NONE, None, types.widest(v.type for v in values)))
+        )
         from_files += (item.rows for why in columns[-1].value.gaps for item in why.carried if type(item) is FileCell)
     return Frame(columns, Rows(*scope.subqueries, *from_files))
 
@@ -123,7 +125,7 @@ def _values(queries: Queries, node: exp.Values, outer: Scope | None) -> Frame:
 # Table functions
 
 
-def _generated(queries: Queries, node: Node, scope: Scope) -> Frame:
+def _generated(queries: Queries, node: Node, scope: Resolver) -> Frame:
     alias, position = node.args.get("alias"), None
     if isinstance(node, exp.AtIndex):  # Redshift's `o.items AS item AT position`
         node, position = node.this, node.expression.name
@@ -142,7 +144,7 @@ def _generated(queries: Queries, node: Node, scope: Scope) -> Frame:
         columns = _unnested(scope, arrays, names, label, queries.statement.engine.is_trino)
         if position:
             used = [column.value for column in columns]
-            columns.append(Column(position, combine(used, Step.CALCULATION, None, "bigint")))
+            columns.append(Column(position, combine(used, TransformKind.CALCULATION, None, "bigint")))
     elif isinstance(expr := expressions.item(call), Call):
         if expr.name in functions.GENERATORS:
             columns = scope.columns(Alias(expr, names, span=expr.span) if names else expr)
@@ -162,7 +164,7 @@ def _generated(queries: Queries, node: Node, scope: Scope) -> Frame:
     return Frame(columns, Rows(*scope.subqueries)).alias(label)
 
 
-def _unnested(scope: Scope, arrays: Sequence[Expr], names: list[str], label: str, spreads: bool) -> list[Column]:
+def _unnested(scope: Resolver, arrays: Sequence[Expr], names: list[str], label: str, spreads: bool) -> list[Column]:
     """An array gives a column, a map two, and with `spreads` an array of rows one for each field."""
     values = [scope.value(Call("unnest", [array], span=array.span)) for array in arrays]
     shapes: list[types.Fields] = []
@@ -182,7 +184,7 @@ def _unnested(scope: Scope, arrays: Sequence[Expr], names: list[str], label: str
 # Joins
 
 
-def _joined(queries: Queries, frame: Frame, steps: Iterable[Node], outer: Scope | None) -> Frame:
+def _joined(queries: Queries, frame: Frame, steps: Iterable[Node], outer: Resolver | None) -> Frame:
     for step in steps:
         if isinstance(step, exp.Join):
             frame = pivots.pivoted(queries, _join(queries, frame, step, outer), step, outer)
@@ -191,7 +193,7 @@ def _joined(queries: Queries, frame: Frame, steps: Iterable[Node], outer: Scope 
     return frame
 
 
-def _join(queries: Queries, left: Frame, node: exp.Join, outer: Scope | None) -> Frame:
+def _join(queries: Queries, left: Frame, node: exp.Join, outer: Resolver | None) -> Frame:
     right = relation(queries, node.this, left, outer)
     side = "semi" if node.kind in ("SEMI", "ANTI") else node.side.lower()
     if using := node.args.get("using"):

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from lineage.analysis.frames.expressions import Call, Cast, Expr, Opaque, Ref
 from lineage.analysis.frames.frame import REST, Frame, ambiguity
-from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.resolver import Resolver
 
 
 def learn_qualified(node: exp.Expr, frame: Frame) -> None:
@@ -19,7 +19,7 @@ def learn_qualified(node: exp.Expr, frame: Frame) -> None:
                 frame.find(part.name, None, (part.table.lower(),))
 
 
-def doubt_correlations(condition: Expr, scope: Scope) -> Expr:
+def doubt_correlations(condition: Expr, scope: Resolver) -> Expr:
     """In a subquery, either side of `a = b` may be the outer query's. A bare name that could be becomes a gap."""
     if not scope.outer or not scope.frame.is_open or not isinstance(condition, Call):
         return condition
@@ -38,7 +38,7 @@ def _is_in(name: Ref, frame: Frame) -> bool:
     return any(frame.star((part.lower(),)) for part in name.parts[:-1])
 
 
-def _is_qualified(name: Ref, scope: Scope | None) -> bool:
+def _is_qualified(name: Ref, scope: Resolver | None) -> bool:
     return scope is not None and (_is_in(name, scope.frame) or _is_qualified(name, scope.outer))
 
 
@@ -49,7 +49,7 @@ def _names(expr: Expr) -> Iterator[Ref]:
         yield from _names(part)
 
 
-def _doubted(expr: Expr, scope: Scope, outer: Scope) -> Expr:
+def _doubted(expr: Expr, scope: Resolver, outer: Resolver) -> Expr:
     if isinstance(expr, Call):
         parts = [_doubted(part, scope, outer) for part in expr.arguments]
         return Call(expr.name, parts, expr.type, expr.aggregate, span=expr.span)

@@ -211,7 +211,9 @@ def _query(reader: Reader, cursor: Cursor, result: Dataset | None) -> Frame:
     if temporary or key.startswith("#"):
         reader.session.views[key] = frame
     elif not key.startswith("@"):
-        reader.workspace.write(reader.workspace.path(path) if path else reader.aim(name), frame, span, replaces=True)
+        reader.workspace.write(
+            reader.workspace.path(path) if path else reader.set_target(name), frame, span, replaces=True
+        )
     return ONE_ROW
 
 
@@ -242,7 +244,7 @@ def _unfinished(reader: Reader) -> Frame:
     cursor = Cursor(reader.statement)
     if cursor.take("INSERT INTO", "INSERT OVERWRITE", "MERGE INTO", "UPDATE", "CREATE TABLE"):
         cursor.take("TABLE", "IF NOT EXISTS")
-        reader.aim(cursor.name())
+        reader.set_target(cursor.name())
     raise Unreadable("has a quote or a comment that is never closed")
 
 

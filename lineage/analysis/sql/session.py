@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from lineage.analysis.basis import Basis
 from lineage.analysis.frames.expressions import Call, Expr
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.hidden_inputs import HiddenInputs
 from lineage.analysis.frames.operations import union_by_name
 from lineage.analysis.frames.types import Type
 from lineage.analysis.naming import Dataset, Server, dataset
@@ -39,7 +39,7 @@ class Session:
         self.views: dict[str, Frame] = {}
         """By lower-case name: `name`, `global_temp.name`, or a permanent view's dataset name. Temporary tables too."""
         self.settings: dict[str, str] = {}
-        self.functions: dict[str, tuple[Type, bool, Callable[[], Basis]]] = {}
+        self.functions: dict[str, tuple[Type, bool, Callable[[], HiddenInputs]]] = {}
         """Registered functions by lower-case name: the result's type, whether it is an aggregate, and its code."""
         self.bodies: dict[str, Callable[[Call], Call]] = {}
         """Of those that are written in Python: what adds to a call the data that the function's body uses."""

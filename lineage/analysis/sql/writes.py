@@ -11,7 +11,7 @@ from lineage.analysis.frames import merge as merging
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Call, Expr, Subquery
 from lineage.analysis.frames.frame import REST, Column, Frame
-from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Note, undetermined
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
@@ -186,7 +186,7 @@ def _assignments(
         qualifiers = (count for count in range(len(parts) - 1, 0, -1) if target.star((parts[count - 1].lower(),)))
         return parts[next(qualifiers, 0)]
 
-    def nth(query: Node, position: int, scope: Scope) -> Frame:
+    def nth(query: Node, position: int, scope: Resolver) -> Frame:
         frame = queries.frame(query, scope)
         return frame.select(frame.columns[position : position + 1])
 
@@ -213,7 +213,7 @@ def update(reader: Reader, cursor: Cursor) -> None:
     span = cursor.so_far
     if cursor.seek("SET") and (clause := cursor.copy()).seek("FROM") and len(name) == 1:
         name = _behind_alias(clause, name)
-    reader.aim(name)
+    reader.set_target(name)
     end = cursor.until("RETURNING").end
     reader.write(name, reader.lowered(_updated, range(start, end)), span)
 
@@ -286,7 +286,7 @@ def load(reader: Reader, cursor: Cursor) -> None:
         cursor.skip()
     if not cursor.seek("INTO TABLE") or not path:
         raise Unreadable("cannot be parsed")
-    target = reader.aim(cursor.name())
+    target = reader.set_target(cursor.name())
     reader.workspace.copy(reader.workspace.path(path), target, cursor.so_far)
 
 

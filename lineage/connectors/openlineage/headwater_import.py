@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
-from lineage.analysis.openlineage import PRODUCER, Name
 from lineage.analysis.report import VALUE_KINDS, Endpoint, Json, Kind
+from lineage.analysis.reporting.openlineage import PRODUCER, Name
 from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Relationship, Scope
 from lineage.store.assets import asset_key

@@ -13,7 +13,7 @@ from lineage.analysis.evaluator import OneOf, Partial, unwrapped
 from lineage.analysis.languages.python.values import Class, Function, Instance
 from lineage.analysis.text import Text, note_passed
 from lineage.analysis.unknown import Unknown
-from lineage.analysis.usage import Credential, usage
+from lineage.analysis.value_uses import Credential, value_uses
 
 if TYPE_CHECKING:
     from lineage.analysis.languages.python.interpreter import Interpreter
@@ -35,7 +35,7 @@ def note_call(run: Interpreter, head: ast.expr, callee: Any, args: Sequence[Any]
     for value, path, name, certain in found:
         for part in _at(value, path):
             texts = run.texts_of(part)
-            usage.get().credentials += (Credential(text, name, certain) for text in texts)
+            value_uses.get().credentials += (Credential(text, name, certain) for text in texts)
 
 
 def _inside(value: Any, depth: int) -> Iterator[Position]:

@@ -10,7 +10,6 @@ from functools import partial
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.basis import Basis, arguments_in, digest
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.evaluator import (
     MISSING,
@@ -25,6 +24,7 @@ from lineage.analysis.evaluator import (
     native,
 )
 from lineage.analysis.evaluator.values import Shallow
+from lineage.analysis.frames.hidden_inputs import HiddenInputs, arguments_in, digest
 from lineage.analysis.languages.python.derivations import CONSTANTS, is_data, is_opaque
 from lineage.analysis.languages.python.outlines import (
     Access,
@@ -82,8 +82,8 @@ class Fingerprinter:
         self._follow()
         self.shape = [*map(self._unnamed, self._tokens)]
 
-    def basis(self) -> Basis:
-        return Basis((digest(*self.shape, *map(digest, self._strings)),), frozenset(self.arguments))
+    def basis(self) -> HiddenInputs:
+        return HiddenInputs((digest(*self.shape, *map(digest, self._strings)),), frozenset(self.arguments))
 
     def _follow(self) -> None:
         while self._waiting:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.basis import NOTHING, Basis, digest
 from lineage.analysis.evaluator import MISSING, Generator, JobValue, Model, Partial, unwrapped
 from lineage.analysis.evaluator.interpreter import BaseInterpreter
 from lineage.analysis.evaluator.models import patches
 from lineage.analysis.files import Files
+from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs, digest
 from lineage.analysis.languages.python import (
     attributes,
     calls,
@@ -84,17 +84,17 @@ class Interpreter(BaseInterpreter):
     def has_imported(self, name: str) -> bool:
         return name in self.importer.modules
 
-    def fingerprint_function(self, function: JobValue) -> tuple[str, Basis]:
+    def fingerprint_function(self, function: JobValue) -> tuple[str, HiddenInputs]:
         found = Fingerprinter(self, function)
         return digest(*found.shape)[:6], found.basis()
 
-    def fingerprint_value(self, value: object) -> Basis:
+    def fingerprint_value(self, value: object) -> HiddenInputs:
         found = Fingerprinter(self, value)
         if found.shape == ["argument"]:  # the name says it all
-            return Basis(arguments=frozenset(found.arguments))
+            return HiddenInputs(arguments=frozenset(found.arguments))
         return NOTHING if found.shape == ["varies"] else found.basis()
 
-    def fingerprint_condition(self, test: Unknown) -> Basis:
+    def fingerprint_condition(self, test: Unknown) -> HiddenInputs:
         return Fingerprinter(self, test, loads=False).basis()
 
     def to_native(self, value: Any) -> Any:

@@ -80,7 +80,7 @@ class DynamoDb(Records):
 
     def get_item(self, TableName: Any, **_: Any) -> Unknown:
         reason = f"it comes from an item of the DynamoDB table {self.run.text(TableName)}"
-        table = self.run.workspace.glance(dynamodb_table(self.run, TableName, self.region), self.run.span)
+        table = self.run.workspace.possible_read(dynamodb_table(self.run, TableName, self.region), self.run.span)
         return self.run.unknown(reason, Cause.RUNTIME, label="item", carried=(table,))
 
     def scan(self, TableName: Any, **_: Any) -> Unknown:

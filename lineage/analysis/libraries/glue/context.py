@@ -7,7 +7,7 @@ from typing import Any
 
 from lineage.analysis.evaluator import Evaluator, Inert, Mutable, Namespace
 from lineage.analysis.frames.frame import Column, Frame
-from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import constant
 from lineage.analysis.libraries import data_sources
 from lineage.analysis.libraries.glue import dynamicframe
@@ -253,4 +253,4 @@ def _options(run: Evaluator, connection_type: Any, format: Any, *layers: Any) ->
 
 def _narrowed(run: Evaluator, frame: Frame, *predicates: Any) -> Frame:
     given = [as_sql(run, predicate) for predicate in predicates if predicate]
-    return Scope(frame, run.span).influenced(Kind.FILTER, given) if given else frame
+    return Resolver(frame, run.span).influenced(Kind.FILTER, given) if given else frame

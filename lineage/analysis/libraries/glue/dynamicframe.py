@@ -8,7 +8,7 @@ from lineage.analysis.evaluator import MISSING, Evaluator, Model
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import levels
 from lineage.analysis.frames.frame import Column, Frame
-from lineage.analysis.frames.values import Note, Sides, Step, combine
+from lineage.analysis.frames.values import Note, Sides, TransformKind, combine
 from lineage.analysis.libraries.glue import context, fields, studio
 from lineage.analysis.libraries.spark import rows
 from lineage.analysis.libraries.spark.column import flattened
@@ -68,7 +68,7 @@ class DynamicFrame(Model):
             if action.startswith("cast:") and (column := frame.find(head.removesuffix("[]"), run.span)):
                 note = Note("", run.span, (path,))
                 value = (
-                    combine([column.value], Step.CALCULATION, note)
+                    combine([column.value], TransformKind.CALCULATION, note)
                     if inner
                     else fields.converted(column, action[5:], note)
                 )
@@ -77,7 +77,7 @@ class DynamicFrame(Model):
 
     def unbox(self, path: Any, *_: Any, **__: Any) -> DynamicFrame:
         column = self.frame.require(levels(self.run.text(path))[0], self.run.span)
-        value = combine([column.value], Step.CALCULATION, Note(f"unbox({column.key})", self.run.span, (path,)))
+        value = combine([column.value], TransformKind.CALCULATION, Note(f"unbox({column.key})", self.run.span, (path,)))
         return self._of(self.frame.replacing(column, Column(column.name, value)))
 
     def unnest(self, *_: Any, **__: Any) -> DynamicFrame:

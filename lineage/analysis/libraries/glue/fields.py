@@ -9,7 +9,7 @@ from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import levels
 from lineage.analysis.frames.frame import FLATTENED, REST, Column, Frame
 from lineage.analysis.frames.types import Type
-from lineage.analysis.frames.values import Note, Step, Value, combine, constant
+from lineage.analysis.frames.values import Note, TransformKind, Value, combine, constant
 from lineage.analysis.source import Span
 from lineage.analysis.text import locate
 
@@ -34,7 +34,9 @@ def field(frame: Frame, path: str, span: Span) -> Column | None:
         if members is not None and name.lower() not in (member.lower() for member, _ in members):
             return None
         kind = types.member(kind, name)
-    return Column(inner[-1], combine([column.value], Step.CALCULATION, Note(path.lower(), span, (head,)), kind))
+    return Column(
+        inner[-1], combine([column.value], TransformKind.CALCULATION, Note(path.lower(), span, (head,)), kind)
+    )
 
 
 def mapped(frame: Frame, mappings: Iterable[Mapping], call: Span) -> Frame:
@@ -55,11 +57,13 @@ def converted(column: Column, declared: str | None, note: Note, assumed: str | N
     if bare in ("", "choice", "null", types.family(present)) or (present and present == wanted):
         return combine(
             [column.value],
-            Step.NONE,
+            TransformKind.NONE,
             note,
             column.type or (present if bare not in ("array", "struct", "map") else None),
         )
-    return combine([column.value], Step.CAST, note._replace(text=f"CAST({column.key} AS {bare.upper()})"), wanted)
+    return combine(
+        [column.value], TransformKind.CAST, note._replace(text=f"CAST({column.key} AS {bare.upper()})"), wanted
+    )
 
 
 def selected(frame: Frame, paths: Iterable[str], span: Span) -> Frame:
@@ -79,7 +83,7 @@ def dropped(frame: Frame, paths: Iterable[str], span: Span) -> Frame:
                 pair for pair in types.fields(column.type) or () if [pair[0].lower()] != [n.lower() for n in inner]
             ]
             note = Note(f"drop {path.lower()}", span, (path,))
-            value = combine([column.value], Step.CALCULATION, note, types.struct(members) if members else None)
+            value = combine([column.value], TransformKind.CALCULATION, note, types.struct(members) if members else None)
             frame = frame.replacing(column, Column(column.name, value))
     return frame.remove(whole)
 
@@ -92,7 +96,7 @@ def renamed(frame: Frame, old: str, new: str, span: Span) -> Frame:
         return frame
     frame = dropped(frame, [old], span)
     kept = [column.value for column in frame.named(target[0].lower())] if len(target) > 1 else []
-    step = Step.CALCULATION if len(target) > 1 else Step.NONE
+    step = TransformKind.CALCULATION if len(target) > 1 else TransformKind.NONE
     return frame.with_column(Column(target[0], combine([found.value, *kept], step, note, None if step else found.type)))
 
 
@@ -107,7 +111,9 @@ def flattened(frame: Frame, span: Span, separator: str = ".") -> Frame:
         else:
             for path, kind in _leaves([column.name], column.type):
                 note = Note(".".join(path).lower(), span)
-                columns.append(Column(separator.join(path), combine([column.value], Step.CALCULATION, note, kind)))
+                columns.append(
+                    Column(separator.join(path), combine([column.value], TransformKind.CALCULATION, note, kind))
+                )
     return frame.select(columns)
 
 
@@ -117,7 +123,7 @@ def relationalized(frame: Frame, root: str, span: Span) -> dict[str, Frame]:
     for column in flat.columns:
         if types.family(column.type) == "array":
             frames.update(relationalized(elements(flat, column, span), f"{root}_{column.name}", span))
-            key = combine([column.value], Step.CALCULATION, Note(f"key of {column.key}", span), "bigint")
+            key = combine([column.value], TransformKind.CALCULATION, Note(f"key of {column.key}", span), "bigint")
             flat = flat.replacing(column, Column(column.name, key))
     prefix = f"{root}_"  # a nested array's name holds its parent's path already
     return {
@@ -128,7 +134,9 @@ def relationalized(frame: Frame, root: str, span: Span) -> dict[str, Frame]:
 
 def elements(frame: Frame, array: Column, span: Span) -> Frame:
     """Relationalize's table of one array."""
-    value = combine([array.value], Step.CALCULATION, Note(f"explode({array.key})", span), types.element(array.type))
+    value = combine(
+        [array.value], TransformKind.CALCULATION, Note(f"explode({array.key})", span), types.element(array.type)
+    )
     items = Column(f"{array.name}.val" if value.type else REST, value)
     return frame.select([Column("id", constant("bigint")), Column("index", constant("int")), items])
 
@@ -150,7 +158,7 @@ def _nested(outputs: Sequence[tuple[Sequence[str], Value]], span: Span) -> list[
     for head, group in groups.items():
         if inside := _nested([(path, value) for path, value in group if path], span):
             kind, note = types.struct((c.name, c.type) for c in inside), Note(f"struct {head.lower()}", span, (head,))
-            columns.append(Column(head, combine((c.value for c in inside), Step.CALCULATION, note, kind)))
+            columns.append(Column(head, combine((c.value for c in inside), TransformKind.CALCULATION, note, kind)))
         else:
             columns.append(Column(head, group[0][1]))
     return columns

@@ -9,14 +9,14 @@ from typing import Any
 from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.frames.expressions import Alias, Call, Expr
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.libraries.glue import fields
 from lineage.analysis.libraries.spark.column import as_exprs, as_sql
 from lineage.analysis.libraries.spark.dataframe import DataFrame
 
 
 def _adding(run: Evaluator, frame: Frame, names: Sequence[str], expr: Expr) -> Frame:
-    scope = Scope(frame, run.span)
+    scope = Resolver(frame, run.span)
     for name in names:
         frame = frame.with_column(scope.columns(Alias(expr, [name], span=run.span))[0])
     return frame

@@ -11,7 +11,7 @@ from lineage.analysis.evaluator import Declined
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr, Opaque
 from lineage.analysis.frames.frame import Column, Frame, Rows
-from lineage.analysis.frames.values import Note, Step, combine, constant
+from lineage.analysis.frames.values import Note, TransformKind, combine, constant
 from lineage.analysis.libraries.pandas import grouping
 from lineage.analysis.libraries.pandas.table import Table, call
 from lineage.analysis.report import Cause, Kind
@@ -71,7 +71,7 @@ def _key(ours: Column, theirs: Column, how: Any, table: Table) -> Column:
     """A key of one name on both sides, as in a USING join."""
     if how == "outer":
         note = Note(f"coalesce({ours.key}, {ours.key})", table.run.span, (ours.name,))
-        return Column(ours.name, combine((ours.value, theirs.value), Step.CALCULATION, note, ours.type))
+        return Column(ours.name, combine((ours.value, theirs.value), TransformKind.CALCULATION, note, ours.type))
     return theirs if how == "right" else ours
 
 

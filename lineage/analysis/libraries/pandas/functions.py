@@ -7,10 +7,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from lineage.analysis.basis import Basis
 from lineage.analysis.evaluator import MISSING, Evaluator, JobObject, Model, Partial
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Cast, Expr, Literal, Opaque
+from lineage.analysis.frames.hidden_inputs import HiddenInputs
 from lineage.analysis.frames.types import Type
 from lineage.analysis.languages.python.values import Function
 from lineage.analysis.libraries.pandas.table import Table, call, operand
@@ -109,7 +109,7 @@ def aggregated(run: Evaluator, function: Any, *arguments: Any) -> Expr:
     return made
 
 
-def basis_of(run: Evaluator, name: str, function: Any, args: Any = (), named: Any = None) -> Basis:
+def basis_of(run: Evaluator, name: str, function: Any, args: Any = (), named: Any = None) -> HiddenInputs:
     """Of a function that an expression calls by `name`. Made before the call, which may change what it reaches."""
     whole = Partial(run, function, tuple(run.items(args)), named or {})
     return run.fingerprint_function(whole)[1]._replace(names=frozenset({name}))

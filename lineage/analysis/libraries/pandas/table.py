@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lineage.analysis.basis import NOTHING
 from lineage.analysis.evaluator import Evaluator, Model
 from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Literal, Opaque, Ref
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity, rows_behind
+from lineage.analysis.frames.hidden_inputs import NOTHING
 from lineage.analysis.frames.operations import either
-from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.types import Type
-from lineage.analysis.frames.values import Caveat, Note, Read, Sides, Step, Value, combine, undetermined
+from lineage.analysis.frames.values import Caveat, Note, Read, Sides, TransformKind, Value, combine, undetermined
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import Number, Text, plain_type
@@ -143,7 +143,7 @@ class Table(Model):
         for name in names:
             found = self.column(name)
             note = Note("", span, (name,))
-            columns.append(found.holding(combine([found.value], Step.NONE, note, found.type)))
+            columns.append(found.holding(combine([found.value], TransformKind.NONE, note, found.type)))
         return replace(self, frame=Frame(columns, self.frame.rows), twins=())
 
     def drop(self, labels: Any) -> Table:
@@ -189,7 +189,7 @@ class Table(Model):
 
         def rest(column: Column) -> Value:
             note = Note("", span, caveat=Caveat.POSITION)
-            return combine([column.value], Step.NONE, note) if same else undetermined(why)
+            return combine([column.value], TransformKind.NONE, note) if same else undetermined(why)
 
         return Frame((c if c.key else c.holding(rest(c)) for c in frame.columns), frame.rows)
 
@@ -229,7 +229,7 @@ class Table(Model):
             frame.reading(*(rows for rows in dict.fromkeys(scope.subqueries) if rows is not self.frame.rows))
         )
 
-    def _reaching(self, frame: Frame, scope: Scope) -> Frame:
+    def _reaching(self, frame: Frame, scope: Resolver) -> Frame:
         """A value from another frame brings that frame's rows. One from a part of this frame brings none."""
         used = [rows for rows in dict.fromkeys(scope.subqueries) if rows is not self.frame.rows]
         return frame.reading(*(rows for rows in used if not self._reads(rows) <= self._reads(self.frame.rows)))
@@ -261,7 +261,7 @@ class Table(Model):
         return call(self.run, "index", *map(self.held, self.index)) if self.index else Literal("index", "bigint")
 
 
-class _Scope(Scope):
+class _Scope(Resolver):
     def lookup(self, expr: Ref | Bound, span: Span) -> tuple[Column, Sequence[str]]:
         if isinstance(expr, Held):
             self.subqueries.append(expr.rows)
@@ -285,7 +285,11 @@ def operand(run: Evaluator, value: Any) -> Expr:
         is_cell = isinstance(only, Unknown) and only.derived.get("cell") is only
         note = None if is_cell else Note("", run.span, caveat=Caveat.ROW_FUNCTION)
         used = [
-            Held(Column("value", combine([item], Step.NONE, note, item.type)), _rows_of(run, item), span=run.span)
+            Held(
+                Column("value", combine([item], TransformKind.NONE, note, item.type)),
+                _rows_of(run, item),
+                span=run.span,
+            )
             for item in values
         ]
         return used[0] if is_cell else Call("python", used, span=run.whole_span, basis=run.fingerprint_value(value))

@@ -12,8 +12,8 @@ from lineage.analysis.frames import operations, types
 from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star, named
 from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.frames.scope import Scope
-from lineage.analysis.frames.values import Caveat, Note, Sides, Step, combine, constant
+from lineage.analysis.frames.resolver import Resolver
+from lineage.analysis.frames.values import Caveat, Note, Sides, TransformKind, combine, constant
 from lineage.analysis.libraries.spark import collected, grouped, io, merging, rdd, session
 from lineage.analysis.libraries.spark.column import Column, as_expr, as_exprs, as_sql, built, flattened, literal
 from lineage.analysis.libraries.spark.datatypes import StructType, fields_of, struct_of
@@ -79,7 +79,9 @@ class DataFrame(Model):
             name = self.run.text(name)
             for column in frame.could_be(name) if has_hole(name) else ():
                 doubt = Note("", span, caveat=Caveat.REWRITTEN)
-                frame = frame.replacing(column, column.holding(combine([column.value], Step.NONE, doubt, column.type)))
+                frame = frame.replacing(
+                    column, column.holding(combine([column.value], TransformKind.NONE, doubt, column.type))
+                )
             for column in scope.columns(Alias(expr, [name], span=span)):
                 frame = frame.with_column(column)
                 scope.aliases[column.key] = column
@@ -99,7 +101,7 @@ class DataFrame(Model):
         frame, given = self.frame, flattened(self.run, cols)
         for expr in (col.expr for col in given if isinstance(col, Column)):
             if isinstance(expr, Ref | Bound):
-                found, path = Scope(frame, self.run.span).lookup(expr, self.run.span)
+                found, path = Resolver(frame, self.run.span).lookup(expr, self.run.span)
                 frame = frame if path else frame.without(found)
         return self._of(frame.remove([self.run.text(name) for name in given if not isinstance(name, Column)]))
 
@@ -152,7 +154,7 @@ class DataFrame(Model):
         note, names = Note("summary", self.run.span), flattened(self.run, cols)
         columns = (self.select(names) if names else self).frame.star()
         simple = (c for c in columns if types.family(c.type) in (None, "string", *types.NUMBERS))
-        summed = [Output(c.name, combine([c.value], Step.AGGREGATION, note, "string")) for c in simple]
+        summed = [Output(c.name, combine([c.value], TransformKind.AGGREGATION, note, "string")) for c in simple]
         return self._of(self.frame.select([Output("summary", constant("string")), *summed]))
 
     # Rows
@@ -198,7 +200,7 @@ class DataFrame(Model):
         keys = [] if on is None else flattened(run, [on])
         if keys and all(isinstance(key, str | Unknown) for key in keys):
             return self._of(operations.join_using(self.frame, right, [run.text(key) for key in keys], side, run.span))
-        scope = Scope(operations.side_by_side(self.frame, right), run.span)
+        scope = Resolver(operations.side_by_side(self.frame, right), run.span)
         joined = scope.influenced(Kind.JOIN, as_exprs(run, keys))
         return self._of(operations.left_only(self.frame, joined) if side == "semi" else joined)
 
@@ -362,8 +364,8 @@ class DataFrame(Model):
     def _of(self, frame: Frame) -> DataFrame:
         return DataFrame(self.run, frame)
 
-    def _scope(self) -> Scope:
-        return Scope(self.frame, self.run.span)
+    def _scope(self) -> Resolver:
+        return Resolver(self.frame, self.run.span)
 
     def _selected(self, items: Iterable[Expr]) -> Frame:
         scope = self._scope()
@@ -401,14 +403,14 @@ class DataFrame(Model):
                 used = tuple(name for name in names if name == column.name)
                 note = Note(f"{function}({column.key}, {value.text})", self.run.span, used, basis=value.basis)
                 inputs = [column.value, *([self._scope().value(value)] if value.carried else [])]
-                changed = Output(column.name, combine(inputs, Step.CALCULATION, note, column.type))
+                changed = Output(column.name, combine(inputs, TransformKind.CALCULATION, note, column.type))
                 frame = frame.replacing(column, changed)
         return self._of(frame)
 
 
 def _column_of(run: Evaluator, frame: Frame, name: str) -> Any:
     """`df["name"]`, which stays that frame's column wherever it is used."""
-    expr, scope = named(name), Scope(frame, run.span)
+    expr, scope = named(name), Resolver(frame, run.span)
     if isinstance(expr, Star):
         return [built(run, Bound(column)) for column in scope.columns(expr)]
     column, path = scope.lookup(expr, run.span)
@@ -431,8 +433,10 @@ def _written_elsewhere(expr: Expr, run: Evaluator) -> bool:
     return span is not None and not (span.source is call.source and call.start <= span.start <= call.end)
 
 
-def _looking_back(frame: Frame, run: Evaluator, depth: int = 4) -> Scope | None:
+def _looking_back(frame: Frame, run: Evaluator, depth: int = 4) -> Resolver | None:
     """Spark lets a filter use a column that an earlier projection left out."""
     return (
-        Scope(frame.behind, run.span, _looking_back(frame.behind, run, depth - 1)) if frame.behind and depth else None
+        Resolver(frame.behind, run.span, _looking_back(frame.behind, run, depth - 1))
+        if frame.behind and depth
+        else None
     )

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.basis import NOTHING, Basis
 from lineage.analysis.evaluator import Callee, Evaluator, JobFunction, Model, Namespace
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Expr, Literal
+from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs
 from lineage.analysis.frames.types import Type
 from lineage.analysis.libraries.spark.column import Column, as_expr, as_sql, as_value, built, flattened, literal
 from lineage.analysis.libraries.spark.datatypes import fields_of, type_of
@@ -62,7 +62,7 @@ class Functions(Namespace):
 
     def call_function(self, funcName: str, *cols: Any) -> Column:
         name, arguments = funcName.lower(), [as_expr(self.run, col) for col in cols]
-        kind, aggregate, basis = sql_session(self.run).functions.get(name, (None, False, Basis))
+        kind, aggregate, basis = sql_session(self.run).functions.get(name, (None, False, HiddenInputs))
         call, bodies = Call(name, arguments, kind, aggregate, basis=basis()), sql_session(self.run).bodies
         return built(self.run, bodies[name](call) if name in bodies else call)
 
@@ -91,7 +91,7 @@ class Functions(Namespace):
         if name in _DISTINCT:
             return built(run, Call(_DISTINCT[name], [Call("distinct", arguments)]))
         # The text shows only the values of keyword arguments, and not which parameter has which.
-        basis = Basis(tuple(kwargs)) if kwargs else NOTHING
+        basis = HiddenInputs(tuple(kwargs)) if kwargs else NOTHING
         return built(run, Call(_SPARK_NAMES.get(name, name.lower()), arguments, basis=basis))
 
 

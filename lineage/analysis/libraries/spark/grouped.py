@@ -10,7 +10,7 @@ from lineage.analysis.evaluator import MISSING, Evaluator, JobFunction, Model
 from lineage.analysis.frames import operations, types
 from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Star
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.frames.scope import Scope
+from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Note
 from lineage.analysis.libraries.spark import dataframe
 from lineage.analysis.libraries.spark.column import as_expr, as_exprs
@@ -77,11 +77,11 @@ class GroupedData(Model):
         return self._aggregated([Call(function, [expr]) for expr in chosen])
 
     def _aggregated(self, items: Sequence[Expr]) -> dataframe.DataFrame:
-        by_keys, scope = Scope(self.source, self.span), Scope(self.source, self.run.span)
+        by_keys, scope = Resolver(self.source, self.span), Resolver(self.source, self.run.span)
         keys, columns = by_keys.select(self.keys, lateral=False), scope.select(items)
         if self.spread:
             on, labels, span = self.spread
-            columns = operations.pivot(Scope(self.source, span).value(on), labels, columns, Note("pivot", span))
+            columns = operations.pivot(Resolver(self.source, span).value(on), labels, columns, Note("pivot", span))
         grouped = by_keys.influenced(Kind.GROUP, self.keys).reading(*scope.subqueries)
         return dataframe.DataFrame(self.run, Frame([*keys, *columns], grouped.rows))
 

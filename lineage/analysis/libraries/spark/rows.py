@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
-from lineage.analysis.basis import NOTHING, Basis
 from lineage.analysis.evaluator import MISSING, Evaluator, JobFunction, JobObject, Mutable, OneOf, unwrapped
 from lineage.analysis.frames.frame import ANY_OTHER, REST, Column, Frame, means_rest
+from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.types import Fields
-from lineage.analysis.frames.values import Caveat, Note, Step, Value, combine, constant, undetermined
+from lineage.analysis.frames.values import Caveat, Note, TransformKind, Value, combine, constant, undetermined
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.unknown import Unknown
@@ -224,13 +224,13 @@ def conformed(frame: Frame, schema: Fields | None, span: Span, by_name: bool) ->
 def value_of(run: Evaluator, cell: Any, note: Note) -> Value:
     """What a Python value is made of: one column as it is, or a calculation of several."""
     if column := _copied(cell):
-        return combine([column.value], Step.NONE, note._replace(text="", basis=NOTHING), column.type)
+        return combine([column.value], TransformKind.NONE, note._replace(text="", basis=NOTHING), column.type)
     held = run.carried(cell)
     values = [item for item in held if isinstance(item, Value)]
     if others := tuple(item for item in held if not isinstance(item, Value)):  # a whole row went into something
         why = next((u for u in run.unknowns(cell) if u.carried), run.unknown_of(cell))
         values.append(undetermined(why.like(carried=others)))
-    return combine(values, Step.CALCULATION, note)
+    return combine(values, TransformKind.CALCULATION, note)
 
 
 def _cell(run: Evaluator, column: Column) -> Unknown:
@@ -246,7 +246,7 @@ def _copied(cell: Any) -> Column | None:
     return column if isinstance(column, Column) else None
 
 
-def note_of(run: Evaluator, function: Any = None, earlier: Basis = NOTHING) -> Note:
+def note_of(run: Evaluator, function: Any = None, earlier: HiddenInputs = NOTHING) -> Note:
     """To be made before the function is called, which may change what it reaches."""
     span = function.span() if isinstance(function, JobFunction) else run.span
     basis = earlier if function is None else earlier.plus(run.fingerprint_function(function)[1])

@@ -6,12 +6,12 @@ import re
 from functools import reduce
 from typing import Any, Self
 
-from lineage.analysis.basis import Basis
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobObject, Model, Namespace, unwrapped
 from lineage.analysis.frames.expressions import Bound, Ref
 from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame, Rows, rows_behind
+from lineage.analysis.frames.hidden_inputs import HiddenInputs
 from lineage.analysis.frames.values import Caveat, constant
 from lineage.analysis.libraries import driver_rows
 from lineage.analysis.libraries.file_rows import FileRows
@@ -299,9 +299,9 @@ class Catalog(_Service):
         function = f if isinstance(f, UserDefinedFunction) else UserDefinedFunction(self.run, f, type_of(returnType))
         run, key, registered = self.run, name.lower(), sql_session(self.run).functions
         # On another way through an undecided branch, the name may have been given to another function.
-        earlier = registered[key][2] if key in registered and run.branch_depth() else Basis
+        earlier = registered[key][2] if key in registered and run.branch_depth() else HiddenInputs
 
-        def basis() -> Basis:
+        def basis() -> HiddenInputs:
             return earlier().plus(run.fingerprint_function(function.function)[1])._replace(names=frozenset({key}))
 
         registered[key] = function.kind, function.aggregate, basis

@@ -8,7 +8,7 @@ from lineage.analysis.files import Files
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.report import Cause
 from lineage.analysis.unknown import holes, with_placeholders
-from lineage.analysis.usage import Usage, usage
+from lineage.analysis.value_uses import ValueUses, value_uses
 from lineage.analysis.workspace import Workspace
 from tests.analysis.jobs import bundle
 
@@ -18,7 +18,7 @@ class Outcome:
 
     def __init__(self, code, **options):
         job = bundle("s3://code/job.py", "from probe import *\n" + dedent(code), **options)
-        outer, used = holes.set([]), usage.set(Usage())
+        outer, used = holes.set([]), value_uses.set(ValueUses())
         workspace, files = Workspace(job), Files(job)
         source = files.source(job.job.script)
         self.shown, self.values = [], []
@@ -44,7 +44,7 @@ class Outcome:
         finally:
             self.gaps = [with_placeholders(why.reason) for why, _ in workspace.gaps]
             holes.reset(outer)
-            usage.reset(used)
+            value_uses.reset(used)
 
 
 def shown(code, **options):

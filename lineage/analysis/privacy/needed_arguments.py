@@ -14,9 +14,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lineage.analysis.bundle import Job
-from lineage.analysis.excerpts import HIDDEN, excerpt
-from lineage.analysis.keeping import Keeping
+from lineage.analysis.privacy.value_filter import ValueFilter
 from lineage.analysis.redaction import REDACTED, redact
+from lineage.analysis.redaction.excerpts import HIDDEN, excerpt
 from lineage.analysis.report import Report
 
 Kept = Mapping[str, str]
@@ -37,7 +37,7 @@ class _Part(NamedTuple):
     end: int = 0
 
 
-def likely(job: Job, keeping: Keeping, more: Collection[_Part] = ()) -> Kept:
+def likely(job: Job, keeping: ValueFilter, more: Collection[_Part] = ()) -> Kept:
     """What one reading shows to be needed, and `more`."""
     kept = {}
     for name, value in job.arguments.items():
@@ -60,7 +60,7 @@ def only(job: Job, kept: Kept) -> Job:
     return replace(job, arguments=dict(kept), withheld=(*job.withheld, *withheld))
 
 
-def needed(job: Job, keeping: Keeping, full: Report, read: Read) -> tuple[Kept, Report]:
+def needed(job: Job, keeping: ValueFilter, full: Report, read: Read) -> tuple[Kept, Report]:
     """The least that gives the same lineage as all the arguments gave in `full`, and its report.
 
     Where that takes a credential, or too long, it is what is likely needed, and `full`.

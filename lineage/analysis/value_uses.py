@@ -21,7 +21,7 @@ class Credential(NamedTuple):
 
 
 @dataclass(slots=True)
-class Usage:
+class ValueUses:
     names: set[str] = field(default_factory=set)
     """Of the datasets, columns and files that the job meets."""
     naming: list[Text] = field(default_factory=list)
@@ -39,5 +39,5 @@ class Usage:
     """The values from arguments and files that the analyser has put into a text of its own, such as a gap's reason."""
 
 
-usage: ContextVar[Usage] = ContextVar("usage")
+value_uses: ContextVar[ValueUses] = ContextVar("value_uses")
 """Each reading of a job sets its own."""

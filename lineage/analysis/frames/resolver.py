@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Sequence
 
-from lineage.analysis.basis import NOTHING
 from lineage.analysis.credentials import positions
 from lineage.analysis.frames import functions, types
 from lineage.analysis.frames.expressions import (
@@ -24,13 +23,14 @@ from lineage.analysis.frames.expressions import (
     Subquery,
 )
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, absence
+from lineage.analysis.frames.hidden_inputs import NOTHING
 from lineage.analysis.frames.types import Type
-from lineage.analysis.frames.values import Note, Step, Value, combine, derive, undetermined
+from lineage.analysis.frames.values import Note, TransformKind, Value, combine, derive, undetermined
 from lineage.analysis.report import Cause, Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import Text, note_names
 from lineage.analysis.unknown import DriverData, Unknown, has_hole, unknowns_in
-from lineage.analysis.usage import Credential, usage
+from lineage.analysis.value_uses import Credential, value_uses
 
 TEXT_LENGTH = 300
 # How Spark writes these, which is also how it names a column that has no alias.
@@ -45,13 +45,16 @@ _PHRASES = {
     "negative": "(- {})",
     "not": "(NOT {})",
 }
-_CALCULATION, _AGGREGATION = Step.CALCULATION, Step.AGGREGATION  # an enum's members are slow to look up
+_CALCULATION, _AGGREGATION = (
+    TransformKind.CALCULATION,
+    TransformKind.AGGREGATION,
+)  # an enum's members are slow to look up
 
 
-class Scope:
+class Resolver:
     """The names that expressions can see: a frame's columns, then earlier aliases, then an outer query's."""
 
-    def __init__(self, frame: Frame, span: Span, outer: Scope | None = None) -> None:
+    def __init__(self, frame: Frame, span: Span, outer: Resolver | None = None) -> None:
         self.frame, self.outer = frame, outer
         self.span = span
         """What to quote for an expression that has no span of its own."""
@@ -78,7 +81,7 @@ class Scope:
             if not path:
                 return [self._passed_on(column, inner, names[0] if names else None, span)]
         walk = _Walk(self, span)
-        text, kind = walk.visit(inner, Step.NONE)
+        text, kind = walk.visit(inner, TransformKind.NONE)
         name = (names[0] if names else walk.name_of(inner, text)) or "''"  # an empty name would be a rest's
         return [Column(name, walk.value(text, kind, name))]
 
@@ -95,7 +98,7 @@ class Scope:
     def value(self, expr: Expr) -> Value:
         """Of a condition or a key."""
         walk = _Walk(self, expr.span or self.span)
-        return walk.value(*walk.visit(expr, Step.NONE))
+        return walk.value(*walk.visit(expr, TransformKind.NONE))
 
     def influenced(self, kind: Kind, expressions: Iterable[Expr]) -> Frame:
         """The frame, in the rows that these conditions or keys decide."""
@@ -109,7 +112,7 @@ class Scope:
             return next(same, expr.column), ()
         if (given := _unknown_expression(expr)) is not None:
             return Column(REST, self.opaque(given)), ()
-        scope: Scope | None = self
+        scope: Resolver | None = self
         while scope:
             if found := scope._find(expr.parts, span):
                 return found
@@ -146,7 +149,7 @@ class Scope:
         used = expr.parts[-1] if isinstance(expr, Ref) else column.name
         if has_hole(used) and unknowns_in(used)[0].many and alias in (None, used):
             return next((c for c in self.frame.star() if not c.key), column)  # `for name in df.columns`
-        value = combine([column.value], Step.NONE, Note("", span, (used, alias or used)), column.type)
+        value = combine([column.value], TransformKind.NONE, Note("", span, (used, alias or used)), column.type)
         return column.holding(value) if alias is None else Column(alias, value)
 
     def _star(self, star: Star, span: Span) -> list[Column]:
@@ -159,14 +162,14 @@ class Scope:
             for name in path:
                 kind = types.member(kind, name)
             note = Note(".".join((struct.key, *path, "*")), span, tuple(star.qualifier))
-            columns = _spread(combine([struct.value], Step.CALCULATION, note), types.fields(kind))
+            columns = _spread(combine([struct.value], TransformKind.CALCULATION, note), types.fields(kind))
         excluded = {name.lower() for name in star.excluded}
         return [c if c.key else c.without(excluded) for c in columns if c.key not in excluded] if excluded else columns
 
     def _generate(self, call: Call, names: Sequence[str] | None, span: Span) -> list[Column]:
         def evaluated(arguments: Sequence[Expr]) -> tuple[Value, list[Type]]:
             walk = _Walk(self, span)
-            texts, kinds = walk.each(arguments, Step.CALCULATION)
+            texts, kinds = walk.each(arguments, TransformKind.CALCULATION)
             return walk.value(f"{call.name}({', '.join(texts)})", None, *names or ()), kinds
 
         if call.name == "stack" and call.arguments:
@@ -187,9 +190,9 @@ class Scope:
 class _Walk:
     """Gathers the columns that one expression uses, each with the strongest step above it."""
 
-    def __init__(self, scope: Scope, span: Span) -> None:
+    def __init__(self, scope: Resolver, span: Span) -> None:
         self._scope, self._span = scope, span
-        self._uses: list[tuple[Value, Step]] = []
+        self._uses: list[tuple[Value, TransformKind]] = []
         self._names: list[str] = []
         self._basis = NOTHING
         self._seen: dict[tuple[Expr, int], tuple[str, Type]] = {}  # Python code can share subexpressions
@@ -216,7 +219,7 @@ class _Walk:
                 return inner.name
         return text.replace("'", "")
 
-    def each(self, expressions: Iterable[Expr], step: Step) -> tuple[list[str], list[Type]]:
+    def each(self, expressions: Iterable[Expr], step: TransformKind) -> tuple[list[str], list[Type]]:
         texts, kinds = [], []
         for expr in expressions:
             text, kind = self.visit(expr, step)
@@ -224,7 +227,7 @@ class _Walk:
             kinds.append(kind)
         return texts, kinds
 
-    def visit(self, expr: Expr, step: Step) -> tuple[str, Type]:
+    def visit(self, expr: Expr, step: TransformKind) -> tuple[str, Type]:
         """The expression's text and type."""
         if isinstance(expr, (Ref, Bound)):
             column, path = self._scope.lookup(expr, self._span)
@@ -232,7 +235,7 @@ class _Walk:
                 self._uses.append((column.value, step))
                 self._names.append(expr.parts[-1] if isinstance(expr, Ref) else column.name)
                 return column.key or "?", column.value.type
-            self._uses.append((column.value, max(step, Step.CALCULATION)))
+            self._uses.append((column.value, max(step, TransformKind.CALCULATION)))
             self._names.append(expr.parts[-1 - len(path)] if isinstance(expr, Ref) else column.name)
             kind = column.type
             for name in path:
@@ -250,7 +253,7 @@ class _Walk:
             return seen
         return self._other(expr, step)
 
-    def _call(self, call: Call, step: Step) -> tuple[str, Type]:
+    def _call(self, call: Call, step: TransformKind) -> tuple[str, Type]:
         name, arguments, first = call.name, call.arguments, len(self._uses)
         self._basis = self._basis.plus(call.basis)
         _note_keys(call)
@@ -296,7 +299,7 @@ class _Walk:
             return _shortened(f"CASE {branches}{f'ELSE {texts[-1]} ' if len(texts) % 2 else ''}END"), kind
         return _shortened(f"{name}({', '.join(texts)})"), kind
 
-    def _other(self, expr: Expr, step: Step) -> tuple[str, Type]:
+    def _other(self, expr: Expr, step: TransformKind) -> tuple[str, Type]:
         match expr:
             case Alias():
                 self._names += expr.names  # a struct's field may become a column later
@@ -306,24 +309,24 @@ class _Walk:
                 text, kind = self.visit(expr.of, step)
                 if kind is not None and kind == expr.type:
                     return text, kind
-                self._uses[first:] = [(value, max(own, Step.CAST)) for value, own in self._uses[first:]]
+                self._uses[first:] = [(value, max(own, TransformKind.CAST)) for value, own in self._uses[first:]]
                 return f"CAST({text} AS {(expr.type or '?').upper()})", expr.type
             case Field():
-                text, kind = self.visit(expr.of, max(step, Step.CALCULATION))
+                text, kind = self.visit(expr.of, max(step, TransformKind.CALCULATION))
                 if types.family(kind) == "struct":
                     note_names(expr.name)
                 return f"{text}[{expr.name}]" if types.family(kind) == "map" else f"{text}.{expr.name}", types.member(
                     kind, expr.name
                 )
             case Over():
-                step = Step.AGGREGATION if _aggregates(expr.function) else max(step, Step.CALCULATION)
+                step = TransformKind.AGGREGATION if _aggregates(expr.function) else max(step, TransformKind.CALCULATION)
                 text, kind = self.visit(expr.function, step)
                 return _shortened(f"{text} {expr.clause} ({', '.join(self.each(expr.keys, step)[0])})"), kind
             case Either():
                 if (key := (expr, int(step))) not in self._eithers:
                     self._eithers[key] = self._either(expr, step)
                 text, value = self._eithers[key]
-                self._uses.append((value, Step.NONE))
+                self._uses.append((value, TransformKind.NONE))
                 return text, value.type
             case Star():
                 self._use_all(self._scope.columns(expr), step)
@@ -339,7 +342,7 @@ class _Walk:
         self._uses.append((self._scope.opaque(expr.why), step))
         return "?", None
 
-    def _either(self, expr: Either, step: Step) -> tuple[str, Value]:
+    def _either(self, expr: Either, step: TransformKind) -> tuple[str, Value]:
         uses, seen, texts, values = self._uses, self._seen, [], []
         for option, side in zip(expr.options, expr.sides, strict=True):
             self._uses, self._seen = [], {}  # a call that both sides share counts on both
@@ -348,9 +351,9 @@ class _Walk:
             values.append(derive(self._uses, None, kind).on_side(side))
         self._uses, self._seen = uses, seen
         kind = types.widest(value.type for value in values)
-        return _shortened(" or else ".join(texts)), combine(values, Step.NONE, None, kind)
+        return _shortened(" or else ".join(texts)), combine(values, TransformKind.NONE, None, kind)
 
-    def _use_all(self, columns: Iterable[Column], step: Step) -> None:
+    def _use_all(self, columns: Iterable[Column], step: TransformKind) -> None:
         self._uses += ((column.value, step) for column in columns)
 
 
@@ -364,7 +367,7 @@ def _note_keys(call: Call) -> None:
     """A function of SQL may take a credential, as `aes_encrypt` does."""
     for argument, path, name, certain in positions.in_call(call.name, call.arguments, {}):
         if isinstance(argument, Literal) and isinstance(argument.value, Text) and not path:
-            usage.get().credentials.append(Credential(argument.value, name, certain))
+            value_uses.get().credentials.append(Credential(argument.value, name, certain))
 
 
 def _aggregates(expr: Expr) -> bool:
@@ -385,7 +388,9 @@ def _by_name(columns: Iterable[Column]) -> list[Column]:
     for column in columns:
         known = merged.setdefault(column.key, column)
         if known is not column:
-            merged[column.key] = known.holding(combine((known.value, column.value), Step.NONE, None, known.type))
+            merged[column.key] = known.holding(
+                combine((known.value, column.value), TransformKind.NONE, None, known.type)
+            )
     return list(merged.values())
 
 

@@ -11,14 +11,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 
-from lineage.analysis import excerpts
 from lineage.analysis.credentials.secrets import Secrets, argument_key
-from lineage.analysis.excerpts import HIDDEN
-from lineage.analysis.redaction import REDACTED, is_secret_name, redact
+from lineage.analysis.redaction import REDACTED, excerpts, is_secret_name, redact
+from lineage.analysis.redaction.excerpts import HIDDEN
 from lineage.analysis.source import Source
 from lineage.analysis.text import Piece, Text, pieces
 from lineage.analysis.unknown import with_placeholders
-from lineage.analysis.usage import Usage
+from lineage.analysis.value_uses import ValueUses
 
 _WORD = re.compile(r"\w+")
 _SHORT_STRING = re.compile(r"""["']([^\s"']{1,60}+)(?=["'])""")
@@ -41,10 +40,10 @@ def words(*texts: str) -> set[str]:
     return {word for text in texts for word in _WORD.findall(text.lower())}
 
 
-class Keeping:
+class ValueFilter:
     """Made when the job has been read, and so all its names and credentials are known."""
 
-    def __init__(self, used: Usage, sources: Collection[Source], arguments: Mapping[str, str]) -> None:
+    def __init__(self, used: ValueUses, sources: Collection[Source], arguments: Mapping[str, str]) -> None:
         self._used, self._arguments = used, arguments
         self._code = "\n".join(source.text for source in sources if source.is_code)
         self._data = [source for source in sources if not source.is_code]
@@ -154,7 +153,7 @@ class Keeping:
 
     # What the analyser says
 
-    def clean(self, text: str, used: Usage, kept: Mapping[str, str]) -> str:
+    def clean(self, text: str, used: ValueUses, kept: Mapping[str, str]) -> str:
         """A transformation or a gap's reason, of a reading with this usage and these arguments kept."""
         for value in sorted((value for value in used.formatted if value in text), key=len, reverse=True):
             if (instead := self._instead(used.formatted[value], kept)) != value:

@@ -7,25 +7,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from lineage.analysis.evidence import Evidencer, without_repeats
 from lineage.analysis.file_cells import unread_files
 from lineage.analysis.frames import types
 from lineage.analysis.frames.frame import FLATTENED, Frame, Rows
-from lineage.analysis.frames.values import Assumptions, Caveat, Read, Sided, Step, Trail, Value, agree
-from lineage.analysis.gap_sources import Behind, behind, data_in, has_data, reads_behind, whole
+from lineage.analysis.frames.gap_sources import SourceColumns, behind, data_in, has_data, reads_behind, whole
+from lineage.analysis.frames.values import Assumptions, BranchTrail, Caveat, Read, Trail, TransformKind, Value, agree
 from lineage.analysis.naming import Dataset
 from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Kind, Output, Report
+from lineage.analysis.reporting.evidence import EvidenceBuilder, without_repeats
 from lineage.analysis.unknown import Argument, DriverData, Unknown
 from lineage.analysis.workspace import Workspace, Write
 
 CONFIDENCE = 0.99
-_KINDS = {Step.CAST: Kind.CAST, Step.CALCULATION: Kind.CALCULATION, Step.AGGREGATION: Kind.AGGREGATION}
+_KINDS = {
+    TransformKind.CAST: Kind.CAST,
+    TransformKind.CALCULATION: Kind.CALCULATION,
+    TransformKind.AGGREGATION: Kind.AGGREGATION,
+}
 PLACES = 3
 """How many reads and writes one edge quotes."""
 
 
 @dataclass(slots=True)
-class _Sighting:
+class _EdgeDraft:
     """Everything that shows one edge."""
 
     source: Endpoint
@@ -37,17 +41,17 @@ class _Sighting:
     """Of the surest read and write."""
 
 
-def trace(workspace: Workspace, evidence: Evidencer, failed: bool) -> Report:
-    return _Tracer(workspace, evidence).report(failed)
+def build_report(workspace: Workspace, evidence: EvidenceBuilder, failed: bool) -> Report:
+    return _ReportBuilder(workspace, evidence).report(failed)
 
 
-class _Tracer:
-    def __init__(self, workspace: Workspace, evidence: Evidencer) -> None:
+class _ReportBuilder:
+    def __init__(self, workspace: Workspace, evidence: EvidenceBuilder) -> None:
         self._workspace, self._evidence = workspace, evidence
         self._varying = {*workspace.bundle.job.dated, "--JOB_RUN_ID", "--WORKFLOW_RUN_ID"}
-        self._sightings: dict[tuple[object, ...], _Sighting] = {}
+        self._sightings: dict[tuple[object, ...], _EdgeDraft] = {}
         self._gaps: dict[tuple[Endpoint | None, str], Gap] = {}
-        self._found: dict[tuple[Unknown, Rows | None], Behind] = {}
+        self._found: dict[tuple[Unknown, Rows | None], SourceColumns] = {}
         self._outputs: dict[Dataset, Output] = {}
         self._walked: dict[tuple[Rows, frozenset[object]], list[tuple[Rows, frozenset[Caveat]]]] = {}
 
@@ -177,10 +181,10 @@ class _Tracer:
         source = self._settled(read.dataset)
         key = source.name, source.account, source.region, column, target, kind
         if (sighting := self._sightings.get(key)) is None:
-            sighting = self._sightings[key] = _Sighting(source.end(column), target, kind)
+            sighting = self._sightings[key] = _EdgeDraft(source.end(column), target, kind)
         if trail:
             undecided = write.assumed or read.assumed
-            sighting.trails.append(Sided(trail, {**read.assumed, **write.assumed}) if undecided else trail)
+            sighting.trails.append(BranchTrail(trail, {**read.assumed, **write.assumed}) if undecided else trail)
         if len(sighting.pairs) < PLACES:
             sighting.pairs[read, id(write)] = write
         if column in read.named:
@@ -192,13 +196,13 @@ class _Tracer:
         if sighting.caveats is None or _confidence(caveats) > _confidence(sighting.caveats):
             sighting.caveats = caveats
 
-    def _edge(self, sighting: _Sighting) -> Edge:
+    def _edge(self, sighting: _EdgeDraft) -> Edge:
         source, target, kind = sighting.source, sighting.target, sighting.kind
         evidence, way = self._evidence, self._evidence.way(sighting.trails)
         if kind is None:
             step = max(trail.step for trail in sighting.trails)
             unchanged = Kind.DIRECT if source.column == target.column else Kind.RENAME
-            kind = unchanged if step is Step.NONE else _KINDS[step]
+            kind = unchanged if step is TransformKind.NONE else _KINDS[step]
         columns = [source.column] if source.column else []
         if target.column and target.column != source.column:
             columns.append(target.column)
@@ -233,7 +237,7 @@ class _Tracer:
         why: Unknown,
         lead: str = "",
         write: Write | None = None,
-        sources: Behind | None = None,
+        sources: SourceColumns | None = None,
     ) -> None:
         sources = self._behind(why, write) if sources is None else sources
         if isinstance(why, DriverData) and not sources:
@@ -251,7 +255,7 @@ class _Tracer:
         named = (end for end in ends if not end.column or replace(end, column=None) not in ends)
         self._gaps[target, reason] = replace(known, evidence=quotes, sources=tuple(sorted(named, key=str)))
 
-    def _behind(self, why: Unknown, write: Write | None) -> Behind:
+    def _behind(self, why: Unknown, write: Write | None) -> SourceColumns:
         """The data that may go into a gap. Where it names none, that is all that its write, or else the job, reads."""
         key = why, write.frame.rows if write else None
         if key not in self._found:
@@ -308,7 +312,7 @@ def _collected(why: DriverData) -> list[Value] | None:
     return [*cells, *(column.value for frame in frames for column in frame.columns)]
 
 
-def _named_by(target: Dataset, write: Write) -> Behind:
+def _named_by(target: Dataset, write: Write) -> SourceColumns:
     """What goes to a dataset whose name is not known: the columns that are written, and any data in the name."""
     return behind((write.frame, *data_in("".join(target.texts))))
 
@@ -329,7 +333,7 @@ def _reaches(read: Read, trail: Trail, write: Write) -> bool:
         trail = waiting.pop()
         if not trail.before:
             return True
-        if trail not in seen and (not isinstance(trail, Sided) or agree(trail.assumed, write.assumed)):
+        if trail not in seen and (not isinstance(trail, BranchTrail) or agree(trail.assumed, write.assumed)):
             seen.add(trail)
             waiting += trail.before
     return False

@@ -8,13 +8,13 @@ from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.frames.values import Read, Value
 from lineage.analysis.unknown import Argument, unknowns_in
 
-Behind = dict[tuple[Read, str | None], None]
+SourceColumns = dict[tuple[Read, str | None], None]
 """Columns in order. With None for a name: all the columns of that read."""
 
 
-def behind(carried: Iterable[object], arguments: bool = True) -> Behind:
+def behind(carried: Iterable[object], arguments: bool = True) -> SourceColumns:
     """Without `arguments`, a user-defined function's arguments are left out, as its result has edges from them."""
-    found: Behind = {}
+    found: SourceColumns = {}
     waiting, seen = [*carried][::-1], set[int]()
     while waiting:
         if id(item := waiting.pop()) in seen:
@@ -40,7 +40,7 @@ def data_in(text: str) -> tuple[object, ...]:
     return tuple(item for why in unknowns_in(text) for item in why.carried if isinstance(item, Frame | Value))
 
 
-def whole(reads: Iterable[Read]) -> Behind:
+def whole(reads: Iterable[Read]) -> SourceColumns:
     return {(read, None): None for read in reads}
 
 

@@ -9,7 +9,7 @@ from lineage.analysis.text import cut
 from lineage.analysis.unknown import HOLE, Unknown, unknowns_in
 
 
-class Basis(NamedTuple):
+class HiddenInputs(NamedTuple):
     """It enters an edge's fingerprint with the expression's text. An empty one changes nothing."""
 
     digests: tuple[str, ...] = ()
@@ -22,18 +22,18 @@ class Basis(NamedTuple):
     def __bool__(self) -> bool:
         return bool(self.digests or self.arguments or self.names)
 
-    def plus(self, other: Basis) -> Basis:
+    def plus(self, other: HiddenInputs) -> HiddenInputs:
         if not (self and other):
             return self or other
-        return Basis(self.digests + other.digests, self.arguments | other.arguments, self.names | other.names)
+        return HiddenInputs(self.digests + other.digests, self.arguments | other.arguments, self.names | other.names)
 
 
-NOTHING = Basis()
+NOTHING = HiddenInputs()
 
 
-def of_text(text: str) -> Basis:
+def of_text(text: str) -> HiddenInputs:
     parts = ["?" if arguments_in(part) else HOLE.sub("?", part) for part in cut(text, 0, len(text))]
-    return Basis(() if parts == ["?"] else (digest(*parts),), frozenset(arguments_in(text)))
+    return HiddenInputs(() if parts == ["?"] else (digest(*parts),), frozenset(arguments_in(text)))
 
 
 def arguments_in(value: object) -> set[str]:

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from lineage.analysis.bundle import Bundle
-from lineage.analysis.openlineage import job_event
 from lineage.analysis.report import INFLUENCE_KINDS, VALUE_KINDS, Edge, Evidence, Gap, Kind, Parameter, Quote, Report
+from lineage.analysis.reporting.openlineage import job_event
 
 
 def as_text(report: Report, _: Bundle) -> str:

@@ -8,23 +8,23 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from lineage.analysis.basis import NOTHING, Basis, digest
-from lineage.analysis.frames.values import START, Caveat, Note, Sided, Step, Trail
-from lineage.analysis.keeping import Keeping
+from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs, digest
+from lineage.analysis.frames.values import START, BranchTrail, Caveat, Note, Trail, TransformKind
 from lineage.analysis.naming import Dataset
+from lineage.analysis.privacy.value_filter import ValueFilter
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Evidence, Parameter, Quote
 from lineage.analysis.source import Span
 from lineage.analysis.text import locate, rests_on
 from lineage.analysis.unknown import Unknown, with_placeholders
-from lineage.analysis.usage import usage
+from lineage.analysis.value_uses import value_uses
 
 _WORD = re.compile(r"\w+")
 NOTES = 8
 """How many of the expressions on a long way are shown: the first and the last few."""
 
 
-class Way(NamedTuple):
+class ValuePath(NamedTuple):
     """One or more trails, summed up."""
 
     notes: tuple[Note, ...] = ()
@@ -43,18 +43,18 @@ class Way(NamedTuple):
         return _digest(*sorted(self.digests)) if self.digests else ""
 
 
-class Evidencer:
-    def __init__(self, keeping: Keeping, arguments: Mapping[str, str]) -> None:
+class EvidenceBuilder:
+    def __init__(self, keeping: ValueFilter, arguments: Mapping[str, str]) -> None:
         """`arguments` is what may be shown of them."""
         self._keeping, self._arguments = keeping, arguments
-        self._ways: dict[Trail, Way] = {START: Way()}
-        self._steps: dict[tuple[int, int], Way] = {}  # the columns of one expression mostly come the same way
-        self._summaries: dict[int, tuple[Way, str, str]] = {}
+        self._ways: dict[Trail, ValuePath] = {START: ValuePath()}
+        self._steps: dict[tuple[int, int], ValuePath] = {}  # the columns of one expression mostly come the same way
+        self._summaries: dict[int, tuple[ValuePath, str, str]] = {}
         self._cleaned: dict[str, str] = {}
         self._quotes: dict[Span, Quote] = {}
         self._grounds: dict[int, tuple[Dataset, list[Evidence]]] = {}
 
-    def way(self, trails: Sequence[Trail]) -> Way:
+    def way(self, trails: Sequence[Trail]) -> ValuePath:
         """Each trail is summed up once, however many values it leads to."""
         ways, steps, waiting = self._ways, self._steps, [*trails]
         while waiting:
@@ -73,18 +73,18 @@ class Evidencer:
                 ways[waiting.pop()] = _extended(self._merged(trail.before), trail.note)
         return ways[trails[0]] if len(trails) == 1 else self._merged(trails)
 
-    def _merged(self, trails: Sequence[Trail]) -> Way:
+    def _merged(self, trails: Sequence[Trail]) -> ValuePath:
         """Where a value is computed in several ways, each counts with the conditions under which it is taken."""
         ways = [self._ways[trail] for trail in trails]
         if any(map(_is_part_of_an_expression, trails)):  # its text tells the sides apart by their order
             ways = [way._replace(digests=way.digests | {f"side {at}"}) for at, way in enumerate(ways)]
         if len({way.digests for way in ways}) < 2:
             return _together(ways)
-        sides = [set(trail.assumed.items() if isinstance(trail, Sided) else ()) for trail in trails]
+        sides = [set(trail.assumed.items() if isinstance(trail, BranchTrail) else ()) for trail in trails]
         shared = set.intersection(*sides)
         return _together([_conditional(way, side - shared) for way, side in zip(ways, sides, strict=True)])
 
-    def summary(self, way: Way) -> tuple[str, str]:
+    def summary(self, way: ValuePath) -> tuple[str, str]:
         """A way's transformation and its fingerprint."""
         if (known := self._summaries.get(id(way))) is None:
             text = self.clean(" → ".join({note.text: None for note in way.notes}))
@@ -93,10 +93,10 @@ class Evidencer:
 
     def clean(self, text: str) -> str:
         if text not in self._cleaned:
-            self._cleaned[text] = self._keeping.clean(text, usage.get(), self._arguments)
+            self._cleaned[text] = self._keeping.clean(text, value_uses.get(), self._arguments)
         return self._cleaned[text]
 
-    def of_way(self, way: Way, columns: Sequence[str]) -> list[Quote]:
+    def of_way(self, way: ValuePath, columns: Sequence[str]) -> list[Quote]:
         """The expressions, latest first, then where the columns are named."""
         quotes = [self.quote(note.span, columns) for note in reversed(way.notes) if note.span]
         for column in columns:
@@ -107,7 +107,7 @@ class Evidencer:
                 quotes += self._naming(way, column)
         return quotes
 
-    def _naming(self, way: Way, column: str) -> list[Quote]:
+    def _naming(self, way: ValuePath, column: str) -> list[Quote]:
         """The latest place on the way that names a column, if there is one."""
         for note in (*reversed(way.notes), *reversed(way.mentions)):
             if note.span and _names(quote := self.quote(note.span, [column]), column):
@@ -168,25 +168,25 @@ def _names(quote: Quote, column: str) -> bool:
     return column in _WORD.findall(snippet) or not column.isidentifier()
 
 
-def _together(ways: Sequence[Way]) -> Way:
+def _together(ways: Sequence[ValuePath]) -> ValuePath:
     if len(ways) < 2:
-        return ways[0] if ways else Way()
+        return ways[0] if ways else ValuePath()
     notes, mentions, *sets = zip(*ways, strict=True)
-    return Way(_few(chain(*notes)), _few(chain(*mentions)), *(frozenset(chain(*each)) for each in sets))
+    return ValuePath(_few(chain(*notes)), _few(chain(*mentions)), *(frozenset(chain(*each)) for each in sets))
 
 
 def _is_part_of_an_expression(trail: Trail) -> bool:
     """As each side of `a if test else b` is. The note of the whole expression comes only after the sides have met."""
-    return isinstance(trail, Sided) and trail.step is not Step.NONE and trail.before[0].note is None
+    return isinstance(trail, BranchTrail) and trail.step is not TransformKind.NONE and trail.before[0].note is None
 
 
-def _conditional(way: Way, side: Iterable[tuple[object, int]]) -> Way:
+def _conditional(way: ValuePath, side: Iterable[tuple[object, int]]) -> ValuePath:
     """A way without any expression counts too: it may bring clear values into a column of masked ones."""
     digests, deciding = way.digests or frozenset({"unchanged"}), way.deciding
     conditions = []
     for test, outcome in side:
         if isinstance(test, Unknown):
-            basis: Basis = test.derived["basis"]() if "basis" in test.derived else NOTHING
+            basis: HiddenInputs = test.derived["basis"]() if "basis" in test.derived else NOTHING
             conditions.append(_digest(str(outcome), *basis.digests))
             deciding |= basis.arguments
     if conditions:
@@ -194,19 +194,19 @@ def _conditional(way: Way, side: Iterable[tuple[object, int]]) -> Way:
     return way._replace(digests=digests, deciding=deciding)
 
 
-def _extended(way: Way, note: Note | None) -> Way:
+def _extended(way: ValuePath, note: Note | None) -> ValuePath:
     if note is None:
         return way
     caveats = way.caveats | {note.caveat} if note.caveat else way.caveats
     if not note.text and not note.basis:
         mentions = _few((*way.mentions, note)) if way.mentions else (note,)
-        return Way(way.notes, mentions, caveats, way.digests, way.arguments, way.deciding)
+        return ValuePath(way.notes, mentions, caveats, way.digests, way.arguments, way.deciding)
     text, basis = with_placeholders(note.text), note.basis
     for name in basis.names:
         text = re.sub(rf"(?<![\w.]){re.escape(name)}\(", "udf(", text)
     digests = frozenset({_digest(text, *basis.digests, *sorted(way.digests))})
     notes = way.notes if not text else _few((*way.notes, note)) if way.notes else (note,)
-    return Way(notes, way.mentions, caveats, digests, way.arguments | basis.arguments, way.deciding)
+    return ValuePath(notes, way.mentions, caveats, digests, way.arguments | basis.arguments, way.deciding)
 
 
 def _few(notes: Iterable[Note]) -> tuple[Note, ...]:
