@@ -169,6 +169,7 @@ class Spline(ThreadingHTTPServer):
                     "applicationId": event["extra"]["appId"],
                     "timestamp": event["timestamp"],
                     "durationNs": event.get("durationNs"),
+                    **({"error": event["error"]} if event.get("error") else {}),
                     "dataSourceUri": plan["operations"]["write"]["outputSource"],
                 }
             )

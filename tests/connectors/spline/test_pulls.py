@@ -45,6 +45,13 @@ def test_a_window_holds_both_its_ends(spline, held):
     assert (done.state, done.pulled, targets(), RunStep.objects.count()) == ("done", 2, {"distinct", "partition"}, 2)
 
 
+def test_a_write_that_the_server_lists_with_an_error_has_failed(spline, db):
+    plan, event = written_to("swapped")
+    spline.hold(plan, event | {"error": "Job aborted.\n\tat org.apache.spark"})
+    pull(spline)
+    assert (list(RunStep.objects.values_list("state", "error")), targets()) == ([("FAILED", "Job aborted.")], set())
+
+
 def test_by_id_with_its_runs_or_without_any(spline, held):
     lone = written_to("unpivot")[0]
     spline.hold(lone)
