@@ -109,12 +109,27 @@ def test_export_then_import_gives_the_same_lineage(tmp_path):
     assert graph() == before and not Run.objects.exists()
 
 
-def test_the_standard_facets_alone_hold_every_edge():
-    def without_ours(value):
-        if isinstance(value, dict):
-            return {key: without_ours(inner) for key, inner in value.items() if key != "headwater"}
-        return [*map(without_ours, value)] if isinstance(value, list) else value
+def without_ours(value):
+    if isinstance(value, dict):
+        return {key: without_ours(inner) for key, inner in value.items() if key != "headwater"}
+    return [*map(without_ours, value)] if isinstance(value, list) else value
 
+
+@pytest.mark.parametrize(("service", "resource"), [("kinesis", "stream"), ("dynamodb", "table")])
+def test_streams_and_dynamodb_tables_of_two_accounts_stay_apart(service, resource):
+    uri = f"{service}://{service}.us-east-2.amazonaws.com/Clicks"
+    publish(edge(uri, "mart.x"), edge(f"{uri}@{OTHER}", "mart.x"))
+    [document] = without_ours(exported())
+    assert {(one["namespace"], one["name"]) for one in document["inputs"]} == {
+        (f"arn:aws:{service}:us-east-2:{account}", f"{resource}/Clicks") for account in (ACCOUNT, OTHER)
+    }
+    known = set(Dataset.objects.all())
+    assert take([document | {"job": document["job"] | {"name": "elsewhere"}}]) == []
+    sources = Relationship.objects.filter(job__name="elsewhere").values_list("source__name", "source__account")
+    assert set(sources) == {(uri, ACCOUNT), (uri, OTHER)} and set(Dataset.objects.all()) == known
+
+
+def test_the_standard_facets_alone_hold_every_edge():
     def edges():
         return {(one.job.name, label(one), one.category) for one in Relationship.objects.shown()}
 

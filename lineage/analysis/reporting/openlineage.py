@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from lineage.analysis.report import Edge, Endpoint, Json, Kind
 
 PRODUCER = "urn:headwater"
 SPECIFICATION = "https://openlineage.io/spec"
+# These URIs are the same in every account, so the resource is named by its ARN.
+_AWS_RESOURCE = re.compile(r"(dynamodb|kinesis)://\1\.([\w-]+)\.amazonaws\.com/(.+)")
 _TRANSFORMATIONS = {
     Kind.DIRECT: ("DIRECT", "IDENTITY"),
     Kind.RENAME: ("DIRECT", "IDENTITY"),
@@ -51,6 +54,10 @@ class Flow(NamedTuple):
 
 def identify(end: Endpoint, account: str | None, region: str | None) -> Json:
     """A dataset's namespace and name. Account and Region are the job's, for an end that names none."""
+    if resource := _AWS_RESOURCE.fullmatch(end.dataset):
+        service, region, name = resource.groups()
+        namespace = f"arn:aws:{service}:{region}:{end.account or account or 'unknown'}"
+        return {"namespace": namespace, "name": f"{'stream' if service == 'kinesis' else 'table'}/{name}"}
     scheme, is_uri, rest = end.dataset.partition("://")
     if is_uri:
         authority, _, name = rest.partition("/")

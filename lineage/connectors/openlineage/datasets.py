@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from lineage.analysis.naming import Server
 from lineage.analysis.report import Json
 from lineage.connectors.openlineage.event_format import at, items, mapping, number, text
 from lineage.ingest.events.name_matching import is_path, partition_of, table_address
 from lineage.ingest.events.observations import DatasetName, DatasetUse
 
 _GLUE = re.compile(r"arn:aws[\w-]*:glue:([\w-]*):([\w-]*)(?::.*)?")
+_AWS_RESOURCE = re.compile(r"arn:aws[\w-]*:(dynamodb|kinesis):([\w-]+):(\d{12}|unknown)")
 _ATHENA = re.compile(r"awsathena://athena\.([\w-]+)\.amazonaws\.com.*")
 _CREDENTIALS = re.compile(r"(?<=://)[^/@]*:[^/@]*@")
 _GLUE_CATALOGS = ("awsdatacatalog", "glue", "glue_catalog")
@@ -25,6 +27,10 @@ def glue_account_and_region(namespace: str) -> tuple[str, str]:
 def dataset_name(dataset: Any) -> DatasetName:
     """Spark names a table by its files, and has the catalog's name among the symlinks. Others do the reverse."""
     namespace, name = text(dataset, "namespace"), text(dataset, "name")
+    if arn := _AWS_RESOURCE.fullmatch(namespace):
+        service, region, account = arn.groups()
+        uri = Server.of_aws(service, region).dataset(re.sub("^(?:stream|table)/", "", name)).name
+        return DatasetName(uri, "", account.replace("unknown", ""), region)
     links = [one for one in items(dataset, "facets", "symlinks", "identifiers") if text(one, "name")]
     aliases = [(text(one, "namespace"), text(one, "name")) for one in links]
     table = next(filter(None, (_catalog_table(*one) for one in [(namespace, name), *aliases])), None)

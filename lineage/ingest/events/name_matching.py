@@ -66,7 +66,7 @@ class NameResolver:
     def endpoint(self, data: DatasetName, *, writes: bool) -> Endpoint:
         if (data, writes) not in self.endpoints:
             table = self._table(data) if data.table else None
-            self.endpoints[data, writes] = table or self._address(data.uri, writes)
+            self.endpoints[data, writes] = table or self._address(data, writes)
         return self.endpoints[data, writes]
 
     def dataset(self, end: Endpoint) -> Dataset:
@@ -142,9 +142,12 @@ class NameResolver:
                 found.append(((table.catalogued, bool(table.account), placed and bool(data.account)), table))
         return list({node_id(one): one for rank, one in found if rank == max(rank for rank, _ in found)}.values())
 
-    def _address(self, uri: str, writes: bool) -> Endpoint:
+    def _address(self, data: DatasetName, writes: bool) -> Endpoint:
+        uri = data.uri
         if is_path(uri):
             return self._path(s3_uri(_LOCAL.sub("", uri)), writes)
+        if data.account and self._place[0] != NO_ACCOUNT:  # a Kinesis stream or a DynamoDB table
+            return Endpoint(uri, None, data.account, data.region)
         return Endpoint(self._on_server(uri) if _SERVER.match(uri) and "{" not in uri else uri)
 
     def _path(self, path: str, writes: bool) -> Endpoint:
