@@ -85,6 +85,18 @@ TIME_ZONE = "UTC"
 
 DATABASES = {"default": environment.database(HEADWATER_HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TASK_MODULES = [  # those that register a kind of task with `lineage.tasks`
+    "lineage.assistant.gaps.queue",
+    "lineage.connectors.spline.pulls",
+    "lineage.export.delivery",
+    "lineage.graph.propagation",
+    "lineage.ingest.events.inbox",
+    "lineage.ingest.events.retention",
+    "lineage.ingest.scans.running",
+    "review.inventory.costs",
+    "review.policies.judging",
+    "review.workbench.deciding",
+]
 Q_CLUSTER = {
     "name": "headwater",
     "orm": "default",

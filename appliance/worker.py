@@ -1,29 +1,22 @@
-"""The parts that work in the background: django-q2's cluster, and the loops that feed the graph and the model."""
+"""The processes that work in the background: django-q2's cluster, and the loops for the graph, events and the model."""
 
 from __future__ import annotations
 
+import secrets
 import signal
 import threading
 
 from django.conf import settings
-from django_q.models import Schedule
-from django_q.tasks import async_task
 
 from appliance.cluster import run_cluster
 from appliance.supervisor import Part
-from lineage import graph
+from lineage import graph, tasks
+from lineage.assistant.gaps import queue
+from lineage.ingest.events import inbox
+from lineage.tasks import process
 
-PERIODIC = {
-    "lineage.export.delivery.push": 1,
-    "lineage.tasks.propagate_tags": 1,
-    "lineage.tasks.tend_scans": 1,
-    "review.inventory.costs.weigh_gaps": 1,
-    "lineage.ingest.events.retention.prune": 60,
-    "lineage.connectors.spline.pulls.work": 1,
-    "review.policies.judging.judge": 1,
-    "review.workbench.deciding.apply_instalments": 1,
-}
-"""Each function, with the minutes between its runs. Each also runs when a worker starts, and after an outage."""
+_SUPERVISOR = secrets.token_hex(8)
+"""Made before the parts are forked, so that a part which is started again knows the leases of the one that died."""
 
 
 def parts() -> list[Part]:
@@ -31,34 +24,25 @@ def parts() -> list[Part]:
 
 
 def cluster() -> None:
-    run_cluster(_take_up_work)
-
-
-def _take_up_work() -> None:
-    for function, minutes in PERIODIC.items():
-        every = {"func": function, "schedule_type": Schedule.MINUTES, "minutes": minutes}
-        if not Schedule.objects.filter(name=function).update(**every):
-            Schedule.objects.create(name=function, **every)
-        async_task(function)
+    process.begin(f"{_SUPERVISOR} cluster")
+    run_cluster()
 
 
 def publisher() -> None:
-    """Not a task, since a decision must reach the graph in seconds whatever the queue holds."""
+    """Copies the outbox to Neo4j, apart from the cluster, since a decision must reach the graph within seconds."""
     graph.run_outbox(_set_by_sigterm())
 
 
 def event_reader() -> None:
-    """Not a task either: a run's events are read within seconds, also during a scan."""
-    from lineage.ingest.events import inbox
-
-    inbox.run(_set_by_sigterm())
+    """Works apart from the cluster, so that a run's events are read within seconds, also during a scan."""
+    process.begin(f"{_SUPERVISOR} events")
+    tasks.poll(inbox.Reader().step, _set_by_sigterm())
 
 
 def model_queue() -> None:
-    """Apart from the cluster, so that a slow model delays nothing else. Its leases make it safe to kill."""
-    from lineage.assistant.gaps import queue
-
-    queue.run(threading.Event())
+    """Works apart from the cluster, so that a slow model delays nothing else. SIGTERM ends it without waiting."""
+    process.begin(f"{_SUPERVISOR} model")
+    tasks.poll(lambda: 0 if queue.work() else queue.POLL_SECONDS, threading.Event())
 
 
 def _set_by_sigterm() -> threading.Event:

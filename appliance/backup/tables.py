@@ -17,6 +17,7 @@ MACHINERY = {
     "lineage_digestkey",
     "lineage_graphstate",
     "lineage_modelstate",
+    "lineage_task",
 }
 """Rows in these do not show that anybody has used the appliance."""
 

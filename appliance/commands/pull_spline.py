@@ -55,8 +55,7 @@ def run(options: argparse.Namespace) -> int:
             return 0
         last, complaints = Event.objects.aggregate(last=Max("pk"))["last"] or 0, []
         for one in wanted:
-            pull = pulls.start(one, held=True)
-            pulls.Puller(pull).run()
+            pull = pulls.pull_now(one)
             print(
                 f"{pull.name}: {pull.pulled:,} write{'' if pull.pulled == 1 else 's'} pulled, {pull.skipped:,} skipped"
             )

@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Count, F, QuerySet, Sum
-from django.utils import timezone
 
+from lineage import tasks
 from lineage.assistant import client
 from lineage.assistant.gaps import queue
 from lineage.models import Gap, ModelRequest, ModelState, Scope
@@ -40,9 +40,9 @@ class Progress:
 def server_state() -> Server:
     if not client.is_configured():
         return Server("off", "No model is set up (HEADWATER_MODEL_URL), so gaps stay gaps.")
-    seen, now = ModelState.objects.first(), timezone.now()
+    seen, now = ModelState.objects.first(), tasks.now()
     if not seen or (
-        seen.checked_at < now - 3 * queue.CHECK_EVERY and not ModelRequest.objects.filter(due_at__gt=now).exists()
+        seen.checked_at < now - 3 * queue.CHECK_EVERY and not queue.GAPS.tasks.filter(due_at__gt=now).exists()
     ):
         return Server("unattended", "No worker has tried the model lately.")
     return Server("down" if seen.error else "ready", seen.error, seen.model, seen.checked_at)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import astuple
 
 from django.conf import settings
@@ -15,31 +15,24 @@ from lineage.assistant.client import Model, ModelError, Prompt
 from lineage.models import ModelReply
 from lineage.store.text import digest
 
-PULSE_SECONDS = 5
 
-
-def ask_all(
-    model: Model, prompts: Sequence[Prompt], seconds: float, pulse: Callable[[], object] = lambda: None
-) -> list[Json | ModelError]:
-    """An answer or an error for each prompt. Only this thread uses the database; it calls `pulse` while it waits."""
+def ask_all(model: Model, prompts: Sequence[Prompt], seconds: float) -> list[Json | ModelError]:
+    """An answer or an error for each prompt. Only this thread uses the database."""
     keys = [digest(model.name, model.weights, astuple(prompt)) for prompt in prompts]
     kept = ModelReply.objects.filter(key__among=keys).values_list("key", "content")
     answers: dict[str, Json | ModelError] = {key: json.loads(content) for key, content in kept}
     new = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if key not in answers}
     with ThreadPoolExecutor(settings.HEADWATER_MODEL_REQUESTS) as pool:
         running = {pool.submit(client.complete, model, prompt, seconds): key for key, prompt in new.items()}
-        while running:
-            for future in wait(running, PULSE_SECONDS, FIRST_COMPLETED).done:
-                key = running.pop(future)
-                try:
-                    answers[key] = future.result()
-                except ModelError as error:
-                    answers[key] = error
-                else:
-                    ModelReply.objects.bulk_create(
-                        [ModelReply(key=key, content=json.dumps(answers[key]))], ignore_conflicts=True
-                    )
-            pulse()
+        for future in as_completed(running):
+            key = running[future]
+            try:
+                answers[key] = future.result()
+            except ModelError as error:
+                answers[key] = error
+            else:
+                reply = ModelReply(key=key, content=json.dumps(answers[key]))
+                ModelReply.objects.bulk_create([reply], ignore_conflicts=True)
     return [answers[key] for key in keys]
 
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from datetime import timedelta
+from functools import partial
 
-from django.db import IntegrityError, transaction
-from django.utils import timezone
+from django.db import transaction
 
+from lineage import tasks
 from lineage.graph.disk_reach import DiskReach
 from lineage.graph.edges import Vertex
 from lineage.graph.propagated_tags import due_names
@@ -20,35 +20,31 @@ from lineage.graph.reach import Route
 from lineage.graph.tags import follow_tag, in_database, tag_starts
 from lineage.graph.walk import Walk
 from lineage.models import Access, PropagatedTag, Propagation, Tag, TagInvalidation
+from lineage.tasks import process
 
-LEASE = timedelta(seconds=60)
-
-
-class _Stopped(Exception):
-    """Another worker has taken over, or this one is told to end."""
+TAGS = tasks.Kind("tags", waiting_since=None)
+"""A task's key and group are the name of its tag."""
 
 
-def propagate_tags(stopping: Callable[[], bool] = lambda: False) -> None:
-    """Propagates each tag that is due, once. Any number may run at once."""
-    Propagation.objects.filter(ended_at=None, beat_at__lt=timezone.now() - LEASE).delete()
+def propagate_tags() -> None:
+    """Propagates each tag that is due, in this process."""
+    _enqueue_due_tags()
+    tasks.run(TAGS)
+
+
+def _enqueue_due_tags() -> None:
     Propagation.objects.exclude(name__in=Tag.objects.values("name")).delete()
-    _name_disturbances()
+    _name_invalidations()
     for name in sorted(due_names()):
-        try:
-            with transaction.atomic():
-                run = Propagation.objects.create(name=name, beat_at=timezone.now())
-        except IntegrityError:
-            continue  # another worker is at it
-        try:
-            _propagate(run, stopping)
-        except _Stopped:
-            run.delete()
-            return
+        TAGS.enqueue(name, group=name)
+
+
+TAG_CHANGES = tasks.periodic("tag_changes", _enqueue_due_tags)
 
 
 @transaction.atomic
-def _name_disturbances() -> None:
-    """Replaces those of jobs and datasets with one for each tag that they may move."""
+def _name_invalidations() -> None:
+    """Replaces the invalidations of jobs and datasets with one for each tag that they may move."""
     if seen := list(TagInvalidation.objects.filter(name="").values_list("pk", flat=True)):
         # One that is under way may have passed the place already.
         names = set(Propagation.objects.filter(ended_at=None).values_list("name", flat=True)) | due_names()
@@ -57,23 +53,31 @@ def _name_disturbances() -> None:
     TagInvalidation.objects.exclude(name="").exclude(name__in=Tag.objects.values("name")).delete()
 
 
-def _propagate(run: Propagation, stopping: Callable[[], bool]) -> None:
+@tasks.handles(TAGS)
+def _propagate_each(lease: tasks.Lease) -> None:
+    for task in lease:
+        Propagation.objects.filter(name=task.key, ended_at=None).delete()  # that of a worker which was stopped
+        if task.key in due_names():
+            _propagate(Propagation.objects.create(name=task.key), partial(lease.note_progress, task))
+
+
+def _propagate(run: Propagation, note_progress: Callable[[], None]) -> None:
     answered = list(TagInvalidation.objects.filter(name=run.name).values_list("pk", flat=True))
     walk = in_database()
-    follow_tag(recorder := _Recorder(walk, run, stopping), run.name, tag_starts(walk, run.name))
+    follow_tag(recorder := _Recorder(walk, run, note_progress), run.name, tag_starts(walk, run.name))
     with transaction.atomic():
         recorder.save()
         Propagation.objects.filter(name=run.name).exclude(pk=run.pk).delete()
-        Propagation.objects.filter(pk=run.pk).update(ended_at=timezone.now())
+        Propagation.objects.filter(pk=run.pk).update(ended_at=tasks.now())
         TagInvalidation.objects.filter(pk__among=answered).delete()
 
 
 class _Recorder(DiskReach):
     """Stores the places as the walk comes to them, which is also its progress. It keeps no paths."""
 
-    def __init__(self, walk: Walk, run: Propagation, stopping: Callable[[], bool]) -> None:
+    def __init__(self, walk: Walk, run: Propagation, note_progress: Callable[[], None]) -> None:
         super().__init__(walk)
-        self._propagation, self._stopping = run, stopping
+        self._propagation, self._note_progress = run, note_progress
         self._columns: Counter[str] = Counter()
         self._feeds: dict[str, set[str]] = defaultdict(set)
         self._unsaved: list[Vertex] = []
@@ -104,13 +108,15 @@ class _Recorder(DiskReach):
 
     @transaction.atomic
     def save(self) -> None:
+        self._note_progress()
         for account in Access.objects.filter(dataset__among=self._uris).values_list("job__account", flat=True):
             self._columns[account] += 0
             self._feeds[""].add(account)
         feeds = {account: sorted(fed - {account}) for account, fed in self._feeds.items() if fed - {account}}
         own = Propagation.objects.filter(pk=self._propagation.pk)
-        if self._stopping() or not own.update(columns=self._columns, feeds=feeds, beat_at=timezone.now()):
-            raise _Stopped
+        # A walk cannot be continued later, so it is cut short only if the worker stops or the tag is deleted.
+        if process.stopping.is_set() or not own.update(columns=self._columns, feeds=feeds):
+            raise tasks.LeaseLost
         PropagatedTag.objects.bulk_create(
             PropagatedTag(propagation=self._propagation, dataset_id=dataset, column=name)
             for dataset, name in self._unsaved

@@ -14,6 +14,7 @@ from lineage.models.scans import CatalogListing, Scan, ScanLogLine, ScanStep, So
 from lineage.models.snapshots import IcebergTable, Pin, Snapshot
 from lineage.models.spline import SplinePull
 from lineage.models.summaries import EdgeSummary, PropagatedTag, Propagation, TagInvalidation
+from lineage.models.tasks import Task
 
 __all__ = [
     "NO_ACCOUNT",
@@ -65,6 +66,7 @@ __all__ = [
     "Tag",
     "TagInvalidation",
     "TagStop",
+    "Task",
     "Transfer",
     "Trigger",
     "Verdict",

@@ -20,7 +20,6 @@ class ModelRequest(models.Model):
     gap = models.OneToOneField(Gap, models.CASCADE, primary_key=True, related_name="inquiry")
     analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="+", help_text="Whose code it is about.")
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
-    due_at = models.DateTimeField(help_text="Until then a worker holds it, or it rests after a failure.")
     attempts = models.IntegerField(default=0)
     model = models.CharField(max_length=255, blank=True)
     proposed = models.IntegerField(default=0)

@@ -34,10 +34,8 @@ class Receiver(models.Model):
 
     compared_at = models.DateTimeField(null=True, help_text="When every job was last queued for it.")
     delivered_at = models.DateTimeField(null=True)
-    failures = models.IntegerField(default=0, help_text="In a row.")
     error = models.TextField(blank=True)
     retry_at = models.DateTimeField(null=True)
-    held_until = models.DateTimeField(null=True, help_text="One worker sends at a time, so events stay in order.")
 
     objects = ReceiverQuerySet.as_manager()
 

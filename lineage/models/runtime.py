@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from lineage.models.base import Scope
@@ -37,8 +38,9 @@ class Event(models.Model):
     accounts = models.JSONField(null=True, help_text="The sender's scope. Null is all.")
     received_at = models.DateTimeField(default=timezone.now, db_index=True)
     state = models.CharField(max_length=8, choices=State, default=State.WAITING)
-    due_at = models.DateTimeField(default=timezone.now, help_text="It is not read before this.")
-    attempts = models.IntegerField(default=0)
+    due_at = models.DateTimeField(db_default=Now(), help_text="It is not read before this.")
+    attempts = models.IntegerField(default=0, help_text="How often a worker has begun to read it.")
+    delays = models.IntegerField(db_default=0, help_text="How often it was put off because it needs another event.")
     note = models.TextField(blank=True, help_text="Why it failed or waits, or what became of it.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 

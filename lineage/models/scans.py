@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Now
 
 from lineage.models.base import Scope
 from lineage.models.jobs import Job
@@ -154,7 +155,7 @@ class Scan(models.Model):
     analysed = models.IntegerField(default=0)
     unchanged = models.IntegerField(default=0)
     failed = models.IntegerField(default=0, help_text="Jobs that could not be read. Their lineage stays as it was.")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(db_default=Now())
     ended_at = models.DateTimeField(null=True, blank=True)
 
     objects = ScanQuerySet.as_manager()
@@ -176,7 +177,7 @@ class Scan(models.Model):
 
 
 class ScanStep(models.Model):
-    """A piece of an active scan, which one worker at a time holds on a lease."""
+    """A piece of an active scan. While it is waiting, it has a task."""
 
     class Kind(models.TextChoices):
         DISCOVER = "discover"
@@ -185,7 +186,6 @@ class ScanStep(models.Model):
 
     class State(models.TextChoices):
         WAITING = "waiting"
-        HELD = "held"
         ANALYSED = "analysed"
         UNCHANGED = "unchanged"
         FAILED = "failed"
@@ -194,10 +194,7 @@ class ScanStep(models.Model):
     kind = models.CharField(max_length=16, choices=Kind)
     job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="+", db_index=False)
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
-    round = models.IntegerField(default=0, help_text="How often a newly learned schema has sent it round again.")
-    holder = models.CharField(max_length=32, blank=True)
-    held_until = models.DateTimeField(null=True)
-    crashes = models.IntegerField(default=0, help_text="How often its lease ran out.")
+    round = models.IntegerField(default=0, help_text="How often it was repeated because a schema became known.")
 
     class Meta:
         indexes = [models.Index(fields=["scan", "state", "id"], name="step_by_state")]

@@ -20,7 +20,6 @@ class SplinePull(models.Model):
     accounts = models.JSONField(null=True, help_text="The sender's scope. Null is all.")
     created_at = models.DateTimeField(default=timezone.now)
     state = models.CharField(max_length=8, choices=State, default=State.WAITING)
-    held_until = models.DateTimeField(null=True, help_text="A worker's lease.")
     position = models.IntegerField(
         default=0, help_text="How many of the ids, or of the window's events, are behind it."
     )

@@ -46,7 +46,6 @@ class Propagation(models.Model):
     name = models.CharField(max_length=64)
     columns = models.JSONField(default=dict, help_text="For each account that the tag has entered, the columns there.")
     feeds = models.JSONField(default=dict, help_text="For each account, the others to which the tag goes from it.")
-    beat_at = models.DateTimeField(help_text="Another worker takes over when this is old.")
     ended_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -67,7 +67,6 @@ class Pulls(ListApi):
             pulls = [pulling.start(one, self.user.username, self.user.scope) for one in wanted]
             for pull in pulls:
                 AuditEvent.record(self.user, "spline.pulled", pull.name, url=pull.url)
-            pulling.call_worker()
         return Response(SplinePullsSerializer({"results": pulls, "ignored": ignored}).data, 202)
 
 

@@ -6,13 +6,13 @@ from django.db import transaction
 from django.db.models import Case, F, QuerySet, Value, When
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django_q.tasks import async_task
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage import graph, store
+from lineage.graph.propagation import TAG_CHANGES
 from lineage.models import Dataset, Relationship, Status, Tag, TagStop
 from lineage.store.text import tag_name
 from review.explore.reach import ANSWERS, ReachApi, StepSerializer, TypeSerializer, doubt_field
@@ -23,8 +23,6 @@ from review.web.errors import Conflict
 from review.web.filters import Text
 from review.web.lookups import find_column, find_dataset, names_of, people_outside
 from review.workbench.deciding import name_of
-
-PROPAGATE = "lineage.tasks.propagate_tags"
 
 
 def tags_for(user: User) -> QuerySet[Tag]:
@@ -102,7 +100,7 @@ class TagsApi(Api):
     def announce(self, action: str, tag: Tag) -> None:
         node = self.user.visibility.shown(tag.dataset)
         AuditEvent.record(self.user, action, f"{tag.name} on {node}.{tag.column}", account=node.account)
-        async_task(PROPAGATE)
+        TAG_CHANGES.run_soon()
 
 
 class Tags(TagsApi, ListApi):
@@ -162,7 +160,7 @@ class StopsApi(Api):
         edge = stop.relationship
         subject = f"{stop.name} at {name_of(edge)}"
         AuditEvent.record(self.user, action, subject, account=edge.job.account, comment=comment, relationship=edge.pk)
-        async_task(PROPAGATE)
+        TAG_CHANGES.run_soon()
 
 
 class Stops(StopsApi, ListApi):

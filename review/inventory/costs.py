@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Case, F, OuterRef, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 
+from lineage import tasks
 from lineage.models import Access, Dataset, Gap, Relationship, Scope, Status
 from review.web.filters import count_of
 
@@ -54,3 +55,6 @@ def _cost(scope: Scope) -> Case:
         When(target_column="", then=count_of(of_target[0]) + count_of(of_target[1])),
         default=count_of(of_column[0]) + count_of(of_column[1]),
     )
+
+
+tasks.periodic("gap_weights", weigh_gaps)

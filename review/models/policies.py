@@ -94,8 +94,6 @@ class PolicyVersion(models.Model):
 class Recheck(models.Model):
     """Something has changed on which a policy's verdict may rest. Writers only add rows, so none waits for another."""
 
-    queued = models.BooleanField(default=False, help_text="The worker has been called.")
-
     @classmethod
     def ask(cls) -> None:
         if PolicyVersion.objects.exists():

@@ -6,8 +6,8 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django_q.tasks import async_task
 
+from lineage import tasks
 from lineage.models import Event, Relationship, origins_where
 from lineage.signals import current_batch
 from review.models import DeferredEdge, Policy, PolicyVersion, Recheck, Ruling
@@ -47,15 +47,17 @@ def on_batch_end(batch: UUID | None, scan: int | None) -> None:
         return
     if scan or not Ruling.objects.filter(decision__policy_versions__isnull=False)[FEW:].exists():
         _recheck()
-    elif not Recheck.objects.filter(queued=True).exists():
-        Recheck.objects.update(queued=True)
-        async_task("review.policies.judging.judge")
+    else:
+        JUDGING.run_soon()
 
 
 def judge() -> None:
     """The worker's task. It also runs every minute, for what a killed process left undone."""
     _confirm(DeferredEdge.objects.filter(Q(batch=None) | Q(at__lt=timezone.now() - ABANDONED)))
     _recheck()
+
+
+JUDGING = tasks.periodic("policies", judge)
 
 
 def _policies_on() -> list[Policy]:
@@ -65,7 +67,7 @@ def _policies_on() -> list[Policy]:
 
 def _confirm(deferred: QuerySet[DeferredEdge], ending: int | None = None) -> None:
     """Judges these edges, except those that must wait for the rest of a scan or for events that are still unread."""
-    unread = Event.objects.waiting().filter(due_at__lte=timezone.now()).order_by("pk")
+    unread = Event.objects.waiting().filter(due_at__lte=tasks.now()).order_by("pk")
     if received := unread.values_list("received_at", flat=True).first():
         cumulative = origins_where(lambda rules: rules.cumulative)
         deferred = deferred.exclude(at__gte=received, relationship__origin__in=cumulative)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 
 from lineage.analysis.sandbox import Analyser
-from lineage.ingest.scans import stored_catalog
+from lineage.ingest.jobs.lookups import stored_catalog
 from lineage.models import Job
 from lineage.purging.changes import drop_copies
 from lineage.upgrading import arguments, prose

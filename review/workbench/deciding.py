@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
-from django_q.tasks import async_task
 
-from lineage import store
-from lineage.models import Job, Relationship, Verdict
+from lineage import store, tasks
+from lineage.models import Job, Relationship, Task, Verdict
 from lineage.models.base import Scope
 from lineage.signals import batch
 from review.models import AuditEvent, Decision, DecisionPart, Recheck, Ruling
@@ -20,7 +19,7 @@ from review.workbench import rulings
 
 AT_ONCE = 10_000
 """The most edges that a request decides itself. More go to the worker."""
-INSTALMENT = 2_000
+PART_SIZE = 2_000
 OVERRULED = "overruled"
 """No edge has this status, so an item that expects it is counted as skipped."""
 
@@ -163,24 +162,29 @@ def name_of(edge: Relationship) -> str:
 
 
 def _queue(decision: Decision, items: Sequence[Item]) -> None:
-    for start in range(0, len(items), INSTALMENT):
-        part = items[start : start + INSTALMENT]
+    for start in range(0, len(items), PART_SIZE):
+        part = items[start : start + PART_SIZE]
         DecisionPart.objects.create(decision=decision, size=len(part), items=part)
-    async_task("review.workbench.deciding.apply_instalments")
+    DECISIONS.enqueue(decision.pk)
 
 
+DECISIONS = tasks.Kind("decisions", backlog=DecisionPart.objects.all, waiting_since="decision__at")
+"""A task's key is the id of its decision."""
+
+
+@tasks.handles(DECISIONS)
 @batch()
-def apply_instalments() -> None:
-    """The worker's task. Any number may run at once, and one runs every minute to take over from a killed one."""
-    while DecisionPart.objects.exists() and _apply_next():
-        if connection.vendor == "sqlite":
-            time.sleep(0.1)  # its one write lock has no queue, so pages get it only in a pause
+def _apply_parts(lease: tasks.Lease) -> None:
+    for task in lease:
+        while _apply_next_part(lease, task) and lease.go_on():
+            if connection.vendor == "sqlite":
+                time.sleep(0.1)  # its one write lock has no queue, so pages get it only in a pause
 
 
-@transaction.atomic
-def _apply_next() -> bool:
-    instalment = DecisionPart.objects.select_for_update(skip_locked=True).order_by("pk").first()
-    if instalment:
-        _apply_unchanged(instalment.decision, [Item(*item) for item in instalment.items])
-        instalment.delete()
-    return instalment is not None
+def _apply_next_part(lease: tasks.Lease, task: Task) -> bool:
+    """Applies and deletes a part in one transaction, so a kill loses and doubles none. Earlier decisions go first."""
+    with lease.progress(task):
+        if part := DecisionPart.objects.filter(decision__lte=task.key).select_for_update().order_by("pk").first():
+            _apply_unchanged(part.decision, [Item(*item) for item in part.items])
+            part.delete()
+    return part is not None

@@ -16,6 +16,7 @@ from django_q.models import OrmQ
 from appliance import schema
 from appliance.backup import archive, postgresql, tables
 from appliance.models import Heartbeat
+from lineage import tasks
 from review.models import User
 from tests.fixtures.swapped import only_on
 from tests.upgrade import STORED, ask, newest, recording
@@ -45,6 +46,7 @@ def test_backup_then_restore_gives_identical_answers(stores, tmp_path, monkeypat
     stores.run("restore", STORED / newest() / f"{stores.engine}.backup")
     sql("CREATE TABLE added_later AS SELECT 7 AS number")
     (browser := Client()).force_login(User.objects.get(username="admin"))
+    tasks.wake_workers()
     OrmQ.objects.update(lock=timezone.now() + timedelta(hours=1))  # as while a worker has the task
     before = ask(recorded["answers"], recorded["token"])
     stores.run("backup", file)

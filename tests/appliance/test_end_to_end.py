@@ -73,7 +73,8 @@ def test_two_hosts_that_share_only_the_database_split_a_scan(headwater, tmp_path
     with psycopg.connect(postgresql_url, autocommit=True) as database:
 
         def holders():
-            return {row[0] for row in database.execute("SELECT holder FROM lineage_scanstep WHERE state = 'held'")}
+            held = "SELECT holder FROM lineage_task WHERE kind = 'scan_steps' AND holder <> ''"
+            return {row[0] for row in database.execute(held)}
 
         # Each job is slow until a second worker has joined in, which it is asked to do between jobs.
         together = []

@@ -1,23 +1,22 @@
 import json
 import threading
-from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lineage import store
+from lineage import store, tasks
 from lineage.analysis.report import Edge
 from lineage.assistant.client import DEFAULT_MODEL
 from lineage.assistant.gaps import queue
 from lineage.assistant.gaps.asking import ask_about
 from lineage.assistant.gaps.context import context_of
 from lineage.assistant.progress import ask_again, progress
-from lineage.models import Gap, ModelRequest, Relationship
+from lineage.models import Gap, ModelRequest, Relationship, Task
 from tests.assistant.jobs import analysed
 from tests.assistant.server import completion, drip, hang, hang_up, raw
 from tests.store.helpers import label, published
+from tests.tasks.helpers import make_due
 
 pytestmark = pytest.mark.django_db
 
@@ -350,15 +349,16 @@ def test_answers_are_cached_by_content_and_model(server):
 def test_a_dead_workers_gap_is_taken_up_again_but_not_for_ever(server):
     server.answer = truthful
     gap = load().gaps.get()
-    ModelRequest.objects.create(
-        gap=gap, analysis=gap.analysis, attempts=1, due_at=timezone.now() + timedelta(minutes=1)
-    )
+    queue.GAPS.enqueue(key := f"{gap.pk} {gap.analysis_id}")
+    assert tasks.Lease(queue.GAPS).claim()
     drain()
     assert server.requests == []
-    ModelRequest.objects.update(due_at=timezone.now())
+    make_due()
     drain()
     assert len(proposals()) == 1
-    ModelRequest.objects.update(state="waiting", attempts=3)
+    ModelRequest.objects.update(state="waiting")
+    queue.GAPS.enqueue(key)
+    Task.objects.update(crashes=3)
     drain()
     assert ModelRequest.objects.get().state == "failed"
 

@@ -2,19 +2,18 @@
 
 import json
 import threading
-from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from django.core import serializers
-from django.utils import timezone
 
-from lineage import store
+from lineage import store, tasks
 from lineage.export import delivery
 from lineage.models import Delivery, ExportChange, Receiver
 from review.models import AuditEvent, Token
 from tests.review.users import bearer, person
 from tests.store.helpers import ACCOUNT, OTHER, REGION, dataset, edge, job, publish, record, table
+from tests.tasks.helpers import later
 
 pytestmark = pytest.mark.django_db
 SECRET = "s3cret-of-the-catalog"
@@ -67,13 +66,13 @@ def receiver(admin, catalog):
     return f"/api/v1/receivers/{added.json()['id']}/"
 
 
-def later(monkeypatch, **wait):
-    moment = timezone.now
-    monkeypatch.setattr(timezone, "now", lambda: moment() + timedelta(**wait))
+def deliver():
+    delivery.enqueue_receivers()
+    tasks.run(delivery.SENDING)
 
 
 def sent(catalog):
-    delivery.deliver()
+    deliver()
     return catalog.taken()
 
 
@@ -118,20 +117,20 @@ def test_a_renamed_asset_is_withdrawn_under_its_old_name(admin, catalog, receive
 def test_settings_decide_what_a_receiver_gets(admin, catalog, receiver):
     publish(edge("raw.a:x", "mart.x:y", transformation="x * margin"))
     publish(edge("raw.b", "mart.y"), name="theirs", account=OTHER)
-    delivery.deliver()
+    deliver()
     assert "margin" not in str(catalog.requests) and catalog.requests[0][:2] == ("/api/v1/lineage", None)
     catalog.taken()
     admin.patch(receiver, {"expressions": True, "accounts": [ACCOUNT], "paused": True})
     assert sent(catalog) == []
     admin.patch(receiver, {"paused": False})
-    delivery.deliver()
+    deliver()
     assert "margin" in str(catalog.requests) and catalog.taken() == [("load", [A])]
     for change, path in [
         ({"kind": "datahub", "url": f"{catalog.url}/"}, "/openapi/openlineage/api/v1/lineage"),
         ({"url": f"{catalog.url}/own/path"}, "/own/path"),
     ]:
         admin.patch(receiver, change)
-        delivery.deliver()
+        deliver()
         assert catalog.requests[0][0] == path and catalog.taken() == [("load", [A])]
     admin.post(f"{receiver}send/", {"everything": True})
     assert sent(catalog) == [("load", [A])]
@@ -195,7 +194,7 @@ def test_a_decision_during_a_request_is_sent_after_it(catalog, receiver, monkeyp
 
     def meanwhile(courier, statement):
         store.decide(ids[1:], "rejected")
-        delivery.deliver()  # another worker, which queues the change and finds the receiver taken
+        deliver()  # another worker, which queues the change and finds the receiver taken
         post(courier, statement)
 
     monkeypatch.setattr(delivery.Sender, "_post", meanwhile)
@@ -204,7 +203,7 @@ def test_a_decision_during_a_request_is_sent_after_it(catalog, receiver, monkeyp
 
 def test_a_dead_workers_lease_runs_out(catalog, receiver, monkeypatch):
     publish(edge("raw.a", "mart.x"))
-    Receiver.objects.update(held_until=timezone.now() + delivery.LEASE)
+    assert tasks.Lease(delivery.SENDING).claim()
     assert sent(catalog) == []
     later(monkeypatch, minutes=4)
     assert sent(catalog) == [("load", [A])]
@@ -212,7 +211,7 @@ def test_a_dead_workers_lease_runs_out(catalog, receiver, monkeypatch):
 
 def test_without_a_receiver_nothing_piles_up():
     publish(edge("raw.a", "mart.x"))
-    delivery.push()
+    deliver()
     assert not ExportChange.objects.exists() and not Delivery.objects.exists()
 
 
@@ -225,7 +224,7 @@ def test_the_token_is_sent_and_never_kept(admin, catalog, receiver, monkeypatch,
     for status in (401, 400):
         catalog.answer = lambda event, status=status: status
         admin.post(f"{receiver}send/")
-        delivery.deliver()
+        deliver()
         assert catalog.requests.pop()[1] == f"Bearer {SECRET}"
         rows = [row for model in (Receiver, Delivery, AuditEvent) for row in model.objects.all()]
         assert SECRET not in serializers.serialize("json", rows) + caplog.text

@@ -10,12 +10,11 @@ import pytest
 from django.db import OperationalError, connection
 from django.test import Client
 
-from appliance.worker import PERIODIC
-from lineage import graph, outages
+from lineage import graph, outages, tasks
 from lineage.analysis.sandbox import Analyser
 from lineage.graph import outbox
 from lineage.ingest import scans
-from lineage.ingest.scans.steps import Lease
+from lineage.ingest.scans.steps import STEPS
 from review.models import Token
 from tests.analysis import jobs
 from tests.connectors.glue.helpers import counts, scan
@@ -103,11 +102,11 @@ def test_a_job_that_the_database_would_always_refuse_fails_alone(account, source
 
 @pytest.mark.one_database
 def test_an_outage_is_not_counted_as_a_crash_of_the_steps_in_hand(source):
-    started = scans.start(source, "steward", queue=False)
-    with ExitStack() as later, Lease(started) as lease:
+    scans.start(source, "steward", queue=False)
+    with ExitStack() as later, tasks.Lease(STEPS) as lease:
         assert lease.claim()
         later.enter_context(failing(no_server, times=1))
-    assert [*started.steps.values_list("state", "crashes")] == [("waiting", 0)]
+    assert [*STEPS.due().values_list("holder", "crashes")] == [("", 0)]
 
 
 def test_a_job_is_analysed_again_if_its_analyser_is_killed():
@@ -121,19 +120,21 @@ def test_a_job_is_analysed_again_if_its_analyser_is_killed():
 def test_the_worker_goes_on_when_an_idle_process_of_it_is_killed(headwater):
     """That process holds the lock of the queue of tasks."""
     headwater.settings["HEADWATER_WORKERS"] = "1"
+    periodic = [kind for kind in tasks.registered_kinds() if kind.every]
 
     def rows(query):
         with closing(sqlite3.connect(headwater.folder / "home/headwater.sqlite3", isolation_level=None)) as database:
             return database.execute(query).fetchall()
 
     def tasks_are_done():
-        return len(rows("SELECT 1 FROM django_q_schedule")) == len(PERIODIC) and not rows("SELECT 1 FROM django_q_ormq")
+        finished = rows("SELECT 1 FROM lineage_task WHERE holder = '' AND NOT again")
+        return len(finished) == len(periodic) and not rows("SELECT 1 FROM django_q_ormq")
 
     with headwater.background("worker", "--tasks-only") as worker:
         cluster = eventually(lambda: parts_of(worker.pid).get("cluster"), "the worker does not start")
         eventually(tasks_are_done, "the first tasks are not done")
         [sentinel] = children(cluster)
-        rows("DELETE FROM django_q_schedule")  # which the worker makes again when it takes up its work
+        rows("DELETE FROM lineage_task")  # which the worker makes again when it takes up its work
         kill(children(sentinel)[0])
         eventually(tasks_are_done, "the worker does not go on")
 

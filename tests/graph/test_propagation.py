@@ -1,12 +1,12 @@
 """The worker's propagation of tags: when it is due, what uses it, and what a killed one leaves."""
 
 import pytest
-from django.utils import timezone
 
 from lineage import graph, store
 from lineage.graph import propagated_tags, propagation, tags
 from lineage.models import PropagatedTag, Propagation, Relationship, Tag, TagInvalidation
 from tests.store.helpers import ACCOUNT, OTHER, dataset, edge, label, publish, record
+from tests.tasks.helpers import make_due
 
 pytestmark = pytest.mark.django_db
 
@@ -36,7 +36,7 @@ def touching(name):
 
 
 def test_lists_use_what_the_worker_found_and_walk_nowhere(ids, monkeypatch):
-    monkeypatch.setattr(tags, "spread", None)
+    monkeypatch.setattr(tags, "follow_tag", None)
     assert progress() == {"CARD": ("done", 2), "PII": ("done", 5)}
     assert progress({ACCOUNT}) == {"PII": ("done", 2)}
     assert touching("card") == ["d.a:card > d.theirs:card"]
@@ -95,7 +95,7 @@ def test_a_change_during_a_propagation_is_not_missed(ids, monkeypatch):
         graph.propagate_tags()  # another worker
 
     store.add_tag("LATE", dataset("d.c"), "x", "steward")
-    monkeypatch.setattr(propagation, "spread", meanwhile)
+    monkeypatch.setattr(propagation, "follow_tag", meanwhile)
     graph.propagate_tags()
     monkeypatch.undo()
     assert progress()["LATE"] == ("waiting", 1)
@@ -105,13 +105,13 @@ def test_a_change_during_a_propagation_is_not_missed(ids, monkeypatch):
 
 def test_a_killed_propagation_leaves_the_last_one_in_use_and_is_taken_over(ids, monkeypatch):
     store.decide(ids[-1:], "rejected")
-    monkeypatch.setattr(propagation, "spread", lambda *given: (tags.follow_tag(*given).save(), 1 / 0))
+    monkeypatch.setattr(propagation, "follow_tag", lambda *given: (tags.follow_tag(*given).save(), 1 / 0))
     with pytest.raises(ZeroDivisionError):
         graph.propagate_tags()
     monkeypatch.undo()
     graph.propagate_tags()
     [running] = graph.tag_progress(["PII"])
     assert (running.state, running.reached, running.columns) == ("running", 4, 5)
-    Propagation.objects.update(beat_at=timezone.now() - propagation.LEASE)
+    make_due()
     graph.propagate_tags()
     assert progress()["PII"] == ("done", 4)

@@ -220,7 +220,7 @@ def test_tags_and_history(seed, monkeypatch):
     in_small_batches(monkeypatch)
     assert sorted(map(essence, graph.tagged_items("pii", scope={ACCOUNT}))) == sorted(map(essence, report.items))
     graph.propagate_tags()
-    monkeypatch.setattr(tags, "spread", None)
+    monkeypatch.setattr(tags, "follow_tag", None)
     assert {one.pk for one in graph.touching_tag(Relationship.objects.all(), "pii")} == touching
 
     for since, before in moments.items():

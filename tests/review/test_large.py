@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from lineage import graph, store
+from lineage import graph, store, tasks
 from lineage.graph import outbox
 from lineage.graph.embedded_store import EmbeddedStore
 from lineage.models import EdgeSummary, Gap, Outbox, Relationship
@@ -161,7 +161,7 @@ def test_a_read_does_not_wait_for_what_the_worker_decided(api_as, on_neo4j, monk
     record(edge("d.a", "d.b"), edge("d.a", "d.c"))
     monkeypatch.setattr(deciding, "AT_ONCE", 1)
     api_as("steward").post("/api/v1/decisions/", {"filter": {}, "verdict": "confirmed"})
-    deciding.apply_instalments()
+    tasks.run(deciding.DECISIONS)
     publish(edge("d.a", "d.urgent"), name="other")
     found = graph.traverse(dataset("d.a"), direction="downstream")
     assert (len(found.edges), found.behind, Outbox.objects.count()) == (1, True, 2)

@@ -2,10 +2,10 @@ from datetime import datetime
 
 import pytest
 from django.test import Client
-from django.utils.module_loading import import_string
-from django_q.models import OrmQ
 
+from lineage import tasks
 from lineage.graph.propagation import propagate_tags
+from tests.tasks.helpers import messages
 from tests.upgrade import STORED, ask, losses, recording
 
 
@@ -14,12 +14,13 @@ def test_a_database_of_each_version_opens_whole(stores, name, monkeypatch):
     recorded = recording(name, stores.engine)
     monkeypatch.setattr("django.utils.timezone.now", lambda: datetime.fromisoformat(recorded["at"]))
     stores.run("restore", STORED / name / f"{stores.engine}.backup")
+    tasks.wake_workers()
+    queued = {kind for kind, _ in messages()}
     propagate_tags()  # as the worker does, since an upgrade may change where tags go
     recorded["answers"].pop("/api/v1/propagations/", None)  # the worker's progress then
 
     assert [*losses(recorded["answers"], ask(recorded["answers"], recorded["token"]))] == []
-    queued = [task.func() for task in OrmQ.objects.all()]
-    assert "lineage.tasks.work_on_scan" in queued and all(map(import_string, queued))
+    assert "scan_steps" in queued and queued <= {kind.name for kind in tasks.registered_kinds()}
     client = Client(headers={"Authorization": f"Bearer {recorded['token']}"})
     decision = {"filter": {"status": "pending"}, "verdict": "confirmed"}
     made = client.post("/api/v1/decisions/", decision, "application/json").json()

@@ -294,7 +294,7 @@ def worker(units):
     def count(rows):
         return shell(f"psql -h 127.0.0.1 -U postgres -Atc 'SELECT count(*) FROM {rows}' || true")
 
-    eventually("a schedule's turn", lambda: count("django_q_schedule WHERE task IS NOT NULL") in set("123456789"))
+    eventually("a periodic task's turn", lambda: count("lineage_task WHERE NOT again") in set("123456789"))
     eventually("an empty queue", lambda: count("django_q_ormq") == "0")
     assert count("django_q_task WHERE NOT success") == "0" and units.running() == {"worker": "headwater-worker"}
     passed("a worker host runs tasks, and nothing else")

@@ -1,23 +1,21 @@
-"""The model's own queue: every open gap that code could answer, and that has not had its turn.
+"""Puts to the model each open gap that its job's code could answer, and stores the proposals that pass the checks.
 
-Storing a gap is therefore all that it takes to queue it, and nothing that analyses or decides ever waits for the model.
+The worker finds these gaps itself, and runs in a process of its own. So storing a gap is all that it takes to queue it,
+and nothing that analyses or decides ever waits for the model.
 """
 
 from __future__ import annotations
 
-import logging
 import sys
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import Error, close_old_connections, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from lineage import store
+from lineage import store, tasks
 from lineage.analysis.report import Edge, Kind, Report
 from lineage.assistant import client
 from lineage.assistant.client import Model, ModelError, Unreachable
@@ -25,19 +23,23 @@ from lineage.assistant.gaps.asking import ModelResult, ask_about
 from lineage.assistant.gaps.context import ANSWERABLE, context_of
 from lineage.assistant.gaps.verification import proposal
 from lineage.assistant.replies import ask_all
-from lineage.models import Gap, ModelReply, ModelRequest, ModelState, Origin, Relationship, Status
-from lineage.store.locks import lock_jobs
+from lineage.models import Gap, ModelReply, ModelRequest, ModelState, Origin, Relationship, Status, Task
 
-logger = logging.getLogger(__name__)
-
-ATTEMPTS = 3
-LEASE = timedelta(seconds=30)  # renewed while the worker lives
-REST = timedelta(seconds=10)  # times the square of the attempts
 POLL_SECONDS = 2
 CHECK_EVERY = timedelta(seconds=30)
 REPLIES_KEPT = timedelta(days=180)
 LARGEST_CONTEXT, RESERVED_TOKENS, BYTES_PER_TOKEN = 16384, 2000, 3
 State = ModelRequest.State
+
+GAPS = tasks.Kind(
+    "model",
+    attempts=3,
+    first_wait=timedelta(seconds=10),
+    own_process=True,
+    backlog=lambda: waiting(Gap.objects.all()) if client.is_configured() else None,
+    waiting_since=None,
+)
+"""A task's key is the id of a gap and that of its analysis, so a new analysis has new attempts."""
 
 
 def answerable(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
@@ -57,88 +59,86 @@ def room_for_code(model: Model, attempt: int = 1) -> int:
     return tokens * BYTES_PER_TOKEN >> (attempt - 1)
 
 
-def run(stop: threading.Event) -> None:
-    """Works until told to stop. Any number may run, on any host."""
-    while not stop.is_set():
-        busy = False
-        try:
-            close_old_connections()
-            busy = work()
-        except Error as error:
-            logger.warning("The model's queue cannot use the database: %s", type(error).__name__)
-        if not busy:
-            stop.wait(POLL_SECONDS)
-
-
 def work() -> bool:
-    """Gives one batch of gaps their turn. Says whether that got anywhere."""
-    due = waiting(Gap.objects.all()).exclude(inquiry__due_at__gt=timezone.now())
-    fresh = ModelState.objects.filter(checked_at__gt=timezone.now() - CHECK_EVERY)
-    if not due.exists() and fresh.exists():
-        return False
+    """Puts one batch of gaps to the model, and says whether that made progress. Any number of workers may call it."""
+    if not GAPS.due().exists():
+        queued = [int(key.split()[0]) for key in GAPS.tasks.values_list("key", flat=True)]
+        # A job's gaps go together, since their prompts start alike.
+        gaps = waiting(Gap.objects.exclude(pk__among=queued)).order_by("job", "pk")
+        GAPS.enqueue(*map(_key, gaps.only("analysis")[: _batch_size()]))
+    return (GAPS.due().exists() or not _checked_lately()) and bool(tasks.run(GAPS))
+
+
+@tasks.handles(GAPS)
+def _ask_about_batch(lease: tasks.Lease) -> bool:
     try:
         model = client.served_model()
     except ModelError as error:
         _note_server("", error)
         return False
-    if not fresh.exists():
+    if not _checked_lately():
         _note_server(model.name, None)
-    inquiries = _take(due)
-    held = ModelRequest.objects.filter(pk__in=[inquiry.pk for inquiry in inquiries])
-    findings = ask_about(
-        [context_of(inquiry.gap, room_for_code(model, inquiry.attempts)) for inquiry in inquiries],
-        lambda prompts: ask_all(
-            model, prompts, settings.HEADWATER_MODEL_SECONDS, lambda: held.update(due_at=timezone.now() + LEASE)
-        ),
+    claimed = lease.claim(_batch_size())
+    taken = _still_to_ask(lease, claimed)
+    results = ask_about(
+        [context_of(gap, room_for_code(model, task.attempt)) for task, gap in taken],
+        lambda prompts: ask_all(model, prompts, settings.HEADWATER_MODEL_SECONDS),
     )
-    for inquiry, finding in zip(inquiries, findings, strict=True):
-        _conclude(inquiry, finding, model)
-    outage = next((error for one in findings for error in one.errors if isinstance(error, Unreachable)), None)
+    for (task, _), result in zip(taken, results, strict=True):
+        _conclude(lease, task, result, model)
+    outage = next((error for result in results for error in result.errors if isinstance(error, Unreachable)), None)
     _note_server(model.name, outage)
     ModelReply.objects.filter(created_at__lt=timezone.now() - REPLIES_KEPT).delete()
-    return bool(inquiries) and not outage
+    return bool(claimed) and not outage
+
+
+def _key(gap: Gap) -> str:
+    return f"{gap.pk} {gap.analysis_id}"
+
+
+def _batch_size() -> int:
+    return int(2 * settings.HEADWATER_MODEL_REQUESTS)
+
+
+def _checked_lately() -> bool:
+    return ModelState.objects.filter(checked_at__gt=tasks.now() - CHECK_EVERY).exists()
 
 
 def _note_server(model: str, error: ModelError | None) -> None:
-    state = {"model": model, "error": str(error or ""), "checked_at": timezone.now()}
+    state = {"model": model, "error": str(error or ""), "checked_at": tasks.now()}
     ModelState.objects.update_or_create(pk=1, defaults=state)
 
 
-def _take(due: QuerySet[Gap]) -> list[ModelRequest]:
-    """A job's gaps go together, since they share a prefix. An attempt counts from its start, in case it is fatal."""
-    ids = list(due.order_by("job", "pk").values_list("pk", flat=True)[: 2 * settings.HEADWATER_MODEL_REQUESTS])
-    if suspect := ModelRequest.objects.filter(pk__in=ids, state=State.WAITING, attempts=ATTEMPTS - 1, note="").first():
-        ids = [suspect.pk]  # its workers ended without a word, so it must not take the others' last attempt with it
-    taken = []
-    with transaction.atomic():
-        lock_jobs(Gap.objects.filter(pk__in=ids).values("job"))
-        for gap in due.filter(pk__in=ids).select_related("job", "analysis", "target").order_by("job", "pk"):
-            inquiry = ModelRequest.objects.filter(gap=gap, analysis=gap.analysis).first() or ModelRequest(
-                analysis=gap.analysis
-            )
-            inquiry.gap, inquiry.due_at = gap, timezone.now() + LEASE
-            if inquiry.attempts < ATTEMPTS:
-                inquiry.attempts += 1
-                taken.append(inquiry)
-            else:
-                inquiry.state, inquiry.note = State.FAILED, "The worker ended each time that it had this gap."
-            inquiry.save()
+def _still_to_ask(lease: tasks.Lease, claimed: list[Task]) -> list[tuple[Task, Gap]]:
+    """Finishes the tasks whose gap has changed or must be given up, and returns the others with their gaps."""
+    found = waiting(Gap.objects.filter(pk__in=[task.key.split()[0] for task in claimed]))
+    gaps, taken = {_key(gap): gap for gap in found.select_related("job", "analysis", "target")}, []
+    for task in claimed:
+        if not (gap := gaps.get(task.key)):
+            lease.finish(task)
+        elif GAPS.gives_up(task):
+            with lease.finishing(task):
+                request = ModelRequest(gap=gap, analysis=gap.analysis, attempts=task.attempt - 1, state=State.FAILED)
+                request.note = "The worker stopped each time that it worked on this gap."
+                request.save()
+        else:
+            taken.append((task, gap))
     return taken
 
 
-def _conclude(inquiry: ModelRequest, finding: ModelResult, model: Model) -> None:
-    inquiry.model, inquiry.due_at = model.name, timezone.now()
-    inquiry.note = str(finding.errors[0]) if finding.errors else ""
-    if any(isinstance(error, Unreachable) for error in finding.errors):
-        inquiry.attempts -= 1  # no fault of the gap's
-        inquiry.due_at += REST
-    elif finding.errors and inquiry.attempts < ATTEMPTS:
-        inquiry.due_at += REST * inquiry.attempts**2
-    else:
-        inquiry.state = State.FAILED if finding.errors else State.ANSWERED if finding.asked else State.SKIPPED
-        inquiry.proposed, inquiry.dropped = len(finding.edges), dict(finding.dropped)
-        _record(finding, model)
-    inquiry.save()
+def _conclude(lease: tasks.Lease, task: Task, result: ModelResult, model: Model) -> None:
+    gap, note = result.case.gap, str(result.errors[0]) if result.errors else ""
+    request = ModelRequest(gap=gap, analysis=gap.analysis, attempts=task.attempt, model=model.name, note=note)
+    unreachable = any(isinstance(error, Unreachable) for error in result.errors)
+    if unreachable or (result.errors and task.attempt != GAPS.attempts):
+        request.save()
+        lease.retry(task, counted=not unreachable)
+        return
+    request.state = State.FAILED if result.errors else State.ANSWERED if result.asked else State.SKIPPED
+    request.proposed, request.dropped = len(result.edges), dict(result.dropped)
+    _record(result, model)
+    with lease.finishing(task):
+        request.save()
 
 
 def _record(finding: ModelResult, model: Model) -> None:

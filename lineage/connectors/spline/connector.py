@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from lineage.analysis.report import Json
 from lineage.connectors.spline.documents import EVENT, PLAN
@@ -30,7 +30,7 @@ class SplineConnector(EventConnector):
 def _read_plan(event: Event) -> Iterator[Observation]:
     plan = event.document
     reader_state.save(event, PRODUCER, plan["id"], value=plan)
-    Event.objects.waiting().filter(kind=EVENT, pk__lt=event.pk, body__contains=plan["id"]).update(due_at=timezone.now())
+    Event.objects.waiting().filter(kind=EVENT, pk__lt=event.pk, body__contains=plan["id"]).update(due_at=Now())
     if plan.get("declared"):  # someone asked for it by its id, and the server has no event for it
         yield _observation(plan, event.received_at)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from lineage.analysis.report import Json
@@ -14,10 +13,9 @@ _LISTS = ("projectList", "aggregateExpressions")
 _MATCHED_BY_POSITION = ("Union", "CTERelationRef", "Expand")
 
 
-def download_plan(server: ConsumerApi, key: str, pulse: Callable[[], None]) -> Json:
-    """`pulse` is called before each request."""
+def download_plan(server: ConsumerApi, key: str) -> Json:
     try:
-        return _PlanBuilder(server, key, pulse).plan()
+        return _PlanBuilder(server, key).plan()
     except (KeyError, IndexError, TypeError, AttributeError, ValueError, RecursionError):
         raise InvalidEvent(
             "The server's description of it is not in the shape of Spline 0.7, or is too deep."
@@ -25,8 +23,8 @@ def download_plan(server: ConsumerApi, key: str, pulse: Callable[[], None]) -> J
 
 
 class _PlanBuilder:
-    def __init__(self, server: ConsumerApi, key: str, pulse: Callable[[], None]) -> None:
-        self._server, self._key, self._pulse = server, key, pulse
+    def __init__(self, server: ConsumerApi, key: str) -> None:
+        self._server, self._key = server, key
         self._attributes: dict[str, Json] = {}
         self._functions: list[Json] = []
         self._constants: list[Json] = []
@@ -38,7 +36,6 @@ class _PlanBuilder:
             raise InvalidEvent(f"The plan is over the limit of {MAX_OPERATIONS:,} operations.")
         details, children = {}, dict[str, list[str]]()
         for node in graph["nodes"]:
-            self._pulse()
             details[node["_id"]] = detail = self._server.operation(node["_id"])
             for one in (one for schema in detail["schemas"] for one in schema):
                 self._attributes[one["id"]] = {"id": one["id"], "name": one["name"], "dataType": one.get("dataTypeId")}
@@ -89,7 +86,6 @@ class _PlanBuilder:
 
     def _ancestors(self, attribute: str) -> list[Json]:
         """Where the operation's properties do not say, the server still knows what an attribute is derived from."""
-        self._pulse()
         edges = (self._server.attribute(attribute).get("lineage") or {}).get("edges") or []
         return [{"__attrId": edge["target"]} for edge in edges if edge["source"] == attribute]
 

@@ -1,30 +1,30 @@
-"""Events are stored and answered at once, and read later, one at a time.
+"""Stores each runtime event before its request is answered, and has the events read later, one at a time and in order.
 
 Reading takes many short transactions, so that it holds up neither senders nor scans. Each of them can be repeated, and
-an event is marked as done only after the last, so a worker may be killed at any point.
+an event is marked as done only after the last, so a worker may be killed at any point. There is one task for all
+events, and only the process that holds it may read events or match them to jobs.
 """
 
 from __future__ import annotations
 
-import fcntl
 import json
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.db import Error, connection
-from django.db.models import Max
+from django.db.models import Max, QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 
+from lineage import tasks
 from lineage.ingest.events import processing, recording, rematching, runs
 from lineage.ingest.events.observations import InvalidEvent, MissingPrerequisite, Observation
 from lineage.ingest.events.redaction import redacted
-from lineage.models import Event, Job, LatestObservation, Scope
+from lineage.models import Event, Job, LatestObservation, Scope, Task
 from lineage.outages import outage
 from lineage.signals import batch
 from lineage.store import Refused
@@ -33,8 +33,14 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
 ATTEMPTS = 5
-PATIENCE = timedelta(days=1)
-_LOCK = int.from_bytes(b"events")
+LONGEST_DELAY = timedelta(days=1)  # for an event that needs another, which has not come
+
+
+def _due() -> QuerySet[Event]:
+    return Event.objects.waiting().filter(due_at__lte=tasks.now())
+
+
+READING = tasks.Kind("events", own_process=True, first_wait=timedelta(seconds=1), backlog=_due)
 
 
 def accept(kind: str, documents: Iterable[Any], sender: str = "", scope: Scope = None) -> list[Event]:
@@ -56,56 +62,59 @@ def store(drafts: Iterable[Event]) -> list[Event]:
 
 
 def drain() -> None:
-    """Reads all that is due, in this process."""
-    with _turn(wait=True):
+    """Reads all due events, in this process."""
+    with _as_only_reader() as (lease, task):
         rematching.rematch()
-        while _read_some(lambda: True):
+        while _read_some(lease, task):
             pass
 
 
 def rematch() -> None:
-    """Places earlier runs again, after a scan or an import and before policies judge what that has proposed."""
+    """Matches earlier runs again, after a scan or an import and before policies judge what that has proposed."""
     if LatestObservation.objects.exists():
-        with _turn(wait=True):
-            rematching.rematch()
+        _rematch()
+
+
+def _rematch() -> None:
+    with _as_only_reader():
+        rematching.rematch()
 
 
 def record_observations(job: Job, observations: Iterable[Observation]) -> None:
     """Stores observations that a scan fetched for this job."""
-    with _turn(wait=True):
+    with _as_only_reader():
         for observation in observations:
             observation.check_size()
             recording.record_on_job(job, observation, None, runs.stored_run(observation, None))
 
 
-def run(stop: threading.Event) -> None:
-    """The worker's loop. Workers on several hosts take turns."""
-    monitor = rematching.ChangeMonitor()
-    trouble: type | None = None
-    while not stop.is_set():
-        pause = POLL_SECONDS
-        try:
-            with _turn(wait=False) as ours:
-                if ours:
-                    monitor.poll()
-                    pause = _read_a_while()
-        except Exception as error:
-            if trouble is not (trouble := type(error)):
-                logger.exception("Runtime events wait, and are tried again.")
-            connection.close()
-            stop.wait(1)
-        else:
-            trouble = None
-        stop.wait(pause)
-    connection.close()
+class Reader:
+    """The worker's reader. Readers on several hosts take turns."""
+
+    def __init__(self) -> None:
+        self._monitor = rematching.ChangeMonitor(_rematch)
+
+    def step(self) -> float:
+        """Reads for a moment, and returns the seconds to pause for. It writes nothing while there is nothing to do."""
+        self._monitor.poll()
+        if not _due().exists():
+            return POLL_SECONDS
+        READING.enqueue("")
+        newest, until = _newest(), time.monotonic() + POLL_SECONDS
+        read = tasks.run(READING, go_on=lambda: time.monotonic() < until)
+        if not read or READING.tasks.exists():  # another process reads, or has asked to
+            return POLL_SECONDS
+        # Senders time out and reading can wait, so it gives way to a burst of events.
+        return 4 * POLL_SECONDS if _newest() - newest > 3 * read else 0
 
 
-def _read_a_while() -> float:
-    """Gives the pause that is due. Senders time out and reading can wait, so it gives way to a burst of events."""
-    newest, until = _newest(), time.monotonic() + POLL_SECONDS
-    if not (read := _read_some(lambda: time.monotonic() < until)):
-        return POLL_SECONDS
-    return 4 * POLL_SECONDS if _newest() - newest > 3 * read else 0
+@tasks.handles(READING)
+def _read_for_a_turn(lease: tasks.Lease) -> int:
+    read = 0
+    for task in lease.claim():
+        read = _read_some(lease, task)
+        lease.finish(task)
+    return read
 
 
 def _newest() -> int:
@@ -113,49 +122,35 @@ def _newest() -> int:
 
 
 def retry(event: Event) -> None:
-    Event.objects.filter(pk=event.pk).update(state=Event.State.WAITING, attempts=0, note="", due_at=timezone.now())
+    Event.objects.filter(pk=event.pk).update(state=Event.State.WAITING, attempts=0, delays=0, note="", due_at=Now())
 
 
 @contextmanager
-def _turn(*, wait: bool) -> Iterator[bool]:
-    """Whether this is the only reader. Either lock goes with its process, however that ends."""
-    if connection.vendor != "postgresql":
-        with (settings.HEADWATER_HOME / "events.lock").open("a") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            except BlockingIOError:
-                yield False
-            else:
-                yield True
-        return
-    ours = _advisory("pg_advisory_lock" if wait else "pg_try_advisory_lock")
-    try:
-        yield ours
-    finally:
-        if ours:
-            with suppress(Error):  # a lost connection has let go already
-                _advisory("pg_advisory_unlock")
+def _as_only_reader() -> Iterator[tuple[tasks.Lease, Task]]:
+    """Waits until this process holds the task."""
+    with tasks.Lease(READING) as lease:
+        READING.run_soon()
+        while not (claimed := lease.claim()):
+            time.sleep(0.1)
+            READING.run_soon()
+        yield lease, claimed[0]
+        lease.finish(*claimed)
 
 
-def _advisory(function: str) -> bool:
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {function}(%s)", [_LOCK])
-        return cursor.fetchone()[0] is not False  # the one that waits gives nothing
-
-
-def _read_some(go_on: Callable[[], bool]) -> int:
-    """At least one, if any is due. Gives their number."""
-    due = list(Event.objects.waiting().filter(due_at__lte=timezone.now()).defer("body").order_by("pk")[:50])
-    return _read_batch(due, go_on) if due else 0
+def _read_some(lease: tasks.Lease, task: Task) -> int:
+    """Reads at least one event, if any is due, and returns how many it read."""
+    due = list(_due().defer("body").order_by("pk")[:50])
+    return _read_batch(due, lease, task) if due else 0
 
 
 @batch()
-def _read_batch(due: list[Event], go_on: Callable[[], bool]) -> int:
+def _read_batch(due: list[Event], lease: tasks.Lease, task: Task) -> int:
     for count, event in enumerate(due):
-        if count and not go_on():
+        if count and not lease.go_on():
             return count
         row = Event.objects.filter(pk=event.pk)
-        row.update(attempts=event.attempts + 1)  # first, in case it is fatal
+        with lease.progress(task):
+            row.update(attempts=event.attempts + 1)  # first, in case reading it kills the worker
         try:
             row.update(**_read(event))
         except Error:
@@ -166,7 +161,7 @@ def _read_batch(due: list[Event], go_on: Callable[[], bool]) -> int:
 
 
 def _read(event: Event) -> dict[str, Any]:
-    """What becomes of the event's row."""
+    """Reads one event, and returns the new values of its row."""
     try:
         if event.attempts >= ATTEMPTS:
             raise InvalidEvent(f"The worker stopped {ATTEMPTS} times while it read this event.")
@@ -184,8 +179,7 @@ def _read(event: Event) -> dict[str, Any]:
 
 
 def _put_off(event: Event, why: str) -> dict[str, Any]:
-    now = timezone.now()
-    age = now - event.received_at
-    if age > PATIENCE:
+    if timezone.now() - event.received_at > LONGEST_DELAY:
         return {"state": Event.State.FAILED, "note": why}
-    return {"attempts": 0, "note": why, "due_at": now + min(max(age, timedelta(seconds=1)), timedelta(hours=1))}
+    wait = tasks.backoff(event.delays + 1, READING.first_wait)
+    return {"attempts": 0, "delays": event.delays + 1, "note": why, "due_at": tasks.now() + wait}

@@ -33,7 +33,8 @@ MAX_REMATCHED_STEPS = 200
 class ChangeMonitor:
     """Calls `rematch` when jobs or tables have been added or analysed, using at most a fifth of the worker's time."""
 
-    def __init__(self) -> None:
+    def __init__(self, rematch: Callable[[], None]) -> None:
+        self._rematch = rematch
         self._seen: object = None
         self._next = 0.0
 
@@ -43,7 +44,7 @@ class ChangeMonitor:
         known = Job.objects.exclude(kind=Job.Kind.EXTERNAL).aggregate(Max("pk"), Max("analysed_at"))
         mark = known, Dataset.objects.filter(catalogued=True).aggregate(Max("pk"))
         if mark != self._seen:
-            rematch()
+            self._rematch()
             self._seen = mark
         self._next = time.monotonic() + max(1.0, 4 * (time.monotonic() - started))
 

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from lineage import tasks
 from lineage.models import Event, ReaderState, Run, RunStep, Transfer
 
 _BATCH = 500
@@ -41,3 +42,6 @@ def _delete(rows: QuerySet[Any]) -> None:
     """Deletes in short transactions, so that no sender has to wait."""
     while batch := list(rows.order_by().values_list("pk", flat=True)[:_BATCH]):
         rows.model.objects.filter(pk__in=batch).only("pk").delete()
+
+
+tasks.periodic("retention", prune, minutes=60)

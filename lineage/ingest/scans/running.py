@@ -1,4 +1,4 @@
-"""Takes a scan's steps, one batch after another, for as long as its caller wishes."""
+"""Does the work of a scan's steps: lists the source's jobs, refreshes each chosen job, and ends the scan."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 
+from lineage import tasks
 from lineage.analysis.sandbox import Analyser
 from lineage.aws.access import AwsError, NoAccess
 from lineage.ingest.events import inbox
@@ -13,50 +14,56 @@ from lineage.ingest.jobs.refresh import SCHEMA_ROUNDS
 from lineage.ingest.scans import job_selection
 from lineage.ingest.scans.control import end, log, warn
 from lineage.ingest.scans.scanner import SourceScanner
-from lineage.ingest.scans.steps import Kind, Lease, State
+from lineage.ingest.scans.steps import CRASHES, STEPS, HeldSteps, Kind, State, add_steps
 from lineage.models import Job, Scan, ScanLogLine, ScanStep
 from lineage.outages import outage
 from lineage.signals import batch, end_batch
 
 logger = logging.getLogger(__name__)
 
-CRASHES = 6  # a step that has taken this many workers down with it is given up; a few may be none of its doing
-FAILURES_IN_A_ROW = 5  # then it is AWS that is failing, and not one job
+FAILURES_IN_A_ROW = 5  # this many show that AWS is failing, and not one job
 OWN_FAULT = "Headwater met a fault of its own. The worker's log has the details."
 
 
-def work(scan: int, go_on: Callable[[], bool] = lambda: True, *, patient: bool = True) -> bool:
-    """Whether it took any step. `go_on` is asked between jobs, and is where a caller can show progress.
+def work(scan: int, go_on: Callable[[], bool] = lambda: True) -> None:
+    """Works on a scan in this process until it ends. `go_on` is asked between jobs, and may show the progress."""
+    with tasks.Lease(STEPS, str(scan), go_on) as lease:
+        _take_steps(lease, to_the_end=True)
 
-    A `patient` worker waits for steps that others hold, in case those have died, so it returns when the scan has ended.
-    """
-    active = Scan.objects.active().filter(pk=scan)
-    if (row := active.select_related("source").first()) is None:
-        return False
-    worked = False
-    with batch(), Lease(row) as lease, Analyser() as analyser:
-        worker = Worker(row, lease, analyser, go_on)
-        while go_on():
-            if steps := lease.claim():
-                worked = True
+
+@tasks.handles(STEPS)
+def _work_in_background(lease: tasks.Lease) -> None:
+    _take_steps(lease, to_the_end=False)
+
+
+def _take_steps(lease: tasks.Lease, *, to_the_end: bool) -> None:
+    """With `to_the_end`, it waits for the steps that other workers hold, in case those have died."""
+    active = Scan.objects.active().filter(pk=lease.group)
+    if (scan := active.select_related("source").first()) is None:
+        STEPS.cancel(lease.group)  # tasks are left over if the scan's source was deleted
+        return
+    held = HeldSteps(scan, lease, wake=not to_the_end)
+    with batch(), Analyser() as analyser:
+        worker = Worker(scan, held, analyser, lease)
+        while lease.go_on():
+            if steps := held.claim():
                 worker.take(steps)
-            elif patient and active.exists():
+            elif to_the_end and active.exists():
                 time.sleep(0.5)
             else:
                 break
-    return worked
 
 
 class Worker:
-    def __init__(self, scan: Scan, lease: Lease, analyser: Analyser, go_on: Callable[[], bool]) -> None:
-        self._scan, self._lease, self._go_on = scan, lease, go_on
+    def __init__(self, scan: Scan, steps: HeldSteps, analyser: Analyser, lease: tasks.Lease) -> None:
+        self._scan, self._steps, self._lease = scan, steps, lease
         self._scanner = SourceScanner(scan, analyser)
         self._failures = 0
 
     def take(self, steps: Sequence[ScanStep]) -> None:
         first = steps[0]
         try:
-            if first.crashes >= CRASHES:
+            if self._steps.must_give_up(first):
                 self._give_up(first)
             elif first.kind == Kind.DISCOVER:
                 self._discover(first)
@@ -78,10 +85,10 @@ class Worker:
         active.update(state=Scan.State.DISCOVERING)
         found = self._scanner.discover()
         chosen = job_selection.chosen_for(self._scan, found)
-        with self._lease.completing(step) as held:
+        with self._steps.completing(step) as held:
             if held:
                 steps = [ScanStep(scan=self._scan, kind=Kind.JOB, job=job) for job in chosen]
-                ScanStep.objects.bulk_create([*steps, ScanStep(scan=self._scan, kind=Kind.SETTLE)], batch_size=500)
+                add_steps(self._scan, steps, wake=self._steps.wake)
                 active.update(state=Scan.State.ANALYSING, found=len(found), total=len(chosen))
 
     def _refresh(self, steps: Sequence[ScanStep]) -> None:
@@ -93,10 +100,10 @@ class Worker:
             if state == State.UNCHANGED and not step.round:
                 unchanged.append(step)
                 continue
-            self._lease.finish([step], State.ANALYSED if state == State.UNCHANGED else state)
-            if not self._go_on() or not self._lease.held().exists():  # a cancelled scan has no steps
+            self._steps.finish_jobs([step], State.ANALYSED if state == State.UNCHANGED else state)
+            if not self._lease.go_on() or not self._lease.held().exists():  # a cancelled scan has no tasks
                 break
-        self._lease.finish(unchanged, State.UNCHANGED)
+        self._steps.finish_jobs(unchanged, State.UNCHANGED)
 
     def _refresh_job(self, job: Job) -> ScanStep.State:
         try:
@@ -125,7 +132,7 @@ class Worker:
         return State.FAILED
 
     def _settle(self, step: ScanStep) -> None:
-        """Sends round again each job that read a path before the job that writes it was analysed."""
+        """Repeats each job that read a path before the job that writes it was analysed, or else ends the scan."""
         scan = self._scan
         scan.refresh_from_db(fields=["analysed", "unchanged", "failed"])
         stale = self._stale_readers() if scan.analysed else []
@@ -133,13 +140,12 @@ class Worker:
         if not again:
             inbox.rematch()
             end_batch(scan.pk)  # first, so that a scan which is done has had its policies' verdicts
-        with self._lease.completing(step) as held:
+        with self._steps.completing(step) as held:
             if held and again:
-                self._lease.send_round_again(stale, step.round + 1)
-                ScanStep.objects.create(scan=scan, kind=Kind.SETTLE, round=step.round + 1)
+                self._steps.repeat_jobs(stale, step.round + 1)
             elif held:
                 if stale:
-                    warn(scan, f"Schemas are still travelling to {len(stale)} jobs. The next scan goes on with them.")
+                    warn(scan, f"{len(stale)} jobs read data whose schema just changed. The next scan updates them.")
                 summary = f"{scan.analysed} analysed, {scan.unchanged} unchanged, {scan.failed} failed."
                 end(scan, Scan.State.DONE, summary)
 
@@ -151,6 +157,6 @@ class Worker:
     def _give_up(self, step: ScanStep) -> None:
         cause = f"{CRASHES} workers have died on it, perhaps for lack of memory."
         if step.job:
-            self._lease.finish([step], self._failed(step.job, cause))
+            self._steps.finish_jobs([step], self._failed(step.job, cause))
         else:
             end(self._scan, Scan.State.FAILED, f"The scan was given up at its step '{step.kind}': {cause}")

@@ -166,7 +166,7 @@ def killed_in(work, monkeypatch):
     """Runs `work` in a process of its own, on a short lease."""
 
     def worker():
-        monkeypatch.setattr("lineage.ingest.scans.steps.LEASE", timedelta(seconds=1))
+        monkeypatch.setattr("lineage.tasks.leases.LEASE", timedelta(seconds=1))
         monkeypatch.setattr("lineage.ingest.scans.running.Analyser", Analyser)
         work()
 

@@ -3,11 +3,13 @@ from datetime import UTC, datetime
 
 import pytest
 
+from lineage import tasks
 from lineage.connectors.spline import pulls, scanner_file
 from lineage.ingest.events import inbox
 from lineage.models import Event, Relationship, RunStep, SplinePull
 from lineage.store import Refused
 from tests.connectors.spline.recorded import written_to
+from tests.tasks.helpers import make_due
 
 NAMES = ("swapped", "distinct", "partition")
 UNKNOWN = "0c7a3f0e-5b7c-5d55-9d7e-3f2a1b4c5d6e"
@@ -27,7 +29,7 @@ def start(spline, **settings):
 
 def pull(spline, **settings):
     started = start(spline, **settings)
-    pulls.work()
+    tasks.run(pulls.PULLS)
     inbox.drain()
     started.refresh_from_db()
     return started
@@ -64,7 +66,7 @@ def test_by_id_with_its_runs_or_without_any(spline, held):
 def test_a_pull_goes_on_where_it_stopped_across_pages(spline, held):
     spline.largest_page, started = 2, start(spline)
     for position in (1, 2, 3, 3):
-        pulls.Puller(SplinePull.objects.get()).run(lambda: False)
+        tasks.run(pulls.PULLS, go_on=lambda: False)
         started.refresh_from_db()
         assert started.position == position
     assert (started.state, Event.objects.filter(kind="spline-event").count()) == ("done", 3)
@@ -74,10 +76,23 @@ def test_a_pull_goes_on_where_it_stopped_across_pages(spline, held):
 
 def test_a_pull_that_another_worker_has_taken_is_left_alone(spline, held):
     start(spline)
-    one, other = (pulls.Puller(SplinePull.objects.get()) for _ in range(2))
-    one.run(lambda: False)
-    other.run()
+    stalled = tasks.Lease(pulls.PULLS)
+    other = pulls.Puller(SplinePull.objects.get(), stalled, *stalled.claim())
+    make_due()
+    tasks.run(pulls.PULLS, go_on=lambda: False)
+    with pytest.raises(tasks.LeaseLost):
+        other.run()
     assert Event.objects.count() == 2
+
+
+def test_a_pull_that_keeps_killing_its_worker_is_given_up(spline, held):
+    started = start(spline)
+    for _ in range(pulls.PULLS.attempts):
+        assert tasks.Lease(pulls.PULLS).claim()
+        make_due()
+    tasks.run(pulls.PULLS)
+    started.refresh_from_db()
+    assert (started.state, started.error) == ("failed", "6 workers have died on it.")
 
 
 def test_a_server_that_fails(spline, held):
@@ -122,7 +137,7 @@ def test_the_api_takes_a_scanner_file(spline, held, api_as):
     file["scannerConfigs"].append({"name": "reports", "sourceType": "POWER_BI"})
     answer = admin.post("/api/v1/spline/pulls/", file, content_type="application/json")
     assert (answer.status_code, answer.json()["ignored"]) == (202, ["reports"])
-    pulls.work()
+    tasks.run(pulls.PULLS)
     [shown] = admin.get("/api/v1/spline/pulls/").json()["results"]
     assert (shown["name"], shown["state"], shown["pulled"], shown["region"]) == ("glue", "done", 3, "eu-west-1")
     answer = admin.post(

@@ -109,7 +109,7 @@ class InMemory:
 
 
 def pulled(plan):
-    return trace(download_plan(InMemory(plan), plan["id"], lambda: None))
+    return trace(download_plan(InMemory(plan), plan["id"]))
 
 
 def test_a_plan_put_together_from_a_servers_answers_says_what_the_posted_one_does():

@@ -8,10 +8,11 @@ from django_q.models import OrmQ
 
 from lineage import tasks
 from lineage.ingest import scans as scanning
-from lineage.ingest.scans import running
-from lineage.ingest.scans.steps import Lease
-from lineage.models import Job, Scan, ScanStep
+from lineage.ingest.scans import control, running
+from lineage.ingest.scans.steps import BATCH, STEPS
+from lineage.models import Job, Scan, ScanStep, Task
 from tests.connectors.glue.helpers import counts, log, scan
+from tests.tasks.helpers import deliver_messages, make_due
 
 
 @pytest.fixture
@@ -32,15 +33,14 @@ def test_a_source_has_one_scan_at_a_time(source):
 
 
 def test_a_scan_is_started_when_it_is_due(source):
-    tasks.tend_scans()
+    control.start_due()
     assert not Scan.objects.exists()
     scanning.change_source(source, every_hours=6)
     for hours, scans in ((0, 1), (5, 1), (7, 2)):
         Scan.objects.update(created_at=timezone.now() - timedelta(hours=hours))
         scan_of_one_job = scan(source, jobs=[])
-        tasks.tend_scans()
-        for queued in OrmQ.objects.all():
-            tasks.work_on_scan(*queued.args())
+        control.start_due()
+        deliver_messages()
         assert Scan.objects.filter(started_by="schedule", state="done").count() == scans
         scan_of_one_job.delete()
 
@@ -58,21 +58,35 @@ def test_a_cancelled_scan_stops_after_the_job_in_hand(discovered, source):
 
 
 def test_held_steps_are_left_alone_until_their_lease_runs_out(discovered):
-    assert len(Lease(discovered).claim()) == 3
-    assert not scanning.work(discovered.pk, patient=False)
-    discovered.steps.update(held_until=timezone.now() - timedelta(seconds=1))
-    assert scanning.work(discovered.pk, patient=False)
+    assert len(tasks.Lease(STEPS).claim(BATCH)) == 3
+    tasks.run(STEPS, str(discovered.pk))
+    assert not Job.objects.exclude(analysed_at=None)
+    make_due()
+    tasks.run(STEPS, str(discovered.pk))
     discovered.refresh_from_db()
     assert counts(discovered) == {"analysed": 3} and not ScanStep.objects.exists()
 
 
 def test_a_job_that_keeps_killing_its_worker_is_given_up_alone(discovered):
     for _ in range(running.CRASHES):
-        assert Lease(discovered).claim()[0].job.name == "a"
-        discovered.steps.update(held_until=timezone.now() - timedelta(seconds=1))
+        assert ScanStep.objects.get(pk=tasks.Lease(STEPS).claim(BATCH)[0].key).job.name == "a"
+        make_due()
     scanning.work(discovered.pk)
     discovered.refresh_from_db()
     assert counts(discovered) == {"analysed": 2, "failed": 1} and "a: 6 workers have died on it" in log(discovered)
+
+
+def test_a_scan_ends_although_its_jobs_were_deleted(discovered):
+    Job.objects.all().delete()
+    scanning.work(discovered.pk)
+    discovered.refresh_from_db()
+    assert discovered.state == "done" and not Task.objects.exists()
+
+
+def test_the_tasks_of_a_deleted_scan_are_dropped(source):
+    scanning.start(source, "steward").delete()
+    deliver_messages()
+    assert not Task.objects.exists()
 
 
 def test_a_scan_gives_up_when_aws_fails_for_job_after_job(account, source, gateway, monkeypatch):

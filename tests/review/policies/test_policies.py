@@ -3,7 +3,6 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 from django.utils import timezone
-from django_q.models import OrmQ
 
 from lineage import store
 from lineage.models import Relationship, Scan, Source
@@ -13,6 +12,7 @@ from review.policies import judging
 from tests.review.sample_account import decide
 from tests.review.users import BANK, SHOP
 from tests.store.helpers import REGION, dataset, edge, gap, published, record, statuses, table
+from tests.tasks.helpers import deliver_messages, messages
 
 pytestmark = pytest.mark.django_db
 
@@ -176,8 +176,8 @@ def test_a_producer_that_is_analysed_later_sends_back_the_verdict(api, few, monk
     with batch():
         record(sure("email"))
     if not few:
-        assert [task.func() for task in OrmQ.objects.all()] == ["review.policies.judging.judge"]
-        judging.judge()
+        assert messages() == [("policies", "")]
+        deliver_messages()
     assert published() == [PLAIN]
 
 

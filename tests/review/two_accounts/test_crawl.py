@@ -44,7 +44,7 @@ def test_no_answer_holds_anything_of_the_other_account(moment, server):  # noqa:
     """One test, since the estate takes a while to build."""
     server.answer = lambda request: {"sentence": "It is copied.", "flows": [], "sources": [], "verdict": "not_shown"}
     for gap in Gap.objects.filter(job__account=THEIRS):  # the prompts for their own jobs are theirs
-        ModelRequest.objects.create(gap=gap, analysis=gap.analysis, state="skipped", due_at=moment)
+        ModelRequest.objects.create(gap=gap, analysis=gap.analysis, state="skipped")
     while queue.work():
         pass
     asked_about_gaps = len(server.requests)

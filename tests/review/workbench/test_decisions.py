@@ -4,12 +4,14 @@ import io
 import pytest
 from django.utils import timezone
 
+from lineage import tasks
 from lineage.models import Relationship
 from review.models import AuditEvent, Decision, Ruling
 from review.workbench import deciding
 from tests.review.sample_account import decide
 from tests.review.users import BANK, SHOP
 from tests.store.helpers import edge, published, record, statuses
+from tests.tasks.helpers import make_due
 
 pytestmark = pytest.mark.django_db
 
@@ -124,7 +126,7 @@ def test_undoing_the_rejection_of_a_changed_edge_publishes_the_old_revision_agai
 
 def test_a_very_large_decision_goes_to_the_worker_and_outlives_its_crash(post, api_as, monkeypatch):
     monkeypatch.setattr(deciding, "AT_ONCE", 4)
-    monkeypatch.setattr(deciding, "INSTALMENT", 2)
+    monkeypatch.setattr(deciding, "PART_SIZE", 2)
     ids = record(*[edge(f"raw.a:c{at}", f"mart.a:c{at}") for at in range(5)]).proposed
     made = post(filter={}, verdict="confirmed")
     assert (made["status"], made["waiting"], published()) == (202, 5, [])
@@ -137,10 +139,11 @@ def test_a_very_large_decision_goes_to_the_worker_and_outlives_its_crash(post, a
     audit, crashes = deciding._audit, iter([False, True])
     monkeypatch.setattr(deciding, "_audit", lambda *given: 1 / 0 if next(crashes, False) else audit(*given))
     with pytest.raises(ZeroDivisionError):
-        deciding.apply_instalments()
+        tasks.run(deciding.DECISIONS)
     assert progress() == (2, 3, 0)
     decide(ids[-1:], "rejected")
-    deciding.apply_instalments()
+    make_due()
+    tasks.run(deciding.DECISIONS)
     assert progress() == (4, 0, 1) and len(published()) == 4
 
 
