@@ -7,11 +7,11 @@ from pathlib import Path
 
 from tests.connectors.glue.helpers import worded
 from tests.upgrade import masking
-from tests.upgrade.record import _code_of, _web_server
+from tests.upgrade.record import _web_server, code_of
 
 
 def test_record(headwater, account, tmp_path):
-    headwater.settings |= _code_of(os.environ["STORED_COMMIT"], tmp_path / "code")
+    headwater.settings |= code_of(os.environ["STORED_COMMIT"], tmp_path / "code")
     token = headwater("token", "admin", "--role", "admin").stdout.strip()
     masking.deploy(account)
     headwater(*account.scan_arguments)
