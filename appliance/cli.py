@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from lineage.analysis.bundle import BundleError
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 
 
 @contextmanager

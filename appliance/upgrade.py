@@ -6,7 +6,7 @@ import sys
 
 from django.db import transaction
 
-from appliance.backup import tables
+from appliance import tables
 from appliance.models import UpgradeStep
 
 NOT_COMPACTED = "The database was busy or short of disk, so its files still hold what the upgrade removed."

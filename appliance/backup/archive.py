@@ -17,9 +17,9 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from appliance import schema
-from appliance.backup import postgresql, sqlite, tables
-from appliance.commands import Refusal
+from appliance import schema, tables
+from appliance.backup import postgresql, sqlite
+from appliance.errors import Refusal
 from appliance.models import Heartbeat
 
 FORMAT, MANIFEST = 1, "manifest.json"

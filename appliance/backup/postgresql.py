@@ -14,8 +14,8 @@ from django.db import connection
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
-from appliance.backup import tables
-from appliance.commands import Refusal
+from appliance import tables
+from appliance.errors import Refusal
 
 NAME, MEMBER = "PostgreSQL", "database.sql"
 DEBIAN = Path("/usr/lib/postgresql")

@@ -10,8 +10,8 @@ from typing import IO
 
 from django.db import connection
 
-from appliance.backup import tables
-from appliance.commands import Refusal
+from appliance import tables
+from appliance.errors import Refusal
 
 NAME, MEMBER = "SQLite", "database.sqlite3"
 

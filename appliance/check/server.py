@@ -7,7 +7,7 @@ import json
 from http.client import responses
 from urllib.parse import urlencode
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from lineage import http
 from lineage.analysis.report import Json
 

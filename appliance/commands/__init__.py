@@ -3,7 +3,3 @@
 The first line of its docstring is its line in `headwater --help`. A command that uses the store imports the models
 inside `with open_store():`, because Django must be set up first.
 """
-
-
-class Refusal(Exception):
-    """The command cannot go on. The message is one line that names the cause, and the exit status is 2."""

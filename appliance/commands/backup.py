@@ -15,8 +15,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is cleared away
     with store_as_it_is():
-        from appliance import schema
-        from appliance.backup import archive, tables
+        from appliance import schema, tables
+        from appliance.backup import archive
 
         with schema.lock():
             if not tables.every():

@@ -17,8 +17,8 @@ from appliance.check.lookups import GivenOrDeployed
 from appliance.check.request import inputs_of, request_for
 from appliance.check.server import Server
 from appliance.check.starts import starts
-from appliance.commands import Refusal
 from appliance.commands.analyze import add_job_options
+from appliance.errors import Refusal
 from lineage.analysis import VERSION, folder
 from lineage.analysis.bundle import Bundle
 from lineage.analysis.report import Cause, Json

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from appliance.store import open_store
 
 

@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from appliance.store import open_store, publish
 from lineage.analysis.bundle import BundleError
 from lineage.analysis.sandbox import Analyser

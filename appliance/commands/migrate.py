@@ -4,7 +4,7 @@ import argparse
 from datetime import UTC, datetime
 from pathlib import Path
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from appliance.store import open_store, store_as_it_is
 
 

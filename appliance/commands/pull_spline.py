@@ -9,7 +9,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from appliance.store import open_store, publish
 from lineage.analysis.report import Json
 

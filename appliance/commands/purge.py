@@ -7,7 +7,7 @@ import argparse
 import sys
 from getpass import getpass
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from appliance.store import open_store, publish
 
 

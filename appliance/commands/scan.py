@@ -6,7 +6,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from appliance.store import open_store, publish
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import socket
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from appliance.store import open_store
 from appliance.supervisor import supervise
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from appliance.store import open_store
 
 

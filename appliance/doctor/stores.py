@@ -12,8 +12,8 @@ from django.utils.timesince import timesince
 
 from appliance import backlogs, schema, upgrade
 from appliance.backup import postgresql
-from appliance.commands import Refusal
 from appliance.doctor.findings import Finding, Findings, Health, Probe, is_deployed, restart
+from appliance.errors import Refusal
 from appliance.models import Heartbeat
 from lineage.models import GraphState
 

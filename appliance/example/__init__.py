@@ -14,7 +14,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from appliance.commands import Refusal
+from appliance.errors import Refusal
 from lineage import store
 from lineage.analysis.sandbox import Analyser
 from lineage.connectors.folder.importer import Importer

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.explore import drawing_api, history_api, impact_api, pages, search, store_api, tags_api
+from review.explore import drawing_api, graph_api, history_api, impact_api, pages, search, store_api, tags_api
 
 urlpatterns = [
     path("search/", pages.find, name="search"),
@@ -11,6 +11,7 @@ urlpatterns = [
     path("history/", pages.history, name="history"),
     path("graph-store/", pages.graph_store, name="graph-store"),
     path("api/v1/search/", search.Search.as_view(), name="api-search"),
+    path("api/v1/graph/", graph_api.Graph.as_view(), name="api-graph"),
     path("api/v1/drawing/", drawing_api.OneDrawing.as_view(), name="api-drawing"),
     path("api/v1/drawing/edges/<id:pk>/", drawing_api.OneDrawnEdge.as_view(), name="api-drawn-edge"),
     path("api/v1/impact/", impact_api.Impact.as_view(), name="api-impact"),

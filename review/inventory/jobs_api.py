@@ -10,11 +10,12 @@ from rest_framework.response import Response
 
 from lineage.connectors.glue.workflows import order_around
 from lineage.ingest import scans
-from lineage.models import Dataset, EdgeSummary, Gap, Job, Origin, Status
+from lineage.models import EdgeSummary, Gap, Job, Origin, Status
 from review.accounts.sources_api import StartSerializer
 from review.models import User
 from review.web.api import Api, ListApi, Serializer
 from review.web.filters import Flag, OneOf, Text, count_of
+from review.web.lookups import datasets_of
 from review.web.shapes import RunSerializer
 
 
@@ -25,11 +26,6 @@ def jobs_for(user: User) -> QuerySet[Job]:
     reason = Subquery(gaps.order_by("-analysis__failed", "pk").values("reason")[:1])
     jobs = Job.objects.within(user.scope).listed().select_related("source").defer("definition")
     return jobs.annotate(**counts, open_gaps=count_of(gaps), reason=reason)
-
-
-def datasets_of(job: Job, user: User, *, writes: bool) -> list[Dataset]:
-    accesses = job.accesses.filter(current=True, writes=writes).select_related("dataset__merged_into")
-    return sorted({user.visibility.shown(access.dataset) for access in accesses}, key=lambda dataset: dataset.name)
 
 
 class JobFilter(django_filters.FilterSet):  # type: ignore[misc]

@@ -27,13 +27,13 @@ from review.inventory.assets_api import AssetSerializer, assets_for
 from review.inventory.datasets_api import DatasetFilter, columns_of, datasets_for, jobs_using, merges_for
 from review.inventory.drift_api import DriftFilter, drift_for, impact_of
 from review.inventory.gaps_api import GapFilter, gaps_for, open_gaps, overview_for
-from review.inventory.jobs_api import JobFilter, datasets_of, jobs_for
+from review.inventory.jobs_api import JobFilter, jobs_for
 from review.models import User
 from review.runtime.pages import reconciliation_summary
 from review.web.access import caller, page
 from review.web.evidence import shown
 from review.web.filters import count_of, filtered
-from review.web.lookups import accounts_of, find_column, find_dataset, names_of
+from review.web.lookups import accounts_of, datasets_of, find_column, find_dataset, names_of
 from review.web.paging import page_of
 from review.web.shapes import CAUSES
 from review.workbench.queue import OF_JOB

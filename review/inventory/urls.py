@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.inventory import assets_api, datasets_api, drift_api, gaps_api, graph_api, jobs_api, pages
+from review.inventory import assets_api, datasets_api, drift_api, gaps_api, jobs_api, pages
 
 urlpatterns = [
     path("", pages.overview, name="overview"),
@@ -21,7 +21,6 @@ urlpatterns = [
     path("api/v1/merges/", datasets_api.Merges.as_view(), name="api-merges"),
     path("api/v1/merges/<id:pk>/", datasets_api.OneMerge.as_view(), name="api-merge"),
     path("api/v1/gaps/", gaps_api.Gaps.as_view(), name="api-gaps"),
-    path("api/v1/graph/", graph_api.Graph.as_view(), name="api-graph"),
     path("api/v1/drift/", drift_api.Drifts.as_view(), name="api-drifts"),
     path("api/v1/drift/<id:pk>/", drift_api.OneDrift.as_view(), name="api-drift"),
     path("api/v1/drift/<id:pk>/acknowledge/", drift_api.Acknowledge.as_view(), name="api-drift-acknowledge"),

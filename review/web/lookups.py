@@ -39,3 +39,8 @@ def people_outside(user: User) -> list[str]:
 
 def accounts_of(user: User) -> list[str]:
     return distinct(Job.objects.within(user.scope), "account")
+
+
+def datasets_of(job: Job, user: User, *, writes: bool) -> list[Dataset]:
+    accesses = job.accesses.filter(current=True, writes=writes).select_related("dataset__merged_into")
+    return sorted({user.visibility.shown(access.dataset) for access in accesses}, key=lambda dataset: dataset.name)

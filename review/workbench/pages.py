@@ -13,14 +13,13 @@ from lineage import graph
 from lineage.analysis.report import Json
 from lineage.ingest.jobs.run_history import last_runs
 from lineage.models import Analysis, Category, Gap, Job, Origin, Relationship, Status, rules_of
-from review.inventory.jobs_api import datasets_of
 from review.models import User
 from review.roles import Permission
 from review.web.access import caller, page
 from review.web.api import Id
 from review.web.evidence import shown
 from review.web.filters import filtered
-from review.web.lookups import accounts_of
+from review.web.lookups import accounts_of, datasets_of
 from review.web.paging import COUNTED_AHEAD, number_in, page_of
 from review.web.shapes import KINDS
 from review.workbench import code

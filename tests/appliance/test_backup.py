@@ -13,8 +13,8 @@ from django.utils import timezone
 from django_q.brokers import get_broker
 from django_q.models import OrmQ
 
-from appliance import schema
-from appliance.backup import archive, postgresql, tables
+from appliance import schema, tables
+from appliance.backup import archive, postgresql
 from appliance.models import Heartbeat
 from lineage import tasks
 from review.models import User

@@ -18,7 +18,7 @@ from django.conf import settings
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Response
 
-from appliance.backup import tables
+from appliance import tables
 from tests.assistant.server import ModelServer
 from tests.fixtures.command import Headwater, Server
 from tests.fixtures.everything import unpacked
