@@ -56,9 +56,8 @@ def match_job(observation: Observation, scope: Scope, earlier: Run | None) -> Ou
         # Anyone who may see the event's job can read the note, so it names no job of another account.
         shown = [one for one in match.ambiguous if not job or job.account in ("", one.account)]
         ambiguous = [f"{one.name} ({one.account} {one.region})" for one in shown[:5]]
-        ambiguous += (
-            [f"{len(match.rivals) - len(shown)} in other accounts"] if len(shown) < len(match.ambiguous) else []
-        )
+        if hidden := len(match.ambiguous) - len(shown):
+            ambiguous.append(f"{hidden} in other accounts")
         return Outcome(job, f"The name fits several Glue jobs, so it is kept apart from them: {', '.join(ambiguous)}.")
     return Outcome(job, "" if job else "The event names no dataset and no known job.")
 
