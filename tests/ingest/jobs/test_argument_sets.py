@@ -238,7 +238,7 @@ def test_denied_runs_and_triggers_keep_their_lineage(account, source, gateway):
 
 
 def test_a_rare_start_outlives_the_page_of_runs_but_not_for_ever(db):
-    job = Job.objects.create(name="load", definition=JOB)
+    job = Job.objects.create(name="load")
     daily = ListedRun("", "SUCCEEDED", start := datetime(2026, 1, 1, tzinfo=UTC), None, {}, "")
 
     def remember(seen):
@@ -254,23 +254,23 @@ def test_a_rare_start_outlives_the_page_of_runs_but_not_for_ever(db):
 
 
 def test_each_edge_shows_its_own_last_run(account, source):
-    def last_runs():
+    def shown_runs():
         scan(source)
         live = {edge.pk: edge.target.name for edge in edges().values()}
-        return {live[pk]: (run.run_id, run.succeeded) for pk, run in last_runs(live).items()}
+        return {live[pk]: (run.run_id, run.succeeded) for pk, run in run_history.last_runs(live).items()}
 
     account.job("load", LOADER, {"--DB": "clean", "--TABLE": "orders"})
     account.trigger("never", "load", {"--TABLE": "refunds"})
     _, orders, returns = account.run("load"), account.run("load"), account.run("load", {"--TABLE": "returns"})
-    assert last_runs() == {"clean.orders": (orders, True), "clean.returns": (returns, True)}
+    assert shown_runs() == {"clean.orders": (orders, True), "clean.returns": (returns, True)}
     assert Job.objects.get().last_run_state == "SUCCEEDED"
 
     account.script("load", f"# Only a comment.\n{LOADER}")
-    assert len(last_runs()) == 2
+    assert len(shown_runs()) == 2
     account.script("load", LOADER.replace('"id"', 'F.upper("id").alias("id")'))
-    assert last_runs() == {}
+    assert shown_runs() == {}
     orders = account.run("load")
-    assert last_runs() == {"clean.orders": (orders, True)}
+    assert shown_runs() == {"clean.orders": (orders, True)}
 
 
 def test_triggers_show_the_order_of_jobs(account, source):
