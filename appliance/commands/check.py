@@ -21,7 +21,8 @@ from appliance.commands.analyze import add_job_options
 from appliance.errors import Refusal
 from lineage.analysis import VERSION, folder
 from lineage.analysis.bundle import Bundle
-from lineage.analysis.report import Cause, Json
+from lineage.analysis.gap_codes import GapCode, root_cause
+from lineage.analysis.report import Json
 from lineage.analysis.sandbox import Analyser
 
 
@@ -45,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
             report = (analysis := analyser.analyse(bundle)).report
             request = request_for(report, given) | inputs_of(analysis, bundle, given, deployed, started)
             results.append(server.post("check/", {**place, "key": started.get("key"), **request}))
-            withheld.update(name for name in bundle.job.withheld if any(name in gap.reason for gap in report.gaps))
+            withheld.update(gap.subject for gap in report.gaps if gap.subject in bundle.job.withheld)
     result = _merged(results)
     result["notes"] = [*_notes(result, deployed, withheld)]
     print(FORMATS[options.format](result))
@@ -112,6 +113,6 @@ def _notes(result: Json, deployed: Json, unknown_arguments: set[str]) -> Iterato
     if unknown_arguments and result["gaps"]:
         yield f"The server keeps no value of {', '.join(sorted(unknown_arguments))}. Give it with --arg."
     withheld = {uri.partition("!")[0] for uri, text in deployed["files"].items() if text is None}
-    unavailable = [gap["reason"] for gap in result["gaps"] if gap["cause"] == Cause.UNAVAILABLE]
-    if missed := sorted(uri for uri in withheld if any(uri in reason for reason in unavailable)):
+    causes = {gap.get("root_cause", "").partition("!")[0] for gap in result["gaps"]}
+    if missed := sorted(uri for uri in withheld if root_cause(GapCode.MISSING_FILE, uri) in causes):
         yield f"Give {', '.join(missed)} in a bundle or with --py-files, or use a token that may read code."

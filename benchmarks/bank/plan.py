@@ -9,7 +9,8 @@ import random
 import string
 from typing import NamedTuple
 
-from lineage.analysis.report import Cause, Edge, Endpoint, Gap, Kind, Output, Quote, Report
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Edge, Endpoint, Gap, Kind, Output, Quote, Report
 
 DOMAINS, DOMAINS_IN_ACCOUNT = 200, 10
 LAYERS, SOURCES, WIDTH = 20, 10, 12
@@ -69,9 +70,11 @@ def report(domain, layer, number):
         outputs.append(Output(Endpoint(target), tuple((name, "string") for name in COLUMNS), True, None, ()))
     if number == 1 and layer % 2:
         reason = "The function `score` comes from a library that was not found."
-        gaps.append(Gap(Endpoint(target, "branch"), reason, Cause.CODE, sources=(Endpoint(parents[0], "branch"),)))
+        gaps.append(
+            Gap(Endpoint(target, "branch"), reason, GapCode.NOT_MODELLED, sources=(Endpoint(parents[0], "branch"),))
+        )
     if (layer, number) == (2, 2):
-        gaps.append(Gap(None, "A frame is passed to a call that is not modelled.", Cause.CODE))
+        gaps.append(Gap(None, "A frame is passed to a call that is not modelled.", GapCode.NOT_MODELLED))
     return Report(job, edges=tuple(edges), gaps=tuple(gaps), outputs=tuple(outputs))
 
 

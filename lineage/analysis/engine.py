@@ -10,9 +10,10 @@ from dataclasses import replace
 from lineage.analysis import languages, limits
 from lineage.analysis.bundle import Bundle, Job, Unavailable
 from lineage.analysis.files import Files
+from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.privacy import needed_arguments
 from lineage.analysis.privacy.value_filter import ValueFilter
-from lineage.analysis.report import Cause, Report
+from lineage.analysis.report import Report
 from lineage.analysis.reporting.builder import build_report
 from lineage.analysis.reporting.evidence import EvidenceBuilder
 from lineage.analysis.sandbox import Analysis, SourceFile
@@ -71,11 +72,11 @@ def _reading(
         except Stopped as stop:
             why = stop.why
         except Unavailable as refusal:
-            why = Unknown(f"the script cannot be read: {refusal}", Cause.UNAVAILABLE, None)
+            why = Unknown(f"the script cannot be read: {refusal}", GapCode.MISSING_FILE, None, bundle.job.script)
         except MemoryError:
-            why = Unknown(f"the analysis reached its limit of {limits.MEMORY_MB} MB", Cause.LIMIT, None)
+            why = Unknown(f"the analysis reached its limit of {limits.MEMORY_MB} MB", GapCode.ANALYSIS_LIMIT, None)
         except RecursionError:
-            why = Unknown("the code nests deeper than the limit of the analysis", Cause.LIMIT, None)
+            why = Unknown("the code nests deeper than the limit of the analysis", GapCode.ANALYSIS_LIMIT, None)
         if why:
             workspace.gap(why)
         yield workspace, why or next((gap for gap, _ in workspace.gaps if gap.cause is Cause.INTERNAL), None)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from lineage.analysis.frames.frame import Cell, Frame, Rows
 from lineage.analysis.frames.gap_sources import behind
 from lineage.analysis.frames.values import Caveat, undetermined
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.source import Span
 from lineage.analysis.text import FileField, Number, Text
 from lineage.analysis.unknown import Unknown, unknowns_in
@@ -38,7 +38,7 @@ def cells_of(workspace: Workspace, fields: Iterable[FileField], span: Span) -> t
         frame = workspace.possible_read(workspace.path(uri), span)
         if not (column := name and frame.find(name, span)):
             reason = f"the job's Python takes it from {uri}, and the column that it comes from is not followed"
-            value = undetermined(Unknown(reason, Cause.CODE, span, carried=(frame,)))
+            value = undetermined(Unknown(reason, GapCode.UNTRACED_DATA, span, uri, carried=(frame,)))
         cells.append(FileCell(column.value if column else value, Rows(frame.rows, caveat=Caveat.ROW_FUNCTION)))
     return tuple(cells)
 
@@ -47,7 +47,7 @@ def unread_files(why: Unknown) -> list[Unknown]:
     """Why each file behind an unknown was not fetched. A table's files never are, and are left out."""
     reads = {read.dataset.path: read for read, _ in behind(why.carried) if not read.dataset.table}
     return [
-        Unknown(reason, Cause.UNAVAILABLE, why.span, carried=(Frame((), Rows(read=reads[uri])),))
+        Unknown(reason, GapCode.MISSING_FILE, why.span, uri, carried=(Frame((), Rows(read=reads[uri])),))
         for reason, uri in value_uses.get().unread.items()
         if uri in reads
     ]

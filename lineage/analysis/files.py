@@ -110,6 +110,12 @@ class Files:
                 return self.within(uri, inside) if inside else uri
         raise Unavailable(f"{path} is not among the job's files")
 
+    def uri_of(self, path: str) -> str:
+        """As `resolve`, but a path that is not among the job's files is returned as it is."""
+        with suppress(Unavailable):
+            return self.resolve(path)
+        return path
+
     def within(self, container: str, name: str) -> str:
         return f"{container}!{name}" if self._is_archive(container) else f"{container}/{name}"
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from lineage.analysis.gap_codes import Cause, GapCode, root_cause
+
 Json = dict[str, Any]
 
 
@@ -23,18 +25,6 @@ class Kind(StrEnum):
 
 VALUE_KINDS = frozenset({Kind.DIRECT, Kind.RENAME, Kind.CAST, Kind.CALCULATION, Kind.AGGREGATION})
 INFLUENCE_KINDS = frozenset({Kind.JOIN, Kind.FILTER, Kind.GROUP})
-
-
-class Cause(StrEnum):
-    """Why something could not be determined, which is also what would close the gap."""
-
-    SCHEMA = "schema"  # a source's columns are not in the catalog
-    RUNTIME = "runtime"  # it depends on the data, a secret or another value that exists only in a run
-    CODE = "code"  # the code holds the answer, in a form that is not modelled
-    UNAVAILABLE = "unavailable"  # a file, table or argument is missing or denied
-    UNREADABLE = "unreadable"  # a syntax error, or a language that is not read
-    LIMIT = "limit"  # a budget was spent
-    INTERNAL = "internal"  # a fault of the analyser's own
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,16 +113,29 @@ class Gap:
 
     target: Endpoint | None
     reason: str
-    cause: Cause
+    """A sentence for people. Programs use the code and the root cause, so that the wording is free to change."""
+    code: GapCode
     evidence: tuple[Evidence, ...] = ()
     sources: tuple[Endpoint, ...] = ()
     """The datasets or columns that go into what is not known."""
+    subject: str = ""
+    """The name of the dataset, file, module or argument that causes the gap, if there is one. It is never a value."""
+
+    @property
+    def cause(self) -> Cause:
+        return self.code.cause
+
+    @property
+    def root_cause(self) -> str:
+        return root_cause(self.code, self.subject)
 
     def to_json(self) -> Json:
         return {
             "target": self.target and self.target.to_json(),
             "reason": self.reason,
             "cause": self.cause.value,
+            "code": self.code.value,
+            "root_cause": self.root_cause,
             "evidence": [item.to_json() for item in self.evidence],
             "sources": [source.to_json() for source in self.sources],
         }

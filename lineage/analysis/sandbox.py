@@ -16,7 +16,8 @@ from typing import Any, Self
 
 from lineage.analysis import limits
 from lineage.analysis.bundle import Bundle, Lookups, Unavailable
-from lineage.analysis.report import Cause, Gap, Report
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Gap, Report
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +103,9 @@ class Analyser:
             if killed and again:
                 return self._analyse(bundle, again=False)
             reason = f"The analysis was stopped at its limit of {limits.CPU_SECONDS} s or {limits.MEMORY_MB} MB."
-            return Analysis(Report(bundle.job.name, gaps=(Gap(None, reason, Cause.LIMIT),), failed=True), (), (*asked,))
+            return Analysis(
+                Report(bundle.job.name, gaps=(Gap(None, reason, GapCode.ANALYSIS_LIMIT),), failed=True), (), (*asked,)
+            )
         assert isinstance(message, Analysis)
         return replace(message, lookups=tuple(asked))
 

@@ -19,7 +19,8 @@ from typing import Any, BinaryIO, NoReturn, cast
 from lineage.analysis import limits
 from lineage.analysis.bundle import Bundle, Lookups, Unavailable
 from lineage.analysis.engine import analyse
-from lineage.analysis.report import Cause, Gap, Report
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Gap, Report
 from lineage.analysis.sandbox import Analysis
 from lineage.analysis.unknown import Stopped, Unknown
 
@@ -70,7 +71,9 @@ def _exchange(message: object) -> Any:
 @contextmanager
 def _deadline(seconds: float) -> Iterator[None]:
     def stop(*_: object) -> NoReturn:
-        raise Stopped(Unknown(f"the analysis reached its limit of {limits.READING_SECONDS} s", Cause.LIMIT, None))
+        raise Stopped(
+            Unknown(f"the analysis reached its limit of {limits.READING_SECONDS} s", GapCode.ANALYSIS_LIMIT, None)
+        )
 
     signal.signal(signal.SIGPROF, stop)
     signal.setitimer(signal.ITIMER_PROF, seconds)
@@ -117,7 +120,10 @@ def main() -> None:
                 return
             except Exception as error:
                 gap = Gap(
-                    None, f"The analyser failed on this job with an internal {type(error).__name__}.", Cause.INTERNAL
+                    None,
+                    f"The analyser failed on this job with an internal {type(error).__name__}.",
+                    GapCode.INTERNAL_ERROR,
+                    subject=type(error).__name__,
                 )
                 analysis = Analysis(Report(job.name, gaps=(gap,), failed=True))
             job, account, region = _exchange(analysis)

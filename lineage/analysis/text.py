@@ -9,8 +9,9 @@ from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 from lineage.analysis.bundle import Job
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.redaction import REDACTED
-from lineage.analysis.report import Cause, Parameter
+from lineage.analysis.report import Parameter
 from lineage.analysis.source import Source, Span
 from lineage.analysis.unknown import Unknown, Varies, Withheld
 from lineage.analysis.value_uses import value_uses
@@ -211,7 +212,7 @@ def arguments_of(job: Job) -> dict[str, Text]:
         else:
             reason = f"the value of the argument {name} is not stored"
             texts[name] = Text(
-                Withheld(reason, Cause.RUNTIME, None, label=name.lstrip("-"), arguments=frozenset({name}))
+                Withheld(reason, GapCode.NOT_STORED, None, name, label=name.lstrip("-"), arguments=frozenset({name}))
             )
         texts[name].parameters = frozenset({Parameter(name, str(texts[name]))})
     return texts
@@ -219,14 +220,15 @@ def arguments_of(job: Job) -> dict[str, Text]:
 
 def _varying(name: str) -> Unknown:
     reason = f"the argument {name} differs from run to run"
-    return Unknown(reason, Cause.RUNTIME, None, label=name.lstrip("-"), varies=Varies.CLOCK)
+    return Unknown(reason, GapCode.RUN_VALUE, None, name, label=name.lstrip("-"), varies=Varies.CLOCK)
 
 
 def _with_holes(text: Text, reason: str, label: str, *arguments: str) -> Text:
     """`check` is given the stored excerpts of arguments and files. What those lack is unknown."""
     parts, start = list[str](), 0
     while (at := text.find(REDACTED, start)) >= 0:
-        why = Unknown(reason, Cause.RUNTIME, locate(text, at, at + 1), label=label, arguments=frozenset(arguments))
+        span, subject = locate(text, at, at + 1), "".join(arguments)
+        why = Unknown(reason, GapCode.NOT_STORED, span, subject, label=label, arguments=frozenset(arguments))
         parts += part_of(text, start, at), repr(why)
         start = at + len(REDACTED)
     return joined((*parts, part_of(text, start, len(text)))) if parts else text

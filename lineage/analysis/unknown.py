@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from enum import Enum
 from typing import Any
 
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.source import Span
 
 # Within a string an unknown stands as one private-use character, a hole. A hole goes unharmed through `format`,
@@ -47,15 +47,16 @@ OPAQUE = Parts()
 
 class Unknown:
     __slots__ = (
-        "_hole", "arguments", "carried", "cause", "derived", "label", "library", "many", "owner", "parts", "place",
-        "reason", "span", "varies",
+        "_hole", "arguments", "carried", "code", "derived", "label", "library", "many", "owner", "parts", "place",
+        "reason", "span", "subject", "varies",
     )  # fmt: skip
 
     def __init__(
         self,
         reason: str,
-        cause: Cause,
+        code: GapCode,
         span: Span | None,
+        subject: str = "",
         *,
         label: str = "unknown",
         varies: Varies | None = None,
@@ -66,7 +67,9 @@ class Unknown:
     ) -> None:
         self.reason = reason
         """A clause that can follow "because", such as "the argument --DB is not set"."""
-        self.cause, self.span, self.varies = cause, span, varies
+        self.code, self.span, self.varies = code, span, varies
+        self.subject = subject
+        """The name of what causes it, such as a dataset or an argument. With the code it makes the root cause."""
         self.label = label
         """What a name's placeholder shows."""
         self.carried = carried
@@ -86,10 +89,18 @@ class Unknown:
         """The results of operations on it, so that the same question twice gets the same answer."""
         self._hole = ""
 
+    @property
+    def cause(self) -> Cause:
+        return self.code.cause
+
+    def leads_to(self, reason: str, span: Span | None, carried: tuple[Any, ...] = ()) -> Unknown:
+        """Something else that is unknown because this is, and so has the same root cause."""
+        return Unknown(reason, self.code, span, self.subject, carried=carried)
+
     def like(self, *, label: str | None = None, carried: tuple[Any, ...] | None = None, many: bool = False) -> Unknown:
         """Another value, unknown for the same reason."""
         held = self.carried if carried is None else carried
-        made = Unknown(self.reason, self.cause, self.span, varies=self.varies, carried=held, many=many)
+        made = Unknown(self.reason, self.code, self.span, self.subject, varies=self.varies, carried=held, many=many)
         made.label, made.library, made.arguments = label or self.label, self.library, self.arguments
         made.place = self.place
         if self.many and label is None and carried is None:  # one of the many
@@ -165,7 +176,7 @@ def _behind(hole: str) -> Unknown:
     known, index = holes.get(), ord(hole) - _FIRST_HOLE
     if index < len(known):
         return known[index]
-    return Unknown("the text holds a private-use character", Cause.UNREADABLE, None)
+    return Unknown("the text holds a private-use character", GapCode.SYNTAX_ERROR, None)
 
 
 class Stopped(BaseException):

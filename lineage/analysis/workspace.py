@@ -12,8 +12,9 @@ from lineage.analysis.frames.frame import REST, Frame, Qualifier
 from lineage.analysis.frames.hidden_inputs import HiddenInputs, of_text
 from lineage.analysis.frames.types import Fields
 from lineage.analysis.frames.values import Assumptions, Note, Read
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.naming import Dataset, Server, dataset, prefix_of
-from lineage.analysis.report import Cause, Endpoint
+from lineage.analysis.report import Endpoint
 from lineage.analysis.source import Span
 from lineage.analysis.unknown import HOLE, Unknown, has_hole
 
@@ -63,7 +64,7 @@ class Workspace:
         try:
             table = self.bundle.lookups.table(*key, catalog_id and str(catalog_id))
         except Unavailable as refusal:
-            self.denied[found.name] = Unknown(str(refusal), Cause.UNAVAILABLE, None)
+            self.denied[found.name] = Unknown(str(refusal), GapCode.MISSING_TABLE, None, found.name)
             table = None
         if table:
             return _listed(table, texts)
@@ -184,7 +185,9 @@ class Workspace:
             frame = frame.relabel(names, Note("", span))
         else:
             reason = f"the insert goes by position, and the schema of {target.name} is not known"
-            frame = Frame(Frame.opaque(Unknown(reason, Cause.SCHEMA, span), [frame]).columns, frame.rows)
+            frame = Frame(
+                Frame.opaque(Unknown(reason, GapCode.NO_SCHEMA, span, target.name), [frame]).columns, frame.rows
+            )
         self.write(target, frame, span, whole=False)
 
     def copy(self, source: Dataset, target: Dataset, span: Span) -> None:
@@ -197,7 +200,14 @@ class Workspace:
 
     def fault(self, error: Exception, span: Span | None) -> Unknown:
         """The analyser itself has failed. The error's message is left out, since it may quote a secret."""
-        self.gap(why := Unknown(f"the analyser failed with an internal {type(error).__name__}", Cause.INTERNAL, span))
+        self.gap(
+            why := Unknown(
+                f"the analyser failed with an internal {type(error).__name__}",
+                GapCode.INTERNAL_ERROR,
+                span,
+                type(error).__name__,
+            )
+        )
         return why
 
 

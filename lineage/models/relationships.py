@@ -8,7 +8,8 @@ from typing import Self
 from django.db import models
 from django.db.models import Q
 
-from lineage.analysis.report import VALUE_KINDS, Cause, Json, Kind
+from lineage.analysis.gap_codes import Cause, root_cause
+from lineage.analysis.report import VALUE_KINDS, Json, Kind
 from lineage.models.base import Scope
 from lineage.models.datasets import Dataset
 from lineage.models.jobs import Analysis, Job
@@ -213,6 +214,8 @@ class Gap(models.Model):
     target = models.ForeignKey(Dataset, models.PROTECT, null=True, blank=True, related_name="gaps")
     target_column = models.CharField(max_length=255, blank=True)
     cause = models.CharField(max_length=16, choices=[(cause.value, cause.value) for cause in Cause])
+    code = models.CharField(max_length=32)
+    subject = models.TextField(blank=True, help_text="The dataset, file, module or argument that causes it.")
     reason = models.TextField()
     evidence = models.JSONField(default=list)
     sources = models.JSONField(default=list, help_text="What goes into it, as ends in the report's shape.")
@@ -226,6 +229,10 @@ class Gap(models.Model):
     class Meta:
         indexes = [models.Index(fields=["job"], condition=Q(ended_at=None, closed_at=None), name="open_gaps")]
 
+    @property
+    def root_cause(self) -> str:
+        return root_cause(self.code, self.subject)
+
     def to_json(self) -> Json:
         return {
             "id": self.pk,
@@ -234,6 +241,8 @@ class Gap(models.Model):
             "target": end_json(self.target.node, self.target_column, self.job) if self.target else None,
             "reason": self.reason,
             "cause": self.cause,
+            "code": self.code,
+            "root_cause": self.root_cause,
             "evidence": self.evidence,
             "sources": self.sources,
         }

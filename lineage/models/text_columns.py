@@ -25,6 +25,7 @@ _NAMES = {
     *(f"review.User.{name}" for name in ("password", "accounts", "issuer", "subject")),
     "lineage.DigestKey.key",
     "lineage.File.uri",
+    "lineage.Gap.code",
 }
 """These are names and settings, although no constraint, choice or validator shows it."""
 _SHOWN_AS = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import Cause
 from lineage.models import Analysis, Category, Dataset, Gap, Relationship, origins_where, rules_of
 from lineage.models.origins import GapsClosed
 from lineage.store.claims import Identity, identity_of

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict, deque
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from datetime import datetime
 
 from django.db.models import Case, Exists, OuterRef, Q, Value, When
@@ -23,31 +24,53 @@ def replace_gaps(
     """Makes these the reporter's gaps, and returns their rows. A gap that was there before keeps its row."""
     job, reporter = analysis.job, [analysis.origin, analysis.key]
     current = list(job.gaps.filter(ended_at=None).select_related("target", "analysis").defer("analysis__lookups"))
-    drafts = {_identity(draft): draft for draft in (_draft(gap, analysis, names) for gap in reported)}
-    same = {_identity(gap): gap for gap in current if _identity(gap) in drafts}
-    left = [gap for gap in current if reporter in gap.reporters and same.get(_identity(gap)) is not gap]
-    if rules_of(
-        analysis.origin
-    ).cumulative:  # one step of a run says something only about the nodes that it has written
-        left = [gap for gap in left if _identity(gap)[0] in written]
-    for identity, draft in drafts.items():
-        old = same.get(identity)
-        # A reason may hold a line number or a variable's name. The edge that closed the gap should outlive those.
-        if old is None and (old := next((gap for gap in left if _identity(gap)[:-1] == identity[:-1]), None)):
-            left.remove(old)
-        if old:
-            draft.pk, draft.opened_at, draft.closed_at = old.pk, old.opened_at, old.closed_at
-            draft.reporters = old.reporters if reporter in old.reporters else [*old.reporters, reporter]
-            if draft.reporters != [reporter]:  # each argument set may bring other data to it
-                draft.sources = _united(old.sources, draft.sources)
+    current.sort(key=lambda gap: reporter not in gap.reporters)
+    own = {gap for gap in current if reporter in gap.reporters}
+    if rules_of(analysis.origin).cumulative:  # one step of a run says nothing of the nodes that it has not written
+        own = {gap for gap in own if _place(gap)[0] in written}
+    # Two names of one dataset may each have been given the same gap.
+    rows = (_draft(gap, analysis, names) for gap in reported)
+    drafts = [*{(_place(row), row.root_cause, row.reason): row for row in rows}.values()]
+    # A root cause may name a variable. The edge that closed the gap should outlive a change of that name.
+    pairs = pair(
+        [_keys(gap, by_cause=gap in own) for gap in current], [_keys(draft, by_cause=True) for draft in drafts]
+    )
+    for draft, old in ((drafts[new], current[old]) for new, old in pairs.items()):
+        own.discard(old)
+        draft.pk, draft.opened_at, draft.closed_at = old.pk, old.opened_at, old.closed_at
+        draft.reporters = old.reporters if reporter in old.reporters else [*old.reporters, reporter]
+        if draft.reporters != [reporter]:  # each argument set may bring other data to it
+            draft.sources = _united(old.sources, draft.sources)
     sources = {gap.pk: gap.sources for gap in current}
-    if any(sources.get(draft.pk) != draft.sources for draft in drafts.values()):
+    if any(sources.get(draft.pk) != draft.sources for draft in drafts):
         invalidate_tags([job.pk])
-    overwrite(Gap, drafts.values(), ["analysis", "reporters", "reason", "evidence", "sources"])
-    _inherit_answers(job, [draft for draft in drafts.values() if draft.opened_at == analysis.created_at])
+    overwrite(Gap, drafts, ["analysis", "reporters", "code", "subject", "reason", "evidence", "sources"])
+    _inherit_answers(job, [draft for draft in drafts if draft.opened_at == analysis.created_at])
     # A failed analysis leaves the earlier edges standing, so what was not known of them is still not known.
-    _withdraw([gap for gap in left if gap.analysis.failed or not analysis.failed], [reporter], analysis.created_at)
-    return list(drafts.values())
+    _withdraw([gap for gap in own if gap.analysis.failed or not analysis.failed], [reporter], analysis.created_at)
+    return drafts
+
+
+def pair(old: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]]) -> dict[int, int]:
+    """Returns the index of the old gap that each new gap continues, if it continues one.
+
+    Each gap is given as its keys, strictest first. Gaps with equal keys are paired in order, and None equals nothing.
+    """
+    pairs: dict[int, int] = {}
+    for level in range(len(new[0]) if new else 0):
+        taken, free = set(pairs.values()), defaultdict[Hashable, deque[int]](deque)
+        for index, keys in enumerate(old):
+            if index not in taken and keys[level] is not None:
+                free[keys[level]].append(index)
+        for index, keys in enumerate(new):
+            if index not in pairs and free[keys[level]]:
+                pairs[index] = free[keys[level]].popleft()
+    return pairs
+
+
+def quoted(evidence: Iterable[report.Json]) -> tuple[str, ...]:
+    """The code that a gap quotes, which tells apart the gaps of one target that have the same root cause."""
+    return tuple(item.get("snippet", "") for item in evidence)
 
 
 def withdraw_gaps(job: Job, reporters: list[list[str]], now: datetime) -> None:
@@ -85,11 +108,11 @@ def rate_coverage(jobs: Collection[int]) -> None:
 
 def _inherit_answers(job: Job, opened: list[Gap]) -> None:
     """A gap that comes back, as with a job that does, is still answered by the edge that a person gave for it."""
-    returning = {_identity(gap)[:-1]: gap for gap in opened}
+    returning = {(_place(gap), gap.cause): gap for gap in opened}
     lasting = origins_where(lambda rules: rules.outlives_job)
     answers = Claim.objects.filter(closes__job=job, closes__ended_at__isnull=False, origin__in=lasting)
     for claim in answers.select_related("closes__target") if returning else ():
-        if claim.closes and (gap := returning.get(_identity(claim.closes)[:-1])):
+        if claim.closes and (gap := returning.get((_place(claim.closes), claim.closes.cause))):
             Claim.objects.filter(pk=claim.pk).update(closes=gap)
 
 
@@ -109,6 +132,8 @@ def _draft(gap: report.Gap, analysis: Analysis, names: Names) -> Gap:
         target=names[gap.target] if gap.target else None,
         target_column=column_name(gap.target.column if gap.target else None),
         cause=gap.cause.value,
+        code=gap.code.value,
+        subject=storable(gap.subject),
         reason=storable(gap.reason),
         evidence=storable([item.to_json() for item in gap.evidence]),
         sources=[end_json(names[source].node, column_name(source.column), analysis.job) for source in gap.sources],
@@ -122,5 +147,10 @@ def _united(sources: list[report.Json], others: list[report.Json]) -> list[repor
     return list(by_end.values()) if sources and others else []
 
 
-def _identity(gap: Gap) -> tuple[int | None, str, str, str]:
-    return node_id(gap.target) if gap.target else None, gap.target_column, gap.cause, gap.reason
+def _place(gap: Gap) -> tuple[int | None, str]:
+    return node_id(gap.target) if gap.target else None, gap.target_column
+
+
+def _keys(gap: Gap, by_cause: bool) -> tuple[Hashable, ...]:
+    identity = _place(gap), gap.root_cause
+    return (identity, quoted(gap.evidence)), identity, (_place(gap), gap.cause) if by_cause else None

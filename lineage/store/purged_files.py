@@ -41,7 +41,7 @@ def without_purged_files(report: Report, provenance: Provenance) -> tuple[Report
         replace(edge, transformation=clean(edge.transformation), reasons=tuple(map(clean, edge.reasons)))
         for edge in unquoted(report.edges)
     )
-    gaps = (replace(gap, reason=clean(gap.reason)) for gap in unquoted(report.gaps))
+    gaps = (replace(gap, reason=clean(gap.reason), subject=clean(gap.subject)) for gap in unquoted(report.gaps))
     files = [replace(file, text=blank(file.text)) if file.uri in purged else file for file in provenance.files]
     report = replace(report, edges=tuple(edges), gaps=tuple(gaps), outputs=tuple(unquoted(report.outputs)))
     return report, replace(provenance, files=files)

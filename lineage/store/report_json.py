@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Json, Kind, Output, Parameter, Quote, Report
+from lineage.analysis.gap_codes import Cause, GapCode
+from lineage.analysis.report import Edge, Endpoint, Evidence, Gap, Json, Kind, Output, Parameter, Quote, Report
 from lineage.store.errors import Refused
 from lineage.store.text import storable
 
@@ -59,9 +60,10 @@ def _gap(given: Json) -> Gap:
     return Gap(
         _end(target) if (target := _of(given, "target", dict, {})) else None,
         _text(given, "reason"),
-        Cause(_choice(given, "cause", Cause, Cause.CODE)),
+        GapCode(_choice(given, "code", GapCode, GapCode.general(_choice(given, "cause", Cause, Cause.CODE)))),
         evidence_from_json(_list(given, "evidence", dict)),
         tuple(map(_end, _list(given, "sources", dict))),
+        _text(given, "root_cause", "").partition(":")[2],
     )
 
 

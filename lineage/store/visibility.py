@@ -18,7 +18,7 @@ from lineage.analysis.report import Json
 from lineage.models import Access, Dataset, Merge, Scope
 
 HIDDEN_NAME = "(a dataset in another account)"
-_SENTENCES = frozenset({"reason", "reasons", "subject", "comment", "detail", "note", "edge"})
+_SENTENCES = frozenset({"reason", "reasons", "root_cause", "subject", "comment", "detail", "note", "edge"})
 """The keys whose texts may name a dataset. Code and arguments are the reader's own, and stay as they are."""
 
 

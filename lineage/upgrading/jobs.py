@@ -84,5 +84,6 @@ def _upgrade_reports(job: Job, removed: Removed) -> None:
         rewrite(rows.exclude(transformation=""), "transformation", lambda row: transformation(row.transformation))
         rewrite(rows, "reasons", lambda row: each_text(row.reasons, sentence))
     rewrite(job.gaps.all(), "reason", lambda gap: sentence(gap.reason))
+    rewrite(job.gaps.all(), "subject", lambda gap: sentence(gap.subject))
     failed = job.analyses.filter(inputs__has_key="failure")
     rewrite(failed, "inputs", lambda row: row.inputs | {"failure": sentence(row.inputs["failure"])})

@@ -47,7 +47,7 @@ class Removed:
 
     def add_report(self, report: Report) -> None:
         self._kept.update(text for edge in report.edges for text in (edge.transformation, *edge.reasons))
-        self._kept.update(gap.reason for gap in report.gaps)
+        self._kept.update(text for gap in report.gaps for text in (gap.reason, gap.subject))
 
     @cached_property
     def kept_words(self) -> set[str]:

@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import Json
 from lineage.models import Drift, EdgeSummary, Gap, Job, Status
 from lineage.models.relationships import GapQuerySet
@@ -39,6 +40,7 @@ class GapFilter(django_filters.FilterSet):  # type: ignore[misc]
     q = Text(method="mentioning", help_text="Part of the reason, or of the job's name.")
     account = Text("job__account")
     cause = OneOf(CAUSES)
+    code = OneOf([code.value for code in GapCode])
     dataset = Text(method="covering", help_text="A name or an id.")
 
     def mentioning(self, gaps: QuerySet[Gap], _: str, text: str) -> QuerySet[Gap]:

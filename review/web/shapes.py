@@ -4,7 +4,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from lineage.analysis.report import Cause, Json, Kind
+from lineage.analysis.gap_codes import Cause, GapCode
+from lineage.analysis.report import Json, Kind
 from lineage.models.jobs import Origin
 from lineage.models.relationships import Status
 from review.web.api import Serializer
@@ -72,6 +73,8 @@ class GapSerializer(Described):
     target = EndSerializer(allow_null=True)
     reason = serializers.CharField()
     cause = serializers.ChoiceField(CAUSES)
+    code = serializers.ChoiceField([code.value for code in GapCode], help_text="The kind of gap.")
+    root_cause = serializers.CharField(help_text="The same in every job that meets this cause.")
     evidence = EvidenceSerializer(many=True)
     sources = EndSerializer(many=True)
 

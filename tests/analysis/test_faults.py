@@ -4,9 +4,9 @@ import pytest
 
 from lineage.analysis.engine import analyse
 from lineage.analysis.evaluator.models import Declined
+from lineage.analysis.gap_codes import Cause
 from lineage.analysis.languages.python import statements
 from lineage.analysis.libraries.spark.dataframe import DataFrame
-from lineage.analysis.report import Cause
 from lineage.analysis.sql import script
 from lineage.analysis.sql.expressions import Expressions
 from lineage.analysis.sql.queries import Queries

@@ -4,7 +4,8 @@ import hashlib
 
 from lineage import store
 from lineage.analysis.bundle import Table
-from lineage.analysis.report import Cause, Edge, Endpoint, Gap, Kind, Output, Quote, Report
+from lineage.analysis.gap_codes import Cause, GapCode
+from lineage.analysis.report import Edge, Endpoint, Gap, Kind, Output, Quote, Report
 from lineage.analysis.sandbox import SourceFile
 from lineage.models import Job, Publication, Relationship
 
@@ -26,8 +27,8 @@ def edge(source, target, kind=None, fingerprint="", line=1, confidence=0.9, tran
     return Edge(source, target, kind, confidence, (quote,), fingerprint=fingerprint, transformation=transformation)
 
 
-def gap(target=None, reason="Not known.", cause=Cause.CODE, sources=()):
-    return Gap(target and end(target), reason, cause, sources=tuple(map(end, sources)))
+def gap(target=None, reason="Not known.", cause=Cause.CODE, sources=(), subject=""):
+    return Gap(target and end(target), reason, GapCode.general(cause), (), tuple(map(end, sources)), subject)
 
 
 def output(dataset, *columns, complete=True, location=None):

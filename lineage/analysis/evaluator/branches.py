@@ -13,7 +13,7 @@ from lineage.analysis.evaluator.values import ALL_EXITED, Exit, OneOf, Option, R
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.values import Assumptions, Sides, agree
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import Unknown, unknowns_in
 
 if TYPE_CHECKING:
@@ -222,7 +222,7 @@ class Branches:
 
     def collapse(self, value: OneOf) -> Unknown:
         reason = f"a value has more possibilities than the limit of {self._most}"
-        return self._run.unknown(reason, Cause.LIMIT, carried=self._run.carried(value))
+        return self._run.unknown(reason, GapCode.ANALYSIS_LIMIT, carried=self._run.carried(value))
 
     def each(self, function: Callable[..., Any], *values: Any, depth: int = 0, room: int = limits.ALTERNATIVES) -> Any:
         """Calls a function once for each combination of options, looking `depth` levels into containers."""

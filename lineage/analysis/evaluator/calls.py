@@ -11,7 +11,7 @@ from lineage.analysis.evaluator import native
 from lineage.analysis.evaluator.models import Declined, Model, ModelClass
 from lineage.analysis.evaluator.native import Pure
 from lineage.analysis.evaluator.values import Activation, OneOf, Partial, Raised, Shallow, is_unresolved, unwrapped
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
@@ -35,7 +35,9 @@ def call(run: BaseInterpreter, function: Any, args: tuple[Any, ...], kwargs: dic
         return run.branches.each(lambda a, k: native.call(run, function, a, k), args, kwargs, depth=2)
     if not callable(function):
         return run.unmodelled(
-            "a call", (function, args, kwargs), run.unknown("the job calls something that is not a function")
+            "a call",
+            (function, args, kwargs),
+            run.unknown("the job calls something that is not a function", GapCode.CODE_ERROR),
         )
     owner = getattr(function, "__self__", function)
     depth = function.depth if kind is Shallow else _OPTION_DEPTH
@@ -49,7 +51,7 @@ def call(run: BaseInterpreter, function: Any, args: tuple[Any, ...], kwargs: dic
 def cut_short(run: BaseInterpreter, activation: Activation) -> Unknown | None:
     """The result of a call of the job's function whose body is not to be read, as calls nest too deep."""
     if len(run.active) >= limits.CALL_DEPTH:
-        why = run.unknown(f"calls nest deeper than the limit of {limits.CALL_DEPTH}", Cause.LIMIT)
+        why = run.unknown(f"calls nest deeper than the limit of {limits.CALL_DEPTH}", GapCode.ANALYSIS_LIMIT)
         run.workspace.gap(why)
         return why.like(carried=run.carried(activation.arguments))
     if run.branches.is_undecided and _recurses_endlessly(run, activation):
@@ -70,7 +72,7 @@ def _recurses_endlessly(run: BaseInterpreter, call: Activation) -> bool:
     progress = any(not isinstance(value, Model) and value != old for value, old in changed)
     if progress and len(earlier) >= limits.UNDECIDED_ROUNDS:
         reason = f"a function calls itself on undecided ways past the limit of {limits.UNDECIDED_ROUNDS} times"
-        run.workspace.gap(run.unknown(reason, Cause.LIMIT))
+        run.workspace.gap(run.unknown(reason, GapCode.ANALYSIS_LIMIT))
     return len(earlier) >= (limits.UNDECIDED_ROUNDS if progress else limits.UNDECIDED_RECURSION)
 
 
@@ -87,7 +89,9 @@ def _call_model(
         owner = getattr(function, "__self__", function)
         name = getattr(function, "__name__", None) or (owner.describe() if isinstance(owner, Model) else "a call")
         if _is_declined(run, error, function, args, kwargs):
-            why = next(run.unknowns((args, kwargs)), None) or run.unknown(f"this use of `{name}` is not modelled")
+            why = next(run.unknowns((args, kwargs)), None) or run.unknown(
+                f"this use of `{name}` is not modelled", GapCode.NOT_MODELLED, name
+            )
         else:
             why = run.workspace.fault(error, run.span)
         return run.unmodelled(name, (owner, args, kwargs), why)

@@ -11,7 +11,7 @@ from lineage.analysis.evaluator.values import MISSING, JobValue, OneOf, Option
 from lineage.analysis.files import Files
 from lineage.analysis.frames.hidden_inputs import HiddenInputs
 from lineage.analysis.frames.values import Assumptions
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.source import Span
 from lineage.analysis.text import Parameters, Text
 from lineage.analysis.unknown import Unknown, Varies
@@ -86,7 +86,8 @@ class Evaluator(Protocol):
     def unknown(
         self,
         reason: str,
-        cause: Cause = Cause.CODE,
+        code: GapCode = GapCode.NOT_MODELLED,
+        subject: str = "",
         *,
         label: str = "unknown",
         varies: Varies | None = None,

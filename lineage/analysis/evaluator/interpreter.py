@@ -35,7 +35,7 @@ from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.hidden_inputs import HiddenInputs
 from lineage.analysis.frames.values import Assumptions, Value
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.source import Span
 from lineage.analysis.text import NONE, Number, Parameters, Text, arguments_of
 from lineage.analysis.unknown import Stopped, Unknown, Varies, unknowns_in
@@ -97,7 +97,9 @@ class BaseInterpreter(Evaluator):
     def step(self, count: int = 1) -> None:
         self.steps += count
         if self.steps > limits.STEPS:
-            raise Stopped(self.unknown(f"the analysis reached its limit of {limits.STEPS:,} steps", Cause.LIMIT))
+            raise Stopped(
+                self.unknown(f"the analysis reached its limit of {limits.STEPS:,} steps", GapCode.ANALYSIS_LIMIT)
+            )
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return calls.call(self, function, args, kwargs)
@@ -107,7 +109,8 @@ class BaseInterpreter(Evaluator):
     def unknown(
         self,
         reason: str,
-        cause: Cause = Cause.CODE,
+        code: GapCode = GapCode.NOT_MODELLED,
+        subject: str = "",
         *,
         label: str = "unknown",
         varies: Varies | None = None,
@@ -116,7 +119,7 @@ class BaseInterpreter(Evaluator):
         library: str = "",
     ) -> Unknown:
         return Unknown(
-            reason, cause, self.span, label=label, varies=varies, carried=carried, many=many, library=library
+            reason, code, self.span, subject, label=label, varies=varies, carried=carried, many=many, library=library
         )
 
     def unknown_of(self, *inputs: Any) -> Unknown:
@@ -182,7 +185,7 @@ class BaseInterpreter(Evaluator):
         carried = self.carried((why, inputs))
         if any(isinstance(part, str) for part in parts):  # it may be any column's name
             carried = tuple(item for item in carried if not isinstance(item, Expr))
-        result = (why or self.unknown(f"`{name}` is not modelled")).like(carried=carried)
+        result = (why or self.unknown(f"`{name}` is not modelled", GapCode.NOT_MODELLED, name)).like(carried=carried)
         result.span = self.span if result.cause is not Cause.RUNTIME else result.span
         held = [
             i for part in parts if isinstance(part, Model) for i in part.carries() if not isinstance(i, Expr | Value)
@@ -193,7 +196,7 @@ class BaseInterpreter(Evaluator):
         if (held and not sent) or code or paths is not None:
             reason = f"`{name}` may read or write data, and cannot be followed because {result.reason}"
             data = (*held, *self.data_in((inputs, why)), *(paths or ()), *([self] if code else []))
-            self.workspace.gap(self.unknown(reason, result.cause, carried=data))
+            self.workspace.gap(self.unknown(reason, result.code, result.subject, carried=data))
         elif leaks_data or held:
             leaks.report(self, result.library or name, inputs, result.place)
         return result
@@ -293,7 +296,7 @@ class BaseInterpreter(Evaluator):
             if not broad or handler.depth == len(self.active):
                 raise Raised(error)
         self.possible_errors += 1
-        return why or self.unknown(f"an operation raises {type(error).__name__}")
+        return why or self.unknown(f"an operation raises {type(error).__name__}", GapCode.CODE_ERROR)
 
     def throw(self, error: Any) -> None:
         """The job raises. Where that would end it for certain, say so and read on: lineage is what a good run does."""
@@ -301,4 +304,4 @@ class BaseInterpreter(Evaluator):
         if self.branches.is_undecided or self.handling or any(caught):
             raise Raised(error)
         reason = "with these arguments the job would stop here; what follows is read as if it went on"
-        self.workspace.gap(self.unknown(reason, Cause.UNAVAILABLE))
+        self.workspace.gap(self.unknown(reason, GapCode.MISSING_INPUT))

@@ -12,7 +12,7 @@ from lineage.analysis.evaluator import native
 from lineage.analysis.evaluator.heap import common, identity
 from lineage.analysis.evaluator.values import MISSING, ListIterator, OneOf, Option, is_many, is_unresolved
 from lineage.analysis.frames.values import Assumptions
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
@@ -71,7 +71,9 @@ def consumed(run: BaseInterpreter, of: Any) -> list[Any]:
 
 
 def over_limit(run: BaseInterpreter) -> None:
-    run.workspace.gap(run.unknown(f"a loop goes on past the limit of {limits.LOOP_ROUNDS:,} rounds", Cause.LIMIT))
+    run.workspace.gap(
+        run.unknown(f"a loop goes on past the limit of {limits.LOOP_ROUNDS:,} rounds", GapCode.ANALYSIS_LIMIT)
+    )
 
 
 def if_present(
@@ -175,7 +177,7 @@ def undecided_size(run: BaseInterpreter, container: Any) -> Unknown:
     reasons = chain(filter(is_many, container), run.unknowns(container), choices)
     if why := next((reason for reason in reasons if isinstance(reason, Unknown)), None):
         return why.like(carried=why.carried)
-    return run.unknown("a collection is filled on a branch that is not decided", Cause.RUNTIME)
+    return run.unknown("a collection is filled on a branch that is not decided", GapCode.RUN_VALUE)
 
 
 def at_index(run: BaseInterpreter, found: Sequence[Any], among: Any, index: int, beyond: Any = MISSING) -> Any:

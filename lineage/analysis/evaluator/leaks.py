@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lineage.analysis.evaluator.models import Model
 from lineage.analysis.evaluator.values import Generator, JobFunction
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.text import is_from_file
 from lineage.analysis.unknown import DriverData, has_hole
 
@@ -25,7 +25,7 @@ def report(run: Evaluator, name: str, inputs: Any, place: str = "") -> tuple[Any
     if data := run.data_in(inputs):
         place = " and ".join(dict.fromkeys(filter(None, (place, destination(run, inputs)))))
         reason = f"data is handed to `{name}`{f' for {place}' if place else ''}, and is not followed from there"
-        run.workspace.gap(DriverData(reason, Cause.CODE, run.span, carried=data))
+        run.workspace.gap(DriverData(reason, GapCode.UNTRACED_DATA, run.span, name, carried=data))
     return data
 
 

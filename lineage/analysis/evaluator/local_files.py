@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis.evaluator.values import MISSING, JobValue
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.source import Span
 from lineage.analysis.unknown import DriverData, with_placeholders
 
@@ -50,4 +50,6 @@ class LocalFiles:
         for name, (content, span) in self._unread.items():
             if data := self._run.data_in(content):
                 reason = f"data is written to the local file {with_placeholders(name)}, and is not followed from there"
-                self._run.workspace.gap(DriverData(reason, Cause.CODE, span, carried=data))
+                self._run.workspace.gap(
+                    DriverData(reason, GapCode.UNTRACED_DATA, span, with_placeholders(name), carried=data)
+                )

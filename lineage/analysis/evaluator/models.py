@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from lineage.analysis.evaluator.values import MISSING, Partial
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 
 if TYPE_CHECKING:
     from lineage.analysis.evaluator.interface import Evaluator
@@ -180,7 +180,7 @@ class Inert(Model):
         return self if symbol == "|" else MISSING
 
     def on_truth(self) -> Any:
-        return self.run.unknown("it depends on the state of the running job", Cause.RUNTIME)
+        return self.run.unknown("it depends on the state of the running job", GapCode.RUN_VALUE)
 
     def on_merge(self, other: Self, sides: Sides) -> Self:
         return self

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
 from lineage.analysis.evaluator.values import MISSING, Callee, ListIterator, Raised
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.text import Number, Text, derived, number, part_of
 from lineage.analysis.unknown import Unknown, has_hole
 
@@ -89,7 +89,7 @@ def call(run: BaseInterpreter, pure: Pure, args: tuple[Any, ...], kwargs: dict[s
     except Exception as error:
         if isinstance(error, TypeError) or holed or any(run.unknowns(inputs)):
             return run.unknown_of(inputs, texts)
-        return run.fail(error, run.unknown(f"`{name}` raises {type(error).__name__}"))
+        return run.fail(error, run.unknown(f"`{name}` raises {type(error).__name__}", GapCode.CODE_ERROR))
     uncertain = any(map(run.is_uncertain, inputs))
     if holder:
         return run.unknown_of(inputs) if uncertain and name in ("count", "index") else result
@@ -110,7 +110,9 @@ def sized(run: Evaluator, value: Any) -> Any:
 
 
 def too_large(run: Evaluator) -> Unknown:
-    why = run.unknown(f"a value is larger than the limit of {limits.VALUE_SIZE:,} items or characters", Cause.LIMIT)
+    why = run.unknown(
+        f"a value is larger than the limit of {limits.VALUE_SIZE:,} items or characters", GapCode.ANALYSIS_LIMIT
+    )
     run.workspace.gap(why)
     return why
 

@@ -20,7 +20,8 @@ from lineage.analysis.frames.values import (
     combine,
     undetermined,
 )
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.gap_codes import Cause, GapCode
+from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import locate
 from lineage.analysis.unknown import HOLE, Unknown, has_hole, unknowns_in
@@ -304,13 +305,13 @@ class Frame:
             return [*self.columns]
         if not rests:
             reason = f"{len(self.columns)} columns are matched by position with {count}"
-            return [Column("?", undetermined(Unknown(reason, Cause.SCHEMA, span, carried=(self,))))] * count
+            return [Column("?", undetermined(Unknown(reason, GapCode.NO_COLUMN, span, carried=(self,))))] * count
         head, tail = self.columns[: min(rests)][:count], self.columns[max(rests) + 1 :]
         tail = tail if len(head) + len(tail) <= count else ()
         first = self.columns[min(rests)].value
         unplaced = tuple(column.value for column in self.columns[len(head) : len(self.columns) - len(tail)])
         reason = "columns are matched by position, and a source's schema is not known"
-        why = (first.gaps[0] if first.gaps else Unknown(reason, Cause.SCHEMA, span)).like(carried=unplaced)
+        why = (first.gaps[0] if first.gaps else Unknown(reason, GapCode.NO_SCHEMA, span)).like(carried=unplaced)
         return [*head, *[Column("?", undetermined(why))] * (count - len(head) - len(tail)), *tail]
 
     def alias(self, *qualifier: str) -> Frame:
@@ -366,9 +367,11 @@ def ambiguity(what: str, rests: Sequence[Column], span: Span | None) -> Unknown:
         return why.like(carried=tuple(rest.value for rest in rests))
     sources = " or ".join(dict.fromkeys(read.dataset.name for rest in rests for read, _ in rest.value.origins))
     reason = f"{what} could come from {sources}, whose schemas are not known"
-    return Unknown(reason, Cause.SCHEMA, span, carried=tuple(rest.value for rest in rests))
+    return Unknown(reason, GapCode.NO_SCHEMA, span, carried=tuple(rest.value for rest in rests))
 
 
 def absence(name: str, span: Span | None, frame: Frame) -> Unknown:
     """The column is none of those that are known, so only the frame's datasets can be named as its sources."""
-    return Unknown(f"no known schema has a column `{name}`", Cause.SCHEMA, span, carried=(Frame((), frame.rows),))
+    return Unknown(
+        f"no known schema has a column `{name}`", GapCode.NO_COLUMN, span, name, carried=(Frame((), frame.rows),)
+    )

@@ -19,7 +19,8 @@ from lineage.analysis.frames.values import (
     constant,
     undetermined,
 )
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 from lineage.analysis.unknown import Unknown
 
@@ -61,7 +62,9 @@ def union(left: Frame, right: Frame, span: Span) -> Frame:
         return union_by_name(left, right, span, note=Note("", span, caveat=Caveat.POSITION))
     rows = Rows(left.rows, right.rows)
     if left.is_open:
-        why = Unknown("a union matches columns by position, and a source's schema is not known", Cause.SCHEMA, span)
+        why = Unknown(
+            "a union matches columns by position, and a source's schema is not known", GapCode.NO_SCHEMA, span
+        )
         placed = next(at for at, column in enumerate(left.columns) if not column.key)
         theirs = right.columns[: next((at for at, c in enumerate(right.columns) if not c.key), len(right.columns))]
         others = [c.value for c in theirs[:placed]] + [undetermined(why.like(carried=(right,)))] * len(left.columns)
@@ -86,7 +89,7 @@ def union_by_name(
         others = {read for side in (left, right) if side is not frame for read in _open_reads(side)}
         unsure = [read.dataset.name for read in _open_reads(frame) if read not in others] if rests else []
         reason = f"{' or '.join(unsure)}, whose schema is not known, may have a column `{column.name}` too"
-        doubt = (Unknown(reason, Cause.SCHEMA, span),) if unsure else ()
+        doubt = (Unknown(reason, GapCode.NO_SCHEMA, span, " or ".join(sorted(unsure))),) if unsure else ()
         return [Value({}, column.type, rest.value.gaps or doubt) for rest in rests]
 
     known = {column.key: column for column in (*left.columns, *right.columns)[::-1] if column.key}
@@ -142,7 +145,7 @@ def unpivot(label: str, values: Sequence[tuple[str, Sequence[Column]]], note: No
     """The label's column, which has no source, then each value column from the columns that it gathers."""
     gathered = []
     for name, columns in values:
-        why = Unknown("the columns to unpivot are those of a source without a schema", Cause.SCHEMA, note.span)
+        why = Unknown("the columns to unpivot are those of a source without a schema", GapCode.NO_SCHEMA, note.span)
         parts = [column.value if column.key else undetermined(why.like(carried=(column.value,))) for column in columns]
         gathered.append(
             Column(name, combine(parts, TransformKind.NONE, note, types.widest(part.type for part in parts)))

@@ -26,7 +26,8 @@ from lineage.analysis.frames.frame import REST, Column, Frame, Rows, absence
 from lineage.analysis.frames.hidden_inputs import NOTHING
 from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Note, TransformKind, Value, combine, derive, undetermined
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import Text, note_names
 from lineage.analysis.unknown import DriverData, Unknown, has_hole, unknowns_in
@@ -243,7 +244,9 @@ class _Walk:
             return ".".join((column.key or "?", *path)).lower(), kind
         if expr.carried:
             reason = "a value that the job's Python took from the data goes into it"
-            self._uses.append((undetermined(DriverData(reason, Cause.RUNTIME, expr.span, carried=expr.carried)), step))
+            self._uses.append(
+                (undetermined(DriverData(reason, GapCode.DATA_VALUE, expr.span, carried=expr.carried)), step)
+            )
         if isinstance(expr, Literal):
             self._basis = self._basis.plus(expr.basis)
             return expr.text, expr.type

@@ -11,9 +11,9 @@ from lineage.analysis.evaluator import Evaluator, unwrapped
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import union_by_name
 from lineage.analysis.frames.types import Fields
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.naming import Dataset, Server, dataset
 from lineage.analysis.redaction import is_secret_name
-from lineage.analysis.report import Cause
 from lineage.analysis.sql.session import Session
 from lineage.analysis.text import part_of
 from lineage.analysis.unknown import Unknown, has_hole, unknowns_in
@@ -71,7 +71,7 @@ def read(
         frames = [_read_path(run, session, path, options, schema, folders) for path in paths]
         return reduce(lambda a, b: union_by_name(a, b, run.span, allow_missing=True), frames)
     if _format(options) in NOWHERE:
-        return Frame.opaque(run.unknown("the source makes its own rows", Cause.RUNTIME))
+        return Frame.opaque(run.unknown("the source makes its own rows", GapCode.RUN_VALUE))
     if relation := _first(run, options, "samplequery", "query", "dbtable"):
         complete = re.sub(r"(?i)\s(where|and)\s*$", "", relation)  # Glue may append its own condition
         return Session(run.workspace, server=server(run, options)).relation(

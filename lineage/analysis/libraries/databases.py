@@ -19,13 +19,13 @@ from lineage.analysis.evaluator import (
 )
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.values import Sides
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.engines import Connected, session_of, statement
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.pandas import building, from_frame
 from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.storage import storage
-from lineage.analysis.report import Cause
 from lineage.analysis.sql.session import Session
 from lineage.analysis.text import joined, part_of
 from lineage.analysis.unknown import has_hole
@@ -151,7 +151,7 @@ class Connection(Connected):
             return lambda sql, **values: self.execute(sql, values).fetchall()
         if name in ("connection", "engine"):
             return self
-        return self.run.unknown("it depends on the state of a database", Cause.RUNTIME, label=name)
+        return self.run.unknown("it depends on the state of a database", GapCode.RUN_VALUE, label=name)
 
     def on_iterate(self) -> list[Any]:
         return self.fetchall()
@@ -183,7 +183,7 @@ class _Described(Model):
         self.label = name
 
     def on_item(self, key: Any) -> Any:
-        return self.label if key in (0, "name") else self.run.unknown("it is a column's type", Cause.RUNTIME)
+        return self.label if key in (0, "name") else self.run.unknown("it is a column's type", GapCode.RUN_VALUE)
 
     def on_attribute(self, name: str) -> Any:
         return self.on_item(name)
@@ -259,7 +259,7 @@ class _Helpers(Model):
         parts = [piece for part in (database, schema, table_name) if part for piece in (".", run.text(part))]
         frame = building.table_of(run, df).frame
         run.workspace.write(session_of(run, conn).dataset(joined(parts[1:])), frame, run.span)
-        return run.unknown("it depends on the state of a database", Cause.RUNTIME)
+        return run.unknown("it depends on the state of a database", GapCode.RUN_VALUE)
 
     def as_pandas(self, cursor: Connection) -> Any:
         return cursor.as_pandas()

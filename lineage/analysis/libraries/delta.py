@@ -13,12 +13,13 @@ from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.merge import Clause, assigned, merge
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Sides
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.spark.column import as_sql
 from lineage.analysis.libraries.spark.dataframe import DataFrame, frame_of
 from lineage.analysis.libraries.spark.datatypes import fields_of, type_of
 from lineage.analysis.libraries.spark.sql_state import sql_session
 from lineage.analysis.naming import Dataset
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 
 MAINTENANCE = frozenset({
@@ -61,7 +62,9 @@ class DeltaTable(Model):
     cloneAtTimestamp = cloneAtVersion
 
     def history(self, *_: Any) -> DataFrame:
-        return DataFrame(self.run, Frame.opaque(self.run.unknown("it comes from a Delta table's log", Cause.RUNTIME)))
+        return DataFrame(
+            self.run, Frame.opaque(self.run.unknown("it comes from a Delta table's log", GapCode.RUN_VALUE))
+        )
 
     detail = history
 
@@ -182,7 +185,7 @@ def _tables(run: Evaluator) -> Model:
         "forPath": for_path,
         "forName": for_name,
         "convertToDelta": lambda sparkSession, identifier, *_: for_name(sparkSession, identifier),
-        "isDeltaTable": lambda *_, **__: run.unknown("it depends on what is on S3", Cause.RUNTIME),
+        "isDeltaTable": lambda *_, **__: run.unknown("it depends on what is on S3", GapCode.RUN_VALUE),
         **dict.fromkeys(("create", "createOrReplace", "replace"), builder(True)),
         "createIfNotExists": builder(False),
     }

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from lineage.analysis.evaluator import Evaluator, JobObject, Model, OneOf, Raised, unwrapped
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.open_files import text_of
-from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, mark_record
 from lineage.analysis.unknown import Unknown, has_hole
 
@@ -17,7 +17,7 @@ def parsed(run: Evaluator, kind: str, parse: Callable[[str], Any], source: Any) 
 
     def one(text: Any) -> Any:
         if isinstance(text, Model):
-            return run.unknown(f"the {kind} that is read is data", Cause.RUNTIME, carried=text.carries())
+            return run.unknown(f"the {kind} that is read is data", GapCode.DATA_VALUE, carried=text.carries())
         if not isinstance(text, str):
             return run.unknown_of(text)
         try:
@@ -25,11 +25,11 @@ def parsed(run: Evaluator, kind: str, parse: Callable[[str], Any], source: Any) 
         except (Raised, MemoryError):
             raise
         except RecursionError:
-            return run.unknown(f"the {kind} nests deeper than the limit of the analysis", Cause.LIMIT)
+            return run.unknown(f"the {kind} nests deeper than the limit of the analysis", GapCode.ANALYSIS_LIMIT)
         except Exception as error:
             if has_hole(text):
                 return run.unknown_of(text)
-            return run.fail(error, run.unknown(f"a text that the job reads is not valid {kind}", Cause.UNREADABLE))
+            return run.fail(error, run.unknown(f"a text that the job reads is not valid {kind}", GapCode.SYNTAX_ERROR))
 
     return run.for_each_option(one, text_of(run, source))
 

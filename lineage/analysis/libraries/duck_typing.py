@@ -8,8 +8,8 @@ from lineage.analysis.evaluator import MISSING, Evaluator
 from lineage.analysis.frames.expressions import Expr, Opaque
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.values import Value
+from lineage.analysis.gap_codes import Cause
 from lineage.analysis.libraries import hadoop
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown
 
 _DATAFRAME = frozenset({

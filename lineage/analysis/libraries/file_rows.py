@@ -10,8 +10,8 @@ from lineage.analysis.evaluator import Evaluator, OneOf, Option
 from lineage.analysis.file_cells import FileCell, cells_of, fields_of
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.gap_sources import reads_behind
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.naming import Dataset
-from lineage.analysis.report import Cause
 from lineage.analysis.text import FileField, field_of
 from lineage.analysis.unknown import Unknown
 from lineage.analysis.value_uses import value_uses
@@ -67,7 +67,7 @@ class FileRows:
         if key in self._cells and not others:
             return self._cells[key]
         cells = cells_of(run.workspace, fields, run.span)
-        cell = run.unknown("it is a value of the data", Cause.RUNTIME, label="value", carried=(*cells, *others))
+        cell = run.unknown("it is a value of the data", GapCode.DATA_VALUE, label="value", carried=(*cells, *others))
         cell.derived["cell"] = cell if is_copy else None
         if is_copy:
             cell.derived[Column] = Column(field_of(value), cells[0])

@@ -6,8 +6,8 @@ from typing import Any
 
 from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Namespace
 from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.storage import is_remote, storage
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import DriverData, Unknown
 
 _MOVES = ("copy", "copyFromLocalFile", "copyMerge", "copyToLocalFile", "moveFromLocalFile", "moveToLocalFile", "rename")
@@ -22,7 +22,7 @@ class FileSystem:
 
     def path(self, first: Any, *more: Any) -> Unknown:
         run = self._run
-        made = run.unknown("it is in the JVM", Cause.RUNTIME, label="path", library="py4j")
+        made = run.unknown("it is in the JVM", GapCode.RUN_VALUE, label="path", library="py4j")
         if not isinstance(first, Unknown) or first in self._paths or not first.library:
             head = self._paths.get(first) if isinstance(first, Unknown) else None
             self._paths[made] = head or run.text(first)
@@ -46,8 +46,8 @@ class FileSystem:
             if target:
                 run.workspace.write(target, Frame((), Rows()), run.span, whole=False)
             reason = "Hadoop's file system moves files, and a path is known only in a run"
-            run.workspace.gap(DriverData(reason, Cause.RUNTIME, run.span, carried=tuple(sources)), target)
-        return run.unknown("it is in the JVM", Cause.RUNTIME)
+            run.workspace.gap(DriverData(reason, GapCode.RUN_VALUE, run.span, carried=tuple(sources)), target)
+        return run.unknown("it is in the JVM", GapCode.RUN_VALUE)
 
     @staticmethod
     def _is_source(args: tuple[Any, ...], paths: list[str | None]) -> bool:

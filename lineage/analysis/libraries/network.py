@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, Namespace, exception_type
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import with_placeholders
 
 
@@ -17,7 +17,9 @@ class _Client(Namespace):
             return exception_type(name, OSError)
         if (found := self.run.library(f"{self.name}.{name}")) is not MISSING:
             return found
-        return self.run.unknown("it comes from a web service", Cause.RUNTIME, label="response", library=self.name)
+        return self.run.unknown(
+            "it comes from a web service", GapCode.SERVICE_CALL, label="response", library=self.name
+        )
 
 
 class Outlet(Inert):

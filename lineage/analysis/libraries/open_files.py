@@ -8,7 +8,7 @@ from typing import Any
 
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.evaluator import MISSING, Evaluator, Model, Mutable, OneOf, exposes
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.text import content_of, part_of, rests_on
 from lineage.analysis.unknown import Unknown, has_hole
 
@@ -51,7 +51,7 @@ class OpenFile(Mutable):
 
     def write(self, data: Any) -> Any:
         self._hold(self.run.for_each_option(partial(_appended, self.run), self.content, text_of(self.run, data)))
-        return self.run.unknown("the size of what is written is known only in a run", Cause.RUNTIME)
+        return self.run.unknown("the size of what is written is known only in a run", GapCode.RUN_VALUE)
 
     def writelines(self, lines: Any) -> None:
         for line in self.run.items(lines):
@@ -61,7 +61,7 @@ class OpenFile(Mutable):
         self.change(position=offset if isinstance(offset, int) and not whence else 0)
 
     def tell(self) -> Any:
-        return self.run.unknown("a position in a file is known only in a run", Cause.RUNTIME)
+        return self.run.unknown("a position in a file is known only in a run", GapCode.RUN_VALUE)
 
     def truncate(self, size: Any = None) -> None:
         if not (self.position if size is None else size):
@@ -89,7 +89,7 @@ class OpenFile(Mutable):
     def _split(self, method: str, *args: Any) -> Any:
         rest = self.read()
         if isinstance(rest, Model):
-            return self.run.unknown("the lines of a file are data", Cause.RUNTIME, carried=rest.carries())
+            return self.run.unknown("the lines of a file are data", GapCode.DATA_VALUE, carried=rest.carries())
         return self.run.call(self.run.attribute(rest, method), *args)
 
     def _take(self, end_of: Any) -> Any:
@@ -136,7 +136,7 @@ def _fetched(run: Evaluator, path: str) -> Any:
         if has_hole(path):
             run.may_fail()
             return run.unknown_of(path).like(label="content")
-        why = run.unknown(str(refusal), Cause.UNAVAILABLE, label=posixpath.basename(path))
+        why = run.unknown(str(refusal), GapCode.MISSING_FILE, run.files.uri_of(path), label=posixpath.basename(path))
         if path.startswith("s3") or run.files.exists(path):
             run.may_fail()
             return why

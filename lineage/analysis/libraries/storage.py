@@ -10,10 +10,10 @@ from typing import Any
 from lineage.analysis.bundle import Unavailable, s3_uri
 from lineage.analysis.evaluator import MISSING, Evaluator, Model, OneOf, exposes
 from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.open_files import OpenFile, text_of
 from lineage.analysis.naming import Dataset
-from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, content_of, joined, rests_on
 from lineage.analysis.unknown import HOLE, DriverData, Unknown, Varies, has_hole, unknowns_in, with_placeholders
 from lineage.analysis.value_uses import value_uses
@@ -54,20 +54,21 @@ class Storage:
         if (result := self._result(uri)) is not None:
             return self.serialised(result)
         if vague := unknowns_in(uri):
-            reason, cause = f"the path {shown} is not fully known, as {vague[0].reason}", vague[0].cause
+            reason = f"the path {shown} is not fully known, as {vague[0].reason}"
+            code, subject = vague[0].code, vague[0].subject
         elif self.is_data(uri):
-            reason, cause = f"{shown} holds data, and data is never read", Cause.RUNTIME
+            reason, code, subject = f"{shown} holds data, and data is never read", GapCode.DATA_VALUE, shown
         else:
             try:
                 return content_of(run.files.open(uri), rests_on(uri))
             except Unavailable as refusal:
-                reason, cause = str(refusal), Cause.UNAVAILABLE
+                reason, code, subject = str(refusal), GapCode.MISSING_FILE, run.files.uri_of(uri)
         carried = () if _configures(uri) else (self.frame(Stored(uri)),)
         self._unread[reason, "content"] = uri
         if carried:
             value_uses.get().unread[reason] = uri
         run.may_fail()
-        return run.unknown(reason, cause, label="content", carried=carried)
+        return run.unknown(reason, code, subject, label="content", carried=carried)
 
     def data_at(self, uri: str) -> tuple[Frame, ...]:
         """What code gets that is handed an open object, or a link to it."""
@@ -88,7 +89,7 @@ class Storage:
 
     def serialised(self, frame: Frame) -> Unknown:
         """A frame as CSV, JSON or Parquet. Whatever buffer or encoding it goes through, `held` finds it again."""
-        return self.run.unknown(_SERIALISED, Cause.RUNTIME, label="content", carried=(frame,))
+        return self.run.unknown(_SERIALISED, GapCode.RUN_VALUE, label="content", carried=(frame,))
 
     def held(self, body: Any) -> Any:
         """What some bytes or a file object hold: `Stored`, a `Frame`, or else the job's own value."""
@@ -129,7 +130,9 @@ class Storage:
             data = self.run.data_in(
                 self.run.local_files.contents
             )  # it may have been made of any other, as an archive is
-            return self.run.unknown(f"nothing is known of the local file {name}", Cause.UNAVAILABLE, carried=data)
+            return self.run.unknown(
+                f"nothing is known of the local file {name}", GapCode.MISSING_FILE, name, carried=data
+            )
 
     def path(self, value: Any) -> str | None:
         """None for a file object."""
@@ -164,7 +167,7 @@ class Storage:
 
     def any_key(self, prefix: str) -> str:
         """What stands for each key of a listing of data."""
-        rest = self.run.unknown("it comes from a listing of S3", Cause.RUNTIME, label="key", varies=Varies.LISTING)
+        rest = self.run.unknown("it comes from a listing of S3", GapCode.RUN_VALUE, label="key", varies=Varies.LISTING)
         return joined((prefix, repr(rest)))
 
     # Moving it
@@ -211,7 +214,7 @@ class Storage:
         run.workspace.write(target, Frame((), Rows(*(cell.rows for cell in cells))), run.span, whole=False)
         if data := (*run.data_in(value), *cells):
             reason = f"what is written to {target.name} is made from data by Python code that is not followed"
-            run.workspace.gap(DriverData(reason, Cause.CODE, run.span, carried=data), target)
+            run.workspace.gap(DriverData(reason, GapCode.UNTRACED_DATA, run.span, target.name, carried=data), target)
 
     def _result(self, uri: str) -> Frame | None:
         return next((frame for hole, frame in self.results.items() if hole in uri), None)

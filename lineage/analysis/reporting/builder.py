@@ -9,11 +9,12 @@ from functools import cache
 
 from lineage.analysis.file_cells import unread_files
 from lineage.analysis.frames import types
-from lineage.analysis.frames.frame import FLATTENED, Frame, Rows
+from lineage.analysis.frames.frame import FLATTENED, REST, Frame, Rows
 from lineage.analysis.frames.gap_sources import SourceColumns, behind, data_in, has_data, reads_behind, whole
 from lineage.analysis.frames.values import Assumptions, BranchTrail, Caveat, Read, Trail, TransformKind, Value, agree
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.naming import Dataset
-from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Kind, Output, Report
+from lineage.analysis.report import Edge, Endpoint, Evidence, Gap, Kind, Output, Report
 from lineage.analysis.reporting.evidence import EvidenceBuilder, without_repeats
 from lineage.analysis.unknown import Argument, DriverData, Unknown
 from lineage.analysis.workspace import Workspace, Write
@@ -146,9 +147,11 @@ class _ReportBuilder:
                 continue
             source = self._settled(read.dataset)
             if isinstance(of, str):
-                why = Unknown(f"the fields of {source.end(of)} are not known", Cause.SCHEMA, read.span)
+                why = Unknown(
+                    f"the fields of {source.end(of)} are not known", GapCode.NO_TYPE, read.span, str(source.end(of))
+                )
             else:
-                why = Unknown(f"the schema of {source.name} is not known", Cause.SCHEMA, read.span)
+                why = Unknown(f"the schema of {source.name} is not known", GapCode.NO_SCHEMA, read.span, source.name)
                 why = self._workspace.denied.get(source.name, why)
             lead = "Its sources are not all known" if target.column else "Its columns are not all known"
             self._gap(target, why, lead, write, {(read, of if isinstance(of, str) else None): None})
@@ -246,7 +249,8 @@ class _ReportBuilder:
         sentence = f"{lead}, because {reason}." if lead else f"{reason[:1].upper()}{reason[1:]}."
         if not lead and reason.startswith(("s3://", "/")):
             sentence = f"{reason}."
-        known = self._gaps.get((target, reason)) or Gap(target, sentence, why.cause)
+        subject = self._evidence.clean(why.subject or self._without_schema(why, sources))
+        known = self._gaps.get((target, reason)) or Gap(target, sentence, why.code, subject=subject)
         quotes = known.evidence
         if len(quotes) < PLACES:
             spans = (span for span in (why.span, write and write.span) if span)
@@ -254,6 +258,12 @@ class _ReportBuilder:
         ends = {*known.sources, *(self._settled(read.dataset).end(column) for read, column in sources)}
         named = (end for end in ends if not end.column or replace(end, column=None) not in ends)
         self._gaps[target, reason] = replace(known, evidence=quotes, sources=tuple(sorted(named, key=str)))
+
+    def _without_schema(self, why: Unknown, sources: SourceColumns) -> str:
+        """The datasets to blame for a missing schema, where the operation that met it did not name them."""
+        datasets = {self._settled(read.dataset) for read, _ in sources} if why.code is GapCode.NO_SCHEMA else ()
+        schemas = {one.name: self._workspace.schema(one) or [(REST, None)] for one in datasets}
+        return " or ".join(sorted(name for name, schema in schemas.items() if REST in dict(schema)))
 
     def _behind(self, why: Unknown, write: Write | None) -> SourceColumns:
         """The data that may go into a gap. Where it names none, that is all that its write, or else the job, reads."""

@@ -31,7 +31,7 @@ from lineage.analysis.frames.gap_sources import data_in
 from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs, digest
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.types import Type
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.sql.session import Session
 from lineage.analysis.sql.statement import Statement
 from lineage.analysis.text import Text, derived, is_data, part_of
@@ -224,7 +224,7 @@ class Expressions:
         return hidden([given]) if given else Literal("?")
 
     def _opaque(self, problem: str) -> Expr:
-        return Opaque(self._statement.failure(problem, Cause.CODE))
+        return Opaque(self._statement.failure(problem, GapCode.NOT_MODELLED))
 
     # Operators
 

@@ -12,7 +12,8 @@ from lineage.analysis.frames import operations
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Note, TransformKind, combine
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Kind
 from lineage.analysis.sql.expressions import Node, name_of
 from lineage.analysis.sql.parsing import PIVOT_LIST
 from lineage.analysis.unknown import Unknown
@@ -38,7 +39,7 @@ def _pivot(queries: Queries, scope: Resolver, clause: Node, choice: Node) -> Fra
     aggregates = scope.select(map(expressions.item, items), lateral=False)
     labels: list[str] | Unknown = [_label(value) for value in choice.expressions]
     if not labels or any(value.find(exp.Query, exp.PivotAny) for value in choice.expressions):
-        labels = Unknown("the columns of a pivot are values in the data", Cause.RUNTIME, span)
+        labels = Unknown("the columns of a pivot are values in the data", GapCode.DATA_COLUMNS, span)
     elif len(aggregates) == 1 and items[0].alias and not queries.statement.engine.is_spark:
         labels = [f"{_label(value)}_{aggregates[0].name}" for value in choice.expressions]
     keys = _others(scope.frame, (choice.this, *clause.expressions))

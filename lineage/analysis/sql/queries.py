@@ -13,7 +13,8 @@ from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star
 from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Note, Value, undetermined
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Kind
 from lineage.analysis.sql import relations
 from lineage.analysis.sql.expressions import Expressions, Node, name_of
 from lineage.analysis.sql.schemaless import doubt_correlations, learn_qualified
@@ -177,7 +178,7 @@ class Queries:
     def _transformed(self, node: Node, expressions: Expressions, scope: Resolver) -> list[Column]:
         """`SELECT TRANSFORM (...) USING 'script'`"""
         given = tuple(scope.value(expressions.item(argument)) for argument in node.expressions)
-        why = self.statement.failure("pipes its rows through a script", Cause.CODE).like(carried=given)
+        why = self.statement.failure("pipes its rows through a script", GapCode.UNTRACED_DATA).like(carried=given)
         names = (
             [field.name for field in schema.expressions] if (schema := node.args.get("schema")) else ["key", "value"]
         )

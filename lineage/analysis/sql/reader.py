@@ -9,8 +9,8 @@ from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.frames.gap_sources import data_in
 from lineage.analysis.frames.values import Note, Value
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.naming import Dataset
-from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.sql.cursor import Cursor
 from lineage.analysis.sql.expressions import Node
@@ -57,13 +57,13 @@ class Reader:
             return Frame.opaque(self.failed, tables)
         for why in clauses + more:
             reason = f"a clause of the SQL is not known: {why.reason}"
-            frame = frame.reading(Rows(gap=Unknown(reason, why.cause, self.statement.first_line)))
+            frame = frame.reading(Rows(gap=why.leads_to(reason, self.statement.first_line)))
         return frame
 
     def explain(self, error: Exception) -> Unknown:
         """No other error's own message is passed on, since it may quote a secret."""
         if isinstance(error, RecursionError) or self.statement.too_deep:
-            return self.statement.failure("nests deeper than the limit of the analysis", Cause.LIMIT)
+            return self.statement.failure("nests deeper than the limit of the analysis", GapCode.ANALYSIS_LIMIT)
         if isinstance(error, Unreadable):
             return self.statement.failure(str(error))
         return self.workspace.fault(error, self.statement.first_line)

@@ -14,7 +14,8 @@ from lineage.analysis.frames.expressions import Alias, Call, Expr, Ref
 from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Note, TransformKind, combine, undetermined
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Kind
 from lineage.analysis.sql import pivots
 from lineage.analysis.sql.expressions import Node, name_of
 from lineage.analysis.sql.statement import Statement, Unreadable
@@ -157,7 +158,7 @@ def _generated(queries: Queries, node: Node, scope: Resolver) -> Frame:
         elif isinstance(node, exp.Lateral) and node.args.get("view") and names:  # a UDTF, of its arguments
             columns = [Column(name, scope.value(expr)) for name in names]
         else:
-            why = Unknown(f"the table function `{expr.name}` is not known", Cause.CODE, expr.span)
+            why = Unknown(f"the table function `{expr.name}` is not known", GapCode.NOT_MODELLED, expr.span, expr.name)
             return Frame.opaque(why.like(carried=(scope.value(expr),))).alias(label)
     else:
         raise Unreadable("has something else where a table is due")
@@ -176,7 +177,7 @@ def _unnested(scope: Resolver, arrays: Sequence[Expr], names: list[str], label: 
     if names and len(names) != len(made):
         if len(arrays) > 1:
             reason = "it is not known how many columns each argument of UNNEST gives"
-            return [Column(name, undetermined(Unknown(reason, Cause.SCHEMA, arrays[0].span))) for name in names]
+            return [Column(name, undetermined(Unknown(reason, GapCode.NO_SCHEMA, arrays[0].span))) for name in names]
         return [Column(name, values[0]) for name in names]
     return [Column(given, value) for given, (_, value) in zip(names, made, strict=False)] or [Column(*m) for m in made]
 
@@ -204,7 +205,7 @@ def _join(queries: Queries, left: Frame, node: exp.Join, outer: Resolver | None)
         keys = [name for name in left.names if right.named(name.lower())]
         joined = operations.join_using(left, right, keys, side, span)
         if left.is_open or right.is_open:
-            why = Unknown("a natural join's keys rest on a schema that is not known", Cause.SCHEMA, span)
+            why = Unknown("a natural join's keys rest on a schema that is not known", GapCode.NO_SCHEMA, span)
             return joined.influenced(Kind.JOIN, [undetermined(why)])
         return joined
     joined = operations.side_by_side(left, right)

@@ -10,8 +10,8 @@ from sqlglot import TokenType as T
 
 from lineage.analysis.frames.expressions import Call, Expr, Literal, Opaque
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.naming import Dataset
-from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.sql import definitions, dialects, writes
 from lineage.analysis.sql.cursor import Cursor
@@ -72,7 +72,7 @@ def expression(session: Session, text: str, span: Span) -> Expr:
                 return Opaque(statement.holes[0], span=span)
         except Exception as error:
             return Opaque(session.workspace.fault(error, locate(text) or span), span=span)
-    return Opaque(Unknown("a SQL expression cannot be parsed", Cause.UNREADABLE, locate(text) or span), span=span)
+    return Opaque(Unknown("a SQL expression cannot be parsed", GapCode.UNREADABLE_SQL, locate(text) or span), span=span)
 
 
 def relation(session: Session, text: str, span: Span) -> Frame:
@@ -121,7 +121,7 @@ def _substituted(session: Session, text: str, span: Span, parameters: Mapping[st
     def unknown(name: str, found: re.Match[str]) -> str:
         where = locate(text, *found.span()) or span
         return session.unset.setdefault(
-            name, str(Unknown(f"the variable {name} is not set", Cause.UNAVAILABLE, where, label=name))
+            name, str(Unknown(f"the variable {name} is not set", GapCode.MISSING_VARIABLE, where, name, label=name))
         )
 
     parts, at = list[str](), 0
@@ -157,7 +157,9 @@ def _execute(reader: Reader, cursor: Cursor, result: Dataset | None) -> Frame:
     elif cursor.at_query:
         return _query(reader, cursor, result)
     elif verb in _REPORTS or (verb == "CALL" and statement.engine.is_spark):  # Iceberg's and Hudi's housekeeping
-        return Frame.opaque(Unknown(f"the result of {verb} exists only in a run", Cause.RUNTIME, statement.first_line))
+        return Frame.opaque(
+            Unknown(f"the result of {verb} exists only in a run", GapCode.RUN_VALUE, statement.first_line)
+        )
     elif cursor.take("EXECUTE IMMEDIATE", "EXECUTE", "EXEC", "CALL", "DO"):
         text = cursor.string() if verb != "DO" else None
         if not (text := text or reader.session.prepared.get(cursor.word.lower())):

@@ -10,7 +10,7 @@ from functools import cached_property
 from sqlglot import Token, exp
 from sqlglot import TokenType as T
 
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.source import Span
 from lineage.analysis.sql.dialects import Engine
 from lineage.analysis.text import Text, derived, locate, note_passed, note_sql, part_of
@@ -210,10 +210,10 @@ class Statement:
             return []
         return [why for token in self.tokens if token.token_type is not T.STRING for why in unknowns_in(token.text)]
 
-    def failure(self, problem: str, cause: Cause = Cause.UNREADABLE) -> Unknown:
+    def failure(self, problem: str, code: GapCode = GapCode.UNREADABLE_SQL) -> Unknown:
         span = self.place(0, len(self.tokens))
         if self.holes:
             why = self.holes[0]
-            return Unknown(f"a part of the SQL is not known: {why.reason}", why.cause, span)
+            return why.leads_to(f"a part of the SQL is not known: {why.reason}", span)
         verb = f"{self.word(0)} " if self.tokens[0].token_type is not T.VAR and self.word(0).isalpha() else ""
-        return Unknown(f"the {verb or 'SQL '}statement {problem}", cause, span)
+        return Unknown(f"the {verb or 'SQL '}statement {problem}", code, span)

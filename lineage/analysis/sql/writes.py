@@ -13,7 +13,8 @@ from lineage.analysis.frames.expressions import Call, Expr, Subquery
 from lineage.analysis.frames.frame import REST, Column, Frame
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Note, undetermined
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 from lineage.analysis.sql import relations
 from lineage.analysis.sql.cursor import Cursor
@@ -83,7 +84,7 @@ def _placed(frame: Frame, columns: Sequence[str], last: Sequence[str], span: Spa
         return Frame((), frame.rows)  # constants have no source, wherever they go
     reason = f"the insert goes by position, and the schema of {target} is not known"
     causes = [*unknowns_in("".join(columns)), *(why for rest in frame.named(REST) for why in rest.value.gaps)]
-    why = causes[0] if causes else Unknown(reason, Cause.SCHEMA, span)
+    why = causes[0] if causes else Unknown(reason, GapCode.NO_SCHEMA, span, target)
     tail = frame.columns[len(frame.columns) - len(last) :] if len(last) <= len(frame.columns) else ()
     keys = [c.renamed(name, Note("", span)) for name, c in zip(last, tail, strict=False) if all(c.key for c in tail)]
     return Frame([Column(REST, undetermined(why.like(carried=(frame,)))), *keys], frame.rows)
@@ -155,7 +156,7 @@ def _merged(known: list[str] | None, span: Span, queries: Queries, node: Node) -
                 assignments = list(zip(names, values, strict=True))
             else:
                 reason = "the insert goes by position, and its columns are not all known"
-                unplaced.append(Column(REST, undetermined(Unknown(reason, Cause.SCHEMA, span, carried=(source,)))))
+                unplaced.append(Column(REST, undetermined(Unknown(reason, GapCode.NO_SCHEMA, span, carried=(source,)))))
         tests = [when.args.get("condition"), action.args.get("where")]
         conditions = [conjunct for test in tests if test for conjunct in expressions.conjuncts(test)]
         side: merging.When = "not matched by source" if when.args.get("source") else "not matched"
@@ -267,13 +268,13 @@ def copy(reader: Reader, cursor: Cursor) -> None:
     span = cursor.so_far
     options = {reader.statement.tokens[index].text.strip().lower() for index in range(cursor.at, cursor.end)}
     if "manifest" in options:
-        why = Unknown("the files to copy are listed in a manifest", Cause.RUNTIME, span)
+        why = Unknown("the files to copy are listed in a manifest", GapCode.RUN_VALUE, span)
         return reader.write(name, Frame.opaque(why), span)
     frame = reader.workspace.read(reader.workspace.path(path), span)
     if not (into or options & {"json", "avro"}):
         return reader.write(name, _placed(frame, columns or known or (), (), span, ".".join(name)), span)
     if not into and not options & {"auto", "auto ignorecase"}:
-        why = Unknown("a JSONPaths file maps the fields to columns", Cause.RUNTIME, span, carried=(frame,))
+        why = Unknown("a JSONPaths file maps the fields to columns", GapCode.RUN_VALUE, span, carried=(frame,))
         frame = Frame([Column(REST, undetermined(why))], frame.rows)
     elif wanted := columns or known:
         frame = frame.select(found for column in wanted if (found := frame.find(column, span)))

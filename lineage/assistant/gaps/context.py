@@ -11,8 +11,9 @@ from django.db.models.functions import Length, Substr
 
 from lineage import store
 from lineage.analysis.bundle import s3_uri
+from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.naming import prefix_of
-from lineage.analysis.report import Cause, Endpoint, Evidence, Parameter, Quote
+from lineage.analysis.report import Endpoint, Evidence, Parameter, Quote
 from lineage.analysis.sandbox import SourceFile
 from lineage.assistant.gaps.excerpt import Excerpt, Line, excerpt_of, mentions
 from lineage.models import Category, Column, Dataset, Gap, Job, Origin, Status
@@ -20,7 +21,7 @@ from lineage.store.identity import identify, prefixes, stored
 from lineage.store.report_json import evidence_from_json
 
 # A library that is not among the job's files is unavailable, yet the call to it may show what goes where.
-ANSWERABLE = Q(cause__in=[Cause.CODE, Cause.UNREADABLE]) | Q(cause=Cause.UNAVAILABLE, reason__contains="nor modelled")
+ANSWERABLE = Q(cause__in=[Cause.CODE, Cause.UNREADABLE]) | Q(code=GapCode.MISSING_MODULE)
 MAX_DATASETS, MAX_PARAMETERS = 24, 20
 _S3_PATH = re.compile(r"s3[an]?://[\w.-]+/[\w./=*-]*")
 

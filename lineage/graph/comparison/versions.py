@@ -19,6 +19,7 @@ from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Orig
 from lineage.store.claims import claim_of
 from lineage.store.digests import keyed_digests
 from lineage.store.drafts import ends_of, read_by, written_by
+from lineage.store.gaps import pair, quoted
 from lineage.store.identity import Names
 from lineage.store.text import column_name, storable
 
@@ -222,20 +223,27 @@ class Versions:
         """Fills `new_gaps`. Returns the stored gaps that end, and the arcs of the data that newly enters a gap."""
         own = self._stored_gaps(self.analysis) if self.analysis else []
         entering: dict[tuple[Vertex | None, str], set[Vertex]] = defaultdict(set)
-        ids = defaultdict(set)
+        old_keys = []
         for old in own:
             target = self.now.place(Vertex(old.target_id, old.target_column)) if old.target_id else None
             named = {self.now.place(Vertex(end["dataset_id"], end["column"] or "")) for end in old.sources}
-            entering[target, old.reason] |= named or self.old.reads
-            ids[target, old.reason].add(old.pk)
+            entering[key := (target, old.root_cause)] |= named or self.old.reads
+            # The last key pairs a gap that was stored without a subject with one that has gained a subject.
+            old_keys.append(((key, quoted(old.evidence)), key, key))
+        distinct = {
+            (gap.target and self.place(gap.target), gap.root_cause, gap.reason): gap for gap in self.report.gaps
+        }
+        new_keys = [
+            (((target, cause), quoted(storable(gap.to_json()["evidence"]))), (target, cause), (target, gap.code))
+            for (target, cause, _), gap in distinct.items()
+        ]
+        pairs = pair(old_keys, new_keys)
         arcs: list[GraphEdge] = []
-        for stand_in, gap in enumerate(self.report.gaps, 1):
-            identity = gap.target and self.place(gap.target), storable(gap.reason)
-            had = entering.get(identity, set())
+        for index, ((target, _, _), gap) in enumerate(distinct.items()):
+            had = entering[old_keys[pairs[index]][1]] if index in pairs else set()
             sources = {*map(self.place, gap.sources)} or self.new.reads
             more = sorted(source for source in sources if source not in had and Vertex(source.dataset) not in had)
-            arcs += gap_steps(-stand_in, self._job, self._account, more, identity[0])
-            ids.pop(identity, None)
-            if identity not in entering or (more and gap.sources):
+            arcs += gap_steps(-1 - index, self._job, self._account, more, target)
+            if index not in pairs or (more and gap.sources):
                 self.new_gaps.append(gap)
-        return set().union(*ids.values()), arcs
+        return {old.pk for old in own} - {own[index].pk for index in pairs.values()}, arcs

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import cast
 
-from lineage.analysis.report import Cause, Edge, Endpoint, Evidence, Gap, Json, Kind, Output, Report
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Edge, Endpoint, Evidence, Gap, Json, Kind, Output, Report
 from lineage.ingest.events import sql_edges
 from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation, ObservedEdge
@@ -73,13 +74,11 @@ def report_of(job: Job, observation: Observation, names: NameResolver) -> Report
         without_source = {names.endpoint(data, writes=True) for data in unexplained} - {
             edge.target for edge in edges.values()
         }
-        unknown: list[tuple[Endpoint | None, str]] = [(end, reason) for end in sorted(without_source, key=str)]
+        gaps = [Gap(end, reason, GapCode.AMBIGUOUS_RUN) for end in sorted(without_source, key=str)]
         for gap in observation.gaps:
-            target = names.endpoint(gap.target, writes=True)
-            unknown.append((replace(target, column=gap.column.lower() or None), gap.reason))
-        gaps = [
-            Gap(end, why, Cause.RUNTIME, evidence, tuple(sources)) for end, why in _limit_gaps(unknown, len(sources))
-        ]
+            target = replace(names.endpoint(gap.target, writes=True), column=gap.column.lower() or None)
+            gaps.append(Gap(target, gap.reason, GapCode.PARTIAL_PLAN))
+        gaps = [replace(gap, evidence=evidence, sources=tuple(sources)) for gap in _limit_gaps(gaps, len(sources))]
     outputs = [
         Output(names.endpoint(use.data, writes=True), use.columns, complete=False, evidence=evidence)
         for use in observation.writes
@@ -91,9 +90,10 @@ def report_of(job: Job, observation: Observation, names: NameResolver) -> Report
     return Report(job.name, reads, (), tuple(edges.values()), tuple(gaps), tuple(outputs))
 
 
-def _limit_gaps(gaps: list[tuple[Endpoint | None, str]], sources: int) -> list[tuple[Endpoint | None, str]]:
+def _limit_gaps(gaps: list[Gap], sources: int) -> list[Gap]:
     """Each gap lists every source, so too many gaps are combined: one for each dataset, or else one for the job."""
     most = min(MAX_GAPS, MAX_GAP_SOURCES // (sources or 1))
     if len(gaps) > most:
-        gaps = list({end and replace(end, column=None): reason for end, reason in gaps}.items())
-    return gaps if len(gaps) <= max(most, 1) else [(None, gaps[0][1])]
+        by_dataset = {gap.target and replace(gap.target, column=None): gap for gap in gaps}
+        gaps = [replace(gap, target=dataset) for dataset, gap in by_dataset.items()]
+    return gaps if len(gaps) <= max(most, 1) else [replace(gaps[0], target=None)]

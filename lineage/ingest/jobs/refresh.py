@@ -11,8 +11,9 @@ from dataclasses import dataclass, field, replace
 
 from lineage import store
 from lineage.analysis import VERSION, bundle, sandbox
+from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.redaction import REDACTED
-from lineage.analysis.report import Cause, Gap, Json, Parameter, Report
+from lineage.analysis.report import Gap, Json, Parameter, Report
 from lineage.ingest.jobs.analyser_upgrade import Replayer, analyses_by_other_versions
 from lineage.ingest.jobs.argument_keys import Variant
 from lineage.ingest.jobs.lookups import JobLookups
@@ -160,9 +161,9 @@ class Refresh:
         analysis = self._analyse_with(variant.job, self._lookups)
         if lost := self._lost_files(variant, analysis):
             # Without a file that it had, a job may seem to do something else, which would be proposed in error.
-            gaps = tuple(Gap(None, f"{refusal}.", Cause.UNAVAILABLE) for refusal in lost)
+            gaps = tuple(_missing_file(*item) for item in lost.items())
             analysis = replace(analysis, report=Report(variant.job.name, gaps=gaps, failed=True))
-        limit = [Gap(None, variant.limit, Cause.LIMIT)] if variant.limit else []
+        limit = [Gap(None, variant.limit, GapCode.SCAN_LIMIT)] if variant.limit else []
         gaps = (*analysis.report.gaps, *self._unfetched(analysis.report), *limit)
         analysis = replace(analysis, report=(report := replace(analysis.report, gaps=gaps)))
         significant = {*analysis.kept_arguments, *analysis.partial_arguments}
@@ -196,12 +197,12 @@ class Refresh:
         arguments = {**variant.job.arguments, **dict.fromkeys(variant.job.withheld, REDACTED)}
         return store.Entry(report, variant.key, store.Provenance.of(analysis, arguments, variant.given, inputs))
 
-    def _lost_files(self, variant: Variant, analysis: sandbox.Analysis) -> list[str]:
+    def _lost_files(self, variant: Variant, analysis: sandbox.Analysis) -> dict[str, str]:
         """Gives the refusal for each file that the stored lineage rests on and that can no longer be read."""
         refused = self._lookups.denied
         if self._served_before & self._lookups.outside.keys() and self._lacks_datasets(variant, analysis):
             refused = refused | self._lookups.outside  # otherwise it may be data, whose folder should not be listed
-        return [refusal for uri, refusal in refused.items() if uri in self._served_before]
+        return {uri: refusal for uri, refusal in refused.items() if uri in self._served_before}
 
     def _lacks_datasets(self, variant: Variant, analysis: sandbox.Analysis) -> bool:
         """Whether the same script no longer shows a dataset that it did."""
@@ -214,10 +215,11 @@ class Refresh:
 
     def _unfetched(self, report: Report) -> list[Gap]:
         """A gap for each file outside the code folders, unless the analyser has given one that names its folder."""
+        named = {gap.subject.partition("!")[0] for gap in report.gaps if gap.code is GapCode.MISSING_FILE}
         return [
-            Gap(None, f"{refusal}.", Cause.UNAVAILABLE)
+            _missing_file(uri, refusal)
             for uri, refusal in self._lookups.outside.items()
-            if not uri.endswith("/") and not any(refusal in gap.reason for gap in report.gaps)
+            if not uri.endswith("/") and uri not in named
         ]
 
     def _analyse_with(self, job: bundle.Job, lookups: bundle.Lookups) -> sandbox.Analysis:
@@ -231,3 +233,7 @@ class Refresh:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _missing_file(uri: str, refusal: str) -> Gap:
+    return Gap(None, f"{refusal}.", GapCode.MISSING_FILE, subject=uri)

@@ -7,7 +7,8 @@ import pytest
 from django.utils import timezone
 
 from lineage import store
-from lineage.analysis.report import Cause, Endpoint
+from lineage.analysis.gap_codes import Cause
+from lineage.analysis.report import Endpoint
 from lineage.ingest.events import inbox, recording
 from lineage.ingest.events.observations import DatasetName, DatasetUse, JobName, Observation
 from lineage.models import Dataset, Event, Gap, Job, Relationship, Run, Transfer

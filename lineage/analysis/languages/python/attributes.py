@@ -22,6 +22,7 @@ from lineage.analysis.evaluator import (
     unwrapped,
 )
 from lineage.analysis.evaluator.values import Handler, Shallow, without_none
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import (
     classes,
     container_methods,
@@ -64,10 +65,19 @@ def get(run: Interpreter, of: Any, name: str, default: Any = MISSING) -> Any:
     if isinstance(of, Model):
         if default is not MISSING and not of.carries():
             return default
-        return run.unknown(f"`{of.describe()}.{name}` is not modelled", label=name, carried=of.carries())
+        return run.unknown(
+            f"`{of.describe()}.{name}` is not modelled",
+            GapCode.NOT_MODELLED,
+            f"{of.describe()}.{name}",
+            label=name,
+            carried=of.carries(),
+        )
     if default is not MISSING:
         return default
-    return run.fail(AttributeError(name), run.unknown(f"the attribute `{name}` is not known", label=name))
+    return run.fail(
+        AttributeError(name),
+        run.unknown(f"the attribute `{name}` is not known", GapCode.NOT_MODELLED, name, label=name),
+    )
 
 
 def _find(run: Interpreter, of: Any, name: str) -> Any:

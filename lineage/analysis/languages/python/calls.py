@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lineage.analysis.evaluator import Generator, Pure, Raised, native
 from lineage.analysis.evaluator.calls import cut_short
 from lineage.analysis.evaluator.values import ALL_EXITED, Activation, Shallow, is_many, is_unresolved
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import classes, statements, unknown_objects
 from lineage.analysis.languages.python.expressions import evaluate
 from lineage.analysis.languages.python.values import Class, Descriptor, Env, Function, Instance
@@ -42,7 +43,7 @@ def _run_body(run: Interpreter, function: Function, env: Env) -> Any:
             return evaluate(body, env)
         end = run.branches.region(env.parked, "return", lambda: statements.execute(body, env))
         if end is ALL_EXITED:
-            raise Raised(run.unknown("a function never returns"))
+            raise Raised(run.unknown("a function never returns", GapCode.CODE_ERROR))
         return end and end.value
     finally:
         for state in env.parked:
@@ -66,7 +67,11 @@ def _arguments(run: Interpreter, function: Function, args: tuple[Any, ...], kwar
             if name in function.defaults and not hidden:
                 names[name] = function.defaults[name]
             else:
-                why = run.unknown_of(hidden) if hidden else run.unknown(f"the parameter `{name}` is not given")
+                why = (
+                    run.unknown_of(hidden)
+                    if hidden
+                    else run.unknown(f"the parameter `{name}` is not given", GapCode.CODE_ERROR, name)
+                )
                 names[name] = why.like(label=name)
     if signature.vararg:
         names[signature.vararg.arg] = args[len(positional) :]

@@ -13,9 +13,9 @@ from lineage.analysis.evaluator import MISSING, Model, OneOf, Option, iteration,
 from lineage.analysis.evaluator.branches import choice
 from lineage.analysis.evaluator.heap import identity
 from lineage.analysis.evaluator.values import is_many, is_unresolved, without_none
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import strings, unknown_objects
 from lineage.analysis.languages.python.values import Class
-from lineage.analysis.report import Cause
 from lineage.analysis.text import Parameters, Text, note_test, part_of, rests_on
 from lineage.analysis.unknown import Unknown
 
@@ -54,7 +54,9 @@ def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
     except (KeyError, IndexError) as error:
         shown = part_of(run.text(key), 0, 80)
         data = run.data_in([of[known] for known in of if is_unresolved(known)]) if isinstance(of, dict) else ()
-        return run.fail(error, run.unknown(f"there is no item `{shown}`", Cause.UNAVAILABLE, label=shown, carried=data))
+        return run.fail(
+            error, run.unknown(f"there is no item `{shown}`", GapCode.MISSING_INPUT, label=shown, carried=data)
+        )
     except (TypeError, ValueError):
         return run.unknown_of(of, key.start, key.stop) if isinstance(key, slice) else run.unknown_of(of, key)
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from lineage.analysis.evaluator import MISSING, Generator, ListIterator, OneOf, iteration
 from lineage.analysis.evaluator.values import is_many
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import attributes, containers, credentials, operators, strings
 from lineage.analysis.languages.python.values import Env, Function, Super
-from lineage.analysis.report import Cause
 from lineage.analysis.source import Span
 from lineage.analysis.text import NONE, written
 from lineage.analysis.unknown import Unknown
@@ -329,7 +329,7 @@ def _yield(node: ast.Yield | ast.YieldFrom, env: Env) -> Any:
 
 def _unsupported(node: ast.expr, env: Env) -> Unknown:
     at(node, env)
-    return env.run.unknown(f"the Python construct {type(node).__name__} is not followed", Cause.CODE)
+    return env.run.unknown(f"the Python construct {type(node).__name__} is not followed", GapCode.NOT_MODELLED)
 
 
 _LINKS: dict[type, tuple[str, Callable[[Any, Any, Env], Any]]] = {

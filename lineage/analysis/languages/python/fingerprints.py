@@ -25,6 +25,7 @@ from lineage.analysis.evaluator import (
 )
 from lineage.analysis.evaluator.values import Shallow
 from lineage.analysis.frames.hidden_inputs import HiddenInputs, arguments_in, digest
+from lineage.analysis.gap_codes import Cause
 from lineage.analysis.languages.python.derivations import CONSTANTS, is_data, is_opaque
 from lineage.analysis.languages.python.outlines import (
     Access,
@@ -38,7 +39,6 @@ from lineage.analysis.languages.python.outlines import (
     outline,
 )
 from lineage.analysis.languages.python.values import Class, Descriptor, Env, Function, Instance, Module
-from lineage.analysis.report import Cause
 from lineage.analysis.text import cut
 from lineage.analysis.unknown import HOLE, Unknown, unknowns_in
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from lineage.analysis import python_parser
 from lineage.analysis.bundle import Unavailable, s3_uri
 from lineage.analysis.evaluator import MISSING, Inert, Model, Raised
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import statements
 from lineage.analysis.languages.python.modules import model_of
 from lineage.analysis.languages.python.values import Env, Module
-from lineage.analysis.report import Cause
 from lineage.analysis.source import Source
 from lineage.analysis.unknown import Unknown, has_hole
 
@@ -74,7 +74,13 @@ class Importer:
         found = self._run.attribute(module, name, _ABSENT)
         if found is _ABSENT:
             found = self.library(f"{module_name}.{name}")
-        return self._run.unknown(f"`{module_name}.{name}` is not modelled", label=name) if found is MISSING else found
+        return (
+            self._run.unknown(
+                f"`{module_name}.{name}` is not modelled", GapCode.NOT_MODELLED, f"{module_name}.{name}", label=name
+            )
+            if found is MISSING
+            else found
+        )
 
     def import_all(self, module: Any, env: Env) -> None:
         if isinstance(module, Model):
@@ -96,7 +102,9 @@ class Importer:
             return found
         if (found := self.starred(name, env)) is not MISSING:
             return found
-        return run.fail(NameError(name), run.unknown(f"the name `{name}` is not defined", label=name))
+        return run.fail(
+            NameError(name), run.unknown(f"the name `{name}` is not defined", GapCode.CODE_ERROR, name, label=name)
+        )
 
     def starred(self, name: str, env: Env) -> Any:
         """A name that `import *` may have taken from a module that we cannot see, or `MISSING`."""
@@ -122,14 +130,20 @@ class Importer:
         if isinstance(parent, Unknown | Inert):
             return parent.like(label=name) if isinstance(parent, Unknown) else parent
         model = self.library(name)
-        return self._run.unknown(f"`{name}` is not modelled", label=name) if model is MISSING else model
+        return (
+            self._run.unknown(f"`{name}` is not modelled", GapCode.NOT_MODELLED, name, label=name)
+            if model is MISSING
+            else model
+        )
 
     def _absent(self, name: str) -> Unknown:
         run = self._run
         if name.partition(".")[0] in sys.stdlib_module_names:
-            return run.unknown(f"the module `{name}` is not modelled", label=name, library=name)
+            return run.unknown(
+                f"the module `{name}` is not modelled", GapCode.NOT_MODELLED, name, label=name, library=name
+            )
         reason = f"the module `{name}` is neither among the job's files nor modelled"
-        why = run.unknown(reason, Cause.UNAVAILABLE, label=name, library=name)
+        why = run.unknown(reason, GapCode.MISSING_MODULE, name, label=name, library=name)
         expected = (kind for h in run.handlers for kind in (h.types if type(h.types) is tuple else (h.types,)))
         if any(kind is ImportError or kind is ModuleNotFoundError for kind in expected):
             run.fail(ModuleNotFoundError(name))
@@ -169,7 +183,9 @@ class Importer:
             try:
                 yield root, [] if root.endswith(".py") else self._run.files.members(root)
             except Unavailable as refusal:
-                self._run.workspace.gap(self._run.unknown(f"a library cannot be read: {refusal}", Cause.UNAVAILABLE))
+                self._run.workspace.gap(
+                    self._run.unknown(f"a library cannot be read: {refusal}", GapCode.MISSING_FILE, root)
+                )
 
     def _module(self, name: str, uri: str, roots: tuple[str, ...]) -> Any:
         module = self.modules[name] = Module(name, {}, name if roots else name.rpartition(".")[0], roots)
@@ -200,7 +216,7 @@ class Importer:
 
 def unreadable(run: Interpreter, uri: str, error: Unavailable | SyntaxError) -> Unknown:
     if isinstance(error, Unavailable):
-        return run.unknown(f"a module cannot be read: {error}", Cause.UNAVAILABLE)
+        return run.unknown(f"a module cannot be read: {error}", GapCode.MISSING_FILE, uri)
     source, version = run.files.sources.get(uri), ".".join(map(str, sys.version_info[:2]))
     reason = f"{uri} cannot be parsed as Python {version}: {error.msg}, at line {error.lineno or 1}"
-    return Unknown(reason, Cause.UNREADABLE, source.line_span(error.lineno or 1) if source else None)
+    return Unknown(reason, GapCode.SYNTAX_ERROR, source.line_span(error.lineno or 1) if source else None, uri)

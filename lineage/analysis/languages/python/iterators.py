@@ -22,8 +22,8 @@ from lineage.analysis.evaluator import (
 )
 from lineage.analysis.evaluator.heap import Version, united
 from lineage.analysis.evaluator.values import Handler, is_many, is_unresolved
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.values import Class, Instance
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
@@ -124,7 +124,9 @@ def _generated(run: Interpreter, generator: Generator) -> list[Any]:
 
 def _rest(run: Interpreter) -> Unknown:
     """Whoever takes only the first items, as from `itertools.count`, loses nothing, so this alone is no gap."""
-    return run.unknown(f"a sequence is longer than the limit of {limits.LOOP_ROUNDS:,} items", Cause.LIMIT, many=True)
+    return run.unknown(
+        f"a sequence is longer than the limit of {limits.LOOP_ROUNDS:,} items", GapCode.ANALYSIS_LIMIT, many=True
+    )
 
 
 def length(run: Interpreter, of: Any) -> Any:

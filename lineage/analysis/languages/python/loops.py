@@ -11,10 +11,10 @@ from typing import Any
 from lineage.analysis import limits
 from lineage.analysis.evaluator import Generator, ListIterator, OneOf, iteration, native
 from lineage.analysis.evaluator.values import ALL_EXITED, BREAK, Exit, is_many
+from lineage.analysis.gap_codes import Cause
 from lineage.analysis.languages.python.expressions import assign, at, evaluate
 from lineage.analysis.languages.python.try_and_with import Execute
 from lineage.analysis.languages.python.values import Env
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies
 
 Loop = ast.For | ast.AsyncFor | ast.While
@@ -127,7 +127,7 @@ def _widen(node: Loop, env: Env, why: Unknown) -> None:
             run.heap.mark_uncertain(value, run.heap.optional_items(value) or {})
         elif all(isinstance(option, int | float | date) for option in values):
             varies = Varies.CLOCK if isinstance(value, date) else why.varies
-            env.set(name, Unknown(why.reason, why.cause, why.span, label=name, varies=varies))
+            env.set(name, Unknown(why.reason, why.code, why.span, why.subject, label=name, varies=varies))
 
 
 def _change(node: ast.AST) -> tuple[str, bool] | None:

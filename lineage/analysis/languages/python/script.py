@@ -2,21 +2,25 @@
 
 from lineage.analysis.evaluator import Raised
 from lineage.analysis.files import Files
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.imports import unreadable
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Stopped, Unknown
 from lineage.analysis.workspace import Workspace
 
 
 def read_job(workspace: Workspace, files: Files) -> None:
     if workspace.bundle.job.command == "glueray":
-        workspace.gap(Unknown("the job runs on Ray, whose datasets are not followed", Cause.UNREADABLE, None))
+        workspace.gap(
+            Unknown("the job runs on Ray, whose datasets are not followed", GapCode.OTHER_LANGUAGE, None, "Ray")
+        )
     script = workspace.bundle.job.script
     try:
         source = files.source(script)
     except SyntaxError as error:
-        raise Stopped(Unknown(f"{script} cannot be decoded: {error.msg}", Cause.UNREADABLE, None)) from error
+        raise Stopped(
+            Unknown(f"{script} cannot be decoded: {error.msg}", GapCode.SYNTAX_ERROR, None, script)
+        ) from error
     run = Interpreter(workspace, files, source.line_span(1))
     try:
         run.importer.run_main(source)
@@ -25,10 +29,10 @@ def read_job(workspace: Workspace, files: Files) -> None:
     except Raised as raised:
         if not isinstance(raised.value, SystemExit) or any(raised.value.args):
             raise Stopped(
-                run.unknown("with these arguments the job ends in an error here", Cause.UNAVAILABLE)
+                run.unknown("with these arguments the job ends in an error here", GapCode.MISSING_INPUT)
             ) from raised
     finally:
         run.local_files.report_unread()
     if not workspace.writes and not workspace.gaps:
         for why in run.missing_modules:
-            workspace.gap(Unknown(f"no write was found, and {why.reason}", why.cause, why.span))
+            workspace.gap(why.leads_to(f"no write was found, and {why.reason}", why.span))

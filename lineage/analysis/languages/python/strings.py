@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from lineage.analysis import limits
 from lineage.analysis.evaluator import MISSING, Declined, Model, OneOf, Pure, native, unwrapped
 from lineage.analysis.evaluator.values import Shallow
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.values import Instance
-from lineage.analysis.report import Cause
 from lineage.analysis.text import derived, joined, part_of
 from lineage.analysis.unknown import HOLE, Unknown, has_hole, is_withheld
 
@@ -36,7 +36,7 @@ def text(run: Interpreter, value: Any, spec: str = "") -> str:
     if isinstance(value, Unknown) and isinstance(value := run.branches.known(value), Unknown):
         return dated(run, value, spec) if "%" in spec[:-1] else repr(value)
     if value is None:  # `s3://None/orders` is never the name that was meant
-        return repr(run.unknown("a value that the job expects is not set", Cause.UNAVAILABLE, label="None"))
+        return repr(run.unknown("a value that the job expects is not set", GapCode.MISSING_INPUT, label="None"))
     if isinstance(value, BaseException) and len(value.args) < 2:
         return (quoted if isinstance(value, KeyError) else text)(run, value.args[0]) if value.args else ""
     if isinstance(value, str) and (not spec or has_hole(value)):

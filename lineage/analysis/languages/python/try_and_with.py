@@ -10,10 +10,10 @@ from typing import Any
 from lineage.analysis.evaluator import Model, Raised
 from lineage.analysis.evaluator.branches import Arm, BranchState
 from lineage.analysis.evaluator.values import ALL_EXITED, Exit, Handler
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import classes
 from lineage.analysis.languages.python.expressions import assign, at, evaluate
 from lineage.analysis.languages.python.values import Env
-from lineage.analysis.report import Cause
 
 Execute = Callable[[Sequence[ast.stmt], Env], Exit | None]
 _SHORT_TRY = 3
@@ -97,7 +97,7 @@ def _guarded(execute: Execute, node: ast.Try | ast.TryStar, env: Env) -> Exit | 
     finally:
         run.heap.release(before.snapshot)
     at(node.handlers[0].type or node.handlers[0].body[0], env)
-    error = run.unknown("it is an error that may happen in a run", Cause.RUNTIME, label="error")
+    error = run.unknown("it is an error that may happen in a run", GapCode.RUN_VALUE, label="error")
     arms: list[Arm] = []
     for index, (clause, kinds) in enumerate(clauses):
         states = [state for state in caught if clause_of(state.value) is clause]

@@ -8,9 +8,9 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis.evaluator import MISSING, leaks
+from lineage.analysis.gap_codes import Cause
 from lineage.analysis.languages.python import strings
 from lineage.analysis.languages.python.values import Function
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, with_placeholders
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import Any
 
 from lineage.analysis.evaluator import MISSING, Model
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import building
-from lineage.analysis.report import Cause
 
 _MOVING = (
     "read",
@@ -35,10 +35,10 @@ class Module(Model):
         if name.startswith("_"):
             return MISSING
         if name.startswith(_MOVING):
-            return run.unknown(f"`{full}` is not modelled", label=full)
+            return run.unknown(f"`{full}` is not modelled", GapCode.NOT_MODELLED, full, label=full)
         reason = f"it comes from `{full}`, whose answer exists only in a run"
         return lambda *args, **kwargs: run.unknown(
-            reason, Cause.RUNTIME, label=name, carried=run.report_unfollowed(full, (args, kwargs))
+            reason, GapCode.SERVICE_CALL, full, label=name, carried=run.report_unfollowed(full, (args, kwargs))
         )
 
     def describe(self) -> str:

@@ -10,6 +10,7 @@ from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Cast
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.awswrangler.common import Module
 from lineage.analysis.libraries.boto3 import glue, queries
@@ -19,7 +20,7 @@ from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.pandas.table import Table, operand
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Dataset
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 from lineage.analysis.sql.session import Session
 from lineage.analysis.text import derived, joined, part_of
 from lineage.analysis.unknown import HOLE, Unknown
@@ -71,7 +72,7 @@ class S3(Module):
         else:
             storage(run).save(table.frame, path, partitions, replaces or not options.get("dataset"))
         written = storage(run).any_key(run.text(path)) if options.get("dataset") else path
-        values = run.unknown("it depends on the data", Cause.RUNTIME)
+        values = run.unknown("it depends on the data", GapCode.DATA_VALUE)
         return {"paths": run.uncertain_collection([written]), "partitions_values": values}
 
     to_deltalake = to_excel = to_json = to_orc = to_parquet
@@ -81,10 +82,10 @@ class S3(Module):
 
     def store_parquet_metadata(self, path: Any, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
         _registered(self.run, database, table, path, catalog_id)
-        return self.run.unknown("it depends on what is on S3", Cause.RUNTIME)
+        return self.run.unknown("it depends on what is on S3", GapCode.RUN_VALUE)
 
     def read_parquet_metadata(self, *_: Any, **__: Any) -> Any:
-        return self.run.unknown("it depends on what is on S3", Cause.RUNTIME)
+        return self.run.unknown("it depends on what is on S3", GapCode.RUN_VALUE)
 
     read_orc_metadata = read_parquet_metadata
 
@@ -148,7 +149,7 @@ class Athena(Module):
         self, sql: Any, database: Any = None, ctas_table: Any = None, ctas_database: Any = None, **_: Any
     ) -> Any:
         run, frame = self.run, self._query(sql, database)
-        name = ctas_table or run.unknown("awswrangler makes up the table's name", Cause.RUNTIME, label="temp_table")
+        name = ctas_table or run.unknown("awswrangler makes up the table's name", GapCode.RUN_VALUE, label="temp_table")
         run.workspace.write(glue.table_named(run, ctas_database or database, name), frame, run.span, replaces=True)
         return {
             "ctas_database": ctas_database or database,
@@ -158,7 +159,7 @@ class Athena(Module):
 
     def unload(self, sql: Any, path: Any, database: Any = None, *_: Any, **__: Any) -> Any:
         storage(self.run).save(self._query(sql, database), path)
-        return self.run.unknown("it describes a query's run", Cause.RUNTIME)
+        return self.run.unknown("it describes a query's run", GapCode.RUN_VALUE)
 
     def to_iceberg(
         self,
@@ -268,7 +269,7 @@ class Catalog(Module):
     rename_duplicated_columns = drop_duplicated_columns
 
     def extract_athena_types(self, df: Any, *_: Any, **__: Any) -> Any:
-        return self.run.unknown("how a column is typed in pandas depends on the data", Cause.RUNTIME)
+        return self.run.unknown("how a column is typed in pandas depends on the data", GapCode.DATA_VALUE)
 
     def _client(self) -> glue.Glue:
         return glue.Glue(self.run, "glue")

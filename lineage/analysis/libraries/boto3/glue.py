@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from lineage.analysis.bundle import Table, Unavailable
 from lineage.analysis.evaluator import Evaluator, exception_type
 from lineage.analysis.frames import types
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.boto3.service import CLIENT_ERROR, Client, Json
 from lineage.analysis.naming import Dataset
-from lineage.analysis.report import Cause
 from lineage.analysis.text import derived, joined
 from lineage.analysis.unknown import Unknown, Varies, has_hole, unknowns_in
 
@@ -54,7 +54,7 @@ class Glue(Client):
 
     def get_partition(self, DatabaseName: Any, TableName: Any, CatalogId: Any = None, **_: Any) -> Json:
         run, found = self.run, table_named(self.run, DatabaseName, TableName, CatalogId)
-        value = run.unknown("it names a partition", Cause.RUNTIME, label="partition", varies=Varies.LISTING)
+        value = run.unknown("it names a partition", GapCode.RUN_VALUE, label="partition", varies=Varies.LISTING)
         storage = self._storage(found.table, DatabaseName, TableName) if found.table else {}
         location = storage.get("Location") or repr(absent(run, found))
         storage["Location"] = joined((location, repr(value)))
@@ -92,7 +92,7 @@ class Glue(Client):
 
     def get_workflow_run_properties(self, **_: Any) -> Json:
         reason = "it is a property of the workflow's run"
-        return {"RunProperties": self.run.unknown(reason, Cause.RUNTIME, label="property")}
+        return {"RunProperties": self.run.unknown(reason, GapCode.RUN_VALUE, label="property")}
 
     def _table(self, table: Table, database: Any, name: Any) -> Json:
         details = {key: self._answer("get_table", key) for key in _TABLE_DETAILS}
@@ -108,7 +108,9 @@ class Glue(Client):
         )
 
     def _storage(self, table: Table, *names: Any) -> Json:
-        unlisted = self.run.unknown(f"the schema of {table.dataset} is not known", Cause.SCHEMA, many=True)
+        unlisted = self.run.unknown(
+            f"the schema of {table.dataset} is not known", GapCode.NO_SCHEMA, table.dataset, many=True
+        )
         return {
             "Columns": _columns(table.columns) or [unlisted],
             "Location": derived(f"{table.location}/", names) if table.location else "",
@@ -122,14 +124,18 @@ def table_named(run: Evaluator, database: Any, name: Any, catalog_id: Any = None
 
 def tables_in(run: Evaluator, database: Any) -> list[Table] | Unknown:
     found = asked(run, lambda: run.workspace.bundle.lookups.tables(database.strip().lower()), database)
-    return found or run.unknown(f"no table of the database {run.text(database)} is known", Cause.UNAVAILABLE)
+    return found or run.unknown(
+        f"no table of the database {run.text(database)} is known", GapCode.MISSING_TABLE, run.text(database)
+    )
 
 
 def absent(run: Evaluator, table: Dataset) -> Unknown:
     """Why the catalog says nothing of a table."""
     why = table.unknown or run.workspace.denied.get(table.name)
     return (
-        why.like() if why else run.unknown(f"{table.name} is not in the catalog", Cause.UNAVAILABLE, label=table.name)
+        why.like()
+        if why
+        else run.unknown(f"{table.name} is not in the catalog", GapCode.MISSING_TABLE, table.name, label=table.name)
     )
 
 
@@ -157,7 +163,7 @@ def asked(run: Evaluator, lookup: Callable[[], T], *names: Any) -> T | Unknown:
     try:
         return lookup()
     except Unavailable as refusal:
-        return run.unknown(str(refusal), Cause.UNAVAILABLE)
+        return run.unknown(str(refusal), GapCode.MISSING_TABLE, ".".join(f"{run.text(name)}" for name in names))
 
 
 def _columns(columns: Iterable[tuple[str, str]]) -> list[Json]:

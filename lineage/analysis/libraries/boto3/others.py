@@ -6,16 +6,18 @@ from typing import Any
 
 from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.boto3.service import Client, Json, Resource
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Dataset, Server
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, with_placeholders
 
 
 def secret(run: Evaluator, name: Any) -> Unknown:
-    return run.unknown(f"it comes from the secret {run.text(name)} in Secrets Manager", Cause.RUNTIME, label="secret")
+    return run.unknown(
+        f"it comes from the secret {run.text(name)} in Secrets Manager", GapCode.SECRET, run.text(name), label="secret"
+    )
 
 
 def dynamodb_table(run: Evaluator, name: Any, region: Any = None) -> Dataset:
@@ -41,7 +43,9 @@ class Ssm(Client):
         run, text = self.run, self.run.text(name)
         run.may_fail()
         label = with_placeholders(text).rpartition("/")[2].strip("{}")
-        value = run.unknown(f"it comes from the parameter {text} in Parameter Store", Cause.RUNTIME, label=label)
+        value = run.unknown(
+            f"it comes from the parameter {text} in Parameter Store", GapCode.SSM_PARAMETER, text, label=label
+        )
         return self._open("get_parameter", Name=name, Value=value)
 
 
@@ -81,7 +85,7 @@ class DynamoDb(Records):
     def get_item(self, TableName: Any, **_: Any) -> Unknown:
         reason = f"it comes from an item of the DynamoDB table {self.run.text(TableName)}"
         table = self.run.workspace.possible_read(dynamodb_table(self.run, TableName, self.region), self.run.span)
-        return self.run.unknown(reason, Cause.RUNTIME, label="item", carried=(table,))
+        return self.run.unknown(reason, GapCode.DATA_VALUE, self.run.text(TableName), label="item", carried=(table,))
 
     def scan(self, TableName: Any, **_: Any) -> Unknown:
         read = self.run.workspace.read(dynamodb_table(self.run, TableName, self.region), self.run.span)

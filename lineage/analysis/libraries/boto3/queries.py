@@ -6,11 +6,11 @@ from typing import Any
 
 from lineage.analysis.evaluator import Declined
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.boto3.service import Client, Json
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.naming import Server
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import DriverData, Unknown, Varies
 
 
@@ -18,14 +18,14 @@ class Queries(Client):
     def _started(self, result: Frame) -> Unknown:
         """A statement's id, by which the job finds the result again."""
         reason = "a query's id differs from run to run"
-        identifier = self.run.unknown(reason, Cause.RUNTIME, label="query", varies=Varies.CLOCK)
+        identifier = self.run.unknown(reason, GapCode.RUN_VALUE, label="query", varies=Varies.CLOCK)
         storage(self.run).results[repr(identifier)] = result
         return identifier
 
     def _rows(self, identifier: Any) -> Unknown:
         result = storage(self.run).results.get(self.run.text(identifier))
         reason = "it depends on the result of a query"
-        return self.run.unknown(reason, Cause.RUNTIME, label="result", carried=(result,) if result else ())
+        return self.run.unknown(reason, GapCode.DATA_VALUE, label="result", carried=(result,) if result else ())
 
 
 class Athena(Queries):
@@ -38,7 +38,7 @@ class Athena(Queries):
             folder = self.run.workspace.path(self.run.text(settings["OutputLocation"])).name
             reason = f"Athena leaves the result of a query in {folder}"
             values = tuple(column.value for column in result.columns)
-            self.run.workspace.gap(DriverData(reason, Cause.CODE, self.run.span, carried=values))
+            self.run.workspace.gap(DriverData(reason, GapCode.UNTRACED_DATA, self.run.span, carried=values))
         return self._open("start_query_execution", QueryExecutionId=self._started(result))
 
     def get_query_execution(self, QueryExecutionId: Any) -> Json:

@@ -6,7 +6,7 @@ from typing import Any
 
 from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, Namespace, exception_type
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import Unknown, with_placeholders
 
 Json = dict[Any, Any]
@@ -43,7 +43,7 @@ class Remote(Model):
 
     def _answer(self, operation: str, label: str = "") -> Unknown:
         reason = f"it comes from `{self.service}.{operation}`, whose answer exists only in a run"
-        return self.run.unknown(reason, Cause.RUNTIME, label=label or operation)
+        return self.run.unknown(reason, GapCode.SERVICE_CALL, f"{self.service}.{operation}", label=label or operation)
 
     def _open(self, operation: str, **known: Any) -> Json:
         """A part of an answer, with more keys than those that are known."""
@@ -55,7 +55,7 @@ class Remote(Model):
         return self.run.uncertain_collection([item])
 
     def _region(self) -> Any:
-        return self.region or self.run.unknown("the job's Region is not known", Cause.RUNTIME, label="region")
+        return self.region or self.run.unknown("the job's Region is not known", GapCode.RUN_VALUE, label="region")
 
 
 class Client(Remote):

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any
 
 from lineage.analysis.evaluator import Evaluator, Inert, ModelClass, Namespace, exception_type
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.glue import studio, transforms
 from lineage.analysis.libraries.glue.context import GlueContext
 from lineage.analysis.libraries.glue.dynamicframe import DynamicFrame, DynamicFrameCollection, from_df
 from lineage.analysis.libraries.spark import datatypes
 from lineage.analysis.libraries.spark.rows import DynamicRecord
-from lineage.analysis.report import Cause
 from lineage.analysis.text import part_of
 from lineage.analysis.unknown import Varies
 
@@ -34,8 +34,8 @@ def _resolved_options(run: Evaluator, args: Any, options: Any, **_: Any) -> dict
         if flag in given:
             return given[flag]
         if name in ("JOB_ID", "JOB_RUN_ID", "WORKFLOW_RUN_ID"):
-            return run.unknown("each run has its own id", Cause.RUNTIME, label=name, varies=Varies.CLOCK)
-        why = run.unknown(f"the argument {flag} is not set", Cause.UNAVAILABLE, label=name)
+            return run.unknown("each run has its own id", GapCode.RUN_VALUE, label=name, varies=Varies.CLOCK)
+        why = run.unknown(f"the argument {flag} is not set", GapCode.MISSING_ARGUMENT, flag, label=name)
         return why if name in _ALWAYS else run.fail(_MISSING_ARGUMENT(flag), why)
 
     names = [run.text(name) for name in run.items(options)]

@@ -9,6 +9,7 @@ from lineage.analysis.evaluator import Evaluator, Inert, Mutable, Namespace
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import constant
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import data_sources
 from lineage.analysis.libraries.glue import dynamicframe
 from lineage.analysis.libraries.spark.column import as_sql, flattened
@@ -18,7 +19,7 @@ from lineage.analysis.libraries.spark.io import batch_id
 from lineage.analysis.libraries.spark.session import SparkSession
 from lineage.analysis.libraries.spark.sql_state import sql_session
 from lineage.analysis.naming import Dataset
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 from lineage.analysis.sql.session import Session
 from lineage.analysis.unknown import Varies, has_hole
 
@@ -150,13 +151,13 @@ class GlueContext(SparkSession):
         return (
             struct_of(self.run, schema)
             if schema
-            else self.run.unknown(f"the schema of {source.name} is not known", Cause.SCHEMA)
+            else self.run.unknown(f"the schema of {source.name} is not known", GapCode.NO_SCHEMA, source.name)
         )
 
     def extract_jdbc_conf(self, connection_name: Any, catalog_id: Any = None) -> dict[str, Any]:
         run, name = self.run, self.run.text(connection_name)
         found = None if has_hole(name) else run.workspace.bundle.lookups.connection(name)
-        hidden = partial(run.unknown, f"it is a detail of the connection {name}", Cause.RUNTIME)
+        hidden = partial(run.unknown, f"it is a detail of the connection {name}", GapCode.RUN_VALUE, name)
         details: dict[str, Any] = {
             key: hidden(label=key) for key in ("user", "password", "vendor", "host", "port", "url", "fullUrl")
         }
@@ -166,7 +167,7 @@ class GlueContext(SparkSession):
         return details
 
     def currentTimeMillis(self) -> Any:
-        return self.run.unknown("it comes from the clock", Cause.RUNTIME, label="time", varies=Varies.CLOCK)
+        return self.run.unknown("it comes from the clock", GapCode.RUN_VALUE, label="time", varies=Varies.CLOCK)
 
     def on_attribute(self, name: str) -> Any:
         if name in FAMILIES:

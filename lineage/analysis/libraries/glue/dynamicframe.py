@@ -9,12 +9,13 @@ from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import levels
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.values import Note, Sides, TransformKind, combine
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.glue import context, fields, studio
 from lineage.analysis.libraries.spark import rows
 from lineage.analysis.libraries.spark.column import flattened
 from lineage.analysis.libraries.spark.dataframe import DataFrame, frame_of
 from lineage.analysis.libraries.spark.datatypes import StructType
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 from lineage.analysis.unknown import Unknown
 
 UNCHANGED = frozenset({"coalesce", "drop_null_fields", "repartition", "with_frame_schema"})
@@ -152,11 +153,11 @@ class DynamicFrame(Model):
         if name in UNCHANGED or name in SHOWN:
             return lambda *_, **__: self if name in UNCHANGED else None
         if name in MEASURED:
-            return lambda *_, **__: run.unknown(f"`{name}()` depends on the data", Cause.RUNTIME, label=name)
+            return lambda *_, **__: run.unknown(f"`{name}()` depends on the data", GapCode.DATA_VALUE, label=name)
         if name in studio.TRANSFORMS:
             return lambda **options: self._of(studio.TRANSFORMS[name](run, self.frame, **options))
         if name in OPAQUE:
-            why = run.unknown(f"the data decides the columns of `{name}`", Cause.RUNTIME)
+            why = run.unknown(f"the data decides the columns of `{name}`", GapCode.DATA_COLUMNS)
             return lambda *_, **__: self._of(Frame.opaque(why, [self.frame]))
         return {"name": self.label, "glue_ctx": run.shared(context.GlueContext)}.get(name, MISSING)
 
@@ -246,7 +247,9 @@ class Relationalized(DynamicFrameCollection):
     on_item = select
 
     def keys(self) -> list[Any]:
-        others = self.run.unknown("which columns are arrays is not known", Cause.RUNTIME, label="array", many=True)
+        others = self.run.unknown(
+            "which columns are arrays is not known", GapCode.DATA_COLUMNS, label="array", many=True
+        )
         return [*self.frames, *([others] if any(c.type is None for c in self.frames[self.root].frame.columns) else [])]
 
     on_iterate = keys

@@ -7,9 +7,9 @@ from typing import Any
 from lineage.analysis.evaluator import Declined, Evaluator, Model
 from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.values import constant, undetermined
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.glue.dynamicframe import DynamicFrame, DynamicFrameCollection
 from lineage.analysis.libraries.spark.dataframe import frame_of
-from lineage.analysis.report import Cause
 
 # By class: the method that it calls, its own parameters, and those of them that the method gets, in order.
 TRANSFORMS = {
@@ -101,7 +101,7 @@ class MlTransform(Model):
 
     def apply(self, frame: Any, *_: Any, **options: Any) -> DynamicFrame:
         added = options.get("output_column") or self.column.format(options.get("missing_values_column"))
-        why = self.run.unknown(f"`{self.name}` decides its values from the data", Cause.RUNTIME)
+        why = self.run.unknown(f"`{self.name}` decides its values from the data", GapCode.DATA_VALUE)
         return DynamicFrame(self.run, frame_of(self.run, frame).with_column(Column(added, undetermined(why))))
 
     detect = apply

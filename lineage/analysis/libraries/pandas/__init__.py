@@ -9,12 +9,12 @@ from typing import Any, cast
 from lineage.analysis.evaluator import Evaluator, Inert, Model, ModelClass, exception_type
 from lineage.analysis.frames.expressions import Cast
 from lineage.analysis.frames.frame import REST, Frame
+from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.libraries.pandas import arrow, building, combining, functions, grouping, reading, series, writing
 from lineage.analysis.libraries.pandas.dataframe import DataFrame, handed_over
 from lineage.analysis.libraries.pandas.numpy import Numpy, elementwise
 from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.pandas.table import EMPTY, Table, call, operand
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies
 
 _FORMATS = functions.words("excel feather fwf hdf json orc parquet pickle sas spss stata xml")
@@ -180,7 +180,7 @@ class Pandas(Model):
         return "pandas"
 
     def _date(self) -> Unknown:
-        return self.run.unknown("it is a date", Cause.RUNTIME, label="date", varies=Varies.CLOCK)
+        return self.run.unknown("it is a date", GapCode.RUN_VALUE, label="date", varies=Varies.CLOCK)
 
     def _is_missing(self, value: Any, test: str) -> Any:
         if isinstance(value, series.Series):
@@ -203,7 +203,7 @@ class _TypeTests(Model):
             return self
         if name.endswith("Dtype"):
             return functions.Dtype(self.run, name)
-        return lambda *_: self.run.unknown("it depends on the data", Cause.RUNTIME)
+        return lambda *_: self.run.unknown("it depends on the data", GapCode.DATA_VALUE)
 
 
 _OWN_READERS: dict[str, Any] = {

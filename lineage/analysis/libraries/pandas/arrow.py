@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, ModelClass, Namespace, exception_type
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import building, combining, reading
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import Table
 from lineage.analysis.libraries.storage import Body, is_remote, storage
-from lineage.analysis.report import Cause
 from lineage.analysis.text import joined
 
 _TYPES = """
@@ -63,7 +63,7 @@ class ArrowTable(Model):
 
     def on_attribute(self, name: str) -> Any:
         if name in ("metadata", "nbytes", "num_columns", "num_rows", "schema", "shape"):
-            return self.run.unknown("it depends on the data", Cause.RUNTIME, label=name)
+            return self.run.unknown("it depends on the data", GapCode.DATA_VALUE, label=name)
         return MISSING
 
     def carries(self) -> tuple[Any, ...]:
@@ -105,7 +105,7 @@ class FileSystem(Model):
         storage(self.run).download(_on_s3(self.run, rpath), lpath)
 
     def on_attribute(self, name: str) -> Any:
-        return self.run.unknown("it depends on what is on S3", Cause.RUNTIME, label=name)
+        return self.run.unknown("it depends on what is on S3", GapCode.RUN_VALUE, label=name)
 
 
 class _Upload(Model):

@@ -12,9 +12,10 @@ from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr, Opaque
 from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.values import Note, TransformKind, combine, constant
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import grouping
 from lineage.analysis.libraries.pandas.table import Table, call
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 
 
 def merge(
@@ -37,7 +38,7 @@ def merge(
         on = [name for name in left.frame.names if right.frame.named(name.lower())]
         if left.frame.is_open or right.frame.is_open:
             reason = "a merge is on the columns that both sides have, and a source's schema is not known"
-            unknown = [Opaque(run.unknown(reason, Cause.SCHEMA))]
+            unknown = [Opaque(run.unknown(reason, GapCode.NO_SCHEMA))]
     ours, theirs = _keys(left, on, left_on, left_index), _keys(right, on, right_on, right_index)
     both = Table(run, Frame((), Rows(left.frame.rows, right.frame.rows)))
     conditions = [call(run, "=", a, b) for (_, a), (_, b) in zip(ours, theirs, strict=False)]

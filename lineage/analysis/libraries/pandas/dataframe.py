@@ -13,10 +13,11 @@ from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr, Literal, Opaque
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.values import Note, Sides, constant
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import building, combining, functions, grouping, indexing, series, writing
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
 from lineage.analysis.libraries.pandas.table import Held, Operand, Records, Table, call, operand
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 from lineage.analysis.unknown import Unknown, has_hole
 
 UNMODELLED = functions.words("""
@@ -424,7 +425,7 @@ class DataFrame(Mutable):
         return self.run.uncertain_collection(self.columns.labels)
 
     def on_text(self) -> Any:
-        return self.run.unknown("it depends on the data", Cause.RUNTIME, carried=(self.table.frame,))
+        return self.run.unknown("it depends on the data", GapCode.DATA_VALUE, carried=(self.table.frame,))
 
     def on_merge(self, other: DataFrame, sides: Sides) -> DataFrame:
         return DataFrame(self.table.on_merge(other.table, sides))

@@ -12,9 +12,9 @@ from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Cast, Expr, Literal, Opaque
 from lineage.analysis.frames.hidden_inputs import HiddenInputs
 from lineage.analysis.frames.types import Type
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.values import Function
 from lineage.analysis.libraries.pandas.table import Table, call, operand
-from lineage.analysis.report import Cause
 from lineage.analysis.text import derived, is_data, note_sql, part_of
 from lineage.analysis.unknown import HOLE
 
@@ -69,7 +69,7 @@ class Dtype(Model):
 
 
 def fact(run: Evaluator, name: str) -> Any:
-    answer = run.unknown("it depends on the data", Cause.RUNTIME, label=name)
+    answer = run.unknown("it depends on the data", GapCode.DATA_VALUE, label=name)
     return (lambda *_: answer) if name == "equals" else answer
 
 
@@ -172,7 +172,7 @@ def parsed(table: Table, text: str) -> list[tuple[str | None, Expr]]:
     try:
         lines = ast.parse("\n".join(line.strip() for line in source.splitlines())).body
     except (SyntaxError, ValueError):
-        return [(None, Opaque(run.unknown("a pandas expression cannot be parsed", Cause.UNREADABLE)))]
+        return [(None, Opaque(run.unknown("a pandas expression cannot be parsed", GapCode.SYNTAX_ERROR)))]
     note_sql(text, (found.span(1) for found in re.finditer(r"""'[^']*'|"[^"]*"|\b([A-Za-z_]\w*)""", text) if found[1]))
     assigned: dict[str, Expr] = {}
     found: list[tuple[str | None, Expr]] = []

@@ -12,10 +12,11 @@ from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Model
 from lineage.analysis.frames.expressions import Expr, Literal, Over
 from lineage.analysis.frames.frame import REST, Column, Frame
 from lineage.analysis.frames.values import undetermined
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import dataframe, functions, series
 from lineage.analysis.libraries.pandas.rows import Row
 from lineage.analysis.libraries.pandas.table import Levels, Table, call, operand
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 from lineage.analysis.unknown import Unknown
 
 _NUMERIC = functions.words("mean median prod quantile sem skew std var")
@@ -135,7 +136,7 @@ class Groups(Model):
             running = name in functions.RUNNING
             return lambda *args, **_: self._over(lambda expr: call(run, name, expr, *args, aggregate=running))
         if name in ("groups", "indices", "ngroups"):
-            return run.unknown("it depends on the data", Cause.RUNTIME, label=name)
+            return run.unknown("it depends on the data", GapCode.DATA_VALUE, label=name)
         if name in ("corrwith", "describe", "ohlc", "pipe", "take"):
             return lambda *_, **__: dataframe.DataFrame(self.table.opaque(f"`groupby.{name}`"))
         return MISSING if name.startswith("_") else self.on_item(name)
@@ -234,7 +235,7 @@ def pivoted(table: Table, index: Any, columns: Any, values: Any, function: Any) 
     names = table.names(values)
     counts = functions.function_name(run, function) in ("size", "len") if function is not None else False
     if (len(names) > 1 and not counts) or isinstance(function, list):
-        why = run.unknown("a pivot of several values has columns that depend on the data", Cause.RUNTIME)
+        why = run.unknown("a pivot of several values has columns that depend on the data", GapCode.DATA_COLUMNS)
         rest = Column(REST, undetermined(why.like(carried=(table.frame,))))
         return groups._result([]).table.with_columns([rest])
     measured = [Literal("1")] if counts else table.refs(names)

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.evaluator import MISSING, Evaluator, Model
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import dataframe, series
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
 from lineage.analysis.libraries.pandas.table import call
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown
 
 _ALL = slice(None)
@@ -131,14 +131,16 @@ class Labels(Model):
     def on_attribute(self, name: str) -> Any:
         if name == "str":
             return _Strings(self)
-        return self.run.unknown("it depends on the data", Cause.RUNTIME) if name in ("name", "size") else MISSING
+        return self.run.unknown("it depends on the data", GapCode.DATA_VALUE) if name in ("name", "size") else MISSING
 
     def on_item(self, key: Any) -> Any:
         if isinstance(key, Labels):
             pairs = zip(self.labels, key.labels, strict=True)
             return Labels(self.run, [label for label, kept in pairs if kept is not False], self)
         if self.run.is_uncertain(self.labels):
-            return self.run.unknown("a column is chosen by position, and a source's schema is not known", Cause.SCHEMA)
+            return self.run.unknown(
+                "a column is chosen by position, and a source's schema is not known", GapCode.NO_SCHEMA
+            )
         found = [self.labels[at] for at in key] if isinstance(key, list) else self.labels[key]
         return Labels(self.run, found) if isinstance(found, list) else found
 

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Inert, Model
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import functions, series
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import call
-from lineage.analysis.report import Cause
 
 _CONSTANTS = {"nan": math.nan, "NaN": math.nan, "NAN": math.nan, "inf": math.inf, "e": math.e, "pi": math.pi}
 _DTYPE = re.compile(r"u?int\d*|float\d*|(?:bool|str|object)_?|datetime64|timedelta64|number|integer|floating|ndarray")
@@ -60,7 +60,7 @@ class Numpy(Model):
         if name in _AGGREGATES or name in ELEMENTWISE or name in functions.RUNNING:
             return _Function(run, name)
         if name in ("arange", "full", "linspace", "ones", "random", "zeros"):
-            return run.unknown("numpy makes it in a run", Cause.RUNTIME, label=name)
+            return run.unknown("numpy makes it in a run", GapCode.RUN_VALUE, label=name)
         return Inert(run) if name in ("errstate", "set_printoptions", "seterr") else MISSING
 
     def describe(self) -> str:
@@ -90,4 +90,4 @@ def elementwise(run: Evaluator, name: str, *args: Any) -> Any:
         return DataFrame(args[0]._calculated(name, *args[1:]))
     if first := series.first_series(args):
         return series.Series(first.table, call(run, name, *args), first.label)
-    return run.unknown("it is worked out in a run", Cause.RUNTIME, label="value", carried=run.carried(args))
+    return run.unknown("it is worked out in a run", GapCode.RUN_VALUE, label="value", carried=run.carried(args))

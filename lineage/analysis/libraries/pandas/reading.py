@@ -11,12 +11,13 @@ from typing import Any
 
 from lineage.analysis.evaluator import Declined, Evaluator, ListIterator
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import Records, Table, call
 from lineage.analysis.libraries.pandas.writing import conceal_options, qualified
 from lineage.analysis.libraries.storage import Stored, storage
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 from lineage.analysis.text import Text, mark_record, number
 
 CONFIGURATION_ROWS = 500
@@ -34,7 +35,9 @@ def read_file(run: Evaluator, *args: Any, **options: Any) -> Any:
     source = _source(args, options)
     frame, sheets = delivered(from_file(run, source, options), options), options.get("sheet_name", 0)
     if sheets is None:
-        return run.uncertain_collection({run.unknown("it is the name of a sheet", Cause.RUNTIME, label="sheet"): frame})
+        return run.uncertain_collection(
+            {run.unknown("it is the name of a sheet", GapCode.RUN_VALUE, label="sheet"): frame}
+        )
     return {sheet: DataFrame(frame.table) for sheet in sheets} if isinstance(sheets, list) else frame
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from lineage.analysis.evaluator import MISSING, Inert, Model, Pure
 from lineage.analysis.frames.expressions import Call, Either, Expr, Opaque
 from lineage.analysis.frames.values import Sides
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import dataframe, functions, grouping
 from lineage.analysis.libraries.pandas.table import Operand, Records, Table, call, operand
 from lineage.analysis.report import Kind
@@ -278,7 +279,9 @@ class Series(Operand):
         return Series(table, table.holding(made).held(made.columns[0]), self.label, self.reading)
 
     def _unmodelled(self, name: str) -> Series:
-        why = self.run.unknown(f"`Series.{name}` is not modelled", carried=self.carries())
+        why = self.run.unknown(
+            f"`Series.{name}` is not modelled", GapCode.NOT_MODELLED, f"Series.{name}", carried=self.carries()
+        )
         return self._like(Opaque(why, span=self.run.whole_span))
 
 

@@ -14,7 +14,8 @@ from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.types import Type
 from lineage.analysis.frames.values import Caveat, Note, Read, Sides, TransformKind, Value, combine, undetermined
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 from lineage.analysis.text import Number, Text, plain_type
 from lineage.analysis.unknown import HOLE, Unknown, has_hole, unknowns_in
@@ -185,7 +186,7 @@ class Table(Model):
     def _tidied(self, frame: Frame, same: bool) -> Frame:
         """The job has put every name through a function, and some of the names are not known."""
         span = self.run.span
-        why = Unknown("the columns of a source without a schema are renamed", Cause.SCHEMA, span, carried=(frame,))
+        why = Unknown("the columns of a source without a schema are renamed", GapCode.NO_SCHEMA, span, carried=(frame,))
 
         def rest(column: Column) -> Value:
             note = Note("", span, caveat=Caveat.POSITION)
@@ -247,7 +248,7 @@ class Table(Model):
         made = self.computed([("value", expr)])
         value = made.columns[0].value
         self.run.shared(_rows_behind)[value] = made.rows
-        cell = self.run.unknown("it depends on the data", Cause.RUNTIME, label=label, carried=(value,))
+        cell = self.run.unknown("it depends on the data", GapCode.DATA_VALUE, label=label, carried=(value,))
         cell.derived["cell"] = cell
         return cell
 
@@ -317,7 +318,7 @@ def _rows_of(run: Evaluator, value: Value) -> Rows:
 
 
 def _any_name(run: Evaluator) -> str:
-    return repr(Unknown("a source's columns are not known", Cause.SCHEMA, None, label="column", many=True))
+    return repr(Unknown("a source's columns are not known", GapCode.NO_SCHEMA, None, label="column", many=True))
 
 
 def _spellings(_: Evaluator) -> dict[str, str]:

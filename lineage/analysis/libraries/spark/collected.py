@@ -12,10 +12,10 @@ from lineage.analysis.bundle import Unavailable
 from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.frames.expressions import Call, Expr, Literal, Ref
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import driver_rows
 from lineage.analysis.libraries.data_sources import Options, is_true
 from lineage.analysis.libraries.spark.rows import Row
-from lineage.analysis.report import Cause
 from lineage.analysis.text import content_of, mark_record, rests_on
 from lineage.analysis.unknown import has_hole
 
@@ -46,7 +46,7 @@ def rows(run: Evaluator, frame: Frame, records: Records | None) -> Any:
         reason += f", and {refusal}"
     except (LookupError, ValueError, TypeError, csv.Error):
         pass  # then they are data like any other
-    return driver_rows.rows(run, run.unknown(reason, Cause.RUNTIME, label="row"), frame)
+    return driver_rows.rows(run, run.unknown(reason, GapCode.DATA_VALUE, label="row"), frame)
 
 
 def of_file(run: Evaluator, options: Options, names: Sequence[str]) -> Records:

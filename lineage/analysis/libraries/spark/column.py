@@ -21,9 +21,9 @@ from lineage.analysis.frames.expressions import (
     named,
 )
 from lineage.analysis.frames.values import Assumptions, Sides
+from lineage.analysis.gap_codes import Cause
 from lineage.analysis.libraries.spark.datatypes import type_of
 from lineage.analysis.libraries.spark.sql_state import sql_session
-from lineage.analysis.report import Cause
 from lineage.analysis.text import is_from_file, plain_type, rests_on
 from lineage.analysis.unknown import Unknown, has_hole
 

@@ -14,12 +14,13 @@ from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Caveat, Note, Sides, TransformKind, combine, constant
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.spark import collected, grouped, io, merging, rdd, session
 from lineage.analysis.libraries.spark.column import Column, as_expr, as_exprs, as_sql, built, flattened, literal
 from lineage.analysis.libraries.spark.datatypes import StructType, fields_of, struct_of
 from lineage.analysis.libraries.spark.rows import names_of
 from lineage.analysis.libraries.spark.sql_state import sql_session
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 from lineage.analysis.unknown import Unknown, has_hole
 
 UNCHANGED = frozenset({
@@ -121,7 +122,7 @@ class DataFrame(Model):
 
     def colRegex(self, colName: str) -> Any:
         if self.frame.is_open:
-            return self.run.unknown("columns are chosen by a pattern, and the schema is not known", Cause.SCHEMA)
+            return self.run.unknown("columns are chosen by a pattern, and the schema is not known", GapCode.NO_SCHEMA)
         pattern = re.compile(colName.strip("`"), re.IGNORECASE)
         return [Column(self.run, Bound(column)) for column in self.frame.columns if pattern.fullmatch(column.name)]
 
@@ -276,7 +277,7 @@ class DataFrame(Model):
 
     def toJSON(self, *_: Any, **__: Any) -> Any:
         return self.rdd.map(
-            lambda row: self.run.unknown("rows are turned into JSON", Cause.RUNTIME, carried=(self.frame,))
+            lambda row: self.run.unknown("rows are turned into JSON", GapCode.RUN_VALUE, carried=(self.frame,))
         )
 
     def toPandas(self, *_: Any, **__: Any) -> Any:
@@ -297,7 +298,7 @@ class DataFrame(Model):
 
     @property
     def dtypes(self) -> list[tuple[Any, Any]]:
-        unknown = partial(self.run.unknown, "a column's type is not known", Cause.SCHEMA, label="type")
+        unknown = partial(self.run.unknown, "a column's type is not known", GapCode.NO_TYPE, label="type")
         pairs = [(name, c.type or unknown()) for name, c in zip(self.columns, self.frame.columns, strict=True)]
         return self.run.uncertain_collection(pairs) if self.frame.is_open else pairs
 
@@ -327,17 +328,17 @@ class DataFrame(Model):
             return lambda *_, **__: None
         if name == "approxQuantile":  # quantiles are values of the column
             return lambda col, *_, **__: run.unknown(
-                "it is a quantile of the data", Cause.RUNTIME, label=name, carried=self.select(col).carries()
+                "it is a quantile of the data", GapCode.DATA_VALUE, label=name, carried=self.select(col).carries()
             )
         if name in MEASURED:
-            return lambda *_, **__: run.unknown(f"`{name}()` depends on the data", Cause.RUNTIME, label=name)
+            return lambda *_, **__: run.unknown(f"`{name}()` depends on the data", GapCode.DATA_VALUE, label=name)
         if name in OPAQUE:
-            why = run.unknown(f"the data decides the columns of `{name}`", Cause.RUNTIME)
+            why = run.unknown(f"the data decides the columns of `{name}`", GapCode.DATA_COLUMNS)
             return lambda *_, **__: self._of(Frame.opaque(why, [self.frame]))
         if name in ("describe", "summary"):
             return self._summary if name == "describe" else lambda *_: self._summary()
         if name in ("isStreaming", "is_cached", "storageLevel"):
-            return run.unknown("it depends on the state of the running job", Cause.RUNTIME)
+            return run.unknown("it depends on the state of the running job", GapCode.RUN_VALUE)
         if name == "_jdf":
             return run.unknown("the frame is used in the JVM", label=name, carried=(self.frame,), library="py4j")
         if name in UNFOLLOWED or name.startswith("_"):

@@ -11,7 +11,7 @@ from lineage.analysis.evaluator import MISSING, Evaluator, Model, ModelClass, Mu
 from lineage.analysis.frames import types
 from lineage.analysis.frames.types import Fields, Type
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import Unknown, unknowns_in
 
 _FAMILIES = {
@@ -121,7 +121,7 @@ class StructType(DataType):
 
 def model_of(run: Evaluator, kind: Type) -> Any:
     if kind is None or types.family(kind) not in _CLASS_NAMES:
-        return run.unknown("a column's type is not known", Cause.SCHEMA, label="type")
+        return run.unknown("a column's type is not known", GapCode.NO_TYPE, label="type")
     if (members := types.fields(kind)) is not None:
         return struct_of(run, members)
     return _CLASSES[f"{_CLASS_NAMES[types.family(kind) or '']}Type"](run, kind)

@@ -12,11 +12,12 @@ from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Star
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import Note
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.spark import dataframe
 from lineage.analysis.libraries.spark.column import as_expr, as_exprs
 from lineage.analysis.libraries.spark.datatypes import fields_of
 from lineage.analysis.libraries.spark.rows import conformed
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 
 SHORTCUTS = {"avg": "avg", "max": "max", "mean": "avg", "min": "min", "sum": "sum"}
@@ -49,7 +50,7 @@ class GroupedData(Model):
 
     def pivot(self, pivot_col: Any, values: Any = None) -> GroupedData:
         run = self.run
-        labels: Any = run.unknown("the data decides the columns of a pivot", Cause.RUNTIME)
+        labels: Any = run.unknown("the data decides the columns of a pivot", GapCode.DATA_COLUMNS)
         if values is not None:
             labels = [str(value).lower() if isinstance(value, bool) else run.text(value) for value in run.items(values)]
         return GroupedData(run, self.source, self.keys, self.span, (as_expr(run, pivot_col), labels, run.span))
@@ -72,7 +73,7 @@ class GroupedData(Model):
         """Without names: of every numeric column."""
         chosen = as_exprs(self.run, cols)
         if not chosen and any(column.type is None for column in self.source.columns):
-            chosen = as_exprs(self.run, [self.run.unknown("which columns are numeric is not known", Cause.SCHEMA)])
+            chosen = as_exprs(self.run, [self.run.unknown("which columns are numeric is not known", GapCode.NO_SCHEMA)])
         chosen = chosen or [Bound(c) for c in self.source.columns if types.family(c.type) in types.NUMBERS]
         return self._aggregated([Call(function, [expr]) for expr in chosen])
 

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Mutable
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import data_sources
 from lineage.analysis.libraries.spark import collected, dataframe, rdd
 from lineage.analysis.libraries.spark.column import flattened
 from lineage.analysis.libraries.spark.datatypes import fields_of
 from lineage.analysis.libraries.spark.sql_state import sql_session
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies
 
 FORMATS = frozenset({"avro", "csv", "json", "orc", "parquet", "text", "xml"})
@@ -52,7 +52,7 @@ class DataFrameReader(_Configured):
         if isinstance(path, rdd.RDD):  # of JSON or CSV text
             parsed = path.map(
                 lambda text: self.run.unknown(
-                    "the data decides the fields of parsed text", Cause.RUNTIME, carried=self.run.carried(text)
+                    "the data decides the fields of parsed text", GapCode.DATA_COLUMNS, carried=self.run.carried(text)
                 )
             ).toDF()
             return parsed if (given := schema or self.settings.get("schema")) is None else parsed.to(given)
@@ -182,4 +182,4 @@ class DataFrameWriterV2(DataFrameWriter):
 
 
 def batch_id(run: Evaluator) -> Unknown:
-    return run.unknown("it is the number of a batch", Cause.RUNTIME, label="batch", varies=Varies.CLOCK)
+    return run.unknown("it is the number of a batch", GapCode.RUN_VALUE, label="batch", varies=Varies.CLOCK)

@@ -9,10 +9,11 @@ from typing import Any
 from lineage.analysis.evaluator import Evaluator, JobFunction, Model
 from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.frames.values import Note
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import driver_rows
 from lineage.analysis.libraries.spark import collected, dataframe, rows
 from lineage.analysis.libraries.spark.datatypes import fields_of
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.report import Kind
 from lineage.analysis.unknown import Unknown
 
 UNCHANGED = frozenset(
@@ -130,7 +131,7 @@ class RDD(Model):
         if name in UNCHANGED:
             return lambda *_, **__: self
         if name in COUNTED or name in MEASURED:
-            why = partial(run.unknown, f"`{name}()` depends on the data", Cause.RUNTIME, label=name)
+            why = partial(run.unknown, f"`{name}()` depends on the data", GapCode.DATA_VALUE, label=name)
             return lambda *_, **__: why(carried=self.carries() if name in MEASURED else ())
         if name in SHUFFLED:
             return partial(self._shuffled, name)
@@ -151,7 +152,7 @@ class RDD(Model):
         return rows.frame_from(self.run, self.element, self.source, self.note)
 
     def _position(self) -> Unknown:
-        return self.run.unknown("it is a row's position", Cause.RUNTIME)
+        return self.run.unknown("it is a row's position", GapCode.RUN_VALUE)
 
     def _mapped(self, function: Any, results: Callable[[Any], list[Any]]) -> RDD:
         run, note = self.run, rows.note_of(self.run, function, self.note.basis)
@@ -167,7 +168,7 @@ class RDD(Model):
     def _shuffled(self, name: str, *args: Any, **_: Any) -> RDD:
         run = self.run
         frames = [other._frame() for other in (self, *args) if isinstance(other, RDD)]
-        why = run.unknown(f"`RDD.{name}` is not followed", carried=tuple(frames))
+        why = run.unknown(f"`RDD.{name}` is not followed", GapCode.NOT_MODELLED, f"RDD.{name}", carried=tuple(frames))
         functions = (f for f in args if isinstance(f, JobFunction))
         results = [rows.call_on_rows(run, f, *[why] * f.header().parameters) for f in functions]
         if name == "pipe":

@@ -12,7 +12,8 @@ from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.types import Fields
 from lineage.analysis.frames.values import Caveat, Note, TransformKind, Value, combine, constant, undetermined
-from lineage.analysis.report import Cause, Kind
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 from lineage.analysis.unknown import Unknown
 
@@ -26,7 +27,9 @@ def names_of(run: Evaluator, frame: Frame) -> list[Any]:
         if column.value.gaps:
             return column.value.gaps[0].like(label=ANY_OTHER, many=True, carried=())
         sources = " or ".join(dict.fromkeys(read.dataset.name for read, _ in column.value.origins))
-        name = run.unknown(f"the schema of {sources} is not known", Cause.SCHEMA, label=ANY_OTHER, many=True)
+        name = run.unknown(
+            f"the schema of {sources} is not known", GapCode.NO_SCHEMA, sources, label=ANY_OTHER, many=True
+        )
         name.derived.update(((".", method), lambda: name) for method in _SAME_NAME)
         return name
 
@@ -68,7 +71,7 @@ class Row(Mutable):
             return found
         found = self._find(key)
         return (
-            self.run.fail(KeyError(key), self.run.unknown(f"a row has no `{key}`", Cause.SCHEMA))
+            self.run.fail(KeyError(key), self.run.unknown(f"a row has no `{key}`", GapCode.NO_COLUMN))
             if found is MISSING
             else found
         )
@@ -99,7 +102,9 @@ class Row(Mutable):
     def _find(self, name: Any) -> Any:
         found = self.cells.get(name, MISSING)
         if found is MISSING and isinstance(name, Unknown):
-            return self.run.unknown("a row is read by a name that is not known", name.cause, carried=self.carries())
+            return self.run.unknown(
+                "a row is read by a name that is not known", name.code, name.subject, carried=self.carries()
+            )
         if found is MISSING and self.source:
             column = self.source.find(name, self.run.span) if self._is_open() else None
             lower = (cell for key, cell in self.cells.items() if isinstance(key, str) and key.lower() == name.lower())
@@ -164,7 +169,11 @@ def call_on_rows(run: Evaluator, function: Any, *args: Any) -> Any:
     span = run.span, run.whole_span
     try:
         result = run.call_if_reached(function, *args)
-        return run.unknown("a row function raises", carried=run.carried(args)) if result is MISSING else result
+        return (
+            run.unknown("a row function raises", GapCode.CODE_ERROR, carried=run.carried(args))
+            if result is MISSING
+            else result
+        )
     finally:
         run.span, run.whole_span = span
 
@@ -235,7 +244,7 @@ def value_of(run: Evaluator, cell: Any, note: Note) -> Value:
 
 def _cell(run: Evaluator, column: Column) -> Unknown:
     cell = run.unknown(
-        "it is a value of the data", Cause.RUNTIME, label=column.name or "value", carried=(column.value,)
+        "it is a value of the data", GapCode.DATA_VALUE, label=column.name or "value", carried=(column.value,)
     )
     cell.derived[Column] = column
     return cell

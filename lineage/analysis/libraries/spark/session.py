@@ -13,6 +13,7 @@ from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame, Rows, rows_behind
 from lineage.analysis.frames.hidden_inputs import HiddenInputs
 from lineage.analysis.frames.values import Caveat, constant
+from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.libraries import driver_rows
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.spark import dataframe, io, rdd, rows
@@ -21,7 +22,6 @@ from lineage.analysis.libraries.spark.datatypes import fields_of, type_of
 from lineage.analysis.libraries.spark.functions import UserDefinedFunction
 from lineage.analysis.libraries.spark.sql_state import sql_session
 from lineage.analysis.redaction import is_secret_name
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Unknown, Varies, has_hole
 
 HOUSEKEEPING = frozenset({
@@ -41,11 +41,11 @@ class _Service(Model):
     def on_attribute(self, name: str) -> Any:
         if name in AT_RUN_TIME:
             varies = Varies.CLOCK if name in ("applicationId", "startTime") else None
-            return self.run.unknown(f"`{name}` is known only in a run", Cause.RUNTIME, label=name, varies=varies)
+            return self.run.unknown(f"`{name}` is known only in a run", GapCode.RUN_VALUE, label=name, varies=varies)
         if name in ("_jsc", "_jvm", "_gateway", "_jsparkSession"):
-            return self.run.unknown("it is in the JVM", Cause.RUNTIME, library="py4j")
+            return self.run.unknown("it is in the JVM", GapCode.RUN_VALUE, library="py4j")
         if name == "accumulator":
-            return lambda *_, **__: self.run.unknown("it is the value of an accumulator", Cause.RUNTIME)
+            return lambda *_, **__: self.run.unknown("it is the value of an accumulator", GapCode.RUN_VALUE)
         if name == "streams":
             return Inert(self.run)
         return (lambda *_, **__: None) if name in HOUSEKEEPING else MISSING
@@ -168,7 +168,9 @@ class SparkConf(Model):
         for found in (sql_session(self.run).settings.get(key, MISSING), defaultValue, default):
             if found is not MISSING:
                 return found
-        return self.run.unknown(f"the Spark setting {key} is known only in a run", Cause.RUNTIME, label=str(key))
+        return self.run.unknown(
+            f"the Spark setting {key} is known only in a run", GapCode.RUN_VALUE, str(key), label=str(key)
+        )
 
     def getAll(self) -> list[tuple[str, str]]:
         return list(sql_session(self.run).settings.items())
@@ -242,12 +244,14 @@ class Catalog(_Service):
         session, name = sql_session(self.run), self._full(tableName, dbName)
         found = name.lower() in session.views or self.run.workspace.exists(session.dataset(name))
         return (
-            self.run.unknown("whether a table exists is known only in a run", Cause.RUNTIME) if found is None else found
+            self.run.unknown("whether a table exists is known only in a run", GapCode.RUN_VALUE)
+            if found is None
+            else found
         )
 
     def databaseExists(self, dbName: Any) -> Any:
         known = dbName in self.run.workspace.bundle.lookups.databases()
-        return known or self.run.unknown("whether a database exists is known only in a run", Cause.RUNTIME)
+        return known or self.run.unknown("whether a database exists is known only in a run", GapCode.RUN_VALUE)
 
     def listDatabases(self) -> Any:
         return self._listing([{"name": name} for name in self.run.workspace.bundle.lookups.databases()], "databases")
@@ -312,7 +316,7 @@ class Catalog(_Service):
         return self.run.text(table) if database is None else f"{database}.{table}"
 
     def _listing(self, entries: list[dict[str, Any]], what: str) -> Any:
-        missing = self.run.unknown(f"the catalog does not list the {what}", Cause.UNAVAILABLE, label="table")
+        missing = self.run.unknown(f"the catalog does not list the {what}", GapCode.MISSING_TABLE, label="table")
         return [rows.Row(self.run, entry) for entry in entries] or missing
 
 

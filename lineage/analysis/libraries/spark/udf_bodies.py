@@ -8,8 +8,8 @@ from typing import Any
 from lineage.analysis.evaluator import Evaluator
 from lineage.analysis.frames.expressions import Call
 from lineage.analysis.frames.values import undetermined
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.spark.rows import call_on_rows
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import Argument
 
 
@@ -31,10 +31,12 @@ class UdfBody:
         if isinstance(self._function, str):  # the name of a Java class
             return [], ()
         parameters = [
-            Argument("it is an argument of a function of rows", Cause.RUNTIME, run.span) for _ in range(count)
+            Argument("it is an argument of a function of rows", GapCode.RUN_VALUE, run.span) for _ in range(count)
         ]
         given = [undetermined(parameter) for parameter in parameters]
-        cells = [run.unknown("it is a value of the data", Cause.RUNTIME, label="value", carried=(v,)) for v in given]
+        cells = [
+            run.unknown("it is a value of the data", GapCode.DATA_VALUE, label="value", carried=(v,)) for v in given
+        ]
         # It runs on the executors, so it changes nothing on the driver, and raises nothing there.
         with run.isolated():
             found = run.data_in(call_on_rows(run, self._function, *cells))

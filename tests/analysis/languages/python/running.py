@@ -5,8 +5,8 @@ from textwrap import dedent
 from lineage.analysis.evaluator.models import Namespace
 from lineage.analysis.evaluator.values import OneOf, Raised, Shallow
 from lineage.analysis.files import Files
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.report import Cause
 from lineage.analysis.unknown import holes, with_placeholders
 from lineage.analysis.value_uses import ValueUses, value_uses
 from lineage.analysis.workspace import Workspace
@@ -33,7 +33,7 @@ class Outcome:
             return with_placeholders(run.call(str, value) if value is None else run.text(value))
 
         def unknown(label="x"):
-            return run.unknown("the test says so", Cause.RUNTIME, label=label)
+            return run.unknown("the test says so", GapCode.RUN_VALUE, label=label)
 
         run.importer.modules["probe"] = Namespace(run, "probe", {"show": Shallow(show), "unknown": unknown})
         try:

@@ -13,6 +13,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from lineage.analysis import limits
 from lineage.analysis.evaluator import Callee, Model, ModelClass, Namespace, Raised, native, unwrapped
 from lineage.analysis.evaluator.values import Shallow, is_unresolved
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import containers
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each, nothing
@@ -20,7 +21,6 @@ from lineage.analysis.languages.python.stdlib.paths import Disk
 from lineage.analysis.languages.python.stdlib.reflection import resource
 from lineage.analysis.languages.python.values import Instance, PythonModel
 from lineage.analysis.libraries.open_files import open_file, text_of
-from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, derived
 from lineage.analysis.unknown import Unknown, has_hole
 
@@ -140,7 +140,7 @@ class Environment(PythonModel):
     def get_template(self, name: Any, *_: Any, globals: Any = None) -> Any:
         name = self.run.text(name)
         text = self.run.unknown_of(name) if has_hole(name) else self._load(name)
-        missing = self.run.unknown(f"the template {name} is not among the job's files", Cause.UNAVAILABLE)
+        missing = self.run.unknown(f"the template {name} is not among the job's files", GapCode.MISSING_FILE, name)
         return self.from_string(
             self.run.fail(jinja2.TemplateNotFound(name), missing) if text is None else text, globals
         )

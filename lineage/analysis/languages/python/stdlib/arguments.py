@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any, NoReturn
 
 from lineage.analysis.evaluator import Inert, ModelClass, Namespace, Pure, exception_type
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each
 from lineage.analysis.languages.python.stdlib.reflection import simple_namespace
 from lineage.analysis.languages.python.stdlib.system import argv
 from lineage.analysis.languages.python.values import PythonModel
-from lineage.analysis.report import Cause
 from lineage.analysis.text import derived
 
 _ACTIONS = ("append", "append_const", "count", "extend", "store", "store_const", "store_false", "store_true")
@@ -44,7 +44,9 @@ class ArgumentParser(PythonModel):
             options["type"] = partial(self._converted, given.get("type"))
         if given.get("required") is True or (positional and options.get("nargs") in (None, "+")):
             reason = f"the argument {names[0]} is not set"
-            options["default"] = self.run.unknown(reason, Cause.UNAVAILABLE, label=names[0].lstrip("-"))
+            options["default"] = self.run.unknown(
+                reason, GapCode.MISSING_ARGUMENT, names[0], label=names[0].lstrip("-")
+            )
             if action in ("append", "extend"):
                 del options["default"]
         self._real.add_argument(*map(str, names), **options).required = False

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lineage.analysis.evaluator import Evaluator, Pure
-from lineage.analysis.report import Cause
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import Unknown, Varies
 
 
@@ -39,7 +39,7 @@ def transparent(*_: Any, **__: Any) -> Callable[..., Any]:
 def at_run_time(run: Evaluator, what: str, label: str) -> Callable[..., Unknown]:
     """A function whose result only a run can tell."""
     return lambda *args, **kwargs: run.unknown(
-        f"{what} is known only in a run", Cause.RUNTIME, label=label, carried=run.data_in((args, kwargs))
+        f"{what} is known only in a run", GapCode.RUN_VALUE, label=label, carried=run.data_in((args, kwargs))
     )
 
 
@@ -47,7 +47,7 @@ def varying(run: Evaluator, what: str, label: str) -> Callable[..., Unknown]:
     """A function whose result differs from run to run, as the clock's does."""
     return lambda *args, **kwargs: run.unknown(
         f"{what} differs from run to run",
-        Cause.RUNTIME,
+        GapCode.RUN_VALUE,
         label=label,
         varies=Varies.CLOCK,
         carried=run.data_in((args, kwargs)),

@@ -9,13 +9,13 @@ from typing import Any
 
 from lineage.analysis.evaluator import MISSING, ModelClass, Namespace
 from lineage.analysis.frames.values import Sides
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import strings
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, real
 from lineage.analysis.languages.python.values import PythonModel
 from lineage.analysis.libraries.open_files import OpenFile, open_file
 from lineage.analysis.libraries.storage import Stored, storage
-from lineage.analysis.report import Cause
 from lineage.analysis.text import derived
 from lineage.analysis.unknown import has_hole
 
@@ -34,7 +34,7 @@ class Disk:
             return kind != "file"
         if posixpath.normpath(self.run.text(path)) in self.run.local_files.contents or self.run.files.exists(path):
             return kind != "folder"
-        return self.run.unknown(f"whether {path} exists is known only in a run", Cause.RUNTIME)
+        return self.run.unknown(f"whether {path} exists is known only in a run", GapCode.RUN_VALUE)
 
     def under(self, folder: Any) -> list[str]:
         """The relative paths of all the files in a folder."""
@@ -80,7 +80,7 @@ class Disk:
 
     def _unlisted(self, path: Any) -> Any:
         reason = f"the files in {self.run.text(path)} are known only in a run"
-        return self.run.unknown(reason, Cause.RUNTIME, label="file")
+        return self.run.unknown(reason, GapCode.RUN_VALUE, label="file")
 
 
 def _fits(parts: list[str], pattern: list[str]) -> bool:
@@ -325,7 +325,9 @@ class ZipFile(PythonModel):
 
     def _content(self) -> Any:
         held = self._file.content if isinstance(self._file, OpenFile) else self.run.local_files.read(self._path)
-        return self.run.unknown("the archive is data", Cause.RUNTIME, label="member", carried=self.run.carried(held))
+        return self.run.unknown(
+            "the archive is data", GapCode.DATA_VALUE, label="member", carried=self.run.carried(held)
+        )
 
 
 def zipfile_module(run: Interpreter) -> Namespace:

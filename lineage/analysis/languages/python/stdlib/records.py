@@ -8,6 +8,7 @@ from typing import Any
 
 from lineage.analysis.evaluator import MISSING, Inert, Namespace
 from lineage.analysis.evaluator.values import Shallow, is_unresolved
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import classes, containers, strings
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each
@@ -80,7 +81,7 @@ def field_values(of: Instance, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
         elif field.default is not MISSING:
             values[name] = field.default
         elif field.init:
-            values[name] = run.unknown(f"the field `{name}` is not given", label=name)
+            values[name] = run.unknown(f"the field `{name}` is not given", GapCode.CODE_ERROR, name, label=name)
         if field.converter and name in values:
             values[name] = run.call(field.converter, values[name])
     return values

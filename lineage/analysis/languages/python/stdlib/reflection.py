@@ -10,6 +10,7 @@ from typing import Any
 
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.evaluator import Inert, Namespace, OneOf, Option, Partial, Pure, iteration, native
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import classes, containers
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each, nothing, unchanged
@@ -17,7 +18,6 @@ from lineage.analysis.languages.python.stdlib.paths import Path
 from lineage.analysis.languages.python.stdlib.records import NamedTuple
 from lineage.analysis.languages.python.values import Class, Descriptor, Function, Instance, Module, PythonModel
 from lineage.analysis.libraries.documents import parsed
-from lineage.analysis.report import Cause
 
 _ABSTRACT = (
     "Callable Collection Container Hashable Iterable Iterator Mapping MutableMapping MutableSequence Sequence Sized"
@@ -227,7 +227,7 @@ def _run_file(run: Interpreter, path: Any, module: Module) -> Any:
     try:
         run.importer.run_file(module, run.files.resolve(run.text(path)))
     except Unavailable as refusal:
-        run.workspace.gap(run.unknown(f"a module cannot be read: {refusal}", Cause.UNAVAILABLE))
+        run.workspace.gap(run.unknown(f"a module cannot be read: {refusal}", GapCode.MISSING_FILE, run.text(path)))
     return module.names
 
 

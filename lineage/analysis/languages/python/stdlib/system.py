@@ -11,12 +11,12 @@ from typing import Any
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.evaluator import MISSING, Inert, Namespace, leaks
 from lineage.analysis.evaluator.values import is_many
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.builtins import exit_job
 from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, varying
 from lineage.analysis.languages.python.stdlib.paths import Disk
 from lineage.analysis.languages.python.values import PythonModel
-from lineage.analysis.report import Cause
 from lineage.analysis.text import Text, part_of
 
 _VARIABLE = re.compile(r"""(?:^|,)\s*(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,]*[^,\s])?)""")
@@ -29,7 +29,8 @@ class Environ(PythonModel):
     def __init__(self, run: Interpreter) -> None:
         super().__init__(run)
         self.values: dict[str, Any] = {
-            name: run.unknown(f"the variable {name} is set by Glue", Cause.RUNTIME, label=name) for name in _SET_BY_GLUE
+            name: run.unknown(f"the variable {name} is set by Glue", GapCode.RUN_VALUE, label=name)
+            for name in _SET_BY_GLUE
         }
         if region := run.workspace.bundle.region:
             self.values.update(AWS_DEFAULT_REGION=region, AWS_REGION=region)
@@ -70,7 +71,9 @@ class Environ(PythonModel):
 
     def _missing(self, key: Any) -> Any:
         name = self.run.text(key)
-        return self.run.unknown(f"the environment variable {name} is not set", Cause.UNAVAILABLE, label=str(name))
+        return self.run.unknown(
+            f"the environment variable {name} is not set", GapCode.MISSING_VARIABLE, str(name), label=str(name)
+        )
 
 
 class _SearchPath(PythonModel):
@@ -101,7 +104,7 @@ def argv(run: Interpreter) -> list[Any]:
 
 
 def sys_module(run: Interpreter) -> Namespace:
-    version = run.unknown("the version of Python is known only in a run", Cause.RUNTIME, label="version")
+    version = run.unknown("the version of Python is known only in a run", GapCode.RUN_VALUE, label="version")
     members = {
         **each("stderr stdin stdout __stderr__ __stdout__ excepthook exc_info _getframe", Inert(run)),
         **each("setdefaultencoding setrecursionlimit", nothing),

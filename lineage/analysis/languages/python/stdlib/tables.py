@@ -21,6 +21,7 @@ from lineage.analysis.evaluator import (
     iteration,
 )
 from lineage.analysis.evaluator.values import Handler, is_unresolved
+from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import containers, iterators
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each, nothing, real
@@ -229,7 +230,7 @@ class ConfigParser(Mutable, PythonModel):
                 return question(self._real(given))
             except (configparser.Error, KeyError) as error:
                 label = str(names[-1]) if names else "section"
-                missing = self.run.unknown(f"the configuration has no `{label}`", label=label)
+                missing = self.run.unknown(f"the configuration has no `{label}`", GapCode.CODE_ERROR, label=label)
                 return unread.like(label=label) if (unread := self._unread()) else self.run.fail(error, missing)
 
         return self.run.branches.each(ask, self._given)
@@ -286,7 +287,9 @@ class _Section(PythonModel):
             with self.run.catching(Handler(configparser.Error)):
                 return self._parser.get(self._name, key)
         except Raised:
-            return self.run.fail(KeyError(key), self.run.unknown(f"the configuration has no `{key}`", label=key))
+            return self.run.fail(
+                KeyError(key), self.run.unknown(f"the configuration has no `{key}`", GapCode.CODE_ERROR, label=key)
+            )
 
     def on_set_item(self, key: Any, value: Any) -> None:
         self._parser.set(self._name, key, value)
