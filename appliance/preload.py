@@ -4,8 +4,11 @@ from importlib import import_module
 
 from django.conf import settings
 
+from lineage import tasks
+
 
 def preload(*, pages: bool) -> None:
+    tasks.registered_kinds()
     if pages:
         import_module(settings.ROOT_URLCONF)
     if settings.HEADWATER_NEO4J_URL:

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Count, QuerySet
 from django_q.brokers import get_broker
 from django_q.tasks import async_task
 
@@ -89,5 +89,5 @@ def wake_workers() -> None:
     if not get_broker().queue_size():
         moment = now()
         due = Task.objects.filter(due_at__lte=moment, wake_at__lte=moment).values_list("kind", "group")
-        for kind, group, _ in list(due.annotate(latest=Max("wake_at")).order_by("-latest")):
+        for kind, group, _ in list(due.annotate(size=Count("pk")).order_by("size")):  # short work first
             async_task("lineage.tasks.work", kind, group)

@@ -38,6 +38,7 @@ def _work_in_background(lease: tasks.Lease) -> None:
 
 def _take_steps(lease: tasks.Lease, *, to_the_end: bool) -> None:
     """With `to_the_end`, it waits for the steps that other workers hold, in case those have died."""
+    assert lease.group, "A lease on steps is for one scan."
     active = Scan.objects.active().filter(pk=lease.group)
     if (scan := active.select_related("source").first()) is None:
         STEPS.cancel(lease.group)  # tasks are left over if the scan's source was deleted
