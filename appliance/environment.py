@@ -13,7 +13,7 @@ from urllib.parse import SplitResult, urlsplit
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
-only_looking = False
+read_only = False
 """Set by `doctor` before the settings are read: then neither the folder nor the key is made."""
 
 
@@ -49,7 +49,7 @@ def url(name: str, *schemes: str) -> SplitResult | None:
 def home() -> Path:
     folder = Path(text("HEADWATER_HOME", "~/.headwater")).expanduser().absolute()
     try:
-        if not only_looking:
+        if not read_only:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ImproperlyConfigured(f"HEADWATER_HOME ({folder}) cannot be made a folder: {error.strerror}.") from None
@@ -58,7 +58,7 @@ def home() -> Path:
 
 def secret_key(folder: Path) -> str:
     """Made on first use. Processes that start together agree on it, since only the first link succeeds."""
-    if only_looking:
+    if read_only:
         return secrets.token_urlsafe(48)
     path = folder / "secret_key"
     try:

@@ -10,7 +10,7 @@ from http import HTTPMethod
 
 from django.http import HttpRequest, HttpResponseBase
 
-from appliance.logs.lines import request_id
+from appliance.logs.formatter import request_id
 from appliance.metrics import counters
 from review.models import User
 from review.web.middleware import Handler

@@ -69,9 +69,9 @@ TEMPLATES: list[dict[str, Any]] = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
-                "review.assistant.tags",
-                "review.runs.tags",
-                "review.web.tags",
+                "review.assistant.template_tags",
+                "review.runs.template_tags",
+                "review.web.template_tags",
             ],
         },
     }
@@ -93,8 +93,8 @@ TASK_MODULES = [  # those that register a kind of task with `lineage.tasks`
     "lineage.ingest.events.inbox",
     "lineage.ingest.events.retention",
     "lineage.ingest.scans.running",
-    "review.inventory.costs",
-    "review.policies.judging",
+    "review.inventory.gap_costs",
+    "review.policies.scheduling",
     "review.workbench.deciding",
 ]
 Q_CLUSTER = {

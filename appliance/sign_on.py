@@ -6,7 +6,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from appliance.environment import number, text, url
 from review.people.sign_on import groups
-from review.people.sign_on.settings import SignOn, is_protected
+from review.people.sign_on.settings import SignOn, is_secure_url
 
 
 def provider() -> SignOn | None:
@@ -17,7 +17,7 @@ def provider() -> SignOn | None:
             raise ImproperlyConfigured(f"Single sign-on also needs {name}.")
     url("HEADWATER_OIDC_PROXY", "http", "https")
     issuer = url("HEADWATER_OIDC_ISSUER", "https", "http")
-    if not issuer or not is_protected(issuer.geturl()) or issuer.username or issuer.query or issuer.fragment:
+    if not issuer or not is_secure_url(issuer.geturl()) or issuer.username or issuer.query or issuer.fragment:
         raise ImproperlyConfigured("HEADWATER_OIDC_ISSUER must start with https://, and have no user name or query.")
     try:
         grants = groups.parse(text("HEADWATER_OIDC_GROUPS"))

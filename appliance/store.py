@@ -16,13 +16,13 @@ def open_store(*, upgrade: bool = False) -> Iterator[None]:
 
     An embedded or empty store is always migrated. One that other hosts may be using is migrated only on `upgrade`.
     """
-    with store_as_it_is():
+    with open_store_without_migrating():
         _migrate(upgrade)
         yield
 
 
 @contextmanager
-def store_as_it_is() -> Iterator[None]:
+def open_store_without_migrating() -> Iterator[None]:
     """Within this, models can be imported, though the tables may be of another version or missing."""
     import django
     from django.core.exceptions import ImproperlyConfigured

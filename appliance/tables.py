@@ -3,11 +3,11 @@
 from django.db import connection
 
 # A database is backed up before it is migrated, so a table is also listed under its earlier name.
-LEFT_OUT = ("appliance_heartbeat", "django_q_task", "django_session", "review_loginattempt", "review_guess")
+NOT_BACKED_UP = ("appliance_heartbeat", "django_q_task", "django_session", "review_loginattempt", "review_guess")
 """Backed up without their rows. A session's key is a secret, and the others are of passing interest."""
 
-MACHINERY = {
-    *LEFT_OUT,
+INTERNAL = {
+    *NOT_BACKED_UP,
     "appliance_upgradestep",
     "auth_permission",
     "django_content_type",
@@ -22,12 +22,12 @@ MACHINERY = {
 """Rows in these do not show that anybody has used the appliance."""
 
 
-def every() -> list[str]:
+def all_names() -> list[str]:
     return connection.introspection.table_names()
 
 
-def for_data() -> list[str]:
-    return [table for table in every() if table not in MACHINERY]
+def data_tables() -> list[str]:
+    return [table for table in all_names() if table not in INTERNAL]
 
 
 def any_row(table: str) -> str:
@@ -36,4 +36,4 @@ def any_row(table: str) -> str:
 
 def holding_data() -> list[str]:
     with connection.cursor() as cursor:
-        return [table for table in for_data() if cursor.execute(f"SELECT {any_row(table)}").fetchone()[0]]
+        return [table for table in data_tables() if cursor.execute(f"SELECT {any_row(table)}").fetchone()[0]]

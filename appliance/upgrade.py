@@ -32,7 +32,7 @@ def finish() -> None:
     if needs_compaction():
         from lineage.purging.compaction import compact
 
-        if compact(changed=tables.every()):
+        if compact(changed=tables.all_names()):
             UpgradeStep.objects.filter(name=UpgradeStep.Name.COMPACT).delete()
         else:
             _say(f"{NOT_COMPACTED} {COMPACT_AGAIN}")

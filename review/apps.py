@@ -26,27 +26,27 @@ class ReviewConfig(AppConfig):
 
 
 def run_policies(**sent: Any) -> None:
-    from review.policies import judging
+    from review.policies import scheduling
 
-    judging.on_proposal(sent["relationships"])
+    scheduling.on_proposal(sent["relationships"])
 
 
 def judge_batch(**sent: Any) -> None:
-    from review.policies import judging
+    from review.policies import scheduling
 
-    judging.on_batch_end(sent["batch"], sent["scan"])
+    scheduling.on_batch_end(sent["batch"], sent["scan"])
 
 
 def find_last_decisions(**sent: Any) -> dict[int, int]:
-    from review.workbench import inheriting
+    from review.workbench import inherited_rulings
 
-    return inheriting.last_by_a_person(sent["ids"])
+    return inherited_rulings.last_by_a_person(sent["ids"])
 
 
 def copy_rulings(**sent: Any) -> None:
-    from review.workbench import inheriting
+    from review.workbench import inherited_rulings
 
-    inheriting.copy_rulings(sent["moves"])
+    inherited_rulings.copy_rulings(sent["moves"])
 
 
 def ask_recheck(**sent: Any) -> None:

@@ -38,7 +38,7 @@ def write(file: Path) -> None:
         "created_at": timezone.now().isoformat(timespec="seconds"),
         "migrations": sorted(schema.applied()),
     }
-    with _naming(f"{file} cannot be written"):
+    with _refuse_os_error(f"{file} cannot be written"):
         file = _destination(file)
         with tempfile.TemporaryDirectory(prefix=".headwater-backup-", dir=file.parent) as scratch:
             with open(draft := Path(scratch, "draft"), "wb") as output:
@@ -58,7 +58,7 @@ def write(file: Path) -> None:
 def restore(file: Path) -> str:
     """Puts the backup in the place of an empty store, or changes nothing. Returns when it was taken."""
     engine = ENGINES[connection.vendor]
-    with _naming(f"{file} cannot be read"), open(file, "rb") as source:
+    with _refuse_os_error(f"{file} cannot be read"), open(file, "rb") as source:
         try:
             archive = ZipFile(source)
             manifest = json.loads(archive.read(MANIFEST))
@@ -75,7 +75,7 @@ def restore(file: Path) -> str:
         if {*manifest["migrations"]} != schema.applied() and _has_worker():  # it would spend work on the old tables
             raise Refusal(f"{file} is of an older version, so stop the worker until it is restored and migrated.")
         with (
-            _naming(f"The backup cannot be unpacked in {settings.HEADWATER_HOME}"),
+            _refuse_os_error(f"The backup cannot be unpacked in {settings.HEADWATER_HOME}"),
             tempfile.TemporaryDirectory(prefix=".headwater-restore-", dir=settings.HEADWATER_HOME) as scratch,
         ):
             engine.load(dumped, Path(scratch))
@@ -91,7 +91,7 @@ def _check(file: Path, manifest: dict[str, Any]) -> None:
 
 
 def _has_worker() -> bool:
-    return Heartbeat._meta.db_table in tables.every() and Heartbeat.live().exists()
+    return Heartbeat._meta.db_table in tables.all_names() and Heartbeat.live().exists()
 
 
 def _destination(file: Path) -> Path:
@@ -106,7 +106,7 @@ def _destination(file: Path) -> Path:
 
 
 @contextmanager
-def _naming(trouble: str) -> Iterator[None]:
+def _refuse_os_error(trouble: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -28,7 +28,7 @@ AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = pg_proc.oid AND deptype = 'e
 
 def dump(into: IO[bytes], scratch: Path) -> None:
     portable = ["--no-owner", "--no-privileges", "--no-comments", "--no-tablespaces", "--encoding=UTF8"]
-    left_out = [f"--exclude-table-data={table}" for table in tables.LEFT_OUT]
+    left_out = [f"--exclude-table-data={table}" for table in tables.NOT_BACKED_UP]
     with _running("pg_dump", [*portable, *left_out], scratch, reads=False) as output:
         # pg_dump 17 sets this even for an older server, which would then refuse its own backup.
         into.write(output.read(_HEADER_BYTES).replace(b"\nSET transaction_timeout = 0;", b""))
@@ -36,7 +36,7 @@ def dump(into: IO[bytes], scratch: Path) -> None:
 
 
 def load(dumped: IO[bytes], scratch: Path) -> None:
-    clearing = _clearing()
+    clearing = _drop_tables_sql()
     with _running("psql", ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1"], scratch, reads=True) as script:
         script.write(f"BEGIN;\n{clearing}\n".encode())
         shutil.copyfileobj(dumped, script)
@@ -52,13 +52,13 @@ def program(name: str) -> str:
     raise Refusal(f"{name} is not installed: install postgresql-client-{major}.")
 
 
-def _clearing() -> str:
+def _drop_tables_sql() -> str:
     """SQL that drops what the migrations made, unless data has come since the command looked."""
-    if not (names := ", ".join(map(connection.ops.quote_name, tables.every()))):
+    if not (names := ", ".join(map(connection.ops.quote_name, tables.all_names()))):
         return ""
     with connection.cursor() as cursor:
         functions = [name for (name,) in cursor.execute(_OWN_FUNCTIONS)]
-    used = " OR ".join(["false", *map(tables.any_row, tables.for_data())])
+    used = " OR ".join(["false", *map(tables.any_row, tables.data_tables())])
     return (
         f"LOCK TABLE {names};\n"
         f"DO $$ BEGIN IF {used} THEN RAISE 'data was stored during the restore'; END IF; END $$;\n"

@@ -21,7 +21,7 @@ def dump(into: IO[bytes], scratch: Path) -> None:
         cursor.execute("VACUUM INTO %s", [str(scratch / MEMBER)])  # one snapshot, without what was deleted
     with connection.wrap_database_errors, closing(sqlite3.connect(scratch / MEMBER, isolation_level=None)) as copy:
         copy.execute("PRAGMA secure_delete = ON")
-        for table in {*tables.every()} & {*tables.LEFT_OUT}:
+        for table in {*tables.all_names()} & {*tables.NOT_BACKED_UP}:
             copy.execute(f"DELETE FROM {table}")
     with open(scratch / MEMBER, "rb") as file:
         shutil.copyfileobj(file, into)

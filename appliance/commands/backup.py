@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from appliance.store import store_as_it_is
+from appliance.store import open_store_without_migrating
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,12 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is cleared away
-    with store_as_it_is():
+    with open_store_without_migrating():
         from appliance import schema, tables
         from appliance.backup import archive
 
         with schema.lock():
-            if not tables.every():
+            if not tables.all_names():
                 schema.migrate()
             archive.write(options.file)
         if not tables.holding_data():

@@ -7,7 +7,7 @@ import argparse
 import json
 from typing import Any
 
-from appliance.store import store_as_it_is
+from appliance.store import open_store_without_migrating
 from lineage.analysis.report import Json
 
 
@@ -18,14 +18,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from appliance import environment
 
-    environment.only_looking = True
-    with store_as_it_is():
+    environment.read_only = True
+    with open_store_without_migrating():
         from django.db.backends.signals import connection_created
 
-        from appliance.doctor.examination import examine
+        from appliance.doctor.checks import run_checks
 
         connection_created.connect(_only_read)
-        report = examine()
+        report = run_checks()
     print(json.dumps(report, indent=2) if options.json else _as_text(report))
     return 1 if report["state"] == "failed" else 0
 

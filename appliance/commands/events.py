@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
             batch: dict[str, Event] = {}
             for place, found in _events(path):
                 if isinstance(found, str):
-                    _complain(place, found)
+                    _print_error(place, found)
                     counts["refused"] += 1
                     continue
                 batch[place] = found
@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> int:
         inbox.drain()
         for event in Event.objects.filter(pk__among=places).defer("body").order_by("pk").iterator():
             if event.state == Event.State.FAILED:
-                _complain(places[event.pk], event.note)
+                _print_error(places[event.pk], event.note)
             counts["refused" if event.state == Event.State.FAILED else "imported"] += 1
         publish()
     print(
@@ -66,7 +66,7 @@ def _store(batch: dict[str, Event]) -> dict[int, str]:
     return places
 
 
-def _complain(place: str, cause: str) -> None:
+def _print_error(place: str, cause: str) -> None:
     print(f"headwater: {place}: {cause}", file=sys.stderr)
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from appliance.errors import Refusal
-from appliance.store import open_store, store_as_it_is
+from appliance.store import open_store, open_store_without_migrating
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     if options.backup:
-        with store_as_it_is():
+        with open_store_without_migrating():
             _back_up_if_older(options.backup)
     with open_store(upgrade=True):
         from review.audit import triggers

@@ -4,7 +4,7 @@ import argparse
 import signal
 from pathlib import Path
 
-from appliance.store import publish, store_as_it_is
+from appliance.store import open_store_without_migrating, publish
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what was unpacked is cleared away
-    with store_as_it_is():
+    with open_store_without_migrating():
         from django.utils import timezone
         from django_q.models import OrmQ
 

@@ -56,7 +56,7 @@ class Probe:
 Findings = Iterator[Finding | Probe]
 
 
-def settled(found: Sequence[Finding | Probe], seconds: float) -> list[Finding]:
+def await_findings(found: Sequence[Finding | Probe], seconds: float) -> list[Finding]:
     deadline = time.monotonic() + seconds
     return [one.finding(deadline) if isinstance(one, Probe) else one for one in found]
 
@@ -68,7 +68,7 @@ def cause_of(error: Exception) -> str:
     return f"The check ended with {type(error).__name__}."
 
 
-def restart(unit: str, elsewhere: str) -> str:
+def restart_advice(unit: str, elsewhere: str) -> str:
     """How to start a part: by its unit on the image."""
     if settings.HEADWATER_IMAGE:
         return f"Read `journalctl -u headwater-{unit}`, then run `sudo systemctl restart headwater-{unit}`."

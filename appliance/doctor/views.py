@@ -4,7 +4,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from appliance.doctor.examination import examine
+from appliance.doctor.checks import run_checks
 from review.roles import Permission
 from review.web.access import caller, page
 from review.web.api import Api, Serializer
@@ -29,9 +29,9 @@ class Status(Api):
 
     def get(self, request: Request) -> Response:
         """What `headwater doctor` finds, as the web server sees it. The status is 200 whatever has failed."""
-        return self.show(examine(self.user.scope))
+        return self.show(run_checks(self.user.scope))
 
 
 @page(Permission.ADMINISTER)
 def status(request: HttpRequest) -> HttpResponse:
-    return render(request, "appliance/status.html", examine(caller(request).scope))
+    return render(request, "appliance/status.html", run_checks(caller(request).scope))

@@ -15,7 +15,7 @@ def configuration(level: str) -> dict[str, Any]:
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "formatters": {"line": {"()": "appliance.logs.lines.Formatter", "for_people": os.isatty(2)}},
+        "formatters": {"line": {"()": "appliance.logs.formatter.Formatter", "for_people": os.isatty(2)}},
         "handlers": {
             "stderr": {"class": "logging.StreamHandler", "formatter": "line", "stream": "ext://sys.__stderr__"}
         },
@@ -33,10 +33,10 @@ def capture_stderr() -> None:
     """A dying thread or process prints its traceback past `logging`. From now on that is logged like the rest."""
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # a log that cannot be written would report that to itself, without end
-    sys.stderr = _Stray()
+    sys.stderr = _StderrLogger()
 
 
-class _Stray(io.TextIOBase):
+class _StderrLogger(io.TextIOBase):
     _text = ""
 
     def write(self, text: str) -> int:

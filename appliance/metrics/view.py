@@ -14,7 +14,7 @@ from appliance.metrics import counters, gauges
 from review.web.api import Api
 
 
-class Everything(Collector):
+class AllMetrics(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from (*gauges.collect(), *counters.collect())
 
@@ -29,4 +29,4 @@ class Metrics(Api):
     def get(self, request: Request) -> HttpResponse:
         if self.user.scope is not None:
             raise PermissionDenied("The metrics count every account, so they need a user who sees them all.")
-        return HttpResponse(generate_latest(Everything()), content_type="text/plain; version=0.0.4; charset=utf-8")
+        return HttpResponse(generate_latest(AllMetrics()), content_type="text/plain; version=0.0.4; charset=utf-8")

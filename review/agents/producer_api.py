@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from lineage.connectors.spline import documents
 from review.agents.parameters import NAMESPACE_HEADER
 from review.runtime.intake import Intake
-from review.web.body import TooLarge
+from review.web.large_body import TooLarge
 
 MAX_EVENTS = 5000
 # Without a version the agent falls back to 1, another model. It reads one version to a header line.

@@ -16,12 +16,12 @@ from lineage.assistant.questions.planner import Planner
 from lineage.assistant.questions.plans import OF_JOBS, WITHOUT_SUBJECT, Intent, NoPlan, Outcome, Plan, Subject
 from lineage.models import Job
 from lineage.store.text import tag_name
-from review.explore.reach import ItemSerializer
+from review.explore.impact_results import ItemSerializer
 from review.models import User
 from review.roles import Permission
-from review.web.api import Api, Id, Moment, Serializer
+from review.web.api import Api, Id, Serializer, Timestamp
 from review.web.lookups import find_column, find_dataset
-from review.web.shapes import GapSerializer, RelationshipSerializer
+from review.web.report_serializers import GapSerializer, RelationshipSerializer
 
 QUESTION_CHARACTERS = 500
 
@@ -34,8 +34,8 @@ class PlanSerializer(Serializer):
     job = serializers.CharField(read_only=True, allow_null=True)
     job_id = Id(allow_null=True, default=None)
     tag = serializers.CharField(max_length=64, allow_null=True, default=None)
-    since = Moment(allow_null=True, default=None)
-    until = Moment(allow_null=True, default=None)
+    since = Timestamp(allow_null=True, default=None)
+    until = Timestamp(allow_null=True, default=None)
 
     def validate(self, plan: Json) -> Json:
         intent = Intent(plan["intent"])
@@ -91,7 +91,7 @@ class AnswerSerializer(Serializer):
     url = serializers.CharField(allow_null=True, help_text="The screen that shows all of it.")
 
 
-def answered(user: User, asked: Json) -> Json:
+def answer_question(user: User, asked: Json) -> Json:
     """`asked` is a valid `QuestionSerializer`'s data."""
     plan: Plan | NoPlan
     if "plan" in asked:
@@ -160,4 +160,4 @@ class Ask(Api):
     @extend_schema(request=QuestionSerializer, responses=AnswerSerializer)
     def post(self, request: Request) -> Response:
         """Answers a question in plain language from the confirmed lineage. A plain no, or a choice, is a 200 too."""
-        return Response(answered(self.user, self.body(QuestionSerializer)))
+        return Response(answer_question(self.user, self.body(QuestionSerializer)))

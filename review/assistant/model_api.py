@@ -17,10 +17,10 @@ from lineage.models import Gap, Relationship
 from review.models import AuditEvent, User
 from review.roles import Permission
 from review.web.api import Api, ListApi, Serializer
-from review.web.shapes import GapSerializer
+from review.web.report_serializers import GapSerializer
 
 
-class NoModel(APIException):
+class ModelUnavailable(APIException):
     status_code = 424  # Headwater itself is well, so a load balancer should not count it
 
 
@@ -28,7 +28,7 @@ def gaps_for(user: User) -> QuerySet[Gap]:
     return answerable(Gap.objects.within(user.scope).shown().select_related("inquiry"))
 
 
-def with_turn(gap: Gap) -> Json:
+def with_request_state(gap: Gap) -> Json:
     state, note = request_state(gap)
     return gap.to_json() | {"state": str(state), "note": note}
 
@@ -54,18 +54,18 @@ class ModelProgress(Api):
         return self.show(progress(self.user.scope))
 
 
-class InquirySerializer(GapSerializer):
+class ModelGapSerializer(GapSerializer):
     state = serializers.CharField(help_text="`waiting`, `answered`, `skipped` or `failed`.")
     note = serializers.CharField()
 
     def to_representation(self, instance: Any) -> Json:
-        return with_turn(instance)
+        return with_request_state(instance)
 
 
 class ModelGaps(ListApi):
     """The gaps that code could answer, each with how it stands with the model."""
 
-    serializer_class = InquirySerializer
+    serializer_class = ModelGapSerializer
 
     def get_queryset(self) -> QuerySet[Gap]:
         return gaps_for(self.user)
@@ -96,4 +96,4 @@ class Explain(Api):
         try:
             return self.show(explain(relationship))
         except ModelError as error:
-            raise NoModel(str(error)) from None
+            raise ModelUnavailable(str(error)) from None

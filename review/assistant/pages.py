@@ -8,12 +8,12 @@ from lineage import graph
 from lineage.assistant.progress import progress
 from lineage.assistant.questions.plans import Subject
 from lineage.models import Category, Relationship, Status
-from review.assistant.ask_api import QUESTION_CHARACTERS, QuestionSerializer, answered, subject_of
-from review.assistant.model_api import gaps_for, with_turn
+from review.assistant.ask_api import QUESTION_CHARACTERS, QuestionSerializer, answer_question, subject_of
+from review.assistant.model_api import gaps_for, with_request_state
 from review.models import User
 from review.web.access import caller, page
-from review.web.evidence import shown
 from review.web.paging import page_of
+from review.web.visibility import visible_to
 
 
 @page()
@@ -27,7 +27,7 @@ def ask(request: HttpRequest) -> HttpResponse:
         return render(request, "review/assistant/ask.html", context | {"about": about, "examples": examples})
     asked = QuestionSerializer(data={"plan": given} if "intent" in given else given | {"question": given["q"]})
     asked.is_valid(raise_exception=True)
-    result = shown(answered(user, asked.validated_data), user)
+    result = visible_to(answer_question(user, asked.validated_data), user)
     for choice in result["choices"]:
         plan = {name: value for name, value in choice["plan"].items() if value and name not in ("dataset", "job")}
         choice["query"] = urlencode({"q": context["question"], **plan})
@@ -63,6 +63,6 @@ def _examples(user: User) -> list[str]:
 def model(request: HttpRequest) -> HttpResponse:
     user = caller(request)
     listed = page_of(request, gaps_for(user).order_by(F("inquiry__state").desc(nulls_first=True), "job__name", "pk"))
-    work, gaps = progress(user.scope), shown([*map(with_turn, listed)], user)
+    work, gaps = progress(user.scope), visible_to([*map(with_request_state, listed)], user)
     context = {"work": work, "dropped": sum(work.dropped.values()), "page": listed, "gaps": gaps}
     return render(request, "review/assistant/model.html", context)

@@ -14,8 +14,8 @@ from review.roles import Permission
 from review.web.access import caller
 from review.web.api import Api, ListApi, Serializer
 from review.web.csv import csv_response
-from review.web.evidence import shown
 from review.web.filters import Text
+from review.web.visibility import visible_to
 
 Events = QuerySet[AuditEvent]
 
@@ -78,7 +78,7 @@ class AuditCsv(AuditApi):
         shape = EventSerializer()
 
         def row(event: AuditEvent) -> list[Any]:
-            cells = shown(shape.to_representation(event), self.user)
+            cells = visible_to(shape.to_representation(event), self.user)
             return [*(cells | {"detail": json.dumps(cells["detail"], ensure_ascii=False)}).values()]
 
         events = self.filter_queryset(self.get_queryset()).order_by("-pk")

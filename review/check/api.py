@@ -18,12 +18,12 @@ from lineage.models import NO_ACCOUNT, Analysis, Artefact, Dataset, File, Job, O
 from lineage.table_json import table_to_json
 from review.roles import Permission
 from review.web.api import AccountId, Api, Serializer
-from review.web.body import LargeBodyApi
+from review.web.large_body import LargeBodyApi
 
 REPORT_MEGABYTES = 48  # about 200,000 edges
 
 
-class Place(Serializer):
+class AccountAndRegion(Serializer):
     account = AccountId()
     region = serializers.CharField(max_length=64)
 
@@ -52,7 +52,7 @@ class GivenFile(Serializer):
     sha256 = serializers.CharField(max_length=64)
 
 
-class Deployment(Place):
+class Deployment(AccountAndRegion):
     name = serializers.CharField()
     known = serializers.BooleanField(help_text="False for a job that is new.")
     script = serializers.CharField()
@@ -64,7 +64,7 @@ class Deployment(Place):
     analyser = serializers.IntegerField(help_text="The version of the server's analyser.")
 
 
-class CatalogQuery(Place):
+class CatalogQuery(AccountAndRegion):
     ask = serializers.ChoiceField(["databases", "tables", "table", "table_at", "connection"])
     job = serializers.CharField(max_length=512, default="", help_text="Its own writes are no schema for it.")
     database = serializers.CharField(max_length=255, default="")
@@ -77,7 +77,7 @@ class CatalogAnswer(Serializer):
     unavailable = serializers.CharField(help_text="Why the scan could not see it, or empty.")
 
 
-class CheckRequest(Place):
+class CheckRequest(AccountAndRegion):
     report = serializers.DictField(help_text="As `headwater analyze` gives it, with `outputs` and fingerprints.")
     key = serializers.CharField(
         max_length=255, default=None, allow_null=True, allow_blank=True, help_text="Of the deployed argument set."

@@ -18,9 +18,9 @@ from lineage.graph.gaps import gaps_after, gaps_at
 from lineage.graph.walk import EVERY, Walk
 from lineage.models import Access, Category, Column, Dataset, Gap, Job, Revision, Scope
 
-FAN = 6
+DEFAULT_NEIGHBOURS = 6
 """The neighbours that one side of a card shows until more are asked for."""
-CROWD = 200
+HUB_EDGES = 200
 """Past this many table edges, a closed side counts them and does not fetch its neighbours."""
 MAX_CARDS = 400
 MAX_EDGES = 20_000
@@ -75,7 +75,7 @@ class Drawing:
         walk.learn([view.focus.pk, *view.pinned, *(dataset for dataset, _ in view.opened)])
         walk.learn(node.dataset.pk for node in self.path.nodes)
         self.focus = walk.node(view.focus.pk)
-        opened = {(self.focus, downstream): FAN for downstream in SIDES}
+        opened = {(self.focus, downstream): DEFAULT_NEIGHBOURS for downstream in SIDES}
         opened |= {(walk.node(dataset), downstream): count for (dataset, downstream), count in view.opened.items()}
         pinned = {walk.node(dataset) for dataset in view.pinned}
         asked = pinned | {dataset for dataset, _ in opened}
@@ -89,7 +89,7 @@ class Drawing:
                 lit, count = self.on_path[side], opened.get(side, 0)
                 fresh = [one for one in self._around(side) if one not in self.parents]
                 offered = [one for one in fresh if count or one in lit]
-                room = count or FAN
+                room = count or DEFAULT_NEIGHBOURS
                 # A fold that hid one or two would take as much room as they do.
                 shown = set(offered if len(offered) <= room + 2 else offered[:room]) | pinned
                 if count or not shown.issuperset(offered):
@@ -107,7 +107,7 @@ class Drawing:
     def _count_crowds(self, cards: Collection[Vertex]) -> None:
         table = [Category.TABLE.value]
         every = self.walk.over(self.walk.stores, None).degrees(True, table, cards)
-        hubs = [place for place, count in every.items() if count > CROWD]
+        hubs = [place for place, count in every.items() if count > HUB_EDGES]
         own = every if self.scope is None else self.walk.degrees(True, table, hubs)
         self.crowded = {place.dataset: own[place] for place in hubs}
         self.walk.hidden.update(place for place in hubs if own[place] < every[place])

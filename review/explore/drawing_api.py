@@ -8,12 +8,12 @@ from rest_framework.response import Response
 
 from lineage.analysis.report import Json
 from lineage.models import Dataset, Publication, Relationship, TagStop, Verdict
-from review.explore.drawing import FAN, MAX_CARDS, SIDES, Drawing, View
+from review.explore.drawing import DEFAULT_NEIGHBOURS, MAX_CARDS, SIDES, Drawing, View
 from review.explore.tags_api import CarriedSerializer, StopSerializer
 from review.models import Ruling
-from review.web.api import Api, Moment, Serializer
+from review.web.api import Api, Serializer, Timestamp
 from review.web.lookups import find_column, find_dataset
-from review.web.shapes import KINDS, GapSerializer, RelationshipSerializer
+from review.web.report_serializers import KINDS, GapSerializer, RelationshipSerializer
 
 
 class Ids(serializers.RegexField):
@@ -26,7 +26,7 @@ OPENED = (r"[0-9]{1,18}(:[0-9]{1,4})?", "Dataset ids with commas between, each a
 
 
 class MomentSerializer(Serializer):
-    as_of = Moment(default=None)
+    as_of = Timestamp(default=None)
 
 
 class ViewSerializer(MomentSerializer):
@@ -123,7 +123,7 @@ class OneDrawing(Api):
         if holder.kind not in Dataset.ASSETS:
             column = find_column(holder, column)
         opened = {
-            (int(dataset), downstream): int(count or FAN)
+            (int(dataset), downstream): int(count or DEFAULT_NEIGHBOURS)
             for downstream, name in SIDES.items()
             for dataset, _, count in (one.partition(":") for one in asked[name].split(",") if one)
         }

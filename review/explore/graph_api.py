@@ -7,12 +7,12 @@ from rest_framework.request import Request
 
 from lineage import graph
 from lineage.models import Gap
-from review.explore.reach import CAVEATS, CsvApi
+from review.explore.impact_results import CAVEATS, CsvApi
 from review.models import User
-from review.web.api import Moment, Serializer
+from review.web.api import Serializer, Timestamp
 from review.web.csv import csv_response
 from review.web.lookups import find_column, find_dataset
-from review.web.shapes import Described, EndSerializer, GapSerializer, RelationshipSerializer
+from review.web.report_serializers import EndSerializer, GapSerializer, RelationshipSerializer, ToJsonSerializer
 
 MAX_DEPTH = 1000
 HEADER = ("type", "depth", "source", "source_column", "target", "target_column", "kind", "job", "account", "id", "note")
@@ -25,10 +25,10 @@ class TraversalSerializer(Serializer):
     depth = serializers.IntegerField(
         min_value=1, max_value=MAX_DEPTH, default=None, help_text="By default, to the end."
     )
-    as_of = Moment(default=None)
+    as_of = Timestamp(default=None)
 
 
-class GraphSerializer(Described):
+class GraphSerializer(ToJsonSerializer):
     nodes = EndSerializer(many=True)
     edges = RelationshipSerializer(many=True)
     gaps = GapSerializer(many=True)

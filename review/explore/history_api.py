@@ -9,14 +9,14 @@ from rest_framework.response import Response
 from lineage import graph, store
 from lineage.models import Job
 from review.models import User
-from review.web.api import Api, Moment, Serializer
+from review.web.api import Api, Serializer, Timestamp
 from review.web.lookups import find_dataset
-from review.web.shapes import Described, RelationshipSerializer
+from review.web.report_serializers import RelationshipSerializer, ToJsonSerializer
 
 
 class PeriodSerializer(Serializer):
-    since = Moment()
-    until = Moment(default=None, help_text="By default, now.")
+    since = Timestamp()
+    until = Timestamp(default=None, help_text="By default, now.")
     dataset = serializers.CharField(max_length=1100, default=None, help_text="Only its edges: a name or an id.")
     job = serializers.CharField(max_length=512, default=None, help_text="Only its edges: a name or an id.")
 
@@ -49,7 +49,7 @@ class RevisedSerializer(Serializer):
     after = RelationshipSerializer()
 
 
-class DifferenceSerializer(Described):
+class DifferenceSerializer(ToJsonSerializer):
     added = RelationshipSerializer(many=True)
     removed = RelationshipSerializer(many=True)
     changed = RevisedSerializer(many=True)

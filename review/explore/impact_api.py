@@ -4,18 +4,18 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from lineage import graph
-from review.explore.reach import ANSWERS, ReachApi, TypeSerializer
-from review.web.api import Moment
+from review.explore.impact_results import ANSWERS, ImpactResultApi, TypeSerializer
+from review.web.api import Timestamp
 from review.web.lookups import find_column, find_dataset
 
 
 class ChangeSerializer(TypeSerializer):
     dataset = serializers.CharField(max_length=1100, help_text="A short name or an id.")
     column = serializers.CharField(max_length=255, default=None, help_text="By default, the whole dataset.")
-    as_of = Moment(default=None)
+    as_of = Timestamp(default=None)
 
 
-class Impact(ReachApi):
+class Impact(ImpactResultApi):
     @extend_schema(parameters=[ChangeSerializer], responses=ANSWERS)
     def get(self, request: Request) -> HttpResponseBase:
         """Everything downstream that dropping, renaming or retyping it would touch, the nearest first."""

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from lineage import graph, store
 from lineage.models import Access, Dataset, Relationship, Status
-from review.explore import reach, search
+from review.explore import impact_results, search
 from review.explore.history_api import PeriodSerializer, difference_for
 from review.explore.impact_api import ChangeSerializer
 from review.explore.tags_api import TaggedSerializer, find_origin, find_tag, stops_for, tags_for
@@ -22,9 +22,9 @@ from review.roles import Permission
 from review.web.access import caller, page
 from review.web.api import Id, Serializer
 from review.web.errors import REFUSALS, refused
-from review.web.evidence import shown
 from review.web.lookups import find_column, find_dataset
 from review.web.paging import PAGE_SIZE, number_in, page_of
+from review.web.visibility import visible_to
 
 SHORT_LIST = 12
 SAMPLED_READS = 2000
@@ -156,11 +156,11 @@ def _reached(request: HttpRequest, answer: graph.Impact, type: str | None) -> di
     counts = Counter(item.type for item in answer.items)
     return {
         "answer": answer,
-        "counts": {type: counts[type] for type in reach.TYPES},
-        "page": page_of(request, list(reach.of_type(answer.items, type))),
-        "possible": list(reach.of_type(answer.possible, type)),
-        "gaps": shown([gap.to_json() for gap in answer.gaps], caller(request)),
-        "caveats": reach.caveats(answer),
+        "counts": {type: counts[type] for type in impact_results.TYPES},
+        "page": page_of(request, list(impact_results.of_type(answer.items, type))),
+        "possible": list(impact_results.of_type(answer.possible, type)),
+        "gaps": visible_to([gap.to_json() for gap in answer.gaps], caller(request)),
+        "caveats": impact_results.caveats(answer),
     }
 
 
@@ -200,7 +200,7 @@ def tagged(request: HttpRequest) -> HttpResponse:
         elif part == "stops":
             context["page"] = page_of(request, stops.select_related("relationship__revision").order_by("-pk"))
             context["stops"] = [
-                (stop, shown(stop.relationship.to_json(), user), stop.holds) for stop in context["page"]
+                (stop, visible_to(stop.relationship.to_json(), user), stop.holds) for stop in context["page"]
             ]
         else:
             context["dataset"], context["column"] = node, column = find_origin(user, tag, asked)

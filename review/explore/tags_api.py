@@ -15,19 +15,21 @@ from lineage import graph, store
 from lineage.graph.propagation import TAG_CHANGES
 from lineage.models import Dataset, Relationship, Status, Tag, TagStop
 from lineage.store.text import tag_name
-from review.explore.reach import ANSWERS, ReachApi, StepSerializer, TypeSerializer, doubt_field
+from review.explore.impact_results import ANSWERS, ImpactResultApi, StepSerializer, TypeSerializer, doubt_field
 from review.models import AuditEvent, User
 from review.web.access import caller
 from review.web.api import Api, Comment, Id, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.filters import Text
-from review.web.lookups import find_column, find_dataset, names_of, people_outside
+from review.web.lookups import find_column, find_dataset, names_of, users_of_other_accounts
 from review.workbench.deciding import name_of
 
 
 def tags_for(user: User) -> QuerySet[Tag]:
     """A tag on a path that two accounts use is seen by both, but not who of the other account put it there."""
-    outside = When(dataset__account="", author__in=people_outside(user), then=Value("someone in another account"))
+    outside = When(
+        dataset__account="", author__in=users_of_other_accounts(user), then=Value("someone in another account")
+    )
     tags = Tag.objects.within(user.scope).annotate(shown_author=Case(outside, default=F("author")))
     return tags.select_related("dataset__merged_into")
 
@@ -242,7 +244,7 @@ class TaggedSerializer(TypeSerializer):
     column = serializers.CharField(max_length=255, default=None, help_text="Follows only the tag on this column.")
 
 
-class Tagged(ReachApi):
+class Tagged(ImpactResultApi):
     @extend_schema(parameters=[TaggedSerializer], responses=ANSWERS)
     def get(self, request: Request) -> HttpResponseBase:
         """Every column, dataset and asset that holds data from a tagged column, and every job that touches it."""

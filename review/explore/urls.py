@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.explore import drawing_api, graph_api, history_api, impact_api, pages, search, store_api, tags_api
+from review.explore import drawing_api, graph_api, graph_store_api, history_api, impact_api, pages, search, tags_api
 
 urlpatterns = [
     path("search/", pages.find, name="search"),
@@ -22,7 +22,7 @@ urlpatterns = [
     path("api/v1/tagged/", tags_api.Tagged.as_view(), name="api-tagged"),
     path("api/v1/datasets/<id:pk>/tags/", tags_api.DatasetTags.as_view(), name="api-dataset-tags"),
     path("api/v1/propagations/", tags_api.Propagations.as_view(), name="api-propagations"),
-    path("api/v1/graph-store/", store_api.GraphStore.as_view(), name="api-graph-store"),
-    path("api/v1/graph-store/rebuild/", store_api.Rebuild.as_view(), name="api-rebuild"),
+    path("api/v1/graph-store/", graph_store_api.GraphStore.as_view(), name="api-graph-store"),
+    path("api/v1/graph-store/rebuild/", graph_store_api.Rebuild.as_view(), name="api-rebuild"),
     path("api/v1/history/", history_api.History.as_view(), name="api-history"),
 ]

@@ -15,7 +15,7 @@ from lineage.models import Dataset, Job, Relationship, Verdict
 from review.models import AuditEvent, Decision, User
 from review.web.api import AccountId, Api, ListApi, Serializer
 from review.web.lookups import find_column, find_dataset
-from review.web.shapes import AnnotationSerializer
+from review.web.report_serializers import AnnotationSerializer
 from review.workbench import deciding
 
 

@@ -14,8 +14,8 @@ from review.models import AuditEvent, User
 from review.web.access import caller
 from review.web.api import Api, Comment, ListApi, Serializer
 from review.web.filters import OneOf, Text
-from review.web.lookups import find_dataset, names_of, people_outside
-from review.web.shapes import AnnotationSerializer
+from review.web.lookups import find_dataset, names_of, users_of_other_accounts
+from review.web.report_serializers import AnnotationSerializer
 
 
 def datasets_for(user: User) -> QuerySet[Dataset]:
@@ -39,7 +39,7 @@ def jobs_using(node: Dataset, user: User, *, writes: bool) -> QuerySet[Job]:
 def merges_for(user: User) -> QuerySet[Merge]:
     seen = Dataset.objects.within(user.scope)
     merges = Merge.objects.filter(alias__in=seen, into__in=seen)
-    outside = people_outside(user)
+    outside = users_of_other_accounts(user)
     return merges.exclude(author__in=outside).exclude(undone_by__in=outside).select_related("alias", "into")
 
 

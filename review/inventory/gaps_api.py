@@ -12,13 +12,13 @@ from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import Json
 from lineage.models import Drift, EdgeSummary, Gap, Job, Status
 from lineage.models.relationships import GapQuerySet
-from review.inventory import costs
+from review.inventory import gap_costs
 from review.models import User
 from review.web.access import caller
 from review.web.api import Api, ListApi, Serializer
 from review.web.filters import IdFilter, OneOf, Text
 from review.web.lookups import find_dataset, names_of
-from review.web.shapes import CAUSES, GapSerializer
+from review.web.report_serializers import CAUSES, GapSerializer
 from review.workbench.queue import by_status
 
 COSTLIEST = 8
@@ -31,7 +31,7 @@ def open_gaps(user: User) -> GapQuerySet:
 
 def gaps_for(user: User) -> QuerySet[Gap]:
     """The open gaps, each with its cost."""
-    return costs.costed(open_gaps(user).shown(), user.scope)
+    return gap_costs.with_cost(open_gaps(user).shown(), user.scope)
 
 
 class GapFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -70,7 +70,7 @@ class Gaps(ListApi):
 def overview_for(user: User) -> dict[str, Any]:
     tallies, gaps = EdgeSummary.objects.within(user.scope), open_gaps(user)
     waiting = tallies.filter(status=Status.PENDING).aggregate(jobs=Count("pk"), stale=Sum("changed"))
-    heaviest = costs.heaviest_first(gaps, user.scope)[:CANDIDATES]
+    heaviest = gap_costs.ids_by_stored_cost(gaps, user.scope)[:CANDIDATES]
     jobs = dict(
         Job.objects.within(user.scope).listed().filter(deleted_at=None).values_list("coverage").annotate(Count("pk"))
     )
@@ -81,7 +81,7 @@ def overview_for(user: User) -> dict[str, Any]:
         "stale": waiting["stale"] or 0,
         "drift": Drift.objects.within(user.scope).open().count(),
         "gaps": dict(gaps.values_list("cause").annotate(gaps=Count("pk")).order_by("-gaps", "cause")),
-        "costliest_gaps": costs.costliest_first(heaviest, user.scope)[:COSTLIEST],
+        "costliest_gaps": gap_costs.costliest_first(heaviest, user.scope)[:COSTLIEST],
     }
 
 

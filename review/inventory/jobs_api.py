@@ -16,7 +16,7 @@ from review.models import User
 from review.web.api import Api, ListApi, Serializer
 from review.web.filters import Flag, OneOf, Text, count_of
 from review.web.lookups import datasets_of
-from review.web.shapes import RunSerializer
+from review.web.report_serializers import RunSerializer
 
 
 def jobs_for(user: User) -> QuerySet[Job]:

@@ -22,7 +22,7 @@ from lineage.models import (
 )
 from review.accounts.scans_api import scans_for
 from review.audit.api import events_for
-from review.inventory import costs
+from review.inventory import gap_costs
 from review.inventory.assets_api import AssetSerializer, assets_for
 from review.inventory.datasets_api import DatasetFilter, columns_of, datasets_for, jobs_using, merges_for
 from review.inventory.drift_api import DriftFilter, drift_for, impact_of
@@ -31,12 +31,12 @@ from review.inventory.jobs_api import JobFilter, jobs_for
 from review.models import User
 from review.runtime.pages import reconciliation_summary
 from review.web.access import caller, page
-from review.web.evidence import shown
 from review.web.filters import count_of, filtered
 from review.web.lookups import accounts_of, datasets_of, find_column, find_dataset, names_of
 from review.web.paging import page_of
-from review.web.shapes import CAUSES
-from review.workbench.queue import OF_JOB
+from review.web.report_serializers import CAUSES
+from review.web.visibility import visible_to
+from review.workbench.queue import JOB_FIELDS
 
 SHORT_LIST = 8
 SIDE_EDGES = 200
@@ -48,12 +48,16 @@ def overview(request: HttpRequest) -> HttpResponse:
     user = caller(request)
     totals = overview_for(user)
     incomplete = jobs_for(user).filter(deleted_at=None, coverage__in=[Job.Coverage.FAILED, Job.Coverage.PARTIAL])
-    waiting = EdgeSummary.objects.within(user.scope).filter(status=Status.PENDING).values(*OF_JOB, "edges", "changed")
+    waiting = (
+        EdgeSummary.objects.within(user.scope).filter(status=Status.PENDING).values(*JOB_FIELDS, "edges", "changed")
+    )
     live = sum(totals["edges"].values()) - totals["edges"][Status.RETIRED]
     context = {
         "totals": totals,
         "job_count": sum(totals["jobs"].values()),
-        "shares": _shares({name: totals["jobs"][name] for name in ("complete", "partial", "failed", "unanalysed")}),
+        "shares": _bar_segments(
+            {name: totals["jobs"][name] for name in ("complete", "partial", "failed", "unanalysed")}
+        ),
         "gap_count": sum(totals["gaps"].values()),
         "reviewed": 1 - totals["edges"][Status.PENDING] / live if live else None,
         "incomplete": incomplete.order_by("coverage", "name")[:SHORT_LIST],
@@ -63,7 +67,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     return render(request, "review/inventory/overview.html", context)
 
 
-def _shares(counts: dict[str, int]) -> list[dict[str, Any]]:
+def _bar_segments(counts: dict[str, int]) -> list[dict[str, Any]]:
     widths = [round(100 * count / max(1, sum(counts.values())), 2) for count in counts.values()]
     starts = accumulate(widths, initial=0.0)
     return [
@@ -97,7 +101,7 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         "job": found,
         "chosen": scans.is_chosen(found),
         "order": order_around(found),
-        "beside": shown(reconciliation_summary(found), user),
+        "beside": visible_to(reconciliation_summary(found), user),
         "reads": datasets_of(found, user, writes=False),
         "writes": datasets_of(found, user, writes=True),
         "gaps": gaps_for(user).filter(job=found).order_by("-cost", "pk")[:100],
@@ -156,7 +160,7 @@ def _with_sources(node: Dataset, user: User) -> list[tuple[Column, list[dict[str
     edges = Relationship.objects.within(user.scope).filter(target__in=names_of(node), category=Category.VALUE)
     sources = defaultdict(list)
     for edge in edges.filter(status__in=[Status.CONFIRMED, Status.PENDING]).shown().order_by("pk"):
-        sources[edge.target_column].append(shown(edge.to_json(), user))
+        sources[edge.target_column].append(visible_to(edge.to_json(), user))
     return [(column, sources[column.name]) for column in columns_of(node, user)]
 
 
@@ -180,8 +184,8 @@ def _side(node: Dataset, column: str | None, direction: Any, user: User) -> dict
 @page()
 def gaps(request: HttpRequest) -> HttpResponse:
     user = caller(request)
-    paged = page_of(request, costs.heaviest_first(filtered(GapFilter, request, open_gaps(user)), user.scope))
-    listed = costs.costliest_first(paged, user.scope)
+    paged = page_of(request, gap_costs.ids_by_stored_cost(filtered(GapFilter, request, open_gaps(user)), user.scope))
+    listed = gap_costs.costliest_first(paged, user.scope)
     context = {"page": paged, "gaps": listed, "accounts": accounts_of(user), "causes": CAUSES}
     return render(request, "review/inventory/gaps.html", context)
 
@@ -207,14 +211,14 @@ def drift(request: HttpRequest, pk: int) -> HttpResponse:
 @page()
 def assets(request: HttpRequest) -> HttpResponse:
     paged = page_of(request, assets_for(caller(request)).order_by("name", "pk"))
-    listed = shown(AssetSerializer(paged, many=True).data, caller(request))
+    listed = visible_to(AssetSerializer(paged, many=True).data, caller(request))
     context = {"page": paged, "assets": listed, "kinds": Dataset.ASSETS}
     return render(request, "review/inventory/assets.html", context)
 
 
 @page()
 def asset(request: HttpRequest, pk: int) -> HttpResponse:
-    found = shown(AssetSerializer(get_object_or_404(assets_for(caller(request)), pk=pk)).data, caller(request))
+    found = visible_to(AssetSerializer(get_object_or_404(assets_for(caller(request)), pk=pk)).data, caller(request))
     # The form names each dataset, unless a space in its name or a namesake calls for its id.
     names = Counter(
         datasets_for(caller(request))

@@ -19,7 +19,7 @@ from review.roles import Permission, Role, includes
 from review.web.api import AccountId, Api, ListApi, Serializer
 
 
-def people_under(admin: User) -> QuerySet[User]:
+def users_managed_by(admin: User) -> QuerySet[User]:
     """An admin of some accounts manages only people who see no others."""
     if admin.scope is None:
         return User.objects.all()
@@ -29,7 +29,7 @@ def people_under(admin: User) -> QuerySet[User]:
 def tokens_of(user: User) -> QuerySet[Token]:
     tokens = Token.objects.select_related("user")
     if user.may(Permission.ADMINISTER):
-        return tokens.filter(user__in=people_under(user))
+        return tokens.filter(user__in=users_managed_by(user))
     if user.token:  # a narrow token must not revoke its user's wider ones
         tokens = tokens.filter(role__in=[role for role in Role.values if includes(user.token.role, role)])
     return tokens.filter(user=user)
@@ -73,7 +73,7 @@ class PeopleApi(Api):
     queryset = User.objects.none()
 
     def get_queryset(self) -> QuerySet[User]:
-        return people_under(self.user)
+        return users_managed_by(self.user)
 
     def save(self, person: User, changes: dict[str, Any], action: str) -> None:
         if person.issuer and any(getattr(person, field) != changes[field] for field in changes.keys() - {"is_active"}):
@@ -151,9 +151,9 @@ class Me(Api):
         change = self.body(PasswordChangeSerializer)
         address = sessions.address_of(request)
         try:
-            if not throttle.passes(self.user, address, lambda: self.user.check_password(change["old_password"])):
+            if not throttle.check_attempt(self.user, address, lambda: self.user.check_password(change["old_password"])):
                 raise ValidationError({"old_password": "That is not your password, or too many wrong ones were tried."})
-        except throttle.TooMany as refusal:
+        except throttle.TooManyAttempts as refusal:
             raise Throttled(detail=str(refusal)) from None
         self.user.set_password(change["password"])
         with transaction.atomic():
@@ -214,7 +214,7 @@ class Tokens(TokensApi, ListApi):
             return self.user
         if not self.user.may(Permission.ADMINISTER):
             raise PermissionDenied("Only an admin can issue a token for someone else.")
-        owner = people_under(self.user).filter(username__iexact=name, is_active=True).first()
+        owner = users_managed_by(self.user).filter(username__iexact=name, is_active=True).first()
         if owner is None:
             raise ValidationError({"user": "No active user has that name."})
         if owner.issuer:

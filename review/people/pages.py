@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from review.models import Token, User
-from review.people.api import people_under, tokens_of
+from review.people.api import tokens_of, users_managed_by
 from review.roles import Permission, Role, includes
 from review.web.access import caller, page
 from review.web.paging import page_of
@@ -12,7 +12,7 @@ from review.web.paging import page_of
 
 @page(Permission.ADMINISTER)
 def people(request: HttpRequest) -> HttpResponse:
-    everyone = people_under(caller(request)).order_by("username")
+    everyone = users_managed_by(caller(request)).order_by("username")
     context = {
         "page": page_of(request, everyone),
         "roles": Role.values,
@@ -24,7 +24,7 @@ def people(request: HttpRequest) -> HttpResponse:
 
 @page(Permission.ADMINISTER)
 def person(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(people_under(caller(request)), pk=pk)
+    found = get_object_or_404(users_managed_by(caller(request)), pk=pk)
     context = {"person": found, "roles": Role.values, "passwords": settings.HEADWATER_PASSWORDS}
     return render(request, "review/people/person.html", context)
 
@@ -32,7 +32,7 @@ def person(request: HttpRequest, pk: int) -> HttpResponse:
 @page()
 def tokens(request: HttpRequest) -> HttpResponse:
     user = caller(request)
-    owners = people_under(user).filter(Q(issuer="") | Q(pk=user.pk), is_active=True).order_by("username")
+    owners = users_managed_by(user).filter(Q(issuer="") | Q(pk=user.pk), is_active=True).order_by("username")
     context = {
         "page": page_of(request, tokens_of(user).order_by("-pk")),
         "owners": owners if user.may(Permission.ADMINISTER) else (),

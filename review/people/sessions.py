@@ -32,7 +32,7 @@ def close(request: HttpRequest) -> None:
     logout(request)
 
 
-def local(url: str) -> str:
+def local_url(url: str) -> str:
     """The address if it is a path on this site, or else nothing."""
     return url if url.startswith("/") and url.isprintable() and url_has_allowed_host_and_scheme(url, None) else ""
 

@@ -29,14 +29,14 @@ class _Refused(Exception):
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def sign_in(request: HttpRequest) -> HttpResponse:
-    then = sessions.local(request.POST.get("next") or request.GET.get("next", ""))
+    then = sessions.local_url(request.POST.get("next") or request.GET.get("next", ""))
     if request.method != "POST":
         return sign_in_page(request, then)
     try:
         user = _user(request)
     except _Refused as refusal:
         return sign_in_page(request, then, str(refusal))
-    except throttle.TooMany as refusal:
+    except throttle.TooManyAttempts as refusal:
         response = sign_in_page(request, then, str(refusal), 429)
         response["Retry-After"] = WINDOW_MINUTES * 60
         return response
@@ -85,7 +85,7 @@ def _by_password(request: HttpRequest, name: str, password: str) -> User:
         return authenticate(request, username=name, password=password) is not None
 
     known = User.objects.named(name).first()
-    if throttle.passes(known, sessions.address_of(request), is_right) and known:
+    if throttle.check_attempt(known, sessions.address_of(request), is_right) and known:
         known.refresh_from_db()  # checking a password may have stored it with a stronger hash
         return known
     # One message for every cause, which tells a stranger neither who exists nor when a guess was right.

@@ -12,12 +12,12 @@ MAX_FAILURES_OF_ADDRESS = 50
 WINDOW_MINUTES = 15
 
 
-class TooMany(Exception):
+class TooManyAttempts(Exception):
     def __str__(self) -> str:
         return f"Too many wrong passwords have come from your address. Try again in {WINDOW_MINUTES} minutes."
 
 
-def passes(user: User | None, address: str, is_right: Callable[[], bool]) -> bool:
+def check_attempt(user: User | None, address: str, is_right: Callable[[], bool]) -> bool:
     """Whether the password is right and the name is not locked. `user` is None for a name that nobody has.
 
     Call it outside a transaction. A guess counts from before it is checked, so guesses made at once gain nothing.
@@ -27,7 +27,7 @@ def passes(user: User | None, address: str, is_right: Callable[[], bool]) -> boo
     from_address = LoginAttempt.objects.filter(address=address).count() if address else 0
     if from_address > MAX_FAILURES_OF_ADDRESS:
         guess.delete()
-        raise TooMany
+        raise TooManyAttempts
     for_name = LoginAttempt.objects.filter(user=user).count() if user else 0
     right = is_right()  # also for a locked name, which would else answer sooner than an unknown one
     if for_name > MAX_FAILURES:

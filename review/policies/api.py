@@ -12,11 +12,11 @@ from rest_framework.response import Response
 from lineage.models import Relationship, Verdict
 from lineage.store.text import digest
 from review.models import AuditEvent, Decision, Policy, User
-from review.policies import judging, running
+from review.policies import matching, scheduling
 from review.roles import Permission
 from review.web.api import AccountId, Api, ListApi, Serializer
 from review.web.errors import Conflict
-from review.web.shapes import KINDS, RelationshipSerializer
+from review.web.report_serializers import KINDS, RelationshipSerializer
 from review.workbench import deciding
 from review.workbench.queue import Edges
 
@@ -49,8 +49,8 @@ def preview_of(policy: Policy, user: User) -> dict[str, Any]:
 
 def _now_and_later(policy: Policy, edges: Edges) -> tuple[Edges, Edges]:
     """Of the edges that it matches, those that it can confirm at once, and those that wait for the end of a scan."""
-    edges = running.matches(policy, edges)
-    if unfinished := running.in_unfinished_scans():
+    edges = matching.matches(policy, edges)
+    if unfinished := matching.in_unfinished_scans():
         return edges.exclude(unfinished), edges.filter(unfinished)
     return edges, edges.none()
 
@@ -64,11 +64,11 @@ class PolicySerializer(Serializer):
     name = serializers.CharField(max_length=100)
     origins = serializers.ListField(
         child=serializers.ChoiceField(
-            running.ORIGINS,
-            error_messages={"invalid_choice": f"A policy confirms only {' and '.join(running.ORIGINS)} edges."},
+            matching.ORIGINS,
+            error_messages={"invalid_choice": f"A policy confirms only {' and '.join(matching.ORIGINS)} edges."},
         ),
         allow_empty=False,
-        max_length=len(running.ORIGINS),
+        max_length=len(matching.ORIGINS),
         default=["static"],
     )
     kinds = serializers.ListField(
@@ -207,5 +207,5 @@ class Switch(PoliciesApi):
                 "Nothing was confirmed. Load the preview again."
             )
         previews.delete()
-        judging.defer(list(waiting))
-        return running.confirm(policy, items)
+        scheduling.defer(list(waiting))
+        return matching.confirm(policy, items)

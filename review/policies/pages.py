@@ -4,10 +4,10 @@ from django.shortcuts import get_object_or_404, render
 from lineage import graph
 from review.models import Policy
 from review.policies.api import policies_for, preview_of
-from review.policies.running import ORIGINS
+from review.policies.matching import ORIGINS
 from review.web.access import caller, page
 from review.web.paging import page_of
-from review.web.shapes import KINDS
+from review.web.report_serializers import KINDS
 
 CHOICES = {"origins": ORIGINS, "kinds": KINDS}
 

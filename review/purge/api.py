@@ -35,7 +35,7 @@ class NewPurgeSerializer(PurgeSubjectSerializer):
     reason = Comment(help_text="For the audit log.")
 
 
-class PurgePlaceSerializer(Serializer):
+class PurgeMatchSerializer(Serializer):
     place = serializers.CharField(help_text="A table and its column.")
     rows = serializers.IntegerField()
     jobs = serializers.ListField(child=serializers.CharField(), help_text=f"The first {purging.JOBS_NAMED}.")
@@ -43,7 +43,7 @@ class PurgePlaceSerializer(Serializer):
 
 class PurgePreviewSerializer(Serializer):
     rows = serializers.IntegerField()
-    places = PurgePlaceSerializer(many=True)
+    places = PurgeMatchSerializer(many=True)
 
 
 class PurgeSerializer(PurgePreviewSerializer):

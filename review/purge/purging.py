@@ -22,7 +22,7 @@ JOBS_NAMED = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class ColumnMatch:
     place: str
     rows: int
     jobs: list[str]
@@ -30,7 +30,7 @@ class Place:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    places: list[Place]
+    places: list[ColumnMatch]
     compacted: bool = False
 
     @property
@@ -39,19 +39,19 @@ class Outcome:
 
 
 def preview(subject: Text | StoredFile) -> Outcome:
-    return Outcome(_places(subject.changes()))
+    return Outcome(_matches(subject.changes()))
 
 
 def purge(subject: Text | StoredFile, actor: object, reason: str) -> Outcome:
     """It may be repeated, as when the files could not be compacted."""
     changes = _purge(subject, subject.changes(), actor, reason)
     if connection.in_atomic_block:  # nobody else knows of it yet, and nothing can be compacted
-        return Outcome(_places(changes))
+        return Outcome(_matches(changes))
     time.sleep(purged_texts.FRESH_SECONDS)
     compaction.await_transactions()
     if late := subject.changes():  # stored before its writer had heard of the purge
         changes += _purge(subject, late, actor, reason)
-    return Outcome(_places(changes), compaction.compact({change.column.model._meta.db_table for change in changes}))
+    return Outcome(_matches(changes), compaction.compact({change.column.model._meta.db_table for change in changes}))
 
 
 def record(actor: object, kind: str, subject: str, reason: str, changes: Sequence[Change]) -> None:
@@ -78,9 +78,9 @@ def _purge(subject: Text | StoredFile, changes: list[Change], actor: object, rea
     return changes
 
 
-def _places(changes: Sequence[Change]) -> list[Place]:
+def _matches(changes: Sequence[Change]) -> list[ColumnMatch]:
     def names(change: Change) -> list[str]:
         jobs = Job.objects.filter(pk__among=jobs_of(change)).order_by("name")
         return [*jobs.values_list("name", flat=True)[:JOBS_NAMED]]
 
-    return [Place(str(change.column), len(change.ids), names(change)) for change in changes]
+    return [ColumnMatch(str(change.column), len(change.ids), names(change)) for change in changes]

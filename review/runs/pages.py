@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from lineage.models import Job, Run, Snapshot
 from review.runs.runs_api import RunFilter, details_of, runs_for, with_datasets
 from review.runs.snapshots_api import SnapshotFilter
-from review.runs.tags import history_of
+from review.runs.template_tags import history_of
 from review.web.access import caller, page
 from review.web.filters import filtered
 from review.web.lookups import accounts_of, find_dataset

@@ -20,7 +20,7 @@ from review.models import User
 from review.roles import Permission
 from review.runs.snapshots_api import RunNameSerializer, SnapshotSerializer, snapshots_for
 from review.web.access import caller
-from review.web.api import Api, ListApi, Moment, Serializer
+from review.web.api import Api, ListApi, Serializer, Timestamp
 from review.web.filters import IdFilter, Text
 from review.web.lookups import find_dataset, names_of
 from review.web.paging import KeysetPagination, Position
@@ -167,7 +167,7 @@ class RunFilter(django_filters.FilterSet):  # type: ignore[misc]
         return runs.filter(state__in=[state.strip() for state in states.upper().split(",")])
 
     def started(self, runs: QuerySet[Run], bound: str, text: str) -> QuerySet[Run]:
-        moment = Moment().run_validation(text)
+        moment = Timestamp().run_validation(text)
         return runs.filter(started_at__gte=moment) if bound == "since" else runs.filter(started_at__lt=moment)
 
     def using(self, runs: QuerySet[Run], how: str, name: str) -> QuerySet[Run]:

@@ -11,7 +11,7 @@ from lineage.ingest.events import inbox
 from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Event
 from review.roles import Permission
-from review.web.body import LargeBodyApi
+from review.web.large_body import LargeBodyApi
 
 
 class Intake(LargeBodyApi):

@@ -12,7 +12,7 @@ from lineage.ingest.events import inbox
 from lineage.ingest.events.observations import InvalidEvent
 from review.runtime.intake import Intake
 from review.web.api import Serializer
-from review.web.body import TooLarge
+from review.web.large_body import TooLarge
 
 MAX_EVENTS = 5000
 

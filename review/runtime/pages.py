@@ -10,9 +10,9 @@ from lineage.models import Event, Job
 from review.runtime.events_api import RuntimeEventFilter, events_for
 from review.runtime.reconciliation_api import SeenSerializer, described, edges_seen, job_for
 from review.web.access import caller, page
-from review.web.evidence import shown
 from review.web.filters import filtered
 from review.web.paging import page_of
+from review.web.visibility import visible_to
 
 SHOWN_ON_THE_JOB = 8
 _LABELS = {"both": "In both", "code": "In code only", "runtime": "At run time only"}
@@ -35,7 +35,7 @@ def reconciliation(request: HttpRequest, pk: int) -> HttpResponse:
     query.is_valid(raise_exception=True)
     seen = query.validated_data["seen"]
     listed = page_of(request, edges_seen(job, seen).order_by(*_ORDER))
-    edges = shown(_labelled(described(job, listed)), caller(request))
+    edges = visible_to(_labelled(described(job, listed)), caller(request))
     context = {"job": job, "seen": seen, "tabs": _tabs(job), "page": listed, "edges": edges}
     return render(request, "review/runtime/reconciliation.html", context)
 

@@ -15,7 +15,7 @@ from lineage.ingest.events import reconciliation
 from lineage.models import Job, Relationship
 from review.models import User
 from review.web.api import Api, Serializer
-from review.web.shapes import RelationshipSerializer
+from review.web.report_serializers import RelationshipSerializer
 
 
 def job_for(user: User, pk: int) -> Job:

@@ -76,7 +76,7 @@ def lead_to_setup(get_response: Handler) -> Handler:
 
 @transaction.atomic
 def _first_admin(name: str, password: str | None) -> User | None:
-    if not token.spend():
+    if not token.consume():
         return None
     admin = User(username=name, role=Role.ADMIN)
     admin.set_password(password)

@@ -38,7 +38,7 @@ def matches(secret: str) -> bool:
         return False
 
 
-def spend() -> bool:
+def consume() -> bool:
     """Of any number of callers at once, only one gets True."""
     try:
         _file().unlink()

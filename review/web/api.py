@@ -17,7 +17,7 @@ from lineage.signals import batch
 from review.models import User
 from review.roles import Permission
 from review.web.access import caller
-from review.web.evidence import shown
+from review.web.visibility import visible_to
 
 Serializer = serializers.Serializer[Any]
 
@@ -40,7 +40,7 @@ class Api(GenericAPIView[Any]):
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         # Here, so that no route can forget it.
         if isinstance(response, Response) and isinstance(request.user, User):
-            response.data = shown(response.data, request.user)
+            response.data = visible_to(response.data, request.user)
         return super().finalize_response(request, response, *args, **kwargs)
 
     def body(self, shape: type[serializers.BaseSerializer[Any]], **options: Any) -> dict[str, Any]:
@@ -82,7 +82,7 @@ class Comment(serializers.CharField):
         super().__init__(max_length=2000, **(options or {"allow_blank": True, "default": ""}))
 
 
-class Moment(serializers.DateTimeField):
+class Timestamp(serializers.DateTimeField):
     """ISO 8601, in UTC unless it has an offset."""
 
     def to_internal_value(self, value: Any) -> datetime:

@@ -17,11 +17,11 @@ def csv_response(filename: str, header: Sequence[str], rows: Iterable[Sequence[o
 def _lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     for row in rows:
         line = io.StringIO()
-        csv.writer(line).writerow(map(_inert, row))
+        csv.writer(line).writerow(map(_escape_formula, row))
         yield line.getvalue()
 
 
-def _inert(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula."""
     if isinstance(cell, str) and (cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))):
         return f"'{cell}"

@@ -39,7 +39,7 @@ class IdsFilter(django_filters.BaseInFilter, IdFilter):  # type: ignore[misc]
 
 
 @extend_schema_field(OpenApiTypes.DOUBLE)
-class ShareFilter(django_filters.Filter):  # type: ignore[misc]
+class FractionFilter(django_filters.Filter):  # type: ignore[misc]
     field_class = forms.FloatField
 
     def __init__(self, *arguments: Any, **options: Any) -> None:

@@ -29,7 +29,7 @@ def names_of(node: Dataset) -> QuerySet[Dataset]:
     return Dataset.objects.filter(Q(pk=node_id(node)) | Q(merged_into=node_id(node)))
 
 
-def people_outside(user: User) -> list[str]:
+def users_of_other_accounts(user: User) -> list[str]:
     """The names of those who have none of the user's accounts. They may have worked on a path that both use."""
     if user.scope is None:
         return []

@@ -17,7 +17,7 @@ from lineage.signals import batch
 from review.models import AuditEvent, Decision, DecisionPart, Recheck, Ruling
 from review.workbench import rulings
 
-AT_ONCE = 10_000
+MAX_EDGES_IN_REQUEST = 10_000
 """The most edges that a request decides itself. More go to the worker."""
 PART_SIZE = 2_000
 OVERRULED = "overruled"
@@ -53,7 +53,7 @@ def make(decision: Decision, items: Sequence[Item], *, skip_changed: bool = Fals
     """All or nothing, unless told to skip the edges that have changed. The worker always skips them."""
     decision.size = len(items)
     decision.save()
-    if len(items) > AT_ONCE:
+    if len(items) > MAX_EDGES_IN_REQUEST:
         _queue(decision, items)
     elif skip_changed:
         _apply_unchanged(decision, items)
@@ -93,7 +93,7 @@ def _apply(decision: Decision, items: Sequence[Item]) -> None:
     decided = {
         entry.relationship: entry
         for verdict, revisions in groups.items()
-        for entry in store.decide(revisions, verdict, expected=revisions, awaited=decision.size <= AT_ONCE)
+        for entry in store.decide(revisions, verdict, expected=revisions, awaited=decision.size <= MAX_EDGES_IN_REQUEST)
     }
     # Checked afterwards, under the store's locks: the caller's transaction takes everything back.
     latest = _last_rulings(decided)

@@ -16,11 +16,11 @@ from rest_framework.response import Response
 from lineage.models import Relationship
 from lineage.models.relationships import Status, Verdict
 from review.models import AuditEvent, Decision, DecisionPart, Ruling, User
-from review.web.api import Api, Comment, Id, ListApi, Moment, Serializer
+from review.web.api import Api, Comment, Id, ListApi, Serializer, Timestamp
 from review.web.csv import csv_response
 from review.web.errors import Conflict
-from review.web.evidence import shown
 from review.web.filters import IdFilter, Text, count_of, filtered
+from review.web.visibility import visible_to
 from review.workbench import deciding
 from review.workbench.queue import EdgeFilter, Edges
 from review.workbench.rulings import left_pending
@@ -82,7 +82,7 @@ class DecideSerializer(Serializer):
     expected = serializers.DictField(
         child=SeenSerializer(), default=dict, help_text="By id, what you saw. The answer is 409 if an edge differs."
     )
-    seen_at = Moment(
+    seen_at = Timestamp(
         required=False, help_text="409 if a job's code, or an edge that is not in `expected`, has changed since."
     )
     among = serializers.ListField(
@@ -259,5 +259,5 @@ class RulingsCsv(Api):
     @extend_schema(responses={(200, "text/csv"): str}, filters=True)
     def get(self, request: Request) -> StreamingHttpResponse:
         shape, rulings = RulingSerializer(), self.filter_queryset(self.get_queryset()).order_by("pk")
-        rows = (list(shown(shape.to_representation(ruling), self.user).values()) for ruling in rulings.iterator())
+        rows = (list(visible_to(shape.to_representation(ruling), self.user).values()) for ruling in rulings.iterator())
         return csv_response("decisions.csv", list(shape.fields), rows)

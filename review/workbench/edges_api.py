@@ -19,9 +19,15 @@ from review.models import AuditEvent, Decision
 from review.web.api import Api, Comment, Id, ListApi, Serializer
 from review.web.lookups import find_dataset
 from review.web.paging import Position
-from review.web.shapes import KINDS, AnnotationSerializer, EvidenceSerializer, RelationshipSerializer, RunSerializer
+from review.web.report_serializers import (
+    KINDS,
+    AnnotationSerializer,
+    EvidenceSerializer,
+    RelationshipSerializer,
+    RunSerializer,
+)
 from review.workbench import deciding
-from review.workbench.queue import EdgeFilter, Selection, tallies_for
+from review.workbench.queue import EdgeFilter, Selection, summaries_for
 from review.workbench.rulings import is_left_pending
 
 NEARBY = 5000  # ids
@@ -61,15 +67,15 @@ class RelationshipDetailSerializer(ReviewedSerializer):
         }
 
 
-class PlaceSerializer(Serializer):
+class ManualEdgeEndSerializer(Serializer):
     dataset = serializers.CharField(max_length=1000, help_text="A name or an id. A new name makes a new dataset.")
     column = serializers.CharField(max_length=255, allow_null=True, allow_blank=True, default=None)
 
 
 class ManualEdgeSerializer(Serializer):
     job_id = Id()
-    source = PlaceSerializer()  # type: ignore[assignment]
-    target = PlaceSerializer()
+    source = ManualEdgeEndSerializer()  # type: ignore[assignment]
+    target = ManualEdgeEndSerializer()
     kind = serializers.ChoiceField(KINDS)
     reason = Comment(required=True)
     closes = Id(allow_null=True, default=None, help_text="The gap of that job that this edge answers.")
@@ -90,7 +96,7 @@ class Relationships(RelationshipsApi, ListApi):
         edges, asked = super().filter_queryset(queryset), self.request.query_params.dict()
         if self.user.scope is None and not any(asked.get(name) for name in EdgeFilter.base_filters):
             return edges
-        floor = tallies_for(self.request, asked).floor()
+        floor = summaries_for(self.request, asked).floor()
         if self.user.scope is None:
             return edges.filter(pk__gte=floor)
         position = self.query(Position)

@@ -17,12 +17,12 @@ from review.models import User
 from review.roles import Permission
 from review.web.access import caller, page
 from review.web.api import Id
-from review.web.evidence import shown
 from review.web.filters import filtered
 from review.web.lookups import accounts_of, datasets_of
 from review.web.paging import COUNTED_AHEAD, number_in, page_of
-from review.web.shapes import KINDS
-from review.workbench import code
+from review.web.report_serializers import KINDS
+from review.web.visibility import visible_to
+from review.workbench import highlighting
 from review.workbench.decisions_api import decisions_for, rulings_for, with_edges
 from review.workbench.files_api import changes_of, files_for
 from review.workbench.queue import EdgeFilter, Edges, Selection, by_status
@@ -42,18 +42,18 @@ def queue(request: HttpRequest) -> HttpResponse:
     conditions = {"status": Status.PENDING.value, **given}
     selection = Selection(request, conditions)
     total = selection.count()
-    shown = page_of(request, selection.jobs().order_by("name", "pk"), ahead=1 if total is None else COUNTED_AHEAD)
-    rows, more = selection.by_job(shown), total is None and shown.has_other_pages()
+    listed = page_of(request, selection.jobs().order_by("name", "pk"), ahead=1 if total is None else COUNTED_AHEAD)
+    rows, more = selection.by_job(listed), total is None and listed.has_other_pages()
     total = sum(row["edges"] for row in rows) if total is None else total
     left = selection.left_by_job()
     skipped = {} if "left_pending" in given else left  # a decision takes them only when the filter asks for them
     for row in rows:
         row |= {"left": left.get(row["job_id"], 0), "decidable": row["edges"] - skipped.get(row["job_id"], 0)}
     decidable = max(total - sum(skipped.values()), 0)
-    on_page = selection.ids(shown) if user.may(Permission.DECIDE) else None
-    in_all = None if more else selection.ids() if on_page and shown.has_other_pages() else on_page
+    on_page = selection.ids(listed) if user.may(Permission.DECIDE) else None
+    in_all = None if more else selection.ids() if on_page and listed.has_other_pages() else on_page
     context = {
-        "page": shown,
+        "page": listed,
         "rows": rows,
         "skipped": sum(skipped.values()),
         "decidable": f"{decidable:,}{' or more' * more} {conditions['status']} edge{pluralize(decidable)}",
@@ -87,7 +87,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "job": job,
         "page": listed,
-        "targets": _grouped(*(shown([one.to_json() for one in some], user) for some in (listed, gaps))),
+        "targets": _grouped(*(visible_to([one.to_json() for one in some], user) for some in (listed, gaps))),
         "counts": counts,
         "left": left,
         "live": sum(counts.values()) - counts[Status.RETIRED],
@@ -145,7 +145,7 @@ def edge(request: HttpRequest, pk: int) -> HttpResponse:
     compare = found.status == Status.PENDING and (earlier or (changed_at and found.revision.created_at >= changed_at))
     since = None if not compare else earlier.analysis_id if earlier and earlier.analysis_id else "last"
     context = {
-        "edge": shown(found.to_json(), user),
+        "edge": visible_to(found.to_json(), user),
         "left": left_pending(Relationship.objects.filter(pk=pk)).exists(),
         "earlier": earlier if compare else None,
         "run": last_runs([pk]).get(pk),
@@ -162,7 +162,7 @@ def gap(request: HttpRequest, pk: int) -> HttpResponse:
     """The review page's detail pane."""
     user = caller(request)
     found = get_object_or_404(Gap.objects.within(user.scope).shown(), pk=pk)
-    context = {"gap": shown(found.to_json(), user), **_code(user, found.job, found.analysis, found.evidence, None)}
+    context = {"gap": visible_to(found.to_json(), user), **_code(user, found.job, found.analysis, found.evidence, None)}
     return render(request, "review/workbench/gap.html", context)
 
 
@@ -179,7 +179,7 @@ def _code(user: User, job: Job, analysis: Analysis | None, evidence: list[Json],
     cited = {item.get("file") for item in evidence}
     return {
         "files": sorted(files.values(), key=lambda file: not (file["uri"] in cited or file["changed"])),
-        "evidence": [{**item, "in": files.get(item.get("file", ""))} for item in shown(evidence, user)],
+        "evidence": [{**item, "in": files.get(item.get("file", ""))} for item in visible_to(evidence, user)],
         "arguments": analysis.arguments if analysis else {},
     }
 
@@ -193,7 +193,7 @@ def file(request: HttpRequest, pk: int) -> HttpResponse:
         analysis = None if since == "last" else Id().run_validation(since)
         change = next((one for one in changes_of(found.analysis.job, analysis) if one.uri == found.uri), None)
     text = found.text
-    lines = code.diff(found.uri, change.before, text) if change else code.lines(found.uri, text)
+    lines = highlighting.diff(found.uri, change.before, text) if change else highlighting.lines(found.uri, text)
     return render(request, "review/workbench/file.html", {"file": found, "lines": lines})
 
 

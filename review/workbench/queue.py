@@ -15,17 +15,17 @@ from lineage.models.relationships import Status
 from lineage.models.summaries import EdgeSummaryQuerySet
 from lineage.store.summaries import summed
 from review.web.access import caller
-from review.web.filters import Flag, IdsFilter, OneOf, ShareFilter, Text, filtered
+from review.web.filters import Flag, FractionFilter, IdsFilter, OneOf, Text, filtered
 from review.web.lookups import find_dataset, names_of
-from review.web.shapes import KINDS
+from review.web.report_serializers import KINDS
 from review.workbench import rulings
 
 Edges = QuerySet[Relationship]
 
 COUNTED_EDGES = 20_000
 FIGURES = ("edges", "changed", "by_model", "least_confidence", "since")
-OF_JOB = ("job_id", "job__name", "job__account", "job__region")
-TALLIED = ("job", "job_id", "q", "status", "account", "region")
+JOB_FIELDS = ("job_id", "job__name", "job__account", "job__region")
+SUMMARY_FILTERS = ("job", "job_id", "q", "status", "account", "region")
 """The filters that mean the same for a tally."""
 
 
@@ -36,8 +36,8 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
     status = OneOf(Status.values)
     kind = OneOf(KINDS)
     origin = OneOf(Origin.values)
-    min_confidence = ShareFilter("confidence", "gte")
-    max_confidence = ShareFilter("confidence", "lte")
+    min_confidence = FractionFilter("confidence", "gte")
+    max_confidence = FractionFilter("confidence", "lte")
     account = Text("job__account")
     region = Text("job__region")
     tag = Text(method="touching", help_text="Either end holds this tag, counting pending edges as if confirmed.")
@@ -70,8 +70,8 @@ class Selection:
         scope = caller(request).scope
         given = {name: value for name, value in conditions.items() if value and name in EdgeFilter.base_filters}
         self.edges: Edges = filtered(EdgeFilter, request, Relationship.objects.within(scope), given)
-        self._tallies = tallies_for(request, given)
-        self._whole = given.keys() <= set(TALLIED)
+        self._tallies = summaries_for(request, given)
+        self._whole = given.keys() <= set(SUMMARY_FILTERS)
         self._one_status = given.get("status") in Status.values
         self._narrow = "source" in given or "target" in given or given.get("left_pending", "").lower() == "true"
 
@@ -83,9 +83,9 @@ class Selection:
         """In the order of these jobs."""
         ids = [job.pk for job in jobs]
         if self._whole and self._one_status:
-            found = self._tallies.filter(job__among=ids).values(*OF_JOB, *FIGURES)
+            found = self._tallies.filter(job__among=ids).values(*JOB_FIELDS, *FIGURES)
         else:
-            found = summed(self.edges.filter(job__among=ids), *OF_JOB)
+            found = summed(self.edges.filter(job__among=ids), *JOB_FIELDS)
         rows = {row["job_id"]: row for row in found}
         return [rows[pk] for pk in ids if pk in rows]
 
@@ -116,9 +116,9 @@ class Selection:
         return self.edges.filter(job__in=self._tallies.values("job")).count()
 
 
-def tallies_for(request: HttpRequest | Request, conditions: Mapping[str, str]) -> EdgeSummaryQuerySet:
+def summaries_for(request: HttpRequest | Request, conditions: Mapping[str, str]) -> EdgeSummaryQuerySet:
     """Those of all the edges that the filters may match."""
-    tallied = {name: value for name, value in conditions.items() if name in TALLIED}
+    tallied = {name: value for name, value in conditions.items() if name in SUMMARY_FILTERS}
     tallies: Any = filtered(EdgeFilter, request, EdgeSummary.objects.within(caller(request).scope), tallied)
     if conditions.get("stale", "").lower() == "true":
         tallies = tallies.filter(changed__gt=0)

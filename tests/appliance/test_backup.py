@@ -118,7 +118,7 @@ def test_what_cannot_be_restored_is_refused_and_changes_nothing(stores, tmp_path
     # The database itself gives up, most of the way through.
     failing = rewritten(good, bad, lambda dump: dump + b"SELECT 1/0;" if other == "sqlite" else dump[:-8192])
     assert stores.refusal("restore", failing)
-    assert tables.every() == ["not_yet_used"] and not [*settings.HEADWATER_HOME.glob(".*")]
+    assert tables.all_names() == ["not_yet_used"] and not [*settings.HEADWATER_HOME.glob(".*")]
 
 
 def test_a_failed_backup_leaves_the_last_one(stores, tmp_path, monkeypatch):

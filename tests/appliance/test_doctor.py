@@ -10,7 +10,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from django_q.models import OrmQ
 
-from appliance.doctor import examination, host
+from appliance.doctor import checks, host
 from appliance.models import Heartbeat
 from lineage import graph
 from lineage.ingest import scans
@@ -20,7 +20,7 @@ from tests.assistant.server import ModelServer
 
 def found(check):
     """Its state, and all that is said of it."""
-    [one] = [one for one in examination.examine()["checks"] if one["check"] == check]
+    [one] = [one for one in checks.run_checks()["checks"] if one["check"] == check]
     assert bool(one["remedy"]) == (one["state"] in ("warning", "failed"))
     return one["state"], f"{one['detail']} {one['remedy']}"
 
@@ -56,7 +56,7 @@ def test_with_everything_down_it_names_each_and_prints_no_secret(headwater, deaf
 def test_a_server_that_never_answers_does_not_hold_it_up(db, settings, deaf, monkeypatch):
     deaf[0].listen()
     settings.HEADWATER_MODEL_URL = f"http://{deaf[1]}/v1"
-    monkeypatch.setattr(examination, "SECONDS", 0)
+    monkeypatch.setattr(checks, "SECONDS", 0)
     assert found("model")[1].startswith("It did not answer in time.")
 
 
@@ -101,14 +101,14 @@ def test_neo4j_is_compared_and_not_mended(transactional_db, on_neo4j):
 
 @pytest.mark.one_database
 def test_each_sources_role_is_tried(db, account, monkeypatch):
-    monkeypatch.setattr(examination, "SECONDS", 120)
+    monkeypatch.setattr(checks, "SECONDS", 120)
     source = scans.connect(account.region, account.role, account.external_id)
     check = f"aws {account.number} {account.region}"
     assert found(check)[0] == "ok"
     scans.change_source(source, external_id="outdated")
-    checks = {one["check"]: one for one in examination.examine()["checks"]}
-    assert checks["aws"]["state"] == "ok" and checks[check]["state"] == "failed"
-    assert "ExternalId" in checks[check]["detail"] and "outdated" not in repr(checks)
+    by_name = {one["check"]: one for one in checks.run_checks()["checks"]}
+    assert by_name["aws"]["state"] == "ok" and by_name[check]["state"] == "failed"
+    assert "ExternalId" in by_name[check]["detail"] and "outdated" not in repr(by_name)
 
 
 def test_a_receiver_that_fails(db):

@@ -9,7 +9,7 @@ import pytest
 from django.db import connection, transaction
 from django.test import Client
 
-from appliance.logs.lines import Formatter
+from appliance.logs.formatter import Formatter
 from tests.review.users import person
 
 PRIVATE = "confidential"
@@ -48,7 +48,7 @@ def test_a_database_error_gives_its_code_and_place_and_not_its_words(db, log, mo
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(f"SELECT {PRIVATE}")
 
-    monkeypatch.setattr("appliance.doctor.views.examine", fail)
+    monkeypatch.setattr("appliance.doctor.views.run_checks", fail)
     (client := Client(raise_request_exception=False)).force_login(person("admin"))
     response = client.get(f"/api/v1/status/?{PRIVATE}")
     failure = log()[0]

@@ -6,7 +6,7 @@ from django.test import Client
 
 from appliance import schema
 from appliance.backup import archive
-from appliance.doctor import stores as doctor
+from appliance.doctor import databases as doctor
 from lineage.analysis.redaction import REDACTED
 from lineage.models import Analysis, Artefact, Claim, Dataset, Event, File, ModelReply, Source
 from lineage.purging.changes import apply

@@ -14,7 +14,7 @@ from lineage.graph.embedded_store import EmbeddedStore
 from lineage.models import EdgeSummary, Gap, Outbox, Relationship
 from lineage.store.summaries import summed
 from review.explore import drawing, search
-from review.inventory import costs
+from review.inventory import gap_costs
 from review.models import AuditEvent
 from review.workbench import deciding, edges_api, queue
 from tests.store.helpers import ACCOUNT, OTHER, dataset, edge, gap, job, publish, record
@@ -80,8 +80,8 @@ def test_the_edges_of_some_accounts_are_paged_across_those_of_the_others(api_as,
 def test_gaps_are_ranked_by_their_weight_and_shown_with_their_cost_of_now(api_as):
     record(gap("d.a:x", "Light."), gap("d.a:y", "Heavy."))
     record(edge("d.a:y", "d.b:y"), name="reader")
-    costs.weigh_gaps()
-    assert list(costs.heaviest_first(Gap.objects.all(), None).values_list("reason", "weight")) == [
+    gap_costs.store_gap_costs()
+    assert list(gap_costs.ids_by_stored_cost(Gap.objects.all(), None).values_list("reason", "weight")) == [
         ("Heavy.", 1),
         ("Light.", 0),
     ]
@@ -109,7 +109,7 @@ def test_a_hub_beside_the_focus_is_counted_and_not_fetched(api_as, monkeypatch):
     fetched = [client.get("/api/v1/drawing/?dataset=d.t0").json() for client in clients]
     arcs, sizes = EmbeddedStore.arcs, []
     monkeypatch.setattr(EmbeddedStore, "arcs", lambda *given: sizes.append(len(found := arcs(*given))) or found)
-    monkeypatch.setattr(drawing, "CROWD", 5)
+    monkeypatch.setattr(drawing, "HUB_EDGES", 5)
     assert [client.get("/api/v1/drawing/?dataset=d.t0").json() for client in clients] == fetched
     assert ([one["cards"][1]["downstream"]["more"] for one in fetched], max(sizes)) == ([9, 8], 1)
 
@@ -159,7 +159,7 @@ def test_an_admin_starts_a_rebuild_and_watches_it(api_as, client_as, on_neo4j, m
 def test_a_read_does_not_wait_for_what_the_worker_decided(api_as, on_neo4j, monkeypatch):
     graph.drain()
     record(edge("d.a", "d.b"), edge("d.a", "d.c"))
-    monkeypatch.setattr(deciding, "AT_ONCE", 1)
+    monkeypatch.setattr(deciding, "MAX_EDGES_IN_REQUEST", 1)
     api_as("steward").post("/api/v1/decisions/", {"filter": {}, "verdict": "confirmed"})
     tasks.run(deciding.DECISIONS)
     publish(edge("d.a", "d.urgent"), name="other")

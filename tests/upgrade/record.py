@@ -56,7 +56,7 @@ def test_record(stores, headwater, account, tmp_path):
         headwater("backup", backup := tmp_path / f"{stores.engine}.backup")
     model.stop()
 
-    empty = {*tables.for_data()} - {*tables.holding_data()} - EMPTY_BECAUSE.keys()
+    empty = {*tables.data_tables()} - {*tables.holding_data()} - EMPTY_BECAUSE.keys()
     assert not empty, "Fill these tables in story.py, or give the reason in EMPTY_BECAUSE."
     assert_tells_nothing_of_this_machine(unpacked(backup) + json.dumps(recorded).encode(), tmp_path)
 

@@ -23,7 +23,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
 
-from review.people.sign_on.settings import SignOn, is_protected
+from review.people.sign_on.settings import SignOn, is_secure_url
 
 SECONDS = 5
 
@@ -138,13 +138,13 @@ def _client(sign_on: SignOn) -> Iterator[DjangoOAuth2App]:
             "max_redirects": 0,
             "trust_env": False,
             "proxies": {"all": sign_on.proxy} if sign_on.proxy else {},
-            "verify": _authorities(sign_on),
+            "verify": _ca_bundle(sign_on),
         },
     )
-    with _explained(sign_on):
+    with _translate_errors(sign_on):
         metadata = client.load_server_metadata()
         for name in ("authorization_endpoint", "token_endpoint", "jwks_uri", "userinfo_endpoint"):
-            if (name in metadata or name != "userinfo_endpoint") and not is_protected(metadata[name]):
+            if (name in metadata or name != "userinfo_endpoint") and not is_secure_url(metadata[name]):
                 raise Unavailable(f"The identity provider's {name} does not start with https://.")
         methods = metadata.get("token_endpoint_auth_methods_supported", ())
         if sign_on.client_secret and "client_secret_post" in methods and "client_secret_basic" not in methods:
@@ -152,7 +152,7 @@ def _client(sign_on: SignOn) -> Iterator[DjangoOAuth2App]:
         yield client
 
 
-def _authorities(sign_on: SignOn) -> str | bool:
+def _ca_bundle(sign_on: SignOn) -> str | bool:
     """The system's store, where an admin's own CA is, and not the list that comes with `requests`."""
     if sign_on.ca_file and not os.access(sign_on.ca_file, os.R_OK):
         raise Unavailable("HEADWATER_OIDC_CA_FILE is not a file that Headwater can read.")
@@ -161,12 +161,12 @@ def _authorities(sign_on: SignOn) -> str | bool:
 
 
 @contextmanager
-def _explained(sign_on: SignOn) -> Iterator[None]:
+def _translate_errors(sign_on: SignOn) -> Iterator[None]:
     try:
         yield
     except requests.RequestException as error:
         host = urlsplit(str(error.request.url) if error.request else sign_on.issuer).hostname
-        raise Unavailable(f"The identity provider at {host} {_trouble(error)}.") from None
+        raise Unavailable(f"The identity provider at {host} {_request_failure(error)}.") from None
     except MismatchingIssuerError:
         raise Unavailable(
             "The identity provider calls itself by another name. HEADWATER_OIDC_ISSUER must be exactly the `issuer` "
@@ -186,7 +186,7 @@ def _explained(sign_on: SignOn) -> Iterator[None]:
         ) from None
 
 
-def _trouble(error: requests.RequestException) -> str:
+def _request_failure(error: requests.RequestException) -> str:
     match error:
         case requests.exceptions.ProxyError():
             return "cannot be reached through the proxy. Check HEADWATER_OIDC_PROXY"

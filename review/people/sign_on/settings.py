@@ -20,7 +20,7 @@ class SignOn:
     token_days: int
 
 
-def is_protected(url: str) -> bool:
+def is_secure_url(url: str) -> bool:
     """Whether what is sent to this address is safe from the network."""
     with suppress(ValueError):
         parts = urlsplit(url)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET
 from review.models import AuditEvent
 from review.people import sessions
 from review.people.sign_in import sign_in_page
-from review.people.sign_on import admission, provider
+from review.people.sign_on import provider, provisioning
 
 NOT_SET_UP = "Single sign-on is not set up."
 ATTEMPT_SECONDS = 3600
@@ -19,7 +19,7 @@ ATTEMPT_SECONDS = 3600
 @never_cache
 @require_GET
 def begin(request: HttpRequest) -> HttpResponse:
-    then = sessions.local(request.GET.get("next", ""))
+    then = sessions.local_url(request.GET.get("next", ""))
     if not (sign_on := settings.HEADWATER_OIDC):
         return sign_in_page(request, then, NOT_SET_UP)
     path = reverse("sign-on-callback")
@@ -40,11 +40,11 @@ def callback(request: HttpRequest) -> HttpResponse:
         return sign_in_page(request, "", NOT_SET_UP)
     then, address = provider.destination(request), sessions.address_of(request)
     try:
-        person = admission.admit(sign_on, provider.finish(sign_on, request), address)
+        person = provisioning.admit(sign_on, provider.finish(sign_on, request), address)
     except provider.Failure as failure:
         if isinstance(failure, provider.Untrusted):
-            AuditEvent.record(admission.PROVIDER, "sign_in.refused", "", comment=str(failure), address=address)
-        if isinstance(failure, admission.Denied):
+            AuditEvent.record(provisioning.PROVIDER, "sign_in.refused", "", comment=str(failure), address=address)
+        if isinstance(failure, provisioning.Denied):
             sessions.close(request)
         return sign_in_page(request, then, str(failure), failure.status)
     sessions.open_for(request, person, "provider")

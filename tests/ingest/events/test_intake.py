@@ -13,7 +13,7 @@ from appliance.cli import main
 from lineage.ingest.events import inbox, latest_observations, recording
 from lineage.ingest.events.observations import MissingPrerequisite
 from lineage.models import Dataset, Event, LatestObservation, Run, RunStep
-from review.web import body as bodies
+from review.web import large_body as bodies
 from tests.ingest.events.helpers import IDENTITY, ORDERS, SALES, action, columns, data, edges, event, field, send
 
 pytestmark = pytest.mark.django_db

@@ -10,7 +10,7 @@ from lineage.ingest.events import inbox, latest_observations
 from lineage.models import Job, Publication, Relationship, Tag, TagStop
 from lineage.signals import batch
 from review.models import AuditEvent, Decision, Policy
-from review.policies import running
+from review.policies import matching
 from tests.ingest.events.helpers import (
     COLUMN_EDGE,
     ORDERS,
@@ -174,7 +174,7 @@ def test_a_steward_outranks_a_policy_that_came_first_and_a_later_decision_an_ear
     decided_before_the_scan("a job", "confirmed", "rejected")()
     table_edge, column_edge = job("Load").relationships.order_by("target_column")
     decide([table_edge.pk], "rejected")
-    running.run(confirm_everything(), Relationship.objects.filter(pk=column_edge.pk))
+    matching.run(confirm_everything(), Relationship.objects.filter(pk=column_edge.pk))
     assert published() == [TABLE_EDGE, COLUMN_EDGE]
     inbox.drain()
     assert [one.status for one in live()] == ["rejected", "rejected"] and published() == []

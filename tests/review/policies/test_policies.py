@@ -8,7 +8,7 @@ from lineage import store
 from lineage.models import Relationship, Scan, Source
 from lineage.signals import batch, end_batch
 from review.models import AuditEvent, DeferredEdge, Policy, PolicyVersion, Ruling, User
-from review.policies import judging
+from review.policies import scheduling
 from tests.review.sample_account import decide
 from tests.review.users import BANK, SHOP
 from tests.store.helpers import REGION, dataset, edge, gap, published, record, statuses, table
@@ -135,7 +135,7 @@ def test_a_scan_shared_by_workers_is_judged_when_it_ends(api):
     scan = Scan.objects.create(source=source, state="analysing", total=2)
     with batch():
         consume()
-    judging.judge()
+    scheduling.judge()
     assert published() == []
     with batch():
         record(sure("email"))
@@ -147,10 +147,10 @@ def test_the_worker_judges_what_a_killed_batch_left(api):
     with pytest.raises(KeyboardInterrupt), batch():
         consume()
         raise KeyboardInterrupt
-    judging.judge()
+    scheduling.judge()
     assert published() == []
-    DeferredEdge.objects.update(at=timezone.now() - judging.ABANDONED)
-    judging.judge()
+    DeferredEdge.objects.update(at=timezone.now() - scheduling.ABANDONED)
+    scheduling.judge()
     assert published() == [EMAIL, PLAIN]
 
 
@@ -167,9 +167,9 @@ def test_a_new_tag_sends_back_the_policys_verdict_and_not_a_persons(api):
     assert api.post(f"/api/v1/decisions/{back['id']}/undo/").status_code == 400
 
 
-@pytest.mark.parametrize("few", [judging.FEW, 0])
+@pytest.mark.parametrize("few", [scheduling.FEW, 0])
 def test_a_producer_that_is_analysed_later_sends_back_the_verdict(api, few, monkeypatch):
-    monkeypatch.setattr(judging, "FEW", few)
+    monkeypatch.setattr(scheduling, "FEW", few)
     with batch():
         consume()
     assert published() == [EMAIL, PLAIN]

@@ -93,7 +93,7 @@ def test_a_mistake_is_named_and_does_not_spend_the_token(client, changed, messag
 
 def test_of_two_requests_at_once_only_one_makes_an_admin(client, monkeypatch):
     secret, matches = token.issue(), token.matches
-    monkeypatch.setattr(token, "matches", lambda secret: matches(secret) and token.spend())  # the other one is quicker
+    monkeypatch.setattr(token, "matches", lambda secret: matches(secret) and token.consume())  # the other is quicker
     assert submit(client, secret).url == "/sign-in/"
     assert not User.objects.exists()
 

@@ -125,7 +125,7 @@ def test_undoing_the_rejection_of_a_changed_edge_publishes_the_old_revision_agai
 
 
 def test_a_very_large_decision_goes_to_the_worker_and_outlives_its_crash(post, api_as, monkeypatch):
-    monkeypatch.setattr(deciding, "AT_ONCE", 4)
+    monkeypatch.setattr(deciding, "MAX_EDGES_IN_REQUEST", 4)
     monkeypatch.setattr(deciding, "PART_SIZE", 2)
     ids = record(*[edge(f"raw.a:c{at}", f"mart.a:c{at}") for at in range(5)]).proposed
     made = post(filter={}, verdict="confirmed")

@@ -56,7 +56,7 @@ def test_guesses_count_while_they_are_being_checked():
     user, passed = person("viewer"), []
 
     def guess(more):
-        passed.append(throttle.passes(user, "", lambda: not more or guess(more - 1) or True))
+        passed.append(throttle.check_attempt(user, "", lambda: not more or guess(more - 1) or True))
 
     guess(throttle.MAX_FAILURES + 4)
     assert passed.count(True) == throttle.MAX_FAILURES

@@ -9,8 +9,8 @@ from importlib.metadata import version
 
 from django.db import Error
 
-from appliance.doctor import host, outside, stores
-from appliance.doctor.findings import Finding, Findings, Health, Probe, cause_of, settled
+from appliance.doctor import databases, external_services, host
+from appliance.doctor.findings import Finding, Findings, Health, Probe, await_findings, cause_of
 from lineage.analysis.report import Json
 from lineage.models import Scope
 
@@ -18,8 +18,8 @@ SECONDS, SECONDS_EACH = 6, 0.3
 """How long the probes have together: each AWS session takes the processor a moment."""
 
 
-def examine(scope: Scope = None) -> Json:
-    database = stores.database()
+def run_checks(scope: Scope = None) -> Json:
+    database = databases.database()
     readable = database.state == Health.OK
 
     def run(name: str, check: Callable[[], Findings], *, reads: bool = False) -> list[Finding | Probe]:
@@ -30,23 +30,23 @@ def examine(scope: Scope = None) -> Json:
         try:
             return [*check()]
         except Error as error:
-            return [stores.unusable(name, error)]
+            return [databases.unusable(name, error)]
         except OSError as error:
             return [Finding(name, Health.FAILED, cause_of(error))]
 
     found = [
         *run("folder", host.folder),
         database,
-        *(run("backups", stores.backups) if readable else ()),
-        *run("worker", stores.work, reads=True),
-        *run("neo4j", partial(stores.neo4j, compare=readable)),
-        *run("model", outside.model),
-        *run("aws", partial(outside.aws, scope), reads=True),
-        *run("sign-on", outside.sign_on),
-        *run("export", partial(outside.exports, scope), reads=True),
+        *(run("backups", databases.backups) if readable else ()),
+        *run("worker", databases.workers_and_queues, reads=True),
+        *run("neo4j", partial(databases.neo4j, compare=readable)),
+        *run("model", external_services.model),
+        *run("aws", partial(external_services.aws, scope), reads=True),
+        *run("sign-on", external_services.sign_on),
+        *run("export", partial(external_services.exports, scope), reads=True),
         *run("certificate", host.certificate),
     ]
-    findings = settled(found, SECONDS + SECONDS_EACH * sum(isinstance(one, Probe) for one in found))
+    findings = await_findings(found, SECONDS + SECONDS_EACH * sum(isinstance(one, Probe) for one in found))
     worst = next(
         (state for state in (Health.FAILED, Health.WARNING) if any(f.state == state for f in findings)), Health.OK
     )

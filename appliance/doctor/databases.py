@@ -12,7 +12,7 @@ from django.utils.timesince import timesince
 
 from appliance import backlogs, schema, upgrade
 from appliance.backup import postgresql
-from appliance.doctor.findings import Finding, Findings, Health, Probe, is_deployed, restart
+from appliance.doctor.findings import Finding, Findings, Health, Probe, is_deployed, restart_advice
 from appliance.errors import Refusal
 from appliance.models import Heartbeat
 from lineage.models import GraphState
@@ -52,7 +52,7 @@ def database() -> Finding:
 def unusable(check: str, error: Error) -> Finding:
     remedy = "Check that the disk has room. If the file is damaged, move it aside and run `headwater restore`."
     if connection.vendor != "sqlite":
-        remedy = restart(
+        remedy = restart_advice(
             "postgresql", "Check that PostgreSQL runs, and the address and password in HEADWATER_DATABASE_URL."
         )
     cause = " ".join(str(error).strip().partition("\n")[0].split())
@@ -67,10 +67,10 @@ def backups() -> Findings:
             yield Finding("backups", Health.WARNING, "None can be taken on this host.", str(refusal))
 
 
-def work() -> Findings:
+def workers_and_queues() -> Findings:
     workers, queues = Heartbeat.live().count(), [queue for queue in backlogs.measure() if queue.size]
     overdue = [queue for queue in queues if (queue.seconds or 0) > OVERDUE_SECONDS]
-    start = restart("worker", START_WORKER)
+    start = restart_advice("worker", START_WORKER)
     if workers:
         yield Finding("worker", Health.OK, "One is running." if workers == 1 else f"{workers} are running.")
     elif is_deployed():
@@ -79,7 +79,7 @@ def work() -> Findings:
         yield Finding("worker", Health.WARNING, "None is running.", start)
     else:
         yield Finding("worker", Health.OFF, "None is running, and nothing waits for one.")
-    detail = f"Waiting: {', '.join(map(_worded, queues))}." if queues else "Nothing waits."
+    detail = f"Waiting: {', '.join(map(_describe_backlog, queues))}." if queues else "Nothing waits."
     if overdue:
         more = "Mend what has failed here. If nothing has, raise HEADWATER_WORKERS or add a host."
         yield Finding("queues", Health.WARNING, detail, more if workers else start)
@@ -108,14 +108,14 @@ def neo4j(*, compare: bool = False) -> Findings:
             detail = "It answers, but is empty or not in step with the database."
         return Finding("neo4j", Health.WARNING, detail, "A worker sees to that, or run `headwater rebuild-graph`.")
 
-    yield Probe("neo4j", ask, restart("neo4j", "Check that Neo4j runs, and the address in HEADWATER_NEO4J_URL."))
+    yield Probe("neo4j", ask, restart_advice("neo4j", "Check that Neo4j runs, and the address in HEADWATER_NEO4J_URL."))
 
 
 def _graph_state() -> GraphState:
     return GraphState.objects.first() or GraphState()
 
 
-def _worded(queue: backlogs.Backlog) -> str:
+def _describe_backlog(queue: backlogs.Backlog) -> str:
     late = queue.seconds and queue.seconds > OVERDUE_SECONDS and timezone.now() - timedelta(seconds=queue.seconds)
     age = f" (for {timesince(late, depth=1)})".replace("\N{NO-BREAK SPACE}", " ") if late else ""
     return f"{queue.name.replace('_', ' ')} {queue.size:,}{age}"

@@ -14,7 +14,7 @@ from django.utils.timesince import timesince, timeuntil
 from lineage.analysis.report import Json
 from lineage.models import Gap, Relationship
 from review.models import User
-from review.web.evidence import shown
+from review.web.visibility import visible_to
 
 register = template.Library()
 
@@ -53,7 +53,7 @@ def end(place: Json | None) -> str:
 
 @register.filter
 def shown_to(edge_or_gap: Relationship | Gap, user: User) -> Json:
-    answer: Json = shown(edge_or_gap.to_json(), user)
+    answer: Json = visible_to(edge_or_gap.to_json(), user)
     return answer
 
 

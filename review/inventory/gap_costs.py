@@ -15,11 +15,11 @@ from lineage.models import Access, Dataset, Gap, Relationship, Scope, Status
 from review.web.filters import count_of
 
 
-def costed(gaps: QuerySet[Gap], scope: Scope) -> QuerySet[Gap]:
+def with_cost(gaps: QuerySet[Gap], scope: Scope) -> QuerySet[Gap]:
     return _with_node(gaps).annotate(cost=_cost(scope))
 
 
-def heaviest_first(gaps: QuerySet[Gap], scope: Scope) -> QuerySet[Any]:
+def ids_by_stored_cost(gaps: QuerySet[Gap], scope: Scope) -> QuerySet[Any]:
     """Their ids, for `costliest_first`."""
     if gaps.filter(weight=None).exists():
         return _with_node(gaps).order_by(Coalesce("weight", _cost(scope)).desc(), "pk").values_list("pk", flat=True)
@@ -27,12 +27,12 @@ def heaviest_first(gaps: QuerySet[Gap], scope: Scope) -> QuerySet[Any]:
 
 
 def costliest_first(ids: Iterable[int], scope: Scope) -> list[Gap]:
-    return list(costed(Gap.objects.filter(pk__among=list(ids)).shown(), scope).order_by("-cost", "pk"))
+    return list(with_cost(Gap.objects.filter(pk__among=list(ids)).shown(), scope).order_by("-cost", "pk"))
 
 
-def weigh_gaps() -> None:
+def store_gap_costs() -> None:
     """The worker's task. A gap that a scan is writing is left for the next time."""
-    moved: Any = costed(Gap.objects.open(), None).annotate(old=Coalesce("weight", Value(-1))).exclude(old=F("cost"))
+    moved: Any = with_cost(Gap.objects.open(), None).annotate(old=Coalesce("weight", Value(-1))).exclude(old=F("cost"))
     costs = dict(moved.values_list("pk", "cost"))
     with transaction.atomic():
         free = Gap.objects.filter(pk__among=costs).select_for_update(skip_locked=True, no_key=True)
@@ -57,4 +57,4 @@ def _cost(scope: Scope) -> Case:
     )
 
 
-tasks.periodic("gap_weights", weigh_gaps)
+tasks.periodic("gap_weights", store_gap_costs)

@@ -15,7 +15,7 @@ from lineage.models import Gap
 from review.models import User
 from review.web.api import Api, Serializer
 from review.web.csv import csv_response
-from review.web.shapes import KINDS, Described, GapSerializer
+from review.web.report_serializers import KINDS, GapSerializer, ToJsonSerializer
 
 TYPES = ("job", "dataset", "column", "asset")
 CAVEATS = {
@@ -73,7 +73,7 @@ class ItemSerializer(Serializer):
     reason = serializers.CharField(allow_null=True, help_text="The doubt, as a sentence.")
 
 
-class ReachSerializer(Described):
+class ReachSerializer(ToJsonSerializer):
     results = ItemSerializer(many=True, help_text="What confirmed edges lead to.")
     possible = ItemSerializer(many=True, help_text="Where the data may go besides.")
     gaps = GapSerializer(many=True, help_text="Those that the data enters, or may. It may go on to their targets.")
@@ -88,7 +88,7 @@ class TypeSerializer(Serializer):
     type = serializers.ChoiceField(TYPES, default=None, help_text="Lists only these.")
 
 
-class CsvMarker(JSONRenderer):
+class CsvRenderer(JSONRenderer):
     """Lets a caller ask for CSV. The view streams that itself, so only a refusal is rendered here, as JSON."""
 
     media_type, format = "text/csv", "csv"
@@ -98,11 +98,11 @@ ANSWERS: dict[Any, Any] = {(200, "application/json"): ReachSerializer, (200, "te
 
 
 class CsvApi(Api):
-    renderer_classes: ClassVar[list[type[JSONRenderer]]] = [JSONRenderer, CsvMarker]  # type: ignore[misc]
+    renderer_classes: ClassVar[list[type[JSONRenderer]]] = [JSONRenderer, CsvRenderer]  # type: ignore[misc]
 
     @property
     def wants_csv(self) -> bool:
-        return isinstance(self.request.accepted_renderer, CsvMarker)
+        return isinstance(self.request.accepted_renderer, CsvRenderer)
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         if isinstance(response, Response):
@@ -110,7 +110,7 @@ class CsvApi(Api):
         return super().finalize_response(request, response, *args, **kwargs)
 
 
-class ReachApi(CsvApi):
+class ImpactResultApi(CsvApi):
     serializer_class = ReachSerializer
 
     def listed(self, answer: graph.Impact, type: str | None) -> Response:

@@ -4,7 +4,7 @@ from review.models import User
 from review.roles import Permission
 
 
-def shown(answer: Any, user: User) -> Any:
+def visible_to(answer: Any, user: User) -> Any:
     """An answer without what is other accounts', however deep it is.
 
     Someone who may not read source code learns where evidence stands, and not what it says.

@@ -14,7 +14,7 @@ KINDS = [kind.value for kind in Kind]
 CAUSES = [cause.value for cause in Cause]
 
 
-class Described(Serializer):
+class ToJsonSerializer(Serializer):
     def to_representation(self, instance: Any) -> Json:
         shape: Json = instance.to_json()
         return shape
@@ -46,7 +46,7 @@ class EvidenceSerializer(Serializer):
     reason = serializers.CharField(required=False)
 
 
-class RelationshipSerializer(Described):
+class RelationshipSerializer(ToJsonSerializer):
     id = serializers.IntegerField()
     job = serializers.CharField()
     job_id = serializers.IntegerField()
@@ -66,7 +66,7 @@ class RelationshipSerializer(Described):
     owner = serializers.CharField(allow_blank=True)
 
 
-class GapSerializer(Described):
+class GapSerializer(ToJsonSerializer):
     id = serializers.IntegerField()
     job = serializers.CharField()
     job_id = serializers.IntegerField()

@@ -63,7 +63,7 @@ class LargeBodyApi(Api):
         encoding = self.request.headers.get("Content-Encoding", "").strip().lower()
         if encoding not in ("", "identity", "gzip", "x-gzip"):
             raise Unsupported("The only Content-Encoding that is read is gzip.")
-        sent = io.BytesIO(_sent(self.request._request, limit, over))
+        sent = io.BytesIO(_read_raw(self.request._request, limit, over))
         stream = gzip.GzipFile(fileobj=sent) if "gzip" in encoding else sent
         try:
             if len(content := stream.read(SMALL + 1)) > SMALL:
@@ -95,7 +95,7 @@ def _discard(request: HttpRequest) -> None:
             return
 
 
-def _sent(request: HttpRequest, limit: int, over: str) -> bytes:
+def _read_raw(request: HttpRequest, limit: int, over: str) -> bytes:
     length = request.headers.get("Content-Length", "")
     if length.isdecimal() and int(length[:20]) > limit:
         raise TooLarge(f"The body is {over}")

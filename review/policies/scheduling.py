@@ -11,7 +11,7 @@ from lineage import tasks
 from lineage.models import Event, Relationship, origins_where
 from lineage.signals import current_batch
 from review.models import DeferredEdge, Policy, PolicyVersion, Recheck, Ruling
-from review.policies import running
+from review.policies import matching
 
 ABANDONED = timedelta(hours=1)
 """A batch that has not ended by then is taken to have been killed."""
@@ -71,11 +71,11 @@ def _confirm(deferred: QuerySet[DeferredEdge], ending: int | None = None) -> Non
     if received := unread.values_list("received_at", flat=True).first():
         cumulative = origins_where(lambda rules: rules.cumulative)
         deferred = deferred.exclude(at__gte=received, relationship__origin__in=cumulative)
-    if unfinished := running.in_unfinished_scans(ending, "relationship__"):
+    if unfinished := matching.in_unfinished_scans(ending, "relationship__"):
         deferred = deferred.exclude(unfinished)
     if due := dict(deferred.values_list("pk", "relationship")):
         for policy in _policies_on():
-            running.run(policy, Relationship.objects.filter(pk__among=due.values()))
+            matching.run(policy, Relationship.objects.filter(pk__among=due.values()))
         DeferredEdge.objects.filter(pk__among=due).delete()
 
 
@@ -83,5 +83,5 @@ def _recheck() -> None:
     # Only the requests that were there before it began are answered, so that none is missed.
     if asked := list(Recheck.objects.values_list("pk", flat=True)):
         for version in PolicyVersion.objects.order_by("pk"):
-            running.send_back(version)
+            matching.send_back(version)
         Recheck.objects.filter(pk__among=asked).delete()

@@ -7,7 +7,7 @@ from functools import partial
 
 from django.conf import settings
 
-from appliance.doctor.findings import Finding, Findings, Health, Probe, restart
+from appliance.doctor.findings import Finding, Findings, Health, Probe, restart_advice
 from lineage.assistant import client
 from lineage.aws.access import Access
 from lineage.ingest.scans.sources import access_to, verified_identity
@@ -26,7 +26,9 @@ def model() -> Findings:
             return Health.WARNING, "Its server answers, but lists no model."
         return Health.OK, f"{served.name} is served."
 
-    yield Probe("model", ask, restart("model", "Check that vLLM runs, and that HEADWATER_MODEL_URL ends in /v1."))
+    yield Probe(
+        "model", ask, restart_advice("model", "Check that vLLM runs, and that HEADWATER_MODEL_URL ends in /v1.")
+    )
 
 
 def aws(scope: Scope) -> Findings:

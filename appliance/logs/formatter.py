@@ -49,7 +49,9 @@ class Formatter(logging.Formatter):
         }
         if not self._for_people:
             return json.dumps(line)
-        details = (f"\n  {text}" for error in errors for text in (_worded(error), *(f"  {at}" for at in error["at"])))
+        details = (
+            f"\n  {text}" for error in errors for text in (_error_title(error), *(f"  {at}" for at in error["at"]))
+        )
         return "{time} {level} {logger}: {message}".format_map(line) + "".join(details)
 
 
@@ -62,7 +64,7 @@ def _message(record: logging.LogRecord) -> str:
     if not isinstance(record.msg, str):
         return type(record.msg).__name__
     if not record.args:
-        return redact(record.msg) if ours else _opening(record.msg)
+        return redact(record.msg) if ours else _leading_words(record.msg)
     try:
         if isinstance(record.args, Mapping):
             return record.msg % {key: _value(value, ours) for key, value in record.args.items()}
@@ -71,7 +73,7 @@ def _message(record: logging.LogRecord) -> str:
         return record.msg
 
 
-def _opening(text: str) -> str:
+def _leading_words(text: str) -> str:
     """A library has put the values in already, so it is cut where the first could begin."""
     if task := _FAILED_TASK.match(text):
         return f"The task {task[1]} failed."
@@ -92,7 +94,7 @@ def _errors(record: logging.LogRecord) -> list[dict[str, Any]]:
         return [_described(error) for error in _chain(record.exc_info[1])]
     if isinstance(record.msg, str) and (kind := _PRINTED_TYPE.search(record.msg)):  # as django-q2 has it
         frames = [frame for frame in _PRINTED_FRAME.findall(record.msg) if os.path.isfile(frame[0])]
-        return [{"type": kind[1], "at": [_place(*frame) for frame in frames[-FRAMES_KEPT:]]}]
+        return [{"type": kind[1], "at": [_location(*frame) for frame in frames[-FRAMES_KEPT:]]}]
     return []
 
 
@@ -113,13 +115,13 @@ def _described(error: BaseException) -> dict[str, Any]:
     return {
         "type": f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins."),
         **({"code": code} if isinstance(code, str) else {}),
-        "at": [_place(frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in frames],
+        "at": [_location(frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in frames],
     }
 
 
-def _place(file: str, line: int | str, function: str) -> str:
+def _location(file: str, line: int | str, function: str) -> str:
     return f"{file.rpartition('site-packages/')[2].removeprefix(_ROOT)}:{line} {function}"
 
 
-def _worded(error: dict[str, Any]) -> str:
+def _error_title(error: dict[str, Any]) -> str:
     return f"{error['type']} {error.get('code', '')}".strip()
