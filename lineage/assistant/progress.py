@@ -1,4 +1,4 @@
-"""What waits for the model, and what has come of its work. It is read from the database alone."""
+"""Reports the state of the model's server and of its work on gaps. It reads only the database."""
 
 from __future__ import annotations
 
@@ -67,22 +67,22 @@ def progress(scope: Scope) -> Progress:
 
 
 def request_state(gap: Gap) -> tuple[str, str]:
-    """The state of a gap's inquiry, and a sentence on it. `gap` is one that `queue.answerable` gives."""
-    inquiry: ModelRequest | None = getattr(gap, "inquiry", None)
-    if not inquiry or inquiry.analysis_id != gap.analysis_id:
+    """Returns the state of an answerable gap's request to the model, and a sentence that describes it."""
+    request: ModelRequest | None = getattr(gap, "model_request", None)
+    if not request or request.analysis_id != gap.analysis_id:
         return ModelRequest.State.WAITING, "It waits for the model."
-    dropped = sum(inquiry.dropped.values())
-    if inquiry.proposed or dropped:
-        result = f"The model proposed {inquiry.proposed} that passed the checks, and {dropped} that did not."
+    dropped = sum(request.dropped.values())
+    if request.proposed or dropped:
+        result = f"The model proposed {request.proposed} that passed the checks, and {dropped} that did not."
     else:
         result = "The model found not enough evidence."
     sentences: dict[str, str] = {
-        ModelRequest.State.WAITING: f"It waits for the model. {inquiry.note}",
+        ModelRequest.State.WAITING: f"It waits for the model. {request.note}",
         ModelRequest.State.ANSWERED: result,
         ModelRequest.State.SKIPPED: "The model was not asked: the code names no column or dataset to choose from.",
-        ModelRequest.State.FAILED: f"{inquiry.note} {result if inquiry.proposed else ''}",
+        ModelRequest.State.FAILED: f"{request.note} {result if request.proposed else ''}",
     }
-    return inquiry.state, sentences[inquiry.state].strip()
+    return request.state, sentences[request.state].strip()
 
 
 def ask_again(scope: Scope) -> int:
@@ -91,5 +91,5 @@ def ask_again(scope: Scope) -> int:
 
 
 def _settled(gaps: QuerySet[Gap]) -> QuerySet[ModelRequest]:
-    inquiries = ModelRequest.objects.filter(gap__in=queue.answerable(gaps), analysis=F("gap__analysis"))
-    return inquiries.exclude(state=ModelRequest.State.WAITING)
+    requests = ModelRequest.objects.filter(gap__in=queue.answerable(gaps), analysis=F("gap__analysis"))
+    return requests.exclude(state=ModelRequest.State.WAITING)

@@ -19,7 +19,6 @@ from lineage.graph.traversal import (
     LineageStream,
     Node,
     TraversedEdge,
-    edges_between,
     traverse,
     uncertain_steps,
 )
@@ -47,7 +46,6 @@ __all__ = [
     "check",
     "difference",
     "drain",
-    "edges_between",
     "impact",
     "impact_items",
     "path_text",

@@ -20,16 +20,16 @@ def follow(
 
     def advance(stores: Sequence[GraphStore], frontiers: Iterator[dict[Vertex, Route]]) -> None:
         walk = reach.walk.over(stores, reach.walk.scope)
-        for hop in (hop for frontier in frontiers for hop in extend_routes(walk, frontier, limit)):
-            assert hop.arc
-            reach.unreviewed |= hop.arc.doubt == Doubt.PENDING
-            if hop.arc.gap:
-                reach.gaps.add(hop.arc.gap)
-            if hop.arc.doubt != Doubt.UNKNOWN_TARGET and passes(hop):
-                reach.arrive(hop)
+        for route in (route for frontier in frontiers for route in extend_routes(walk, frontier, limit)):
+            assert route.edge
+            reach.unreviewed |= route.edge.doubt == Doubt.PENDING
+            if route.edge.gap:
+                reach.gaps.add(route.edge.gap)
+            if route.edge.doubt != Doubt.UNKNOWN_TARGET and passes(route):
+                reach.arrive(route)
             else:
-                reach.touch(hop)
-            if reach.passes(limit, bool(hop.doubt)):
+                reach.touch(route)
+            if reach.passes(limit, bool(route.doubt)):
                 break
         reach.walk.hidden.update(islice(walk.hidden, 1))
 
@@ -42,28 +42,30 @@ def follow(
 def extend_routes(walk: Walk, frontier: Mapping[Vertex, Route], enough: int | None = None) -> Iterator[Route]:
     """Extends the routes by one edge: a column's by its own edges, and a whole dataset's by all its columns' edges."""
     best: dict[int, Route] = {}
-    for hop in sorted(frontier.values(), key=lambda hop: hop.rank):
-        best.setdefault(hop.place.dataset, hop)
-    for arc in walk.step(True, EVERY, *_split(frontier), enough=enough):
-        own, whole = frontier.get(arc.source), frontier.get(Vertex(arc.source.dataset))
-        if not (arc.is_edge or arc.source.column):
-            own = best[arc.source.dataset]
-        yield min(filter(None, (own, whole)), key=lambda hop: hop.rank).along(arc)
+    for route in sorted(frontier.values(), key=lambda route: route.rank):
+        best.setdefault(route.vertex.dataset, route)
+    for edge in walk.step(True, EVERY, *_split(frontier), enough=enough):
+        own, whole = frontier.get(edge.source), frontier.get(Vertex(edge.source.dataset))
+        if not (edge.is_explicit or edge.source.column):
+            own = best[edge.source.dataset]
+        yield min(filter(None, (own, whole)), key=lambda route: route.rank).along(edge)
 
 
-def upstream_edges(walk: Walk, places: Collection[Vertex]) -> list[GraphEdge]:
+def upstream_edges(walk: Walk, vertices: Collection[Vertex]) -> list[GraphEdge]:
     """Returns every edge by which values may come to these vertices, from however far upstream."""
-    arcs: dict[GraphEdge, None] = {}
-    frontier = set(places)
+    edges: dict[GraphEdge, None] = {}
+    frontier = set(vertices)
     seen = set(frontier)
     while frontier:
         found = list(walk.step(False, VALUE, *_split(frontier)))
-        arcs.update(dict.fromkeys(found))
-        frontier = {arc.source for arc in found if Vertex(arc.source.dataset) not in seen} - seen
+        edges.update(dict.fromkeys(found))
+        frontier = {edge.source for edge in found if Vertex(edge.source.dataset) not in seen} - seen
         seen |= frontier
-    return list(arcs)
+    return list(edges)
 
 
-def _split(places: Collection[Vertex]) -> tuple[list[Vertex], list[int]]:
+def _split(vertices: Collection[Vertex]) -> tuple[list[Vertex], list[int]]:
     """Separates the columns from the whole datasets."""
-    return [place for place in places if place.column], [place.dataset for place in places if not place.column]
+    return [vertex for vertex in vertices if vertex.column], [
+        vertex.dataset for vertex in vertices if not vertex.column
+    ]

@@ -18,18 +18,18 @@ BATCH = 1000
 # A job is a subject under its negated id.
 _SCHEMA = """
 PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -4000; PRAGMA temp_store = FILE;
-CREATE TABLE place (dataset, name, rank, PRIMARY KEY (dataset, name)) WITHOUT ROWID;
+CREATE TABLE vertex (dataset, name, rank, PRIMARY KEY (dataset, name)) WITHOUT ROWID;
 CREATE TABLE seen (dataset, name, PRIMARY KEY (dataset, name)) WITHOUT ROWID;
-CREATE TABLE trail (id INTEGER PRIMARY KEY, level, dataset, name, hop, UNIQUE (level, dataset, name));
-CREATE TABLE best (id INTEGER PRIMARY KEY, dataset, name, rank, depth, hop, UNIQUE (dataset, name));
+CREATE TABLE trail (id INTEGER PRIMARY KEY, level, dataset, name, route, UNIQUE (level, dataset, name));
+CREATE TABLE best (id INTEGER PRIMARY KEY, dataset, name, rank, depth, route, UNIQUE (dataset, name));
 CREATE INDEX nearest ON best (depth);
 BEGIN;
 """
 _IMPROVES = "WHERE excluded.rank < rank"
-_ENTER = f"INSERT INTO place VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET rank = excluded.rank {_IMPROVES}"
+_ENTER = f"INSERT INTO vertex VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET rank = excluded.rank {_IMPROVES}"
 _NOTE = f"""
 INSERT INTO best VALUES (NULL, ?, ?, ?, ?, ?)
-ON CONFLICT DO UPDATE SET rank = excluded.rank, depth = excluded.depth, hop = excluded.hop {_IMPROVES}
+ON CONFLICT DO UPDATE SET rank = excluded.rank, depth = excluded.depth, route = excluded.route {_IMPROVES}
 """
 
 
@@ -44,17 +44,17 @@ class DiskReach(Reach):
         self._file.executescript(_SCHEMA)
         weakref.finalize(self, self._file.close)
 
-    def begin(self, hop: Route) -> None:
-        self._run("INSERT OR REPLACE INTO trail VALUES (NULL, ?, ?, ?, ?)", self._level, *hop.place, _packed(hop))
+    def begin(self, route: Route) -> None:
+        self._run("INSERT OR REPLACE INTO trail VALUES (NULL, ?, ?, ?, ?)", self._level, *route.vertex, _packed(route))
 
-    def enter(self, hop: Route) -> bool:
-        if entered := self._run(_ENTER, *hop.place, hop.rank).rowcount > 0:
-            self.begin(hop)
+    def enter(self, route: Route) -> bool:
+        if entered := self._run(_ENTER, *route.vertex, route.rank).rowcount > 0:
+            self.begin(route)
         return entered
 
-    def first_sight(self, place: Vertex) -> bool:
+    def is_new(self, vertex: Vertex) -> bool:
         """Returns True the first time that it is called for a vertex, and False afterwards."""
-        return self._run("INSERT OR IGNORE INTO seen VALUES (?, ?)", *place).rowcount > 0
+        return self._run("INSERT OR IGNORE INTO seen VALUES (?, ?)", *vertex).rowcount > 0
 
     def frontiers(self) -> Iterator[dict[Vertex, Route]]:
         while self._run("SELECT 1 FROM trail WHERE level = ? LIMIT 1", level := self._level).fetchall():
@@ -64,37 +64,39 @@ class DiskReach(Reach):
     def visited(self) -> Iterator[dict[Vertex, Route]]:
         return self._frontiers("id, level", f"level < {self._level}")
 
-    def note(self, subject: Subject, hop: Route) -> None:
+    def note(self, subject: Subject, route: Route) -> None:
         name = subject if isinstance(subject, Vertex) else (-subject, "")
-        self._run(_NOTE, *name, hop.rank, hop.depth, _packed(hop))
+        self._run(_NOTE, *name, route.rank, route.depth, _packed(route))
 
     def _frontiers(self, order: str, condition: str) -> Iterator[dict[Vertex, Route]]:
-        for rows in self._pages(order, "id, hop", "trail", condition):
-            hops = [_unpacked(hop, key) for _, _, key, hop in rows]
-            self._learn([hop.place.dataset for hop, _ in hops])
-            # Of the hop before, only the key is needed, to write this one again.
-            yield {hop.place: hop._replace(before=hop._replace(key=before)) for hop, before in hops}
+        for rows in self._pages(order, "id, route", "trail", condition):
+            routes = [_unpacked(route, key) for _, _, key, route in rows]
+            self._load([route.vertex.dataset for route, _ in routes])
+            # Only the key of the earlier route is needed to write this one again.
+            yield {route.vertex: route._replace(before=route._replace(key=before)) for route, before in routes}
 
     def _nearest(self, possible: bool) -> Iterator[list[tuple[Subject, Route]]]:
-        for rows in self._pages("depth, id", "dataset, name, hop", "best", f"rank {'>' if possible else '<='} 1"):
+        for rows in self._pages("depth, id", "dataset, name, route", "best", f"rank {'>' if possible else '<='} 1"):
             last = [_unpacked(row[4]) for row in rows]
             known: dict[int, tuple[Route, int]] = {}
             found = last
             while wanted := {before for _, before in found if before} - known.keys():
-                query = "SELECT id, hop FROM trail WHERE id IN (SELECT value FROM json_each(?))"
-                earlier = {key: _unpacked(hop) for key, hop in self._run(query, str(list(wanted)))}
+                query = "SELECT id, route FROM trail WHERE id IN (SELECT value FROM json_each(?))"
+                earlier = {key: _unpacked(route) for key, route in self._run(query, str(list(wanted)))}
                 known |= earlier
                 found = list(earlier.values())
             linked: dict[int, Route] = {}
-            for key, (hop, before) in sorted(known.items()):  # a hop is written after the one before it
-                linked[key] = hop._replace(before=linked.get(before))
-            hops = [hop._replace(before=linked.get(before)) for hop, before in last]
-            self._learn([end.dataset for hop in (*hops, *linked.values()) for end in _ends(hop)])
-            yield [(Vertex(*row[2:4]) if row[2] > 0 else -row[2], hop) for row, hop in zip(rows, hops, strict=True)]
+            for key, (route, before) in sorted(known.items()):  # a route is written after the one before it
+                linked[key] = route._replace(before=linked.get(before))
+            routes = [route._replace(before=linked.get(before)) for route, before in last]
+            self._load([end.dataset for route in (*routes, *linked.values()) for end in _ends(route)])
+            yield [
+                (Vertex(*row[2:4]) if row[2] > 0 else -row[2], route) for row, route in zip(rows, routes, strict=True)
+            ]
 
-    def _learn(self, datasets: list[int]) -> None:
+    def _load(self, datasets: list[int]) -> None:
         self.walk.forget()
-        self.walk.learn(datasets)
+        self.walk.load(datasets)
 
     def _pages(self, key: str, rest: str, table: str, condition: str = "1") -> Iterator[list[Any]]:
         """Yields the rows in the order of a two-column key. No cursor stays open, since the tables grow meanwhile."""
@@ -111,18 +113,20 @@ class DiskReach(Reach):
             raise GraphUnavailable(f"The server cannot keep this answer in its temporary folder: {error}.") from error
 
 
-def _ends(hop: Route) -> tuple[Vertex, ...]:
-    return hop.arc.ends(True) if hop.arc else (hop.place,)
+def _ends(route: Route) -> tuple[Vertex, ...]:
+    return route.edge.ends(True) if route.edge else (route.vertex,)
 
 
-def _packed(hop: Route) -> bytes:
-    arc = hop.arc and (*hop.arc[:5], *hop.arc.source, *hop.arc.target, hop.arc.doubt, hop.arc.gap)
-    return marshal.dumps((*hop.place, hop.effect.value, hop.depth, arc, hop.doubt, hop.before.key if hop.before else 0))
+def _packed(route: Route) -> bytes:
+    edge = route.edge and (*route.edge[:5], *route.edge.source, *route.edge.target, route.edge.doubt, route.edge.gap)
+    return marshal.dumps(
+        (*route.vertex, route.effect.value, route.depth, edge, route.doubt, route.before.key if route.before else 0)
+    )
 
 
 def _unpacked(packed: bytes, key: int = 0) -> tuple[Route, int]:
     """Returns the route without its earlier part, and the key of that part."""
-    dataset, column, effect, depth, arc, doubt, before = marshal.loads(packed)
+    dataset, column, effect, depth, edge, doubt, before = marshal.loads(packed)
     return Route(
-        Vertex(dataset, column), Effect(effect), depth, arc and GraphEdge.of(arc, *arc[-2:]), None, doubt, key
+        Vertex(dataset, column), Effect(effect), depth, edge and GraphEdge.of(edge, *edge[-2:]), None, doubt, key
     ), before

@@ -39,7 +39,7 @@ class Doubt(StrEnum):
     UNLISTED_COLUMN = "unlisted_column"
     SHARED_FILES = "shared_files"
     GAP = "gap"
-    UNKNOWN_TARGET = "unknown_target"  # a gap without a target: its arc ends where it starts
+    UNKNOWN_TARGET = "unknown_target"  # a gap without a target: its step ends where it starts
 
     @property
     def reason(self) -> str:
@@ -76,7 +76,7 @@ class GraphEdge(NamedTuple):
         return not self.doubt
 
     @property
-    def is_edge(self) -> bool:
+    def is_explicit(self) -> bool:
         """Says whether it is a confirmed or pending edge. Otherwise an end without a column means any column."""
         return self.doubt in ("", Doubt.PENDING)
 
@@ -91,7 +91,7 @@ class Frontier:
 
     downstream: bool
     categories: Collection[str]
-    places: Collection[Vertex] = ()
+    vertices: Collection[Vertex] = ()
     datasets: Collection[int] = ()
     at: datetime | None = None
     scope: Scope = None
@@ -99,7 +99,7 @@ class Frontier:
 
 
 class GraphStore(Protocol):
-    def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
+    def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         """Returns the first `limit` edges, ordered by relationship."""
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
@@ -109,28 +109,28 @@ class GraphStore(Protocol):
 class InMemoryStore:
     """A graph store over edges that are held in memory."""
 
-    def __init__(self, arcs: Iterable[GraphEdge]) -> None:
+    def __init__(self, edges: Iterable[GraphEdge]) -> None:
         self._near: dict[tuple[bool, int], list[GraphEdge]] = defaultdict(list)
-        for arc in arcs:
-            self._near[True, arc.source.dataset].append(arc)
-            self._near[False, arc.target.dataset].append(arc)
+        for edge in edges:
+            self._near[True, edge.source.dataset].append(edge)
+            self._near[False, edge.target.dataset].append(edge)
 
-    def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
-        places, whole = set(frontier.places), set(frontier.datasets)
+    def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
+        vertices, whole = set(frontier.vertices), set(frontier.datasets)
 
-        def leads_on(arc: GraphEdge) -> bool:
-            near = arc.ends(frontier.downstream)[0]
-            return near in places or near.dataset in whole or not (near.column or arc.is_edge)
+        def leads_on(edge: GraphEdge) -> bool:
+            near = edge.ends(frontier.downstream)[0]
+            return near in vertices or near.dataset in whole or not (near.column or edge.is_explicit)
 
         return sorted(
-            arc
-            for dataset in whole | {place.dataset for place in places}
-            for arc in self._near.get((frontier.downstream, dataset), ())
-            if arc.category in frontier.categories and leads_on(arc)
+            edge
+            for dataset in whole | {vertex.dataset for vertex in vertices}
+            for edge in self._near.get((frontier.downstream, dataset), ())
+            if edge.category in frontier.categories and leads_on(edge)
         )[:limit]
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
         counts: dict[Vertex, int] = defaultdict(int)
-        for arc in self.arcs(frontier, None):
-            counts[arc.ends(frontier.downstream)[0]] += scope is None or arc.account in scope
+        for edge in self.edges(frontier, None):
+            counts[edge.ends(frontier.downstream)[0]] += scope is None or edge.account in scope
         return counts

@@ -22,7 +22,7 @@ class EmbeddedStore:
         """With `pending`, it holds the edges that wait for review and are not published, in place of the others."""
         self._pending = pending
 
-    def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
+    def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         revision = "r.revision_id" if self._pending else "p.revision_id"
         ends = "r.source_id, r.source_column, r.target_id, r.target_column"
         columns = f"r.id, {revision}, r.job_id, j.account, r.category, {ends}"
@@ -41,7 +41,7 @@ class EmbeddedStore:
     def _rows(self, frontier: Frontier, columns: str, tail: str, totals: str = "") -> list[Any]:
         near = "source" if frontier.downstream else "target"
         starts: list[tuple[str, list[Any]]] = [
-            (f"r.{near}_id = f.dataset AND r.{near}_column = f.name", list(frontier.places)),
+            (f"r.{near}_id = f.dataset AND r.{near}_column = f.name", list(frontier.vertices)),
             (f"r.{near}_id = f.dataset", [(dataset, None) for dataset in frontier.datasets]),
         ]
         state, values = self._state(frontier)

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from lineage.graph.edges import Vertex
 from lineage.graph.possible_flows import stored_gap_steps
 from lineage.graph.walk import Walk
 from lineage.models import Gap, Scope
+from lineage.models.relationships import GapQuerySet
 
 
-def gaps_at(walk: Walk, places: Iterable[Vertex], jobs: Collection[int], scope: Scope) -> list[Gap]:
+def gaps_at(walk: Walk, vertices: Iterable[Vertex], jobs: Collection[int], scope: Scope) -> list[Gap]:
     """Returns the gaps through which more may flow into these vertices. One without a column is a whole dataset."""
-    columns = _columns(walk, places)
+    columns = _columns(walk, vertices)
     standing = shown_gaps(scope).open(walk.at)
     near = standing.filter(Q(target__among=columns) | Q(job__among=jobs, target=None))
     ids = [
@@ -26,21 +27,21 @@ def gaps_at(walk: Walk, places: Iterable[Vertex], jobs: Collection[int], scope: 
     return sorted(standing.filter(pk__among=ids), key=lambda gap: gap.target_id is None) if ids else []
 
 
-def gaps_after(walk: Walk, places: Iterable[Vertex], scope: Scope) -> list[Gap]:
+def gaps_after(walk: Walk, vertices: Iterable[Vertex], scope: Scope) -> list[Gap]:
     """Returns the gaps that data from these vertices enters."""
-    columns = _columns(walk, places)
-    arcs = stored_gap_steps(set(columns), downstream=True, at=walk.at)
-    ids = {arc.gap for arc in arcs if _meets(columns.get(arc.source.dataset, ()), arc.source.column)}
+    columns = _columns(walk, vertices)
+    edges = stored_gap_steps(set(columns), downstream=True, at=walk.at)
+    ids = {edge.gap for edge in edges if _meets(columns.get(edge.source.dataset, ()), edge.source.column)}
     return list(shown_gaps(scope).filter(pk__among=ids)) if ids else []
 
 
-def shown_gaps(scope: Scope) -> QuerySet[Gap]:
+def shown_gaps(scope: Scope) -> GapQuerySet:
     return Gap.objects.within(scope).shown().defer("job__definition").order_by("pk")
 
 
-def _columns(walk: Walk, places: Iterable[Vertex]) -> dict[int, set[str]]:
+def _columns(walk: Walk, vertices: Iterable[Vertex]) -> dict[int, set[str]]:
     columns = defaultdict(set)
-    for dataset, column in places:
+    for dataset, column in vertices:
         for name in walk.names([dataset]):
             columns[name].add(column)
     return columns

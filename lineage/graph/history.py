@@ -55,11 +55,11 @@ def difference(
         names = list(walk.names([walk.start(dataset, None).dataset]))
         publications = publications.filter(Q(relationship__source__in=names) | Q(relationship__target__in=names))
     old, new = (_only_at(publications, *moments, limit + 1) for moments in ((since, until), (until, since)))
-    ids = sorted({arc.relationship for arc in old + new})
+    ids = sorted({edge.relationship for edge in old + new})
     kept = set(ids[:limit])
-    walk.learn(end.dataset for arc in old + new for end in arc.ends(True))
+    walk.load(end.dataset for edge in old + new for end in edge.ends(True))
     before, after = (
-        {edge.relationship.pk: edge for edge in load_edges(walk, _shown(walk, arcs, kept))} for arcs in (old, new)
+        {one.relationship.pk: one for one in load_edges(walk, _shown(walk, edges, kept))} for edges in (old, new)
     )
     return Difference(
         added=[edge for pk, edge in after.items() if pk not in before],
@@ -77,6 +77,6 @@ def _only_at(publications: QuerySet[Publication], moment: datetime, other: datet
     return [GraphEdge.of(row) for row in rows.values_list(*EDGE_FIELDS)[:limit]]
 
 
-def _shown(walk: Walk, arcs: list[GraphEdge], kept: set[int]) -> list[GraphEdge]:
-    folded = (walk.fold(arc) for arc in arcs if arc.relationship in kept)
-    return [arc for arc in folded if walk.shows(arc, walk.scope)]
+def _shown(walk: Walk, edges: list[GraphEdge], kept: set[int]) -> list[GraphEdge]:
+    folded = (walk.fold(edge) for edge in edges if edge.relationship in kept)
+    return [edge for edge in folded if walk.shows(edge, walk.scope)]

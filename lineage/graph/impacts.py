@@ -111,24 +111,26 @@ def values_from(dataset: Dataset, column: str, *, scope: Scope = None, limit: in
     walk = Walk.published(None, scope)
     reach, start = Reach(walk), walk.start(dataset, column)
     reach.begin(Route(start, Effect.VALUE))
-    follow(reach, uncertain_stores(walk), lambda hop: hop.effect is Effect.VALUE and hop.place != start, limit)
+    follow(reach, uncertain_stores(walk), lambda route: route.effect is Effect.VALUE and route.vertex != start, limit)
     return ImpactStream(reach, scope).first(limit)
 
 
 def _stream(reach: Reach, uncertain: Sequence[GraphStore], start: Vertex, limit: int | None) -> ImpactStream:
     reach.begin(Route(start, Effect.VALUE))
-    follow(reach, uncertain, lambda hop: hop.place != start, limit)
+    follow(reach, uncertain, lambda route: route.vertex != start, limit)
     for visited in reach.visited():
         _note_columns(
-            reach, [hop for hop in visited.values() if hop.arc and not (hop.doubt or hop.place.column)], start
+            reach,
+            [route for route in visited.values() if route.edge and not (route.doubt or route.vertex.column)],
+            start,
         )
     return ImpactStream(reach, reach.walk.scope)
 
 
-def _note_columns(reach: Reach, hops: list[Route], start: Vertex) -> None:
+def _note_columns(reach: Reach, routes: list[Route], start: Vertex) -> None:
     """Where the rows of a dataset change, every column does."""
-    walk, into = reach.walk, {hop.place.dataset: hop for hop in hops}
+    walk, into = reach.walk, {route.vertex.dataset: route for route in routes}
     columns = Column.objects.filter(dataset__among=[*walk.names(into)]).order_by("dataset", "position", "name")
     for dataset, name in columns.values_list("dataset", "name") if into else ():
-        if (place := Vertex(walk.node(dataset), name)) != start:
-            reach.note(place, into[place.dataset])
+        if (vertex := Vertex(walk.node(dataset), name)) != start:
+            reach.note(vertex, into[vertex.dataset])

@@ -25,9 +25,9 @@ _SCHEMA = (
     "CREATE INDEX feeds_publication IF NOT EXISTS FOR ()-[e:FEEDS]-() ON (e.publication)",
     "CALL db.awaitIndexes()",
 )
-_PLACES = """
-UNWIND $places AS place
-MERGE (n:Place {key: place[0]}) SET n.dataset = place[1], n.column = place[2], n.name = place[3]
+_VERTICES = """
+UNWIND $vertices AS v
+MERGE (n:Place {key: v[0]}) SET n.dataset = v[1], n.column = v[2], n.name = v[3]
 """
 _CREATE = """
 UNWIND $rows AS row
@@ -65,7 +65,7 @@ class Neo4jStore:
     def __init__(self, url: str) -> None:
         self._url = url
 
-    def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
+    def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         source, target = ("near", "far") if frontier.downstream else ("far", "near")
         ends = f"{source}.dataset, {source}.column, {target}.dataset, {target}.column"
         found = match = _match(frontier)
@@ -74,7 +74,7 @@ class Neo4jStore:
                 f"CALL (near) {{ {match} AND e.account IN $scope RETURN e, far"
                 f" UNION ALL {match} AND NOT e.account IN $scope RETURN e, far LIMIT 1 }}"
             )
-        # One record that holds a list costs the driver far less than a record for each arc.
+        # One record that holds a list costs the driver far less than a record for each edge.
         rows = self._step(
             frontier,
             f"{found} WITH near, e, far {'' if limit is None else 'ORDER BY e.relationship LIMIT $limit'}"
@@ -87,8 +87,8 @@ class Neo4jStore:
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
         rows = self._step(
             frontier,
-            f"{_match(frontier)} AND ($scope IS NULL OR e.account IN $scope) WITH near, count(*) AS arcs"
-            " RETURN collect([near.dataset, near.column, arcs])",
+            f"{_match(frontier)} AND ($scope IS NULL OR e.account IN $scope) WITH near, count(*) AS edges"
+            " RETURN collect([near.dataset, near.column, edges])",
             scope=None if scope is None else list(scope),
         )
         return {Vertex(dataset, column): count for dataset, column, count in rows}
@@ -102,16 +102,16 @@ class Neo4jStore:
         """Replaces the edges with these ids by these publications, in one transaction. Returns the new mark."""
         mark = Mark(secrets.token_hex(16), previous, entry)
         rows = []
-        places: dict[str, tuple[Any, ...]] = {}
+        vertices: dict[str, tuple[Any, ...]] = {}
         for since, until, *rest in publications.values_list(*_COPIED):
             ends = [(f"{end[0]}:{end[1]}", *end) for end in (rest[6:9], rest[9:])]
-            places.update((end[0], end) for end in ends)
+            vertices.update((end[0], end) for end in ends)
             rows.append([_microseconds(since), _microseconds(until), *rest[:6], ends[0][0], ends[1][0]])
         with self._session() as session, session.begin_transaction(timeout=_TIMEOUT) as transaction:
             # First, so that its lock keeps this batch behind one whose writer died while Neo4j was committing it.
             transaction.run("MERGE (m:Mark) SET m = $mark", mark=mark._asdict())
             transaction.run("UNWIND $ids AS id MATCH ()-[e:FEEDS {publication: id}]->() DELETE e", ids=list(ids))
-            transaction.run(_PLACES, places=list(places.values()))
+            transaction.run(_VERTICES, vertices=list(vertices.values()))
             transaction.run(_CREATE, rows=rows)
         return mark.current
 
@@ -139,7 +139,7 @@ class Neo4jStore:
 
     def _step(self, frontier: Frontier, tail: str, **parameters: Any) -> list[Any]:
         parameters |= {
-            "keys": [f"{dataset}:{column}" for dataset, column in frontier.places],
+            "keys": [f"{dataset}:{column}" for dataset, column in frontier.vertices],
             "datasets": list(frontier.datasets),
             "categories": [str(category) for category in frontier.categories],
             "at": _microseconds(frontier.at),

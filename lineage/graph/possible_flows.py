@@ -37,11 +37,11 @@ def table_steps(edge: GraphEdge, alone: bool, unlisted: Iterable[str]) -> Iterat
 
     Otherwise a column that the catalog hides may still pass, if the job selects `*`.
     """
-    arc = edge._replace(category=Category.VALUE.value)
+    step = edge._replace(category=Category.VALUE.value)
     if alone:
-        yield arc._replace(doubt=Doubt.TABLE_EDGE.value)
+        yield step._replace(doubt=Doubt.TABLE_EDGE.value)
     for column in () if alone else unlisted:
-        yield arc._replace(source=Vertex(edge.source.dataset, column), doubt=Doubt.UNLISTED_COLUMN.value)
+        yield step._replace(source=Vertex(edge.source.dataset, column), doubt=Doubt.UNLISTED_COLUMN.value)
 
 
 def gap_steps(
@@ -54,7 +54,7 @@ def gap_steps(
 
 def unlisted_columns(walk: Walk, datasets: Collection[int]) -> dict[int, set[str]]:
     """Returns, by node, the columns that jobs or tags have named but the catalog does not list."""
-    walk.learn(datasets)
+    walk.load(datasets)
     tables = [node for node in {*map(walk.node, datasets)} if walk.datasets[walk.root(node)].catalogued]
     named, listed = defaultdict(set), defaultdict(set)
     columns = Column.objects.values_list("dataset", "name")
@@ -75,16 +75,16 @@ class UncertainStore:
     def __init__(self, walk: Walk, without_gaps: Collection[int] = ()) -> None:
         self._walk, self._without_gaps = walk, without_gaps
 
-    def arcs(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
-        return self._near(frontier).arcs(frontier, limit)
+    def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
+        return self._near(frontier).edges(frontier, limit)
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
         return self._near(frontier).degrees(frontier, scope)
 
     def _near(self, frontier: Frontier) -> InMemoryStore:
-        datasets = {*frontier.datasets, *(place.dataset for place in frontier.places)}
+        datasets = {*frontier.datasets, *(vertex.dataset for vertex in frontier.vertices)}
         gaps = stored_gap_steps(datasets, frontier.downstream, frontier.at)
-        gaps = (arc for arc in gaps if arc.gap not in self._without_gaps)
+        gaps = (edge for edge in gaps if edge.gap not in self._without_gaps)
         files = () if frontier.at else shared_files.stored_steps(datasets, frontier.downstream)
         return InMemoryStore([*self._of_tables(datasets, frontier), *gaps, *files])
 

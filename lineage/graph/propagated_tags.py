@@ -13,7 +13,7 @@ from lineage.models import Access, Category, PropagatedTag, Propagation, Relatio
 
 WIDE = 2000
 """For a tag on more columns than this, a list uses the stored result even while it is out of date."""
-_MANY = 100  # disturbances, past which every tag is taken to be due
+_MANY = 100  # with more invalidations than this, every tag is taken to be out of date
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,17 +41,17 @@ def tag_progress(names: Iterable[str], scope: Scope = None) -> list[TagProgress]
 
 def due_names() -> set[str]:
     """Returns the tags that have not been propagated, or that may have moved since."""
-    # Read first: the worker takes a disturbance away only with what answers it.
-    disturbances = list(TagInvalidation.objects.values_list("name", "job")[: _MANY + 1])
+    # Read first: the worker deletes an invalidation only together with storing its result.
+    invalidations = list(TagInvalidation.objects.values_list("name", "job")[: _MANY + 1])
     names = set(Tag.objects.values_list("name", flat=True).distinct())
-    if not names or len(disturbances) > _MANY or not all(map(any, disturbances)):
+    if not names or len(invalidations) > _MANY or not all(map(any, invalidations)):
         return names
     still = Propagation.objects.exclude(ended_at=None)
-    if jobs := {job for _, job in disturbances if job}:
+    if jobs := {job for _, job in invalidations if job}:
         read = {*Relationship.objects.filter(job__among=jobs).values_list("source", flat=True).distinct()}
         read.update(Access.objects.filter(job__among=jobs, writes=False).values_list("dataset", flat=True))  # by a gap
         still = still.exclude(Exists(PropagatedTag.objects.filter(propagation=OuterRef("pk"), dataset__among=read)))
-    return names - (set(still.values_list("name", flat=True)) - {name for name, _ in disturbances})
+    return names - (set(still.values_list("name", flat=True)) - {name for name, _ in invalidations})
 
 
 def propagated(names: Collection[str], *, exact: bool = False) -> dict[str, Propagation]:
@@ -66,16 +66,16 @@ def propagated(names: Collection[str], *, exact: bool = False) -> dict[str, Prop
 def touching(relationships: QuerySet[Relationship], names: Collection[str]) -> QuerySet[Relationship]:
     # Within the statement, since a newer propagation may have taken this one's place by the time that it runs.
     latest = Propagation.objects.filter(name__among=names).exclude(ended_at=None).values("pk")
-    held = PropagatedTag.objects.filter(
+    tagged = PropagatedTag.objects.filter(
         Q(propagation=Subquery(latest[:1])) if len(names) == 1 else Q(propagation__in=latest)
     )
 
-    def holds(end: str) -> Q:
-        found = held.filter(dataset=OuterRef(end), column__in=[OuterRef(f"{end}_column"), PropagatedTag.ANY_COLUMN])
-        # For EXISTS, PostgreSQL would hash all the tag's holdings, however few the edges.
+    def is_tagged(end: str) -> Q:
+        found = tagged.filter(dataset=OuterRef(end), column__in=[OuterRef(f"{end}_column"), PropagatedTag.ANY_COLUMN])
+        # For EXISTS, PostgreSQL would hash all the tag's rows, however few the edges.
         return Q(IsNull(Subquery(found.values("column")[:1]), False))
 
-    return relationships.filter(holds("source") | (Q(category=Category.VALUE) & holds("target")))
+    return relationships.filter(is_tagged("source") | (Q(category=Category.VALUE) & is_tagged("target")))
 
 
 def feeding(run: Propagation, scope: Collection[str]) -> set[str]:

@@ -1,4 +1,4 @@
-"""The worker follows each tag through the whole estate and stores where it goes, for what cannot wait for a walk.
+"""Follows each tag through the whole graph in the background, and stores where it goes for lists and filters.
 
 A writer leaves a `TagInvalidation` in its own transaction. A propagation clears only those that it saw at its start,
 so none is missed. It reads the database alone, and may be killed at any moment.
@@ -46,7 +46,7 @@ TAG_CHANGES = tasks.periodic("tag_changes", _enqueue_due_tags)
 def _name_invalidations() -> None:
     """Replaces the invalidations of jobs and datasets with one for each tag that they may move."""
     if seen := list(TagInvalidation.objects.filter(name="").values_list("pk", flat=True)):
-        # One that is under way may have passed the place already.
+        # A running propagation may have passed the changed part already.
         names = set(Propagation.objects.filter(ended_at=None).values_list("name", flat=True)) | due_names()
         TagInvalidation.objects.bulk_create(TagInvalidation(name=name) for name in names)
         TagInvalidation.objects.filter(pk__among=seen).delete()
@@ -73,7 +73,7 @@ def _propagate(run: Propagation, note_progress: Callable[[], None]) -> None:
 
 
 class _Recorder(DiskReach):
-    """Stores the places as the walk comes to them, which is also its progress. It keeps no paths."""
+    """Stores the columns as the walk reaches them, which also shows its progress. It keeps no paths."""
 
     def __init__(self, walk: Walk, run: Propagation, note_progress: Callable[[], None]) -> None:
         super().__init__(walk)
@@ -83,17 +83,17 @@ class _Recorder(DiskReach):
         self._unsaved: list[Vertex] = []
         self._uris: set[int] = set()
 
-    def arrive(self, hop: Route) -> None:
-        self.touch(hop)
-        dataset = self.walk.datasets[hop.place.dataset]
-        if hop.arc:
-            self._feeds[hop.arc.account].add(dataset.account)
-        if not self.enter(hop):
+    def arrive(self, route: Route) -> None:
+        self.touch(route)
+        dataset = self.walk.datasets[route.vertex.dataset]
+        if route.edge:
+            self._feeds[route.edge.account].add(dataset.account)
+        if not self.enter(route):
             return
         self._columns[dataset.account] += 0
-        columns = [""] if self.first_sight(Vertex(dataset.pk)) else []
-        if self.first_sight(Vertex(dataset.pk, column := hop.place.column or PropagatedTag.ANY_COLUMN)):
-            self._columns[dataset.account] += bool(hop.place.column)
+        columns = [""] if self.is_new(Vertex(dataset.pk)) else []
+        if self.is_new(Vertex(dataset.pk, column := route.vertex.column or PropagatedTag.ANY_COLUMN)):
+            self._columns[dataset.account] += bool(route.vertex.column)
             columns.append(column)
         self._unsaved += (Vertex(name, column) for name in self.walk.names([dataset.pk]) for column in columns)
         if not dataset.account:
@@ -101,10 +101,10 @@ class _Recorder(DiskReach):
         if len(self._unsaved) >= 2000:
             self.save()
 
-    def touch(self, hop: Route) -> None:
-        if hop.arc:
-            self._columns[hop.arc.account] += 0
-            self._feeds[self.walk.datasets[hop.arc.source.dataset].account].add(hop.arc.account)
+    def touch(self, route: Route) -> None:
+        if route.edge:
+            self._columns[route.edge.account] += 0
+            self._feeds[self.walk.datasets[route.edge.source.dataset].account].add(route.edge.account)
 
     @transaction.atomic
     def save(self) -> None:

@@ -28,22 +28,22 @@ class Effect(StrEnum):
 class Route(NamedTuple):
     """A route to a vertex, stored as its last edge and the route before that. At the start it has no edge."""
 
-    place: Vertex
+    vertex: Vertex
     effect: Effect
     depth: int = 0
-    arc: GraphEdge | None = None
+    edge: GraphEdge | None = None
     before: Route | None = None
     doubt: str = ""
     """The first doubt on the route. Any other doubt replaces that of a pending edge."""
     key: int = 0
     """The id of its row in a `DiskReach`."""
 
-    def along(self, arc: GraphEdge) -> Route:
-        effect = self.effect if arc.category == Category.VALUE else Effect.ROWS
-        doubt = self.doubt if self.uncertainty > 1 else arc.doubt or self.doubt
-        if not (arc.is_edge or arc.source.column):
-            arc = arc._replace(source=self.place)
-        return Route(arc.target, effect, self.depth + 1, arc, self, doubt)
+    def along(self, edge: GraphEdge) -> Route:
+        effect = self.effect if edge.category == Category.VALUE else Effect.ROWS
+        doubt = self.doubt if self.uncertainty > 1 else edge.doubt or self.doubt
+        if not (edge.is_explicit or edge.source.column):
+            edge = edge._replace(source=self.vertex)
+        return Route(edge.target, effect, self.depth + 1, edge, self, doubt)
 
     @property
     def uncertainty(self) -> int:
@@ -55,12 +55,12 @@ class Route(NamedTuple):
         """Of two routes to a vertex, the one with the lower rank is kept."""
         return 2 * self.uncertainty + (self.effect is Effect.ROWS)
 
-    def arcs(self) -> Iterator[GraphEdge]:
+    def edges(self) -> Iterator[GraphEdge]:
         """Yields the edges from the last back to the first."""
-        hop = self
-        while hop.arc and hop.before:
-            yield hop.arc
-            hop = hop.before
+        route = self
+        while route.edge and route.before:
+            yield route.edge
+            route = route.before
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +129,7 @@ class Reach:
     def __init__(self, walk: Walk, scope: Scope = None) -> None:
         """`scope` is for a walk that has none: what is outside it is left out of the items, and of their paths."""
         self.walk, self.scope = walk, scope
-        self.places: dict[Vertex, Route] = {}
+        self.vertices: dict[Vertex, Route] = {}
         self.gaps: set[int] = set()
         """The gaps that the data enters."""
         self.stops: set[GraphEdge] = set()
@@ -142,27 +142,27 @@ class Reach:
         self._next: dict[Vertex, Route] = {}
         self._sizes = {False: 0, True: 0}  # of the confirmed items, and of the possible ones
 
-    def begin(self, hop: Route) -> None:
+    def begin(self, route: Route) -> None:
         """Adds the route's vertex to the next frontier."""
-        self._next[hop.place] = self._begun[hop.place] = hop
+        self._next[route.vertex] = self._begun[route.vertex] = route
 
-    def enter(self, hop: Route) -> bool:
+    def enter(self, route: Route) -> bool:
         """Continues from the route, unless an equally good one has reached its vertex. Returns whether it does."""
-        if entered := _improves(hop, self.places.get(hop.place)):
-            self.places[hop.place] = hop
-            self.begin(hop)
+        if entered := _improves(route, self.vertices.get(route.vertex)):
+            self.vertices[route.vertex] = route
+            self.begin(route)
         return entered
 
-    def arrive(self, hop: Route) -> None:
-        self.touch(hop)
-        if self.enter(hop):
-            self.note(Vertex(hop.place.dataset), hop)
-            self.note(hop.place, hop)
+    def arrive(self, route: Route) -> None:
+        self.touch(route)
+        if self.enter(route):
+            self.note(Vertex(route.vertex.dataset), route)
+            self.note(route.vertex, route)
 
-    def touch(self, hop: Route) -> None:
+    def touch(self, route: Route) -> None:
         """Records only the job of the route's last edge."""
-        if hop.arc:
-            self.note(hop.arc.job, hop)
+        if route.edge:
+            self.note(route.edge.job, route)
 
     def frontiers(self) -> Iterator[dict[Vertex, Route]]:
         """Yields one level after another, for as long as the caller arrives at new vertices."""
@@ -182,7 +182,7 @@ class Reach:
 
     def enters(self, scope: Scope) -> bool:
         """Says whether `items` would have anything for this scope."""
-        datasets = {place.dataset for place in self.places}
+        datasets = {vertex.dataset for vertex in self.vertices}
         jobs = [subject for subject in self._best if isinstance(subject, int)]
         return (
             Dataset.objects.within(scope).filter(pk__among=datasets).exists()
@@ -194,12 +194,12 @@ class Reach:
         for batch in self._nearest(possible):
             yield from self._items(batch, self.scope)
 
-    def note(self, subject: Subject, hop: Route) -> None:
+    def note(self, subject: Subject, route: Route) -> None:
         """Records an item, without continuing from it."""
-        if _improves(hop, known := self._best.get(subject)):
-            self._best[subject] = hop
+        if _improves(route, known := self._best.get(subject)):
+            self._best[subject] = route
             if known is None:
-                self._sizes[bool(hop.doubt)] += self.scope is None or self._account(subject, hop) in self.scope
+                self._sizes[bool(route.doubt)] += self.scope is None or self._account(subject, route) in self.scope
 
     def _nearest(self, possible: bool) -> Iterator[list[tuple[Subject, Route]]]:
         chosen = (entry for entry in self._best.items() if bool(entry[1].doubt) == possible)
@@ -207,30 +207,30 @@ class Reach:
         while batch := list(islice(best, 2500)):
             yield batch
 
-    def _account(self, subject: Subject, hop: Route) -> str:
+    def _account(self, subject: Subject, route: Route) -> str:
         if isinstance(subject, Vertex):
             return self.walk.datasets[subject.dataset].account
-        return hop.arc.account if hop.arc else ""
+        return route.edge.account if route.edge else ""
 
     def _items(self, batch: list[tuple[Subject, Route]], scope: Scope) -> Iterator[Item]:
         walk = self.walk
-        paths = paths_of(walk, [hop for _, hop in batch], scope)
+        paths = paths_of(walk, [route for _, route in batch], scope)
         jobs = Job.objects.listed().filter(pk__among=[subject for subject, _ in batch if isinstance(subject, int)])
         job_rows = {job.pk: job for job in jobs.only("name", "account", "region")}
         datasets = {subject.dataset for subject, _ in batch if isinstance(subject, Vertex)}
         if scope is not None:
             datasets = set(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
         # A column at which the reader's own job arrives is theirs to know.
-        arrivals = {hop.place for (_, hop), path in zip(batch, paths, strict=True) if path}
+        arrivals = {route.vertex for (_, route), path in zip(batch, paths, strict=True) if path}
         unseen = walk.unseen_columns({subject for subject, _ in batch if isinstance(subject, Vertex)} - arrivals)
-        for (subject, hop), path in zip(batch, paths, strict=True):
-            job_id, job_name = (hop.arc.job, path[-1].job) if hop.arc and path else (None, "")
-            way = hop.effect.value, len(path), path, hop.doubt or None
+        for (subject, route), path in zip(batch, paths, strict=True):
+            job_id, job_name = (route.edge.job, path[-1].job) if route.edge and path else (None, "")
+            details = route.effect.value, len(path), path, route.doubt or None
             if isinstance(subject, int):
                 if (job := job_rows.get(subject)) and (scope is None or job.account in scope):
-                    yield Item("job", job.name, None, None, job.pk, job.name, job.account, job.region, *way)
+                    yield Item("job", job.name, None, None, job.pk, job.name, job.account, job.region, *details)
                 elif job:
-                    walk.hidden.add(hop.place)
+                    walk.hidden.add(route.vertex)
                 continue
             dataset = walk.datasets[subject.dataset]
             asset = dataset.kind in Dataset.ASSETS
@@ -239,37 +239,41 @@ class Reach:
             elif not (asset and subject.column):
                 type = "asset" if asset else "column" if subject.column else "dataset"
                 names = dataset.name, subject.column or None, dataset.pk, job_id, job_name
-                yield Item(type, *names, dataset.account, dataset.region, *way)
+                yield Item(type, *names, dataset.account, dataset.region, *details)
 
 
-def paths_of(walk: Walk, hops: Iterable[Route], scope: Scope) -> list[list[PathStep]]:
+def paths_of(walk: Walk, routes: Iterable[Route], scope: Scope) -> list[list[PathStep]]:
     """Returns each route's steps, from where it last entered the scope."""
     if scope is None:
-        trails = [list(hop.arcs()) for hop in hops]
+        trails = [list(route.edges()) for route in routes]
     else:
-        trails = [list(takewhile(lambda arc: walk.shows(arc, scope), hop.arcs())) for hop in hops]
-    steps = steps_of(walk, {arc for trail in trails for arc in trail})
-    return [[steps[arc] for arc in reversed(trail)] for trail in trails]
+        trails = [list(takewhile(lambda edge: walk.shows(edge, scope), route.edges())) for route in routes]
+    steps = steps_of(walk, {edge for trail in trails for edge in trail})
+    return [[steps[edge] for edge in reversed(trail)] for trail in trails]
 
 
-def steps_of(walk: Walk, arcs: Collection[GraphEdge]) -> dict[GraphEdge, PathStep]:
-    jobs = dict(Job.objects.filter(pk__among={arc.job for arc in arcs}).values_list("pk", "name"))
-    kinds = dict(Revision.objects.filter(pk__among={arc.revision for arc in arcs}).values_list("pk", "kind"))
+def steps_of(walk: Walk, edges: Collection[GraphEdge]) -> dict[GraphEdge, PathStep]:
+    jobs = dict(Job.objects.filter(pk__among={edge.job for edge in edges}).values_list("pk", "name"))
+    kinds = dict(Revision.objects.filter(pk__among={edge.revision for edge in edges}).values_list("pk", "kind"))
 
-    def name(place: Vertex) -> str:
-        return f"{walk.datasets[place.dataset]}.{place.column}" if place.column else walk.datasets[place.dataset].name
+    def name(vertex: Vertex) -> str:
+        return (
+            f"{walk.datasets[vertex.dataset]}.{vertex.column}" if vertex.column else walk.datasets[vertex.dataset].name
+        )
 
     # A step that is no edge starts at whichever column the data is in, which only another account may have named.
-    unseen = walk.unseen_columns(arc.source for arc in arcs if not arc.is_edge)
+    unseen = walk.unseen_columns(edge.source for edge in edges if not edge.is_explicit)
 
-    def step(arc: GraphEdge) -> PathStep:
-        kind = "gap" if arc.gap else kinds.get(arc.revision, arc.category if arc.is_edge else Category.TABLE.value)
-        source = Vertex(arc.source.dataset) if arc.source in unseen else arc.source
-        ends = name(source), UNKNOWN_PLACE if arc.doubt == Doubt.UNKNOWN_TARGET else name(arc.target)
-        return PathStep(arc.relationship, jobs.get(arc.job, ""), kind, *ends, arc.doubt or None, arc.gap or None)
+    def step(edge: GraphEdge) -> PathStep:
+        kind = (
+            "gap" if edge.gap else kinds.get(edge.revision, edge.category if edge.is_explicit else Category.TABLE.value)
+        )
+        source = Vertex(edge.source.dataset) if edge.source in unseen else edge.source
+        ends = name(source), UNKNOWN_PLACE if edge.doubt == Doubt.UNKNOWN_TARGET else name(edge.target)
+        return PathStep(edge.relationship, jobs.get(edge.job, ""), kind, *ends, edge.doubt or None, edge.gap or None)
 
-    return {arc: step(arc) for arc in arcs}
+    return {edge: step(edge) for edge in edges}
 
 
-def _improves(hop: Route, known: Route | None) -> bool:
-    return known is None or hop.rank < known.rank
+def _improves(route: Route, known: Route | None) -> bool:
+    return known is None or route.rank < known.rank

@@ -39,7 +39,7 @@ def proposed_steps(reads: Collection[Dataset], raw: Iterable[Vertex], reader: Re
     """Yields the steps into the datasets and raw columns that a job which is not deployed yet would read."""
     yield from _folder_steps([(other, own) for own, other in _nested(reads)], defaultdict(lambda: [reader]))
     paths = {dataset.pk for dataset in reads if dataset.kind == _PATH}
-    yield from _raw_steps([(place, reader) for place in raw if place.dataset in paths])
+    yield from _raw_steps([(vertex, reader) for vertex in raw if vertex.dataset in paths])
 
 
 def _nested(datasets: Collection[Dataset]) -> Iterator[tuple[int, int]]:
@@ -83,9 +83,9 @@ def _folder_steps(pairs: Collection[tuple[int, int]], readers: Mapping[int, list
 
 def _raw_steps(reads: Collection[tuple[Vertex, Reader]]) -> Iterator[GraphEdge]:
     """Any column may be in a raw column, unless a job writes a column of that name."""
-    edges = _live_edges().filter(target__among={place.dataset for place, _ in reads}, target_column__regex=RAW_COLUMN)
+    edges = _live_edges().filter(target__among={vertex.dataset for vertex, _ in reads}, target_column__regex=RAW_COLUMN)
     written = {Vertex(*end) for end in edges.values_list("target", "target_column")} if reads else set()
-    return (_step(reader, Vertex(place.dataset), place) for place, reader in reads if place not in written)
+    return (_step(reader, Vertex(vertex.dataset), vertex) for vertex, reader in reads if vertex not in written)
 
 
 def _live_edges() -> QuerySet[Relationship]:

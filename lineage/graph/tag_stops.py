@@ -20,8 +20,8 @@ class Stop:
     column: str
 
     def to_json(self) -> Json:
-        said = {"reason": self.stop.reason, "author": self.stop.author, "holds": self.stop.holds}
-        return {"id": self.stop.pk, "tag": self.stop.name, **self.step.to_json(), **said}
+        fields = {"reason": self.stop.reason, "author": self.stop.author, "holds": self.stop.holds}
+        return {"id": self.stop.pk, "tag": self.stop.name, **self.step.to_json(), **fields}
 
     def row(self) -> list[str]:
         """Returns the CSV cells that go under `ITEM_HEADER`."""
@@ -34,16 +34,16 @@ class Stop:
         return [cells.get(name, "") for name in ITEM_HEADER]
 
 
-def stops_at(walk: Walk, name: str, arcs: Collection[GraphEdge], scope: Scope) -> list[Stop]:
+def stops_at(walk: Walk, name: str, edges: Collection[GraphEdge], scope: Scope) -> list[Stop]:
     """Returns, for each of these edges, the stop that holds, or else the latest."""
-    if not arcs:
+    if not edges:
         return []
-    walk.learn(end.dataset for arc in arcs for end in arc.ends(True))
-    steps = steps_of(walk, [arc for arc in sorted(arcs) if walk.shows(arc, scope)])
-    stops = TagStop.objects.filter(name=name, relationship__among=[arc.relationship for arc in steps])
-    last = {stop.relationship_id: stop for stop in stops.judged().order_by("holds", "pk")}
+    walk.load(end.dataset for edge in edges for end in edge.ends(True))
+    steps = steps_of(walk, [edge for edge in sorted(edges) if walk.shows(edge, scope)])
+    stops = TagStop.objects.filter(name=name, relationship__among=[edge.relationship for edge in steps])
+    last = {stop.relationship_id: stop for stop in stops.with_status().order_by("holds", "pk")}
     return [
-        Stop(last[arc.relationship], steps[arc], walk.datasets[arc.target.dataset], arc.target.column)
-        for arc in steps
-        if arc.relationship in last
+        Stop(last[edge.relationship], steps[edge], walk.datasets[edge.target.dataset], edge.target.column)
+        for edge in steps
+        if edge.relationship in last
     ]

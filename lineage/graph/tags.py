@@ -77,18 +77,18 @@ def tags_on(datasets: Collection[int], *, scope: Scope = None, possible: bool = 
 
     A vertex without a column means that the tag may be in any column.
     """
-    carried: dict[Vertex, list[ColumnTag]] = defaultdict(list)
+    found: dict[Vertex, list[ColumnTag]] = defaultdict(list)
     if not Tag.objects.exists():
         return {}
     walk = Walk.published(None, scope).unlimited()
     visible = list(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
-    walk.learn(visible)
+    walk.load(visible)
     nodes = [Vertex(walk.node(dataset)) for dataset in visible]
-    for name, hops in tags_reaching(walk, uncertain_stores(walk) if possible else [], nodes).items():
-        for hop, path in zip(hops.values(), paths_of(walk, hops.values(), scope), strict=True):
-            carried[hop.place].append(ColumnTag(name, path, hop.arc is None, hop.doubt or None))
-    unseen = walk.unseen_columns(place for place, tags in carried.items() if not any(tag.path for tag in tags))
-    return {place: tags for place, tags in carried.items() if place not in unseen}
+    for name, routes in tags_reaching(walk, uncertain_stores(walk) if possible else [], nodes).items():
+        for route, path in zip(routes.values(), paths_of(walk, routes.values(), scope), strict=True):
+            found[route.vertex].append(ColumnTag(name, path, route.edge is None, route.doubt or None))
+    unseen = walk.unseen_columns(vertex for vertex, tags in found.items() if not any(tag.path for tag in tags))
+    return {vertex: tags for vertex, tags in found.items() if vertex not in unseen}
 
 
 def touching_tag(relationships: QuerySet[Relationship], name: str | None = None) -> QuerySet[Relationship]:
@@ -105,47 +105,51 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
     ends = relationships.order_by().values_list("pk", "source", "source_column", "target", "target_column")
     rows = list(ends[: _FEW + 1])
     if len(rows) <= _FEW:
-        walk.learn(dataset for row in rows for dataset in (row[1], row[3]))
-        asked = {walk.place(Vertex(*end)) for row in rows for end in (row[1:3], row[3:])}
-        holders = {
-            place for hops in tags_reaching(walk, uncertain_stores(walk), asked, name).values() for place in hops
+        walk.load(dataset for row in rows for dataset in (row[1], row[3]))
+        asked = {walk.vertex(Vertex(*end)) for row in rows for end in (row[1:3], row[3:])}
+        tagged = {
+            vertex for routes in tags_reaching(walk, uncertain_stores(walk), asked, name).values() for vertex in routes
         }
     else:
         every = set(_tags(name).values_list("name", flat=True).distinct())
         if propagated_tags.propagated(every, exact=True).keys() == every:
             return propagated_tags.touching(relationships, every)
         tags = _tagged_columns(walk, _tags(name)).items()
-        holders = {place for tag, seeds in tags for place in follow_tag(Reach(walk), tag, map(_start, seeds)).places}
-        names = list(walk.names({place.dataset for place in holders}))
+        tagged = {
+            vertex for tag, columns in tags for vertex in follow_tag(Reach(walk), tag, map(_start, columns)).vertices
+        }
+        names = list(walk.names({vertex.dataset for vertex in tagged}))
         rows = [*ends.filter(source__among=names), *ends.filter(target__among=names)]
-        walk.learn(dataset for row in rows for dataset in (row[1], row[3]))
-    datasets = {place.dataset for place in holders}
+        walk.load(dataset for row in rows for dataset in (row[1], row[3]))
+    datasets = {vertex.dataset for vertex in tagged}
 
     def touches(source: Vertex, target: Vertex) -> bool:
         ends = (source, target) if target.column else (source,)
         whole = not source.column and source.dataset in datasets
-        return whole or any(end in holders or Vertex(end.dataset) in holders for end in ends)
+        return whole or any(end in tagged or Vertex(end.dataset) in tagged for end in ends)
 
-    found = [row[0] for row in rows if touches(walk.place(Vertex(*row[1:3])), walk.place(Vertex(*row[3:])))]
+    found = [row[0] for row in rows if touches(walk.vertex(Vertex(*row[1:3])), walk.vertex(Vertex(*row[3:])))]
     return relationships.filter(pk__among=found)
 
 
 def tags_reaching(
-    walk: Walk, uncertain: Sequence[GraphStore], places: Collection[Vertex], name: str | None = None
+    walk: Walk, uncertain: Sequence[GraphStore], vertices: Collection[Vertex], name: str | None = None
 ) -> dict[str, dict[Vertex, Route]]:
     """Returns each tag's routes to these vertices, their datasets and their columns. It looks only upstream."""
-    arcs = upstream_edges(walk.over([*walk.stores, *uncertain], None), places)
-    upstream = walk.over([InMemoryStore(arc for arc in arcs if arc.published)], None)
-    doubtful = [InMemoryStore(arc for arc in arcs if not arc.published)]
-    wanted, datasets = set(places), {place.dataset for place in places}
-    tags = _tags(name).filter(dataset__among=list(walk.names(datasets | {arc.source.dataset for arc in arcs})))
+    edges = upstream_edges(walk.over([*walk.stores, *uncertain], None), vertices)
+    upstream = walk.over([InMemoryStore(edge for edge in edges if edge.published)], None)
+    doubtful = [InMemoryStore(edge for edge in edges if not edge.published)]
+    wanted, datasets = set(vertices), {vertex.dataset for vertex in vertices}
+    tags = _tags(name).filter(dataset__among=list(walk.names(datasets | {edge.source.dataset for edge in edges})))
     return {
         tag: {
-            place: hop
-            for place, hop in follow_tag(Reach(upstream), tag, map(_start, seeds), doubtful).places.items()
-            if place in wanted or Vertex(place.dataset) in wanted or (not place.column and place.dataset in datasets)
+            vertex: route
+            for vertex, route in follow_tag(Reach(upstream), tag, map(_start, columns), doubtful).vertices.items()
+            if vertex in wanted
+            or Vertex(vertex.dataset) in wanted
+            or (not vertex.column and vertex.dataset in datasets)
         }
-        for tag, seeds in _tagged_columns(walk, tags).items()
+        for tag, columns in _tagged_columns(walk, tags).items()
     }
 
 
@@ -157,13 +161,14 @@ def follow_tag(
     limit: int | None = None,
 ) -> Reach:
     """Finds the columns that a tag reaches or may reach. An edge that it does not pass still shows its job's use."""
-    stops = dict(TagStop.objects.filter(name=name).judged().order_by("holds").values_list("relationship", "holds"))
+    rows = TagStop.objects.filter(name=name).with_status()
+    stops = {stop.relationship_id: stop.holds for stop in rows.only("relationship").order_by("holds")}
 
-    def passes(hop: Route) -> bool:
-        assert hop.arc
-        if hop.arc.relationship in stops:
-            reach.stops.add(hop.arc)
-        return hop.arc.category == Category.VALUE and not stops.get(hop.arc.relationship)
+    def passes(route: Route) -> bool:
+        assert route.edge
+        if route.edge.relationship in stops:
+            reach.stops.add(route.edge)
+        return route.edge.category == Category.VALUE and not stops.get(route.edge.relationship)
 
     for start in starts:
         reach.arrive(start)
@@ -201,12 +206,12 @@ def _tags(name: str | None) -> QuerySet[Tag]:
 
 def _tagged_columns(walk: Walk, tags: QuerySet[Tag]) -> dict[str, list[Vertex]]:
     rows = list(tags.order_by("name", "pk").values_list("name", "dataset", "column"))
-    walk.learn(dataset for _, dataset, _ in rows)
-    seeds = defaultdict(list)
+    walk.load(dataset for _, dataset, _ in rows)
+    columns = defaultdict(list)
     for name, dataset, column in rows:
-        seeds[name].append(Vertex(walk.node(dataset), column))
-    return dict(seeds)
+        columns[name].append(Vertex(walk.node(dataset), column))
+    return dict(columns)
 
 
-def _start(place: Vertex) -> Route:
-    return Route(place, Effect.VALUE)
+def _start(vertex: Vertex) -> Route:
+    return Route(vertex, Effect.VALUE)

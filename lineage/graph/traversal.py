@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
@@ -13,7 +13,7 @@ from lineage.graph.edges import GraphEdge, Vertex
 from lineage.graph.gaps import gaps_after, gaps_at
 from lineage.graph.possible_flows import uncertain_stores
 from lineage.graph.reach import Effect, PathStep, Route, steps_of
-from lineage.graph.walk import EVERY, VALUE, Walk
+from lineage.graph.walk import VALUE, Walk
 from lineage.models import Category, Dataset, Gap, Job, Relationship, Revision, Scope, Status
 from lineage.models.relationships import end_json
 
@@ -112,7 +112,7 @@ def traverse(
     categories = VALUE if start.column else (Category.TABLE.value,)
     lineage = Lineage(behind=walk.behind)
     nodes = {start: Node(walk.datasets[start.dataset], start.column or None)}
-    arcs: dict[int, GraphEdge] = {}
+    edges: dict[int, GraphEdge] = {}
     gaps: list[Gap] = []
     for downstream in DIRECTIONS[direction]:
         reached, frontier, level, room = {start}, [start], 0, limit
@@ -120,22 +120,29 @@ def traverse(
             level += 1
             found = list(islice(walk.step(downstream, categories, frontier, enough=room), room + 1))
             frontier = []
-            for arc in found[:room]:
-                arcs[arc.relationship] = arc
-                if (far := arc.ends(downstream)[1]) not in reached:
+            for edge in found[:room]:
+                edges[edge.relationship] = edge
+                if (far := edge.ends(downstream)[1]) not in reached:
                     reached.add(far)
                     frontier.append(far)
                     node = Node(walk.datasets[far.dataset], far.column or None, level if downstream else -level)
                     nodes.setdefault(far, node)
             room -= len(found)
         lineage.limited |= room < 0
-        for place, count in walk.degrees(downstream, categories, frontier).items():
-            nodes[place].more += count
+        for vertex, count in walk.degrees(downstream, categories, frontier).items():
+            nodes[vertex].more += count
         if downstream:
             gaps += gaps_after(walk, reached, scope)
-    gaps += gaps_at(walk, nodes, {arc.job for arc in arcs.values()}, scope)
+    gaps += gaps_at(walk, nodes, {edge.job for edge in edges.values()}, scope)
     lineage.gaps = sorted(set(gaps), key=lambda gap: gap.pk)
-    return _filled(lineage, walk, nodes, arcs.values())
+    for vertex in walk.hidden & nodes.keys():
+        nodes[vertex].hidden = True
+    lineage.nodes, lineage.edges, lineage.hidden = (
+        [*nodes.values()],
+        load_edges(walk, edges.values()),
+        bool(walk.hidden),
+    )
+    return lineage
 
 
 class LineageStream:
@@ -159,44 +166,21 @@ class LineageStream:
         walk, given = self.walk, set[int]()
         categories = VALUE if self._start.column else (Category.TABLE.value,)
         for downstream in DIRECTIONS[self._direction]:
-            spool = DiskReach(walk)
-            spool.enter(Route(self._start, Effect.VALUE))
-            for frontier in spool.frontiers():
+            reach = DiskReach(walk)
+            reach.enter(Route(self._start, Effect.VALUE))
+            for frontier in reach.frontiers():
                 level = next(iter(frontier.values())).depth + 1
                 within = self._depth is None or level <= self._depth
-                arcs = list(walk.step(downstream, categories, frontier)) if within else []
-                steps = steps_of(walk, arcs)
-                for arc in arcs:
-                    spool.enter(Route(arc.ends(downstream)[1], Effect.VALUE, level))
-                    yield level if downstream else -level, arc, steps[arc]
-                gaps = gaps_at(walk, frontier, {arc.job for arc in arcs}, walk.scope)
+                edges = list(walk.step(downstream, categories, frontier)) if within else []
+                steps = steps_of(walk, edges)
+                for edge in edges:
+                    reach.enter(Route(edge.ends(downstream)[1], Effect.VALUE, level))
+                    yield level if downstream else -level, edge, steps[edge]
+                gaps = gaps_at(walk, frontier, {edge.job for edge in edges}, walk.scope)
                 for gap in gaps + (gaps_after(walk, frontier, walk.scope) if downstream else []):
                     if gap.pk not in given:
                         given.add(gap.pk)
                         yield gap
-
-
-def edges_between(
-    datasets: Collection[int],
-    *,
-    as_of: datetime | None = None,
-    scope: Scope = None,
-    pending: bool = False,
-    limit: int = 5000,
-) -> Lineage:
-    """Returns every edge among these datasets, of any category."""
-    walk = Walk.published(as_of, scope, pending=pending)
-    visible = list(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
-    walk.learn(visible)
-    among = {walk.node(dataset) for dataset in visible}
-    # Upstream, since a dataset has few writers and may have thousands of readers.
-    arriving = walk.step(False, EVERY, datasets=among, enough=2 * limit)
-    arcs = list(islice((arc for arc in arriving if arc.source.dataset in among), limit + 1))
-    whole = [Vertex(dataset) for dataset in sorted(among)]
-    places = [*whole, *(end for arc in arcs[:limit] for end in (arc.source, arc.target))]
-    nodes = {place: Node(walk.datasets[place.dataset], place.column or None) for place in places}
-    gaps = gaps_at(walk, whole, {arc.job for arc in arcs}, scope)
-    return _filled(Lineage(gaps=gaps, limited=len(arcs) > limit, behind=walk.behind), walk, nodes, arcs[:limit])
 
 
 def uncertain_steps(
@@ -205,33 +189,28 @@ def uncertain_steps(
     """Returns the steps that data may take from these nodes, or to them, besides the confirmed edges."""
     walk = Walk([], scope=scope)
     walk.stores = uncertain_stores(walk)
-    places = [Vertex(node.dataset.pk, node.column or "") for node in nodes]
-    walk.learn(place.dataset for place in places)
-    columns, datasets = [one for one in places if one.column], [one.dataset for one in places if not one.column]
-    arcs = walk.step(downstream, VALUE if columns else (Category.TABLE.value,), columns, datasets, enough=limit)
-    return list(steps_of(walk, list(islice(arcs, limit))).values())
+    vertices = [Vertex(node.dataset.pk, node.column or "") for node in nodes]
+    walk.load(vertex.dataset for vertex in vertices)
+    columns, datasets = [one for one in vertices if one.column], [one.dataset for one in vertices if not one.column]
+    edges = walk.step(downstream, VALUE if columns else (Category.TABLE.value,), columns, datasets, enough=limit)
+    return list(steps_of(walk, list(islice(edges, limit))).values())
 
 
-def load_edges(walk: Walk, arcs: Iterable[GraphEdge]) -> list[TraversedEdge]:
-    arcs = list(arcs)
-    relationships = Relationship.objects.filter(pk__among=[arc.relationship for arc in arcs])
-    jobs = {job.pk: job for job in Job.objects.filter(pk__among={arc.job for arc in arcs}).defer("definition")}
+def load_edges(walk: Walk, edges: Iterable[GraphEdge]) -> list[TraversedEdge]:
+    edges = list(edges)
+    relationships = Relationship.objects.filter(pk__among=[edge.relationship for edge in edges])
+    jobs = {job.pk: job for job in Job.objects.filter(pk__among={edge.job for edge in edges}).defer("definition")}
     rows = {relationship.pk: relationship for relationship in relationships}
-    revisions = {row.pk: row for row in Revision.objects.filter(pk__among=[arc.revision for arc in arcs])}
-    edges = []
-    for arc in arcs:
-        relationship = rows[arc.relationship]
-        relationship.job = jobs[arc.job]
+    revisions = {row.pk: row for row in Revision.objects.filter(pk__among=[edge.revision for edge in edges])}
+    loaded = []
+    for edge in edges:
+        relationship = rows[edge.relationship]
+        relationship.job = jobs[edge.job]
         relationship.source, relationship.target = (
             walk.datasets[pk] for pk in (relationship.source_id, relationship.target_id)
         )
-        ends = walk.datasets[arc.source.dataset], walk.datasets[arc.target.dataset]
-        edges.append(TraversedEdge(relationship, revisions[arc.revision], arc.source, arc.target, arc.published, *ends))
-    return edges
-
-
-def _filled(lineage: Lineage, walk: Walk, nodes: dict[Vertex, Node], arcs: Iterable[GraphEdge]) -> Lineage:
-    for place in walk.hidden & nodes.keys():
-        nodes[place].hidden = True
-    lineage.nodes, lineage.edges, lineage.hidden = list(nodes.values()), load_edges(walk, arcs), bool(walk.hidden)
-    return lineage
+        ends = walk.datasets[edge.source.dataset], walk.datasets[edge.target.dataset]
+        loaded.append(
+            TraversedEdge(relationship, revisions[edge.revision], edge.source, edge.target, edge.published, *ends)
+        )
+    return loaded

@@ -26,7 +26,7 @@ from lineage.store.visibility import HIDDEN_NAME, best_name
 
 EVERY = tuple(Category.values)
 VALUE = (Category.VALUE.value,)
-REMEMBERED = 3000  # datasets
+MOST_LOADED = 3000  # datasets
 
 
 class Walk:
@@ -66,14 +66,14 @@ class Walk:
         """Returns a walk through every account that still names datasets as this one does."""
         return self.over(self.stores, None)
 
-    def learn(self, datasets: Iterable[int]) -> None:
+    def load(self, datasets: Iterable[int]) -> None:
         """Loads these datasets, and all that are merged with them."""
         new = set(datasets) - self.datasets.keys()
-        learned: list[Any] = []
+        every: list[Any] = []
         while new:
             loaded = _load(new)
             self.datasets.update((dataset.pk, dataset) for dataset in loaded)
-            learned += loaded
+            every += loaded
             met = {dataset.merged_into_id for dataset in loaded if dataset.merged_into_id}
             if merged := [dataset.pk for dataset in loaded if dataset.ever_merged]:
                 merges = Merge.objects.filter(standing(self.at), Q(alias__among=merged) | Q(into__among=merged))
@@ -82,15 +82,15 @@ class Walk:
                     self._aliases[into].add(alias)
                     met |= {alias, into}
             new = met - self.datasets.keys()
-        for dataset in learned:
+        for dataset in every:
             if dataset.merged_into_id:
                 dataset.merged_into = self.datasets[dataset.merged_into_id]
         if self._reader is not None:
-            self._hide_names(learned, self._reader)
+            self._hide_names(every, self._reader)
 
-    def _hide_names(self, learned: list[Any], reader: Collection[str]) -> None:
+    def _hide_names(self, every: list[Any], reader: Collection[str]) -> None:
         """Renames the datasets outside the reader's accounts as they are loaded, so that no answer can name them."""
-        roots = {self.root(dataset.pk) for dataset in learned if dataset.ever_merged} & self._aliases.keys()
+        roots = {self.root(dataset.pk) for dataset in every if dataset.ever_merged} & self._aliases.keys()
         doubtful = {root: [*self._tree(root)] for root in roots if self.datasets[root].account not in reader}
         among = Dataset.objects.within(reader).filter(pk__among=[pk for names in doubtful.values() for pk in names])
         seen = set(among.values_list("pk", flat=True)) if doubtful else set()
@@ -99,13 +99,13 @@ class Walk:
                 self._substitutes[root] = own.pk
             else:
                 self._nameless.add(root)
-        for dataset in learned:
+        for dataset in every:
             if not self._names_to(dataset.pk, reader):
                 dataset.name = HIDDEN_NAME
 
     def forget(self) -> None:
         """Drops loaded datasets to bound memory. It keeps merges, and the fact that something is hidden."""
-        if len(self.datasets) > REMEMBERED:
+        if len(self.datasets) > MOST_LOADED:
             self.datasets.clear()
         self.hidden = set(islice(self.hidden, 1))
 
@@ -125,70 +125,72 @@ class Walk:
         for node in nodes:
             yield from self._tree(self.root(node))
 
-    def place(self, place: Vertex) -> Vertex:
-        return Vertex(self.node(place.dataset), place.column) if self._is_alias(place.dataset) else place
+    def vertex(self, vertex: Vertex) -> Vertex:
+        return Vertex(self.node(vertex.dataset), vertex.column) if self._is_alias(vertex.dataset) else vertex
 
-    def fold(self, arc: GraphEdge) -> GraphEdge:
+    def fold(self, edge: GraphEdge) -> GraphEdge:
         """Returns the edge with each alias replaced by its node."""
-        if self._is_alias(arc.source.dataset) or self._is_alias(arc.target.dataset):
-            return arc._replace(source=self.place(arc.source), target=self.place(arc.target))
-        return arc
+        if self._is_alias(edge.source.dataset) or self._is_alias(edge.target.dataset):
+            return edge._replace(source=self.vertex(edge.source), target=self.vertex(edge.target))
+        return edge
 
     def start(self, dataset: Dataset, column: str | None) -> Vertex:
-        self.learn([dataset.pk])
+        self.load([dataset.pk])
         return Vertex(self.node(dataset.pk), column_name(column))
 
     def step(
         self,
         downstream: bool,
         categories: Collection[str],
-        places: Collection[Vertex] = (),
+        vertices: Collection[Vertex] = (),
         datasets: Collection[int] = (),
         enough: int | None = None,
     ) -> Iterator[GraphEdge]:
         """Yields the edges one step away, in order. More than `enough` are fetched only if the caller reads on."""
-        frontier = self._frontier(downstream, categories, places, datasets)
+        frontier = self._frontier(downstream, categories, vertices, datasets)
         given = 0
         for limit in (None,) if enough is None else (enough + 1, None):
-            arcs = sorted(arc for store in self.stores for arc in store.arcs(frontier, limit))[:limit]
+            edges = sorted(edge for store in self.stores for edge in store.edges(frontier, limit))[:limit]
             # What only other accounts' jobs lead to need not be known, and beyond a hub that is thousands.
-            own = (arc for arc in arcs[given:] if self.scope is None or arc.account in self.scope)
-            self.learn(end.dataset for arc in own for end in (arc.source, arc.target))
-            for arc in map(self.fold, arcs[given:]):
-                if arc.relationship in self.ignored:
+            own = (edge for edge in edges[given:] if self.scope is None or edge.account in self.scope)
+            self.load(end.dataset for edge in own for end in (edge.source, edge.target))
+            for edge in map(self.fold, edges[given:]):
+                if edge.relationship in self.ignored:
                     continue
-                if self.shows(arc, self.scope):
-                    yield arc
+                if self.shows(edge, self.scope):
+                    yield edge
                 else:
-                    self.hidden.add(arc.ends(downstream)[0])
-            if limit is None or (given := len(arcs)) < limit:
+                    self.hidden.add(edge.ends(downstream)[0])
+            if limit is None or (given := len(edges)) < limit:
                 return
 
-    def degrees(self, downstream: bool, categories: Collection[str], places: Collection[Vertex]) -> Counter[Vertex]:
+    def degrees(self, downstream: bool, categories: Collection[str], vertices: Collection[Vertex]) -> Counter[Vertex]:
         counts: Counter[Vertex] = Counter()
-        for store in self.stores if places else ():
-            for place, count in store.degrees(self._frontier(downstream, categories, places, ()), self.scope).items():
-                counts[self.place(place)] += count
+        for store in self.stores if vertices else ():
+            for vertex, count in store.degrees(
+                self._frontier(downstream, categories, vertices, ()), self.scope
+            ).items():
+                counts[self.vertex(vertex)] += count
         return counts
 
-    def shows(self, arc: GraphEdge, scope: Scope) -> bool:
+    def shows(self, edge: GraphEdge, scope: Scope) -> bool:
         """Says whether the edge's job and both ends are in scope. A URI has no account, and goes with its job."""
         if scope is None:
             return True
-        return arc.account in scope and all(self._names_to(end.dataset, scope) for end in (arc.source, arc.target))
+        return edge.account in scope and all(self._names_to(end.dataset, scope) for end in (edge.source, edge.target))
 
-    def unseen_columns(self, places: Iterable[Vertex]) -> set[Vertex]:
+    def unseen_columns(self, vertices: Iterable[Vertex]) -> set[Vertex]:
         """Returns those that are columns of shared data which only other accounts' jobs and catalogs name."""
         shared = {
-            place
-            for place in places
-            if self._reader is not None and place.column and self.datasets[place.dataset].account not in self._reader
+            vertex
+            for vertex in vertices
+            if self._reader is not None and vertex.column and self.datasets[vertex.dataset].account not in self._reader
         }
         if not shared:
             return set()
-        names = [*self.names({place.dataset for place in shared})]
+        names = [*self.names({vertex.dataset for vertex in shared})]
         seen = Column.objects.within(self._reader).filter(dataset__among=names).values_list("dataset", "name")
-        return shared - {self.place(Vertex(*column)) for column in seen}
+        return shared - {self.vertex(Vertex(*column)) for column in seen}
 
     def _names_to(self, dataset: int, scope: Collection[str]) -> bool:
         account = self.datasets[dataset].account
@@ -203,11 +205,14 @@ class Walk:
             yield from self._tree(alias)
 
     def _frontier(
-        self, downstream: bool, categories: Collection[str], places: Collection[Vertex], datasets: Collection[int]
+        self, downstream: bool, categories: Collection[str], vertices: Collection[Vertex], datasets: Collection[int]
     ) -> Frontier:
         whole = set(datasets)
         named = [
-            Vertex(name, column) for dataset, column in places if dataset not in whole for name in self.names([dataset])
+            Vertex(name, column)
+            for dataset, column in vertices
+            if dataset not in whole
+            for name in self.names([dataset])
         ]
         return Frontier(downstream, categories, named, list(self.names(whole)), self.at, self.scope)
 

@@ -17,7 +17,7 @@ class ModelRequest(models.Model):
         SKIPPED = "skipped"  # there was nothing real to choose from
         FAILED = "failed"
 
-    gap = models.OneToOneField(Gap, models.CASCADE, primary_key=True, related_name="inquiry")
+    gap = models.OneToOneField(Gap, models.CASCADE, primary_key=True, related_name="model_request")
     analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="+", help_text="Whose code it is about.")
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
     attempts = models.IntegerField(default=0)

@@ -12,6 +12,8 @@ from lineage.models.base import Scope, standing
 from lineage.models.datasets import Column, Dataset
 from lineage.models.relationships import Relationship, Revision, Status
 
+_STOP_HOLDS = Q(revision=F("relationship__revision")) & ~Q(relationship__status=Status.RETIRED)
+
 
 class PublicationQuerySet(models.QuerySet["Publication"]):
     def at(self, moment: datetime | None = None) -> Self:
@@ -83,10 +85,13 @@ class TagStopQuerySet(models.QuerySet["TagStop"]):
     def within(self, scope: Scope) -> Self:
         return self if scope is None else self.filter(relationship__job__account__in=scope)
 
-    def judged(self) -> Self:
-        """Adds `holds`, which is false as soon as an analysis sees different code, even before that is reviewed."""
-        holds = Q(revision=F("relationship__revision")) & ~Q(relationship__status=Status.RETIRED)
-        return self.annotate(holds=models.ExpressionWrapper(holds, models.BooleanField()))
+    def active(self) -> Self:
+        """A stop lapses as soon as an analysis sees different code, even before that is reviewed."""
+        return self.filter(_STOP_HOLDS)
+
+    def with_status(self) -> Self:
+        """Adds `holds`, which says whether each stop is active."""
+        return self.annotate(holds=models.ExpressionWrapper(_STOP_HOLDS, models.BooleanField()))
 
 
 class TagStop(models.Model):
@@ -100,7 +105,7 @@ class TagStop(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = TagStopQuerySet.as_manager()
-    holds: bool  # from `judged`
+    holds: bool  # from `with_status`
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["name", "revision"], name="one_stop")]

@@ -24,7 +24,7 @@ class EdgeSummaryQuerySet(models.QuerySet["EdgeSummary"]):
 class EdgeSummary(models.Model):
     """A job's edges of one status, summed up in the transaction that changes them."""
 
-    job = models.ForeignKey(Job, models.CASCADE, related_name="tallies", db_index=False)
+    job = models.ForeignKey(Job, models.CASCADE, related_name="summaries", db_index=False)
     status = models.CharField(max_length=16, choices=Status)
     edges = models.IntegerField()
     changed = models.IntegerField(help_text="Pending, with an earlier revision in the graph.")
@@ -64,7 +64,7 @@ class PropagatedTag(models.Model):
 
     # No constraints: the rows are derived, and a check for each would double the time that it takes to write them.
     propagation = models.ForeignKey(
-        Propagation, models.CASCADE, related_name="holdings", db_index=False, db_constraint=False
+        Propagation, models.CASCADE, related_name="reached", db_index=False, db_constraint=False
     )
     dataset = models.ForeignKey(Dataset, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
     column = models.CharField(max_length=255, blank=True)

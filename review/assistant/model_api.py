@@ -25,7 +25,7 @@ class ModelUnavailable(APIException):
 
 
 def gaps_for(user: User) -> QuerySet[Gap]:
-    return answerable(Gap.objects.within(user.scope).shown().select_related("inquiry"))
+    return answerable(Gap.objects.within(user.scope).shown().select_related("model_request"))
 
 
 def with_request_state(gap: Gap) -> Json:

@@ -62,7 +62,9 @@ def _examples(user: User) -> list[str]:
 @page()
 def model(request: HttpRequest) -> HttpResponse:
     user = caller(request)
-    listed = page_of(request, gaps_for(user).order_by(F("inquiry__state").desc(nulls_first=True), "job__name", "pk"))
+    listed = page_of(
+        request, gaps_for(user).order_by(F("model_request__state").desc(nulls_first=True), "job__name", "pk")
+    )
     work, gaps = progress(user.scope), visible_to([*map(with_request_state, listed)], user)
     context = {"work": work, "dropped": sum(work.dropped.values()), "page": listed, "gaps": gaps}
     return render(request, "review/assistant/model.html", context)

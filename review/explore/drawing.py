@@ -72,8 +72,8 @@ class Drawing:
     def _choose_cards(self) -> None:
         """Outwards from the focus, through the sides that are open and along the lit path. Each dataset comes once."""
         walk, view = self.walk, self.view
-        walk.learn([view.focus.pk, *view.pinned, *(dataset for dataset, _ in view.opened)])
-        walk.learn(node.dataset.pk for node in self.path.nodes)
+        walk.load([view.focus.pk, *view.pinned, *(dataset for dataset, _ in view.opened)])
+        walk.load(node.dataset.pk for node in self.path.nodes)
         self.focus = walk.node(view.focus.pk)
         opened = {(self.focus, downstream): DEFAULT_NEIGHBOURS for downstream in SIDES}
         opened |= {(walk.node(dataset), downstream): count for (dataset, downstream), count in view.opened.items()}
@@ -219,7 +219,7 @@ class Drawing:
         """Each leads into a card or, where its target is unknown or out of view, out of those that its job reads."""
         walk, whole = self.walk, [Vertex(card) for card in self.parents]
         onward = gaps_after(walk, whole, self.scope)
-        walk.learn(gap.target_id for gap in onward if gap.target_id)
+        walk.load(gap.target_id for gap in onward if gap.target_id)
         # One whose target is a click away is drawn with that card. No edge leads to the others.
         near = {one for card in self.parents for one in self.neighbours[card, True]}
         if self.crowded:

@@ -36,7 +36,7 @@ def tags_for(user: User) -> QuerySet[Tag]:
 
 def stops_for(user: User) -> QuerySet[TagStop]:
     edge = ("relationship__job", "relationship__source__merged_into", "relationship__target__merged_into")
-    return TagStop.objects.within(user.scope).judged().select_related(*edge)
+    return TagStop.objects.within(user.scope).with_status().select_related(*edge)
 
 
 def find_tag(user: User, name: str) -> str:

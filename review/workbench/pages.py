@@ -82,7 +82,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     number = ids.index(wanted) // EDGES_IN_PAGE + 1 if wanted in ids and "page" not in request.GET else None
     listed = page_of(request, edges, EDGES_IN_PAGE, number)
     gaps = Gap.objects.open().shown().filter(job=job).order_by("pk")[:EDGES_IN_PAGE]
-    counts = by_status(job.tallies.all())
+    counts = by_status(job.summaries.all())
     left = set(left_pending(every).values_list("pk", flat=True))
     context = {
         "job": job,

@@ -38,7 +38,7 @@ def said(result):
 
 def test_the_same_version_is_safe():
     result = check(TABLE, ID, TOTAL, KEY)
-    assert (said(result), result.safe, result.known, result.spreads) == ({}, True, True, [])
+    assert (said(result), result.safe, result.known, result.exposures) == ({}, True, True, [])
 
 
 def test_a_removed_column_breaks_only_if_someone_uses_it(each_graph):
@@ -88,7 +88,7 @@ def test_tagged_data_spreads_to_a_new_place_and_nothing_is_stored(each_graph):
     graph.drain()
     with CaptureQueriesContext(connection) as queries:
         result = check(TABLE, ID, TOTAL, KEY, edge("raw.a:email", "s3://public/list:to", "rename"))
-    [spread] = result.spreads
+    [spread] = result.exposures
     assert (spread.tag, result.safe) == ("PII", False)
     assert graph.path_text(spread.path) == "raw.a.email -[load: rename]-> s3://public/list.to"
     assert all(query["sql"].lstrip("(").startswith("SELECT") for query in queries)
@@ -96,7 +96,7 @@ def test_tagged_data_spreads_to_a_new_place_and_nothing_is_stored(each_graph):
 
 def test_taking_the_mask_off_spreads_the_tag_all_the_way_down():
     result = check(TABLE, ID, TOTAL, edge("raw.a:email", "mart.b:key", fingerprint="lower"))
-    assert [(one.dataset, one.column) for one in result.spreads] == [("mart.b", "key"), ("bi.c", "key")]
+    assert [(one.dataset, one.column) for one in result.exposures] == [("mart.b", "key"), ("bi.c", "key")]
 
 
 def test_users_that_wait_for_review_count_and_so_do_those_that_may_exist():
@@ -168,7 +168,7 @@ def test_columns_that_pass_unnamed_are_missed_when_they_go():
 def test_tagged_data_that_may_reach_a_new_place_is_not_safe_until_it_is_deployed(part, place, doubt):
     result = check(TABLE, ID, TOTAL, KEY, part)
     assert (result.unsafe, result.unknown) == ([], ["tagged data may reach a new place"])
-    assert [(one.dataset, one.doubt, one.path[0].job) for one in result.spreads] == [(place, doubt, "load")]
+    assert [(one.dataset, one.doubt, one.path[0].job) for one in result.exposures] == [(place, doubt, "load")]
     record(TABLE, ID, TOTAL, KEY, part, output("mart.b", *COLUMNS))
     assert (check(TABLE, ID, TOTAL, KEY, part).safe, check(TABLE, ID, TOTAL, KEY, part).gaps) == (True, [])
 
@@ -192,7 +192,7 @@ def test_what_is_pending_or_rejected_is_no_change_until_its_code_changes():
 def test_a_change_behind_a_stop_is_not_safe_even_where_the_tag_arrives_anyway():
     publish(edge("raw.a:email", "mart.b:key"), name="other")
     result = check(TABLE, ID, TOTAL, replace(KEY, fingerprint="lower"))
-    assert (result.unsafe, result.spreads) == (["the code behind a tag's stop changes"], [])
+    assert (result.unsafe, result.exposures) == (["the code behind a tag's stop changes"], [])
     assert [one["reason"] for one in result.to_json()["stops"]] == ["Hashed."]
 
 

@@ -100,13 +100,6 @@ def test_gaps_are_those_on_the_way():
     assert [one.reason for one in walk("d.a", "x", direction="downstream").gaps] == ["Here.", "Onward."]
 
 
-def test_edges_between_datasets_are_of_every_category():
-    chain()
-    lineage = graph.edges_between([dataset("d.b").pk, dataset("d.c").pk])
-    assert [one.revision.kind for one in lineage.edges] == ["table", "calculation", "join"]
-    assert graph.edges_between([dataset("d.b").pk, dataset("d.c").pk], limit=2).limited
-
-
 def test_names_stay_text():
     column = "x'}) detach delete n //\"%s $keys"
     publish(edge(f"d.a:{column}", "d.b:y"))

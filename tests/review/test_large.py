@@ -107,8 +107,8 @@ def test_a_hub_beside_the_focus_is_counted_and_not_fetched(api_as, monkeypatch):
     publish(edge(f"d.hub@{ACCOUNT}", "d.theirs"), account=OTHER)
     clients = api_as("admin"), api_as("viewer", [ACCOUNT])
     fetched = [client.get("/api/v1/drawing/?dataset=d.t0").json() for client in clients]
-    arcs, sizes = EmbeddedStore.arcs, []
-    monkeypatch.setattr(EmbeddedStore, "arcs", lambda *given: sizes.append(len(found := arcs(*given))) or found)
+    arcs, sizes = EmbeddedStore.edges, []
+    monkeypatch.setattr(EmbeddedStore, "edges", lambda *given: sizes.append(len(found := arcs(*given))) or found)
     monkeypatch.setattr(drawing, "HUB_EDGES", 5)
     assert [client.get("/api/v1/drawing/?dataset=d.t0").json() for client in clients] == fetched
     assert ([one["cards"][1]["downstream"]["more"] for one in fetched], max(sizes)) == ([9, 8], 1)

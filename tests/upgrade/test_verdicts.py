@@ -26,7 +26,7 @@ def analyse(request, stores, tmp_path):
             masking.deploy(account, edited)
         stores.run(*account.scan_arguments if account else ["import", *masking.write_bundles(tmp_path, edited)])
         assert set(jobs.values_list("coverage", flat=True)) == {"complete"}
-        stops = TagStop.objects.judged().filter(relationship__job__in=jobs)
+        stops = TagStop.objects.with_status().filter(relationship__job__in=jobs)
         assert len(stops) == len(masking.JOBS)
         return set(edges(job__in=jobs)), {stop.relationship.job.name for stop in stops if not stop.holds}
 
@@ -63,7 +63,7 @@ def test_a_verdict_returns_with_its_code_after_an_upgrade(stores, tmp_path):
     confirm_all()
     as_another_version_made_it()
     stores.run("import", masking.write_bundles(tmp_path)[0])
-    assert not edges() and not TagStop.objects.judged().filter(holds=False)
+    assert not edges() and not TagStop.objects.with_status().filter(holds=False)
 
 
 def test_check_before_the_first_scan(stores, tmp_path, monkeypatch, capsys):

@@ -18,7 +18,7 @@ Ask = Callable[[Sequence[Prompt]], Sequence[Json | ModelError]]
 
 @dataclass(slots=True)
 class ModelResult:
-    case: GapContext
+    context: GapContext
     asked: int = 0
     statements: list[Statement] = field(default_factory=list)
     errors: list[ModelError] = field(default_factory=list)
@@ -33,41 +33,41 @@ class ModelResult:
         return Counter(one.outcome.value for one in self.statements if isinstance(one.outcome, Rejection))
 
 
-def ask_about(cases: Sequence[GapContext], ask: Ask) -> list[ModelResult]:
-    findings = [ModelResult(case) for case in cases]
-    _ask_round([(one, TableQuestion(one.case)) for one in findings if not one.case.gap.target_id], ask)
-    _ask_round([(one, question) for one in findings for question in [*_column_questions(one)][:MAX_QUESTIONS]], ask)
-    return findings
+def ask_about(contexts: Sequence[GapContext], ask: Ask) -> list[ModelResult]:
+    results = [ModelResult(context) for context in contexts]
+    _ask_round([(one, TableQuestion(one.context)) for one in results if not one.context.gap.target_id], ask)
+    _ask_round([(one, question) for one in results for question in [*_column_questions(one)][:MAX_QUESTIONS]], ask)
+    return results
 
 
 def _ask_round(questions: Sequence[tuple[ModelResult, TableQuestion | ColumnQuestion]], ask: Ask) -> None:
-    questions = [(finding, question) for finding, question in questions if question.is_open]
+    questions = [(result, question) for result, question in questions if question.is_open]
     answers = ask([question.prompt() for _, question in questions])
-    for (finding, question), answer in zip(questions, answers, strict=True):
-        finding.asked += 1
+    for (result, question), answer in zip(questions, answers, strict=True):
+        result.asked += 1
         if isinstance(answer, ModelError):
-            finding.errors.append(answer)
+            result.errors.append(answer)
         elif isinstance(question, TableQuestion):
-            finding.statements += table_statements(question, answer)
+            result.statements += table_statements(question, answer)
         else:
-            finding.statements += column_statements(question, answer)
+            result.statements += column_statements(question, answer)
 
 
-def _column_questions(finding: ModelResult) -> Iterator[ColumnQuestion]:
+def _column_questions(result: ModelResult) -> Iterator[ColumnQuestion]:
     """Only the datasets that flow into a target are offered as its columns' sources."""
-    case = finding.case
-    flows = {*case.static, *((edge.source, edge.target) for edge in finding.edges)}
-    targets = [case.target] if case.target else [case.datasets[edge.target] for edge in finding.edges]
+    context = result.context
+    flows = {*context.static, *((edge.source, edge.target) for edge in result.edges)}
+    targets = [context.target] if context.target else [context.datasets[edge.target] for edge in result.edges]
     for target in dict.fromkeys(targets):
-        feeding = [one for one in case.datasets.values() if (one.end, target.end) in flows]
-        sources = tuple([one for one in feeding if case.target and one.end in case.sources] or feeding)
-        for column in [case.gap.target_column] if case.gap.target_column else _unexplained(case, target):
-            yield ColumnQuestion(case, target, column, sources)
+        feeding = [one for one in context.datasets.values() if (one.end, target.end) in flows]
+        sources = tuple([one for one in feeding if context.target and one.end in context.sources] or feeding)
+        for column in [context.gap.target_column] if context.gap.target_column else _unexplained(context, target):
+            yield ColumnQuestion(context, target, column, sources)
 
 
-def _unexplained(case: GapContext, target: OfferedDataset) -> Iterator[str]:
+def _unexplained(context: GapContext, target: OfferedDataset) -> Iterator[str]:
     """Yields the columns to ask about. One that the analyser saw written has edges, its own gap, or no source."""
-    seen = case.written.get(target.end, ())
+    seen = context.written.get(target.end, ())
     for column in target.columns:
-        if column not in seen and any(line.names(column) for line in case.excerpt.values()):
+        if column not in seen and any(line.names(column) for line in context.excerpt.values()):
             yield column

@@ -56,23 +56,27 @@ Which dataset is written from which? Cite the line that names each.""",
 class TableQuestion:
     """Asks which of the datasets that the code names flows into which."""
 
-    case: GapContext
+    context: GapContext
 
     @cached_property
     def choices(self) -> dict[str, OfferedDataset]:
-        lines = self.case.excerpt.values()
-        named = (one for one in self.case.datasets.values() if any(self.case.evidence(line, one) for line in lines))
+        lines = self.context.excerpt.values()
+        named = (
+            one for one in self.context.datasets.values() if any(self.context.evidence(line, one) for line in lines)
+        )
         return {one.name: one for one in named}
 
     @property
     def is_open(self) -> bool:
         """Says whether the code names a dataset whose sources or targets the analyser has not found."""
-        traced = {end for pair in self.case.static for end in pair}
+        traced = {end for pair in self.context.static for end in pair}
         return len(choices := self.choices) > 1 and any(one.end not in traced for one in choices.values())
 
     def prompt(self) -> Prompt:
-        case, choices = self.case, self.choices
-        naming = [n for n, line in case.excerpt.items() if any(case.evidence(line, one) for one in choices.values())]
+        context, choices = self.context, self.choices
+        naming = [
+            n for n, line in context.excerpt.items() if any(context.evidence(line, one) for one in choices.values())
+        ]
         dataset, line = one_of(list(choices)), one_of(naming)
         flow = record_of(read=dataset, read_line=line, written=dataset, written_line=line)
         most = min(MAX_FLOWS, len(choices) * (len(choices) - 1))
@@ -80,7 +84,7 @@ class TableQuestion:
             f"Datasets: {', '.join(choices)}\nWhich dataset is written from which? Cite the line that names each."
         )
         return Prompt(
-            (_RULES, *_TABLE_EXAMPLE, f"{_shared(case)}\n{question}"),
+            (_RULES, *_TABLE_EXAMPLE, f"{_shared(context)}\n{question}"),
             record_of(flows=_list_of(flow, most), verdict=one_of([SHOWN, UNSURE])),
             2 * TOKENS_PER_ITEM * most,
         )
@@ -90,7 +94,7 @@ class TableQuestion:
 class ColumnQuestion:
     """Asks which columns of `sources` make one column of `target`."""
 
-    case: GapContext
+    context: GapContext
     target: OfferedDataset
     column: str
     sources: tuple[OfferedDataset, ...]
@@ -105,7 +109,7 @@ class ColumnQuestion:
     @cached_property
     def lines(self) -> list[int]:
         names = {end.column or "" for end in self.choices.values()}
-        return [n for n, line in self.case.excerpt.items() if any(map(line.names, names))]
+        return [n for n, line in self.context.excerpt.items() if any(map(line.names, names))]
 
     @property
     def is_open(self) -> bool:
@@ -120,7 +124,7 @@ class ColumnQuestion:
         )
         source = record_of(column=one_of(list(self.choices)), line=one_of(self.lines))
         return Prompt(
-            (_RULES, *_COLUMN_EXAMPLE, f"{_shared(self.case)}\n{schemas}{question}"),
+            (_RULES, *_COLUMN_EXAMPLE, f"{_shared(self.context)}\n{schemas}{question}"),
             record_of(sources=_list_of(source, MAX_SOURCES), step=one_of(STEPS), verdict=one_of([SHOWN, UNSURE])),
             TOKENS_PER_ITEM * MAX_SOURCES,
         )
@@ -129,14 +133,14 @@ class ColumnQuestion:
         """Lists the source's columns. For wide tables, it keeps only those that the code names."""
         if sum(len(one.columns) for one in self.sources) <= MAX_COLUMNS:
             return source.columns
-        code = listing(self.case.excerpt).lower()
+        code = listing(self.context.excerpt).lower()
         return tuple(name for name in source.columns if name in code)[:MAX_COLUMNS]
 
 
-def _shared(case: GapContext) -> str:
+def _shared(context: GapContext) -> str:
     """The same for every question on a job whose code fits."""
-    parameters = "".join(f"Parameter {name} = {value}\n" for name, value in case.parameters.items())
-    return f"{listing(case.excerpt)}\n{parameters}"
+    parameters = "".join(f"Parameter {name} = {value}\n" for name, value in context.parameters.items())
+    return f"{listing(context.excerpt)}\n{parameters}"
 
 
 def _list_of(item: Json, most: int) -> Json:

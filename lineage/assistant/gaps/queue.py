@@ -54,7 +54,7 @@ def waiting(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
 
 
 def room_for_code(model: Model, attempt: int = 1) -> int:
-    """In bytes. It is an estimate, so each further attempt sends half as much."""
+    """Returns a size in bytes. It is an estimate, so each further attempt sends half as much."""
     tokens = max(min(model.context, LARGEST_CONTEXT) - RESERVED_TOKENS, 500)
     return tokens * BYTES_PER_TOKEN >> (attempt - 1)
 
@@ -127,7 +127,7 @@ def _still_to_ask(lease: tasks.Lease, claimed: list[Task]) -> list[tuple[Task, G
 
 
 def _conclude(lease: tasks.Lease, task: Task, result: ModelResult, model: Model) -> None:
-    gap, note = result.case.gap, str(result.errors[0]) if result.errors else ""
+    gap, note = result.context.gap, str(result.errors[0]) if result.errors else ""
     request = ModelRequest(gap=gap, analysis=gap.analysis, attempts=task.attempt, model=model.name, note=note)
     unreachable = any(isinstance(error, Unreachable) for error in result.errors)
     if unreachable or (result.errors and task.attempt != GAPS.attempts):
@@ -141,32 +141,32 @@ def _conclude(lease: tasks.Lease, task: Task, result: ModelResult, model: Model)
         request.save()
 
 
-def _record(finding: ModelResult, model: Model) -> None:
-    gap = finding.case.gap
+def _record(result: ModelResult, model: Model) -> None:
+    gap = result.context.gap
     if not Gap.objects.filter(pk=gap.pk, analysis=gap.analysis, ended_at=None).exists():
         return  # the job was analysed again in the meantime
     key = f"gap {gap.pk}"
     earlier = gap.job.relationships.filter(claims__origin=Origin.MODEL, claims__key=key)
     kept = _still_named(gap, earlier.filter(status=Status.CONFIRMED))
-    said = {(edge.source, edge.target): edge for edge in (*kept, *finding.edges)}
+    said = {(edge.source, edge.target): edge for edge in (*kept, *result.edges)}
     if not said and not earlier.exists():
         return
     edges = tuple(replace(edge, reasons=(*edge.reasons, f"The model was {model.name}.")) for edge in said.values())
     arguments = gap.analysis.arguments
     provenance = store.Provenance(
-        finding.case.files, arguments=arguments, kept_arguments=arguments, inputs={"model": model.name}
+        result.context.files, arguments=arguments, kept_arguments=arguments, inputs={"model": model.name}
     )
     store.record(gap.job, Report(gap.job.name, edges=edges), provenance, origin=Origin.MODEL, key=key, closes=gap)
 
 
 def _still_named(gap: Gap, confirmed: QuerySet[Relationship]) -> Iterator[Edge]:
-    """What a person has confirmed does not hang on the model's saying it again, only on the code's still naming it."""
+    """Keeps the confirmed edges whose ends the code still names, even if the model does not repeat them."""
     if not confirmed:
         return
-    case = context_of(gap, sys.maxsize)
-    lines = case.excerpt.values()
+    context = context_of(gap, sys.maxsize)
+    lines = context.excerpt.values()
     for edge in confirmed:
-        source, target = (case.datasets.get(case.end_of(end)) for end in (edge.source, edge.target))
+        source, target = (context.datasets.get(context.end_of(end)) for end in (edge.source, edge.target))
         if not source or not target:
             continue
         if edge.source_column:
@@ -176,6 +176,6 @@ def _still_named(gap: Gap, confirmed: QuerySet[Relationship]) -> Iterator[Edge]:
                 ends = source.column(edge.source_column), target.column(edge.target_column)
                 yield proposal(*ends, Kind(edge.kind), tuple(naming[:3]))
         else:
-            read, written = ([it for line in lines if (it := case.evidence(line, end))] for end in (source, target))
+            read, written = ([it for line in lines if (it := context.evidence(line, end))] for end in (source, target))
             if read and written:
                 yield proposal(source.end, target.end, Kind.TABLE, (*read[0], *written[-1]))

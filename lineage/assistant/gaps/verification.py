@@ -41,23 +41,23 @@ def proposal(source: Endpoint, target: Endpoint, kind: Kind, evidence: tuple[Evi
 
 
 def table_statements(question: TableQuestion, answer: Json) -> Iterator[Statement]:
-    case, choices = question.case, question.choices
+    context, choices = question.context, question.choices
     for flow in _items(answer, "flows", MAX_FLOWS):
         if not isinstance(flow, dict):
             yield Statement(None, None, Rejection.MALFORMED)
             continue
         source, target = (_chosen(choices, flow.get(key)) for key in ("read", "written"))
-        read, written = (_chosen(case.excerpt, flow.get(key)) for key in ("read_line", "written_line"))
+        read, written = (_chosen(context.excerpt, flow.get(key)) for key in ("read_line", "written_line"))
         outcome: Edge | Rejection
         if not source or not target:
             outcome = Rejection.UNKNOWN_NAME
-        elif (source.end, target.end) in case.static:
+        elif (source.end, target.end) in context.static:
             continue
         elif not read or not written:
             outcome = Rejection.UNKNOWN_LINE
-        elif not (reading := case.evidence(read, source)) or not (writing := case.evidence(written, target)):
+        elif not (reading := context.evidence(read, source)) or not (writing := context.evidence(written, target)):
             outcome = Rejection.NOT_NAMED
-        elif source == target or target.end in case.written or (case.sources and target.end in case.reads):
+        elif source == target or target.end in context.written or (context.sources and target.end in context.reads):
             outcome = Rejection.CONTRADICTS  # a write that the analyser saw has its own edges, or its own gap
         else:
             outcome = proposal(source.end, target.end, Kind.TABLE, (*reading, *writing))
@@ -65,16 +65,16 @@ def table_statements(question: TableQuestion, answer: Json) -> Iterator[Statemen
 
 
 def column_statements(question: ColumnQuestion, answer: Json) -> Iterator[Statement]:
-    case, choices, target = question.case, question.choices, question.target.column(question.column)
+    context, choices, target = question.context, question.choices, question.target.column(question.column)
     for item in _items(answer, "sources", MAX_SOURCES):
         if not isinstance(item, dict):
             yield Statement(None, target, Rejection.MALFORMED)
             continue
-        source, line = _chosen(choices, item.get("column")), _chosen(case.excerpt, item.get("line"))
+        source, line = _chosen(choices, item.get("column")), _chosen(context.excerpt, item.get("line"))
         outcome: Edge | Rejection
         if not source or not source.column:
             outcome = Rejection.UNKNOWN_NAME
-        elif (source, target) in case.static:
+        elif (source, target) in context.static:
             continue
         elif not line:
             outcome = Rejection.UNKNOWN_LINE
@@ -104,7 +104,7 @@ def _makes_another_column(question: ColumnQuestion, line: Line) -> bool:
     if line.names(question.column):
         return False
     inputs = {end.column for end in question.choices.values()}
-    outputs = {*question.target.columns, *question.case.written.get(question.target.end, ())}
+    outputs = {*question.target.columns, *question.context.written.get(question.target.end, ())}
     return any(map(line.names, outputs - inputs))
 
 

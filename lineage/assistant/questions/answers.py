@@ -38,7 +38,7 @@ class Answer:
             "Edges that wait for review are not counted as confirmed.": self.unreviewed,
             "There is more than is listed here.": self.truncated,
             "Some of it lies in accounts that you cannot see.": self.hidden,
-            "The graph is still taking in the latest decisions.": self.behind,
+            "The latest decisions have not been copied to the graph yet.": self.behind,
         }
         return "\n".join([*self.sentences, *self._onward(), *(text for text, holds in caveats.items() if holds)])
 

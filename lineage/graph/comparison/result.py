@@ -42,7 +42,7 @@ class Change:
     dataset: str
     column: str | None
     detail: str
-    harm: Breakage | None = None
+    breakage: Breakage | None = None
     impact: Impact | None = None
     """Who uses it. This is only looked up if it is broken or retyped."""
 
@@ -56,8 +56,8 @@ class Change:
         return None if impact.possible or impact.gaps or impact.behind else False
 
     def to_json(self) -> Json:
-        said: Json = {"dataset": self.dataset, "column": self.column, "detail": self.detail, "harm": self.harm}
-        return said | {"impact": self.impact and self.impact.to_json()}
+        fields: Json = {"dataset": self.dataset, "column": self.column, "detail": self.detail, "harm": self.breakage}
+        return fields | {"impact": self.impact and self.impact.to_json()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,9 +75,9 @@ class TagExposure:
         return self.doubt in (None, Doubt.PENDING)
 
     def to_json(self) -> Json:
-        said = {"tag": self.tag, "dataset": self.dataset, "column": self.column, "doubt": self.doubt}
+        fields = {"tag": self.tag, "dataset": self.dataset, "column": self.column, "doubt": self.doubt}
         reason = self.doubt and Doubt(self.doubt).reason
-        return said | {"reason": reason, "path": [step.to_json() for step in self.path]}
+        return fields | {"reason": reason, "path": [step.to_json() for step in self.path]}
 
 
 @dataclass(slots=True)
@@ -93,7 +93,7 @@ class Check:
     removed: list[Change] = field(default_factory=list)
     unverified: list[Change] = field(default_factory=list)
     """The columns that are no longer seen, but that a gap may hide."""
-    spreads: list[TagExposure] = field(default_factory=list)
+    exposures: list[TagExposure] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
     """The tag stops that lapse because their code changes."""
     hidden: bool = False
@@ -110,8 +110,8 @@ class Check:
     def unsafe(self) -> list[str]:
         """Lists the reasons why the change is not safe."""
         causes = {
-            **{text.format("is"): self._harms(harm, True) for harm, text in _CERTAIN.items()},
-            "tagged data reaches a new place": self.hidden or any(one.by_edges for one in self.spreads),
+            **{text.format("is"): self._breaks(breakage, True) for breakage, text in _CERTAIN.items()},
+            "tagged data reaches a new place": self.hidden or any(one.by_edges for one in self.exposures),
             "the code behind a tag's stop changes": bool(self.stops),
         }
         return [cause for cause, holds in causes.items() if holds]
@@ -121,11 +121,14 @@ class Check:
         """Lists the reasons why the change may not be safe."""
         causes = {
             "it cannot be read": self.failed,
-            **{text.format("is"): self._harms(harm, True) for harm, text in _UNCERTAIN.items()},
-            **{text.format("may be"): self._harms(harm, None) for harm, text in (_CERTAIN | _UNCERTAIN).items()},
-            "tagged data may reach a new place": not all(one.by_edges for one in self.spreads),
+            **{text.format("is"): self._breaks(breakage, True) for breakage, text in _UNCERTAIN.items()},
+            **{
+                text.format("may be"): self._breaks(breakage, None)
+                for breakage, text in (_CERTAIN | _UNCERTAIN).items()
+            },
+            "tagged data may reach a new place": not all(one.by_edges for one in self.exposures),
             "it reads a new source whose name is not known, and which may hold tagged data": self.unnamed_source,
-            "the graph is still taking in a large decision": self.behind,
+            "a large decision has not been copied to the graph yet": self.behind,
         }
         return [cause for cause, holds in causes.items() if holds]
 
@@ -144,11 +147,13 @@ class Check:
             "outdated": self.analysis is not None and self.analysis.inputs.get("analyser", VERSION) != VERSION,
             "failed": self.failed,
             **{name: [change.to_json() for change in changes] for name, changes in lists.items()},
-            "spreads": [one.to_json() for one in self.spreads],
+            "spreads": [one.to_json() for one in self.exposures],
             "stops": [stop.to_json() for stop in self.stops],
             "gaps": [gap.to_json() for gap in self.gaps],
             "hidden": self.hidden,
         }
 
-    def _harms(self, harm: Breakage, used: bool | None) -> bool:
-        return any(one.harm is harm and one.used is used for one in (*self.removed, *self.unverified, *self.changed))
+    def _breaks(self, breakage: Breakage, used: bool | None) -> bool:
+        return any(
+            one.breakage is breakage and one.used is used for one in (*self.removed, *self.unverified, *self.changed)
+        )

@@ -19,37 +19,41 @@ SPREAD_LIMIT = 2000  # items for each tag
 
 def compare_tags(versions: Versions, result: Check, scope: Scope) -> None:
     then, uncertain = versions.then, versions.then_uncertain
-    reworked = [arc for way, arc in versions.old.arcs.items() if way in versions.new.arcs and versions.reworked(way)]
-    stops = TagStop.objects.filter(relationship__among=[arc.relationship for arc in reworked]).judged()
-    for name in sorted(set(stops.filter(holds=True).values_list("name", flat=True))):
-        result.stops += (one for one in stops_at(versions.now, name, reworked, None) if one.stop.holds)
+    rewritten = [
+        edge for key, edge in versions.old.edges.items() if key in versions.new.edges and versions.is_recomputed(key)
+    ]
+    stops = TagStop.objects.filter(relationship__among=[edge.relationship for edge in rewritten]).active()
+    for name in sorted(set(stops.values_list("name", flat=True))):
+        result.stops += (one for one in stops_at(versions.now, name, rewritten, None) if one.stop.holds)
 
-    carrying = [arc for arc in versions.new_arcs if arc.category == Category.VALUE]
+    carrying = [edge for edge in versions.new_edges if edge.category == Category.VALUE]
     result.behind = bool(carrying) and then.behind
     read = (then.datasets[pk] for pk in {a.source.dataset for a in carrying} - {p.dataset for p in versions.old.reads})
     unnamed = any(dataset.kind == Dataset.Kind.PLACEHOLDER and "{" in dataset.name for dataset in read)
     result.unnamed_source = unnamed and bool(tag_names(scope))
-    for tag, sources in tags_reaching(then, uncertain, {arc.source for arc in carrying}).items():
+    for tag, sources in tags_reaching(then, uncertain, {edge.source for edge in carrying}).items():
         entering, leaving = list[Route](), list[Route]()
-        for hop in extend_routes(then.over([InMemoryStore(carrying)], None), sources):
-            (leaving if hop.arc and hop.arc.doubt == Doubt.UNKNOWN_TARGET else entering).append(hop)
+        for route in extend_routes(then.over([InMemoryStore(carrying)], None), sources):
+            (leaving if route.edge and route.edge.doubt == Doubt.UNKNOWN_TARGET else entering).append(route)
         reach = follow_tag(Reach(then), tag, _new(versions, tag, entering), uncertain, SPREAD_LIMIT)
-        hops = [*leaving, *_new(versions, tag, reach.places.values())]
-        known = not hops or tag_names(scope, only=tag)  # a report can name any dataset, and so fish for its tags
-        for index, (hop, path) in enumerate(zip(hops, paths_of(then, hops, scope), strict=True)):
-            dataset, column = (None, "") if index < len(leaving) else versions.name(hop.place)
+        routes = [*leaving, *_new(versions, tag, reach.vertices.values())]
+        known = not routes or tag_names(scope, only=tag)  # a report can name any dataset, and so fish for its tags
+        for index, (route, path) in enumerate(zip(routes, paths_of(then, routes, scope), strict=True)):
+            dataset, column = (None, "") if index < len(leaving) else versions.name(route.vertex)
             if path and known:
-                steps = [*map(versions.worded, path)]
-                result.spreads.append(TagExposure(tag, dataset, column or None, steps, hop.doubt or None))
+                steps = [*map(versions.described, path)]
+                result.exposures.append(TagExposure(tag, dataset, column or None, steps, route.doubt or None))
             else:
                 result.hidden = True
 
 
-def _new(versions: Versions, tag: str, hops: Collection[Route]) -> list[Route]:
+def _new(versions: Versions, tag: str, routes: Collection[Route]) -> list[Route]:
     """Keeps the routes that are surer than any route by which the tag reaches their vertex today."""
-    had = tags_reaching(versions.now, uncertain_stores(versions.now), [hop.place for hop in hops], tag).get(tag, {})
+    had = tags_reaching(versions.now, uncertain_stores(versions.now), [route.vertex for route in routes], tag).get(
+        tag, {}
+    )
 
-    def ways_today(place: Vertex) -> list[Route]:
-        return [had[one] for one in (place, Vertex(place.dataset)) if one in had]
+    def routes_today(vertex: Vertex) -> list[Route]:
+        return [had[one] for one in (vertex, Vertex(vertex.dataset)) if one in had]
 
-    return [hop for hop in hops if all(hop.uncertainty < way.uncertainty for way in ways_today(hop.place))]
+    return [route for route in routes if all(route.uncertainty < old.uncertainty for old in routes_today(route.vertex))]

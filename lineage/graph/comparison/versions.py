@@ -31,7 +31,7 @@ EdgeKey = tuple[Vertex, Vertex, str]
 class Version:
     """What one version of a job reads and writes."""
 
-    arcs: dict[EdgeKey, GraphEdge] = field(default_factory=dict)
+    edges: dict[EdgeKey, GraphEdge] = field(default_factory=dict)
     fingerprints: dict[EdgeKey, set[str]] = field(default_factory=dict)
     types: dict[Vertex, str | None] = field(default_factory=dict)
     """Every dataset and column that it writes, also those without a source."""
@@ -41,10 +41,10 @@ class Version:
     """The columns that the other datasets are known not to have."""
     reads: set[Vertex] = field(default_factory=set)
 
-    def add(self, arc: GraphEdge) -> None:
-        self.arcs[arc.source, arc.target, arc.category] = arc
-        self.types.setdefault(Vertex(arc.target.dataset))
-        self.types.setdefault(arc.target)
+    def add(self, edge: GraphEdge) -> None:
+        self.edges[edge.source, edge.target, edge.category] = edge
+        self.types.setdefault(Vertex(edge.target.dataset))
+        self.types.setdefault(edge.target)
 
     def describe(
         self, node: int, columns: Iterable[tuple[str, str | None]], complete: bool, absent: Iterable[str]
@@ -54,19 +54,19 @@ class Version:
         self.absent |= {Vertex(node, column_name(name)) for name in absent}
 
     @cached_property
-    def ways_into(self) -> dict[Vertex, set[EdgeKey]]:
+    def keys_into(self) -> dict[Vertex, set[EdgeKey]]:
         into = defaultdict(set)
-        for way in self.arcs:
-            into[way[1]].add(way)
+        for edge_key in self.edges:
+            into[edge_key[1]].add(edge_key)
         return into
 
     @cached_property
     def _with_columns(self) -> set[tuple[int, int]]:
-        return {(source.dataset, target.dataset) for source, target, _ in self.arcs if source.column}
+        return {(source.dataset, target.dataset) for source, target, _ in self.edges if source.column}
 
-    def is_alone(self, way: EdgeKey) -> bool:
+    def is_alone(self, edge_key: EdgeKey) -> bool:
         """Says whether it is a table edge without column edges."""
-        return (way[0].dataset, way[1].dataset) not in self._with_columns
+        return (edge_key[0].dataset, edge_key[1].dataset) not in self._with_columns
 
 
 class Versions:
@@ -86,11 +86,11 @@ class Versions:
         ends = [*ends_of(report), *report.removals]
         self._names = names = Names.of(ends, account, region, job)
         self.now = now = Walk.published(None, scope).unlimited()
-        for stand_in, dataset in enumerate(names.unsaved(), 1):  # new datasets and edges get ids that no row has
-            dataset.pk = -stand_in
+        for temporary_id, dataset in enumerate(names.unsaved(), 1):  # new datasets and edges get ids that no row has
+            dataset.pk = -temporary_id
             now.datasets[dataset.pk] = dataset
-        now.learn(names[end].pk for end in ends)
-        self.written = {self.place(end).dataset for end in written_by(report)}
+        now.load(names[end].pk for end in ends)
+        self.written = {self.vertex(end).dataset for end in written_by(report)}
         self.analysis = self._analysis(job, key) if job else None
         self.old = self._deployed(self.analysis) if self.analysis else Version()
         self._kinds: dict[int, str] = {}
@@ -98,42 +98,42 @@ class Versions:
         self.new_gaps: list[Gap] = []
         ended, by_gaps = self._compare_gaps()
 
-        self.new_arcs = [*self._new_edges(), *by_gaps]
+        self.new_edges = [*self._changed_edges(), *by_gaps]
         """All that the graph gains."""
-        self.then = now.over([*now.stores, InMemoryStore(arc for arc in self.new_arcs if arc.published)], None)
+        self.then = now.over([*now.stores, InMemoryStore(edge for edge in self.new_edges if edge.published)], None)
         """The graph once the new version is deployed, and its new edges are confirmed."""
         self.then.ignored = {
-            arc.relationship
-            for way, arc in self.old.arcs.items()
-            if (self._differs(way) if way in self.new.arcs else not self.hides(report.gaps, arc.target))
+            edge.relationship
+            for edge_key, edge in self.old.edges.items()
+            if (self._differs(edge_key) if edge_key in self.new.edges else not self.hides(report.gaps, edge.target))
         }
         self.then_uncertain: list[GraphStore] = [
             *uncertain_stores(now, ended),
-            InMemoryStore(arc for arc in self.new_arcs if not arc.published),
+            InMemoryStore(edge for edge in self.new_edges if not edge.published),
             InMemoryStore(self._shared_files()),
         ]
 
-    def place(self, end: Endpoint) -> Vertex:
+    def vertex(self, end: Endpoint) -> Vertex:
         return Vertex(self.now.node(self._names[end].pk), column_name(end.column))
 
-    def name(self, place: Vertex) -> tuple[str, str]:
-        return self.now.datasets[place.dataset].name, place.column
+    def name(self, vertex: Vertex) -> tuple[str, str]:
+        return self.now.datasets[vertex.dataset].name, vertex.column
 
-    def reworked(self, way: EdgeKey) -> bool:
+    def is_recomputed(self, edge_key: EdgeKey) -> bool:
         """Says whether an edge that both versions have is computed differently."""
-        return way[2] != Category.TABLE and not self.new.fingerprints[way] <= self.old.fingerprints[way]
+        return edge_key[2] != Category.TABLE and not self.new.fingerprints[edge_key] <= self.old.fingerprints[edge_key]
 
-    def hides(self, gaps: Collection[Gap], place: Vertex) -> bool:
+    def hides(self, gaps: Collection[Gap], vertex: Vertex) -> bool:
         """Says whether these gaps of the new version may hide a write to the vertex."""
         for gap in gaps:
             anywhere = gap.target is None or self._names[gap.target].kind == Dataset.Kind.PLACEHOLDER
-            if anywhere and place.dataset not in self.written:
+            if anywhere and vertex.dataset not in self.written:
                 return True
-            if gap.target and self.place(gap.target) in (place, Vertex(place.dataset)):
+            if gap.target and self.vertex(gap.target) in (vertex, Vertex(vertex.dataset)):
                 return True
         return self.report.failed
 
-    def worded(self, step: PathStep) -> PathStep:
+    def described(self, step: PathStep) -> PathStep:
         """Fills in the job and kind of a step of the new version, which has no stored row to take them from."""
         if step.relationship >= 0 and (step.gap or 0) >= 0:
             return step
@@ -145,7 +145,7 @@ class Versions:
         analyses = job.analyses.filter(origin=Origin.STATIC, current=True).defer("lookups")
         if key is None:
             writes = list(job.accesses.filter(origin=Origin.STATIC, current=True, writes=True).order_by("key"))
-            self.now.learn(access.dataset_id for access in writes)
+            self.now.load(access.dataset_id for access in writes)
             sets = defaultdict(set)
             for access in writes:
                 sets[access.key].add(self.now.node(access.dataset_id))
@@ -157,20 +157,20 @@ class Versions:
         claims = Claim.objects.filter(relationship__job=analysis.job_id, **reporter)
         if not analysis.failed:  # what a gap already hides is no change
             claims = claims.filter(unseen=False)
-        edge = (f"relationship__{name}" for name in ("status", "prior", "revision__fingerprints"))
+        state = (f"relationship__{name}" for name in ("status", "prior", "revision__fingerprints"))
         rows = list(
-            claims.values_list("relationship", "relationship__revision", *EDGE_FIELDS[2:], *edge, "fingerprint")
+            claims.values_list("relationship", "relationship__revision", *EDGE_FIELDS[2:], *state, "fingerprint")
         )
         accesses = list(Access.objects.filter(job=analysis.job_id, current=True, **reporter))
-        self.now.learn([*(row[end] for row in rows for end in (5, 7)), *(access.dataset_id for access in accesses)])
+        self.now.load([*(row[end] for row in rows for end in (5, 7)), *(access.dataset_id for access in accesses)])
         version = Version()
         for *row, status, prior, reviewed, fingerprint in rows:
-            arc = self.now.fold(
+            edge = self.now.fold(
                 GraphEdge.of(row, Doubt.PENDING.value if status == Status.PENDING and not prior else "")
             )
-            version.fingerprints[arc.source, arc.target, arc.category] = {*reviewed, fingerprint}
+            version.fingerprints[edge.source, edge.target, edge.category] = {*reviewed, fingerprint}
             if status != Status.REJECTED:
-                version.add(arc)
+                version.add(edge)
         for access in accesses:  # a constant has no edge, and may still be used downstream
             if access.writes:
                 version.describe(self.now.node(access.dataset_id), access.columns, access.complete, access.absent)
@@ -179,36 +179,42 @@ class Versions:
         return version
 
     def _proposed(self, digests: Mapping[str, str]) -> Version:
-        old, edges = self.old, defaultdict[EdgeKey, list[Edge]](list)
+        old, grouped = self.old, defaultdict[EdgeKey, list[Edge]](list)
         for edge in self.report.edges:
-            edges[self.place(edge.source), self.place(edge.target), Category.of(edge.kind).value].append(edge)
+            grouped[self.vertex(edge.source), self.vertex(edge.target), Category.of(edge.kind).value].append(edge)
         version = Version(types={Vertex(dataset): None for dataset in self.written})
-        for stand_in, (way, same) in enumerate(edges.items(), 1):
+        for temporary_id, (edge_key, same) in enumerate(grouped.items(), 1):
             claim = claim_of(same, digests)
-            version.fingerprints[way], self._kinds[-stand_in] = {claim.fingerprint}, claim.kind
-            if way in old.arcs or claim.fingerprint not in old.fingerprints.get(way, ()):
-                doubt = old.arcs[way].doubt if way in old.arcs else ""
-                version.add(GraphEdge(-stand_in, 0, self._job, self._account, way[2], way[0], way[1], doubt))
-        version.types |= {self.place(gap.target): None for gap in self.report.gaps if gap.target}
+            version.fingerprints[edge_key], self._kinds[-temporary_id] = {claim.fingerprint}, claim.kind
+            if edge_key in old.edges or claim.fingerprint not in old.fingerprints.get(edge_key, ()):
+                doubt = old.edges[edge_key].doubt if edge_key in old.edges else ""
+                version.add(
+                    GraphEdge(-temporary_id, 0, self._job, self._account, edge_key[2], edge_key[0], edge_key[1], doubt)
+                )
+        version.types |= {self.vertex(gap.target): None for gap in self.report.gaps if gap.target}
         for output in self.report.outputs:
-            version.describe(self.place(output.dataset).dataset, output.columns, output.complete, output.absent)
-        version.reads = {Vertex(self.place(end).dataset) for end in read_by(self.report)}
+            version.describe(self.vertex(output.dataset).dataset, output.columns, output.complete, output.absent)
+        version.reads = {Vertex(self.vertex(end).dataset) for end in read_by(self.report)}
         return version
 
-    def _differs(self, way: EdgeKey) -> bool:
-        return way not in self.old.arcs or self.reworked(way) or self.old.is_alone(way) != self.new.is_alone(way)
+    def _differs(self, edge_key: EdgeKey) -> bool:
+        return (
+            edge_key not in self.old.edges
+            or self.is_recomputed(edge_key)
+            or self.old.is_alone(edge_key) != self.new.is_alone(edge_key)
+        )
 
-    def _new_edges(self) -> Iterator[GraphEdge]:
-        new = {way: arc for way, arc in self.new.arcs.items() if self._differs(way)}
+    def _changed_edges(self) -> Iterator[GraphEdge]:
+        new = {edge_key: edge for edge_key, edge in self.new.edges.items() if self._differs(edge_key)}
         yield from new.values()
-        tables = {way: arc for way, arc in new.items() if arc.category == Category.TABLE}
-        unlisted = unlisted_columns(self.now, [arc.source.dataset for arc in tables.values()])
-        for way, arc in tables.items():
-            yield from table_steps(arc, self.new.is_alone(way), unlisted.get(arc.source.dataset, ()))
+        tables = {edge_key: edge for edge_key, edge in new.items() if edge.category == Category.TABLE}
+        unlisted = unlisted_columns(self.now, [edge.source.dataset for edge in tables.values()])
+        for edge_key, edge in tables.items():
+            yield from table_steps(edge, self.new.is_alone(edge_key), unlisted.get(edge.source.dataset, ()))
 
     def _shared_files(self) -> Iterator[GraphEdge]:
         reads = {self._names[end] for end in read_by(self.report)}
-        raw = {source for source, _, _ in self.new.arcs if re.match(shared_files.RAW_COLUMN, source.column)}
+        raw = {source for source, _, _ in self.new.edges if re.match(shared_files.RAW_COLUMN, source.column)}
         return shared_files.proposed_steps(reads, raw, (self._job, self._account))
 
     def _stored_gaps(self, analysis: Analysis) -> list[models.Gap]:
@@ -216,7 +222,7 @@ class Versions:
         standing = models.Gap.objects.filter(job=analysis.job_id, ended_at=None)
         gaps = [gap for gap in standing if [Origin.STATIC, analysis.key] in gap.reporters]
         sources = [end["dataset_id"] for gap in gaps for end in gap.sources]
-        self.now.learn([*sources, *(gap.target_id for gap in gaps if gap.target_id)])
+        self.now.load([*sources, *(gap.target_id for gap in gaps if gap.target_id)])
         return gaps
 
     def _compare_gaps(self) -> tuple[set[int], list[GraphEdge]]:
@@ -225,25 +231,25 @@ class Versions:
         entering: dict[tuple[Vertex | None, str], set[Vertex]] = defaultdict(set)
         old_keys = []
         for old in own:
-            target = self.now.place(Vertex(old.target_id, old.target_column)) if old.target_id else None
-            named = {self.now.place(Vertex(end["dataset_id"], end["column"] or "")) for end in old.sources}
+            target = self.now.vertex(Vertex(old.target_id, old.target_column)) if old.target_id else None
+            named = {self.now.vertex(Vertex(end["dataset_id"], end["column"] or "")) for end in old.sources}
             entering[key := (target, old.root_cause)] |= named or self.old.reads
             # The last key pairs a gap that was stored without a subject with one that has gained a subject.
             old_keys.append(((key, quoted(old.evidence)), key, key))
         distinct = {
-            (gap.target and self.place(gap.target), gap.root_cause, gap.reason): gap for gap in self.report.gaps
+            (gap.target and self.vertex(gap.target), gap.root_cause, gap.reason): gap for gap in self.report.gaps
         }
         new_keys = [
             (((target, cause), quoted(storable(gap.to_json()["evidence"]))), (target, cause), (target, gap.code))
             for (target, cause, _), gap in distinct.items()
         ]
         pairs = pair(old_keys, new_keys)
-        arcs: list[GraphEdge] = []
+        edges: list[GraphEdge] = []
         for index, ((target, _, _), gap) in enumerate(distinct.items()):
             had = entering[old_keys[pairs[index]][1]] if index in pairs else set()
-            sources = {*map(self.place, gap.sources)} or self.new.reads
+            sources = {*map(self.vertex, gap.sources)} or self.new.reads
             more = sorted(source for source in sources if source not in had and Vertex(source.dataset) not in had)
-            arcs += gap_steps(-1 - index, self._job, self._account, more, target)
+            edges += gap_steps(-1 - index, self._job, self._account, more, target)
             if index not in pairs or (more and gap.sources):
                 self.new_gaps.append(gap)
-        return {old.pk for old in own} - {own[index].pk for index in pairs.values()}, arcs
+        return {old.pk for old in own} - {own[index].pk for index in pairs.values()}, edges

@@ -54,7 +54,7 @@ def measure(model):
             tally.dropped += finding.dropped
             tally.errors.update(map(str, finding.errors))
             for one in finding.statements:
-                tally.stated.add(edge := (finding.case.gap.job.name, str(one.source), str(one.target)))
+                tally.stated.add(edge := (finding.context.gap.job.name, str(one.source), str(one.target)))
                 tally.verified |= {edge} if isinstance(one.outcome, Edge) else set()
                 verdict = "kept" if isinstance(one.outcome, Edge) else f"dropped: {one.outcome}"
                 print(
