@@ -33,20 +33,24 @@ def starts(definition: Json, runs: Sequence[Json], sets: Sequence[Json], chosen:
     fixed = {**(definition.get("NonOverridableArguments") or {}), **chosen}
     succeeded = (run["Arguments"] for run in runs if run.get("JobRunState", "SUCCEEDED") == "SUCCEEDED")
     run = {name: value for name, value in next(succeeded, {}).items() if name not in fixed}
-    matching = [one for one in sets if _is_of(run, one)]
+    matching = [one for one in sets if _is_of(run, one, defaults)]
     for one in sets:
         stored = one["defaults"] | one["overrides"]
         given = {name: value for name, value in defaults.items() if name not in one["overridden"]} | fixed
         lacking = {name: value for name, value in run.items() if REDACTED in stored.get(name, REDACTED)}
-        yield Start(one, stored | given | (lacking if matching == [one] else {}), given)
+        lacking = lacking if matching == [one] else {}
+        undated = {name: value for name, value in lacking.items() if name not in one["dated"]}
+        yield Start(one, stored | given | lacking, given | undated)
     if run and not matching:
         dated = sorted({name for one in sets for name in one["dated"]})
         given = {**defaults, **run, **fixed}
         yield Start(sets[0] | {"key": None, "dated": dated, "outdated": False}, sets[0]["defaults"] | given, given)
 
 
-def _is_of(run: Mapping[str, str], one: Json) -> bool:
-    """Whether a run agrees with all that the server keeps of an argument set."""
+def _is_of(run: Mapping[str, str], one: Json, defaults: Mapping[str, str]) -> bool:
+    """Whether a run agrees with all that the server keeps of an argument set, and overrides nothing else."""
+    if any(value != defaults.get(name) for name, value in run.items() if name not in one["overridden"]):
+        return False
     kept = {name: value for name, value in (one["defaults"] | one["overrides"]).items() if REDACTED not in value}
     started = one["defaults"] | dict(run)
     return all(started.get(name) == value for name, value in kept.items() if name not in one["dated"])

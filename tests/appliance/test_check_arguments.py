@@ -62,3 +62,5 @@ def test_each_argument_set_is_checked_with_its_own_values(account, source, live_
     # The run of `b` has a salt of its own.
     assert tables(differences(RUNS, DEFAULTS | {"--SALT": "other"})["changed"]) == {"clean.to_a", "clean.to_c"}
     assert differences([{"--KIND": "new"}])
+    assert tables(differences([{"--SALT": "other"}])["changed"]) == {"clean.to_a"}
+    assert tables(differences([RUNS[0] | {"--SALT": "other"}])["changed"]) == {"clean.to_b"}
