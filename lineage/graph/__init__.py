@@ -4,62 +4,13 @@ Traversal, impact and tags are breadth-first walks, with one request to a graph 
 merges, gaps and pending edges always come from the database.
 """
 
-from lineage.graph.comparison import Check, check
+from lineage.graph.comparison import check
 from lineage.graph.edges import Doubt, GraphUnavailable, Vertex
 from lineage.graph.history import Difference, difference
 from lineage.graph.impacts import Impact, ImpactStream, impact, impact_items, values_from
 from lineage.graph.outbox import GraphStatus, begin_rebuild, drain, rebuild, run_outbox, status
-from lineage.graph.propagated_tags import TagProgress, tag_progress
+from lineage.graph.propagated_tags import tag_progress
 from lineage.graph.propagation import propagate_tags
-from lineage.graph.reach import ITEM_HEADER, Item, PathStep, path_text
-from lineage.graph.tag_stops import Stop
+from lineage.graph.reach import ITEM_HEADER, Item, path_text
 from lineage.graph.tags import ColumnTag, tag_names, tagged_data, tagged_items, tags_on, touching_tag
-from lineage.graph.traversal import (
-    Lineage,
-    LineageStream,
-    Node,
-    TraversedEdge,
-    traverse,
-    uncertain_steps,
-)
-
-__all__ = [
-    "ITEM_HEADER",
-    "Check",
-    "ColumnTag",
-    "Difference",
-    "Doubt",
-    "GraphStatus",
-    "GraphUnavailable",
-    "Impact",
-    "ImpactStream",
-    "Item",
-    "Lineage",
-    "LineageStream",
-    "Node",
-    "PathStep",
-    "Stop",
-    "TagProgress",
-    "TraversedEdge",
-    "Vertex",
-    "begin_rebuild",
-    "check",
-    "difference",
-    "drain",
-    "impact",
-    "impact_items",
-    "path_text",
-    "propagate_tags",
-    "rebuild",
-    "run_outbox",
-    "status",
-    "tag_names",
-    "tag_progress",
-    "tagged_data",
-    "tagged_items",
-    "tags_on",
-    "touching_tag",
-    "traverse",
-    "uncertain_steps",
-    "values_from",
-]
+from lineage.graph.traversal import Lineage, LineageStream, TraversedEdge, traverse, uncertain_steps
