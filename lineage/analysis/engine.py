@@ -1,4 +1,4 @@
-"""One analysis, in this process: a bundle in, a report out. `sandbox` runs it under limits."""
+"""Analyses one bundle in this process and gives its report. `sandbox` runs this under limits."""
 
 from __future__ import annotations
 

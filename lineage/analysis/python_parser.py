@@ -1,4 +1,4 @@
-"""Parses a job's Python, with a notebook's magics and the commonest of Python 2."""
+"""Parses a job's Python, allowing for a notebook's magics and the commonest Python 2 syntax."""
 
 from __future__ import annotations
 

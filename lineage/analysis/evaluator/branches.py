@@ -1,4 +1,8 @@
-"""Takes every way that the job's arguments leave open, and merges the states that they end in."""
+"""Runs every side of a branch that the job's arguments do not decide, and merges the states that the sides end in.
+
+A "way" is one path through such branches. A way that leaves its block early, as by `return`, is "parked": its state is
+put aside until the evaluation reaches the place that it jumps to.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Dispatches a call by the kind of the callee, and tells a call that a model cannot take from a fault in the model."""
+"""Dispatches a call by the kind of callee, and tells unsupported arguments from a fault in a model."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
-"""The job's mutable state, as it was at chosen moments.
+"""Keeps snapshots of the job's mutable state, so that a branch can be undone and merged with another.
 
-Variables, attributes and containers are real dicts, lists and sets. Whoever changes one touches it first, and each
-open snapshot then keeps a copy. So a snapshot costs only as much as changes after it.
+Variables, attributes and containers are real dicts, lists and sets. Whoever changes one calls `will_change` first, and
+each open snapshot then keeps a copy. So a snapshot costs only as much as changes after it.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ from lineage.analysis.frames.values import Assumptions
 
 T = TypeVar("T")
 OptionalItems = Mapping[Any, Assumptions]
-"""Of a container whose length is not known: the items that it may lack, by `identity`, and what their being there
-assumes. A dict's items are its keys."""
+"""The items that an uncertain container may lack, by `identity`, each with the assumptions under which it is there.
+A container is uncertain when its length is not known. A dict's items are its keys."""
 Join = Callable[[list[tuple[Assumptions, Any]]], Any]
 
 
@@ -52,7 +52,7 @@ class Heap:
             entry = snapshot.changed[key] = entry or (container, self._version(container))
 
     def add(self, container: T) -> T:
-        """A new container. No earlier moment has a version of it."""
+        """Registers a new container, so that no earlier snapshot keeps a version of it."""
         if self._open:
             self._added[id(container)] = container, next(self._clock)
         return container
@@ -64,8 +64,8 @@ class Heap:
     # Containers that are not fully known
 
     def mark_uncertain(self, container: T, optional: OptionalItems | None = None) -> T:
-        """Its length is not known. Unless `optional` says otherwise, so it is with each item that stands for many; and
-        where it has no such item, with all. If the container is not new, touch it first."""
+        """Notes that its length is not known. Unless `optional` lists them, the optional items are those that stand for
+        many, or all if none does. If the container is not new, call `will_change` first."""
         if optional is None:
             items: Any = container
             several = [item for item in items if is_many(item) or (type(item) is tuple and any(map(is_many, item)))]
@@ -90,12 +90,12 @@ class Heap:
         return id(container) in self._uncertain
 
     def presence(self, container: Any, item: Any) -> Assumptions | None:
-        """What an item's being there assumes, or None if it is there for certain."""
+        """The assumptions under which an item is there, or None if it is there for certain."""
         entry = self._uncertain.get(id(container))
         when = entry[1].get(identity(item)) if entry else None
         return {} if when is None and is_many(item) else when
 
-    # Moments
+    # Snapshots
 
     def snapshot(self) -> Snapshot:
         snapshot = Snapshot(next(self._clock))
@@ -109,16 +109,16 @@ class Heap:
         for container, version in list(snapshot.changed.values()):
             self._fill(container, version)
 
-    def merge(self, moments: Sequence[tuple[Snapshot, Assumptions]], join: Join) -> None:
-        """Makes the present stand for all these moments. `join` makes one value of those that a place has had."""
-        for snapshot, _ in moments:
+    def merge(self, snapshots: Sequence[tuple[Snapshot, Assumptions]], join: Join) -> None:
+        """Makes the present stand for all these. `join` makes one value of those that a place has had."""
+        for snapshot, _ in snapshots:
             self.release(snapshot)
-        changed = {key: entry[0] for snapshot, _ in moments for key, entry in snapshot.changed.items()}
+        changed = {key: entry[0] for snapshot, _ in snapshots for key, entry in snapshot.changed.items()}
         self._merging = changed
         for key, container in changed.items():
             versions = [
                 (assumed, snapshot.changed[key][1] if key in snapshot.changed else self._version(container))
-                for snapshot, assumed in moments
+                for snapshot, assumed in snapshots
                 if self._existed(key, snapshot)
             ]
             merge = (
@@ -130,7 +130,7 @@ class Heap:
             self._added.clear()
 
     def is_settled(self, container: Any) -> bool:
-        """Whether its present content is all that there is to know: it is neither in doubt nor being merged."""
+        """Whether its present content is all that there is to know: it is neither uncertain nor being merged."""
         return id(container) not in self._uncertain and id(container) not in self._merging
 
     def _existed(self, key: int, snapshot: Snapshot) -> bool:

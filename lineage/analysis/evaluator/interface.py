@@ -1,4 +1,4 @@
-"""The interface through which library models use the interpreter of a job, whichever language the job is in."""
+"""Declares all that a library model may ask of the interpreter, whichever language the job is written in."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The half of an interpreter that all languages share: the state of one analysis, and the operations on that state."""
+"""Implements the half of an interpreter that all languages share: the state of an analysis, and its operations."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Iterating over collections, and making new ones, where some items may not be there."""
+"""Iterates over collections and builds new ones, where some items may be absent."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Builder:
-    """A collection in the making. An item that is added on an undecided way may not be there."""
+    """Builds a collection. An item that is added inside an undecided branch may be absent."""
 
     def __init__(self, run: BaseInterpreter, *sources: Any) -> None:
         self._run, self._depth, self._before = run, run.branches.depth, run.branches.assumed
@@ -62,7 +62,7 @@ class Builder:
 
 
 def consumed(run: BaseInterpreter, of: Any) -> list[Any]:
-    """The same, leaving an iterator empty."""
+    """What iterating gives. An iterator is left empty."""
     found = run.items(of)
     if isinstance(of, ListIterator):
         run.will_change(of)
@@ -113,7 +113,7 @@ def selected(run: BaseInterpreter, of: Any, test: Callable[[Any], Any], kind: An
 
 
 def chained(run: BaseInterpreter, lists: Sequence[Sequence[Any]], kind: Any = list) -> Any:
-    """Of lists that `items` gave."""
+    """Concatenates lists that `items` gave."""
     if sum(map(len, lists)) > limits.VALUE_SIZE:
         return native.too_large(run)
     try:
@@ -152,7 +152,7 @@ def positions(run: BaseInterpreter, found: list[Any]) -> Iterator[Any]:
 
 
 def ordered(run: BaseInterpreter, of: Any, key: Any, reverse: Any) -> list[Any]:
-    """`sorted`. Where the order is not known, any item may be at any place."""
+    """Sorts. Where the order is not known, any item may be at any place."""
     found = run.items(of)
     keys = [run.call(key, item) for item in found] if key else found
     try:
@@ -165,7 +165,7 @@ def ordered(run: BaseInterpreter, of: Any, key: Any, reverse: Any) -> list[Any]:
 
 
 def is_open(run: BaseInterpreter, container: Any) -> bool:
-    """Whether it is in doubt what a container holds."""
+    """Whether a container is uncertain, or holds an item that stands for many."""
     if run.is_uncertain(container):
         return True
     listed = isinstance(container, list | tuple) or (isinstance(container, dict | set) and len(container) < 100)

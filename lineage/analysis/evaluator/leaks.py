@@ -1,4 +1,4 @@
-"""Data that the job hands to a service, or to other code that is not followed. Each such place is a gap."""
+"""Finds the data that a job passes to a service or to other code that is not followed, and records it as a gap."""
 
 from __future__ import annotations
 

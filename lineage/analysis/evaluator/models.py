@@ -1,4 +1,4 @@
-"""How a library's objects and modules are modelled for the interpreter."""
+"""Defines the base classes of library models, which stand for a library's objects and modules."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from lineage.analysis.evaluator.values import MISSING, Partial
+from lineage.analysis.evaluator.values import MISSING, JobValue, Partial, Raised
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.gap_codes import GapCode
 
@@ -37,19 +37,19 @@ class Model:
         self.run = run
 
     def on_attribute(self, name: str) -> Any:
-        """Of a name that the class does not define."""
+        """Gives the attribute for a name that the class does not define."""
         return MISSING
 
-    def on_set_attribute(self, name: str, value: Any) -> None:
+    def on_set_attribute(self, name: str, value: JobValue) -> None:
         self.run.shared(patches)[id(self), name] = self, value
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         return MISSING
 
-    def on_set_item(self, key: Any, value: Any) -> None:
-        """With `MISSING` for `del`."""
+    def on_set_item(self, key: JobValue, value: JobValue) -> None:
+        """A value of `MISSING` deletes the item."""
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         """`+`, `==`, `in` (reflected, on the container) and so on. For `~` and `neg`, `other` is `MISSING`."""
         return MISSING
 
@@ -98,7 +98,7 @@ class Mutable(Model):
         super().__init__(run)
         run.new_collection(vars(self))
 
-    def change(self, **attributes: Any) -> Self:
+    def change(self, **attributes: object) -> Self:
         self.run.will_change(vars(self))
         vars(self).update(attributes)
         return self
@@ -136,7 +136,7 @@ class ModelClass(Model):
         self.model, self.construct, self.members = model, construct, members or {}
         run.shared(model_classes).setdefault(model, self)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: JobValue, **kwargs: JobValue) -> Any:
         return self.construct(*args, **kwargs) if self.construct else self.model(self.run, *args, **kwargs)
 
     def __eq__(self, other: object) -> bool:
@@ -152,13 +152,13 @@ class ModelClass(Model):
             return self.describe()
         return Partial(self.run, self._unbound, (name,)) if exposes(self.model, name) else MISSING
 
-    def on_set_attribute(self, name: str, value: Any) -> None:
+    def on_set_attribute(self, name: str, value: JobValue) -> None:
         self.run.shared(patches)[id(self.model), name] = self.model, value
 
     def describe(self) -> str:
         return self.model.__name__
 
-    def _unbound(self, name: str, receiver: Any, *args: Any, **kwargs: Any) -> Any:
+    def _unbound(self, name: str, receiver: JobValue, *args: JobValue, **kwargs: JobValue) -> Any:
         return self.run.call(self.run.attribute(receiver, name), *args, **kwargs)
 
 
@@ -167,16 +167,16 @@ class Inert(Model):
 
     takes_alternatives = True
 
-    def __call__(self, *_: Any, **__: Any) -> Self:
+    def __call__(self, *_: object, **__: object) -> Self:
         return self
 
     def on_attribute(self, name: str) -> Any:
         return self
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         return self
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         return self if symbol == "|" else MISSING
 
     def on_truth(self) -> Any:
@@ -185,8 +185,21 @@ class Inert(Model):
     def on_merge(self, other: Self, sides: Sides) -> Self:
         return self
 
-    def on_set_attribute(self, name: str, value: Any) -> None:
+    def on_set_attribute(self, name: str, value: JobValue) -> None:
         pass
+
+
+def member_of(of: Model, name: str) -> Any:
+    """What a job gets for a name on a model, or `MISSING`."""
+    try:
+        return getattr(of, name) if exposes(type(of), name) else of.on_attribute(name)
+    except (Raised, MemoryError, RecursionError):
+        raise
+    except Declined:
+        return MISSING
+    except Exception as error:
+        of.run.workspace.fault(error, of.run.span)
+        return MISSING
 
 
 def exposes(model: type[Model], name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Pure operations on known values, delegated to the real thing. Only what is listed can be reached."""
+"""Runs real functions that have no side effects on known values. A job can reach only the types listed here."""
 
 from __future__ import annotations
 

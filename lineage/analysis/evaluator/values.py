@@ -1,4 +1,4 @@
-"""The values that a job can hold in any language. Constants and containers are plain `str`, `list` and so on."""
+"""Defines the values that a job holds in any language. Constants and containers are plain `str`, `list` and so on."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from lineage.analysis.evaluator.models import Model
 
 Constant = bool | int | float | str | bytes | slice | date | timedelta | Decimal | BaseException | None
-JobValue: TypeAlias = "Constant | Collection[JobValue] | Callable[..., object] | Unknown | OneOf | Generator | Model"
+JobValue: TypeAlias = "Constant | Collection[JobValue] | Callable[..., object] | Unknown | OneOf | Model | JobConstruct"
 """Whatever a job's variable can hold. The job's own functions, classes and objects are among the callables."""
 
 MISSING: Any = object()
@@ -52,13 +52,13 @@ class Raised(Exception):
 
 
 class Handler(NamedTuple):
-    """An `except` clause that the running code is inside."""
+    """An exception handler that the running code is inside."""
 
     types: Any
     swallows: bool = True
     """It does not end by raising again."""
     depth: int | None = None
-    """Of a short `try`: the depth of calls at which it stands."""
+    """If its `try` is short, the depth of calls at which that stands."""
     caught: list[BranchState] | None = None
     """The ways that have raised while others went on."""
 
@@ -80,8 +80,14 @@ class Exit(NamedTuple):
 
 
 BREAK, CONTINUE = Exit("break"), Exit("continue")
-ALL_EXITED = Exit("dead")
+ALL_EXITED = Exit("all exited")
 """Every way through has left by an exit of its own, and is parked until that exit's target."""
+
+
+class JobConstruct:
+    """The base of a language's other values, such as a module or a generator. A model can only pass one on."""
+
+    __slots__ = ()
 
 
 class Callee:
@@ -150,7 +156,7 @@ class Shallow:
 
 
 @dataclass(eq=False)
-class Generator:
+class Generator(JobConstruct):
     """A call of a generator function. It runs when it is iterated, and hands each item to whoever iterates."""
 
     drive: Callable[[Callable[[Any], None]], Any]

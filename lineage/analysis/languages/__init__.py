@@ -1,4 +1,4 @@
-"""The languages that jobs are written in. Each has a module with `read_job`, which is loaded when a job needs it."""
+"""Registers the languages of jobs. Each has a module with `read_job`, which is loaded when a job needs it."""
 
 import importlib
 from typing import NamedTuple

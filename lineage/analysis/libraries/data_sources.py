@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, unwrapped
+from lineage.analysis.evaluator import Evaluator, JobValue, unwrapped
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.operations import union_by_name
 from lineage.analysis.frames.types import Fields
@@ -48,7 +48,7 @@ _FIXED_SCHEMAS: dict[str, Fields] = {
 }
 
 
-def options_of(run: Evaluator, *layers: Any) -> Options:
+def options_of(run: Evaluator, *layers: JobValue) -> Options:
     """Later layers win. One that is not known may hold any option, and is kept under the empty key."""
     merged: Options = {}
     for layer in map(unwrapped, layers):
@@ -115,7 +115,7 @@ def server(run: Evaluator, options: Options) -> Server:
     return Server.at(None, vendor, database)
 
 
-def is_true(option: Any) -> bool:
+def is_true(option: JobValue) -> bool:
     return str(option).lower() == "true"
 
 
@@ -181,7 +181,7 @@ def _first(run: Evaluator, options: Mapping[str, Any], *keys: str) -> str:
     return next((run.text(options[key]) for key in keys if options.get(key)), "")
 
 
-def _listed(run: Evaluator, paths: Any) -> Sequence[str]:
+def _listed(run: Evaluator, paths: JobValue) -> Sequence[str]:
     if isinstance(paths, str | Unknown) or not isinstance(paths, Collection):
         return [run.text(paths)] if paths else []
     return [path for item in run.items(paths) for path in _listed(run, item)]

@@ -12,6 +12,7 @@ from lineage.analysis.evaluator import (
     Evaluator,
     Generator,
     Inert,
+    JobValue,
     ListIterator,
     Model,
     Namespace,
@@ -66,12 +67,12 @@ class Connection(Connected):
         super().__init__(run)
         self.session, self.result = connect, result
 
-    def cursor(self, *_: Any, **__: Any) -> Connection:
+    def cursor(self, *_: object, **__: object) -> Connection:
         return Connection(self.run, self.session)
 
     __call__ = connect = begin = raw_connection = execution_options = getconn = acquire = cursor
 
-    def execute(self, *args: Any, **named: Any) -> Connection:
+    def execute(self, *args: JobValue, **named: JobValue) -> Connection:
         sql, *values = args or (
             named.pop(next(key for key in ("query", "sql", "operation", "command") if key in named)),
         )
@@ -81,7 +82,7 @@ class Connection(Connected):
 
     exec_driver_sql = execute_string = execute_async = query = execute
 
-    def executemany(self, sql: Any, rows: Any, *_: Any, **__: Any) -> Connection:
+    def executemany(self, sql: Any, rows: Any, *_: object, **__: object) -> Connection:
         run, session, text = self.run, self.session(), statement(self.run, sql)
         if re.search(r"(?i)\bVALUES\b", text) and isinstance(rows, list | tuple | ListIterator | Generator):
             rows = FileRows(run).rows(run.items(rows))
@@ -92,13 +93,13 @@ class Connection(Connected):
         self.change(result=engines.execute(run, session, text, (rows, isinstance(sql, Sql) and sql)))
         return self
 
-    def callproc(self, name: Any, *values: Any) -> Connection:
+    def callproc(self, name: JobValue, *values: JobValue) -> Connection:
         return self.execute(joined(("CALL ", self.run.text(name), "()")), *values)
 
-    def mogrify(self, sql: Any, values: Any = None) -> Any:
+    def mogrify(self, sql: JobValue, values: JobValue = None) -> Any:
         return self.run.unknown_of(values) if self.run.carried(values) else statement(self.run, sql)
 
-    def copy_expert(self, sql: Any, file: Any, *_: Any) -> None:
+    def copy_expert(self, sql: JobValue, file: JobValue, *_: object) -> None:
         run, files, text = self.run, storage(self.run), statement(self.run, sql)
         if loading := _COPY_IN.fullmatch(text):
             self._insert(files.frame(files.held(file)), text, loading)
@@ -107,21 +108,21 @@ class Connection(Connected):
         else:
             self.execute(text)
 
-    def copy_from(self, file: Any, table: Any, *_: Any, columns: Any = None, **__: Any) -> None:
+    def copy_from(self, file: JobValue, table: JobValue, *_: object, columns: JobValue = None, **__: object) -> None:
         run, files = self.run, storage(self.run)
         names = [] if columns is None else [run.text(name) for name in run.items(columns)]
         run.workspace.insert(self.session().dataset(run.text(table)), files.frame(files.held(file)), run.span, names)
 
-    def write_dataframe(self, df: Any, table: Any) -> None:
+    def write_dataframe(self, df: JobValue, table: JobValue) -> None:
         run = self.run
         run.workspace.insert(self.session().dataset(run.text(table)), building.table_of(run, df).frame, run.span)
 
-    def fetchone(self, *_: Any) -> Any:
+    def fetchone(self, *_: object) -> Any:
         return Row(self.as_pandas().table)
 
     first = one = one_or_none = fetchone
 
-    def fetchall(self, *_: Any, **__: Any) -> list[Any]:
+    def fetchall(self, *_: object, **__: object) -> list[Any]:
         return self.run.uncertain_collection([self.fetchone()])
 
     all = fetchmany = getresult = dictresult = fetchall
@@ -140,7 +141,7 @@ class Connection(Connected):
         described = [_Described(self.run, name) for name in self.keys()]
         return self.run.new_collection(described, self.keys())
 
-    def as_pandas(self, *_: Any, **__: Any) -> Any:
+    def as_pandas(self, *_: object, **__: object) -> Any:
         result = self.result or Frame.opaque(self.run.unknown("the cursor's statement is not known"))
         return from_frame(self.run, result)
 
@@ -182,7 +183,7 @@ class _Described(Model):
         super().__init__(run)
         self.label = name
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         return self.label if key in (0, "name") else self.run.unknown("it is a column's type", GapCode.RUN_VALUE)
 
     def on_attribute(self, name: str) -> Any:
@@ -196,16 +197,16 @@ class Sql(Model):
         super().__init__(run)
         self.text, self._values = run.text(text), values
 
-    def format(self, *args: Any, **kwargs: Any) -> Sql:
+    def format(self, *args: JobValue, **kwargs: JobValue) -> Sql:
         return Sql(self.run, self.run.call(self.run.attribute(self.text, "format"), *args, **kwargs))
 
-    def join(self, parts: Any) -> Sql:
+    def join(self, parts: JobValue) -> Sql:
         return Sql(self.run, self.run.call(self.run.attribute(self.text, "join"), parts))
 
-    def as_string(self, *_: Any) -> str:
+    def as_string(self, *_: object) -> str:
         return self.text
 
-    def bindparams(self, *values: Any, **named: Any) -> Sql:
+    def bindparams(self, *values: JobValue, **named: JobValue) -> Sql:
         return Sql(self.run, self.text, (self._values, values, named))
 
     def holds(self) -> tuple[Any, ...]:
@@ -213,7 +214,7 @@ class Sql(Model):
 
     execution_options = bindparams
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         if symbol == "*" and isinstance(other, int):
             return [self] * min(other, 1000)
         return Sql(self.run, joined((self.text, self.run.text(other)))) if symbol == "+" and not reflected else MISSING
@@ -227,7 +228,7 @@ class Driver(Model):
         super().__init__(run)
         self.module = module
 
-    def connect(self, *args: Any, **options: Any) -> Connection:
+    def connect(self, *args: JobValue, **options: JobValue) -> Connection:
         names = _POSITIONAL.get(self.module.partition(".")[0], ("dsn",))
         return Connection(
             self.run,
@@ -236,7 +237,7 @@ class Driver(Model):
 
     Connection = DB = create_pool = connect
 
-    def makedsn(self, host: Any, port: Any, sid: Any = None, service_name: Any = None) -> str:
+    def makedsn(self, host: JobValue, port: JobValue, sid: JobValue = None, service_name: JobValue = None) -> str:
         return joined((self.run.text(host), ":", self.run.text(port), "/", self.run.text(service_name or sid)))
 
     def on_attribute(self, name: str) -> Any:
@@ -247,13 +248,19 @@ class Driver(Model):
 class _Helpers(Model):
     """A driver's submodule."""
 
-    def execute_values(self, cur: Any, sql: Any, argslist: Any, *_: Any, **__: Any) -> None:
+    def execute_values(self, cur: JobValue, sql: JobValue, argslist: JobValue, *_: object, **__: object) -> None:
         self.run.call(self.run.attribute(cur, "executemany"), sql, argslist)
 
     execute_batch = execute_values
 
     def write_pandas(
-        self, conn: Any, df: Any, table_name: Any, database: Any = None, schema: Any = None, **_: Any
+        self,
+        conn: JobValue,
+        df: JobValue,
+        table_name: JobValue,
+        database: JobValue = None,
+        schema: JobValue = None,
+        **_: object,
     ) -> Any:
         run = self.run
         parts = [piece for part in (database, schema, table_name) if part for piece in (".", run.text(part))]
@@ -264,12 +271,14 @@ class _Helpers(Model):
     def as_pandas(self, cursor: Connection) -> Any:
         return cursor.as_pandas()
 
-    def SimpleConnectionPool(self, minconn: Any, maxconn: Any, *args: Any, **options: Any) -> Connection:
+    def SimpleConnectionPool(
+        self, minconn: JobValue, maxconn: JobValue, *args: JobValue, **options: JobValue
+    ) -> Connection:
         return Driver(self.run, "psycopg2").connect(*args, **options)
 
     ThreadedConnectionPool = SimpleConnectionPool
 
-    def AsIs(self, value: Any) -> Any:
+    def AsIs(self, value: JobValue) -> Any:
         return value
 
     def on_attribute(self, name: str) -> Any:
@@ -277,7 +286,7 @@ class _Helpers(Model):
 
 
 class _SqlAlchemy(Model):
-    def create_engine(self, url: Any, connect_args: Any = None, creator: Any = None, **_: Any) -> Any:
+    def create_engine(self, url: JobValue, connect_args: JobValue = None, creator: JobValue = None, **_: object) -> Any:
         if creator:
             return self.run.call(creator)
         return Connection(
@@ -285,12 +294,12 @@ class _SqlAlchemy(Model):
             engines.connect(self.run, "sql", {"dsn": url, **(connect_args if isinstance(connect_args, dict) else {})}),
         )
 
-    def text(self, text: Any) -> Sql:
+    def text(self, text: JobValue) -> Sql:
         return Sql(self.run, text)
 
     DDL = text
 
-    def sessionmaker(self, bind: Any = None, **_: Any) -> Any:
+    def sessionmaker(self, bind: JobValue = None, **_: object) -> Any:
         return bind
 
     Session = scoped_session = sessionmaker
@@ -311,13 +320,13 @@ class _SqlAlchemy(Model):
 class _Url(Model):
     def create(
         self,
-        drivername: Any = "snowflake",
-        username: Any = None,
-        password: Any = None,
-        host: Any = None,
-        port: Any = None,
-        database: Any = None,
-        **others: Any,
+        drivername: JobValue = "snowflake",
+        username: JobValue = None,
+        password: JobValue = None,
+        host: JobValue = None,
+        port: JobValue = None,
+        database: JobValue = None,
+        **others: JobValue,
     ) -> str:
         run = self.run
         run.conceal(password)
@@ -336,10 +345,10 @@ def _other(run: Evaluator, name: str) -> Any:
 
 
 def _composition(run: Evaluator) -> Model:
-    def identifier(*parts: Any) -> Sql:
+    def identifier(*parts: JobValue) -> Sql:
         return Sql(run, joined([piece for part in parts for piece in (".", '"', run.text(part), '"')][1:]))
 
-    def literal(value: Any) -> Sql:
+    def literal(value: JobValue) -> Sql:
         return Sql(run, joined(("'", run.text(value), "'")))
 
     members = {"SQL": partial(Sql, run), "Identifier": identifier, "Literal": literal, "Composed": Sql(run, " ").join}

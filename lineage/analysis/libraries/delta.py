@@ -6,7 +6,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, ModelClass, Mutable, Namespace, exception_type
+from lineage.analysis.evaluator import (
+    MISSING,
+    Evaluator,
+    Inert,
+    JobValue,
+    Model,
+    ModelClass,
+    Mutable,
+    Namespace,
+    exception_type,
+)
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Bound, Expr, Ref, named
 from lineage.analysis.frames.frame import Frame
@@ -35,33 +45,33 @@ class DeltaTable(Model):
         self.dataset, self.span, self.label = dataset, span, alias
         run.may_fail()  # jobs catch the error of a table that is not there yet
 
-    def alias(self, aliasName: Any) -> DeltaTable:
+    def alias(self, aliasName: JobValue) -> DeltaTable:
         return DeltaTable(self.run, self.dataset, self.span, self.run.text(aliasName))
 
     def toDF(self) -> DataFrame:
         qualifier = (self.label.lower(),) if self.label else tuple(self.dataset.name.split("."))
         return DataFrame(self.run, self.run.workspace.read(self.dataset, self.span, qualifier=qualifier))
 
-    def merge(self, source: Any, condition: Any) -> MergeBuilder:
+    def merge(self, source: JobValue, condition: JobValue) -> MergeBuilder:
         return MergeBuilder(self, frame_of(self.run, source), as_sql(self.run, condition))
 
-    def update(self, condition: Any = None, set: Any = None) -> None:
+    def update(self, condition: JobValue = None, set: Any = None) -> None:
         run, scope = self.run, Resolver(self.toDF().frame, self.run.span)
         columns = assigned(scope, _assignments(run, set))
         rows = scope.influenced(Kind.FILTER, [] if condition is None else [as_sql(run, condition)]).rows
         run.workspace.write(self.dataset, Frame(columns, rows), run.span, whole=False)
 
-    def clone(self, target: Any, *_: Any, **__: Any) -> DeltaTable:
+    def clone(self, target: JobValue, *_: object, **__: object) -> DeltaTable:
         run, copy = self.run, sql_session(self.run).dataset(self.run.text(target))
         run.workspace.write(copy, self.toDF().frame, run.span, replaces=True)
         return DeltaTable(run, copy, run.span)
 
-    def cloneAtVersion(self, version: Any, target: Any, *_: Any, **__: Any) -> DeltaTable:
+    def cloneAtVersion(self, version: JobValue, target: JobValue, *_: object, **__: object) -> DeltaTable:
         return self.clone(target)
 
     cloneAtTimestamp = cloneAtVersion
 
-    def history(self, *_: Any) -> DataFrame:
+    def history(self, *_: object) -> DataFrame:
         return DataFrame(
             self.run, Frame.opaque(self.run.unknown("it comes from a Delta table's log", GapCode.RUN_VALUE))
         )
@@ -88,22 +98,22 @@ class MergeBuilder(Model):
     def whenMatchedUpdate(self, condition: Any = None, set: Any = None) -> MergeBuilder:
         return self._with(Clause("matched", _assignments(self.run, set)), condition)
 
-    def whenMatchedUpdateAll(self, condition: Any = None) -> MergeBuilder:
+    def whenMatchedUpdateAll(self, condition: JobValue = None) -> MergeBuilder:
         return self._with(Clause("matched", None), condition)
 
-    def whenMatchedDelete(self, condition: Any = None) -> MergeBuilder:
+    def whenMatchedDelete(self, condition: JobValue = None) -> MergeBuilder:
         return self._with(Clause("matched", ()), condition)
 
     def whenNotMatchedInsert(self, condition: Any = None, values: Any = None) -> MergeBuilder:
         return self._with(Clause("not matched", _assignments(self.run, values)), condition)
 
-    def whenNotMatchedInsertAll(self, condition: Any = None) -> MergeBuilder:
+    def whenNotMatchedInsertAll(self, condition: JobValue = None) -> MergeBuilder:
         return self._with(Clause("not matched", None), condition)
 
     def whenNotMatchedBySourceUpdate(self, condition: Any = None, set: Any = None) -> MergeBuilder:
         return self._with(Clause("not matched by source", _assignments(self.run, set)), condition)
 
-    def whenNotMatchedBySourceDelete(self, condition: Any = None) -> MergeBuilder:
+    def whenNotMatchedBySourceDelete(self, condition: JobValue = None) -> MergeBuilder:
         return self._with(Clause("not matched by source", ()), condition)
 
     def withSchemaEvolution(self) -> MergeBuilder:
@@ -121,7 +131,7 @@ class MergeBuilder(Model):
     def carries(self) -> tuple[Any, ...]:
         return (self.source,)
 
-    def _with(self, clause: Clause, condition: Any) -> MergeBuilder:
+    def _with(self, clause: Clause, condition: JobValue) -> MergeBuilder:
         clause = clause if condition is None else replace(clause, condition=as_sql(self.run, condition))
         return MergeBuilder(self.table, self.source, self.on, (*self.clauses, clause), self.evolves)
 
@@ -134,19 +144,19 @@ class TableBuilder(Mutable):
         self.path: Any = None
         self.fields: tuple[tuple[str, types.Type], ...] = ()
 
-    def tableName(self, identifier: Any) -> TableBuilder:
+    def tableName(self, identifier: JobValue) -> TableBuilder:
         return self.change(name=self.run.text(identifier))
 
-    def location(self, location: Any) -> TableBuilder:
+    def location(self, location: JobValue) -> TableBuilder:
         return self.change(path=self.run.text(location))
 
-    def addColumn(self, colName: Any, dataType: Any, *_: Any, **__: Any) -> TableBuilder:
+    def addColumn(self, colName: JobValue, dataType: JobValue, *_: object, **__: object) -> TableBuilder:
         return self.change(fields=(*self.fields, (self.run.text(colName), type_of(dataType))))
 
-    def addColumns(self, cols: Any) -> TableBuilder:
+    def addColumns(self, cols: JobValue) -> TableBuilder:
         return self.change(fields=(*self.fields, *(fields_of(self.run, cols) or [("", None)])))
 
-    def comment(self, *_: Any, **__: Any) -> TableBuilder:
+    def comment(self, *_: object, **__: object) -> TableBuilder:
         return self
 
     clusterBy = partitionedBy = property = comment
@@ -164,7 +174,7 @@ class TableBuilder(Mutable):
 def _assignments(run: Evaluator, values: dict[Any, Any]) -> list[tuple[str, Expr]]:
     """A key may have the target's alias before it, or a struct's field after it."""
 
-    def column(key: Any) -> str:
+    def column(key: JobValue) -> str:
         given = named(key) if isinstance(key, str) else as_sql(run, key)
         return given.parts[-1] if isinstance(given, Ref) else run.text(key)
 
@@ -172,10 +182,10 @@ def _assignments(run: Evaluator, values: dict[Any, Any]) -> list[tuple[str, Expr
 
 
 def _tables(run: Evaluator) -> Model:
-    def for_path(sparkSession: Any, path: Any, *_: Any, **__: Any) -> DeltaTable:
+    def for_path(sparkSession: JobValue, path: JobValue, *_: object, **__: object) -> DeltaTable:
         return DeltaTable(run, run.workspace.path(run.text(path)), run.span)
 
-    def for_name(sparkSession: Any, tableOrViewName: Any) -> DeltaTable:
+    def for_name(sparkSession: JobValue, tableOrViewName: JobValue) -> DeltaTable:
         return DeltaTable(run, sql_session(run).dataset(run.text(tableOrViewName)), run.span)
 
     def builder(replaces: bool) -> Callable[..., TableBuilder]:

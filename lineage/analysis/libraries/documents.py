@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, JobObject, Model, OneOf, Raised, unwrapped
+from lineage.analysis.evaluator import Evaluator, JobObject, JobValue, Model, OneOf, Raised, unwrapped
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.open_files import text_of
 from lineage.analysis.text import Text, mark_record
 from lineage.analysis.unknown import Unknown, has_hole
 
 
-def parsed(run: Evaluator, kind: str, parse: Callable[[str], Any], source: Any) -> Any:
+def parsed(run: Evaluator, kind: str, parse: Callable[[str], Any], source: JobValue) -> Any:
     """Parses text, bytes or an open file."""
 
-    def one(text: Any) -> Any:
+    def one(text: JobValue) -> Any:
         if isinstance(text, Model):
             return run.unknown(f"the {kind} that is read is data", GapCode.DATA_VALUE, carried=text.carries())
         if not isinstance(text, str):
@@ -34,7 +34,7 @@ def parsed(run: Evaluator, kind: str, parse: Callable[[str], Any], source: Any) 
     return run.for_each_option(one, text_of(run, source))
 
 
-def _marked(document: Any) -> Any:
+def _marked(document: JobValue) -> Any:
     """A list of mappings with the same keys is a table. Any other keys may be data themselves."""
     if type(document) is list and all(type(item) is dict and item.keys() == document[0].keys() for item in document):
         for record in document:
@@ -42,7 +42,7 @@ def _marked(document: Any) -> Any:
     return document
 
 
-def plain(run: Evaluator, value: Any, texts: list[Text], default: Any = None) -> Any:
+def plain(run: Evaluator, value: JobValue, texts: list[Text], default: JobValue = None) -> Any:
     """Data that a real writer can take, with a hole for all else. Its strings are added to `texts`."""
     run.step()
     value = unwrapped(value)

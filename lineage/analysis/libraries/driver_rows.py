@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator
+from lineage.analysis.evaluator import MISSING, Evaluator, JobValue
 from lineage.analysis.frames.frame import Cell, Column, Frame
 from lineage.analysis.unknown import Parts, Unknown, has_hole
 
@@ -23,7 +23,7 @@ def row(run: Evaluator, why: Unknown, frame: Frame) -> Unknown:
     return _holding(why, _Row(run, frame))
 
 
-def frame_of_row(value: Any) -> Frame | None:
+def frame_of_row(value: JobValue) -> Frame | None:
     """Of a row that the job has not changed."""
     return value.parts.frame if isinstance(value, Unknown) and isinstance(value.parts, _Row) else None
 
@@ -33,7 +33,7 @@ class _Rows(Parts):
     run: Evaluator
     frame: Frame
 
-    def item(self, of: Unknown, key: Any) -> Any:
+    def item(self, of: Unknown, key: JobValue) -> Any:
         if isinstance(key, slice):
             return rows(self.run, of, self.frame)
         return None if isinstance(key, str) else row(self.run, of, self.frame)
@@ -47,7 +47,7 @@ class _Row(Parts):
     run: Evaluator
     frame: Frame
 
-    def item(self, of: Unknown, key: Any) -> Any:
+    def item(self, of: Unknown, key: JobValue) -> Any:
         frame = self.frame
         if isinstance(key, str) and not has_hole(key):
             return self._cell(of, frame.find(key, self.run.span), key)
@@ -66,7 +66,7 @@ class _Row(Parts):
         fits = not self.frame.is_open and count == len(self.frame.columns)
         return [self.run.item(of, at) for at in range(count)] if fits else None
 
-    def _get(self, of: Unknown, key: Any, default: Any) -> Any:
+    def _get(self, of: Unknown, key: JobValue, default: JobValue) -> Any:
         found = self.run.item(of, key)
         return self.run.unknown_of(found, default) if self.run.data_in(default) else found
 

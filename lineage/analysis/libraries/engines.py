@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Mutable
+from lineage.analysis.evaluator import Evaluator, JobValue, Mutable
 from lineage.analysis.frames.expressions import Literal
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.libraries.open_files import text_of
@@ -26,7 +26,7 @@ class Connected(Mutable):
     session: Callable[[], Session]
 
 
-def athena(run: Evaluator, database: Any = None) -> Session:
+def athena(run: Evaluator, database: JobValue = None) -> Session:
     """Each of Athena's statements names its own database."""
     session = run.shared(_athena)
     session.database = "default" if database is None else run.text(database)
@@ -38,14 +38,14 @@ def on_server(run: Evaluator, server: Server) -> Session:
     return run.shared(_sessions).setdefault(server, Session(run.workspace, server=server))
 
 
-def redshift(run: Evaluator, cluster: Any, database: Any) -> Session:
+def redshift(run: Evaluator, cluster: JobValue, database: JobValue) -> Session:
     """By the name of a cluster or a serverless workgroup."""
     region = run.workspace.bundle.region or "{region}"
     host = f"{run.text(cluster)}.{region}" if cluster else ""
     return on_server(run, Server.at(host, "redshift", run.text(database) if database else "", "cluster"))
 
 
-def execute(run: Evaluator, session: Session, sql: Any, values: Any = None) -> Frame:
+def execute(run: Evaluator, session: Session, sql: JobValue, values: JobValue = None) -> Frame:
     """Runs whatever the job hands over as SQL. The engine may refuse it, so the job's handlers count too."""
     run.may_fail()
     return session.run(run.text(sql), run.span, [Literal("?", carried=run.data_in(values))])
@@ -81,14 +81,14 @@ def connect(run: Evaluator, vendor: str, options: dict[str, Any]) -> Callable[[]
     return lambda: session
 
 
-def session_of(run: Evaluator, connection: Any) -> Session:
+def session_of(run: Evaluator, connection: JobValue) -> Session:
     """Of what a job hands to pandas as a connection. Where unseen code made it, the server is not known."""
     if isinstance(connection, Connected):
         return connection.session()
     return connect(run, "sql", {"dsn": connection if isinstance(connection, str) else ""})()
 
 
-def statement(run: Evaluator, sql: Any) -> str:
+def statement(run: Evaluator, sql: JobValue) -> str:
     return run.text(text_of(run, sql))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 from typing import Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import Evaluator, OneOf, Option
+from lineage.analysis.evaluator import Evaluator, JobValue, OneOf, Option
 from lineage.analysis.file_cells import FileCell, cells_of, fields_of
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.gap_sources import reads_behind
@@ -27,7 +27,7 @@ class FileRows:
             source.is_code for source in run.files.sources.values()
         )
 
-    def cells_in(self, value: Any) -> tuple[FileCell, ...]:
+    def cells_in(self, value: JobValue) -> tuple[FileCell, ...]:
         """Of all that a value holds."""
         return cells_of(self._run.workspace, self._fields(value), self._run.span)
 
@@ -39,7 +39,7 @@ class FileRows:
             found.setdefault(at if made is row else self._layout(made), made)
         return [*found.values()]
 
-    def replaced(self, value: Any, depth: int = _DEPTH) -> Any:
+    def replaced(self, value: JobValue, depth: int = _DEPTH) -> Any:
         """The value itself, if nothing in it is from a file."""
         if not self._has_files:
             return value
@@ -54,7 +54,7 @@ class FileRows:
             return value
         return dict(zip(value, items, strict=True)) if isinstance(value, dict) else items
 
-    def _cell(self, value: Any) -> Any:
+    def _cell(self, value: JobValue) -> Any:
         run, fields = self._run, self._fields(value)
         if not fields or any(isinstance(item, FileCell) for item in run.carried(value)):
             return value
@@ -73,11 +73,11 @@ class FileRows:
             cell.derived[Column] = Column(field_of(value), cells[0])
         return cell if others else self._cells.setdefault(key, cell)
 
-    def _fields(self, value: Any) -> frozenset[FileField]:
+    def _fields(self, value: JobValue) -> frozenset[FileField]:
         parts = tuple(self._run.parts(value, limits.STEPS)) if self._has_files else ()
         return fields_of((*parts, *self._run.texts_of(*parts)))
 
-    def _layout(self, row: Any) -> object:
+    def _layout(self, row: JobValue) -> object:
         if isinstance(row, dict | list):
             return tuple(
                 (key, self._layout(item)) for key, item in (row.items() if type(row) is dict else enumerate(row))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Namespace
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobValue, Namespace
 from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.storage import is_remote, storage
@@ -20,7 +20,7 @@ class FileSystem:
         self._run = run
         self._paths: dict[Unknown, str] = {}
 
-    def path(self, first: Any, *more: Any) -> Unknown:
+    def path(self, first: JobValue, *more: JobValue) -> Unknown:
         run = self._run
         made = run.unknown("it is in the JVM", GapCode.RUN_VALUE, label="path", library="py4j")
         if not isinstance(first, Unknown) or first in self._paths or not first.library:
@@ -30,7 +30,7 @@ class FileSystem:
                 self._paths[made] = run.operate("+", run.operate("+", self._paths[made], "/"), run.text(child))
         return made
 
-    def move(self, *args: Any) -> Unknown:
+    def move(self, *args: JobValue) -> Unknown:
         """The source comes before the target. `FileUtil.copy` has a file system before each."""
         run, files = self._run, storage(self._run)
         paths = [self._paths.get(arg) if isinstance(arg, Unknown) else None for arg in args]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, Namespace, exception_type
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobValue, Model, Namespace, exception_type
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import with_placeholders
 
@@ -38,10 +38,10 @@ class Outlet(Inert):
             return lambda host="", *_, **__: Outlet(self.run, self._name, with_placeholders(self.run.text(host)))
         return self
 
-    def on_set_attribute(self, name: str, value: Any) -> None:
+    def on_set_attribute(self, name: str, value: JobValue) -> None:
         self(value)
 
-    def on_set_item(self, key: Any, value: Any) -> None:
+    def on_set_item(self, key: JobValue, value: JobValue) -> None:
         self(value)
 
 

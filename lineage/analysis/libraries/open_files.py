@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import MISSING, Evaluator, Model, Mutable, OneOf, exposes
+from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model, Mutable, OneOf, exposes
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.text import content_of, part_of, rests_on
 from lineage.analysis.unknown import Unknown, has_hole
@@ -16,7 +16,7 @@ from lineage.analysis.unknown import Unknown, has_hole
 class OpenFile(Mutable):
     """Its `content` is text, `Unknown`, or a model's object, which reading gives back as it is."""
 
-    def __init__(self, run: Evaluator, content: Any = "", binary: bool = False, path: str | None = None) -> None:
+    def __init__(self, run: Evaluator, content: JobValue = "", binary: bool = False, path: str | None = None) -> None:
         super().__init__(run)
         self.content, self.binary, self.path = text_of(run, content), binary, path
         self.position: Any = 0
@@ -29,16 +29,16 @@ class OpenFile(Mutable):
     def closed(self) -> bool:
         return False
 
-    def read(self, size: Any = None, **_: Any) -> Any:
+    def read(self, size: JobValue = None, **_: object) -> Any:
         return self._take(lambda text, start: start + size if isinstance(size, int) and size >= 0 else len(text))
 
-    def readline(self, *_: Any) -> Any:
+    def readline(self, *_: object) -> Any:
         return self._take(lambda text, start: text.find("\n", start) + 1 or len(text))
 
-    def readlines(self, *_: Any) -> Any:
+    def readlines(self, *_: object) -> Any:
         return self._split("splitlines", True)
 
-    def iter_lines(self, *_: Any, keepends: bool = False, **__: Any) -> Any:
+    def iter_lines(self, *_: object, keepends: bool = False, **__: object) -> Any:
         return self._split("splitlines", keepends)
 
     def getvalue(self) -> Any:
@@ -46,24 +46,24 @@ class OpenFile(Mutable):
 
     getbuffer = getvalue
 
-    def decode(self, *_: Any, **__: Any) -> Any:
+    def decode(self, *_: object, **__: object) -> Any:
         return self.content
 
-    def write(self, data: Any) -> Any:
+    def write(self, data: JobValue) -> Any:
         self._hold(self.run.for_each_option(partial(_appended, self.run), self.content, text_of(self.run, data)))
         return self.run.unknown("the size of what is written is known only in a run", GapCode.RUN_VALUE)
 
-    def writelines(self, lines: Any) -> None:
+    def writelines(self, lines: JobValue) -> None:
         for line in self.run.items(lines):
             self.run.call(self.write, line)
 
-    def seek(self, offset: Any = 0, whence: int = 0) -> None:
+    def seek(self, offset: JobValue = 0, whence: int = 0) -> None:
         self.change(position=offset if isinstance(offset, int) and not whence else 0)
 
     def tell(self) -> Any:
         return self.run.unknown("a position in a file is known only in a run", GapCode.RUN_VALUE)
 
-    def truncate(self, size: Any = None) -> None:
+    def truncate(self, size: JobValue = None) -> None:
         if not (self.position if size is None else size):
             self._hold("")
 
@@ -81,12 +81,12 @@ class OpenFile(Mutable):
     def describe(self) -> str:
         return "file"
 
-    def _hold(self, content: Any) -> None:
+    def _hold(self, content: JobValue) -> None:
         self.change(content=content)
         if self.path is not None:
             self.run.local_files.save(self.path, content)
 
-    def _split(self, method: str, *args: Any) -> Any:
+    def _split(self, method: str, *args: JobValue) -> Any:
         rest = self.read()
         if isinstance(rest, Model):
             return self.run.unknown("the lines of a file are data", GapCode.DATA_VALUE, carried=rest.carries())
@@ -102,13 +102,13 @@ class OpenFile(Mutable):
 
         return self.run.for_each_option(take, self.content, self.position)
 
-    def _given(self, content: Any) -> Any:
+    def _given(self, content: JobValue) -> Any:
         if not (self.binary and isinstance(content, str)):
             return content
         return self.run.with_origins(content.encode(errors="replace"), self.run.texts_of(content))
 
 
-def text_of(run: Evaluator, value: Any) -> Any:
+def text_of(run: Evaluator, value: JobValue) -> Any:
     """What is left to read of a file, or the text of bytes, with its origin. Anything else is given back as it is."""
     if isinstance(value, Model) and exposes(type(value), "read"):
         value = run.call(run.attribute(value, "read"))
@@ -119,7 +119,7 @@ def text_of(run: Evaluator, value: Any) -> Any:
     return value
 
 
-def open_file(run: Evaluator, file: Any, mode: str = "r", *_: Any, **__: Any) -> OpenFile:
+def open_file(run: Evaluator, file: JobValue, mode: str = "r", *_: object, **__: object) -> OpenFile:
     """The built-in `open`."""
     path = run.text(file)
     if "w" in mode or "x" in mode:
@@ -143,7 +143,7 @@ def _fetched(run: Evaluator, path: str) -> Any:
         return run.fail(FileNotFoundError(path), why)
 
 
-def _appended(run: Evaluator, held: Any, data: Any) -> Any:
+def _appended(run: Evaluator, held: JobValue, data: JobValue) -> Any:
     """Text beside a model's object, such as a header above a frame's rows, is left out."""
     if isinstance(held, Model) and isinstance(data, Model):
         return run.operate("+", held, data)

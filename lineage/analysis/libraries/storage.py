@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable, s3_uri
-from lineage.analysis.evaluator import MISSING, Evaluator, Model, OneOf, exposes
+from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model, OneOf, exposes
 from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.file_rows import FileRows
@@ -91,7 +91,7 @@ class Storage:
         """A frame as CSV, JSON or Parquet. Whatever buffer or encoding it goes through, `held` finds it again."""
         return self.run.unknown(_SERIALISED, GapCode.RUN_VALUE, label="content", carried=(frame,))
 
-    def held(self, body: Any) -> Any:
+    def held(self, body: JobValue) -> Any:
         """What some bytes or a file object hold: `Stored`, a `Frame`, or else the job's own value."""
         run = self.run
         if isinstance(body, Body):
@@ -114,7 +114,7 @@ class Storage:
                 return Stored(uri)
         return body
 
-    def at(self, path: Any) -> Any:
+    def at(self, path: JobValue) -> Any:
         """As `held`, of whatever the job names by an S3 or local path, or hands over as a file object."""
         if isinstance(path, Unknown) and isinstance(found := self.held(path), Stored | Frame):
             return found
@@ -134,7 +134,7 @@ class Storage:
                 f"nothing is known of the local file {name}", GapCode.MISSING_FILE, name, carried=data
             )
 
-    def path(self, value: Any) -> str | None:
+    def path(self, value: JobValue) -> str | None:
         """None for a file object."""
         is_file = isinstance(value, Model) and any(exposes(type(value), name) for name in ("read", "write"))
         return None if is_file or isinstance(value, bytes) else self.run.text(value)
@@ -172,7 +172,7 @@ class Storage:
 
     # Moving it
 
-    def download(self, uri: str, destination: Any) -> None:
+    def download(self, uri: str, destination: JobValue) -> None:
         """To a local path, or into a file object."""
         if (name := self.path(destination)) is None:
             self.run.call(self.run.attribute(destination, "write"), self.content(uri))
@@ -181,7 +181,7 @@ class Storage:
         else:  # it is fetched only if the job opens it
             self.run.files.download(uri, name)
 
-    def save(self, frame: Frame, destination: Any, partitions: Iterable[str] = (), replaces: bool = True) -> None:
+    def save(self, frame: Frame, destination: JobValue, partitions: Iterable[str] = (), replaces: bool = True) -> None:
         """Writes a frame to an S3 path, a local path or a file object."""
         run = self.run
         if (name := self.path(destination)) is None:
@@ -193,7 +193,7 @@ class Storage:
         else:
             run.local_files.save(name, self.serialised(frame))
 
-    def put(self, held: Any, uri: str) -> None:
+    def put(self, held: JobValue, uri: str) -> None:
         """Uploads what `held` or `at` gave."""
         workspace = self.run.workspace
         if type(held) is OneOf:
@@ -207,7 +207,7 @@ class Storage:
         else:
             self.send(held, workspace.path(uri))
 
-    def send(self, value: Any, target: Dataset) -> None:
+    def send(self, value: JobValue, target: Dataset) -> None:
         """A write of something that the job put together in Python."""
         run = self.run
         cells = FileRows(run).cells_in(value)
@@ -227,16 +227,16 @@ class Body(Model):
         super().__init__(run)
         self.uri = uri
 
-    def read(self, *_: Any, **__: Any) -> str | Unknown:
+    def read(self, *_: object, **__: object) -> str | Unknown:
         return storage(self.run).content(self.uri)
 
-    def readlines(self, *_: Any) -> Any:
+    def readlines(self, *_: object) -> Any:
         return self.iter_lines(keepends=True)
 
-    def iter_lines(self, chunk_size: Any = None, keepends: bool = False) -> Any:
+    def iter_lines(self, chunk_size: JobValue = None, keepends: bool = False) -> Any:
         return self.run.call(self.run.attribute(self.read(), "splitlines"), keepends)
 
-    def iter_chunks(self, *_: Any, **__: Any) -> list[Any]:
+    def iter_chunks(self, *_: object, **__: object) -> list[Any]:
         return [self.read()]
 
     def close(self) -> None:

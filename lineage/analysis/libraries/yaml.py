@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from lineage.analysis.evaluator import Evaluator, Namespace
+from lineage.analysis.evaluator import Evaluator, JobValue, Namespace
 from lineage.analysis.libraries.documents import parsed, plain
 from lineage.analysis.text import Text, derived
 
@@ -20,11 +20,11 @@ def _yaml(run: Evaluator) -> Namespace:
     class Loader(yaml.SafeLoader):
         pass
 
-    def tagged(_: Any, node: Any) -> Any:
+    def tagged(_: object, node: Any) -> Any:
         return run.unknown(f"the YAML tag {node.tag} is not followed", label="tag")
 
-    def add_constructor(tag: str, constructor: Any, *_: Any, **__: Any) -> None:
-        def construct(loader: Any, node: Any) -> Any:
+    def add_constructor(tag: str, constructor: Any, *_: object, **__: object) -> None:
+        def construct(loader: yaml.SafeLoader, node: Any) -> Any:
             kinds = {
                 kind: partial(getattr(loader, f"construct_{kind}"), node, *[True] * (kind != "scalar"))
                 for kind in ("mapping", "scalar", "sequence")
@@ -40,15 +40,15 @@ def _yaml(run: Evaluator) -> Namespace:
 
         Loader.add_constructor(str(tag), construct)
 
-    def dump(data: Any, stream: Any = None, **_: Any) -> Any:
+    def dump(data: JobValue, stream: JobValue = None, **_: object) -> Any:
         texts: list[Text] = []
         text = derived(yaml.safe_dump(plain(run, data, texts), allow_unicode=True), texts)
         return run.call(run.attribute(stream, "write"), text) if stream else text
 
-    def load(stream: Any, *_: Any, **__: Any) -> Any:
+    def load(stream: JobValue, *_: object, **__: object) -> Any:
         return parsed(run, "YAML", lambda text: yaml.load(text, Loader), stream)
 
-    def load_all(stream: Any, *_: Any, **__: Any) -> Any:
+    def load_all(stream: JobValue, *_: object, **__: object) -> Any:
         return parsed(run, "YAML", lambda text: list(yaml.load_all(text, Loader)), stream)
 
     Loader.add_constructor(None, tagged)  # type: ignore[arg-type,unused-ignore]

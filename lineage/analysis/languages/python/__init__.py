@@ -1,1 +1,1 @@
-"""An interpreter of Python, built on the evaluator. It knows nothing of Spark: `modules` finds the models for that."""
+"""Interprets Python on top of the evaluator. It knows nothing of Spark: `modules` finds the models of libraries."""

@@ -1,4 +1,4 @@
-"""Getting and setting attributes. This is the only way from one value to another, so it bounds what a job can reach."""
+"""Gets and sets attributes. This is the only way from one value to another, so it bounds what a job can reach."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.analysis.evaluator import (
     MISSING,
-    Declined,
     Inert,
     Model,
     OneOf,
@@ -16,11 +15,11 @@ from lineage.analysis.evaluator import (
     Partial,
     Pure,
     Raised,
-    exposes,
     iteration,
     native,
     unwrapped,
 )
+from lineage.analysis.evaluator.models import member_of
 from lineage.analysis.evaluator.values import Handler, Shallow, without_none
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import (
@@ -137,15 +136,7 @@ def _of_model(run: Interpreter, of: Model, name: str) -> Any:
             return own[1]
         if shared := run.patches.get((id(type(of)), name)):
             return Partial(run, shared[1], (of,)) if isinstance(shared[1], Function) else shared[1]
-    try:
-        return getattr(of, name) if exposes(type(of), name) else of.on_attribute(name)
-    except (Raised, MemoryError, RecursionError):
-        raise
-    except Declined:
-        return MISSING
-    except Exception as error:
-        run.workspace.fault(error, run.span)
-        return MISSING
+    return member_of(of, name)
 
 
 def _of_instance(run: Interpreter, of: Instance, name: str, fall_back: bool = True) -> Any:
@@ -204,7 +195,7 @@ def _of_unknown_base(run: Interpreter, of: Class, name: str) -> Any:
 
 
 def put(run: Interpreter, of: Any, name: str, value: Any) -> None:
-    """With `MISSING` for `del`."""
+    """A value of `MISSING` deletes."""
     if type(of) is OneOf:
         run.branches.each(lambda option: put(run, option, name, value), of)
     elif isinstance(of, Model):

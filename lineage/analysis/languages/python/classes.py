@@ -1,4 +1,4 @@
-"""The job's own classes: defining them, finding their members, making instances, and `isinstance`."""
+"""Defines the job's own classes, finds their members, makes their instances and answers `isinstance`."""
 
 from __future__ import annotations
 

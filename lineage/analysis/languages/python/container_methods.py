@@ -1,4 +1,4 @@
-"""The methods and operators of containers that have to know of doubtful items. The rest are the real ones."""
+"""Implements the methods of lists, dicts and sets that must allow for absent items. The others are the real ones."""
 
 from __future__ import annotations
 
@@ -67,9 +67,7 @@ def _append(run: Interpreter, of: Any, item: Any) -> None:
 
 def _insert(run: Interpreter, of: Any, index: Any, item: Any) -> None:
     run.will_change(of)
-    if (optional := run.heap.optional_items(of)) and identity(
-        item
-    ) in optional:  # a doubt cannot tell equal items apart
+    if (optional := run.heap.optional_items(of)) and identity(item) in optional:  # equal items share an entry
         run.heap.mark_uncertain(of, {**optional, identity(item): {}})
     if index == len(of):
         of.append(item)

@@ -1,4 +1,4 @@
-"""Subscripts."""
+"""Gets, sets and deletes the items of containers, as in `value[key]`."""
 
 from __future__ import annotations
 
@@ -107,7 +107,7 @@ def _element(run: Interpreter, of: Any, key: Any) -> Any:
 
 
 def _slice(run: Interpreter, of: Any, part: slice) -> Any:
-    """Of a sequence that is open: the items that may be within the bounds, in doubt unless they must be."""
+    """The items of an uncertain sequence that may be within the bounds. Each is optional unless it must be."""
     whens = [run.heap.presence(of, item) for item in of]
     # How few and how many items may stand before each, and after it.
     fewest = list(accumulate((when is None for when in whens), initial=0))
@@ -153,7 +153,7 @@ def _mark_chosen(value: Any, parameters: Parameters, depth: int) -> None:
 
 
 def put(run: Interpreter, of: Any, key: Any, value: Any) -> None:
-    """With `MISSING` for `del`."""
+    """A value of `MISSING` deletes."""
     if type(of) is OneOf or type(key) is OneOf:
         run.branches.each(lambda of, key: put(run, of, key, value), of, key)
     elif method := run.special(of, "__delitem__" if value is MISSING else "__setitem__"):

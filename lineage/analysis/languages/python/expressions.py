@@ -50,7 +50,7 @@ def branch(test: ast.expr, env: Env, yes: Callable[[], Any], no: Callable[[], An
 
 
 def assign(target: ast.expr, value: Any, env: Env) -> None:
-    """With `MISSING` for `del`."""
+    """A value of `MISSING` deletes."""
     run = env.run
     match target:
         case ast.Name():

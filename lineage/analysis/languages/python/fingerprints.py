@@ -1,4 +1,4 @@
-"""Digests a function or a value with all that it can reach, and without the names that the job chose for them."""
+"""Fingerprints a function or a value with all that it can reach, ignoring the names that the job chose."""
 
 from __future__ import annotations
 

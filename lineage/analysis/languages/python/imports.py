@@ -1,4 +1,4 @@
-"""Finds modules: the job's own in its libraries, and all others among the models."""
+"""Imports modules: the job's own from its files, and all others from the library models."""
 
 from __future__ import annotations
 

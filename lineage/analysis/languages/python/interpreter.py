@@ -1,4 +1,4 @@
-"""The Python interpreter, which gives Python's meaning to the evaluator's operations."""
+"""Gives Python's meaning to the operations that the evaluator leaves to a language."""
 
 from __future__ import annotations
 
@@ -9,15 +9,7 @@ from lineage.analysis.evaluator.interpreter import BaseInterpreter
 from lineage.analysis.evaluator.models import patches
 from lineage.analysis.files import Files
 from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs, digest
-from lineage.analysis.languages.python import (
-    attributes,
-    calls,
-    classes,
-    containers,
-    iterators,
-    operators,
-    strings,
-)
+from lineage.analysis.languages.python import attributes, calls, classes, containers, iterators, operators, strings
 from lineage.analysis.languages.python.derivations import Derivations
 from lineage.analysis.languages.python.fingerprints import Fingerprinter
 from lineage.analysis.languages.python.imports import Importer
@@ -29,6 +21,12 @@ from lineage.analysis.workspace import Workspace
 
 class Interpreter(BaseInterpreter):
     callers = calls.CALLERS
+    attribute, set_attribute = attributes.get, attributes.put
+    item, set_item = containers.get, containers.put
+    items = iterators.items
+    operate, truth, negation = operators.binary, operators.truth, operators.negation
+    text = strings.text
+    is_instance = classes.is_instance
 
     def __init__(self, workspace: Workspace, files: Files, span: Span) -> None:
         super().__init__(workspace, files, span)
@@ -38,42 +36,12 @@ class Interpreter(BaseInterpreter):
         self.env: Env
         """The scope of the code that made the running call."""
 
-    def attribute(self, of: Any, name: str, default: Any = MISSING) -> Any:
-        return attributes.get(self, of, name, default)
-
-    def set_attribute(self, of: Any, name: str, value: Any) -> None:
-        attributes.put(self, of, name, value)
-
-    def item(self, of: Any, key: Any) -> Any:
-        return containers.get(self, of, key)
-
-    def set_item(self, of: Any, key: Any, value: Any) -> None:
-        containers.put(self, of, key, value)
-
-    def items(self, of: Any) -> list[Any]:
-        return iterators.items(self, of)
-
-    def operate(self, symbol: str, left: Any, right: Any) -> Any:
-        return operators.binary(self, symbol, left, right)
-
-    def truth(self, value: Any) -> Any:
-        return operators.truth(self, value)
-
-    def negation(self, value: Any) -> Any:
-        return operators.negation(self, value)
-
-    def text(self, value: Any, spec: str = "") -> str:
-        return strings.text(self, value, spec)
-
     def special(self, of: Any, name: str) -> Any:
         """A method such as `__len__` of an instance of the job's own class, bound; or None."""
         if type(of) is not Instance:
             return None
         found = classes.lookup(of.cls.order, name)
         return None if found is MISSING else classes.bind(self, found, of)
-
-    def is_instance(self, value: Any, kinds: Any) -> Any:
-        return classes.is_instance(self, value, kinds)
 
     def variable(self, name: str) -> Any:
         return self.env.get(name)

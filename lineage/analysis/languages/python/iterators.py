@@ -1,4 +1,4 @@
-"""Python's iteration protocol: what iterating over each kind of value gives, and `iter`, `next` and `len`."""
+"""Implements Python's iteration protocol: what iterating over a value gives, and `iter`, `next` and `len`."""
 
 from __future__ import annotations
 

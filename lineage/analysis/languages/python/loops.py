@@ -1,4 +1,4 @@
-"""`for` and `while`."""
+"""Runs `for` and `while` loops. Where the number of rounds is not known, one round stands for the rest."""
 
 from __future__ import annotations
 

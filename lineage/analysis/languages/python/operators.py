@@ -1,4 +1,4 @@
-"""Arithmetic, comparison and truth."""
+"""Evaluates arithmetic, comparisons and truth tests on values that may be unknown."""
 
 from __future__ import annotations
 

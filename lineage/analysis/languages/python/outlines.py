@@ -1,4 +1,4 @@
-"""A function's syntax without what does not bear on its result: positions, annotations, docstrings and local names."""
+"""Reduces a function's syntax for its fingerprint, leaving out positions, annotations, docstrings and local names."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The `match` statement."""
+"""Runs the `match` statement."""
 
 from __future__ import annotations
 

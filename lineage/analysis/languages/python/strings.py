@@ -1,4 +1,4 @@
-"""The string operations that must keep each piece's origin, or that a hole leaves undecided."""
+"""Implements the string operations that must keep each piece's origin, or allow for unknown pieces."""
 
 from __future__ import annotations
 
@@ -154,7 +154,7 @@ def sliced(run: Interpreter, value: str, key: Any) -> Any:
 
 
 def equal(run: Interpreter, left: str, right: str) -> Any:
-    """Of two strings, one with a hole."""
+    """Compares two strings, of which at least one has a hole."""
     if left == right:
         return True
     for partial, whole in ((left, right), (right, left)):

@@ -1,4 +1,4 @@
-"""`try` and `with`."""
+"""Runs `try` and `with` statements. A handler is also read where the body only might raise."""
 
 from __future__ import annotations
 

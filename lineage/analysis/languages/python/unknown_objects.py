@@ -1,4 +1,4 @@
-"""Calls and assignments on an unknown object. The name of a Python method tells whether it may send data elsewhere."""
+"""Calls methods of an unknown object and stores values in it. A method's name tells whether it may send data away."""
 
 from __future__ import annotations
 

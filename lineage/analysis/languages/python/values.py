@@ -1,4 +1,4 @@
-"""The values that only Python has: modules, scopes, and the job's own functions, classes and instances."""
+"""Defines the values that only Python has: modules, scopes, and the job's own functions, classes and instances."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lineage.analysis.evaluator import MISSING, Callee, JobFunction, JobObject, Model, unwrapped
 from lineage.analysis.evaluator.branches import BranchState
-from lineage.analysis.evaluator.values import FunctionHeader
+from lineage.analysis.evaluator.values import FunctionHeader, JobConstruct
 from lineage.analysis.source import Source, Span
 from lineage.analysis.unknown import Unknown
 
@@ -22,12 +22,12 @@ _WRITING = re.compile("(?i)write|save|sql|insert|sink|put_|upload|copy|to_(csv|j
 
 
 @dataclass(eq=False, slots=True)
-class Module:
+class Module(JobConstruct):
     name: str
     names: dict[str, Any]
     package: str = ""
     roots: tuple[str, ...] = ()
-    """Of a package: the folders or archives that hold its modules."""
+    """The folders or archives that hold a package's modules."""
 
 
 class Env:
@@ -113,7 +113,7 @@ class Function(JobFunction):
 
 
 @dataclass(eq=False)
-class Descriptor:
+class Descriptor(JobConstruct):
     """A class attribute that binds in its own way."""
 
     kind: str
@@ -183,7 +183,7 @@ class Instance(JobObject):
 
 
 @dataclass(eq=False)
-class Super:
+class Super(JobConstruct):
     after: Class
     of: Instance | Class
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Model
+from lineage.analysis.evaluator import MISSING, JobValue, Model
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import building
@@ -44,6 +44,6 @@ class Module(Model):
     def describe(self) -> str:
         return f"awswrangler.{type(self).__name__.lower()}"
 
-    def _frame(self, df: Any, index: Any = False) -> Frame:
+    def _frame(self, df: JobValue, index: JobValue = False) -> Frame:
         table = building.table_of(self.run, df)
         return (table.flat() if index is True else table).frame

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator
+from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Cast
 from lineage.analysis.frames.frame import Frame
@@ -37,27 +37,29 @@ def _sanitised_columns(table: Table) -> Table:
 
 
 class S3(Module):
-    def read_parquet(self, path: Any, *_: Any, **options: Any) -> Any:
+    def read_parquet(self, path: JobValue, *_: object, **options: JobValue) -> Any:
         return self._read(path, options, reading.from_file)
 
     read_deltalake = read_excel = read_fwf = read_json = read_orc = read_parquet
 
-    def read_csv(self, path: Any, *_: Any, **options: Any) -> Any:
+    def read_csv(self, path: JobValue, *_: object, **options: JobValue) -> Any:
         return self._read(path, options, reading.from_csv)
 
-    def read_parquet_table(self, table: Any, database: Any, *_: Any, catalog_id: Any = None, **options: Any) -> Any:
+    def read_parquet_table(
+        self, table: JobValue, database: JobValue, *_: object, catalog_id: JobValue = None, **options: JobValue
+    ) -> Any:
         run = self.run
         frame = run.workspace.read(glue.table_named(run, database, table, catalog_id), run.span)
         return reading.delivered(reading.shaped(_partitions(Table(run, frame), options), options), options)
 
     read_orc_table = read_parquet_table
 
-    def select_query(self, sql: Any, path: Any, *_: Any, **__: Any) -> DataFrame:
+    def select_query(self, sql: JobValue, path: JobValue, *_: object, **__: object) -> DataFrame:
         session = Session(self.run.workspace, "athena")
         session.views["s3object"] = self.read_parquet(path).table.frame
         return from_frame(self.run, engines.execute(self.run, session, sql))
 
-    def to_parquet(self, df: Any, path: Any = None, index: Any = False, **options: Any) -> Any:
+    def to_parquet(self, df: JobValue, path: JobValue = None, index: JobValue = False, **options: JobValue) -> Any:
         run, table = self.run, building.table_of(self.run, df)
         if options.get("columns") is not None:
             table = table.select(options["columns"])
@@ -77,19 +79,23 @@ class S3(Module):
 
     to_deltalake = to_excel = to_json = to_orc = to_parquet
 
-    def to_csv(self, df: Any, path: Any = None, sep: Any = ",", index: Any = True, **options: Any) -> Any:
+    def to_csv(
+        self, df: JobValue, path: JobValue = None, sep: JobValue = ",", index: JobValue = True, **options: JobValue
+    ) -> Any:
         return self.to_parquet(df, path, index, **options)
 
-    def store_parquet_metadata(self, path: Any, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
+    def store_parquet_metadata(
+        self, path: JobValue, database: JobValue, table: JobValue, catalog_id: JobValue = None, **_: object
+    ) -> Any:
         _registered(self.run, database, table, path, catalog_id)
         return self.run.unknown("it depends on what is on S3", GapCode.RUN_VALUE)
 
-    def read_parquet_metadata(self, *_: Any, **__: Any) -> Any:
+    def read_parquet_metadata(self, *_: object, **__: object) -> Any:
         return self.run.unknown("it depends on what is on S3", GapCode.RUN_VALUE)
 
     read_orc_metadata = read_parquet_metadata
 
-    def list_objects(self, path: Any, suffix: Any = None, **_: Any) -> list[Any]:
+    def list_objects(self, path: Any, suffix: Any = None, **_: object) -> list[Any]:
         run, files, prefix = self.run, storage(self.run), self.run.text(path)
         folder = part_of(prefix, 0, prefix.rfind("/") + 1)
         if (names := files.keys(folder.rstrip("/"), prefix[len(folder) :])) is None:
@@ -97,25 +103,27 @@ class S3(Module):
         suffixes = tuple(suffix) if isinstance(suffix, list) else suffix or ""
         return [joined((folder, name)) for name in names if name.endswith(suffixes)]
 
-    def list_directories(self, path: Any, **_: Any) -> list[Any]:
+    def list_directories(self, path: JobValue, **_: object) -> list[Any]:
         return self.run.uncertain_collection([joined((storage(self.run).any_key(self.run.text(path)), "/"))])
 
-    def merge_datasets(self, source_path: Any, target_path: Any, *_: Any, **__: Any) -> list[Any]:
+    def merge_datasets(self, source_path: JobValue, target_path: JobValue, *_: object, **__: object) -> list[Any]:
         files, target = storage(self.run), self.run.text(target_path)
         files.put(files.at(source_path), target)
         return self.run.uncertain_collection([files.any_key(target)])
 
-    def copy_objects(self, paths: Any, source_path: Any, target_path: Any, *_: Any, **__: Any) -> list[Any]:
+    def copy_objects(
+        self, paths: JobValue, source_path: JobValue, target_path: JobValue, *_: object, **__: object
+    ) -> list[Any]:
         return self.merge_datasets(source_path, target_path)
 
-    def download(self, path: Any, local_file: Any, *_: Any, **__: Any) -> None:
+    def download(self, path: JobValue, local_file: JobValue, *_: object, **__: object) -> None:
         storage(self.run).download(self.run.text(path), local_file)
 
-    def upload(self, local_file: Any, path: Any, *_: Any, **__: Any) -> None:
+    def upload(self, local_file: JobValue, path: JobValue, *_: object, **__: object) -> None:
         files = storage(self.run)
         files.put(files.at(local_file), self.run.text(path))
 
-    def _read(self, path: Any, options: dict[str, Any], read: Any) -> Any:
+    def _read(self, path: JobValue, options: dict[str, Any], read: Any) -> Any:
         paths = self.run.items(path) if isinstance(path, list | tuple) else [path]
         whole = {name: value for name, value in options.items() if name != "columns"}
         table = _partitions(combining.stacked([read(self.run, each, whole) for each in paths]), options)
@@ -123,30 +131,37 @@ class S3(Module):
 
 
 class Athena(Module):
-    def read_sql_query(self, sql: Any, database: Any = None, *_: Any, **options: Any) -> Any:
+    def read_sql_query(self, sql: JobValue, database: JobValue = None, *_: object, **options: JobValue) -> Any:
         return reading.delivered(Table(self.run, self._query(sql, database)), options)
 
-    def read_sql_table(self, table: Any, database: Any, *_: Any, **options: Any) -> Any:
+    def read_sql_table(self, table: JobValue, database: JobValue, *_: object, **options: JobValue) -> Any:
         run = self.run
         frame = engines.athena(run, database).table(run.text(table), run.span)
         return reading.delivered(Table(run, frame), options)
 
-    def start_query_execution(self, sql: Any, database: Any = None, *_: Any, wait: Any = False, **__: Any) -> Any:
+    def start_query_execution(
+        self, sql: JobValue, database: JobValue = None, *_: object, wait: JobValue = False, **__: object
+    ) -> Any:
         identifier = self._client()._started(self._query(sql, database))
         return self.wait_query(identifier) if wait is True else identifier
 
-    def wait_query(self, query_execution_id: Any, *_: Any, **__: Any) -> Any:
+    def wait_query(self, query_execution_id: JobValue, *_: object, **__: object) -> Any:
         return self._client().get_query_execution(query_execution_id)["QueryExecution"]
 
     get_query_execution = wait_query
 
-    def get_query_results(self, query_execution_id: Any, **options: Any) -> Any:
+    def get_query_results(self, query_execution_id: JobValue, **options: JobValue) -> Any:
         run = self.run
         result = storage(run).results.get(run.text(query_execution_id))
         return reading.delivered(Table(run, result or Frame.opaque(run.unknown_of(query_execution_id))), options)
 
     def create_ctas_table(
-        self, sql: Any, database: Any = None, ctas_table: Any = None, ctas_database: Any = None, **_: Any
+        self,
+        sql: JobValue,
+        database: JobValue = None,
+        ctas_table: JobValue = None,
+        ctas_database: JobValue = None,
+        **_: object,
     ) -> Any:
         run, frame = self.run, self._query(sql, database)
         name = ctas_table or run.unknown("awswrangler makes up the table's name", GapCode.RUN_VALUE, label="temp_table")
@@ -157,19 +172,19 @@ class Athena(Module):
             "ctas_query_id": self._client()._started(frame),
         }
 
-    def unload(self, sql: Any, path: Any, database: Any = None, *_: Any, **__: Any) -> Any:
+    def unload(self, sql: JobValue, path: JobValue, database: JobValue = None, *_: object, **__: object) -> Any:
         storage(self.run).save(self._query(sql, database), path)
         return self.run.unknown("it describes a query's run", GapCode.RUN_VALUE)
 
     def to_iceberg(
         self,
-        df: Any,
-        database: Any,
-        table: Any,
-        temp_path: Any = None,
-        index: Any = False,
-        table_location: Any = None,
-        **options: Any,
+        df: JobValue,
+        database: JobValue,
+        table: JobValue,
+        temp_path: JobValue = None,
+        index: JobValue = False,
+        table_location: JobValue = None,
+        **options: JobValue,
     ) -> None:
         run, made = self.run, building.table_of(self.run, df)
         made = _typed(made.flat() if index is True else made, options.get("dtype"))
@@ -178,10 +193,10 @@ class Athena(Module):
         target = _registered(run, database, table, table_location, options.get("catalog_id"))
         run.workspace.write(target, made.frame, run.span)
 
-    def create_prepared_statement(self, sql: Any, statement_name: Any, *_: Any, **__: Any) -> None:
+    def create_prepared_statement(self, sql: JobValue, statement_name: JobValue, *_: object, **__: object) -> None:
         self._client().create_prepared_statement(self.run.text(statement_name), self.run.text(sql))
 
-    def _query(self, sql: Any, database: Any) -> Frame:
+    def _query(self, sql: JobValue, database: JobValue) -> Frame:
         text = self.run.text(sql)
         if marks := [*re.finditer(r"(?<=[\s'(=,]):\w+;", text)]:  # the older form of a parameter
             starts, ends = [0, *(mark.end() for mark in marks)], [*(mark.end() - 1 for mark in marks), len(text)]
@@ -194,7 +209,7 @@ class Athena(Module):
 
 class Catalog(Module):
     def create_parquet_table(
-        self, database: Any, table: Any, path: Any, columns_types: Any, *_: Any, **options: Any
+        self, database: Any, table: Any, path: Any, columns_types: Any, *_: object, **options: Any
     ) -> None:
         run, keys = self.run, options.get("partitions_types") or {}
         known = isinstance(columns_types, dict) and isinstance(keys, dict)
@@ -203,19 +218,21 @@ class Catalog(Module):
 
     create_csv_table = create_json_table = create_orc_table = create_parquet_table
 
-    def delete_table_if_exists(self, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
+    def delete_table_if_exists(
+        self, database: JobValue, table: JobValue, catalog_id: JobValue = None, **_: object
+    ) -> Any:
         return self._client().delete_table(database, table, catalog_id)
 
-    def get_table_location(self, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
+    def get_table_location(self, database: JobValue, table: JobValue, catalog_id: JobValue = None, **_: object) -> Any:
         found = self._client().get_table(database, table, catalog_id)["Table"]
         return self.run.item(self.run.item(found, "StorageDescriptor"), "Location")
 
-    def get_table_types(self, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
+    def get_table_types(self, database: JobValue, table: JobValue, catalog_id: JobValue = None, **_: object) -> Any:
         run, found = self.run, glue.table_named(self.run, database, table, catalog_id)
         schema = run.workspace.schema(found)
         return dict(schema) if schema and all(name for name, _ in schema) else glue.absent(run, found)
 
-    def table(self, database: Any, table: Any, catalog_id: Any = None, **_: Any) -> Any:
+    def table(self, database: JobValue, table: JobValue, catalog_id: JobValue = None, **_: object) -> Any:
         found = self.get_table_types(database, table, catalog_id)
         if isinstance(found, Unknown):
             return found
@@ -223,7 +240,7 @@ class Catalog(Module):
             building.table_of(self.run, [{"Column Name": name, "Type": kind} for name, kind in found.items()])
         )
 
-    def get_tables(self, catalog_id: Any = None, database: Any = None, **options: Any) -> Any:
+    def get_tables(self, catalog_id: JobValue = None, database: JobValue = None, **options: Any) -> Any:
         run, client = self.run, self._client()
         databases = [database] if database else [run.item(each, "Name") for each in run.items(self.get_databases())]
         pattern = "*".join(options.get(f"name_{part}") or "" for part in ("prefix", "contains", "suffix")).replace(
@@ -233,54 +250,58 @@ class Catalog(Module):
         found = [table for page in pages for table in page]
         return run.new_collection(found, *pages)
 
-    def tables(self, limit: Any = 100, catalog_id: Any = None, database: Any = None, **options: Any) -> DataFrame:
+    def tables(
+        self, limit: JobValue = 100, catalog_id: JobValue = None, database: JobValue = None, **options: JobValue
+    ) -> DataFrame:
         found = self.get_tables(catalog_id, database, **options)
         rows = [{"Database": table["DatabaseName"], "Table": table["Name"]} for table in found]
         return DataFrame(building.table_of(self.run, rows))
 
-    def get_databases(self, *_: Any, **__: Any) -> Any:
+    def get_databases(self, *_: object, **__: object) -> Any:
         return self.run.item(self._client().get_databases(), "DatabaseList")
 
-    def databases(self, *_: Any, **__: Any) -> DataFrame:
+    def databases(self, *_: object, **__: object) -> DataFrame:
         rows = [{"Database": self.run.item(each, "Name")} for each in self.run.items(self.get_databases())]
         return DataFrame(building.table_of(self.run, rows))
 
-    def get_partitions(self, database: Any, table: Any, *_: Any, catalog_id: Any = None, **__: Any) -> Any:
+    def get_partitions(
+        self, database: JobValue, table: JobValue, *_: object, catalog_id: JobValue = None, **__: object
+    ) -> Any:
         partition = self._client().get_partition(database, table, catalog_id)["Partition"]
         return self.run.uncertain_collection({partition["StorageDescriptor"]["Location"]: partition["Values"]})
 
     get_csv_partitions = get_parquet_partitions = get_partitions
 
-    def get_connection(self, name: Any, *_: Any, **__: Any) -> Any:
+    def get_connection(self, name: JobValue, *_: object, **__: object) -> Any:
         return self._client().get_connection(name)["Connection"]
 
-    def sanitize_column_name(self, column: Any) -> str:
+    def sanitize_column_name(self, column: JobValue) -> str:
         return sanitised(self.run.text(column))
 
-    def sanitize_table_name(self, table: Any) -> str:
+    def sanitize_table_name(self, table: JobValue) -> str:
         return sanitised(self.run.text(table))
 
-    def sanitize_dataframe_columns_names(self, df: Any, *_: Any, **__: Any) -> DataFrame:
+    def sanitize_dataframe_columns_names(self, df: JobValue, *_: object, **__: object) -> DataFrame:
         return DataFrame(_sanitised_columns(building.table_of(self.run, df)))
 
-    def drop_duplicated_columns(self, df: Any) -> Any:
+    def drop_duplicated_columns(self, df: JobValue) -> Any:
         return df
 
     rename_duplicated_columns = drop_duplicated_columns
 
-    def extract_athena_types(self, df: Any, *_: Any, **__: Any) -> Any:
+    def extract_athena_types(self, df: JobValue, *_: object, **__: object) -> Any:
         return self.run.unknown("how a column is typed in pandas depends on the data", GapCode.DATA_VALUE)
 
     def _client(self) -> glue.Glue:
         return glue.Glue(self.run, "glue")
 
 
-def _registered(run: Evaluator, database: Any, table: Any, path: Any, catalog_id: Any) -> Dataset:
+def _registered(run: Evaluator, database: JobValue, table: JobValue, path: JobValue, catalog_id: JobValue) -> Dataset:
     target = glue.table_named(run, database, sanitised(run.text(table)), catalog_id)
     return target if path is None else run.workspace.register(target, run.text(path))
 
 
-def _typed(table: Table, dtype: Any) -> Table:
+def _typed(table: Table, dtype: JobValue) -> Table:
     """`dtype` gives Athena's types. Only where a column is known to have another is that a cast."""
     wanted = (
         {table.name(n).lower(): types.parse(t) for n, t in dtype.items() if isinstance(t, str)}

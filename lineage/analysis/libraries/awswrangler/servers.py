@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator
+from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.libraries import databases, engines
 from lineage.analysis.libraries.awswrangler.common import Module
 from lineage.analysis.libraries.boto3 import others
@@ -23,7 +23,12 @@ class Database(Module):
         self.vendor = vendor
 
     def connect(
-        self, connection: Any = None, secret_id: Any = None, catalog_id: Any = None, dbname: Any = None, **_: Any
+        self,
+        connection: JobValue = None,
+        secret_id: JobValue = None,
+        catalog_id: JobValue = None,
+        dbname: JobValue = None,
+        **_: object,
     ) -> Any:
         run, database = self.run, self.run.text(dbname or "")
         if connection:
@@ -33,14 +38,21 @@ class Database(Module):
         session = engines.on_server(run, server)
         return databases.Connection(run, lambda: session)
 
-    def read_sql_query(self, sql: Any, con: Any, *_: Any, **options: Any) -> Any:
+    def read_sql_query(self, sql: JobValue, con: JobValue, *_: object, **options: JobValue) -> Any:
         return reading.read_sql(self.run, sql, self._known(con), **options)
 
-    def read_sql_table(self, table: Any, con: Any, schema: Any = None, **options: Any) -> Any:
+    def read_sql_table(self, table: JobValue, con: JobValue, schema: JobValue = None, **options: JobValue) -> Any:
         return reading.read_sql_table(self.run, table, self._known(con), schema, **options)
 
     def to_sql(
-        self, df: Any, con: Any, table: Any, schema: Any = None, mode: Any = "append", *_: Any, **options: Any
+        self,
+        df: JobValue,
+        con: JobValue,
+        table: JobValue,
+        schema: JobValue = None,
+        mode: JobValue = "append",
+        *_: object,
+        **options: JobValue,
     ) -> None:
         run, frame = self.run, self._frame(df, options.get("index"))
         target = engines.session_of(run, self._known(con)).dataset(qualified(run, schema, table))
@@ -49,7 +61,7 @@ class Database(Module):
     def describe(self) -> str:
         return f"awswrangler.{self.vendor}"
 
-    def _known(self, con: Any) -> Any:
+    def _known(self, con: JobValue) -> Any:
         """Whatever made a connection, the module tells its vendor."""
         return con if isinstance(con, databases.Connection) else self.connect()
 
@@ -57,20 +69,33 @@ class Database(Module):
 class Redshift(Database):
     """The path of `copy` and `unload` is only a staging area, which awswrangler empties again."""
 
-    def connect_temp(self, cluster_identifier: Any, user: Any = None, database: Any = None, **_: Any) -> Any:
+    def connect_temp(
+        self, cluster_identifier: JobValue, user: JobValue = None, database: JobValue = None, **_: object
+    ) -> Any:
         session = engines.redshift(self.run, cluster_identifier, database)
         return databases.Connection(self.run, lambda: session)
 
-    def copy(self, df: Any, path: Any, con: Any, table: Any, schema: Any, *_: Any, **options: Any) -> None:
+    def copy(
+        self,
+        df: JobValue,
+        path: JobValue,
+        con: JobValue,
+        table: JobValue,
+        schema: JobValue,
+        *_: object,
+        **options: JobValue,
+    ) -> None:
         self.to_sql(df, con, table, schema, **options)
 
-    def copy_from_files(self, path: Any, con: Any, table: Any, schema: Any, *_: Any, **options: Any) -> None:
+    def copy_from_files(
+        self, path: JobValue, con: JobValue, table: JobValue, schema: JobValue, *_: object, **options: JobValue
+    ) -> None:
         self.to_sql(DataFrame(reading.from_file(self.run, path, {})), con, table, schema, **options)
 
-    def unload(self, sql: Any, path: Any, con: Any, *_: Any, **options: Any) -> Any:
+    def unload(self, sql: JobValue, path: JobValue, con: JobValue, *_: object, **options: JobValue) -> Any:
         return self.read_sql_query(sql, con, **options)
 
-    def unload_to_files(self, sql: Any, path: Any, con: Any, *_: Any, **__: Any) -> None:
+    def unload_to_files(self, sql: JobValue, path: JobValue, con: JobValue, *_: object, **__: object) -> None:
         storage(self.run).save(self.read_sql_query(sql, con).table.frame, path)
 
 
@@ -85,21 +110,21 @@ class DataApi(Database):
 
 
 class DynamoDb(Module):
-    def put_df(self, df: Any, table_name: Any, *_: Any, **__: Any) -> None:
+    def put_df(self, df: JobValue, table_name: JobValue, *_: object, **__: object) -> None:
         self.run.workspace.write(dynamodb_table(self.run, table_name), self._frame(df), self.run.span)
 
-    def put_csv(self, path: Any, table_name: Any, *_: Any, **options: Any) -> None:
+    def put_csv(self, path: JobValue, table_name: JobValue, *_: object, **options: JobValue) -> None:
         self.put_df(DataFrame(reading.from_file(self.run, path, options)), table_name)
 
     put_json = put_csv
 
-    def put_items(self, items: Any, table_name: Any, *_: Any, **__: Any) -> None:
+    def put_items(self, items: JobValue, table_name: JobValue, *_: object, **__: object) -> None:
         self.put_df(items, table_name)
 
-    def get_table(self, table_name: Any, *_: Any, **__: Any) -> Any:
+    def get_table(self, table_name: JobValue, *_: object, **__: object) -> Any:
         return others.DynamoDbTable(self.run, others.DynamoDb(self.run, "dynamodb"), table_name)
 
-    def read_items(self, table_name: Any, *_: Any, **options: Any) -> Any:
+    def read_items(self, table_name: JobValue, *_: object, **options: JobValue) -> Any:
         run = self.run
         table = Table(run, run.workspace.read(dynamodb_table(run, table_name), run.span))
         made = DataFrame(reading.shaped(table, options))
@@ -107,14 +132,14 @@ class DynamoDb(Module):
             made.to_dict("records") if options.get("as_dataframe") is False else reading.delivered(made.table, options)
         )
 
-    def read_partiql_query(self, query: Any, *_: Any, **options: Any) -> Any:
+    def read_partiql_query(self, query: JobValue, *_: object, **options: JobValue) -> Any:
         run = self.run
         session = engines.on_server(run, Server.of_aws("dynamodb", run.workspace.bundle.region))
         return reading.delivered(Table(run, engines.execute(run, session, query)), options)
 
 
 class SecretsManager(Module):
-    def get_secret(self, name: Any, *_: Any, **__: Any) -> Any:
+    def get_secret(self, name: JobValue, *_: object, **__: object) -> Any:
         return secret(self.run, name)
 
     get_secret_json = get_secret

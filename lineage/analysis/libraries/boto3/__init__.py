@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Inert, Model, ModelClass, Namespace, exception_type
+from lineage.analysis.evaluator import Evaluator, Inert, JobValue, Model, ModelClass, Namespace, exception_type
 from lineage.analysis.libraries.boto3 import glue, others, queries, s3
 from lineage.analysis.libraries.boto3.service import Client, Errors, Remote, Resource
 
@@ -26,7 +26,7 @@ _RESOURCES: dict[str, type[Resource]] = {"dynamodb": others.DynamoDbResource, "s
 
 
 class Session(Remote):
-    def __init__(self, run: Evaluator, *keys: Any, region_name: Any = None, **options: Any) -> None:
+    def __init__(self, run: Evaluator, *keys: JobValue, region_name: JobValue = None, **options: JobValue) -> None:
         super().__init__(run, "boto3", region_name)
         self._conceal(*keys, **options)
 
@@ -34,18 +34,18 @@ class Session(Remote):
     def region_name(self) -> Any:
         return self._region()
 
-    def client(self, service_name: Any, region_name: Any = None, *_: Any, **options: Any) -> Client:
+    def client(self, service_name: JobValue, region_name: JobValue = None, *_: object, **options: JobValue) -> Client:
         self._conceal(**options)
         service = str(self.run.text(service_name))
         return CLIENTS.get(service, Client)(self.run, service, region_name or self.region)
 
     create_client = client
 
-    def resource(self, service_name: Any, *args: Any, **options: Any) -> Resource:
+    def resource(self, service_name: JobValue, *args: JobValue, **options: JobValue) -> Resource:
         client = self.client(service_name, *args, **options)
         return _RESOURCES.get(client.service, Resource)(self.run, client)
 
-    def _conceal(self, *keys: Any, **options: Any) -> None:
+    def _conceal(self, *keys: JobValue, **options: JobValue) -> None:
         for key in (*keys[:3], *(value for name, value in options.items() if name.startswith("aws_"))):
             self.run.conceal(key)
 
@@ -75,11 +75,11 @@ def _client(run: Evaluator) -> Model:
     return Namespace(run, "botocore.client", members)
 
 
-def _s3_transfer(client: s3.S3, *_: Any, **__: Any) -> Model:
-    def upload_file(filename: Any, bucket: Any, key: Any, *_: Any, **__: Any) -> None:
+def _s3_transfer(client: s3.S3, *_: object, **__: object) -> Model:
+    def upload_file(filename: JobValue, bucket: JobValue, key: JobValue, *_: object, **__: object) -> None:
         client.upload_file(filename, bucket, key)
 
-    def download_file(bucket: Any, key: Any, filename: Any, *_: Any, **__: Any) -> None:
+    def download_file(bucket: JobValue, key: JobValue, filename: JobValue, *_: object, **__: object) -> None:
         client.download_file(bucket, key, filename)
 
     return Namespace(client.run, "S3Transfer", {"upload_file": upload_file, "download_file": download_file})

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from lineage.analysis.bundle import Table, Unavailable
-from lineage.analysis.evaluator import Evaluator, exception_type
+from lineage.analysis.evaluator import Evaluator, JobValue, exception_type
 from lineage.analysis.frames import types
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.boto3.service import CLIENT_ERROR, Client, Json
@@ -21,7 +21,7 @@ _STORAGE_DETAILS = ("InputFormat", "OutputFormat", "SerdeInfo", "Compressed", "P
 
 
 class Glue(Client):
-    def get_table(self, DatabaseName: Any, Name: Any, CatalogId: Any = None, **_: Any) -> Any:
+    def get_table(self, DatabaseName: JobValue, Name: JobValue, CatalogId: JobValue = None, **_: object) -> Any:
         run, found = self.run, table_named(self.run, DatabaseName, Name, CatalogId)
         if found.table:
             return {"Table": self._table(found.table, DatabaseName, Name)}
@@ -32,7 +32,7 @@ class Glue(Client):
         location = location_of(run, found)
         return {"Table": {"Name": Name, "DatabaseName": DatabaseName, why.like(many=True): why, **location}}
 
-    def get_tables(self, DatabaseName: Any, Expression: Any = None, **_: Any) -> Any:
+    def get_tables(self, DatabaseName: JobValue, Expression: Any = None, **_: object) -> Any:
         found = tables_in(self.run, DatabaseName)
         if isinstance(found, Unknown):
             return {
@@ -43,16 +43,20 @@ class Glue(Client):
             found = [table for table in found if has_hole(Expression) or pattern.fullmatch(table.name)]
         return {"TableList": [self._table(table, DatabaseName, derived(table.name, (Expression,))) for table in found]}
 
-    def get_databases(self, **_: Any) -> Any:
+    def get_databases(self, **_: object) -> Any:
         names = asked(self.run, self.run.workspace.bundle.lookups.databases)
         if isinstance(names, Unknown):
             return names
         return {"DatabaseList": [self._open("get_databases", Name=name) for name in names]}
 
-    def get_partitions(self, DatabaseName: Any, TableName: Any, CatalogId: Any = None, **_: Any) -> Any:
+    def get_partitions(
+        self, DatabaseName: JobValue, TableName: JobValue, CatalogId: JobValue = None, **_: object
+    ) -> Any:
         return {"Partitions": self._some(self.get_partition(DatabaseName, TableName, CatalogId)["Partition"])}
 
-    def get_partition(self, DatabaseName: Any, TableName: Any, CatalogId: Any = None, **_: Any) -> Json:
+    def get_partition(
+        self, DatabaseName: JobValue, TableName: JobValue, CatalogId: JobValue = None, **_: object
+    ) -> Json:
         run, found = self.run, table_named(self.run, DatabaseName, TableName, CatalogId)
         value = run.unknown("it names a partition", GapCode.RUN_VALUE, label="partition", varies=Varies.LISTING)
         storage = self._storage(found.table, DatabaseName, TableName) if found.table else {}
@@ -61,7 +65,7 @@ class Glue(Client):
         values = [value.like() for _ in found.table.partition_keys] if found.table else value
         return {"Partition": self._open("get_partitions", Values=values, StorageDescriptor=storage)}
 
-    def get_connection(self, Name: Any, **_: Any) -> Json:
+    def get_connection(self, Name: JobValue, **_: object) -> Json:
         run = self.run
         found = asked(run, lambda: run.workspace.bundle.lookups.connection(str(Name)), Name)
         url = None if isinstance(found, Unknown) or not found or not found.url else derived(found.url, (Name,))
@@ -69,7 +73,7 @@ class Glue(Client):
         properties = self._open("get_connection", **dict.fromkeys(keys, url))
         return {"Connection": self._open("get_connection", Name=Name, ConnectionProperties=properties)}
 
-    def create_table(self, DatabaseName: Any, TableInput: Any, CatalogId: Any = None, **_: Any) -> Any:
+    def create_table(self, DatabaseName: JobValue, TableInput: Any, CatalogId: JobValue = None, **_: object) -> Any:
         run = self.run
         table = table_named(run, DatabaseName, run.item(TableInput, "Name"), CatalogId)
         storage = TableInput.get("StorageDescriptor") if isinstance(TableInput, dict) else None
@@ -81,20 +85,22 @@ class Glue(Client):
 
     update_table = create_table
 
-    def delete_table(self, DatabaseName: Any, Name: Any, CatalogId: Any = None, **_: Any) -> Any:
+    def delete_table(self, DatabaseName: JobValue, Name: JobValue, CatalogId: JobValue = None, **_: object) -> Any:
         self.run.workspace.defined[table_named(self.run, DatabaseName, Name, CatalogId)] = None
         return self._answer("delete_table")
 
-    def batch_delete_table(self, DatabaseName: Any, TablesToDelete: Any, CatalogId: Any = None, **_: Any) -> Any:
+    def batch_delete_table(
+        self, DatabaseName: JobValue, TablesToDelete: JobValue, CatalogId: JobValue = None, **_: object
+    ) -> Any:
         for name in self.run.items(TablesToDelete):
             self.delete_table(DatabaseName, name, CatalogId)
         return self._answer("batch_delete_table")
 
-    def get_workflow_run_properties(self, **_: Any) -> Json:
+    def get_workflow_run_properties(self, **_: object) -> Json:
         reason = "it is a property of the workflow's run"
         return {"RunProperties": self.run.unknown(reason, GapCode.RUN_VALUE, label="property")}
 
-    def _table(self, table: Table, database: Any, name: Any) -> Json:
+    def _table(self, table: Table, database: JobValue, name: JobValue) -> Json:
         details = {key: self._answer("get_table", key) for key in _TABLE_DETAILS}
         return self.run.new_collection(
             {
@@ -107,7 +113,7 @@ class Glue(Client):
             }
         )
 
-    def _storage(self, table: Table, *names: Any) -> Json:
+    def _storage(self, table: Table, *names: JobValue) -> Json:
         unlisted = self.run.unknown(
             f"the schema of {table.dataset} is not known", GapCode.NO_SCHEMA, table.dataset, many=True
         )
@@ -146,7 +152,7 @@ def location_of(run: Evaluator, table: Dataset) -> Json:
     return {"StorageDescriptor": {"Location": f"{prefix}/", rest.like(many=True): rest}} if prefix else {}
 
 
-def define(run: Evaluator, table: Dataset, location: Any, columns: Iterable[tuple[Any, Any]]) -> None:
+def define(run: Evaluator, table: Dataset, location: JobValue, columns: Iterable[tuple[Any, Any]]) -> None:
     """The job creates or alters a table. A second table over the files of a listed one does not take its name."""
     workspace, columns = run.workspace, list(columns)
     if isinstance(location, str) and location:
@@ -157,7 +163,7 @@ def define(run: Evaluator, table: Dataset, location: Any, columns: Iterable[tupl
         workspace.declare(table, [(name, types.parse(run.text(kind))) for name, kind in columns])
 
 
-def asked(run: Evaluator, lookup: Callable[[], T], *names: Any) -> T | Unknown:
+def asked(run: Evaluator, lookup: Callable[[], T], *names: JobValue) -> T | Unknown:
     if vague := [unknown for name in names for unknown in unknowns_in(run.text(name))]:
         return vague[0].like()
     try:

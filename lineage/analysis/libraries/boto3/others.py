@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator
+from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.boto3.service import Client, Json, Resource
@@ -14,7 +14,7 @@ from lineage.analysis.naming import Dataset, Server
 from lineage.analysis.unknown import Unknown, with_placeholders
 
 
-def secret(run: Evaluator, name: Any) -> Unknown:
+def secret(run: Evaluator, name: JobValue) -> Unknown:
     return run.unknown(
         f"it comes from the secret {run.text(name)} in Secrets Manager", GapCode.SECRET, run.text(name), label="secret"
     )
@@ -26,20 +26,20 @@ def dynamodb_table(run: Evaluator, name: Any, region: Any = None) -> Dataset:
 
 
 class SecretsManager(Client):
-    def get_secret_value(self, SecretId: Any, **_: Any) -> Json:
+    def get_secret_value(self, SecretId: JobValue, **_: object) -> Json:
         value = secret(self.run, SecretId)
         self.run.may_fail()
         return self._open("get_secret_value", SecretString=value, SecretBinary=value)
 
 
 class Ssm(Client):
-    def get_parameter(self, Name: Any, **_: Any) -> Json:
+    def get_parameter(self, Name: JobValue, **_: object) -> Json:
         return self._open("get_parameter", Parameter=self._parameter(Name))
 
-    def get_parameters(self, Names: Any, **_: Any) -> Json:
+    def get_parameters(self, Names: JobValue, **_: object) -> Json:
         return self._open("get_parameters", Parameters=[self._parameter(name) for name in self.run.items(Names)])
 
-    def _parameter(self, name: Any) -> Json:
+    def _parameter(self, name: JobValue) -> Json:
         run, text = self.run, self.run.text(name)
         run.may_fail()
         label = with_placeholders(text).rpartition("/")[2].strip("{}")
@@ -72,22 +72,22 @@ class Records(Client):
 
 
 class DynamoDb(Records):
-    def put_item(self, TableName: Any, **request: Any) -> Unknown:
+    def put_item(self, TableName: JobValue, **request: JobValue) -> Unknown:
         return self._put(dynamodb_table(self.run, TableName, self.region), request)
 
     update_item = put_item
 
-    def batch_write_item(self, RequestItems: Json, **_: Any) -> Unknown:
+    def batch_write_item(self, RequestItems: Json, **_: object) -> Unknown:
         for name, items in RequestItems.items():
             self.put_item(name, Items=items)
         return self._answer("batch_write_item")
 
-    def get_item(self, TableName: Any, **_: Any) -> Unknown:
+    def get_item(self, TableName: JobValue, **_: object) -> Unknown:
         reason = f"it comes from an item of the DynamoDB table {self.run.text(TableName)}"
         table = self.run.workspace.possible_read(dynamodb_table(self.run, TableName, self.region), self.run.span)
         return self.run.unknown(reason, GapCode.DATA_VALUE, self.run.text(TableName), label="item", carried=(table,))
 
-    def scan(self, TableName: Any, **_: Any) -> Unknown:
+    def scan(self, TableName: JobValue, **_: object) -> Unknown:
         read = self.run.workspace.read(dynamodb_table(self.run, TableName, self.region), self.run.span)
         return self.get_item(TableName).like(carried=(read,))
 
@@ -95,10 +95,10 @@ class DynamoDb(Records):
 
 
 class DynamoDbResource(Resource):
-    def Table(self, name: Any) -> DynamoDbTable:
+    def Table(self, name: JobValue) -> DynamoDbTable:
         return DynamoDbTable(self.run, self.client, name)
 
-    def batch_write_item(self, **request: Any) -> Any:
+    def batch_write_item(self, **request: JobValue) -> Any:
         return self.run.call(self.run.attribute(self.client, "batch_write_item"), **request)
 
 
@@ -113,7 +113,7 @@ class DynamoDbTable(Resource):
 
     table_name = name
 
-    def batch_writer(self, *_: Any, **__: Any) -> DynamoDbTable:
+    def batch_writer(self, *_: object, **__: object) -> DynamoDbTable:
         return self
 
     def on_attribute(self, name: str) -> Any:
@@ -127,7 +127,7 @@ class Streams(Records):
     def put_record(self, **request: Any) -> Unknown:
         run = self.run
         name = run.text(request.get("StreamName") or request.get("DeliveryStreamName") or request["StreamARN"])
-        server = Server.of_aws(self.service, self.region and run.text(self.region))
+        server = Server.of_aws(self.service, run.text(self.region) if self.region else None)
         return self._put(server.dataset(name.rpartition("/")[2], name), request)
 
     put_records = put_record_batch = put_record

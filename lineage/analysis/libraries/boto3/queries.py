@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import Declined
+from lineage.analysis.evaluator import Declined, JobValue
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import engines
@@ -22,14 +22,16 @@ class Queries(Client):
         storage(self.run).results[repr(identifier)] = result
         return identifier
 
-    def _rows(self, identifier: Any) -> Unknown:
+    def _rows(self, identifier: JobValue) -> Unknown:
         result = storage(self.run).results.get(self.run.text(identifier))
         reason = "it depends on the result of a query"
         return self.run.unknown(reason, GapCode.DATA_VALUE, label="result", carried=(result,) if result else ())
 
 
 class Athena(Queries):
-    def start_query_execution(self, QueryString: Any, QueryExecutionContext: Any = None, **request: Any) -> Json:
+    def start_query_execution(
+        self, QueryString: JobValue, QueryExecutionContext: JobValue = None, **request: JobValue
+    ) -> Json:
         context = QueryExecutionContext or {}
         database = context.get("Database") if isinstance(context, dict) else self.run.item(context, "Database")
         result = engines.execute(self.run, engines.athena(self.run, database), QueryString, request)
@@ -41,16 +43,16 @@ class Athena(Queries):
             self.run.workspace.gap(DriverData(reason, GapCode.UNTRACED_DATA, self.run.span, carried=values))
         return self._open("start_query_execution", QueryExecutionId=self._started(result))
 
-    def get_query_execution(self, QueryExecutionId: Any) -> Json:
+    def get_query_execution(self, QueryExecutionId: JobValue) -> Json:
         folder = self._answer("get_query_execution", "results")
         results = {"OutputLocation": f"s3://{folder}/{self.run.text(QueryExecutionId)}.csv"}
         execution = self._open("get_query_execution", QueryExecutionId=QueryExecutionId, ResultConfiguration=results)
         return self._open("get_query_execution", QueryExecution=execution)
 
-    def get_query_results(self, QueryExecutionId: Any, **_: Any) -> Unknown:
+    def get_query_results(self, QueryExecutionId: JobValue, **_: object) -> Unknown:
         return self._rows(QueryExecutionId)
 
-    def create_prepared_statement(self, StatementName: str, QueryStatement: str, **_: Any) -> Any:
+    def create_prepared_statement(self, StatementName: str, QueryStatement: str, **_: object) -> Any:
         engines.athena(self.run).prepared[StatementName.lower()] = QueryStatement
         return self._answer("create_prepared_statement")
 
@@ -58,10 +60,10 @@ class Athena(Queries):
 
 
 class RedshiftData(Queries):
-    def execute_statement(self, Sql: Any, **request: Any) -> Json:
+    def execute_statement(self, Sql: JobValue, **request: JobValue) -> Json:
         return self.batch_execute_statement([Sql], **request)
 
-    def batch_execute_statement(self, Sqls: Any, Database: Any = None, **request: Any) -> Json:
+    def batch_execute_statement(self, Sqls: JobValue, Database: JobValue = None, **request: JobValue) -> Json:
         run = self.run
         session = engines.redshift(run, request.get("ClusterIdentifier") or request.get("WorkgroupName"), Database)
         results = [run.call(engines.execute, run, session, sql, request) for sql in run.items(Sqls)]
@@ -69,12 +71,14 @@ class RedshiftData(Queries):
             raise Declined
         return self._open("execute_statement", Id=self._started(results[-1]))
 
-    def get_statement_result(self, Id: Any, **_: Any) -> Unknown:
+    def get_statement_result(self, Id: JobValue, **_: object) -> Unknown:
         return self._rows(Id)
 
 
 class RdsData(Queries):
-    def execute_statement(self, resourceArn: Any, sql: Any, database: Any = None, **request: Any) -> Unknown:
+    def execute_statement(
+        self, resourceArn: JobValue, sql: JobValue, database: JobValue = None, **request: JobValue
+    ) -> Unknown:
         """The request does not say whether the cluster runs PostgreSQL or MySQL. Only MySQL has back-ticks."""
         run = self.run
         vendor = "mysql" if "`" in run.text(sql) else "postgresql"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Model
+from lineage.analysis.evaluator import Evaluator, JobValue, Model
 from lineage.analysis.libraries.boto3.service import Client, Json, Remote, Resource
 from lineage.analysis.libraries.storage import Body, storage
 from lineage.analysis.text import joined, part_of
@@ -12,16 +12,16 @@ from lineage.analysis.unknown import with_placeholders
 
 
 class S3(Client):
-    def get_object(self, Bucket: Any, Key: Any, **_: Any) -> Json:
+    def get_object(self, Bucket: JobValue, Key: JobValue, **_: object) -> Json:
         return self._open("get_object", Body=Body(self.run, self._uri(Bucket, Key)))
 
-    def download_file(self, Bucket: Any, Key: Any, Filename: Any, *_: Any, **__: Any) -> None:
+    def download_file(self, Bucket: JobValue, Key: JobValue, Filename: JobValue, *_: object, **__: object) -> None:
         storage(self.run).download(self._uri(Bucket, Key), Filename)
 
-    def download_fileobj(self, Bucket: Any, Key: Any, Fileobj: Any, *_: Any, **__: Any) -> None:
+    def download_fileobj(self, Bucket: JobValue, Key: JobValue, Fileobj: JobValue, *_: object, **__: object) -> None:
         storage(self.run).download(self._uri(Bucket, Key), Fileobj)
 
-    def put_object(self, Bucket: Any, Key: Any, Body: Any = None, **others: Any) -> Any:
+    def put_object(self, Bucket: JobValue, Key: JobValue, Body: JobValue = None, **others: JobValue) -> Any:
         if Body is not None and Body not in ("", b""):  # an empty object is a folder or a marker
             files = storage(self.run)
             files.put(files.held(Body), self._uri(Bucket, Key))
@@ -30,17 +30,17 @@ class S3(Client):
         self.run.report_unfollowed("s3.put_object", others, with_placeholders(self._uri(Bucket, "")))
         return self._answer("put_object")
 
-    def upload_part(self, Bucket: Any, Key: Any, Body: Any = None, **_: Any) -> Any:
+    def upload_part(self, Bucket: JobValue, Key: JobValue, Body: JobValue = None, **_: object) -> Any:
         return self.put_object(Bucket, Key, Body)
 
-    def upload_file(self, Filename: Any, Bucket: Any, Key: Any, *_: Any, **__: Any) -> None:
+    def upload_file(self, Filename: JobValue, Bucket: JobValue, Key: JobValue, *_: object, **__: object) -> None:
         files = storage(self.run)
         files.put(files.at(Filename), self._uri(Bucket, Key))
 
-    def upload_fileobj(self, Fileobj: Any, Bucket: Any, Key: Any, *_: Any, **__: Any) -> None:
+    def upload_fileobj(self, Fileobj: JobValue, Bucket: JobValue, Key: JobValue, *_: object, **__: object) -> None:
         self.put_object(Bucket, Key, Fileobj)
 
-    def copy(self, CopySource: Any, Bucket: Any, Key: Any, *_: Any, **__: Any) -> Any:
+    def copy(self, CopySource: JobValue, Bucket: JobValue, Key: JobValue, *_: object, **__: object) -> Any:
         run, files = self.run, storage(self.run)
         if isinstance(CopySource, str):
             end = len(CopySource.partition("?versionId=")[0])
@@ -52,7 +52,7 @@ class S3(Client):
 
     copy_object = upload_part_copy = copy
 
-    def list_objects_v2(self, Bucket: Any, Prefix: Any = "", Delimiter: Any = "", **_: Any) -> Json:
+    def list_objects_v2(self, Bucket: JobValue, Prefix: JobValue = "", Delimiter: Any = "", **_: object) -> Json:
         run, files = self.run, storage(self.run)
         prefix = run.text(Prefix or "")
         folder = part_of(prefix, 0, prefix.rfind("/") + 1)
@@ -72,28 +72,28 @@ class S3(Client):
 
     list_objects = list_objects_v2
 
-    def generate_presigned_url(self, ClientMethod: Any, Params: Any = None, *_: Any, **__: Any) -> Any:
+    def generate_presigned_url(self, ClientMethod: JobValue, Params: JobValue = None, *_: object, **__: object) -> Any:
         """Whoever gets the link can read the object."""
         run, link = self.run, self._answer("generate_presigned_url")
         if ClientMethod != "get_object":
             return link
         return link.like(carried=storage(run).data_at(self._uri(run.item(Params, "Bucket"), run.item(Params, "Key"))))
 
-    def select_object_content(self, Bucket: Any, Key: Any, **_: Any) -> Any:
+    def select_object_content(self, Bucket: JobValue, Key: JobValue, **_: object) -> Any:
         files = storage(self.run)
         return self._answer("select_object_content").like(carried=(files.frame(files.at(self._uri(Bucket, Key))),))
 
-    def _uri(self, bucket: Any, key: Any) -> str:
+    def _uri(self, bucket: JobValue, key: JobValue) -> str:
         return joined(("s3://", self.run.text(bucket), "/", self.run.text(key)))
 
 
 class S3Resource(Resource):
     client: S3
 
-    def Bucket(self, name: Any) -> S3Bucket:
+    def Bucket(self, name: JobValue) -> S3Bucket:
         return S3Bucket(self.run, self.client, name)
 
-    def Object(self, bucket_name: Any, key: Any) -> S3Object:
+    def Object(self, bucket_name: JobValue, key: JobValue) -> S3Object:
         return S3Object(self.run, self.client, bucket_name, key)
 
     ObjectSummary = Object
@@ -102,7 +102,7 @@ class S3Resource(Resource):
 class S3Bucket(Resource):
     client: S3
 
-    def __init__(self, run: Evaluator, client: S3, name: Any) -> None:
+    def __init__(self, run: Evaluator, client: S3, name: JobValue) -> None:
         super().__init__(run, client)
         self.bucket = name
 
@@ -116,26 +116,26 @@ class S3Bucket(Resource):
 
     object_versions = objects
 
-    def Object(self, key: Any) -> S3Object:
+    def Object(self, key: JobValue) -> S3Object:
         return S3Object(self.run, self.client, self.bucket, key)
 
-    def put_object(self, Key: Any, Body: Any = None, **others: Any) -> S3Object:
+    def put_object(self, Key: JobValue, Body: JobValue = None, **others: JobValue) -> S3Object:
         self.client.put_object(self.bucket, Key, Body, **others)
         return self.Object(Key)
 
-    def upload_file(self, Filename: Any, Key: Any, *_: Any, **__: Any) -> None:
+    def upload_file(self, Filename: JobValue, Key: JobValue, *_: object, **__: object) -> None:
         self.client.upload_file(Filename, self.bucket, Key)
 
-    def upload_fileobj(self, Fileobj: Any, Key: Any, *_: Any, **__: Any) -> None:
+    def upload_fileobj(self, Fileobj: JobValue, Key: JobValue, *_: object, **__: object) -> None:
         self.client.upload_fileobj(Fileobj, self.bucket, Key)
 
-    def download_file(self, Key: Any, Filename: Any, *_: Any, **__: Any) -> None:
+    def download_file(self, Key: JobValue, Filename: JobValue, *_: object, **__: object) -> None:
         self.client.download_file(self.bucket, Key, Filename)
 
-    def download_fileobj(self, Key: Any, Fileobj: Any, *_: Any, **__: Any) -> None:
+    def download_fileobj(self, Key: JobValue, Fileobj: JobValue, *_: object, **__: object) -> None:
         self.client.download_fileobj(self.bucket, Key, Fileobj)
 
-    def copy(self, CopySource: Any, Key: Any, *_: Any, **__: Any) -> None:
+    def copy(self, CopySource: JobValue, Key: JobValue, *_: object, **__: object) -> None:
         self.client.copy(CopySource, self.bucket, Key)
 
 
@@ -144,10 +144,10 @@ class Objects(Remote):
         super().__init__(run, "s3")
         self.bucket, self.request = bucket, request
 
-    def filter(self, **request: Any) -> Objects:
+    def filter(self, **request: JobValue) -> Objects:
         return Objects(self.run, self.bucket, {**self.request, **request})
 
-    def all(self, *_: Any, **__: Any) -> Objects:
+    def all(self, *_: object, **__: object) -> Objects:
         return self
 
     limit = page_size = all
@@ -164,7 +164,7 @@ class Objects(Remote):
 class S3Object(Resource):
     client: S3
 
-    def __init__(self, run: Evaluator, client: S3, bucket: Any, key: Any) -> None:
+    def __init__(self, run: Evaluator, client: S3, bucket: JobValue, key: JobValue) -> None:
         super().__init__(run, client)
         self.place = bucket, key
 
@@ -182,25 +182,25 @@ class S3Object(Resource):
     def Bucket(self) -> S3Bucket:
         return S3Bucket(self.run, self.client, self.bucket_name)
 
-    def get(self, **_: Any) -> Json:
+    def get(self, **_: object) -> Json:
         return self.client.get_object(*self.place)
 
-    def put(self, Body: Any = None, **others: Any) -> Any:
+    def put(self, Body: JobValue = None, **others: JobValue) -> Any:
         return self.client.put_object(*self.place, Body, **others)
 
-    def upload_file(self, Filename: Any, *_: Any, **__: Any) -> None:
+    def upload_file(self, Filename: JobValue, *_: object, **__: object) -> None:
         self.client.upload_file(Filename, *self.place)
 
-    def upload_fileobj(self, Fileobj: Any, *_: Any, **__: Any) -> None:
+    def upload_fileobj(self, Fileobj: JobValue, *_: object, **__: object) -> None:
         self.client.upload_fileobj(Fileobj, *self.place)
 
-    def download_file(self, Filename: Any, *_: Any, **__: Any) -> None:
+    def download_file(self, Filename: JobValue, *_: object, **__: object) -> None:
         self.client.download_file(*self.place, Filename)
 
-    def download_fileobj(self, Fileobj: Any, *_: Any, **__: Any) -> None:
+    def download_fileobj(self, Fileobj: JobValue, *_: object, **__: object) -> None:
         self.client.download_fileobj(*self.place, Fileobj)
 
-    def copy(self, CopySource: Any, *_: Any, **__: Any) -> Any:
+    def copy(self, CopySource: JobValue, *_: object, **__: object) -> Any:
         return self.client.copy(CopySource, *self.place)
 
     copy_from = copy

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, Namespace, exception_type
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobValue, Model, Namespace, exception_type
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import Unknown, with_placeholders
@@ -18,7 +18,7 @@ _PLACES = ("FunctionName", "JobName", "Name", "QueueUrl", "TargetArn", "TopicArn
 class Remote(Model):
     """An object of an AWS service. A call that no subclass defines has an answer that only a run can know."""
 
-    def __init__(self, run: Evaluator, service: str, region: Any = None) -> None:
+    def __init__(self, run: Evaluator, service: str, region: JobValue = None) -> None:
         super().__init__(run)
         self.service, self.region = service, region or run.workspace.bundle.region
 
@@ -26,7 +26,7 @@ class Remote(Model):
         if name.startswith("_"):
             return MISSING
 
-        def operation(*args: Any, **kwargs: Any) -> Unknown:
+        def operation(*args: JobValue, **kwargs: JobValue) -> Unknown:
             place = next((given for key in _PLACES if isinstance(given := kwargs.get(key), str)), "")
             data = self.run.report_unfollowed(f"{self.service}.{name}", (args, kwargs), with_placeholders(place))
             answer = self._answer(name).like(carried=data)
@@ -45,12 +45,12 @@ class Remote(Model):
         reason = f"it comes from `{self.service}.{operation}`, whose answer exists only in a run"
         return self.run.unknown(reason, GapCode.SERVICE_CALL, f"{self.service}.{operation}", label=label or operation)
 
-    def _open(self, operation: str, **known: Any) -> Json:
+    def _open(self, operation: str, **known: JobValue) -> Json:
         """A part of an answer, with more keys than those that are known."""
         others = self._answer(operation)
         return self.run.new_collection({**known, others.like(many=True): others})
 
-    def _some(self, item: Any) -> list[Any]:
+    def _some(self, item: JobValue) -> list[Any]:
         """A list of any length, of items like this one."""
         return self.run.uncertain_collection([item])
 
@@ -101,18 +101,18 @@ class Errors(Model):
 
 
 class Paginator(Model):
-    def __init__(self, run: Evaluator, operation: Any) -> None:
+    def __init__(self, run: Evaluator, operation: JobValue) -> None:
         super().__init__(run)
         self.operation = operation
 
-    def paginate(self, PaginationConfig: Any = None, **request: Any) -> Pages:
+    def paginate(self, PaginationConfig: JobValue = None, **request: JobValue) -> Pages:
         return Pages(self.run, self.run.call(self.operation, **request))
 
 
 class Pages(Model):
     """Every answer comes as one page."""
 
-    def __init__(self, run: Evaluator, page: Any) -> None:
+    def __init__(self, run: Evaluator, page: JobValue) -> None:
         super().__init__(run)
         self.page = page
 

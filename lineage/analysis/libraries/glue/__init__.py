@@ -1,4 +1,4 @@
-"""AWS Glue's own libraries."""
+"""Models AWS Glue's own libraries: `awsglue`, `awsgluedq` and `awsglueml`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Inert, ModelClass, Namespace, exception_type
+from lineage.analysis.evaluator import Evaluator, Inert, JobValue, ModelClass, Namespace, exception_type
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.glue import studio, transforms
 from lineage.analysis.libraries.glue.context import GlueContext
@@ -21,7 +21,7 @@ _ALWAYS = ("TempDir", "JOB_ID", "JOB_RUN_ID")
 _MISSING_ARGUMENT = exception_type("GlueArgumentError")
 
 
-def _resolved_options(run: Evaluator, args: Any, options: Any, **_: Any) -> dict[Any, Any]:
+def _resolved_options(run: Evaluator, args: JobValue, options: JobValue, **_: object) -> dict[Any, Any]:
     """As argparse does it: asking for `source-db` gives the key `source_db`."""
     words = [run.text(word) for word in run.items(args)]
     given = dict(pairwise(words))

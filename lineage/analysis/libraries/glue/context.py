@@ -1,11 +1,11 @@
-"""`GlueContext`: every way that Glue reads and writes."""
+"""Models `GlueContext`, through which Glue reads sources and writes sinks."""
 
 from __future__ import annotations
 
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Inert, Mutable, Namespace
+from lineage.analysis.evaluator import Evaluator, Inert, JobValue, Mutable, Namespace
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import constant
@@ -41,14 +41,14 @@ class GlueContext(SparkSession):
 
     def create_dynamic_frame_from_catalog(
         self,
-        database: Any = None,
-        table_name: Any = None,
-        redshift_tmp_dir: Any = "",
-        transformation_ctx: Any = "",
-        push_down_predicate: Any = "",
-        additional_options: Any = None,
-        catalog_id: Any = None,
-        **more: Any,
+        database: JobValue = None,
+        table_name: JobValue = None,
+        redshift_tmp_dir: JobValue = "",
+        transformation_ctx: JobValue = "",
+        push_down_predicate: JobValue = "",
+        additional_options: JobValue = None,
+        catalog_id: JobValue = None,
+        **more: JobValue,
     ) -> dynamicframe.DynamicFrame:
         run = self.run
         source = _table(run, database or more.get("name_space"), table_name, catalog_id)
@@ -59,65 +59,80 @@ class GlueContext(SparkSession):
 
     def create_dynamic_frame_from_options(
         self,
-        connection_type: Any,
-        connection_options: Any = None,
-        format: Any = None,
-        format_options: Any = None,
-        transformation_ctx: Any = "",
-        push_down_predicate: Any = "",
-        **more: Any,
+        connection_type: JobValue,
+        connection_options: JobValue = None,
+        format: JobValue = None,
+        format_options: JobValue = None,
+        transformation_ctx: JobValue = "",
+        push_down_predicate: JobValue = "",
+        **more: JobValue,
     ) -> dynamicframe.DynamicFrame:
         run = self.run
         options = _options(run, connection_type, format, connection_options, more)
         frame = data_sources.read(run, sql_session(run), options, folders=False)
         return dynamicframe.DynamicFrame(run, _narrowed(run, frame, push_down_predicate))
 
-    def create_data_frame_from_catalog(self, *args: Any, **kwargs: Any) -> DataFrame:
+    def create_data_frame_from_catalog(self, *args: JobValue, **kwargs: JobValue) -> DataFrame:
         return self.create_dynamic_frame_from_catalog(*args, **kwargs).toDF()
 
-    def create_data_frame_from_options(self, *args: Any, **kwargs: Any) -> DataFrame:
+    def create_data_frame_from_options(self, *args: JobValue, **kwargs: JobValue) -> DataFrame:
         return self.create_dynamic_frame_from_options(*args, **kwargs).toDF()
 
     def create_sample_dynamic_frame_from_catalog(
-        self, database: Any = None, table_name: Any = None, *_: Any, **kwargs: Any
+        self, database: JobValue = None, table_name: JobValue = None, *_: object, **kwargs: JobValue
     ) -> Any:
         return self.create_dynamic_frame_from_catalog(database, table_name, **kwargs)
 
     def create_sample_dynamic_frame_from_options(
-        self, connection_type: Any, connection_options: Any = None, *_: Any, **kwargs: Any
+        self, connection_type: JobValue, connection_options: JobValue = None, *_: object, **kwargs: JobValue
     ) -> Any:
         return self.create_dynamic_frame_from_options(connection_type, connection_options, kwargs.get("format"))
 
-    def create_dynamic_frame_from_rdd(self, data: Any, name: Any = "", schema: Any = None, *_: Any, **__: Any) -> Any:
+    def create_dynamic_frame_from_rdd(
+        self, data: JobValue, name: JobValue = "", schema: JobValue = None, *_: object, **__: object
+    ) -> Any:
         return dynamicframe.from_df(self.run, self.createDataFrame(data, schema), self, name)
 
-    def getSource(self, connection_type: Any, format: Any = None, *_: Any, **options: Any) -> DataSource:
+    def getSource(
+        self, connection_type: JobValue, format: JobValue = None, *_: object, **options: JobValue
+    ) -> DataSource:
         return DataSource(self.run, connection_type, format, options)
 
     getStreamingSource = getSource
 
-    def getSink(self, connection_type: Any, format: Any = None, *_: Any, **options: Any) -> DataSink:
+    def getSink(self, connection_type: JobValue, format: JobValue = None, *_: object, **options: JobValue) -> DataSink:
         return DataSink(self.run, _options(self.run, connection_type, format, options))
 
     def write_dynamic_frame_from_options(
-        self, frame: Any, connection_type: Any, connection_options: Any = None, format: Any = None, *_: Any, **__: Any
+        self,
+        frame: JobValue,
+        connection_type: JobValue,
+        connection_options: JobValue = None,
+        format: JobValue = None,
+        *_: object,
+        **__: object,
     ) -> Any:
         return DataSink(self.run, _options(self.run, connection_type, format, connection_options)).write(frame)
 
     def write_dynamic_frame_from_jdbc_conf(
-        self, frame: Any, catalog_connection: Any, connection_options: Any = None, *_: Any, **__: Any
+        self,
+        frame: JobValue,
+        catalog_connection: JobValue,
+        connection_options: JobValue = None,
+        *_: object,
+        **__: object,
     ) -> Any:
         options = _options(self.run, "jdbc", None, connection_options, {"connectionName": catalog_connection})
         return DataSink(self.run, options).write(frame)
 
-    def write_from_options(self, frame_or_dfc: Any, *args: Any, **kwargs: Any) -> Any:
+    def write_from_options(self, frame_or_dfc: JobValue, *args: JobValue, **kwargs: JobValue) -> Any:
         return self.write_dynamic_frame_from_options(frame_or_dfc, *args, **kwargs)
 
-    def write_from_jdbc_conf(self, frame_or_dfc: Any, *args: Any, **kwargs: Any) -> Any:
+    def write_from_jdbc_conf(self, frame_or_dfc: JobValue, *args: JobValue, **kwargs: JobValue) -> Any:
         return self.write_dynamic_frame_from_jdbc_conf(frame_or_dfc, *args, **kwargs)
 
     def write_dynamic_frame_from_catalog(
-        self, frame: Any, database: Any = None, table_name: Any = None, *_: Any, **more: Any
+        self, frame: JobValue, database: JobValue = None, table_name: JobValue = None, *_: object, **more: JobValue
     ) -> Any:
         run = self.run
         target = _table(run, database or more.get("name_space"), table_name, more.get("catalog_id"))
@@ -132,20 +147,20 @@ class GlueContext(SparkSession):
     write_data_frame_from_catalog = write_dynamic_frame_from_catalog
     write_data_frame_from_options = write_dynamic_frame_from_options
 
-    def forEachBatch(self, frame: Any, batch_function: Any, options: Any = None) -> None:
+    def forEachBatch(self, frame: JobValue, batch_function: JobValue, options: JobValue = None) -> None:
         self.run.call(batch_function, frame, batch_id(self.run))
 
-    def getSampleStreamingDynamicFrame(self, frame: Any, *_: Any, **__: Any) -> dynamicframe.DynamicFrame:
+    def getSampleStreamingDynamicFrame(self, frame: JobValue, *_: object, **__: object) -> dynamicframe.DynamicFrame:
         return dynamicframe.from_df(self.run, frame)
 
-    def add_ingestion_time_columns(self, frame: Any, time_granularity: str) -> DataFrame:
+    def add_ingestion_time_columns(self, frame: JobValue, time_granularity: str) -> DataFrame:
         made = frame_of(self.run, frame)
         for unit in _GRANULARITIES[: _GRANULARITIES.index(time_granularity.lower()) + 1]:
             made = made.with_column(Column(f"ingest_{unit}", constant("string")))
         return DataFrame(self.run, made)
 
     def get_catalog_schema_as_spark_schema(
-        self, database: Any = None, table_name: Any = None, catalog_id: Any = None
+        self, database: JobValue = None, table_name: JobValue = None, catalog_id: JobValue = None
     ) -> Any:
         schema = self.run.workspace.schema(source := _table(self.run, database, table_name, catalog_id))
         return (
@@ -154,7 +169,7 @@ class GlueContext(SparkSession):
             else self.run.unknown(f"the schema of {source.name} is not known", GapCode.NO_SCHEMA, source.name)
         )
 
-    def extract_jdbc_conf(self, connection_name: Any, catalog_id: Any = None) -> dict[str, Any]:
+    def extract_jdbc_conf(self, connection_name: JobValue, catalog_id: JobValue = None) -> dict[str, Any]:
         run, name = self.run, self.run.text(connection_name)
         found = None if has_hole(name) else run.workspace.bundle.lookups.connection(name)
         hidden = partial(run.unknown, f"it is a detail of the connection {name}", GapCode.RUN_VALUE, name)
@@ -180,14 +195,14 @@ class GlueContext(SparkSession):
 
 
 class DataSource(Mutable):
-    def __init__(self, run: Evaluator, connection_type: Any, format: Any, options: dict[str, Any]) -> None:
+    def __init__(self, run: Evaluator, connection_type: JobValue, format: JobValue, options: dict[str, Any]) -> None:
         super().__init__(run)
         self.connection_type, self.kind, self.options = connection_type, format, options
 
-    def setFormat(self, format: Any, **_: Any) -> None:
+    def setFormat(self, format: JobValue, **_: object) -> None:
         self.change(kind=format)
 
-    def getFrame(self, *_: Any, **__: Any) -> dynamicframe.DynamicFrame:
+    def getFrame(self, *_: object, **__: object) -> dynamicframe.DynamicFrame:
         return self.run.shared(GlueContext).create_dynamic_frame_from_options(
             self.connection_type, self.options, self.kind
         )
@@ -204,24 +219,24 @@ class DataSink(Mutable):
         self.options = options
         self.table: Any = None
 
-    def setFormat(self, *_: Any, **__: Any) -> None:
+    def setFormat(self, *_: object, **__: object) -> None:
         pass
 
     setAccumulableSize = setFormat
 
-    def setCatalogInfo(self, catalogDatabase: Any, catalogTableName: Any, catalogId: Any = "") -> None:
+    def setCatalogInfo(self, catalogDatabase: JobValue, catalogTableName: JobValue, catalogId: JobValue = "") -> None:
         self.change(table=(catalogDatabase, catalogTableName, catalogId))
 
-    def writeFrame(self, dynamic_frame: Any, *_: Any, **__: Any) -> Any:
+    def writeFrame(self, dynamic_frame: JobValue, *_: object, **__: object) -> Any:
         self.run.for_each_option(
             partial(self._write, frame_of(self.run, dynamic_frame)), self.table, self.options, depth=2
         )
         return dynamic_frame
 
-    def writeDataFrame(self, data_frame: Any, *_: Any, **__: Any) -> Any:
+    def writeDataFrame(self, data_frame: JobValue, *_: object, **__: object) -> Any:
         return self.writeFrame(data_frame)
 
-    def write(self, dynamic_frame_or_dfc: Any, *_: Any, **__: Any) -> Any:
+    def write(self, dynamic_frame_or_dfc: Any, *_: object, **__: object) -> Any:
         several = isinstance(dynamic_frame_or_dfc, dynamicframe.DynamicFrameCollection)
         for frame in dynamic_frame_or_dfc.values() if several else [dynamic_frame_or_dfc]:
             self.writeFrame(frame)
@@ -239,19 +254,19 @@ class DataSink(Mutable):
             data_sources.write(run, sql_session(run), options, frame, False, keys)
 
 
-def _table(run: Evaluator, database: Any, name: Any, catalog_id: Any) -> Dataset:
+def _table(run: Evaluator, database: JobValue, name: JobValue, catalog_id: JobValue) -> Dataset:
     return run.workspace.table(
         run.text(database), run.text(name), catalog_id=run.text(catalog_id) if catalog_id else None
     )
 
 
-def _options(run: Evaluator, connection_type: Any, format: Any, *layers: Any) -> data_sources.Options:
+def _options(run: Evaluator, connection_type: JobValue, format: JobValue, *layers: JobValue) -> data_sources.Options:
     kind = run.text(connection_type).lower()
     options = data_sources.options_of(run, *layers)
     generic = kind in ("s3", "file") or kind.startswith(("marketplace.", "custom."))
     return {**options, "format": (format or options.get("classname") or kind.rpartition(".")[2]) if generic else kind}
 
 
-def _narrowed(run: Evaluator, frame: Frame, *predicates: Any) -> Frame:
+def _narrowed(run: Evaluator, frame: Frame, *predicates: JobValue) -> Frame:
     given = [as_sql(run, predicate) for predicate in predicates if predicate]
     return Resolver(frame, run.span).influenced(Kind.FILTER, given) if given else frame

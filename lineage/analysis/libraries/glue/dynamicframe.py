@@ -1,10 +1,10 @@
-"""`DynamicFrame` and its collections."""
+"""Models `DynamicFrame` and `DynamicFrameCollection`."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, Model
+from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import levels
 from lineage.analysis.frames.frame import Column, Frame
@@ -32,16 +32,16 @@ class DynamicFrame(Model):
         super().__init__(run)
         self.frame, self.label = frame, name
 
-    def fromDF(self, dataframe: Any, glue_ctx: Any = None, name: Any = "") -> DynamicFrame:
+    def fromDF(self, dataframe: JobValue, glue_ctx: JobValue = None, name: JobValue = "") -> DynamicFrame:
         return from_df(self.run, dataframe, glue_ctx, name)
 
-    def toDF(self, *_: Any, **__: Any) -> DataFrame:
+    def toDF(self, *_: object, **__: object) -> DataFrame:
         return DataFrame(self.run, self.frame)
 
     def schema(self) -> StructType:
         return self.toDF().schema
 
-    def apply_mapping(self, mappings: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def apply_mapping(self, mappings: JobValue, *_: object, **__: object) -> DynamicFrame:
         single = isinstance(mappings, tuple) and isinstance(mappings[0], str)
         return self._of(
             fields.mapped(
@@ -51,16 +51,16 @@ class DynamicFrame(Model):
 
     applyMapping = apply_mapping
 
-    def select_fields(self, paths: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def select_fields(self, paths: JobValue, *_: object, **__: object) -> DynamicFrame:
         return self._of(fields.selected(self.frame, self._paths(paths), self.run.span))
 
-    def drop_fields(self, paths: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def drop_fields(self, paths: JobValue, *_: object, **__: object) -> DynamicFrame:
         return self._of(fields.dropped(self.frame, self._paths(paths), self.run.span))
 
-    def rename_field(self, oldName: Any, newName: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def rename_field(self, oldName: JobValue, newName: JobValue, *_: object, **__: object) -> DynamicFrame:
         return self._of(fields.renamed(self.frame, self.run.text(oldName), self.run.text(newName), self.run.span))
 
-    def resolveChoice(self, specs: Any = None, *_: Any, **__: Any) -> DynamicFrame:
+    def resolveChoice(self, specs: JobValue = None, *_: object, **__: object) -> DynamicFrame:
         """Only a cast changes anything: the other actions apply to fields of mixed types, which no schema shows."""
         frame, run = self.frame, self.run
         for spec in [specs] if isinstance(specs, tuple) and isinstance(specs[0], str) else run.items(specs or []):
@@ -76,15 +76,17 @@ class DynamicFrame(Model):
                 frame = frame.replacing(column, Column(head.removesuffix("[]"), value))
         return self._of(frame)
 
-    def unbox(self, path: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def unbox(self, path: Any, *_: object, **__: object) -> DynamicFrame:
         column = self.frame.require(levels(self.run.text(path))[0], self.run.span)
         value = combine([column.value], TransformKind.CALCULATION, Note(f"unbox({column.key})", self.run.span, (path,)))
         return self._of(self.frame.replacing(column, Column(column.name, value)))
 
-    def unnest(self, *_: Any, **__: Any) -> DynamicFrame:
+    def unnest(self, *_: object, **__: object) -> DynamicFrame:
         return self._of(fields.flattened(self.frame, self.run.span))
 
-    def relationalize(self, root_table_name: Any = "roottable", *_: Any, **__: Any) -> DynamicFrameCollection:
+    def relationalize(
+        self, root_table_name: JobValue = "roottable", *_: object, **__: object
+    ) -> DynamicFrameCollection:
         root = self.run.text(root_table_name)
         frames = fields.relationalized(self.frame, root, self.run.span)
         return Relationalized(
@@ -92,35 +94,35 @@ class DynamicFrame(Model):
         )
 
     def split_fields(
-        self, paths: Any, name1: Any = None, name2: Any = None, *_: Any, **__: Any
+        self, paths: JobValue, name1: JobValue = None, name2: JobValue = None, *_: object, **__: object
     ) -> DynamicFrameCollection:
         halves = {name1 or "frame1": self.select_fields(paths), name2 or "frame2": self.drop_fields(paths)}
         return DynamicFrameCollection(self.run, halves)
 
     def split_rows(
-        self, comparison_dict: Any, name1: Any = "frame1", name2: Any = "frame2", *_: Any, **__: Any
+        self, comparison_dict: Any, name1: JobValue = "frame1", name2: JobValue = "frame2", *_: object, **__: object
     ) -> DynamicFrameCollection:
         half = self._of(
             self._influenced(self.frame, Kind.FILTER, f"split {comparison_dict}", (self.frame, list(comparison_dict)))
         )
         return DynamicFrameCollection(self.run, {name1: half, name2: half})
 
-    def filter(self, f: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def filter(self, f: JobValue, *_: object, **__: object) -> DynamicFrame:
         return self._of(rows.filtered(self.run, self.frame, rows.DynamicRecord.of(self.run, self.frame), f))
 
-    def map(self, f: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def map(self, f: JobValue, *_: object, **__: object) -> DynamicFrame:
         note = rows.note_of(self.run, f)
         return self._mapped(note, rows.call_on_rows(self.run, f, rows.DynamicRecord.of(self.run, self.frame)))
 
-    def mapPartitions(self, f: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def mapPartitions(self, f: JobValue, *_: object, **__: object) -> DynamicFrame:
         note = rows.note_of(self.run, f)
         made = self.run.items(rows.call_on_rows(self.run, f, [rows.DynamicRecord.of(self.run, self.frame)]))
         return self._mapped(note, self.run.one_of(made))
 
-    def mapPartitionsWithIndex(self, f: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def mapPartitionsWithIndex(self, f: JobValue, *_: object, **__: object) -> DynamicFrame:
         return self.mapPartitions(lambda records: self.run.call(f, 0, records))
 
-    def join(self, paths1: Any, paths2: Any, frame2: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def join(self, paths1: JobValue, paths2: JobValue, frame2: JobValue, *_: object, **__: object) -> DynamicFrame:
         """An inner join that keeps both keys. Of two fields with one name, the second gains a leading dot."""
         left, right = self.frame, frame_of(self.run, frame2)
         for key in self._paths(paths1):
@@ -132,18 +134,22 @@ class DynamicFrame(Model):
         joined = operations.side_by_side(left, apart)
         return self._of(self._influenced(joined, Kind.JOIN, "=", (left, paths1), (right, paths2)))
 
-    def union(self, other_frame: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def union(self, other_frame: JobValue, *_: object, **__: object) -> DynamicFrame:
         return self._of(operations.union_by_name(self.frame, frame_of(self.run, other_frame), self.run.span, True))
 
-    def mergeDynamicFrame(self, stage_dynamic_frame: Any, primary_keys: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def mergeDynamicFrame(
+        self, stage_dynamic_frame: JobValue, primary_keys: JobValue, *_: object, **__: object
+    ) -> DynamicFrame:
         sides = ((frame, primary_keys) for frame in (self.frame, frame_of(self.run, stage_dynamic_frame)))
         return self._of(self._influenced(self.union(stage_dynamic_frame).frame, Kind.JOIN, "=", *sides))
 
-    def write(self, connection_type: Any, connection_options: Any = None, *args: Any, **kwargs: Any) -> Any:
+    def write(
+        self, connection_type: JobValue, connection_options: JobValue = None, *args: JobValue, **kwargs: JobValue
+    ) -> Any:
         glue = self.run.shared(context.GlueContext)
         return glue.write_dynamic_frame_from_options(self, connection_type, connection_options, *args, **kwargs)
 
-    def spigot(self, path: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def spigot(self, path: JobValue, *_: object, **__: object) -> DynamicFrame:
         """Writes a sample of the records."""
         self.write("s3", {"path": path}, "json")
         return self
@@ -170,10 +176,10 @@ class DynamicFrame(Model):
     def _of(self, frame: Frame) -> DynamicFrame:
         return DynamicFrame(self.run, frame, self.label)
 
-    def _paths(self, paths: Any) -> list[str]:
+    def _paths(self, paths: JobValue) -> list[str]:
         return [self.run.text(path) for path in flattened(self.run, [paths])]
 
-    def _mapping(self, given: Any) -> fields.Mapping:
+    def _mapping(self, given: JobValue) -> fields.Mapping:
         """Glue takes (source, target), (source, target, type) and (source, type, target, type)."""
         parts: list[Any] = [given] * 2 if isinstance(given, Unknown) else self.run.items(given)
         source, kind, target, wanted = parts if len(parts) == 4 else (parts[0], None, *parts[1:], None)[:4]
@@ -184,7 +190,7 @@ class DynamicFrame(Model):
             wanted and self.run.text(wanted),
         )
 
-    def _mapped(self, note: Note, record: Any) -> DynamicFrame:
+    def _mapped(self, note: Note, record: JobValue) -> DynamicFrame:
         return self._of(rows.frame_from(self.run, record, self.frame, note))
 
     def _influenced(self, frame: Frame, kind: Kind, operator: str, *sides: tuple[Frame, Any]) -> Frame:
@@ -200,7 +206,7 @@ class DynamicFrameCollection(Model):
         named = isinstance(dynamic_frames, dict)
         self.frames = dict(dynamic_frames) if named else {frame.label: frame for frame in dynamic_frames}
 
-    def select(self, key: Any, *_: Any, **__: Any) -> Any:
+    def select(self, key: JobValue, *_: object, **__: object) -> Any:
         return self.run.item(self.frames, key)
 
     on_item = select
@@ -213,12 +219,12 @@ class DynamicFrameCollection(Model):
     def values(self) -> list[Any]:
         return [self.select(key) for key in self.keys()]
 
-    def map(self, callable: Any, *_: Any, **__: Any) -> DynamicFrameCollection:
+    def map(self, callable: JobValue, *_: object, **__: object) -> DynamicFrameCollection:
         return DynamicFrameCollection(
             self.run, {key: self.run.call(callable, frame, "") for key, frame in self.frames.items()}
         )
 
-    def flatmap(self, f: Any, *_: Any, **__: Any) -> DynamicFrameCollection:
+    def flatmap(self, f: JobValue, *_: object, **__: object) -> DynamicFrameCollection:
         made = (self.run.call(f, frame, "") for frame in self.frames.values())
         return DynamicFrameCollection(self.run, {key: frame for each in made for key, frame in each.frames.items()})
 
@@ -233,7 +239,7 @@ class Relationalized(DynamicFrameCollection):
         super().__init__(run, frames)
         self.root = root
 
-    def select(self, key: Any, *_: Any, **__: Any) -> Any:
+    def select(self, key: Any, *_: object, **__: object) -> Any:
         if key in self.frames:
             return self.frames[key]
         whole, span = self.frames[self.root].frame, self.run.span
@@ -255,7 +261,7 @@ class Relationalized(DynamicFrameCollection):
     on_iterate = keys
 
 
-def from_df(run: Evaluator, dataframe: Any, glue_ctx: Any = None, name: Any = "") -> DynamicFrame:
+def from_df(run: Evaluator, dataframe: JobValue, glue_ctx: JobValue = None, name: JobValue = "") -> DynamicFrame:
     return DynamicFrame(run, frame_of(run, dataframe), name)
 
 

@@ -1,4 +1,4 @@
-"""Glue's operations on the fields of a frame. A path has dots between its levels, except between back-ticks."""
+"""Maps, selects, drops and flattens fields as Glue does. Dots separate a path's levels, except within back-ticks."""
 
 from __future__ import annotations
 

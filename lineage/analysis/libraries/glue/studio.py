@@ -1,4 +1,4 @@
-"""Glue Studio's own transforms, which its generated code calls as methods of `DynamicFrame`."""
+"""Models Glue Studio's own transforms, which its generated code calls as methods of `DynamicFrame`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator
+from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.frames.expressions import Alias, Call, Expr
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.resolver import Resolver
@@ -29,11 +29,11 @@ def _of_one(function: str, run: Evaluator, frame: Frame, colName: str, **options
     return _adding(run, frame, names or [colName], Call(function, as_exprs(run, [colName])))
 
 
-def _sourceless(default: str, run: Evaluator, frame: Frame, colName: str = "", **_: Any) -> Frame:
+def _sourceless(default: str, run: Evaluator, frame: Frame, colName: str = "", **_: object) -> Frame:
     return _adding(run, frame, [colName or default], Call(default, ()))
 
 
-def _concat(run: Evaluator, frame: Frame, colName: str, colList: Any, **_: Any) -> Frame:
+def _concat(run: Evaluator, frame: Frame, colName: str, colList: JobValue, **_: object) -> Frame:
     return _adding(run, frame, [colName], Call("concat_ws", as_exprs(run, [colList])))
 
 

@@ -1,10 +1,10 @@
-"""Glue's transform classes, each a method of `DynamicFrame` under other names, and those of Data Quality."""
+"""Models Glue's transform classes, most of which call a method of `DynamicFrame`, and Data Quality."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import Declined, Evaluator, Model
+from lineage.analysis.evaluator import Declined, Evaluator, JobValue, Model
 from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.values import constant, undetermined
 from lineage.analysis.gap_codes import GapCode
@@ -46,10 +46,10 @@ class Transform(Model):
         super().__init__(run)
         self.method, self.parameters, self.passed = method, parameters.split(), (passed or parameters).split()
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: JobValue, **kwargs: JobValue) -> Any:
         return self.apply(*args, **kwargs) if args or kwargs else self
 
-    def apply(self, *args: Any, **kwargs: Any) -> Any:
+    def apply(self, *args: JobValue, **kwargs: JobValue) -> Any:
         given = {**dict(zip(self.parameters, args, strict=False)), **kwargs}
         if given.keys().isdisjoint(self.passed):
             raise Declined
@@ -61,7 +61,7 @@ class Transform(Model):
 
 class FlatMap(Model):
     def apply(
-        self, dfc: DynamicFrameCollection, BaseTransform: Transform, frame_name: str, *_: Any, **kwargs: Any
+        self, dfc: DynamicFrameCollection, BaseTransform: Transform, frame_name: str, *_: object, **kwargs: JobValue
     ) -> Any:
         return dfc.map(lambda frame, _: BaseTransform.apply(**{frame_name: frame}, **kwargs))
 
@@ -79,10 +79,10 @@ class EvaluateDataQuality(Model):
     def __call__(self) -> EvaluateDataQuality:
         return self
 
-    def apply(self, frame: Any, *_: Any, **__: Any) -> DynamicFrame:
+    def apply(self, frame: JobValue, *_: object, **__: object) -> DynamicFrame:
         return DynamicFrame(self.run, Frame((Column(name, constant()) for name in _RULE_OUTCOMES), Rows()))
 
-    def process_rows(self, frame: Any, *_: Any, **__: Any) -> DynamicFrameCollection:
+    def process_rows(self, frame: Any, *_: object, **__: object) -> DynamicFrameCollection:
         given = frame_of(self.run, frame)
         judged = given.select([*given.star(), *(Column(name, constant()) for name in _ROW_OUTCOMES)])
         frames = {"originalData": DynamicFrame(self.run, given), "rowLevelOutcomes": DynamicFrame(self.run, judged)}
@@ -99,7 +99,7 @@ class MlTransform(Model):
     def __call__(self) -> MlTransform:
         return self
 
-    def apply(self, frame: Any, *_: Any, **options: Any) -> DynamicFrame:
+    def apply(self, frame: Any, *_: object, **options: Any) -> DynamicFrame:
         added = options.get("output_column") or self.column.format(options.get("missing_values_column"))
         why = self.run.unknown(f"`{self.name}` decides its values from the data", GapCode.DATA_VALUE)
         return DynamicFrame(self.run, frame_of(self.run, frame).with_column(Column(added, undetermined(why))))

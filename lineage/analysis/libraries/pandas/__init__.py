@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
-from lineage.analysis.evaluator import Evaluator, Inert, Model, ModelClass, exception_type
+from lineage.analysis.evaluator import Evaluator, Inert, JobValue, Model, ModelClass, exception_type
 from lineage.analysis.frames.expressions import Cast
 from lineage.analysis.frames.frame import REST, Frame
 from lineage.analysis.gap_codes import Cause, GapCode
@@ -46,17 +46,19 @@ def is_likely_frame(run: Evaluator, unknown: Unknown, attribute: str) -> bool:
 class Pandas(Model):
     @property
     def DataFrame(self) -> ModelClass:
-        def frame(data: Any = None, index: Any = None, columns: Any = None, *_: Any, **__: Any) -> DataFrame:
+        def frame(
+            data: Any = None, index: JobValue = None, columns: JobValue = None, *_: object, **__: object
+        ) -> DataFrame:
             return DataFrame(building.table_of(self.run, data, columns))
 
-        def from_dict(data: Any, orient: Any = "columns", columns: Any = None, **_: Any) -> DataFrame:
+        def from_dict(data: JobValue, orient: JobValue = "columns", columns: JobValue = None, **_: object) -> DataFrame:
             return frame([*data.values()] if orient == "index" and isinstance(data, dict) else data, None, columns)
 
         return ModelClass(self.run, DataFrame, frame, {"from_dict": from_dict, "from_records": frame})
 
     @property
     def Series(self) -> ModelClass:
-        def make(data: Any = None, index: Any = None, name: Any = None, **_: Any) -> Any:
+        def make(data: Any = None, index: JobValue = None, name: Any = None, **_: object) -> Any:
             empty = Table(self.run, EMPTY)
             if isinstance(data, list | tuple) and not self.run.is_uncertain(data) and not isinstance(index, Model):
                 data = dict(zip(empty.names(index or range(len(data))), data, strict=True))
@@ -68,7 +70,7 @@ class Pandas(Model):
 
         return ModelClass(self.run, series.Series, make)
 
-    def concat(self, objs: Any, axis: Any = 0, **_: Any) -> Any:
+    def concat(self, objs: JobValue, axis: JobValue = 0, **_: object) -> Any:
         run = self.run
         parts = [part for part in run.items([*objs.values()] if isinstance(objs, dict) else objs) if part is not None]
         tables = [building.table_of(run, part) for part in parts] or [Table(run, EMPTY)]
@@ -79,10 +81,12 @@ class Pandas(Model):
             return series.column_of(combining.stacked([part.to_frame(name).table for part in parts]), name)
         return DataFrame(combining.stacked(tables))
 
-    def merge(self, left: Any, right: Any, *args: Any, **options: Any) -> Any:
+    def merge(self, left: JobValue, right: JobValue, *args: JobValue, **options: JobValue) -> Any:
         return DataFrame(building.table_of(self.run, left)).merge(right, *args, **options)
 
-    def merge_asof(self, left: Any, right: Any, on: Any = None, by: Any = None, **options: Any) -> Any:
+    def merge_asof(
+        self, left: JobValue, right: JobValue, on: JobValue = None, by: JobValue = None, **options: JobValue
+    ) -> Any:
         names = Table(self.run, EMPTY).names
         keys = {
             f"{side}_on": names(options.get(f"{side}_on", on)) + names(options.get(f"{side}_by", by))
@@ -90,16 +94,16 @@ class Pandas(Model):
         }
         return self.merge(left, right, "left", suffixes=options.get("suffixes", ("_x", "_y")), **keys)
 
-    def melt(self, frame: Any, *args: Any, **options: Any) -> Any:
+    def melt(self, frame: JobValue, *args: JobValue, **options: JobValue) -> Any:
         return DataFrame(building.table_of(self.run, frame)).melt(*args, **options)
 
-    def pivot_table(self, data: Any, *args: Any, **options: Any) -> Any:
+    def pivot_table(self, data: JobValue, *args: JobValue, **options: JobValue) -> Any:
         return DataFrame(building.table_of(self.run, data)).pivot_table(*args, **options)
 
-    def pivot(self, data: Any, *args: Any, **options: Any) -> Any:
+    def pivot(self, data: JobValue, *args: JobValue, **options: JobValue) -> Any:
         return DataFrame(building.table_of(self.run, data)).pivot(*args, **options)
 
-    def get_dummies(self, data: Any, columns: Any = None, **_: Any) -> Any:
+    def get_dummies(self, data: JobValue, columns: JobValue = None, **_: object) -> Any:
         """The new columns are named by the data, so only those of one column can be told apart from the rest."""
         table = building.table_of(self.run, data)
         names = table.names(columns) or table.labels()
@@ -110,41 +114,43 @@ class Pandas(Model):
             )
         return DataFrame(table.assign([(REST, call(self.run, "get_dummies", table.ref(names[0])))]).drop(names))
 
-    def json_normalize(self, data: Any, record_path: Any = None, *_: Any, **__: Any) -> Any:
+    def json_normalize(self, data: JobValue, record_path: JobValue = None, *_: object, **__: object) -> Any:
         if isinstance(data, series.Series):  # whichever fields there are, they are made of this column
             return DataFrame(data.table.with_columns(()).assign([(REST, call(self.run, "json_normalize", data))]))
         table = building.table_of(self.run, [data] if isinstance(data, dict) else data)
         return DataFrame(table.opaque("`json_normalize`") if self.run.carried(data) else table)
 
-    def to_numeric(self, arg: Any, *_: Any, **__: Any) -> Any:
+    def to_numeric(self, arg: JobValue, *_: object, **__: object) -> Any:
         if not isinstance(arg, series.Series):
             return elementwise(self.run, "to_numeric", arg)
         return series.Series(arg.table, Cast(arg.expr, "double", span=self.run.whole_span), arg.label)
 
-    def to_datetime(self, arg: Any, *_: Any, **__: Any) -> Any:
+    def to_datetime(self, arg: JobValue, *_: object, **__: object) -> Any:
         if isinstance(arg, DataFrame):
             return series.Series(arg.table, call(self.run, "to_timestamp", *arg.table.refs()))
         return elementwise(self.run, "to_timestamp", arg) if self.run.carried(arg) else self._date()
 
     to_timedelta = DatetimeIndex = to_datetime
 
-    def isna(self, obj: Any) -> Any:
+    def isna(self, obj: JobValue) -> Any:
         return self._is_missing(obj, "isna")
 
-    def notna(self, obj: Any) -> Any:
+    def notna(self, obj: JobValue) -> Any:
         return self._is_missing(obj, "notna")
 
     isnull, notnull = isna, notna
 
-    def cut(self, x: Any, *args: Any, **options: Any) -> Any:
+    def cut(self, x: JobValue, *args: JobValue, **options: JobValue) -> Any:
         return elementwise(self.run, "cut", x, *args, *options.values())
 
     qcut = cut
 
-    def value_counts(self, values: Any, **options: Any) -> Any:
+    def value_counts(self, values: Any, **options: JobValue) -> Any:
         return values.value_counts(**options)
 
-    def crosstab(self, index: Any, columns: Any, values: Any = None, aggfunc: Any = "size", **_: Any) -> Any:
+    def crosstab(
+        self, index: Any, columns: JobValue, values: Any = None, aggfunc: JobValue = "size", **_: object
+    ) -> Any:
         table = index[0].table if isinstance(index, list) else index.table
         table = table if values is None else table.assign([("values", values.expr)])
         return DataFrame(grouping.pivoted(table, index, columns, "values", aggfunc))
@@ -152,12 +158,12 @@ class Pandas(Model):
     def unique(self, values: Any) -> Any:
         return values.drop_duplicates()
 
-    def Categorical(self, values: Any, *_: Any, **__: Any) -> Any:
+    def Categorical(self, values: JobValue, *_: object, **__: object) -> Any:
         return values
 
     Index = ExcelFile = array = Categorical
 
-    def NamedAgg(self, column: Any, aggfunc: Any) -> tuple[Any, Any]:
+    def NamedAgg(self, column: JobValue, aggfunc: JobValue) -> tuple[Any, Any]:
         return column, aggfunc
 
     def on_attribute(self, name: str) -> Any:
@@ -182,7 +188,7 @@ class Pandas(Model):
     def _date(self) -> Unknown:
         return self.run.unknown("it is a date", GapCode.RUN_VALUE, label="date", varies=Varies.CLOCK)
 
-    def _is_missing(self, value: Any, test: str) -> Any:
+    def _is_missing(self, value: JobValue, test: str) -> Any:
         if isinstance(value, series.Series):
             return value._method(test)
         if isinstance(value, str | int | float | None) and not any(self.run.unknowns(value)):

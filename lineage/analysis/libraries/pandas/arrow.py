@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Model, ModelClass, Namespace, exception_type
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobValue, Model, ModelClass, Namespace, exception_type
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import building, combining, reading
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
@@ -31,32 +31,32 @@ class ArrowTable(Model):
     def column_names(self) -> list[Any]:
         return self.table.labels()
 
-    def to_pandas(self, *_: Any, **__: Any) -> DataFrame:
+    def to_pandas(self, *_: object, **__: object) -> DataFrame:
         return DataFrame(self.table)
 
     def to_pylist(self) -> Any:
         return self.to_pandas().to_dict("records")
 
-    def read(self, columns: Any = None, filter: Any = None, **_: Any) -> ArrowTable:
+    def read(self, columns: JobValue = None, filter: JobValue = None, **_: object) -> ArrowTable:
         table = self.table if filter is None else self.table.opaque("a filter of Arrow's")
         return ArrowTable(table if columns is None else table.select(columns))
 
     read_pandas = to_table = select = read
 
-    def iter_batches(self, *_: Any, columns: Any = None, **__: Any) -> list[ArrowTable]:
+    def iter_batches(self, *_: object, columns: JobValue = None, **__: object) -> list[ArrowTable]:
         return [self.read(columns)]
 
     to_batches = iter_batches
 
-    def drop(self, columns: Any) -> ArrowTable:
+    def drop(self, columns: JobValue) -> ArrowTable:
         return ArrowTable(self.table.drop(columns))
 
     drop_columns = drop
 
-    def rename_columns(self, names: Any) -> ArrowTable:
+    def rename_columns(self, names: JobValue) -> ArrowTable:
         return ArrowTable(self.table.rename(names.items()) if isinstance(names, dict) else self.table.relabel(names))
 
-    def slice(self, *_: Any, **__: Any) -> ArrowTable:
+    def slice(self, *_: object, **__: object) -> ArrowTable:
         return self
 
     combine_chunks = replace_schema_metadata = sort_by = slice
@@ -73,35 +73,35 @@ class ArrowTable(Model):
 class FileSystem(Model):
     """S3 as s3fs and pyarrow.fs offer it, where a path needs no scheme."""
 
-    def __init__(self, run: Evaluator, *_: Any, **options: Any) -> None:
+    def __init__(self, run: Evaluator, *_: object, **options: JobValue) -> None:
         super().__init__(run)
         for name in ("key", "secret", "token", "access_key", "secret_key", "session_token"):
             run.conceal(options.get(name))
 
-    def open(self, path: Any, mode: Any = "rb", **_: Any) -> Model:
+    def open(self, path: Any, mode: Any = "rb", **_: object) -> Model:
         return (Body if "r" in mode else _Upload)(self.run, _on_s3(self.run, path))
 
     open_input_file = open_input_stream = open
 
-    def open_output_stream(self, path: Any, **_: Any) -> Model:
+    def open_output_stream(self, path: JobValue, **_: object) -> Model:
         return self.open(path, "wb")
 
-    def ls(self, path: Any, **_: Any) -> list[Any]:
+    def ls(self, path: JobValue, **_: object) -> list[Any]:
         return self.run.uncertain_collection([storage(self.run).any_key(joined((self.run.text(path), "/")))])
 
     find = glob = ls
 
-    def copy(self, path1: Any, path2: Any, **_: Any) -> None:
+    def copy(self, path1: JobValue, path2: JobValue, **_: object) -> None:
         files = storage(self.run)
         files.put(files.at(_on_s3(self.run, path1)), _on_s3(self.run, path2))
 
     cp = copy_file = move = mv = copy
 
-    def put(self, lpath: Any, rpath: Any, **_: Any) -> None:
+    def put(self, lpath: JobValue, rpath: JobValue, **_: object) -> None:
         files = storage(self.run)
         files.put(files.at(lpath), _on_s3(self.run, rpath))
 
-    def get(self, rpath: Any, lpath: Any, **_: Any) -> None:
+    def get(self, rpath: JobValue, lpath: JobValue, **_: object) -> None:
         storage(self.run).download(_on_s3(self.run, rpath), lpath)
 
     def on_attribute(self, name: str) -> Any:
@@ -113,7 +113,7 @@ class _Upload(Model):
         super().__init__(run)
         self.uri = uri
 
-    def write(self, content: Any) -> None:
+    def write(self, content: JobValue) -> None:
         files = storage(self.run)
         files.put(files.held(content), self.uri)
 
@@ -121,29 +121,31 @@ class _Upload(Model):
         pass
 
 
-def _on_s3(run: Evaluator, path: Any) -> str:
+def _on_s3(run: Evaluator, path: JobValue) -> str:
     text = run.text(path)
     return text if is_remote(text) else joined(("s3://", text))
 
 
-def _read(run: Evaluator, source: Any, columns: Any = None, filesystem: Any = None, **options: Any) -> ArrowTable:
+def _read(
+    run: Evaluator, source: JobValue, columns: JobValue = None, filesystem: JobValue = None, **options: JobValue
+) -> ArrowTable:
     sources = source if isinstance(source, list) else [source]
     places = [_on_s3(run, each) if filesystem else each for each in sources]
     chosen = {"columns": columns, "filters": options.get("filters")}
     return ArrowTable(combining.stacked([reading.from_file(run, place, chosen) for place in places]))
 
 
-def _write(run: Evaluator, table: Any, *args: Any, filesystem: Any = None, **options: Any) -> None:
+def _write(run: Evaluator, table: JobValue, *args: JobValue, filesystem: JobValue = None, **options: JobValue) -> None:
     place = args[0] if args else options.get("where") or options.get("root_path") or options["base_dir"]
     storage(run).save(building.table_of(run, table).frame, _on_s3(run, place) if filesystem else place)
 
 
 def _pyarrow(run: Evaluator) -> Model:
-    def table(df: Any, *_: Any, preserve_index: Any = None, **__: Any) -> ArrowTable:
+    def table(df: JobValue, *_: object, preserve_index: JobValue = None, **__: object) -> ArrowTable:
         made = building.table_of(run, df)
         return ArrowTable(made if preserve_index is False else made.flat())
 
-    def concat_tables(tables: Any, *_: Any, **__: Any) -> ArrowTable:
+    def concat_tables(tables: JobValue, *_: object, **__: object) -> ArrowTable:
         return ArrowTable(combining.stacked([building.table_of(run, each) for each in run.items(tables)]))
 
     makers = {**dict.fromkeys(("from_pandas", "from_pydict", "from_pylist"), table), "from_batches": concat_tables}
@@ -154,7 +156,7 @@ def _pyarrow(run: Evaluator) -> Model:
 
 
 def _files(run: Evaluator) -> Model:
-    def writer(where: Any, *_: Any, filesystem: Any = None, **__: Any) -> Model:
+    def writer(where: JobValue, *_: object, filesystem: JobValue = None, **__: object) -> Model:
         members = {"write_table": lambda table: _write(run, table, where, filesystem=filesystem), "close": Inert(run)}
         return Namespace(run, "ParquetWriter", members)
 

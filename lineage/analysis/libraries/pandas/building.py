@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Model, OneOf
+from lineage.analysis.evaluator import Evaluator, JobValue, Model, OneOf
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.pandas import combining, dataframe, rows, series
@@ -17,7 +16,7 @@ _DISTINCT_ROWS = 200
 """Of a longer list of rows, only so many are looked at, and those that hold data."""
 
 
-def table_of(run: Evaluator, data: Any, columns: Any = None) -> Table:
+def table_of(run: Evaluator, data: JobValue, columns: JobValue = None) -> Table:
     """Of whatever a job hands over as a frame."""
     empty = Table(run, EMPTY)
     if isinstance(data, series.Series):
@@ -45,7 +44,7 @@ def table_of(run: Evaluator, data: Any, columns: Any = None) -> Table:
     return replace(table, records=lambda: listed) if known else table
 
 
-def _of_row(empty: Table, row: Any, columns: Any) -> Table:
+def _of_row(empty: Table, row: JobValue, columns: JobValue) -> Table:
     run = empty.run
     if isinstance(row, OneOf):
         return combining.stacked([_of_row(empty, option.value, columns) for option in run.options(row)])
@@ -64,7 +63,7 @@ def _of_row(empty: Table, row: Any, columns: Any) -> Table:
     return empty.assign((name, operand(run, cell)) for name, cell in zip(names, cells, strict=True))
 
 
-def _unfollowed(run: Evaluator, data: Any, columns: Any) -> Table:
+def _unfollowed(run: Evaluator, data: JobValue, columns: JobValue) -> Table:
     files = storage(run)
     held = files.held(data) if isinstance(data, Unknown) else data
     if isinstance(held, Stored):  # records that the job has parsed from a file

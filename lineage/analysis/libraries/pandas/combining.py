@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from lineage.analysis.evaluator import Declined
+from lineage.analysis.evaluator import Declined, JobValue
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr, Opaque
 from lineage.analysis.frames.frame import Column, Frame, Rows
@@ -21,16 +21,16 @@ from lineage.analysis.report import Kind
 def merge(
     left: Table,
     right: Table,
-    how: Any = "inner",
-    on: Any = None,
-    left_on: Any = None,
-    right_on: Any = None,
-    left_index: Any = False,
+    how: JobValue = "inner",
+    on: JobValue = None,
+    left_on: JobValue = None,
+    right_on: JobValue = None,
+    left_index: JobValue = False,
     right_index: Any = False,
-    sort: Any = False,
+    sort: JobValue = False,
     suffixes: Any = ("_x", "_y"),
-    indicator: Any = False,
-    **_: Any,
+    indicator: JobValue = False,
+    **_: object,
 ) -> Table:
     run = left.run
     unknown: list[Expr] = []
@@ -60,7 +60,7 @@ def merge(
     return Table(run, Frame(columns, rows), left.index if right_index else (), twins + left.twins + right.twins)
 
 
-def _keys(table: Table, on: Any, own: Any, index: Any) -> list[tuple[str | None, Expr]]:
+def _keys(table: Table, on: JobValue, own: JobValue, index: JobValue) -> list[tuple[str | None, Expr]]:
     """Each with its name, if it is one of the table's columns."""
     if index:
         return [(None, table.held(column)) for column in table.index]
@@ -68,7 +68,7 @@ def _keys(table: Table, on: Any, own: Any, index: Any) -> list[tuple[str | None,
     return [] if given is None else [(key.label, key.expr) for key in grouping.keys_of(table, given)]
 
 
-def _key(ours: Column, theirs: Column, how: Any, table: Table) -> Column:
+def _key(ours: Column, theirs: Column, how: JobValue, table: Table) -> Column:
     """A key of one name on both sides, as in a USING join."""
     if how == "outer":
         note = Note(f"coalesce({ours.key}, {ours.key})", table.run.span, (ours.name,))
@@ -105,7 +105,7 @@ def beside(tables: Sequence[Table]) -> Table:
     return tables[0].holding(reduce(operations.side_by_side, (table.frame for table in tables)))
 
 
-def melted(table: Table, ids: Any, values: Any, label: Any, name: Any) -> Table:
+def melted(table: Table, ids: JobValue, values: JobValue, label: JobValue, name: JobValue) -> Table:
     kept = table.select(ids).frame
     gathered = table.frame.drop(kept.names) if values is None else table.select(values).frame
     note = Note("melt", table.run.span, tuple(table.names(values)))

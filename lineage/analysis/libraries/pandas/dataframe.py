@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Inert, Mutable
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Inert, JobValue, Mutable
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.expressions import Expr, Literal, Opaque
 from lineage.analysis.frames.frame import Column, Frame
@@ -32,7 +32,7 @@ def changing(method: Callable[..., Table]) -> Callable[..., Any]:
     """A method that gives a new frame, or with `inplace` changes its own."""
 
     @wraps(method)
-    def changed(self: DataFrame, *args: Any, inplace: Any = False, **kwargs: Any) -> DataFrame | None:
+    def changed(self: DataFrame, *args: JobValue, inplace: JobValue = False, **kwargs: JobValue) -> DataFrame | None:
         table = method(self, *args, **kwargs)
         if inplace is not True:
             return DataFrame(table)
@@ -76,33 +76,35 @@ class DataFrame(Mutable):
     def keys(self) -> indexing.Labels:
         return self.columns
 
-    def pipe(self, func: Any, *args: Any, **kwargs: Any) -> Any:
+    def pipe(self, func: JobValue, *args: JobValue, **kwargs: JobValue) -> Any:
         return self.run.call(func, self, *args, **kwargs)
 
     # Columns
 
-    def get(self, key: Any, default: Any = None) -> Any:
+    def get(self, key: JobValue, default: JobValue = None) -> Any:
         return default if self.run.operate("in", key, self) is False else self.on_item(key)
 
-    def assign(self, **columns: Any) -> DataFrame:
+    def assign(self, **columns: JobValue) -> DataFrame:
         made = DataFrame(self.table)
         for name, value in columns.items():
             self.run.call(made.on_set_item, name, self.run.call(value, made) if callable(value) else value)
         return made
 
-    def insert(self, loc: Any, column: Any, value: Any, **_: Any) -> None:
+    def insert(self, loc: JobValue, column: JobValue, value: JobValue, **_: object) -> None:
         self.on_set_item(column, value)
         *others, last = self.table.frame.columns
         if isinstance(loc, int):
             self.change(table=self.table.with_columns([*others[:loc], last, *others[loc:]]))
 
-    def pop(self, item: Any) -> Any:
+    def pop(self, item: JobValue) -> Any:
         found = series.column_of(self.table, item)
         self.on_set_item(item, MISSING)
         return found
 
     @changing
-    def drop(self, labels: Any = None, axis: Any = 0, index: Any = None, columns: Any = None, **_: Any) -> Table:
+    def drop(
+        self, labels: JobValue = None, axis: JobValue = 0, index: JobValue = None, columns: JobValue = None, **_: object
+    ) -> Table:
         if axis in _ACROSS and labels is not None:
             columns, labels = labels, None
         table, rows = self.table, index if labels is None else labels
@@ -111,7 +113,7 @@ class DataFrame(Mutable):
         return table if columns is None else table.drop(columns)
 
     @changing
-    def rename(self, mapper: Any = None, columns: Any = None, axis: Any = 0, **_: Any) -> Table:
+    def rename(self, mapper: JobValue = None, columns: JobValue = None, axis: JobValue = 0, **_: object) -> Table:
         table, mapper = self.table, mapper if axis in _ACROSS else columns
         if isinstance(mapper, dict):
             return table.rename((table.name(old), table.name(new)) for old, new in mapper.items())
@@ -120,7 +122,7 @@ class DataFrame(Mutable):
         return table if mapper is None else table.settled().relabel(self.columns.map(mapper))
 
     @changing
-    def set_axis(self, labels: Any, axis: Any = 0, **_: Any) -> Table:
+    def set_axis(self, labels: JobValue, axis: JobValue = 0, **_: object) -> Table:
         return self.table.relabel(labels) if axis in _ACROSS else self.table
 
     def add_prefix(self, prefix: str) -> Any:
@@ -130,7 +132,7 @@ class DataFrame(Mutable):
         return self.rename(columns=lambda name: self.run.operate("+", name, suffix))
 
     @changing
-    def reindex(self, labels: Any = None, columns: Any = None, axis: Any = 0, **_: Any) -> Table:
+    def reindex(self, labels: JobValue = None, columns: JobValue = None, axis: JobValue = 0, **_: object) -> Table:
         table, wanted = self.table, labels if axis in _ACROSS else columns
         if wanted is None:
             return table
@@ -138,7 +140,7 @@ class DataFrame(Mutable):
         return table.assign((name, Literal("NULL")) for name in lacking).select(wanted)
 
     @changing
-    def filter(self, items: Any = None, like: Any = None, regex: Any = None, **_: Any) -> Table:
+    def filter(self, items: JobValue = None, like: Any = None, regex: Any = None, **_: object) -> Table:
         if items is not None:
             return self.table.select(self.columns.intersection(items))
         if not isinstance(like or regex, str):
@@ -147,8 +149,8 @@ class DataFrame(Mutable):
         return self.table.with_columns(c for c in self.table.frame.columns if not c.key or pattern.search(c.name))
 
     @changing
-    def select_dtypes(self, include: Any = None, exclude: Any = None) -> Table:
-        def among(column: Column, dtypes: Any) -> bool:
+    def select_dtypes(self, include: JobValue = None, exclude: JobValue = None) -> Table:
+        def among(column: Column, dtypes: JobValue) -> bool:
             given = dtypes if isinstance(dtypes, list | tuple) else [dtypes]
             numbers = "number" in (functions.dtype_name(self.run, dtype) for dtype in given)
             kinds = [functions.type_of(self.run, dtype) for dtype in given]
@@ -163,7 +165,7 @@ class DataFrame(Mutable):
     # Values
 
     @changing
-    def astype(self, dtype: Any, **_: Any) -> Table:
+    def astype(self, dtype: JobValue, **_: object) -> Table:
         run, table = self.run, self.table
         if isinstance(dtype, dict):
             made = table.assign((table.name(n), functions.cast(run, table.ref(n), kind)) for n, kind in dtype.items())
@@ -172,13 +174,19 @@ class DataFrame(Mutable):
         return replace(made, records=table.records)
 
     @changing
-    def map(self, func: Any, **_: Any) -> Table:
+    def map(self, func: JobValue, **_: object) -> Table:
         return self.table.each(lambda column: functions.mapped(self.table, column, func))
 
     applymap = map
 
     def apply(
-        self, func: Any, axis: Any = 0, raw: Any = False, result_type: Any = None, args: Any = (), **named: Any
+        self,
+        func: Any,
+        axis: JobValue = 0,
+        raw: JobValue = False,
+        result_type: JobValue = None,
+        args: Any = (),
+        **named: Any,
     ) -> Any:
         run, table = self.run, self.table
         if axis not in _ACROSS:
@@ -203,7 +211,7 @@ class DataFrame(Mutable):
 
     transform = apply
 
-    def eval(self, expr: Any, inplace: Any = False, **_: Any) -> Any:
+    def eval(self, expr: JobValue, inplace: JobValue = False, **_: object) -> Any:
         lines = functions.parsed(self.table, self.run.text(expr))
         if lines[-1][0] is None:
             return series.Series(self.table, lines[-1][1])
@@ -211,25 +219,25 @@ class DataFrame(Mutable):
         return self.change(table=table) if inplace is True else DataFrame(table)
 
     @changing
-    def explode(self, column: Any, **_: Any) -> Table:
+    def explode(self, column: JobValue, **_: object) -> Table:
         table = self.table
         return table.assign((name, call(self.run, "each", table.ref(name))) for name in table.names(column))
 
-    def update(self, other: Any, **_: Any) -> None:
+    def update(self, other: JobValue, **_: object) -> None:
         self.change(table=self._calculated("update", other))
 
-    def duplicated(self, subset: Any = None, *_: Any, **__: Any) -> series.Series:
+    def duplicated(self, subset: JobValue = None, *_: object, **__: object) -> series.Series:
         return series.Series(self.table, call(self.run, "duplicated", *self.table.refs(subset)))
 
     # Rows
 
     @changing
-    def query(self, expr: Any, **_: Any) -> Table:
+    def query(self, expr: JobValue, **_: object) -> Table:
         text = self.run.text(expr)
         return self.table.decided(Kind.FILTER, [value for _, value in functions.parsed(self.table, text)])
 
     @changing
-    def dropna(self, axis: Any = 0, subset: Any = None, **_: Any) -> Table:
+    def dropna(self, axis: JobValue = 0, subset: JobValue = None, **_: object) -> Table:
         table = self.table
         if axis in _ACROSS:
             return table
@@ -240,28 +248,28 @@ class DataFrame(Mutable):
         return table
 
     @changing
-    def drop_duplicates(self, subset: Any = None, *_: Any, **__: Any) -> Table:
+    def drop_duplicates(self, subset: JobValue = None, *_: object, **__: object) -> Table:
         keys = call(self.run, "distinct", *self.table.refs(subset))
         return replace(self.table.decided(Kind.GROUP, [replace(keys, span=self.run.span)]), records=self.table.records)
 
     # The index
 
     @changing
-    def set_index(self, keys: Any, drop: Any = True, append: Any = False, **_: Any) -> Table:
+    def set_index(self, keys: JobValue, drop: JobValue = True, append: JobValue = False, **_: object) -> Table:
         table, given = self.table, grouping.keys_of(self.table, keys)
         index = table.computed((key.label or "index", key.expr) for key in given).columns
         frame = table.frame.drop(column.name for column in index) if drop else table.frame
         return replace(table, frame=frame, index=(*table.index, *index) if append else index)
 
     @changing
-    def reset_index(self, level: Any = None, drop: Any = False, names: Any = None, **_: Any) -> Table:
+    def reset_index(self, level: JobValue = None, drop: JobValue = False, names: JobValue = None, **_: object) -> Table:
         table = self.table if names is None else self.rename_axis(names).table
         if drop:
             return replace(table, index=())
         return replace(table, index=table.index or (Column("index", constant("bigint")),)).flat()
 
     @changing
-    def rename_axis(self, mapper: Any = None, index: Any = None, axis: Any = 0, **_: Any) -> Table:
+    def rename_axis(self, mapper: JobValue = None, index: JobValue = None, axis: JobValue = 0, **_: object) -> Table:
         table = self.table
         names = [] if axis in _ACROSS else table.names(mapper or index)
         levels = table.index or (Column("index", constant("bigint")),)
@@ -270,21 +278,23 @@ class DataFrame(Mutable):
 
     # Groups
 
-    def groupby(self, by: Any = None, level: Any = None, as_index: Any = True, **_: Any) -> grouping.Groups:
+    def groupby(
+        self, by: JobValue = None, level: JobValue = None, as_index: JobValue = True, **_: object
+    ) -> grouping.Groups:
         return grouping.Groups(self.table, grouping.keys_of(self.table, by, level), as_index is not False)
 
-    def resample(self, rule: Any, on: Any = None, **_: Any) -> grouping.Groups:
+    def resample(self, rule: JobValue, on: JobValue = None, **_: object) -> grouping.Groups:
         return self.groupby(grouping.Grouper(self.run, on, rule))
 
-    def rolling(self, *_: Any, **__: Any) -> grouping.Groups:
+    def rolling(self, *_: object, **__: object) -> grouping.Groups:
         return grouping.Groups(self.table, [], windowed=True)
 
     expanding = ewm = rolling
 
-    def value_counts(self, subset: Any = None, **_: Any) -> Any:
+    def value_counts(self, subset: JobValue = None, **_: object) -> Any:
         return self.groupby(subset or self.table.labels()).size().rename("count")
 
-    def agg(self, func: Any = None, axis: Any = 0, **named: Any) -> Any:
+    def agg(self, func: JobValue = None, axis: JobValue = 0, **named: JobValue) -> Any:
         if axis in _ACROSS:
             return self._aggregate(functions.function_name(self.run, func), axis)
         return DataFrame(self.table.opaque("`DataFrame.agg` without groups"))
@@ -292,14 +302,19 @@ class DataFrame(Mutable):
     aggregate = agg
 
     def pivot_table(
-        self, values: Any = None, index: Any = None, columns: Any = None, aggfunc: Any = "mean", **_: Any
+        self,
+        values: JobValue = None,
+        index: JobValue = None,
+        columns: JobValue = None,
+        aggfunc: JobValue = "mean",
+        **_: object,
     ) -> Any:
         return DataFrame(grouping.pivoted(self.table, index, columns, values, aggfunc))
 
-    def pivot(self, index: Any = None, columns: Any = None, values: Any = None) -> Any:
+    def pivot(self, index: JobValue = None, columns: JobValue = None, values: JobValue = None) -> Any:
         return self.pivot_table(values, index, columns, "first")
 
-    def unstack(self, level: Any = -1, **_: Any) -> Any:
+    def unstack(self, level: JobValue = -1, **_: object) -> Any:
         levels = [column.name for column in self.table.index]
         spread = levels[level] if isinstance(level, int) else level
         kept = [name for name in levels if name != spread]
@@ -307,19 +322,30 @@ class DataFrame(Mutable):
 
     @changing
     def melt(
-        self, id_vars: Any = None, value_vars: Any = None, var_name: Any = None, value_name: Any = "value", **_: Any
+        self,
+        id_vars: JobValue = None,
+        value_vars: JobValue = None,
+        var_name: JobValue = None,
+        value_name: JobValue = "value",
+        **_: object,
     ) -> Table:
         return combining.melted(self.table, id_vars, value_vars, var_name, value_name)
 
     # Other frames
 
     @changing
-    def merge(self, right: Any, *args: Any, **options: Any) -> Table:
+    def merge(self, right: JobValue, *args: JobValue, **options: JobValue) -> Table:
         return combining.merge(self.table, building.table_of(self.run, right), *args, **options)
 
     @changing
     def join(
-        self, other: Any, on: Any = None, how: Any = "left", lsuffix: Any = "", rsuffix: Any = "", **_: Any
+        self,
+        other: JobValue,
+        on: JobValue = None,
+        how: JobValue = "left",
+        lsuffix: JobValue = "",
+        rsuffix: JobValue = "",
+        **_: object,
     ) -> Table:
         table = self.table
         for each in other if isinstance(other, list) else [other]:
@@ -328,7 +354,7 @@ class DataFrame(Mutable):
         return table
 
     @changing
-    def append(self, other: Any, *_: Any, **__: Any) -> Table:
+    def append(self, other: JobValue, *_: object, **__: object) -> Table:
         more = building.table_of(self.run, [other] if isinstance(other, dict | Row) else other)
         return combining.stacked([self.table, more])
 
@@ -340,10 +366,10 @@ class DataFrame(Mutable):
             return self.run.uncertain_collection([(self.index.item(), rows[0])])
         return [*enumerate(rows)]
 
-    def itertuples(self, index: Any = True, **_: Any) -> list[Row]:
+    def itertuples(self, index: JobValue = True, **_: object) -> list[Row]:
         return rows_of(self.table, numbered=index is not False, is_tuple=True)
 
-    def to_numpy(self, *_: Any, **__: Any) -> list[Row]:
+    def to_numpy(self, *_: object, **__: object) -> list[Row]:
         return rows_of(self.table)
 
     to_records = to_numpy
@@ -351,7 +377,7 @@ class DataFrame(Mutable):
     def items(self) -> list[Any]:
         return self.columns.map(lambda label: (label, self.on_item(label))).labels
 
-    def to_dict(self, orient: Any = "dict", **_: Any) -> Any:
+    def to_dict(self, orient: JobValue = "dict", **_: object) -> Any:
         if orient == "records":
             rows = rows_of(self.table)
             return self.run.new_collection(
@@ -383,7 +409,7 @@ class DataFrame(Mutable):
             return _Values(self)
         return MISSING if name.startswith("_") and not table.frame.named(name) else self.on_item(name)
 
-    def on_set_attribute(self, name: str, value: Any) -> None:
+    def on_set_attribute(self, name: str, value: JobValue) -> None:
         if name == "columns":
             self.change(table=self.table.relabel(value))
         elif name == "index":
@@ -391,7 +417,7 @@ class DataFrame(Mutable):
         elif self.run.operate("in", name, self) is not False and (isinstance(value, series.Series) or name != "name"):
             self.on_set_item(name, value)
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         key = self.run.call(key, self) if callable(key) else key
         if isinstance(key, series.Series):
             return DataFrame(series.narrowed(self.table, key))
@@ -405,7 +431,7 @@ class DataFrame(Mutable):
         column.parent = partial(self.on_set_item, key)
         return column
 
-    def on_set_item(self, key: Any, value: Any) -> None:
+    def on_set_item(self, key: JobValue, value: JobValue) -> None:
         table = self.table
         if value is MISSING:
             self.change(table=table.drop(key))
@@ -415,7 +441,7 @@ class DataFrame(Mutable):
             names = [table.name(key)] if isinstance(key, tuple) else table.names(key)
             self.change(table=table.assign(spread(table, names, value)))
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         if symbol == "in":
             return indexing.Labels(self.run, self.table.labels()).on_operator(symbol, other, reflected)
         return DataFrame(self._calculated(symbol, *([] if other is MISSING else [other])))
@@ -434,7 +460,7 @@ class DataFrame(Mutable):
         self.run.shared(handed_over).add(self.table.frame)
         return (self.table.frame,)
 
-    def _calculated(self, name: str, *args: Any, **kwargs: Any) -> Table:
+    def _calculated(self, name: str, *args: JobValue, **kwargs: JobValue) -> Table:
         """Each column through a method of Series. A mapping by column applies to only those columns."""
         run, table, given = self.run, self.table, [*args, *kwargs.values()]
         first = given[0] if given else None
@@ -458,7 +484,7 @@ class DataFrame(Mutable):
 
         return replace(made, records=filled) if name == "fillna" and records else made
 
-    def _aggregate(self, name: str, axis: Any = 0, **_: Any) -> Any:
+    def _aggregate(self, name: str, axis: JobValue = 0, **_: object) -> Any:
         run, table = self.run, self.table
         if axis in _ACROSS:
             return series.Series(table, call(run, f"row.{name}", *table.refs()))
@@ -475,7 +501,7 @@ class _Values(Operand):
     def tolist(self) -> list[Row]:
         return self.frame.to_numpy()
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         return self.frame.iloc.on_item(key)
 
     def on_iterate(self) -> list[Row]:
@@ -490,7 +516,7 @@ def handed_over(_: Evaluator) -> set[Frame]:
     return set()
 
 
-def spread(table: Table, names: list[str], value: Any) -> list[tuple[str, Expr]]:
+def spread(table: Table, names: list[str], value: JobValue) -> list[tuple[str, Expr]]:
     """What each of some columns gets of a value that is assigned to them all."""
     run = table.run
     value = value.frame if isinstance(value, _Values) else value

@@ -7,13 +7,12 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, JobObject, Model, Partial
+from lineage.analysis.evaluator import MISSING, Evaluator, JobFunction, JobObject, JobValue, Model, Partial
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Cast, Expr, Literal, Opaque
 from lineage.analysis.frames.hidden_inputs import HiddenInputs
 from lineage.analysis.frames.types import Type
 from lineage.analysis.gap_codes import GapCode
-from lineage.analysis.languages.python.values import Function
 from lineage.analysis.libraries.pandas.table import Table, call, operand
 from lineage.analysis.text import derived, is_data, note_sql, part_of
 from lineage.analysis.unknown import HOLE
@@ -61,7 +60,7 @@ class Dtype(Model):
         super().__init__(run)
         self.label = name
 
-    def __call__(self, *values: Any, **_: Any) -> Any:
+    def __call__(self, *values: JobValue, **_: object) -> Any:
         return values[0] if values else self
 
     def on_text(self) -> str:
@@ -73,16 +72,16 @@ def fact(run: Evaluator, name: str) -> Any:
     return (lambda *_: answer) if name == "equals" else answer
 
 
-def dtype_name(run: Evaluator, dtype: Any) -> str:
+def dtype_name(run: Evaluator, dtype: JobValue) -> str:
     name = dtype.__name__ if isinstance(dtype, type) else run.text(dtype)
     return name.lower().partition("[")[0].removesuffix("dtype")
 
 
-def type_of(run: Evaluator, dtype: Any) -> Type:
+def type_of(run: Evaluator, dtype: JobValue) -> Type:
     return _DTYPES.get(dtype_name(run, dtype))
 
 
-def cast(run: Evaluator, expr: Expr, dtype: Any) -> Expr:
+def cast(run: Evaluator, expr: Expr, dtype: JobValue) -> Expr:
     if dtype_name(run, dtype) in ("category", "categorical"):  # only a way of storing the same values
         return expr
     return Cast(expr, type_of(run, dtype), span=run.whole_span)
@@ -93,18 +92,18 @@ def is_number(kind: Type) -> bool:
     return kind is None or types.family(kind) in types.NUMBERS
 
 
-def function_name(run: Evaluator, function: Any) -> str:
+def function_name(run: Evaluator, function: JobValue) -> str:
     name = function if isinstance(function, str) else run.attribute(function, "__name__", None)
     return name if isinstance(name, str) else "<lambda>"
 
 
-def aggregated(run: Evaluator, function: Any, *arguments: Any) -> Expr:
+def aggregated(run: Evaluator, function: JobValue, *arguments: Any) -> Expr:
     """`function` is a name or a callable. Like `count(*)`, the size of a group has no source."""
     name = function_name(run, function)
     if name in ("size", "len"):
         return Literal("count(1)", "bigint", span=run.whole_span)
     made = call(run, name if name in AGGREGATES else f"agg.{name}", *arguments, aggregate=True)
-    if isinstance(function, Function | Partial | JobObject):
+    if isinstance(function, JobFunction | Partial | JobObject):
         made.basis = basis_of(run, made.name, function)
     return made
 
@@ -115,7 +114,7 @@ def basis_of(run: Evaluator, name: str, function: Any, args: Any = (), named: An
     return run.fingerprint_function(whole)[1]._replace(names=frozenset({name}))
 
 
-def tried(run: Evaluator, function: Any, *args: Any, **kwargs: Any) -> Any:
+def tried(run: Evaluator, function: JobValue, *args: JobValue, **kwargs: JobValue) -> Any:
     """Calls a function that pandas calls for each row or group, of which there may be none."""
     return None if (result := run.call_if_reached(function, *args, **kwargs)) is MISSING else result
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Model
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, JobValue, Model
 from lineage.analysis.frames.expressions import Expr, Literal, Over
 from lineage.analysis.frames.frame import REST, Column, Frame
 from lineage.analysis.frames.values import undetermined
@@ -23,7 +23,9 @@ _NUMERIC = functions.words("mean median prod quantile sem skew std var")
 
 
 class Grouper(Model):
-    def __init__(self, run: Evaluator, key: Any = None, freq: Any = None, level: Any = None, **_: Any) -> None:
+    def __init__(
+        self, run: Evaluator, key: JobValue = None, freq: JobValue = None, level: JobValue = None, **_: object
+    ) -> None:
         super().__init__(run)
         self.key, self.freq = key or level, freq
 
@@ -42,7 +44,7 @@ class Groups(Model):
         self.chosen = chosen or table.holding(table.frame.drop(key.label or REST for key in keys))
         """What is aggregated."""
 
-    def agg(self, func: Any = None, *_: Any, **named: Any) -> Any:
+    def agg(self, func: Any = None, *_: object, **named: Any) -> Any:
         run, chosen = self.run, self.chosen
         several = isinstance(func, list | tuple)
         if isinstance(chosen, series.Series) and (func is None or several or isinstance(func, dict)):
@@ -72,38 +74,38 @@ class Groups(Model):
         counted = self._result([("size", functions.aggregated(self.run, "size"))])
         return series.column_of(counted.table, "size").rename("0") if self.as_index else counted
 
-    def value_counts(self, *_: Any, **__: Any) -> Any:
+    def value_counts(self, *_: object, **__: object) -> Any:
         chosen = self.chosen
         more = [chosen] if isinstance(chosen, series.Series) else keys_of(chosen, chosen.labels())
         counted = Groups(self.table, [*self.keys, *more], self.as_index).size()
         return counted.rename("count") if self.as_index else counted.rename(columns={"size": "count"})
 
-    def transform(self, func: Any, *args: Any, **_: Any) -> Any:
+    def transform(self, func: JobValue, *args: JobValue, **_: object) -> Any:
         name = functions.function_name(self.run, func)
         if name in functions.CALCULATIONS:
             return self._over(lambda expr: call(self.run, name, expr, *args))
         return self._over(partial(functions.aggregated, self.run, func))
 
-    def cumcount(self, *_: Any, **__: Any) -> series.Series:
+    def cumcount(self, *_: object, **__: object) -> series.Series:
         return series.Series(self.table, self._window(call(self.run, "row_number")))
 
     ngroup = cumcount
 
-    def head(self, *_: Any, **__: Any) -> Any:
+    def head(self, *_: object, **__: object) -> Any:
         """Some rows of each group, which is a de-duplication by the keys."""
         table = self.table.decided(Kind.GROUP, [key.expr for key in self.keys])
         return self.chosen._within(table) if isinstance(self.chosen, series.Series) else dataframe.DataFrame(table)
 
     tail = nth = sample = nlargest = nsmallest = head
 
-    def filter(self, func: Any, *_: Any, **__: Any) -> dataframe.DataFrame:
+    def filter(self, func: JobValue, *_: object, **__: object) -> dataframe.DataFrame:
         verdict = operand(self.run, functions.tried(self.run, func, dataframe.DataFrame(self.table)))
         return dataframe.DataFrame(self.table.decided(Kind.FILTER, [self._window(verdict)]))
 
-    def get_group(self, *_: Any) -> dataframe.DataFrame:
+    def get_group(self, *_: object) -> dataframe.DataFrame:
         return dataframe.DataFrame(self.table.decided(Kind.FILTER, [key.expr for key in self.keys]))
 
-    def apply(self, func: Any, *args: Any, include_groups: Any = True, **kwargs: Any) -> Any:
+    def apply(self, func: JobValue, *args: JobValue, include_groups: JobValue = True, **kwargs: JobValue) -> Any:
         run, chosen = self.run, self.chosen
         if isinstance(chosen, series.Series):
             result = None if isinstance(func, type) else functions.tried(run, func, chosen, *args, **kwargs)
@@ -119,12 +121,12 @@ class Groups(Model):
             return dataframe.DataFrame(self.table.opaque("what this function gives for each group"))
         return series.column_of(self._result([("0", functions.aggregated(run, func, result))]).table, "0")
 
-    def rolling(self, *_: Any, **__: Any) -> Groups:
+    def rolling(self, *_: object, **__: object) -> Groups:
         return self._with(windowed=True)
 
     expanding = ewm = rolling
 
-    def resample(self, rule: Any, on: Any = None, **_: Any) -> Groups:
+    def resample(self, rule: JobValue, on: JobValue = None, **_: object) -> Groups:
         keys = [*self.keys, *keys_of(self.table, Grouper(self.run, on, rule))]
         return self._with(keys=keys)
 
@@ -141,7 +143,7 @@ class Groups(Model):
             return lambda *_, **__: dataframe.DataFrame(self.table.opaque(f"`groupby.{name}`"))
         return MISSING if name.startswith("_") else self.on_item(name)
 
-    def on_item(self, key: Any) -> Groups:
+    def on_item(self, key: JobValue) -> Groups:
         several = not isinstance(key, str | int | Unknown)
         return self._with(chosen=self.table.select(key) if several else series.column_of(self.table, key))
 
@@ -164,7 +166,7 @@ class Groups(Model):
     def carries(self) -> tuple[Any, ...]:
         return (self.table.frame,)
 
-    def _with(self, **changes: Any) -> Groups:
+    def _with(self, **changes: JobValue) -> Groups:
         made = copy(self)
         vars(made).update(changes)
         return made
@@ -172,7 +174,7 @@ class Groups(Model):
     def _named(self, given: Iterable[Any]) -> list[tuple[str, Any]]:
         return [each if isinstance(each, tuple) else (functions.function_name(self.run, each), each) for each in given]
 
-    def _aggregate(self, name: str, *_: Any, numeric_only: Any = False, **__: Any) -> Any:
+    def _aggregate(self, name: str, *_: object, numeric_only: JobValue = False, **__: object) -> Any:
         groups = self
         if isinstance(self.chosen, Table) and (numeric_only is True or name in _NUMERIC):
             numbers = (column for column in self.chosen.frame.columns if functions.is_number(column.type))
@@ -205,13 +207,13 @@ class Groups(Model):
         return dataframe.DataFrame(made if self.as_index else made.flat())
 
 
-def keys_of(table: Table, by: Any, level: Any = None) -> list[series.Series]:
+def keys_of(table: Table, by: JobValue, level: JobValue = None) -> list[series.Series]:
     run = table.run
     if by is None:
         levels = level if isinstance(level, list | tuple) else [level]
         by = [table.index[each].name if isinstance(each, int) else each for each in levels if table.index]
 
-    def key(given: Any) -> series.Series:
+    def key(given: JobValue) -> series.Series:
         if isinstance(given, Grouper):
             column = series.index_of(table) if given.key is None else series.column_of(table, given.key)
             return series.Series(table, call(run, "floor", column, given.freq), column.label) if given.freq else column
@@ -221,7 +223,7 @@ def keys_of(table: Table, by: Any, level: Any = None) -> list[series.Series]:
     return [key(given) for given in ([by] if one else run.items(by))]
 
 
-def pivoted(table: Table, index: Any, columns: Any, values: Any, function: Any) -> Table:
+def pivoted(table: Table, index: JobValue, columns: JobValue, values: JobValue, function: JobValue) -> Table:
     """The names of the new columns are in the data. Whichever the job goes on to use is made of the same two."""
     run = table.run
     keys, spread = (keys_of(table, given) if given is not None else [] for given in (index, columns))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, Model
+from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import dataframe, series
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
@@ -20,7 +20,7 @@ class Locator(Model):
         super().__init__(frame.run)
         self.frame, self.positional = frame, positional
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         rows, columns = self._split(key)
         table = self.frame.table
         if isinstance(rows, series.Series):
@@ -38,7 +38,7 @@ class Locator(Model):
             return dataframe.DataFrame(table.opaque("choosing by position among columns that are not known"))
         return dataframe.DataFrame(table).on_item(labels)
 
-    def on_set_item(self, key: Any, value: Any) -> None:
+    def on_set_item(self, key: JobValue, value: JobValue) -> None:
         run, table = self.run, self.frame.table
         rows, columns = self._split(key)
         labels = table.labels() if columns == _ALL else self._labels(columns)
@@ -55,7 +55,7 @@ class Locator(Model):
                 items.append((name, call(run, "case", rows, new, *([table.ref(name)] if had else []))))
             self.frame.change(table=table.assign(items))
 
-    def _split(self, key: Any) -> tuple[Any, Any]:
+    def _split(self, key: JobValue) -> tuple[Any, Any]:
         parts = key if isinstance(key, tuple) and len(key) == 2 else (key, _ALL)
         rows, columns = (self.run.call(part, self.frame) if callable(part) else part for part in parts)
         return rows, columns
@@ -94,28 +94,28 @@ class Labels(Model):
 
     to_list = tolist
 
-    def copy(self, *_: Any, **__: Any) -> Labels:
+    def copy(self, *_: object, **__: object) -> Labels:
         return self
 
     astype = unique = to_flat_index = to_numpy = ravel = to_series = copy
 
-    def map(self, mapper: Any) -> Labels:
+    def map(self, mapper: JobValue) -> Labels:
         function = self.run.attribute(mapper, "get") if isinstance(mapper, dict) else mapper
         return Labels(self.run, [self.run.call(function, label) for label in self.labels], self)
 
-    def isin(self, others: Any) -> Labels:
+    def isin(self, others: JobValue) -> Labels:
         return Labels(self.run, [self.run.operate("in", label, others) for label in self.labels], self, True)
 
-    def duplicated(self, **_: Any) -> Labels:
+    def duplicated(self, **_: object) -> Labels:
         return Labels(self.run, [label in self.labels[:at] for at, label in enumerate(self.labels)], self, True)
 
-    def difference(self, others: Any, **_: Any) -> Labels:
+    def difference(self, others: JobValue, **_: object) -> Labels:
         unwanted = [others] if isinstance(others, str) else self.run.items(others)
         return Labels(self.run, [label for label in self.labels if label not in unwanted], self)
 
     drop = difference
 
-    def intersection(self, others: Any, **_: Any) -> Labels:
+    def intersection(self, others: JobValue, **_: object) -> Labels:
         wanted = self.run.items(others)
         return Labels(self.run, [label for label in wanted if self.run.operate("in", label, self) is not False], self)
 
@@ -125,7 +125,7 @@ class Labels(Model):
     def droplevel(self, level: int = 0) -> Labels:
         return self.get_level_values(1 if level == 0 else 0)
 
-    def get_loc(self, label: Any) -> Any:
+    def get_loc(self, label: JobValue) -> Any:
         return self.run.call(self.run.attribute(self.labels, "index"), label)
 
     def on_attribute(self, name: str) -> Any:
@@ -144,7 +144,7 @@ class Labels(Model):
         found = [self.labels[at] for at in key] if isinstance(key, list) else self.labels[key]
         return Labels(self.run, found) if isinstance(found, list) else found
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         run = self.run
         if symbol == "in":
             known = isinstance(other, str) and other.lower() in (str(label).lower() for label in self.labels)
@@ -170,11 +170,11 @@ class _Strings(Model):
     def on_attribute(self, name: str) -> Any:
         return partial(self._each, name)
 
-    def _each(self, name: str, *args: Any, regex: Any = False, case: Any = True, **_: Any) -> Labels:
+    def _each(self, name: str, *args: JobValue, regex: JobValue = False, case: JobValue = True, **_: object) -> Labels:
         run = self.run
         patterns = run.library("re")
 
-        def one(label: Any) -> Any:
+        def one(label: JobValue) -> Any:
             if name == "replace" and regex:
                 return run.call(run.attribute(patterns, "sub"), *args[:2], label)
             if name in ("contains", "match"):

@@ -7,7 +7,7 @@ import re
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Inert, Model
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Inert, JobValue, Model
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import functions, series
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
@@ -29,26 +29,26 @@ ELEMENTWISE = functions.words("""
 
 
 class Numpy(Model):
-    def select(self, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    def select(self, condlist: JobValue, choicelist: JobValue, default: JobValue = 0) -> Any:
         conditions, choices = self.run.items(condlist), self.run.items(choicelist)
         if len(conditions) != len(choices):
             raise Declined
         pairs = zip(conditions, choices, strict=True)
         return elementwise(self.run, "case", *(part for pair in pairs for part in pair), default)
 
-    def array(self, values: Any, *_: Any, **__: Any) -> Any:
+    def array(self, values: JobValue, *_: object, **__: object) -> Any:
         return values
 
     asarray = array
 
-    def array_split(self, values: Any, *_: Any, **__: Any) -> list[Any]:
+    def array_split(self, values: JobValue, *_: object, **__: object) -> list[Any]:
         """One part stands for all."""
         return [values]
 
     def unique(self, values: series.Series) -> series.Series:
         return values.drop_duplicates()
 
-    def vectorize(self, function: Any, *_: Any, **__: Any) -> Any:
+    def vectorize(self, function: JobValue, *_: object, **__: object) -> Any:
         return partial(elementwise, self.run, f"apply.{functions.function_name(self.run, function)}")
 
     def on_attribute(self, name: str) -> Any:
@@ -72,7 +72,7 @@ class _Function(Model):
         super().__init__(run)
         self.label = name
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: JobValue, **kwargs: JobValue) -> Any:
         run, name = self.run, self.label
         if name in _AGGREGATES and (first := series.first_series(args)):
             return first.table.cell(functions.aggregated(run, name, *args))
@@ -84,7 +84,7 @@ class _Function(Model):
         return self.label if name == "__name__" else self if name == "reduce" else MISSING
 
 
-def elementwise(run: Evaluator, name: str, *args: Any) -> Any:
+def elementwise(run: Evaluator, name: str, *args: JobValue) -> Any:
     """A function of columns, or of single values."""
     if args and isinstance(args[0], DataFrame):
         return DataFrame(args[0]._calculated(name, *args[1:]))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from lineage.analysis.evaluator import Declined, Evaluator, ListIterator
+from lineage.analysis.evaluator import Declined, Evaluator, JobValue, ListIterator
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import engines
@@ -31,7 +31,7 @@ def _source(args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     raise Declined
 
 
-def read_file(run: Evaluator, *args: Any, **options: Any) -> Any:
+def read_file(run: Evaluator, *args: JobValue, **options: JobValue) -> Any:
     source = _source(args, options)
     frame, sheets = delivered(from_file(run, source, options), options), options.get("sheet_name", 0)
     if sheets is None:
@@ -41,29 +41,31 @@ def read_file(run: Evaluator, *args: Any, **options: Any) -> Any:
     return {sheet: DataFrame(frame.table) for sheet in sheets} if isinstance(sheets, list) else frame
 
 
-def read_csv(run: Evaluator, *args: Any, **options: Any) -> Any:
+def read_csv(run: Evaluator, *args: JobValue, **options: JobValue) -> Any:
     source = _source(args, options)
     return delivered(from_csv(run, source, {**options, **({"sep": args[1]} if args[1:] else {})}), options)
 
 
-def read_sql(run: Evaluator, sql: Any, con: Any, *_: Any, **options: Any) -> Any:
+def read_sql(run: Evaluator, sql: JobValue, con: JobValue, *_: object, **options: JobValue) -> Any:
     session, text = engines.session_of(run, con), engines.statement(run, sql)
     frame = session.table(text, run.span) if re.fullmatch(r"[\w.]+", text) else engines.execute(run, session, text)
     return delivered(indexed(Table(run, frame), options), options)
 
 
-def read_sql_table(run: Evaluator, table_name: Any, con: Any, schema: Any = None, **options: Any) -> Any:
+def read_sql_table(
+    run: Evaluator, table_name: JobValue, con: JobValue, schema: JobValue = None, **options: JobValue
+) -> Any:
     table = Table(run, engines.session_of(run, con).table(qualified(run, schema, table_name), run.span))
     return delivered(shaped(table, options), options)
 
 
-def from_file(run: Evaluator, source: Any, options: dict[str, Any]) -> Table:
+def from_file(run: Evaluator, source: JobValue, options: dict[str, Any]) -> Table:
     files = storage(run)
     conceal_options(run, options)
     return _read(run, files.at(source), options)
 
 
-def from_csv(run: Evaluator, source: Any, options: dict[str, Any]) -> Table:
+def from_csv(run: Evaluator, source: JobValue, options: dict[str, Any]) -> Table:
     held = storage(run).at(source)
     conceal_options(run, options)
     return replace(_read(run, held, options), records=cache(lambda: _records(run, held, options)))
@@ -101,7 +103,7 @@ def delivered(table: Table, options: dict[str, Any]) -> Any:
     return ListIterator([DataFrame(table)]) if chunked else DataFrame(table)
 
 
-def _read(run: Evaluator, held: Any, options: dict[str, Any]) -> Table:
+def _read(run: Evaluator, held: JobValue, options: dict[str, Any]) -> Table:
     files, names = storage(run), options.get("names")
     if names is not None and isinstance(held, Stored) and not any(run.unknowns(names)):
         # As with a schema in Spark, the job's names are the source's, unless the catalog has others.
@@ -118,14 +120,14 @@ def _read(run: Evaluator, held: Any, options: dict[str, Any]) -> Table:
     return shaped(table, options)
 
 
-def _tested(filters: Any) -> list[str]:
+def _tested(filters: JobValue) -> list[str]:
     """The columns in Arrow's `filters`."""
     if isinstance(filters, tuple) and filters and isinstance(filters[0], str):
         return [filters[0]]
     return [name for part in filters for name in _tested(part)] if isinstance(filters, list) else []
 
 
-def _records(run: Evaluator, held: Any, options: dict[str, Any]) -> Records | None:
+def _records(run: Evaluator, held: JobValue, options: dict[str, Any]) -> Records | None:
     """Asked for only when the job goes through the rows in Python."""
     files = storage(run)
     text = files.content(held.uri) if isinstance(held, Stored) and files.is_configuration(held.uri) else held

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Model
+from lineage.analysis.evaluator import MISSING, JobValue, Model
 from lineage.analysis.libraries.pandas.table import Table, operand
 from lineage.analysis.libraries.storage import storage
 
@@ -26,7 +26,7 @@ class Row(Model):
         self.used: dict[str, Any] = {}
         """The cells that the job has asked for."""
 
-    def get(self, key: Any, default: Any = None) -> Any:
+    def get(self, key: JobValue, default: JobValue = None) -> Any:
         name, frame = self.table.name(key), self.table.frame
         absent = name not in self.cells and ((self.cells and not frame.columns) or not frame.is_open)
         return default if absent and not frame.named(name.lower()) else self.on_item(key)
@@ -64,7 +64,7 @@ class Row(Model):
             return self.run.unknown_of(self.tolist(), self.table.cell(operand(self.run, None)))
         return MISSING if name.startswith("_") else self.on_item(name)
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         if isinstance(key, list):
             return Row(self.table.with_columns(()), {name: self.on_item(name) for name in key})
         if isinstance(key, int | slice):
@@ -82,11 +82,11 @@ class Row(Model):
             self.used[name] = self.table.cell(self.table.ref(name), name)
         return self.used[name]
 
-    def on_set_item(self, key: Any, value: Any) -> None:
+    def on_set_item(self, key: JobValue, value: JobValue) -> None:
         self.run.will_change(self.cells)
         self.cells[self.table.name(key)] = None if value is MISSING else value
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         return self.run.operate("in", other, self.keys()) if symbol == "in" else MISSING
 
     def on_iterate(self) -> list[Any]:

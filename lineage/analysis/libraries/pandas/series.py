@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Inert, Model, Pure
+from lineage.analysis.evaluator import MISSING, Inert, JobValue, Model, Pure
 from lineage.analysis.frames.expressions import Call, Either, Expr, Opaque
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.gap_codes import GapCode
@@ -62,17 +62,17 @@ class Series(Operand):
 
     array = loc = iloc = at = iat = values
 
-    def to_numpy(self, *_: Any, **__: Any) -> Series:
+    def to_numpy(self, *_: object, **__: object) -> Series:
         return self
 
     ravel = flatten = squeeze = to_series = to_numpy
 
     # Values
 
-    def astype(self, dtype: Any, *_: Any, **__: Any) -> Series:
+    def astype(self, dtype: JobValue, *_: object, **__: object) -> Series:
         return Series(self.table, functions.cast(self.run, self.expr, dtype), self.label, self.reading)
 
-    def map(self, arg: Any = None, *_: Any, func: Any = None, args: Any = (), **options: Any) -> Series:
+    def map(self, arg: Any = None, *_: object, func: Any = None, args: Any = (), **options: Any) -> Series:
         function = arg if func is None else func
         if isinstance(function, Series):
             function = [function, *map(function.table.held, function.table.index)]
@@ -82,70 +82,70 @@ class Series(Operand):
 
     apply = transform = map
 
-    def explode(self, *_: Any, **__: Any) -> Series:
+    def explode(self, *_: object, **__: object) -> Series:
         return self._like(call(self.run, "each", self))
 
-    def duplicated(self, *_: Any, **__: Any) -> Series:
+    def duplicated(self, *_: object, **__: object) -> Series:
         return self._like(call(self.run, "duplicated", self))
 
     def case_when(self, caselist: Any) -> Series:
         return self._like(call(self.run, "case", *(part for pair in caselist for part in pair), self))
 
-    def update(self, other: Any) -> None:
+    def update(self, other: JobValue) -> None:
         self._method("update", other, inplace=True)
 
-    def pipe(self, func: Any, *args: Any, **kwargs: Any) -> Any:
+    def pipe(self, func: JobValue, *args: JobValue, **kwargs: JobValue) -> Any:
         return self.run.call(func, self, *args, **kwargs)
 
-    def agg(self, func: Any, *_: Any, **__: Any) -> Any:
+    def agg(self, func: JobValue, *_: object, **__: object) -> Any:
         return self.table.cell(functions.aggregated(self.run, func, self))
 
     aggregate = agg
 
-    def rolling(self, *_: Any, **__: Any) -> grouping.Groups:
+    def rolling(self, *_: object, **__: object) -> grouping.Groups:
         return grouping.Groups(self.table, [], chosen=self, windowed=True)
 
     expanding = ewm = rolling
 
     # Rows
 
-    def dropna(self, **_: Any) -> Series:
+    def dropna(self, **_: object) -> Series:
         return self._within(narrowed(self.table, self._method("notna")))
 
-    def drop_duplicates(self, **_: Any) -> Series:
+    def drop_duplicates(self, **_: object) -> Series:
         table = replace(self.table.decided(Kind.GROUP, [self.expr]), records=self.table.records)
         return self._within(table)
 
     unique = drop_duplicates
 
-    def value_counts(self, *_: Any, normalize: Any = False, **__: Any) -> Any:
+    def value_counts(self, *_: object, normalize: JobValue = False, **__: object) -> Any:
         counted = grouping.Groups(self.table, [self]).size()
         return counted.rename("proportion" if normalize is True else "count")
 
-    def groupby(self, by: Any = None, level: Any = None, **_: Any) -> grouping.Groups:
+    def groupby(self, by: JobValue = None, level: JobValue = None, **_: object) -> grouping.Groups:
         return grouping.Groups(self.table, grouping.keys_of(self.table, by, level), chosen=self)
 
-    def resample(self, rule: Any, **_: Any) -> grouping.Groups:
+    def resample(self, rule: JobValue, **_: object) -> grouping.Groups:
         return self.groupby(grouping.Grouper(self.run, freq=rule))
 
     # Shape
 
-    def rename(self, index: Any = None, **_: Any) -> Series:
+    def rename(self, index: JobValue = None, **_: object) -> Series:
         return Series(self.table, self.expr, index if isinstance(index, str) else self.label, self.reading)
 
-    def rename_axis(self, *args: Any, **kwargs: Any) -> Series:
+    def rename_axis(self, *args: JobValue, **kwargs: JobValue) -> Series:
         return self._within(dataframe.DataFrame(self.table).rename_axis(*args, **kwargs).table)
 
-    def to_frame(self, name: Any = None, **_: Any) -> dataframe.DataFrame:
+    def to_frame(self, name: JobValue = None, **_: object) -> dataframe.DataFrame:
         label = (self.label or "0") if name is None else self.table.name(name)
         return dataframe.DataFrame(self.table.holding(self.table.computed([(label, self.expr)])))
 
-    def reset_index(self, level: Any = None, drop: Any = False, name: Any = None, **_: Any) -> Any:
+    def reset_index(self, level: JobValue = None, drop: JobValue = False, name: JobValue = None, **_: object) -> Any:
         if drop:
             return self._within(replace(self.table, index=()))
         return self.to_frame(name).reset_index(level)
 
-    def unstack(self, *args: Any, **kwargs: Any) -> Any:
+    def unstack(self, *args: JobValue, **kwargs: JobValue) -> Any:
         return self.to_frame().unstack(*args, **kwargs)
 
     # Into Python
@@ -164,7 +164,7 @@ class Series(Operand):
     def keys(self) -> Series:
         return self.index
 
-    def get(self, *_: Any) -> Any:
+    def get(self, *_: object) -> Any:
         return self.item()
 
     def items(self) -> list[Any]:
@@ -175,11 +175,11 @@ class Series(Operand):
 
     iteritems = items
 
-    def to_dict(self, **_: Any) -> dict[Any, Any]:
+    def to_dict(self, **_: object) -> dict[Any, Any]:
         pairs = self.items()
         return self.run.new_collection(dict(pairs), pairs)
 
-    def to_string(self, *_: Any, **__: Any) -> Any:
+    def to_string(self, *_: object, **__: object) -> Any:
         return self.item().like()
 
     def on_attribute(self, name: str) -> Any:
@@ -204,11 +204,11 @@ class Series(Operand):
             return MISSING
         return lambda *_, **__: self._unmodelled(name)
 
-    def on_set_attribute(self, name: str, value: Any) -> None:
+    def on_set_attribute(self, name: str, value: JobValue) -> None:
         if name == "name":
             self.label = self.table.name(value)
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         if isinstance(key, Series):
             return self._within(narrowed(self.table, key))
         if isinstance(key, slice):
@@ -219,10 +219,10 @@ class Series(Operand):
             return self._like(call(self.run, "getitem", self, key))
         return self.item()
 
-    def on_set_item(self, key: Any, value: Any) -> None:
+    def on_set_item(self, key: JobValue, value: JobValue) -> None:
         self._become(self._like(call(self.run, "case", key, value, self)))
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         if symbol == "in":
             return self.run.operate("in", other, self.tolist())
         if isinstance(other, dataframe.DataFrame):
@@ -247,7 +247,7 @@ class Series(Operand):
     def carries(self) -> tuple[Any, ...]:
         return (self.to_frame().table.frame,)
 
-    def _method(self, name: str, *args: Any, inplace: Any = False, **kwargs: Any) -> Any:
+    def _method(self, name: str, *args: JobValue, inplace: JobValue = False, **kwargs: JobValue) -> Any:
         given = [*args, *kwargs.values()]
         if name in ("where", "mask"):
             given = [self.run.call(part, self) if callable(part) else part for part in given]
@@ -297,11 +297,11 @@ class Accessor(Model):
         is_field = name not in _DATE_METHODS if self.kind == "dt" else name in ("categories", "codes")
         return method() if is_field else method
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         return self.series._method(f"{self.kind}.get", key)
 
 
-def column_of(table: Table, label: Any) -> Series:
+def column_of(table: Table, label: JobValue) -> Series:
     name = table.name(label)
     return Series(table, table.ref(name), name, lambda record: record.get(name, table.cell(table.ref(name), name)))
 
@@ -312,7 +312,7 @@ def index_of(table: Table) -> Series:
     return Series(table, table.index_expr())
 
 
-def narrowed(table: Table, mask: Any) -> Table:
+def narrowed(table: Table, mask: JobValue) -> Table:
     """The rows where a mask is true."""
     reading, records = mask.reading if isinstance(mask, Series) else None, table.records
 
@@ -333,5 +333,5 @@ def first_series(values: Any) -> Series | None:
     return next((part for part in flat if isinstance(part, Series)), None)
 
 
-def _constant(value: Any, _: Any) -> Any:
+def _constant(value: JobValue, _: object) -> Any:
     return value

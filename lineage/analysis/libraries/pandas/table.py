@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Model
+from lineage.analysis.evaluator import Evaluator, JobValue, Model
 from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Literal, Opaque, Ref
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, ambiguity, rows_behind
 from lineage.analysis.frames.hidden_inputs import NOTHING
@@ -103,19 +103,19 @@ class Table(Model):
             return [name.parts if isinstance(name, Levels) else (name, "") for name in names]
         return self.run.uncertain_collection([*names, self.run.shared(_any_name)]) if self.frame.is_open else [*names]
 
-    def name(self, label: Any) -> str:
+    def name(self, label: JobValue) -> str:
         if isinstance(label, tuple):
             return Levels.of(*map(self.run.text, label)) if all(label) else self.run.text(label[0])
         return self.run.text(label)
 
-    def names(self, labels: Any) -> list[str]:
+    def names(self, labels: JobValue) -> list[str]:
         """Of an argument that takes one label or several."""
         if labels is None:
             return []
         one = isinstance(labels, str | int | Unknown)
         return [self.name(label) for label in ([labels] if one else self.run.items(labels))]
 
-    def column(self, label: Any) -> Column:
+    def column(self, label: JobValue) -> Column:
         name, frame, span = self.name(label), self.frame, self.run.span
         if name == self.run.shared(_any_name) and (rests := [c for c in frame.star() if not c.key]):
             return rests[0] if len(rests) == 1 else Column(REST, undetermined(ambiguity("a column", rests, span)))
@@ -128,17 +128,17 @@ class Table(Model):
                     return Column(name, twin.value)
         return Column(name, frame.require(name, span).value)
 
-    def ref(self, label: Any) -> Held:
+    def ref(self, label: JobValue) -> Held:
         return self.held(self.column(label))
 
     def held(self, column: Column) -> Held:
         return Held(column, self.frame.rows, span=self.run.whole_span)
 
-    def refs(self, labels: Any = None) -> list[Expr]:
+    def refs(self, labels: JobValue = None) -> list[Expr]:
         """Of some columns, or else of all."""
         return [*map(self.held, self.frame.star())] if labels is None else [*map(self.ref, self.names(labels))]
 
-    def select(self, labels: Any) -> Table:
+    def select(self, labels: JobValue) -> Table:
         names, span = self.names(labels), self.run.span
         columns = []
         for name in names:
@@ -147,7 +147,7 @@ class Table(Model):
             columns.append(found.holding(combine([found.value], TransformKind.NONE, note, found.type)))
         return replace(self, frame=Frame(columns, self.frame.rows), twins=())
 
-    def drop(self, labels: Any) -> Table:
+    def drop(self, labels: JobValue) -> Table:
         """pandas tells `Name` from `name`, so a column that the job has spelt in another way stays."""
         names = [name for name in self.names(labels) if name != self.run.shared(_any_name)]
         if vague := [unknown for name in names for unknown in unknowns_in(name)]:
@@ -174,7 +174,7 @@ class Table(Model):
         columns = [moved.get(c.key, c) if c.key else c.without(moved) for c in frame.columns]
         return self.with_columns([*columns, *(column for key, column in moved.items() if not frame.named(key))])
 
-    def relabel(self, labels: Any) -> Table:
+    def relabel(self, labels: JobValue) -> Table:
         """By position."""
         names, current = self.names(labels), self.labels()
         if len(names) == len(current) and self.frame.is_open == has_hole("".join(names[-1:])):
@@ -269,7 +269,7 @@ class _Scope(Resolver):
         return super().lookup(expr, span)
 
 
-def operand(run: Evaluator, value: Any) -> Expr:
+def operand(run: Evaluator, value: JobValue) -> Expr:
     """Whatever a job can put in a column or compare with one."""
     if isinstance(value, Operand):
         return value.expr
@@ -302,7 +302,7 @@ def call(run: Evaluator, name: str, *arguments: Any, aggregate: bool = False) ->
     return Call(name, [operand(run, argument) for argument in arguments], aggregate=aggregate, span=run.whole_span)
 
 
-def _literal(value: Any) -> tuple[str, Type]:
+def _literal(value: JobValue) -> tuple[str, Type]:
     if isinstance(value, str):
         varies = HOLE.search(value) or (isinstance(value, Text) and value.is_given)
         return "?" if varies else repr(str(value)), "string"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Model
+from lineage.analysis.evaluator import Evaluator, JobValue, Model
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.pandas.table import Table
 from lineage.analysis.libraries.storage import storage
@@ -15,7 +15,7 @@ _DESTINATIONS = ("path", "path_or_buf", "path_or_buffer", "buf", "excel_writer",
 
 
 class ExcelWriter(Model):
-    def __init__(self, run: Evaluator, path: Any, *_: Any, **__: Any) -> None:
+    def __init__(self, run: Evaluator, path: JobValue, *_: object, **__: object) -> None:
         super().__init__(run)
         self.path = path
 
@@ -25,7 +25,7 @@ class ExcelWriter(Model):
     save = close
 
 
-def to_file(table: Table, /, *args: Any, index: Any = True, **options: Any) -> Any:
+def to_file(table: Table, /, *args: JobValue, index: JobValue = True, **options: JobValue) -> Any:
     """Without a destination, it gives the content."""
     files = storage(table.run)
     destination = args[0] if args else next((options[name] for name in _DESTINATIONS if name in options), None)
@@ -44,14 +44,21 @@ def to_file(table: Table, /, *args: Any, index: Any = True, **options: Any) -> A
 
 
 def to_sql(
-    table: Table, /, name: Any, con: Any, schema: Any = None, if_exists: Any = "fail", index: Any = True, **_: Any
+    table: Table,
+    /,
+    name: JobValue,
+    con: JobValue,
+    schema: JobValue = None,
+    if_exists: JobValue = "fail",
+    index: JobValue = True,
+    **_: object,
 ) -> None:
     run = table.run
     target = engines.session_of(run, con).dataset(qualified(run, schema, name))
     run.workspace.write(target, (table.flat() if index else table).frame, run.span, replaces=if_exists == "replace")
 
 
-def qualified(run: Evaluator, schema: Any, name: Any) -> str:
+def qualified(run: Evaluator, schema: JobValue, name: JobValue) -> str:
     return joined((run.text(schema), ".", run.text(name))) if schema else run.text(name)
 
 

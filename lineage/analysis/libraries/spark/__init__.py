@@ -1,4 +1,4 @@
-"""PySpark."""
+"""Models Apache Spark, and lists the modules under which PySpark offers it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Inert, ModelClass, Namespace, exception_type
+from lineage.analysis.evaluator import Evaluator, Inert, JobValue, ModelClass, Namespace, exception_type
 from lineage.analysis.libraries.spark import datatypes
 from lineage.analysis.libraries.spark.column import Column, WindowSpec
 from lineage.analysis.libraries.spark.dataframe import DataFrame
@@ -35,13 +35,13 @@ _MODULES = {
 def _names(run: Evaluator) -> dict[str, Any]:
     """PySpark offers most of its classes from several modules, so here each module has them all."""
 
-    def session(*_: Any, **__: Any) -> SparkSession:
+    def session(*_: object, **__: object) -> SparkSession:
         return run.shared(SparkSession)
 
-    def context(*_: Any, **__: Any) -> SparkContext:
+    def context(*_: object, **__: object) -> SparkContext:
         return run.shared(SparkContext)
 
-    def row(*values: Any, **cells: Any) -> Row:
+    def row(*values: JobValue, **cells: JobValue) -> Row:
         return Row(run, cells or {f"_{at + 1}": value for at, value in enumerate(values)})
 
     ways_in = {"builder": SparkConf(run), **dict.fromkeys(("active", "getActiveSession", "getOrCreate"), session)}

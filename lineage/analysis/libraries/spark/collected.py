@@ -1,4 +1,4 @@
-"""Rows on the driver. They are known where the job gives them or reads them from a configuration file."""
+"""Models rows collected to the driver. They are known if the job gives them or reads them from configuration."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import Evaluator
+from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.frames.expressions import Call, Expr, Literal, Ref
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.gap_codes import GapCode
@@ -108,7 +108,7 @@ def _evaluate(expr: Expr, record: Record) -> Any:
     raise ValueError("the condition is not one that is evaluated")
 
 
-def _row(run: Evaluator, value: Any) -> Any:
+def _row(run: Evaluator, value: JobValue) -> Any:
     if isinstance(value, dict):
         return Row(run, {name: _row(run, cell) for name, cell in value.items()})
     return [_row(run, item) for item in value] if isinstance(value, list) else value

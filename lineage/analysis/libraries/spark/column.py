@@ -1,4 +1,4 @@
-"""`Column` and `Window`: expressions as the DataFrame API builds them."""
+"""Models `Column` and `Window`, which build the expressions of the DataFrame API."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Model, OneOf, common, unwrapped
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, JobValue, Model, OneOf, common, unwrapped
 from lineage.analysis.frames.expressions import (
     Alias,
     Call,
@@ -51,32 +51,32 @@ class Column(Model):
         super().__init__(run)
         self.expr = expr
 
-    def alias(self, *names: Any, **_: Any) -> Column:
+    def alias(self, *names: JobValue, **_: object) -> Column:
         return built(self.run, Alias(self.expr, [self.run.text(name) for name in names]))
 
     name = alias
 
-    def cast(self, dataType: Any) -> Column:
+    def cast(self, dataType: JobValue) -> Column:
         return built(self.run, Cast(self.expr, type_of(dataType)))
 
     astype = try_cast = cast
 
-    def when(self, condition: Any, value: Any) -> Column:
+    def when(self, condition: JobValue, value: JobValue) -> Column:
         return self._with_branch(condition, value)
 
-    def otherwise(self, value: Any) -> Column:
+    def otherwise(self, value: JobValue) -> Column:
         return self._with_branch(value)
 
-    def over(self, window: Any) -> Column:
+    def over(self, window: JobValue) -> Column:
         keys = window.keys if isinstance(window, WindowSpec) else [as_expr(self.run, window)]
         return built(self.run, Over(self.expr, keys))
 
-    def getField(self, name: Any) -> Column:
+    def getField(self, name: JobValue) -> Column:
         if isinstance(name, str):
             return built(self.run, Field(self.expr, name))
         return call(self.run, "getitem", self, *((name.start, name.stop) if isinstance(name, slice) else (name,)))
 
-    def on_item(self, key: Any) -> Column:
+    def on_item(self, key: JobValue) -> Column:
         return self.getField(key)
 
     getItem = on_item
@@ -86,7 +86,7 @@ class Column(Model):
             return partial(self._apply, METHODS[name])
         return MISSING if name.startswith("_") else self.getField(name)
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         operands = (self,) if other is MISSING else (other, self) if reflected else (self, other)
         return MISSING if symbol == "in" else call(self.run, _OPERATORS.get(symbol, symbol), *operands)
 
@@ -101,10 +101,10 @@ class Column(Model):
     def carries(self) -> tuple[Expr]:
         return (self.expr,)
 
-    def _apply(self, function: str, *args: Any, **kwargs: Any) -> Column:
+    def _apply(self, function: str, *args: JobValue, **kwargs: JobValue) -> Column:
         return call(self.run, function, self, *flattened(self.run, (*args, *kwargs.values())))
 
-    def _with_branch(self, *parts: Any) -> Column:
+    def _with_branch(self, *parts: JobValue) -> Column:
         def extended(case: Any) -> Expr:
             if isinstance(case, Either):
                 return Either([extended(option) for option in case.options], case.sides)
@@ -127,13 +127,13 @@ class WindowSpec(Model):
     def __call__(self) -> WindowSpec:
         return self
 
-    def partitionBy(self, *cols: Any) -> WindowSpec:
+    def partitionBy(self, *cols: JobValue) -> WindowSpec:
         return WindowSpec(self.run, as_exprs(self.run, cols), self.order)
 
-    def orderBy(self, *cols: Any) -> WindowSpec:
+    def orderBy(self, *cols: JobValue) -> WindowSpec:
         return WindowSpec(self.run, self.partition, as_exprs(self.run, cols))
 
-    def rowsBetween(self, *_: Any, **__: Any) -> WindowSpec:
+    def rowsBetween(self, *_: object, **__: object) -> WindowSpec:
         return self
 
     rangeBetween = rowsBetween
@@ -158,8 +158,8 @@ def flattened(run: Evaluator, values: Iterable[Any]) -> list[Any]:
     return flat
 
 
-def as_expr(run: Evaluator, value: Any) -> Expr:
-    """Of a Column, or a column's name."""
+def as_expr(run: Evaluator, value: JobValue) -> Expr:
+    """Converts a Column, or a column's name."""
     if isinstance(value, Unknown):
         return Ref((run.text(value),))
     return _converted(run, value, named)
@@ -169,15 +169,15 @@ def as_exprs(run: Evaluator, values: Iterable[Any]) -> list[Expr]:
     return [as_expr(run, value) for value in flattened(run, values)]
 
 
-def as_sql(run: Evaluator, value: Any) -> Expr:
-    """Of a Column, or SQL text."""
+def as_sql(run: Evaluator, value: JobValue) -> Expr:
+    """Converts a Column, or SQL text."""
     if isinstance(value, Unknown):
         return as_expr(run, value)
     return _converted(run, value, lambda text: sql_session(run).expression(text, run.span))
 
 
-def as_value(run: Evaluator, value: Any) -> Expr:
-    """Of a Column, or a literal."""
+def as_value(run: Evaluator, value: JobValue) -> Expr:
+    """Converts a Column, or a literal."""
     if isinstance(value, Unknown) and _may_be_column(run, value):
         return Opaque(value)
     return _converted(run, value, partial(literal, run))
@@ -198,7 +198,7 @@ def literal(run: Evaluator, value: Any) -> Literal:
     return Literal(f"'{value}'" if kind == "string" else "NULL" if value is None else str(value).lower(), kind, value)
 
 
-def _converted(run: Evaluator, value: Any, of_text: Callable[[str], Expr]) -> Expr:
+def _converted(run: Evaluator, value: JobValue, of_text: Callable[[str], Expr]) -> Expr:
     value = unwrapped(value)
     if isinstance(value, Column):
         return value.expr

@@ -1,4 +1,4 @@
-"""`DataFrame`: its transformations, as operations on a frame."""
+"""Models `DataFrame`, whose transformations are operations on a frame."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Declined, Evaluator, Model, Namespace
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, JobValue, Model, Namespace
 from lineage.analysis.frames import operations, types
 from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star, named
 from lineage.analysis.frames.frame import Column as Output
@@ -62,14 +62,14 @@ class DataFrame(Model):
 
     # Columns
 
-    def select(self, *cols: Any) -> DataFrame:
+    def select(self, *cols: JobValue) -> DataFrame:
         items = as_exprs(self.run, cols)
         return DataFrame(self.run, self._selected(items), collected.selected(self.records, items))
 
-    def selectExpr(self, *expr: Any) -> DataFrame:
+    def selectExpr(self, *expr: JobValue) -> DataFrame:
         return self._of(self._selected([as_sql(self.run, item) for item in flattened(self.run, expr)]))
 
-    def withColumn(self, colName: Any, col: Any) -> DataFrame:
+    def withColumn(self, colName: JobValue, col: JobValue) -> DataFrame:
         return self.withColumns({colName: col})
 
     def withColumns(self, colsMap: dict[Any, Any]) -> DataFrame:
@@ -88,7 +88,7 @@ class DataFrame(Model):
                 scope.aliases[column.key] = column
         return self._of(frame.reading(*scope.subqueries))
 
-    def withColumnRenamed(self, existing: Any, new: Any) -> DataFrame:
+    def withColumnRenamed(self, existing: JobValue, new: JobValue) -> DataFrame:
         return self.withColumnsRenamed({existing: new})
 
     def withColumnsRenamed(self, colsMap: dict[Any, Any]) -> DataFrame:
@@ -98,7 +98,7 @@ class DataFrame(Model):
             frame = frame.rename(old, new, Note("", self.run.span, (old, new)))
         return self._of(frame)
 
-    def drop(self, *cols: Any) -> DataFrame:
+    def drop(self, *cols: JobValue) -> DataFrame:
         frame, given = self.frame, flattened(self.run, cols)
         for expr in (col.expr for col in given if isinstance(col, Column)):
             if isinstance(expr, Ref | Bound):
@@ -106,7 +106,7 @@ class DataFrame(Model):
                 frame = frame if path else frame.without(found)
         return self._of(frame.remove([self.run.text(name) for name in given if not isinstance(name, Column)]))
 
-    def toDF(self, *cols: Any) -> DataFrame:
+    def toDF(self, *cols: JobValue) -> DataFrame:
         names = [self.run.text(name) for name in flattened(self.run, cols)]
         return self._of(self.frame.relabel(names, Note("", self.run.span))) if names else self
 
@@ -126,11 +126,11 @@ class DataFrame(Model):
         pattern = re.compile(colName.strip("`"), re.IGNORECASE)
         return [Column(self.run, Bound(column)) for column in self.frame.columns if pattern.fullmatch(column.name)]
 
-    def transform(self, func: Any, *args: Any, **kwargs: Any) -> Any:
+    def transform(self, func: JobValue, *args: JobValue, **kwargs: JobValue) -> Any:
         return self.run.call(func, self, *args, **kwargs)
 
     def unpivot(
-        self, ids: Any, values: Any = None, variableColumnName: str = "", valueColumnName: str = ""
+        self, ids: JobValue, values: JobValue = None, variableColumnName: str = "", valueColumnName: str = ""
     ) -> DataFrame:
         kept = self._scope().select(as_exprs(self.run, [ids]), lateral=False)
         others = self.frame.drop(column.name for column in kept).columns
@@ -142,16 +142,16 @@ class DataFrame(Model):
 
     melt = unpivot
 
-    def fillna(self, value: Any, subset: Any = None) -> DataFrame:
+    def fillna(self, value: JobValue, subset: JobValue = None) -> DataFrame:
         if isinstance(value, dict):
             return self._rewritten("coalesce", None, list(value), value)
         return self._rewritten("coalesce", value, subset, value)
 
-    def replace(self, to_replace: Any, value: Any = None, subset: Any = None) -> DataFrame:
+    def replace(self, to_replace: JobValue, value: JobValue = None, subset: JobValue = None) -> DataFrame:
         sample = next(iter(flattened(self.run, [to_replace])), None)
         return self._rewritten("replace", sample, subset, (to_replace, value))
 
-    def _summary(self, *cols: Any) -> DataFrame:
+    def _summary(self, *cols: JobValue) -> DataFrame:
         note, names = Note("summary", self.run.span), flattened(self.run, cols)
         columns = (self.select(names) if names else self).frame.star()
         simple = (c for c in columns if types.family(c.type) in (None, "string", *types.NUMBERS))
@@ -160,7 +160,7 @@ class DataFrame(Model):
 
     # Rows
 
-    def filter(self, condition: Any) -> DataFrame:
+    def filter(self, condition: JobValue) -> DataFrame:
         expr = as_sql(self.run, condition)
         scope = self._scope()
         scope.outer = _looking_back(self.frame, self.run)
@@ -168,13 +168,13 @@ class DataFrame(Model):
 
     where = filter
 
-    def sampleBy(self, col: Any, *_: Any, **__: Any) -> DataFrame:
+    def sampleBy(self, col: JobValue, *_: object, **__: object) -> DataFrame:
         return self._of(self._scope().influenced(Kind.FILTER, [as_expr(self.run, col)]))
 
-    def dropna(self, how: Any = "any", thresh: Any = None, subset: Any = None) -> DataFrame:
+    def dropna(self, how: JobValue = "any", thresh: JobValue = None, subset: JobValue = None) -> DataFrame:
         return self._influenced(Kind.FILTER, subset, "dropna")
 
-    def dropDuplicates(self, subset: Any = None, *more: Any) -> DataFrame:
+    def dropDuplicates(self, subset: JobValue = None, *more: JobValue) -> DataFrame:
         return self._influenced(Kind.GROUP, subset and [subset, *more], "distinct")
 
     drop_duplicates = dropDuplicatesWithinWatermark = dropDuplicates
@@ -182,20 +182,20 @@ class DataFrame(Model):
     def distinct(self) -> DataFrame:
         return DataFrame(self.run, self.dropDuplicates().frame, collected.distinct(self.records))
 
-    def randomSplit(self, weights: list[float], *_: Any, **__: Any) -> list[DataFrame]:
+    def randomSplit(self, weights: list[float], *_: object, **__: object) -> list[DataFrame]:
         return [self._of(self.frame) for _ in weights]
 
-    def groupBy(self, *cols: Any) -> grouped.GroupedData:
+    def groupBy(self, *cols: JobValue) -> grouped.GroupedData:
         return grouped.GroupedData(self.run, self.frame, as_exprs(self.run, cols), self.run.span)
 
     groupby = cube = rollup = groupBy
 
-    def agg(self, *exprs: Any) -> DataFrame:
+    def agg(self, *exprs: JobValue) -> DataFrame:
         return self.groupBy().agg(*exprs)
 
     # Two frames
 
-    def join(self, other: Any, on: Any = None, how: Any = None) -> DataFrame:
+    def join(self, other: JobValue, on: JobValue = None, how: JobValue = None) -> DataFrame:
         run, right = self.run, frame_of(self.run, other)
         side = next((side for word, side in _SIDES.items() if word in str(how).lower()), "left")
         keys = [] if on is None else flattened(run, [on])
@@ -205,37 +205,37 @@ class DataFrame(Model):
         joined = scope.influenced(Kind.JOIN, as_exprs(run, keys))
         return self._of(operations.left_only(self.frame, joined) if side == "semi" else joined)
 
-    def crossJoin(self, other: Any) -> DataFrame:
+    def crossJoin(self, other: JobValue) -> DataFrame:
         return self.join(other)
 
-    def union(self, other: Any) -> DataFrame:
+    def union(self, other: JobValue) -> DataFrame:
         return self._of(operations.union(self.frame, frame_of(self.run, other), self.run.span))
 
     unionAll = union
 
-    def unionByName(self, other: Any, allowMissingColumns: Any = False) -> DataFrame:
+    def unionByName(self, other: JobValue, allowMissingColumns: JobValue = False) -> DataFrame:
         return self._of(
             operations.union_by_name(self.frame, frame_of(self.run, other), self.run.span, bool(allowMissingColumns))
         )
 
-    def intersect(self, other: Any) -> DataFrame:
+    def intersect(self, other: JobValue) -> DataFrame:
         return self._of(
             operations.compare_rows(self.frame, frame_of(self.run, other), Note("INTERSECT", self.run.span))
         )
 
-    def subtract(self, other: Any) -> DataFrame:
+    def subtract(self, other: JobValue) -> DataFrame:
         return self._of(operations.compare_rows(self.frame, frame_of(self.run, other), Note("EXCEPT", self.run.span)))
 
     intersectAll, exceptAll = intersect, subtract
 
     # Ways out
 
-    def createOrReplaceTempView(self, name: Any) -> None:
+    def createOrReplaceTempView(self, name: JobValue) -> None:
         sql_session(self.run).views[self.run.text(name).strip("`").lower()] = self.frame
 
     createTempView = registerTempTable = createOrReplaceTempView
 
-    def createOrReplaceGlobalTempView(self, name: Any) -> None:
+    def createOrReplaceGlobalTempView(self, name: JobValue) -> None:
         self.createOrReplaceTempView(f"global_temp.{name}")
 
     createGlobalTempView = createOrReplaceGlobalTempView
@@ -246,18 +246,18 @@ class DataFrame(Model):
 
     writeStream = write
 
-    def writeTo(self, table: Any) -> io.DataFrameWriterV2:
+    def writeTo(self, table: JobValue) -> io.DataFrameWriterV2:
         return io.DataFrameWriterV2(self.run, self.frame, self.run.text(table))
 
-    def mergeInto(self, table: Any, condition: Any) -> merging.MergeIntoWriter:
+    def mergeInto(self, table: JobValue, condition: JobValue) -> merging.MergeIntoWriter:
         return merging.MergeIntoWriter(self.run, self.frame, self.run.text(table), as_sql(self.run, condition))
 
-    def collect(self, *_: Any, **__: Any) -> Any:
+    def collect(self, *_: object, **__: object) -> Any:
         return collected.rows(self.run, self.frame, self.records)
 
     toLocalIterator = collect
 
-    def head(self, n: Any = None) -> Any:
+    def head(self, n: JobValue = None) -> Any:
         return self.run.item(self.collect(), 0 if n is None else slice(n))
 
     first = take = head
@@ -269,23 +269,23 @@ class DataFrame(Model):
     def rdd(self) -> rdd.RDD:
         return rdd.RDD.of(self.run, self.frame, self.records)
 
-    def foreach(self, f: Any) -> None:
+    def foreach(self, f: JobValue) -> None:
         self.rdd.foreach(f)
 
-    def foreachPartition(self, f: Any) -> None:
+    def foreachPartition(self, f: JobValue) -> None:
         self.rdd.foreachPartition(f)
 
-    def toJSON(self, *_: Any, **__: Any) -> Any:
+    def toJSON(self, *_: object, **__: object) -> Any:
         return self.rdd.map(
             lambda row: self.run.unknown("rows are turned into JSON", GapCode.RUN_VALUE, carried=(self.frame,))
         )
 
-    def toPandas(self, *_: Any, **__: Any) -> Any:
+    def toPandas(self, *_: object, **__: object) -> Any:
         from lineage.analysis.libraries.pandas import from_frame
 
         return from_frame(self.run, self.frame)
 
-    def mapInPandas(self, func: Any, schema: Any, *_: Any, **__: Any) -> DataFrame:
+    def mapInPandas(self, func: JobValue, schema: JobValue, *_: object, **__: object) -> DataFrame:
         return grouped.through_pandas(
             self.run, self.frame, func, schema, lambda batch: self.run.items(self.run.call(func, [batch]))
         )
@@ -345,7 +345,7 @@ class DataFrame(Model):
             return lambda *args, **kwargs: run.unmodelled(name, (self, args, kwargs))
         return self.on_item(name) if self.frame.is_open or self.frame.named(name.lower()) else MISSING
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         if isinstance(key, Column):
             return self.filter(key)
         if isinstance(key, list | tuple):
@@ -372,17 +372,17 @@ class DataFrame(Model):
         scope = self._scope()
         return self.frame.select(scope.select(items)).reading(*scope.subqueries)
 
-    def _chosen(self, subset: Any) -> list[Output]:
+    def _chosen(self, subset: JobValue) -> list[Output]:
         names = map(self.run.text, flattened(self.run, [subset]))
         return [c for name in names for c in self.frame.named(name.lower()) or self._scope().columns(named(name))]
 
-    def _influenced(self, kind: Kind, subset: Any, what: str) -> DataFrame:
+    def _influenced(self, kind: Kind, subset: JobValue, what: str) -> DataFrame:
         columns = self._chosen(subset) if subset else self.frame.star()
         names = tuple(map(self.run.text, flattened(self.run, [subset]))) if subset else ()
         note = Note(f"{what}({', '.join(names).lower()})", self.run.span, names)
         return self._of(self.frame.influenced(kind, (column.value for column in columns), note))
 
-    def _rewritten(self, function: str, sample: Any, subset: Any, shown: Any) -> DataFrame:
+    def _rewritten(self, function: str, sample: JobValue, subset: JobValue, shown: JobValue) -> DataFrame:
         """`fillna` and `replace` change only the columns whose type suits their value."""
         suits = (
             ("boolean",)
@@ -421,7 +421,7 @@ def _column_of(run: Evaluator, frame: Frame, name: str) -> Any:
     return found
 
 
-def frame_of(run: Evaluator, value: Any) -> Frame:
+def frame_of(run: Evaluator, value: JobValue) -> Frame:
     """The frame of a DataFrame or the like. Of anything else, what is known of the frames that went into it."""
     if isinstance(frame := getattr(value, "frame", None), Frame):
         return frame

@@ -1,4 +1,4 @@
-"""`pyspark.sql.types`: schemas that a job declares, or reads off a frame."""
+"""Models Spark's data types, for the schemas that a job declares or reads from a frame."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, Model, ModelClass, Mutable
+from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model, ModelClass, Mutable
 from lineage.analysis.frames import types
 from lineage.analysis.frames.types import Fields, Type
 from lineage.analysis.frames.values import Sides
@@ -49,7 +49,7 @@ class DataType(Mutable):
             return types.digits(self.kind)[name == "scale"]
         return MISSING
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         return self.kind == other.kind if symbol == "==" and isinstance(other, DataType) else MISSING
 
     def on_text(self) -> str:
@@ -68,7 +68,12 @@ class DataType(Mutable):
 
 class StructField(Model):
     def __init__(
-        self, run: Evaluator, name: Any, dataType: Any = None, nullable: Any = True, metadata: Any = None
+        self,
+        run: Evaluator,
+        name: JobValue,
+        dataType: JobValue = None,
+        nullable: JobValue = True,
+        metadata: JobValue = None,
     ) -> None:
         super().__init__(run)
         self.members = {"name": name, "dataType": dataType, "nullable": nullable, "metadata": metadata or {}}
@@ -83,11 +88,11 @@ class StructField(Model):
 class StructType(DataType):
     members: list[Any]
 
-    def __init__(self, run: Evaluator, fields: Any = None) -> None:
+    def __init__(self, run: Evaluator, fields: JobValue = None) -> None:
         super().__init__(run, None)
         self._hold(run.items(fields) if fields else [])
 
-    def add(self, field: Any, data_type: Any = None, *args: Any, **kwargs: Any) -> StructType:
+    def add(self, field: JobValue, data_type: JobValue = None, *args: JobValue, **kwargs: JobValue) -> StructType:
         kind = model_of(self.run, type_of(data_type)) if isinstance(data_type, str) else data_type
         added = field if isinstance(field, StructField) else StructField(self.run, field, kind, *args, **kwargs)
         return self._hold([*self.members, added])
@@ -132,13 +137,13 @@ def struct_of(run: Evaluator, members: Iterable[tuple[Any, Type]]) -> StructType
     return StructType(run, [StructField(run, name, model_of(run, kind)) for name, kind in members])
 
 
-def type_of(given: Any) -> Type:
-    """Of a `DataType`, or of its name."""
+def type_of(given: JobValue) -> Type:
+    """Converts a `DataType`, or its name."""
     return given.kind if isinstance(given, DataType) else types.parse(given) if isinstance(given, str) else None
 
 
-def fields_of(run: Evaluator, schema: Any) -> Fields | None:
-    """Of a `StructType`, DDL or a list of names. A name that is not known has a hole."""
+def fields_of(run: Evaluator, schema: JobValue) -> Fields | None:
+    """Converts a `StructType`, DDL or a list of names. A name that is not known has a hole."""
     if isinstance(schema, StructType):
         kinds = (
             type_of(field.members["dataType"]) if isinstance(field, StructField) else None for field in schema.members
@@ -184,18 +189,18 @@ _CLASSES = _classes()
 def members(run: Evaluator) -> dict[str, Any]:
     """The module's names."""
 
-    def simple(family: str, *_: Any, **__: Any) -> Any:
+    def simple(family: str, *_: object, **__: object) -> Any:
         return model_of(run, family)
 
-    def decimal(precision: Any = 10, scale: Any = 0) -> Any:
+    def decimal(precision: JobValue = 10, scale: JobValue = 0) -> Any:
         return model_of(
             run, f"decimal({precision},{scale})" if not isinstance(precision, Unknown) else "decimal(38,18)"
         )
 
-    def array(elementType: Any, *_: Any, **__: Any) -> Any:
+    def array(elementType: JobValue, *_: object, **__: object) -> Any:
         return model_of(run, types.array(type_of(elementType)))
 
-    def mapping(keyType: Any, valueType: Any, *_: Any, **__: Any) -> Any:
+    def mapping(keyType: JobValue, valueType: JobValue, *_: object, **__: object) -> Any:
         return model_of(run, types.mapping(type_of(keyType), type_of(valueType)))
 
     special: dict[str, Callable[..., Any]] = {"DecimalType": decimal, "ArrayType": array, "MapType": mapping}

@@ -1,4 +1,4 @@
-"""The names in `pyspark.sql.functions` that need no model of their own: all of Spark 3.5's, and some of Spark 4's."""
+"""Lists the Spark functions that need no model of their own: all of Spark 3.5's, and some of Spark 4's."""
 
 _NAMES = """
     abs acos acosh add_months aes_decrypt aes_encrypt aggregate any_value approxCountDistinct approx_count_distinct

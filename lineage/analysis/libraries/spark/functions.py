@@ -1,4 +1,4 @@
-"""`pyspark.sql.functions`. Nearly all are one rule: a function of its arguments, where a string names a column."""
+"""Models Spark's SQL functions and UDFs. Nearly every one computes from its arguments, and a string names a column."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Callee, Evaluator, JobFunction, Model, Namespace
+from lineage.analysis.evaluator import Callee, Evaluator, JobFunction, JobValue, Model, Namespace
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Call, Expr, Literal
 from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs
@@ -35,32 +35,32 @@ class Functions(Namespace):
             run, "pyspark.sql.functions", {**classes, "PandasUDFType": Namespace(run, "PandasUDFType", kinds)}
         )
 
-    def col(self, col: Any) -> Column:
+    def col(self, col: JobValue) -> Column:
         return col if isinstance(col, Column) else built(self.run, as_expr(self.run, col))
 
     column = col
 
-    def lit(self, col: Any) -> Column:
+    def lit(self, col: JobValue) -> Column:
         return col if isinstance(col, Column) else built(self.run, literal(self.run, col))
 
-    def expr(self, str: Any) -> Column:
+    def expr(self, str: JobValue) -> Column:
         return Column(self.run, as_sql(self.run, str))
 
-    def broadcast(self, df: Any) -> Any:
+    def broadcast(self, df: JobValue) -> Any:
         return df
 
-    def from_json(self, col: Any, schema: Any, *_: Any, **__: Any) -> Column:
+    def from_json(self, col: JobValue, schema: JobValue, *_: object, **__: object) -> Column:
         return built(self.run, Call("from_json", [as_expr(self.run, col)], _declared(self.run, schema)))
 
     from_csv = from_xml = from_json
 
-    def udf(self, f: Any = None, returnType: Any = "string", *_: Any, **__: Any) -> Any:
+    def udf(self, f: JobValue = None, returnType: JobValue = "string", *_: object, **__: object) -> Any:
         return _user_function(self.run, f, returnType, None, vectorised=False)
 
-    def pandas_udf(self, f: Any = None, returnType: Any = None, functionType: Any = None) -> Any:
+    def pandas_udf(self, f: JobValue = None, returnType: JobValue = None, functionType: JobValue = None) -> Any:
         return _user_function(self.run, f, returnType, functionType, vectorised=True)
 
-    def call_function(self, funcName: str, *cols: Any) -> Column:
+    def call_function(self, funcName: str, *cols: JobValue) -> Column:
         name, arguments = funcName.lower(), [as_expr(self.run, col) for col in cols]
         kind, aggregate, basis = sql_session(self.run).functions.get(name, (None, False, HiddenInputs))
         call, bodies = Call(name, arguments, kind, aggregate, basis=basis()), sql_session(self.run).bodies
@@ -78,7 +78,7 @@ class Functions(Namespace):
     def on_star_import(self) -> Iterable[str]:
         return [*NAMES, *super().on_star_import()]
 
-    def _apply(self, name: str, /, *args: Any, **kwargs: Any) -> Column:
+    def _apply(self, name: str, /, *args: JobValue, **kwargs: JobValue) -> Column:
         run, parameters = self.run, TEXT_PARAMETERS.get(name, ())
         arguments: list[Expr] = []
         for position, given in (*enumerate(args), *kwargs.items()):
@@ -98,12 +98,12 @@ class Functions(Namespace):
 class UserDefinedFunction(Model):
     """Its result is a calculation of its arguments, whatever it does with them."""
 
-    def __init__(self, run: Evaluator, function: Any, kind: Type, aggregate: bool = False) -> None:
+    def __init__(self, run: Evaluator, function: JobValue, kind: Type, aggregate: bool = False) -> None:
         super().__init__(run)
         self.function, self.kind, self.aggregate = function, kind, aggregate
         self.body = UdfBody(run, function)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Column:
+    def __call__(self, *args: JobValue, **kwargs: JobValue) -> Column:
         arguments = [as_expr(self.run, value) for value in (*args, *kwargs.values())]
         label, basis = self.run.fingerprint_function(self.function)
         call = Call(f"udf_{label}", arguments, self.kind, self.aggregate, basis=basis)
@@ -117,7 +117,7 @@ class UserDefinedFunction(Model):
         return self.function
 
 
-def _user_function(run: Evaluator, function: Any, result: Any, style: Any, vectorised: bool) -> Any:
+def _user_function(run: Evaluator, function: JobValue, result: JobValue, style: JobValue, vectorised: bool) -> Any:
     if function is None or isinstance(function, str) or type_of(function):  # it is used as a decorator
         given, style = (result, style) if function is None else (function, style or result)
         return lambda decorated: _user_function(run, decorated, given, style, vectorised)
@@ -126,7 +126,7 @@ def _user_function(run: Evaluator, function: Any, result: Any, style: Any, vecto
     return UserDefinedFunction(run, function, _declared(run, result), vectorised and (style == GROUPED_AGG or scalar))
 
 
-def _declared(run: Evaluator, schema: Any) -> Type:
+def _declared(run: Evaluator, schema: JobValue) -> Type:
     """A type, or the columns of a struct in DDL."""
     is_ddl = isinstance(schema, str) and len(schema.partition("<")[0].partition("(")[0].replace(":", " ").split()) > 1
     return types.struct(fields_of(run, schema) or ()) if is_ddl else type_of(schema)

@@ -1,4 +1,4 @@
-"""`GroupedData`: aggregation, pivots, and functions of a group in pandas."""
+"""Models `GroupedData`: aggregation, pivots, and pandas functions that are applied to each group."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, JobFunction, Model
+from lineage.analysis.evaluator import MISSING, Evaluator, JobFunction, JobValue, Model
 from lineage.analysis.frames import operations, types
 from lineage.analysis.frames.expressions import Alias, Bound, Call, Expr, Star
 from lineage.analysis.frames.frame import Frame
@@ -31,14 +31,14 @@ class GroupedData(Model):
         frame: Frame,
         keys: Sequence[Expr],
         span: Span,
-        spread: tuple[Expr, Any, Span] | None = None,
+        pivoting: tuple[Expr, Any, Span] | None = None,
     ) -> None:
         super().__init__(run)
         self.source, self.keys, self.span = frame, keys, span
-        self.spread = spread
-        """Of a pivot: its column, its labels, and where it is written."""
+        self.pivoting = pivoting
+        """A pivot's column and labels, and where it is written."""
 
-    def agg(self, *exprs: Any) -> dataframe.DataFrame:
+    def agg(self, *exprs: JobValue) -> dataframe.DataFrame:
         run = self.run
         if exprs and isinstance(exprs[0], dict):
             pairs = ((name, how.lower()) for name, how in exprs[0].items())
@@ -48,14 +48,14 @@ class GroupedData(Model):
     def count(self) -> dataframe.DataFrame:
         return self._aggregated([Alias(Call("count", [Star()]), ["count"])])
 
-    def pivot(self, pivot_col: Any, values: Any = None) -> GroupedData:
+    def pivot(self, pivot_col: JobValue, values: JobValue = None) -> GroupedData:
         run = self.run
         labels: Any = run.unknown("the data decides the columns of a pivot", GapCode.DATA_COLUMNS)
         if values is not None:
             labels = [str(value).lower() if isinstance(value, bool) else run.text(value) for value in run.items(values)]
         return GroupedData(run, self.source, self.keys, self.span, (as_expr(run, pivot_col), labels, run.span))
 
-    def applyInPandas(self, func: Any, schema: Any) -> dataframe.DataFrame:
+    def applyInPandas(self, func: JobValue, schema: JobValue) -> dataframe.DataFrame:
         keyed = isinstance(func, JobFunction) and func.header().parameters > 1
         key = [self.run.unknown("it is a group's key", carried=(self.source,))] if keyed else []
         return through_pandas(self.run, self.source, func, schema, lambda group: [self.run.call(func, *key, group)])
@@ -69,8 +69,8 @@ class GroupedData(Model):
     def carries(self) -> tuple[Frame]:
         return (self.source,)
 
-    def _each(self, function: str, *cols: Any) -> dataframe.DataFrame:
-        """Without names: of every numeric column."""
+    def _each(self, function: str, *cols: JobValue) -> dataframe.DataFrame:
+        """Without names, it aggregates every numeric column."""
         chosen = as_exprs(self.run, cols)
         if not chosen and any(column.type is None for column in self.source.columns):
             chosen = as_exprs(self.run, [self.run.unknown("which columns are numeric is not known", GapCode.NO_SCHEMA)])
@@ -80,15 +80,15 @@ class GroupedData(Model):
     def _aggregated(self, items: Sequence[Expr]) -> dataframe.DataFrame:
         by_keys, scope = Resolver(self.source, self.span), Resolver(self.source, self.run.span)
         keys, columns = by_keys.select(self.keys, lateral=False), scope.select(items)
-        if self.spread:
-            on, labels, span = self.spread
+        if self.pivoting:
+            on, labels, span = self.pivoting
             columns = operations.pivot(Resolver(self.source, span).value(on), labels, columns, Note("pivot", span))
         grouped = by_keys.influenced(Kind.GROUP, self.keys).reading(*scope.subqueries)
         return dataframe.DataFrame(self.run, Frame([*keys, *columns], grouped.rows))
 
 
 def through_pandas(
-    run: Evaluator, frame: Frame, function: Any, schema: Any, apply: Callable[[Any], list[Any]]
+    run: Evaluator, frame: Frame, function: JobValue, schema: JobValue, apply: Callable[[Any], list[Any]]
 ) -> dataframe.DataFrame:
     """Follows a function of pandas frames. `apply` gives the frames that it makes of one."""
     from lineage.analysis.libraries.pandas import from_frame

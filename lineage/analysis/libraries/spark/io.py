@@ -1,11 +1,11 @@
-"""Spark's readers and writers, for batches and streams alike."""
+"""Models Spark's readers and writers, for batches and streams alike."""
 
 from __future__ import annotations
 
 from functools import partial
 from typing import Any, Self
 
-from lineage.analysis.evaluator import MISSING, Evaluator, Inert, Mutable
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobValue, Mutable
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import data_sources
@@ -25,16 +25,16 @@ class _Configured(Mutable):
         super().__init__(run)
         self.settings: data_sources.Options = run.new_collection({})
 
-    def format(self, source: Any) -> Self:
+    def format(self, source: JobValue) -> Self:
         return self._set({"format": source})
 
-    def option(self, key: str, value: Any) -> Self:
+    def option(self, key: str, value: JobValue) -> Self:
         return self._set({key: value})
 
-    def options(self, **options: Any) -> Self:
+    def options(self, **options: JobValue) -> Self:
         return self._set(options)
 
-    def _set(self, *layers: Any) -> Self:
+    def _set(self, *layers: JobValue) -> Self:
         self.run.will_change(self.settings)
         self.settings.update(data_sources.options_of(self.run, *layers))
         return self
@@ -45,10 +45,10 @@ class _Configured(Mutable):
 
 
 class DataFrameReader(_Configured):
-    def schema(self, schema: Any) -> Self:
+    def schema(self, schema: JobValue) -> Self:
         return self._set({"schema": schema})
 
-    def load(self, path: Any = None, format: Any = None, schema: Any = None, **options: Any) -> Any:
+    def load(self, path: JobValue = None, format: JobValue = None, schema: Any = None, **options: JobValue) -> Any:
         if isinstance(path, rdd.RDD):  # of JSON or CSV text
             parsed = path.map(
                 lambda text: self.run.unknown(
@@ -58,17 +58,19 @@ class DataFrameReader(_Configured):
             return parsed if (given := schema or self.settings.get("schema")) is None else parsed.to(given)
         return self._set({"path": path, "format": format, "schema": schema}, options)._with_settings(self._read)
 
-    def table(self, tableName: Any) -> dataframe.DataFrame:
+    def table(self, tableName: JobValue) -> dataframe.DataFrame:
         return dataframe.DataFrame(self.run, sql_session(self.run).table(self.run.text(tableName), self.run.span))
 
-    def jdbc(self, url: Any, table: Any, *more: Any, properties: Any = None, **_: Any) -> Any:
+    def jdbc(self, url: JobValue, table: JobValue, *more: JobValue, properties: JobValue = None, **_: object) -> Any:
         given = properties or next((item for item in more if isinstance(item, dict)), None)
         return self._set(given, {"format": "jdbc", "url": url, "dbtable": table}).load()
 
     def on_attribute(self, name: str) -> Any:
         return partial(self._load_as, name) if name in FORMATS else MISSING
 
-    def _load_as(self, kind: str, /, *args: Any, path: Any = None, paths: Any = None, **options: Any) -> Any:
+    def _load_as(
+        self, kind: str, /, *args: JobValue, path: JobValue = None, paths: JobValue = None, **options: JobValue
+    ) -> Any:
         if kind == "parquet":
             return self.load(list(args), kind, **options)
         given, schema = (*args, None, None)[:2]
@@ -89,30 +91,35 @@ class DataFrameWriter(_Configured):
         super().__init__(run)
         self.source = frame
 
-    def mode(self, saveMode: Any) -> Self:
+    def mode(self, saveMode: JobValue) -> Self:
         return self._set({"mode": saveMode})
 
-    def partitionBy(self, *cols: Any) -> Self:
+    def partitionBy(self, *cols: JobValue) -> Self:
         return self._set({"partitionby": flattened(self.run, cols)})
 
-    def queryName(self, queryName: Any) -> Self:
+    def queryName(self, queryName: JobValue) -> Self:
         return self._set({"queryname": queryName})
 
-    def foreachBatch(self, func: Any) -> Self:
+    def foreachBatch(self, func: JobValue) -> Self:
         return self._set({"foreachbatch": func})
 
-    def foreach(self, f: Any) -> Any:
+    def foreach(self, f: JobValue) -> Any:
         rdd.RDD.of(self.run, self.source).foreach(self.run.attribute(f, "process", f))
         return Inert(self.run)
 
     def save(
-        self, path: Any = None, format: Any = None, mode: Any = None, partitionBy: Any = None, **options: Any
+        self,
+        path: JobValue = None,
+        format: JobValue = None,
+        mode: JobValue = None,
+        partitionBy: JobValue = None,
+        **options: JobValue,
     ) -> None:
         self._set({"path": path, "format": format, "mode": mode, "partitionby": partitionBy}, options)._with_settings(
             self._save
         )
 
-    def start(self, *args: Any, **options: Any) -> Inert:
+    def start(self, *args: JobValue, **options: JobValue) -> Inert:
         if "foreachbatch" in self.settings:
             self.run.call(self.settings["foreachbatch"], dataframe.DataFrame(self.run, self.source), batch_id(self.run))
         elif self.settings.get("format") == "memory":
@@ -122,20 +129,25 @@ class DataFrameWriter(_Configured):
         return Inert(self.run)
 
     def saveAsTable(
-        self, name: Any, format: Any = None, mode: Any = None, partitionBy: Any = None, **options: Any
+        self,
+        name: JobValue,
+        format: JobValue = None,
+        mode: JobValue = None,
+        partitionBy: JobValue = None,
+        **options: JobValue,
     ) -> None:
         self._set({"mode": mode, "partitionby": partitionBy}, options)
         self._with_settings(partial(self._save_table, self.run.text(name)))
 
-    def toTable(self, tableName: Any, *_: Any, **options: Any) -> Inert:
+    def toTable(self, tableName: JobValue, *_: object, **options: JobValue) -> Inert:
         self.saveAsTable(tableName, **options)
         return Inert(self.run)
 
-    def insertInto(self, tableName: Any, overwrite: Any = None) -> None:
+    def insertInto(self, tableName: JobValue, overwrite: JobValue = None) -> None:
         run = self.run
         run.workspace.insert(sql_session(run).dataset(run.text(tableName)), self.source, run.span)
 
-    def jdbc(self, url: Any, table: Any, mode: Any = None, properties: Any = None) -> None:
+    def jdbc(self, url: JobValue, table: JobValue, mode: JobValue = None, properties: JobValue = None) -> None:
         self._set(properties, {"format": "jdbc", "url": url, "dbtable": table}).save()
 
     def on_attribute(self, name: str) -> Any:
@@ -170,7 +182,7 @@ class DataFrameWriterV2(DataFrameWriter):
     def tableProperty(self, property: Any, value: Any) -> Self:
         return self.option(property, value)
 
-    def append(self, *_: Any, **__: Any) -> None:
+    def append(self, *_: object, **__: object) -> None:
         self.saveAsTable(self.target)
 
     overwrite = overwritePartitions = append

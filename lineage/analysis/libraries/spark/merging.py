@@ -1,11 +1,11 @@
-"""Spark 4's `DataFrame.mergeInto`."""
+"""Models Spark 4's `DataFrame.mergeInto`."""
 
 from __future__ import annotations
 
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Mutable, Namespace
+from lineage.analysis.evaluator import Evaluator, JobValue, Mutable, Namespace
 from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.frames.merge import Clause, merge
@@ -19,13 +19,13 @@ class MergeIntoWriter(Mutable):
         self.source, self.table, self.condition = source, table, condition
         self.clauses: tuple[Clause, ...] = ()
 
-    def whenMatched(self, condition: Any = None) -> Namespace:
+    def whenMatched(self, condition: JobValue = None) -> Namespace:
         return self._actions("matched", condition)
 
-    def whenNotMatched(self, condition: Any = None) -> Namespace:
+    def whenNotMatched(self, condition: JobValue = None) -> Namespace:
         return self._actions("not matched", condition)
 
-    def whenNotMatchedBySource(self, condition: Any = None) -> Namespace:
+    def whenNotMatchedBySource(self, condition: JobValue = None) -> Namespace:
         return self._actions("not matched by source", condition)
 
     def withSchemaEvolution(self) -> MergeIntoWriter:

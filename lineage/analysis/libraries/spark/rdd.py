@@ -1,4 +1,4 @@
-"""`RDD`: a frame's rows, each made into some Python value. Row-by-row steps are followed; shuffles are gaps."""
+"""Models `RDD`. Steps that work row by row are followed, and shuffles are gaps."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, JobFunction, Model
+from lineage.analysis.evaluator import Evaluator, JobFunction, JobValue, Model
 from lineage.analysis.frames.frame import Frame, Rows
 from lineage.analysis.frames.values import Note
 from lineage.analysis.gap_codes import GapCode
@@ -31,12 +31,12 @@ SHUFFLED = frozenset({
 
 class RDD(Model):
     def __init__(
-        self, run: Evaluator, source: Frame, element: Any, note: Note, items: Callable[[], Any] | None = None
+        self, run: Evaluator, source: Frame, element: JobValue, note: Note, items: Callable[[], Any] | None = None
     ) -> None:
         super().__init__(run)
         self.source, self.element = source, element
         self.note = note
-        """Of the functions that made the element."""
+        """It describes the functions that made the element."""
         self.items = items
         """Its elements, where they may be known."""
 
@@ -44,26 +44,26 @@ class RDD(Model):
     def of(cls, run: Evaluator, frame: Frame, records: collected.Records | None = None) -> RDD:
         return cls(run, frame, rows.Row.of(run, frame), rows.note_of(run), partial(collected.rows, run, frame, records))
 
-    def map(self, f: Any, *_: Any, **__: Any) -> RDD:
+    def map(self, f: JobValue, *_: object, **__: object) -> RDD:
         return self._mapped(f, lambda element: [rows.call_on_rows(self.run, f, element)])
 
-    def flatMap(self, f: Any, *_: Any, **__: Any) -> RDD:
+    def flatMap(self, f: JobValue, *_: object, **__: object) -> RDD:
         return self._mapped(f, lambda element: self.run.items(rows.call_on_rows(self.run, f, element)))
 
-    def mapPartitions(self, f: Any, *_: Any, **__: Any) -> RDD:
+    def mapPartitions(self, f: JobValue, *_: object, **__: object) -> RDD:
         return self._mapped(f, lambda element: self.run.items(rows.call_on_rows(self.run, f, [element])))
 
-    def mapPartitionsWithIndex(self, f: Any, *_: Any, **__: Any) -> RDD:
+    def mapPartitionsWithIndex(self, f: JobValue, *_: object, **__: object) -> RDD:
         return self._mapped(
             f, lambda element: self.run.items(rows.call_on_rows(self.run, f, self._position(), [element]))
         )
 
-    def mapValues(self, f: Any) -> RDD:
+    def mapValues(self, f: JobValue) -> RDD:
         return self._mapped(
             f, lambda pair: [(self.run.item(pair, 0), rows.call_on_rows(self.run, f, self.run.item(pair, 1)))]
         )
 
-    def keyBy(self, f: Any) -> RDD:
+    def keyBy(self, f: JobValue) -> RDD:
         return self._mapped(f, lambda element: [(rows.call_on_rows(self.run, f, element), element)])
 
     def keys(self) -> RDD:
@@ -77,10 +77,10 @@ class RDD(Model):
 
     zipWithUniqueId = zipWithIndex
 
-    def filter(self, f: Any) -> RDD:
+    def filter(self, f: JobValue) -> RDD:
         return RDD(self.run, rows.filtered(self.run, self.source, self.element, f), self.element, self.note)
 
-    def distinct(self, *_: Any, **__: Any) -> RDD:
+    def distinct(self, *_: object, **__: object) -> RDD:
         values = (column.value for column in self._frame().star())
         return RDD(
             self.run,
@@ -99,28 +99,28 @@ class RDD(Model):
 
     toLocalIterator = collect
 
-    def foreach(self, f: Any) -> None:
+    def foreach(self, f: JobValue) -> None:
         self.map(f)
 
-    def foreachPartition(self, f: Any) -> None:
+    def foreachPartition(self, f: JobValue) -> None:
         elements = self.run.uncertain_collection([self.element])
         rows.call_on_rows(self.run, f, elements)
 
     def collectAsMap(self) -> Any:
         return self.run.call(dict, self.collect())
 
-    def take(self, num: Any) -> Any:
+    def take(self, num: JobValue) -> Any:
         return self.run.item(self.collect(), slice(num))
 
     def first(self) -> Any:
         return self.run.item(self.collect(), 0)
 
-    def toDF(self, schema: Any = None, *_: Any, **__: Any) -> dataframe.DataFrame:
+    def toDF(self, schema: JobValue = None, *_: object, **__: object) -> dataframe.DataFrame:
         run, frame = self.run, self._frame()
         keyed = isinstance(self.element, dict | rows.DynamicRecord) and not isinstance(schema, list | tuple)
         return dataframe.DataFrame(run, rows.conformed(frame, fields_of(run, schema), run.span, by_name=keyed))
 
-    def saveAsTextFile(self, path: Any, *_: Any, **__: Any) -> None:
+    def saveAsTextFile(self, path: JobValue, *_: object, **__: object) -> None:
         workspace = self.run.workspace
         workspace.write(workspace.path(self.run.text(path)), Frame((), self.source.rows), self.run.span, whole=False)
         why = self.run.unknown("the lines that `saveAsTextFile` writes have no columns", carried=self.carries())
@@ -154,7 +154,7 @@ class RDD(Model):
     def _position(self) -> Unknown:
         return self.run.unknown("it is a row's position", GapCode.RUN_VALUE)
 
-    def _mapped(self, function: Any, results: Callable[[Any], list[Any]]) -> RDD:
+    def _mapped(self, function: JobValue, results: Callable[[Any], list[Any]]) -> RDD:
         run, note = self.run, rows.note_of(self.run, function, self.note.basis)
 
         def items() -> Any:
@@ -165,7 +165,7 @@ class RDD(Model):
         made = RDD(run, self.source, element, note, items)
         return made
 
-    def _shuffled(self, name: str, *args: Any, **_: Any) -> RDD:
+    def _shuffled(self, name: str, *args: JobValue, **_: object) -> RDD:
         run = self.run
         frames = [other._frame() for other in (self, *args) if isinstance(other, RDD)]
         why = run.unknown(f"`RDD.{name}` is not followed", GapCode.NOT_MODELLED, f"RDD.{name}", carried=tuple(frames))

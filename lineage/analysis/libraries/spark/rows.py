@@ -1,4 +1,4 @@
-"""Follows Python functions that run on each row, by running them once on a row of unknown cells."""
+"""Follows the job's functions that run on each row, by running them once on a row of unknown cells."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, JobFunction, JobObject, Mutable, OneOf, unwrapped
+from lineage.analysis.evaluator import MISSING, Evaluator, JobFunction, JobObject, JobValue, Mutable, OneOf, unwrapped
 from lineage.analysis.frames.frame import ANY_OTHER, REST, Column, Frame, means_rest
 from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs
 from lineage.analysis.frames.operations import either
@@ -21,7 +21,7 @@ _SAME_NAME = ("lower", "upper", "strip", "casefold")  # names are compared witho
 
 
 def names_of(run: Evaluator, frame: Frame) -> list[Any]:
-    """A frame's column names, as a job sees them. One unknown stands for all those of a rest."""
+    """A frame's column names, as a job sees them. One unknown stands for all those that are not known."""
 
     def rest(column: Column) -> Unknown:
         if column.value.gaps:
@@ -50,11 +50,11 @@ class Row(Mutable):
         pairs = zip(names_of(run, frame), frame.star(), strict=True)
         return cls(run, {name: _cell(run, column) for name, column in pairs}, frame)
 
-    def __call__(self, *values: Any) -> Row:
+    def __call__(self, *values: JobValue) -> Row:
         """A row of names makes rows."""
         return Row(self.run, dict(zip(self.cells.values(), values, strict=False)))
 
-    def asDict(self, recursive: Any = False) -> Any:
+    def asDict(self, recursive: JobValue = False) -> Any:
         self.read += self.cells.values()
         return (
             DynamicRecord(self.run, dict(self.cells), self.source)
@@ -65,7 +65,7 @@ class Row(Mutable):
     def on_attribute(self, name: str) -> Any:
         return list(self.cells) if name == "__fields__" else self._find(name)
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         if isinstance(key, int | slice):
             self.read.append(found := self.run.item(self.on_iterate(), key))
             return found
@@ -79,7 +79,7 @@ class Row(Mutable):
     def on_iterate(self) -> list[Any]:
         return [name if isinstance(name, Unknown) else cell for name, cell in self.cells.items()]
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         if symbol == "in":
             return self.run.operate("in", other, list(self.cells))
         if symbol == "+":
@@ -116,19 +116,19 @@ class Row(Mutable):
 class DynamicRecord(Row):
     """A row as a dictionary, which may have keys that are not known."""
 
-    def get(self, key: Any, default: Any = None) -> Any:
+    def get(self, key: JobValue, default: JobValue = None) -> Any:
         return default if (found := self._find(key)) is MISSING else found
 
-    def pop(self, key: Any, default: Any = None) -> Any:
+    def pop(self, key: JobValue, default: JobValue = None) -> Any:
         found = self.get(key, default)
         self.on_set_item(key, MISSING)
         return found
 
-    def setdefault(self, key: Any, default: Any = None) -> Any:
+    def setdefault(self, key: JobValue, default: JobValue = None) -> Any:
         self.on_set_item(key, self.get(key, default))
         return self.cells[key]
 
-    def update(self, other: Any = (), **named: Any) -> None:
+    def update(self, other: JobValue = (), **named: JobValue) -> None:
         for mapping in (other, named):
             for key in self.run.items(mapping):
                 self.on_set_item(key, self.run.item(mapping, key))
@@ -164,7 +164,7 @@ class DynamicRecord(Row):
             self.cells[key] = value
 
 
-def call_on_rows(run: Evaluator, function: Any, *args: Any) -> Any:
+def call_on_rows(run: Evaluator, function: JobValue, *args: JobValue) -> Any:
     """The data decides whether it runs at all, so an exception in it ends nothing."""
     span = run.span, run.whole_span
     try:
@@ -178,7 +178,7 @@ def call_on_rows(run: Evaluator, function: Any, *args: Any) -> Any:
         run.span, run.whole_span = span
 
 
-def filtered(run: Evaluator, frame: Frame, element: Any, predicate: Any) -> Frame:
+def filtered(run: Evaluator, frame: Frame, element: JobValue, predicate: JobValue) -> Frame:
     """The rows are decided by whichever cells a predicate looks at."""
     rows = [part for part in (element if isinstance(element, tuple) else [element]) if isinstance(part, Row)]
     for row in rows:
@@ -188,7 +188,7 @@ def filtered(run: Evaluator, frame: Frame, element: Any, predicate: Any) -> Fram
     return frame.influenced(Kind.FILTER, [value_of(run, [result, *(row.read for row in rows)], note)], note)
 
 
-def frame_from(run: Evaluator, element: Any, rows: Frame, note: Note) -> Frame:
+def frame_from(run: Evaluator, element: JobValue, rows: Frame, note: Note) -> Frame:
     """The frame whose every row is like `element`, in the rows of another. `note` is of the code that made it."""
     if isinstance(element, OneOf):
         options = [value for value, _ in element.options if value is not None]
@@ -230,7 +230,7 @@ def conformed(frame: Frame, schema: Fields | None, span: Span, by_name: bool) ->
     return Frame((c.renamed(name, Note("", span, (name,))).typed(kind) for (name, kind), c in pairs), frame.rows)
 
 
-def value_of(run: Evaluator, cell: Any, note: Note) -> Value:
+def value_of(run: Evaluator, cell: JobValue, note: Note) -> Value:
     """What a Python value is made of: one column as it is, or a calculation of several."""
     if column := _copied(cell):
         return combine([column.value], TransformKind.NONE, note._replace(text="", basis=NOTHING), column.type)
@@ -250,12 +250,12 @@ def _cell(run: Evaluator, column: Column) -> Unknown:
     return cell
 
 
-def _copied(cell: Any) -> Column | None:
+def _copied(cell: JobValue) -> Column | None:
     column = cell.derived.get(Column) if isinstance(cell, Unknown) and len(cell.carried) == 1 else None
     return column if isinstance(column, Column) else None
 
 
-def note_of(run: Evaluator, function: Any = None, earlier: HiddenInputs = NOTHING) -> Note:
+def note_of(run: Evaluator, function: JobValue = None, earlier: HiddenInputs = NOTHING) -> Note:
     """To be made before the function is called, which may change what it reaches."""
     span = function.span() if isinstance(function, JobFunction) else run.span
     basis = earlier if function is None else earlier.plus(run.fingerprint_function(function)[1])

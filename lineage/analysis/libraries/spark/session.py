@@ -1,4 +1,4 @@
-"""`SparkSession` and `SparkContext`, with their catalog and configuration."""
+"""Models `SparkSession` and `SparkContext`, with their catalog and configuration."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any, Self
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobObject, Model, Namespace, unwrapped
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobObject, JobValue, Model, Namespace, unwrapped
 from lineage.analysis.frames.expressions import Bound, Ref
 from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame, Rows, rows_behind
@@ -55,9 +55,9 @@ class _Service(Model):
 
 
 class SparkSession(_Service):
-    """`SQLContext` too."""
+    """It stands for `SQLContext` too."""
 
-    def sql(self, sqlQuery: Any, args: Any = None, **kwargs: Any) -> dataframe.DataFrame:
+    def sql(self, sqlQuery: JobValue, args: Any = None, **kwargs: JobValue) -> dataframe.DataFrame:
         run, session, text = self.run, sql_session(self.run), self.run.text(sqlQuery)
         if kwargs:
             text = run.call(
@@ -70,13 +70,13 @@ class SparkSession(_Service):
         shown = _SHOW_TABLES.fullmatch(text)
         return dataframe.DataFrame(run, frame, shown and (lambda: _shown_tables(run, shown[1].lower())))
 
-    def table(self, tableName: Any) -> dataframe.DataFrame:
+    def table(self, tableName: JobValue) -> dataframe.DataFrame:
         return self.read.table(tableName)
 
-    def range(self, *_: Any, **__: Any) -> dataframe.DataFrame:
+    def range(self, *_: object, **__: object) -> dataframe.DataFrame:
         return dataframe.DataFrame(self.run, Frame([Output("id", constant("bigint"))], Rows()))
 
-    def createDataFrame(self, data: Any, schema: Any = None, *_: Any, **__: Any) -> dataframe.DataFrame:
+    def createDataFrame(self, data: JobValue, schema: JobValue = None, *_: object, **__: object) -> dataframe.DataFrame:
         run = self.run
         if isinstance(data, rdd.RDD):
             return data.toDF(schema)
@@ -88,13 +88,13 @@ class SparkSession(_Service):
             return dataframe.DataFrame(run, dataframe.frame_of(run, schema.like(carried=run.data_in(data))))
         return self.sparkContext.parallelize(data).toDF(schema)
 
-    def registerDataFrameAsTable(self, df: dataframe.DataFrame, tableName: Any) -> None:
+    def registerDataFrameAsTable(self, df: dataframe.DataFrame, tableName: JobValue) -> None:
         df.createOrReplaceTempView(tableName)
 
-    def tableNames(self, dbName: Any = None) -> Any:
+    def tableNames(self, dbName: JobValue = None) -> Any:
         return [self.run.attribute(table, "name") for table in self.run.items(self.catalog.listTables(dbName))]
 
-    def setConf(self, key: Any, value: Any) -> None:
+    def setConf(self, key: JobValue, value: JobValue) -> None:
         self.conf.set(key, value)
 
     def newSession(self) -> Self:
@@ -134,7 +134,7 @@ class SparkSession(_Service):
     def on_attribute(self, name: str) -> Any:
         return self.sparkContext if name == "_sc" else super().on_attribute(name)
 
-    def _in_sql(self, value: Any) -> Any:
+    def _in_sql(self, value: JobValue) -> Any:
         """What stands for a keyword argument of `sql` in its text."""
         if isinstance(value, dataframe.DataFrame):
             view = f"frame_{len(sql_session(self.run).views)}"
@@ -149,10 +149,10 @@ class SparkSession(_Service):
 class SparkConf(Model):
     """The session's settings, whether through its builder, a `SparkConf` or `spark.conf`."""
 
-    def __init__(self, run: Evaluator, *_: Any, **__: Any) -> None:
+    def __init__(self, run: Evaluator, *_: object, **__: object) -> None:
         super().__init__(run)
 
-    def set(self, key: Any = None, value: Any = None, conf: Any = None, *, map: Any = None) -> Self:
+    def set(self, key: Any = None, value: Any = None, conf: JobValue = None, *, map: Any = None) -> Self:
         for name, given in (map or ({} if key is None or isinstance(key, SparkConf) else {key: value})).items():
             sql_session(self.run).settings[self.run.text(name)] = self.run.text(given)
             if is_secret_name(self.run.text(name)):
@@ -161,7 +161,7 @@ class SparkConf(Model):
 
     config = setIfMissing = set
 
-    def setAll(self, pairs: Any) -> Self:
+    def setAll(self, pairs: JobValue) -> Self:
         return self.set(map=dict(self.run.items(pairs)))
 
     def get(self, key: Any, defaultValue: Any = MISSING, default: Any = MISSING) -> Any:
@@ -185,7 +185,7 @@ class SparkConf(Model):
 
 
 class SparkContext(_Service):
-    def parallelize(self, c: Any, *_: Any, **__: Any) -> rdd.RDD:
+    def parallelize(self, c: JobValue, *_: object, **__: object) -> rdd.RDD:
         """Rows that the job makes up have no source. Rows that it collected keep their table edges."""
         run, given = self.run, self.run.items(c)
         items = _with_file_cells(run, given)
@@ -204,24 +204,24 @@ class SparkContext(_Service):
     def emptyRDD(self) -> rdd.RDD:
         return self.parallelize([])
 
-    def textFile(self, name: Any, *_: Any, **__: Any) -> Any:
+    def textFile(self, name: JobValue, *_: object, **__: object) -> Any:
         return io.DataFrameReader(self.run).load(name, "text").rdd.map(lambda row: row.on_item(0))
 
-    def wholeTextFiles(self, path: Any, *_: Any, **__: Any) -> Any:
+    def wholeTextFiles(self, path: JobValue, *_: object, **__: object) -> Any:
         whole = io.DataFrameReader(self.run).load(path, "text", wholetext=True)
         return whole.rdd.map(lambda row: (path, row.on_item(0)))
 
     def union(self, rdds: list[rdd.RDD]) -> rdd.RDD:
         return reduce(rdd.RDD.union, rdds)
 
-    def broadcast(self, value: Any) -> Broadcast:
+    def broadcast(self, value: JobValue) -> Broadcast:
         return Broadcast(self.run, value)
 
     def addPyFile(self, path: str) -> None:
         self.addFile(path)
         self.run.files.libraries.append(self.run.files.resolve(path))
 
-    def addFile(self, path: str, *_: Any, **__: Any) -> None:
+    def addFile(self, path: str, *_: object, **__: object) -> None:
         self.run.files.download(self.run.files.resolve(path), path.rpartition("/")[2])
 
     def getConf(self) -> SparkConf:
@@ -232,7 +232,7 @@ class SparkContext(_Service):
 
 
 class Broadcast(Namespace):
-    def __init__(self, run: Evaluator, value: Any) -> None:
+    def __init__(self, run: Evaluator, value: JobValue) -> None:
         super().__init__(run, "Broadcast", {"value": value, **dict.fromkeys(("unpersist", "destroy"), Inert(run))})
 
     def holds(self) -> tuple[Any]:
@@ -240,7 +240,7 @@ class Broadcast(Namespace):
 
 
 class Catalog(_Service):
-    def tableExists(self, tableName: Any, dbName: Any = None) -> Any:
+    def tableExists(self, tableName: JobValue, dbName: JobValue = None) -> Any:
         session, name = sql_session(self.run), self._full(tableName, dbName)
         found = name.lower() in session.views or self.run.workspace.exists(session.dataset(name))
         return (
@@ -249,20 +249,20 @@ class Catalog(_Service):
             else found
         )
 
-    def databaseExists(self, dbName: Any) -> Any:
+    def databaseExists(self, dbName: JobValue) -> Any:
         known = dbName in self.run.workspace.bundle.lookups.databases()
         return known or self.run.unknown("whether a database exists is known only in a run", GapCode.RUN_VALUE)
 
     def listDatabases(self) -> Any:
         return self._listing([{"name": name} for name in self.run.workspace.bundle.lookups.databases()], "databases")
 
-    def listTables(self, dbName: Any = None, *_: Any, **__: Any) -> Any:
+    def listTables(self, dbName: JobValue = None, *_: object, **__: object) -> Any:
         database = self.run.text(dbName or self.currentDatabase()).rpartition(".")[2].lower()
         tables = [] if has_hole(database) else self.run.workspace.bundle.lookups.tables(database)
         fixed = {"database": database, "namespace": [database], "tableType": "EXTERNAL", "isTemporary": False}
         return self._listing([{"name": table.name, **fixed} for table in tables], f"tables of {database}")
 
-    def listColumns(self, tableName: Any, dbName: Any = None) -> Any:
+    def listColumns(self, tableName: JobValue, dbName: JobValue = None) -> Any:
         found = sql_session(self.run).dataset(self._full(tableName, dbName))
         keys = dict(found.table.partition_keys) if found.table else {}
         columns = self.run.workspace.schema(found) or ()
@@ -270,26 +270,28 @@ class Catalog(_Service):
             [{"name": n, "dataType": kind, "isPartition": n in keys} for n, kind in columns], "columns"
         )
 
-    def getTable(self, tableName: Any) -> Any:
+    def getTable(self, tableName: JobValue) -> Any:
         database, _, name = sql_session(self.run).dataset(self.run.text(tableName)).name.partition(".")
         return rows.Row(self.run, {"name": name, "database": database, "namespace": [database]})
 
-    def getDatabase(self, dbName: Any) -> Any:
+    def getDatabase(self, dbName: JobValue) -> Any:
         return rows.Row(self.run, {"name": dbName})
 
     def currentDatabase(self) -> str:
         return sql_session(self.run).database
 
-    def setCurrentDatabase(self, dbName: Any) -> None:
+    def setCurrentDatabase(self, dbName: JobValue) -> None:
         sql_session(self.run).database = self.run.text(dbName)
 
-    def dropTempView(self, viewName: Any) -> None:
+    def dropTempView(self, viewName: JobValue) -> None:
         sql_session(self.run).views.pop(self.run.text(viewName).lower(), None)
 
-    def dropGlobalTempView(self, viewName: Any) -> None:
+    def dropGlobalTempView(self, viewName: JobValue) -> None:
         self.dropTempView(f"global_temp.{viewName}")
 
-    def createTable(self, tableName: Any, path: Any = None, source: Any = None, schema: Any = None, **_: Any) -> Any:
+    def createTable(
+        self, tableName: JobValue, path: JobValue = None, source: JobValue = None, schema: JobValue = None, **_: object
+    ) -> Any:
         workspace, table = self.run.workspace, sql_session(self.run).dataset(self.run.text(tableName))
         if path:
             workspace.register(table, self.run.text(path))
@@ -299,7 +301,7 @@ class Catalog(_Service):
 
     createExternalTable = createTable
 
-    def registerFunction(self, name: str, f: Any, returnType: Any = "string") -> UserDefinedFunction:
+    def registerFunction(self, name: str, f: JobValue, returnType: JobValue = "string") -> UserDefinedFunction:
         function = f if isinstance(f, UserDefinedFunction) else UserDefinedFunction(self.run, f, type_of(returnType))
         run, key, registered = self.run, name.lower(), sql_session(self.run).functions
         # On another way through an undecided branch, the name may have been given to another function.
@@ -312,7 +314,7 @@ class Catalog(_Service):
         sql_session(run).bodies[key] = function.body.applied
         return function
 
-    def _full(self, table: Any, database: Any) -> str:
+    def _full(self, table: JobValue, database: JobValue) -> str:
         return self.run.text(table) if database is None else f"{database}.{table}"
 
     def _listing(self, entries: list[dict[str, Any]], what: str) -> Any:
@@ -327,7 +329,7 @@ def _shown_tables(run: Evaluator, database: str) -> list[dict[str, Any]]:
 
 
 def _with_file_cells(run: Evaluator, items: list[Any]) -> list[Any]:
-    def cells(item: Any) -> Any:
+    def cells(item: JobValue) -> Any:
         plain = unwrapped(item)
         return (
             plain.cells if isinstance(plain, rows.Row) else plain.attributes if isinstance(plain, JobObject) else plain

@@ -1,4 +1,4 @@
-"""The one Spark session of a job, as SQL sees it."""
+"""Holds the temporary views and settings that a job's DataFrame calls share with its Spark SQL."""
 
 from __future__ import annotations
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator
+from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.frames.expressions import Call
 from lineage.analysis.frames.values import undetermined
 from lineage.analysis.gap_codes import GapCode
@@ -14,7 +14,7 @@ from lineage.analysis.unknown import Argument
 
 
 class UdfBody:
-    def __init__(self, run: Evaluator, function: Any) -> None:
+    def __init__(self, run: Evaluator, function: JobValue) -> None:
         self._run, self._function = run, function
         self._read: dict[object, tuple[list[Argument], tuple[Any, ...]]] = {}
 

@@ -1,1 +1,1 @@
-"""Models of third-party packages that look into Python's own classes and modules, and so cannot be in `libraries`."""
+"""Models the third-party packages that inspect Python's classes and modules, and so cannot be in `libraries`."""

@@ -1,4 +1,4 @@
-"""Jinja. The real one renders, in its sandbox, and sees only plain data and the job's own files."""
+"""Models Jinja. The real library renders, in its sandbox, and sees only plain data and the job's own files."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import Callee, Model, ModelClass, Namespace, Raised, native, unwrapped
+from lineage.analysis.evaluator import Callee, JobValue, Model, ModelClass, Namespace, Raised, native, unwrapped
 from lineage.analysis.evaluator.values import Shallow, is_unresolved
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import containers
@@ -67,10 +67,10 @@ class _Sandbox(SandboxedEnvironment):
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         return self._rendering.plain(self._rendering.run.operate(operator, left, right))
 
-    def getattr(self, obj: Any, attribute: str) -> Any:
+    def getattr(self, obj: JobValue, attribute: str) -> Any:
         return obj if isinstance(obj, _Vague) and not hasattr(str, attribute) else super().getattr(obj, attribute)
 
-    def getitem(self, obj: Any, argument: Any) -> Any:
+    def getitem(self, obj: JobValue, argument: JobValue) -> Any:
         return obj if isinstance(obj, _Vague) else super().getitem(obj, argument)
 
 
@@ -84,12 +84,12 @@ class _Rendering:
         self.templates: list[Text] = []
         self.values: list[Text] = []
 
-    def decide(self, question: Any) -> bool:
+    def decide(self, question: JobValue) -> bool:
         if question not in self._answers:
             raise _Undecided(question)
         return self._answers[question]
 
-    def plain(self, value: Any, depth: int = 0) -> Any:
+    def plain(self, value: JobValue, depth: int = 0) -> Any:
         run, inner = self.run, partial(self.plain, depth=depth + 1)
         run.step()
         if isinstance(value, Instance) and not isinstance(value.primitive, str | dict | list) and depth < 20:
@@ -127,7 +127,7 @@ class _Record:
 
 
 class Environment(PythonModel):
-    def __init__(self, run: Interpreter, *_: Any, loader: Any = None, extensions: Any = (), **options: Any) -> None:
+    def __init__(self, run: Interpreter, *_: object, loader: Any = None, extensions: Any = (), **options: Any) -> None:
         super().__init__(run)
         self._load: Load = (
             loader.load if isinstance(loader, _Loader) else lambda name: loader and run.unknown_of(loader)
@@ -137,7 +137,7 @@ class Environment(PythonModel):
             name: run.new_collection({}) for name in ("filters", "globals", "tests")
         }
 
-    def get_template(self, name: Any, *_: Any, globals: Any = None) -> Any:
+    def get_template(self, name: JobValue, *_: object, globals: JobValue = None) -> Any:
         name = self.run.text(name)
         text = self.run.unknown_of(name) if has_hole(name) else self._load(name)
         missing = self.run.unknown(f"the template {name} is not among the job's files", GapCode.MISSING_FILE, name)
@@ -167,15 +167,12 @@ class Environment(PythonModel):
         rendering.templates += run.texts_of(source)
         for name, table in self._tables.items():
             getattr(sandbox, name).update(rendering.plain(table))
-        if hidden := next(
-            (key for key in given if is_unresolved(key)), None
-        ):  # any variable may be among the unknown ones
+        if hidden := next(filter(is_unresolved, given), None):  # any variable may be among the unknown ones
             sandbox.undefined = partial(_hidden, run.text(hidden))  # type: ignore[assignment]
         outer, _Rendering.current = getattr(_Rendering, "current", rendering), rendering
         try:
-            text = sandbox.from_string(str(source)).render(
-                rendering.plain({**shared, **{k: v for k, v in given.items() if not is_unresolved(k)}})
-            )
+            variables = {**shared, **{name: value for name, value in given.items() if not is_unresolved(name)}}
+            text = sandbox.from_string(str(source)).render(rendering.plain(variables))
         except _Undecided as undecided:
             return self._both_ways(undecided.args[0], partial(self._render, source, shared, given), answers)
         except (Raised, MemoryError, RecursionError):
@@ -200,7 +197,7 @@ class Environment(PythonModel):
         return self.run.branches.decide(test, yes, no)
 
 
-def _hidden(hole: str, *_: Any, **__: Any) -> _Vague:
+def _hidden(hole: str, *_: object, **__: object) -> _Vague:
     return _Vague(hole)
 
 
@@ -209,7 +206,7 @@ class Template(PythonModel):
         super().__init__(run)
         self._render = render
 
-    def render(self, variables: Any = (), /, **named: Any) -> Any:
+    def render(self, variables: JobValue = (), /, **named: JobValue) -> Any:
         return self._render({**containers.spread(self.run, variables), **named}, {})
 
 
@@ -223,15 +220,15 @@ def _jinja(run: Interpreter) -> Namespace:
     def first(loads: list[Load]) -> _Loader:
         return _Loader(run, lambda name: next((text for load in loads if (text := load(name)) is not None), None))
 
-    def from_folder(folder: Any, name: str) -> Any:
+    def from_folder(folder: JobValue, name: str) -> Any:
         path = posixpath.join(run.text(folder), name)
         return open_file(run, path).read() if has_hole(path) or run.shared(Disk).exists(path) is True else None
 
-    def file_system(searchpath: Any, *_: Any, **__: Any) -> _Loader:
+    def file_system(searchpath: JobValue, *_: object, **__: object) -> _Loader:
         folders = searchpath if isinstance(searchpath, list | tuple) else [searchpath]
         return first([partial(from_folder, folder) for folder in folders])
 
-    def from_function(function: Any, name: str) -> Any:
+    def from_function(function: JobValue, name: str) -> Any:
         found = run.call(function, name)
         return found[0] if isinstance(found, tuple) else found
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Declined, Inert, Model, Namespace, exception_type
+from lineage.analysis.evaluator import Declined, Inert, JobValue, Model, Namespace, exception_type
 from lineage.analysis.evaluator.values import is_unresolved
 from lineage.analysis.languages.python import containers
 from lineage.analysis.languages.python.interpreter import Interpreter
@@ -27,15 +27,15 @@ class _BaseModel(PythonModel):
             records.collect_fields(cls, by_keyword=True)
             return
 
-        def from_data(cls: Class, data: Any, **_: Any) -> Any:
+        def from_data(cls: Class, data: JobValue, **_: object) -> Any:
             if not isinstance(data, Instance | dict):
                 raise Declined
             return data if isinstance(data, Instance) else run.call(cls, **containers.spread(run, data))
 
-        def from_json(cls: Class, text: Any, **_: Any) -> Any:
+        def from_json(cls: Class, text: JobValue, **_: object) -> Any:
             return from_data(cls, parsed(run, "JSON", json.loads, text))
 
-        def dump(of: Instance, *, exclude_none: bool = False, exclude: Any = (), **_: Any) -> Any:
+        def dump(of: Instance, *, exclude_none: bool = False, exclude: Any = (), **_: object) -> Any:
             data = records.as_data(of).items()
             return {key: value for key, value in data if key not in exclude and not (exclude_none and value is None)}
 
@@ -54,7 +54,7 @@ class _BaseModel(PythonModel):
         )
 
 
-def _validated(of: Instance, /, **given: Any) -> None:
+def _validated(of: Instance, /, **given: JobValue) -> None:
     run, cls = of.run, of.cls
     members = {n: m for base in reversed(cls.order) if isinstance(base, Class) for n, m in base.attributes.items()}
     checks = [member for member in members.values() if isinstance(member, _Validator)]
@@ -81,7 +81,7 @@ def _validated(of: Instance, /, **given: Any) -> None:
         run.call(hook, None)
 
 
-def _converted(run: Interpreter, value: Any, kinds: list[Any]) -> Any:
+def _converted(run: Interpreter, value: JobValue, kinds: list[Any]) -> Any:
     """`kinds` are the types that an annotation names, from the outside in."""
     kind = next((kind for kind in kinds if isinstance(kind, Class)), None)
     if isinstance(value, list | tuple):
@@ -105,7 +105,7 @@ class _Validator(Model):
     always: bool
     function: Function
 
-    def applied(self, of: Instance, value: Any) -> Any:
+    def applied(self, of: Instance, value: JobValue) -> Any:
         info = Namespace(self.run, "ValidationInfo", {"data": of.attributes})
         more = {"values": of.attributes, "info": info}
         wanted = {parameter.arg for parameter in self.function.node.args.args}
@@ -113,7 +113,7 @@ class _Validator(Model):
 
 
 def _pydantic(run: Interpreter) -> Namespace:
-    def validator(*fields: Any, pre: bool = False, mode: str = "", always: bool = False, **_: Any) -> Any:
+    def validator(*fields: JobValue, pre: bool = False, mode: str = "", always: bool = False, **_: object) -> Any:
         if fields and not isinstance(fields[0], str):
             return validator()(fields[0])
         return lambda f: _Validator(

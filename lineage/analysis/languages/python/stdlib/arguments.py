@@ -1,4 +1,4 @@
-"""Parsers of the command line. The real ones do the matching, and are given no way to read a file, print or exit."""
+"""Models `argparse` and `getopt`. The real parsers do the matching, but cannot read a file, print or exit."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import argparse
 from functools import partial
 from typing import Any, NoReturn
 
-from lineage.analysis.evaluator import Inert, ModelClass, Namespace, Pure, exception_type
+from lineage.analysis.evaluator import Inert, JobValue, ModelClass, Namespace, Pure, exception_type
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each
@@ -26,14 +26,16 @@ class _Quiet(argparse.ArgumentParser):
 class ArgumentParser(PythonModel):
     """Nothing is required of the arguments: one that is missing is unknown, and the rest of the job is read."""
 
-    def __init__(self, run: Interpreter, *_: Any, parents: Any = (), allow_abbrev: bool = True, **__: Any) -> None:
+    def __init__(
+        self, run: Interpreter, *_: object, parents: Any = (), allow_abbrev: bool = True, **__: object
+    ) -> None:
         super().__init__(run)
         inherited = [parent._real for parent in parents]
         self._real: argparse.ArgumentParser = _Quiet(
             "job", add_help=False, allow_abbrev=bool(allow_abbrev), conflict_handler="resolve", parents=inherited
         )
 
-    def add_argument(self, *names: str, **given: Any) -> Any:
+    def add_argument(self, *names: str, **given: JobValue) -> Any:
         action, positional = given.get("action") or "store", not names[0].startswith("-")
         if action in ("help", "version"):
             return Inert(self.run)
@@ -52,25 +54,25 @@ class ArgumentParser(PythonModel):
         self._real.add_argument(*map(str, names), **options).required = False
         return Inert(self.run)
 
-    def add_argument_group(self, *_: Any, **__: Any) -> ArgumentParser:
+    def add_argument_group(self, *_: object, **__: object) -> ArgumentParser:
         return self
 
     add_mutually_exclusive_group = add_argument_group
 
-    def add_subparsers(self, *, dest: str = argparse.SUPPRESS, **_: Any) -> Namespace:
+    def add_subparsers(self, *, dest: str = argparse.SUPPRESS, **_: object) -> Namespace:
         commands = self._real.add_subparsers(dest=dest)
 
-        def add_parser(name: str, *, aliases: Any = (), parents: Any = (), **_: Any) -> ArgumentParser:
+        def add_parser(name: str, *, aliases: Any = (), parents: Any = (), **_: object) -> ArgumentParser:
             parser, inherited = ArgumentParser(self.run), [parent._real for parent in parents]
             parser._real = commands.add_parser(name, aliases=aliases, add_help=False, parents=inherited)
             return parser
 
         return Namespace(self.run, "subparsers", {"add_parser": add_parser})
 
-    def set_defaults(self, **values: Any) -> None:
+    def set_defaults(self, **values: JobValue) -> None:
         self._real.set_defaults(**values)
 
-    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+    def parse_known_args(self, args: JobValue = None, namespace: JobValue = None) -> Any:
         words = [self.run.text(word) for word in self.run.items(self.run.shared(argv)[1:] if args is None else args)]
         found, rest = self._real.parse_known_args(words)
         namespace = namespace or self.run.call(self.run.shared(simple_namespace))
@@ -78,18 +80,18 @@ class ArgumentParser(PythonModel):
             self.run.set_attribute(namespace, name, value)
         return namespace, rest
 
-    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+    def parse_args(self, args: JobValue = None, namespace: JobValue = None) -> Any:
         return self.parse_known_args(args, namespace)[0]
 
-    def error(self, message: Any) -> None:
+    def error(self, message: JobValue) -> None:
         self.run.throw(SystemExit(2))
 
-    def print_help(self, *_: Any) -> None:
+    def print_help(self, *_: object) -> None:
         pass
 
     print_usage = print_help
 
-    def _converted(self, kind: Any, word: str) -> Any:
+    def _converted(self, kind: JobValue, word: str) -> Any:
         if type(word) is str:  # argparse has copied it, and so lost its origin
             word = derived(word, [value for value in self.run.arguments.values() if value == word][:1])
         return self.run.call(kind, word) if kind else word
@@ -115,7 +117,7 @@ def getopt_module(run: Interpreter) -> Namespace:
 
     parse = Pure(run, getopt.gnu_getopt)
 
-    def known(args: Any, short: str, long: Any = ()) -> Any:
+    def known(args: JobValue, short: str, long: JobValue = ()) -> Any:
         """Glue's own arguments are passed over."""
         flags = {f"--{name.rstrip('=')}" for name in run.items(long)}
         words = run.items(args)

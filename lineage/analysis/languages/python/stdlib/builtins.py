@@ -1,4 +1,4 @@
-"""The built-in functions and types."""
+"""Models Python's built-in functions and types."""
 
 from __future__ import annotations
 
@@ -6,7 +6,17 @@ import builtins
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, ListIterator, Model, ModelClass, Namespace, Pure, Raised, iteration
+from lineage.analysis.evaluator import (
+    MISSING,
+    JobValue,
+    ListIterator,
+    Model,
+    ModelClass,
+    Namespace,
+    Pure,
+    Raised,
+    iteration,
+)
 from lineage.analysis.evaluator.values import is_unresolved
 from lineage.analysis.languages.python import classes, containers, iterators, operators, strings
 from lineage.analysis.languages.python.interpreter import Interpreter
@@ -61,13 +71,13 @@ def builtins_module(run: Interpreter) -> Namespace:
     return Builtins(run, "builtins", members)
 
 
-def exit_job(run: Interpreter, status: Any = None) -> None:
+def exit_job(run: Interpreter, status: JobValue = None) -> None:
     if status is None or status == 0 or isinstance(status, Unknown):
         raise Raised(SystemExit())
     run.throw(SystemExit(status))
 
 
-def _never_run(run: Interpreter, name: str, *args: Any, **_: Any) -> Unknown:
+def _never_run(run: Interpreter, name: str, *args: JobValue, **_: object) -> Unknown:
     why = run.unknown(f"the code that is handed to `{name}` is never run", carried=run.carried(args))
     run.workspace.gap(why)
     return why
@@ -81,7 +91,7 @@ def _imported(run: Interpreter, name: str, innermost: bool) -> Any:
 class _Printer(Model):
     takes_alternatives = True
 
-    def __call__(self, *values: Any, sep: str = " ", end: str = "\n", file: Any = None, **_: Any) -> None:
+    def __call__(self, *values: JobValue, sep: str = " ", end: str = "\n", file: JobValue = None, **_: object) -> None:
         if isinstance(file, OpenFile):
             file.write(self.run.operate("+", self.run.call(self.run.attribute(sep, "join"), values), end))
 
@@ -90,25 +100,25 @@ class _Constructors:
     def __init__(self, run: Interpreter) -> None:
         self.run = run
 
-    def collection(self, kind: type, source: Any = ()) -> Any:
+    def collection(self, kind: type, source: JobValue = ()) -> Any:
         return iteration.chained(self.run, [iteration.consumed(self.run, source)], kind)
 
-    def dictionary(self, source: Any = (), /, **named: Any) -> Any:
+    def dictionary(self, source: JobValue = (), /, **named: JobValue) -> Any:
         made: dict[Any, Any] = self.run.new_collection({})
         containers.update(self.run, made, source, **named)
         return made
 
-    def string(self, value: Any = "", *encoding: Any, **named: Any) -> Any:
+    def string(self, value: JobValue = "", *encoding: JobValue, **named: JobValue) -> Any:
         if encoding or named:
             return text_of(self.run, value)
         return value if isinstance(value, Unknown) else "None" if value is None else self.run.text(value)
 
-    def binary(self, value: Any = b"", *_: Any, **__: Any) -> Any:
+    def binary(self, value: JobValue = b"", *_: object, **__: object) -> Any:
         if isinstance(value, str):
             return Pure(self.run, str.encode)(value)
         return value if isinstance(value, bytes | Unknown | Model) else self.run.unknown_of(value)
 
-    def number(self, kind: type, value: Any = 0, *base: Any) -> Any:
+    def number(self, kind: type, value: JobValue = 0, *base: JobValue) -> Any:
         if method := self.run.special(value, f"__{kind.__name__}__"):
             return self.run.call(method)
         return value if isinstance(value, Unknown) else Pure(self.run, kind, opaque=True)(value, *base)
@@ -124,18 +134,18 @@ class Builtins(Namespace, PythonModel):
 
     # Sequences
 
-    def len(self, of: Any) -> Any:
+    def len(self, of: JobValue) -> Any:
         return iterators.length(self.run, of)
 
-    def iter(self, of: Any, sentinel: Any = MISSING) -> Any:
+    def iter(self, of: JobValue, sentinel: JobValue = MISSING) -> Any:
         if sentinel is MISSING:
             return of if self.run.special(of, "__next__") else iterators.stream(self.run, of)
         return iterators.stream(self.run, iterators.until(self.run, of, sentinel))
 
-    def next(self, iterator: Any, default: Any = MISSING) -> Any:
+    def next(self, iterator: JobValue, default: JobValue = MISSING) -> Any:
         return iterators.advance(self.run, iterator, default)
 
-    def enumerate(self, iterable: Any, start: Any = 0) -> Any:
+    def enumerate(self, iterable: JobValue, start: JobValue = 0) -> Any:
         items = self.run.items(iterable)
         places = iteration.positions(self.run, items)
         made = iteration.Builder(self.run, items)
@@ -143,7 +153,7 @@ class Builtins(Namespace, PythonModel):
             iteration.if_present(self.run, items, item, partial(made.add, (self.run.operate("+", at, start), item)))
         return made.build(ListIterator)
 
-    def zip(self, *iterables: Any, strict: bool = False) -> Any:
+    def zip(self, *iterables: JobValue, strict: bool = False) -> Any:
         if (
             len(iterables) > 1
             and isinstance(iterables[0], ListIterator)
@@ -153,57 +163,57 @@ class Builtins(Namespace, PythonModel):
             return self.run.new_collection(ListIterator(zip(*[shared] * len(iterables), strict=False)))
         return iteration.zipped(self.run, [self.run.items(iterable) for iterable in iterables])
 
-    def map(self, function: Any, *iterables: Any) -> Any:
+    def map(self, function: JobValue, *iterables: JobValue) -> Any:
         if len(iterables) == 1:
             return iteration.mapped(self.run, iterables[0], partial(self.run.call, function))
         return iteration.mapped(self.run, self.zip(*iterables), lambda row: self.run.call(function, *row))
 
-    def filter(self, function: Any, iterable: Any) -> Any:
+    def filter(self, function: JobValue, iterable: JobValue) -> Any:
         return iteration.selected(self.run, iterable, partial(self.run.call, function or bool))
 
-    def reversed(self, sequence: Any) -> Any:
+    def reversed(self, sequence: JobValue) -> Any:
         items = self.run.items(sequence)
         return self.run.heap.copy_uncertainty(self.run.new_collection(ListIterator(items[::-1])), items)
 
-    def sorted(self, iterable: Any, *, key: Any = None, reverse: Any = False) -> Any:
+    def sorted(self, iterable: JobValue, *, key: JobValue = None, reverse: JobValue = False) -> Any:
         return iteration.ordered(self.run, iterable, key, reverse)
 
-    def min(self, *values: Any, key: Any = None, default: Any = MISSING) -> Any:
+    def min(self, *values: JobValue, key: JobValue = None, default: JobValue = MISSING) -> Any:
         return self._first(values, key, default, reverse=False)
 
-    def max(self, *values: Any, key: Any = None, default: Any = MISSING) -> Any:
+    def max(self, *values: JobValue, key: JobValue = None, default: JobValue = MISSING) -> Any:
         return self._first(values, key, default, reverse=True)
 
-    def _first(self, values: tuple[Any, ...], key: Any, default: Any, reverse: bool) -> Any:
+    def _first(self, values: tuple[Any, ...], key: JobValue, default: JobValue, reverse: bool) -> Any:
         items = iteration.ordered(self.run, values[0] if len(values) == 1 else values, key, reverse)
         if self.run.is_uncertain(items):
             return iteration.at_index(self.run, items, items, 0, default)
         return items[0] if items else self.run.fail(ValueError()) if default is MISSING else default
 
-    def sum(self, iterable: Any, start: Any = 0) -> Any:
+    def sum(self, iterable: JobValue, start: JobValue = 0) -> Any:
         items = self.run.items(iterable)
         for item in items:
             start = self.run.operate("+", start, item)
         vague = self.run.is_uncertain(items) and isinstance(start, int | float)
         return iteration.undecided_size(self.run, items) if vague else start
 
-    def any(self, iterable: Any) -> Any:
+    def any(self, iterable: JobValue) -> Any:
         return operators.has_any(self.run, True, self.run.items(iterable))
 
-    def all(self, iterable: Any) -> Any:
+    def all(self, iterable: JobValue) -> Any:
         return operators.has_any(self.run, False, self.run.items(iterable), negate=True)
 
     # Objects
 
-    def isinstance(self, value: Any, kinds: Any) -> Any:
+    def isinstance(self, value: JobValue, kinds: JobValue) -> Any:
         return classes.is_instance(self.run, value, kinds)
 
-    def issubclass(self, cls: Any, kinds: Any) -> Any:
+    def issubclass(self, cls: JobValue, kinds: JobValue) -> Any:
         return (
             self.run.unknown_of(cls, kinds) if any(self.run.unknowns((cls, kinds))) else classes.is_subclass(cls, kinds)
         )
 
-    def callable(self, value: Any) -> Any:
+    def callable(self, value: JobValue) -> Any:
         if isinstance(value, Instance):
             return self.run.special(value, "__call__") is not None
         return value.like() if isinstance(value, Unknown) else callable(value)
@@ -232,10 +242,10 @@ class Builtins(Namespace, PythonModel):
             return found.like()
         return self.run.branches.each(lambda option: option is not _ABSENT, found)
 
-    def setattr(self, of: Any, name: Any, value: Any) -> None:
+    def setattr(self, of: JobValue, name: JobValue, value: JobValue) -> None:
         self.run.set_attribute(of, self.run.text(name), value)
 
-    def delattr(self, of: Any, name: Any) -> None:
+    def delattr(self, of: JobValue, name: JobValue) -> None:
         self.setattr(of, name, MISSING)
 
     def globals(self) -> Any:
@@ -244,7 +254,7 @@ class Builtins(Namespace, PythonModel):
     def locals(self) -> Any:
         return self.run.env.names
 
-    def vars(self, of: Any = MISSING) -> Any:
+    def vars(self, of: JobValue = MISSING) -> Any:
         return self.locals() if of is MISSING else self.run.attribute(of, "__dict__")
 
     def dir(self, of: Any = MISSING) -> Any:
@@ -252,14 +262,14 @@ class Builtins(Namespace, PythonModel):
         tables = [self.vars(owner) for owner in owners if not isinstance(owner, type | ModelClass)]
         return sorted({name for table in tables for name in table})
 
-    def repr(self, value: Any) -> str:
+    def repr(self, value: JobValue) -> str:
         return strings.quoted(self.run, value)
 
     ascii = repr
 
-    def format(self, value: Any, spec: str = "") -> str:
+    def format(self, value: JobValue, spec: str = "") -> str:
         return self.run.text(value, spec)
 
-    def pow(self, base: Any, exponent: Any, modulus: Any = None) -> Any:
+    def pow(self, base: JobValue, exponent: JobValue, modulus: JobValue = None) -> Any:
         power = self.run.operate("**", base, exponent)
         return power if modulus is None else self.run.operate("%", power, modulus)

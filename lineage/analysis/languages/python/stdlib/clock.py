@@ -1,4 +1,4 @@
-"""Dates and chance. A known date is real. The clock, like a random number, is an unknown that varies."""
+"""Models dates, times and random values. The clock and a random value are unknowns that differ from run to run."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def dateutil_tz_module(run: Interpreter) -> Namespace:
 
 
 def dateutil_parser_module(run: Interpreter) -> Namespace:
-    def parse(text: Any, *_: Any, **__: Any) -> Any:
+    def parse(text: Any, *_: object, **__: object) -> Any:
         try:
             return run.with_origins(datetime.datetime.fromisoformat(text), run.texts_of(text))
         except (TypeError, ValueError):  # whatever else it is, it is a date

@@ -1,11 +1,11 @@
-"""Threads, pools and coroutines. Work is done where it is handed over, one piece after another."""
+"""Models threads, pools and coroutines. Each piece of work runs at once, where it is submitted."""
 
 from __future__ import annotations
 
 from collections import deque
 from typing import Any
 
-from lineage.analysis.evaluator import Inert, Model, ModelClass, Namespace, Raised, exception_type
+from lineage.analysis.evaluator import Inert, JobValue, Model, ModelClass, Namespace, Raised, exception_type
 from lineage.analysis.evaluator.values import Shallow
 from lineage.analysis.languages.python import classes, iterators
 from lineage.analysis.languages.python.interpreter import Interpreter
@@ -24,7 +24,7 @@ class Future(Model):
         super().__init__(run)
         self._value = run.call(function, *run.items(args), **(kwargs or {}))
 
-    def result(self, *_: Any, **__: Any) -> Any:
+    def result(self, *_: object, **__: object) -> Any:
         return self._value
 
     get = result
@@ -34,55 +34,57 @@ class Future(Model):
 
     ready = successful = done
 
-    def exception(self, *_: Any, **__: Any) -> None:
+    def exception(self, *_: object, **__: object) -> None:
         pass
 
     cancel = cancelled = running = wait = exception
 
-    def add_done_callback(self, function: Any) -> None:
+    def add_done_callback(self, function: JobValue) -> None:
         self.run.call(function, self)
 
 
 class Executor(PythonModel):
     takes_alternatives = True
 
-    def __init__(self, run: Interpreter, *_: Any, initializer: Any = None, initargs: Any = (), **__: Any) -> None:
+    def __init__(self, run: Interpreter, *_: object, initializer: Any = None, initargs: Any = (), **__: object) -> None:
         super().__init__(run)
         if initializer:
             run.call(initializer, *initargs)
 
-    def submit(self, function: Any, /, *args: Any, **kwargs: Any) -> Future:
+    def submit(self, function: JobValue, /, *args: JobValue, **kwargs: JobValue) -> Future:
         return Future(self.run, function, args, kwargs)
 
-    def map(self, function: Any, *iterables: Any, **_: Any) -> Any:
+    def map(self, function: JobValue, *iterables: JobValue, **_: object) -> Any:
         return self.run.call(self.run.library("builtins").map, function, *iterables)
 
-    def shutdown(self, *_: Any, **__: Any) -> None:
+    def shutdown(self, *_: object, **__: object) -> None:
         pass
 
 
 class Pool(Executor):
-    def map(self, func: Any, iterable: Any, *_: Any, **__: Any) -> Any:  # type: ignore[override]
+    def map(self, func: JobValue, iterable: JobValue, *_: object, **__: object) -> Any:  # type: ignore[override]
         return self.run.call(list, super().map(func, iterable))
 
     imap = imap_unordered = map
 
-    def starmap(self, func: Any, iterable: Any, *_: Any, **__: Any) -> Any:
+    def starmap(self, func: JobValue, iterable: JobValue, *_: object, **__: object) -> Any:
         return self.map(Shallow(lambda row: self.run.call(func, *self.run.items(row))), iterable)
 
-    def apply(self, func: Any, args: Any = (), kwds: Any = None) -> Any:
+    def apply(self, func: JobValue, args: JobValue = (), kwds: JobValue = None) -> Any:
         return self.apply_async(func, args, kwds).result()
 
-    def apply_async(self, func: Any, args: Any = (), kwds: Any = None, callback: Any = None, **_: Any) -> Future:
+    def apply_async(
+        self, func: JobValue, args: JobValue = (), kwds: JobValue = None, callback: JobValue = None, **_: object
+    ) -> Future:
         future = Future(self.run, func, args, kwds)
         if callback:
             self.run.call(callback, future.result())
         return future
 
-    def map_async(self, func: Any, iterable: Any, *_: Any, **__: Any) -> Future:
+    def map_async(self, func: JobValue, iterable: JobValue, *_: object, **__: object) -> Future:
         return Future(self.run, self.map, (func, iterable))
 
-    def starmap_async(self, func: Any, iterable: Any, *_: Any, **__: Any) -> Future:
+    def starmap_async(self, func: JobValue, iterable: JobValue, *_: object, **__: object) -> Future:
         return Future(self.run, self.starmap, (func, iterable))
 
     close = join = terminate = Executor.shutdown
@@ -93,16 +95,16 @@ class Queue(PythonModel):
 
     takes_alternatives = True
 
-    def __init__(self, run: Interpreter, *_: Any, **__: Any) -> None:
+    def __init__(self, run: Interpreter, *_: object, **__: object) -> None:
         super().__init__(run)
         self._items: deque[Any] = run.new_collection(deque())
 
-    def put(self, item: Any, *_: Any, **__: Any) -> None:
+    def put(self, item: JobValue, *_: object, **__: object) -> None:
         self.run.call(self.run.attribute(self._items, "append"), item)
 
     put_nowait = put
 
-    def get(self, *_: Any, **__: Any) -> Any:
+    def get(self, *_: object, **__: object) -> Any:
         if not self._items:
             raise Raised(_EMPTY())
         return self.run.call(self.run.attribute(self._items, "popleft"))
@@ -137,7 +139,7 @@ def _start(thread: Instance) -> None:
         thread.run.shared(_waiting).append(thread)
 
 
-def _join(thread: Instance, *_: Any, **__: Any) -> None:
+def _join(thread: Instance, *_: object, **__: object) -> None:
     if thread in (waiting := thread.run.shared(_waiting)):
         waiting.remove(thread)
         _start(thread)
@@ -146,12 +148,12 @@ def _join(thread: Instance, *_: Any, **__: Any) -> None:
 def _thread(run: Interpreter) -> Class:
     def initialise(
         of: Instance,
-        group: Any = None,
-        target: Any = None,
-        name: Any = "Thread",
-        args: Any = (),
-        kwargs: Any = None,
-        **_: Any,
+        group: JobValue = None,
+        target: JobValue = None,
+        name: JobValue = "Thread",
+        args: JobValue = (),
+        kwargs: JobValue = None,
+        **_: object,
     ) -> None:
         of.attributes.update(name=name, _target=target, _args=args, _kwargs=kwargs)
 

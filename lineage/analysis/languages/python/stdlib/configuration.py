@@ -7,7 +7,7 @@ import re
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Model, Namespace, native
+from lineage.analysis.evaluator import JobValue, Model, Namespace, native
 from lineage.analysis.languages.python import containers
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import each
@@ -18,7 +18,7 @@ from lineage.analysis.text import Text, derived
 from lineage.analysis.unknown import Unknown
 
 
-def _hooked(run: Interpreter, value: Any, hook: Any) -> Any:
+def _hooked(run: Interpreter, value: JobValue, hook: JobValue) -> Any:
     if isinstance(value, list):
         return [_hooked(run, item, hook) for item in value]
     if isinstance(value, dict):
@@ -27,7 +27,7 @@ def _hooked(run: Interpreter, value: Any, hook: Any) -> Any:
 
 
 def json_module(run: Interpreter) -> Namespace:
-    def load(source: Any, *, object_hook: Any = None, strict: bool = True, **_: Any) -> Any:
+    def load(source: JobValue, *, object_hook: JobValue = None, strict: bool = True, **_: object) -> Any:
         found = parsed(run, "JSON", partial(json.loads, strict=bool(strict)), source)
         return _hooked(run, found, object_hook) if object_hook else found
 
@@ -60,7 +60,7 @@ def json_decoder_module(run: Interpreter) -> Any:
 def tomllib_module(run: Interpreter) -> Namespace:
     import tomllib
 
-    def load(source: Any, **_: Any) -> Any:
+    def load(source: JobValue, **_: object) -> Any:
         return parsed(run, "TOML", tomllib.loads, source)
 
     return Namespace(run, "tomllib", {**each("load loads", load), "TOMLDecodeError": tomllib.TOMLDecodeError})
@@ -91,12 +91,12 @@ def dotenv_module(run: Interpreter) -> Namespace:
             )
         return found
 
-    def values(dotenv_path: Any = None, stream: Any = None, **_: Any) -> Any:
+    def values(dotenv_path: JobValue = None, stream: JobValue = None, **_: object) -> Any:
         if not (stream or dotenv_path or run.files.exists(".env")):
             return {}
         return parsed(run, "environment file", parse, stream or open_file(run, dotenv_path or ".env"))
 
-    def load(*args: Any, override: bool = False, **kwargs: Any) -> bool:
+    def load(*args: JobValue, override: bool = False, **kwargs: JobValue) -> bool:
         found = containers.spread(run, values(*args, **kwargs))
         containers.update(run, environ, {key: value for key, value in found.items() if override or key not in environ})
         return bool(found)

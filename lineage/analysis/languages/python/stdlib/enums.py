@@ -1,10 +1,10 @@
-"""Enumerations."""
+"""Models the `enum` module."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Model, Namespace, unwrapped
+from lineage.analysis.evaluator import MISSING, JobValue, Model, Namespace, unwrapped
 from lineage.analysis.evaluator.values import is_unresolved
 from lineage.analysis.languages.python import classes
 from lineage.analysis.languages.python.interpreter import Interpreter
@@ -21,7 +21,7 @@ class _Enum(PythonModel):
         super().__init__(run)
         self._primitive, self._bits = primitive, bits
 
-    def __call__(self, name: str, names: Any, **_: Any) -> Class:
+    def __call__(self, name: str, names: JobValue, **_: object) -> Class:
         entries = names.replace(",", " ").split() if isinstance(names, str) else names
         pairs = entries.items() if isinstance(entries, dict) else self.run.items(entries)
         members: dict[str, Any] = dict(pair if isinstance(pair, tuple) else (pair, _Auto(self.run)) for pair in pairs)
@@ -46,7 +46,7 @@ class _Enum(PythonModel):
             key = id(value) if isinstance(value, dict | list | set) else value
             members[name] = cls.attributes[name] = by_value[key] = by_value.get(key) or self._member(cls, name, value)
 
-        def with_value(value: Any) -> Any:
+        def with_value(value: JobValue) -> Any:
             if isinstance(value, Instance) and value.cls is cls:
                 return value
             if unwrapped(value) not in by_value and not is_unresolved(value):
@@ -66,7 +66,7 @@ class _Enum(PythonModel):
             return self.run.call(hook, name, 1, count, [last])
         return name.lower() if self._primitive is str else last * 2 or 1 if self._bits else last + 1
 
-    def _member(self, cls: Class, name: str, value: Any) -> Instance:
+    def _member(self, cls: Class, name: str, value: JobValue) -> Instance:
         run, args = self.run, value if isinstance(value, tuple) else (value,)
         new = classes.lookup(cls.order, "__new__")
         member: Instance = classes.blank(run, cls) if new is MISSING else run.call(new, cls, *args)

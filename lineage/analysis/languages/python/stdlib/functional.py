@@ -1,4 +1,4 @@
-"""Functions of functions: functools, operator, contextlib, and the decorators that only retry or cache."""
+"""Models `functools`, `operator`, `contextlib`, and the decorators that only retry or cache."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from lineage.analysis.evaluator import (
     MISSING,
     Generator,
     Inert,
+    JobValue,
     Model,
     ModelClass,
     Namespace,
@@ -27,7 +28,7 @@ from lineage.analysis.languages.python.stdlib.members import each, transparent, 
 from lineage.analysis.languages.python.values import Descriptor, Function, PythonModel
 
 
-def decorator(*args: Any, **_: Any) -> Any:
+def decorator(*args: JobValue, **_: object) -> Any:
     """One that changes nothing, with or without arguments of its own."""
     return args[0] if len(args) == 1 and isinstance(args[0], Function | Partial | Descriptor) else unchanged
 
@@ -35,11 +36,11 @@ def decorator(*args: Any, **_: Any) -> Any:
 class _Dispatcher(PythonModel):
     """`functools.singledispatch`."""
 
-    def __init__(self, run: Interpreter, function: Any) -> None:
+    def __init__(self, run: Interpreter, function: JobValue) -> None:
         super().__init__(run)
         self._default, self._cases = function, list[tuple[Any, Any]]()
 
-    def __call__(self, subject: Any, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, subject: JobValue, *args: JobValue, **kwargs: JobValue) -> Any:
         def first(cases: list[tuple[Any, Any]]) -> Any:
             chosen = partial(self.run.call, cases[0][1] if cases else self._default, subject, *args, **kwargs)
             fits = classes.is_instance(self.run, subject, cases[0][0]) if cases else True
@@ -49,7 +50,7 @@ class _Dispatcher(PythonModel):
             sorted(self._cases, key=lambda case: -sum(classes.is_subclass(case[0], c) for c, _ in self._cases))
         )
 
-    def register(self, kind: Any, function: Any = None) -> Any:
+    def register(self, kind: JobValue, function: JobValue = None) -> Any:
         if isinstance(kind, Function):
             kind, function = evaluate(kind.node.args.args[0].annotation or ast.Constant(None), kind.closure), kind
         if function is None:
@@ -61,14 +62,14 @@ class _Dispatcher(PythonModel):
 class Functools(Namespace, PythonModel):
     takes_alternatives = True
 
-    def partial(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def partial(self, function: JobValue, /, *args: JobValue, **kwargs: JobValue) -> Any:
         return Partial(self.run, function, args, kwargs)
 
-    def partialmethod(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def partialmethod(self, function: JobValue, /, *args: JobValue, **kwargs: JobValue) -> Any:
         return Descriptor("method", lambda of, *a, **k: self.run.call(function, of, *args, *a, **{**kwargs, **k}))
 
-    def reduce(self, function: Any, iterable: Any, initial: Any = MISSING) -> Any:
-        def fold(iterable: Any) -> Any:
+    def reduce(self, function: JobValue, iterable: JobValue, initial: JobValue = MISSING) -> Any:
+        def fold(iterable: JobValue) -> Any:
             items, result = self.run.items(iterable), initial
             for item in items:
                 if result is MISSING:
@@ -80,16 +81,16 @@ class Functools(Namespace, PythonModel):
 
         return self.run.branches.each(fold, iterable)
 
-    def wraps(self, wrapped: Any, *_: Any, **__: Any) -> Any:
+    def wraps(self, wrapped: JobValue, *_: object, **__: object) -> Any:
         return lambda wrapper: self.update_wrapper(wrapper, wrapped)
 
-    def update_wrapper(self, wrapper: Any, wrapped: Any, *_: Any, **__: Any) -> Any:
+    def update_wrapper(self, wrapper: JobValue, wrapped: JobValue, *_: object, **__: object) -> Any:
         for name, value in wrapped.attributes.items() if isinstance(wrapped, Function) else ():
             self.run.set_attribute(wrapper, name, value)
         self.run.set_attribute(wrapper, "__wrapped__", wrapped)
         return wrapper
 
-    def cached_property(self, function: Any) -> Any:
+    def cached_property(self, function: JobValue) -> Any:
         def compute(of: Any) -> Any:
             self.run.set_item(
                 of.attributes, self.run.attribute(function, "__name__"), value := self.run.call(function, of)
@@ -98,10 +99,10 @@ class Functools(Namespace, PythonModel):
 
         return Descriptor("property", compute)
 
-    def singledispatch(self, function: Any) -> Any:
+    def singledispatch(self, function: JobValue) -> Any:
         return _Dispatcher(self.run, function)
 
-    def cmp_to_key(self, function: Any) -> Any:
+    def cmp_to_key(self, function: JobValue) -> Any:
         from functools import cmp_to_key
 
         return cmp_to_key(partial(self.run.call, function))
@@ -112,10 +113,10 @@ def functools_module(run: Interpreter) -> Namespace:
 
 
 def operator_module(run: Interpreter) -> Namespace:
-    def getter(get: Callable[[Any, Any], Any], *keys: Any) -> Any:
+    def getter(get: Callable[[Any, Any], Any], *keys: JobValue) -> Any:
         return lambda of: get(of, keys[0]) if len(keys) == 1 else tuple(get(of, key) for key in keys)
 
-    def dotted(of: Any, path: str) -> Any:
+    def dotted(of: JobValue, path: str) -> Any:
         for name in path.split("."):
             of = run.attribute(of, name)
         return of
@@ -150,8 +151,8 @@ class _Managed(Model):
         super().__init__(run)
         self._start = start
 
-    def __call__(self, function: Any) -> Any:
-        def decorated(*args: Any, **kwargs: Any) -> Any:
+    def __call__(self, function: JobValue) -> Any:
+        def decorated(*args: JobValue, **kwargs: JobValue) -> Any:
             results = []
             self.on_with(lambda _: results.append(self.run.call(function, *args, **kwargs)))
             return results[-1] if results else None
@@ -166,7 +167,7 @@ class _Managed(Model):
 
 
 class _Suppress(PythonModel):
-    def __init__(self, run: Interpreter, *kinds: Any) -> None:
+    def __init__(self, run: Interpreter, *kinds: JobValue) -> None:
         super().__init__(run)
         self._kinds = kinds
 
@@ -184,7 +185,7 @@ class ExitStack(PythonModel):
         super().__init__(run)
         self._last: list[Callable[[], Any]] = []
 
-    def enter_context(self, manager: Any) -> Any:
+    def enter_context(self, manager: JobValue) -> Any:
         if opener := self.run.special(manager, "__enter__"):
             self.callback(self.run.special(manager, "__exit__"), None, None, None)
             return self.run.call(opener)
@@ -193,7 +194,7 @@ class ExitStack(PythonModel):
             manager.on_with(entered.append)
         return entered[-1]
 
-    def callback(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def callback(self, function: JobValue, /, *args: JobValue, **kwargs: JobValue) -> Any:
         self._last.append(partial(self.run.call, function, *args, **kwargs))
         return function
 
@@ -207,7 +208,7 @@ class ExitStack(PythonModel):
 
 
 def contextlib_module(run: Interpreter) -> Namespace:
-    def manager(function: Any) -> Any:
+    def manager(function: JobValue) -> Any:
         return Descriptor("method", lambda *a, **k: _Managed(run, partial(run.call, function, *a, **k)))
 
     members = {
@@ -228,10 +229,10 @@ class _Settings(Namespace):
 
 
 class _Retrying(Model):
-    def __init__(self, run: Interpreter, *_: Any, **__: Any) -> None:
+    def __init__(self, run: Interpreter, *_: object, **__: object) -> None:
         super().__init__(run)
 
-    def __call__(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, function: JobValue, /, *args: JobValue, **kwargs: JobValue) -> Any:
         return self.run.call(function, *args, **kwargs)
 
     def on_iterate(self) -> Any:
@@ -255,7 +256,7 @@ retrying_module = retry_module
 
 
 def abc_module(run: Interpreter) -> Namespace:
-    def abstract(function: Any) -> Any:
+    def abstract(function: JobValue) -> Any:
         run.set_attribute(function, "__isabstractmethod__", True)
         return function
 

@@ -1,11 +1,11 @@
-"""XML as configuration, through `xml.etree.ElementTree`, which follows no external entity."""
+"""Models `xml.etree.ElementTree` for configuration in XML. It follows no external entity."""
 
 from __future__ import annotations
 
 from typing import Any
 from xml.etree import ElementTree
 
-from lineage.analysis.evaluator import MISSING, Evaluator, Model, Namespace, OneOf
+from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model, Namespace, OneOf
 from lineage.analysis.libraries.documents import parsed
 from lineage.analysis.libraries.open_files import open_file
 from lineage.analysis.unknown import Unknown
@@ -28,17 +28,17 @@ class Element(Model):
 
     iterfind = findall
 
-    def find(self, path: str, namespaces: Any = None) -> Element | None:
+    def find(self, path: str, namespaces: JobValue = None) -> Element | None:
         return next(iter(self.findall(path, namespaces)), None)
 
-    def findtext(self, path: str, default: Any = None, namespaces: Any = None) -> Any:
+    def findtext(self, path: str, default: JobValue = None, namespaces: JobValue = None) -> Any:
         found = self.find(path, namespaces)
         return default if found is None else found.on_attribute("text") or ""
 
     def iter(self, tag: str | None = None) -> list[Element]:
         return self._wrapped(self.real.iter(tag))
 
-    def get(self, key: str, default: Any = None) -> Any:
+    def get(self, key: str, default: JobValue = None) -> Any:
         return self.on_attribute("attrib").get(key, default)
 
     def items(self) -> list[tuple[str, str]]:
@@ -50,7 +50,7 @@ class Element(Model):
     def on_iterate(self) -> list[Element]:
         return self._wrapped(self.real)
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         return self.run.item(self.on_iterate(), key)
 
     def on_truth(self) -> bool:
@@ -66,11 +66,11 @@ def _contents(text: str) -> list[tuple[Any, dict[str, Any]]]:
 
 
 def xml_etree_ElementTree_module(run: Evaluator) -> Namespace:
-    def fromstring(text: Any) -> Any:
+    def fromstring(text: JobValue) -> Any:
         found = parsed(run, "XML", _contents, text)
         return run.unknown_of(found) if isinstance(found, Unknown | OneOf) else Element(run, found[0][0], dict(found))
 
-    def parse(source: Any) -> Any:
+    def parse(source: JobValue) -> Any:
         is_file = isinstance(source, Model) and run.attribute(source, "read", None)
         return fromstring(source if is_file else open_file(run, run.text(source)))
 

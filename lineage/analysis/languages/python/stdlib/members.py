@@ -1,11 +1,11 @@
-"""The members that many models of modules are made of."""
+"""Provides the building blocks for models of modules, such as a function that has no effect on lineage."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Pure
+from lineage.analysis.evaluator import Evaluator, JobValue, Pure
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import Unknown, Varies
 
@@ -23,15 +23,15 @@ def each(names: str, value: Any) -> dict[str, Any]:
     return dict.fromkeys(names.split(), value)
 
 
-def nothing(*_: Any, **__: Any) -> None:
+def nothing(*_: object, **__: object) -> None:
     """A function whose effect has no bearing on lineage."""
 
 
-def unchanged(value: Any = None, *_: Any, **__: Any) -> Any:
+def unchanged(value: JobValue = None, *_: object, **__: object) -> Any:
     return value
 
 
-def transparent(*_: Any, **__: Any) -> Callable[..., Any]:
+def transparent(*_: object, **__: object) -> Callable[..., Any]:
     """Makes a decorator that changes nothing."""
     return unchanged
 

@@ -1,4 +1,4 @@
-"""The job's local file system, which holds its own files and what it has written, and nothing of this machine."""
+"""Models the job's local file system, which holds its own files and what it has written, and nothing of this host."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import posixpath
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, ModelClass, Namespace
+from lineage.analysis.evaluator import MISSING, JobValue, ModelClass, Namespace
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import strings
@@ -25,7 +25,7 @@ class Disk:
         self.run = run
         self._made = 0
 
-    def exists(self, path: Any, kind: str = "any") -> Any:
+    def exists(self, path: JobValue, kind: str = "any") -> Any:
         """`kind` may be `file` or `folder`."""
         path = self.run.text(path)
         if has_hole(path):
@@ -36,17 +36,17 @@ class Disk:
             return kind != "folder"
         return self.run.unknown(f"whether {path} exists is known only in a run", GapCode.RUN_VALUE)
 
-    def under(self, folder: Any) -> list[str]:
+    def under(self, folder: JobValue) -> list[str]:
         """The relative paths of all the files in a folder."""
         folder = self.run.text(folder)
         prefix = f"{posixpath.normpath(folder)}/"
         saved = (path.removeprefix(prefix) for path in self.run.local_files.contents if path.startswith(prefix))
         return sorted({*saved, *self.run.files.under(folder)})
 
-    def names(self, path: Any = ".") -> Any:
+    def names(self, path: JobValue = ".") -> Any:
         return sorted({name.partition("/")[0] for name in self.under(path)}) or self._unlisted(path)
 
-    def walk(self, top: Any, **_: Any) -> Any:
+    def walk(self, top: JobValue, **_: object) -> Any:
         folders: dict[str, tuple[dict[str, None], list[str]]] = {}
         for name in self.under(top):
             *parents, last = name.split("/")
@@ -57,14 +57,14 @@ class Disk:
             folders.setdefault(folder, ({}, []))[1].append(last)
         return [(folder, [*inner], files) for folder, (inner, files) in folders.items()] or self._unlisted(top)
 
-    def glob(self, pattern: Any, **_: Any) -> Any:
+    def glob(self, pattern: JobValue, **_: object) -> Any:
         parts = self.run.text(pattern).split("/")
         fixed = next((index for index, part in enumerate(parts) if set(part) & set("*?[")), len(parts) - 1)
         folder, rest = "/".join(parts[:fixed]), parts[fixed:]
         found = [name for name in self.under(folder or ".") if _fits(name.split("/"), rest)]
         return [derived(posixpath.join(folder, name), (pattern,)) for name in found] or self._unlisted(pattern)
 
-    def copy(self, source: Any, target: Any, **_: Any) -> Any:
+    def copy(self, source: JobValue, target: JobValue, **_: object) -> Any:
         source, target = self.run.text(source), self.run.text(target)
         if target.endswith("/") or target == "/tmp" or self.under(target):
             target = posixpath.join(target, posixpath.basename(source))
@@ -74,11 +74,11 @@ class Disk:
             self.run.files.link(source, target)
         return target
 
-    def temporary(self, suffix: str | None = None, prefix: str | None = None, *_: Any, **__: Any) -> str:
+    def temporary(self, suffix: str | None = None, prefix: str | None = None, *_: object, **__: object) -> str:
         self._made += 1
         return f"/tmp/{prefix or 'tmp'}{self._made}{suffix or ''}"
 
-    def _unlisted(self, path: Any) -> Any:
+    def _unlisted(self, path: JobValue) -> Any:
         reason = f"the files in {self.run.text(path)} are known only in a run"
         return self.run.unknown(reason, GapCode.RUN_VALUE, label="file")
 
@@ -91,7 +91,7 @@ def _fits(parts: list[str], pattern: list[str]) -> bool:
     return fnmatch.fnmatchcase(parts[0], pattern[0]) and _fits(parts[1:], pattern[1:])
 
 
-def join(run: Interpreter, *parts: Any) -> Any:
+def join(run: Interpreter, *parts: JobValue) -> Any:
     pieces: list[str] = []
     for part in map(run.text, parts):
         if part.startswith("/"):
@@ -104,10 +104,10 @@ def os_path_module(run: Interpreter) -> Namespace:
     disk = run.shared(Disk)
     pure = real(run, posixpath, "basename commonpath commonprefix dirname isabs normpath split splitext")
 
-    def absolute(path: Any) -> Any:
+    def absolute(path: JobValue) -> Any:
         return pure["normpath"](join(run, "/tmp", path))
 
-    def relative(path: Any, start: Any = ".") -> Any:
+    def relative(path: JobValue, start: JobValue = ".") -> Any:
         return derived(posixpath.relpath(absolute(path), absolute(start)), (path,))
 
     members = {
@@ -149,10 +149,10 @@ class Path(PythonModel):
     def __fspath__(self) -> str:
         return str(self._text)
 
-    def joinpath(self, *parts: Any) -> Path:
+    def joinpath(self, *parts: JobValue) -> Path:
         return Path(self.run, self, *parts)
 
-    def resolve(self, *_: Any, **__: Any) -> Path:
+    def resolve(self, *_: object, **__: object) -> Path:
         return self._ours(type(self._pure)(posixpath.normpath("/tmp" / self._pure)))  # type: ignore[no-any-return]
 
     absolute = resolve
@@ -172,16 +172,16 @@ class Path(PythonModel):
     def is_dir(self) -> Any:
         return self._disk.exists(self, "folder")
 
-    def open(self, mode: str = "r", *_: Any, **__: Any) -> OpenFile:
+    def open(self, mode: str = "r", *_: object, **__: object) -> OpenFile:
         return open_file(self.run, self, mode)
 
-    def read_text(self, *_: Any, **__: Any) -> Any:
+    def read_text(self, *_: object, **__: object) -> Any:
         return self.open().read()
 
     def read_bytes(self) -> Any:
         return self.open("rb").read()
 
-    def write_text(self, data: Any, *_: Any, **__: Any) -> Any:
+    def write_text(self, data: JobValue, *_: object, **__: object) -> Any:
         return self.open("w").write(data)
 
     write_bytes = write_text
@@ -197,10 +197,10 @@ class Path(PythonModel):
     def rglob(self, pattern: str) -> Any:
         return self.glob(f"**/{pattern}")
 
-    def rename(self, target: Any) -> Path:
+    def rename(self, target: JobValue) -> Path:
         return Path(self.run, self._disk.copy(self, target))
 
-    def mkdir(self, *_: Any, **__: Any) -> None:
+    def mkdir(self, *_: object, **__: object) -> None:
         pass
 
     chmod = rmdir = touch = unlink = mkdir
@@ -212,7 +212,7 @@ class Path(PythonModel):
             return lambda *args: self._ours(getattr(self._pure, name)(*map(str, map(self.run.text, args))), *args)
         return MISSING
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         return MISSING if symbol != "/" else Path(self.run, other, self) if reflected else self.joinpath(other)
 
     def on_text(self) -> Any:
@@ -221,7 +221,7 @@ class Path(PythonModel):
     def on_merge(self, other: Path, sides: Sides) -> Any:
         return self if self == other else None
 
-    def _ours(self, value: Any, *more: Any) -> Any:
+    def _ours(self, value: Any, *more: JobValue) -> Any:
         if isinstance(value, bool):
             return self.run.unknown_of(self._text) if has_hole(self._text) else value
         if isinstance(value, str | type(self._pure)):
@@ -263,10 +263,10 @@ class _TemporaryDirectory(Namespace):
 def tempfile_module(run: Interpreter) -> Namespace:
     disk = run.shared(Disk)
 
-    def file(mode: str = "w+b", *_: Any, suffix: str = "", prefix: str = "", **__: Any) -> OpenFile:
+    def file(mode: str = "w+b", *_: object, suffix: str = "", prefix: str = "", **__: object) -> OpenFile:
         return OpenFile(run, "", "b" in mode, disk.temporary(suffix, prefix))
 
-    def folder(*_: Any, **__: Any) -> Namespace:
+    def folder(*_: object, **__: object) -> Namespace:
         return _TemporaryDirectory(run, "TemporaryDirectory", {"name": disk.temporary(), "cleanup": nothing})
 
     members = {
@@ -282,7 +282,7 @@ def tempfile_module(run: Interpreter) -> Namespace:
 class ZipFile(PythonModel):
     """One of the job's own archives, or one that it fills. What is put in that goes into its file."""
 
-    def __init__(self, run: Interpreter, file: Any, mode: str = "r", *_: Any, **__: Any) -> None:
+    def __init__(self, run: Interpreter, file: Any, mode: str = "r", *_: object, **__: object) -> None:
         super().__init__(run)
         self._file = file if isinstance(file, OpenFile) or mode == "r" else open_file(run, file, "wb")
         self._path = (file.path or "") if isinstance(file, OpenFile) else run.text(file)
@@ -295,26 +295,26 @@ class ZipFile(PythonModel):
     def namelist(self) -> Any:
         return self._members() or self._content()
 
-    def open(self, name: Any, *_: Any, **__: Any) -> OpenFile:
+    def open(self, name: JobValue, *_: object, **__: object) -> OpenFile:
         if not self._members():
             return OpenFile(self.run, self._content(), binary=True)
         return open_file(self.run, join(self.run, self._path, name), "rb")
 
-    def read(self, name: Any, *_: Any) -> Any:
+    def read(self, name: JobValue, *_: object) -> Any:
         return self.open(name).read()
 
-    def extract(self, member: Any, path: Any = ".", *_: Any) -> Any:
+    def extract(self, member: JobValue, path: JobValue = ".", *_: object) -> Any:
         self.run.local_files.save(target := join(self.run, path, member), self.open(member).content)
         return target
 
-    def extractall(self, path: Any = ".", *_: Any, **__: Any) -> None:
+    def extractall(self, path: JobValue = ".", *_: object, **__: object) -> None:
         if self._members():
             self.run.files.link(self._path, self.run.text(path))
 
-    def write(self, filename: Any, *_: Any, **__: Any) -> None:
+    def write(self, filename: Any, *_: object, **__: object) -> None:
         self._file.write(open_file(self.run, filename))
 
-    def writestr(self, _: Any, data: Any, *__: Any, **___: Any) -> None:
+    def writestr(self, _: object, data: Any, *__: object, **___: object) -> None:
         self._file.write(data)
 
     def close(self) -> None:

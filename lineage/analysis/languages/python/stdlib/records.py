@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Inert, Namespace
+from lineage.analysis.evaluator import MISSING, Inert, JobValue, Namespace
 from lineage.analysis.evaluator.values import Shallow, is_unresolved
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import classes, containers, strings
@@ -87,7 +87,7 @@ def field_values(of: Instance, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
     return values
 
 
-def _initialise(of: Instance, /, *args: Any, **kwargs: Any) -> None:
+def _initialise(of: Instance, /, *args: JobValue, **kwargs: JobValue) -> None:
     values = field_values(of, args, kwargs)
     passed_on = [values.pop(name) for name, field in fields_of(of).items() if field.is_passed_on]
     containers.update(of.run, of.attributes, values)
@@ -107,11 +107,11 @@ def _state(of: Instance) -> dict[str, Any]:
     return {name: of.run.attribute(of, name) for name, field in fields_of(of).items() if not field.is_passed_on}
 
 
-def have_equal_fields(of: Instance, other: Any) -> Any:
+def have_equal_fields(of: Instance, other: JobValue) -> Any:
     return isinstance(other, Instance) and of.cls is other.cls and of.run.operate("==", _state(of), _state(other))
 
 
-def as_data(value: Any, shape: Callable[[dict[str, Any]], Any] = dict, **_: Any) -> Any:
+def as_data(value: Any, shape: Callable[[dict[str, Any]], Any] = dict, **_: object) -> Any:
     if isinstance(value, Instance) and fields_of(value):
         return shape({name: as_data(item, shape) for name, item in _state(value).items()})
     if type(value) is dict:
@@ -119,17 +119,17 @@ def as_data(value: Any, shape: Callable[[dict[str, Any]], Any] = dict, **_: Any)
     return type(value)(as_data(item, shape) for item in value) if type(value) in (list, tuple) else value
 
 
-def _replaced(of: Instance, /, **changes: Any) -> Any:
+def _replaced(of: Instance, /, **changes: JobValue) -> Any:
     kept = {name: value for name, value in _state(of).items() if fields_of(of)[name].init}
     return of.run.call(of.cls, **{**kept, **changes})
 
 
-def add_methods(cls: Class, **methods: Any) -> None:
+def add_methods(cls: Class, **methods: JobValue) -> None:
     for name, method in methods.items():
         cls.attributes.setdefault(name, method if isinstance(method, Descriptor) else Descriptor("method", method))
 
 
-def _dataclass(cls: Any = None, /, **options: Any) -> Any:
+def _dataclass(cls: JobValue = None, /, **options: JobValue) -> Any:
     if not isinstance(cls, Class):
         return partial(_dataclass, **options)
     collect_fields(cls, options.get("kw_only") is True)
@@ -142,7 +142,7 @@ def _dataclass(cls: Any = None, /, **options: Any) -> Any:
     return cls
 
 
-def _made(run: Interpreter, name: str, fields: Any, defaults: Any = None) -> Class:
+def _made(run: Interpreter, name: str, fields: JobValue, defaults: JobValue = None) -> Class:
     """A class from a list of its fields, each a name or a tuple of a name, a type and a default."""
     listed = run.items(
         run.call(run.attribute(fields.replace(",", " "), "split")) if isinstance(fields, str) else fields
@@ -191,7 +191,7 @@ attrs_module = attr_module
 class NamedTuple(PythonModel):
     """`typing.NamedTuple`, and `collections.namedtuple`."""
 
-    def __call__(self, typename: str, field_names: Any, *, defaults: Any = None, **_: Any) -> Class:
+    def __call__(self, typename: str, field_names: JobValue, *, defaults: JobValue = None, **_: object) -> Class:
         cls = _made(self.run, typename, field_names, defaults)
         self.on_subclass(cls)
         return cls
@@ -200,7 +200,7 @@ class NamedTuple(PythonModel):
         if fields_of(cls):
             return
 
-        def new(cls: Class, /, *args: Any, **kwargs: Any) -> Instance:
+        def new(cls: Class, /, *args: JobValue, **kwargs: JobValue) -> Instance:
             made = classes.blank(self.run, cls)
             made.attributes.update(field_values(made, args, kwargs))
             made.primitive = tuple(made.attributes.values())

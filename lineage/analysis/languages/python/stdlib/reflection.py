@@ -1,4 +1,4 @@
-"""Code about code: typing, types, copy, inspect, ast, and importing by name."""
+"""Models `typing`, `types`, `copy`, `inspect` and `ast`, and the modules that import by name."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import Inert, Namespace, OneOf, Option, Partial, Pure, iteration, native
+from lineage.analysis.evaluator import Inert, JobValue, Namespace, OneOf, Option, Partial, Pure, iteration, native
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import classes, containers
 from lineage.analysis.languages.python.interpreter import Interpreter
@@ -25,7 +25,7 @@ _ABSTRACT = (
 
 
 class _TypedDict(PythonModel):
-    def __call__(self, *_: Any, **__: Any) -> Any:
+    def __call__(self, *_: object, **__: object) -> Any:
         return dict
 
     def on_subclass(self, cls: Class) -> None:
@@ -66,7 +66,7 @@ def collections_abc_module(run: Interpreter) -> Namespace:
 
 
 def simple_namespace(run: Interpreter) -> Class:
-    def initialise(of: Instance, /, **values: Any) -> None:
+    def initialise(of: Instance, /, **values: JobValue) -> None:
         containers.update(run, of.attributes, values)
 
     return classes.declare(run, "SimpleNamespace", (), {"__init__": Descriptor("method", initialise)})
@@ -88,10 +88,10 @@ def types_module(run: Interpreter) -> Namespace:
 class Copy(Namespace, PythonModel):
     takes_alternatives = True
 
-    def copy(self, value: Any) -> Any:
+    def copy(self, value: JobValue) -> Any:
         return self._copied(value, None)
 
-    def deepcopy(self, value: Any, memo: Any = None) -> Any:
+    def deepcopy(self, value: JobValue, memo: JobValue = None) -> Any:
         return self._copied(value, {})
 
     def _copied(self, value: Any, seen: dict[int, Any] | None) -> Any:
@@ -133,25 +133,25 @@ def ast_module(run: Interpreter) -> Namespace:
 class Inspect(Namespace, PythonModel):
     takes_containers = True
 
-    def getmembers(self, of: Any, predicate: Any = None) -> Any:
+    def getmembers(self, of: JobValue, predicate: JobValue = None) -> Any:
         pairs = [(name, self.run.attribute(of, name)) for name in self.run.library("builtins").dir(of)]
         return list(
             iteration.selected(self.run, pairs, lambda pair: not predicate or self.run.call(predicate, pair[1]))
         )
 
-    def isclass(self, value: Any) -> Any:
+    def isclass(self, value: JobValue) -> Any:
         return classes.is_instance(self.run, value, type)
 
-    def isfunction(self, value: Any) -> Any:
+    def isfunction(self, value: JobValue) -> Any:
         return classes.is_instance(self.run, value, Function)
 
-    def ismethod(self, value: Any) -> Any:
+    def ismethod(self, value: JobValue) -> Any:
         return classes.is_instance(self.run, value, Partial)
 
-    def ismodule(self, value: Any) -> Any:
+    def ismodule(self, value: JobValue) -> Any:
         return classes.is_instance(self.run, value, Module)
 
-    def isabstract(self, cls: Any) -> bool:
+    def isabstract(self, cls: JobValue) -> bool:
         order = cls.order if isinstance(cls, Class) else []
         members = (classes.lookup(order, name) for base in order if isinstance(base, Class) for name in base.attributes)
         functions = (member.function if isinstance(member, Descriptor) else member for member in members)
@@ -211,7 +211,7 @@ def importlib_module(run: Interpreter) -> Namespace:
 
 
 def importlib_util_module(run: Interpreter) -> Namespace:
-    def from_file(name: str, location: Any, **_: Any) -> Namespace:
+    def from_file(name: str, location: JobValue, **_: object) -> Namespace:
         loader = Namespace(run, "Loader", {"exec_module": partial(_run_file, run, location)})
         return Namespace(run, "ModuleSpec", {"name": name, "loader": loader})
 
@@ -223,7 +223,7 @@ def importlib_util_module(run: Interpreter) -> Namespace:
     return Namespace(run, "importlib.util", members)
 
 
-def _run_file(run: Interpreter, path: Any, module: Module) -> Any:
+def _run_file(run: Interpreter, path: JobValue, module: Module) -> Any:
     try:
         run.importer.run_file(module, run.files.resolve(run.text(path)))
     except Unavailable as refusal:
@@ -235,7 +235,7 @@ def runpy_module(run: Interpreter) -> Namespace:
     def run_path(path: Any, init_globals: Any = None, run_name: str = "<run_path>") -> Any:
         return _run_file(run, path, Module(run_name, dict(init_globals or {})))
 
-    def run_module(name: str, init_globals: Any = None, run_name: str = "", **_: Any) -> Any:
+    def run_module(name: str, init_globals: Any = None, run_name: str = "", **_: object) -> Any:
         found = _imported(run, name)
         found = _imported(run, f"{name}.__main__") if found.roots else found
         return _run_file(
@@ -245,7 +245,7 @@ def runpy_module(run: Interpreter) -> Namespace:
     return Namespace(run, "runpy", {"run_module": run_module, "run_path": run_path})
 
 
-def resource(run: Interpreter, package: Any, *names: Any) -> Any:
+def resource(run: Interpreter, package: JobValue, *names: JobValue) -> Any:
     """The path of a file that stands beside a package's modules."""
     module = package if isinstance(package, Module) else _imported(run, package)
     if not isinstance(module, Module):
@@ -282,7 +282,7 @@ def pkg_resources_module(run: Interpreter) -> Namespace:
 def pkgutil_module(run: Interpreter) -> Namespace:
     info = NamedTuple(run)("ModuleInfo", "module_finder name ispkg")
 
-    def modules(deep: bool, path: Any, prefix: str = "", **_: Any) -> Any:
+    def modules(deep: bool, path: JobValue, prefix: str = "", **_: object) -> Any:
         files = (name for folder in run.items(path) for name in run.files.under(run.text(folder)))
         found = {name.removesuffix(".py").removesuffix("/__init__"): name for name in files if name.endswith(".py")}
         listed = (name for name in sorted(found) if name != "__init__" and (deep or "/" not in name))

@@ -1,4 +1,4 @@
-"""itertools, collections and graphlib."""
+"""Models `itertools`, `collections` and `graphlib`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,16 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import Generator, Inert, ListIterator, ModelClass, Mutable, Namespace, iteration
+from lineage.analysis.evaluator import (
+    Generator,
+    Inert,
+    JobValue,
+    ListIterator,
+    ModelClass,
+    Mutable,
+    Namespace,
+    iteration,
+)
 from lineage.analysis.evaluator.values import Shallow, is_many
 from lineage.analysis.languages.python import containers, iterators
 from lineage.analysis.languages.python.interpreter import Interpreter
@@ -21,10 +30,10 @@ from lineage.analysis.languages.python.values import PythonModel
 class _Chain(PythonModel):
     takes_containers = True
 
-    def __call__(self, *iterables: Any) -> Any:
+    def __call__(self, *iterables: JobValue) -> Any:
         return self.from_iterable(iterables)
 
-    def from_iterable(self, iterables: Any) -> Any:
+    def from_iterable(self, iterables: JobValue) -> Any:
         run, outer = self.run, self.run.items(iterables)
         made = iteration.Builder(run, outer)
         iteration.for_each(run, outer, lambda inner: iteration.for_each(run, run.items(inner), made.add))
@@ -37,13 +46,13 @@ class Itertools(Namespace, PythonModel):
     def count(self, start: Any = 0, step: Any = 1) -> Any:
         return self._endless(itertools.count(start, step)) if isinstance(start, int) else self.run.unknown_of(start)
 
-    def cycle(self, iterable: Any) -> Any:
+    def cycle(self, iterable: JobValue) -> Any:
         return self._endless(itertools.cycle(self.run.items(iterable)))
 
-    def repeat(self, item: Any, times: Any = None) -> Any:
+    def repeat(self, item: JobValue, times: JobValue = None) -> Any:
         return self._endless(itertools.repeat(item)) if times is None else self.run.operate("*", [item], times)
 
-    def islice(self, iterable: Any, *bounds: Any) -> Any:
+    def islice(self, iterable: JobValue, *bounds: JobValue) -> Any:
         run, part = self.run, slice(*bounds)
         found = run.item(run.items(iterable), part)
         if isinstance(iterable, ListIterator | Generator) and isinstance(found, list):
@@ -51,7 +60,7 @@ class Itertools(Namespace, PythonModel):
             del rest[: part.stop]
         return iterators.stream(run, found)
 
-    def product(self, *iterables: Any, repeat: int = 1) -> Any:
+    def product(self, *iterables: JobValue, repeat: int = 1) -> Any:
         lists = [self.run.items(iterable) for iterable in iterables] * repeat
         made = iteration.Builder(self.run, *lists)
 
@@ -64,40 +73,40 @@ class Itertools(Namespace, PythonModel):
         extend(())
         return made.build(ListIterator)
 
-    def starmap(self, function: Any, iterable: Any) -> Any:
+    def starmap(self, function: JobValue, iterable: JobValue) -> Any:
         return iteration.mapped(self.run, iterable, lambda row: self.run.call(function, *self.run.items(row)))
 
-    def filterfalse(self, test: Any, iterable: Any) -> Any:
+    def filterfalse(self, test: JobValue, iterable: JobValue) -> Any:
         return iteration.selected(self.run, iterable, lambda item: self.run.negation(self.run.call(test or bool, item)))
 
-    def compress(self, data: Any, selectors: Any) -> Any:
+    def compress(self, data: JobValue, selectors: JobValue) -> Any:
         rows = iteration.zipped(self.run, [self.run.items(data), self.run.items(selectors)])
         return iteration.mapped(self.run, iteration.selected(self.run, rows, lambda row: row[1]), lambda row: row[0])
 
-    def takewhile(self, test: Any, iterable: Any) -> Any:
+    def takewhile(self, test: JobValue, iterable: JobValue) -> Any:
         return self._while(test, iterable, take=True)
 
-    def dropwhile(self, test: Any, iterable: Any) -> Any:
+    def dropwhile(self, test: JobValue, iterable: JobValue) -> Any:
         return self._while(test, iterable, take=False)
 
-    def accumulate(self, iterable: Any, func: Any = None, *, initial: Any = None) -> Any:
+    def accumulate(self, iterable: JobValue, func: JobValue = None, *, initial: JobValue = None) -> Any:
         step = partial(self.run.call, func) if func else partial(self.run.operate, "+")
         return self._rearranged(partial(itertools.accumulate, func=step, initial=initial), iterable)
 
-    def groupby(self, iterable: Any, key: Any = None) -> Any:
+    def groupby(self, iterable: JobValue, key: Any = None) -> Any:
         def groups(items: list[Any]) -> Any:
             found = itertools.groupby(items, key and partial(self.run.call, key))
             return ((name, self.run.heap.copy_uncertainty(ListIterator(group), items)) for name, group in found)
 
         return self._rearranged(groups, iterable)
 
-    def zip_longest(self, *iterables: Any, fillvalue: Any = None) -> Any:
+    def zip_longest(self, *iterables: JobValue, fillvalue: JobValue = None) -> Any:
         return self._rearranged(partial(itertools.zip_longest, fillvalue=fillvalue), *iterables)
 
-    def batched(self, iterable: Any, n: int) -> Any:
+    def batched(self, iterable: JobValue, n: int) -> Any:
         return self._rearranged(lambda items: (tuple(items[at : at + n]) for at in range(0, len(items), n)), iterable)
 
-    def tee(self, iterable: Any, n: int = 2) -> Any:
+    def tee(self, iterable: JobValue, n: int = 2) -> Any:
         items = self.run.items(iterable)
         return tuple(iterators.stream(self.run, items) for _ in range(n))
 
@@ -107,7 +116,7 @@ class Itertools(Namespace, PythonModel):
             return Shallow(lambda items, *a, **k: self._rearranged(lambda known: real_one(known, *a, **k), items), 1)
         return super().on_attribute(name)
 
-    def _rearranged(self, function: Callable[..., Any], *iterables: Any) -> Any:
+    def _rearranged(self, function: Callable[..., Any], *iterables: JobValue) -> Any:
         """By a real function that does not look into the items."""
         lists = [self.run.items(iterable) for iterable in iterables]
         made = self._endless(function(*lists))
@@ -120,7 +129,7 @@ class Itertools(Namespace, PythonModel):
     def _endless(self, iterator: Any) -> Any:
         return iterators.stream(self.run, self.run.items(list(itertools.islice(iterator, limits.LOOP_ROUNDS + 1))))
 
-    def _while(self, test: Any, iterable: Any, take: bool) -> Any:
+    def _while(self, test: JobValue, iterable: JobValue, take: bool) -> Any:
         items = self.run.items(iterable)
         for at, item in enumerate(items):
             holds = self.run.truth(self.run.call(test, item))
@@ -142,7 +151,7 @@ def collections_module(run: Interpreter) -> Namespace:
         containers.update(run, run.new_collection(made), source, **named)
         return made
 
-    def chain_map(*maps: Any) -> Any:
+    def chain_map(*maps: JobValue) -> Any:
         made: dict[Any, Any] = run.new_collection({})
         for one in reversed(maps):
             containers.update(run, made, one)
@@ -171,11 +180,11 @@ def collections_module(run: Interpreter) -> Namespace:
 
 
 class TopologicalSorter(Mutable):
-    def __init__(self, run: Interpreter, graph: Any = ()) -> None:
+    def __init__(self, run: Interpreter, graph: JobValue = ()) -> None:
         super().__init__(run)
         self._edges = tuple((node, run.items(before)) for node, before in containers.spread(run, graph).items())
 
-    def add(self, node: Any, *before: Any) -> None:
+    def add(self, node: JobValue, *before: JobValue) -> None:
         self.change(_edges=(*self._edges, (node, before)))
 
     def static_order(self) -> Any:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Model, ModelClass, Namespace, exception_type, exposes
+from lineage.analysis.evaluator import Evaluator, JobValue, Model, ModelClass, Namespace, exception_type, exposes
 from lineage.analysis.libraries.open_files import OpenFile, open_file, text_of
 from lineage.analysis.unknown import Unknown
 
 
-def _as_text(run: Evaluator, stream: Any, *_: Any, **__: Any) -> OpenFile:
+def _as_text(run: Evaluator, stream: JobValue, *_: object, **__: object) -> OpenFile:
     return stream.change(binary=False) if isinstance(stream, OpenFile) else OpenFile(run, stream)
 
 
@@ -39,7 +39,7 @@ def codecs_module(run: Evaluator) -> Namespace:
 def gzip_module(run: Evaluator) -> Namespace:
     """Compression changes nothing that lineage follows."""
 
-    def opened(filename: Any = None, mode: str = "rb", *_: Any, fileobj: Any = None, **__: Any) -> Any:
+    def opened(filename: JobValue = None, mode: str = "rb", *_: object, fileobj: JobValue = None, **__: object) -> Any:
         file = fileobj or filename
         if isinstance(file, Model) and exposes(type(file), "read"):
             return file

@@ -1,4 +1,4 @@
-"""The process that the job runs in: `sys`, `os` and its environment."""
+"""Models the process that the job runs in: `sys`, `os`, its environment and subprocesses."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import MISSING, Inert, Namespace, leaks
+from lineage.analysis.evaluator import MISSING, Inert, JobValue, Namespace, leaks
 from lineage.analysis.evaluator.values import is_many
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.interpreter import Interpreter
@@ -41,23 +41,23 @@ class Environ(PythonModel):
                     part_of(given, *found.span(found.lastindex or 0)) if found.lastindex != 1 else ""
                 )
 
-    def get(self, key: str, default: Any = None) -> Any:
+    def get(self, key: str, default: JobValue = None) -> Any:
         if self._unseen(key) and default is None:
             return self._missing(key)
         return self.run.call(self.run.attribute(self.values, "get"), key, default)
 
-    def on_item(self, key: str) -> Any:
+    def on_item(self, key: str) -> Any:  # type: ignore[override]  # `calls` declines any other key
         if key in self.values:
             return self.values[key]
         return self._missing(key) if self._unseen(key) else self.run.fail(KeyError(key), self._missing(key))
 
-    def on_set_item(self, key: Any, value: Any) -> None:
+    def on_set_item(self, key: JobValue, value: JobValue) -> None:
         self.run.set_item(self.values, key, value)
 
     def on_attribute(self, name: str) -> Any:
         return self.run.attribute(self.values, name)
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         if symbol != "in":
             return MISSING
         return self._missing(other) if self._unseen(other) else self.run.operate("in", other, self.values)
@@ -65,11 +65,11 @@ class Environ(PythonModel):
     def on_iterate(self) -> Any:
         return list(self.values)
 
-    def _unseen(self, key: Any) -> bool:
+    def _unseen(self, key: JobValue) -> bool:
         """A file of variables that could not be read may have set it."""
         return key not in self.values and any(map(is_many, self.values))
 
-    def _missing(self, key: Any) -> Any:
+    def _missing(self, key: JobValue) -> Any:
         name = self.run.text(key)
         return self.run.unknown(
             f"the environment variable {name} is not set", GapCode.MISSING_VARIABLE, str(name), label=str(name)
@@ -79,14 +79,14 @@ class Environ(PythonModel):
 class _SearchPath(PythonModel):
     """`sys.path`. An entry that names one of the job's files or folders is searched for modules."""
 
-    def append(self, entry: Any) -> None:
+    def append(self, entry: JobValue) -> None:
         self.insert(1, entry)
 
-    def insert(self, _: Any, entry: Any) -> None:
+    def insert(self, _: object, entry: JobValue) -> None:
         with suppress(Unavailable):
             self.run.importer.path.insert(0, self.run.files.resolve(self.run.text(entry)))
 
-    def extend(self, entries: Any) -> None:
+    def extend(self, entries: JobValue) -> None:
         for entry in self.run.items(entries):
             self.append(entry)
 
@@ -94,7 +94,7 @@ class _SearchPath(PythonModel):
         files = self.run.files
         return ["/tmp", *(files.path_of(uri) for uri in files.libraries)]
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         return self.run.item(self.on_iterate(), key)
 
 
@@ -158,7 +158,7 @@ def subprocess_module(run: Interpreter) -> Namespace:
     return Namespace(run, "subprocess", members)
 
 
-def _command(run: Interpreter, args: Any, *more: Any, **options: Any) -> Any:
+def _command(run: Interpreter, args: JobValue, *more: JobValue, **options: JobValue) -> Any:
     """Another program is never run. One that is handed an S3 path may move data."""
     why = run.unknown("the job starts another program, which is not followed", label="output", library="subprocess")
     words = " ".join(map(run.text, args)) if isinstance(args, list | tuple) else run.text(args)
@@ -179,7 +179,7 @@ socket_module = partial(_machine, "socket", "create_connection getfqdn gethostby
 
 
 def atexit_module(run: Interpreter) -> Namespace:
-    def register(function: Any, *args: Any, **kwargs: Any) -> Any:
+    def register(function: JobValue, *args: JobValue, **kwargs: JobValue) -> Any:
         run.importer.at_exit.append(partial(run.call, function, *args, **kwargs))
         return function
 

@@ -1,4 +1,4 @@
-"""Configuration in rows and sections: csv and configparser."""
+"""Models `csv` and `configparser`."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 
 from lineage.analysis.evaluator import (
     MISSING,
+    JobValue,
     ListIterator,
     Model,
     ModelClass,
@@ -47,7 +48,7 @@ def _format(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in _FORMAT if name in options}
 
 
-def _rows(run: Interpreter, lines: Any, dialect: str = "excel", **options: Any) -> Any:
+def _rows(run: Interpreter, lines: JobValue, dialect: str = "excel", **options: JobValue) -> Any:
     if not (isinstance(lines, Model) and exposes(type(lines), "read")):
         found = [text_of(run, line) for line in run.items(lines)]
         if not all(isinstance(line, str) for line in found):
@@ -96,10 +97,10 @@ class Writer(PythonModel):
         named = self._names is not None and isinstance(row, dict)
         self._write([row.get(name, "") for name in self.run.items(self._names)] if named else row)
 
-    def writerows(self, rows: Any) -> None:
+    def writerows(self, rows: JobValue) -> None:
         iteration.for_each(self.run, self.run.items(rows), self.writerow)
 
-    def _write(self, row: Any) -> None:
+    def _write(self, row: JobValue) -> None:
         cells, line = self.run.items(row), io.StringIO()
         csv.writer(line, **self._format).writerow(self.run.text("" if cell is None else cell) for cell in cells)
         self.run.call(self.run.attribute(self._file, "write"), derived(line.getvalue(), cells))
@@ -138,27 +139,29 @@ class ConfigParser(Mutable, PythonModel):
         self._folds = True
         self._last: tuple[Any, Any] = None, None
 
-    def read(self, filenames: Any, encoding: Any = None) -> Any:
+    def read(self, filenames: JobValue, encoding: JobValue = None) -> Any:
         names = filenames if isinstance(filenames, list | tuple) else [filenames]
         for name in names:
             self.read_file(open_file(self.run, name))
         return list(names)
 
-    def read_file(self, f: Any, *_: Any, **__: Any) -> None:
+    def read_file(self, f: JobValue, *_: object, **__: object) -> None:
         self.run.branches.each(self._add, text_of(self.run, f))
 
     read_string = readfp = read_file
 
-    def read_dict(self, dictionary: Any, *_: Any) -> None:
+    def read_dict(self, dictionary: Any, *_: object) -> None:
         self._add({name: containers.spread(self.run, section) for name, section in dictionary.items()})
 
     def add_section(self, section: str) -> None:
         self._add({section: {}})
 
-    def set(self, section: str, option: str, value: Any = None) -> None:
+    def set(self, section: str, option: str, value: JobValue = None) -> None:
         self._add({section: {option: value}})
 
-    def get(self, section: Any, option: Any, *, fallback: Any = MISSING, raw: bool = False, vars: Any = None) -> Any:
+    def get(
+        self, section: Any, option: Any, *, fallback: JobValue = MISSING, raw: bool = False, vars: Any = None
+    ) -> Any:
         def answer(real: Any) -> Any:
             if fallback is not MISSING and not real.has_option(section, option) and not self._unread():
                 return fallback
@@ -179,32 +182,32 @@ class ConfigParser(Mutable, PythonModel):
     def sections(self) -> Any:
         return self._names(lambda real: real.sections())
 
-    def options(self, section: Any) -> Any:
+    def options(self, section: JobValue) -> Any:
         return self._names(lambda real: list(real[section]))
 
     def defaults(self) -> Any:
         return containers.spread(self.run, self.on_item("DEFAULT"))
 
-    def has_section(self, section: Any) -> Any:
+    def has_section(self, section: JobValue) -> Any:
         return self.run.operate("in", section, self.sections())
 
-    def has_option(self, section: Any, option: Any) -> Any:
+    def has_option(self, section: JobValue, option: JobValue) -> Any:
         return self._ask(lambda real: real.has_option(section, option) or self._unread() or False, section, option)
 
-    def items(self, section: Any = MISSING, **_: Any) -> Any:
+    def items(self, section: JobValue = MISSING, **_: object) -> Any:
         of = self if section is MISSING else self.on_item(section)
         names = (
             self.on_iterate() if section is MISSING else self._names(lambda r: [n for n, _ in r.items(section, True)])
         )
         return iteration.mapped(self.run, names, lambda name: (name, self.run.item(of, name)), list)
 
-    def on_item(self, key: Any) -> Any:
+    def on_item(self, key: JobValue) -> Any:
         return _Section(self.run, self, key)
 
-    def on_set_item(self, key: Any, value: Any) -> None:
+    def on_set_item(self, key: JobValue, value: JobValue) -> None:
         self.read_dict({key: value})
 
-    def on_set_attribute(self, name: str, value: Any) -> None:
+    def on_set_attribute(self, name: str, value: JobValue) -> None:
         if name == "optionxform":
             self.change(_folds=self.run.call(value, "A") != "A", _last=(None, None))
 
@@ -214,14 +217,14 @@ class ConfigParser(Mutable, PythonModel):
     def on_truth(self) -> Any:
         return True
 
-    def _add(self, source: Any) -> None:
+    def _add(self, source: JobValue) -> None:
         self.run.branches.each(lambda given: self.change(_given=(*given, source)), self._given)
 
     def _unread(self) -> Unknown | None:
         """Why a part of the configuration is not known."""
         return next((source.like() for source in self._current if isinstance(source, Unknown)), None)
 
-    def _ask(self, question: Any, *names: Any) -> Any:
+    def _ask(self, question: Any, *names: JobValue) -> Any:
         def ask(given: tuple[Any, ...]) -> Any:
             self._current = given
             if any(map(is_unresolved, names)):
@@ -267,7 +270,7 @@ class ConfigParser(Mutable, PythonModel):
                 )
         return value
 
-    def _converted(self, kind: Any, value: Any) -> Any:
+    def _converted(self, kind: JobValue, value: JobValue) -> Any:
         return self.run.branches.each(lambda one: self.run.call(kind, one) if isinstance(one, str) else one, value)
 
 
@@ -294,7 +297,7 @@ class _Section(PythonModel):
     def on_set_item(self, key: Any, value: Any) -> None:
         self._parser.set(self._name, key, value)
 
-    def on_operator(self, symbol: str, other: Any, reflected: bool) -> Any:
+    def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         return self._parser.has_option(self._name, other) if symbol == "in" else MISSING
 
     def on_iterate(self) -> Any:

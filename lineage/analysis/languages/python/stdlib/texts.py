@@ -1,4 +1,4 @@
-"""Functions that only shape text and numbers. The real ones do the work."""
+"""Models the modules that only compute with text and numbers, such as `re` and `math`. The real ones do the work."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections import defaultdict
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Namespace, Pure
+from lineage.analysis.evaluator import JobValue, Namespace, Pure
 from lineage.analysis.evaluator.values import Shallow
 from lineage.analysis.languages.python import classes, strings
 from lineage.analysis.languages.python.interpreter import Interpreter
@@ -31,8 +31,8 @@ def re_module(run: Interpreter) -> Namespace:
 def _template(run: Interpreter) -> Class:
     """`string.Template`, which jobs subclass for another delimiter."""
 
-    def fill(safe: bool, of: Instance, mapping: Any = None, /, **named: Any) -> Any:
-        def build(template: Any, values: dict[str, Any]) -> Any:
+    def fill(safe: bool, of: Instance, mapping: JobValue = None, /, **named: JobValue) -> Any:
+        def build(template: JobValue, values: dict[str, Any]) -> Any:
             if not isinstance(template, str):
                 return run.unknown_of(template)
             parts, start = list[str](), 0
@@ -43,7 +43,7 @@ def _template(run: Interpreter) -> Class:
                     start = found.end()
             return strings.concatenate(run, [*parts, part_of(template, start, len(template))])
 
-        def with_values(template: Any) -> Any:
+        def with_values(template: JobValue) -> Any:
             values = {name: value_of(name) for name in names(of, template)} if isinstance(template, str) else {}
             return run.branches.each(build, template, {k: v for k, v in values.items() if v is not _ABSENT}, depth=1)
 
@@ -127,7 +127,7 @@ def distutils_util_module(run: Interpreter) -> Namespace:
 def sqlparse_module(run: Interpreter) -> Namespace:
     import sqlparse
 
-    def rewritten(sql: str, strip_comments: bool = False, **_: Any) -> Any:
+    def rewritten(sql: str, strip_comments: bool = False, **_: object) -> Any:
         """Its layout is kept, so that evidence can find its lines."""
         return sqlparse.format(str(sql), strip_comments=True) if strip_comments else sql
 
