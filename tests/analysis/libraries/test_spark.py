@@ -138,7 +138,7 @@ def test_a_collected_value_in_a_column_is_a_gap():
         latest = spark.table("raw.customers").agg(F.max("customer_id")).first()[0]
         result = orders.where(F.col("id") > latest).select(F.lit(latest).alias("latest"))
     """)
-    assert (found.tables, found.columns) == ({"raw.orders > out.t"}, set())
+    assert (found.tables, found.columns) == ({"raw.customers > out.t", "raw.orders > out.t"}, set())
     assert found.sources == {"out.t.latest": {"raw.customers.customer_id"}}
 
 
