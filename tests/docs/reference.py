@@ -9,6 +9,7 @@ import django
 ROOT = Path(__file__).parents[2]
 GENERATORS = {
     "commands.md": "tests.docs.commands",
+    "gap-codes.md": "tests.docs.gap_codes",
     "routes.md": "tests.docs.routes",
     "settings.md": "tests.docs.settings",
     "supported-api.md": "tests.analysis.supported",
