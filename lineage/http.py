@@ -4,8 +4,6 @@ It follows no redirect, so a token or a body reaches only the server that it is 
 against the system's store, which SSL_CERT_FILE can change. Its errors never quote a token, a proxy or a response.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping
 from contextlib import suppress

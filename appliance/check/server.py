@@ -1,7 +1,5 @@
 """Calls the REST API of a Headwater server for `headwater check`."""
 
-from __future__ import annotations
-
 import gzip
 import json
 from http.client import responses

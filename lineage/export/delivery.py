@@ -4,8 +4,6 @@ A decision adds an `ExportChange` in its own transaction. Each minute those beco
 the receiver's one task sends what is due, so its events stay in order. A kill or an outage of a receiver loses nothing.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from datetime import timedelta
 

@@ -1,7 +1,5 @@
 """Builds one OpenLineage event for each job, which states all of the job's published edges."""
 
-from __future__ import annotations
-
 import json
 import uuid
 from collections import defaultdict

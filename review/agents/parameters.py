@@ -1,7 +1,5 @@
 """Builds the job parameters that make a Glue job's Spark report to this server."""
 
-from __future__ import annotations
-
 import shlex
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit

@@ -10,8 +10,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage.connectors.spline import pulls as pulling
-from lineage.connectors.spline import scanner_file
+from lineage.connectors.spline import pulls, scanner_file
 from lineage.models import SplinePull
 from review.models import AuditEvent, User
 from review.roles import Permission
@@ -64,10 +63,10 @@ class Pulls(ListApi):
             document = scanner_file.parse(document["file"])
         wanted, ignored = scanner_file.read(document)
         with transaction.atomic():
-            pulls = [pulling.start(one, self.user.username, self.user.scope) for one in wanted]
-            for pull in pulls:
+            started = [pulls.start(one, self.user.username, self.user.scope) for one in wanted]
+            for pull in started:
                 AuditEvent.record(self.user, "spline.pulled", pull.name, url=pull.url)
-        return Response(SplinePullsSerializer({"results": pulls, "ignored": ignored}).data, 202)
+        return Response(SplinePullsSerializer({"results": started, "ignored": ignored}).data, 202)
 
 
 class OnePull(Api):

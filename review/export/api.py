@@ -60,7 +60,7 @@ class ReceiverSerializer(Serializer):
     id = serializers.IntegerField(read_only=True)
     name = serializers.CharField(max_length=100)
     kind = serializers.ChoiceField(Receiver.Kind.values)
-    url = serializers.CharField(max_length=1900, help_text="Without a path, it gets the usual one of its kind.")
+    url = serializers.CharField(max_length=1900, help_text="Without a path, the default for its kind is added.")
     endpoint = serializers.SerializerMethodField(help_text="Where the events go.")
     token_variable = serializers.RegexField(
         # The prefix keeps an admin from sending out the worker's other secrets.
@@ -78,7 +78,7 @@ class ReceiverSerializer(Serializer):
     state = serializers.SerializerMethodField(help_text=f"One of {', '.join(STATES)}.")
     holds = serializers.IntegerField(read_only=True, help_text="Jobs whose lineage it has been sent.")
     waiting = serializers.IntegerField(read_only=True, help_text="Jobs that are yet to be compared or sent.")
-    rejected = serializers.IntegerField(read_only=True, help_text="Of those, the ones whose event it did not take.")
+    rejected = serializers.IntegerField(read_only=True, help_text="Of those, the ones whose event it rejected.")
     delivered_at = serializers.DateTimeField(read_only=True, allow_null=True)
     error = serializers.CharField(read_only=True, allow_blank=True)
     retry_at = serializers.DateTimeField(read_only=True, allow_null=True)

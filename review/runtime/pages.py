@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from lineage.analysis.report import Json
-from lineage.ingest.events import reconciliation as reconciling
+from lineage.ingest.events import reconciliation
 from lineage.models import Event, Job
 from review.runtime.events_api import RuntimeEventFilter, events_for
 from review.runtime.reconciliation_api import SeenSerializer, described, edges_seen, job_for
@@ -21,7 +21,7 @@ _ORDER = ("target__name", "target_column", "source__name", "source_column", "pk"
 
 def reconciliation_summary(job: Job) -> Json | None:
     """Returns, for the job's page, the counts and the first edges on which code and runs differ."""
-    if not reconciling.has_run(job):
+    if not reconciliation.has_run(job):
         return None
     differing = edges_seen(job, None).exclude(**{"seen": "both"}).order_by("-seen", *_ORDER)
     tabs = _tabs(job)
@@ -30,7 +30,7 @@ def reconciliation_summary(job: Job) -> Json | None:
 
 
 @page()
-def reconciliation(request: HttpRequest, pk: int) -> HttpResponse:
+def code_and_runs(request: HttpRequest, pk: int) -> HttpResponse:
     job, query = job_for(caller(request), pk), SeenSerializer(data={"seen": request.GET.get("seen") or "runtime"})
     query.is_valid(raise_exception=True)
     seen = query.validated_data["seen"]
@@ -53,7 +53,7 @@ def events(request: HttpRequest) -> HttpResponse:
 
 
 def _tabs(job: Job) -> list[tuple[str, str, int]]:
-    counts = reconciling.counts(job)
+    counts = reconciliation.counts(job)
     return [(seen, label, counts[seen]) for seen, label in _LABELS.items()]
 
 

@@ -1,7 +1,5 @@
 """Turns an OpenLineage event, together with the earlier events of its run, into an observation."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import replace

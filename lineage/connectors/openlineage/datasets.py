@@ -1,7 +1,5 @@
 """Reads the names, aliases, schemas and statistics of the datasets in an OpenLineage event."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

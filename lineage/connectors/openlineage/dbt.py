@@ -1,7 +1,5 @@
 """Finds a dbt model's SQL. dbt reports each statement as a child of the model's run, and the model without SQL."""
 
-from __future__ import annotations
-
 import re
 
 from lineage.analysis.report import Json

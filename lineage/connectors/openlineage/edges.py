@@ -1,7 +1,5 @@
 """Reads the edges that an event states in its `lineage` facet, or else in its `columnLineage` facet."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Validates the required parts of an OpenLineage event, and reads the optional parts, which may be of any type."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any

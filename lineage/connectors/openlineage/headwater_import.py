@@ -1,7 +1,5 @@
 """Imports another Headwater's export. Its edges are proposals, like any sender's, and are no evidence of a run."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Merges the events of one run into a single event, whatever their order and however often each arrives."""
 
-from __future__ import annotations
-
 import json
 
 from lineage.analysis.report import Json

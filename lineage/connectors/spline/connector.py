@@ -1,7 +1,5 @@
 """Joins each Spline event to its plan. The plan says what a write would do, and the event whether it succeeded."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta

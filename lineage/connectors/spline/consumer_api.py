@@ -1,7 +1,5 @@
 """Calls a Spline server's consumer API, as of version 0.7."""
 
-from __future__ import annotations
-
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 

@@ -1,7 +1,5 @@
 """Converts the address that a Spline operation reads or writes to a dataset name without credentials."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

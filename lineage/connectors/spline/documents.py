@@ -4,8 +4,6 @@ A plan's options and constants are not kept, since at run time any of them may b
 expressions become one list of terms, each of which comes after those that it is made of.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Rebuilds a plan, as the agent posted it, from its operations. A Spline server never returns a plan whole."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from lineage.analysis.report import Json

@@ -1,7 +1,5 @@
 """Corrects the graph of a plan's terms where the agent leaves links out (CTEs, unions, rollups) or adds too many."""
 
-from __future__ import annotations
-
 from lineage.analysis.report import Json, Kind
 from lineage.connectors.spline.documents import MISSING, in_order
 from lineage.ingest.events.observations import InvalidEvent

@@ -1,7 +1,5 @@
 """Pulls plans and events from a Spline server into the inbox. A pull stores its position, so a kill loses nothing."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator
 from dataclasses import asdict

@@ -1,7 +1,5 @@
 """Reads the configuration file of Ataccama's Glue scanner, which says what to pull from which Spline server."""
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Traces each written column of a plan to the columns that were read. It uses topological order, not recursion."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from posixpath import dirname

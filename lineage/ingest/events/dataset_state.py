@@ -3,8 +3,6 @@
 It walks back to the last write that left no earlier rows.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

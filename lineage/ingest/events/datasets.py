@@ -1,7 +1,5 @@
 """Stores the datasets that an observation names, with the locations and columns that its sender may set."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 
 from lineage.analysis.bundle import s3_uri

@@ -5,8 +5,6 @@ an event is marked as done only after the last, so a worker may be killed at any
 events, and only the process that holds it may read events or match them to jobs.
 """
 
-from __future__ import annotations
-
 import json
 import logging
 import time

@@ -1,7 +1,5 @@
 """Matches an event to a Glue job, whose name may have lost its case and punctuation, or else to an external job."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Converts a producer's name for a dataset to the analyser's name for it, so that both mean one node."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Stores what a connector must remember from one event to the next. Senders with different scopes share none of it."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Compares the edges in a job's code with the edges that its runs showed."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Records an observation: finds its job, stores its step in a run, and claims the edges that it shows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from lineage.ingest.events import job_matching, latest_observations, runs

@@ -1,7 +1,5 @@
 """Removes secrets, and the values of a run's arguments, from an event before it is stored."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import Any

@@ -3,8 +3,6 @@
 A scan or an import does this before policies judge the edges that it proposed.
 """
 
-from __future__ import annotations
-
 import logging
 import time
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Finds which new edge replaces which old one when rematching gives a run's datasets other names."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from django.db.models.functions import Coalesce

@@ -1,7 +1,5 @@
 """Deletes old events and runs. Lineage rests on claims and latest observations, which are kept."""
 
-from __future__ import annotations
-
 from datetime import timedelta
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Stores steps, and joins those of all producers and scans into one run by Glue's run id and Spark's application id."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

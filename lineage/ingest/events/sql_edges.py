@@ -1,7 +1,5 @@
 """Finds edges by analysing a run's SQL, for producers that send no column lineage."""
 
-from __future__ import annotations
-
 import atexit
 from collections.abc import Iterator
 from functools import lru_cache
