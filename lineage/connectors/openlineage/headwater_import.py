@@ -28,7 +28,7 @@ class _ExportedEdge(NamedTuple):
     target: Name
     target_column: str
     kind: Kind
-    origin: Origin
+    origin: str
     confidence: float
     transformation: str
 
@@ -83,13 +83,13 @@ def _edges(output: Json) -> Iterator[_ExportedEdge]:
     for target_column, entry in [("", lineage), *lineage["fields"].items()]:
         for use in entry["inputs"]:
             exact, source_column = use["headwater"], column_name(use.get("field"))
-            kind, confidence = Kind(exact["kind"]), float(exact["confidence"])
-            needs = (kind is not Kind.TABLE, kind in VALUE_KINDS)
-            if (bool(source_column), bool(target_column)) != needs or not 0 <= confidence <= 1:
+            kind, origin, confidence = Kind(exact["kind"]), exact["origin"], float(exact["confidence"])
+            columns, needs = (bool(source_column), bool(target_column)), (kind is not Kind.TABLE, kind in VALUE_KINDS)
+            if columns != needs or origin not in Origin.values or not 0 <= confidence <= 1:
                 raise ValueError(kind)
             text = "\n".join(step.get("description", "") for step in use.get("transformations", ()))
             places = _name(use), source_column, _name(output), column_name(target_column)
-            yield _ExportedEdge(*places, kind, Origin(exact["origin"]), confidence, storable(text))
+            yield _ExportedEdge(*places, kind, origin, confidence, storable(text))
 
 
 def _owner(facets: Json, scope: Scope) -> Json | None:

@@ -22,4 +22,5 @@ class EventConnector(ABC):
 
 
 def connectors_by_kind() -> dict[str, EventConnector]:
-    return {kind: found() for found in connector_classes(EventConnector).values() for kind in found.kinds}
+    registered = connector_classes(EventConnector)  # type: ignore[type-abstract]
+    return {kind: connector() for connector in registered.values() for kind in connector.kinds}
