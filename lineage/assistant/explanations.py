@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from lineage.analysis.report import Json
+from lineage.analysis.report import Endpoint
 from lineage.assistant.client import ModelError, Prompt, record_of
 from lineage.assistant.replies import ask_now
 from lineage.models import Relationship
@@ -34,7 +34,8 @@ def explain(relationship: Relationship) -> Explanation:
     # The sentence is kept for every reader of the edge, so the model is told only what its job's account may know.
     edge = Visibility([relationship.job.account]).json(relationship.to_json())
     code = edge["transformation"] or "\n".join(item["snippet"] for item in edge["evidence"] if "snippet" in item)
-    facts = f"From: {_name(edge['source'])}\nTo: {_name(edge['target'])}\nKind: {edge['kind']}\n"
+    source, target = (Endpoint(edge[end]["dataset"], edge[end]["column"]) for end in ("source", "target"))
+    facts = f"From: {source}\nTo: {target}\nKind: {edge['kind']}\n"
     facts += f"Code: {code[:CODE_CHARACTERS] or 'none'}"
     model, answer = ask_now(Prompt((*_TURNS, facts), record_of(sentence={"type": "string"}), 120), PATIENCE_SECONDS)
     said = " ".join(answer["sentence"].split()) if isinstance(answer["sentence"], str) else ""
@@ -45,7 +46,3 @@ def explain(relationship: Relationship) -> Explanation:
     if any(name not in facts.lower() for name in identifiers):
         raise ModelError("The model's sentence named something that is not in this edge, so it is not shown.")
     return Explanation(storable(sentence), model.name)
-
-
-def _name(end: Json) -> str:
-    return ".".join(filter(None, (end["dataset"], end["column"])))

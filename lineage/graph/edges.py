@@ -104,9 +104,13 @@ class GraphStore(Protocol):
 
     def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
         """Counts the edges at each vertex whose jobs are in scope."""
+        counts: dict[Vertex, int] = defaultdict(int)
+        for edge in self.edges(frontier, None):
+            counts[edge.ends(frontier.downstream)[0]] += scope is None or edge.account in scope
+        return counts
 
 
-class InMemoryStore:
+class InMemoryStore(GraphStore):
     """A graph store over edges that are held in memory."""
 
     def __init__(self, edges: Iterable[GraphEdge]) -> None:
@@ -128,9 +132,3 @@ class InMemoryStore:
             for edge in self._near.get((frontier.downstream, dataset), ())
             if edge.category in frontier.categories and leads_on(edge)
         )[:limit]
-
-    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
-        counts: dict[Vertex, int] = defaultdict(int)
-        for edge in self.edges(frontier, None):
-            counts[edge.ends(frontier.downstream)[0]] += scope is None or edge.account in scope
-        return counts

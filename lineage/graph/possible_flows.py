@@ -19,7 +19,6 @@ from lineage.models import (
     Gap,
     Publication,
     Relationship,
-    Scope,
     Status,
     origins_where,
 )
@@ -71,22 +70,16 @@ def unlisted_columns(walk: Walk, datasets: Collection[int]) -> dict[int, set[str
     }
 
 
-class UncertainStore:
+class UncertainStore(GraphStore):
     def __init__(self, walk: Walk, without_gaps: Collection[int] = ()) -> None:
         self._walk, self._without_gaps = walk, without_gaps
 
     def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
-        return self._near(frontier).edges(frontier, limit)
-
-    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
-        return self._near(frontier).degrees(frontier, scope)
-
-    def _near(self, frontier: Frontier) -> InMemoryStore:
         datasets = {*frontier.datasets, *(vertex.dataset for vertex in frontier.vertices)}
         gaps = stored_gap_steps(datasets, frontier.downstream, frontier.at)
         gaps = (edge for edge in gaps if edge.gap not in self._without_gaps)
         files = () if frontier.at else shared_files.stored_steps(datasets, frontier.downstream)
-        return InMemoryStore([*self._of_tables(datasets, frontier), *gaps, *files])
+        return InMemoryStore([*self._of_tables(datasets, frontier), *gaps, *files]).edges(frontier, limit)
 
     def _of_tables(self, datasets: set[int], frontier: Frontier) -> Iterator[GraphEdge]:
         walk, near = self._walk, "source" if frontier.downstream else "target"

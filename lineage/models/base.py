@@ -5,12 +5,22 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any
+from typing import Any, Self, TypeVar
 
 from django.db import connection, models
 
 Scope = Collection[str] | None
 """The accounts that a caller may see. None stands for all."""
+M = TypeVar("M", bound=models.Model)
+
+
+class ScopedQuerySet(models.QuerySet[M]):
+    def within(self, scope: Scope) -> Self:
+        """Keeps the rows whose accounts, which the model names in `ACCOUNT_FIELDS`, are all in the scope."""
+        fields = self.model.ACCOUNT_FIELDS  # type: ignore[attr-defined]
+        return self if scope is None else self.filter(**{f"{field}__in": scope for field in fields})
+
+
 NO_ACCOUNT = "000000000000"
 """The account of a job that was imported without one."""
 

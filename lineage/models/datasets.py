@@ -8,7 +8,8 @@ from django.apps import apps
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
-from lineage.models.base import Scope
+from lineage.analysis.report import Endpoint
+from lineage.models.base import Scope, ScopedQuerySet
 from lineage.models.jobs import Job
 from lineage.models.origins import Origin
 
@@ -71,6 +72,11 @@ class Dataset(models.Model):
     def node(self) -> Dataset:
         """The dataset that stands for this one in the graph."""
         return self.merged_into or self
+
+    def endpoint(self, job: Job, column: str = "") -> Endpoint:
+        """Returns it as the job's report would name it, with account and Region only if they are not the job's."""
+        elsewhere = self.account and (self.account, self.region) != (job.account, job.region)
+        return Endpoint(self.name, column or None, *((self.account, self.region) if elsewhere else ()))
 
     def all_names(self) -> DatasetQuerySet:
         """Returns its node and all that node's aliases."""
@@ -144,10 +150,7 @@ class Access(models.Model):
         constraints = [models.UniqueConstraint(fields=["job", "origin", "key", "dataset", "writes"], name="one_access")]
 
 
-class DriftQuerySet(models.QuerySet["Drift"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(dataset__account__in=scope)
-
+class DriftQuerySet(ScopedQuerySet["Drift"]):
     def open(self) -> Self:
         return self.filter(ended_at=None)
 
@@ -169,4 +172,5 @@ class Drift(models.Model):
     ended_at = models.DateTimeField(null=True, blank=True, help_text="When it was put back or acknowledged.")
     acknowledged_by = models.CharField(max_length=255, blank=True)
 
+    ACCOUNT_FIELDS = ["dataset__account"]
     objects = DriftQuerySet.as_manager()

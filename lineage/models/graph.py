@@ -8,7 +8,7 @@ from typing import Self
 from django.db import models
 from django.db.models import F, Q
 
-from lineage.models.base import Scope, standing
+from lineage.models.base import Scope, ScopedQuerySet, standing
 from lineage.models.datasets import Column, Dataset
 from lineage.models.relationships import Relationship, Revision, Status
 
@@ -81,10 +81,7 @@ class Tag(models.Model):
         constraints = [models.UniqueConstraint(fields=["name", "dataset", "column"], name="one_tag")]
 
 
-class TagStopQuerySet(models.QuerySet["TagStop"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(relationship__job__account__in=scope)
-
+class TagStopQuerySet(ScopedQuerySet["TagStop"]):
     def active(self) -> Self:
         """A stop lapses as soon as an analysis sees different code, even before that is reviewed."""
         return self.filter(_STOP_HOLDS)
@@ -104,6 +101,7 @@ class TagStop(models.Model):
     author = models.CharField(max_length=255)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    ACCOUNT_FIELDS = ["relationship__job__account"]
     objects = TagStopQuerySet.as_manager()
     holds: bool  # from `with_status`
 

@@ -7,14 +7,11 @@ from typing import Any, Self
 from django.db import models
 
 from lineage.analysis import sandbox
-from lineage.models.base import Scope
+from lineage.models.base import ScopedQuerySet
 from lineage.models.origins import Origin
 
 
-class JobQuerySet(models.QuerySet["Job"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(account__in=scope)
-
+class JobQuerySet(ScopedQuerySet["Job"]):
     def listed(self) -> Self:
         """Leaves out the jobs that exist only to hold an asset's edges."""
         return self.exclude(kind=Job.Kind.ASSET)
@@ -54,6 +51,7 @@ class Job(models.Model):
     last_run_at = models.DateTimeField(null=True, blank=True)
     last_run_state = models.CharField(max_length=32, blank=True)
 
+    ACCOUNT_FIELDS = ["account"]
     objects = JobQuerySet.as_manager()
 
     class Meta:

@@ -22,8 +22,8 @@ class GapsClosed(Enum):
 class OriginRules:
     rank: int
     """Where several origins claim an edge, the lowest rank gives it its kind, confidence and transformation."""
-    confidence: float | None = None
-    """The confidence of all its edges, unless each is rated on its own."""
+    confidence: float = 1.0
+    """The confidence of its edges, unless its reporters rate each edge themselves."""
     confidence_gain: float = 0.0
     """The share of the remaining doubt that its claim removes from another origin's edge."""
     gain_reason: str = ""
@@ -60,7 +60,7 @@ class Origin(models.TextChoices):
     )
     MANUAL = (
         "manual",
-        OriginRules(rank=20, confidence=1.0, sees_transformation=True, closes=GapsClosed.ANY, outlives_job=True),
+        OriginRules(rank=20, sees_transformation=True, closes=GapsClosed.ANY, outlives_job=True),
     )
     RUNTIME = (
         "runtime",

@@ -10,7 +10,7 @@ from django.db.models import Q
 
 from lineage.analysis.gap_codes import Cause, root_cause
 from lineage.analysis.report import VALUE_KINDS, Json, Kind
-from lineage.models.base import Scope
+from lineage.models.base import ScopedQuerySet
 from lineage.models.datasets import Dataset
 from lineage.models.jobs import Analysis, Job
 from lineage.models.origins import Origin, rules_of
@@ -49,15 +49,10 @@ class Status(models.TextChoices):
 
 def end_json(node: Dataset, column: str, job: Job) -> Json:
     """Returns one end of an edge in the report's format, with the id of its node."""
-    elsewhere = node.account and (node.account, node.region) != (job.account, job.region)
-    place = {"account": node.account, "region": node.region} if elsewhere else {}
-    return {"dataset": node.name, "column": column or None, **place, "dataset_id": node.pk}
+    return node.endpoint(job, column).to_json() | {"dataset_id": node.pk}
 
 
-class RelationshipQuerySet(models.QuerySet["Relationship"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(job__account__in=scope)
-
+class RelationshipQuerySet(ScopedQuerySet["Relationship"]):
     def live(self) -> Self:
         return self.exclude(status=Status.RETIRED)
 
@@ -100,6 +95,7 @@ class Relationship(models.Model):
     purpose = models.TextField(blank=True)
     owner = models.CharField(max_length=255, blank=True)
 
+    ACCOUNT_FIELDS = ["job__account"]
     objects = RelationshipQuerySet.as_manager()
 
     class Meta:
@@ -114,6 +110,12 @@ class Relationship(models.Model):
             models.Index(fields=["target", "target_column"], name="relationship_by_target"),
             models.Index(fields=["status", "job"], name="relationship_by_status"),
         ]
+
+    @classmethod
+    def draft(cls, source: Dataset, source_column: str, target: Dataset, target_column: str, kind: str) -> Self:
+        """Returns an unsaved relationship that has only its identity."""
+        columns = {"source_column": source_column, "target_column": target_column}
+        return cls(source=source, target=target, category=Category.of(kind).value, **columns)
 
     @property
     def stale(self) -> bool:
@@ -191,10 +193,7 @@ class Revision(EdgeDetails):
     created_at = models.DateTimeField()
 
 
-class GapQuerySet(models.QuerySet["Gap"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(job__account__in=scope)
-
+class GapQuerySet(ScopedQuerySet["Gap"]):
     def open(self, at: datetime | None = None) -> Self:
         if at is None:
             return self.filter(ended_at=None, closed_at=None)
@@ -224,6 +223,7 @@ class Gap(models.Model):
     ended_at = models.DateTimeField(null=True, blank=True, help_text="Since when no analysis reports it.")
     weight = models.IntegerField(null=True, blank=True, help_text="Its cost when the worker last looked, for ranking.")
 
+    ACCOUNT_FIELDS = ["job__account"]
     objects = GapQuerySet.as_manager()
 
     class Meta:

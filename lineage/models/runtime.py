@@ -10,16 +10,12 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from lineage.models.base import Scope
+from lineage.models.base import ScopedQuerySet
 from lineage.models.datasets import Dataset
 from lineage.models.jobs import Job
 
 
-class EventQuerySet(models.QuerySet["Event"]):
-    def within(self, scope: Scope) -> Self:
-        """An event that has not been matched to a job belongs to no account."""
-        return self if scope is None else self.filter(job__account__in=scope)
-
+class EventQuerySet(ScopedQuerySet["Event"]):
     def waiting(self) -> Self:
         return self.exclude(state=Event.State.DONE).filter(state=Event.State.WAITING)  # worded as the index is
 
@@ -44,6 +40,7 @@ class Event(models.Model):
     note = models.TextField(blank=True, help_text="Why it failed or waits, or what became of it.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
+    ACCOUNT_FIELDS = ["job__account"]  # an event without a job is in no account
     objects = EventQuerySet.as_manager()
 
     class Meta:
@@ -60,11 +57,6 @@ class ReaderState(models.Model):
     key = models.CharField(max_length=32, unique=True, help_text="A digest of the reader's name for it.")
     body = models.TextField(help_text="JSON.")
     updated_at = models.DateTimeField(db_index=True)
-
-
-class RunQuerySet(models.QuerySet["Run"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(job__account__in=scope)
 
 
 class Run(models.Model):
@@ -91,7 +83,8 @@ class Run(models.Model):
     started_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)
 
-    objects = RunQuerySet.as_manager()
+    ACCOUNT_FIELDS = ["job__account"]
+    objects = ScopedQuerySet["Run"].as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "run_id"], name="one_glue_run")]
@@ -130,10 +123,7 @@ class RunStep(models.Model):
         ordering = ["started_at", "pk"]
 
 
-class TransferQuerySet(models.QuerySet["Transfer"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(step__run__job__account__in=scope)
-
+class TransferQuerySet(ScopedQuerySet["Transfer"]):
     def of(self, node: Dataset) -> Self:
         """Selects the node's transfers under any of its names, newest first."""
         names = [node.pk, *node.aliases.values_list("pk", flat=True)]
@@ -157,6 +147,7 @@ class Transfer(models.Model):
     operation = models.CharField(max_length=32, blank=True, help_text="As append, overwrite, create or drop.")
     version = models.CharField(max_length=255, blank=True, help_text="An Iceberg snapshot's id, or Delta's version.")
 
+    ACCOUNT_FIELDS = ["step__run__job__account"]
     objects = TransferQuerySet.as_manager()
 
     class Meta:

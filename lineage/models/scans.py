@@ -12,7 +12,7 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from lineage.models.base import Scope
+from lineage.models.base import ScopedQuerySet
 from lineage.models.jobs import Job
 
 LIST_LIMIT = 200
@@ -48,11 +48,6 @@ def s3_folders(values: object) -> None:
 
 def kms_keys(values: object) -> None:
     _each(values, r"arn:aws[a-z-]*:kms:[a-z0-9-]+:[0-9]{12}:key/[\w-]+", "the ARN of a KMS key")
-
-
-class SourceQuerySet(models.QuerySet["Source"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(account__in=scope)
 
 
 class Source(models.Model):
@@ -108,7 +103,8 @@ class Source(models.Model):
     refusals = models.JSONField(default=dict, editable=False, help_text="Listings that the last scan was denied.")
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = SourceQuerySet.as_manager()
+    ACCOUNT_FIELDS = ["account"]
+    objects = ScopedQuerySet["Source"].as_manager()
 
     class Meta:
         constraints = [
@@ -127,10 +123,7 @@ class Source(models.Model):
             raise ValidationError(f"The role is not in the account {self.account}.")
 
 
-class ScanQuerySet(models.QuerySet["Scan"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(source__account__in=scope)
-
+class ScanQuerySet(ScopedQuerySet["Scan"]):
     def active(self) -> Self:
         return self.filter(ended_at=None)
 
@@ -158,6 +151,7 @@ class Scan(models.Model):
     created_at = models.DateTimeField(db_default=Now())
     ended_at = models.DateTimeField(null=True, blank=True)
 
+    ACCOUNT_FIELDS = ["source__account"]
     objects = ScanQuerySet.as_manager()
 
     class Meta:

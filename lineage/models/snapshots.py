@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Self
-
 from django.db import models
 
-from lineage.models.base import Scope
+from lineage.models.base import ScopedQuerySet
 from lineage.models.datasets import Dataset
 from lineage.models.runtime import Run
 
@@ -21,11 +19,6 @@ class IcebergTable(models.Model):
     current_since = models.DateTimeField(null=True, help_text="Later than the snapshot itself after a rollback.")
     read_at = models.DateTimeField(null=True, help_text="When a scan last found the history up to date.")
     error = models.TextField(blank=True, help_text="Why the latest scan did not.")
-
-
-class SnapshotQuerySet(models.QuerySet["Snapshot"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(dataset__account__in=scope)
 
 
 class Snapshot(models.Model):
@@ -49,7 +42,8 @@ class Snapshot(models.Model):
     aside = models.BooleanField(default=False, help_text="No ancestor of the current one: rolled back, or on a branch.")
     expired_at = models.DateTimeField(null=True, help_text="When a scan first found it gone from the table.")
 
-    objects = SnapshotQuerySet.as_manager()
+    ACCOUNT_FIELDS = ["dataset__account"]
+    objects = ScopedQuerySet["Snapshot"].as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "snapshot_id"], name="one_snapshot")]
@@ -64,11 +58,6 @@ class Snapshot(models.Model):
         return int(text) if text.isdecimal() and len(text) < 19 else None
 
 
-class PinQuerySet(models.QuerySet["Pin"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(model__account__in=scope, snapshot__dataset__account__in=scope)
-
-
 class Pin(models.Model):
     """An ML model was trained on this snapshot."""
 
@@ -78,7 +67,8 @@ class Pin(models.Model):
     author = models.CharField(max_length=255)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = PinQuerySet.as_manager()
+    ACCOUNT_FIELDS = ["model__account", "snapshot__dataset__account"]
+    objects = ScopedQuerySet["Pin"].as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["model", "snapshot", "version"], name="one_pin")]

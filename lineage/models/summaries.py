@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Self
-
 from django.db import models
 
-from lineage.models.base import Scope
+from lineage.models.base import Scope, ScopedQuerySet
 from lineage.models.datasets import Dataset
 from lineage.models.jobs import Job
 from lineage.models.relationships import Status
 
 
-class EdgeSummaryQuerySet(models.QuerySet["EdgeSummary"]):
-    def within(self, scope: Scope) -> Self:
-        return self if scope is None else self.filter(job__account__in=scope)
-
+class EdgeSummaryQuerySet(ScopedQuerySet["EdgeSummary"]):
     def floor(self) -> int:
         """Returns the lowest id of these edges. A list ordered by id starts there, and so skips older accounts."""
         return int(self.aggregate(least=models.Min("first"))["least"] or 0)
@@ -33,6 +28,7 @@ class EdgeSummary(models.Model):
     since = models.DateTimeField()
     first = models.BigIntegerField(db_default=0, help_text="The least of their ids.")
 
+    ACCOUNT_FIELDS = ["job__account"]
     objects = EdgeSummaryQuerySet.as_manager()
 
     class Meta:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from lineage.analysis.report import Edge, Endpoint, Report
-from lineage.models import Access, Analysis, Category, Claim, Gap, Relationship
+from lineage.models import Access, Analysis, Claim, Gap, Relationship
 from lineage.store.claims import Identity, claim_of, identity_of
 from lineage.store.gap_matching import GapMatcher
 from lineage.store.identity import Names
@@ -24,16 +24,6 @@ def ends_of(report: Report) -> Iterator[Endpoint]:
     for output in report.outputs:
         for name, _ in output.columns:
             yield Endpoint(output.dataset.dataset, name, output.dataset.account, output.dataset.region)
-
-
-def _draft_of(edge: Edge, names: Names) -> Relationship:
-    return Relationship(
-        source=names[edge.source],
-        source_column=column_name(edge.source.column),
-        target=names[edge.target],
-        target_column=column_name(edge.target.column),
-        category=Category.of(edge.kind).value,
-    )
 
 
 def read_by(report: Report) -> list[Endpoint]:
@@ -58,7 +48,8 @@ def grouped_edges(report: Report, names: Names) -> dict[Identity, tuple[Relation
     """Groups the edges by the relationship that they belong to, and gives a draft of each relationship."""
     groups: dict[Identity, tuple[Relationship, list[Edge]]] = {}
     for edge in report.edges:
-        draft = _draft_of(edge, names)
+        source, target = ((names[end], column_name(end.column)) for end in (edge.source, edge.target))
+        draft = Relationship.draft(*source, *target, edge.kind)
         groups.setdefault(identity_of(draft), (draft, []))[1].append(edge)
     return groups
 

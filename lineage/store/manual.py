@@ -10,7 +10,6 @@ from django.utils import timezone
 from lineage.analysis.report import INFLUENCE_KINDS, VALUE_KINDS, Endpoint, Kind
 from lineage.models import (
     Access,
-    Category,
     Claim,
     Dataset,
     Gap,
@@ -118,13 +117,7 @@ def draft_edge(
         needs = "no columns" if kind == Kind.TABLE else "a source column and "
         needs += "no target column" if kind in INFLUENCE_KINDS else "a target column" if kind in VALUE_KINDS else ""
         raise Refused(f"An edge of the kind {kind} has {needs}.")
-    return Relationship(
-        source=source,
-        source_column=columns[0],
-        target=target,
-        target_column=columns[1],
-        category=Category.of(kind).value,
-    )
+    return Relationship.draft(source, columns[0], target, columns[1], kind)
 
 
 def manual_claim(

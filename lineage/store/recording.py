@@ -92,9 +92,9 @@ def record(
     return replace(add_claims(job, claims, rematched), analyses=[analysis])
 
 
-def record_all(job: Job, entries: Sequence[Entry], origin: str = Origin.STATIC) -> Recorded:
-    """Records complete reports for several keys, and recomputes the job's relationships once for all of them."""
-    return _replace(job, origin, [*map(_without_purged, entries)], None, None, None)
+def record_all(job: Job, entries: Sequence[Entry]) -> Recorded:
+    """Records the analyses of several argument sets, and recomputes the job's relationships only once."""
+    return _replace(job, Origin.STATIC, [*map(_without_purged, entries)], None, None, None)
 
 
 def _replace(

@@ -36,16 +36,16 @@ from lineage.store.locks import lock_jobs, lock_names
 from lineage.store.revisions import refresh_edges, refresh_job
 
 
-def keep_argument_sets(job: Job, keys: Collection[str], origin: str = Origin.STATIC) -> list[int]:
+def keep_argument_sets(job: Job, keys: Collection[str]) -> list[int]:
     """Withdraws what the job's other argument sets claimed, and returns the relationships that this retires."""
-    current = job.analyses.filter(origin=origin, current=True)
+    current = job.analyses.filter(origin=Origin.STATIC, current=True)
     if not current.exclude(key__among=keys).exists():
         return []
     with transaction.atomic():
         [job] = lock_jobs([job.pk])
         if current.filter(key__among=keys, failed=True).exists():
             return []
-        return _withdraw_reporters(job, Q(origin=origin) & ~Q(key__among=keys), timezone.now())
+        return _withdraw_reporters(job, Q(origin=Origin.STATIC) & ~Q(key__among=keys), timezone.now())
 
 
 def retire_job(job: Job) -> list[int]:

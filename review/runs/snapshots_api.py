@@ -24,8 +24,8 @@ def snapshots_for(user: User) -> QuerySet[Snapshot]:
     runs = Run.objects.within(user.scope).select_related("job").defer("job__definition")
     current = IcebergTable.objects.filter(dataset=OuterRef("dataset"), current_snapshot_id=OuterRef("snapshot_id"))
     snapshots = Snapshot.objects.within(user.scope).select_related("dataset")
-    snapshots = snapshots.annotate(current=Exists(current), limited=Value(user.scope is not None))
-    return snapshots.prefetch_related(Prefetch("run", runs, to_attr="writer"))
+    annotated = snapshots.annotate(current=Exists(current), limited=Value(user.scope is not None))
+    return annotated.prefetch_related(Prefetch("run", runs, to_attr="writer"))
 
 
 def summary_of(snapshot: Any) -> dict[str, str]:

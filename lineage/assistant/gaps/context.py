@@ -84,7 +84,7 @@ def context_of(gap: Gap, size: int) -> GapContext:
         return visibility.node(dataset) or dataset
 
     def end_of(dataset: Dataset, column: str = "") -> Endpoint:
-        return _end(node_of(dataset), job, column)
+        return node_of(dataset).endpoint(job, column)
 
     rows = analysis.files.filter(borrowed=False).order_by("pk").select_related("artefact")
     files = tuple(SourceFile(row.uri, row.artefact_id, row.text) for row in rows)
@@ -125,11 +125,6 @@ def context_of(gap: Gap, size: int) -> GapContext:
     )
 
 
-def _end(node: Dataset, job: Job, column: str = "") -> Endpoint:
-    elsewhere = node.account and (node.account, node.region) != (job.account, job.region)
-    return Endpoint(node.name, column or None, *((node.account, node.region) if elsewhere else ()))
-
-
 def _spellings(parameter: str) -> set[str]:
     return {bare := parameter.lstrip("-"), bare.replace("-", "_")}
 
@@ -158,7 +153,7 @@ def _described(nodes: list[Dataset], job: Job) -> Iterable[OfferedDataset]:
             for spelling in (one.name.removeprefix(f"{one.database}."), one.location)
             if spelling
         ]
-        yield OfferedDataset(_end(node, job), _columns(node, job), tuple(spellings))
+        yield OfferedDataset(node.endpoint(job), _columns(node, job), tuple(spellings))
 
 
 def _columns(node: Dataset, job: Job) -> tuple[str, ...]:

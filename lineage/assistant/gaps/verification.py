@@ -12,7 +12,7 @@ from lineage.assistant.gaps.excerpt import Line
 from lineage.assistant.gaps.prompts import MAX_FLOWS, MAX_SOURCES, SHOWN, ColumnQuestion, TableQuestion
 from lineage.models import Origin
 
-CONFIDENCE = Origin.MODEL.rules.confidence or 0.0
+CONFIDENCE = Origin.MODEL.rules.confidence
 REASON = "The model proposed it. Its names exist and its lines name them, but nothing has checked the logic."
 T = TypeVar("T")
 

@@ -237,7 +237,8 @@ class Versions:
             # The last key pairs a gap that was stored without a subject with one that has gained a subject.
             old_keys.append(((key, quoted(old.evidence)), key, key))
         distinct = {
-            (gap.target and self.vertex(gap.target), gap.root_cause, gap.reason): gap for gap in self.report.gaps
+            (self.vertex(gap.target) if gap.target else None, gap.root_cause, gap.reason): gap
+            for gap in self.report.gaps
         }
         new_keys = [
             (((target, cause), quoted(storable(gap.to_json()["evidence"]))), (target, cause), (target, gap.code))
