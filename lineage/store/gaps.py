@@ -68,11 +68,6 @@ def pair(old: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]]) -
     return pairs
 
 
-def quoted(evidence: Iterable[report.Json]) -> tuple[str, ...]:
-    """The code that a gap quotes, which tells apart the gaps of one target that have the same root cause."""
-    return tuple(item.get("snippet", "") for item in evidence)
-
-
 def withdraw_gaps(job: Job, reporters: list[list[str]], now: datetime) -> None:
     _withdraw(list(job.gaps.filter(ended_at=None)), reporters, now)
 
@@ -153,4 +148,6 @@ def _place(gap: Gap) -> tuple[int | None, str]:
 
 def _keys(gap: Gap, by_cause: bool) -> tuple[Hashable, ...]:
     identity = _place(gap), gap.root_cause
-    return (identity, quoted(gap.evidence)), identity, (_place(gap), gap.cause) if by_cause else None
+    # The quoted code tells apart the gaps of one target that have the same root cause.
+    quoted = tuple(item.get("snippet") for item in gap.evidence)
+    return (identity, quoted), identity, (_place(gap), gap.cause) if by_cause else None

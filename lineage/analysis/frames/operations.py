@@ -62,9 +62,9 @@ def union(left: Frame, right: Frame, span: Span) -> Frame:
         return union_by_name(left, right, span, note=Note("", span, caveat=Caveat.POSITION))
     rows = Rows(left.rows, right.rows)
     if left.is_open:
-        why = Unknown(
-            "a union matches columns by position, and a source's schema is not known", GapCode.NO_SCHEMA, span
-        )
+        reason = "a union matches columns by position, and a source's schema is not known"
+        sources = " or ".join(sorted({read.dataset.name for read in _open_reads(left)}))
+        why = Unknown(reason, GapCode.NO_SCHEMA, span, sources)
         placed = next(at for at, column in enumerate(left.columns) if not column.key)
         theirs = right.columns[: next((at for at, c in enumerate(right.columns) if not c.key), len(right.columns))]
         others = [c.value for c in theirs[:placed]] + [undetermined(why.like(carried=(right,)))] * len(left.columns)

@@ -25,7 +25,7 @@ from lineage.analysis.frames.expressions import (
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, absence
 from lineage.analysis.frames.hidden_inputs import NOTHING
 from lineage.analysis.frames.types import Type
-from lineage.analysis.frames.values import Note, TransformKind, Value, combine, derive, undetermined
+from lineage.analysis.frames.values import Caveat, Note, TransformKind, Value, combine, derive, undetermined
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
@@ -46,10 +46,8 @@ _PHRASES = {
     "negative": "(- {})",
     "not": "(NOT {})",
 }
-_CALCULATION, _AGGREGATION = (
-    TransformKind.CALCULATION,
-    TransformKind.AGGREGATION,
-)  # an enum's members are slow to look up
+# An enum's members are slow to look up.
+_CALCULATION, _AGGREGATION = TransformKind.CALCULATION, TransformKind.AGGREGATION
 
 
 class Resolver:
@@ -116,7 +114,7 @@ class Resolver:
         scope: Resolver | None = self
         while scope:
             if found := scope._find(expr.parts, span):
-                return found
+                return scope._with_doubt(found[0], expr.parts, span), found[1]
             scope = scope.outer
         return Column(expr.parts[-1], undetermined(absence(".".join(expr.parts), span, self.frame))), ()
 
@@ -140,6 +138,20 @@ class Resolver:
             return None
         found = frame.find(parts[0], span)
         return (found, parts[1:]) if found else None
+
+    def _with_doubt(self, column: Column, parts: Sequence[str], span: Span) -> Column:
+        """A bare name in a subquery is taken for a column of its own source. Without a schema that is a guess."""
+        key = parts[0].lower()
+        if not self.outer or column.key != key or self.frame.named(key) or key in self.aliases:
+            return column
+        if not self.outer._may_have(key):
+            return column
+        note = Note("", span, caveat=Caveat.SUBQUERY)
+        return column.holding(combine([column.value], TransformKind.NONE, note, column.type))
+
+    def _may_have(self, key: str) -> bool:
+        here = self.frame.named(key) or any(rest.may_hold(key) for rest in self.frame.named(REST))
+        return bool(here or (self.outer and self.outer._may_have(key)))
 
     def _has_table(self, parts: Sequence[str]) -> bool:
         names = [tuple(part.lower() for part in parts[:count]) for count in range(1, len(parts) + 1)]

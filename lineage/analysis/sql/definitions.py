@@ -14,7 +14,7 @@ from lineage.analysis.naming import Server
 from lineage.analysis.source import Span
 from lineage.analysis.sql.cursor import Cursor
 from lineage.analysis.sql.reader import Reader, renamed
-from lineage.analysis.sql.session import Session
+from lineage.analysis.sql.state import SessionState
 from lineage.analysis.sql.statement import Unreadable
 from lineage.analysis.unknown import has_hole
 
@@ -56,7 +56,7 @@ class _Definition:
         return self.options.get("location") or self.options.get("external_location") or self.options.get("path")
 
 
-def _create_function(session: Session, cursor: Cursor) -> None:
+def _create_function(session: SessionState, cursor: Cursor) -> None:
     """Its definition, such as a class and a JAR, enters the fingerprint of each call."""
     cursor.take("IF NOT EXISTS")
     if name := cursor.name():
@@ -147,7 +147,7 @@ def _backing(reader: Reader, definition: _Definition, span: Span) -> Frame:
     """What is behind a temporary table or view without a query: files, a table on a server, or nothing yet."""
     options, workspace = definition.options, reader.workspace
     if "url" in options and (remote := options.get("dbtable") or options.get("query")):
-        return Session(workspace, server=Server.at(options["url"])).relation(remote, span)
+        return reader.session.on(Server.at(options["url"])).relation(remote, span)
     if definition.location:
         return workspace.read(workspace.path(definition.location), span, definition.columns or None)
     return Frame((Column(name, constant(kind)) for name, kind in definition.columns), Rows())

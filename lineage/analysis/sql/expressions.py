@@ -32,7 +32,7 @@ from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs, digest
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.types import Type
 from lineage.analysis.gap_codes import GapCode
-from lineage.analysis.sql.session import Session
+from lineage.analysis.sql.state import SessionState
 from lineage.analysis.sql.statement import Statement
 from lineage.analysis.text import Text, derived, is_data, part_of
 from lineage.analysis.unknown import HOLE, has_hole, unknowns_in
@@ -82,7 +82,7 @@ class Expressions:
     def __init__(
         self,
         statement: Statement,
-        session: Session,
+        session: SessionState,
         subquery: Callable[[Node, Resolver], Frame],
         parameters: Mapping[str, Expr],
         windows: Iterable[Node] = (),

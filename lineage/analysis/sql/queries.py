@@ -18,7 +18,7 @@ from lineage.analysis.report import Kind
 from lineage.analysis.sql import relations
 from lineage.analysis.sql.expressions import Expressions, Node, name_of
 from lineage.analysis.sql.schemaless import doubt_correlations, learn_qualified
-from lineage.analysis.sql.session import Session
+from lineage.analysis.sql.state import SessionState
 from lineage.analysis.sql.statement import Statement, Unreadable
 
 _SET_OPERATORS = (T.UNION, T.EXCEPT, T.INTERSECT)
@@ -38,7 +38,7 @@ class _Common:
 class Queries:
     """Lowers the queries at one place in a statement, where certain common table expressions can be seen."""
 
-    session: Session
+    session: SessionState
     statement: Statement
     parameters: Mapping[str, Expr]
     _names: Mapping[str, tuple[int, _Common]] | None = None

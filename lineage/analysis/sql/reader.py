@@ -16,7 +16,7 @@ from lineage.analysis.sql.cursor import Cursor
 from lineage.analysis.sql.expressions import Node
 from lineage.analysis.sql.parsing import Piece, parse, table_names
 from lineage.analysis.sql.queries import Queries
-from lineage.analysis.sql.session import Session
+from lineage.analysis.sql.state import SessionState
 from lineage.analysis.sql.statement import Statement, Unreadable
 from lineage.analysis.unknown import Unknown
 
@@ -24,7 +24,7 @@ _READING = ("FROM", "JOIN", "USING")
 
 
 class Reader:
-    def __init__(self, session: Session, statement: Statement, parameters: Mapping[str, Expr]) -> None:
+    def __init__(self, session: SessionState, statement: Statement, parameters: Mapping[str, Expr]) -> None:
         self.session, self.workspace, self.statement = session, session.workspace, statement
         self.queries = Queries(session, statement, parameters)
         self._parameters = parameters

@@ -13,14 +13,14 @@ from lineage.analysis.frames.frame import Frame
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.naming import Dataset
 from lineage.analysis.source import Span
-from lineage.analysis.sql import definitions, dialects, writes
+from lineage.analysis.sql import definitions, dialects, procedures, writes
 from lineage.analysis.sql.cursor import Cursor
 from lineage.analysis.sql.expressions import POSITIONAL, hidden
 from lineage.analysis.sql.parsing import parse
 from lineage.analysis.sql.queries import Queries
 from lineage.analysis.sql.reader import Reader
 from lineage.analysis.sql.relations import ONE_ROW
-from lineage.analysis.sql.session import Parameters, Session
+from lineage.analysis.sql.state import Parameters, SessionState
 from lineage.analysis.sql.statement import Statement, Unreadable
 from lineage.analysis.text import joined, locate, part_of
 from lineage.analysis.unknown import Unknown
@@ -40,7 +40,7 @@ _VARIABLE = re.compile(
 )
 
 
-def run(session: Session, text: str, span: Span, parameters: Parameters, result: Dataset | None = None) -> Frame:
+def run(session: SessionState, text: str, span: Span, parameters: Parameters, result: Dataset | None = None) -> Frame:
     named = parameters if isinstance(parameters, Mapping) else {POSITIONAL: hidden(parameters)}
     frame = ONE_ROW
     for statement, complete in _statements(session, text, span, named):
@@ -55,7 +55,7 @@ def run(session: Session, text: str, span: Span, parameters: Parameters, result:
     return frame
 
 
-def expression(session: Session, text: str, span: Span) -> Expr:
+def expression(session: SessionState, text: str, span: Span) -> Expr:
     found = list(_statements(session, text, span, {}))
     if len(found) == 1 and found[0][1]:
         reader = Reader(session, statement := found[0][0], {})
@@ -75,7 +75,7 @@ def expression(session: Session, text: str, span: Span) -> Expr:
     return Opaque(Unknown("a SQL expression cannot be parsed", GapCode.UNREADABLE_SQL, locate(text) or span), span=span)
 
 
-def relation(session: Session, text: str, span: Span) -> Frame:
+def relation(session: SessionState, text: str, span: Span) -> Frame:
     found = next(_statements(session, text, span, {}), None)
     if found is None or not found[1] or Cursor(found[0]).take("SELECT", "WITH", "CALL", "EXEC", "EXECUTE", "SET"):
         return run(session, text, span, ())
@@ -86,7 +86,7 @@ def relation(session: Session, text: str, span: Span) -> Frame:
 
 
 def _statements(
-    session: Session, text: str, span: Span, parameters: Mapping[str, Expr]
+    session: SessionState, text: str, span: Span, parameters: Mapping[str, Expr]
 ) -> Iterator[tuple[Statement, bool]]:
     """Each with whether its text could be read to the end. One is made only after the one before it has run."""
     engine = dialects.engine(session.dialect)
@@ -117,7 +117,7 @@ def _is_go(token: Token, text: str) -> bool:
     return text[token.start - 1 : token.end + 2].strip("\r\n") == token.text
 
 
-def _substituted(session: Session, text: str, span: Span, parameters: Mapping[str, Expr]) -> str:
+def _substituted(session: SessionState, text: str, span: Span, parameters: Mapping[str, Expr]) -> str:
     def unknown(name: str, found: re.Match[str]) -> str:
         where = locate(text, *found.span()) or span
         return session.unset.setdefault(
@@ -156,7 +156,9 @@ def _execute(reader: Reader, cursor: Cursor, result: Dataset | None) -> Frame:
         writes.multi_insert(reader, cursor)
     elif cursor.at_query:
         return _query(reader, cursor, result)
-    elif verb in _REPORTS or (verb == "CALL" and statement.engine.is_spark):  # Iceberg's and Hudi's housekeeping
+    elif verb in _REPORTS or (verb == "CALL" and statement.engine.is_spark):
+        if cursor.take("CALL"):
+            procedures.call(reader, cursor)
         return Frame.opaque(
             Unknown(f"the result of {verb} exists only in a run", GapCode.RUN_VALUE, statement.first_line)
         )

@@ -1,129 +1,39 @@
-"""One connection to a SQL engine: its views, current database and settings, and the way to run SQL in it."""
+"""Runs SQL in one session of a SQL engine. This is the way into the package."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
 
-from lineage.analysis.frames.expressions import Call, Expr
+from lineage.analysis.frames.expressions import Expr
 from lineage.analysis.frames.frame import Frame
-from lineage.analysis.frames.hidden_inputs import HiddenInputs
-from lineage.analysis.frames.operations import union_by_name
-from lineage.analysis.frames.types import Type
-from lineage.analysis.naming import Dataset, Server, dataset
+from lineage.analysis.naming import Dataset
 from lineage.analysis.source import Span
-from lineage.analysis.text import part_of
-from lineage.analysis.unknown import HOLE, has_hole
-from lineage.analysis.workspace import Workspace, Write
-
-Parameters = Mapping[str, Expr] | Sequence[Expr]
-
-FILE_FORMATS = frozenset({"avro", "binaryfile", "csv", "delta", "hudi", "iceberg", "json", "orc", "parquet", "text"})
-# Iceberg's tables about a table, and its ways to name a branch, a tag or a snapshot: `db.orders.snapshots`.
-_ICEBERG_SUFFIX = re.compile(
-    r"(?i)(?:all_)?(?:(?:data_|delete_)?files|manifests|entries)|history|snapshots|partitions|refs|changes"
-    r"|metadata_log_entries|position_deletes|(?:branch|tag|snapshot_id|at_timestamp)_.+"
-)
-_ATHENA_SUFFIX = re.compile(r"(?i)\$(?:files|history|manifests|partitions|refs|snapshots)$")  # `"orders$files"`
-_PART = re.compile(r'`([^`]*)`|"([^"]*)"|\[([^\]]*)\]|([^.`"\s](?:[^.`"]*[^.`"\s])?)')
+from lineage.analysis.sql.state import Parameters, SessionState
 
 
-class Session:
-    """sqlglot is imported only when there is SQL to parse, so a job without any does not pay for it."""
-
-    def __init__(
-        self, workspace: Workspace, dialect: str = "spark", database: str = "default", server: Server | None = None
-    ) -> None:
-        self.workspace, self.database, self.server = workspace, database, server
-        self.dialect = server.dialect if server else dialect
-        self.views: dict[str, Frame] = {}
-        """By lower-case name: `name`, `global_temp.name`, or a permanent view's dataset name. Temporary tables too."""
-        self.settings: dict[str, str] = {}
-        self.functions: dict[str, tuple[Type, bool, Callable[[], HiddenInputs]]] = {}
-        """Registered functions by lower-case name: the result's type, whether it is an aggregate, and its code."""
-        self.bodies: dict[str, Callable[[Call], Call]] = {}
-        """Of those that are written in Python: what adds to a call the data that the function's body uses."""
-        self.published: dict[str, Write] = {}
-        """The definitions of the permanent views that the job has made and not yet read."""
-        self.prepared: dict[str, str] = {}
-        self.unset: dict[str, str] = {}
-        """The hole of each variable that has no value, so that two uses of it are the same name."""
+class Session(SessionState):
+    """`script` loads sqlglot, which is slow to import. So it is imported only when there is SQL to parse."""
 
     def run(self, text: str, span: Span, parameters: Parameters = ()) -> Frame:
-        """Runs every statement. The last one's result is empty for a command, and opaque where it is not known."""
         from lineage.analysis.sql import script
 
         return script.run(self, text, span, parameters)
 
     def run_file(self, text: str, span: Span, result: Dataset) -> None:
-        """As `run`, and each bare query is written to `result`."""
+        """Runs every statement, and writes each bare query to `result`."""
         from lineage.analysis.sql import script
 
         script.run(self, text, span, (), result)
 
     def expression(self, text: str, span: Span) -> Expr:
-        """One item of a select list, or a condition."""
+        """Parses one item of a select list, or a condition."""
         from lineage.analysis.sql import script
 
         return script.expression(self, text, span)
 
     def relation(self, text: str, span: Span) -> Frame:
-        """JDBC's `dbtable` or `query`: a name, a query, or anything else that can follow FROM."""
         if not re.search(r"[\s(]", re.sub(r'`[^`]*`|"[^"]*"|\[[^\]]*\]', "", text.strip())):
             return self.table(text, span)
         from lineage.analysis.sql import script
 
         return script.relation(self, text, span)
-
-    def dataset(self, name: str) -> Dataset:
-        return self.server.dataset(name) if self.server else self.dataset_of(_parts(name))
-
-    def table(self, name: str, span: Span) -> Frame:
-        """A view, or else a read. Its name qualifies its columns."""
-        return self.table_of(_parts(name), span)
-
-    def fill(self, name: str, frame: Frame, span: Span) -> bool:
-        """Adds to a temporary table by column name, if there is one of that name."""
-        if (held := self.views.get(key := name.strip().lower())) is not None:
-            self.views[key] = union_by_name(held, frame, span, allow_missing=True)
-        return held is not None
-
-    def is_catalog(self, name: str) -> bool:
-        known = name.lower() in ("awsdatacatalog", "glue_catalog", "spark_catalog")
-        return known or f"spark.sql.catalog.{name}" in self.settings
-
-    def dataset_of(self, parts: Sequence[str]) -> Dataset:
-        """`dataset`, for a name that is already split and unquoted."""
-        if self.server:
-            return self.server.dataset(".".join(parts), *parts)
-        if "://" in parts[-1] or (len(parts) == 2 and parts[0].lower() in FILE_FORMATS and _is_path(parts[1])):
-            return self.workspace.path(parts[-1])
-        if len(parts) > 3 and _ICEBERG_SUFFIX.fullmatch(parts[-1]):
-            parts = parts[:-1]
-        if len(parts) == 1 and HOLE.fullmatch(parts[0]):  # it may hold the database too
-            return dataset(parts[0], parts[0])
-        database, name = (self.database, *parts)[-2:]
-        about = _ATHENA_SUFFIX.search(name)
-        return self.workspace.table(database, part_of(name, 0, about.start()) if about else name)
-
-    def table_of(self, parts: Sequence[str], span: Span, alias: Sequence[str] = ()) -> Frame:
-        if (view := self.views.get(".".join(parts).lower())) is not None:
-            return view.alias(*alias or parts)
-        source = self.dataset_of(parts)
-        if (view := self.views.get(source.name)) is not None:
-            if definition := self.published.pop(source.name, None):
-                # Spark sees through a view, so one that the job itself reads is a step on the way.
-                self.workspace.writes[:] = [write for write in self.workspace.writes if write is not definition]
-            return view.alias(*alias or parts)
-        qualifier = alias or (parts if self.server or len(parts) > 1 else (self.database, *parts))
-        return self.workspace.read(source, span, qualifier=tuple(part.lower() for part in qualifier))
-
-
-def _parts(name: str) -> list[str]:
-    if "://" in name and "`" not in name:
-        return [name]
-    return [part_of(name, *found.span(found.lastindex or 0)) for found in _PART.finditer(name)] or [name]
-
-
-def _is_path(name: str) -> bool:
-    return "/" in name or has_hole(name)

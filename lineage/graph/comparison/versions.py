@@ -19,9 +19,9 @@ from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Orig
 from lineage.store.claims import claim_of
 from lineage.store.digests import keyed_digests
 from lineage.store.drafts import ends_of, read_by, written_by
-from lineage.store.gaps import pair, quoted
+from lineage.store.gaps import pair
 from lineage.store.identity import Names
-from lineage.store.text import column_name, storable
+from lineage.store.text import column_name
 
 EdgeKey = tuple[Vertex, Vertex, str]
 """The source, target and category that identify an edge within its job."""
@@ -235,13 +235,13 @@ class Versions:
             named = {self.now.vertex(Vertex(end["dataset_id"], end["column"] or "")) for end in old.sources}
             entering[key := (target, old.root_cause)] |= named or self.old.reads
             # The last key pairs a gap that was stored without a subject with one that has gained a subject.
-            old_keys.append(((key, quoted(old.evidence)), key, key))
+            old_keys.append(((key, frozenset(named)), key, key))
         distinct = {
             (self.vertex(gap.target) if gap.target else None, gap.root_cause, gap.reason): gap
             for gap in self.report.gaps
         }
         new_keys = [
-            (((target, cause), quoted(storable(gap.to_json()["evidence"]))), (target, cause), (target, gap.code))
+            (((target, cause), frozenset(map(self.place, gap.sources))), (target, cause), (target, gap.code))
             for (target, cause, _), gap in distinct.items()
         ]
         pairs = pair(old_keys, new_keys)

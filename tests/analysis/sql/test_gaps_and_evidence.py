@@ -19,7 +19,8 @@ def with_hole(query):
     "condition", ["status = '{x}'", "status > {x}", "status IN ({x})", "status > date_sub(now(), {x}) LIMIT {x}"]
 )
 def test_a_hole_in_place_of_a_value_is_no_gap(condition):
-    check(with_hole(f"SELECT id FROM raw.orders WHERE {condition}"), ID, "orders.status > s3://b/o filter")
+    filters = "orders.status > s3://b/o filter; events.id > s3://b/o filter"  # the value was collected from events
+    check(with_hole(f"SELECT id FROM raw.orders WHERE {condition}"), ID, filters)
 
 
 @pytest.mark.parametrize(

@@ -248,3 +248,14 @@ class TestWithoutSchemas:
     def test_a_star_gives_the_named_columns_and_a_gap(self):
         found = sql("SELECT * FROM a.x WHERE flag")
         assert (found.columns, set(found.gaps)) == (edges("a.x.flag > flag direct"), {"result.job"})
+
+
+@pytest.mark.parametrize(
+    ("outer", "name", "doubted"),
+    [("d.a", "flag", True), ("d.a", "b.flag", False), ("raw.orders", "flag", False), ("raw.orders", "amount", True)],
+)
+def test_a_bare_column_of_a_subquery_is_less_sure_where_the_outer_table_may_own_it(outer, name, doubted):
+    found = sql(f"SELECT id FROM {outer} WHERE EXISTS (SELECT 1 FROM d.b WHERE {name} > 0)")
+    [edge] = (edge for edge in found.lineage.report.edges if edge.kind == "filter")
+    assert edge.source.dataset == "d.b"
+    assert (edge.confidence < 0.8, "outer query" in " ".join(edge.reasons)) == (doubted, doubted)

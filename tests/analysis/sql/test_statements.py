@@ -242,3 +242,34 @@ def test_a_jdbc_relation_is_on_its_server(dbtable):
         frame = spark.read.jdbc("jdbc:postgresql://db.internal/shop", {dbtable!r})
         frame.select("id").write.parquet("s3://b/o")""")
     check(found, "postgres://db.internal:5432/shop.sales.orders.id > s3://b/o.id direct")
+
+
+@pytest.mark.parametrize(
+    ("call", "source"),
+    [
+        ("add_files(table => 'out.t', source_table => 'raw.orders')", "orders"),
+        ("add_files('out.t', '`parquet`.`s3://lake/in`', map('dt', '1'))", "s3://lake/in"),
+        ("snapshot('raw.orders', 'out.t')", "orders"),
+        ("snapshot(TABLE => 'glue_catalog.out.t', source_table => 'raw.orders')", "orders"),
+        (
+            "register_table(table => 'out.t', metadata_file => 's3://lake/old/metadata/v1.metadata.json')",
+            "s3://lake/old",
+        ),
+    ],
+)
+def test_a_procedure_that_fills_a_table_gives_a_table_edge(call, source):
+    found = sql(f"CALL glue_catalog.system.{call}")
+    assert (found.tables, found.gaps) == ({f"{source} > out.t"}, {})
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "system.create_changelog_view(table => 'raw.orders')",
+        "copy_to_table(table => 'raw.orders', new_table => 'out.t')",
+        "system.snapshot('raw.orders', table => concat('out.', 't'))",
+    ],
+)
+def test_any_other_procedure_is_a_gap(call):
+    [gap] = sql(f"CALL {call}").lineage.report.gaps
+    assert gap.code == "not_modelled" and {source.dataset for source in gap.sources} == {"raw.orders"}

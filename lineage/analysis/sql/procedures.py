@@ -1,0 +1,65 @@
+"""Reads Spark's CALL, which runs one of Iceberg's or Hudi's procedures."""
+
+from __future__ import annotations
+
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.naming import Dataset
+from lineage.analysis.sql.cursor import Cursor
+from lineage.analysis.sql.reader import Reader
+from lineage.analysis.text import part_of
+from lineage.analysis.unknown import Unknown
+
+# These maintain or describe one table, and move no data between tables.
+_HOUSEKEEPING = frozenset(
+    """ancestors_of cherrypick_snapshot compute_partition_stats compute_table_stats expire_snapshots fast_forward
+    migrate publish_changes remove_orphan_files rewrite_data_files rewrite_manifests rewrite_position_delete_files
+    rollback_to_snapshot rollback_to_timestamp set_current_snapshot
+    archive_commits create_metadata_table create_savepoint delete_marker delete_metadata_table delete_savepoint help
+    hive_sync rollback_to_instant rollback_to_savepoint run_clean run_clustering run_compaction""".split()  # noqa: SIM905
+)
+# The parameters of the procedures that fill a table, in order. The one that is not `table` is the source.
+_COPIES = {
+    "add_files": ("table", "source_table"),
+    "register_table": ("table", "metadata_file"),
+    "snapshot": ("source_table", "table"),
+}
+
+
+def call(reader: Reader, cursor: Cursor) -> None:
+    name, span = cursor.name()[-1].lower(), reader.statement.first_line
+    if name in _HOUSEKEEPING or name.startswith(("show_", "stats_")):
+        return
+    parameters = _COPIES.get(name, ())
+    given = _arguments(cursor, parameters)
+    if parameters and all(parameter in given for parameter in parameters):
+        source = (
+            _metadata_owner(reader, given["metadata_file"])
+            if name == "register_table"
+            else reader.session.dataset(given["source_table"])
+        )
+        reader.workspace.copy(source, reader.session.dataset(given["table"]), span)
+        return
+    tables = [reader.session.dataset(given[key]) for key in ("table", "source_table") if key in given]
+    carried = tuple(reader.workspace.possible_read(table, span) for table in tables)
+    reader.workspace.gap(
+        Unknown(f"the procedure `{name}` is not modelled", GapCode.NOT_MODELLED, span, name, carried=carried)
+    )
+
+
+def _arguments(cursor: Cursor, parameters: tuple[str, ...]) -> dict[str, str]:
+    """Returns the arguments that are plain strings, by name. `parameters` names those that are given by position."""
+    given = {}
+    for index, item in enumerate(group.items() if (group := cursor.group()) else ()):
+        key = parameters[index] if index < len(parameters) else ""
+        if item.statement.word(item.at + 1) == "=>":
+            key = item.word.lower()
+            item.seek("=>")
+        if (text := item.string()) and not item:
+            given[key] = text
+    return given
+
+
+def _metadata_owner(reader: Reader, metadata_file: str) -> Dataset:
+    """Returns the table whose location holds an Iceberg metadata file."""
+    end = metadata_file.rfind("/metadata/")
+    return reader.workspace.path(part_of(metadata_file, 0, end) if end > 0 else metadata_file)

@@ -1,0 +1,117 @@
+"""Holds the views, current database and settings of a SQL session, and resolves table names with them."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Self
+
+from lineage.analysis.frames.expressions import Call, Expr
+from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.hidden_inputs import HiddenInputs
+from lineage.analysis.frames.operations import union_by_name
+from lineage.analysis.frames.types import Type
+from lineage.analysis.naming import Dataset, Server, dataset
+from lineage.analysis.source import Span
+from lineage.analysis.text import part_of
+from lineage.analysis.unknown import HOLE, has_hole
+from lineage.analysis.workspace import Workspace, Write
+
+Parameters = Mapping[str, Expr] | Sequence[Expr]
+
+FILE_FORMATS = frozenset({"avro", "binaryfile", "csv", "delta", "hudi", "iceberg", "json", "orc", "parquet", "text"})
+# Iceberg's tables about a table, and its ways to name a branch, a tag or a snapshot: `db.orders.snapshots`.
+_ICEBERG_SUFFIX = re.compile(
+    r"(?i)(?:all_)?(?:(?:data_|delete_)?files|manifests|entries)|history|snapshots|partitions|refs|changes"
+    r"|metadata_log_entries|position_deletes|(?:branch|tag|snapshot_id|at_timestamp)_.+"
+)
+_ATHENA_SUFFIX = re.compile(r"(?i)\$(?:files|history|manifests|partitions|refs|snapshots)$")  # `"orders$files"`
+_PART = re.compile(r'`([^`]*)`|"([^"]*)"|\[([^\]]*)\]|([^.`"\s](?:[^.`"]*[^.`"\s])?)')
+
+
+class SessionState(ABC):
+    """What statements see of their session. Some hold SQL of their own, so they can run SQL too."""
+
+    def __init__(
+        self, workspace: Workspace, dialect: str = "spark", database: str = "default", server: Server | None = None
+    ) -> None:
+        self.workspace, self.database, self.server = workspace, database, server
+        self.dialect = server.dialect if server else dialect
+        self.views: dict[str, Frame] = {}
+        """By lower-case name: `name`, `global_temp.name`, or a permanent view's dataset name. Temporary tables too."""
+        self.settings: dict[str, str] = {}
+        self.functions: dict[str, tuple[Type, bool, Callable[[], HiddenInputs]]] = {}
+        """Registered functions by lower-case name: the result's type, whether it is an aggregate, and its code."""
+        self.bodies: dict[str, Callable[[Call], Call]] = {}
+        """Of those that are written in Python: what adds to a call the data that the function's body uses."""
+        self.published: dict[str, Write] = {}
+        """The definitions of the permanent views that the job has made and not yet read."""
+        self.prepared: dict[str, str] = {}
+        self.unset: dict[str, str] = {}
+        """The hole of each variable that has no value, so that two uses of it are the same name."""
+
+    @abstractmethod
+    def run(self, text: str, span: Span, parameters: Parameters = ()) -> Frame:
+        """Runs every statement. The last one's result is empty for a command, and opaque where it is not known."""
+
+    @abstractmethod
+    def relation(self, text: str, span: Span) -> Frame:
+        """Reads JDBC's `dbtable` or `query`: a name, a query, or anything else that can follow FROM."""
+
+    def on(self, server: Server) -> Self:
+        """Returns a new session on a database server."""
+        return type(self)(self.workspace, server=server)
+
+    def dataset(self, name: str) -> Dataset:
+        return self.server.dataset(name) if self.server else self.dataset_of(_parts(name))
+
+    def table(self, name: str, span: Span) -> Frame:
+        """A view, or else a read. Its name qualifies its columns."""
+        return self.table_of(_parts(name), span)
+
+    def fill(self, name: str, frame: Frame, span: Span) -> bool:
+        """Adds to a temporary table by column name, if there is one of that name."""
+        if (held := self.views.get(key := name.strip().lower())) is not None:
+            self.views[key] = union_by_name(held, frame, span, allow_missing=True)
+        return held is not None
+
+    def is_catalog(self, name: str) -> bool:
+        known = name.lower() in ("awsdatacatalog", "glue_catalog", "spark_catalog")
+        return known or f"spark.sql.catalog.{name}" in self.settings
+
+    def dataset_of(self, parts: Sequence[str]) -> Dataset:
+        """`dataset`, for a name that is already split and unquoted."""
+        if self.server:
+            return self.server.dataset(".".join(parts), *parts)
+        if "://" in parts[-1] or (len(parts) == 2 and parts[0].lower() in FILE_FORMATS and _is_path(parts[1])):
+            return self.workspace.path(parts[-1])
+        if len(parts) > 3 and _ICEBERG_SUFFIX.fullmatch(parts[-1]):
+            parts = parts[:-1]
+        if len(parts) == 1 and HOLE.fullmatch(parts[0]):  # it may hold the database too
+            return dataset(parts[0], parts[0])
+        database, name = (self.database, *parts)[-2:]
+        about = _ATHENA_SUFFIX.search(name)
+        return self.workspace.table(database, part_of(name, 0, about.start()) if about else name)
+
+    def table_of(self, parts: Sequence[str], span: Span, alias: Sequence[str] = ()) -> Frame:
+        if (view := self.views.get(".".join(parts).lower())) is not None:
+            return view.alias(*alias or parts)
+        source = self.dataset_of(parts)
+        if (view := self.views.get(source.name)) is not None:
+            if definition := self.published.pop(source.name, None):
+                # Spark sees through a view, so one that the job itself reads is a step on the way.
+                self.workspace.writes[:] = [write for write in self.workspace.writes if write is not definition]
+            return view.alias(*alias or parts)
+        qualifier = alias or (parts if self.server or len(parts) > 1 else (self.database, *parts))
+        return self.workspace.read(source, span, qualifier=tuple(part.lower() for part in qualifier))
+
+
+def _parts(name: str) -> list[str]:
+    if "://" in name and "`" not in name:
+        return [name]
+    return [part_of(name, *found.span(found.lastindex or 0)) for found in _PART.finditer(name)] or [name]
+
+
+def _is_path(name: str) -> bool:
+    return "/" in name or has_hole(name)
