@@ -12,13 +12,13 @@ from django.db import Error
 from appliance.doctor import databases, external_services, host
 from appliance.doctor.findings import Finding, Findings, Health, Probe, await_findings, cause_of
 from lineage.analysis.report import Json
-from lineage.models import Scope
+from lineage.models import Accounts
 
 SECONDS, SECONDS_EACH = 6, 0.3
 """How long the probes have together: each AWS session takes the processor a moment."""
 
 
-def run_checks(scope: Scope = None) -> Json:
+def run_checks(scope: Accounts = None) -> Json:
     database = databases.database()
     readable = database.state == Health.OK
 

@@ -11,7 +11,7 @@ from appliance.doctor.findings import Finding, Findings, Health, Probe, restart_
 from lineage.assistant import client
 from lineage.aws.access import Access
 from lineage.ingest.scans.sources import access_to, verified_identity
-from lineage.models import Receiver, Scope, Source
+from lineage.models import Accounts, Receiver, Source
 from review.people.sign_on import provider
 
 
@@ -31,7 +31,7 @@ def model() -> Findings:
     )
 
 
-def aws(scope: Scope) -> Findings:
+def aws(scope: Accounts) -> Findings:
     sources = [*Source.objects.within(scope).order_by("account", "region")]
     own_region = os.environ.get("AWS_DEFAULT_REGION", "") if settings.HEADWATER_IMAGE else ""
     if not (region := own_region or (sources[0].region if sources else "")):
@@ -52,7 +52,7 @@ def sign_on() -> Findings:
     yield Probe("sign-on", lambda: (Health.OK, provider.check() or ""), remedy)
 
 
-def exports(scope: Scope) -> Findings:
+def exports(scope: Accounts) -> Findings:
     """As the worker last found each: a receiver has no request that is sure to change nothing."""
     if not (receivers := Receiver.objects.within(scope).order_by("name")):
         yield Finding("export", Health.OFF, "No receiver is set up.")

@@ -12,7 +12,7 @@ from django.db.models import Count, F, QuerySet, Sum
 from lineage import tasks
 from lineage.assistant import client
 from lineage.assistant.gaps import queue
-from lineage.models import Gap, ModelRequest, ModelState, Scope
+from lineage.models import Accounts, Gap, ModelRequest, ModelState
 
 
 class Server(NamedTuple):
@@ -48,7 +48,7 @@ def server_state() -> Server:
     return Server("down" if seen.error else "ready", seen.error, seen.model, seen.checked_at)
 
 
-def progress(scope: Scope) -> Progress:
+def progress(scope: Accounts) -> Progress:
     gaps = Gap.objects.within(scope)
     settled = _settled(gaps)
     counts = dict(settled.values_list("state").annotate(Count("pk")))
@@ -85,7 +85,7 @@ def request_state(gap: Gap) -> tuple[str, str]:
     return request.state, sentences[request.state].strip()
 
 
-def ask_again(scope: Scope) -> int:
+def ask_again(scope: Accounts) -> int:
     """Puts every gap that has had its turn back in the queue. What the same model has answered comes from the cache."""
     return _settled(Gap.objects.within(scope)).delete()[0]
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from lineage.analysis.report import Endpoint, Json, Kind
 from lineage.analysis.reporting.openlineage import Flow, Name, event_of, facet, glue_namespace, identify, schema_url
-from lineage.models import Column, Dataset, Job, Publication, Receiver, Scope
+from lineage.models import Accounts, Column, Dataset, Job, Publication, Receiver
 from lineage.store.text import digest
 from lineage.store.visibility import Visibility
 
@@ -26,7 +26,7 @@ class Audience:
     """The kind of receiver that the events are for, and what it may see."""
 
     kind: str = Receiver.Kind.JOB_EVENTS
-    scope: Scope = None
+    scope: Accounts = None
     expressions: bool = True
 
     def sees(self, holder: Job | Dataset) -> bool:
@@ -123,7 +123,7 @@ def _for_datahub(dataset: Json) -> Json:
 class _Datasets:
     """The nodes that some datasets stand for, with their names and columns."""
 
-    def __init__(self, ids: set[int], scope: Scope) -> None:
+    def __init__(self, ids: set[int], scope: Accounts) -> None:
         found = Dataset.objects.filter(pk__among=ids).select_related("job", "merged_into").defer("job__definition")
         node_of = Visibility(scope).node
         self._named = {dataset.pk: (name_of(own), own) for dataset in found if (own := node_of(dataset))}

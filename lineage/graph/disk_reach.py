@@ -11,7 +11,7 @@ from typing import Any
 from lineage.graph.edges import GraphEdge, GraphUnavailable, Vertex
 from lineage.graph.reach import Effect, Reach, Route, Subject
 from lineage.graph.walk import Walk
-from lineage.models import Scope
+from lineage.models import Accounts
 
 BATCH = 1000
 
@@ -36,7 +36,7 @@ ON CONFLICT DO UPDATE SET rank = excluded.rank, depth = excluded.depth, route = 
 class DiskReach(Reach):
     """Yields everything in batches, between which the walk drops the datasets that it has loaded."""
 
-    def __init__(self, walk: Walk, scope: Scope = None) -> None:
+    def __init__(self, walk: Walk, scope: Accounts = None) -> None:
         super().__init__(walk, scope)
         self._level = 0
         # Without a name, SQLite makes a file that only this process can reach, and that goes when it does.

@@ -9,7 +9,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
-from lineage.models import Scope
+from lineage.models import Accounts
 
 _OF_RELATIONSHIP = ("job", "job__account", "category", "source", "source_column", "target", "target_column")
 EDGE_FIELDS = ("relationship", "revision", *(f"relationship__{field}" for field in _OF_RELATIONSHIP))
@@ -94,7 +94,7 @@ class Frontier:
     vertices: Collection[Vertex] = ()
     datasets: Collection[int] = ()
     at: datetime | None = None
-    scope: Scope = None
+    scope: Accounts = None
     """A store need return only one edge of other accounts' jobs for each vertex, to show that there are some."""
 
 
@@ -102,7 +102,7 @@ class GraphStore(Protocol):
     def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         """Returns the first `limit` edges, ordered by relationship."""
 
-    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
+    def degrees(self, frontier: Frontier, scope: Accounts) -> dict[Vertex, int]:
         """Counts the edges at each vertex whose jobs are in scope."""
         counts: dict[Vertex, int] = defaultdict(int)
         for edge in self.edges(frontier, None):

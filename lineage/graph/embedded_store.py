@@ -8,7 +8,7 @@ from typing import Any
 from django.db import connection
 
 from lineage.graph.edges import Doubt, Frontier, GraphEdge, Vertex
-from lineage.models import Scope, Status
+from lineage.models import Accounts, Status
 
 # The frontier travels as one value, however large it is.
 _FRONTIER = {
@@ -29,7 +29,7 @@ class EmbeddedStore:
         rows = self._rows(frontier, columns, "ORDER BY 1" + ("" if limit is None else f" LIMIT {int(limit)}"))
         return [GraphEdge.of(row, Doubt.PENDING.value if self._pending else "") for row in rows]
 
-    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
+    def degrees(self, frontier: Frontier, scope: Accounts) -> dict[Vertex, int]:
         near = "source" if frontier.downstream else "target"
         counts: dict[Vertex, int] = {}
         columns = f"r.{near}_id AS near_id, r.{near}_column AS near_column, j.account"

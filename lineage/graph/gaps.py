@@ -10,11 +10,11 @@ from django.db.models import Q
 from lineage.graph.edges import Vertex
 from lineage.graph.possible_flows import stored_gap_steps
 from lineage.graph.walk import Walk
-from lineage.models import Gap, Scope
+from lineage.models import Accounts, Gap
 from lineage.models.relationships import GapQuerySet
 
 
-def gaps_at(walk: Walk, vertices: Iterable[Vertex], jobs: Collection[int], scope: Scope) -> list[Gap]:
+def gaps_at(walk: Walk, vertices: Iterable[Vertex], jobs: Collection[int], scope: Accounts) -> list[Gap]:
     """Returns the gaps through which more may flow into these vertices. One without a column is a whole dataset."""
     columns = _columns(walk, vertices)
     standing = shown_gaps(scope).open(walk.at)
@@ -27,7 +27,7 @@ def gaps_at(walk: Walk, vertices: Iterable[Vertex], jobs: Collection[int], scope
     return sorted(standing.filter(pk__among=ids), key=lambda gap: gap.target_id is None) if ids else []
 
 
-def gaps_after(walk: Walk, vertices: Iterable[Vertex], scope: Scope) -> list[Gap]:
+def gaps_after(walk: Walk, vertices: Iterable[Vertex], scope: Accounts) -> list[Gap]:
     """Returns the gaps that data from these vertices enters."""
     columns = _columns(walk, vertices)
     edges = stored_gap_steps(set(columns), downstream=True, at=walk.at)
@@ -35,7 +35,7 @@ def gaps_after(walk: Walk, vertices: Iterable[Vertex], scope: Scope) -> list[Gap
     return list(shown_gaps(scope).filter(pk__among=ids)) if ids else []
 
 
-def shown_gaps(scope: Scope) -> GapQuerySet:
+def shown_gaps(scope: Accounts) -> GapQuerySet:
     return Gap.objects.within(scope).shown().defer("job__definition").order_by("pk")
 
 

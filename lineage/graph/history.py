@@ -12,7 +12,7 @@ from lineage.analysis.report import Json
 from lineage.graph.edges import EDGE_FIELDS, GraphEdge
 from lineage.graph.traversal import TraversedEdge, load_edges
 from lineage.graph.walk import Walk
-from lineage.models import Dataset, EdgeSummary, Job, Publication, Scope
+from lineage.models import Accounts, Dataset, EdgeSummary, Job, Publication
 from lineage.models.base import standing
 
 
@@ -37,7 +37,7 @@ def difference(
     since: datetime,
     until: datetime | None = None,
     *,
-    scope: Scope = None,
+    scope: Accounts = None,
     dataset: Dataset | None = None,
     job: Job | None = None,
     limit: int = 2000,

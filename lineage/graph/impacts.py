@@ -19,7 +19,7 @@ from lineage.graph.possible_flows import uncertain_stores
 from lineage.graph.reach import Effect, Item, Reach, Route
 from lineage.graph.tag_stops import Stop
 from lineage.graph.walk import Walk
-from lineage.models import Column, Dataset, Gap, Scope
+from lineage.models import Accounts, Column, Dataset, Gap
 
 
 @dataclass(slots=True)
@@ -53,7 +53,7 @@ class Impact:
 class ImpactStream:
     """An impact whose walk has finished, and whose items and gaps are loaded as they are read."""
 
-    def __init__(self, reach: Reach, scope: Scope, stops: Sequence[Stop] = ()) -> None:
+    def __init__(self, reach: Reach, scope: Accounts, stops: Sequence[Stop] = ()) -> None:
         self._reach, self._scope, self.stops = reach, scope, stops
         self.items, self.possible = reach.items(), reach.items(possible=True)
         self.unreviewed, self.behind = reach.unreviewed, reach.walk.behind
@@ -86,7 +86,7 @@ def impact(
     column: str | None = None,
     *,
     as_of: datetime | None = None,
-    scope: Scope = None,
+    scope: Accounts = None,
     limit: int = 2000,
 ) -> Impact:
     """Returns every job, dataset, column and asset downstream, nearest first."""
@@ -95,7 +95,7 @@ def impact(
 
 
 def impact_items(
-    dataset: Dataset, column: str | None = None, *, as_of: datetime | None = None, scope: Scope = None
+    dataset: Dataset, column: str | None = None, *, as_of: datetime | None = None, scope: Accounts = None
 ) -> ImpactStream:
     """Returns an `impact` with no limit, in bounded memory."""
     walk = Walk.published(as_of, scope)
@@ -106,7 +106,7 @@ def impact_on(walk: Walk, uncertain: Sequence[GraphStore], start: Vertex, limit:
     return _stream(Reach(walk), uncertain, start, limit).first(limit)
 
 
-def values_from(dataset: Dataset, column: str, *, scope: Scope = None, limit: int = 2000) -> Impact:
+def values_from(dataset: Dataset, column: str, *, scope: Accounts = None, limit: int = 2000) -> Impact:
     """Returns the part of a column's impact that its values reach, or may reach."""
     walk = Walk.published(None, scope)
     reach, start = Reach(walk), walk.start(dataset, column)

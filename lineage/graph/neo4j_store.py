@@ -16,7 +16,7 @@ from django.db.models import QuerySet
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
 from lineage.graph.edges import Frontier, GraphEdge, GraphUnavailable, Vertex
-from lineage.models import Publication, Scope
+from lineage.models import Accounts, Publication
 
 _TIMEOUT = 60  # seconds for one transaction
 _SCHEMA = (
@@ -84,7 +84,7 @@ class Neo4jStore:
         )
         return sorted(map(GraphEdge.of, rows))
 
-    def degrees(self, frontier: Frontier, scope: Scope) -> dict[Vertex, int]:
+    def degrees(self, frontier: Frontier, scope: Accounts) -> dict[Vertex, int]:
         rows = self._step(
             frontier,
             f"{_match(frontier)} AND ($scope IS NULL OR e.account IN $scope) WITH near, count(*) AS edges"

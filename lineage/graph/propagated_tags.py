@@ -9,7 +9,7 @@ from datetime import datetime
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 
-from lineage.models import Access, Category, PropagatedTag, Propagation, Relationship, Scope, Tag, TagInvalidation
+from lineage.models import Access, Accounts, Category, PropagatedTag, Propagation, Relationship, Tag, TagInvalidation
 
 WIDE = 2000
 """For a tag on more columns than this, a list uses the stored result even while it is out of date."""
@@ -28,7 +28,7 @@ class TagProgress:
     ended_at: datetime | None
 
 
-def tag_progress(names: Iterable[str], scope: Scope = None) -> list[TagProgress]:
+def tag_progress(names: Iterable[str], scope: Accounts = None) -> list[TagProgress]:
     runs = {(run.name, bool(run.ended_at)): run for run in Propagation.objects.all()}
     due, found = due_names(), []
     for name in names:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from lineage.analysis.report import Json
 from lineage.graph.edges import Doubt, GraphEdge, Vertex
 from lineage.graph.walk import Walk
-from lineage.models import Category, Dataset, Job, Revision, Scope
+from lineage.models import Accounts, Category, Dataset, Job, Revision
 
 ITEM_HEADER = ("type", "name", "column", "account", "region", "effect", "depth", "job", "path")
 UNKNOWN_PLACE = "a place that is not known"
@@ -126,7 +126,7 @@ def path_text(path: list[PathStep]) -> str:
 class Reach:
     """The best route found to each column, dataset and job: the surest, then one by value, then the shortest."""
 
-    def __init__(self, walk: Walk, scope: Scope = None) -> None:
+    def __init__(self, walk: Walk, scope: Accounts = None) -> None:
         """`scope` is for a walk that has none: what is outside it is left out of the items, and of their paths."""
         self.walk, self.scope = walk, scope
         self.vertices: dict[Vertex, Route] = {}
@@ -180,7 +180,7 @@ class Reach:
         """Yields all the frontiers so far, in batches."""
         yield dict(self._begun)
 
-    def enters(self, scope: Scope) -> bool:
+    def enters(self, scope: Accounts) -> bool:
         """Says whether `items` would have anything for this scope."""
         datasets = {vertex.dataset for vertex in self.vertices}
         jobs = [subject for subject in self._best if isinstance(subject, int)]
@@ -212,7 +212,7 @@ class Reach:
             return self.walk.datasets[subject.dataset].account
         return route.edge.account if route.edge else ""
 
-    def _items(self, batch: list[tuple[Subject, Route]], scope: Scope) -> Iterator[Item]:
+    def _items(self, batch: list[tuple[Subject, Route]], scope: Accounts) -> Iterator[Item]:
         walk = self.walk
         paths = paths_of(walk, [route for _, route in batch], scope)
         jobs = Job.objects.listed().filter(pk__among=[subject for subject, _ in batch if isinstance(subject, int)])
@@ -242,7 +242,7 @@ class Reach:
                 yield Item(type, *names, dataset.account, dataset.region, *details)
 
 
-def paths_of(walk: Walk, routes: Iterable[Route], scope: Scope) -> list[list[PathStep]]:
+def paths_of(walk: Walk, routes: Iterable[Route], scope: Accounts) -> list[list[PathStep]]:
     """Returns each route's steps, from where it last entered the scope."""
     if scope is None:
         trails = [list(route.edges()) for route in routes]

@@ -9,7 +9,7 @@ from lineage.analysis.report import Json
 from lineage.graph.edges import GraphEdge
 from lineage.graph.reach import ITEM_HEADER, PathStep, path_text, steps_of
 from lineage.graph.walk import Walk
-from lineage.models import Dataset, Scope, TagStop
+from lineage.models import Accounts, Dataset, TagStop
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class Stop:
         return [cells.get(name, "") for name in ITEM_HEADER]
 
 
-def stops_at(walk: Walk, name: str, edges: Collection[GraphEdge], scope: Scope) -> list[Stop]:
+def stops_at(walk: Walk, name: str, edges: Collection[GraphEdge], scope: Accounts) -> list[Stop]:
     """Returns, for each of these edges, the stop that holds, or else the latest."""
     if not edges:
         return []

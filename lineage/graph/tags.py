@@ -23,7 +23,7 @@ from lineage.graph.possible_flows import uncertain_stores
 from lineage.graph.reach import Effect, PathStep, Reach, Route, paths_of
 from lineage.graph.tag_stops import stops_at
 from lineage.graph.walk import Walk
-from lineage.models import Category, Dataset, Relationship, Scope, Tag, TagStop
+from lineage.models import Accounts, Category, Dataset, Relationship, Tag, TagStop
 from lineage.store.text import tag_name
 
 _FEW = 2000  # up to this many relationships, looking upstream of them is less work than following every tag
@@ -38,7 +38,7 @@ class ColumnTag:
     doubt: str | None = None
 
 
-def tag_names(scope: Scope = None, only: str | None = None) -> list[str]:
+def tag_names(scope: Accounts = None, only: str | None = None) -> list[str]:
     """Lists the tags that are put on a column in scope, and those that flow into it or may do so.
 
     A name can itself be confidential. This reads only the database, so review works while Neo4j is down.
@@ -58,7 +58,7 @@ def tag_names(scope: Scope = None, only: str | None = None) -> list[str]:
 
 
 def tagged_data(
-    name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None, limit: int = 2000
+    name: str, *, scope: Accounts = None, dataset: Dataset | None = None, column: str | None = None, limit: int = 2000
 ) -> Impact:
     """Returns every column, dataset and asset that holds the tag's data, and every job that uses it in any way."""
     walk = Walk.published(None, scope).unlimited()
@@ -66,13 +66,15 @@ def tagged_data(
 
 
 def tagged_items(
-    name: str, *, scope: Scope = None, dataset: Dataset | None = None, column: str | None = None
+    name: str, *, scope: Accounts = None, dataset: Dataset | None = None, column: str | None = None
 ) -> ImpactStream:
     """Returns `tagged_data` with no limit, in bounded memory."""
     return _report(DiskReach(Walk.published(None, scope).unlimited(), scope), tag_name(name), dataset, column, None)
 
 
-def tags_on(datasets: Collection[int], *, scope: Scope = None, possible: bool = False) -> dict[Vertex, list[ColumnTag]]:
+def tags_on(
+    datasets: Collection[int], *, scope: Accounts = None, possible: bool = False
+) -> dict[Vertex, list[ColumnTag]]:
     """Returns the tags on these datasets' columns, by node. With `possible`, it adds those that they may have.
 
     A vertex without a column means that the tag may be in any column.

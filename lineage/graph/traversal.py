@@ -14,7 +14,7 @@ from lineage.graph.gaps import gaps_after, gaps_at
 from lineage.graph.possible_flows import uncertain_stores
 from lineage.graph.reach import Effect, PathStep, Route, steps_of
 from lineage.graph.walk import VALUE, Walk
-from lineage.models import Category, Dataset, Gap, Job, Relationship, Revision, Scope, Status
+from lineage.models import Accounts, Category, Dataset, Gap, Job, Relationship, Revision, Status
 from lineage.models.relationships import end_json
 
 DIRECTIONS = {"upstream": (False,), "downstream": (True,), "both": (False, True)}
@@ -102,7 +102,7 @@ def traverse(
     direction: str = "upstream",
     depth: int | None = None,
     as_of: datetime | None = None,
-    scope: Scope = None,
+    scope: Accounts = None,
     limit: int = 2000,
     pending: bool = False,
 ) -> Lineage:
@@ -156,7 +156,7 @@ class LineageStream:
         direction: str = "upstream",
         depth: int | None = None,
         as_of: datetime | None = None,
-        scope: Scope = None,
+        scope: Accounts = None,
     ) -> None:
         self.walk = Walk.published(as_of, scope)
         self._start, self._direction, self._depth = self.walk.start(dataset, column), direction, depth
@@ -184,7 +184,7 @@ class LineageStream:
 
 
 def uncertain_steps(
-    nodes: Iterable[Node], *, downstream: bool, scope: Scope = None, limit: int = 200
+    nodes: Iterable[Node], *, downstream: bool, scope: Accounts = None, limit: int = 200
 ) -> list[PathStep]:
     """Returns the steps that data may take from these nodes, or to them, besides the confirmed edges."""
     walk = Walk([], scope=scope)

@@ -19,7 +19,7 @@ from django.db.models import Q
 from lineage.graph.edges import Frontier, GraphEdge, GraphStore, Vertex
 from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.outbox import published
-from lineage.models import Category, Column, Dataset, Merge, Scope
+from lineage.models import Accounts, Category, Column, Dataset, Merge
 from lineage.models.base import standing
 from lineage.store.text import column_name
 from lineage.store.visibility import HIDDEN_NAME, best_name
@@ -32,7 +32,7 @@ MOST_LOADED = 3000  # datasets
 class Walk:
     """One query's view of the graph at one moment. Each step takes a fixed number of statements."""
 
-    def __init__(self, stores: Sequence[GraphStore], at: datetime | None = None, scope: Scope = None) -> None:
+    def __init__(self, stores: Sequence[GraphStore], at: datetime | None = None, scope: Accounts = None) -> None:
         self.stores, self.at, self.scope = stores, at, scope
         self.behind = False
         self.ignored: Collection[int] = ()
@@ -50,13 +50,13 @@ class Walk:
         """The merged nodes for which the reader has no name."""
 
     @classmethod
-    def published(cls, at: datetime | None = None, scope: Scope = None, *, pending: bool = False) -> Walk:
+    def published(cls, at: datetime | None = None, scope: Accounts = None, *, pending: bool = False) -> Walk:
         store, behind = published()
         walk = cls([store, EmbeddedStore(pending=True)] if pending and at is None else [store], at, scope)
         walk.behind = behind
         return walk
 
-    def over(self, stores: Sequence[GraphStore], scope: Scope) -> Walk:
+    def over(self, stores: Sequence[GraphStore], scope: Accounts) -> Walk:
         """Returns a walk over other stores that shares this one's loaded datasets."""
         other = copy(self)
         other.stores, other.scope, other.hidden = stores, scope, set()
@@ -173,7 +173,7 @@ class Walk:
                 counts[self.vertex(vertex)] += count
         return counts
 
-    def shows(self, edge: GraphEdge, scope: Scope) -> bool:
+    def shows(self, edge: GraphEdge, scope: Accounts) -> bool:
         """Says whether the edge's job and both ends are in scope. A URI has no account, and goes with its job."""
         if scope is None:
             return True

@@ -1,7 +1,7 @@
 """Defines the database tables of the lineage app."""
 
 from lineage.models.assistant import ModelReply, ModelRequest, ModelState
-from lineage.models.base import NO_ACCOUNT, Scope
+from lineage.models.base import NO_ACCOUNT, Accounts
 from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
 from lineage.models.export import Delivery, ExportChange, Receiver
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop

@@ -9,13 +9,13 @@ from typing import Any, Self, TypeVar
 
 from django.db import connection, models
 
-Scope = Collection[str] | None
+Accounts = Collection[str] | None
 """The accounts that a caller may see. None stands for all."""
 M = TypeVar("M", bound=models.Model)
 
 
 class ScopedQuerySet(models.QuerySet[M]):
-    def within(self, scope: Scope) -> Self:
+    def within(self, scope: Accounts) -> Self:
         """Keeps the rows whose accounts, which the model names in `ACCOUNT_FIELDS`, are all in the scope."""
         fields = self.model.ACCOUNT_FIELDS  # type: ignore[attr-defined]
         return self if scope is None else self.filter(**{f"{field}__in": scope for field in fields})

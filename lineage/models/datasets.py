@@ -9,13 +9,13 @@ from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
 from lineage.analysis.report import Endpoint
-from lineage.models.base import Scope, ScopedQuerySet
+from lineage.models.base import Accounts, ScopedQuerySet
 from lineage.models.jobs import Job
 from lineage.models.origins import Origin
 
 
 class DatasetQuerySet(models.QuerySet["Dataset"]):
-    def within(self, scope: Scope) -> Self:
+    def within(self, scope: Accounts) -> Self:
         """A URI belongs to no account: it is seen by whoever sees a job that uses it."""
         if scope is None:
             return self
@@ -85,7 +85,7 @@ class Dataset(models.Model):
 
 
 class ColumnQuerySet(models.QuerySet["Column"]):
-    def within(self, scope: Scope) -> Self:
+    def within(self, scope: Accounts) -> Self:
         """For a dataset that other accounts own or use too, keeps only the columns of the scope's own edges."""
         if scope is None:
             return self

@@ -7,12 +7,12 @@ from typing import Self
 from django.db import models
 from django.db.models import Q
 
-from lineage.models.base import Scope
+from lineage.models.base import Accounts
 from lineage.models.jobs import Job
 
 
 class ReceiverQuerySet(models.QuerySet["Receiver"]):
-    def within(self, scope: Scope) -> Self:
+    def within(self, scope: Accounts) -> Self:
         """A receiver's token is the appliance's, so someone who sees only some accounts has no receivers."""
         return self if scope is None else self.none()
 

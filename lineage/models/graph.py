@@ -8,7 +8,7 @@ from typing import Self
 from django.db import models
 from django.db.models import F, Q
 
-from lineage.models.base import Scope, ScopedQuerySet, standing
+from lineage.models.base import Accounts, ScopedQuerySet, standing
 from lineage.models.datasets import Column, Dataset
 from lineage.models.relationships import Relationship, Revision, Status
 
@@ -58,7 +58,7 @@ class GraphState(models.Model):
 
 
 class TagQuerySet(models.QuerySet["Tag"]):
-    def within(self, scope: Scope) -> Self:
+    def within(self, scope: Accounts) -> Self:
         if scope is None:
             return self
         column = Column.objects.within(scope).filter(dataset=models.OuterRef("dataset"), name=models.OuterRef("column"))

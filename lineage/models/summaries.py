@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from django.db import models
 
-from lineage.models.base import Scope, ScopedQuerySet
+from lineage.models.base import Accounts, ScopedQuerySet
 from lineage.models.datasets import Dataset
 from lineage.models.jobs import Job
 from lineage.models.relationships import Status
@@ -49,7 +49,7 @@ class Propagation(models.Model):
             models.UniqueConstraint(fields=["name"], condition=models.Q(ended_at=None), name="one_running_propagation")
         ]
 
-    def columns_in(self, scope: Scope) -> int:
+    def columns_in(self, scope: Accounts) -> int:
         return sum(count for account, count in self.columns.items() if scope is None or account in scope)
 
 

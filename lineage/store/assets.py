@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from lineage.analysis.report import Kind
 from lineage.models import (
+    Accounts,
     Claim,
     Dataset,
     ExportChange,
     Job,
-    Scope,
     Status,
 )
 from lineage.store.claims import identity_of, upsert_claims
@@ -37,7 +37,7 @@ def save_asset(
     purpose: str = "",
     owner: str = "",
     asset: Dataset | None = None,
-    scope: Scope = None,
+    scope: Accounts = None,
 ) -> tuple[Dataset, list[int]]:
     """Adds a dashboard, metric or model, or replaces `asset`. Returns it with its pending edges, to be decided.
 

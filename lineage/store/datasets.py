@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from lineage.analysis.report import Endpoint, Output
-from lineage.models import Access, Column, Dataset, Job, Scope
+from lineage.models import Access, Accounts, Column, Dataset, Job
 from lineage.store.chunks import chunks
 from lineage.store.identity import Names, add_columns, add_missing
 from lineage.store.locks import lock_names
@@ -16,7 +16,7 @@ from lineage.store.merges import merge_paths
 from lineage.store.text import clipped, column_name
 
 
-def add_endpoints(job: Job, ends: Collection[Endpoint], outputs: Iterable[Output], scope: Scope) -> Names:
+def add_endpoints(job: Job, ends: Collection[Endpoint], outputs: Iterable[Output], scope: Accounts) -> Names:
     """Stores the datasets and columns that are new, and the locations of the tables that the job registers."""
     if registered := {output.dataset: clipped(output.location) for output in outputs if output.location}:
         _locate_tables(job, registered)  # first, so that a new path is merged straight into the right table
@@ -52,12 +52,12 @@ def add_datasets(drafts: Iterable[Dataset]) -> None:
             merge_paths([added for added in add_missing(chunk) if added.kind == Dataset.Kind.PATH])
 
 
-def may_describe(dataset: Dataset, scope: Scope) -> bool:
+def may_describe(dataset: Dataset, scope: Accounts) -> bool:
     """A sender may not describe another account's table, under any of that table's names."""
     return scope is None or all(not one.account or one.account in scope for one in (dataset, dataset.node))
 
 
-def add_new_columns(columns: Iterable[tuple[Dataset, str]], scope: Scope) -> None:
+def add_new_columns(columns: Iterable[tuple[Dataset, str]], scope: Accounts) -> None:
     """Stores the columns that are new, so that search finds them."""
     named = {(dataset.pk, column_name(name)) for dataset, name in columns if name and may_describe(dataset, scope)}
     known = Column.objects.filter(dataset__among={dataset for dataset, _ in named}).values_list("dataset", "name")
@@ -66,7 +66,7 @@ def add_new_columns(columns: Iterable[tuple[Dataset, str]], scope: Scope) -> Non
             add_columns(chunk)
 
 
-def column_names(dataset: Dataset, *, listed: bool = True, scope: Scope = None) -> list[str]:
+def column_names(dataset: Dataset, *, listed: bool = True, scope: Accounts = None) -> list[str]:
     """Lists the dataset's columns under any of its names. With `listed`, the catalog's take precedence."""
     columns = list(Column.objects.within(scope).filter(dataset__in=list(dataset.all_names())))
     current = [column for column in columns if listed and column.position is not None]

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.report import Endpoint
-from lineage.models import Column, Dataset, Job, Scope
+from lineage.models import Accounts, Column, Dataset, Job
 from lineage.store.errors import Ambiguous, Unknown
 from lineage.store.purged_texts import without_purged
 from lineage.store.text import COLUMN_BYTES, clipped, digest
@@ -94,7 +94,7 @@ def node_id(dataset: Dataset) -> int:
     return dataset.merged_into_id or dataset.pk
 
 
-def find_dataset(name_or_id: str, scope: Scope) -> Dataset:
+def find_dataset(name_or_id: str, scope: Accounts) -> Dataset:
     """Returns the node of a short name, an alias or an id. A path under a table's location names the table.
 
     For a node outside the scope, it returns the alias by which the scope knows it.

@@ -19,7 +19,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from lineage.analysis.report import Report
-from lineage.models import Access, Analysis, Claim, Dataset, Gap, Job, Origin, Relationship, Scope, Status, rules_of
+from lineage.models import Access, Accounts, Analysis, Claim, Dataset, Gap, Job, Origin, Relationship, Status, rules_of
 from lineage.signals import proposed
 from lineage.store.chunks import chunks
 from lineage.store.claims import Identity, identity_of, relationships_like, upsert_claims
@@ -71,7 +71,7 @@ def record(
     key: str = "",
     seen_at: datetime | None = None,
     closes: Gap | None = None,
-    scope: Scope = None,
+    scope: Accounts = None,
     rematched: bool = False,
 ) -> Recorded:
     """Stores what one reporter says of the job.
@@ -98,7 +98,7 @@ def record_all(job: Job, entries: Sequence[Entry]) -> Recorded:
 
 
 def _replace(
-    job: Job, origin: str, entries: Sequence[Entry], seen_at: datetime | None, closes: Gap | None, scope: Scope
+    job: Job, origin: str, entries: Sequence[Entry], seen_at: datetime | None, closes: Gap | None, scope: Accounts
 ) -> Recorded:
     ends = {end for entry in entries for end in ends_of(entry.report)}
     add_endpoints(job, ends, (output for entry in entries for output in entry.report.outputs), scope)

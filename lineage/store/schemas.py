@@ -8,13 +8,13 @@ from django.db.models import Prefetch, QuerySet
 
 from lineage.analysis.bundle import Connection, Table, s3_uri
 from lineage.analysis.naming import prefix_of
-from lineage.models import Access, Column, Dataset, Job, Scope, origins_where
+from lineage.models import Access, Accounts, Column, Dataset, Job, origins_where
 from lineage.store.identity import node_id, prefixes
 from lineage.store.report_json import evidence_from_json
 from lineage.store.text import clipped, column_name
 
 
-def written_schema(path: str, *, reader: Job | None = None, scope: Scope = None) -> Table | None:
+def written_schema(path: str, *, reader: Job | None = None, scope: Accounts = None) -> Table | None:
     """Returns the columns at an uncatalogued path, if every job that writes it shows all of them and they agree.
 
     They apply only to the path and its partitions, since another folder below it may hold anything. What a job outside
@@ -43,7 +43,7 @@ def written_schema(path: str, *, reader: Job | None = None, scope: Scope = None)
     return None if outside and not shows_columns(table, scope) else table
 
 
-def shows_columns(path: Table, scope: Scope) -> bool:
+def shows_columns(path: Table, scope: Accounts) -> bool:
     """Says whether the scope can see the path and each of its columns."""
     if not (dataset := Dataset.objects.within(scope).filter(kind=Dataset.Kind.PATH, name=clipped(path.name)).first()):
         return False
@@ -55,7 +55,7 @@ def shows_columns(path: Table, scope: Scope) -> bool:
 class MirroredCatalog:
     """Answers the catalog questions of `Lookups` from what the last scan or import stored."""
 
-    def __init__(self, account: str, region: str, scope: Scope = None, reader: Job | None = None) -> None:
+    def __init__(self, account: str, region: str, scope: Accounts = None, reader: Job | None = None) -> None:
         self._place, self._scope, self._reader = (account, region), scope, reader
 
     def databases(self) -> list[str]:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Case, F, Value, When
 from django.utils import timezone
 
-from lineage.models import ExportChange, Outbox, Publication, Relationship, Revision, Scope, Status, Verdict
+from lineage.models import Accounts, ExportChange, Outbox, Publication, Relationship, Revision, Status, Verdict
 from lineage.models.base import insert_from
 from lineage.store.errors import Changed, Refused, Unknown
 from lineage.store.gaps import close_answered
@@ -29,7 +29,7 @@ def decide(
     relationships: Iterable[int],
     verdict: str,
     *,
-    scope: Scope = None,
+    scope: Accounts = None,
     expected: Mapping[int, int] | None = None,
     unchanged_since: datetime | None = None,
     awaited: bool = True,

@@ -15,7 +15,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from lineage.analysis.report import Json
-from lineage.models import Access, Dataset, Merge, Scope
+from lineage.models import Access, Accounts, Dataset, Merge
 
 HIDDEN_NAME = "(a dataset in another account)"
 _SENTENCES = frozenset({"reason", "reasons", "root_cause", "subject", "comment", "detail", "note", "edge"})
@@ -30,7 +30,7 @@ def best_name(aliases: Iterable[Dataset]) -> Dataset | None:
 class Visibility:
     """Serves one request. It needs at most two queries, and none for a reader of all accounts."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Accounts) -> None:
         self.scope = scope
 
     def node(self, dataset: Dataset) -> Dataset | None:

@@ -16,7 +16,7 @@ from lineage.graph import Vertex
 from lineage.graph.edges import GraphEdge
 from lineage.graph.gaps import gaps_after, gaps_at
 from lineage.graph.walk import EVERY, Walk
-from lineage.models import Access, Category, Column, Dataset, Gap, Job, Revision, Scope
+from lineage.models import Access, Accounts, Category, Column, Dataset, Gap, Job, Revision
 
 DEFAULT_NEIGHBOURS = 6
 """The neighbours that one side of a card shows until more are asked for."""
@@ -43,7 +43,7 @@ class View:
 
 
 class Drawing:
-    def __init__(self, view: View, scope: Scope) -> None:
+    def __init__(self, view: View, scope: Accounts) -> None:
         self.view, self.scope = view, scope
         self.walk = Walk.published(view.as_of, scope, pending=view.pending)
         self.limited = False

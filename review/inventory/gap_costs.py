@@ -11,22 +11,22 @@ from django.db.models import Case, F, OuterRef, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 
 from lineage import tasks
-from lineage.models import Access, Dataset, Gap, Relationship, Scope, Status
+from lineage.models import Access, Accounts, Dataset, Gap, Relationship, Status
 from review.web.filters import count_of
 
 
-def with_cost(gaps: QuerySet[Gap], scope: Scope) -> QuerySet[Gap]:
+def with_cost(gaps: QuerySet[Gap], scope: Accounts) -> QuerySet[Gap]:
     return _with_node(gaps).annotate(cost=_cost(scope))
 
 
-def ids_by_stored_cost(gaps: QuerySet[Gap], scope: Scope) -> QuerySet[Any]:
+def ids_by_stored_cost(gaps: QuerySet[Gap], scope: Accounts) -> QuerySet[Any]:
     """Their ids, for `costliest_first`."""
     if gaps.filter(weight=None).exists():
         return _with_node(gaps).order_by(Coalesce("weight", _cost(scope)).desc(), "pk").values_list("pk", flat=True)
     return gaps.order_by("-weight", "pk").values_list("pk", flat=True)
 
 
-def costliest_first(ids: Iterable[int], scope: Scope) -> list[Gap]:
+def costliest_first(ids: Iterable[int], scope: Accounts) -> list[Gap]:
     return list(with_cost(Gap.objects.filter(pk__among=list(ids)).shown(), scope).order_by("-cost", "pk"))
 
 
@@ -44,7 +44,7 @@ def _with_node(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
     return gaps.annotate(node=Coalesce("target__merged_into", "target"))
 
 
-def _cost(scope: Scope) -> Case:
+def _cost(scope: Accounts) -> Case:
     edges = Relationship.objects.within(scope).filter(status__in=[Status.PENDING, Status.CONFIRMED])
     aliases = Dataset.objects.filter(merged_into=OuterRef(OuterRef("node")))
     of_target = edges.filter(source=OuterRef("node")), edges.filter(source__in=aliases)

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from lineage import store, tasks
 from lineage.models import Job, Relationship, Task, Verdict
-from lineage.models.base import Scope
+from lineage.models.base import Accounts
 from lineage.signals import batch
 from review.models import AuditEvent, Decision, DecisionPart, Recheck, Ruling
 from review.workbench import rulings
@@ -63,7 +63,7 @@ def make(decision: Decision, items: Sequence[Item], *, skip_changed: bool = Fals
 
 
 @transaction.atomic
-def undo(decision: Decision, actor: str, scope: Scope, comment: str = "") -> Decision:
+def undo(decision: Decision, actor: str, scope: Accounts, comment: str = "") -> Decision:
     """Puts back each edge that has not changed, and on which no later decision is in force."""
     if decision.instalments.exists():
         raise store.Refused("The worker is still applying this decision. Undo it when that is done.")

@@ -12,7 +12,7 @@ from lineage import graph
 from lineage.analysis.report import Json
 from lineage.assistant.questions.plans import Intent, Plan, Subject
 from lineage.graph import Impact, Item, TraversedEdge
-from lineage.models import Category, Dataset, Gap, Publication, Relationship, Scope, Status
+from lineage.models import Accounts, Category, Dataset, Gap, Publication, Relationship, Status
 from lineage.store import Visibility
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ class Answer:
             yield f"It may go on to {_listed(names)}, because {doubt}."
 
 
-def answer(plan: Plan, scope: Scope) -> Answer:
+def answer(plan: Plan, scope: Accounts) -> Answer:
     if plan.subject.job and plan.intent is not Intent.CHANGES:
         found = _of_job(plan, scope)
     else:
@@ -59,7 +59,7 @@ def answer(plan: Plan, scope: Scope) -> Answer:
     return found
 
 
-def _flow(plan: Plan, scope: Scope) -> Answer:
+def _flow(plan: Plan, scope: Accounts) -> Answer:
     subject, downstream = plan.subject, plan.intent is Intent.DOWNSTREAM
     lineage = graph.traverse(
         _dataset(plan), subject.column, direction="downstream" if downstream else "upstream", scope=scope
@@ -131,7 +131,7 @@ def _steps(edges: list[TraversedEdge]) -> list[str]:
     return sentences
 
 
-def _jobs(plan: Plan, scope: Scope) -> Answer:
+def _jobs(plan: Plan, scope: Accounts) -> Answer:
     """A column is also read by a job that only joins, filters or groups by it."""
     subject, reading = plan.subject, plan.intent is Intent.READERS
     published = _published(scope).filter(relationship__in=_touching(subject, reading, scope))
@@ -155,7 +155,7 @@ def _jobs(plan: Plan, scope: Scope) -> Answer:
     return found
 
 
-def _of_job(plan: Plan, scope: Scope) -> Answer:
+def _of_job(plan: Plan, scope: Accounts) -> Answer:
     job, reading = plan.subject.job, plan.intent is Intent.UPSTREAM
     edges = Relationship.objects.filter(job=job, category=Category.TABLE)
     citations = Visibility(scope).json(_cited(_published(scope).filter(relationship__in=edges)))
@@ -167,13 +167,13 @@ def _of_job(plan: Plan, scope: Scope) -> Answer:
     return Answer([sentence], citations, gaps, unreviewed=edges.filter(status=Status.PENDING).exists())
 
 
-def _impact(plan: Plan, scope: Scope) -> Answer:
+def _impact(plan: Plan, scope: Accounts) -> Answer:
     impact = graph.impact(_dataset(plan), plan.subject.column, scope=scope)
     opening = f"A change to {plan.subject} would touch"
     return _reached(impact, opening, f"No confirmed edge depends on {plan.subject}.", scope)
 
 
-def _tagged(plan: Plan, scope: Scope) -> Answer:
+def _tagged(plan: Plan, scope: Accounts) -> Answer:
     subject, tag = plan.subject, plan.tag or ""
     impact = graph.tagged_data(tag, scope=scope, dataset=subject.dataset, column=subject.column)
     if subject and not impact.items:  # it was tagged further upstream, if at all
@@ -182,7 +182,7 @@ def _tagged(plan: Plan, scope: Scope) -> Answer:
     return _reached(impact, opening, f"No column that you can see holds {tag}.", scope)
 
 
-def _reached(impact: Impact, opening: str, nothing: str, scope: Scope) -> Answer:
+def _reached(impact: Impact, opening: str, nothing: str, scope: Accounts) -> Answer:
     kinds: dict[str, list[Item]] = {kind: [] for kind in ("job", "dataset", "column", "asset")}
     for item in impact.items:
         kinds[item.type].append(item)
@@ -198,7 +198,7 @@ def _reached(impact: Impact, opening: str, nothing: str, scope: Scope) -> Answer
     return Answer(sentences, citations, impact.gaps, *flags, impact.possible)
 
 
-def _tags(plan: Plan, scope: Scope) -> Answer:
+def _tags(plan: Plan, scope: Accounts) -> Answer:
     subject, dataset = plan.subject, _dataset(plan)
     columns: dict[tuple[str, str], list[str]] = {}
     steps: list[int] = []
@@ -219,7 +219,7 @@ def _tags(plan: Plan, scope: Scope) -> Answer:
     return Answer([*(sentences or [nothing]), *possible], _cited_in_order(steps, scope), gaps, unreviewed=unreviewed)
 
 
-def _changes(plan: Plan, scope: Scope) -> Answer:
+def _changes(plan: Plan, scope: Accounts) -> Answer:
     subject = plan.subject
     assert plan.since
     difference = graph.difference(plan.since, plan.until, scope=scope, dataset=subject.dataset, job=subject.job)
@@ -250,7 +250,7 @@ def _concerns(edge: TraversedEdge, subject: Subject) -> bool:
     )
 
 
-_ANSWERS: dict[Intent, Callable[[Plan, Scope], Answer]] = {
+_ANSWERS: dict[Intent, Callable[[Plan, Accounts], Answer]] = {
     Intent.UPSTREAM: _flow,
     Intent.DOWNSTREAM: _flow,
     Intent.CALCULATION: _flow,
@@ -268,7 +268,7 @@ def _dataset(plan: Plan) -> Dataset:
     return plan.subject.dataset
 
 
-def _touching(subject: Subject, leaving: bool, scope: Scope) -> QuerySet[Relationship]:
+def _touching(subject: Subject, leaving: bool, scope: Accounts) -> QuerySet[Relationship]:
     """Returns the edges that leave the subject, or those that arrive at it."""
     assert subject.dataset
     end, names = "source" if leaving else "target", subject.dataset.all_names()
@@ -276,11 +276,11 @@ def _touching(subject: Subject, leaving: bool, scope: Scope) -> QuerySet[Relatio
     return edges.filter(**{f"{end}_column": subject.column}) if subject.column else edges
 
 
-def _pending(subject: Subject, leaving: bool, scope: Scope) -> QuerySet[Relationship]:
+def _pending(subject: Subject, leaving: bool, scope: Accounts) -> QuerySet[Relationship]:
     return _touching(subject, leaving, scope).filter(status=Status.PENDING)
 
 
-def _published(scope: Scope) -> QuerySet[Publication]:
+def _published(scope: Accounts) -> QuerySet[Publication]:
     published = Publication.objects.at()
     return published if scope is None else published.filter(relationship__job__account__in=scope)
 
@@ -294,7 +294,7 @@ def _cited(published: QuerySet[Publication]) -> list[Json]:
     ]
 
 
-def _cited_in_order(relationships: Iterable[int], scope: Scope) -> list[Json]:
+def _cited_in_order(relationships: Iterable[int], scope: Accounts) -> list[Json]:
     ids = list(dict.fromkeys(relationships))[: MOST_CITED + 1]
     return sorted(_cited(_published(scope).filter(relationship__among=ids)), key=lambda edge: ids.index(edge["id"]))
 

@@ -14,7 +14,7 @@ from django.db.models.functions import Length, Lower, Replace, Substr
 
 from lineage import graph
 from lineage.assistant.questions.plans import Subject
-from lineage.models import Column, Dataset, Job, Scope
+from lineage.models import Accounts, Column, Dataset, Job
 from lineage.store import Visibility
 from lineage.store.identity import node_id
 
@@ -99,7 +99,7 @@ def _numbers(word: str) -> list[str]:
     return [word, re.sub("(?<=[^aeiou])y$", "ie", word) + "s"]
 
 
-def find_tag(words: Words, scope: Scope) -> tuple[str | None, Positions]:
+def find_tag(words: Words, scope: Accounts) -> tuple[str | None, Positions]:
     found = [
         (name, positions)
         for name in graph.tag_names(scope)
@@ -109,7 +109,7 @@ def find_tag(words: Words, scope: Scope) -> tuple[str | None, Positions]:
     return max(found, key=lambda tag: len(tag[1]), default=(None, frozenset()))
 
 
-def candidates(words: Words, scope: Scope) -> list[Candidate]:
+def candidates(words: Words, scope: Accounts) -> list[Candidate]:
     """Returns everything in scope that the words name, starting with what accounts for most of the words."""
     datasets = list(_datasets(words, scope))
     best: dict[Subject, Candidate] = {}
@@ -121,7 +121,7 @@ def candidates(words: Words, scope: Scope) -> list[Candidate]:
     return [one for subject, one in best.items() if not subject.dataset or subject.dataset.pk in seen]
 
 
-def similar(words: Words, found: list[Candidate], scope: Scope) -> list[Subject]:
+def similar(words: Words, found: list[Candidate], scope: Accounts) -> list[Subject]:
     """Suggests names that contain the unknown words or resemble them. They are never taken as the answer."""
     tables = [one for one in found if one.subject.dataset and not one.subject.column]
     near: list[Subject] = []
@@ -161,7 +161,7 @@ def _own_name(dataset: Dataset) -> str:
     return dataset.name.rpartition("/")[2].rpartition(".")[2] or dataset.name
 
 
-def _datasets(words: Words, scope: Scope) -> Iterator[Candidate]:
+def _datasets(words: Words, scope: Accounts) -> Iterator[Candidate]:
     seen = Dataset.objects.within(scope).select_related("merged_into").order_by(Length("name"), "pk")
     seen = seen.exclude(kind__in=Dataset.ASSETS, missing_at__isnull=False)
     table = _squashed(Substr("name", Length("database") + 2))
@@ -194,7 +194,7 @@ def _of_nodes(datasets: list[Candidate]) -> Q:
     return Q(dataset__among=ids) | Q(dataset__in=Dataset.objects.filter(merged_into__among=ids))
 
 
-def _columns(words: Words, datasets: list[Candidate], scope: Scope) -> Iterator[Candidate]:
+def _columns(words: Words, datasets: list[Candidate], scope: Accounts) -> Iterator[Candidate]:
     columns = Column.objects.within(scope).select_related("dataset__merged_into")
     within = columns.filter(_of_nodes(datasets)).alias(squashed=_squashed(F("name"))).filter(squashed__among=words.runs)
     anywhere = columns.filter(name__among=words.spellings).order_by(Length("name").desc(), "pk")[:MOST_FOUND]
@@ -210,7 +210,7 @@ def _columns(words: Words, datasets: list[Candidate], scope: Scope) -> Iterator[
                     yield Candidate(subject, positions | dataset.positions, exact and dataset.exact)
 
 
-def _jobs(words: Words, scope: Scope) -> Iterator[Candidate]:
+def _jobs(words: Words, scope: Accounts) -> Iterator[Candidate]:
     jobs = Job.objects.within(scope).listed().defer("definition").alias(squashed=_squashed(F("name")))
     for job in jobs.filter(squashed__among=words.runs).order_by("pk")[:MOST_FOUND]:
         for positions, exact in words.find(job.name):

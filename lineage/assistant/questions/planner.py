@@ -16,7 +16,7 @@ from lineage.assistant.questions import names, phrasings, times
 from lineage.assistant.questions.names import Candidate, Positions, Words
 from lineage.assistant.questions.plans import OF_JOBS, WITHOUT_SUBJECT, Intent, NoPlan, Outcome, Plan, Subject
 from lineage.assistant.replies import ask_now
-from lineage.models import Scope
+from lineage.models import Accounts
 
 PATIENCE_SECONDS = 15
 MOST_OFFERED, MOST_CHOICES = 6, 20
@@ -55,7 +55,7 @@ _EXAMPLES = [
 @dataclass(frozen=True, slots=True)
 class Planner:
     question: str
-    scope: Scope
+    scope: Accounts
     now: datetime
     context: Subject
     """The subject that "this" or "it" refers to."""

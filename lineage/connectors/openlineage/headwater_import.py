@@ -9,7 +9,7 @@ from django.utils import timezone
 from lineage.analysis.report import VALUE_KINDS, Endpoint, Json, Kind
 from lineage.analysis.reporting.openlineage import PRODUCER, Name
 from lineage.ingest.events.observations import InvalidEvent
-from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Relationship, Scope
+from lineage.models import Access, Accounts, Analysis, Category, Claim, Dataset, Job, Origin, Relationship
 from lineage.store.assets import asset_key
 from lineage.store.chunks import chunks
 from lineage.store.claims import identity_of
@@ -40,7 +40,7 @@ def is_export(event: Any) -> bool:
     return False
 
 
-def import_event(event: Json, scope: Scope) -> Job:
+def import_event(event: Json, scope: Accounts) -> Job:
     """An export states all of a job's edges, so it replaces earlier exports of that job, and nothing else."""
     try:
         time = datetime.fromisoformat(event["eventTime"]).astimezone(timezone.get_default_timezone())
@@ -68,7 +68,7 @@ def _text(holder: Json, key: str, size: int) -> str:
     return clipped(holder.get(key, "").strip(), size)
 
 
-def _job_identity(given: Json, scope: Scope) -> Json:
+def _job_identity(given: Json, scope: Accounts) -> Json:
     sizes = {"name": 512, "namespace": 255, "account": 64, "region": 64}
     identity = {"kind": Job.Kind(given["kind"]).value, **{key: _text(given, key, size) for key, size in sizes.items()}}
     if not identity["name"]:
@@ -92,7 +92,7 @@ def _edges(output: Json) -> Iterator[_ExportedEdge]:
             yield _ExportedEdge(*places, kind, origin, confidence, storable(text))
 
 
-def _owner(facets: Json, scope: Scope) -> Json | None:
+def _owner(facets: Json, scope: Accounts) -> Json | None:
     """Returns the job that owns a new asset, which may appear as a source before its own event arrives."""
     if facets["headwater"].get("kind") not in Dataset.ASSETS or stored([(asset := _draft(facets, None, scope)).key]):
         return None
@@ -101,7 +101,7 @@ def _owner(facets: Json, scope: Scope) -> Json | None:
 
 
 def _datasets(
-    described: dict[Name, Json], owners: dict[Name, Json | None], job: Job, scope: Scope
+    described: dict[Name, Json], owners: dict[Name, Json | None], job: Job, scope: Accounts
 ) -> dict[Name, Dataset]:
     drafts = {name: _draft(facets, job, scope) for name, facets in described.items()}
     for name, owner in owners.items():
@@ -113,7 +113,7 @@ def _datasets(
     return {name: found[draft.key] for name, draft in drafts.items()}
 
 
-def _draft(facets: Json, job: Job | None, scope: Scope) -> Dataset:
+def _draft(facets: Json, job: Job | None, scope: Accounts) -> Dataset:
     """The event's description counts only if the dataset is new and the sender may describe it."""
     given = facets["headwater"]
     name, account, region = _text(given, "name", 1100), _text(given, "account", 64), _text(given, "region", 64)
@@ -136,7 +136,7 @@ def _draft(facets: Json, job: Job | None, scope: Scope) -> Dataset:
 
 
 def _replace(
-    job: Job, stated: list[_ExportedEdge], datasets: dict[Name, Dataset], time: datetime, scope: Scope
+    job: Job, stated: list[_ExportedEdge], datasets: dict[Name, Dataset], time: datetime, scope: Accounts
 ) -> None:
     said = {"inputs": {"time": time.timestamp()}, "created_at": timezone.now()}
     analysis, _ = Analysis.objects.update_or_create(job=job, **_REPORTER, current=True, defaults=said)

@@ -16,7 +16,7 @@ from lineage.connectors.spline.plan_download import download_plan
 from lineage.connectors.spline.scanner_file import PullSettings
 from lineage.ingest.events import inbox
 from lineage.ingest.events.observations import InvalidEvent
-from lineage.models import Scope, SplinePull, Task
+from lineage.models import Accounts, SplinePull, Task
 from lineage.outages import outage
 from lineage.store.text import storable
 
@@ -29,7 +29,7 @@ PULLS = tasks.Kind("spline_pulls", attempts=6)
 
 
 @transaction.atomic
-def start(settings: PullSettings, sender: str = "", scope: Scope = None, *, wake: bool = True) -> SplinePull:
+def start(settings: PullSettings, sender: str = "", scope: Accounts = None, *, wake: bool = True) -> SplinePull:
     """Without `wake`, the caller runs the pull itself."""
     accounts = None if scope is None else sorted(scope)
     pull = SplinePull.objects.create(**asdict(settings), sender=sender, accounts=accounts)

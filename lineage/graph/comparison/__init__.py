@@ -10,7 +10,7 @@ from lineage.graph.comparison.columns import ColumnComparison
 from lineage.graph.comparison.result import Check
 from lineage.graph.comparison.tags import compare_tags
 from lineage.graph.comparison.versions import Versions
-from lineage.models import Job, Scope
+from lineage.models import Accounts, Job
 
 
 def check(
@@ -18,7 +18,7 @@ def check(
     *,
     account: str,
     region: str,
-    scope: Scope = None,
+    scope: Accounts = None,
     key: str | None = None,
     arguments: Mapping[str, str] | None = None,
     files: Mapping[str, str] | None = None,

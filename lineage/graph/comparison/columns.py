@@ -9,13 +9,13 @@ from lineage.graph.comparison.result import Breakage, Change, Check
 from lineage.graph.comparison.versions import EdgeKey, Versions
 from lineage.graph.edges import Vertex
 from lineage.graph.impacts import impact_on
-from lineage.models import Column, Scope
+from lineage.models import Accounts, Column
 
 IMPACT_LIMIT = 200  # items for each column
 
 
 class ColumnComparison:
-    def __init__(self, versions: Versions, result: Check, scope: Scope) -> None:
+    def __init__(self, versions: Versions, result: Check, scope: Accounts) -> None:
         self._versions, self._old, self._new, self._result = versions, versions.old, versions.new, result
         self._walk = versions.then.over(versions.then.stores, scope)
         targets = {vertex.dataset for vertex in self._old.types}

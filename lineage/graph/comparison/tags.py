@@ -12,12 +12,12 @@ from lineage.graph.possible_flows import uncertain_stores
 from lineage.graph.reach import Reach, Route, paths_of
 from lineage.graph.tag_stops import stops_at
 from lineage.graph.tags import follow_tag, tag_names, tags_reaching
-from lineage.models import Category, Dataset, Scope, TagStop
+from lineage.models import Accounts, Category, Dataset, TagStop
 
 SPREAD_LIMIT = 2000  # items for each tag
 
 
-def compare_tags(versions: Versions, result: Check, scope: Scope) -> None:
+def compare_tags(versions: Versions, result: Check, scope: Accounts) -> None:
     then, uncertain = versions.then, versions.then_uncertain
     rewritten = [
         edge for key, edge in versions.old.edges.items() if key in versions.new.edges and versions.is_recomputed(key)

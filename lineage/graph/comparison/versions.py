@@ -15,7 +15,7 @@ from lineage.graph.edges import EDGE_FIELDS, Doubt, GraphEdge, GraphStore, InMem
 from lineage.graph.possible_flows import gap_steps, table_steps, uncertain_stores, unlisted_columns
 from lineage.graph.reach import PathStep
 from lineage.graph.walk import Walk
-from lineage.models import Access, Analysis, Category, Claim, Dataset, Job, Origin, Scope, Status
+from lineage.models import Access, Accounts, Analysis, Category, Claim, Dataset, Job, Origin, Status
 from lineage.store.claims import claim_of
 from lineage.store.digests import keyed_digests
 from lineage.store.drafts import ends_of, read_by, written_by
@@ -80,7 +80,7 @@ class Versions:
         region: str,
         key: str | None,
         arguments: Mapping[str, str],
-        scope: Scope,
+        scope: Accounts,
     ) -> None:
         self.report, self._job, self._account = report, job.pk if job else 0, account
         ends = [*ends_of(report), *report.removals]

@@ -10,7 +10,7 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q
 
-from lineage.models import Access, Dataset, IcebergTable, Job, Origin, Run, Scope, Snapshot, Transfer
+from lineage.models import Access, Accounts, Dataset, IcebergTable, Job, Origin, Run, Snapshot, Transfer
 from lineage.models.runtime import sent_for
 
 MAX_WRITES_READ = 200
@@ -83,7 +83,7 @@ class DatasetState:
 EFFECTS = [*_EFFECT_PHRASES, "unknown"]
 
 
-def state_of(dataset: Dataset, scope: Scope) -> DatasetState:
+def state_of(dataset: Dataset, scope: Accounts) -> DatasetState:
     """`dataset` is a node, or the scope's own name for another account's table, whose snapshots are not shown."""
     node = dataset.node
     transfers = (
@@ -110,7 +110,7 @@ def state_of(dataset: Dataset, scope: Scope) -> DatasetState:
     return state
 
 
-def _from_snapshots(state: DatasetState, table: IcebergTable, scope: Scope) -> None:
+def _from_snapshots(state: DatasetState, table: IcebergTable, scope: Accounts) -> None:
     assert table.read_at
     rows = Snapshot.objects.filter(dataset=table.dataset_id, aside=False).select_related("run__job")
     known = {one.snapshot_id: one for one in rows.order_by("-committed_at", "-pk")[:MAX_WRITES_READ]}
@@ -127,7 +127,7 @@ def _from_snapshots(state: DatasetState, table: IcebergTable, scope: Scope) -> N
     state.notes.append(f"Its snapshots were last read {_when(table.read_at)}. {table.error}".strip())
 
 
-def _committed(snapshot: Snapshot, scope: Scope) -> Write:
+def _committed(snapshot: Snapshot, scope: Accounts) -> Write:
     files = snapshot.count("total-data-files")
     whole = files is not None and files == (snapshot.count("added-data-files") or 0)
     # Iceberg says `overwrite` for a MERGE or an UPDATE too.
@@ -136,7 +136,7 @@ def _committed(snapshot: Snapshot, scope: Scope) -> Write:
     return Write(snapshot.committed_at, effect, whole, rows, *_visible_run(snapshot.run, scope), snapshot.snapshot_id)
 
 
-def _reported(transfers: Sequence[Transfer], node: Dataset, scope: Scope) -> Iterator[Write]:
+def _reported(transfers: Sequence[Transfer], node: Dataset, scope: Accounts) -> Iterator[Write]:
     """If several producers reported one run, only the one that gave the most detail is used."""
     detail: Counter[tuple[int, str]] = Counter()
     for one in transfers:
@@ -159,7 +159,7 @@ def _since_last_overwrite(writes: Iterator[Write]) -> list[Write]:
     return kept
 
 
-def _unfinished(write: Transfer, node: Dataset, scope: Scope) -> str:
+def _unfinished(write: Transfer, node: Dataset, scope: Accounts) -> str:
     run, _ = _visible_run(write.step.run, scope)
     who = f"The run {run.run_id} of {run.job}" if run else "A run outside your accounts"
     if write.step.state == Run.State.RUNNING:
@@ -169,7 +169,7 @@ def _unfinished(write: Transfer, node: Dataset, scope: Scope) -> str:
     return f"{who} did not finish a write {_when(write.at)}. {outcome}."
 
 
-def _unreported_runs(node: Dataset, state: DatasetState, scope: Scope) -> list[str]:
+def _unreported_runs(node: Dataset, state: DatasetState, scope: Accounts) -> list[str]:
     """Notes a run that reported no write, of a job whose code can write this dataset. It may or may not have."""
     names = [node.pk, *node.aliases.values_list("pk", flat=True)]
     writes = Access.objects.filter(dataset__in=names, writes=True, current=True)
@@ -186,7 +186,7 @@ def _unreported_runs(node: Dataset, state: DatasetState, scope: Scope) -> list[s
     ]
 
 
-def _visible_run(run: Run | None, scope: Scope) -> tuple[Run | None, bool]:
+def _visible_run(run: Run | None, scope: Accounts) -> tuple[Run | None, bool]:
     hidden = run is not None and scope is not None and run.job.account not in scope
     return None if hidden else run, hidden
 

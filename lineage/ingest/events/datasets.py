@@ -7,7 +7,7 @@ from lineage.analysis.naming import prefix_of
 from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.events.runs import StoredUse
-from lineage.models import Access, Dataset, Scope
+from lineage.models import Access, Accounts, Dataset
 from lineage.store.chunks import chunks
 from lineage.store.datasets import add_datasets, add_new_columns, may_describe
 from lineage.store.identity import prefixes
@@ -16,7 +16,7 @@ from lineage.store.merges import merge_paths, paths_under
 from lineage.store.text import clipped
 
 
-def store_datasets(observation: Observation, names: NameResolver, scope: Scope) -> list[StoredUse]:
+def store_datasets(observation: Observation, names: NameResolver, scope: Accounts) -> list[StoredUse]:
     """A table that no catalog has listed gets the location that the producer gives it."""
     ends = [(use, names.endpoint(use.data, writes=writes), writes) for use, writes in observation.uses]
     datasets = {end: names.dataset(end) for end in {end for _, end, _ in ends}}
@@ -41,12 +41,12 @@ def store_datasets(observation: Observation, names: NameResolver, scope: Scope) 
     return stored_uses
 
 
-def _needs_location(dataset: Dataset, scope: Scope) -> bool:
+def _needs_location(dataset: Dataset, scope: Accounts) -> bool:
     unlisted = dataset.kind == Dataset.Kind.TABLE and not dataset.catalogued and not dataset.location
     return unlisted and (scope is None or dataset.account in scope) and may_describe(dataset, scope)
 
 
-def _set_locations(locations: Mapping[int, str], scope: Scope) -> None:
+def _set_locations(locations: Mapping[int, str], scope: Accounts) -> None:
     if scope is not None and locations:
         locations = _clear_of_other_accounts(locations, scope)
     for part in chunks(locations.items()):

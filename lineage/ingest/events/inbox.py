@@ -22,7 +22,7 @@ from lineage import tasks
 from lineage.ingest.events import processing, recording, rematching, runs
 from lineage.ingest.events.observations import InvalidEvent, MissingPrerequisite, Observation
 from lineage.ingest.events.redaction import redacted
-from lineage.models import Event, Job, LatestObservation, Scope, Task
+from lineage.models import Accounts, Event, Job, LatestObservation, Task
 from lineage.outages import outage
 from lineage.signals import batch
 from lineage.store import Refused
@@ -41,12 +41,12 @@ def _due() -> QuerySet[Event]:
 READING = tasks.Kind("events", own_process=True, first_wait=timedelta(seconds=1), backlog=_due)
 
 
-def accept(kind: str, documents: Iterable[Any], sender: str = "", scope: Scope = None) -> list[Event]:
+def accept(kind: str, documents: Iterable[Any], sender: str = "", scope: Accounts = None) -> list[Event]:
     """Stores all of them, or raises `InvalidEvent` and stores none."""
     return store(draft(kind, document, sender, scope) for document in documents)
 
 
-def draft(kind: str, document: Any, sender: str = "", scope: Scope = None) -> Event:
+def draft(kind: str, document: Any, sender: str = "", scope: Accounts = None) -> Event:
     body = json.dumps(redacted(document), separators=(",", ":"))
     return Event(kind=kind, body=body, sender=sender, accounts=None if scope is None else sorted(scope))
 

@@ -10,7 +10,7 @@ from django.db.models.functions import Lower, Replace
 from lineage.analysis.report import Json
 from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import InvalidEvent, JobName, Observation
-from lineage.models import NO_ACCOUNT, Job, Run, Scope
+from lineage.models import NO_ACCOUNT, Accounts, Job, Run
 from lineage.store.text import clipped
 
 _MADE_BY_GLUE = re.compile(r"nativespark-(.+)-(jr_[0-9a-f]+(?:_attempt_\d+)?)")
@@ -32,7 +32,7 @@ def spark_job(application: str, namespace: str = "") -> tuple[JobName, str]:
     return JobName(name, namespace, glue=(name,)), run
 
 
-def glue_job(observation: Observation, scope: Scope) -> JobMatch:
+def glue_job(observation: Observation, scope: Accounts) -> JobMatch:
     named = observation.job
     if named.account and scope is not None and named.account not in scope:
         raise InvalidEvent(f"The job is in the account {clipped(named.account, 64)}, which is outside the sender's.")
@@ -44,7 +44,7 @@ def glue_job(observation: Observation, scope: Scope) -> JobMatch:
     return JobMatch()
 
 
-def external_job(observation: Observation, scope: Scope, *, create: bool) -> Job | None:
+def external_job(observation: Observation, scope: Accounts, *, create: bool) -> Job | None:
     """An external job keeps the account that it was first seen in, because not every event shows one."""
     named = observation.job
     name: Json = {
@@ -96,7 +96,7 @@ def _normalised_name() -> Lower | Replace:
     return normalised
 
 
-def _similar_jobs(name: str, named: JobName, scope: Scope) -> list[Job]:
+def _similar_jobs(name: str, named: JobName, scope: Accounts) -> list[Job]:
     jobs = (
         Job.objects.within(scope)
         .filter(kind=Job.Kind.GLUE)

@@ -3,14 +3,16 @@
 from lineage.analysis.report import Json, Report
 from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
-from lineage.models import Job, LatestObservation, Scope
+from lineage.models import Accounts, Job, LatestObservation
 from lineage.store.text import digest
 
 EARLIER_RUNS = 5
 _STEP_FIELDS = ("step", "run", "glue_run", "name", "at")
 
 
-def draft(job: Job, observation: Observation, scope: Scope, names: NameResolver, report: Report) -> LatestObservation:
+def draft(
+    job: Job, observation: Observation, scope: Accounts, names: NameResolver, report: Report
+) -> LatestObservation:
     edges = sorted({repr((edge.source, edge.target, edge.kind.value)) for edge in report.edges})
     return LatestObservation(
         job=job,

@@ -9,7 +9,7 @@ from lineage.analysis.bundle import s3_uri
 from lineage.analysis.naming import Server, prefix_of
 from lineage.analysis.report import Endpoint
 from lineage.ingest.events.observations import DatasetName, Observation
-from lineage.models import NO_ACCOUNT, Access, Dataset, Job, Origin, Scope
+from lineage.models import NO_ACCOUNT, Access, Accounts, Dataset, Job, Origin
 from lineage.store.identity import identify, node_id, prefixes, short_name, stored
 from lineage.store.text import clipped
 
@@ -50,7 +50,7 @@ def partition_of(uri: str) -> str:
 class NameResolver:
     """Resolves the dataset names of one observation, as its job's code would mean them."""
 
-    def __init__(self, job: Job | None, scope: Scope, *, exact: bool = False, use_code: bool = True) -> None:
+    def __init__(self, job: Job | None, scope: Accounts, *, exact: bool = False, use_code: bool = True) -> None:
         """`exact` says that paths name datasets, as declared ones do, and not the batch that one run touched.
 
         Without `use_code`, the names are those that would be given before the job's code was analysed.

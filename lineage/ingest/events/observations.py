@@ -9,7 +9,7 @@ from itertools import chain
 from django.conf import settings
 
 from lineage.analysis.report import Json, Kind
-from lineage.models import Run, Scope
+from lineage.models import Accounts, Run
 from lineage.store.text import storable
 
 MAX_DATASETS, MAX_EDGES = 30_000, 200_000
@@ -152,14 +152,14 @@ class Observation:
         if sum(map(len, texts)) > (megabytes := MAX_EXPANSION * settings.HEADWATER_EVENT_MEGABYTES) * 2**20:
             raise InvalidEvent(f"The names and expressions of the run's edges are over the limit of {megabytes} MB.")
 
-    def to_json(self, scope: Scope) -> Json:
+    def to_json(self, scope: Accounts) -> Json:
         """Includes the sender's scope, which limits what the names can mean."""
         times = {"at": self.at.isoformat(), "started_at": self.started_at and self.started_at.isoformat()}
         seen = {_STORED_AS.get(name, name): value for name, value in asdict(self).items()}
         return {"seen": storable(seen | times), "scope": None if scope is None else sorted(scope)}
 
     @classmethod
-    def from_json(cls, stored: Json) -> tuple[Observation, Scope]:
+    def from_json(cls, stored: Json) -> tuple[Observation, Accounts]:
         def use(one: Json) -> DatasetUse:
             lists = {"columns": tuple(map(tuple, one["columns"])), "partitions": tuple(one["partitions"])}
             return DatasetUse(**{**one, **lists, "data": DatasetName(**one["data"])})

@@ -7,7 +7,7 @@ from lineage.ingest.events import recording, rematching, runs
 from lineage.ingest.events.connector import connectors_by_kind
 from lineage.ingest.events.observations import InvalidEvent, Observation
 from lineage.ingest.events.recording import Outcome
-from lineage.models import Event, Job, Run, Scope
+from lineage.models import Accounts, Event, Job, Run
 
 LATE_FAILURE = timedelta(hours=1)
 """A failure this long after a success belongs to another run, from a producer that gives all its runs one id."""
@@ -22,7 +22,7 @@ def process(event: Event) -> Outcome:
     return Outcome(next((one.job for one in found if one.job), None), " ".join(notes).strip())
 
 
-def _record(observation: Observation, scope: Scope) -> Outcome:
+def _record(observation: Observation, scope: Accounts) -> Outcome:
     """A step that has failed stays failed, and is no evidence for an edge, in whatever order its events arrive."""
     observation.check_size()
     if (step := runs.stored_step(observation, scope)) and step.ended_at:

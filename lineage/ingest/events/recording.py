@@ -7,7 +7,7 @@ from lineage.ingest.events.datasets import store_datasets
 from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.events.reports import report_of
-from lineage.models import Event, Job, Origin, Run, Scope, Transfer
+from lineage.models import Accounts, Event, Job, Origin, Run, Transfer
 from lineage.store.recording import record
 from lineage.store.withdrawing import discard_job
 
@@ -18,7 +18,7 @@ class Outcome:
     note: str = ""
 
 
-def record_observation(observation: Observation, scope: Scope) -> Outcome:
+def record_observation(observation: Observation, scope: Accounts) -> Outcome:
     if not observation.job.name:
         store_datasets(observation, NameResolver(None, scope, exact=True), scope)
         return Outcome(None)
@@ -31,13 +31,13 @@ def record_observation(observation: Observation, scope: Scope) -> Outcome:
     return outcome
 
 
-def record_on_job(job: Job, observation: Observation, scope: Scope, earlier: Run | None) -> None:
+def record_on_job(job: Job, observation: Observation, scope: Accounts, earlier: Run | None) -> None:
     names = store_step(job, observation, scope, earlier)
     if observation.proves_lineage and (observation.uses or observation.sql):
         _record_edges(job, observation, scope, names)
 
 
-def match_job(observation: Observation, scope: Scope, earlier: Run | None) -> Outcome:
+def match_job(observation: Observation, scope: Accounts, earlier: Run | None) -> Outcome:
     """A run's first events may name no dataset, which leaves open which of several jobs of that name it belongs to."""
     names_datasets = bool(observation.uses or observation.edges)
     if earlier and earlier.job.kind != Job.Kind.EXTERNAL:
@@ -60,7 +60,7 @@ def match_job(observation: Observation, scope: Scope, earlier: Run | None) -> Ou
     return Outcome(job, "" if job else "The event names no dataset and no known job.")
 
 
-def store_step(job: Job, observation: Observation, scope: Scope, earlier: Run | None) -> NameResolver:
+def store_step(job: Job, observation: Observation, scope: Accounts, earlier: Run | None) -> NameResolver:
     names = resolver_for(job, observation, scope)
     stored_uses = store_datasets(observation, names, scope)
     if observation.step:
@@ -68,11 +68,11 @@ def store_step(job: Job, observation: Observation, scope: Scope, earlier: Run | 
     return names
 
 
-def resolver_for(job: Job, observation: Observation, scope: Scope) -> NameResolver:
+def resolver_for(job: Job, observation: Observation, scope: Accounts) -> NameResolver:
     return NameResolver(job, scope, exact=not observation.step)
 
 
-def _record_edges(job: Job, observation: Observation, scope: Scope, names: NameResolver) -> None:
+def _record_edges(job: Job, observation: Observation, scope: Accounts, names: NameResolver) -> None:
     report = report_of(job, observation, names)
     new = latest_observations.draft(job, observation, scope, names, report)
     old = latest_observations.stored(new)

@@ -6,7 +6,7 @@ from django.db.models.functions import Coalesce
 
 from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
-from lineage.models import Claim, Job, Origin, Scope
+from lineage.models import Accounts, Claim, Job, Origin
 from lineage.store.claims import Identity
 from lineage.store.identity import node_id
 from lineage.store.recording import Claimed
@@ -27,7 +27,7 @@ class RenamedEdges:
         self.successors: dict[int, set[int]] = defaultdict(set)
         """Maps each old relationship to those that replace it."""
 
-    def add(self, observation: Observation, scope: Scope, names: NameResolver, claimed: Claimed) -> None:
+    def add(self, observation: Observation, scope: Accounts, names: NameResolver, claimed: Claimed) -> None:
         """Call this after the observation has been stored under its new `names`."""
         before = NameResolver(self._job, scope, exact=not observation.step, use_code=False)
         now: dict[tuple[int, bool], set[int]] = defaultdict(set)

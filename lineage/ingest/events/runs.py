@@ -10,7 +10,7 @@ from django.db.models import F, Max, Min, Q
 from lineage.ingest.events.name_matching import partition_of
 from lineage.ingest.events.observations import DatasetUse, Observation
 from lineage.ingest.snapshots import tie_run
-from lineage.models import Dataset, Job, Run, RunStep, Scope, Transfer
+from lineage.models import Accounts, Dataset, Job, Run, RunStep, Transfer
 from lineage.store.chunks import chunks
 from lineage.store.locks import lock_jobs
 from lineage.store.text import clipped, digest
@@ -20,7 +20,7 @@ StoredUse = tuple[DatasetUse, Dataset, bool]
 """A use, its dataset, and whether it is a write."""
 
 
-def stored_run(observation: Observation, scope: Scope) -> Run | None:
+def stored_run(observation: Observation, scope: Accounts) -> Run | None:
     """Returns the run in which the same producer has already reported this step or another step of its run."""
     if not observation.step:
         return None
@@ -28,13 +28,13 @@ def stored_run(observation: Observation, scope: Scope) -> Run | None:
     return runs.select_related("job").order_by("pk").first()
 
 
-def stored_step(observation: Observation, scope: Scope) -> RunStep | None:
+def stored_step(observation: Observation, scope: Accounts) -> RunStep | None:
     steps = RunStep.objects.filter(key=_key(observation, observation.step, scope))
     return steps.defer("observation").first() if observation.step else None
 
 
 def record_step(
-    job: Job, observation: Observation, uses: Sequence[StoredUse], earlier: Run | None, scope: Scope
+    job: Job, observation: Observation, uses: Sequence[StoredUse], earlier: Run | None, scope: Accounts
 ) -> None:
     step = RunStep(
         key=_key(observation, observation.step, scope),
@@ -73,7 +73,7 @@ def _save_transfers(transfers: list[Transfer]) -> None:
     Transfer.objects.bulk_create(transfers, update_conflicts=True, unique_fields=same, update_fields=fields)
 
 
-def _key(observation: Observation, name: str, scope: Scope) -> str:
+def _key(observation: Observation, name: str, scope: Accounts) -> str:
     """Includes the job's normalised name, because some producers give all their runs one id.
 
     It also includes the sender's scope, so that no sender can change another's step or take its id first.
@@ -83,7 +83,7 @@ def _key(observation: Observation, name: str, scope: Scope) -> str:
     return key if scope is None else digest(key, sorted(scope))
 
 
-def _group_key(observation: Observation, scope: Scope) -> str:
+def _group_key(observation: Observation, scope: Accounts) -> str:
     return _key(observation, observation.run or observation.step, scope)
 
 

@@ -16,7 +16,7 @@ from lineage.analysis.naming import prefix_of
 from lineage.aws.code_locations import Locations, folder_of
 from lineage.aws.files import FileDenied, Files
 from lineage.ingest.jobs.stored_catalog import SourceCatalog
-from lineage.models import Access, Analysis, Job, Scope, Source
+from lineage.models import Access, Accounts, Analysis, Job, Source
 
 
 class InMemoryFiles:
@@ -40,7 +40,7 @@ class JobLookups:
         job: Job | None,
         files: FileLookups,
         catalog: CatalogLookups,
-        scope: Scope = None,
+        scope: Accounts = None,
         code_folders: Collection[str] | None = None,
     ) -> None:
         """With `code_folders`, which an admin lists, files come only from those and from the job's code locations."""
@@ -120,7 +120,7 @@ def unwritten_paths(analyses: Mapping[int, Mapping[str, Analysis]]) -> dict[int,
     return unwritten
 
 
-def stored_catalog(account: str, region: str, reader: Job | None, scope: Scope) -> CatalogLookups:
+def stored_catalog(account: str, region: str, reader: Job | None, scope: Accounts) -> CatalogLookups:
     """What a scan would answer for a job there, or else what imports have shown, with no call to AWS."""
     source = Source.objects.within(scope).filter(account=account, region=region, listings__isnull=False).first()
     if source is None:

@@ -13,7 +13,7 @@ from functools import cached_property
 from lineage import store
 from lineage.analysis.bundle import Catalog, Connection, Table, Unavailable
 from lineage.analysis.report import Json
-from lineage.models import Dataset, Scope, Source
+from lineage.models import Accounts, Dataset, Source
 from lineage.table_json import table_from_json
 
 LISTED, HIDDEN, DROPPED = "listed", "hidden", "dropped"
@@ -35,7 +35,7 @@ def locations_of(tables: Json) -> Json:
 class SourceCatalog:
     """Answers the look-ups about tables. A database's tables are loaded when it is first asked about."""
 
-    def __init__(self, source: Source, scope: Scope = None) -> None:
+    def __init__(self, source: Source, scope: Accounts = None) -> None:
         self._source, self._scope = source, scope
         self._listings = {listing.database: listing for listing in source.listings.defer("tables").order_by("database")}
 
@@ -125,7 +125,7 @@ class SourceCatalog:
         table = table_from_json(row["table"])
         return self._of_owner(table, self._scope) if row["linked"] and not table.columns else table
 
-    def _of_owner(self, table: Table, scope: Scope) -> Table:
+    def _of_owner(self, table: Table, scope: Accounts) -> Table:
         """With the schema that a scan of its own account found, if there was one."""
         place = table.account or self._source.account, table.region or self._source.region
         found = store.MirroredCatalog(*place, scope).table(table.database, table.name)
