@@ -241,7 +241,7 @@ class Versions:
             for gap in self.report.gaps
         }
         new_keys = [
-            (((target, cause), frozenset(map(self.place, gap.sources))), (target, cause), (target, gap.code))
+            (((target, cause), frozenset(map(self.vertex, gap.sources))), (target, cause), (target, gap.code))
             for (target, cause, _), gap in distinct.items()
         ]
         pairs = pair(old_keys, new_keys)
