@@ -1,4 +1,4 @@
-"""Applies `scanning.withholding` to the rows of a release that stored every argument's value."""
+"""Applies `ingest.jobs.stored_arguments` to the rows of a release that stored every argument's value."""
 
 from __future__ import annotations
 

@@ -40,7 +40,7 @@ class GlueConnector(ScanConnector):
         return Discovery(self.scan, self.access, identity).run()
 
     def prepare(self, jobs: Sequence[Job]) -> None:
-        self._listing = cached_listing(self.scan, self.access)
+        self._definitions, self._triggers = cached_listing(self.scan, self.access)
         self._stored_runs: dict[int, list[Run]] = defaultdict(list)
         for run in Run.objects.filter(job__in=jobs, scanned=True):
             self._stored_runs[run.job_id].append(run)
@@ -56,13 +56,12 @@ class GlueConnector(ScanConnector):
             script, definition = f"glue://{job.account}/{job.region}/{job.name}.sql", job.definition
             view = bundle.Job(job.name, script, {"--database": definition["Database"]}, dialect=definition["Dialect"])
             return JobBundle(view, self.lookups(job, InMemoryFiles({script: definition["Sql"]})))
-        if job.name not in self._listing.definitions:
+        if job.name not in self._definitions:
             return None  # it was deleted after discovery, and the next scan will retire it
-        triggers = self._listing.triggers
         starts = JobStarts(
-            template=partial(bundle.Job.from_glue, self._listing.definitions[job.name]),
-            triggers=(triggers or {}).get(job.name, []),
-            all_triggers=triggers is not None,
+            template=partial(bundle.Job.from_glue, self._definitions[job.name]),
+            triggers=(self._triggers or {}).get(job.name, []),
+            all_triggers=self._triggers is not None,
             stored_runs=self._stored_runs[job.pk],
             history=self._unless_denied(self._recent_runs.pop(job.pk).result),
             read_whole_history=partial(self._read_runs, job),

@@ -5,8 +5,9 @@ Only the list of jobs is essential. Where another listing is denied, the scan go
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from django.db import transaction
@@ -25,7 +26,6 @@ from lineage.models import CatalogListing, Job, Scan, Trigger
 from lineage.store.text import storable
 from lineage.table_json import table_to_json
 
-S = TypeVar("S")
 T = TypeVar("T")
 CALLS_AT_ONCE = 4
 
@@ -55,20 +55,12 @@ class Discovery:
         yield JobList(Job.Kind.VIEW, views, hidden)
 
     def _tags(self, names: list[str]) -> dict[str, dict[str, str]]:
-        def tags_of(name: str) -> dict[str, str] | Denied:
-            try:
-                return jobs.tags(self._access, self._identity, name)
-            except Missing:
-                return {}
-            except Denied as refusal:
-                return refusal
-
         found = {}
-        for name, tags in zip(names, _in_parallel(tags_of, names), strict=True):
+        for name, tags in _in_parallel(partial(jobs.tags, self._access, self._identity), names):
             if isinstance(tags, Denied):
                 self._refused("tags", tags)
             else:
-                found[name] = tags
+                found[name] = {} if isinstance(tags, Missing) else tags
         return found
 
     def _store_triggers(self) -> Collection[Json] | None:
@@ -92,7 +84,9 @@ class Discovery:
         entries: dict[str, CatalogEntry] = {}
         complete = []
         if databases is not None:
-            for name, listed in self._listed(databases, sorted({*databases, *listings})):
+            read = partial(catalog.entries, self._access, self._source.account)
+            names = sorted({*databases, *listings})
+            for name, listed in _in_parallel(lambda name: read(databases[name]) if name in databases else {}, names):
                 listing = listings.setdefault(name, CatalogListing(source=self._source, database=name))
                 if isinstance(listed, AwsError):
                     warn(self._scan, f"{listed} Its tables stay as they were last seen.")
@@ -106,15 +100,6 @@ class Discovery:
         store.mirror_catalog(self._source.account, self._source.region, own, listed=complete)
         rows = {f"{name}.{table}": row for name, listing in listings.items() for table, row in listing.tables.items()}
         return entries, {name for name, row in rows.items() if name not in entries and row["state"] != DROPPED}
-
-    def _listed(self, databases: Json, names: list[str]) -> Iterator[tuple[str, dict[str, CatalogEntry] | AwsError]]:
-        def entries_of(name: str) -> dict[str, CatalogEntry] | AwsError:
-            try:
-                return catalog.entries(self._access, self._source.account, databases[name]) if name in databases else {}
-            except (Denied, Missing) as refusal:
-                return refusal
-
-        return zip(names, _in_parallel(entries_of, names), strict=True)
 
     def _relist(self, listing: CatalogListing, database: Json | None, listed: Mapping[str, CatalogEntry]) -> None:
         tables = {name: _stored_table(entry) for name, entry in listed.items()}
@@ -160,6 +145,12 @@ def _stored_table(entry: CatalogEntry) -> Json:
     return {"table": table_to_json(entry.table), "state": LISTED, "linked": entry.linked, **iceberg}
 
 
-def _in_parallel(call: Callable[[S], T], subjects: Iterable[S]) -> list[T]:
+def _in_parallel(call: Callable[[str], T], names: list[str]) -> list[tuple[str, T | Denied | Missing]]:
+    def attempt(name: str) -> tuple[str, T | Denied | Missing]:
+        try:
+            return name, call(name)
+        except (Denied, Missing) as refusal:
+            return name, refusal
+
     with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
-        return [*pool.map(call, subjects)]
+        return [*pool.map(attempt, names)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 
 from lineage.analysis.report import Json
@@ -15,14 +14,8 @@ from lineage.ingest.jobs.argument_sets import Start
 from lineage.models import Scan
 
 SCANS_CACHED = 4
-
-
-@dataclass(frozen=True, slots=True)
-class JobListing:
-    definitions: Mapping[str, Json]
-    triggers: Mapping[str, list[Start]] | None
-    """The triggers of each job, by its name. It is None if listing them is denied."""
-
+JobListing = tuple[Mapping[str, Json], Mapping[str, list[Start]] | None]
+"""The definition and the triggers of each job, by its name. The triggers are None if listing them is denied."""
 
 # A worker takes up one scan many times, for half a minute each, and should list the source only once.
 _cache: dict[tuple[int, datetime], JobListing] = {}
@@ -43,7 +36,7 @@ def cache_listing(scan: Scan, definitions: Mapping[str, Json], triggers: Iterabl
         for action in trigger["starts"]:
             if action["kind"] == "job":
                 starts[action["name"]].append(Start(action["arguments"]))
-    _cache[scan.pk, scan.created_at] = found = JobListing(definitions, None if triggers is None else dict(starts))
+    _cache[scan.pk, scan.created_at] = found = (definitions, None if triggers is None else dict(starts))
     for key in [*_cache][:-SCANS_CACHED]:
         _cache.pop(key, None)
     return found

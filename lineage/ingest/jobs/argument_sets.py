@@ -113,7 +113,7 @@ class ArgumentSets:
         ]
         if limit:  # the gap is the job's, so one of its analyses reports it
             variants[0] = replace(variants[0], limit=limit)
-        self._refresh.locate_code([self._defaults, *(variant.job for variant in variants)])
+        self._refresh.lookups.locate_code([self._defaults, *(variant.job for variant in variants)])
         return in_use, variants
 
     def _key(self, overrides: Mapping[str, str], at: datetime | None) -> str:

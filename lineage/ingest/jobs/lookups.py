@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from lineage import store
 from lineage.analysis import bundle
-from lineage.analysis.bundle import CatalogLookups, Connection, FileLookups, Table, Unavailable, s3_uri
+from lineage.analysis.bundle import CatalogLookups, FileLookups, Table, Unavailable, s3_uri
 from lineage.analysis.naming import prefix_of
 from lineage.aws.code_locations import Locations, folder_of
 from lineage.aws.files import FileDenied, Files
@@ -45,6 +45,8 @@ class JobLookups:
     ) -> None:
         """With `code_folders`, which an admin lists, files come only from those and from the job's code locations."""
         self._job, self._files, self._catalog, self._scope = job, files, catalog, scope
+        self.databases, self.tables = catalog.databases, catalog.tables
+        self.table, self.connection = catalog.table, catalog.connection
         self.s3 = files if isinstance(files, Files) else None
         self.unwritten: Collection[str] = ()
         """Paths that no other job writes, about which the store need not be asked."""
@@ -71,22 +73,10 @@ class JobLookups:
         with self._noting(prefix):
             return self._files.keys(prefix)
 
-    def databases(self) -> list[str]:
-        return self._catalog.databases()
-
-    def tables(self, database: str) -> list[Table]:
-        return self._catalog.tables(database)
-
-    def table(self, database: str, name: str, catalog_id: str | None = None) -> Table | None:
-        return self._catalog.table(database, name, catalog_id)
-
     def table_at(self, path: str) -> Table | None:
         if (table := self._catalog.table_at(path)) or path in self.unwritten:
             return table
         return store.written_schema(path, reader=self._job, scope=self._scope)
-
-    def connection(self, name: str) -> Connection | None:
-        return self._catalog.connection(name)
 
     @contextmanager
     def _noting(self, uri: str) -> Iterator[None]:

@@ -71,16 +71,13 @@ class Refresh:
         analyser: sandbox.Analyser,
         account: str | None,
     ) -> None:
-        self._job, self.previous, self._lookups, self._analyser = job, previous, lookups, analyser
+        self._job, self.previous, self.lookups, self._analyser = job, previous, lookups, analyser
         self._s3, self._account = lookups.s3, account
         self._served_before = {uri for earlier in previous.values() for uri in earlier.inputs.get("served", ())}
         self._current = dict(previous)
         self._answered: set[int] = set()
         """The analyses whose look-ups are known to get the same answers."""
         self._outcome = Outcome()
-
-    def locate_code(self, starts: Iterable[bundle.Job]) -> None:
-        self._lookups.locate_code(starts)
 
     def is_outdated(self, variant: Variant) -> bool:
         return variant.key in self._current and self._change(self._current[variant.key], variant) is not None
@@ -92,7 +89,7 @@ class Refresh:
         if not upgraded and not any(map(self.is_outdated, variants)):
             return
         if earlier := analyses_by_other_versions(self._job, VERSION, with_history=upgraded):
-            replayer = Replayer(variants, self._lookups, self._analyse_with)
+            replayer = Replayer(variants, self.lookups, self._analyse_with)
             refingerprint(self._job, [*map(replayer.replay, earlier)])
 
     def update(self, variants: Sequence[Variant]) -> dict[str, Analysis]:
@@ -143,11 +140,11 @@ class Refresh:
                 lookup.method == "read"
                 and self._s3
                 and subject in versions
-                and self._lookups.may_fetch(subject)
+                and self.lookups.may_fetch(subject)
                 and self._s3.version(subject) == versions[subject]
             ):
                 continue
-            if sandbox.digest(sandbox.answer(self._lookups, lookup.method, lookup.arguments)) != lookup.digest:
+            if sandbox.digest(sandbox.answer(self.lookups, lookup.method, lookup.arguments)) != lookup.digest:
                 return f"{'.'.join(lookup.arguments[:2]) if lookup.method == 'table' else subject} changed"
         if (now := versions | self._versions(analysis.asked())) != versions:  # uploaded again with the same content
             Analysis.objects.filter(pk=analysis.pk).update(inputs={**analysis.inputs, "versions": now})
@@ -155,10 +152,10 @@ class Refresh:
         return None
 
     def _analyse(self, variant: Variant, reason: str) -> store.Entry:
-        self._lookups.outside.clear()
-        self._lookups.served.clear()
-        self._lookups.denied.clear()
-        analysis = self._analyse_with(variant.job, self._lookups)
+        self.lookups.outside.clear()
+        self.lookups.served.clear()
+        self.lookups.denied.clear()
+        analysis = self._analyse_with(variant.job, self.lookups)
         if lost := self._lost_files(variant, analysis):
             # Without a file that it had, a job may seem to do something else, which would be proposed in error.
             gaps = tuple(_missing_file(*item) for item in lost.items())
@@ -177,8 +174,8 @@ class Refresh:
             "analyser": VERSION,
             "job": variant.digest,
             "versions": self._versions(analysis.lookups),
-            "served": sorted(self._lookups.served | (self._served_before if report.failed else set())),
-            "outside": dict(self._lookups.outside),
+            "served": sorted(self.lookups.served | (self._served_before if report.failed else set())),
+            "outside": dict(self.lookups.outside),
             "dated": variant.job.dated,
             "given": sorted(variant.given),
             "significant": sorted(significant),
@@ -199,9 +196,9 @@ class Refresh:
 
     def _lost_files(self, variant: Variant, analysis: sandbox.Analysis) -> dict[str, str]:
         """Gives the refusal for each file that the stored lineage rests on and that can no longer be read."""
-        refused = self._lookups.denied
-        if self._served_before & self._lookups.outside.keys() and self._lacks_datasets(variant, analysis):
-            refused = refused | self._lookups.outside  # otherwise it may be data, whose folder should not be listed
+        refused = self.lookups.denied
+        if self._served_before & self.lookups.outside.keys() and self._lacks_datasets(variant, analysis):
+            refused = refused | self.lookups.outside  # otherwise it may be data, whose folder should not be listed
         return {uri: refusal for uri, refusal in refused.items() if uri in self._served_before}
 
     def _lacks_datasets(self, variant: Variant, analysis: sandbox.Analysis) -> bool:
@@ -218,7 +215,7 @@ class Refresh:
         named = {gap.subject.partition("!")[0] for gap in report.gaps if gap.code is GapCode.MISSING_FILE}
         return [
             _missing_file(uri, refusal)
-            for uri, refusal in self._lookups.outside.items()
+            for uri, refusal in self.lookups.outside.items()
             if not uri.endswith("/") and uri not in named
         ]
 
