@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from appliance.errors import Refusal
+from appliance.errors import Refusal, print_error
 from lineage.analysis.bundle import BundleError
 
 
@@ -58,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return dispatch(sys.argv[1:] if arguments is None else arguments)
     except (Refusal, BundleError) as refusal:
-        print("headwater:", " ".join(str(refusal).splitlines()), file=sys.stderr)
+        print_error(refusal)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -141,7 +141,7 @@ CSRF_FAILURE_VIEW = "review.web.errors.csrf_failure"
 SESSION_COOKIE_AGE = 12 * 3600
 
 HEADWATER_OIDC = sign_on.provider()
-HEADWATER_PASSWORDS = sign_on.passwords()
+HEADWATER_PASSWORDS = environment.choice("HEADWATER_PASSWORDS", "on", "on", "off") == "on"
 AUTH_USER_MODEL = "review.User"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},

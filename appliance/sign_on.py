@@ -35,10 +35,3 @@ def provider() -> SignOn | None:
         proxy=text("HEADWATER_OIDC_PROXY"),
         token_days=min(number("HEADWATER_OIDC_TOKEN_DAYS", 30), 730),  # no token lasts longer
     )
-
-
-def passwords() -> bool:
-    value = text("HEADWATER_PASSWORDS", "on")
-    if value.lower() not in ("on", "off"):
-        raise ImproperlyConfigured(f"HEADWATER_PASSWORDS must be on or off, not {value!r}.")
-    return value.lower() == "on"

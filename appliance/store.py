@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from appliance.errors import Refusal
+from appliance.errors import Refusal, print_error
 
 
 @contextmanager
@@ -49,7 +48,7 @@ def publish() -> None:
     try:
         graph.drain()
     except graph.GraphUnavailable as error:
-        print(f"headwater: {error} All is stored, and a worker will publish it.", file=sys.stderr)
+        print_error(f"{error} All is stored, and a worker will publish it.")
 
 
 @contextmanager

@@ -24,15 +24,13 @@ Part = Callable[[], None]
 
 def supervise(parts: Sequence[Part]) -> None:
     """Forks each part as a process group, and again whenever it ends, until this process is told to stop."""
-    signals = {
-        number for number in STOP_SIGNALS if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
-    }
-    told: list[int] = []
+    signals = STOP_SIGNALS - {signal.SIGHUP} if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else STOP_SIGNALS
+    received: list[int] = []
     for number in signals:
-        signal.signal(number, lambda number, _: told.append(number))
+        signal.signal(number, lambda number, _: received.append(number))
     lifeline = os.pipe()
     running = {_fork(part, lifeline): part for part in parts}
-    while not told:
+    while not received:
         time.sleep(0.2)
         for pid in [pid for pid in running if _has_ended(pid)]:
             part = running.pop(pid)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import sys
-
 from django.db import transaction
 
 from appliance import tables
+from appliance.errors import print_error
 from appliance.models import UpgradeStep
 
 NOT_COMPACTED = "The database was busy or short of disk, so its files still hold what the upgrade removed."
@@ -27,7 +26,7 @@ def finish() -> None:
         from review.purge.upgrade import redact_store  # which loads the analyser
 
         with transaction.atomic():
-            redact_store(_say)
+            redact_store(print_error)
             UpgradeStep.objects.filter(name=UpgradeStep.Name.REDACT).delete()
     if needs_compaction():
         from lineage.purging.compaction import compact
@@ -35,9 +34,4 @@ def finish() -> None:
         if compact(changed=tables.all_names()):
             UpgradeStep.objects.filter(name=UpgradeStep.Name.COMPACT).delete()
         else:
-            _say(f"{NOT_COMPACTED} {COMPACT_AGAIN}")
-
-
-def _say(line: str) -> None:
-    """Not on standard output, where a command such as `token` prints its answer alone."""
-    print(f"headwater: {line}", file=sys.stderr, flush=True)
+            print_error(f"{NOT_COMPACTED} {COMPACT_AGAIN}")

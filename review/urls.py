@@ -1,9 +1,14 @@
 """Every area's routes. A new area adds a line."""
 
 from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter
 
-from review.web.converters import IdConverter
 from review.web.schema_view import SchemaView
+
+
+class IdConverter(IntConverter):
+    regex = "[0-9]{1,18}"  # so that it fits the database's 64 bits
+
 
 register_converter(IdConverter, "id")
 

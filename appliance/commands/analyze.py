@@ -7,6 +7,7 @@ import io
 import sys
 from pathlib import Path
 
+from appliance.errors import print_error
 from lineage.analysis import folder
 from lineage.analysis.bundle import BundleError
 from lineage.analysis.reporting.formats import FORMATS
@@ -48,7 +49,7 @@ def run(options: argparse.Namespace) -> int:
             try:
                 bundle = folder.load(path, dict(options.arg), options.catalog, options.py_files)
             except BundleError as refusal:
-                print(f"headwater: {refusal}", file=sys.stderr)
+                print_error(refusal)
                 status = 2
                 continue
             if index and options.format in ("text", "mermaid"):

@@ -2,9 +2,9 @@
 
 import argparse
 import signal
-import sys
 from pathlib import Path
 
+from appliance.errors import print_error
 from appliance.store import open_store_without_migrating
 
 
@@ -23,6 +23,6 @@ def run(options: argparse.Namespace) -> int:
                 schema.migrate()
             archive.write(options.file)
         if not tables.holding_data():
-            print("headwater: The store holds no data.", file=sys.stderr)
+            print_error("The store holds no data.")
     print(f"Backed up to {options.file} ({options.file.stat().st_size:,} bytes).")
     return 0

@@ -15,6 +15,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from appliance.errors import print_error
 from appliance.store import open_store, publish
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
             batch: dict[str, Event] = {}
             for place, found in _events(path):
                 if isinstance(found, str):
-                    _print_error(place, found)
+                    print_error(f"{place}: {found}")
                     counts["refused"] += 1
                     continue
                 batch[place] = found
@@ -49,13 +50,12 @@ def run(options: argparse.Namespace) -> int:
         inbox.drain()
         for event in Event.objects.filter(pk__among=places).defer("body").order_by("pk").iterator():
             if event.state == Event.State.FAILED:
-                _print_error(places[event.pk], event.note)
+                print_error(f"{places[event.pk]}: {event.note}")
             counts["refused" if event.state == Event.State.FAILED else "imported"] += 1
         publish()
-    print(
-        f"{counts['imported']:,} event{'' if counts['imported'] == 1 else 's'} imported, {counts['refused']:,} refused"
-    )
-    return 2 if counts["refused"] else 0
+    imported, refused = counts["imported"], counts["refused"]
+    print(f"{imported:,} event{'' if imported == 1 else 's'} imported, {refused:,} refused")
+    return 2 if refused else 0
 
 
 def _store(batch: dict[str, Event]) -> dict[int, str]:
@@ -64,10 +64,6 @@ def _store(batch: dict[str, Event]) -> dict[int, str]:
     places = {event.pk: place for event, place in zip(inbox.store(batch.values()), batch, strict=True)}
     batch.clear()
     return places
-
-
-def _print_error(place: str, cause: str) -> None:
-    print(f"headwater: {place}: {cause}", file=sys.stderr)
 
 
 def _events(path: Path) -> Iterator[tuple[str, Event | str]]:

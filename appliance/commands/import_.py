@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import argparse
 import re
-import sys
 from pathlib import Path
 
-from appliance.errors import Refusal
+from appliance.errors import Refusal, print_error
 from appliance.store import open_store, publish
 from lineage.analysis.bundle import BundleError
 from lineage.analysis.sandbox import Analyser
@@ -44,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
                 try:
                     print(*importer.add(path, options.name, same=options.replace), sep=": ", flush=True)
                 except (BundleError, scans.Refused) as refusal:
-                    print("headwater:", " ".join(str(refusal).splitlines()), file=sys.stderr)
+                    print_error(refusal)
                     status = 2
             for job, outcome in importer.settle():
                 print(f"{job}: {outcome}")

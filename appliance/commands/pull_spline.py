@@ -6,10 +6,9 @@ A plan that is skipped stops no other, and makes the exit status 2. Pulling twic
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 
-from appliance.errors import Refusal
+from appliance.errors import Refusal, print_error
 from appliance.store import open_store, publish
 from lineage.analysis.report import Json
 
@@ -65,7 +64,7 @@ def run(options: argparse.Namespace) -> int:
         complaints += [f"Event {pk}: {note}" for pk, note in ours.filter(state="failed").values_list("pk", "note")]
         publish()
     for complaint in complaints:
-        print("headwater:", complaint, file=sys.stderr)
+        print_error(complaint)
     return 2 if complaints else 0
 
 

@@ -7,7 +7,7 @@ import argparse
 import sys
 from getpass import getpass
 
-from appliance.errors import Refusal
+from appliance.errors import Refusal, print_error
 from appliance.store import open_store, publish
 
 
@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
     print(f"Rows {'that hold it' if options.preview else 'changed'}: {outcome.rows:,}.")
     if options.preview or outcome.compacted:
         return 0
-    print("headwater: the database was busy or full, so its files still hold old rows. Purge again.", file=sys.stderr)
+    print_error("the database was busy or full, so its files still hold old rows. Purge again.")
     return 1
 
 

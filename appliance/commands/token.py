@@ -2,7 +2,6 @@
 
 import argparse
 
-from appliance.errors import Refusal
 from appliance.store import open_store
 
 
@@ -15,8 +14,5 @@ def run(options: argparse.Namespace) -> int:
     with open_store():
         from review.people import credentials
 
-        try:
-            print(credentials.token_for(options.name, options.role))
-        except credentials.Refused as refusal:
-            raise Refusal(str(refusal)) from None
+        print(credentials.token_for(options.name, options.role))
     return 0

@@ -47,7 +47,6 @@ def run_checks(scope: Accounts = None) -> Json:
         *run("certificate", host.certificate),
     ]
     findings = await_findings(found, SECONDS + SECONDS_EACH * sum(isinstance(one, Probe) for one in found))
-    worst = next(
-        (state for state in (Health.FAILED, Health.WARNING) if any(f.state == state for f in findings)), Health.OK
-    )
+    states = {finding.state for finding in findings}
+    worst = next((state for state in (Health.FAILED, Health.WARNING) if state in states), Health.OK)
     return {"state": worst, "version": version("headwater"), "checks": [asdict(finding) for finding in findings]}

@@ -31,12 +31,10 @@ def database() -> Finding:
         applied, is_older = schema.applied(), schema.is_older()
     except Error as error:
         return unusable("database", error)
+    if not applied and is_deployed():
+        return Finding("database", Health.FAILED, "It has no tables.", "Run `headwater migrate`.")
     if not applied:
-        return (
-            Finding("database", Health.FAILED, "It has no tables.", "Run `headwater migrate`.")
-            if is_deployed()
-            else unused
-        )
+        return unused
     name = f"{connection.display_name} {'.'.join(map(str, connection.get_database_version()))}"
     if schema.unknown(applied):
         remedy = "Run that version, or restore a backup of this one onto an empty database."

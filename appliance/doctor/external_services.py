@@ -57,10 +57,8 @@ def exports(scope: Accounts) -> Findings:
     if not (receivers := Receiver.objects.within(scope).order_by("name")):
         yield Finding("export", Health.OFF, "No receiver is set up.")
     for receiver in receivers:
-        check, remedy = (
-            f"export {receiver.name}",
-            "Check its address and token under Export. Nothing is lost meanwhile.",
-        )
+        check = f"export {receiver.name}"
+        remedy = "Check its address and token under Export. Nothing is lost meanwhile."
         if receiver.paused:
             yield Finding(check, Health.OFF, "It is paused.")
         elif receiver.error:

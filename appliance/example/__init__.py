@@ -14,7 +14,6 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from appliance.errors import Refusal
 from lineage import store
 from lineage.analysis.sandbox import Analyser
 from lineage.connectors.folder.importer import Importer
@@ -44,10 +43,7 @@ def load() -> str:
             list(importer.settle())
         if not Decision.objects.filter(actor=ACTOR).exists():
             _review([job for job in jobs if job.name not in LEFT_TO_REVIEW])
-    try:
-        password = credentials.password_for("admin", "admin")
-    except credentials.Refused as refusal:
-        raise Refusal(str(refusal)) from None
+    password = credentials.password_for("admin", "admin")
     return (
         f"Sign in as admin with the password {password} (new at each start).\n"
         f"Other commands use this store with HEADWATER_HOME={settings.HEADWATER_HOME}"

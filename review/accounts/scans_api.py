@@ -15,7 +15,7 @@ from rest_framework.response import Response
 from lineage.ingest import scans
 from lineage.models import Job, Scan, ScanLogLine, Source
 from review.models import AuditEvent, User
-from review.web.api import Api, Id, ListApi, Serializer
+from review.web.api import Api, DetailApi, Id, ListApi, Serializer
 from review.web.filters import IdFilter, OneOf
 
 MAX_JOBS = 20_000
@@ -84,9 +84,8 @@ class Scans(ScansApi, ListApi):
         return self.show(self.start(source, asked["jobs"]), 202)
 
 
-class OneScan(ScansApi):
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())
+class OneScan(ScansApi, DetailApi):
+    """Returns one scan with its progress."""
 
 
 class Cancel(ScansApi):

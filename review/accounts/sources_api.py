@@ -15,7 +15,7 @@ from lineage.ingest import scans
 from lineage.models import Source
 from review.models import AuditEvent
 from review.roles import Permission
-from review.web.api import Api, ListApi, Serializer
+from review.web.api import Api, DetailApi, ListApi, Serializer
 from review.web.errors import Conflict
 
 
@@ -78,10 +78,7 @@ class Sources(SourcesApi, ListApi):
         return self.show(source, 201)
 
 
-class OneSource(SourcesApi):
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())
-
+class OneSource(SourcesApi, DetailApi):
     @transaction.atomic
     def patch(self, request: Request, pk: int) -> Response:
         source, fields = self.get_object(), self.body(SourceSerializer, partial=True)

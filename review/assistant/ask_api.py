@@ -138,13 +138,8 @@ def _screen(plan: Plan) -> str:
     subject = plan.subject
     query: dict[str, Any] = {"dataset": subject.dataset and subject.dataset.pk, "column": subject.column}
     if plan.intent is Intent.CHANGES:
-        route = "history"
-        query = {
-            "since": plan.since,
-            "until": plan.until,
-            "dataset": query["dataset"],
-            "job": subject.job and subject.job.pk,
-        }
+        route, job = "history", subject.job and subject.job.pk
+        query = {"since": plan.since, "until": plan.until, "dataset": query["dataset"], "job": job}
     elif subject.job:
         return reverse("job", args=[subject.job.pk])
     elif plan.intent is Intent.TAGGED:

@@ -12,6 +12,7 @@ from review.assistant.ask_api import QUESTION_CHARACTERS, QuestionSerializer, an
 from review.assistant.model_api import gaps_for, with_request_state
 from review.models import User
 from review.web.access import caller, page
+from review.web.api import validated
 from review.web.paging import page_of
 from review.web.visibility import visible_to
 
@@ -25,9 +26,8 @@ def ask(request: HttpRequest) -> HttpResponse:
         about = subject_of(user, given.get("dataset"), given.get("column"))
         examples = _about(about) if about else _examples(user)
         return render(request, "review/assistant/ask.html", context | {"about": about, "examples": examples})
-    asked = QuestionSerializer(data={"plan": given} if "intent" in given else given | {"question": given["q"]})
-    asked.is_valid(raise_exception=True)
-    result = visible_to(answer_question(user, asked.validated_data), user)
+    asked = validated(QuestionSerializer, {"plan": given} if "intent" in given else given | {"question": given["q"]})
+    result = visible_to(answer_question(user, asked), user)
     for choice in result["choices"]:
         plan = {name: value for name, value in choice["plan"].items() if value and name not in ("dataset", "job")}
         choice["query"] = urlencode({"q": context["question"], **plan})

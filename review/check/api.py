@@ -17,7 +17,7 @@ from lineage.ingest.jobs.lookups import stored_catalog
 from lineage.models import NO_ACCOUNT, Analysis, Artefact, Dataset, File, Job, Origin
 from lineage.table_json import table_to_json
 from review.roles import Permission
-from review.web.api import AccountId, Api, Serializer
+from review.web.api import AccountId, Api, Serializer, validated
 from review.web.large_body import LargeBodyApi
 
 REPORT_MEGABYTES = 48  # about 200,000 edges
@@ -125,7 +125,7 @@ class Check(CheckApi, LargeBodyApi):
     @extend_schema(request=CheckRequest, responses=CheckResult)
     def post(self, request: Request) -> Response:
         """Compares a report on a job's new version with its stored lineage. Stores nothing."""
-        given = self._checked(CheckRequest, self.document(REPORT_MEGABYTES))
+        given = validated(CheckRequest, self.document(REPORT_MEGABYTES))
         account, region = self.in_scope(given)
         report = store.report_from_json(given["report"])
         started = {"key": given["key"], "arguments": given["arguments"]}
@@ -183,12 +183,8 @@ class DeployedJob(CheckApi):
     def _places(self, narrowed: Json) -> set[tuple[str, str]]:
         jobs = Job.objects.within(self.user.scope).filter(kind=Job.Kind.GLUE, **narrowed)
         tables = Dataset.objects.within(self.user.scope).filter(catalogued=True, **narrowed)
-        return {
-            *(
-                jobs.values_list("account", "region").distinct()[:2]
-                or tables.values_list("account", "region").distinct()[:2]
-            )
-        }
+        of_jobs, of_tables = (rows.values_list("account", "region").distinct()[:2] for rows in (jobs, tables))
+        return set(of_jobs or of_tables)
 
 
 class CatalogLookup(CheckApi):

@@ -24,6 +24,7 @@ HUB_EDGES = 200
 """Past this many table edges, a closed side counts them and does not fetch its neighbours."""
 MAX_CARDS = 400
 MAX_EDGES = 20_000
+CARD_FIELDS = ("id", "name", "kind", "account", "region")
 SIDES = {False: "upstream", True: "downstream"}
 
 Side = tuple[int, bool]
@@ -156,10 +157,7 @@ class Drawing:
 
         cards = [
             {
-                **{
-                    name: getattr(self.walk.datasets[card], name)
-                    for name in ("id", "name", "kind", "account", "region")
-                },
+                **{name: getattr(self.walk.datasets[card], name) for name in CARD_FIELDS},
                 "missing": bool(self.walk.datasets[card].missing_at) and not self.view.as_of,
                 "hidden": card in hidden,
                 "parent": parent and parent[0],

@@ -57,10 +57,8 @@ def _records(stream: graph.LineageStream, user: User) -> Iterator[Mapping[str, o
     """The file goes on without the screen, so it too says where it may be incomplete."""
     for found in stream:
         if isinstance(found, Gap):
-            target, note = (
-                user.visibility.shown(found.target) if found.target else "",
-                user.visibility.text(found.reason),
-            )
+            target = user.visibility.shown(found.target) if found.target else ""
+            note = user.visibility.text(found.reason)
             end = {"target": str(target), "target_column": found.target_column}
             yield {"type": "gap", **end, "job": found.job.name, "account": found.job.account, "note": note}
             continue

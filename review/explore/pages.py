@@ -20,7 +20,7 @@ from review.inventory.datasets_api import columns_of, datasets_for
 from review.models import User
 from review.roles import Permission
 from review.web.access import caller, page
-from review.web.api import Id, Serializer
+from review.web.api import Id, Serializer, validated
 from review.web.errors import REFUSALS, refused
 from review.web.lookups import find_column, find_dataset
 from review.web.paging import PAGE_SIZE, number_in, page_of
@@ -47,11 +47,8 @@ class Screen:
         self.request, self.user, self.context, self.status = request, caller(request), context, 200
 
     def asked(self, shape: type[Serializer], **defaults: Any) -> dict[str, Any]:
-        serializer = shape(
-            data=defaults | {key: value for key, value in self.request.GET.dict().items() if value.strip()}
-        )
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
+        given = {key: value for key, value in self.request.GET.dict().items() if value.strip()}
+        return validated(shape, defaults | given)
 
     @contextmanager
     def attempt(self) -> Iterator[dict[str, Any]]:

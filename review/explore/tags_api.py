@@ -21,7 +21,7 @@ from review.web.access import caller
 from review.web.api import Api, Comment, Id, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.filters import Text
-from review.web.lookups import find_column, find_dataset, names_of, users_of_other_accounts
+from review.web.lookups import find_column, find_dataset, users_of_other_accounts
 from review.workbench.deciding import name_of
 
 
@@ -54,11 +54,8 @@ def find_origin(user: User, tag: str, asked: dict[str, Any]) -> tuple[Dataset | 
         return None, None
     node = find_dataset(user, asked["dataset"])
     column = find_column(node, asked["column"])
-    if (
-        not tags_for(user)
-        .filter(name=tag, dataset__in=names_of(node), **({"column": column} if column else {}))
-        .exists()
-    ):
+    tags = tags_for(user).filter(name=tag, dataset__in=node.all_names())
+    if not (tags.filter(column=column) if column else tags).exists():
         raise store.Unknown(f"Nobody put the tag {tag} on {node}{f'.{column}' if column else ''} itself.")
     return node, column
 
@@ -74,7 +71,7 @@ class TagFilter(NameFilter):
     dataset = Text(method="on", help_text="A name or an id.")
 
     def on(self, tags: QuerySet[Tag], _: str, name: str) -> QuerySet[Tag]:
-        return tags.filter(dataset__in=names_of(find_dataset(caller(self.request), name)))
+        return tags.filter(dataset__in=find_dataset(caller(self.request), name).all_names())
 
 
 class NewTagSerializer(Serializer):
@@ -117,7 +114,7 @@ class Tags(TagsApi, ListApi):
         asked = self.body(NewTagSerializer)
         node = find_dataset(self.user, asked["dataset"])
         same = self.get_queryset().filter(name=tag_name(asked["name"]), column=asked["column"].lower())
-        if tag := same.filter(dataset__in=names_of(node)).first():
+        if tag := same.filter(dataset__in=node.all_names()).first():
             return self.show(tag)
         tag = store.add_tag(asked["name"], node, asked["column"], self.user.username)
         self.announce("tag.added", tag)

@@ -19,7 +19,7 @@ from lineage.export import delivery, events, receivers
 from lineage.models import Delivery, Job, Receiver
 from review.models import AuditEvent, User
 from review.roles import Permission
-from review.web.api import AccountId, Api, Id, ListApi, Serializer
+from review.web.api import AccountId, Api, DetailApi, Id, ListApi, Serializer
 from review.web.filters import Flag
 
 JSON_LINES = "application/x-ndjson"
@@ -134,10 +134,7 @@ class Receivers(ReceiversApi, ListApi):
         return self.save(Receiver(), self.body(ReceiverSerializer))
 
 
-class OneReceiver(ReceiversApi):
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())
-
+class OneReceiver(ReceiversApi, DetailApi):
     def patch(self, request: Request, pk: int) -> Response:
         return self.save(self.get_object(), self.body(ReceiverSerializer, partial=True))
 

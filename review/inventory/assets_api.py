@@ -13,7 +13,7 @@ from lineage import store
 from lineage.analysis.report import Json
 from lineage.models import Dataset, Job, Relationship, Verdict
 from review.models import AuditEvent, Decision, User
-from review.web.api import AccountId, Api, ListApi, Serializer
+from review.web.api import AccountId, Api, DetailApi, ListApi, Serializer
 from review.web.lookups import find_column, find_dataset
 from review.web.report_serializers import AnnotationSerializer
 from review.workbench import deciding
@@ -107,10 +107,7 @@ class Assets(AssetsApi, ListApi):
         return self.save(None)
 
 
-class OneAsset(AssetsApi):
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())
-
+class OneAsset(AssetsApi, DetailApi):
     def put(self, request: Request, pk: int) -> Response:
         return self.save(self.get_object())
 

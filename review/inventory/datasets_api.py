@@ -14,7 +14,7 @@ from review.models import AuditEvent, User
 from review.web.access import caller
 from review.web.api import Api, Comment, ListApi, Serializer
 from review.web.filters import OneOf, Text
-from review.web.lookups import find_dataset, names_of, users_of_other_accounts
+from review.web.lookups import find_dataset, users_of_other_accounts
 from review.web.report_serializers import AnnotationSerializer
 
 
@@ -25,14 +25,14 @@ def datasets_for(user: User) -> QuerySet[Dataset]:
 def columns_of(node: Dataset, user: User) -> list[Column]:
     """The catalog's in their order, then those that only jobs name, under whichever of the dataset's names."""
     columns: dict[str, Column] = {}
-    known = Column.objects.within(user.scope).filter(dataset__in=names_of(node))
+    known = Column.objects.within(user.scope).filter(dataset__in=node.all_names())
     for column in known.order_by(F("position").asc(nulls_last=True), "name"):
         columns.setdefault(column.name, column)
     return list(columns.values())
 
 
 def jobs_using(node: Dataset, user: User, *, writes: bool) -> QuerySet[Job]:
-    accesses = Access.objects.filter(dataset__in=names_of(node), current=True, writes=writes)
+    accesses = Access.objects.filter(dataset__in=node.all_names(), current=True, writes=writes)
     return Job.objects.within(user.scope).listed().filter(pk__in=accesses.values("job")).order_by("name")
 
 
@@ -142,7 +142,7 @@ class MergeFilter(django_filters.FilterSet):  # type: ignore[misc]
     dataset = Text(method="joining", help_text="A name or an id.")
 
     def joining(self, merges: QuerySet[Merge], _: str, name: str) -> QuerySet[Merge]:
-        names = names_of(find_dataset(caller(self.request), name))
+        names = find_dataset(caller(self.request), name).all_names()
         return merges.filter(Q(alias__in=names) | Q(into__in=names))
 
 
@@ -155,7 +155,7 @@ class MergesApi(Api):
     def require_whole(self, *nodes: Dataset) -> None:
         """A merge changes the graph for every job that uses either dataset."""
         for node in nodes:
-            users = Access.objects.filter(dataset__in=names_of(node)).values_list("job__account", flat=True)
+            users = Access.objects.filter(dataset__in=node.all_names()).values_list("job__account", flat=True)
             if self.user.visibility.node(node) != node.node:
                 raise PermissionDenied(f"Another account has {node} too. Ask a steward who sees that one as well.")
             if not self.user.covers(list(users.distinct())):

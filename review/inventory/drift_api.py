@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from lineage import graph
 from lineage.models import Drift
 from review.models import AuditEvent, User
-from review.web.api import Api, Comment, ListApi, Serializer
+from review.web.api import Api, Comment, DetailApi, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.filters import Flag, OneOf, Text
 
@@ -72,11 +72,8 @@ class Drifts(DriftApi, ListApi):
     filterset_class = DriftFilter
 
 
-class OneDrift(DriftApi):
+class OneDrift(DriftApi, DetailApi):
     serializer_class = DriftDetailSerializer
-
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())
 
 
 class Acknowledge(DriftApi):

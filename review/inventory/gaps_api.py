@@ -17,7 +17,7 @@ from review.models import User
 from review.web.access import caller
 from review.web.api import Api, ListApi, Serializer
 from review.web.filters import IdFilter, OneOf, Text
-from review.web.lookups import find_dataset, names_of
+from review.web.lookups import find_dataset
 from review.web.report_serializers import CAUSES, GapSerializer
 from review.workbench.queue import by_status
 
@@ -47,7 +47,7 @@ class GapFilter(django_filters.FilterSet):  # type: ignore[misc]
         return gaps.filter(caller(self.request).visibility.having("reason", text) | Q(job__name__icontains=text))
 
     def covering(self, gaps: QuerySet[Gap], _: str, name: str) -> QuerySet[Gap]:
-        return gaps.filter(target__in=names_of(find_dataset(caller(self.request), name)))
+        return gaps.filter(target__in=find_dataset(caller(self.request), name).all_names())
 
 
 class CostedGapSerializer(GapSerializer):

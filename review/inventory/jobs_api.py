@@ -5,15 +5,13 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from lineage.connectors.glue.workflows import order_around
 from lineage.ingest import scans
 from lineage.models import EdgeSummary, Gap, Job, Origin, Status
 from review.accounts.sources_api import StartSerializer
 from review.models import User
-from review.web.api import Api, ListApi, Serializer
+from review.web.api import Api, DetailApi, ListApi, Serializer
 from review.web.filters import Flag, OneOf, Text, count_of
 from review.web.lookups import datasets_of
 from review.web.report_serializers import RunSerializer
@@ -118,8 +116,5 @@ class Jobs(JobsApi, ListApi):
     filterset_class = JobFilter
 
 
-class OneJob(JobsApi):
+class OneJob(JobsApi, DetailApi):
     serializer_class = JobDetailSerializer
-
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())

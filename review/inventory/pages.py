@@ -32,7 +32,7 @@ from review.models import User
 from review.runtime.pages import reconciliation_summary
 from review.web.access import caller, page
 from review.web.filters import count_of, filtered
-from review.web.lookups import accounts_of, datasets_of, find_column, find_dataset, names_of
+from review.web.lookups import accounts_of, datasets_of, find_column, find_dataset
 from review.web.paging import page_of
 from review.web.report_serializers import CAUSES
 from review.web.visibility import visible_to
@@ -131,7 +131,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
 def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     user = caller(request)
     node = find_dataset(user, str(pk))
-    column, names = find_column(node, request.GET.get("column")), names_of(node)
+    column, names = find_column(node, request.GET.get("column")), node.all_names()
     edges = Relationship.objects.within(user.scope)
     context: dict[str, Any] = {
         "dataset": node,
@@ -157,7 +157,7 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _with_sources(node: Dataset, user: User) -> list[tuple[Column, list[dict[str, Any]]]]:
-    edges = Relationship.objects.within(user.scope).filter(target__in=names_of(node), category=Category.VALUE)
+    edges = Relationship.objects.within(user.scope).filter(target__in=node.all_names(), category=Category.VALUE)
     sources = defaultdict(list)
     for edge in edges.filter(status__in=[Status.CONFIRMED, Status.PENDING]).shown().order_by("pk"):
         sources[edge.target_column].append(visible_to(edge.to_json(), user))

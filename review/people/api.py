@@ -16,7 +16,7 @@ from review.models import AuditEvent, Token, User
 from review.models.people import user_name
 from review.people import sessions, throttle
 from review.roles import Permission, Role, includes
-from review.web.api import AccountId, Api, ListApi, Serializer
+from review.web.api import AccountId, Api, DetailApi, ListApi, Serializer
 
 
 def users_managed_by(admin: User) -> QuerySet[User]:
@@ -117,10 +117,7 @@ class People(PeopleApi, ListApi):
         return self.show(person, 201)
 
 
-class Person(PeopleApi):
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())
-
+class Person(PeopleApi, DetailApi):
     @transaction.atomic
     def patch(self, request: Request, pk: int) -> Response:
         """Switching someone off also ends their sessions and revokes their tokens."""

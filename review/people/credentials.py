@@ -5,14 +5,11 @@ import secrets
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from lineage.store import Refused
 from review.models import AuditEvent, Token, User
 from review.roles import Role, includes
 
 OPERATOR = "command line"
-
-
-class Refused(Exception):
-    """The message is one line that names the cause."""
 
 
 @transaction.atomic

@@ -14,7 +14,7 @@ from lineage.store.text import digest
 from review.models import AuditEvent, Decision, Policy, User
 from review.policies import matching, scheduling
 from review.roles import Permission
-from review.web.api import AccountId, Api, ListApi, Serializer
+from review.web.api import AccountId, Api, DetailApi, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.report_serializers import KINDS, RelationshipSerializer
 from review.workbench import deciding
@@ -151,10 +151,7 @@ class Policies(PoliciesApi, ListApi):
         return self.show(policy, 201)
 
 
-class OnePolicy(PoliciesApi):
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())
-
+class OnePolicy(PoliciesApi, DetailApi):
     @transaction.atomic
     def put(self, request: Request, pk: int) -> Response:
         """Rewrites the policy, which makes the caller its author and switches it off."""

@@ -91,8 +91,5 @@ def send_back(version: PolicyVersion) -> None:
     for reason, failing in failures.items():
         standing = failing.alias(decided_by=rulings.decision_in_force()).filter(decided_by__in=decisions)
         if items := deciding.items_of(standing, Verdict.PENDING):
-            deciding.make(
-                version.decision(Verdict.PENDING, f"Sent back to the queue. {reason} {version.rule}"),
-                items,
-                skip_changed=True,
-            )
+            decision = version.decision(Verdict.PENDING, f"Sent back to the queue. {reason} {version.rule}")
+            deciding.make(decision, items, skip_changed=True)

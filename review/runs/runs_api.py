@@ -22,7 +22,7 @@ from review.runs.snapshots_api import RunNameSerializer, SnapshotSerializer, sna
 from review.web.access import caller
 from review.web.api import Api, ListApi, Serializer, Timestamp
 from review.web.filters import IdFilter, Text
-from review.web.lookups import find_dataset, names_of
+from review.web.lookups import find_dataset
 from review.web.paging import KeysetPagination, Position
 
 STEPS_SHOWN = 500
@@ -33,7 +33,7 @@ def runs_for(user: User) -> QuerySet[Run]:
 
 
 def touching(runs: QuerySet[Run], node: Dataset, *, writes: bool | None = None) -> QuerySet[Run]:
-    names = list(names_of(node).values_list("pk", flat=True))
+    names = list(node.all_names().values_list("pk", flat=True))
     transfers = Transfer.objects.filter(dataset__in=names, **({} if writes is None else {"writes": writes}))
     found = transfers.values("step__run")
     if writes is not False:  # a union, since with an OR the database would go through every run

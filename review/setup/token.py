@@ -31,9 +31,8 @@ def issue() -> str:
 
 def matches(secret: str) -> bool:
     try:
-        return time.time() - _file().stat().st_mtime < HOURS * 3600 and secrets.compare_digest(
-            _file().read_bytes(), _digest(secret)
-        )
+        is_recent = time.time() - _file().stat().st_mtime < HOURS * 3600
+        return is_recent and secrets.compare_digest(_file().read_bytes(), _digest(secret))
     except FileNotFoundError:
         return False
 

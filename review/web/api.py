@@ -22,6 +22,12 @@ from review.web.visibility import visible_to
 Serializer = serializers.Serializer[Any]
 
 
+def validated(shape: type[serializers.BaseSerializer[Any]], data: Mapping[str, Any], **options: Any) -> dict[str, Any]:
+    serializer = shape(data=data, **options)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
 class Api(GenericAPIView[Any]):
     to_read = Permission.VIEW
     to_write = Permission.DECIDE
@@ -44,21 +50,14 @@ class Api(GenericAPIView[Any]):
         return super().finalize_response(request, response, *args, **kwargs)
 
     def body(self, shape: type[serializers.BaseSerializer[Any]], **options: Any) -> dict[str, Any]:
-        return self._checked(shape, self.request.data, **options)
+        return validated(shape, self.request.data, **options)
 
     def query(self, shape: type[serializers.BaseSerializer[Any]]) -> dict[str, Any]:
         """The query string, in which an empty value, as a form sends it, is one not given."""
-        return self._checked(shape, {key: value for key, value in self.request.query_params.items() if value})
+        return validated(shape, {key: value for key, value in self.request.query_params.items() if value})
 
     def show(self, instance: object, status: int = 200) -> Response:
         return Response(self.get_serializer(instance).data, status)
-
-    def _checked(
-        self, shape: type[serializers.BaseSerializer[Any]], data: Mapping[str, Any], **options: Any
-    ) -> dict[str, Any]:
-        serializer = shape(data=data, context=self.get_serializer_context(), **options)
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
 
 
 class ListApi(Api):
@@ -70,6 +69,11 @@ class ListApi(Api):
     def get(self, request: Request, **kwargs: Any) -> Response:
         rows = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
         return self.get_paginated_response(self.get_serializer(rows, many=True).data)
+
+
+class DetailApi(Api):
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(self.get_object())
 
 
 class Id(serializers.IntegerField):

@@ -1,11 +1,8 @@
 """Finding what a caller names, within their scope."""
 
-from django.db.models import Q, QuerySet
-
 from lineage import store
 from lineage.models import Column, Dataset, Job
 from lineage.models.base import distinct
-from lineage.store.identity import node_id
 from review.models import User
 
 
@@ -18,15 +15,10 @@ def find_column(node: Dataset, name: str | None) -> str | None:
     """A mistyped column must not read as one that has no lineage."""
     if not name:
         return None
-    column, known = name.strip().lower(), Column.objects.filter(dataset__in=names_of(node))
+    column, known = name.strip().lower(), Column.objects.filter(dataset__in=node.all_names())
     if known.exists() and not known.filter(name=column).exists():
         raise store.Unknown(f"{node} has no known column {column}.")
     return column
-
-
-def names_of(node: Dataset) -> QuerySet[Dataset]:
-    """A node and its aliases: a relationship keeps the name that its job used."""
-    return Dataset.objects.filter(Q(pk=node_id(node)) | Q(merged_into=node_id(node)))
 
 
 def users_of_other_accounts(user: User) -> list[str]:

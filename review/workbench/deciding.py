@@ -79,10 +79,8 @@ def undo(decision: Decision, actor: str, scope: Accounts, comment: str = "") -> 
     ]
     undoing = make(Decision(actor=actor, comment=comment, undoes=decision), items, skip_changed=True)
     if not (undoing.rulings.exists() or undoing.instalments.exists()):
-        raise Changed(
-            [item.relationship for item in items],
-            "Nothing was undone: every edge has changed, or been decided again, since.",
-        )
+        message = "Nothing was undone: every edge has since changed or been decided again."
+        raise Changed([item.relationship for item in items], message)
     return undoing
 
 

@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from lineage.models import Relationship
 from lineage.models.relationships import Status, Verdict
 from review.models import AuditEvent, Decision, DecisionPart, Ruling, User
-from review.web.api import Api, Comment, Id, ListApi, Serializer, Timestamp
+from review.web.api import Api, Comment, DetailApi, Id, ListApi, Serializer, Timestamp
 from review.web.csv import csv_response
 from review.web.errors import Conflict
 from review.web.filters import IdFilter, Text, count_of, filtered
@@ -187,9 +187,8 @@ class Decisions(DecisionsApi, ListApi):
             raise deciding.Changed(moved)
 
 
-class OneDecision(DecisionsApi):
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())
+class OneDecision(DecisionsApi, DetailApi):
+    """Returns one decision with its progress."""
 
 
 class UndoSerializer(Serializer):

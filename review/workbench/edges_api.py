@@ -16,7 +16,7 @@ from lineage.models import Dataset, Gap, Job, Relationship
 from lineage.models.jobs import Origin
 from lineage.models.relationships import Verdict
 from review.models import AuditEvent, Decision
-from review.web.api import Api, Comment, Id, ListApi, Serializer
+from review.web.api import Api, Comment, DetailApi, Id, ListApi, Serializer
 from review.web.lookups import find_dataset
 from review.web.paging import Position
 from review.web.report_serializers import (
@@ -147,11 +147,8 @@ class Relationships(RelationshipsApi, ListApi):
         return find_dataset(self.user, str(dataset.pk)) if dataset.account or dataset.accesses.exists() else dataset
 
 
-class OneRelationship(RelationshipsApi):
+class OneRelationship(RelationshipsApi, DetailApi):
     serializer_class = RelationshipDetailSerializer
-
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())
 
     @extend_schema(request=AnnotationSerializer)
     @transaction.atomic

@@ -12,7 +12,7 @@ from lineage import store
 from lineage.models import File, Job
 from review.models import User
 from review.roles import Permission
-from review.web.api import Api, Id, ListApi, Serializer
+from review.web.api import Api, DetailApi, Id, ListApi, Serializer
 from review.web.filters import Flag, IdFilter
 
 
@@ -49,11 +49,8 @@ class Files(FilesApi, ListApi):
     filterset_class = FileFilter
 
 
-class OneFile(FilesApi):
+class OneFile(FilesApi, DetailApi):
     serializer_class = FileTextSerializer
-
-    def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.get_object())
 
 
 class SinceSerializer(Serializer):

@@ -16,7 +16,7 @@ from lineage.models.summaries import EdgeSummaryQuerySet
 from lineage.store.summaries import summed
 from review.web.access import caller
 from review.web.filters import Flag, FractionFilter, IdsFilter, OneOf, Text, filtered
-from review.web.lookups import find_dataset, names_of
+from review.web.lookups import find_dataset
 from review.web.report_serializers import KINDS
 from review.workbench import rulings
 
@@ -52,7 +52,7 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
         return graph.touching_tag(edges, tag)
 
     def ending_at(self, edges: Edges, end: str, name: str) -> Edges:
-        return edges.filter(**{f"{end}__in": names_of(find_dataset(caller(self.request), name))})
+        return edges.filter(**{f"{end}__in": find_dataset(caller(self.request), name).all_names()})
 
     def changed(self, edges: Edges, _: str, stale: bool) -> Edges:
         condition = Q(status=Status.PENDING, prior__isnull=False)

@@ -6,8 +6,9 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from lineage.store import Refused
 from review.models import AuditEvent, Token, User
-from review.people.credentials import Refused, password_for, token_for
+from review.people.credentials import password_for, token_for
 from tests.review.users import BANK, PASSWORD, SHOP, bearer, person
 
 pytestmark = pytest.mark.django_db
