@@ -8,12 +8,13 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage import graph, store
 from lineage.graph.propagation import TAG_CHANGES
-from lineage.models import Dataset, Relationship, Status, Tag, TagStop
+from lineage.models import Access, Dataset, Relationship, Status, Tag, TagStop
 from lineage.store.text import tag_name
 from review.explore.impact_results import ANSWERS, ImpactResultApi, StepSerializer, TypeSerializer, doubt_field
 from review.models import AuditEvent, User
@@ -122,10 +123,19 @@ class Tags(TagsApi, ListApi):
         return self.show(tag, 201)
 
 
+def _responsible_accounts(dataset: Dataset) -> list[str]:
+    """Returns the accounts whose jobs write the dataset. If no job writes it, returns all that have used it."""
+    accounts = Access.objects.filter(dataset__in=dataset.all_names()).values_list("job__account", flat=True).distinct()
+    return list(accounts.filter(writes=True, current=True) or accounts)
+
+
 class OneTag(TagsApi):
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:
+        """Removes a tag. The caller must be its author, or have every account whose jobs write the dataset."""
         tag = self.get_object()
+        if tag.author != self.user.username and not self.user.covers(_responsible_accounts(tag.dataset)):
+            raise PermissionDenied("Another account uses this data too. Ask the tag's author, or a steward of both.")
         self.announce("tag.removed", tag)
         store.remove_tagging(tag)
         return Response(status=204)

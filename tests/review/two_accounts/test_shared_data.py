@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from lineage import store
 from lineage.analysis.report import Quote
-from lineage.models import Job, Relationship
+from lineage.models import Job, Relationship, Tag
 from lineage.store.visibility import HIDDEN_NAME
 from tests.review.sample_account import decide
 from tests.store.helpers import ACCOUNT, OTHER, REGION, SCRIPT, edge, gap, job, output, record, table
@@ -161,3 +161,31 @@ def test_queries_do_not_rise_with_the_number_of_their_tables(client_as):
 
     client = client_as("viewer", [ACCOUNT])
     assert queries(range(2)) == queries(range(2, 6))
+
+
+@pytest.mark.parametrize(
+    ("our_use", "their_use", "author", "accounts", "status"),
+    [
+        ("reads", "writes", "someone", [ACCOUNT], 403),
+        ("writes", "writes", "someone", [ACCOUNT], 403),
+        ("reads", "reads", "someone", [ACCOUNT], 403),
+        ("reads", "writes", f"steward-{ACCOUNT}", [ACCOUNT], 204),
+        ("writes", "reads", "someone", [ACCOUNT], 204),
+        ("writes", "writes", "someone", [ACCOUNT, OTHER], 204),
+        ("writes", "writes", "someone", None, 204),
+    ],
+)
+@pytest.mark.parametrize("merged", [False, True])
+def test_who_may_remove_a_tag_from_a_shared_path(api_as, our_use, their_use, author, accounts, status, merged):
+    def use(path, how, account):
+        source, target = (path, "own.a") if how == "reads" else ("own.a", path)
+        decide(record(edge(source, target), edge(f"{source}:id", f"{target}:id"), account=account).proposed)
+
+    use(PATH, our_use, ACCOUNT)
+    tag = store.add_tag("PII", store.find_dataset(PATH, None), "id", author)
+    if merged:  # their job then names the data by their table
+        their_table()
+    use("theirs.orders" if merged else PATH, their_use, OTHER)
+
+    assert api_as("steward", accounts).delete(f"/api/v1/tags/{tag.pk}/").status_code == status
+    assert Tag.objects.exists() == (status == 403)
