@@ -1,1 +1,1 @@
-"""The box: settings, URLs, WSGI and the `headwater` command."""
+"""The deployable application: Django's settings and URLs, the `headwater` command, and operational tools."""

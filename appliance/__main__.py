@@ -1,3 +1,5 @@
+"""Runs the `headwater` command as `python -m appliance`."""
+
 import sys
 
 from appliance.cli import main

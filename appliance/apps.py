@@ -1,3 +1,5 @@
+"""Configures the appliance's Django app."""
+
 from django.apps import AppConfig
 
 

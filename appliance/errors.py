@@ -1,4 +1,4 @@
-"""The error by which a command stops with a message."""
+"""Defines how a command reports an error."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""What a load balancer or an operator asks. No token is needed, so the answers hold no detail."""
+"""Answers `/healthz` and `/readyz` for load balancers. They need no token, so they reveal no details."""
 
 from django.db import Error, connection
 from django.http import HttpRequest, JsonResponse

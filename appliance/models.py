@@ -1,3 +1,5 @@
+"""Stores the workers' heartbeats and the unfinished steps of an upgrade."""
+
 from __future__ import annotations
 
 from datetime import timedelta
@@ -7,7 +9,7 @@ from django.db.models.functions import Now
 
 
 class Heartbeat(models.Model):
-    """A worker says that it is alive, by the database's clock, since hosts share nothing else."""
+    """Records that a worker is alive. It uses the database's clock, since hosts share nothing else."""
 
     EVERY = timedelta(seconds=10)
 

@@ -1,4 +1,4 @@
-"""Imports that take seconds, done once before the parts are forked, so that one which is started again is ready."""
+"""Imports slow modules before the processes are forked, so that a restarted process is ready at once."""
 
 from importlib import import_module
 

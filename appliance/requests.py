@@ -1,4 +1,4 @@
-"""Gives each request an id, a line in the log and a count in the metrics."""
+"""Middleware that gives each HTTP request an id, logs it and counts it in the metrics."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def observe(get_response: Handler) -> Handler:
 
 
 def _note(request: HttpRequest, status: int, seconds: float) -> None:
-    """The route's name stands for the address, which may hold anything."""
+    """Logs the route's name instead of the URL, which may hold users' text."""
     match = request.resolver_match
     route = match.view_name if match else "static" if request.path.startswith("/static/") else "none"
     method = request.method if request.method in HTTPMethod.__members__ else "other"
@@ -51,6 +51,6 @@ def _note(request: HttpRequest, status: int, seconds: float) -> None:
 
 
 def _user(request: HttpRequest) -> dict[str, int]:
-    """Only if the request has looked them up: the database may be what failed."""
+    """Returns the user's id only if it is already loaded, because the database may be what failed."""
     known = (vars(request).get(name) for name in ("user", "_cached_user"))
     return next(({"user_id": user.pk} for user in known if type(user) is User), {})

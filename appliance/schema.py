@@ -1,4 +1,4 @@
-"""How the database's tables stand to this version's migrations."""
+"""Compares the database with this version's migrations, and migrates it under a lock."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ LOCK = 0x48656164  # any number that nothing else in the database locks
 
 
 def applied() -> set[str]:
-    """Each as `app.name`."""
+    """Returns the applied migrations, each as `app.name`."""
     return {".".join(key) for key in MigrationRecorder(connection).applied_migrations()}
 
 
@@ -35,7 +35,7 @@ def is_older() -> bool:
 
 
 def unknown(migrations: Iterable[str]) -> set[str]:
-    """Those that only a newer version has."""
+    """Returns the given migrations that only a newer version has."""
     on_disk = MigrationLoader(None).disk_migrations
     known = {".".join(key) for name, migration in on_disk.items() for key in (name, *migration.replaces)}
     return {*migrations} - known

@@ -1,4 +1,4 @@
-"""Reads the settings of single sign-on and of passwords: docs/operator/users.md."""
+"""Reads the settings of single sign-on from the environment. See docs/operator/users.md."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Sets Django up for a command, and turns a store that cannot be used into a refusal."""
+"""Sets up Django and opens the database for a command. A database error becomes a one-line message."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def publish() -> None:
     try:
         graph.drain()
     except graph.GraphUnavailable as error:
-        print_error(f"{error} All is stored, and a worker will publish it.")
+        print_error(f"{error} Everything is saved, and a worker will publish it.")
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def _migrate(upgrade: bool) -> None:
     from appliance.upgrade import needs_compaction
 
     if schema.unknown(schema.applied()):
-        raise Refusal("The database is of a newer version. Run that version, or restore a backup of this one.")
+        raise Refusal("The database is from a newer version. Run that version, or restore a backup of this one.")
     # First without the lock, which a backup holds for as long as it takes.
     if not schema.is_older() and not (upgrade and needs_compaction()):
         return
@@ -77,5 +77,5 @@ def _migrate(upgrade: bool) -> None:
             schema.migrate()
         elif schema.is_older():
             if connection.vendor != "sqlite" and schema.applied():
-                raise Refusal("The database is of an older version. Run `headwater migrate --backup FOLDER`.")
+                raise Refusal("The database is from an older version. Run `headwater migrate --backup FOLDER`.")
             schema.migrate()

@@ -1,4 +1,4 @@
-"""Keeps the parts of `headwater serve` and `headwater worker` running, and never lets one outlive the command."""
+"""Runs the processes of `headwater serve` and `worker`, restarts any that ends, and stops them with the command."""
 
 from __future__ import annotations
 
@@ -28,15 +28,15 @@ def supervise(parts: Sequence[Part]) -> None:
     received: list[int] = []
     for number in signals:
         signal.signal(number, lambda number, _: received.append(number))
-    lifeline = os.pipe()
-    running = {_fork(part, lifeline): part for part in parts}
+    parent_pipe = os.pipe()
+    running = {_fork(part, parent_pipe): part for part in parts}
     while not received:
         time.sleep(0.2)
         for pid in [pid for pid in running if _has_ended(pid)]:
             part = running.pop(pid)
-            logger.error("The part '%s' has ended, and is started again.", part.__name__)
+            logger.error("The process '%s' has ended, and is being restarted.", part.__name__)
             time.sleep(1)
-            running[_fork(part, lifeline)] = part
+            running[_fork(part, parent_pipe)] = part
     for pid in running:
         os.kill(pid, signal.SIGTERM)
     deadline = time.monotonic() + GRACE_SECONDS
@@ -47,19 +47,19 @@ def supervise(parts: Sequence[Part]) -> None:
         time.sleep(0.05)
 
 
-def _fork(part: Part, lifeline: tuple[int, int]) -> int:
+def _fork(part: Part, parent_pipe: tuple[int, int]) -> int:
     sys.stdout.flush()
-    return os.fork() or _run_part(part, lifeline)
+    return os.fork() or _run_part(part, parent_pipe)
 
 
-def _run_part(part: Part, lifeline: tuple[int, int]) -> NoReturn:
+def _run_part(part: Part, parent_pipe: tuple[int, int]) -> NoReturn:
     def end_with_the_supervisor() -> None:
-        os.read(lifeline[0], 1)  # returns when the other end closes, which even SIGKILL brings about
+        os.read(parent_pipe[0], 1)  # returns when the other end closes, which even SIGKILL brings about
         os.killpg(0, signal.SIGKILL)
 
     try:
         os.setsid()
-        os.close(lifeline[1])
+        os.close(parent_pipe[1])
         with suppress(OSError):  # as `top` and the kernel's log will call it, on Linux
             Path("/proc/self/comm").write_text(part.__name__)
         for number in STOP_SIGNALS:
@@ -70,12 +70,12 @@ def _run_part(part: Part, lifeline: tuple[int, int]) -> NoReturn:
     except SystemExit as leaving:  # gunicorn's workers end so, and their master reads the status
         os._exit(leaving.code if isinstance(leaving.code, int) else 0)
     except BaseException:
-        logger.exception("The part '%s' failed", part.__name__)
+        logger.exception("The process '%s' failed", part.__name__)
     os._exit(0)
 
 
 def _has_ended(pid: int) -> bool:
-    """If it has, so do the processes that it left behind."""
+    """Tells whether the process has ended. If it has, this also kills the rest of its process group."""
     if not os.waitpid(pid, os.WNOHANG)[0]:
         return False
     with suppress(ProcessLookupError, PermissionError):

@@ -1,10 +1,10 @@
-"""Which tables hold data. They are found in the database, so a table that is not named here is data."""
+"""Tells which database tables hold users' data. Any table that is not listed here counts as data."""
 
 from django.db import connection
 
 # A database is backed up before it is migrated, so a table is also listed under its earlier name.
 NOT_BACKED_UP = ("appliance_heartbeat", "django_q_task", "django_session", "review_loginattempt", "review_guess")
-"""Backed up without their rows. A session's key is a secret, and the others are of passing interest."""
+"""These are backed up without their rows. A session's key is a secret, and the other rows are temporary."""
 
 INTERNAL = {
     *NOT_BACKED_UP,

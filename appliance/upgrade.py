@@ -1,4 +1,4 @@
-"""The steps of an upgrade that follow the migrations. Each is done whole, or again at the next start."""
+"""Runs the steps of an upgrade that follow the migrations. An interrupted step is repeated at the next start."""
 
 from __future__ import annotations
 

@@ -1,3 +1,5 @@
+"""The root URL configuration, with the health, metrics and status routes."""
+
 from django.urls import include, path
 
 from appliance import health

@@ -1,4 +1,4 @@
-"""gunicorn, on a socket that is already open."""
+"""Runs the gunicorn web server on a socket that is already open."""
 
 from __future__ import annotations
 

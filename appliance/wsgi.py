@@ -1,3 +1,5 @@
+"""Creates the WSGI application."""
+
 import gc
 import os
 

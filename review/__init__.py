@@ -1,4 +1,4 @@
-"""People and their tools: roles, tokens, the queue, policies, the audit log, every screen and the REST API.
+"""The web application: every page and the REST API, with users, decisions, policies and the audit log.
 
 Each area is a package with its own `pages`, `api` and `urls`. `review.web` holds what they share.
 """

@@ -1,3 +1,5 @@
+"""Connects the lineage store's signals to policies, inherited rulings and the audit log's triggers."""
+
 from typing import Any
 
 from django.apps import AppConfig

@@ -1,4 +1,4 @@
-"""The side bar. A new screen adds a line."""
+"""Defines the side bar's menu, and gives every template the user's permissions."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""What each role may do. Which accounts it may do it in is the user's scope."""
+"""Defines the roles and their permissions. A user's scope separately limits which AWS accounts they see."""
 
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""Every area's routes. A new area adds a line."""
+"""Combines the routes of every area."""
 
 from django.urls import include, path, register_converter
 from django.urls.converters import IntConverter

@@ -1,4 +1,4 @@
-"""Writes and reads the file. Every later version must read what this one writes."""
+"""Writes and restores the backup's zip file. Every later version must be able to read what this one writes."""
 
 from __future__ import annotations
 
@@ -24,12 +24,12 @@ from appliance.models import Heartbeat
 
 FORMAT, MANIFEST = 1, "manifest.json"
 ENGINES = {"sqlite": sqlite, "postgresql": postgresql}
-# zipfile tells of a damaged header as of a missing member, or of a method or a password that it lacks.
+# zipfile reports a damaged header as a missing member, an unknown compression method or a missing password.
 _DAMAGE = (BadZipFile, EOFError, LookupError, NotImplementedError, RuntimeError, TypeError, ValueError, zlib.error)
 
 
 def write(file: Path) -> None:
-    """The file appears whole or not at all. The caller holds `schema.lock`, so the manifest is true of the snapshot."""
+    """Writes the file atomically. The caller holds `schema.lock`, so the manifest matches the snapshot."""
     engine = ENGINES[connection.vendor]
     manifest = {
         "format": FORMAT,
@@ -56,7 +56,7 @@ def write(file: Path) -> None:
 
 
 def restore(file: Path) -> str:
-    """Puts the backup in the place of an empty store, or changes nothing. Returns when it was taken."""
+    """Loads the backup into an empty store, or changes nothing. Returns the time and version of the backup."""
     engine = ENGINES[connection.vendor]
     with _refuse_os_error(f"{file} cannot be read"), open(file, "rb") as source:
         try:
@@ -68,12 +68,12 @@ def restore(file: Path) -> str:
                 raise BadZipFile
             dumped = archive.open(engine.MEMBER)
         except (*_DAMAGE, OSError):
-            raise Refusal(f"{file} is damaged, cut short, or not a backup of Headwater.") from None
+            raise Refusal(f"{file} is damaged, truncated, or not a backup of Headwater.") from None
         if used := tables.holding_data():
             named = ", ".join(used[:3]) + (f" and {len(used) - 3} more tables" if used[3:] else "")
-            raise Refusal(f"The store is not empty: it holds data in {named}. Restore onto a new one.")
+            raise Refusal(f"The store is not empty: it holds data in {named}. Restore into a new store.")
         if {*manifest["migrations"]} != schema.applied() and _has_worker():  # it would spend work on the old tables
-            raise Refusal(f"{file} is of an older version, so stop the worker until it is restored and migrated.")
+            raise Refusal(f"{file} is from an older version. Stop the worker until the restore has finished.")
         with (
             _refuse_os_error(f"The backup cannot be unpacked in {settings.HEADWATER_HOME}"),
             tempfile.TemporaryDirectory(prefix=".headwater-restore-", dir=settings.HEADWATER_HOME) as scratch,
@@ -84,7 +84,7 @@ def restore(file: Path) -> str:
 
 def _check(file: Path, manifest: dict[str, Any]) -> None:
     if manifest["format"] > FORMAT or schema.unknown(manifest["migrations"]):
-        raise Refusal(f"{file} is of a newer Headwater ({manifest.get('version')}). Restore it with that version.")
+        raise Refusal(f"{file} is from a newer Headwater ({manifest.get('version')}). Restore it with that version.")
     if manifest["engine"] != connection.vendor:
         theirs, ours = ENGINES[manifest["engine"]].NAME, ENGINES[connection.vendor].NAME
         raise Refusal(f"{file} is a backup of {theirs}, and this store is {ours}: see HEADWATER_DATABASE_URL.")

@@ -1,4 +1,4 @@
-"""`pg_dump` writes SQL from one snapshot, and `psql` runs it in one transaction."""
+"""Dumps PostgreSQL from one snapshot with `pg_dump`, and restores it in one transaction with `psql`."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def load(dumped: IO[bytes], scratch: Path) -> None:
 
 
 def program(name: str) -> str:
-    """Debian's copy that is nearest to the server's version and not older, or else the one on the PATH."""
+    """Finds Debian's oldest copy of the program that supports the server, or else the one on the PATH."""
     major = connection.connection.info.server_version // 10000
     versions = {int(path.parts[-3]): str(path) for path in DEBIAN.glob(f"[1-9][0-9]/bin/{name}")}
     if found := next((versions[n] for n in sorted(versions) if n >= major), None) or shutil.which(name):
@@ -53,7 +53,7 @@ def program(name: str) -> str:
 
 
 def _drop_tables_sql() -> str:
-    """SQL that drops what the migrations made, unless data has come since the command looked."""
+    """Returns SQL that drops all tables and functions, or fails if data was stored since the command checked."""
     if not (names := ", ".join(map(connection.ops.quote_name, tables.all_names()))):
         return ""
     with connection.cursor() as cursor:
@@ -68,7 +68,7 @@ def _drop_tables_sql() -> str:
 
 @contextmanager
 def _running(name: str, options: list[str], scratch: Path, *, reads: bool) -> Iterator[IO[bytes]]:
-    """The program's input or output. The password goes in its environment, since anyone can read its arguments."""
+    """Yields the program's input or output. The password goes in its environment, as arguments are public."""
     known = {option.keyword.decode() for option in pq.Conninfo.get_defaults()}
     given = {key: value for key, value in connection.get_connection_params().items() if key in known}
     password = {"PGPASSWORD": given.pop("password")} if "password" in given else {}

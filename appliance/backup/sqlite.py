@@ -1,4 +1,4 @@
-"""SQLite copies itself, while others read and write."""
+"""Dumps and restores SQLite while other processes use it."""
 
 from __future__ import annotations
 

@@ -1,1 +1,4 @@
-"""The client's side of `headwater check`. It needs no Django and no store, and sends the server no code."""
+"""The client of `headwater check`, which needs neither Django nor a database.
+
+It analyses the job in CI and sends no code. Analysing on the server would let a viewer's script read stored code.
+"""

@@ -1,4 +1,4 @@
-"""A check's result, for a terminal, a program or a pull request."""
+"""Formats the result of `headwater check` as text, JSON or Markdown."""
 
 from __future__ import annotations
 
@@ -108,7 +108,7 @@ def _dotted(end: Json) -> str:
 
 
 def _plain(text: str) -> str:
-    """On one line, and with no control character for a terminal or a CI log to act on."""
+    """Replaces line breaks and control characters, which a terminal or a CI log would act on."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 

@@ -1,4 +1,4 @@
-"""Answers the analyser from what the user gave, and asks the server for the rest."""
+"""Answers the analyser's look-ups from the user's local files, and asks the server for the rest."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class GivenOrDeployed:
         try:
             return self._given.read(uri, limit)
         except Unavailable:
-            if uri in self._unfetched:  # in the scan's words, or the same gap would seem new
+            if uri in self._unfetched:  # use the scan's wording, or the same gap would seem new
                 raise Unavailable(self._unfetched[uri]) from None
             if (content := stored_content(self._files, uri)) is None:
                 raise

@@ -1,4 +1,4 @@
-"""What the server is sent of a new version: names, fingerprints and the reasons for gaps, but no code."""
+"""Builds the request that describes a job's new version. It holds names, fingerprints and gaps, but no code."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def request_for(report: Report, given: Mapping[str, str]) -> Json:
 
 
 def inputs_of(analysis: Analysis, bundle: Bundle, given: Mapping[str, str], deployed: Json, started: Json) -> Json:
-    """What lets the server tell that the job is the deployed one, if another version analysed that. Else nothing."""
+    """If another version analysed the deployed job, returns the inputs that show whether the job is unchanged."""
     job, lookups, stored = bundle.job, bundle.lookups, started["defaults"] | started["overrides"]
     assert isinstance(lookups, GivenOrDeployed)
     parts = (part != stored.get(name) for name, part in analysis.partial_arguments.items() if name in given)

@@ -44,7 +44,7 @@ class Server:
             )
             raise Refusal(f"{self._url} answered {response.status}: {answer.get('detail', cause)}")
         if not answer:
-            raise Refusal(f"{self._url} does not answer as Headwater does.")
+            raise Refusal(f"{self._url} does not seem to be a Headwater server.")
         return answer
 
 

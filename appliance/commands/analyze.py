@@ -1,4 +1,4 @@
-"""`headwater analyze`: the lineage of bundles, scripts or SQL files, with no database."""
+"""Print the lineage of bundles, scripts or SQL files, without using a database."""
 
 from __future__ import annotations
 

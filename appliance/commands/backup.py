@@ -9,7 +9,7 @@ from appliance.store import open_store_without_migrating
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="an existing one is replaced when the new one is whole")
+    parser.add_argument("file", type=Path, metavar="FILE", help="an existing file is replaced only by a complete one")
 
 
 def run(options: argparse.Namespace) -> int:

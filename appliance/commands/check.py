@@ -1,6 +1,6 @@
-"""Before a deployment: say what a new version of a job would break.
+"""Say what a new version of a job would break, before it is deployed.
 
-The exit status is 0 when it is safe, and 1 when something downstream breaks, tagged data spreads, or it cannot be told.
+The exit status is 0 if it is safe, and 1 if something breaks, tagged data spreads, or the check cannot tell.
 The token is taken from HEADWATER_TOKEN. Nothing is stored.
 """
 
@@ -28,11 +28,11 @@ from lineage.analysis.sandbox import Analyser
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", type=Path, metavar="PATH", help="the new version: a bundle folder or a script")
-    parser.add_argument("--server", required=True, metavar="URL")
+    parser.add_argument("--server", required=True, metavar="URL", help="the Headwater server's address")
     parser.add_argument("--format", choices=FORMATS, default="text", type=str.lower, help="default: text")
     parser.add_argument("--job", metavar="NAME", help="default: the bundle's job, or the job that has this script")
-    parser.add_argument("--account", metavar="A", help="needed where the server has the job in several, or it is new")
-    parser.add_argument("--region", metavar="R", type=str.lower, help="likewise")
+    parser.add_argument("--account", metavar="A", help="the job's account, if the job is new or its name is ambiguous")
+    parser.add_argument("--region", metavar="R", type=str.lower, help="the job's Region, in the same cases")
     add_job_options(parser)
 
 
@@ -59,9 +59,9 @@ def _deployed(server: Server, options: argparse.Namespace) -> Json:
     query = {"name": options.job or name, "script": script, "account": options.account, "region": options.region}
     deployed = server.get("check/job/", **query)
     if "argument_sets" not in deployed:
-        raise Refusal(f"{options.server} does not answer as Headwater does.")
+        raise Refusal(f"{options.server} does not seem to be a Headwater server.")
     if not all("overridden" in one for one in deployed["argument_sets"]):
-        raise Refusal("The server has an earlier version of Headwater. Use the same version as it does.")
+        raise Refusal("The server has an earlier version of Headwater. Use the same version here.")
     if script and not deployed["known"]:  # or a misnamed file would pass as a new job that breaks nothing
         raise Refusal(f"No job is named {name} or has the script {script}: name the job, new or not, with --job.")
     others = {uri.replace("!", "/").rpartition("/")[2] for uri in deployed["files"]}
@@ -71,7 +71,7 @@ def _deployed(server: Server, options: argparse.Namespace) -> Json:
 
 
 def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Iterator[tuple[Json, Bundle, Json]]:
-    """The new version with each argument set of the deployed one: that set, and the arguments given over it."""
+    """Yields each deployed argument set, the new version's bundle for it, and the arguments that it overrides."""
     definition, runs = folder.definition(options.path), folder.runs(options.path)
     place = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
     for start in starts(definition, runs, deployed["argument_sets"], dict(options.arg)):
@@ -103,11 +103,11 @@ def _merged(results: list[Json]) -> Json:
 
 def _notes(result: Json, deployed: Json, unknown_arguments: set[str]) -> Iterator[str]:
     if not deployed["known"]:
-        yield "The server has no job of this name, so it is taken to be new."
+        yield "The server has no job of this name, so it is treated as new."
     elif not result["known"]:
         yield "The server has not analysed this job yet, so there is nothing to compare with."
     if deployed["analyser"] != VERSION:
-        yield "The server has another version of the analyser, so some differences may not be the job's."
+        yield "The server has another version of the analyser, which may explain some differences."
     elif result["outdated"]:
         yield "An earlier version of Headwater analysed the deployed job. Scan or import it again for an exact answer."
     if unknown_arguments and result["gaps"]:

@@ -1,4 +1,4 @@
-"""Check every component, and say how to mend it.
+"""Check every component, and say how to fix what is wrong.
 
 It changes nothing. The exit status is 1 if a check has failed, and otherwise 0.
 """
@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _only_read(connection: Any, **_: object) -> None:
-    """Nor does it wait long for a table that is locked."""
+    """Makes the connection read-only, and limits how long it waits for a locked table."""
     postgresql = "SET default_transaction_read_only = on; SET statement_timeout = '5s'"
     connection.connection.execute("PRAGMA query_only = ON" if connection.vendor == "sqlite" else postgresql)
 

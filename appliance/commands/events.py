@@ -1,6 +1,6 @@
 """Import OpenLineage events from JSON Lines files.
 
-A line that is refused stops no other, and makes the exit status 2. Importing a file twice changes nothing.
+A bad line is skipped, and makes the exit status 2. Importing a file twice changes nothing.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ _BATCH = 200
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", type=Path, metavar="FILE", help="one event a line; *.gz too, or - for stdin"
+        "files", nargs="+", type=Path, metavar="FILE", help="a plain or .gz file, or - for standard input"
     )
 
 
@@ -67,7 +67,7 @@ def _store(batch: dict[str, Event]) -> dict[int, str]:
 
 
 def _events(path: Path) -> Iterator[tuple[str, Event | str]]:
-    """Each line's place, with its event or why it is refused."""
+    """Yields each line's file and number, with its event or the reason why it is refused."""
     from django.conf import settings
 
     limit, opener = settings.HEADWATER_EVENT_MEGABYTES * 2**20, gzip.open if path.suffix.lower() == ".gz" else open
@@ -87,7 +87,7 @@ def _events(path: Path) -> Iterator[tuple[str, Event | str]]:
                 elif line.strip():
                     yield place, _draft(line)
     except UnicodeDecodeError:
-        yield str(path), "It is not UTF-8 text, and was read only up to where that shows."
+        yield str(path), "It is not UTF-8 text, and was read only up to the first invalid byte."
     except (OSError, EOFError, zlib.error) as error:
         yield str(path), f"It cannot be read: {getattr(error, 'strerror', None) or error}."
 

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--kind",
         default="job_events",
         choices=["job_events", "run_events", "marquez", "datahub"],
-        help="of receiver that the events are for; default job_events",
+        help="the kind of receiver that the events are for; default job_events",
     )
     parser.add_argument("--account", action="append", metavar="A", help="only this account's lineage; may be repeated")
     parser.add_argument("--no-expressions", action="store_true", help="leave out each edge's transformation")
@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _write(path: Path, lines: Iterable[str]) -> int:
-    """An earlier export is replaced only by a whole one. A device or a pipe is written to as it is."""
+    """Replaces an earlier export only with a complete one. A device or a pipe is written to directly."""
     path = Path(os.path.realpath(path)) if path.is_file() else path
     draft = path if path.exists() and not path.is_file() else path.with_name(f".{path.name}.{os.getpid()}")
     try:

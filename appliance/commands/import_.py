@@ -16,12 +16,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a bundle, a folder of bundles, or a file")
     parser.add_argument("--account", default="000000000000", type=str.strip, metavar="A", help="default 000000000000")
     parser.add_argument("--region", default="us-east-1", type=str.strip, metavar="R", help="default us-east-1")
-    parser.add_argument("--name", type=str.strip, help="the job's name, to keep it apart from another of its own name")
-    parser.add_argument("--replace", action="store_true", help="take it for a new version of the job of its name")
+    parser.add_argument("--name", type=str.strip, help="a name for the job, if another job already has its own")
+    parser.add_argument("--replace", action="store_true", help="treat it as a new version of the job with that name")
 
 
 def run(options: argparse.Namespace) -> int:
-    """A path that is refused stops no other, and makes the exit status 2."""
+    """A path that cannot be imported is skipped, and makes the exit status 2."""
     account, region = options.account.replace("-", ""), options.region.lower()  # the console shows 1234-5678-9012
     if not re.fullmatch(r"[0-9]{12}", account):
         raise Refusal(f"--account must be an AWS account id of 12 digits, not {options.account!r}.")

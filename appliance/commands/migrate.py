@@ -9,7 +9,7 @@ from appliance.store import open_store, open_store_without_migrating
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--backup", type=Path, metavar="FOLDER", help="first back an older database up into it")
+    parser.add_argument("--backup", type=Path, metavar="FOLDER", help="write a backup to this folder before migrating")
 
 
 def run(options: argparse.Namespace) -> int:

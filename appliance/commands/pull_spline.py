@@ -1,6 +1,6 @@
 """Pull plans from a Spline server, as a scanner file or the options say.
 
-A plan that is skipped stops no other, and makes the exit status 2. Pulling twice changes nothing.
+A plan that cannot be read is skipped, and makes the exit status 2. Pulling twice changes nothing.
 """
 
 from __future__ import annotations
@@ -24,12 +24,12 @@ _OPTIONS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a scanner file, with `scannerConfigs`")
-    parser.add_argument("--url", help="in place of a file: the server's consumer API")
-    parser.add_argument("--plan", action="append", metavar="ID", help="may be repeated; default: all in the window")
-    parser.add_argument("--since", metavar="TIME", help="as in 2026-01-31 or 2026-01-31T08:00:00Z")
-    parser.add_argument("--until", metavar="TIME")
-    parser.add_argument("--region", metavar="R", help="the jobs' Region, to tell namesakes apart")
-    parser.add_argument("--dry-run", action="store_true", help="say what would be pulled, and ask no server")
+    parser.add_argument("--url", help="the server's consumer API, if no file is given")
+    parser.add_argument("--plan", action="append", metavar="ID", help="a plan to pull; may be repeated; default: all")
+    parser.add_argument("--since", metavar="TIME", help="the start, such as 2026-01-31 or 2026-01-31T08:00:00Z")
+    parser.add_argument("--until", metavar="TIME", help="the end, which is included")
+    parser.add_argument("--region", metavar="R", help="the jobs' Region, if several jobs have the same name")
+    parser.add_argument("--dry-run", action="store_true", help="say what would be pulled, without calling the server")
 
 
 def run(options: argparse.Namespace) -> int:

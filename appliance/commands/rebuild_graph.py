@@ -1,4 +1,4 @@
-"""Rebuild the graph in Neo4j from the database, which is the record."""
+"""Rebuild the graph in Neo4j from the database."""
 
 import argparse
 

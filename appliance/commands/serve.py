@@ -15,7 +15,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; default 127.0.0.1")
     parser.add_argument("--example", action="store_true", help="load the example estate, and print how to sign in")
     parser.add_argument(
-        "--no-worker", action="store_true", help="run the web server alone, and upgrade no shared database"
+        "--no-worker",
+        action="store_true",
+        help="run only the web server, and do not migrate an older PostgreSQL database",
     )
 
 

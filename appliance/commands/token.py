@@ -1,4 +1,4 @@
-"""Print a new API token, and create its account if need be."""
+"""Print a new API token, and create its user if necessary."""
 
 import argparse
 
@@ -6,7 +6,7 @@ from appliance.store import open_store
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help="the account that the token acts as")
+    parser.add_argument("name", metavar="NAME", help="the user that the token acts as")
     parser.add_argument("--role", required=True, type=str.lower, choices=["viewer", "steward", "admin", "ingest"])
 
 

@@ -1,4 +1,4 @@
-"""Run the worker alone, as on a further host that shares the databases."""
+"""Run only the worker, for example on another host that shares the databases."""
 
 import argparse
 

@@ -1,1 +1,1 @@
-"""Checks every component, and says how to mend it. A check only reads, and needs no other to pass."""
+"""Implements `headwater doctor`, which checks every component and suggests a fix for each failure."""

@@ -1,4 +1,4 @@
-"""Runs the checks. A new one adds a line."""
+"""Lists the health checks and runs them. The database is checked first, and then all other servers at once."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from lineage.analysis.report import Json
 from lineage.models import Accounts
 
 SECONDS, SECONDS_EACH = 6, 0.3
-"""How long the probes have together: each AWS session takes the processor a moment."""
+"""The time limit that all probes share, and the extra time for each, since creating an AWS session takes CPU."""
 
 
 def run_checks(scope: Accounts = None) -> Json:
@@ -26,7 +26,7 @@ def run_checks(scope: Accounts = None) -> Json:
         if reads and database.state == Health.OFF:
             return [Finding(name, Health.OFF, "Headwater has not been used yet.")]
         if reads and not readable:
-            return [Finding(name, Health.UNKNOWN, "This is known only from the database.")]
+            return [Finding(name, Health.UNKNOWN, "This cannot be checked until the database works.")]
         try:
             return [*check()]
         except Error as error:

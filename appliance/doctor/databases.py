@@ -1,4 +1,4 @@
-"""The database, the workers that it hears from, their queues, and Neo4j."""
+"""Checks the database, the backup tools, the workers' heartbeats, their queues and Neo4j."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ def backups() -> Findings:
         try:
             yield Finding("backups", Health.OK, f"They are taken with {postgresql.program('pg_dump')}.")
         except Refusal as refusal:
-            yield Finding("backups", Health.WARNING, "None can be taken on this host.", str(refusal))
+            yield Finding("backups", Health.WARNING, "No backup can be taken on this host.", str(refusal))
 
 
 def workers_and_queues() -> Findings:
@@ -72,14 +72,14 @@ def workers_and_queues() -> Findings:
     if workers:
         yield Finding("worker", Health.OK, "One is running." if workers == 1 else f"{workers} are running.")
     elif is_deployed():
-        yield Finding("worker", Health.FAILED, "None has reported in the last 30 s.", start)
+        yield Finding("worker", Health.FAILED, "No worker has reported in the last 30 s.", start)
     elif queues or connection.vendor != "sqlite":
-        yield Finding("worker", Health.WARNING, "None is running.", start)
+        yield Finding("worker", Health.WARNING, "No worker is running.", start)
     else:
-        yield Finding("worker", Health.OFF, "None is running, and nothing waits for one.")
-    detail = f"Waiting: {', '.join(map(_describe_backlog, queues))}." if queues else "Nothing waits."
+        yield Finding("worker", Health.OFF, "No worker is running, and no work is waiting.")
+    detail = f"Waiting: {', '.join(map(_describe_backlog, queues))}." if queues else "No work is waiting."
     if overdue:
-        more = "Mend what has failed here. If nothing has, raise HEADWATER_WORKERS or add a host."
+        more = "Fix any failed check first. If none has failed, raise HEADWATER_WORKERS or add a host."
         yield Finding("queues", Health.WARNING, detail, more if workers else start)
     else:
         yield Finding("queues", Health.OK, detail)
@@ -97,14 +97,14 @@ def neo4j(*, compare: bool = False) -> Findings:
         mark = Neo4jStore(settings.HEADWATER_NEO4J_URL).mark()
         if before is None:
             return Health.OK, "It answers."
-        # A mark that has moved meanwhile is that of a worker which feeds Neo4j, and compares them as it does.
+        # If the mark has changed meanwhile, a worker is copying to Neo4j, and it compares the marks itself.
         if mark and (before.mark in (mark.current, mark.previous) or before.mark != _graph_state().mark):
             if before.whole:
-                return Health.OK, "It answers, and is in step with the database."
+                return Health.OK, "It answers, and is in sync with the database."
             detail = "It is being rebuilt. The graph cannot be read until that ends."
         else:
-            detail = "It answers, but is empty or not in step with the database."
-        return Finding("neo4j", Health.WARNING, detail, "A worker sees to that, or run `headwater rebuild-graph`.")
+            detail = "It answers, but is empty or out of sync with the database."
+        return Finding("neo4j", Health.WARNING, detail, "Wait for a worker, or run `headwater rebuild-graph`.")
 
     yield Probe("neo4j", ask, restart_advice("neo4j", "Check that Neo4j runs, and the address in HEADWATER_NEO4J_URL."))
 

@@ -1,4 +1,4 @@
-"""What an admin has pointed Headwater at. Nothing that is not set up is called."""
+"""Checks the model server, AWS, the identity provider and export receivers, where they are configured."""
 
 from __future__ import annotations
 
@@ -17,7 +17,9 @@ from review.people.sign_on import provider
 
 def model() -> Findings:
     if not client.is_configured():
-        yield Finding("model", Health.OFF, "The model is off (HEADWATER_MODEL_URL is not set), so gaps stay gaps.")
+        yield Finding(
+            "model", Health.OFF, "The model is off (HEADWATER_MODEL_URL is not set), so no gap is sent to it."
+        )
         return
 
     def ask() -> tuple[Health, str]:
@@ -38,7 +40,9 @@ def aws(scope: Accounts) -> Findings:
         yield Finding("aws", Health.OFF, "No account is set up.")
         return
     remedy = "Attach a role to this machine, or set AWS_PROFILE. In a private subnet, add a VPC endpoint for STS."
-    yield Probe("aws", lambda: (Health.OK, f"This machine is {Access(region).identity().principal}."), remedy)
+    yield Probe(
+        "aws", lambda: (Health.OK, f"This machine's identity is {Access(region).identity().principal}."), remedy
+    )
     remedy = "Its page under Accounts has the policies and a full test. STS and Glue must be reachable in its Region."
     for source in sources:
         yield Probe(f"aws {source.account} {source.region}", partial(_try_role, source), remedy)
@@ -53,7 +57,7 @@ def sign_on() -> Findings:
 
 
 def exports(scope: Accounts) -> Findings:
-    """As the worker last found each: a receiver has no request that is sure to change nothing."""
+    """Reports each receiver's last delivery, because receivers have no request that is safe to send as a test."""
     if not (receivers := Receiver.objects.within(scope).order_by("name")):
         yield Finding("export", Health.OFF, "No receiver is set up.")
     for receiver in receivers:
@@ -66,7 +70,7 @@ def exports(scope: Accounts) -> Findings:
         elif refused := receiver.deliveries.exclude(error="").count():
             yield Finding(check, Health.WARNING, f"Jobs that it has refused: {refused:,}.", "Export lists the causes.")
         elif receiver.delivered_at:
-            yield Finding(check, Health.OK, f"It last took an event at {receiver.delivered_at:%Y-%m-%d %H:%M} UTC.")
+            yield Finding(check, Health.OK, f"It last accepted an event at {receiver.delivered_at:%Y-%m-%d %H:%M} UTC.")
         else:
             yield Finding(check, Health.OK, "Nothing has been sent to it yet.")
 

@@ -1,4 +1,4 @@
-"""What a check gives: a finding, or a probe that will have one in a moment."""
+"""Defines the result of a health check, and runs the checks of other servers in background threads."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class Health(StrEnum):
     OFF = "off"
     WARNING = "warning"
     FAILED = "failed"
-    UNKNOWN = "unknown"  # what it rests on has failed
+    UNKNOWN = "unknown"  # a component that it depends on has failed
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Finding:
 
 
 class Probe:
-    """Asks another machine, in a thread that is left behind if it hangs. So all wait together, and none for long."""
+    """Checks another server in a thread, so that all probes wait together. A thread that hangs is abandoned."""
 
     def __init__(self, check: str, ask: Callable[[], tuple[Health, str] | Finding], remedy: str) -> None:
         self._check, self._remedy = check, remedy
@@ -69,12 +69,12 @@ def cause_of(error: Exception) -> str:
 
 
 def restart_advice(unit: str, elsewhere: str) -> str:
-    """How to start a part: by its unit on the image."""
+    """Returns advice on restarting a service: its systemd unit on the machine image, or else the given text."""
     if settings.HEADWATER_IMAGE:
         return f"Read `journalctl -u headwater-{unit}`, then run `sudo systemctl restart headwater-{unit}`."
     return elsewhere
 
 
 def is_deployed() -> bool:
-    """As against a laptop, where nothing need be running."""
+    """Tells a server from a laptop, where it is normal that nothing is running."""
     return bool(settings.HEADWATER_IMAGE or settings.HEADWATER_PUBLIC_URL)

@@ -1,4 +1,4 @@
-"""This machine: the state folder, its disk, and the certificate."""
+"""Checks this machine's state folder, free disk space and TLS certificate."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def folder() -> Findings:
     if not nearest.is_dir():
         yield Finding("folder", Health.FAILED, f"{nearest} is not a folder.", "Set HEADWATER_HOME to a folder.")
     elif barred := [path for path in (nearest, *files) if not os.access(path, _needed(path))]:
-        remedy = "Run Headwater as the user who owns it, or mend its owner and mode."
+        remedy = "Run Headwater as the user who owns it, or correct its owner and permissions."
         yield Finding("folder", Health.FAILED, f"This user cannot use {barred[0]}.", remedy)
     else:
         yield Finding("folder", Health.OK, f"{home} {'can be written' if nearest == home else 'is made at first use'}.")
@@ -36,7 +36,7 @@ def folder() -> Findings:
 
 def certificate() -> Findings:
     if not (file := settings.HEADWATER_CERTIFICATE):
-        yield Finding("certificate", Health.OFF, "None is named (HEADWATER_CERTIFICATE).")
+        yield Finding("certificate", Health.OFF, "No certificate is configured (HEADWATER_CERTIFICATE).")
         return
     remedy = "Install a new one" + (": `sudo headwater-certificate install`." if settings.HEADWATER_IMAGE else ".")
     if not (expiry := certificate_expiry()):
@@ -51,7 +51,7 @@ def certificate() -> Findings:
 
 
 def certificate_expiry() -> datetime | None:
-    """Of whichever in the chain ends first."""
+    """Returns the earliest expiry in the certificate chain."""
     try:
         chain = x509.load_pem_x509_certificates(Path(settings.HEADWATER_CERTIFICATE).read_bytes())
     except (OSError, ValueError):

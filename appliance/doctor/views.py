@@ -1,3 +1,5 @@
+"""Shows the health checks on the Status page and in the API."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from rest_framework import serializers

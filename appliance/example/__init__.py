@@ -1,4 +1,4 @@
-"""A shop's twelve Glue jobs, from raw to reporting, for `make run`.
+"""Loads the example for `make run`: a shop's twelve Glue jobs, from raw data to reports.
 
 `jobs.json`, `catalog.json` and `connections.json` are what AWS would return, and `s3/` holds the code.
 """

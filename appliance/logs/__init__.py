@@ -30,7 +30,7 @@ def configuration(level: str) -> dict[str, Any]:
 
 
 def capture_stderr() -> None:
-    """A dying thread or process prints its traceback past `logging`. From now on that is logged like the rest."""
+    """Sends standard error through `logging`, since a crashing thread or process prints its traceback directly."""
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # a log that cannot be written would report that to itself, without end
     sys.stderr = _StderrLogger()

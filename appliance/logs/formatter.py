@@ -1,7 +1,7 @@
-"""What of a record may be written.
+"""Formats log records so that they hold no secret, code or data.
 
-An exception's message may quote a row, a script or a password, and no pattern finds all of those. So nothing is
-searched for: a line has the words that a programmer wrote, numbers, and the types and places of exceptions.
+An exception's message may quote a row, a script or a password, and no pattern finds all of those. So a line holds
+only text that a programmer wrote, numbers, and the types and source locations of exceptions.
 """
 
 from __future__ import annotations
@@ -74,7 +74,7 @@ def _message(record: logging.LogRecord) -> str:
 
 
 def _leading_words(text: str) -> str:
-    """A library has put the values in already, so it is cut where the first could begin."""
+    """Cuts a library's already formatted message where its first value could begin."""
     if task := _FAILED_TASK.match(text):
         return f"The task {task[1]} failed."
     words = next(_LEADING_WORDS.finditer(text))[0]

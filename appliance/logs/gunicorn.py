@@ -1,4 +1,4 @@
-"""For gunicorn's `--logger-class`."""
+"""Sends gunicorn's log records through the application's formatter."""
 
 from typing import Any
 

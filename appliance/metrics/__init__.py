@@ -1,1 +1,1 @@
-"""Prometheus's `/metrics`. A label holds only words of ours, never a name of the customer's."""
+"""Provides Prometheus metrics. Labels hold only fixed words, never a name from the customer's data."""

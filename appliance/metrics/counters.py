@@ -1,4 +1,4 @@
-"""Requests, counted across gunicorn's processes: each keeps a file, and whichever is asked adds them up."""
+"""Counts HTTP requests. Each gunicorn process writes its own file, and `/metrics` adds the files up."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ _SECONDS = Histogram(
 
 
 def share(folder: Path) -> None:
-    """Before the first request. The counts of an earlier server go, which Prometheus takes for a restart."""
-    with suppress(OSError):  # a full disk costs the counts, and not the server
+    """Call it before the first request. It deletes an earlier server's counts, which Prometheus sees as a restart."""
+    with suppress(OSError):  # on a full disk the counts are lost, but the server still starts
         folder.mkdir(exist_ok=True)
         for file in folder.glob("*_[0-9]*.db"):
             if not _is_alive(int(file.stem.rpartition("_")[2])):

@@ -1,4 +1,4 @@
-"""The state of the store and its parts, read when Prometheus asks."""
+"""Measures the queues, the stored lineage and the components each time Prometheus asks."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from lineage.models import Dataset, EdgeSummary, Gap, Job, Scan, Status
 
 NEO4J_SECONDS = 3
 CACHE_FACTOR = 100
-"""Counts are kept for this many times as long as they took, so they cost a process 1% of its time at most."""
+"""Counts are cached for this many times as long as they took, so they cost a process 1% of its time at most."""
 _VERSION = version("headwater")
 
 
@@ -31,7 +31,9 @@ def collect() -> Iterator[Metric]:
     yield _gauge_by("build_info", "The version that runs.", "version", {_VERSION: 1})
     yield _gauge_by("component_up", "Whether each part that is set up answers.", "component", _components())
     yield _gauge("workers", "Workers that have reported lately, on any host.", Heartbeat.live().count())
-    yield _gauge("disk_free_bytes", "On the state folder's disk.", shutil.disk_usage(settings.HEADWATER_HOME).free)
+    yield _gauge(
+        "disk_free_bytes", "Free space on the state folder's disk.", shutil.disk_usage(settings.HEADWATER_HOME).free
+    )
     if expiry := host.certificate_expiry():
         yield _gauge("certificate_expiry_timestamp_seconds", "When the certificate expires.", expiry.timestamp())
     if (counts := cache.get(__name__)) is None:
@@ -53,7 +55,7 @@ def _components() -> dict[str, bool]:
 
 def _counts() -> Iterator[Metric]:
     queues = backlogs.measure()
-    yield _gauge_by("queue_size", "What waits in each queue.", "queue", {queue.name: queue.size for queue in queues})
+    yield _gauge_by("queue_size", "Items waiting in each queue.", "queue", {queue.name: queue.size for queue in queues})
     ages = {queue.name: queue.seconds for queue in queues if queue.seconds is not None}
     yield _gauge_by("queue_oldest_seconds", "How long the oldest item has waited.", "queue", ages)
     edges = dict(EdgeSummary.objects.values_list("status").annotate(Sum("edges")))
@@ -62,7 +64,7 @@ def _counts() -> Iterator[Metric]:
         "jobs", "Jobs and views.", "coverage", _count_by(Job.objects.all(), "coverage", Job.Coverage.values)
     )
     yield _gauge("datasets", "Datasets, without aliases.", Dataset.objects.filter(merged_into=None).count())
-    yield _gauge("open_gaps", "Gaps that nothing answers.", Gap.objects.open().count())
+    yield _gauge("open_gaps", "Gaps that are still open.", Gap.objects.open().count())
     latest = Scan.objects.filter(pk__in=Scan.objects.values("source").annotate(last=Max("pk")).values("last"))
     yield _gauge_by("sources", "Sources, by their latest scan.", "state", _count_by(latest, "state", Scan.State.values))
 

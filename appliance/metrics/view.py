@@ -1,3 +1,5 @@
+"""Serves `/metrics`."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -21,7 +23,7 @@ class AllMetrics(Collector):
 
 @extend_schema(exclude=True)
 class Metrics(Api):
-    """A viewer's token will do, so that the monitoring system holds no admin's."""
+    """Accepts a viewer's token, so that the monitoring system does not need an admin's."""
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return super().perform_content_negotiation(request, force=True)  # whatever is asked for, this is text

@@ -1,1 +1,1 @@
-"""Questions in plain language, explanations of edges, and what waits for the model."""
+"""Pages and API for plain-language questions, explanations of edges, and the local model's progress."""

@@ -1,3 +1,5 @@
+"""The API that answers plain-language questions from confirmed lineage."""
+
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
@@ -85,7 +87,7 @@ class AnswerSerializer(Serializer):
     answer = serializers.CharField()
     citations = CitationSerializer(many=True)
     choices = ChoiceSerializer(many=True, help_text="What an ambiguous name may mean, or what is near an unknown one.")
-    possible = ItemSerializer(many=True, help_text="Where the data may go besides, as in `impact/`.")
+    possible = ItemSerializer(many=True, help_text="Where else the data may go, as in `impact/`.")
     gaps = GapSerializer(many=True)
     truncated = serializers.BooleanField()
     url = serializers.CharField(allow_null=True, help_text="The screen that shows all of it.")
@@ -154,5 +156,5 @@ class Ask(Api):
 
     @extend_schema(request=QuestionSerializer, responses=AnswerSerializer)
     def post(self, request: Request) -> Response:
-        """Answers a question in plain language from the confirmed lineage. A plain no, or a choice, is a 200 too."""
+        """Answers a question in plain language from the confirmed lineage. A refusal or a choice is also a 200."""
         return Response(answer_question(self.user, self.body(QuestionSerializer)))

@@ -1,3 +1,5 @@
+"""The API for the local model's progress on gaps, and for its explanation of an edge."""
+
 from typing import Any
 
 from django.db.models import QuerySet
@@ -38,7 +40,7 @@ class ProgressSerializer(Serializer):
     detail = serializers.CharField(allow_blank=True)
     model = serializers.CharField(allow_blank=True)
     checked_at = serializers.DateTimeField(allow_null=True)
-    waiting = serializers.IntegerField(help_text="Gaps, like the next three.")
+    waiting = serializers.IntegerField(help_text="A count of gaps, as are the next three.")
     answered = serializers.IntegerField()
     skipped = serializers.IntegerField()
     failed = serializers.IntegerField()
@@ -50,7 +52,7 @@ class ModelProgress(Api):
     serializer_class = ProgressSerializer
 
     def get(self, request: Request) -> Response:
-        """The state of the model's server, what waits for it, and what has come of its work."""
+        """Returns the state of the model's server, the gaps waiting for it, and its results so far."""
         return self.show(progress(self.user.scope))
 
 
@@ -63,7 +65,7 @@ class ModelGapSerializer(GapSerializer):
 
 
 class ModelGaps(ListApi):
-    """The gaps that code could answer, each with how it stands with the model."""
+    """Lists the gaps that the model could answer from code, each with the state of its request."""
 
     serializer_class = ModelGapSerializer
 
@@ -74,7 +76,7 @@ class ModelGaps(ListApi):
 class AskAgain(Api):
     @extend_schema(request=None, responses=inline_serializer("Queued", {"queued": serializers.IntegerField()}))
     def post(self, request: Request) -> Response:
-        """Queues again every gap that has had its turn, as after a failure or a change of model."""
+        """Queues every gap that the model was already asked about, for example after a failure or a change of model."""
         queued = ask_again(self.user.scope)
         AuditEvent.record(self.user, "model.asked_again", "gaps", gaps=queued)
         return Response({"queued": queued})

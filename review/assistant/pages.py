@@ -1,3 +1,5 @@
+"""Renders the Ask and Model pages."""
+
 from urllib.parse import urlencode
 
 from django.db.models import F
@@ -40,7 +42,7 @@ def _about(subject: Subject) -> list[str]:
 
 
 def _examples(user: User) -> list[str]:
-    """On the caller's own data, so that each has an answer."""
+    """Returns example questions about the caller's own data, so that each has an answer."""
     edges = Relationship.objects.within(user.scope).filter(category=Category.VALUE, status=Status.CONFIRMED)
     questions = [
         "What changed since Monday?",

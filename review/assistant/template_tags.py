@@ -1,4 +1,4 @@
-"""What other areas' screens say of the model: `{% model_waiting %}` and `{% model_turn gap.id %}`."""
+"""Template tags that show, on other pages, which gaps are waiting for the local model."""
 
 from django import template
 from django.urls import reverse
@@ -27,6 +27,6 @@ def model_waiting(context: template.Context, job: Job | None = None) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def model_turn(context: template.Context, gap: int) -> str:
+def model_request_state(context: template.Context, gap: int) -> str:
     found = gaps_for(context["me"]).filter(pk=gap).first() if client.is_configured() else None
     return format_html('<p class="muted">{}</p>', request_state(found)[1]) if found else ""

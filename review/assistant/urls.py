@@ -1,3 +1,5 @@
+"""The routes for questions and the local model."""
+
 from django.urls import path
 
 from review.assistant import ask_api, model_api, pages

@@ -1,3 +1,5 @@
+"""The API that lists audit events, as JSON or CSV."""
+
 import json
 from datetime import UTC, date, datetime, time
 from typing import Any

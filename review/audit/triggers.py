@@ -1,7 +1,7 @@
-"""Triggers by which the database itself keeps the audit, decisions and rulings from being changed or deleted.
+"""Installs database triggers that stop audit events, decisions and rulings from being changed or deleted.
 
 The one exception is a purge: the transaction that records one may replace parts of their free text by `[redacted]`.
-They are no migration, since SQLite loses a table's triggers whenever a migration alters it.
+The triggers are not in a migration, because SQLite loses a table's triggers whenever a migration alters it.
 """
 
 from __future__ import annotations

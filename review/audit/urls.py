@@ -1,3 +1,5 @@
+"""The routes for the audit log."""
+
 from django.urls import path
 
 from review.audit import api, pages

@@ -1,1 +1,1 @@
-"""What `headwater check` asks of the server. Nothing here stores anything."""
+"""The server's side of `headwater check`. Nothing here stores anything."""

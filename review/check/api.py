@@ -1,3 +1,5 @@
+"""The API that describes a deployed job and its catalog, and compares a new version's report with stored lineage."""
+
 from __future__ import annotations
 
 from collections import defaultdict
@@ -39,8 +41,8 @@ class ArgumentSet(Serializer):
     key = serializers.CharField(allow_blank=True, help_text="Tells the job's argument sets apart.")
     defaults = serializers.DictField(child=serializers.CharField())
     overrides = serializers.DictField(child=serializers.CharField(), help_text="A trigger's or a run's.")
-    overridden = serializers.ListField(child=serializers.CharField(), help_text="Their names, withheld ones too.")
-    files = serializers.DictField(child=serializers.CharField(), help_text="Its excerpts, where others' differ.")
+    overridden = serializers.ListField(child=serializers.CharField(), help_text="Names of all overrides.")
+    files = serializers.DictField(child=serializers.CharField(), help_text="Excerpts that differ between sets.")
     unfetched = serializers.DictField(child=serializers.CharField(), help_text="Why a scan did not fetch each file.")
     dated = serializers.ListField(child=serializers.CharField(), help_text="The arguments that hold a run's date.")
     withheld = serializers.ListField(child=serializers.CharField(), help_text="Those whose values are not stored.")
@@ -66,7 +68,7 @@ class Deployment(AccountAndRegion):
 
 class CatalogQuery(AccountAndRegion):
     ask = serializers.ChoiceField(["databases", "tables", "table", "table_at", "connection"])
-    job = serializers.CharField(max_length=512, default="", help_text="Its own writes are no schema for it.")
+    job = serializers.CharField(max_length=512, default="", help_text="Its own writes are ignored.")
     database = serializers.CharField(max_length=255, default="")
     name = serializers.CharField(max_length=2048, default="", help_text="Of the table or connection, or the path.")
     catalog_id = serializers.CharField(max_length=255, default="")
@@ -98,17 +100,17 @@ class CheckResult(Serializer):
     job = serializers.CharField()
     safe = serializers.BooleanField()
     unsafe = serializers.ListField(child=serializers.CharField(), help_text="Why it is not safe.")
-    unknown = serializers.ListField(child=serializers.CharField(), help_text="Why it cannot be told to be safe.")
+    unknown = serializers.ListField(child=serializers.CharField(), help_text="Why the check cannot tell.")
     known = serializers.BooleanField(help_text="Whether the job has been analysed, so that there is a comparison.")
-    outdated = serializers.BooleanField(help_text="That was by another version of the analyser.")
+    outdated = serializers.BooleanField(help_text="Another version of the analyser analysed it.")
     failed = serializers.BooleanField(help_text="The new version could not be read.")
     added = serializers.ListField(child=serializers.DictField())
     changed = serializers.ListField(child=serializers.DictField())
     removed = serializers.ListField(child=serializers.DictField())
     unverified = serializers.ListField(child=serializers.DictField())
     spreads = serializers.ListField(child=serializers.DictField())
-    stops = serializers.ListField(child=serializers.DictField(), help_text="Those whose code changes.")
-    gaps = serializers.ListField(child=serializers.DictField(), help_text="Those that the deployed version lacks.")
+    stops = serializers.ListField(child=serializers.DictField(), help_text="Tag stops whose code changes.")
+    gaps = serializers.ListField(child=serializers.DictField(), help_text="Gaps that the new version adds.")
     hidden = serializers.BooleanField(help_text="Tagged data would reach a place outside the caller's accounts.")
 
 

@@ -1,3 +1,5 @@
+"""The routes that `headwater check` calls."""
+
 from django.urls import path
 
 from review.check import api

@@ -1,1 +1,1 @@
-"""Search, the drawn graph, impact, tags and history."""
+"""Pages and API for search, the lineage graph, impact, tags and history."""

@@ -1,4 +1,4 @@
-"""Which datasets a view of the graph holds, and all that is drawn on and between them. The browser lays them out."""
+"""Chooses the datasets, edges and gaps that the Graph page draws. Each dataset is a card; the browser places it."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class View:
     opened: Mapping[Side, int] = field(default_factory=dict)
     """How many neighbours each side shows. Those of the focus are open unless this says 0."""
     pinned: Collection[int] = ()
-    """Drawn whenever a neighbour is."""
+    """These datasets are drawn whenever one of their neighbours is."""
     lit: tuple[Dataset, str] | None = None
     pending: bool = False
     as_of: datetime | None = None
@@ -52,26 +52,24 @@ class Drawing:
         self.parents: dict[int, Side | None] = {}
         """The cards, each with the side that brought it into view."""
         self.unfolded: set[Side] = set()
-        self.crowded: dict[int, int] = {}
+        self.hubs: dict[int, int] = {}
         """The hubs among the cards, each with the number of table edges that leave it."""
         self.path = graph.Lineage()
         if view.lit:
             options = {"as_of": view.as_of, "scope": scope, "pending": view.pending}
             self.path = graph.traverse(*view.lit, direction="both", **options)  # type: ignore[arg-type]
         self.on_path: dict[Side, dict[int, GraphEdge]] = defaultdict(dict)
-        for edge in self.path.edges:
-            job = edge.relationship.job
-            arc = GraphEdge(
-                edge.relationship.pk, edge.revision.pk, job.pk, job.account, "value", edge.source, edge.target
-            )
-            doubt = "" if edge.published else graph.Doubt.PENDING
+        for step in self.path.edges:
+            stored, job = step.relationship, step.relationship.job
+            edge = GraphEdge(stored.pk, step.revision.pk, job.pk, job.account, "value", step.source, step.target)
+            doubt = "" if step.published else graph.Doubt.PENDING
             for downstream in SIDES:
-                near, far = arc.ends(downstream)
-                self.on_path[near.dataset, downstream].setdefault(far.dataset, arc._replace(doubt=doubt))
+                near, far = edge.ends(downstream)
+                self.on_path[near.dataset, downstream].setdefault(far.dataset, edge._replace(doubt=doubt))
         self._choose_cards()
 
     def _choose_cards(self) -> None:
-        """Outwards from the focus, through the sides that are open and along the lit path. Each dataset comes once."""
+        """Walks outwards from the focus, through open sides and the highlighted path, adding each dataset once."""
         walk, view = self.walk, self.view
         walk.load([view.focus.pk, *view.pinned, *(dataset for dataset, _ in view.opened)])
         walk.load(node.dataset.pk for node in self.path.nodes)
@@ -91,7 +89,7 @@ class Drawing:
                 fresh = [one for one in self._around(side) if one not in self.parents]
                 offered = [one for one in fresh if count or one in lit]
                 room = count or DEFAULT_NEIGHBOURS
-                # A fold that hid one or two would take as much room as they do.
+                # Collapsing only one or two neighbours would save no room.
                 shown = set(offered if len(offered) <= room + 2 else offered[:room]) | pinned
                 if count or not shown.issuperset(offered):
                     self.unfolded.add(side)
@@ -102,57 +100,57 @@ class Drawing:
                     else:
                         self.limited = True
         closed = self.parents.keys() - asked
-        self._count_crowds([Vertex(card) for card in closed if (card, True) not in self.unfolded])
+        self._count_hub_edges([Vertex(card) for card in closed if (card, True) not in self.unfolded])
         self._find_neighbours(closed)
 
-    def _count_crowds(self, cards: Collection[Vertex]) -> None:
+    def _count_hub_edges(self, cards: Collection[Vertex]) -> None:
         table = [Category.TABLE.value]
         every = self.walk.over(self.walk.stores, None).degrees(True, table, cards)
-        hubs = [place for place, count in every.items() if count > HUB_EDGES]
+        hubs = [vertex for vertex, count in every.items() if count > HUB_EDGES]
         own = every if self.scope is None else self.walk.degrees(True, table, hubs)
-        self.crowded = {place.dataset: own[place] for place in hubs}
-        self.walk.hidden.update(place for place in hubs if own[place] < every[place])
+        self.hubs = {vertex.dataset: own[vertex] for vertex in hubs}
+        self.walk.hidden.update(vertex for vertex in hubs if own[vertex] < every[vertex])
 
     def _find_neighbours(self, datasets: Collection[int]) -> None:
         # Table edges say nearly all. The others add a neighbour of which only some columns are confirmed.
         others = [category for category in EVERY if category != Category.TABLE]
         for downstream in SIDES:
-            starts = [one for one in datasets if not (downstream and one in self.crowded)]
+            starts = [one for one in datasets if not (downstream and one in self.hubs)]
             for categories, most in (([Category.TABLE.value], MAX_EDGES), (others, MAX_EDGES // 4)):
-                arcs = list(islice(self.walk.step(downstream, categories, datasets=starts, enough=most), most))
-                self.limited |= len(arcs) == MAX_EDGES
-                for arc in arcs:
-                    near, far = arc.ends(downstream)
-                    self.neighbours[near.dataset, downstream].setdefault(far.dataset, arc)
+                edges = list(islice(self.walk.step(downstream, categories, datasets=starts, enough=most), most))
+                self.limited |= len(edges) == MAX_EDGES
+                for edge in edges:
+                    near, far = edge.ends(downstream)
+                    self.neighbours[near.dataset, downstream].setdefault(far.dataset, edge)
 
     def _around(self, side: Side) -> dict[int, GraphEdge]:
-        """The neighbours on a side, those on the lit path first."""
+        """Returns the neighbours on a side, with those on the highlighted path first."""
         lit = self.on_path[side]
-        arcs = self.neighbours[side] | lit
-        order = sorted(arcs, key=lambda one: (one not in lit, self.walk.datasets[one].name, one))
-        return {one: arcs[one] for one in order}
+        edges = self.neighbours[side] | lit
+        order = sorted(edges, key=lambda one: (one not in lit, self.walk.datasets[one].name, one))
+        return {one: edges[one] for one in order}
 
     def to_json(self) -> Json:
         arriving = self.walk.step(False, EVERY, datasets=list(self.parents), enough=2 * MAX_EDGES)
-        arcs = list(islice((arc for arc in arriving if arc.source.dataset in self.parents), MAX_EDGES))
+        edges = list(islice((edge for edge in arriving if edge.source.dataset in self.parents), MAX_EDGES))
         beyond = {
-            side: {one: arc for one, arc in self._around(side).items() if one not in self.parents}
+            side: {one: edge for one, edge in self._around(side).items() if one not in self.parents}
             for side in ((card, downstream) for card in self.parents for downstream in SIDES)
         }
-        folded = [arc for side in self.unfolded for arc in beyond[side].values()]
-        edges = self._edges([*arcs, *folded])
+        folded = [edge for side in self.unfolded for edge in beyond[side].values()]
+        as_json = self._edges([*edges, *folded])
         # Tags are not kept by date, so a view of the past has none.
         tags = {} if self.view.as_of else graph.tags_on(list(self.parents), scope=self.scope)
         gaps = self._gaps()
-        columns = self._columns(arcs, tags)
-        hidden = {place.dataset for place in self.walk.hidden}
+        columns = self._columns(edges, tags)
+        hidden = {vertex.dataset for vertex in self.walk.hidden}
 
         def side_json(side: Side) -> Json:
             listed = beyond[side].items() if side in self.unfolded else ()
-            folds = [{"id": one, "name": self.walk.datasets[one].name, "edge": edges[arc]} for one, arc in listed]
-            if side[1] and side[0] in self.crowded:
-                drawn = sum(arc.source == Vertex(side[0]) for arc in arcs)
-                return {"more": self.crowded[side[0]] - drawn, "folded": []}
+            folds = [{"id": one, "name": self.walk.datasets[one].name, "edge": as_json[edge]} for one, edge in listed]
+            if side[1] and side[0] in self.hubs:
+                drawn = sum(edge.source == Vertex(side[0]) for edge in edges)
+                return {"more": self.hubs[side[0]] - drawn, "folded": []}
             return {"more": len(beyond[side]), "folded": folds}
 
         cards = [
@@ -170,62 +168,62 @@ class Drawing:
         return {
             "focus": self.focus,
             "cards": cards,
-            "edges": [edges[arc] for arc in arcs],
+            "edges": [as_json[edge] for edge in edges],
             "gaps": gaps,
             "lit": self._lit(tags),
-            "limited": self.limited or self.path.limited or len(arcs) == MAX_EDGES,
+            "limited": self.limited or self.path.limited or len(edges) == MAX_EDGES,
             "hidden": self.path.hidden or not hidden.isdisjoint(self.parents),
             "behind": self.walk.behind,
         }
 
-    def _edges(self, arcs: Collection[GraphEdge]) -> dict[GraphEdge, Json]:
-        # An asset's edges have a job only for the store's sake.
-        jobs = dict(Job.objects.listed().filter(pk__among={arc.job for arc in arcs}).values_list("pk", "name"))
-        revisions = Revision.objects.filter(pk__among=[arc.revision for arc in arcs])
+    def _edges(self, edges: Collection[GraphEdge]) -> dict[GraphEdge, Json]:
+        # An asset's edges belong to a placeholder job, whose name is not shown.
+        jobs = dict(Job.objects.listed().filter(pk__among={edge.job for edge in edges}).values_list("pk", "name"))
+        revisions = Revision.objects.filter(pk__among=[edge.revision for edge in edges])
         kinds = {pk: rest for pk, *rest in revisions.values_list("pk", "kind", "relationship__revision")}
         lit = {edge.relationship.pk for edge in self.path.edges}
         return {
-            arc: {
-                "id": arc.relationship,
-                "job": jobs.get(arc.job),
-                "job_id": arc.job,
-                "kind": kinds[arc.revision][0],
-                "source": {"dataset_id": arc.source.dataset, "column": arc.source.column or None},
-                "target": {"dataset_id": arc.target.dataset, "column": arc.target.column or None},
-                "pending": not arc.published,
-                "stale": kinds[arc.revision][1] != arc.revision,
-                "lit": arc.relationship in lit,
+            edge: {
+                "id": edge.relationship,
+                "job": jobs.get(edge.job),
+                "job_id": edge.job,
+                "kind": kinds[edge.revision][0],
+                "source": {"dataset_id": edge.source.dataset, "column": edge.source.column or None},
+                "target": {"dataset_id": edge.target.dataset, "column": edge.target.column or None},
+                "pending": not edge.published,
+                "stale": kinds[edge.revision][1] != edge.revision,
+                "lit": edge.relationship in lit,
             }
-            for arc in arcs
+            for edge in edges
         }
 
     def _columns(
-        self, arcs: Iterable[GraphEdge], tags: Mapping[Vertex, list[graph.ColumnTag]]
+        self, edges: Iterable[GraphEdge], tags: Mapping[Vertex, list[graph.ColumnTag]]
     ) -> dict[int, dict[str, Json]]:
-        """The catalog's in their order, then those that only jobs name."""
+        """Returns each card's columns: the catalog's in their order, then those that only jobs name."""
         known = Column.objects.within(self.scope).filter(dataset__among=list(self.walk.names(self.parents)))
         ordered = known.order_by(F("position").asc(nulls_last=True), "name").values_list("dataset", "name", "type")
-        ends = ((*end, "") for arc in arcs for end in arc.ends(True) if end.column)
+        ends = ((*end, "") for edge in edges for end in edge.ends(True) if end.column)
         columns: dict[int, dict[str, Json]] = defaultdict(dict)
         for dataset, name, type in (*ordered, *ends):
-            place = Vertex(self.walk.node(dataset), name)
-            held = [tag.name for tag in tags.get(place, ())]
-            columns[place.dataset].setdefault(name, {"name": name, "type": type, "tags": held})
+            vertex = Vertex(self.walk.node(dataset), name)
+            held = [tag.name for tag in tags.get(vertex, ())]
+            columns[vertex.dataset].setdefault(name, {"name": name, "type": type, "tags": held})
         return columns
 
     def _gaps(self) -> list[Json]:
-        """Each leads into a card or, where its target is unknown or out of view, out of those that its job reads."""
+        """Attaches each gap to its target's card or, if that is unknown or not drawn, to the cards its job reads."""
         walk, whole = self.walk, [Vertex(card) for card in self.parents]
         onward = gaps_after(walk, whole, self.scope)
         walk.load(gap.target_id for gap in onward if gap.target_id)
         # One whose target is a click away is drawn with that card. No edge leads to the others.
         near = {one for card in self.parents for one in self.neighbours[card, True]}
-        if self.crowded:
+        if self.hubs:
             into = walk.step(False, EVERY, datasets={walk.node(gap.target_id) for gap in onward if gap.target_id})
-            near |= {arc.target.dataset for arc in into if arc.source.dataset in self.crowded}
-        astray = (gap for gap in onward if not gap.target_id or walk.node(gap.target_id) not in near)
+            near |= {edge.target.dataset for edge in into if edge.source.dataset in self.hubs}
+        unattached = (gap for gap in onward if not gap.target_id or walk.node(gap.target_id) not in near)
         lit = set(self.path.gaps)
-        gaps = sorted({*gaps_at(walk, whole, (), self.scope), *astray, *lit}, key=lambda gap: gap.pk)
+        gaps = sorted({*gaps_at(walk, whole, (), self.scope), *unattached, *lit}, key=lambda gap: gap.pk)
         accesses = Access.objects.filter(job__among={gap.job_id for gap in gaps}, current=True)
         used = defaultdict(set)
         for job, writes, dataset in accesses.values_list("job", "writes", "dataset"):
@@ -245,13 +243,13 @@ class Drawing:
         if not self.path.nodes:
             return None
         start = self.path.nodes[0]
-        place = Vertex(start.dataset.pk, start.column or "")
+        vertex = Vertex(start.dataset.pk, start.column or "")
         return {
             "dataset_id": start.dataset.pk,
             "dataset": start.dataset.name,
             "column": start.column,
-            **{name: self._columns_beyond(place, downstream) for downstream, name in SIDES.items()},
-            "tags": [asdict(tag) for tag in tags.get(place, ())],
+            **{name: self._columns_beyond(vertex, downstream) for downstream, name in SIDES.items()},
+            "tags": [asdict(tag) for tag in tags.get(vertex, ())],
         }
 
     def _columns_beyond(self, start: Vertex, downstream: bool) -> int:

@@ -1,3 +1,5 @@
+"""The API that the Graph page calls to draw a view and to show one edge."""
+
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -34,7 +36,7 @@ class ViewSerializer(MomentSerializer):
     upstream = Ids(*OPENED)
     downstream = Ids(*OPENED)
     show = Ids("[0-9]{1,18}", "Dataset ids with commas between, to draw even where they would be folded.")
-    column = serializers.CharField(max_length=255, default=None, help_text="The column whose path is lit.")
+    column = serializers.CharField(max_length=255, default=None, help_text="The column to highlight.")
     of = serializers.CharField(max_length=1100, default=None, help_text="Its dataset, unless that is the focus.")
     pending = serializers.BooleanField(default=False, help_text="Adds pending edges, except to a view of the past.")
 
@@ -109,7 +111,7 @@ class DrawingSerializer(Serializer):
     lit = LitSerializer(allow_null=True)
     limited = serializers.BooleanField(help_text="A limit on cards or edges cut it short.")
     hidden = serializers.BooleanField()
-    behind = serializers.BooleanField(help_text="Neo4j has yet to take in a large decision.")
+    behind = serializers.BooleanField(help_text="Neo4j has not yet received all of a large decision.")
 
 
 class OneDrawing(Api):
@@ -149,7 +151,7 @@ class ExplainedSerializer(RelationshipSerializer):
 class OneDrawnEdge(Api):
     @extend_schema(parameters=[MomentSerializer], responses=ExplainedSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """An edge as the graph holds it, or held it, with who confirmed it. One that it does not, as it stands."""
+        """Returns the published revision of an edge and who confirmed it, or its current revision if none is."""
         as_of = self.query(MomentSerializer)["as_of"]
         edge = get_object_or_404(Relationship.objects.within(self.user.scope).shown(), pk=pk)
         publication = Publication.objects.at(as_of).filter(relationship=edge).select_related("revision").first()

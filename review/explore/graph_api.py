@@ -1,3 +1,5 @@
+"""The API that traverses published lineage upstream or downstream, as JSON or CSV."""
+
 from collections.abc import Iterator, Mapping
 
 from django.http import HttpResponseBase
@@ -54,7 +56,7 @@ class Graph(CsvApi):
 
 
 def _records(stream: graph.LineageStream, user: User) -> Iterator[Mapping[str, object]]:
-    """The file goes on without the screen, so it too says where it may be incomplete."""
+    """Yields the CSV's rows. People read the file without the page, so it also says where it may be incomplete."""
     for found in stream:
         if isinstance(found, Gap):
             target = user.visibility.shown(found.target) if found.target else ""
@@ -62,17 +64,17 @@ def _records(stream: graph.LineageStream, user: User) -> Iterator[Mapping[str, o
             end = {"target": str(target), "target_column": found.target_column}
             yield {"type": "gap", **end, "job": found.job.name, "account": found.job.account, "note": note}
             continue
-        depth, arc, step = found
+        depth, edge, step = found
         yield {
             "type": "edge",
             "depth": depth,
-            "source": stream.walk.datasets[arc.source.dataset].name,
-            "source_column": arc.source.column,
-            "target": stream.walk.datasets[arc.target.dataset].name,
-            "target_column": arc.target.column,
+            "source": stream.walk.datasets[edge.source.dataset].name,
+            "source_column": edge.source.column,
+            "target": stream.walk.datasets[edge.target.dataset].name,
+            "target_column": edge.target.column,
             "kind": step.kind,
             "job": step.job,
-            "account": arc.account,
-            "id": arc.relationship,
+            "account": edge.account,
+            "id": edge.relationship,
         }
     yield from ({"type": "note", "note": CAVEATS[flag]} for flag in ("hidden", "behind") if getattr(stream.walk, flag))

@@ -1,4 +1,4 @@
-"""The store that holds the published graph: how it stands, and rebuilding it."""
+"""The API that reports the state of the graph store and starts a rebuild of Neo4j."""
 
 from django.db import transaction
 from drf_spectacular.utils import extend_schema
@@ -17,7 +17,7 @@ from review.web.errors import Conflict
 class GraphStoreSerializer(Serializer):
     store = serializers.ChoiceField(["neo4j", "embedded"])
     error = serializers.CharField(allow_blank=True, help_text="Why Neo4j cannot answer.")
-    backlog = serializers.IntegerField(help_text="Changed edges that Neo4j has yet to take in.")
+    backlog = serializers.IntegerField(help_text="Changed edges not yet copied to Neo4j.")
     lag_seconds = serializers.FloatField(help_text="The age of the oldest of them.")
     rebuilding = serializers.BooleanField()
     copied = serializers.IntegerField(help_text="During a rebuild, the edges copied so far, past ones too.")
@@ -37,9 +37,9 @@ class GraphStore(GraphStoreApi):
 class Rebuild(GraphStoreApi):
     @extend_schema(request=None, responses={202: GraphStoreSerializer})
     def post(self, request: Request) -> Response:
-        """Has the worker copy every edge to Neo4j anew, while Neo4j goes on answering."""
+        """Asks the worker to copy every edge to Neo4j again. The graph stays available meanwhile."""
         if self.user.scope is not None:
-            raise PermissionDenied("A rebuild is of every account. Ask an admin who sees them all.")
+            raise PermissionDenied("A rebuild affects every account. Ask an admin who sees them all.")
         status = graph.status()
         if status.store == "embedded":
             raise Conflict("The embedded graph is read straight from the database, so there is nothing to rebuild.")

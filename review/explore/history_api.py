@@ -1,3 +1,5 @@
+"""The API that compares the published graph at two times."""
+
 from typing import Any
 
 from django.utils import timezone

@@ -1,3 +1,5 @@
+"""The API that lists what a change to a dataset or a column would affect."""
+
 from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers

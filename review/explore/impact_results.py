@@ -1,4 +1,4 @@
-"""What impact and the report on a tag share: items with their paths, and the reasons why there may be more."""
+"""Serialises impact answers and tag reports as JSON or CSV, with the reasons why they may be incomplete."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -19,9 +19,9 @@ from review.web.report_serializers import KINDS, GapSerializer, ToJsonSerializer
 
 TYPES = ("job", "dataset", "column", "asset")
 CAVEATS = {
-    "unreviewed": "Edges that wait for review lead on from here.",
-    "hidden": "The lineage goes on outside your accounts, and what lies there is not listed.",
-    "behind": "Neo4j is still taking in a large decision, so the latest edges may be missing.",
+    "unreviewed": "Some edges downstream of this are still waiting for review.",
+    "hidden": "The lineage continues outside your accounts, and that part is not listed.",
+    "behind": "A large decision is still being copied to Neo4j, so the latest edges may be missing.",
 }
 
 
@@ -75,8 +75,8 @@ class ItemSerializer(Serializer):
 
 class ReachSerializer(ToJsonSerializer):
     results = ItemSerializer(many=True, help_text="What confirmed edges lead to.")
-    possible = ItemSerializer(many=True, help_text="Where the data may go besides.")
-    gaps = GapSerializer(many=True, help_text="Those that the data enters, or may. It may go on to their targets.")
+    possible = ItemSerializer(many=True, help_text="Where else the data may go.")
+    gaps = GapSerializer(many=True, help_text="Gaps that the data may enter, and so reach their targets.")
     stops = MetStopSerializer(many=True, help_text="In a tag's report, the stops on the way.")
     truncated = serializers.BooleanField(help_text="Only the nearest are listed. The CSV has them all.")
     unreviewed = serializers.BooleanField(help_text=CAVEATS["unreviewed"])
@@ -122,7 +122,7 @@ class ImpactResultApi(CsvApi):
 
 
 def _rows(answer: graph.ImpactStream, type: str | None, user: User) -> Iterator[list[Any]]:
-    """The file goes on without the screen, so it too says where it may be incomplete."""
+    """Yields the CSV's rows. People read the file without the page, so it also says where it may be incomplete."""
     yield from (item.row() for item in of_type(chain(answer.items, answer.possible), type))
     yield from (stop.row() for stop in answer.stops)
     yield from (_row(_gap_cells(gap, user)) for gap in answer.gaps())

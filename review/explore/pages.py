@@ -1,3 +1,5 @@
+"""Renders the Search, Graph, Impact, Tags, History and Graph store pages."""
+
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,9 +31,9 @@ from review.web.visibility import visible_to
 SHORT_LIST = 12
 SAMPLED_READS = 2000
 CHANGES = {
-    "drop": "The jobs that name it fail, and what they feed stops or goes on without it.",
-    "rename": "The jobs that name it have to take the new name. Until they do, the rest fare as if it were dropped.",
-    "retype": "The new type goes on with the values until a cast. Joins, filters and groups may pick other rows.",
+    "drop": "The jobs that name it fail, and the datasets that they write stop updating or lose this data.",
+    "rename": "The jobs that name it have to take the new name. Until they do, the effect is the same as dropping it.",
+    "retype": "The new type flows downstream until a cast. Joins, filters and groups may select different rows.",
 }
 PERIODS = {"Last day": 1, "Last week": 7, "Last 30 days": 30}
 
@@ -119,7 +121,7 @@ def _around_edge(screen: Screen) -> HttpResponse:
 
 
 def _busiest(user: User) -> list[tuple[Dataset, int]]:
-    """Somewhere to start: the datasets that most jobs read. In a large estate, those of the latest reads."""
+    """Suggests the datasets that most jobs read. In a large estate, only the latest reads are sampled."""
     reads = Access.objects.filter(current=True, writes=False)
     reads = reads if user.scope is None else reads.filter(job__account__in=user.scope)
     sample = Counter(dataset for dataset, _ in set(reads.order_by("-pk").values_list("dataset", "job")[:SAMPLED_READS]))

@@ -1,6 +1,6 @@
-"""Datasets, columns and jobs by name: exact matches first, then those that start with the text, then the shortest.
+"""Searches datasets, columns and jobs by name. Exact matches rank first, then prefixes, then shorter names.
 
-On PostgreSQL, the trigram indexes of the migration `search_indexes` serve these very comparisons.
+On PostgreSQL, these comparisons use the trigram indexes of the migration `search_indexes`.
 """
 
 from collections.abc import Callable

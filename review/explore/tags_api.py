@@ -1,3 +1,5 @@
+"""The API that tags columns, stops a tag at a masking step, and reports where tagged data goes."""
+
 from dataclasses import asdict
 from typing import Any
 
@@ -27,7 +29,7 @@ from review.workbench.deciding import name_of
 
 
 def tags_for(user: User) -> QuerySet[Tag]:
-    """A tag on a path that two accounts use is seen by both, but not who of the other account put it there."""
+    """Both accounts see a tag on a path that they share, but an author from the other account is not named."""
     outside = When(
         dataset__account="", author__in=users_of_other_accounts(user), then=Value("someone in another account")
     )
@@ -215,7 +217,7 @@ class Propagations(Api):
     serializer_class = PropagationsSerializer
 
     def get(self, request: Request) -> Response:
-        """How far the worker is with following each tag through the estate, wherever it may go."""
+        """Returns the worker's progress in computing where each tag may flow."""
         scope = self.user.scope
         return self.show({"results": graph.tag_progress(graph.tag_names(scope), scope), "next": None})
 
@@ -233,7 +235,7 @@ class CarriedByColumnSerializer(CarriedSerializer):
 
 class DatasetTagsSerializer(Serializer):
     results = CarriedByColumnSerializer(many=True)
-    possible = CarriedByColumnSerializer(many=True, help_text="Those that its columns may hold besides.")
+    possible = CarriedByColumnSerializer(many=True, help_text="Other tags that its columns may hold.")
 
 
 class DatasetTags(Api):

@@ -1,3 +1,5 @@
+"""The routes for search, the graph, impact, tags and history."""
+
 from django.urls import path
 
 from review.explore import drawing_api, graph_api, graph_store_api, history_api, impact_api, pages, search, tags_api

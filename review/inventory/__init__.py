@@ -1,1 +1,1 @@
-"""What the estate holds: jobs, datasets and their aliases, assets, gaps and drift."""
+"""Pages and API that list jobs, datasets, assets, gaps and schema drift."""

@@ -1,4 +1,4 @@
-"""Dashboards, metrics and ML models: datasets that only consume, so that impact reaches them."""
+"""The API for assets: dashboards, metrics and ML models, which are stored as datasets that only consume data."""
 
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The API that lists and annotates datasets, and merges or separates two names for the same data."""
+
 import django_filters
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -23,7 +25,7 @@ def datasets_for(user: User) -> QuerySet[Dataset]:
 
 
 def columns_of(node: Dataset, user: User) -> list[Column]:
-    """The catalog's in their order, then those that only jobs name, under whichever of the dataset's names."""
+    """Returns the catalog's columns in their order, then those that only jobs name, under any alias."""
     columns: dict[str, Column] = {}
     known = Column.objects.within(user.scope).filter(dataset__in=node.all_names())
     for column in known.order_by(F("position").asc(nulls_last=True), "name"):
@@ -157,7 +159,7 @@ class MergesApi(Api):
         for node in nodes:
             users = Access.objects.filter(dataset__in=node.all_names()).values_list("job__account", flat=True)
             if self.user.visibility.node(node) != node.node:
-                raise PermissionDenied(f"Another account has {node} too. Ask a steward who sees that one as well.")
+                raise PermissionDenied(f"Another account has {node} too. Ask a steward who sees both accounts.")
             if not self.user.covers(list(users.distinct())):
                 raise PermissionDenied(f"Jobs outside your accounts use {node}. Ask a steward who sees them too.")
 
@@ -167,7 +169,7 @@ class Merges(MergesApi, ListApi):
 
     @transaction.atomic
     def post(self, request: Request) -> Response:
-        """Says that two datasets are one. Their edges and decisions are kept."""
+        """Merges two datasets. Their edges and decisions are kept."""
         asked = self.body(MergeSerializer)
         alias, into = (find_dataset(self.user, asked[end]) for end in ("alias", "into"))
         self.require_whole(alias, into)
@@ -180,7 +182,7 @@ class Merges(MergesApi, ListApi):
 class OneMerge(MergesApi):
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:
-        """Parts the two again. No scan will repeat the merge."""
+        """Separates the two datasets again. No scan will repeat the merge."""
         merge = self.get_object()
         self.require_whole(merge.into)
         store.unmerge(merge, self.user.username)

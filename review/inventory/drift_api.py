@@ -1,3 +1,5 @@
+"""The API that lists schema drift with its impact, and acknowledges it."""
+
 from typing import Any
 
 import django_filters
@@ -42,7 +44,7 @@ class DriftSerializer(Serializer):
     old_type = serializers.CharField(allow_blank=True)
     new_type = serializers.CharField(allow_blank=True)
     noticed_at = serializers.DateTimeField()
-    ended_at = serializers.DateTimeField(allow_null=True, help_text="When it was put back or acknowledged.")
+    ended_at = serializers.DateTimeField(allow_null=True, help_text="When it was reverted or acknowledged.")
     acknowledged_by = serializers.CharField(allow_blank=True)
 
 
@@ -66,7 +68,7 @@ class DriftApi(Api):
 
 
 class Drifts(DriftApi, ListApi):
-    """Catalog columns that went, or changed their type, while published lineage depended on them."""
+    """Catalog columns that were removed, or changed their type, while published lineage depended on them."""
 
     newest_first = True
     filterset_class = DriftFilter
@@ -82,7 +84,7 @@ class Acknowledge(DriftApi):
     def post(self, request: Request, pk: int) -> Response:
         drift, comment = self.get_object(), self.body(AcknowledgeSerializer)["comment"]
         if not Drift.objects.open().filter(pk=pk).update(ended_at=timezone.now(), acknowledged_by=self.user.username):
-            raise Conflict("This has been acknowledged or put back already.")
+            raise Conflict("This change has already been acknowledged or reverted.")
         subject = f"{drift.dataset}{drift.column and '.'}{drift.column} {drift.change}"
         AuditEvent.record(self.user, "drift.acknowledged", subject, account=drift.dataset.account, comment=comment)
         return self.show(self.get_object())

@@ -1,6 +1,6 @@
-"""What a gap costs: the number of edges that read what it covers, and so cannot be traced past it.
+"""Computes a gap's cost: the number of edges that read what it covers, and so cannot be traced past it.
 
-A cost that is shown is counted then and there. To rank thousands of gaps, the worker stores each one's as its weight.
+A displayed cost is counted on request. To rank thousands of gaps, the worker also stores each cost as `Gap.weight`.
 """
 
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ def with_cost(gaps: QuerySet[Gap], scope: Accounts) -> QuerySet[Gap]:
 
 
 def ids_by_stored_cost(gaps: QuerySet[Gap], scope: Accounts) -> QuerySet[Any]:
-    """Their ids, for `costliest_first`."""
+    """Returns the gaps' ids by descending stored cost, to pass to `costliest_first`."""
     if gaps.filter(weight=None).exists():
         return _with_node(gaps).order_by(Coalesce("weight", _cost(scope)).desc(), "pk").values_list("pk", flat=True)
     return gaps.order_by("-weight", "pk").values_list("pk", flat=True)

@@ -1,4 +1,4 @@
-"""Gaps, what each one costs, and the overview that they belong to."""
+"""The API that lists open gaps with their costs, and gives the totals of the Overview page."""
 
 from typing import Any
 
@@ -68,15 +68,15 @@ class Gaps(ListApi):
 
 
 def overview_for(user: User) -> dict[str, Any]:
-    tallies, gaps = EdgeSummary.objects.within(user.scope), open_gaps(user)
-    waiting = tallies.filter(status=Status.PENDING).aggregate(jobs=Count("pk"), stale=Sum("changed"))
+    summaries, gaps = EdgeSummary.objects.within(user.scope), open_gaps(user)
+    waiting = summaries.filter(status=Status.PENDING).aggregate(jobs=Count("pk"), stale=Sum("changed"))
     heaviest = gap_costs.ids_by_stored_cost(gaps, user.scope)[:CANDIDATES]
     jobs = dict(
         Job.objects.within(user.scope).listed().filter(deleted_at=None).values_list("coverage").annotate(Count("pk"))
     )
     return {
         "jobs": {coverage: jobs.get(coverage, 0) for coverage in Job.Coverage.values},
-        "edges": by_status(tallies),
+        "edges": by_status(summaries),
         "jobs_waiting": waiting["jobs"],
         "stale": waiting["stale"] or 0,
         "drift": Drift.objects.within(user.scope).open().count(),

@@ -1,3 +1,5 @@
+"""The API that lists jobs with their coverage, datasets and analyses."""
+
 from typing import Any
 
 import django_filters
@@ -18,9 +20,11 @@ from review.web.report_serializers import RunSerializer
 
 
 def jobs_for(user: User) -> QuerySet[Job]:
-    """With the counts that a list shows."""
-    tallies, gaps = EdgeSummary.objects.filter(job=OuterRef("pk")), Gap.objects.open().filter(job=OuterRef("pk"))
-    counts = {status: Coalesce(Subquery(tallies.filter(status=status).values("edges")), 0) for status in Status.values}
+    """Returns the user's jobs, annotated with the counts that a list shows."""
+    summaries, gaps = EdgeSummary.objects.filter(job=OuterRef("pk")), Gap.objects.open().filter(job=OuterRef("pk"))
+    counts = {
+        status: Coalesce(Subquery(summaries.filter(status=status).values("edges")), 0) for status in Status.values
+    }
     reason = Subquery(gaps.order_by("-analysis__failed", "pk").values("reason")[:1])
     jobs = Job.objects.within(user.scope).listed().select_related("source").defer("definition")
     return jobs.annotate(**counts, open_gaps=count_of(gaps), reason=reason)
@@ -52,7 +56,7 @@ class JobSerializer(Serializer):
     chosen = serializers.SerializerMethodField(help_text="Whether scans analyse it.")
     source_id = serializers.IntegerField(allow_null=True, help_text="Null unless a scan found it.")
     coverage = serializers.ChoiceField(Job.Coverage.values)
-    reason = serializers.CharField(allow_null=True, help_text="Its first open gap's: why it is partial or failed.")
+    reason = serializers.CharField(allow_null=True, help_text="Why it is partial or failed, from its first gap.")
     pending = serializers.IntegerField()
     confirmed = serializers.IntegerField()
     rejected = serializers.IntegerField()

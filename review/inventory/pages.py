@@ -1,3 +1,5 @@
+"""Renders the overview and the pages for jobs, datasets, gaps, drift and assets."""
+
 from collections import Counter, defaultdict
 from itertools import accumulate
 from typing import Any
@@ -165,7 +167,7 @@ def _with_sources(node: Dataset, user: User) -> list[tuple[Column, list[dict[str
 
 
 def _side(node: Dataset, column: str | None, direction: Any, user: User) -> dict[str, Any]:
-    """Each edge by its far end, the nearest first."""
+    """Lists the edges on one side of a dataset by their far end, with the nearest first."""
     lineage = graph.traverse(node, column, direction=direction, scope=user.scope, limit=SIDE_EDGES)
     hops = {(one.dataset.pk, one.column or None): abs(one.depth) for one in lineage.nodes}
     near, far = ("target", "source") if direction == "upstream" else ("source", "target")

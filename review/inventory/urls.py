@@ -1,3 +1,5 @@
+"""The routes for the overview, jobs, datasets, gaps, drift and assets."""
+
 from django.urls import path
 
 from review.inventory import assets_api, datasets_api, drift_api, gaps_api, jobs_api, pages

@@ -1,3 +1,5 @@
+"""The database models of users, decisions, policies and the audit log."""
+
 from review.models.audit import AuditEvent
 from review.models.decisions import Decision, DecisionPart, Ruling
 from review.models.people import LoginAttempt, Token, User

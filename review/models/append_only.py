@@ -1,3 +1,5 @@
+"""Defines the base class of models whose rows cannot be updated or deleted."""
+
 from typing import Any, NoReturn
 
 from django.db import models

@@ -1,3 +1,5 @@
+"""Stores the events of the audit log."""
+
 from __future__ import annotations
 
 from django.core.serializers.json import DjangoJSONEncoder

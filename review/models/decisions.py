@@ -1,3 +1,5 @@
+"""Stores review decisions, and one ruling for each edge that a decision covers."""
+
 from django.db import models
 from django.utils import timezone
 

@@ -1,3 +1,5 @@
+"""Stores users, their API tokens and recent failed sign-ins."""
+
 from __future__ import annotations
 
 import hashlib
@@ -64,7 +66,7 @@ class User(AbstractBaseUser):
 
     @cached_property
     def visibility(self) -> Visibility:
-        """A user is loaded afresh for each request, so this lasts as long."""
+        """A user is loaded again for each request, so this is cached for one request."""
         return Visibility(self.scope)
 
     def may(self, permission: Permission) -> bool:
@@ -129,7 +131,7 @@ class Token(models.Model):
 
     @classmethod
     def find(cls, secret: str) -> Token | None:
-        """A live one. In plain SQL, since building the query would take a third of a runtime event's request."""
+        """Finds a valid token. It uses plain SQL, as building the query would take a third of an event's request."""
         for token in cls.objects.raw("SELECT * FROM review_token WHERE digest = %s", [_digest(secret)]):
             token.user = User.objects.raw("SELECT * FROM review_user WHERE id = %s", [token.user_id])[0]
             if token.user.is_active and token.state == "active":

@@ -1,3 +1,5 @@
+"""Stores auto-confirmation policies, their earlier versions, and the work that is waiting for them."""
+
 from __future__ import annotations
 
 from django.db import models
@@ -50,7 +52,7 @@ class Policy(models.Model):
 
 
 class PolicyPreview(models.Model):
-    """What the API last showed someone of a policy. Turning it on confirms that, or nothing."""
+    """The preview of a policy that a user last saw. Turning it on confirms exactly those edges, or none."""
 
     policy = models.ForeignKey(Policy, models.CASCADE, related_name="previews", db_index=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
@@ -61,7 +63,7 @@ class PolicyPreview(models.Model):
 
 
 class DeferredEdge(models.Model):
-    """An edge that the policies have yet to judge."""
+    """An edge that waits for the policies until its batch or scan is stored, since that may still add a tag."""
 
     # There is no constraint, so that the edge can be deleted in the meantime.
     relationship = models.ForeignKey(Relationship, models.DO_NOTHING, related_name="+", db_constraint=False)
@@ -92,7 +94,7 @@ class PolicyVersion(models.Model):
 
 
 class Recheck(models.Model):
-    """Something has changed on which a policy's verdict may rest. Writers only add rows, so none waits for another."""
+    """A request to check the policies' verdicts again after a change. Writers only add rows, so they never wait."""
 
     @classmethod
     def ask(cls) -> None:

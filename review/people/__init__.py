@@ -1,1 +1,1 @@
-"""People, their roles and tokens, and signing in."""
+"""Pages and API for users, API tokens and signing in."""

@@ -1,3 +1,5 @@
+"""The API that manages users, passwords and API tokens."""
+
 from typing import Any
 
 from django.conf import settings
@@ -197,7 +199,7 @@ class Tokens(TokensApi, ListApi):
     def post(self, request: Request) -> Response:
         fields = self.body(TokenSerializer)
         if self.user.token and not self.user.may(Permission.ADMINISTER):
-            raise PermissionDenied("Only an admin's token can issue tokens: any other could outlive its own expiry.")
+            raise PermissionDenied("Only an admin's token can issue tokens. Sign in with a browser to issue your own.")
         owner = self._owner(fields.get("user", self.user.username))
         role = fields.get("role", owner.role)
         if not includes(owner.role, role):

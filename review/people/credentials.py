@@ -1,4 +1,4 @@
-"""Credentials for an operator at the command line, who needs none to start with."""
+"""Creates tokens and passwords for commands such as `headwater token`, which need no sign-in."""
 
 import secrets
 
@@ -41,7 +41,7 @@ def _user(name: str, role: str) -> User:
     if created:
         AuditEvent.record(OPERATOR, "user.created", user, role=role)
     if user.issuer:
-        raise Refused(f"{user} is a person of the identity provider: use another name")
+        raise Refused(f"{user} signs in through the identity provider: use another name")
     if not user.is_active:
         raise Refused(f"{user} is switched off: an admin can switch them on under People")
     if not includes(user.role, role):

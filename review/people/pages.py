@@ -1,3 +1,5 @@
+"""Renders the People, API tokens and profile pages."""
+
 from django.conf import settings
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse

@@ -1,4 +1,4 @@
-"""Opening and closing a session, however the person proved who they are."""
+"""Opens and closes browser sessions. Every method of signing in ends in `open_for`."""
 
 import ipaddress
 from datetime import timedelta
@@ -19,7 +19,7 @@ def open_for(request: HttpRequest, user: User, method: str) -> None:
     Session.objects.filter(expire_date__lt=now).delete()
     request.session.flush()
     login(request, user)
-    # A moment, since Django would count an age afresh from each change of the session.
+    # A fixed time, because Django would restart a duration at each change of the session.
     request.session.set_expiry(now + timedelta(seconds=settings.SESSION_COOKIE_AGE))
     request.session[SESSION_TOKEN] = user.token and user.token.pk
     token = {"prefix": user.token.prefix} if user.token else {}

@@ -1,3 +1,5 @@
+"""Signs a user in with a password or an API token, and signs them out."""
+
 from django import forms
 from django.conf import settings
 from django.contrib.auth import authenticate
@@ -90,6 +92,6 @@ def _by_password(request: HttpRequest, name: str, password: str) -> User:
         return known
     # One message for every cause, which tells a stranger neither who exists nor when a guess was right.
     raise _Refused(
-        f"That did not match. After {MAX_FAILURES} failures, a name's password is refused "
+        f"That did not match. After {MAX_FAILURES} failures, a user cannot sign in with a password "
         f"for up to {WINDOW_MINUTES} minutes."
     )

@@ -1,4 +1,4 @@
-"""Limits on guessing passwords, for each name and each address. They are in the database, which all servers share."""
+"""Limits failed password attempts for each user and each IP address. All servers share the counts in the database."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -20,20 +20,20 @@ class TooManyAttempts(Exception):
 def check_attempt(user: User | None, address: str, is_right: Callable[[], bool]) -> bool:
     """Whether the password is right and the name is not locked. `user` is None for a name that nobody has.
 
-    Call it outside a transaction. A guess counts from before it is checked, so guesses made at once gain nothing.
+    Call it outside a transaction. An attempt is counted before it is checked, so parallel attempts gain nothing.
     """
     LoginAttempt.objects.filter(at__lte=timezone.now() - timedelta(minutes=WINDOW_MINUTES)).delete()
-    guess = LoginAttempt.objects.create(user=user, address=address)
+    attempt = LoginAttempt.objects.create(user=user, address=address)
     from_address = LoginAttempt.objects.filter(address=address).count() if address else 0
     if from_address > MAX_FAILURES_OF_ADDRESS:
-        guess.delete()
+        attempt.delete()
         raise TooManyAttempts
     for_name = LoginAttempt.objects.filter(user=user).count() if user else 0
     right = is_right()  # also for a locked name, which would else answer sooner than an unknown one
     if for_name > MAX_FAILURES:
-        LoginAttempt.objects.filter(pk=guess.pk).update(user=None)  # so that the lock ends on time
+        LoginAttempt.objects.filter(pk=attempt.pk).update(user=None)  # so that the lock ends on time
     elif right:
-        guess.delete()
+        attempt.delete()
         return True
     elif user:  # an unknown name is not logged: it may be a password typed into the wrong field
         AuditEvent.record(user, "sign_in.failed", user, address=address)

@@ -1,3 +1,5 @@
+"""The routes for signing in, users and tokens."""
+
 from django.urls import path
 
 from review.people import api, pages, sign_in

@@ -1,1 +1,1 @@
-"""Rules that confirm edges in a steward's name."""
+"""Policies are rules that confirm matching edges automatically, in the name of the steward who wrote them."""

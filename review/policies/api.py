@@ -1,3 +1,5 @@
+"""The API that writes, previews, enables and deletes policies."""
+
 from collections.abc import Iterable
 from typing import Any
 
@@ -24,7 +26,7 @@ SAMPLE = 50
 
 
 def policies_for(user: User) -> QuerySet[Policy]:
-    """Those that can act in any of the user's accounts."""
+    """Returns the policies that can act in any of the user's accounts."""
     policies = Policy.objects.select_related("author")
     if user.scope is None:
         return policies

@@ -1,4 +1,4 @@
-"""What a policy matches, confirming it, and sending back what no longer meets its conditions."""
+"""Finds and confirms the edges that a policy matches, and returns to the queue those that no longer match."""
 
 from collections.abc import Sequence
 
@@ -85,7 +85,7 @@ def send_back(version: PolicyVersion) -> None:
     meets = Q(Exists(Claim.objects.filter(relationship=OuterRef("pk"), origin__in=version.origins)))
     meets &= Q(confidence__gte=version.min_confidence) & (Q(kind__in=version.kinds) if version.kinds else Q())
     failures = {
-        "Tagged data reaches it now, or may.": graph.touching_tag(edges) if version.untagged else edges.none(),
+        "Tagged data reaches it now, or may reach it.": graph.touching_tag(edges) if version.untagged else edges.none(),
         "Its origin, kind or confidence no longer meets the rule.": edges.exclude(meets),
     }
     for reason, failing in failures.items():

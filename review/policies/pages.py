@@ -1,3 +1,5 @@
+"""Renders the list of policies, and each policy with its preview."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 

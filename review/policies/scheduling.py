@@ -1,4 +1,4 @@
-"""When policies judge: each proposal once its batch is stored, and their own verdicts again when those may not hold."""
+"""Decides when policies run: on new edges once their batch is stored, and on their own verdicts after a change."""
 
 from collections.abc import Collection
 from datetime import timedelta

@@ -1,3 +1,5 @@
+"""The routes for policies."""
+
 from django.urls import path
 
 from review.policies import api, pages

@@ -1,1 +1,1 @@
-"""An admin takes a text or a stored file out of everything."""
+"""Lets an admin redact a secret, a value or a stored file everywhere in the database."""

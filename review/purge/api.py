@@ -1,4 +1,4 @@
-"""The text comes in the body of a POST, for a preview too, so that it is in no address or log."""
+"""The API that previews and runs a purge. Both are POSTs, so that the text appears in no URL or log."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ from review.web.api import Api, Comment, Serializer
 
 def require_every_account(user: User) -> None:
     if user.scope is not None:
-        raise PermissionDenied("A purge reaches every account, so only an admin of all accounts may make one.")
+        raise PermissionDenied("A purge affects every account, so only an admin of all accounts may run one.")
 
 
 class PurgeSubjectSerializer(Serializer):

@@ -1,3 +1,5 @@
+"""Renders the Purge page."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 

@@ -1,4 +1,4 @@
-"""A purge from start to end, with its record in the audit log."""
+"""Previews or runs a purge, and records it in the audit log."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Takes out of an upgraded store the secrets and rows that release 0.1.0 kept."""
+"""Removes, during an upgrade, the secrets and data rows that release 0.1.0 stored."""
 
 from __future__ import annotations
 

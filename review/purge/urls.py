@@ -1,3 +1,5 @@
+"""The routes for purges."""
+
 from django.urls import path
 
 from review.purge import api, pages

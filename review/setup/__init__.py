@@ -1,1 +1,1 @@
-"""The first run: a one-time token, which only the machine's owner can get, creates the first admin."""
+"""First-run setup creates the first admin with a one-time token that only the machine's owner can get."""

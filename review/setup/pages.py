@@ -1,3 +1,5 @@
+"""Renders the setup page, and redirects to it until there is an admin."""
+
 import json
 from typing import Any
 
@@ -38,7 +40,7 @@ class SetupForm(forms.Form):
         if not token.matches(given.get("token", "")):
             self.errors.clear()  # whoever lacks the token learns nothing else, such as which names are taken
             raise forms.ValidationError(
-                f"That is not the setup token. Only the newest one counts, and for {token.HOURS} hours."
+                f"That is not the setup token. Only the newest token is valid, for {token.HOURS} hours."
             )
         if "password" in given and given["password"] != given.get("again"):
             self.add_error("again", "The two passwords differ.")
@@ -64,7 +66,7 @@ def setup(request: HttpRequest) -> HttpResponse:
 
 
 def lead_to_setup(get_response: Handler) -> Handler:
-    """Until there is an admin, the front door opens on the setup page."""
+    """Redirects the home page to the setup page until there is an admin."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if request.path == "/" and not request.user.is_authenticated and token.is_open():

@@ -1,4 +1,4 @@
-"""The setup token. Its digest is a file and not a row, so that an appliance stays empty until it is set up."""
+"""Issues and checks the setup token. Its digest is kept in a file, so the database stays empty until setup."""
 
 import hashlib
 import secrets
@@ -38,7 +38,7 @@ def matches(secret: str) -> bool:
 
 
 def consume() -> bool:
-    """Of any number of callers at once, only one gets True."""
+    """Deletes the token. If several callers do so at once, only one gets True."""
     try:
         _file().unlink()
     except FileNotFoundError:

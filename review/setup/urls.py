@@ -1,3 +1,5 @@
+"""The route of the setup page."""
+
 from django.urls import path
 
 from review.setup import pages

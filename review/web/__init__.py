@@ -1,1 +1,1 @@
-"""What every area shares: access checks, API conventions, errors, paging and template helpers."""
+"""Code that all pages and API views share: access checks, errors, filters, paging and template tags."""

@@ -1,4 +1,4 @@
-"""Who is asking, and whether their role allows it."""
+"""Checks that the caller's role permits a page or an API request."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def require(user: User, permission: Permission) -> None:
 
 
 def page(permission: Permission = Permission.VIEW) -> Callable[[View[P]], View[P]]:
-    """Marks a view as a screen. Screens only read: their forms go to the API, so nothing can be missing from it."""
+    """Marks a view as a page. Pages only read: their forms send JSON to the API, so the API lacks no feature."""
 
     def decorate(view: View[P]) -> View[P]:
         @wraps(view)

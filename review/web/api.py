@@ -1,4 +1,4 @@
-"""The base of every API view, and the fields that they share."""
+"""Defines the base classes of API views, and the serializer fields that they share."""
 
 import re
 from collections.abc import Mapping
@@ -44,7 +44,7 @@ class Api(GenericAPIView[Any]):
             return super().dispatch(request, *args, **kwargs)
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
-        # Here, so that no route can forget it.
+        # This is done here so that no route can forget it.
         if isinstance(response, Response) and isinstance(request.user, User):
             response.data = visible_to(response.data, request.user)
         return super().finalize_response(request, response, *args, **kwargs)

@@ -1,3 +1,5 @@
+"""Authenticates API requests by their bearer token."""
+
 from django.utils import timezone
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed

@@ -1,4 +1,4 @@
-"""CSV that streams, and is safe to open in a spreadsheet."""
+"""Streams CSV responses that are safe to open in a spreadsheet."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""A refusal says why in one sentence: as `{"detail"}` under /api/, and as a page elsewhere."""
+"""Turns errors into responses with a one-sentence reason: JSON under /api/, and a page elsewhere."""
 
 import logging
 import sys

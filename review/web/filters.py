@@ -1,4 +1,4 @@
-"""Filters that a list's screen and its API route share."""
+"""Defines the filter fields that list pages and API routes share."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -55,7 +55,7 @@ class OneOf(django_filters.BaseInFilter, django_filters.ChoiceFilter):  # type: 
 
 @extend_schema_field(OpenApiTypes.BOOL)
 class Flag(django_filters.Filter):  # type: ignore[misc]
-    """The library's own would ignore a value that it does not know."""
+    """A boolean filter that rejects an unknown value, which django-filter's own would ignore."""
 
     field_class = forms.TypedChoiceField
 

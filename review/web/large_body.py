@@ -1,4 +1,4 @@
-"""A body of many megabytes: JSON that may be gzipped, and chunked with no length."""
+"""Reads large JSON request bodies, which may be gzipped or chunked, within limits of size and concurrency."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class LargeBodyApi(Api):
             return super().dispatch(request, *args, **kwargs)
 
     def document(self, megabytes: int, setting: str = "") -> Any:
-        """Whatever the Content-Type, since each producer has its own. `setting` is what raises the limit."""
+        """Parses the body as JSON whatever its Content-Type. `setting` names the variable that raises the limit."""
         over = f"over the limit of {megabytes} MB{f' ({setting})' if setting else ''}."
         try:
             return bounded_json.parse(
@@ -70,9 +70,9 @@ class LargeBodyApi(Api):
                 self._wait_for_turn()
                 content += stream.read(limit - SMALL)
         except (OSError, EOFError, zlib.error):
-            raise ParseError("The body is not whole gzip data, though Content-Encoding says so.") from None
+            raise ParseError("Content-Encoding is gzip, but the body is not complete gzip data.") from None
         if len(content) > limit:
-            raise TooLarge(f"Once inflated, the body is {over}")
+            raise TooLarge(f"Once decompressed, the body is {over}")
         return content
 
     def _wait_for_turn(self) -> None:
@@ -89,7 +89,7 @@ def _stream(request: HttpRequest) -> Any:
 
 
 def _discard(request: HttpRequest) -> None:
-    """After the refusal has gone out. A client that is still sending would else see only a broken connection."""
+    """Reads the rest of a refused body. Otherwise a client that is still sending sees only a broken connection."""
     for _ in range(DISCARDED_MEGABYTES):
         if not _stream(request).read(2**20):
             return
@@ -102,7 +102,7 @@ def _read_raw(request: HttpRequest, limit: int, over: str) -> bytes:
     try:
         content: bytes = _stream(request).read(limit + 1)
     except OSError:
-        raise ParseError("The body broke off, or its chunks are malformed.") from None
+        raise ParseError("The body is incomplete, or its chunks are malformed.") from None
     if len(content) > limit:
         raise TooLarge(f"The body is {over}")
     if not content:

@@ -1,4 +1,4 @@
-"""Finding what a caller names, within their scope."""
+"""Finds the datasets, columns and accounts that a request names, within the caller's accounts."""
 
 from lineage import store
 from lineage.models import Column, Dataset, Job

@@ -1,3 +1,5 @@
+"""Middleware that adds missing slashes, rejects NUL characters, and ends a session with its token."""
+
 from collections.abc import Callable
 
 from django.contrib.auth import logout

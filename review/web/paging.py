@@ -1,3 +1,5 @@
+"""Splits lists into pages: by page number in the browser, and by id in the API."""
+
 import re
 from functools import cached_property
 from typing import Any

@@ -1,3 +1,5 @@
+"""Parses JSON request bodies, and rejects those that would cause an error later."""
+
 import io
 import json
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The report's shapes, which the store writes. They are spelled out here for the OpenAPI schema."""
+"""Describes the JSON of edges, gaps and evidence for the OpenAPI schema. The models' `to_json` produces it."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ class EndSerializer(Serializer):
 
 
 class EvidenceSerializer(Serializer):
-    """A quote from a file, a job parameter, a person's word, or a producer's report of a run."""
+    """A quote from a file, a job parameter, a person's statement, or a producer's report of a run."""
 
     file = serializers.CharField(required=False)
     line = serializers.IntegerField(required=False)

@@ -1,4 +1,4 @@
-"""How the API describes itself."""
+"""Customises how the OpenAPI schema describes errors, lists and authentication."""
 
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""Serves the OpenAPI schema."""
+
 from functools import cache
 from typing import Any
 
@@ -9,7 +11,7 @@ from rest_framework.response import Response
 
 @cache
 def openapi() -> Any:
-    """Made once: it takes a second, and anyone may ask for it."""
+    """Generates the schema once, because that takes a second and anyone may request it."""
     return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
 
 

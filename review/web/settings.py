@@ -1,4 +1,4 @@
-"""The REST API's settings, which the appliance's settings take in."""
+"""Configures Django REST Framework and the OpenAPI schema. `appliance.settings` imports these."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Template filters, built in to every template."""
+"""Defines the filters and tags that every template can use."""
 
 import json
 import re

@@ -1,3 +1,5 @@
+"""Removes from a response whatever the user may not see: other accounts' names, and source code."""
+
 from typing import Any
 
 from review.models import User
@@ -5,9 +7,9 @@ from review.roles import Permission
 
 
 def visible_to(answer: Any, user: User) -> Any:
-    """An answer without what is other accounts', however deep it is.
+    """Returns the answer without anything that belongs to other accounts, at any depth.
 
-    Someone who may not read source code learns where evidence stands, and not what it says.
+    Someone who may not read source code sees the location of evidence, but not its text.
     """
     answer = user.visibility.json(answer)
     return answer if user.may(Permission.READ_CODE) else _without_snippets(answer)

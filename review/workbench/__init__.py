@@ -1,1 +1,1 @@
-"""The steward's workbench: the queue, the review page, decisions and manual edges."""
+"""Pages and API with which stewards review edges: the queue, the review page, decisions and manual edges."""

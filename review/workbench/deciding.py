@@ -1,4 +1,7 @@
-"""Making and undoing decisions. Each one names what its maker saw, so that none overwrites a change."""
+"""Applies and undoes decisions. A decision is refused if an edge has changed since its maker saw it.
+
+A decision, its rulings and its audit events are written in the transaction that publishes the edges.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ class Item(NamedTuple):
 
 
 class Changed(store.Changed):
-    """The store's refusal, in words that say what changed."""
+    """Raised when edges have changed since the user saw them, with a message for that user."""
 
     def __init__(self, relationships: Sequence[int], message: str = "") -> None:
         super().__init__(relationships)

@@ -1,3 +1,5 @@
+"""The API that confirms or rejects edges, undoes a decision, and lists decisions and rulings."""
+
 from collections.abc import Collection
 from datetime import datetime
 from typing import Any
@@ -131,7 +133,7 @@ class Decisions(DecisionsApi, ListApi):
 
     @extend_schema(request=DecideSerializer, responses={201: DecisionSerializer, 202: DecisionSerializer})
     def post(self, request: Request) -> Response:
-        """Decides all of the edges, or none. A very large decision is answered with 202, and goes on on the worker."""
+        """Decides all of the edges, or none. A very large decision is answered with 202, and the worker finishes it."""
         asked = self.body(DecideSerializer)
         edges = self._edges(asked)
         items = deciding.items_of(edges, asked["verdict"])
@@ -219,7 +221,7 @@ class RulingSerializer(Serializer):
     edge = serializers.SerializerMethodField()
     before = serializers.ChoiceField(Verdict.values)
     verdict = serializers.ChoiceField(Verdict.values)
-    inherited = serializers.BooleanField(help_text="The decision was made on an edge of runs, which this one replaced.")
+    inherited = serializers.BooleanField(help_text="It was decided on a runtime edge that this one replaced.")
 
     def get_edge(self, ruling: Ruling) -> str:
         return deciding.name_of(ruling.relationship)

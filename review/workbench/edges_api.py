@@ -1,3 +1,5 @@
+"""The API that lists and annotates edges, adds or withdraws manual ones, and counts the review queue."""
+
 from typing import Any
 
 from django.db import transaction

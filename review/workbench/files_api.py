@@ -1,3 +1,5 @@
+"""The API that returns a job's stored source files and the changes to them."""
+
 from difflib import unified_diff
 
 import django_filters

@@ -1,4 +1,4 @@
-"""Source code as HTML, a line at a time, so that evidence can point at lines."""
+"""Highlights source code and diffs as HTML, line by line, so that evidence can point at lines."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""An edge that takes over another's verdict gets its rulings too, so that history, undo and policies see them."""
+"""Copies rulings to an edge that inherits another edge's verdict, so that history, undo and policies see them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping

@@ -1,3 +1,5 @@
+"""Renders the review queue, a job's review page with its panes, and a decision's page."""
+
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Which edges a filter means, and how they add up by job."""
+"""Filters the edges of the review queue, and counts them by job."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
@@ -26,7 +26,7 @@ COUNTED_EDGES = 20_000
 FIGURES = ("edges", "changed", "by_model", "least_confidence", "since")
 JOB_FIELDS = ("job_id", "job__name", "job__account", "job__region")
 SUMMARY_FILTERS = ("job", "job_id", "q", "status", "account", "region")
-"""The filters that mean the same for a tally."""
+"""These filters can also be applied to an `EdgeSummary`."""
 
 
 class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -64,26 +64,26 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 
 class Selection:
-    """The edges that some filters match. Wherever the jobs' tallies can answer, the edges themselves are not read."""
+    """The edges that some filters match. It reads the jobs' summaries instead of edges where it can."""
 
     def __init__(self, request: HttpRequest | Request, conditions: Mapping[str, str]) -> None:
         scope = caller(request).scope
         given = {name: value for name, value in conditions.items() if value and name in EdgeFilter.base_filters}
         self.edges: Edges = filtered(EdgeFilter, request, Relationship.objects.within(scope), given)
-        self._tallies = summaries_for(request, given)
+        self._summaries = summaries_for(request, given)
         self._whole = given.keys() <= set(SUMMARY_FILTERS)
         self._one_status = given.get("status") in Status.values
         self._narrow = "source" in given or "target" in given or given.get("left_pending", "").lower() == "true"
 
     def jobs(self) -> QuerySet[Job]:
-        jobs = Job.objects.filter(pk__in=self._tallies.values("job")).only("name")
+        jobs = Job.objects.filter(pk__in=self._summaries.values("job")).only("name")
         return jobs if self._whole else jobs.filter(Exists(self.edges.filter(job=OuterRef("pk"))))
 
     def by_job(self, jobs: Iterable[Job]) -> list[dict[str, Any]]:
         """In the order of these jobs."""
         ids = [job.pk for job in jobs]
         if self._whole and self._one_status:
-            found = self._tallies.filter(job__among=ids).values(*JOB_FIELDS, *FIGURES)
+            found = self._summaries.filter(job__among=ids).values(*JOB_FIELDS, *FIGURES)
         else:
             found = summed(self.edges.filter(job__among=ids), *JOB_FIELDS)
         rows = {row["job_id"]: row for row in found}
@@ -94,41 +94,41 @@ class Selection:
         return dict(rulings.left_pending(self.edges).values_list("job").annotate(Count("pk")))
 
     def ids(self, jobs: Iterable[Job] | None = None) -> list[int] | None:
-        """The ids of the edges, or of those in some jobs. None if there are very many, or the filters are tallied.
+        """The ids of the edges, or of those in some jobs. None if there are very many, or only summary filters apply.
 
-        An edge cannot come to match a tallied filter without changing, so a decision needs no ids to notice that.
+        An edge cannot come to match a summary filter without changing, so a decision needs no ids to notice.
         """
         if self._whole:
             return None
         edges = self.edges if jobs is None else self.edges.filter(job__among=[job.pk for job in jobs])
         found = list(
-            edges.filter(job__in=self._tallies.values("job")).values_list("pk", flat=True)[: COUNTED_EDGES + 1]
+            edges.filter(job__in=self._summaries.values("job")).values_list("pk", flat=True)[: COUNTED_EDGES + 1]
         )
         return found if len(found) <= COUNTED_EDGES else None
 
     def count(self) -> int | None:
-        """None where that would take a look at very many edges."""
-        most: int = self._tallies.aggregate(total=Sum("edges"))["total"] or 0
+        """Counts the edges, or returns None if that would mean reading very many."""
+        most: int = self._summaries.aggregate(total=Sum("edges"))["total"] or 0
         if self._whole or not most:
             return most
         if most > COUNTED_EDGES and not self._narrow:
             return None
-        return self.edges.filter(job__in=self._tallies.values("job")).count()
+        return self.edges.filter(job__in=self._summaries.values("job")).count()
 
 
 def summaries_for(request: HttpRequest | Request, conditions: Mapping[str, str]) -> EdgeSummaryQuerySet:
-    """Those of all the edges that the filters may match."""
-    tallied = {name: value for name, value in conditions.items() if name in SUMMARY_FILTERS}
-    tallies: Any = filtered(EdgeFilter, request, EdgeSummary.objects.within(caller(request).scope), tallied)
+    """Returns the summaries of all the edges that the filters may match."""
+    applicable = {name: value for name, value in conditions.items() if name in SUMMARY_FILTERS}
+    summaries: Any = filtered(EdgeFilter, request, EdgeSummary.objects.within(caller(request).scope), applicable)
     if conditions.get("stale", "").lower() == "true":
-        tallies = tallies.filter(changed__gt=0)
+        summaries = summaries.filter(changed__gt=0)
     if conditions.get("origin") == Origin.MODEL:
-        tallies = tallies.filter(by_model__gt=0)
+        summaries = summaries.filter(by_model__gt=0)
     if conditions.get("max_confidence", "").strip():
-        tallies = tallies.filter(least_confidence__lte=float(conditions["max_confidence"]))
-    return cast(EdgeSummaryQuerySet, tallies)
+        summaries = summaries.filter(least_confidence__lte=float(conditions["max_confidence"]))
+    return cast(EdgeSummaryQuerySet, summaries)
 
 
-def by_status(tallies: QuerySet[EdgeSummary]) -> dict[str, int]:
-    counted = dict(tallies.values_list("status").annotate(Sum("edges")))
+def by_status(summaries: QuerySet[EdgeSummary]) -> dict[str, int]:
+    counted = dict(summaries.values_list("status").annotate(Sum("edges")))
     return {status: counted.get(status, 0) for status in Status.values}

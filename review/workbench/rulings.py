@@ -1,4 +1,4 @@
-"""What an edge's rulings add up to: the decision that is in force, and whether a person left the edge pending."""
+"""Derives from an edge's rulings which decision is in force, and whether a person left the edge pending."""
 
 from collections.abc import Collection
 from typing import Any
@@ -21,22 +21,22 @@ def _latest(value: Any, **conditions: Any) -> Subquery:
 
 
 def last_ruling() -> Coalesce:
-    """Of an edge: the id of its latest ruling, or 0."""
+    """Builds an edge's annotation: the id of its latest ruling, or 0."""
     return Coalesce(_latest(F("pk")), 0, output_field=BigIntegerField())
 
 
 def decision_in_force() -> Subquery:
-    """Of an edge: the id of the decision that gave its current revision its verdict."""
+    """Builds an edge's annotation: the id of the decision that gave its current revision its verdict."""
     return _latest(_IN_FORCE, revision=OuterRef("revision"))
 
 
 def is_left_pending() -> Case:
-    """Of an edge. It lasts through changes to the code, until a person decides the edge or undoes the decision."""
+    """Tells whether a person left an edge pending. That lasts through code changes, until a decision or an undo."""
     return _pending_after(_LEFT_PENDING)
 
 
 def is_held_by_person() -> Case:
-    """Of a pending edge: whether a person last left it pending, or rejected it before it returned to the queue."""
+    """Tells whether a person last left a pending edge pending, or rejected it before it returned to the queue."""
     return _pending_after(_LEFT_PENDING | Q(verdict=Verdict.REJECTED))
 
 

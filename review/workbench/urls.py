@@ -1,3 +1,5 @@
+"""The routes for the review queue, edges, decisions and source files."""
+
 from django.urls import path
 
 from review.workbench import decisions_api, edges_api, files_api, pages

@@ -63,7 +63,7 @@ def test_backup_then_restore_gives_identical_answers(stores, tmp_path, monkeypat
     stores.new()
     stores.run("migrate")  # as first boot does
     Heartbeat.beat("running")
-    assert "stop the worker" in stores.refusal("restore", OLDEST / f"{stores.engine}.backup")
+    assert "Stop the worker" in stores.refusal("restore", OLDEST / f"{stores.engine}.backup")
     stores.run("restore", file)
     assert ask(before, recorded["token"]) == before and all(before[address]["edges"] for address in graphs)
     assert sql("SELECT number FROM added_later") == [(7,)]
@@ -108,7 +108,7 @@ def test_what_cannot_be_restored_is_refused_and_changes_nothing(stores, tmp_path
         *(content[:at] + bytes([content[at] ^ 16]) + content[at + 1 :] for at in flips),
     ):
         bad.write_bytes(spoiled)
-        assert "damaged, cut short" in stores.refusal("restore", bad)
+        assert "damaged, truncated" in stores.refusal("restore", bad)
     assert "No such file" in stores.refusal("restore", tmp_path / "missing")
     assert "Is a directory" in stores.refusal("restore", tmp_path)
     assert "newer Headwater (9.0)" in stores.refusal("restore", rewritten(good, bad, format=2, version="9.0"))

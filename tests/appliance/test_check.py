@@ -110,7 +110,7 @@ def test_what_cannot_be_checked_is_refused(check, monkeypatch):
         return text
 
     assert "name the job, new or not, with --job" in refusal()
-    assert "taken to be new" in check("clean_orders", options=[*LIBRARY, "--job", "new"])[1]
+    assert "treated as new" in check("clean_orders", options=[*LIBRARY, "--job", "new"])[1]
     assert "must be Headwater's address" in refusal(server="headwater.example")
     monkeypatch.setenv("HEADWATER_TOKEN", "hw_wrong")
     assert "answered 401" in refusal()

@@ -71,7 +71,7 @@ def test_the_model_is_off_or_named(db, settings):
 
 
 def test_the_worker_and_what_waits_for_it(db, settings):
-    assert found("worker")[0] != "failed" and found("queues") == ("ok", "Nothing waits. ")
+    assert found("worker")[0] != "failed" and found("queues") == ("ok", "No work is waiting. ")
     OrmQ.objects.create(key="headwater", payload="", lock=timezone.now() - timedelta(minutes=20))
     assert found("worker")[0] == "warning" and "tasks 1 (for 20 minutes)" in found("queues")[1]
     settings.HEADWATER_IMAGE = "1"
@@ -92,11 +92,11 @@ def test_tables_of_another_version(db):
 
 
 def test_neo4j_is_compared_and_not_mended(transactional_db, on_neo4j):
-    assert "not in step" in found("neo4j")[1] and not GraphState.objects.exists()
+    assert "out of sync" in found("neo4j")[1] and not GraphState.objects.exists()
     graph.drain()
     assert found("neo4j")[0] == "ok"
     GraphState.objects.update(mark="of another installation")
-    assert "not in step" in found("neo4j")[1]
+    assert "out of sync" in found("neo4j")[1]
 
 
 @pytest.mark.one_database

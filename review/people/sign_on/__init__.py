@@ -1,1 +1,1 @@
-"""Single sign-on by OpenID Connect: docs/operator/users.md."""
+"""Implements single sign-on with OpenID Connect. See docs/operator/users.md."""

@@ -1,4 +1,4 @@
-"""What the provider's groups grant."""
+"""Maps the identity provider's groups to a role and AWS accounts."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Grant:
 
 
 def strongest(grants: Mapping[str, Grant], groups: Iterable[str]) -> Grant | None:
-    """Only the groups that give the strongest role add accounts, or a viewer of all would be a steward of all."""
+    """Returns the strongest role. Only the groups that give that role add accounts, so weaker ones widen nothing."""
     held = [grants[group] for group in groups if group in grants]
     if not held:
         return None

@@ -1,7 +1,7 @@
-"""Talking to the identity provider. Authlib checks the state, the nonce, PKCE, and the ID token with its signature.
+"""Calls the identity provider. Authlib checks the state, the nonce, PKCE, and the ID token with its signature.
 
-Nothing is cached, so new keys and an outage are both seen at once. No token of the provider's is kept, and no message
-repeats its free text, in which it might quote the request and with it the client secret.
+Nothing is cached, so new keys and an outage are both seen at once. The provider's tokens are not kept. No message
+repeats the provider's free text, because that might quote the request, including the client secret.
 """
 
 from __future__ import annotations
@@ -34,9 +34,9 @@ _REFUSALS = {
     "invalid_client": _BAD_CLIENT,
     "unauthorized_client": _BAD_CLIENT,
     "invalid_grant": "its code has expired or was used. Try again",
-    "invalid_request": "it calls the request invalid. Check the client's registration",
+    "invalid_request": "it rejected the request as invalid. Check the client's registration",
     "invalid_scope": "it does not allow a scope in HEADWATER_OIDC_SCOPES",
-    "server_error": "it has a fault of its own",
+    "server_error": "it had an internal error",
     "temporarily_unavailable": "it is unavailable for now",
 }
 
@@ -88,7 +88,7 @@ def destination(request: HttpRequest) -> str:
 
 
 def finish(sign_on: SignOn, request: HttpRequest) -> Identity:
-    """Who has come back from the provider."""
+    """Handles the provider's callback, and returns the verified identity."""
     with _client(sign_on) as client:
         token = client.authorize_access_token(request)
         # Authlib leaves the token's own `userinfo` in place when there is no ID token to put there.
@@ -169,7 +169,7 @@ def _translate_errors(sign_on: SignOn) -> Iterator[None]:
         raise Unavailable(f"The identity provider at {host} {_request_failure(error)}.") from None
     except MismatchingIssuerError:
         raise Unavailable(
-            "The identity provider calls itself by another name. HEADWATER_OIDC_ISSUER must be exactly the `issuer` "
+            "The identity provider reports a different issuer. HEADWATER_OIDC_ISSUER must be exactly the `issuer` "
             "of its /.well-known/openid-configuration, with or without a final slash as it is there."
         ) from None
     except MismatchingStateError:

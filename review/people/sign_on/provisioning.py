@@ -1,4 +1,4 @@
-"""From an identity that the provider vouches for to a person in Headwater."""
+"""Creates or updates the user for an identity that the provider has verified."""
 
 import re
 from dataclasses import asdict
@@ -49,7 +49,7 @@ def admit(sign_on: SignOn, identity: Identity, address: str) -> User:
 
 
 def _known(identity: Identity) -> User | None:
-    """Never by name or e-mail address: at many providers, people choose their own."""
+    """Finds the user by issuer and subject. At many providers, people choose their own name and e-mail address."""
     return User.objects.select_for_update().filter(issuer=identity.issuer, subject=identity.subject).first()
 
 

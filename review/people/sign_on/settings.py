@@ -1,4 +1,4 @@
-"""The shape of `settings.HEADWATER_OIDC`, which the appliance fills from the environment."""
+"""Defines `settings.HEADWATER_OIDC`, which the appliance fills from the environment."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field

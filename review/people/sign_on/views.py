@@ -1,4 +1,4 @@
-"""The way to the provider and back. Both are GETs: the pages' `form-action` lets no form lead to another site."""
+"""Redirects to the identity provider and handles its callback. Both are GETs, since forms may not leave the site."""
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse

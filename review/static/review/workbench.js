@@ -236,7 +236,7 @@ async function undo() {
   settle();
   if (skipped) {
     outdated = true;
-    throw new Error(`Undone: ${count(edges.length - skipped)}. ${count(skipped)} had changed or been decided again, and stayed.`);
+    throw new Error(`Undone: ${count(edges.length - skipped)}. ${count(skipped)} had changed or been decided again, so not undone.`);
   }
   toast(`Undone: ${count(edges.length)}.`);
   if (!inDialog()) choose(edges[0].row);

@@ -251,7 +251,7 @@ def test_a_policy_confirms_runtime_edges():
 
 def test_the_api_and_the_jobs_page_show_the_three_groups(api_as, client_as):
     record(CODE[0], edge("raw.orders:tax", "mart.sales:tax"))
-    assert "Code beside runs" not in client_as("viewer").get(f"/jobs/{job().pk}/").text
+    assert "Code compared with runs" not in client_as("viewer").get(f"/jobs/{job().pk}/").text
     send(action("COMPLETE", [ORDERS], [SALES]))
     answer = api_as("viewer").get(f"/api/v1/jobs/{job().pk}/reconciliation/?seen=runtime").json()
     assert answer["counts"] == {"both": 1, "code": 1, "runtime": 1}

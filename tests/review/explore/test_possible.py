@@ -56,7 +56,7 @@ def test_every_answer_says_that_the_data_may_go_on_and_to_where(doubt, api_as, c
         [row] = (row for row in rows if row["column"] == "contact")
         assert row["type"] == "possible_column" and because in row["path"] and "d.a.email -[load" in row["path"]
     for page in ("/tags/report/?tag=PII", "/impact/?dataset=d.a&column=email"):
-        assert "Where it may go on" in (text := client_as("viewer").get(page).text) and because in text
+        assert "Where else it may go" in (text := client_as("viewer").get(page).text) and because in text
 
     for answer in (ask(api, "tagged", tag="PII"), ask(api, "impact"), ask(api, "downstream")):
         assert "It may go on to d.b" in answer and f"d.c.contact, because {because}." in answer

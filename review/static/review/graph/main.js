@@ -159,9 +159,9 @@ class Screen {
       yield notice("", `No ${pending.checked ? "confirmed or pending" : "confirmed"} edge ${moment ? "touched" : "touches"} this dataset. `, offer);
     }
     if (drawing.lit && !this.cards.has(drawing.lit.dataset_id)) yield notice("warn", `${this.nameOf(drawing.lit)} is not connected to this view.`);
-    if (drawing.limited) yield notice("warn", "This view is cut short: there is more than can be drawn. Impact lists all that is downstream.");
-    if (drawing.hidden) yield notice("warn", "The lineage goes on outside your accounts, and what lies there is not drawn.");
-    if (drawing.behind) yield notice("warn", "Neo4j is still taking in a large decision, so the latest edges may be missing.");
+    if (drawing.limited) yield notice("warn", "This view is incomplete, because there is too much to draw. Impact lists all that is downstream.");
+    if (drawing.hidden) yield notice("warn", "The lineage continues outside your accounts, and that part is not drawn.");
+    if (drawing.behind) yield notice("warn", "A large decision is still being copied to Neo4j, so the latest edges may be missing.");
   }
 
   /** The last drawing goes, since it is not the view that the address now names. */

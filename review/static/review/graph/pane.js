@@ -65,7 +65,7 @@ function tagsAt(edge, screen) {
     );
   const decides = screen.may("Decide");
   return section("Tags", [
-    ...edge.stops.map((stop) => [badge(stop.name, "odd"), ` stops here: “${stop.reason}” `, muted(`${stop.author}, ${utc(stop.created_at)} `), decides && button("Let it flow", () => resume(stop))]),
+    ...edge.stops.map((stop) => [badge(stop.name, "odd"), ` stops here: “${stop.reason}” `, muted(`${stop.author}, ${utc(stop.created_at)} `), decides && button("Remove the stop", () => resume(stop))]),
     ...passing.map((name) => [badge(name, "odd"), " passes this step. ", decides && opener("Stop it here…", "stop-tag", { name, relationship: edge.id, revision: edge.revision })]),
   ]);
 }
@@ -148,7 +148,7 @@ function foldPane(key, screen) {
   const members = card?.[side]?.folded;
   if (!members?.length) return null;
   const drawn = screen.drawing.cards.filter((one) => one.parent === card.id && one.side === side).length;
-  const member = (one) => choice(one.name, [one.edge.job, one.edge.lit && "on the lit path"].filter(Boolean).join(" · "), () => screen.bring(one.id, card));
+  const member = (one) => choice(one.name, [one.edge.job, one.edge.lit && "on the highlighted path"].filter(Boolean).join(" · "), () => screen.bring(one.id, card));
   return [
     heading(`${side} of ${card.name}`, count(members.length, "more dataset")),
     actions(button(`Draw ${Math.min(MORE, members.length)} more`, () => screen.expand(card, side, drawn + MORE)), side === "downstream" && link("What would break?", "/impact/", { dataset: card.id })),

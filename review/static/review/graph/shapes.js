@@ -121,7 +121,7 @@ export function shapesOf(drawing, view) {
     const leaving = drawing.gaps.filter((gap) => gap.out_of.includes(id));
     if (leaving.length) {
       const caption = count(leaving.length, "gap");
-      const stub = { key: `stub ${id}`, type: "stub", title: "May go on unseen", caption, ...gapState("from", leaving) };
+      const stub = { key: `stub ${id}`, type: "stub", title: "Unknown destination", caption, ...gapState("from", leaving) };
       boxes.push(Object.assign(stub, { width: 160, height: SIZE.header, steps: [], last: true }));
       wires.push({ type: "gap", from: box, fromY: SIZE.anchor, to: stub, toY: SIZE.anchor });
     }
@@ -133,7 +133,7 @@ export function shapesOf(drawing, view) {
         key: `fold ${id}:${side}`,
         type: "fold",
         title: count(members.length, "more dataset"),
-        caption: onPath.length ? `${onPath.length.toLocaleString("en")} on the lit path` : "List and filter them",
+        caption: onPath.length ? `${onPath.length.toLocaleString("en")} on the highlighted path` : "List and filter them",
         choice: { fold: `${id}:${side}` },
         lit: onPath.length > 0,
         upstream: side === "upstream",
