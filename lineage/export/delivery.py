@@ -4,8 +4,8 @@ A decision adds an `ExportChange` in its own transaction. Each minute those beco
 the receiver's one task sends what is due, so its events stay in order. A kill or an outage of a receiver loses nothing.
 """
 
-from collections.abc import Collection
 from datetime import timedelta
+from operator import itemgetter
 
 from django.db import transaction
 from django.db.models import Count, Exists, Q, QuerySet
@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from lineage import tasks
 from lineage.analysis.report import Json
+from lineage.analysis.reporting.openlineage import event_of
 from lineage.export import events, receivers
 from lineage.models import Delivery, ExportChange, Job, Receiver, Task
 from lineage.models.jobs import JobQuerySet
@@ -21,6 +22,7 @@ from lineage.store.text import digest
 COMPARED_EVERY = timedelta(days=1)  # for what changes without a decision: schemas, owners and confidence
 REFUSALS_IN_A_ROW = 5  # this many show that the receiver is failing, and not one event
 BATCH = 2000
+_name = itemgetter("namespace", "name")
 
 SENDING = tasks.Kind(
     "export", backlog=lambda: Delivery.objects.filter(due_at__isnull=False, receiver__paused=False), waiting_since=None
@@ -113,23 +115,23 @@ class Sender:
                 unchanged.update(due_at=None, failures=0, error="")
 
     def _bring_up_to_date(self, delivery: Delivery) -> None:
-        [statement] = events.job_events([delivery.job], self._audience)
+        [event] = events.job_events([delivery.job], self._audience)
         row, held_as = Delivery.objects.filter(pk=delivery.pk), delivery.sent_as
-        content = digest(statement | {"eventTime": ""}, self._receiver.kind, self._receiver.url)
+        content = digest(event | {"eventTime": ""}, self._receiver.kind, self._receiver.url)
         if content == delivery.digest:
             return
         # Before the request: an event whose answer is lost may have been taken all the same.
         row.update(digest="")
-        if held_as and (not statement["outputs"] or _name(held_as) != _name(statement["job"])):
-            self._post(events.withdrawal_event(held_as, timezone.now()))
+        if held_as and (not event["outputs"] or _name(held_as) != _name(event["job"])):
+            self._post(event_of(held_as, (), timezone.now()))  # an event without edges withdraws them
             row.update(sent_as=None)
-        if statement["outputs"]:
-            row.update(sent_as=statement["job"])
-            self._post(statement)
+        if event["outputs"]:
+            row.update(sent_as=event["job"])
+            self._post(event)
             row.update(digest=content)
 
-    def _post(self, statement: Json) -> None:
-        receivers.post(self._receiver, statement)
+    def _post(self, event: Json) -> None:
+        receivers.post(self._receiver, event)
         self._row.update(delivered_at=tasks.now(), error="", retry_at=None)
         self._lease.note_progress(self._task)
 
@@ -153,7 +155,3 @@ def _queue(receiver: Receiver, jobs: JobQuerySet) -> None:
         unique_fields=["receiver", "job"],
         update_fields=["due_at"],
     )
-
-
-def _name(job: Json) -> Collection[str]:
-    return job["namespace"], job["name"]

@@ -5,7 +5,6 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from importlib.metadata import version
 
 from django.db.models import QuerySet
@@ -61,9 +60,9 @@ def job_events(jobs: Sequence[Job], audience: Audience) -> Iterator[Json]:
     flows: dict[int, dict[tuple[object, ...], Flow]] = defaultdict(dict)
     nodes: dict[int, dict[Name, Dataset]] = defaultdict(dict)
     for job, source, source_column, target, target_column, kind, origin, confidence, text in sorted(rows):
-        if source not in datasets or target not in datasets:
+        if source not in datasets.named or target not in datasets.named:
             continue
-        (source_name, source_node), (target_name, target_node) = datasets[source], datasets[target]
+        (source_name, source_node), (target_name, target_node) = datasets.named[source], datasets.named[target]
         if audience.sees(source_node) and audience.sees(target_node):
             places = source_name, source_column, target_name, target_column
             flow = Flow(*places, Kind(kind), origin, confidence, text if audience.expressions else "")
@@ -73,11 +72,6 @@ def job_events(jobs: Sequence[Job], audience: Audience) -> Iterator[Json]:
         event = event_of(_job(one), sorted(flows[one.pk].values()), now)
         datasets.describe(event, nodes[one.pk], list(flows[one.pk].values()))
         yield event
-
-
-def withdrawal_event(job: Json, time: datetime) -> Json:
-    """Returns an event that removes all lineage under the name that an earlier event gave a job."""
-    return event_of(job, (), time)
 
 
 def for_receiver(job_event: Json, kind: str) -> Json:
@@ -126,19 +120,13 @@ class _Datasets:
     def __init__(self, ids: set[int], scope: Accounts) -> None:
         found = Dataset.objects.filter(pk__among=ids).select_related("job", "merged_into").defer("job__definition")
         node_of = Visibility(scope).node
-        self._named = {dataset.pk: (name_of(own), own) for dataset in found if (own := node_of(dataset))}
+        self.named = {dataset.pk: (name_of(own), own) for dataset in found if (own := node_of(dataset))}
+        """Leaves out a dataset that has no name inside the scope."""
         self._types: dict[int, dict[str, str]] = defaultdict(dict)
-        nodes = {node.pk for _, node in self._named.values()}
+        nodes = {node.pk for _, node in self.named.values()}
         listed = Column.objects.filter(dataset__among=nodes, position__isnull=False).order_by("position")
         for node, column, type in listed.values_list("dataset", "name", "type"):
             self._types[node][column] = type
-
-    def __contains__(self, dataset: int) -> bool:
-        """Returns False for a dataset that has no name inside the scope."""
-        return dataset in self._named
-
-    def __getitem__(self, dataset: int) -> tuple[Name, Dataset]:
-        return self._named[dataset]
 
     def describe(self, event: Json, nodes: dict[Name, Dataset], flows: Sequence[Flow]) -> None:
         used: dict[Name, set[str]] = defaultdict(set)

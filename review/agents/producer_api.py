@@ -4,16 +4,13 @@ import re
 
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage.connectors.spline import documents
 from review.agents.parameters import NAMESPACE_HEADER
-from review.runtime.intake import Intake
-from review.web.large_body import TooLarge
+from review.runtime.intake import EVENT_LIST, Intake
 
-MAX_EVENTS = 5000
 # Without a version the agent falls back to 1, another model. It reads one version to a header line.
 HANDSHAKE = {
     "ABSA-Spline-API-Version": "1.1",
@@ -43,17 +40,8 @@ class Plans(Intake):
 
 
 class Events(Intake):
-    @extend_schema(
-        request={"application/json": {"type": "array", "items": {"type": "object"}, "maxItems": MAX_EVENTS}},
-        responses={201: None},
-        operation_id="spline_send_events",
-    )
+    @extend_schema(request=EVENT_LIST, responses={201: None}, operation_id="spline_send_events")
     def post(self, request: Request) -> Response:
         """Stores execution events, all or none. One that comes before its plan waits for it."""
-        events = self.sent()
-        if not isinstance(events, list):
-            raise ParseError("Execution events come as a JSON list.")
-        if len(events) > MAX_EVENTS:
-            raise TooLarge(f"The list is over the limit of {MAX_EVENTS:,} events.")
-        self.accept(documents.EVENT, map(documents.event, events))
+        self.accept(documents.EVENT, map(documents.event, self.sent_batch()))
         return Response(status=201, headers=HANDSHAKE)

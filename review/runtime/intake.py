@@ -11,7 +11,10 @@ from lineage.ingest.events import inbox
 from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Event
 from review.roles import Permission
-from review.web.large_body import LargeBodyApi
+from review.web.large_body import LargeBodyApi, TooLarge
+
+MAX_EVENTS = 5000
+EVENT_LIST = {"application/json": {"type": "array", "items": {"type": "object"}, "maxItems": MAX_EVENTS}}
 
 
 class Intake(LargeBodyApi):
@@ -19,6 +22,13 @@ class Intake(LargeBodyApi):
 
     def sent(self) -> Any:
         return self.document(settings.HEADWATER_EVENT_MEGABYTES, "HEADWATER_EVENT_MEGABYTES")
+
+    def sent_batch(self) -> list[Any]:
+        if not isinstance(events := self.sent(), list):
+            raise ParseError("A batch is a JSON list of events.")
+        if len(events) > MAX_EVENTS:
+            raise TooLarge(f"The batch is over the limit of {MAX_EVENTS:,} events.")
+        return events
 
     def accept(self, kind: str, documents: Iterable[Any]) -> list[Event]:
         return inbox.accept(kind, documents, self.user.username, self.user.scope)

@@ -10,11 +10,8 @@ from rest_framework.response import Response
 from lineage.connectors.openlineage.event_format import KIND, check
 from lineage.ingest.events import inbox
 from lineage.ingest.events.observations import InvalidEvent
-from review.runtime.intake import Intake
+from review.runtime.intake import EVENT_LIST, Intake
 from review.web.api import Serializer
-from review.web.large_body import TooLarge
-
-MAX_EVENTS = 5000
 
 
 class ReceiptSerializer(Serializer):
@@ -46,17 +43,11 @@ class OneEvent(Intake):
 
 class Batch(Intake):
     @extend_schema(
-        request={"application/json": {"type": "array", "items": {"type": "object"}, "maxItems": MAX_EVENTS}},
-        responses={200: BatchReceiptSerializer, 204: None},
-        operation_id="lineage_send_batch",
+        request=EVENT_LIST, responses={200: BatchReceiptSerializer, 204: None}, operation_id="lineage_send_batch"
     )
     def post(self, request: Request) -> Response:
         """Stores a list of events. One that is refused stops no other."""
-        events = self.sent()
-        if not isinstance(events, list):
-            raise ParseError("A batch is a JSON list of events.")
-        if len(events) > MAX_EVENTS:
-            raise TooLarge(f"The batch is over the limit of {MAX_EVENTS:,} events.")
+        events = self.sent_batch()
         drafts, failed = [], []
         for index, event in enumerate(events):
             try:

@@ -41,7 +41,7 @@ class OpenLineageConnector(EventConnector):
     def read(self, event: Event) -> list[Observation | Job]:
         document = event.document
         event_format.check(document)
-        if headwater_import.is_export(document):
+        if isinstance(event_format.at(document, "job", "facets", "headwater"), dict):
             return [headwater_import.import_event(document, event.accounts)]
         if dbt.is_statement(document) and not (document := dbt.of_model(document)):
             return []
@@ -84,7 +84,7 @@ def _observation(merged: MergedEvents, received_at: datetime) -> Observation:
         given = datetime.fromisoformat(time)
         return given if given <= received_at + CLOCK_SKEW else received_at
 
-    times, ran = merged.times, "runId" in event["run"]
+    times, ran = merged.state["times"], "runId" in event["run"]
     kind = next(kind for kind in _STATES if kind in times)
     ended, error = _STATES[kind] != Run.State.RUNNING, _error(facets)
     state = Run.State.FAILED if error and _STATES[kind] == Run.State.SUCCEEDED else _STATES[kind]

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
 
 from django.utils import timezone
 
 from lineage.analysis.report import VALUE_KINDS, Endpoint, Json, Kind
-from lineage.analysis.reporting.openlineage import PRODUCER, Name
+from lineage.analysis.reporting.openlineage import PRODUCER, Flow, Name
 from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Access, Accounts, Analysis, Category, Claim, Dataset, Job, Origin, Relationship
 from lineage.store.assets import asset_key
@@ -20,24 +19,6 @@ from lineage.store.text import clipped, column_name, digest, storable
 from lineage.store.withdrawing import by_relationship, withdraw_claims
 
 _REPORTER: Json = {"origin": Origin.RUNTIME.value, "key": PRODUCER}
-
-
-class _ExportedEdge(NamedTuple):
-    source: Name
-    source_column: str
-    target: Name
-    target_column: str
-    kind: Kind
-    origin: str
-    confidence: float
-    transformation: str
-
-
-def is_export(event: Any) -> bool:
-    match event:
-        case {"job": {"facets": {"headwater": dict()}}}:
-            return True
-    return False
 
 
 def import_event(event: Json, scope: Accounts) -> Job:
@@ -78,7 +59,7 @@ def _job_identity(given: Json, scope: Accounts) -> Json:
     return identity
 
 
-def _edges(output: Json) -> Iterator[_ExportedEdge]:
+def _edges(output: Json) -> Iterator[Flow]:
     lineage = output["facets"]["lineage"]
     for target_column, entry in [("", lineage), *lineage["fields"].items()]:
         for use in entry["inputs"]:
@@ -89,7 +70,7 @@ def _edges(output: Json) -> Iterator[_ExportedEdge]:
                 raise ValueError(kind)
             text = "\n".join(step.get("description", "") for step in use.get("transformations", ()))
             places = _name(use), source_column, _name(output), column_name(target_column)
-            yield _ExportedEdge(*places, kind, origin, confidence, storable(text))
+            yield Flow(*places, kind, origin, confidence, storable(text))
 
 
 def _owner(facets: Json, scope: Accounts) -> Json | None:
@@ -135,9 +116,7 @@ def _draft(facets: Json, job: Job | None, scope: Accounts) -> Dataset:
     return draft
 
 
-def _replace(
-    job: Job, stated: list[_ExportedEdge], datasets: dict[Name, Dataset], time: datetime, scope: Accounts
-) -> None:
+def _replace(job: Job, stated: list[Flow], datasets: dict[Name, Dataset], time: datetime, scope: Accounts) -> None:
     said = {"inputs": {"time": time.timestamp()}, "created_at": timezone.now()}
     analysis, _ = Analysis.objects.update_or_create(job=job, **_REPORTER, current=True, defaults=said)
     # An edge that is already known may be from our own export. Claiming it again would keep it from being retired.
@@ -147,9 +126,9 @@ def _replace(
     for edge in stated:
         draft = Relationship(
             source=datasets[edge.source],
-            source_column=edge.source_column,
+            source_column=edge.source_column or "",
             target=datasets[edge.target],
-            target_column=edge.target_column,
+            target_column=edge.target_column or "",
             category=Category.of(edge.kind).value,
         )
         if (identity := identity_of(draft)) not in taken:
@@ -166,7 +145,7 @@ def _replace(
         Access.objects.filter(pk__among=part).update(current=False)
 
 
-def _claim(edge: _ExportedEdge, analysis: Analysis, time: datetime) -> Claim:
+def _claim(edge: Flow, analysis: Analysis, time: datetime) -> Claim:
     return Claim(
         **_REPORTER,
         analysis=analysis,

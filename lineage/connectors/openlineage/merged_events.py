@@ -18,6 +18,7 @@ class MergedEvents:
 
     def add(self, event: Json) -> None:
         kind, time = text(event, "eventType").upper() or UNTYPED, time_of(event).isoformat(timespec="microseconds")
+        # Each type of event has the times of its first and last occurrence.
         first, last = self.state["times"].get(kind, (time, time))
         self.state["times"][kind] = (min(first, time), max(last, time))
         stamp = f"{time} {(*TYPES, UNTYPED).index(kind)}"  # within one instant, the end comes after the start
@@ -29,11 +30,6 @@ class MergedEvents:
             for dataset in items(event, side):
                 key = json.dumps([text(dataset, "namespace"), text(dataset, "name")])
                 _merge(self.state[side].setdefault(key, {}), dataset, stamp)
-
-    @property
-    def times(self) -> dict[str, tuple[str, str]]:
-        """Maps each type of event to the times of its first and last occurrence."""
-        return dict(self.state["times"])
 
     def event(self) -> Json:
         sides = {side: [_plain(one) for _, one in sorted(self.state[side].items())] for side in ("inputs", "outputs")}

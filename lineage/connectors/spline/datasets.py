@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from lineage.analysis.naming import Server
 from lineage.analysis.report import Json
 from lineage.analysis.unknown import HOLE
-from lineage.ingest.events.name_matching import server_table
 from lineage.ingest.events.observations import DatasetName, InvalidEvent
 
 _USER = re.compile(r"(?i)^((?!abfs|wasb)[a-z][a-z0-9+.-]*://)[^/@]*@")  # in Azure, @ follows a container
@@ -33,7 +33,7 @@ def _jdbc(address: str, options: Json) -> DatasetName | None:
     if options.get("query") or _QUERY.search(address) or _QUERY.match(f":{table}"):
         return None
     try:
-        return server_table(url, table if _SERVER_TABLE.fullmatch(table) else "{table}")
+        return DatasetName(Server.at(url).dataset(table if _SERVER_TABLE.fullmatch(table) else "{table}").name)
     except ValueError:
         raise InvalidEvent("A JDBC URL in the plan is malformed.") from None
 

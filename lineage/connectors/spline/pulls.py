@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime
-from functools import cached_property
 from itertools import count
 
 from django.db import transaction
@@ -55,11 +54,8 @@ def _pull(lease: tasks.Lease) -> None:
 class Puller:
     def __init__(self, pull: SplinePull, lease: tasks.Lease, task: Task) -> None:
         self._pull, self._lease, self._task = pull, lease, task
+        self._server = consumer_api.ConsumerApi(pull.url)
         self._sent: set[str] = set()
-
-    @cached_property
-    def _server(self) -> consumer_api.ConsumerApi:
-        return consumer_api.ConsumerApi(self._pull.url)
 
     def run(self) -> None:
         if ending := self._advance():

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from django.db.models import Value
 from django.db.models.functions import Lower, Replace
@@ -18,13 +17,6 @@ SNAKE_CASED = re.compile(r"nativespark_(.+)_(jr_[0-9a-f]+(?:_attempt_\d+)?)")
 _PUNCTUATION = "-_ ./:()"
 
 
-@dataclass(frozen=True, slots=True)
-class JobMatch:
-    job: Job | None = None
-    ambiguous: tuple[Job, ...] = ()
-    """The Glue jobs that fit equally well, so that none of them is chosen."""
-
-
 def spark_job(application: str, namespace: str = "") -> tuple[JobName, str]:
     """Returns the job that a Spark application's name means, and Glue's run id if Glue generated that name."""
     made = _MADE_BY_GLUE.fullmatch(application)
@@ -32,16 +24,16 @@ def spark_job(application: str, namespace: str = "") -> tuple[JobName, str]:
     return JobName(name, namespace, glue=(name,)), run
 
 
-def glue_job(observation: Observation, scope: Accounts) -> JobMatch:
+def glue_jobs(observation: Observation, scope: Accounts) -> list[Job]:
+    """Returns the Glue jobs that fit best. If there are several, the event belongs to none of them."""
     named = observation.job
     if named.account and scope is not None and named.account not in scope:
         raise InvalidEvent(f"The job is in the account {clipped(named.account, 64)}, which is outside the sender's.")
     for name in named.glue:
         ranked = [(rank, job) for job in _similar_jobs(name, named, scope) if (rank := _rank(job, name, observation))]
-        best = tuple(job for rank, job in ranked if rank == max(rank for rank, _ in ranked))
-        if best:
-            return JobMatch(best[0]) if len(best) == 1 else JobMatch(ambiguous=best)
-    return JobMatch()
+        if best := [job for rank, job in ranked if rank == max(rank for rank, _ in ranked)]:
+            return best
+    return []
 
 
 def external_job(observation: Observation, scope: Accounts, *, create: bool) -> Job | None:

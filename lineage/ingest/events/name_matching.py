@@ -21,11 +21,6 @@ _DAY = r"(?:19|20)\d\d[-_/]?(?:0[1-9]|1[0-2])"
 _BATCH = re.compile(rf"/(?:{_DAY}(?:[-_/]?[0-3]\d(?:[T_ /-]?[\d:.-]*Z?))?(?:/.*)?|part-\d+[^/]*)$")
 
 
-def server_table(url: str, table: str) -> DatasetName:
-    """Names a table behind a JDBC URL."""
-    return DatasetName(Server.at(url).dataset(table).name)
-
-
 def table_address(url: str, table: str) -> str:
     """Returns the table's URI if the URL names a server and a database, as a JDBC URL does."""
     with suppress(ValueError):

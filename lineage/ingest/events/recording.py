@@ -1,6 +1,6 @@
 """Records an observation: finds its job, stores its step in a run, and claims the edges that it shows."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from lineage.ingest.events import job_matching, latest_observations, runs
 from lineage.ingest.events.datasets import store_datasets
@@ -12,8 +12,7 @@ from lineage.store.recording import record
 from lineage.store.withdrawing import discard_job
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     job: Job | None
     note: str = ""
 
@@ -45,16 +44,15 @@ def match_job(observation: Observation, scope: Accounts, earlier: Run | None) ->
             return Outcome(earlier.job)
     elif earlier and not names_datasets and Transfer.objects.filter(step__run=earlier).exists():
         return Outcome(earlier.job)
-    match = job_matching.glue_job(observation, scope)
-    if match.job:
-        return Outcome(match.job)
+    if len(fitting := job_matching.glue_jobs(observation, scope)) == 1:
+        return Outcome(fitting[0])
     # An orchestrator reports every task, also those that touch no data.
     job = job_matching.external_job(observation, scope, create=names_datasets or bool(observation.job.glue))
-    if match.ambiguous:
+    if fitting:
         # Anyone who may see the event's job can read the note, so it names no job of another account.
-        shown = [one for one in match.ambiguous if not job or job.account in ("", one.account)]
+        shown = [one for one in fitting if not job or job.account in ("", one.account)]
         ambiguous = [f"{one.name} ({one.account} {one.region})" for one in shown[:5]]
-        if hidden := len(match.ambiguous) - len(shown):
+        if hidden := len(fitting) - len(shown):
             ambiguous.append(f"{hidden} in other accounts")
         return Outcome(job, f"The name fits several Glue jobs, so it is kept apart from them: {', '.join(ambiguous)}.")
     return Outcome(job, "" if job else "The event names no dataset and no known job.")

@@ -5,11 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 from lineage.analysis.redaction import REDACTED, is_secret_name, redact_value
+from lineage.bounded_json import DEPTH, TOO_DEEP
 from lineage.ingest.events.observations import InvalidEvent
 from lineage.store.text import storable
 
-DEPTH = 100
-TOO_DEEP = f"The JSON is nested deeper than the limit of {DEPTH} levels."
 LONGEST_TEXT = 500_000
 _SHORT = 200
 _CONTAINERS = (dict, list)

@@ -74,7 +74,7 @@ def _move_to_glue_jobs(external: Job) -> None:
     steps = RunStep.objects.filter(run__job=external)
     observed = external.latest_observations.values_list("observation", flat=True)
     samples = observed or steps.order_by("-pk").values_list("observation", flat=True)[:1]
-    if not any(job_matching.glue_job(*Observation.from_json(sample)).job for sample in samples):
+    if not any(len(job_matching.glue_jobs(*Observation.from_json(sample))) == 1 for sample in samples):
         return
     # Steps that name datasets decide their run's job, so they go first. Each then gets that job's dataset names.
     ordered = list(steps.annotate(last=Max("transfers")).order_by(F("last").asc(nulls_last=True)).values_list("pk"))
@@ -90,9 +90,9 @@ def _move_to_glue_jobs(external: Job) -> None:
     for latest in external.latest_observations.all():
         observation, scope = Observation.from_json(latest.observation)
         run = runs.stored_run(observation, scope)
-        job = run.job if run else job_matching.glue_job(observation, scope).job
-        if job and job != external:
-            moving[job].append(latest)
+        fitting = [run.job] if run else job_matching.glue_jobs(observation, scope)
+        if len(fitting) == 1 and fitting[0] != external:
+            moving[fitting[0]].append(latest)
     if moving:
         _record_again(external, list(external.latest_observations.all()), moving)
     successors.update(filter(None, moving))

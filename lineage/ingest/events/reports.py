@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import cast
 
 from lineage.analysis.gap_codes import GapCode
@@ -48,10 +49,8 @@ def report_of(job: Job, observation: Observation, names: NameResolver) -> Report
         grade = STATED if observation.planned and len(targets) == 1 else PAIRED
         # One name for each dataset, or else many partitions on both sides would give their product.
         inputs = {names.endpoint(use.data, writes=False): use.data for use in observation.reads}
-        bare_targets = {names.endpoint(data, writes=True): data for data in unexplained if data not in explained}
-        graded += [
-            (ObservedEdge(source, target), grade) for target in bare_targets.values() for source in inputs.values()
-        ]
+        outputs_left = {names.endpoint(data, writes=True): data for data in unexplained if data not in explained}
+        graded += [(ObservedEdge(*ends), grade) for ends in product(inputs.values(), outputs_left.values())]
 
     edges: dict[tuple[Endpoint, Endpoint, Kind, str], Edge] = {}
     for observed, grade in graded:
@@ -71,9 +70,8 @@ def report_of(job: Job, observation: Observation, names: NameResolver) -> Report
     gaps = []
     if job.kind == Job.Kind.EXTERNAL:  # for any other job, the analyser finds the gaps in its code
         reason = "The run had several inputs and several outputs, and did not say which went into which."
-        without_source = {names.endpoint(data, writes=True) for data in unexplained} - {
-            edge.target for edge in edges.values()
-        }
+        reached = {edge.target for edge in edges.values()}
+        without_source = {names.endpoint(data, writes=True) for data in unexplained} - reached
         gaps = [Gap(end, reason, GapCode.AMBIGUOUS_RUN) for end in sorted(without_source, key=str)]
         for gap in observation.gaps:
             target = replace(names.endpoint(gap.target, writes=True), column=gap.column.lower() or None)

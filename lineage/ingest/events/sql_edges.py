@@ -88,15 +88,10 @@ def _dialect(observation: Observation) -> str:
     """Returns the dialect that the event names, or else that of its server or tool, or else Spark's."""
     schemes = [use.data.uri.partition(":")[0] for use in (*observation.writes, *observation.reads)]
     hints = [observation.dialect, *schemes, observation.producer.partition("/")[2]]
+    on_catalog = any(use.data.table for use, _ in observation.uses)
     # An orchestrator's SQL may be any server's, so a name in it is not taken for the catalog's.
-    usual = (
-        "postgres" if hints[-1] in ("airflow", "dbt", "flink") and not _uses_catalog_tables(observation) else "spark"
-    )
+    usual = "postgres" if hints[-1] in ("airflow", "dbt", "flink") and not on_catalog else "spark"
     return next((_DIALECTS[hint.lower()] for hint in hints if hint.lower() in _DIALECTS), usual)
-
-
-def _uses_catalog_tables(observation: Observation) -> bool:
-    return any(use.data.table for use in (*observation.reads, *observation.writes))
 
 
 def _unlisted(report: Report, tables: dict[str, bundle.Table], names: NameResolver) -> list[bundle.Table]:
