@@ -4,9 +4,9 @@ import json
 from datetime import timedelta
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from django.apps import apps
 
 from lineage import migrations, store
 from lineage.export import events
@@ -183,6 +183,7 @@ def test_a_run_that_began_before_the_upgrade_ends_as_the_same_run():
             key=runs._key(seen, seen.step, None), group=runs._group_key(seen, None)
         )
     [migration] = Path(migrations.__path__[0]).glob("*_step_keys_by_scope.py")
+    apps = SimpleNamespace(get_model=lambda *_: RunStep)  # the migration knows the model by its earlier name
     import_module(f"{migrations.__name__}.{migration.stem}").add_scopes(apps, None)
     send(action("COMPLETE", [ORDERS], minute=1), scope=[ACCOUNT])
     send(event("other", "COMPLETE", [ORDERS], run="r2", minute=1))
