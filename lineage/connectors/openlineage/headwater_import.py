@@ -152,7 +152,7 @@ def _claim(edge: Flow, analysis: Analysis, time: datetime) -> Claim:
         kind=edge.kind.value,
         fingerprint=digest(PRODUCER, edge.kind.value),
         confidence=edge.confidence,
-        reasons=[f"Another Headwater's export states it, with the origin {edge.origin}."],
+        reasons=[f"It was imported from another Headwater, where its origin is {edge.origin}."],
         transformation=edge.transformation,
         evidence=[{"producer": PRODUCER, "run": "", "step": "", "at": time.isoformat()}],
         seen_at=time,

@@ -76,8 +76,11 @@ class Puller:
         except Exception as error:
             if isinstance(error, tasks.LeaseLost) or outage(error):
                 raise
-            logger.exception("Could not go on with the pull %s.", self._pull.pk)
-            return {"state": SplinePull.State.FAILED, "error": f"Headwater failed on it with {type(error).__name__}."}
+            logger.exception("Could not continue the pull %s.", self._pull.pk)
+            return {
+                "state": SplinePull.State.FAILED,
+                "error": f"Headwater had an internal error ({type(error).__name__}).",
+            }
         return {"state": SplinePull.State.DONE}
 
     def _remaining_plans(self) -> Iterator[tuple[str, Json | None]]:

@@ -172,7 +172,7 @@ def _read(event: Event) -> dict[str, Any]:
         if outage(error):  # not the event's fault
             raise
         logger.exception("Could not read the event %s.", event.pk)
-        return {"state": Event.State.FAILED, "note": f"Headwater failed on it with {type(error).__name__}."}
+        return {"state": Event.State.FAILED, "note": f"Headwater had an internal error ({type(error).__name__})."}
     return {"state": Event.State.DONE, "job": outcome.job, "note": outcome.note}
 
 
