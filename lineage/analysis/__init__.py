@@ -1,6 +1,8 @@
-"""Bundle in, Report out. Imports no Django and no boto3, and opens no socket.
+"""Analyses one job: it takes a `bundle.Bundle` and returns a `report.Report`. It imports no Django and no boto3.
 
-Other code uses `bundle`, `folder`, `report`, `redaction`, `formats` and `sandbox`. The rest is the engine's own.
+Few jobs name their data with literals, so the script is evaluated on values that may be partly unknown. It is never
+executed, and no socket is opened. `sandbox` is the way in, `engine` runs one analysis, `workspace` collects the job's
+reads and writes, and `reporting` turns them into edges and gaps.
 """
 
 VERSION: int

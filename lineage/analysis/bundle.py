@@ -1,4 +1,4 @@
-"""What the analyser is given: one job, and a way to ask for the files and tables that it uses."""
+"""Defines the analyser's input: one job, and a way to look up the files and tables that it uses."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Job:
     """What the job is started with, keyed as in Glue: `--SOURCE_DB`."""
     command: str = "glueetl"
     dialect: str = "spark"
-    """Of a script that is SQL: `spark`, `athena` or another of sqlglot's dialects."""
+    """If the script is SQL, its dialect: `spark`, `athena` or another that sqlglot knows."""
     dated: tuple[str, ...] = ()
     """The arguments that hold a run's date. Like the clock, they never become part of a dataset's name."""
     withheld: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Analyses one bundle in this process and gives its report. `sandbox` runs this under limits."""
+"""Runs one analysis in this process, from a bundle to a report. `sandbox` runs it under limits."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ def analyse(bundle: Bundle, deadline: Deadline = nullcontext) -> Analysis:
     """`deadline` guards a reading of the job for some seconds, and may raise `Stopped`. What was found is reported."""
     job, start, files = bundle.job, time.process_time(), Files(bundle)
     with _reading(bundle, files, deadline(limits.READING_SECONDS)) as (workspace, why):
-        keeping = ValueFilter(value_uses.get(), files.sources.values(), job.arguments)
+        value_filter = ValueFilter(value_uses.get(), files.sources.values(), job.arguments)
         full = build_report(
-            workspace, EvidenceBuilder(keeping, needed_arguments.likely(job, keeping)), failed=why is not None
+            workspace, EvidenceBuilder(value_filter, needed_arguments.likely(job, value_filter)), failed=why is not None
         )
     cost = time.process_time() - start
 
@@ -42,11 +42,11 @@ def analyse(bundle: Bundle, deadline: Deadline = nullcontext) -> Analysis:
         with _reading(again, Files(again, files.sources), deadline(left)) as (workspace, why):
             if time.process_time() - start >= limits.READING_SECONDS - cost:
                 raise TimeoutError
-            return build_report(workspace, EvidenceBuilder(keeping, lesser.arguments), failed=why is not None)
+            return build_report(workspace, EvidenceBuilder(value_filter, lesser.arguments), failed=why is not None)
 
-    kept, report = needed_arguments.needed(job, keeping, full, read)
+    kept, report = needed_arguments.needed(job, value_filter, full, read)
     whole = frozenset(name for name, value in kept.items() if value == job.arguments[name])
-    keeping.keep_in_files(kept.values())
+    value_filter.keep_in_files(kept.values())
     return Analysis(
         report,
         tuple(SourceFile(s.uri, s.sha256, s.redacted, not s.is_code) for s in files.sources.values()),

@@ -1,4 +1,4 @@
-"""Values that the job takes from a file on the driver. Where it writes them as rows, that file is a source."""
+"""Tracks the values that a job reads from a file on the driver. If it writes them as rows, that file is a source."""
 
 from __future__ import annotations
 

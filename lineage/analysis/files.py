@@ -1,4 +1,4 @@
-"""The files that a job can open: on S3, in its working directory, and inside its archives."""
+"""Finds and reads the files that a job can open: on S3, in its working directory and inside its archives."""
 
 from __future__ import annotations
 
@@ -111,7 +111,7 @@ class Files:
         raise Unavailable(f"{path} is not among the job's files")
 
     def uri_of(self, path: str) -> str:
-        """As `resolve`, but a path that is not among the job's files is returned as it is."""
+        """Returns the URI of a path, or the path itself if it is not among the job's files."""
         with suppress(Unavailable):
             return self.resolve(path)
         return path

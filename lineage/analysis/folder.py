@@ -1,4 +1,4 @@
-"""Bundles from the local disk: a folder with what AWS would return for a job, a lone script, or a SQL file."""
+"""Loads a bundle from the local disk: a folder with what AWS would return for a job, one script or a SQL file."""
 
 from __future__ import annotations
 

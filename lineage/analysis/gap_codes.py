@@ -1,4 +1,4 @@
-"""The kinds of gap. Each has a stable code, the broad cause that it belongs to, and a sentence that explains it."""
+"""Lists the kinds of gap. Each has a stable code, a broad cause and a sentence that explains it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The budgets of one analysis. A spent budget is a gap that names it."""
+"""Sets the limits of one analysis. A limit that is reached gives a gap that names it."""
 
 READING_SECONDS = 6  # of processor time; what was found by then is reported
 CPU_SECONDS = 8  # with the report; then the process is ended

@@ -1,4 +1,4 @@
-"""The names of datasets: catalog tables, S3 prefixes, and tables, streams and topics elsewhere."""
+"""Names datasets: catalog tables, S3 prefixes, and the tables, streams and topics of other systems."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def dataset(name: str, *texts: str, path: str | None = None) -> Dataset:
 
 
 def without_login(url: str) -> str:
-    """Without `user:password@` or Oracle's `user/password@`, whichever characters the password has."""
+    """Removes `user:password@` or Oracle's `user/password@`, whichever characters the password has."""
     return _LOGIN.sub(r"\1\2", url, count=1) if "@" in url else url
 
 
@@ -108,7 +108,7 @@ class Server:
 
     @classmethod
     def at(cls, url: str | None, vendor: str = "jdbc", database: str = "", label: str = "host") -> Server:
-        """From a JDBC or other URL. Its credentials and options are left out; `label` stands for an unknown host."""
+        """Parses a JDBC or other URL, without its credentials and options. `label` stands for an unknown host."""
         address = re.sub(r"(?i)^jdbc:", "", without_login((url or "").strip()).split(",")[0])
         if named := re.match(r"([a-zA-Z][a-zA-Z0-9]*)(?:\+\w+)?:(?!\d)(?:\w+:)?(?:[^@/]*/[^@/]*@|@)?(?://)?", address):
             vendor, address = named[1], address[named.end() :]
@@ -129,7 +129,7 @@ class Server:
 
     @classmethod
     def of_aws(cls, service: str, region: str | None) -> Server:
-        """Kinesis or DynamoDB."""
+        """Returns the server that stands for Kinesis or DynamoDB in a Region."""
         return cls(service, f"{service}.{with_placeholders(region or '{region}')}.amazonaws.com")
 
     def dataset(self, table: str, *texts: str) -> Dataset:

@@ -1,4 +1,4 @@
-"""Parses a job's Python, allowing for a notebook's magics and the commonest Python 2 syntax."""
+"""Parses a job's Python. It also accepts notebook magics and the most common forms of Python 2."""
 
 from __future__ import annotations
 

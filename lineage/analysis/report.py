@@ -1,4 +1,4 @@
-"""What an analysis says of one job. Every source of lineage ends in a `Report`."""
+"""Defines the report of one job: its edges, gaps and outputs. Every source of lineage produces a `Report`."""
 
 from __future__ import annotations
 
@@ -92,7 +92,7 @@ class Edge:
     arguments: tuple[str, ...] = ()
     """The job arguments that a value is computed with. Their values may be secret, so the fingerprint omits them."""
     deciding: frozenset[str] = field(default=frozenset(), compare=False)
-    """Those in an undecided condition that chooses how the value is computed."""
+    """The job arguments in an undecided condition that chooses how the value is computed."""
 
     def to_json(self) -> Json:
         return {

@@ -1,4 +1,7 @@
-"""Runs analyses in a reusable child process, under limits of memory and time, and serves its look-ups."""
+"""Runs analyses in a reusable child process, under limits of memory and time, and answers the child's look-ups.
+
+The look-ups are recorded, so that a later scan can tell whether anything that the analysis used has changed.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,7 @@ class SourceFile:
 
     uri: str
     sha256: str
-    """Of the original bytes."""
+    """The digest of the file's original bytes."""
     text: str
     """Redacted, line for line. Of a file that is not code or SQL, only what names a dataset or a column is left."""
     is_excerpt: bool = False
@@ -65,7 +68,7 @@ def answer(lookups: Lookups, method: str, arguments: tuple[Any, ...]) -> Any:
 
 
 def digest(found: Any) -> str:
-    """Of an `answer`. A file's is the SHA-256 of its content."""
+    """Returns the digest of a look-up's answer. For a file that is the SHA-256 of its content."""
     return hashlib.sha256(found if isinstance(found, bytes) else repr(found).encode()).hexdigest()
 
 
@@ -117,7 +120,7 @@ class Analyser:
                 pass
 
     def _was_killed(self) -> bool:
-        """From outside, as when the host is short of memory. No limit of the child's own ends it so."""
+        """Whether the child was killed from outside, as when the host is short of memory."""
         with suppress(subprocess.TimeoutExpired):
             return self._child is not None and self._child.wait(1) == -signal.SIGKILL
         return False

@@ -1,4 +1,4 @@
-"""The sandbox's child process: reads jobs from its parent, asks it for files and tables, and sends back analyses."""
+"""Runs as the sandbox's child process. It asks its parent for files and tables, and sends back each analysis."""
 
 from __future__ import annotations
 

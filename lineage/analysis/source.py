@@ -1,4 +1,4 @@
-"""The files that an analysis reads, and places in them."""
+"""Holds the text of each file that an analysis reads, and refers to places in it."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ class Source:
         self.is_code = is_code and not is_notebook(text)
         """Code or SQL. Any other file may hold rows of data, as the outputs in a notebook do."""
         self.concealed: list[tuple[int, int]] = []
-        """Where what flows into a credential is written."""
+        """The places of the literals that are used as credentials."""
         self.secrets: Collection[str] = ()
-        """Those of the whole job, to be redacted wherever they stand."""
+        """The secrets of the whole job, which are redacted wherever they appear."""
         self.mask: Callable[[str], str] = lambda text: re.sub(r"\S", excerpts.HIDDEN, text)
         """Hides what may not be kept of a file that is not code."""
         self._quoted: set[int] = set()
@@ -114,7 +114,7 @@ class Span(NamedTuple):
         )
 
     def through(self, other: Span | None) -> Span:
-        """From here to the end of a later span of the same file."""
+        """Returns the span from here to the end of a later span of the same file."""
         follows = other is not None and other.source is self.source and other.end > self.end
         return Span(self.source, self.start, other.end) if other and follows else self
 

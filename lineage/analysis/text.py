@@ -1,4 +1,4 @@
-"""Strings that remember where they came from: a place in a file, a job argument, or other such strings."""
+"""Defines strings and numbers that remember their origin: a place in a file, a job argument or other strings."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _DATE_ONWARDS = re.compile(r"(?<=/)(?:19|20)\d\d(?:[-_]?\d\d){0,2}(?!\d).*")
 class FileField(NamedTuple):
     uri: str
     name: str = ""
-    """Of the column, where the file is a list of records."""
+    """The name of the column, if the file is a list of records."""
 
 
 class Text(str):
@@ -316,7 +316,7 @@ def note_test(value: object, against: object = "a value") -> None:
 
 
 def plain_type(value: object) -> type:
-    """As the job sees it, of a number that remembers its origin."""
+    """Returns the type that the job sees, which is `int` or `float` for a number that remembers its origin."""
     return (int if isinstance(value, int) else float) if isinstance(value, Number) else type(value)
 
 

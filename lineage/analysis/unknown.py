@@ -1,4 +1,4 @@
-"""Not knowing, as an ordinary value with a reason and a place."""
+"""Defines the value that stands for something that the analyser cannot know. It has a reason, a code and a place."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Parts:
         return None
 
     def each(self, of: Unknown) -> Unknown | None:
-        """What iterating gives."""
+        """Returns the value that a loop over it gives."""
         return None
 
     def unpacked(self, of: Unknown, count: int) -> list[Any] | None:

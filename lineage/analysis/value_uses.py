@@ -1,4 +1,4 @@
-"""What a job does with the values that it is given. That decides which of them may leave the analysis."""
+"""Records how a job uses its arguments and files. `privacy` decides from this which of them may be stored."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Credential(NamedTuple):
 @dataclass(slots=True)
 class ValueUses:
     names: set[str] = field(default_factory=set)
-    """Of the datasets, columns and files that the job meets."""
+    """The names of the datasets, columns and files that the job uses."""
     naming: list[Text] = field(default_factory=list)
     """The texts that name a dataset, a file or an attribute."""
     sql: dict[int, Text] = field(default_factory=dict)

@@ -1,11 +1,11 @@
-"""The analyser's version, derived from all that decides its output."""
+"""Computes the analyser's version from its source and from the libraries that affect its output."""
 
 import hashlib
 from importlib import metadata
 from pathlib import Path
 
 LIBRARIES = ("jinja2", "python-dateutil", "pyyaml", "sqlglot", "sqlparse")
-"""Those that it reads a job with."""
+"""The libraries that the analyser reads a job with."""
 
 
 def derive(package: Path = Path(__file__).parent) -> int:

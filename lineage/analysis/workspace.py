@@ -1,4 +1,4 @@
-"""The datasets as one job meets them: what it reads, what it writes and declares, and what stays unknown."""
+"""Collects what one job reads, writes and declares, and the gaps that are found on the way."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class Workspace:
         self.branch: Callable[[], tuple[Assumptions, bool]] = lambda: ({}, False)
         """What is assumed of undecided branches now, and whether the running code is inside one."""
         self.basis_of: Callable[[str], HiddenInputs] = of_text
-        """Of a literal that SQL shows as `?`. A Python job can tell more: how it computed the parts."""
+        """Gives the hidden inputs of a literal that SQL shows as `?`. A Python job adds how it computed them."""
         self.risks = 0
         """Counts the reads and writes that might fail in a run."""
         self.defined: dict[Dataset, Fields | None] = {}
@@ -101,7 +101,7 @@ class Workspace:
     # Schemas
 
     def schema(self, of: Dataset) -> Fields | None:
-        """As the job has left it, or else as the catalog has it, with the partition keys last."""
+        """Returns the schema that the job has given a dataset, or else the catalog's. Partition keys come last."""
         if of in self._schemas:
             return self._schemas[of]
         if not of.table or not (of.table.columns or of.table.partition_keys):
@@ -109,7 +109,7 @@ class Workspace:
         return [*_catalogued(of.table.columns, of.table.partition_keys)]
 
     def exists(self, of: Dataset) -> bool | None:
-        """None where the catalog cannot tell."""
+        """Returns whether a dataset exists, or None if the catalog cannot tell."""
         if of in self._schemas or of.table:
             return self._schemas.get(of, True) is not None
         database = of.name.partition(".")[0]
@@ -165,7 +165,7 @@ class Workspace:
         partitions: Iterable[str] = (),
         whole: bool = True,
     ) -> None:
-        """By column name. A dataset that it creates or `replaces` has the frame's columns from here on."""
+        """Records a write by column name. A dataset that it creates or `replaces` takes the frame's columns."""
         self.writes.append(Write(target, frame, span, *self.branch(), whole))
         self.risks += 1
         if whole and (replaces or self.schema(target) is None):
@@ -178,7 +178,7 @@ class Workspace:
     def insert(
         self, target: Dataset, frame: Frame, span: Span, columns: Sequence[str] = (), fixed: Iterable[str] = ()
     ) -> None:
-        """By position: into `columns`, or else into all that no static partition has `fixed`."""
+        """Records a write by position: into `columns`, or else into all that no static partition has `fixed`."""
         schema, skipped = self.schema(target), {name.lower() for name in fixed}
         if columns or (schema and all(name for name, _ in schema)):
             names = columns or [name for name, _ in schema or () if name.lower() not in skipped]

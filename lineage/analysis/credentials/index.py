@@ -1,4 +1,4 @@
-"""What a job's code assigns, defines and calls, by name. Neither the order of statements nor a branch matters here."""
+"""Indexes by name what a job's code assigns, defines and calls. It ignores branches and the order of statements."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Namespace:
     outer: Namespace | None = None
     function: Definition | None = None
     name: str = ""
-    """What its callers call it."""
+    """The name by which it is called."""
     is_method: bool = False
     shift: tuple[int, int] = (0, 0)
     """The lines and the characters of the first line that precede what was parsed."""
@@ -37,7 +37,7 @@ class Namespace:
 
     @property
     def parameters(self) -> list[str]:
-        """Those that a caller can give by position."""
+        """The parameters that a caller can give by position."""
         signature = self.function and self.function.args
         return [arg.arg for arg in (*signature.posonlyargs, *signature.args)][self.is_method :] if signature else []
 
@@ -69,7 +69,7 @@ class Index:
         self.functions: dict[str, list[Namespace]] = defaultdict(list)
         """A class's name stands for its `__init__`."""
         self.fields: dict[str, list[str]] = {}
-        """Of each class, in the order in which a dataclass or a named tuple takes them."""
+        """The fields of each class, in the order in which a dataclass or a named tuple takes them."""
         self.attributes: dict[str, list[Binding]] = defaultdict(list)
         self.calls: dict[str, list[tuple[ast.Call, Namespace]]] = defaultdict(list)
         for source in sources:
@@ -160,7 +160,7 @@ def key_of(node: ast.AST | None) -> Key:
 
 
 def _trees(source: Source) -> Iterator[tuple[ast.AST, tuple[int, int]]]:
-    """Of Scala, or of Python with a syntax error, each statement that reads as Python by itself."""
+    """Yields a file's tree. For Scala or broken Python, it yields each statement that parses as Python alone."""
     with suppress(SyntaxError, RecursionError, MemoryError):
         yield python_parser.parse(source.text), (0, 0)
         return

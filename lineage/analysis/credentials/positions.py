@@ -1,4 +1,4 @@
-"""Where a call takes a credential. The rules serve both the values of a running job and syntax trees."""
+"""Lists the arguments and options in which calls take a credential. The rules apply to values and to syntax trees."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ _MAY_HOLD_SECRET = re.compile(rf"{STEMS}|@|bearer|crypt|hook|\s-[pukaw]|sqlplus"
 
 
 def in_call(function: str, args: Sequence[Any], kwargs: Mapping[str, Any], first: str = "") -> Iterator[Position]:
-    """Of a library's function. `first` is the text of its first argument, where that is known."""
+    """Yields the credentials of a call to a library. `first` is the text of its first argument, if known."""
     function, places = _rule(function)
     for value in args[places] if places else ():
         yield Position(value)
@@ -75,7 +75,7 @@ def in_call(function: str, args: Sequence[Any], kwargs: Mapping[str, Any], first
 
 
 def under_name(name: str, value: Any) -> Iterator[Position]:
-    """Of a keyword argument, an option, a variable or an item of a mapping."""
+    """Yields the credentials in a keyword argument, an option, a variable or an item of a mapping."""
     if is_secret_name(name):
         yield Position(value, name=name)
     if _PAIR.search(name) and (is_secret_name(name) or name == "driver_args"):

@@ -1,4 +1,4 @@
-"""The secrets of one job: where each is written, and which arguments hold one."""
+"""Collects the secrets of one job: where each is written, and which arguments hold one."""
 
 from __future__ import annotations
 

@@ -30,7 +30,7 @@ _DEPTH = 5  # of keys, and of calls
 _STEPS = 200_000
 
 
-class _Step(NamedTuple):
+class _Candidate(NamedTuple):
     node: ast.expr
     scope: Namespace
     path: tuple[Key, ...]
@@ -45,7 +45,7 @@ class Written:
         """The keys by which credentials are taken from arguments or configuration, each with its position's name."""
         self._index = Index(sources)
         self._names: dict[str, ast.Name] = {}  # one node for each, so that modules which import each other end
-        self._seen: set[tuple[_Step, str, bool]] = set()
+        self._seen: set[tuple[_Candidate, str, bool]] = set()
         for node, scope in self._index.nodes:
             for position in self._positions(node, scope):
                 self._follow(position, scope)
@@ -89,28 +89,28 @@ class Written:
     # What they are made of
 
     def _follow(self, position: Position, scope: Namespace) -> None:
-        waiting = [_Step(position.value, scope, position.path)]
+        waiting = [_Candidate(position.value, scope, position.path)]
         while waiting and len(self._seen) < _STEPS:
-            step = waiting.pop()
-            if len(step.path) > _DEPTH or (step, position.name, position.certain) in self._seen:
+            candidate = waiting.pop()
+            if len(candidate.path) > _DEPTH or (candidate, position.name, position.certain) in self._seen:
                 continue
-            self._seen.add((step, position.name, position.certain))
-            if not step.path:
-                self.literals += (Credential(text, position.name, position.certain) for text in _literals(step))
-            elif isinstance(key := step.path[-1], str):
+            self._seen.add((candidate, position.name, position.certain))
+            if not candidate.path:
+                self.literals += (Credential(text, position.name, position.certain) for text in _literals(candidate))
+            elif isinstance(key := candidate.path[-1], str):
                 self.keys.add((key, position.name))
-            if not (position.name and _is_path(step)):  # such as a secret's name in Secrets Manager
-                waiting += self._before(step)
+            if not (position.name and _is_path(candidate)):  # such as a secret's name in Secrets Manager
+                waiting += self._before(candidate)
 
-    def _before(self, step: _Step) -> Iterator[_Step]:
-        node, scope, path, callers = step
+    def _before(self, candidate: _Candidate) -> Iterator[_Candidate]:
+        node, scope, path, callers = candidate
 
-        def to(*nodes: ast.expr, path: tuple[Key, ...] = path) -> Iterator[_Step]:
-            return (_Step(one, scope, path, callers) for one in nodes)
+        def to(*nodes: ast.expr, path: tuple[Key, ...] = path) -> Iterator[_Candidate]:
+            return (_Candidate(one, scope, path, callers) for one in nodes)
 
         match node:
             case ast.Name():
-                yield from self._of_name(node.id, step)
+                yield from self._of_name(node.id, candidate)
             case ast.Attribute(attr="value"):  # of an enum's member, or of a broadcast
                 yield from to(node.value)
             case ast.Attribute():
@@ -118,9 +118,9 @@ class Written:
                 yield from _of_bindings(self._index.attributes.get(node.attr, ()), path)
                 yield from self._of_module(_imported(name_of(node.value).rpartition(".")[2], scope), node.attr, path)
                 for function in self._index.functions.get(node.attr, ()):  # a property
-                    yield from (_Step(value, function, path) for value in function.returns)
+                    yield from (_Candidate(value, function, path) for value in function.returns)
             case ast.Subscript():
-                yield from to(node.value, path=path if type(node.slice) is ast.Slice else (self._key(step), *path))
+                yield from to(node.value, path=path if type(node.slice) is ast.Slice else (self._key(candidate), *path))
             case ast.Dict() if path:
                 for key, value in zip(node.keys, node.values, strict=True):
                     if key is None or fits(path[0], key_of(key)):
@@ -141,67 +141,71 @@ class Written:
             case ast.BinOp():
                 yield from to(node.left, node.right)
             case ast.Call():
-                yield from self._of_call(node, step)
+                yield from self._of_call(node, candidate)
 
-    def _key(self, step: _Step, key: ast.expr | None = None) -> Key:
+    def _key(self, candidate: _Candidate, key: ast.expr | None = None) -> Key:
         """A key as it is written, or as the one constant that a variable or a parameter holds."""
-        key = key or getattr(step.node, "slice", None)
+        key = key or getattr(candidate.node, "slice", None)
         if isinstance(key, ast.Name):
-            values = [found.node for found in self._of_name(key.id, step._replace(path=())) if not found.path]
+            values = [found.node for found in self._of_name(key.id, candidate._replace(path=())) if not found.path]
             key = values[0] if len(values) == 1 else None
         return key_of(key)
 
-    def _of_name(self, name: str, step: _Step) -> Iterator[_Step]:
-        scope: Namespace | None = step.scope
+    def _of_name(self, name: str, candidate: _Candidate) -> Iterator[_Candidate]:
+        scope: Namespace | None = candidate.scope
         while scope:
-            yield from _of_bindings(scope.bindings.get(name, ()), step.path)
+            yield from _of_bindings(scope.bindings.get(name, ()), candidate.path)
             signature = scope.function and scope.function.args
             if signature and name in (arg.arg for arg in ast.iter_child_nodes(signature) if isinstance(arg, ast.arg)):
-                yield from self._of_parameter(name, scope, signature, step)
+                yield from self._of_parameter(name, scope, signature, candidate)
                 return
             module, _, original = scope.imports.get(name, "").rpartition(".")
             if original:
-                yield from self._of_module(module, original, step.path)
+                yield from self._of_module(module, original, candidate.path)
             elif "*" in scope.imports and name not in scope.bindings:
                 for other in self._index.modules:
-                    yield from self._of_module(other, name, step.path)
+                    yield from self._of_module(other, name, candidate.path)
             if scope.bindings.get(name):
                 return
             scope = scope.outer
 
-    def _of_module(self, module: str, name: str, path: tuple[Key, ...]) -> Iterator[_Step]:
+    def _of_module(self, module: str, name: str, path: tuple[Key, ...]) -> Iterator[_Candidate]:
         for scope in self._index.modules.get(module.rpartition(".")[2], ()):
             yield from _of_bindings(scope.bindings.get(name, ()), path)
             if name in scope.imports:
-                yield _Step(self._names.setdefault(name, ast.Name(name)), scope, path)
+                yield _Candidate(self._names.setdefault(name, ast.Name(name)), scope, path)
 
-    def _of_parameter(self, name: str, scope: Namespace, signature: ast.arguments, step: _Step) -> Iterator[_Step]:
-        path, callers = step.path, step.callers if scope is step.scope else ()
+    def _of_parameter(
+        self, name: str, scope: Namespace, signature: ast.arguments, candidate: _Candidate
+    ) -> Iterator[_Candidate]:
+        path, callers = candidate.path, candidate.callers if scope is candidate.scope else ()
         positional = [arg.arg for arg in (*signature.posonlyargs, *signature.args)]
         defaults = dict(zip(positional[::-1], signature.defaults[::-1], strict=False))
         defaults |= {
             arg.arg: node for arg, node in zip(signature.kwonlyargs, signature.kw_defaults, strict=True) if node
         }
         if name in defaults:
-            yield _Step(defaults[name], scope.outer or scope, path)
+            yield _Candidate(defaults[name], scope.outer or scope, path)
         for call, caller in callers[-1:] or self._index.calls.get(scope.name, ()):
             given = dict(zip(scope.parameters, _spread(call.args), strict=False))
             given |= {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
             if name in given:
-                yield _Step(given[name], caller, path, callers[:-1])
+                yield _Candidate(given[name], caller, path, callers[:-1])
             elif signature.kwarg and name == signature.kwarg.arg and path[:1] and path[0] in given:
-                yield _Step(given[str(path[0])], caller, path[1:], callers[:-1])
+                yield _Candidate(given[str(path[0])], caller, path[1:], callers[:-1])
             else:
-                yield from (_Step(k.value, caller, (name, *path), callers[:-1]) for k in call.keywords if not k.arg)
+                yield from (
+                    _Candidate(k.value, caller, (name, *path), callers[:-1]) for k in call.keywords if not k.arg
+                )
 
-    def _of_call(self, call: ast.Call, step: _Step) -> Iterator[_Step]:
-        _, scope, path, callers = step
+    def _of_call(self, call: ast.Call, candidate: _Candidate) -> Iterator[_Candidate]:
+        _, scope, path, callers = candidate
         name = name_of(call.func).rpartition(".")[2]
         receiver = [call.func.value] if isinstance(call.func, ast.Attribute) else []
         named = {keyword.arg: keyword.value for keyword in call.keywords}
         found: list[tuple[ast.expr, tuple[Key, ...]]] = []
         if name in _LOOK_UP and call.args:
-            key = self._key(step, call.args[0])
+            key = self._key(candidate, call.args[0])
             found += ((owner, (key, *path)) for owner in receiver or [call.func])
             # The second argument of `ConfigParser.get` is a key too, and a default is a credential like any other.
             is_section = name == "get" and ("fallback" in named or re.search("(?i)parser|ini|conf", name_of(call.func)))
@@ -220,17 +224,17 @@ class Written:
                 found += ((value, path) for value in call.args[:1])
             if name in ("dict", "SimpleNamespace", "Namespace") and path:
                 found += ((value, path[key is not None :]) for key, value in named.items() if fits(path[0], key))
-        yield from (_Step(node, scope, inner, callers) for node, inner in found)
+        yield from (_Candidate(node, scope, inner, callers) for node, inner in found)
         within = (*callers, (call, scope)) if len(callers) < _DEPTH else ()
         original = _imported(name, scope).rpartition(".")[2] or name
         for function in self._index.functions.get(original, ()) if original else ():
-            yield from (_Step(value, function, path, within) for value in function.returns)
+            yield from (_Candidate(value, function, path, within) for value in function.returns)
 
 
-def _of_bindings(bindings: Iterable[Binding], path: tuple[Key, ...]) -> Iterator[_Step]:
+def _of_bindings(bindings: Iterable[Binding], path: tuple[Key, ...]) -> Iterator[_Candidate]:
     for value, scope, into, taken in bindings:
         if len(into) <= len(path) and all(map(fits, path, into)):
-            yield _Step(value, scope, (*taken, *path[len(into) :]))
+            yield _Candidate(value, scope, (*taken, *path[len(into) :]))
 
 
 def _assigned(target: ast.expr, value: ast.expr) -> Iterator[Position]:
@@ -247,13 +251,13 @@ def _assigned(target: ast.expr, value: ast.expr) -> Iterator[Position]:
                 yield from (found._replace(path=(at, *found.path)) for found in _assigned(element, value))
 
 
-def _literals(step: _Step) -> Iterator[Text]:
-    node, scope = step.node, step.scope
+def _literals(candidate: _Candidate) -> Iterator[Text]:
+    node, scope = candidate.node, candidate.scope
     if isinstance(node, ast.Constant) and type(node.value) in (str, bytes, int):
         value = node.value
         if not isinstance(value, int) or 10**5 <= value < 10**100:  # a smaller number is a port or a limit
             yield written(value.decode("latin-1") if isinstance(value, bytes) else str(value), scope.span(node))
-    elif isinstance(node, ast.JoinedStr) and not _is_path(step):
+    elif isinstance(node, ast.JoinedStr) and not _is_path(candidate):
         source, start, end = scope.span(node)
         for fixed in filter(None, map(_text, node.values)):
             if (at := source.text.find(fixed, start + 2, end)) >= 0:
@@ -261,7 +265,7 @@ def _literals(step: _Step) -> Iterator[Text]:
 
 
 def _parts(node: ast.expr, scope: Namespace) -> Sequence[str | ast.expr]:
-    """Of a text that is put together: its fixed parts, and the expressions between them."""
+    """Splits a text that the code builds into its fixed parts and the expressions between them."""
     match node:
         case ast.JoinedStr():
             return [part.value if isinstance(part, ast.FormattedValue) else _text(part) for part in node.values]
@@ -306,7 +310,7 @@ def _in_text(parts: Sequence[str | ast.expr]) -> Iterator[ast.expr]:
 
 
 def _spread(args: Sequence[ast.expr]) -> list[ast.expr]:
-    """With the first few items of a `*sequence` in its place."""
+    """Replaces each `*sequence` among the arguments by its first few items."""
     spread: list[ast.expr] = []
     for value in args:
         if isinstance(value, ast.Starred):
@@ -326,8 +330,8 @@ def _text(node: ast.AST | None = None) -> str:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 
-def _is_path(step: _Step) -> bool:
-    return any(isinstance(part, str) and "/" in part for part in _parts(step.node, step.scope))
+def _is_path(candidate: _Candidate) -> bool:
+    return any(isinstance(part, str) and "/" in part for part in _parts(candidate.node, candidate.scope))
 
 
 def _is_encoding(call: ast.Call) -> bool:

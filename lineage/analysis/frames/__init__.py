@@ -1,1 +1,4 @@
-"""The one model of a dataframe: its columns, their origins, and what decides its rows."""
+"""Models a dataframe: its columns, their sources, and what decides its rows. Spark, SQL and pandas all use it.
+
+A source without a schema has a "rest": one column that stands for all the columns whose names are not known.
+"""

@@ -1,4 +1,4 @@
-"""Column expressions before they meet a frame. DataFrame calls, SQL and pandas all build these."""
+"""Defines column expressions that are not yet resolved. DataFrame calls, SQL and pandas all build these."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Expr:
     span: Span | None = field(default=None, kw_only=True)
     """What to quote when this is a whole column or condition."""
     basis: HiddenInputs = field(default=NOTHING, kw_only=True)
-    """Of a literal or a call."""
+    """The hidden inputs of a literal or a call."""
     carried: tuple[Any, ...] = field(default=(), kw_only=True)
     """The collected data that a literal holds, or that a user-defined function looks up."""
 
@@ -68,9 +68,9 @@ class Call(Expr):
     name: str
     arguments: Sequence[Expr]
     type: Type = None
-    """Where the caller knows it, as of a UDF or `from_json`."""
+    """The result's type if the caller knows it, as for a UDF or `from_json`."""
     aggregate: bool = False
-    """For an aggregate that `functions` cannot know."""
+    """It is true for an aggregate that `functions` does not list, such as a pandas UDF."""
     parameters: Sequence[Unknown] = field(default=(), kw_only=True)
     """What stood for the arguments when a user-defined function's body was read."""
 
@@ -116,7 +116,7 @@ class Either(Expr):
 
     options: Sequence[Expr]
     sides: Sequence[Assumptions]
-    """For each option, the way to it."""
+    """For each option, the branches that lead to it."""
 
 
 @dataclass(eq=False, slots=True)

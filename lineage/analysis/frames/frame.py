@@ -1,4 +1,4 @@
-"""A frame: ordered columns, each with its origins, and what decides its rows. No frame is ever changed."""
+"""Defines the frame: ordered columns with their sources, and what decides its rows. A frame is immutable."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from lineage.analysis.unknown import HOLE, Unknown, has_hole, unknowns_in
 from lineage.analysis.value_uses import value_uses
 
 REST = ""
-"""In place of a name: this column stands for any number of columns whose names are not known."""
+"""The name of a "rest": a column that stands for any number of columns whose names are not known."""
 
 ANY_OTHER = "other column"
 """The label of the unknown that a job sees, among a frame's names, for those of a rest."""
@@ -228,7 +228,7 @@ class Frame:
         return Frame(columns, self.rows, self.hidden, self)
 
     def with_column(self, column: Column) -> Frame:
-        """In place of the columns of its name, or else at the end."""
+        """Replaces the columns that have its name, or else adds it at the end."""
         rewrites_rest = not column.key and not column.value.gaps and len(self._places(REST)) == 1
         columns, places = [*self.columns], self._places(column.key) if column.key or rewrites_rest else []
         for position in places:

@@ -1,4 +1,4 @@
-"""What lineage needs to know of Spark's functions: which aggregate, which make several columns, and their types."""
+"""Describes Spark's functions: which ones aggregate, which make several columns, and what types they return."""
 
 from __future__ import annotations
 
@@ -90,7 +90,7 @@ _SAME_TYPE_AS = {
 
 
 def result_type(name: str, given: Sequence[Type], texts: Sequence[str] = ()) -> Type:
-    """None where it is not known. `texts` spell the arguments, since a literal's digits can decide a decimal's."""
+    """Returns None if the type is not known. `texts` are the arguments, whose digits can decide a decimal type."""
     first, name = given[0] if given else None, _SAME_TYPE_AS.get(name, name)
     if name in _FIXED or name in _LIKE_FIRST:
         return _FIXED.get(name, first)

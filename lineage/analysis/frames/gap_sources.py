@@ -1,4 +1,4 @@
-"""Which source columns go into something that is not known."""
+"""Finds the source columns that go into a gap."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ SourceColumns = dict[tuple[Read, str | None], None]
 
 
 def behind(carried: Iterable[object], arguments: bool = True) -> SourceColumns:
-    """Without `arguments`, a user-defined function's arguments are left out, as its result has edges from them."""
+    """Returns the source columns of some values. Without `arguments` it omits a UDF's, which already have edges."""
     found: SourceColumns = {}
     waiting, seen = [*carried][::-1], set[int]()
     while waiting:
@@ -36,7 +36,7 @@ def has_data(carried: Iterable[object]) -> bool:
 
 
 def data_in(text: str) -> tuple[object, ...]:
-    """Of the unknown parts of a text."""
+    """Returns the frames and column values behind the unknown parts of a text."""
     return tuple(item for why in unknowns_in(text) for item in why.carried if isinstance(item, Frame | Value))
 
 

@@ -1,4 +1,4 @@
-"""What an expression rests on that its text does not show."""
+"""Records the inputs of an expression that its text does not show, such as a UDF's code or a job argument."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from lineage.analysis.unknown import HOLE, Unknown, unknowns_in
 
 
 class HiddenInputs(NamedTuple):
-    """It enters an edge's fingerprint with the expression's text. An empty one changes nothing."""
+    """These go into an edge's fingerprint, together with the expression's text."""
 
     digests: tuple[str, ...] = ()
-    """Of the functions that it calls, and of the values that it shows as `?`."""
+    """The digests of the functions that it calls, and of the values that it shows as `?`."""
     arguments: frozenset[str] = frozenset()
     """The job arguments that it is computed with. Their values may be secret, so they are only named."""
     names: frozenset[str] = frozenset()

@@ -1,4 +1,4 @@
-"""MERGE, as SQL, Delta's builder and the DataFrame API all mean it."""
+"""Computes the lineage of a MERGE, for SQL, for Delta's builder and for the DataFrame API."""
 
 from __future__ import annotations
 

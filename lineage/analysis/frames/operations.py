@@ -1,4 +1,4 @@
-"""The operations that take two frames, or turn rows into columns and back."""
+"""Implements the operations that combine two frames, such as joins and unions, and pivots and unpivots."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def join_using(left: Frame, right: Frame, keys: Sequence[str], side: str, span: 
 
 
 def union(left: Frame, right: Frame, span: Span) -> Frame:
-    """By position, keeping every row."""
+    """Unites two frames by position, and keeps every row."""
     if left.is_open and right.is_open and [c.key for c in left.columns] == [c.key for c in right.columns]:
         return union_by_name(left, right, span, note=Note("", span, caveat=Caveat.POSITION))
     rows = Rows(left.rows, right.rows)

@@ -1,4 +1,4 @@
-"""Resolves expressions against a frame: the one resolver of DataFrame calls, SQL and pandas."""
+"""Resolves the column names in an expression against a frame, for DataFrame calls, SQL and pandas."""
 
 from __future__ import annotations
 
@@ -95,7 +95,7 @@ class Resolver:
         return columns
 
     def value(self, expr: Expr) -> Value:
-        """Of a condition or a key."""
+        """Returns the value of a condition or a key."""
         walk = _Walk(self, expr.span or self.span)
         return walk.value(*walk.visit(expr, TransformKind.NONE))
 

@@ -1,4 +1,4 @@
-"""Column types, spelt as Spark's `simpleString` spells them. None is a type that is not known."""
+"""Parses and compares column types, written as Spark's `simpleString` writes them. None is an unknown type."""
 
 from __future__ import annotations
 
@@ -116,7 +116,7 @@ def element(kind: Type) -> Type:
 
 
 def member(kind: Type, name: str) -> Type:
-    """What `column.name` gives."""
+    """Returns the type of `column.name`."""
     if family(kind) == "array":
         return array(member(element(kind), name))
     return next((found for field, found in fields(kind) or () if field.lower() == name.lower()), element(kind))
@@ -171,7 +171,7 @@ def digits(kind: str) -> tuple[int, int]:
 
 
 def _split(text: str) -> list[str]:
-    """At the commas that are outside brackets and quotes."""
+    """Splits at the commas that are outside brackets and quotes."""
     parts, depth, start = [], 0, 0
     for mark in re.finditer(r"`[^`]*`|'[^']*'|[<(>),]", text):
         depth += (mark[0] in "<(") - (mark[0] in ">)")

@@ -1,4 +1,4 @@
-"""Where a column's values come from, and what happened to them on the way."""
+"""Records which source columns a value comes from, and how it was transformed on the way."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ Assumptions = Mapping[object, int]
 """Which way each undecided branch is taken to have gone."""
 
 Sides = tuple[Assumptions, Assumptions]
-"""Of two things that a branch may have left, what tells the way to each."""
+"""For each of the two results of a branch, the assumptions that lead to it."""
 
 
 def agree(one: Assumptions, other: Assumptions) -> bool:
@@ -56,7 +56,7 @@ class Read:
     span: Span
     assumed: Assumptions = field(default_factory=dict)
     named: dict[str, Span | None] = field(default_factory=dict)
-    """Of a source without a schema, the columns that the job names. Every read of the dataset shares it."""
+    """The columns that the job names, if the source has no schema. Every read of the dataset shares this."""
 
 
 Origin = tuple[Read, str | frozenset[str]]
@@ -99,7 +99,7 @@ START = Trail(TransformKind.NONE, None, ())
 
 @dataclass(eq=False, slots=True)
 class Value:
-    """Never changed once it is made."""
+    """The sources and the type of a column's values. It is immutable."""
 
     origins: dict[Origin, Trail]
     type: Type = None

@@ -1,4 +1,4 @@
-"""What a format and its options read or write. Spark's readers and Glue's connections use the same option names."""
+"""Finds the dataset that a format and its options name. Spark's readers and Glue's connections share these options."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""DB-API drivers and SQLAlchemy's engines. What a cursor executes is SQL in its server's dialect."""
+"""Models DB-API drivers and SQLAlchemy's engines. A cursor's SQL is read in the dialect of its server."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Delta Lake's Python API."""
+"""Models Delta Lake's Python API."""
 
 from __future__ import annotations
 

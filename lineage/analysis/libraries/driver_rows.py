@@ -1,4 +1,4 @@
-"""Rows of data in the job's Python. They are unknown, but each value that is taken from one knows its column."""
+"""Models rows that a job has collected on the driver. Their values are unknown, but each knows its source column."""
 
 from __future__ import annotations
 

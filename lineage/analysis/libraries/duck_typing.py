@@ -1,4 +1,4 @@
-"""Recognises a session or a frame that unseen code handed back, by what the job asks of it."""
+"""Recognises a Spark session or a frame that unknown code returned, by the methods that the job calls on it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The SQL engines that a job reaches without Spark: Athena, and database servers."""
+"""Runs SQL on the engines that a job reaches without Spark: Athena and database servers."""
 
 from __future__ import annotations
 

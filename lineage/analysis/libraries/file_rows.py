@@ -1,4 +1,4 @@
-"""Rows that the job makes of a file's content. Each value from the file is replaced by a cell of that dataset."""
+"""Links the rows that a job builds from a file's content to that file, so that it becomes a source."""
 
 from __future__ import annotations
 

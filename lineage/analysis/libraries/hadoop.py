@@ -1,4 +1,4 @@
-"""What matters to lineage among the objects that a job reaches through `spark._jvm`: moves of files, and loggers."""
+"""Models the objects behind `spark._jvm` that matter to lineage: file systems, which move files, and loggers."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Clients of the web and of mail. Nothing is ever sent: each answer is known only in a run."""
+"""Models web and mail clients. Nothing is ever sent, so each answer is unknown."""
 
 from __future__ import annotations
 

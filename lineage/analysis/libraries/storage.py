@@ -1,4 +1,4 @@
-"""S3 objects and local files, as the libraries without Spark move them: what each holds, and what sending it writes."""
+"""Tracks what S3 objects and local files hold, and what is written when a library without Spark uploads one."""
 
 from __future__ import annotations
 

@@ -37,7 +37,7 @@ class _Part(NamedTuple):
     end: int = 0
 
 
-def likely(job: Job, keeping: ValueFilter, more: Collection[_Part] = ()) -> Kept:
+def likely(job: Job, value_filter: ValueFilter, more: Collection[_Part] = ()) -> Kept:
     """What one reading shows to be needed, and `more`."""
     kept = {}
     for name, value in job.arguments.items():
@@ -47,8 +47,8 @@ def likely(job: Job, keeping: ValueFilter, more: Collection[_Part] = ()) -> Kept
         elif name == "--additional-python-modules":
             if "s3" in value.lower():
                 kept[name] = re.sub(r"(?i)(?<![^,])(?!\s*s3)[^,]+", REDACTED, value)  # pip's URLs may hold tokens
-        elif parts or keeping.is_likely_needed(name):
-            text = keeping.masked(name)
+        elif parts or value_filter.is_likely_needed(name):
+            text = value_filter.masked(name)
             for _, start, end in parts:
                 text = text[:start] + value[start:end] + text[end:]
             kept[name] = excerpt(text, value) if HIDDEN in text else value
@@ -60,14 +60,14 @@ def only(job: Job, kept: Kept) -> Job:
     return replace(job, arguments=dict(kept), withheld=(*job.withheld, *withheld))
 
 
-def needed(job: Job, keeping: ValueFilter, full: Report, read: Read) -> tuple[Kept, Report]:
+def needed(job: Job, value_filter: ValueFilter, full: Report, read: Read) -> tuple[Kept, Report]:
     """The least that gives the same lineage as all the arguments gave in `full`, and its report.
 
     Where that takes a credential, or too long, it is what is likely needed, and `full`.
     """
 
     def attempt(parts: Collection[_Part]) -> Report | None:
-        kept = likely(job, keeping, parts)
+        kept = likely(job, value_filter, parts)
         report = read(only(job, kept))
         lacking = {name for name, value in job.arguments.items() if kept.get(name) != value}
         # A fingerprint may differ where the digest of a value that is not kept will stand in for it.
@@ -79,25 +79,25 @@ def needed(job: Job, keeping: ValueFilter, full: Report, read: Read) -> tuple[Ke
         return report if _lineage(report) == _lineage(full) and all(covered) else None
 
     def fewest(parts: set[_Part], report: Report, doubtful: Sequence[_Part]) -> tuple[set[_Part], Report]:
-        """Without as many of the doubtful parts as can go. That not all parts can go is known."""
+        """Drops as many of the doubtful parts as it can. The caller knows that some part is needed."""
         if (rest := parts.difference(doubtful)) and (found := attempt(rest)):
             return rest, found
         if middle := len(doubtful) // 2:
             return fewest(*fewest(parts, report, doubtful[:middle]), doubtful[middle:])
         return parts, report
 
-    least, spare = likely(job, keeping), list[_Part]()
+    least, spare = likely(job, value_filter), list[_Part]()
     others = [name for name, value in job.arguments.items() if least.get(name) != value and name not in _LOCATE_CODE]
-    used = [name for name in others if keeping.is_read(name) or name in _SETTINGS]
-    named = [name for name in others if name in used or keeping.names_something(name)]
+    used = [name for name in others if value_filter.is_read(name) or name in _SETTINGS]
+    named = [name for name in others if name in used or value_filter.names_something(name)]
     with suppress(TimeoutError):
         if report := attempt(()) if named else full:
             return least, _with_details(report, full)
-        spare += (_Part(name, *span) for name in used for span in keeping.spare_parts(name))
+        spare += (_Part(name, *span) for name in used for span in value_filter.spare_parts(name))
         spare += (_Part(name) for name in named if name not in least)
         if report := attempt(spare):
             parts, report = fewest(set(spare), report, spare)
-            return likely(job, keeping, parts), _with_details(report, full)
+            return likely(job, value_filter, parts), _with_details(report, full)
     return least, full
 
 

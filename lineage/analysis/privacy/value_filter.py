@@ -41,7 +41,7 @@ def words(*texts: str) -> set[str]:
 
 
 class ValueFilter:
-    """Made when the job has been read, and so all its names and credentials are known."""
+    """Filters the values of one job. It is made after the job is read, when its names and credentials are known."""
 
     def __init__(self, used: ValueUses, sources: Collection[Source], arguments: Mapping[str, str]) -> None:
         self._used, self._arguments = used, arguments
@@ -172,7 +172,7 @@ class ValueFilter:
         return shown
 
     def _literal(self, kept: Mapping[str, str], found: re.Match[str]) -> str:
-        """For a value that has lost the mark of its origin, and for a secret that is also a name."""
+        """Hides a literal that has lost the mark of its origin, or that is a secret and also a name."""
         value = found[1] or found[2]
         if value in self._secrets:
             return found[0].replace(value, REDACTED)

@@ -1,4 +1,4 @@
-"""A text that is searched for secrets, and where its strings and comments are."""
+"""Wraps a text that is searched for secrets, and finds its strings and comments."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Document:
         return self.lower[max(0, position - 120) : position].rpartition("\n")[2]
 
     def enclosing(self, position: int) -> Span | None:
-        """In code, the string or comment around a position."""
+        """Returns the string or comment around a position, if the text is code."""
         spans = self._strings_and_comments
         index = bisect_right(spans, (position, len(self.text))) - 1
         return spans[index] if index >= 0 and position < spans[index][1] else None

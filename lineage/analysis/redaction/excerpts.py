@@ -32,7 +32,7 @@ LONG_LINE = 200  # hidden values
 
 
 def masked(text: str, keeps: Keeps) -> str:
-    """As long as the text."""
+    """Returns a text of the same length, in which the parts that may not be kept are hidden."""
     first_line = text.find("\n")
     has_header = 0 < text.count(",", 0, first_line) + text.count("\t", 0, first_line) < first_line
     referred = set(_REFERENCE.findall(text))
@@ -73,7 +73,7 @@ def _quoting(text: str) -> str:
 
 
 def _json(text: str) -> str:
-    """Of the items of an array or an object that have become the same, the first is kept."""
+    """Keeps only the first of those items of an array or an object that masking has made equal."""
     levels: list[tuple[list[str], list[str], Counter[str]]] = [([], [], Counter())]  # kept items, this item, repeats
     for token in _JSON.findall(_quoting(text)):
         mark, (kept, item, seen) = token[-1], levels[-1]
@@ -92,7 +92,7 @@ def _json(text: str) -> str:
 
 
 def _lines(text: str, quoted: Collection[int]) -> str:
-    """Of the blocks that have become the same, the first is kept. A block is a line and those indented under it."""
+    """Keeps only the first of equal blocks. A block is a line and the lines that are indented under it."""
     lines = [_shortened(_RUN.sub(HIDDEN, line)) for line in text.split("\n")]
     depths = dict(_depths(lines))
     order = [*depths]

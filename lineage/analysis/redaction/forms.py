@@ -1,4 +1,4 @@
-"""Secrets that need no name: credentials in an address, keys that a service issues, and text that is plainly random."""
+"""Finds secrets by their form: credentials in a URL, keys that a service issues, and text that is clearly random."""
 
 from __future__ import annotations
 

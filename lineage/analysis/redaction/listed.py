@@ -1,4 +1,4 @@
-"""Secrets that are known by their place: among a call's arguments, in a tuple, in a command line or in a table."""
+"""Finds secrets by their position: among a call's arguments, in a tuple, in a command line or in a table."""
 
 from __future__ import annotations
 

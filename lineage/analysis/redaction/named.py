@@ -1,4 +1,4 @@
-"""Secrets that follow their names: in assignments, settings, options, SQL, XML, YAML and prose."""
+"""Finds secrets by the name before them: in assignments, settings, options, SQL, XML, YAML and comments."""
 
 from __future__ import annotations
 
@@ -410,7 +410,7 @@ class _Name:
         return spans
 
     def _closes_string(self, position: int) -> bool:
-        """As the second quote of `"password=" + value` does."""
+        """Whether a quote here ends a string, as the second quote of `"password=" + value` does."""
         quote = self.text[position : position + 1]
         if quote not in ('"', "'"):
             return False

@@ -1,4 +1,4 @@
-"""What a name says of its value: `db_password` holds a secret, and `secret_name` does not."""
+"""Judges whether a name is that of a secret: `db_password` is, and `secret_name` is not."""
 
 from __future__ import annotations
 

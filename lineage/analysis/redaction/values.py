@@ -1,4 +1,4 @@
-"""What a value's own text says: that it only refers to a secret, or that it looks like one."""
+"""Judges from a value's text whether it looks like a secret, or only refers to one."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Turns the writes that a job made into its report."""
+"""Builds the report of a job, by following each of its writes back to the sources."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ PLACES = 3
 
 @dataclass(slots=True)
 class _EdgeDraft:
-    """Everything that shows one edge."""
+    """Collects the reads, writes and transformations that show one edge."""
 
     source: Endpoint
     target: Endpoint
@@ -39,7 +39,7 @@ class _EdgeDraft:
     trails: list[Trail] = field(default_factory=list)
     pairs: dict[tuple[Read, int], Write] = field(default_factory=dict)
     caveats: frozenset[Caveat] | None = None
-    """Of the surest read and write."""
+    """The caveats of the read and write that are most certain."""
 
 
 def build_report(workspace: Workspace, evidence: EvidenceBuilder, failed: bool) -> Report:
@@ -50,7 +50,7 @@ class _ReportBuilder:
     def __init__(self, workspace: Workspace, evidence: EvidenceBuilder) -> None:
         self._workspace, self._evidence = workspace, evidence
         self._varying = {*workspace.bundle.job.dated, "--JOB_RUN_ID", "--WORKFLOW_RUN_ID"}
-        self._sightings: dict[tuple[object, ...], _EdgeDraft] = {}
+        self._drafts: dict[tuple[object, ...], _EdgeDraft] = {}
         self._gaps: dict[tuple[Endpoint | None, str], Gap] = {}
         self._found: dict[tuple[Unknown, Rows | None], SourceColumns] = {}
         self._outputs: dict[Dataset, Output] = {}
@@ -62,7 +62,7 @@ class _ReportBuilder:
             self._follow(write)
         for why, target in workspace.gaps:
             self._gap(self._settled(target).end() if target else None, why)
-        edges = map(self._edge, self._sightings.values())
+        edges = map(self._edge, self._drafts.values())
         return Report(
             job=workspace.bundle.job.name,
             reads=tuple(sorted({self._settled(read.dataset).name for read in workspace.reads})),
@@ -87,7 +87,7 @@ class _ReportBuilder:
             )
         for rows, caveats in self._walk(write.frame.rows, write.assumed):
             if rows.read and agree(rows.read.assumed, write.assumed):
-                self._see(rows.read, None, everything, Kind.TABLE, write, None, caveats)
+                self._add_edge(rows.read, None, everything, Kind.TABLE, write, None, caveats)
                 if rows.read.dataset.unknown and not self._workspace.registered(rows.read.dataset.path or ""):
                     lead = "A source's name is not fully known"
                     self._gap(everything, rows.read.dataset.unknown, lead, write, {(rows.read, None): None})
@@ -99,7 +99,7 @@ class _ReportBuilder:
             if column.key:
                 end = target.end(column.key)
                 for read, name, trail in _named_origins(column.value, write):
-                    self._see(read, name, end, None, write, trail)
+                    self._add_edge(read, name, end, None, write, trail)
                 for why in column.value.gaps:
                     self._gap(end, why, "Its sources are not all known", write)
                 self._note_missing_schemas(end, column.value, write, only_unnamed=True)
@@ -115,9 +115,9 @@ class _ReportBuilder:
         while waiting:
             value = waiting.pop()
             for read, name, trail in _named_origins(value, write):
-                self._see(read, name, target, kind, write, trail, caveats)
+                self._add_edge(read, name, target, kind, write, trail, caveats)
                 if value is not condition and self._settled(read.dataset).end() != target:
-                    self._see(read, None, target, Kind.TABLE, write, None, caveats)
+                    self._add_edge(read, None, target, Kind.TABLE, write, None, caveats)
             for why in value.gaps:
                 causes = [why]
                 if isinstance(why, DriverData):
@@ -136,7 +136,7 @@ class _ReportBuilder:
             if not isinstance(of, str) and _reaches(read, trail, write):
                 for name in read.named:
                     if name not in of:
-                        self._see(read, name, target.end(name), None, write, trail)
+                        self._add_edge(read, name, target.end(name), None, write, trail)
         for why in value.gaps:
             self._gap(target.end(), why, "Its columns are not all known", write)
         self._note_missing_schemas(target.end(), value, write, only_unnamed=False)
@@ -170,7 +170,7 @@ class _ReportBuilder:
             self._walked[key] = [step for step in seen if step[0].read or step[0].influence or step[0].gap]
         return self._walked[key]
 
-    def _see(
+    def _add_edge(
         self,
         read: Read,
         column: str | None,
@@ -183,27 +183,27 @@ class _ReportBuilder:
         """`kind` is None for a value edge, whose kind is known once all its trails are."""
         source = self._settled(read.dataset)
         key = source.name, source.account, source.region, column, target, kind
-        if (sighting := self._sightings.get(key)) is None:
-            sighting = self._sightings[key] = _EdgeDraft(source.end(column), target, kind)
+        if (draft := self._drafts.get(key)) is None:
+            draft = self._drafts[key] = _EdgeDraft(source.end(column), target, kind)
         if trail:
             undecided = write.assumed or read.assumed
-            sighting.trails.append(BranchTrail(trail, {**read.assumed, **write.assumed}) if undecided else trail)
-        if len(sighting.pairs) < PLACES:
-            sighting.pairs[read, id(write)] = write
+            draft.trails.append(BranchTrail(trail, {**read.assumed, **write.assumed}) if undecided else trail)
+        if len(draft.pairs) < PLACES:
+            draft.pairs[read, id(write)] = write
         if column in read.named:
             caveats |= {Caveat.SCHEMA}
         if write.undecided or (read.assumed and any(choice not in write.assumed for choice in read.assumed)):
             caveats |= {Caveat.BRANCH}
         if source.unknown or write.dataset.unknown:
             caveats |= {Caveat.NAME}
-        if sighting.caveats is None or _confidence(caveats) > _confidence(sighting.caveats):
-            sighting.caveats = caveats
+        if draft.caveats is None or _confidence(caveats) > _confidence(draft.caveats):
+            draft.caveats = caveats
 
-    def _edge(self, sighting: _EdgeDraft) -> Edge:
-        source, target, kind = sighting.source, sighting.target, sighting.kind
-        evidence, way = self._evidence, self._evidence.way(sighting.trails)
+    def _edge(self, draft: _EdgeDraft) -> Edge:
+        source, target, kind = draft.source, draft.target, draft.kind
+        evidence, way = self._evidence, self._evidence.way(draft.trails)
         if kind is None:
-            step = max(trail.step for trail in sighting.trails)
+            step = max(trail.step for trail in draft.trails)
             unchanged = Kind.DIRECT if source.column == target.column else Kind.RENAME
             kind = unchanged if step is TransformKind.NONE else _KINDS[step]
         columns = [source.column] if source.column else []
@@ -211,7 +211,7 @@ class _ReportBuilder:
             columns.append(target.column)
         quotes: list[Evidence] = [*evidence.of_way(way, columns)]
         cited: list[Evidence] = []
-        for (read, _), write in sighting.pairs.items():
+        for (read, _), write in draft.pairs.items():
             if read.named and not way.notes and not way.mentions and (named := read.named.get(source.column or "")):
                 quotes.append(evidence.quote(named.whole_lines(), columns))
             quotes += evidence.quote(read.span, columns), evidence.quote(write.span, columns)
@@ -220,7 +220,7 @@ class _ReportBuilder:
                     cited += map(evidence.quote, evidence.places_of(dataset))
                 cited += evidence.grounds_of(dataset)
         transformation, fingerprint = evidence.summary(way)
-        caveats = (sighting.caveats or frozenset()) | way.caveats
+        caveats = (draft.caveats or frozenset()) | way.caveats
         return Edge(
             source,
             target,
@@ -300,7 +300,7 @@ class _ReportBuilder:
 
 
 def _absent(write: Write, target: Dataset) -> tuple[str, ...]:
-    """Of the columns that the catalog lists or that the job drops, those that a write is known not to have."""
+    """Returns the columns, listed in the catalog or dropped by the job, that a write is known not to have."""
     frame = write.frame
     if not frame.columns:  # files are copied or sent, whatever is in them
         return ()

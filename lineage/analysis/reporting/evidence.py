@@ -1,4 +1,7 @@
-"""Chooses what an edge quotes, and sums up the way that its value took."""
+"""Chooses the code that an edge quotes, and summarises how its value was transformed.
+
+An edge's fingerprint is a digest of its expressions, without positions, variable names or the values of arguments.
+"""
 
 from __future__ import annotations
 
@@ -28,9 +31,9 @@ class ValuePath(NamedTuple):
     """One or more trails, summed up."""
 
     notes: tuple[Note, ...] = ()
-    """Those with an expression, from the source on."""
+    """The notes that have an expression, starting at the source."""
     mentions: tuple[Note, ...] = ()
-    """Those that only name a column and pass it on."""
+    """The notes that only name a column and pass it on."""
     caveats: frozenset[Caveat] = frozenset()
     digests: frozenset[str] = frozenset()
     """One for each different sequence of expressions."""
@@ -44,9 +47,9 @@ class ValuePath(NamedTuple):
 
 
 class EvidenceBuilder:
-    def __init__(self, keeping: ValueFilter, arguments: Mapping[str, str]) -> None:
+    def __init__(self, value_filter: ValueFilter, arguments: Mapping[str, str]) -> None:
         """`arguments` is what may be shown of them."""
-        self._keeping, self._arguments = keeping, arguments
+        self._value_filter, self._arguments = value_filter, arguments
         self._ways: dict[Trail, ValuePath] = {START: ValuePath()}
         self._steps: dict[tuple[int, int], ValuePath] = {}  # the columns of one expression mostly come the same way
         self._summaries: dict[int, tuple[ValuePath, str, str]] = {}
@@ -93,7 +96,7 @@ class EvidenceBuilder:
 
     def clean(self, text: str) -> str:
         if text not in self._cleaned:
-            self._cleaned[text] = self._keeping.clean(text, value_uses.get(), self._arguments)
+            self._cleaned[text] = self._value_filter.clean(text, value_uses.get(), self._arguments)
         return self._cleaned[text]
 
     def of_way(self, way: ValuePath, columns: Sequence[str]) -> list[Quote]:
@@ -176,7 +179,7 @@ def _together(ways: Sequence[ValuePath]) -> ValuePath:
 
 
 def _is_part_of_an_expression(trail: Trail) -> bool:
-    """As each side of `a if test else b` is. The note of the whole expression comes only after the sides have met."""
+    """Whether it is like one side of `a if test else b`, whose note comes only after the sides have met."""
     return isinstance(trail, BranchTrail) and trail.step is not TransformKind.NONE and trail.before[0].note is None
 
 

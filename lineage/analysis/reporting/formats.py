@@ -1,4 +1,4 @@
-"""A report as text for a person, as JSON, as a Mermaid diagram and as an OpenLineage event."""
+"""Prints a report as text, as JSON, as a Mermaid diagram or as an OpenLineage event."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Edges as an OpenLineage job event (specification 2-0-2), under its names for datasets."""
+"""Converts edges into an OpenLineage job event (specification 2-0-2), with OpenLineage's dataset names."""
 
 from __future__ import annotations
 
@@ -99,7 +99,7 @@ def event_of(job: Json, flows: Iterable[Flow], time: datetime) -> Json:
 
 
 def facet(name: str, /, **fields: Any) -> Json:
-    """As an entry of `facets`. One that is not the specification's has the schema that all facets share."""
+    """Builds an entry of `facets`. One that the specification lacks has the schema that all facets share."""
     known = _FACETS.get(name)
     schema = "{}/facets/{}/{}.json#/$defs/{}".format(SPECIFICATION, *known) if known else schema_url("BaseFacet")
     return {name: {"_producer": PRODUCER, "_schemaURL": schema, **fields}}

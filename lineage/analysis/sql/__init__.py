@@ -1,1 +1,1 @@
-"""SQL, lowered from sqlglot's trees onto frames. `session.Session` is the way in."""
+"""Computes the lineage of SQL, by turning sqlglot's syntax trees into frames. `session.Session` is the way in."""

@@ -1,4 +1,4 @@
-"""The statements that make, change and drop tables and views."""
+"""Reads the statements that create, alter and drop tables and views."""
 
 from __future__ import annotations
 
@@ -133,7 +133,7 @@ def _table(
 
 
 def _publish(reader: Reader, name: Sequence[str], frame: Frame | None, span: Span) -> None:
-    """A permanent view."""
+    """Records the definition of a permanent view as a write."""
     if frame is None:
         raise Unreadable("has no query")
     session, target = reader.session, reader.set_target(name)

@@ -1,4 +1,4 @@
-"""sqlglot's tokenizer and parser for each engine, and the few ways in which the engines' meanings differ."""
+"""Chooses sqlglot's tokenizer and parser for each SQL engine, and lists the few ways in which engines differ."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""sqlglot's expression trees as `Expr`s."""
+"""Converts sqlglot's expression trees into the analyser's `Expr` objects."""
 
 from __future__ import annotations
 
@@ -371,7 +371,7 @@ class Expressions:
 
 
 def hidden(parameters: Sequence[Expr]) -> Literal:
-    """What a marker stands for."""
+    """Returns the literal that a parameter marker stands for."""
     literals = [given for given in parameters if isinstance(given, Literal)]
     bases = (given.basis if given.text == "?" else HiddenInputs((digest(given.text),)) for given in literals)
     kind = literals[0].type if len(literals) == 1 else None
@@ -380,7 +380,7 @@ def hidden(parameters: Sequence[Expr]) -> Literal:
 
 
 def name_of(node: Node) -> str:
-    """Without the space that keeps the parser from taking a name before a bracket for a function."""
+    """Returns a name, without the space that was added so that the parser would not take it for a function."""
     return node.name.rstrip(" ")
 
 

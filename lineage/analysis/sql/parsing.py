@@ -1,4 +1,4 @@
-"""Hands tokens to sqlglot's parser, after mending what the engines accept and it does not."""
+"""Parses tokens with sqlglot, after rewriting the syntax that engines accept and sqlglot does not."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""PIVOT and UNPIVOT."""
+"""Converts PIVOT and UNPIVOT clauses into frames."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Queries as frames: SELECT, set operations and common table expressions."""
+"""Converts queries into frames: SELECT, set operations and common table expressions."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Queries:
     statement: Statement
     parameters: Mapping[str, Expr]
     _names: Mapping[str, tuple[int, _Common]] | None = None
-    """Of the nearest WITH, each with its position. Only the first `_visible` of them are defined yet."""
+    """The names of the nearest WITH, each with its position. Only the first `_visible` are defined so far."""
     _visible: int = 0
     _enclosing: Queries | None = None
 

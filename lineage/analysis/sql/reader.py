@@ -1,4 +1,4 @@
-"""What every kind of statement needs: its queries as frames, its target, and a gap where either cannot be read."""
+"""Reads the queries and the target of one statement, and gives a gap where either cannot be read."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Reader:
         self.failed: Unknown | None = None
 
     def query(self, cursor: Cursor) -> Frame:
-        """What is left of a cursor."""
+        """Reads the rest of a cursor as a query."""
         return self.lowered(Queries.frame, range(cursor.at, cursor.end))
 
     def lowered(self, lower: Callable[[Queries, Node], Frame], *pieces: Piece) -> Frame:
@@ -122,7 +122,7 @@ class Reader:
             self.workspace.write(self.set_target(name), frame, span, whole=False)
 
     def columns_of(self, name: Sequence[str]) -> list[str] | None:
-        """None unless they are all known."""
+        """Returns the names of a table's columns, or None unless they are all known."""
         if (held := self.session.views.get(".".join(name).lower())) is not None:
             return None if held.is_open else held.names
         names = [column for column, _ in self.workspace.schema(self.set_target(name)) or ()]
@@ -130,7 +130,7 @@ class Reader:
 
 
 def _name(cursor: Cursor) -> list[str]:
-    """Of the table at a cursor. Empty for a function, or for what is no name."""
+    """Returns the name of the table at a cursor. It is empty for a function, or for anything else."""
     with suppress(Unreadable):
         parts = cursor.name()
         return parts if cursor.word != "(" else []

@@ -1,4 +1,4 @@
-"""What can follow FROM: tables, subqueries, table functions, joins, lateral views, pivots."""
+"""Converts a FROM clause into a frame: its tables, subqueries, table functions, joins and lateral views."""
 
 from __future__ import annotations
 

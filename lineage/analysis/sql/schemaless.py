@@ -1,4 +1,4 @@
-"""What a query does and does not show about whose a column is, where its sources have no schema."""
+"""Works out which table a column belongs to, where the tables of a query have no schema."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Splits a script into statements, puts its variables in, and gives each statement to the code for its kind."""
+"""Splits a script into statements, substitutes its variables, and passes each statement to its handler."""
 
 from __future__ import annotations
 
@@ -88,7 +88,7 @@ def relation(session: SessionState, text: str, span: Span) -> Frame:
 def _statements(
     session: SessionState, text: str, span: Span, parameters: Mapping[str, Expr]
 ) -> Iterator[tuple[Statement, bool]]:
-    """Each with whether its text could be read to the end. One is made only after the one before it has run."""
+    """Yields each statement and whether its text is complete. It waits until the one before has run."""
     engine = dialects.engine(session.dialect)
     tokens, complete = engine.tokenize(text)
     ends = [index for index, token in enumerate(tokens) if token.token_type is T.SEMICOLON] if ";" in text else []

@@ -44,7 +44,7 @@ class SessionState(ABC):
         self.functions: dict[str, tuple[Type, bool, Callable[[], HiddenInputs]]] = {}
         """Registered functions by lower-case name: the result's type, whether it is an aggregate, and its code."""
         self.bodies: dict[str, Callable[[Call], Call]] = {}
-        """Of those that are written in Python: what adds to a call the data that the function's body uses."""
+        """For each Python function, a callback that adds to a call the data that the function's body uses."""
         self.published: dict[str, Write] = {}
         """The definitions of the permanent views that the job has made and not yet read."""
         self.prepared: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""One statement's tokens: how its brackets nest, where its parts were written, and the names in it."""
+"""Holds the tokens of one statement, and finds its brackets, its names and the place of each part in the file."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from lineage.analysis.text import Text, derived, locate, note_passed, note_sql, 
 from lineage.analysis.unknown import HOLE, Unknown, unknowns_in
 
 TOP = -1
-"""In place of the bracket around a token that is in none."""
+"""Stands for the enclosing bracket of a token that is not inside any."""
 NESTING = 200  # brackets; the compiled parser has no guard for its own stack
 
 QUOTED = frozenset({T.STRING, T.IDENTIFIER, T.NATIONAL_STRING, T.RAW_STRING, T.HEREDOC_STRING})
@@ -137,7 +137,7 @@ class Statement:
     # Places
 
     def place(self, first: int, last: int) -> Span:
-        """From one token through another."""
+        """Returns the span from one token through another."""
         if not first <= last < len(self.tokens):
             last = first if last < first else -1
         return locate(self.text, self.starts[first], self.tokens[last].end + 1) or self.call
@@ -179,7 +179,7 @@ class Statement:
         return self.tokens[index].token_type in (T.LEFT, T.RIGHT) and self.word(index + 1) == "("
 
     def offset_of(self, node: exp.Expr) -> int | None:
-        """Of some token in a tree, as near its root as can be. Only names, literals and calls know theirs."""
+        """Returns the offset of the token nearest to a tree's root. Only names, literals and calls have one."""
         return next((start for part in node.walk() if (start := part.meta_get("start")) is not None), None)
 
     def query_around(self, offset: int) -> int:
@@ -205,7 +205,7 @@ class Statement:
 
     @cached_property
     def holes(self) -> list[Unknown]:
-        """Those outside string literals, which may stand for any SQL."""
+        """The unknown parts outside string literals, which may stand for any SQL."""
         if self.text.isascii():
             return []
         return [why for token in self.tokens if token.token_type is not T.STRING for why in unknowns_in(token.text)]

@@ -1,4 +1,4 @@
-"""The statements that move data: INSERT, MERGE, UPDATE, COPY, LOAD and UNLOAD."""
+"""Reads the statements that move data: INSERT, MERGE, UPDATE, COPY, LOAD and UNLOAD."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""awswrangler, the AWS SDK for pandas."""
+"""Models awswrangler, the AWS SDK for pandas."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What awswrangler's modules share."""
+"""Holds the base class and the helpers that the models of awswrangler's modules share."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""awswrangler's `s3`, `athena` and `catalog`."""
+"""Models awswrangler's `s3`, `athena` and `catalog` modules."""
 
 from __future__ import annotations
 

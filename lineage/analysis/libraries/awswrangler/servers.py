@@ -1,4 +1,4 @@
-"""awswrangler's modules for database servers, DynamoDB and secrets."""
+"""Models awswrangler's modules for database servers, DynamoDB and Secrets Manager."""
 
 from __future__ import annotations
 

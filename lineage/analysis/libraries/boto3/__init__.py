@@ -1,4 +1,4 @@
-"""boto3 and botocore."""
+"""Models boto3 and botocore."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Glue's client. What the job asks of the catalog is answered from the catalog that the analysis has."""
+"""Models boto3's Glue client. It answers from the catalog that the analysis was given."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The services that hold values that only a run can know, and those that take records."""
+"""Models boto3's smaller clients: those that hold values, such as Secrets Manager, and those that take records."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The services that take SQL: Athena, and the Data APIs of Redshift and RDS."""
+"""Models the boto3 clients that run SQL: Athena, and the Data APIs of Redshift and RDS."""
 
 from __future__ import annotations
 

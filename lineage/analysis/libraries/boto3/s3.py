@@ -1,4 +1,4 @@
-"""S3's client, and the buckets and objects of its resource."""
+"""Models boto3's S3 client, and the buckets and objects of its S3 resource."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What all of boto3's clients and resources share."""
+"""Holds the base classes of the models of boto3's clients and resources."""
 
 from __future__ import annotations
 

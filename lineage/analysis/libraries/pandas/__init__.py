@@ -1,4 +1,4 @@
-"""pandas, with numpy, pyarrow and s3fs, on the same frames as Spark."""
+"""Models pandas, numpy, pyarrow and s3fs, with the same frames as Spark."""
 
 from __future__ import annotations
 

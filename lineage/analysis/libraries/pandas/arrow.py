@@ -1,4 +1,4 @@
-"""pyarrow and s3fs, as ways in and out of pandas."""
+"""Models the parts of pyarrow and s3fs that read and write pandas frames."""
 
 from __future__ import annotations
 

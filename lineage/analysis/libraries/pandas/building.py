@@ -1,4 +1,4 @@
-"""Frames that a job makes of its own values: mappings of columns, lists of rows, or what unseen code gave it."""
+"""Builds a frame from a job's own values: a mapping of columns, a list of rows or the result of unknown code."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The operations that take several frames, or turn columns into rows."""
+"""Models the pandas operations that combine frames or turn columns into rows."""
 
 from __future__ import annotations
 

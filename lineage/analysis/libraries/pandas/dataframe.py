@@ -1,4 +1,4 @@
-"""The DataFrame."""
+"""Models the pandas DataFrame."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""pandas' methods by what they do to a column, and the types and functions that jobs hand to them."""
+"""Classifies pandas methods by what they do to a column, and reads the types and functions that they are given."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`groupby`, windows, and the reshaping that aggregates."""
+"""Models `groupby`, windows and pivot tables in pandas."""
 
 from __future__ import annotations
 

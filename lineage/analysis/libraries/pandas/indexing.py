@@ -1,4 +1,4 @@
-"""Choosing rows and columns: `loc`, `iloc`, and the list of a frame's labels."""
+"""Models `loc`, `iloc` and the list of a frame's column labels."""
 
 from __future__ import annotations
 

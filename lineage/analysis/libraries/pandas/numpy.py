@@ -1,4 +1,4 @@
-"""numpy, as far as jobs use it on the columns of a frame."""
+"""Models the parts of numpy that jobs use on the columns of a frame."""
 
 from __future__ import annotations
 

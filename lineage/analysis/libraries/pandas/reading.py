@@ -1,4 +1,4 @@
-"""pandas' `read_*` functions."""
+"""Models the `read_*` functions of pandas."""
 
 from __future__ import annotations
 

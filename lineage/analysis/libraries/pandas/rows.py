@@ -1,4 +1,4 @@
-"""One row of a frame, in the job's Python: in `apply`, in a loop, or from a cursor."""
+"""Models one row of a frame, as a job sees it in `apply`, in a loop or from a cursor."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A Series: one expression over the rows of a table."""
+"""Models the pandas Series, as one expression over the rows of a table."""
 
 from __future__ import annotations
 

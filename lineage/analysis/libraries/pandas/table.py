@@ -1,4 +1,4 @@
-"""What a pandas object holds: a frame, and an index beside it. No table is ever changed."""
+"""Holds the state of a pandas object: a frame and its index. A table is immutable."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A frame's `to_*` methods that write it."""
+"""Models the `to_*` methods that write a pandas frame."""
 
 from __future__ import annotations
 
