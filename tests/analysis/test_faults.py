@@ -59,6 +59,12 @@ def test_a_model_declines_by_its_own_exception(monkeypatch):
     "expression",
     [
         "df.withColumn()",
+        "df.to(vendor.schema)",
+        "df.select(type('A', ()))",
+        "df.select(type('A', 1, 2))",
+        "df.to(T.StructType.fromJson({'type': 'struct'}))",
+        "df.to(T.StructType.fromJson({'fields': [{'name': 'id'}, 4]}))",
+        "df.to(T._parse_datatype_json_string('{'))",
         'df.withColumn("a", 1, 2, 3)',
         "df.colRegex(4)",
         "df.select(df[7])",

@@ -60,11 +60,9 @@ class Branches:
         """The one unknown that stands for a value that is partly known, in every question about it."""
         if isinstance(value, str) and len(value) == 1 and (alone := unknowns_in(value)):
             return alone[0]
-        return (
-            value
-            if isinstance(value, Unknown)
-            else self._subjects.setdefault(identity(value), self._run.unknown_of(value))
-        )
+        if isinstance(value, Unknown):
+            return value
+        return self._subjects.setdefault(identity(value), self._run.unknown_of(value))
 
     def equals(self, subject: Unknown, constant: Any) -> Unknown:
         """Whether an unknown is a constant. Where it is, it is no other."""

@@ -34,11 +34,8 @@ def call(run: BaseInterpreter, function: Any, args: tuple[Any, ...], kwargs: dic
     if kind is Pure:
         return run.branches.each(lambda a, k: native.call(run, function, a, k), args, kwargs, depth=2)
     if not callable(function):
-        return run.unmodelled(
-            "a call",
-            (function, args, kwargs),
-            run.unknown("the job calls something that is not a function", GapCode.CODE_ERROR),
-        )
+        why = run.unknown("the job calls something that is not a function", GapCode.CODE_ERROR)
+        return run.unmodelled("a call", (function, args, kwargs), why)
     owner = getattr(function, "__self__", function)
     depth = function.depth if kind is Shallow else _OPTION_DEPTH
     if isinstance(owner, Model):
@@ -107,13 +104,9 @@ def _plain(value: Any) -> Any:
 
 def _is_declined(run: BaseInterpreter, error: Exception, function: Any, args: Any, kwargs: dict[str, Any]) -> bool:
     """The model said so, its signature does, or it used an argument that has no value."""
-    return (
-        isinstance(error, Declined)
-        or not _fits(run, function, args, kwargs)
-        or any(
-            _is_about(error, part) for part in run.parts((args, kwargs)) if part is None or isinstance(part, Unknown)
-        )
-    )
+    if isinstance(error, Declined) or not _fits(run, function, args, kwargs):
+        return True
+    return any(_is_about(error, part) for part in run.parts((args, kwargs)) if isinstance(part, Unknown | None))
 
 
 def _fits(run: BaseInterpreter, function: Any, args: Any, kwargs: dict[str, Any]) -> bool:

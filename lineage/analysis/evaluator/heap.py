@@ -137,9 +137,8 @@ class Heap:
         return key not in self._added or self._added[key][1] < snapshot.time
 
     def _version(self, container: Any) -> Version:
-        return Version(
-            dict(container) if isinstance(container, dict) else list(container), self.optional_items(container)
-        )
+        content = dict(container) if isinstance(container, dict) else list(container)
+        return Version(content, self.optional_items(container))
 
     def _fill(self, container: Any, version: Version) -> None:
         self.will_change(container)

@@ -15,6 +15,7 @@ from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.source import Span
 from lineage.analysis.text import Parameters, Text
 from lineage.analysis.unknown import Unknown, Varies
+from lineage.analysis.value_uses import Credential, value_uses
 from lineage.analysis.workspace import Workspace
 
 T = TypeVar("T")
@@ -96,15 +97,29 @@ class Evaluator(Protocol):
         library: str = "",
     ) -> Unknown:
         """A new unknown at the running call. `Unknown` explains the parameters."""
+        return Unknown(
+            reason, code, self.span, subject, label=label, varies=varies, carried=carried, many=many, library=library
+        )
+
+    def unmodelled_name(self, name: str, label: str, carried: tuple[Any, ...] = ()) -> Unknown:
+        """The value of a module or a member, by its full name, for which there is no model."""
+        return self.unknown(f"`{name}` is not modelled", GapCode.NOT_MODELLED, name, label=label, carried=carried)
 
     def unknown_of(self, *inputs: object) -> Unknown:
         """The result of an operation on values that are not all known, for the same reason as they."""
-
-    def parts(self, value: object, limit: int = ...) -> Iterator[Any]:
-        """A value and all that it holds."""
+        found = list(self.unknowns(inputs))
+        if not found:
+            return self.unknown("an operation is not modelled", carried=self.carried(inputs))
+        made = next((unknown for unknown in found if not unknown.varies), found[0]).like(carried=self.carried(inputs))
+        made.arguments = made.arguments.union(*(unknown.arguments for unknown in found))
+        return made
 
     def unknowns(self, value: object) -> Iterator[Unknown]:
         """The unknowns that are anywhere in a value."""
+        return (part for part in self.parts(value) if isinstance(part, Unknown))
+
+    def parts(self, value: object, limit: int = ...) -> Iterator[Any]:
+        """A value and all that it holds."""
 
     def carried(self, value: object) -> tuple[Any, ...]:
         """The frames, sessions, column expressions and column values that are anywhere in a value."""
@@ -168,6 +183,8 @@ class Evaluator(Protocol):
 
     def conceal(self, secret: JobValue) -> None:
         """A value is in use as a password or key, so it is redacted in the file where it is written."""
+        if isinstance(secret, Text):
+            value_uses.get().credentials.append(Credential(secret, certain=True))
 
     # Errors
 

@@ -38,8 +38,7 @@ from lineage.analysis.frames.values import Assumptions, Value
 from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.source import Span
 from lineage.analysis.text import NONE, Number, Parameters, Text, arguments_of
-from lineage.analysis.unknown import Stopped, Unknown, Varies, unknowns_in
-from lineage.analysis.value_uses import Credential, value_uses
+from lineage.analysis.unknown import Stopped, Unknown, unknowns_in
 from lineage.analysis.workspace import Workspace
 
 T = TypeVar("T")
@@ -106,33 +105,6 @@ class BaseInterpreter(Evaluator):
 
     # Unknown values
 
-    def unknown(
-        self,
-        reason: str,
-        code: GapCode = GapCode.NOT_MODELLED,
-        subject: str = "",
-        *,
-        label: str = "unknown",
-        varies: Varies | None = None,
-        carried: tuple[Any, ...] = (),
-        many: bool = False,
-        library: str = "",
-    ) -> Unknown:
-        return Unknown(
-            reason, code, self.span, subject, label=label, varies=varies, carried=carried, many=many, library=library
-        )
-
-    def unknown_of(self, *inputs: Any) -> Unknown:
-        found = list(self.unknowns(inputs))
-        if not found:
-            return self.unknown("an operation is not modelled", carried=self.carried(inputs))
-        made = next((unknown for unknown in found if not unknown.varies), found[0]).like(carried=self.carried(inputs))
-        made.arguments = made.arguments.union(*(unknown.arguments for unknown in found))
-        return made
-
-    def unknowns(self, value: Any) -> Iterator[Unknown]:
-        return (part for part in self.parts(value) if isinstance(part, Unknown))
-
     def data_in(self, value: Any) -> tuple[Any, ...]:
         return tuple(item for item in self.carried(value, limits.STEPS) if isinstance(item, Frame | Value))
 
@@ -185,7 +157,7 @@ class BaseInterpreter(Evaluator):
         carried = self.carried((why, inputs))
         if any(isinstance(part, str) for part in parts):  # it may be any column's name
             carried = tuple(item for item in carried if not isinstance(item, Expr))
-        result = (why or self.unknown(f"`{name}` is not modelled", GapCode.NOT_MODELLED, name)).like(carried=carried)
+        result = (why or self.unmodelled_name(name, "unknown")).like(carried=carried)
         result.span = self.span if result.cause is not Cause.RUNTIME else result.span
         held = [
             i for part in parts if isinstance(part, Model) for i in part.carries() if not isinstance(i, Expr | Value)
@@ -268,10 +240,6 @@ class BaseInterpreter(Evaluator):
 
     def has_origin(self, value: JobValue) -> bool:
         return id(value) in self.made_from
-
-    def conceal(self, secret: Any) -> None:
-        if isinstance(secret, Text):
-            value_uses.get().credentials.append(Credential(secret, certain=True))
 
     # Errors
 

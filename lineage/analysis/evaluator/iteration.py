@@ -71,9 +71,8 @@ def consumed(run: BaseInterpreter, of: Any) -> list[Any]:
 
 
 def over_limit(run: BaseInterpreter) -> None:
-    run.workspace.gap(
-        run.unknown(f"a loop goes on past the limit of {limits.LOOP_ROUNDS:,} rounds", GapCode.ANALYSIS_LIMIT)
-    )
+    why = run.unknown(f"a loop goes on past the limit of {limits.LOOP_ROUNDS:,} rounds", GapCode.ANALYSIS_LIMIT)
+    run.workspace.gap(why)
 
 
 def if_present(

@@ -50,6 +50,5 @@ class LocalFiles:
         for name, (content, span) in self._unread.items():
             if data := self._run.data_in(content):
                 reason = f"data is written to the local file {with_placeholders(name)}, and is not followed from there"
-                self._run.workspace.gap(
-                    DriverData(reason, GapCode.UNTRACED_DATA, span, with_placeholders(name), carried=data)
-                )
+                why = DriverData(reason, GapCode.UNTRACED_DATA, span, with_placeholders(name), carried=data)
+                self._run.workspace.gap(why)

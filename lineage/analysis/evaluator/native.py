@@ -33,19 +33,10 @@ _TYPES = {
 }
 _SAFE = {(module, name) for module, names in _TYPES.items() for name in names.split()}
 _SELECTING = frozenset({"basename", "dirname", "group"})
-_CHANGES = frozenset(
-    {
-        "extendleft",
-        "move_to_end",
-        "pop",
-        "popitem",
-        "reverse",
-        "rotate",
-        "subtract",
-        "symmetric_difference_update",
-        "update",
-    }
-)
+_CHANGES = frozenset({
+    "extendleft", "move_to_end", "pop", "popitem", "reverse", "rotate", "subtract", "symmetric_difference_update",
+    "update",
+})  # fmt: skip
 
 
 @dataclass(eq=False)
@@ -110,9 +101,8 @@ def sized(run: Evaluator, value: Any) -> Any:
 
 
 def too_large(run: Evaluator) -> Unknown:
-    why = run.unknown(
-        f"a value is larger than the limit of {limits.VALUE_SIZE:,} items or characters", GapCode.ANALYSIS_LIMIT
-    )
+    reason = f"a value is larger than the limit of {limits.VALUE_SIZE:,} items or characters"
+    why = run.unknown(reason, GapCode.ANALYSIS_LIMIT)
     run.workspace.gap(why)
     return why
 

@@ -6,21 +6,20 @@ from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.evaluator import (
+from lineage.analysis.evaluator import iteration, native
+from lineage.analysis.evaluator.models import Inert, Model, member_of
+from lineage.analysis.evaluator.native import Pure
+from lineage.analysis.evaluator.values import (
     MISSING,
-    Inert,
-    Model,
+    Handler,
     OneOf,
     Option,
     Partial,
-    Pure,
     Raised,
-    iteration,
-    native,
+    Shallow,
     unwrapped,
+    without_none,
 )
-from lineage.analysis.evaluator.models import member_of
-from lineage.analysis.evaluator.values import Handler, Shallow, without_none
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import (
     classes,
@@ -64,19 +63,11 @@ def get(run: Interpreter, of: Any, name: str, default: Any = MISSING) -> Any:
     if isinstance(of, Model):
         if default is not MISSING and not of.carries():
             return default
-        return run.unknown(
-            f"`{of.describe()}.{name}` is not modelled",
-            GapCode.NOT_MODELLED,
-            f"{of.describe()}.{name}",
-            label=name,
-            carried=of.carries(),
-        )
+        return run.unmodelled_name(f"{of.describe()}.{name}", name, of.carries())
     if default is not MISSING:
         return default
-    return run.fail(
-        AttributeError(name),
-        run.unknown(f"the attribute `{name}` is not known", GapCode.NOT_MODELLED, name, label=name),
-    )
+    why = run.unknown(f"the attribute `{name}` is not known", GapCode.NOT_MODELLED, name, label=name)
+    return run.fail(AttributeError(name), why)
 
 
 def _find(run: Interpreter, of: Any, name: str) -> Any:
@@ -199,13 +190,9 @@ def put(run: Interpreter, of: Any, name: str, value: Any) -> None:
     if type(of) is OneOf:
         run.branches.each(lambda option: put(run, option, name, value), of)
     elif isinstance(of, Model):
-        run.call(
-            Shallow(of.on_set_attribute)
-            if type(of).on_set_attribute is Model.on_set_attribute
-            else of.on_set_attribute,
-            name,
-            value,
-        )
+        is_own = type(of).on_set_attribute is not Model.on_set_attribute
+        setter = of.on_set_attribute if is_own else Shallow(of.on_set_attribute)
+        run.call(setter, name, value)
     elif isinstance(of, Instance) and value is not MISSING and (setter := _setter(run, of, name)):
         run.call(setter, value)
     elif isinstance(of, Instance | Class | Function | Partial):

@@ -6,20 +6,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.evaluator import (
-    MISSING,
-    Inert,
-    ListIterator,
-    Model,
-    ModelClass,
-    OneOf,
-    Partial,
-    native,
-    unwrapped,
-)
+from lineage.analysis.evaluator import native
 from lineage.analysis.evaluator.heap import identity
-from lineage.analysis.evaluator.models import model_classes
-from lineage.analysis.evaluator.values import Shallow
+from lineage.analysis.evaluator.models import Inert, Model, ModelClass, model_classes
+from lineage.analysis.evaluator.values import MISSING, ListIterator, OneOf, Partial, Shallow, unwrapped
 from lineage.analysis.languages.python.values import Class, Descriptor, Function, Instance, PythonModel, Super
 from lineage.analysis.text import plain_type
 from lineage.analysis.unknown import Unknown
@@ -43,15 +33,13 @@ def declare(run: Interpreter, name: str, bases: Sequence[Any], members: dict[str
 def define(run: Interpreter, name: str, bases: Sequence[Any], members: dict[str, Any], options: dict[str, Any]) -> Any:
     """A class statement, or `type` with three arguments. `options` are the keywords among its bases."""
     inherited_metaclasses = (lookup(base.order, "__metaclass__") for base in bases if isinstance(base, Class))
-    metaclass = next(
-        (m for m in (options.pop("metaclass", None), *inherited_metaclasses) if isinstance(m, Class)), None
-    )
+    candidates = (m for m in (options.pop("metaclass", None), *inherited_metaclasses) if isinstance(m, Class))
+    metaclass = next(candidates, None)
     if metaclass is None:
         return create(run, type, name, bases, members, **options)
     new = lookup(metaclass.order, "__new__")
-    cls = run.call(
-        Shallow(partial(create, run)) if new is MISSING else new, metaclass, name, tuple(bases), members, **options
-    )
+    make = Shallow(partial(create, run)) if new is MISSING else new
+    cls = run.call(make, metaclass, name, tuple(bases), members, **options)
     if (initialiser := lookup(metaclass.order, "__init__")) is not MISSING:
         run.call(initialiser, cls, name, tuple(bases), members, **options)
     return cls

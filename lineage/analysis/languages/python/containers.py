@@ -54,9 +54,8 @@ def get(run: Interpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
     except (KeyError, IndexError) as error:
         shown = part_of(run.text(key), 0, 80)
         data = run.data_in([of[known] for known in of if is_unresolved(known)]) if isinstance(of, dict) else ()
-        return run.fail(
-            error, run.unknown(f"there is no item `{shown}`", GapCode.MISSING_INPUT, label=shown, carried=data)
-        )
+        why = run.unknown(f"there is no item `{shown}`", GapCode.MISSING_INPUT, label=shown, carried=data)
+        return run.fail(error, why)
     except (TypeError, ValueError):
         return run.unknown_of(of, key.start, key.stop) if isinstance(key, slice) else run.unknown_of(of, key)
 

@@ -246,11 +246,10 @@ def _formatted(node: ast.JoinedStr, env: Env) -> Any:
                 fixed = str(part.value)
                 if (found := source.find(fixed, cursor)) >= 0:
                     cursor = found + len(fixed)
-                    parts.append(
-                        written(fixed, Span(env.source, span.start + found, span.start + cursor), run.chosen_by)
-                    )
+                    place = Span(env.source, span.start + found, span.start + cursor)
                 else:
-                    parts.append(written(fixed, Span(env.source, span.start + cursor, span.end), run.chosen_by))
+                    place = Span(env.source, span.start + cursor, span.end)
+                parts.append(written(fixed, place, run.chosen_by))
             elif isinstance(part, ast.FormattedValue):
                 spec = value[1] if isinstance(value[1], str) else ""
                 parts.append(strings.field(run, value[0], chr(max(part.conversion, 0)), spec))

@@ -74,13 +74,7 @@ class Importer:
         found = self._run.attribute(module, name, _ABSENT)
         if found is _ABSENT:
             found = self.library(f"{module_name}.{name}")
-        return (
-            self._run.unknown(
-                f"`{module_name}.{name}` is not modelled", GapCode.NOT_MODELLED, f"{module_name}.{name}", label=name
-            )
-            if found is MISSING
-            else found
-        )
+        return self._run.unmodelled_name(f"{module_name}.{name}", name) if found is MISSING else found
 
     def import_all(self, module: Any, env: Env) -> None:
         if isinstance(module, Model):
@@ -102,9 +96,8 @@ class Importer:
             return found
         if (found := self.starred(name, env)) is not MISSING:
             return found
-        return run.fail(
-            NameError(name), run.unknown(f"the name `{name}` is not defined", GapCode.CODE_ERROR, name, label=name)
-        )
+        why = run.unknown(f"the name `{name}` is not defined", GapCode.CODE_ERROR, name, label=name)
+        return run.fail(NameError(name), why)
 
     def starred(self, name: str, env: Env) -> Any:
         """A name that `import *` may have taken from a module that we cannot see, or `MISSING`."""
@@ -130,18 +123,13 @@ class Importer:
         if isinstance(parent, Unknown | Inert):
             return parent.like(label=name) if isinstance(parent, Unknown) else parent
         model = self.library(name)
-        return (
-            self._run.unknown(f"`{name}` is not modelled", GapCode.NOT_MODELLED, name, label=name)
-            if model is MISSING
-            else model
-        )
+        return self._run.unmodelled_name(name, name) if model is MISSING else model
 
     def _absent(self, name: str) -> Unknown:
         run = self._run
         if name.partition(".")[0] in sys.stdlib_module_names:
-            return run.unknown(
-                f"the module `{name}` is not modelled", GapCode.NOT_MODELLED, name, label=name, library=name
-            )
+            reason = f"the module `{name}` is not modelled"
+            return run.unknown(reason, GapCode.NOT_MODELLED, name, label=name, library=name)
         reason = f"the module `{name}` is neither among the job's files nor modelled"
         why = run.unknown(reason, GapCode.MISSING_MODULE, name, label=name, library=name)
         expected = (kind for h in run.handlers for kind in (h.types if type(h.types) is tuple else (h.types,)))
@@ -173,9 +161,8 @@ class Importer:
                 if "__init__.py" in members:
                     return self._module(name, within(root, "__init__.py"), (root,))
         if folders:
-            self.modules[name] = Module(
-                name, {"__name__": name, "__path__": [*map(self._run.files.path_of, folders)]}, name, tuple(folders)
-            )
+            names = {"__name__": name, "__path__": [*map(self._run.files.path_of, folders)]}
+            self.modules[name] = Module(name, names, name, tuple(folders))
         return self.modules[name] if folders else MISSING
 
     def _listings(self, roots: Any) -> Iterator[tuple[str, list[str]]]:
@@ -183,9 +170,8 @@ class Importer:
             try:
                 yield root, [] if root.endswith(".py") else self._run.files.members(root)
             except Unavailable as refusal:
-                self._run.workspace.gap(
-                    self._run.unknown(f"a library cannot be read: {refusal}", GapCode.MISSING_FILE, root)
-                )
+                why = self._run.unknown(f"a library cannot be read: {refusal}", GapCode.MISSING_FILE, root)
+                self._run.workspace.gap(why)
 
     def _module(self, name: str, uri: str, roots: tuple[str, ...]) -> Any:
         module = self.modules[name] = Module(name, {}, name if roots else name.rpartition(".")[0], roots)

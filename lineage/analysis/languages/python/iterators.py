@@ -9,19 +9,20 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import (
+from lineage.analysis.evaluator import iteration, native
+from lineage.analysis.evaluator.heap import Version, united
+from lineage.analysis.evaluator.models import Model
+from lineage.analysis.evaluator.values import (
     MISSING,
     Generator,
+    Handler,
     ListIterator,
-    Model,
     OneOf,
     Raised,
-    iteration,
-    native,
+    is_many,
+    is_unresolved,
     unwrapped,
 )
-from lineage.analysis.evaluator.heap import Version, united
-from lineage.analysis.evaluator.values import Handler, is_many, is_unresolved
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.values import Class, Instance
 from lineage.analysis.unknown import Unknown
@@ -124,9 +125,8 @@ def _generated(run: Interpreter, generator: Generator) -> list[Any]:
 
 def _rest(run: Interpreter) -> Unknown:
     """Whoever takes only the first items, as from `itertools.count`, loses nothing, so this alone is no gap."""
-    return run.unknown(
-        f"a sequence is longer than the limit of {limits.LOOP_ROUNDS:,} items", GapCode.ANALYSIS_LIMIT, many=True
-    )
+    reason = f"a sequence is longer than the limit of {limits.LOOP_ROUNDS:,} items"
+    return run.unknown(reason, GapCode.ANALYSIS_LIMIT, many=True)
 
 
 def length(run: Interpreter, of: Any) -> Any:

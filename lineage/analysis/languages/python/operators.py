@@ -8,18 +8,10 @@ from collections.abc import Callable, Iterable, KeysView, Sized
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import (
-    MISSING,
-    ListIterator,
-    Model,
-    ModelClass,
-    OneOf,
-    Pure,
-    iteration,
-    native,
-    unwrapped,
-)
-from lineage.analysis.evaluator.values import is_many, is_unresolved
+from lineage.analysis.evaluator import iteration, native
+from lineage.analysis.evaluator.models import Model, ModelClass
+from lineage.analysis.evaluator.native import Pure
+from lineage.analysis.evaluator.values import MISSING, ListIterator, OneOf, is_many, is_unresolved, unwrapped
 from lineage.analysis.languages.python import container_methods, containers, strings
 from lineage.analysis.languages.python.values import Class
 from lineage.analysis.text import note_test, rests_on
@@ -204,11 +196,9 @@ def _contains(run: Interpreter, container: Any, item: Any) -> Any:
     if isinstance(container, str):
         if isinstance(item, str) and item in container:
             return True
-        return (
-            run.unknown_of(container, item)
-            if is_unresolved(container) or is_unresolved(item) or not isinstance(item, str)
-            else False
-        )
+        if is_unresolved(container) or is_unresolved(item) or not isinstance(item, str):
+            return run.unknown_of(container, item)
+        return False
     if isinstance(container, range):
         return item in container if isinstance(item, int) else run.unknown_of(item)
     keyed = isinstance(container, (dict, *_SETS)) and isinstance(item, str | int)

@@ -35,9 +35,8 @@ def match(execute: Execute, node: ast.Match, env: Env) -> Exit | None:
             end: Exit | None = cases(subject, node.cases)
         else:
             options = run.branches.options(subject)
-            end = run.branches.fork(
-                ((assumed, partial(cases, value, node.cases)) for value, assumed in options), env.parked
-            )
+            arms = ((assumed, partial(cases, value, node.cases)) for value, assumed in options)
+            end = run.branches.fork(arms, env.parked)
     finally:
         run.chosen_by = outer
     return end
@@ -64,10 +63,8 @@ def _matches(pattern: ast.pattern, subject: Any, env: Env) -> Any:
             if isinstance(value, dict) and not all(key in value for key in keys):
                 return False
             if pattern.rest:
-                env.set(
-                    pattern.rest,
-                    {k: v for k, v in value.items() if k not in keys} if isinstance(value, dict) else value,
-                )
+                rest = {k: v for k, v in value.items() if k not in keys} if isinstance(value, dict) else value
+                env.set(pattern.rest, rest)
             return _all(pattern.patterns, [run.item(value, key) for key in keys], env, _may_match(value))
         case ast.MatchClass():
             kind = evaluate(pattern.cls, env)

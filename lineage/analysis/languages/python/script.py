@@ -11,9 +11,8 @@ from lineage.analysis.workspace import Workspace
 
 def read_job(workspace: Workspace, files: Files) -> None:
     if workspace.bundle.job.command == "glueray":
-        workspace.gap(
-            Unknown("the job runs on Ray, whose datasets are not followed", GapCode.OTHER_LANGUAGE, None, "Ray")
-        )
+        why = Unknown("the job runs on Ray, whose datasets are not followed", GapCode.OTHER_LANGUAGE, None, "Ray")
+        workspace.gap(why)
     script = workspace.bundle.job.script
     try:
         source = files.source(script)

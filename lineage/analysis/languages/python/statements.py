@@ -130,9 +130,8 @@ def _class(node: ast.ClassDef, env: Env) -> None:
     body.is_class = True
     execute(node.body, body)
     at(node, env)
-    env.set(
-        node.name, _decorated(classes.define(env.run, node.name, bases, body.names, options), node.decorator_list, env)
-    )
+    made = _decorated(classes.define(env.run, node.name, bases, body.names, options), node.decorator_list, env)
+    env.set(node.name, made)
 
 
 def _decorated(value: Any, decorators: Sequence[ast.expr], env: Env) -> Any:

@@ -60,11 +60,8 @@ def _module(name: str, run: Evaluator) -> Namespace:
 def _transforms(run: Evaluator) -> Namespace:
     simple = {name: transforms.Transform(run, *how) for name, how in transforms.TRANSFORMS.items()}
     others = {"FlatMap": transforms.FlatMap(run), "GlueTransform": transforms.GlueTransform(run)}
-    return Namespace(
-        run,
-        "awsglue.transforms",
-        {**simple, **others, "EntityDetector": transforms.MlTransform(run, "EntityDetector", "DetectedEntities")},
-    )
+    members = {**simple, **others, "EntityDetector": transforms.MlTransform(run, "EntityDetector", "DetectedEntities")}
+    return Namespace(run, "awsglue.transforms", members)
 
 
 def _types(run: Evaluator) -> Namespace:
@@ -75,9 +72,8 @@ def _types(run: Evaluator) -> Namespace:
 
 def _ml_transforms(run: Evaluator) -> Namespace:
     added = {"FindMatches": "match_id", "FindIncrementalMatches": "match_id", "FillMissingValues": "{}_filled"}
-    return Namespace(
-        run, "awsglueml.transforms", {name: transforms.MlTransform(run, name, column) for name, column in added.items()}
-    )
+    members = {name: transforms.MlTransform(run, name, column) for name, column in added.items()}
+    return Namespace(run, "awsglueml.transforms", members)
 
 
 def _quality(run: Evaluator) -> Namespace:

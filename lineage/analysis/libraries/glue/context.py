@@ -163,11 +163,9 @@ class GlueContext(SparkSession):
         self, database: JobValue = None, table_name: JobValue = None, catalog_id: JobValue = None
     ) -> Any:
         schema = self.run.workspace.schema(source := _table(self.run, database, table_name, catalog_id))
-        return (
-            struct_of(self.run, schema)
-            if schema
-            else self.run.unknown(f"the schema of {source.name} is not known", GapCode.NO_SCHEMA, source.name)
-        )
+        if schema:
+            return struct_of(self.run, schema)
+        return self.run.unknown(f"the schema of {source.name} is not known", GapCode.NO_SCHEMA, source.name)
 
     def extract_jdbc_conf(self, connection_name: JobValue, catalog_id: JobValue = None) -> dict[str, Any]:
         run, name = self.run, self.run.text(connection_name)
@@ -228,9 +226,8 @@ class DataSink(Mutable):
         self.change(table=(catalogDatabase, catalogTableName, catalogId))
 
     def writeFrame(self, dynamic_frame: JobValue, *_: object, **__: object) -> Any:
-        self.run.for_each_option(
-            partial(self._write, frame_of(self.run, dynamic_frame)), self.table, self.options, depth=2
-        )
+        write = partial(self._write, frame_of(self.run, dynamic_frame))
+        self.run.for_each_option(write, self.table, self.options, depth=2)
         return dynamic_frame
 
     def writeDataFrame(self, data_frame: JobValue, *_: object, **__: object) -> Any:
@@ -255,9 +252,8 @@ class DataSink(Mutable):
 
 
 def _table(run: Evaluator, database: JobValue, name: JobValue, catalog_id: JobValue) -> Dataset:
-    return run.workspace.table(
-        run.text(database), run.text(name), catalog_id=run.text(catalog_id) if catalog_id else None
-    )
+    catalog = run.text(catalog_id) if catalog_id else None
+    return run.workspace.table(run.text(database), run.text(name), catalog_id=catalog)
 
 
 def _options(run: Evaluator, connection_type: JobValue, format: JobValue, *layers: JobValue) -> data_sources.Options:

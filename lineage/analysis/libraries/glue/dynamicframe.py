@@ -89,9 +89,8 @@ class DynamicFrame(Model):
     ) -> DynamicFrameCollection:
         root = self.run.text(root_table_name)
         frames = fields.relationalized(self.frame, root, self.run.span)
-        return Relationalized(
-            self.run, {name: DynamicFrame(self.run, frame, name) for name, frame in frames.items()}, root
-        )
+        named = {name: DynamicFrame(self.run, frame, name) for name, frame in frames.items()}
+        return Relationalized(self.run, named, root)
 
     def split_fields(
         self, paths: JobValue, name1: JobValue = None, name2: JobValue = None, *_: object, **__: object
@@ -102,9 +101,8 @@ class DynamicFrame(Model):
     def split_rows(
         self, comparison_dict: Any, name1: JobValue = "frame1", name2: JobValue = "frame2", *_: object, **__: object
     ) -> DynamicFrameCollection:
-        half = self._of(
-            self._influenced(self.frame, Kind.FILTER, f"split {comparison_dict}", (self.frame, list(comparison_dict)))
-        )
+        tested = self.frame, list(comparison_dict)
+        half = self._of(self._influenced(self.frame, Kind.FILTER, f"split {comparison_dict}", tested))
         return DynamicFrameCollection(self.run, {name1: half, name2: half})
 
     def filter(self, f: JobValue, *_: object, **__: object) -> DynamicFrame:
@@ -220,9 +218,8 @@ class DynamicFrameCollection(Model):
         return [self.select(key) for key in self.keys()]
 
     def map(self, callable: JobValue, *_: object, **__: object) -> DynamicFrameCollection:
-        return DynamicFrameCollection(
-            self.run, {key: self.run.call(callable, frame, "") for key, frame in self.frames.items()}
-        )
+        frames = {key: self.run.call(callable, frame, "") for key, frame in self.frames.items()}
+        return DynamicFrameCollection(self.run, frames)
 
     def flatmap(self, f: JobValue, *_: object, **__: object) -> DynamicFrameCollection:
         made = (self.run.call(f, frame, "") for frame in self.frames.values())
@@ -244,18 +241,14 @@ class Relationalized(DynamicFrameCollection):
             return self.frames[key]
         whole, span = self.frames[self.root].frame, self.run.span
         name = self.run.text(key).removeprefix(f"{self.root}_")
-        return DynamicFrame(
-            self.run,
-            fields.elements(whole, fields.field(whole, f"`{name}`", span) or whole.require(name, span), span),
-            key,
-        )
+        elements = fields.elements(whole, fields.field(whole, f"`{name}`", span) or whole.require(name, span), span)
+        return DynamicFrame(self.run, elements, key)
 
     on_item = select
 
     def keys(self) -> list[Any]:
-        others = self.run.unknown(
-            "which columns are arrays is not known", GapCode.DATA_COLUMNS, label="array", many=True
-        )
+        reason = "which columns are arrays is not known"
+        others = self.run.unknown(reason, GapCode.DATA_COLUMNS, label="array", many=True)
         return [*self.frames, *([others] if any(c.type is None for c in self.frames[self.root].frame.columns) else [])]
 
     on_iterate = keys

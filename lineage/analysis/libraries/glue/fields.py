@@ -34,9 +34,8 @@ def field(frame: Frame, path: str, span: Span) -> Column | None:
         if members is not None and name.lower() not in (member.lower() for member, _ in members):
             return None
         kind = types.member(kind, name)
-    return Column(
-        inner[-1], combine([column.value], TransformKind.CALCULATION, Note(path.lower(), span, (head,)), kind)
-    )
+    value = combine([column.value], TransformKind.CALCULATION, Note(path.lower(), span, (head,)), kind)
+    return Column(inner[-1], value)
 
 
 def mapped(frame: Frame, mappings: Iterable[Mapping], call: Span) -> Frame:
@@ -55,15 +54,10 @@ def converted(column: Column, declared: str | None, note: Note, assumed: str | N
     present, wanted = column.type or types.parse(assumed), types.parse(declared)
     bare = (declared or "").strip().lower()
     if bare in ("", "choice", "null", types.family(present)) or (present and present == wanted):
-        return combine(
-            [column.value],
-            TransformKind.NONE,
-            note,
-            column.type or (present if bare not in ("array", "struct", "map") else None),
-        )
-    return combine(
-        [column.value], TransformKind.CAST, note._replace(text=f"CAST({column.key} AS {bare.upper()})"), wanted
-    )
+        kind = column.type or (present if bare not in ("array", "struct", "map") else None)
+        return combine([column.value], TransformKind.NONE, note, kind)
+    note = note._replace(text=f"CAST({column.key} AS {bare.upper()})")
+    return combine([column.value], TransformKind.CAST, note, wanted)
 
 
 def selected(frame: Frame, paths: Iterable[str], span: Span) -> Frame:
@@ -111,9 +105,8 @@ def flattened(frame: Frame, span: Span, separator: str = ".") -> Frame:
         else:
             for path, kind in _leaves([column.name], column.type):
                 note = Note(".".join(path).lower(), span)
-                columns.append(
-                    Column(separator.join(path), combine([column.value], TransformKind.CALCULATION, note, kind))
-                )
+                leaf = Column(separator.join(path), combine([column.value], TransformKind.CALCULATION, note, kind))
+                columns.append(leaf)
     return frame.select(columns)
 
 
@@ -134,9 +127,8 @@ def relationalized(frame: Frame, root: str, span: Span) -> dict[str, Frame]:
 
 def elements(frame: Frame, array: Column, span: Span) -> Frame:
     """Relationalize's table of one array."""
-    value = combine(
-        [array.value], TransformKind.CALCULATION, Note(f"explode({array.key})", span), types.element(array.type)
-    )
+    note = Note(f"explode({array.key})", span)
+    value = combine([array.value], TransformKind.CALCULATION, note, types.element(array.type))
     items = Column(f"{array.name}.val" if value.type else REST, value)
     return frame.select([Column("id", constant("bigint")), Column("index", constant("int")), items])
 

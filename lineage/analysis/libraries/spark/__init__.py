@@ -18,13 +18,8 @@ from lineage.analysis.libraries.spark.rows import Row
 from lineage.analysis.libraries.spark.session import SparkConf, SparkContext, SparkSession
 
 _ERRORS = (
-    "AnalysisException",
-    "IllegalArgumentException",
-    "ParseException",
-    "PySparkException",
-    "Py4JJavaError",
-    "Py4JError",
-)
+    "AnalysisException", "IllegalArgumentException", "ParseException", "PySparkException", "Py4JJavaError", "Py4JError",
+)  # fmt: skip
 _MODULES = {
     "py4j": ("", "protocol", "java_gateway"),
     "pyspark": ("", "conf", "context", "errors", "files", "rdd", "storagelevel", "sql"),

@@ -35,18 +35,10 @@ MEASURED = frozenset({
     "corr", "count", "cov", "inputFiles", "isEmpty", "isLocal", "sameSemantics", "semanticHash",
 })  # fmt: skip
 """They give a value of the data, and no edge."""
-UNFOLLOWED = frozenset(
-    {
-        "mapInArrow",
-        "pandas_api",
-        "to_koalas",
-        "to_pandas_on_spark",
-        "toArrow",
-        "lateralJoin",
-        "transpose",
-        "groupingSets",
-    }
-)
+UNFOLLOWED = frozenset({
+    "mapInArrow", "pandas_api", "to_koalas", "to_pandas_on_spark", "toArrow", "lateralJoin", "transpose",
+    "groupingSets",
+})  # fmt: skip
 """Each is a gap that names it."""
 OPAQUE = frozenset({"crosstab", "freqItems"})
 """Their columns are named by the data."""
@@ -80,9 +72,8 @@ class DataFrame(Model):
             name = self.run.text(name)
             for column in frame.could_be(name) if has_hole(name) else ():
                 doubt = Note("", span, caveat=Caveat.REWRITTEN)
-                frame = frame.replacing(
-                    column, column.holding(combine([column.value], TransformKind.NONE, doubt, column.type))
-                )
+                rewritten = column.holding(combine([column.value], TransformKind.NONE, doubt, column.type))
+                frame = frame.replacing(column, rewritten)
             for column in scope.columns(Alias(expr, [name], span=span)):
                 frame = frame.with_column(column)
                 scope.aliases[column.key] = column
@@ -110,12 +101,13 @@ class DataFrame(Model):
         names = [self.run.text(name) for name in flattened(self.run, cols)]
         return self._of(self.frame.relabel(names, Note("", self.run.span))) if names else self
 
-    def to(self, schema: StructType) -> DataFrame:
+    def to(self, schema: JobValue) -> DataFrame:
         """A column that the frame lacks is null. The others are coerced, which is no step."""
-        found = ((name, kind, self.frame.find(name, self.run.span)) for name, kind in fields_of(self.run, schema) or ())
-        return self._of(
-            self.frame.select(c.typed(kind) if c else Output(name, constant(kind)) for name, kind, c in found)
-        )
+        if (fields := fields_of(self.run, schema)) is None:
+            return self._of(Frame.opaque(self.run.unknown_of(schema), [self.frame]))
+        found = ((name, kind, self.frame.find(name, self.run.span)) for name, kind in fields)
+        columns = self.frame.select(c.typed(kind) if c else Output(name, constant(kind)) for name, kind, c in found)
+        return self._of(columns)
 
     def alias(self, alias: str) -> DataFrame:
         return self._of(self.frame.alias(alias))
@@ -136,9 +128,8 @@ class DataFrame(Model):
         others = self.frame.drop(column.name for column in kept).columns
         gathered = self._scope().select(as_exprs(self.run, [values]), lateral=False) if values else others
         note = Note("", self.run.span, (valueColumnName,))
-        return self._of(
-            self.frame.select([*kept, *operations.unpivot(variableColumnName, [(valueColumnName, gathered)], note)])
-        )
+        unpivoted = operations.unpivot(variableColumnName, [(valueColumnName, gathered)], note)
+        return self._of(self.frame.select([*kept, *unpivoted]))
 
     melt = unpivot
 
@@ -214,14 +205,12 @@ class DataFrame(Model):
     unionAll = union
 
     def unionByName(self, other: JobValue, allowMissingColumns: JobValue = False) -> DataFrame:
-        return self._of(
-            operations.union_by_name(self.frame, frame_of(self.run, other), self.run.span, bool(allowMissingColumns))
-        )
+        right = frame_of(self.run, other)
+        return self._of(operations.union_by_name(self.frame, right, self.run.span, bool(allowMissingColumns)))
 
     def intersect(self, other: JobValue) -> DataFrame:
-        return self._of(
-            operations.compare_rows(self.frame, frame_of(self.run, other), Note("INTERSECT", self.run.span))
-        )
+        compared = operations.compare_rows(self.frame, frame_of(self.run, other), Note("INTERSECT", self.run.span))
+        return self._of(compared)
 
     def subtract(self, other: JobValue) -> DataFrame:
         return self._of(operations.compare_rows(self.frame, frame_of(self.run, other), Note("EXCEPT", self.run.span)))
@@ -384,13 +373,8 @@ class DataFrame(Model):
 
     def _rewritten(self, function: str, sample: JobValue, subset: JobValue, shown: JobValue) -> DataFrame:
         """`fillna` and `replace` change only the columns whose type suits their value."""
-        suits = (
-            ("boolean",)
-            if isinstance(sample, bool)
-            else types.NUMBERS
-            if isinstance(sample, int | float)
-            else ("string",)
-        )
+        kinds = types.NUMBERS if isinstance(sample, int | float) else ("string",)
+        suits = ("boolean",) if isinstance(sample, bool) else kinds
         frame, names = self.frame, flattened(self.run, [subset]) if subset else []
         chosen = [c for name in names if (c := frame.find(self.run.text(name).strip("`"), self.run.span))]
         for column in chosen if subset else frame.columns:
@@ -436,8 +420,6 @@ def _written_elsewhere(expr: Expr, run: Evaluator) -> bool:
 
 def _looking_back(frame: Frame, run: Evaluator, depth: int = 4) -> Resolver | None:
     """Spark lets a filter use a column that an earlier projection left out."""
-    return (
-        Resolver(frame.behind, run.span, _looking_back(frame.behind, run, depth - 1))
-        if frame.behind and depth
-        else None
-    )
+    if frame.behind and depth:
+        return Resolver(frame.behind, run.span, _looking_back(frame.behind, run, depth - 1))
+    return None

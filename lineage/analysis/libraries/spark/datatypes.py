@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model, ModelClass, Mutable
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, JobValue, Model, ModelClass, Mutable
 from lineage.analysis.frames import types
 from lineage.analysis.frames.types import Fields, Type
 from lineage.analysis.frames.values import Sides
@@ -173,6 +173,13 @@ def _from_json(run: Evaluator, document: Any) -> Any:
     return StructType(run, fields)
 
 
+def _schema_from_json(run: Evaluator, document: JobValue) -> Any:
+    try:
+        return _from_json(run, json.loads(document) if isinstance(document, str) else document)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:  # it is not in the form that Spark writes
+        raise Declined from error
+
+
 def _classes() -> dict[str, type[DataType]]:
     groups = {name: type(f"{name}Type", (DataType,), {}) for name in ("Atomic", *_GROUPS)}
     made: dict[str, type[DataType]] = {f"{name}Type": group for name, group in groups.items()}
@@ -193,9 +200,8 @@ def members(run: Evaluator) -> dict[str, Any]:
         return model_of(run, family)
 
     def decimal(precision: JobValue = 10, scale: JobValue = 0) -> Any:
-        return model_of(
-            run, f"decimal({precision},{scale})" if not isinstance(precision, Unknown) else "decimal(38,18)"
-        )
+        kind = f"decimal({precision},{scale})" if not isinstance(precision, Unknown) else "decimal(38,18)"
+        return model_of(run, kind)
 
     def array(elementType: JobValue, *_: object, **__: object) -> Any:
         return model_of(run, types.array(type_of(elementType)))
@@ -209,7 +215,7 @@ def members(run: Evaluator) -> dict[str, Any]:
         for name, model in _CLASSES.items()
     }
     loaders: dict[str, Callable[..., Any]] = {
-        "fromJson": partial(_from_json, run),
+        "fromJson": partial(_schema_from_json, run),
         "fromDDL": lambda ddl: struct_of(run, types.parse_fields(ddl)),
     }
     return {
@@ -221,5 +227,5 @@ def members(run: Evaluator) -> dict[str, Any]:
         "_parse_datatype_string": lambda text: (
             model_of(run, types.parse(text)) if " " not in text.strip() else loaders["fromDDL"](text)
         ),
-        "_parse_datatype_json_string": lambda text: loaders["fromJson"](json.loads(text)),
+        "_parse_datatype_json_string": loaders["fromJson"],
     }

@@ -31,9 +31,8 @@ GROUPED_MAP, GROUPED_AGG = 201, 202
 class Functions(Namespace):
     def __init__(self, run: Evaluator, classes: dict[str, Any]) -> None:
         kinds = {"SCALAR": 200, "GROUPED_MAP": GROUPED_MAP, "GROUPED_AGG": GROUPED_AGG, "SCALAR_ITER": 204}
-        super().__init__(
-            run, "pyspark.sql.functions", {**classes, "PandasUDFType": Namespace(run, "PandasUDFType", kinds)}
-        )
+        members = {**classes, "PandasUDFType": Namespace(run, "PandasUDFType", kinds)}
+        super().__init__(run, "pyspark.sql.functions", members)
 
     def col(self, col: JobValue) -> Column:
         return col if isinstance(col, Column) else built(self.run, as_expr(self.run, col))

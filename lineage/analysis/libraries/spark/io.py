@@ -81,9 +81,8 @@ class DataFrameReader(_Configured):
     def _read(self, options: data_sources.Options) -> dataframe.DataFrame:
         run, schema = self.run, fields_of(self.run, options.get("schema"))
         frame = data_sources.read(run, sql_session(run), options, schema)
-        return dataframe.DataFrame(
-            run, frame, collected.of_file(run, dict(options), [name for name, _ in schema or ()])
-        )
+        records = collected.of_file(run, dict(options), [name for name, _ in schema or ()])
+        return dataframe.DataFrame(run, frame, records)
 
 
 class DataFrameWriter(_Configured):

@@ -82,12 +82,8 @@ class RDD(Model):
 
     def distinct(self, *_: object, **__: object) -> RDD:
         values = (column.value for column in self._frame().star())
-        return RDD(
-            self.run,
-            self.source.influenced(Kind.GROUP, values, Note("distinct()", self.run.span)),
-            self.element,
-            self.note,
-        )
+        source = self.source.influenced(Kind.GROUP, values, Note("distinct()", self.run.span))
+        return RDD(self.run, source, self.element, self.note)
 
     def union(self, other: RDD) -> RDD:
         element = self.run.one_of(part.element for part in (self, other))

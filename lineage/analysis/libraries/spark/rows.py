@@ -27,9 +27,8 @@ def names_of(run: Evaluator, frame: Frame) -> list[Any]:
         if column.value.gaps:
             return column.value.gaps[0].like(label=ANY_OTHER, many=True, carried=())
         sources = " or ".join(dict.fromkeys(read.dataset.name for read, _ in column.value.origins))
-        name = run.unknown(
-            f"the schema of {sources} is not known", GapCode.NO_SCHEMA, sources, label=ANY_OTHER, many=True
-        )
+        reason = f"the schema of {sources} is not known"
+        name = run.unknown(reason, GapCode.NO_SCHEMA, sources, label=ANY_OTHER, many=True)
         name.derived.update(((".", method), lambda: name) for method in _SAME_NAME)
         return name
 
@@ -56,11 +55,9 @@ class Row(Mutable):
 
     def asDict(self, recursive: JobValue = False) -> Any:
         self.read += self.cells.values()
-        return (
-            DynamicRecord(self.run, dict(self.cells), self.source)
-            if self._is_open()
-            else self.run.new_collection(dict(self.cells))
-        )
+        if self._is_open():
+            return DynamicRecord(self.run, dict(self.cells), self.source)
+        return self.run.new_collection(dict(self.cells))
 
     def on_attribute(self, name: str) -> Any:
         return list(self.cells) if name == "__fields__" else self._find(name)
@@ -70,11 +67,9 @@ class Row(Mutable):
             self.read.append(found := self.run.item(self.on_iterate(), key))
             return found
         found = self._find(key)
-        return (
-            self.run.fail(KeyError(key), self.run.unknown(f"a row has no `{key}`", GapCode.NO_COLUMN))
-            if found is MISSING
-            else found
-        )
+        if found is MISSING:
+            return self.run.fail(KeyError(key), self.run.unknown(f"a row has no `{key}`", GapCode.NO_COLUMN))
+        return found
 
     def on_iterate(self) -> list[Any]:
         return [name if isinstance(name, Unknown) else cell for name, cell in self.cells.items()]
@@ -83,11 +78,9 @@ class Row(Mutable):
         if symbol == "in":
             return self.run.operate("in", other, list(self.cells))
         if symbol == "+":
-            return (
-                (*self.run.items(other), *self.on_iterate())
-                if reflected
-                else (*self.on_iterate(), *self.run.items(other))
-            )
+            if reflected:
+                return (*self.run.items(other), *self.on_iterate())
+            return (*self.on_iterate(), *self.run.items(other))
         return MISSING
 
     def carries(self) -> tuple[Any, ...]:
@@ -102,9 +95,8 @@ class Row(Mutable):
     def _find(self, name: Any) -> Any:
         found = self.cells.get(name, MISSING)
         if found is MISSING and isinstance(name, Unknown):
-            return self.run.unknown(
-                "a row is read by a name that is not known", name.code, name.subject, carried=self.carries()
-            )
+            reason = "a row is read by a name that is not known"
+            return self.run.unknown(reason, name.code, name.subject, carried=self.carries())
         if found is MISSING and self.source:
             column = self.source.find(name, self.run.span) if self._is_open() else None
             lower = (cell for key, cell in self.cells.items() if isinstance(key, str) and key.lower() == name.lower())
@@ -169,11 +161,9 @@ def call_on_rows(run: Evaluator, function: JobValue, *args: JobValue) -> Any:
     span = run.span, run.whole_span
     try:
         result = run.call_if_reached(function, *args)
-        return (
-            run.unknown("a row function raises", GapCode.CODE_ERROR, carried=run.carried(args))
-            if result is MISSING
-            else result
-        )
+        if result is MISSING:
+            return run.unknown("a row function raises", GapCode.CODE_ERROR, carried=run.carried(args))
+        return result
     finally:
         run.span, run.whole_span = span
 
@@ -195,10 +185,7 @@ def frame_from(run: Evaluator, element: JobValue, rows: Frame, note: Note) -> Fr
         return reduce(either, (frame_from(run, option, rows, note) for option in options))
     if element is None:  # rows that the job makes up, or none: whichever columns they have, these have no source
         return Frame((), rows.rows)
-    element = unwrapped(element)
-    cells = (
-        element.cells if isinstance(element, Row) else element.attributes if isinstance(element, JobObject) else element
-    )
+    cells = cells_of(element)
     if isinstance(cells, list | tuple):
         cells = {
             cell if isinstance(cell, Unknown) and means_rest(str(cell)) else f"_{at + 1}": cell
@@ -213,6 +200,12 @@ def frame_from(run: Evaluator, element: JobValue, rows: Frame, note: Note) -> Fr
         name = run.text(key)
         columns.append(Column(name, value_of(run, cell, note._replace(names=(name,)))))
     return Frame(columns, rows.rows)
+
+
+def cells_of(row: JobValue) -> Any:
+    """The fields of a `Row` or of the job's own object. Any other value is its own cells."""
+    row = unwrapped(row)
+    return row.cells if isinstance(row, Row) else row.attributes if isinstance(row, JobObject) else row
 
 
 def conformed(frame: Frame, schema: Fields | None, span: Span, by_name: bool) -> Frame:

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any, Self
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobObject, JobValue, Model, Namespace, unwrapped
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobValue, Model, Namespace
 from lineage.analysis.frames.expressions import Bound, Ref
 from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame, Rows, rows_behind
@@ -60,9 +60,8 @@ class SparkSession(_Service):
     def sql(self, sqlQuery: JobValue, args: Any = None, **kwargs: JobValue) -> dataframe.DataFrame:
         run, session, text = self.run, sql_session(self.run), self.run.text(sqlQuery)
         if kwargs:
-            text = run.call(
-                run.attribute(text, "format"), **{name: self._in_sql(value) for name, value in kwargs.items()}
-            )
+            fields = {name: self._in_sql(value) for name, value in kwargs.items()}
+            text = run.call(run.attribute(text, "format"), **fields)
         if isinstance(args, dict):
             frame = session.run(text, run.span, {name: as_value(run, value) for name, value in args.items()})
         else:
@@ -81,9 +80,8 @@ class SparkSession(_Service):
         if isinstance(data, rdd.RDD):
             return data.toDF(schema)
         if isinstance(data, Model):  # a frame of pandas
-            return dataframe.DataFrame(
-                run, rows.conformed(dataframe.frame_of(run, data), fields_of(run, schema), run.span, False)
-            )
+            conformed = rows.conformed(dataframe.frame_of(run, data), fields_of(run, schema), run.span, False)
+            return dataframe.DataFrame(run, conformed)
         if isinstance(schema, Unknown):
             return dataframe.DataFrame(run, dataframe.frame_of(run, schema.like(carried=run.data_in(data))))
         return self.sparkContext.parallelize(data).toDF(schema)
@@ -168,9 +166,8 @@ class SparkConf(Model):
         for found in (sql_session(self.run).settings.get(key, MISSING), defaultValue, default):
             if found is not MISSING:
                 return found
-        return self.run.unknown(
-            f"the Spark setting {key} is known only in a run", GapCode.RUN_VALUE, str(key), label=str(key)
-        )
+        reason = f"the Spark setting {key} is known only in a run"
+        return self.run.unknown(reason, GapCode.RUN_VALUE, str(key), label=str(key))
 
     def getAll(self) -> list[tuple[str, str]]:
         return list(sql_session(self.run).settings.items())
@@ -243,11 +240,9 @@ class Catalog(_Service):
     def tableExists(self, tableName: JobValue, dbName: JobValue = None) -> Any:
         session, name = sql_session(self.run), self._full(tableName, dbName)
         found = name.lower() in session.views or self.run.workspace.exists(session.dataset(name))
-        return (
-            self.run.unknown("whether a table exists is known only in a run", GapCode.RUN_VALUE)
-            if found is None
-            else found
-        )
+        if found is None:
+            return self.run.unknown("whether a table exists is known only in a run", GapCode.RUN_VALUE)
+        return found
 
     def databaseExists(self, dbName: JobValue) -> Any:
         known = dbName in self.run.workspace.bundle.lookups.databases()
@@ -266,9 +261,8 @@ class Catalog(_Service):
         found = sql_session(self.run).dataset(self._full(tableName, dbName))
         keys = dict(found.table.partition_keys) if found.table else {}
         columns = self.run.workspace.schema(found) or ()
-        return self._listing(
-            [{"name": n, "dataType": kind, "isPartition": n in keys} for n, kind in columns], "columns"
-        )
+        entries = [{"name": n, "dataType": kind, "isPartition": n in keys} for n, kind in columns]
+        return self._listing(entries, "columns")
 
     def getTable(self, tableName: JobValue) -> Any:
         database, _, name = sql_session(self.run).dataset(self.run.text(tableName)).name.partition(".")
@@ -329,24 +323,17 @@ def _shown_tables(run: Evaluator, database: str) -> list[dict[str, Any]]:
 
 
 def _with_file_cells(run: Evaluator, items: list[Any]) -> list[Any]:
-    def cells(item: JobValue) -> Any:
-        plain = unwrapped(item)
-        return (
-            plain.cells if isinstance(plain, rows.Row) else plain.attributes if isinstance(plain, JobObject) else plain
-        )
-
     found = FileRows(run)
     if not found.cells_in(items):
         return items
-    made = found.rows(map(cells, items))
+    made = found.rows(map(rows.cells_of, items))
     has_attributes = not isinstance(items[0], dict)
     return [rows.Row(run, row) if has_attributes and isinstance(row, dict) else row for row in made]
 
 
 def _made_up(run: Evaluator, items: list[Any]) -> Any:
     """The shape of rows that the job gives, without their values."""
-    first = unwrapped(run.options(items[0])[0].value) if items else None
-    cells = first.cells if isinstance(first, rows.Row) else first.attributes if isinstance(first, JobObject) else first
+    cells = rows.cells_of(run.options(items[0])[0].value) if items else None
     if isinstance(cells, dict):
         return dict.fromkeys(cells)
     return (None,) * len(cells) if isinstance(cells, list | tuple) else None

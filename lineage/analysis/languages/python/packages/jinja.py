@@ -94,10 +94,8 @@ class _Rendering:
         run.step()
         if isinstance(value, Instance) and not isinstance(value.primitive, str | dict | list) and depth < 20:
             names = [name for name in run.library("builtins").dir(value) if not name.startswith("_")]
-            return _Record(
-                {name: partial(lambda n: inner(run.attribute(value, n)), name) for name in names},
-                partial(run.text, value),
-            )
+            members: dict[str, Any] = {name: partial(lambda n: inner(run.attribute(value, n)), name) for name in names}
+            return _Record(members, partial(run.text, value))
         value = unwrapped(value)
         if isinstance(value, dict):
             return {inner(key): inner(item) for key, item in value.items()}
@@ -141,9 +139,8 @@ class Environment(PythonModel):
         name = self.run.text(name)
         text = self.run.unknown_of(name) if has_hole(name) else self._load(name)
         missing = self.run.unknown(f"the template {name} is not among the job's files", GapCode.MISSING_FILE, name)
-        return self.from_string(
-            self.run.fail(jinja2.TemplateNotFound(name), missing) if text is None else text, globals
-        )
+        source = self.run.fail(jinja2.TemplateNotFound(name), missing) if text is None else text
+        return self.from_string(source, globals)
 
     def from_string(self, source: Any, globals: Any = None) -> Any:
         return Template(self.run, partial(self._render, text_of(self.run, source), globals or {}))

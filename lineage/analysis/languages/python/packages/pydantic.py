@@ -9,7 +9,7 @@ from typing import Any
 
 from lineage.analysis.evaluator import Declined, Inert, JobValue, Model, Namespace, exception_type
 from lineage.analysis.evaluator.values import is_unresolved
-from lineage.analysis.languages.python import containers
+from lineage.analysis.languages.python import containers, stdlib
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib import records
 from lineage.analysis.languages.python.stdlib.members import each, unchanged
@@ -132,4 +132,4 @@ def _pydantic(run: Interpreter) -> Namespace:
     return Namespace(run, "pydantic", members)
 
 
-MODULES = {"pydantic": _pydantic, "pydantic.v1": _pydantic, "pydantic.dataclasses": records.dataclasses_module}
+MODULES = {"pydantic": _pydantic, "pydantic.v1": _pydantic, "pydantic.dataclasses": stdlib.MODULES["dataclasses"]}

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from lineage.analysis.evaluator import Inert, JobValue, ModelClass, Namespace, Pure, exception_type
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import each
+from lineage.analysis.languages.python.stdlib.members import Members, each
 from lineage.analysis.languages.python.stdlib.reflection import simple_namespace
 from lineage.analysis.languages.python.stdlib.system import argv
 from lineage.analysis.languages.python.values import PythonModel
@@ -97,8 +97,8 @@ class ArgumentParser(PythonModel):
         return self.run.call(kind, word) if kind else word
 
 
-def argparse_module(run: Interpreter) -> Namespace:
-    members = {
+def argparse_module(run: Interpreter) -> Members:
+    return {
         **each(
             "Action ArgumentDefaultsHelpFormatter FileType RawDescriptionHelpFormatter RawTextHelpFormatter", Inert(run)
         ),
@@ -109,10 +109,9 @@ def argparse_module(run: Interpreter) -> Namespace:
         "REMAINDER": argparse.REMAINDER,
         "SUPPRESS": argparse.SUPPRESS,
     }
-    return Namespace(run, "argparse", members)
 
 
-def getopt_module(run: Interpreter) -> Namespace:
+def getopt_module(run: Interpreter) -> Members:
     import getopt
 
     parse = Pure(run, getopt.gnu_getopt)
@@ -126,6 +125,4 @@ def getopt_module(run: Interpreter) -> Namespace:
         }
         return parse([word for at, word in enumerate(words) if at not in foreign], short, long)
 
-    return Namespace(
-        run, "getopt", {**each("getopt gnu_getopt", known), **each("GetoptError error", getopt.GetoptError)}
-    )
+    return {**each("getopt gnu_getopt", known), **each("GetoptError error", getopt.GetoptError)}

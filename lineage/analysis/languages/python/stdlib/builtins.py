@@ -6,18 +6,10 @@ import builtins
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import (
-    MISSING,
-    JobValue,
-    ListIterator,
-    Model,
-    ModelClass,
-    Namespace,
-    Pure,
-    Raised,
-    iteration,
-)
-from lineage.analysis.evaluator.values import is_unresolved
+from lineage.analysis.evaluator import iteration
+from lineage.analysis.evaluator.models import Declined, Model, ModelClass, Namespace
+from lineage.analysis.evaluator.native import Pure
+from lineage.analysis.evaluator.values import MISSING, JobValue, ListIterator, Raised, is_unresolved
 from lineage.analysis.languages.python import classes, containers, iterators, operators, strings
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, real, varying
@@ -124,9 +116,12 @@ class _Constructors:
         return value if isinstance(value, Unknown) else Pure(self.run, kind, opaque=True)(value, *base)
 
     def kind(self, value: Any, *definition: Any) -> Any:
-        if definition:
-            return classes.define(self.run, value, definition[0], definition[1], {})
-        return classes.type_of(self.run, value)
+        match definition:
+            case ():
+                return classes.type_of(self.run, value)
+            case (tuple() | list() as bases, dict() as members):
+                return classes.define(self.run, value, bases, members, {})
+        raise Declined
 
 
 class Builtins(Namespace, PythonModel):

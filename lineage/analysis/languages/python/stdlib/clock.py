@@ -6,31 +6,30 @@ import datetime
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Namespace, Pure
+from lineage.analysis.evaluator import Pure
 from lineage.analysis.languages.python import strings
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import each, nothing, real, unchanged, varying
+from lineage.analysis.languages.python.stdlib.members import Members, each, nothing, real, unchanged, varying
 
 
-def datetime_module(run: Interpreter) -> Namespace:
+def datetime_module(run: Interpreter) -> Members:
     for kind in (datetime.date, datetime.datetime):
         for name in ("now", "today", "utcnow"):
             run.importer.overrides[kind, name] = varying(run, "the clock", "date")
-    return Namespace(run, "datetime", real(run, datetime, "MAXYEAR MINYEAR UTC date datetime time timedelta timezone"))
+    return real(run, datetime, "MAXYEAR MINYEAR UTC date datetime time timedelta timezone")
 
 
-def time_module(run: Interpreter) -> Namespace:
+def time_module(run: Interpreter) -> Members:
     now = varying(run, "the clock", "time")
     readings = "asctime ctime gmtime localtime mktime monotonic perf_counter process_time strptime time time_ns"
-    members = {
+    return {
         **each(readings, now),
         **each("sleep tzset", nothing),
         "strftime": lambda pattern, *_: strings.dated(run, now(), pattern),
     }
-    return Namespace(run, "time", members)
 
 
-def calendar_module(run: Interpreter) -> Namespace:
+def calendar_module(run: Interpreter) -> Members:
     import calendar
 
     def month_range(year: int, month: int) -> tuple[int, int]:
@@ -38,8 +37,7 @@ def calendar_module(run: Interpreter) -> Namespace:
         return int(first), days
 
     names = {name: list(getattr(calendar, name)) for name in ("day_abbr", "day_name", "month_abbr", "month_name")}
-    members = {**real(run, calendar, "isleap timegm"), **names, "monthrange": Pure(run, month_range)}
-    return Namespace(run, "calendar", members)
+    return {**real(run, calendar, "isleap timegm"), **names, "monthrange": Pure(run, month_range)}
 
 
 def _zoned(run: Interpreter) -> Any:
@@ -49,47 +47,43 @@ def _zoned(run: Interpreter) -> Any:
     return lambda *_, **__: datetime.UTC
 
 
-def zoneinfo_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "zoneinfo", {"ZoneInfo": _zoned(run)})
+def zoneinfo_module(run: Interpreter) -> Members:
+    return {"ZoneInfo": _zoned(run)}
 
 
-def pytz_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "pytz", {**each("FixedOffset timezone", _zoned(run)), **each("UTC utc", datetime.UTC)})
+def pytz_module(run: Interpreter) -> Members:
+    return {**each("FixedOffset timezone", _zoned(run)), **each("UTC utc", datetime.UTC)}
 
 
-def dateutil_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "dateutil")
+def dateutil_tz_module(run: Interpreter) -> Members:
+    return {**each("gettz tzlocal tzoffset tzutc", _zoned(run)), "UTC": datetime.UTC}
 
 
-def dateutil_tz_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "dateutil.tz", {**each("gettz tzlocal tzoffset tzutc", _zoned(run)), "UTC": datetime.UTC})
-
-
-def dateutil_parser_module(run: Interpreter) -> Namespace:
+def dateutil_parser_module(run: Interpreter) -> Members:
     def parse(text: Any, *_: object, **__: object) -> Any:
         try:
             return run.with_origins(datetime.datetime.fromisoformat(text), run.texts_of(text))
         except (TypeError, ValueError):  # whatever else it is, it is a date
             return varying(run, "a date", "date")()
 
-    return Namespace(run, "dateutil.parser", {**each("isoparse parse", parse), "ParserError": ValueError})
+    return {**each("isoparse parse", parse), "ParserError": ValueError}
 
 
-def dateutil_relativedelta_module(run: Interpreter) -> Namespace:
+def dateutil_relativedelta_module(run: Interpreter) -> Members:
     from dateutil import relativedelta
 
-    return Namespace(run, "dateutil.relativedelta", real(run, relativedelta, "relativedelta"))
+    return real(run, relativedelta, "relativedelta")
 
 
-def _chance(name: str, functions: str, run: Interpreter) -> Namespace:
-    return Namespace(run, name, each(functions, varying(run, "a random value", name)))
+def _chance(name: str, functions: str, run: Interpreter) -> Members:
+    return each(functions, varying(run, "a random value", name))
 
 
 secrets_module = partial(_chance, "secrets", "choice randbelow token_bytes token_hex token_urlsafe")
 uuid_module = partial(_chance, "uuid", "UUID uuid1 uuid3 uuid4 uuid5")
 
 
-def random_module(run: Interpreter) -> Namespace:
+def random_module(run: Interpreter) -> Members:
     numbers = "Random SystemRandom betavariate choice choices expovariate gauss getrandbits normalvariate"
-    module = _chance("random", f"{numbers} randint random randrange sample triangular uniform", run)
-    return Namespace(run, "random", {**module.members, **each("seed shuffle", nothing)})
+    members = _chance("random", f"{numbers} randint random randrange sample triangular uniform", run)
+    return {**members, **each("seed shuffle", nothing)}

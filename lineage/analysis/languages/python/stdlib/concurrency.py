@@ -9,7 +9,7 @@ from lineage.analysis.evaluator import Inert, JobValue, Model, ModelClass, Names
 from lineage.analysis.evaluator.values import Shallow
 from lineage.analysis.languages.python import classes, iterators
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, unchanged
+from lineage.analysis.languages.python.stdlib.members import Members, at_run_time, each, nothing, unchanged
 from lineage.analysis.languages.python.stdlib.records import NamedTuple
 from lineage.analysis.languages.python.stdlib.reflection import simple_namespace
 from lineage.analysis.languages.python.values import Class, Descriptor, Instance, PythonModel
@@ -168,12 +168,11 @@ def _thread(run: Interpreter) -> Class:
         "start": _start,
         **each("is_alive setDaemon", nothing),
     }
-    return classes.declare(
-        run, "Thread", (), {"exitcode": 0, **{name: Descriptor("method", f) for name, f in methods.items()}}
-    )
+    members = {"exitcode": 0, **{name: Descriptor("method", f) for name, f in methods.items()}}
+    return classes.declare(run, "Thread", (), members)
 
 
-def _shared_by_threads_and_processes(run: Interpreter) -> dict[str, Any]:
+def _threads_and_processes(run: Interpreter) -> Members:
     return {
         **each("Barrier BoundedSemaphore Condition Event Lock RLock Semaphore Timer", Inert(run)),
         **each("active_count current_process current_thread get_ident set_start_method", Inert(run)),
@@ -185,28 +184,20 @@ def _shared_by_threads_and_processes(run: Interpreter) -> dict[str, Any]:
     }
 
 
-def threading_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "threading", run.shared(_shared_by_threads_and_processes))
+def threading_module(run: Interpreter) -> Members:
+    return run.shared(_threads_and_processes)
 
 
-def multiprocessing_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "multiprocessing", run.shared(_shared_by_threads_and_processes))
+multiprocessing_module = threading_module
 
 
-multiprocessing_dummy_module = multiprocessing_pool_module = multiprocessing_module
+def queue_module(run: Interpreter) -> Members:
+    return {**each("Queue SimpleQueue", ModelClass(run, Queue)), "Empty": _EMPTY}
 
 
-def queue_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "queue", {**each("Queue SimpleQueue", ModelClass(run, Queue)), "Empty": _EMPTY})
-
-
-def concurrent_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "concurrent")
-
-
-def concurrent_futures_module(run: Interpreter) -> Namespace:
+def concurrent_futures_module(run: Interpreter) -> Members:
     outcome = NamedTuple(run)("DoneAndNotDoneFutures", "done not_done")
-    members = {
+    return {
         **each("ProcessPoolExecutor ThreadPoolExecutor", ModelClass(run, Executor)),
         **each("ALL_COMPLETED FIRST_COMPLETED FIRST_EXCEPTION", Inert(run)),
         "Future": ModelClass(run, Future),
@@ -214,22 +205,20 @@ def concurrent_futures_module(run: Interpreter) -> Namespace:
         "as_completed": Shallow(lambda fs, timeout=None: iterators.stream(run, fs)),
         "wait": Shallow(lambda fs, *_, **__: outcome(run.items(fs), set())),
     }
-    return Namespace(run, "concurrent.futures", members)
 
 
-def asyncio_module(run: Interpreter) -> Namespace:
+def asyncio_module(run: Interpreter) -> Members:
     """A coroutine has run by the time that it is awaited, so it is its own result."""
     done = Shallow(unchanged)
     loop = {"close": nothing, "run_until_complete": done, "run_in_executor": Shallow(lambda _, *call: run.call(*call))}
-    members = {
+    return {
         **each("create_task ensure_future run wait_for", done),
         **each("get_event_loop get_running_loop new_event_loop", lambda: Namespace(run, "loop", loop)),
         **each("Lock Semaphore set_event_loop sleep", Inert(run)),
         "gather": Shallow(lambda *results, **_: list(results)),
         "to_thread": Shallow(run.call),
     }
-    return Namespace(run, "asyncio", members)
 
 
-def joblib_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "joblib", {"Parallel": lambda *_, **__: list, "delayed": unchanged})
+def joblib_module(run: Interpreter) -> Members:
+    return {"Parallel": lambda *_, **__: list, "delayed": unchanged}

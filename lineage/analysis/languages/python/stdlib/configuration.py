@@ -10,7 +10,7 @@ from typing import Any
 from lineage.analysis.evaluator import JobValue, Model, Namespace, native
 from lineage.analysis.languages.python import containers
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import each
+from lineage.analysis.languages.python.stdlib.members import Members, each
 from lineage.analysis.languages.python.stdlib.system import Environ
 from lineage.analysis.libraries.documents import parsed, plain
 from lineage.analysis.libraries.open_files import open_file
@@ -26,7 +26,7 @@ def _hooked(run: Interpreter, value: JobValue, hook: JobValue) -> Any:
     return value
 
 
-def json_module(run: Interpreter) -> Namespace:
+def json_module(run: Interpreter) -> Members:
     def load(source: JobValue, *, object_hook: JobValue = None, strict: bool = True, **_: object) -> Any:
         found = parsed(run, "JSON", partial(json.loads, strict=bool(strict)), source)
         return _hooked(run, found, object_hook) if object_hook else found
@@ -39,40 +39,32 @@ def json_module(run: Interpreter) -> Namespace:
         text = json.dumps(plain(run, obj, texts, default), ensure_ascii=False, **layout)
         return native.sized(run, derived(text, texts))
 
-    members = {
+    return {
         **each("load loads", load),
         **each("JSONDecoder JSONEncoder", object),
         "JSONDecodeError": json.JSONDecodeError,
-        "decoder": Namespace(run, "json.decoder", {"JSONDecodeError": json.JSONDecodeError}),
+        "decoder": Namespace(run, "json.decoder", json_decoder_module(run)),
         "dump": lambda obj, fp, **options: run.call(run.attribute(fp, "write"), dumps(obj, **options)),
         "dumps": dumps,
     }
-    return Namespace(run, "json", members)
 
 
-simplejson_module = ujson_module = json_module
+def json_decoder_module(run: Interpreter) -> Members:
+    return {"JSONDecodeError": json.JSONDecodeError}
 
 
-def json_decoder_module(run: Interpreter) -> Any:
-    return json_module(run).members["decoder"]
-
-
-def tomllib_module(run: Interpreter) -> Namespace:
+def tomllib_module(run: Interpreter) -> Members:
     import tomllib
 
     def load(source: JobValue, **_: object) -> Any:
         return parsed(run, "TOML", tomllib.loads, source)
 
-    return Namespace(run, "tomllib", {**each("load loads", load), "TOMLDecodeError": tomllib.TOMLDecodeError})
+    return {**each("load loads", load), "TOMLDecodeError": tomllib.TOMLDecodeError}
 
 
-tomli_module = tomllib_module
-
-
-def toml_module(run: Interpreter) -> Namespace:
-    loads = tomllib_module(run).members["loads"]
-    members = {"load": lambda f, **_: loads(open_file(run, f) if isinstance(f, str) else f), "loads": loads}
-    return Namespace(run, "toml", members)
+def toml_module(run: Interpreter) -> Members:
+    loads = tomllib_module(run)["loads"]
+    return {"load": lambda f, **_: loads(open_file(run, f) if isinstance(f, str) else f), "loads": loads}
 
 
 _ASSIGNMENT = re.compile(
@@ -80,7 +72,7 @@ _ASSIGNMENT = re.compile(
 )
 
 
-def dotenv_module(run: Interpreter) -> Namespace:
+def dotenv_module(run: Interpreter) -> Members:
     environ = run.shared(Environ).values
 
     def parse(text: str) -> dict[str, str]:
@@ -101,5 +93,4 @@ def dotenv_module(run: Interpreter) -> Namespace:
         containers.update(run, environ, {key: value for key, value in found.items() if override or key not in environ})
         return bool(found)
 
-    members = {"dotenv_values": values, "find_dotenv": lambda *_, **__: "", "load_dotenv": load}
-    return Namespace(run, "dotenv", members)
+    return {"dotenv_values": values, "find_dotenv": lambda *_, **__: "", "load_dotenv": load}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, JobValue, Model, Namespace, unwrapped
+from lineage.analysis.evaluator import MISSING, JobValue, Model, unwrapped
 from lineage.analysis.evaluator.values import is_unresolved
 from lineage.analysis.languages.python import classes
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import unchanged
+from lineage.analysis.languages.python.stdlib.members import Members, unchanged
 from lineage.analysis.languages.python.values import Class, Descriptor, Function, Instance, PythonModel
 
 
@@ -79,8 +79,8 @@ class _Enum(PythonModel):
         return member
 
 
-def enum_module(run: Interpreter) -> Namespace:
-    members = {
+def enum_module(run: Interpreter) -> Members:
+    return {
         "Enum": _Enum(run),
         "EnumMeta": type,
         "Flag": _Enum(run, int, bits=True),
@@ -90,4 +90,3 @@ def enum_module(run: Interpreter) -> Namespace:
         "auto": lambda: _Auto(run),
         "unique": unchanged,
     }
-    return Namespace(run, "enum", members)

@@ -7,24 +7,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import (
-    MISSING,
-    Generator,
-    Inert,
-    JobValue,
-    Model,
-    ModelClass,
-    Namespace,
-    Partial,
-    Raised,
-    exception_type,
-    iteration,
-)
-from lineage.analysis.evaluator.values import Handler
+from lineage.analysis.evaluator import iteration
+from lineage.analysis.evaluator.models import Inert, Model, ModelClass, Namespace, exception_type
+from lineage.analysis.evaluator.values import MISSING, Generator, Handler, JobValue, Partial, Raised
 from lineage.analysis.languages.python import classes, operators
 from lineage.analysis.languages.python.expressions import evaluate
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import each, transparent, unchanged
+from lineage.analysis.languages.python.stdlib.members import Members, each, transparent, unchanged
 from lineage.analysis.languages.python.values import Descriptor, Function, PythonModel
 
 
@@ -46,9 +35,10 @@ class _Dispatcher(PythonModel):
             fits = classes.is_instance(self.run, subject, cases[0][0]) if cases else True
             return self.run.branches.decide(fits, chosen, partial(first, cases[1:]))
 
-        return first(
-            sorted(self._cases, key=lambda case: -sum(classes.is_subclass(case[0], c) for c, _ in self._cases))
+        most_specific_first = sorted(
+            self._cases, key=lambda case: -sum(classes.is_subclass(case[0], c) for c, _ in self._cases)
         )
+        return first(most_specific_first)
 
     def register(self, kind: JobValue, function: JobValue = None) -> Any:
         if isinstance(kind, Function):
@@ -112,7 +102,7 @@ def functools_module(run: Interpreter) -> Namespace:
     return Functools(run, "functools", {**each("cache lru_cache", decorator), "total_ordering": unchanged})
 
 
-def operator_module(run: Interpreter) -> Namespace:
+def operator_module(run: Interpreter) -> Members:
     def getter(get: Callable[[Any, Any], Any], *keys: JobValue) -> Any:
         return lambda of: get(of, keys[0]) if len(keys) == 1 else tuple(get(of, key) for key in keys)
 
@@ -121,7 +111,7 @@ def operator_module(run: Interpreter) -> Namespace:
             of = run.attribute(of, name)
         return of
 
-    members: dict[str, Any] = {
+    return {
         **{
             spelt: partial(run.operate, sign)
             for sign, n in operators.NAMES.items()
@@ -141,7 +131,6 @@ def operator_module(run: Interpreter) -> Namespace:
         "setitem": run.set_item,
         "truth": run.truth,
     }
-    return Namespace(run, "operator", members)
 
 
 class _Managed(Model):
@@ -207,18 +196,17 @@ class ExitStack(PythonModel):
         self.close()
 
 
-def contextlib_module(run: Interpreter) -> Namespace:
+def contextlib_module(run: Interpreter) -> Members:
     def manager(function: JobValue) -> Any:
         return Descriptor("method", lambda *a, **k: _Managed(run, partial(run.call, function, *a, **k)))
 
-    members = {
+    return {
         **each("asynccontextmanager contextmanager", manager),
         **each("aclosing closing nullcontext redirect_stderr redirect_stdout", unchanged),
         **each("AbstractContextManager ContextDecorator", object),
         "ExitStack": ModelClass(run, ExitStack),
         "suppress": ModelClass(run, _Suppress),
     }
-    return Namespace(run, "contextlib", members)
 
 
 class _Settings(Namespace):
@@ -252,18 +240,14 @@ def retry_module(run: Interpreter) -> Namespace:
     return _Settings(run, "retry", {"retry": decorator})
 
 
-retrying_module = retry_module
-
-
-def abc_module(run: Interpreter) -> Namespace:
+def abc_module(run: Interpreter) -> Members:
     def abstract(function: JobValue) -> Any:
         run.set_attribute(function, "__isabstractmethod__", True)
         return function
 
-    members = {
+    return {
         **{f"abstract{kind}": partial(Descriptor, kind) for kind in ("classmethod", "property", "staticmethod")},
         "ABC": Inert(run),
         "ABCMeta": type,
         "abstractmethod": abstract,
     }
-    return Namespace(run, "abc", members)

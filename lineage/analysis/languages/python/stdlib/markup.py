@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 from xml.etree import ElementTree
 
-from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model, Namespace, OneOf
+from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model, OneOf
+from lineage.analysis.languages.python.stdlib.members import Members
 from lineage.analysis.libraries.documents import parsed
 from lineage.analysis.libraries.open_files import open_file
 from lineage.analysis.unknown import Unknown
@@ -65,7 +66,7 @@ def _contents(text: str) -> list[tuple[Any, dict[str, Any]]]:
     return [(e, {"tag": e.tag, "attrib": dict(e.attrib), "text": e.text}) for e in ElementTree.XML(text).iter()]
 
 
-def xml_etree_ElementTree_module(run: Evaluator) -> Namespace:
+def xml_etree_ElementTree_module(run: Evaluator) -> Members:
     def fromstring(text: JobValue) -> Any:
         found = parsed(run, "XML", _contents, text)
         return run.unknown_of(found) if isinstance(found, Unknown | OneOf) else Element(run, found[0][0], dict(found))
@@ -74,13 +75,4 @@ def xml_etree_ElementTree_module(run: Evaluator) -> Namespace:
         is_file = isinstance(source, Model) and run.attribute(source, "read", None)
         return fromstring(source if is_file else open_file(run, run.text(source)))
 
-    members = {"fromstring": fromstring, "XML": fromstring, "parse": parse, "ParseError": ElementTree.ParseError}
-    return Namespace(run, "xml.etree.ElementTree", members)
-
-
-def xml_etree_module(run: Evaluator) -> Namespace:
-    return Namespace(run, "xml.etree")
-
-
-def xml_module(run: Evaluator) -> Namespace:
-    return Namespace(run, "xml")
+    return {"fromstring": fromstring, "XML": fromstring, "parse": parse, "ParseError": ElementTree.ParseError}

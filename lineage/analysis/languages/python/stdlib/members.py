@@ -9,8 +9,11 @@ from lineage.analysis.evaluator import Evaluator, JobValue, Pure
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.unknown import Unknown, Varies
 
+Members = dict[str, Any]
+"""The names that a module offers."""
 
-def real(run: Evaluator, module: Any, names: str, *, opaque: bool = False) -> dict[str, Any]:
+
+def real(run: Evaluator, module: Any, names: str, *, opaque: bool = False) -> Members:
     """The listed constants, types and pure functions of a real module. For `opaque`, see `Pure`."""
     found = {name: getattr(module, name) for name in names.split()}
     return {
@@ -19,7 +22,7 @@ def real(run: Evaluator, module: Any, names: str, *, opaque: bool = False) -> di
     }
 
 
-def each(names: str, value: Any) -> dict[str, Any]:
+def each(names: str, value: Any) -> Members:
     return dict.fromkeys(names.split(), value)
 
 

@@ -12,7 +12,7 @@ from lineage.analysis.frames.values import Sides
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import strings
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, real
+from lineage.analysis.languages.python.stdlib.members import Members, at_run_time, each, nothing, real
 from lineage.analysis.languages.python.values import PythonModel
 from lineage.analysis.libraries.open_files import OpenFile, open_file
 from lineage.analysis.libraries.storage import Stored, storage
@@ -100,7 +100,7 @@ def join(run: Interpreter, *parts: JobValue) -> Any:
     return strings.concatenate(run, pieces)
 
 
-def os_path_module(run: Interpreter) -> Namespace:
+def os_path_module(run: Interpreter) -> Members:
     disk = run.shared(Disk)
     pure = real(run, posixpath, "basename commonpath commonprefix dirname isabs normpath split splitext")
 
@@ -110,7 +110,7 @@ def os_path_module(run: Interpreter) -> Namespace:
     def relative(path: JobValue, start: JobValue = ".") -> Any:
         return derived(posixpath.relpath(absolute(path), absolute(start)), (path,))
 
-    members = {
+    return {
         **pure,
         **each("abspath realpath", absolute),
         **each("expanduser expandvars", run.text),
@@ -122,10 +122,6 @@ def os_path_module(run: Interpreter) -> Namespace:
         "relpath": relative,
         "sep": "/",
     }
-    return Namespace(run, "os.path", members)
-
-
-posixpath_module = os_path_module
 
 
 class Path(PythonModel):
@@ -230,29 +226,28 @@ class Path(PythonModel):
         return (list if isinstance(value, list) else tuple)(map(self._ours, value))
 
 
-def pathlib_module(run: Interpreter) -> Namespace:
+def pathlib_module(run: Interpreter) -> Members:
     path = ModelClass(run, Path, members=each("cwd home", lambda: Path(run, "/tmp")))
-    return Namespace(run, "pathlib", each("Path PosixPath PurePath PurePosixPath", path))
+    return each("Path PosixPath PurePath PurePosixPath", path)
 
 
-def glob_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "glob", each("glob iglob", run.shared(Disk).glob))
+def glob_module(run: Interpreter) -> Members:
+    return each("glob iglob", run.shared(Disk).glob)
 
 
-def fnmatch_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "fnmatch", real(run, fnmatch, "filter fnmatch fnmatchcase translate"))
+def fnmatch_module(run: Interpreter) -> Members:
+    return real(run, fnmatch, "filter fnmatch fnmatchcase translate")
 
 
-def shutil_module(run: Interpreter) -> Namespace:
+def shutil_module(run: Interpreter) -> Members:
     disk = run.shared(Disk)
-    members = {
+    return {
         **each("copy copy2 copyfile move", disk.copy),
         "copyfileobj": lambda source, target, *_: target.write(source.read()),
         "copytree": lambda source, target, **_: run.files.link(run.text(source), run.text(target)),
         "rmtree": nothing,
         "unpack_archive": lambda filename, extract_dir=".", *_, **__: ZipFile(run, filename).extractall(extract_dir),
     }
-    return Namespace(run, "shutil", members)
 
 
 class _TemporaryDirectory(Namespace):
@@ -260,7 +255,7 @@ class _TemporaryDirectory(Namespace):
         body(self.members["name"])
 
 
-def tempfile_module(run: Interpreter) -> Namespace:
+def tempfile_module(run: Interpreter) -> Members:
     disk = run.shared(Disk)
 
     def file(mode: str = "w+b", *_: object, suffix: str = "", prefix: str = "", **__: object) -> OpenFile:
@@ -269,14 +264,13 @@ def tempfile_module(run: Interpreter) -> Namespace:
     def folder(*_: object, **__: object) -> Namespace:
         return _TemporaryDirectory(run, "TemporaryDirectory", {"name": disk.temporary(), "cleanup": nothing})
 
-    members = {
+    return {
         **each("NamedTemporaryFile SpooledTemporaryFile TemporaryFile", file),
         **each("mkdtemp mktemp", disk.temporary),
         "TemporaryDirectory": folder,
         "gettempdir": lambda: "/tmp",
         "mkstemp": lambda *args, **kwargs: (path := disk.temporary(*args, **kwargs), path),
     }
-    return Namespace(run, "tempfile", members)
 
 
 class ZipFile(PythonModel):
@@ -325,13 +319,11 @@ class ZipFile(PythonModel):
 
     def _content(self) -> Any:
         held = self._file.content if isinstance(self._file, OpenFile) else self.run.local_files.read(self._path)
-        return self.run.unknown(
-            "the archive is data", GapCode.DATA_VALUE, label="member", carried=self.run.carried(held)
-        )
+        held_data = self.run.carried(held)
+        return self.run.unknown("the archive is data", GapCode.DATA_VALUE, label="member", carried=held_data)
 
 
-def zipfile_module(run: Interpreter) -> Namespace:
+def zipfile_module(run: Interpreter) -> Members:
     from zipfile import BadZipFile
 
-    members = {"BadZipFile": BadZipFile, "ZipFile": ModelClass(run, ZipFile), "ZIP_DEFLATED": 8, "ZIP_STORED": 0}
-    return Namespace(run, "zipfile", members)
+    return {"BadZipFile": BadZipFile, "ZipFile": ModelClass(run, ZipFile), "ZIP_DEFLATED": 8, "ZIP_STORED": 0}

@@ -11,7 +11,7 @@ from lineage.analysis.evaluator.values import Shallow, is_unresolved
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import classes, containers, strings
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import each
+from lineage.analysis.languages.python.stdlib.members import Members, each
 from lineage.analysis.languages.python.values import Annotation, Class, Descriptor, Instance, PythonModel
 
 
@@ -144,9 +144,8 @@ def _dataclass(cls: JobValue = None, /, **options: JobValue) -> Any:
 
 def _made(run: Interpreter, name: str, fields: JobValue, defaults: JobValue = None) -> Class:
     """A class from a list of its fields, each a name or a tuple of a name, a type and a default."""
-    listed = run.items(
-        run.call(run.attribute(fields.replace(",", " "), "split")) if isinstance(fields, str) else fields
-    )
+    entries = run.call(run.attribute(fields.replace(",", " "), "split")) if isinstance(fields, str) else fields
+    listed = run.items(entries)
     members = {}
     for entry in listed:
         field, _, default = (*entry, MISSING)[:3] if isinstance(entry, tuple | list) else (entry, None, MISSING)
@@ -156,8 +155,8 @@ def _made(run: Interpreter, name: str, fields: JobValue, defaults: JobValue = No
     return classes.declare(run, name, (), members)
 
 
-def dataclasses_module(run: Interpreter) -> Namespace:
-    members = {
+def dataclasses_module(run: Interpreter) -> Members:
+    return {
         **each("InitVar KW_ONLY", Inert(run)),
         "FrozenInstanceError": AttributeError,
         "MISSING": run.shared(_no_default),
@@ -170,22 +169,17 @@ def dataclasses_module(run: Interpreter) -> Namespace:
         "make_dataclass": lambda name, fields, **_: _dataclass(_made(run, name, fields)),
         "replace": Shallow(_replaced),
     }
-    return Namespace(run, "dataclasses", members)
 
 
-def attr_module(run: Interpreter) -> Namespace:
-    members = {
-        **dataclasses_module(run).members,
+def attrs_module(run: Interpreter) -> Members:
+    return {
+        **dataclasses_module(run),
         **each("attrs define frozen mutable s", _dataclass),
         **each("attrib ib", partial(Field, run)),
         "Factory": lambda factory: Field(run, factory=factory),
         "evolve": _replaced,
         "validators": Inert(run),
     }
-    return Namespace(run, "attrs", members)
-
-
-attrs_module = attr_module
 
 
 class NamedTuple(PythonModel):

@@ -13,7 +13,7 @@ from lineage.analysis.evaluator import Inert, JobValue, Namespace, OneOf, Option
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import classes, containers
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import each, nothing, unchanged
+from lineage.analysis.languages.python.stdlib.members import Members, each, nothing, unchanged
 from lineage.analysis.languages.python.stdlib.paths import Path
 from lineage.analysis.languages.python.stdlib.records import NamedTuple
 from lineage.analysis.languages.python.values import Class, Descriptor, Function, Instance, Module, PythonModel
@@ -46,7 +46,7 @@ class _Typing(Namespace):
 
 def typing_module(run: Interpreter) -> Namespace:
     members = {
-        **collections_abc_module(run).members,
+        **collections_abc_module(run),
         **{kind.__name__.title(): kind for kind in (dict, list, set, tuple, type)},
         **each("final no_type_check overload override runtime_checkable", unchanged),
         "NewType": lambda *_: unchanged,
@@ -58,11 +58,8 @@ def typing_module(run: Interpreter) -> Namespace:
     return _Typing(run, "typing", members)
 
 
-typing_extensions_module = typing_module
-
-
-def collections_abc_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "collections.abc", {name: getattr(abc, name) for name in f"{_ABSTRACT} Generator".split()})
+def collections_abc_module(run: Interpreter) -> Members:
+    return {name: getattr(abc, name) for name in f"{_ABSTRACT} Generator".split()}
 
 
 def simple_namespace(run: Interpreter) -> Class:
@@ -72,8 +69,8 @@ def simple_namespace(run: Interpreter) -> Class:
     return classes.declare(run, "SimpleNamespace", (), {"__init__": Descriptor("method", initialise)})
 
 
-def types_module(run: Interpreter) -> Namespace:
-    members = {
+def types_module(run: Interpreter) -> Members:
+    return {
         **each("FunctionType LambdaType", Function),
         "MappingProxyType": unchanged,
         "MethodType": lambda function, of: Partial(run, function, (of,)),
@@ -82,7 +79,6 @@ def types_module(run: Interpreter) -> Namespace:
         "SimpleNamespace": run.shared(simple_namespace),
         "TracebackType": Inert(run),
     }
-    return Namespace(run, "types", members)
 
 
 class Copy(Namespace, PythonModel):
@@ -124,10 +120,10 @@ def copy_module(run: Interpreter) -> Namespace:
     return Copy(run, "copy")
 
 
-def ast_module(run: Interpreter) -> Namespace:
+def ast_module(run: Interpreter) -> Members:
     from ast import literal_eval
 
-    return Namespace(run, "ast", {"literal_eval": partial(parsed, run, "Python literal", literal_eval)})
+    return {"literal_eval": partial(parsed, run, "Python literal", literal_eval)}
 
 
 class Inspect(Namespace, PythonModel):
@@ -135,9 +131,8 @@ class Inspect(Namespace, PythonModel):
 
     def getmembers(self, of: JobValue, predicate: JobValue = None) -> Any:
         pairs = [(name, self.run.attribute(of, name)) for name in self.run.library("builtins").dir(of)]
-        return list(
-            iteration.selected(self.run, pairs, lambda pair: not predicate or self.run.call(predicate, pair[1]))
-        )
+        matching = iteration.selected(self.run, pairs, lambda pair: not predicate or self.run.call(predicate, pair[1]))
+        return list(matching)
 
     def isclass(self, value: JobValue) -> Any:
         return classes.is_instance(self.run, value, type)
@@ -172,20 +167,11 @@ class Inspect(Namespace, PythonModel):
             "KEYWORD_ONLY": listed.kwonlyargs,
             "VAR_KEYWORD": filter(None, [listed.kwarg]),
         }
-        parameters = {
-            p.arg: Namespace(
-                self.run,
-                "Parameter",
-                {
-                    **self.members["Parameter"].members,
-                    "name": p.arg,
-                    "kind": kind,
-                    "default": function.defaults.get(p.arg, empty),
-                },
-            )
-            for kind, group in kinds.items()
-            for p in group
-        }
+        parameters = {}
+        for kind, group in kinds.items():
+            for name in (parameter.arg for parameter in group):
+                own = {"name": name, "kind": kind, "default": function.defaults.get(name, empty)}
+                parameters[name] = Namespace(self.run, "Parameter", {**self.members["Parameter"].members, **own})
         return Namespace(self.run, "Signature", {"parameters": parameters})
 
 
@@ -205,22 +191,21 @@ def _imported(run: Interpreter, name: Any, package: Any = None) -> Any:
     return run.importer.load(run.importer.absolute(str(name[level:]), level, package or ""))
 
 
-def importlib_module(run: Interpreter) -> Namespace:
+def importlib_module(run: Interpreter) -> Members:
     members = {"import_module": partial(_imported, run), "invalidate_caches": nothing, "reload": unchanged}
-    return Namespace(run, "importlib", {**members, "metadata": Inert(run)})
+    return {**members, "metadata": Inert(run)}
 
 
-def importlib_util_module(run: Interpreter) -> Namespace:
+def importlib_util_module(run: Interpreter) -> Members:
     def from_file(name: str, location: JobValue, **_: object) -> Namespace:
         loader = Namespace(run, "Loader", {"exec_module": partial(_run_file, run, location)})
         return Namespace(run, "ModuleSpec", {"name": name, "loader": loader})
 
-    members = {
+    return {
         "find_spec": lambda name, package=None: run.truth(_imported(run, name, package)),
         "module_from_spec": lambda spec: Module(spec.members["name"], run.new_collection({})),
         "spec_from_file_location": from_file,
     }
-    return Namespace(run, "importlib.util", members)
 
 
 def _run_file(run: Interpreter, path: JobValue, module: Module) -> Any:
@@ -231,18 +216,17 @@ def _run_file(run: Interpreter, path: JobValue, module: Module) -> Any:
     return module.names
 
 
-def runpy_module(run: Interpreter) -> Namespace:
+def runpy_module(run: Interpreter) -> Members:
     def run_path(path: Any, init_globals: Any = None, run_name: str = "<run_path>") -> Any:
         return _run_file(run, path, Module(run_name, dict(init_globals or {})))
 
     def run_module(name: str, init_globals: Any = None, run_name: str = "", **_: object) -> Any:
         found = _imported(run, name)
         found = _imported(run, f"{name}.__main__") if found.roots else found
-        return _run_file(
-            run, found.names["__file__"], Module(run_name or name, dict(init_globals or {}), found.package)
-        )
+        module = Module(run_name or name, dict(init_globals or {}), found.package)
+        return _run_file(run, found.names["__file__"], module)
 
-    return Namespace(run, "runpy", {"run_module": run_module, "run_path": run_path})
+    return {"run_module": run_module, "run_path": run_path}
 
 
 def resource(run: Interpreter, package: JobValue, *names: JobValue) -> Any:
@@ -250,14 +234,13 @@ def resource(run: Interpreter, package: JobValue, *names: JobValue) -> Any:
     module = package if isinstance(package, Module) else _imported(run, package)
     if not isinstance(module, Module):
         return Path(run, module, *names)
-    return Path(
-        run, run.files.path_of(module.roots[0]) if module.roots else posixpath.dirname(module.names["__file__"]), *names
-    )
+    folder = run.files.path_of(module.roots[0]) if module.roots else posixpath.dirname(module.names["__file__"])
+    return Path(run, folder, *names)
 
 
-def importlib_resources_module(run: Interpreter) -> Namespace:
+def importlib_resources_module(run: Interpreter) -> Members:
     at = partial(resource, run)
-    members = {
+    return {
         **each("files path", at),
         "as_file": unchanged,
         "contents": lambda package: [run.attribute(path, "name") for path in at(package).iterdir()],
@@ -267,19 +250,17 @@ def importlib_resources_module(run: Interpreter) -> Namespace:
         "read_binary": lambda package, name: at(package, name).read_bytes(),
         "read_text": lambda package, name, *_, **__: at(package, name).read_text(),
     }
-    return Namespace(run, "importlib.resources", members)
 
 
-def pkg_resources_module(run: Interpreter) -> Namespace:
-    members = {
+def pkg_resources_module(run: Interpreter) -> Members:
+    return {
         "resource_filename": lambda package, name: run.text(resource(run, package, name)),
         "resource_stream": lambda package, name: resource(run, package, name).open("rb"),
         "resource_string": lambda package, name: resource(run, package, name).read_bytes(),
     }
-    return Namespace(run, "pkg_resources", members)
 
 
-def pkgutil_module(run: Interpreter) -> Namespace:
+def pkgutil_module(run: Interpreter) -> Members:
     info = NamedTuple(run)("ModuleInfo", "module_finder name ispkg")
 
     def modules(deep: bool, path: JobValue, prefix: str = "", **_: object) -> Any:
@@ -288,10 +269,9 @@ def pkgutil_module(run: Interpreter) -> Namespace:
         listed = (name for name in sorted(found) if name != "__init__" and (deep or "/" not in name))
         return [info(None, prefix + name.replace("/", "."), found[name].endswith("/__init__.py")) for name in listed]
 
-    members = {
+    return {
         "extend_path": unchanged,
         "get_data": lambda package, name: resource(run, package, name).read_bytes(),
         "iter_modules": partial(modules, False),
         "walk_packages": partial(modules, True),
     }
-    return Namespace(run, "pkgutil", members)

@@ -9,20 +9,12 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import (
-    Generator,
-    Inert,
-    JobValue,
-    ListIterator,
-    ModelClass,
-    Mutable,
-    Namespace,
-    iteration,
-)
-from lineage.analysis.evaluator.values import Shallow, is_many
+from lineage.analysis.evaluator import iteration
+from lineage.analysis.evaluator.models import Inert, ModelClass, Mutable, Namespace
+from lineage.analysis.evaluator.values import Generator, JobValue, ListIterator, Shallow, is_many
 from lineage.analysis.languages.python import containers, iterators
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import real
+from lineage.analysis.languages.python.stdlib.members import Members, real
 from lineage.analysis.languages.python.stdlib.records import NamedTuple
 from lineage.analysis.languages.python.values import PythonModel
 
@@ -122,9 +114,8 @@ class Itertools(Namespace, PythonModel):
         made = self._endless(function(*lists))
         if not any(map(self.run.is_uncertain, lists)):
             return made
-        return self.run.heap.mark_uncertain(
-            made or ListIterator([iteration.undecided_size(self.run, lists).like(many=True)])
-        )
+        found = made or ListIterator([iteration.undecided_size(self.run, lists).like(many=True)])
+        return self.run.heap.mark_uncertain(found)
 
     def _endless(self, iterator: Any) -> Any:
         return iterators.stream(self.run, self.run.items(list(itertools.islice(iterator, limits.LOOP_ROUNDS + 1))))
@@ -134,9 +125,8 @@ class Itertools(Namespace, PythonModel):
         for at, item in enumerate(items):
             holds = self.run.truth(self.run.call(test, item))
             if holds is False and not is_many(item):
-                return iterators.stream(
-                    self.run, self.run.heap.copy_uncertainty(items[:at] if take else items[at:], items)
-                )
+                kept = self.run.heap.copy_uncertainty(items[:at] if take else items[at:], items)
+                return iterators.stream(self.run, kept)
             if holds is not True:
                 return self.run.heap.mark_uncertain(ListIterator(items if take else items[at:]))
         return iterators.stream(self.run, items if take else ())
@@ -146,7 +136,7 @@ def itertools_module(run: Interpreter) -> Namespace:
     return Itertools(run, "itertools", {"chain": _Chain(run)})
 
 
-def collections_module(run: Interpreter) -> Namespace:
+def collections_module(run: Interpreter) -> Members:
     def mapping(made: Any, source: Any = (), /, **named: Any) -> Any:
         containers.update(run, run.new_collection(made), source, **named)
         return made
@@ -157,18 +147,16 @@ def collections_module(run: Interpreter) -> Namespace:
             containers.update(run, made, one)
         return made
 
-    run.importer.constructors.update(
-        {
-            collections.OrderedDict: lambda *a, **k: mapping(collections.OrderedDict(), *a, **k),
-            collections.defaultdict: lambda make=None, *a, **k: mapping(
-                collections.defaultdict(make and Shallow(partial(run.call, make))), *a, **k
-            ),
-            collections.deque: lambda items=(), maxlen=None: iteration.chained(
-                run, [run.items(items)], partial(collections.deque, maxlen=maxlen)
-            ),
-        }
-    )
-    members = {
+    def default_dict(make: JobValue = None, *args: Any, **named: Any) -> Any:
+        return mapping(collections.defaultdict(Shallow(partial(run.call, make)) if make else None), *args, **named)
+
+    def deque(items: JobValue = (), maxlen: Any = None) -> Any:
+        return iteration.chained(run, [run.items(items)], partial(collections.deque, maxlen=maxlen))
+
+    constructors = run.importer.constructors
+    constructors[collections.OrderedDict] = lambda *args, **named: mapping(collections.OrderedDict(), *args, **named)
+    constructors[collections.defaultdict], constructors[collections.deque] = default_dict, deque
+    return {
         **real(run, collections, "Counter OrderedDict defaultdict deque"),
         **run.library("collections.abc").members,
         "ChainMap": Shallow(chain_map),
@@ -176,7 +164,6 @@ def collections_module(run: Interpreter) -> Namespace:
         "UserList": list,
         "namedtuple": NamedTuple(run),
     }
-    return Namespace(run, "collections", members)
 
 
 class TopologicalSorter(Mutable):
@@ -196,18 +183,12 @@ class TopologicalSorter(Mutable):
         return ListIterator(sorter.static_order())
 
 
-def graphlib_module(run: Interpreter) -> Namespace:
-    return Namespace(
-        run, "graphlib", {"CycleError": ValueError, "TopologicalSorter": ModelClass(run, TopologicalSorter)}
-    )
+def graphlib_module(run: Interpreter) -> Members:
+    return {"CycleError": ValueError, "TopologicalSorter": ModelClass(run, TopologicalSorter)}
 
 
-def tqdm_module(run: Interpreter) -> Namespace:
-    return Namespace(
-        run,
-        "tqdm",
-        {
-            "tqdm": Shallow(lambda iterable=None, *_, **__: Inert(run) if iterable is None else iterable),
-            "trange": range,
-        },
-    )
+def tqdm_module(run: Interpreter) -> Members:
+    return {
+        "tqdm": Shallow(lambda iterable=None, *_, **__: Inert(run) if iterable is None else iterable),
+        "trange": range,
+    }

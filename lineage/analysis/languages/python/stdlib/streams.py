@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, JobValue, Model, ModelClass, Namespace, exception_type, exposes
+from lineage.analysis.evaluator import Evaluator, JobValue, Model, ModelClass, exception_type, exposes
+from lineage.analysis.languages.python.stdlib.members import Members
 from lineage.analysis.libraries.open_files import OpenFile, open_file, text_of
 from lineage.analysis.unknown import Unknown
 
@@ -14,7 +15,7 @@ def _as_text(run: Evaluator, stream: JobValue, *_: object, **__: object) -> Open
     return stream.change(binary=False) if isinstance(stream, OpenFile) else OpenFile(run, stream)
 
 
-def io_module(run: Evaluator) -> Namespace:
+def io_module(run: Evaluator) -> Members:
     members = {
         "BufferedReader": lambda stream, *_: stream,
         "BytesIO": ModelClass(run, OpenFile, lambda initial_bytes="": OpenFile(run, initial_bytes, binary=True)),
@@ -23,20 +24,19 @@ def io_module(run: Evaluator) -> Namespace:
         "UnsupportedOperation": exception_type("UnsupportedOperation", OSError),
         "open": partial(open_file, run),
     }
-    return Namespace(run, "io", {**members, "SEEK_SET": 0, "SEEK_CUR": 1, "SEEK_END": 2})
+    return {**members, "SEEK_SET": 0, "SEEK_CUR": 1, "SEEK_END": 2}
 
 
-def codecs_module(run: Evaluator) -> Namespace:
-    members = {
+def codecs_module(run: Evaluator) -> Members:
+    return {
         "decode": lambda data, *_: text_of(run, data),
         "getreader": lambda _: partial(_as_text, run),
         "iterdecode": lambda lines, *_: [text_of(run, line) for line in run.items(lines)],
         "open": lambda file, mode="r", *_, **__: open_file(run, file, mode.replace("b", "")),
     }
-    return Namespace(run, "codecs", members)
 
 
-def gzip_module(run: Evaluator) -> Namespace:
+def gzip_module(run: Evaluator) -> Members:
     """Compression changes nothing that lineage follows."""
 
     def opened(filename: JobValue = None, mode: str = "rb", *_: object, fileobj: JobValue = None, **__: object) -> Any:
@@ -46,4 +46,4 @@ def gzip_module(run: Evaluator) -> Namespace:
         return file if isinstance(file, Unknown) else open_file(run, file, mode if "t" in mode else f"{mode}b")
 
     same = dict.fromkeys(("compress", "decompress"), lambda data, *_, **__: data)
-    return Namespace(run, "gzip", {"open": opened, "GzipFile": opened, **same})
+    return {"open": opened, "GzipFile": opened, **same}

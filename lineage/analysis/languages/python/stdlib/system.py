@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import MISSING, Inert, JobValue, Namespace, leaks
+from lineage.analysis.evaluator import MISSING, Inert, JobValue, leaks
 from lineage.analysis.evaluator.values import is_many
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.builtins import exit_job
-from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, varying
+from lineage.analysis.languages.python.stdlib.members import Members, at_run_time, each, nothing, varying
 from lineage.analysis.languages.python.stdlib.paths import Disk
 from lineage.analysis.languages.python.values import PythonModel
 from lineage.analysis.text import Text, part_of
@@ -71,9 +71,8 @@ class Environ(PythonModel):
 
     def _missing(self, key: JobValue) -> Any:
         name = self.run.text(key)
-        return self.run.unknown(
-            f"the environment variable {name} is not set", GapCode.MISSING_VARIABLE, str(name), label=str(name)
-        )
+        reason = f"the environment variable {name} is not set"
+        return self.run.unknown(reason, GapCode.MISSING_VARIABLE, str(name), label=str(name))
 
 
 class _SearchPath(PythonModel):
@@ -103,9 +102,9 @@ def argv(run: Interpreter) -> list[Any]:
     return [script, *(part for name, value in run.arguments.items() for part in (Text(name), value))]
 
 
-def sys_module(run: Interpreter) -> Namespace:
+def sys_module(run: Interpreter) -> Members:
     version = run.unknown("the version of Python is known only in a run", GapCode.RUN_VALUE, label="version")
-    members = {
+    return {
         **each("stderr stdin stdout __stderr__ __stdout__ excepthook exc_info _getframe", Inert(run)),
         **each("setdefaultencoding setrecursionlimit", nothing),
         **each("executable hexversion prefix version version_info", version),
@@ -117,12 +116,11 @@ def sys_module(run: Interpreter) -> Namespace:
         "path": _SearchPath(run),
         "platform": "linux",
     }
-    return Namespace(run, "sys", members)
 
 
-def os_module(run: Interpreter) -> Namespace:
+def os_module(run: Interpreter) -> Members:
     environ, disk = run.shared(Environ), run.shared(Disk)
-    members = {
+    return {
         **each("chdir chmod close fsync makedirs mkdir remove removedirs rmdir umask unlink unsetenv", nothing),
         **each("cpu_count getlogin stat uname", at_run_time(run, "the job's machine", "machine")),
         **each("getpid urandom", varying(run, "a process's number", "pid")),
@@ -144,18 +142,16 @@ def os_module(run: Interpreter) -> Namespace:
         "sep": "/",
         "walk": disk.walk,
     }
-    return Namespace(run, "os", members)
 
 
-def subprocess_module(run: Interpreter) -> Namespace:
+def subprocess_module(run: Interpreter) -> Members:
     from subprocess import CalledProcessError, SubprocessError, TimeoutExpired
 
-    members = {
+    return {
         **each("Popen call check_call check_output getoutput getstatusoutput run", partial(_command, run)),
         **{error.__name__: error for error in (CalledProcessError, SubprocessError, TimeoutExpired)},
         **each("DEVNULL PIPE STDOUT", -1),
     }
-    return Namespace(run, "subprocess", members)
 
 
 def _command(run: Interpreter, args: JobValue, *more: JobValue, **options: JobValue) -> Any:
@@ -169,18 +165,18 @@ def _command(run: Interpreter, args: JobValue, *more: JobValue, **options: JobVa
     return why.like(carried=data)
 
 
-def _machine(name: str, functions: str, run: Interpreter) -> Namespace:
-    return Namespace(run, name, each(functions, at_run_time(run, "the job's machine", "machine")))
+def _machine(functions: str, run: Interpreter) -> Members:
+    return each(functions, at_run_time(run, "the job's machine", "machine"))
 
 
-platform_module = partial(_machine, "platform", "machine node platform python_version release system")
-getpass_module = partial(_machine, "getpass", "getpass getuser")
-socket_module = partial(_machine, "socket", "create_connection getfqdn gethostbyname gethostname socket")
+platform_module = partial(_machine, "machine node platform python_version release system")
+getpass_module = partial(_machine, "getpass getuser")
+socket_module = partial(_machine, "create_connection getfqdn gethostbyname gethostname socket")
 
 
-def atexit_module(run: Interpreter) -> Namespace:
+def atexit_module(run: Interpreter) -> Members:
     def register(function: JobValue, *args: JobValue, **kwargs: JobValue) -> Any:
         run.importer.at_exit.append(partial(run.call, function, *args, **kwargs))
         return function
 
-    return Namespace(run, "atexit", {"register": register, "unregister": nothing})
+    return {"register": register, "unregister": nothing}

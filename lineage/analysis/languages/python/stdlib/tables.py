@@ -8,24 +8,14 @@ import io
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import (
-    MISSING,
-    JobValue,
-    ListIterator,
-    Model,
-    ModelClass,
-    Mutable,
-    Namespace,
-    Pure,
-    Raised,
-    exposes,
-    iteration,
-)
-from lineage.analysis.evaluator.values import Handler, is_unresolved
+from lineage.analysis.evaluator import iteration
+from lineage.analysis.evaluator.models import Model, ModelClass, Mutable, exposes
+from lineage.analysis.evaluator.native import Pure
+from lineage.analysis.evaluator.values import MISSING, Handler, JobValue, ListIterator, Raised, is_unresolved
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import containers, iterators
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import each, nothing, real
+from lineage.analysis.languages.python.stdlib.members import Members, each, nothing, real
 from lineage.analysis.languages.python.values import PythonModel
 from lineage.analysis.libraries.documents import parsed
 from lineage.analysis.libraries.open_files import open_file, text_of
@@ -33,15 +23,8 @@ from lineage.analysis.text import derived, joined, mark_record, part_of
 from lineage.analysis.unknown import Unknown
 
 _FORMAT = (
-    "delimiter",
-    "dialect",
-    "doublequote",
-    "escapechar",
-    "lineterminator",
-    "quotechar",
-    "quoting",
-    "skipinitialspace",
-)
+    "delimiter", "dialect", "doublequote", "escapechar", "lineterminator", "quotechar", "quoting", "skipinitialspace",
+)  # fmt: skip
 
 
 def _format(options: dict[str, Any]) -> dict[str, Any]:
@@ -106,8 +89,8 @@ class Writer(PythonModel):
         self.run.call(self.run.attribute(self._file, "write"), derived(line.getvalue(), cells))
 
 
-def csv_module(run: Interpreter) -> Namespace:
-    members = {
+def csv_module(run: Interpreter) -> Members:
+    return {
         **real(run, csv, "Error QUOTE_ALL QUOTE_MINIMAL QUOTE_NONE QUOTE_NONNUMERIC"),
         **each("DictWriter writer", ModelClass(run, Writer)),
         "DictReader": ModelClass(run, DictReader),
@@ -116,17 +99,11 @@ def csv_module(run: Interpreter) -> Namespace:
         "field_size_limit": nothing,
         "reader": partial(_rows, run),
     }
-    return Namespace(run, "csv", members)
 
 
 _PARSING = (
-    "allow_no_value",
-    "comment_prefixes",
-    "default_section",
-    "delimiters",
-    "inline_comment_prefixes",
-    "interpolation",
-)
+    "allow_no_value", "comment_prefixes", "default_section", "delimiters", "inline_comment_prefixes", "interpolation",
+)  # fmt: skip
 
 
 class ConfigParser(Mutable, PythonModel):
@@ -214,9 +191,6 @@ class ConfigParser(Mutable, PythonModel):
     def on_iterate(self) -> Any:
         return self._names(list)
 
-    def on_truth(self) -> Any:
-        return True
-
     def _add(self, source: JobValue) -> None:
         self.run.branches.each(lambda given: self.change(_given=(*given, source)), self._given)
 
@@ -246,9 +220,8 @@ class ConfigParser(Mutable, PythonModel):
                 if isinstance(source, str):
                     real.read_file(io.StringIO(source.removeprefix("\ufeff"), newline=None))
                 elif isinstance(source, dict):
-                    real.read_dict(
-                        {name: {k: self.run.text(v) for k, v in part.items()} for name, part in source.items()}
-                    )
+                    sections = {name: {k: self.run.text(v) for k, v in part.items()} for name, part in source.items()}
+                    real.read_dict(sections)
             self._last = given, real
         return self._last[1]
 
@@ -265,9 +238,8 @@ class ConfigParser(Mutable, PythonModel):
             key = text.lower().find(option.lower(), max(text.find(f"[{section}]"), 0))
             if key >= 0:
                 at = text.find(value, key + len(option), key + len(option) + len(value) + 40)
-                return derived(
-                    value, (part_of(text, at, at + len(value)) if at >= 0 else text, section), 0 if at >= 0 else key
-                )
+                origins = (part_of(text, at, at + len(value)) if at >= 0 else text, section)
+                return derived(value, origins, 0 if at >= 0 else key)
         return value
 
     def _converted(self, kind: JobValue, value: JobValue) -> Any:
@@ -290,9 +262,8 @@ class _Section(PythonModel):
             with self.run.catching(Handler(configparser.Error)):
                 return self._parser.get(self._name, key)
         except Raised:
-            return self.run.fail(
-                KeyError(key), self.run.unknown(f"the configuration has no `{key}`", GapCode.CODE_ERROR, label=key)
-            )
+            why = self.run.unknown(f"the configuration has no `{key}`", GapCode.CODE_ERROR, label=key)
+            return self.run.fail(KeyError(key), why)
 
     def on_set_item(self, key: Any, value: Any) -> None:
         self._parser.set(self._name, key, value)
@@ -304,8 +275,8 @@ class _Section(PythonModel):
         return self._parser.options(self._name)
 
 
-def configparser_module(run: Interpreter) -> Namespace:
-    members = {
+def configparser_module(run: Interpreter) -> Members:
+    return {
         **real(
             run, configparser, "DEFAULTSECT Error MissingSectionHeaderError NoOptionError NoSectionError ParsingError"
         ),
@@ -314,7 +285,3 @@ def configparser_module(run: Interpreter) -> Namespace:
         "ExtendedInterpolation": lambda: configparser.ExtendedInterpolation(),
         "RawConfigParser": partial(ConfigParser, run, interpolation=None),
     }
-    return Namespace(run, "configparser", members)
-
-
-ConfigParser_module = configparser_module

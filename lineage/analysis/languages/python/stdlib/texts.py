@@ -13,19 +13,17 @@ from lineage.analysis.evaluator import JobValue, Namespace, Pure
 from lineage.analysis.evaluator.values import Shallow
 from lineage.analysis.languages.python import classes, strings
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import each, real
+from lineage.analysis.languages.python.stdlib.members import Members, each, real
 from lineage.analysis.languages.python.values import Class, Descriptor, Instance
 from lineage.analysis.text import part_of
 
 _ABSENT = object()
 
 
-def re_module(run: Interpreter) -> Namespace:
+def re_module(run: Interpreter) -> Members:
     functions = "Match Pattern compile error escape findall finditer fullmatch match search split sub subn"
     flags = "A ASCII DOTALL I IGNORECASE M MULTILINE NOFLAG S U UNICODE VERBOSE X"
-    return Namespace(
-        run, "re", {**real(run, re, functions), **{name: int(getattr(re, name)) for name in flags.split()}}
-    )
+    return {**real(run, re, functions), **{name: int(getattr(re, name)) for name in flags.split()}}
 
 
 def _template(run: Interpreter) -> Class:
@@ -74,7 +72,7 @@ def _template(run: Interpreter) -> Class:
     return classes.declare(run, "Template", (), {name: Descriptor("method", f) for name, f in methods.items()})
 
 
-def string_module(run: Interpreter) -> Namespace:
+def string_module(run: Interpreter) -> Members:
     constants = (
         "ascii_letters ascii_lowercase ascii_uppercase capwords digits hexdigits printable punctuation whitespace"
     )
@@ -84,11 +82,11 @@ def string_module(run: Interpreter) -> Namespace:
         "vformat": Shallow(partial(strings.format_fields, run)),
     }
     members = {"Formatter": lambda: Namespace(run, "Formatter", formatter), "Template": _template(run)}
-    return Namespace(run, "string", {**real(run, string, constants), **members})
+    return {**real(run, string, constants), **members}
 
 
-def _of(name: str, names: str, run: Interpreter, opaque: bool = False) -> Namespace:
-    return Namespace(run, name, real(run, importlib.import_module(name), names, opaque=opaque))
+def _of(name: str, names: str, run: Interpreter, opaque: bool = False) -> Members:
+    return real(run, importlib.import_module(name), names, opaque=opaque)
 
 
 base64_module = partial(
@@ -112,19 +110,14 @@ urllib_parse_module = partial(
     "parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse urlsplit urlunparse "
     "urlunsplit",
 )
-urlparse_module = urllib_parse_module
 
 
-def distutils_module(run: Interpreter) -> Namespace:
-    return Namespace(run, "distutils")
-
-
-def distutils_util_module(run: Interpreter) -> Namespace:
+def distutils_util_module(run: Interpreter) -> Members:
     words = {**each("1 on t true y yes", 1), **each("0 f false n no off", 0)}
-    return Namespace(run, "distutils.util", {"strtobool": Pure(run, lambda word: words[word.lower()])})
+    return {"strtobool": Pure(run, lambda word: words[word.lower()])}
 
 
-def sqlparse_module(run: Interpreter) -> Namespace:
+def sqlparse_module(run: Interpreter) -> Members:
     import sqlparse
 
     def rewritten(sql: str, strip_comments: bool = False, **_: object) -> Any:
@@ -132,4 +125,4 @@ def sqlparse_module(run: Interpreter) -> Namespace:
         return sqlparse.format(str(sql), strip_comments=True) if strip_comments else sql
 
     split = Pure(run, lambda sql, encoding=None, strip_semicolon=False: sqlparse.split(str(sql), None, strip_semicolon))
-    return Namespace(run, "sqlparse", {"format": Pure(run, rewritten), "parse": split, "split": split})
+    return {"format": Pure(run, rewritten), "parse": split, "split": split}
