@@ -136,6 +136,7 @@ def test_what_a_library_prints_does_not_reach_the_parent(analyse):
 
 @pytest.mark.parametrize("attempt", ["open(sys.argv[1], 'w')", "socket.socket()", "os.system('true')"])
 def test_the_child_refuses_files_sockets_and_programs(attempt, tmp_path):
-    code = f"import os, socket, sys\nfrom lineage.analysis import child\nsys.addaudithook(child._refuse)\n{attempt}"
+    imports = "import os, socket, sys\nfrom lineage.analysis.sandbox_process import _refuse"
+    code = f"{imports}\nsys.addaudithook(_refuse)\n{attempt}"
     ended = subprocess.run([sys.executable, "-P", "-c", code, tmp_path / "mark"], capture_output=True, text=True)
     assert "is refused during an analysis" in ended.stderr
