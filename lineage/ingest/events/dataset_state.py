@@ -71,9 +71,9 @@ class DatasetState:
         said = f"{who} {_EFFECT_PHRASES.get(last.effect, 'wrote to it')} {_when(last.at)}"
         said += "." if last.rows is None else f", writing {last.rows:,} row{'' if last.rows == 1 else 's'}."
         if last.whole and last.effect == "overwrite" and self.may_have_partitions:
-            return f"{said} No rows of earlier writes remain, unless it has partitions: no catalog lists it."
+            return f"{said} Nothing of earlier writes is left, unless it has partitions: no catalog lists it."
         if last.whole:
-            return f"{said} No rows of earlier writes remain."
+            return f"{said} Nothing of earlier writes is left."
         if not self.complete:
             return f"{said} It may also hold rows of earlier writes."
         earlier = len(self.writes) - 1
