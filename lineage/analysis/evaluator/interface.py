@@ -144,6 +144,9 @@ class Evaluator(Protocol):
     def is_uncertain(self, collection: object) -> bool:
         """Whether its length is not known."""
 
+    def data_deciding(self, collection: object) -> tuple[Any, ...]:
+        """The frames and column values in the conditions that decide which items it has."""
+
     def will_change(self, collection: object) -> None:
         """Call this before changing one, so that the other side of an undecided branch sees it as it was."""
 

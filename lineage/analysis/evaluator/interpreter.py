@@ -188,6 +188,9 @@ class BaseInterpreter(Evaluator):
     def is_uncertain(self, collection: object) -> bool:
         return self.heap.is_uncertain(collection)
 
+    def data_deciding(self, collection: object) -> tuple[Any, ...]:
+        return self.data_in([[*when] for when in (self.heap.optional_items(collection) or {}).values()])
+
     def will_change(self, collection: object) -> None:
         self.heap.will_change(collection)
 

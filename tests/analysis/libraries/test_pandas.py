@@ -341,3 +341,21 @@ def test_a_series_that_a_branch_changes_in_place():
         o[["x"]]
     """)
     assert (columns, found.gaps) == (calculated("amount", "id"), {})
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "k = []\nfor _, r in o.iterrows():\n    if r['status']:\n        k.append({'x': r['id']})",
+        "k = []\nfor r in o.itertuples():\n    if r.status != 'ok':\n        continue\n    k.append({'x': r.id})",
+        "k = [{'x': r['id']} for r in o.to_dict('records') if r['status'] == 'ok']",
+    ],
+)
+def test_a_condition_in_a_loop_over_rows_is_a_filter(code):
+    assert written(code + "\npd.DataFrame(k)")[:2] == ({"id>x rename"}, {"status filter"})
+
+
+def test_a_second_column_whose_name_differs_only_in_case_is_a_gap():
+    columns, _, found = written("c['Email'] = c['name']\nc[['email']]")
+    assert not columns and found.sources["s3://out/t.email"] == {"raw.customers.email", "raw.customers.name"}
+    assert written("c['Email'] = c['Email'].str.lower()\nc[['Email']]")[0] == {"c.email>email calculation"}

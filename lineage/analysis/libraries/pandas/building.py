@@ -6,10 +6,12 @@ from dataclasses import replace
 
 from lineage.analysis.evaluator import Evaluator, JobValue, Model, OneOf
 from lineage.analysis.frames.frame import Frame
+from lineage.analysis.frames.values import Note, Value
 from lineage.analysis.libraries.file_rows import FileRows
 from lineage.analysis.libraries.pandas import combining, dataframe, rows, series
 from lineage.analysis.libraries.pandas.table import EMPTY, Operand, Table, operand
 from lineage.analysis.libraries.storage import Stored, storage
+from lineage.analysis.report import Kind
 from lineage.analysis.unknown import Unknown
 
 _DISTINCT_ROWS = 200
@@ -40,6 +42,8 @@ def table_of(run: Evaluator, data: JobValue, columns: JobValue = None) -> Table:
     made = FileRows(run).rows(listed)
     telling = made[:_DISTINCT_ROWS] + [row for row in made[_DISTINCT_ROWS:] if run.carried(row)]
     table = combining.stacked([_of_row(empty, row, columns) for row in telling])
+    if tested := [value for value in run.data_deciding(listed) if isinstance(value, Value)]:
+        table = table.holding(table.frame.influenced(Kind.FILTER, tested, Note("", run.span)))
     known = not run.is_uncertain(listed) and all(isinstance(row, dict) for row in listed) and not run.carried(listed)
     return replace(table, records=lambda: listed) if known else table
 

@@ -119,6 +119,7 @@ class Table(Model):
         name, frame, span = self.name(label), self.frame, self.run.span
         if name == self.run.shared(_any_name) and (rests := [c for c in frame.star() if not c.key]):
             return rests[0] if len(rests) == 1 else Column(REST, undetermined(ambiguity("a column", rests, span)))
+        self.run.shared(_labels_read).add(name)
         if not frame.named(name.lower()):
             self.run.shared(_spellings)[name.lower()] = name
             if level := next((column for column in self.index if column.key == name.lower()), None):
@@ -215,8 +216,16 @@ class Table(Model):
                 others = (known for known in frame.columns if known.key or name == REST)
                 frame = Frame([*others, column], frame.rows)
             else:
-                frame = frame.with_column(column)
+                frame = frame.with_column(self._beside_namesake(column))
         return self.holding(frame if made.rows is frame.rows else Frame(frame.columns, made.rows))
+
+    def _beside_namesake(self, column: Column) -> Column:
+        """pandas tells `Email` from `email` and a catalog does not, so the new column may not replace the old one."""
+        known = next(iter(self.frame.named(column.key)), column)
+        if known.name == column.name or column.name in self.run.shared(_labels_read):
+            return column
+        reason = f"the names `{known.name}` and `{column.name}` differ only in case"
+        return Column(column.name, undetermined(self.run.unknown(reason, carried=(known.value, column.value))))
 
     def each(self, change: Callable[[Held], Expr]) -> Table:
         """Every column through an expression."""
@@ -319,6 +328,10 @@ def _rows_of(run: Evaluator, value: Value) -> Rows:
 
 def _any_name(run: Evaluator) -> str:
     return repr(Unknown("a source's columns are not known", GapCode.NO_SCHEMA, None, label="column", many=True))
+
+
+def _labels_read(_: Evaluator) -> set[str]:
+    return set()
 
 
 def _spellings(_: Evaluator) -> dict[str, str]:
