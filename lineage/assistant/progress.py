@@ -39,7 +39,7 @@ class Progress:
 
 def server_state() -> Server:
     if not client.is_configured():
-        return Server("off", "No model is set up (HEADWATER_MODEL_URL), so gaps stay gaps.")
+        return Server("off", "No model is set up (HEADWATER_MODEL_URL), so no gap is sent to one.")
     seen, now = ModelState.objects.first(), tasks.now()
     if not seen or (
         seen.checked_at < now - 3 * queue.CHECK_EVERY and not queue.GAPS.tasks.filter(due_at__gt=now).exists()
@@ -70,14 +70,14 @@ def request_state(gap: Gap) -> tuple[str, str]:
     """Returns the state of an answerable gap's request to the model, and a sentence that describes it."""
     request: ModelRequest | None = getattr(gap, "model_request", None)
     if not request or request.analysis_id != gap.analysis_id:
-        return ModelRequest.State.WAITING, "It waits for the model."
+        return ModelRequest.State.WAITING, "This gap is waiting for the model."
     dropped = sum(request.dropped.values())
     if request.proposed or dropped:
         result = f"The model proposed {request.proposed} that passed the checks, and {dropped} that did not."
     else:
-        result = "The model found not enough evidence."
+        result = "The model did not find enough evidence."
     sentences: dict[str, str] = {
-        ModelRequest.State.WAITING: f"It waits for the model. {request.note}",
+        ModelRequest.State.WAITING: f"This gap is waiting for the model. {request.note}",
         ModelRequest.State.ANSWERED: result,
         ModelRequest.State.SKIPPED: "The model was not asked: the code names no column or dataset to choose from.",
         ModelRequest.State.FAILED: f"{request.note} {result if request.proposed else ''}",

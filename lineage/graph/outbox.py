@@ -171,7 +171,7 @@ def _advance(store: Neo4jStore, *, wait: bool = True, size: int | None = None) -
             return False
         mark = store.mark()
         if not _in_step(state, mark):
-            log.info("Neo4j is not in step with the database, and is rebuilt.")
+            log.info("Neo4j is out of sync with the database, and is being rebuilt.")
             store.prepare()
             store.clear()
             Outbox.objects.all().delete()

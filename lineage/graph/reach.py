@@ -14,7 +14,7 @@ from lineage.graph.walk import Walk
 from lineage.models import Accounts, Category, Dataset, Job, Revision
 
 ITEM_HEADER = ("type", "name", "column", "account", "region", "effect", "depth", "job", "path")
-UNKNOWN_PLACE = "a place that is not known"
+UNKNOWN_TARGET = "an unknown destination"
 
 Subject = Vertex | int
 """What an item is about: a vertex, or a job by its id."""
@@ -269,7 +269,7 @@ def steps_of(walk: Walk, edges: Collection[GraphEdge]) -> dict[GraphEdge, PathSt
             "gap" if edge.gap else kinds.get(edge.revision, edge.category if edge.is_explicit else Category.TABLE.value)
         )
         source = Vertex(edge.source.dataset) if edge.source in unseen else edge.source
-        ends = name(source), UNKNOWN_PLACE if edge.doubt == Doubt.UNKNOWN_TARGET else name(edge.target)
+        ends = name(source), UNKNOWN_TARGET if edge.doubt == Doubt.UNKNOWN_TARGET else name(edge.target)
         return PathStep(edge.relationship, jobs.get(edge.job, ""), kind, *ends, edge.doubt or None, edge.gap or None)
 
     return {edge: step(edge) for edge in edges}

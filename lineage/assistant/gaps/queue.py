@@ -29,7 +29,7 @@ POLL_SECONDS = 2
 CHECK_EVERY = timedelta(seconds=30)
 REPLIES_KEPT = timedelta(days=180)
 LARGEST_CONTEXT, RESERVED_TOKENS, BYTES_PER_TOKEN = 16384, 2000, 3
-State = ModelRequest.State
+RequestState = ModelRequest.State
 
 GAPS = tasks.Kind(
     "model",
@@ -49,7 +49,7 @@ def answerable(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
 
 
 def waiting(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
-    settled = ModelRequest.objects.filter(analysis=F("gap__analysis")).exclude(state=State.WAITING)
+    settled = ModelRequest.objects.filter(analysis=F("gap__analysis")).exclude(state=RequestState.WAITING)
     return answerable(gaps).exclude(pk__in=settled.values("pk"))
 
 
@@ -118,7 +118,9 @@ def _still_to_ask(lease: tasks.Lease, claimed: list[Task]) -> list[tuple[Task, G
             lease.finish(task)
         elif GAPS.gives_up(task):
             with lease.finishing(task):
-                request = ModelRequest(gap=gap, analysis=gap.analysis, attempts=task.attempt - 1, state=State.FAILED)
+                request = ModelRequest(
+                    gap=gap, analysis=gap.analysis, attempts=task.attempt - 1, state=RequestState.FAILED
+                )
                 request.note = "The worker stopped each time that it worked on this gap."
                 request.save()
         else:
@@ -134,7 +136,9 @@ def _conclude(lease: tasks.Lease, task: Task, result: ModelResult, model: Model)
         request.save()
         lease.retry(task, counted=not unreachable)
         return
-    request.state = State.FAILED if result.errors else State.ANSWERED if result.asked else State.SKIPPED
+    request.state = (
+        RequestState.FAILED if result.errors else RequestState.ANSWERED if result.asked else RequestState.SKIPPED
+    )
     request.proposed, request.dropped = len(result.edges), dict(result.dropped)
     _record(result, model)
     with lease.finishing(task):

@@ -213,7 +213,7 @@ def _tags(plan: Plan, scope: Accounts) -> Answer:
             possible.append(f"{dataset} may hold {tag} in {_listed(names)}, because {graph.Doubt(doubt).reason}.")
         else:
             sentences.append(f"{dataset} holds {tag} in {_listed(names)}.")
-    nothing = f"No confirmed edge brings {plan.tag or 'a tag'} to {subject}, and nobody has put it there."
+    nothing = f"No confirmed edge brings {plan.tag or 'a tag'} to {subject}, and nobody has tagged it."
     gaps = graph.traverse(dataset, subject.column, scope=scope).gaps
     unreviewed = _pending(subject, False, scope).exists()
     return Answer([*(sentences or [nothing]), *possible], _cited_in_order(steps, scope), gaps, unreviewed=unreviewed)
