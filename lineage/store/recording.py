@@ -175,6 +175,7 @@ def _save_analysis(
         digests=storable(keyed_digests(provenance.arguments) | dict(provenance.digests)),
         inputs=storable(provenance.inputs),
         lookups=storable([(lookup.method, lookup.arguments, lookup.digest) for lookup in provenance.lookups]),
+        removals=storable([*map(str, report.removals)]),
         failed=report.failed,
         created_at=now,
     )

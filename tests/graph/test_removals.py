@@ -46,7 +46,7 @@ def check(code):
 @pytest.mark.parametrize("code", UNSAFE)
 def test_dropping_what_is_used_fails_unless_the_deployed_job_does_so(code):
     assert check(code).unsafe == ["it removes what is used downstream"]
-    store.record(job("tidy"), jobs.job(code).analysis)
+    store.record(job("tidy"), jobs.job(code).report)
     assert check(code).safe
 
 

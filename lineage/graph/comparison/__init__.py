@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from lineage.analysis.report import Report
 from lineage.graph.comparison.already_deployed import is_deployed
-from lineage.graph.comparison.columns import ColumnComparison
+from lineage.graph.comparison.columns import ColumnComparison, new_removals
 from lineage.graph.comparison.result import Check
 from lineage.graph.comparison.tags import compare_tags
 from lineage.graph.comparison.versions import Versions
@@ -35,5 +35,6 @@ def check(
     result = Check(report.job, versions.analysis, report.failed, versions.new_gaps)
     if not report.failed:
         ColumnComparison(versions, result, scope).compare()
+        result.removed += new_removals(versions, scope)
     compare_tags(versions, result, scope)
     return result

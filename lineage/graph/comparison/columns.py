@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from lineage.analysis.frames import types
 from lineage.graph.comparison.result import Breakage, Change, Check
 from lineage.graph.comparison.versions import EdgeKey, Versions
 from lineage.graph.edges import Vertex
 from lineage.graph.impacts import impact_on
+from lineage.graph.possible_flows import uncertain_stores
 from lineage.models import Accounts, Column
 
 IMPACT_LIMIT = 200  # items for each column
+
+
+def new_removals(versions: Versions, scope: Accounts) -> Iterator[Change]:
+    """Yields what the job's DDL newly drops. Its own edges are not uses, since it may drop a table that it staged."""
+    deployed = versions.analysis.removals if versions.analysis else []
+    own = {edge.relationship for edge in versions.old.edges.values()}
+    for end in versions.report.removals:
+        if str(end) not in deployed:
+            walk, vertex = versions.now.over(versions.now.stores, scope), versions.vertex(end)
+            walk.ignored = own
+            users = impact_on(walk, uncertain_stores(walk), vertex, IMPACT_LIMIT)
+            detail = "The job drops or renames it" + (", or changes its type." if end.column else ".")
+            yield Change(versions.name(vertex)[0], vertex.column or None, detail, Breakage.REMOVED, users)
 
 
 class ColumnComparison:
