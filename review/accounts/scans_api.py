@@ -59,9 +59,7 @@ class ScanFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 class ScansApi(Api):
     serializer_class: type[Serializer] = ScanSerializer
-
-    def get_queryset(self) -> QuerySet[Scan]:
-        return scans_for(self.user)
+    rows_for = staticmethod(scans_for)
 
     def start(self, source: Source, jobs: list[int] | None) -> Scan:
         scan = scans.start(source, self.user.username, jobs=jobs)

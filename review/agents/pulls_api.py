@@ -51,9 +51,7 @@ class Pulls(ListApi):
     serializer_class = SplinePullSerializer
     to_read = to_write = Permission.ADMINISTER
     newest_first = True
-
-    def get_queryset(self) -> QuerySet[SplinePull]:
-        return pulls_for(self.user)
+    rows_for = staticmethod(pulls_for)
 
     @extend_schema(request=ScannerFileSerializer, responses={202: SplinePullsSerializer})
     def post(self, request: Request) -> Response:

@@ -68,9 +68,7 @@ class ModelGaps(ListApi):
     """Lists the gaps that the model could answer from code, each with the state of its request."""
 
     serializer_class = ModelGapSerializer
-
-    def get_queryset(self) -> QuerySet[Gap]:
-        return gaps_for(self.user)
+    rows_for = staticmethod(gaps_for)
 
 
 class AskAgain(Api):

@@ -64,9 +64,7 @@ class EventSerializer(Serializer):
 
 class AuditApi(Api):
     filterset_class = EventFilter
-
-    def get_queryset(self) -> Events:
-        return events_for(self.user)
+    rows_for = staticmethod(events_for)
 
 
 class Audit(AuditApi, ListApi):

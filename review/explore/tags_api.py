@@ -95,9 +95,7 @@ class TagSerializer(Serializer):
 
 class TagsApi(Api):
     serializer_class = TagSerializer
-
-    def get_queryset(self) -> QuerySet[Tag]:
-        return tags_for(self.user)
+    rows_for = staticmethod(tags_for)
 
     def announce(self, action: str, tag: Tag) -> None:
         node = self.user.visibility.shown(tag.dataset)
@@ -163,9 +161,7 @@ class StopSerializer(Serializer):
 
 class StopsApi(Api):
     serializer_class = StopSerializer
-
-    def get_queryset(self) -> QuerySet[TagStop]:
-        return stops_for(self.user)
+    rows_for = staticmethod(stops_for)
 
     def announce(self, action: str, stop: TagStop, comment: str = "") -> None:
         edge = stop.relationship

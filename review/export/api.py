@@ -109,9 +109,7 @@ class ReceiverSerializer(Serializer):
 class ReceiversApi(Api):
     to_read = to_write = Permission.ADMINISTER
     serializer_class: type[Serializer] = ReceiverSerializer
-
-    def get_queryset(self) -> QuerySet[Any]:
-        return receivers_for(self.user)
+    rows_for = staticmethod(receivers_for)
 
     def save(self, receiver: Receiver, fields: dict[str, Any]) -> Response:
         new = receiver.pk is None

@@ -62,9 +62,7 @@ class AssetSerializer(AnnotationSerializer):
 
 class AssetsApi(Api):
     serializer_class = AssetSerializer
-
-    def get_queryset(self) -> QuerySet[Dataset]:
-        return assets_for(self.user)
+    rows_for = staticmethod(assets_for)
 
     @transaction.atomic
     def save(self, asset: Dataset | None) -> Response:

@@ -97,9 +97,7 @@ class Datasets(ListApi):
 
     serializer_class = DatasetSerializer
     filterset_class = DatasetFilter
-
-    def get_queryset(self) -> QuerySet[Dataset]:
-        return datasets_for(self.user)
+    rows_for = staticmethod(datasets_for)
 
 
 class OneDataset(Api):
@@ -150,9 +148,7 @@ class MergeFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 class MergesApi(Api):
     serializer_class = MergeSerializer
-
-    def get_queryset(self) -> QuerySet[Merge]:
-        return merges_for(self.user)
+    rows_for = staticmethod(merges_for)
 
     def require_whole(self, *nodes: Dataset) -> None:
         """A merge changes the graph for every job that uses either dataset."""

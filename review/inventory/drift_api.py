@@ -62,9 +62,7 @@ class AcknowledgeSerializer(Serializer):
 
 class DriftApi(Api):
     serializer_class = DriftSerializer
-
-    def get_queryset(self) -> QuerySet[Drift]:
-        return drift_for(self.user)
+    rows_for = staticmethod(drift_for)
 
 
 class Drifts(DriftApi, ListApi):

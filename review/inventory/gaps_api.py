@@ -62,9 +62,7 @@ class Gaps(ListApi):
 
     serializer_class = CostedGapSerializer
     filterset_class = GapFilter
-
-    def get_queryset(self) -> QuerySet[Gap]:
-        return gaps_for(self.user)
+    rows_for = staticmethod(gaps_for)
 
 
 def overview_for(user: User) -> dict[str, Any]:

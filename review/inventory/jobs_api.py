@@ -13,7 +13,7 @@ from lineage.ingest import scans
 from lineage.models import EdgeSummary, Gap, Job, Origin, Status
 from review.accounts.sources_api import StartSerializer
 from review.models import User
-from review.web.api import Api, DetailApi, ListApi, Serializer
+from review.web.api import DetailApi, ListApi, Serializer
 from review.web.filters import Flag, OneOf, Text, count_of
 from review.web.lookups import datasets_of
 from review.web.report_serializers import RunSerializer
@@ -110,15 +110,12 @@ class JobDetailSerializer(JobSerializer):
         return AnalysisSerializer(job.analyses.filter(current=True).defer("lookups").order_by("pk"), many=True).data
 
 
-class JobsApi(Api):
-    def get_queryset(self) -> QuerySet[Job]:
-        return jobs_for(self.user)
-
-
-class Jobs(JobsApi, ListApi):
+class Jobs(ListApi):
+    rows_for = staticmethod(jobs_for)
     serializer_class = JobSerializer
     filterset_class = JobFilter
 
 
-class OneJob(JobsApi, DetailApi):
+class OneJob(DetailApi):
+    rows_for = staticmethod(jobs_for)
     serializer_class = JobDetailSerializer

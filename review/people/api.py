@@ -73,9 +73,7 @@ class PeopleApi(Api):
     to_read = to_write = Permission.ADMINISTER
     serializer_class = PersonSerializer
     queryset = User.objects.none()
-
-    def get_queryset(self) -> QuerySet[User]:
-        return users_managed_by(self.user)
+    rows_for = staticmethod(users_managed_by)
 
     def save(self, person: User, changes: dict[str, Any], action: str) -> None:
         if person.issuer and any(getattr(person, field) != changes[field] for field in changes.keys() - {"is_active"}):
@@ -188,9 +186,7 @@ class TokensApi(Api):
     to_write = Permission.SIGN_IN
     serializer_class = TokenSerializer
     queryset = Token.objects.none()
-
-    def get_queryset(self) -> QuerySet[Token]:
-        return tokens_of(self.user)
+    rows_for = staticmethod(tokens_of)
 
 
 class Tokens(TokensApi, ListApi):

@@ -118,9 +118,7 @@ class SwitchedSerializer(PolicySerializer):
 class PoliciesApi(Api):
     serializer_class: type[Serializer] = PolicySerializer
     queryset = Policy.objects.none()
-
-    def get_queryset(self) -> QuerySet[Policy]:
-        return policies_for(self.user)
+    rows_for = staticmethod(policies_for)
 
     def own(self) -> Policy:
         policy: Policy = Policy.objects.select_for_update().get(pk=self.get_object().pk)

@@ -201,16 +201,12 @@ class Runs(ListApi):
     serializer_class = JobRunSerializer
     filterset_class = RunFilter
     pagination_class = LatestFirst
-
-    def get_queryset(self) -> QuerySet[Run]:
-        return runs_for(self.user)
+    rows_for = staticmethod(runs_for)
 
 
 class OneRun(Api):
     serializer_class = JobRunDetailSerializer
-
-    def get_queryset(self) -> QuerySet[Run]:
-        return runs_for(self.user)
+    rows_for = staticmethod(runs_for)
 
     def get(self, request: Request, pk: int) -> Response:
         return self.show(details_of(self.get_object(), self.user))

@@ -107,9 +107,7 @@ class Snapshots(ListApi):
     serializer_class = SnapshotSerializer
     filterset_class = SnapshotFilter
     newest_first = True
-
-    def get_queryset(self) -> QuerySet[Snapshot]:
-        return snapshots_for(self.user)
+    rows_for = staticmethod(snapshots_for)
 
 
 class PinSerializer(Serializer):
@@ -146,9 +144,7 @@ class PinFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 class PinsApi(Api):
     serializer_class = PinSerializer
-
-    def get_queryset(self) -> QuerySet[Pin]:
-        return pins_for(self.user)
+    rows_for = staticmethod(pins_for)
 
     def audit(self, action: str, pin: Pin) -> None:
         detail = {"dataset": pin.snapshot.dataset.name, "snapshot_id": pin.snapshot.snapshot_id, "version": pin.version}

@@ -48,9 +48,7 @@ class Events(ListApi):
     newest_first = True
     serializer_class = RuntimeEventSerializer
     filterset_class = RuntimeEventFilter
-
-    def get_queryset(self) -> QuerySet[Event]:
-        return events_for(self.user)
+    rows_for = staticmethod(events_for)
 
 
 class StoredEvent(Api):

@@ -1,11 +1,12 @@
 """Defines the base classes of API views, and the serializer fields that they share."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
@@ -31,11 +32,16 @@ def validated(shape: type[serializers.BaseSerializer[Any]], data: Mapping[str, A
 class Api(GenericAPIView[Any]):
     to_read = Permission.VIEW
     to_write = Permission.DECIDE
+    rows_for: Callable[[User], QuerySet[Any]]
+    """Returns the rows that a user may see through this view."""
 
     @property
     def user(self) -> User:
         describing = getattr(self, "swagger_fake_view", False)  # the schema is the same for everyone
         return User(accounts=[]) if describing else caller(self.request)
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return self.rows_for(self.user)
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         # A person's change may end a policy's condition. Events are only stored here, and judged when they are read.

@@ -118,9 +118,7 @@ class DecisionFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 class DecisionsApi(Api):
     serializer_class = DecisionSerializer
-
-    def get_queryset(self) -> QuerySet[Decision]:
-        return decisions_for(self.user)
+    rows_for = staticmethod(decisions_for)
 
     def made(self, decision: Decision) -> Response:
         counted: Any = self.get_queryset().get(pk=decision.pk)

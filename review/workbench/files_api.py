@@ -39,19 +39,16 @@ class FileFilter(django_filters.FilterSet):  # type: ignore[misc]
     current = Flag("analysis__current")
 
 
-class FilesApi(Api):
+class Files(ListApi):
     to_read = Permission.READ_CODE
-
-    def get_queryset(self) -> QuerySet[File]:
-        return files_for(self.user)
-
-
-class Files(FilesApi, ListApi):
+    rows_for = staticmethod(files_for)
     serializer_class = FileSerializer
     filterset_class = FileFilter
 
 
-class OneFile(FilesApi, DetailApi):
+class OneFile(DetailApi):
+    to_read = Permission.READ_CODE
+    rows_for = staticmethod(files_for)
     serializer_class = FileTextSerializer
 
 
