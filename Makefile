@@ -8,7 +8,7 @@ INSTALLED := .venv/.installed
 export UV_PYTHON_DOWNLOADS := never
 
 .DEFAULT_GOAL := help
-.PHONY: ci help install run test lint format bench services services-stop test-services test-services-stop
+.PHONY: ci help install run test test-slow lint format bench services services-stop test-services test-services-stop
 
 help:
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 22
@@ -28,8 +28,11 @@ run: $(INSTALLED) ## Serve the example estate on PORT, with its state in .headwa
 	@exec $(BIN)/headwater serve --example --port $(PORT)
 
 SPREAD ?= --numprocesses 2 --dist loadfile
-test: $(INSTALLED) ## Run every test, then those that use the database again on PostgreSQL
-	$(BIN)/pytest $(SPREAD)
+test: $(INSTALLED) ## Run the tests that need no real component, on SQLite
+	$(BIN)/pytest $(SPREAD) -m "not slow"
+
+test-slow: $(INSTALLED) ## Run the others, then those that use the database again on PostgreSQL
+	$(BIN)/pytest $(SPREAD) -m slow
 	$(BIN)/pytest $(SPREAD) --postgresql
 
 lint: $(INSTALLED) ## Check style, types and the import rule
@@ -42,7 +45,7 @@ format: $(INSTALLED) ## Mend what ruff can
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-ci: # What .ci/run checks besides `lint` and `test`. An area adds its own with `ci: TARGET`.
+ci: # What .ci/run checks besides `lint`, `test` and `test-slow`. An area adds its own with `ci: TARGET`.
 	@:
 
 BENCHMARKS ?= $(basename $(notdir $(wildcard benchmarks/[a-z]*.py)))

@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.fixtures.clients",
     "tests.fixtures.command",
     "tests.fixtures.scans",
+    "tests.fixtures.slow",
     "tests.fixtures.swapped",
     "tests.fixtures.faults",
 ]

@@ -18,6 +18,8 @@ from tests.analysis.generated import dataframes, sql
 from tests.analysis.generated.choices import TABLES
 from tests.fixtures import cannot_start
 
+pytestmark = pytest.mark.slow
+
 LONG = int(os.environ.get("PROGRAMS", "0"))
 PREAMBLE = """\
 from pyspark.sql import SparkSession, Window, functions as F, types as T

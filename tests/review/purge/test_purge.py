@@ -191,12 +191,13 @@ def test_only_an_admin_of_all_accounts_may(db, api_as):
 
 def test_every_column_that_holds_text_is_searched(db):
     ours = {(one.model._meta.db_table, one.field.column) for one in columns()}
+    uuids = {"uuid", "batch"}  # which SQLite stores as text
     with connection.cursor() as cursor:
         for table in connection.introspection.table_names():
             keys = connection.introspection.get_relations(cursor, table)
             for found in connection.introspection.get_table_description(cursor, table):
                 kind = connection.introspection.get_field_type(found.type_code, found)
-                if kind in ("CharField", "TextField", "JSONField", "BinaryField") and found.name not in {*keys, "uuid"}:
+                if kind in ("CharField", "TextField", "JSONField", "BinaryField") and found.name not in {*keys, *uuids}:
                     assert (table, found.name) in ours or table.startswith(("django_", "auth_"))
 
 
