@@ -29,9 +29,8 @@ def analyse(bundle: Bundle, deadline: Deadline = nullcontext) -> Analysis:
     job, start, files = bundle.job, time.process_time(), Files(bundle)
     with _reading(bundle, files, deadline(limits.READING_SECONDS)) as (workspace, why):
         value_filter = ValueFilter(value_uses.get(), files.sources.values(), job.arguments)
-        full = build_report(
-            workspace, EvidenceBuilder(value_filter, needed_arguments.likely(job, value_filter)), failed=why is not None
-        )
+        evidence = EvidenceBuilder(value_filter, needed_arguments.likely(job, value_filter))
+        full = build_report(workspace, evidence, failed=why is not None)
     cost = time.process_time() - start
 
     def read(lesser: Job) -> Report:

@@ -106,9 +106,8 @@ class Analyser:
             if killed and again:
                 return self._analyse(bundle, again=False)
             reason = f"The analysis was stopped at its limit of {limits.CPU_SECONDS} s or {limits.MEMORY_MB} MB."
-            return Analysis(
-                Report(bundle.job.name, gaps=(Gap(None, reason, GapCode.ANALYSIS_LIMIT),), failed=True), (), (*asked,)
-            )
+            gap = Gap(None, reason, GapCode.ANALYSIS_LIMIT)
+            return Analysis(Report(bundle.job.name, gaps=(gap,), failed=True), lookups=tuple(asked))
         assert isinstance(message, Analysis)
         return replace(message, lookups=tuple(asked))
 

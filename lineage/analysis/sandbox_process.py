@@ -71,9 +71,8 @@ def _exchange(message: object) -> Any:
 @contextmanager
 def _deadline(seconds: float) -> Iterator[None]:
     def stop(*_: object) -> NoReturn:
-        raise Stopped(
-            Unknown(f"the analysis reached its limit of {limits.READING_SECONDS} s", GapCode.ANALYSIS_LIMIT, None)
-        )
+        reason = f"the analysis reached its limit of {limits.READING_SECONDS} s"
+        raise Stopped(Unknown(reason, GapCode.ANALYSIS_LIMIT, None))
 
     signal.signal(signal.SIGPROF, stop)
     signal.setitimer(signal.ITIMER_PROF, seconds)
@@ -119,12 +118,8 @@ def main() -> None:
             except (EOFError, BrokenPipeError, MemoryError):
                 return
             except Exception as error:
-                gap = Gap(
-                    None,
-                    f"The analyser failed on this job with an internal {type(error).__name__}.",
-                    GapCode.INTERNAL_ERROR,
-                    subject=type(error).__name__,
-                )
+                reason = f"The analyser failed on this job with an internal {type(error).__name__}."
+                gap = Gap(None, reason, GapCode.INTERNAL_ERROR, subject=type(error).__name__)
                 analysis = Analysis(Report(job.name, gaps=(gap,), failed=True))
             job, account, region = _exchange(analysis)
 

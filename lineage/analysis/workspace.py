@@ -185,9 +185,8 @@ class Workspace:
             frame = frame.relabel(names, Note("", span))
         else:
             reason = f"the insert goes by position, and the schema of {target.name} is not known"
-            frame = Frame(
-                Frame.opaque(Unknown(reason, GapCode.NO_SCHEMA, span, target.name), [frame]).columns, frame.rows
-            )
+            why = Unknown(reason, GapCode.NO_SCHEMA, span, target.name)
+            frame = Frame(Frame.opaque(why, [frame]).columns, frame.rows)
         self.write(target, frame, span, whole=False)
 
     def copy(self, source: Dataset, target: Dataset, span: Span) -> None:
@@ -200,14 +199,9 @@ class Workspace:
 
     def fault(self, error: Exception, span: Span | None) -> Unknown:
         """The analyser itself has failed. The error's message is left out, since it may quote a secret."""
-        self.gap(
-            why := Unknown(
-                f"the analyser failed with an internal {type(error).__name__}",
-                GapCode.INTERNAL_ERROR,
-                span,
-                type(error).__name__,
-            )
-        )
+        name = type(error).__name__
+        why = Unknown(f"the analyser failed with an internal {name}", GapCode.INTERNAL_ERROR, span, name)
+        self.gap(why)
         return why
 
 

@@ -17,7 +17,7 @@ from lineage.analysis.frames.values import (
     Trail,
     TransformKind,
     Value,
-    combine,
+    passed_on,
     undetermined,
 )
 from lineage.analysis.gap_codes import Cause, GapCode
@@ -59,10 +59,14 @@ class Column:
         return self.value.type
 
     def renamed(self, name: str, note: Note | None = None) -> Column:
-        return Column(name, combine([self.value], TransformKind.NONE, note, self.type) if note else self.value)
+        return Column(name, passed_on([self.value], note, self.type) if note else self.value)
 
     def holding(self, value: Value) -> Column:
         return Column(self.name, value, self.qualifier, self.identity)
+
+    def noted(self, note: Note) -> Column:
+        """Returns the same column, with one more note on its way."""
+        return self.holding(passed_on([self.value], note, self.type))
 
     def typed(self, kind: Type) -> Column:
         return self.holding(self.value.typed(kind)) if kind else self
@@ -322,7 +326,7 @@ class Frame:
 
     def influenced(self, kind: Kind, values: Iterable[Value], note: Note | None = None) -> Frame:
         """The same columns, in rows that these values decide."""
-        influence = kind, combine(values, TransformKind.NONE, note)
+        influence = kind, passed_on(values, note)
         return self._alike(self.columns, Rows(self.rows, influence=influence))
 
     def reading(self, *others: Rows) -> Frame:

@@ -10,7 +10,7 @@ from lineage.analysis.frames.expressions import Alias, Expr
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows
 from lineage.analysis.frames.operations import side_by_side
 from lineage.analysis.frames.resolver import Resolver
-from lineage.analysis.frames.values import TransformKind, combine
+from lineage.analysis.frames.values import passed_on
 from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
 
@@ -41,7 +41,7 @@ def merge(target: Frame, source: Frame, on: Expr, clauses: Sequence[Clause], spa
             written.setdefault(column.key, []).append(column)
         frame = frame.reading(*scope.subqueries)
     columns = (
-        Column(first.name, combine([c.value for c in (first, *others)], TransformKind.NONE, None, first.type))
+        Column(first.name, passed_on([c.value for c in (first, *others)], None, first.type))
         for first, *others in written.values()
     )
     return Frame(columns, frame.rows)

@@ -17,6 +17,7 @@ from lineage.analysis.frames.values import (
     Value,
     combine,
     constant,
+    passed_on,
     undetermined,
 )
 from lineage.analysis.gap_codes import GapCode
@@ -147,9 +148,7 @@ def unpivot(label: str, values: Sequence[tuple[str, Sequence[Column]]], note: No
     for name, columns in values:
         why = Unknown("the columns to unpivot are those of a source without a schema", GapCode.NO_SCHEMA, note.span)
         parts = [column.value if column.key else undetermined(why.like(carried=(column.value,))) for column in columns]
-        gathered.append(
-            Column(name, combine(parts, TransformKind.NONE, note, types.widest(part.type for part in parts)))
-        )
+        gathered.append(Column(name, passed_on(parts, note, types.widest(part.type for part in parts))))
     return [Column(label, constant("string")), *gathered]
 
 
@@ -164,7 +163,7 @@ def _on_side(frame: Frame, other: Frame, assumed: Assumptions) -> Frame:
 def _merged(column: Column, values: Sequence[Value], note: Note | None) -> Column:
     if all(value is column.value for value in values) and not (note and note.caveat):
         return column
-    return column.holding(combine(values, TransformKind.NONE, note, types.widest(value.type for value in values)))
+    return column.holding(passed_on(values, note, types.widest(value.type for value in values)))
 
 
 def _open_reads(frame: Frame) -> list[Read]:
@@ -189,6 +188,6 @@ def computed_by(made: Frame, given: Frame, note: Note) -> Frame:
 
     def noted(column: Column) -> Column:
         same = all(map(is_passed_on, column.value.origins.values()))
-        return column if same else column.holding(combine([column.value], TransformKind.NONE, note, column.type))
+        return column if same else column.noted(note)
 
     return Frame(map(noted, made.columns), made.rows)

@@ -25,7 +25,7 @@ from lineage.analysis.frames.expressions import (
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, absence
 from lineage.analysis.frames.hidden_inputs import NOTHING
 from lineage.analysis.frames.types import Type
-from lineage.analysis.frames.values import Caveat, Note, TransformKind, Value, combine, derive, undetermined
+from lineage.analysis.frames.values import Caveat, Note, TransformKind, Value, combine, derive, passed_on, undetermined
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
@@ -144,10 +144,7 @@ class Resolver:
         key = parts[0].lower()
         if not self.outer or column.key != key or self.frame.named(key) or key in self.aliases:
             return column
-        if not self.outer._may_have(key):
-            return column
-        note = Note("", span, caveat=Caveat.SUBQUERY)
-        return column.holding(combine([column.value], TransformKind.NONE, note, column.type))
+        return column.noted(Note("", span, caveat=Caveat.SUBQUERY)) if self.outer._may_have(key) else column
 
     def _may_have(self, key: str) -> bool:
         here = self.frame.named(key) or any(rest.may_hold(key) for rest in self.frame.named(REST))
@@ -162,7 +159,7 @@ class Resolver:
         used = expr.parts[-1] if isinstance(expr, Ref) else column.name
         if has_hole(used) and unknowns_in(used)[0].many and alias in (None, used):
             return next((c for c in self.frame.star() if not c.key), column)  # `for name in df.columns`
-        value = combine([column.value], TransformKind.NONE, Note("", span, (used, alias or used)), column.type)
+        value = passed_on([column.value], Note("", span, (used, alias or used)), column.type)
         return column.holding(value) if alias is None else Column(alias, value)
 
     def _star(self, star: Star, span: Span) -> list[Column]:
@@ -366,7 +363,7 @@ class _Walk:
             values.append(derive(self._uses, None, kind).on_side(side))
         self._uses, self._seen = uses, seen
         kind = types.widest(value.type for value in values)
-        return _shortened(" or else ".join(texts)), combine(values, TransformKind.NONE, None, kind)
+        return _shortened(" or else ".join(texts)), passed_on(values, None, kind)
 
     def _use_all(self, columns: Iterable[Column], step: TransformKind) -> None:
         self._uses += ((column.value, step) for column in columns)
@@ -403,9 +400,7 @@ def _by_name(columns: Iterable[Column]) -> list[Column]:
     for column in columns:
         known = merged.setdefault(column.key, column)
         if known is not column:
-            merged[column.key] = known.holding(
-                combine((known.value, column.value), TransformKind.NONE, None, known.type)
-            )
+            merged[column.key] = known.holding(passed_on((known.value, column.value), None, known.type))
     return list(merged.values())
 
 

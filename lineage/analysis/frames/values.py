@@ -145,3 +145,8 @@ def derive(uses: Iterable[tuple[Value, TransformKind]], note: Note | None, kind:
 def combine(values: Iterable[Value], step: TransformKind, note: Note | None, kind: Type = None) -> Value:
     """`derive`, where every value takes the same step."""
     return derive(((value, step) for value in values), note, kind)
+
+
+def passed_on(values: Iterable[Value], note: Note | None, kind: Type = None) -> Value:
+    """Returns a value that is any one of these, unchanged."""
+    return combine(values, TransformKind.NONE, note, kind)

@@ -11,7 +11,7 @@ from sqlglot import exp
 from lineage.analysis.frames import operations
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.resolver import Resolver
-from lineage.analysis.frames.values import Note, TransformKind, combine
+from lineage.analysis.frames.values import Note, passed_on
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import Kind
 from lineage.analysis.sql.expressions import Node, name_of
@@ -34,7 +34,7 @@ def pivoted(queries: Queries, frame: Frame, node: Node, outer: Resolver | None) 
 
 def _pivot(queries: Queries, scope: Resolver, clause: Node, choice: Node) -> Frame:
     expressions, span = queries.expressions(), queries.statement.keyword((T.PIVOT,), clause.expressions[0], 1)
-    on = combine((scope.value(expressions.item(key)) for key in _members(choice.this)), TransformKind.NONE, None)
+    on = passed_on((scope.value(expressions.item(key)) for key in _members(choice.this)), None)
     items = first.expressions if (first := clause.expressions[0]).name == PIVOT_LIST else clause.expressions
     aggregates = scope.select(map(expressions.item, items), lateral=False)
     labels: list[str] | Unknown = [_label(value) for value in choice.expressions]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from lineage.analysis.frames.frame import Column
+from lineage.analysis.frames.values import constant
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.naming import Dataset
 from lineage.analysis.sql.cursor import Cursor
@@ -17,9 +19,10 @@ _HOUSEKEEPING = frozenset(
     archive_commits create_metadata_table create_savepoint delete_marker delete_metadata_table delete_savepoint help
     hive_sync rollback_to_instant rollback_to_savepoint run_clean run_clustering run_compaction""".split()  # noqa: SIM905
 )
-# The parameters of the procedures that fill a table, in order. The one that is not `table` is the source.
-_COPIES = {
+# The first parameters of the procedures that fill a table or make a view, in order.
+_PARAMETERS = {
     "add_files": ("table", "source_table"),
+    "create_changelog_view": ("table", "changelog_view"),
     "register_table": ("table", "metadata_file"),
     "snapshot": ("source_table", "table"),
 }
@@ -29,8 +32,15 @@ def call(reader: Reader, cursor: Cursor) -> None:
     name, span = cursor.name()[-1].lower(), reader.statement.first_line
     if name in _HOUSEKEEPING or name.startswith(("show_", "stats_")):
         return
-    parameters = _COPIES.get(name, ())
+    parameters = _PARAMETERS.get(name, ())
     given = _arguments(cursor, parameters)
+    if name == "create_changelog_view" and "table" in given:
+        changes = reader.session.table(given["table"], span)
+        for column in ("_change_type", "_change_ordinal", "_commit_snapshot_id"):
+            changes = changes.with_column(Column(column, constant()))
+        view = given.get("changelog_view") or f"{given['table'].rpartition('.')[2]}_changes"
+        reader.session.views[view.strip("`").lower()] = changes
+        return
     if parameters and all(parameter in given for parameter in parameters):
         source = (
             _metadata_owner(reader, given["metadata_file"])
@@ -41,9 +51,8 @@ def call(reader: Reader, cursor: Cursor) -> None:
         return
     tables = [reader.session.dataset(given[key]) for key in ("table", "source_table") if key in given]
     carried = tuple(reader.workspace.possible_read(table, span) for table in tables)
-    reader.workspace.gap(
-        Unknown(f"the procedure `{name}` is not modelled", GapCode.NOT_MODELLED, span, name, carried=carried)
-    )
+    reason = f"the procedure `{name}` is not modelled"
+    reader.workspace.gap(Unknown(reason, GapCode.NOT_MODELLED, span, name, carried=carried))
 
 
 def _arguments(cursor: Cursor, parameters: tuple[str, ...]) -> dict[str, str]:

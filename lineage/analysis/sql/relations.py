@@ -13,7 +13,7 @@ from lineage.analysis.frames import functions, operations, types
 from lineage.analysis.frames.expressions import Alias, Call, Expr, Ref
 from lineage.analysis.frames.frame import Column, Frame, Rows
 from lineage.analysis.frames.resolver import Resolver
-from lineage.analysis.frames.values import Note, TransformKind, combine, undetermined
+from lineage.analysis.frames.values import Note, TransformKind, combine, passed_on, undetermined
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import Kind
 from lineage.analysis.sql import pivots
@@ -116,9 +116,7 @@ def _values(queries: Queries, node: exp.Values, outer: Resolver | None) -> Frame
         typed = next((cell for cell in cells if not isinstance(cell, exp.Null)), cells[0])
         telling = [cell for cell in cells if cell is typed or not isinstance(cell, (exp.Literal, exp.Null))]
         values = [scope.value(expressions.cell(cell)) for cell in telling]
-        columns.append(
-            Column(f"col{position}", combine(values, TransformKind.NONE, None, types.widest(v.type for v in values)))
-        )
+        columns.append(Column(f"col{position}", passed_on(values, None, types.widest(v.type for v in values))))
         from_files += (item.rows for why in columns[-1].value.gaps for item in why.carried if type(item) is FileCell)
     return Frame(columns, Rows(*scope.subqueries, *from_files))
 

@@ -215,9 +215,8 @@ def _query(reader: Reader, cursor: Cursor, result: Dataset | None) -> Frame:
     if temporary or key.startswith("#"):
         reader.session.views[key] = frame
     elif not key.startswith("@"):
-        reader.workspace.write(
-            reader.workspace.path(path) if path else reader.set_target(name), frame, span, replaces=True
-        )
+        target = reader.workspace.path(path) if path else reader.set_target(name)
+        reader.workspace.write(target, frame, span, replaces=True)
     return ONE_ROW
 
 

@@ -265,7 +265,7 @@ def test_a_procedure_that_fills_a_table_gives_a_table_edge(call, source):
 @pytest.mark.parametrize(
     "call",
     [
-        "system.create_changelog_view(table => 'raw.orders')",
+        "copy_to_temp_view(table => 'raw.orders', view_name => 'v')",
         "copy_to_table(table => 'raw.orders', new_table => 'out.t')",
         "system.snapshot('raw.orders', table => concat('out.', 't'))",
     ],
@@ -273,3 +273,11 @@ def test_a_procedure_that_fills_a_table_gives_a_table_edge(call, source):
 def test_any_other_procedure_is_a_gap(call):
     [gap] = sql(f"CALL {call}").lineage.report.gaps
     assert gap.code == "not_modelled" and {source.dataset for source in gap.sources} == {"raw.orders"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "view"), [("'raw.orders'", "orders_changes"), ("table => 'raw.orders', changelog_view => 'v'", "v")]
+)
+def test_a_changelog_view_stands_for_its_table(arguments, view):
+    found = sql(f"CALL system.create_changelog_view({arguments}); SELECT id, _change_type FROM {view}")
+    check(found, "orders.id > id direct")

@@ -138,11 +138,8 @@ def tables_in(run: Evaluator, database: Any) -> list[Table] | Unknown:
 def absent(run: Evaluator, table: Dataset) -> Unknown:
     """Why the catalog says nothing of a table."""
     why = table.unknown or run.workspace.denied.get(table.name)
-    return (
-        why.like()
-        if why
-        else run.unknown(f"{table.name} is not in the catalog", GapCode.MISSING_TABLE, table.name, label=table.name)
-    )
+    reason = f"{table.name} is not in the catalog"
+    return why.like() if why else run.unknown(reason, GapCode.MISSING_TABLE, table.name, label=table.name)
 
 
 def location_of(run: Evaluator, table: Dataset) -> Json:

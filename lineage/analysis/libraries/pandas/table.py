@@ -13,7 +13,15 @@ from lineage.analysis.frames.hidden_inputs import NOTHING
 from lineage.analysis.frames.operations import either
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.types import Type
-from lineage.analysis.frames.values import Caveat, Note, Read, Sides, TransformKind, Value, combine, undetermined
+from lineage.analysis.frames.values import (
+    Caveat,
+    Note,
+    Read,
+    Sides,
+    Value,
+    passed_on,
+    undetermined,
+)
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import Kind
 from lineage.analysis.source import Span
@@ -145,7 +153,7 @@ class Table(Model):
         for name in names:
             found = self.column(name)
             note = Note("", span, (name,))
-            columns.append(found.holding(combine([found.value], TransformKind.NONE, note, found.type)))
+            columns.append(found.noted(note))
         return replace(self, frame=Frame(columns, self.frame.rows), twins=())
 
     def drop(self, labels: JobValue) -> Table:
@@ -191,7 +199,7 @@ class Table(Model):
 
         def rest(column: Column) -> Value:
             note = Note("", span, caveat=Caveat.POSITION)
-            return combine([column.value], TransformKind.NONE, note) if same else undetermined(why)
+            return passed_on([column.value], note) if same else undetermined(why)
 
         return Frame((c if c.key else c.holding(rest(c)) for c in frame.columns), frame.rows)
 
@@ -295,11 +303,7 @@ def operand(run: Evaluator, value: JobValue) -> Expr:
         is_cell = isinstance(only, Unknown) and only.derived.get("cell") is only
         note = None if is_cell else Note("", run.span, caveat=Caveat.ROW_FUNCTION)
         used = [
-            Held(
-                Column("value", combine([item], TransformKind.NONE, note, item.type)),
-                _rows_of(run, item),
-                span=run.span,
-            )
+            Held(Column("value", passed_on([item], note, item.type)), _rows_of(run, item), span=run.span)
             for item in values
         ]
         return used[0] if is_cell else Call("python", used, span=run.whole_span, basis=run.fingerprint_value(value))
