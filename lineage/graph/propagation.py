@@ -26,20 +26,14 @@ TAGS = tasks.Kind("tags", waiting_since=None)
 """A task's key and group are the name of its tag."""
 
 
-def propagate_tags() -> None:
-    """Propagates each tag that is due, in this process."""
-    _enqueue_due_tags()
-    tasks.run(TAGS)
-
-
-def _enqueue_due_tags() -> None:
+def enqueue_due_tags() -> None:
     Propagation.objects.exclude(name__in=Tag.objects.values("name")).delete()
     _name_invalidations()
     for name in sorted(due_names()):
         TAGS.enqueue(name, group=name)
 
 
-TAG_CHANGES = tasks.periodic("tag_changes", _enqueue_due_tags)
+TAG_CHANGES = tasks.periodic("tag_changes", enqueue_due_tags)
 
 
 @transaction.atomic

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import Error, connection
@@ -23,9 +23,9 @@ logger = logging.getLogger(__name__)
 SLICE_SECONDS = 30
 """How long one group of tasks may keep a django-q2 worker before the others have their turn."""
 
-Handler = Callable[[Lease], object]
+Handler = TypeVar("Handler", bound=Callable[[Lease], object])
 _kinds: dict[str, Kind] = {}
-_handlers: dict[str, Handler] = {}
+_handlers: dict[str, Callable[[Lease], object]] = {}
 
 
 def handles(kind: Kind) -> Callable[[Handler], Handler]:

@@ -6,7 +6,7 @@ from lineage import graph, store
 from lineage.graph import propagated_tags, propagation, tags
 from lineage.models import PropagatedTag, Propagation, Relationship, Tag, TagInvalidation
 from tests.store.helpers import ACCOUNT, OTHER, dataset, edge, label, publish, record
-from tests.tasks.helpers import make_due
+from tests.tasks.helpers import make_due, propagate_tags
 
 pytestmark = pytest.mark.django_db
 
@@ -23,7 +23,7 @@ def ids():
     made += record(edge("d.b:x", "d.c:x"), name="second").proposed
     for name, table, column in (("PII", "d.a", "x"), ("PII", "d.own", "x"), ("CARD", "d.a", "card")):
         store.add_tag(name, dataset(table), column, "steward")
-    graph.propagate_tags()
+    propagate_tags()
     return made
 
 
@@ -49,7 +49,7 @@ def test_a_tag_is_due_only_when_something_may_have_moved_it(ids):
     def due_after(change):
         change()
         due = propagated_tags.due_names()
-        graph.propagate_tags()
+        propagate_tags()
         assert not propagated_tags.due_names()
         return due
 
@@ -83,7 +83,7 @@ def test_a_report_for_some_accounts_leaves_out_only_the_origins_that_never_reach
     publish(edge("d.apart:x", "d.apart2:x"), account="333333333333")
     store.add_tag("PII", dataset("d.apart"), "x", "steward")
     walked = graph.tagged_data("PII", scope={ACCOUNT})
-    graph.propagate_tags()
+    propagate_tags()
     assert propagated_tags.feeding(Propagation.objects.get(name="PII"), {ACCOUNT}) == {"", ACCOUNT, OTHER}
     assert walked.items and graph.tagged_data("PII", scope={ACCOUNT}) == walked
 
@@ -92,14 +92,14 @@ def test_a_change_during_a_propagation_is_not_missed(ids, monkeypatch):
     def meanwhile(*given):
         tags.follow_tag(*given)
         record(edge("d.c:x", "d.late:x"), name="late")
-        graph.propagate_tags()  # another worker
+        propagate_tags()  # another worker
 
     store.add_tag("LATE", dataset("d.c"), "x", "steward")
     monkeypatch.setattr(propagation, "follow_tag", meanwhile)
-    graph.propagate_tags()
+    propagate_tags()
     monkeypatch.undo()
     assert progress()["LATE"] == ("waiting", 1)
-    graph.propagate_tags()
+    propagate_tags()
     assert progress()["LATE"] == ("done", 2)
 
 
@@ -107,11 +107,11 @@ def test_a_killed_propagation_leaves_the_last_one_in_use_and_is_taken_over(ids, 
     store.decide(ids[-1:], "rejected")
     monkeypatch.setattr(propagation, "follow_tag", lambda *given: (tags.follow_tag(*given).save(), 1 / 0))
     with pytest.raises(ZeroDivisionError):
-        graph.propagate_tags()
+        propagate_tags()
     monkeypatch.undo()
-    graph.propagate_tags()
+    propagate_tags()
     [running] = graph.tag_progress(["PII"])
     assert (running.state, running.reached, running.columns) == ("running", 4, 5)
     make_due()
-    graph.propagate_tags()
+    propagate_tags()
     assert progress()["PII"] == ("done", 4)

@@ -10,6 +10,7 @@ from lineage import graph, store
 from lineage.graph import disk_reach, tags, walk
 from lineage.models import Column, Relationship
 from tests.store.helpers import ACCOUNT, dataset, edge, gap, record
+from tests.tasks.helpers import propagate_tags
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("each_graph")]
 
@@ -219,7 +220,7 @@ def test_tags_and_history(seed, monkeypatch):
         assert {one.pk for one in graph.touching_tag(Relationship.objects.all(), "pii")} == touching
     in_small_batches(monkeypatch)
     assert sorted(map(essence, graph.tagged_items("pii", scope={ACCOUNT}))) == sorted(map(essence, report.items))
-    graph.propagate_tags()
+    propagate_tags()
     monkeypatch.setattr(tags, "follow_tag", None)
     assert {one.pk for one in graph.touching_tag(Relationship.objects.all(), "pii")} == touching
 

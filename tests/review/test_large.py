@@ -18,6 +18,7 @@ from review.inventory import gap_costs
 from review.models import AuditEvent
 from review.workbench import deciding, edges_api, queue
 from tests.store.helpers import ACCOUNT, OTHER, dataset, edge, gap, job, publish, record
+from tests.tasks.helpers import propagate_tags
 
 pytestmark = pytest.mark.django_db
 
@@ -132,7 +133,7 @@ def test_tagging_calls_the_worker_whose_progress_is_shown(api_as, client_as):
     api = api_as("steward")
     api.post("/api/v1/tags/", {"name": "pii", "dataset": "d.a", "column": "x"})
     assert "waits for the worker" in client_as("viewer").get("/tags/").text
-    graph.propagate_tags()
+    propagate_tags()
     [tag] = api.get("/api/v1/propagations/").json()["results"]
     assert (tag["name"], tag["state"], tag["columns"]) == ("PII", "done", 2)
     assert "2 columns" in client_as("viewer").get("/tags/").text

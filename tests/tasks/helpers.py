@@ -4,6 +4,7 @@ from django.db.models import DateTimeField, ExpressionWrapper
 from django_q.models import OrmQ
 
 from lineage import tasks
+from lineage.graph import propagation
 from lineage.models import Task
 from lineage.tasks import clock
 
@@ -32,3 +33,8 @@ def deliver_messages():
         for arguments in waiting:
             tasks.work(*arguments)
         tasks.wake_workers()
+
+
+def propagate_tags():
+    propagation.enqueue_due_tags()
+    tasks.run(propagation.TAGS)

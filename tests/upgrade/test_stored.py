@@ -4,8 +4,7 @@ import pytest
 from django.test import Client
 
 from lineage import tasks
-from lineage.graph.propagation import propagate_tags
-from tests.tasks.helpers import messages
+from tests.tasks.helpers import messages, propagate_tags
 from tests.upgrade import STORED, ask, losses, recording
 
 

@@ -138,23 +138,21 @@ def _as_only_reader() -> Iterator[tuple[tasks.Lease, Task]]:
 def _read_some(lease: tasks.Lease, task: Task) -> int:
     """Reads at least one event, if any is due, and returns how many it read."""
     due = list(_due().defer("body").order_by("pk")[:50])
-    return _read_batch(due, lease, task) if due else 0
-
-
-@batch()
-def _read_batch(due: list[Event], lease: tasks.Lease, task: Task) -> int:
-    for count, event in enumerate(due):
-        if count and not lease.go_on():
-            return count
-        row = Event.objects.filter(pk=event.pk)
-        with lease.progress(task):
-            row.update(attempts=event.attempts + 1)  # first, in case reading it kills the worker
-        try:
-            row.update(**_read(event))
-        except Error:
-            connection.close()
-            row.update(attempts=event.attempts)
-            raise
+    if not due:
+        return 0
+    with batch():
+        for count, event in enumerate(due, 1):
+            row = Event.objects.filter(pk=event.pk)
+            with lease.progress(task):
+                row.update(attempts=event.attempts + 1)  # first, in case reading it kills the worker
+            try:
+                row.update(**_read(event))
+            except Error:
+                connection.close()
+                row.update(attempts=event.attempts)
+                raise
+            if not lease.go_on():
+                return count
     return len(due)
 
 

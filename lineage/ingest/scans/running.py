@@ -32,11 +32,7 @@ def work(scan: int, go_on: Callable[[], bool] = lambda: True) -> None:
 
 
 @tasks.handles(STEPS)
-def _work_in_background(lease: tasks.Lease) -> None:
-    _take_steps(lease, to_the_end=False)
-
-
-def _take_steps(lease: tasks.Lease, *, to_the_end: bool) -> None:
+def _take_steps(lease: tasks.Lease, *, to_the_end: bool = False) -> None:
     """With `to_the_end`, it waits for the steps that other workers hold, in case those have died."""
     assert lease.group, "A lease on steps is for one scan."
     active = Scan.objects.active().filter(pk=lease.group)

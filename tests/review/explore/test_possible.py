@@ -9,6 +9,7 @@ from lineage import graph, store
 from lineage.graph import propagated_tags
 from lineage.models import Relationship
 from tests.store.helpers import ACCOUNT, OTHER, REGION, dataset, edge, gap, job, publish, record, table
+from tests.tasks.helpers import propagate_tags
 
 pytestmark = pytest.mark.django_db
 
@@ -44,7 +45,7 @@ def ask(api, intent, name="d.a", column="email", **plan):
 
 @pytest.mark.parametrize("doubt", STEPS)
 def test_every_answer_says_that_the_data_may_go_on_and_to_where(doubt, api_as, client_as):
-    graph.propagate_tags()
+    propagate_tags()
     STEPS[doubt]()
     assert propagated_tags.due_names() == {"PII"}
     api, because = api_as("viewer"), graph.Doubt(doubt).reason
@@ -67,7 +68,7 @@ def test_every_answer_says_that_the_data_may_go_on_and_to_where(doubt, api_as, c
     assert (tags["results"], [(one["column"], one["doubt"]) for one in tags["possible"]]) == ([], [("contact", doubt)])
     onward = Relationship.objects.filter(job__name="onward")
     assert graph.touching_tag(onward).count() == 2
-    graph.propagate_tags()
+    propagate_tags()
     assert graph.touching_tag(onward, "PII").count() == 2
 
 

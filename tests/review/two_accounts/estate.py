@@ -11,6 +11,7 @@ from review.models import Token, User
 from tests.connectors.glue.helpers import scan
 from tests.ingest.events import helpers as events
 from tests.review.users import bearer
+from tests.tasks.helpers import propagate_tags
 
 OURS, THEIRS = "111122223333", "444455556666"
 MARKER = "zq7"
@@ -116,7 +117,7 @@ def build(ours, theirs):
     theirs.table("zq7_db.zq7_staff", "id zq7_salary")
     scan(sources[0])
     graph.drain()
-    graph.propagate_tags()
+    propagate_tags()
     return before_the_move
 
 
