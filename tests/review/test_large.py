@@ -46,7 +46,8 @@ def test_tallies_follow_every_change_and_the_migration_gives_the_same():
     kept = tallies()
     EdgeSummary.objects.all().delete()
     for name in ("0006_fill_tallies", "0011_fill_floors"):
-        connection.cursor().execute(importlib.import_module(f"lineage.migrations.{name}").FILL)
+        fill = importlib.import_module(f"lineage.migrations.{name}").FILL
+        connection.cursor().execute(fill.replace("lineage_tally", "lineage_edgesummary"))  # the table's later name
     assert tallies() == kept
 
 
