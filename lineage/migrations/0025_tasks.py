@@ -1,15 +1,17 @@
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models.functions import Now
 
 
-def carry_work_over(apps, _):
+def carry_work_over(apps: Any, _: Any) -> None:
     """Gives each piece of unfinished work a task. Periodic tasks, events and tags need none: workers find them."""
     Task, ScanStep = apps.get_model("lineage", "Task"), apps.get_model("lineage", "ScanStep")
 
-    def rows(model, **filters):
+    def rows(model: str, **filters: Any) -> Any:
         return apps.get_model("lineage", model).objects.filter(**filters).order_by("pk")
 
-    def task(kind, key, group, **fields):
+    def task(kind: str, key: object, group: object, **fields: Any) -> Any:
         return Task(kind=kind, key=key, group=group, **{"due_at": Now(), "wake_at": Now(), **fields})
 
     ScanStep.objects.filter(state="held").update(state="waiting")

@@ -1,6 +1,7 @@
 """Gives each stored gap its code and the subject of its root cause, which until now only its wording showed."""
 
 import re
+from typing import Any
 
 from django.db import migrations, models
 
@@ -56,15 +57,16 @@ WORDINGS = {
 }
 
 
-def classify(cause, reason):
+def classify(cause: str, reason: str) -> tuple[str, str]:
     """Returns the code and the subject."""
     for code, pattern in WORDINGS[cause]:
         if found := re.search(pattern, reason, re.IGNORECASE):
             subject = next(filter(None, found.groups()), "")
             return code, " or ".join(sorted(subject.split(" or ")))
+    raise AssertionError("The last pattern of each cause matches any reason.")
 
 
-def fill(apps, schema_editor):
+def fill(apps: Any, schema_editor: Any) -> None:
     gaps, last = apps.get_model("lineage", "Gap").objects.using(schema_editor.connection.alias), 0
     while batch := list(gaps.filter(pk__gt=last).order_by("pk").only("cause", "reason")[:500]):
         for gap in batch:

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.report import Json, Kind
-from lineage.models.jobs import Origin
+from lineage.models import Origin
 from lineage.models.relationships import Status
 from review.web.api import Serializer
 

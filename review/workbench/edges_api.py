@@ -14,8 +14,7 @@ from rest_framework.response import Response
 from lineage import store
 from lineage.analysis.report import Json
 from lineage.ingest.jobs.run_history import last_runs
-from lineage.models import Dataset, Gap, Job, Relationship
-from lineage.models.jobs import Origin
+from lineage.models import Dataset, Gap, Job, Origin, Relationship
 from lineage.models.relationships import Verdict
 from review.models import AuditEvent, Decision
 from review.web.api import Api, Comment, DetailApi, Id, ListApi, Serializer

@@ -9,8 +9,7 @@ from django.http import HttpRequest
 from rest_framework.request import Request
 
 from lineage import graph
-from lineage.models import EdgeSummary, Job, Relationship
-from lineage.models.jobs import Origin
+from lineage.models import EdgeSummary, Job, Origin, Relationship
 from lineage.models.relationships import Status
 from lineage.models.summaries import EdgeSummaryQuerySet
 from lineage.store.summaries import summed
