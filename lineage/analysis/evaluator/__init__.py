@@ -16,6 +16,8 @@ from lineage.analysis.evaluator.models import (
     Namespace,
     exception_type,
     exposes,
+    itself,
+    nothing,
 )
 from lineage.analysis.evaluator.native import Pure
 from lineage.analysis.evaluator.values import (
@@ -36,5 +38,5 @@ from lineage.analysis.evaluator.values import (
 __all__ = [
     "MISSING", "Callee", "Declined", "Evaluator", "Generator", "Inert", "JobFunction", "JobObject", "JobValue",
     "ListIterator", "Model", "ModelClass", "Mutable", "Namespace", "OneOf", "Option", "Partial", "Pure", "Raised",
-    "common", "exception_type", "exposes", "unwrapped",
+    "common", "exception_type", "exposes", "itself", "nothing", "unwrapped",
 ]  # fmt: skip

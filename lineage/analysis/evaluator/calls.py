@@ -61,9 +61,8 @@ def _recurses_endlessly(run: BaseInterpreter, call: Activation) -> bool:
     earlier = [before for before in run.active if before.node is call.node]
     if not earlier or earlier[-1].way == call.way:
         return False
-    changed = [
-        (value, old) for name, value in call.arguments.items() if value is not (old := earlier[-1].arguments[name])
-    ]
+    pairs = ((value, earlier[-1].arguments[name]) for name, value in call.arguments.items())
+    changed = [(value, old) for value, old in pairs if value is not old]
     if any(all(is_unresolved(value) or type(value) is OneOf for value in pair) for pair in changed):
         return True
     progress = any(not isinstance(value, Model) and value != old for value, old in changed)

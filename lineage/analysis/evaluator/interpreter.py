@@ -90,15 +90,13 @@ class BaseInterpreter(Evaluator):
     def shared(self, make: Callable[[Self], T]) -> T:
         if make not in self._shared:
             self._shared[make] = make(self)
-        found: T = self._shared[make]
-        return found
+        return cast(T, self._shared[make])
 
     def step(self, count: int = 1) -> None:
         self.steps += count
         if self.steps > limits.STEPS:
-            raise Stopped(
-                self.unknown(f"the analysis reached its limit of {limits.STEPS:,} steps", GapCode.ANALYSIS_LIMIT)
-            )
+            reason = f"the analysis reached its limit of {limits.STEPS:,} steps"
+            raise Stopped(self.unknown(reason, GapCode.ANALYSIS_LIMIT))
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return calls.call(self, function, args, kwargs)
@@ -159,9 +157,8 @@ class BaseInterpreter(Evaluator):
             carried = tuple(item for item in carried if not isinstance(item, Expr))
         result = (why or self.unmodelled_name(name, "unknown")).like(carried=carried)
         result.span = self.span if result.cause is not Cause.RUNTIME else result.span
-        held = [
-            i for part in parts if isinstance(part, Model) for i in part.carries() if not isinstance(i, Expr | Value)
-        ]
+        carriers = (part for part in parts if isinstance(part, Model))
+        held = [item for part in carriers for item in part.carries() if not isinstance(item, Expr | Value)]
         paths = leaks.datasets_in(self, parts) if result.cause is not Cause.RUNTIME else None
         code = any(isinstance(part, JobFunction) and part.may_write() for part in parts)
         sent = result.library and result.cause is Cause.RUNTIME and all(isinstance(item, Frame) for item in held)

@@ -34,9 +34,8 @@ class Builder:
     def add(self, item: Any) -> None:
         branches = self._run.branches
         branched = branches.depth > self._depth
-        self._found.append(
-            (item, branches.assumed if branched or branches.assumed is not self._before else None, branched)
-        )
+        when = branches.assumed if branched or branches.assumed is not self._before else None
+        self._found.append((item, when, branched))
 
     def build(self, kind: Any = list) -> Any:
         """For a dict, the items are pairs."""

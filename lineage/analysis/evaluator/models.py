@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from lineage.analysis.evaluator.values import MISSING, JobValue, Partial, Raised
 from lineage.analysis.frames.values import Sides
@@ -12,6 +12,8 @@ from lineage.analysis.gap_codes import GapCode
 
 if TYPE_CHECKING:
     from lineage.analysis.evaluator.interface import Evaluator
+
+M = TypeVar("M", bound="Model")
 
 
 class Declined(Exception):
@@ -187,6 +189,15 @@ class Inert(Model):
 
     def on_set_attribute(self, name: str, value: JobValue) -> None:
         pass
+
+
+def itself(model: M, *_: object, **__: object) -> M:
+    """A method that changes nothing for lineage and gives its own object, as in a chain of calls."""
+    return model
+
+
+def nothing(*_: object, **__: object) -> None:
+    """A function or method whose effect has no bearing on lineage."""
 
 
 def member_of(of: Model, name: str) -> Any:

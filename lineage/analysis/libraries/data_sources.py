@@ -29,15 +29,8 @@ _VENDORS = (
     *("elasticsearch", "cassandra", "jdbc", "delta", "hudi", "iceberg", "csv"),
 )
 _KAFKA_SERVERS = ("kafka.bootstrap.servers", "bootstrap.servers")
-_URLS = (
-    "url",
-    "connection.uri",
-    "uri",
-    "spark.mongodb.input.uri",
-    "spark.mongodb.output.uri",
-    "sfurl",
-    *_KAFKA_SERVERS,
-)
+_MONGODB_URLS = ("connection.uri", "uri", "spark.mongodb.input.uri", "spark.mongodb.output.uri")
+_URLS = ("url", *_MONGODB_URLS, "sfurl", *_KAFKA_SERVERS)
 _NAMES = (
     *("dbtable", "table", "collection", "topic", "topicname", "subscribe", "entity_name"),
     *("opensearch.resource", "es.resource"),
@@ -74,9 +67,8 @@ def read(
         return Frame.opaque(run.unknown("the source makes its own rows", GapCode.RUN_VALUE))
     if relation := _first(run, options, "samplequery", "query", "dbtable"):
         complete = re.sub(r"(?i)\s(where|and)\s*$", "", relation)  # Glue may append its own condition
-        return Session(run.workspace, server=server(run, options)).relation(
-            part_of(relation, 0, len(complete)), run.span
-        )
+        remote = Session(run.workspace, server=server(run, options))
+        return remote.relation(part_of(relation, 0, len(complete)), run.span)
     frames = [run.workspace.read(source, run.span, schema) for source in _remote(run, options)]
     return reduce(lambda a, b: union_by_name(a, b, run.span), frames)
 

@@ -56,6 +56,7 @@ _MARKER = r"\s*(?:%s|\?|:\d+)\s*"
 _PLAIN_INSERT = re.compile(
     rf"(?is)\s*INSERT\s+INTO\s+([^\s(]+)\s*(?:\(([^()]*)\))?\s*VALUES\s*(?:%s|\((?:{_MARKER},)*{_MARKER}\))\s*(?:;|ON\s.*)?\s*"
 )
+_COLUMN_NAME = re.compile(r'[^\s,"`\[\]](?:[^,"`\[\]]*[^\s,"`\[\]])?')
 _COPY_IN = re.compile(r"(?is)\s*COPY\s+([^\s(]+)\s*(?:\(([^()]*)\))?\s*FROM\s+STDIN\b.*")
 _COPY_OUT = re.compile(r"(?is)\s*COPY\s+(.*?)\s+TO\s+STDOUT\b.*")
 
@@ -73,9 +74,8 @@ class Connection(Connected):
     __call__ = connect = begin = raw_connection = execution_options = getconn = acquire = cursor
 
     def execute(self, *args: JobValue, **named: JobValue) -> Connection:
-        sql, *values = args or (
-            named.pop(next(key for key in ("query", "sql", "operation", "command") if key in named)),
-        )
+        keywords = (key for key in ("query", "sql", "operation", "command") if key in named)
+        sql, *values = args or (named.pop(next(keywords)),)
         given = values[0] if len(values) == 1 else values or named
         is_several = isinstance(given, list) and bool(given) and isinstance(given[0], dict | tuple | Model)
         return self.executemany(sql, given if is_several else [given])
@@ -125,7 +125,7 @@ class Connection(Connected):
     def fetchall(self, *_: object, **__: object) -> list[Any]:
         return self.run.uncertain_collection([self.fetchone()])
 
-    all = fetchmany = getresult = dictresult = fetchall
+    all = fetchmany = getresult = dictresult = on_iterate = fetchall
 
     def scalar(self) -> Any:
         return self.run.item(self.fetchone(), 0)
@@ -154,9 +154,6 @@ class Connection(Connected):
             return self
         return self.run.unknown("it depends on the state of a database", GapCode.RUN_VALUE, label=name)
 
-    def on_iterate(self) -> list[Any]:
-        return self.fetchall()
-
     def on_merge(self, other: Connection, sides: Sides) -> Connection | None:
         return self if self.session() is other.session() and self.result is other.result else None
 
@@ -165,9 +162,7 @@ class Connection(Connected):
 
     def _insert(self, frame: Frame, text: str, found: re.Match[str]) -> None:
         """The table and its columns are the first two groups of a match in a statement."""
-        listed = (
-            re.compile(r'[^\s,"`\[\]](?:[^,"`\[\]]*[^\s,"`\[\]])?').finditer(text, *found.span(2)) if found[2] else ()
-        )
+        listed = _COLUMN_NAME.finditer(text, *found.span(2)) if found[2] else ()
         names = [part_of(text, *name.span()) for name in listed]
         target, workspace = self.session().dataset(part_of(text, *found.span(1))), self.run.workspace
         if frame.is_open and names and has_hole(names[-1]) and names[:-1] == frame.names:
@@ -230,10 +225,8 @@ class Driver(Model):
 
     def connect(self, *args: JobValue, **options: JobValue) -> Connection:
         names = _POSITIONAL.get(self.module.partition(".")[0], ("dsn",))
-        return Connection(
-            self.run,
-            engines.connect(self.run, _VENDORS[self.module], {**dict(zip(names, args, strict=False)), **options}),
-        )
+        given = {**dict(zip(names, args, strict=False)), **options}
+        return Connection(self.run, engines.connect(self.run, _VENDORS[self.module], given))
 
     Connection = DB = create_pool = connect
 
@@ -289,10 +282,8 @@ class _SqlAlchemy(Model):
     def create_engine(self, url: JobValue, connect_args: JobValue = None, creator: JobValue = None, **_: object) -> Any:
         if creator:
             return self.run.call(creator)
-        return Connection(
-            self.run,
-            engines.connect(self.run, "sql", {"dsn": url, **(connect_args if isinstance(connect_args, dict) else {})}),
-        )
+        options = connect_args if isinstance(connect_args, dict) else {}
+        return Connection(self.run, engines.connect(self.run, "sql", {"dsn": url, **options}))
 
     def text(self, text: JobValue) -> Sql:
         return Sql(self.run, text)

@@ -16,6 +16,7 @@ from lineage.analysis.evaluator import (
     Mutable,
     Namespace,
     exception_type,
+    itself,
 )
 from lineage.analysis.frames import types
 from lineage.analysis.frames.expressions import Bound, Expr, Ref, named
@@ -72,9 +73,8 @@ class DeltaTable(Model):
     cloneAtTimestamp = cloneAtVersion
 
     def history(self, *_: object) -> DataFrame:
-        return DataFrame(
-            self.run, Frame.opaque(self.run.unknown("it comes from a Delta table's log", GapCode.RUN_VALUE))
-        )
+        why = self.run.unknown("it comes from a Delta table's log", GapCode.RUN_VALUE)
+        return DataFrame(self.run, Frame.opaque(why))
 
     detail = history
 
@@ -156,10 +156,7 @@ class TableBuilder(Mutable):
     def addColumns(self, cols: JobValue) -> TableBuilder:
         return self.change(fields=(*self.fields, *(fields_of(self.run, cols) or [("", None)])))
 
-    def comment(self, *_: object, **__: object) -> TableBuilder:
-        return self
-
-    clusterBy = partitionedBy = property = comment
+    comment = clusterBy = partitionedBy = property = itself
 
     def execute(self) -> DeltaTable:
         run, workspace = self.run, self.run.workspace
@@ -199,15 +196,12 @@ def _tables(run: Evaluator) -> Model:
         **dict.fromkeys(("create", "createOrReplace", "replace"), builder(True)),
         "createIfNotExists": builder(False),
     }
-    return Namespace(
-        run,
-        "delta",
-        {
-            "DeltaTable": ModelClass(run, DeltaTable, members=members),
-            "DeltaMergeBuilder": ModelClass(run, MergeBuilder),
-            "configure_spark_with_delta_pip": lambda spark_session_builder, *_, **__: spark_session_builder,
-        },
-    )
+    names = {
+        "DeltaTable": ModelClass(run, DeltaTable, members=members),
+        "DeltaMergeBuilder": ModelClass(run, MergeBuilder),
+        "configure_spark_with_delta_pip": lambda spark_session_builder, *_, **__: spark_session_builder,
+    }
+    return Namespace(run, "delta", names)
 
 
 class _Errors(Model):

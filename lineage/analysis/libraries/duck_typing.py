@@ -22,14 +22,8 @@ _COLUMN = frozenset({"alias", "cast", "isNotNull", "isNull", "otherwise", "over"
 _DYNAMIC_FRAME = frozenset({"apply_mapping", "drop_fields", "rename_field", "resolveChoice", "select_fields", "toDF"})
 _SESSION = frozenset({"createDataFrame", "readStream", "sql", "sparkContext"})
 _LIKELY_SESSION = frozenset({"catalog", "read", "table"})
-_GLUE = (
-    "create_data_frame",
-    "create_dynamic_frame",
-    "write_data_frame",
-    "write_dynamic_frame",
-    "getSink",
-    "spark_session",
-)
+_GLUE_FAMILIES = ("create_data_frame", "create_dynamic_frame", "write_data_frame", "write_dynamic_frame")
+_GLUE = (*_GLUE_FAMILIES, "getSink", "spark_session")
 _INPUT_OUTPUT = frozenset(
     {"csv", "format", "jdbc", "json", "load", "mode", "option", "options", "orc", "parquet", "schema", "table"}
 )

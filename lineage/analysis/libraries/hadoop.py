@@ -40,7 +40,8 @@ class FileSystem:
         elif len(known) == 2:
             files.download(*known)
         else:  # a path comes from a listing, so it is under any of those that the job has named
-            target = run.workspace.path(known[0]) if known and not self._is_source(args, paths) else None
+            source = 1 if len(args) > 4 else 0  # its place in `FileUtil.copy`, or in `rename(a, b)`
+            target = run.workspace.path(known[0]) if known and not paths[source] else None
             named = (run.workspace.path(path) for path in self._paths.values() if is_remote(path))
             sources = [run.workspace.possible_read(dataset, run.span) for dataset in named if dataset != target]
             if target:
@@ -48,11 +49,6 @@ class FileSystem:
             reason = "Hadoop's file system moves files, and a path is known only in a run"
             run.workspace.gap(DriverData(reason, GapCode.RUN_VALUE, run.span, carried=tuple(sources)), target)
         return run.unknown("it is in the JVM", GapCode.RUN_VALUE)
-
-    @staticmethod
-    def _is_source(args: tuple[Any, ...], paths: list[str | None]) -> bool:
-        """Whether the one known path is the first of `rename(a, b)`, or the second argument of `FileUtil.copy`."""
-        return bool(paths[1] if len(args) > 4 else paths[0])
 
 
 def recognise(run: Evaluator, attribute: str) -> Any:

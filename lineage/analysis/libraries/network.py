@@ -17,9 +17,8 @@ class _Client(Namespace):
             return exception_type(name, OSError)
         if (found := self.run.library(f"{self.name}.{name}")) is not MISSING:
             return found
-        return self.run.unknown(
-            "it comes from a web service", GapCode.SERVICE_CALL, label="response", library=self.name
-        )
+        reason = "it comes from a web service"
+        return self.run.unknown(reason, GapCode.SERVICE_CALL, label="response", library=self.name)
 
 
 class Outlet(Inert):

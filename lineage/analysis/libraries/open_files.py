@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model, Mutable, OneOf, exposes
+from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model, Mutable, OneOf, exposes, nothing
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.text import content_of, part_of, rests_on
 from lineage.analysis.unknown import Unknown, has_hole
@@ -25,9 +25,7 @@ class OpenFile(Mutable):
     def name(self) -> Any:
         return self.path
 
-    @property
-    def closed(self) -> bool:
-        return False
+    closed = False
 
     def read(self, size: JobValue = None, **_: object) -> Any:
         return self._take(lambda text, start: start + size if isinstance(size, int) and size >= 0 else len(text))
@@ -37,6 +35,8 @@ class OpenFile(Mutable):
 
     def readlines(self, *_: object) -> Any:
         return self._split("splitlines", True)
+
+    on_iterate = readlines
 
     def iter_lines(self, *_: object, keepends: bool = False, **__: object) -> Any:
         return self._split("splitlines", keepends)
@@ -67,13 +67,7 @@ class OpenFile(Mutable):
         if not (self.position if size is None else size):
             self._hold("")
 
-    def close(self) -> None:
-        pass
-
-    flush = close
-
-    def on_iterate(self) -> Any:
-        return self.readlines()
+    close = flush = nothing
 
     def carries(self) -> tuple[Any, ...]:
         return self.run.carried(self.content)

@@ -127,12 +127,9 @@ class Storage:
         try:
             return Stored(self.run.files.resolve(name))
         except Unavailable:
-            data = self.run.data_in(
-                self.run.local_files.contents
-            )  # it may have been made of any other, as an archive is
-            return self.run.unknown(
-                f"nothing is known of the local file {name}", GapCode.MISSING_FILE, name, carried=data
-            )
+            data = self.run.data_in(self.run.local_files.contents)  # it may be made of any other, as an archive is
+            reason = f"nothing is known of the local file {name}"
+            return self.run.unknown(reason, GapCode.MISSING_FILE, name, carried=data)
 
     def path(self, value: JobValue) -> str | None:
         """None for a file object."""
@@ -233,6 +230,8 @@ class Body(Model):
     def readlines(self, *_: object) -> Any:
         return self.iter_lines(keepends=True)
 
+    on_iterate = readlines
+
     def iter_lines(self, chunk_size: JobValue = None, keepends: bool = False) -> Any:
         return self.run.call(self.run.attribute(self.read(), "splitlines"), keepends)
 
@@ -247,9 +246,6 @@ class Body(Model):
 
     def on_attribute(self, name: str) -> Any:
         return self if name == "_raw_stream" else super().on_attribute(name)
-
-    def on_iterate(self) -> Any:
-        return self.readlines()
 
 
 def storage(run: Evaluator) -> Storage:

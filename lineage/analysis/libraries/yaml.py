@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 import yaml
 
-from lineage.analysis.evaluator import Evaluator, JobValue, Namespace
+from lineage.analysis.evaluator import Evaluator, JobValue, Namespace, nothing
 from lineage.analysis.libraries.documents import parsed, plain
 from lineage.analysis.text import Text, derived
 
@@ -25,18 +24,13 @@ def _yaml(run: Evaluator) -> Namespace:
 
     def add_constructor(tag: str, constructor: Any, *_: object, **__: object) -> None:
         def construct(loader: yaml.SafeLoader, node: Any) -> Any:
-            kinds = {
-                kind: partial(getattr(loader, f"construct_{kind}"), node, *[True] * (kind != "scalar"))
-                for kind in ("mapping", "scalar", "sequence")
+            methods = {
+                "construct_mapping": lambda *_, **__: loader.construct_mapping(node, deep=True),
+                "construct_scalar": lambda *_, **__: loader.construct_scalar(node),
+                "construct_sequence": lambda *_, **__: loader.construct_sequence(node, deep=True),
             }
-            ours = Namespace(
-                run,
-                "Loader",
-                {f"construct_{kind}": (lambda *_, make=make, **__: make()) for kind, make in kinds.items()},
-            )
-            return run.call(
-                constructor, ours, Namespace(run, "Node", {"value": node.value} if isinstance(node.value, str) else {})
-            )
+            fields = {"value": node.value} if isinstance(node.value, str) else {}
+            return run.call(constructor, Namespace(run, "Loader", methods), Namespace(run, "Node", fields))
 
         Loader.add_constructor(str(tag), construct)
 
@@ -52,9 +46,7 @@ def _yaml(run: Evaluator) -> Namespace:
         return parsed(run, "YAML", lambda text: list(yaml.load_all(text, Loader)), stream)
 
     Loader.add_constructor(None, tagged)  # type: ignore[arg-type,unused-ignore]
-    loader = Namespace(
-        run, "Loader", {"add_constructor": add_constructor, "add_implicit_resolver": lambda *_, **__: None}
-    )
+    loader = Namespace(run, "Loader", {"add_constructor": add_constructor, "add_implicit_resolver": nothing})
     members = {
         **dict.fromkeys(_LOADERS.split(), loader),
         **dict.fromkeys(("full_load", "load", "safe_load", "unsafe_load"), load),

@@ -6,20 +6,9 @@ from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.evaluator import iteration, native
+from lineage.analysis.evaluator import MISSING, OneOf, Option, Partial, Pure, Raised, iteration, native, unwrapped
 from lineage.analysis.evaluator.models import Inert, Model, member_of
-from lineage.analysis.evaluator.native import Pure
-from lineage.analysis.evaluator.values import (
-    MISSING,
-    Handler,
-    OneOf,
-    Option,
-    Partial,
-    Raised,
-    Shallow,
-    unwrapped,
-    without_none,
-)
+from lineage.analysis.evaluator.values import Handler, Shallow, without_none
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import (
     classes,
@@ -41,9 +30,8 @@ _ABSENT = object()
 
 def get(run: Interpreter, of: Any, name: str, default: Any = MISSING) -> Any:
     if type(of) is OneOf:
-        return run.branches.each(
-            lambda one: get(run, one, name, default), without_none(of) if default is MISSING else of
-        )
+        alternatives = without_none(of) if default is MISSING else of
+        return run.branches.each(lambda one: get(run, one, name, default), alternatives)
     if isinstance(of, Unknown):
         if isinstance(known := run.branches.known(of), str):
             return get(run, known, name, default)
@@ -232,11 +220,8 @@ def _of_native(run: Interpreter, of: Any, name: str) -> Any:
         return kind.__name__
     if (kind, name) in run.importer.overrides:
         return run.importer.overrides[kind, name]
-    if (
-        (name.startswith("_") and name not in ("_asdict", "_replace"))
-        or not native.is_safe(kind)
-        or name not in _names(kind)
-    ):
+    is_private = name.startswith("_") and name not in ("_asdict", "_replace")
+    if is_private or not native.is_safe(kind) or name not in _names(kind):
         return MISSING
     found = getattr(of, name)
     if of is kind and callable(found) and not hasattr(found, "__self__"):

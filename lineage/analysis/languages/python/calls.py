@@ -67,11 +67,8 @@ def _arguments(run: Interpreter, function: Function, args: tuple[Any, ...], kwar
             if name in function.defaults and not hidden:
                 names[name] = function.defaults[name]
             else:
-                why = (
-                    run.unknown_of(hidden)
-                    if hidden
-                    else run.unknown(f"the parameter `{name}` is not given", GapCode.CODE_ERROR, name)
-                )
+                reason = f"the parameter `{name}` is not given"
+                why = run.unknown_of(hidden) if hidden else run.unknown(reason, GapCode.CODE_ERROR, name)
                 names[name] = why.like(label=name)
     if signature.vararg:
         names[signature.vararg.arg] = args[len(positional) :]

@@ -20,10 +20,8 @@ if TYPE_CHECKING:
 
 def declare(run: Interpreter, name: str, bases: Sequence[Any], members: dict[str, Any]) -> Class:
     cls = Class(run, name, tuple(bases), members)
-    cls.order = [
-        cls,
-        *_linearised([[*base.order] if isinstance(base, Class) else [base] for base in bases] + [[*bases]]),
-    ]
+    orders = [[*base.order] if isinstance(base, Class) else [base] for base in bases]
+    cls.order = [cls, *_linearised([*orders, [*bases]])]
     for base in bases:
         if isinstance(base, Class):
             base.subclasses.append(cls)
@@ -124,9 +122,8 @@ def construct(run: Interpreter, cls: Class, /, *args: Any, **kwargs: Any) -> Any
 def inherit(run: Interpreter, instance: Any, /, *args: Any, **kwargs: Any) -> None:
     """The `__init__` of a base that is not the job's own."""
     for base in instance.cls.order if isinstance(instance, Instance) else ():
-        if isinstance(base, ModelClass) or (
-            isinstance(base, type) and issubclass(base, (*native.CONTAINERS, BaseException))
-        ):
+        is_native = isinstance(base, type) and issubclass(base, (*native.CONTAINERS, BaseException))
+        if is_native or isinstance(base, ModelClass):
             made = run.call(base, *args, **kwargs)
             if isinstance(instance.primitive, dict):  # its attributes may be that same dict
                 run.heap.assign(instance.primitive, made)

@@ -79,11 +79,8 @@ def _unpacked(targets: Sequence[ast.expr], value: Any, env: Env) -> list[Any]:
     several = any(map(is_many, items))
     if star is not None and len(items) >= len(targets) - 1 and not several:
         end = len(items) - (len(targets) - star - 1)
-        return [
-            *items[:star],
-            env.run.heap.copy_uncertainty(env.run.new_collection(items[star:end]), items),
-            *items[end:],
-        ]
+        rest = env.run.heap.copy_uncertainty(env.run.new_collection(items[star:end]), items)
+        return [*items[:star], rest, *items[end:]]
     if len(items) == len(targets) and not (several and isinstance(value, Unknown)):
         return items
     run, mismatch = env.run, f"{len(items)} values are unpacked into {len(targets)} names"

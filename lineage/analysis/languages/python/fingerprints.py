@@ -188,10 +188,7 @@ class Fingerprinter:
         match value:
             case Function():
                 self._function(value)
-            case Partial() | partial():
-                function, named = (
-                    (value.function, value.kwargs) if isinstance(value, Partial) else (value.func, value.keywords)
-                )
+            case Partial(function=function, kwargs=named) | partial(func=function, keywords=named):
                 self._values((function, value.args))
                 self._keywords(named)
             case Class() | Instance() | Module():

@@ -9,20 +9,9 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import iteration, native
+from lineage.analysis.evaluator import MISSING, Generator, ListIterator, Model, OneOf, Raised, iteration, native
 from lineage.analysis.evaluator.heap import Version, united
-from lineage.analysis.evaluator.models import Model
-from lineage.analysis.evaluator.values import (
-    MISSING,
-    Generator,
-    Handler,
-    ListIterator,
-    OneOf,
-    Raised,
-    is_many,
-    is_unresolved,
-    unwrapped,
-)
+from lineage.analysis.evaluator.values import Handler, is_many, is_unresolved, unwrapped
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.values import Class, Instance
 from lineage.analysis.unknown import Unknown

@@ -72,9 +72,8 @@ def _overloaded(run: Interpreter, symbol: str, left: Any, right: Any) -> Any:
     for own, other, reflected in ((left, right, False), (right, left, True)):
         if isinstance(own, Model) and (result := run.call(own.on_operator, symbol, other, reflected)) is not MISSING:
             return result
-        name = (
-            NAMES[symbol] if not reflected else NAMES[_MIRRORED[symbol]] if symbol in _MIRRORED else f"r{NAMES[symbol]}"
-        )
+        mirrored = NAMES[_MIRRORED[symbol]] if symbol in _MIRRORED else f"r{NAMES[symbol]}"
+        name = mirrored if reflected else NAMES[symbol]
         if (method := run.special(own, f"__{name}__")) and (result := run.call(method, other)) is not NotImplemented:
             return result
     return MISSING

@@ -65,16 +65,14 @@ def _matches(pattern: ast.pattern, subject: Any, env: Env) -> Any:
             if pattern.rest:
                 rest = {k: v for k, v in value.items() if k not in keys} if isinstance(value, dict) else value
                 env.set(pattern.rest, rest)
-            return _all(pattern.patterns, [run.item(value, key) for key in keys], env, _may_match(value))
+            may_match = value.like() if isinstance(value, Unknown) else True
+            return _all(pattern.patterns, [run.item(value, key) for key in keys], env, may_match)
         case ast.MatchClass():
             kind = evaluate(pattern.cls, env)
             if (belongs := classes.is_instance(run, subject, kind)) is False:
                 return False
-            fields = (
-                [subject]
-                if isinstance(kind, type)
-                else [run.attribute(subject, name) for name in run.items(run.attribute(kind, "__match_args__", ()))]
-            )
+            names = () if isinstance(kind, type) else run.items(run.attribute(kind, "__match_args__", ()))
+            fields = [subject] if isinstance(kind, type) else [run.attribute(subject, name) for name in names]
             parts = [*fields[: len(pattern.patterns)], *(run.attribute(subject, name) for name in pattern.kwd_attrs)]
             return _all([*pattern.patterns, *pattern.kwd_patterns], parts, env, belongs)
     return False
@@ -106,7 +104,3 @@ def _first_not(neutral: bool, answers: Iterable[Any]) -> Any:
         if answer is not neutral:
             undecided = answer if undecided is neutral or not isinstance(answer, Unknown) else answer.like()
     return undecided
-
-
-def _may_match(value: Any) -> Any:
-    return value.like() if isinstance(value, Unknown) else True

@@ -17,9 +17,8 @@ def read_job(workspace: Workspace, files: Files) -> None:
     try:
         source = files.source(script)
     except SyntaxError as error:
-        raise Stopped(
-            Unknown(f"{script} cannot be decoded: {error.msg}", GapCode.SYNTAX_ERROR, None, script)
-        ) from error
+        why = Unknown(f"{script} cannot be decoded: {error.msg}", GapCode.SYNTAX_ERROR, None, script)
+        raise Stopped(why) from error
     run = Interpreter(workspace, files, source.line_span(1))
     try:
         run.importer.run_main(source)
@@ -27,9 +26,8 @@ def read_job(workspace: Workspace, files: Files) -> None:
         raise Stopped(unreadable(run, script, error)) from error
     except Raised as raised:
         if not isinstance(raised.value, SystemExit) or any(raised.value.args):
-            raise Stopped(
-                run.unknown("with these arguments the job ends in an error here", GapCode.MISSING_INPUT)
-            ) from raised
+            why = run.unknown("with these arguments the job ends in an error here", GapCode.MISSING_INPUT)
+            raise Stopped(why) from raised
     finally:
         run.local_files.report_unread()
     if not workspace.writes and not workspace.gaps:

@@ -59,9 +59,8 @@ def _assign(node: ast.Assign, env: Env) -> None:
 
 def _annotated(node: ast.AnnAssign, env: Env) -> None:
     if env.is_class and isinstance(node.target, ast.Name):
-        env.names.setdefault("__annotations__", {})[node.target.id] = Annotation(
-            node.annotation, partial(evaluate, env=env)
-        )
+        annotation = Annotation(node.annotation, partial(evaluate, env=env))
+        env.names.setdefault("__annotations__", {})[node.target.id] = annotation
     if node.value:
         value = evaluate(node.value, env)
         at(node, env)

@@ -9,22 +9,9 @@ from lineage.analysis.frames.frame import Frame
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import building
 
-_MOVING = (
-    "read",
-    "to_",
-    "put_",
-    "copy",
-    "merge_",
-    "write",
-    "index_",
-    "bulk_",
-    "unload",
-    "store_",
-    "query",
-    "execute_",
-    "from_",
-    "run_",
-)
+_READING = ("read", "query", "unload", "from_")
+_WRITING = ("write", "to_", "put_", "copy", "merge_", "index_", "bulk_", "store_")
+_MOVING = (*_READING, *_WRITING, "execute_", "run_")
 
 
 class Module(Model):
@@ -35,7 +22,7 @@ class Module(Model):
         if name.startswith("_"):
             return MISSING
         if name.startswith(_MOVING):
-            return run.unknown(f"`{full}` is not modelled", GapCode.NOT_MODELLED, full, label=full)
+            return run.unmodelled_name(full, full)
         reason = f"it comes from `{full}`, whose answer exists only in a run"
         return lambda *args, **kwargs: run.unknown(
             reason, GapCode.SERVICE_CALL, full, label=name, carried=run.report_unfollowed(full, (args, kwargs))

@@ -166,11 +166,8 @@ class Athena(Module):
         run, frame = self.run, self._query(sql, database)
         name = ctas_table or run.unknown("awswrangler makes up the table's name", GapCode.RUN_VALUE, label="temp_table")
         run.workspace.write(glue.table_named(run, ctas_database or database, name), frame, run.span, replaces=True)
-        return {
-            "ctas_database": ctas_database or database,
-            "ctas_table": name,
-            "ctas_query_id": self._client()._started(frame),
-        }
+        query = self._client()._started(frame)
+        return {"ctas_database": ctas_database or database, "ctas_table": name, "ctas_query_id": query}
 
     def unload(self, sql: JobValue, path: JobValue, database: JobValue = None, *_: object, **__: object) -> Any:
         storage(self.run).save(self._query(sql, database), path)
@@ -236,16 +233,14 @@ class Catalog(Module):
         found = self.get_table_types(database, table, catalog_id)
         if isinstance(found, Unknown):
             return found
-        return DataFrame(
-            building.table_of(self.run, [{"Column Name": name, "Type": kind} for name, kind in found.items()])
-        )
+        rows = [{"Column Name": name, "Type": kind} for name, kind in found.items()]
+        return DataFrame(building.table_of(self.run, rows))
 
     def get_tables(self, catalog_id: JobValue = None, database: JobValue = None, **options: Any) -> Any:
         run, client = self.run, self._client()
         databases = [database] if database else [run.item(each, "Name") for each in run.items(self.get_databases())]
-        pattern = "*".join(options.get(f"name_{part}") or "" for part in ("prefix", "contains", "suffix")).replace(
-            "**", "*"
-        )
+        parts = (options.get(f"name_{part}") or "" for part in ("prefix", "contains", "suffix"))
+        pattern = "*".join(parts).replace("**", "*")
         pages = [client.get_tables(name, pattern)["TableList"] for name in databases]
         found = [table for page in pages for table in page]
         return run.new_collection(found, *pages)
@@ -303,11 +298,8 @@ def _registered(run: Evaluator, database: JobValue, table: JobValue, path: JobVa
 
 def _typed(table: Table, dtype: JobValue) -> Table:
     """`dtype` gives Athena's types. Only where a column is known to have another is that a cast."""
-    wanted = (
-        {table.name(n).lower(): types.parse(t) for n, t in dtype.items() if isinstance(t, str)}
-        if isinstance(dtype, dict)
-        else {}
-    )
+    given = dtype.items() if isinstance(dtype, dict) else ()
+    wanted = {table.name(name).lower(): types.parse(kind) for name, kind in given if isinstance(kind, str)}
     changed = [c for c in table.frame.columns if c.type and wanted.get(c.key) not in (None, c.type)]
     return table.assign((c.name, Cast(table.held(c), wanted[c.key], span=table.run.span)) for c in changed)
 

@@ -8,7 +8,6 @@ from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.libraries import databases, engines
 from lineage.analysis.libraries.awswrangler.common import Module
 from lineage.analysis.libraries.boto3 import others
-from lineage.analysis.libraries.boto3.others import dynamodb_table, secret
 from lineage.analysis.libraries.pandas import reading
 from lineage.analysis.libraries.pandas.dataframe import DataFrame
 from lineage.analysis.libraries.pandas.table import Table
@@ -111,7 +110,7 @@ class DataApi(Database):
 
 class DynamoDb(Module):
     def put_df(self, df: JobValue, table_name: JobValue, *_: object, **__: object) -> None:
-        self.run.workspace.write(dynamodb_table(self.run, table_name), self._frame(df), self.run.span)
+        self.run.workspace.write(others.dynamodb_table(self.run, table_name), self._frame(df), self.run.span)
 
     def put_csv(self, path: JobValue, table_name: JobValue, *_: object, **options: JobValue) -> None:
         self.put_df(DataFrame(reading.from_file(self.run, path, options)), table_name)
@@ -126,11 +125,11 @@ class DynamoDb(Module):
 
     def read_items(self, table_name: JobValue, *_: object, **options: JobValue) -> Any:
         run = self.run
-        table = Table(run, run.workspace.read(dynamodb_table(run, table_name), run.span))
-        made = DataFrame(reading.shaped(table, options))
-        return (
-            made.to_dict("records") if options.get("as_dataframe") is False else reading.delivered(made.table, options)
-        )
+        table = Table(run, run.workspace.read(others.dynamodb_table(run, table_name), run.span))
+        table = reading.shaped(table, options)
+        if options.get("as_dataframe") is False:
+            return DataFrame(table).to_dict("records")
+        return reading.delivered(table, options)
 
     def read_partiql_query(self, query: JobValue, *_: object, **options: JobValue) -> Any:
         run = self.run
@@ -140,6 +139,6 @@ class DynamoDb(Module):
 
 class SecretsManager(Module):
     def get_secret(self, name: JobValue, *_: object, **__: object) -> Any:
-        return secret(self.run, name)
+        return others.secret(self.run, name)
 
     get_secret_json = get_secret

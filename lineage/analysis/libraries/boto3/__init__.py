@@ -7,7 +7,7 @@ from typing import Any
 
 from lineage.analysis.evaluator import Evaluator, Inert, JobValue, Model, ModelClass, Namespace, exception_type
 from lineage.analysis.libraries.boto3 import glue, others, queries, s3
-from lineage.analysis.libraries.boto3.service import Client, Errors, Remote, Resource
+from lineage.analysis.libraries.boto3.service import CLIENT_ERROR, Client, Errors, Remote, Resource
 
 CLIENTS: dict[str, type[Client]] = {
     "athena": queries.Athena,
@@ -67,11 +67,7 @@ def _transfer(run: Evaluator) -> Model:
 
 
 def _client(run: Evaluator) -> Model:
-    members = {
-        "Config": Inert(run),
-        "BaseClient": ModelClass(run, Client),
-        "ClientError": exception_type("ClientError"),
-    }
+    members = {"Config": Inert(run), "BaseClient": ModelClass(run, Client), "ClientError": CLIENT_ERROR}
     return Namespace(run, "botocore.client", members)
 
 

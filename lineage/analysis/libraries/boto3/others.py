@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, JobValue
+from lineage.analysis.evaluator import Evaluator, JobValue, itself
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.boto3.service import Client, Json, Resource
@@ -15,9 +15,8 @@ from lineage.analysis.unknown import Unknown, with_placeholders
 
 
 def secret(run: Evaluator, name: JobValue) -> Unknown:
-    return run.unknown(
-        f"it comes from the secret {run.text(name)} in Secrets Manager", GapCode.SECRET, run.text(name), label="secret"
-    )
+    text = run.text(name)
+    return run.unknown(f"it comes from the secret {text} in Secrets Manager", GapCode.SECRET, text, label="secret")
 
 
 def dynamodb_table(run: Evaluator, name: Any, region: Any = None) -> Dataset:
@@ -43,9 +42,8 @@ class Ssm(Client):
         run, text = self.run, self.run.text(name)
         run.may_fail()
         label = with_placeholders(text).rpartition("/")[2].strip("{}")
-        value = run.unknown(
-            f"it comes from the parameter {text} in Parameter Store", GapCode.SSM_PARAMETER, text, label=label
-        )
+        reason = f"it comes from the parameter {text} in Parameter Store"
+        value = run.unknown(reason, GapCode.SSM_PARAMETER, text, label=label)
         return self._open("get_parameter", Name=name, Value=value)
 
 
@@ -113,8 +111,7 @@ class DynamoDbTable(Resource):
 
     table_name = name
 
-    def batch_writer(self, *_: object, **__: object) -> DynamoDbTable:
-        return self
+    batch_writer = itself
 
     def on_attribute(self, name: str) -> Any:
         operation = self.run.attribute(self.client, name)

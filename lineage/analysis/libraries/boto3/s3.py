@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, JobValue, Model
+from lineage.analysis.evaluator import Evaluator, JobValue, Model, itself
 from lineage.analysis.libraries.boto3.service import Client, Json, Remote, Resource
 from lineage.analysis.libraries.storage import Body, storage
 from lineage.analysis.text import joined, part_of
@@ -147,10 +147,7 @@ class Objects(Remote):
     def filter(self, **request: JobValue) -> Objects:
         return Objects(self.run, self.bucket, {**self.request, **request})
 
-    def all(self, *_: object, **__: object) -> Objects:
-        return self
-
-    limit = page_size = all
+    all = limit = page_size = itself
 
     def pages(self) -> list[Model]:
         return [self]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, Inert, JobValue, Mutable, Namespace
+from lineage.analysis.evaluator import Evaluator, Inert, JobValue, Mutable, Namespace, nothing
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.resolver import Resolver
 from lineage.analysis.frames.values import constant
@@ -29,6 +29,8 @@ HOUSEKEEPING = frozenset({
 })  # fmt: skip
 FAMILIES = ("create_data_frame", "create_dynamic_frame", "write_data_frame", "write_dynamic_frame")
 """`glue.create_dynamic_frame.from_catalog` is `glue.create_dynamic_frame_from_catalog`."""
+_WAYS = ("from_catalog", "from_options", "from_jdbc_conf", "from_rdd")
+_JDBC_DETAILS = ("user", "password", "vendor", "host", "port", "url", "fullUrl")
 _GRANULARITIES = ("year", "month", "day", "hour", "minute")
 
 
@@ -139,9 +141,8 @@ class GlueContext(SparkSession):
         run.workspace.write(target, frame_of(run, frame), run.span)
         options = data_sources.options_of(run, more.get("additional_options"))
         for actions in filter(None, map(options.get, ("preactions", "postactions"))):
-            Session(run.workspace, server=data_sources.server(run, {"format": "redshift"})).run(
-                run.text(actions), run.span
-            )
+            redshift = Session(run.workspace, server=data_sources.server(run, {"format": "redshift"}))
+            redshift.run(run.text(actions), run.span)
         return frame
 
     write_data_frame_from_catalog = write_dynamic_frame_from_catalog
@@ -171,9 +172,7 @@ class GlueContext(SparkSession):
         run, name = self.run, self.run.text(connection_name)
         found = None if has_hole(name) else run.workspace.bundle.lookups.connection(name)
         hidden = partial(run.unknown, f"it is a detail of the connection {name}", GapCode.RUN_VALUE, name)
-        details: dict[str, Any] = {
-            key: hidden(label=key) for key in ("user", "password", "vendor", "host", "port", "url", "fullUrl")
-        }
+        details: dict[str, Any] = {key: hidden(label=key) for key in _JDBC_DETAILS}
         if found and found.url:
             bare = found.url.partition(";")[0] if ";" in found.url else found.url.rpartition("/")[0]
             details.update(url=bare if "//" in bare else found.url, fullUrl=found.url, vendor=found.url.split(":")[1])
@@ -184,11 +183,8 @@ class GlueContext(SparkSession):
 
     def on_attribute(self, name: str) -> Any:
         if name in FAMILIES:
-            ways = {
-                way: getattr(self, f"{name}_{way}", None)
-                for way in ("from_catalog", "from_options", "from_jdbc_conf", "from_rdd")
-            }
-            return Namespace(self.run, name, {way: method for way, method in ways.items() if method})
+            ways = {way: getattr(self, f"{name}_{way}") for way in _WAYS if hasattr(self, f"{name}_{way}")}
+            return Namespace(self.run, name, ways)
         return Inert(self.run) if name in HOUSEKEEPING else super().on_attribute(name)
 
 
@@ -201,9 +197,8 @@ class DataSource(Mutable):
         self.change(kind=format)
 
     def getFrame(self, *_: object, **__: object) -> dynamicframe.DynamicFrame:
-        return self.run.shared(GlueContext).create_dynamic_frame_from_options(
-            self.connection_type, self.options, self.kind
-        )
+        glue = self.run.shared(GlueContext)
+        return glue.create_dynamic_frame_from_options(self.connection_type, self.options, self.kind)
 
     getSampleFrame = getFrame
 
@@ -217,10 +212,7 @@ class DataSink(Mutable):
         self.options = options
         self.table: Any = None
 
-    def setFormat(self, *_: object, **__: object) -> None:
-        pass
-
-    setAccumulableSize = setFormat
+    setFormat = setAccumulableSize = nothing
 
     def setCatalogInfo(self, catalogDatabase: JobValue, catalogTableName: JobValue, catalogId: JobValue = "") -> None:
         self.change(table=(catalogDatabase, catalogTableName, catalogId))

@@ -43,11 +43,8 @@ class DynamicFrame(Model):
 
     def apply_mapping(self, mappings: JobValue, *_: object, **__: object) -> DynamicFrame:
         single = isinstance(mappings, tuple) and isinstance(mappings[0], str)
-        return self._of(
-            fields.mapped(
-                self.frame, map(self._mapping, [mappings] if single else self.run.items(mappings)), self.run.span
-            )
-        )
+        given = [mappings] if single else self.run.items(mappings)
+        return self._of(fields.mapped(self.frame, map(self._mapping, given), self.run.span))
 
     applyMapping = apply_mapping
 
@@ -68,11 +65,10 @@ class DynamicFrame(Model):
             head, *inner = levels(path)
             if action.startswith("cast:") and (column := frame.find(head.removesuffix("[]"), run.span)):
                 note = Note("", run.span, (path,))
-                value = (
-                    combine([column.value], TransformKind.CALCULATION, note)
-                    if inner
-                    else fields.converted(column, action[5:], note)
-                )
+                if inner:
+                    value = combine([column.value], TransformKind.CALCULATION, note)
+                else:
+                    value = fields.converted(column, action[5:], note)
                 frame = frame.replacing(column, Column(head.removesuffix("[]"), value))
         return self._of(frame)
 
@@ -110,12 +106,13 @@ class DynamicFrame(Model):
 
     def map(self, f: JobValue, *_: object, **__: object) -> DynamicFrame:
         note = rows.note_of(self.run, f)
-        return self._mapped(note, rows.call_on_rows(self.run, f, rows.DynamicRecord.of(self.run, self.frame)))
+        record = rows.call_on_rows(self.run, f, rows.DynamicRecord.of(self.run, self.frame))
+        return self._of(rows.frame_from(self.run, record, self.frame, note))
 
     def mapPartitions(self, f: JobValue, *_: object, **__: object) -> DynamicFrame:
         note = rows.note_of(self.run, f)
         made = self.run.items(rows.call_on_rows(self.run, f, [rows.DynamicRecord.of(self.run, self.frame)]))
-        return self._mapped(note, self.run.one_of(made))
+        return self._of(rows.frame_from(self.run, self.run.one_of(made), self.frame, note))
 
     def mapPartitionsWithIndex(self, f: JobValue, *_: object, **__: object) -> DynamicFrame:
         return self.mapPartitions(lambda records: self.run.call(f, 0, records))
@@ -181,15 +178,8 @@ class DynamicFrame(Model):
         """Glue takes (source, target), (source, target, type) and (source, type, target, type)."""
         parts: list[Any] = [given] * 2 if isinstance(given, Unknown) else self.run.items(given)
         source, kind, target, wanted = parts if len(parts) == 4 else (parts[0], None, *parts[1:], None)[:4]
-        return (
-            self.run.text(source),
-            kind and self.run.text(kind),
-            self.run.text(target),
-            wanted and self.run.text(wanted),
-        )
-
-    def _mapped(self, note: Note, record: JobValue) -> DynamicFrame:
-        return self._of(rows.frame_from(self.run, record, self.frame, note))
+        text = self.run.text
+        return text(source), kind and text(kind), text(target), wanted and text(wanted)
 
     def _influenced(self, frame: Frame, kind: Kind, operator: str, *sides: tuple[Frame, Any]) -> Frame:
         span, paths = self.run.span, [(side, path) for side, given in sides for path in self._paths(given)]

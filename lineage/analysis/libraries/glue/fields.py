@@ -73,9 +73,8 @@ def dropped(frame: Frame, paths: Iterable[str], span: Span) -> Frame:
         if not inner or frame.named(path.lower()):
             whole.append(path if inner else head)
         elif column := frame.find(head, span):
-            members = [
-                pair for pair in types.fields(column.type) or () if [pair[0].lower()] != [n.lower() for n in inner]
-            ]
+            unwanted = [name.lower() for name in inner]
+            members = [pair for pair in types.fields(column.type) or () if [pair[0].lower()] != unwanted]
             note = Note(f"drop {path.lower()}", span, (path,))
             value = combine([column.value], TransformKind.CALCULATION, note, types.struct(members) if members else None)
             frame = frame.replacing(column, Column(column.name, value))
@@ -119,10 +118,8 @@ def relationalized(frame: Frame, root: str, span: Span) -> dict[str, Frame]:
             key = combine([column.value], TransformKind.CALCULATION, Note(f"key of {column.key}", span), "bigint")
             flat = flat.replacing(column, Column(column.name, key))
     prefix = f"{root}_"  # a nested array's name holds its parent's path already
-    return {
-        root: flat,
-        **{re.sub(rf"^({re.escape(prefix)})(.+)_\2", r"\1\2", name): made for name, made in frames.items()},
-    }
+    arrays = {re.sub(rf"^({re.escape(prefix)})(.+)_\2", r"\1\2", name): made for name, made in frames.items()}
+    return {root: flat, **arrays}
 
 
 def elements(frame: Frame, array: Column, span: Span) -> Frame:

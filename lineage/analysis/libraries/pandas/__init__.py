@@ -18,7 +18,7 @@ from lineage.analysis.libraries.pandas.table import EMPTY, Table, call, operand
 from lineage.analysis.unknown import Unknown, Varies
 
 _FORMATS = functions.words("excel feather fwf hdf json orc parquet pickle sas spss stata xml")
-_FILE_READERS = {f"read_{name}" for name in _FORMATS}
+_MODULES = "pandas pandas.core pandas.core.frame pandas.io pandas.io.json pandas.io.sql"
 _DATES = "DateOffset Period Timedelta Timestamp bdate_range date_range offsets period_range timedelta_range tseries"
 
 _OWN_METHODS = functions.words("""
@@ -109,9 +109,8 @@ class Pandas(Model):
         names = table.names(columns) or table.labels()
         if len(names) > 1 or table.frame.is_open:
             kept = table.drop(names).frame
-            return DataFrame(
-                table.holding(Frame((*kept.columns, *table.opaque("`get_dummies`").frame.columns), kept.rows))
-            )
+            dummies = table.opaque("`get_dummies`").frame.columns
+            return DataFrame(table.holding(Frame((*kept.columns, *dummies), kept.rows)))
         return DataFrame(table.assign([(REST, call(self.run, "get_dummies", table.ref(names[0])))]).drop(names))
 
     def json_normalize(self, data: JobValue, record_path: JobValue = None, *_: object, **__: object) -> Any:
@@ -168,7 +167,7 @@ class Pandas(Model):
 
     def on_attribute(self, name: str) -> Any:
         run = self.run
-        if reader := reading.read_file if name in _FILE_READERS else _OWN_READERS.get(name):
+        if reader := _READERS.get(name):
             return partial(reader, run)
         if name in ("NA", "NaT"):
             return float("nan")
@@ -212,19 +211,16 @@ class _TypeTests(Model):
         return lambda *_: self.run.unknown("it depends on the data", GapCode.DATA_VALUE)
 
 
-_OWN_READERS: dict[str, Any] = {
-    "read_csv": reading.read_csv,
-    "read_table": reading.read_csv,
-    "read_sql": reading.read_sql,
-    "read_sql_query": reading.read_sql,
+_READERS: dict[str, Callable[..., Any]] = {
+    **{f"read_{name}": reading.read_file for name in _FORMATS},
+    **dict.fromkeys(("read_csv", "read_table"), reading.read_csv),
+    **dict.fromkeys(("read_sql", "read_sql_query"), reading.read_sql),
     "read_sql_table": reading.read_sql_table,
 }
 MODULES: dict[str, Callable[[Evaluator], Any]] = {
     **arrow.MODULES,
     "numpy": Numpy,
-    **dict.fromkeys(
-        ("pandas", "pandas.core", "pandas.core.frame", "pandas.io", "pandas.io.json", "pandas.io.sql"), Pandas
-    ),
+    **dict.fromkeys(_MODULES.split(), Pandas),
     **dict.fromkeys(("pandas.api", "pandas.api.types"), _TypeTests),
     "pandas.errors": _Errors,
     "pandas.testing": Inert,

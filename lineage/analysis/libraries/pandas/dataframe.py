@@ -380,9 +380,8 @@ class DataFrame(Mutable):
     def to_dict(self, orient: JobValue = "dict", **_: object) -> Any:
         if orient == "records":
             rows = rows_of(self.table)
-            return self.run.new_collection(
-                [row if self.run.is_uncertain(rows) else row.to_dict() for row in rows], rows
-            )
+            records = [row if self.run.is_uncertain(rows) else row.to_dict() for row in rows]
+            return self.run.new_collection(records, rows)
         if orient == "index":
             rows = rows_of(self.table)
             return dict(zip(self.index.tolist(), rows, strict=True))
@@ -501,11 +500,10 @@ class _Values(Operand):
     def tolist(self) -> list[Row]:
         return self.frame.to_numpy()
 
+    on_iterate = tolist
+
     def on_item(self, key: JobValue) -> Any:
         return self.frame.iloc.on_item(key)
-
-    def on_iterate(self) -> list[Row]:
-        return self.tolist()
 
     def carries(self) -> tuple[Any, ...]:
         return self.frame.carries()

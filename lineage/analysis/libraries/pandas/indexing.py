@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model
+from lineage.analysis.evaluator import MISSING, Evaluator, JobValue, Model, itself
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import dataframe, series
 from lineage.analysis.libraries.pandas.rows import Row, rows_of
@@ -85,9 +85,7 @@ class Labels(Model):
         if like and run.is_uncertain(like.labels):
             run.uncertain_collection(labels)
 
-    @property
-    def values(self) -> Labels:
-        return self
+    values = property(itself)
 
     def tolist(self) -> list[Any]:
         return self.run.new_collection([*self.labels], self.labels)
@@ -138,9 +136,8 @@ class Labels(Model):
             pairs = zip(self.labels, key.labels, strict=True)
             return Labels(self.run, [label for label, kept in pairs if kept is not False], self)
         if self.run.is_uncertain(self.labels):
-            return self.run.unknown(
-                "a column is chosen by position, and a source's schema is not known", GapCode.NO_SCHEMA
-            )
+            reason = "a column is chosen by position, and a source's schema is not known"
+            return self.run.unknown(reason, GapCode.NO_SCHEMA)
         found = [self.labels[at] for at in key] if isinstance(key, list) else self.labels[key]
         return Labels(self.run, found) if isinstance(found, list) else found
 

@@ -35,9 +35,8 @@ def read_file(run: Evaluator, *args: JobValue, **options: JobValue) -> Any:
     source = _source(args, options)
     frame, sheets = delivered(from_file(run, source, options), options), options.get("sheet_name", 0)
     if sheets is None:
-        return run.uncertain_collection(
-            {run.unknown("it is the name of a sheet", GapCode.RUN_VALUE, label="sheet"): frame}
-        )
+        name = run.unknown("it is the name of a sheet", GapCode.RUN_VALUE, label="sheet")
+        return run.uncertain_collection({name: frame})
     return {sheet: DataFrame(frame.table) for sheet in sheets} if isinstance(sheets, list) else frame
 
 
@@ -78,12 +77,8 @@ def shaped(table: Table, options: dict[str, Any]) -> Table:
         table = table.decided(Kind.FILTER, [call(run, "filters", *table.refs(tests))])
     chosen = options.get("usecols", options.get("columns"))
     if chosen is not None:
-        by_name = (
-            not callable(chosen)
-            and not isinstance(chosen, str)
-            and not any(isinstance(n, int) for n in run.items(chosen))
-        )
-        if by_name:
+        is_list = not callable(chosen) and not isinstance(chosen, str)
+        if is_list and not any(isinstance(name, int) for name in run.items(chosen)):
             table = table.select(chosen)
         elif not table.frame.is_open:
             table = table.opaque("choosing the columns to read by position or by a function")
@@ -131,11 +126,8 @@ def _records(run: Evaluator, held: JobValue, options: dict[str, Any]) -> Records
     """Asked for only when the job goes through the rows in Python."""
     files = storage(run)
     text = files.content(held.uri) if isinstance(held, Stored) and files.is_configuration(held.uri) else held
-    if (
-        not isinstance(text, Text)
-        or text.count("\n") > CONFIGURATION_ROWS
-        or options.keys() & {"skiprows", "converters"}
-    ):
+    is_altered = options.keys() & {"skiprows", "converters"}
+    if is_altered or not isinstance(text, Text) or text.count("\n") > CONFIGURATION_ROWS:
         return None
     separator = options.get("sep") or options.get("delimiter") or ","
     reader = csv.DictReader(io.StringIO(text), options.get("names"), delimiter=separator)

@@ -48,6 +48,8 @@ class Row(Model):
         found = [*([self.table.index_cell()] if self.numbered else []), *map(self.on_item, keys)]
         return self.run.new_collection(found, keys)
 
+    on_iterate = tolist
+
     def copy(self) -> Row:
         return self
 
@@ -69,9 +71,8 @@ class Row(Model):
             return Row(self.table.with_columns(()), {name: self.on_item(name) for name in key})
         if isinstance(key, int | slice):
             if self.table.frame.is_open:
-                return self.run.unknown(
-                    "a row is read by position, and its source's schema is not known", carried=self.carries()
-                )
+                reason = "a row is read by position, and its source's schema is not known"
+                return self.run.unknown(reason, carried=self.carries())
             if isinstance(key, slice) or self.numbered:
                 return self.tolist()[key]
             key = self.keys()[key]
@@ -88,9 +89,6 @@ class Row(Model):
 
     def on_operator(self, symbol: str, other: JobValue, reflected: bool) -> Any:
         return self.run.operate("in", other, self.keys()) if symbol == "in" else MISSING
-
-    def on_iterate(self) -> list[Any]:
-        return self.tolist()
 
     def on_truth(self) -> Any:
         return True if self.cells else self.table.index_cell()

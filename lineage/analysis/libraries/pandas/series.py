@@ -7,10 +7,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Inert, JobValue, Model, Pure
+from lineage.analysis.evaluator import MISSING, Inert, JobValue, Model, Pure, itself
 from lineage.analysis.frames.expressions import Call, Either, Expr, Opaque
 from lineage.analysis.frames.values import Sides
-from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries.pandas import dataframe, functions, grouping
 from lineage.analysis.libraries.pandas.table import Operand, Records, Table, call, operand
 from lineage.analysis.report import Kind
@@ -56,16 +55,9 @@ class Series(Operand):
     def index(self) -> Series:
         return index_of(self.table)
 
-    @property
-    def values(self) -> Series:
-        return self
+    values = array = loc = iloc = at = iat = property(itself)
 
-    array = loc = iloc = at = iat = values
-
-    def to_numpy(self, *_: object, **__: object) -> Series:
-        return self
-
-    ravel = flatten = squeeze = to_series = to_numpy
+    to_numpy = ravel = flatten = squeeze = to_series = itself
 
     # Values
 
@@ -113,8 +105,7 @@ class Series(Operand):
         return self._within(narrowed(self.table, self._method("notna")))
 
     def drop_duplicates(self, **_: object) -> Series:
-        table = replace(self.table.decided(Kind.GROUP, [self.expr]), records=self.table.records)
-        return self._within(table)
+        return self._within(replace(self.table.decided(Kind.GROUP, [self.expr]), records=self.table.records))
 
     unique = drop_duplicates
 
@@ -156,10 +147,12 @@ class Series(Operand):
             return self.run.new_collection([self.reading(record) for record in records])
         return self.run.uncertain_collection([self.item()])
 
-    to_list = tolist
+    to_list = on_iterate = tolist
 
     def item(self) -> Any:
         return self.table.cell(self.expr, self.label or "value")
+
+    on_truth = on_text = item
 
     def keys(self) -> Series:
         return self.index
@@ -232,15 +225,6 @@ class Series(Operand):
             return self._like(call(self.run, name, other, self))
         return self._method(name, *([] if other is MISSING else [other]))
 
-    def on_iterate(self) -> list[Any]:
-        return self.tolist()
-
-    def on_truth(self) -> Any:
-        return self.item()
-
-    def on_text(self) -> Any:
-        return self.item()
-
     def on_merge(self, other: Series, sides: Sides) -> Series:
         return Series(self.table.on_merge(other.table, sides), Either((self.expr, other.expr), sides), self.label)
 
@@ -279,9 +263,7 @@ class Series(Operand):
         return Series(table, table.holding(made).held(made.columns[0]), self.label, self.reading)
 
     def _unmodelled(self, name: str) -> Series:
-        why = self.run.unknown(
-            f"`Series.{name}` is not modelled", GapCode.NOT_MODELLED, f"Series.{name}", carried=self.carries()
-        )
+        why = self.run.unmodelled_name(f"Series.{name}", "unknown", self.carries())
         return self._like(Opaque(why, span=self.run.whole_span))
 
 

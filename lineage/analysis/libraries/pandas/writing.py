@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from lineage.analysis.evaluator import Evaluator, JobValue, Model
+from lineage.analysis.evaluator import Evaluator, JobValue, Model, nothing
 from lineage.analysis.libraries import engines
 from lineage.analysis.libraries.pandas.table import Table
 from lineage.analysis.libraries.storage import storage
@@ -19,10 +19,7 @@ class ExcelWriter(Model):
         super().__init__(run)
         self.path = path
 
-    def close(self) -> None:
-        pass
-
-    save = close
+    close = save = nothing
 
 
 def to_file(table: Table, /, *args: JobValue, index: JobValue = True, **options: JobValue) -> Any:

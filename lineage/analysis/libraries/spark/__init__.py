@@ -20,6 +20,7 @@ from lineage.analysis.libraries.spark.session import SparkConf, SparkContext, Sp
 _ERRORS = (
     "AnalysisException", "IllegalArgumentException", "ParseException", "PySparkException", "Py4JJavaError", "Py4JError",
 )  # fmt: skip
+_CLASSES = (Column, DataFrame, DataFrameReader, DataFrameWriter, GroupedData, RDD, SparkConf)
 _MODULES = {
     "py4j": ("", "protocol", "java_gateway"),
     "pyspark": ("", "conf", "context", "errors", "files", "rdd", "storagelevel", "sql"),
@@ -41,10 +42,7 @@ def _names(run: Evaluator) -> dict[str, Any]:
 
     ways_in = {"builder": SparkConf(run), **dict.fromkeys(("active", "getActiveSession", "getOrCreate"), session)}
     return {
-        **{
-            model.__name__: ModelClass(run, model)
-            for model in (Column, DataFrame, DataFrameReader, DataFrameWriter, GroupedData, RDD, SparkConf)
-        },
+        **{model.__name__: ModelClass(run, model) for model in _CLASSES},
         **dict.fromkeys(("SparkSession", "SQLContext", "HiveContext"), ModelClass(run, SparkSession, session, ways_in)),
         **dict.fromkeys(("Window", "WindowSpec"), WindowSpec(run)),
         **dict.fromkeys(("StorageLevel", "Observation", "java_import"), Inert(run)),

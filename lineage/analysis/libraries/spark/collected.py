@@ -63,9 +63,8 @@ def of_file(run: Evaluator, options: Options, names: Sequence[str]) -> Records:
             documents = map(json.loads, [text] if is_true(options.get("multiline")) else filter(str.strip, lines))
             found = [record for item in documents for record in (item if isinstance(item, list) else [item])]
         elif kind == "csv":
-            table = [
-                row for row in csv.reader(lines, delimiter=options.get("sep") or options.get("delimiter", ",")) if row
-            ]
+            separator = options.get("sep") or options.get("delimiter", ",")
+            table = [row for row in csv.reader(lines, delimiter=separator) if row]
             header = table.pop(0) if is_true(options.get("header")) else [f"_c{at}" for at in range(len(table[0]))]
             found = [{name: cell or None for name, cell in zip(names or header, row, strict=False)} for row in table]
         else:

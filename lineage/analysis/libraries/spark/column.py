@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Declined, Evaluator, JobValue, Model, OneOf, common, unwrapped
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, JobValue, Model, OneOf, common, itself, unwrapped
 from lineage.analysis.frames.expressions import (
     Alias,
     Call,
@@ -32,14 +32,8 @@ METHODS = {
     **{name: name.lower() for name in ("between", "contains", "endswith", "ilike", "like", "rlike", "startswith")},
     **{name: name.lower() for name in ("isNaN", "isNotNull", "isNull", "withField", "dropFields")},
     **{f"{way}{nulls}": way for way in ("asc", "desc") for nulls in ("", "_nulls_first", "_nulls_last")},
-    **{
-        "bitwiseAND": "&",
-        "bitwiseOR": "|",
-        "bitwiseXOR": "^",
-        "eqNullSafe": "<=>",
-        "isin": "in",
-        "substr": "substring",
-    },
+    **{"bitwiseAND": "&", "bitwiseOR": "|", "bitwiseXOR": "^"},
+    **{"eqNullSafe": "<=>", "isin": "in", "substr": "substring"},
 }
 """The methods that are a function of the column and their arguments, with Spark's name for it."""
 _LITERAL_TYPES = {bool: "boolean", int: "int", float: "double", bytes: "binary", type(None): "void"}
@@ -133,10 +127,7 @@ class WindowSpec(Model):
     def orderBy(self, *cols: JobValue) -> WindowSpec:
         return WindowSpec(self.run, self.partition, as_exprs(self.run, cols))
 
-    def rowsBetween(self, *_: object, **__: object) -> WindowSpec:
-        return self
-
-    rangeBetween = rowsBetween
+    rowsBetween = rangeBetween = itself
 
 
 def built(run: Evaluator, expr: Expr) -> Column:
@@ -188,12 +179,8 @@ def literal(run: Evaluator, value: Any) -> Literal:
     kind = "string" if isinstance(value, str) else _LITERAL_TYPES.get(real) or _BY_NAME.get(real.__name__)
     if real is int and not -(2**31) <= value < 2**31:
         kind = "bigint"
-    fixed = (
-        kind
-        and not run.has_origin(value)
-        and not (rests_on(value) or is_from_file(value) or (isinstance(value, str) and has_hole(value)))
-    )
-    if not fixed:
+    varies = rests_on(value) or is_from_file(value) or (isinstance(value, str) and has_hole(value))
+    if not kind or varies or run.has_origin(value):
         return Literal("?", kind, value, basis=run.fingerprint_value(value), carried=run.data_in(value))
     return Literal(f"'{value}'" if kind == "string" else "NULL" if value is None else str(value).lower(), kind, value)
 

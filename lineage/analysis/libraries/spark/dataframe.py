@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, Declined, Evaluator, JobValue, Model, Namespace
+from lineage.analysis.evaluator import MISSING, Declined, Evaluator, JobValue, Model, Namespace, itself
 from lineage.analysis.frames import operations, types
 from lineage.analysis.frames.expressions import Alias, Bound, Expr, Ref, Star, named
 from lineage.analysis.frames.frame import Column as Output
@@ -299,9 +299,7 @@ class DataFrame(Model):
     def na(self) -> Namespace:
         return Namespace(self.run, "na", {"drop": self.dropna, "fill": self.fillna, "replace": self.replace})
 
-    @property
-    def stat(self) -> DataFrame:
-        return self
+    stat = property(itself)
 
     @property
     def sparkSession(self) -> session.SparkSession:
@@ -378,12 +376,7 @@ class DataFrame(Model):
         frame, names = self.frame, flattened(self.run, [subset]) if subset else []
         chosen = [c for name in names if (c := frame.find(self.run.text(name).strip("`"), self.run.span))]
         for column in chosen if subset else frame.columns:
-            if (
-                sample is None
-                or isinstance(sample, Unknown)
-                or types.family(column.type) in suits
-                or (subset and not column.type)
-            ):
+            if isinstance(sample, Unknown | None) or types.family(column.type) in suits or (subset and not column.type):
                 value = literal(self.run, shown.get(column.name) if isinstance(shown, dict) else shown)
                 used = tuple(name for name in names if name == column.name)
                 note = Note(f"{function}({column.key}, {value.text})", self.run.span, used, basis=value.basis)

@@ -74,9 +74,8 @@ class DataFrameReader(_Configured):
         if kind == "parquet":
             return self.load(list(args), kind, **options)
         given, schema = (*args, None, None)[:2]
-        return self.load(
-            given or path or paths, kind, **{"schema": schema if kind in ("csv", "json") else None, **options}
-        )
+        options.setdefault("schema", schema if kind in ("csv", "json") else None)
+        return self.load(given or path or paths, kind, **options)
 
     def _read(self, options: data_sources.Options) -> dataframe.DataFrame:
         run, schema = self.run, fields_of(self.run, options.get("schema"))
@@ -114,9 +113,8 @@ class DataFrameWriter(_Configured):
         partitionBy: JobValue = None,
         **options: JobValue,
     ) -> None:
-        self._set({"path": path, "format": format, "mode": mode, "partitionby": partitionBy}, options)._with_settings(
-            self._save
-        )
+        self._set({"path": path, "format": format, "mode": mode, "partitionby": partitionBy}, options)
+        self._with_settings(self._save)
 
     def start(self, *args: JobValue, **options: JobValue) -> Inert:
         if "foreachbatch" in self.settings:

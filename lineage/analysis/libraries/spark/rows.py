@@ -236,9 +236,8 @@ def value_of(run: Evaluator, cell: JobValue, note: Note) -> Value:
 
 
 def _cell(run: Evaluator, column: Column) -> Unknown:
-    cell = run.unknown(
-        "it is a value of the data", GapCode.DATA_VALUE, label=column.name or "value", carried=(column.value,)
-    )
+    label = column.name or "value"
+    cell = run.unknown("it is a value of the data", GapCode.DATA_VALUE, label=label, carried=(column.value,))
     cell.derived[Column] = column
     return cell
 

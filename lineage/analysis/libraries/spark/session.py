@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any, Self
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobValue, Model, Namespace
+from lineage.analysis.evaluator import MISSING, Evaluator, Inert, JobValue, Model, Namespace, itself
 from lineage.analysis.frames.expressions import Bound, Ref
 from lineage.analysis.frames.frame import Column as Output
 from lineage.analysis.frames.frame import Frame, Rows, rows_behind
@@ -125,9 +125,7 @@ class SparkSession(_Service):
     def sparkContext(self) -> SparkContext:
         return self.run.shared(SparkContext)
 
-    @property
-    def sparkSession(self) -> Self:
-        return self
+    sparkSession = property(itself)
 
     def on_attribute(self, name: str) -> Any:
         return self.sparkContext if name == "_sc" else super().on_attribute(name)

@@ -30,13 +30,11 @@ class UdfBody:
         run = self._run
         if isinstance(self._function, str):  # the name of a Java class
             return [], ()
-        parameters = [
-            Argument("it is an argument of a function of rows", GapCode.RUN_VALUE, run.span) for _ in range(count)
-        ]
+        reason = "it is an argument of a function of rows"
+        parameters = [Argument(reason, GapCode.RUN_VALUE, run.span) for _ in range(count)]
         given = [undetermined(parameter) for parameter in parameters]
-        cells = [
-            run.unknown("it is a value of the data", GapCode.DATA_VALUE, label="value", carried=(v,)) for v in given
-        ]
+        reason = "it is a value of the data"
+        cells = [run.unknown(reason, GapCode.DATA_VALUE, label="value", carried=(value,)) for value in given]
         # It runs on the executors, so it changes nothing on the driver, and raises nothing there.
         with run.isolated():
             found = run.data_in(call_on_rows(run, self._function, *cells))

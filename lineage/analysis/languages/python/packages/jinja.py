@@ -12,11 +12,12 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from lineage.analysis import limits
 from lineage.analysis.evaluator import Callee, JobValue, Model, ModelClass, Namespace, Raised, native, unwrapped
+from lineage.analysis.evaluator.models import nothing
 from lineage.analysis.evaluator.values import Shallow, is_unresolved
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import containers
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import each, nothing
+from lineage.analysis.languages.python.stdlib.members import each, real
 from lineage.analysis.languages.python.stdlib.paths import Disk
 from lineage.analysis.languages.python.stdlib.reflection import resource
 from lineage.analysis.languages.python.values import Instance, PythonModel
@@ -230,10 +231,7 @@ def _jinja(run: Interpreter) -> Namespace:
         return found[0] if isinstance(found, tuple) else found
 
     members = {
-        **{
-            name: getattr(jinja2, name)
-            for name in ("TemplateError", "TemplateNotFound", "TemplateSyntaxError", "UndefinedError")
-        },
+        **real(run, jinja2, "TemplateError TemplateNotFound TemplateSyntaxError UndefinedError"),
         **each("BaseLoader ChainableUndefined DebugUndefined StrictUndefined Undefined select_autoescape", nothing),
         **each("Environment ImmutableSandboxedEnvironment SandboxedEnvironment", ModelClass(run, Environment)),
         "ChoiceLoader": lambda loaders: first([loader.load for loader in loaders]),

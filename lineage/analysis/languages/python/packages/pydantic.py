@@ -23,8 +23,8 @@ class _BaseModel(PythonModel):
 
     def on_subclass(self, cls: Class) -> None:
         run = self.run
+        records.collect_fields(cls, by_keyword=True)
         if any(isinstance(base, Class) and "model_dump" in base.attributes for base in cls.order):
-            records.collect_fields(cls, by_keyword=True)
             return
 
         def from_data(cls: Class, data: JobValue, **_: object) -> Any:
@@ -39,7 +39,6 @@ class _BaseModel(PythonModel):
             data = records.as_data(of).items()
             return {key: value for key, value in data if key not in exclude and not (exclude_none and value is None)}
 
-        records.collect_fields(cls, by_keyword=True)
         records.add_methods(
             cls,
             __init__=_validated,
@@ -63,11 +62,8 @@ def _validated(of: Instance, /, **given: JobValue) -> None:
             given = containers.spread(run, run.call(check.function, cls, given))
     for name, value in records.field_values(of, (), given).items():
         field = fields_of(of)[name]
-        own = [
-            check
-            for check in checks
-            if {name, "*"} & {*check.fields} and (check.always or {name, field.alias} & {*given})
-        ]
+        is_given = {name, field.alias} & {*given}
+        own = [check for check in checks if {name, "*"} & {*check.fields} and (check.always or is_given)]
         for check in (check for check in own if check.before):
             value = check.applied(of, value)
         value = _converted(run, value, field.annotation.classes() if field.annotation else [])

@@ -6,7 +6,7 @@ import argparse
 from functools import partial
 from typing import Any, NoReturn
 
-from lineage.analysis.evaluator import Inert, JobValue, ModelClass, Namespace, Pure, exception_type
+from lineage.analysis.evaluator import Inert, JobValue, ModelClass, Namespace, Pure, exception_type, itself, nothing
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.members import Members, each
@@ -46,18 +46,14 @@ class ArgumentParser(PythonModel):
             options["type"] = partial(self._converted, given.get("type"))
         if given.get("required") is True or (positional and options.get("nargs") in (None, "+")):
             reason = f"the argument {names[0]} is not set"
-            options["default"] = self.run.unknown(
-                reason, GapCode.MISSING_ARGUMENT, names[0], label=names[0].lstrip("-")
-            )
+            label = names[0].lstrip("-")
+            options["default"] = self.run.unknown(reason, GapCode.MISSING_ARGUMENT, names[0], label=label)
             if action in ("append", "extend"):
                 del options["default"]
         self._real.add_argument(*map(str, names), **options).required = False
         return Inert(self.run)
 
-    def add_argument_group(self, *_: object, **__: object) -> ArgumentParser:
-        return self
-
-    add_mutually_exclusive_group = add_argument_group
+    add_argument_group = add_mutually_exclusive_group = itself
 
     def add_subparsers(self, *, dest: str = argparse.SUPPRESS, **_: object) -> Namespace:
         commands = self._real.add_subparsers(dest=dest)
@@ -86,10 +82,7 @@ class ArgumentParser(PythonModel):
     def error(self, message: JobValue) -> None:
         self.run.throw(SystemExit(2))
 
-    def print_help(self, *_: object) -> None:
-        pass
-
-    print_usage = print_help
+    print_help = print_usage = nothing
 
     def _converted(self, kind: JobValue, word: str) -> Any:
         if type(word) is str:  # argparse has copied it, and so lost its origin

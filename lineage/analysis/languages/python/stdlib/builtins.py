@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.evaluator import iteration
-from lineage.analysis.evaluator.models import Declined, Model, ModelClass, Namespace
+from lineage.analysis.evaluator.models import Declined, Model, ModelClass, Namespace, nothing
 from lineage.analysis.evaluator.native import Pure
 from lineage.analysis.evaluator.values import MISSING, JobValue, ListIterator, Raised, is_unresolved
 from lineage.analysis.languages.python import classes, containers, iterators, operators, strings
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import at_run_time, each, nothing, real, varying
+from lineage.analysis.languages.python.stdlib.members import at_run_time, each, real, varying
 from lineage.analysis.languages.python.values import Class, Descriptor, Instance, Module, PythonModel
 from lineage.analysis.libraries.open_files import OpenFile, open_file, text_of
 from lineage.analysis.text import note_names
@@ -149,11 +149,8 @@ class Builtins(Namespace, PythonModel):
         return made.build(ListIterator)
 
     def zip(self, *iterables: JobValue, strict: bool = False) -> Any:
-        if (
-            len(iterables) > 1
-            and isinstance(iterables[0], ListIterator)
-            and all(it is iterables[0] for it in iterables)
-        ):
+        is_one_repeated = len(iterables) > 1 and all(it is iterables[0] for it in iterables)
+        if is_one_repeated and isinstance(iterables[0], ListIterator):
             shared = iter(self.run.items(iterables[0]))
             return self.run.new_collection(ListIterator(zip(*[shared] * len(iterables), strict=False)))
         return iteration.zipped(self.run, [self.run.items(iterable) for iterable in iterables])
@@ -219,12 +216,8 @@ class Builtins(Namespace, PythonModel):
             return self.run.attribute(of, name, default)
         # Any of the job's own members whose name fits what is known may be meant.
         own = self.dir(of) if isinstance(of, Instance | Class | Module) and isinstance(name, str) else ()
-        fitting = [
-            known
-            for known in own
-            if known[0] != "_" or name[0] == "_"
-            if strings.equal(self.run, name, known) is not False
-        ]
+        visible = (known for known in own if known[0] != "_" or name[0] == "_")
+        fitting = [known for known in visible if strings.equal(self.run, name, known) is not False]
         if fitting and len(name) > 1:
             return containers.any_of(self.run, name, {known: self.run.attribute(of, known) for known in fitting})
         return self.run.unknown_of(name, of)

@@ -6,10 +6,10 @@ import datetime
 from functools import partial
 from typing import Any
 
-from lineage.analysis.evaluator import Pure
+from lineage.analysis.evaluator import Pure, nothing
 from lineage.analysis.languages.python import strings
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import Members, each, nothing, real, unchanged, varying
+from lineage.analysis.languages.python.stdlib.members import Members, each, real, unchanged, varying
 
 
 def datetime_module(run: Interpreter) -> Members:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import deque
 from typing import Any
 
-from lineage.analysis.evaluator import Inert, JobValue, Model, ModelClass, Namespace, Raised, exception_type
+from lineage.analysis.evaluator import Inert, JobValue, Model, ModelClass, Namespace, Raised, exception_type, nothing
 from lineage.analysis.evaluator.values import Shallow
 from lineage.analysis.languages.python import classes, iterators
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import Members, at_run_time, each, nothing, unchanged
+from lineage.analysis.languages.python.stdlib.members import Members, at_run_time, each, unchanged
 from lineage.analysis.languages.python.stdlib.records import NamedTuple
 from lineage.analysis.languages.python.stdlib.reflection import simple_namespace
 from lineage.analysis.languages.python.values import Class, Descriptor, Instance, PythonModel
@@ -34,10 +34,7 @@ class Future(Model):
 
     ready = successful = done
 
-    def exception(self, *_: object, **__: object) -> None:
-        pass
-
-    cancel = cancelled = running = wait = exception
+    exception = cancel = cancelled = running = wait = nothing
 
     def add_done_callback(self, function: JobValue) -> None:
         self.run.call(function, self)
@@ -57,8 +54,7 @@ class Executor(PythonModel):
     def map(self, function: JobValue, *iterables: JobValue, **_: object) -> Any:
         return self.run.call(self.run.library("builtins").map, function, *iterables)
 
-    def shutdown(self, *_: object, **__: object) -> None:
-        pass
+    shutdown = nothing
 
 
 class Pool(Executor):
@@ -87,7 +83,7 @@ class Pool(Executor):
     def starmap_async(self, func: JobValue, iterable: JobValue, *_: object, **__: object) -> Future:
         return Future(self.run, self.starmap, (func, iterable))
 
-    close = join = terminate = Executor.shutdown
+    close = join = terminate = nothing
 
 
 class Queue(PythonModel):
@@ -117,8 +113,7 @@ class Queue(PythonModel):
     def qsize(self) -> Any:
         return iterators.length(self.run, self._items)
 
-    def task_done(self) -> None:
-        pass
+    task_done = nothing
 
     def join(self) -> None:
         for thread in self.run.shared(_waiting)[:]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from functools import partial
+from functools import cmp_to_key, partial
 from typing import Any
 
 from lineage.analysis.evaluator import iteration
@@ -82,9 +82,8 @@ class Functools(Namespace, PythonModel):
 
     def cached_property(self, function: JobValue) -> Any:
         def compute(of: Any) -> Any:
-            self.run.set_item(
-                of.attributes, self.run.attribute(function, "__name__"), value := self.run.call(function, of)
-            )
+            value = self.run.call(function, of)
+            self.run.set_item(of.attributes, self.run.attribute(function, "__name__"), value)
             return value
 
         return Descriptor("property", compute)
@@ -93,8 +92,6 @@ class Functools(Namespace, PythonModel):
         return _Dispatcher(self.run, function)
 
     def cmp_to_key(self, function: JobValue) -> Any:
-        from functools import cmp_to_key
-
         return cmp_to_key(partial(self.run.call, function))
 
 

@@ -26,10 +26,6 @@ def each(names: str, value: Any) -> Members:
     return dict.fromkeys(names.split(), value)
 
 
-def nothing(*_: object, **__: object) -> None:
-    """A function whose effect has no bearing on lineage."""
-
-
 def unchanged(value: JobValue = None, *_: object, **__: object) -> Any:
     return value
 
@@ -48,10 +44,7 @@ def at_run_time(run: Evaluator, what: str, label: str) -> Callable[..., Unknown]
 
 def varying(run: Evaluator, what: str, label: str) -> Callable[..., Unknown]:
     """A function whose result differs from run to run, as the clock's does."""
+    reason = f"{what} differs from run to run"
     return lambda *args, **kwargs: run.unknown(
-        f"{what} differs from run to run",
-        GapCode.RUN_VALUE,
-        label=label,
-        varies=Varies.CLOCK,
-        carried=run.data_in((args, kwargs)),
+        reason, GapCode.RUN_VALUE, label=label, varies=Varies.CLOCK, carried=run.data_in((args, kwargs))
     )

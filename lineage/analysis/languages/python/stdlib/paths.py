@@ -5,14 +5,15 @@ from __future__ import annotations
 import fnmatch
 import posixpath
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
-from lineage.analysis.evaluator import MISSING, JobValue, ModelClass, Namespace
+from lineage.analysis.evaluator import MISSING, JobValue, ModelClass, Namespace, nothing
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import strings
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import Members, at_run_time, each, nothing, real
+from lineage.analysis.languages.python.stdlib.members import Members, at_run_time, each, real
 from lineage.analysis.languages.python.values import PythonModel
 from lineage.analysis.libraries.open_files import OpenFile, open_file
 from lineage.analysis.libraries.storage import Stored, storage
@@ -126,8 +127,6 @@ def os_path_module(run: Interpreter) -> Members:
 
 class Path(PythonModel):
     def __init__(self, run: Interpreter, *parts: Any) -> None:
-        from pathlib import PurePosixPath
-
         super().__init__(run)
         whole = join(run, *parts)
         self._pure, self._disk = PurePosixPath(str(whole)), run.shared(Disk)
@@ -149,7 +148,7 @@ class Path(PythonModel):
         return Path(self.run, self, *parts)
 
     def resolve(self, *_: object, **__: object) -> Path:
-        return self._ours(type(self._pure)(posixpath.normpath("/tmp" / self._pure)))  # type: ignore[no-any-return]
+        return self._ours(PurePosixPath(posixpath.normpath("/tmp" / self._pure)))  # type: ignore[no-any-return]
 
     absolute = resolve
 
@@ -196,10 +195,7 @@ class Path(PythonModel):
     def rename(self, target: JobValue) -> Path:
         return Path(self.run, self._disk.copy(self, target))
 
-    def mkdir(self, *_: object, **__: object) -> None:
-        pass
-
-    chmod = rmdir = touch = unlink = mkdir
+    mkdir = chmod = rmdir = touch = unlink = nothing
 
     def on_attribute(self, name: str) -> Any:
         if name in ("anchor", "name", "parent", "parents", "parts", "root", "stem", "suffix", "suffixes"):
@@ -220,7 +216,7 @@ class Path(PythonModel):
     def _ours(self, value: Any, *more: JobValue) -> Any:
         if isinstance(value, bool):
             return self.run.unknown_of(self._text) if has_hole(self._text) else value
-        if isinstance(value, str | type(self._pure)):
+        if isinstance(value, str | PurePosixPath):
             text = derived(str(value), (self._text, *more))
             return text if isinstance(value, str) else Path(self.run, text)
         return (list if isinstance(value, list) else tuple)(map(self._ours, value))
@@ -311,8 +307,7 @@ class ZipFile(PythonModel):
     def writestr(self, _: object, data: Any, *__: object, **___: object) -> None:
         self._file.write(data)
 
-    def close(self) -> None:
-        pass
+    close = nothing
 
     def _members(self) -> list[str]:
         return self.run.files.under(self._path) if self._path else []

@@ -133,12 +133,9 @@ def _dataclass(cls: JobValue = None, /, **options: JobValue) -> Any:
     if not isinstance(cls, Class):
         return partial(_dataclass, **options)
     collect_fields(cls, options.get("kw_only") is True)
-    add_methods(
-        cls,
-        __repr__=_shown,
-        __eq__=have_equal_fields,
-        **({} if options.get("init") is False else {"__init__": _initialise}),
-    )
+    add_methods(cls, __repr__=_shown, __eq__=have_equal_fields)
+    if options.get("init") is not False:
+        add_methods(cls, __init__=_initialise)
     return cls
 
 

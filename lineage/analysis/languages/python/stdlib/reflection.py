@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import posixpath
+import typing
 from collections import abc
 from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
 from lineage.analysis.evaluator import Inert, JobValue, Namespace, OneOf, Option, Partial, Pure, iteration, native
+from lineage.analysis.evaluator.models import nothing
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python import classes, containers
 from lineage.analysis.languages.python.interpreter import Interpreter
-from lineage.analysis.languages.python.stdlib.members import Members, each, nothing, unchanged
+from lineage.analysis.languages.python.stdlib.members import Members, each, unchanged
 from lineage.analysis.languages.python.stdlib.paths import Path
 from lineage.analysis.languages.python.stdlib.records import NamedTuple
 from lineage.analysis.languages.python.values import Class, Descriptor, Function, Instance, Module, PythonModel
@@ -39,8 +42,6 @@ class _Typing(Namespace):
         return self.members.get(name, Inert(self.run))
 
     def on_star_import(self) -> list[str]:
-        import typing
-
         return typing.__all__  # type: ignore[attr-defined,no-any-return,unused-ignore]
 
 
@@ -121,9 +122,7 @@ def copy_module(run: Interpreter) -> Namespace:
 
 
 def ast_module(run: Interpreter) -> Members:
-    from ast import literal_eval
-
-    return {"literal_eval": partial(parsed, run, "Python literal", literal_eval)}
+    return {"literal_eval": partial(parsed, run, "Python literal", ast.literal_eval)}
 
 
 class Inspect(Namespace, PythonModel):

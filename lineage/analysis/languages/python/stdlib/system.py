@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import MISSING, Inert, JobValue, leaks
+from lineage.analysis.evaluator import MISSING, Inert, JobValue, leaks, nothing
 from lineage.analysis.evaluator.values import is_many
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.builtins import exit_job
-from lineage.analysis.languages.python.stdlib.members import Members, at_run_time, each, nothing, varying
+from lineage.analysis.languages.python.stdlib.members import Members, at_run_time, each, varying
 from lineage.analysis.languages.python.stdlib.paths import Disk
 from lineage.analysis.languages.python.values import PythonModel
 from lineage.analysis.text import Text, part_of

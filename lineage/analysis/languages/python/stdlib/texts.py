@@ -95,11 +95,8 @@ base64_module = partial(
 decimal_module = partial(_of, "decimal", "Decimal InvalidOperation ROUND_DOWN ROUND_HALF_EVEN ROUND_HALF_UP ROUND_UP")
 hashlib_module = partial(_of, "hashlib", "md5 sha1 sha224 sha256 sha384 sha512", opaque=True)
 html_module = partial(_of, "html", "escape unescape")
-math_module = partial(
-    _of,
-    "math",
-    "ceil cos e exp fabs floor gcd inf isclose isfinite isinf isnan log log10 nan pi pow radians sin sqrt tan trunc",
-)
+_MATH = "ceil cos e exp fabs floor gcd inf isclose isfinite isinf isnan log log10 nan pi pow radians sin sqrt tan trunc"
+math_module = partial(_of, "math", _MATH)
 shlex_module = partial(_of, "shlex", "join quote split")
 statistics_module = partial(_of, "statistics", "mean median stdev", opaque=True)
 textwrap_module = partial(_of, "textwrap", "dedent fill indent shorten wrap")
