@@ -114,10 +114,8 @@ def format_fields(run: Interpreter, template: str, args: Sequence[Any], names: A
         parts, cursor = list[str](), 0
         for (literal, name, _, conversion), (value, spec) in zip(pieces, chosen, strict=True):
             at = template.find(literal, cursor)
-            parts += (
-                part_of(template, at, at + len(literal)),
-                "" if name is None else field(run, value, conversion, spec),
-            )
+            parts.append(part_of(template, at, at + len(literal)))
+            parts.append("" if name is None else field(run, value, conversion, spec))
             cursor = at + len(literal) + len(name or "")
         return concatenate(run, parts)
 

@@ -136,12 +136,8 @@ def _rejoin(arms: list[Arm], passed: BranchState, env: Env) -> Exit | None:
 
 def _swallows(clause: ast.ExceptHandler) -> bool:
     last = clause.body[-1]
-    exits = (
-        isinstance(last, ast.Expr)
-        and isinstance(last.value, ast.Call)
-        and ast.unparse(last.value.func).endswith("exit")
-    )
-    return not (isinstance(last, ast.Raise) or exits)
+    called = last.value.func if isinstance(last, ast.Expr) and isinstance(last.value, ast.Call) else None
+    return not (isinstance(last, ast.Raise) or (called and ast.unparse(called).endswith("exit")))
 
 
 def _may_swallow(closer: Any) -> bool:

@@ -35,8 +35,9 @@ _SAME_AGAIN = frozenset({
 
 
 def call(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    name = function.label.rpartition(".")[2]
-    _note_change(run, function, (args, kwargs))
+    name = _name(function)
+    if function.owner and name in _MUTATORS:  # after `rows.append(value)`, the unknown `rows` holds the value too
+        function.owner.absorb(run.data_in((args, kwargs)))
     if function.carried and not _may_leak(function):  # such as `series.apply(f)` in a user-defined function
         args = tuple(_applied(run, given, function) if type(given) is Function else given for given in args)
     if name == "strftime" and args and isinstance(args[0], str):
@@ -49,7 +50,7 @@ def call(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dic
 
 
 def _unknown_result(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Unknown:
-    textual = function.label.rpartition(".")[2] in _SAME_AGAIN - {"get"}  # `path.startswith("s3://")` reads nothing
+    textual = _name(function) in _SAME_AGAIN - {"get"}  # `path.startswith("s3://")` reads nothing
     may_send = _may_leak(function)
     if (place := _place_of(run, function, args, kwargs)) != function.place:
         if function.owner and function.label.endswith(".connect"):
@@ -64,7 +65,7 @@ def _unknown_result(run: Interpreter, function: Unknown, args: tuple[Any, ...], 
         result.owner = function.owner
     if textual:
         result.carried = run.carried((function, args, kwargs))
-    if function.label.rpartition(".")[2] in ("get", "getenv") and args and isinstance(args[0], str):
+    if _name(function) in ("get", "getenv") and args and isinstance(args[0], str):
         result.label = str(args[0])
     elif function.cause is not Cause.CODE:
         result.label = function.label.rpartition(".")[0] or function.label
@@ -76,12 +77,6 @@ def _may_leak(function: Unknown) -> bool:
     if function.library:
         return function.library.partition(".")[0] not in _COMPUTING
     return function.cause is Cause.CODE or not (function.carried or _name(function) in _METHODS)
-
-
-def _note_change(run: Interpreter, method: Unknown, inputs: Any) -> None:
-    """After `rows.append(value)` on an unknown, that unknown holds the value too."""
-    if method.owner and _name(method) in _MUTATORS:
-        method.owner.absorb(run.data_in(inputs))
 
 
 def stored_in(run: Interpreter, owner: Unknown, value: Any) -> None:

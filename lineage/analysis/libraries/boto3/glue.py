@@ -35,9 +35,8 @@ class Glue(Client):
     def get_tables(self, DatabaseName: JobValue, Expression: Any = None, **_: object) -> Any:
         found = tables_in(self.run, DatabaseName)
         if isinstance(found, Unknown):
-            return {
-                "TableList": self._some({"Name": found.like(label="table"), "DatabaseName": DatabaseName, found: found})
-            }
+            any_table: Json = {"Name": found.like(label="table"), "DatabaseName": DatabaseName, found: found}
+            return {"TableList": self._some(any_table)}
         if Expression:  # a regular expression, in which a bare `*` is a wildcard too
             pattern = re.compile(re.sub(r"(?<![.\])])\*", ".*", Expression), re.IGNORECASE)
             found = [table for table in found if has_hole(Expression) or pattern.fullmatch(table.name)]
@@ -102,21 +101,18 @@ class Glue(Client):
 
     def _table(self, table: Table, database: JobValue, name: JobValue) -> Json:
         details = {key: self._answer("get_table", key) for key in _TABLE_DETAILS}
-        return self.run.new_collection(
-            {
-                "Name": name,
-                "DatabaseName": database,
-                "StorageDescriptor": self._storage(table, database, name),
-                "PartitionKeys": _columns(table.partition_keys),
-                "Parameters": self._open("get_table", **dict(table.parameters)),
-                **details,
-            }
-        )
+        described = {
+            "Name": name,
+            "DatabaseName": database,
+            "StorageDescriptor": self._storage(table, database, name),
+            "PartitionKeys": _columns(table.partition_keys),
+            "Parameters": self._open("get_table", **dict(table.parameters)),
+        }
+        return self.run.new_collection({**described, **details})
 
     def _storage(self, table: Table, *names: JobValue) -> Json:
-        unlisted = self.run.unknown(
-            f"the schema of {table.dataset} is not known", GapCode.NO_SCHEMA, table.dataset, many=True
-        )
+        reason = f"the schema of {table.dataset} is not known"
+        unlisted = self.run.unknown(reason, GapCode.NO_SCHEMA, table.dataset, many=True)
         return {
             "Columns": _columns(table.columns) or [unlisted],
             "Location": derived(f"{table.location}/", names) if table.location else "",
@@ -130,9 +126,8 @@ def table_named(run: Evaluator, database: Any, name: Any, catalog_id: Any = None
 
 def tables_in(run: Evaluator, database: Any) -> list[Table] | Unknown:
     found = asked(run, lambda: run.workspace.bundle.lookups.tables(database.strip().lower()), database)
-    return found or run.unknown(
-        f"no table of the database {run.text(database)} is known", GapCode.MISSING_TABLE, run.text(database)
-    )
+    name = run.text(database)
+    return found or run.unknown(f"no table of the database {name} is known", GapCode.MISSING_TABLE, name)
 
 
 def absent(run: Evaluator, table: Dataset) -> Unknown:

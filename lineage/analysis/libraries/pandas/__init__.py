@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any, cast
 
 from lineage.analysis.evaluator import Evaluator, Inert, JobValue, Model, ModelClass, exception_type
 from lineage.analysis.frames.expressions import Cast
 from lineage.analysis.frames.frame import REST, Frame
+from lineage.analysis.frames.operations import side_by_side
 from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.libraries.pandas import arrow, building, combining, functions, grouping, reading, series, writing
 from lineage.analysis.libraries.pandas.dataframe import DataFrame, handed_over
@@ -75,7 +76,7 @@ class Pandas(Model):
         parts = [part for part in run.items([*objs.values()] if isinstance(objs, dict) else objs) if part is not None]
         tables = [building.table_of(run, part) for part in parts] or [Table(run, EMPTY)]
         if axis in (1, "columns"):
-            return DataFrame(combining.beside(tables))
+            return DataFrame(tables[0].holding(reduce(side_by_side, (table.frame for table in tables))))
         if parts and all(isinstance(part, series.Series) for part in parts):
             name = parts[0].label or "0"
             return series.column_of(combining.stacked([part.to_frame(name).table for part in parts]), name)
@@ -214,7 +215,8 @@ class _TypeTests(Model):
 _READERS: dict[str, Callable[..., Any]] = {
     **{f"read_{name}": reading.read_file for name in _FORMATS},
     **dict.fromkeys(("read_csv", "read_table"), reading.read_csv),
-    **dict.fromkeys(("read_sql", "read_sql_query"), reading.read_sql),
+    "read_sql": reading.read_sql,
+    "read_sql_query": reading.read_sql,
     "read_sql_table": reading.read_sql_table,
 }
 MODULES: dict[str, Callable[[Evaluator], Any]] = {

@@ -99,15 +99,3 @@ def stacked(tables: Sequence[Table]) -> Table:
     if not tables:
         raise Declined
     return reduce(both, tables)
-
-
-def beside(tables: Sequence[Table]) -> Table:
-    return tables[0].holding(reduce(operations.side_by_side, (table.frame for table in tables)))
-
-
-def melted(table: Table, ids: JobValue, values: JobValue, label: JobValue, name: JobValue) -> Table:
-    kept = table.select(ids).frame
-    gathered = table.frame.drop(kept.names) if values is None else table.select(values).frame
-    note = Note("melt", table.run.span, tuple(table.names(values)))
-    made = operations.unpivot(table.name(label or "variable"), [(table.name(name), gathered.star())], note)
-    return Table(table.run, Frame((*kept.columns, *made), kept.rows))

@@ -329,7 +329,11 @@ class DataFrame(Mutable):
         value_name: JobValue = "value",
         **_: object,
     ) -> Table:
-        return combining.melted(self.table, id_vars, value_vars, var_name, value_name)
+        table, kept = self.table, self.table.select(id_vars).frame
+        gathered = table.frame.drop(kept.names) if value_vars is None else table.select(value_vars).frame
+        note = Note("melt", self.run.span, tuple(table.names(value_vars)))
+        made = operations.unpivot(table.name(var_name or "variable"), [(table.name(value_name), gathered.star())], note)
+        return Table(self.run, Frame((*kept.columns, *made), kept.rows))
 
     # Other frames
 

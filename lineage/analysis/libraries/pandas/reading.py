@@ -32,8 +32,7 @@ def _source(args: tuple[Any, ...], options: dict[str, Any]) -> Any:
 
 
 def read_file(run: Evaluator, *args: JobValue, **options: JobValue) -> Any:
-    source = _source(args, options)
-    frame, sheets = delivered(from_file(run, source, options), options), options.get("sheet_name", 0)
+    frame, sheets = delivered(from_file(run, _source(args, options), options), options), options.get("sheet_name", 0)
     if sheets is None:
         name = run.unknown("it is the name of a sheet", GapCode.RUN_VALUE, label="sheet")
         return run.uncertain_collection({name: frame})
@@ -59,9 +58,8 @@ def read_sql_table(
 
 
 def from_file(run: Evaluator, source: JobValue, options: dict[str, Any]) -> Table:
-    files = storage(run)
     conceal_options(run, options)
-    return _read(run, files.at(source), options)
+    return _read(run, storage(run).at(source), options)
 
 
 def from_csv(run: Evaluator, source: JobValue, options: dict[str, Any]) -> Table:

@@ -86,20 +86,18 @@ class Table(Model):
         columns = (*self.index, *self.frame.drop(column.name for column in self.index).columns)
         return replace(self, frame=Frame(columns, self.frame.rows), index=())
 
-    def opaque(self, what: str, *others: Frame) -> Table:
-        why = self.run.unknown(f"{what} is not modelled")
-        return Table(self.run, Frame.opaque(why, (self.flat().frame, *others)))
+    def opaque(self, what: str) -> Table:
+        return Table(self.run, Frame.opaque(self.run.unknown(f"{what} is not modelled"), [self.flat().frame]))
 
     # Columns
 
     def settled(self) -> Table:
         """With the columns that the job has named so far taken out of the rest, so that Python can go through them."""
-        rests, spellings = self.frame.named(REST), self.run.shared(_spellings)
+        rests, spellings = self.frame.named(REST), self.run.shared(_Known).spellings
         if len(rests) != 1:
             return self
-        named = dict.fromkeys(
-            key for read, of in rests[0].value.origins if not isinstance(of, str) for key in read.named
-        )
+        reads = (read for read, of in rests[0].value.origins if not isinstance(of, str))
+        named = dict.fromkeys(key for read in reads for key in read.named)
         new = [key for key in named if rests[0].known_to_hold(key) and not self.frame.named(key)]
         picked = [rests[0].pick(spellings.get(key, key), None) for key in new]
         return replace(self, frame=Frame((*self.frame.columns, *picked), self.frame.rows)) if picked else self
@@ -127,9 +125,9 @@ class Table(Model):
         name, frame, span = self.name(label), self.frame, self.run.span
         if name == self.run.shared(_any_name) and (rests := [c for c in frame.star() if not c.key]):
             return rests[0] if len(rests) == 1 else Column(REST, undetermined(ambiguity("a column", rests, span)))
-        self.run.shared(_labels_read).add(name)
+        self.run.shared(_Known).labels_read.add(name)
         if not frame.named(name.lower()):
-            self.run.shared(_spellings)[name.lower()] = name
+            self.run.shared(_Known).spellings[name.lower()] = name
             if level := next((column for column in self.index if column.key == name.lower()), None):
                 return level
             for suffix, side in self.twins:
@@ -230,7 +228,7 @@ class Table(Model):
     def _beside_namesake(self, column: Column) -> Column:
         """pandas tells `Email` from `email` and a catalog does not, so the new column may not replace the old one."""
         known = next(iter(self.frame.named(column.key)), column)
-        if known.name == column.name or column.name in self.run.shared(_labels_read):
+        if known.name == column.name or column.name in self.run.shared(_Known).labels_read:
             return column
         reason = f"the names `{known.name}` and `{column.name}` differ only in case"
         return Column(column.name, undetermined(self.run.unknown(reason, carried=(known.value, column.value))))
@@ -243,9 +241,8 @@ class Table(Model):
         """In the rows that these conditions or keys decide."""
         scope = _Scope(EMPTY, self.run.span)
         frame = self.frame.influenced(kind, [*map(scope.value, expressions)])
-        return self.holding(
-            frame.reading(*(rows for rows in dict.fromkeys(scope.subqueries) if rows is not self.frame.rows))
-        )
+        others = (rows for rows in dict.fromkeys(scope.subqueries) if rows is not self.frame.rows)
+        return self.holding(frame.reading(*others))
 
     def _reaching(self, frame: Frame, scope: Resolver) -> Frame:
         """A value from another frame brings that frame's rows. One from a part of this frame brings none."""
@@ -253,7 +250,7 @@ class Table(Model):
         return frame.reading(*(rows for rows in used if not self._reads(rows) <= self._reads(self.frame.rows)))
 
     def _reads(self, rows: Rows) -> frozenset[Read]:
-        known = self.run.shared(_reads_behind)
+        known = self.run.shared(_Known).reads_behind
         if rows not in known:
             known[rows] = frozenset([rows.read] if rows.read else ()).union(*map(self._reads, rows.before))
         return known[rows]
@@ -264,7 +261,7 @@ class Table(Model):
         """One value of a column, or a sum of them, in the job's Python."""
         made = self.computed([("value", expr)])
         value = made.columns[0].value
-        self.run.shared(_rows_behind)[value] = made.rows
+        self.run.shared(_Known).rows_behind[value] = made.rows
         cell = self.run.unknown("it depends on the data", GapCode.DATA_VALUE, label=label, carried=(value,))
         cell.derived["cell"] = cell
         return cell
@@ -302,10 +299,10 @@ def operand(run: Evaluator, value: JobValue) -> Expr:
         only = value[0] if isinstance(value, list) and len(value) == 1 else value
         is_cell = isinstance(only, Unknown) and only.derived.get("cell") is only
         note = None if is_cell else Note("", run.span, caveat=Caveat.ROW_FUNCTION)
-        used = [
-            Held(Column("value", passed_on([item], note, item.type)), _rows_of(run, item), span=run.span)
-            for item in values
-        ]
+        used = []
+        for item in values:
+            column = Column("value", passed_on([item], note, item.type))
+            used.append(Held(column, run.shared(_Known).rows_behind.get(item) or rows_behind(item), span=run.span))
         return used[0] if is_cell else Call("python", used, span=run.whole_span, basis=run.fingerprint_value(value))
     text, kind = _literal(value)
     return Literal(text, kind, value, basis=run.fingerprint_value(value) if "?" in text else NOTHING)
@@ -326,25 +323,15 @@ def _literal(value: JobValue) -> tuple[str, Type]:
     return ("NULL", "void") if value is None else ("?", None)
 
 
-def _rows_of(run: Evaluator, value: Value) -> Rows:
-    return run.shared(_rows_behind).get(value) or rows_behind(value)
-
-
 def _any_name(run: Evaluator) -> str:
     return repr(Unknown("a source's columns are not known", GapCode.NO_SCHEMA, None, label="column", many=True))
 
 
-def _labels_read(_: Evaluator) -> set[str]:
-    return set()
+class _Known:
+    """What all the tables of one analysis have found out."""
 
-
-def _spellings(_: Evaluator) -> dict[str, str]:
-    return {}
-
-
-def _reads_behind(_: Evaluator) -> dict[Rows, frozenset[Read]]:
-    return {}
-
-
-def _rows_behind(_: Evaluator) -> dict[Value, Rows]:
-    return {}
+    def __init__(self, _: Evaluator) -> None:
+        self.labels_read: set[str] = set()
+        self.spellings: dict[str, str] = {}
+        self.reads_behind: dict[Rows, frozenset[Read]] = {}
+        self.rows_behind: dict[Value, Rows] = {}

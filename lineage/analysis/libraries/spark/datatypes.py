@@ -145,10 +145,8 @@ def type_of(given: JobValue) -> Type:
 def fields_of(run: Evaluator, schema: JobValue) -> Fields | None:
     """Converts a `StructType`, DDL or a list of names. A name that is not known has a hole."""
     if isinstance(schema, StructType):
-        kinds = (
-            type_of(field.members["dataType"]) if isinstance(field, StructField) else None for field in schema.members
-        )
-        return list(zip(map(run.text, schema.names), kinds, strict=True))
+        declared = (field.members["dataType"] if isinstance(field, StructField) else None for field in schema.members)
+        return list(zip(map(run.text, schema.names), map(type_of, declared), strict=True))
     if isinstance(schema, str):
         return None if len(schema) == 1 and unknowns_in(schema) else types.parse_fields(schema)
     return [(run.text(name), None) for name in schema] if isinstance(schema, list | tuple) else None

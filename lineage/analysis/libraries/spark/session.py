@@ -95,10 +95,7 @@ class SparkSession(_Service):
     def setConf(self, key: JobValue, value: JobValue) -> None:
         self.conf.set(key, value)
 
-    def newSession(self) -> Self:
-        return self
-
-    getActiveSession = active = newSession
+    newSession = getActiveSession = active = itself
 
     @property
     def read(self) -> io.DataFrameReader:

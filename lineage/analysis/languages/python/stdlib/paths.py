@@ -33,7 +33,7 @@ class Disk:
             return self.run.unknown_of(path)
         if self.under(path):
             return kind != "file"
-        if posixpath.normpath(self.run.text(path)) in self.run.local_files.contents or self.run.files.exists(path):
+        if posixpath.normpath(path) in self.run.local_files.contents or self.run.files.exists(path):
             return kind != "folder"
         return self.run.unknown(f"whether {path} exists is known only in a run", GapCode.RUN_VALUE)
 
