@@ -159,7 +159,7 @@ class OneDrawnEdge(Api):
         rulings = Ruling.objects.filter(relationship=edge, revision=shape["revision"], verdict=Verdict.CONFIRMED)
         rulings = rulings.exclude(before=Verdict.CONFIRMED).select_related("decision")
         ruling = publication and (rulings.filter(decision__at__lte=as_of) if as_of else rulings).order_by("pk").last()
-        stops = TagStop.objects.none() if as_of else edge.stops.active().order_by("name")
+        stops = TagStop.objects.none() if as_of else edge.stops.active().with_status().order_by("name")
         return Response(
             {
                 **shape,
