@@ -79,7 +79,9 @@ def request_state(gap: Gap) -> tuple[str, str]:
     sentences: dict[str, str] = {
         ModelRequest.State.WAITING: f"This gap is waiting for the model. {request.note}",
         ModelRequest.State.ANSWERED: result,
-        ModelRequest.State.SKIPPED: "The model was not asked: the code names no column or dataset to choose from.",
+        ModelRequest.State.SKIPPED: (
+            "The model was not asked: the code names no known column or dataset to choose from."
+        ),
         ModelRequest.State.FAILED: f"{request.note} {result if request.proposed else ''}",
     }
     return request.state, sentences[request.state].strip()

@@ -64,7 +64,7 @@ class DatasetState:
     @property
     def answer(self) -> str:
         if not self.writes:
-            return "It is not known: no run has reported a write to it, and there is no snapshot."
+            return "It is not known: no run has reported a write to it, and there is no snapshot to go by."
         last = self.writes[0]
         who = f"The run {last.run.run_id} of {last.run.job}" if last.run else "A writer that cannot be tied to a run"
         who = "A run outside your accounts" if last.hidden else who
