@@ -1,4 +1,4 @@
-"""Comments, reasons, errors and the audit log. Any of them may repeat a secret."""
+"""Finds the secrets that are repeated in comments, reasons, errors, scan logs and the audit log."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from lineage.models.text_columns import Edit, free_text
 from lineage.purging.changes import Change, editing
 from lineage.upgrading.removed import without_words
 
-_SENTENCES = {"comment", "detail", "purpose", "reason", "reasons", "subject", "ScanLine.text"}
+_SENTENCES = {"comment", "detail", "purpose", "reason", "reasons", "subject", "ScanLogLine.text"}
 _FROM_OTHER_SYSTEMS = {"connections", "error", "note", "problems", "refusal"}
 
 
@@ -35,7 +35,7 @@ def changes(secrets: Collection[str]) -> list[Change]:
 
 
 def _redact_sentences(text: str) -> str:
-    """As a comment in code is redacted. Read as a setting, "token: hashed with SHA-256" would lose its reason."""
+    """Redacts the text as a comment in code. As a setting, "token: hashed with SHA-256" would look like a secret."""
     if " " not in text and "://" not in text:  # a name or an id, which may look as random as a key
         return text
     comment = redact("\n".join(f"# {line}" for line in text.split("\n")), code=True)

@@ -8,7 +8,7 @@ from appliance import schema
 from appliance.backup import archive
 from appliance.doctor import databases as doctor
 from lineage.analysis.redaction import REDACTED
-from lineage.models import Analysis, Artefact, Claim, Dataset, Event, File, ModelReply, Source
+from lineage.models import Analysis, Artefact, Claim, Dataset, Event, File, ModelReply, Scan, Source
 from lineage.purging.changes import apply
 from lineage.upgrading import prose
 from review.models import AuditEvent, Decision, Token, User
@@ -55,20 +55,12 @@ def test_the_upgrade_removes_all_that_was_planted_and_keeps_edges_and_decisions(
     assert leaks.keys() >= {
         *("the database's files", "a backup", "lineage_artefact.text", "lineage_analysis.arguments"),
         *("lineage_job.definition", "lineage_trigger.starts", "lineage_run.arguments", "lineage_claim.evidence"),
-        *(
-            "lineage_claim.transformation",
-            "lineage_revision.transformation",
-            "lineage_event.body",
-            "lineage_readerstate.body",
-        ),
-        *(
-            "lineage_runstep.error",
-            "lineage_latestobservation.observation",
-            "review_decision.comment",
-            "review_auditevent.comment",
-        ),
+        *("lineage_claim.transformation", "lineage_revision.transformation", "lineage_event.body", "lineage_memo.body"),
+        *("lineage_step.error", "lineage_sighting.observation", "review_decision.comment", "review_auditevent.comment"),
     }
-    assert len(leaks["a backup"]) > 80 and ModelReply.objects.exists()
+    assert len(leaks["a backup"]) > 80
+    with connection.cursor() as cursor:  # the tables still have that release's names
+        assert cursor.execute("SELECT 1 FROM lineage_reply").fetchone()
 
     printed = stores.run("migrate")
     search.assert_no_leaks(search.in_store(stores, tmp_path) | answers() | {"printed": printed.out + printed.err})
@@ -137,6 +129,13 @@ def test_what_people_wrote_loses_only_its_secrets(db, said, left):
     Dataset.objects.update(purpose=said)
     apply(prose.changes({"hunter22", "purchases_2024"}))
     assert {*Dataset.objects.values_list("purpose", flat=True)} == {left or said}
+
+
+def test_a_scans_log_loses_its_secrets(db):
+    scanned = Scan.objects.create(source=Source.objects.create(account="111122223333", region="eu-west-1"))
+    scanned.lines.create(text="orders: Cannot sign in with hunter22.")
+    apply(prose.changes({"hunter22"}))
+    assert scanned.lines.get().text == "orders: Cannot sign in with [redacted]."
 
 
 @pytest.mark.one_database
