@@ -12,9 +12,10 @@ from lineage.models.text_columns import free_text
 SMALL_TABLE = 256 * 2**20
 """A larger table of PostgreSQL's is rewritten only if the purge changed it: nobody can use it meanwhile."""
 _LOCK_SECONDS, _PATIENCE_SECONDS = 5, 30
+# VACUUM FULL also keeps old rows while a transaction that has an id runs in another database of the server.
 _TRANSACTIONS = """
 SELECT virtualtransaction FROM pg_locks JOIN pg_stat_activity USING (pid)
-WHERE datname = current_database() AND pid <> pg_backend_pid() AND usesysid IS NOT NULL
+WHERE (datname = current_database() OR locktype = 'transactionid') AND pid <> pg_backend_pid() AND usesysid IS NOT NULL
 """
 
 
@@ -50,7 +51,7 @@ def _postgresql(changed: Collection[str]) -> bool:
     with connection.cursor() as cursor:
         cursor.execute(f"SET lock_timeout = '{_LOCK_SECONDS}s'")  # while it waits, so does everyone behind it
         try:
-            for table in _tables():
+            for table in sorted({"django_q_task", *(column.model._meta.db_table for column in free_text())}):
                 [size] = cursor.execute("SELECT pg_total_relation_size(%s)", [table]).fetchone()
                 if table in changed or size < SMALL_TABLE:
                     cursor.execute(f"VACUUM (FULL, ANALYZE) {table}")
@@ -58,7 +59,3 @@ def _postgresql(changed: Collection[str]) -> bool:
         finally:
             cursor.execute("RESET lock_timeout")
     return True
-
-
-def _tables() -> list[str]:
-    return sorted({"django_q_task", *(column.model._meta.db_table for column in free_text())})
