@@ -33,16 +33,16 @@ def run(options: argparse.Namespace) -> int:
     status = 0
     with open_store(), Analyser() as analyser:
         from lineage.connectors.folder.importer import Importer
-        from lineage.ingest import scans
         from lineage.ingest.events import inbox
         from lineage.signals import batch
+        from lineage.store import Refused
 
         importer = Importer(analyser, account, region)
         with batch():
             for path in paths:
                 try:
                     print(*importer.add(path, options.name, same=options.replace), sep=": ", flush=True)
-                except (BundleError, scans.Refused) as refusal:
+                except (BundleError, Refused) as refusal:
                     print_error(refusal)
                     status = 2
             for job, outcome in importer.settle():

@@ -143,6 +143,14 @@ class _AssumedRole(CredentialProvider):
         }
 
 
+def has_credentials() -> bool:
+    """Whether the machine has any AWS credentials. It calls no AWS API, so it is quick where none can be reached."""
+    try:
+        return boto3.Session().get_credentials() is not None
+    except (BotoCoreError, ClientError):
+        return False
+
+
 def _session(region: str, credentials: CredentialProvider | None = None) -> boto3.Session:
     core = botocore.session.Session()
     if credentials:

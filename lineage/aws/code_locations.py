@@ -12,7 +12,7 @@ _LISTS = ("--extra-py-files", "--extra-files", "--additional-python-modules")
 
 
 def code_paths(job: Job) -> Iterator[str]:
-    """Its script, libraries and extra files on S3, as the job gives them."""
+    """Yields the S3 paths of the job's script, libraries and extra files, as the job spells them."""
     paths = (job.script, *(path for name in _LISTS for path in job.arguments.get(name, "").split(",")))
     return (path.strip() for path in paths if s3_uri(path).startswith("s3://"))
 

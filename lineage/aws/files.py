@@ -16,6 +16,7 @@ from lineage.aws.access import Access, AwsError, Denied, Missing
 LISTED_PAGES = 10  # of 1,000 keys; the files of a larger folder are asked about one by one
 KEYS_UNDER_PREFIX = 5000
 CACHED_BYTES = 100 * 2**20
+_S3_PATH = re.compile(r"s3://([A-Za-z0-9][\w.-]{1,254})(?:/([^\0\ud800-\udfff]{0,1024}))?", re.ASCII)
 
 
 class FileDenied(Unavailable):
@@ -23,11 +24,7 @@ class FileDenied(Unavailable):
 
 
 def bucket_and_key(uri: str) -> tuple[str, str]:
-    if not (
-        match := re.fullmatch(
-            r"s3://([A-Za-z0-9][\w.-]{1,254})(?:/([^\0\ud800-\udfff]{0,1024}))?", s3_uri(uri), re.ASCII
-        )
-    ):
+    if not (match := _S3_PATH.fullmatch(s3_uri(uri))):
         raise Unavailable(f"{uri[:200]} is not an S3 path")
     return match[1], match[2] or ""
 

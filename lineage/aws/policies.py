@@ -1,4 +1,4 @@
-"""Builds the IAM policies of the role that Headwater assumes, from the permissions that connectors declare."""
+"""Builds the IAM policies of the appliance's role, and of the role that it assumes, from what connectors declare."""
 
 from __future__ import annotations
 
@@ -55,6 +55,15 @@ CODE_PERMISSIONS = (
 def trust_policy(principal: str, external_id: str) -> Json:
     """Lets `principal`, the appliance's own role, assume the role."""
     return _document(_filled([TRUST], principal=principal, external_id=external_id))
+
+
+def instance_policies() -> dict[str, Json]:
+    """Returns the policies of the appliance's own role: EC2 may use it, and it may assume the accounts' roles."""
+    assume = {"Effect": "Allow", "Action": "sts:AssumeRole"}
+    return {
+        "trust": _document([{**assume, "Principal": {"Service": "ec2.amazonaws.com"}}]),
+        "permissions": _document([{**assume, "Resource": "arn:aws:iam::*:role/headwater*"}]),
+    }
 
 
 def permission_policy(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lineage import store
-from lineage.analysis import sandbox
 from lineage.analysis.report import Report
 from lineage.analysis.sandbox import Analyser
 from lineage.ingest.connector import Connector, JobBundle
@@ -43,12 +42,8 @@ class Pipeline:
     def reads_changed_schema(self, job: Job, lookups: JobLookups) -> bool:
         """Whether a path that the job reads has another schema by now, as it may once its writer is analysed."""
         lookups.unwritten = self._unwritten[job.pk]
-        return any(
-            sandbox.digest(sandbox.answer(lookups, lookup.method, lookup.arguments)) != lookup.digest
-            for analysis in self._analyses[job.pk].values()
-            for lookup in analysis.asked()
-            if lookup.method == "table_at"
-        )
+        asked = (lookup for analysis in self._analyses[job.pk].values() for lookup in analysis.asked())
+        return any(lookups.has_changed(lookup) for lookup in asked if lookup.method == "table_at")
 
     def _analyse(self, job: Job, code: JobBundle, fingerprint: str) -> Outcome:
         code.lookups.unwritten = self._unwritten[job.pk]

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from django.db.models import F, Q, QuerySet, Value
+from django.db.models import F, Model, Q, QuerySet, Value
 from django.utils import timezone
 from django_q.models import Task
 
-from lineage.models import Dataset, ModelReply, Outbox, Publication, Receiver
+from lineage.models import Artefact, Dataset, Job, ModelReply, Outbox, Publication, Receiver
 from lineage.models.base import insert_from
 from lineage.models.text_columns import Edit, TextColumn
 from lineage.store.text import digest
@@ -36,6 +37,17 @@ class Change:
     def batches(self) -> Iterator[QuerySet[Any]]:
         for start in range(0, len(self.ids), BATCH):
             yield self.column.rows.filter(pk__in=self.ids[start : start + BATCH]).order_by("pk")
+
+    def jobs(self) -> set[int]:
+        """Returns the ids of the jobs that the changed rows belong to."""
+        if not (path := _path_to_job(self.column.model)):
+            return set()
+        return {job for rows in self.batches() for job in rows.values_list(path, flat=True) if job}
+
+
+def rows_of_jobs(column: TextColumn, jobs: Collection[int]) -> QuerySet[Any]:
+    path = _path_to_job(column.model)
+    return column.rows.filter(**{f"{path}__among": jobs}).distinct() if path else column.rows.none()
 
 
 def editing(column: TextColumn, edit: Edit) -> Change:
@@ -68,3 +80,19 @@ def _rename(dataset: Dataset, name: str) -> None:
         Dataset.objects.filter(key=old).update(key=new)
     published = Publication.objects.filter(Q(relationship__source=dataset) | Q(relationship__target=dataset))
     insert_from(Outbox, published, publication_id=F("pk"), created_at=Value(timezone.now()))
+
+
+@cache
+def _path_to_job(model: type[Model]) -> str | None:
+    """Returns the shortest chain of foreign keys to a job. A nullable key counts only if it leads straight there."""
+    if model is Artefact:
+        return "files__analysis__job"
+    waiting: deque[tuple[Any, list[str]]] = deque([(model, [])])
+    while waiting:
+        reached, path = waiting.popleft()
+        if reached is Job:
+            return "__".join(path) or "pk"
+        for key in reached._meta.fields:
+            if key.related_model and (not key.null or (key.related_model is Job and not path)):
+                waiting.append((key.related_model, [*path, key.name]))
+    return None

@@ -13,8 +13,7 @@ from django.db.models.functions import Cast
 from lineage.analysis.redaction import REDACTED
 from lineage.models import Artefact, File
 from lineage.models.text_columns import column, free_text
-from lineage.purging.changes import Change, editing
-from lineage.purging.row_jobs import of_jobs
+from lineage.purging.changes import Change, editing, rows_of_jobs
 from lineage.store.errors import Unknown
 from lineage.store.purged_files import blank, without_values
 from lineage.store.text import clipped
@@ -49,7 +48,8 @@ class StoredFile:
                 word = max(re.findall(r"[A-Za-z0-9]*", self.uri), key=len) if len(uris) == 1 else ""
                 changes.append(Change(one, partial(_unquoted, uris=uris)).within(rows.filter(as_text__contains=word)))
             elif one.field.name in WORDED:
-                changes.append(editing(one, partial(without_values, content=self._content)).within(of_jobs(one, jobs)))
+                edit = partial(without_values, content=self._content)
+                changes.append(editing(one, edit).within(rows_of_jobs(one, jobs)))
         return [change for change in changes if change.ids]
 
 

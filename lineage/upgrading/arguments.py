@@ -16,40 +16,37 @@ from lineage.models import Analysis, Claim, Gap, Job, Origin, Run, RunStep, Trig
 from lineage.models.base import overwrite
 from lineage.store.digests import digester
 from lineage.store.locks import lock_jobs
+from lineage.upgrading.rows import rewrite
 
 
+@transaction.atomic
 def upgrade_job(job: Job, kept: Mapping[int, dict[str, str]]) -> None:
-    """Its definition, analyses and runs. `kept` has the arguments of each analysis as they are to be stored."""
+    """Redacts the job's definition, analyses and runs. `kept` has the arguments to store for each analysis."""
     digest = digester()
 
     def rekeyed(key: str) -> str:
         return key if len(key) == KEY_LENGTH else stored_key(job, key, digest)
 
-    with transaction.atomic():
-        lock_jobs([job.pk])
-        job.refresh_from_db(fields=["definition"])
-        defaults = bundle.Job.from_glue({"Name": job.name, **job.definition}).arguments
-        analyses = [*job.analyses.filter(origin__in=[Origin.STATIC, Origin.MODEL]).defer("lookups").order_by("pk")]
-        for analysis in analyses:
-            if path := analysis.inputs.pop("bundle", None):
-                job.definition["Import"] = {"path": path}
-            if "given" not in analysis.inputs and job.kind == Job.Kind.GLUE:
-                _upgrade_analysis(analysis, defaults, kept[analysis.pk], digest)
-            if analysis.origin == Origin.STATIC:
-                analysis.key = rekeyed(analysis.key)
-        Analysis.objects.bulk_update(analyses, ["key", "arguments", "digests", "inputs"], batch_size=200)
-        if job.kind == Job.Kind.GLUE and job.definition:
-            Job.objects.filter(pk=job.pk).update(definition=stored_definition(job.definition))
-        _upgrade_keys(job, rekeyed)
-        _upgrade_runs(job, {one.key: one for one in analyses if one.current and one.origin == Origin.STATIC}, rekeyed)
+    lock_jobs([job.pk])
+    job.refresh_from_db(fields=["definition"])
+    defaults = bundle.Job.from_glue({"Name": job.name, **job.definition}).arguments
+    analyses = [*job.analyses.filter(origin__in=[Origin.STATIC, Origin.MODEL]).defer("lookups").order_by("pk")]
+    for analysis in analyses:
+        if path := analysis.inputs.pop("bundle", None):
+            job.definition["Import"] = {"path": path}
+        if "given" not in analysis.inputs and job.kind == Job.Kind.GLUE:
+            _upgrade_analysis(analysis, defaults, kept[analysis.pk], digest)
+        if analysis.origin == Origin.STATIC:
+            analysis.key = rekeyed(analysis.key)
+    Analysis.objects.bulk_update(analyses, ["key", "arguments", "digests", "inputs"], batch_size=200)
+    if job.kind == Job.Kind.GLUE and job.definition:
+        Job.objects.filter(pk=job.pk).update(definition=stored_definition(job.definition))
+    _upgrade_keys(job, rekeyed)
+    _upgrade_runs(job, {one.key: one for one in analyses if one.current and one.origin == Origin.STATIC}, rekeyed)
 
 
 def upgrade_triggers() -> None:
-    """Those that start jobs which have no row too."""
-    triggers = [*Trigger.objects.all()]
-    for trigger in triggers:
-        trigger.starts = stored_actions(trigger.starts)
-    overwrite(Trigger, triggers, ["starts"])
+    rewrite(Trigger.objects.all(), "starts", lambda trigger: stored_actions(trigger.starts))
 
 
 def _upgrade_analysis(

@@ -1,4 +1,4 @@
-"""Evidence quotes files and arguments. After their upgrade, it may say only what they still say."""
+"""Redacts stored evidence, so that it quotes only what is left of the files and arguments after their upgrade."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from lineage.upgrading.removed import without_words
 from lineage.upgrading.rows import rewrite
 
 _Version = tuple[str, str]
-"""Of a file: its hash, and any excerpt that an analysis has for itself."""
+"""One version of a file: its hash, and the analysis's own excerpt if it has one."""
 
 
 def upgrade_evidence() -> None:

@@ -1,4 +1,4 @@
-"""The new text of each stored file, which all the jobs that read it must agree on."""
+"""Works out the redacted text of each stored file, which all the jobs that read the file share."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from lineage.store.text import storable
 
 
 def without_analysis(uri: str, sha256: str, text: str, is_script: bool) -> SourceFile:
-    """What may be kept of a file that the new analysis did not get to."""
+    """Returns what may be kept of a file that the new analysis did not read."""
     if is_script or uri.lower().endswith(CODE):
         return SourceFile(uri, sha256, redact(text, code=True))
     return SourceFile(uri, sha256, blank(text), is_excerpt=True)
 
 
 class NewTexts:
-    """They are saved last, because each job must be analysed with the old ones."""
+    """Collects the files' new texts. They are saved last, because each job must be analysed with the old ones."""
 
     def __init__(self) -> None:
         self._seen: set[str] = set()
@@ -37,7 +37,7 @@ class NewTexts:
             self._code[sha256] = "\n".join(min(pair, key=_kept_length) for pair in lines)
 
     def own_excerpt(self, sha256: str, new: SourceFile) -> str:
-        """As `File.excerpt` holds it, for a file that has been added."""
+        """Returns the value for `File.excerpt`, which is empty if it is the shared text. Call `add` first."""
         return storable(new.text) if new.is_excerpt and new.text != self._excerpts[sha256] else ""
 
     def save(self) -> None:

@@ -1,28 +1,30 @@
-"""One job's arguments, and what its analyses said. Its edges, fingerprints and verdicts stay as they are."""
+"""Redacts one job's arguments, files and reports. Its edges, fingerprints and verdicts stay as they are."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from lineage.analysis import sandbox
+from lineage.analysis import bundle, sandbox
 from lineage.analysis.bundle import CatalogLookups
-from lineage.analysis.redaction import redact, redact_arguments
+from lineage.analysis.redaction import REDACTED, redact, redact_arguments
+from lineage.ingest.jobs.lookups import JobLookups
 from lineage.models import Analysis, Artefact, Claim, Job, Origin, Revision
 from lineage.models.text_columns import each_text
 from lineage.store.provenance import Provenance
+from lineage.stored_files import stored_content
 from lineage.upgrading import arguments
 from lineage.upgrading.files import NewTexts, without_analysis
 from lineage.upgrading.removed import Removed
-from lineage.upgrading.rereading import reread
 from lineage.upgrading.rows import rewrite
 
 FROM_CODE = (Origin.STATIC, Origin.MODEL)
 
 
 class _Kept(NamedTuple):
-    """Of one analysis."""
+    """What may stay stored of one analysis."""
 
     arguments: dict[str, str]
     excerpts: dict[str, str]
@@ -39,7 +41,7 @@ def upgrade_job(job: Job, catalog: CatalogLookups, analyser: sandbox.Analyser, t
         if (inputs := json.dumps([hashes, analysis.arguments])) not in by_inputs:
             stored = Artefact.objects.in_bulk(hashes.values())
             files = {uri: stored[sha256] for uri, sha256 in hashes.items()}
-            new = reread(job, analysis, {uri: file.text for uri, file in files.items()}, catalog, analyser)
+            new = _analyse_again(job, analysis, {uri: file.text for uri, file in files.items()}, catalog, analyser)
             removed.add_report(new.report)
             by_inputs[inputs] = _Kept(_arguments(job, analysis, new, removed), _excerpts(files, new, texts, removed))
         kept[analysis.pk] = by_inputs[inputs].arguments
@@ -87,3 +89,36 @@ def _upgrade_reports(job: Job, removed: Removed) -> None:
     rewrite(job.gaps.all(), "subject", lambda gap: sentence(gap.subject))
     failed = job.analyses.filter(inputs__has_key="failure")
     rewrite(failed, "inputs", lambda row: row.inputs | {"failure": sentence(row.inputs["failure"])})
+
+
+def _analyse_again(
+    job: Job, analysis: Analysis, files: Mapping[str, str], catalog: CatalogLookups, analyser: sandbox.Analyser
+) -> sandbox.Analysis:
+    """Analyses the stored files and arguments, since only an analysis knows what may be kept of them.
+
+    `files` are the texts by URI, in the order in which they were read, so the first is the script.
+    """
+    started = bundle.Job(
+        job.name,
+        script=next(iter(files), ""),
+        arguments={name: value for name, value in analysis.arguments.items() if value != REDACTED},
+        command=job.definition.get("Command", {}).get("Name") or "glueetl",
+        dialect=job.definition.get("Dialect", "spark"),
+        dated=tuple(analysis.inputs.get("dated", ())),
+        withheld=tuple(name for name, value in analysis.arguments.items() if value == REDACTED),
+    )
+    place = (job.account, job.region) if job.account.strip("0") else (None, None)
+    return analyser.analyse(bundle.Bundle(started, JobLookups(job, _StoredFiles(files), catalog), *place))
+
+
+class _StoredFiles:
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._texts = texts
+
+    def read(self, uri: str, limit: int) -> bytes:
+        if (content := stored_content(self._texts, uri)) is None:
+            raise bundle.Unavailable(f"{uri} is not stored")
+        return content
+
+    def keys(self, prefix: str) -> list[str]:
+        return sorted(uri for uri in self._texts if uri.startswith(prefix))

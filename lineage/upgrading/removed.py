@@ -1,9 +1,9 @@
-"""What the upgrade takes out of files and arguments, so that it can be taken out of the texts that repeat it."""
+"""Tracks what the upgrade removes from files and arguments, so that it can be removed from texts that repeat it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
@@ -23,7 +23,7 @@ def without_words(text: str, is_removed: Callable[[str], bool]) -> str:
 
 
 class Removed:
-    """Of one job. Add all its files, arguments and new reports first."""
+    """What was removed from one job. Add all its files, arguments and new reports before asking it anything."""
 
     def __init__(self) -> None:
         self._kept: set[str] = set()
@@ -60,7 +60,7 @@ class Removed:
         return {word for word in self._secrets | unusual if len(word) >= 6} & self._words
 
     def sentence(self, text: str) -> str:
-        """A reason that the analyser gave."""
+        """Redacts a reason that the analyser gave."""
         return text if text in self._kept else redact(without_words(text, self._words.__contains__), code=True)
 
     def transformation(self, text: str) -> str:
@@ -86,6 +86,6 @@ class Removed:
 
 @cache
 def _own_words() -> set[str]:
-    """The analyser's sentences are made of these, and a file may have any of them by chance."""
-    paths: Iterable[Path] = Path(str(files("lineage.analysis"))).rglob("*.py")
+    """Returns the words of the analyser's own sentences. They are never removed, even if a file has them too."""
+    paths = Path(str(files("lineage.analysis"))).rglob("*.py")
     return words(*(path.read_text("utf-8") for path in paths))

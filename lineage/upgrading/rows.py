@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 BATCH = 200
 
 
-def rewrite(rows: QuerySet[Any], field: str, new_value: Callable[[Any], Any], *also_read: str) -> int:
-    """`new_value` is given the row, and must not change its value in place. Gives the number of rows changed."""
-    ids, count = [*rows.values_list("pk", flat=True)], 0
+def rewrite(rows: QuerySet[Any], field: str, new_value: Callable[[Any], Any], *also_read: str) -> None:
+    """`new_value` is given the row, and must not change its value in place."""
+    ids = [*rows.values_list("pk", flat=True)]
     for start in range(0, len(ids), BATCH):
         batch = rows.model._default_manager.filter(pk__in=ids[start : start + BATCH]).only(field, *also_read)
         changed = []
@@ -20,5 +20,4 @@ def rewrite(rows: QuerySet[Any], field: str, new_value: Callable[[Any], Any], *a
             if (value := new_value(row)) != getattr(row, field):
                 setattr(row, field, value)
                 changed.append(row)
-        count += rows.model._default_manager.bulk_update(changed, [field])
-    return count
+        rows.model._default_manager.bulk_update(changed, [field])

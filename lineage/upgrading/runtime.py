@@ -1,4 +1,4 @@
-"""Events, and all that was made of them, as they would be stored if they came today."""
+"""Redacts stored runtime events, and the rows made from them, by the rules that apply to new events."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _SAID_BY_PRODUCERS = ("error", "sql", "transformation", "uri")
 
 def upgrade_runtime() -> None:
     rewrite(Event.objects.all(), "body", lambda event: inbox.draft(event.kind, event.document).body, "kind")
-    rewrite(ReaderState.objects.all(), "body", lambda memo: json.dumps(_memo(json.loads(memo.body))))
+    rewrite(ReaderState.objects.all(), "body", lambda row: json.dumps(_reader_state(json.loads(row.body))))
     for rows in (RunStep.objects.all(), LatestObservation.objects.all()):
         rewrite(rows, "observation", lambda row: _observation(row.observation))
     for model in (Claim, Revision):
@@ -28,16 +28,16 @@ def upgrade_runtime() -> None:
     rewrite(Snapshot.objects.all(), "summary", lambda snapshot: redact_arguments(snapshot.summary))
 
 
-def _memo(memo: Json) -> Any:
-    """A Spline plan, or what the events of an OpenLineage run add up to."""
-    if "times" not in memo:
-        return redacted(memo)
-    sides = {side: {key: _part(one, side) for key, one in memo[side].items()} for side in ("inputs", "outputs")}
-    return memo | sides | {part: _part(memo[part], part) for part in ("run", "job")}
+def _reader_state(state: Json) -> Any:
+    """Redacts a Spline plan, or the merged events of an OpenLineage run."""
+    if "times" not in state:
+        return redacted(state)
+    sides = {side: {key: _part(one, side) for key, one in state[side].items()} for side in ("inputs", "outputs")}
+    return state | sides | {part: _part(state[part], part) for part in ("run", "job")}
 
 
 def _part(gathered: Json, part: str) -> Json:
-    """Each facet stands beside the time of its event."""
+    """Redacts the facets of a run, job or dataset. Each is stored as a pair: its event's time, and the facet."""
     new = dict(gathered)
     for key, (stamp, facet) in gathered.items():
         if key.startswith(_FACET):

@@ -12,7 +12,6 @@ from lineage.models import Job
 from lineage.purging import compaction
 from lineage.purging.changes import Change, apply, drop_copies
 from lineage.purging.files import StoredFile
-from lineage.purging.row_jobs import jobs_of
 from lineage.purging.texts import Text
 from lineage.store import purged_texts
 from review.audit.triggers import PURGE
@@ -43,13 +42,13 @@ def preview(subject: Text | StoredFile) -> Outcome:
 
 
 def purge(subject: Text | StoredFile, actor: object, reason: str) -> Outcome:
-    """It may be repeated, as when the files could not be compacted."""
+    """Purges the text or file. It is safe to repeat, for example if the database's files could not be compacted."""
     changes = _purge(subject, subject.changes(), actor, reason)
-    if connection.in_atomic_block:  # nobody else knows of it yet, and nothing can be compacted
+    if connection.in_atomic_block:  # other writers cannot see the purge yet, and nothing can be compacted
         return Outcome(_matches(changes))
     time.sleep(purged_texts.FRESH_SECONDS)
     compaction.await_transactions()
-    if late := subject.changes():  # stored before its writer had heard of the purge
+    if late := subject.changes():  # stored by a writer that had not yet loaded the purge
         changes += _purge(subject, late, actor, reason)
     return Outcome(_matches(changes), compaction.compact({change.column.model._meta.db_table for change in changes}))
 
@@ -80,7 +79,7 @@ def _purge(subject: Text | StoredFile, changes: list[Change], actor: object, rea
 
 def _matches(changes: Sequence[Change]) -> list[ColumnMatch]:
     def names(change: Change) -> list[str]:
-        jobs = Job.objects.filter(pk__among=jobs_of(change)).order_by("name")
+        jobs = Job.objects.filter(pk__among=change.jobs()).order_by("name")
         return [*jobs.values_list("name", flat=True)[:JOBS_NAMED]]
 
     return [ColumnMatch(str(change.column), len(change.ids), names(change)) for change in changes]

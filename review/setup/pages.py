@@ -12,7 +12,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from lineage.aws.instance_role import has_credentials, instance_policies
+from lineage.aws.access import has_credentials
+from lineage.aws.policies import instance_policies
 from review.models import AuditEvent, User
 from review.models.people import user_name
 from review.people import sessions

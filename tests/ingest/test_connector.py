@@ -13,6 +13,7 @@ from lineage.ingest.connector import JobBundle, JobList, ScanConnector
 from lineage.ingest.events.observations import DatasetName, DatasetUse, JobName, Observation, ObservedEdge
 from lineage.ingest.jobs.lookups import InMemoryFiles
 from lineage.models import Job, Source
+from lineage.store import Refused
 from tests.connectors.generated import generated_files
 from tests.connectors.glue.helpers import confirm_all, counts, edges, log, scan
 
@@ -119,7 +120,7 @@ def test_a_source_is_refused_unknown_connectors_and_bad_options(copier, source):
         ({"copier": {"database": 1}}, "must match"),
         ({}, "connectors"),
     ):
-        with pytest.raises(scans.Refused, match=said):
+        with pytest.raises(Refused, match=said):
             scans.change_source(source, connectors=connectors)
     assert Source.objects.get().connectors == {"glue": {}, "copier": {"database": "clean"}}
 

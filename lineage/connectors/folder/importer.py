@@ -116,10 +116,7 @@ def _unchanged_bundle(job: Job, analyses: Iterable[Analysis]) -> Path | None:
         loaded = FolderConnector(path, job.name)
     except BundleError:
         return None
-    lookups = loaded.lookups(job)
-    same = imported.get("digest") == loaded.fingerprint(job) and all(
-        sandbox.digest(sandbox.answer(lookups, lookup.method, lookup.arguments)) == lookup.digest
-        for lookup in {lookup for analysis in analyses for lookup in analysis.asked()}
-        if lookup.method != "table_at"
-    )
-    return path if same else None
+    if imported.get("digest") != loaded.fingerprint(job):
+        return None
+    asked = {lookup for analysis in analyses for lookup in analysis.asked() if lookup.method != "table_at"}
+    return None if any(map(loaded.lookups(job).has_changed, asked)) else path

@@ -24,7 +24,7 @@ _REMOTE = re.compile(r'\[remote "origin"\][^\[]*?url\s*=\s*(?:\w+://)?(?:\S*@)?(
 
 
 def place_of(path: Path) -> Json:
-    """Where it is on this disk, and in its Git repository if it has one with a remote."""
+    """Returns where the path is on this disk, and in its Git repository if that has a remote."""
     path = path.resolve()
     place = {"path": path.as_uri()}
     root = next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)

@@ -63,7 +63,7 @@ def entries(access: Access, account: str, database: Json) -> dict[str, CatalogEn
 
 
 def is_dropped(access: Access, database: str, name: str) -> bool:
-    """Lake Formation leaves tables out of listings in silence, so only this answer shows that one is gone."""
+    """Asks for the table by name, because Lake Formation leaves hidden tables out of listings without an error."""
     try:
         access.call("glue", "get_table", DatabaseName=database, Name=name)
     except Missing:
@@ -92,9 +92,8 @@ def outside_name(
 ) -> tuple[str, str] | None:
     """Returns the table's name on its database server, and the reason why both names mean one dataset."""
     if arn := re.fullmatch(r"arn:[\w-]+:dynamodb:([\w-]+):\d+:table/(.+)", entry.outside):
-        return Server.of_aws("dynamodb", arn[1]).dataset(
-            arn[2]
-        ).name, "The catalog table stands for this DynamoDB table."
+        table = Server.of_aws("dynamodb", arn[1]).dataset(arn[2])
+        return table.name, "The catalog table stands for this DynamoDB table."
     crawlers = {
         target.connection: target.crawler
         for target in targets

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -63,7 +63,7 @@ class GlueConnector(ScanConnector):
             triggers=(self._triggers or {}).get(job.name, []),
             all_triggers=self._triggers is not None,
             stored_runs=self._stored_runs[job.pk],
-            history=self._unless_denied(self._recent_runs.pop(job.pk).result),
+            history=self._recent_history(job),
             read_whole_history=partial(self._read_runs, job),
         )
         return JobBundle(starts.template({}), self.lookups(job), starts)
@@ -71,9 +71,9 @@ class GlueConnector(ScanConnector):
     def _read_runs(self, job: Job, stored: Sequence[Run] = ()) -> History:
         return run_history.read(glue.runs(self.access, job.name), stored)
 
-    def _unless_denied(self, read: Callable[[], History]) -> History:
+    def _recent_history(self, job: Job) -> History:
         try:
-            return read()
+            return self._recent_runs.pop(job.pk).result()
         except Missing:  # the job was deleted after it was listed
             pass
         except Denied as refusal:

@@ -15,7 +15,7 @@ _DIALECTS = {"SPARK": "spark", "ATHENA": "athena", "REDSHIFT": "redshift"}
 
 
 def view_of(table: Json) -> Json | None:
-    """None for a table that is no view. `Sql` is empty where the catalog's cannot be read."""
+    """Returns the view's definition, or None if the table is not a view. `Sql` is empty if the query is unreadable."""
     if "VIEW" not in (table.get("TableType") or "").upper():
         return None
     view = Table.from_glue(table)

@@ -10,7 +10,7 @@ from lineage.models import Job, Source, Trigger
 
 
 def workflows_of(source: Source) -> list[Json]:
-    """Each with its stages in running order. The triggers outside any workflow are one with an empty name."""
+    """Returns each workflow with its stages in running order. Triggers outside any workflow form a nameless one."""
     triggers = source.triggers.order_by("workflow", "name")
     items = {name: [*_items(group)] for name, group in groupby(triggers, lambda trigger: trigger.workflow)}
     _add_job_ids(source, [item for group in items.values() for item in group])

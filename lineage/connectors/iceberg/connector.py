@@ -5,6 +5,9 @@ Snapshots are never deleted. One that the table no longer lists is marked as exp
 
 from __future__ import annotations
 
+import gzip
+import io
+import zlib
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -15,9 +18,9 @@ from django.utils import timezone
 
 from lineage.analysis.bundle import Unavailable, s3_uri
 from lineage.analysis.redaction import redact_arguments
-from lineage.aws.access import AwsError, Identity, NoAccess
+from lineage.aws.access import Access, AwsError, Identity, NoAccess
+from lineage.aws.files import Files
 from lineage.aws.policies import Permission
-from lineage.connectors.iceberg.metadata import SUFFIXES, read_metadata
 from lineage.ingest.connector import JobList, ScanConnector
 from lineage.ingest.jobs.stored_catalog import LISTED
 from lineage.ingest.scans.control import warn
@@ -30,6 +33,9 @@ if TYPE_CHECKING:
     from pyiceberg.table.metadata import TableMetadata
 
 SUMMARY_KEYS = 100
+METADATA_BYTES = 64 * 2**20
+SUFFIXES = (".metadata.json", ".metadata.json.gz")  # what the role's policy allows
+_GZIPPED = (".gz.metadata.json", ".metadata.json.gz")
 
 
 class IcebergConnector(ScanConnector):
@@ -72,7 +78,7 @@ class IcebergConnector(ScanConnector):
         table.error = ""
         try:
             if location != table.metadata_location:  # every commit writes a new file
-                _store_snapshots(table, location, read_metadata(self.access, location))
+                _store_snapshots(table, location, _read_metadata(self.access, location))
             table.read_at = timezone.now()
         except NoAccess:
             raise
@@ -80,6 +86,25 @@ class IcebergConnector(ScanConnector):
             table.error = clipped(f"{str(cause).rstrip('.')}.", 2000)
             warn(self.scan, f"{dataset}: {table.error} Its snapshots stay as they were last seen.")
         table.save(update_fields=["read_at", "error"])
+
+
+def _read_metadata(access: Access, uri: str) -> TableMetadata:
+    """Reads the file that lists the snapshots, or raises `Unavailable`. Manifests hold data and are never read."""
+    from pyiceberg.exceptions import ValidationError  # slow to import, and most scans have no use for it
+    from pyiceberg.table.metadata import TableMetadataUtil
+
+    if not uri.endswith(SUFFIXES):
+        raise Unavailable(f"{uri} is not named as an Iceberg metadata file")
+    content = Files(access).read(uri, METADATA_BYTES)
+    try:
+        if uri.endswith(_GZIPPED):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(METADATA_BYTES + 1)
+        if len(content) > METADATA_BYTES:
+            raise Unavailable(f"{uri} unpacks to more than the limit of {METADATA_BYTES // 2**20} MB")
+        return TableMetadataUtil.parse_raw(content.decode())
+    # pyiceberg's validators run before the types are checked. Their messages quote the file.
+    except (ValidationError, ValueError, TypeError, LookupError, AttributeError, OSError, EOFError, zlib.error):
+        raise Unavailable(f"{uri} is not Iceberg metadata that pyiceberg can read") from None
 
 
 @transaction.atomic
@@ -102,9 +127,9 @@ def _store_snapshots(table: IcebergTable, location: str, metadata: TableMetadata
 
 
 def _set_aside(stored: QuerySet[Snapshot], current: str) -> None:
-    """Marks those that are not ancestors of the current one. Before its oldest known ancestor nothing can be told.
+    """Marks the snapshots that are not ancestors of the current one, unless they predate its oldest known ancestor.
 
-    Not even if that one has no parent: pyiceberg clears the parent of a snapshot when it expires the parent.
+    That ancestor may not be the first even if it has no parent, because pyiceberg clears a parent that it expires.
     """
     rows = stored.values_list("snapshot_id", "parent_id", "committed_at")
     others = {snapshot: (parent, at) for snapshot, parent, at in rows}

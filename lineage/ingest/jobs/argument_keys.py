@@ -60,11 +60,7 @@ def key_of(
         name: comparable(name, value)
         for name, value in differences(template, overrides).items()
         if not _OPERATIONAL.fullmatch(name)
-    }
-    changed = {
-        name: value
-        for name, value in changed.items()
-        if name not in defaults or value != comparable(name, defaults[name])
+        and (name not in defaults or comparable(name, value) != comparable(name, defaults[name]))
     }
     return digest(changed)[:16] if changed else DEFAULTS
 

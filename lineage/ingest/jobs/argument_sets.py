@@ -57,7 +57,7 @@ class ArgumentSets:
         self._refresh.carry_verdicts([self._variant(DEFAULTS, Start({})), *variants])
         while True:
             analyses = self._update(variants, in_use)
-            # Starts that seemed to differ only in a secret are apart if lineage proves to rest on it.
+            # Starts that differ only in a secret become separate sets if the lineage depends on that secret.
             if (learned := _significant(analyses.values())) <= self._significant:
                 break
             self._significant |= learned
@@ -143,9 +143,9 @@ class ArgumentSets:
 
 
 def _choose(starts: dict[str, Start], key: str, start: Start) -> None:
-    """Among runs that differ only in a date, the latest stands for all.
+    """Keeps one start for each key: the latest, or an earlier one that passes more dates.
 
-    But one that gives a date shows that the date varies, which one that leaves it at its default does not.
+    A start that passes a date shows that the date varies. One that leaves it at its default does not show that.
     """
     first = starts.setdefault(key, start)
     if first is not start and len(dated(start.overrides, start.at)) > len(dated(first.overrides, first.at)):

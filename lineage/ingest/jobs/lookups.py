@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from lineage import store
-from lineage.analysis import bundle
+from lineage.analysis import bundle, sandbox
 from lineage.analysis.bundle import CatalogLookups, FileLookups, Table, Unavailable, s3_uri
 from lineage.analysis.naming import prefix_of
 from lineage.aws.code_locations import Locations, folder_of
@@ -77,6 +77,10 @@ class JobLookups:
         if (table := self._catalog.table_at(path)) or path in self.unwritten:
             return table
         return store.written_schema(path, reader=self._job, scope=self._scope)
+
+    def has_changed(self, lookup: sandbox.Lookup) -> bool:
+        """Whether an earlier analysis's look-up gets another answer now."""
+        return sandbox.digest(sandbox.answer(self, lookup.method, lookup.arguments)) != lookup.digest
 
     @contextmanager
     def _noting(self, uri: str) -> Iterator[None]:

@@ -144,7 +144,7 @@ class Refresh:
                 and self._s3.version(subject) == versions[subject]
             ):
                 continue
-            if sandbox.digest(sandbox.answer(self.lookups, lookup.method, lookup.arguments)) != lookup.digest:
+            if self.lookups.has_changed(lookup):
                 return f"{'.'.join(lookup.arguments[:2]) if lookup.method == 'table' else subject} changed"
         if (now := versions | self._versions(analysis.asked())) != versions:  # uploaded again with the same content
             Analysis.objects.filter(pk=analysis.pk).update(inputs={**analysis.inputs, "versions": now})

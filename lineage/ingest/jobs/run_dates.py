@@ -50,7 +50,7 @@ def is_dated(name: str, value: str, at: datetime | None = None) -> bool:
 
 
 def _varies(name: str, found: re.Match[str], at: datetime | None) -> bool:
-    """In doubt it does not: an id that is taken for a date loses lineage, and the reverse only adds an argument set."""
+    """Whether the match changes with every run. In doubt it says no, since an id taken for a date loses lineage."""
     if found[0] != found.string:
         folder, _ = _subject(_words(found.string[: found.start()][-40:]))
         return not (found["uuid"] and _PARTY.fullmatch(folder))

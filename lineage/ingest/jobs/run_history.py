@@ -88,10 +88,10 @@ def in_use(
     for name, run in sorted(runs.items(), key=lambda item: (item[1].started_at, item[0]), reverse=True):
         if run.started_at < since:
             break
-        its = run.key if isinstance(run, Run) else key(run.arguments, run.started_at)
-        if len(kept) < LATEST_KEPT or its not in keys or name in unconfirmed:
-            kept.append(run if isinstance(run, Run) else _row(job, run, its))
-            keys.add(its)
+        run_key = run.key if isinstance(run, Run) else key(run.arguments, run.started_at)
+        if len(kept) < LATEST_KEPT or run_key not in keys or name in unconfirmed:
+            kept.append(run if isinstance(run, Run) else _row(job, run, run_key))
+            keys.add(run_key)
     return kept
 
 
@@ -117,23 +117,15 @@ def _row(job: Job, run: ListedRun, key: str) -> Run:
 
 def _store(job: Job, kept: Sequence[Run]) -> None:
     """A run that producers have reported is the same row, and stays for as long as their events do."""
-    rows = {run.run_id: Run(job=job, run_id=run.run_id, **_listed_fields(run)) for run in kept}
+    rows = [Run(job=job, run_id=run.run_id, **{name: getattr(run, name) for name in _LISTED_FIELDS}) for run in kept]
     with transaction.atomic():
         lock_jobs([job.pk])
-        job.runs.filter(steps=None).exclude(run_id__among=[*rows]).delete()
+        job.runs.filter(steps=None).exclude(run_id__among=[run.run_id for run in kept]).delete()
         Run.objects.bulk_create(
-            rows.values(),
-            batch_size=2000,
-            update_conflicts=True,
-            unique_fields=["job", "run_id"],
-            update_fields=_LISTED_FIELDS,
+            rows, batch_size=2000, update_conflicts=True, unique_fields=["job", "run_id"], update_fields=_LISTED_FIELDS
         )
         latest = job.runs.all()[0]
         Job.objects.filter(pk=job.pk).update(last_run_at=latest.started_at, last_run_state=latest.state)
-
-
-def _listed_fields(run: Run) -> dict[str, object]:
-    return {name: getattr(run, name) for name in _LISTED_FIELDS}
 
 
 def last_runs(relationships: Iterable[int]) -> dict[int, Run]:

@@ -33,5 +33,5 @@ def stored_arguments(
 
 
 def stored_key(job: Job, key: str, digest: Callable[[str], str]) -> str:
-    """Viewers see it, so it is keyed, and says nothing of another job's arguments."""
+    """Returns a keyed digest of an argument set's key. Viewers see it, so it must reveal no job's arguments."""
     return key and digest(f"{job.pk} {key}")[:KEY_LENGTH]

@@ -67,9 +67,9 @@ class SourceCatalog:
         return table
 
     def table_at(self, path: str) -> Table | None:
-        """Another scanned account's table too, since a path is the same place from every account.
+        """Finds the table at a path in any scanned account, since a path is the same place from every account.
 
-        That one is named by its location, which the job knows. The store makes the location an alias of the table.
+        Another's table is named by its location, which the job knows. The store makes that an alias of the table.
         """
         if found := self._located.table_at(path):
             return self.table(found.database, found.name)
@@ -126,14 +126,12 @@ class SourceCatalog:
         return self._of_owner(table, self._scope) if row["linked"] and not table.columns else table
 
     def _of_owner(self, table: Table, scope: Accounts) -> Table:
-        """With the schema that a scan of its own account found, if there was one."""
+        """Returns the table with the schema that a scan of its own account found, if there was such a scan."""
         place = table.account or self._source.account, table.region or self._source.region
         found = store.MirroredCatalog(*place, scope).table(table.database, table.name)
-        return (
-            replace(found, account=found.account or table.account, region=found.region or table.region)
-            if found
-            else table
-        )
+        if not found:
+            return table
+        return replace(found, account=found.account or table.account, region=found.region or table.region)
 
     def _unless_refused(self, listing: str) -> None:
         if refusal := self._source.refusals.get(listing):

@@ -8,18 +8,3 @@ from lineage.ingest.scans.control import cancel, next_scan_at, start
 from lineage.ingest.scans.job_selection import is_chosen
 from lineage.ingest.scans.running import work
 from lineage.ingest.scans.sources import add_source, change_source, connect, policies, try_connection
-from lineage.store import Refused
-
-__all__ = [
-    "Refused",
-    "add_source",
-    "cancel",
-    "change_source",
-    "connect",
-    "is_chosen",
-    "next_scan_at",
-    "policies",
-    "start",
-    "try_connection",
-    "work",
-]

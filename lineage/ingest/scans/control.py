@@ -19,22 +19,16 @@ SCANS_KEPT = 100  # of each source, with their logs
 
 
 def start(
-    source: Source,
-    by: str,
-    *,
-    jobs: Iterable[int] | None = None,
-    include: list[str] | None = None,
-    queue: bool = True,
+    source: Source, by: str, *, jobs: Iterable[int] | None = None, include: list[str] | None = None, queue: bool = True
 ) -> Scan:
-    """`jobs` (ids) or `include` (rules) stand in for the source's choices. Without `queue`, the caller runs it."""
+    """`jobs` (ids) or `include` (rules) replace the source's choice of jobs. Without `queue`, the caller runs it."""
     try:
         with transaction.atomic():
             only = None if jobs is None else sorted(jobs)
             scan = Scan.objects.create(source=source, started_by=by, only=only, include=include)
             add_steps(scan, [ScanStep(scan=scan, kind=ScanStep.Kind.DISCOVER)], wake=queue)
-            Scan.objects.filter(
-                pk__in=[*source.scans.order_by("-pk").values_list("pk", flat=True)[SCANS_KEPT:]]
-            ).delete()
+            old = source.scans.order_by("-pk").values_list("pk", flat=True)[SCANS_KEPT:]
+            Scan.objects.filter(pk__in=[*old]).delete()
     except IntegrityError:
         raise Refused(f"{source} is being scanned: wait for that scan, or cancel it.") from None
     return scan

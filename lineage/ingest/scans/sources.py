@@ -39,7 +39,7 @@ def change_source(source: Source, **fields: Any) -> Source:
 
 
 def connect(region: str, role_arn: str = "", external_id: str = "") -> Source:
-    """The source that these credentials lead to, which is made, with every job chosen, if it is new.
+    """Returns the source that these credentials lead to. A new source is created with every job included.
 
     Nothing is stored unless they work.
     """

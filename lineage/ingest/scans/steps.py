@@ -1,4 +1,4 @@
-"""Keeps a scan's steps and their tasks in line. Each waiting step has one task, which a worker on any host may claim.
+"""Adds, claims and finishes a scan's steps. Each waiting step has one task, which a worker on any host may claim.
 
 Whatever changes the steps locks the scan's row first, so that its counts are exact and its last step is added once.
 """

@@ -9,7 +9,7 @@ import pytest
 from django.test import Client
 from pyiceberg.catalog.glue import GlueCatalog
 
-from lineage.connectors.iceberg import metadata as iceberg
+from lineage.connectors.iceberg import connector as iceberg
 from lineage.ingest import scans
 from lineage.ingest.events import retention
 from lineage.models import IcebergTable, Relationship, Run, Snapshot

@@ -11,6 +11,7 @@ from lineage.ingest import scans as scanning
 from lineage.ingest.scans import control, running
 from lineage.ingest.scans.steps import BATCH, STEPS
 from lineage.models import Job, Scan, ScanStep, Task
+from lineage.store import Refused
 from tests.connectors.glue.helpers import counts, log, scan
 from tests.tasks.helpers import deliver_messages, make_due
 
@@ -27,7 +28,7 @@ def discovered(account, source):
 
 def test_a_source_has_one_scan_at_a_time(source):
     scanning.start(source, "steward")
-    with pytest.raises(scanning.Refused, match="is being scanned"):
+    with pytest.raises(Refused, match="is being scanned"):
         scanning.start(source, "steward")
     assert OrmQ.objects.count() == 1
 

@@ -4,6 +4,7 @@ import pytest
 
 from lineage.ingest import scans
 from lineage.models import Job, Source
+from lineage.store import Refused
 from tests.connectors.glue.helpers import counts, scan
 
 pytestmark = pytest.mark.one_database
@@ -35,7 +36,7 @@ def test_a_source_gets_an_external_id_that_its_other_regions_share(db):
 )
 def test_a_bad_source_is_refused(db, fields, said):
     scans.add_source("eu-west-1", ROLE)
-    with pytest.raises(scans.Refused, match=said):
+    with pytest.raises(Refused, match=said):
         scans.add_source(**{"region": "us-east-1", "role_arn": ROLE, **fields})
     assert Source.objects.count() == 1
 
