@@ -225,7 +225,7 @@ def test_the_screen_shows_where_before_it_purges(browse):
     page.get_by_role("button", name="Find where").click()
     expect(page.locator("#preview tbody")).to_contain_text("file: text")
     assert WORD in Artefact.objects.get().text
-    page.get_by_label("Why").fill("Leaked.")
+    page.get_by_label("Reason").fill("Leaked.")
     page.get_by_role("button", name="Purge permanently").click()
     page.get_by_role("button", name="Done").click()
     expect(page.get_by_role("cell", name="Leaked.")).to_be_visible()
