@@ -12,11 +12,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from appliance.check.argument_sets import starts
 from appliance.check.formats import FORMATS
 from appliance.check.lookups import GivenOrDeployed
 from appliance.check.request import inputs_of, request_for
 from appliance.check.server import Server
-from appliance.check.starts import starts
 from appliance.commands.analyze import add_job_options
 from appliance.errors import Refusal
 from lineage.analysis import VERSION, folder

@@ -14,7 +14,7 @@ To add a kind of task, write this in a module that the setting `TASK_MODULES` li
             send_report(int(task.key))
 """
 
-from lineage.tasks.clock import backoff, now
+from lineage.tasks.clock_and_backoff import backoff, now
 from lineage.tasks.kinds import Kind, wake_workers
 from lineage.tasks.leases import Lease, LeaseLost
 from lineage.tasks.workers import handles, periodic, poll, registered_kinds, run, work

@@ -13,7 +13,7 @@ from django_q.brokers import get_broker
 from django_q.tasks import async_task
 
 from lineage.models import Task
-from lineage.tasks.clock import FIRST_WAIT, now
+from lineage.tasks.clock_and_backoff import FIRST_WAIT, now
 
 HEAD_START = timedelta(minutes=1)
 """How long the workers leave a task to the command that added it."""

@@ -19,7 +19,7 @@ from django.db.models import F, QuerySet
 from lineage.models import Task
 from lineage.outages import AWAY, outage
 from lineage.tasks import process
-from lineage.tasks.clock import backoff, now
+from lineage.tasks.clock_and_backoff import backoff, now
 from lineage.tasks.kinds import Kind, locked
 
 LEASE = timedelta(seconds=20)

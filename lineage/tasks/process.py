@@ -6,7 +6,7 @@ from contextlib import suppress
 from django.db import Error
 
 from lineage.models import Task
-from lineage.tasks.clock import now
+from lineage.tasks.clock_and_backoff import now
 
 name = "command"
 

@@ -9,7 +9,7 @@ from lineage.analysis.sandbox import Analyser
 from lineage.ingest.jobs.lookups import stored_catalog
 from lineage.models import Job
 from lineage.purging.changes import drop_copies
-from lineage.upgrading import arguments, prose
+from lineage.upgrading import arguments, free_text
 from lineage.upgrading.evidence import upgrade_evidence
 from lineage.upgrading.files import NewTexts
 from lineage.upgrading.jobs import upgrade_job
@@ -37,6 +37,6 @@ def redact_store(say: Callable[[str], None]) -> None:
     arguments.upgrade_triggers()
     upgrade_evidence()
     upgrade_runtime()
-    if changes := prose.changes(secrets - kept):
+    if changes := free_text.changes(secrets - kept):
         record(OPERATOR, "upgrade", "Comments, reasons and errors", REASON, changes)
     drop_copies()

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from lineage.analysis.redaction import named, redact, redact_arguments, secrets_in
+from lineage.analysis.redaction import by_name, redact, redact_arguments, secrets_in
 from tests.analysis.spellings import HARMLESS_CODE, HARMLESS_TEXT, IN_CODE, IN_TEXT
 
 
@@ -60,8 +60,8 @@ def test_an_argument_is_judged_by_its_name_and_its_value():
 
 @pytest.mark.parametrize("unit", ["pwd=", "pw=a(", "pw ", "token=a_token "])
 def test_the_work_on_a_crafted_text_is_bounded(unit, monkeypatch):
-    judged, values = [], named._Name.values
-    monkeypatch.setattr(named._Name, "values", lambda *given: judged.append(1) or values(*given))
+    judged, values = [], by_name._Name.values
+    monkeypatch.setattr(by_name._Name, "values", lambda *given: judged.append(1) or values(*given))
     text = unit * 20_000 + "\npassword = 'hunter22'"
     assert "hunter22" not in redact(text, code=True)
     assert len(judged) < 1000 + len(text) / 15

@@ -10,7 +10,7 @@ from appliance.doctor import databases as doctor
 from lineage.analysis.redaction import REDACTED
 from lineage.models import Analysis, Artefact, Claim, Dataset, Event, File, ModelReply, Scan, Source
 from lineage.purging.changes import apply
-from lineage.upgrading import prose
+from lineage.upgrading import free_text
 from review.models import AuditEvent, Decision, Token, User
 from review.purge.upgrade import redact_store
 from tests.canary import STORED, search
@@ -127,14 +127,14 @@ def test_a_new_store_needs_no_upgrade(stores):
 def test_what_people_wrote_loses_only_its_secrets(db, said, left):
     helpers.record(helpers.edge("raw.purchases_2024:id", "mart.sales:id"))
     Dataset.objects.update(purpose=said)
-    apply(prose.changes({"hunter22", "purchases_2024"}))
+    apply(free_text.changes({"hunter22", "purchases_2024"}))
     assert {*Dataset.objects.values_list("purpose", flat=True)} == {left or said}
 
 
 def test_a_scans_log_loses_its_secrets(db):
     scanned = Scan.objects.create(source=Source.objects.create(account="111122223333", region="eu-west-1"))
     scanned.lines.create(text="orders: Cannot sign in with hunter22.")
-    apply(prose.changes({"hunter22"}))
+    apply(free_text.changes({"hunter22"}))
     assert scanned.lines.get().text == "orders: Cannot sign in with [redacted]."
 
 

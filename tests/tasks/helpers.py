@@ -6,13 +6,15 @@ from django_q.models import OrmQ
 from lineage import tasks
 from lineage.graph import propagation
 from lineage.models import Task
-from lineage.tasks import clock
+from lineage.tasks import clock_and_backoff
 
 
 def later(monkeypatch, **wait):
     """Moves the database's clock forward."""
-    moment = clock.Now
-    monkeypatch.setattr(clock, "Now", lambda: ExpressionWrapper(moment() + timedelta(**wait), DateTimeField()))
+    moment = clock_and_backoff.Now
+    monkeypatch.setattr(
+        clock_and_backoff, "Now", lambda: ExpressionWrapper(moment() + timedelta(**wait), DateTimeField())
+    )
 
 
 def make_due():

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 
 from lineage.analysis.credentials import positions
-from lineage.analysis.credentials.written import Written
+from lineage.analysis.credentials.literals import Written
 from lineage.analysis.redaction import is_secret, is_secret_name, maybe_password, secrecy, secrets_in
 from lineage.analysis.source import Source, Span
 from lineage.analysis.text import Piece, ancestry, locate, pieces

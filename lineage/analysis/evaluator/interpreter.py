@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import Any, Self, TypeVar, cast
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import calls, leaks, native
+from lineage.analysis.evaluator import calls, native, untraced_data
 from lineage.analysis.evaluator.branches import Branches
 from lineage.analysis.evaluator.heap import Heap
 from lineage.analysis.evaluator.interface import Evaluator
@@ -151,7 +151,7 @@ class BaseInterpreter(Evaluator):
     def unmodelled(self, name: str, inputs: Any, why: Unknown | None = None, leaks_data: bool = True) -> Unknown:
         self.possible_errors += 1
         parts = list(self.parts(inputs))
-        inputs = inputs, leaks.reachable(self, parts) if leaks_data else ()
+        inputs = inputs, untraced_data.reachable(self, parts) if leaks_data else ()
         carried = self.carried((why, inputs))
         if any(isinstance(part, str) for part in parts):  # it may be any column's name
             carried = tuple(item for item in carried if not isinstance(item, Expr))
@@ -159,7 +159,7 @@ class BaseInterpreter(Evaluator):
         result.span = self.span if result.cause is not Cause.RUNTIME else result.span
         carriers = (part for part in parts if isinstance(part, Model))
         held = [item for part in carriers for item in part.carries() if not isinstance(item, Expr | Value)]
-        paths = leaks.datasets_in(self, parts) if result.cause is not Cause.RUNTIME else None
+        paths = untraced_data.datasets_in(self, parts) if result.cause is not Cause.RUNTIME else None
         code = any(isinstance(part, JobFunction) and part.may_write() for part in parts)
         sent = result.library and result.cause is Cause.RUNTIME and all(isinstance(item, Frame) for item in held)
         if (held and not sent) or code or paths is not None:
@@ -167,11 +167,11 @@ class BaseInterpreter(Evaluator):
             data = (*held, *self.data_in((inputs, why)), *(paths or ()), *([self] if code else []))
             self.workspace.gap(self.unknown(reason, result.code, result.subject, carried=data))
         elif leaks_data or held:
-            leaks.report(self, result.library or name, inputs, result.place)
+            untraced_data.report(self, result.library or name, inputs, result.place)
         return result
 
     def report_unfollowed(self, name: str, inputs: object, place: str = "") -> tuple[Any, ...]:
-        return leaks.report(self, name, (inputs, leaks.reachable(self, [*self.parts(inputs)])), place)
+        return untraced_data.report(self, name, (inputs, untraced_data.reachable(self, [*self.parts(inputs)])), place)
 
     # Collections
 

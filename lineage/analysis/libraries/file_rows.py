@@ -7,7 +7,7 @@ from typing import Any
 
 from lineage.analysis import limits
 from lineage.analysis.evaluator import Evaluator, JobValue, OneOf, Option
-from lineage.analysis.file_cells import FileCell, cells_of, fields_of
+from lineage.analysis.file_values import FileCell, cells_of, fields_of
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.gap_sources import reads_behind
 from lineage.analysis.gap_codes import GapCode

@@ -11,9 +11,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
-from lineage.analysis.redaction import forms, listed, named
+from lineage.analysis.redaction import by_name, by_position, forms
 from lineage.analysis.redaction.document import Document, Span
-from lineage.analysis.redaction.names import STEMS, Secrecy, is_secret_name, names_an_identifier, secrecy
+from lineage.analysis.redaction.secret_names import STEMS, Secrecy, is_secret_name, names_an_identifier, secrecy
 from lineage.analysis.redaction.values import REDACTED, is_secret, maybe_password
 
 __all__ = [
@@ -62,7 +62,7 @@ def redact_arguments(arguments: Mapping[str, str]) -> dict[str, str]:
 
 def _found(text: str, code: bool) -> Iterator[Span]:
     document = Document(text, code)
-    return chain(named.secrets(document), listed.secrets(document), forms.secrets(document))
+    return chain(by_name.secrets(document), by_position.secrets(document), forms.secrets(document))
 
 
 def _occurrences(text: str, known: Iterable[str]) -> Iterator[Span]:

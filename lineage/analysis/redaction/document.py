@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
-from lineage.analysis.redaction.names import Secrecy
+from lineage.analysis.redaction.secret_names import Secrecy
 from lineage.analysis.redaction.values import is_secret, is_template
 
 Span = tuple[int, int]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from lineage.analysis.redaction.document import Document, Span
-from lineage.analysis.redaction.names import names_an_identifier
+from lineage.analysis.redaction.secret_names import names_an_identifier
 from lineage.analysis.redaction.values import maybe_password
 
 # Each pattern starts with a literal, which is searched for quickly.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from lineage.analysis.redaction.names import ABOUT, ENVIRONMENTS, STEMS, Secrecy, names_a_pin
+from lineage.analysis.redaction.secret_names import ABOUT, ENVIRONMENTS, STEMS, Secrecy, names_a_pin
 
 REDACTED = "[redacted]"
 

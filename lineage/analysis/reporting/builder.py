@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from lineage.analysis.file_cells import unread_files
+from lineage.analysis.file_values import unread_files
 from lineage.analysis.frames import types
 from lineage.analysis.frames.frame import FLATTENED, REST, Frame, Rows
 from lineage.analysis.frames.gap_sources import SourceColumns, behind, data_in, has_data, reads_behind, whole

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineage.analysis.file_cells import cells_of, fields_of
+from lineage.analysis.file_values import cells_of, fields_of
 from lineage.analysis.frames import functions, types
 from lineage.analysis.frames.expressions import (
     Alias,

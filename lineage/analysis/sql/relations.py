@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sqlglot import TokenType as T
 from sqlglot import exp
 
-from lineage.analysis.file_cells import FileCell
+from lineage.analysis.file_values import FileCell
 from lineage.analysis.frames import functions, operations, types
 from lineage.analysis.frames.expressions import Alias, Call, Expr, Ref
 from lineage.analysis.frames.frame import Column, Frame, Rows

@@ -6,7 +6,7 @@ from typing import Any
 from lineage.analysis.naming import Server
 from lineage.analysis.report import Json
 from lineage.connectors.openlineage.event_format import at, items, mapping, number, text
-from lineage.ingest.events.name_matching import is_path, partition_of, table_address
+from lineage.ingest.events.dataset_matching import is_path, partition_of, table_address
 from lineage.ingest.events.observations import DatasetName, DatasetUse
 
 _GLUE = re.compile(r"arn:aws[\w-]*:glue:([\w-]*):([\w-]*)(?::.*)?")

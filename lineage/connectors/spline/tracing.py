@@ -8,7 +8,7 @@ from lineage.analysis.naming import prefix_of
 from lineage.analysis.report import Json, Kind
 from lineage.connectors.spline.documents import ATTRIBUTE, CONSTANT
 from lineage.connectors.spline.plan_graph import EITHER, PlanGraph
-from lineage.ingest.events.name_matching import partition_of
+from lineage.ingest.events.dataset_matching import partition_of
 from lineage.ingest.events.observations import DatasetName, DatasetUse, InvalidEvent, ObservedEdge, ObservedGap
 
 MAX_EDGES = 50_000

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.naming import prefix_of
-from lineage.ingest.events.name_matching import NameResolver
+from lineage.ingest.events.dataset_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.events.runs import StoredUse
 from lineage.models import Access, Accounts, Dataset

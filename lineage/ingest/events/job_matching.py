@@ -7,7 +7,7 @@ from django.db.models import Value
 from django.db.models.functions import Lower, Replace
 
 from lineage.analysis.report import Json
-from lineage.ingest.events.name_matching import NameResolver
+from lineage.ingest.events.dataset_matching import NameResolver
 from lineage.ingest.events.observations import InvalidEvent, JobName, Observation
 from lineage.models import NO_ACCOUNT, Accounts, Job, Run
 from lineage.store.text import clipped

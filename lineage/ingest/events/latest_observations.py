@@ -1,7 +1,7 @@
 """Keeps the latest run that showed each set of edges, and a few earlier runs in case that one is reported as failed."""
 
 from lineage.analysis.report import Json, Report
-from lineage.ingest.events.name_matching import NameResolver
+from lineage.ingest.events.dataset_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.models import Accounts, Job, LatestObservation
 from lineage.store.text import digest

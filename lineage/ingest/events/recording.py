@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from lineage.ingest.events import job_matching, latest_observations, runs
+from lineage.ingest.events.dataset_matching import NameResolver
 from lineage.ingest.events.datasets import store_datasets
-from lineage.ingest.events.name_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.events.reports import report_of
 from lineage.models import Accounts, Event, Job, Origin, Run, Transfer

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from django.db.models.functions import Coalesce
 
-from lineage.ingest.events.name_matching import NameResolver
+from lineage.ingest.events.dataset_matching import NameResolver
 from lineage.ingest.events.observations import Observation
 from lineage.models import Accounts, Claim, Job, Origin
 from lineage.store.claims import Identity

@@ -9,7 +9,7 @@ from typing import cast
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import Edge, Endpoint, Evidence, Gap, Json, Kind, Output, Report
 from lineage.ingest.events import sql_edges
-from lineage.ingest.events.name_matching import NameResolver
+from lineage.ingest.events.dataset_matching import NameResolver
 from lineage.ingest.events.observations import Observation, ObservedEdge
 from lineage.models import Job
 from lineage.store.text import clipped

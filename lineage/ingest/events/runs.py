@@ -7,7 +7,7 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import F, Max, Min, Q
 
-from lineage.ingest.events.name_matching import partition_of
+from lineage.ingest.events.dataset_matching import partition_of
 from lineage.ingest.events.observations import DatasetUse, Observation
 from lineage.ingest.snapshots import tie_run
 from lineage.models import Accounts, Dataset, Job, Run, RunStep, Transfer

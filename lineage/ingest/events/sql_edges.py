@@ -7,7 +7,7 @@ from functools import lru_cache
 from lineage.analysis import bundle
 from lineage.analysis.report import Report
 from lineage.analysis.sandbox import Analyser
-from lineage.ingest.events.name_matching import NameResolver, is_path
+from lineage.ingest.events.dataset_matching import NameResolver, is_path
 from lineage.ingest.events.observations import DatasetName, DatasetUse, Observation, ObservedEdge
 
 _DIALECTS = {

@@ -7,7 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.evaluator import MISSING, leaks
+from lineage.analysis.evaluator import MISSING, untraced_data
 from lineage.analysis.gap_codes import Cause
 from lineage.analysis.languages.python import strings
 from lineage.analysis.languages.python.values import Function
@@ -94,7 +94,7 @@ def _place_of(run: Interpreter, function: Unknown, args: tuple[Any, ...], kwargs
     if _may_leak(function) and (function.label == "response" or _CONNECTS.search(_name(function))):
         given = [*args[:1], *(kwargs.get(name) for name in _HOST_PARAMETERS)]
         hosts = (found[0] for part in run.parts(given) if isinstance(part, str) and (found := _HOST.match(part)))
-        return leaks.destination(run, given) or next(hosts, function.place)
+        return untraced_data.destination(run, given) or next(hosts, function.place)
     return function.place
 
 

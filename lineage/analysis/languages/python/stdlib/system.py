@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from lineage.analysis.bundle import Unavailable
-from lineage.analysis.evaluator import MISSING, Inert, JobValue, leaks, nothing
+from lineage.analysis.evaluator import MISSING, Inert, JobValue, nothing, untraced_data
 from lineage.analysis.evaluator.values import is_many
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.python.interpreter import Interpreter
@@ -160,7 +160,7 @@ def _command(run: Interpreter, args: JobValue, *more: JobValue, **options: JobVa
     words = " ".join(map(run.text, args)) if isinstance(args, list | tuple) else run.text(args)
     data = run.report_unfollowed("subprocess", (words.split(), args, more, options))
     if re.search(r"(?i)\bs3[an]?://|\baws s3\b", words) and not re.search(r"\bpip3?\b", words):
-        paths = leaks.datasets_in(run, re.findall(r"s3://[^\s'\"]+", re.sub("(?i)s3[an]://", "s3://", words)))
+        paths = untraced_data.datasets_in(run, re.findall(r"s3://[^\s'\"]+", re.sub("(?i)s3[an]://", "s3://", words)))
         run.workspace.gap(why.like(carried=(*data, *(paths or ()))))
     return why.like(carried=data)
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from lineage.analysis.redaction.document import Document, Span
-from lineage.analysis.redaction.names import (
+from lineage.analysis.redaction.secret_names import (
     ENVIRONMENTS,
     STEMS,
     Secrecy,

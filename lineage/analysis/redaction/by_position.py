@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from lineage.analysis.redaction.document import Document, Span
-from lineage.analysis.redaction.names import STEMS, Secrecy, is_secret_name, secrecy
+from lineage.analysis.redaction.secret_names import STEMS, Secrecy, is_secret_name, secrecy
 from lineage.analysis.redaction.values import maybe_password, surely_password
 
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
