@@ -38,7 +38,7 @@ class Api(GenericAPIView[Any]):
     @property
     def user(self) -> User:
         describing = getattr(self, "swagger_fake_view", False)  # the schema is the same for everyone
-        return User(accounts=[]) if describing else caller(self.request)
+        return User(accounts=None) if describing else caller(self.request)
 
     def get_queryset(self) -> QuerySet[Any]:
         return self.rows_for(self.user)

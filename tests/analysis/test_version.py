@@ -12,7 +12,7 @@ PACKAGE = Path(analysis.__file__).parent
 
 def test_it_follows_the_source_and_not_where_that_is(tmp_path):
     copy = shutil.copytree(PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
-    module = copy / "python" / "calls.py"
+    module = copy / "evaluator" / "calls.py"
     module.write_bytes(module.read_bytes().replace(b"\n", b"\r\n"))
     assert version.derive(copy) == analysis.VERSION < 2**53
     module.write_text(module.read_text() + "\nLIMIT = 1\n")

@@ -59,6 +59,7 @@ def files(folder):
     }
 
 
+@pytest.mark.slow
 def test_import_and_serve_work_once_installed_from_a_wheel_or_from_git(uv, repository, tmp_path):
     run(uv, "build", "--wheel", "--out-dir", tmp_path, repository)
     for name, requirement in (("wheel", *tmp_path.glob("*.whl")), ("git", f"git+{repository.as_uri()}")):

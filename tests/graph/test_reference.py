@@ -106,7 +106,7 @@ def live(everything):
 
 def in_small_batches(monkeypatch):
     monkeypatch.setattr(disk_reach, "BATCH", 3)
-    monkeypatch.setattr(walk, "REMEMBERED", 0)
+    monkeypatch.setattr(walk, "MOST_LOADED", 0)
 
 
 def essence(item):

@@ -40,6 +40,7 @@ def leaks(answers, *markers):
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_no_answer_holds_anything_of_the_other_account(moment, server):  # noqa: F811
     """One test, since the estate takes a while to build."""
     server.answer = lambda request: {"sentence": "It is copied.", "flows": [], "sources": [], "verdict": "not_shown"}
