@@ -55,7 +55,10 @@ def _postgresql(changed: Collection[str]) -> bool:
                 [size] = cursor.execute("SELECT pg_total_relation_size(%s)", [table]).fetchone()
                 if table in changed or size < SMALL_TABLE:
                     cursor.execute(f"VACUUM (FULL, ANALYZE) {table}")
-            cursor.execute("VACUUM FULL pg_statistic")  # it has samples of each column's values
+            # The statistics have samples of each column's values, and ANALYZE has only just replaced the old ones.
+            if not await_transactions():
+                return False
+            cursor.execute("VACUUM FULL pg_statistic")
         finally:
             cursor.execute("RESET lock_timeout")
     return True

@@ -1,5 +1,6 @@
 """The API for assets: dashboards, metrics and ML models, which are stored as datasets that only consume data."""
 
+import re
 from typing import Any
 
 from django.db import transaction
@@ -25,6 +26,11 @@ def assets_for(user: User) -> QuerySet[Dataset]:
     return assets.prefetch_related(Prefetch("incoming", edges, to_attr="edges"))
 
 
+def _web_address(url: str) -> None:
+    if not re.fullmatch(r"(?i)https?://\S+", url):
+        raise serializers.ValidationError("Give an http or https address.")
+
+
 class ConsumedSerializer(Serializer):
     dataset = serializers.CharField(max_length=1100, help_text="A name or an id.")
     dataset_id = serializers.IntegerField(read_only=True)
@@ -36,13 +42,7 @@ class AssetSerializer(AnnotationSerializer):
     kind = serializers.ChoiceField([kind.value for kind in Dataset.ASSETS])
     name = serializers.CharField(max_length=200)
     account = AccountId(required=False, help_text="Whose people see it. By default, that of what it consumes.")
-    url = serializers.RegexField(
-        r"(?i)^https?://\S+$",
-        max_length=2000,
-        allow_blank=True,
-        default="",
-        error_messages={"invalid": "Give an http or https address."},
-    )
+    url = serializers.CharField(max_length=2000, allow_blank=True, default="", validators=[_web_address])
     consumes = serializers.ListField(child=ConsumedSerializer(), allow_empty=False, max_length=1000)
 
     def to_representation(self, instance: Any) -> Json:

@@ -21,7 +21,7 @@ from review.models import User
 from tests.fixtures.swapped import only_on
 from tests.upgrade import STORED, ask, newest, recording
 
-OLDEST = STORED / "0.1.0-5e4e750"
+OLDEST = STORED / "0.1.0"
 
 
 def sql(statement):
@@ -102,7 +102,9 @@ def test_what_cannot_be_restored_is_refused_and_changes_nothing(stores, tmp_path
     good, bad = OLDEST / f"{stores.engine}.backup", tmp_path / "bad"
     sql("CREATE TABLE not_yet_used (number integer)")
     content, chance = good.read_bytes(), random.Random(1)
-    flips = [chance.randrange(1000, len(content) - 1000) for _ in range(5)]
+    with ZipFile(good) as zipped:  # a header has bytes that nothing reads, so the flips are in the data
+        dump = max(zipped.infolist(), key=lambda member: member.compress_size)
+    flips = [dump.header_offset + chance.randrange(1000, dump.compress_size) for _ in range(5)]
     for spoiled in (
         *(content[:size] for size in (0, 10, len(content) // 2, len(content) - 1)),
         *(content[:at] + bytes([content[at] ^ 16]) + content[at + 1 :] for at in flips),
@@ -116,7 +118,7 @@ def test_what_cannot_be_restored_is_refused_and_changes_nothing(stores, tmp_path
     other = "sqlite" if stores.engine == "postgresql" else "postgresql"
     assert "and this store is" in stores.refusal("restore", OLDEST / f"{other}.backup")
     # The database itself gives up, most of the way through.
-    failing = rewritten(good, bad, lambda dump: dump + b"SELECT 1/0;" if other == "sqlite" else dump[:-8192])
+    failing = rewritten(good, bad, lambda data: data + b"SELECT 1/0;" if other == "sqlite" else data[:-8192])
     assert stores.refusal("restore", failing)
     assert tables.all_names() == ["not_yet_used"] and not [*settings.HEADWATER_HOME.glob(".*")]
 

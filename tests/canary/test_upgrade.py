@@ -41,6 +41,8 @@ def record():
 
 def load_without_upgrade(stores):
     archive.restore(STORED / f"{stores.engine}.backup")
+    if stores.engine == "postgresql":
+        connection.cursor().execute("ANALYZE")  # as autovacuum would have, which copies values into the statistics
 
 
 def answers():

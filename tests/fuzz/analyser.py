@@ -47,7 +47,7 @@ def test_no_job_crashes_or_hangs_the_analyser(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    "planted", [(statements, "assign"), (DataFrame, "select"), (Reader, "query"), (engine, "trace")], ids=str
+    "planted", [(statements, "assign"), (DataFrame, "select"), (Reader, "query"), (engine, "build_report")], ids=str
 )
 def test_a_planted_fault_is_found(monkeypatch, internal_faults, planted):
     monkeypatch.setenv("ROUNDS", "40")

@@ -183,11 +183,13 @@ def test_what_would_break_and_its_csv(browse):
     cells = "rows => rows.map(row => [...row.cells].map(cell => cell.innerText.trim()))"
     screen = page.locator(".reached tbody tr").evaluate_all(cells)
     *items, gap = csv.DictReader(saved(page, page.get_by_role("link", name="Download CSV")).open())
-    assert len(screen) == 12
+    assert len(screen) == 14
     for shown, row in zip(screen, items, strict=True):
         name = ".".join(filter(None, [row["name"], row["column"]]))
-        assert shown[:6] == [row["type"], name, row["account"], row["effect"], row["depth"], row["job"]]
-        assert re.findall(r"\]-> (\S+)", row["path"]) == [line.split()[-1] for line in shown[6].splitlines()[1:]]
+        kind = row["type"].removeprefix("possible_")
+        assert shown[:6] == [kind, name, row["account"], row["effect"], row["depth"], row["job"]]
+        steps = shown[6].splitlines()[1 : None if kind == row["type"] else -1]  # a possible item ends with its reason
+        assert re.findall(r"\]-> (\S+)", row["path"]) == [line.split()[-1] for line in steps]
     expect(page.get_by_role("table", name="Where the answer may be incomplete")).to_contain_text(gap["path"])
 
     page.get_by_role("link", name="filter").first.click()
