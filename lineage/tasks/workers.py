@@ -73,7 +73,7 @@ def work(name: str, group: str) -> None:
     except Error as error:
         if not outage(error):
             raise
-        logger.warning("Tasks of the kind '%s' wait for the database.", name)
+        logger.warning("Work of the kind '%s' waits for the database.", name)
 
 
 def poll(step: Callable[[], float], stop: threading.Event) -> None:
