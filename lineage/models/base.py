@@ -40,7 +40,8 @@ class Among(models.Lookup):  # type: ignore[type-arg]
 
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         field, parameters = self.process_lhs(compiler, connection)
-        element = "text" if isinstance(self.lhs.output_field, models.CharField) else "bigint"
+        typed = getattr(self.lhs.output_field, "target_field", self.lhs.output_field)  # of a foreign key, its target
+        element = "text" if isinstance(typed, models.CharField) else "bigint"
         # An array of the column's own type is hashed, so no wrong estimate of rows makes the plan quadratic.
         return f"{field} = ANY(%s::{element}[])", [*parameters, list(self.rhs)]
 
