@@ -6,7 +6,11 @@ from lineage.models import Dataset
 
 
 class Refused(Exception):
-    """Nothing was changed. The message is one sentence for the user."""
+    """Nothing was changed. The message is one sentence for the user, and `field` names the input that is at fault."""
+
+    def __init__(self, message: str, *, field: str = "") -> None:
+        super().__init__(message)
+        self.field = field
 
 
 class Unknown(Refused):

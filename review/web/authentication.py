@@ -1,11 +1,12 @@
-"""Authenticates API requests by their bearer token."""
+"""Authenticates API requests by their bearer token, or by the session of the page that sends them."""
 
 from django.utils import timezone
-from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.request import Request
 
 from review.models import Token, User
+from review.web.errors import EXPIRED_FORM
 
 
 class BearerAuthentication(BaseAuthentication):
@@ -24,3 +25,11 @@ class BearerAuthentication(BaseAuthentication):
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+class PageAuthentication(SessionAuthentication):
+    def enforce_csrf(self, request: Request) -> None:
+        try:
+            super().enforce_csrf(request)
+        except PermissionDenied:
+            raise PermissionDenied(EXPIRED_FORM) from None

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
@@ -21,6 +22,7 @@ from lineage.outages import outage
 logger = logging.getLogger(__name__)
 
 RETRY = {"Retry-After": "5"}
+EXPIRED_FORM = "The form has expired, or cookies are off. Load the page again."
 
 
 class Conflict(APIException):
@@ -37,11 +39,20 @@ def refused(error: Exception) -> tuple[dict[str, Any], int]:
             return {"detail": " ".join(islice(_sentences(error.detail), 5)), "errors": error.detail}, 400
         case store.Changed():
             return {"detail": str(error), "changed": list(error.relationships)}, 409
-        case store.Unknown():
-            return {"detail": str(error)}, 404
-        case graph.GraphUnavailable():
-            return {"detail": str(error)}, 503
-    return {"detail": str(error)}, 400
+        case store.Refused():
+            errors = {"errors": {error.field: [str(error)]}} if error.field else {}
+            return {"detail": str(error), **errors}, 404 if isinstance(error, store.Unknown) else 400
+    return {"detail": str(error)}, 503
+
+
+@contextmanager
+def in_field(name: str) -> Iterator[None]:
+    """Has a refusal of the store name this field, so that a form shows it there."""
+    try:
+        yield
+    except store.Refused as error:
+        error.field = error.field or name
+        raise
 
 
 def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -69,12 +80,21 @@ def _unavailable(error: BaseException | None) -> str | None:
 def _sentences(detail: Any, field: str = "") -> Iterator[str]:
     if isinstance(detail, dict):
         for key, inner in detail.items():
-            yield from _sentences(inner, field if key == "non_field_errors" else f"{field}.{key}".lstrip("."))
+            yield from _sentences(inner, _place(field, key))
     elif isinstance(detail, list):
-        for inner in detail:
-            yield from _sentences(inner, field)
+        for index, inner in enumerate(detail):
+            yield from _sentences(inner, field if isinstance(inner, str) else _place(field, index))
     else:
         yield f"{field}: {detail}" if field else str(detail)
+
+
+def _place(field: str, key: str | int) -> str:
+    """Names a part of the body, as in `source.column` or `column of item 2 of consumes`."""
+    if isinstance(key, int):
+        return f"item {key + 1} of {field}" if field else f"item {key + 1}"
+    if key == "non_field_errors":
+        return field
+    return f"{key} of {field}" if " " in field else f"{field}.{key}".lstrip(".")
 
 
 def refusal(request: HttpRequest, status: int, detail: str) -> HttpResponse:
@@ -92,7 +112,7 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return refusal(request, 403, "The form has expired, or cookies are off. Load the page again.")
+    return refusal(request, 403, EXPIRED_FORM)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

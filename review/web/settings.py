@@ -5,7 +5,7 @@ from typing import Any
 REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "review.web.authentication.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "review.web.authentication.PageAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["review.web.access.RolePermission"],
     "DEFAULT_PARSER_CLASSES": ["review.web.parsers.JsonParser"],

@@ -1,6 +1,7 @@
 // What every page can ask for with an attribute.
 
 import { toast, typing } from "./api.js";
+import { clearErrors } from "./errors.js";
 import "./forms.js";
 
 const clicks = {
@@ -10,7 +11,7 @@ const clicks = {
     const ticks = [...document.querySelectorAll(".tick :checked")];
     dialog.querySelector("form")?.reset();
     for (const tick of ticks) tick.checked = true;
-    dialog.querySelector("form > [role=alert]")?.remove();
+    dialog.querySelectorAll("form").forEach(clearErrors);
     // data-fill='{"name": "value"}' lets one dialog serve every row of a list.
     for (const [name, value] of Object.entries(JSON.parse(button.dataset.fill ?? "{}"))) {
       dialog.querySelector("form").elements[name].value = value ?? "";

@@ -3,26 +3,36 @@
 //
 // On the form or button: data-confirm asks first; data-done is said afterwards; data-then is a URL to go to,
 // or "#id" of an element or dialog to show, whose [data-answer="key"] parts are filled in. Both take {key}
-// from the answer. Without data-then the page loads again.
+// from the answer. Without data-then the page loads again. data-save-first is "#id" of another form, whose edits
+// are saved before this one is sent.
 // On a field: data-list splits it at commas, or a textarea by line; data-places reads lines of "dataset column";
 // data-json parses it; data-empty is "null" or "omit". A button's data-with is JSON to add to the body.
 // Checkboxes with a value make a list. A name such as "source.column" nests. A checkbox with data-section makes an
 // object of the fields that nest under its name, or leaves them all out.
 
-import { api, leave, toast } from "./api.js";
+import { Refusal, api, leave } from "./api.js";
+import { clearErrors, itemsOf, showErrors } from "./errors.js";
 
 function valueOf(field) {
   if (field.type === "checkbox") return field.checked;
   if (field.value.trim() === "" && (field.dataset.empty || field.type === "number")) {
     return field.dataset.empty === "omit" ? undefined : null;
   }
-  const items = field.value.split(field.tagName === "TEXTAREA" ? "\n" : /[,\s]/).map((item) => item.trim()).filter(Boolean);
+  const items = itemsOf(field);
   if ("list" in field.dataset) return items;
   if ("places" in field.dataset) {
     return items.map((line) => line.match(/^(\S+)\s*(.*)$/)).map(([, dataset, column]) => ({ dataset, column }));
   }
-  if ("json" in field.dataset) return JSON.parse(field.value);
+  if ("json" in field.dataset) return jsonOf(field);
   return field.type === "number" ? Number(field.value) : field.value;
+}
+
+function jsonOf(field) {
+  try {
+    return JSON.parse(field.value);
+  } catch {
+    throw new Refusal(400, { errors: { [field.name]: ["This is not valid JSON."] } });
+  }
 }
 
 function bodyOf(form, button) {
@@ -46,13 +56,16 @@ function bodyOf(form, button) {
   return { ...body, ...JSON.parse(button?.dataset.with ?? "{}") };
 }
 
-function complain(form, refusal) {
-  for (const name of Object.keys(refusal.answer?.errors ?? {})) {
-    form.elements[name]?.setAttribute?.("aria-invalid", "true");
-  }
-  if (!form.matches(".fields")) return toast(refusal.message, { bad: true });
-  const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: refusal.message });
-  form.insertBefore(notice, form.querySelector(":scope > footer"));
+const edited = new WeakSet();
+document.addEventListener("input", ({ target }) => target.form && edited.add(target.form));
+
+async function saveIfEdited(form) {
+  if (!edited.has(form)) return;
+  clearErrors(form);
+  await api(...form.getAttribute("data-api").split(" "), bodyOf(form)).catch((refusal) => {
+    throw Object.assign(refusal, { form });
+  });
+  edited.delete(form);
 }
 
 function reveal(target, answer) {
@@ -71,10 +84,10 @@ document.addEventListener("submit", async (event) => {
   if (!options.api) return;
   event.preventDefault();
   if (form.ariaBusy || (options.confirm && !confirm(options.confirm))) return;
-  form.querySelector("[role=alert]")?.remove();
-  for (const field of form.elements) field.removeAttribute("aria-invalid");
+  clearErrors(form);
   form.ariaBusy = "true";
   try {
+    if (options.saveFirst) await saveIfEdited(document.querySelector(options.saveFirst));
     const answer = await api(...options.api.split(" "), bodyOf(form, button));
     const fill = (text) => text?.replace(/\{(\w+)\}/g, (_, key) => answer[key]);
     if (options.then?.startsWith("#")) {
@@ -86,7 +99,7 @@ document.addEventListener("submit", async (event) => {
       return leave(fill(options.done), fill(options.then));
     }
   } catch (refusal) {
-    complain(form, refusal);
+    showErrors(refusal.form ?? form, refusal);
   }
   form.ariaBusy = null;
 });
