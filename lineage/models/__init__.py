@@ -26,3 +26,4 @@ from lineage.models.snapshots import IcebergTable, Pin, Snapshot
 from lineage.models.spline import SplinePull
 from lineage.models.summaries import EdgeSummary, PropagatedTag, Propagation, TagInvalidation
 from lineage.models.tasks import Task
+from lineage.models.triage import DismissedMerge, GapAcceptance

@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db.models import Case, Exists, OuterRef, Q, Value, When
 
 from lineage.analysis import report
-from lineage.models import Analysis, Claim, Gap, Job, Publication, origins_where, rules_of
+from lineage.models import Analysis, Claim, Gap, GapAcceptance, Job, Publication, origins_where, rules_of
 from lineage.models.base import overwrite
 from lineage.models.origins import GapsClosed
 from lineage.models.relationships import end_json
@@ -39,6 +39,9 @@ def replace_gaps(
         draft.reporters = old.reporters if reporter in old.reporters else [*old.reporters, reporter]
         if draft.reporters != [reporter]:  # each argument set may bring other data to it
             draft.sources = _united(old.sources, draft.sources)
+    # A gap was accepted for its cause, and one with another cause has not been looked at.
+    if changed := [current[old].pk for new, old in pairs.items() if drafts[new].root_cause != current[old].root_cause]:
+        GapAcceptance.objects.filter(gap__among=changed).delete()
     sources = {gap.pk: gap.sources for gap in current}
     if any(sources.get(draft.pk) != draft.sources for draft in drafts):
         invalidate_tags([job.pk])
