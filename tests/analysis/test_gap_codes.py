@@ -17,6 +17,8 @@ CASES = {
     "spark.sql(boto3.client('s3').get_object(Bucket='code', Key='q.sql')['Body'].read().decode())",
     "ssm_parameter:/etl/sql": "import boto3\n"
     "spark.sql(boto3.client('ssm').get_parameter(Name='/etl/sql')['Parameter']['Value'])",
+    "missing_table:landing": "for one in spark.catalog.listTables('landing'):\n"
+    "    spark.table('raw.orders').write.saveAsTable('out.' + one.name)",
     "data_columns": f"spark.table('raw.orders').groupBy('id').pivot('status').sum('amount'){WRITE}",
     "unreadable_sql": "spark.sql('INSERT INTO out.t SELEC 1')",
     "syntax_error:s3://code/job.py": "def (",

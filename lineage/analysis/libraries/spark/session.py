@@ -294,7 +294,7 @@ class Catalog(_Service):
         database = self.run.text(dbName or self.currentDatabase()).rpartition(".")[2].lower()
         tables = [] if has_hole(database) else _listed(self.run.workspace.bundle.lookups.tables, database)
         fixed = {"database": database, "namespace": [database], "tableType": "EXTERNAL", "isTemporary": False}
-        return self._listing([{"name": table.name, **fixed} for table in tables], f"tables of {database}")
+        return self._listing([{"name": table.name, **fixed} for table in tables], f"tables of {database}", database)
 
     def listColumns(self, tableName: JobValue, dbName: JobValue = None) -> Any:
         found = sql_session(self.run).dataset(self._full(tableName, dbName))
@@ -353,8 +353,9 @@ class Catalog(_Service):
     def _full(self, table: JobValue, database: JobValue) -> str:
         return self.run.text(table) if database is None else f"{database}.{table}"
 
-    def _listing(self, entries: list[dict[str, Any]], what: str) -> Any:
-        missing = self.run.unknown(f"the catalog does not list the {what}", GapCode.MISSING_TABLE, label="table")
+    def _listing(self, entries: list[dict[str, Any]], what: str, subject: str = "") -> Any:
+        reason = f"the catalog does not list the {what}"
+        missing = self.run.unknown(reason, GapCode.MISSING_TABLE, subject, label="table")
         return [rows.Row(self.run, entry) for entry in entries] or missing
 
 
