@@ -6,7 +6,8 @@ from typing import Any
 from lineage.analysis.bundle import Table
 from lineage.analysis.report import Json
 
-_FIELDS = [field.name for field in fields(Table) if field.name != "evidence"]  # which quotes another job's code
+# Evidence quotes another job's code, and comments are not redacted.
+_FIELDS = [field.name for field in fields(Table) if field.name not in ("evidence", "comments")]
 
 
 def table_to_json(table: Table) -> Json:

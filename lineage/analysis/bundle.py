@@ -101,6 +101,8 @@ class Table:
     """A path that is the location of another account's table. It has that table's schema, and not its name."""
     link: str = field(default="", repr=False)
     """The `database.table` of the resource link that it was listed under."""
+    comments: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
+    """The columns that have a comment, each with it. No analysis depends on them."""
 
     @classmethod
     def from_glue(cls, table: Json) -> Table:
@@ -118,6 +120,7 @@ class Table:
         columns, keys = current(storage.get("Columns")), current(table.get("PartitionKeys"))
         if columns == table_formats.DUMMY_COLUMNS:
             columns = tuple(column for column in table_formats.spark_columns(parameters) if column not in keys)
+        listed = (*(storage.get("Columns") or ()), *(table.get("PartitionKeys") or ()))
         # A database of a catalog below the default one has that catalog's path in front.
         catalog = (table.get("CatalogId") or "").partition(":")[2]
         return cls(
@@ -127,6 +130,7 @@ class Table:
             partition_keys=keys,
             location=location if location.startswith("s3://") else None,
             parameters=tuple((key, parameters[key]) for key in ("classification", "table_type") if key in parameters),
+            comments=tuple((column["Name"], column["Comment"]) for column in listed if column.get("Comment")),
         )
 
     @classmethod

@@ -25,5 +25,6 @@ from lineage.models.scans import (
 from lineage.models.snapshots import IcebergTable, Pin, Snapshot
 from lineage.models.spline import SplinePull
 from lineage.models.summaries import EdgeSummary, PropagatedTag, Propagation, TagInvalidation
+from lineage.models.tag_suggestions import TagSuggestion, TagSuggestionState
 from lineage.models.tasks import Task
 from lineage.models.triage import DismissedMerge, GapAcceptance

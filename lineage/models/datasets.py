@@ -121,6 +121,7 @@ class Column(models.Model):
     name = models.CharField(max_length=255, db_index=True)
     type = models.TextField(blank=True)
     position = models.IntegerField(null=True, blank=True, help_text="Null unless the catalog lists it.")
+    comment = models.TextField(blank=True, db_default="")  # The catalog's, without secrets.
 
     objects = ColumnQuerySet.as_manager()
 

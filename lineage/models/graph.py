@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from lineage.analysis.field_paths import dotted
-from lineage.models.base import Accounts, ScopedQuerySet, standing
+from lineage.models.base import Accounts, M, ScopedQuerySet, standing
 from lineage.models.datasets import Column, Dataset
 from lineage.models.relationships import Relationship, Revision, Status
 
@@ -56,7 +56,9 @@ class GraphState(models.Model):
     whole = models.BooleanField(default=False)  # False until a Neo4j that was out of step is rebuilt.
 
 
-class TagQuerySet(models.QuerySet["Tag"]):
+class OnColumnQuerySet(models.QuerySet[M]):
+    """For rows that have a `dataset` and a `column`."""
+
     def within(self, scope: Accounts) -> Self:
         if scope is None:
             return self
@@ -65,8 +67,12 @@ class TagQuerySet(models.QuerySet["Tag"]):
         return self.filter(seen, dataset__in=Dataset.objects.within(scope))
 
 
+class TagQuerySet(OnColumnQuerySet["Tag"]):
+    pass
+
+
 class Tag(models.Model):
-    """A label that a steward put on a column, or on one of its fields. It flows downstream along value edges."""
+    """A label on a column, or on one of its fields. It flows downstream along value edges."""
 
     name = models.CharField(max_length=64)
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="tags")
@@ -74,6 +80,9 @@ class Tag(models.Model):
     field = models.CharField(max_length=255, blank=True, db_default="")
     author = models.CharField(max_length=255)
     created_at = models.DateTimeField(auto_now_add=True)
+    imported_from = models.CharField(max_length=32, blank=True, db_default="")
+    """The service whose scans add and remove it. Empty for a steward's own."""
+    detail = models.TextField(blank=True, db_default="")  # What that service calls it, and where it is set there.
 
     objects = TagQuerySet.as_manager()
 

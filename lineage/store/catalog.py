@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from lineage.analysis.bundle import Table
 from lineage.analysis.naming import table_end
+from lineage.analysis.redaction import redact
 from lineage.analysis.report import Endpoint
 from lineage.models import Access, Column, Dataset, Drift, Publication, Source
 from lineage.models.base import overwrite
@@ -19,7 +20,7 @@ from lineage.store.datasets import add_datasets
 from lineage.store.identity import add_missing, identify, node_id, stored
 from lineage.store.locks import lock_names
 from lineage.store.merges import merge_paths
-from lineage.store.summaries import invalidate_tags
+from lineage.store.summaries import invalidate_tags, note_catalog_change
 from lineage.store.text import clipped, column_name, storable
 
 _BATCH = 500  # tables in one transaction: workers that record analyses wait for it
@@ -60,6 +61,8 @@ def mirror_server(tables: Iterable[Table], dropped: Collection[str]) -> None:
 def _mark_missing(missing: list[Dataset]) -> None:
     now = timezone.now()
     Dataset.objects.filter(pk__among=[dataset.pk for dataset in missing]).update(missing_at=now)
+    if missing:
+        note_catalog_change()
     _flag([Drift(dataset=dataset, change=Drift.Change.UNLISTED, noticed_at=now) for dataset in missing])
 
 
@@ -85,6 +88,9 @@ def _mirror(entries: list[tuple[Dataset, Table]], now: datetime) -> None:
     overwrite(Dataset, changed, _MIRRORED)
     merge_paths(under=moved)
     _mirror_columns(tables, now)
+    _mirror_comments(tables)
+    if changed:
+        note_catalog_change()
 
 
 def _mirror_columns(tables: dict[Dataset, Table], now: datetime) -> None:
@@ -114,6 +120,8 @@ def _mirror_columns(tables: dict[Dataset, Table], now: datetime) -> None:
         unique_fields=["dataset", "name"],
         update_fields=["position", "type"],
     )
+    if changed:
+        note_catalog_change()
     # A tag may go on unseen from a column that the catalog does not list.
     relisted = {dataset for dataset, schema in schemas.items() if schema.keys() != known[dataset].keys()}
     reads = Access.objects.filter(dataset__among=relisted, writes=False, current=True)
@@ -126,6 +134,24 @@ def _mirror_columns(tables: dict[Dataset, Table], now: datetime) -> None:
     ended = [drift.pk for drift in open_drifts if (drift.dataset_id, drift.column) in reverted]
     Drift.objects.filter(pk__among=ended).update(ended_at=now)
     _flag([drift for drift in drifts if (drift.dataset_id, drift.column) not in reverted])
+
+
+def _mirror_comments(tables: dict[Dataset, Table]) -> None:
+    described = {dataset.pk: table for dataset, table in tables.items() if table.columns}
+    comments = {
+        (pk, column_name(name)): clipped(redact(str(text)))
+        for pk, table in described.items()
+        for name, text in table.comments
+    }
+    columns = Column.objects.filter(dataset__among=described)
+    changed = [
+        Column(pk=pk, dataset_id=dataset, name=name, comment=comments.get((dataset, name), ""))
+        for pk, dataset, name, comment in columns.values_list("pk", "dataset", "name", "comment")
+        if comment != comments.get((dataset, name), "")
+    ]
+    if changed:
+        overwrite(Column, changed, ["comment"])
+        note_catalog_change()
 
 
 def _schema(table: Table) -> dict[str, tuple[int | None, str]]:

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Count, F, Min, Q, QuerySet
 
-from lineage.models import EdgeSummary, Origin, Relationship, Status, TagInvalidation
+from lineage.models import EdgeSummary, Origin, Relationship, Status, TagInvalidation, TagSuggestionState
 from lineage.signals import tags_invalidated
 
 
@@ -33,3 +33,8 @@ def invalidate_tags(jobs: Collection[int]) -> None:
     TagInvalidation.objects.bulk_create((TagInvalidation(job_id=job) for job in sorted(jobs)), batch_size=2000)
     if jobs:
         tags_invalidated.send(TagInvalidation)
+
+
+def note_catalog_change() -> None:
+    """Marks the suggested tags as out of date. The caller holds the lock on names."""
+    TagSuggestionState.objects.update(catalog_changes=F("catalog_changes") + 1)
