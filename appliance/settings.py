@@ -90,6 +90,7 @@ TASK_MODULES = [  # those that register a kind of task with `lineage.tasks`
     "lineage.connectors.spline.pulls",
     "lineage.export.delivery",
     "lineage.graph.propagation",
+    "lineage.hints.queue",
     "lineage.ingest.events.inbox",
     "lineage.ingest.events.retention",
     "lineage.ingest.scans.running",

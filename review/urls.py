@@ -19,6 +19,7 @@ urlpatterns = [
     path("", include("review.people.urls")),
     path("", include("review.accounts.urls")),
     path("", include("review.inventory.urls")),
+    path("", include("review.hints.urls")),
     path("", include("review.workbench.urls")),
     path("", include("review.explore.urls")),
     path("", include("review.assistant.urls")),

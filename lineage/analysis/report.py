@@ -100,6 +100,18 @@ class Parameter:
         return {"parameter": self.parameter, "value": self.value, **({"origin": self.origin} if self.origin else {})}
 
 
+@dataclass(frozen=True, slots=True)
+class HintCitation(Parameter):
+    """A steward's hint that an edge or a gap rests on. To programs that know no hints it reads as an argument."""
+
+    hint: int = 0
+    author: str = ""
+    reason: str = ""
+
+    def to_json(self) -> Json:
+        return {**Parameter.to_json(self), "hint": self.hint, "author": self.author, "reason": self.reason}
+
+
 Evidence = Quote | Parameter
 
 

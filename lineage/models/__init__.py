@@ -5,6 +5,7 @@ from lineage.models.base import NO_ACCOUNT, Accounts
 from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
 from lineage.models.export import Delivery, ExportChange, Receiver
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
+from lineage.models.hints import Hint
 from lineage.models.jobs import Analysis, Artefact, DigestKey, File, Job
 from lineage.models.origins import Origin, origins_where, rules_of
 from lineage.models.purges import Purged

@@ -1,0 +1,31 @@
+"""Takes stewards' hints, has the jobs that they concern analysed again, and compares them with later facts.
+
+`lineage.analysis.hinting` works a hint through a job, and `lineage.store.hints` says which hints hold for a job.
+"""
+
+from lineage.analysis.hints import kind_for
+from lineage.hints.changes import accept, add, suggest, withdraw
+from lineage.hints.content import Invalid
+from lineage.hints.drafts import for_columns, for_function, for_rows, for_values
+from lineage.hints.offers import Offer, offer
+from lineage.hints.pasted import columns_in, rows_in
+from lineage.hints.queue import analyse_waiting, waiting_jobs
+
+__all__ = [
+    "Invalid",
+    "Offer",
+    "accept",
+    "add",
+    "analyse_waiting",
+    "columns_in",
+    "for_columns",
+    "for_function",
+    "for_rows",
+    "for_values",
+    "kind_for",
+    "offer",
+    "rows_in",
+    "suggest",
+    "waiting_jobs",
+    "withdraw",
+]

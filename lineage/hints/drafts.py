@@ -1,0 +1,95 @@
+"""Makes hints from what a steward, a run or the model says. Nothing is stored yet."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lineage.analysis.gap_codes import GapCode, root_cause
+from lineage.analysis.hints import VALUE_KINDS, HintKind
+from lineage.analysis.report import Json
+from lineage.hints.content import Invalid, checked_columns, checked_effect, checked_rows, checked_values
+from lineage.hints.offers import Offer, offer, sharing_jobs, values_in_use
+from lineage.models import Accounts, Dataset, Gap, Hint, Job
+
+_TAKES = {
+    HintKind.COLUMNS: "This gap needs the columns of {}: give `dataset` and `columns`.",
+    HintKind.FUNCTION: "This gap needs what a function of {} does: give `function` and `effect`.",
+}
+
+
+@dataclass(slots=True)
+class Draft:
+    hint: Hint
+    jobs: list[Job]
+    """Those that it is limited to."""
+
+
+def for_values(gap: Gap, values: Sequence[Any], scope: str = "", jobs: Sequence[Job] = ()) -> Draft:
+    offered = _offer(gap, *VALUE_KINDS, HintKind.ROWS)
+    if offered.kind is HintKind.ROWS:
+        rows = [one if isinstance(one, dict) else {offered.column: one} for one in values]
+        return for_rows(gap, checked_rows(rows, "values"), scope, jobs)
+    checked = checked_values(offered.subject, values)
+    if not scope and offered.kind is HintKind.ARGUMENT and values_in_use(gap) - {*checked}:
+        scope = Hint.Scope.JOBS  # another job has another value, so it is not one setting
+    return _draft(gap, offered, {"values": checked}, scope, jobs)
+
+
+def for_rows(gap: Gap, rows: Sequence[Mapping[str, Any]], scope: str = "", jobs: Sequence[Job] = ()) -> Draft:
+    offered, checked = _offer(gap, HintKind.ROWS), checked_rows(rows)
+    if offered.column not in checked[0]:
+        raise Invalid(f"The gap needs the column `{offered.column}`, which the rows do not have.", field="rows")
+    return _draft(gap, offered, {"rows": checked}, scope, jobs)
+
+
+def for_function(gap: Gap, name: str, effect: Mapping[str, Any], scope: str = "", jobs: Sequence[Job] = ()) -> Draft:
+    """`name` is the function's as the job imports it, such as `helpers.clean`."""
+    if not re.fullmatch(r"\w+(?:\.\w+)*", name) or len(name) > 255:
+        raise Invalid("Name the function as in helpers.clean.", field="function")
+    offered = Offer(HintKind.FUNCTION, name, "", (Hint.Scope.JOBS, Hint.Scope.ACCOUNT))
+    return _draft(gap, offered, checked_effect(effect), scope, jobs)
+
+
+def for_columns(dataset: Dataset, columns: Sequence[Mapping[str, Any]], accounts: Accounts = None) -> Draft:
+    """With `accounts`, it holds only for their jobs."""
+    if dataset.kind in Dataset.ASSETS:
+        raise Invalid(f"{dataset} is a {dataset.kind}, which no job reads.", field="dataset")
+    users = Job.objects.within(accounts).filter(accesses__dataset__in=dataset.all_names())
+    owners = [dataset.account] if dataset.account else sorted(set(users.values_list("account", flat=True)))
+    hint = Hint(
+        kind=HintKind.COLUMNS,
+        subject=dataset.name,
+        cause=root_cause(GapCode.NO_SCHEMA, dataset.name),
+        content={"columns": checked_columns(columns)},
+        dataset=dataset,
+        scope=Hint.Scope.DATASET,
+        account=owners[0] if len(owners) == 1 or (owners and accounts is not None) else "",
+        region=dataset.region,
+        accounts=None if accounts is None else sorted(accounts),
+    )
+    return Draft(hint, [])
+
+
+def _offer(gap: Gap, *kinds: HintKind) -> Offer:
+    if (offered := offer(gap)).kind is None:
+        raise Invalid(offered.why, field="gap")
+    if offered.kind not in kinds:
+        raise Invalid(_TAKES.get(offered.kind, "This gap needs the `values` of {}.").format(gap.subject), field="gap")
+    return offered
+
+
+def _draft(gap: Gap, offered: Offer, content: Json, scope: str, jobs: Sequence[Job]) -> Draft:
+    scope = scope or (Hint.Scope.JOBS if jobs else offered.scopes[0])
+    if scope not in offered.scopes:
+        raise Invalid(f"The scope must be {' or '.join(offered.scopes)}. {offered.why}".strip(), field="scope")
+    if jobs and scope != Hint.Scope.JOBS:
+        raise Invalid("Jobs can be named only with the scope `jobs`.", field="jobs")
+    sharing = set(sharing_jobs(gap, None)) if jobs else set()
+    if other := next((job for job in jobs if job not in sharing and job != gap.job), None):
+        raise Invalid(f"{other} has no gap with this cause in the same account and Region.", field="jobs")
+    place = {"account": gap.job.account, "region": gap.job.region}
+    hint = Hint(
+        kind=str(offered.kind), subject=offered.subject, cause=gap.root_cause, content=content, scope=scope, **place
+    )
+    return Draft(hint, [*dict.fromkeys([gap.job, *jobs])] if scope == Hint.Scope.JOBS else [])

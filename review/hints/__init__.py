@@ -1,0 +1,1 @@
+"""Hints: what stewards tell the analyser."""
