@@ -19,6 +19,10 @@ last_decisions = Signal()
 inherited = Signal()
 """Edges have taken over others' verdicts. It is sent inside the transaction, with each one's predecessor in `moves`."""
 
+drifted = Signal()
+"""Something has gone or changed. It is sent inside the transaction, with the `changes`, each a `Drift`. One that
+nothing uses is not saved."""
+
 batch_ended = Signal()
 """A batch is stored. It is sent outside the transactions, with the `batch` and any `scan` that it ends."""
 

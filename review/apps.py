@@ -1,11 +1,11 @@
-"""Connects the lineage store's signals to policies, inherited rulings and the audit log's triggers."""
+"""Connects the lineage store's signals to policies, inherited rulings, drift's records and the audit log's triggers."""
 
 from typing import Any
 
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, post_save, pre_migrate
 
-from lineage.signals import batch_ended, inherited, last_decisions, proposed, tags_invalidated
+from lineage.signals import batch_ended, drifted, inherited, last_decisions, proposed, tags_invalidated
 
 # The receivers import late: policies bring the graph's driver, which most commands have no use for.
 
@@ -20,6 +20,8 @@ class ReviewConfig(AppConfig):
         post_migrate.connect(triggers.install, self)
         proposed.connect(run_policies)
         batch_ended.connect(judge_batch)
+        drifted.connect(record_drift)
+        post_save.connect(add_person, "review.User")
         last_decisions.connect(find_last_decisions)
         inherited.connect(copy_rulings)
         tags_invalidated.connect(ask_recheck)
@@ -37,6 +39,21 @@ def judge_batch(**sent: Any) -> None:
     from review.policies import scheduling
 
     scheduling.on_batch_end(sent["batch"], sent["scan"])
+
+
+def record_drift(**sent: Any) -> None:
+    from review.inventory import drift_records
+
+    drift_records.record(sent["changes"])
+
+
+def add_person(**sent: Any) -> None:
+    """Every user can own things."""
+    from lineage.models import Owner
+
+    if sent["created"]:
+        name = sent["instance"].username
+        Owner.objects.get_or_create(kind=Owner.Kind.PERSON, name__iexact=name, defaults={"name": name})
 
 
 def find_last_decisions(**sent: Any) -> dict[int, int]:

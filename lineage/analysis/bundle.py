@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from lineage.analysis import table_formats
+from lineage.analysis.redaction import redact
 from lineage.analysis.report import Evidence, Json
 
 EMR = "emr"
@@ -103,6 +104,8 @@ class Table:
     """The `database.table` of the resource link that it was listed under."""
     comments: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
     """The columns that have a comment, each with it. No analysis depends on them."""
+    owner: str = field(default="", repr=False, compare=False)
+    """Whom the catalog names as its owner. Lineage does not depend on it."""
 
     @classmethod
     def from_glue(cls, table: Json) -> Table:
@@ -131,6 +134,7 @@ class Table:
             location=location if location.startswith("s3://") else None,
             parameters=tuple((key, parameters[key]) for key in ("classification", "table_type") if key in parameters),
             comments=tuple((column["Name"], column["Comment"]) for column in listed if column.get("Comment")),
+            owner=redact(str(parameters.get("owner") or parameters.get("Owner") or table.get("Owner") or "")),
         )
 
     @classmethod

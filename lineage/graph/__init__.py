@@ -8,7 +8,7 @@ from lineage.graph.comparison import check
 from lineage.graph.edges import Doubt, GraphUnavailable, Vertex
 from lineage.graph.exits import Exit
 from lineage.graph.history import Difference, difference
-from lineage.graph.impacts import Impact, ImpactStream, impact, impact_items, values_from
+from lineage.graph.impacts import Impact, ImpactStream, impact, impact_items, stored_impact, values_from
 from lineage.graph.outbox import GraphStatus, begin_rebuild, drain, rebuild, run_outbox, status
 from lineage.graph.propagated_tags import tag_progress
 from lineage.graph.reach import ITEM_HEADER, NESTED_PATH, Item, path_text

@@ -12,6 +12,7 @@ from lineage.analysis.report import Json
 from lineage.graph.data_flow import cross_nested_paths, follow
 from lineage.graph.disk_reach import DiskReach
 from lineage.graph.edges import GraphStore, Vertex
+from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.gaps import shown_gaps, unknown_readers
 from lineage.graph.possible_flows import uncertain_stores
 from lineage.graph.reach import Effect, Item, Reach, Route
@@ -104,6 +105,12 @@ def impact(
 ) -> Impact:
     """Returns every job, dataset, column and asset downstream, nearest first."""
     walk = Walk.published(as_of, scope)
+    return impact_on(walk, uncertain_stores(walk), [walk.start(dataset, column)], limit)
+
+
+def stored_impact(dataset: Dataset, column: str | None = None, *, limit: int = 20_000) -> Impact:
+    """Returns an `impact` from the database alone, so that it can be asked for inside a transaction."""
+    walk = Walk([EmbeddedStore()])
     return impact_on(walk, uncertain_stores(walk), [walk.start(dataset, column)], limit)
 
 

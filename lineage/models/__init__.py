@@ -2,12 +2,14 @@
 
 from lineage.models.assistant import ModelReply, ModelRequest, ModelState
 from lineage.models.base import NO_ACCOUNT, Accounts
-from lineage.models.datasets import Access, Column, Dataset, Drift, Merge
+from lineage.models.datasets import Access, Column, Dataset, Merge
+from lineage.models.drift import Dependent, Drift
 from lineage.models.export import Delivery, ExportChange, Receiver
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop
 from lineage.models.hints import Hint
 from lineage.models.jobs import Analysis, Artefact, DigestKey, File, Job
 from lineage.models.origins import Origin, origins_where, rules_of
+from lineage.models.owners import Owner, OwnerAlias, OwnerRule, OwnerSettings
 from lineage.models.purges import Purged
 from lineage.models.readers import Reader, ReaderDay, ReaderUse, SeenExecution
 from lineage.models.relationships import Category, Claim, Gap, Relationship, Revision, Status, Verdict

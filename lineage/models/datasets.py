@@ -1,4 +1,4 @@
-"""Defines datasets, their columns, merges of their names, the jobs' reads and writes, and catalog drift."""
+"""Defines datasets, their columns, merges of their names, and the jobs' reads and writes."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, Value
 from django.db.models.functions import StrIndex, Substr
 
 from lineage.analysis.report import Endpoint
-from lineage.models.base import Accounts, ScopedQuerySet
+from lineage.models.base import Accounts
 from lineage.models.jobs import Job
 from lineage.models.origins import Origin
 from lineage.models.systems import CATALOG, system_of
@@ -68,7 +68,8 @@ class Dataset(models.Model):
     catalogued = models.BooleanField(default=False)  # Whether the catalog has ever listed it.
     missing_at = models.DateTimeField(null=True, blank=True, help_text="Since when it is dropped or hidden.")
     purpose = models.TextField(blank=True)
-    owner = models.CharField(max_length=255, blank=True)
+    owner = models.CharField(max_length=255, blank=True)  # The name that was set directly. See `lineage.owners`.
+    catalog_owner = models.CharField(max_length=255, blank=True, default="", db_default="")
 
     objects = DatasetQuerySet.as_manager()
 
@@ -163,29 +164,3 @@ class Access(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "origin", "key", "dataset", "writes"], name="one_access")]
-
-
-class DriftQuerySet(ScopedQuerySet["Drift"]):
-    def open(self) -> Self:
-        return self.filter(ended_at=None)
-
-
-class Drift(models.Model):
-    """A catalog column was dropped or retyped while published lineage depended on it."""
-
-    class Change(models.TextChoices):
-        DROPPED = "dropped"
-        RETYPED = "retyped"
-        UNLISTED = "unlisted"  # the whole table: the catalog does not say whether it is dropped or hidden
-
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="drifts")
-    column = models.CharField(max_length=255, blank=True)
-    change = models.CharField(max_length=16, choices=Change)
-    old_type = models.TextField(blank=True)
-    new_type = models.TextField(blank=True)
-    noticed_at = models.DateTimeField()
-    ended_at = models.DateTimeField(null=True, blank=True)  # When it was put back or acknowledged.
-    acknowledged_by = models.CharField(max_length=255, blank=True)
-
-    ACCOUNT_FIELDS = ["dataset__account"]
-    objects = DriftQuerySet.as_manager()

@@ -50,6 +50,7 @@ class Job(models.Model):
     definition = models.JSONField(default=dict, blank=True)  # As AWS gives it, redacted.
     fingerprint = models.CharField(max_length=32, blank=True)  # Of its last fetch, unless that gave code.
     tags = models.JSONField(default=dict, blank=True, help_text="Its AWS tags.")
+    owner = models.CharField(max_length=255, blank=True, default="", db_default="")  # As a dataset's.
     selected = models.BooleanField(null=True, blank=True, help_text="A person's choice. Null leaves it to the rules.")
     coverage = models.CharField(max_length=16, choices=Coverage, default=Coverage.UNANALYSED)
     discovered_at = models.DateTimeField(auto_now_add=True)

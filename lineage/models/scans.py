@@ -224,6 +224,7 @@ class CatalogListing(models.Model):
     locations = models.JSONField(default=dict)  # By table, with whether it is dropped: an index to `tables`.
     target = models.JSONField(null=True)  # Of a resource link.
     refusal = models.TextField(blank=True)  # Why the last scan could not list it.
+    tags = models.JSONField(default=dict)  # Its AWS tags.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "database"], name="one_listing")]

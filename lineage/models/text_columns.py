@@ -23,6 +23,8 @@ _NAMES = {
     *(f"lineage.Receiver.{name}" for name in ("url", "token_variable", "accounts")),
     *(f"review.Policy.{name}" for name in ("job_prefix", "accounts")),
     *(f"review.User.{name}" for name in ("password", "accounts", "issuer", "subject")),
+    *(f"lineage.{table}.accounts" for table in ("Owner", "OwnerRule")),
+    *(f"lineage.{table}.name" for table in ("Owner", "OwnerAlias")),
     "lineage.DigestKey.key",
     "lineage.File.uri",
     "lineage.Gap.code",

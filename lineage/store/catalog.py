@@ -1,4 +1,4 @@
-"""Mirrors the Glue catalog, and records drift when a column that published lineage uses is dropped or retyped.
+"""Mirrors the Glue catalog, and records drift when a column that is in use is dropped or retyped.
 
 The catalog does not tell a dropped table from a hidden one, so both are recorded as unlisted.
 """
@@ -7,24 +7,24 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from django.db.models import Q
 from django.utils import timezone
 
 from lineage.analysis.bundle import Table
 from lineage.analysis.naming import table_end
 from lineage.analysis.redaction import redact
 from lineage.analysis.report import Endpoint
-from lineage.models import Access, Column, Dataset, Drift, Publication, Source
+from lineage.models import Access, Column, Dataset, Drift, Source
 from lineage.models.base import overwrite
 from lineage.store.datasets import add_datasets
-from lineage.store.identity import add_missing, identify, node_id, stored
+from lineage.store.drift import flag_catalog_changes
+from lineage.store.identity import add_missing, identify, stored
 from lineage.store.locks import lock_names
 from lineage.store.merges import merge_paths
 from lineage.store.summaries import invalidate_tags, note_catalog_change
 from lineage.store.text import clipped, column_name, storable
 
 _BATCH = 500  # tables in one transaction: workers that record analyses wait for it
-_MIRRORED = ["location", "partition_keys", "parameters", "catalogued", "missing_at"]
+_MIRRORED = ["location", "partition_keys", "parameters", "catalog_owner", "catalogued", "missing_at"]
 
 
 def mirror_catalog(account: str, region: str, tables: Iterable[Table], *, listed: Collection[str] = ()) -> None:
@@ -63,7 +63,7 @@ def _mark_missing(missing: list[Dataset]) -> None:
     Dataset.objects.filter(pk__among=[dataset.pk for dataset in missing]).update(missing_at=now)
     if missing:
         note_catalog_change()
-    _flag([Drift(dataset=dataset, change=Drift.Change.UNLISTED, noticed_at=now) for dataset in missing])
+    flag_catalog_changes([Drift(dataset=dataset, change=Drift.Change.UNLISTED, noticed_at=now) for dataset in missing])
 
 
 def _mirror_in_batches(entries: list[tuple[Dataset, Table]]) -> None:
@@ -79,7 +79,8 @@ def _mirror(entries: list[tuple[Dataset, Table]], now: datetime) -> None:
     changed, moved = [], []
     for dataset, table in tables.items():
         keys = [column_name(name) for name, _ in table.partition_keys]
-        values = [clipped(table.location or ""), keys, storable(dict(table.parameters)), True, None]
+        parameters = storable(dict(table.parameters))
+        values = [clipped(table.location or ""), keys, parameters, clipped(table.owner, 255), True, None]
         if values != [getattr(dataset, name) for name in _MIRRORED]:
             moved += [dataset.location, clipped(table.location or "")]
             changed.append(dataset)
@@ -127,13 +128,13 @@ def _mirror_columns(tables: dict[Dataset, Table], now: datetime) -> None:
     reads = Access.objects.filter(dataset__among=relisted, writes=False, current=True)
     invalidate_tags(set(reads.values_list("job", flat=True)) if relisted else ())
 
-    open_drifts = list(Drift.objects.open().filter(dataset__among=ids))
+    open_drifts = list(Drift.objects.open().filter(dataset__among=ids, job=None))
     reverted = {
         (drift.dataset_id, drift.column) for drift in open_drifts if _is_reverted(drift, schemas[drift.dataset_id])
     }
     ended = [drift.pk for drift in open_drifts if (drift.dataset_id, drift.column) in reverted]
     Drift.objects.filter(pk__among=ended).update(ended_at=now)
-    _flag([drift for drift in drifts if (drift.dataset_id, drift.column) not in reverted])
+    flag_catalog_changes([drift for drift in drifts if (drift.dataset_id, drift.column) not in reverted])
 
 
 def _mirror_comments(tables: dict[Dataset, Table]) -> None:
@@ -167,19 +168,3 @@ def _is_reverted(drift: Drift, schema: dict[str, tuple[int | None, str]]) -> boo
     if drift.change == Drift.Change.UNLISTED:
         return True
     return drift.column in schema and _same_type(drift.old_type, schema[drift.column][1])
-
-
-def _flag(drifts: list[Drift]) -> None:
-    """Saves the drifts of columns at which a published edge starts or ends, under any of the dataset's names."""
-    if not drifts:
-        return
-    nodes = {node_id(drift.dataset) for drift in drifts}
-    names = Dataset.objects.filter(Q(pk__among=nodes) | Q(merged_into__among=nodes))
-    node_of = {pk: into or pk for pk, into in names.values_list("pk", "merged_into")}
-    used = set()
-    for end in ("relationship__source", "relationship__target"):
-        published = Publication.objects.at().filter(**{f"{end}__among": node_of})
-        for pk, column in published.values_list(end, f"{end}_column").distinct():
-            used |= {(node_of[pk], column), (node_of[pk], "")}
-    depended_on = [drift for drift in drifts if (node_id(drift.dataset), drift.column) in used]
-    Drift.objects.bulk_create(sorted(depended_on, key=lambda drift: (drift.dataset.name, drift.column)))

@@ -36,6 +36,7 @@ from lineage.store.claims import Identity, identity_of, relationships_like, upse
 from lineage.store.datasets import add_endpoints, name_resources, save_accesses
 from lineage.store.digests import keyed_digests
 from lineage.store.drafts import draft_accesses, draft_claims, ends_of, written_by
+from lineage.store.drift import flag_lost_writes, writes_of
 from lineage.store.files import attach_files, code_of
 from lineage.store.gaps import replace_gaps
 from lineage.store.identity import Names, node_id
@@ -110,6 +111,9 @@ def _replace(
     with transaction.atomic():
         [job], now, saved = lock_jobs([job.pk]), timezone.now(), []
         names = Names.of(ends, job.account, job.region, job)  # under the lock, which a merge waits for
+        defines = rules_of(origin).reads_definition
+        written_before = writes_of(job) if defines and not was_imported else {}
+        upgraded = bool(written_before) and _has_new_analyser(job, entries)
         for entry in entries:
             name_resources(job, entry.report.resources, names)
             _save_accesses(job, origin, entry, names)
@@ -121,6 +125,10 @@ def _replace(
         for analysis, claims, gaps, written in saved:
             withdraw_unreported(analysis, {identity_of(draft) for draft, _ in claims}, gaps, written)
         changes = refresh_job(job, now)
+        if defines:  # a new analyser may name or read the same code differently, which is no change to the job
+            flag_lost_writes(
+                job, {} if upgraded and job.code_changed_at != now else written_before, changes.retired, now
+            )
     return Recorded([analysis for analysis, *_ in saved], changes.proposed, changes.retired, claimed)
 
 
@@ -149,6 +157,12 @@ def propose(job: Job, relationships: Collection[int]) -> None:
     for chunk in chunks(pending):
         with transaction.atomic():
             proposed.send(Relationship, job=job, relationships=chunk)
+
+
+def _has_new_analyser(job: Job, entries: Sequence[Entry]) -> bool:
+    versions = {entry.key: entry.provenance.inputs.get("analyser") for entry in entries}
+    earlier = job.analyses.filter(current=True, key__among=versions).values_list("key", "inputs")
+    return any(inputs.get("analyser") != versions[key] for key, inputs in earlier)
 
 
 def _without_purged(entry: Entry) -> Entry:

@@ -71,7 +71,7 @@ def hand_over(imported: ImportedJob, job: Job, entries: Sequence[Entry], symbols
         if earlier != job:
             _move_reports(earlier, job)
             ImportedJob.objects.filter(pk=imported.pk).update(job=job)
-            retire_job(earlier)
+            retire_job(earlier, replaced=True)
         for analysis in analyses:
             _keep_verdicts(job, analysis, entries)
     if earlier != job:

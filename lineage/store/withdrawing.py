@@ -28,6 +28,7 @@ from lineage.models.base import overwrite
 from lineage.store.chunks import chunks
 from lineage.store.claims import Identity, identity_of
 from lineage.store.drafts import read_by, written_by
+from lineage.store.drift import flag_lost_writes, flag_removed_job, writes_of
 from lineage.store.gaps import replace_gaps, withdraw_gaps
 from lineage.store.identity import Names, node_id
 from lineage.store.inherited_decisions import inherit_decisions
@@ -48,7 +49,10 @@ def keep_reporters(job: Job, origin: str, keys: Collection[str]) -> list[int]:
         [job] = lock_jobs([job.pk])
         if current.filter(key__among=keys, failed=True).exists():
             return []
-        return _withdraw_reporters(job, Q(origin=origin) & ~Q(key__among=keys), timezone.now())
+        before, now = writes_of(job), timezone.now()
+        retired = _withdraw_reporters(job, Q(origin=origin) & ~Q(key__among=keys), now)
+        flag_lost_writes(job, before, retired, now)
+        return retired
 
 
 def withdraw_import(job: Job) -> list[int]:
@@ -61,11 +65,16 @@ def withdraw_import(job: Job) -> list[int]:
         return _withdraw_reporters(job, imported, timezone.now())
 
 
-def retire_job(job: Job) -> list[int]:
-    """Marks the job as deleted. Its decisions, and the edges that people added, are kept in case it comes back."""
+def retire_job(job: Job, *, replaced: bool = False) -> list[int]:
+    """Marks the job as deleted. Its decisions, and the edges that people added, are kept in case it comes back.
+
+    That is drift, unless the job is `replaced` by another that does its work.
+    """
     with transaction.atomic():
         [job] = lock_jobs([job.pk])
         now = timezone.now()
+        if not (replaced or job.deleted_at):
+            flag_removed_job(job, now)
         job.deleted_at = job.deleted_at or now
         job.save(update_fields=["deleted_at"])
         Dataset.objects.filter(job=job, missing_at=None).exclude(arn="").update(missing_at=now)

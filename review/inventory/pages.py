@@ -28,7 +28,7 @@ from review.inventory import gap_costs
 from review.inventory.assets_api import AssetSerializer, assets_for
 from review.inventory.column_rows import column_rows
 from review.inventory.datasets_api import DatasetFilter, datasets_for, jobs_using, merges_for, queries_of
-from review.inventory.drift_api import DriftFilter, drift_for, impact_of
+from review.inventory.drift_api import DriftFilter, dependents_of, described, drift_for, impact_of
 from review.inventory.gaps_api import GapFilter, gaps_for, open_gaps, overview_for
 from review.inventory.jobs_api import JobFilter, jobs_for
 from review.models import User
@@ -200,14 +200,27 @@ def drifts(request: HttpRequest) -> HttpResponse:
         "page": page_of(request, found.order_by("-pk")),
         "accounts": accounts_of(user),
         "changes": Drift.Change.values,
+        "ended": request.GET.get("open") == "false",
     }
     return render(request, "review/inventory/drifts.html", context)
 
 
 @page()
 def drift(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(drift_for(caller(request)), pk=pk)
-    return render(request, "review/inventory/drift.html", {"drift": found, "impact": impact_of(found, caller(request))})
+    user = caller(request)
+    found = get_object_or_404(drift_for(user), pk=pk)
+    paged = page_of(request, dependents_of(found, user).order_by("-confirmed", "pk"))
+    node = found.dataset and user.visibility.node(found.dataset)
+    context = {
+        "drift": found,
+        "subject": user.visibility.shown(found.dataset) if found.dataset else found.job,
+        "dataset": node,
+        "writers": jobs_using(node, user, writes=True).exclude(pk=found.job_id)[:50] if node and found.job_id else (),
+        "page": paged,
+        "dependents": described(paged, user),
+        "impact": impact_of(found, user),
+    }
+    return render(request, "review/inventory/drift.html", context)
 
 
 @page()

@@ -17,7 +17,10 @@ def mirror(*tables, listed=("raw",)):
 
 
 def drifts():
-    return [(one.column, one.change, one.old_type, one.new_type) for one in Drift.objects.open().order_by("column")]
+    return [
+        (one.column, one.change, one.old_type, one.new_type)
+        for one in Drift.objects.open().filter(job=None).order_by("column")
+    ]
 
 
 def test_the_mirror_answers_as_the_catalog_did():
@@ -43,17 +46,21 @@ def test_an_unchanged_catalog_writes_no_row():
     assert not [query for query in queries if query["sql"].startswith("INSERT")]
 
 
-def test_drift_is_flagged_where_published_lineage_depends_on_it_and_keeps_its_impact():
+def test_drift_is_flagged_where_lineage_depends_on_it_and_keeps_its_impact():
     mirror(table("raw.a", "gone", "typed int", "unused", "waiting", "spaced map<a,b>"))
     publish(*(edge(f"raw.a:{name}", f"mart.b:{name}") for name in ("gone", "typed", "spaced")))
     record(edge("raw.a:waiting", "mart.c:x"), name="unreviewed")
     mirror(replace(table("raw.a"), columns=(("spaced", "MAP<a, b>"), ("typed", "string"))))
-    assert drifts() == [("gone", "dropped", "string", ""), ("typed", "retyped", "int", "string")]
+    assert drifts() == [
+        ("gone", "dropped", "string", ""),
+        ("typed", "retyped", "int", "string"),
+        ("waiting", "dropped", "string", ""),
+    ]
     record(edge("raw.a:typed", "mart.b:typed"))
-    drift = Drift.objects.get(column="gone")
+    drift = Drift.objects.get(column="gone", job=None)
     impact = graph.impact(drift.dataset, drift.column, as_of=drift.noticed_at)
     assert {(item.name, item.column) for item in impact.items} == {("load", None), ("mart.b", None), ("mart.b", "gone")}
-    mirror(table("raw.a", "gone", "typed int", "spaced map<a,b>"))
+    mirror(table("raw.a", "gone", "typed int", "waiting", "spaced map<a,b>"))
     assert drifts() == []
 
 

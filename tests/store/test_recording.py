@@ -253,6 +253,6 @@ def test_any_text_can_be_stored():
 
 def test_the_number_of_queries_does_not_grow_with_the_edges(django_assert_max_num_queries):
     edges = [edge(f"raw.t{n % 9}:c{n}", f"mart.b:c{n}") for n in range(50)]
-    for parts in (edges, edges[10:]):
-        with django_assert_max_num_queries(60):
+    for parts in (edges, edges[30:]):
+        with django_assert_max_num_queries(80):
             record(*parts)

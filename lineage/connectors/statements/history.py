@@ -140,7 +140,7 @@ class History:
                 staying[job.name] = definition
             elif not job.deleted_at:
                 Job.objects.filter(pk=job.pk).update(definition=definition)
-                store.retire_job(job)
+                store.retire_job(job, replaced=bool(at))
                 cause = f"Another statement has created {target} since" if at else "It is no longer saved"
                 log(self._scan, f"{job.name}: {cause}, so its lineage is retired.", job)
         return staying

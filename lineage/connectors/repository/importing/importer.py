@@ -195,7 +195,7 @@ class RepositoryImport:
         self._jobs[found.result.job.name] = job.name
         if before and before.job_id != job.pk:  # unless it has been handed over, the job that it was is still live
             for replaced in Job.objects.filter(pk=before.job_id, source=None, deleted_at=None):
-                store.retire_job(replaced)
+                store.retire_job(replaced, replaced=True)
         row = before or ImportedJob(repository=self._stored)
         outline = found.outline.to_json()
         if before and found.result.report.failed:  # its earlier lineage stays

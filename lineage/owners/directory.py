@@ -1,0 +1,28 @@
+"""Finds the person or team that a name stands for."""
+
+from lineage.models import Owner, OwnerAlias
+
+
+def name_key(name: str) -> str:
+    """Names are compared without regard to case or spacing."""
+    return " ".join(name.lower().split())
+
+
+class Directory:
+    """Knows each owner by name, by alias and by address, in that order. It takes two queries."""
+
+    def __init__(self) -> None:
+        self.by_id = {owner.pk: owner for owner in Owner.objects.order_by("-pk")}  # of two namesakes, the older wins
+        owners, aliases = self.by_id.values(), OwnerAlias.objects.values_list("name", "owner")
+        self._by_name = (
+            {name_key(owner.address): owner for owner in owners if owner.address}
+            | {name_key(name): self.by_id[pk] for name, pk in aliases if pk in self.by_id}
+            | {name_key(owner.name): owner for owner in owners}
+        )
+
+    def find(self, name: str) -> Owner | None:
+        return self._by_name.get(name_key(name))
+
+    def key(self, name: str) -> str:
+        """Returns a text that is the same for all the names of one owner, known or not."""
+        return name_key(owner.name if (owner := self.find(name)) else name)
