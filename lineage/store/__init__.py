@@ -2,11 +2,11 @@
 
 from lineage.store.assets import retire_asset, save_asset
 from lineage.store.catalog import mirror_catalog
-from lineage.store.errors import Ambiguous, Changed, Refused, Unknown
+from lineage.store.errors import Ambiguous, Changed, Choice, Refused, Unknown
 from lineage.store.files import FileChange, code_changes
-from lineage.store.identity import find_dataset
 from lineage.store.manual import add_manual_edge, dataset_named, withdraw_manual_edge
 from lineage.store.merges import link, merge, unmerge
+from lineage.store.names import Place, find_column, find_dataset, find_job, find_place
 from lineage.store.provenance import Entry, Provenance
 from lineage.store.recording import record, record_all
 from lineage.store.report_json import report_from_json

@@ -1,16 +1,25 @@
 """Defines the errors with which the store refuses a change."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from lineage.models import Dataset
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """Something that a typed name may mean."""
+
+    name: str
+    value: str
+    """What to type to get exactly this: its name, followed by its id if it has a namesake."""
+    detail: str = ""
 
 
 class Refused(Exception):
-    """Nothing was changed. The message is one sentence for the user, and `field` names the input that is at fault."""
+    """Nothing was changed. The message is for the user, and `field` names the input that is at fault."""
 
-    def __init__(self, message: str, *, field: str = "") -> None:
+    def __init__(self, message: str, *, field: str = "", choices: Sequence[Choice] = ()) -> None:
         super().__init__(message)
-        self.field = field
+        self.field, self.choices = field, choices
 
 
 class Unknown(Refused):
@@ -18,12 +27,9 @@ class Unknown(Refused):
 
 
 class Ambiguous(Refused):
-    def __init__(self, name: str, candidates: Sequence[Dataset]) -> None:
-        places = ", ".join(
-            f"{one.pk} ({one.account or 'any account'} {one.region}".rstrip() + ")" for one in candidates
-        )
-        super().__init__(f"Several datasets are called {name}. Give the id of one: {places}.")
-        self.candidates = candidates
+    def __init__(self, what: str, name: str, choices: Sequence[Choice]) -> None:
+        listed = ", ".join(f"{one.value} ({one.detail})" for one in choices)
+        super().__init__(f"Several {what} are called {name}. Give one of these: {listed}.", choices=choices)
 
 
 class Changed(Refused):

@@ -10,16 +10,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from django.db.models import QuerySet
-
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.naming import split_table_name
 from lineage.analysis.report import Endpoint
-from lineage.models import Accounts, Column, Dataset, Job
-from lineage.store.errors import Ambiguous, Unknown
+from lineage.models import Column, Dataset, Job
 from lineage.store.purged_texts import without_purged
 from lineage.store.text import COLUMN_BYTES, clipped, digest
-from lineage.store.visibility import Visibility
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 _URI = re.compile(r"[a-zA-Z][\w+.-]*:")
@@ -117,37 +113,7 @@ def node_id(dataset: Dataset) -> int:
     return dataset.merged_into_id or dataset.pk
 
 
-def find_dataset(name_or_id: str, scope: Accounts) -> Dataset:
-    """Returns the node of a short name, an alias or an id. A path under a table's location names the table.
-
-    For a node outside the scope, it returns the alias by which the scope knows it.
-    """
-    given = name_or_id.strip()
-    datasets, visibility = Dataset.objects.within(scope).select_related("merged_into"), Visibility(scope)
-    named = datasets.filter(pk=int(given)) if re.fullmatch(r"[0-9]{1,18}", given) else datasets.none()
-    found = list(named) or list(datasets.filter(name__in={clipped(given), short_name(given)}))
-    if not found and (resource := resource_at(short_name(given))):
-        found = list(datasets.filter(key=resource.key))
-    found = found or _located(datasets, short_name(given))
-    nodes = sorted({visibility.shown(dataset) for dataset in found}, key=lambda node: node.pk)[:20]
-    if not nodes:
-        raise Unknown(f"There is no dataset {clipped(given, 200)}.")
-    if len(nodes) > 1:
-        raise Ambiguous(given, nodes)
-    return nodes[0]
-
-
 def prefixes(path: str) -> list[str]:
     """Lists an S3 path and each folder above it, up to the bucket."""
     segments = path.split("/")
     return ["/".join(segments[:end]) for end in range(len(segments), 2, -1)]
-
-
-def _located(datasets: QuerySet[Dataset], path: str) -> list[Dataset]:
-    """Returns the tables with the longest location above a path, preferring those that the catalog still lists."""
-    tables = list(datasets.filter(kind=Dataset.Kind.TABLE, location__among=prefixes(path)))
-
-    def rank(table: Dataset) -> tuple[int, bool]:
-        return len(table.location), table.missing_at is None
-
-    return [table for table in tables if rank(table) == max(map(rank, tables))]

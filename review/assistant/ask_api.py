@@ -122,7 +122,7 @@ def answer_question(user: User, asked: Json) -> Json:
 
 def subject_of(user: User, dataset: str | int | None, column: str | None) -> Subject:
     node = find_dataset(user, str(dataset)) if dataset else None
-    return Subject(node, find_column(node, column)) if node else Subject()
+    return Subject(node, find_column(user, node, column)) if node else Subject()
 
 
 def _given_plan(user: User, given: Json) -> Plan:

@@ -16,7 +16,7 @@ from review.explore.impact_results import exit_field
 from review.explore.tags_api import CarriedSerializer, StopSerializer
 from review.models import Ruling
 from review.web.api import Api, Serializer, Timestamp
-from review.web.lookups import find_column, find_dataset
+from review.web.lookups import find_place
 from review.web.report_serializers import KINDS, FieldPairSerializer, GapSerializer, RelationshipSerializer
 
 
@@ -127,11 +127,8 @@ class OneDrawing(Api):
     def get(self, request: Request) -> Response:
         """What the graph screen draws. It takes that screen's own query string."""
         asked = self.query(ViewSerializer)
-        focus = find_dataset(self.user, asked["dataset"])
-        holder = find_dataset(self.user, asked["of"]) if asked["of"] else focus
-        column = asked["column"]
-        if holder.kind not in Dataset.ASSETS:
-            column = find_column(holder, column)
+        holder, column = find_place(self.user, asked["of"] or asked["dataset"], asked["column"])
+        focus = find_place(self.user, asked["dataset"]).dataset if asked["of"] else holder
         opened = {
             (int(dataset), downstream): int(count or DEFAULT_NEIGHBOURS)
             for downstream, name in SIDES.items()

@@ -13,7 +13,7 @@ from review.explore.impact_results import CAVEATS, CsvApi, exit_field
 from review.models import User
 from review.web.api import Serializer, Timestamp
 from review.web.csv import csv_response
-from review.web.lookups import find_column, find_dataset
+from review.web.lookups import find_place
 from review.web.report_serializers import EndSerializer, GapSerializer, RelationshipSerializer, ToJsonSerializer
 
 MAX_DEPTH = 1000
@@ -73,8 +73,7 @@ class Graph(CsvApi):
     def get(self, request: Request) -> HttpResponseBase:
         """The published lineage of a dataset or of one of its columns. As CSV, it has no limit on edges."""
         asked = self.query(TraversalSerializer)
-        node = find_dataset(self.user, asked.pop("dataset"))
-        column = find_column(node, asked.pop("column"))
+        node, column = find_place(self.user, asked.pop("dataset"), asked.pop("column"))
         if self.wants_csv:
             records = _records(graph.LineageStream(node, column, scope=self.user.scope, **asked), self.user)
             return csv_response("lineage.csv", HEADER, ([cells.get(name, "") for name in HEADER] for cells in records))

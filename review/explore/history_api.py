@@ -8,11 +8,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lineage import graph, store
-from lineage.models import Job
+from lineage import graph
 from review.models import User
 from review.web.api import Api, Serializer, Timestamp
-from review.web.lookups import find_dataset
+from review.web.errors import in_field
+from review.web.lookups import find_job, find_place
 from review.web.report_serializers import RelationshipSerializer, ToJsonSerializer
 
 
@@ -29,21 +29,10 @@ class PeriodSerializer(Serializer):
 
 
 def difference_for(user: User, period: dict[str, Any]) -> graph.Difference:
-    dataset = find_dataset(user, period["dataset"]) if period["dataset"] else None
-    job = _find_job(user, period["job"]) if period["job"] else None
+    dataset = find_place(user, period["dataset"]).dataset if period["dataset"] else None
+    with in_field("job"):
+        job = find_job(user, period["job"]) if period["job"] else None
     return graph.difference(period["since"], period["until"], scope=user.scope, dataset=dataset, job=job)
-
-
-def _find_job(user: User, name: str) -> Job:
-    jobs = Job.objects.within(user.scope).order_by("pk")
-    by_id = jobs.filter(pk=int(name)) if name.isdecimal() and len(name) < 19 else jobs.none()
-    found = list(by_id or jobs.filter(name=name)[:20])
-    if not found:
-        raise store.Unknown(f"There is no job {name}.")
-    if len(found) > 1:
-        choices = ", ".join(f"{job.pk} in {job.account} {job.region}" for job in found)
-        raise store.Refused(f"Several jobs are called {name}. Give one's id: {choices}.")
-    return found[0]
 
 
 class RevisedSerializer(Serializer):

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from lineage import graph
 from review.explore.impact_results import ANSWERS, ImpactResultApi, TypeSerializer
 from review.web.api import Timestamp
-from review.web.lookups import find_column, find_dataset
+from review.web.lookups import find_place
 
 
 class ChangeSerializer(TypeSerializer):
@@ -24,8 +24,7 @@ class Impact(ImpactResultApi):
     def get(self, request: Request) -> HttpResponseBase:
         """Everything downstream that dropping, renaming or retyping it would touch, the nearest first."""
         asked, scope = self.query(ChangeSerializer), self.user.scope
-        node = find_dataset(self.user, asked["dataset"])
-        column = find_column(node, asked["column"])
+        node, column = find_place(self.user, asked["dataset"], asked["column"])
         if self.wants_csv:
             stream = graph.impact_items(node, column, as_of=asked["as_of"], scope=scope)
             return self.streamed("impact.csv", stream, asked["type"])

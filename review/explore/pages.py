@@ -17,6 +17,7 @@ from lineage.analysis.field_paths import dotted
 from lineage.ingest import scans
 from lineage.models import Access, Dataset, Relationship, Status
 from lineage.store.fields import fields_of
+from lineage.store.names import JobForDataset, place_choices
 from review.explore import impact_results, search
 from review.explore.history_api import PeriodSerializer, difference_for
 from review.explore.impact_api import ChangeSerializer
@@ -26,8 +27,8 @@ from review.models import User
 from review.roles import Permission
 from review.web.access import caller, page
 from review.web.api import Id, Serializer, validated
-from review.web.errors import REFUSALS, refused
-from review.web.lookups import find_column, find_dataset
+from review.web.errors import REFUSALS, problem_of, refused
+from review.web.lookups import find_place
 from review.web.paging import PAGE_SIZE, number_in, page_of
 from review.web.visibility import visible_to
 
@@ -61,9 +62,7 @@ class Screen:
             yield self.context
         except REFUSALS as error:
             answer, self.status = refused(error)
-            self.context["problem"] = answer["detail"]
-            if isinstance(error, store.Ambiguous):
-                self.context["candidates"] = error.candidates
+            self.context["problem"] = problem_of(self.request, answer)
 
     def show(self, template: str) -> HttpResponse:
         return render(self.request, f"review/explore/{template}.html", self.context, status=self.status)
@@ -100,13 +99,26 @@ def drawing(request: HttpRequest) -> HttpResponse:
     screen = Screen(request)
     with screen.attempt() as context:
         if name := request.GET.get("dataset", "").strip():
-            context["dataset"] = find_dataset(screen.user, name)
+            context["dataset"], column = _start_of_drawing(screen.user, name)
+            if column:
+                view = request.GET.dict() | {"dataset": context["dataset"].pk, "column": column}
+                return redirect(reverse("graph", query=view))
             context["tag_names"] = graph.tag_names(screen.user.scope)
             return screen.show("graph")
         if request.GET.get("edge"):
             return _around_edge(screen)
     screen.context["busiest"] = _busiest(screen.user)
     return screen.show("graph_start")
+
+
+def _start_of_drawing(user: User, name: str) -> store.Place:
+    """A job that writes one dataset is drawn with it, so there is nothing to choose."""
+    try:
+        return find_place(user, name)
+    except JobForDataset as error:
+        if len(error.choices) != 1:
+            raise
+        return find_place(user, error.choices[0].value)
 
 
 def _around_edge(screen: Screen) -> HttpResponse:
@@ -142,13 +154,13 @@ def impact(request: HttpRequest) -> HttpResponse:
     with screen.attempt() as context:
         if request.GET.get("dataset", "").strip():
             asked = screen.asked(ChangeSerializer)
-            context["dataset"] = node = find_dataset(screen.user, asked["dataset"])
-            namesakes = datasets_for(screen.user).filter(name=node.name).count() > 1
-            context |= {"reference": node.pk if namesakes else node.name, "as_of": asked["as_of"]}
+            node = find_place(screen.user, asked["dataset"]).dataset
+            [choice] = place_choices([store.Place(node)], screen.user.scope)
+            context |= {"dataset": node, "reference": choice.value, "as_of": asked["as_of"]}
             fields = fields_of(node, screen.user.scope)
             columns = (one.name for one in columns_of(node, screen.user))
             context["columns"] = [dotted(name, field) for name in columns for field in ("", *fields.get(name, ()))]
-            context["column"] = column = find_column(node, asked["column"])
+            context["column"] = column = find_place(screen.user, asked["dataset"], asked["column"]).column
             answer = graph.impact(node, column, as_of=asked["as_of"], scope=screen.user.scope)
             context |= _reached(request, answer, asked["type"])
     if "dataset" not in screen.context:

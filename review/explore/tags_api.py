@@ -26,7 +26,7 @@ from review.web.access import caller
 from review.web.api import Api, Comment, Id, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.filters import Text
-from review.web.lookups import find_column, find_dataset, users_of_other_accounts
+from review.web.lookups import find_dataset, find_place, users_of_other_accounts
 from review.workbench.deciding import name_of
 
 
@@ -57,8 +57,7 @@ def find_origin(user: User, tag: str, asked: dict[str, Any]) -> tuple[Dataset | 
         if asked["column"]:
             raise store.Refused("A column needs its dataset.")
         return None, None
-    node = find_dataset(user, asked["dataset"])
-    column = find_column(node, asked["column"])
+    node, column = find_place(user, asked["dataset"], asked["column"])
     tags = tags_for(user).filter(name=tag, dataset__in=node.all_names())
     if not any(not column or column in (one.column, one.full_column) for one in tags):
         raise store.Unknown(f"Nobody put the tag {tag} on {node}{f'.{column}' if column else ''} itself.")

@@ -2,7 +2,17 @@
 
 from django.urls import path
 
-from review.explore import drawing_api, graph_api, graph_store_api, history_api, impact_api, pages, search, tags_api
+from review.explore import (
+    drawing_api,
+    graph_api,
+    graph_store_api,
+    history_api,
+    impact_api,
+    pages,
+    search,
+    suggestions,
+    tags_api,
+)
 
 urlpatterns = [
     path("search/", pages.find, name="search"),
@@ -13,6 +23,7 @@ urlpatterns = [
     path("history/", pages.history, name="history"),
     path("graph-store/", pages.graph_store, name="graph-store"),
     path("api/v1/search/", search.Search.as_view(), name="api-search"),
+    path("api/v1/names/", suggestions.Names.as_view(), name="api-names"),
     path("api/v1/graph/", graph_api.Graph.as_view(), name="api-graph"),
     path("api/v1/drawing/", drawing_api.OneDrawing.as_view(), name="api-drawing"),
     path("api/v1/drawing/edges/<id:pk>/", drawing_api.OneDrawnEdge.as_view(), name="api-drawn-edge"),

@@ -13,10 +13,13 @@ from rest_framework.response import Response
 from lineage import store
 from lineage.analysis.report import Json
 from lineage.models import Dataset, Job, Relationship, Verdict
+from lineage.store.fields import split_column
+from lineage.store.names.columns import known_columns
 from review.inventory.datasets_api import DatasetFilter
 from review.models import AuditEvent, Decision, User
 from review.web.api import AccountId, Api, DetailApi, ListApi, Serializer
-from review.web.lookups import find_dataset, find_whole_column
+from review.web.errors import in_field
+from review.web.lookups import find_column
 from review.web.report_serializers import AnnotationSerializer
 from review.workbench import deciding
 
@@ -73,10 +76,7 @@ class AssetsApi(Api):
     @transaction.atomic
     def save(self, asset: Dataset | None) -> Response:
         asked, author = self.body(AssetSerializer), self.user.username
-        nodes = {name: find_dataset(self.user, name) for name in {end["dataset"] for end in asked["consumes"]}}
-        consumes = [
-            (node := nodes[end["dataset"]], find_whole_column(node, end["column"])) for end in asked["consumes"]
-        ]
+        consumes = self._consumed(asked["consumes"])
         account, region = (asset.account, asset.region) if asset else self._place(asked.get("account"), consumes[0][0])
         saved, pending = store.save_asset(
             asked["kind"],
@@ -95,6 +95,17 @@ class AssetsApi(Api):
         if items := deciding.items_of(Relationship.objects.filter(pk__among=pending), Verdict.CONFIRMED):
             deciding.make(Decision(actor=author, verdict=Verdict.CONFIRMED, comment=f"Consumed by {saved}."), items)
         return self.show(self.get_queryset().get(pk=saved.pk), 200 if asset else 201)
+
+    def _consumed(self, ends: list[Json]) -> list[store.Place]:
+        """Assets are kept by column, so a field stands for the column that it is in."""
+        with in_field("consumes"):
+            named = {name: store.find_place(name, self.user.scope) for name in {end["dataset"] for end in ends}}
+            places = []
+            for end in ends:
+                node, column = named[end["dataset"]]
+                column = find_column(self.user, node, end["column"]) or column
+                places.append(store.Place(node, column and split_column(column, known_columns(node))[0]))
+        return places
 
     def _place(self, account: str | None, first: Dataset) -> tuple[str, str]:
         if account and not self.user.covers([account]):

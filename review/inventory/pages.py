@@ -137,7 +137,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
 def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     user = caller(request)
     node = find_dataset(user, str(pk))
-    column, names = find_column(node, request.GET.get("column")), node.all_names()
+    column, names = find_column(user, node, request.GET.get("column")), node.all_names()
     edges = Relationship.objects.within(user.scope)
     context: dict[str, Any] = {
         "dataset": node,

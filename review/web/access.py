@@ -16,7 +16,7 @@ from rest_framework.request import Request
 
 from review.models import User
 from review.roles import Permission
-from review.web.errors import REFUSALS, refusal, refused
+from review.web.errors import REFUSALS, problem_of, refusal, refused
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView
@@ -49,7 +49,7 @@ def page(permission: Permission = Permission.VIEW) -> Callable[[View[P]], View[P
                 return view(request, *args, **kwargs)
             except REFUSALS as error:
                 answer, status = refused(error)
-                return refusal(request, status, answer["detail"])
+                return refusal(request, status, **problem_of(request, answer))
 
         return never_cache(require_safe(guarded))
 

@@ -1,12 +1,15 @@
 """Turns errors into responses with a one-sentence reason: JSON under /api/, and a page elsewhere."""
 
 import logging
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
@@ -41,7 +44,8 @@ def refused(error: Exception) -> tuple[dict[str, Any], int]:
             return {"detail": str(error), "changed": list(error.relationships)}, 409
         case store.Refused():
             errors = {"errors": {error.field: [str(error)]}} if error.field else {}
-            return {"detail": str(error), **errors}, 404 if isinstance(error, store.Unknown) else 400
+            choices = {"choices": [asdict(choice) for choice in error.choices]} if error.choices else {}
+            return {"detail": str(error), **errors, **choices}, 404 if isinstance(error, store.Unknown) else 400
     return {"detail": str(error)}, 503
 
 
@@ -97,10 +101,21 @@ def _place(field: str, key: str | int) -> str:
     return f"{key} of {field}" if " " in field else f"{field}.{key}".lstrip(".")
 
 
-def refusal(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+def problem_of(request: HttpRequest, answer: dict[str, Any]) -> dict[str, Any]:
+    """For a page. Each choice links to the same page, with that name in place of the refused one."""
+    field, query = next(iter(answer.get("errors", ())), ""), request.GET.dict()
+    choices = answer.get("choices", ()) if field in query else ()
+    links = [choice | {"url": f"?{urlencode(query | {field: choice['value']})}"} for choice in choices]
+    # The sentence that lists them is for those who get no links.
+    detail = re.sub(r"(?s) (?:Did you mean|Give one of these:) .*", "", answer["detail"]) if links else answer["detail"]
+    return {"detail": detail, "choices": links}
+
+
+def refusal(request: HttpRequest, status: int, detail: str, choices: Sequence[dict[str, str]] = ()) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": detail}, status=status)
-    return render(request, "review/error.html", {"title": HTTPStatus(status).phrase, "detail": detail}, status=status)
+    context = {"title": HTTPStatus(status).phrase, "detail": detail, "choices": choices}
+    return render(request, "review/error.html", context, status=status)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -1,36 +1,34 @@
-"""Finds the datasets, columns and accounts that a request names, within the caller's accounts."""
+"""Finds the datasets, columns, jobs and accounts that a request names, within the caller's accounts."""
 
 from lineage import store
-from lineage.analysis.field_paths import dotted
-from lineage.models import Column, Dataset, Job
+from lineage.models import Dataset, Job
 from lineage.models.base import distinct
-from lineage.store.datasets import column_names
-from lineage.store.fields import may_have_field, split_column
 from review.models import User
+from review.web.errors import in_field
 
 
 def find_dataset(user: User, name_or_id: str) -> Dataset:
-    """The store's refusals become a 404, or a 400 for an ambiguous name."""
+    """For what applies to a whole dataset. The store's refusals become a 404, or a 400 for an ambiguous name."""
     return store.find_dataset(name_or_id, user.scope)
 
 
-def find_column(node: Dataset, name: str | None) -> str | None:
-    """A mistyped column must not read as one that has no lineage. The name may go on to a field: `home.zip`."""
-    if not name:
-        return None
-    known = set(Column.objects.filter(dataset__in=node.all_names()).values_list("name", flat=True))
-    column, field = split_column(name.strip().lower(), known)
-    if known and column not in known:
-        raise store.Unknown(f"{node} has no known column {column}.")
-    if field and not may_have_field(node, column, field):
-        raise store.Unknown(f"{node}.{column} has no known field {field}.")
-    return dotted(column, field)
+def find_place(user: User, dataset: str, column: str | None = None, *, prefix: str = "") -> store.Place:
+    """Reads the inputs `dataset` and `column`, whose names may have a prefix. The first may name the column too."""
+    with in_field(f"{prefix}dataset"):
+        place = store.find_place(dataset, user.scope)
+    with in_field(f"{prefix}column"):
+        named = find_column(user, place.dataset, column)
+        if named and place.column and named != place.column:
+            raise store.Refused(f"Two columns are named: {place.column} and {named}. Give one.")
+    return store.Place(place.dataset, named or place.column)
 
 
-def find_whole_column(node: Dataset, name: str | None) -> str | None:
-    """For what is kept by column. A field stands for the column that it is in."""
-    column = find_column(node, name)
-    return column and split_column(column, column_names(node, listed=False))[0]
+def find_column(user: User, node: Dataset, name: str | None) -> str | None:
+    return store.find_column(node, name, user.scope) if name and name.strip() else None
+
+
+def find_job(user: User, name_or_id: str) -> Job:
+    return store.find_job(name_or_id, user.scope)
 
 
 def users_of_other_accounts(user: User) -> list[str]:

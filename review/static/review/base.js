@@ -3,6 +3,7 @@
 import { toast, typing } from "./api.js";
 import { clearErrors } from "./errors.js";
 import "./forms.js";
+import "./suggest.js";
 
 const clicks = {
   "[data-open]": (button) => {

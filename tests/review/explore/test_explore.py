@@ -150,7 +150,8 @@ def test_impact_goes_on_from_a_filter_and_names_the_gaps(each_graph, steward):
 
 def test_a_mistyped_name_is_refused_as_json_also_where_csv_was_asked_for(steward):
     response = steward.get("/api/v1/impact/", {"dataset": "raw.orders", "column": "amont", "format": "csv"})
-    assert (response.status_code, response.json()) == (404, {"detail": "raw.orders has no known column amont."})
+    assert response.status_code == 404
+    assert response.json()["detail"] == "raw.orders has no known column amont. Did you mean amount?"
     assert steward.get("/api/v1/tagged/", {"tag": "PPI"}).status_code == 404
 
 
@@ -233,8 +234,8 @@ def test_namesakes_get_a_choice(steward, client_as):
     store.mirror_catalog(SHOP, REGION, [table("raw.orders", "id")])
     for path in ("/graph/", "/impact/"):
         text = client_as("viewer").get(path, {"dataset": "raw.orders"}).text
-        assert all(f'?dataset={one.pk}"' in text for one in Dataset.objects.filter(name="raw.orders"))
-        assert "Several datasets have that name" in text
+        assert all(f'?dataset=raw.orders+%23{one.pk}"' in text for one in Dataset.objects.filter(name="raw.orders"))
+        assert "Several datasets are called" in text
 
 
 def test_while_neo4j_is_down_the_pages_say_so_and_the_rest_goes_on(steward, client_as, settings):
