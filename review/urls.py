@@ -20,6 +20,7 @@ urlpatterns = [
     path("", include("review.accounts.urls")),
     path("", include("review.inventory.urls")),
     path("", include("review.hints.urls")),
+    path("", include("review.gaps.urls")),
     path("", include("review.workbench.urls")),
     path("", include("review.explore.urls")),
     path("", include("review.assistant.urls")),

@@ -7,13 +7,18 @@ from typing import Self
 from django.apps import apps
 from django.db import models
 from django.db.models import Exists, OuterRef, Q, Value
-from django.db.models.functions import StrIndex, Substr
+from django.db.models.functions import Coalesce, StrIndex, Substr
 
 from lineage.analysis.report import Endpoint
 from lineage.models.base import Accounts
 from lineage.models.jobs import Job
 from lineage.models.origins import Origin
 from lineage.models.systems import CATALOG, system_of
+
+
+def node_of(field: str) -> Coalesce:
+    """The id of the node that a foreign key's dataset belongs to, for use in a query."""
+    return Coalesce(f"{field}__merged_into", field)
 
 
 class DatasetQuerySet(models.QuerySet["Dataset"]):

@@ -1,4 +1,4 @@
-"""Renders the overview and the pages for jobs, datasets, gaps, drift and assets."""
+"""Renders the overview and the pages for jobs, datasets, drift and assets."""
 
 from collections import Counter
 from itertools import accumulate
@@ -24,20 +24,19 @@ from lineage.models import (
 from lineage.store.fields import split_column
 from review.accounts.scans_api import scans_for
 from review.audit.api import events_for
-from review.inventory import gap_costs
 from review.inventory.assets_api import AssetSerializer, assets_for
 from review.inventory.column_rows import column_rows
 from review.inventory.datasets_api import DatasetFilter, datasets_for, jobs_using, merges_for, queries_of
 from review.inventory.drift_api import DriftFilter, dependents_of, described, drift_for, impact_of
-from review.inventory.gaps_api import GapFilter, gaps_for, open_gaps, overview_for
+from review.inventory.gaps_api import gaps_for, overview_for
 from review.inventory.jobs_api import JobFilter, jobs_for
+from review.inventory.merge_suggestions_api import suggestions_for
 from review.models import User
 from review.runtime.pages import reconciliation_summary
 from review.web.access import caller, page
 from review.web.filters import count_of, filtered
 from review.web.lookups import accounts_of, datasets_of, find_column, find_dataset
 from review.web.paging import page_of
-from review.web.report_serializers import CAUSES
 from review.web.visibility import visible_to
 from review.workbench.queue import JOB_FIELDS
 
@@ -184,12 +183,9 @@ def _side(node: Dataset, column: str | None, direction: Any, user: User) -> dict
 
 
 @page()
-def gaps(request: HttpRequest) -> HttpResponse:
-    user = caller(request)
-    paged = page_of(request, gap_costs.ids_by_stored_cost(filtered(GapFilter, request, open_gaps(user)), user.scope))
-    listed = gap_costs.costliest_first(paged, user.scope)
-    context = {"page": paged, "gaps": listed, "accounts": accounts_of(user), "causes": CAUSES}
-    return render(request, "review/inventory/gaps.html", context | {"systems": Job.Kind.values})
+def merge_suggestions(request: HttpRequest) -> HttpResponse:
+    paged = page_of(request, visible_to(suggestions_for(caller(request)), caller(request)))
+    return render(request, "review/inventory/merge_suggestions.html", {"page": paged})
 
 
 @page()

@@ -1,8 +1,8 @@
-"""The routes for the overview, jobs, datasets, gaps, drift and assets."""
+"""The routes for the overview, jobs, datasets, drift and assets."""
 
 from django.urls import path
 
-from review.inventory import assets_api, datasets_api, drift_api, gaps_api, jobs_api, pages
+from review.inventory import assets_api, datasets_api, drift_api, gaps_api, jobs_api, merge_suggestions_api, pages
 
 urlpatterns = [
     path("", pages.overview, name="overview"),
@@ -10,7 +10,7 @@ urlpatterns = [
     path("jobs/<id:pk>/", pages.job, name="job"),
     path("datasets/", pages.datasets, name="datasets"),
     path("datasets/<id:pk>/", pages.dataset, name="dataset"),
-    path("gaps/", pages.gaps, name="gaps"),
+    path("datasets/merges/", pages.merge_suggestions, name="merge-suggestions"),
     path("drift/", pages.drifts, name="drifts"),
     path("drift/<id:pk>/", pages.drift, name="drift"),
     path("assets/", pages.assets, name="assets"),
@@ -22,7 +22,8 @@ urlpatterns = [
     path("api/v1/datasets/<id:pk>/", datasets_api.OneDataset.as_view(), name="api-dataset"),
     path("api/v1/merges/", datasets_api.Merges.as_view(), name="api-merges"),
     path("api/v1/merges/<id:pk>/", datasets_api.OneMerge.as_view(), name="api-merge"),
-    path("api/v1/gaps/", gaps_api.Gaps.as_view(), name="api-gaps"),
+    path("api/v1/merges/suggested/", merge_suggestions_api.MergeSuggestions.as_view(), name="api-merge-suggestions"),
+    path("api/v1/merges/dismiss/", merge_suggestions_api.DismissMerge.as_view(), name="api-merge-dismiss"),
     path("api/v1/drift/", drift_api.Drifts.as_view(), name="api-drifts"),
     path("api/v1/drift/<id:pk>/", drift_api.OneDrift.as_view(), name="api-drift"),
     path("api/v1/drift/<id:pk>/acknowledge/", drift_api.Acknowledge.as_view(), name="api-drift-acknowledge"),

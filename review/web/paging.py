@@ -91,3 +91,15 @@ class KeysetPagination(BasePagination):
             {"name": "limit", "in": "query", "description": "Results in a page.", "schema": limit},
             {"name": "after", "in": "query", "description": "Set by `next`.", "schema": after},
         ]
+
+
+class RankPagination(KeysetPagination):
+    """Pages a list that is computed for the request, in which `after` counts the results that are left out."""
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
+        position = Position(data=request.query_params)
+        position.is_valid(raise_exception=True)
+        start = position.validated_data.get("after", 0)
+        if (end := start + position.validated_data["limit"]) < len(queryset):
+            self.next = replace_query_param(request.build_absolute_uri(), "after", end)
+        return list(queryset[start:end])

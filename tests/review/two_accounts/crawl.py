@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from lineage import models
 from lineage.models import Dataset, Job, Relationship
+from review.gaps.root_causes import by_root_cause
 from review.models import Decision, Policy, User
 from tests.review.test_routes import ROUTES
 from tests.review.two_accounts.estate import OURS, THEIRS
@@ -20,7 +21,7 @@ BY_ID = {
     Dataset: "dataset api-dataset snapshots api-dataset-state api-dataset-tags asset api-asset",
     Relationship: "edge-pane api-relationship api-drawn-edge",
     models.Gap: "api-gap-hint gap-pane",
-    models.Hint: "api-hint",
+    models.Hint: "api-hint hint",
     models.File: "file api-file",
     models.Run: "run api-run",
     models.Drift: "drift api-drift",
@@ -86,6 +87,12 @@ def _queries(moment):
         yield "api-drawing", (), {"dataset": pk, "column": "id", "pending": "true"}
         yield from ((name, (), {"dataset": pk}) for name in ("graph", "impact", "ask", "api-merges", "api-runs"))
         yield "ask", (), {"dataset": pk, "q": QUESTIONS[2]}
+        yield "new-hint", (), {"dataset": pk}
+    for cause in by_root_cause(models.Gap.objects.open()):
+        yield "gap-group", (), {"id": cause.id}
+        yield "api-gaps", (), {"group": cause.id}
+    yield from (("new-hint", (), {"gap": pk}) for (pk,) in _ids(models.Gap))
+    yield "api-gaps", (), {"state": "closed"}
     for (pk,) in _ids(Job):
         yield "reconciliation", (pk,), {"seen": "code"}
     for query in ({}, {"format": "csv"}):

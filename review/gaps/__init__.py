@@ -1,0 +1,1 @@
+"""Gaps by root cause, what closes them, and the screens for hints."""

@@ -1,0 +1,31 @@
+"""Template tags that lead from other pages to a gap's remedies, and to a dataset's hints."""
+
+from django import template
+
+from lineage.analysis.report import Json
+from lineage.models import Dataset, Hint
+from review.gaps.groups import causes_of
+from review.gaps.remedies import hint_for, remedies_of, title_of
+
+register = template.Library()
+
+
+@register.inclusion_tag("review/gaps/of_gap.html", takes_context=True)
+def root_causes_of(context: template.Context, gap: Json) -> Json:
+    user = context["me"]
+    causes = [
+        {
+            "id": cause.id,
+            "title": user.visibility.text(title_of(cause)),
+            "remedy": remedies_of(cause)[0].label,
+            "hint": hint_for(cause) and not cause.dataset and cause.code == gap["code"],
+        }
+        for cause in causes_of(user, gap["job_id"], gap["id"])
+    ]
+    return {"causes": causes, "gap": gap, "may": context["may"]}
+
+
+@register.inclusion_tag("review/gaps/of_dataset.html", takes_context=True)
+def hints_of_dataset(context: template.Context, dataset: Dataset) -> Json:
+    hints = Hint.objects.within(context["me"].scope).filter(dataset__in=dataset.all_names())
+    return {"hints": hints.filter(state__in=[Hint.State.ACTIVE, Hint.State.SUGGESTED]).order_by("pk")[:5]}
