@@ -94,6 +94,7 @@ TASK_MODULES = [  # those that register a kind of task with `lineage.tasks`
     "lineage.hints.queue",
     "lineage.ingest.events.inbox",
     "lineage.ingest.events.retention",
+    "lineage.ingest.scans.removal",
     "lineage.ingest.scans.running",
     "review.inventory.gap_costs",
     "review.policies.scheduling",

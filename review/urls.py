@@ -3,8 +3,6 @@
 from django.urls import include, path, register_converter
 from django.urls.converters import IntConverter
 
-from review.web.schema_view import SchemaView
-
 
 class IdConverter(IntConverter):
     regex = "[0-9]{1,18}"  # so that it fits the database's 64 bits
@@ -13,7 +11,7 @@ class IdConverter(IntConverter):
 register_converter(IdConverter, "id")
 
 urlpatterns = [
-    path("api/schema/", SchemaView.as_view(), name="api-schema"),
+    path("", include("review.api_docs.urls")),
     path("", include("review.setup.urls")),
     path("", include("review.runtime.urls")),
     path("", include("review.people.urls")),

@@ -54,7 +54,8 @@ def run(options: argparse.Namespace) -> int:
         while earlier := source.scans.active().first():
             print(f"Finishing {earlier}, which {earlier.started_by} started.")
             _follow(earlier)
-        scan = scans.start(source, OPERATOR, include=options.jobs, services=services, queue=False)
+        rules = options.jobs and scans.separate_rules(options.jobs, source.jobs.all())
+        scan = scans.start(source, OPERATOR, include=rules, services=services, queue=False)
         print(f"Scanning {source}.")
         try:
             _follow(scan)

@@ -31,18 +31,17 @@ PERSONAL_DATA = {
 
 
 def load() -> str:
-    """Analyses the estate, the first time also reviews most of it, and says how to sign in.
+    """Analyses the estate and reviews most of it, and says how to sign in.
 
-    It is not added to a store that has scanned real accounts.
+    It is loaded only once, so that it undoes no later import, and never into a store that has scanned real accounts.
     """
-    if not Source.objects.exists():
+    if not Source.objects.exists() and not Decision.objects.filter(actor=ACTOR).exists():
         with tempfile.TemporaryDirectory() as folder, Analyser() as analyser:
             importer = Importer(analyser, ACCOUNT, REGION)
             jobs = [importer.add(bundle)[0] for bundle in bundles(Path(folder))]
             list(importer.settle())
             jobs += services.load(analyser, ACCOUNT, REGION)
-        if not Decision.objects.filter(actor=ACTOR).exists():
-            _review([job for job in jobs if job.name not in LEFT_TO_REVIEW])
+        _review([job for job in jobs if job.name not in LEFT_TO_REVIEW])
     password = credentials.password_for("admin", "admin")
     return (
         f"Sign in as admin with the password {password} (new at each start).\n"

@@ -25,7 +25,10 @@ BATCH = 2000
 _name = itemgetter("namespace", "name")
 
 SENDING = tasks.Kind(
-    "export", backlog=lambda: Delivery.objects.filter(due_at__isnull=False, receiver__paused=False), waiting_since=None
+    "export",
+    longest_wait=timedelta(minutes=5),  # a retry is one request, and until then the receiver is shown as failing
+    backlog=lambda: Delivery.objects.filter(due_at__isnull=False, receiver__paused=False),
+    waiting_since=None,
 )
 """A task's key and group are the id of its receiver."""
 
@@ -48,7 +51,8 @@ def _send(lease: tasks.Lease) -> None:
 
 def restart(receiver: Receiver, *, resend: bool = False) -> None:
     """Compares every job now, without waiting for a retry. With `resend`, it also sends the unchanged ones."""
-    Receiver.objects.filter(pk=receiver.pk).update(compared_at=None, retry_at=None)
+    Receiver.objects.filter(pk=receiver.pk).update(compared_at=None, retry_at=None, error="")
+    receiver.deliveries.exclude(failures=0).update(failures=0, error="")
     if resend:
         receiver.deliveries.update(digest="")
     SENDING.run_soon(receiver.pk, group=receiver.pk)
@@ -75,6 +79,8 @@ class Sender:
         self._receiver, self._row = receiver, Receiver.objects.filter(pk=receiver.pk)
         self._audience = events.Audience(receiver.kind, receiver.accounts, receiver.expressions)
         self._lease, self._task = lease, task
+        postponed = receiver.deliveries.filter(failures__gt=0, due_at__gt=tasks.now())
+        self._rejected_earlier = list(postponed.values_list("pk", flat=True))
 
     def run(self) -> None:
         try:
@@ -83,6 +89,9 @@ class Sender:
         except receivers.ReceiverDown as cause:
             self._lease.retry(self._task)
             self._row.update(error=str(cause), retry_at=self._task.due_at)
+        else:
+            # What it failed to take may no longer need sending.
+            self._row.exclude(error="").exclude(deliveries__due_at__isnull=False).update(error="", retry_at=None)
 
     def _may_send(self) -> bool:
         settings = ("kind", "url", "token_variable", "accounts", "expressions", "paused")
@@ -132,6 +141,9 @@ class Sender:
 
     def _post(self, event: Json) -> None:
         receivers.post(self._receiver, event)
+        if self._rejected_earlier:  # it works at present, so they need not wait for their next retry
+            self._receiver.deliveries.filter(pk__among=self._rejected_earlier).update(due_at=tasks.now())
+            self._rejected_earlier = []
         self._row.update(delivered_at=tasks.now(), error="", retry_at=None)
         self._lease.note_progress(self._task)
 

@@ -14,7 +14,7 @@ from lineage.models.purges import Purged
 from lineage.models.readers import Reader, ReaderDay, ReaderUse, SeenExecution
 from lineage.models.relationships import Category, Claim, Gap, Relationship, Revision, Status, Verdict
 from lineage.models.repositories import IMPORTED, ImportedJob, Repository
-from lineage.models.runtime import Event, LatestObservation, ReaderState, Run, RunStep, Transfer
+from lineage.models.runtime import Event, LatestObservation, ReaderState, Refusal, Run, RunStep, Transfer
 from lineage.models.scans import (
     CatalogListing,
     Scan,

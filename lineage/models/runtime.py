@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from lineage.models.base import ScopedQuerySet
+from lineage.models.base import Accounts, ScopedQuerySet
 from lineage.models.datasets import Dataset
 from lineage.models.jobs import Job
 
@@ -47,6 +47,25 @@ class Event(models.Model):
     @property
     def document(self) -> Any:
         return json.loads(self.body)
+
+
+class RefusalQuerySet(models.QuerySet["Refusal"]):
+    def within(self, scope: Accounts) -> Self:
+        """An event that was not read is in no account."""
+        return self if scope is None else self.none()
+
+
+class Refusal(models.Model):
+    """Counts one sender's events that were refused for one reason. The events are not stored."""
+
+    key = models.CharField(max_length=32, unique=True)  # A digest of the sender and the reason.
+    sender = models.CharField(max_length=255, blank=True)  # Empty if its token is unknown.
+    reason = models.TextField()
+    count = models.BigIntegerField(default=0)
+    first_at = models.DateTimeField(default=timezone.now)
+    last_at = models.DateTimeField(default=timezone.now)
+
+    objects = RefusalQuerySet.as_manager()
 
 
 class ReaderState(models.Model):

@@ -256,6 +256,7 @@ class Trigger(models.Model):
     state = models.CharField(max_length=32, blank=True)
     schedule = models.TextField(blank=True)
     after = models.JSONField(default=list)  # Kind, name and state of each job or crawler that it waits for.
+    waits_for_any = models.BooleanField(db_default=False, default=False)  # One of `after` is enough.
     starts = models.JSONField(default=list)  # Kind and name of each that it starts.
 
     class Meta:
@@ -263,3 +264,9 @@ class Trigger(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def active(self) -> bool:
+        """A schedule or a condition fires only once it is activated. Other triggers stay in the state CREATED."""
+        unactivated = self.state == "CREATED" and self.type in ("SCHEDULED", "CONDITIONAL")
+        return not unactivated and self.state not in ("DEACTIVATING", "DEACTIVATED", "DELETING")

@@ -17,6 +17,6 @@ def now() -> datetime:
     return moment
 
 
-def backoff(failures: int, first: timedelta = FIRST_WAIT) -> timedelta:
-    """The wait after this many failures in a row. It doubles each time, up to an hour."""
-    return min(first * (1 << min(failures - 1, 20)), LONGEST_WAIT)
+def backoff(failures: int, first: timedelta = FIRST_WAIT, longest: timedelta = LONGEST_WAIT) -> timedelta:
+    """The wait after this many failures in a row. It doubles each time, up to the longest."""
+    return min(first * (1 << min(failures - 1, 20)), longest)

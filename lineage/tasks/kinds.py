@@ -11,7 +11,7 @@ from django_q.brokers import get_broker
 from django_q.tasks import async_task
 
 from lineage.models import Task
-from lineage.tasks.clock_and_backoff import FIRST_WAIT, now
+from lineage.tasks.clock_and_backoff import FIRST_WAIT, LONGEST_WAIT, now
 
 HEAD_START = timedelta(minutes=1)
 """How long the workers leave a task to the command that added it."""
@@ -27,6 +27,7 @@ class Kind:
     attempts: int | None = None
     """After this many attempts without progress, its handler should give a task up. None is no limit."""
     first_wait: timedelta = FIRST_WAIT
+    longest_wait: timedelta = LONGEST_WAIT
     own_process: bool = False
     """A process of its own polls for it, so it neither waits for other kinds nor delays them."""
     backlog: Callable[[], QuerySet[Any] | None] | None = None

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, render
 
 from lineage.connectors.glue.workflows import workflows_of
 from lineage.ingest.connector import services
-from lineage.ingest.scans import next_scan_at, policies
+from lineage.ingest.scans import is_known_region, next_scan_at, policies
 from lineage.models import Job, Scan, Source
 from review.accounts.scans_api import LineFilter, ScanFilter, scans_for
 from review.roles import Permission
@@ -42,6 +42,8 @@ def account(request: HttpRequest, pk: int) -> HttpResponse:
         "permissions": json.dumps(shown["permissions"], indent=2),
         "next_scan_at": next_scan_at(source),
         "services": _services(source),
+        "known_region": is_known_region(source.region),
+        "jobs": source.jobs.filter(deleted_at=None).count(),
     }
     return render(request, "review/accounts/account.html", context)
 

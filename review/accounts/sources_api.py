@@ -63,6 +63,11 @@ class SourcesApi(Api):
     def get_queryset(self) -> QuerySet[Source]:
         return Source.objects.within(self.user.scope)
 
+    def check_role(self, role: str) -> None:
+        own = self.user.accounts
+        if own is not None and not any(f":iam::{account}:role/" in role for account in own):
+            raise ValidationError({"role_arn": f"Give a role in one of your accounts: {', '.join(own)}."})
+
     def audit(self, action: str, source: Source, fields: dict[str, Any]) -> None:
         hidden = {"external_id": "set"} if "external_id" in fields else {}
         AuditEvent.record(self.user, action, source, account=source.account, **fields | hidden)
@@ -70,33 +75,39 @@ class SourcesApi(Api):
 
 class Sources(SourcesApi, ListApi):
     def post(self, request: Request) -> Response:
-        fields, own = self.body(SourceSerializer), self.user.accounts
-        if own is not None and not any(f":iam::{account}:role/" in fields.get("role_arn", "") for account in own):
-            raise ValidationError({"role_arn": f"Give a role in one of your accounts: {', '.join(own)}."})
+        fields = self.body(SourceSerializer)
+        self.check_role(fields.get("role_arn", ""))
         # Not in a transaction: it may wait for AWS, and on SQLite every other writer would wait too.
         source = scans.add_source(**fields)
         self.audit("account.added", source, fields)
         return self.show(source, 201)
 
 
+class RemovalQuery(Serializer):
+    keep_lineage = serializers.BooleanField(default=False, help_text="Leaves its jobs and their edges as they are.")
+
+
 class OneSource(SourcesApi, DetailApi):
     @transaction.atomic
     def patch(self, request: Request, pk: int) -> Response:
+        """The Region, and the account of the role, can change until a scan has found jobs."""
         source, fields = self.get_object(), self.body(SourceSerializer, partial=True)
-        if fields.pop("region", source.region) != source.region:
-            raise ValidationError({"region": "A Region cannot change. Add the other one."})
         if changes := {name: value for name, value in fields.items() if value != getattr(source, name)}:
+            if changes.get("role_arn"):
+                self.check_role(changes["role_arn"])
             self.audit("account.changed", scans.change_source(source, **changes), changes)
         return self.show(source)
 
-    @transaction.atomic
+    @extend_schema(parameters=[RemovalQuery])
     def delete(self, request: Request, pk: int) -> Response:
-        """Removes the source. Its jobs and their lineage stay."""
-        source = self.get_object()
-        if source.scans.active().exists():
-            raise Conflict("The source is being scanned: wait for that scan, or cancel it.")
-        self.audit("account.removed", source, {})
-        source.delete()
+        """Removes the source, and retires its jobs. If it is added and scanned again, their decisions return."""
+        with transaction.atomic():
+            source, asked = self.get_object(), self.query(RemovalQuery)
+            if source.scans.active().exists():
+                raise Conflict("The source is being scanned: wait for that scan, or cancel it.")
+            self.audit("account.removed", source, asked)
+            scans.remove_source(source, **asked)
+        scans.retire_some()
         return Response(status=204)
 
 
@@ -157,8 +168,11 @@ class StartSerializer(Serializer):
     job_id = serializers.IntegerField(allow_null=True)
     trigger = serializers.CharField()
     workflow = serializers.CharField(allow_blank=True)
+    type = serializers.CharField(help_text="Glue's type of trigger, or `STATE` in a state machine.")
+    active = serializers.BooleanField(help_text="False for a trigger that is deactivated, or was never activated.")
     schedule = serializers.CharField(allow_blank=True)
     after = ConditionSerializer(many=True)
+    waits_for_any = serializers.BooleanField(help_text="Whether one of `after` is enough to fire the trigger.")
 
 
 class WorkflowSerializer(Serializer):

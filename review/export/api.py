@@ -19,11 +19,11 @@ from lineage.export import delivery, events, receivers
 from lineage.models import Delivery, Job, Receiver
 from review.models import AuditEvent, User
 from review.roles import Permission
-from review.web.api import AccountId, Api, DetailApi, Id, ListApi, Serializer
+from review.web.api import AccountId, Api, DetailApi, Id, ListApi, Serializer, WarningText
 from review.web.filters import Flag
 
 JSON_LINES = "application/x-ndjson"
-STATES = ["up_to_date", "sending", "failing", "paused"]
+STATES = ["up_to_date", "sending", "failing", "paused", "not_contacted"]
 
 
 def receivers_for(user: User) -> QuerySet[Receiver]:
@@ -82,6 +82,7 @@ class ReceiverSerializer(Serializer):
     delivered_at = serializers.DateTimeField(read_only=True, allow_null=True)
     error = serializers.CharField(read_only=True, allow_blank=True)
     retry_at = serializers.DateTimeField(read_only=True, allow_null=True)
+    warning = WarningText()
 
     def get_endpoint(self, receiver: Receiver) -> str:
         return receivers.endpoint(receiver)
@@ -91,7 +92,9 @@ class ReceiverSerializer(Serializer):
             return "paused"
         if receiver.error or receiver.rejected:
             return "failing"
-        return "sending" if receiver.waiting or receiver.changes or not receiver.compared_at else "up_to_date"
+        if receiver.waiting or receiver.changes or not receiver.compared_at:
+            return "sending"
+        return "up_to_date" if receiver.delivered_at else "not_contacted"
 
     def validate_url(self, url: str) -> str:
         if not (parts := http.parse_url(url)):
@@ -113,15 +116,16 @@ class ReceiversApi(Api):
 
     def save(self, receiver: Receiver, fields: dict[str, Any]) -> Response:
         new = receiver.pk is None
-        vars(receiver).update(fields)
+        moved = {"delivered_at": None} if fields.get("url", receiver.url) != receiver.url else {}
+        vars(receiver).update(fields | moved)
         try:
             with transaction.atomic():
-                receiver.save(update_fields=None if new else fields)
+                receiver.save(update_fields=None if new else fields | moved)
                 AuditEvent.record(self.user, "receiver.added" if new else "receiver.changed", receiver, **fields)
                 delivery.restart(receiver)
         except IntegrityError:
             raise ValidationError({"name": "Another receiver has this name."}) from None
-        return self.show(self.get_queryset().get(pk=receiver.pk), 201 if new else 200)
+        return self.show_with_accounts(self.get_queryset().get(pk=receiver.pk), 201 if new else 200)
 
 
 class Receivers(ReceiversApi, ListApi):

@@ -3,17 +3,23 @@
 from typing import Any
 
 import django_filters
+from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
+from lineage import store
 from lineage.connectors.glue.workflows import order_around
 from lineage.ingest import scans
 from lineage.models import EdgeSummary, Gap, Job, Origin, Status
 from review.accounts.sources_api import StartSerializer
-from review.models import User
+from review.models import AuditEvent, User
+from review.roles import Permission
 from review.web.api import DetailApi, ListApi, Serializer
+from review.web.errors import Conflict
 from review.web.filters import Flag, OneOf, Text, count_of
 from review.web.lookups import datasets_of
 from review.web.report_serializers import RunSerializer
@@ -117,5 +123,16 @@ class Jobs(ListApi):
 
 
 class OneJob(DetailApi):
+    to_write = Permission.ADMINISTER
     rows_for = staticmethod(jobs_for)
     serializer_class = JobDetailSerializer
+
+    @transaction.atomic
+    def delete(self, request: Request, pk: int) -> Response:
+        """Retires a job that no scan reads, such as an imported one. Its edges stay in history."""
+        job = self.get_object()
+        if job.source_id:
+            raise Conflict("Scans read this job, and retire it when it is deleted in AWS.")
+        store.retire_job(job)
+        AuditEvent.record(self.user, "job.retired", job, account=job.account)
+        return Response(status=204)

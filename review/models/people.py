@@ -138,6 +138,11 @@ class Token(models.Model):
                 return token
         return None
 
+    @classmethod
+    def holder_of(cls, secret: str) -> str:
+        """The name of the user to whom this token was issued, even if it is no longer valid, or else nothing."""
+        return cls.objects.filter(digest=_digest(secret)).values_list("user__username", flat=True).first() or ""
+
     @property
     def state(self) -> str:
         now, vouched_until = timezone.now(), self.user.vouched_until

@@ -18,7 +18,7 @@ from review.models import AuditEvent, Token, User
 from review.models.people import user_name
 from review.people import sessions, throttle
 from review.roles import Permission, Role, includes
-from review.web.api import AccountId, Api, DetailApi, ListApi, Serializer
+from review.web.api import AccountId, Api, DetailApi, ListApi, Serializer, WarningText
 
 
 def users_managed_by(admin: User) -> QuerySet[User]:
@@ -67,6 +67,7 @@ class PersonSerializer(Serializer):
     last_sign_in = serializers.DateTimeField(source="last_login", read_only=True, allow_null=True)
     issuer = serializers.CharField(read_only=True, help_text="The identity provider; empty for a local user.")
     subject = serializers.CharField(read_only=True, help_text="The provider's id for them.")
+    warning = WarningText()
 
 
 class PeopleApi(Api):
@@ -114,7 +115,7 @@ class People(PeopleApi, ListApi):
                 self.save(person, fields, "user.created")
         except IntegrityError:
             raise ValidationError({"name": "That name is taken."}) from None
-        return self.show(person, 201)
+        return self.show_with_accounts(person, 201)
 
 
 class Person(PeopleApi, DetailApi):
@@ -126,7 +127,7 @@ class Person(PeopleApi, DetailApi):
         if changes.pop("username", person.username) != person.username:
             raise ValidationError({"name": "A name cannot change, because the audit log refers to it."})
         self.save(person, changes, "user.changed")
-        return self.show(person)
+        return self.show_with_accounts(person)
 
 
 class PasswordChangeSerializer(Serializer):

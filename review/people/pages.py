@@ -9,14 +9,16 @@ from review.models import Token, User
 from review.people.api import tokens_of, users_managed_by
 from review.roles import Permission, Role, includes
 from review.web.access import caller, page
+from review.web.lookups import unknown_accounts
 from review.web.paging import page_of
 
 
 @page(Permission.ADMINISTER)
 def people(request: HttpRequest) -> HttpResponse:
-    everyone = users_managed_by(caller(request)).order_by("username")
+    shown = page_of(request, users_managed_by(caller(request)).order_by("username"))
     context = {
-        "page": page_of(request, everyone),
+        "page": shown,
+        "unknown": unknown_accounts(account for one in shown for account in one.accounts or ()),
         "roles": Role.values,
         "person": User(accounts=caller(request).accounts),
         "passwords": settings.HEADWATER_PASSWORDS,

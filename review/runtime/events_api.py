@@ -1,4 +1,4 @@
-"""Lists stored runtime events with their outcomes, and retries a failed one."""
+"""Lists stored runtime events with their outcomes, retries a failed one, and counts those that were refused."""
 
 import django_filters
 from django.db import transaction
@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage.ingest.events import inbox
-from lineage.models import Event
+from lineage.models import Event, Refusal
 from review.models import AuditEvent, User
 from review.roles import Permission
 from review.web.api import Api, ListApi, Serializer
@@ -20,6 +20,10 @@ from review.web.filters import IdFilter, OneOf, Text
 
 def events_for(user: User) -> QuerySet[Event]:
     return Event.objects.within(user.scope).select_related("job").defer("body", "job__definition")
+
+
+def refusals_for(user: User) -> QuerySet[Refusal]:
+    return Refusal.objects.within(user.scope)
 
 
 class RuntimeEventFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -72,3 +76,19 @@ class Retry(Api):
             inbox.retry(event)
             AuditEvent.record(self.user, "event.retried", f"event {pk}", account=event.job.account if event.job else "")
         return self.show(events_for(self.user).get(pk=pk))
+
+
+class RefusalSerializer(Serializer):
+    sender = serializers.CharField(allow_blank=True, help_text="Empty if the token was unknown or missing.")
+    reason = serializers.CharField()
+    count = serializers.IntegerField()
+    first_at = serializers.DateTimeField()
+    last_at = serializers.DateTimeField()
+
+
+class Refusals(ListApi):
+    """Counts the events that were refused on arrival, by sender and reason. Only users of all accounts see any."""
+
+    newest_first = True
+    serializer_class = RefusalSerializer
+    rows_for = staticmethod(refusals_for)

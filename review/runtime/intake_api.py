@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from lineage.connectors.openlineage.event_format import KIND, check
 from lineage.ingest.events import inbox
 from lineage.ingest.events.observations import InvalidEvent
+from lineage.ingest.events.refusals import note_refusals
 from review.runtime.intake import EVENT_LIST, Intake
 from review.web.api import Serializer
 
@@ -58,6 +59,7 @@ class Batch(Intake):
         inbox.store(drafts)
         if not failed:
             return Response(status=204)
+        note_refusals(self.user.username, (str(one["reason"]) for one in failed))
         counts = {"received": len(events), "successful": len(drafts), "failed": len(failed)}
         summary = counts | {"retriable": 0, "non_retriable": len(failed)}
         return Response({"status": "partial_success", "summary": summary, "failed_events": failed})

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from lineage.analysis.report import Json
 from lineage.ingest.events import reconciliation
 from lineage.models import Event, Job
-from review.runtime.events_api import RuntimeEventFilter, events_for
+from review.runtime.events_api import RuntimeEventFilter, events_for, refusals_for
 from review.runtime.reconciliation_api import SeenSerializer, described, edges_seen, job_for
 from review.web.access import caller, page
 from review.web.filters import filtered
@@ -48,6 +48,7 @@ def events(request: HttpRequest) -> HttpResponse:
         "page": page_of(request, filtered(RuntimeEventFilter, request, found).order_by("-pk")),
         "states": Event.State.values,
         "unfinished": dict(unfinished),
+        "refusals": refusals_for(caller(request)).order_by("-last_at"),
     }
     return render(request, "review/runtime/events.html", context)
 

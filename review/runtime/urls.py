@@ -11,6 +11,7 @@ urlpatterns = [
     path("events/", pages.events, name="events"),
     path("jobs/<id:pk>/reconciliation/", pages.code_and_runs, name="reconciliation"),
     path("api/v1/events/", events_api.Events.as_view(), name="api-events"),
+    path("api/v1/events/refused/", events_api.Refusals.as_view(), name="api-refused-events"),
     path("api/v1/events/<id:pk>/", events_api.StoredEvent.as_view(), name="api-event"),
     path("api/v1/events/<id:pk>/retry/", events_api.Retry.as_view(), name="api-event-retry"),
     path("api/v1/jobs/<id:pk>/reconciliation/", reconciliation_api.Reconciliation.as_view(), name="api-reconciliation"),

@@ -18,6 +18,7 @@ from lineage.signals import batch
 from review.models import User
 from review.roles import Permission
 from review.web.access import caller
+from review.web.lookups import unknown_accounts
 from review.web.visibility import visible_to
 
 Serializer = serializers.Serializer[Any]
@@ -65,6 +66,12 @@ class Api(GenericAPIView[Any]):
     def show(self, instance: object, status: int = 200) -> Response:
         return Response(self.get_serializer(instance).data, status)
 
+    def show_with_accounts(self, instance: Any, status: int = 200) -> Response:
+        """Shows what was just saved, with a warning if its `accounts` name one that may be mistyped."""
+        if unknown := unknown_accounts(instance.accounts):
+            instance.warning = f"Check the account id: Headwater knows nothing of {', '.join(unknown[:10])}."
+        return self.show(instance, status)
+
 
 class ListApi(Api):
     """Filters and pages `get_queryset()`."""
@@ -90,6 +97,11 @@ class Id(serializers.IntegerField):
 class Comment(serializers.CharField):
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=2000, **(options or {"allow_blank": True, "default": ""}))
+
+
+class WarningText(serializers.CharField):
+    def __init__(self) -> None:
+        super().__init__(read_only=True, help_text="Only in the answer to a change: what may be mistyped in it.")
 
 
 class Timestamp(serializers.DateTimeField):

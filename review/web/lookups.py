@@ -1,7 +1,9 @@
 """Finds the datasets, columns, jobs and accounts that a request names, within the caller's accounts."""
 
+from collections.abc import Iterable
+
 from lineage import store
-from lineage.models import Dataset, Job
+from lineage.models import Dataset, Job, Source
 from lineage.models.base import distinct
 from review.models import User
 from review.web.errors import in_field
@@ -41,6 +43,14 @@ def users_of_other_accounts(user: User) -> list[str]:
 
 def accounts_of(user: User) -> list[str]:
     return distinct(Job.objects.within(user.scope), "account")
+
+
+def unknown_accounts(given: Iterable[str] | None) -> list[str]:
+    """Returns those of the account ids that no source, job or dataset has, and that may therefore be mistyped."""
+    unknown = set(given or ())
+    for model in (Source, Job, Dataset):
+        unknown -= set(distinct(model.objects.filter(account__among=unknown), "account") if unknown else ())
+    return sorted(unknown)
 
 
 def datasets_of(job: Job, user: User, *, writes: bool) -> list[Dataset]:

@@ -1,10 +1,12 @@
-"""Customises how the OpenAPI schema describes errors, lists and authentication."""
+"""Customises how the OpenAPI schema describes errors, lists, roles and authentication."""
 
 from typing import Any
 
 from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
+
+from review.roles import GRANTS
 
 
 class Schema(AutoSchema):
@@ -14,6 +16,8 @@ class Schema(AutoSchema):
             body = {"type": "object", "required": ["detail"], "properties": {"detail": {"type": "string"}}}
             refusal = {"description": "Refused: `detail` says why.", "content": {"application/json": {"schema": body}}}
             operation["responses"].setdefault("4XX", refusal)
+            needed = self.view.to_read if self.method == "GET" else self.view.to_write
+            operation["x-roles"] = [str(role) for role, permissions in GRANTS.items() if needed in permissions]
         return operation
 
     def _is_list_view(self, serializer: Any = None) -> bool:

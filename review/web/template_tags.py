@@ -77,6 +77,12 @@ def breakable(name: object) -> str:
 
 
 @register.filter
+def with_code(text: str) -> str:
+    """Shows what is between backticks as code."""
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+@register.filter
 def in_words(action: str) -> str:
     return re.sub(r"[._]", " ", action)
 

@@ -1,24 +1,22 @@
+"""The example estate that `serve --example` loads."""
+
+import pytest
+
 from appliance import example
-from lineage import graph, store
-from lineage.models import Gap, Job, Relationship
-from review.models import Decision, User
+from lineage.connectors.folder.importer import Importer
+from tests.store.helpers import statuses
 
 
-def test_the_example_is_a_reviewed_estate_with_one_honest_gap(db):
-    password = example.load().split("password ")[1].split()[0]
-    assert User.objects.get(username="admin").check_password(password)
-    assert Job.objects.count() == 17
-    assert [(gap.job.name, gap.cause) for gap in Gap.objects.open()] == [("churn_features", "runtime")]
-    waiting = Relationship.objects.filter(status="pending").values_list("job__name", flat=True)
-    assert set(waiting) == set(example.LEFT_TO_REVIEW)
-    assert ("mart.customer_360", "contact") in {
-        (item.name, item.column) for item in graph.tagged_data("PII", scope=None).items
-    }
-
-    total = graph.impact(store.find_dataset("postgres://db.shop.example:5432/shop.public.orders", None), "total")
-    assert {item.name for item in total.items if item.type == "asset"} == {"Revenue by month", "demand-forecast"}
-    assert ("reporting.monthly_revenue", "revenue") in {(item.name, item.column) for item in total.items}
-
-    before = [*Relationship.objects.order_by("pk").values()]
+@pytest.mark.slow
+@pytest.mark.django_db
+@pytest.mark.one_database
+def test_a_restart_keeps_an_edit_that_was_imported(analyser, tmp_path):
     example.load()
-    assert [*Relationship.objects.order_by("pk").values()] == before and Decision.objects.count() == 1
+    before = statuses()
+    [bundle] = (one for one in example.bundles(tmp_path) if one.name == "clean_sessions")
+    with (bundle / "s3/shop-glue/jobs/clean_sessions.py").open("a") as script:
+        script.write("\nspark.table('raw.orders').write.saveAsTable('mart.copy')\n")
+    Importer(analyser, example.ACCOUNT, example.REGION).add(bundle, same=True)
+    edited = statuses()
+    example.load()
+    assert statuses() == edited != before

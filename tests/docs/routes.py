@@ -13,7 +13,7 @@ INTRODUCTION = """\
 
 Routes are under `/api/v1/` unless they start with a slash. `GET` needs the viewer role and other methods need the
 steward role, unless a role is shown. "Code" means a user who may read source code. [Using the REST
-API](../engineer/api.md) has examples, and `/api/schema/` describes every field.
+API](../engineer/api.md) has examples, and `/api/docs/` describes every field.
 """
 RESOURCES = {
     "agents": "Job parameters for the Spark agents",

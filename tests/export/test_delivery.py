@@ -246,3 +246,43 @@ def test_settings_that_would_store_or_leak_a_secret_are_refused(admin, catalog, 
     assert "has this name" in admin.post("/api/v1/receivers/", body).json()["detail"]
     partial = bearer(Token.issue(person("admin", [ACCOUNT]), "admin")[1])
     assert partial.post("/api/v1/receivers/", body | {"name": "other"}).status_code == 403
+
+
+def state(admin, receiver):
+    deliver()
+    return admin.get(receiver).json()["state"]
+
+
+def test_a_receiver_is_up_to_date_only_once_it_has_taken_something(admin, catalog, receiver):
+    assert state(admin, receiver) == "not_contacted"
+    ids = publish(edge("raw.a", "mart.x"))
+    assert state(admin, receiver) == "up_to_date"
+    store.decide(ids, "rejected")
+    deliver()
+    admin.patch(receiver, {"url": f"{catalog.url}/other"})
+    assert state(admin, receiver) == "not_contacted"
+
+
+@pytest.mark.parametrize("status", [500, 503])
+@pytest.mark.one_database
+def test_a_receiver_that_has_recovered_is_soon_shown_so(admin, catalog, receiver, monkeypatch, status):
+    publish(edge("raw.a", "mart.x"))
+    catalog.answer = lambda event: status
+    for _ in range(9):
+        later(monkeypatch, hours=1)
+        assert state(admin, receiver) == "failing"
+    catalog.answer = lambda event: 201
+    publish(edge("raw.b", "mart.y"), name="second")
+    later(monkeypatch, minutes=6)
+    assert state(admin, receiver) == "up_to_date"
+
+
+def test_an_error_ends_when_nothing_is_left_to_send_or_an_admin_sends_again(admin, catalog, receiver, monkeypatch):
+    publish(edge("raw.a", "mart.x"))
+    catalog.answer = lambda event: 503
+    assert state(admin, receiver) == "failing"
+    assert admin.post(f"{receiver}send/", {}).json()["state"] == "sending"
+    assert state(admin, receiver) == "failing"
+    Delivery.objects.all().delete()
+    later(monkeypatch, minutes=6)
+    assert state(admin, receiver) == "not_contacted"

@@ -19,8 +19,8 @@ from django.urls import resolve
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from appliance.wsgi import application
+from review.api_docs.schema_view import openapi
 from review.models import Token
-from review.web.schema_view import openapi
 from tests.fuzz import mutations
 from tests.review.sample_account import World
 from tests.review.test_routes import requests_of

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from review.web.schema_view import openapi
+from review.api_docs.schema_view import openapi
 from tests.analysis import jobs
 
 WRITE = 'spark.table("raw.orders").write.saveAsTable("out.t")\n'

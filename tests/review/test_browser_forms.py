@@ -115,3 +115,38 @@ def test_a_steward_previews_a_policy_turns_it_on_and_adds_an_asset(browse):
     page.get_by_role("link", name="mart.a.x").click()
     expect(page.locator("section", has_text="Upstream of x")).to_contain_text("raw.a.x")
     expect(page.locator("section", has_text="Downstream of x")).to_contain_text("Sales")
+
+
+def test_each_error_is_beside_its_field_and_scan_now_saves_the_rules(browse, source):
+    page = browse("admin", f"/accounts/{source.pk}/")
+    submit(page, "Scan now", include="a_*, b_*", locations="https://code/jobs")
+    expect(page.locator("label:has([name=locations]) [role=alert]")).to_contain_text("not an S3 folder")
+    assert "400" in page.problems.pop() and not Scan.objects.exists()
+    submit(page, "Scan now", locations="")
+    expect(page.locator("#scan")).to_contain_text("queued")
+    assert Scan.objects.get().source.include == ["a_*", "b_*"]
+
+    page.get_by_role("link", name="People").click()
+    submit(page, "Add a person")
+    submit(page, "Add", name="reader", accounts=f"{BANK}, 1234", password="short")
+    expect(page.locator("label:has([name=accounts]) [role=alert]")).to_have_text(
+        "1234: An AWS account id has 12 digits."
+    )
+    expect(page.locator("label:has([name=password]) [role=alert]").first).to_contain_text("too short")
+    assert "400" in page.problems.pop()
+    submit(page, "Add", accounts=BANK, password=PASSWORD)
+    expect(page.locator("#toast")).to_contain_text(f"Headwater knows nothing of {BANK}")
+
+
+def test_at_phone_width_the_search_field_and_the_graphs_pane_are_in_sight(browse):
+    publish(edge("raw.orders", "mart.sales"), edge("raw.orders:amount", "mart.sales:total"))
+    page = browse("viewer")
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.goto(f"{page.url}graph/?dataset=mart.sales&column=total")
+    assert page.locator("#search").bounding_box()["width"] > 300
+    expect(page.locator("#pane")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    page.locator("#search").fill("orders")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="Impact").last).to_be_in_viewport(ratio=1)
+    assert page.locator(".found :is(td, th)").evaluate_all("all => all.every(c => c.scrollWidth <= c.clientWidth)")

@@ -13,7 +13,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
-from review.web.schema_view import openapi
+from review.api_docs.schema_view import openapi
 from tests.review import routes
 from tests.review.routes import ANYONE
 from tests.review.sample_account import CODE, MARKUP, World

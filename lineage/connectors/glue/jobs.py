@@ -74,6 +74,7 @@ def triggers(access: Access) -> Iterator[Json]:
                 {**_subject(condition), "state": condition.get("State") or condition.get("CrawlState") or ""}
                 for condition in (trigger.get("Predicate") or {}).get("Conditions") or ()
             ],
+            "waits_for_any": (trigger.get("Predicate") or {}).get("Logical") == "ANY",
             "starts": [
                 {**_subject(action), "arguments": action.get("Arguments") or {}}
                 for action in trigger.get("Actions") or ()

@@ -40,9 +40,10 @@ def _kind(job_kind: str) -> str:
 
 def _items(triggers: Iterable[Trigger]) -> Iterator[Json]:
     for trigger in triggers:
-        shared = {"trigger": trigger.name, "workflow": trigger.workflow, "schedule": trigger.schedule}
+        fields = ("workflow", "type", "active", "schedule", "after", "waits_for_any")
+        shared = {"trigger": trigger.name, **{name: getattr(trigger, name) for name in fields}}
         for action in trigger.starts:
-            yield {"kind": action["kind"], "name": action["name"], **shared, "after": trigger.after}
+            yield {"kind": action["kind"], "name": action["name"], **shared}
 
 
 def _subject(item: Json) -> tuple[str, str]:

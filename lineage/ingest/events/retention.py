@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from lineage import tasks
-from lineage.models import Event, ReaderState, Run, RunStep, Transfer
+from lineage.models import Event, ReaderState, Refusal, Run, RunStep, Transfer
 
 _BATCH = 500
 
@@ -17,6 +17,7 @@ def prune() -> None:
     now = timezone.now()
     events = now - timedelta(days=min(settings.HEADWATER_EVENT_DAYS, 36_500))
     _delete(Event.objects.filter(received_at__lt=events).exclude(state=Event.State.WAITING))
+    _delete(Refusal.objects.filter(last_at__lt=events))
     _delete(ReaderState.objects.filter(updated_at__lt=events))
 
     cut = now - timedelta(days=min(settings.HEADWATER_RUN_DAYS, 36_500))

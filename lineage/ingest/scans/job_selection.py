@@ -1,7 +1,10 @@
 """Chooses the jobs that a scan analyses. A rule is a pattern of names, `tag:KEY=VALUE` or `tag:KEY`, in any case."""
 
+import re
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
+
+from django.db.models import QuerySet
 
 from lineage.ingest.connector import connectors_of
 from lineage.models import Job, Scan
@@ -31,6 +34,15 @@ def chosen_for(scan: Scan, jobs: Iterable[Job]) -> list[Job]:
 def needs_tags(scan: Scan) -> bool:
     rules = scan.source.include + scan.source.exclude if scan.include is None else scan.include
     return scan.only in (None, []) and any(rule.lower().startswith("tag:") for rule in rules)
+
+
+def separate_rules(lines: Iterable[str], jobs: QuerySet[Job]) -> list[str]:
+    """Splits each line at commas and semicolons, unless they are in brackets or the line is the name of a job."""
+    rules: list[str] = []
+    for line in map(str.strip, lines):
+        parts = re.split(r"[,;](?![^\[]*\])", line)
+        rules += [line] if len(parts) == 1 or jobs.filter(name__iexact=line).exists() else map(str.strip, parts)
+    return [rule for rule in rules if rule]
 
 
 def matches(job: Job, rules: Iterable[str]) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any
 
+import botocore.loaders
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
@@ -15,7 +16,8 @@ from lineage.aws.connection_test import FOLDERS_TRIED, code_folders, try_code_fo
 from lineage.aws.policies import Permission, TrialContext, permission_policy, trust_policy
 from lineage.ingest.connector import ScanConnector, connectors_of, services
 from lineage.ingest.registry import connector_classes
-from lineage.models import Source
+from lineage.ingest.scans.job_selection import separate_rules
+from lineage.models import Job, Source
 from lineage.store import Refused
 
 UNKNOWN_PRINCIPAL = "THE ARN OF THE APPLIANCE'S ROLE"
@@ -33,10 +35,39 @@ def add_source(region: str, role_arn: str = "", **fields: Any) -> Source:
 
 
 def change_source(source: Source, **fields: Any) -> Source:
-    before = {*source.connectors}
-    _saved(_with_fields(source, **fields), update_fields=[*fields])
+    """Another Region, or a role in another account, corrects a source in which no job has been found."""
+    before, place = {*source.connectors}, (source.account, source.region)
+    _with_fields(source, **fields)
+    if source.role_arn:
+        source.account = source.role_arn.split(":")[4]
+    if place != (source.account, source.region):
+        _forget_scans(source, "region" if source.region != place[1] else "role_arn")
+    _saved(source, update_fields=[*fields, "account"])
     source.service_states.filter(service__in=before - {*source.connectors}).update(scanned_at=None, error="")
     return source
+
+
+def _forget_scans(source: Source, field: str) -> None:
+    if source.scans.active().exists():
+        raise Refused("The source is being scanned: wait for that scan, or cancel it.", field=field)
+    if source.jobs.filter(deleted_at=None).exists():
+        advice = "Add the other one, and remove this one if it is wrong."
+        raise Refused(f"Jobs have been found in this account and Region, so neither can change. {advice}", field=field)
+    source.jobs.update(source=None)
+    for rows in (source.scans, source.service_states, source.listings, source.server_schemas, source.triggers):
+        rows.all().delete()
+    Source.objects.filter(pk=source.pk).update(connections={}, refusals={})
+
+
+def is_known_region(region: str) -> bool:
+    """A Region that botocore does not list is probably mistyped, but may be a new one."""
+    return region in _regions()
+
+
+@cache
+def _regions() -> set[str]:
+    partitions = botocore.loaders.create_loader().load_data("partitions")["partitions"]
+    return {region for partition in partitions for region in partition["regions"]}
 
 
 def connect(region: str, role_arn: str = "", external_id: str = "") -> Source:
@@ -116,7 +147,7 @@ def _check_connectors(chosen: object) -> None:
     if not isinstance(chosen, dict) or not all(isinstance(options, dict) for options in chosen.values()):
         raise Refused('Give each connector with its options, as in {"glue": {}}.')
     if not chosen:
-        raise Refused("connectors: Switch at least one service on.")
+        raise Refused("Switch at least one service on.", field="connectors")
     for name, options in chosen.items():
         if name not in known:
             raise Refused(f"There is no connector {name[:80]!r}. Choose from {', '.join(services())}.")
@@ -124,7 +155,8 @@ def _check_connectors(chosen: object) -> None:
             if (pattern := known[name].option_patterns.get(option)) is None:
                 raise Refused(f"The connector {name} has no option {option[:80]!r}.")
             if not isinstance(value, str) or not re.fullmatch(pattern, value):
-                raise Refused(f"The option {option} of the connector {name} must match {pattern}.")
+                field = f"connectors.{name}.{option}"
+                raise Refused(f"The option {option} of the connector {name} must match {pattern}.", field=field)
 
 
 @cache
@@ -143,8 +175,7 @@ def _with_fields(source: Source, **fields: Any) -> Source:
     """Tidies and checks these fields, and sets them on the source without saving it."""
     for name, value in fields.items():
         if isinstance(value, list) and all(isinstance(row, str) for row in value):
-            rows = (row.strip() for row in value if row.strip())
-            value = [*dict.fromkeys(f"{s3_uri(row)}/" if name in FOLDERS else row for row in rows)]
+            value = [*dict.fromkeys(_items(source, name, value))]
         elif isinstance(value, str):
             value = value.strip().lower() if name == "region" else value.strip()
         setattr(source, name, value)
@@ -154,8 +185,17 @@ def _with_fields(source: Source, **fields: Any) -> Source:
         source.clean_fields(exclude=["account"])
     except ValidationError as error:
         name, messages = next(iter(error.message_dict.items()))
-        raise Refused(f"{name}: {messages[0]}" if messages[0].startswith(("This", "Ensure")) else messages[0]) from None
+        unnamed = messages[0].startswith(("This", "Ensure"))
+        raise Refused(f"{name}: {messages[0]}" if unnamed else messages[0], field=name) from None
     return source
+
+
+def _items(source: Source, name: str, lines: list[str]) -> list[str]:
+    """People put several items on one line, as well as one on each."""
+    if name in ("include", "exclude"):
+        return separate_rules(lines, source.jobs.all() if source.pk else Job.objects.none())
+    items = (item.strip(" \t,;") for line in lines for item in re.split(r"[,;\s](?=s3[an]?://|arn:)", line.strip()))
+    return [f"{s3_uri(item)}/" if name in FOLDERS else item for item in items if item]
 
 
 def _saved(source: Source, **options: Any) -> Source:
@@ -166,5 +206,5 @@ def _saved(source: Source, **options: Any) -> Source:
     except ValidationError as error:
         raise Refused(error.messages[0]) from None
     except IntegrityError:
-        raise Refused(f"The account {source.account} is already set up in {source.region}.") from None
+        raise Refused(f"The account {source.account} is already set up in {source.region}.", field="region") from None
     return source

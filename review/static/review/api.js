@@ -35,8 +35,8 @@ export function toast(message, { bad = false, action } = {}) {
 }
 
 /** Goes to a page, or loads this one again, and shows the message there. */
-export function leave(message, url) {
-  if (message) sessionStorage.setItem("toast", message);
+export function leave(message, url, bad = false) {
+  if (message) sessionStorage.setItem("toast", JSON.stringify([message, { bad }]));
   if (url) location.assign(url);
   else location.reload();
 }

@@ -97,4 +97,4 @@ if (current && current.getBoundingClientRect().bottom > innerHeight) {
 
 const message = sessionStorage.getItem("toast");
 sessionStorage.removeItem("toast");
-if (message) toast(message);
+if (message) toast(...JSON.parse(message));

@@ -96,7 +96,7 @@ document.addEventListener("submit", async (event) => {
     } else {
       // It stays busy, so that it cannot be sent again while the next page loads.
       addEventListener("pagehide", () => (form.ariaBusy = null), { once: true });
-      return leave(fill(options.done), fill(options.then));
+      return leave([fill(options.done), answer?.warning].filter(Boolean).join(" "), fill(options.then), Boolean(answer?.warning));
     }
   } catch (refusal) {
     showErrors(refusal.form ?? form, refusal);

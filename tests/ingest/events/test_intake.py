@@ -13,8 +13,10 @@ from appliance.cli import main
 from lineage.ingest.events import inbox, latest_observations, recording
 from lineage.ingest.events.observations import MissingPrerequisite
 from lineage.models import Dataset, Event, LatestObservation, Run, RunStep
+from review.models import Token
 from review.web import large_body as bodies
 from tests.ingest.events.helpers import IDENTITY, ORDERS, SALES, action, columns, data, edges, event, field, send
+from tests.review.users import bearer, person
 
 pytestmark = pytest.mark.django_db
 GOOD = action("COMPLETE", [ORDERS], [SALES])
@@ -191,3 +193,18 @@ def test_a_file_is_imported_but_for_its_bad_lines(tmp_path, capsys, settings):
     assert out == "2 events imported, 5 refused\n" and len(edges()) == 2
     causes = ["gz:3: It is not JSON", "gz:4: The line is over", 'gz:5: "eventTime"', "No such file", "one event a line"]
     assert all(cause in line for cause, line in zip(causes, errors.splitlines(), strict=True))
+
+
+def test_refused_events_are_counted_by_sender_and_reason(post, api_as, client):
+    for spaces in (5, 9):
+        post(b" " * spaces + BODY[:-1])
+    post([GOOD, {"password": "hunter2-hunter2"}, {"password": "hunter2-other"}], "/batch")
+    token, secret = Token.issue(person("ingest", ["111111111111"]), "ingest", days=-1)
+    for one in (secret, "hw_unknown", "hw_other"):
+        assert bearer(one).post("/api/v1/lineage", GOOD).status_code == 401
+    rows = api_as("viewer").get("/api/v1/events/refused/").json()["results"]
+    assert [(row["sender"], row["count"]) for row in rows] == [("", 2), (token.user.username, 1), *[("ingest", 2)] * 2]
+    assert "expired" in rows[1]["reason"] and "not JSON" in rows[3]["reason"] and "hunter2" not in str(rows)
+    assert api_as("admin", ["111111111111"]).get("/api/v1/events/refused/").json()["results"] == []
+    client.force_login(person("viewer"))
+    assert "expired or revoked" in client.get("/events/").content.decode()

@@ -7,4 +7,5 @@ ROUTES = [
     route("status", GET=ADMINS),
     route("api-status", GET=ADMINS),
     route("api-schema", GET=ANYONE),
+    route("api-docs", GET=ANYONE),
 ]

@@ -1,4 +1,4 @@
-from tests.review.routes import READERS, STEWARDS, route
+from tests.review.routes import ADMINS, READERS, STEWARDS, route
 
 
 def asset(world):
@@ -22,7 +22,7 @@ ROUTES = [
     route("asset", "asset", GET=READERS),
     route("api-overview", GET=READERS),
     route("api-jobs", GET=READERS),
-    route("api-job", "job", GET=READERS),
+    route("api-job", "job", DELETE=ADMINS, GET=READERS),
     route("api-datasets", GET=READERS),
     route("api-dataset", "dataset", GET=READERS, PATCH=STEWARDS),
     route("api-merges", GET=READERS, POST=STEWARDS, body=merge),

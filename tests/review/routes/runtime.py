@@ -19,6 +19,7 @@ ROUTES = [
     route("api-event", failed, GET=STEWARDS),
     route("api-event-retry", failed, POST=STEWARDS),
     route("api-events", GET=READERS),
+    route("api-refused-events", GET=READERS),
     route("events", GET=READERS),
     route("reconciliation", "job", GET=READERS, query=lambda world: {"seen": "code"}),
     route("api-reconciliation", "job", GET=READERS),

@@ -35,7 +35,7 @@ BY_ID = {
     User: "person api-person",
 }
 MODEL_OF = {name: model for model, names in BY_ID.items() for name in names.split()}
-NOT_ABOUT_DATA = {"api-schema", "sign-on", "sign-on-callback", "status", "api-status", "readyz"}
+NOT_ABOUT_DATA = {"api-schema", "api-docs", "sign-on", "sign-on-callback", "status", "api-status", "readyz"}
 NOISE = re.compile(r"<wbr>|\b[A-Za-z0-9]{64}\b")  # a break within a name, and a CSRF token, which may spell anything
 QUESTIONS = [
     "Where does this come from?",

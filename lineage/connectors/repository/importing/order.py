@@ -41,11 +41,13 @@ def _triggers(repository: Repository) -> Iterator[Json]:
             "name": deployment.name_of(trigger, text_at(given, "Name")),
             "workflow": workflow and named("AWS::Glue::Workflow", workflow),
             "type": str(text_at(given, "Type")),
+            "state": "DEACTIVATED" if given.get("Enabled") is False else "",
             "schedule": redact(text_at(given, "Schedule")),
             "after": [
                 subject(one) | {"state": str(text_at(one, "State") or text_at(one, "CrawlState") or "SUCCEEDED")}
                 for one in items_at(given, "Predicate", "Conditions")
             ],
+            "waits_for_any": text_at(given, "Predicate", "Logical") == "ANY",
             "starts": [*map(subject, items_at(given, "Actions"))],
         }
 

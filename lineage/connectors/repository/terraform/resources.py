@@ -169,6 +169,8 @@ def properties(kind: str, given: Mapping[str, Value], attributes: Mapping[str, V
         found["Name"] = plain.text(attributes["name"])
     if model.arn:
         found["Arn"] = plain.text(attributes[model.arn])
+    if kind == "aws_glue_trigger" and given.get("enabled") is False:
+        found["Enabled"] = False
     if kind == "aws_dms_s3_endpoint":
         found["EngineName"] = "s3"
     if kind == "aws_ssm_parameter" and found.get("Type") in ("String", "StringList"):

@@ -19,4 +19,5 @@ class SchemaView(SpectacularAPIView):
     schema = None
 
     def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        return Response(openapi())
+        name = f"headwater-openapi.{request.accepted_renderer.format}"
+        return Response(openapi(), headers={"Content-Disposition": f'inline; filename="{name}"'})
