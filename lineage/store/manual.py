@@ -57,7 +57,7 @@ def add_manual_edge(
     if closes and closes.target and closes.target.kind != Dataset.Kind.PLACEHOLDER:
         gap = Endpoint(closes.target.node.name, closes.target_column)
         if node_id(closes.target) != node_id(target) or closes.target_column not in ("", draft.target_column):
-            raise Refused(f"The gap is on {gap}, so an edge that closes it has to end there.")
+            raise Refused(f"The gap is on {gap}, so an edge that closes it has to end there.", field="target")
     with lock_names():
         add_columns([(source.pk, draft.source_column), (target.pk, draft.target_column)])
         [job] = lock_jobs([job.pk])
@@ -114,7 +114,7 @@ def draft_edge(
     if (bool(columns[0]), bool(columns[1])) != (kind != Kind.TABLE, kind in VALUE_KINDS):
         needs = "no columns" if kind == Kind.TABLE else "a source column and "
         needs += "no target column" if kind in INFLUENCE_KINDS else "a target column" if kind in VALUE_KINDS else ""
-        raise Refused(f"An edge of the kind {kind} has {needs}.")
+        raise Refused(f"An edge of the kind {kind} has {needs}.", field="kind")
     return Relationship.draft(source, columns[0], target, columns[1], kind)
 
 

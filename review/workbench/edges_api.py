@@ -14,11 +14,10 @@ from rest_framework.response import Response
 from lineage import store
 from lineage.analysis.report import Json
 from lineage.ingest.jobs.run_history import last_runs
-from lineage.models import Dataset, Gap, Job, Origin, Relationship
+from lineage.models import Gap, Job, Origin, Relationship
 from lineage.models.relationships import Verdict
 from review.models import AuditEvent, Decision
 from review.web.api import Api, Comment, DetailApi, Id, ListApi, Serializer
-from review.web.lookups import find_dataset
 from review.web.paging import Position
 from review.web.report_serializers import (
     KINDS,
@@ -28,6 +27,7 @@ from review.web.report_serializers import (
     RunSerializer,
 )
 from review.workbench import deciding
+from review.workbench.manual_ends import find_end
 from review.workbench.queue import EdgeFilter, Selection, summaries_for
 from review.workbench.rulings import is_left_pending
 
@@ -69,8 +69,14 @@ class RelationshipDetailSerializer(ReviewedSerializer):
 
 
 class ManualEdgeEndSerializer(Serializer):
-    dataset = serializers.CharField(max_length=1000, help_text="A name or an id. A new name makes a new dataset.")
+    dataset = serializers.CharField(max_length=1000, help_text="A name or an id.")
     column = serializers.CharField(max_length=255, allow_null=True, allow_blank=True, default=None)
+    new = serializers.BooleanField(
+        allow_null=True,
+        default=None,
+        help_text="Whether a dataset or column that is not known is added. By default it is, unless it looks misspelt "
+        "or the catalog lists the table without that column.",
+    )
 
 
 class ManualEdgeSerializer(Serializer):
@@ -80,6 +86,13 @@ class ManualEdgeSerializer(Serializer):
     kind = serializers.ChoiceField(KINDS)
     reason = Comment(required=True)
     closes = Id(allow_null=True, default=None, help_text="The gap of that job that this edge answers.")
+    closes_whole = serializers.BooleanField(
+        default=True, help_text="False leaves open a gap on a whole dataset or job."
+    )
+
+
+class AddedEdgeSerializer(ReviewedSerializer):
+    notice = serializers.CharField(allow_blank=True, help_text="What became of the gap.")
 
 
 class RelationshipsApi(Api):
@@ -109,43 +122,37 @@ class Relationships(RelationshipsApi, ListApi):
             found += far.order_by("place")[: wanted - len(found)]
         return queryset.filter(pk__among=found)
 
-    @extend_schema(request=ManualEdgeSerializer, responses={201: ReviewedSerializer})
+    @extend_schema(request=ManualEdgeSerializer, responses={201: AddedEdgeSerializer})
     @transaction.atomic
     def post(self, request: Request) -> Response:
         """Adds a manual edge, confirmed in the caller's name."""
         asked, author = self.body(ManualEdgeSerializer), self.user.username
         job = get_object_or_404(Job.objects.within(self.user.scope).listed(), pk=asked["job_id"], deleted_at=None)
         gap = None if asked["closes"] is None else get_object_or_404(Gap, job=job, pk=asked["closes"])
-        source, target, reason = asked["source"], asked["target"], asked["reason"]
-        edges = store.add_manual_edge(
-            job,
-            self._dataset(source["dataset"], job),
-            source["column"],
-            self._dataset(target["dataset"], job),
-            target["column"],
-            asked["kind"],
-            author=author,
-            reason=reason,
-            closes=gap,
-        )
+        closes = gap if gap and (gap.target_column or asked["closes_whole"]) else None
+        source, target = (find_end(self.user, job, end, asked[end]) for end in ("source", "target"))
+        reason = asked["reason"]
+        edges = store.add_manual_edge(job, *source, *target, asked["kind"], author=author, reason=reason, closes=closes)
+        detail = {"gap": closes.pk} if closes else {}
         AuditEvent.record(
-            author, "edge.added", deciding.name_of(edges[0]), account=job.account, comment=reason, gap=asked["closes"]
+            author, "edge.added", deciding.name_of(edges[0]), account=job.account, comment=reason, **detail
         )
         items = deciding.items_of(self.get_queryset().filter(pk__in=[edge.pk for edge in edges]), Verdict.CONFIRMED)
         deciding.make(Decision(actor=author, verdict=Verdict.CONFIRMED, comment=reason), items)
-        return self.show(self.get_queryset().get(pk=edges[0].pk), 201)
+        shown = self.get_serializer(self.get_queryset().get(pk=edges[0].pk)).data
+        return Response({**shown, "notice": _notice(gap, bool(closes))}, 201)
 
-    def _dataset(self, name: str, job: Job) -> Dataset:
-        """A name means what it does in the job's own code."""
-        if name.isdecimal() or name.startswith(("quicksight://", "sagemaker://")):  # only a scan adds those
-            return find_dataset(self.user, name)
-        if used := job.accesses.filter(dataset__name=name).first():
-            return used.dataset.node
-        if "." not in name and "://" not in name:
-            raise ValidationError(f"Name a dataset as database.table or by its URI, unlike {name!r}.")
-        dataset = store.dataset_named(name, job)
-        # An edge would bring a URI that only other accounts use into the caller's sight.
-        return find_dataset(self.user, str(dataset.pk)) if dataset.account or dataset.accesses.exists() else dataset
+
+def _notice(gap: Gap | None, closes: bool) -> str:
+    """One edge closes a gap on a whole dataset or job only on the person's word, so the answer says what it did."""
+    if not gap:
+        return ""
+    if gap.target_column:
+        return "It closes the gap on its column."
+    whole = "all of its dataset" if gap.target_id else "the whole job"
+    if closes:
+        return f"It closes a gap on {whole}, so nothing else there counts as unknown for that reason."
+    return f"The gap on {whole} stays open."
 
 
 class OneRelationship(RelationshipsApi, DetailApi):

@@ -20,7 +20,7 @@ from review.roles import Permission
 from review.web.access import caller, page
 from review.web.api import Id
 from review.web.filters import filtered
-from review.web.lookups import accounts_of, datasets_of
+from review.web.lookups import accounts_of
 from review.web.paging import COUNTED_AHEAD, number_in, page_of
 from review.web.report_serializers import KINDS
 from review.web.visibility import visible_to
@@ -96,7 +96,6 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
         "live": sum(counts.values()) - counts[Status.RETIRED],
         "next_job": _next_job(request, job),
         "seen_at": seen_at.isoformat(),
-        "datasets": {*datasets_of(job, user, writes=False), *datasets_of(job, user, writes=True)},
         **_choices(user),
     }
     return render(request, "review/workbench/review.html", context)
@@ -166,7 +165,8 @@ def gap(request: HttpRequest, pk: int) -> HttpResponse:
     user = caller(request)
     found = get_object_or_404(Gap.objects.within(user.scope).shown(), pk=pk)
     context = {"gap": visible_to(found.to_json(), user), **_code(user, found.job, found.analysis, found.evidence, None)}
-    return render(request, "review/workbench/gap.html", context)
+    covers = "column" if found.target_column else "dataset" if found.target_id else "job"
+    return render(request, "review/workbench/gap.html", context | {"covers": covers})
 
 
 def _code(user: User, job: Job, analysis: Analysis | None, evidence: list[Json], since: int | str | None) -> Json:

@@ -6,8 +6,8 @@ INTRODUCTION = """\
 # Gap codes
 
 Every gap has a `code`, and each code belongs to a broader `cause`. A gap's `root_cause` adds the name of what is
-missing, as in `missing_module:helpers`, and is the same in every job that has the same problem. A steward can close a
-gap with [a manual edge](../steward/reviewing.md#add-what-the-code-does-not-show).
+missing, as in `missing_module:helpers`, and is the same in every job that has the same problem. The Gaps screen offers
+each cause [its remedies](../steward/gaps.md#remedies).
 """
 REMEDIES = {
     Cause.SCHEMA: "Add the dataset's columns to the catalog, or name them in the job.",

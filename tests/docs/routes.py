@@ -32,6 +32,7 @@ RESOURCES = {
     "gaps": "Open, accepted and closed gaps",
     "graph": "Upstream and downstream lineage",
     "graph-store": "Neo4j's backlog and rebuild",
+    "hints": "What stewards tell the analyser",
     "history": "Changes between two times",
     "impact": "What a change would break",
     "jobs": "Jobs, their code changes, and their edges compared with runs",
