@@ -1,4 +1,4 @@
-"""The HTTP client for the model server, export receivers, Spline servers and `headwater check`. It needs no Django.
+"""The HTTP client for the model, export receivers, webhooks, Spline and `headwater check`. It needs no Django.
 
 It follows no redirect, so a token or a body reaches only the server that it is meant for. It checks certificates
 against the system's store, which SSL_CERT_FILE can change. Its errors never quote a token, a proxy or a response.
@@ -72,9 +72,17 @@ class Client:
     use_proxy: bool = False
     """Whether HTTPS_PROXY, HTTP_PROXY and NO_PROXY apply."""
 
-    def request(self, method: str, path: str = "", body: bytes | None = None, *, gzipped: bool = False) -> Response:
+    def request(
+        self,
+        method: str,
+        path: str = "",
+        body: bytes | None = None,
+        *,
+        gzipped: bool = False,
+        headers: Mapping[str, str] | None = None,
+    ) -> Response:
         """Raises `RequestFailed`. `path` is appended to the client's URL."""
-        headers = {"Accept": "application/json", "Content-Type": "application/json"}
+        headers = {"Accept": "application/json", "Content-Type": "application/json", **(headers or {})}
         if gzipped:
             headers["Content-Encoding"] = "gzip"
         if token := self.token.strip():

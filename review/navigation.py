@@ -51,6 +51,7 @@ SECTIONS: dict[str, list[MenuItem]] = {
         MenuItem("Graph store", "graph-store", Permission.ADMINISTER),
         MenuItem("People", "people", Permission.ADMINISTER),
         MenuItem("Purge", "purge", Permission.ADMINISTER),
+        MenuItem("Notifications", "notifications"),
         MenuItem("API tokens", "tokens"),
     ],
 }

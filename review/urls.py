@@ -29,4 +29,5 @@ urlpatterns = [
     path("", include("review.agents.urls")),
     path("", include("review.runs.urls")),
     path("", include("review.export.urls")),
+    path("", include("review.notifications.urls")),
 ]

@@ -44,6 +44,7 @@ def run_checks(scope: Accounts = None) -> Json:
         *run("aws", partial(external_services.aws, scope), reads=True),
         *run("sign-on", external_services.sign_on),
         *run("export", partial(external_services.exports, scope), reads=True),
+        *run("notifications", partial(external_services.notifications, scope), reads=True),
         *run("certificate", host.certificate),
     ]
     findings = await_findings(found, SECONDS + SECONDS_EACH * sum(isinstance(one, Probe) for one in found))

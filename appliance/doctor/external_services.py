@@ -1,4 +1,4 @@
-"""Checks the model server, AWS, the identity provider and export receivers, where they are configured."""
+"""Checks the model server, AWS, the identity provider, export receivers and channels, where they are configured."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from lineage.assistant import client
 from lineage.aws.access import Access
 from lineage.ingest.scans.sources import access_to, verified_identity
 from lineage.models import Accounts, Receiver, Source
+from review.notifications.health import channels_within
 from review.people.sign_on import provider
 
 
@@ -73,6 +74,23 @@ def exports(scope: Accounts) -> Findings:
             yield Finding(check, Health.OK, f"It last accepted an event at {receiver.delivered_at:%Y-%m-%d %H:%M} UTC.")
         else:
             yield Finding(check, Health.OK, "Nothing has been sent to it yet.")
+
+
+def notifications(scope: Accounts) -> Findings:
+    """Reports each channel's last attempts, because a test would be a message that people read."""
+    if not (channels := channels_within(scope).order_by("name")):
+        yield Finding("notifications", Health.OFF, "No channel is set up.")
+    for channel in channels:
+        check = f"notifications {channel.name}"
+        if channel.paused:
+            yield Finding(check, Health.OFF, "It is paused.")
+        elif channel.problem:
+            remedy = "Check the channel under Notifications, and send a test. Nothing is lost meanwhile."
+            yield Finding(check, Health.FAILED, f"{channel.problem} Messages waiting: {channel.waiting:,}.", remedy)
+        elif channel.sent_at:
+            yield Finding(check, Health.OK, f"It last accepted a message at {channel.sent_at:%Y-%m-%d %H:%M} UTC.")
+        else:
+            yield Finding(check, Health.OK, "Nothing has been sent by it yet.")
 
 
 def _try_role(source: Source) -> tuple[Health, str]:

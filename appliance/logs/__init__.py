@@ -23,6 +23,7 @@ def configuration(level: str) -> dict[str, Any]:
             "django": {"handlers": [], "level": "ERROR"},
             "django-q": {"handlers": [], "level": least, "propagate": True},
             "botocore": {"level": "ERROR"},  # it warns, with a traceback, of what it then raises
+            "urllib3": {"level": "ERROR"},  # its warnings quote the URL, and a webhook's is a secret
         },
     }
 

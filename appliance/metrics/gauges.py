@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
@@ -18,6 +19,7 @@ from appliance.doctor.findings import Health, await_findings
 from appliance.models import Heartbeat
 from lineage.assistant.progress import server_state
 from lineage.models import Dataset, EdgeSummary, Gap, Job, Scan, Status
+from review.notifications import health
 
 NEO4J_SECONDS = 3
 CACHE_FACTOR = 100
@@ -65,6 +67,8 @@ def _counts() -> Iterator[Metric]:
     yield _gauge("open_gaps", "Gaps that are still open.", Gap.objects.open().count())
     latest = Scan.objects.filter(pk__in=Scan.objects.values("source").annotate(last=Max("pk")).values("last"))
     yield _gauge_by("sources", "Sources, by their latest scan.", "state", _count_by(latest, "state", Scan.State.values))
+    channels = dict.fromkeys(health.STATES, 0) | Counter(map(health.state_of, health.channels_within(None)))
+    yield _gauge_by("notification_channels", "Notification channels.", "state", channels)
 
 
 def _count_by(rows: QuerySet[Any], field: str, values: Iterable[str]) -> dict[str, int]:

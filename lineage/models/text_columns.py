@@ -21,6 +21,8 @@ _JSON_AS_TEXT = {"lineage.Event.body", "lineage.ReaderState.body", "lineage.Mode
 _NAMES = {
     *(f"lineage.Dataset.{name}" for name in ("account", "region", "database", "arn")),
     *(f"lineage.Receiver.{name}" for name in ("url", "token_variable", "accounts")),
+    *(f"review.Channel.{name}" for name in ("accounts", "topic_arn", "host", "username", "sender")),
+    *(f"review.Channel.{secret}_variable" for secret in ("url", "key", "password")),
     *(f"review.Policy.{name}" for name in ("job_prefix", "accounts")),
     *(f"review.User.{name}" for name in ("password", "accounts", "issuer", "subject")),
     *(f"lineage.{table}.accounts" for table in ("Owner", "OwnerRule")),
@@ -28,6 +30,8 @@ _NAMES = {
     "lineage.DigestKey.key",
     "lineage.File.uri",
     "lineage.Gap.code",
+    "review.Message.accounts",
+    "review.Subscription.topics",
 }
 """These are names and settings, although no constraint, choice or validator shows it."""
 _SHOWN_AS = {

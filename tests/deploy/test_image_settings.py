@@ -96,6 +96,7 @@ def test_user_data_wins_and_the_instance_answers_to_its_names(image):
     [
         ("HEADWATER_OIDC_CLIENT_SECRET=hunter2", "holds the secret HEADWATER_OIDC_CLIENT_SECRET"),
         ("HEADWATER_RECEIVER_MARQUEZ=hunter2", "holds the secret"),
+        ("HEADWATER_NOTIFY_SLACK_URL=https://chat.example.com/hunter2", "holds the secret"),
         ("HTTPS_PROXY=http://me:hunter2@proxy:3128", "holds the secret"),
         ("HEADWATER_DATABASE_URL=postgresql://me@db/x?password=hunter2", "holds the secret"),
         ("AWS_ACCESS_KEY_ID=hunter2", "attach a role"),

@@ -17,6 +17,7 @@ locals {
       sts         = ["sts:AssumeRole", "sts:GetCallerIdentity"]
     },
     length(var.secrets) == 0 ? {} : { secretsmanager = ["secretsmanager:GetSecretValue"] },
+    length(var.notifications.topic_arns) == 0 ? {} : { sns = ["sns:Publish"] },
     { for service in var.endpoints.extra_services : service => ["*"] },
   )
   endpoint_policy = {

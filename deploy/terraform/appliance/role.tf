@@ -38,6 +38,19 @@ locals {
         StringLike   = { "kms:ViaService" = "secretsmanager.*" }
       }
     }],
+    length(var.notifications.topic_arns) == 0 ? [] : [{
+      Sid      = "Notify"
+      Effect   = "Allow"
+      Action   = ["sns:Publish"]
+      Resource = sort(var.notifications.topic_arns)
+    }],
+    length(var.notifications.key_arns) == 0 ? [] : [{
+      Sid       = "EncryptNotifications"
+      Effect    = "Allow"
+      Action    = ["kms:Decrypt", "kms:GenerateDataKey*"]
+      Resource  = sort(var.notifications.key_arns)
+      Condition = { StringLike = { "kms:ViaService" = "sns.*" } }
+    }],
   )
 }
 

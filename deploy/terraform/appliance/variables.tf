@@ -110,7 +110,7 @@ variable "load_balancer" {
 }
 
 variable "egress" {
-  description = "Further places that the hosts may reach by TCP, each under a name: a proxy, the identity provider, other Regions."
+  description = "Further places that the hosts may reach by TCP, each under a name: a proxy, the identity provider, a mail server."
   type = map(object({
     cidrs = list(string)
     port  = optional(number, 443)
@@ -122,6 +122,23 @@ variable "egress" {
       for cidr in flatten(values(var.egress)[*].cidrs) : can(cidrnetmask(cidr)) && !can(regex("/0*[0-7]$", cidr))
     ])
     error_message = "Give IPv4 ranges such as 10.20.0.0/16, none wider than /8. To reach the internet, name a proxy."
+  }
+}
+
+variable "notifications" {
+  description = "The SNS topics that Headwater may publish to, and the KMS keys of those that are encrypted."
+  type = object({
+    topic_arns = optional(list(string), [])
+    key_arns   = optional(list(string), [])
+  })
+  default = {}
+
+  validation {
+    condition = alltrue(concat(
+      [for arn in var.notifications.topic_arns : can(regex("^arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[\\w-]+$", arn))],
+      [for arn in var.notifications.key_arns : can(regex("^arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/[\\w-]+$", arn))],
+    ))
+    error_message = "Give the whole ARN of each standard topic and each key, with no wildcard."
   }
 }
 
@@ -141,7 +158,7 @@ variable "settings" {
   validation {
     condition = !anytrue([
       for name, value in var.settings :
-      can(regex("_(SECRET|KEY|KEY_ID|TOKEN|PASSWORD|TLS)$|^HEADWATER_RECEIVER_", name)) || can(regex("://[^/]*:[^/]*@|[?&]password=", value))
+      can(regex("_(SECRET|KEY|KEY_ID|TOKEN|PASSWORD|TLS)$|^HEADWATER_(RECEIVER|NOTIFY)_", name)) || can(regex("://[^/]*:[^/]*@|[?&]password=", value))
     ])
     error_message = "That is a secret. Keep it in Secrets Manager, and give its ARN in `secrets`."
   }

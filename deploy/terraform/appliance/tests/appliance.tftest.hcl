@@ -176,6 +176,49 @@ run "everything_switched_on" {
   }
 }
 
+run "notifications_reach_only_what_is_named" {
+  command = plan
+
+  variables {
+    endpoints = { route_table_ids = ["rtb-1"] }
+    egress    = { mail = { cidrs = ["10.9.0.25/32"], port = 587 } }
+    notifications = {
+      topic_arns = ["arn:aws:sns:eu-west-1:111111111111:lineage"]
+      key_arns   = ["arn:aws:kms:eu-west-1:111111111111:key/topic"]
+    }
+  }
+
+  assert {
+    condition = jsonencode({ for statement in local.statements : statement.Sid => statement.Resource }) == jsonencode({
+      SessionManager       = ["*"]
+      Notify               = var.notifications.topic_arns
+      EncryptNotifications = var.notifications.key_arns
+    })
+    error_message = "The role must reach only the named topics and keys."
+  }
+
+  assert {
+    condition     = one(jsondecode(aws_vpc_endpoint.interface["sns"].policy).Statement).Action == ["sns:Publish"]
+    error_message = "SNS must have an endpoint that only publishes."
+  }
+
+  assert {
+    condition     = values(aws_vpc_security_group_egress_rule.named)[*].to_port == [587]
+    error_message = "The hosts must reach the mail server."
+  }
+}
+
+run "a_webhook_address_is_a_secret_and_a_topic_is_no_pattern" {
+  command = plan
+
+  variables {
+    settings      = { HEADWATER_NOTIFY_SLACK_URL = "https://chat.example.com/hook" }
+    notifications = { topic_arns = ["arn:aws:sns:eu-west-1:111111111111:*"] }
+  }
+
+  expect_failures = [var.settings, var.notifications]
+}
+
 run "no_input_opens_the_internet" {
   command = plan
 

@@ -27,7 +27,7 @@ WEIGHTS = Path("/opt/model/weights")
 
 NAME = re.compile(r"(HEADWATER|AWS)_[A-Z0-9_]+|(HTTPS?|NO)_PROXY")
 REFERENCE = re.compile(r"(secretsmanager|ssm):(arn:[\w-]+:\1:([a-z0-9-]+):\d{12}:\S+)")
-SECRET_NAME = re.compile(r".*_(SECRET|KEY|TOKEN|PASSWORD|TLS)|HEADWATER_RECEIVER_.*")
+SECRET_NAME = re.compile(r".*_(SECRET|KEY|TOKEN|PASSWORD|TLS)|HEADWATER_(RECEIVER|NOTIFY)_.*")
 PASSWORD_IN_URL = re.compile(r"://[^/:@]*:[^@]+@|[?&]password=")
 ACCESS_KEYS = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
 NEVER_PROXIED = "localhost,127.0.0.1,169.254.169.254,fd00:ec2::254"
