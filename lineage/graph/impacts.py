@@ -109,9 +109,13 @@ def impact(
 
 
 def stored_impact(dataset: Dataset, column: str | None = None, *, limit: int = 20_000) -> Impact:
-    """Returns an `impact` from the database alone, so that it can be asked for inside a transaction."""
+    """Returns an `impact` from the database alone, so that it can be asked for inside a transaction.
+
+    A column that has just been dropped was listed when its readers were analysed, so none takes it along unseen.
+    """
     walk = Walk([EmbeddedStore()])
-    return impact_on(walk, uncertain_stores(walk), [walk.start(dataset, column)], limit)
+    start = walk.start(dataset, column)
+    return impact_on(walk, uncertain_stores(walk, listed=start), [start], limit)
 
 
 def impact_items(

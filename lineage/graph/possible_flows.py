@@ -25,9 +25,12 @@ from lineage.models import (
 _LIVE = Q(status__in=[Status.CONFIRMED, Status.PENDING])
 
 
-def uncertain_stores(walk: Walk, without_gaps: Collection[int] = ()) -> list[GraphStore]:
-    """Returns the stores of all unconfirmed steps. What was pending at a past moment is not recorded."""
-    return [UncertainStore(walk, without_gaps), *([] if walk.at else [EmbeddedStore(pending=True)])]
+def uncertain_stores(walk: Walk, without_gaps: Collection[int] = (), listed: Vertex | None = None) -> list[GraphStore]:
+    """Returns the stores of all unconfirmed steps. What was pending at a past moment is not recorded.
+
+    The column `listed` is taken to be in the catalog.
+    """
+    return [UncertainStore(walk, without_gaps, listed), *([] if walk.at else [EmbeddedStore(pending=True)])]
 
 
 def table_steps(edge: GraphEdge, alone: bool, unlisted: Iterable[str]) -> Iterator[GraphEdge]:
@@ -70,8 +73,8 @@ def unlisted_columns(walk: Walk, datasets: Collection[int]) -> dict[int, set[str
 
 
 class UncertainStore(GraphStore):
-    def __init__(self, walk: Walk, without_gaps: Collection[int] = ()) -> None:
-        self._walk, self._without_gaps = walk, without_gaps
+    def __init__(self, walk: Walk, without_gaps: Collection[int] = (), listed: Vertex | None = None) -> None:
+        self._walk, self._without_gaps, self._listed = walk, without_gaps, listed
 
     def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         datasets = {*frontier.datasets, *(vertex.dataset for vertex in frontier.vertices)}
@@ -96,6 +99,8 @@ class UncertainStore(GraphStore):
         )
         sources = datasets if frontier.downstream else {row[5] for row in rows}
         unlisted = {} if frontier.at else unlisted_columns(walk, sources)
+        if self._listed and self._listed.dataset in unlisted:
+            unlisted[self._listed.dataset].discard(self._listed.column)
         copies = []
         for row in (
             rows.filter(Q(alone=True) | Q(revision__via=Via.COPY)) if frontier.downstream and not unlisted else rows
