@@ -21,7 +21,7 @@ def messages_for(user: User) -> QuerySet[Message]:
     messages = Message.objects.select_related("channel")
     if manages_channels(user):
         return messages
-    messages = messages.filter(Q(user=user) | Q(user=None), is_test=False, state=Message.State.SENT)
+    messages = messages.filter(Q(user=user.pk) | Q(user=None), is_test=False, state=Message.State.SENT)
     if user.scope is None:
         return messages
     written_for = messages.exclude(accounts=None).order_by().values_list("accounts", flat=True).distinct()
@@ -73,22 +73,22 @@ class OneMessage(MessagesApi, DetailApi):
     pass
 
 
-class LineSerializer(Serializer):
+class MessageChangeSerializer(Serializer):
     topic = serializers.CharField()
     text = serializers.CharField()
     path = serializers.CharField(allow_blank=True, help_text="The page that shows more.")
 
 
-class LinesSerializer(Serializer):
-    results = LineSerializer(many=True)
+class MessageChangesSerializer(Serializer):
+    results = MessageChangeSerializer(many=True)
     next = serializers.URLField(allow_null=True)
 
 
 class Changes(MessagesApi):
-    @extend_schema(parameters=[Position], responses=LinesSerializer)
+    @extend_schema(parameters=[Position], responses=MessageChangesSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Every change in the message, with those that it had no room for."""
         lines, position = changes_in(self.get_object(), self.user), validated(Position, request.query_params)
         end = (start := position.get("after", 0)) + position["limit"]
         more = replace_query_param(request.build_absolute_uri(), "after", end) if end < len(lines) else None
-        return Response(LinesSerializer({"results": lines[start:end], "next": more}).data)
+        return Response(MessageChangesSerializer({"results": lines[start:end], "next": more}).data)
