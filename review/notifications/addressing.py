@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from lineage.owners import Owners, Ownership
-
 from lineage.models import Dataset, Job
+from lineage.owners import Owners, Ownership
 from review.models import Entry, Notice, Subscription, Topic
 from review.notifications.recipients import Recipient, recipients_of
 

@@ -12,7 +12,7 @@ from django.urls import reverse
 from lineage import models
 from lineage.models import Dataset, Job, Relationship
 from review.gaps.root_causes import by_root_cause
-from review.models import Decision, Policy, User
+from review.models import Channel, Decision, Message, Policy, Subscription, User
 from tests.review.test_routes import ROUTES
 from tests.review.two_accounts.estate import OURS, THEIRS
 
@@ -30,6 +30,9 @@ BY_ID = {
     models.Scan: "scan api-scan api-scan-log",
     models.Receiver: "receiver api-receiver api-receiver-waiting",
     models.SplinePull: "api-spline-pull",
+    Channel: "channel api-channel",
+    Message: "message api-message api-message-changes",
+    Subscription: "api-subscription",
     Decision: "decision api-decision",
     Policy: "policy api-policy api-policy-preview",
     User: "person api-person",
