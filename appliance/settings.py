@@ -71,6 +71,7 @@ TEMPLATES: list[dict[str, Any]] = [
                 "django.templatetags.static",
                 "review.assistant.template_tags",
                 "review.gaps.template_tags",
+                "review.owners.template_tags",
                 "review.runs.template_tags",
                 "review.web.template_tags",
             ],

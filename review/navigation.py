@@ -23,6 +23,7 @@ SECTIONS: dict[str, list[MenuItem]] = {
         MenuItem("Queue", "queue"),
         MenuItem("Gaps", "gaps"),
         MenuItem("Drift", "drifts"),
+        MenuItem("Owners", "owners"),
         MenuItem("Policies", "policies"),
         MenuItem("Audit log", "audit"),
     ],

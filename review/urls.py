@@ -23,6 +23,7 @@ urlpatterns = [
     path("", include("review.explore.urls")),
     path("", include("review.assistant.urls")),
     path("", include("review.policies.urls")),
+    path("", include("review.owners.urls")),
     path("", include("review.audit.urls")),
     path("", include("review.purge.urls")),
     path("", include("review.check.urls")),

@@ -13,6 +13,7 @@ from django.utils import timezone
 from lineage.analysis.report import Endpoint, Json, Kind
 from lineage.analysis.reporting.openlineage import Flow, Name, event_of, facet, glue_namespace, identify, schema_url
 from lineage.models import Accounts, Column, Dataset, Job, Publication, Receiver
+from lineage.owners import Owners
 from lineage.store.text import digest
 from lineage.store.visibility import Visibility
 
@@ -127,6 +128,7 @@ class _Datasets:
         """Leaves out a dataset that has no name inside the scope."""
         self._types: dict[int, dict[str, str]] = defaultdict(dict)
         nodes = {node.pk for _, node in self.named.values()}
+        self._owners = Owners().of_datasets(nodes)
         listed = Column.objects.filter(dataset__among=nodes, position__isnull=False).order_by("position")
         for node, column, type in listed.values_list("dataset", "name", "type"):
             self._types[node][column] = type
@@ -155,6 +157,6 @@ class _Datasets:
             facets |= facet("symlinks", identifiers=[location])
         if node.purpose:
             facets |= facet("documentation", description=node.purpose)
-        if node.owner:
-            facets |= facet("ownership", owners=[{"name": node.owner}])
+        if ownership := self._owners.get(node.pk):
+            facets |= facet("ownership", owners=[{"name": ownership.shown}])
         return facets

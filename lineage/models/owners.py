@@ -54,10 +54,12 @@ class OwnerRule(models.Model):
     accounts = models.JSONField(null=True, blank=True)  # Null is all.
 
     def __str__(self) -> str:
-        what = " ".join(filter(None, [self.kind, f"{self.type}s" if self.type else "things" if self.kind else ""]))
-        named = f" named {' or '.join(self.patterns)}" if self.patterns else ""
-        place = f" in {', '.join(self.accounts)}" if self.accounts else ""
-        return f"{what or 'everything'}{named}{place}"
+        return self.describe(self.patterns) + (f" in {', '.join(self.accounts)}" if self.accounts else "")
+
+    def describe(self, patterns: list[str]) -> str:
+        kind = f" of the kind {self.kind}" if self.kind else ""
+        named = f" named {' or '.join(patterns)}" if patterns else ""
+        return f"{f'{self.type}s' if self.type else 'everything'}{kind}{named}"
 
 
 class OwnerSettings(models.Model):

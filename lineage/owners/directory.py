@@ -1,5 +1,7 @@
 """Finds the person or team that a name stands for."""
 
+from collections.abc import Collection
+
 from lineage.models import Owner, OwnerAlias
 
 
@@ -22,6 +24,10 @@ class Directory:
 
     def find(self, name: str) -> Owner | None:
         return self._by_name.get(name_key(name))
+
+    def spellings(self, keys: Collection[str]) -> set[str]:
+        """Returns every name that has one of these keys."""
+        return {*keys, *(name for name, owner in self._by_name.items() if name_key(owner.name) in keys)}
 
     def key(self, name: str) -> str:
         """Returns a text that is the same for all the names of one owner, known or not."""

@@ -50,6 +50,11 @@ class Ownership:
         return self.owner.name if self.owner else self.written
 
     @property
+    def shown(self) -> str:
+        """The name for other programs, which get back what they have set as they wrote it."""
+        return self.written if self.source is Source.DIRECT else self.name
+
+    @property
     def key(self) -> str:
         return name_key(self.name)
 
@@ -132,10 +137,13 @@ class Owners:
     def _rules(self) -> list[tuple[OwnerRule, re.Pattern[str], Ownership]]:
         rules = []
         for rule in OwnerRule.objects.select_related("owner").order_by("priority", "pk"):
-            # A name may hold brackets, so each pattern also stands for itself.
-            forms = (form for one in rule.patterns or ["*"] for form in (translate(one), rf"{re.escape(one)}\Z"))
-            ownership = Ownership(rule.owner.name, rule.owner, Source.RULE, f"Rule {rule.pk} assigns it.")
-            rules.append((rule, re.compile("|".join(forms), re.IGNORECASE), ownership))
+            for pattern in rule.patterns or [""]:
+                # A name may hold brackets, so a pattern also stands for itself.
+                compiled = re.compile(rf"{translate(pattern or '*')}|{re.escape(pattern)}\Z", re.IGNORECASE)
+                # The reason leaves out the rest of the rule, which may be about another account.
+                reason = f"Rule {rule.pk} is for {rule.describe([pattern] if pattern else [])}"
+                reason += " in its account." if rule.accounts else "."
+                rules.append((rule, compiled, Ownership(rule.owner.name, rule.owner, Source.RULE, reason)))
         return rules
 
     @cached_property

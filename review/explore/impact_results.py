@@ -1,7 +1,7 @@
 """Serialises impact answers and tag reports as JSON or CSV, with the reasons why they may be incomplete."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, ClassVar
 
 from django.http import HttpResponseBase
@@ -14,12 +14,15 @@ from lineage import graph
 from lineage.analysis.report import Json
 from lineage.ingest import scans
 from lineage.models import Gap
+from lineage.owners import Owners
 from review.models import User
 from review.web.api import Api, Serializer
 from review.web.csv import csv_response
+from review.web.ownership import owners_of_items
 from review.web.report_serializers import KINDS, GapSerializer, ToJsonSerializer, UnscannedSerializer, recent_use_field
 
 TYPES = ("job", "dataset", "column", "asset")
+HEADER = (*graph.ITEM_HEADER, "owner")
 CAVEATS = {
     "unreviewed": "Some edges downstream of this are still waiting for review.",
     "hidden": "The lineage continues outside your accounts, and that part is not listed.",
@@ -88,11 +91,16 @@ class ItemSerializer(Serializer):
     recent_use = recent_use_field()
 
 
+class OwnedItemSerializer(ItemSerializer):
+    owner = serializers.CharField(allow_blank=True, help_text="Empty if it has no owner. A column has its dataset's.")
+
+
 class ReachSerializer(ToJsonSerializer):
-    results = ItemSerializer(many=True, help_text="What confirmed edges lead to.")
-    possible = ItemSerializer(many=True, help_text="Where else the data may go.")
+    results = OwnedItemSerializer(many=True, help_text="What confirmed edges lead to.")
+    possible = OwnedItemSerializer(many=True, help_text="Where else the data may go.")
     gaps = GapSerializer(many=True, help_text="Gaps that the data may enter, and so reach their targets.")
     stops = MetStopSerializer(many=True, help_text="In a tag's report, the stops on the way.")
+    owners = serializers.ListField(child=serializers.CharField(), help_text="Of the results and the possible ones.")
     truncated = serializers.BooleanField(help_text="Only the nearest are listed. The CSV has them all.")
     unreviewed = serializers.BooleanField(help_text=CAVEATS["unreviewed"])
     hidden = serializers.BooleanField(help_text=CAVEATS["hidden"])
@@ -102,8 +110,12 @@ class ReachSerializer(ToJsonSerializer):
     unscanned = UnscannedSerializer(many=True, help_text="Services whose jobs and readers may be missing.")
 
     def to_representation(self, instance: Any) -> Json:
-        unscanned = scans.unscanned(self.context["request"].user.scope)
-        return super().to_representation(instance) | {"unscanned": UnscannedSerializer(unscanned, many=True).data}
+        user, answer = self.context["request"].user, super().to_representation(instance)
+        found = owners_of_items([*instance.items, *instance.possible], user)
+        for item, ownership in zip([*answer["results"], *answer["possible"]], found, strict=True):
+            item["owner"] = ownership.name if ownership else ""
+        answer["owners"], unscanned = sorted({one.name for one in found if one}), scans.unscanned(user.scope)
+        return answer | {"unscanned": UnscannedSerializer(unscanned, many=True).data}
 
 
 class TypeSerializer(Serializer):
@@ -140,15 +152,18 @@ class ImpactResultApi(CsvApi):
         return self.show(answer)
 
     def streamed(self, filename: str, answer: graph.ImpactStream, type: str | None) -> HttpResponseBase:
-        return csv_response(filename, graph.ITEM_HEADER, _rows(answer, type, self.user))
+        return csv_response(filename, HEADER, _rows(answer, type, self.user))
 
 
 def _rows(answer: graph.ImpactStream, type: str | None, user: User) -> Iterator[list[Any]]:
     """Yields the CSV's rows. People read the file without the page, so it also says where it may be incomplete."""
-    yield from (item.row() for item in of_type(chain(answer.items, answer.possible), type))
+    items, owners = of_type(chain(answer.items, answer.possible), type), Owners()
+    while batch := list(islice(items, 2000)):
+        for item, ownership in zip(batch, owners_of_items(batch, user, owners), strict=True):
+            yield [*item.row(), ownership.name if ownership else ""]
     if use := answer.recent_use:
         yield _row({"type": "note", "path": f"It is {use}.", "recent_use": str(use)})
-    yield from (stop.row() for stop in answer.stops)
+    yield from ([*stop.row(), ""] for stop in answer.stops)
     yield from (_row(_gap_cells(gap, user)) for gap in answer.gaps())
     yield from (_row({"type": "note", "path": text}) for text in caveats(answer))
     if note := scans.unscanned_note(scans.unscanned(user.scope)):
@@ -156,7 +171,7 @@ def _rows(answer: graph.ImpactStream, type: str | None, user: User) -> Iterator[
 
 
 def _row(cells: dict[str, str]) -> list[str]:
-    return [cells.get(name, "") for name in graph.ITEM_HEADER]
+    return [cells.get(name, "") for name in HEADER]
 
 
 def _gap_cells(gap: Gap, user: User) -> dict[str, str]:

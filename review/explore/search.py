@@ -16,8 +16,10 @@ from rest_framework.utils.urls import replace_query_param
 
 from lineage.analysis.report import Json
 from lineage.models import Column, Dataset, Job
+from lineage.owners import Directory
 from review.models import User
 from review.web.api import Api, Serializer
+from review.web.ownership import holdings_for
 from review.web.paging import MAX_LIMIT
 
 TYPES = ("dataset", "column", "job")
@@ -71,7 +73,8 @@ def result(type: str, row: Json, user: User) -> Json:
 def _datasets(text: str, user: User, end: int) -> Matches:
     seen, has = Dataset.objects.within(user.scope), _has(text, "name", "location", "purpose", "owner")
     by_alias = seen.filter(has, merged_into__isnull=False).values_list("merged_into", flat=True)
-    found = user.visibility.nodes().filter(has | Q(pk__among=user.visibility.ids(by_alias)))
+    owned = holdings_for(user, text).datasets if Directory().find(text) else []
+    found = user.visibility.nodes().filter(has | Q(pk__among=[*user.visibility.ids(by_alias), *owned]))
 
     def rank(rows: QuerySet[Any]) -> QuerySet[Any]:
         ranked = rows.order_by(_rank(text), Length("name"), "name", "pk")

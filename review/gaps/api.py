@@ -29,6 +29,7 @@ from review.web.access import caller
 from review.web.api import Api, validated
 from review.web.filters import Flag, IdFilter, JobSystem, OneOf, Text, filtered
 from review.web.lookups import find_dataset
+from review.web.ownership import OwnerFilter
 from review.web.paging import RankPagination
 from review.web.report_serializers import CAUSES
 
@@ -39,6 +40,7 @@ class GapFilter(django_filters.FilterSet):  # type: ignore[misc]
     q = Text(method="mentioning", help_text="Part of the reason, or of the job's name.")
     account = Text("job__account")
     system = JobSystem()
+    owner = OwnerFilter()
     cause = OneOf(CAUSES)
     code = OneOf([code.value for code in GapCode])
     dataset = Text(method="covering", help_text="A name or an id.")

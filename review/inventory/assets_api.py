@@ -20,6 +20,7 @@ from review.models import AuditEvent, Decision, User
 from review.web.api import AccountId, Api, DetailApi, ListApi, Serializer
 from review.web.errors import in_field
 from review.web.lookups import find_column
+from review.web.ownership import OwnershipSerializer, WithOwners, owner_name
 from review.web.report_serializers import AnnotationSerializer
 from review.workbench import deciding
 
@@ -49,6 +50,7 @@ class AssetSerializer(AnnotationSerializer):
     url = serializers.CharField(max_length=2000, allow_blank=True, default="", validators=[_web_address])
     arn = serializers.CharField(read_only=True, help_text="Empty unless a scan found it.")
     system = serializers.CharField(read_only=True, help_text="The service in its ARN.")
+    ownership = OwnershipSerializer(read_only=True, allow_null=True)
     consumes = serializers.ListField(child=ConsumedSerializer(), allow_empty=False, max_length=1000)
 
     def to_representation(self, instance: Any) -> Json:
@@ -58,8 +60,10 @@ class AssetSerializer(AnnotationSerializer):
         return {
             **{
                 field: getattr(instance, field)
-                for field in ("id", "kind", "name", "account", "arn", "system", "purpose", "owner")
+                for field in ("id", "kind", "name", "account", "arn", "system", "purpose")
             },
+            "owner": owner_name(instance.ownership),
+            "ownership": instance.ownership and instance.ownership.to_json(),
             "url": instance.location,
             "consumes": [
                 {"dataset": dataset.name, "dataset_id": dataset.pk, "column": column or None}
@@ -69,7 +73,7 @@ class AssetSerializer(AnnotationSerializer):
         }
 
 
-class AssetsApi(Api):
+class AssetsApi(WithOwners, Api):
     serializer_class = AssetSerializer
     rows_for = staticmethod(assets_for)
 

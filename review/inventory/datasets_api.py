@@ -20,6 +20,7 @@ from review.web.access import caller
 from review.web.api import Api, Comment, ListApi, Serializer
 from review.web.filters import OneOf, Text
 from review.web.lookups import find_dataset, users_of_other_accounts
+from review.web.ownership import OwnedSerializer, OwnerFilter, WithOwners, with_owners
 from review.web.report_serializers import AnnotationSerializer, recent_use_field
 
 QUERIES_LISTED = 20
@@ -74,7 +75,7 @@ class DatasetFilter(django_filters.FilterSet):  # type: ignore[misc]
     database = Text(lookup_expr="iexact")
     kind = OneOf(Dataset.Kind.values)
     system = Text(method="held_by", help_text="Such as glue, s3, postgres, redshift or quicksight.")
-    owner = Text(lookup_expr="iexact")
+    owner = OwnerFilter()
 
     def held_by(self, datasets: QuerySet[Dataset], _: str, system: str) -> QuerySet[Dataset]:
         return datasets.filter(in_system(system.lower()))
@@ -86,7 +87,7 @@ class DatasetFilter(django_filters.FilterSet):  # type: ignore[misc]
         return datasets.filter(named | Q(pk__among=nodes))
 
 
-class DatasetSerializer(Serializer):
+class DatasetSerializer(OwnedSerializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
     kind = serializers.ChoiceField(Dataset.Kind.values)
@@ -97,7 +98,6 @@ class DatasetSerializer(Serializer):
     catalogued = serializers.BooleanField()
     missing_at = serializers.DateTimeField(allow_null=True, help_text="Since when it is dropped or hidden.")
     purpose = serializers.CharField(allow_blank=True)
-    owner = serializers.CharField(allow_blank=True)
 
 
 class ColumnSerializer(Serializer):
@@ -131,7 +131,7 @@ class DatasetDetailSerializer(DatasetSerializer):
     queried_by = QuerySerializer(many=True, help_text=f"The {QUERIES_LISTED} most frequent statements that only read.")
 
 
-class Datasets(ListApi):
+class Datasets(WithOwners, ListApi):
     """One entry for each dataset, however many names it has."""
 
     serializer_class = DatasetSerializer
@@ -159,7 +159,7 @@ class OneDataset(Api):
             "written_by": jobs_using(node, self.user, writes=True),
             "read_by": jobs_using(node, self.user, writes=False),
         }
-        return self.show(vars(node) | details)
+        return self.show(vars(with_owners([node])[0]) | details)
 
     @extend_schema(request=AnnotationSerializer)
     @transaction.atomic

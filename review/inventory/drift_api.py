@@ -6,6 +6,7 @@ from typing import Any
 import django_filters
 from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -21,6 +22,7 @@ from review.models import AuditEvent, User
 from review.web.api import Api, Comment, DetailApi, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.filters import Flag, IdFilter, OneOf, Text, count_of
+from review.web.ownership import OwnerFilter, OwnershipSerializer
 
 
 def drift_for(user: User) -> QuerySet[Drift]:
@@ -60,6 +62,7 @@ def described(dependents: Collection[Dependent], user: User) -> list[Json]:
 class DriftFilter(django_filters.FilterSet):  # type: ignore[misc]
     account = Text(method="in_account")
     job_id = IdFilter("job")
+    owner = OwnerFilter()
     change = OneOf(Drift.Change.values)
     open = Flag("ended_at", "isnull")
 
@@ -81,6 +84,16 @@ class DriftSerializer(Serializer):
     noticed_at = serializers.DateTimeField()
     ended_at = serializers.DateTimeField(allow_null=True, help_text="When it was reverted or acknowledged.")
     acknowledged_by = serializers.CharField(allow_blank=True)
+    dependents = serializers.IntegerField(source="reached", help_text="How many jobs, datasets and assets it reached.")
+
+
+class DependentSerializer(Serializer):
+    type = serializers.ChoiceField(["job", "dataset", "asset"])
+    name = serializers.CharField()
+    job_id = serializers.IntegerField(allow_null=True)
+    dataset_id = serializers.IntegerField(allow_null=True)
+    confirmed = serializers.BooleanField(help_text="False if only pending edges or gaps led to it.")
+    ownership = OwnershipSerializer(allow_null=True)
 
 
 class DriftDetailSerializer(DriftSerializer):
@@ -109,6 +122,19 @@ class Drifts(DriftApi, ListApi):
 
 class OneDrift(DriftApi, DetailApi):
     serializer_class = DriftDetailSerializer
+
+
+class Dependents(ListApi):
+    """What was downstream when the drift was noticed."""
+
+    serializer_class = DependentSerializer
+    queryset = Dependent.objects.none()  # for the schema
+
+    def get_queryset(self) -> QuerySet[Dependent]:
+        return dependents_of(get_object_or_404(drift_for(self.user), pk=self.kwargs["pk"]), self.user)
+
+    def paginate_queryset(self, queryset: Any) -> list[Json]:
+        return described(super().paginate_queryset(queryset) or (), self.user)
 
 
 class Acknowledge(DriftApi):

@@ -6,7 +6,7 @@ import django_filters
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -22,6 +22,7 @@ from review.web.api import DetailApi, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.filters import Flag, OneOf, Text, count_of
 from review.web.lookups import datasets_of
+from review.web.ownership import OwnedSerializer, OwnerFilter, WithOwners
 from review.web.report_serializers import RunSerializer
 
 
@@ -42,6 +43,7 @@ class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
     account = Text()
     region = Text()
     kind = OneOf(Job.Kind.values)
+    owner = OwnerFilter()
     coverage = OneOf(Job.Coverage.values)
     deleted = Flag("deleted_at", "isnull", exclude=True)
 
@@ -51,7 +53,7 @@ class DatasetNameSerializer(Serializer):
     name = serializers.CharField()
 
 
-class JobSerializer(Serializer):
+class JobSerializer(OwnedSerializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
     account = serializers.CharField()
@@ -116,16 +118,29 @@ class JobDetailSerializer(JobSerializer):
         return AnalysisSerializer(job.analyses.filter(current=True).defer("lookups").order_by("pk"), many=True).data
 
 
-class Jobs(ListApi):
+class Jobs(WithOwners, ListApi):
     rows_for = staticmethod(jobs_for)
     serializer_class = JobSerializer
     filterset_class = JobFilter
 
 
-class OneJob(DetailApi):
-    to_write = Permission.ADMINISTER
+class JobOwnerSerializer(Serializer):
+    owner = serializers.CharField(max_length=255, allow_blank=True, help_text="Empty leaves it to tags and rules.")
+
+
+class OneJob(WithOwners, DetailApi):
+    to_delete = Permission.ADMINISTER
     rows_for = staticmethod(jobs_for)
     serializer_class = JobDetailSerializer
+
+    @extend_schema(request=JobOwnerSerializer)
+    @transaction.atomic
+    def patch(self, request: Request, pk: int) -> Response:
+        """Sets its owner."""
+        job, notes = self.get_object(), self.body(JobOwnerSerializer)
+        Job.objects.filter(pk=pk).update(**notes)
+        AuditEvent.record(self.user, "job.annotated", job, account=job.account, job_id=pk, **notes)
+        return self.show(self.get_object())
 
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:

@@ -36,6 +36,7 @@ from review.runtime.pages import reconciliation_summary
 from review.web.access import caller, page
 from review.web.filters import count_of, filtered
 from review.web.lookups import accounts_of, datasets_of, find_column, find_dataset
+from review.web.ownership import with_owners
 from review.web.paging import page_of
 from review.web.visibility import visible_to
 from review.workbench.queue import JOB_FIELDS
@@ -87,7 +88,7 @@ def jobs(request: HttpRequest) -> HttpResponse:
     paged = page_of(request, found.order_by("name", "pk"))
     context = {
         "page": paged,
-        "rows": [(job, scans.is_chosen(job)) for job in paged],
+        "rows": [(job, scans.is_chosen(job)) for job in with_owners(paged)],
         "scanned": any(job.source_id for job in paged),
         "scans": scans_for(user).filter(ended_at=None),
         "accounts": accounts_of(user),
@@ -222,7 +223,7 @@ def drift(request: HttpRequest, pk: int) -> HttpResponse:
 @page()
 def assets(request: HttpRequest) -> HttpResponse:
     paged = page_of(request, filtered(DatasetFilter, request, assets_for(caller(request))).order_by("name", "pk"))
-    listed = visible_to(AssetSerializer(paged, many=True).data, caller(request))
+    listed = visible_to(AssetSerializer(with_owners(paged), many=True).data, caller(request))
     context = {"page": paged, "assets": listed, "kinds": Dataset.ASSETS, "systems": ("quicksight", "sagemaker")}
     return render(request, "review/inventory/assets.html", context)
 
@@ -230,7 +231,7 @@ def assets(request: HttpRequest) -> HttpResponse:
 @page()
 def asset(request: HttpRequest, pk: int) -> HttpResponse:
     node = get_object_or_404(assets_for(caller(request)), pk=pk)
-    found = visible_to(AssetSerializer(node).data, caller(request))
+    found = visible_to(AssetSerializer(with_owners([node])[0]).data, caller(request))
     # The form names each dataset, unless a space in its name or a namesake calls for its id.
     names = Counter(
         datasets_for(caller(request))
@@ -242,7 +243,8 @@ def asset(request: HttpRequest, pk: int) -> HttpResponse:
             end["dataset"] if names[end["dataset"]] == 1 and " " not in end["dataset"] else end["dataset_id"]
         )
     context = {
-        "asset": found,
+        "asset": found | {"owner": node.owner},  # the form edits only what is set directly
+        "node": node,
         "kinds": Dataset.ASSETS,
         "job": node.job if node.arn else None,
         "pending": Relationship.objects.within(caller(request).scope)

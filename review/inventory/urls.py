@@ -26,6 +26,7 @@ urlpatterns = [
     path("api/v1/merges/dismiss/", merge_suggestions_api.DismissMerge.as_view(), name="api-merge-dismiss"),
     path("api/v1/drift/", drift_api.Drifts.as_view(), name="api-drifts"),
     path("api/v1/drift/<id:pk>/", drift_api.OneDrift.as_view(), name="api-drift"),
+    path("api/v1/drift/<id:pk>/dependents/", drift_api.Dependents.as_view(), name="api-drift-dependents"),
     path("api/v1/drift/<id:pk>/acknowledge/", drift_api.Acknowledge.as_view(), name="api-drift-acknowledge"),
     path("api/v1/assets/", assets_api.Assets.as_view(), name="api-assets"),
     path("api/v1/assets/<id:pk>/", assets_api.OneAsset.as_view(), name="api-asset"),

@@ -57,11 +57,13 @@ def page(permission: Permission = Permission.VIEW) -> Callable[[View[P]], View[P
 
 
 class RolePermission(BasePermission):
-    """An API view names what it needs in `to_read` and `to_write`. One that does not is for admins alone."""
+    """An API view names what it needs in `to_read`, `to_write` and perhaps `to_delete`, or is for admins alone."""
 
     def has_permission(self, request: Request, view: APIView) -> bool:
         if not request.user.is_authenticated:
             return False
         need = "to_read" if request.method in SAFE_METHODS else "to_write"
+        if request.method == "DELETE" and hasattr(view, "to_delete"):
+            need = "to_delete"
         require(caller(request), getattr(view, need, Permission.ADMINISTER))
         return True

@@ -16,6 +16,7 @@ from lineage.store.summaries import summed
 from review.web.access import caller
 from review.web.filters import Flag, FractionFilter, IdsFilter, JobSystem, OneOf, Text, filtered
 from review.web.lookups import find_dataset
+from review.web.ownership import OwnerFilter
 from review.web.report_serializers import KINDS
 from review.workbench import rulings
 
@@ -40,6 +41,7 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
     max_confidence = FractionFilter("confidence", "lte")
     account = Text("job__account")
     region = Text("job__region")
+    owner = OwnerFilter()
     tag = Text(method="touching", help_text="Either end holds this tag, counting pending edges as if confirmed.")
     source = Text(method="ending_at", help_text="A dataset's name or id.")
     target = Text(method="ending_at", help_text="A dataset's name or id.")

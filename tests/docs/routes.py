@@ -25,7 +25,7 @@ RESOURCES = {
     "datasets": "Datasets, with their tags and the run that wrote them",
     "decisions": "Review decisions",
     "drawing": "What the graph page draws",
-    "drift": "Catalog changes under confirmed lineage",
+    "drift": "Columns, tables and jobs that have gone or changed",
     "events": "Received runtime events",
     "export": "Confirmed lineage as OpenLineage",
     "files": "Stored code",
@@ -44,6 +44,8 @@ RESOURCES = {
     "metrics": "Prometheus metrics",
     "model": "The language model's progress",
     "overview": "Coverage and pending work",
+    "owner-rules": "Rules that assign owners",
+    "owners": "Teams and people, their queues, and the tags that name them",
     "people": "Users",
     "pins": "Snapshots that ML models were trained on",
     "policies": "Policies that confirm edges",
@@ -72,6 +74,8 @@ RESOURCES = {
 def needed_role(view, method):
     """Returns the role to show beside a method, or "" if it is the usual one."""
     permission = view.to_read if method == "GET" else view.to_write
+    if method == "DELETE":
+        permission = getattr(view, "to_delete", permission)
     if permission is Permission.READ_CODE:
         return "code"
     role = min((role for role in GRANTS if permission in GRANTS[role]), key=lambda role: len(GRANTS[role]))

@@ -169,6 +169,10 @@ def _review():
     done(theirs.patch(f"/api/v1/datasets/{named('zq7_db.zq7_orders').pk}/", {"purpose": "zq7", "owner": "zq7"}, "json"))
     post(theirs, "assets", kind="dashboard", name="zq7 board", consumes=[{"dataset": "s3://shared/outbox"}])
     post(theirs, "policies", name="zq7 policy", min_confidence=0.5, accounts=[THEIRS])
+    post(theirs, "owners", name="zq7 team", members=["zq7_steward"], aliases=["zq7"], address="zq7@example.com")
+    post(theirs, "owner-rules", owner="zq7 team", patterns=["zq7*"], type="job")
+    post(both, "owners", name="Everyone", members=["zq7_steward"])
+    post(both, "owner-rules", owner="Everyone", patterns=["mine.*"])
     post(both, "policies", name="All", min_confidence=0.1, accounts=[OURS])
 
     # What a steward of both accounts may do.
