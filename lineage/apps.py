@@ -5,6 +5,8 @@ from typing import Any
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 
+from lineage.signals import batch_ended, run_reported
+
 
 class LineageConfig(AppConfig):
     name = "lineage"
@@ -15,6 +17,21 @@ class LineageConfig(AppConfig):
 
         connection_created.connect(plan_for_pages)
         guard_columns()
+        batch_ended.connect(compare_hints_with_store)
+        run_reported.connect(compare_hints_with_run)
+
+
+def compare_hints_with_store(**_: Any) -> None:
+    from lineage.hints import compare_with_store
+
+    compare_with_store()
+
+
+def compare_hints_with_run(signal: object, sender: object, **seen: Any) -> None:
+    from lineage.hints import SeenRun, compare_with_run, suggest_from
+
+    compare_with_run(run := SeenRun(**seen))
+    suggest_from(run)
 
 
 def plan_for_pages(connection: Any, **_: Any) -> None:

@@ -23,6 +23,12 @@ drifted = Signal()
 """Something has gone or changed. It is sent inside the transaction, with the `changes`, each a `Drift`. One that
 nothing uses is not saved."""
 
+run_reported = Signal()
+"""An event has shown what a run did. Sent with the `job`, the `observation`, its stored `uses` and the `scope`."""
+
+hint_contradicted = Signal()
+"""It is sent inside the transaction, with the `hint` and the `contradiction`."""
+
 batch_ended = Signal()
 """A batch is stored. It is sent outside the transactions, with the `batch` and any `scan` that it ends."""
 

@@ -6,8 +6,22 @@ import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 
-from lineage.analysis.bundle import s3_uri
+from lineage.analysis.bundle import Unavailable, s3_uri
 from lineage.analysis.files import Utf8Copy
+
+
+class StoredFiles:
+    def __init__(self, texts: Mapping[str, str], refusals: Mapping[str, str] = {}) -> None:
+        """`refusals` say why a scan did not fetch some files, so that their gaps keep their wording."""
+        self._texts, self._refusals = texts, refusals
+
+    def read(self, uri: str, limit: int) -> bytes:
+        if (content := stored_content(self._texts, uri)) is None:
+            raise Unavailable(self._refusals.get(uri, f"{uri} is not among the stored files"))
+        return content
+
+    def keys(self, prefix: str) -> list[str]:
+        return sorted({uri.partition("!")[0] for uri in self._texts if uri.startswith(prefix)})
 
 
 def stored_content(texts: Mapping[str, str], uri: str) -> bytes | None:

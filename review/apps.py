@@ -5,7 +5,15 @@ from typing import Any
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, post_save, pre_migrate
 
-from lineage.signals import batch_ended, drifted, inherited, last_decisions, proposed, tags_invalidated
+from lineage.signals import (
+    batch_ended,
+    drifted,
+    hint_contradicted,
+    inherited,
+    last_decisions,
+    proposed,
+    tags_invalidated,
+)
 
 # The receivers import late: policies bring the graph's driver, which most commands have no use for.
 
@@ -22,6 +30,7 @@ class ReviewConfig(AppConfig):
         batch_ended.connect(judge_batch)
         drifted.connect(record_drift)
         post_save.connect(add_person, "review.User")
+        hint_contradicted.connect(audit_contradiction)
         last_decisions.connect(find_last_decisions)
         inherited.connect(copy_rulings)
         tags_invalidated.connect(ask_recheck)
@@ -54,6 +63,12 @@ def add_person(**sent: Any) -> None:
     if sent["created"]:
         name = sent["instance"].username
         Owner.objects.get_or_create(kind=Owner.Kind.PERSON, name__iexact=name, defaults={"name": name})
+
+
+def audit_contradiction(hint: Any, contradiction: str, **_: Any) -> None:
+    from review.models import AuditEvent
+
+    AuditEvent.record("Headwater", "hint.contradicted", hint, account=hint.account, comment=contradiction, hint=hint.pk)
 
 
 def find_last_decisions(**sent: Any) -> dict[int, int]:

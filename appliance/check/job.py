@@ -12,9 +12,10 @@ from appliance.check.lookups import GivenOrDeployed
 from appliance.check.request import inputs_of, request_for
 from appliance.check.server import Server
 from appliance.errors import Refusal
-from lineage.analysis import VERSION, folder
+from lineage.analysis import VERSION, folder, hinting
 from lineage.analysis.bundle import Bundle
 from lineage.analysis.gap_codes import GapCode, root_cause
+from lineage.analysis.hints import NamedHint, hints_of
 from lineage.analysis.report import Json, Quote, Report
 from lineage.analysis.sandbox import Analyser
 
@@ -27,7 +28,7 @@ def check_job(options: argparse.Namespace) -> Json:
     results, withheld = [], set[str]()
     with Analyser() as analyser:
         for stored, bundle, given in _bundles(server, deployed, options):
-            report = (analysis := analyser.analyse(bundle)).report
+            report = (analysis := hinting.analyse(analyser, bundle)).report
             request = request_for(report, given) | inputs_of(analysis, bundle, given, deployed, stored)
             results.append(server.post("check/", {**place, "key": stored.get("key"), **request}))
             if options.path.is_file():
@@ -72,6 +73,7 @@ def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Ite
     """Yields each deployed argument set, the new version's bundle for it, and the arguments that it overrides."""
     definition, runs = folder.definition(options.path, options.job), folder.runs(options.path, options.job)
     place = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
+    hints = hints_of(deployed["name"], map(NamedHint.from_json, deployed.get("hints", ())))
     for one in sets_to_check(definition, runs, deployed["argument_sets"], dict(options.arg)):
         local = folder.load(options.path, one.arguments, options.catalog, options.py_files, options.job)
         libraries = {"--extra-py-files": local.job.arguments["--extra-py-files"]} if options.py_files else {}
@@ -85,7 +87,7 @@ def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Ite
             withheld=tuple(name for name in one.withheld if name not in libraries),
         )
         lookups = GivenOrDeployed(local.lookups, server, deployed, one.stored)
-        yield one.stored, Bundle(job, lookups, *place), dict(one.given)
+        yield one.stored, Bundle(job, lookups, *place, hints), dict(one.given)
 
 
 def _merged(results: list[Json]) -> Json:

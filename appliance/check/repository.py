@@ -22,12 +22,13 @@ from appliance.check.temporary_store import base_store
 from appliance.errors import Refusal
 from lineage.analysis import VERSION
 from lineage.analysis.bundle import Table, Unavailable
+from lineage.analysis.hints import NamedHint
 from lineage.analysis.report import Endpoint, Json
 from lineage.connectors.repository.checkout import FolderCheckout
 from lineage.connectors.repository.reading import Repository
 
 Compare = Callable[[Json], list[Json]]
-_NOWHERE = {"account": "000000000000", "region": "us-east-1"}
+_NOWHERE: Json = {"account": "000000000000", "region": "us-east-1"}
 
 
 def check_repository(options: argparse.Namespace) -> Json:
@@ -42,7 +43,8 @@ def check_repository(options: argparse.Namespace) -> Json:
         place = deployment["account"], deployment["region"]
 
         def analysed(repository: Repository) -> Revision:
-            return Revision(repository, CatalogWithDeployed(repository, server, *place) if server else None, *place)
+            catalog = CatalogWithDeployed(repository, server, *place) if server else None
+            return Revision(repository, catalog, *place, [*map(NamedHint.from_json, deployment.get("hints", ()))])
 
         def deployed_table(table: Table) -> Table | None:
             with suppress(Unavailable):

@@ -1,13 +1,14 @@
 """Analyses one version of a repository, and gives each job's lineage in the form in which it is compared."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from appliance.check.diff import code_lines
 from appliance.repositories import Progress
 from lineage.analysis import bundle
 from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.hints import NamedHint
 from lineage.analysis.naming.symbols import ACCOUNT, REGION, SYMBOL
 from lineage.analysis.report import Endpoint, Report
 from lineage.connectors.repository import analysing
@@ -63,13 +64,20 @@ class Analysed:
 
 
 class Revision:
-    def __init__(self, repository: Repository, catalog: GrowingCatalog | None, account: str, region: str) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        catalog: GrowingCatalog | None,
+        account: str,
+        region: str,
+        hints: Sequence[NamedHint] = (),
+    ) -> None:
         self.repository, self._place = repository, f":{region}:{account}:"
         queries = {job for job in repository.jobs if _is_query(job)}
         for job in queries:  # so that the columns which a query takes are reported
             job.starts = [replace(start, job=replace(start.job, command=bundle.QUERY)) for start in job.starts]
         with Progress() as progress:
-            results = analysing.analyse(repository, progress=progress.show, catalog=catalog)
+            results = analysing.analyse(repository, progress=progress.show, catalog=catalog, hints=hints)
         self.jobs: dict[Key, Analysed] = {}
         counts = Counter((one.job.kind, one.job.name) for one in results)
         self.namesakes = {key for key, count in counts.items() if count > 1}

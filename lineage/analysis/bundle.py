@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from lineage.analysis import table_formats
+from lineage.analysis.hints import Hint
 from lineage.analysis.redaction import redact
 from lineage.analysis.report import Evidence, Json
 
@@ -267,3 +268,5 @@ class Bundle:
     lookups: Lookups
     account: str | None = None
     region: str | None = None
+    hints: tuple[Hint, ...] = ()
+    """`hinting.analyse` chooses among them, tries each value and cites them. One reading takes only a first value."""

@@ -1,8 +1,10 @@
 """Defines a hint: what a steward tells the analyser, because the job's code and the catalog do not show it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import HintCitation, Json
@@ -62,11 +64,31 @@ class Hint:
         return HintCitation(self.subject, value or self.summary, origin, self.id, self.author, self.reason)
 
 
+class NamedHint(NamedTuple):
+    """A hint with the names of its jobs, for where the store is not at hand."""
+
+    hint: Hint
+    only: Sequence[str] | None
+    overruled: Sequence[str]
+
+    def to_json(self) -> Json:
+        return {"hint": asdict(self.hint), "only": self.only, "overruled": self.overruled}
+
+    @classmethod
+    def from_json(cls, given: Json) -> "NamedHint":
+        hint = Hint(**given["hint"] | {"kind": HintKind(given["hint"]["kind"])})
+        return cls(hint, given["only"], given["overruled"])
+
+
+def hints_of(job: str, named: Iterable[NamedHint]) -> tuple[Hint, ...]:
+    return tuple(hint for hint, only, overruled in named if (only is None or job in only) and job not in overruled)
+
+
 def kind_for(code: str, subject: str) -> HintKind | None:
     """Returns the kind of hint that can answer a gap with this root cause."""
     if code == GapCode.RUN_VALUE and subject.startswith(("--", "workflow:", "argv[")):
         return HintKind.ARGUMENT
-    if code == GapCode.DATA_VALUE and subject.startswith(CELL):
+    if code in (GapCode.DATA_VALUE, GapCode.SERVICE_CALL) and subject.startswith(CELL):
         return HintKind.ROWS
     return _KINDS.get(code) if subject else None  # type: ignore[call-overload,no-any-return]
 
@@ -75,9 +97,18 @@ CELL = "column "
 """Starts the subject of a gap whose cause is the value of a table's column."""
 
 
-def cell_subject(table: str, column: str, rows: str) -> str:
-    """`rows` is a digest of the conditions that choose the rows, if there are any."""
-    return f"{CELL}{table}.{column}{rows and f' (rows {rows})'}"
+def rows_subject(table: str, conditions: str) -> str:
+    """`conditions` is a digest of those that choose the rows, if there are any."""
+    return f"{table} (rows {conditions})" if conditions else table
+
+
+def table_of(rows: str) -> str:
+    return rows.partition(" (rows ")[0]
+
+
+def cell_subject(rows: str, column: str) -> str:
+    table = table_of(rows)
+    return f"{CELL}{table}.{column}{rows.removeprefix(table)}"
 
 
 def split_cell(subject: str) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """Defines the report of one job: its edges, gaps and outputs. Every source of lineage produces a `Report`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
@@ -9,6 +9,7 @@ from typing import Any
 from lineage.analysis.gap_codes import TIME, Cause, GapCode, root_cause
 
 Json = dict[str, Any]
+CERTAIN = "Every name and every step on the way is determined by the job and the catalog."
 
 
 class Kind(StrEnum):
@@ -113,6 +114,10 @@ class HintCitation(Parameter):
 
 
 Evidence = Quote | Parameter
+
+
+def hints_cited(evidence: Iterable[Json]) -> set[int]:
+    return {item["hint"] for item in evidence if "hint" in item}
 
 
 @dataclass(frozen=True, slots=True)
@@ -252,6 +257,14 @@ class Report:
             ),
             outputs=tuple(replace(output, dataset=moved(output.dataset)) for output in self.outputs),
             removals=tuple(map(moved, self.removals)),
+        )
+
+    def with_evidence(self, change: Callable[[tuple[Evidence, ...]], tuple[Evidence, ...]]) -> "Report":
+        return replace(
+            self,
+            edges=tuple(replace(edge, evidence=change(edge.evidence)) for edge in self.edges),
+            gaps=tuple(replace(gap, evidence=change(gap.evidence)) for gap in self.gaps),
+            outputs=tuple(replace(output, evidence=change(output.evidence)) for output in self.outputs),
         )
 
     def evidence_of(self, dataset: str, column: str | None) -> list[Evidence]:

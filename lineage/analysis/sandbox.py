@@ -58,6 +58,8 @@ class Analysis:
     """The arguments whose values may be stored: a name, a column or a branch rests on each, and no credential does."""
     partial_arguments: Mapping[str, str] = field(default_factory=dict)
     """What may be stored of an argument of which only a part is needed, as of JSON or a URL. The rest is redacted."""
+    hints: frozenset[int] = frozenset()
+    """The ids of the hints that the report rests on."""
 
 
 def answer(lookups: Lookups, method: str, arguments: tuple[Any, ...]) -> Any:
@@ -94,7 +96,7 @@ class Analyser:
     def _analyse(self, bundle: Bundle, again: bool) -> Analysis:
         asked: list[Lookup] = []
         try:
-            message = self._exchange((bundle.job, bundle.account, bundle.region))
+            message = self._exchange((bundle.job, bundle.account, bundle.region, bundle.hints))
             while isinstance(message, tuple):
                 method, arguments = message
                 found = answer(bundle.lookups, method, arguments)

@@ -131,18 +131,18 @@ def main() -> None:
     sys.addaudithook(_refuse)
     gc.set_threshold(limits.YOUNG_OBJECTS)
     with suppress(EOFError, BrokenPipeError):
-        job, account, region = pickle.load(sys.stdin.buffer)
+        job, *rest = pickle.load(sys.stdin.buffer)
         while True:
             _allow_more_time()
             try:
-                analysis = analyse(Bundle(job, cast(Lookups, _Parent()), account, region), _guard)
+                analysis = analyse(Bundle(job, cast(Lookups, _Parent()), *rest), _guard)
             except (EOFError, BrokenPipeError, MemoryError, Stopped):
                 return
             except Exception as error:
                 reason = f"The analyser failed on this job with an internal {type(error).__name__}."
                 gap = Gap(None, reason, GapCode.INTERNAL_ERROR, subject=type(error).__name__)
                 analysis = Analysis(Report(job.name, gaps=(gap,), failed=True))
-            job, account, region = _exchange(analysis)
+            job, *rest = _exchange(analysis)
 
 
 if __name__ == "__main__":

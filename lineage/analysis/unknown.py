@@ -58,6 +58,10 @@ class Parts:
         """The job sets one of its items. Returns whether the other items are still known."""
         return False
 
+    def in_frame(self, of: Unknown, frame: Any) -> Unknown | None:
+        """Returns a row of another frame, if it is a row."""
+        return None
+
     def changed(self, of: Unknown, change: Callable[[Any], Any]) -> Unknown | None:
         """Returns the same with each single value in it put through a function."""
         return None

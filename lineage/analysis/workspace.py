@@ -13,6 +13,7 @@ from lineage.analysis.frames.intermediate import IntermediateTable
 from lineage.analysis.frames.types import Fields
 from lineage.analysis.frames.values import Assumptions, Note, Read, Value
 from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.hints import Hint, HintKind
 from lineage.analysis.naming import (
     SYSTEM_TABLE,
     Dataset,
@@ -30,7 +31,7 @@ from lineage.analysis.naming import (
 from lineage.analysis.naming.hdfs import on_cluster
 from lineage.analysis.report import Endpoint, Via
 from lineage.analysis.source import Span
-from lineage.analysis.text import joined, part_of, rests_on
+from lineage.analysis.text import Text, joined, part_of, rests_on
 from lineage.analysis.unknown import HOLE, Unknown, has_hole, with_placeholders
 from lineage.analysis.work import Work
 
@@ -55,7 +56,7 @@ class Write:
 
 class Workspace:
     def __init__(self, bundle: Bundle) -> None:
-        self.bundle = bundle
+        self.bundle, self.hints = bundle, bundle.hints
         self.work = Work()
         self.reads: list[Read] = []
         self.writes: list[Write] = []
@@ -247,15 +248,29 @@ class Workspace:
             path = path.rpartition("/")[0]
         return self.locations.get(path)
 
+    # Hints
+
+    def hint(self, kind: HintKind, subject: str, account: str | None = None) -> Hint | None:
+        return next(
+            (one for one in self.hints if (one.kind, one.subject, one.account) == (kind, subject, account)), None
+        )
+
+    def hinted_value(self, kind: HintKind, name: str) -> Text | None:
+        hint = self.hint(kind, with_placeholders(name)) if self.hints else None
+        return Text(hint.content["values"][0]) if hint else None
+
     # Schemas
 
     def schema(self, of: Dataset) -> Fields | None:
         """Returns the schema that the job has given a dataset, or else the catalog's. Partition keys come last."""
         if of in self._schemas:
             return self._schemas[of]
-        if not of.table or not (of.table.columns or of.table.partition_keys):
-            return None
-        return [*_catalogued(of.table.columns, of.table.partition_keys)]
+        columns, keys = (of.table.columns, of.table.partition_keys) if of.table else ((), ())
+        if (not columns or REST in dict(columns)) and (hint := self.hint(HintKind.COLUMNS, of.name, of.account)):
+            given = {one["name"].lower(): (one["name"], one["type"]) for one in hint.content["columns"]}
+            given |= {name.lower(): (name, kind) for name, kind in columns if name}
+            columns = tuple(one for name, one in given.items() if name not in {key.lower() for key, _ in keys})
+        return [*_catalogued(columns, keys)] if columns or keys else None
 
     def exists(self, of: Dataset) -> bool | None:
         """Returns whether a dataset exists, or None if the catalog cannot tell."""

@@ -6,18 +6,24 @@
 from lineage.analysis.hints import kind_for
 from lineage.hints.changes import accept, add, suggest, withdraw
 from lineage.hints.content import Invalid
+from lineage.hints.contradictions import compare_with_run, compare_with_store
 from lineage.hints.drafts import for_columns, for_function, for_rows, for_values
 from lineage.hints.offers import Offer, offer
 from lineage.hints.pasted import columns_in, rows_in
 from lineage.hints.queue import analyse_waiting, waiting_jobs
+from lineage.hints.runs import SeenRun
+from lineage.hints.suggestions import suggest_from
 
 __all__ = [
     "Invalid",
     "Offer",
+    "SeenRun",
     "accept",
     "add",
     "analyse_waiting",
     "columns_in",
+    "compare_with_run",
+    "compare_with_store",
     "for_columns",
     "for_function",
     "for_rows",
@@ -26,6 +32,7 @@ __all__ = [
     "offer",
     "rows_in",
     "suggest",
+    "suggest_from",
     "waiting_jobs",
     "withdraw",
 ]

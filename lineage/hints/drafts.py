@@ -68,6 +68,9 @@ def for_columns(dataset: Dataset, columns: Sequence[Mapping[str, Any]], accounts
         region=dataset.region,
         accounts=None if accounts is None else sorted(accounts),
     )
+    if dataset.kind == Dataset.Kind.PLACEHOLDER and dataset.job:  # in another job, its name stands for other data
+        hint.scope, hint.account = Hint.Scope.JOBS, dataset.job.account
+        return Draft(hint, [dataset.job])
     return Draft(hint, [])
 
 

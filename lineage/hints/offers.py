@@ -45,7 +45,7 @@ def offer(gap: Gap) -> Offer:
     if kind is HintKind.FUNCTION:
         return Offer(kind, subject, "", (jobs, account), "Another job may have other code under this name.")
     subject, column = split_cell(subject) if kind is HintKind.ROWS else (subject, "")
-    if "{" in subject:
+    if "{" in subject.replace(".{region}.", ""):
         return Offer(kind, subject, column, (jobs,), "A part of its name is not known, and may differ between jobs.")
     if kind is HintKind.ROWS:
         why = "It holds for every job in this account and Region that reads the same rows of this table."

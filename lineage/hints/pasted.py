@@ -173,11 +173,13 @@ def _table(text: str) -> list[list[str]]:
             tables.append([cells for row in rows if any(cells := [cell.strip() for cell in row])])
         except csv.Error as error:
             raise Invalid("The text cannot be read as a header row.", field="text") from error
-    table = max(tables, key=_usual_width)
+    table = max(tables, key=lambda rows: (_usual_width(rows), min(map(len, rows), default=0)))
     width = _usual_width(table)
     start = next((at for at, row in enumerate(table) if _width(row) >= min(width, 2) and 2 * _width(row) > width), 0)
     table = table[start:]
-    while table and not any(row[0] for row in table):  # a margin, as in Markdown
+    while (
+        table and (len(table) > 1 or lines[0].startswith("|")) and not any(row[0] for row in table)
+    ):  # a margin, as in Markdown
         table = [row[1:] for row in table]
     return table
 

@@ -6,8 +6,11 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from lineage import tasks
-from lineage.analysis.hints import CELL, HintKind
+from lineage.analysis.hints import CELL, HintKind, table_of
+from lineage.analysis.sandbox import Analyser
+from lineage.hints.replay import analyse_again
 from lineage.models import Access, Gap, Hint, Job
+from lineage.signals import batch
 
 HINTED_JOBS = tasks.Kind("hints", attempts=3)
 SECONDS_IN_REQUEST = 30
@@ -39,8 +42,10 @@ def analyse_waiting() -> None:
 
 @tasks.handles(HINTED_JOBS)
 def _analyse(lease: tasks.Lease) -> None:
-    for _ in lease:
-        pass
+    with batch(), Analyser() as analyser:
+        for task in lease:
+            if not HINTED_JOBS.gives_up(task) and (job := Job.objects.filter(pk=task.key, deleted_at=None).first()):
+                queue(analyse_again(job, analyser))
 
 
 def _concerned(hint: Hint) -> QuerySet[Job]:
@@ -55,7 +60,7 @@ def _concerned(hint: Hint) -> QuerySet[Job]:
         return jobs.filter(hints=hint)
     gaps = Gap.objects.filter(ended_at=None)
     if hint.kind == HintKind.ROWS:
-        gaps = gaps.filter(subject__startswith=CELL + hint.subject.partition(" (rows ")[0])
+        gaps = gaps.filter(subject__startswith=CELL + table_of(hint.subject))
     elif hint.kind == HintKind.FUNCTION:
         code, _, subject = hint.cause.partition(":")
         gaps = gaps.filter(code=code, subject=subject)

@@ -33,6 +33,8 @@ class Provenance:
     """Anything else that the reporter needs in order to tell later whether the job has changed."""
     borrowed: Collection[str] = ()
     """The URIs of the files that the evidence cites, but that are not the job's code."""
+    hints: Collection[int] = ()
+    """The ids of the hints that the report rests on."""
 
     @classmethod
     def of(
@@ -44,7 +46,8 @@ class Provenance:
     ) -> Provenance:
         """Returns the provenance of a report that the analyser made."""
         kept, partial = analysis.kept_arguments, analysis.partial_arguments
-        return cls(analysis.files, analysis.lookups, arguments, kept, partial, digests or {}, inputs or {})
+        given = analysis.files, analysis.lookups, arguments, kept, partial, digests or {}, inputs or {}
+        return cls(*given, hints=analysis.hints)
 
     def owns(self, file: SourceFile) -> bool:
         return file.uri not in self.borrowed

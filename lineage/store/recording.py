@@ -202,6 +202,8 @@ def _save_analysis(
         created_at=now,
     )
     analysis.save()
+    if provenance.hints:
+        analysis.hints.set(provenance.hints)
     attach_files(analysis, report, provenance.files, provenance.borrowed)
     if rules.reads_definition:
         _note_analysed(job, analysis)

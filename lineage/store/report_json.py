@@ -4,7 +4,20 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from lineage.analysis.gap_codes import Cause, GapCode
-from lineage.analysis.report import Edge, Endpoint, Evidence, Gap, Json, Kind, Output, Parameter, Quote, Report, Via
+from lineage.analysis.report import (
+    Edge,
+    Endpoint,
+    Evidence,
+    Gap,
+    HintCitation,
+    Json,
+    Kind,
+    Output,
+    Parameter,
+    Quote,
+    Report,
+    Via,
+)
 from lineage.store.errors import Refused
 from lineage.store.text import storable
 
@@ -12,12 +25,14 @@ T = TypeVar("T")
 
 
 def evidence_from_json(items: Iterable[Json]) -> tuple[Evidence, ...]:
-    return tuple(
-        Parameter(_text(item, "parameter"), _text(item, "value"), _text(item, "origin", ""))
-        if "parameter" in item
-        else _quote(item)
-        for item in items
-    )
+    return tuple(_parameter(item) if "parameter" in item else _quote(item) for item in items)
+
+
+def _parameter(item: Json) -> Parameter:
+    given = _text(item, "parameter"), _text(item, "value"), _text(item, "origin", "")
+    if "hint" not in item:
+        return Parameter(*given)
+    return HintCitation(*given, _of(item, "hint", int), _text(item, "author", ""), _text(item, "reason", ""))
 
 
 def _quote(item: Json) -> Quote:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import ProtectedError, Q, QuerySet, RestrictedError
 from django.utils import timezone
 
-from lineage.analysis.report import Endpoint, Report
+from lineage.analysis.report import Endpoint, Report, hints_cited
 from lineage.models import (
     IMPORTED,
     Access,
@@ -17,6 +17,7 @@ from lineage.models import (
     Claim,
     Dataset,
     Gap,
+    Hint,
     Job,
     Origin,
     Publication,
@@ -110,6 +111,12 @@ def withdraw_unreported(analysis: Analysis, repeated: set[Identity], gaps: list[
 def _may_be_hidden(claim: Claim, analysis: Analysis, gaps: list[Gap], written: set[int]) -> bool:
     """Says whether an edge may still exist although the analysis does not report it."""
     relationship, changed_at = claim.relationship, analysis.job.code_changed_at
+    if (
+        not analysis.failed
+        and (hints_cited(claim.evidence) or _has_placeholder(relationship))
+        and _hints_differ(claim, analysis)
+    ):
+        return False
     hidden = relationship.source.missing_at or relationship.target.missing_at
     if analysis.failed or (hidden and (changed_at is None or changed_at <= claim.seen_at)):
         return True
@@ -124,6 +131,15 @@ def _may_be_hidden(claim: Claim, analysis: Analysis, gaps: list[Gap], written: s
         ):
             return True
     return False
+
+
+def _has_placeholder(relationship: Relationship) -> bool:
+    return Dataset.Kind.PLACEHOLDER in (relationship.source.kind, relationship.target.kind)
+
+
+def _hints_differ(claim: Claim, analysis: Analysis) -> bool:
+    """Then a hint has named the placeholder, or the edge has lost the hint that it rested on."""
+    return {*analysis.hints.all()} != {*Hint.objects.filter(analyses=claim.analysis_id or 0)}
 
 
 def withdraw_claims(

@@ -12,7 +12,7 @@ from lineage.ingest.jobs.lookups import JobLookups
 from lineage.models import Analysis, Artefact, Claim, Job, Origin, Revision
 from lineage.models.text_columns import each_text
 from lineage.store.provenance import Provenance
-from lineage.stored_files import stored_content
+from lineage.stored_files import StoredFiles
 from lineage.upgrading import arguments
 from lineage.upgrading.files import NewTexts, without_analysis
 from lineage.upgrading.removed import Removed
@@ -106,17 +106,4 @@ def _analyse_again(
         withheld=tuple(name for name, value in analysis.arguments.items() if value == REDACTED),
     )
     place = (job.account, job.region) if job.account.strip("0") else (None, None)
-    return analyser.analyse(bundle.Bundle(started, JobLookups(job, _StoredFiles(files), catalog), *place))
-
-
-class _StoredFiles:
-    def __init__(self, texts: Mapping[str, str]) -> None:
-        self._texts = texts
-
-    def read(self, uri: str, limit: int) -> bytes:
-        if (content := stored_content(self._texts, uri)) is None:
-            raise bundle.Unavailable(f"{uri} is not stored")
-        return content
-
-    def keys(self, prefix: str) -> list[str]:
-        return sorted(uri for uri in self._texts if uri.startswith(prefix))
+    return analyser.analyse(bundle.Bundle(started, JobLookups(job, StoredFiles(files), catalog), *place))

@@ -17,6 +17,7 @@ from lineage.graph.comparison.matching import with_script
 from lineage.ingest import scans
 from lineage.ingest.jobs.lookups import stored_catalog
 from lineage.models import NO_ACCOUNT, Analysis, Artefact, Dataset, File, Job, Origin
+from lineage.store.hints import hints_by_name
 from lineage.table_json import table_to_json
 from review.roles import Permission
 from review.web.api import AccountId, Api, Serializer, validated
@@ -67,6 +68,7 @@ class Deployment(AccountAndRegion):
         child=serializers.CharField(allow_null=True), help_text="By URI. Null where the caller may not read code."
     )
     analyser = serializers.IntegerField(help_text="The version of the server's analyser.")
+    hints = serializers.ListField(child=serializers.DictField(), help_text="Those that hold in its account and Region.")
 
 
 class CatalogQuery(AccountAndRegion):
@@ -129,6 +131,9 @@ class CheckApi(Api):
             raise NotFound(f"The account {place['account']} is outside your accounts.")
         return place["account"], place["region"]
 
+    def hints(self, place: Json) -> list[Json]:
+        return [hint.to_json() for hint in hints_by_name(place["account"], place["region"], self.user.scope)]
+
     def places(self, narrowed: Json) -> set[tuple[str, str]]:
         """Up to two accounts and Regions in which a new job may run."""
         if len(narrowed) == 2:
@@ -166,7 +171,8 @@ class DeployedJob(CheckApi):
         if len(found) > 1:
             choices = "; ".join(f"{job.name} in {job.account} {job.region}" for job in found[:5])
             raise ValidationError(f"Several jobs match ({choices}): give the job, account or Region.")
-        return Response({"analyser": VERSION, **(self._deployed(found[0]) if found else self._new(query, narrowed))})
+        job = self._deployed(found[0]) if found else self._new(query, narrowed)
+        return Response({"analyser": VERSION, **job, "hints": self.hints(job)})
 
     def _deployed(self, job: Job) -> Json:
         started = bundle.Job.from_glue({"Name": job.name, **job.definition})

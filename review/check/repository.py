@@ -34,6 +34,7 @@ class PlaceRequest(Serializer):
 class PlaceAnswer(AccountAndRegion):
     analyser = serializers.IntegerField(help_text="The version of the server's analyser.")
     unscanned = _texts(255, help_text="Services whose readers may be missing.")
+    hints = serializers.ListField(child=serializers.DictField(), help_text="Those that hold in its account and Region.")
 
 
 class ProposedJob(Serializer):
@@ -97,7 +98,8 @@ class Place(CheckApi, LargeBodyApi):
             places.pop() if places else (narrowed.get("account", NO_ACCOUNT), narrowed.get("region", "us-east-1"))
         )
         self.in_scope(place := {"account": account, "region": region})
-        return Response(place | {"analyser": VERSION, "unscanned": [*map(str, scans.unscanned(self.user.scope))]})
+        unscanned = [*map(str, scans.unscanned(self.user.scope))]
+        return Response(place | {"analyser": VERSION, "unscanned": unscanned, "hints": self.hints(place)})
 
 
 class CheckRepository(CheckApi, LargeBodyApi):

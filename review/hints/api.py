@@ -76,6 +76,7 @@ class HintApi(Api):
         return hint
 
     def worked_through(self, hint: Hint, status: int = 200) -> Response:
+        hints.compare_with_store()
         hints.analyse_waiting()
         shown = self.get_serializer(self.get_queryset().get(pk=hint.pk)).data
         return Response({**shown, "waiting": hints.waiting_jobs().within(self.user.scope).count()}, status)

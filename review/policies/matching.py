@@ -23,6 +23,7 @@ def matches(policy: Policy, edges: Edges) -> Edges:
         ~Exists(Ruling.objects.filter(relationship=OuterRef("pk"), revision=OuterRef("revision"))),
         ~Exists(Revision.objects.filter(relationship=OuterRef("pk"), verdict=Verdict.REJECTED)),
         ~Q(rulings.is_held_by_person()),
+        ~Q(revision__evidence__icontains='"hint":'),  # one person's word is not published unseen
         status=Status.PENDING,
         origin__in=set(policy.origins) & set(ORIGINS),
         confidence__gte=policy.min_confidence,

@@ -46,6 +46,8 @@ class EvidenceSerializer(Serializer):
     run = serializers.CharField(required=False, allow_blank=True)
     step = serializers.CharField(required=False, allow_blank=True)
     at = serializers.DateTimeField(required=False)
+    hint = serializers.IntegerField(required=False, help_text="The hint that gave the parameter its value.")
+    author = serializers.CharField(required=False, allow_blank=True, help_text="Of that hint.")
     person = serializers.CharField(required=False)
     reason = serializers.CharField(required=False)
 

@@ -137,6 +137,12 @@ class Evaluator(Protocol):
             made.parts = StructCell(self, value)
         return made
 
+    def hinted(self, value: JobValue) -> Any:
+        """The value, or what a hint gives for it if it is a cell of a control table."""
+
+    def hinted_rows(self, frame: Frame) -> list[Frame] | None:
+        """A frame for each row, if a hint gives the rows of this one."""
+
     def value_of(self, value: object) -> Value:
         """The source columns of any value of the job's, with the rows that it was taken from."""
         return value_of_data(self.data_in(value), self.span, unchanged=is_copy(value))

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any, Self, TypeVar, cast
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import calls, harmless_calls, native, origins, untraced_data
+from lineage.analysis.evaluator import calls, harmless_calls, hinted, native, origins, untraced_data
 from lineage.analysis.evaluator.branches import Branches
 from lineage.analysis.evaluator.derivations import Derivations
 from lineage.analysis.evaluator.fingerprints import BaseFingerprinter
@@ -58,6 +58,7 @@ class BaseInterpreter(Evaluator):
     items = iterators.items
     operate, truth, negation = operators.binary, operators.truth, operators.negation
     text = strings.text
+    hinted, hinted_rows = hinted.known, hinted.row_frames
 
     def __init__(self, workspace: Workspace, files: Files, span: Span) -> None:
         self.workspace, self.files, self.arguments = workspace, files, arguments_of(workspace.bundle.job)

@@ -78,6 +78,10 @@ class Model:
         """Of a row: the same with each of its values put through a function."""
         return self
 
+    def on_frame(self, change: Callable[[Any], Any]) -> Any:
+        """Of a dataframe: one of the same kind, whose frame has gone through a function."""
+        return MISSING
+
     def on_text(self) -> Any:
         """What `str` gives."""
         return MISSING

@@ -70,6 +70,8 @@ class Read:
     """The columns of a schema that the job gives to files. Spark adds those of their partition folders."""
     is_envelope: Callable[[str], bool] | None = None
     """Of a service's whole answer: whether a key only wraps the records, whose own keys are the columns."""
+    request: HiddenInputs = NOTHING
+    """Of a service's answer: the keys or conditions that chose its records."""
 
 
 Origin = tuple[Read, str | frozenset[str]]

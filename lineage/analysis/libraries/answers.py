@@ -9,6 +9,7 @@ from typing import Any
 from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.frames.collected import taken, value_of_data
 from lineage.analysis.frames.frame import Frame, Rows
+from lineage.analysis.frames.hidden_inputs import NOTHING, HiddenInputs
 from lineage.analysis.frames.values import START, Caveat, Note, Read, TransformKind, Value, combine
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.libraries import driver_rows
@@ -41,12 +42,16 @@ def answer(
     reason: str = "it comes from a web service",
     tested: Sequence[str] = (),
     given: Sequence[object] = (),
+    request: HiddenInputs = NOTHING,
 ) -> Unknown:
     """The source counts as read only if something of the answer reaches a write.
 
-    The request may choose the records, by testing some of their columns against data that it gives.
+    The request may choose the records, by testing some of their columns against data that it gives. `request` tells
+    apart requests for different records.
     """
     frame, key = run.workspace.possible_read(source, run.span, Via.SERVICE), None
+    assert frame.rows.read
+    frame.rows.read.request = request
     in_udf = any(isinstance(why, Argument) for item in given for why in getattr(item, "gaps", ()))
     if (tested or given) and not in_udf:  # a UDF's arguments reach its result, and it drops no row
         columns = [column.value for name in tested if (column := frame.find(name, run.span))]

@@ -114,11 +114,16 @@ class _Row(Parts):
     def changed(self, of: Unknown, change: Callable[[Any], Any]) -> Unknown | None:
         return row(self.run, of, self.run.changed_frame(self.frame, change))
 
+    def in_frame(self, of: Unknown, frame: Frame) -> Unknown:
+        return row(self.run, of.like(label=of.label), frame)
+
     def mapping(self, of: Unknown) -> dict[Any, Any] | None:
         if not self.frame.is_open:
             return None
         pairs = zip(names_of(self.run, self.frame), self.frame.star(), strict=True)
-        return self.run.new_collection({name: self._cell(of, column, of.label) for name, column in pairs})
+        return self.run.new_collection(
+            {name: self.run.hinted(self._cell(of, column, of.label)) for name, column in pairs}
+        )
 
     def stored(self, of: Unknown, key: JobValue, value: JobValue) -> bool:
         """The old value may stay too, since the job may store the new one on only some of its branches."""

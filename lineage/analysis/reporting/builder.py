@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from lineage.analysis import limits
 from lineage.analysis.file_values import unread_files
-from lineage.analysis.frames import structs, types
+from lineage.analysis.frames import control_tables, structs, types
 from lineage.analysis.frames.collected import counted, with_arguments
 from lineage.analysis.frames.field_links import Link
 from lineage.analysis.frames.frame import FLATTENED, REST, Frame, Rows, on_driver
 from lineage.analysis.frames.gap_sources import SourceColumns, behind, data_in, has_data, reads_behind, whole
 from lineage.analysis.frames.values import Assumptions, BranchTrail, Caveat, Read, Trail, TransformKind, Value, agree
 from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.hints import cell_subject
 from lineage.analysis.naming import Dataset
-from lineage.analysis.report import Edge, Endpoint, Evidence, Gap, Kind, Output, Report, Via
+from lineage.analysis.report import CERTAIN, Edge, Endpoint, Evidence, Gap, Kind, Output, Report, Via
 from lineage.analysis.reporting.evidence import EvidenceBuilder, outermost, without_repeats
 from lineage.analysis.reporting.fields import by_field
 from lineage.analysis.unknown import Argument, DriverData, Unknown
@@ -277,7 +278,7 @@ class _ReportBuilder:
         sentence = f"{lead}, because {reason}." if lead else f"{reason[:1].upper()}{reason[1:]}."
         if not lead and reason.startswith(("s3://", "/")):
             sentence = f"{reason}."
-        subject = self._evidence.clean(why.subject or self._without_schema(why, sources))
+        subject = self._evidence.clean(self._cell_behind(why) or why.subject or self._without_schema(why, sources))
         known = self._gaps.get((target, reason)) or Gap(target, sentence, why.code, subject=subject)
         quotes = known.evidence
         if len(quotes) < PLACES:
@@ -286,6 +287,14 @@ class _ReportBuilder:
         ends = {*known.sources, *(self._settled(read.dataset).end(column) for read, column in sources)}
         named = (end for end in ends if not end.column or replace(end, column=None) not in ends)
         self._gaps[target, reason] = replace(known, evidence=quotes, sources=tuple(sorted(named, key=str)))
+
+    def _cell_behind(self, why: Unknown) -> str:
+        """The column of a control table, where a name is taken from one."""
+        is_data = why.code is GapCode.DATA_VALUE or why.subject.startswith("dynamodb://")
+        if not is_data or isinstance(why, DriverData):
+            return ""
+        cells = (control_tables.cell_of(item, self._workspace.bundle.job.name) for item in why.carried)
+        return next((cell_subject(cell[0].subject, cell[1]) for cell in cells if cell), "")
 
     def _without_schema(self, why: Unknown, sources: SourceColumns) -> str:
         """The datasets to blame for a missing schema, where the operation that met it did not name them."""
@@ -377,7 +386,7 @@ def _reaches(read: Read, trail: Trail, write: Write) -> bool:
 @cache
 def _reasons(caveats: frozenset[Caveat]) -> tuple[str, ...]:
     reasons = tuple(caveat.value[1] for caveat in Caveat if caveat in caveats)
-    return reasons or ("Every name and every step on the way is determined by the job and the catalog.",)
+    return reasons or (CERTAIN,)
 
 
 @cache

@@ -12,6 +12,7 @@ from sqlglot import TokenType as T
 from lineage.analysis.frames.expressions import Call, Expr, Literal, Opaque
 from lineage.analysis.frames.frame import Frame
 from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.hints import HintKind
 from lineage.analysis.naming import Dataset
 from lineage.analysis.source import Span
 from lineage.analysis.sql import commands, dialects, splitting, trino
@@ -112,7 +113,7 @@ def _statements(
 def _substituted(session: SessionState, text: str, span: Span, parameters: Mapping[str, Expr]) -> str:
     def unknown(name: str, found: re.Match[str]) -> str:
         where = locate(text, *found.span()) or span
-        return session.unset.setdefault(
+        return session.workspace.hinted_value(HintKind.VARIABLE, name) or session.unset.setdefault(
             name, str(Unknown(f"the variable {name} is not set", GapCode.MISSING_VARIABLE, where, name, label=name))
         )
 

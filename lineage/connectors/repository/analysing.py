@@ -6,14 +6,16 @@ Every job is analysed once. Then each is analysed again whose look-ups would now
 import os
 import sys
 import threading
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from queue import SimpleQueue
 from typing import Any, cast
 
-from lineage.analysis.bundle import Bundle, Lookups, Table, Unavailable
+from lineage.analysis import hinting
+from lineage.analysis.bundle import Bundle, Connection, Lookups, Table, Unavailable
+from lineage.analysis.hints import NamedHint, hints_of
 from lineage.analysis.naming import prefix_of
 from lineage.analysis.report import Report
 from lineage.analysis.sandbox import Analyser, Analysis, Lookup, SourceFile, digest
@@ -44,6 +46,10 @@ class Result:
     """The files that it read, redacted."""
     tables: Sequence[Table] = ()
     """Those of its datasets that are tables at a known location, although no resource declares them."""
+    paths: Mapping[str, str] = field(default_factory=dict)
+    """The path in the repository of each file that it read, by URI."""
+    connections: Sequence[Connection] = ()
+    """Those that it uses."""
 
 
 class _JobLookups:
@@ -51,9 +57,15 @@ class _JobLookups:
 
     def __init__(self, job: RepositoryJob, files: JobFiles, catalog: GrowingCatalog) -> None:
         self._job, self._catalog = job, catalog
-        self.read, self.keys, self.connection = files.read, files.keys, catalog.connection
+        self.read, self.keys = files.read, files.keys
         self.tables, self.table, self.table_at = (partial(self._ask, one) for one in ("tables", "table", "table_at"))
         self.asked: set[Lookup] = set()
+        self.connections: list[Connection] = []
+
+    def connection(self, name: str) -> Connection | None:
+        if found := self._catalog.connection(name):
+            self.connections.append(found)
+        return found
 
     def databases(self) -> list[str]:
         raise Unavailable("a repository does not show all of the catalog")
@@ -93,11 +105,12 @@ def analyse(
     jobs: Iterable[RepositoryJob] | None = None,
     progress: Progress = lambda done, total: None,
     catalog: GrowingCatalog | None = None,
+    hints: Sequence[NamedHint] = (),
 ) -> list[Result]:
     """Analyses all jobs, or only `jobs`, which then learn nothing from the rest. A file that is no job is left out."""
     chosen = repository.jobs if jobs is None else [*jobs]
     catalog = catalog or GrowingCatalog(repository.tables, repository.connections, repository.crawlers)
-    attempts = _Run(repository, catalog, progress).settled(chosen)
+    attempts = _Run(repository, catalog, progress, hints).settled(chosen)
     reports = Reports(repository, catalog)
     read = {job: attempt.files.behind(attempt.read) for job, attempt in attempts.items()}
     used = {path for job, paths in read.items() for path in paths if path != job.script}
@@ -113,7 +126,9 @@ def analyse(
         files = job.defined_in | read[job] | tables | catalog.crawler_files(datasets)
         code = [file for analysis in attempt.analyses for file in analysis.files]
         analyses = partial(_finished, reports, job, attempt, listed)
-        results.append(Result(job, report, files, analyses, code, catalog.undeclared(datasets)))
+        paths = {uri: path for uri in sorted(attempt.read) if (path := attempt.files.path_of(uri))}
+        undeclared, connections = catalog.undeclared(datasets), attempt.lookups.connections
+        results.append(Result(job, report, files, analyses, code, undeclared, paths, connections))
     return results
 
 
@@ -140,8 +155,10 @@ def _moves_data(job: RepositoryJob, report: Report) -> bool:
 
 
 class _Run:
-    def __init__(self, repository: Repository, catalog: GrowingCatalog, progress: Progress) -> None:
-        self._repository, self._catalog, self._progress = repository, catalog, progress
+    def __init__(
+        self, repository: Repository, catalog: GrowingCatalog, progress: Progress, hints: Sequence[NamedHint]
+    ) -> None:
+        self._repository, self._catalog, self._progress, self._hints = repository, catalog, progress, hints
         self._attempts: dict[RepositoryJob, _Attempt] = {}
         self._idle: SimpleQueue[Analyser] = SimpleQueue()
         self._stopped = threading.Event()
@@ -178,7 +195,7 @@ class _Run:
             for start in job.starts:
                 if self._stopped.is_set():
                     return
-                analysis = analyser.analyse(Bundle(start.job, lookups))
+                analysis = hinting.analyse(analyser, Bundle(start.job, lookups, hints=hints_of(job.name, self._hints)))
                 attempt.reports.append(in_repository(analysis.report, files))
                 attempt.kept.append({*analysis.kept_arguments, *analysis.partial_arguments})
                 attempt.analyses.append(_kept(analysis, attempt.reports[-1], files))

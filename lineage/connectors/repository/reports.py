@@ -1,7 +1,7 @@
 """Makes one report of a job's analyses, in the repository's terms: its paths, its lines and its datasets' names."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -26,7 +26,7 @@ def in_repository(report: Report, files: JobFiles) -> Report:
     def moved(item: Evidence) -> Evidence:
         return replace(item, file=path) if isinstance(item, Quote) and (path := files.path_of(item.file)) else item
 
-    report = _with_evidence(report, lambda evidence: tuple(map(moved, evidence)))
+    report = report.with_evidence(lambda evidence: tuple(map(moved, evidence)))
     report = report.renamed(lambda name: name.replace(".{region}.", f".{REGION}."))
     gaps = (replace(gap, reason=_LOCAL.sub("", gap.reason), subject=_LOCAL.sub("", gap.subject)) for gap in report.gaps)
     return replace(report, gaps=tuple(gaps))
@@ -49,7 +49,7 @@ class Reports:
         report = _merged(job.name, (part.renamed(self._name_of) for part in parts))
         if job.translation or job.texts:  # what their evidence quotes is no file of the repository
             definition = self._citations.of_place(job.place)
-            report = _with_evidence(report, lambda evidence: (*(() if job.translation else evidence), definition))
+            report = report.with_evidence(lambda evidence: (*(() if job.translation else evidence), definition))
         gaps = [*(gap_of(problem, self._citations) for problem in job.problems), *self._unset(job, report, kept)]
         for database in sorted(filter(self._catalog.is_crawled, listed)):
             reason = f"A crawler fills {database}, so it may have tables that the repository does not show."
@@ -69,7 +69,7 @@ class Reports:
             is_whole = item.value == start.job.arguments.get(item.parameter)
             return item, self._citations.of_argument(place, item.parameter, item.value if is_whole else None)
 
-        return _with_evidence(report, lambda evidence: tuple(one for item in evidence for one in cited(item)))
+        return report.with_evidence(lambda evidence: tuple(one for item in evidence for one in cited(item)))
 
     def _unset(self, job: RepositoryJob, report: Report, kept: Sequence[Collection[str]]) -> Iterator[Gap]:
         """A gap for each unset variable that a dataset's name, the script or a needed argument rests on."""
@@ -82,15 +82,6 @@ class Reports:
         for variable in sorted(filter(None, unset)):
             reason = f"The variable {variable} is not set. Give it with --var {variable}=VALUE."
             yield gap_of(Problem(reason, GapCode.UNSET_VARIABLE, unset[variable], variable), self._citations)
-
-
-def _with_evidence(report: Report, change: Callable[[Cited], Cited]) -> Report:
-    return replace(
-        report,
-        edges=tuple(replace(edge, evidence=change(edge.evidence)) for edge in report.edges),
-        gaps=tuple(replace(gap, evidence=change(gap.evidence)) for gap in report.gaps),
-        outputs=tuple(replace(output, evidence=change(output.evidence)) for output in report.outputs),
-    )
 
 
 def _merged(name: str, reports: Iterable[Report]) -> Report:

@@ -20,6 +20,7 @@ from django.utils import timezone
 
 from lineage import tasks
 from lineage.ingest.events import processing, recording, rematching, runs
+from lineage.ingest.events.needed_arguments import NeededArguments
 from lineage.ingest.events.observations import InvalidEvent, MissingPrerequisite, Observation
 from lineage.ingest.events.redaction import redacted
 from lineage.models import Accounts, Event, Job, LatestObservation, Task
@@ -47,7 +48,7 @@ def accept(kind: str, documents: Iterable[Any], sender: str = "", scope: Account
 
 
 def draft(kind: str, document: Any, sender: str = "", scope: Accounts = None) -> Event:
-    body = json.dumps(redacted(document), separators=(",", ":"))
+    body = json.dumps(redacted(document, NeededArguments(scope).keeps), separators=(",", ":"))
     return Event(kind=kind, body=body, sender=sender, accounts=None if scope is None else sorted(scope))
 
 

@@ -8,6 +8,7 @@ from lineage.ingest.events.datasets import store_datasets
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.events.reports import report_of
 from lineage.models import Accounts, Event, Job, Origin, Run, Transfer
+from lineage.signals import run_reported
 from lineage.store.recording import record
 from lineage.store.withdrawing import discard_job
 
@@ -24,16 +25,20 @@ def record_observation(observation: Observation, scope: Accounts) -> Outcome:
     earlier = runs.stored_run(observation, scope)
     previous_job, outcome = earlier and earlier.job, match_job(observation, scope, earlier)
     if outcome.job:
-        record_on_job(outcome.job, observation, scope, earlier)
+        names = record_on_job(outcome.job, observation, scope, earlier)
+        if observation.proves_lineage and observation.step:
+            uses = [(use, names.dataset(names.endpoint(use.data, writes=its)), its) for use, its in observation.uses]
+            run_reported.send_robust(None, job=outcome.job, observation=observation, uses=uses, scope=scope)
         if previous_job and previous_job != outcome.job:
             drop_if_unused(previous_job, outcome.job)
     return outcome
 
 
-def record_on_job(job: Job, observation: Observation, scope: Accounts, earlier: Run | None) -> None:
+def record_on_job(job: Job, observation: Observation, scope: Accounts, earlier: Run | None) -> NameResolver:
     names = store_step(job, observation, scope, earlier)
     if observation.proves_lineage and (observation.uses or observation.sql):
         _record_edges(job, observation, scope, names)
+    return names
 
 
 def match_job(observation: Observation, scope: Accounts, earlier: Run | None) -> Outcome:

@@ -1,7 +1,8 @@
 """Removes secrets, and the values of a run's arguments, from an event before it is stored."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 from lineage.analysis.redaction import REDACTED, is_secret_name, redact_value
@@ -23,8 +24,12 @@ _ARGUMENTS_KEY = re.compile(
 _DATE = re.compile(r"20\d\d-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[+-]\d\d:?\d\d)?)?")
 
 
-def redacted(event: Any) -> Any:
-    return _without_arguments(_redacted(event))
+Keeps = Callable[..., bool]
+
+
+def redacted(event: Any, keeps: Keeps = lambda event, name, value: False) -> Any:
+    """`keeps` says which arguments' values are needed. A secret is taken out of those too."""
+    return _without_arguments(_redacted(event), keeps)
 
 
 def _redacted(value: Any, depth: int = 0, name: str = "") -> Any:
@@ -65,41 +70,45 @@ def _text(name: str, text: str) -> str:
 _short = lru_cache(maxsize=40_000)(_text)  # most of an event is the same few keys, names and addresses
 
 
-def _without_arguments(event: Any) -> Any:
+def _without_arguments(event: Any, keeps: Keeps) -> Any:
     if isinstance(event, dict) and isinstance(run := event.get("run"), dict) and "facets" in run:
-        return event | {"run": run | {"facets": _blank_arguments(run["facets"])}}
+        return event | {"run": run | {"facets": _blank_arguments(run["facets"], partial(keeps, event))}}
     return event
 
 
-def _blank_arguments(value: Any) -> Any:
+def _blank_arguments(value: Any, keeps: Keeps) -> Any:
     if isinstance(value, list):
-        return [*map(_blank_arguments, value)]
+        return [_blank_arguments(item, keeps) for item in value]
     if isinstance(value, dict):
         return {
-            key: _only_names(item) if _ARGUMENTS_KEY.fullmatch(key) else _blank_arguments(item)
+            key: (_only_names if _ARGUMENTS_KEY.fullmatch(key) else _blank_arguments)(item, keeps)
             for key, item in value.items()
         }
     return value
 
 
-def _only_names(arguments: Any) -> Any:
+def _only_names(arguments: Any, keeps: Keeps) -> Any:
     match arguments:
         case list():
-            return [*map(_item, arguments)]
+            return [_item(item, keeps) for item in arguments]
         case dict():
             return {
-                name: (_only_names if _ARGUMENTS_KEY.fullmatch(name) else _blank)(one)
+                name: _only_names(one, keeps)
+                if _ARGUMENTS_KEY.fullmatch(name)
+                else one
+                if keeps(name, one)
+                else _blank(one)
                 for name, one in arguments.items()
             }
     return _blank(arguments)
 
 
-def _item(item: Any) -> Any:
+def _item(item: Any, keeps: Keeps) -> Any:
     """A pair, as in `{"key": "--day", "value": "..."}`, keeps its name."""
     if not isinstance(item, dict):
         return _blank(item)
-    named = "value" in item
-    return {key: one if named and key in ("key", "name") else _blank(one) for key, one in item.items()}
+    kept = ("key", "name", *["value"] * keeps(item.get("key"), item["value"])) if "value" in item else ()
+    return {key: one if key in kept else _blank(one) for key, one in item.items()}
 
 
 def _blank(value: Any) -> Any:

@@ -6,17 +6,21 @@ analyser version causes a new analysis.
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from lineage import store
-from lineage.analysis import VERSION, bundle, sandbox
+from lineage.analysis import VERSION, bundle, hinting, sandbox
 from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.hints import Hint
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Evidence, Gap, Json, Parameter, Report
 from lineage.ingest.jobs.analyser_upgrade import Replayer, analyses_by_other_versions
 from lineage.ingest.jobs.argument_keys import Variant
 from lineage.ingest.jobs.lookups import JobLookups
+from lineage.ingest.jobs.starts import connections_of, start_json
 from lineage.models import IMPORTED, Analysis, Job, Origin
 from lineage.store.fingerprint_upgrade import refingerprint
+from lineage.store.hints import hints_for
 from lineage.store.renames import follow_renames
 
 SCHEMA_ROUNDS = 12
@@ -135,6 +139,8 @@ class Refresh:
             return "its arguments can be read again"
         if variant.origins and not analysis.inputs.get("origins"):
             return "a state machine gives its arguments"
+        if analysis.inputs.get("hints_changed"):
+            return "its hints changed"
         if analysis.pk in self._answered:
             return None
         if analysis.inputs.get("stopped"):
@@ -182,6 +188,7 @@ class Refresh:
             "versions": self._versions(analysis.lookups),
             "served": sorted(self.lookups.served | (self._served_before if report.failed else set())),
             "outside": dict(self.lookups.outside),
+            "start": start_json(variant.job, connections_of(analysis.lookups, self.lookups)),
             "dated": variant.job.dated,
             "given": sorted(variant.given),
             "significant": sorted(significant),
@@ -190,7 +197,7 @@ class Refresh:
             "origins": dict(variant.origins),
             "gaps": len(report.gaps),
             "cites": sorted(
-                {item.parameter for edge in report.edges for item in edge.evidence if isinstance(item, Parameter)}
+                {item.parameter for edge in report.edges for item in edge.evidence if type(item) is Parameter}
             ),
         }
         if report.failed and report.gaps:
@@ -228,7 +235,11 @@ class Refresh:
 
     def _analyse_with(self, job: bundle.Job, lookups: bundle.Lookups) -> sandbox.Analysis:
         region = self._job.region if self._account else None
-        return self._analyser.analyse(bundle.Bundle(job, lookups, self._account, region))
+        return hinting.analyse(self._analyser, bundle.Bundle(job, lookups, self._account, region, self._hints))
+
+    @cached_property
+    def _hints(self) -> tuple[Hint, ...]:
+        return hints_for(self._job)
 
     def _versions(self, asked: Iterable[sandbox.Lookup]) -> dict[str, str]:
         read = self._s3.versions_read if self._s3 else {}

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, cast
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import iteration, native, origins
+from lineage.analysis.evaluator import hinted, iteration, native, origins
 from lineage.analysis.evaluator.branches import choice
 from lineage.analysis.evaluator.heap import identity
 from lineage.analysis.evaluator.models import Model
@@ -47,10 +47,12 @@ def get(run: BaseInterpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
             label = key if isinstance(key, str) else None
             item = of.parts.item(of, key) or of.like(label=label, carried=run.carried((of, key)))
             of.derived["item", key] = item.within(of)
-        return of.derived["item", key]
+        return run.hinted(of.derived["item", key])
+    if type(of) is hinted.Cell and key in ("S", "N"):
+        return of
     if isinstance(of, Model):
         found = run.call(of.on_item, key)
-        return run.unknown_of(of, key) if found is MISSING else found
+        return run.unknown_of(of, key) if found is MISSING else run.hinted(found)
     if isinstance(of, JobClass) and "__getitem__" in of.meta:
         return of.meta["__getitem__"](key)
     if isinstance(of, JobClass | type):
@@ -98,7 +100,9 @@ def _value(run: BaseInterpreter, of: dict[Any, Any], key: Any, default: Any, on_
         for known in of if iteration.is_open(run, of) else ():
             if is_unresolved(known) and run.operate("==", key, known) is not False:
                 why = run.unknown_of(known, of[known]).like(label=key if isinstance(key, str) else None)
-                return run.branches.subject(known).derived.setdefault(("item", key), why)
+                if isinstance(other := of[known], Unknown) and not other.carried:
+                    why = other.parts.item(other, key) or why
+                return run.hinted(run.branches.subject(known).derived.setdefault(("item", key), why))
     if default is not MISSING:
         return default
     if on_missing:

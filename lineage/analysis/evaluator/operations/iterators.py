@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
-from lineage.analysis.evaluator import iteration, native, origins
+from lineage.analysis.evaluator import hinted, iteration, native, origins
 from lineage.analysis.evaluator.heap import Version, united
 from lineage.analysis.evaluator.models import Model
 from lineage.analysis.evaluator.values import (
@@ -53,12 +53,16 @@ def items(run: BaseInterpreter, of: Any) -> list[Any]:
     if not native.is_safe(type(of)) or not isinstance(of, Iterable) or is_unresolved(of):
         unknown = of if isinstance(of, Unknown) else run.unknown_of(of)
         if (cells := unknown.parts.cells(unknown)) is not None:
-            return run.new_collection(cells)
+            return run.new_collection([*map(run.hinted, cells)])
         if "items" not in unknown.derived:
             item = unknown.derived["items"] = unknown.parts.each(unknown) or unknown.like(carried=unknown.carried)
             item.many, item.owner = True, unknown
+        if rows := hinted.in_place_of(run, unknown.derived["items"]):
+            return run.new_collection(rows)
         return run.uncertain_collection([unknown.derived["items"]])
     found = run.new_collection(list(islice(of, limits.ITEMS + 1)))
+    if len(found) == 1 and run.is_uncertain(of) and (rows := hinted.in_place_of(run, found[0])):
+        return run.new_collection(rows)
     if len(found) > limits.ITEMS:
         found[limits.LOOP_ROUNDS :] = [_rest(run, limits.ITEMS)]
     elif isinstance(of, set | frozenset) and all(isinstance(item, str) for item in found):

@@ -7,7 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from lineage.analysis.evaluator import harmless_calls, untraced_data
+from lineage.analysis.evaluator import harmless_calls, hinted, untraced_data
 from lineage.analysis.evaluator.operations import strings
 from lineage.analysis.evaluator.values import MISSING, JobFunction
 from lineage.analysis.gap_codes import Cause, GapCode
@@ -42,6 +42,8 @@ _SAME_AGAIN = frozenset({
 
 
 def call(run: BaseInterpreter, function: Unknown, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if (result := hinted.result_of(run, function, (args, kwargs))) is not MISSING:
+        return result
     name = _name(function)
     if function.owner and name in _MUTATORS:  # after `rows.append(value)`, the unknown `rows` holds the value too
         function.owner.absorb(run.data_in((args, kwargs)))

@@ -35,7 +35,7 @@ def get(run: Interpreter, of: Any, name: str, default: Any = MISSING) -> Any:
             if (part := of.parts.attribute(of, name)) is None:
                 part = of.like(label=f"{of.label}.{name}"[-100:] if of.label != "unknown" else name).within(of)
             of.derived[".", name] = part
-        return of.derived[".", name]
+        return run.hinted(of.derived[".", name])
     found = classes.type_of(run, of) if name == "__class__" else _find(run, of, name)
     if type(found) is OneOf and any(value is MISSING for value, _ in found.options):  # it is set on some ways only
         options = (Option(default if value is MISSING else value, assumed) for value, assumed in found.options)

@@ -61,7 +61,7 @@ def member(run: Interpreter, of: Unknown, name: str, scope: Scope) -> Any:
     if re.fullmatch(r"_\d+", name) and of.parts.attribute(of, name) is None:
         return run.item(of, int(name[1:]) - 1)
     if name not in ("get", "size") and not callable(part := of.parts.attribute(of, name)) and part is not None:
-        return part
+        return run.hinted(part)
     if name == "getBytes" and of.carried and not of.library:
         return Builtin(lambda *_: converted(run, of), of)
     if name in ("length", "size") and not of.library:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lineage.analysis.evaluator import Evaluator, JobValue, Model, Namespace, OneOf, Partial, itself
+from lineage.analysis.frames.hidden_inputs import NOTHING
 from lineage.analysis.libraries.answers import answer
 from lineage.analysis.libraries.boto3.conditions import attributes_in
 from lineage.analysis.libraries.boto3.messaging import aws_dataset, entries
@@ -81,10 +82,14 @@ class DynamoDb(Client):
             records = (part for part in run.parts(keys) if isinstance(part, dict))
             tested += (name for record in records for name in record if isinstance(name, str) and name not in _TYPES)
             tested += attributes_in(run, condition, aliases)
+        chosen_by = [
+            one for one in (keys, condition, test, request.get("ExpressionAttributeValues")) if one is not None
+        ]
+        choice = run.fingerprint_value(chosen_by) if chosen_by else NOTHING
 
         def read(name: JobValue) -> Unknown:
             reason = f"it comes from an item of the DynamoDB table {run.text(name)}"
-            return answer(run, self._table(name), reason, tested, given)
+            return answer(run, self._table(name), reason, tested, given, choice)
 
         run.may_fail()
         return run.for_each_option(read, TableName)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from lineage.analysis.bundle import RUN_PROPERTY, Table, Unavailable
@@ -12,7 +13,7 @@ from lineage.analysis.libraries.boto3.service import CLIENT_ERROR, Client, Json
 from lineage.analysis.naming import Dataset, GlueCatalog
 from lineage.analysis.sql import locations
 from lineage.analysis.text import derived, joined
-from lineage.analysis.unknown import Unknown, Varies, has_hole, unknowns_in
+from lineage.analysis.unknown import Parts, Unknown, Varies, has_hole, unknowns_in
 
 T = TypeVar("T")
 _TABLE_DETAILS = ("CreateTime", "UpdateTime", "CreatedBy", "CatalogId", "Owner", "TableType", "VersionId")
@@ -119,6 +120,7 @@ class Glue(Client):
     def get_workflow_run_properties(self, **_: object) -> Json:
         reason = "it is a property of the workflow's run"
         others = self.run.unknown(reason, GapCode.RUN_VALUE, label="property")
+        others.parts = _RunProperties(self.run)
         given = self.run.arguments.items()
         known = {name.removeprefix(RUN_PROPERTY): one for name, one in given if name.startswith(RUN_PROPERTY) and one}
         return {
@@ -200,3 +202,18 @@ def asked(run: Evaluator, lookup: Callable[[], T], *names: JobValue) -> T | Unkn
 
 def _columns(columns: Iterable[tuple[str, str]]) -> list[Json]:
     return [{"Name": name, "Type": kind} for name, kind in columns]
+
+
+@dataclass
+class _RunProperties(Parts):
+    """Each property that is not known is a root cause of its own, which a hint can answer."""
+
+    run: Evaluator
+
+    def item(self, of: Unknown, key: JobValue) -> Unknown | None:
+        if not isinstance(key, str) or has_hole(key):
+            return None
+        return self.run.unknown(of.reason, of.code, RUN_PROPERTY + key, label=key)
+
+    def attribute(self, of: Unknown, name: str) -> Any:
+        return (lambda key, default=None: self.run.item(of, key)) if name == "get" else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.hints import HintKind
 from lineage.analysis.libraries.boto3.service import Client, Json
 from lineage.analysis.libraries.storage import storage
 from lineage.analysis.text import joined
@@ -34,7 +35,8 @@ class Ssm(Client):
         run.may_fail()
         label = with_placeholders(text).rpartition("/")[2].strip("{}")
         reason = f"it comes from the parameter {text} in Parameter Store"
-        value = run.unknown(reason, GapCode.SSM_PARAMETER, text, label=label)
+        hinted = run.workspace.hinted_value(HintKind.PARAMETER, text)
+        value = hinted or run.unknown(reason, GapCode.SSM_PARAMETER, text, label=label)
         return self._open("get_parameter", Name=name, Value=value)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from lineage.analysis.evaluator import MISSING, Declined, Evaluator, JobValue, Model
@@ -169,6 +170,9 @@ class DynamicFrame(Model):
 
     def on_merge(self, other: DynamicFrame, sides: Sides) -> DynamicFrame:
         return self._of(operations.either(self.frame, other.frame, sides))
+
+    def on_frame(self, change: Callable[[Frame], Frame]) -> DynamicFrame:
+        return self._of(change(self.frame))
 
     def carries(self) -> tuple[Frame]:
         return (self.frame,)

@@ -473,6 +473,9 @@ class DataFrame(TableHolder):
     def on_merge(self, other: DataFrame, sides: Sides) -> DataFrame:
         return DataFrame(self.table.on_merge(other.table, sides))
 
+    def on_frame(self, change: Callable[[Frame], Frame]) -> DataFrame:
+        return DataFrame(self.table.holding(change(self.table.frame)))
+
     def carries(self) -> tuple[Any, ...]:
         self.run.shared(handed_over).add(self.table.frame)
         return (self.table.frame,)

@@ -87,7 +87,7 @@ class Row(Model):
             return self.cells[name]
         if name not in self.used:
             self.used[name] = self.table.cell(self.table.ref(name), name)
-        return self.used[name]
+        return self.run.hinted(self.used[name])
 
     def on_set_item(self, key: JobValue, value: JobValue) -> None:
         self.run.will_change(self.cells)
@@ -122,6 +122,8 @@ _WHOLE = frozenset(
 def rows_of(table: Table, numbered: bool = False, is_tuple: bool = False) -> list[Row]:
     """The rows of configuration; of data, one row that stands for any number."""
     records = table.records() if table.records else None
+    if records is None and (frames := table.run.hinted_rows(table.frame)):
+        return [Row(table.holding(frame), None, numbered, is_tuple) for frame in frames]
     if records is None:
         return table.run.uncertain_collection([Row(table, None, numbered, is_tuple)])
     known = table.with_columns(())

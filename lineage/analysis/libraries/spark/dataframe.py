@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -368,6 +368,9 @@ class DataFrame(Model):
 
     def on_merge(self, other: DataFrame, sides: Sides) -> DataFrame:
         return self._of(operations.either(self.frame, other.frame, sides))
+
+    def on_frame(self, change: Callable[[Frame], Frame]) -> DataFrame:
+        return DataFrame(self.run, change(self.frame))
 
     def carries(self) -> tuple[Frame]:
         return (self.frame,)

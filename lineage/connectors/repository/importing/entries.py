@@ -2,19 +2,21 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
 from lineage import store
 from lineage.analysis import VERSION
-from lineage.analysis.report import Quote, Report
+from lineage.analysis.bundle import Job
+from lineage.analysis.report import Json, Quote, Report
 from lineage.analysis.sandbox import Analysis, SourceFile
 from lineage.connectors.repository.analysing import Result
 from lineage.connectors.repository.importing.names import StoredNames
 from lineage.connectors.repository.importing.outlines import Found
 from lineage.connectors.repository.symbols import Symbols
 from lineage.ingest.jobs.argument_keys import digest
+from lineage.ingest.jobs.starts import start_json
 from lineage.ingest.jobs.stored_arguments import KEY_LENGTH
 from lineage.models import IMPORTED
 from lineage.store.digests import digester
@@ -30,15 +32,16 @@ class Entries:
         result = found.result
         given = [start.job.arguments for start in result.job.starts]
         if not given:
-            return [self._entry(found, "", {}, Analysis(result.report))]
+            return [self._entry(found, "", None, Analysis(result.report))]
         common = set.intersection(*({*arguments.items()} for arguments in given))
         keys = [sorted({*arguments.items()} - common) for arguments in given]
         return [
-            self._entry(found, json.dumps([key, keys[:at].count(key)]), given[at], analysis)
+            self._entry(found, json.dumps([key, keys[:at].count(key)]), result.job.starts[at].job, analysis)
             for at, (key, analysis) in enumerate(zip(keys, result.analyses(), strict=True))
         ]
 
-    def _entry(self, found: Found, key: str, arguments: Mapping[str, str], analysis: Analysis) -> store.Entry:
+    def _entry(self, found: Found, key: str, job: Job | None, analysis: Analysis) -> store.Entry:
+        arguments, result = job.arguments if job else {}, found.result
         report = self._names.report(analysis.report)
         cited = [*self._cited(report, {file.uri for file in analysis.files})]
         files = (*analysis.files, *cited)
@@ -50,12 +53,14 @@ class Entries:
             dict(arguments),
             VERSION,
         ]
-        inputs = {
+        inputs: Json = {
             "content": self._digest(digest(content)),
             "version": VERSION,
             "symbolic": sorted(name for name, value in arguments.items() if self._symbols.within(value)),
             "statement": len(found.statements) == 1 and not found.outline.symbols,
         }
+        if job:
+            inputs["start"] = start_json(job, result.connections, paths=dict(result.paths), names=self._names.forms)
         provenance = store.Provenance.of(replace(analysis, files=files, lookups=()), arguments, inputs=inputs)
         provenance = replace(provenance, borrowed={file.uri for file in cited})
         return store.Entry(report, IMPORTED + self._digest(key)[:KEY_LENGTH], provenance)

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from lineage import models, store
 from lineage.connectors.folder import job_identity
+from lineage.connectors.repository import analysing
 from lineage.connectors.repository.analysing import Result
 from lineage.connectors.repository.deployment import Options
 from lineage.connectors.repository.importing import doubts, environments
@@ -21,6 +22,7 @@ from lineage.ingest.jobs.refresh import SCANNED, SCANNED_CATALOG
 from lineage.models import NO_ACCOUNT, ImportedJob, Job, Origin
 from lineage.store import takeover
 from lineage.store.catalog import has_scanned_catalog
+from lineage.store.hints import hints_by_name
 from lineage.store.withdrawing import keep_reporters
 
 
@@ -56,6 +58,9 @@ class RepositoryImport:
                 named = " and ".join(" in ".join(place) for place in sorted(places))
                 yield Line(f"This repository's jobs are in {named}. Choose with --account and --region.", True)
                 return
+        if (hints := hints_by_name(*where)) and any(result.report.gaps for result in self._results):
+            self._results = analysing.analyse(self._repository, hints=hints)  # only now is it known whose hints hold
+            self._found = [*found_in(self._repository, self._results, self._options)]
         stored = environments.continued(self._place, self._options, self._found, where, self._replace)
         if not stored and not self._results:
             return

@@ -28,8 +28,8 @@ class StoredNames:
             for symbol in sorted(used - stored.symbols.keys()):
                 stored.symbols[symbol] = f"{symbol[:-1]}{stored.pk}__" if symbol in taken else symbol
             stored.save(update_fields=["symbols"])
-        self._forms = {symbol: stored.symbols[symbol] for symbol in used} | known
-        self._symbol = re.compile("|".join(sorted(self._forms, key=len, reverse=True)) or "(?!)")
+        self.forms = {symbol: stored.symbols[symbol] for symbol in used} | known
+        self._symbol = re.compile("|".join(sorted(self.forms, key=len, reverse=True)) or "(?!)")
         self.in_use = {stored.symbols[symbol] for symbol in used}
         self.outdated = {*stored.symbols.values()} - self.in_use
         """The symbols of earlier imports, whose values may be known by now."""
@@ -39,7 +39,7 @@ class StoredNames:
         if name.startswith("arn:"):
             name = name.replace(f":{REGION}:", f":{self._stored.region}:").replace(ACCOUNT, self._stored.account)
         name = name.replace(f".{REGION}.amazonaws.", f".{self._stored.region}.amazonaws.")
-        return self._symbol.sub(lambda found: self._forms[found[0]], name)
+        return self._symbol.sub(lambda found: self.forms[found[0]], name)
 
     def report(self, report: Report) -> Report:
         def placed(end: Endpoint) -> Endpoint:

@@ -11,6 +11,7 @@ from lineage.analysis.evaluator.attempts import Clause
 from lineage.analysis.evaluator.members import Members, each
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.hints import HintKind
 from lineage.analysis.languages.scala import control
 from lineage.analysis.languages.scala.library import Object, Packages, ScalaModel, as_given, by_name
 from lineage.analysis.languages.scala.patterns import Maybe
@@ -357,8 +358,9 @@ class Settings(ScalaModel):
     def apply(self, name: JobValue) -> Any:
         note_names(name)
         shown = self.run.text(name)
+        hinted = self.run.workspace.hinted_value(HintKind.VARIABLE, shown)
         why = self.run.unknown(f"the {self.what} {shown} is not set", GapCode.MISSING_VARIABLE, shown, label=shown)
-        return self.run.item(self.values, name) if name in self.values else why
+        return self.run.item(self.values, name) if name in self.values else hinted or why
 
     def getProperty(self, name: JobValue, default: JobValue = MISSING) -> Any:
         return self.apply(name) if name in self.values or default is MISSING else default

@@ -1,0 +1,148 @@
+"""What each kind of hint does to a job's report. An edge that cites a hint ends in that hint's id."""
+
+from dataclasses import replace
+
+import pytest
+
+from lineage.analysis import hinting
+from lineage.analysis.hints import Hint, HintKind, kind_for, split_cell
+from lineage.analysis.report import HintCitation
+from tests.analysis import jobs
+from tests.connectors.repository.checkouts import InProcess
+
+TABLES = {**jobs.TABLES, "ctl.loads": "src string, dst string, enabled boolean"}
+ROWS = [
+    {"src": "raw.orders", "dst": "o", "enabled": "true"},
+    {"src": "raw.customers", "dst": "c", "enabled": True},
+    {"src": "raw.off", "dst": "n", "enabled": "false"},
+]
+SSM = 'boto3.client("ssm").get_parameter(Name="/app/tier")["Parameter"]["Value"]'
+PROPERTIES = 'boto3.client("glue").get_workflow_run_properties(Name="w", RunId="r")["RunProperties"]'
+TIER = 'getResolvedOptions(sys.argv, ["TIER"])["TIER"]'
+
+
+def bundle(code, **options):
+    return jobs.bundle("s3://code/job.py", f"{jobs.PREAMBLE}import boto3, json, os\n{code}", TABLES, **options)
+
+
+def analysed(given, *hints):
+    return hinting.analyse(InProcess(), replace(given, hints=hints))
+
+
+def answered(given, content):
+    """With a hint on the first gap that takes values."""
+    gaps = analysed(given).report.gaps
+    kind, subject = next((k, g.subject) for g in gaps if (k := kind_for(g.code, g.subject)) not in (None, "columns"))
+    return analysed(given, Hint(1, kind, split_cell(subject)[0] if kind is HintKind.ROWS else subject, content)).report
+
+
+def edges(report, tables=True):
+    return {
+        f"{edge.source} > {edge.target}" + "".join(f" {one.hint}" for one in edge.evidence if type(one) is HintCitation)
+        for edge in report.edges
+        if (edge.kind == "table") == tables
+    }
+
+
+@pytest.mark.parametrize("value", [TIER, SSM, 'os.environ["TIER"]', f'{PROPERTIES}["tier"]', f'{PROPERTIES}.get("t")'])
+def test_several_values_mean_all_of_them_and_only_their_edges_cite_the_hint(value):
+    code = f'tier = {value}\nspark.table("raw.orders").write.parquet(f"s3://b/{{tier}}/x")\n'
+    given = bundle(code + 'spark.table("raw.customers").write.parquet("s3://b/y")', arguments={"workflow:other": "1"})
+    report = answered(given, {"values": ["gold", "tin"]})
+    assert edges(report) == {"raw.orders > s3://b/gold/x 1", "raw.orders > s3://b/tin/x 1", "raw.customers > s3://b/y"}
+    assert not report.gaps
+
+
+def test_a_real_argument_or_schema_wins_and_a_hinted_value_is_not_kept_as_the_jobs_own():
+    code = f'spark.table("raw.customers").write.parquet("s3://b/" + {TIER})'
+    hints = (
+        Hint(1, HintKind.ARGUMENT, "--TIER", {"values": ["gold"]}),
+        Hint(2, HintKind.COLUMNS, "raw.customers", {"columns": [{"name": "other", "type": ""}]}),
+    )
+    real = analysed(bundle(code, arguments={"--TIER": "tin"}), *hints)
+    assert (edges(real.report), len(real.report.edges), real.hints) == ({"raw.customers > s3://b/tin"}, 5, set())
+    hinted = analysed(bundle(code), *hints)
+    assert (hinted.hints, hinted.kept_arguments) == ({1}, set())
+
+
+def test_one_hint_leads_to_the_next_and_each_edge_cites_those_that_it_needs():
+    given = bundle(f'spark.read.json("s3://in/" + {SSM}).withColumn("z", F.col("a") + 1).write.parquet("s3://b/x")')
+    columns = {"columns": [{"name": "a", "type": "int"}, {"name": "b", "type": ""}]}
+    tier = Hint(1, HintKind.PARAMETER, "/app/tier", {"values": ["gold"]})
+    report = analysed(given, Hint(2, HintKind.COLUMNS, "s3://in/gold", columns), tier).report
+    assert edges(report, tables=False) == {
+        "s3://in/gold.a > s3://b/x.a 1",
+        "s3://in/gold.a > s3://b/x.z 1",
+        "s3://in/gold.b > s3://b/x.b 1 2",
+    }
+    assert not report.gaps
+
+
+@pytest.mark.parametrize(
+    ("loop", "source", "target"),
+    [
+        ('for r in spark.table("ctl.loads").filter("enabled = true").collect():', "r.src", "r.dst"),
+        ('for s, d in spark.sql("select src, dst from ctl.loads where enabled").collect():', "s", "d"),
+        ('for _, r in spark.table("ctl.loads").where("dst <> \'n\'").toPandas().iterrows():', "r['src']", "r.dst"),
+        ('r = spark.table("ctl.loads").where(F.col("enabled")).first()\nif True:', "r.src", "r.asDict()['dst']"),
+        (
+            'for r in boto3.client("dynamodb").scan(TableName="ctl")["Items"]:\n  if r["dst"]["S"] == "n": continue',
+            "r['src']['S']",
+            "r['dst']['S']",
+        ),
+        (
+            'for r in boto3.resource("dynamodb").Table("ctl").scan()["Items"]:\n  if r["dst"] == "n": continue',
+            "r['src'].lower()",
+            "r.get('dst')",
+        ),
+    ],
+)
+def test_the_cells_of_one_row_stay_together(loop, source, target):
+    report = answered(bundle(f'{loop}\n  spark.table({source}).write.parquet(f"s3://b/{{{target}}}")'), {"rows": ROWS})
+    assert (edges(report), report.gaps) == ({"raw.orders > s3://b/o 1", "raw.customers > s3://b/c 1"}, ())
+
+
+def test_other_rows_of_a_control_table_are_another_root_cause():
+    def cause(rows, name="job"):
+        given = bundle(
+            f'for r in {rows}:\n  spark.table("raw.orders").write.parquet(f"s3://b/{{r[\'dst\']}}")',
+            arguments={"--TIER": "a"},
+        )
+        return analysed(replace(given, job=replace(given.job, name=name))).report.gaps[0].root_cause
+
+    table, dynamo = 'spark.table("ctl.loads").where({}).collect()', 'boto3.resource("dynamodb").Table("ctl")'
+    assert cause(table.format('"enabled = true"')) == cause(table.format('F.col("enabled") == True'), "other")
+    different = [
+        *(cause(table.format(f'F.col("src") == {value}')) for value in ('"a"', '"b"', TIER)),
+        cause(table.format(f'F.col("src") == {TIER}'), "other"),
+        *(cause(f'[{dynamo}.get_item(Key={{"id": "{key}"}})["Item"]]') for key in "ab"),
+    ]
+    assert len({*different}) == len(different)
+
+
+def test_a_function_is_worked_through_only_where_it_gets_one_frame():
+    effect = {"adds": {"tax": ["amount"]}, "drops": ["status", "placed_at"], "renames": {"id": "key"}}
+    hint = Hint(1, HintKind.FUNCTION, "helpers.clean", effect | {"filters": ["status"]})
+
+    def called(call):
+        code = (
+            f'import helpers, other\nrows = spark.table("raw.orders")\n{call}.drop("amount").write.parquet("s3://b/x")'
+        )
+        return analysed(bundle(code), hint).report
+
+    for call in ("helpers.clean(spark, rows)", "rows.transform(helpers.clean)"):
+        assert not (report := called(call)).gaps
+        assert edges(report, tables=False) == {
+            "raw.orders.id > s3://b/x.key 1",
+            "raw.orders.customer_id > s3://b/x.customer_id 1",
+            "raw.orders.amount > s3://b/x.tax 1",
+            "raw.orders.status > s3://b/x 1",
+        }
+    for call in ("other.clean(rows)", 'helpers.clean(rows, spark.table("raw.customers"))'):
+        assert (report := called(call)).gaps and not edges(report, tables=False)
+
+
+def test_too_many_combinations_leave_a_gap(monkeypatch):
+    monkeypatch.setattr(hinting, "READINGS", 2)
+    report = answered(bundle(f'spark.table("raw.orders").write.parquet("s3://b/" + {TIER})'), {"values": [*"abc"]})
+    assert (len(report.writes), [gap.code for gap in report.gaps]) == (2, ["analysis_limit"])
