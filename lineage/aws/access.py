@@ -56,6 +56,10 @@ class Throttled(AwsError):
     """AWS has refused every try as one too many."""
 
 
+class Unanswered(AwsError):
+    """The endpoint failed with the status 500, and named no error as AWS would."""
+
+
 class NoAccess(AwsError):
     """There are no valid credentials, so no other call would succeed either."""
 
@@ -89,7 +93,7 @@ class Access:
 
     def call(self, service: str, operation: str, about: str = "", **parameters: Any) -> Json:
         """`about` names the resource in an error's message."""
-        name = _S3_ACTIONS[operation] if service == "s3" else operation.title().replace("_", "")
+        name = _S3_ACTIONS[operation] if service == "s3" else operation.title().replace("_Lf_", "LF").replace("_", "")
         action = f"{IAM_PREFIXES.get(service, service)}:{name}"
         try:
             return self._renewing(service, operation, parameters)
@@ -231,7 +235,9 @@ def _translated(error: BotoCoreError | ClientError, call: str) -> AwsError:
             return Denied(f"{call} was denied: it also needs kms:Decrypt on the key.")
         return Denied(f"{call} was denied.")
     if code.isdecimal() and not call.startswith("s3:"):  # only S3 answers with a bare status, as it must to a HEAD
-        return AwsError(f"{call} failed with the HTTP status {code}. The endpoint may not have that call.")
+        return (Unanswered if code == "500" else AwsError)(
+            f"{call} failed with the HTTP status {code}. The endpoint may not have that call."
+        )
     if code in _MISSING or code == "404":
         return Missing(f"{call} found nothing ({code}).")
     if code in _EXPIRED | _UNKNOWN_CALLER:

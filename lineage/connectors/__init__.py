@@ -12,6 +12,7 @@ CONNECTORS = {
     "emr": "lineage.connectors.emr.connector.EmrConnector",
     "quicksight": "lineage.connectors.quicksight.connector.QuickSightConnector",
     "sagemaker": "lineage.connectors.sagemaker.connector.SageMakerConnector",
+    "lakeformation": "lineage.connectors.lakeformation.connector.LakeFormationConnector",
     "folder": "lineage.connectors.folder.connector.FolderConnector",
     "openlineage": "lineage.connectors.openlineage.connector.OpenLineageConnector",
     "spline": "lineage.connectors.spline.connector.SplineConnector",

@@ -1,6 +1,7 @@
 """Puts tags on columns, stops them at edges, and removes both."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from lineage.models import (
     Category,
@@ -13,7 +14,7 @@ from lineage.models import (
 from lineage.store.datasets import column_names
 from lineage.store.errors import Refused
 from lineage.store.fields import may_have_field, split_column
-from lineage.store.text import column_name, storable, tag_name
+from lineage.store.text import TAG_LENGTH, column_name, storable, tag_name
 
 
 @transaction.atomic
@@ -27,7 +28,13 @@ def add_tag(name: str, dataset: Dataset, column: str, author: str) -> Tag:
         raise Refused(f"{dataset}.{column} has no field {field}.")
     TagInvalidation.objects.create(name=_tag(name))
     place = {"dataset": dataset, "column": column, "field": field}
+    adopt_imported_tags(Tag.objects.filter(name=_tag(name), **place), author)
     return Tag.objects.get_or_create(name=_tag(name), **place, defaults={"author": author})[0]
+
+
+def adopt_imported_tags(tags: QuerySet[Tag], author: str) -> None:
+    """A steward who sets a tag that a scan imported makes it their own, so that no later scan removes it."""
+    tags.exclude(imported_from="").update(imported_from="", detail="", author=author)
 
 
 @transaction.atomic
@@ -49,6 +56,6 @@ def remove_tagging(tagging: Tag | TagStop) -> None:
 
 
 def _tag(name: str) -> str:
-    if not 0 < len(name := tag_name(name)) <= 64:
-        raise Refused("A tag's name has 1 to 64 characters.")
+    if not 0 < len(name := tag_name(name)) <= TAG_LENGTH:
+        raise Refused(f"A tag's name has 1 to {TAG_LENGTH} characters.", field="name")
     return name

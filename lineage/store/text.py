@@ -6,6 +6,7 @@ from typing import Any
 
 NAME_BYTES = 1100  # an S3 URI of the greatest length fits
 COLUMN_BYTES = 255  # the catalog's own limit
+TAG_LENGTH = 64
 
 
 def digest(*parts: object) -> str:

@@ -24,7 +24,7 @@ from review.explore.impact_results import ANSWERS, ImpactResultApi, StepSerializ
 from review.models import AuditEvent, User
 from review.web.access import caller
 from review.web.api import Api, Comment, Id, ListApi, Serializer
-from review.web.errors import Conflict
+from review.web.errors import Conflict, in_field
 from review.web.filters import Text
 from review.web.lookups import find_dataset, find_place, users_of_other_accounts
 from review.workbench.deciding import name_of
@@ -91,6 +91,8 @@ class TagSerializer(Serializer):
     dataset_id = serializers.IntegerField(source="dataset.node.pk")
     column = serializers.CharField(source="full_column", help_text="With its field, if only that is tagged.")
     author = serializers.CharField(source="shown_author")
+    imported_from = serializers.CharField(help_text="`lakeformation`, or empty for a steward's own.")
+    detail = serializers.CharField(help_text="Of an imported tag: its name in that service, and where it is set.")
     created_at = serializers.DateTimeField()
 
 
@@ -105,21 +107,23 @@ class TagsApi(Api):
 
 
 class Tags(TagsApi, ListApi):
-    """The columns that stewards tagged. `/tagged/` has all that the tags flow to."""
+    """The columns that stewards or scans tagged. `/tagged/` has all that the tags flow to."""
 
     filterset_class = TagFilter
 
     @extend_schema(request=NewTagSerializer, responses={200: TagSerializer, 201: TagSerializer})
     @transaction.atomic
     def post(self, request: Request) -> Response:
-        """Tags a column or one of its fields. If it has the tag already, the answer is 200."""
+        """Tags a column or one of its fields. If a steward has put the tag there already, the answer is 200."""
         asked = self.body(NewTagSerializer)
-        node = find_dataset(self.user, asked["dataset"])
+        with in_field("dataset"):
+            node = find_dataset(self.user, asked["dataset"])
         column, field = split_column(asked["column"].lower(), column_names(node, listed=False))
         same = self.get_queryset().filter(name=tag_name(asked["name"]), column=column, field=field)
-        if tag := same.filter(dataset__in=node.all_names()).first():
+        if tag := same.filter(dataset__in=node.all_names(), imported_from="").first():
             return self.show(tag)
-        tag = store.add_tag(asked["name"], node, asked["column"], self.user.username)
+        with in_field("column"):
+            tag = store.add_tag(asked["name"], node, asked["column"], self.user.username)
         self.announce("tag.added", tag)
         tag.shown_author = tag.author  # type: ignore[attr-defined]
         return self.show(tag, 201)

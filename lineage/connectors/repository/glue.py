@@ -91,7 +91,10 @@ def tables(deployment: Deployment) -> Iterator[tuple[Resource, Table, Json | Non
             table["Parameters"] = {"table_type": "ICEBERG"} | mapping(table.get("Parameters"))
             if definition := mapping(at(iceberg, "IcebergTableInput")):
                 fields = items_at(definition, "Schema", "Fields")
-                columns = [{"Name": text_at(one, "Name"), "Type": text_at(one, "Type")} for one in fields]
+                columns = [
+                    {"Name": text_at(one, "Name"), "Type": text_at(one, "Type"), "Comment": text_at(one, "Doc")}
+                    for one in fields
+                ]
                 table = {"Name": given.get("Name"), **table}
                 table["StorageDescriptor"] = {"Location": text_at(definition, "Location"), "Columns": columns}
         try:

@@ -48,7 +48,7 @@ def unscanned(scope: Accounts) -> list[Unscanned]:
     found = []
     for name, connector in services().items():
         lacking = sorted(source for source in sources if (source, name) not in scanned)
-        if lacking or not sources:
+        if connector.has_lineage and (lacking or not sources):
             found.append(
                 Unscanned(name, connector.title, lacking if len(lacking) < len(sources) else [], name in failed)
             )

@@ -1,0 +1,1 @@
+"""Imports the LF-tags of AWS Lake Formation as tags on columns."""
