@@ -97,6 +97,7 @@ TASK_MODULES = [  # those that register a kind of task with `lineage.tasks`
     "lineage.ingest.events.retention",
     "lineage.ingest.scans.removal",
     "lineage.ingest.scans.running",
+    "lineage.suggested_tags.background",
     "review.inventory.gap_costs",
     "review.notifications.delivery",
     "review.policies.scheduling",

@@ -40,9 +40,11 @@ def open_store_without_migrating() -> Iterator[None]:
 
 
 def publish() -> None:
-    """Brings the graph up to date before a command exits, since no worker may be running."""
+    """Brings the graph and the suggested tags up to date before a command exits, since no worker may be running."""
     from lineage import graph
+    from lineage.suggested_tags import background
 
+    background.refresh_now()
     try:
         graph.drain()
     except graph.GraphUnavailable as error:

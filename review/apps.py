@@ -28,6 +28,7 @@ class ReviewConfig(AppConfig):
         post_migrate.connect(triggers.install, self)
         proposed.connect(run_policies)
         batch_ended.connect(judge_batch)
+        batch_ended.connect(suggest_tags_after_scan)
         drifted.connect(record_drift)
         post_save.connect(add_person, "review.User")
         hint_contradicted.connect(audit_contradiction)
@@ -69,6 +70,13 @@ def audit_contradiction(hint: Any, contradiction: str, **_: Any) -> None:
     from review.models import AuditEvent
 
     AuditEvent.record("Headwater", "hint.contradicted", hint, account=hint.account, comment=contradiction, hint=hint.pk)
+
+
+def suggest_tags_after_scan(**sent: Any) -> None:
+    from lineage.suggested_tags.background import SUGGESTIONS
+
+    if sent["scan"]:
+        SUGGESTIONS.run_soon()
 
 
 def find_last_decisions(**sent: Any) -> dict[int, int]:

@@ -21,6 +21,7 @@ urlpatterns = [
     path("", include("review.gaps.urls")),
     path("", include("review.workbench.urls")),
     path("", include("review.explore.urls")),
+    path("", include("review.tag_suggestions.urls")),
     path("", include("review.assistant.urls")),
     path("", include("review.policies.urls")),
     path("", include("review.owners.urls")),

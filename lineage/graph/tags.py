@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -75,20 +76,20 @@ def tagged_items(
 
 
 def tags_on(
-    datasets: Collection[int], *, scope: Accounts = None, possible: bool = False
+    datasets: Collection[int], *, scope: Accounts = None, possible: bool = False, among: QuerySet[Any] | None = None
 ) -> dict[Vertex, list[ColumnTag]]:
     """Returns the tags on these datasets' columns, by node. With `possible`, it adds those that they may have.
 
-    A vertex without a column means that the tag may be in any column.
+    A vertex without a column means that the tag may be in any column. `among` replaces the tags, as by suggestions.
     """
     found: dict[Vertex, list[ColumnTag]] = defaultdict(list)
-    if not Tag.objects.exists():
+    if not (Tag.objects.all() if among is None else among).exists():
         return {}
     walk = Walk.published(None, scope).unlimited()
     visible = list(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
     walk.load(visible)
     nodes = [Vertex(walk.node(dataset)) for dataset in visible]
-    for name, routes in tags_reaching(walk, uncertain_stores(walk) if possible else [], nodes).items():
+    for name, routes in tags_reaching(walk, uncertain_stores(walk) if possible else [], nodes, among=among).items():
         for route, path in zip(routes.values(), paths_of(walk, routes.values(), scope), strict=True):
             tag = ColumnTag(name, path, route.edge is None, route.doubt or None, route.vertex.field or None)
             found[route.vertex.whole_column].append(tag)
@@ -143,14 +144,19 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
 
 
 def tags_reaching(
-    walk: Walk, uncertain: Sequence[GraphStore], vertices: Collection[Vertex], name: str | None = None
+    walk: Walk,
+    uncertain: Sequence[GraphStore],
+    vertices: Collection[Vertex],
+    name: str | None = None,
+    among: QuerySet[Any] | None = None,
 ) -> dict[str, dict[Vertex, Route]]:
     """Returns each tag's routes to these vertices, their datasets, columns and fields. It looks only upstream."""
     edges = upstream_edges(walk.over([*walk.stores, *uncertain], None), vertices)
     upstream = walk.over([InMemoryStore(edge for edge in edges if edge.published and not edge.is_nesting)], None)
     doubtful = [InMemoryStore(edge for edge in edges if not edge.published)]
     wanted, datasets = {vertex.whole_column for vertex in vertices}, {vertex.dataset for vertex in vertices}
-    tags = _tags(name).filter(dataset__among=list(walk.names(datasets | {edge.source.dataset for edge in edges})))
+    tags = _tags(name) if among is None else among
+    tags = tags.filter(dataset__among=list(walk.names(datasets | {edge.source.dataset for edge in edges})))
     return {
         tag: {
             vertex: route

@@ -24,7 +24,7 @@ def fields_of(dataset: Dataset, scope: Accounts = None) -> dict[str, dict[str, T
     """Returns each column's fields with their types: those that its types list, then those that only edges name."""
     fields: dict[str, dict[str, Type]] = defaultdict(dict)
     for column, kind in _column_types(dataset, scope):
-        for path, inner in _members(kind):
+        for path, inner in members(kind):
             fields[column].setdefault(field_paths.joined(path), inner)
     edges = Relationship.objects.within(scope).live().filter(revision__field_links__isnull=False)
     for at, end in enumerate(("source", "target")):
@@ -53,13 +53,13 @@ def _column_types(dataset: Dataset, scope: Accounts) -> list[tuple[str, str]]:
     return [(column_name(name), kind) for name, text in typed if (kind := types.parse(text))]
 
 
-def _members(kind: Type, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Type]]:
+def members(kind: Type, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Type]]:
     for name, inner in (types.fields(types.innermost(kind)) if len(above) < MOST_LEVELS else None) or ():
         yield (path := (*above, name.lower())), inner
-        yield from _members(inner, path)
+        yield from members(inner, path)
 
 
 def _admits(kind: Type, path: Sequence[str]) -> bool:
-    if not path or (members := types.fields(types.innermost(kind))) is None:
+    if not path or (inner_fields := types.fields(types.innermost(kind))) is None:
         return not path or types.may_have_fields(kind)
-    return any(name.lower() == path[0] and _admits(inner, path[1:]) for name, inner in members)
+    return any(name.lower() == path[0] and _admits(inner, path[1:]) for name, inner in inner_fields)

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from lineage.models import (
     Category,
@@ -10,6 +11,7 @@ from lineage.models import (
     Tag,
     TagInvalidation,
     TagStop,
+    TagSuggestion,
 )
 from lineage.store.datasets import column_names
 from lineage.store.errors import Refused
@@ -26,10 +28,10 @@ def add_tag(name: str, dataset: Dataset, column: str, author: str) -> Tag:
         raise Refused(f"{dataset} has no column {column}." if column else "A tag goes on a column.")
     if field and not may_have_field(dataset, column, field):
         raise Refused(f"{dataset}.{column} has no field {field}.")
-    TagInvalidation.objects.create(name=_tag(name))
+    TagInvalidation.objects.create(name=checked_tag_name(name))
     place = {"dataset": dataset, "column": column, "field": field}
-    adopt_imported_tags(Tag.objects.filter(name=_tag(name), **place), author)
-    return Tag.objects.get_or_create(name=_tag(name), **place, defaults={"author": author})[0]
+    adopt_imported_tags(Tag.objects.filter(name=checked_tag_name(name), **place), author)
+    return Tag.objects.get_or_create(name=checked_tag_name(name), **place, defaults={"author": author})[0]
 
 
 def adopt_imported_tags(tags: QuerySet[Tag], author: str) -> None:
@@ -45,17 +47,24 @@ def stop_tag(name: str, relationship: Relationship, reason: str, author: str) ->
     if not reason.strip():
         raise Refused("Stopping a tag needs a reason.")
     fields = {"relationship": relationship, "reason": storable(reason), "author": author}
-    TagInvalidation.objects.create(name=_tag(name))
-    return TagStop.objects.update_or_create(name=_tag(name), revision_id=relationship.revision_id, defaults=fields)[0]
+    TagInvalidation.objects.create(name=checked_tag_name(name))
+    return TagStop.objects.update_or_create(
+        name=checked_tag_name(name), revision_id=relationship.revision_id, defaults=fields
+    )[0]
 
 
 @transaction.atomic
-def remove_tagging(tagging: Tag | TagStop) -> None:
+def remove_tagging(tagging: Tag | TagStop, author: str = "") -> None:
+    """A suggestion that was accepted as this tag counts as dismissed from then on."""
     TagInvalidation.objects.create(name=tagging.name)
+    if isinstance(tagging, Tag):
+        place = {"dataset": tagging.dataset_id, "column": tagging.column, "field": tagging.field}
+        accepted = TagSuggestion.objects.filter(name=tagging.name, **place, status=TagSuggestion.Status.ACCEPTED)
+        accepted.update(status=TagSuggestion.Status.DISMISSED, decided_by=author, decided_at=timezone.now())
     tagging.delete()
 
 
-def _tag(name: str) -> str:
+def checked_tag_name(name: str) -> str:
     if not 0 < len(name := tag_name(name)) <= TAG_LENGTH:
         raise Refused(f"A tag's name has 1 to {TAG_LENGTH} characters.", field="name")
     return name

@@ -1,6 +1,6 @@
 """Serialises impact answers and tag reports as JSON or CSV, with the reasons why they may be incomplete."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, ClassVar
 
@@ -42,6 +42,11 @@ def of_type(items: Iterable[graph.Item], type: str | None) -> Iterator[graph.Ite
 def doubt_field() -> serializers.ChoiceField:
     choices = [doubt.value for doubt in graph.Doubt]
     return serializers.ChoiceField(choices, allow_null=True, help_text="Why it is only possible. Null if confirmed.")
+
+
+def suggestions_field() -> serializers.ListField:
+    text = "Sentences on why there may be more PII: suggested tags that nobody has reviewed."
+    return serializers.ListField(child=serializers.CharField(), help_text=text)
 
 
 class ExitSerializer(Serializer):
@@ -108,6 +113,7 @@ class ReachSerializer(ToJsonSerializer):
     leaves_estate = serializers.BooleanField(help_text=CAVEATS["leaves_estate"])
     recent_use = recent_use_field()
     unscanned = UnscannedSerializer(many=True, help_text="Services whose jobs and readers may be missing.")
+    suggestions = suggestions_field()
 
     def to_representation(self, instance: Any) -> Json:
         user, answer = self.context["request"].user, super().to_representation(instance)
@@ -146,16 +152,18 @@ class CsvApi(Api):
 
 class ImpactResultApi(CsvApi):
     serializer_class = ReachSerializer
+    suggestions: Sequence[str] = ()
+    """In a tag's report, what suggested tags may add to it."""
 
     def listed(self, answer: graph.Impact, type: str | None) -> Response:
         answer.items, answer.possible = list(of_type(answer.items, type)), list(of_type(answer.possible, type))
-        return self.show(answer)
+        return Response(self.get_serializer(answer).data | {"suggestions": self.suggestions})
 
     def streamed(self, filename: str, answer: graph.ImpactStream, type: str | None) -> HttpResponseBase:
-        return csv_response(filename, HEADER, _rows(answer, type, self.user))
+        return csv_response(filename, HEADER, _rows(answer, type, self.user, self.suggestions))
 
 
-def _rows(answer: graph.ImpactStream, type: str | None, user: User) -> Iterator[list[Any]]:
+def _rows(answer: graph.ImpactStream, type: str | None, user: User, notes: Sequence[str]) -> Iterator[list[Any]]:
     """Yields the CSV's rows. People read the file without the page, so it also says where it may be incomplete."""
     items, owners = of_type(chain(answer.items, answer.possible), type), Owners()
     while batch := list(islice(items, 2000)):
@@ -165,7 +173,7 @@ def _rows(answer: graph.ImpactStream, type: str | None, user: User) -> Iterator[
         yield _row({"type": "note", "path": f"It is {use}.", "recent_use": str(use)})
     yield from ([*stop.row(), ""] for stop in answer.stops)
     yield from (_row(_gap_cells(gap, user)) for gap in answer.gaps())
-    yield from (_row({"type": "note", "path": text}) for text in caveats(answer))
+    yield from (_row({"type": "note", "path": text}) for text in (*caveats(answer), *notes))
     if note := scans.unscanned_note(scans.unscanned(user.scope)):
         yield _row({"type": "note", "path": note})
 

@@ -15,9 +15,10 @@ from django.utils import timezone
 from lineage import graph, store
 from lineage.analysis.field_paths import dotted
 from lineage.ingest import scans
-from lineage.models import Access, Dataset, Relationship, Status
+from lineage.models import Access, Dataset, Relationship, Status, TagSuggestion
 from lineage.store.fields import fields_of
 from lineage.store.names import JobForDataset, place_choices
+from lineage.suggested_tags import caveats
 from review.explore import impact_results, search
 from review.explore.history_api import PeriodSerializer, difference_for
 from review.explore.impact_api import ChangeSerializer
@@ -204,6 +205,7 @@ def tags(request: HttpRequest) -> HttpResponse:
         for one in progress
     ]
     context = {"page": page_of(request, rows), "tag_names": names, "live": any(one.state != "done" for one in progress)}
+    context["waiting"] = TagSuggestion.objects.pending().within(user.scope).count()
     return render(request, "review/explore/tags.html", context)
 
 
@@ -233,6 +235,7 @@ def tagged(request: HttpRequest) -> HttpResponse:
             context["dataset"], context["column"] = node, column = find_origin(user, tag, asked)
             answer = graph.tagged_data(tag, scope=user.scope, dataset=node, column=column)
             context |= _reached(request, answer, asked["type"])
+            context["suggestions"] = caveats.of_tag(tag, user.scope)
     return screen.show("tagged")
 
 

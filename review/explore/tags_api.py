@@ -20,7 +20,16 @@ from lineage.models import Access, Dataset, Relationship, Status, Tag, TagStop
 from lineage.store.datasets import column_names
 from lineage.store.fields import split_column
 from lineage.store.text import tag_name
-from review.explore.impact_results import ANSWERS, ImpactResultApi, StepSerializer, TypeSerializer, doubt_field
+from lineage.suggested_tags import caveats
+from lineage.suggested_tags.background import SUGGESTIONS
+from review.explore.impact_results import (
+    ANSWERS,
+    ImpactResultApi,
+    StepSerializer,
+    TypeSerializer,
+    doubt_field,
+    suggestions_field,
+)
 from review.models import AuditEvent, User
 from review.web.access import caller
 from review.web.api import Api, Comment, Id, ListApi, Serializer
@@ -47,7 +56,7 @@ def stops_for(user: User) -> QuerySet[TagStop]:
 def find_tag(user: User, name: str) -> str:
     """A mistyped tag must not read as one that reaches nothing."""
     if not graph.tag_names(user.scope, only=name):
-        raise store.Unknown(f"No column is tagged {tag_name(name)}.")
+        raise store.Unknown(" ".join([f"No column is tagged {tag_name(name)}.", *caveats.of_tag(name, user.scope)]))
     return tag_name(name)
 
 
@@ -104,6 +113,7 @@ class TagsApi(Api):
         node = self.user.visibility.shown(tag.dataset)
         AuditEvent.record(self.user, action, f"{tag.name} on {node}.{tag.full_column}", account=node.account)
         TAG_CHANGES.run_soon()
+        SUGGESTIONS.run_soon()
 
 
 class Tags(TagsApi, ListApi):
@@ -143,7 +153,7 @@ class OneTag(TagsApi):
         if tag.author != self.user.username and not self.user.covers(_responsible_accounts(tag.dataset)):
             raise PermissionDenied("Another account uses this data too. Ask the tag's author, or a steward of both.")
         self.announce("tag.removed", tag)
-        store.remove_tagging(tag)
+        store.remove_tagging(tag, self.user.username)
         return Response(status=204)
 
 
@@ -239,15 +249,18 @@ class CarriedByColumnSerializer(CarriedSerializer):
 class DatasetTagsSerializer(Serializer):
     results = CarriedByColumnSerializer(many=True)
     possible = CarriedByColumnSerializer(many=True, help_text="Other tags that its columns may hold.")
+    suggestions = suggestions_field()
 
 
 class DatasetTags(Api):
     @extend_schema(responses=DatasetTagsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The tags that its columns hold, each with the path that explains it."""
-        carried = graph.tags_on([find_dataset(self.user, str(pk)).pk], scope=self.user.scope, possible=True)
+        node = find_dataset(self.user, str(pk))
+        carried = graph.tags_on([node.pk], scope=self.user.scope, possible=True)
         rows = [{"column": place.column or None, **asdict(tag)} for place in sorted(carried) for tag in carried[place]]
-        return Response({"results": [r for r in rows if not r["doubt"]], "possible": [r for r in rows if r["doubt"]]})
+        held = {"results": [r for r in rows if not r["doubt"]], "possible": [r for r in rows if r["doubt"]]}
+        return Response(held | {"suggestions": caveats.of_dataset(node, None, self.user.scope)})
 
 
 class TaggedSerializer(TypeSerializer):
@@ -263,6 +276,7 @@ class Tagged(ImpactResultApi):
         asked, scope = self.query(TaggedSerializer), self.user.scope
         tag = find_tag(self.user, asked["tag"])
         node, column = find_origin(self.user, tag, asked)
+        self.suggestions = caveats.of_tag(tag, scope)
         if self.wants_csv:
             stream = graph.tagged_items(tag, scope=scope, dataset=node, column=column)
             return self.streamed("tagged.csv", stream, asked["type"])

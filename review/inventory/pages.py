@@ -22,6 +22,7 @@ from lineage.models import (
     origins_where,
 )
 from lineage.store.fields import split_column
+from lineage.suggested_tags import caveats
 from review.accounts.scans_api import scans_for
 from review.audit.api import events_for
 from review.inventory.assets_api import AssetSerializer, assets_for
@@ -152,6 +153,7 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     tags: dict[graph.Vertex, list[graph.ColumnTag]] = {}
     try:
         tags = graph.tags_on([node.pk], scope=user.scope, possible=True)
+        context["suggestions"] = caveats.of_dataset(node, None, user.scope)
         context["sides"] = {side: _side(node, column, side, user) for side in ("upstream", "downstream")}
     except graph.GraphUnavailable as error:
         context["graph_error"] = error

@@ -4,6 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from lineage import graph
+from lineage.suggested_tags import caveats
+from lineage.suggested_tags.suggesting import TAG
 from review.models import Policy
 from review.policies.api import policies_for, preview_of
 from review.policies.matching import ORIGINS
@@ -26,4 +28,5 @@ def policy(request: HttpRequest, pk: int) -> HttpResponse:
     user = caller(request)
     found = get_object_or_404(policies_for(user), pk=pk)
     context = {"policy": found, "preview": preview_of(found, user), "tags": graph.tag_names(user.scope), **CHOICES}
+    context["suggestions"] = caveats.of_tag(TAG, user.scope)
     return render(request, "review/policies/policy.html", context)

@@ -65,6 +65,7 @@ RESOURCES = {
     "status": "The findings of `headwater doctor`",
     "subscriptions": "What each owner is told",
     "tag-stops": "Steps at which a tag stops",
+    "tag-suggestions": "Columns that look like personal data",
     "tagged": "A tag's report",
     "tags": "Tagged columns",
     "tokens": "API tokens",

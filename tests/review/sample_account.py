@@ -44,6 +44,9 @@ class World:
         self.file = File.objects.get(analysis=self.edge.revision.analysis)
         self.merge = store.merge(store.dataset_named(f"mart.twin{mark}", self.job), self.dataset, mark, "steward")
         self.tag = store.add_tag("PII", dataset(raw), "amount", "steward")
+        reasons = [{"kind": "name", "text": mark, "relationship": self.edge.pk, "accounts": [BANK]}]
+        found = {"category": "email", "confidence": 0.9, "reasons": reasons, "changed_at": now}
+        self.suggestion = dataset(raw).tag_suggestions.create(name="PII", column=f"c0{MARKUP}", **found)
         self.asset, edges = store.save_asset(
             "dashboard", mark, account=BANK, region=REGION, consumes=[(self.dataset, "revenue")], author="steward"
         )

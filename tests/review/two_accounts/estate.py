@@ -7,6 +7,7 @@ from django.utils import timezone
 from lineage import graph, store
 from lineage.ingest import scans
 from lineage.models import Dataset, IcebergTable, Job, Relationship, Run, Snapshot
+from lineage.suggested_tags.background import refresh_now
 from review.models import Token, User
 from tests.connectors.glue.helpers import scan
 from tests.ingest.events import helpers as events
@@ -118,6 +119,7 @@ def build(ours, theirs):
     scan(sources[0])
     graph.drain()
     propagate_tags()
+    refresh_now()
     return before_the_move
 
 
