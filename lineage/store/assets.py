@@ -15,6 +15,7 @@ from lineage.models import (
     Dataset,
     ExportChange,
     Job,
+    Relationship,
     Status,
 )
 from lineage.store.claims import identity_of, upsert_claims
@@ -23,6 +24,7 @@ from lineage.store.errors import Refused
 from lineage.store.identity import add_columns
 from lineage.store.locks import lock_jobs, lock_names
 from lineage.store.manual import draft_edge, manual_claim, refresh_manual_edges
+from lineage.store.names.choices import is_retired_asset
 from lineage.store.text import clipped, column_name, digest, storable
 from lineage.store.withdrawing import retire_job
 
@@ -49,12 +51,16 @@ def save_asset(
         raise Refused(f"Scans keep {asset} as it is in AWS, so only its owner and purpose can be edited here.")
     name = clipped(" ".join(name.split()), 400)
     if kind not in Dataset.ASSETS or not name:
-        raise Refused(f"An asset needs a name and a kind, which is one of {', '.join(Dataset.ASSETS)}.")
+        raise Refused(
+            f"An asset needs a name and a kind, which is one of {', '.join(Dataset.ASSETS)}.",
+            field="kind" if name else "name",
+        )
     key = asset_key(kind, name, account, region)
     with lock_names():
         namesake = Dataset.objects.filter(key=key).exclude(pk=asset.pk if asset else 0).first()
         if namesake and (asset or not namesake.missing_at):
-            raise Refused(f"There {'has been' if namesake.missing_at else 'is'} a {kind} called {namesake} already.")
+            verb = "has been" if namesake.missing_at else "is"
+            raise Refused(f"There {verb} a {kind} called {namesake} already.", field="name")
         asset = asset or namesake or Dataset()
         [job] = lock_jobs([asset.job_id]) if asset.job_id else [Job(kind=Job.Kind.ASSET)]
         job.account, job.region, job.name, job.deleted_at = account, region, f"{kind} {name}", None
@@ -65,13 +71,12 @@ def save_asset(
         asset.save()
 
         consumed = [(dataset, column_name(column)) for dataset, column in consumes]
-        if any(dataset.pk == asset.pk for dataset, _ in consumed):
-            raise Refused("An asset cannot consume itself.")
+        _check_sources(asset, {dataset for dataset, _ in consumed})
         add_columns((dataset.pk, column) for dataset, column in consumed)
         now, reason = timezone.now(), f"The {kind} {name} consumes it."
         claims = {}
         for dataset, column in consumed:
-            for each in ["", *([column] if column else column_names(dataset, scope=scope))]:
+            for each in ["", *([column] if column else _columns_today(dataset, scope))]:
                 how = Kind.DIRECT if each else Kind.TABLE
                 draft = draft_edge(dataset, each, asset, each, how)
                 automatic = not each and (dataset, "") not in consumed
@@ -81,6 +86,22 @@ def save_asset(
         ExportChange.objects.create(job=job)  # its name may have changed, which needs no decision
         refresh_manual_edges(job, now)
         return asset, list(job.relationships.live().exclude(status=Status.CONFIRMED).values_list("pk", flat=True))
+
+
+def _check_sources(asset: Dataset, sources: set[Dataset]) -> None:
+    if asset in sources:
+        raise Refused("An asset cannot consume itself.", field="consumes")
+    for source in filter(is_retired_asset, sources):
+        if not Relationship.objects.live().filter(source=source, target=asset).exists():
+            raise Refused(f"{source} is retired.", field="consumes")
+
+
+def _columns_today(dataset: Dataset, scope: Accounts) -> list[str]:
+    """An asset that a person declared has the columns that it consumes."""
+    if dataset.kind not in Dataset.ASSETS or dataset.arn:
+        return column_names(dataset, scope=scope)
+    edges = Relationship.objects.within(scope).live().filter(target=dataset).exclude(target_column="")
+    return sorted(set(edges.values_list("target_column", flat=True)))
 
 
 def asset_key(kind: str, name: str, account: str, region: str) -> str:

@@ -43,9 +43,9 @@ def adopt_imported_tags(tags: QuerySet[Tag], author: str) -> None:
 def stop_tag(name: str, relationship: Relationship, reason: str, author: str) -> TagStop:
     """Records that the edge's current revision masks the data, so that the tag does not pass it."""
     if relationship.category != Category.VALUE:
-        raise Refused("Tags flow only along value edges, so only those can stop one.")
+        raise Refused("Tags flow only along value edges, so only those can stop one.", field="relationship")
     if not reason.strip():
-        raise Refused("Stopping a tag needs a reason.")
+        raise Refused("Stopping a tag needs a reason.", field="reason")
     fields = {"relationship": relationship, "reason": storable(reason), "author": author}
     TagInvalidation.objects.create(name=checked_tag_name(name))
     return TagStop.objects.update_or_create(

@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from lineage.connectors.spline import pulls, scanner_file
 from lineage.models import SplinePull
+from lineage.store import Refused
 from review.models import AuditEvent, User
 from review.roles import Permission
 from review.web.api import Api, ListApi, Serializer
@@ -58,8 +59,12 @@ class Pulls(ListApi):
         """Takes a scanner file, and has the worker pull what each of its scanners names."""
         document: Any = request.data
         if isinstance(document, dict) and isinstance(document.get("file"), str):  # as the screen sends it
-            document = scanner_file.parse(document["file"])
-        wanted, ignored = scanner_file.read(document)
+            try:
+                wanted, ignored = scanner_file.read(scanner_file.parse(document["file"]))
+            except Refused as refusal:
+                raise Refused(str(refusal), field="file") from None
+        else:
+            wanted, ignored = scanner_file.read(document)
         with transaction.atomic():
             started = [pulls.start(one, self.user.username, self.user.scope) for one in wanted]
             for pull in started:

@@ -22,7 +22,7 @@ from review.explore.impact_results import ItemSerializer
 from review.models import User
 from review.roles import Permission
 from review.web.api import Api, Id, Serializer, Timestamp
-from review.web.lookups import find_column, find_dataset
+from review.web.lookups import find_place
 from review.web.report_serializers import GapSerializer, RelationshipSerializer
 
 QUESTION_CHARACTERS = 500
@@ -121,8 +121,7 @@ def answer_question(user: User, asked: Json) -> Json:
 
 
 def subject_of(user: User, dataset: str | int | None, column: str | None) -> Subject:
-    node = find_dataset(user, str(dataset)) if dataset else None
-    return Subject(node, find_column(user, node, column)) if node else Subject()
+    return Subject(*find_place(user, str(dataset), column)) if dataset else Subject()
 
 
 def _given_plan(user: User, given: Json) -> Plan:

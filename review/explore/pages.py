@@ -1,8 +1,6 @@
 """Renders the Search, Graph, Impact, Tags, History and Graph store pages."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -27,10 +25,10 @@ from review.inventory.datasets_api import columns_of, datasets_for
 from review.models import User
 from review.roles import Permission
 from review.web.access import caller, page
-from review.web.api import Id, Serializer, validated
-from review.web.errors import REFUSALS, problem_of, refused
+from review.web.api import Id, Serializer
 from review.web.lookups import find_place
 from review.web.paging import PAGE_SIZE, number_in, page_of
+from review.web.screen import Screen
 from review.web.visibility import visible_to
 
 SHORT_LIST = 12
@@ -45,28 +43,6 @@ PERIODS = {"Last day": 1, "Last week": 7, "Last 30 days": 30}
 
 class EdgeLinkSerializer(Serializer):
     edge = Id()
-
-
-class Screen:
-    """A page that keeps its form, and says what is wrong beside it, when a name is unknown or Neo4j is down."""
-
-    def __init__(self, request: HttpRequest, **context: Any) -> None:
-        self.request, self.user, self.context, self.status = request, caller(request), context, 200
-
-    def asked(self, shape: type[Serializer], **defaults: Any) -> dict[str, Any]:
-        given = {key: value for key, value in self.request.GET.dict().items() if value.strip()}
-        return validated(shape, defaults | given)
-
-    @contextmanager
-    def attempt(self) -> Iterator[dict[str, Any]]:
-        try:
-            yield self.context
-        except REFUSALS as error:
-            answer, self.status = refused(error)
-            self.context["problem"] = problem_of(self.request, answer)
-
-    def show(self, template: str) -> HttpResponse:
-        return render(self.request, f"review/explore/{template}.html", self.context, status=self.status)
 
 
 @page()
@@ -92,7 +68,7 @@ def find(request: HttpRequest) -> HttpResponse:
                 )
                 for type, rows in listed.items()
             ]
-    return screen.show("search")
+    return screen.show("explore/search")
 
 
 @page()
@@ -105,11 +81,11 @@ def drawing(request: HttpRequest) -> HttpResponse:
                 view = request.GET.dict() | {"dataset": context["dataset"].pk, "column": column}
                 return redirect(reverse("graph", query=view))
             context["tag_names"] = graph.tag_names(screen.user.scope)
-            return screen.show("graph")
+            return screen.show("explore/graph")
         if request.GET.get("edge"):
             return _around_edge(screen)
     screen.context["busiest"] = _busiest(screen.user)
-    return screen.show("graph_start")
+    return screen.show("explore/graph_start")
 
 
 def _start_of_drawing(user: User, name: str) -> store.Place:
@@ -166,7 +142,7 @@ def impact(request: HttpRequest) -> HttpResponse:
             context |= _reached(request, answer, asked["type"])
     if "dataset" not in screen.context:
         screen.context["busiest"] = _busiest(screen.user)
-    return screen.show("impact")
+    return screen.show("explore/impact")
 
 
 def _reached(request: HttpRequest, answer: graph.Impact, type: str | None) -> dict[str, Any]:
@@ -236,7 +212,7 @@ def tagged(request: HttpRequest) -> HttpResponse:
             answer = graph.tagged_data(tag, scope=user.scope, dataset=node, column=column)
             context |= _reached(request, answer, asked["type"])
             context["suggestions"] = caveats.of_tag(tag, user.scope)
-    return screen.show("tagged")
+    return screen.show("explore/tagged")
 
 
 @page()
@@ -265,4 +241,4 @@ def history(request: HttpRequest) -> HttpResponse:
             }
             for change, before, after in listed
         ]
-    return screen.show("history")
+    return screen.show("explore/history")

@@ -17,6 +17,8 @@ from rest_framework.utils.urls import replace_query_param
 from lineage.analysis.report import Json
 from lineage.models import Column, Dataset, Job
 from lineage.owners import Directory
+from lineage.store.identity import short_name
+from lineage.store.names.spelling import tidied
 from review.models import User
 from review.web.api import Api, Serializer
 from review.web.ownership import holdings_for
@@ -57,7 +59,9 @@ class Matches:
 
 
 def matches(text: str, type: str, user: User, end: int) -> Matches:
-    return {"dataset": _datasets, "column": _columns, "job": _jobs}[type](text.strip().lower(), user, end)
+    return {"dataset": _datasets, "column": _columns, "job": _jobs}[type](
+        short_name(tidied(text)).lower() or text, user, end
+    )
 
 
 def result(type: str, row: Json, user: User) -> Json:

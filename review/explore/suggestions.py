@@ -42,7 +42,7 @@ def _places(text: str, user: User, *, columns: bool) -> list[Place]:
     """What the text names comes first, then what has it in its name, then what jobs of that name write."""
     reading = Reading(text, user.scope)
     found = [] if text.isdecimal() else reading.places()[:SHOWN]
-    found += _searched(text.removesuffix("/"), "dataset", user)
+    found += _searched(text, "dataset", user)
     if columns and len(found) < SHOWN:
         for node, rest in reading.splits[:3]:
             found += [Place(node, column) for column in _columns(node, rest, user)]
@@ -62,13 +62,16 @@ def suggest(text: str, type: str, dataset: str, user: User) -> list[store.Choice
         return []
     if type == "job":
         return job_choices(_jobs(text, user) or close_jobs(text, user.scope), user.scope)
+    if type == "asset":
+        assets = user.visibility.nodes().filter(kind__in=Dataset.ASSETS, missing_at=None, name__icontains=text)
+        return place_choices([Place(asset) for asset in assets.order_by("name", "pk")[:SHOWN]], user.scope)
     return place_choices(_places(text, user, columns=type == "place"), user.scope)
 
 
 class TypedSerializer(Serializer):
     q = serializers.CharField(max_length=1100, default="", allow_blank=True, help_text="What has been typed so far.")
     type = serializers.ChoiceField(
-        ["place", "dataset", "column", "job"],
+        ["place", "dataset", "column", "job", "asset"],
         default="place",
         help_text="A place is a dataset, an asset or a column after its dataset. A column is one of `dataset`.",
     )

@@ -31,11 +31,11 @@ from review.explore.impact_results import (
     suggestions_field,
 )
 from review.models import AuditEvent, User
-from review.web.access import caller
 from review.web.api import Api, Comment, Id, ListApi, Serializer
-from review.web.errors import Conflict, in_field
+from review.web.errors import Conflict, about, in_field
 from review.web.filters import Text
 from review.web.lookups import find_dataset, find_place, users_of_other_accounts
+from review.web.name_filters import DatasetName
 from review.workbench.deciding import name_of
 
 
@@ -64,7 +64,7 @@ def find_origin(user: User, tag: str, asked: dict[str, Any]) -> tuple[Dataset | 
     """The tagged dataset or column to which a report is narrowed."""
     if not asked["dataset"]:
         if asked["column"]:
-            raise store.Refused("A column needs its dataset.")
+            raise store.Refused("A column needs its dataset.", field="dataset")
         return None, None
     node, column = find_place(user, asked["dataset"], asked["column"])
     tags = tags_for(user).filter(name=tag, dataset__in=node.all_names())
@@ -81,16 +81,18 @@ class NameFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 
 class TagFilter(NameFilter):
-    dataset = Text(method="on", help_text="A name or an id.")
-
-    def on(self, tags: QuerySet[Tag], _: str, name: str) -> QuerySet[Tag]:
-        return tags.filter(dataset__in=find_dataset(caller(self.request), name).all_names())
+    dataset = DatasetName(column="column")
 
 
 class NewTagSerializer(Serializer):
     name = serializers.CharField(max_length=64, help_text="Stored in upper case.")
     dataset = serializers.CharField(max_length=1100, help_text="A name or an id.")
-    column = serializers.CharField(max_length=255, help_text="A column, or a field of one, such as `home.zip`.")
+    column = serializers.CharField(
+        max_length=255,
+        allow_blank=True,
+        default="",
+        help_text="A column, or a field of one, such as `home.zip`, unless `dataset` ends in it.",
+    )
 
 
 class TagSerializer(Serializer):
@@ -126,17 +128,25 @@ class Tags(TagsApi, ListApi):
     def post(self, request: Request) -> Response:
         """Tags a column or one of its fields. If a steward has put the tag there already, the answer is 200."""
         asked = self.body(NewTagSerializer)
-        with in_field("dataset"):
-            node = find_dataset(self.user, asked["dataset"])
-        column, field = split_column(asked["column"].lower(), column_names(node, listed=False))
+        node, named = self._place(asked)
+        column, field = split_column(named or "", column_names(node, listed=False))
         same = self.get_queryset().filter(name=tag_name(asked["name"]), column=column, field=field)
         if tag := same.filter(dataset__in=node.all_names(), imported_from="").first():
             return self.show(tag)
         with in_field("column"):
-            tag = store.add_tag(asked["name"], node, asked["column"], self.user.username)
+            tag = store.add_tag(asked["name"], node, named or "", self.user.username)
         self.announce("tag.added", tag)
         tag.shown_author = tag.author  # type: ignore[attr-defined]
         return self.show(tag, 201)
+
+    def _place(self, asked: dict[str, Any]) -> store.Place:
+        try:
+            return find_place(self.user, asked["dataset"], asked["column"])
+        except store.Unknown as error:
+            if error.field != "column":
+                raise
+            # Programs expect a 400 for the column, and a 404 only for the dataset.
+            raise store.Refused(str(error), field=error.field, choices=error.choices) from None
 
 
 def _responsible_accounts(dataset: Dataset) -> list[str]:
@@ -196,8 +206,12 @@ class Stops(StopsApi, ListApi):
         asked = self.body(NewStopSerializer)
         edge = get_object_or_404(Relationship.objects.within(self.user.scope).shown(), pk=asked["relationship"])
         if edge.status == Status.RETIRED or asked["revision"] not in (None, edge.revision_id):
-            raise Conflict("The code of this edge has changed. Review the change before you stop a tag at it.")
-        stop = store.stop_tag(find_tag(self.user, asked["name"]), edge, asked["reason"], self.user.username)
+            raise Conflict(
+                about("revision", "The code of this edge has changed. Review the change before you stop a tag at it.")
+            )
+        with in_field("name"):
+            name = find_tag(self.user, asked["name"])
+        stop = store.stop_tag(name, edge, asked["reason"], self.user.username)
         self.announce("tag.stopped", stop, stop.reason)
         return self.show(self.get_queryset().get(pk=stop.pk), 201)
 

@@ -17,6 +17,7 @@ from rest_framework.response import Response
 from lineage import http
 from lineage.export import delivery, events, receivers
 from lineage.models import Delivery, Job, Receiver
+from lineage.store.names import jobs_called
 from review.models import AuditEvent, User
 from review.roles import Permission
 from review.web.api import AccountId, Api, DetailApi, Id, ListApi, Serializer, WarningText
@@ -47,8 +48,10 @@ class Export(Api):
     def get(self, request: Request) -> StreamingHttpResponse:
         """Published lineage: one OpenLineage event on each line, for each job."""
         asked, user = self.query(ExportQuery), self.user
-        fields = {"account": "account", "job": "name", "job_id": "pk"}
+        fields = {"account": "account", "job_id": "pk"}
         jobs = Job.objects.filter(**{field: asked[name] for name, field in fields.items() if name in asked})
+        if "job" in asked:
+            jobs = jobs.filter(pk__among=[job.pk for job in jobs_called(asked["job"], self.user.scope)])
         audience = events.Audience(asked["kind"], user.scope, user.may(Permission.READ_CODE))
         headers = {"Content-Disposition": content_disposition_header(True, "lineage.jsonl")}
         return StreamingHttpResponse(events.json_lines(jobs, audience), content_type=JSON_LINES, headers=headers)

@@ -7,7 +7,7 @@ from typing import Any
 
 import django_filters
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import ValidationError
@@ -28,14 +28,14 @@ from review.models import AuditEvent, User
 from review.web.access import caller
 from review.web.api import Api, validated
 from review.web.filters import Flag, IdFilter, JobSystem, OneOf, Text, filtered
-from review.web.lookups import find_dataset
+from review.web.name_filters import DatasetName, JobName, job_having
 from review.web.ownership import OwnerFilter
 from review.web.paging import RankPagination
 from review.web.report_serializers import CAUSES
 
 
 class GapFilter(django_filters.FilterSet):  # type: ignore[misc]
-    job = Text("job__name", help_text="A job's exact name.")
+    job = JobName()
     job_id = IdFilter("job")
     q = Text(method="mentioning", help_text="Part of the reason, or of the job's name.")
     account = Text("job__account")
@@ -43,15 +43,12 @@ class GapFilter(django_filters.FilterSet):  # type: ignore[misc]
     owner = OwnerFilter()
     cause = OneOf(CAUSES)
     code = OneOf([code.value for code in GapCode])
-    dataset = Text(method="covering", help_text="A name or an id.")
+    dataset = DatasetName("target", column="target_column")
     group = Text(method="grouped", help_text="The id of a group at /gap-groups/.")
     accepted = Flag(method="is_accepted")
 
     def mentioning(self, gaps: QuerySet[Gap], _: str, text: str) -> QuerySet[Gap]:
-        return gaps.filter(caller(self.request).visibility.having("reason", text) | Q(job__name__icontains=text))
-
-    def covering(self, gaps: QuerySet[Gap], _: str, name: str) -> QuerySet[Gap]:
-        return gaps.filter(target__in=find_dataset(caller(self.request), name).all_names())
+        return gaps.filter(caller(self.request).visibility.having("reason", text) | job_having(text))
 
     def grouped(self, gaps: QuerySet[Gap], _: str, id: str) -> QuerySet[Gap]:
         return gaps.filter(pk__among=[row.pk for row in find_cause(caller(self.request), id)[1]])

@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Max, Prefetch, QuerySet
+from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
@@ -14,6 +15,7 @@ from lineage import store
 from lineage.analysis.report import Json
 from lineage.models import Dataset, Job, Relationship, Verdict
 from lineage.store.fields import split_column
+from lineage.store.names.choices import RETIRED_ASSET
 from lineage.store.names.columns import known_columns
 from review.inventory.datasets_api import DatasetFilter
 from review.models import AuditEvent, Decision, User
@@ -31,13 +33,22 @@ def assets_for(user: User) -> QuerySet[Dataset]:
     return assets.prefetch_related(Prefetch("incoming", edges, to_attr="edges"))
 
 
+def retired_asset(user: User, pk: int) -> Dataset:
+    """Its `edges` are those that it had last, which were retired with it."""
+    asset = get_object_or_404(Dataset.objects.within(user.scope).filter(RETIRED_ASSET), pk=pk)
+    edges = Relationship.objects.filter(target=asset).select_related("source__merged_into").order_by("pk")
+    last = edges.aggregate(last=Max("changed_at"))["last"]
+    vars(asset)["edges"] = list(edges.filter(changed_at=last))
+    return asset
+
+
 def _web_address(url: str) -> None:
     if not re.fullmatch(r"(?i)https?://\S+", url):
         raise serializers.ValidationError("Give an http or https address.")
 
 
 class ConsumedSerializer(Serializer):
-    dataset = serializers.CharField(max_length=1100, help_text="A name or an id.")
+    dataset = serializers.CharField(max_length=1100, help_text="A name or an id, which the column may follow.")
     dataset_id = serializers.IntegerField(read_only=True)
     column = serializers.CharField(max_length=255, allow_null=True, allow_blank=True, default=None)
 

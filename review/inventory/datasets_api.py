@@ -13,13 +13,16 @@ from lineage import graph, store
 from lineage.analysis.report import Json
 from lineage.models import Access, Column, Dataset, Job, Merge
 from lineage.models.systems import in_system
-from lineage.store.identity import node_id
+from lineage.store.identity import node_id, short_name
+from lineage.store.names import places_called
+from lineage.store.names.spelling import tidied
 from review.models import AuditEvent, User
 from review.roles import Permission
 from review.web.access import caller
 from review.web.api import Api, Comment, ListApi, Serializer
+from review.web.errors import about, in_field
 from review.web.filters import OneOf, Text
-from review.web.lookups import find_dataset, users_of_other_accounts
+from review.web.lookups import find_dataset, find_place, users_of_other_accounts
 from review.web.ownership import OwnedSerializer, OwnerFilter, WithOwners, with_owners
 from review.web.report_serializers import AnnotationSerializer, recent_use_field
 
@@ -81,7 +84,10 @@ class DatasetFilter(django_filters.FilterSet):  # type: ignore[misc]
         return datasets.filter(in_system(system.lower()))
 
     def called(self, datasets: QuerySet[Dataset], parameter: str, text: str) -> QuerySet[Dataset]:
-        named = Q(name__icontains=text) if parameter == "q" else Q(name__in=[text, text.lower()])
+        named = Q(name__in=[text, text.lower(), short_name(tidied(text))])
+        if parameter == "q":  # it may also be any form of a name, as with a column after it
+            places = [] if text.isdecimal() else places_called(text, caller(self.request).scope)
+            named = Q(name__icontains=tidied(text)) | Q(pk__among=[place.dataset.pk for place in places])
         aliases = Dataset.objects.within(caller(self.request).scope).filter(named, merged_into__isnull=False)
         nodes = caller(self.request).visibility.ids(aliases.values_list("merged_into", flat=True))
         return datasets.filter(named | Q(pk__among=nodes))
@@ -189,7 +195,7 @@ class MergeFilter(django_filters.FilterSet):  # type: ignore[misc]
     dataset = Text(method="joining", help_text="A name or an id.")
 
     def joining(self, merges: QuerySet[Merge], _: str, name: str) -> QuerySet[Merge]:
-        names = find_dataset(caller(self.request), name).all_names()
+        names = find_place(caller(self.request), name).dataset.all_names()
         return merges.filter(Q(alias__in=names) | Q(into__in=names))
 
 
@@ -197,14 +203,18 @@ class MergesApi(Api):
     serializer_class = MergeSerializer
     rows_for = staticmethod(merges_for)
 
-    def require_whole(self, *nodes: Dataset) -> None:
+    def require_whole(self, *nodes: Dataset, field: str = "into") -> None:
         """A merge changes the graph for every job that uses either dataset."""
         for node in nodes:
             users = Access.objects.filter(dataset__in=node.all_names()).values_list("job__account", flat=True)
             if self.user.visibility.node(node) != node.node:
-                raise PermissionDenied(f"Another account has {node} too. Ask a steward who sees both accounts.")
+                raise PermissionDenied(
+                    about(field, f"Another account has {node} too. Ask a steward who sees both accounts.")
+                )
             if not self.user.covers(list(users.distinct())):
-                raise PermissionDenied(f"Jobs outside your accounts use {node}. Ask a steward who sees them too.")
+                raise PermissionDenied(
+                    about(field, f"Jobs outside your accounts use {node}. Ask a steward who sees them too.")
+                )
 
 
 class Merges(MergesApi, ListApi):
@@ -214,12 +224,18 @@ class Merges(MergesApi, ListApi):
     def post(self, request: Request) -> Response:
         """Merges two datasets. Their edges and decisions are kept."""
         asked = self.body(MergeSerializer)
-        alias, into = (find_dataset(self.user, asked[end]) for end in ("alias", "into"))
-        self.require_whole(alias, into)
-        merge = store.merge(alias, into, asked["reason"], self.user.username)
+        alias, into = (self._whole_dataset(asked[end], end) for end in ("alias", "into"))
+        with in_field("alias"):
+            merge = store.merge(alias, into, asked["reason"], self.user.username)
         subject, account = f"{alias} into {into}", into.account or alias.account
         AuditEvent.record(self.user, "dataset.merged", subject, account=account, comment=asked["reason"])
         return self.show(merge, 201)
+
+    def _whole_dataset(self, name: str, field: str) -> Dataset:
+        with in_field(field):
+            node = find_dataset(self.user, name)
+        self.require_whole(node, field=field)
+        return node
 
 
 class OneMerge(MergesApi):

@@ -22,6 +22,7 @@ from review.web.api import DetailApi, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.filters import Flag, OneOf, Text, count_of
 from review.web.lookups import datasets_of
+from review.web.name_filters import JobName, PartOfJobName
 from review.web.ownership import OwnedSerializer, OwnerFilter, WithOwners
 from review.web.report_serializers import RunSerializer
 
@@ -38,8 +39,8 @@ def jobs_for(user: User) -> QuerySet[Job]:
 
 
 class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
-    name = Text()
-    q = Text("name", "icontains", help_text="Part of the name.")
+    name = JobName("pk")
+    q = PartOfJobName("pk")
     account = Text()
     region = Text()
     kind = OneOf(Job.Kind.values)

@@ -1,6 +1,5 @@
 """Renders the overview and the pages for jobs, datasets, drift and assets."""
 
-from collections import Counter
 from itertools import accumulate
 from typing import Any
 
@@ -22,10 +21,11 @@ from lineage.models import (
     origins_where,
 )
 from lineage.store.fields import split_column
+from lineage.store.names import Place, place_choices
 from lineage.suggested_tags import caveats
 from review.accounts.scans_api import scans_for
 from review.audit.api import events_for
-from review.inventory.assets_api import AssetSerializer, assets_for
+from review.inventory.assets_api import AssetSerializer, assets_for, retired_asset
 from review.inventory.column_rows import column_rows
 from review.inventory.datasets_api import DatasetFilter, datasets_for, jobs_using, merges_for, queries_of
 from review.inventory.drift_api import DriftFilter, dependents_of, described, drift_for, impact_of
@@ -232,18 +232,14 @@ def assets(request: HttpRequest) -> HttpResponse:
 
 @page()
 def asset(request: HttpRequest, pk: int) -> HttpResponse:
-    node = get_object_or_404(assets_for(caller(request)), pk=pk)
-    found = visible_to(AssetSerializer(with_owners([node])[0]).data, caller(request))
-    # The form names each dataset, unless a space in its name or a namesake calls for its id.
-    names = Counter(
-        datasets_for(caller(request))
-        .filter(name__among=[end["dataset"] for end in found["consumes"]])
-        .values_list("name", flat=True)
-    )
-    for end in found["consumes"]:
-        end["reference"] = (
-            end["dataset"] if names[end["dataset"]] == 1 and " " not in end["dataset"] else end["dataset_id"]
-        )
+    user = caller(request)
+    node = assets_for(user).filter(pk=pk).first() or retired_asset(user, pk)
+    found = visible_to(AssetSerializer(with_owners([node])[0]).data, user) | {"retired_at": node.missing_at}
+    sources = Dataset.objects.in_bulk([end["dataset_id"] for end in found["consumes"]])
+    places = [Place(user.visibility.shown(sources[end["dataset_id"]])) for end in found["consumes"]]
+    for end, (source, _), choice in zip(found["consumes"], places, place_choices(places, user.scope), strict=True):
+        # With a column after it, an asset's name might be another asset's.
+        end["reference"] = f"{source} #{source.pk}" if source.kind in Dataset.ASSETS else choice.value
     context = {
         "asset": found | {"owner": node.owner},  # the form edits only what is set directly
         "node": node,

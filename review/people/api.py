@@ -19,6 +19,7 @@ from review.models.people import user_name
 from review.people import sessions, throttle
 from review.roles import Permission, Role, includes
 from review.web.api import AccountId, Api, DetailApi, ListApi, Serializer, WarningText
+from review.web.errors import about
 
 
 def users_managed_by(admin: User) -> QuerySet[User]:
@@ -152,7 +153,7 @@ class Me(Api):
             if not throttle.check_attempt(self.user, address, lambda: self.user.check_password(change["old_password"])):
                 raise ValidationError({"old_password": "That is not your password, or too many wrong ones were tried."})
         except throttle.TooManyAttempts as refusal:
-            raise Throttled(detail=str(refusal)) from None
+            raise Throttled(detail=about("old_password", str(refusal))) from None
         self.user.set_password(change["password"])
         with transaction.atomic():
             self.user.save(update_fields=["password"])
@@ -209,7 +210,7 @@ class Tokens(TokensApi, ListApi):
         if name.lower() == self.user.username.lower():
             return self.user
         if not self.user.may(Permission.ADMINISTER):
-            raise PermissionDenied("Only an admin can issue a token for someone else.")
+            raise PermissionDenied(about("user", "Only an admin can issue a token for someone else."))
         owner = users_managed_by(self.user).filter(username__iexact=name, is_active=True).first()
         if owner is None:
             raise ValidationError({"user": "No active user has that name."})

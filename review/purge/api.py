@@ -1,5 +1,7 @@
 """The API that previews and runs a purge. Both are POSTs, so that the text appears in no URL or log."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -14,6 +16,7 @@ from review.models import User
 from review.purge import purging
 from review.roles import Permission
 from review.web.api import Api, Comment, Serializer
+from review.web.errors import in_field
 
 
 def require_every_account(user: User) -> None:
@@ -27,7 +30,7 @@ class PurgeSubjectSerializer(Serializer):
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
         if ("text" in given) == ("file" in given):
-            raise serializers.ValidationError("Give either a text or a file.")
+            raise serializers.ValidationError({"file" if "file" in given else "text": "Give either a text or a file."})
         return given
 
 
@@ -53,8 +56,11 @@ class PurgeSerializer(PurgePreviewSerializer):
 class PurgeApi(Api):
     to_read = to_write = Permission.ADMINISTER
 
-    def subject(self, given: dict[str, Any]) -> Text | StoredFile:
-        return Text(given["text"]) if "text" in given else StoredFile(given["file"])
+    @contextmanager
+    def subject(self, given: dict[str, Any]) -> Iterator[Text | StoredFile]:
+        """A refusal meanwhile names the field that gave the subject."""
+        with in_field("text" if "text" in given else "file"):
+            yield Text(given["text"]) if "text" in given else StoredFile(given["file"])
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
@@ -67,7 +73,9 @@ class Preview(PurgeApi):
     @extend_schema(request=PurgeSubjectSerializer)
     def post(self, request: Request) -> Response:
         """Where a text or a file is stored. It changes nothing."""
-        return self.show(purging.preview(self.subject(self.body(PurgeSubjectSerializer))))
+        given = self.body(PurgeSubjectSerializer)
+        with self.subject(given) as subject:
+            return self.show(purging.preview(subject))
 
 
 class Purges(PurgeApi):
@@ -77,4 +85,5 @@ class Purges(PurgeApi):
     def post(self, request: Request) -> Response:
         """Redacts a text or a file everywhere, history included, and keeps it from being stored again."""
         given = self.body(NewPurgeSerializer)
-        return self.show(purging.purge(self.subject(given), self.user, given["reason"]), 201)
+        with self.subject(given) as subject:
+            return self.show(purging.purge(subject, self.user, given["reason"]), 201)

@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
+from lineage import store
 from lineage.analysis.report import Json
 from lineage.ingest.events import job_matching
 from lineage.models import Dataset, Run, Snapshot, Transfer
@@ -21,8 +22,9 @@ from review.roles import Permission
 from review.runs.snapshots_api import RunNameSerializer, SnapshotSerializer, snapshots_for
 from review.web.access import caller
 from review.web.api import Api, ListApi, Serializer, Timestamp
+from review.web.errors import in_field
 from review.web.filters import IdFilter, Text
-from review.web.lookups import find_dataset
+from review.web.name_filters import JobName
 from review.web.paging import KeysetPagination, Position
 
 STEPS_SHOWN = 500
@@ -152,7 +154,7 @@ class JobRunDetailSerializer(JobRunSerializer):
 
 
 class RunFilter(django_filters.FilterSet):  # type: ignore[misc]
-    job = Text(field_name="job__name")
+    job = JobName()
     job_id = IdFilter(field_name="job")
     account = Text(field_name="job__account")
     run_id = Text()
@@ -171,9 +173,9 @@ class RunFilter(django_filters.FilterSet):  # type: ignore[misc]
         return runs.filter(started_at__gte=moment) if bound == "since" else runs.filter(started_at__lt=moment)
 
     def using(self, runs: QuerySet[Run], how: str, name: str) -> QuerySet[Run]:
-        return touching(
-            runs, find_dataset(caller(self.request), name), writes={"reads": False, "writes": True}.get(how)
-        )
+        with in_field(how):
+            node = store.find_place(name, caller(self.request).scope).dataset
+        return touching(runs, node, writes={"reads": False, "writes": True}.get(how))
 
 
 class LatestFirst(KeysetPagination):

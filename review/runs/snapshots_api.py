@@ -6,17 +6,19 @@ import django_filters
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Value
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from lineage import store
 from lineage.ingest.events.dataset_state import EFFECTS, state_of
 from lineage.models import Dataset, IcebergTable, Pin, Run, Snapshot
 from review.models import AuditEvent, User
-from review.web.access import caller
 from review.web.api import Api, Id, ListApi, Serializer
+from review.web.errors import in_field
 from review.web.filters import IdFilter, OneOf, Text
 from review.web.lookups import find_dataset
+from review.web.name_filters import DatasetName
 
 
 def snapshots_for(user: User) -> QuerySet[Snapshot]:
@@ -95,12 +97,9 @@ class SnapshotSerializer(Serializer):
 
 
 class SnapshotFilter(django_filters.FilterSet):  # type: ignore[misc]
-    dataset = Text(method="of", help_text="A name or an id.")
+    dataset = DatasetName()
     snapshot_id = Text()
     operation = OneOf(Snapshot.Operation.values)
-
-    def of(self, snapshots: QuerySet[Snapshot], _: str, name: str) -> QuerySet[Snapshot]:
-        return snapshots.filter(dataset=find_dataset(caller(self.request), name))
 
 
 class Snapshots(ListApi):
@@ -135,11 +134,8 @@ def _names(pin: Pin) -> dict[str, object]:
 
 class PinFilter(django_filters.FilterSet):  # type: ignore[misc]
     model_id = IdFilter(field_name="model")
-    dataset = Text(method="of", help_text="A name or an id.")
+    dataset = DatasetName("snapshot__dataset")
     snapshot_id = Text(field_name="snapshot__snapshot_id")
-
-    def of(self, pins: QuerySet[Pin], _: str, name: str) -> QuerySet[Pin]:
-        return pins.filter(snapshot__dataset=find_dataset(caller(self.request), name))
 
 
 class PinsApi(Api):
@@ -160,13 +156,16 @@ class Pins(PinsApi, ListApi):
     def post(self, request: Request) -> Response:
         """Pins a snapshot that a scan has seen. Iceberg is not told, and may still expire it."""
         asked = self.body(PinSerializer)
-        model = find_dataset(self.user, str(asked["model_id"]))
+        with in_field("model_id"):
+            model = find_dataset(self.user, str(asked["model_id"]))
         if model.kind != Dataset.Kind.MODEL or model.missing_at:
             raise ValidationError({"model_id": "Only an ML model that is not retired can pin a snapshot."})
-        table = find_dataset(self.user, asked["dataset"])
+        with in_field("dataset"):
+            table = find_dataset(self.user, asked["dataset"])
         chosen = {"snapshot_id": asked["snapshot_id"]} if asked["snapshot_id"] else {"current": True}
         if not (snapshot := snapshots_for(self.user).filter(dataset=table, **chosen).first()):
-            raise NotFound(f"No scan has seen {'that' if asked['snapshot_id'] else 'a current'} snapshot of {table}.")
+            which, field = ("that", "snapshot_id") if asked["snapshot_id"] else ("a current", "dataset")
+            raise store.Unknown(f"No scan has seen {which} snapshot of {table}.", field=field)
         pin, new = Pin.objects.get_or_create(
             model=model, snapshot=snapshot, version=asked["version"], defaults={"author": self.user.username}
         )

@@ -16,6 +16,7 @@ from review.roles import Permission
 from review.web.api import Api, ListApi, Serializer
 from review.web.errors import Conflict
 from review.web.filters import IdFilter, OneOf, Text
+from review.web.name_filters import JobName
 
 
 def events_for(user: User) -> QuerySet[Event]:
@@ -28,7 +29,7 @@ def refusals_for(user: User) -> QuerySet[Refusal]:
 
 class RuntimeEventFilter(django_filters.FilterSet):  # type: ignore[misc]
     state = OneOf(Event.State.values)
-    job = Text("job__name", help_text="A job's exact name.")
+    job = JobName()
     job_id = IdFilter("job")
     sender = Text(lookup_expr="iexact")
 
@@ -74,7 +75,8 @@ class Retry(Api):
             raise Conflict("Only an event that failed is read again.")
         with transaction.atomic():
             inbox.retry(event)
-            AuditEvent.record(self.user, "event.retried", f"event {pk}", account=event.job.account if event.job else "")
+            account = event.job.account if event.job else ""
+            AuditEvent.record(self.user, "event.retried", f"event {pk}", account=account, job_id=event.job_id)
         return self.show(events_for(self.user).get(pk=pk))
 
 

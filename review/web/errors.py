@@ -59,6 +59,11 @@ def in_field(name: str) -> Iterator[None]:
         raise
 
 
+def about(field: str, message: str) -> dict[str, Any]:
+    """The detail for one of DRF's exceptions, such as `PermissionDenied`, that a form shows beside this field."""
+    return {"detail": message, "errors": {field: [message]}}
+
+
 def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
     # DRF's views import this module through their settings.
     from rest_framework.views import exception_handler

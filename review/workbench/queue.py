@@ -15,10 +15,11 @@ from lineage.models.summaries import EdgeSummaryQuerySet
 from lineage.store.summaries import summed
 from review.web.access import caller
 from review.web.filters import Flag, FractionFilter, IdsFilter, JobSystem, OneOf, Text, filtered
-from review.web.lookups import find_dataset
+from review.web.name_filters import JobName, PartOfJobName
 from review.web.ownership import OwnerFilter
 from review.web.report_serializers import KINDS
 from review.workbench import rulings
+from review.workbench.end_filters import EdgeColumn, EdgeEnd
 
 Edges = QuerySet[Relationship]
 
@@ -30,9 +31,9 @@ SUMMARY_FILTERS = ("job", "job_id", "q", "system", "status", "account", "region"
 
 
 class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
-    job = Text("job__name", help_text="A job's exact name.")
+    job = JobName()
     job_id = IdsFilter("job")
-    q = Text("job__name", "icontains", help_text="Part of a job's name.")
+    q = PartOfJobName("job")
     system = JobSystem()
     status = OneOf(Status.values)
     kind = OneOf(KINDS)
@@ -43,18 +44,15 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
     region = Text("job__region")
     owner = OwnerFilter()
     tag = Text(method="touching", help_text="Either end holds this tag, counting pending edges as if confirmed.")
-    source = Text(method="ending_at", help_text="A dataset's name or id.")
-    target = Text(method="ending_at", help_text="A dataset's name or id.")
-    source_column = Text(lookup_expr="iexact")
-    target_column = Text(lookup_expr="iexact")
+    source = EdgeEnd(column="source_column")
+    target = EdgeEnd(column="target_column")
+    source_column = EdgeColumn()
+    target_column = EdgeColumn()
     stale = Flag(method="changed", help_text="Confirmed before, and changed since.")
     left_pending = Flag(method="left", help_text="A person left it pending on purpose.")
 
     def touching(self, edges: Edges, _: str, tag: str) -> Edges:
         return graph.touching_tag(edges, tag)
-
-    def ending_at(self, edges: Edges, end: str, name: str) -> Edges:
-        return edges.filter(**{f"{end}__in": find_dataset(caller(self.request), name).all_names()})
 
     def changed(self, edges: Edges, _: str, stale: bool) -> Edges:
         condition = Q(status=Status.PENDING, prior__isnull=False)

@@ -48,7 +48,7 @@ def read(document: Any) -> tuple[list[PullSettings], list[str]]:
     outer = _normalised(document) if isinstance(document, dict) else {}
     scanners = outer.get("scannerconfigs", [document] if "apiurl" in outer else None)
     if not isinstance(scanners, list) or not all(isinstance(scanner, dict) for scanner in scanners):
-        raise Refused('A scanner file is {"scannerConfigs": [{"name": ..., "apiUrl": ...}]}.')
+        raise Refused('A scanner file is {"scannerConfigs": [{"name": ..., "apiUrl": ...}]}.', field="apiUrl")
     if len(scanners) > MAX_SCANNERS:
         raise Refused(f"The file is over the limit of {MAX_SCANNERS} scanners.")
     pulls, ignored = [], []
@@ -66,7 +66,8 @@ def read(document: Any) -> tuple[list[PullSettings], list[str]]:
                 ignored.append(name or f"scanner {number}")
         except Refused as refusal:
             raise Refused(
-                f"{name or f'Scanner {number}'}: {refusal}" if name or scanners[1:] else str(refusal)
+                f"{name or f'Scanner {number}'}: {refusal}" if name or scanners[1:] else str(refusal),
+                field=refusal.field,
             ) from None
     if not pulls:
         raise Refused("There is no scanner whose sourceType is for Glue or Spline.")
@@ -87,10 +88,10 @@ def _pull_settings(name: str, scanner: dict[str, Any]) -> PullSettings:
     since = _moment(scanner.get("executionplanssince"), "executionPlansSince", time.min)
     until = _moment(scanner.get("executionplansuntil"), "executionPlansUntil", time.max)
     if since and until and since > until:
-        raise Refused("executionPlansSince is after executionPlansUntil.")
+        raise Refused("executionPlansSince is after executionPlansUntil.", field="executionPlansSince")
     region = str(scanner.get("awsregion", "")).lower()
     if region and not re.fullmatch(r"[a-z]{2,4}(-[a-z]{1,12}){1,2}-[0-9]{1,2}", region):
-        raise Refused("awsRegion must be written as in eu-west-1.")
+        raise Refused("awsRegion must be written as in eu-west-1.", field="awsRegion")
     url = _url(scanner.get("apiurl"))
     return PullSettings(
         name or urlsplit(url).netloc[:200], url, _ids(scanner.get("executionplanids", [])), since, until, region
@@ -101,23 +102,30 @@ def _url(given: Any) -> str:
     with suppress(ValueError):
         parts = urlsplit(given if isinstance(given, str) and re.fullmatch(r"[!-~]{1,1000}", given) else "")
         if "@" in parts.netloc or parts.query or parts.fragment:
-            raise Refused("apiUrl may hold no credentials or query. HEADWATER_SPLINE_TOKEN is for a server's token.")
+            raise Refused(
+                "apiUrl may hold no credentials or query. HEADWATER_SPLINE_TOKEN is for a server's token.",
+                field="apiUrl",
+            )
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
-    raise Refused("apiUrl must be the address of Spline's consumer API, as in https://spline.example/consumer.")
+    raise Refused(
+        "apiUrl must be the address of Spline's consumer API, as in https://spline.example/consumer.", field="apiUrl"
+    )
 
 
 def _ids(given: Any) -> list[str]:
     listed = given if isinstance(given, list) else [given]
     words = [word for item in listed if item is not None for word in re.split(r"[,;\s]+", str(item)) if word]
     if len(words) > MAX_PLANS:
-        raise Refused(f"executionPlanIds is over the limit of {MAX_PLANS:,} plans.")
+        raise Refused(f"executionPlanIds is over the limit of {MAX_PLANS:,} plans.", field="executionPlanIds")
     ids: dict[str, None] = {}
     for word in words:
         try:
             ids[str(UUID(word))] = None
         except ValueError:
-            raise Refused(f"executionPlanIds holds {word[:60]!r}, which is not a UUID.") from None
+            raise Refused(
+                f"executionPlanIds holds {word[:60]!r}, which is not a UUID.", field="executionPlanIds"
+            ) from None
     return list(ids)
 
 
@@ -134,4 +142,6 @@ def _moment(given: Any, key: str, time_of_day: time) -> datetime | None:
         if re.match(r"\d{4}-\d\d-\d\d[T ]\d", text):
             moment = isoparse(text.removesuffix(" UTC"))
             return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    raise Refused(f"{key} is {str(given)[:40]!r}. Write it as 2026-01-31, 2026-01-31T08:00:00Z, or in milliseconds.")
+    raise Refused(
+        f"{key} is {str(given)[:40]!r}. Write it as 2026-01-31, 2026-01-31T08:00:00Z, or in milliseconds.", field=key
+    )

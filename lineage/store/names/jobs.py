@@ -29,8 +29,11 @@ def find_job(text: str, scope: Accounts) -> Job:
     found = list(Job.objects.within(scope).filter(pk=as_id(text.strip()) or 0)) or jobs_called(text, scope)
     if len(found) == 1:
         return found[0]
-    name = clipped(tidied(text), 200)
     if found:
-        raise Ambiguous("jobs", name, job_choices(found[:MOST_CHOICES], scope))
+        raise Ambiguous("jobs", clipped(tidied(text), 200), job_choices(found[:MOST_CHOICES], scope))
+    raise unknown_job(text, scope)
+
+
+def unknown_job(text: str, scope: Accounts) -> Unknown:
     choices = job_choices(close_jobs(text, scope), scope)
-    raise Unknown(offering(f"There is no job {name}.", choices), choices=choices)
+    return Unknown(offering(f"There is no job {clipped(tidied(text), 200)}.", choices), choices=choices)

@@ -1,11 +1,11 @@
 """Finds the dataset or the column that a text names.
 
-A dataset's whole name or id comes first. Next come the forms that leave something out or add a column, all on equal
-terms. Then comes a path under a table's location, and last a retired asset.
+A dataset's id or whole name comes first, then that with a column, then the forms that leave something out, all on
+equal terms. Then comes a path under a table's location, and last a retired asset.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from django.db.models import Q
@@ -64,13 +64,14 @@ class Reading:
 
     def places(self) -> list[Place]:
         retired: list[Place] = []
-        for form in (self._by_id, self._by_whole_name, self._by_other_forms, self._by_location):
+        forms = [self._by_id, self._by_whole_name]
+        if as_id(self.name) is None:  # an id in an address must not find a table such as `sales.2024`
+            forms += [self._by_whole_name_and_column, self._by_shortened_name, self._by_location]
+        for form in forms:
             found = list(dict.fromkeys(form()))
             if live := [place for place in found if not is_retired_asset(place.dataset)]:
                 return live
             retired = retired or found
-            if as_id(self.name) is not None and (found or form == self._by_whole_name):
-                break  # an id in an address must not find a table such as `sales.2024`
         return retired
 
     def refusal(self) -> Unknown:
@@ -108,13 +109,17 @@ class Reading:
 
     @cached_property
     def splits(self) -> list[tuple[Dataset, str]]:
-        """Each dataset that the text starts with, and the rest of the text."""
+        """Each dataset that the text starts with, and the rest of the text. A whole name hides the shortened ones."""
+        whole = self._whole_splits
+        return whole if any(not is_retired_asset(node) for node, _ in whole) else whole + self._split(_shortened)
+
+    @cached_property
+    def _whole_splits(self) -> list[tuple[Dataset, str]]:
+        return self._split(lambda start: _whole(start) | Q(pk=as_id(start) or 0))
+
+    def _split(self, form: Callable[[str], Q]) -> list[tuple[Dataset, str]]:
         cuts = [found.start() for found in re.finditer(r"(?<=\S)[. ]", self.name)][-_MOST_SPLITS:]
-        return [
-            (node, self.name[cut + 1 :])
-            for cut in reversed(cuts)
-            for node in self._nodes(_whole(self.name[:cut])) or self._nodes(_shortened(self.name[:cut]))
-        ]
+        return [(node, self.name[cut + 1 :]) for cut in reversed(cuts) for node in self._nodes(form(self.name[:cut]))]
 
     def _by_id(self) -> Iterable[Place]:
         return map(Place, self._nodes(Q(pk=id)) if (id := as_id(self.name)) else ())
@@ -122,7 +127,15 @@ class Reading:
     def _by_whole_name(self) -> Iterable[Place]:
         return map(Place, self._nodes(_whole(self.given)) or self._nodes(_whole(self.name)))
 
-    def _by_other_forms(self) -> Iterator[Place]:
+    def _by_whole_name_and_column(self) -> Iterator[Place]:
+        for node, rest in self._whole_splits:
+            known = known_columns(node)
+            if column := column_called(node, rest, known):
+                yield Place(node, column)
+            elif not known and node.kind not in Dataset.ASSETS and self.name.endswith(f" {rest}"):
+                yield Place(node, column_name(rest))  # after a dot, it might be the rest of another dataset's name
+
+    def _by_shortened_name(self) -> Iterator[Place]:
         yield from map(Place, self._nodes(_shortened(self.name)))
         for node, rest in self.splits:
             if column := column_called(node, rest, known_columns(node)):

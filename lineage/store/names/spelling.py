@@ -16,7 +16,7 @@ _LEAST_LIKENESS = 0.75
 _QUOTES = "\"'`“”‘’"  # noqa: RUF001
 _QUOTED = re.compile(rf"[{_QUOTES}]([^{_QUOTES}]+)[{_QUOTES}]")
 _QUOTED_PART = re.compile(rf"(?<![^. ])[\[{_QUOTES}]([^.\]{_QUOTES}]+)[\]{_QUOTES}](?![^. ])")
-_WITH_ID = re.compile(r"(.+) #([0-9]{1,18})")
+_WITH_ID = re.compile(r"(.+) #([0-9]{1,18})([. ].+|)")
 
 
 def tidied(text: str) -> str:
@@ -32,9 +32,9 @@ def as_id(text: str) -> int | None:
 
 
 def split_id(text: str) -> tuple[str, int | None]:
-    """Reads `raw.orders #12`, which tells one of several namesakes."""
+    """Reads `raw.orders #12`, which tells one of several namesakes. A column may come before or after the id."""
     found = _WITH_ID.fullmatch(text)
-    return (found[1], int(found[2])) if found else (text, None)
+    return (found[1] + found[3], int(found[2])) if found else (text, None)
 
 
 def last_part(name: str) -> str:

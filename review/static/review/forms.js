@@ -5,7 +5,7 @@
 // or "#id" of an element or dialog to show, whose [data-answer="key"] parts are filled in. Both take {key}
 // from the answer. Without data-then the page loads again. data-save-first is "#id" of another form, whose edits
 // are saved before this one is sent.
-// On a field: data-list splits it at commas, or a textarea by line; data-places reads lines of "dataset column";
+// On a field: data-list splits it at commas, or a textarea by line; data-places reads a dataset or column a line;
 // data-json parses it; data-empty is "null" or "omit". A button's data-with is JSON to add to the body.
 // Checkboxes with a value make a list. A name such as "source.column" nests. A checkbox with data-section makes an
 // object of the fields that nest under its name, or leaves them all out.
@@ -20,9 +20,7 @@ function valueOf(field) {
   }
   const items = itemsOf(field);
   if ("list" in field.dataset) return items;
-  if ("places" in field.dataset) {
-    return items.map((line) => line.match(/^(\S+)\s*(.*)$/)).map(([, dataset, column]) => ({ dataset, column }));
-  }
+  if ("places" in field.dataset) return items.map((dataset) => ({ dataset }));
   if ("json" in field.dataset) return jsonOf(field);
   return field.type === "number" ? Number(field.value) : field.value;
 }

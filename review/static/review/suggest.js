@@ -1,8 +1,8 @@
 // A field with data-suggest offers names as they are typed. A textarea does so for the line that the caret is in.
 //
-// data-suggest is "dataset", "place" (a dataset, or a column after its dataset), "job" or "column". A column is one of
-// the dataset in the form's field "dataset", or in "source.dataset" for "source.column", or in the field that data-of
-// names. data-resets names a field of the same form that no longer applies once this one is edited.
+// data-suggest is "dataset", "place" (a dataset, or a column after its dataset), "asset", "job" or "column". A column is
+// one of the dataset in the form's field "dataset", or in "source.dataset" for "source.column", or in the field that
+// data-of names. data-resets names a field of the same form that no longer applies once this one is edited.
 
 import { api } from "./api.js";
 
