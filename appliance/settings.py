@@ -70,6 +70,7 @@ TEMPLATES: list[dict[str, Any]] = [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "review.assistant.template_tags",
+                "review.audit.template_tags",
                 "review.gaps.template_tags",
                 "review.owners.template_tags",
                 "review.runs.template_tags",

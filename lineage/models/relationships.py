@@ -53,6 +53,12 @@ def end_json(node: Dataset, column: str, job: Job, field: str = "") -> Json:
     return node.endpoint(job, column).to_json() | {"dataset_id": node.pk} | ({"field": field} if field else {})
 
 
+def changed_since_rejected() -> models.Q:
+    """Matches the edges that wait for review with other code than what was rejected, and have nothing in the graph."""
+    rejected = Revision.objects.filter(relationship=models.OuterRef("pk"), verdict=Verdict.REJECTED)
+    return models.Q(status=Status.PENDING, prior=None) & models.Q(models.Exists(rejected))
+
+
 class RelationshipQuerySet(ScopedQuerySet["Relationship"]):
     def live(self) -> Self:
         return self.exclude(status=Status.RETIRED)

@@ -21,6 +21,7 @@ class EdgeSummary(models.Model):
     status = models.CharField(max_length=16, choices=Status)
     edges = models.IntegerField()
     changed = models.IntegerField()  # Pending, with an earlier revision in the graph.
+    was_rejected = models.IntegerField(db_default=0)  # Pending, because the code changed after a rejection.
     by_model = models.IntegerField()
     least_confidence = models.FloatField()
     since = models.DateTimeField()

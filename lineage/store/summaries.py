@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Count, F, Min, Q, QuerySet
 
 from lineage.models import EdgeSummary, Origin, Relationship, Status, TagInvalidation, TagSuggestionState
+from lineage.models.relationships import changed_since_rejected
 from lineage.signals import tags_invalidated
 
 
@@ -14,6 +15,7 @@ def summed(edges: QuerySet[Relationship], *by: str) -> QuerySet[Any]:
     rows: QuerySet[Any] = edges.values(*by).annotate(
         edges=Count("pk"),
         changed=Count("pk", filter=Q(status=Status.PENDING, prior__isnull=False)),
+        was_rejected=Count("pk", filter=changed_since_rejected()),
         by_model=Count("pk", filter=Q(origin=Origin.MODEL)),
         least_confidence=Min("confidence"),
         since=Min("changed_at"),

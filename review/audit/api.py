@@ -11,12 +11,15 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
+from lineage.models import Job
+from review.audit.subjects import about_jobs, about_policy
 from review.models import AuditEvent, User
 from review.roles import Permission
 from review.web.access import caller
 from review.web.api import Api, ListApi, Serializer
 from review.web.csv import csv_response
-from review.web.filters import Text
+from review.web.filters import IdFilter, Text
+from review.web.name_filters import JobSearch
 from review.web.visibility import visible_to
 
 Events = QuerySet[AuditEvent]
@@ -32,13 +35,27 @@ def events_for(user: User) -> Events:
     return events if user.scope is None else events.filter(Q(account__in=user.scope) | Q(actor=user.username))
 
 
+class AboutJob(JobSearch):
+    def narrow(self, rows: Events, text: str, user: User) -> Events:
+        return about_jobs(rows, self.jobs(text, user))
+
+
 class EventFilter(django_filters.FilterSet):  # type: ignore[misc]
     q = Text(method="mentioning", help_text="Part of the subject or the comment.")
+    job = AboutJob()
+    job_id = IdFilter(method="of_job")
+    policy = IdFilter(method="of_policy", help_text="A policy's id: what it decided, and the changes to it.")
     actor = Text(lookup_expr="iexact")
     action = Text(lookup_expr="startswith", help_text="As in `edges.confirmed`, or its start, as in `edges`.")
     account = Text()
     since = django_filters.DateFilter(method="from_day", help_text="The first day, in UTC.")
     until = django_filters.DateFilter(method="to_day", help_text="The last day, in UTC.")
+
+    def of_job(self, events: Events, _: str, id: int) -> Events:
+        return about_jobs(events, Job.objects.within(caller(self.request).scope).filter(pk=id))
+
+    def of_policy(self, events: Events, _: str, id: int) -> Events:
+        return about_policy(events, id)
 
     def from_day(self, events: Events, _: str, day: date) -> Events:
         return events.filter(at__gte=datetime.combine(day, time.min, UTC))

@@ -22,7 +22,7 @@ from review.web.access import caller
 from review.web.api import Api, DetailApi, ListApi
 from review.web.errors import in_field
 from review.web.filters import IdFilter, OneOf, Text
-from review.web.lookups import find_dataset
+from review.web.lookups import find_dataset, find_place
 
 JOBS_OFFERED = 200
 
@@ -52,7 +52,7 @@ class HintFilter(django_filters.FilterSet):  # type: ignore[misc]
         return rows.filter(pk__in=theirs.values("pk"))
 
     def of_dataset(self, rows: QuerySet[Hint], _: str, name: str) -> QuerySet[Hint]:
-        return rows.filter(dataset__in=find_dataset(caller(self.request), name).all_names())
+        return rows.filter(dataset__in=find_place(caller(self.request), name).dataset.all_names())
 
 
 class HintApi(Api):

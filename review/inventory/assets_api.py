@@ -106,7 +106,9 @@ class AssetsApi(WithOwners, Api):
             asset=asset,
             scope=self.user.scope,
         )
-        AuditEvent.record(author, "asset.changed" if asset else "asset.added", saved, account=account)
+        AuditEvent.record(
+            author, "asset.changed" if asset else "asset.added", saved, account=account, job_id=saved.job_id
+        )
         if items := deciding.items_of(Relationship.objects.filter(pk__among=pending), Verdict.CONFIRMED):
             deciding.make(Decision(actor=author, verdict=Verdict.CONFIRMED, comment=f"Consumed by {saved}."), items)
         return self.show(self.get_queryset().get(pk=saved.pk), 200 if asset else 201)
@@ -150,5 +152,5 @@ class OneAsset(AssetsApi, DetailApi):
         """Retires the asset. It stays in history."""
         asset = self.get_object()
         store.retire_asset(asset)
-        AuditEvent.record(self.user, "asset.retired", asset, account=asset.account)
+        AuditEvent.record(self.user, "asset.retired", asset, account=asset.account, job_id=asset.job_id)
         return Response(status=204)

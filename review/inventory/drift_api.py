@@ -145,5 +145,7 @@ class Acknowledge(DriftApi):
         if not Drift.objects.open().filter(pk=pk).update(ended_at=timezone.now(), acknowledged_by=self.user.username):
             raise Conflict("This change has already been acknowledged or reverted.")
         subject = f"{drift.dataset or drift.job}{drift.column and '.'}{drift.column} {drift.change}"
-        AuditEvent.record(self.user, "drift.acknowledged", subject, account=drift.account, comment=comment)
+        AuditEvent.record(
+            self.user, "drift.acknowledged", subject, account=drift.account, comment=comment, job_id=drift.job_id
+        )
         return self.show(self.get_object())

@@ -74,6 +74,7 @@ class DeferredEdge(models.Model):
 class PolicyVersion(models.Model):
     """A policy's conditions when it decided. Its verdicts are checked against them, even after an edit or deletion."""
 
+    policy = models.ForeignKey(Policy, models.SET_NULL, null=True, related_name="versions")
     actor = models.CharField(max_length=300)
     author = models.CharField(max_length=150)
     rule = models.TextField()
@@ -87,7 +88,7 @@ class PolicyVersion(models.Model):
     def of(cls, policy: Policy) -> PolicyVersion:
         fields = {name: getattr(policy, name) for name in ("origins", "kinds", "min_confidence", "untagged")}
         fields |= {"actor": f"policy:{policy}", "author": policy.author.username, "rule": policy.signed_rule}
-        return cls.objects.filter(**fields).first() or cls.objects.create(**fields)
+        return policy.versions.filter(**fields).first() or policy.versions.create(**fields)
 
     def decision(self, verdict: str, comment: str) -> Decision:
         return Decision(actor=self.actor, policy_author=self.author, verdict=verdict, comment=comment)

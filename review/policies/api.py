@@ -10,6 +10,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 
 from lineage.models import Relationship, Verdict
 from lineage.store.text import digest
@@ -18,11 +19,12 @@ from review.policies import matching, scheduling
 from review.roles import Permission
 from review.web.api import AccountId, Api, DetailApi, ListApi, Serializer
 from review.web.errors import Conflict
+from review.web.paging import MAX_LIMIT
 from review.web.report_serializers import KINDS, RelationshipSerializer
 from review.workbench import deciding
 from review.workbench.queue import Edges
 
-SAMPLE = 50
+PREVIEW_PAGE = 50
 
 
 def policies_for(user: User) -> QuerySet[Policy]:
@@ -36,6 +38,7 @@ def policies_for(user: User) -> QuerySet[Policy]:
 
 
 def preview_of(policy: Policy, user: User) -> dict[str, Any]:
+    """Its `listed` edges have the least certain first, and are left for the caller to page."""
     pending: Edges = Relationship.objects.within(user.scope).filter(status="pending")
     edges, later = _now_and_later(policy, pending)
     now, waiting = (list(part.values_list("revision", flat=True)) for part in (edges, later))
@@ -44,7 +47,7 @@ def preview_of(policy: Policy, user: User) -> dict[str, Any]:
         "edges": len(now),
         "later": len(waiting),
         "jobs": edges.values("job").distinct().count(),
-        "sample": list(pending.filter(pk__in=edges.values("pk")).shown().order_by("confidence", "pk")[:SAMPLE]),  # type: ignore[attr-defined]
+        "listed": pending.filter(pk__in=edges.values("pk")).shown().order_by("confidence", "pk"),  # type: ignore[attr-defined]
         "digest": _digest(policy, now, waiting),
     }
 
@@ -100,7 +103,13 @@ class PreviewSerializer(Serializer):
     later = serializers.IntegerField(help_text="Others that it would judge when the scan that found them is done.")
     jobs = serializers.IntegerField()
     digest = serializers.CharField(help_text="Of the rule and all the edges that it would confirm.")
-    sample = RelationshipSerializer(many=True, help_text="The least certain of them.")
+    sample = RelationshipSerializer(many=True, help_text="A page of them, the least certain first.")
+    next = serializers.URLField(allow_null=True, help_text="The same preview with the next page.")
+
+
+class PreviewPageSerializer(Serializer):
+    limit = serializers.IntegerField(min_value=1, max_value=MAX_LIMIT, default=PREVIEW_PAGE)
+    offset = serializers.IntegerField(min_value=0, max_value=2**31, default=0, help_text="Set by `next`.")
 
 
 class SwitchSerializer(Serializer):
@@ -126,11 +135,15 @@ class PoliciesApi(Api):
             raise PermissionDenied("This policy also acts in accounts that are not yours.")
         return policy
 
-    def audit(self, action: str, policy: Policy) -> None:
+    def audit(self, action: str, policy: Policy, **detail: object) -> None:
+        detail["policy"] = policy.pk
         for account in policy.accounts or [""]:
-            AuditEvent.record(self.user, f"policy.{action}", policy, account=account, comment=policy.signed_rule)
+            AuditEvent.record(
+                self.user, f"policy.{action}", policy, account=account, comment=policy.signed_rule, **detail
+            )
 
     def write(self, policy: Policy) -> None:
+        earlier_name = policy.name
         for field, value in self.body(PolicySerializer).items():
             setattr(policy, field, value)
         policy.author, policy.enabled, policy.accounts = self.user, False, policy.accounts or self.user.accounts
@@ -140,7 +153,9 @@ class PoliciesApi(Api):
             raise ValidationError({"name": "Another policy has that name."})
         policy.save()
         policy.previews.filter(user=self.user).delete()  # the author knows that it is out of date
-        self.audit("written", policy)
+        self.audit(
+            "written", policy, **({"renamed_from": earlier_name} if earlier_name not in ("", policy.name) else {})
+        )
 
 
 class Policies(PoliciesApi, ListApi):
@@ -169,12 +184,17 @@ class OnePolicy(PoliciesApi, DetailApi):
 class Preview(PoliciesApi):
     serializer_class = PreviewSerializer
 
+    @extend_schema(parameters=[PreviewPageSerializer])
     def get(self, request: Request, pk: int) -> Response:
         """What the policy would confirm now."""
-        preview = preview_of(policy := self.get_object(), self.user)
+        asked, preview = self.query(PreviewPageSerializer), preview_of(policy := self.get_object(), self.user)
+        start, end = asked["offset"], asked["offset"] + asked["limit"]
         if self.user.may(Permission.DECIDE):
-            policy.previews.update_or_create(user=self.user, defaults={"digest": preview["digest"]})
-        return self.show(preview)
+            # A later page must not hide that the edges have changed since the first.
+            remember = policy.previews.get_or_create if start else policy.previews.update_or_create
+            remember(user=self.user, defaults={"digest": preview["digest"]})
+        following = replace_query_param(request.build_absolute_uri(), "offset", end) if preview["edges"] > end else None
+        return self.show(preview | {"sample": preview["listed"][start:end], "next": following})
 
 
 class Switch(PoliciesApi):

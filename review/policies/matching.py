@@ -93,4 +93,5 @@ def send_back(version: PolicyVersion) -> None:
         standing = failing.alias(decided_by=rulings.decision_in_force()).filter(decided_by__in=decisions)
         if items := deciding.items_of(standing, Verdict.PENDING):
             decision = version.decision(Verdict.PENDING, f"Sent back to the queue. {reason} {version.rule}")
-            deciding.make(decision, items, skip_changed=True)
+            with transaction.atomic():
+                version.decisions.add(deciding.make(decision, items, skip_changed=True))

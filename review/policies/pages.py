@@ -7,7 +7,7 @@ from lineage import graph
 from lineage.suggested_tags import caveats
 from lineage.suggested_tags.suggesting import TAG
 from review.models import Policy
-from review.policies.api import policies_for, preview_of
+from review.policies.api import PREVIEW_PAGE, policies_for, preview_of
 from review.policies.matching import ORIGINS
 from review.web.access import caller, page
 from review.web.paging import page_of
@@ -27,6 +27,8 @@ def policies(request: HttpRequest) -> HttpResponse:
 def policy(request: HttpRequest, pk: int) -> HttpResponse:
     user = caller(request)
     found = get_object_or_404(policies_for(user), pk=pk)
-    context = {"policy": found, "preview": preview_of(found, user), "tags": graph.tag_names(user.scope), **CHOICES}
+    preview = preview_of(found, user)
+    shown = page_of(request, preview["listed"], PREVIEW_PAGE, ahead=preview["edges"] + 1)
+    context = {"policy": found, "preview": preview, "page": shown, "tags": graph.tag_names(user.scope), **CHOICES}
     context["suggestions"] = caveats.of_tag(TAG, user.scope)
     return render(request, "review/policies/policy.html", context)

@@ -11,7 +11,9 @@ from review.runtime.events_api import RuntimeEventFilter, events_for, refusals_f
 from review.runtime.reconciliation_api import SeenSerializer, described, edges_seen, job_for
 from review.web.access import caller, page
 from review.web.filters import filtered
+from review.web.name_filters import JobSearch
 from review.web.paging import page_of
+from review.web.screen import Screen
 from review.web.visibility import visible_to
 
 SHOWN_ON_THE_JOB = 8
@@ -40,17 +42,23 @@ def code_and_runs(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "review/runtime/reconciliation.html", context)
 
 
+class EventSearch(RuntimeEventFilter):
+    job = JobSearch()
+
+
 @page()
 def events(request: HttpRequest) -> HttpResponse:
     found = events_for(caller(request))
     unfinished = found.exclude(state=Event.State.DONE).order_by().values_list("state").annotate(Count("pk"))
-    context = {
-        "page": page_of(request, filtered(RuntimeEventFilter, request, found).order_by("-pk")),
-        "states": Event.State.values,
-        "unfinished": dict(unfinished),
-        "refusals": refusals_for(caller(request)).order_by("-last_at"),
-    }
-    return render(request, "review/runtime/events.html", context)
+    screen = Screen(
+        request,
+        states=Event.State.values,
+        unfinished=dict(unfinished),
+        refusals=refusals_for(caller(request)).order_by("-last_at"),
+    )
+    with screen.attempt() as context:
+        context["page"] = page_of(request, filtered(EventSearch, request, found).order_by("-pk"))
+    return screen.show("runtime/events")
 
 
 def _tabs(job: Job) -> list[tuple[str, str, int]]:

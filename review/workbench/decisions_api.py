@@ -17,13 +17,16 @@ from rest_framework.response import Response
 
 from lineage.models import Relationship
 from lineage.models.relationships import Status, Verdict
+from review.audit.api import EventFilter, events_for
+from review.audit.subjects import rulings_of
 from review.models import AuditEvent, Decision, DecisionPart, Ruling, User
+from review.web.access import caller
 from review.web.api import Api, Comment, DetailApi, Id, ListApi, Serializer, Timestamp
 from review.web.csv import csv_response
 from review.web.errors import Conflict
 from review.web.filters import IdFilter, Text, count_of, filtered
 from review.web.visibility import visible_to
-from review.workbench import deciding
+from review.workbench import deciding, inherited_rulings
 from review.workbench.queue import EdgeFilter, Edges
 from review.workbench.rulings import left_pending
 
@@ -225,11 +228,29 @@ class RulingSerializer(Serializer):
         return deciding.name_of(ruling.relationship)
 
 
-class RulingFilter(django_filters.FilterSet):  # type: ignore[misc]
+class RulingFilter(EventFilter):
+    """The audit log's filters keep the rulings that its matching events stand for."""
+
+    OWN = ("decision", "relationship", "job_id", "actor")
+
     decision = IdFilter()
     relationship = IdFilter()
     job_id = IdFilter("relationship__job")
-    actor = Text("decision__actor")
+    actor = Text(method="made_by")
+
+    def made_by(self, rulings: QuerySet[Ruling], _: str, actor: str) -> QuerySet[Ruling]:
+        made = Q(decision__actor__iexact=actor)
+        return rulings.filter(made | Q(inherited=True) if actor == inherited_rulings.ACTOR else made)
+
+    def filter_queryset(self, rulings: QuerySet[Ruling]) -> QuerySet[Ruling]:
+        given = {name: value for name, value in self.form.cleaned_data.items() if value not in (None, "")}
+        events = events_for(caller(self.request))
+        for name, value in given.items():
+            if name in self.OWN:
+                rulings = self.filters[name].filter(rulings, value)
+            else:
+                events = self.filters[name].filter(events, value)
+        return rulings_of(events, rulings) if given.keys() - self.OWN else rulings
 
 
 class Rulings(ListApi):

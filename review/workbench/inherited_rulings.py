@@ -9,6 +9,8 @@ from django.db.models import Max
 from lineage.models import Job, Relationship, Revision
 from review.models import AuditEvent, Decision, Recheck, Ruling
 
+ACTOR = "headwater"
+
 
 def last_by_a_person(relationships: Collection[int]) -> dict[int, int]:
     """The id of the latest such decision on each edge that has one."""
@@ -49,7 +51,7 @@ def _audit(copies: list[Ruling]) -> None:
     jobs = {job.pk: job for job in Job.objects.filter(pk__among={job for _, job in counts}).only("name", "account")}
     AuditEvent.objects.bulk_create(
         AuditEvent(
-            actor="headwater",
+            actor=ACTOR,
             action="edges.inherited",
             subject=f"{jobs[job]}: {count} edge{'s' if count > 1 else ''}",
             account=jobs[job].account,

@@ -15,6 +15,7 @@ from lineage import graph
 from lineage.analysis.report import Json
 from lineage.ingest.jobs.run_history import last_runs
 from lineage.models import Analysis, Category, Gap, Job, Origin, Relationship, Status, rules_of
+from lineage.models.relationships import changed_since_rejected
 from review.models import User
 from review.roles import Permission
 from review.web.access import caller, page
@@ -93,6 +94,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
         "targets": _grouped(*(visible_to([one.to_json() for one in some], user) for some in (listed, gaps))),
         "counts": counts,
         "left": left,
+        "was_rejected": set(every.filter(changed_since_rejected()).values_list("pk", flat=True)),
         "live": sum(counts.values()) - counts[Status.RETIRED],
         "next_job": _next_job(request, job),
         "seen_at": seen_at.isoformat(),

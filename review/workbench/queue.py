@@ -10,7 +10,7 @@ from rest_framework.request import Request
 
 from lineage import graph
 from lineage.models import EdgeSummary, Job, Origin, Relationship
-from lineage.models.relationships import Status
+from lineage.models.relationships import Status, changed_since_rejected
 from lineage.models.summaries import EdgeSummaryQuerySet
 from lineage.store.summaries import summed
 from review.web.access import caller
@@ -24,7 +24,7 @@ from review.workbench.end_filters import EdgeColumn, EdgeEnd
 Edges = QuerySet[Relationship]
 
 COUNTED_EDGES = 20_000
-FIGURES = ("edges", "changed", "by_model", "least_confidence", "since")
+FIGURES = ("edges", "changed", "was_rejected", "by_model", "least_confidence", "since")
 JOB_FIELDS = ("job_id", "job__name", "job__account", "job__region")
 SUMMARY_FILTERS = ("job", "job_id", "q", "system", "status", "account", "region")
 """These filters can also be applied to an `EdgeSummary`."""
@@ -49,6 +49,7 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
     source_column = EdgeColumn()
     target_column = EdgeColumn()
     stale = Flag(method="changed", help_text="Confirmed before, and changed since.")
+    was_rejected = Flag(method="reopened", help_text="Rejected before, and changed since.")
     left_pending = Flag(method="left", help_text="A person left it pending on purpose.")
 
     def touching(self, edges: Edges, _: str, tag: str) -> Edges:
@@ -57,6 +58,9 @@ class EdgeFilter(django_filters.FilterSet):  # type: ignore[misc]
     def changed(self, edges: Edges, _: str, stale: bool) -> Edges:
         condition = Q(status=Status.PENDING, prior__isnull=False)
         return edges.filter(condition if stale else ~condition)
+
+    def reopened(self, edges: Edges, _: str, wanted: bool) -> Edges:
+        return edges.filter(changed_since_rejected() if wanted else ~changed_since_rejected())
 
     def left(self, edges: Edges, _: str, wanted: bool) -> Edges:
         left = rulings.left_pending(edges)
@@ -122,6 +126,8 @@ def summaries_for(request: HttpRequest | Request, conditions: Mapping[str, str])
     summaries: Any = filtered(EdgeFilter, request, EdgeSummary.objects.within(caller(request).scope), applicable)
     if conditions.get("stale", "").lower() == "true":
         summaries = summaries.filter(changed__gt=0)
+    if conditions.get("was_rejected", "").lower() == "true":
+        summaries = summaries.filter(was_rejected__gt=0)
     if conditions.get("origin") == Origin.MODEL:
         summaries = summaries.filter(by_model__gt=0)
     if conditions.get("max_confidence", "").strip():

@@ -75,4 +75,6 @@ def _likeness(text: str, name: str) -> float:
     # A long database or bucket in common does not make two names alike.
     if own < 0.5 and text not in name:
         return 0
-    return max(whole, 0.85 * own, _LEAST_LIKENESS * (len(text) > 2 and text in name))
+    return max(
+        whole, own if text == last_part(text) else 0.85 * own, _LEAST_LIKENESS * (len(text) > 2 and text in name)
+    )

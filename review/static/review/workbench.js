@@ -1,13 +1,13 @@
 // The review page: moving through the edges, and deciding them by key.
 
 import { api, toast, typing } from "./api.js";
+import { count, goBackTo, outcomeOf, recordDecision, undoLast } from "./undo.js";
 import { fragment, showFile } from "./workbench-code.js";
 
-const { decisions, seenAt } = document.querySelector(".workbench").dataset;
+const { decisions, job, seenAt } = document.querySelector(".workbench").dataset;
 const detail = document.getElementById("detail");
 const rows = [...document.querySelectorAll(".edge")];
 const mayDecide = Boolean(document.querySelector('[data-act="undo"]'));
-const made = []; // this visit's decisions, for undo
 const unsaved = new Set(); // rows whose last decision failed
 let current;
 let lastVerdict; // of the decision that moved on to the current row, if one did
@@ -129,7 +129,8 @@ function inTurn(work) {
   }));
 }
 
-addEventListener("beforeunload", (event) => waiting.size && event.preventDefault());
+const holdPage = (event) => waiting.size && event.preventDefault();
+addEventListener("beforeunload", holdPage);
 
 const complain = (error) => toast(error.message, { bad: true });
 const conflict = document.getElementById("conflict");
@@ -145,8 +146,6 @@ function halt(refusal) {
   waiting.clear();
 }
 
-const count = (edges) => `${edges.toLocaleString("en")} ${edges === 1 ? "edge" : "edges"}`;
-
 function mark(row, status, left) {
   for (const [which, by] of [[row.dataset.status, -1], [status, 1]]) {
     const tally = document.querySelector(`[data-count="${which}"]`);
@@ -159,7 +158,6 @@ function mark(row, status, left) {
 }
 
 function settle() {
-  document.querySelector('[data-act="undo"]').disabled = !made.length;
   document.querySelector('[data-act="confirmAll"]').disabled = !rest().length;
   document.getElementById("next").classList.toggle("primary", !rows.some(isUndecided));
 }
@@ -175,7 +173,7 @@ async function save(chosen, verdict, comment = "") {
     relationships: edges.map(({ dataset }) => Number(dataset.edge)),
     expected: Object.fromEntries(edges.map((row) => [row.dataset.edge, seen(row)])),
   });
-  made.push({ id, edges: edges.map((row) => ({ row, status: row.dataset.status, left: isLeft(row) })) });
+  recordDecision({ id, job, url: location.href, edges: edges.map((row) => [row.dataset.edge, row.dataset.status, isLeft(row)]) });
   for (const row of edges) {
     mark(row, verdict, verdict === "pending");
     unsaved.delete(row);
@@ -224,22 +222,24 @@ function decideAndGoOn(edges, verdict) {
 
 let outdated = false; // someone else has decided, so the list may be wrong until the page is loaded again
 
+const rowOf = new Map(rows.map((row) => [row.dataset.edge, row]));
+
 async function undo() {
-  if (!made.length) return toast("There is nothing to undo.");
-  const { id, edges } = made.at(-1);
-  const { skipped } = await api("POST", `${decisions}${id}/undo/`, {}).catch((refusal) => {
-    if (refusal.status === 409) return { skipped: edges.length };
-    throw refusal;
-  });
-  made.pop();
-  if (!skipped) for (const { row, status, left } of edges) mark(row, status, left);
-  settle();
-  if (skipped) {
-    outdated = true;
-    throw new Error(`Undone: ${count(edges.length - skipped)}. ${count(skipped)} had changed or been decided again, so not undone.`);
+  const undone = await undoLast();
+  if (!undone) return;
+  if (!undone.edges.every(([id]) => rowOf.has(id))) {
+    waiting.clear(); // keys typed after this one were meant for this page
+    removeEventListener("beforeunload", holdPage);
+    return goBackTo(undone);
   }
-  toast(`Undone: ${count(edges.length)}.`);
-  if (!inDialog()) choose(edges[0].row);
+  if (undone.skipped) {
+    outdated = true;
+    throw new Error(outcomeOf(undone));
+  }
+  for (const [id, status, left] of undone.edges) mark(rowOf.get(id), status, left);
+  settle();
+  toast(outcomeOf(undone));
+  if (!inDialog()) choose(rowOf.get(undone.edges[0][0]));
 }
 
 function nextJob() {

@@ -237,3 +237,36 @@ def test_the_upgrade_finds_the_conditions_of_earlier_verdicts(api_as):
     PolicyVersion.objects.all().delete()
     import_module("review.migrations.0003_fill_new_tables").fill_policy_versions(apps, None)
     assert PolicyVersion.objects.values(*fields).get() == before
+
+
+def test_a_preview_pages_through_every_edge(api_as, client_as):
+    api = api_as("steward")
+    pk = api.post("/api/v1/policies/", RULE).json()["id"]
+    proposed = record(*(sure(f"c{number:02}") for number in range(60))).proposed
+    first = api.get(f"/api/v1/policies/{pk}/preview/").json()
+    second = api.get(first["next"]).json()
+    assert ([one["id"] for one in first["sample"] + second["sample"]], second["next"]) == (proposed, None)
+    page = client_as("steward").get(f"/policies/{pk}/?page=2")
+    assert [one.pk for one in page.context["page"]] == proposed[50:] and "60 of 60" in page.text
+
+    record(sure("late"), name="other")
+    api.get(first["next"])
+    assert api.post(f"/api/v1/policies/{pk}/switch/", {"enabled": True}).status_code == 409
+
+
+def test_a_policy_keeps_its_history_under_a_new_name(api_as, client_as):
+    api = api_as("steward")
+    record(sure("plain"), sure("email"))
+    pk = switch_on(api).json()["id"]
+    api.put(f"/api/v1/policies/{pk}/", RULE | {"name": "Renamed"})
+    api.post("/api/v1/tags/", {"name": "PII", "dataset": "raw.a.email"})
+    deliver_messages()
+    switch_on(api)  # another policy takes the old name
+    record(sure("later"), name="other")
+
+    assert f"/audit/?policy={pk}" in client_as("steward").get(f"/policies/{pk}/").text
+    history = api.get(f"/api/v1/audit/?policy={pk}").json()["results"]
+    actions = ["edges.pending", "policy.written", "edges.confirmed", "policy.turned_on", "policy.written"]
+    assert [event["action"] for event in history] == actions
+    assert history[1]["detail"]["renamed_from"] == "Plain"
+    assert len(api.get(f"/api/v1/rulings/?policy={pk}").json()["results"]) == 3

@@ -222,3 +222,22 @@ def test_a_policy_is_not_turned_on_once_a_scan_has_added_edges(browse):
     page.get_by_role("button", name="Turn on, and confirm 1 edge").click()
     expect(page.locator("#toast")).to_contain_text("it would now confirm 3")
     assert published() == [] and "409" in page.problems.pop()
+
+
+@pytest.mark.slow
+def test_undo_goes_back_through_earlier_jobs(browse):
+    propose("a")
+    propose("b", name="more")
+    page = open_job(browse)
+    press(page, "cn")
+    shows(page, "b")
+    press(page, "rn")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Queue")
+    expect(page.get_by_role("button", name="Undo")).to_be_visible()
+    assert verdicts() == "cr"
+    for column, name, left in (("b", "more", "cp"), ("a", "load", "pp")):
+        press(page, "u")
+        expect(page.locator("#toast")).to_have_text(f"Undone: 1 edge of {name}.")
+        shows(page, column)
+        assert verdicts() == left
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()

@@ -2,15 +2,16 @@ import csv
 import io
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
-from lineage import tasks
+from lineage import store, tasks
 from lineage.models import Relationship
 from review.models import AuditEvent, Decision, Ruling
 from review.workbench import deciding
 from tests.review.sample_account import decide
 from tests.review.users import BANK, SHOP
-from tests.store.helpers import edge, published, record, statuses
+from tests.store.helpers import edge, job, published, record, statuses
 from tests.tasks.helpers import make_due
 
 pytestmark = pytest.mark.django_db
@@ -210,3 +211,14 @@ def test_decisions_are_undone_from_the_last_to_the_first(post):
     for pk, status in zip(reversed(made), ("rejected", "confirmed", "pending"), strict=True):
         post(f"{pk}/undo/")
         assert statuses()[A] == status
+
+
+def test_a_rejected_edge_whose_code_changed_is_marked(api_as, client_as):
+    changed, same = record(edge("raw.a:x", "mart.a:x"), edge("raw.a:y", "mart.a:y")).proposed
+    store.decide([changed, same], "rejected")
+    record(edge("raw.a:x", "mart.a:x", fingerprint="new"), edge("raw.a:y", "mart.a:y"), edge("raw.a:z", "mart.a:z"))
+    get = client_as("steward").get
+    assert get(reverse("review-job", args=[job().pk])).text.count('data-is="changed"') == 1
+    assert all("1 changed since rejected" in get(f"/review/{query}").text for query in ("", "?kind=calculation"))
+    [found] = api_as("viewer").get("/api/v1/relationships/?was_rejected=true").json()["results"]
+    assert (found["id"], found["stale"]) == (changed, False)
