@@ -21,6 +21,8 @@ INTERNAL = {
 }
 """Rows in these do not show that anybody has used the appliance."""
 
+STORED_MEANWHILE = "Data was stored during the restore, so nothing was restored."
+
 
 def all_names() -> list[str]:
     return connection.introspection.table_names()

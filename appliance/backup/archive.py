@@ -16,7 +16,7 @@ from django.db import connection
 from django.utils import timezone
 
 from appliance import schema, tables
-from appliance.backup import postgresql, sqlite
+from appliance.backup import conversion, postgresql, sqlite
 from appliance.errors import Refusal
 from appliance.models import Heartbeat
 
@@ -55,7 +55,7 @@ def write(file: Path) -> None:
 
 def restore(file: Path) -> str:
     """Loads the backup into an empty store, or changes nothing. Returns the time and version of the backup."""
-    engine = ENGINES[connection.vendor]
+    ours = ENGINES[connection.vendor]
     with _refuse_os_error(f"{file} cannot be read"), open(file, "rb") as source:
         try:
             archive = ZipFile(source)
@@ -64,7 +64,8 @@ def restore(file: Path) -> str:
             taken = f"{manifest['created_at']} by Headwater {manifest['version']}"
             if archive.testzip():
                 raise BadZipFile
-            dumped = archive.open(engine.MEMBER)
+            theirs = ENGINES[manifest["engine"]]
+            dumped = archive.open(theirs.MEMBER)
         except (*_DAMAGE, OSError):
             raise Refusal(f"{file} is damaged, truncated, or not a backup of Headwater.") from None
         if used := tables.holding_data():
@@ -76,16 +77,16 @@ def restore(file: Path) -> str:
             _refuse_os_error(f"The backup cannot be unpacked in {settings.HEADWATER_HOME}"),
             tempfile.TemporaryDirectory(prefix=".headwater-restore-", dir=settings.HEADWATER_HOME) as scratch,
         ):
-            engine.load(dumped, Path(scratch))
+            if theirs is ours:
+                ours.load(dumped, Path(scratch))
+            else:
+                conversion.load(theirs.read(dumped, Path(scratch)), manifest["migrations"], ours)
     return taken
 
 
 def _check(file: Path, manifest: dict[str, Any]) -> None:
     if manifest["format"] > FORMAT or schema.unknown(manifest["migrations"]):
         raise Refusal(f"{file} is from a newer Headwater ({manifest.get('version')}). Restore it with that version.")
-    if manifest["engine"] != connection.vendor:
-        theirs, ours = ENGINES[manifest["engine"]].NAME, ENGINES[connection.vendor].NAME
-        raise Refusal(f"{file} is a backup of {theirs}, and this store is {ours}: see HEADWATER_DATABASE_URL.")
 
 
 def _has_worker() -> bool:

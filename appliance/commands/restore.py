@@ -1,4 +1,4 @@
-"""Load a backup into an empty store, migrate it, and rebuild the graph."""
+"""Load a backup of SQLite or PostgreSQL into an empty store, migrate it, and rebuild the graph."""
 
 import argparse
 import signal

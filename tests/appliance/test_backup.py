@@ -5,9 +5,10 @@ import threading
 from datetime import datetime, timedelta
 from zipfile import ZipFile
 
+import pytest
 from django.conf import settings
 from django.contrib.sessions.models import Session
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, transaction
 from django.test import Client
 from django.utils import timezone
 from django_q.brokers import get_broker
@@ -17,9 +18,11 @@ from appliance import schema, tables
 from appliance.backup import archive, postgresql
 from appliance.models import Heartbeat
 from lineage import tasks
-from review.models import User
+from lineage.models import Event
+from review.models import AuditEvent, User
 from tests.fixtures.swapped import only_on
-from tests.upgrade import STORED, ask, newest, recording
+from tests.tasks.helpers import propagate_tags
+from tests.upgrade import STORED, ask, losses, newest, recording
 
 OLDEST = STORED / "0.1.0"
 
@@ -115,10 +118,10 @@ def test_what_cannot_be_restored_is_refused_and_changes_nothing(stores, tmp_path
     assert "Is a directory" in stores.refusal("restore", tmp_path)
     assert "newer Headwater (9.0)" in stores.refusal("restore", rewritten(good, bad, format=2, version="9.0"))
     assert "newer Headwater" in stores.refusal("restore", rewritten(good, bad, migrations=["lineage.9999_later"]))
-    other = "sqlite" if stores.engine == "postgresql" else "postgresql"
-    assert "and this store is" in stores.refusal("restore", OLDEST / f"{other}.backup")
     # The database itself gives up, most of the way through.
-    failing = rewritten(good, bad, lambda data: data + b"SELECT 1/0;" if other == "sqlite" else data[:-8192])
+    failing = rewritten(
+        good, bad, lambda data: data + b"SELECT 1/0;" if stores.engine == "postgresql" else data[:-8192]
+    )
     assert stores.refusal("restore", failing)
     assert tables.all_names() == ["not_yet_used"] and not [*settings.HEADWATER_HOME.glob(".*")]
 
@@ -159,3 +162,41 @@ def test_an_upgrade_backs_up_first_and_is_safe_to_repeat(stores, tmp_path):
 
     sql("INSERT INTO django_migrations (app, name, applied) VALUES ('lineage', '9999_later', now())")
     assert "newer version" in stores.refusal("migrate", "--backup", tmp_path / "backups")
+
+
+def test_a_store_moves_to_the_other_engine_and_back_with_the_same_answers(stores, tmp_path, monkeypatch):
+    first, second = stores.engine, "sqlite" if stores.engine == "postgresql" else "postgresql"
+    recorded = recording("0.1.0", second)
+    monkeypatch.setattr("django.utils.timezone.now", lambda: datetime.fromisoformat(recorded["at"]))
+    stores.run("migrate")
+    stores.run("restore", OLDEST / f"{second}.backup")
+    propagate_tags()
+    recorded["answers"].pop("/api/v1/propagations/", None)
+    assert [*losses(recorded["answers"], ask(recorded["answers"], recorded["token"]))] == []
+
+    awkward = 'a\ttab, a line\n\\.\r\n\\N, "quotes", 100%s, é and 😀'
+    AuditEvent.record("steward", "edge.annotated", "\\N", comment=awkward, text=awkward, share=0.1, nothing=None)
+    deleted = Event.objects.create().pk
+    Event.objects.filter(pk=deleted).delete()
+    addresses = [*recorded["answers"], "/api/v1/audit/"]
+    before = ask(addresses, recorded["token"])
+    stores.run("backup", tmp_path / first)
+
+    stores.engine = second
+    stores.new()
+    stores.run("restore", tmp_path / first)
+    assert ask(addresses, recorded["token"]) == before
+    assert AuditEvent.objects.get(comment=awkward).detail == {"text": awkward, "share": 0.1, "nothing": None}
+    assert Event.objects.create().pk > deleted
+    with pytest.raises(DatabaseError, match="append-only"):
+        sql("DELETE FROM review_auditevent")
+
+
+def test_a_move_that_fails_stores_nothing(stores, tmp_path):
+    sql("CREATE TABLE z_notes AS SELECT 7 AS number")
+    stores.run("token", "viewer", "--role", "viewer")
+    stores.run("backup", tmp_path / "backup")
+    stores.engine = "sqlite" if stores.engine == "postgresql" else "postgresql"
+    stores.new()
+    assert "z_notes, which is not Headwater's" in stores.refusal("restore", tmp_path / "backup")
+    assert not tables.holding_data()
