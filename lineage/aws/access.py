@@ -198,7 +198,13 @@ def _session(region: str, credentials: CredentialProvider | None = None) -> boto
 def _client(session: boto3.Session, service: Any, attempts: int) -> Any:
     chosen = os.environ.get("AWS_MAX_ATTEMPTS", "")
     total = int(chosen) if chosen.isdecimal() else attempts
-    config = Config(connect_timeout=5, read_timeout=30, retries={"mode": "standard", "total_max_attempts": total})
+    config = Config(
+        connect_timeout=5,
+        read_timeout=30,
+        retries={"mode": "standard", "total_max_attempts": total},
+        # S3's global host names no Region, so NO_PROXY would not keep job code away from the proxy.
+        s3={"us_east_1_regional_endpoint": "regional"},
+    )
     try:
         client = session.client(service, config=config)
     except ValueError as error:  # what botocore raises for a malformed AWS_ENDPOINT_URL

@@ -64,7 +64,8 @@ def instance_policies() -> dict[str, Json]:
     assume = {"Effect": "Allow", "Action": "sts:AssumeRole"}
     return {
         "trust": _document([{**assume, "Principal": {"Service": "ec2.amazonaws.com"}}]),
-        "permissions": _document([{**assume, "Resource": "arn:aws:iam::*:role/headwater*"}]),
+        # An instance without a role cannot ask AWS for its partition, so this holds in all of them.
+        "permissions": _document([{**assume, "Resource": "arn:*:iam::*:role/headwater*"}]),
     }
 
 

@@ -177,3 +177,10 @@ def test_listings_page_by_each_services_own_token_and_errors_name_the_iam_action
     gateway.deny("states:ListStateMachines")
     with pytest.raises(Denied, match="states:ListStateMachines was denied"):
         access.call("stepfunctions", "list_state_machines")
+
+
+@pytest.mark.parametrize("region", ["us-east-1", "eu-west-1", "us-gov-west-1", "cn-north-1"])
+def test_code_is_fetched_from_a_host_that_names_its_region(region, monkeypatch):
+    monkeypatch.delenv("AWS_ENDPOINT_URL", raising=False)
+    client = Access(region)._method("s3", "get_object").__self__
+    assert f".{region}.amazonaws.com" in client.meta.endpoint_url

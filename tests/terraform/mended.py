@@ -1,4 +1,16 @@
-"""Five places where moto 5.2 does not tell back what it was sent. Terraform would take each for a change."""
+"""Five places where moto 5.2 does not tell back what it was sent. Terraform would take each for a change.
+
+Each patch gives the answer that the provider's source expects of AWS, so none hides a difference:
+
+- An instance has a public address if its interface has an `Association`, and AWS leaves an empty one out.
+- `vpc_security_group_ids` is read from the instance's `SecurityGroups`, not from its interface's.
+- A rule's description is read from `DescribeSecurityGroupRules`.
+- An attachment's tags are read from its `Tags`.
+- A database parameter is skipped if it has no `Source`, and AWS gives each one.
+
+One difference of RDS is not imitated. A parameter that is set to its default keeps the method `pending-reboot`, and the
+provider compares methods. That is why the example gives `rds.force_ssl` that method.
+"""
 
 from moto.ec2.models.elastic_network_interfaces import NetworkInterface
 from moto.ec2.models.instances import Instance
@@ -28,7 +40,6 @@ def mend(monkeypatch):
     def with_their_source(group, parameters):
         update_parameters(group, [{**parameter, "Source": "user"} for parameter in parameters])
 
-    # The provider takes an empty association for a public address.
     monkeypatch.setattr(NetworkInterface, "association", property(lambda interface: association(interface) or None))
     monkeypatch.setattr(Instance, "prep_nics", with_groups_of_its_interface)
     monkeypatch.setattr(SecurityGroupRule, "__init__", with_description)

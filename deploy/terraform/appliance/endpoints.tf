@@ -34,11 +34,22 @@ locals {
   }
 }
 
+# In China the names of some services start with "cn." and those of others do not, so AWS is asked.
+data "aws_vpc_endpoint_service" "china" {
+  for_each = { for service, _ in local.services : service => service if local.partition == "aws-cn" }
+
+  service_type = "Interface"
+  filter {
+    name   = "service-name"
+    values = [for prefix in ["", "cn."] : "${prefix}com.amazonaws.${local.region}.${each.key}"]
+  }
+}
+
 resource "aws_vpc_endpoint" "interface" {
   for_each = local.services
 
   vpc_id              = local.vpc_id
-  service_name        = "com.amazonaws.${local.region}.${each.key}"
+  service_name        = try(data.aws_vpc_endpoint_service.china[each.key].service_name, "com.amazonaws.${local.region}.${each.key}")
   vpc_endpoint_type   = "Interface"
   subnet_ids          = var.subnet_ids
   security_group_ids  = [aws_security_group.endpoints[0].id]

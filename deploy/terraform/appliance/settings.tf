@@ -3,13 +3,15 @@
 locals {
   proxied = contains(concat(keys(var.settings), keys(var.secrets)), "HTTPS_PROXY")
   settings = merge(
-    # This Region is reached through its endpoints. The proxy is for the others.
-    local.proxied ? { NO_PROXY = ".${local.region}.${data.aws_partition.this.dns_suffix}" } : {},
     var.load_balancer == null ? {} : {
       HEADWATER_PUBLIC_URL      = "https://${var.load_balancer.host_name}"
       HEADWATER_TRUSTED_PROXIES = join(",", data.aws_subnet.each[*].cidr_block)
     },
     var.settings,
+    # This Region is reached through its endpoints. The proxy is for the others.
+    local.proxied ? {
+      NO_PROXY = join(",", compact([".${local.region}.${data.aws_partition.this.dns_suffix}", lookup(var.settings, "NO_PROXY", "")]))
+    } : {},
     { for name, arn in var.secrets : name => "secretsmanager:${arn}" },
   )
   settings_of = {

@@ -61,13 +61,14 @@ def _forget_scans(source: Source, field: str) -> None:
 
 def is_known_region(region: str) -> bool:
     """A Region that botocore does not list is probably mistyped, but may be a new one."""
-    return region in _regions()
+    return region in _partitions()
 
 
 @cache
-def _regions() -> set[str]:
+def _partitions() -> dict[str, str]:
+    """Gives the partition of each Region."""
     partitions = botocore.loaders.create_loader().load_data("partitions")["partitions"]
-    return {region for partition in partitions for region in partition["regions"]}
+    return {region: partition["partition"] for partition in partitions for region in partition["regions"]}
 
 
 def connect(region: str, role_arn: str = "", external_id: str = "") -> Source:
@@ -100,7 +101,8 @@ def policies(source: Source) -> Json:
         own = _own_identity(source.region)
     except AwsError:
         own = None
-    partition = source.role_arn.split(":")[1] if source.role_arn else own.partition if own else "aws"
+    partition = own.partition if own else _partitions().get(source.region, "aws")
+    partition = source.role_arn.split(":")[1] if source.role_arn else partition
     return {
         "principal": own and own.principal,
         "trust": trust_policy(own.principal if own else UNKNOWN_PRINCIPAL, source.external_id),

@@ -111,7 +111,9 @@ def test_the_page_says_which_role_to_attach_and_that_the_model_is_off(client, se
     for name in ("AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE"):
         monkeypatch.setenv(name, str(home / "missing"))
     page = client.get("/setup/").text
-    assert all(text in page for text in ("no IAM role", "ec2.amazonaws.com", "role/headwater*", "model is off"))
+    assert all(
+        text in page for text in ("no IAM role", "ec2.amazonaws.com", "arn:*:iam::*:role/headwater*", "model is off")
+    )
 
 
 def test_the_command_prints_a_token_until_there_is_an_admin(capsys):

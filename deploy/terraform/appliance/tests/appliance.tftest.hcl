@@ -265,3 +265,41 @@ run "what_could_not_work_is_refused" {
 
   expect_failures = [var.workers, var.settings, var.subnet_ids]
 }
+
+run "china_has_its_own_names" {
+  command = plan
+
+  variables {
+    endpoints = { route_table_ids = ["rtb-1"] }
+    settings  = { HTTPS_PROXY = "http://10.9.0.4:3128", NO_PROXY = ".example.com" }
+  }
+
+  override_data {
+    target = data.aws_partition.this
+    values = { partition = "aws-cn", dns_suffix = "amazonaws.com.cn" }
+  }
+
+  override_data {
+    target = data.aws_region.this
+    values = { region = "cn-north-1" }
+  }
+
+  override_data {
+    target = data.aws_vpc_endpoint_service.china["sts"]
+    values = { service_name = "cn.com.amazonaws.cn-north-1.sts" }
+  }
+
+  assert {
+    condition = alltrue([
+      aws_vpc_endpoint.interface["sts"].service_name == "cn.com.amazonaws.cn-north-1.sts",
+      contains(one(data.aws_vpc_endpoint_service.china["ssm"].filter).values, "com.amazonaws.cn-north-1.ssm"),
+      aws_vpc_endpoint.s3[0].service_name == "com.amazonaws.cn-north-1.s3",
+    ])
+    error_message = "An endpoint must have the name that AWS lists."
+  }
+
+  assert {
+    condition     = strcontains(aws_instance.host["appliance"].user_data, "NO_PROXY=.cn-north-1.amazonaws.com.cn,.example.com")
+    error_message = "The operator's NO_PROXY must not send this Region's calls through the proxy."
+  }
+}
