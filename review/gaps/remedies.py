@@ -73,6 +73,9 @@ _MODEL = Remedy(Action.MODEL, "Ask the model", "The model reads the code, and pr
 _MODULE = _supply(
     "Upload the module", "Put its source in the job's --extra-py-files, or in the repository, and analyse it again."
 )
+_TERRAFORM_MODULE = _supply(
+    "Give a plan", "Import the repository again with --plan, which shows what the module defines."
+)
 _FILE = _supply(
     "Upload it or grant access",
     "Add the file to the repository, or let the scan's role read it and list its folder among the code folders.",
@@ -137,11 +140,17 @@ def title_of(cause: RootCause) -> str:
 def hint_for(cause: RootCause) -> HintKind | None:
     if cause.code in (Code.NO_SCHEMA, Code.NO_TYPE, Code.MISSING_TABLE):
         return HintKind.COLUMNS if cause.dataset else None
-    return kind_for(cause.code, cause.subject)
+    return None if _is_terraform_module(cause) else kind_for(cause.code, cause.subject)
+
+
+def _is_terraform_module(cause: RootCause) -> bool:
+    return cause.code == Code.MISSING_MODULE and "/" in cause.subject
 
 
 def remedies_of(cause: RootCause) -> list[Remedy]:
-    """The best is first. A manual edge and acceptance are always possible."""
+    """The best is first."""
+    if _is_terraform_module(cause):
+        return [_TERRAFORM_MODULE, _ACCEPT]
     code, kind = Code(cause.code), hint_for(cause)
     hints = [Remedy(Action.HINT, *_HINTS[kind])] if kind else []
     own = [*WORDINGS[code].remedies]

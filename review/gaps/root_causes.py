@@ -81,6 +81,9 @@ def by_root_cause(gaps: QuerySet[Gap]) -> dict[RootCause, list[GapRow]]:
         else:
             for row in rows:
                 groups[causes.unnamed(row)].append(row)
+    for cause in [cause for cause in groups if cause.code == GapCode.NO_TYPE]:
+        if (schema := RootCause(GapCode.NO_SCHEMA.value, cause.identity)) in groups:  # which would give the types too
+            groups[schema] += groups.pop(cause)
     return groups
 
 
@@ -123,6 +126,12 @@ class _Causes:
         if unknown := _PLACEHOLDER.findall(subject):
             # Nothing is known of a dataset or a file until its name is.
             lacking = next(filter(None, (self._values.get((job, word.lower())) for word in unknown)), None)
+            if (
+                job,
+                GapCode.MISSING_TABLE,
+                database := subject.partition(".{")[0],
+            ) in self._named and "{" not in database:
+                lacking = GapCode.MISSING_TABLE.value, database
             return self._of(job, *lacking) if lacking else RootCause(code, ("job", job, subject), subject)
         if _is_cell(code, subject):  # one hint gives all the columns of these rows
             return RootCause(code, (*self._places[job], split_cell(subject)[0]), subject)

@@ -76,6 +76,22 @@ def test_one_cause_under_several_keys_is_one_group(api_as):
     assert whole["gap"] == listed[1]["id"], "a hint is given for the gap that names the argument"
 
 
+def test_what_follows_from_a_cause_is_listed_under_it(api_as):
+    record(
+        edge("raw.a", "mart.a"),
+        caused("mart.a:x", "no_type:raw.a.x"),
+        caused("mart.a", "no_schema:raw.a"),
+        name="types",
+    )
+    for name in ("one", "two"):
+        unlisted = caused("mart.b", "missing_table:landing"), caused("mart.b:x", "no_schema:landing.{table.name}")
+        record(*unlisted, name=name)
+    assert sizes(api_as("viewer")) == [
+        ("The catalog does not show landing", 4, 2),
+        ("The schema of raw.a is unknown", 2, 1),
+    ]
+
+
 def test_several_causes_under_one_key_are_kept_apart(api_as):
     for name, account, line in (("one", BANK, 3), ("two", SHOP, 3), ("three", BANK, 9)):
         parts = [
@@ -145,6 +161,8 @@ def test_every_code_has_a_title_and_a_remedy_that_fits():
         "partial_plan": "edge",
     }
     assert expected.items() <= first.items()
+    in_terraform = remedies_of(RootCause(GapCode.MISSING_MODULE, 1, "github.com/acme/modules.git"))
+    assert [remedy.label for remedy in in_terraform] == ["Give a plan", "Accept it"]
 
 
 def test_an_accepted_gap_leaves_the_list_and_is_still_no_all_clear(api_as, client_as):
