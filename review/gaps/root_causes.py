@@ -15,7 +15,7 @@ from django.db.models import QuerySet
 from django.db.models.fields.json import KT
 
 from lineage.analysis.gap_codes import GapCode
-from lineage.analysis.hints import CELL, kind_for, split_cell
+from lineage.analysis.hints import HintKind, kind_for, split_cell, table_of
 from lineage.models import Access, Gap, Job
 from lineage.models.datasets import node_of
 from lineage.store.text import digest
@@ -53,11 +53,11 @@ class RootCause:
 
     @property
     def control_table(self) -> str:
-        return split_cell(self.subject)[0].partition(" (rows ")[0] if _is_cell(self.code, self.subject) else ""
+        return table_of(split_cell(self.subject)[0]) if _is_cell(self.code, self.subject) else ""
 
 
 def _is_cell(code: str, subject: str) -> bool:
-    return code == GapCode.DATA_VALUE and subject.startswith(CELL)
+    return kind_for(code, subject) is HintKind.ROWS
 
 
 def _label(code: str, subject: str) -> str:
