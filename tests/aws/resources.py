@@ -11,25 +11,29 @@ _RESOURCES = {
     "dms": {
         "{ReplicationTaskArn}": "DescribeTableStatistics",
         "{ReplicationConfigArn}": "DescribeReplicationTableStatistics",
+        "{ResourceArn}": "ListTagsForResource",
     },
     "elasticmapreduce": {"cluster/{ClusterId}": "DescribeCluster DescribeStep ListSteps"},
     "emr-serverless": {
         "/applications/{applicationId}": "GetApplication ListJobRuns",
         "/applications/{applicationId}/jobruns/{jobRunId}": "GetJobRun",
     },
-    "firehose": {"deliverystream/{DeliveryStreamName}": "DescribeDeliveryStream"},
+    "firehose": {"deliverystream/{DeliveryStreamName}": "DescribeDeliveryStream ListTagsForDeliveryStream"},
     "quicksight": {
         "analysis/{AnalysisId}": "DescribeAnalysis ListAnalyses",
         "dashboard/{DashboardId}": "DescribeDashboard ListDashboards",
         "dataset/{DataSetId}": "DescribeDataSet",
+        "{ResourceArn}": "ListTagsForResource",
     },
     "sagemaker": {
         "processing-job/{ProcessingJobName}": "DescribeProcessingJob",
         "training-job/{TrainingJobName}": "DescribeTrainingJob",
+        "{ResourceArn}": "ListTags",
     },
     "states": {
         "{executionArn}": "DescribeExecution GetExecutionHistory",
         "{stateMachineArn}": "DescribeStateMachine ListExecutions",
+        "{resourceArn}": "ListTagsForResource",
     },
 }
 

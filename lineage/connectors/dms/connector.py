@@ -13,6 +13,7 @@ from lineage.connectors.dms.definitions import definition_of
 from lineage.connectors.dms.tasks import translate_task
 from lineage.ingest.connector import JobList, ScanConnector
 from lineage.ingest.jobs.declarations import Analyse, Declaration
+from lineage.ingest.scans.aws_tags import Tags, as_mapping, read_tags
 from lineage.ingest.scans.control import warn
 from lineage.models import Job
 
@@ -46,6 +47,10 @@ def _first(kind: _Kind, resource: str, test: TrialContext) -> Json:
     return {f"{kind.noun}Arn": listed[0].get(f"{kind.noun}Arn", absent), "MaxRecords": 20}
 
 
+def _first_resource(test: TrialContext) -> Json:
+    return {"ResourceArn": _first(_TASK, "task", test)["ReplicationTaskArn"]}
+
+
 class DmsConnector(ScanConnector):
     title = "DMS"
     job_kinds = (Job.Kind.DMS,)
@@ -56,6 +61,7 @@ class DmsConnector(ScanConnector):
             {
                 "dms:DescribeTableStatistics": partial(_first, _TASK, "task"),
                 "dms:DescribeReplicationTableStatistics": partial(_first, _SERVERLESS, "replication-config"),
+                "dms:ListTagsForResource": _first_resource,
             },
             tuple(f"arn:${{partition}}:dms:*:${{account}}:{kind}:*" for kind in ("task", "replication-config")),
             everywhere=False,
@@ -65,6 +71,7 @@ class DmsConnector(ScanConnector):
 
     def list_jobs(self, identity: Identity) -> Iterable[JobList]:
         endpoints = {one["EndpointArn"]: one for one in self._listing("describe_endpoints", "Endpoints")}
+        self._arns: dict[str, str] = {}
         tasks, serverless = (attempt(partial(self._definitions, kind, endpoints)) for kind in (_TASK, _SERVERLESS))
         hidden = list[str]()
         if isinstance(tasks, AwsError):
@@ -76,7 +83,8 @@ class DmsConnector(ScanConnector):
             text = f"{serverless} The lineage of Serverless replications stays as it was."
             hidden = [name for name in self.stored if name.startswith(_SERVERLESS.prefix)]
             self.shortfalls.append(text) if hidden or isinstance(serverless, Denied) else warn(self.scan, text)
-        yield JobList(Job.Kind.DMS, tasks | ({} if isinstance(serverless, AwsError) else serverless), hidden)
+        definitions = tasks | ({} if isinstance(serverless, AwsError) else serverless)
+        yield JobList(Job.Kind.DMS, definitions, hidden, read_tags(self.scan, definitions, self._tags))
 
     def fetch(self, job: Job) -> Declaration:
         def translate(lookups: Any, analyse: Analyse) -> Analysis:
@@ -86,6 +94,10 @@ class DmsConnector(ScanConnector):
         return Declaration(
             translate, self.lookups(job), {"tables_in": lambda at: sorted(self._catalog.servers.tables_in(at))}
         )
+
+    def _tags(self, name: str) -> Tags:
+        answer = self.access.call("dms", "list_tags_for_resource", name, ResourceArn=self._arns[name])
+        return as_mapping(answer.get("TagList"))
 
     def _listing(self, operation: str, key: str) -> list[Json]:
         try:
@@ -97,6 +109,7 @@ class DmsConnector(ScanConnector):
         found = {}
         for task in self._listing(kind.listing, f"{kind.noun}s"):
             name = kind.prefix + task[f"{kind.noun}Identifier"]
+            self._arns[name] = task[f"{kind.noun}Arn"]
             source, target = (endpoints.get(task.get(f"{end}EndpointArn", ""), {}) for end in ("Source", "Target"))
             definition = definition_of(task, source, target)
             found[name] = definition | {"Tables": self._tables(kind, task, name, definition)}

@@ -14,6 +14,7 @@ from lineage.connectors.firehose.definitions import definition_of
 from lineage.connectors.firehose.streams import translate_stream
 from lineage.ingest.connector import JobList, ScanConnector
 from lineage.ingest.jobs.declarations import Analyse, Declaration
+from lineage.ingest.scans.aws_tags import Tags, as_mapping, read_tags
 from lineage.ingest.scans.control import warn
 from lineage.models import Job
 
@@ -29,12 +30,16 @@ class FirehoseConnector(ScanConnector):
     permissions = (
         Permission({"firehose:ListDeliveryStreams": {"Limit": 1}, "kafka:GetBootstrapBrokers": None}),
         Permission(
-            {"firehose:DescribeDeliveryStream": _first_stream},
+            {"firehose:DescribeDeliveryStream": _first_stream, "firehose:ListTagsForDeliveryStream": _first_stream},
             ("arn:${partition}:firehose:*:${account}:deliverystream/*",),
         ),
     )
     endpoints = {
-        "kinesis-firehose": ("firehose:DescribeDeliveryStream", "firehose:ListDeliveryStreams"),
+        "kinesis-firehose": (
+            "firehose:DescribeDeliveryStream",
+            "firehose:ListDeliveryStreams",
+            "firehose:ListTagsForDeliveryStream",
+        ),
         "kafka": ("kafka:GetBootstrapBrokers",),
     }
 
@@ -47,13 +52,18 @@ class FirehoseConnector(ScanConnector):
         if errors and not definitions:
             raise next(iter(errors.values()))
         self.shortfalls += (f"{error} Its lineage stays as it was." for error in errors.values())
-        yield JobList(Job.Kind.FIREHOSE, definitions, hidden=errors)
+        yield JobList(Job.Kind.FIREHOSE, definitions, hidden=errors, tags=read_tags(self.scan, definitions, self._tags))
 
     def fetch(self, job: Job) -> Declaration:
         def translate(lookups: Lookups, analyse: Analyse) -> Analysis:
             return translate_stream(job.name, job.definition, Context(lookups, analyse, job.account, job.region))
 
         return Declaration(translate, self.lookups(job))
+
+    def _tags(self, name: str) -> Tags:
+        """A stream has at most 50."""
+        answer = self.access.call("firehose", "list_tags_for_delivery_stream", name, DeliveryStreamName=name, Limit=50)
+        return as_mapping(answer.get("Tags"))
 
     def _names(self) -> Iterator[str]:
         after: Json | None = {}

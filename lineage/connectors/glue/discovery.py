@@ -15,14 +15,14 @@ from django.db import transaction
 from lineage import store
 from lineage.analysis.naming import GlueCatalog, table_end, table_name
 from lineage.analysis.report import Endpoint, Json
-from lineage.aws.access import Access, AwsError, Identity, Missing, attempt
+from lineage.aws.access import Access, AwsError, Identity, attempt
 from lineage.connectors.glue import catalog, jobs
 from lineage.connectors.glue.catalog import CatalogEntry
 from lineage.connectors.glue.listing_cache import cache_listing
 from lineage.ingest.connector import JobList
 from lineage.ingest.jobs.stored_catalog import DROPPED, HIDDEN, LISTED, locations_of
+from lineage.ingest.scans.aws_tags import Tags, read_tags
 from lineage.ingest.scans.control import log, warn
-from lineage.ingest.scans.job_selection import needs_tags
 from lineage.models import CatalogListing, Job, Scan, Trigger
 from lineage.store.text import storable
 from lineage.table_json import table_to_json
@@ -40,7 +40,7 @@ class Discovery:
         """Yields the jobs first, so that they are stored even if the catalog fails, and then the views."""
         definitions = jobs.definitions(self._access)
         kept = {name: jobs.stored_definition(job) for name, job in definitions.items()}
-        yield JobList(Job.Kind.GLUE, kept, tags=self._tags(sorted(kept)) if needs_tags(self._scan) else {})
+        yield JobList(Job.Kind.GLUE, kept, tags=read_tags(self._scan, kept, partial(self._tags, "job")))
         cache_listing(self._scan, definitions, self._store_triggers())
         entries, hidden = self.store_catalog()
         views = {
@@ -60,16 +60,16 @@ class Discovery:
         self._source.save(update_fields=["connections", "refusals"])
         return entries, hidden
 
-    def _tags(self, names: list[str]) -> dict[str, dict[str, str]]:
-        found = {}
-        for name, tags in _in_parallel(partial(jobs.tags, self._access, self._identity), names):
-            if not isinstance(tags, AwsError):
-                found[name] = tags
-            elif isinstance(tags, Missing):
-                found[name] = {}
-            else:
-                self._refused("tags", tags)
-        return found
+    def _tags(self, kind: str, name: str) -> Tags:
+        arn = jobs.arn(self._identity, self._access.region, kind, name)
+        return dict(self._access.call("glue", "get_tags", ResourceArn=arn).get("Tags") or {})
+
+    def _store_database_tags(self, listings: Mapping[str, CatalogListing], names: Collection[str]) -> None:
+        """A table has no tags of its own. Only the account's default catalog has databases with tags."""
+        own = [name for name in names if not {"/", ":"} & set(name)]
+        for name, tags in read_tags(self._scan, own, partial(self._tags, "database")).items():
+            if tags != listings[name].tags:
+                CatalogListing.objects.filter(pk=listings[name].pk).update(tags=tags)
 
     def _store_triggers(self) -> Collection[Json] | None:
         """Also returns them with their arguments, or None if they cannot be listed."""
@@ -106,6 +106,7 @@ class Discovery:
                     self._relist(listing, databases.get(name), listed)
                     entries |= {self._name(name, table): entry for table, entry in listed.items()}
                     complete.append(name)
+            self._store_database_tags(listings, databases.keys() & complete)
         own = (entry.table for entry in entries.values() if not entry.linked)
         store.mirror_catalog(self._source.account, self._source.region, own, listed=complete)
         rows = {self._name(key, table): row for key, one in listings.items() for table, row in one.tables.items()}

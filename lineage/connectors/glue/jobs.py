@@ -7,7 +7,7 @@ has nothing of them.
 from collections.abc import Iterable, Iterator
 
 from lineage.analysis import bundle
-from lineage.analysis.redaction import redact, redact_arguments
+from lineage.analysis.redaction import redact
 from lineage.analysis.report import Json
 from lineage.aws.access import Access, Identity
 from lineage.ingest.jobs.run_history import ListedRun
@@ -46,13 +46,8 @@ def definitions(access: Access) -> dict[str, Json]:
     return {job["Name"]: definition(job) for job in access.listing("glue", "get_jobs", "Jobs", MaxResults=200)}
 
 
-def job_arn(identity: Identity, region: str, job: str) -> str:
-    return f"arn:{identity.partition}:glue:{region}:{identity.account}:job/{job}"
-
-
-def tags(access: Access, identity: Identity, job: str) -> dict[str, str]:
-    arn = job_arn(identity, access.region, job)
-    return redact_arguments(access.call("glue", "get_tags", ResourceArn=arn).get("Tags") or {})
+def arn(identity: Identity, region: str, kind: str, name: str) -> str:
+    return f"arn:{identity.partition}:glue:{region}:{identity.account}:{kind}/{name}"
 
 
 def runs(access: Access, job: str) -> Iterator[tuple[list[ListedRun], bool]]:

@@ -2,7 +2,7 @@
 
 from lineage.analysis.report import Json
 from lineage.aws.policies import Permission, TrialContext
-from lineage.connectors.glue.jobs import job_arn
+from lineage.connectors.glue.jobs import arn
 
 _ABSENT = "headwater-connection-test"  # IAM is asked before the name is looked up, so any name shows a denial
 _OWN, _ANY = "arn:${partition}:glue:*:${account}:", "arn:${partition}:glue:*:*:"
@@ -36,6 +36,7 @@ _CATALOG = (
         # A resource link is checked against its owner's catalog.
         (f"{_ANY}catalog", f"{_ANY}catalog/*", f"{_ANY}database/*", f"{_ANY}table/*"),
     ),
+    Permission({"glue:GetTags": None}, (f"{_OWN}catalog", f"{_OWN}database/*")),
     Permission({"glue:GetCatalogs": {"MaxResults": 1}}, (f"{_OWN}catalog", f"{_OWN}catalog/*"), everywhere=False),
 )
 PERMISSIONS = (
@@ -49,7 +50,7 @@ PERMISSIONS = (
     Permission(
         {
             "glue:GetJobRuns": lambda test: {"JobName": _job(test), "MaxResults": 1},
-            "glue:GetTags": lambda test: {"ResourceArn": job_arn(test.identity, test.region, _job(test))},
+            "glue:GetTags": lambda test: {"ResourceArn": arn(test.identity, test.region, "job", _job(test))},
         },
         (f"{_OWN}job/*",),
     ),

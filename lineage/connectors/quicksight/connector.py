@@ -18,6 +18,7 @@ from lineage.connectors.quicksight.resources import job_name, kind_and_id, undes
 from lineage.ingest.connector import JobList, ScanConnector
 from lineage.ingest.jobs.argument_keys import digest
 from lineage.ingest.jobs.declarations import Analyse, Declaration
+from lineage.ingest.scans.aws_tags import Tags, as_mapping, read_tags
 from lineage.ingest.scans.control import log, warn
 from lineage.models import ExportChange, Job
 from lineage.store.text import storable
@@ -53,7 +54,9 @@ class QuickSightConnector(ScanConnector):
         definitions = [one for listed in lists.values() if not isinstance(listed, AwsError) for one in listed]
         self._follow_renames({one["Arn"]: job_name(one) for one in definitions})
         hidden = {name for name, one in self.stored.items() if kind_and_id(one.get("Arn", ""))[0] in errors}
-        yield JobList(Job.Kind.QUICKSIGHT, {job_name(one): one for one in definitions}, hidden)
+        named = {job_name(one): one for one in definitions}
+        tags = read_tags(self.scan, named, lambda name: self._tags(named[name]["Arn"]))
+        yield JobList(Job.Kind.QUICKSIGHT, named, hidden, tags)
 
     def fingerprint(self, job: Job) -> str:
         is_data_set = kind_and_id(job.definition["Arn"])[0] == "dataset"
@@ -62,6 +65,9 @@ class QuickSightConnector(ScanConnector):
     def fetch(self, job: Job) -> Declaration:
         own = {"version_of": lambda arn: self._versions.get(arn)}
         return Declaration(partial(self._translate, job.definition), self.lookups(job), own)
+
+    def _tags(self, arn: str) -> Tags:
+        return as_mapping(self.access.call("quicksight", "list_tags_for_resource", arn, ResourceArn=arn).get("Tags"))
 
     def _list(self, kind: str) -> list[Json]:
         summaries = (one for one in self._listing(*_LISTS[kind]) if one.get("Status") != "DELETED")

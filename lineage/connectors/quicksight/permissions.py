@@ -13,6 +13,11 @@ def _with(**parameters: object) -> Callable[[TrialContext], Json]:
     return lambda test: {"AwsAccountId": test.identity.account, **parameters}
 
 
+def _absent_dashboard(test: TrialContext) -> Json:
+    place = f"{test.identity.partition}:quicksight:{test.region}:{test.identity.account}"
+    return {"ResourceArn": f"arn:{place}:dashboard/{_ABSENT}"}
+
+
 _LIST = _with(MaxResults=1)
 PERMISSIONS = (
     Permission({"quicksight:ListDataSources": _LIST, "quicksight:ListDataSets": _LIST}),
@@ -24,6 +29,10 @@ PERMISSIONS = (
     Permission(
         {"quicksight:ListDashboards": _LIST, "quicksight:DescribeDashboard": _with(DashboardId=_ABSENT)},
         (f"{_OWN}dashboard/*",),
+    ),
+    Permission(
+        {"quicksight:ListTagsForResource": _absent_dashboard},
+        tuple(f"{_OWN}{kind}/*" for kind in ("analysis", "dashboard", "dataset")),
     ),
     # A data source gives only the id of an RDS instance, and jobs name it by its address.
     Permission({"rds:DescribeDBInstances": {"MaxRecords": 20}}),

@@ -15,6 +15,7 @@ from lineage.connectors.sagemaker.pins import pin_snapshots
 from lineage.connectors.sagemaker.runs import PROCESSING, TRAINING
 from lineage.ingest.connector import JobList, ScanConnector
 from lineage.ingest.jobs.declarations import Analyse, Declaration
+from lineage.ingest.scans.aws_tags import Tags, as_mapping, read_tags
 from lineage.models import Job
 from lineage.store.drafts import read_by
 
@@ -42,17 +43,19 @@ class SageMakerConnector(ScanConnector):
             (f"{_OWN}processing-job/*",),
             everywhere=False,
         ),
+        Permission({"sagemaker:ListTags": None}, (f"{_OWN}processing-job/*", f"{_OWN}training-job/*")),
     )
     endpoints = {"sagemaker.api": tuple(sorted(action for one in permissions for action in one.actions))}
 
     def list_jobs(self, identity: Identity) -> Iterable[JobList]:
         """If one of the two kinds cannot be read, the other still is."""
-        errors = []
+        errors, own = [], f"arn:{identity.partition}:sagemaker:{self.source.region}:{identity.account}"
         for kind in (PROCESSING, TRAINING):
             history = History(self.access, self.source, kind, identity.partition, self.bookmark.get(kind))
             batches = history.batches()
             while isinstance(batch := attempt(partial(next, batches, None)), Batch):
-                yield JobList(Job.Kind.SAGEMAKER, batch.definitions, complete=False)
+                tags = self._tags(batch, f"{own}:{kind}-job")
+                yield JobList(Job.Kind.SAGEMAKER, batch.definitions, tags=tags, complete=False)
                 history.store_runs(batch)
             if batch:
                 errors.append(batch)
@@ -65,6 +68,19 @@ class SageMakerConnector(ScanConnector):
 
     def fetch(self, job: Job) -> Declaration:
         return Declaration(partial(self._translate, job.definition), self.lookups(job), then=partial(self._pin, job))
+
+    def _tags(self, batch: Batch, arn_prefix: str) -> dict[str, Tags]:
+        """A job has the tags of the newest run that gave it a configuration."""
+        runs, newest = {run.run_id for _, run in batch.runs}, {}
+        for name, definition in batch.definitions.items():
+            last = max(definition["Configurations"].values(), key=lambda one: one["At"], default={})
+            if last.get("Run") in runs:
+                newest[name] = f"{arn_prefix}/{last['Run']}"
+
+        def tags_of(name: str) -> Tags:
+            return as_mapping(self.access.listing("sagemaker", "list_tags", "Tags", name, ResourceArn=newest[name]))
+
+        return read_tags(self.scan, newest, tags_of)
 
     def _translate(self, definition: Json, lookups: Lookups, analyse: Analyse) -> Analysis:
         configurations = sorted(definition["Configurations"].values(), key=lambda one: -one["At"])

@@ -19,6 +19,7 @@ from lineage.connectors.stepfunctions.work import programs_of
 from lineage.ingest.connector import Fetched, JobList, ScanConnector
 from lineage.ingest.jobs.declarations import Declaration
 from lineage.ingest.jobs.run_history import History
+from lineage.ingest.scans.aws_tags import Tags, as_mapping, read_tags
 from lineage.ingest.scans.control import log
 from lineage.models import Job
 from lineage.store.text import storable
@@ -52,7 +53,12 @@ class StepFunctionsConnector(ScanConnector):
     permissions = (
         Permission({"states:ListStateMachines": {}}),
         Permission(
-            {"states:DescribeStateMachine": _machine, "states:ListExecutions": _machine}, (f"{_OWN}stateMachine:*",)
+            {
+                "states:DescribeStateMachine": _machine,
+                "states:ListExecutions": _machine,
+                "states:ListTagsForResource": lambda test: {"resourceArn": _machine(test)["stateMachineArn"]},
+            },
+            (f"{_OWN}stateMachine:*",),
         ),
         Permission(
             {"states:DescribeExecution": _execution, "states:GetExecutionHistory": _execution}, (f"{_OWN}execution:*",)
@@ -76,7 +82,9 @@ class StepFunctionsConnector(ScanConnector):
         self.shortfalls += [*dict.fromkeys(listing.warnings)][:5]
         store_order(self.source, listing.machines.values())
         log(self.scan, f"Found {len(listing.machines)} state machines.")
-        yield JobList(Job.Kind.STEPFUNCTIONS, {name: _definition(one) for name, one in listing.machines.items()})
+        definitions = {name: _definition(one) for name, one in listing.machines.items()}
+        tags = read_tags(self.scan, definitions, lambda name: self._tags(listing.machines[name].arn))
+        yield JobList(Job.Kind.STEPFUNCTIONS, definitions, tags=tags)
         for kind in self.shared_kinds:
             yield JobList(kind, self._started(listing, kind), complete=False)
         self.bookmark = {"scan": self.scan.pk, "before": memory_before(self.scan), "after": listing.memory}
@@ -88,6 +96,11 @@ class StepFunctionsConnector(ScanConnector):
             return emr.fetched(self, job, [*job.runs.filter(scanned=True)], History())
         gaps = (Gap(None, reason, GapCode(code), subject=job.name) for code, reason in job.definition["Gaps"])
         return Declaration.of(Report(job.name, gaps=tuple(gaps), failed=job.definition["Failed"]))
+
+    def _tags(self, arn: str) -> Tags:
+        return as_mapping(
+            self.access.call(SERVICE, "list_tags_for_resource", resourceArn=arn).get("tags"), "key", "value"
+        )
 
     def _started(self, listing: Listing, kind: str) -> dict[str, Json]:
         """Returns the jobs of a kind that state machines start, and retires those that nothing shows any longer."""

@@ -31,11 +31,6 @@ def chosen_for(scan: Scan, jobs: Iterable[Job]) -> list[Job]:
     return [job for job in jobs if is_chosen(job, scan.services)]
 
 
-def needs_tags(scan: Scan) -> bool:
-    rules = scan.source.include + scan.source.exclude if scan.include is None else scan.include
-    return scan.only in (None, []) and any(rule.lower().startswith("tag:") for rule in rules)
-
-
 def separate_rules(lines: Iterable[str], jobs: QuerySet[Job]) -> list[str]:
     """Splits each line at commas and semicolons, unless they are in brackets or the line is the name of a job."""
     rules: list[str] = []

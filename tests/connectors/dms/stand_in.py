@@ -47,6 +47,7 @@ class Dms:
             ("ReplicationTableStatistics", "ReplicationConfigArn"),
         ):
             gateway.stand_in("dms", f"Describe{key}", lambda given, key=key, arn=arn: self._counted(key, arn, given))
+        gateway.stand_in("dms", "ListTagsForResource", _tags)
 
     def task(self, name, source, target, rules, tables=(), serverless=False):
         """Creates or replaces it. `tables` are those in its statistics, as "public.orders"."""
@@ -65,6 +66,10 @@ class Dms:
         return (
             _page(key, self.statistics[given[arn]], given) if given[arn] in self.statistics else "ResourceNotFoundFault"
         )
+
+
+def _tags(given):
+    return {"TagList": [{"Key": "Team", "Value": f"{given['ResourceArn'].split(':')[-2]} team"}]}
 
 
 def _page(key, items, given, size=2):

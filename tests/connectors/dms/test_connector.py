@@ -30,7 +30,8 @@ def test_tasks_are_scanned_onto_glues_nodes_and_follow_their_changes(account, so
     assert Dataset.objects.filter(name__startswith="postgres://").count() == 3
     assert try_connection(source)["ok"]
     assert not refused_calls(gateway, source)
-    assert all(call.operation.startswith("Describe") for call in gateway.calls if call.service == "dms")
+    assert all(call.operation.startswith(("Describe", "List")) for call in gateway.calls if call.service == "dms")
+    assert {job.tags["Team"] for job in source.jobs.filter(kind="dms")} == {"task team", "replication-config team"}
     assert counts(scan(source)) == {"unchanged": 5}
 
     switch_on(source, "dms")

@@ -1,6 +1,7 @@
 """Answers for Firehose in moto's place, which does not page and knows few destinations."""
 
 ROLE = {"RoleARN": "arn:aws:iam::111122223333:role/firehose"}
+TAGS = [{"Key": "team", "Value": "Web"}, {"Key": "bare"}]
 
 
 def files(bucket, prefix=""):
@@ -13,6 +14,7 @@ class Firehose:
         self._arn, self.streams = f"arn:aws:firehose:{account.region}:{account.number}:deliverystream", {}
         gateway.stand_in("firehose", "ListDeliveryStreams", self._list)
         gateway.stand_in("firehose", "DescribeDeliveryStream", self._describe)
+        gateway.stand_in("firehose", "ListTagsForDeliveryStream", lambda _: {"Tags": TAGS, "HasMoreTags": False})
 
     def stream(self, name, kind, destination, **fields):
         self.streams[name] = {

@@ -44,6 +44,7 @@ def test_streams_are_scanned_onto_the_nodes_that_jobs_send_to(account, source, g
         f"kafka://b-1.{BROKER}:9092/t.id -> raw.clicks.id",
     }
     assert not Exits().among([Dataset.objects.get(name=f"{STREAM}/Clicks")])
+    assert source.jobs.get(name="Clicks").tags == {"team": "Web", "bare": ""}
     assert try_connection(source)["ok"]
     assert not refused_calls(gateway, source)
     assert all(call.operation.startswith(("Assume", "Describe", "Get", "Head", "List")) for call in gateway.calls)

@@ -50,7 +50,10 @@ class QuickSight:
         self.resources = {"datasource": {}, "dataset": {}, "analysis": {}, "dashboard": {}}
         self.errors = {}
         """The code with which describing an id fails."""
+        self.tags = {}
+        """By ARN."""
         answers = {
+            "ListTagsForResource": lambda asked: {"Tags": self.tags.get(asked["ResourceArn"], [])},
             "ListDataSources": self._list("datasource", "DataSources", "DataSourceId", "Type", "DataSourceParameters"),
             "ListDataSets": self._list("dataset", "DataSetSummaries"),
             "ListAnalyses": self._list("analysis", "AnalysisSummaryList", "Status"),

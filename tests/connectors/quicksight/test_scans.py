@@ -46,8 +46,10 @@ def test_a_dashboard_is_an_asset_in_impact_tags_check_and_export(source, account
     quicksight.dashboard("third", "Other", definition(data_set, "total", {"total": "sum(amount)"}))
     quicksight.analysis("draft", "Revenue", definition(data_set, "email"))
     quicksight.analysis("gone", "Deleted", definition(data_set, "email"), status="DELETED")
+    quicksight.tags[arn] = [{"Key": "Owner", "Value": "Sales"}]
     gateway.fail("quicksight:*", "ThrottlingException", times=3)
     assert counts(scan(source)) == {"analysed": 6}
+    assert [one["arn"] for one in api_as("viewer").get("/api/v1/assets/?owner=sales").json()["results"]] == [arn]
     sales = dataset("mart.sales")
     assert assets(graph.impact(sales, "amount")) == []  # until a steward has confirmed it
     confirm_all()

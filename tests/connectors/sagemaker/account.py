@@ -53,6 +53,7 @@ class SageMaker:
         self.jobs = {"Training": {}, "Processing": {}}
         self.errors = {}
         """The code with which describing a job fails, by its name."""
+        gateway.stand_in("sagemaker", "ListTags", lambda asked: {"Tags": []})
         for kind in self.jobs:
             gateway.stand_in("sagemaker", f"List{kind}Jobs", lambda asked, kind=kind: self._list(kind, asked))
             gateway.stand_in("sagemaker", f"Describe{kind}Job", lambda asked, kind=kind: self._describe(kind, asked))

@@ -5,6 +5,7 @@ import pytest
 from lineage import graph, store
 from lineage.ingest import scans
 from lineage.models import Dataset, IcebergTable, Job, Pin, Snapshot
+from lineage.owners import Owners
 from tests.connectors.glue.helpers import confirm_all, counts, edges, log, scan
 from tests.connectors.sagemaker.account import ROLE, SageMaker, channel, processing
 from tests.store.helpers import dataset
@@ -48,12 +49,14 @@ def test_a_tag_reaches_the_model_through_a_path_that_a_job_writes(source, accoun
         OutputDataConfig={"S3OutputPath": "s3://models/"},
         ResourceConfig={"InstanceType": "ml.m5.large", "InstanceCount": 1, "VolumeSizeInGB": 1},
         StoppingCondition={"MaxRuntimeInSeconds": 60},
+        Tags=[{"Key": "team", "Value": "Science"}],
     )
     scans.change_source(source, exclude=["write"])
     scan(source)
     assert not edges()
     scans.change_source(source, exclude=[])
     assert counts(scan(source)) == {"analysed": 2}
+    assert [one.name for one in Owners().of_datasets([dataset("churn").pk]).values()] == ["Science"]
     confirm_all()
     store.add_tag("PII", dataset("ml.features"), "email", "steward")
     assert reached(graph.tagged_data("PII").items) == ["churn"]

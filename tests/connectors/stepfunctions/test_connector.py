@@ -68,12 +68,15 @@ def test_a_definition_gives_order_arguments_statements_and_steps(account, source
     }
     deploy(account, "nightly", chain(**states))
     account.trigger("other", "load", {"--T": "a"})
+    arn = f"arn:aws:states:{account.region}:{account.number}:stateMachine:nightly"
+    account.client("stepfunctions").tag_resource(resourceArn=arn, tags=[{"key": "team", "value": "Night"}])
     assert scans.try_connection(source)["locations"] == [f"s3://{account.bucket}/{name}/" for name in ("emr", "jobs")]
     scans.change_source(source, locations=[f"s3://{account.bucket}"])
     assert counts(scan(source)) == {"analysed": 4}
     assert targets() == {"clean.a", "clean.b", "mart.ids", "ml.scores"}
     assert origins("clean.b") == ["the state Second of the state machine nightly"]
     assert "ECS task export" in gaps("nightly") and not gaps("load") and not found_in(everything_stored())
+    assert Job.objects.get(name="nightly").tags == {"team": "Night"}
     statement = Job.objects.get(kind="athena")
     [_, workflow] = workflows_of(source)
     assert [[(item["name"], bool(item["job_id"])) for item in stage] for stage in workflow["stages"]] == [
