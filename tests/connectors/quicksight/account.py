@@ -53,7 +53,7 @@ class QuickSight:
         self.tags = {}
         """By ARN."""
         answers = {
-            "ListTagsForResource": lambda asked: {"Tags": self.tags.get(asked["ResourceArn"], [])},
+            "ListTagsForResource": self._tags,
             "ListDataSources": self._list("datasource", "DataSources", "DataSourceId", "Type", "DataSourceParameters"),
             "ListDataSets": self._list("dataset", "DataSetSummaries"),
             "ListAnalyses": self._list("analysis", "AnalysisSummaryList", "Status"),
@@ -66,6 +66,9 @@ class QuickSight:
         }
         for operation, answer in answers.items():
             gateway.stand_in("quicksight", operation, answer)
+
+    def _tags(self, asked):
+        return {"Tags": tags} if (tags := self.tags.get(asked["ResourceArn"])) else {}
 
     def dashboard_on(self, table, names, *, shown=None, name="Revenue", id="revenue", redshift=None):
         """Adds a dashboard that shows columns of `schema.table`, by way of a data source and a data set.
