@@ -13,5 +13,5 @@ from lineage.graph.outbox import GraphStatus, begin_rebuild, drain, rebuild, run
 from lineage.graph.propagated_tags import tag_progress
 from lineage.graph.reach import ITEM_HEADER, NESTED_PATH, Item, path_text
 from lineage.graph.recent_use import RecentUse, Use, readers_of
-from lineage.graph.tags import ColumnTag, tag_names, tagged_data, tagged_items, tags_on, touching_tag
+from lineage.graph.tags import ColumnTag, tag_names, tagged_data, tagged_items, tagged_onward, tags_on, touching_tag
 from lineage.graph.traversal import Lineage, LineageStream, TraversedEdge, traverse, uncertain_steps

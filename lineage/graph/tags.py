@@ -14,6 +14,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from lineage.analysis.field_paths import overlap
 from lineage.graph import propagated_tags
 from lineage.graph.data_flow import cross_nested_paths, follow, upstream_edges
 from lineage.graph.disk_reach import DiskReach
@@ -73,6 +74,22 @@ def tagged_items(
 ) -> ImpactStream:
     """Returns `tagged_data` with no limit, in bounded memory."""
     return _report(DiskReach(Walk.published(None, scope).unlimited(), scope), tag_name(name), dataset, column, None)
+
+
+def tagged_onward(
+    name: str, dataset: Dataset, column: str | None = None, *, scope: Accounts = None, limit: int = 2000
+) -> Impact:
+    """Returns where the tag's data goes from this dataset or column, wherever upstream it was tagged."""
+    walk, name = Walk.published(None, scope).unlimited(), tag_name(name)
+    only = walk.start(dataset, column)
+    held = tags_reaching(walk, uncertain_stores(walk), [only], name).get(name, {})
+    starts = [
+        Route(max(vertex, only), Effect.VALUE, doubt=route.doubt)
+        for vertex, route in held.items()
+        if vertex.dataset == only.dataset and overlap(vertex.field, only.field)
+    ]
+    reach = follow_tag(Reach(walk, scope), name, starts, limit=limit)
+    return ImpactStream(reach, scope, stops_at(walk, name, reach.stops, scope)).first(limit)
 
 
 def tags_on(

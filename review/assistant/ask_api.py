@@ -1,6 +1,5 @@
 """The API that answers plain-language questions from confirmed lineage."""
 
-from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,8 +13,9 @@ from rest_framework.response import Response
 from lineage import store
 from lineage.analysis.report import Json
 from lineage.assistant.questions.answers import MOST_CITED, Answer, answer
-from lineage.assistant.questions.planner import Planner
-from lineage.assistant.questions.plans import OF_JOBS, WITHOUT_SUBJECT, Intent, NoPlan, Outcome, Plan, Subject
+from lineage.assistant.questions.description import describe
+from lineage.assistant.questions.planner import Planned, Planner
+from lineage.assistant.questions.plans import MOST_SUBJECTS, OF_JOBS, Intent, Kind, Outcome, Plan, Subject
 from lineage.models import Job
 from lineage.store.text import tag_name
 from review.explore.impact_results import ItemSerializer
@@ -28,37 +28,54 @@ from review.web.report_serializers import GapSerializer, RelationshipSerializer
 QUESTION_CHARACTERS = 500
 
 
-class PlanSerializer(Serializer):
-    intent = serializers.ChoiceField([intent.value for intent in Intent])
+class SubjectSerializer(Serializer):
     dataset = serializers.CharField(read_only=True, allow_null=True)
     dataset_id = Id(allow_null=True, default=None)
     column = serializers.CharField(max_length=255, allow_null=True, default=None)
     job = serializers.CharField(read_only=True, allow_null=True)
     job_id = Id(allow_null=True, default=None)
+
+    def validate(self, subject: Json) -> Json:
+        if subject["job_id"] and subject["dataset_id"]:
+            raise serializers.ValidationError("Give a dataset_id or a job_id, and not both.")
+        if subject["column"] and not subject["dataset_id"]:
+            raise serializers.ValidationError("A column needs its dataset_id.")
+        return subject
+
+
+class PlanSerializer(SubjectSerializer):
+    intent = serializers.ChoiceField([intent.value for intent in Intent])
+    also = serializers.ListField(
+        child=SubjectSerializer(), max_length=MOST_SUBJECTS - 1, default=list, help_text="Further subjects."
+    )
+    target = SubjectSerializer(allow_null=True, default=None, help_text="Of `reaches`.")
     tag = serializers.CharField(max_length=64, allow_null=True, default=None)
     since = Timestamp(allow_null=True, default=None)
     until = Timestamp(allow_null=True, default=None)
+    owner = serializers.CharField(max_length=255, allow_null=True, default=None, help_text="Of `owned`.")
+    kinds = serializers.ListField(
+        child=serializers.ChoiceField([kind.value for kind in Kind]), default=list, help_text="List only these."
+    )
+    within = serializers.CharField(
+        max_length=255, allow_null=True, default=None, help_text="List only this database, account, Region or service."
+    )
+    direct = serializers.BooleanField(default=False, help_text="List only what is one job away.")
+    with_owners = serializers.BooleanField(default=False, help_text="Also say who owns what is listed.")
 
     def validate(self, plan: Json) -> Json:
         intent = Intent(plan["intent"])
-        if plan["job_id"] and (plan["dataset_id"] or intent not in OF_JOBS):
+        if plan["job_id"] and intent not in OF_JOBS:
             raise serializers.ValidationError("This plan cannot have a job_id.")
-        needs = {
-            "dataset_id": plan["column"] or (intent not in WITHOUT_SUBJECT and not plan["job_id"]),
-            "tag": intent is Intent.TAGGED,
-            "since": intent is Intent.CHANGES,
-        }
-        if missing := [name for name, needed in needs.items() if needed and not plan[name]]:
-            raise serializers.ValidationError(f"This plan needs a {missing[0]}.")
         if plan["since"] and plan["since"] > (plan["until"] or timezone.now()):
             raise serializers.ValidationError("A period must begin before it ends.")
-        return plan
+        return super().validate(plan)
 
 
 class QuestionSerializer(Serializer):
     question = serializers.CharField(max_length=QUESTION_CHARACTERS, required=False)
     dataset = serializers.CharField(max_length=1100, allow_null=True, default=None, help_text="What “this” means.")
     column = serializers.CharField(max_length=255, allow_null=True, default=None)
+    job_id = Id(allow_null=True, default=None, help_text="What “this” means, in place of a dataset.")
     plan = PlanSerializer(required=False, help_text="In place of a question: the plan of one of an answer's choices.")
 
     def validate(self, asked: Json) -> Json:
@@ -66,6 +83,8 @@ class QuestionSerializer(Serializer):
             raise serializers.ValidationError("Give either a question or a plan.")
         if asked["column"] and not asked["dataset"]:
             raise serializers.ValidationError("A column needs its dataset.")
+        if asked["job_id"] and asked["dataset"]:
+            raise serializers.ValidationError("Give a dataset or a job_id, and not both.")
         return asked
 
 
@@ -77,6 +96,7 @@ class CitationSerializer(RelationshipSerializer):
 class ChoiceSerializer(Serializer):
     name = serializers.CharField()
     place = serializers.CharField(allow_blank=True, help_text="Its account and Region.")
+    reading = serializers.CharField(help_text="What its plan asks, in words.")
     plan = PlanSerializer()
 
 
@@ -84,6 +104,7 @@ class AnswerSerializer(Serializer):
     outcome = serializers.ChoiceField([outcome.value for outcome in Outcome])
     plan = PlanSerializer(allow_null=True)
     planned_by = serializers.CharField(help_text="`rules`, `model` or `caller`.")
+    reading = serializers.CharField(allow_null=True, help_text="How the question was read, in words.")
     answer = serializers.CharField()
     citations = CitationSerializer(many=True)
     choices = ChoiceSerializer(many=True, help_text="What an ambiguous name may mean, or what is near an unknown one.")
@@ -95,24 +116,24 @@ class AnswerSerializer(Serializer):
 
 def answer_question(user: User, asked: Json) -> Json:
     """`asked` is a valid `QuestionSerializer`'s data."""
-    plan: Plan | NoPlan
     if "plan" in asked:
-        plan, by = _given_plan(user, asked["plan"]), "caller"
+        planned = Planned(_given_plan(user, asked["plan"]), "caller")
     else:
-        context = subject_of(user, asked["dataset"], asked["column"])
-        plan, by = Planner(asked["question"], user.scope, timezone.now(), context).plan()
+        context = subject_of(user, asked["dataset"], asked["column"], asked["job_id"])
+        planned = Planner(user.scope, timezone.now(), context, user.username).plan(asked["question"])
+    plan = planned.plan
     found = answer(plan, user.scope) if isinstance(plan, Plan) else Answer([plan.reason])
-    choices = () if isinstance(plan, Plan) else plan.choices
     return {
         "outcome": (Outcome.ANSWERED if isinstance(plan, Plan) else plan.outcome).value,
         "plan": plan.to_json() if isinstance(plan, Plan) else None,
-        "planned_by": by,
+        "planned_by": planned.by,
+        "reading": planned.reading,
         "answer": found.text,
         "citations": [
             edge | {"url": f"{reverse('review-job', args=[edge['job_id']])}?edge={edge['id']}"}
             for edge in found.citations
         ],
-        "choices": [{"name": str(one.subject), "place": one.subject.place, "plan": one.to_json()} for one in choices],
+        "choices": [_choice(one) for one in (() if isinstance(plan, Plan) else plan.choices)],
         "possible": [item.to_json() for item in found.possible[:MOST_CITED]],
         "gaps": [gap.to_json() for gap in found.gaps[:MOST_CITED]],
         "truncated": found.truncated,
@@ -120,33 +141,61 @@ def answer_question(user: User, asked: Json) -> Json:
     }
 
 
-def subject_of(user: User, dataset: str | int | None, column: str | None) -> Subject:
+def subject_of(user: User, dataset: str | int | None, column: str | None, job_id: int | None = None) -> Subject:
+    if job_id:
+        if not (job := Job.objects.within(user.scope).filter(pk=job_id).first()):
+            raise store.Unknown(f"There is no job {job_id}.")
+        return Subject(job=job)
     return Subject(*find_place(user, str(dataset), column)) if dataset else Subject()
 
 
+def _choice(plan: Plan) -> Json:
+    subject = plan.subject or plan.target
+    name, place = (str(subject), subject.place) if subject else (plan.tag or "", "")
+    return {"name": name, "place": place, "reading": describe(plan), "plan": plan.to_json()}
+
+
 def _given_plan(user: User, given: Json) -> Plan:
-    subject = subject_of(user, given["dataset_id"], given["column"])
-    if given["job_id"]:
-        subject = replace(subject, job=Job.objects.within(user.scope).filter(pk=given["job_id"]).first())
-        if not subject:
-            raise store.Unknown(f"There is no job {given['job_id']}.")
-    return Plan(
-        Intent(given["intent"]), subject, given["tag"] and tag_name(given["tag"]), given["since"], given["until"]
+    def found(one: Json) -> Subject:
+        return subject_of(user, one["dataset_id"], one["column"], one["job_id"])
+
+    intent = Intent(given["intent"])
+    # Released clients may send a tag or a time with any intent, where it has no meaning.
+    timed, tagged = intent is Intent.CHANGES, intent in (Intent.TAGGED, Intent.TAGS, Intent.REACHES)
+    plan = Plan(
+        intent,
+        tuple(filter(None, map(found, (given, *given["also"])))),
+        (found(given["target"]) or None) if given["target"] else None,
+        tag_name(given["tag"]) if tagged and given["tag"] else None,
+        *((given["since"], given["until"]) if timed else (None, None)),
+        given["owner"],
+        tuple(map(Kind, dict.fromkeys(given["kinds"]))),
+        given["within"],
+        given["direct"],
+        given["with_owners"],
     )
+    if fault := plan.fault():
+        raise serializers.ValidationError(fault)
+    return plan
 
 
-def _screen(plan: Plan) -> str:
+def _screen(plan: Plan) -> str | None:
+    """No screen shows the answer for several subjects."""
     subject = plan.subject
+    if plan.subjects[1:] or plan.intent is Intent.OWNED:
+        return None
     query: dict[str, Any] = {"dataset": subject.dataset and subject.dataset.pk, "column": subject.column}
     if plan.intent is Intent.CHANGES:
         route, job = "history", subject.job and subject.job.pk
         query = {"since": plan.since, "until": plan.until, "dataset": query["dataset"], "job": job}
     elif subject.job:
         return reverse("job", args=[subject.job.pk])
-    elif plan.intent is Intent.TAGGED:
+    elif plan.intent is Intent.OWNERS:
+        return reverse("dataset", args=[subject.node.pk])
+    elif plan.tag and plan.intent is not Intent.TAGS:
         route, query = "tagged", {"tag": plan.tag}
     else:
-        route = "impact" if plan.intent is Intent.IMPACT else "graph"
+        route = "impact" if plan.intent in (Intent.IMPACT, Intent.REACHES) else "graph"
     return f"{reverse(route)}?{urlencode({name: value for name, value in query.items() if value})}"
 
 

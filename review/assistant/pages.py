@@ -1,12 +1,15 @@
 """Renders the Ask and Model pages."""
 
+import json
 from urllib.parse import urlencode
 
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from rest_framework import serializers
 
 from lineage import graph
+from lineage.analysis.report import Json
 from lineage.assistant.progress import progress
 from lineage.assistant.questions.plans import Subject
 from lineage.models import Category, Relationship, Status
@@ -21,19 +24,34 @@ from review.web.visibility import visible_to
 
 @page()
 def ask(request: HttpRequest) -> HttpResponse:
-    """`q` is a question, with `dataset` and `column` for "this". A choice's link has its plan's fields instead."""
+    """`q` is a question, with `dataset` and `column`, or `job_id`, for "this". A choice's link has a `plan` in JSON."""
     user, given = caller(request), {name: value for name, value in request.GET.dict().items() if value.strip()}
     context: dict[str, object] = {"limit": QUESTION_CHARACTERS, "question": given.get("q", "")}
-    if "q" not in given and "intent" not in given:
+    if not given.keys() & {"q", "plan", "intent"}:
         about = subject_of(user, given.get("dataset"), given.get("column"))
         examples = _about(about) if about else _examples(user)
         return render(request, "review/assistant/ask.html", context | {"about": about, "examples": examples})
-    asked = validated(QuestionSerializer, {"plan": given} if "intent" in given else given | {"question": given["q"]})
-    result = visible_to(answer_question(user, asked), user)
+    result = visible_to(answer_question(user, validated(QuestionSerializer, _asked(given))), user)
     for choice in result["choices"]:
-        plan = {name: value for name, value in choice["plan"].items() if value and name not in ("dataset", "job")}
-        choice["query"] = urlencode({"q": context["question"], **plan})
-    return render(request, "review/assistant/ask.html", context | {"result": result})
+        plan = {name: value for name, value in choice["plan"].items() if value}
+        choice["query"] = urlencode({"q": context["question"], "plan": json.dumps(plan)})
+    return render(request, "review/assistant/ask.html", context | {"result": result, "this": _this(result, given)})
+
+
+def _asked(given: dict[str, str]) -> Json:
+    if "plan" in given:
+        return {"plan": serializers.JSONField(binary=True).run_validation(given["plan"])}
+    return {"plan": given} if "intent" in given else given | {"question": given["q"]}
+
+
+def _this(result: Json, given: dict[str, str]) -> dict[str, object]:
+    """Returns what "this" means in the next question. After an answer about two things, it means neither."""
+    if not (plan := result["plan"]):
+        return {
+            name: given[name] for name in ("dataset", "column", "job_id") if name in given and not result["choices"]
+        }
+    fields = {"dataset": plan["dataset_id"], "column": plan["column"], "job_id": plan["job_id"]}
+    return {} if plan["also"] or plan["target"] else {name: value for name, value in fields.items() if value}
 
 
 def _about(subject: Subject) -> list[str]:
@@ -56,6 +74,9 @@ def _examples(user: User) -> list[str]:
             f"How is {target} calculated?",
             f"What breaks if I drop {source}?",
             f"Who writes {written}?",
+            f"What breaks if the job {edge.job.name} fails?",
+            f"Does {read} reach {written}?",
+            f"Who owns {written}?",
         )
         questions[:0] = examples if read and written else ()
     return questions

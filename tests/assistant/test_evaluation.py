@@ -2,8 +2,9 @@
 
 import pytest
 
+from appliance import example
 from lineage.assistant.client import served_model
-from lineage.assistant.questions import phrasings, planner
+from lineage.assistant.questions import model
 from tests.assistant.evaluation import gaps, questions
 
 pytestmark = pytest.mark.django_db
@@ -24,5 +25,10 @@ def test_a_model_that_guesses_is_measured_as_one(server):
 
 
 def test_no_question_is_an_example_of_the_prompt():
-    asked = {phrasings.tidied(question) for question in questions.QUESTIONS}
-    assert len(asked) >= 60 and not asked & {question for _, question, _ in planner._EXAMPLES}
+    assert not {*questions.QUESTIONS, *questions.FOR_THE_MODEL} & model.EXAMPLES.keys()
+
+
+@pytest.mark.slow
+def test_the_rules_read_each_question_on_the_example_estate():
+    example.load()
+    assert {text: questions.label(questions.planned(text)) for text in questions.QUESTIONS} == questions.QUESTIONS

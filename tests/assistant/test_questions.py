@@ -1,17 +1,21 @@
-from datetime import UTC, datetime
+import html
+import re
+from datetime import UTC
 
 import pytest
 
 from lineage import graph, store
-from lineage.assistant.questions import planner, times
-from lineage.assistant.questions.plans import Subject
-from tests.assistant.evaluation.questions import label
+from lineage.assistant.questions import model
+from lineage.assistant.questions.reading import times
+from lineage.ingest import scans
+from lineage.models import Dataset, Job, Relationship
+from tests.assistant.evaluation import questions
+from tests.assistant.evaluation.questions import NOW, label
 from tests.assistant.server import completion, hang, raw
 from tests.store.helpers import ACCOUNT, OTHER, REGION, dataset, edge, end, gap, publish, record, table
 
 pytestmark = pytest.mark.django_db
 
-NOW = datetime(2026, 4, 16, 12, tzinfo=UTC)  # a Thursday
 REVENUE = "reporting.sales_report:revenue"
 
 
@@ -52,7 +56,7 @@ def ask(api_as):
 
 
 def planned(question):
-    return label(planner.Planner(question, None, NOW, Subject()).plan()[0])
+    return label(questions.planned(question))
 
 
 def cited(answer):
@@ -60,7 +64,7 @@ def cited(answer):
 
 
 PLANS = {
-    f"upstream {REVENUE}": [
+    "upstream reporting.sales_report.revenue": [
         "where does revenue in the sales report come from?",
         "  Where  does “Revenue” come from ?? ",
         "Please show me the lineage of `reporting.sales_report.revenue`.",
@@ -69,12 +73,12 @@ PLANS = {
         "can you tell me where sales report revenue comes from",
         "upstream, for my notes, as regards revenue",
     ],
-    "upstream raw.orders:source": ["what is the source of source in orders", "where does orders.source come from"],
-    "upstream job Build-Sales": ["what does build sales read?"],
-    "downstream job customer_360": ["what does the job customer_360 write"],
+    "upstream raw.orders.source": ["what is the source of source in orders", "where does orders.source come from"],
+    "upstream job Build-Sales direct": ["what does build sales read?"],
+    "downstream job customer_360 direct": ["what does the job customer_360 write"],
     "downstream raw.orders": ["what is downstream of orders", "where does s3a://lake/orders/ go"],
-    "downstream mart.customer_360:orders": ["where does the orders column go"],
-    "impact raw.orders:amount": [
+    "downstream mart.customer_360.orders": ["where does the orders column go"],
+    "impact raw.orders.amount": [
         "what breaks if I drop orders.amount?",
         "What would break if we renamed the amount column of raw orders to total?",
         "is it safe to remove amount from the order table",
@@ -90,9 +94,9 @@ PLANS = {
         "who writes the mailing list",
         "who writes s3://exports/CRM/mailing-list/",
     ],
-    "readers raw.orders:status": ["who uses orders.status", "where is status used?"],
-    "calculation mart.customer_360:amount_eur": ["how is amount_eur calculated?", "How's Amount EUR computed"],
-    "tagged PII": ["where does PII end up?", "which tables contain pii", "where is personal data stored"],
+    "readers raw.orders.status": ["who uses orders.status", "where is status used?"],
+    "calculation mart.customer_360.amount_eur": ["how is amount_eur calculated?", "How's Amount EUR computed"],
+    "tagged PII": ["where does PII end up?", "where is personal data stored"],
     "tagged raw.orders PII": ["where does PII from orders end up"],
     "tags mart.customer_360 PII": ["does customer 360 contain PII?", "is there any pii in customer_360"],
     "changes 2026-04-13": ["what changed since Monday?", "What's new this week?", "since monday, what has changed?"],
@@ -101,14 +105,44 @@ PLANS = {
         "changes since 2026-04-01 to raw.orders",
     ],
     "changes 2026-04-09": ["what changed?", "what changed in the last 7 days"],
-    "ambiguous": ["where does email come from", "what breaks if we drop the email column"],
+    "impact job Build-Sales": ["What breaks if the build sales job fails?", "build-sales is late, what's stale?"],
+    "impact raw.orders.amount raw.orders.status": ["can we drop amount and status from orders?"],
+    "impact raw.orders.amount [job] direct": ["which jobs directly depend on orders.amount"],
+    "reaches raw.orders > reporting.sales_report": [
+        "does orders feed the sales report",
+        "is the sales report built from orders?",
+        "is orders upstream of sales_report",
+        "show the path from orders to the sales report",
+    ],
+    "owners mart.customer_360": ["who should I talk to about customer 360?", "customer_360 owner"],
+    "readers raw.orders": ["where does orders.amount go >> who reads this table?", "wich jbos raed raw.orders"],
+    "upstream mart.customer_360": [
+        "I'm new here. what is customer 360 fed by",
+        "which data is used to build customer 360",
+    ],
+    "choice": [
+        "where does email come from",
+        "what breaks if we drop the email column",
+        "what breaks if I drop orders.amount_usd",
+        "who reads and writes customer 360",
+    ],
     "no": [
         "where does profit come from",
         "where does revenue in the finance report come from",
         "where does profit in the sales report come from",
-        "what breaks if I drop orders.amount_usd",
         "what breaks if I drop staging.orders",
         "my boss asks about the impact that orders.tax has",
+        "we want to get rid of the discount in raw orders, any trouble?",
+        "where does the state in orders come from",
+        "Which jobs do not read raw orders?",
+        "who reads customer 360 apart from build sales",
+        "which jobs only read raw.orders",
+        "who read raw.orders yesterday",
+        "who reads raw.orders in account 999999999999",
+        "who writes the tables that feed the sales report",
+        "who can read raw.orders",
+        "who reads raw.orders >> how is this column calculated",
+        "who reads raw.orders >> what does this job write",
         "where does PHI end up",
         "how is this column calculated?",
         "who writes build sales",
@@ -122,16 +156,14 @@ PLANS = {
 
 
 def test_common_forms_need_no_model():
-    expected = {question: plan for plan, questions in PLANS.items() for question in questions}
+    expected = {question: plan for plan, wordings in PLANS.items() for question in wordings}
     assert {question: planned(question) for question in expected} == expected
 
 
 def test_periods():
     def of(text):
-        try:
-            return " to ".join(f"{moment.astimezone(UTC):%y-%m-%d %H}" for moment in times.period(text, NOW) if moment)
-        except times.UnclearTime:
-            return "unclear"
+        moments = times.period(text, NOW) or ()
+        return " to ".join(f"{moment.astimezone(UTC):%y-%m-%d %H}" for moment in moments if moment) or "unclear"
 
     periods = {
         "since thursday": "26-04-16 00",
@@ -148,6 +180,8 @@ def test_periods():
         "since 2026-04-01t08:00+02:00": "26-04-01 06",
         "between monday and wednesday": "26-04-13 00 to 26-04-15 00",
         "between wednesday and monday": "unclear",
+        "in march": "26-03-01 00 to 26-04-01 00",
+        "on 3 april": "26-04-03 00 to 26-04-04 00",
         "since 3/4": "unclear",
         "since 2026-02-30": "unclear",
         "since 2031-01-01": "unclear",
@@ -178,7 +212,7 @@ def test_each_kind_of_answer(ask, client_as):
         "does customer 360 hold PII": ("mart.customer_360 holds PII in email.", 1),
         "how is revenue calculated": ("mart.customer_360.amount_eur: sum(amount_eur)\ncustomer_360 makes", 2),
         "what changed since yesterday?": ("has had 7 edges added", 7),
-        "what does build sales write": ("The job Build-Sales writes reporting.sales_report.", 1),
+        "what does build sales write": ("1 dataset that the job Build-Sales writes: reporting.sales_report.", 1),
         "where does the mailing list come from": (
             "No confirmed edge leads to s3://exports/CRM/mailing-list.\nIt may also come from mart.customer_360",
             0,
@@ -222,10 +256,10 @@ def test_a_near_name_is_offered_and_never_assumed(ask):
 
 
 def test_nothing_outside_the_scope_is_found_offered_or_sent(ask, server):
-    server.answer = lambda request: {"intent": "upstream", "name": "sales_report.revenue"}
-    for question in ("where does revenue come from", "who writes sales", "dig up revenue for me", "what changed"):
+    server.answer = lambda request: {"intent": "upstream"}
+    for question in ("where does revenue come from", "who writes sales", "unearth revenue for me", "what changed"):
         assert "sales_report" not in str(ask(question, [OTHER]))
-    assert server.requests[0].schema["name"]["enum"] == ["none"]
+    assert server.requests == []
     assert ask("where does PII end up", [OTHER])["outcome"] == "unknown"
     ask(accounts=[OTHER], status=404, plan={"intent": "impact", "dataset_id": dataset("raw.orders").pk})
 
@@ -239,8 +273,8 @@ def test_a_link_does_not_name_its_table_in_another_account(ask):
 def test_a_word_that_is_a_tag_and_a_column():
     store.add_tag("revenue", dataset("raw.orders"), "amount", "steward")
     assert planned("where does revenue end up") == "tagged REVENUE"
-    assert planned("where does revenue come from") == f"upstream {REVENUE}"
-    assert planned("where does sales_report.revenue end up") == f"downstream {REVENUE}"
+    assert planned("where does revenue come from") == "upstream reporting.sales_report.revenue"
+    assert planned("where does sales_report.revenue end up") == "downstream reporting.sales_report.revenue"
 
 
 def test_a_bad_request_is_refused(ask):
@@ -256,35 +290,123 @@ def test_a_bad_request_is_refused(ask):
         assert ask(status=400, **body)["detail"]
 
 
-def test_the_model_plans_what_no_form_fits_and_only_that(ask, server):
-    server.answer = lambda request: {"intent": "impact", "name": "orders.amount"}
+def test_a_jobs_failure_touches_all_that_depends_on_what_it_writes(ask):
+    answer = ask("What breaks if the customer_360 job fails?")
+    assert answer["reading"] == "Read as: what depends on the job customer_360, and so may break."
+    assert "Jobs: Build-Sales.\nDatasets: mart.customer_360 and reporting.sales_report." in answer["answer"]
+    assert "It may go on to" in answer["answer"] and "s3://exports/CRM/mailing-list" in answer["answer"]
+    unreviewed = ask("what breaks if the export job fails")
+    assert unreviewed["answer"].startswith("No confirmed edge depends on the job export.")
+    assert [item["name"] for item in unreviewed["possible"]] == ["s3://exports/CRM/mailing-list"]
+
+
+def test_a_tag_is_followed_on_from_a_table_that_inherited_it(ask):
+    [copy] = publish(edge("mart.customer_360:email", "crm.people:mail", "direct"), name="crm")
+    publish(edge("raw.orders:email", "other.copy:email", "direct"), name="elsewhere")
+    answer = ask("Where does the PII in customer 360 end up?")["answer"]
+    assert "holds PII in email." in answer and "Columns: crm.people.mail." in answer and "other.copy" not in answer
+    assert (
+        "Yes: PII from mart.customer_360 reaches crm.people, in mail."
+        in ask("does PII in customer 360 reach people")["answer"]
+    )
+    store.stop_tag("PII", Relationship.objects.get(pk=copy), "It is hashed.", "steward")
+    answer = ask("Where does the PII in customer 360 end up?")["answer"]
+    assert "Columns:" not in answer and "stopped the tag before crm.people.mail" in answer
+
+
+def test_limits_narrow_the_answer(ask):
+    expected = {
+        "what breaks if I drop amount and email from orders": "email and reporting.sales_report.revenue.",
+        "which tables does raw.orders feed": "mart.customer_360 (directly); reporting.sales_report (indirectly).",
+        "which tables does raw.orders feed directly": "1 dataset directly downstream of raw.orders: mart.customer_360.",
+        "which raw tables feed the sales report": "1 dataset in raw upstream of reporting.sales_report: raw.orders (",
+        "how many jobs feed the sales report": "2 jobs upstream of reporting.sales_report: Build-Sales (directly); cus",
+        "which columns does build sales write": "1 column that the job Build-Sales writes: reporting.sales_report.rev",
+        "which dashboards use orders.amount": "No confirmed edge shows any dashboard depending on raw.orders.amount.",
+        "does raw.orders feed the sales report directly": "Not directly",
+        "does build sales read customer 360": "Yes, directly: the job Build-Sales reads mart.customer_360.",
+    }
+    for question, text in expected.items():
+        answer = ask(question)
+        assert text in answer["answer"] and ask(plan=answer["plan"])["answer"] == answer["answer"], answer["answer"]
+
+
+def test_a_no_to_reaching_is_earned(ask, monkeypatch):
+    def says(question, *accounts):
+        return ask(question, list(accounts) or None)["answer"]
+
+    assert says("does orders.amount reach the sales report").splitlines() == [
+        "Yes: raw.orders.amount reaches reporting.sales_report, in revenue.",
+        "Path: raw.orders.amount -[customer_360: calculation]-> mart.customer_360.amount_eur "
+        "-[Build-Sales: aggregation]-> reporting.sales_report.revenue",
+    ]
+    assert "which decides its rows" in says("does orders.status reach customer 360")
+    assert says("does orders.email reach the sales report").startswith("Possibly")
+    assert says("does orders reach the mailing list").startswith("Possibly")
+    publish(edge("a.one", "a.two"), name="one")
+    question, unsure = "does a.one reach raw.orders", "No known path leads from a.one to raw.orders, but one cannot be"
+    assert says(question).startswith(unsure) and "Not scanned" in says(question)
+    monkeypatch.setattr(scans, "unscanned", lambda scope: [])
+    assert says(question).startswith("No: a.one does not reach raw.orders.")
+    publish(edge(f"a.two@{ACCOUNT}", "b.three"), name="theirs", account=OTHER)
+    assert says(question).startswith("No:") and says(question, ACCOUNT).startswith(unsure)
+    record(edge("a.two", "a.four"), name="unreviewed")
+    assert says(question).startswith(unsure)
+    publish(edge("c.one", "c.two"), gap("c.three", sources=["c.one"]), name="gappy")
+    assert "1 gap" in says("does c.one reach raw.orders") and "cannot be ruled out" in says(
+        "does c.one reach raw.orders"
+    )
+
+
+def test_owners(ask):
+    Job.objects.filter(name="Build-Sales").update(owner="Finance")
+    Dataset.objects.filter(name="mart.customer_360").update(owner="Data Platform")
+    assert ask("who owns customer 360")["answer"] == "mart.customer_360 is owned by Data Platform. It was set directly."
+    assert "written by the job Build-Sales, which Finance owns." in ask("who owns the sales report")["answer"]
+    assert ask("what does the finance team own")["answer"] == "Finance owns 1 job: Build-Sales."
+    assert (
+        "Data Platform owns mart.customer_360.\nFinance owns the job" in ask("who do I warn if I drop orders")["answer"]
+    )
+    assert ask("what does finance own", [OTHER])["plan"] is None
+
+
+def test_the_page_says_how_it_read_the_question_and_its_choices_lead_to_answers(client_as):
+    client = client_as("viewer")
+    page = client.get("/ask/", {"q": "does email reach the sales report"}).text
+    link = re.findall(r'href="(\?q=[^"]*)"', page)[-1]
+    assert "Read as: whether data from raw.orders.email reaches" in client.get(f"/ask/{html.unescape(link)}").text
+    page = client.get("/ask/", {"q": "I am lost. waht does build sales read"}).text
+    assert "Took “waht” as “what”. Left aside: “i am lost”." in page
+    [job] = re.findall(r'name="job_id" value="(\d+)"', page)
+    assert "depends on the job Build-Sales" in client.get("/ask/", {"q": "what if it fails", "job_id": job}).text
+    assert client.get("/ask/", {"plan": "{"}).status_code == 400
+
+
+def test_the_models_plan_is_only_offered(ask, server):
+    server.answer = lambda request: {"intent": "impact"}
     assert ask("who writes customer_360")["planned_by"] == "rules" and server.requests == []
-    answer = ask("we want amount gone from orders, any trouble?")
-    assert (answer["planned_by"], answer["plan"]["intent"], answer["plan"]["column"]) == ("model", "impact", "amount")
-    assert cited(answer) == ["raw.orders.amount", "mart.customer_360.amount_eur"]
-    assert server.requests[0].schema["name"]["enum"] == ["orders.amount", "none"]
+    answer = ask("would scrubbing orders.amount cause chaos?")
+    assert (answer["planned_by"], answer["outcome"], answer["citations"]) == ("model", "ambiguous", [])
+    [choice] = answer["choices"]
+    assert cited(ask(plan=choice["plan"])) == ["raw.orders.amount", "mart.customer_360.amount_eur"]
 
 
-def test_the_model_does_not_settle_an_ambiguous_name_or_excuse_an_unknown_one(server):
-    server.answer = lambda request: {"intent": "upstream", "name": request.schema["name"]["enum"][0]}
-    assert planned("dig up the roots of email") == "ambiguous"
-    assert planned("dig up the roots of orders.tax") == "no"
-    assert planned("dig up the roots of the moon") == "no"
+def test_the_model_does_not_excuse_an_unknown_name_or_a_limit(server):
+    server.answer = lambda request: {"intent": "impact"}
+    for question in (
+        "unearth the roots of orders.tax",
+        "unearth the roots of the moon",
+        "would scrubbing tax in orders cause chaos",
+        "which jobs do not gobble raw.orders",
+        "which jobs gobbled raw.orders yesterday",
+    ):
+        assert planned(question) == "no", question
 
 
 @pytest.mark.parametrize(
-    "nonsense",
-    [
-        hang,
-        raw(b"", 500),
-        completion("MATCH (n) RETURN n"),
-        {"intent": "delete", "name": "none"},
-        {"intent": "writers", "name": "hr.salaries"},
-        {"intent": ["writers"], "name": {}},
-    ],
+    "nonsense", [hang, raw(b"", 500), completion("MATCH (n) RETURN n"), {"intent": "delete"}, {"intent": ["writers"]}]
 )
 def test_a_failing_model_is_as_none(server, monkeypatch, nonsense):
-    monkeypatch.setattr(planner, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(model, "PATIENCE_SECONDS", 0.2)
     server.answer = lambda request: nonsense
-    assert planned("my boss asks about the impact that orders.amount has") == "impact raw.orders:amount"
-    assert planned("sing about orders") == "no"
+    assert planned("sing about raw.orders") == "no"

@@ -13,15 +13,17 @@ _WEEKDAYS = [day.lower() for day in calendar.day_name]
 _COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _SPAN = rf"(?:(?P<count>\d{{1,4}}|an?|{'|'.join(_COUNTS)}) ?)?(?P<unit>minute|hour|day|week|month|year|h\b|d\b)s?"
 _MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_TO = r"(?= (?:in|for|on|to) (?!\d)|,|$)"
+_MONTHS = [month.lower() for month in calendar.month_name[1:]]
 _PERIODS = [
-    re.compile(rf"(?:^| ){pattern},?")
+    re.compile(pattern)
     for pattern in (
-        rf"(?:between|since|from) (?P<since>.+?) (?:and|until|till) (?P<until>.+?){_TO}",
-        rf"(?:since|after) (?P<since>.+?(?:, \d{{4}})?){_TO}",
+        r"(?:between|since|from) (?P<since>.+?) (?:and|until|till|to) (?P<until>.+)",
+        r"(?:since|after) (?P<since>.+)",
         r"(?:(?:in|over|during|within|for|from) )?the (?P<since>(?:last|past) (?:\w+ )?\w+)",
-        r"(?:(?:in|over|during|from) )?(?P<since>(?:last|past|this) (?:\w+ )?(?:hour|day|week|month|year|morning)s?\b)",
-        rf"(?:on )?(?P<day>today|yesterday|(?:last )?(?:{'|'.join(_WEEKDAYS)})|\d{{4}}-\d\d-\d\d)\b",
+        r"(?:(?:in|over|during|from) )?(?P<since>(?:last|past|this) (?:\w+ )?(?:hour|day|week|month|year|morning)s?)",
+        rf"(?:on )?(?P<day>today|yesterday|(?:last )?(?:{'|'.join(_WEEKDAYS)})|\d{{4}}-\d\d-\d\d)",
+        r"on (?P<day>(?:the )?\d+\w* (?:of )?[a-z]+|[a-z]+ \d\d?(?:st|nd|rd|th)?)",
+        rf"(?:in|during) (?P<month>(?:{'|'.join(_MONTHS)})(?: \d{{4}})?)",
         r"(?P<since>recently|lately)",
     )
 ]
@@ -33,37 +35,25 @@ class Period(NamedTuple):
     until: datetime | None
 
 
-class UnclearTime(Exception):
-    def __init__(self, text: str) -> None:
-        super().__init__(f"“{text}” is not a clear moment in the past. Give a weekday, or a date such as 2026-03-31.")
-
-
-def without_period(text: str) -> str:
-    match = _find(text)
-    return " ".join((text[: match.start()] + " " + text[match.end() :]).split()) if match else text
-
-
-def period(text: str, now: datetime) -> Period:
-    match = _find(text)
+def period(text: str, now: datetime) -> Period | None:
+    """Returns the period if the whole text names one, clearly and in the past."""
+    match = next(filter(None, (pattern.fullmatch(text) for pattern in _PERIODS)), None)
     if not match:
-        return Period(now - RECENTLY, None)
-    given = {name: _moment(words, now) for name, words in match.groupdict().items()}
-    if day := given.get("day"):
-        return Period(day, end if (end := day + timedelta(days=1)) < now else None)
-    if "until" in given and given["until"] <= given["since"]:
-        raise UnclearTime(match[0].strip())
-    return Period(given["since"], given.get("until"))
+        return None
+    given = {name: moment for name, words in match.groupdict().items() if (moment := _moment(words, now))}
+    if len(given) < len(match.groupdict()):
+        return None
+    if start := given.get("day") or given.get("month"):
+        end = start + (relativedelta(days=1) if "day" in given else relativedelta(months=1))
+        return Period(start, end if end < now else None)
+    return None if "until" in given and given["until"] <= given["since"] else Period(given["since"], given.get("until"))
 
 
-def _find(text: str) -> re.Match[str] | None:
-    return next(filter(None, (pattern.search(text) for pattern in _PERIODS)), None)
-
-
-def _moment(text: str, now: datetime) -> datetime:
+def _moment(text: str, now: datetime) -> datetime | None:
     with suppress(ValueError, OverflowError):
         if (moment := _relative(text, now) or _date(text, now)) and moment <= now:
             return moment
-    raise UnclearTime(text)
+    return None
 
 
 def _relative(text: str, now: datetime) -> datetime | None:
@@ -83,6 +73,7 @@ def _relative(text: str, now: datetime) -> datetime | None:
             if day.startswith(match[2]):
                 back = (today.weekday() - number) % 7
                 return today - timedelta(days=back or (7 if match[1] == "last " else 0))
+    text = text.replace("fortnight", "2 weeks").replace("quarter", "3 months")
     if match := re.fullmatch(rf"(?:last |past )?{_SPAN}(?: ago)?", text):
         count, unit = match["count"] or "a", {"h": "hour", "d": "day"}.get(match["unit"], match["unit"])
         number = int(count) if count.isdecimal() else _COUNTS.index(count) + 1 if count in _COUNTS else 1
@@ -93,6 +84,8 @@ def _relative(text: str, now: datetime) -> datetime | None:
 def _date(text: str, now: datetime) -> datetime | None:
     """3/4 is March to some and April to others, so the year comes first or the month has its name."""
     if not re.match(r"\d{4}[-/]\d", text) and not re.search(_MONTH, text):
+        return None
+    if not text[-1].isalnum() or text.split()[-1] in ("on", "at", "and", "of"):  # which the parser would swallow
         return None
     moment = parser.parse(text.removeprefix("the ").upper(), default=datetime(now.year, 1, 1, tzinfo=UTC))
     return moment - relativedelta(years=1) if moment > now and not re.search(r"\d{4}", text) else moment

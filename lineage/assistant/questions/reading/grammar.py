@@ -1,0 +1,165 @@
+"""Finds what a sentence asks of its names. Each rule explains some words, and any word left over blocks the answer."""
+
+from lineage.assistant.questions.plans import Kind
+from lineage.assistant.questions.reading import flow_rules, leftovers, rewording
+from lineage.assistant.questions.reading.clauses import Ask, Parse
+from lineage.assistant.questions.reading.tokens import Found, Sentence, Unread
+
+_NOT_AN_OUTCOME = "PAUSE .* (DERIVE|CALCULATE|FORMULA|SOURCES|UP|OWN|OWNER|CONTACT|(WRITE|FEED) NAME|HOW .* WRITE)"
+
+
+def parse_sentence(sentence: Sentence) -> Parse:
+    """Raises `Unread`."""
+    parse = Parse(sentence)
+    sentence.take("<it:ONLY> DIRECT")
+    sentence.take("DIRECT (NOUN|THING)* <it:ONLY> (PAUSE|FOR|OF|$)")
+    parse.roles = {token.role for token in sentence.take("DIRECT|DEEP|FULL")}
+    _period(parse)
+    outputs = "<it:OUTPUTS (OF|FROM)> NAME HELPER* VERB", "VERB ED? PREP? <it:OUTPUTS (OF|FROM)> NAME"
+    parse.of_output = any(sentence.take(pattern) for pattern in (*outputs, "NAME <it:OUTPUTS> HELPER* VERB"))
+    rewording.reword(sentence)
+    parse.roles |= {token.role for token in sentence.tokens}
+    for rule in (_changes, _event, flow_rules.paths, _owners, _tags, flow_rules.verbs, flow_rules.nouns):
+        rule(parse)
+    if (name := parse.only_name) and name.tags and not parse.clauses:
+        parse.add(Ask.HOLD, name, None)
+    elif name and parse.has("^ (CAN|YOU|ASK|SHOW|WHAT|ABOUT)* NAME $"):
+        parse.is_open = True
+        for ask, source, target in ((Ask.FLOW, None, name), (Ask.EVENT, name, None), (Ask.OWNERS, name, None)):
+            parse.add(ask, source, target)
+    _kinds(parse)
+    leftovers.check(parse)
+    return parse
+
+
+def _period(parse: Parse) -> None:
+    """When a change is made or a job fails makes no difference to what depends on it."""
+    periods = parse.sentence.take("PERIOD")
+    if len(periods) > 1:
+        raise Unread("The question names more than one period.")
+    supposed = parse.has("IF|CAN|WILL|SAFE|FAIL|ALTER|NAME HELPER* BREAK") and parse.has("ALTER|CHANGE|FAIL|BREAK")
+    if supposed and not parse.has("(WHAT|THING|ANY|EDGES) HELPER* (ALTER|CHANGE) (?!NAME)"):
+        parse.sentence.take("FUTURE")
+    elif periods and (periods[0].value != "today" or parse.has("CHANGE|NEWS|HAPPEN|ED")):
+        parse.period = periods[0].period
+
+
+def _changes(parse: Parse) -> None:
+    cues = parse.cues("<cue:CHANGE|NEWS>")
+    past = parse.period or any(cue.role == "NEWS" or cue.value.endswith(("ed", "changes")) for cue in cues)
+    if not past or parse.has("IF|WILL|SAFE|BREAK|AFFECT|IMPACT|WHO|WARN|DEPEND|COUNT|CAN ME CHANGE"):
+        return
+    cues += [cue for cue in parse.cues("<cue:HAPPEN|ALTER>") if parse.period and cue.value.endswith("ed")]
+    if cues and not any(cue.value.startswith(("renam", "retyp", "mask", "hash", "disab", "paus")) for cue in cues):
+        cues += parse.cues("<cue:LINEAGE|EDGES>", "CHANGE HELPER* <cue:WRITE|HAPPEN>")
+        cues += [cue for cue in parse.cues("<cue:KINDS>") if cue.kind in (Kind.JOB, Kind.DATASET)]
+        parse.add(Ask.CHANGES, parse.only_name, None, *cues)
+
+
+def _event(parse: Parse) -> None:
+    """Finds a change or a failure that is supposed, and the words that ask what follows from it."""
+    events = parse.open(
+        "<cue:ALTER|CHANGE> (TO|OF|IN)? <name:NAME>",
+        "<cue:FAIL> (OF|IN) <name:NAME>",
+        "(IF|CAN) ME <cue:FAIL|BREAK> <name:NAME>",
+        "<name:NAME> HELPER* SAFE TO? <cue:ALTER|CHANGE>",
+        "<name:NAME> (HELPER|TO)* <cue:ALTER|CHANGE|FAIL|BREAK> (?!NAME)",
+    )
+    events = [found for found in events if _is_supposed(found)]
+    events = [found for found in events if found["cue"].role != "BREAK"] or events[:1]
+    causes = [found["cue"] for found in events]
+    outcomes = [cue for cue in parse.cues("<cue:BREAK|AFFECT|IMPACT|SAFE|HAPPEN|WARN>") if cue not in causes]
+    asked = parse.has("WHAT IF|(CAN|WILL) ME (ALTER|CHANGE)|CAN NAME BE (ALTER|CHANGE)")
+    asked = asked or (parse.has("VERB|DOWN|READERS") and not parse.has("^ (CAN YOU)? (ALTER|CHANGE) NAME (AND|$)"))
+    if not events:
+        return
+    if not outcomes and parse.has("(FAIL|BREAK|ALTER|CHANGE) NAME? PAUSE") and parse.has(_NOT_AN_OUTCOME):
+        parse.explained.update(causes)  # only the reason for asking: "X is wrong. Where does it come from?"
+        return
+    if not (outcomes or asked):
+        return
+    source = events[0]["name"]
+    if any(found["name"] is not source for found in events):
+        raise Unread("Ask about one change at a time, or list the names together.")
+    hit = ("(BREAK|AFFECT|HAPPEN TO|IMPACT (IN|FOR|TO)) <name:NAME>", "<name:NAME> HELPER* (BREAK|AFFECT)")
+    others = (found["name"] for pattern in hit for found in parse.sentence.find(pattern))
+    parse.with_owners = parse.has("WARN|WHO (HELPER|ME)* (AFFECT|BREAK)")
+    parse.add(Ask.EVENT, source, next((name for name in others if name is not source), None), *causes, *outcomes)
+    parse.explained.update(parse.cues("(WHAT|KINDS|ANY) (HELPER|ME)* <cue:FAIL|CHANGE> (PAUSE|IF|DOWN|$)"))
+
+
+def _is_supposed(found: Found) -> bool:
+    """ "Is X hashed?" and "which job drops X?" ask whether it happens."""
+    before = [token.role for token in found.sentence[: found.match.start()]][-1:]
+    if found.all()[0].role == "NAME":
+        return "SAFE" in (token.role for token in found.all()) or before not in (["BE"], ["DO"], ["HAVE"], ["WILL"])
+    return before not in (["WHAT"], ["WHO"], ["KIND"], ["KINDS"], ["NAME"], ["YOU"])
+
+
+def _owners(parse: Parse) -> None:
+    for found in parse.open("(DO|BE) <person:PERSON> <cue:OWN|OWNER OF> <name:NAME>"):
+        parse.add(Ask.OWNERS, found["name"], None, *found.all())
+    for found in parse.open(
+        "<person:PERSON|ME> PEOPLE? HELPER* <cue:OWN> (?!NAME)", "<cue:OWN|BELONG> BY? <person:PERSON|ME> PEOPLE?"
+    ):
+        if found["person"].role == "PERSON" or found["person"].value in ("i", "me"):
+            parse.add(Ask.OWNED, found["person"], None, *found.all())
+    for cue in parse.cues(
+        "WHO HELPER* <cue:OWN> (WHAT|ANY|THING|NOUN|NAME NOUN)",
+        "<cue:OWNER> OF (WHAT|ANY|THING|NOUN|NAME NOUN)",
+        "(VERB|NOUN|BREAK) .* (AND|PAUSE) WHO? HELPER? <cue:OWNER|OWN> THEM? $",
+    ):
+        parse.with_owners = True
+        parse.explained.update([cue, *parse.cues("OWN <cue:THEM>")])
+    for found in parse.open(
+        "(WHO|ANY|ME) (HELPER|ME|TO)* <cue:OWN|CONTACT> (ABOUT|FOR)? <name:NAME>",
+        "<cue:OWNER> (OF|FOR|IN)? <name:NAME>",
+        "<name:NAME> (HELPER|PAUSE|WHO)* <cue:OWNER|OWN|BELONG> (BY WHO)? (PAUSE|$)",
+        "<cue:BELONG> (KIND? BE)? <name:NAME>",
+    ):
+        parse.add(Ask.OWNERS, found["name"], None, *found.all())
+
+
+def _tags(parse: Parse) -> None:
+    holds = "<cue:HOLD|HAVE|WITH|TAGGED|BE|TOUCH> (AS|WITH)?"
+    for found in parse.open(
+        f"<name:NAME> HELPER* {holds} <tag:NAME>",
+        "<tag:NAME> HELPER* <cue:HOLD|BE> IN <name:NAME>",
+        "<tag:NAME> DO <name:NAME> <cue:HOLD|HAVE|TOUCH>",
+    ):
+        if found["tag"].tags and not found["tag"].names:
+            parse.add(Ask.HOLD, found["tag"], found["name"], *found.all())
+    for found in parse.open("<tag:NAME> (HELPER|ME)* <cue:HOLD>", f"{holds} <tag:NAME>"):
+        if found["tag"].tags and found["tag"] not in parse.explained and not parse.has("VERB|NOUN|LEAVE"):
+            parse.add(Ask.HOLD, found["tag"], None, *found.all())
+    if (name := parse.only_name) and name.names:
+        for cue in parse.cues("<cue:TAGS|TAGGED>"):
+            if cue.value != "tag" or parse.has("(WHAT|HAVE) TAGS"):  # and not "tag this"
+                parse.add(Ask.HOLD, None, name, cue, *parse.cues("<cue:HOLD>"))
+
+
+def _kinds(parse: Parse) -> None:
+    """Takes the kinds of thing that are asked for, and the place that they are in."""
+    places = set(
+        parse.cues(
+            "<cue:PLACE> (DATA|SOURCES|OUTPUTS|READERS)",
+            "(WHAT|ANY|WHERE|WHO|DATA) IN <cue:PLACE>",
+            "(HOLD|HAVE|WITH|TAGGED) NAME IN <cue:PLACE> $",
+            "NAME HELPER* (FEED|SEND) ED? (TO|IN)? <cue:PLACE> $",
+        )
+    )
+    for found in parse.open("<place:PLACE>? <cue:THING> (<of:IN|OF|FROM> NAME|IN <after:PLACE>)?"):
+        cue, start = found["cue"], found.match.start("cue")
+        before = found.sentence[start - 1].role if start else ""
+        part_of_a_name = before in ("NAME", "ALTER", "CHANGE", "UNKNOWN")
+        part_of_a_name |= bool(found.get("of")) and before not in flow_rules.NOUNS
+        unnamed = cue.role == "KIND" and before in ("DO", "IF", "OF")
+        another = parse.kinds and before not in ("AND", "COMMA") and cue.kind not in parse.kinds
+        if not (part_of_a_name or another or unnamed):
+            parse.kinds.append(cue.kind)
+            parse.explained.add(cue)
+            places.update(filter(None, (found.get("place"), found.get("after"))))
+    if len(places) == 1:
+        parse.explained |= places
+        parse.within = places.pop().value
+    parse.explained.update(parse.cues("<cue:COUNT> (NOUN|PLACE)? (KINDS|ANY|READERS|SOURCES|OUTPUTS|WRITERS)"))
