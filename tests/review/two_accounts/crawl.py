@@ -106,6 +106,11 @@ def _queries(moment):
     yield from ((name, (), {"since": "2020-01-01"}) for name in ("history", "api-history"))
     for text in ("s", "id", "7", "orders", "shared orders.id"):
         yield from ((name, (), {"q": text}) for name in ("search", "api-search", "datasets", "api-datasets"))
+    for text in ("s", "orders", "ordres", "s3://shared/orders.", "id"):  # suggestions, and a refusal's choices
+        yield from (("api-names", (), {"q": text, "type": type}) for type in ("place", "job", "asset"))
+        yield from (("api-names", (), {"dataset": text, "type": "column"}), ("api-impact", (), {"dataset": text}))
+        yield "api-audit", (), {"job": text}
+    yield from (("api-names", (), {"dataset": path, "type": "column"}) for path in PATHS)
     place = {"account": OURS, "region": "eu-west-1"}
     asks = [{"ask": "table_at", "name": path} for path in PATHS] + [{"ask": "databases"}]
     asks += [{"ask": "tables", "database": "shared"}, {"ask": "table", "database": "shared", "name": "linked"}]
