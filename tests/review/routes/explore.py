@@ -31,7 +31,7 @@ ROUTES = [
     route("tagged", GET=READERS, query=tag),
     route("history", GET=READERS),
     route("api-search", GET=READERS, query=lambda world: {"q": "img"}),
-    route("api-names", GET=READERS, query=lambda world: {"q": "img"}),
+    route("api-names", GET=READERS, query=lambda world: {"q": "img", "type": "job"}),
     route("api-drawing", GET=READERS, query=view),
     route("api-drawn-edge", "edge", GET=READERS),
     route("api-impact", GET=READERS, query=column),
