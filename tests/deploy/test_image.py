@@ -1,11 +1,13 @@
 """What can be checked of the image without building it. `make ami-rehearsal` does the rest."""
 
 import hashlib
+import json
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.fixtures import cannot_start
 from tests.services import Neo4j, Unavailable
@@ -41,6 +43,14 @@ def test_the_memory_budgets_fit_the_instances_in_the_manual():
     }
     assert len(budgets) == 6
     assert sum(budgets.values()) <= 32 - 3 and sum(budgets.values()) - budgets["headwater-model"] <= 16 - 1.5
+
+
+def test_the_image_and_the_tests_serve_the_model_with_one_list_of_flags():
+    flags = "usr/lib/headwater/vllm.yaml"
+    structured = json.loads(yaml.safe_load((AMI / "rootfs" / flags).read_text())["structured-outputs-config"])
+    assert structured == {"backend": "xgrammar", "disable_any_whitespace": True}
+    for command in (AMI / "rootfs/usr/lib/systemd/system/headwater-model.service", AMI / "../../tests/assistant/vllm"):
+        assert re.search(rf"--config .*/{flags}", command.read_text())
 
 
 CLEAN = {
