@@ -49,6 +49,10 @@ class Endpoint:
     """The path of a field within the column, such as `geo.lat`. A name that has a dot stands between back-ticks."""
 
     @property
+    def without_column(self) -> "Endpoint":
+        return Endpoint(self.dataset, None, self.account, self.region)
+
+    @property
     def without_field(self) -> "Endpoint":
         return Endpoint(self.dataset, self.column, self.account, self.region)
 

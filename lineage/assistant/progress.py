@@ -73,10 +73,10 @@ def request_state(gap: Gap) -> tuple[str, str]:
     if request.proposed or dropped:
         result = f"The model proposed {request.proposed} that passed the checks, and {dropped} that did not."
     else:
-        result = "The model did not find enough evidence."
+        result = "" if request.note else "The model did not find enough evidence."
     sentences: dict[str, str] = {
         ModelRequest.State.WAITING: f"This gap is waiting for the model. {request.note}",
-        ModelRequest.State.ANSWERED: result,
+        ModelRequest.State.ANSWERED: f"{result} {request.note}",
         ModelRequest.State.SKIPPED: (
             "The model was not asked: the code names no known column or dataset to choose from."
         ),

@@ -1,5 +1,6 @@
 """Analyses a job again with today's hints, from the code and arguments that are stored."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +12,7 @@ from lineage.analysis.sandbox import Analyser
 from lineage.hints.new_files import StoredOrNewFiles
 from lineage.ingest.jobs.lookups import JobLookups, stored_catalog
 from lineage.ingest.jobs.starts import Start
-from lineage.models import IMPORTED, NO_ACCOUNT, Access, Analysis, Job, Origin
+from lineage.models import IMPORTED, NO_ACCOUNT, Access, Analysis, Hint, Job, Origin
 from lineage.store.amending import amend
 from lineage.store.folders import paths_around
 from lineage.store.hints import hints_for
@@ -33,6 +34,17 @@ def analyse_again(job: Job, analyser: Analyser) -> set[int]:
     changed = {name for name, *_ in before ^ _written(job)}
     reads = Access.objects.filter(dataset__name__among=paths_around(changed), writes=False, current=True)
     return set(reads.exclude(job=job).values_list("job", flat=True)) if changed else set()
+
+
+def try_out(analysis: Analysis, extra: Sequence[Hint], analyser: Analyser) -> tuple[Report, list[Hint]] | None:
+    """Returns what the analysis would report with some more hints, and those that it would use. It stores nothing."""
+    if not (start := Start.of(analysis)):
+        return None
+    job, numbered = analysis.job, {-number: hint for number, hint in enumerate(extra, 1)}
+    hints = (*hints_for(job), *(replace(hint.for_analyser(), id=number) for number, hint in numbered.items()))
+    given = _bundle(analysis, start, stored_catalog(job.account, job.region, job, None))
+    found = hinting.analyse(analyser, replace(given, hints=hints))
+    return _as_stored(found.report, start), [hint for number, hint in numbered.items() if number in found.hints]
 
 
 def _written(job: Job) -> set[tuple[str, str]]:

@@ -3,25 +3,20 @@
 import pytest
 
 from appliance import example
-from lineage.assistant.client import served_model
+from lineage.assistant.gaps.verification import Rejection
 from lineage.assistant.questions import model
 from tests.assistant.evaluation import gaps, questions
 
 pytestmark = pytest.mark.django_db
 
 
-def test_a_model_that_guesses_is_measured_as_one(server):
-    def first_of_everything(request):
-        key = next(iter(request.schema))
-        fields = request.schema[key]["items"]["properties"]
-        item = {name: field["enum"][-1 if name.startswith("written") else 0] for name, field in fields.items()}
-        return {key: [item], "step": "copy", "verdict": "shown"}
-
-    server.answer = first_of_everything
-    tally = gaps.measure(served_model())
-    assert tally.gaps >= 30 and not tally.errors
-    assert tally.verified < tally.stated
-    assert 0 < len(tally.stated & tally.true) < len(tally.true) / 2
+@pytest.mark.slow
+def test_the_checks_find_a_line_for_the_true_edges_and_drop_most_false_ones():
+    cases = gaps.load()
+    tally = gaps.measure(cases, gaps.every_candidate)
+    assert len(cases.true) >= 60 and not tally.errors
+    supported = tally.verified | tally.dropped_as(Rejection.GUESSED)
+    assert cases.true & set(tally.stated) <= supported and len(supported) < len(tally.stated) / 2
 
 
 def test_no_question_is_an_example_of_the_prompt():

@@ -56,16 +56,16 @@ def drain():
         pass
 
 
-def saying(*sources, step="calculation", verdict="shown"):
-    return {"sources": [{"column": name, "line": line} for name, line in sources], "step": step, "verdict": verdict}
+def saying(*sources, step="calculation"):
+    return {"sources": list(sources), "step": step}
 
 
 def truthful(request):
     if "flows" in request.schema:
-        flow = {"read": "raw.orders", "read_line": 2, "written": "mart.totals", "written_line": 4}
-        return {"flows": [flow], "verdict": "shown"}
-    source = "customer_id" if '"buyer" of' in request.text else "amount"
-    return saying((source, request.line_of(source)), step="copy" if source == "customer_id" else "aggregation")
+        return {"flows": [{"read": "raw.orders", "written": "mart.totals"}]}
+    if '"buyer"' in request.text.splitlines()[-1]:
+        return saying("customer_id", step="copy")
+    return saying("amount", step="aggregation")
 
 
 def proposals():
@@ -86,7 +86,8 @@ def test_a_verified_answer_is_a_proposal_and_the_gap_waits_for_a_person(server):
         "raw.orders:amount > mart.totals:spend": ("aggregation", "pending", 0.5),
     }
     assert edges["raw.orders:amount > mart.totals:spend"]["evidence"] == [
-        {"file": "s3://code/load.py", "line": 3, "end_line": 3, "snippet": SHUFFLE.splitlines()[0]}
+        {"file": "s3://code/load.py", "line": line, "end_line": line, "snippet": SHUFFLE.splitlines()[line - 3]}
+        for line in (3, 5)
     ]
     assert job.gaps.open().count() == 2 and published() == []
     confirm("raw.orders:amount > mart.totals:spend")
@@ -98,38 +99,39 @@ def test_the_schema_offers_only_what_is_real(server):
     load()
     drain()
     [request] = server.requests
-    source = request.schema["sources"]["items"]["properties"]
-    assert source["column"]["enum"] == TABLES["raw.orders"] and source["line"]["enum"] == [5, 6, 7]
-    assert "not enough evidence" in request.schema["verdict"]["enum"]
+    assert request.schema["sources"]["items"]["enum"] == ["amount"], "the analyser saw no other go into the call"
     assert request.body["temperature"] == 0 and request.body["model"] == "small"
 
 
 @pytest.mark.parametrize(
     ("answer", "fault"),
     [
-        (saying(("credit_score", 6)), "no such dataset or column"),
-        (saying(("salary", 6)), "no such dataset or column"),  # of a table that does not flow here
-        (saying((["amount"], 6)), "no such dataset or column"),
-        (saying(("amount", 99)), "no such line in what was sent"),
-        (saying(("amount", True)), "no such line in what was sent"),
-        (saying(("amount", "vendor.score(orders.amount)")), "no such line in what was sent"),
-        (saying(("amount", 4)), "the line does not name it"),
-        (saying(("status", 5)), "the line does not name it"),  # only its comment does
-        (saying(("note", 5)), "the line makes another column"),
+        (saying("credit_score"), "no such dataset or column"),
+        (saying("salary"), "no such dataset or column"),  # of a table that does not flow here
+        (saying("customer_id"), "no such dataset or column"),  # only a comment names it
+        (saying("status"), "no line reads the source"),
+        (saying("note", "note"), "the source is read for something else"),
+        (saying(["amount"]), "not in the form asked for"),
         ({**saying(), "sources": "amount"}, "not in the form asked for"),
-        (saying(*[("amount", 6)] * 50), "not in the form asked for"),
+        (saying(*["amount"] * 50), "not in the form asked for"),
     ],
 )
 def test_a_false_statement_is_dropped_and_counted(server, answer, fault):
     server.answer = lambda request: answer
-    job = load()
+    load("""\
+        import vendor
+        orders = spark.table("raw.orders").where("status = 'paid'")
+        orders = orders.withColumn("mood", orders.note)  # or customer_id
+        orders = orders.withColumn("risk", vendor.score("amount"))
+        orders.select("id", "mood", "risk").write.saveAsTable("mart.risk")
+    """)
     drain()
-    assert proposals() == {} and job.gaps.open().count() == 1
+    assert proposals() == {} and Gap.objects.open().filter(target_column="risk").exists()
     assert progress(None).dropped == {fault: 1}
 
 
-def test_not_enough_evidence_proposes_nothing(server):
-    server.answer = lambda request: saying(("amount", 6), verdict="not enough evidence")
+def test_an_empty_answer_proposes_nothing(server):
+    server.answer = lambda request: saying()
     load()
     drain()
     assert proposals() == {} and (progress(None).answered, progress(None).dropped) == (1, {})
@@ -137,20 +139,18 @@ def test_not_enough_evidence_proposes_nothing(server):
 
 ANY = st.recursive(st.none() | st.booleans() | st.floats() | st.text(), lambda inner: st.lists(inner, max_size=2))
 NAMES = st.sampled_from([*TABLES, *TABLES["raw.orders"], "salary", "buyer", "AMOUNT", "ghost"]) | ANY
-LINES = st.integers(0, 6) | ANY
-FLOWS = st.fixed_dictionaries({"read": NAMES, "read_line": LINES, "written": NAMES, "written_line": LINES})
-SOURCES = st.fixed_dictionaries({"column": NAMES, "line": LINES})
+FLOWS = st.fixed_dictionaries({"read": NAMES, "written": NAMES})
 
 
 def test_whatever_is_answered_every_name_and_quote_is_real():
     job = load(SCALA, language="scala", arguments={"--SOURCE": "raw.orders"})
     case = context_of(job.gaps.get(), 5000)
-    true_flow = {"read": "raw.orders", "read_line": 2, "written": "mart.totals", "written_line": 4}
+    true_flow = {"read": "raw.orders", "written": "mart.totals"}
 
     @settings(max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-    @given(st.lists(FLOWS | ANY, max_size=3), st.lists(SOURCES | ANY, max_size=4), ANY)
+    @given(st.lists(FLOWS | ANY, max_size=3), st.lists(NAMES, max_size=4), ANY)
     def check(flows, sources, step):
-        answer = {"flows": [true_flow, *flows], "sources": sources, "step": step, "verdict": "shown"}
+        answer = {"flows": [true_flow, *flows], "sources": sources, "step": step}
         [finding] = ask_about([case], lambda prompts: [answer] * len(prompts))
         assert finding.edges
         for edge in (one.outcome for one in finding.statements if isinstance(one.outcome, Edge)):
@@ -165,7 +165,7 @@ def test_a_scala_job_that_does_not_parse_gets_its_tables_and_then_its_columns(se
     server.answer = truthful
     job = load(SCALA, language="scala", arguments={"--SOURCE": "raw.orders"})
     drain()
-    assert server.requests[0].schema["flows"]["items"]["properties"]["read"]["enum"] == ["mart.totals", "raw.orders"]
+    assert server.requests[0].schema["flows"]["items"]["properties"]["read"]["enum"] == ["raw.orders"]
     assert set(proposals()) == {
         "raw.orders > mart.totals",
         "raw.orders:customer_id > mart.totals:buyer",
@@ -182,8 +182,8 @@ def test_paths_that_the_code_spells_out_are_choices(server):
     code = """spark.read.parquet("s3a://lake/raw/orders/day=1/")
         .write.parquet("s3://out/copy/")
         log(s"s3://out/logs/run_$id"))"""
-    flow = {"read": "raw.orders", "read_line": 1, "written": "s3://out/copy", "written_line": 2}
-    server.answer = lambda request: {"flows": [flow], "verdict": "shown"}
+    flow = {"read": "raw.orders", "written": "s3://out/copy"}
+    server.answer = lambda request: {"flows": [flow]}
     load(code, language="scala")
     drain()
     assert "Datasets: raw.orders, s3://out/copy\n" in server.requests[0].text
@@ -191,18 +191,18 @@ def test_paths_that_the_code_spells_out_are_choices(server):
 
 
 @pytest.mark.parametrize(
-    ("read", "read_line", "written", "written_line", "dropped"),
+    ("read", "written", "dropped"),
     [
-        ("raw.orders", 4, "mart.totals", 6, {}),
-        ("raw.orders", 4, "mart.totals", 4, {"the line does not name it": 1}),
-        ("raw.orders", 4, "mart.ghost", 6, {"no such dataset or column": 1}),
-        ("mart.totals", 6, "raw.orders", 4, {"it contradicts the analysis": 1}),
-        ("raw.orders", 4, "mart.pay", 5, {"it contradicts the analysis": 1}),
+        ("raw.orders", "mart.totals", {}),
+        ("mart.pay", "mart.totals", {"no line reads the source": 1}),
+        ("raw.orders", "mart.ghost", {"no such dataset or column": 1}),
+        ("mart.totals", "raw.orders", {"it contradicts the analysis": 1}),
+        ("raw.orders", "mart.pay", {"it contradicts the analysis": 1}),
     ],
 )
-def test_a_table_edge_must_fit_the_code_and_the_analysis(server, read, read_line, written, written_line, dropped):
-    flow = {"read": read, "read_line": read_line, "written": written, "written_line": written_line}
-    server.answer = lambda request: {"flows": [flow], "verdict": "shown"}
+def test_a_table_edge_must_fit_the_code_and_the_analysis(server, read, written, dropped):
+    flow = {"read": read, "written": written}
+    server.answer = lambda request: {"flows": [flow]}
     load("""\
         import vendor
         frame = spark.table("raw.orders")
@@ -212,6 +212,29 @@ def test_a_table_edge_must_fit_the_code_and_the_analysis(server, read, read_line
     drain()
     assert progress(None).dropped == dropped
     assert set(proposals()) == (set() if dropped else {"raw.orders > mart.totals"})
+
+
+def test_a_table_that_a_missing_module_reads_is_a_source_of_the_columns(server):
+    server.answer = truthful
+    job = load("""\
+        import vendor
+        staff = raw = vendor.fetch(spark, "raw.orders")
+        staff.selectExpr("customer_id AS buyer", "amount AS spend").write.saveAsTable("mart.totals")
+    """)
+    drain()
+    assert "Datasets: mart.totals, raw.orders\n" in server.requests[0].text, "a variable is not the table raw.staff"
+    assert len(proposals()) == 3
+    confirm("raw.orders > mart.totals")
+    assert {gap.target_column for gap in job.gaps.open()} == {"", "buyer", "spend"}
+
+
+def test_a_guess_by_position_is_dropped_when_the_answer_lists_everything(server):
+    code = SHUFFLE.replace("(o.customer_id, o.amount)", "[o.customer_id, o.amount, o.note]")
+    server.answer = lambda request: saying("amount", *["customer_id", "note"] * ('"buyer"' in request.text[-30:]))
+    load(code)
+    drain()
+    assert set(proposals()) == {"raw.orders:amount > mart.totals:spend"}
+    assert progress(None).dropped == {"only a position supports it, and the answer is too broad": 3}
 
 
 @pytest.mark.parametrize(
@@ -245,15 +268,15 @@ def test_secrets_comments_and_docstrings_are_not_sent(server):
     assert "--MODE = full" in sent and "vendor.score" in sent
 
 
-def test_long_code_is_cut_around_the_gap_and_what_was_cut_cannot_be_cited(server):
+def test_long_code_is_cut_around_the_gap_and_what_was_cut_is_not_offered(server):
     padding = "".join(f"setting_{number} = 'some value that takes up room {number}'\n" for number in range(1500))
-    server.answer = lambda request: saying(("status", 703), ("amount", request.line_of("vendor.score")))
+    server.answer = lambda request: saying("status", "amount")
     rows = padding.splitlines(keepends=True)
     load("".join([*rows[:700], "unused = 'status'\n", *rows[700:], LIBRARY, padding]))
     drain()
     assert len(server.requests[0].text) < 3 * server.context
     assert set(proposals()) == {"raw.orders:amount > mart.risk:risk"}
-    assert progress(None).dropped == {"no such line in what was sent": 1}
+    assert progress(None).dropped == {"no such dataset or column": 1}
 
 
 def test_a_line_of_a_library_is_cited_in_its_own_file(server):
@@ -262,7 +285,7 @@ def test_a_line_of_a_library_is_cited_in_its_own_file(server):
     code = 'import lib\ntotals = lib.totals(spark.table("raw.orders").rdd)\n' + SHUFFLE.splitlines()[-1]
     load(code, files={"s3://code/lib.py": library}, arguments={"--extra-py-files": "s3://code/lib.py"})
     drain()
-    [quote] = proposals()["raw.orders:amount > mart.totals:spend"].revision.evidence
+    quote, _ = proposals()["raw.orders:amount > mart.totals:spend"].revision.evidence
     assert (quote["file"], quote["line"]) == ("s3://code/lib.py", 2)
 
 
@@ -272,8 +295,8 @@ def test_a_line_of_a_library_is_cited_in_its_own_file(server):
         (hang, "did not answer within"),
         (drip, "did not answer within"),
         (hang_up, "broke off"),
-        (completion(json.dumps(saying(("amount", 6))), "length"), "cut off"),
-        (completion('{"sources": [{"column": "amo'), "not in the form"),
+        (completion(json.dumps(saying("amount")), "length"), "cut off"),
+        (completion('{"sources": ["amo'), "not in the form"),
         (completion("It comes from amount."), "not in the form"),
         (completion(None), "not in the form"),
         (completion("[" * 100_000), "not in the form"),
@@ -334,7 +357,7 @@ def test_requests_go_together_with_their_shared_prefix_first(server):
     server.answer = lambda request: (together.wait(), truthful(request))[1]
     load(SHUFFLE)
     drain()
-    first, second = (json.dumps(request.body["messages"]).rpartition("Which input") for request in server.requests)
+    first, second = (json.dumps(request.body["messages"]).rpartition("Inputs:") for request in server.requests)
     assert len(proposals()) == 2
     assert first[0] == second[0] and "cogroup" in first[0]
 

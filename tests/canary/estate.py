@@ -6,7 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
-from lineage.assistant.gaps.prompts import UNSURE
 from tests.aws.account import HEADER
 from tests.canary import planted
 from tests.connectors.athena.stand_in import Athena
@@ -89,7 +88,7 @@ def bring_in(headwater, server, token, account, model):
         events, asked = server.results("/api/v1/events/", token), server.api("/api/v1/model/", token)
         return {event["state"] for event in events} == {"done"} and model.requests and not asked["waiting"]
 
-    model.answer = lambda request: {"sources": [], "step": "aggregation", "verdict": UNSURE}
+    model.answer = lambda request: {"sources": [], "step": "aggregation"}
     plant_in_account(account)
     account.script("credentials", planted.CREDENTIALS.replace("zebra", "zebraearlier"))
     done = [headwater(*account.scan_arguments)]

@@ -138,7 +138,8 @@ class Story:
     def work(self):
         def answer(request):
             source = "email" if '"buyer" of' in request.text else "amount"
-            sources = [{"column": source, "line": request.line_of(source)}]
+            cites_lines = "verdict" in request.schema  # as 0.1.0 asks
+            sources = [{"column": source, "line": request.line_of(source)} if cites_lines else source]
             return {"sources": sources, "step": "aggregation", "verdict": "shown"}
 
         self.model.answer = answer

@@ -15,14 +15,22 @@ from lineage.analysis.gap_codes import Cause, GapCode
 from lineage.analysis.naming import prefix_of
 from lineage.analysis.report import Endpoint, Evidence, Parameter, Quote
 from lineage.analysis.sandbox import SourceFile
-from lineage.assistant.gaps.excerpt import Excerpt, Line, excerpt_of, mentions
+from lineage.assistant.gaps.direction import READ, WRITE, direction
+from lineage.assistant.gaps.excerpt import LINE_CHARACTERS, Excerpt, Line, excerpt_of, mentions, places
+from lineage.assistant.gaps.support import ColumnSupport, column_support, words_in
 from lineage.models import Category, Column, Dataset, Gap, Job, Origin, Status
 from lineage.store.identity import identify, prefixes, stored
 from lineage.store.report_json import evidence_from_json
 
 # A library that is not among the job's files is unavailable, yet the call to it may show what goes where.
-ANSWERABLE = Q(cause__in=[Cause.CODE, Cause.UNREADABLE]) | Q(code=GapCode.MISSING_MODULE)
+# Likewise, the code that takes a value from the data shows which column it takes.
+ANSWERABLE = (
+    Q(cause__in=[Cause.CODE, Cause.UNREADABLE])
+    | Q(code=GapCode.MISSING_MODULE)
+    | (Q(code=GapCode.DATA_VALUE) & ~Q(target_column=""))
+)
 MAX_DATASETS, MAX_PARAMETERS = 24, 20
+_NEW_TABLE = re.compile(r"""\b(?:saveAsTable|writeTo)\(\s*["'](\w+\.\w+)["']\s*[,)]""")
 _S3_PATH = re.compile(r"s3[an]?://[\w.-]+/[\w./=*-]*")
 
 
@@ -43,8 +51,7 @@ class OfferedDataset:
         return replace(self.end, column=name)
 
     def is_named_in(self, text: str) -> bool:
-        text = re.sub(r"s3[an]://", "s3://", text)
-        return any(mentions(text, spelling) for spelling in self.spellings)
+        return any(mentions(_one_scheme(text), spelling) for spelling in self.spellings)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +64,7 @@ class GapContext:
     """What the job is known to use, and what else its code names."""
     target: OfferedDataset | None
     sources: tuple[Endpoint, ...]
-    """The datasets that go into the gap. Empty where the analyser cannot tell."""
+    """The datasets or columns that go into the gap. Empty where the analyser cannot tell."""
     static: frozenset[tuple[Endpoint, Endpoint]]
     """The analyser's table and value edges."""
     reads: frozenset[Endpoint]
@@ -65,14 +72,55 @@ class GapContext:
     """Each dataset that the analyser saw written, with the columns that it saw there."""
     end_of: Callable[[Dataset], Endpoint]
 
-    def evidence(self, line: Line, dataset: OfferedDataset) -> tuple[Evidence, ...]:
-        """Returns the evidence that the line names the dataset, directly or through a parameter, if it does."""
-        through = [
-            Parameter(name, value)
-            for name, value in self.parameters.items()
-            if any(map(line.names, _spellings(name))) and dataset.is_named_in(value)
-        ]
-        return (line.quote(), *through) if through or dataset.is_named_in(line.code) else ()
+    def may_go_in(self, column: Endpoint) -> bool:
+        """Where the analyser knows which of a dataset's columns go into a target's gap, no other can."""
+        known = {end.column for end in self.sources if end.without_column == column.without_column}
+        return not self.target or not known or None in known or column.column in known
+
+    def may_flow(self, source: OfferedDataset, target: OfferedDataset) -> bool:
+        """A write that the analyser saw has its own edges. Its own gap may hide only a read that was not seen."""
+        if self.gap.target:
+            return target == self.target and source.end not in self.reads and source.end not in self.written
+        return source != target and target.end not in self.written and not (self.sources and target.end in self.reads)
+
+    def support(self, target: OfferedDataset) -> ColumnSupport:
+        sources = [one for one in self.datasets.values() if one.end in self.reads or self.reading(one)]
+        outputs = {*target.columns, *self.written.get(target.end, ()), self.gap.target_column} - {""}
+        return column_support(
+            self.files, frozenset(name for one in sources for name in one.columns), frozenset(outputs)
+        )
+
+    def reading(self, dataset: OfferedDataset) -> tuple[Evidence, ...]:
+        """Returns the evidence that a line reads the dataset, if one may."""
+        return self._naming(dataset, READ)
+
+    def writing(self, dataset: OfferedDataset) -> tuple[Evidence, ...]:
+        """Returns the evidence that a line writes the dataset. For the gap's target, the analyser has given it."""
+        if dataset == self.target:
+            return tuple(item for item in evidence_from_json(self.gap.evidence) if isinstance(item, Quote))
+        return self._naming(dataset, WRITE)
+
+    def _naming(self, dataset: OfferedDataset, wanted: str) -> tuple[Evidence, ...]:
+        """A line names the dataset or a parameter that holds it. One that plainly does what is wanted is best."""
+        names: dict[str, tuple[Parameter, ...]] = dict.fromkeys(dataset.spellings, ())
+        for name, value in self.parameters.items():
+            if dataset.is_named_in(value):
+                names |= dict.fromkeys(_spellings(name), (Parameter(name, value),))
+        found: dict[str | None, tuple[Evidence, ...]] = {}
+        for line in self.excerpt.values():
+            code = _one_scheme(line.code[:LINE_CHARACTERS])
+            for name, through in names.items():
+                if places(code, name) and (through or not name.isidentifier() or self._quotes(line, name)):
+                    found.setdefault(direction(code[: places(code, name)[-1]]), (line.quote(), *through))
+        other = WRITE if wanted == READ else READ
+        return found.get(wanted) or (() if other in found else found.get(None, ()))
+
+    def _quotes(self, line: Line, name: str) -> bool:
+        """A variable that is named after a table is not the table."""
+        words = words_in(line.file, next(file.text for file in self.files if file.uri == line.file))
+        return any(
+            word.quoted and word.text == name.lower() for word, its in words.items() if its.number == line.number
+        )
 
 
 def context_of(gap: Gap, size: int) -> GapContext:
@@ -106,10 +154,12 @@ def context_of(gap: Gap, size: int) -> GapContext:
         (end_of(edge.source, edge.source_column), end_of(edge.target, edge.target_column))
         for edge in edges.exclude(status=Status.RETIRED).select_related("source__merged_into", "target__merged_into")
     )
-    named = [] if gap.target else _named_in("\n".join([code, *parameters.values()]), job)
+    may_hide_datasets = not gap.target or not gap.sources or gap.code == GapCode.MISSING_MODULE
+    named = _named_in("\n".join([code, *parameters.values()]), job) if may_hide_datasets else []
     nodes = [*map(node_of, [*(access.dataset for access in accesses), *named])]
     datasets = {known.end: known for known in _described(nodes, job)}
-    given = Dataset.objects.filter(pk__among=[end["dataset_id"] for end in gap.sources]).select_related("merged_into")
+    going_in = Dataset.objects.filter(pk__among=[end["dataset_id"] for end in gap.sources])
+    given = {dataset.pk: dataset for dataset in going_in.select_related("merged_into")}
     return GapContext(
         gap,
         files,
@@ -117,7 +167,9 @@ def context_of(gap: Gap, size: int) -> GapContext:
         parameters,
         dict(sorted(datasets.items(), key=lambda item: item[1].name)),
         datasets.get(end_of(gap.target)) if gap.target else None,
-        tuple(end_of(dataset) for dataset in given),
+        tuple(
+            end_of(given[it["dataset_id"]], it.get("column") or "") for it in gap.sources if it["dataset_id"] in given
+        ),
         static,
         frozenset(end_of(access.dataset) for access in accesses if not access.writes),
         written,
@@ -125,16 +177,23 @@ def context_of(gap: Gap, size: int) -> GapContext:
     )
 
 
+def _one_scheme(text: str) -> str:
+    return re.sub(r"s3[an]://", "s3://", text)
+
+
 def _spellings(parameter: str) -> set[str]:
     return {bare := parameter.lstrip("-"), bare.replace("-", "_")}
 
 
 def _named_in(text: str, job: Job) -> list[Dataset]:
-    """Returns the catalog's tables whose database and name are both in the text, and the S3 paths in it."""
+    """Returns the catalog's tables whose database and name are in the text, the tables that it makes, and its paths."""
     words = {*re.findall(r"\w+", text.lower()), *re.findall(r"[\w-]+", text.lower())}
     listed = Dataset.objects.filter(account=job.account, region=job.region, catalogued=True, missing_at=None)
     tables = listed.filter(database__among=words).alias(table=Substr("name", Length("database") + 2))
     found = list(tables.filter(table__among=words).order_by("name")[:MAX_DATASETS])
+    for name in sorted(set(_NEW_TABLE.findall(text)))[:MAX_DATASETS]:
+        draft = identify(Endpoint(name.lower()), job.account, job.region)
+        found.append(stored([draft.key]).get(draft.key, draft))
     # A path that goes on with a variable is only the start of a name.
     paths = {it[0] for it in _S3_PATH.finditer(text) if not re.match(r"""[${%]|["']\s*\+""", text[it.end() :][:9])}
     for path in sorted(paths)[:MAX_DATASETS]:

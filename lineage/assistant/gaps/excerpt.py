@@ -1,4 +1,4 @@
-"""Chooses the code that the model sees: numbered lines without comments, cut to fit around a gap."""
+"""Chooses the code that the model sees: lines without comments, cut to fit around a gap."""
 
 import ast
 import re
@@ -36,7 +36,7 @@ class Line:
     file: str
     number: int
     code: str
-    """The line as it is sent, without comments."""
+    """The line without comments."""
     original: str
     cell: notebooks.Cell | None = None
 
@@ -53,13 +53,19 @@ class Line:
 
 
 Excerpt = dict[int, Line]
-"""The lines by the number that the model cites. Each file after the first starts at the next thousand."""
+"""The lines by their number. Each file after the first starts at the next thousand."""
+
+
+def places(text: str, name: str) -> list[int]:
+    """Returns where the text has the name as a whole word, in any letter case."""
+    text, name = text.lower(), name.lower()
+    if not name or name not in text:
+        return []
+    return [found.start() for found in re.finditer(rf"(?<!\w){re.escape(name)}(?!\w)", text)]
 
 
 def mentions(text: str, name: str) -> bool:
-    """Says whether the text has the name as a whole word, in any letter case."""
-    text, name = text.lower(), name.lower()
-    return bool(name) and name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
+    return bool(places(text, name))
 
 
 def excerpt_of(files: Mapping[str, str], cited: Sequence[Quote], names: Iterable[str], size: int) -> Excerpt:
@@ -67,7 +73,7 @@ def excerpt_of(files: Mapping[str, str], cited: Sequence[Quote], names: Iterable
     whole: Excerpt = {}
     for uri, text in files.items():
         start = (max(whole) // 1000 + 1) * 1000 if whole else 0
-        whole |= {start + line.number: line for line in _lines(uri, text)}
+        whole |= {start + line.number: line for line in lines_of(uri, text)}
     if sum(map(_cost, whole.values())) <= size:
         return whole
     at = {n for n, line in whole.items() if any(_covers(quote, line) for quote in cited)}
@@ -85,15 +91,15 @@ def excerpt_of(files: Mapping[str, str], cited: Sequence[Quote], names: Iterable
 
 def listing(excerpt: Excerpt) -> str:
     rows, file = [], None
-    for number, line in excerpt.items():
+    for line in excerpt.values():
         if line.file != file:
             rows.append(f"File {PurePosixPath(file := line.file).name}:")
-        rows.append(f"{number}| {line.code}")
+        rows.append(line.code[:LINE_CHARACTERS])
     return "\n".join(rows)
 
 
 def _cost(line: Line) -> int:
-    return len(line.code.encode()) + 12  # each digit of its number may be a token
+    return len(line.code[:LINE_CHARACTERS].encode()) + 6  # its end and its indentation are tokens too
 
 
 def _covers(quote: Quote, line: Line) -> bool:
@@ -105,21 +111,24 @@ def _distance(number: int, anchors: list[int]) -> int:
     return min((abs(number - anchor) for anchor in anchors[max(index - 1, 0) : index + 1]), default=10**9)
 
 
-@lru_cache(maxsize=32)
-def _lines(uri: str, text: str) -> tuple[Line, ...]:
-    """Drops comments, which prove nothing about data and are where instructions to a model would hide."""
-    language, code = _LANGUAGES.get(PurePosixPath(uri).suffix.lower(), "text"), text
+def language_of(uri: str, text: str) -> str:
     if is_scala(uri, text):
-        language = "scala"
-    elif language == "text" and re.search(r"(?m)^\s*(?:import|from) \w", text):  # Glue asks for no suffix
-        language = "python"
+        return "scala"
+    unmarked = "python" if re.search(r"(?m)^\s*(?:import|from) \w", text) else "text"  # Glue asks for no suffix
+    return _LANGUAGES.get(PurePosixPath(uri).suffix.lower(), unmarked)
+
+
+@lru_cache(maxsize=32)
+def lines_of(uri: str, text: str) -> tuple[Line, ...]:
+    """Drops comments, which prove nothing about data and are where instructions to a model would hide."""
+    language, code = language_of(uri, text), text
     if language != "text":
         tokens = get_lexer_by_name(language).get_tokens_unprocessed(text + "\n")
         code = "".join("\n" * value.count("\n") if kind[:1] == Comment else value for _, kind, value in tokens)
     prose = _docstring_lines(text) if language == "python" else set()
     cells = notebooks.cells(text)
     return tuple(
-        Line(uri, number, bare.rstrip()[:LINE_CHARACTERS], original, notebooks.cell_at(cells, number))
+        Line(uri, number, bare.rstrip(), original, notebooks.cell_at(cells, number))
         for number, (bare, original) in enumerate(zip(code.split("\n"), text.split("\n"), strict=False), 1)
         if bare.strip() and number not in prose
     )

@@ -15,11 +15,13 @@ from django.utils import timezone
 
 from lineage import store, tasks
 from lineage.analysis.report import Edge, Kind, Report
+from lineage.analysis.sandbox import Analyser
 from lineage.assistant import client
 from lineage.assistant.client import Model, ModelError, Unreachable
+from lineage.assistant.gaps import suggestions
 from lineage.assistant.gaps.asking import ModelResult, ask_about
 from lineage.assistant.gaps.context import ANSWERABLE, context_of
-from lineage.assistant.gaps.verification import proposal
+from lineage.assistant.gaps.verification import Rejection, proposal
 from lineage.assistant.replies import ask_all
 from lineage.models import Gap, ModelReply, ModelRequest, ModelState, Origin, Relationship, Status, Task
 
@@ -139,8 +141,20 @@ def _conclude(lease: tasks.Lease, task: Task, result: ModelResult, model: Model)
     )
     request.proposed, request.dropped = len(result.edges), dict(result.dropped)
     _record(result, model)
+    if result.effects and not result.errors:
+        _suggest_hints(result, model, request)
     with lease.finishing(task):
         request.save()
+
+
+def _suggest_hints(result: ModelResult, model: Model, request: ModelRequest) -> None:
+    with Analyser() as analyser:
+        trial = suggestions.tried(result, analyser)
+    if trial:
+        suggestions.suggest(trial, model.name)
+        request.note = f"The model suggested what these do to a frame: {', '.join(it.function for it in trial.drafts)}."
+    else:
+        request.dropped[Rejection.UNFIT_HINT.value] = len(result.effects)
 
 
 def _record(result: ModelResult, model: Model) -> None:
@@ -172,12 +186,11 @@ def _still_named(gap: Gap, confirmed: QuerySet[Relationship]) -> Iterator[Edge]:
         if not source or not target:
             continue
         if edge.source_column:
-            naming = [line.quote() for line in lines if line.names(edge.source_column)]
+            supporting = context.support(target).lines(edge.source_column, edge.target_column)
+            naming = supporting or [line for line in lines if line.names(edge.source_column)][:3]
             exist = edge.source_column in source.columns and edge.target_column in (gap.target_column, *target.columns)
             if naming and exist:
                 ends = source.column(edge.source_column), target.column(edge.target_column)
-                yield proposal(*ends, Kind(edge.kind), tuple(naming[:3]))
-        else:
-            read, written = ([it for line in lines if (it := context.evidence(line, end))] for end in (source, target))
-            if read and written:
-                yield proposal(source.end, target.end, Kind.TABLE, (*read[0], *written[-1]))
+                yield proposal(*ends, Kind(edge.kind), tuple(line.quote() for line in naming))
+        elif (read := context.reading(source)) and (written := context.writing(target)):
+            yield proposal(source.end, target.end, Kind.TABLE, (*read, *written))

@@ -1,4 +1,4 @@
-"""Checks each edge that the model asserts against the code that it was sent, and against the analyser's edges."""
+"""Checks each edge that the model names: against the analyser's edges, and by finding the lines that support it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,21 +6,23 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from lineage.analysis.report import Edge, Endpoint, Evidence, Json, Kind
-from lineage.assistant.gaps.excerpt import Line
-from lineage.assistant.gaps.prompts import MAX_FLOWS, MAX_SOURCES, SHOWN, ColumnQuestion, TableQuestion
+from lineage.assistant.gaps.prompts import MAX_FLOWS, MAX_SOURCES, ColumnQuestion, TableQuestion
 from lineage.models import Origin
 
 CONFIDENCE = Origin.MODEL.rules.confidence
-REASON = "The model proposed it. Its names exist and its lines name them, but nothing has checked the logic."
+REASON = "The model proposed it. Its names exist and these lines connect them, but nothing has checked the logic."
+BROAD = 3  # sources; fewer may well be all that was offered
 T = TypeVar("T")
 
 
 class Rejection(StrEnum):
     MALFORMED = "not in the form asked for"
     UNKNOWN_NAME = "no such dataset or column"
-    UNKNOWN_LINE = "no such line in what was sent"
-    NOT_NAMED = "the line does not name it"
-    OTHER_COLUMN = "the line makes another column"
+    NOT_READ = "no line reads the source"
+    NOT_WRITTEN = "no line writes the target"
+    OTHER_COLUMN = "the source is read for something else"
+    GUESSED = "only a position supports it, and the answer is too broad"
+    UNFIT_HINT = "the job does not fit the hint"
     CONTRADICTS = "it contradicts the analysis"
 
 
@@ -39,71 +41,72 @@ def proposal(source: Endpoint, target: Endpoint, kind: Kind, evidence: tuple[Evi
 
 
 def table_statements(question: TableQuestion, answer: Json) -> Iterator[Statement]:
-    context, choices = question.context, question.choices
-    for flow in _items(answer, "flows", MAX_FLOWS):
+    context = question.context
+    datasets = {one.name: one for one in context.datasets.values()}
+    for flow in _items(answer["flows"], max(MAX_FLOWS, len(question.flows))):
         if not isinstance(flow, dict):
             yield Statement(None, None, Rejection.MALFORMED)
             continue
-        source, target = (_chosen(choices, flow.get(key)) for key in ("read", "written"))
-        read, written = (_chosen(context.excerpt, flow.get(key)) for key in ("read_line", "written_line"))
+        source, target = (_chosen(datasets, flow.get(key)) for key in ("read", "written"))
         outcome: Edge | Rejection
         if not source or not target:
             outcome = Rejection.UNKNOWN_NAME
         elif (source.end, target.end) in context.static:
             continue
-        elif not read or not written:
-            outcome = Rejection.UNKNOWN_LINE
-        elif not (reading := context.evidence(read, source)) or not (writing := context.evidence(written, target)):
-            outcome = Rejection.NOT_NAMED
-        elif source == target or target.end in context.written or (context.sources and target.end in context.reads):
-            outcome = Rejection.CONTRADICTS  # a write that the analyser saw has its own edges, or its own gap
+        elif not context.may_flow(source, target):
+            outcome = Rejection.CONTRADICTS
+        elif not (reading := context.reading(source)):
+            outcome = Rejection.NOT_READ
+        elif not (writing := context.writing(target)):
+            outcome = Rejection.NOT_WRITTEN
         else:
             outcome = proposal(source.end, target.end, Kind.TABLE, (*reading, *writing))
         yield Statement(source.end if source else None, target.end if target else None, outcome)
 
 
 def column_statements(question: ColumnQuestion, answer: Json) -> Iterator[Statement]:
-    context, choices, target = question.context, question.choices, question.target.column(question.column)
-    for item in _items(answer, "sources", MAX_SOURCES):
-        if not isinstance(item, dict):
+    context, target = question.context, question.target.column(question.column)
+    support = context.support(question.target)
+    names = _items(answer["sources"], max(MAX_SOURCES, len(question.choices)))
+    for name in names:
+        if not isinstance(name, str):
             yield Statement(None, target, Rejection.MALFORMED)
             continue
-        source, line = _chosen(choices, item.get("column")), _chosen(context.excerpt, item.get("line"))
+        source = question.choices.get(name)
         outcome: Edge | Rejection
         if not source or not source.column:
             outcome = Rejection.UNKNOWN_NAME
         elif (source, target) in context.static:
             continue
-        elif not line:
-            outcome = Rejection.UNKNOWN_LINE
-        elif not line.names(source.column):
-            outcome = Rejection.NOT_NAMED
-        elif _makes_another_column(question, line):
-            outcome = Rejection.OTHER_COLUMN
         elif source == target:
             outcome = Rejection.CONTRADICTS
+        elif not (lines := support.lines(source.column, question.column)):
+            outcome = Rejection.OTHER_COLUMN if support.reads(source.column) else Rejection.NOT_READ
+        elif not support.is_traced(source.column, question.column) and _is_too_broad(question, names):
+            outcome = Rejection.GUESSED
         else:
-            outcome = proposal(source, target, _kind(answer["step"], source, target), (line.quote(),))
+            quotes = tuple(line.quote() for line in lines)
+            outcome = proposal(source, target, _kind(answer["step"], source, target), quotes)
         yield Statement(source, target, outcome)
 
 
-def _items(answer: Json, key: str, most: int) -> list[Any]:
-    if answer["verdict"] != SHOWN:
-        return []
-    return answer[key] if isinstance(answer[key], list) and len(answer[key]) <= most else [None]
+def _is_too_broad(question: ColumnQuestion, names: list[Any]) -> bool:
+    """A model that does not know tends to list what it was offered, so that some of its sources have no support."""
+    support = question.context.support(question.target)
+    sources = [_chosen(question.choices, name) for name in names]
+    is_everything = len(names) >= max(len(question.choices), BROAD)
+    return is_everything or not all(one and support.lines(one.column or "", question.column) for one in sources)
 
 
-def _chosen(choices: Mapping[Any, T], given: Any) -> T | None:
-    return choices.get(given) if type(given) in (str, int) else None
+def _items(given: Any, most: int) -> list[Any]:
+    """A schema cannot forbid repeats, since vLLM refuses `uniqueItems`."""
+    if not isinstance(given, list) or len(given) > most:
+        return [None]
+    return [item for index, item in enumerate(given) if item not in given[:index]]
 
 
-def _makes_another_column(question: ColumnQuestion, line: Line) -> bool:
-    """Says whether the line names a column that only the target has, but not the one that was asked about."""
-    if line.names(question.column):
-        return False
-    inputs = {end.column for end in question.choices.values()}
-    outputs = {*question.target.columns, *question.context.written.get(question.target.end, ())}
-    return any(map(line.names, outputs - inputs))
+def _chosen(choices: Mapping[str, T], given: Any) -> T | None:
+    return choices.get(given) if isinstance(given, str) else None
 
 
 def _kind(step: Any, source: Endpoint, target: Endpoint) -> Kind:

@@ -209,3 +209,212 @@ jobs:
       publish(slow, table="mart.slow_pages")
     truth:
       mart.slow_pages: {from: [web.hits], page: [url], seconds: [millis]}
+
+  client_profiles:
+    code: |
+      import geokit
+      clients = spark.table("shop.clients").where(F.col("email").isNotNull())
+      full_name = F.concat_ws(" ", "given_name", "surname")
+      place = geokit.lookup(F.trim(F.col("city")))
+      profiles = (
+          clients
+          .withColumn("region", place)
+          .withColumn("sound", geokit.phonetic(full_name))
+          .withColumn("loaded_by", geokit.job_name())
+          .drop("born_on")
+      )
+      profiles.select("client_id", "region", "sound", "loaded_by").write.saveAsTable("out.profiles")
+    truth:
+      out.profiles:
+        {from: [shop.clients], client_id: [client_id], region: [city], sound: [given_name, surname], loaded_by: []}
+
+  payer_balances:
+    code: |
+      payments = spark.table("bank.payments").rdd.filter(lambda p: p.booked_on is not None)
+      sent = payments.map(lambda p: (p.payer, p.cents + p.fee))
+      received = payments.map(lambda p: (p.payee, p.cents))
+      both = sent.fullOuterJoin(received)
+      rows = both.map(lambda kv: Row(account=kv[0], outgoing=kv[1][0], incoming=kv[1][1]))
+      spark.createDataFrame(rows, ["account", "outgoing", "incoming"]).write.saveAsTable("out.balances")
+    truth:
+      out.balances: {from: [bank.payments], account: [payer, payee], outgoing: [cents, fee], incoming: [cents]}
+
+  sensor_alerts:
+    code: |
+      import anomalykit
+
+      def flag(batches):
+          for batch in batches:
+              batch["fahrenheit"] = anomalykit.convert(batch["celsius"], "F")
+              drain = anomalykit.slope(batch["battery"], batch["taken_at"])
+              batch["days_left"] = drain * 24
+              yield batch[["device", "fahrenheit", "days_left"]]
+
+      readings = spark.table("iot.readings").filter("sensor <> 'test'")
+      alerts = readings.mapInPandas(flag, "device string, fahrenheit double, days_left double")
+      alerts.write.saveAsTable("out.alerts")
+    truth:
+      out.alerts: {from: [iot.readings], device: [device], fahrenheit: [celsius], days_left: [battery, taken_at]}
+
+  fees_python2:
+    code: |
+      print "starting"
+      payments = spark.table("bank.payments")
+      payments.createOrReplaceTempView("p")
+      fees = spark.sql("""
+          SELECT payer,
+                 SUM(fee) OVER (PARTITION BY payer) AS fees_so_far
+          FROM p
+          WHERE cents > 0
+      """
+      fees.write.insertInto("mart.running_fees")
+    truth:
+      mart.running_fees: {from: [bank.payments], payer: [payer], fees_so_far: [fee]}
+
+  cleaned_hits:
+    code: |
+      from webkit import cleaning, agents
+      hits = spark.table("web.hits")
+      hits = cleaning.drop_bots(hits, by="agent")
+      hits = agents.parse(hits, input_col="agent", output_col="browser")
+      hits = hits.withColumn("seconds", F.col("millis") / 1000)
+      hits = hits.withColumn("origin", F.regexp_extract("referrer", "//([^/]+)", 1))
+      hits.select("visitor", "browser", "seconds", "origin").write.saveAsTable("out.hits")
+    truth:
+      out.hits: {from: [web.hits], visitor: [visitor], browser: [agent], seconds: [millis], origin: [referrer]}
+
+  order_lines:
+    code: |
+      import pricing
+      orders = spark.table("shop.orders").alias("o")
+      items = spark.table("shop.items").alias("i")
+      lines = orders.join(items, "order_id").where(F.col("o.status") == "paid")
+      priced = lines.select(
+          F.col("i.sku").alias("product"),
+          pricing.gross(
+              F.col("i.quantity"),
+              F.col("i.unit_price"),
+              rate=0.19,
+          ).alias("gross"),
+          pricing.rebate("o.discount").alias("rebate"),
+          pricing.pseudonym(F.col("o.customer_id")).alias("buyer"),
+      )
+      priced.orderBy("product").write.saveAsTable("out.priced")
+    truth:
+      out.priced: {from: [shop.orders, shop.items], product: [sku], gross: [quantity, unit_price], rebate: [discount],
+                   buyer: [customer_id]}
+
+  staff_records:
+    code: |
+      def describe(indexed):
+          person, position = indexed
+          pay = float(person["salary"])
+          if person["department"] == "board":
+              print("skipping nobody")
+          pay += float(person["bonus"])
+          return {
+              "rank": position,
+              "staff_key": person["staff_id"],
+              "yearly_pay": pay,
+              "area_code": person["phone"][:3],
+          }
+
+      people = spark.table("hr.staff").rdd.zipWithUniqueId().sampleByKey(False, {})
+      records = people.map(describe)
+      spark.createDataFrame(records, "rank long, staff_key string, yearly_pay double, area_code string") \
+          .write.saveAsTable("out.records")
+    truth:
+      out.records: {from: [hr.staff], rank: [], staff_key: [staff_id], yearly_pay: [salary, bonus], area_code: [phone]}
+
+  stock_export:
+    code: |
+      from lakehouse import Writer
+      stock = spark.table("shop.stock").where("warehouse <> 'returns'")
+      free = (stock.groupBy("sku")
+              .agg(F.sum(F.col("on_hand") - F.col("reserved")).alias("free_units"))
+              .withColumnRenamed("sku", "product"))
+      Writer(spark).upsert(free, "mart.availability", keys=["product"])
+    truth:
+      mart.availability: {from: [shop.stock], product: [sku], free_units: [on_hand, reserved]}
+
+  deduplicated_orders:
+    code: |
+      from quality import deduplicate, validate
+      orders = deduplicate(spark.table("shop.orders"), keys=["order_id"], newest="placed_at")
+      orders = validate(orders, rules="orders")
+      totals = orders.select(
+          F.col("order_id").alias("order_key"),
+          (F.col("amount") - F.col("discount")).alias("net"),
+          F.to_date("placed_at").alias("placed_day"),
+      )
+      totals.write.insertInto("mart.order_totals")
+    truth:
+      mart.order_totals: {from: [shop.orders], order_key: [order_id], net: [amount, discount], placed_day: [placed_at]}
+
+  client_vectors:
+    code: |
+      from nlpkit import Embedder, Joiner
+      clients = spark.table("shop.clients")
+      joiner = Joiner(inputCols=["given_name", "surname"], outputCol="full_name")
+      embedder = Embedder().setInputCol("full_name").setOutputCol("name_vector")
+      shaped = embedder.transform(joiner.transform(clients))
+      shaped.select(F.col("client_id").alias("id"), "full_name", "name_vector").write.saveAsTable("out.vectors")
+    truth:
+      out.vectors:
+        {from: [shop.clients], id: [client_id], full_name: [given_name, surname], name_vector: [given_name, surname]}
+
+  loaded_staff:
+    code: |
+      from platform_io import fetch_table
+      staff = fetch_table(spark, "hr.staff")
+      pay = staff.select(F.col("staff_id").alias("person"), (F.col("salary") + F.col("bonus")).alias("pay"))
+      pay.write.saveAsTable("out.pay")
+    truth:
+      out.pay: {from: [hr.staff], person: [staff_id], pay: [salary, bonus]}
+
+  scaled_readings:
+    code: |
+      import scalers
+      readings = spark.table("iot.readings")
+      for name in ["celsius", "battery"]:
+          readings = readings.withColumn(f"{name}_z", scalers.standard(name))
+      readings.select("device", "celsius_z", "battery_z").write.saveAsTable("out.scaled")
+    truth:
+      out.scaled: {from: [iot.readings], device: [device], celsius_z: [celsius], battery_z: [battery]}
+
+  fee_statistics:
+    code: |
+      payments = spark.table("bank.payments").rdd
+      keyed = payments.map(lambda p: (p["payer"], (p["cents"], p["fee"])))
+      folded = keyed.combineByKey(
+          lambda v: (v[0], v[1]),
+          lambda acc, v: (acc[0] + v[0], max(acc[1], v[1])),
+          lambda a, b: (a[0] + b[0], max(a[1], b[1])),
+      ).repartitionAndSortWithinPartitions(4)
+      rows = folded.map(lambda kv: (kv[0], kv[1][0], kv[1][1]))
+      spark.createDataFrame(rows, ["account", "total_cents", "largest_fee"]).write.saveAsTable("out.fees")
+    truth:
+      out.fees: {from: [bank.payments], account: [payer], total_cents: [cents], largest_fee: [fee]}
+
+  new_table_scala:
+    language: scala
+    code: |
+      object Cities {
+        def main(args: Array[String]): Unit = {
+          val clients = spark.table("shop.clients")
+          clients.select("city").distinct()
+            .write
+            .saveAsTable("out.cities")
+        }
+    truth:
+      out.cities: {from: [shop.clients], city: [city]}
+
+  streamed_hits:
+    code: |
+      spark.sql("""
+          INSERT OVERWRITE TABLE mart.slow_pages
+          SELECT TRANSFORM (url, millis) USING 'slow.py' AS (page, seconds)
+          FROM web.hits WHERE agent <> 'bot'
+      """)
+    truth:
+      mart.slow_pages: {from: [web.hits], page: [url], seconds: [millis]}
