@@ -88,7 +88,7 @@ def bring_in(headwater, server, token, account, model):
         events, asked = server.results("/api/v1/events/", token), server.api("/api/v1/model/", token)
         return {event["state"] for event in events} == {"done"} and model.requests and not asked["waiting"]
 
-    model.answer = lambda request: {"sources": [], "step": "aggregation"}
+    model.answer = lambda request: {key: [] for key in request.schema}
     plant_in_account(account)
     account.script("credentials", planted.CREDENTIALS.replace("zebra", "zebraearlier"))
     done = [headwater(*account.scan_arguments)]
