@@ -9,8 +9,9 @@ from typing import NamedTuple
 from django.db.models import Count, QuerySet
 
 from lineage.graph import Vertex
-from lineage.models import Category, Column, Dataset, Relationship, Status
+from lineage.models import Access, Category, Column, Dataset, Relationship, Status
 from lineage.models.field_links import links_of
+from lineage.store.text import column_name
 from lineage.suggested_tags.personal_data import Clue, Described, clues_in_field, clues_in_table
 from lineage.suggested_tags.usage import WORTH_READING, clues_in_use
 
@@ -46,11 +47,20 @@ def in_schemas(nodes: dict[int, Node]) -> Iterator[Finding]:
     columns = Column.objects.order_by("dataset", "name").values_list(
         "dataset", "dataset__account", "name", "type", "comment"
     )
+    written = _written_types()
     for (dataset, account), rows in groupby(columns.iterator(chunk_size=5000), itemgetter(0, 1)):
         accounts = frozenset([account]) - {""}
         if node := nodes.get(dataset):
-            for column, field, clue in clues_in_table(node.name, [Described(*row[2:]) for row in rows]):
+            typed = [Described(name, type or written.get((dataset, name), ""), text) for *_, name, type, text in rows]
+            for column, field, clue in clues_in_table(node.name, typed):
                 yield Finding(Vertex(node.pk, column, field), clue, accounts=accounts)
+
+
+def _written_types() -> dict[tuple[int, str], str]:
+    """The types that jobs give the columns of datasets which the catalog does not describe."""
+    writes = Access.objects.filter(writes=True, current=True, dataset__catalogued=False).order_by("pk")
+    rows = writes.values_list("dataset", "columns").iterator(chunk_size=500)
+    return {(dataset, column_name(name)): type for dataset, columns in rows for name, type in columns if type}
 
 
 def in_edge_fields(nodes: dict[int, Node]) -> Iterator[Finding]:
@@ -62,8 +72,9 @@ def in_edge_fields(nodes: dict[int, Node]) -> Iterator[Finding]:
         named |= {(source, source_column, link[0]) for link in links} | {
             (target, target_column, link[1]) for link in links
         }
+    typed = set(Column.objects.filter(type__icontains="struct<").values_list("dataset", "name"))
     for dataset, column, field in sorted(named):
-        if field and (node := nodes.get(dataset)):
+        if field and (dataset, column) not in typed and (node := nodes.get(dataset)):
             for clue in clues_in_field(node.name, column, field):
                 yield Finding(Vertex(node.pk, column, field), clue)
 

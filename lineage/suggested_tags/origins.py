@@ -4,11 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from django.db.models import BooleanField, ExpressionWrapper, Q
+
 from lineage.analysis import field_paths
+from lineage.analysis.report import Kind
 from lineage.graph import Vertex
 from lineage.models import Category
 from lineage.models.field_links import FieldLink, links_of
 from lineage.suggested_tags.findings import Node, possible_edges
+
+_STATISTIC = Q(kind=Kind.AGGREGATION, revision__transformation__iregex=r"(count|distinct|sum|avg|mean|stddev)\w*\(")
 
 
 class Input(NamedTuple):
@@ -19,6 +24,8 @@ class Input(NamedTuple):
     relationship: int
     job: int
     account: str
+    is_statistic: bool
+    """A count or a sum is named after what it measures, and not after its source."""
 
 
 class Step(NamedTuple):
@@ -54,7 +61,7 @@ class Upstream:
             )
             rows = edges.values_list(
                 *("target", "target_column", "source", "source_column", "revision__field_links", "kind"),
-                *("pk", "job", "job__account"),
+                *("pk", "job", "job__account", ExpressionWrapper(_STATISTIC, BooleanField())),
             )
             wanted, frontier = frontier, set()
             for target, target_column, source, source_column, links, kind, *edge in rows.iterator(chunk_size=5000):
@@ -99,7 +106,7 @@ class Upstream:
             operands = {(edge.job, link.target, source[1:]) for source, edge, link in parts if not link.keeps_fields}
             counts = Counter(operand[:2] for operand in operands)
             self._steps[place] = [
-                Step(source, edge, link.keeps_fields or counts[edge.job, link.target] == 1)
+                Step(source, edge, link.keeps_fields or (counts[edge.job, link.target] == 1 and not edge.is_statistic))
                 for source, edge, link in parts
             ]
         return self._steps[place]

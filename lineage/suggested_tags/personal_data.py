@@ -24,6 +24,7 @@ _NOT_NUMBERS = {Category.NAME, Category.EMAIL, Category.CREDENTIAL}
 _FRACTIONS = {Category.FINANCIAL, Category.LOCATION, Category.BIRTH, Category.PHONE, Category.OTHER}
 _ROLES = {"billing", "bill", "shipping", "ship", "delivery", "mailing", "home", "parent", "child", "partner", "lead"}
 _PLACES_AND_GOODS = THINGS - vocabulary.ACTIVITIES
+_TIMES = {"first", "last", "day", "month", "year"}  # as in `last_login` and `month_name`
 _DATES = {"date", "dt", "datum", "ts", "timestamp", "time"}
 _SAYS_PERSONAL = re.compile(
     r"(?P<no>\b(?:no|not|non|without|free of|kein\w*|sans|sin)\b[\w -]{0,20})?"
@@ -157,7 +158,7 @@ def _confidence(term: Term, before: list[str], after: list[str], subject: Subjec
     subject = subject if owner is None else Subject.PERSON if owner in PEOPLE else Subject.THING
     unknown_after = any(map(_is_unknown, after))
     if term.confidence < ENOUGH:
-        qualified = unknown_after or any(map(_is_unknown, before[-1:]))
+        qualified = unknown_after or any(_is_unknown(word) or word in _TIMES for word in before[-1:])
         if qualified or subject is Subject.THING or (term.category is Category.NAME and owner in _ROLES):
             return 0
         return term.confidence if subject is Subject.UNKNOWN else 0.75 if owner else 0.6

@@ -43,7 +43,10 @@ _TERMS = {
             nomfamille apellido apellidos cognome sobrenome apelido voornaam achternaam imie nazwisko fornamn efternamn
             fornavn etternavn efternavn etunimi sukunimi nombrecompleto nomecompleto nomcomplet
         """,
-        0.75: "fullname fullnm nickname middleinitial mname cardholder nameoncard accountholder kontoinhaber nextofkin",
+        0.75: """
+            fullname fullnm nickname middleinitial mname cardholder nameoncard accountholder kontoinhaber nextofkin
+            contactperson forenames firstnames givennames middlenames
+        """,
         0.3: "name nm nom nombre nome naam namn navn initials displayname legalname preferredname",
     },
     (Category.EMAIL, "an e-mail address"): {
@@ -65,11 +68,12 @@ _TERMS = {
     (Category.ADDRESS, "a postal address"): {
         0.85: """
             homeaddress streetaddress addressline addrline postaladdress mailingaddress billingaddress shippingaddress
-            deliveryaddress residentialaddress anschrift wohnort domicilio lieferadresse rechnungsadresse woonplaats
+            deliveryaddress residentialaddress anschrift adressepostale wohnort domicilio lieferadresse rechnungsadresse
+            woonplaats
         """,
         0.65: """
             address addresses addr adresse adres adress direccion indirizzo endereco morada street streetname strasse
-            straat rue calle ulica housenumber houseno hausnummer huisnummer postcode postalcode zipcode zip plz
+            straat rue calle ulica housenumber houseno hausnummer hausnr huisnummer postcode postalcode zipcode zip plz
             postleitzahl codepostal codigopostal codicepostale kodpocztowy postnummer cep eircode
         """,
         0.3: "city town ort stadt ville ciudad citta cidade miasto apartment",
@@ -86,8 +90,8 @@ _TERMS = {
     },
     (Category.GOVERNMENT_ID, "an official identifier of a person"): {
         0.95: """
-            ssn socialsecurity socialsecuritynumber socsec nationalid nationalidentity nationalinsurance nino ninumber
-            nhsnumber nhsno passport passportid driverslicense driverlicense driverslicence drivinglicence
+            ssn socialsecurity socialsecuritynumber socsec nationalid nationalidentity nationalinsurance natid nino
+            ninumber nhsnumber nhsno passport passportid driverslicense driverlicense driverslicence drivinglicence
             drivinglicense driverlicence steuerid steuernummer sozialversicherungsnummer svnummer ausweisnummer
             personalausweis reisepass passeport securitesociale numsecu pasaporte passaporto passaporte codicefiscale
             paspoort burgerservicenummer pesel personnummer fodselsnummer henkilotunnus aadhaar aadhar
@@ -101,8 +105,8 @@ _TERMS = {
     (Category.FINANCIAL, "a bank account or a payment card"): {
         0.95: "iban creditcardnumber cardnumber cardno cardnum ccnumber ccnum ccno cvv cvc kreditkartennummer",
         0.75: """
-            creditcard debitcard bankaccount bankacct sortcode routingnumber kontonummer kreditkarte numerocarte
-            cartebancaire numerotarjeta tarjetacredito cuentabancaria cartadicredito rekeningnummer
+            creditcard debitcard cardlast bankaccount bankacct sortcode routingnumber kontonummer kreditkarte
+            numerocarte cartebancaire numerotarjeta tarjetacredito cuentabancaria cartadicredito rekeningnummer
         """,
         0.55: "accountnumber accountno acctno acctnum pan",
     },
@@ -156,7 +160,7 @@ PEOPLE = _words("""
     shopper traveller traveler officer caller personal home emergency billing bill shipping ship delivery mailing kunde
     kunden mitarbeiter benutzer nutzer personen patienten ansprechpartner utilisateur employe salarie personne cliente
     clienti usuario empleado persona paciente utente dipendente pessoa funcionario klant klanten medewerker gebruiker
-    klient klienta pracownik kund
+    reviewer attendee participant guarantor consumer klient klienta pracownik kund
 """)
 """Whose data it is. Billing and delivery details count as a person's."""
 
@@ -166,9 +170,9 @@ THINGS = _words("""
     hotel restaurant venue school hospital bank department dept team group role plan campaign promotion promo event file
     table column field database schema bucket job task app application service server host cluster node gateway subnet
     network domain page web country region state county district currency language model segment tier course project
-    policy contract wallet memory pet animal film movie track album game support helpdesk channel queue firma
-    unternehmen produkt artikel filiale lager produit societe entreprise magasin producto empresa tienda prodotto
-    azienda negozio produto loja bedrijf winkel
+    policy contract wallet memory pet animal film movie track album game support helpdesk channel queue firm shipper
+    agency firma unternehmen produkt artikel filiale lager produit societe entreprise magasin producto empresa tienda
+    prodotto azienda negozio produto loja bedrijf winkel
 """)
 """What has a name, an address or a phone, and is not a person."""
 
@@ -184,10 +188,10 @@ FACTS_AFTER = _words("""
     provided exists missing known match matched sent open opened opens click clicked clicks bounce bounced delivered opt
     optin optout consent subscribed subscription preference preferences pref permission allowed marketing notification
     notifications type kind status state category class format length len size version source provider carrier domain
-    template subject body campaign promotion channel frequency model brand os app platform sales id key sk fk uuid guid
-    date dt time ts timestamp at updated changed created modified expiry expires expiration reset attempts error
-    errors reason country region band range bucket group limit file path url archive call calls duration usage plan
-    service days seconds typ art anzahl datum tipo
+    template subject body campaign promotion promo price cost fee channel frequency model brand os app platform sales id
+    key sk fk uuid guid date dt time ts timestamp at updated changed created modified expiry expires expiration reset
+    attempts error errors reason country region band range bucket group limit file path url archive call calls duration
+    usage plan service days seconds typ art anzahl datum tipo
 """)
 """After a term, these do: `email_sent_count`, `address_id`."""
 

@@ -15,6 +15,7 @@ _KNOWN = {
 }
 _LONGEST = max(map(len, _KNOWN))
 _SAFE_LENGTH = 5  # shorter terms, such as `tel` and `age`, end too many other words
+_UNSAFE = {"fname", "lname", "mname", "bdate", "alter", "calle", "ville"}  # as in `labelname` and `jobdate`
 _LETTERS = str.maketrans({"ł": "l", "ø": "o", "æ": "ae"})
 
 
@@ -43,5 +44,9 @@ def _split(run: str) -> tuple[str, ...]:
             endings[start] = min(ways, key=len)
     if 0 in endings:
         return endings[0]
-    starts = [start for start, words in endings.items() if words and len(words[0]) >= _SAFE_LENGTH]
+    starts = [start for start, words in endings.items() if words and _is_safe(words[0])]
     return (run[: min(starts)], *endings[min(starts)]) if starts else (run,)
+
+
+def _is_safe(word: str) -> bool:
+    return len(word) >= _SAFE_LENGTH and word not in _UNSAFE

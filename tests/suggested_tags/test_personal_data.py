@@ -33,6 +33,7 @@ HARMLESS = """
     zip_file hotel hostel mileage average_age age_group page message usage storage postage address_id address_type
     store_address warehouse_zip server_ip password_changed_at customer_id user_id city country mobile_app_version
     is_mobile username_length essex company_phone ship_name campaign_name user_agent customer_segment_name birth_rate
+    labelname firmname jobdate
 """
 
 
@@ -51,6 +52,7 @@ def test_the_table_says_whose_data_it_is():
     for table in ("crm.dim_customers_v2", "s3://lake/kunden/day=1", "postgres://host:5432/hr.public.employee"):
         assert suggested(table, *columns).keys() == set(columns)
     assert suggested("shop.stores", *columns) == suggested("shop.customer_companies", *columns) == {}
+    assert suggested("crm.customers", "last_login", "month_name", "segment_name", "account_age") == {}
     assert suggested("raw.t1", *columns).keys() == {"phone"}
     assert suggested("raw.t1", "name", "dob").keys() == {"name", "dob"}
     assert suggested("raw.orders", "name", "customer_email").keys() == {"customer_email"}

@@ -54,6 +54,7 @@ rows.select(
     F.md5("sku").alias("product_key"),
     F.regexp_replace("sku", "[^0-9]", "").alias("digits"),
 ).write.saveAsTable("clean.t")
+rows.groupBy("sku").agg(F.count("amount").alias("emails")).write.saveAsTable("mart.sent")
 frame = GlueContext(spark).create_dynamic_frame.from_catalog(database="raw", table_name="t")
 masked = EntityDetector().detect(frame, {"EMAIL": [{"action": "REDACT", "sourceColumns": ["c8"]}]}, "Found")
 masked.toDF().select("c8").write.saveAsTable("clean.masked")
