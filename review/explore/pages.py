@@ -211,7 +211,7 @@ def tagged(request: HttpRequest) -> HttpResponse:
             context["dataset"], context["column"] = node, column = find_origin(user, tag, asked)
             answer = graph.tagged_data(tag, scope=user.scope, dataset=node, column=column)
             context |= _reached(request, answer, asked["type"])
-            context["suggestions"] = caveats.of_tag(tag, user.scope)
+            context["suggestions"] = [] if node else caveats.of_tag(tag, user.scope)
     return screen.show("explore/tagged")
 
 

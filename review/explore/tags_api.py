@@ -290,7 +290,7 @@ class Tagged(ImpactResultApi):
         asked, scope = self.query(TaggedSerializer), self.user.scope
         tag = find_tag(self.user, asked["tag"])
         node, column = find_origin(self.user, tag, asked)
-        self.suggestions = caveats.of_tag(tag, scope)
+        self.suggestions = [] if node else caveats.of_tag(tag, scope)
         if self.wants_csv:
             stream = graph.tagged_items(tag, scope=scope, dataset=node, column=column)
             return self.streamed("tagged.csv", stream, asked["type"])

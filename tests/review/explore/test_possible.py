@@ -96,7 +96,8 @@ def test_a_stop_holds_for_data_that_may_arrive_and_the_csv_gives_its_reason(api_
     publish(edge("d.a", "d.b"))
     store.stop_tag("PII", Relationship.objects.get(target_column="contact"), "=Hashed.", "steward")
     assert possible(graph.tagged_data("PII").to_json()) == {("d.b", None, "table_edge")}
-    last = b"".join(api_as("viewer").get("/api/v1/tagged/?tag=PII&format=csv")).decode().splitlines()[-2]
+    lines = b"".join(api_as("viewer").get("/api/v1/tagged/?tag=PII&format=csv")).decode().splitlines()
+    last = [line for line in lines if not line.startswith("note,")][-1]
     assert last.startswith("stop,d.c,contact,") and last.endswith("-> d.c.contact: =Hashed. (steward),,,")
 
 
