@@ -40,15 +40,20 @@ def open_store_without_migrating() -> Iterator[None]:
 
 
 def publish() -> None:
-    """Brings the graph and the suggested tags up to date before a command exits, since no worker may be running."""
+    """Brings the graph up to date before a command exits, since no worker may be running."""
     from lineage import graph
-    from lineage.suggested_tags import background
 
-    background.refresh_now()
     try:
         graph.drain()
     except graph.GraphUnavailable as error:
         print_error(f"{error} Everything is saved, and a worker will publish it.")
+
+
+def suggest_tags() -> None:
+    """Searches what a command has stored for personal data, since no worker may be running."""
+    from lineage.suggested_tags import background
+
+    background.refresh_now()
 
 
 @contextmanager

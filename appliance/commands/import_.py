@@ -6,7 +6,7 @@ from pathlib import Path
 
 from appliance.commands.analyze import add_repository_options
 from appliance.errors import Refusal, print_error
-from appliance.store import open_store, publish
+from appliance.store import open_store, publish, suggest_tags
 from lineage.analysis import folder
 from lineage.analysis.bundle import BundleError
 from lineage.analysis.reporting.formats import printable
@@ -58,6 +58,7 @@ def run(options: argparse.Namespace) -> int:
                 print(SCANNED_CATALOG)
             inbox.rematch()
         publish()
+        suggest_tags()
     return status
 
 

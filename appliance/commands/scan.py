@@ -7,7 +7,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from appliance.errors import Refusal
-from appliance.store import open_store, publish
+from appliance.store import open_store, publish, suggest_tags
 
 if TYPE_CHECKING:
     from lineage.models import Scan, Source
@@ -63,6 +63,7 @@ def run(options: argparse.Namespace) -> int:
             scans.cancel(scan, OPERATOR)
             raise
         publish()
+        suggest_tags()
         if scan.state != Scan.State.DONE:
             raise Refusal(scan.error or "The scan was cancelled.")
         if scan.found and not scan.total:

@@ -20,6 +20,7 @@ from tests.services import wait_until
 
 def plant_in_account(account):
     account.table("raw.cards", "id:bigint pan holder")
+    account.table("raw.described", "id", PartitionKeys=[{"Name": "day", "Comment": planted.COLUMN_COMMENT}])
     account.table("raw.card_ids", "id:bigint", "", TableType="VIRTUAL_VIEW", ViewOriginalText=planted.VIEW)
 
     def given(place, target):

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 RANDOM_KEY = "q8Zr2LxT0vNw5KpYb7Hc3JdMf9GsA4Ue"
 CARDS = [f"41119999{number:08}" for number in range(60)]
+COLUMN_COMMENT = "Loaded from postgres://etl:zebracomment@db.example.com/sales"
 _PLANTED = re.compile(rf"zebra[a-z]*|{RANDOM_KEY[:12].lower()}|41119999\d{{4}}".encode())
 
 

@@ -82,13 +82,13 @@ def test_a_scan_ends_although_its_jobs_were_deleted(discovered):
     Job.objects.all().delete()
     scanning.work(discovered.pk)
     discovered.refresh_from_db()
-    assert discovered.state == "done" and not Task.objects.exists()
+    assert discovered.state == "done" and not Task.objects.filter(kind="scan_steps").exists()
 
 
 def test_the_tasks_of_a_deleted_scan_are_dropped(source):
     scanning.start(source, "steward").delete()
     deliver_messages()
-    assert not Task.objects.exists()
+    assert not Task.objects.filter(kind="scan_steps").exists()
 
 
 def test_a_scan_gives_up_when_aws_fails_for_job_after_job(account, source, gateway, monkeypatch):

@@ -98,7 +98,7 @@ def test_a_stop_holds_for_data_that_may_arrive_and_the_csv_gives_its_reason(api_
     assert possible(graph.tagged_data("PII").to_json()) == {("d.b", None, "table_edge")}
     lines = b"".join(api_as("viewer").get("/api/v1/tagged/?tag=PII&format=csv")).decode().splitlines()
     last = [line for line in lines if not line.startswith("note,")][-1]
-    assert last.startswith("stop,d.c,contact,") and last.endswith("-> d.c.contact: =Hashed. (steward),,,")
+    assert last.startswith("stop,d.c,contact,") and last.endswith("-> d.c.contact: =Hashed. (steward),,,,")
 
 
 @pytest.mark.parametrize("part", [gap(sources=[f"d.a@{ACCOUNT}"]), edge(f"d.a@{ACCOUNT}", "d.theirs")])
