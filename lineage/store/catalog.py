@@ -130,7 +130,9 @@ def _mirror_columns(tables: dict[Dataset, Table], now: datetime) -> None:
 
     open_drifts = list(Drift.objects.open().filter(dataset__among=ids, job=None))
     reverted = {
-        (drift.dataset_id, drift.column) for drift in open_drifts if _is_reverted(drift, schemas[drift.dataset_id])
+        (drift.dataset_id, drift.column)
+        for drift in open_drifts
+        if drift.dataset_id and _is_reverted(drift, schemas[drift.dataset_id])
     }
     ended = [drift.pk for drift in open_drifts if (drift.dataset_id, drift.column) in reverted]
     Drift.objects.filter(pk__among=ended).update(ended_at=now)

@@ -125,7 +125,9 @@ def test_a_month(account, new_account, source, gateway, on_neo4j, monkeypatch):
     lake.table("raw.orders", "id amount note")
     graph_now -= archived("vat")
     day()
-    drift = Drift.objects.open().get()
+    unwritten = Drift.objects.open().filter(change="unwritten").latest("pk")
+    assert unwritten.summary == "The job archive no longer writes archive.orders.vat."
+    drift = Drift.objects.open().get(job=None)
     assert (drift.column, drift.change) == ("vat", "dropped")
     impact = graph.impact(drift.dataset, drift.column, as_of=drift.noticed_at)
     assert {item.name for item in impact.items} == {"archive", "archive.orders"}
