@@ -43,6 +43,7 @@ RESOURCES = {
     "messages": "Notifications that were sent or are waiting",
     "metrics": "Prometheus metrics",
     "model": "The language model's progress",
+    "names": "Suggestions for a typed name",
     "overview": "Coverage and pending work",
     "owner-rules": "Rules that assign owners",
     "owners": "Teams and people, their queues, and the tags that name them",
