@@ -61,12 +61,13 @@ async function suggest() {
   const turn = ++asked;
   const { suggest: type, of = field.name.replace(/column$/, "dataset") } = field.dataset;
   const dataset = type === "column" ? field.form.elements[of].value : "";
-  const query = new URLSearchParams({ q: field.value.slice(...typedRange()).slice(0, 1000), type, dataset });
+  const typed = field.value.slice(...typedRange());
+  const query = new URLSearchParams({ q: typed.slice(0, 1000), type, dataset });
   // Suggestions are a convenience: the form says what is wrong when it is sent.
   const found = await api("GET", `/api/v1/names/?${query}`).catch(() => null);
   if (turn !== asked) return;
   close();
-  if (!found?.results.length) return;
+  if (!found?.results.some(({ value }) => value !== typed.trim())) return; // it would only cover the next field
   list.replaceChildren(...found.results.map(option));
   (field.closest("dialog") ?? document.body).append(list); // all that is outside an open dialog is inert
   list.showPopover();
