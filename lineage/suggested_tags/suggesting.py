@@ -47,7 +47,7 @@ def _entry_points(nodes: dict[int, Node]) -> dict[Vertex, list[Finding]]:
         if finding.place.whole_column not in gone:
             by_place[finding.place].append(finding)
     upstream = Upstream(nodes, by_place)
-    at_origin = defaultdict(list)
+    at_origin: dict[Vertex, list[Finding]] = defaultdict(list)
     for place, found in by_place.items():
         for origin in upstream.origins(place, dismissed):
             at_origin[origin.place] += (_moved(finding, origin, nodes[place.dataset]) for finding in found)

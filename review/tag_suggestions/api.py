@@ -142,7 +142,7 @@ class Decisions(Api):
         asked = self.body(SuggestionDecisionSerializer)
         status = {"accept": Status.ACCEPTED, "dismiss": Status.DISMISSED, "reopen": Status.PENDING}[asked["decision"]]
         ids = self._chosen(asked)
-        rows = TagSuggestion.objects.filter(pk__among=ids).exclude(status__in=[status, Status.ACCEPTED])
+        rows: Rows = TagSuggestion.objects.filter(pk__among=ids).exclude(status__in=[status, Status.ACCEPTED])
         if status == Status.DISMISSED:
             rows = self._without_those_of_others(rows)
         chosen = list(rows.select_related("dataset__merged_into").select_for_update(of=["self"]).order_by("pk"))
