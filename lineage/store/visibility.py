@@ -77,9 +77,17 @@ class Visibility:
         if isinstance(value, list | tuple):
             return [self.json(inner, in_sentence) for inner in value if not self._is_foreign_quote(inner)]
         if isinstance(value, dict):
-            shown = {key: self.json(inner, key in _SENTENCES) for key, inner in value.items()}
+            shown = {
+                key: self._all_texts(inner) if key == "errors" else self.json(inner, key in _SENTENCES)
+                for key, inner in value.items()
+            }
             return self._end(shown) if "dataset" in shown and "dataset_id" in shown else shown
         return self.text(value) if in_sentence and isinstance(value, str) else value
+
+    def _all_texts(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._all_texts(inner) for key, inner in value.items()}
+        return [*map(self._all_texts, value)] if isinstance(value, list) else self.json(value, in_sentence=True)
 
     def _is_foreign_quote(self, item: Any) -> bool:
         return isinstance(item, dict) and "snippet" in item and self._is_outside(item.get("account"))
