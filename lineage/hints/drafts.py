@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from lineage.analysis.gap_codes import GapCode, root_cause
-from lineage.analysis.hints import VALUE_KINDS, HintKind
+from lineage.analysis.hints import CELL, VALUE_KINDS, HintKind, split_cell
 from lineage.analysis.report import Json
 from lineage.hints.content import Invalid, checked_columns, checked_effect, checked_rows, checked_values
 from lineage.hints.offers import Offer, offer, sharing_jobs, values_in_use
-from lineage.models import Accounts, Dataset, Gap, Hint, Job
+from lineage.models import Accounts, Artefact, Dataset, File, Gap, Hint, Job
 
 _TAKES = {
     HintKind.COLUMNS: "This gap needs the columns of {}: give `dataset` and `columns`.",
@@ -29,7 +29,7 @@ def for_values(gap: Gap, values: Sequence[Any], scope: str = "", jobs: Sequence[
     offered = _offer(gap, *VALUE_KINDS, HintKind.ROWS)
     if offered.kind is HintKind.ROWS:
         rows = [one if isinstance(one, dict) else {offered.column: one} for one in values]
-        return for_rows(gap, checked_rows(rows, "values"), scope, jobs)
+        return _for_rows(gap, rows, scope, jobs, "values")
     checked = checked_values(offered.subject, values)
     if not scope and offered.kind is HintKind.ARGUMENT and values_in_use(gap) - {*checked}:
         scope = Hint.Scope.JOBS  # another job has another value, so it is not one setting
@@ -37,9 +37,21 @@ def for_values(gap: Gap, values: Sequence[Any], scope: str = "", jobs: Sequence[
 
 
 def for_rows(gap: Gap, rows: Sequence[Mapping[str, Any]], scope: str = "", jobs: Sequence[Job] = ()) -> Draft:
-    offered, checked = _offer(gap, HintKind.ROWS), checked_rows(rows)
-    if offered.column not in checked[0]:
-        raise Invalid(f"The gap needs the column `{offered.column}`, which the rows do not have.", field="rows")
+    return _for_rows(gap, rows, scope, jobs, "rows")
+
+
+def _for_rows(gap: Gap, rows: Sequence[Mapping[str, Any]], scope: str, jobs: Sequence[Job], field: str) -> Draft:
+    """Keeps only the columns that the jobs' code or gaps name, since a steward may paste the whole table."""
+    offered, sharing = _offer(gap, HintKind.ROWS), [gap.job, *sharing_jobs(gap, None)]
+    files = File.objects.filter(analysis__job__in=sharing, analysis__current=True, borrowed=False)
+    code = "\n".join(Artefact.objects.filter(pk__in=files.values("artefact")).values_list("text", flat=True)).lower()
+    cells = Gap.objects.filter(job__in=sharing, subject__startswith=CELL).values_list("subject", flat=True)
+    needed = {split_cell(subject)[1] for subject in cells}
+    names = {name: name.strip().lower() for row in rows for name in row}
+    kept = {name for name, key in names.items() if key in needed or re.search(rf"(?<!\w){re.escape(key)}(?!\w)", code)}
+    if rows and offered.column not in names.values():
+        raise Invalid(f"The gap needs the column `{offered.column}`, which the rows do not have.", field=field)
+    checked = checked_rows([{name: cell for name, cell in row.items() if name in kept} for row in rows], field)
     return _draft(gap, offered, {"rows": checked}, scope, jobs)
 
 

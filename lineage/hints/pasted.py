@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from lineage.analysis.report import Json
-from lineage.hints.content import Invalid, checked_columns, checked_rows
+from lineage.hints.content import Invalid, checked_columns
 
 _DELIMITERS = ("\t", ";", "|", ",")
 _CREATE = re.compile(r"(?is)\bcreate\s+(?:\w+\s+){0,4}table\s+[^(;]+?(?=\()")
@@ -64,7 +64,7 @@ def rows_in(text: str) -> list[Json]:
     for at, row in enumerate(table[1:], 1):
         if any(row[len(header) :]):
             raise Invalid(f"Row {at} has more cells than the header has names.", field="text")
-    return checked_rows([dict(zip(header, row + [""] * len(header), strict=False)) for row in table[1:]], "text")
+    return [dict(zip(header, row + [""] * len(header), strict=False)) for row in table[1:]]
 
 
 def _plain(text: str) -> str:

@@ -7,12 +7,11 @@ import pytest
 from appliance.cli import main
 from lineage import store
 from lineage.models import File, Hint, Job, Relationship
-from lineage.models.text_columns import columns
 from review.models import AuditEvent
 from review.people.credentials import token_for
 from tests.connectors.glue.helpers import counts, scan
 from tests.connectors.repository.checkouts import HEAD, write
-from tests.connectors.repository.imports import imported
+from tests.connectors.repository.imports import imported, stored_text
 from tests.hints.helpers import SSM, argument, causes, export, gap_of, post, targets, withdraw
 from tests.store.helpers import ACCOUNT, OTHER, REGION
 
@@ -97,13 +96,12 @@ def test_a_control_tables_columns_are_given_together_and_no_secret_or_data_is_st
     gap = gap_of(job, code="data_value")
     for bad in ("AKIA" + "Q7X2" * 4, "postgres://u:Hunter2xyz@h/d", '{"password": "Hunter2xyz"}', "ann@example.com"):
         assert "never stored" in post(steward, status=400, gap=gap, values=[bad])["errors"]["values"][0]
-    post(steward, status=400, gap=gap, rows=[{"dst": "a", "db_password": "Hunter2xyz"}])
-    assert "Hunter2xyz" not in repr([[*one.rows.values_list(one.field.name)] for one in columns()])
 
     post(steward, gap=gap, values=["o", "i"])
     second = gap_of(job, code="data_value")
     assert "together" in post(steward, status=400, gap=second, values=["raw.orders", "raw.items"])["detail"]
-    post(steward, gap=second, text="src,dst\nraw.orders,o\nraw.items,i")
+    post(steward, gap=second, text="Src,dst,contact\nraw.orders,o,Hunter2xyz\nraw.items,i,")
+    assert "Hunter2xyz" not in stored_text()
     assert targets(source__name="raw.orders") == {"s3://b/o.id*"} and not causes()
     assert targets(source__name="raw.items") == {"s3://b/i.id*"}
 

@@ -60,6 +60,6 @@ def test_what_is_no_schema_is_refused_with_its_cause(text, cause):
 
 
 def test_rows():
-    assert rows_in("Src; dst\n\na; b\nc\n") == [{"src": "a", "dst": "b"}, {"src": "c", "dst": None}]
+    assert rows_in("src; dst\n\na; b\nc\n") == [{"src": "a", "dst": "b"}, {"src": "c", "dst": ""}]
     with pytest.raises(Invalid, match="Row 1 has more cells"):
         rows_in("src,dst\na,b,c\nd,e")

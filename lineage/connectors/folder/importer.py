@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lineage import store
-from lineage.analysis import sandbox
+from lineage.analysis import hinting, sandbox
 from lineage.analysis.bundle import Bundle, BundleError
 from lineage.analysis.naming import prefix_of
 from lineage.analysis.report import Json, Report
@@ -19,6 +19,7 @@ from lineage.ingest.pipeline import Pipeline
 from lineage.models import NO_ACCOUNT, Access, Analysis, Dataset, Job
 from lineage.store.catalog import has_scanned_catalog
 from lineage.store.folders import paths_around
+from lineage.store.hints import hints_for
 from lineage.store.takeover import scanned_jobs
 
 NAME_LENGTH = 255  # as in Glue
@@ -114,7 +115,7 @@ class Importer:
         place = (self._account, self._region) if self._account != NO_ACCOUNT else (None, None)
         for overrides in [*starts.values()][:SETS_COMPARED]:
             started = replace(loaded.template(overrides), dated=dated(overrides))
-            yield self._analyser.analyse(Bundle(started, loaded.lookups(job), *place)).report
+            yield hinting.analyse(self._analyser, Bundle(started, loaded.lookups(job), *place, hints_for(job))).report
 
 
 def _unchanged_bundle(job: Job, analyses: Iterable[Analysis]) -> Path | None:
