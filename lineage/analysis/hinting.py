@@ -14,7 +14,7 @@ from lineage.analysis.bundle import COMMAND_LINE, RUN_PROPERTY, Bundle, Lookups,
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.hints import VALUE_KINDS, Hint, HintKind, kind_for, split_cell, table_of
 from lineage.analysis.redaction import REDACTED
-from lineage.analysis.report import CERTAIN, Edge, Evidence, Gap, HintCitation, Output, Parameter, Report
+from lineage.analysis.report import CERTAIN, Edge, Endpoint, Evidence, Gap, HintCitation, Output, Parameter, Report
 from lineage.analysis.sandbox import Analyser, Analysis, SourceFile
 
 READINGS = 200
@@ -48,7 +48,7 @@ def with_base(analyser: Analyser, bundle: Bundle) -> tuple[Analysis, Report]:
     }
     found = _keys(full.report)
     used = {citation: keys for citation, keys in without.items() if keys != found}
-    report = _cited(_with_control_edges(full.report, base, applied), base, used, applied) if used else base
+    report = _cited(_with_proven_edges(full.report, base, applied), base, used, applied) if used else base
     plain, given = readings.of([]), {hint.subject for hint in applied if hint.kind is HintKind.ARGUMENT}
     return replace(
         full,
@@ -193,11 +193,18 @@ def _united_files(analyses: Iterable[Analysis]) -> tuple[SourceFile, ...]:
     return tuple(files.values())
 
 
-def _with_control_edges(report: Report, base: Report, applied: Sequence[Hint]) -> Report:
-    """A hinted cell is read as a constant. Where the job also writes it somewhere, it still comes from its table."""
+def _with_proven_edges(report: Report, base: Report, applied: Sequence[Hint]) -> Report:
+    """What the code shows by itself stays: a column that the job names and a hint leaves out, and a control table's
+    cell that the job also writes somewhere, which a hint turns into a constant."""
     tables = {table_of(hint.subject) for hint in applied if hint.kind is HintKind.ROWS}
+    schemas = (hint for hint in applied if hint.kind is HintKind.COLUMNS)
+    listed = {hint.subject: {one["name"].lower() for one in hint.content["columns"]} for hint in schemas}
+
+    def is_proven(source: Endpoint) -> bool:
+        return source.dataset in tables or (source.dataset in listed and source.column not in listed[source.dataset])
+
     found = _keys(report)
-    edges = (edge for edge in base.edges if edge.source.dataset in tables and edge.target.dataset in report.writes)
+    edges = (edge for edge in base.edges if is_proven(edge.source) and edge.target.dataset in report.writes)
     return replace(report, edges=(*report.edges, *(edge for edge in edges if _key(edge) not in found)))
 
 

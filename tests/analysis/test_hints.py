@@ -142,6 +142,13 @@ def test_a_function_is_worked_through_only_where_it_gets_one_frame():
         assert (report := called(call)).gaps and not edges(report, tables=False)
 
 
+def test_a_column_that_the_code_names_keeps_its_edge_if_the_hint_leaves_it_out():
+    given = bundle('spark.read.json("s3://in/x").selectExpr("*", "a + 1 as z").write.parquet("s3://b/x")')
+    report = analysed(given, Hint(1, HintKind.COLUMNS, "s3://in/x", {"columns": [{"name": "b", "type": ""}]})).report
+    assert edges(report, tables=False) > {"s3://in/x.a > s3://b/x.z", "s3://in/x.b > s3://b/x.b 1"}
+    assert [gap.root_cause for gap in report.gaps] == ["no_column:a"]
+
+
 def test_too_many_combinations_leave_a_gap(monkeypatch):
     monkeypatch.setattr(hinting, "READINGS", 2)
     report = answered(bundle(f'spark.table("raw.orders").write.parquet("s3://b/" + {TIER})'), {"values": [*"abc"]})

@@ -55,6 +55,7 @@ def test_a_parameter_is_one_fact_in_its_account_until_it_is_withdrawn(load, stew
     assert [(one.action, one.account) for one in audit] == [("hint.added", ACCOUNT), ("hint.withdrawn", ACCOUNT)]
 
 
+@pytest.mark.slow
 def test_an_argument_is_shared_only_where_it_seems_to_be_a_setting(load, steward):
     code = export(f'{argument("ENV")} + "/" + {argument("TABLE")}', "x")
     first, second = load("first", code), load("second", code)
@@ -112,6 +113,7 @@ spark.table("raw.orders").select("id").write.parquet(json.load(body)["path"])"""
 PROD = '{"path": "s3://lake/prod", "note": "not needed"}'
 
 
+@pytest.mark.slow
 def test_a_hint_leads_to_a_file_of_the_bundle_that_was_not_read_before(load, steward):
     job = load("chosen", SETTINGS.format("code"), files={"s3/code/jobs/prod.json": PROD})
     before = targets(), causes()
@@ -136,6 +138,7 @@ REPOSITORY = {
 }
 
 
+@pytest.mark.slow
 def test_a_repositorys_job_takes_a_hint_and_keeps_it_at_the_next_import(db, in_process, steward, tmp_path):
     root = write(tmp_path, REPOSITORY)
     imported(root, ACCOUNT, REGION)
