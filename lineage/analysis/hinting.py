@@ -218,7 +218,9 @@ def _cited(report: Report, base: Report, without: dict[HintCitation, set[Hashabl
 
     def cited(found: Finding) -> Finding:
         key = _key(found)
-        needed = [] if key in plain else [one for one, keys in without.items() if key not in keys] or [*without]
+        needed: list[HintCitation] = []
+        if key not in plain:
+            needed = [one for one, keys in without.items() if key not in keys] or [*without]
         return replace(found, evidence=(*filter(is_own, found.evidence), *needed))
 
     def hinted(edge: Edge) -> Edge:

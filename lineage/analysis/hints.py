@@ -23,7 +23,7 @@ class HintKind(StrEnum):
 
 
 VALUE_KINDS = (HintKind.ARGUMENT, HintKind.PARAMETER, HintKind.VARIABLE)
-_KINDS = {
+_KINDS: dict[str, HintKind] = {
     GapCode.MISSING_ARGUMENT: HintKind.ARGUMENT,
     GapCode.SSM_PARAMETER: HintKind.PARAMETER,
     GapCode.MISSING_VARIABLE: HintKind.VARIABLE,
@@ -90,7 +90,7 @@ def kind_for(code: str, subject: str) -> HintKind | None:
         return HintKind.ARGUMENT
     if code in (GapCode.DATA_VALUE, GapCode.SERVICE_CALL) and subject.startswith(CELL):
         return HintKind.ROWS
-    return _KINDS.get(code) if subject else None  # type: ignore[call-overload,no-any-return]
+    return _KINDS.get(code) if subject else None
 
 
 CELL = "column "

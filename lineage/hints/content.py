@@ -41,7 +41,7 @@ def checked_rows(rows: Sequence[Mapping[str, Any]], field: str = "rows") -> list
     """A cell may be null. Every row has the same columns, since one that is left out would not be known."""
     if not 0 < len(rows) <= ROWS:
         raise Invalid(f"Give from 1 to {ROWS:,} rows.", field=field)
-    found = []
+    found: list[Json] = []
     for at, row in enumerate(rows, 1):
         names = [name.lower() for name in _names(row, field)]
         cells = dict(zip(names, row.values(), strict=True))

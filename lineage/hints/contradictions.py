@@ -22,11 +22,14 @@ _NAMED = 5
 def compare_with_store() -> None:
     """For after a scan or an import, which may bring a table's schema, a path's writer or a job's real argument."""
     hints = [*Hint.objects.active().filter(kind__in=[HintKind.COLUMNS, HintKind.ARGUMENT]).select_related("dataset")]
+    if not hints:
+        return
+    waiting = HINTED_JOBS.tasks.count()
     if described := [hint for hint in hints if hint.dataset and not hint.contradiction]:
         _compare_schemas(described)
     if arguments := {hint.pk: hint for hint in hints if hint.kind == HintKind.ARGUMENT}:
         _compare_arguments(arguments)
-    if hints and HINTED_JOBS.due().exists():  # a command that scans or imports has no worker beside it
+    if HINTED_JOBS.tasks.count() > waiting:  # a command that scans or imports has no worker beside it
         analyse_waiting()
 
 

@@ -14,7 +14,7 @@ from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import Endpoint, HintCitation, Report, hints_cited
 from lineage.analysis.sandbox import SourceFile
 from lineage.models import Access, Analysis, Claim, Gap
-from lineage.store.claims import identity_of, upsert_claims
+from lineage.store.claims import Identity, identity_of, upsert_claims
 from lineage.store.datasets import add_endpoints, save_accesses
 from lineage.store.drafts import draft_accesses, draft_claims, ends_of, grouped_edges
 from lineage.store.files import attach_files
@@ -72,10 +72,10 @@ def _amend_claims(analysis: Analysis, report: Report, base: Report, names: Names
     gone = (hinted | grouped_edges(base, names).keys()) - drafts.keys()
     Claim.objects.filter(pk__among=[stored[identity].pk for identity in gone & stored.keys()]).delete()
 
-    def is_due(identity: object, claim: Claim) -> bool:
+    def is_due(identity: Identity, claim: Claim) -> bool:
         if identity not in stored:
             return had_hints or bool(hints_cited(claim.evidence))
-        old = stored[identity]  # type: ignore[index]
+        old = stored[identity]
         if identity in hinted:
             return old.unseen or hints_cited(old.evidence) != hints_cited(claim.evidence)
         return old.unseen and bool(hints_cited(claim.evidence))

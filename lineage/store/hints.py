@@ -1,6 +1,6 @@
 """Says which hints hold for a job."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from django.db.models import Q
@@ -33,7 +33,7 @@ def hints_by_name(account: str, region: str, scope: Accounts = None) -> list[hin
         region: REGION,
     }
 
-    def names(jobs: Collection[Job]) -> list[str]:
+    def names(jobs: Iterable[Job]) -> list[str]:
         here = [job for job in jobs if (job.account, job.region) == (account, region)]
         return sorted({name for job in here for name in (job.name, imported.get(job.pk, job.name))})
 

@@ -170,7 +170,7 @@ def test_a_hint_holds_at_later_scans_until_a_run_has_another_value(source, accou
     account.run("export", {"--TIER": "tin"})
     scan(source)
     assert "--TIER = tin" in steward.get(f"/api/v1/hints/{hint['id']}/").json()["contradiction"]
-    assert targets(job__name="export") == {"s3://lake/tin/a.id"}
+    assert targets(job__name="export") == {"s3://lake/tin/a.id", "s3://lake/{TIER}/a.id"}  # the run's and the defaults'
 
 
 @pytest.mark.slow

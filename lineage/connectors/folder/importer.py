@@ -115,7 +115,9 @@ class Importer:
         place = (self._account, self._region) if self._account != NO_ACCOUNT else (None, None)
         for overrides in [*starts.values()][:SETS_COMPARED]:
             started = replace(loaded.template(overrides), dated=dated(overrides))
-            yield hinting.analyse(self._analyser, Bundle(started, loaded.lookups(job), *place, hints_for(job))).report
+            yield hinting.analyse(
+                self._analyser, Bundle(started, loaded.lookups(job), *place, hints=hints_for(job))
+            ).report
 
 
 def _unchanged_bundle(job: Job, analyses: Iterable[Analysis]) -> Path | None:
