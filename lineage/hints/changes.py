@@ -1,7 +1,6 @@
 """Adds, suggests, accepts and withdraws hints. Each change queues the jobs that it concerns."""
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from lineage.analysis.hints import HintKind
@@ -10,6 +9,7 @@ from lineage.hints.content import Invalid, checked_rows
 from lineage.hints.drafts import Draft
 from lineage.hints.queue import queue_jobs_of
 from lineage.models import Hint
+from lineage.models.hints import HintQuerySet
 from lineage.store import Refused
 from lineage.store.locks import lock_names
 
@@ -92,7 +92,7 @@ def _with_earlier_columns(rows: list[dict[str, object]], earlier: Hint) -> list[
     return checked_rows([old | new for old in before for new in rows])
 
 
-def _about_the_same(hint: Hint) -> QuerySet[Hint]:
+def _about_the_same(hint: Hint) -> HintQuerySet:
     if hint.dataset:
         return Hint.objects.filter(dataset__in=hint.dataset.all_names())
     return Hint.objects.filter(kind=hint.kind, subject=hint.subject, account=hint.account, region=hint.region)

@@ -10,6 +10,7 @@ from lineage.analysis.hints import CELL, HintKind, table_of
 from lineage.analysis.sandbox import Analyser
 from lineage.hints.replay import analyse_again
 from lineage.models import Access, Gap, Hint, Job
+from lineage.models.jobs import JobQuerySet
 from lineage.signals import batch
 
 HINTED_JOBS = tasks.Kind("hints", attempts=3)
@@ -30,7 +31,7 @@ def queue(jobs: Iterable[int]) -> None:
         HINTED_JOBS.run_soon(job)
 
 
-def waiting_jobs() -> QuerySet[Job]:
+def waiting_jobs() -> JobQuerySet:
     return Job.objects.filter(pk__among=[*map(int, HINTED_JOBS.tasks.values_list("key", flat=True))])
 
 
