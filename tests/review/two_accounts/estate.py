@@ -8,9 +8,10 @@ from lineage import graph, store
 from lineage.ingest import scans
 from lineage.models import Dataset, IcebergTable, Job, Relationship, Run, Snapshot
 from lineage.suggested_tags.background import refresh_now
-from review.models import Token, User
+from review.models import Message, Token, User
 from tests.connectors.glue.helpers import scan
 from tests.ingest.events import helpers as events
+from tests.review.notifications import helpers as notifications
 from tests.review.users import bearer
 from tests.tasks.helpers import propagate_tags
 
@@ -112,6 +113,7 @@ def build(ours, theirs):
     for source in (*sources, sources[0]):
         assert scan(source).state == "done"
     _report_runs()
+    _subscribe()
     _review()
     before_the_move = timezone.now()
     theirs.table("zq7_db.zq7_moving", "id", "s3://zq7-private/moved")
@@ -120,7 +122,22 @@ def build(ours, theirs):
     graph.drain()
     propagate_tags()
     refresh_now()
+    _notify()
     return before_the_move
+
+
+def _subscribe():
+    """The channels' variable is not set, so their messages are written and go nowhere."""
+    admin = api("head_admin", "admin", None)
+    for name, accounts in (("Ours", [OURS]), ("zq7 channel", [THEIRS]), ("zq7 and ours", None)):
+        settings = {"kind": "slack", "url_variable": "HEADWATER_NOTIFY_NOWHERE_URL", "accounts": accounts}
+        channel = done(admin.post("/api/v1/channels/", {"name": name, **settings}))
+        done(admin.post("/api/v1/subscriptions/", {"channel_id": channel["id"], "owner_id": None}))
+
+
+def _notify():
+    notifications.work()
+    assert Message.objects.exclude(text="").update(state="sent", error="") == 3
 
 
 def _report_runs():
