@@ -29,7 +29,7 @@ def waiting() -> QuerySet[Message]:
 
 
 NOTICING = tasks.Kind("notification_changes", every=timedelta(minutes=1), backlog=lambda: None)
-SENDING = tasks.Kind("notifications", backlog=lambda: waiting() if Watch.objects.exists() else None, waiting_since=None)
+SENDING = tasks.Kind("notifications", backlog=lambda: waiting() if Watch.objects.exists() else None)
 """A task's key and group are the id of its channel."""
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 MOST_LINES = 25  # Slack takes 50 blocks
-MOST_BYTES = 8000  # of the lines, as JSON: Teams takes 28 KB, and counts two bytes for a character
+MOST_BYTES = 8000  # of the lines, as JSON: Teams takes 28 KB, which leaves room for two bytes a character
 LONGEST_LINE = 590  # a block of Slack's takes 3,000 characters, and escaping makes up to five of one
 LONGEST_NAME = 100
 _WEB_ADDRESS = re.compile(r"(?i)(?<=http):|(?<=https):|(?<=ftp):|(?<=mailto):|(?<=www)\.")

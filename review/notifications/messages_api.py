@@ -24,7 +24,7 @@ def messages_for(user: User) -> QuerySet[Message]:
     messages = messages.filter(Q(user=user.pk) | Q(user=None), is_test=False, state=Message.State.SENT)
     if user.scope is None:
         return messages
-    written_for = messages.exclude(accounts=None).order_by().values_list("accounts", flat=True).distinct()
+    written_for = messages.order_by().values_list("accounts", flat=True).distinct()
     covered = Q(pk=None)
     for accounts in filter(user.covers, written_for):
         covered |= Q(accounts=accounts)

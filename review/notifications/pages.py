@@ -25,14 +25,15 @@ RECENT_MESSAGES = 10
 @page()
 def notifications(request: HttpRequest) -> HttpResponse:
     user = caller(request)
-    own = own_subscriptions(user)
+    own, by_email = own_subscriptions(user), Channel.objects.filter(kind=Channel.Kind.EMAIL)
     return _render(
         request,
         "notifications",
         is_on=Channel.objects.exists(),
         person=person_of(user),
         recipients=recipients_of(own.order_by("channel__name")),
-        offered=Channel.objects.filter(kind=Channel.Kind.EMAIL).exclude(subscriptions__in=own).order_by("name"),
+        has_email=by_email.exists(),
+        offered=by_email.exclude(subscriptions__in=own).order_by("name"),
     )
 
 

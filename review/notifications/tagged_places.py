@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, Value
 
 from lineage.graph import Vertex, propagated_tags, propagation
 from lineage.graph.tag_sources import tag_sources
-from lineage.models import Category, Dataset, PropagatedTag, Propagation, Relationship, Tag
+from lineage.models import Category, Dataset, Job, PropagatedTag, Propagation, Relationship, Tag
 from lineage.models.base import insert_from
 from review.models import Notice, TaggedPlace, Topic, Watch, WatchedTag
 from review.notifications.addressing import Batch, Change
@@ -84,7 +84,7 @@ def _changes(tag: WatchedTag, rows: list[tuple[int, str]]) -> list[Change]:
 def _writers(reached: Columns, node_of: dict[int, int]) -> dict[int, list[int]]:
     """Returns the jobs that write these columns, by node."""
     edges = Relationship.objects.live().filter(target__among=node_of, category__in=[Category.VALUE, Category.TABLE])
-    jobs = defaultdict(list)
+    edges, jobs = edges.exclude(job__kind=Job.Kind.ASSET), defaultdict(list)
     for job, target, column in edges.values_list("job", "target", "target_column").distinct():
         if column in reached.get(node_of[target], ()):
             jobs[node_of[target]].append(job)

@@ -1,10 +1,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from lineage import tasks
+from lineage import store, tasks
+from lineage.models import Owner
 from review.notifications import delivery
 from tests.review import estate
-from tests.review.notifications.helpers import change_orders, member, team, work
+from tests.review.notifications.helpers import change_orders, mail_settings, member, own, post, team, work
+from tests.store.helpers import dataset
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.slow, pytest.mark.one_database]
 
@@ -49,3 +51,24 @@ def test_an_admin_sets_up_a_channel_and_an_owners_notification_arrives(browse, w
     browse("viewer", link[1:].partition("|")[0].removeprefix(live_server.url))
     page.get_by_role("row", name=news).get_by_role("link", name="Open").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("raw.orders")
+
+
+def test_a_person_gives_an_address_and_chooses_what_they_get(browse, admin, mail_server):
+    estate.build()
+    post(admin, "channels", name="mail", **mail_settings(mail_server))
+    page = browse("viewer", "/notifications/")
+    own(Owner.objects.get(name="viewer"), "Weekly")
+    page.get_by_role("button", name="Subscribe").click()
+    expect(page.get_by_text("There is no email address.")).to_be_visible()
+    page.get_by_label("Your email address").fill("viewer@example.com")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save the address").click()
+    page.get_by_label("Tagged data").uncheck()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save", exact=True).click()
+
+    store.add_tag("PII", dataset("mart.sales"), "revenue", "steward")
+    change_orders("id bigint", "email", "note")
+    work()
+    [(recipients, mail)] = mail_server.mails
+    assert (recipients, mail["Subject"]) == (["viewer@example.com"], "Headwater: 1 change")
