@@ -96,7 +96,7 @@ def _delete_old() -> None:
 @tasks.handles(SENDING)
 def _send_due(lease: tasks.Lease) -> None:
     for task in lease:
-        due = waiting().filter(channel=task.key).select_related("channel").order_by("-is_test", "due_at", "pk")
+        due = waiting().filter(channel=int(task.key)).select_related("channel").order_by("-is_test", "due_at", "pk")
         while lease.go_on() and (message := due.filter(due_at__lte=tasks.now()).first()):
             digest = _test(message) if message.is_test else _digest(message)
             lease.note_progress(task)  # so that a worker which has lost the task sends nothing

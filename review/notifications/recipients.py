@@ -1,6 +1,6 @@
 """Works out, as of now, whether each subscription may be sent anything, to which address, and about which accounts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
@@ -53,7 +53,7 @@ def person_of(user: User) -> Owner | None:
     return Owner.objects.filter(kind=Owner.Kind.PERSON, name__iexact=user.username).first()
 
 
-def _recipient(subscription: Subscription, users: dict[str, User]) -> Recipient:
+def _recipient(subscription: Subscription, users: Mapping[str, User]) -> Recipient:
     channel, owner = subscription.channel, subscription.owner
     if owner is None:
         return Recipient(subscription, accounts=channel.accounts)
