@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import socket
-import subprocess
 import sys
 import threading
 from contextlib import contextmanager
@@ -22,6 +21,7 @@ from appliance import tables
 from tests.assistant.server import ModelServer
 from tests.fixtures.command import Headwater, Server
 from tests.fixtures.everything import unpacked
+from tests.fixtures.release import code_of
 from tests.upgrade import STORED, steady
 from tests.upgrade.story import Story
 
@@ -44,7 +44,8 @@ def test_record(stores, headwater, account, tmp_path):
     url = stores.new()
     headwater.settings = {"HEADWATER_HOME": str(settings.HEADWATER_HOME), "HEADWATER_DATABASE_URL": url or ""}
     maker, model = Headwater(tmp_path), ModelServer()
-    maker.settings = headwater.settings | code_of(os.environ["STORED_COMMIT"], tmp_path / "code")
+    commit = os.environ["STORED_COMMIT"]
+    maker.settings = headwater.settings | (code_of(commit, tmp_path / "code") if commit else {})
     maker.settings["HEADWATER_MODEL_URL"] = model.url
     token = maker("token", "admin", "--role", "admin").stdout.strip()
     with _web_server(maker) as server, _receiver() as receiver:
@@ -68,15 +69,6 @@ def test_record(stores, headwater, account, tmp_path):
 def assert_tells_nothing_of_this_machine(content, tmp_path):
     ours = [f"{ROOT}/", f"{tmp_path.parent}/", f"{Path.home()}/", f"{sys.prefix}/", socket.gethostname() + ":"]
     assert not [text for text in ours if text.encode() in content], "It tells of this machine."
-
-
-def code_of(commit, folder):
-    if not commit:
-        return {}
-    folder.mkdir()
-    archive = subprocess.check_output(["git", "archive", commit, "appliance", "lineage", "review"], cwd=ROOT)
-    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    return {"PYTHONPATH": str(folder)}
 
 
 @contextmanager
