@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from lineage import graph, store
 from lineage.ingest import scans
-from lineage.models import Dataset, IcebergTable, Job, Relationship, Run, Snapshot
+from lineage.models import Dataset, Gap, IcebergTable, Job, Relationship, Run, Snapshot
 from lineage.suggested_tags.background import refresh_now
 from review.models import Message, Token, User
 from tests.connectors.glue.helpers import scan
@@ -192,6 +192,8 @@ def _review():
     post(theirs, "owner-rules", owner="zq7 team", patterns=["zq7*"], type="job")
     post(both, "owners", name="Everyone", members=["zq7_steward"])
     post(both, "owner-rules", owner="Everyone", patterns=["mine.*"])
+    their_gaps = list(Gap.objects.open().filter(job__account=THEIRS).values_list("pk", flat=True))
+    post(theirs, "gaps/accept", gaps=their_gaps[:1], reason="zq7 reason")
     post(both, "policies", name="All", min_confidence=0.1, accounts=[OURS])
 
     # What a steward of both accounts may do.
