@@ -10,7 +10,7 @@ from lineage.analysis.report import Json
 from lineage.hints.offers import sharing_jobs
 from lineage.models import Dataset, EdgeSummary, Gap, Hint, Status
 from review.gaps.api import described
-from review.gaps.closing import closed_by
+from review.gaps.closing import closed_by, opened_by
 from review.hints.api import JOBS_OFFERED, HintFilter, hints_for
 from review.hints.serializers import HintSerializer
 from review.inventory.datasets_api import columns_of
@@ -93,6 +93,7 @@ def hint(request: HttpRequest, pk: int) -> HttpResponse:
         "waiting": hints.waiting_jobs().within(user.scope).count(),
         "page": paged,
         "gaps": visible_to(described(list(paged)), user),
+        "opened": opened_by(found, user),
         "closed": closed.aggregate(gaps=Count("pk"), jobs=Count("job", distinct=True)),
     }
     return render(request, "review/gaps/hint.html", context)

@@ -39,8 +39,8 @@ def test_one_cause_under_several_keys_is_one_group(api_as):
         edge("s3://lake/in", "mart.a"),
         edge("raw.b", "mart.a"),
         caused("mart.a:x", "no_schema:raw.b or s3://lake/in"),
-        caused("mart.a:y", "no_type:raw.b.y"),
-        caused("mart.a:z", "no_type:raw.b.z"),
+        caused("mart.a:y", "no_type:raw.c.y"),
+        caused("mart.a:z", "no_type:raw.c.z"),
         caused("mart.a:m", "missing_module:vendor"),
         caused(None, "untraced_data:vendor"),
         caused("mart.a:p", "data_columns", line=7),
@@ -61,7 +61,7 @@ def test_one_cause_under_several_keys_is_one_group(api_as):
     api = api_as("viewer")
     assert sizes(api) == [
         ("The argument --TABLE is not set", 2, 1),
-        ("The column types of raw.b are unknown", 2, 1),
+        ("The column types of raw.c are unknown", 2, 1),
         ("The data decides the columns, at shared.py:7", 2, 2),
         ("The module vendor is missing", 2, 1),
         ("The rows of the control table ops.feeds are unknown", 2, 1),
