@@ -76,6 +76,7 @@ class QuestionSerializer(Serializer):
     dataset = serializers.CharField(max_length=1100, allow_null=True, default=None, help_text="What “this” means.")
     column = serializers.CharField(max_length=255, allow_null=True, default=None)
     job_id = Id(allow_null=True, default=None, help_text="What “this” means, in place of a dataset.")
+    previous = PlanSerializer(required=False, help_text="The last answer's plan, which “and phone?” asks again.")
     plan = PlanSerializer(required=False, help_text="In place of a question: the plan of one of an answer's choices.")
 
     def validate(self, asked: Json) -> Json:
@@ -120,7 +121,10 @@ def answer_question(user: User, asked: Json) -> Json:
         planned = Planned(_given_plan(user, asked["plan"]), "caller")
     else:
         context = subject_of(user, asked["dataset"], asked["column"], asked["job_id"])
-        planned = Planner(user.scope, timezone.now(), context, user.username).plan(asked["question"])
+        previous = _given_plan(user, asked["previous"]) if "previous" in asked else None
+        if previous and not (context or previous.target or previous.subjects[1:]):
+            context = previous.subject
+        planned = Planner(user.scope, timezone.now(), context, user.username, previous).plan(asked["question"])
     plan = planned.plan
     found = answer(plan, user.scope) if isinstance(plan, Plan) else Answer([plan.reason])
     return {
@@ -190,8 +194,8 @@ def _screen(plan: Plan) -> str | None:
         query = {"since": plan.since, "until": plan.until, "dataset": query["dataset"], "job": job}
     elif subject.job:
         return reverse("job", args=[subject.job.pk])
-    elif plan.intent is Intent.OWNERS:
-        return reverse("dataset", args=[subject.node.pk])
+    elif plan.intent in (Intent.OWNERS, Intent.GAPS):
+        return reverse("dataset", args=[subject.node.pk]) if subject else reverse("gaps")
     elif plan.tag and plan.intent is not Intent.TAGS:
         route, query = "tagged", {"tag": plan.tag}
     else:

@@ -24,7 +24,7 @@ from review.web.visibility import visible_to
 
 @page()
 def ask(request: HttpRequest) -> HttpResponse:
-    """`q` is a question, with `dataset` and `column`, or `job_id`, for "this". A choice's link has a `plan` in JSON."""
+    """`q` is a question, with `dataset` and `column`, or the `previous` plan, for "this". A choice has a `plan`."""
     user, given = caller(request), {name: value for name, value in request.GET.dict().items() if value.strip()}
     context: dict[str, object] = {"limit": QUESTION_CHARACTERS, "question": given.get("q", "")}
     if not given.keys() & {"q", "plan", "intent"}:
@@ -33,25 +33,28 @@ def ask(request: HttpRequest) -> HttpResponse:
         return render(request, "review/assistant/ask.html", context | {"about": about, "examples": examples})
     result = visible_to(answer_question(user, validated(QuestionSerializer, _asked(given))), user)
     for choice in result["choices"]:
-        plan = {name: value for name, value in choice["plan"].items() if value}
-        choice["query"] = urlencode({"q": context["question"], "plan": json.dumps(plan)})
+        choice["query"] = urlencode({"q": context["question"], "plan": _compact(choice["plan"])})
     return render(request, "review/assistant/ask.html", context | {"result": result, "this": _this(result, given)})
 
 
 def _asked(given: dict[str, str]) -> Json:
-    if "plan" in given:
-        return {"plan": serializers.JSONField(binary=True).run_validation(given["plan"])}
-    return {"plan": given} if "intent" in given else given | {"question": given["q"]}
+    as_json = serializers.JSONField(binary=True)
+    plans = {name: as_json.run_validation(given[name]) for name in ("plan", "previous") if name in given}
+    if "plan" in plans:
+        return {"plan": plans["plan"]}
+    return {"plan": given} if "intent" in given else given | plans | {"question": given["q"]}
 
 
-def _this(result: Json, given: dict[str, str]) -> dict[str, object]:
-    """Returns what "this" means in the next question. After an answer about two things, it means neither."""
-    if not (plan := result["plan"]):
-        return {
-            name: given[name] for name in ("dataset", "column", "job_id") if name in given and not result["choices"]
-        }
-    fields = {"dataset": plan["dataset_id"], "column": plan["column"], "job_id": plan["job_id"]}
-    return {} if plan["also"] or plan["target"] else {name: value for name, value in fields.items() if value}
+def _this(result: Json, given: dict[str, str]) -> dict[str, str]:
+    """Returns what the next question may refer to. A refusal leaves it as it was."""
+    if result["plan"]:
+        return {"previous": _compact(result["plan"])}
+    kept = () if result["choices"] else ("dataset", "column", "job_id", "previous")
+    return {name: given[name] for name in kept if name in given}
+
+
+def _compact(plan: Json) -> str:
+    return json.dumps({name: value for name, value in plan.items() if value}, separators=(",", ":"))
 
 
 def _about(subject: Subject) -> list[str]:

@@ -358,6 +358,15 @@ def test_a_no_to_reaching_is_earned(ask, monkeypatch):
     )
 
 
+def test_runs_and_gaps(ask):
+    assert ask("when did build sales last run")["answer"].startswith("No run of the job Build-Sales")
+    Job.objects.get(name="Build-Sales").runs.create(run_id="1", state="FAILED", started_at=NOW)
+    assert "2026-04-16 12:00 UTC (failed)" in ask("recent runs of build sales")["answer"]
+    assert ask("open gaps")["answer"].startswith("The jobs that you can see have 1 open gap, in Build-Sales.")
+    assert [len(ask(f"gaps in {name}")["gaps"]) for name in ("the sales report", "revenue", "build sales")] == [1, 0, 1]
+    assert ask("open gaps", [OTHER])["gaps"] == []
+
+
 def test_owners(ask):
     Job.objects.filter(name="Build-Sales").update(owner="Finance")
     Dataset.objects.filter(name="mart.customer_360").update(owner="Data Platform")
@@ -377,8 +386,9 @@ def test_the_page_says_how_it_read_the_question_and_its_choices_lead_to_answers(
     assert "Read as: whether data from raw.orders.email reaches" in client.get(f"/ask/{html.unescape(link)}").text
     page = client.get("/ask/", {"q": "I am lost. waht does build sales read"}).text
     assert "Took “waht” as “what”. Left aside: “i am lost”." in page
-    [job] = re.findall(r'name="job_id" value="(\d+)"', page)
-    assert "depends on the job Build-Sales" in client.get("/ask/", {"q": "what if it fails", "job_id": job}).text
+    previous = html.unescape(re.findall(r'name="previous" value="([^"]+)"', page)[0])
+    assert "the job export comes from" in client.get("/ask/", {"q": "same for export", "previous": previous}).text
+    assert "depends on the job Build-Sales" in client.get("/ask/", {"q": "what if it fails", "previous": previous}).text
     assert client.get("/ask/", {"plan": "{"}).status_code == 400
 
 

@@ -15,6 +15,8 @@ _QUESTIONS = {
     Intent.TAGGED: "where {data} ends up",
     Intent.TAGS: "whether there is {tag} in {subjects}, and where it comes from",
     Intent.CHANGES: "what has changed in the lineage{of} {period}",
+    Intent.RUNS: "when {subjects} last ran, and how those runs went",
+    Intent.GAPS: "which gaps are open in the lineage{of}",
     Intent.OWNERS: "who owns {subjects}",
     Intent.OWNED: "what {owner} owns",
 }

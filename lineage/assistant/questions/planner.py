@@ -26,8 +26,8 @@ from lineage.models import Accounts
 
 ABILITIES = (
     "It can say where data comes from and goes, how a column is calculated, who reads, writes or owns something, what "
-    "a change or a failed job would break, whether one thing reaches another, where tagged data ends up, and what has "
-    "changed."
+    "a change or a failed job would break, whether one thing reaches another, where tagged data ends up, what has "
+    "changed, how a job's last runs went, and which gaps are open."
 )
 
 
@@ -49,6 +49,8 @@ class Planner:
     context: Subject = field(default_factory=Subject)
     """What "this" or "it" refers to."""
     asker: str = ""
+    previous: Plan | None = None
+    """What "and phone?" asks again."""
 
     def plan(self, question: str) -> Planned:
         words = Words(question)
@@ -61,8 +63,10 @@ class Planner:
             refusal = unread.refusal
         if guesses := list(names.guesses(lexer.unknown_spans())):
             try:
-                if isinstance(near := self._first(Lexer(words, self.now, found + guesses).readings()).plan, NoPlan):
-                    return Planned(replace(near, outcome=Outcome.UNKNOWN))
+                near = self._first(Lexer(words, self.now, found + guesses).readings()).plan
+                if isinstance(near, NoPlan):
+                    reason = near.reason if near.outcome is Outcome.UNKNOWN else refusal.reason
+                    return Planned(NoPlan(Outcome.UNKNOWN, reason or near.reason, near.choices))
             except Unread:
                 pass
         if client.is_configured() and (suggested := self._by_model(words.text, next(lexer.readings()))):
@@ -79,7 +83,7 @@ class Planner:
                 sentence = Sentence(tokens)
                 remarks = asides.remove(sentence)
                 phrases.join(sentence, self.context)
-                plan = Meaning(parse_sentence(sentence), self.context, self.now, self.asker).plan()
+                plan = Meaning(parse_sentence(sentence), self.context, self.now, self.asker, self.previous).plan()
                 return Planned(plan, notes=_notes(tokens, remarks))
             except Unread as unread:
                 failures.append(unread)
@@ -92,7 +96,7 @@ class Planner:
             phrases.join(sentence, self.context)
             if not (parse := model.parse(question, sentence)):
                 return None
-            plan = Meaning(parse, self.context, self.now, self.asker).plan()
+            plan = Meaning(parse, self.context, self.now, self.asker, self.previous).plan()
         except (Unread, ModelError):
             return None
         unknown = listed(f"“{token.text}”" for token in sentence.tokens if token.role == "UNKNOWN")

@@ -24,6 +24,8 @@ class Intent(StrEnum):
     TAGGED = "tagged"  # where a tag's data ends up
     TAGS = "tags"  # which tags a dataset or a column holds, and where they come from
     CHANGES = "changes"
+    RUNS = "runs"
+    GAPS = "gaps"
     OWNERS = "owners"
     OWNED = "owned"  # what an owner owns
 
@@ -149,6 +151,8 @@ class Plan:
         job = next((one for one in self.subjects if one.job), None)
         if job and (self.intent not in OF_JOBS or self.tag):
             return f"That is {job}, and the question needs a dataset or a column."
+        if self.intent is Intent.RUNS and not all(one.job for one in self.subjects):
+            return "Only a job has runs. Give the job's name."
         if self.since and self.until and self.since > self.until:
             return "A period must begin before it ends."
         return None
@@ -184,6 +188,8 @@ _PARTS: dict[Intent, tuple[set[str], set[str]]] = {  # what each intent needs, a
     Intent.TAGGED: ({"tag"}, {"subjects", *_LIMITS} - {"direct"}),
     Intent.TAGS: ({"subjects"}, {"tag"}),
     Intent.CHANGES: ({"since"}, {"subjects", "until"}),
+    Intent.RUNS: ({"subjects"}, set()),
+    Intent.GAPS: (set(), {"subjects"}),
     Intent.OWNERS: ({"subjects"}, set()),
     Intent.OWNED: ({"owner"}, {"kinds", "within"}),
 }

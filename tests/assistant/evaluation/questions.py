@@ -51,10 +51,10 @@ def label(plan):
 
 def planned(questions):
     """In "A >> B", the subject of A is what B points at."""
-    context = Subject()
+    previous = None
     for question in questions.split(" >> "):
-        plan = Planner(None, NOW, context, "me").plan(question).plan
-        context = plan.subject if isinstance(plan, Plan) else Subject()
+        plan = Planner(None, NOW, previous.subject if previous else Subject(), "me", previous).plan(question).plan
+        previous = plan if isinstance(plan, Plan) else None
     return plan
 
 

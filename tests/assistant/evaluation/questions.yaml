@@ -384,6 +384,19 @@ lineage job sales_report [dataset] direct:
   - what tables does the sales report job read and write
 upstream job order_facts [column] in clean.orders direct:
   - which columns of clean.orders does the order_facts job read
+downstream raw.customers.phone:
+  - raw.customers.email downstream >> and phone?
+downstream raw.products [dashboard]:
+  - dashboards using clean.orders >> what about raw.products
+writers mart.order_facts:
+  - jobs reading mart.order_facts >> writing?
+runs job clean_orders:
+  - when did clean_orders last run
+  - recent runs of the clean orders job
+gaps job churn_features:
+  - what gaps does churn_features have
+tagged PII in mart:
+  - pii in mart
 
 choice:
   - tell me about customer_360

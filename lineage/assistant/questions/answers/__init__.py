@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from lineage.assistant.questions.answers import changes, flows, impacts, lists, owners, paths, tags
+from lineage.assistant.questions.answers import changes, flows, impacts, jobs, lists, owners, paths, tags
 from lineage.assistant.questions.answers.edges import MOST_CITED
 from lineage.assistant.questions.answers.text import Answer
 from lineage.assistant.questions.plans import Intent, Plan
@@ -20,6 +20,8 @@ _ANSWERS: dict[Intent, Callable[[Plan, Accounts], Answer]] = {
     Intent.TAGGED: tags.tagged,
     Intent.TAGS: tags.held,
     Intent.CHANGES: changes.changes,
+    Intent.RUNS: jobs.runs,
+    Intent.GAPS: jobs.gaps,
     Intent.OWNERS: owners.owners,
     Intent.OWNED: owners.owned,
 }

@@ -20,6 +20,8 @@ class Ask(Enum):
     EVENT = auto()  # "if the source is dropped"
     HOLD = auto()
     CHANGES = auto()
+    RUNS = auto()
+    GAPS = auto()
     OWNERS = auto()
     OWNED = auto()
 

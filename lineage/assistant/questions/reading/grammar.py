@@ -19,11 +19,20 @@ def parse_sentence(sentence: Sentence) -> Parse:
     parse.of_output = any(sentence.take(pattern) for pattern in (*outputs, "NAME <it:OUTPUTS> HELPER* VERB"))
     rewording.reword(sentence)
     parse.roles |= {token.role for token in sentence.tokens}
-    for rule in (_changes, _event, flow_rules.paths, _owners, _tags, flow_rules.verbs, flow_rules.nouns):
+    for rule in (
+        _runs_and_gaps,
+        _changes,
+        _event,
+        flow_rules.paths,
+        _owners,
+        _tags,
+        flow_rules.verbs,
+        flow_rules.nouns,
+    ):
         rule(parse)
     if (name := parse.only_name) and name.tags and not parse.clauses:
         parse.add(Ask.HOLD, name, None)
-    elif name and parse.has("^ (CAN|YOU|ASK|SHOW|WHAT|ABOUT)* NAME $"):
+    elif name and parse.has("^ (CAN|YOU|ASK|SHOW|WHAT|ABOUT|FOR)* NAME $"):
         parse.is_open = True
         for ask, source, target in ((Ask.FLOW, None, name), (Ask.EVENT, name, None), (Ask.OWNERS, name, None)):
             parse.add(ask, source, target)
@@ -42,6 +51,19 @@ def _period(parse: Parse) -> None:
         parse.sentence.take("FUTURE")
     elif periods and (periods[0].value != "today" or parse.has("CHANGE|NEWS|HAPPEN|ED")):
         parse.period = periods[0].period
+
+
+def _runs_and_gaps(parse: Parse) -> None:
+    for found in parse.open(
+        "(IF? DO|IF HAVE|IF BE) NAME <cue:RUNS>", "<cue:RUNS> (OF|FOR)? NAME", "^ NAME <cue:RUNS> $"
+    ):
+        cue = found["cue"]
+        is_usual = cue.value == "run" and not any(token.value == "did" for token in found.all())  # its schedule
+        if not is_usual:
+            parse.add(Ask.RUNS, parse.only_name, None, *found.all(), *parse.cues("^ (ASK|SHOW|CAN|YOU)* <cue:IF>"))
+    for cue in parse.cues("<cue:GAPS>"):
+        jobs = [kind for kind in parse.cues("<cue:KINDS> (HAVE|WITH) GAPS") if kind.kind is Kind.JOB]
+        parse.add(Ask.GAPS, parse.only_name, None, cue, *jobs, *parse.cues("<cue:COUNT|LINEAGE>"))
 
 
 def _changes(parse: Parse) -> None:
@@ -144,7 +166,7 @@ def _kinds(parse: Parse) -> None:
         parse.cues(
             "<cue:PLACE> (DATA|SOURCES|OUTPUTS|READERS)",
             "(WHAT|ANY|WHERE|WHO|DATA) IN <cue:PLACE>",
-            "(HOLD|HAVE|WITH|TAGGED) NAME IN <cue:PLACE> $",
+            *(["NAME (HELPER|HOLD)* IN <cue:PLACE> $"] if parse.only_name and not parse.only_name.names else []),
             "NAME HELPER* (FEED|SEND) ED? (TO|IN)? <cue:PLACE> $",
         )
     )

@@ -25,12 +25,15 @@ _TOGETHER = {
 
 
 class Meaning:
-    def __init__(self, parse: Parse, context: Subject, now: datetime, asker: str) -> None:
+    def __init__(self, parse: Parse, context: Subject, now: datetime, asker: str, previous: Plan | None) -> None:
+        self._previous = previous
         self._parse, self._context, self._now, self._asker = parse, context, now, asker
         self._clauses = [one for one in parse.clauses if one.ask is not Ask.TRACE] or parse.clauses
 
     def plan(self) -> Plan | NoPlan:
         """Returns a plan or a choice. Raises `Unread`."""
+        if self._previous and self._parse.has("^ (ABOUT|FOR)? NAME $") and (again := self._again(self._previous)):
+            return again
         by_clause = [list(self._plans(clause)) for clause in self._clauses]
         plans = _merged(by_clause)
         faults = [plan.fault() for plan in plans or itertools.chain(*by_clause)]
@@ -52,6 +55,21 @@ class Meaning:
         plans = [plan for plan in plans if not plan.fault()]
         return plans[0] if len(plans) == 1 else _choice("Several things have that name. Which do you mean?", plans)
 
+    def _again(self, previous: Plan) -> Plan | NoPlan | None:
+        """ "And phone?" asks the previous question of another name. After "does A reach B?", it could be either end."""
+        [name] = self._parse.names
+        if name.tags or name.by_column or previous.target or any(one.guessed for one in name.names):
+            return None
+        ways = self._subjects(
+            name, bool(previous.subject.job), Clause(Ask.CALCULATE if previous.subject.column else Ask.FLOW)
+        )
+        plans = [plan for subjects in ways if not (plan := replace(previous, subjects=subjects)).fault()]
+        return (
+            _choice("Several things have that name. Which do you mean?", plans)
+            if plans[1:]
+            else next(iter(plans), None)
+        )
+
     def _asks_for_more_than_a_path(self) -> bool:
         roles, [clause, *_] = self._parse.roles, self._clauses
         if clause.source and clause.source.by_column:
@@ -66,7 +84,7 @@ class Meaning:
             owner = ends[0].value if ends[0].role == "PERSON" else self._asker
             yield self._limited(Plan(Intent.OWNED, owner=owner))
             return
-        if not ends and clause.ask is not Ask.CHANGES:
+        if not ends and clause.ask not in (Ask.CHANGES, Ask.GAPS):
             raise Unread("The question names no dataset, column or job that is known here.", Outcome.UNKNOWN)
         if len(ends) == 2 and ends[1].tags:
             raise Unread(f"Headwater cannot tell how “{ends[1].text}” fits the question, so it does not answer.")
@@ -89,7 +107,7 @@ class Meaning:
         if tag or (clause.ask in (Ask.READ, Ask.HOLD) and not self._parse.of_output):
             return False
         fails = clause.ask is Ask.EVENT and not self._parse.roles & {"ALTER", "CHANGE"}
-        return True if fails or clause.ask is Ask.WRITE or self._parse.of_output else None
+        return True if fails or clause.ask in (Ask.WRITE, Ask.RUNS, Ask.GAPS) or self._parse.of_output else None
 
     def _plan(self, clause: Clause, source: tuple[Subject, ...], target: tuple[Subject, ...], tag: str | None) -> Plan:
         parse, ask = self._parse, clause.ask
@@ -98,8 +116,8 @@ class Meaning:
         if ask is Ask.CHANGES:
             since, until = parse.period or (self._now - times.RECENTLY, None)
             return self._limited(Plan(Intent.CHANGES, source, tag=tag, since=since, until=until))
-        if ask is Ask.OWNERS:
-            return self._limited(Plan(Intent.OWNERS, source, tag=tag))
+        if ask in (Ask.OWNERS, Ask.RUNS, Ask.GAPS):
+            return self._limited(Plan(Intent[ask.name], source, tag=tag))
         if ask is Ask.HOLD:
             return self._holding(source, target, tag)
         if clause.source and clause.target:
@@ -157,7 +175,8 @@ class Meaning:
             return self._limited(Plan(Intent.CALCULATION if "DEEP" not in roles else Intent.UPSTREAM, subjects))
         if ask is Ask.TRACE and "FULL" in roles:
             return self._limited(Plan(Intent.LINEAGE, subjects))
-        reads = of_job and ask is Ask.READ and "DEEP" not in roles
+        inputs = any(token.value in ("input", "inputs") for token in self._parse.sentence.tokens)
+        reads = of_job and (ask is Ask.READ or inputs) and "DEEP" not in roles
         return self._limited(Plan(Intent.UPSTREAM, subjects, direct=reads))
 
     def _wants_jobs(self) -> bool:

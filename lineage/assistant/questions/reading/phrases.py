@@ -238,8 +238,12 @@ def _resolve_pointers(sentence: Sentence, context: Subject) -> None:
     sentence.take("NAME .* <it:ITS>")
     sentence.take("(THING|ANY) .* <it:ITS> (DATA|NOUN|OWNER)")
 
-    if context and sentence.first("^ (WHAT|WHO|ABOUT|ASK|SHOW|ME|BE)* (NOUN KINDS?|OWNER|TAGS) $"):  # "and downstream?"
+    if context and sentence.first(
+        "^ (WHAT|WHO|ABOUT|ASK|SHOW|ME|BE)* (NOUN KINDS?|OWNER|TAGS|RUNS) $"
+    ):  # "and downstream?"
         sentence.tokens.append(Token("IT", "it"))
+    elif context and (found := sentence.first("^ (WHAT|WHO|ABOUT)? <verb:READ|WRITE> $")):  # "and who writes?"
+        sentence.tokens = [Token("WHO", "who"), found["verb"], Token("IT", "it")]
 
     def from_context(found: Found) -> list[Token] | None:
         before = found.sentence[: found.match.start()]

@@ -72,7 +72,8 @@ _WORDS = {
     "BY": "by",
     "FOR": "for",
     "WITH": "with",
-    "ABOUT": "about, regarding, re, around, concerning, as regards",
+    "ABOUT": "about, regarding, re, around, concerning, as regards, same (for|with), (do|and) the same (for|with), "
+    "same (question|thing) for, (what|how) about",
     "AS": "as",
     "BETWEEN": "between",
     "AND": "and, or, &, +, plus, as well as, along with, together with, /",
@@ -189,7 +190,8 @@ _WORDS = {
     "DOWN": "downstream, down stream, forward, forwards, onward, onwards, down the (line|chain|road), where to, down",
     "SOURCES": "source, sources, origin, origins, input, inputs, provenance, parent, parents, ancestor, ancestors, "
     "ancestry, root, roots, upstreams, feeders, ingredients, prerequisites, predecessors, src, (source|sources) of "
-    "truth, source (system|systems), system of record, underlying, raw (inputs|ingredients), root (source|sources)",
+    "truth, source (system|systems), system of record, underlying, raw (inputs|ingredients), root (source|sources), "
+    "training (data|set|inputs)",
     "OUTPUTS": "output, outputs, target, targets, destination, destinations, child, children, descendant, "
     "descendants, dependents, dependants, downstreams, sinks, sink, successors, derivatives, end (points|users), "
     "endpoints, recipients, recipient systems",
@@ -205,6 +207,9 @@ _WORDS = {
     "contact person, poc, custodian, stewards, data steward, owning team, (best|right) person, sme",
     "NEWS": "new, different, diff, difference, differences, history, changelog, change log, catch me up, added, "
     "recent, (latest|most recent) (changes|change)",
+    "RUNS": "runs, run, ran, (last|latest|recent|most recent) (run|runs), last ran, (run|ran) last, "
+    "run (history|status), last (execute|executed), executions, (last|latest) execution",
+    "GAPS": "gap, gaps, (open|lineage|unresolved|open lineage|outstanding) (gap|gaps), blind spots, unknowns",
     "EDGES": "edge, edges",
 }
 _IRREGULAR = {
