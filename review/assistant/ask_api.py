@@ -165,7 +165,7 @@ def _given_plan(user: User, given: Json) -> Plan:
 
     intent = Intent(given["intent"])
     # Released clients may send a tag or a time with any intent, where it has no meaning.
-    timed, tagged = intent is Intent.CHANGES, intent in (Intent.TAGGED, Intent.TAGS, Intent.REACHES)
+    timed, tagged = intent in (Intent.CHANGES, Intent.RUNS), intent in (Intent.TAGGED, Intent.TAGS, Intent.REACHES)
     plan = Plan(
         intent,
         tuple(filter(None, map(found, (given, *given["also"])))),

@@ -36,6 +36,7 @@ def describe(plan: Plan) -> str:
         owner=plan.owner,
     )
     limits = {
+        period_of(plan): plan.since and plan.intent is Intent.RUNS,
         "in one step": plan.direct,
         f"listing only {listed(_KINDS.get(kind, f'{kind}s') for kind in plan.kinds)}": plan.kinds,
         f"within {plan.within}": plan.within,

@@ -188,7 +188,7 @@ _PARTS: dict[Intent, tuple[set[str], set[str]]] = {  # what each intent needs, a
     Intent.TAGGED: ({"tag"}, {"subjects", *_LIMITS} - {"direct"}),
     Intent.TAGS: ({"subjects"}, {"tag"}),
     Intent.CHANGES: ({"since"}, {"subjects", "until"}),
-    Intent.RUNS: ({"subjects"}, set()),
+    Intent.RUNS: ({"subjects"}, {"since", "until"}),
     Intent.GAPS: (set(), {"subjects"}),
     Intent.OWNERS: ({"subjects"}, set()),
     Intent.OWNED: ({"owner"}, {"kinds", "within"}),

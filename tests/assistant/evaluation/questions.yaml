@@ -53,6 +53,7 @@ upstream mart.order_facts [dataset]:
   - which upstream tables feed order facts
   - how many tables feed into mart.order_facts
   - what tables is order_facts built from
+  - Please list the datasets from which mart.order_facts is derived.
   - list all the tables that order_facts depends on
 upstream mart.order_facts direct:
   - what directly feeds mart.order_facts
@@ -104,6 +105,8 @@ downstream raw.web_events [dataset]:
   - which datasets does web_events flow into
   - which tables are built from web_events
   - which tables use web events
+  - To which tables is web_events written?
+  - where does web_events go >> only tables
   - which tables contain data from raw.web_events
 downstream raw.products.cost:
   - where does the cost field of raw products go
@@ -170,6 +173,7 @@ impact job clean_orders:
   - what happens if clean_orders doesn't run
   - what depends on the clean orders job
   - can we turn off the clean_orders job?
+  - ugh clean_orders just died. how bad is it
 impact job order_facts [dashboard]:
   - which dashboards go stale if order_facts fails
   - which dashboards are affected if the order_facts job is late?
@@ -240,6 +244,7 @@ calculation reporting.sales_report.buyers:
   - what's the formula for sales_report.buyers
   - Walk me through the arithmetic behind buyers
   - explain buyers
+  - wait, is buyers a count or a distinct count
   - how is the buyers metric defined
   - how is buyers calcualted
   - where does buyers come from and how is it calculated
@@ -392,6 +397,7 @@ writers mart.order_facts:
   - jobs reading mart.order_facts >> writing?
 runs job clean_orders:
   - when did clean_orders last run
+  - did clean_orders fail
   - recent runs of the clean orders job
 gaps job churn_features:
   - what gaps does churn_features have
@@ -459,7 +465,6 @@ choice:
   - when was the sales report last updated
   - when does clean_orders run
   - why did clean_orders fail
-  - did clean_orders fail
   - how often is customer_360 refreshed
   - how many rows are in raw.orders
   - how many columns does raw.orders have

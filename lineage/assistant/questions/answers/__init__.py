@@ -8,6 +8,7 @@ from lineage.assistant.questions.answers.edges import MOST_CITED
 from lineage.assistant.questions.answers.text import Answer
 from lineage.assistant.questions.plans import Intent, Plan
 from lineage.models import Accounts
+from lineage.suggested_tags import caveats
 
 _ANSWERS: dict[Intent, Callable[[Plan, Accounts], Answer]] = {
     Intent.UPSTREAM: flows.flow,
@@ -31,6 +32,8 @@ def answer(plan: Plan, scope: Accounts) -> Answer:
     found, *others = (_answer(part, scope) for part in _parts(plan))
     for other in others:
         found.add(other)
+    if plan.tag and plan.intent is not Intent.TAGS:
+        found.sentences += [one for one in caveats.of_tag(plan.tag, scope) if one not in found.sentences]
     found.sentences = [sentence.replace("the ", "The ", sentence.startswith("the ")) for sentence in found.sentences]
     found.truncated |= len(found.citations) > MOST_CITED
     del found.citations[MOST_CITED:]

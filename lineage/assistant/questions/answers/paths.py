@@ -13,6 +13,7 @@ from lineage.assistant.questions.prose import listed
 from lineage.graph import Impact, Item, path_text
 from lineage.graph.reach import Effect
 from lineage.models import Accounts, Dataset
+from lineage.suggested_tags import caveats
 
 MOST_PATHS = 5
 
@@ -51,7 +52,9 @@ def reaches(plan: Plan, scope: Accounts) -> Answer:
     if arrived and not plan.direct:  # nothing that is unknown can undo a yes
         return Answer(found.sentences, found.citations, behind=found.behind)
     if not sentences:
-        found.sentences[:0] = _no(source, target, whole, found)
+        found.sentences[:0] = _no(
+            source, target, whole, bool(found.caveats or (plan.tag and caveats.of_tag(plan.tag, scope)))
+        )
     return found
 
 
@@ -86,8 +89,8 @@ def _paths(items: Sequence[Item]) -> list[str]:
     return [f"Path: {path_text(item.path)}" for item in items[:MOST_PATHS] if item.path]
 
 
-def _no(source: str, target: Subject, walk: Impact, found: Answer) -> list[str]:
-    if walk.leaves_estate or found.caveats:
+def _no(source: str, target: Subject, walk: Impact, unsure: bool) -> list[str]:
+    if walk.leaves_estate or unsure:
         outside = ["The data leaves the estate, and whoever reads it there is not known."] * walk.leaves_estate
         return [f"No known path leads from {source} to {target}, but one cannot be ruled out.", *outside]
     return [f"No: {source} does not reach {target}. Nothing on the way is unknown, unreviewed or hidden."]

@@ -11,6 +11,7 @@ from lineage.assistant.questions.plans import Plan
 from lineage.assistant.questions.prose import listed
 from lineage.graph import Impact
 from lineage.models import Accounts
+from lineage.suggested_tags import caveats
 
 
 def tagged(plan: Plan, scope: Accounts) -> Answer:
@@ -51,6 +52,7 @@ def held(plan: Plan, scope: Accounts) -> Answer:
         else:
             sentences.append(f"{dataset} holds {tag} in {listed(names)}.")
     sentences += (f"That {tag} comes from columns such as {listed(names)}." for tag, names in origins.items())
+    possible += caveats.of_dataset(dataset, subject.column, scope, plan.tag)
     nothing = f"No confirmed edge brings {plan.tag or 'a tag'} to {subject}, and nobody has tagged it."
     gaps = graph.traverse(dataset, subject.column, scope=scope).gaps
     unreviewed = pending(subject, False, scope).exists()

@@ -7,7 +7,7 @@ from lineage.assistant.questions.reading.tokens import Found, Sentence, Token, t
 _BINDING = {
     "NAME", "PLACE", "PERSON", "PERIOD", "DOT", "NOT", "EXCEPT", "LIMIT", "ONLY", "BOTH", "DIRECT", "COUNT", "SINCE",
     "ALTER", "CHANGE", "FAIL", "BREAK", "KIND", "KINDS", "AREA", "WHAT", "WHO", "WHERE", "HOW", "WHY", "OWNER", "TAGS",
-    "UP", "DOWN", "WHETHER", "POSSESSIVE", "TYPE",
+     "WHETHER", "POSSESSIVE", "TYPE",
 }  # fmt: skip
 _NOT_A_STATEMENT = {"IN", "IF", "FROM", "WITH", "BY", "ABOUT", "AND", "BE", "DO", "CAN", "WILL", "WHAT", "WHO", "WHERE"}
 # "State" and "list" open a question, but here they would be a name: "the state in orders", "the customer list".
@@ -23,8 +23,9 @@ _POINTERS = {"IT", "THIS", "THAT", "THEM", "ITS"}
 
 def remove(sentence: Sentence) -> list[str]:
     """Returns the remarks, so that the answer can say what it left aside."""
-    sentence.rewrite("<word:ONLY> (?!THE|THING|NAME|PLACE|DIRECT|IN|FOR|NOUN)", _unless_just)
+    sentence.rewrite("<word:ONLY> (?!THE|THING|NAME|PLACE|DIRECT|IN|FOR|NOUN|OPERATION)", _unless_just)
     sentence.take("FILLER")
+    sentence.recast("<it:THEM> (HELPER* ASK|DEPEND TO)", "ME")
     for pattern in (
         "<it:(FOR|AS|IN) (DET|THE|THIS|MY)? (PURPOSE|PEOPLE|ASK)* (PURPOSE|ASK)> (PAUSE|$|WHAT|WHO|WHERE|ASK)",
         "(^|PAUSE) <it:(DET|THE|MY)? (PEOPLE|PURPOSE)+> (BE|HAVE|WILL)* (ASK|DEPEND)",
@@ -34,6 +35,7 @@ def remove(sentence: Sentence) -> list[str]:
     sentence.take("NAME (KIND|VALUE|DATA)? <it:SEEM PERIOD?> (PAUSE|AND)")
     for pattern in _WHERE_A_NAME_STANDS:
         sentence.recast(pattern, "UNKNOWN")
+    sentence.take("^ <it:ME (WRITE|READ) ED?> NAME PAUSE")  # "We load orders. Where does it go?"
     sentence.take("^ <it:(PAUSE|AND)+>")
     sentence.take("PAUSE+ $")
     sentence.take("PAUSE <it:PAUSE>")
@@ -43,7 +45,7 @@ def remove(sentence: Sentence) -> list[str]:
 
 def _unless_just(found: Found) -> list[Token] | None:
     """Takes "just" out of "I have just joined", and leaves it in "which jobs just read it?"."""
-    after_a_kind = any(token.role in ("KINDS", "NAME") for token in found.sentence[: found.match.start()][-1:])
+    after_a_kind = any(token.role == "KINDS" for token in found.sentence[: found.match.start()][-1:])
     return [] if found["word"].value == "just" and not after_a_kind else None
 
 
@@ -63,8 +65,9 @@ def _remarks(clauses: list[list[Token]]) -> list[list[Token]]:
     for number, clause in enumerate(clauses):
         roles, rest = {token.role for token in clause}, [token for later in clauses[number + 1 :] for token in later]
         leading = bool(rest) and not asked and bool(roles & {"ME", "MY", "SEEM"})
+        leading |= not asked and _stands_alone(rest) and len(clause) > 1 and "UNKNOWN" in roles and "NAME" not in roles
         is_statement = clause[0].role not in _NOT_A_STATEMENT and (leading or roles & {"PEOPLE", "PURPOSE"})
-        binding = [at for at, token in enumerate(clause) if _binds(token)]
+        binding = [at for at, token in enumerate(clause) if _binds(token) or (asked and token.role in ("UP", "DOWN"))]
         if is_statement and not binding and len(clauses) > 1:
             remarks.append(clause)
         elif is_statement and binding and rest and not asked and not roles & {"WHAT", "WHO", "WHERE", "HOW"}:
@@ -82,7 +85,6 @@ def _around(clause: list[Token], start: int, end: int, rest: list[Token]) -> lis
     end += end < len(clause) and clause[end].role in ("KIND", "VALUE", "DATA")
     before, after = clause[:start], clause[end:]
     next_to = [token.role for token in before if token.role not in ("THE", "DET", "MY", "IN", "OF", "FROM", "FOR")][-1:]
-    stands_alone = "NAME" in {token.role for token in rest} and not {token.role for token in rest} & _POINTERS
     is_clear = next_to in (
         [],
         ["ME"],
@@ -96,10 +98,15 @@ def _around(clause: list[Token], start: int, end: int, rest: list[Token]) -> lis
         ["GET"],
         ["PEOPLE"],
     )
-    opens = clause[start].role in ("ALTER", "CHANGE") or stands_alone or is_clear
+    opens = clause[start].role in ("ALTER", "CHANGE") or _stands_alone(rest) or is_clear
     closes = after and after[0].role in ("SEEM", "BE", "AND", "HAVE", "FOR")
     chatty = {token.role for token in before} & {"UNKNOWN", "PEOPLE", "PURPOSE", "SEEM", "NEWS", "VALUE", "MY", "FAIL"}
     return [before if opens and chatty else [], after if closes and not _asks(after) else []]
+
+
+def _stands_alone(question: list[Token]) -> bool:
+    roles = {token.role for token in question}
+    return "NAME" in roles and not roles & _POINTERS
 
 
 def _asks(tokens: list[Token]) -> bool:

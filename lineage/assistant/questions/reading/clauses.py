@@ -24,6 +24,7 @@ class Ask(Enum):
     GAPS = auto()
     OWNERS = auto()
     OWNED = auto()
+    AGAIN = auto()  # the previous question, with a limit: "only dashboards"
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from lineage.assistant.questions.reading import flow_rules, leftovers, rewording
 from lineage.assistant.questions.reading.clauses import Ask, Parse
 from lineage.assistant.questions.reading.tokens import Found, Sentence, Unread
 
+_NARROWING = "^ (ONLY|ABOUT)? (IN? PLACE|PLACE? KINDS)? ONLY? $"
 _NOT_AN_OUTCOME = "PAUSE .* (DERIVE|CALCULATE|FORMULA|SOURCES|UP|OWN|OWNER|CONTACT|(WRITE|FEED) NAME|HOW .* WRITE)"
 
 
@@ -12,6 +13,8 @@ def parse_sentence(sentence: Sentence) -> Parse:
     """Raises `Unread`."""
     parse = Parse(sentence)
     sentence.take("<it:ONLY> DIRECT")
+    if (found := sentence.first("NAME <word:EXCEPT> $")) and found["word"].value == "instead" and parse.only_name:
+        sentence.take_all([found["word"]])
     sentence.take("DIRECT (NOUN|THING)* <it:ONLY> (PAUSE|FOR|OF|$)")
     parse.roles = {token.role for token in sentence.take("DIRECT|DEEP|FULL")}
     _period(parse)
@@ -32,6 +35,9 @@ def parse_sentence(sentence: Sentence) -> Parse:
         rule(parse)
     if (name := parse.only_name) and name.tags and not parse.clauses:
         parse.add(Ask.HOLD, name, None)
+    elif not name and parse.has(_NARROWING) and (sentence.tokens or "DIRECT" in parse.roles):
+        parse.add(Ask.AGAIN, None, None, *parse.cues("<cue:ONLY>"))
+        parse.within = next((place.value for place in sentence.take("(?!PLACE THING) PLACE")), None)
     elif name and parse.has("^ (CAN|YOU|ASK|SHOW|WHAT|ABOUT|FOR)* NAME $"):
         parse.is_open = True
         for ask, source, target in ((Ask.FLOW, None, name), (Ask.EVENT, name, None), (Ask.OWNERS, name, None)):
@@ -47,7 +53,7 @@ def _period(parse: Parse) -> None:
     if len(periods) > 1:
         raise Unread("The question names more than one period.")
     supposed = parse.has("IF|CAN|WILL|SAFE|FAIL|ALTER|NAME HELPER* BREAK") and parse.has("ALTER|CHANGE|FAIL|BREAK")
-    if supposed and not parse.has("(WHAT|THING|ANY|EDGES) HELPER* (ALTER|CHANGE) (?!NAME)"):
+    if supposed and not parse.has("^ (DO|HAVE) NAME BREAK $|(WHAT|THING|ANY|EDGES) HELPER* (ALTER|CHANGE) (?!NAME)"):
         parse.sentence.take("FUTURE")
     elif periods and (periods[0].value != "today" or parse.has("CHANGE|NEWS|HAPPEN|ED")):
         parse.period = periods[0].period
@@ -61,6 +67,9 @@ def _runs_and_gaps(parse: Parse) -> None:
         is_usual = cue.value == "run" and not any(token.value == "did" for token in found.all())  # its schedule
         if not is_usual:
             parse.add(Ask.RUNS, parse.only_name, None, *found.all(), *parse.cues("^ (ASK|SHOW|CAN|YOU)* <cue:IF>"))
+    for found in parse.open("^ <asks:DO|HAVE> NAME <cue:BREAK> $"):
+        if found["cue"].value.startswith("fail") and found["asks"].value in ("did", "has"):
+            parse.add(Ask.RUNS, parse.only_name, None, found["cue"])
     for cue in parse.cues("<cue:GAPS>"):
         jobs = [kind for kind in parse.cues("<cue:KINDS> (HAVE|WITH) GAPS") if kind.kind is Kind.JOB]
         parse.add(Ask.GAPS, parse.only_name, None, cue, *jobs, *parse.cues("<cue:COUNT|LINEAGE>"))
@@ -68,10 +77,12 @@ def _runs_and_gaps(parse: Parse) -> None:
 
 def _changes(parse: Parse) -> None:
     cues = parse.cues("<cue:CHANGE|NEWS>")
-    past = parse.period or any(cue.role == "NEWS" or cue.value.endswith(("ed", "changes")) for cue in cues)
+    past = parse.period or any(
+        cue.role == "NEWS" or cue.value.endswith(("ed", "changes", "ations", "ments")) for cue in cues
+    )
     if not past or parse.has("IF|WILL|SAFE|BREAK|AFFECT|IMPACT|WHO|WARN|DEPEND|COUNT|CAN ME CHANGE"):
         return
-    cues += [cue for cue in parse.cues("<cue:HAPPEN|ALTER>") if parse.period and cue.value.endswith("ed")]
+    cues += [cue for cue in parse.cues("<cue:HAPPEN|ALTER>") if parse.period and cue.value.split()[0].endswith("ed")]
     if cues and not any(cue.value.startswith(("renam", "retyp", "mask", "hash", "disab", "paus")) for cue in cues):
         cues += parse.cues("<cue:LINEAGE|EDGES>", "CHANGE HELPER* <cue:WRITE|HAPPEN>")
         cues += [cue for cue in parse.cues("<cue:KINDS>") if cue.kind in (Kind.JOB, Kind.DATASET)]

@@ -80,6 +80,14 @@ class Meaning:
 
     def _plans(self, clause: Clause) -> Iterator[Plan]:
         ends = [end for end in (clause.source, clause.target) if end]
+        if clause.ask is Ask.AGAIN:
+            if not self._previous:
+                raise Unread("")
+            narrowed = self._limited(self._previous)
+            yield replace(
+                narrowed, within=narrowed.within or self._previous.within, with_owners=self._previous.with_owners
+            )
+            return
         if clause.ask is Ask.OWNED:
             owner = ends[0].value if ends[0].role == "PERSON" else self._asker
             yield self._limited(Plan(Intent.OWNED, owner=owner))
@@ -191,7 +199,8 @@ class Meaning:
         )
 
     def _timed(self, plan: Plan) -> Plan:
-        return replace(plan, since=self._parse.period.since) if self._parse.period else plan
+        period = self._parse.period
+        return replace(plan, since=period.since, until=period.until) if period else plan
 
     def _subjects(self, token: Token | None, is_job: bool | None, clause: Clause) -> list[tuple[Subject, ...]]:
         """Returns each way to take the token's names. `is_job` is what its place in the sentence suggests."""

@@ -15,10 +15,11 @@ from lineage.assistant.questions.plans import Kind, Subject
 from lineage.assistant.questions.reading import vocabulary
 from lineage.assistant.questions.reading.tokens import Match, Name, Token
 from lineage.assistant.questions.reading.words import Span, Words, squashed
-from lineage.models import Accounts, Column, Dataset, Job
+from lineage.models import Accounts, Column, Dataset, Job, TagSuggestion
 from lineage.owners import Owners
 from lineage.store import Visibility
 from lineage.store.fields import fields_of
+from lineage.suggested_tags.suggesting import TAG
 
 MOST_FOUND, MOST_COMPARED, MOST_GUESSED = 200, 5000, 5
 _PERSONAL = ("personal", "personally identifiable", "personally identifying", "pii data")
@@ -173,7 +174,9 @@ class Names:
 
     def _tags(self) -> Iterator[tuple[Span, tuple[str, ...]]]:
         tags = graph.tag_names(self.scope)
-        spellings = [(spelling, (tag,)) for tag in tags for spelling in (tag, *(_PERSONAL if tag == "PII" else ()))]
+        if TAG not in tags and TagSuggestion.objects.pending().within(self.scope).exists():
+            tags.append(TAG)
+        spellings = [(spelling, (tag,)) for tag in tags for spelling in (tag, *(_PERSONAL if tag == TAG else ()))]
         for spelling, meant in (*spellings, *((spelling, tuple(tags)) for spelling in _ANY_TAG if tags)):
             yield from ((span, meant) for span, same_number in self.words.find(spelling) if same_number)
 

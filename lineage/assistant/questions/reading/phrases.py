@@ -10,12 +10,17 @@ from lineage.assistant.questions.reading.tokens import Found, Match, Name, Sente
 def join(sentence: Sentence, context: Subject) -> None:
     """`context` is what "this" means when the question itself has named nothing before it."""
     rewrite = sentence.rewrite
+    rewrite(
+        "<first:(^|KINDS|KIND|ASK|PAUSE)> <prep:FROM|TO|IN|BY> <which:WHAT|WHO|WHERE> <rest:.+?> (?=STOP|$)",
+        _preposition_last,
+    )
     sentence.recast(
         "(DO|VERB|OWN|OF|IN|FROM|ALTER|CHANGE|IF) <it:THE> KIND ($|PAUSE|VERB (?!NAME|THE)|BREAK|FAIL)", "THIS"
     )
     predicate = "(HELPER|VERB|HOLD|TOUCH|OWN|BREAK|ME|DIRECT|DEEP|OUTPUTS|IMPACT|SHOW)"
     sentence.take(f"(THING|NAME|ANY|WHAT|WHO|DATA|NOUN) <it:THAT|WHAT> {predicate}")
-    sentence.take("(ASK|THING) <it:THAT> (THE|DET)? NAME")
+    sentence.take("(ASK|THING) <it:THAT> (THE|DET)? (KIND|PLACE DOT)? NAME")
+    sentence.take("(^|PAUSE|PREP) <it:THAT> NAME")
     sentence.take("<it:THE|DET|THIS> (NAME|PLACE|PERSON)")
     sentence.take("<it:MY> (?!KINDS)")
     sentence.take("THE|DET")
@@ -43,6 +48,13 @@ def join(sentence: Sentence, context: Subject) -> None:
     _resolve_references(sentence)
     _drop_repeated_topic(sentence)
     sentence.take("NAME <it:POSSESSIVE>")
+
+
+def _preposition_last(found: Found) -> list[Token] | None:
+    """Turns "to which tables is it sent" into "which tables is it sent to"."""
+    if found["prep"].role == "IN" and not Sentence(found.all("rest")).first("(FEED|DEPEND|SEND) ED? $"):
+        return None
+    return [*found.all("first"), found["which"], *found.all("rest"), found["prep"]]
 
 
 def _joined(found: Found, token: Token, **changes: object) -> list[Token]:

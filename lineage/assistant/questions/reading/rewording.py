@@ -2,11 +2,12 @@
 
 from lineage.assistant.questions.reading.tokens import Found, Sentence, Token
 
-_NEW_FORM = "(FROM TYPENAME)? (TO|AS) (TYPENAME|UNKNOWN|ANY|VALUE)"
+_NEW_FORM = "(FROM TYPENAME)? (TO|AS) (TYPENAME|UNKNOWN|ANY|VALUE|PLACE)"
 # In order, each gives the group `it` another role, or with None removes it.
 _RULES: list[tuple[str, str | None]] = [
     # "Only dashboards" says no more than "dashboards".
     ("^ (?!BE|DO|WHETHER) .* <it:ONLY> (ASK|SHOW)? ME? NOUN? KINDS", None),
+    ("ASK <it:ONLY> NOUN", None),
     ("^ <it:ONLY> (ASK|SHOW)? ME? NOUN? KINDS", None),
     ("KINDS <it:ONLY> (PAUSE|$)", None),
     ("(ALTER|CHANGE) <it:BOTH>", None),
@@ -15,6 +16,10 @@ _RULES: list[tuple[str, str | None]] = [
     ("(ASK|SHOW|EXPLAIN) <it:ME>", None),
     ("<it:EXPLAIN> (WHAT|WHO|WHERE|HOW|NOUN|ROUTE)", "ASK"),
     ("(ME|PEOPLE) <it:DEPEND> (TO ASK|NOUN|THING|WHAT)", "ASK"),
+    ("(IF|CAN) ME <it:SEND ED?> NAME TO (UNKNOWN|PLACE)", "CHANGE"),
+    ("(^|PAUSE) BE NAME <it:(OPERATION|COUNT)+ (AND (OPERATION|COUNT)+)?> $", "FORMULA"),
+    ("(IF|SAFE TO?) NAME? HELPER* <it:OPERATION>", "CHANGE"),
+    ("(FORMULA|TAGS) (BE|THAT)* <it:READ ED (TO (CALCULATE|WRITE)|FOR|IN)> NAME", "FOR"),
     # What a column becomes makes no difference to what depends on it.
     ("CHANGE <it:(TO|IN|OF)? TYPE (OF|IN|FOR)?> NAME", None),
     ("CHANGE NAME <it:TYPE>", None),
@@ -61,7 +66,7 @@ def reword(sentence: Sentence) -> None:
     sentence.rewrite("<verb:CHANGE> <name:NAME> TO NAME", _renamed)
     sentence.rewrite("<word:KIND> (?=(FROM|OF)? NAME TO|BETWEEN)", _route)
     sentence.rewrite("ED", _if_passive)
-    sentence.rewrite("^ WHAT <verb:HAPPEN> TO <name:NAME> DOWN? $", _happens_to)
+    sentence.rewrite("WHAT <verb:HAPPEN> TO <name:NAME> DOWN? $", _happens_to)
     for pattern, role in _RULES:
         if role:
             sentence.recast(pattern, role)
@@ -75,7 +80,12 @@ def _renamed(found: Found) -> list[Token] | None:
 
 
 def _happens_to(found: Found) -> list[Token] | None:
-    return [Token("DOWN", found["verb"].text), found["name"]] if found["verb"].value == "happens" else None
+    supposed = Sentence(found.sentence).first("IF|ALTER|CHANGE|FAIL|BREAK")
+    return (
+        [Token("DOWN", found["verb"].text), found["name"]]
+        if found["verb"].value == "happens" and not supposed
+        else None
+    )
 
 
 def _route(found: Found) -> list[Token] | None:

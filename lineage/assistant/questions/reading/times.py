@@ -19,12 +19,12 @@ _PERIODS = [
     for pattern in (
         r"(?:between|since|from) (?P<since>.+?) (?:and|until|till|to) (?P<until>.+)",
         r"(?:since|after) (?P<since>.+)",
-        r"(?:(?:in|over|during|within|for|from) )?the (?P<since>(?:last|past) (?:\w+ )?\w+)",
+        r"(?:(?:in|over|during|within|for|from) )?the (?P<since>(?:last|past|previous|preceding) (?:\w+ )?\w+)",
         r"(?:(?:in|over|during|from) )?(?P<since>(?:last|past|this) (?:\w+ )?(?:hour|day|week|month|year|morning)s?)",
         rf"(?:on )?(?P<day>today|yesterday|(?:last )?(?:{'|'.join(_WEEKDAYS)})|\d{{4}}-\d\d-\d\d)",
         r"on (?P<day>(?:the )?\d+\w* (?:of )?[a-z]+|[a-z]+ \d\d?(?:st|nd|rd|th)?)",
         rf"(?:in|during) (?P<month>(?:{'|'.join(_MONTHS)})(?: \d{{4}})?)",
-        r"(?P<since>recently|lately)",
+        r"(?P<since>recently|lately|last night)",
     )
 ]
 RECENTLY = timedelta(days=7)
@@ -66,13 +66,16 @@ def _relative(text: str, now: datetime) -> datetime | None:
         "morning": today,
     }
     fixed = {"now": now, "today": today, "yesterday": today - timedelta(days=1), "recently": now - RECENTLY}
-    if moment := (fixed | starts | {"lately": now - RECENTLY}).get(text.removeprefix("this ")):
+    if moment := (fixed | starts | {"lately": now - RECENTLY, "last night": today - timedelta(hours=6)}).get(
+        text.removeprefix("this ")
+    ):
         return moment
     if match := re.fullmatch(r"(last |this )?([a-z]{3,9})(?: morning)?", text):
         for number, day in enumerate(_WEEKDAYS):
             if day.startswith(match[2]):
                 back = (today.weekday() - number) % 7
                 return today - timedelta(days=back or (7 if match[1] == "last " else 0))
+    text = re.sub("^(previous|preceding) ", "last ", text).replace("thirty", "30").replace("fourteen", "14")
     text = text.replace("fortnight", "2 weeks").replace("quarter", "3 months")
     if match := re.fullmatch(rf"(?:last |past )?{_SPAN}(?: ago)?", text):
         count, unit = match["count"] or "a", {"h": "hour", "d": "day"}.get(match["unit"], match["unit"])

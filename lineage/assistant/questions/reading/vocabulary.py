@@ -12,9 +12,10 @@ from typing import NamedTuple
 from lineage.assistant.questions.plans import Kind
 
 _KINDS = {
-    Kind.JOB: "job, script, pipeline, etl, etl (job|script|process|pipeline), process, task, spark job, code, program",
-    Kind.DATASET: "table, dataset, data set, view, tbl",
-    Kind.COLUMN: "column, field, attribute, col",
+    Kind.JOB: "job, script, pipeline, etl, etl (job|script|process|pipeline), process, task, "
+    "spark job, code, program, workflow, etl job",
+    Kind.DATASET: "table, dataset, data set, data store, view, tbl",
+    Kind.COLUMN: "column, field, attribute, col, data (element|field|attribute|item)",
     Kind.PATH: "path, bucket, folder, file, export, prefix, extract",
     Kind.ASSET: "asset, (data|business|bi) asset",
     Kind.DASHBOARD: "dashboard, bi dashboard, dash",
@@ -30,7 +31,7 @@ _WORDS = {
     "WHERE": "where, wherever, everywhere, anywhere, somewhere, how far, whereabouts, (what|which|every|any) place, "
     "places, locations",
     "HOW": "how, in what way, by (what|which) (route|path)",
-    "ANY": "anything, everything, something, anyone, anybody, everyone, everybody, things, stuff, ones, systems",
+    "ANY": "anything, everything, something, anyone, anybody, everyone, everybody, things, stuff, ones, systems, thing",
     "COUNT": "how many, (number|count) of, count, total number of",
     "ASK": "~tell, ~give, ~find, ~find out, list, name, identify, display, enumerate, see, ~check, confirm, verify, "
     "know, ~wonder, curious, ~ask, ~want, would (like|love), like to, (i|we) (need|require), ~need to "
@@ -41,10 +42,14 @@ _WORDS = {
     "map out, (need|needed) (a|the) list of, ~get asked, ~chase, ~research, ~explore, ~study, ~prepare, ~hope, provide"
     " (a|me|us|me with|us with), provide the, (produce|generate|make|create|compile|pull|put together|send me|get) a "
     "(list|full list|complete list) of, send me, ~sign off on, ~clean up, ~tidy up, state, describe, outline, "
-    "establish, clarify, ~learn, ~dig into, ~make sure",
+    "establish, clarify, ~learn, ~dig into, ~make sure, gimme, lemme (see|know), wanna (know|see), need to know, "
+    "specify, indicate, furnish, supply (a|the|me), detail, advise, disclose, itemise, itemize, set out, report on, "
+    "(i|we) (request|would appreciate), (i|we) have no idea, (need|want) a list of, produce (a|an|the) "
+    "(inventory|register|summary) of, (inventory|register) of, (determine|assess|evaluate) (whether|if), assess, "
+    "evaluate, attest",
     "SHOW": "~show",
     "EXPLAIN": "explain, (walk|talk|take) (me|us) through, break down",
-    "ME": "i, me, we, us, someone, somebody, people",
+    "ME": "i, me, we, us, someone, somebody, people, the (company|business|organisation|organization)",
     "YOU": "you, u",
     "BE": "is, are, was, were, be, been, being, am, r, ~sit, ~lie, ~live, ~exist, ~become",
     "DO": "do, does, did, doing",
@@ -70,10 +75,11 @@ _WORDS = {
     "FROM": "from, out of, off, off of, frm, on top of",
     "TO": "to, into, onto, towards, through to, as far as, over to",
     "BY": "by",
-    "FOR": "for",
+    "FOR": "for, for the purposes of",
     "WITH": "with",
     "ABOUT": "about, regarding, re, around, concerning, as regards, same (for|with), (do|and) the same (for|with), "
-    "same (question|thing) for, (what|how) about",
+    "same (question|thing) for, (what|how) about, bout, (how|what) bout, (in respect|in relation|with respect|with "
+    "regard|pertaining|relating) (of|to)",
     "AS": "as",
     "BETWEEN": "between",
     "AND": "and, or, &, +, plus, as well as, along with, together with, /",
@@ -96,12 +102,26 @@ _WORDS = {
     "great, cool, apologies, literally, truly, definitely, usually, normally, typically, regularly, sure, in some way,"
     " in (lineage|headwater), in the lineage graph, (kind|kinds|sort|sorts) of, to the best of your knowledge, as far "
     "as (we|you) know, (evidence|proof) (of|that|for), details (of|on), info on, sorry to (bother|trouble|bug) you, "
-    "hope you are well, if you do not mind, thanks in advance, many thanks, much appreciated",
+    "hope you are well, if you do not mind, thanks in advance, many thanks, much appreciated, uh, uhh, er, erm, hm, "
+    "hmmm, ah, wait, nice, yeah, yep, yikes, oops, argh, haha, omg, dude, man, hang on, rn, tho, though, tbh, new "
+    "here, afterwards, after that, from there, from here, (every|each) (night|day|morning|hour), nightly, daily, sort "
+    "of, kinda, roughly, honestly, anyhow, got it, makes sense, perfect, good, (is|are) (right|ready|correct), can "
+    "(run|start|be built), would you mind, i would be grateful if, (it|this) would help, for "
+    "(reference|completeness|the avoidance of doubt|my records|our records), on record, recorded, registered, "
+    "designated, assigned, nominated, documented, relevant, respective, applicable, associated, following, entitled, "
+    "titled, present in the estate, (across|within|throughout) (the|our) "
+    "(estate|platform|organisation|organization|data lake|lake|data estate), subsequently, thereafter, in turn, "
+    "further to, formally, officially, accordingly, additionally, furthermore, finally please, likewise, at this time,"
+    " at any (point|stage), in any (manner|capacity), if applicable, where applicable",
     "PEOPLE": "boss, manager, auditor, auditors, colleague, team, finance, legal, security, marketing, analyst, "
-    "analysts, dpo, cfo, cto, regulator, steward, engineer, stakeholder, management, lead, guys, folks",
+    "analysts, dpo, cfo, cto, regulator, steward, engineer, stakeholder, management, lead, guys, folks, "
+    "(crm|upstream|source|platform|data|bi|audit|compliance|privacy|security|finance) (team|folks|people), examiner, "
+    "supervisor",
     "PURPOSE": "compliance, privacy, gdpr, ccpa, sox, dpia, dsar, ticket, migration, cleanup, refactor, notes, "
     "documentation, docs, purposes, reasons, context, background, record, request, incident, meeting, annual, "
-    "quarterly, internal, upcoming, data protection, sanity check, governance, heads up, urgent, onboarding, because",
+    "quarterly, internal, upcoming, data protection, sanity check, governance, heads up, urgent, onboarding, because, "
+    "holiday, vacation, inspection, investigation, attestation, (audit|review) (file|working papers|purposes), "
+    "(subject access|erasure) request, article 30, ropa, regulatory, external audit, year end",
     "SEEM": "~(look|seem|feel) (wrong|off|odd|weird|strange|funny|low|high|bad|broken|stale|suspicious|fishy), ~seem,"
     " looks, looked, (is|are) (off|odd|weird|strange|confusing), confused, worried, concerned, puzzled, nervous, "
     "(am|bit|little|totally) lost",
@@ -123,8 +143,10 @@ _WORDS = {
     "care, focus, limit, restrict, pending, unreviewed, rejected, previously, formerly, used to be, as of, ago, until",
     "WHY": "why, how come, how (often|long|much|big|large|old|fresh), what time, how (do|can|should|would) i, how to",
     "SINCE": "since",
-    "FUTURE": "tomorrow, tonight, overnight, last night, soon, later, next (week|month|sprint|quarter|release), for "
-    "(a|one|the) (day|week|night|while|weekend), (before|by) (monday|tuesday|wednesday|thursday|friday)",
+    "FUTURE": "tomorrow, tonight, overnight, soon, later, next (week|month|sprint|quarter|release), for (a|one|the) "
+    "(day|week|night|while|weekend), (before|by) (monday|tuesday|wednesday|thursday|friday), for a (couple|few|couple "
+    "of) (days|hours|weeks), for a bit, this (weekend|afternoon|evening), next "
+    "(monday|tuesday|wednesday|thursday|friday)",
     # What a name is said to be
     "DATA": "data, information, info, contents, content, figures, details",
     "ROWS": "rows, records",
@@ -139,52 +161,67 @@ _WORDS = {
     " ~power, ~drive, ~lead to, ~make it, ~(make|find) (its|their) way, ~arrive, ~show up, ~turn up, ~appear, "
     "~surface, ~leak, ~underlie, ~underpin, behind, ~determine, ~make up, ~provide, ~trickle, ~carry (over|through), "
     "headed, ~pipe, ~funnel, ~factor into, ~play into, ~get (into|as far as), ~cascade, ~flow through, ~pass through, "
-    "~go through, ~feed through",
-    "SEND": "~send, ~copy, ~push, exported, exporting, ~ship, ~pass, ~deliver, ~replicate, ~share, ~move, ~sync",
+    "~go through, ~feed through, ~decide, ~control, ~dictate, (have|has|need|needs|must) to "
+    "(finish|run|complete|succeed|be loaded|be built) before, must (finish|run|complete) before, ~enter, ~serve, "
+    "~input (to|into), ~give rise to",
+    "SEND": "~send, ~copy, ~push, exported, exporting, ~ship, ~pass, ~deliver, ~replicate, ~share, ~move, ~sync, "
+    "~transfer, ~transmit, ~distribute, ~forward to, disclosed, propagated, ~hand (over|off)",
     "LEAVE": "~(leave|exit) (the|our) (estate|lake|data lake|platform|company|organisation|organization|warehouse), "
     "~go outside, (sent|shared|exported) (externally|outside)",
     "DERIVE": "~come, ~originate, ~stem, ~descend, ~inherit, sourced, based, ~trace back to, ~draw, ~receive, "
-    "trained, ~train on",
-    "DEPEND": "~depend, ~rely, dependent, reliant, ~need, ~require, ~hang off, ~wait (for|on), ~have a dependency",
+    "trained, ~train on, obtained, ~obtain, extracted, taken from",
+    "DEPEND": "~depend, ~rely, dependent, reliant, ~need, ~require, ~hang off, ~wait (for|on), ~have a dependency, "
+    "~sit on, ~sit on top of, ~rest on, ~build on top of, ~hinge on",
     "READ": "~read, ~use, ~consume, ~query, ~reference, ~refer to, ~select, ~pull, ~pull in, ~take, ~take in, "
     "~ingest, ~access, ~fetch, ~scan, ~pick up, ~import, ~make use of, in use, ~look up from, ~tap, ~grab, ~join, "
-    "~leverage, ~utilise, ~utilize, ~point (at|to), ~subscribe to, ~draw on, ~lean on",
+    "~leverage, ~utilise, ~utilize, ~point (at|to), ~subscribe to, ~draw on, ~lean on, ~retrieve, ~read in",
     "WRITE": "~write, ~write out, ~produce, ~populate, ~load, ~build, ~create, ~update, ~fill, ~fill in, ~generate, "
     "~refresh, ~insert, ~make, ~emit, ~materialise, ~materialize, ~overwrite, ~append, ~save, ~put, ~publish, ~set, "
     "~assemble, ~construct, ~put together, ~spit out, outputting, ~rebuild, ~dump, ~hydrate, ~upsert, ~merge into",
     "CALCULATE": "~calculate, ~compute, ~derive, ~define, ~work out, ~come up with, calc, transformed, aggregated",
     "AFFECT": "~affect, impacted, impacting, ~influence, ~hit, ~hurt, ~disrupt, ~take down, ~knock out",
     "TOUCH": "~touch, ~handle, processing, processed",
-    "HOLD": "~contain, ~hold, ~carry, ~store, ~keep, ~include, ~expose, present, found, located",
+    "HOLD": "~contain, ~hold, ~carry, ~store, ~keep, ~include, ~expose, present, found, located, ~reside, ~retain, "
+    "~comprise, ~bear",
     "TAGGED": "tagged, marked, labelled, labeled, classified, flagged, considered, (count|counts) as",
-    "OWN": "~own, ~look after, ~maintain, ~manage, (responsible|accountable) for, in charge of, on the hook for",
-    "BELONG": "~belong to, whose",
-    "CONTACT": "~(talk|speak|go|reach out) to about, ~(talk|speak|reach out) (to|with), ~contact, ~ping, ~call",
+    "OWN": "~own, ~look after, ~maintain, ~manage, (responsible|accountable) for, in charge of, on the hook for, "
+    "~oversee, (responsibility|accountability) for, ~have ownership of",
+    "BELONG": "~belong to, whose, whose (baby|responsibility|problem)",
+    "CONTACT": "~(talk|speak|go|reach out) to about, ~(talk|speak|reach out) (to|with), ~contact, ~ping, ~call, ~bug,"
+    " ~pester, ~chat (to|with), ~escalate to",
     "WARN": "~warn, ~notify, ~inform, ~alert, told, give a heads up, ~need a heads up",
     # A change, and what follows from it
     "ALTER": "~drop, ~remove, ~delete, ~deprecate, ~retire, ~truncate, ~get rid of, ~kill, ~decommission, ~sunset, "
     "~disable, ~pause, ~(turn|switch) off, ~shut (down|off), ~nuke, ~axe, ~ditch, ~scrap, ~lose, ~wipe, ~purge, "
     "~archive, ~mask, ~hash, ~null out, ~stop (populating|loading|writing|collecting|running|producing|sending), "
-    "removal, deletion, ~take (away|out), ~mess with, ~rip out, ~bin, ~unschedule",
-    "CHANGE": "~change, ~modify, ~alter, ~rename, ~retype, ~convert, ~cast, ~edit, ~widen, ~migrate, ~switch, ~tweak, "
-    "~rewrite, ~restructure, modification, modifications, schema (change|changes)",
+    "removal, deletion, ~take (away|out), ~mess with, ~rip out, ~bin, ~unschedule, ~withdraw, ~discontinue, ~suspend, "
+    "~cut, ~yank, ~tinker with, ~fiddle with, withdrawal, retirement, deprecation",
+    "CHANGE": "~change, ~modify, ~alter, ~rename, ~retype, ~convert, ~cast, ~edit, ~widen, ~migrate, ~switch, ~tweak,"
+    " ~rewrite, ~restructure, modification, modifications, schema (change|changes), ~amend, ~revise, ~refactor, "
+    "amendment, amendments, alteration, alterations",
     "FAIL": "~go (down|away|missing|wrong|bad), ~disappear, ~vanish, ~crash, ~die, ~stop, ~stop (updating|arriving), "
     "(do|does|did|will) not (run|finish|load|arrive|complete|exist|refresh|update), (is|are|was|were) not "
     "(run|loaded|available|refreshed|updated|there), no longer (exists|existed|runs|ran), late, delayed, missing, "
     "gone, empty, unavailable, corrupt, corrupted, wrong, bad, incorrect, null, failure, outage, skipped, ~error, "
     "~error out, ~time out, ~fail to (run|load), ~run late, (is|was|are|were) down, ~have (bad|wrong) (data|values), "
     "~stall, ~hang, ~abort, ~bomb, ~fail overnight, ~stop (being|getting) (updated|loaded|refreshed|populated), ~go "
-    "offline, offline, ~miss (a|its) run, (is|are|was|were) broken, failures, outages",
+    "offline, offline, ~miss (a|its) run, (is|are|was|were) broken, failures, outages, ~fail to "
+    "(complete|finish|execute), ~become unavailable, ~fall behind, interrupted, interruption, unavailability, borked, "
+    "dead",
     "BREAK": "~break, ~fail, ~fall over, ~stop working, ~blow up, at risk, stale, ~go stale, out of date, ~suffer, "
     "~notice, blocked, in trouble, ~need (updating|fixing|changing), ~need to (change|be updated|update|fix), "
     "(rerun|re run), ~complain, cares, ~go (red|blank|dark), ~be (stuck|held up), held up, stuck, missing data, ~lose "
     "data, (i|we) (need|have) to (update|change|fix|rerun|re run), ~(watch|look) out for, ~worry about, be "
-    "(worried|aware|careful) (about|of)",
+    "(worried|aware|careful) (about|of), ~scream, ~yell, ~shout, ~moan, (do|should|will) (we|i) (care|worry), (i|we) "
+    "should (know|worry) about, (i|we) (need|have) to know about, ~need "
+    "(retesting|testing|rerunning|rebuilding|attention|checking), ~be (upset|unhappy|angry), ~cease to "
+    "(work|function), compromised, invalidated, ~go bang, ~explode",
     "HAPPEN": "~happen",
     "SAFE": "safe, safely, (ok|okay|fine|alright) (to|if), risky, dangerous, without breaking, get away with",
     "IMPACT": "impact, impacts, blast radius, effect, effects, consequence, consequences, fallout, knock on, ripple, "
     "risk, risks, damage, implications, ramifications, repercussions, trouble, breakage, problems, problem, harm, "
-    "concerns, issues, danger, downside, (impact|risk) (analysis|assessment)",
+    "concerns, issues, danger, downside, (impact|risk) (analysis|assessment), how (bad|serious|big a deal) (is|would) "
+    "(it|that|this), how (screwed|bad) are we, exposure, (business|operational) impact",
     # Nouns that ask for something
     "UP": "upstream, up stream, back, backwards, backward, where from",
     "DOWN": "downstream, down stream, forward, forwards, onward, onwards, down the (line|chain|road), where to, down",
@@ -197,18 +234,25 @@ _WORDS = {
     "endpoints, recipients, recipient systems",
     "READERS": "reader, readers, consumer, consumers, users, usage, usages",
     "WRITERS": "writer, writers, producer, producers, loader",
-    "FORMULA": "formula, formulas, formulae, calculation, calculations, logic, business logic, definition, expression, "
-    "derivation, transformation, transformations, transform, arithmetic, maths, math, computation, sql, recipe",
+    "FORMULA": "formula, formulas, formulae, calculation, calculations, logic, business logic, definition, "
+    "expression, derivation, transformation, transformations, transform, arithmetic, maths, math, computation, sql, "
+    "recipe, (derivation|calculation|transformation) (logic|rule|rules|method), methodology, business (rule|rules), "
+    "equation",
+    "OPERATION": "hashed, masked, encrypted, tokenised, tokenized, anonymised, pseudonymised, "
+    "rounded, summed, averaged, "
+    "sum, average, distinct, hash, plain text, plaintext",
     "LINEAGE": "lineage, ~trace, ~track, dependencies, dependency, deps, (lineage|dependency) (graph|tree|chain), "
     "data (flow|flows), audit trail",
     "ROUTE": "route, chain, journey, trail, way, ~follow",
     "LINK": "link, links, connection, relationship, connected, linked, related",
     "OWNER": "owner, owners, ownership, (data|business|technical) owner, maintainer, maintainers, point of contact, "
-    "contact person, poc, custodian, stewards, data steward, owning team, (best|right) person, sme",
+    "contact person, poc, custodian, stewards, data steward, owning team, (best|right) person, sme, "
+    "(accountable|responsible) (owner|party|person|team), owner of record",
     "NEWS": "new, different, diff, difference, differences, history, changelog, change log, catch me up, added, "
-    "recent, (latest|most recent) (changes|change)",
-    "RUNS": "runs, run, ran, (last|latest|recent|most recent) (run|runs), last ran, (run|ran) last, "
-    "run (history|status), last (execute|executed), executions, (last|latest) execution",
+    "recent, (latest|most recent) (changes|change), (change|modification) history",
+    "RUNS": "runs, run, ran, (last|latest|recent|most recent) (run|runs), last ran, (run|ran) last, run "
+    "(history|status), last (execute|executed), executions, (last|latest) execution, ~run "
+    "(ok|okay|fine|successfully|properly), succeed, succeeded, (run|execution) (history|record|records|log)",
     "GAPS": "gap, gaps, (open|lineage|unresolved|open lineage|outstanding) (gap|gaps), blind spots, unknowns",
     "EDGES": "edge, edges",
 }
