@@ -103,6 +103,7 @@ PLANS = {
     "changes raw.orders 2026-04-01": [
         "what changed in orders since April 1st",
         "changes since 2026-04-01 to raw.orders",
+        "could you list the changes made to orders since 1 April",
     ],
     "changes 2026-04-09": ["what changed?", "what changed in the last 7 days"],
     "impact job Build-Sales": ["What breaks if the build sales job fails?", "build-sales is late, what's stale?"],

@@ -364,6 +364,7 @@ changes mart.order_facts 2026-04-13:
   - What has changed in mart.order_facts this week?
   - Was the order_facts table's lineage modified since Monday?
   - did order_facts change since monday
+  - Could you please set out all changes made to the lineage of mart.order_facts since 13 April 2026?
 
 readers raw.orders:
   - where does raw.orders.amount go >> who reads this table?

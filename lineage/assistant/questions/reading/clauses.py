@@ -43,6 +43,8 @@ class Parse:
     kinds: list[Kind] = field(default_factory=list)
     within: str | None = None
     period: Period | None = None
+    is_later: bool = False
+    """It names a time to come, which only a change or a failure can have."""
     with_owners: bool = False
     either_way: bool = False
     """It asks for a link between two names, and not which way the data goes."""

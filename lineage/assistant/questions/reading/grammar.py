@@ -12,6 +12,8 @@ _NOT_AN_OUTCOME = "PAUSE .* (DERIVE|CALCULATE|FORMULA|SOURCES|UP|OWN|OWNER|CONTA
 def parse_sentence(sentence: Sentence) -> Parse:
     """Raises `Unread`."""
     parse = Parse(sentence)
+    sentence.take("<it:COMMA> (DIRECT|DEEP) COMMA")
+    sentence.take("(DIRECT|DEEP) <it:COMMA> PREP")
     sentence.take("<it:ONLY> DIRECT")
     if (found := sentence.first("NAME <word:EXCEPT> $")) and found["word"].value == "instead" and parse.only_name:
         sentence.take_all([found["word"]])
@@ -48,15 +50,13 @@ def parse_sentence(sentence: Sentence) -> Parse:
 
 
 def _period(parse: Parse) -> None:
-    """When a change is made or a job fails makes no difference to what depends on it."""
+    """ "Who reads it today?" asks about the present, as every question but one on the past does."""
     periods = parse.sentence.take("PERIOD")
     if len(periods) > 1:
         raise Unread("The question names more than one period.")
-    supposed = parse.has("IF|CAN|WILL|SAFE|FAIL|ALTER|NAME HELPER* BREAK") and parse.has("ALTER|CHANGE|FAIL|BREAK")
-    if supposed and not parse.has("^ (DO|HAVE) NAME BREAK $|(WHAT|THING|ANY|EDGES) HELPER* (ALTER|CHANGE) (?!NAME)"):
-        parse.sentence.take("FUTURE")
-    elif periods and (periods[0].value != "today" or parse.has("CHANGE|NEWS|HAPPEN|ED")):
+    if periods and (periods[0].value != "today" or parse.has("CHANGE|ALTER|NEWS|HAPPEN|ED|RUNS|BREAK")):
         parse.period = periods[0].period
+    parse.is_later = bool(parse.sentence.take("FUTURE"))
 
 
 def _runs_and_gaps(parse: Parse) -> None:
@@ -107,10 +107,12 @@ def _event(parse: Parse) -> None:
     if not events:
         return
     if not outcomes and parse.has("(FAIL|BREAK|ALTER|CHANGE) NAME? PAUSE") and parse.has(_NOT_AN_OUTCOME):
+        parse.period = None
         parse.explained.update(causes)  # only the reason for asking: "X is wrong. Where does it come from?"
         return
     if not (outcomes or asked):
         return
+    parse.period, parse.is_later = None, False  # when it happens makes no difference to what depends on it
     source = events[0]["name"]
     if any(found["name"] is not source for found in events):
         raise Unread("Ask about one change at a time, or list the names together.")
@@ -177,6 +179,7 @@ def _kinds(parse: Parse) -> None:
         parse.cues(
             "<cue:PLACE> (DATA|SOURCES|OUTPUTS|READERS)",
             "(WHAT|ANY|WHERE|WHO|DATA) IN <cue:PLACE>",
+            "<cue:PLACE> WHERE",
             *(["NAME (HELPER|HOLD)* IN <cue:PLACE> $"] if parse.only_name and not parse.only_name.names else []),
             "NAME HELPER* (FEED|SEND) ED? (TO|IN)? <cue:PLACE> $",
         )

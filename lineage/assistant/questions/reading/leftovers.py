@@ -31,6 +31,8 @@ def check(parse: Parse) -> None:
         raise _unknown(parse.sentence)
     if not parse.clauses or parse.has("(DO|ALTER) (IN|OF|FROM) NAME HELPER* VERB"):
         raise Unread("")
+    if parse.is_later:
+        raise Unread("Headwater knows the lineage as it is now, and not as it will be.")
     if left:
         raise Unread(f"Headwater cannot tell how “{left[0].text}” fits the question, so it does not answer.")
 

@@ -35,7 +35,7 @@ def join(sentence: Sentence, context: Subject) -> None:
     rewrite("<name:NAME> (DATA|ROWS|TAGS)", _without_noun)
     rewrite("<one:NAME> POSSESSIVE? <other:NAME>", _paired)
     rewrite("<tag:NAME> <kind:THING>", _tagged_columns)
-    rewrite("<tag:NAME> HOLD (?=IN NAME)", lambda found: [found["tag"]] if found["tag"].tags else None)
+    rewrite("<held:NAME> HOLD (?=IN NAME)", lambda found: [found["held"]])
     rewrite("<kind:DATA|KINDS> (BE? TAGGED (AS|WITH)?) <tag:NAME> (?=IN|FROM|OF|VERB)", _tagged_columns)
     _join_lists(sentence)
     rewrite(
@@ -173,7 +173,8 @@ def _join_lists(sentence: Sentence) -> None:
         return _joined(found, tokens[0], names=_sharing_a_dataset(name for token in tokens for name in token.names))
 
     sentence.rewrite("NAME (COMMA NAME)* COMMA? AND NAME|NAME (COMMA NAME)+ (?!HELPER|VERB|BREAK)", listed)
-    sentence.rewrite("<name:NAME> <kind:KINDS>", lambda found: _called_all(found) if found["name"].names[1:] else None)
+    sentence.rewrite("<name:NAME> <kind:KINDS>", _called_all)
+    sentence.rewrite("<kind:KINDS> <name:NAME>", _called_all)
 
 
 def _is_after_preposition(found: Found) -> bool:
@@ -183,7 +184,8 @@ def _is_after_preposition(found: Found) -> bool:
 
 def _called_all(found: Found) -> list[Token] | None:
     names = _kept(found["name"], lambda subject: found["kind"].kind in subject.kinds)
-    return _joined(found, found["name"], names=names) if names else None
+    is_asked_for = [token.role for token in found.sentence[: found.match.start()][-1:]] in (["WHAT"], ["COUNT"])
+    return _joined(found, found["name"], names=names) if names[1:] and not is_asked_for else None
 
 
 def _sharing_a_dataset(names: Iterable[Name]) -> tuple[Name, ...]:

@@ -34,6 +34,7 @@ _RULES: list[tuple[str, str | None]] = [
     ("<it:(READ|DEPEND) ED (TO (WRITE|CALCULATE|FEED|GET)|FOR|IN|AS SOURCES (FOR|TO|BY|IN))>", "FEED"),
     ("<it:(READ|DEPEND) TO (WRITE|CALCULATE)> NAME", "FEED"),
     ("READ NAME <it:AS SOURCES>", None),
+    ("READ <it:AS SOURCES> $", None),
     ("<it:HAVE|WITH> NAME AS SOURCES", "READ"),
     ("READ NAME <it:AS SOURCES>", None),
     ("(WRITE|CALCULATE) ED <it:WITH|READ> NAME", "FROM"),

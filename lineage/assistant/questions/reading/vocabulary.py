@@ -29,8 +29,8 @@ _WORDS = {
     "WHAT": "what, which, wat, wht, wot, whatever",
     "WHO": "who, whom, (which|what) (team|teams|person|people)",
     "WHERE": "where, wherever, everywhere, anywhere, somewhere, how far, whereabouts, (what|which|every|any) place, "
-    "places, locations",
-    "HOW": "how, in what way, by (what|which) (route|path)",
+    "places, locations, location",
+    "HOW": "how, in what way, by (what|which) (route|path), to what extent",
     "ANY": "anything, everything, something, anyone, anybody, everyone, everybody, things, stuff, ones, systems, thing",
     "COUNT": "how many, (number|count) of, count, total number of",
     "ASK": "~tell, ~give, ~find, ~find out, list, name, identify, display, enumerate, see, ~check, confirm, verify, "
@@ -57,9 +57,9 @@ _WORDS = {
     "WILL": "will, would, might, going to, gonna, about to, should, shall, must, ~(need|have) to",
     "CAN": "can, could, may, able to",
     "GET": "~get",
-    "IF": "if, when, whenever, once, suppose, supposing, assuming, assume, imagine, say, "
-    "let us say, lets say, in case, "
-    "in the event (of|that), before, after, ~plan (to|on), ~think (of|about), considering, ~intend to, ~propose to",
+    "IF": "if, when, whenever, once, suppose, supposing, assuming, assume, imagine, say, let us say, lets say, in "
+    "case, in the event (of|that), before, after, ~plan (to|on), ~think (of|about), considering, ~intend to, ~propose "
+    "to, (on|at) (what|which) (date|day|time)",
     "WHETHER": "whether, is it (true|the case|correct|right) that, am i right that",
     "DET": "a, an, our, any, some, all, every, each, all of, any of, each of, either, either of, your",
     "MY": "my",
@@ -75,7 +75,7 @@ _WORDS = {
     "FROM": "from, out of, off, off of, frm, on top of",
     "TO": "to, into, onto, towards, through to, as far as, over to",
     "BY": "by",
-    "FOR": "for, for the purposes of",
+    "FOR": "for, for the purposes of, applied to (produce|derive|calculate|compute|obtain|create), applied to",
     "WITH": "with",
     "ABOUT": "about, regarding, re, around, concerning, as regards, same (for|with), (do|and) the same (for|with), "
     "same (question|thing) for, (what|how) about, bout, (how|what) bout, (in respect|in relation|with respect|with "
@@ -182,7 +182,7 @@ _WORDS = {
     "AFFECT": "~affect, impacted, impacting, ~influence, ~hit, ~hurt, ~disrupt, ~take down, ~knock out",
     "TOUCH": "~touch, ~handle, processing, processed",
     "HOLD": "~contain, ~hold, ~carry, ~store, ~keep, ~include, ~expose, present, found, located, ~reside, ~retain, "
-    "~comprise, ~bear",
+    "~comprise, ~bear, collected, captured",
     "TAGGED": "tagged, marked, labelled, labeled, classified, flagged, considered, (count|counts) as",
     "OWN": "~own, ~look after, ~maintain, ~manage, (responsible|accountable) for, in charge of, on the hook for, "
     "~oversee, (responsibility|accountability) for, ~have ownership of",
