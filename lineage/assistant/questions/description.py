@@ -20,7 +20,11 @@ _QUESTIONS = {
     Intent.OWNERS: "who owns {subjects}",
     Intent.OWNED: "what {owner} owns",
 }
-_KINDS = {Kind.EXIT: "places outside the estate", Kind.REPORT: "dashboards and datasets named as reports"}
+_KINDS = {
+    Kind.ASSET: "assets (dashboards, metrics and models)",
+    Kind.EXIT: "places outside the estate",
+    Kind.REPORT: "dashboards and datasets named as reports",
+}
 
 
 def describe(plan: Plan) -> str:

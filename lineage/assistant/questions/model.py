@@ -32,7 +32,7 @@ EXAMPLES = {
     "anything fresh about rides this week": "changes",
 }
 # No intent above accounts for these, nor for an unknown word where a name would stand.
-_BEYOND = (
+BEYOND = (
     "NOT|EXCEPT|ONLY|BOTH|LIMIT|WHY|SINCE|PERSON|PLACE|DOT|UNKNOWN (KIND|IN NAME)|(ALTER|CHANGE) UNKNOWN"
     "|(DO|BE) UNKNOWN+ (OF|FROM) NAME VERB"
 )
@@ -42,7 +42,7 @@ def parse(question: str, sentence: Sentence) -> Parse | None:
     """Returns None without asking if no intent could account for the question. Raises `ModelError`."""
     names = list(dict.fromkeys(token for token in sentence.tokens if token.role == "NAME"))
     unknown = [token.text for token in sentence.tokens if token.role == "UNKNOWN"]
-    if len(names) != 1 or sentence.first(_BEYOND) or not unknown or not all(map(str.isalpha, unknown)):
+    if len(names) != 1 or sentence.first(BEYOND) or not unknown or not all(map(str.isalpha, unknown)):
         return None
     if (intent := _intent(question)) == NONE:
         return None

@@ -4,7 +4,7 @@ The model is asked only about a question with words that the rules do not know. 
 plan, so that plan is offered as a choice and never answered unasked.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -71,6 +71,8 @@ class Planner:
                 pass
         if client.is_configured() and (suggested := self._by_model(words.text, next(lexer.readings()))):
             return Planned(suggested, "model")
+        if offered := self._without_unknown(next(lexer.readings())):
+            return Planned(NoPlan(Outcome.UNKNOWN, refusal.reason or "The question is unclear.", offered))
         if refusal.outcome is Outcome.OUT_OF_SCOPE:
             refusal = replace(refusal, reason=f"{refusal.reason or 'Headwater cannot answer that.'} {ABILITIES}")
         return Planned(refusal)
@@ -88,6 +90,22 @@ class Planner:
             except Unread as unread:
                 failures.append(unread)
         raise failures[0]
+
+    def _without_unknown(self, tokens: list[Token]) -> Sequence[Plan]:
+        """Returns what the known words alone would ask. It can be offered, unless an unknown one may be a name."""
+        try:
+            sentence = Sentence(tokens)
+            asides.remove(sentence)
+            phrases.join(sentence, self.context)
+            if sentence.first(model.BEYOND) or not (unknown := sentence.take("UNKNOWN")):
+                return ()
+            meaning = Meaning(parse := parse_sentence(sentence), self.context, self.now, self.asker, None)
+            if parse.is_open or not all(token.text.isalpha() for token in unknown):
+                return ()
+            plan = meaning.plan()
+        except Unread:
+            return ()
+        return [plan] if isinstance(plan, Plan) else plan.choices
 
     def _by_model(self, question: str, tokens: list[Token]) -> NoPlan | None:
         try:

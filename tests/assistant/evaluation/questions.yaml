@@ -38,6 +38,7 @@ upstream mart.order_facts:
   - what does mart.order_facts depend on
   - upstream order_facts
   - order_facts upstream pls
+  - From where is coming the data of table order facts?
   - where does order_facts get its data from
   - what are the inputs to the order facts table
   - what is order_facts fed by
@@ -70,6 +71,8 @@ upstream Revenue by month:
   - where does the Revenue by month dashboard get its data
   - what feeds the revenue dashboard?
   - what's behind the dashboard
+upstream Revenue by month [dataset]:
+  - list the datasets underlying the Revenue by month dashboard
 upstream demand-forecast:
   - what is the demand forecast model trained on
   - what data does the forecast model use
@@ -173,6 +176,7 @@ impact job clean_orders:
   - what happens if clean_orders doesn't run
   - what depends on the clean orders job
   - can we turn off the clean_orders job?
+  - Were the job clean_orders to be unavailable, what would be compromised?
   - ugh clean_orders just died. how bad is it
 impact job order_facts [dashboard]:
   - which dashboards go stale if order_facts fails
@@ -406,6 +410,9 @@ tagged PII in mart:
   - pii in mart
 
 choice:
+  - who writes the raw customers list
+  - does raw.orders reach us
+  - which blessed jobs read raw.orders
   - tell me about customer_360
   - What breaks if I drop orders.status?
   - Where does email come from?
@@ -436,8 +443,6 @@ choice:
   - where does revenue in the finance report come from
   - where does PHI end up
   - where does the state in raw.orders come from
-  - who writes the raw customers list
-  - does raw.orders reach us
   - The tax in the sales report looks weird, where does it come from?
   - We're dropping the discount in raw.orders. What depends on it?
   - is raw.customers.email masked downstream

@@ -24,6 +24,7 @@ _POINTERS = {"IT", "THIS", "THAT", "THEM", "ITS"}
 def remove(sentence: Sentence) -> list[str]:
     """Returns the remarks, so that the answer can say what it left aside."""
     sentence.rewrite("<word:ONLY> (?!THE|THING|NAME|PLACE|DIRECT|IN|FOR|NOUN|OPERATION)", _unless_just)
+    sentence.take("<it:COMMA (FILLER|DEEP)+ COMMA> (HELPER|PREP|VERB)")
     sentence.take("FILLER")
     sentence.recast("<it:THEM> (HELPER* ASK|DEPEND TO)", "ME")
     for pattern in (

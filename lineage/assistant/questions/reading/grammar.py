@@ -12,8 +12,6 @@ _NOT_AN_OUTCOME = "PAUSE .* (DERIVE|CALCULATE|FORMULA|SOURCES|UP|OWN|OWNER|CONTA
 def parse_sentence(sentence: Sentence) -> Parse:
     """Raises `Unread`."""
     parse = Parse(sentence)
-    sentence.take("<it:COMMA> (DIRECT|DEEP) COMMA")
-    sentence.take("(DIRECT|DEEP) <it:COMMA> PREP")
     sentence.take("<it:ONLY> DIRECT")
     if (found := sentence.first("NAME <word:EXCEPT> $")) and found["word"].value == "instead" and parse.only_name:
         sentence.take_all([found["word"]])
@@ -180,6 +178,7 @@ def _kinds(parse: Parse) -> None:
             "<cue:PLACE> (DATA|SOURCES|OUTPUTS|READERS)",
             "(WHAT|ANY|WHERE|WHO|DATA) IN <cue:PLACE>",
             "<cue:PLACE> WHERE",
+            "^ (TO|IN) <cue:PLACE> COMMA",
             *(["NAME (HELPER|HOLD)* IN <cue:PLACE> $"] if parse.only_name and not parse.only_name.names else []),
             "NAME HELPER* (FEED|SEND) ED? (TO|IN)? <cue:PLACE> $",
         )

@@ -55,7 +55,7 @@ class Names:
         yield from things + tags if self._named else tags + things
         for place in sorted(self._places()):
             spans = (span for form in (place, f"{place}ed") for span, _ in self.words.find(form))
-            yield from ((span, Token("PLACE", typed(span), place)) for span in spans)
+            yield from ((span, Token("PLACE", typed(span), place)) for span in spans if self._may_be_place(span))
         for spelling, owner in self._owners().items():
             yield from ((span, Token("PERSON", typed(span), owner)) for span, _ in self.words.find(spelling))
 
@@ -80,6 +80,13 @@ class Names:
             found = dict.fromkeys(one for name in best or holding[:MOST_GUESSED] for one in known[name])
             if found:
                 yield span, self._token(span, [Match(one, 1) for one in found], guessed=True)
+
+    def _may_be_place(self, span: Span) -> bool:
+        """A folder may be called "datasets". That word means the folder only where the question says so."""
+        words = self.words
+        beside = (vocabulary.ENTRIES.get(words.at(at)) for at in (span.start - 1, span.end))
+        is_said = words.is_dotted(span.start) or any(entry and entry.role == "AREA" for entry in beside)
+        return is_said or words.typed(span) not in vocabulary.KIND_OF
 
     def _token(self, span: Span, matches: list[Match], guessed: bool = False) -> Token:
         text = self.words.typed(span)

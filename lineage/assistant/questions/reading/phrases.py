@@ -30,6 +30,7 @@ def join(sentence: Sentence, context: Subject) -> None:
         rewrite("<one:NAME> DOT <other:NAME>", lambda found: _paired(found, strictly=True))
         rewrite("<name:NAME> <kind:KIND|VALUE>", _called)
         rewrite("<kind:KIND> <name:NAME>", lambda found: _called(found, before=True))
+        rewrite("<kind:KIND> OF <name:NAME>", _asset_of)
         rewrite("<name:NAME> (IN|FROM|OF) <place:PLACE> (?!THING|DOT|NAME)", _placed)
     _resolve_pointers(sentence, context)
     rewrite("<name:NAME> (DATA|ROWS|TAGS)", _without_noun)
@@ -98,6 +99,10 @@ _CALLED = {
     Kind.REPORT: {Kind.DATASET, Kind.ASSET},
     Kind.PATH: {Kind.DATASET},
 }
+
+
+def _asset_of(found: Found) -> list[Token] | None:
+    return _called(found, before=True) if found["kind"].kind in (Kind.DASHBOARD, Kind.MODEL) else None
 
 
 def _names_a_column_too(found: Found) -> bool:

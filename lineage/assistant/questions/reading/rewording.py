@@ -30,6 +30,8 @@ _RULES: list[tuple[str, str | None]] = [
     ("<it:WRITE ED?> NAME TYPENAME", "CHANGE"),
     ("CHANGE NAME <it:TYPENAME>", None),
     ("(IF ME|CAN ME|SAFE TO?) <it:TOUCH ED?> NAME", "CHANGE"),
+    ("^ <it:BE> NAME TO (BE|BREAK|FAIL)", "IF"),  # "were it to fail"
+    ("VERB <it:ROWS> (TO|FROM)", None),
     # Phrases that mean a verb
     ("<it:(READ|DEPEND) ED (TO (WRITE|CALCULATE|FEED|GET)|FOR|IN|AS SOURCES (FOR|TO|BY|IN))>", "FEED"),
     ("<it:(READ|DEPEND) TO (WRITE|CALCULATE)> NAME", "FEED"),

@@ -30,7 +30,7 @@ _WORDS = {
     "WHO": "who, whom, (which|what) (team|teams|person|people)",
     "WHERE": "where, wherever, everywhere, anywhere, somewhere, how far, whereabouts, (what|which|every|any) place, "
     "places, locations, location",
-    "HOW": "how, in what way, by (what|which) (route|path), to what extent",
+    "HOW": "how, in what way, by (what|which) (route|path), to what extent, in (which|what) manner, in which way",
     "ANY": "anything, everything, something, anyone, anybody, everyone, everybody, things, stuff, ones, systems, thing",
     "COUNT": "how many, (number|count) of, count, total number of",
     "ASK": "~tell, ~give, ~find, ~find out, list, name, identify, display, enumerate, see, ~check, confirm, verify, "
@@ -46,7 +46,8 @@ _WORDS = {
     "specify, indicate, furnish, supply (a|the|me), detail, advise, disclose, itemise, itemize, set out, report on, "
     "(i|we) (request|would appreciate), (i|we) have no idea, (need|want) a list of, produce (a|an|the) "
     "(inventory|register|summary) of, (inventory|register) of, (determine|assess|evaluate) (whether|if), assess, "
-    "evaluate, attest",
+    "evaluate, attest, provide (evidence|proof), provide evidence (as to|of|that), provide an inventory of, ~search, "
+    "~seek",
     "SHOW": "~show",
     "EXPLAIN": "explain, (walk|talk|take) (me|us) through, break down",
     "ME": "i, me, we, us, someone, somebody, people, the (company|business|organisation|organization)",
@@ -59,7 +60,7 @@ _WORDS = {
     "GET": "~get",
     "IF": "if, when, whenever, once, suppose, supposing, assuming, assume, imagine, say, let us say, lets say, in "
     "case, in the event (of|that), before, after, ~plan (to|on), ~think (of|about), considering, ~intend to, ~propose "
-    "to, (on|at) (what|which) (date|day|time)",
+    "to, (on|at) (what|which) (date|day|time), ~propose",
     "WHETHER": "whether, is it (true|the case|correct|right) that, am i right that",
     "DET": "a, an, our, any, some, all, every, each, all of, any of, each of, either, either of, your",
     "MY": "my",
@@ -67,7 +68,7 @@ _WORDS = {
     "THIS": "this, the same, same",
     "THAT": "that",
     "IT": "it",
-    "ITS": "its, their",
+    "ITS": "its, their, his, her",
     "THEM": "they, them, these, those",
     "POSSESSIVE": "'s",
     "IN": "in, inside, within, on, at, under, upon, across",
@@ -75,11 +76,12 @@ _WORDS = {
     "FROM": "from, out of, off, off of, frm, on top of",
     "TO": "to, into, onto, towards, through to, as far as, over to",
     "BY": "by",
-    "FOR": "for, for the purposes of, applied to (produce|derive|calculate|compute|obtain|create), applied to",
+    "FOR": "for, for the purposes of, applied to (produce|derive|calculate|compute|obtain|create), applied to, "
+    "applied in (producing|deriving|calculating)",
     "WITH": "with",
     "ABOUT": "about, regarding, re, around, concerning, as regards, same (for|with), (do|and) the same (for|with), "
     "same (question|thing) for, (what|how) about, bout, (how|what) bout, (in respect|in relation|with respect|with "
-    "regard|pertaining|relating) (of|to)",
+    "regard|pertaining|relating) (of|to), do likewise for, likewise for",
     "AS": "as",
     "BETWEEN": "between",
     "AND": "and, or, &, +, plus, as well as, along with, together with, /",
@@ -112,7 +114,9 @@ _WORDS = {
     "titled, present in the estate, (across|within|throughout) (the|our) "
     "(estate|platform|organisation|organization|data lake|lake|data estate), subsequently, thereafter, in turn, "
     "further to, formally, officially, accordingly, additionally, furthermore, finally please, likewise, at this time,"
-    " at any (point|stage), in any (manner|capacity), if applicable, where applicable",
+    " at any (point|stage), in any (manner|capacity), if applicable, where applicable, or no, (evidence|proof) as to, "
+    "as to, (chain|set) of, an inventory of, scope of, if at all, (for|to) work, thanks you, it is possible that, is "
+    "it possible that, (restricting|limiting) the answer",
     "PEOPLE": "boss, manager, auditor, auditors, colleague, team, finance, legal, security, marketing, analyst, "
     "analysts, dpo, cfo, cto, regulator, steward, engineer, stakeholder, management, lead, guys, folks, "
     "(crm|upstream|source|platform|data|bi|audit|compliance|privacy|security|finance) (team|folks|people), examiner, "
@@ -121,7 +125,8 @@ _WORDS = {
     "documentation, docs, purposes, reasons, context, background, record, request, incident, meeting, annual, "
     "quarterly, internal, upcoming, data protection, sanity check, governance, heads up, urgent, onboarding, because, "
     "holiday, vacation, inspection, investigation, attestation, (audit|review) (file|working papers|purposes), "
-    "(subject access|erasure) request, article 30, ropa, regulatory, external audit, year end",
+    "(subject access|erasure) request, article 30, ropa, regulatory, external audit, year end, change request, article"
+    " 30 register",
     "SEEM": "~(look|seem|feel) (wrong|off|odd|weird|strange|funny|low|high|bad|broken|stale|suspicious|fishy), ~seem,"
     " looks, looked, (is|are) (off|odd|weird|strange|confusing), confused, worried, concerned, puzzled, nervous, "
     "(am|bit|little|totally) lost",
@@ -130,7 +135,7 @@ _WORDS = {
     "(one|1) (hop|step|level) away",
     "DEEP": "indirectly, (directly|direct) (or|and) (indirectly|indirect|not|otherwise), transitive, transitively, "
     "ultimately, ultimate, eventually, originally, original, finally, final, all the way, in the end, recursively, "
-    "further, in the first place, at any depth, in total, overall, altogether",
+    "further, in the first place, at any depth, in total, overall, altogether, direct or indirect, in whole or in part",
     "FULL": "full, whole, entire, complete, end to end, completely, entirely",
     "ONLY": "only, just, solely, exclusively",
     "BOTH": "both",
@@ -148,7 +153,7 @@ _WORDS = {
     "of) (days|hours|weeks), for a bit, this (weekend|afternoon|evening), next "
     "(monday|tuesday|wednesday|thursday|friday)",
     # What a name is said to be
-    "DATA": "data, information, info, contents, content, figures, details",
+    "DATA": "data, information, info, contents, content, figures, details, datas",
     "ROWS": "rows, records",
     "VALUE": "value, values, number, numbers, figure, address, addresses, measure, flag",
     "AREA": "database, db, schema, layer, zone, account, aws account, region, system",
@@ -228,16 +233,16 @@ _WORDS = {
     "SOURCES": "source, sources, origin, origins, input, inputs, provenance, parent, parents, ancestor, ancestors, "
     "ancestry, root, roots, upstreams, feeders, ingredients, prerequisites, predecessors, src, (source|sources) of "
     "truth, source (system|systems), system of record, underlying, raw (inputs|ingredients), root (source|sources), "
-    "training (data|set|inputs)",
+    "training (data|set|inputs), systems of record",
     "OUTPUTS": "output, outputs, target, targets, destination, destinations, child, children, descendant, "
     "descendants, dependents, dependants, downstreams, sinks, sink, successors, derivatives, end (points|users), "
-    "endpoints, recipients, recipient systems",
+    "endpoints, recipients, recipient systems, onward (use|uses)",
     "READERS": "reader, readers, consumer, consumers, users, usage, usages",
     "WRITERS": "writer, writers, producer, producers, loader",
     "FORMULA": "formula, formulas, formulae, calculation, calculations, logic, business logic, definition, "
     "expression, derivation, transformation, transformations, transform, arithmetic, maths, math, computation, sql, "
     "recipe, (derivation|calculation|transformation) (logic|rule|rules|method), methodology, business (rule|rules), "
-    "equation",
+    "equation, calcul",
     "OPERATION": "hashed, masked, encrypted, tokenised, tokenized, anonymised, pseudonymised, "
     "rounded, summed, averaged, "
     "sum, average, distinct, hash, plain text, plaintext",
@@ -247,13 +252,16 @@ _WORDS = {
     "LINK": "link, links, connection, relationship, connected, linked, related",
     "OWNER": "owner, owners, ownership, (data|business|technical) owner, maintainer, maintainers, point of contact, "
     "contact person, poc, custodian, stewards, data steward, owning team, (best|right) person, sme, "
-    "(accountable|responsible) (owner|party|person|team), owner of record",
+    "(accountable|responsible) (owner|party|person|team), owner of record, the responsible, responsible of, "
+    "(party|person) (accountable|responsible), proprietor",
     "NEWS": "new, different, diff, difference, differences, history, changelog, change log, catch me up, added, "
     "recent, (latest|most recent) (changes|change), (change|modification) history",
     "RUNS": "runs, run, ran, (last|latest|recent|most recent) (run|runs), last ran, (run|ran) last, run "
     "(history|status), last (execute|executed), executions, (last|latest) execution, ~run "
-    "(ok|okay|fine|successfully|properly), succeed, succeeded, (run|execution) (history|record|records|log)",
-    "GAPS": "gap, gaps, (open|lineage|unresolved|open lineage|outstanding) (gap|gaps), blind spots, unknowns",
+    "(ok|okay|fine|successfully|properly), succeed, succeeded, (run|execution) (history|record|records|log), (is|was) "
+    "executed",
+    "GAPS": "gap, gaps, (open|lineage|unresolved|open lineage|outstanding) (gap|gaps), blind spots, unknowns, "
+    "limitations",
     "EDGES": "edge, edges",
 }
 _IRREGULAR = {
@@ -292,7 +300,8 @@ def _phrases(listed: str) -> Iterator[tuple[str, bool]]:
 def _forms(verb: str) -> tuple[list[str], list[str]]:
     stem = verb.removesuffix("e")
     stems = [stem, verb + verb[-1]] if re.search("[^aeiou][aeiou][^aeiouwxy]$", verb) else [stem]
-    past = _IRREGULAR.get(verb, "").split() or [re.sub("(?<=[^aeiou])y$", "i", one) + "ed" for one in stems]
+    regular = [re.sub("(?<=[^aeiou])y$", "i", one) + "ed" for one in stems]  # learners also write "feeded"
+    past = [*_IRREGULAR.get(verb, "").split(), *regular]
     return [verb, _with_s(verb), *(f"{one}ing" for one in stems)], past
 
 

@@ -22,7 +22,8 @@ _CONTRACTIONS = {
     r"'d\b": " would",
     r"\band/or\b": "or",
     r"\bw/o\b": "without",
-    r"(?<=\w)-ish\b": "",
+    r"(?<=\w)-(ish|tagged)\b": "",
+    r"(?<=personal data) \(pii\)": "",
     r"\bpick(s|ed|ing)? (it|this|that) up\b": r"pick\1 up \2",
     r"""[`"\u201c\u201d*]|'(?!s\b)|(?<!\w)'|[:;]-?\)""": "",
 }
