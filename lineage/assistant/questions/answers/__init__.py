@@ -33,7 +33,7 @@ def answer(plan: Plan, scope: Accounts) -> Answer:
     for other in others:
         found.add(other)
     if plan.tag and plan.intent is not Intent.TAGS:
-        found.sentences += [one for one in caveats.of_tag(plan.tag, scope) if one not in found.sentences]
+        found.suggested = [one for one in caveats.of_tag(plan.tag, scope) if one not in found.sentences]
     found.sentences = [sentence.replace("the ", "The ", sentence.startswith("the ")) for sentence in found.sentences]
     found.truncated |= len(found.citations) > MOST_CITED
     del found.citations[MOST_CITED:]

@@ -27,6 +27,8 @@ class Answer:
     behind: bool = False
     possible: Sequence[Item] = ()
     unscanned: str = ""
+    suggested: Sequence[str] = ()
+    """Sentences on suggested tags that nobody has reviewed."""
 
     @property
     def text(self) -> str:
@@ -41,6 +43,7 @@ class Answer:
             "There is more than is listed here.": self.truncated,
             "Some of it lies in accounts that you cannot see.": self.hidden,
             "The latest decisions have not been copied to the graph yet.": self.behind,
+            **dict.fromkeys(self.suggested, True),
             self.unscanned: bool(self.unscanned),
         }
         return [text for text, holds in caveats.items() if holds]
