@@ -22,7 +22,7 @@ FOR_THE_MODEL = {
     "chase unit_cost to the bitter end": "downstream clean.products.unit_cost",
     "would scrubbing raw.orders.currency cause chaos": "impact raw.orders.currency",
     "what goes kaput if clean_orders conks out": "impact job clean_orders",
-    "what is the equation for buyers": "calculation reporting.sales_report.buyers",
+    "what is the algorithm for buyers": "calculation reporting.sales_report.buyers",
     "which job churns out the sales report": "writers reporting.sales_report",
     "which jobs gobble up order items": "readers raw.order_items",
     "who is the guardian of customer_360": "owners mart.customer_360",

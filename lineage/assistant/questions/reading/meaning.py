@@ -74,8 +74,8 @@ class Meaning:
         roles, [clause, *_] = self._parse.roles, self._clauses
         if clause.source and clause.source.by_column:
             return True
-        lists = clause.ask is Ask.EVENT or (clause.target and clause.target.by_column)
-        lists = lists or (clause.source and clause.source.tags) or roles & {"ROUTE", "LINEAGE"}
+        of_columns = (clause.target and clause.target.by_column) or (clause.source and clause.source.tags)
+        lists = clause.ask is Ask.EVENT or of_columns or roles & {"ROUTE", "LINEAGE"}
         return bool(self._parse.kinds or self._parse.within or (roles & {"WHAT", "WHO", "COUNT"} and not lists))
 
     def _plans(self, clause: Clause) -> Iterator[Plan]:
