@@ -12,7 +12,9 @@ from rest_framework.response import Response
 
 from lineage import store
 from lineage.analysis.report import Json
-from lineage.assistant.questions.answers import MOST_CITED, Answer, answer
+from lineage.assistant.questions.answers import answer
+from lineage.assistant.questions.answers.edges import MOST_CITED
+from lineage.assistant.questions.answers.text import Answer
 from lineage.assistant.questions.description import describe
 from lineage.assistant.questions.planner import Planned, Planner
 from lineage.assistant.questions.plans import MOST_SUBJECTS, OF_JOBS, Intent, Kind, Outcome, Plan, Subject
@@ -171,7 +173,8 @@ def _given_plan(user: User, given: Json) -> Plan:
         tuple(filter(None, map(found, (given, *given["also"])))),
         (found(given["target"]) or None) if given["target"] else None,
         tag_name(given["tag"]) if tagged and given["tag"] else None,
-        *((given["since"], given["until"]) if timed else (None, None)),
+        given["since"] if timed else None,
+        given["until"] if timed else None,
         given["owner"],
         tuple(map(Kind, dict.fromkeys(given["kinds"]))),
         given["within"],

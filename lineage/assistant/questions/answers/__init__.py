@@ -6,7 +6,7 @@ from dataclasses import replace
 from lineage.assistant.questions.answers import changes, flows, impacts, jobs, lists, owners, paths, tags
 from lineage.assistant.questions.answers.edges import MOST_CITED
 from lineage.assistant.questions.answers.text import Answer
-from lineage.assistant.questions.plans import Intent, Plan
+from lineage.assistant.questions.plans import Intent, Plan, Subject
 from lineage.models import Accounts
 from lineage.suggested_tags import caveats
 
@@ -45,7 +45,7 @@ def _parts(plan: Plan) -> list[Plan]:
     if plan.intent is Intent.IMPACT:
         return [plan]
     intents = (Intent.UPSTREAM, Intent.DOWNSTREAM) if plan.intent is Intent.LINEAGE else (plan.intent,)
-    each = [(subject,) for subject in plan.subjects] or [()]
+    each: list[tuple[Subject, ...]] = [(subject,) for subject in plan.subjects] or [()]
     return [replace(plan, intent=intent, subjects=subjects) for subjects in each for intent in intents]
 
 

@@ -7,13 +7,14 @@ from django.db.models import QuerySet
 from lineage.analysis.report import Json
 from lineage.assistant.questions.plans import Subject
 from lineage.models import Accounts, Publication, Relationship, Status
+from lineage.models.relationships import RelationshipQuerySet
 from lineage.store.datasets import column_names
 from lineage.store.fields import split_column
 
 MOST_CITED = 200
 
 
-def touching_edges(subject: Subject, leaving: bool, scope: Accounts) -> QuerySet[Relationship]:
+def touching_edges(subject: Subject, leaving: bool, scope: Accounts) -> RelationshipQuerySet:
     """Returns the edges that leave the subject, or those that arrive at it. For a job, they are its own."""
     if not subject.dataset:
         return Relationship.objects.within(scope).filter(job=subject.job)

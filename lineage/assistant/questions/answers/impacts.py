@@ -88,7 +88,8 @@ def _together(impacts: Sequence[Impact]) -> Impact:
         [item for item in best.values() if item.doubt],
         list(dict.fromkeys(gap for one in impacts for gap in one.gaps)),
         (),
-        *(any(getattr(one, flag) for one in impacts) for flag in flags),
+        **{flag: any(getattr(one, flag) for one in impacts) for flag in flags},
+        recent_use=None,
     )
 
 

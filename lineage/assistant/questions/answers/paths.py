@@ -21,7 +21,7 @@ MOST_PATHS = 5
 def reaches(plan: Plan, scope: Accounts) -> Answer:
     subject, target = plan.subject, plan.target
     assert target
-    source = " from ".join(filter(None, (plan.tag, subject and str(subject))))
+    source = " from ".join(filter(None, (plan.tag, str(subject) if subject else None)))
     if target.column and target.node.kind in Dataset.ASSETS:
         return Answer(
             [f"Headwater follows data as far as {Subject(target.node)}, and not to its columns. Ask about it."]

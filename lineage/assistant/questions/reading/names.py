@@ -118,10 +118,10 @@ class Names:
             Q(pk__among=ending) | Q(uri__among=typed) | Q(at__among=typed)
         )[:MOST_FOUND]
         for dataset in found:
-            uris = [f"{scheme}{uri[2:]}" for uri in (dataset.name, dataset.location) if uri.startswith("s3:")
+            schemes = [f"{scheme}{uri[2:]}" for uri in (dataset.name, dataset.location) if uri.startswith("s3:")
                     for scheme in ("s3", "s3a", "s3n")]  # fmt: skip
             endings = _endings(dataset.name) if "://" in dataset.name else []
-            for name in (_own_name(dataset), dataset.name, *endings, *uris):
+            for name in (_own_name(dataset), dataset.name, *endings, *schemes):
                 self._add(name, self._subjects(dataset))
 
     def _columns(self) -> Any:
