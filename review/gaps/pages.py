@@ -19,7 +19,7 @@ from review.inventory.gaps_api import open_gaps
 from review.models import User
 from review.web.access import caller, page
 from review.web.filters import filtered
-from review.web.lookups import accounts_of, find_dataset
+from review.web.lookups import accounts_of
 from review.web.paging import page_of
 from review.web.report_serializers import CAUSES
 from review.web.visibility import visible_to
@@ -60,7 +60,8 @@ def group(request: HttpRequest) -> HttpResponse:
     shown = visible_to(found.to_json(user), user)
     context = {"group": shown, **_by_cost(request, Gap.objects.filter(pk__among=found.gap_ids))}
     if (kind := hint_for(found.cause)) is HintKind.COLUMNS:
-        context["form"] = columns_form(find_dataset(user, str(shown["dataset_id"])), user)
+        dataset = user.visibility.nodes().filter(pk=shown["dataset_id"]).first()  # it may be another account's
+        context["form"] = dataset and columns_form(dataset, user)
     elif kind:
         context["form"] = gap_form(Gap.objects.shown().get(pk=shown["gap"]), user)
     return render(request, "review/gaps/group.html", context)
