@@ -131,8 +131,8 @@ class AcceptanceApi(Api):
     def audited(self, action: str, gaps: dict[int, int], title: str, reason: str) -> Response:
         """Writes a line for each job, as a decision does."""
         by_job = defaultdict(list)
-        for pk, job in gaps.items():
-            by_job[job].append(pk)
+        for pk, job_id in gaps.items():
+            by_job[job_id].append(pk)
         for job in Job.objects.filter(pk__among=by_job).only("name", "account").order_by("pk"):
             count = len(by_job[job.pk])
             subject = f"{count:,} gap{'s' * (count > 1)} of {job}{title and f': {title}'}"
