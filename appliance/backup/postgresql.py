@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from django.db import connection, transaction
 from django.db.models import Model
@@ -82,7 +82,7 @@ def store(part: Rows | LastId, model: type[Model]) -> None:
                 for row in part.values:
                     copy.write_row(row)
         elif part.id:
-            sequence = [part.table, model._meta.pk.column, part.id]
+            sequence: list[Any] = [part.table, model._meta.pk.column, part.id]
             cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", sequence)
 
 

@@ -64,7 +64,7 @@ def store(part: Rows | LastId, model: type[Model]) -> None:
         converters = [_FROM_POSTGRESQL.get(types[column], str) for column in part.columns]
         columns, places = ", ".join(map(connection.ops.quote_name, part.columns)), ", ".join(["%s"] * len(converters))
         rows = ([text and convert(text) for convert, text in zip(converters, row, strict=True)] for row in part.values)
-        cursor.executemany(f"INSERT INTO {part.table} ({columns}) VALUES ({places})", rows)
+        cursor.executemany(f"INSERT INTO {part.table} ({columns}) VALUES ({places})", rows)  # type: ignore[arg-type]
 
 
 def drop_tables() -> None:

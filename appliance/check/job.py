@@ -87,7 +87,7 @@ def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Ite
             withheld=tuple(name for name in one.withheld if name not in libraries),
         )
         lookups = GivenOrDeployed(local.lookups, server, deployed, one.stored)
-        yield one.stored, Bundle(job, lookups, *place, hints=hints), dict(one.given)
+        yield one.stored, Bundle(job, lookups, place[0], place[1], hints=hints), dict(one.given)
 
 
 def _merged(results: list[Json]) -> Json:

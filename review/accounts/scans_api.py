@@ -69,6 +69,8 @@ class ScansApi(Api):
 
 
 class Scans(ScansApi, ListApi):
+    """Lists scans with their progress."""
+
     newest_first = True
     filterset_class = ScanFilter
 
@@ -111,6 +113,8 @@ class LineFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 
 class Log(ListApi):
+    """Lists the lines of a scan's log."""
+
     serializer_class = LineSerializer
     filterset_class = LineFilter
     queryset = ScanLogLine.objects.none()

@@ -74,7 +74,10 @@ class SourcesApi(Api):
 
 
 class Sources(SourcesApi, ListApi):
+    """Lists the accounts and Regions that are scanned."""
+
     def post(self, request: Request) -> Response:
+        """Adds one Region of one account."""
         fields = self.body(SourceSerializer)
         self.check_role(fields.get("role_arn", ""))
         # Not in a transaction: it may wait for AWS, and on SQLite every other writer would wait too.
@@ -88,6 +91,8 @@ class RemovalQuery(Serializer):
 
 
 class OneSource(SourcesApi, DetailApi):
+    """Returns one source with its settings."""
+
     @transaction.atomic
     def patch(self, request: Request, pk: int) -> Response:
         """The Region, and the account of the role, can change until a scan has found jobs."""
@@ -189,4 +194,5 @@ class Workflows(SourcesApi):
     serializer_class = WorkflowsSerializer
 
     def get(self, request: Request, pk: int) -> Response:
+        """Gives the order in which triggers and state machines run the jobs."""
         return self.show({"workflows": workflows_of(self.get_object())})

@@ -40,6 +40,8 @@ class Plans(Intake):
 
 
 class Events(Intake):
+    """Lists the runtime events that were received, and what became of each."""
+
     @extend_schema(request=EVENT_LIST, responses={201: None}, operation_id="spline_send_events")
     def post(self, request: Request) -> Response:
         """Stores execution events, all or none. One that comes before its plan waits for it."""

@@ -77,6 +77,7 @@ class OnePull(Api):
     to_read = to_write = Permission.ADMINISTER
 
     def get(self, request: Request, pk: int) -> Response:
+        """Returns one pull with its progress."""
         return self.show(get_object_or_404(pulls_for(self.user), pk=pk))
 
     def delete(self, request: Request, pk: int) -> Response:

@@ -31,7 +31,7 @@ class Field:
 
 
 def resources(schema: Json) -> dict[str, list[Json]]:
-    found = defaultdict(list)
+    found: dict[str, list[Json]] = defaultdict(list)
     for path, operations in schema["paths"].items():
         resource = path.removeprefix("/api/v1").split("/")[1]
         found[resource] += (_route(method, path, operation) for method, operation in operations.items())

@@ -85,6 +85,8 @@ class AuditApi(Api):
 
 
 class Audit(AuditApi, ListApi):
+    """Lists who did what, when and why, newest first."""
+
     newest_first = True
     serializer_class = EventSerializer
 
@@ -92,6 +94,7 @@ class Audit(AuditApi, ListApi):
 class AuditCsv(AuditApi):
     @extend_schema(responses={(200, "text/csv"): str}, filters=True)
     def get(self, request: Request) -> StreamingHttpResponse:
+        """Exports the audit log, with the list's filters."""
         shape = EventSerializer()
 
         def row(event: AuditEvent) -> list[Any]:

@@ -31,6 +31,7 @@ class GraphStoreApi(Api):
 
 class GraphStore(GraphStoreApi):
     def get(self, request: Request) -> Response:
+        """Says how far Neo4j's copy of the graph is up to date."""
         return self.show(graph.status())
 
 

@@ -197,6 +197,8 @@ class StopsApi(Api):
 
 
 class Stops(StopsApi, ListApi):
+    """Lists the steps at which a tag stops."""
+
     filterset_class = NameFilter
 
     @extend_schema(request=NewStopSerializer, responses={201: StopSerializer})

@@ -132,6 +132,8 @@ class ReceiversApi(Api):
 
 
 class Receivers(ReceiversApi, ListApi):
+    """Lists the catalogs that lineage is pushed to."""
+
     def post(self, request: Request) -> Response:
         """Adds a receiver, which is then sent all that is published."""
         if self.user.scope is not None:
@@ -140,7 +142,10 @@ class Receivers(ReceiversApi, ListApi):
 
 
 class OneReceiver(ReceiversApi, DetailApi):
+    """Returns one receiver with its progress."""
+
     def patch(self, request: Request, pk: int) -> Response:
+        """Changes, pauses or resumes the receiver."""
         return self.save(self.get_object(), self.body(ReceiverSerializer, partial=True))
 
     @transaction.atomic

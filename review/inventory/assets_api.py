@@ -136,6 +136,8 @@ class AssetsApi(WithOwners, Api):
 
 
 class Assets(AssetsApi, ListApi):
+    """Lists dashboards, metrics and ML models."""
+
     filterset_class = DatasetFilter
 
     def post(self, request: Request) -> Response:
@@ -144,7 +146,10 @@ class Assets(AssetsApi, ListApi):
 
 
 class OneAsset(AssetsApi, DetailApi):
+    """Returns one asset with what it consumes."""
+
     def put(self, request: Request, pk: int) -> Response:
+        """Replaces the asset, and what it consumes."""
         return self.save(self.get_object())
 
     @transaction.atomic

@@ -149,6 +149,7 @@ class OneDataset(Api):
     serializer_class = DatasetDetailSerializer
 
     def get(self, request: Request, pk: int) -> Response:
+        """Returns one dataset with its columns and other names."""
         node = find_dataset(self.user, str(pk))
         aliases = Dataset.objects.within(self.user.scope).filter(merged_into=node_id(node)).exclude(pk=node.pk)
         uses = graph.RecentUse([node], self.user.scope)
@@ -218,6 +219,8 @@ class MergesApi(Api):
 
 
 class Merges(MergesApi, ListApi):
+    """Lists the names that were merged into one dataset."""
+
     filterset_class = MergeFilter
 
     @transaction.atomic

@@ -121,6 +121,8 @@ class Drifts(DriftApi, ListApi):
 
 
 class OneDrift(DriftApi, DetailApi):
+    """Returns one change or removal."""
+
     serializer_class = DriftDetailSerializer
 
 
@@ -133,7 +135,7 @@ class Dependents(ListApi):
     def get_queryset(self) -> QuerySet[Dependent]:
         return dependents_of(get_object_or_404(drift_for(self.user), pk=self.kwargs["pk"]), self.user)
 
-    def paginate_queryset(self, queryset: Any) -> list[Json]:
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
         return described(super().paginate_queryset(queryset) or (), self.user)
 
 
@@ -141,6 +143,7 @@ class Acknowledge(DriftApi):
     @extend_schema(request=AcknowledgeSerializer)
     @transaction.atomic
     def post(self, request: Request, pk: int) -> Response:
+        """Marks the drift as seen, with a comment."""
         drift, comment = self.get_object(), self.body(AcknowledgeSerializer)["comment"]
         if not Drift.objects.open().filter(pk=pk).update(ended_at=timezone.now(), acknowledged_by=self.user.username):
             raise Conflict("This change has already been acknowledged or reverted.")

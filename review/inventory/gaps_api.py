@@ -71,4 +71,5 @@ class Overview(Api):
     serializer_class = OverviewSerializer
 
     def get(self, request: Request) -> Response:
+        """Counts jobs, edges, gaps and pending work."""
         return self.show(overview_for(self.user))

@@ -120,6 +120,8 @@ class JobDetailSerializer(JobSerializer):
 
 
 class Jobs(WithOwners, ListApi):
+    """Lists jobs with their coverage and counts of edges."""
+
     rows_for = staticmethod(jobs_for)
     serializer_class = JobSerializer
     filterset_class = JobFilter
@@ -130,6 +132,8 @@ class JobOwnerSerializer(Serializer):
 
 
 class OneJob(WithOwners, DetailApi):
+    """Returns one job with its datasets, analyses, triggers and runs."""
+
     to_delete = Permission.ADMINISTER
     rows_for = staticmethod(jobs_for)
     serializer_class = JobDetailSerializer

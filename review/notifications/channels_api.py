@@ -129,6 +129,8 @@ class ChannelsApi(Api):
 
 
 class Channels(ChannelsApi, ListApi):
+    """Lists the ways in which notifications are sent."""
+
     def post(self, request: Request) -> Response:
         """Adds a channel. The first one turns notifications on, for changes from now on."""
         if self.user.scope is not None:
@@ -137,7 +139,10 @@ class Channels(ChannelsApi, ListApi):
 
 
 class OneChannel(ChannelsApi, DetailApi):
+    """Returns one channel with its state."""
+
     def patch(self, request: Request, pk: int) -> Response:
+        """Changes or pauses the channel."""
         channel, fields = self.get_object(), self.body(ChannelSerializer, partial=True)
         if fields.get("kind", channel.kind) != channel.kind:
             raise ValidationError({"kind": ["A channel's kind cannot be changed. Add another channel."]})

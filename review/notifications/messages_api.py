@@ -65,11 +65,15 @@ class MessagesApi(Api):
 
 
 class Messages(MessagesApi, ListApi):
+    """Lists the notifications that were sent, or are waiting."""
+
     newest_first = True
     filterset_class = MessageFilter
 
 
 class OneMessage(MessagesApi, DetailApi):
+    """Returns one notification."""
+
     pass
 
 

@@ -113,9 +113,12 @@ class Subscriptions(SubscriptionsApi, ListApi):
 
 
 class OneSubscription(SubscriptionsApi, DetailApi):
+    """Returns one subscription."""
+
     @extend_schema(request=ChoicesSerializer)
     @transaction.atomic
     def patch(self, request: Request, pk: int) -> Response:
+        """Changes what is sent, or how often."""
         subscription, fields = self.get_object(), self.body(ChoicesSerializer)
         vars(subscription).update(fields)
         subscription.save(update_fields=fields)
@@ -124,6 +127,7 @@ class OneSubscription(SubscriptionsApi, DetailApi):
 
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:
+        """Ends the subscription."""
         subscription = self.get_object()
         if subscription.channel.every_owner and subscription.owner.address:
             raise Conflict("This channel subscribes every owner. To be told nothing, choose no topic.")

@@ -159,6 +159,8 @@ class OwnerList(OwnersApi, ListApi):
 
 
 class OneOwner(OwnersApi, DetailApi):
+    """Returns one person or team."""
+
     def patch(self, request: Request, pk: int) -> Response:
         """Changes a team, or a person's aliases. Only an admin changes another person's address."""
         owner, asked = self.get_object(), self.body(OwnerSerializer, partial=True)

@@ -73,17 +73,23 @@ class RulesApi(Api):
 
 
 class Rules(RulesApi, ListApi):
+    """Lists the rules that give jobs, datasets and assets an owner."""
+
     def post(self, request: Request) -> Response:
         """Adds a rule. It holds at once, and for whatever is found later."""
         return self.save(None)
 
 
 class OneRule(RulesApi, DetailApi):
+    """Returns one rule."""
+
     def put(self, request: Request, pk: int) -> Response:
+        """Replaces the rule."""
         return self.save(self.own_rule().pk)
 
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:
+        """Deletes the rule."""
         self.audit("owner.rule_removed", rule := self.own_rule())
         rule.delete()
         return Response(status=204)
@@ -102,6 +108,7 @@ class TagKeys(Api):
     to_write = Permission.ADMINISTER
 
     def get(self, request: Request) -> Response:
+        """Returns the keys of the AWS tags that name an owner."""
         return self.show({"tag_keys": OwnerSettings.current_tag_keys()})
 
     @transaction.atomic

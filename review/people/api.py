@@ -104,6 +104,8 @@ def _revoke(token: Token, actor: User) -> None:
 
 
 class People(PeopleApi, ListApi):
+    """Lists the people and tools that you manage."""
+
     def post(self, request: Request) -> Response:
         """Adds a person or a tool. Without a password, only a token lets them in."""
         fields = self.body(PersonSerializer)
@@ -120,6 +122,8 @@ class People(PeopleApi, ListApi):
 
 
 class Person(PeopleApi, DetailApi):
+    """Returns one person or tool."""
+
     @transaction.atomic
     def patch(self, request: Request, pk: int) -> Response:
         """Switching someone off also ends their sessions and revokes their tokens."""
@@ -192,9 +196,12 @@ class TokensApi(Api):
 
 
 class Tokens(TokensApi, ListApi):
+    """Lists your API tokens or, for an admin, everyone's."""
+
     @extend_schema(responses={201: IssuedTokenSerializer})
     @transaction.atomic
     def post(self, request: Request) -> Response:
+        """Issues a token. Its secret is shown only in this answer."""
         fields = self.body(TokenSerializer)
         if self.user.token and not self.user.may(Permission.ADMINISTER):
             raise PermissionDenied("Only an admin's token can issue tokens. Sign in with a browser to issue your own.")

@@ -159,6 +159,8 @@ class PoliciesApi(Api):
 
 
 class Policies(PoliciesApi, ListApi):
+    """Lists the policies that confirm edges."""
+
     @transaction.atomic
     def post(self, request: Request) -> Response:
         """Writes a policy. It is off until it is switched on."""
@@ -167,6 +169,8 @@ class Policies(PoliciesApi, ListApi):
 
 
 class OnePolicy(PoliciesApi, DetailApi):
+    """Returns one policy."""
+
     @transaction.atomic
     def put(self, request: Request, pk: int) -> Response:
         """Rewrites the policy, which makes the caller its author and switches it off."""

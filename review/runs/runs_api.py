@@ -211,4 +211,5 @@ class OneRun(Api):
     rows_for = staticmethod(runs_for)
 
     def get(self, request: Request, pk: int) -> Response:
+        """Returns one run with what it read and wrote."""
         return self.show(details_of(self.get_object(), self.user))

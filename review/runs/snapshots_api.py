@@ -103,6 +103,8 @@ class SnapshotFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 
 class Snapshots(ListApi):
+    """Lists Iceberg snapshots."""
+
     serializer_class = SnapshotSerializer
     filterset_class = SnapshotFilter
     newest_first = True
@@ -150,6 +152,8 @@ class PinsApi(Api):
 
 
 class Pins(PinsApi, ListApi):
+    """Lists the snapshots that ML models were trained on."""
+
     filterset_class = PinFilter
 
     @transaction.atomic
@@ -177,6 +181,7 @@ class Pins(PinsApi, ListApi):
 class OnePin(PinsApi):
     @transaction.atomic
     def delete(self, request: Request, pk: int) -> Response:
+        """Deletes the pin."""
         pin = self.get_object()
         self.audit("snapshot.unpinned", pin)
         pin.delete()

@@ -50,6 +50,8 @@ class WholeRuntimeEventSerializer(RuntimeEventSerializer):
 
 
 class Events(ListApi):
+    """Lists the runtime events that were received, and what became of each."""
+
     newest_first = True
     serializer_class = RuntimeEventSerializer
     filterset_class = RuntimeEventFilter
@@ -61,6 +63,7 @@ class StoredEvent(Api):
     serializer_class = WholeRuntimeEventSerializer
 
     def get(self, request: Request, pk: int) -> Response:
+        """Returns one event with its redacted body."""
         return self.show(get_object_or_404(events_for(self.user), pk=pk))
 
 

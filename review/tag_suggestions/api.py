@@ -133,6 +133,8 @@ class SuggestionsDecidedSerializer(Serializer):
 
 
 class Decisions(Api):
+    """Lists stewards' and policies' decisions."""
+
     serializer_class = SuggestionsDecidedSerializer
 
     @extend_schema(request=SuggestionDecisionSerializer)

@@ -73,9 +73,8 @@ class Api(GenericAPIView[Any]):
         return self.show(instance, status)
 
 
+# A view's docstring is its description in the schema, so this one has none to pass on.
 class ListApi(Api):
-    """Filters and pages `get_queryset()`."""
-
     paged_by = "pk"
     newest_first = False
 

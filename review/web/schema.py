@@ -16,7 +16,7 @@ class Schema(AutoSchema):
             body = {"type": "object", "required": ["detail"], "properties": {"detail": {"type": "string"}}}
             refusal = {"description": "Refused: `detail` says why.", "content": {"application/json": {"schema": body}}}
             operation["responses"].setdefault("4XX", refusal)
-            needed = self.view.to_read if self.method == "GET" else self.view.to_write
+            needed = getattr(self.view, "to_read" if self.method == "GET" else "to_write")
             if self.method == "DELETE":
                 needed = getattr(self.view, "to_delete", needed)
             operation["x-roles"] = [str(role) for role, permissions in GRANTS.items() if needed in permissions]

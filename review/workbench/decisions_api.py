@@ -129,6 +129,8 @@ class DecisionsApi(Api):
 
 
 class Decisions(DecisionsApi, ListApi):
+    """Lists stewards' and policies' decisions."""
+
     newest_first = True
     filterset_class = DecisionFilter
 
@@ -278,6 +280,7 @@ class RulingsCsv(Api):
 
     @extend_schema(responses={(200, "text/csv"): str}, filters=True)
     def get(self, request: Request) -> StreamingHttpResponse:
+        """Exports what each decision did to each edge."""
         shape, rulings = RulingSerializer(), self.filter_queryset(self.get_queryset()).order_by("pk")
         rows = (list(visible_to(shape.to_representation(ruling), self.user).values()) for ruling in rulings.iterator())
         return csv_response("decisions.csv", list(shape.fields), rows)

@@ -103,6 +103,8 @@ class RelationshipsApi(Api):
 
 
 class Relationships(RelationshipsApi, ListApi):
+    """Lists edges with their status and evidence."""
+
     filterset_class = EdgeFilter
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
@@ -156,6 +158,8 @@ def _notice(gap: Gap | None, closes: bool) -> str:
 
 
 class OneRelationship(RelationshipsApi, DetailApi):
+    """Returns one edge with its claims, parameters and last run."""
+
     serializer_class = RelationshipDetailSerializer
 
     @extend_schema(request=AnnotationSerializer)

@@ -40,6 +40,8 @@ class FileFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 
 class Files(ListApi):
+    """Lists the files that analyses have read."""
+
     to_read = Permission.READ_CODE
     rows_for = staticmethod(files_for)
     serializer_class = FileSerializer
@@ -47,6 +49,8 @@ class Files(ListApi):
 
 
 class OneFile(DetailApi):
+    """Returns one file with its redacted text."""
+
     to_read = Permission.READ_CODE
     rows_for = staticmethod(files_for)
     serializer_class = FileTextSerializer
@@ -79,5 +83,6 @@ class CodeChanges(Api):
 
     @extend_schema(parameters=[SinceSerializer])
     def get(self, request: Request, pk: int) -> Response:
+        """Shows how the job's code has changed."""
         job = get_object_or_404(Job.objects.within(self.user.scope), pk=pk)
         return self.show({"files": changes_of(job, self.query(SinceSerializer).get("since"))})

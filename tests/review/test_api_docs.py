@@ -14,7 +14,9 @@ pytestmark = [pytest.mark.django_db, pytest.mark.one_database]
 def test_the_page_has_every_route_and_each_of_its_links_leads_somewhere(client):
     text = client.get("/api/docs/").content.decode()
     ids = set(re.findall(r' id="([^"]+)"', text))
-    assert {one["operationId"] for path in openapi()["paths"].values() for one in path.values()} <= ids
+    operations = [one for path in openapi()["paths"].values() for one in path.values()]
+    assert {one["operationId"] for one in operations} <= ids
+    assert [one["operationId"] for one in operations if "description" not in one] == []
     assert set(re.findall(r'href="#([^"]+)"', text)) <= ids
     assert not re.search(r'(src|href)="(https?:)?//', text)
     assert "<dd>steward, admin</dd>" in text and "One of <code>confirmed</code>" in text

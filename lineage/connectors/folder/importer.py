@@ -112,12 +112,11 @@ class Importer:
         """Analyses the first few argument sets, and stores nothing."""
         given: list[Json] = [{}, *(run["Arguments"] for run in loaded.runs)]
         starts = {key_of(loaded.template, one): one for one in given}
-        place = (self._account, self._region) if self._account != NO_ACCOUNT else (None, None)
+        account, region = (self._account, self._region) if self._account != NO_ACCOUNT else (None, None)
         for overrides in [*starts.values()][:SETS_COMPARED]:
             started = replace(loaded.template(overrides), dated=dated(overrides))
-            yield hinting.analyse(
-                self._analyser, Bundle(started, loaded.lookups(job), *place, hints=hints_for(job))
-            ).report
+            bundle = Bundle(started, loaded.lookups(job), account, region, hints=hints_for(job))
+            yield hinting.analyse(self._analyser, bundle).report
 
 
 def _unchanged_bundle(job: Job, analyses: Iterable[Analysis]) -> Path | None:

@@ -73,7 +73,7 @@ class SageMakerConnector(ScanConnector):
         """A job has the tags of the newest run that gave it a configuration."""
         runs, newest = {run.run_id for _, run in batch.runs}, {}
         for name, definition in batch.definitions.items():
-            last = max(definition["Configurations"].values(), key=lambda one: one["At"], default={})
+            last: Json = max(definition["Configurations"].values(), key=lambda one: one["At"], default={})
             if last.get("Run") in runs:
                 newest[name] = f"{arn_prefix}/{last['Run']}"
 
