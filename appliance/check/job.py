@@ -72,7 +72,7 @@ def _deployed(server: Server, options: argparse.Namespace) -> Json:
 def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Iterator[tuple[Json, Bundle, Json]]:
     """Yields each deployed argument set, the new version's bundle for it, and the arguments that it overrides."""
     definition, runs = folder.definition(options.path, options.job), folder.runs(options.path, options.job)
-    place = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
+    account, region = (deployed["account"], deployed["region"]) if deployed["account"].strip("0") else (None, None)
     hints = hints_of(deployed["name"], map(NamedHint.from_json, deployed.get("hints", ())))
     for one in sets_to_check(definition, runs, deployed["argument_sets"], dict(options.arg)):
         local = folder.load(options.path, one.arguments, options.catalog, options.py_files, options.job)
@@ -87,7 +87,7 @@ def _bundles(server: Server, deployed: Json, options: argparse.Namespace) -> Ite
             withheld=tuple(name for name in one.withheld if name not in libraries),
         )
         lookups = GivenOrDeployed(local.lookups, server, deployed, one.stored)
-        yield one.stored, Bundle(job, lookups, place[0], place[1], hints=hints), dict(one.given)
+        yield one.stored, Bundle(job, lookups, account, region, hints=hints), dict(one.given)
 
 
 def _merged(results: list[Json]) -> Json:

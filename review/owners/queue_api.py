@@ -53,7 +53,7 @@ def census(user: User) -> Census:
 
 def queue_of(user: User, name: str) -> dict[str, Any]:
     """Returns what the owner has, and what waits for them, each as a query."""
-    rows: dict[str, QuerySet[Any]] = _owned_rows(user) | {
+    rows: dict[str, Any] = _owned_rows(user) | {
         "pending": Relationship.objects.within(user.scope).filter(status=Status.PENDING),
         "gaps": Gap.objects.within(user.scope).open(),
         "drift": Drift.objects.within(user.scope).open(),

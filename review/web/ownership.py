@@ -61,7 +61,8 @@ def owned_by(rows: QuerySet[Any], user: User, name: str) -> QuerySet[Any]:
     if rows.model is Drift:
         return drift_reaching(rows, held)
     if rows.model is Relationship:  # an edge may have an owner of its own
-        return rows.alias(own=Lower("owner")).filter(job | target | Q(own__in=held.names))
+        rows = rows.alias(own=Lower("owner"))
+        target |= Q(own__in=held.names)
     return rows.filter(job | target)
 
 
