@@ -228,6 +228,20 @@ def test_a_table_that_a_missing_module_reads_is_a_source_of_the_columns(server):
     assert {gap.target_column for gap in job.gaps.open()} == {"", "buyer", "spend"}
 
 
+def test_sql_that_does_not_parse_gets_its_table_edge_and_its_columns(server):
+    server.answer = truthful
+    load('spark.sql("INSERT INTO mart.totals SELECT customer_id AS buyer, sum(amount AS spend FROM raw.orders")')
+    drain()
+    assert {"raw.orders > mart.totals", "raw.orders:customer_id > mart.totals:buyer"} <= set(proposals())
+
+
+def test_a_column_whose_name_is_not_known_is_not_asked_about(server):
+    gap = load().gaps.get()
+    Gap.objects.filter(pk=gap.pk).update(target_column="?")
+    drain()
+    assert server.requests == [] and progress(None).skipped == 1
+
+
 def test_a_guess_by_position_is_dropped_when_the_answer_lists_everything(server):
     code = SHUFFLE.replace("(o.customer_id, o.amount)", "[o.customer_id, o.amount, o.note]")
     server.answer = lambda request: saying("amount", *["customer_id", "note"] * ('"buyer"' in request.text[-30:]))

@@ -81,6 +81,13 @@ def test_nothing_is_suggested_unless_every_helper_on_the_way_fits(answering, dig
     assert not Hint.objects.exists() and list(progress(None).dropped) == ["the job does not fit the hint"]
 
 
+def test_a_new_column_comes_only_from_what_the_call_pairs_it_with(answering):
+    answering(digest={**ADDS, "new": [{"column": "buyer", "from": ["customer_id", "note"]}]}, latest=FILTERS)
+    load(MASKED.replace('source="customer_id", into="buyer"', '{"customer_id": "buyer", "note": "text"}'))
+    drain()
+    assert not Hint.objects.exists()
+
+
 def test_a_hint_that_leaves_a_known_column_unexplained_is_not_suggested(answering):
     answering(latest=FILTERS)
     load('import lib\nlib.latest(spark.table("raw.orders"), key="id").write.saveAsTable("mart.totals")')
@@ -112,3 +119,8 @@ df = other.clean(Step("c").run(df))
         "lib.clean": [('frames.clean(df, "a")', ("a",))],
         "lib.tidy": [(".transform(tidy)", ())],
     }
+
+
+def test_a_scala_call_is_named_after_its_own_object():
+    code = "import org.apache.spark.sql._\nimport org.lib.{Codes, Units}\nval a = Codes.add(spark.table(name))\n"
+    assert list(opaque_calls([SourceFile("s3://code/job.scala", "", code)], "org.lib.Units")) == ["org.lib.Codes.add"]

@@ -47,6 +47,7 @@ def supported(code, suffix="py", target="out"):
         ('rdd.filter(lambda r: r.c).map(lambda r: (r.a, r.b)).toDF(["out", "other"])', "a"),
         ('rdd.map(lambda r: (r.a, r.b)).map(lambda p: (p[1], p[0])).toDF(["out", "other"])', "a b"),
         ('out = rdd.map(lambda r: [r.a, r.b])\nout.toDF(["other", "out"])', "a b"),
+        ('def f(p):\n    return p.c, g(p.a, p.b), "x"\nrdd.map(f).toDF(["other", "out", "key"])', "a b"),
         ('df.select("a", "b").rdd.map(tuple).toDF(["out", "other"])', "a b"),
         ('lib.f(df).join(right, df.a == right.b).orderBy("c").select("key", "out")', ""),
         ('df.withColumn("out", F.lit("x"))\nrdd.map(lambda r: r.a)', ""),
@@ -77,8 +78,9 @@ def test_a_file_of_sql():
     assert supported("-- out is c\nSELECT a +\n b AS out, c AS other FROM t JOIN u ON key = 1", "sql") == "a b"
 
 
-def test_a_column_that_is_selected_by_name_can_only_be_itself():
+def test_a_column_that_nothing_renames_can_only_be_itself():
     assert supported('lib.clean(df, by="a").select("key", "out")', target="key") == "key"
+    assert supported('lib.latest(df, per="key", order="a")', target="key") == "key"
     assert supported('df.withColumn("key", df.a).select("key")', target="key") == "a"
     assert supported('lib.clean(df).write.saveAsTable("t")', target="key") == ""
 

@@ -78,9 +78,11 @@ class GapContext:
         return not self.target or not known or None in known or column.column in known
 
     def may_flow(self, source: OfferedDataset, target: OfferedDataset) -> bool:
-        """A write that the analyser saw has its own edges. Its own gap may hide only a read that was not seen."""
+        """A write that the analyser saw has its own edges. Its gap may hide what goes into it, or an unseen read."""
         if self.gap.target:
-            return target == self.target and source.end not in self.reads and source.end not in self.written
+            is_unseen = source.end not in self.reads and source.end not in self.written
+            goes_in = source != target and any(end.without_column == source.end for end in self.sources)
+            return target == self.target and (is_unseen or goes_in) and (source.end, target.end) not in self.static
         return source != target and target.end not in self.written and not (self.sources and target.end in self.reads)
 
     def support(self, target: OfferedDataset) -> ColumnSupport:

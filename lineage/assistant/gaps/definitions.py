@@ -4,10 +4,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from operator import attrgetter
 
-from lineage.assistant.gaps.words import NEAR, Group, Part, Word
+from lineage.assistant.gaps.words import NEAR, Group, Word
 
+Span = tuple[int, int]
 SELECTING = {"select", "selectexpr", "groupby"}
 NAMING = {"todf", "createdataframe", "dataframe", "structfield", "schema", "mapinpandas", "applyinpandas", "mapinarrow"}
 _LISTING = SELECTING | NAMING | {"", "row", "add", "col", "get", "drop", "orderby", "sort", "partitionby", "table"}
@@ -47,8 +49,8 @@ def definitions_in(words: Sequence[Word], inputs: Collection[str], outputs: Coll
     named = {one.name.text for one in found if one.is_column}
     for word, item in _by_position(words, outputs):
         if word.text not in named:
-            is_constant = bool(_CONSTANT.fullmatch(word.code, item.start, item.end))
-            found.append(Definition(word, between(item.start, item.end), True, is_constant))
+            is_constant = bool(_CONSTANT.fullmatch(word.code, *item))
+            found.append(Definition(word, between(*item), True, is_constant))
 
     known = {*inputs, *(one.name.text for one in found if one.is_column)}
     for word in words:
@@ -62,7 +64,7 @@ def definitions_in(words: Sequence[Word], inputs: Collection[str], outputs: Coll
     return found
 
 
-def _assigned(word: Word) -> tuple[int, int] | None:
+def _assigned(word: Word) -> Span | None:
     """`name = ...`, `a, name = ...`, `row.name = ...`, `row["name"] = ...` and a keyword argument."""
     part = next((one for one in word.part.outwards() if one.equals is not None), None)
     if not part or part.equals is None or word.start > part.equals:
@@ -73,7 +75,7 @@ def _assigned(word: Word) -> tuple[int, int] | None:
     return (part.equals + 1, part.end) if is_last or is_unpacked else None
 
 
-def _aliased(word: Word) -> tuple[int, int] | None:
+def _aliased(word: Word) -> Span | None:
     """`withColumn("name", ...)`, `withColumnRenamed(..., "name")`, `....alias("name")` and `... AS name`."""
     call, around = word.call, word.part.group.parent
     if word.quoted and re.search(r"(?i)\bas\s+`?$", word.code[word.part.start : word.start][-20:]):
@@ -94,7 +96,7 @@ def _aliased(word: Word) -> tuple[int, int] | None:
     return None
 
 
-def _keyed(word: Word, inputs: Collection[str]) -> tuple[int, int] | None:
+def _keyed(word: Word, inputs: Collection[str]) -> Span | None:
     """`"name": ...` and `"name" -> ...`, but not `"input": "other"`, which renames or aggregates the input."""
     item, sign = word.part.group.parent, re.match(r"""["']\s*(?::|->)""", word.after)
     if not word.is_whole_string or not item or not sign or word.code[item.start : word.start - 1].strip():
@@ -104,22 +106,30 @@ def _keyed(word: Word, inputs: Collection[str]) -> tuple[int, int] | None:
     return None if is_name and word.text in inputs else (word.end + sign.end(), item.end)
 
 
-def _by_position(words: Sequence[Word], outputs: Collection[str]) -> Iterator[tuple[Word, Part]]:
+def _by_position(words: Sequence[Word], outputs: Collection[str]) -> Iterator[tuple[Word, Span]]:
     """Pairs a list of column names with the items of a row, if only one tuple that a function returns is as long."""
     lists: dict[Group | None, list[Word]] = {}
     for word in words:
         if word.is_whole_string and word.call and word.call.method in NAMING and word.part.group.parent:
             lists.setdefault(word.part.group.parent.group, []).append(word)
-    groups = {part.group for word in words for part in word.part.outwards()} if lists else set()
-    code = words[0].code if words else ""
-    rows = [one for one in groups if not one.quoted and _RETURNED.search(code, max(one.start - NEAR, 0), one.start)]
+    rows = list(_returned_tuples(words)) if lists else []
     for names in lists.values():
-        fitting = [items for row in rows if len(items := row.filled_parts(code)) == len(names)]
+        fitting = [items for items in rows if len(items) == len(names)]
         if len(fitting) == 1 and len(names) > 1:
             yield from ((name, item) for name, item in zip(names, fitting[0], strict=True) if name.text in outputs)
 
 
-def _beside(word: Word) -> tuple[int, int] | None:
+def _returned_tuples(words: Sequence[Word]) -> Iterator[list[Span]]:
+    code = words[0].code
+    for group in {part.group for word in words for part in word.part.outwards() if not part.group.quoted}:
+        if _RETURNED.search(code, max(group.start - NEAR, 0), group.start):
+            yield [(part.start, part.end) for part in group.parts if code[part.start : part.end].strip()]
+    for word in words:
+        if word.text in ("return", "yield") and word.part.commas:
+            yield [(start + 1, end) for start, end in pairwise([word.end, *word.part.commas, word.part.end])]
+
+
+def _beside(word: Word) -> Span | None:
     """What stands beside a new column's name: the rest of a pair or of a mapping's tuple, or a call's arguments."""
     item, call = word.part.group.parent, word.call
     if item and item.group.opener == "{":

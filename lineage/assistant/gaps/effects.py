@@ -13,6 +13,7 @@ from lineage.assistant.client import Prompt, one_of, record_of
 from lineage.assistant.gaps.context import GapContext
 from lineage.assistant.gaps.opaque_calls import OpaqueCall, opaque_calls
 from lineage.assistant.gaps.prompts import MAX_SOURCES, RULES, TOKENS_PER_ITEM, list_of
+from lineage.assistant.gaps.support import ColumnSupport, column_support
 
 FILTER, ADD, CHANGE, DROP, RENAME = "filter rows", "add columns", "change values", "omit columns", "rename columns"
 ACTIONS = [FILTER, ADD, CHANGE, DROP, RENAME, "summarise groups", "unknown"]
@@ -40,6 +41,7 @@ class EffectQuestion:
     """The names in the call that may be columns of the frame."""
     new: tuple[str, ...]
     """Those that may be columns which it makes."""
+    support: ColumnSupport
 
     def prompt(self) -> Prompt:
         fields = {"action": one_of(ACTIONS)}
@@ -56,6 +58,8 @@ class EffectQuestion:
         action, columns = answer["action"], self._named(answer.get("columns"))
         made = [one for one in _listed(answer.get("new")) if isinstance(one, dict) and one.get("column") in self.new]
         new = {one["column"]: self._named(one.get("from")) for one in made}
+        if not all(self.support.lines(source, name) for name, sources in new.items() for source in sources):
+            return None
         if action == FILTER:
             return {"keeps": True, "filters": columns}
         if action in (ADD, CHANGE) and new and all(new.values()):
@@ -82,7 +86,7 @@ def effect_questions(context: GapContext) -> Iterator[EffectQuestion]:
         if all(other.names == first.names for other in others):  # a hint holds for every call
             columns = tuple(name for name in first.names if name in known)
             new = tuple(name for name in first.names if columns and name not in known)
-            yield EffectQuestion(first, columns, new)
+            yield EffectQuestion(first, columns, new, column_support(context.files, frozenset(known), frozenset(new)))
             known.update(new)
 
 

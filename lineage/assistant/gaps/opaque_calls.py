@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lineage.analysis.sandbox import SourceFile
-from lineage.assistant.gaps.excerpt import LINE_CHARACTERS, Line
+from lineage.assistant.gaps.excerpt import LINE_CHARACTERS, Line, mentions
 from lineage.assistant.gaps.support import words_in
 from lineage.assistant.gaps.words import Group, Word
 
@@ -27,33 +27,34 @@ class OpaqueCall:
 def opaque_calls(files: Iterable[SourceFile], module: str) -> dict[str, list[OpaqueCall]]:
     """Returns the calls by function. Whether one really gets a frame is for the analyser to say."""
     calls = defaultdict(list)
+    package = re.sub(r"\.[A-Z]\w*$", "", module)  # in Scala, each imported object is a missing module
     for file in files:
         lines = words_in(file.uri, file.text)
         words = list(lines)
-        theirs = set(_names_from(module.lower(), words))
+        theirs = set(_names_from(package.lower(), words))
         for at, word in enumerate(words):
             start = word.start - len(_DOTTED.findall(word.before)[0])
-            if word.quoted or word.code[start : word.end].partition(".")[0].lower() not in theirs:
+            owner = word.code[start : word.end].partition(".")[0]
+            if word.quoted or word.text in _COLUMN_CALLS or owner.lower() not in theirs:
                 continue
             if (group := _arguments(word, words[at + 1 : at + 2])) and _gives_a_frame(word, start):
                 code = " ".join(word.code[min(start, group.start - len(group.callee) - 1) : group.end + 1].split())
                 names = (one.text for one in words if one.quoted and _is_argument(one, group))
-                function = f"{module}.{word.code[word.start : word.end]}"
+                function = f"{package}.{word.code[start if owner[0].isupper() else word.start : word.end]}"
                 calls[function].append(
                     OpaqueCall(function, code[:LINE_CHARACTERS], lines[word], (*dict.fromkeys(names),))
                 )
     return calls
 
 
-def _names_from(module: str, words: Sequence[Word]) -> Iterator[str]:
-    """Yields what is imported from the module, and the variables that hold an object of one of its classes."""
-    imports = {word.part for word in words if word.text == "import" and not word.quoted}
-    statements = {word.part for word in words if word.text == module.partition(".")[0]} & imports
-    imported = {word.text for word in words if not statements.isdisjoint(word.part.outwards())} - {
-        "import",
-        "from",
-        "as",
-    }
+def _names_from(package: str, words: Sequence[Word]) -> Iterator[str]:
+    """Yields what is imported from the package, and the variables that hold an object of one of its classes."""
+    imported = set()
+    for keyword in (word for word in words if word.text == "import" and not word.quoted):
+        statement = keyword.part
+        if mentions(keyword.code[statement.start : statement.end], package):
+            after = [word for word in words if keyword.end < word.start < statement.end]
+            imported |= {word.text for word in after if not word.after.startswith(".") or word.text == package}
     yield from imported
     for word in words:
         made = re.match(r"\s*=\s*(?:new\s+)?((?:\w+\.)*[A-Z]\w*)\(", word.after)

@@ -65,7 +65,12 @@ class ColumnSupport:
         mentions = [word for word in self._lines if word.text == target]
         if making and not self._is_incomplete(making, traced):
             return
-        if not making and target in self._inputs and _is_selected(mentions):
+        if (
+            not making
+            and target in self._inputs
+            and not any(word.call and word.call.method in NAMING for word in mentions)
+        ):
+            # Nothing gives it that name, so it has kept its own.
             yield from ((word,) for word in mentions if self._is_read(word))
             return
         names = [one.name for one in making] or mentions
@@ -143,12 +148,6 @@ def words_in(uri: str, text: str) -> dict[Word, Line]:
 def _is_parameter(word: Word) -> bool:
     """A function's own name counts too, since what it returns is not followed."""
     return not word.quoted and bool(_PARAMETER_BEFORE.search(word.before) or _PARAMETER_AFTER.match(word.after))
-
-
-def _is_selected(mentions: Iterable[Word]) -> bool:
-    """Says whether a column is chosen by its name, and is never given that name by position."""
-    calls = {word.part.clause or (word.call.method if word.call else "") for word in mentions}
-    return bool(calls & SELECTING) and not calls & NAMING
 
 
 def _only_chooses_rows(word: Word) -> bool:

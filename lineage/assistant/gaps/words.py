@@ -34,10 +34,6 @@ class Group:
     """Whether it is a string, or is inside one."""
     parts: list[Part] = field(default_factory=list, repr=False)
 
-    def filled_parts(self, code: str) -> list[Part]:
-        """Leaves out what follows a last comma."""
-        return [part for part in self.parts if code[part.start : part.end].strip()]
-
     @property
     def is_string(self) -> bool:
         return self.opener.startswith(("'", '"'))
@@ -59,6 +55,8 @@ class Part:
     """In SQL, the keyword that its clause starts with."""
     equals: int | None = None
     """Where its assignment's sign is."""
+    commas: list[int] = field(default_factory=list)
+    """Of a statement: those that are in no brackets."""
 
     def __post_init__(self) -> None:
         self.group.parts.append(self)
@@ -132,6 +130,8 @@ def words_of(code: str, language: str) -> list[Word]:
             part.end, part = start, Part(group, end, len(code), part.index + 1, token.lower())
         elif token == "=" and not group.quoted and part.equals is None:
             part.equals = start
+        elif token == ",":
+            part.commas.append(start)
         elif token.isidentifier():
             words.append(Word(code, start, end, line, part))
     return words

@@ -28,7 +28,7 @@ def main():
         from lineage.assistant import client
         from tests.assistant.evaluation import gaps, questions
 
-        file = options.gaps or gaps.DEVELOPMENT
+        file = options.gaps or gaps.HELD_OUT
         if options.replay:
             call_command("migrate", verbosity=0)
             return gaps.report(gaps.load(file), gaps.replaying(file))

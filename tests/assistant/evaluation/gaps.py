@@ -19,7 +19,7 @@ from lineage.assistant.gaps.verification import Rejection
 from lineage.assistant.replies import ask_all
 from tests.assistant.jobs import analysed
 
-DEVELOPMENT = Path(__file__).with_name("gaps.yaml")
+DEVELOPMENT, HELD_OUT = (Path(__file__).with_name(name) for name in ("gaps.yaml", "held_out.yaml"))
 ROOM_FOR_CODE = 6000
 
 

@@ -1,5 +1,6 @@
 # Jobs in which the analyser leaves gaps, each with all its true table and value edges. The answers are model-labelled.
-# None was used to write a prompt. `truth` gives each written dataset its sources, and each column its source columns.
+# The prompts and checks were developed on them.
+# `truth` gives each written dataset its sources, and each column its source columns.
 # The Scala jobs lack their last brace, since the analyser would otherwise read them whole.
 
 tables:
