@@ -19,6 +19,14 @@ def test_the_checks_find_a_line_for_the_true_edges_and_drop_most_false_ones():
     assert cases.true & set(tally.stated) <= supported and len(supported) < len(tally.stated) / 2
 
 
+@pytest.mark.slow
+def test_the_real_models_recorded_answers_still_pass_the_checks_where_they_are_true():
+    cases = gaps.load(gaps.HELD_OUT)
+    tally = gaps.measure(cases, gaps.replaying(gaps.HELD_OUT))
+    kept, named = tally.verified & cases.true, set(tally.stated) & cases.true
+    assert len(named) >= 50 and len(kept) >= 0.9 * len(named) and len(kept) >= 0.9 * len(tally.verified)
+
+
 def test_no_question_is_an_example_of_the_prompt():
     assert not {*questions.QUESTIONS, *questions.FOR_THE_MODEL} & model.EXAMPLES.keys()
 

@@ -88,7 +88,8 @@ class ColumnSupport:
 
     def _traced(self, making: Sequence[Definition]) -> Iterator[Chain]:
         """Yields the words that the definitions use, directly or through other definitions, the nearest first."""
-        seen, waiting = set(making), deque((one, (one.name,)) for one in making)
+        seen = set(making)
+        waiting: deque[tuple[Definition, Chain]] = deque((one, (one.name,)) for one in making)
         while waiting:
             definition, chain = waiting.popleft()
             for word in definition.words:
