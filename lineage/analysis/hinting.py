@@ -43,12 +43,13 @@ def with_base(analyser: Analyser, bundle: Bundle) -> tuple[Analysis, Report]:
     citations = borrowed | {hint.id: hint.citation() for hint in applied}
     base = readings.of([], borrowed).report
     without = {
-        citation: _keys(readings.of([one for one in applied if one.id != pk], borrowed.keys() & {pk}).report)
-        for pk, citation in citations.items()
+        citation: readings.of([one for one in applied if one.id != pk], borrowed.keys() & {pk}).report
+        for pk, citation in sorted(citations.items())
     }
     found = _keys(full.report)
-    used = {citation: keys for citation, keys in without.items() if keys != found}
+    used = {citation: keys for citation, other in without.items() if (keys := _keys(other)) != found}
     report = _cited(_with_proven_edges(full.report, base, applied), base, used, applied) if used else base
+    answers = {gap.root_cause: one.hint for one in used for gap in without[one].gaps if _key(gap) not in found}
     plain, given = readings.of([]), {hint.subject for hint in applied if hint.kind is HintKind.ARGUMENT}
     return replace(
         full,
@@ -61,6 +62,7 @@ def with_base(analyser: Analyser, bundle: Bundle) -> tuple[Analysis, Report]:
             **{name: part for name, part in full.partial_arguments.items() if name not in given},
         },
         hints=frozenset(citation.hint for citation in used),
+        answers=answers,
     ), base
 
 

@@ -60,6 +60,8 @@ class Analysis:
     """What may be stored of an argument of which only a part is needed, as of JSON or a URL. The rest is redacted."""
     hints: frozenset[int] = frozenset()
     """The ids of the hints that the report rests on."""
+    answers: Mapping[str, int] = field(default_factory=dict)
+    """The root causes of the gaps that hints have closed, each with its hint's id."""
 
 
 def answer(lookups: Lookups, method: str, arguments: tuple[Any, ...]) -> Any:

@@ -11,6 +11,7 @@ from lineage.hints.drafts import for_columns, for_function, for_rows, for_values
 from lineage.hints.offers import Offer, offer
 from lineage.hints.pasted import columns_in, rows_in
 from lineage.hints.queue import analyse_waiting, waiting_jobs
+from lineage.hints.remaining import gaps_from, notice_on
 from lineage.hints.replay import try_out
 from lineage.hints.runs import SeenRun
 from lineage.hints.suggestions import suggest_from
@@ -29,7 +30,9 @@ __all__ = [
     "for_function",
     "for_rows",
     "for_values",
+    "gaps_from",
     "kind_for",
+    "notice_on",
     "offer",
     "rows_in",
     "suggest",

@@ -12,7 +12,7 @@ from lineage.aws.files import Files
 from lineage.ingest.jobs.lookups import JobLookups
 from lineage.ingest.scans.sources import access_to, verified_identity
 from lineage.models import IMPORTED, Analysis
-from lineage.stored_files import StoredFiles
+from lineage.stored_files import StoredFiles, stored_content
 
 
 class StoredOrNewFiles(StoredFiles):
@@ -22,8 +22,11 @@ class StoredOrNewFiles(StoredFiles):
         self._asked = {lookup.arguments[0] for lookup in analysis.asked() if lookup.method in ("read", "keys")}
 
     def read(self, uri: str, limit: int) -> bytes:
-        if uri in self._asked or uri in self._texts or self._source is None:
+        if uri in self._asked or stored_content(self._texts, uri) is not None:
             return super().read(uri, limit)
+        if self._source is None:
+            how = "scanned" if self._analysis.job.source_id else "imported"
+            raise Unavailable(f"{uri} is not stored, so the job must be {how} again")
         try:
             return self._source.read(uri, limit)
         except AwsError as error:

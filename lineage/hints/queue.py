@@ -38,7 +38,13 @@ def waiting_jobs() -> JobQuerySet:
 def analyse_waiting() -> None:
     """Does the work at once, so that a steward sees what a hint does. The workers do what takes too long for that."""
     deadline = time.monotonic() + SECONDS_IN_REQUEST
-    tasks.run(HINTED_JOBS, go_on=lambda: time.monotonic() < deadline)
+    while time.monotonic() < deadline:
+        if HINTED_JOBS.due().exists():
+            tasks.run(HINTED_JOBS, go_on=lambda: time.monotonic() < deadline)
+        elif HINTED_JOBS.tasks.exclude(holder="").exists():  # a worker has joined in, and is not done yet
+            time.sleep(0.1)
+        else:
+            return
 
 
 @tasks.handles(HINTED_JOBS)

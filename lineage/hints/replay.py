@@ -16,6 +16,7 @@ from lineage.models import IMPORTED, NO_ACCOUNT, Access, Analysis, Hint, Job, Or
 from lineage.store.amending import amend
 from lineage.store.folders import paths_around
 from lineage.store.hints import hints_for
+from lineage.store.provenance import Provenance
 
 
 def analyse_again(job: Job, analyser: Analyser) -> set[int]:
@@ -30,7 +31,8 @@ def analyse_again(job: Job, analyser: Analyser) -> set[int]:
             found, base = hinting.with_base(analyser, replace(_bundle(analysis, start, catalog), hints=hints))
             stored = {*start.paths, *map(start.stored_name, start.paths), *analysis.files.values_list("uri", flat=True)}
             new = [file for file in found.files if file.uri not in stored]
-            amend(analysis, _as_stored(found.report, start), _as_stored(base, start), found.hints, new)
+            provenance = Provenance(new, hints=found.hints, answers=found.answers)
+            amend(analysis, _as_stored(found.report, start), _as_stored(base, start), provenance)
     changed = {name for name, *_ in before ^ _written(job)}
     reads = Access.objects.filter(dataset__name__among=paths_around(changed), writes=False, current=True)
     return set(reads.exclude(job=job).values_list("job", flat=True)) if changed else set()

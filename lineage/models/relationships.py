@@ -232,6 +232,7 @@ class Gap(models.Model):
     opened_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True, blank=True)  # Since when a published edge answers it.
     ended_at = models.DateTimeField(null=True, blank=True)  # Since when no analysis reports it.
+    answered_by = models.ForeignKey("Hint", models.SET_NULL, null=True, blank=True, related_name="answered_gaps")
     weight = models.IntegerField(null=True, blank=True)  # Its cost when the worker last looked, for ranking.
 
     ACCOUNT_FIELDS = ["job__account"]

@@ -4,15 +4,12 @@ The new report is made from stored code, which is redacted. So only what rests o
 it. The other edges keep their fingerprints, and with them their verdicts.
 """
 
-from collections.abc import Collection, Sequence
-
 from django.db import transaction
 from django.utils import timezone
 
 from lineage.analysis import report as reported
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.report import Endpoint, HintCitation, Report, hints_cited
-from lineage.analysis.sandbox import SourceFile
 from lineage.models import Access, Analysis, Claim, Gap
 from lineage.store.claims import Identity, identity_of, upsert_claims
 from lineage.store.datasets import add_endpoints, save_accesses
@@ -28,33 +25,32 @@ from lineage.store.revisions import refresh_job
 from lineage.store.text import column_name
 
 
-def amend(
-    analysis: Analysis, report: Report, base: Report, hints: Collection[int], files: Sequence[SourceFile]
-) -> None:
-    """`report` rests on these `hints`, and `base` is the same job's report without any. `files` are new."""
+def amend(analysis: Analysis, report: Report, base: Report, provenance: Provenance) -> None:
+    """`report` rests on the provenance's hints, and `base` is the job's report without any. Its files are new."""
     job = analysis.job
-    report, provenance = without_purged_files(report, Provenance(files))
+    report, provenance = without_purged_files(report, provenance)
     had_hints = analysis.hints.exists()
-    if not (hints or had_hints):
+    if not (provenance.hints or had_hints):
         return
-    gaps = [(row, _as_reported(row)) for row in _gaps_of(analysis)]
-    ends = {*ends_of(report), *ends_of(Report(job.name, gaps=tuple(gap for _, gap in gaps)))}
-    add_endpoints(job, ends | {*ends_of(base)}, report.outputs, None)
+    gaps = [*map(_as_reported, _gaps_of(analysis))]
+    ends = {*ends_of(report), *ends_of(Report(job.name, gaps=tuple(gaps))), *ends_of(base)}
+    add_endpoints(job, ends, report.outputs, None)
     with transaction.atomic():
         [job], now = lock_jobs([job.pk]), timezone.now()
         if not Analysis.objects.filter(pk=analysis.pk, current=True).exists():  # a scan has been quicker
             return
-        names = Names.of(ends | {*ends_of(base)}, job.account, job.region, job)
+        names = Names.of(ends, job.account, job.region, job)
         analysis.created_at = now  # when its gaps open and end
-        replace_gaps(analysis, _amended_gaps([gap for _, gap in gaps], report, base, names, had_hints), names, ())
+        amended = _amended_gaps(gaps, report, base, names, had_hints)
+        replace_gaps(analysis, amended, names, (), provenance.answers)
         _amend_claims(analysis, report, base, names, had_hints)
         if not report.failed:
             reporter = {"job": job, "origin": analysis.origin, "key": analysis.key}
             Access.objects.filter(**reporter).update(current=False)
             save_accesses(draft_accesses(report, names, **reporter), keep_details=False)
-        if files:
+        if provenance.files:
             attach_files(analysis, Report(job.name), provenance.files)
-        analysis.hints.set(hints)
+        analysis.hints.set(provenance.hints)
         refresh_job(job, now)
 
 

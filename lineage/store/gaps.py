@@ -1,7 +1,7 @@
 """Keeps a job's gaps from one analysis to the next, closes those that an edge answers, and rates its coverage."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from django.db.models import Case, Exists, OuterRef, Q, Value, When
@@ -17,9 +17,16 @@ from lineage.store.text import column_name, storable
 
 
 def replace_gaps(
-    analysis: Analysis, reported: Iterable[report.Gap], names: Names, written: Collection[int]
+    analysis: Analysis,
+    reported: Iterable[report.Gap],
+    names: Names,
+    written: Collection[int],
+    answers: Mapping[str, int] = {},
 ) -> list[Gap]:
-    """Makes these the reporter's gaps, and returns their rows. A gap that was there before keeps its row."""
+    """Makes these the reporter's gaps, and returns their rows. A gap that was there before keeps its row.
+
+    `answers` give the hint that closes the gaps of a root cause.
+    """
     job, reporter = analysis.job, [analysis.origin, analysis.key]
     current = list(job.gaps.filter(ended_at=None).select_related("target", "analysis").defer("analysis__lookups"))
     current.sort(key=lambda gap: reporter not in gap.reporters)
@@ -48,7 +55,9 @@ def replace_gaps(
     overwrite(Gap, drafts, ["analysis", "reporters", "code", "subject", "reason", "evidence", "sources"])
     _inherit_answers(job, [draft for draft in drafts if draft.opened_at == analysis.created_at])
     # A failed analysis leaves the earlier edges standing, so what was not known of them is still not known.
-    _withdraw([gap for gap in own if gap.analysis.failed or not analysis.failed], [reporter], analysis.created_at)
+    _withdraw(
+        [gap for gap in own if gap.analysis.failed or not analysis.failed], [reporter], analysis.created_at, answers
+    )
     return drafts
 
 
@@ -112,11 +121,12 @@ def _inherit_answers(job: Job, opened: list[Gap]) -> None:
             Claim.objects.filter(pk=claim.pk).update(closes=gap)
 
 
-def _withdraw(gaps: list[Gap], reporters: list[list[str]], now: datetime) -> None:
+def _withdraw(gaps: list[Gap], reporters: list[list[str]], now: datetime, answers: Mapping[str, int] = {}) -> None:
     for gap in gaps:
         gap.reporters = [reporter for reporter in gap.reporters if reporter not in reporters]
         gap.ended_at = None if gap.reporters else now
-    overwrite(Gap, gaps, ["reporters", "ended_at"])
+        gap.answered_by_id = None if gap.reporters else answers.get(gap.root_cause)
+    overwrite(Gap, gaps, ["reporters", "ended_at", "answered_by"])
     invalidate_tags({gap.job_id for gap in gaps if gap.ended_at})
 
 

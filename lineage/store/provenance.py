@@ -35,6 +35,8 @@ class Provenance:
     """The URIs of the files that the evidence cites, but that are not the job's code."""
     hints: Collection[int] = ()
     """The ids of the hints that the report rests on."""
+    answers: Mapping[str, int] = field(default_factory=dict)
+    """The root causes of the gaps that hints have closed, each with its hint's id."""
 
     @classmethod
     def of(
@@ -47,7 +49,7 @@ class Provenance:
         """Returns the provenance of a report that the analyser made."""
         kept, partial = analysis.kept_arguments, analysis.partial_arguments
         given = analysis.files, analysis.lookups, arguments, kept, partial, digests or {}, inputs or {}
-        return cls(*given, hints=analysis.hints)
+        return cls(*given, hints=analysis.hints, answers=analysis.answers)
 
     def owns(self, file: SourceFile) -> bool:
         return file.uri not in self.borrowed

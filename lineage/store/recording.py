@@ -208,7 +208,7 @@ def _save_analysis(
     if rules.reads_definition:
         _note_analysed(job, analysis)
     written = {node_id(names[end]) for end in written_by(report)}
-    return analysis, replace_gaps(analysis, report.gaps, names, written), written
+    return analysis, replace_gaps(analysis, report.gaps, names, written, provenance.answers), written
 
 
 def _note_analysed(job: Job, analysis: Analysis) -> None:

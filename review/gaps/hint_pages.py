@@ -10,7 +10,6 @@ from lineage.analysis.report import Json
 from lineage.hints.offers import sharing_jobs
 from lineage.models import Dataset, EdgeSummary, Gap, Hint, Status
 from review.gaps.api import described
-from review.gaps.closing import closed_by, opened_by
 from review.hints.api import JOBS_OFFERED, HintFilter, hints_for
 from review.hints.serializers import HintSerializer
 from review.inventory.datasets_api import columns_of
@@ -78,7 +77,7 @@ def hint(request: HttpRequest, pk: int) -> HttpResponse:
     jobs = [job["id"] for job in shown["jobs"]]
     pending = dict(EdgeSummary.objects.filter(job__among=jobs, status=Status.PENDING).values_list("job", "edges"))
     left = dict(open_gaps(user).filter(job__among=jobs).values_list("job").annotate(Count("pk")))
-    closed = Gap.objects.filter(pk__among=closed_by(found, user) if found.state == Hint.State.ACTIVE else [])
+    closed = found.answered_gaps.within(user.scope) if found.state == Hint.State.ACTIVE else Gap.objects.none()
     paged = page_of(request, closed.shown().order_by("pk"))
     header = list(shown["rows"][0]) if "rows" in shown else []
     context = {
@@ -93,7 +92,8 @@ def hint(request: HttpRequest, pk: int) -> HttpResponse:
         "waiting": hints.waiting_jobs().within(user.scope).count(),
         "page": paged,
         "gaps": visible_to(described(list(paged)), user),
-        "opened": opened_by(found, user),
+        "opened": len(hints.gaps_from(found, user.scope)),
+        "notice": user.visibility.text(hints.notice_on(found, user.scope)),
         "closed": closed.aggregate(gaps=Count("pk"), jobs=Count("job", distinct=True)),
     }
     return render(request, "review/gaps/hint.html", context)

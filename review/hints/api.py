@@ -79,7 +79,8 @@ class HintApi(Api):
         hints.compare_with_store()
         hints.analyse_waiting()
         shown = self.get_serializer(self.get_queryset().get(pk=hint.pk)).data
-        return Response({**shown, "waiting": hints.waiting_jobs().within(self.user.scope).count()}, status)
+        waiting = hints.waiting_jobs().within(self.user.scope).count()
+        return Response({**shown, "waiting": waiting, "notice": hints.notice_on(hint, self.user.scope)}, status)
 
 
 class Hints(HintApi, ListApi):

@@ -101,6 +101,7 @@ class HintSerializer(Serializer):
 
 class ChangedHint(HintSerializer):
     waiting = serializers.IntegerField(help_text="The jobs that the workers have still to analyse again.")
+    notice = serializers.CharField(allow_blank=True, help_text="Names the jobs to import or scan again, if any.")
 
 
 class OfferSerializer(Serializer):

@@ -1,11 +1,15 @@
 """A hint from the API to the edges, through later imports, scans and checks, to its withdrawal."""
 
 import json
+import shutil
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from appliance.cli import main
 from lineage import store
+from lineage.hints import queue
 from lineage.models import File, Hint, Job, Relationship
 from review.models import AuditEvent
 from review.people.credentials import token_for
@@ -122,6 +126,42 @@ def test_a_hint_leads_to_a_file_of_the_bundle_that_was_not_read_before(load, ste
     assert "not needed" not in File.objects.get(uri__endswith="prod.json").text
     withdraw(steward, hint)
     assert (targets(), causes()) == before
+
+
+def test_the_answer_says_to_import_again_where_a_file_cannot_be_fetched(load, steward, tmp_path):
+    files = {"s3/code/jobs/prod.json": PROD}
+    job = load("chosen", SETTINGS.format("code"), files=files)
+    shutil.rmtree(tmp_path / ACCOUNT)
+    hint = post(steward, gap=gap_of(job, code="missing_argument"), values=["prod"])
+    assert hint["notice"].endswith("Import these jobs again: chosen.")
+    assert "imported again" in job.gaps.open().get(code="missing_file").reason
+    load("chosen", SETTINGS.format("code"), files=files)
+    assert (targets(), causes()) == ({"s3://lake/prod.id*"}, set())
+
+
+def test_a_closed_gap_names_the_hint_that_answered_it_whenever_that_was_given(load, steward):
+    def copies(*names):
+        return "\n".join(f'spark.read.json("s3://in/{one}").write.parquet("s3://out/{one}")' for one in names)
+
+    load("other", copies("a", "b"), account=OTHER)
+    load("edited", copies("a", "b", "c"))
+    first, second = (post(steward, dataset=f"s3://in/{name}", columns=ID_AND_NAME) for name in "ab")
+    load("edited", copies("a", "b"))
+    withdraw(steward, first)
+    closed = steward.get("/api/v1/gaps/", {"state": "closed"}).json()["results"]
+    assert {(one["target"]["dataset"], one["closed"]["how"], one["closed"]["hint"]) for one in closed} == {
+        ("s3://out/a", "hint", first["id"]),
+        ("s3://out/b", "hint", second["id"]),
+        ("s3://out/c", "code", None),
+    }
+
+
+def test_the_answer_waits_for_the_jobs_that_a_worker_holds(db, monkeypatch):
+    queue.queue([1])
+    queue.HINTED_JOBS.tasks.update(holder="worker", due_at=timezone.now() + timedelta(hours=1))
+    monkeypatch.setattr(queue.time, "sleep", lambda _: queue.HINTED_JOBS.tasks.delete())
+    queue.analyse_waiting()
+    assert not queue.HINTED_JOBS.tasks.exists()
 
 
 REPOSITORY = {
