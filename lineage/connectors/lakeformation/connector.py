@@ -98,10 +98,12 @@ class LakeFormationConnector(ScanConnector):
         """The account's own tables, as the catalog was last listed. A shared table has its owner's LF-tags."""
         if refusal := self.source.refusals.get("databases"):
             self.shortfalls.append(f"{refusal} Only the tables that were listed before were asked for their LF-tags.")
-        for listing in self.source.listings.order_by("database").iterator(chunk_size=1):
-            rows = (row for row in listing.tables.values() if row["state"] == LISTED and not row["linked"])
+        # Not an iterator: SQLite refuses a write under an open cursor once another process has written.
+        for database in self.source.listings.order_by("database").values_list("database", flat=True):
+            listed = self.source.listings.get(database=database).tables.values()
+            rows = (row for row in listed if row["state"] == LISTED and not row["linked"])
             if tables := [table_from_json(row["table"]) for row in rows]:
-                yield listing.database, tables
+                yield database, tables
 
     def _import_database(self, database: str, tables: list[Table], *, ask: bool) -> None:
         try:

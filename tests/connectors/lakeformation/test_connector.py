@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from lineage import graph, store
@@ -147,3 +150,18 @@ def test_what_lake_formation_withholds_keeps_its_tags(account, source, gateway):
         assert "on raw.shops was denied. Its tags stay" in lines
         assert tags() == imported
     assert source.service_states.get(service="lakeformation").error
+
+
+@pytest.mark.slow
+def test_the_import_shares_sqlite_with_a_worker(account, gateway, headwater):
+    def write_as_a_worker(_):
+        with closing(sqlite3.connect(headwater.folder / "home/headwater.sqlite3", timeout=60)) as other, other:
+            other.execute("CREATE TABLE IF NOT EXISTS heartbeats (beat)")
+            other.execute("INSERT INTO heartbeats VALUES (1)")
+        return {"LFTagOnDatabase": pairs(pii="true")}
+
+    for database in ("raw", "clean", "mart"):
+        account.table(f"{database}.people", "id")
+    LakeFormation(gateway)
+    gateway.stand_in("lakeformation", "GetResourceLFTags", write_as_a_worker)
+    assert "3 tables: 3 tags added" in headwater(*account.scan_arguments, "--service", "lakeformation").stdout
