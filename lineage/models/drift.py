@@ -50,9 +50,22 @@ class Drift(models.Model):
         return self.job.account if self.job else self.dataset.account if self.dataset else ""
 
     @property
+    def is_of_asset(self) -> bool:
+        """An asset has a job of its own, so the removal of that job is the asset's retirement."""
+        if self.change != self.Change.JOB_REMOVED or self.dataset is None:
+            return False
+        return self.dataset.kind in Dataset.ASSETS and self.dataset.job_id == self.job_id
+
+    @property
+    def label(self) -> str:
+        return "retired" if self.is_of_asset else self.change
+
+    @property
     def summary(self) -> str:
         """A sentence that may name another account's table, so a reader gets it through `Visibility.text`."""
         place = f"{self.dataset}.{self.column}" if self.column else str(self.dataset)
+        if self.dataset and self.is_of_asset:
+            return f"The {self.dataset.kind} {self.dataset} was retired."
         match self.change:
             case self.Change.DROPPED:
                 return f"{place} was dropped from the catalog."

@@ -20,6 +20,7 @@ from lineage.models import (
 )
 from lineage.store.claims import identity_of, upsert_claims
 from lineage.store.datasets import column_names
+from lineage.store.drift import flag_retired_asset
 from lineage.store.errors import Refused
 from lineage.store.identity import add_columns
 from lineage.store.locks import lock_jobs, lock_names
@@ -83,6 +84,7 @@ def save_asset(
                 claims[identity_of(draft)] = draft, manual_claim(how, author, reason, now, automatic=automatic)
         Claim.objects.filter(relationship__job=job).delete()
         upsert_claims(job, list(claims.values()), now)
+        job.drifts.open().update(ended_at=now)  # it was retired, and is back
         ExportChange.objects.create(job=job)  # its name may have changed, which needs no decision
         refresh_manual_edges(job, now)
         return asset, list(job.relationships.live().exclude(status=Status.CONFIRMED).values_list("pk", flat=True))
@@ -118,7 +120,10 @@ def retire_asset(asset: Dataset) -> None:
         return
     with transaction.atomic():
         [job] = lock_jobs([asset.job_id])
-        job.deleted_at = now = timezone.now()
+        now = timezone.now()
+        if not job.deleted_at:
+            flag_retired_asset(asset, now)
+        job.deleted_at = now
         job.save(update_fields=["deleted_at"])
         Dataset.objects.filter(pk=asset.pk).update(missing_at=now)
         refresh_manual_edges(job, now)

@@ -86,6 +86,11 @@ def flag_removed_job(job: Job, now: datetime) -> None:
     _save([Drift(job=job, dataset=one, change=Drift.Change.JOB_REMOVED, noticed_at=now) for one in datasets or [None]])
 
 
+def flag_retired_asset(asset: Dataset, now: datetime) -> None:
+    """Must be called before the asset's edges are retired."""
+    _save([Drift(job_id=asset.job_id, dataset=asset, change=Drift.Change.JOB_REMOVED, noticed_at=now)])
+
+
 def _save(drifts: list[Drift]) -> None:
     if drifts:
         drifted.send(Drift, changes=Drift.objects.bulk_create(drifts))

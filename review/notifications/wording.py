@@ -28,7 +28,7 @@ class Line:
 
 def lines_of(entries: QuerySet[Entry], scope: Accounts) -> list[Line]:
     """Returns a line for each change that the scope may know of. A rare topic comes first, so that no cap hides it."""
-    related = ("drift", "scan__source", "stop__relationship")
+    related = ("drift__dataset", "scan__source", "stop__relationship")
     rows = list(entries.select_related(*(f"notice__{name}" for name in related)).order_by("pk"))
     writer, by_topic = _Writer(rows, scope), defaultdict[str, dict[str, Line]](dict)
     for line in filter(None, map(writer.line, rows)):
@@ -97,6 +97,8 @@ class _Writer:
                 text = f"The catalog no longer lists {place}."
             case Drift.Change.UNWRITTEN:
                 text = f"{place} is no longer written by {job}."
+            case _ if drift.dataset and drift.is_of_asset:
+                text = f"The {drift.dataset.kind} {place} has been retired."
             case _ if drift.dataset_id:
                 text = f"{place} was written by {job}, which has been removed."
             case _:

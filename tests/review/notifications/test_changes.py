@@ -7,7 +7,7 @@ from lineage.ingest.scans import control
 from lineage.models import Job, Relationship, Scan, Source
 from review.models import Notice, TaggedPlace, User
 from tests.review import estate
-from tests.review.notifications.helpers import change_orders, member, notice, own, subscribe, team, told
+from tests.review.notifications.helpers import change_orders, member, notice, own, post, subscribe, team, told
 from tests.review.users import BANK, SHOP
 from tests.store.helpers import REGION, dataset, edge, output, record
 from tests.tasks.helpers import propagate_tags
@@ -51,6 +51,23 @@ def test_a_column_that_is_no_longer_written_and_a_removed_job_are_told(admin, we
     assert told(webhook) == {
         "mart": ["clean.a was written by the job load, which has been removed. This concerns mart.a."]
     }
+
+
+def test_a_retired_asset_is_drift_for_those_that_consume_it_until_it_is_back(admin, webhook, client_as):
+    estate.build()
+    metric = {"kind": "metric", "name": "Revenue", "consumes": [{"dataset": "mart.sales", "column": "revenue"}]}
+    revenue = post(admin, "assets", **metric)["id"]
+    post(admin, "assets", kind="dashboard", name="Board", consumes=[{"dataset": "Revenue"}])
+    subscribe(admin, team("boards", "Board"), team("mart", "mart.sales"))
+    assert admin.delete(f"/api/v1/assets/{revenue}/").status_code == 204
+
+    assert told(webhook) == {"boards": ["The metric Revenue has been retired. This concerns Board."]}
+    [drift] = admin.get("/api/v1/drift/?owner=boards").json()["results"]
+    assert drift["detail"] == "The metric Revenue was retired."
+    page = client_as("viewer").get(f"/drift/{drift['id']}/").text
+    assert f'href="/assets/{revenue}/">Open the asset' in page and "Open the job" not in page
+    post(admin, "assets", **metric)
+    assert admin.get(f"/api/v1/drift/{drift['id']}/").json()["ended_at"]
 
 
 @pytest.mark.parametrize("propagated", [True, False])
