@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from django import template
 from django.utils import timezone
 from django.utils.html import escape, format_html, format_html_join
+from django.utils.http import urlencode
 from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince, timeuntil
 
@@ -96,15 +97,27 @@ def basename(uri: str) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def choose(context: template.RequestContext, name: str, options: Iterable[str], anything: str = "") -> str:
-    """A filter's drop-down, set from the query string."""
+def choose(
+    context: template.RequestContext, name: str, options: Iterable[str], anything: str = "", *, codes: bool = False
+) -> str:
+    """A filter's drop-down, set from the query string. Options that are `codes` are shown in words."""
     chosen = context.request.GET.get(name, "")
     values = dict.fromkeys([*options, *filter(None, [chosen])])
-    choices = [("", anything or f"Any {name}"), *((value, value) for value in values)]
+    choices = [("", anything or f"Any {name}"), *((value, in_words(value) if codes else value) for value in values)]
     # Django's widget renders a template for each option, which takes as long as a list's queries do.
     marked = ((value, " selected" * (value == chosen), label) for value, label in choices)
     listed = format_html_join("", '<option value="{}"{}>{}</option>', marked)
     return format_html('<select name="{}" aria-label="{}">{}</select>', name, name.capitalize(), listed)
+
+
+@register.simple_tag(takes_context=True)
+def clear_link(context: template.RequestContext, tab: str) -> str:
+    """Clears the filters, if there are any. `tab` names the parameter that chooses the tab, which stays."""
+    request = context.request
+    if not request.GET.keys() - {tab, "page"}:
+        return ""
+    query = f"?{urlencode({tab: request.GET[tab]})}" if tab in request.GET else ""
+    return format_html('<a href="{}{}">Clear</a>', request.path, query)
 
 
 @register.simple_tag

@@ -89,10 +89,12 @@ async function follow(element) {
 }
 document.querySelectorAll("[data-live]").forEach(follow);
 
-// On a laptop the side bar is longer than the window.
+// The side bar is longer than a small laptop's window, and wider than a phone's.
 const current = document.querySelector(".sidebar [aria-current]");
-if (current && current.getBoundingClientRect().bottom > innerHeight) {
-  current.parentElement.scrollTop = current.parentElement.scrollHeight;
+if (current) {
+  const { bottom, left, right } = current.getBoundingClientRect();
+  const bar = current.parentElement;
+  bar.scrollTo(right > innerWidth ? (left + right - innerWidth) / 2 : 0, bottom > innerHeight ? bar.scrollHeight : 0);
 }
 
 const message = sessionStorage.getItem("toast");

@@ -1,12 +1,14 @@
 // The form for a hint: shows the columns that were understood, and offers other jobs only to a hint on some jobs.
 
 import { api } from "./api.js";
+import { clearErrors } from "./errors.js";
 
 const form = document.getElementById("hint");
 let asked = 0;
 
 async function preview(field) {
   const turn = ++asked;
+  clearErrors(form);
   await new Promise((resolve) => setTimeout(resolve, 400));
   if (turn !== asked) return;
   let text = "";
