@@ -18,7 +18,8 @@ _SUPERVISOR = secrets.token_hex(8)
 
 
 def parts() -> list[Part]:
-    return [cluster, publisher, event_reader, *([model_queue] if settings.HEADWATER_MODEL_URL else [])]
+    readers = [_event_reader(number) for number in range(1, inbox.readers() + 1)]
+    return [cluster, publisher, *readers, *([model_queue] if settings.HEADWATER_MODEL_URL else [])]
 
 
 def cluster() -> None:
@@ -31,10 +32,14 @@ def publisher() -> None:
     graph.run_outbox(_set_by_sigterm())
 
 
-def event_reader() -> None:
-    """Works apart from the cluster, so that a run's events are read within seconds, also during a scan."""
-    process.begin(f"{_SUPERVISOR} events")
-    tasks.poll(inbox.Reader().step, _set_by_sigterm())
+def _event_reader(number: int) -> Part:
+    def event_reader() -> None:
+        """Works apart from the cluster, so that a run's events are read within seconds, also during a scan."""
+        process.begin(f"{_SUPERVISOR} events-{number}")
+        tasks.poll(inbox.Reader(rematches=number == 1).step, _set_by_sigterm())
+
+    event_reader.__name__ += f"_{number}" if number > 1 else ""
+    return event_reader
 
 
 def model_queue() -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 
-from lineage.signals import batch_ended, run_reported
+from lineage.signals import batch_ended, runs_reported
 
 
 class LineageConfig(AppConfig):
@@ -18,7 +18,7 @@ class LineageConfig(AppConfig):
         connection_created.connect(plan_for_pages)
         guard_columns()
         batch_ended.connect(compare_hints_with_store)
-        run_reported.connect(compare_hints_with_run)
+        runs_reported.connect(compare_hints_with_runs)
 
 
 def compare_hints_with_store(**_: Any) -> None:
@@ -27,11 +27,10 @@ def compare_hints_with_store(**_: Any) -> None:
     compare_with_store()
 
 
-def compare_hints_with_run(signal: object, sender: object, **seen: Any) -> None:
-    from lineage.hints import SeenRun, compare_with_run, suggest_from
+def compare_hints_with_runs(**sent: Any) -> None:
+    from lineage.hints.learning import learn_from
 
-    compare_with_run(run := SeenRun(**seen))
-    suggest_from(run)
+    learn_from(sent["steps"])
 
 
 def plan_for_pages(connection: Any, **_: Any) -> None:

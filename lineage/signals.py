@@ -23,8 +23,8 @@ drifted = Signal()
 """Something has gone or changed. It is sent inside the transaction, with the `changes`, each a `Drift`. One that
 nothing uses is not saved."""
 
-run_reported = Signal()
-"""An event has shown what a run did. Sent with the `job`, the `observation`, its stored `uses` and the `scope`."""
+runs_reported = Signal()
+"""Events have shown what runs did. It is sent with their `steps`, once those are stored."""
 
 hint_contradicted = Signal()
 """It is sent inside the transaction, with the `hint` and the `contradiction`."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lineage.analysis.redaction import REDACTED
 from lineage.ingest.events.observations import Observation
-from lineage.ingest.events.runs import StoredUse
+from lineage.ingest.events.transfers import StoredUse
 from lineage.models import Accounts, Dataset, Job, Origin
 from lineage.store.identity import node_id
 

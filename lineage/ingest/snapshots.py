@@ -1,22 +1,28 @@
 """Finds the run that wrote each snapshot of a table. It is done when the later of the two is stored."""
 
+from collections.abc import Collection
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from lineage.models import Run, RunStep, Snapshot, Transfer
+from lineage.models.datasets import node_of
 from lineage.models.runtime import sent_for
 
 CLOCK_TOLERANCE = timedelta(minutes=5)
 
 
-def tie_run(run: Run) -> None:
-    """Ties a run to its snapshots, in case it is reported after the scan that found them."""
-    if run.application_id:
-        tie(Snapshot.objects.filter(application_id=run.application_id))
-    else:
-        for write in Transfer.objects.filter(step__run=run).written().exclude(version="").select_related("dataset"):
-            tie(write.dataset.node.snapshots.filter(snapshot_id=write.version))
+def tie_runs(runs: Collection[Run]) -> None:
+    """Ties runs to their snapshots, in case they are reported after the scan that found them."""
+    if applications := {run.application_id for run in runs} - {""}:
+        stamped = Snapshot.objects.filter(application_id__among=applications)
+        if stamped.filter(run=None).exists():
+            tie(stamped)
+    if others := [run.pk for run in runs if not run.application_id]:
+        writes = Transfer.objects.filter(step__run__among=others).written().exclude(version="")
+        if named := list(writes.values_list(node_of("dataset"), "version")):
+            nodes, versions = zip(*named, strict=True)
+            tie(Snapshot.objects.filter(dataset__among=nodes, snapshot_id__among=versions))
 
 
 def tie(snapshots: QuerySet[Snapshot]) -> None:

@@ -1,11 +1,11 @@
 """Provides what the models share: the caller's scope, and bulk statements that work for any number of rows."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, Self, TypeVar
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 
 Accounts = Collection[str] | None
 """The accounts that a caller may see. None stands for all."""
@@ -80,3 +80,24 @@ def overwrite(model: type[models.Model], rows: Collection[Any], fields: list[str
     model._default_manager.bulk_create(
         rows, batch_size=2000, update_conflicts=True, update_fields=fields, unique_fields=["pk"]
     )
+
+
+def update_each(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Does a `bulk_update` without instances, in one statement. Each row is an id, and a value for each field."""
+    if not rows:
+        return
+    columns: list[Any] = [model._meta.pk, *map(model._meta.get_field, fields)]
+    database = connections[DEFAULT_DB_ALIAS]
+    values = [
+        column.get_db_prep_save(value, database) for row in rows for column, value in zip(columns, row, strict=True)
+    ]
+    cast = "CAST(column{} AS {})" if database.features.requires_casted_case_in_updates else "column{}"
+    assigned = ", ".join(
+        f"{database.ops.quote_name(column.column)} = {cast.format(number, column.cast_db_type(database))}"
+        for number, column in enumerate(columns[1:], 2)
+    )
+    given = ", ".join([f"({', '.join(['%s'] * len(columns))})"] * len(rows))
+    with database.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {model._meta.db_table} SET {assigned} FROM (VALUES {given}) given WHERE id = column1", values
+        )

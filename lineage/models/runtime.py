@@ -1,6 +1,7 @@
 """Stores runtime events, each run with its steps, and the lineage that runs showed."""
 
 import json
+from functools import cached_property
 from typing import Any, Self
 
 from django.db import models
@@ -28,6 +29,8 @@ class Event(models.Model):
 
     kind = models.CharField(max_length=32)  # Which reader understands it.
     body = models.TextField()  # JSON, redacted.
+    size = models.IntegerField(db_default=0)  # Of the body when it came, in characters.
+    stream = models.IntegerField(db_default=0)  # The same for all the events of a job, which are read in order.
     sender = models.CharField(max_length=255, blank=True)
     accounts = models.JSONField(null=True)  # The sender's scope. Null is all.
     received_at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -42,9 +45,16 @@ class Event(models.Model):
     objects = EventQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["state", "id"], condition=~Q(state="done"), name="unfinished_events")]
+        indexes = [
+            models.Index(fields=["state", "id"], condition=~Q(state="done"), name="unfinished_events"),
+            models.Index(
+                fields=["state", "sender", "id", "stream", "due_at"],
+                condition=~Q(state="done"),
+                name="unfinished_events_by_sender",
+            ),
+        ]
 
-    @property
+    @cached_property
     def document(self) -> Any:
         return json.loads(self.body)
 

@@ -1,7 +1,7 @@
 """Splits a large write into short transactions, so that no decision waits long for a lock."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
@@ -21,4 +21,17 @@ def chunks(items: Iterable[T]) -> Iterator[list[T]]:
         if not first and connection.vendor == "sqlite" and not connection.in_atomic_block:
             time.sleep(PAUSE_SECONDS)
         first = False
+        yield chunk
+
+
+def chunks_by_size(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    """Yields lists whose sizes add up to `ROWS` at most. An item that is larger than that comes alone."""
+    chunk, total = list[T](), 0
+    for item in items:
+        if chunk and total + size(item) > ROWS:
+            yield chunk
+            chunk, total = [], 0
+        chunk.append(item)
+        total += size(item)
+    if chunk:
         yield chunk

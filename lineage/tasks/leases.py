@@ -95,17 +95,19 @@ class Lease:
             claimed.update(holder=self._holder, due_at=now() + LEASE, again=False)
         return chosen
 
-    def note_progress(self, task: Task) -> None:
-        """Forgets the task's earlier failures, or raises `LeaseLost`."""
-        if not self.held().filter(pk=task.pk).update(due_at=now() + LEASE, failures=0, crashes=0):
+    def note_progress(self, *tasks: Task) -> None:
+        """Forgets the tasks' earlier failures, or raises `LeaseLost`."""
+        ours = self.held().filter(pk__in=[task.pk for task in tasks])
+        if ours.update(due_at=now() + LEASE, failures=0, crashes=0) < len(tasks):
             raise LeaseLost
-        task.failures = task.crashes = 0
+        for task in tasks:
+            task.failures = task.crashes = 0
 
     @contextmanager
-    def progress(self, task: Task) -> Iterator[None]:
-        """A transaction in which to store how far the task has come. Only the task's holder can enter it."""
+    def progress(self, *tasks: Task) -> Iterator[None]:
+        """A transaction in which to store how far the tasks have come. Only their holder can enter it."""
         with transaction.atomic():
-            self.note_progress(task)
+            self.note_progress(*tasks)
             yield
 
     @contextmanager

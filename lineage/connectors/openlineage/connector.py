@@ -4,7 +4,9 @@ import json
 import re
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import islice
+from typing import Any
 
 from lineage.analysis.report import Json
 from lineage.connectors.openlineage import dbt, event_format, headwater_import
@@ -14,10 +16,11 @@ from lineage.connectors.openlineage.edges import edges_of, explicit_entries, wit
 from lineage.connectors.openlineage.event_format import items, mapping, text
 from lineage.connectors.openlineage.merged_events import UNTYPED, MergedEvents
 from lineage.ingest.events import reader_state
-from lineage.ingest.events.connector import EventConnector
+from lineage.ingest.events.connector import EventConnector, Shown
 from lineage.ingest.events.job_matching import SNAKE_CASED, spark_job
 from lineage.ingest.events.observations import CLOCK_SKEW, DatasetUse, JobName, Observation
-from lineage.models import Event, Job, Run
+from lineage.ingest.events.stored_jobs import normalise
+from lineage.models import Event, Run
 from lineage.models.relationships import DECLARED
 
 MAX_ARGUMENTS = 1000
@@ -38,28 +41,46 @@ _TRINO_QUERY = re.compile(r"\d{8}_\d{6}_\d{5}_\w{5}")
 class OpenLineageConnector(EventConnector):
     kinds = (event_format.KIND,)
 
-    def read(self, event: Event) -> list[Observation | Job]:
+    def job_of(self, document: Any) -> str:
+        if _is_export(document):
+            return "headwater"  # the first export to name a dataset describes it
+        parent = text(document, "run", "facets", "parent", "job", "name") if dbt.is_statement(document) else ""
+        name = (parent or text(document, "job", "name") or text(document, "dataset", "name")).partition(".")[0]
+        return "trino" if _TRINO_QUERY.fullmatch(name) else normalise(SNAKE_CASED.sub(r"\1", name))
+
+    def remembered(self, event: Event) -> tuple[str, ...]:
+        return _state_key(event.document)
+
+    def read(self, event: Event) -> list[Shown]:
         document = event.document
         event_format.check(document)
-        if isinstance(event_format.at(document, "job", "facets", "headwater"), dict):
-            return [headwater_import.import_event(document, event.accounts)]
+        if _is_export(document):
+            return [partial(headwater_import.import_event, document, event.accounts)]
         if dbt.is_statement(document) and not (document := dbt.of_model(document)):
             return []
         about_dataset = document.get("job") is None
         if about_dataset:
             document = {**document, "job": {}, "inputs": [], "outputs": [document["dataset"]]}
-        run = text(document, "run", "runId").lower()
-        # Within one run, Spark may change every part of the job's name except the first.
-        state_key = (event_format.KIND, text(document, "job", "name").partition(".")[0], run)
-        merged = MergedEvents(reader_state.load(event, *state_key) if run else None)
+        state_key = _state_key(document)
+        merged = MergedEvents(reader_state.load(event, *state_key) if state_key else None)
         merged.add(document)
         observation = _observation(merged, event.received_at)
-        if run:
+        if state_key:
             reader_state.save(event, *state_key, value=merged.state)
         if about_dataset and observation.edges:  # every edge needs a job
             named = JobName(text(document, "dataset", "name"), text(document, "dataset", "namespace"))
             return [replace(observation, job=named)]
         return [observation] if observation.job.name or about_dataset else []
+
+
+def _is_export(document: Any) -> bool:
+    return isinstance(event_format.at(document, "job", "facets", "headwater"), dict)
+
+
+def _state_key(document: Any) -> tuple[str, ...]:
+    """Within one run, Spark may change every part of the job's name except the first."""
+    run = text(document, "run", "runId").lower()
+    return (event_format.KIND, text(document, "job", "name").partition(".")[0], run) if run else ()
 
 
 def _observation(merged: MergedEvents, received_at: datetime) -> Observation:

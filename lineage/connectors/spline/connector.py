@@ -21,6 +21,9 @@ PRODUCER = "spline"
 class SplineConnector(EventConnector):
     kinds = (PLAN, EVENT)
 
+    def remembered(self, event: Event) -> tuple[str, ...]:
+        return (PRODUCER, event.document["planId"]) if event.kind == EVENT else ()
+
     def read(self, event: Event) -> Iterator[Observation]:
         return _read_plan(event) if event.kind == PLAN else _read_event(event)
 

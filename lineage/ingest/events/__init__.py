@@ -1,4 +1,5 @@
 """Stores runtime events, matches them to jobs and datasets, and records the runs and edges that they show.
 
-`inbox` stores a redacted event. `processing` has its connector turn it into observations, and `recording` stores those.
+`inbox` stores a redacted event, and `turns` chooses a batch of them. `processing` has their connectors turn them into
+observations, and `recorder` stores those.
 """

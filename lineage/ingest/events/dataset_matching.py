@@ -1,15 +1,16 @@
 """Converts a producer's name for a dataset to the analyser's name for it, so that both mean one node."""
 
 import re
-from functools import cached_property
+from collections.abc import Collection
 from urllib.parse import unquote
 
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.naming import abbreviates, is_path, prefix_of, respelled, with_default_schema
 from lineage.analysis.report import Endpoint
 from lineage.ingest.events.observations import DatasetName, Observation
-from lineage.models import NO_ACCOUNT, Access, Accounts, Dataset, Job, Origin
-from lineage.store.identity import identify, node_id, prefixes, short_name, stored
+from lineage.ingest.events.stored_datasets import StoredDatasets
+from lineage.models import NO_ACCOUNT, Access, Accounts, Dataset, Job
+from lineage.store.identity import identify, node_id, prefixes, short_name
 from lineage.store.text import clipped
 
 _LOCAL = re.compile(r"(?i)^file:(?://)?(?=/)")
@@ -26,15 +27,37 @@ def partition_of(uri: str) -> str:
     return "/".join(unquote(part) for part in below.split("/") if "=" in part or part[:1].isdigit())
 
 
+def look_ahead(stored: StoredDatasets, observations: Collection[Observation], jobs: Collection[Job]) -> None:
+    """Loads the datasets that the observations are likely to mean."""
+    names, paths = set[str](), set[str]()
+    for data in {use.data for observation in observations for use, _ in observation.uses}:
+        if data.table:
+            names.add(short_name(data.table))
+        elif is_path(data.uri):
+            paths.update(prefixes(clipped(s3_uri(data.uri))))
+        else:
+            names.add(short_name(with_default_schema(respelled(data.uri))))
+    stored.load(names | paths, paths, jobs)
+
+
 class NameResolver:
     """Resolves the dataset names of one observation, as its job's code would mean them."""
 
-    def __init__(self, job: Job | None, scope: Accounts, *, exact: bool = False, use_code: bool = True) -> None:
+    def __init__(
+        self,
+        job: Job | None,
+        scope: Accounts,
+        stored: StoredDatasets | None = None,
+        *,
+        exact: bool = False,
+        use_code: bool = True,
+    ) -> None:
         """`exact` says that paths name datasets, as declared ones do, and not the batch that one run touched.
 
         Without `use_code`, the names are those that would be given before the job's code was analysed.
         """
         self._job, self._scope, self._exact, self._use_code = job, scope, exact, use_code
+        self.stored = stored or StoredDatasets()
         self.endpoints: dict[tuple[DatasetName, bool], Endpoint] = {}
         self._stored: dict[Endpoint, Dataset] = {}
         self.guessed: set[str] = set()
@@ -50,9 +73,9 @@ class NameResolver:
         """Returns the stored dataset, or an unsaved one if it is new."""
         if end not in self._stored:
             named = identify(end, *self._place, self._job)
-            if not (found := stored([named.key])):
+            if not (found := self.stored.like(named)):
                 return named
-            self._stored[end] = found[named.key]
+            self._stored[end] = found
         return self._stored[end]
 
     def possible_nodes(self, data: DatasetName) -> set[int]:
@@ -83,12 +106,11 @@ class NameResolver:
     def _place(self) -> tuple[str, str]:
         return (self._job.account, self._job.region) if self._job else ("", "")
 
-    @cached_property
+    @property
     def _code_accesses(self) -> list[Access]:
         if not (self._job and self._use_code) or self._job.kind == Job.Kind.EXTERNAL:
             return []
-        accesses = self._job.accesses.filter(origin=Origin.STATIC, current=True)
-        return list(accesses.select_related("dataset").defer("columns", "evidence"))
+        return self.stored.code_accesses(self._job)
 
     def _table(self, data: DatasetName) -> Endpoint | None:
         name, (account, region) = short_name(data.table), self._place
@@ -114,7 +136,7 @@ class NameResolver:
     def _candidate_tables(self, name: str, data: DatasetName) -> list[Dataset]:
         """Returns the likeliest of the stored tables that an external job may mean."""
         found = []
-        for table in Dataset.objects.within(self._scope).filter(kind=Dataset.Kind.TABLE, name=name):
+        for table in filter(self._is_visible, self.stored.tables(name)):
             placed = data.account in ("", table.account) and data.region in ("", table.region)
             elsewhere = (
                 table.location and data.uri.startswith("s3") and table.location not in prefixes(s3_uri(data.uri))
@@ -122,6 +144,11 @@ class NameResolver:
             if (placed or table.account == NO_ACCOUNT) and (data.account or not elsewhere):
                 found.append(((table.catalogued, bool(table.account), placed and bool(data.account)), table))
         return list({node_id(one): one for rank, one in found if rank == max(rank for rank, _ in found)}.values())
+
+    def _is_visible(self, table: Dataset) -> bool:
+        if self._scope is None or table.account:
+            return self._scope is None or table.account in self._scope
+        return Dataset.objects.within(self._scope).filter(pk=table.pk).exists()
 
     def _address(self, data: DatasetName, writes: bool) -> Endpoint:
         uri = data.uri
@@ -138,10 +165,9 @@ class NameResolver:
         }
         if path in in_code or self._exact:
             return Endpoint(in_code.get(path, path))
-        located = Dataset.objects.filter(kind=Dataset.Kind.TABLE, location__among=prefixes(clipped(path)))
         above = [name for name in in_code if path.startswith(f"{name}/")]
         whole = _without_batch(prefix_of(path))
-        if location := max(located.values_list("location", flat=True), key=len, default=""):
+        if location := max(self.stored.locations(prefixes(clipped(path))), key=len, default=""):
             # The store makes such a path an alias of the table, unless a steward has separated the two.
             return Endpoint(max([location, *(in_code[name] for name in above)], key=len))
         if above:

@@ -1,45 +1,43 @@
-"""Stores each runtime event before its request is answered, and has the events read later, one at a time and in order.
+"""Stores each runtime event before its request is answered, and has the events read later, in batches.
 
 Reading takes many short transactions, so that it holds up neither senders nor scans. Each of them can be repeated, and
-an event is marked as done only after the last, so a worker may be killed at any point. There is one task for all
-events, and only the process that holds it may read events or match them to jobs.
+a batch is marked as done only after the last, so a worker may be killed at any point. There is a task for each lane of
+events, and only the process that holds it may read them. Matching earlier runs again needs all the lanes.
 """
 
 import json
 import logging
+import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import Error, connection
-from django.db.models import Max, QuerySet
+from django.db.models import F, Max
 from django.db.models.functions import Now
-from django.utils import timezone
 
 from lineage import tasks
-from lineage.ingest.events import processing, recording, rematching, runs
+from lineage.ingest.events import processing, recording, rematching, turns
+from lineage.ingest.events.connector import connectors_by_kind
 from lineage.ingest.events.needed_arguments import NeededArguments
-from lineage.ingest.events.observations import InvalidEvent, MissingPrerequisite, Observation
+from lineage.ingest.events.observations import Observation
+from lineage.ingest.events.reader_state import Memory
 from lineage.ingest.events.redaction import redacted
 from lineage.models import Accounts, Event, Job, LatestObservation, Task
+from lineage.models.base import update_each
 from lineage.outages import outage
 from lineage.signals import batch
-from lineage.store import Refused
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
 ATTEMPTS = 5
-LONGEST_DELAY = timedelta(days=1)  # for an event that needs another, which has not come
 
-
-def _due() -> QuerySet[Event]:
-    return Event.objects.waiting().filter(due_at__lte=tasks.now())
-
-
-READING = tasks.Kind("events", own_process=True, first_wait=timedelta(seconds=1), backlog=_due)
+READING = tasks.Kind("events", own_process=True, first_wait=processing.FIRST_WAIT, backlog=turns.due)
+_LANES, _ALL = "lanes", ""
+"""The groups of its tasks. While a process holds the one task for all lanes, no other takes a lane."""
 
 
 def accept(kind: str, documents: Iterable[Any], sender: str = "", scope: Accounts = None) -> list[Event]:
@@ -48,8 +46,15 @@ def accept(kind: str, documents: Iterable[Any], sender: str = "", scope: Account
 
 
 def draft(kind: str, document: Any, sender: str = "", scope: Accounts = None) -> Event:
-    body = json.dumps(redacted(document, NeededArguments(scope).keeps), separators=(",", ":"))
-    return Event(kind=kind, body=body, sender=sender, accounts=None if scope is None else sorted(scope))
+    document = redacted(document, NeededArguments(scope).keeps)
+    body, accounts = json.dumps(document, separators=(",", ":")), None if scope is None else sorted(scope)
+    stream = stream_of(kind, document, sender)
+    return Event(kind=kind, body=body, size=len(body), stream=stream, sender=sender, accounts=accounts)
+
+
+def stream_of(kind: str, document: Any, sender: str) -> int:
+    connector = connectors_by_kind().get(kind)
+    return turns.stream_of((connector and connector.job_of(document)) or sender)
 
 
 def store(drafts: Iterable[Event]) -> list[Event]:
@@ -62,9 +67,9 @@ def store(drafts: Iterable[Event]) -> list[Event]:
 
 def drain() -> None:
     """Reads all due events, in this process."""
-    with _as_only_reader() as (lease, task):
+    with _as_only_reader() as (lease, lanes):
         rematching.rematch()
-        while _read_some(lease, task):
+        while _read_round(lease, lanes):
             pass
 
 
@@ -82,37 +87,46 @@ def _rematch() -> None:
 def record_observations(job: Job, observations: Iterable[Observation]) -> None:
     """Stores observations that a scan fetched for this job."""
     with _as_only_reader():
+        writer = recording.Writer(None)
         for observation in observations:
             observation.check_size()
-            recording.record_on_job(job, observation, None, runs.stored_run(observation, None))
+            writer.add(job, observation)
+        writer.flush()
+
+
+def readers() -> int:
+    """How many a worker runs. SQLite has one writer at a time, so a second would only wait."""
+    return 1 if connection.vendor == "sqlite" else max(1, min(settings.HEADWATER_WORKERS, turns.LANES))
 
 
 class Reader:
-    """The worker's reader. Readers on several hosts take turns."""
+    """One of the worker's readers. Those of all hosts share the lanes."""
 
-    def __init__(self) -> None:
-        self._monitor = rematching.ChangeMonitor(_rematch)
+    def __init__(self, *, rematches: bool = True) -> None:
+        self._monitor = rematching.ChangeMonitor(_rematch) if rematches else None
 
     def step(self) -> float:
         """Reads for a moment, and returns the seconds to pause for. It writes nothing while there is nothing to do."""
-        self._monitor.poll()
-        if not _due().exists():
+        if self._monitor:
+            self._monitor.poll()
+        if not turns.due().exists():
             return POLL_SECONDS
-        READING.enqueue("")
         newest, until = _newest(), time.monotonic() + POLL_SECONDS
-        read = tasks.run(READING, go_on=lambda: time.monotonic() < until)
-        if not read or READING.tasks.exists():  # another process reads, or has asked to
+        if not (read := tasks.run(READING, _LANES, lambda: time.monotonic() < until)):
             return POLL_SECONDS
         # Senders time out and reading can wait, so it gives way to a burst of events.
-        return 4 * POLL_SECONDS if _newest() - newest > 3 * read else 0
+        return 4 * POLL_SECONDS if _newest() - newest > 3 * readers() * read else 0
 
 
 @tasks.handles(READING)
 def _read_for_a_turn(lease: tasks.Lease) -> int:
-    read = 0
-    for task in lease.claim():
-        read = _read_some(lease, task)
-        lease.finish(task)
+    if READING.tasks.filter(group=_ALL, due_at__gt=Now()).exclude(holder="").exists():
+        return 0
+    READING.enqueue(*(busy := turns.busy_lanes()), group=_LANES)
+    if not (lanes := lease.claim(math.ceil(len(busy) / readers()))):
+        return 0
+    read = _read_round(lease, lanes)
+    lease.finish(*lanes)
     return read
 
 
@@ -125,58 +139,62 @@ def retry(event: Event) -> None:
 
 
 @contextmanager
-def _as_only_reader() -> Iterator[tuple[tasks.Lease, Task]]:
-    """Waits until this process holds the task."""
-    with tasks.Lease(READING) as lease:
-        READING.run_soon()
-        while not (claimed := lease.claim()):
+def _as_only_reader() -> Iterator[tuple[tasks.Lease, list[Task]]]:
+    """Waits until this process holds all the lanes."""
+    with tasks.Lease(READING, _ALL) as first, tasks.Lease(READING, _LANES) as lease:
+        [gate], lanes = _claim(first, {""}), _claim(lease, {*map(str, range(turns.LANES))})
+        yield lease, lanes
+        lease.finish(*lanes)
+        first.finish(gate)
+
+
+def _claim(lease: tasks.Lease, keys: set[str]) -> list[Task]:
+    held: list[Task] = []
+    while missing := sorted(keys - {task.key for task in held}):
+        READING.enqueue(*missing, group=lease.group)
+        READING.tasks.filter(key__in=missing, holder="", due_at__gt=Now()).update(due_at=Now())  # after a crash
+        if not (claimed := lease.claim(len(missing))):
             time.sleep(0.1)
-            READING.run_soon()
-        yield lease, claimed[0]
-        lease.finish(*claimed)
+        held += claimed
+    return held
 
 
-def _read_some(lease: tasks.Lease, task: Task) -> int:
-    """Reads at least one event, if any is due, and returns how many it read."""
-    due = list(_due().defer("body").order_by("pk")[:50])
-    if not due:
-        return 0
-    with batch():
-        for count, event in enumerate(due, 1):
-            row = Event.objects.filter(pk=event.pk)
-            with lease.progress(task):
-                row.update(attempts=event.attempts + 1)  # first, in case reading it kills the worker
+def _read_round(lease: tasks.Lease, lanes: Sequence[Task]) -> int:
+    """Reads a batch of each sender's, and returns how many events that was."""
+    read = 0
+    for events in turns.one_round([int(task.key) for task in lanes]):
+        rows = Event.objects.waiting().filter(pk__among=[event.pk for event in events])
+        with batch():
+            with lease.progress(*lanes):
+                rows.update(attempts=F("attempts") + 1)  # first, in case reading them kills the worker
             try:
-                row.update(**_read(event))
+                _read(events, lease, lanes)
             except Error:
                 connection.close()
-                row.update(attempts=event.attempts)
+                rows.update(attempts=events[0].attempts)
                 raise
-            if not lease.go_on():
-                return count
-    return len(due)
+        read += len(events)
+    return read
 
 
-def _read(event: Event) -> dict[str, Any]:
-    """Reads one event, and returns the new values of its row."""
+def _read(events: Sequence[Event], lease: tasks.Lease, lanes: Sequence[Task]) -> None:
+    """After an internal error each half is read again, until the event that caused it fails alone."""
+    memory = Memory()
     try:
-        if event.attempts >= ATTEMPTS:
-            raise InvalidEvent(f"The worker stopped {ATTEMPTS} times while it read this event.")
-        outcome = processing.process(event)
-    except (InvalidEvent, Refused) as refusal:
-        return {"state": Event.State.FAILED, "note": str(refusal)}
-    except MissingPrerequisite as delay:
-        return _put_off(event, str(delay))
+        if events[0].attempts >= ATTEMPTS:
+            processing.fail(events[0], f"The worker stopped {ATTEMPTS} times while it read this event.")
+        else:
+            processing.process(events, memory)
     except Exception as error:
-        if outage(error):  # not the event's fault
+        if outage(error):  # not the events' fault
             raise
-        logger.exception("Could not read the event %s.", event.pk)
-        return {"state": Event.State.FAILED, "note": f"Headwater had an internal error ({type(error).__name__})."}
-    return {"state": Event.State.DONE, "job": outcome.job, "note": outcome.note}
-
-
-def _put_off(event: Event, why: str) -> dict[str, Any]:
-    if timezone.now() - event.received_at > LONGEST_DELAY:
-        return {"state": Event.State.FAILED, "note": why}
-    wait = tasks.backoff(event.delays + 1, READING.first_wait)
-    return {"attempts": 0, "delays": event.delays + 1, "note": why, "due_at": tasks.now() + wait}
+        if half := len(events) // 2:
+            _read(events[:half], lease, lanes)
+            _read(events[half:], lease, lanes)
+            return
+        logger.exception("Could not read the event %s.", events[0].pk)
+        processing.fail(events[0], f"Headwater had an internal error ({type(error).__name__}).")
+    ended = [(one.pk, one.state, one.note, one.job_id) for one in events if one.state != Event.State.WAITING]
+    with lease.progress(*lanes):
+        memory.store()
+        update_each(Event, ["state", "note", "job"], ended)

@@ -3,18 +3,14 @@
 import re
 from collections.abc import Collection
 
-from django.db.models import Value
-from django.db.models.functions import Lower, Replace
-
-from lineage.analysis.report import Json
 from lineage.ingest.events.dataset_matching import NameResolver
 from lineage.ingest.events.observations import InvalidEvent, JobName, Observation
-from lineage.models import NO_ACCOUNT, Accounts, Job, Run
+from lineage.ingest.events.stored_jobs import StoredJobs, external_name, normalise, normalised_name
+from lineage.models import NO_ACCOUNT, Job
 from lineage.store.text import clipped
 
 _MADE_BY_GLUE = re.compile(r"nativespark-(.+)-(jr_[0-9a-f]+(?:_attempt_\d+)?)")
 SNAKE_CASED = re.compile(r"nativespark_(.+)_(jr_[0-9a-f]+(?:_attempt_\d+)?)")
-_PUNCTUATION = "-_ ./:()"
 
 
 def spark_job(application: str, namespace: str = "") -> tuple[JobName, str]:
@@ -24,31 +20,26 @@ def spark_job(application: str, namespace: str = "") -> tuple[JobName, str]:
     return JobName(name, namespace, glue=(name,)), run
 
 
-def glue_jobs(observation: Observation, scope: Accounts) -> list[Job]:
+def glue_jobs(observation: Observation, stored: StoredJobs) -> list[Job]:
     """Returns the Glue or EMR jobs that fit best. If there are several, the event belongs to none of them."""
-    named = observation.job
+    named, scope = observation.job, stored.scope
     if named.account and scope is not None and named.account not in scope:
         raise InvalidEvent(f"The job is in the account {clipped(named.account, 64)}, which is outside the sender's.")
-    if observation.application:  # EMR has no names for its jobs, but it lists each run's Spark application
-        runs = Run.objects.within(scope).filter(application_id=observation.application, scanned=True)
-        if ran := [*Job.objects.filter(kind=Job.Kind.EMR, pk__in=runs.values("job")).defer("definition")]:
-            return ran
+    if ran := stored.emr.get(observation.application):
+        return ran
     for name in named.glue:
-        ranked = [(rank, job) for job in _similar_jobs(name, named, scope) if (rank := _rank(job, name, observation))]
+        similar = _similar_jobs(name, named, stored)
+        ranked = [(rank, job) for job in similar if (rank := _rank(job, name, observation, stored))]
         if best := [job for rank, job in ranked if rank == max(rank for rank, _ in ranked)]:
             return best
     return []
 
 
-def external_job(observation: Observation, scope: Accounts, *, create: bool) -> Job | None:
+def external_job(observation: Observation, stored: StoredJobs, *, create: bool) -> Job | None:
     """An external job keeps the account that it was first seen in, because not every event shows one."""
-    named = observation.job
-    name: Json = {
-        "kind": Job.Kind.EXTERNAL,
-        "name": clipped(named.name, 512),
-        "namespace": clipped(named.namespace, 255),
-    }
-    job = Job.objects.within(scope).filter(**name).order_by("pk").first()
+    named, scope = observation.job, stored.scope
+    name, namespace = external_name(named)
+    job = stored.external.get((name, namespace))
     if job is None:
         if not create:
             return None
@@ -58,7 +49,14 @@ def external_job(observation: Observation, scope: Accounts, *, create: bool) -> 
         if not allowed and scope is not None:
             raise InvalidEvent("The sender has no account.")
         account, region = allowed[0] if allowed else ("", "")
-        job, _ = Job.objects.get_or_create(**name, account=clipped(account, 64), region=clipped(region, 64))
+        job, _ = Job.objects.get_or_create(
+            kind=Job.Kind.EXTERNAL,
+            name=name,
+            namespace=namespace,
+            account=clipped(account, 64),
+            region=clipped(region, 64),
+        )
+        stored.external[name, namespace] = job
     if job.deleted_at and create:
         job.deleted_at = None
         job.save(update_fields=["deleted_at"])
@@ -69,11 +67,11 @@ def of_other_accounts(names: Collection[str], scope: Collection[str]) -> set[str
     """Returns the names that, in any producer's spelling, match a job outside the scope and none inside it."""
     spellings = {
         name: {
-            _normalise(spark_job(one)[0].name) for one in (name, name.partition(".")[0], SNAKE_CASED.sub(r"\1", name))
+            normalise(spark_job(one)[0].name) for one in (name, name.partition(".")[0], SNAKE_CASED.sub(r"\1", name))
         }
         for name in names
     }
-    jobs = Job.objects.annotate(normalised=_normalised_name()).filter(
+    jobs = Job.objects.annotate(normalised=normalised_name()).filter(
         normalised__in=set[str]().union(*spellings.values())
     )
     found = list(jobs.exclude(account="").values_list("normalised", "account"))
@@ -81,36 +79,21 @@ def of_other_accounts(names: Collection[str], scope: Collection[str]) -> set[str
     return {name for name in names if spellings[name] & theirs}
 
 
-def _normalise(name: str) -> str:
-    return "".join(letter for letter in name.lower() if letter not in _PUNCTUATION)
-
-
-def _normalised_name() -> Lower | Replace:
-    normalised: Lower | Replace = Lower("name")
-    for mark in _PUNCTUATION:
-        normalised = Replace(normalised, Value(mark), Value(""))
-    return normalised
-
-
-def _similar_jobs(name: str, named: JobName, scope: Accounts) -> list[Job]:
-    jobs = (
-        Job.objects.within(scope)
-        .filter(kind=Job.Kind.GLUE)
-        .defer("definition", "tags")
-        .alias(normalised=_normalised_name())
-    )
-    similar = jobs.filter(normalised=_normalise(name))
+def _similar_jobs(name: str, named: JobName, stored: StoredJobs) -> list[Job]:
     return [
         job
-        for job in (similar | jobs.filter(name=name)).order_by("pk")
+        for job in stored.similar(name)
         if job.account == NO_ACCOUNT or (named.account in ("", job.account) and named.region in ("", job.region))
     ]
 
 
-def _rank(job: Job, name: str, observation: Observation) -> tuple[int, ...] | None:
+def _rank(job: Job, name: str, observation: Observation, stored: StoredJobs) -> tuple[int, ...] | None:
     """Ranks how well the job fits. Returns None if the event is about a job of the same name in another account."""
-    places, shared = _accounts_and_regions(observation), NameResolver(job, None).shared_with_code(observation)
-    listed = bool(observation.glue_run) and Run.objects.filter(job=job, run_id=observation.glue_run).exists()
+    places, shared = (
+        _accounts_and_regions(observation),
+        NameResolver(job, None, stored.datasets).shared_with_code(observation),
+    )
+    listed = (job.pk, observation.glue_run) in stored.glue_runs
     accounts = {NO_ACCOUNT, observation.job.account, *(account for account, _ in places)}
     if places and job.account not in accounts and not shared and not listed:
         return None

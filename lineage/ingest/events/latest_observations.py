@@ -1,5 +1,7 @@
 """Keeps the latest run that showed each set of edges, and a few earlier runs in case that one is reported as failed."""
 
+from collections.abc import Collection
+
 from lineage.analysis.report import Json, Report
 from lineage.ingest.events.dataset_matching import NameResolver
 from lineage.ingest.events.observations import Observation
@@ -25,8 +27,18 @@ def draft(
     )
 
 
+def key_of(latest: LatestObservation) -> tuple[int, str, str]:
+    return latest.job_id, latest.producer, latest.digest
+
+
 def stored(latest: LatestObservation) -> LatestObservation | None:
-    return latest.job.latest_observations.filter(producer=latest.producer, digest=latest.digest).first()
+    return stored_like([latest]).get(key_of(latest))
+
+
+def stored_like(drafts: Collection[LatestObservation]) -> dict[tuple[int, str, str], LatestObservation]:
+    keys = {*map(key_of, drafts)}
+    rows = LatestObservation.objects.filter(job__among={key[0] for key in keys}, digest__among={key[2] for key in keys})
+    return {key_of(row): row for row in rows if key_of(row) in keys}
 
 
 def merged(*alike: LatestObservation | None) -> LatestObservation:
@@ -45,10 +57,11 @@ def steps_of(latest: LatestObservation) -> list[Json]:
     return [{key: seen[key] for key in _STEP_FIELDS}, *latest.observation.get("earlier", ())]
 
 
-def save(latest: LatestObservation) -> None:
-    latest.pk = None
+def save(*rows: LatestObservation) -> None:
+    for latest in rows:
+        latest.pk = None
     LatestObservation.objects.bulk_create(
-        [latest],
+        sorted(rows, key=key_of),
         update_conflicts=True,
         unique_fields=["job", "producer", "digest"],
         update_fields=["observation", "seen_at", "guessed"],

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+import json
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import chain
+from typing import Any
 
 from django.conf import settings
 
@@ -155,8 +157,10 @@ class Observation:
     def to_json(self, scope: Accounts) -> Json:
         """Includes the sender's scope, which limits what the names can mean."""
         times = {"at": self.at.isoformat(), "started_at": self.started_at and self.started_at.isoformat()}
-        seen = {_STORED_AS.get(name, name): value for name, value in asdict(self).items()}
-        return {"seen": storable(seen | times), "scope": None if scope is None else sorted(scope)}
+        seen = {_STORED_AS.get(name, name): value for name, value in _fields(self).items()}
+        plain = json.loads(text := json.dumps(seen | times, default=_fields))
+        # Only text that needed an escape can be unfit for the database.
+        return {"seen": storable(plain) if "\\u" in text else plain, "scope": None if scope is None else sorted(scope)}
 
     @classmethod
     def from_json(cls, stored: Json) -> tuple[Observation, Accounts]:
@@ -182,3 +186,7 @@ class Observation:
             "gaps": tuple(map(gap, given.pop(_STORED_AS["gaps"]))),
         }
         return cls(**{**given, **parts}), stored["scope"]
+
+
+def _fields(value: Any) -> Json:
+    return {name: getattr(value, name) for name in value.__slots__}

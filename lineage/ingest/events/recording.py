@@ -1,15 +1,19 @@
-"""Records an observation: finds its job, stores its step in a run, and claims the edges that it shows."""
+"""Records observations: finds each one's job, stores its step in a run, and claims the edges that it shows."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from lineage.ingest.events import job_matching, latest_observations, runs
 from lineage.ingest.events.dataset_matching import NameResolver
-from lineage.ingest.events.datasets import store_datasets
+from lineage.ingest.events.datasets import store_columns, store_datasets, store_ends
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.events.reports import report_of
-from lineage.models import Accounts, Event, Job, Origin, Run, Transfer
-from lineage.signals import run_reported
-from lineage.store.recording import record
+from lineage.ingest.events.stored_datasets import StoredDatasets
+from lineage.ingest.events.stored_jobs import StoredJobs
+from lineage.ingest.events.transfers import StoredUse
+from lineage.models import Accounts, Event, Job, LatestObservation, Run, Transfer
+from lineage.signals import runs_reported
+from lineage.store.repeats import RunReport, record_runs
 from lineage.store.withdrawing import discard_job
 
 
@@ -18,30 +22,62 @@ class Outcome(NamedTuple):
     note: str = ""
 
 
-def record_observation(observation: Observation, scope: Accounts) -> Outcome:
-    if not observation.job.name:
-        store_datasets(observation, NameResolver(None, scope, exact=True), scope)
-        return Outcome(None)
-    earlier = runs.stored_run(observation, scope)
-    previous_job, outcome = earlier and earlier.job, match_job(observation, scope, earlier)
-    if outcome.job:
-        names = record_on_job(outcome.job, observation, scope, earlier)
+class Writer:
+    """Stores the datasets of observations at once, and keeps their steps and edges until `flush`."""
+
+    def __init__(self, scope: Accounts, stored: StoredDatasets | None = None) -> None:
+        self._scope, self._stored = scope, stored
+        self._uses: list[StoredUse] = []
+        self._steps: list[runs.Step] = []
+        self._reports: dict[Job, list[tuple[RunReport, LatestObservation]]] = defaultdict(list)
+        self._proven: list[runs.Step] = []
+
+    def add_step(self, job: Job | None, observation: Observation, earlier: Run | None = None) -> NameResolver:
+        """Without a job, only its datasets are stored."""
+        names = NameResolver(job, self._scope, self._stored, exact=not (job and observation.step))
+        self._uses += (uses := store_datasets(observation, names, self._scope))
+        if job and observation.step:
+            self._steps.append(runs.Step(job, observation, uses, self._scope, earlier))
+        return names
+
+    def add(self, job: Job, observation: Observation, earlier: Run | None = None) -> None:
+        names = self.add_step(job, observation, earlier)
         if observation.proves_lineage and observation.step:
-            uses = [(use, names.dataset(names.endpoint(use.data, writes=its)), its) for use, its in observation.uses]
-            run_reported.send_robust(None, job=outcome.job, observation=observation, uses=uses, scope=scope)
-        if previous_job and previous_job != outcome.job:
-            drop_if_unused(previous_job, outcome.job)
-    return outcome
+            self._proven.append(self._steps[-1])
+        if observation.proves_lineage and (observation.uses or observation.sql):
+            report = report_of(job, observation, names)
+            run = RunReport(job, report, store_ends(job, report, names.stored), observation.producer, observation.at)
+            self._reports[job].append((run, latest_observations.draft(job, observation, self._scope, names, report)))
+
+    def flush(self) -> None:
+        store_columns(self._uses, self._scope)
+        runs.record_steps(self._steps)
+        self._record_edges()
+        if self._proven:
+            runs_reported.send_robust(None, steps=self._proven)
+        self._uses, self._steps, self._proven = [], [], []
+        self._reports.clear()
+
+    def _record_edges(self) -> None:
+        if not self._reports:
+            return
+        latest = latest_observations.stored_like([new for theirs in self._reports.values() for _, new in theirs])
+        turns: dict[int, list[RunReport]] = defaultdict(list)
+        for theirs in self._reports.values():
+            due = []
+            for run, new in theirs:
+                old = latest.get(key := latest_observations.key_of(new))
+                if not old or old.seen_at < new.seen_at:
+                    due.append(run)
+                latest[key] = latest_observations.merged(old, new)
+            for turn, run in enumerate(due):
+                turns[turn].append(run)
+        for reports in turns.values():
+            record_runs(reports, self._scope)
+        latest_observations.save(*latest.values())
 
 
-def record_on_job(job: Job, observation: Observation, scope: Accounts, earlier: Run | None) -> NameResolver:
-    names = store_step(job, observation, scope, earlier)
-    if observation.proves_lineage and (observation.uses or observation.sql):
-        _record_edges(job, observation, scope, names)
-    return names
-
-
-def match_job(observation: Observation, scope: Accounts, earlier: Run | None) -> Outcome:
+def match_job(observation: Observation, stored: StoredJobs, earlier: Run | None) -> Outcome:
     """A run's first events may name no dataset, which leaves open which of several jobs of that name it belongs to."""
     names_datasets = bool(observation.uses or observation.edges)
     if earlier and earlier.job.kind != Job.Kind.EXTERNAL:
@@ -49,10 +85,10 @@ def match_job(observation: Observation, scope: Accounts, earlier: Run | None) ->
             return Outcome(earlier.job)
     elif earlier and not names_datasets and Transfer.objects.filter(step__run=earlier).exists():
         return Outcome(earlier.job)
-    if len(fitting := job_matching.glue_jobs(observation, scope)) == 1:
+    if len(fitting := job_matching.glue_jobs(observation, stored)) == 1:
         return Outcome(fitting[0])
     # An orchestrator reports every task, also those that touch no data.
-    job = job_matching.external_job(observation, scope, create=names_datasets or bool(observation.job.glue))
+    job = job_matching.external_job(observation, stored, create=names_datasets or bool(observation.job.glue))
     if fitting:
         # Anyone who may see the event's job can read the note, so it names no job of another account.
         shown = [one for one in fitting if not job or job.account in ("", one.account)]
@@ -63,30 +99,20 @@ def match_job(observation: Observation, scope: Accounts, earlier: Run | None) ->
     return Outcome(job, "" if job else "The event names no dataset and no known job.")
 
 
-def store_step(job: Job, observation: Observation, scope: Accounts, earlier: Run | None) -> NameResolver:
-    names = resolver_for(job, observation, scope)
-    stored_uses = store_datasets(observation, names, scope)
-    if observation.step:
-        runs.record_step(job, observation, stored_uses, earlier, scope)
-    return names
+def store_step(job: Job, observation: Observation, scope: Accounts, earlier: Run | None) -> None:
+    writer = Writer(scope)
+    writer.add_step(job, observation, earlier)
+    writer.flush()
 
 
 def resolver_for(job: Job, observation: Observation, scope: Accounts) -> NameResolver:
     return NameResolver(job, scope, exact=not observation.step)
 
 
-def _record_edges(job: Job, observation: Observation, scope: Accounts, names: NameResolver) -> None:
-    report = report_of(job, observation, names)
-    new = latest_observations.draft(job, observation, scope, names, report)
-    old = latest_observations.stored(new)
-    if not old or old.seen_at < new.seen_at:
-        record(job, report, origin=Origin.RUNTIME, key=observation.producer, seen_at=observation.at, scope=scope)
-    latest_observations.save(latest_observations.merged(old, new))
-
-
-def drop_if_unused(job: Job, successor: Job | None) -> None:
+def drop_if_unused(job: Job, successor: Job | None) -> bool:
     """Removes an external job once all its runs have moved to Glue jobs. Edges with a decision stay, as retired."""
     if job.kind != Job.Kind.EXTERNAL or job.runs.exists() or job.latest_observations.exists():
-        return
+        return False
     Event.objects.filter(job=job).update(job=successor or job)
     discard_job(job)
+    return True

@@ -15,7 +15,8 @@ from lineage.ingest.events import job_matching, latest_observations, recording, 
 from lineage.ingest.events.observations import Observation
 from lineage.ingest.events.renamed_edges import RenamedEdges
 from lineage.ingest.events.reports import report_of
-from lineage.models import Claim, Dataset, Job, LatestObservation, Origin, RunStep
+from lineage.ingest.events.stored_jobs import StoredJobs
+from lineage.models import Accounts, Claim, Dataset, Job, LatestObservation, Origin, RunStep
 from lineage.outages import outage
 from lineage.signals import batch
 from lineage.store.chunks import chunks
@@ -74,7 +75,7 @@ def _move_to_glue_jobs(external: Job) -> None:
     steps = RunStep.objects.filter(run__job=external)
     observed = external.latest_observations.values_list("observation", flat=True)
     samples = observed or steps.order_by("-pk").values_list("observation", flat=True)[:1]
-    if not any(len(job_matching.glue_jobs(*Observation.from_json(sample))) == 1 for sample in samples):
+    if not any(len(_glue_jobs(*Observation.from_json(sample))) == 1 for sample in samples):
         return
     # Steps that name datasets decide their run's job, so they go first. Each then gets that job's dataset names.
     ordered = list(steps.annotate(last=Max("transfers")).order_by(F("last").asc(nulls_last=True)).values_list("pk"))
@@ -82,7 +83,7 @@ def _move_to_glue_jobs(external: Job) -> None:
     for (pk,) in ordered:
         if step := RunStep.objects.select_related("run__job").filter(pk=pk).first():
             observation, scope = Observation.from_json(step.observation)
-            job = recording.match_job(observation, scope, step.run).job
+            job = recording.match_job(observation, StoredJobs([observation], scope), step.run).job
             if job and job != external:
                 recording.store_step(job, observation, scope, step.run)
                 successors.add(job)
@@ -90,13 +91,17 @@ def _move_to_glue_jobs(external: Job) -> None:
     for latest in external.latest_observations.all():
         observation, scope = Observation.from_json(latest.observation)
         run = runs.stored_run(observation, scope)
-        fitting = [run.job] if run else job_matching.glue_jobs(observation, scope)
+        fitting = [run.job] if run else _glue_jobs(observation, scope)
         if len(fitting) == 1 and fitting[0] != external:
             moving[fitting[0]].append(latest)
     if moving:
         _record_again(external, list(external.latest_observations.all()), moving)
     successors.update(filter(None, moving))
     recording.drop_if_unused(external, successors.pop() if len(successors) == 1 else None)
+
+
+def _glue_jobs(observation: Observation, scope: Accounts) -> list[Job]:
+    return job_matching.glue_jobs(observation, StoredJobs([observation], scope))
 
 
 def _jobs_with_newly_listed_tables() -> Iterator[int]:

@@ -106,8 +106,7 @@ def _table(use: DatasetUse, names: NameResolver, writes: bool) -> bundle.Table:
     """Describes a dataset under the last two parts of its name, which is how the analyser looks tables up."""
     end = names.endpoint(use.data, writes=writes)
     dataset = names.dataset(end).node
-    listed = dataset.columns.filter(position__isnull=False).order_by("position") if dataset.pk else ()
-    columns = tuple((column.name, column.type) for column in listed)
+    columns = tuple(names.stored.listed_columns(dataset)) if dataset.pk else ()
     # A producer may list only the columns that someone has documented, so their order says nothing of an insert's.
     columns = columns or (() if writes else tuple((name, "") for name, _ in use.columns))
     name = use.data.table or dataset.name

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from lineage.connectors.spline import documents
 from lineage.ingest.events import inbox, reconciliation
+from lineage.ingest.events.recorder import Recorder
 from lineage.models import Event, Relationship
 from tests.store.helpers import ACCOUNT, REGION, label
 
@@ -78,6 +79,12 @@ def spline(*errors, app="load", scope=None, minute=0, target="s3://lake/mart/sal
     said = {"planId": PLAN, "timestamp": START.timestamp() * 1000 + minute * 60_000, "extra": {"appId": "app-1"}}
     inbox.accept(documents.EVENT, [documents.event(said | {"error": error}) for error in errors], scope=scope)
     inbox.drain()
+
+
+def observe(observation):
+    recorder = Recorder([observation], None)
+    recorder.add(observation)
+    recorder.flush()
 
 
 def edges():

@@ -179,9 +179,7 @@ def test_a_run_that_began_before_the_upgrade_ends_as_the_same_run():
     send(event("other", "START", [ORDERS], run="r2"))
     for step in RunStep.objects.all():  # as they were stored, without the scope
         seen, _ = Observation.from_json(step.observation)
-        RunStep.objects.filter(pk=step.pk).update(
-            key=runs._key(seen, seen.step, None), group=runs._group_key(seen, None)
-        )
+        RunStep.objects.filter(pk=step.pk).update(key=runs.step_key(seen, None), group=runs.group_key(seen, None))
     [migration] = Path(migrations.__path__[0]).glob("*_fill_new_tables.py")
     apps = SimpleNamespace(get_model=lambda *_: RunStep)
     import_module(f"{migrations.__name__}.{migration.stem}").add_scopes(apps, None)

@@ -10,8 +10,10 @@ import pytest
 from django.utils import timezone
 
 from appliance.cli import main
-from lineage.ingest.events import inbox, latest_observations, recording
+from lineage.connectors.openlineage.connector import OpenLineageConnector
+from lineage.ingest.events import inbox, latest_observations
 from lineage.ingest.events.observations import MissingPrerequisite
+from lineage.ingest.events.recorder import Recorder
 from lineage.models import Dataset, Event, LatestObservation, Run, RunStep
 from review.models import Token
 from review.web import large_body as bodies
@@ -137,10 +139,8 @@ def test_no_secret_is_stored(post):
 
 
 def test_one_bad_event_blocks_no_other_and_can_be_read_again(monkeypatch, api_as, client_as):
-    place = recording.record_observation
-    monkeypatch.setattr(
-        recording, "record_observation", lambda seen, scope: place(seen, scope) if seen.job.name != "bad" else 1 / 0
-    )
+    add = Recorder.add
+    monkeypatch.setattr(Recorder, "add", lambda self, seen: add(self, seen) if seen.job.name != "bad" else 1 / 0)
     bad, _ = send(event("bad", "COMPLETE", [SALES], [data("s3://b/out")]), GOOD, failing=1)
     assert len(edges()) == 2
     [shown] = api_as("viewer").get("/api/v1/events/?state=failed").json()["results"]
@@ -163,7 +163,7 @@ def test_an_event_is_read_again_after_a_kill_but_not_for_ever(monkeypatch):
     assert (Event.objects.get().state, RunStep.objects.count(), len(edges())) == ("done", 1, 2)
 
     [fatal] = inbox.accept("openlineage", [GOOD])
-    monkeypatch.setattr(recording, "record_observation", killed)
+    monkeypatch.setattr(Recorder, "add", killed)
     for _ in range(inbox.ATTEMPTS):
         with pytest.raises(SystemExit):
             inbox.drain()
@@ -175,7 +175,7 @@ def test_an_event_waits_a_day_for_another(monkeypatch):
     def early(*_):
         raise MissingPrerequisite("Its plan has not come.")
 
-    monkeypatch.setattr(recording, "record_observation", early)
+    monkeypatch.setattr(OpenLineageConnector, "read", early)
     [waiting] = send(GOOD, failing=1)
     assert (waiting.state, waiting.note) == ("waiting", "Its plan has not come.")
     Event.objects.update(received_at=timezone.now() - timedelta(hours=25), due_at=timezone.now())

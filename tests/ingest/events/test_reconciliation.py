@@ -9,7 +9,7 @@ from django.utils import timezone
 from lineage import store
 from lineage.analysis.gap_codes import Cause
 from lineage.analysis.report import Endpoint
-from lineage.ingest.events import inbox, recording
+from lineage.ingest.events import inbox
 from lineage.ingest.events.observations import DatasetName, DatasetUse, JobName, Observation
 from lineage.models import Dataset, Event, Gap, Job, Relationship, Run, Transfer
 from review.models import Policy
@@ -27,6 +27,7 @@ from tests.ingest.events.helpers import (
     event,
     field,
     glue,
+    observe,
     seen,
     send,
 )
@@ -190,9 +191,7 @@ def test_two_producers_stand_side_by_side_and_only_runs_raise_confidence():
             "reads": (DatasetUse(DatasetName(table="raw.orders")),),
             "writes": (DatasetUse(DatasetName(table=target)),),
         }
-        recording.record_observation(
-            Observation("spline", JobName("load", glue=("load",)), START, f"p{step}", **uses), None
-        )
+        observe(Observation("spline", JobName("load", glue=("load",)), START, f"p{step}", **uses))
     witnesses = {
         one.target.name: sorted(item.get("producer", "code") for item in one.revision.evidence)
         for one in Relationship.objects.all()

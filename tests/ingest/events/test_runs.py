@@ -6,11 +6,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from lineage.ingest.events import inbox, recording, retention
+from lineage.ingest.events import inbox, retention
 from lineage.ingest.events.observations import JobName, Observation
 from lineage.ingest.jobs import run_history
 from lineage.models import Analysis, Event, Job, ReaderState, Run, Transfer
-from tests.ingest.events.helpers import ORDERS, SALES, START, action, data, edges, event, glue, seen, send
+from tests.ingest.events.helpers import ORDERS, SALES, START, action, data, edges, event, glue, observe, seen, send
 from tests.store.helpers import dataset, edge, job, record
 
 pytestmark = pytest.mark.django_db
@@ -32,11 +32,9 @@ def listed(id, state="SUCCEEDED", minute=0):
 @pytest.mark.parametrize("scanned_first", [True, False])
 def test_glue_and_both_agents_report_one_run(scanned_first):
     scan(*[listed("jr_0a1b", "TIMEOUT")] * scanned_first)
-    recording.record_observation(
-        Observation("spline", JobName("load", glue=("load",)), START, "p1", "spark-application-17"), None
-    )
+    observe(Observation("spline", JobName("load", glue=("load",)), START, "p1", "spark-application-17"))
     send(action("COMPLETE", [ORDERS], [SALES]))
-    recording.record_observation(
+    observe(
         Observation(
             "spline",
             JobName("load", glue=("load",)),
@@ -44,8 +42,7 @@ def test_glue_and_both_agents_report_one_run(scanned_first):
             "p2",
             "spark-application-17",
             application="spark-application-17",
-        ),
-        None,
+        )
     )
     send(event("load", "START", tool="SPARK", spark_applicationDetails=DETAILS))
     scan(listed("jr_0a1b", "TIMEOUT"))
