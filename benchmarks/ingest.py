@@ -2,7 +2,7 @@
 
 The yardstick is a route in the same server that inserts the same body and does nothing else: no token, no parsing, no
 redaction. It runs before and after, with the worker idle, and the faster of the two counts. Events are sent with the
-worker reading them, and then its reader is killed again and again until all are read.
+worker reading them, and then more are sent and a reader is killed again and again until all are read.
 """
 
 import argparse
@@ -53,8 +53,8 @@ def run_events(job):
         yield json.dumps({"eventType": kind, "eventTime": datetime.now(UTC).isoformat(), **same}).encode()
 
 
-def post_all(port, path, token, bodies):
-    """Requests a second, and the 99th percentile of their times."""
+def post_all(port, path, token, shares):
+    """Requests a second, and the 99th percentile of their times. Each client sends one share, in order."""
 
     def client(share):
         connection, times = http.client.HTTPConnection("127.0.0.1", port, timeout=60), []
@@ -63,15 +63,15 @@ def post_all(port, path, token, bodies):
             connection.request("POST", path, body, {"Authorization": f"Bearer {token}"})
             answer = connection.getresponse()
             text = answer.read()
-            assert answer.status == 200, text
+            assert answer.status in (200, 204), text
             times.append(time.perf_counter() - started)
         connection.close()
         return times
 
     started = time.perf_counter()
     with ThreadPoolExecutor(CLIENTS) as pool:
-        times = sorted(one for times in pool.map(client, [bodies[n::CLIENTS] for n in range(CLIENTS)]) for one in times)
-    return len(bodies) / (time.perf_counter() - started), times[int(len(times) * 0.99)]
+        times = sorted(one for times in pool.map(client, shares) for one in times)
+    return len(times) / (time.perf_counter() - started), times[int(len(times) * 0.99)]
 
 
 def reader_of(server):
@@ -89,32 +89,36 @@ def measure(server, port, token, database, runs):
 
     database.execute("CREATE TABLE baseline (id bigserial PRIMARY KEY, body text)")
     bodies = [body for number in range(runs) for body in run_events(number % JOBS)]
-    post_all(port, "/one-insert", token, bodies[: 10 * CLIENTS])  # every thread connects
-    before = post_all(port, "/one-insert", token, bodies)
-    rate, slowest = post_all(port, "/api/v1/lineage", token, bodies)
+    shares = [bodies[n::CLIENTS] for n in range(CLIENTS)]
+    post_all(port, "/one-insert", token, [share[:10] for share in shares])  # every thread connects
+    before = post_all(port, "/one-insert", token, shares)
+    rate, slowest = post_all(port, "/api/v1/lineage", token, shares)
 
+    # The readers may have kept up, so as many runs again come in batches, which are accepted faster than read.
+    batches = [
+        b"[%b]" % b",".join(body for number in range(runs)[start::JOBS] for body in run_events(number % JOBS))
+        for start in range(JOBS)
+    ]
+    post_all(port, "/api/v1/lineage/batch", token, [batches[n::CLIENTS] for n in range(CLIENTS)])
     kills = 0
     while kills < KILLS and (left := waiting()):
         os.kill(wait_until(lambda: reader_of(server), 60), signal.SIGKILL)
         kills += 1
         wait_until(lambda left=left: waiting() < max(left - 20, 1), 120, 0.1)
-    left, started = waiting(), time.perf_counter()
     wait_until(lambda: not waiting(), 3600, 0.5)
-    reading = left / (time.perf_counter() - started)
-    yardstick = max(before, post_all(port, "/one-insert", token, bodies))
+    yardstick = max(before, post_all(port, "/one-insert", token, shares))
 
     print(f"{len(bodies):,} events of {len(bodies[0]) / 1000:.1f} kB from {CLIENTS} clients")
     print(f"{'':12}{'a second':>10}{'p99, ms':>10}")
     print(f"{'one insert':12}{yardstick[0]:10,.0f}{yardstick[1] * 1000:10,.0f}")
     print(f"{'ingestion':12}{rate:10,.0f}{slowest * 1000:10,.0f}")
-    print(f"{'reading':12}{reading:10,.0f}")
     found = [
         count("lineage_event WHERE state = 'done'"),
         count("lineage_run WHERE state = 'SUCCEEDED'"),
         count("lineage_runstep"),
         count("lineage_relationship"),
     ]
-    due = [len(bodies), runs, runs, min(JOBS, runs) * (COLUMNS + 1)]
+    due = [2 * len(bodies), 2 * runs, 2 * runs, min(JOBS, runs) * (COLUMNS + 1)]
     checks = {
         f"ingestion has {rate / yardstick[0]:.2f} of the rate of one insert (at least 0.33)": 3 * rate >= yardstick[0],
         f"its p99 is {slowest / TIMEOUT_SECONDS:.2f} of the time-out (under 0.20)": 5 * slowest < TIMEOUT_SECONDS,

@@ -60,8 +60,8 @@ class Namer:
 
     def source(self, dataset: Any) -> DatasetName | None:
         """Returns None if the name fits several of the event's datasets."""
-        if _key(dataset) in self._named:
-            return self.exact(dataset)
+        if named := self._named.get(_key(dataset)):
+            return named
         fitting = self._by_ending.get((text(dataset, "namespace"), *_parts(dataset))) or {dataset_name(dataset)}
         return next(iter(fitting)) if len(fitting) == 1 else None
 
@@ -85,10 +85,10 @@ def use_of(dataset: Json, data: DatasetName, *, writes: bool) -> DatasetUse:
     rows = number(statistics, "rowCount")
     # Spark's `version` of an output may be the snapshot from before the write. The commit's report cannot be.
     version = str(number(commit, "snapshotId") or "") or text(facets, "version", "datasetVersion")
-    fields = [field for field in items(facets, "schema", "fields") if text(field, "name")]
+    fields = [(name, field) for field in items(facets, "schema", "fields") if (name := text(field, "name"))]
     return DatasetUse(
         data,
-        columns=tuple((column_name(text(field, "name")), text(field, "type") or None) for field in fields),
+        columns=tuple((column_name(name), text(field, "type") or None) for name, field in fields),
         rows=number(commit, "commitMetrics", "addedRecords") if rows is None else rows,
         bytes=number(statistics, "size"),
         partitions=_partitions(at(facets, "subset", "outputCondition" if writes else "inputCondition"), data),

@@ -60,7 +60,9 @@ def at(thing: Any, *keys: str) -> Any:
 
 
 def text(thing: Any, *keys: str) -> str:
-    return found.strip() if isinstance(found := at(thing, *keys), str) else ""
+    for key in keys:  # as `at` does, without the call: an event's reading is mostly this
+        thing = thing.get(key) if isinstance(thing, dict) else None
+    return thing.strip() if isinstance(thing, str) else ""
 
 
 def number(thing: Any, *keys: str) -> int | None:

@@ -13,7 +13,7 @@ from lineage.ingest.events.stored_jobs import StoredJobs
 from lineage.ingest.events.transfers import StoredUse
 from lineage.models import Accounts, Event, Job, LatestObservation, Run, Transfer
 from lineage.signals import runs_reported
-from lineage.store.repeats import RunReport, record_runs
+from lineage.store.run_reports import RunReport, record_runs
 from lineage.store.withdrawing import discard_job
 
 

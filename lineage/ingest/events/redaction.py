@@ -48,7 +48,10 @@ def _redacted(value: Any, depth: int = 0, name: str = "") -> Any:
     kept = {}
     for key, item in value.items():
         inner = name if secret else _label(value) if key in _VALUES else key
-        kept[_redacted(key, name="name")] = _redacted(item, depth + 1, inner[-_SHORT:])
+        is_short = isinstance(item, str) and len(item) <= _SHORT  # as most are, which saves a call for each
+        kept[_short("name", key) if len(key) <= _SHORT else _text("name", key)] = (
+            _short(inner[-_SHORT:], item) if is_short else _redacted(item, depth + 1, inner[-_SHORT:])
+        )
     return kept
 
 

@@ -9,10 +9,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 
-from django.db.models import F, Max, Q
+from django.db.models import F, Max, Q, QuerySet
+from django.db.models.fields.json import KT
+from django.utils import timezone
 
 from lineage.ingest.events import job_matching, latest_observations, recording, runs
-from lineage.ingest.events.observations import Observation
+from lineage.ingest.events.observations import JobName, Observation
 from lineage.ingest.events.renamed_edges import RenamedEdges
 from lineage.ingest.events.reports import report_of
 from lineage.ingest.events.stored_jobs import StoredJobs
@@ -52,12 +54,26 @@ class ChangeMonitor:
 def rematch() -> None:
     # An observation without possible Glue names cannot belong to a Glue job.
     never_glue = LatestObservation.objects.filter(observation__seen__job__glue=[]).values("job")
-    for job in Job.objects.filter(kind=Job.Kind.EXTERNAL, deleted_at=None).exclude(pk__in=never_glue):
+    external = Job.objects.filter(kind=Job.Kind.EXTERNAL, deleted_at=None).exclude(pk__in=never_glue)
+    for job in external.exclude(pk__among=_unlike_any_scanned(external)):
         _log_errors(_move_to_glue_jobs, job)
     analysed_since = LatestObservation.objects.filter(matched_at__lt=F("job__analysed_at"))
     outdated = Q(pk__in=analysed_since.values("job")) | Q(pk__among=set(_jobs_with_newly_listed_tables()))
     for job in Job.objects.filter(outdated):
         _log_errors(_match_names_again, job)
+
+
+def _unlike_any_scanned(external: QuerySet[Job]) -> set[int]:
+    """Most external jobs stay so, and this rules them out together."""
+    observed = LatestObservation.objects.filter(job__in=external)
+    rows = list(observed.values_list("job", "observation__seen__job__glue", KT("observation__seen__application")))
+    named = [
+        (job, Observation("", JobName("", glue=tuple(names)), timezone.now(), application=str(application)))
+        for job, names, application in rows
+    ]
+    stored = StoredJobs([one for _, one in named], None)
+    alike = {job for job, one in named if one.application in stored.emr or any(map(stored.similar, one.job.glue))}
+    return {job for job, _ in named} - alike
 
 
 def _log_errors(work: Callable[[Job], None], job: Job) -> None:
