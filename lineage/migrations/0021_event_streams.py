@@ -18,7 +18,7 @@ def assign_streams(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("lineage", "0019_changed_since_rejected"),
+        ("lineage", "0020_gap_answered_by"),
     ]
 
     operations = [
