@@ -1,6 +1,8 @@
 """How fast the analyser is, as ratios within one run. Exits with 1 if a ratio is over its limit.
 
-python -m benchmarks.analysis [--queries FOLDER]
+python -m benchmarks.analysis [--only PART] [--queries FOLDER] [--jobs N] [--modules N] [--rounds N]
+
+The bundles have the queries of TPC-DS, which pip fetches on first use, unless --queries gives others.
 """
 
 from __future__ import annotations
@@ -12,25 +14,35 @@ import os
 import random
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import sqlglot
 from sqlglot.lineage import lineage
 
+from benchmarks import _bundles, _library, _tpcds
 from lineage.analysis import limits
 from lineage.analysis.bundle import Bundle, Catalog, Job, Table
 from lineage.analysis.engine import analyse
+from tests.fixtures.release import RELEASE, code_of
 
 Ratio = tuple[str, float, float, float]
 """What is compared, our seconds, the seconds that they are divided by, and the limit of the ratio."""
 
-ORDINARY_JOB = Path(__file__).parents[1] / "tests/conformance/cases/sql-fstring-ctes"
+ROOT = Path(__file__).parents[1]
+NO_LIMIT = float("inf")
+ORDINARY_JOB = ROOT / "tests/conformance/cases/sql-fstring-ctes"
 SPARK = """\
 from pyspark.sql import SparkSession, functions as F
 spark = SparkSession.builder.getOrCreate()
 """
+COLUMNS = [{"Name": f"sales_{index}", "Type": "bigint"} for index in range(20)]
+SALES = json.dumps(
+    {"TableList": [{"DatabaseName": "default", "Name": "sales", "StorageDescriptor": {"Columns": COLUMNS}}]}
+)
 
 
 class OneScript(Catalog):
@@ -108,13 +120,19 @@ def report_query(chance: random.Random) -> str:
         WHERE revenue > (SELECT avg({column("sales")}) FROM sales WHERE {column("sales")} > 0)"""
 
 
-def against_sqlglot(folder: Path | None) -> Iterator[Ratio]:
-    if folder:
-        tables = [Table.from_glue(found) for found in json.loads((folder / "catalog.json").read_text())["TableList"]]
-        queries = [file.read_text().strip().rstrip(";") for file in sorted(folder.glob("*.sql"))]
-    else:
-        tables = [table(name, 20) for name in ("sales", "clicks", *(f"dim{index}" for index in range(6)))]
-        queries = [report_query(random.Random(seed)) for seed in range(100)]
+def read_queries(folder: Path) -> tuple[list[Table], list[str]]:
+    tables = [Table.from_glue(found) for found in json.loads((folder / "catalog.json").read_text())["TableList"]]
+    return tables, [file.read_text().strip().rstrip(";") for file in sorted(folder.glob("*.sql"))]
+
+
+def script_of(database: str, queries: Sequence[str]) -> str:
+    return f"spark.sql('USE `{database}`')\n" + "".join(
+        f'spark.sql(r"""{query}\n""").write.parquet("s3://lake/report{index}")\n' for index, query in enumerate(queries)
+    )
+
+
+def with_sqlglot(tables: Sequence[Table], queries: Sequence[str]) -> tuple[Callable[[], None], Callable[[], None]]:
+    """Parsing and tracing all the queries, and parsing alone."""
     schema = sqlglot.MappingSchema({t.name: dict(t.columns + t.partition_keys) for t in tables}, dialect="spark")
 
     def parse() -> None:
@@ -125,12 +143,68 @@ def against_sqlglot(folder: Path | None) -> Iterator[Ratio]:
         for query in queries:
             lineage(None, sqlglot.parse_one(query, dialect="spark"), schema=schema, dialect="spark", trim_selects=False)
 
-    script = f"spark.sql('USE `{tables[0].database}`')\n" + "".join(
-        f'spark.sql(r"""{query}\n""").write.parquet("s3://lake/report{index}")\n' for index, query in enumerate(queries)
-    )
-    ours, theirs, bare = fastest(analysis(script, tables), parse_and_trace, parse)
-    yield f"{len(queries)} queries / sqlglot's parse and lineage", ours, theirs, 1
-    yield f"{len(queries)} queries / sqlglot's bare parse", ours, bare, float("inf")
+    return parse_and_trace, parse
+
+
+def one_job(folder: Path | None) -> Iterator[Ratio]:
+    if folder:
+        tables, queries = read_queries(folder)
+    else:
+        tables = [table(name, 20) for name in ("sales", "clicks", *(f"dim{index}" for index in range(6)))]
+        queries = [report_query(random.Random(seed)) for seed in range(100)]
+    job = analysis(script_of(tables[0].database, queries), tables)
+    ours, theirs, bare = fastest(job, *with_sqlglot(tables, queries))
+    yield f"One job of {len(queries)} queries / sqlglot's parse and lineage", ours, theirs, 1
+    yield f"One job of {len(queries)} queries / sqlglot's bare parse", ours, bare, NO_LIMIT
+
+
+# Through the command, beside the release
+
+
+def least(measures: Sequence[Callable[[], float]], rounds: int) -> list[float]:
+    """The least of each. They take turns."""
+    return [*map(min, zip(*([measure() for measure in measures] for _ in range(rounds)), strict=True))]
+
+
+def smallest_job(scratch: Path) -> Path:
+    """Its time counts as start-up: it loads Python, Headwater, the model of Spark and sqlglot."""
+    return _bundles.write(scratch / "smallest", SPARK + script_of("default", ["SELECT sales_0 FROM sales"]), SALES)
+
+
+def bundles(options: argparse.Namespace, scratch: Path, release: Path) -> Iterator[Ratio]:
+    """Each has one query, and the whole catalog."""
+    folder = options.queries or _tpcds.queries()
+    tables, queries = read_queries(folder)
+    queries, catalog = queries[: options.jobs], (folder / "catalog.json").read_text()
+    scripts = (SPARK + script_of(tables[0].database, [query]) for query in queries)
+    jobs = [_bundles.write(scratch / f"q{at}", script, catalog) for at, script in enumerate(scripts)]
+    first = smallest_job(scratch)
+    runs = [partial(_bundles.seconds, code, [first, *more]) for code in (ROOT, release) for more in (jobs, [])]
+    sqlglots = [lambda task=task: fastest(task, rounds=1)[0] for task in with_sqlglot(tables, queries)]
+    whole, start, old_whole, old_start, theirs, bare = least([*runs, *sqlglots], options.rounds)
+    name = f"{len(jobs)} bundles of one query"
+    yield f"{name} / sqlglot's parse and lineage", whole - start, theirs, 0.8
+    yield f"{name} / sqlglot's bare parse", whole - start, bare, NO_LIMIT
+    yield f"The same in {RELEASE} / sqlglot's parse and lineage", old_whole - old_start, theirs, NO_LIMIT
+
+
+def library(options: argparse.Namespace, scratch: Path, release: Path) -> Iterator[Ratio]:
+    archive, first = _library.archive(options.modules), smallest_job(scratch)
+    scripts = (SPARK + _library.job(number * options.modules // 4) for number in range(4))
+    jobs = [_bundles.write(scratch / f"job{at}", script, SALES, archive) for at, script in enumerate(scripts)]
+    runs = [partial(_bundles.seconds, code, [first, *jobs[:count]]) for code in (ROOT, release) for count in (0, 1, 4)]
+    start, one, four, old_start, old_one, old_four = least(runs, options.rounds)
+    yield f"A job that imports {options.modules} modules / {RELEASE}", one - start, old_one - old_start, NO_LIMIT
+    yield f"Each later job with them / {RELEASE}", (four - one) / 3, (old_four - old_one) / 3, NO_LIMIT
+    yield "Each later job with them / the first", (four - one) / 3, one - start, 0.5
+
+
+def beside_release(
+    part: Callable[[argparse.Namespace, Path, Path], Iterator[Ratio]], options: argparse.Namespace
+) -> Iterator[Ratio]:
+    with tempfile.TemporaryDirectory() as scratch:
+        code_of(RELEASE, release := Path(scratch, "release"))
+        yield from part(options, Path(scratch), release)
 
 
 # Growth
@@ -228,12 +302,24 @@ def start_up() -> Iterator[Ratio]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--queries", type=Path, help="a folder of *.sql, a SELECT each, and their catalog.json")
-    missed = False
-    for ratios in (against_sqlglot(parser.parse_args().queries), growth(), scala_against_python(), start_up()):
-        for name, ours, theirs, limit in ratios:
+    parser.add_argument("--jobs", type=int, help="use only this many of the queries for bundles")
+    parser.add_argument("--modules", type=int, default=500, help="of the library")
+    parser.add_argument("--rounds", type=int, default=7, help="for the bundles and the library")
+    parts: dict[str, Callable[[argparse.Namespace], Iterator[Ratio]]] = {
+        "bundles": partial(beside_release, bundles),
+        "library": partial(beside_release, library),
+        "one-job": lambda options: one_job(options.queries),
+        "growth": lambda _: growth(),
+        "scala": lambda _: scala_against_python(),
+        "start-up": lambda _: start_up(),
+    }
+    parser.add_argument("--only", action="append", choices=parts)
+    options, missed = parser.parse_args(), False
+    for part in options.only or parts:
+        for name, ours, theirs, limit in parts[part](options):
             missed |= ours > limit * theirs
-            verdict = "" if limit == float("inf") else f"{'within' if ours <= limit * theirs else 'OVER'} {limit}"
-            print(f"{name:<54}{ours:7.3f} s /{theirs:7.3f} s = {ours / theirs:5.2f}  {verdict}", flush=True)
+            verdict = "" if limit == NO_LIMIT else f"{'within' if ours <= limit * theirs else 'OVER'} {limit}"
+            print(f"{name:<58}{ours:7.3f} s /{theirs:7.3f} s = {ours / theirs:5.2f}  {verdict}", flush=True)
     return int(missed)
 
 

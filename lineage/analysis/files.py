@@ -83,6 +83,7 @@ class Files:
         self._downloads: dict[str, str] = {}
         self._archives: dict[str, zipfile.ZipFile] = {}
         self._listings: dict[str, list[str]] = {}
+        self._members: dict[tuple[str, str], list[str]] = {}
         self._refusals: dict[str, Unavailable] = {}
         self.sources: dict[str, Source] = {}
         for name in ("--extra-py-files", "--additional-python-modules", "--extra-files"):
@@ -126,7 +127,8 @@ class Files:
             if (is_script and is_notebook(text)) or (uri.lower().endswith(".ipynb") and not notebooks.cells(text)):
                 text = notebooks.script_of(uri, text)
                 content = text.encode(errors="replace")  # so that new outputs are no new version of the code
-            self.sources[uri] = Source(uri, content, text, uri == self._script or uri.lower().endswith(CODE))
+            is_code = uri == self._script or uri.lower().endswith(CODE)
+            self.sources[uri] = Source(uri, content, text, is_code, is_library=uri != self._script)
         return self.sources[uri]
 
     def peek(self, uri: str) -> str:
@@ -231,8 +233,10 @@ class Files:
         """The relative names of the files in an archive or under a prefix."""
         archive, _, inside = (container, "", "") if self._is_archive(container) else container.rpartition("!")
         if self._is_archive(archive):
-            prefix = f"{inside}/" if inside else ""
-            return [name.removeprefix(prefix) for name in self._archive(archive).namelist() if name.startswith(prefix)]
+            if (archive, inside) not in self._members:
+                prefix, names = f"{inside}/" if inside else "", self._archive(archive).namelist()
+                self._members[archive, inside] = [name[len(prefix) :] for name in names if name.startswith(prefix)]
+            return self._members[archive, inside]
         if container not in self._listings:
             self._listings[container] = [uri[len(container) + 1 :] for uri in self._lookups.keys(f"{container}/")]
         return self._listings[container]

@@ -12,11 +12,14 @@ from typing import Any, TypeVar
 
 from lineage.analysis.bundle import Bundle, BundleError, Catalog, Connection, Job, Table, Unavailable, s3_uri
 from lineage.analysis.report import Json
+from lineage.analysis.text_cache import TextCache
 
 T = TypeVar("T")
 _ONE_OF = {"ConnectionList": "Connection", "JobRuns": "JobRun", "Jobs": "Job", "TableList": "Table"}
 """For each key under which Glue lists items, the key under which it gives one."""
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_catalogs = TextCache[bytes, tuple[Table, ...]](20 * 2**20)
+"""The bundles of one account mostly have the same catalog, and it is far larger than their code."""
 
 
 class Folder(Catalog):
@@ -77,10 +80,11 @@ def load(
             raise BundleError(f"{given} does not exist")
     tables = tables_in(catalog) if catalog else []
     if path.is_dir():
-        job = Job.from_glue(definition(path, name), next((run["Arguments"] for run in runs(path, name)), {}))
+        defined = definition(path, name)
+        job = Job.from_glue(defined, next((run["Arguments"] for run in runs(path, name)), {}))
         tables += tables_in(path / "catalog.json")
         connections = _items(path / "connections.json", "ConnectionList", Connection.from_glue)
-        lookups = Folder(path / "s3", py_files, tables, connections, str(definition(path, name).get("Role")))
+        lookups = Folder(path / "s3", py_files, tables, connections, str(defined.get("Role")))
     else:
         job = Job(path.stem, str(path))
         lookups = Folder(None, [path, *py_files], tables, ())
@@ -92,7 +96,10 @@ def load(
 
 
 def tables_in(file: Path) -> list[Table]:
-    return _items(file, "TableList", Table.with_owner)
+    def tables(content: bytes) -> tuple[Table, ...]:
+        return tuple(_converted(file, content, "TableList", Table.with_owner))
+
+    return [*_catalogs.get(_content(file), tables)] if file.exists() else []
 
 
 def is_repository(path: Path) -> bool:
@@ -122,7 +129,7 @@ def _jobs(path: Path) -> dict[str, Json]:
     file = path / "job.json"
     if not file.is_file():
         raise BundleError(f"{path} is not a bundle: it has no job.json")
-    jobs = [job for document in _documents(file) for job in _listed(document, "Jobs") or [document]]
+    jobs = [job for document in _documents(file, _content(file)) for job in _listed(document, "Jobs") or [document]]
     if not all(isinstance(job, dict) and isinstance(job.get("Name"), str) and job["Name"].strip() for job in jobs):
         raise BundleError(f'{file} is not the output of `aws glue get-job`: it needs {{"Job": {{"Name": ...}}}}')
     return {job["Name"]: job for job in jobs}
@@ -177,9 +184,11 @@ def _arguments(given: Any, file: Path, key: str) -> dict[str, str]:
 
 def _items(file: Path, key: str, convert: Callable[[Json], T]) -> list[T]:
     """The items under `key` in each document of a file that may be absent."""
-    if not file.exists():
-        return []
-    lists = [_listed(document, key) for document in _documents(file)]
+    return _converted(file, _content(file), key, convert) if file.exists() else []
+
+
+def _converted(file: Path, content: bytes, key: str, convert: Callable[[Json], T]) -> list[T]:
+    lists = [_listed(document, key) for document in _documents(file, content)]
     if None in lists:
         raise BundleError(f'{file} needs a list under "{key}", or one item under "{_ONE_OF[key]}"')
     items = [item for listed in lists for item in listed or ()]
@@ -198,17 +207,21 @@ def _listed(document: Any, key: str) -> list[Any] | None:
     return document if isinstance(document, list) else None
 
 
-def _documents(file: Path) -> list[Any]:
+def _content(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise BundleError(f"{file} cannot be read: {error.strerror}") from error
+
+
+def _documents(file: Path, content: bytes) -> list[Any]:
     """The answers in a file. The output of several commands may have been appended to it."""
     try:
-        content = file.read_bytes()
         text, documents = content.decode(json.detect_encoding(content)), list[Any]()
         end = 0
         while (start := _NOT_SPACE.search(text, end)) or not documents:
             document, end = json.JSONDecoder().raw_decode(text, start.start() if start else end)
             documents.append(document)
-    except OSError as error:
-        raise BundleError(f"{file} cannot be read: {error.strerror}") from error
     except UnicodeError as error:
         raise BundleError(f"{file} is not valid JSON, as it cannot be decoded: save it as UTF-8") from error
     except (ValueError, RecursionError) as error:

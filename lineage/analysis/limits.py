@@ -36,4 +36,5 @@ ALTERNATIVES = 16  # of one value
 WEIGHED_ALTERNATIVES = 10_000  # in all, of the values that have more than a few; after that, a value has at most
 FEW_ALTERNATIVES = 3
 
+CACHED_CHARACTERS = 5_000_000  # of the modules that are kept parsed, or searched for secrets, for later jobs
 YOUNG_OBJECTS = 700_000  # between two collections: an analysis makes many objects and frees few

@@ -4,7 +4,8 @@ import ast
 import re
 
 from lineage.analysis import limits, notebooks
-from lineage.analysis.source import is_notebook
+from lineage.analysis.source import Source, is_notebook
+from lineage.analysis.text_cache import TextCache
 
 PYTHON_CELLS = frozenset({"capture", "local", "pretty", "prun", "pyspark", "python", "spark", "time", "timeit"})
 """The magics that only wrap Python."""
@@ -29,6 +30,14 @@ _REPAIRS = [
         (r"(?<![\w.'\"-])0([0-7]+)\b(?![.'\"-])", r"0o\1"),
     )
 ]
+_libraries = TextCache[str, ast.Module](limits.CACHED_CHARACTERS)
+
+
+def tree_of(source: Source) -> ast.Module:
+    """`parse`, once for a job's script, and once for all the jobs that have the same library."""
+    if source.tree is None:
+        source.tree = _libraries.get(source.text, parse) if source.is_library else parse(source.text)
+    return source.tree
 
 
 def parse(text: str) -> ast.Module:

@@ -13,12 +13,16 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Self
 
-from lineage.analysis import limits
-from lineage.analysis.bundle import Bundle, Lookups, Unavailable
+from lineage.analysis import limits, messages
+from lineage.analysis.bundle import Bundle, Lookups, Table, Unavailable
 from lineage.analysis.gap_codes import TIME, GapCode
 from lineage.analysis.report import Gap, Report
+
+CROWDED = 75
+"""The exit status of a child that ran out of memory, some of which earlier jobs may have taken."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +80,15 @@ def answer(lookups: Lookups, method: str, arguments: tuple[Any, ...]) -> Any:
 
 def digest(found: Any) -> str:
     """Returns the digest of a look-up's answer. For a file that is the SHA-256 of its content."""
+    if isinstance(found, Table):
+        return _digest_of_table(found)
     return hashlib.sha256(found if isinstance(found, bytes) else repr(found).encode()).hexdigest()
+
+
+@lru_cache(maxsize=256)
+def _digest_of_table(table: Table) -> str:
+    """Many jobs read the same tables."""
+    return digest(repr(table).encode())
 
 
 class Analyser:
@@ -108,9 +120,9 @@ class Analyser:
             self.close()
             raise
         if message is None:
-            killed = self._was_killed()
+            blameless = self._may_be_blameless()
             self.close()
-            if killed and again:
+            if blameless and again:
                 return self._analyse(bundle, again=False)
             reason = f"The analysis was stopped at its limit of time, or of {limits.MEMORY_MB:,} MB."
             gap = Gap(None, reason, GapCode.ANALYSIS_LIMIT, subject=TIME)
@@ -125,10 +137,10 @@ class Analyser:
             with suppress(BrokenPipeError), child:
                 pass
 
-    def _was_killed(self) -> bool:
-        """Whether the child was killed from outside, as when the host is short of memory."""
+    def _may_be_blameless(self) -> bool:
+        """Whether the child was crowded, or killed from outside, as when the host is short of memory."""
         with suppress(subprocess.TimeoutExpired):
-            return self._child is not None and self._child.wait(1) == -signal.SIGKILL
+            return self._child is not None and self._child.wait(1) in (CROWDED, -signal.SIGKILL)
         return False
 
     def _exchange(self, message: object) -> Any:
@@ -141,8 +153,7 @@ class Analyser:
             self._child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
         assert self._child.stdin and self._child.stdout
         try:
-            pickle.dump(message, self._child.stdin)
-            self._child.stdin.flush()
+            messages.send(message, self._child.stdin)
             ready, _, _ = select.select([self._child.stdout], [], [], limits.WALL_SECONDS)
             return pickle.load(self._child.stdout) if ready else None
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):

@@ -13,15 +13,16 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
+from itertools import chain, repeat
 from typing import Any, BinaryIO, NoReturn, cast
 
-from lineage.analysis import limits
+from lineage.analysis import limits, messages
 from lineage.analysis.bundle import Bundle, Lookups, Unavailable
 from lineage.analysis.engine import analyse
 from lineage.analysis.gap_codes import TIME, GapCode
 from lineage.analysis.report import Gap, Report
-from lineage.analysis.sandbox import Analysis
+from lineage.analysis.sandbox import CROWDED, Analysis
 from lineage.analysis.unknown import Stopped, Unknown
 from lineage.analysis.work import Work
 
@@ -64,13 +65,12 @@ def _to_parent() -> BinaryIO:
 
 
 def _exchange(message: object) -> Any:
-    pickle.dump(message, _to_parent())
-    _to_parent().flush()
+    messages.send(message, _to_parent())
     return pickle.load(sys.stdin.buffer)
 
 
 @contextmanager
-def _guard(work: Work, megabytes: int) -> Iterator[None]:
+def _guard(work: Work, megabytes: int, *, is_first: bool = True) -> Iterator[None]:
     """Looks at the work after each second of processor time."""
     seconds, steps, seconds_in_call = 0, -1, 0
 
@@ -90,9 +90,18 @@ def _guard(work: Work, megabytes: int) -> Iterator[None]:
     signal.setitimer(signal.ITIMER_PROF, 1, 1)
     try:
         yield
+    except MemoryError:
+        _leave_if_crowded(is_first)
+        raise
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         _limit(resource.RLIMIT_AS, limits.MEMORY_MB * 2**20)
+
+
+def _leave_if_crowded(is_first: bool) -> None:
+    """What is kept for other jobs must not count against this one, so the parent gives it a new process."""
+    if not is_first:
+        os._exit(CROWDED)
 
 
 def _stop(reason: str) -> NoReturn:
@@ -129,14 +138,18 @@ def main() -> None:
     sys.setrecursionlimit(limits.NESTING)
     _to_parent()
     sys.addaudithook(_refuse)
+    gc.freeze()  # no collection need look at the analyser's own code
     gc.set_threshold(limits.YOUNG_OBJECTS)
     with suppress(EOFError, BrokenPipeError):
         job, *rest = pickle.load(sys.stdin.buffer)
-        while True:
+        for is_first in chain([True], repeat(False)):
             _allow_more_time()
             try:
-                analysis = analyse(Bundle(job, cast(Lookups, _Parent()), *rest), _guard)
-            except (EOFError, BrokenPipeError, MemoryError, Stopped):
+                analysis = analyse(Bundle(job, cast(Lookups, _Parent()), *rest), partial(_guard, is_first=is_first))
+            except MemoryError:
+                _leave_if_crowded(is_first)
+                return
+            except (EOFError, BrokenPipeError, Stopped):
                 return
             except Exception as error:
                 reason = f"The analyser failed on this job with an internal {type(error).__name__}."

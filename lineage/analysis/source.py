@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import hashlib
 import re
 from bisect import bisect_right
@@ -30,10 +31,16 @@ def is_scala(uri: str, text: str) -> bool:
 class Source:
     """A file's text, with `\\n` for every line end."""
 
-    def __init__(self, uri: str, content: bytes, text: str, is_code: bool) -> None:
+    def __init__(self, uri: str, content: bytes, text: str, is_code: bool, is_library: bool = False) -> None:
         self.uri, self.content, self.text = uri, content, text
         self.is_code = is_code and not is_notebook(text)
         """Code or SQL. Any other file may hold rows of data, as the outputs in a notebook do."""
+        self.is_library = is_library
+        """It is not the job's script, so other jobs may have it too."""
+        self.tree: ast.Module | None = None
+        """Its Python, once that is parsed. Jobs share a library's tree, so no node may hold anything of one job's."""
+        self.spans: dict[ast.AST, Span] = {}
+        """The places of the nodes of that tree, as far as they were asked for."""
         self.concealed: list[tuple[int, int]] = []
         """The places of the literals that are used as credentials."""
         self.secrets: Collection[str] = ()
@@ -56,7 +63,7 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+        return [0, *map(re.Match.end, re.finditer("\n", self.text))]
 
     @cached_property
     def redacted(self) -> str:
@@ -146,6 +153,6 @@ class Span(NamedTuple):
         start, end = end - len(raw.lstrip()), start + len(raw.rstrip())
         line = source.line_at(start)
         last, snippet = line + source.text.count("\n", start, end), source.shown(start, end).strip()
-        if cell := notebooks.cell_at(source.cells, line):
+        if source.cells and (cell := notebooks.cell_at(source.cells, line)):
             return Quote(source.uri, line, last, snippet, cell=cell.number, cell_heading=cell.heading)
         return Quote(source.uri, line, last, snippet)

@@ -266,7 +266,8 @@ class Workspace:
         if of in self._schemas:
             return self._schemas[of]
         columns, keys = (of.table.columns, of.table.partition_keys) if of.table else ((), ())
-        if (not columns or REST in dict(columns)) and (hint := self.hint(HintKind.COLUMNS, of.name, of.account)):
+        hint = self.hint(HintKind.COLUMNS, of.name, of.account)
+        if hint and (not columns or REST in dict(columns)):
             given = {one["name"].lower(): (one["name"], one["type"]) for one in hint.content["columns"]}
             given |= {name.lower(): (name, kind) for name, kind in columns if name}
             columns = tuple(one for name, one in given.items() if name not in {key.lower() for key, _ in keys})

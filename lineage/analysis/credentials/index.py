@@ -15,8 +15,15 @@ from lineage.analysis.credentials.positions import Key, Wildcard
 from lineage.analysis.source import Source, Span, is_scala
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_Placed = tuple[ast.AST, Definition | None, str]
+"""A node, the function that it is in, and the name of the class within that function that it is in."""
 _OUTSIDE_STATEMENT = re.compile(r"\breturn |^\s*\.")
 _STATEMENT_LINES = 12
+_PARTS = frozenset(
+    {ast.Name, ast.Constant, ast.Attribute, ast.FormattedValue, ast.Expr, ast.Load, ast.Store}
+    | {ast.Module, ast.alias, ast.arg, ast.arguments, ast.keyword}
+)
+"""Most nodes are of these kinds, which matter only as parts of others."""
 
 
 @dataclass(eq=False)
@@ -85,18 +92,16 @@ class Index:
                     self.attributes[attribute].append(Binding(value, scope))
 
     def _add(self, tree: ast.AST, top: Namespace) -> None:
-        waiting: list[tuple[ast.AST, Namespace, str]] = [(tree, top, "")]
-        while waiting:
-            node, scope, in_class = waiting.pop()
+        scopes: dict[Definition | None, Namespace] = {None: top}
+        for node, function, in_class in _listed(tree):
+            scope = scopes[function]
             self.nodes.append((node, scope))
             if isinstance(node, Definition):
-                scope, in_class = self._define(node, scope, in_class), ""
+                scopes[node] = self._define(node, scope, in_class)
             elif isinstance(node, ast.ClassDef):
-                in_class = node.name
-                self.fields[in_class] = [name_of(item.target) for item in node.body if isinstance(item, ast.AnnAssign)]
+                self.fields[node.name] = [name_of(item.target) for item in node.body if isinstance(item, ast.AnnAssign)]
             else:
                 self._note(node, scope, bool(in_class))
-            waiting += ((child, scope, in_class) for child in reversed([*ast.iter_child_nodes(node)]))
 
     def _define(self, node: Definition, outer: Namespace, in_class: str) -> Namespace:
         is_static = "staticmethod" in map(name_of, getattr(node, "decorator_list", ()))
@@ -159,6 +164,26 @@ def key_of(node: ast.AST | None) -> Key:
     return value if isinstance(value, str | int) else Wildcard.ANY
 
 
+def _listed(tree: ast.AST) -> list[_Placed]:
+    """The nodes in the order of the code. The list is kept with the tree, which many jobs may share."""
+    if "listed" not in vars(tree):
+        found: list[_Placed] = []
+        waiting: list[_Placed] = [(tree, None, "")]
+        while waiting:
+            node, function, in_class = placed = waiting.pop()
+            if type(node) not in _PARTS:
+                found.append(placed)
+                if isinstance(node, Definition):
+                    function, in_class = node, ""
+                elif isinstance(node, ast.ClassDef):
+                    in_class = node.name
+            if not isinstance(node, (ast.Name, ast.Constant)):
+                waiting += [(child, function, in_class) for child in ast.iter_child_nodes(node)][::-1]
+        vars(tree)["listed"] = found
+    listed: list[_Placed] = vars(tree)["listed"]
+    return listed
+
+
 def _trees(source: Source) -> Iterator[tuple[ast.AST, tuple[int, int]]]:
     """Yields a file's tree. For broken Python, it yields each statement that parses alone."""
     if is_scala(source.uri, source.text):
@@ -167,7 +192,7 @@ def _trees(source: Source) -> Iterator[tuple[ast.AST, tuple[int, int]]]:
         yield scala_syntax.parse(source.text), (0, 0)
         return
     with suppress(SyntaxError, RecursionError, MemoryError):
-        yield python_parser.parse(source.text), (0, 0)
+        yield python_parser.tree_of(source), (0, 0)
         return
     lines = [_OUTSIDE_STATEMENT.sub(lambda found: " " * len(found[0]), line) for line in source.text.split("\n")]
     for number, line in enumerate(lines):

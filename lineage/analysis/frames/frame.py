@@ -183,10 +183,10 @@ class Frame:
     @classmethod
     def of(cls, read: Read, schema: Iterable[tuple[str, Type]] | None, qualifier: Qualifier = ()) -> Frame:
         """A dataset as it is read. Without a schema, or with `REST` in it, the frame is open."""
-        columns = (
+        columns = [
             Column(name, Value({(read, name.lower() or frozenset()): START}, kind), qualifier)
             for name, kind in ([(REST, None)] if schema is None else schema)
-        )
+        ]
         return cls(columns, Rows(read=read))
 
     @classmethod
@@ -219,7 +219,7 @@ class Frame:
     def named(self, key: str, qualifier: Qualifier = ()) -> list[Column]:
         """The known columns with a lower-case name, or with `REST` the rests."""
         value_uses.get().names.add(key)
-        found = [self.columns[position] for position in self._places(key)]
+        found = [*map(self.columns.__getitem__, self._places(key))]
         if not qualifier:
             return found
         return [c for c in found if c.under(qualifier)] or [
@@ -355,7 +355,7 @@ class Frame:
 
     def alias(self, *qualifier: str) -> Frame:
         name = tuple(part.lower() for part in qualifier)
-        return Frame((Column(c.name, c.value, name, c.identity) for c in self.columns), self.rows)
+        return Frame([Column(c.name, c.value, name, c.identity) for c in self.columns], self.rows)
 
     # Changing rows
 

@@ -23,6 +23,8 @@ class HiddenInputs(NamedTuple):
         return bool(self.digests or self.arguments or self.names)
 
     def plus(self, other: HiddenInputs) -> HiddenInputs:
+        if other is NOTHING:
+            return self
         if not (self and other):
             return self or other
         return HiddenInputs(self.digests + other.digests, self.arguments | other.arguments, self.names | other.names)

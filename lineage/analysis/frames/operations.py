@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from lineage.analysis.frames import structs, types
 from lineage.analysis.frames.frame import REST, Column, Frame, Rows, Unnamed, ambiguity
@@ -32,13 +32,16 @@ def side_by_side(left: Frame, right: Frame) -> Frame:
     return Frame((*_apart(left), *_apart(right)), Rows(left.rows, right.rows), left.hidden + right.hidden)
 
 
-def _apart(frame: Frame) -> Iterator[Column]:
+def _apart(frame: Frame) -> Iterable[Column]:
     """A known column hides the one of its name in a rest, unless it is another table's."""
-    for column in frame.columns:
-        if column.key:
-            yield column
-        else:
-            yield column.without({c.key for c in frame.columns if c.qualifier in ((), column.qualifier)})
+    if not frame.is_open:
+        return frame.columns
+    return (
+        column
+        if column.key
+        else column.without({c.key for c in frame.columns if c.qualifier in ((), column.qualifier)})
+        for column in frame.columns
+    )
 
 
 def left_only(left: Frame, joined: Frame) -> Frame:

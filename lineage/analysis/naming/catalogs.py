@@ -45,6 +45,8 @@ class GlueCatalog:
 
         `asked_in` is the Region of the client that names it.
         """
+        if not (given or asked_in):
+            return cls()
         text, account, region = (given or "").strip().lower(), "", ""
         if arn := _ARN.fullmatch(text):
             region, account, path = arn[1], arn[2], (S3_TABLES if arn[3] == "bucket" else "") + (arn[4] or "")
@@ -108,9 +110,12 @@ def table_end(table: Table, region: str) -> Endpoint:
 
 def spark_catalog(settings: Mapping[str, str], name: str, database: str) -> tuple[Place, str]:
     """Finds where a database of one of Spark's catalogs is, and what it is called there."""
+    prefix = f"spark.sql.catalog.{name}."
+    if not any(key.startswith(prefix) for key in settings):
+        return _session_catalog(settings, database)
 
     def setting(*keys: str) -> str:
-        return next(filter(None, (settings.get(f"spark.sql.catalog.{name}.{key}") for key in keys)), "")
+        return next(filter(None, (settings.get(prefix + key) for key in keys)), "")
 
     kind = (setting("catalog-impl", "type").rpartition(".")[2].lower()).removesuffix("catalog")
     uri, warehouse = setting("uri"), setting("warehouse")

@@ -10,10 +10,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain
 
+from lineage.analysis import limits
 from lineage.analysis.redaction import by_name, by_position, forms
 from lineage.analysis.redaction.document import Document, Span
 from lineage.analysis.redaction.secret_names import STEMS, Secrecy, is_secret_name, names_an_identifier, secrecy
 from lineage.analysis.redaction.values import REDACTED, is_secret, maybe_password
+from lineage.analysis.text_cache import TextCache
 
 __all__ = [
     "REDACTED",
@@ -32,7 +34,8 @@ __all__ = [
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _PLAIN = re.compile(r"[\w.-]{0,14}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")  # most values of an event
 _TOKEN = re.compile(r"[\w-]+")
-_MODULE_LENGTHS = range(500, 200_000)
+_SHORTEST_MODULE = 200
+_modules = TextCache[str, tuple[Span, ...]](limits.CACHED_CHARACTERS)
 
 
 def redact(text: str, *, code: bool = False, known: Iterable[str] = ()) -> str:
@@ -61,13 +64,17 @@ def redact_arguments(arguments: Mapping[str, str]) -> dict[str, str]:
 
 
 def _found(text: str, code: bool) -> Iterable[Span]:
-    return _found_in_module(text) if code and len(text) in _MODULE_LENGTHS else _search(text, code)
+    """A module is asked about twice in an analysis, and again by each job that imports it."""
+    if not code:
+        return _search(text, code=False)
+    return _modules.get(str(text), _in_code) if len(text) >= _SHORTEST_MODULE else _in_expression(str(text))
 
 
-@lru_cache(maxsize=128)
-def _found_in_module(text: str) -> tuple[Span, ...]:
-    """A module is searched twice in an analysis, and again for each job that imports it."""
+def _in_code(text: str) -> tuple[Span, ...]:
     return tuple(_search(text, code=True))
+
+
+_in_expression = lru_cache(maxsize=4096)(_in_code)
 
 
 def _search(text: str, code: bool) -> Iterator[Span]:

@@ -103,6 +103,8 @@ _ORDINARY = re.compile(
 
 
 def secrets(document: Document) -> Iterator[Span]:
+    if not document.has_stem and "pin" not in document.lower:
+        return
     text, done, count = document.text, 0, 0
     options = _OPTIONS.search(document.lower) if "(" in text else None
     for stem in _STEM.finditer(document.lower):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from lineage.analysis.redaction.document import Document, Span
-from lineage.analysis.redaction.secret_names import STEMS, Secrecy, is_secret_name, secrecy
+from lineage.analysis.redaction.secret_names import Secrecy, is_secret_name, secrecy
 from lineage.analysis.redaction.values import maybe_password, surely_password
 
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
@@ -37,6 +37,7 @@ _CALLS = {
     "encryptbypassphrase": 0,
 }
 _CALL = re.compile(rf"""({"|".join(map(re.escape, _CALLS))})(?:\(|(?<=auth)["']?\s?[:=]\s?[(\[])|(?:connect|crypt)\(""")
+_CALLED = (*_CALLS, "connect(", "crypt(")
 _USER_AND_PASSWORD = re.compile(rf"\[\s*+(?:{_QUOTED}|\w++)\s*+,\s*+({_QUOTED})\s*+\]")
 _WRAPPER = re.compile(r"(?:[\w.]*lit\()?")
 _TARGET = r"""["`]?[\w.]{1,60}+["`]?\s{0,40}+"""
@@ -69,14 +70,17 @@ _PGPASS = re.compile(r"""(?m)(?:^|["'])[ \t]*+[\w.*-]++:(?:\d{4,5}|\*):[\w*-]++:
 _HEADER = re.compile(r"""(?m)(?:^|"{3}|'{3})(?P<cells>[\w "\ufeff.-]{0,60}+(?P<by>[,;|\t])[\w "\t,;|.()-]++)\r?\n""")
 _ROW = re.compile(r"([^\r\n]++)\r?\n?")
 _CELLS = {by: re.compile(rf""" *+(?:"((?:[^"]|"")*+)"|([^{by}]*+))[{by}]?""") for by in ",;|\t"}
-_STEM = re.compile(STEMS)
 
 
 def secrets(document: Document) -> Iterator[Span]:
-    found = [_arguments(document), _commands(document)]
-    if ":" in document.text:
+    found = []
+    if document.has_any(_CALLED):
+        found.append(_arguments(document))
+    if document.has_any(_COMMAND_OPTIONS):
+        found.append(_commands(document))
+    if document.text.count(":") >= 4:
         found.append(line.span(1) for line in _PGPASS.finditer(document.text))
-    if _STEM.search(document.lower):
+    if document.has_stem:
         found += _tuples(document), _tables(document)
     return filter(document.holds_secret, chain(*found))
 

@@ -2,12 +2,14 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
 
-from lineage.analysis.redaction.secret_names import Secrecy
+from lineage.analysis.redaction.secret_names import STEMS, Secrecy
 from lineage.analysis.redaction.values import is_secret, is_template
 
 Span = tuple[int, int]
+_STEMS = STEMS.split("|")
 
 # One pattern for Python, SQL and Scala. At worst it takes the rest of a line for a comment, as after `a // b`.
 _STRING_OR_COMMENT = re.compile(
@@ -32,6 +34,12 @@ class Document:
         # Searching this is several times faster than ignoring case. `text.lower()` may have another length.
         # Scala writes `->` as one character too.
         self.lower = text.replace("→", ":").encode("ascii", "replace").lower().decode()
+        self.has_stem = self.has_any(_STEMS)
+        """Whether it may hold a secret's name."""
+
+    def has_any(self, words: Iterable[str]) -> bool:
+        """In lower case. This is many times faster than a pattern that starts with a choice between the words."""
+        return any(map(self.lower.__contains__, words))
 
     def string_at(self, position: int) -> tuple[Span, int] | None:
         """The content of the quoted string that starts here, and where the string ends."""

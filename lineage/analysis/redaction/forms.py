@@ -7,29 +7,29 @@ from lineage.analysis.redaction.document import Document, Span
 from lineage.analysis.redaction.secret_names import names_an_identifier
 from lineage.analysis.redaction.values import maybe_password
 
-# Each pattern starts with a literal, which is searched for quickly.
+# Each pattern has a word that all its matches hold, so that most texts need no search.
 _IN_ADDRESSES = [
-    re.compile(pattern)
-    for pattern in (
-        r"""://[^\s/:"']{0,100}+:([^\s/"']{1,200})@""",
+    (word, re.compile(pattern))
+    for word, pattern in (
+        ("@", r"""://[^\s/:"']{0,100}+:([^\s/"']{1,200})@"""),
         # A password with a slash in it, as AWS's secret keys have, and not a port before a path.
-        r"""://[\w.-]{1,100}+:(?!\d+\b|[{$%<])([\w+=!*~.#$%^&/-]{1,200}+)@""",
-        r"://(\w{20,200}+)@(?![\w.-]*windows\.net)",
-        r"""oracle:\w++:\w++/(\\?"[^"\n]{1,128}+"|[^\s"']{1,128}(?=@))""",
-        r"hooks\.(?:slack\.com/(?:services|workflows|triggers)|zapier\.com/hooks/catch)/([\w/-]++)",
-        r"/(?:api/webhooks|webhookb2|incomingwebhook)/([\w@/-]{20,}+)",
-        r"/bot(\d{6,12}:[\w-]{30,}+)",
-        r"sig(?<=[?&;-]sig)(?:nature)?=([\w%+/=-]{12,}+)",
-        r"""b64encode\(b?["'][\w.@-]{1,60}+:([^\s"']++)""",
-        r"\.logon [^\s,]{1,200}+, ?([^\s;,]++)",
-        r"""connect to \w++ user \w++ using ["']?([^\s;"']++)""",
-        r"""sp_addlogin '[^'\n]{1,128}+', ?n?'([^'\n]++)""",
-        r"""openrowset\([^;()]{1,200}+;'[^'\n]{1,128}+';'([^'\n]++)""",
-        r"""u/p:? [\w.@-]{1,60}+ ?/ ?(\S++)""",
-        r"""echo ["']?([^\s"']{1,200}+)["']? ?\| ?(?:kinit|sudo -s|docker login)""",
-        r"bearer (?=[a-z]*+[\d_.])([\w.~+/=-]{8,}+)",
-        r"""bearer ?= ?["']([^\s"']++)""",
-        r"basic (?=[a-z]*+[\d=])([a-z\d+/=]{12,}+)",
+        ("@", r"""://[\w.-]{1,100}+:(?!\d+\b|[{$%<])([\w+=!*~.#$%^&/-]{1,200}+)@"""),
+        ("@", r"://(\w{20,200}+)@(?![\w.-]*windows\.net)"),
+        ("oracle:", r"""oracle:\w++:\w++/(\\?"[^"\n]{1,128}+"|[^\s"']{1,128}(?=@))"""),
+        ("hooks.", r"hooks\.(?:slack\.com/(?:services|workflows|triggers)|zapier\.com/hooks/catch)/([\w/-]++)"),
+        ("webhook", r"/(?:api/webhooks|webhookb2|incomingwebhook)/([\w@/-]{20,}+)"),
+        ("/bot", r"/bot(\d{6,12}:[\w-]{30,}+)"),
+        ("sig", r"sig(?<=[?&;-]sig)(?:nature)?=([\w%+/=-]{12,}+)"),
+        ("b64encode(", r"""b64encode\(b?["'][\w.@-]{1,60}+:([^\s"']++)"""),
+        (".logon ", r"\.logon [^\s,]{1,200}+, ?([^\s;,]++)"),
+        ("connect to ", r"""connect to \w++ user \w++ using ["']?([^\s;"']++)"""),
+        ("sp_addlogin ", r"""sp_addlogin '[^'\n]{1,128}+', ?n?'([^'\n]++)"""),
+        ("openrowset(", r"""openrowset\([^;()]{1,200}+;'[^'\n]{1,128}+';'([^'\n]++)"""),
+        ("u/p", r"""u/p:? [\w.@-]{1,60}+ ?/ ?(\S++)"""),
+        ("echo ", r"""echo ["']?([^\s"']{1,200}+)["']? ?\| ?(?:kinit|sudo -s|docker login)"""),
+        ("bearer", r"bearer (?=[a-z]*+[\d_.])([\w.~+/=-]{8,}+)"),
+        ("bearer", r"""bearer ?= ?["']([^\s"']++)"""),
+        ("basic ", r"basic (?=[a-z]*+[\d=])([a-z\d+/=]{12,}+)"),
     )
 ]
 # `user/password@host` is found from its `@`, and the rest is matched leftwards.
@@ -75,9 +75,9 @@ def issued_keys(document: Document) -> Iterator[Span]:
 
 
 def _in_addresses(document: Document) -> Iterator[Span]:
-    for pattern in _IN_ADDRESSES:
-        for found in pattern.finditer(document.lower):
-            yield found.span(1)
+    for word, pattern in _IN_ADDRESSES:
+        if word in document.lower:
+            yield from (found.span(1) for found in pattern.finditer(document.lower))
     for host in _HOST.finditer(document.lower):
         if login := document.before(_LOGIN, host.start()):
             start = host.start() - len(login["secret"])

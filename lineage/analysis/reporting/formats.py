@@ -21,7 +21,7 @@ def as_text(report: Report, script: str) -> str:
 
 
 def as_json(report: Report, script: str) -> str:
-    return json.dumps({"job": report.job, "script": script} | report.to_json())
+    return json.dumps({"job": report.job, "script": script} | report.to_json(), check_circular=False)
 
 
 def as_openlineage(report: Report, script: str) -> str:

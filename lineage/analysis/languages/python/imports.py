@@ -36,6 +36,7 @@ class Importer:
         """What to give in place of a real type's attribute, such as `datetime.now`."""
         self.at_exit: list[Callable[[], Any]] = []
         self._starred: dict[Module, Unknown] = {}
+        self._executed: set[str] = set()
 
     def run_main(self, source: Source) -> None:
         """Raises `SyntaxError`, or `Raised` if the job does."""
@@ -196,7 +197,9 @@ class Importer:
         return why
 
     def _execute(self, module: Module, source: Source) -> None:
-        tree = python_parser.parse(source.text)
+        # Recursion is known by a function's node, so code that runs a second time gets a tree of its own.
+        tree = python_parser.parse(source.text) if source.text in self._executed else python_parser.tree_of(source)
+        self._executed.add(source.text)
         module.names.update(__name__=module.name, __package__=module.package, __doc__=None)
         module.names["__file__"] = self._run.files.path_of(source.uri)
         env = self._run.env = Env(self._run, module, source, module.names, None)

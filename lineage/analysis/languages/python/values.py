@@ -78,10 +78,11 @@ class Env:
         return start + len(source.text[start : start + column].encode()[:column].decode(errors="ignore"))
 
     def span(self, node: Any) -> Span:
-        span: Span | None = vars(node).get("span")
+        """The nodes of code that is given to `eval` or `exec` hold their own."""
+        span: Span | None = self.source.spans.get(node) or vars(node).get("span")
         if span is None:
             start, end = self.offset(node.lineno, node.col_offset), self.offset(node.end_lineno, node.end_col_offset)
-            span = node.span = Span(self.source, start, end)
+            span = self.source.spans[node] = Span(self.source, start, end)
         return span
 
 
