@@ -15,7 +15,7 @@ def write(path: Path, script: str, catalog: str, library: bytes = b"") -> Path:
     job = {"Name": path.name, "Command": {"Name": "glueetl", "ScriptLocation": "s3://code/job.py"}}
     if library:
         (code / "library.zip").write_bytes(library)
-        job["DefaultArguments"] = {"--extra-py-files": "s3://code/library.zip"}
+        job["DefaultArguments"] = {"--extra-py-files": "s3://code/library.zip", "--TARGET": "s3://lake/feeds"}
     (path / "job.json").write_text(json.dumps({"Job": job}))
     (path / "catalog.json").write_text(catalog)
     return path

@@ -84,10 +84,13 @@ def read_table(spark, database, table):
     return spark.table(f"{database}.{table}")
 """
 _JOB = """\
+import sys
 import company
+from awsglue.utils import getResolvedOptions
+target = getResolvedOptions(sys.argv, ["TARGET"])["TARGET"]
 feeds = company.PACKAGE.feed#
 reader = feeds.Feed#(spark)
-feeds.enrich(reader.valid(reader.read())).write.parquet("s3://lake/feed#")
+feeds.enrich(reader.valid(reader.read())).write.parquet(f"{target}/feed#")
 """
 
 
@@ -108,7 +111,7 @@ def archive(modules: int) -> bytes:
 
 
 def job(number: int) -> str:
-    """Uses the module of this number on the table `default.sales`."""
+    """Uses the module of this number on the table `default.sales`. It needs the argument `--TARGET`."""
     return _JOB.replace("PACKAGE", _package(number)).replace("#", str(number))
 
 

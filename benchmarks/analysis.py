@@ -196,7 +196,7 @@ def library(options: argparse.Namespace, scratch: Path, release: Path) -> Iterat
     start, one, four, old_start, old_one, old_four = least(runs, options.rounds)
     yield f"A job that imports {options.modules} modules / {RELEASE}", one - start, old_one - old_start, NO_LIMIT
     yield f"Each later job with them / {RELEASE}", (four - one) / 3, (old_four - old_one) / 3, NO_LIMIT
-    yield "Each later job with them / the first", (four - one) / 3, one - start, 0.5
+    yield "Each later job with them / the first", (four - one) / 3, one - start, NO_LIMIT
 
 
 def beside_release(

@@ -98,7 +98,7 @@ def mapping(key: Type, value: Type) -> str:
 
 def family(kind: Type) -> str | None:
     """`decimal` for any decimal, `array` for any array."""
-    return kind and kind.partition("<")[0].partition("(")[0]
+    return kind and str(kind).partition("<")[0].partition("(")[0]
 
 
 def fields(kind: Type) -> Fields | None:
