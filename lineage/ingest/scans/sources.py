@@ -68,7 +68,7 @@ def is_known_region(region: str) -> bool:
 def _partitions() -> dict[str, str]:
     """Gives the partition of each Region."""
     partitions = botocore.loaders.create_loader().load_data("partitions")["partitions"]
-    return {region: partition["partition"] for partition in partitions for region in partition["regions"]}
+    return {region: partition["id"] for partition in partitions for region in partition["regions"]}
 
 
 def connect(region: str, role_arn: str = "", external_id: str = "") -> Source:
