@@ -26,6 +26,12 @@ nothing uses is not saved."""
 runs_reported = Signal()
 """Events have shown what runs did. It is sent with their `steps`, once those are stored."""
 
+stops_lapsed = Signal()
+"""The code of edges at which a tag stopped has changed. It is sent inside the transaction, with their `revisions`."""
+
+scan_failed = Signal()
+"""It is sent inside the transaction, with the `scan`."""
+
 hint_contradicted = Signal()
 """It is sent inside the transaction, with the `hint` and the `contradiction`."""
 

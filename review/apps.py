@@ -12,6 +12,8 @@ from lineage.signals import (
     inherited,
     last_decisions,
     proposed,
+    scan_failed,
+    stops_lapsed,
     tags_invalidated,
 )
 
@@ -32,6 +34,8 @@ class ReviewConfig(AppConfig):
         drifted.connect(record_drift)
         post_save.connect(add_person, "review.User")
         hint_contradicted.connect(audit_contradiction)
+        scan_failed.connect(audit_failed_scan)
+        stops_lapsed.connect(audit_lapsed_stops)
         last_decisions.connect(find_last_decisions)
         inherited.connect(copy_rulings)
         tags_invalidated.connect(ask_recheck)
@@ -70,6 +74,18 @@ def audit_contradiction(hint: Any, contradiction: str, **_: Any) -> None:
     from review.models import AuditEvent
 
     AuditEvent.record("Headwater", "hint.contradicted", hint, account=hint.account, comment=contradiction, hint=hint.pk)
+
+
+def audit_failed_scan(scan: Any, **_: Any) -> None:
+    from review.models import AuditEvent
+
+    AuditEvent.record("system:scan", "scan.failed", scan.source, account=scan.source.account, scan=scan.pk)
+
+
+def audit_lapsed_stops(**sent: Any) -> None:
+    from review.inventory import drift_records
+
+    drift_records.record_lapsed_stops(sent["revisions"])
 
 
 def suggest_tags_after_scan(**sent: Any) -> None:

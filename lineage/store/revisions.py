@@ -26,7 +26,7 @@ from lineage.models import (
 )
 from lineage.models.base import overwrite
 from lineage.models.field_links import stored_links
-from lineage.signals import proposed
+from lineage.signals import proposed, stops_lapsed
 from lineage.store.claims import DETAIL_FIELDS, became_plain_copy
 from lineage.store.gaps import close_answered, rate_coverage
 from lineage.store.summaries import invalidate_tags, update_summaries
@@ -87,7 +87,7 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None) -> Stat
                 relinked |= revision.pk is not None and revision.links != links
     overwrite(Revision, edited, [*DETAIL_FIELDS, "fingerprints"])
 
-    changes, updated, moved = StatusChanges(), [], []
+    changes, updated, moved, lapsed = StatusChanges(), [], [], []
     for relationship in relationships:
         before, old_state = _summary(relationship), (relationship.revision_id, relationship.status)
         earlier_origin = relationship.origin
@@ -102,6 +102,8 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None) -> Stat
                 changes.proposed.append(relationship.pk)
         elif _explains(relationship.origin, earlier_origin) and relationship.status == Status.PENDING:
             changes.proposed.append(relationship.pk)  # other policies may match it now
+        if old_state[0] in stopped and old_state[0] != relationship.revision_id:
+            lapsed.append(old_state[0])
         if _summary(relationship) != before:
             updated.append(relationship)
     overwrite(Relationship, updated, [*_SUMMARY, "changed_at"])
@@ -109,6 +111,8 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None) -> Stat
         update_summaries([job.pk])
     if moved or changes.proposed or relinked:
         invalidate_tags([job.pk])
+    if lapsed:
+        stops_lapsed.send(TagStop, revisions=lapsed)
     publish(moved, now)
     return changes
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import template
+from django.urls import reverse
 from django.utils.text import Truncator
 
 from review.models import AuditEvent, User
@@ -12,6 +13,8 @@ register = template.Library()
 
 _LONGEST = 120
 _FOR_FILTERS = {"job_id", "policy"}
+_PAGES = ("decision", "drift", "hint", "scan")
+"""Details that are ids, each named as the page that shows it."""
 _NULL_MEANS = {"accounts": "all", "selected": "left to the rules"}
 _EDITS = (".changed", ".annotated")
 
@@ -24,12 +27,17 @@ def deed(event: AuditEvent) -> str:
 
 
 @register.filter
+def page_about(event: AuditEvent) -> str:
+    return next((reverse(name, args=[event.detail[name]]) for name in _PAGES if event.detail.get(name)), "")
+
+
+@register.filter
 def details(event: AuditEvent, user: User) -> str:
     """An empty value is left out, except in an edit, where it says that the value was cleared."""
     shown = {
         name: _NULL_MEANS.get(name) if value is None else value
         for name, value in event.detail.items()
-        if name not in _FOR_FILTERS
+        if name not in (*_FOR_FILTERS, *_PAGES)
     }
     said = (
         f"{in_words(name)}: {Truncator(user.visibility.text(_text(value))).chars(_LONGEST)}"

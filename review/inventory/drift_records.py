@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from lineage import graph
-from lineage.models import Dataset, Dependent, Drift
+from lineage.models import Dataset, Dependent, Drift, TagStop
 from review.models import AuditEvent
+from review.workbench.deciding import name_of
 
 ACTOR = "system:drift"
 MOST_FOLLOWED = 50
@@ -25,6 +26,15 @@ def record(changes: Sequence[Drift]) -> None:
     Dependent.objects.bulk_create(dependents, batch_size=2000)
     counts = Counter(one.drift_id for one in dependents)
     AuditEvent.objects.bulk_create((_event(change, counts[change.pk]) for change in changes), batch_size=2000)
+
+
+def record_lapsed_stops(revisions: Sequence[int]) -> None:
+    for stop in TagStop.objects.filter(revision__among=revisions).select_related("relationship__job"):
+        edge = stop.relationship
+        subject, ids = f"{stop.name} at {name_of(edge)}", {"relationship": edge.pk, "job_id": edge.job_id}
+        AuditEvent.record(
+            ACTOR, "tag.stop_lapsed", subject, account=edge.job.account, comment="Its code changed.", **ids
+        )
 
 
 def _event(change: Drift, dependents: int) -> AuditEvent:

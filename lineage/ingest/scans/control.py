@@ -11,6 +11,7 @@ from lineage import tasks
 from lineage.ingest.scans.services import named_services
 from lineage.ingest.scans.steps import STEPS, add_steps
 from lineage.models import Job, Scan, ScanLogLine, ScanStep, Source
+from lineage.signals import scan_failed
 from lineage.store import Refused
 
 SCHEDULE = "schedule"
@@ -58,6 +59,8 @@ def end(scan: Scan, state: Scan.State, text: str) -> bool:
         log(scan, text, level=ScanLogLine.Level.ERROR if failed else ScanLogLine.Level.INFO)
         STEPS.cancel(scan.pk)
         scan.steps.all().delete()
+        if failed:
+            scan_failed.send(Scan, scan=scan)
     scan.refresh_from_db()
     return bool(ended)
 

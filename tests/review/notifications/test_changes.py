@@ -5,7 +5,7 @@ import pytest
 from lineage import store
 from lineage.ingest.scans import control
 from lineage.models import Job, Relationship, Scan, Source
-from review.models import Notice, TaggedPlace, User
+from review.models import AuditEvent, Notice, TaggedPlace, User
 from tests.review import estate
 from tests.review.notifications.helpers import change_orders, member, notice, own, post, subscribe, team, told
 from tests.review.users import BANK, SHOP
@@ -66,6 +66,7 @@ def test_a_retired_asset_is_drift_for_those_that_consume_it_until_it_is_back(adm
     assert drift["detail"] == "The metric Revenue was retired."
     page = client_as("viewer").get(f"/drift/{drift['id']}/").text
     assert f'href="/assets/{revenue}/">Open the asset' in page and "Open the job" not in page
+    assert f'href="/drift/{drift["id"]}/">The metric' in client_as("viewer").get("/audit/").text
     post(admin, "assets", **metric)
     assert admin.get(f"/api/v1/drift/{drift['id']}/").json()["ended_at"]
 
@@ -131,6 +132,9 @@ def test_a_stop_that_lapses_is_told_once_without_its_reason_or_code(admin, webho
     lapsed = "The stop of the tag PII at safe.a.hash has lapsed, because the code of the job load changed."
     assert told(webhook) == {"loaders": [lapsed], "mart": [f"{lapsed} This concerns mart.a."]}
     assert told(webhook) == {}
+    hash_with("upper")
+    audited = AuditEvent.objects.filter(action="tag.stop_lapsed").values_list("subject", flat=True)
+    assert list(audited) == ["PII at load: raw.a.email → safe.a.hash"] * 2  # once for each stop
 
 
 def test_a_failed_scan_is_told_to_the_accounts_owners_and_admins_without_its_error(admin, webhook):
@@ -153,6 +157,8 @@ def test_a_failed_scan_is_told_to_the_accounts_owners_and_admins_without_its_err
     assert told(webhook) == dict.fromkeys(["admin", f"admin-{BANK}", "raw"], in_part)
     scan(bank, "done", "Athena was not scanned.")
     assert told(webhook) == {}
+    failed = AuditEvent.objects.filter(action="scan.failed").order_by("pk")
+    assert [(event.account, event.comment) for event in failed] == [(BANK, ""), (SHOP, "")]
 
 
 def test_a_person_is_told_for_their_teams_and_only_of_what_they_chose(admin, api_as, webhook):
