@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-K, V = TypeVar("K", str, bytes), TypeVar("V")
+K = TypeVar("K", str, bytes)
+V = TypeVar("V")
 
 
 class TextCache(Generic[K, V]):
