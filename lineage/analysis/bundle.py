@@ -270,3 +270,5 @@ class Bundle:
     region: str | None = None
     hints: tuple[Hint, ...] = ()
     """`hinting.analyse` chooses among them, tries each value and cites them. One reading takes only a first value."""
+    needed_variables: frozenset[str] = frozenset()
+    """The environment variables that the job cannot do without, and that are therefore unknown rather than absent."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 from lineage.analysis import languages, limits
@@ -37,12 +37,21 @@ def analyse(bundle: Bundle, guard: Guard = lambda work, megabytes: nullcontext()
     cost = workspace.work.steps + len(full.edges) + _STEPS_TO_START
     readings = iter(range(0 if why and why.cause is Cause.LIMIT else limits.STEPS_TO_READ_AGAIN // cost))
 
-    def read(lesser: Job) -> Report:
+    def read(lesser: Job, variables: frozenset[str] = bundle.needed_variables) -> Report:
         if next(readings, None) is None:
             raise needed_arguments.TooMuchWork
-        again = replace(bundle, job=lesser)
+        again = replace(bundle, job=lesser, needed_variables=variables)
         with _reading(again, Files(again, files.sources), guard) as (workspace, why):
             return build_report(workspace, EvidenceBuilder(value_filter, lesser.arguments), failed=why is not None)
+
+    # A variable that is not set gives a null, which does not say where it came from when it ends up in a name.
+    absent = frozenset(workspace.absent_variables)
+    if absent and not bundle.needed_variables and _missing_inputs(full):
+        with suppress(needed_arguments.TooMuchWork):
+            other = read(job, absent)
+            needed = absent & {gap.subject for gap in other.gaps if gap.code is GapCode.MISSING_VARIABLE}
+            if needed and _missing_inputs(other) < _missing_inputs(full):
+                return analyse(replace(bundle, needed_variables=needed), guard)
 
     kept, report = needed_arguments.needed(job, value_filter, full, read)
     whole = frozenset(name for name, value in kept.items() if value == job.arguments[name])
@@ -53,6 +62,10 @@ def analyse(bundle: Bundle, guard: Guard = lambda work, megabytes: nullcontext()
         kept_arguments=whole,
         partial_arguments={name: value for name, value in kept.items() if name not in whole},
     )
+
+
+def _missing_inputs(report: Report) -> int:
+    return sum(gap.code in (GapCode.MISSING_INPUT, GapCode.CODE_ERROR) for gap in report.gaps)
 
 
 @contextmanager

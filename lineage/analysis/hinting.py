@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 from lineage.analysis.bundle import COMMAND_LINE, RUN_PROPERTY, Bundle, Lookups, Table
 from lineage.analysis.gap_codes import GapCode
-from lineage.analysis.hints import VALUE_KINDS, Hint, HintKind, kind_for, split_cell, table_of
+from lineage.analysis.hints import VALUE_KINDS, Hint, HintKind, kind_for, split_cell, table_of, wider_subjects
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import CERTAIN, Edge, Endpoint, Evidence, Gap, HintCitation, Output, Parameter, Report
 from lineage.analysis.sandbox import Analyser, Analysis, SourceFile
@@ -35,6 +35,10 @@ def with_base(analyser: Analyser, bundle: Bundle) -> tuple[Analysis, Report]:
     applied: list[Hint] = []
     while wanted := _wanted(bundle.hints, applied, readings.of(applied)):
         applied += wanted
+    for pk in sorted({hint.id for hint in applied}):  # of two that say the same, neither would seem to be needed
+        others = [hint for hint in applied if hint.id != pk]
+        if _keys(readings.of(others).report) == _keys(readings.of(applied).report):
+            applied = others
     full = readings.of(applied)
     # The columns of a path may be known only because the job that writes it has a hint.
     borrowed = {one.hint: one for edge in full.report.edges for one in edge.evidence if isinstance(one, HintCitation)}
@@ -125,6 +129,7 @@ def _wanted(hints: Iterable[Hint], applied: Sequence[Hint], found: Analysis) -> 
     report = found.report
     needs = {(kind_for(gap.code, gap.subject), gap.subject) for gap in report.gaps}
     needs |= {(kind, split_cell(subject)[0]) for kind, subject in needs if kind is HintKind.ROWS}
+    needs |= {(kind, one) for kind, subject in needs if kind is HintKind.PARAMETER for one in wider_subjects(subject)}
     needs |= {
         (HintKind.COLUMNS, name) for name in (*report.reads, *report.writes, *(gap.subject for gap in report.gaps))
     }

@@ -93,6 +93,28 @@ def kind_for(code: str, subject: str) -> HintKind | None:
     return _KINDS.get(code) if subject else None
 
 
+def label_for(code: str, subject: str) -> str:
+    """The word that stands for a missing value in a placeholder, in lower case."""
+    is_cell = kind_for(code, subject) is HintKind.ROWS
+    return placeholder_label(split_cell(subject)[1] if is_cell else re.split("[/:#]", subject)[-1].lstrip("-"))
+
+
+def placeholder_label(placeholder: str) -> str:
+    """`{row.source}` stands for the same as `{source}`."""
+    return placeholder.rpartition(".")[2].lower()
+
+
+KEY, ITEMS, BELOW = "#", "[]", "/*"
+"""These name a part of a parameter, as in `/etl/config#db` and `/etl/config#tables[]`, and all those of `/etl/*`."""
+
+
+def wider_subjects(subject: str) -> set[str]:
+    """The subject itself, and those of the hints that would give all of its parameter."""
+    name, _, keys = subject.partition(KEY)
+    outer = {f"{name}{KEY}{keys[: dot.start()]}" for dot in re.finditer(r"\.", keys)}
+    return {subject, subject.removesuffix(ITEMS), name, name.rpartition("/")[0] + BELOW, *outer}
+
+
 CELL = "column "
 """Starts the subject of a gap whose cause is the value of a table's column."""
 

@@ -73,7 +73,7 @@ OPAQUE = Parts()
 class Unknown:
     __slots__ = (
         "_hole", "arguments", "carried", "code", "derived", "is_copy", "label", "library", "many", "owner", "parts",
-        "place", "reason", "span", "subject", "varies",
+        "place", "reason", "settings", "span", "subject", "varies",
     )  # fmt: skip
 
     def __init__(
@@ -110,6 +110,8 @@ class Unknown:
         self.place = ""
         """The host or topic that it is a client of."""
         self.parts = OPAQUE
+        self.settings = OPAQUE
+        """Its parts that a hint can give, where it is configuration. `parts` are those of data."""
         self.owner: Unknown | None = None
         """What it is an item or an attribute of."""
         self.derived: dict[Any, Any] = {}

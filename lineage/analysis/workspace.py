@@ -73,6 +73,8 @@ class Workspace:
         """The conditions on each row that the running code is under."""
         self.basis_of: Callable[[str], HiddenInputs] = of_text
         """Gives the hidden inputs of a literal that SQL shows as `?`. A Python job adds how it computed them."""
+        self.absent_variables: set[str] = set()
+        """The environment variables that the job has asked for without a default, and that are not set."""
         self.risks = 0
         """Counts the reads and writes that might fail in a run."""
         self.defined: dict[Dataset, Fields | None] = {}
@@ -258,6 +260,15 @@ class Workspace:
     def hinted_value(self, kind: HintKind, name: str) -> Text | None:
         hint = self.hint(kind, with_placeholders(name)) if self.hints else None
         return Text(hint.content["values"][0]) if hint else None
+
+    def hinted_variables(self) -> dict[str, Text | None]:
+        names = (hint.subject for hint in self.hints if hint.kind is HintKind.VARIABLE)
+        return {name: self.hinted_value(HintKind.VARIABLE, name) for name in names}
+
+    def needs_variable(self, name: str) -> bool:
+        """Notes that a variable is not set, and says whether the job is known to need it."""
+        self.absent_variables.add(str(name))
+        return name in self.bundle.needed_variables
 
     # Schemas
 

@@ -1,9 +1,10 @@
 """Adds, suggests, accepts and withdraws hints. Each change queues the jobs that it concerns."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from lineage.analysis.hints import HintKind
+from lineage.analysis.hints import KEY, HintKind
 from lineage.analysis.redaction import redact
 from lineage.hints.content import Invalid, checked_rows
 from lineage.hints.drafts import Draft
@@ -95,7 +96,10 @@ def _with_earlier_columns(rows: list[dict[str, object]], earlier: Hint) -> list[
 def _about_the_same(hint: Hint) -> HintQuerySet:
     if hint.dataset:
         return Hint.objects.filter(dataset__in=hint.dataset.all_names())
-    return Hint.objects.filter(kind=hint.kind, subject=hint.subject, account=hint.account, region=hint.region)
+    same = Q(subject=hint.subject)
+    if hint.kind == HintKind.PARAMETER:  # its JSON gives all the keys in it
+        same |= Q(subject__startswith=hint.subject + ("." if KEY in hint.subject else KEY))
+    return Hint.objects.filter(same, kind=hint.kind, account=hint.account, region=hint.region)
 
 
 def _covers(hint: Hint, other: Draft) -> bool:

@@ -20,6 +20,7 @@ _PERSONAL = re.compile(
     re.IGNORECASE,
 )
 _TYPE = re.compile(r"[a-z][\w ]*(?:\([\w, ]*\)[\w ]*|<.*>)?(?:\[\])?", re.IGNORECASE | re.DOTALL)
+_PLACEHOLDER = re.compile(r"\$?\{[\w.-]+\}")
 _EFFECTS = ("keeps", "adds", "drops", "renames", "filters")
 
 
@@ -30,10 +31,12 @@ class Invalid(Refused):
 def checked_values(subject: str, values: Sequence[Any]) -> list[str]:
     if not 0 < len(values) <= VALUES:
         raise Invalid(f"Give from 1 to {VALUES} values.", field="values")
-    name = re.split(r"[/:]", subject)[-1]
+    name = re.split(r"[/:#]", subject)[-1]
     found = [_value(name, value, f"Value {at}", "values") for at, value in enumerate(values, 1)]
     if not all(found):
         raise Invalid(f"Value {found.index('') + 1} is empty.", field="values")
+    if any(map(_PLACEHOLDER.fullmatch, found)):
+        raise Invalid("Give the value itself, in place of its placeholder.", field="values")
     return [*dict.fromkeys(found)]
 
 
@@ -102,6 +105,8 @@ def _names(names: Iterable[Any], field: str) -> list[str]:
         name = given.strip() if isinstance(given, str) else ""
         if not (0 < len(name) <= NAME_LENGTH and name.isprintable()):
             raise Invalid(f"Column {at} needs a name of one line and at most {NAME_LENGTH} characters.", field=field)
+        if name == "*":
+            raise Invalid("Name each column, in place of `*`.", field=field)
         if _PERSONAL.search(name) or redact(name) != name:
             raise Invalid(f"The name of column {at} looks like data or a secret, which is never stored.", field=field)
         if name.lower() in found:

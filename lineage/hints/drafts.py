@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lineage.analysis.gap_codes import GapCode, root_cause
-from lineage.analysis.hints import CELL, VALUE_KINDS, HintKind, split_cell
+from lineage.analysis.hints import CELL, VALUE_KINDS, HintKind, label_for, placeholder_label, split_cell
 from lineage.analysis.report import Json
 from lineage.hints.content import Invalid, checked_columns, checked_effect, checked_rows, checked_values
 from lineage.hints.offers import Offer, offer, sharing_jobs, values_in_use
+from lineage.hints.parameters import subject_and_values
 from lineage.models import Accounts, Artefact, Dataset, File, Gap, Hint, Job
 
 _TAKES = {
@@ -26,23 +27,25 @@ class Draft:
 
 
 def for_values(gap: Gap, values: Sequence[Any], scope: str = "", jobs: Sequence[Job] = ()) -> Draft:
-    offered = _offer(gap, *VALUE_KINDS, HintKind.ROWS)
+    offered = _offer(gap := _naming_gap(gap), *VALUE_KINDS, HintKind.ROWS)
     if offered.kind is HintKind.ROWS:
         rows = [one if isinstance(one, dict) else {offered.column: one} for one in values]
-        return _for_rows(gap, rows, scope, jobs, "values")
+        return for_rows(gap, rows, scope, jobs, field="values")
+    if offered.kind is HintKind.PARAMETER:
+        subject, values = subject_and_values(offered.subject, values)
+        offered = replace(offered, subject=subject)
     checked = checked_values(offered.subject, values)
     if not scope and offered.kind is HintKind.ARGUMENT and values_in_use(gap) - {*checked}:
         scope = Hint.Scope.JOBS  # another job has another value, so it is not one setting
     return _draft(gap, offered, {"values": checked}, scope, jobs)
 
 
-def for_rows(gap: Gap, rows: Sequence[Mapping[str, Any]], scope: str = "", jobs: Sequence[Job] = ()) -> Draft:
-    return _for_rows(gap, rows, scope, jobs, "rows")
-
-
-def _for_rows(gap: Gap, rows: Sequence[Mapping[str, Any]], scope: str, jobs: Sequence[Job], field: str) -> Draft:
+def for_rows(
+    gap: Gap, rows: Sequence[Mapping[str, Any]], scope: str = "", jobs: Sequence[Job] = (), field: str = "rows"
+) -> Draft:
     """Keeps only the columns that the jobs' code or gaps name, since a steward may paste the whole table."""
-    offered, sharing = _offer(gap, HintKind.ROWS), [gap.job, *sharing_jobs(gap, None)]
+    offered = _offer(gap := _naming_gap(gap), HintKind.ROWS)
+    sharing = [gap.job, *sharing_jobs(gap, None)]
     files = File.objects.filter(analysis__job__in=sharing, analysis__current=True, borrowed=False)
     code = "\n".join(Artefact.objects.filter(pk__in=files.values("artefact")).values_list("text", flat=True)).lower()
     cells = Gap.objects.filter(job__in=sharing, subject__startswith=CELL).values_list("subject", flat=True)
@@ -84,6 +87,16 @@ def for_columns(dataset: Dataset, columns: Sequence[Mapping[str, Any]], accounts
         hint.scope, hint.account = Hint.Scope.JOBS, dataset.job.account
         return Draft(hint, [dataset.job])
     return Draft(hint, [])
+
+
+def _naming_gap(gap: Gap) -> Gap:
+    """Values for the schema of `{TABLE}` are meant for the gap that lacks the name, if it has one unknown part."""
+    labels = {*map(placeholder_label, re.findall(r"\{([^{}]*)\}", gap.subject))}
+    if gap.code != GapCode.NO_SCHEMA or len(labels) != 1:
+        return gap
+    others = gap.job.gaps.filter(ended_at=None).exclude(code=GapCode.NO_SCHEMA)
+    found = {one.root_cause: one for one in others if label_for(one.code, one.subject) in labels}
+    return found.popitem()[1] if len(found) == 1 else gap
 
 
 def _offer(gap: Gap, *kinds: HintKind) -> Offer:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from lineage import tasks
-from lineage.analysis.hints import CELL, HintKind, table_of
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.hints import CELL, HintKind, table_of, wider_subjects
 from lineage.analysis.sandbox import Analyser
 from lineage.hints.replay import analyse_again
 from lineage.models import Access, Gap, Hint, Job
@@ -71,6 +72,9 @@ def _concerned(hint: Hint) -> QuerySet[Job]:
     elif hint.kind == HintKind.FUNCTION:
         code, _, subject = hint.cause.partition(":")
         gaps = gaps.filter(code=code, subject=subject)
+    elif hint.kind == HintKind.PARAMETER:
+        subjects = gaps.filter(code=GapCode.SSM_PARAMETER).values_list("subject", flat=True).distinct()
+        gaps = gaps.filter(subject__in=[one for one in subjects if hint.subject in wider_subjects(one)])
     else:
         gaps = gaps.filter(subject=hint.subject)
     return jobs.filter(account=hint.account, region=hint.region, pk__in=gaps.values("job"))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from django.db.models import Q
 
 from lineage.analysis.gap_codes import GapCode
-from lineage.analysis.hints import VALUE_KINDS, HintKind, kind_for, split_cell
+from lineage.analysis.hints import VALUE_KINDS, HintKind, kind_for, label_for, placeholder_label
 from lineage.hints.changes import suggest
 from lineage.hints.content import Invalid
 from lineage.hints.drafts import for_columns, for_values
@@ -53,15 +53,13 @@ def _suggest_values(gap: Gap, run: SeenRun) -> None:
 
 def _in_names(gap: Gap, run: SeenRun) -> Iterator[str]:
     """What the run has in the place of the gap's placeholder, where that is the only one in a name."""
-    is_cell = kind_for(gap.code, gap.subject) is HintKind.ROWS
-    label = split_cell(gap.subject)[1] if is_cell else re.split("[/:]", gap.subject)[-1].lstrip("-")
     placeholders = run.job.accesses.filter(current=True, dataset__kind=Dataset.Kind.PLACEHOLDER)
     names = [
         (re.split(r"\{([^{}]*)\}", name), writes)
         for name, writes in placeholders.values_list("dataset__name", "writes")
     ]
     for parts, writes in names:
-        if len(parts) != 3 or parts[1].rpartition(".")[2].lower() != label.lower():
+        if len(parts) != 3 or placeholder_label(parts[1]) != label_for(gap.code, gap.subject):
             continue
         before, _, after = parts
         if before or after or [its for _, its in names].count(writes) == 1:

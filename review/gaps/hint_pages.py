@@ -1,11 +1,13 @@
 """Renders the list of hints, one hint with what it closed, and the form that gives one."""
 
+import re
+
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from lineage import hints
-from lineage.analysis.hints import HintKind
+from lineage.analysis.hints import CELL, HintKind, split_cell
 from lineage.analysis.report import Json
 from lineage.hints.offers import sharing_jobs
 from lineage.models import Dataset, EdgeSummary, Gap, Hint, Status
@@ -36,9 +38,23 @@ def gap_form(gap: Gap, user: User) -> Json:
         "kind": offer.kind,
         "gap": gap,
         "offer": offer,
-        "subject": user.visibility.text(offer.subject),
+        "subject": user.visibility.text(_called(gap) if offer.kind is HintKind.FUNCTION else offer.subject),
+        "header": _needed_columns(gap, offer.subject),
         "others": others[:JOBS_OFFERED],
     }
+
+
+def _called(gap: Gap) -> str:
+    """A gap about a module quotes the call of one of its functions."""
+    code = " ".join(item.get("snippet", "") for item in gap.evidence)
+    call = re.search(rf"\b{re.escape(gap.subject)}(?:\.\w+)+(?=\()", code)
+    return call[0] if call else gap.subject
+
+
+def _needed_columns(gap: Gap, rows: str) -> str:
+    """Those of a control table that the job's gaps need, as a header row."""
+    subjects = gap.job.gaps.filter(ended_at=None, subject__startswith=CELL).values_list("subject", flat=True)
+    return ",".join(sorted({column for own, column in map(split_cell, subjects) if own == rows}))
 
 
 @page(Permission.DECIDE)

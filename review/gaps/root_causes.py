@@ -15,7 +15,7 @@ from django.db.models import QuerySet
 from django.db.models.fields.json import KT
 
 from lineage.analysis.gap_codes import GapCode
-from lineage.analysis.hints import HintKind, kind_for, split_cell, table_of
+from lineage.analysis.hints import HintKind, kind_for, label_for, placeholder_label, split_cell, table_of
 from lineage.models import Access, Gap, Job
 from lineage.models.datasets import node_of
 from lineage.store.text import digest
@@ -60,12 +60,6 @@ def _is_cell(code: str, subject: str) -> bool:
     return kind_for(code, subject) is HintKind.ROWS
 
 
-def _label(code: str, subject: str) -> str:
-    """The word that stands for a missing value in a placeholder."""
-    last = split_cell(subject)[1] if _is_cell(code, subject) else re.split("[/:]", subject)[-1]
-    return last.lstrip("-").lower()
-
-
 def by_root_cause(gaps: QuerySet[Gap]) -> dict[RootCause, list[GapRow]]:
     """A gap that any of several schemas would close is listed under each."""
     alike: dict[tuple[int, str, str], list[GapRow]] = defaultdict(list)
@@ -93,7 +87,7 @@ class _Causes:
         jobs = Job.objects.filter(pk__among={job for job, _, _ in named})
         self._places = {job: place for job, *place in jobs.values_list("pk", "account", "region")}
         self._values = {
-            (job, _label(code, subject)): (code, subject)
+            (job, label_for(code, subject)): (code, subject)
             for job, code, subject in named
             if subject and (code not in _OF_A_DATASET or _is_cell(code, subject)) and not _PLACEHOLDER.search(subject)
         }
@@ -125,7 +119,7 @@ class _Causes:
     def _of(self, job: int, code: str, subject: str) -> RootCause:
         if unknown := _PLACEHOLDER.findall(subject):
             # Nothing is known of a dataset or a file until its name is.
-            lacking = next(filter(None, (self._values.get((job, word.lower())) for word in unknown)), None)
+            lacking = next(filter(None, (self._values.get((job, placeholder_label(word))) for word in unknown)), None)
             if (
                 job,
                 GapCode.MISSING_TABLE,

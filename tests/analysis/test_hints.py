@@ -44,13 +44,29 @@ def edges(report, tables=True):
     }
 
 
-@pytest.mark.parametrize("value", [TIER, SSM, 'os.environ["TIER"]', f'{PROPERTIES}["tier"]', f'{PROPERTIES}.get("t")'])
+@pytest.mark.parametrize(
+    "value",
+    [TIER, SSM, f'json.loads({SSM})["tier"]', 'os.environ["TIER"]', f'{PROPERTIES}["tier"]', f'{PROPERTIES}.get("t")'],
+)
 def test_several_values_mean_all_of_them_and_only_their_edges_cite_the_hint(value):
     code = f'tier = {value}\nspark.table("raw.orders").write.parquet(f"s3://b/{{tier}}/x")\n'
     given = bundle(code + 'spark.table("raw.customers").write.parquet("s3://b/y")', arguments={"workflow:other": "1"})
     report = answered(given, {"values": ["gold", "tin"]})
     assert edges(report) == {"raw.orders > s3://b/gold/x 1", "raw.orders > s3://b/tin/x 1", "raw.customers > s3://b/y"}
     assert not report.gaps
+
+
+def test_a_parameter_whose_name_is_not_known_takes_a_hint_too():
+    value = SSM.replace('"/app/tier"', TIER)
+    given = bundle(f'spark.table("raw.orders").write.parquet("s3://b/" + json.loads({value})["tier"] + "/x")')
+    assert edges(answered(given, {"values": ["gold"]})) == {"raw.orders > s3://b/gold/x 1"}
+
+
+def test_of_two_hints_that_say_the_same_the_later_is_cited():
+    given = bundle(f'spark.table("raw.orders").write.parquet("s3://b/" + json.loads({SSM})["db"] + "/x")')
+    key = Hint(1, HintKind.PARAMETER, "/app/tier#db", {"values": ["gold"]})
+    whole = Hint(2, HintKind.PARAMETER, "/app/tier", {"values": ['{"db": "gold"}']})
+    assert edges(analysed(given, whole, key).report) == {"raw.orders > s3://b/gold/x 2"}
 
 
 def test_a_real_argument_or_schema_wins_and_a_hinted_value_is_not_kept_as_the_jobs_own():
@@ -100,6 +116,94 @@ def test_one_hint_leads_to_the_next_and_each_edge_cites_those_that_it_needs():
 def test_the_cells_of_one_row_stay_together(loop, source, target):
     report = answered(bundle(f'{loop}\n  spark.table({source}).write.parquet(f"s3://b/{{{target}}}")'), {"rows": ROWS})
     assert (edges(report), report.gaps) == ({"raw.orders > s3://b/o 1", "raw.customers > s3://b/c 1"}, ())
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'tier = os.getenv("TIER")',
+        'tier = os.environ.get("TIER").lower()',
+        'tier = os.getenv("TIER")\nif not tier:\n  raise ValueError("no tier")',
+    ],
+)
+def test_a_variable_that_gives_none_is_the_cause_only_where_a_name_needs_it(code):
+    debug = 'if os.getenv("DEBUG"):\n  spark.table("raw.customers").write.parquet("s3://b/debug")\n'
+    given = bundle(f'{debug}{code}\nspark.table("raw.orders").write.parquet(f"s3://b/{{tier}}/x")')
+    assert [gap.root_cause for gap in analysed(given).report.gaps] == ["missing_variable:TIER"]
+    report = answered(given, {"values": ["gold"]})
+    assert (edges(report), report.gaps) == ({"raw.orders > s3://b/gold/x 1"}, ())
+
+
+@pytest.mark.parametrize(
+    ("value", "given"),
+    [
+        ('sys.env.get("TIER").get', "gold"),
+        (
+            "new com.fasterxml.jackson.databind.ObjectMapper()"
+            '.readTree(ssm.getParameter(request).getParameter.getValue).get("tier").asText()',
+            '{"tier": "gold"}',
+        ),
+    ],
+)
+def test_a_scala_job_takes_a_variable_and_a_parameter(value, given):
+    code = f"""
+        import com.amazonaws.services.simplesystemsmanagement._
+        object GlueApp {{ def main(args: Array[String]): Unit = {{
+          val ssm = AWSSimpleSystemsManagementClientBuilder.defaultClient()
+          val request = new model.GetParameterRequest().withName("/app/config")
+          val spark = org.apache.spark.sql.SparkSession.builder().getOrCreate()
+          spark.table("raw.orders").write.parquet("s3://b/" + {value} + "/x")
+        }} }}"""
+    report = answered(jobs.bundle("s3://code/job.scala", code, TABLES), {"values": [given]})
+    assert (edges(report), report.gaps) == ({"raw.orders > s3://b/gold/x 1"}, ())
+
+
+LOADS = 'spark.table("ctl.loads")'
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (f'{LOADS}.where("enabled").agg(F.collect_list("dst")).first()[0]', "oc"),
+        (f'{LOADS}.distinct().select(F.collect_set("dst").alias("all")).collect()[0]["all"]', "ocn"),
+        (f'[d for r in {LOADS}.agg(F.collect_list("dst")).collect() for d in r[0]]', "ocn"),
+        *(
+            (f"[r.dst for r in {LOADS}{chosen}.collect()]", expected)
+            for chosen, expected in [
+                (""".where("enabled and src <> 'raw.orders'")""", "c"),
+                ('.where("src = dst")', "ocn"),
+                ('.where(F.col("enabled") & (F.length("src") > 1) & (F.col("dst") != "c"))', "o"),
+                (""".where("not (enabled and dst = 'o')")""", "ocn"),
+                (""".where("(dst = 'o' and enabled) = false")""", "ocn"),
+                ('.withColumn("own", F.col("dst") == "o").where(~F.col("own"))', "ocn"),
+            ]
+        ),
+    ],
+)
+def test_a_list_holds_all_the_rows_that_no_plain_test_rules_out(names, expected):
+    given = bundle(f'for name in {names}:\n  spark.table("raw.orders").write.parquet(f"s3://b/{{name}}")')
+    report = answered(given, {"rows": ROWS})
+    assert (edges(report), report.gaps) == ({f"raw.orders > s3://b/{name} 1" for name in expected}, ())
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        f"for names in [[r.dst for r in {LOADS}.where(\"src = 'a'\").collect()]]:",
+        f'for names in [r.all for r in {LOADS}.groupBy("src").agg(F.collect_list("dst").alias("all")).collect()][:1]:',
+    ],
+)
+def test_a_control_table_gives_all_the_columns_to_drop_at_once(names):
+    given = bundle(f'{names}\n  spark.table("raw.orders").drop(*names).write.parquet("s3://b/x")')
+    rows = [*({"src": "a", "dst": name} for name in ("amount", "status", "placed_at")), {"src": "b", "dst": "id"}]
+    report = answered(given, {"rows": rows})
+    assert ({edge.target.column for edge in report.edges}, report.gaps) == ({None, "id", "customer_id"}, ())
+
+
+def test_a_gap_names_each_column_of_a_control_table_that_it_needs():
+    gaps = analysed(bundle(f"for r in {LOADS}.collect():\n  spark.table(r.src).write.parquet(r.dst)")).report.gaps
+    reasons = {gap.subject: gap.reason for gap in gaps if gap.code == "data_value"}
+    assert all(f"column {name} of ctl.loads" in reasons[f"column ctl.loads.{name}"] for name in ("src", "dst"))
 
 
 def test_other_rows_of_a_control_table_are_another_root_cause():

@@ -1,7 +1,9 @@
-"""Puts what hints say in the place of unknowns: the cells of a control table, and the result of a function."""
+"""Puts what hints say in the place of unknowns: a value, a control table's cells, and a function's result."""
 
 from __future__ import annotations
 
+import json
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from lineage.analysis import limits
@@ -11,7 +13,7 @@ from lineage.analysis.frames import control_tables
 from lineage.analysis.frames.control_tables import Selection
 from lineage.analysis.frames.frame import Column, Frame
 from lineage.analysis.frames.values import Note, TransformKind, combine
-from lineage.analysis.hints import HintKind, kind_for
+from lineage.analysis.hints import BELOW, KEY, HintKind, kind_for
 from lineage.analysis.report import Json, Kind
 from lineage.analysis.text import Text
 from lineage.analysis.unknown import Unknown
@@ -28,8 +30,10 @@ def known(run: BaseInterpreter, value: Any) -> Any:
     """The value itself, unless a hint gives it. Outside a loop, the cells are those of any one row."""
     if not (run.workspace.hints and isinstance(value, Unknown)):
         return value
-    if kind_for(value.code, value.subject) is HintKind.ARGUMENT:
-        return run.workspace.hinted_value(HintKind.ARGUMENT, value.subject) or value
+    if (kind := kind_for(value.code, value.subject)) in (HintKind.ARGUMENT, HintKind.PARAMETER):
+        return _given(run, kind, value)
+    if (listed := _listed(run, value)) is not None:
+        return run.new_collection(listed)
     if not (found := _cells(run, value)) or len(found[1]) > limits.ALTERNATIVES:
         return value
     selection, cells = found
@@ -38,6 +42,17 @@ def known(run: BaseInterpreter, value: Any) -> Any:
         if len(cells) == 1
         else run.branches.join(Option(one, {selection.read: at}) for at, one in enumerate(cells))
     )
+
+
+def _given(run: BaseInterpreter, kind: HintKind, value: Unknown) -> Any:
+    """A key of a parameter's JSON may hold a list, an object or a truth value."""
+    subject = value.subject
+    if subject.endswith(BELOW) or not (text := run.workspace.hinted_value(kind, subject)):
+        return value
+    if KEY in subject and text.startswith(("[", "{", "true", "false")):
+        with suppress(ValueError, RecursionError):
+            return run.with_origins(json.loads(text), [text])
+    return text
 
 
 def in_place_of(run: BaseInterpreter, item: Any) -> list[Any] | None:
@@ -67,13 +82,32 @@ def _rows(run: BaseInterpreter, selection: Selection) -> list[Json] | None:
 
 
 def _cells(run: BaseInterpreter, value: Unknown) -> tuple[Selection, list[Any]] | None:
+    if not (found := _cell_of(run, value)) or found.is_list:
+        return None
+    if not (rows := _rows(run, found.selection)) or found.column not in rows[0]:
+        return None
+    return found.selection, [_as_cell(row[found.column]) for row in rows]
+
+
+def _listed(run: BaseInterpreter, value: Unknown) -> list[Any] | None:
+    """What `collect_list` gives: a column's cells in all the rows, or in those of one group."""
+    if not (found := _cell_of(run, value)) or not found.is_list:
+        return None
+    selection, own = found.selection, found.selection.row or {}
+    rows = _rows(run, selection._replace(row=None))
+    if not (rows and found.column in rows[0] and selection.keys <= own.keys()):
+        return None
+    group = (row[found.column] for row in rows if all(row[key] == own[key] for key in selection.keys))
+    return [_as_cell(cell) for cell in group if cell is not None]
+
+
+def _cell_of(run: BaseInterpreter, value: Unknown) -> control_tables.TableCell | None:
     is_cell = value.is_copy and len(value.carried) == 1
-    if not (found := control_tables.cell_of(value.carried[0], run.workspace.bundle.job.name) if is_cell else None):
-        return None
-    selection, column = found
-    if not (rows := _rows(run, selection)) or column not in rows[0]:
-        return None
-    return selection, [Cell(cell) if isinstance(cell := row[column], str) else cell for row in rows]
+    return control_tables.cell_of(value.carried[0], run.workspace.bundle.job.name) if is_cell else None
+
+
+def _as_cell(cell: Any) -> Any:
+    return Cell(cell) if isinstance(cell, str) else cell
 
 
 def result_of(run: BaseInterpreter, function: Unknown, given: Any) -> Any:

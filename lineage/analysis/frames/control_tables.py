@@ -11,7 +11,8 @@ from lineage.analysis.hints import rows_subject
 from lineage.analysis.report import Json, Kind
 from lineage.analysis.unknown import with_placeholders
 
-_TEST = re.compile(r"(?i)\(*(not )?\(*(?:\w+\.)?(\w+)(?: (=|==|!=|<>) '?([^'?()]*)'?)?\)*")
+_TEST = re.compile(r"(?i)\(*(not )?\(*(?:\w+\.)?(\w+)(?: (=|==|!=|<>) (?:'([^'?]*)'|(true|false|-?\d+)))?\)*")
+_LIST = re.compile(r"(?i)(?:(?:sort_array|array_distinct)\()*(?:collect_list|collect_set|array_agg)\(\w+\)+")
 
 
 class OneRow(Rows):
@@ -33,27 +34,37 @@ class Selection(NamedTuple):
     conditions: tuple[str, ...]
     row: Json | None
     """Set if they are narrowed to one row of a hint."""
+    keys: frozenset[str]
+    """The columns that they are grouped by."""
 
     def keeps(self, row: Json) -> bool:
         """A steward may give the whole table. Only a plain test of a column that the row has can rule it out."""
-        parts = (part for text in self.conditions if " or " not in text.lower() for part in re.split("(?i) and ", text))
-        for negated, column, operator, value in (test.groups() for part in parts if (test := _TEST.fullmatch(part))):
+        tests = (_TEST.fullmatch(part) for text in self.conditions for part in _conjuncts(text))
+        for negated, column, operator, text, constant in (test.groups() for test in tests if test):
             if column.lower() in row:
-                is_equal = _plain(row[column.lower()]) == _plain(value if operator else True)
+                is_equal = _plain(row[column.lower()]) == _plain((constant or text) if operator else True)
                 if is_equal == (bool(negated) != (operator in ("!=", "<>"))):
                     return False
         return True
 
 
-def cell_of(value: object, job: str) -> tuple[Selection, str] | None:
-    """The rows and the column, if a value is one column of a table, unchanged."""
+class TableCell(NamedTuple):
+    selection: Selection
+    column: str
+    is_list: bool
+    """It holds the column's values in all the rows of a group."""
+
+
+def cell_of(value: object, job: str) -> TableCell | None:
+    """The rows and the column, if a value is one column of a table, unchanged or gathered into a list."""
     if not isinstance(value, Value) or value.gaps or len(value.origins) != 1 or not value.collected:
         return None
     [((read, column), trail)] = value.origins.items()
-    if not isinstance(column, str) or trail.step > TransformKind.CAST:
+    is_list = trail.step is TransformKind.AGGREGATION and bool(_LIST.fullmatch(_sole_expression(value)))
+    if not isinstance(column, str) or (trail.step > TransformKind.CAST and not is_list):
         return None
     found = selection_of(value.collected, job)
-    return (found, column) if found and found.read is read else None
+    return TableCell(found, column, is_list) if found and found.read is read else None
 
 
 def selection_of(behind: Iterable[Rows], job: str) -> Selection | None:
@@ -70,7 +81,9 @@ def selection_of(behind: Iterable[Rows], job: str) -> Selection | None:
         parts.add(job)
     subject = rows_subject(read.dataset.name, digest(*sorted(parts))[:8] if conditions or notes else "")
     row = next((step.cells for step in steps if isinstance(step, OneRow)), None)
-    return Selection(read, subject, tuple(note.text for note in notes), row)
+    groups = (step.influence[1] for step in steps if step.influence and step.influence[0] is Kind.GROUP)
+    keys = {str(column) for key in groups if _sole_expression(key) != "distinct()" for _, column in key.origins}
+    return Selection(read, subject, tuple(map(_sole_expression, conditions)), row, frozenset(keys))
 
 
 def narrowed(frame: Frame, cells: Json) -> Frame:
@@ -93,6 +106,22 @@ def _notes(condition: Value) -> Iterator[Note]:
             seen.add(trail)
             waiting += trail.before
             yield from filter(None, [trail.note])
+
+
+def _conjuncts(condition: str) -> list[str]:
+    """The parts that must all be true. In a note, each operation has its own brackets."""
+    depth = 0
+    for token in re.finditer(r"'[^']*'|[()]| AND ", condition):
+        depth += {"(": 1, ")": -1}.get(token[0], 0)
+        if token[0] == " AND " and depth == 1 and condition.startswith("("):
+            return [*_conjuncts(condition[1 : token.start()]), *_conjuncts(condition[token.end() : -1])]
+    return [condition]
+
+
+def _sole_expression(value: Value) -> str:
+    """It is empty if the value takes several steps, since its names may then not be the table's own columns."""
+    texts = {note.text for note in _notes(value) if note.text}
+    return texts.pop() if len(texts) == 1 else ""
 
 
 def _plain(cell: object) -> str:

@@ -297,7 +297,8 @@ class Frame:
         frame = self.drop(names)
         for name in filter(has_hole, names):
             if unsure := frame.could_be(name):
-                why = unknowns_in(name)[0].like(carried=tuple(column.value for column in unsure))
+                cause = unknowns_in(name)[0]
+                why = cause.like(carried=tuple(column.value for column in unsure)).within(cause)
                 kept = frame.drop(column.name for column in unsure).columns
                 hidden = tuple(Column(column.name, column.value, (), column.identity) for column in unsure)
                 frame = Frame((*kept, Column(REST, undetermined(why))), frame.rows, hidden + frame.hidden, self)

@@ -274,11 +274,14 @@ class _ReportBuilder:
         sources = self._behind(why, write) if sources is None else sources
         if isinstance(why, DriverData) and not sources:
             return
-        reason = self._evidence.clean(why.reason)
+        cell = self._cell_behind(why)
+        taken_from = f", from the column {cell.column} of {cell.selection.read.dataset.name}" if cell else ""
+        reason = self._evidence.clean(why.reason + taken_from)
         sentence = f"{lead}, because {reason}." if lead else f"{reason[:1].upper()}{reason[1:]}."
         if not lead and reason.startswith(("s3://", "/")):
             sentence = f"{reason}."
-        subject = self._evidence.clean(self._cell_behind(why) or why.subject or self._without_schema(why, sources))
+        subject = cell_subject(cell.selection.subject, cell.column) if cell else why.subject
+        subject = self._evidence.clean(subject or self._without_schema(why, sources))
         known = self._gaps.get((target, reason)) or Gap(target, sentence, why.code, subject=subject)
         quotes = known.evidence
         if len(quotes) < PLACES:
@@ -288,13 +291,15 @@ class _ReportBuilder:
         named = (end for end in ends if not end.column or replace(end, column=None) not in ends)
         self._gaps[target, reason] = replace(known, evidence=quotes, sources=tuple(sorted(named, key=str)))
 
-    def _cell_behind(self, why: Unknown) -> str:
+    def _cell_behind(self, why: Unknown) -> control_tables.TableCell | None:
         """The column of a control table, where a name is taken from one."""
         is_data = why.code is GapCode.DATA_VALUE or why.subject.startswith("dynamodb://")
         if not is_data or isinstance(why, DriverData):
-            return ""
-        cells = (control_tables.cell_of(item, self._workspace.bundle.job.name) for item in why.carried)
-        return next((cell_subject(cell[0].subject, cell[1]) for cell in cells if cell), "")
+            return None
+        carried = (*why.carried, *(why.owner.carried if why.owner else ()))
+        return next(
+            filter(None, (control_tables.cell_of(item, self._workspace.bundle.job.name) for item in carried)), None
+        )
 
     def _without_schema(self, why: Unknown, sources: SourceColumns) -> str:
         """The datasets to blame for a missing schema, where the operation that met it did not name them."""

@@ -45,7 +45,8 @@ def get(run: BaseInterpreter, of: Any, key: Any, default: Any = MISSING) -> Any:
             return (of.parts.item(of, key) or run.unknown_of(of, key)).within(of)
         if ("item", key) not in of.derived:
             label = key if isinstance(key, str) else None
-            item = of.parts.item(of, key) or of.like(label=label, carried=run.carried((of, key)))
+            item = of.parts.item(of, key) or of.settings.item(of, key)
+            item = item or of.like(label=label, carried=run.carried((of, key)))
             of.derived["item", key] = item.within(of)
         return run.hinted(of.derived["item", key])
     if type(of) is hinted.Cell and key in ("S", "N"):
@@ -101,7 +102,7 @@ def _value(run: BaseInterpreter, of: dict[Any, Any], key: Any, default: Any, on_
             if is_unresolved(known) and run.operate("==", key, known) is not False:
                 why = run.unknown_of(known, of[known]).like(label=key if isinstance(key, str) else None)
                 if isinstance(other := of[known], Unknown) and not other.carried:
-                    why = other.parts.item(other, key) or why
+                    why = other.parts.item(other, key) or other.settings.item(other, key) or why
                 return run.hinted(run.branches.subject(known).derived.setdefault(("item", key), why))
     if default is not MISSING:
         return default

@@ -55,7 +55,8 @@ def items(run: BaseInterpreter, of: Any) -> list[Any]:
         if (cells := unknown.parts.cells(unknown)) is not None:
             return run.new_collection([*map(run.hinted, cells)])
         if "items" not in unknown.derived:
-            item = unknown.derived["items"] = unknown.parts.each(unknown) or unknown.like(carried=unknown.carried)
+            item = unknown.parts.each(unknown) or unknown.settings.each(unknown)
+            item = unknown.derived["items"] = item or unknown.like(carried=unknown.carried)
             item.many, item.owner = True, unknown
         if rows := hinted.in_place_of(run, unknown.derived["items"]):
             return run.new_collection(rows)

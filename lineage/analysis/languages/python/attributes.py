@@ -32,7 +32,7 @@ def get(run: Interpreter, of: Any, name: str, default: Any = MISSING) -> Any:
         if (guessed := duck_typing.recognise(run, of, name)) is not MISSING:
             return get(run, guessed, name, default)
         if (".", name) not in of.derived:
-            if (part := of.parts.attribute(of, name)) is None:
+            if (part := of.settings.attribute(of, name) or of.parts.attribute(of, name)) is None:
                 part = of.like(label=f"{of.label}.{name}"[-100:] if of.label != "unknown" else name).within(of)
             of.derived[".", name] = part
         return run.hinted(of.derived[".", name])

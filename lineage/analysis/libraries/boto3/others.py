@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
+
 from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.gap_codes import GapCode
-from lineage.analysis.hints import HintKind
+from lineage.analysis.hints import BELOW, HintKind
 from lineage.analysis.libraries.boto3.service import Client, Json
+from lineage.analysis.libraries.parameters import any_parameter_below, parameter
 from lineage.analysis.libraries.storage import storage
-from lineage.analysis.text import joined
-from lineage.analysis.unknown import Unknown, with_placeholders
+from lineage.analysis.text import Text, joined
+from lineage.analysis.unknown import Unknown
 
 
 def secret(run: Evaluator, name: JobValue) -> Unknown:
@@ -30,14 +33,20 @@ class Ssm(Client):
     def get_parameters(self, Names: JobValue, **_: object) -> Json:
         return self._open("get_parameters", Parameters=[self._parameter(name) for name in self.run.items(Names)])
 
-    def _parameter(self, name: JobValue) -> Json:
-        run, text = self.run, self.run.text(name)
+    def get_parameters_by_path(self, Path: JobValue, **_: object) -> Json:
+        run, operation, path = self.run, "get_parameters_by_path", self.run.text(Path).rstrip("/")
         run.may_fail()
-        label = with_placeholders(text).rpartition("/")[2].strip("{}")
-        reason = f"it comes from the parameter {text} in Parameter Store"
-        hinted = run.workspace.hinted_value(HintKind.PARAMETER, text)
-        value = hinted or run.unknown(reason, GapCode.SSM_PARAMETER, text, label=label)
-        return self._open("get_parameter", Name=name, Value=value)
+        if hinted := run.workspace.hinted_value(HintKind.PARAMETER, path + BELOW):
+            given = {f"{path}/{name}": Text(value) for name, value in json.loads(hinted).items()}
+            found = [self._open(operation, Name=Text(name), Value=value) for name, value in given.items()]
+            return run.new_collection({"Parameters": run.new_collection(found)})
+        value = any_parameter_below(run, path)
+        one = self._open(operation, Name=value.like(label="name"), Value=value)
+        return self._open(operation, Parameters=self._some(one))
+
+    def _parameter(self, name: JobValue) -> Json:
+        self.run.may_fail()
+        return self._open("get_parameter", Name=name, Value=parameter(self.run, self.run.text(name)))
 
 
 class Transfer(Client):

@@ -14,6 +14,7 @@ from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.system import Environ
 from lineage.analysis.libraries.documents import parsed, plain
 from lineage.analysis.libraries.open_files import open_file
+from lineage.analysis.libraries.parameters import with_keys
 from lineage.analysis.libraries.serialised import serialised
 from lineage.analysis.text import Text, derived
 from lineage.analysis.unknown import Unknown
@@ -30,7 +31,7 @@ def _hooked(run: Interpreter, value: JobValue, hook: JobValue) -> Any:
 def json_module(run: Interpreter) -> Members:
     def load(source: JobValue, *, object_hook: JobValue = None, strict: bool = True, **_: object) -> Any:
         found = parsed(run, "JSON", partial(json.loads, strict=bool(strict)), source)
-        return _hooked(run, found, object_hook) if object_hook else found
+        return _hooked(run, found, object_hook) if object_hook else with_keys(run, found, source)
 
     def dumps(obj: Any, *, default: Any = None, **options: Any) -> Any:
         if isinstance(obj, Unknown | Model):

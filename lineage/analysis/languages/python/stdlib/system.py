@@ -13,7 +13,6 @@ from lineage.analysis.evaluator import MISSING, Inert, JobValue, nothing, untrac
 from lineage.analysis.evaluator.members import Members, at_run_time, each, varying
 from lineage.analysis.evaluator.values import is_many
 from lineage.analysis.gap_codes import GapCode
-from lineage.analysis.hints import HintKind
 from lineage.analysis.languages.python.interpreter import Interpreter
 from lineage.analysis.languages.python.stdlib.builtins import exit_job
 from lineage.analysis.languages.python.stdlib.paths import Disk
@@ -42,11 +41,10 @@ class Environ(PythonModel):
                 self.values[found[1]] = (
                     part_of(given, *found.span(found.lastindex or 0)) if found.lastindex != 1 else ""
                 )
-        for hint in (hint for hint in run.workspace.hints if hint.kind is HintKind.VARIABLE):
-            self.values.setdefault(hint.subject, run.workspace.hinted_value(hint.kind, hint.subject))
+        self.values = run.workspace.hinted_variables() | self.values
 
     def get(self, key: str, default: JobValue = None) -> Any:
-        if self._unseen(key) and default is None:
+        if default is None and key not in self.values and (self._unseen(key) or self.run.workspace.needs_variable(key)):
             return self._missing(key)
         return self.run.call(self.run.attribute(self.values, "get"), key, default)
 

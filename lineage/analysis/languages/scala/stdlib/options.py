@@ -11,7 +11,6 @@ from lineage.analysis.evaluator.attempts import Clause
 from lineage.analysis.evaluator.members import Members, each
 from lineage.analysis.frames.values import Sides
 from lineage.analysis.gap_codes import GapCode
-from lineage.analysis.hints import HintKind
 from lineage.analysis.languages.scala import control
 from lineage.analysis.languages.scala.library import Object, Packages, ScalaModel, as_given, by_name
 from lineage.analysis.languages.scala.patterns import Maybe
@@ -353,14 +352,13 @@ class Settings(ScalaModel):
 
     def __init__(self, run: Interpreter, what: str, values: dict[Any, Any]) -> None:
         super().__init__(run)
-        self.what, self.values = what, run.new_collection(values)
+        self.what, self.values = what, run.new_collection(run.workspace.hinted_variables() | values)
 
     def apply(self, name: JobValue) -> Any:
         note_names(name)
         shown = self.run.text(name)
-        hinted = self.run.workspace.hinted_value(HintKind.VARIABLE, shown)
         why = self.run.unknown(f"the {self.what} {shown} is not set", GapCode.MISSING_VARIABLE, shown, label=shown)
-        return self.run.item(self.values, name) if name in self.values else hinted or why
+        return self.run.item(self.values, name) if name in self.values else why
 
     def getProperty(self, name: JobValue, default: JobValue = MISSING) -> Any:
         return self.apply(name) if name in self.values or default is MISSING else default
@@ -372,7 +370,8 @@ class Settings(ScalaModel):
         return self.apply(key) if (key := name()) in self.values else default()
 
     def get(self, name: JobValue) -> Any:
-        return some(self.run, self.apply(name)) if name in self.values else none(self.run)
+        is_set = name in self.values or self.run.workspace.needs_variable(self.run.text(name))
+        return some(self.run, self.apply(name)) if is_set else none(self.run)
 
     def contains(self, name: JobValue) -> bool:
         return name in self.values
