@@ -30,7 +30,14 @@ THEIR_TABLES = {
     "zq7_db.zq7_moving": ("id", "s3://shared/moving"),
     "yx9_db.yx9_named": ("id zq7_rate", None),
 }
+HINTED = """\
+import boto3
+tier = boto3.client("ssm").get_parameter(Name="/app/tier")["Parameter"]["Value"]
+spark.read.json("s3://vendor/prices").write.parquet("s3://{0}/prices/" + tier + "/all")
+spark.read.json("s3://vendor/rates").write.parquet("s3://{0}/rates")
+"""
 THEIR_JOBS = {
+    "zq7_hinted": HINTED.format("zq7-private"),
     "zq7_drop": """\
 zq7_rows = spark.table("zq7_db.zq7_staff")  # zq7 comment
 zq7_rows.select("id", "email").write.parquet("s3://shared/drop")
@@ -47,6 +54,7 @@ spark.table("zq7_db.zq7_inbox").select("id").write.parquet("s3://ours/raw/return
 """,
 }
 OUR_JOBS = {
+    "hinted": HINTED.format("ours"),
     "written_path": 'spark.read.parquet("s3://shared/drop").write.saveAsTable("mine.people")',
     "some_columns": 'spark.read.parquet("s3://shared/wide").select("id").write.saveAsTable("mine.ids")',
     "location": """\
@@ -156,6 +164,20 @@ def _report_runs():
     IcebergTable.objects.create(dataset=table, current_snapshot_id="77", read_at=now, error="zq7")
 
 
+def _give_hints(theirs, both, post):
+    """Their hint on a path holds for their own jobs. That of a steward of both accounts is cited in each."""
+
+    def gap(job):
+        return Gap.objects.open().get(job__name=job, code="ssm_parameter").pk
+
+    earlier = post(theirs, "hints", gap=(their_gap := gap("zq7_hinted")), values=["zq7_old"], reason="zq7 reason")
+    post(theirs, f"hints/{earlier['id']}/withdraw", reason="zq7 reason")
+    post(theirs, "hints", gap=their_gap, values=["zq7_tier"], reason="zq7 reason")
+    post(both, "hints", gap=gap("hinted"), values=["gold"], reason="The runbook says so.")
+    post(theirs, "hints", dataset="s3://vendor/prices", columns=[{"name": "zq7_price"}], reason="zq7 reason")
+    post(both, "hints", dataset="s3://vendor/rates", columns=[{"name": "rate"}], reason="From the contract.")
+
+
 def _review():
     theirs, both = api("zq7_steward", "steward", [THEIRS]), api("head_steward", "steward", None)
 
@@ -192,9 +214,13 @@ def _review():
     post(theirs, "owner-rules", owner="zq7 team", patterns=["zq7*"], type="job")
     post(both, "owners", name="Everyone", members=["zq7_steward"])
     post(both, "owner-rules", owner="Everyone", patterns=["mine.*"])
-    their_gaps = list(Gap.objects.open().filter(job__account=THEIRS).values_list("pk", flat=True))
+    their_gaps = list(Gap.objects.open().filter(job__name="zq7_take").values_list("pk", flat=True))
     post(theirs, "gaps/accept", gaps=their_gaps[:1], reason="zq7 reason")
+    our_gaps = Gap.objects.open().filter(job__name="no_schema").values_list("pk", flat=True)
+    post(both, "gaps/accept", gaps=list(our_gaps), reason="It is going.")
     post(both, "policies", name="All", min_confidence=0.1, accounts=[OURS])
+
+    _give_hints(theirs, both, post)
 
     # What a steward of both accounts may do.
     post(both, "merges", alias="s3://ours/twin", into="s3://zq7-private/copy", reason="One is a replica.")
