@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from lineage import graph, store
 from lineage.ingest import scans
-from lineage.models import Dataset, Gap, IcebergTable, Job, Relationship, Run, Snapshot
+from lineage.models import Dataset, Gap, IcebergTable, Job, Owner, Relationship, Run, Snapshot
 from lineage.suggested_tags.background import refresh_now
 from review.models import Message, Token, User
 from tests.connectors.glue.helpers import scan
@@ -27,6 +27,7 @@ THEIR_TABLES = {
     "zq7_db.zq7_linked": ("id zq7_cost", None),
     "zq7_db.zq7_staff": ("id email zq7_salary", None),
     "zq7_db.zq7_unused": ("zq7_id", "s3://private/unused"),
+    "zq7_db.zq7_contacts": ("zq7_id zq7_phone birth_date", None),
     "zq7_db.zq7_moving": ("id", "s3://shared/moving"),
     "yx9_db.yx9_named": ("id zq7_rate", None),
 }
@@ -63,6 +64,7 @@ orders.select("id", (orders.amount * 2).alias("doubled")).write.saveAsTable("min
     "shuffle": """\
 pairs = spark.read.parquet("s3://shared/orders").join(spark.read.parquet("s3://shared/wide"), "id").select("id").rdd
 pairs.map(lambda o: (o.id, 1)).subtract(pairs).toDF(["id", "seen"]).write.parquet("s3://shared/inbox")""",
+    "removed": 'spark.table("raw.contacts").select("id").write.parquet("s3://shared/outbox")',
     "no_schema": 'spark.read.parquet("s3://shared/bare").write.saveAsTable("mine.bare")',
     "moved": 'spark.read.parquet("s3://shared/moving").write.saveAsTable("mine.moved")',
     "into_location": """\
@@ -109,6 +111,7 @@ def build(ours, theirs):
     theirs.trigger("zq7_trigger", "zq7_take", after=["zq7_drop"])
     theirs.run("zq7_drop")
     ours.table("raw.people", "id email", "s3://ours/raw/people")
+    ours.table("raw.contacts", "id phone")
     ours.table("raw.returned", "id", "s3://ours/raw/returned")
     link = {"CatalogId": THEIRS, "DatabaseName": "zq7_db", "Name": "zq7_linked"}
     ours.table("shared.linked", "", "", TargetTable=link)
@@ -121,12 +124,16 @@ def build(ours, theirs):
     for source in (*sources, sources[0]):
         assert scan(source).state == "done"
     _report_runs()
-    _subscribe()
+    for name, accounts in (("Ours", [OURS]), ("zq7 channel", [THEIRS]), ("zq7 and ours", None)):
+        _subscribe(name, accounts)
     _review()
+    _subscribe("Our team's", [OURS], "Our team")
+    _subscribe("zq7 team's", [THEIRS], "zq7 team")
     before_the_move = timezone.now()
     theirs.table("zq7_db.zq7_moving", "id", "s3://zq7-private/moved")
     theirs.table("zq7_db.zq7_staff", "id zq7_salary")
     scan(sources[0])
+    store.retire_job(Job.objects.get(name="removed"))  # their job and asset depend on what it wrote
     graph.drain()
     propagate_tags()
     refresh_now()
@@ -134,18 +141,17 @@ def build(ours, theirs):
     return before_the_move
 
 
-def _subscribe():
-    """The channels' variable is not set, so their messages are written and go nowhere."""
-    admin = api("head_admin", "admin", None)
-    for name, accounts in (("Ours", [OURS]), ("zq7 channel", [THEIRS]), ("zq7 and ours", None)):
-        settings = {"kind": "slack", "url_variable": "HEADWATER_NOTIFY_NOWHERE_URL", "accounts": accounts}
-        channel = done(admin.post("/api/v1/channels/", {"name": name, **settings}))
-        done(admin.post("/api/v1/subscriptions/", {"channel_id": channel["id"], "owner_id": None}))
+def _subscribe(name, accounts, team=None):
+    """The channel's variable is not set, so its first message is written and goes nowhere."""
+    admin, owner = api("head_admin", "admin", None), team and Owner.objects.get(name=team).pk
+    settings = {"kind": "slack", "url_variable": "HEADWATER_NOTIFY_NOWHERE_URL", "accounts": accounts}
+    channel = done(admin.post("/api/v1/channels/", {"name": name, **settings}))
+    done(admin.post("/api/v1/subscriptions/", {"channel_id": channel["id"], "owner_id": owner}))
 
 
 def _notify():
     notifications.work()
-    assert Message.objects.exclude(text="").update(state="sent", error="") == 3
+    assert Message.objects.exclude(text="").update(state="sent", error="") == 5
 
 
 def _report_runs():
@@ -214,6 +220,8 @@ def _review():
     post(theirs, "owner-rules", owner="zq7 team", patterns=["zq7*"], type="job")
     post(both, "owners", name="Everyone", members=["zq7_steward"])
     post(both, "owner-rules", owner="Everyone", patterns=["mine.*"])
+    post(both, "owners", name="Our team", accounts=[OURS])
+    post(both, "owner-rules", owner="Our team", patterns=["raw.*", "location"])
     their_gaps = list(Gap.objects.open().filter(job__name="zq7_take").values_list("pk", flat=True))
     post(theirs, "gaps/accept", gaps=their_gaps[:1], reason="zq7 reason")
     our_gaps = Gap.objects.open().filter(job__name="no_schema").values_list("pk", flat=True)
