@@ -111,10 +111,10 @@ def choose(
 
 
 @register.simple_tag(takes_context=True)
-def clear_link(context: template.RequestContext, tab: str) -> str:
+def clear_link(context: template.RequestContext, tab: str = "") -> str:
     """Clears the filters, if there are any. `tab` names the parameter that chooses the tab, which stays."""
     request = context.request
-    if not request.GET.keys() - {tab, "page"}:
+    if not request.GET.keys() - {tab, "page", "edge", "gap"}:  # these choose what is shown, and filter nothing
         return ""
     query = f"?{urlencode({tab: request.GET[tab]})}" if tab in request.GET else ""
     return format_html('<a href="{}{}">Clear</a>', request.path, query)

@@ -7,7 +7,7 @@ from lineage.models import Drift
 from lineage.suggested_tags.background import refresh_now
 from tests.review import estate
 from tests.review.notifications.helpers import change_orders, subscribe, team
-from tests.store.helpers import edge, record
+from tests.store.helpers import edge, gap, record
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.slow, pytest.mark.one_database]
 
@@ -30,3 +30,8 @@ def test_no_list_or_tab_is_out_of_sight(browse, api_as):
         page.goto(f"{server}/{path}/")
         assert page.locator("tbody tr").count() and page.locator("main").evaluate(OVERFLOW) == 0, path
         expect(page.locator(".sidebar [aria-current]")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_gaps_box_in_the_graph_has_room_for_its_title(browse):
+    estate.confirm(edge("raw.a", "clean.a"), gap(sources=["clean.a"]))
+    expect(browse("viewer", "/graph/?dataset=clean.a").locator(".stub")).to_contain_text("Unknown destination")

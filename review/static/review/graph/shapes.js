@@ -131,7 +131,7 @@ export function shapesOf(drawing, view) {
     if (leaving.length) {
       const caption = count(leaving.length, "gap");
       const stub = { key: `stub ${id}`, type: "stub", title: "Unknown destination", caption, ...gapState("from", leaving) };
-      boxes.push(Object.assign(stub, { width: 160, height: SIZE.header, steps: [], last: true }));
+      boxes.push(Object.assign(stub, { width: widthOf(stub.title, FONT.title) + 54, height: SIZE.header, steps: [], last: true }));
       wires.push({ type: "gap", from: box, fromY: SIZE.anchor, to: stub, toY: SIZE.anchor });
     }
 
