@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
@@ -63,7 +63,7 @@ def _drafts(run: RunReport, analysis: Analysis, has_gaps: bool) -> Iterator[Draf
             lock_jobs([job.pk])
             replace_gaps(analysis, report.gaps, names, {node_id(names[end]) for end in written_by(report)})
     gaps = GapMatcher(analysis) if has_gaps else None
-    fields = {"origin": Origin.RUNTIME, "key": producer, "analysis_id": analysis.pk, "seen_at": seen_at}
+    fields: dict[str, Any] = {"origin": Origin.RUNTIME, "key": producer, "analysis_id": analysis.pk, "seen_at": seen_at}
     # Table edges go first, so that no column edge is left without one.
     groups = grouped_edges(report, names).values()
     for draft, edges in sorted(groups, key=lambda one: (one[0].target_column, one[0].target_id)):

@@ -93,9 +93,9 @@ class Recorder:
         """Returns the job of the run's earlier steps if this one plainly fits it too, whatever is stored of the run."""
         with suppress(InvalidEvent):
             external = self._jobs.external.get(external_name(observation.job))
-            match job_matching.glue_jobs(observation, self._jobs) or [external]:
-                case [Job() as job] if job.pk == earlier and not job.deleted_at:
-                    return job
+            fitting = job_matching.glue_jobs(observation, self._jobs) or ([external] if external else [])
+            if [job.pk for job in fitting] == [earlier] and not fitting[0].deleted_at:
+                return fitting[0]
         return None
 
     def _heeding_failure(self, observation: Observation, key: str) -> Observation:
@@ -120,4 +120,4 @@ class Recorder:
         )
         rows = list(steps.order_by("-run_id").values_list("key", "group", "run__job", "state", "error", "ended_at"))
         self._job_of_group = {group: job for _, group, job, *_ in rows}
-        self._endings = {key: _Ending(*ending) for key, _, _, *ending in rows}
+        self._endings = {key: _Ending(state, error, at) for key, _, _, state, error, at in rows}

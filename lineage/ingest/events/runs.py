@@ -137,7 +137,7 @@ class _Runs:
         reported = RunStep.objects.filter(
             Q(key__among={step_key(*one) for one in seen}) | Q(group__among={group_key(*one) for one in seen})
         )
-        ids = {*reported.order_by().values_list("run", flat=True)}
+        ids: set[object] = {*reported.order_by().values_list("run", flat=True)}
         ids.update(step.earlier.pk for step in self._wanted if step.earlier)
         names = {clipped(name, 255) for one, _ in seen for name in (one.glue_run, one.run, one.step) if name}
         applications = {clipped(one.application, 255) for one, _ in seen if one.application}

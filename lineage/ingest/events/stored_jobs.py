@@ -63,7 +63,7 @@ class StoredJobs:
             jobs = self._jobs.filter(kind=Job.Kind.GLUE).annotate(normalised=normalised_name())
             # The database may know the case of fewer letters than Python does.
             for job in jobs.filter(Q(normalised__among={*map(normalise, names)}) | Q(name__among=names)):
-                for spelling in (job.normalised, normalise(job.name)):
+                for spelling in (job.normalised, normalise(job.name)):  # type: ignore[attr-defined]
                     self._glue[spelling].add(job)
 
     def _load_emr(self, applications: Collection[str]) -> None:
