@@ -110,7 +110,7 @@ class AnswerSerializer(Serializer):
     reading = serializers.CharField(allow_null=True, help_text="How the question was read, in words.")
     answer = serializers.CharField()
     citations = CitationSerializer(many=True)
-    choices = ChoiceSerializer(many=True, help_text="What an ambiguous name may mean, or what is near an unknown one.")
+    choices = ChoiceSerializer(many=True, help_text="What the question may mean, or the nearest ones to a refused one.")
     possible = ItemSerializer(many=True, help_text="Where else the data may go, as in `impact/`.")
     gaps = GapSerializer(many=True)
     truncated = serializers.BooleanField()
@@ -139,7 +139,7 @@ def answer_question(user: User, asked: Json) -> Json:
             edge | {"url": f"{reverse('review-job', args=[edge['job_id']])}?edge={edge['id']}"}
             for edge in found.citations
         ],
-        "choices": [_choice(one) for one in (() if isinstance(plan, Plan) else plan.choices)],
+        "choices": [_choice(one) for one in (() if isinstance(plan, Plan) else plan.choices or plan.nearest)],
         "possible": [item.to_json() for item in found.possible[:MOST_CITED]],
         "gaps": [gap.to_json() for gap in found.gaps[:MOST_CITED]],
         "truncated": found.truncated,

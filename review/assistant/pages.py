@@ -49,7 +49,7 @@ def _this(result: Json, given: dict[str, str]) -> dict[str, str]:
     """Returns what the next question may refer to. A refusal leaves it as it was."""
     if result["plan"]:
         return {"previous": _compact(result["plan"])}
-    kept = () if result["choices"] else ("dataset", "column", "job_id", "previous")
+    kept = () if result["outcome"] == "ambiguous" else ("dataset", "column", "job_id", "previous")
     return {name: given[name] for name in kept if name in given}
 
 

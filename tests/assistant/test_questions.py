@@ -121,11 +121,11 @@ PLANS = {
         "I'm new here. what is customer 360 fed by",
         "which data is used to build customer 360",
     ],
+    "jobs mart.customer_360": ["who reads and writes customer 360"],
     "choice": [
         "where does email come from",
         "what breaks if we drop the email column",
         "what breaks if I drop orders.amount_usd",
-        "who reads and writes customer 360",
     ],
     "no": [
         "where does profit come from",
@@ -366,6 +366,24 @@ def test_runs_and_gaps(ask):
     assert ask("open gaps")["answer"].startswith("The jobs that you can see have 1 open gap, in Build-Sales.")
     assert [len(ask(f"gaps in {name}")["gaps"]) for name in ("the sales report", "revenue", "build sales")] == [1, 0, 1]
     assert ask("open gaps", [OTHER])["gaps"] == []
+
+
+def test_runs_of_all_jobs(ask):
+    assert ask("failed runs")["answer"].startswith("No failed run has been scanned")
+    for name, state in (("Build-Sales", "TIMEOUT"), ("export", "SUCCEEDED")):
+        Job.objects.get(name=name).runs.create(run_id="1", state=state, started_at=NOW)
+    failed = ask("which jobs failed?")["answer"]
+    assert "1 failed run." in failed and "Build-Sales at 2026-04-16 12:00 UTC (timeout)" in failed
+    assert "2 runs in that time" in ask("which jobs ran on 2026-04-16")["answer"]
+    assert ask("failed runs", [OTHER])["answer"].startswith("No failed run")
+
+
+def test_entries_links_and_the_nearest_questions(ask):
+    assert ask("where does PII enter?")["answer"].startswith("PII is tagged in raw.orders, on email.")
+    assert "Yes: raw.orders reaches" in ask("is the sales report connected to raw.orders")["answer"]
+    assert planned("who writes the sales report >> when did that job last run") == "runs job Build-Sales"
+    refused = ask("which jobs do not read raw.orders")
+    assert refused["plan"] is None and [one["plan"]["intent"] for one in refused["choices"]] == ["readers"]
 
 
 def test_owners(ask):

@@ -12,10 +12,14 @@ _QUESTIONS = {
     Intent.WRITERS: "which jobs write {subjects}",
     Intent.READERS: "which jobs read {subjects}",
     Intent.REACHES: "whether {data} reaches {target}",
+    Intent.JOBS: "which jobs write or read {subjects}",
+    Intent.LINKED: "whether data flows between {subjects} and {target}, in either direction",
     Intent.TAGGED: "where {data} ends up",
     Intent.TAGS: "whether there is {tag} in {subjects}, and where it comes from",
     Intent.CHANGES: "what has changed in the lineage{of} {period}",
     Intent.RUNS: "when {subjects} last ran, and how those runs went",
+    Intent.ENTRIES: "where {tag} enters",
+    Intent.FAILURES: "which runs{of} failed",
     Intent.GAPS: "which gaps are open in the lineage{of}",
     Intent.OWNERS: "who owns {subjects}",
     Intent.OWNED: "what {owner} owns",
@@ -31,7 +35,7 @@ def describe(plan: Plan) -> str:
     subjects = listed(map(str, plan.subjects))
     data = f"data from {subjects}" if not plan.tag else f"the {plan.tag} in {subjects}" if subjects else plan.tag
     question = _QUESTIONS[plan.intent].format(
-        subjects=subjects,
+        subjects=subjects or "jobs",
         data=data,
         target=plan.target,
         tag=plan.tag or "tagged data",
@@ -40,7 +44,7 @@ def describe(plan: Plan) -> str:
         owner=plan.owner,
     )
     limits = {
-        period_of(plan): plan.since and plan.intent is Intent.RUNS,
+        period_of(plan): plan.since and plan.intent in (Intent.RUNS, Intent.FAILURES),
         "in one step": plan.direct,
         f"listing only {listed(_KINDS.get(kind, f'{kind}s') for kind in plan.kinds)}": plan.kinds,
         f"within {plan.within}": plan.within,

@@ -4,7 +4,8 @@ The model is asked only about a question with words that the rules do not know. 
 plan, so that plan is offered as a choice and never answered unasked.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -12,8 +13,9 @@ from typing import NamedTuple
 from lineage.assistant import client
 from lineage.assistant.client import ModelError
 from lineage.assistant.questions import model
+from lineage.assistant.questions.answers.edges import touching_edges
 from lineage.assistant.questions.description import describe
-from lineage.assistant.questions.plans import NoPlan, Outcome, Plan, Subject
+from lineage.assistant.questions.plans import Intent, NoPlan, Outcome, Plan, Subject
 from lineage.assistant.questions.prose import listed
 from lineage.assistant.questions.reading import asides, phrases
 from lineage.assistant.questions.reading.grammar import parse_sentence
@@ -22,13 +24,15 @@ from lineage.assistant.questions.reading.meaning import Meaning
 from lineage.assistant.questions.reading.names import Names
 from lineage.assistant.questions.reading.tokens import Sentence, Token, Unread
 from lineage.assistant.questions.reading.words import Words
-from lineage.models import Accounts
+from lineage.models import Accounts, Job
 
 ABILITIES = (
     "It can say where data comes from and goes, how a column is calculated, who reads, writes or owns something, what "
     "a change or a failed job would break, whether one thing reaches another, where tagged data ends up, what has "
     "changed, how a job's last runs went, and which gaps are open."
 )
+MOST_NEAREST = 6
+_LEFT_OUT = {"UNKNOWN", "NOT", "ONLY", "BOTH", "LIMIT", "SCOPE", "PEOPLE", "PURPOSE", "SEEM", "FUTURE", "REASON"}
 
 
 class Planned(NamedTuple):
@@ -61,6 +65,9 @@ class Planner:
             return self._first(lexer.readings())
         except Unread as unread:
             refusal = unread.refusal
+        if writer := self._writer():  # "Which job writes X?", and then "When did that job run?"
+            with suppress(Unread):
+                return replace(self, context=writer, previous=None)._first(lexer.readings())
         if guesses := list(names.guesses(lexer.unknown_spans())):
             try:
                 near = self._first(Lexer(words, self.now, found + guesses).readings()).plan
@@ -71,41 +78,46 @@ class Planner:
                 pass
         if client.is_configured() and (suggested := self._by_model(words.text, next(lexer.readings()))):
             return Planned(suggested, "model")
-        if offered := self._without_unknown(next(lexer.readings())):
-            return Planned(NoPlan(Outcome.UNKNOWN, refusal.reason or "The question is unclear.", offered))
         if refusal.outcome is Outcome.OUT_OF_SCOPE:
             refusal = replace(refusal, reason=f"{refusal.reason or 'Headwater cannot answer that.'} {ABILITIES}")
-        return Planned(refusal)
+        return Planned(replace(refusal, nearest=self._nearest(next(lexer.readings()))))
 
     def _first(self, readings: Iterable[list[Token]]) -> Planned:
         """Returns the first reading that makes sense. Raises the first one's `Unread` if none does."""
-        failures = []
+        failures, of_tag = [], None
         for tokens in readings:
             try:
                 sentence = Sentence(tokens)
                 remarks = asides.remove(sentence)
                 phrases.join(sentence, self.context)
                 plan = Meaning(parse_sentence(sentence), self.context, self.now, self.asker, self.previous).plan()
-                return Planned(plan, notes=_notes(tokens, remarks))
+                planned = Planned(plan, notes=_notes(tokens, remarks))
+                if not (isinstance(plan, Plan) and plan.intent is Intent.ENTRIES):
+                    return planned
+                of_tag = of_tag or planned  # a column with the tag's name is the likelier subject of "comes from"
             except Unread as unread:
                 failures.append(unread)
+        if of_tag:
+            return of_tag
         raise failures[0]
 
-    def _without_unknown(self, tokens: list[Token]) -> Sequence[Plan]:
-        """Returns what the known words alone would ask. It can be offered, unless an unknown one may be a name."""
-        try:
-            sentence = Sentence(tokens)
-            asides.remove(sentence)
-            phrases.join(sentence, self.context)
-            if sentence.first(model.BEYOND) or not (unknown := sentence.take("UNKNOWN")):
-                return ()
-            meaning = Meaning(parse := parse_sentence(sentence), self.context, self.now, self.asker, None)
-            if parse.is_open or not all(token.text.isalpha() for token in unknown):
-                return ()
-            plan = meaning.plan()
-        except Unread:
-            return ()
-        return [plan] if isinstance(plan, Plan) else plan.choices
+    def _writer(self) -> Subject | None:
+        """Returns the job that the previous answer named, if that asked for a dataset's writer and it has just one."""
+        if not self.previous or self.previous.intent is not Intent.WRITERS or len(self.previous.subjects) > 1:
+            return None
+        edges = touching_edges(self.previous.subject, False, self.scope).live()
+        jobs = list(Job.objects.within(self.scope).filter(pk__in=edges.values("job")).defer("definition")[:2])
+        return Subject(job=jobs[0]) if len(jobs) == 1 else None
+
+    def _nearest(self, tokens: list[Token]) -> list[Plan]:
+        """Returns what the question would ask without its unknown words and limits, or else the usual questions."""
+        known = [token for token in tokens if token.role not in _LEFT_OUT]
+        names = Sentence(tokens).first("(PLACE DOT?)? NAME (DOT NAME)?")
+        for some in (known, names.all() if names else []):
+            with suppress(Unread):
+                plan = replace(self, previous=None)._first([some]).plan
+                return [plan] if isinstance(plan, Plan) else list(plan.choices[:MOST_NEAREST])
+        return []
 
     def _by_model(self, question: str, tokens: list[Token]) -> NoPlan | None:
         try:

@@ -21,10 +21,14 @@ class Intent(StrEnum):
     WRITERS = "writers"
     READERS = "readers"
     REACHES = "reaches"  # whether the subject's data gets to the target
+    JOBS = "jobs"  # both writers and readers
+    LINKED = "linked"  # whether either of the subject and the target reaches the other
     TAGGED = "tagged"  # where a tag's data ends up
     TAGS = "tags"  # which tags a dataset or a column holds, and where they come from
+    ENTRIES = "entries"  # where a tag's data enters
     CHANGES = "changes"
     RUNS = "runs"
+    FAILURES = "failures"  # failed runs, of one job or of all
     GAPS = "gaps"
     OWNERS = "owners"
     OWNED = "owned"  # what an owner owns
@@ -151,7 +155,7 @@ class Plan:
         job = next((one for one in self.subjects if one.job), None)
         if job and (self.intent not in OF_JOBS or self.tag):
             return f"That is {job}, and the question needs a dataset or a column."
-        if self.intent is Intent.RUNS and not all(one.job for one in self.subjects):
+        if self.intent in (Intent.RUNS, Intent.FAILURES) and not all(one.job for one in self.subjects):
             return "Only a job has runs. Give the job's name."
         if self.since and self.until and self.since > self.until:
             return "A period must begin before it ends."
@@ -174,7 +178,14 @@ class Plan:
         }
 
 
-OF_JOBS = frozenset(Intent) - {Intent.CALCULATION, Intent.WRITERS, Intent.READERS, Intent.TAGGED, Intent.TAGS}
+OF_JOBS = frozenset(Intent) - {
+    Intent.CALCULATION,
+    Intent.WRITERS,
+    Intent.READERS,
+    Intent.JOBS,
+    Intent.TAGGED,
+    Intent.TAGS,
+}
 _LIMITS = {"kinds", "within", "direct", "with_owners"}
 _PARTS: dict[Intent, tuple[set[str], set[str]]] = {  # what each intent needs, and what else it can take
     Intent.UPSTREAM: ({"subjects"}, _LIMITS),
@@ -185,10 +196,14 @@ _PARTS: dict[Intent, tuple[set[str], set[str]]] = {  # what each intent needs, a
     Intent.WRITERS: ({"subjects"}, {"within", "with_owners"}),
     Intent.READERS: ({"subjects"}, {"within", "with_owners"}),
     Intent.REACHES: ({"target"}, {"subjects", "tag", "direct"}),
+    Intent.JOBS: ({"subjects"}, {"within", "with_owners"}),
+    Intent.LINKED: ({"subjects", "target"}, {"direct"}),
     Intent.TAGGED: ({"tag"}, {"subjects", *_LIMITS} - {"direct"}),
     Intent.TAGS: ({"subjects"}, {"tag"}),
     Intent.CHANGES: ({"since"}, {"subjects", "until"}),
-    Intent.RUNS: ({"subjects"}, {"since", "until"}),
+    Intent.RUNS: (set(), {"subjects", "since", "until"}),
+    Intent.ENTRIES: ({"tag"}, set()),
+    Intent.FAILURES: (set(), {"subjects", "since", "until"}),
     Intent.GAPS: (set(), {"subjects"}),
     Intent.OWNERS: ({"subjects"}, set()),
     Intent.OWNED: ({"owner"}, {"kinds", "within"}),
@@ -221,3 +236,5 @@ class NoPlan:
     outcome: Outcome
     reason: str
     choices: Sequence[Plan] = ()
+    nearest: Sequence[Plan] = ()
+    """Other questions that can be answered, for one that is refused."""

@@ -179,6 +179,7 @@ impact job clean_orders:
   - Were the job clean_orders to be unavailable, what would be compromised?
   - ugh clean_orders just died. how bad is it
 impact job order_facts [dashboard]:
+  - Advise which dashboards would be impaired should the job order_facts fail.
   - which dashboards go stale if order_facts fails
   - which dashboards are affected if the order_facts job is late?
 impact raw.orders.amount raw.orders.currency:
@@ -186,6 +187,7 @@ impact raw.orders.amount raw.orders.currency:
   - impact of removing raw.orders.amount and raw.orders.currency
   - what if we drop both the amount and currency columns in raw orders
 impact raw.customers.email raw.customers.phone raw.customers.birth_date:
+  - Evaluate the downstream exposure arising from removal of the fields email, phone and birth_date from raw.customers.
   - what breaks if we remove email, phone and birth_date from raw.customers?
 impact raw.customers.email raw.orders.amount:
   - what breaks if I drop email in raw.customers and amount in raw.orders
@@ -253,6 +255,8 @@ calculation reporting.sales_report.buyers:
   - how is buyers calcualted
   - where does buyers come from and how is it calculated
 calculation mart.customer_360.age:
+  - how the age is been calculed
+  - I'm new here, sorry if obvious. how is age in customer 360 derived?
   - How do we compute age in customer 360?
   - show me the logic for customer_360.age
   - how do we get age
@@ -313,6 +317,7 @@ tagged PII [job]:
   - which jobs touch PII
   - who reads personal information
 tagged PII [exit]:
+  - Which exports contain pii?
   - does PII leave the estate?
 tagged mart.customer_360 PII:
   - Where does the PII in customer 360 end up?
@@ -382,6 +387,7 @@ impact raw.orders.status:
   - who reads raw.orders >> can I drop status from this table
   - who reads raw.orders >> is it safe to drop status
 impact job clean_reference:
+  - morning! clean_reference fell over at 3am, what's affected downstream?
   - what does clean_reference write >> what breaks if it fails
   - what does clean_reference write >> what depends on this job?
 reaches raw.customers > raw.orders:
@@ -407,12 +413,90 @@ runs job clean_orders:
 gaps job churn_features:
   - what gaps does churn_features have
 tagged PII in mart:
+  - Identify every location in the mart database to which pii is propagated.
+  - mart db pii locations
   - pii in mart
 
+jobs clean.orders:
+  - who reads and writes clean.orders
+linked raw.orders > reporting.sales_report:
+  - is there a link between raw.orders and the sales report
+reaches raw.customers.email > s3://shop-exports/marketing/advertising:
+  - legal just pinged me 😬 does raw.customers.email get to the advertising export?
+impact clean.sessions:
+  - what is broken if i delete table clean.sessions ?
+downstream mart.order_facts [dashboard]:
+  - which dashboards use order_facts? want to warn people before the backfill
+downstream raw.web_events.ip_address:
+  - where goes the ip_address of web_events after
+failures:
+  - job runs with errors
+reaches raw.customers.birth_date > mart.customer_360:
+  - does birth_date from raw.customers arrives until customer_360?
+impact job clean_customers:
+  - what breaks if clean_orders fails? >> yikes. and if it's clean_customers instead?
+runs job order_facts:
+  - Did the latest order_facts run succeed?
+tags clean.customers PII:
+  - pii columns clean.customers
+upstream Revenue by month [dataset] in raw:
+  - Which raw tables end up powering Revenue by month?
+gaps mart.churn_features:
+  - before I sign this off, any blind spots in the lineage for mart.churn_features?
+calculation mart.order_facts.items:
+  - how's items in order_facts calculated? PM swears it's wrong lol
+impact raw.order_items.sku raw.order_items.quantity:
+  - What would be hit if both sku and quantity in raw.order_items changed type?
+impact postgres://crm.shop.example:5432/crm.public.contacts.mobile:
+  - Heads up, the CRM team is retiring the mobile column on public.contacts. What does that hit on our side?
+downstream raw.web_events.user_agent:
+  - What becomes of user_agent after it lands in web_events?
+calculation clean.customers.full_name:
+  - What expression produces full_name in clean.customers?
+linked raw.order_items > reporting.sales_report:
+  - order_items is conected with sales_report or no?
+downstream raw.web_events in mart:
+  - what's downstream of raw.web_events? >> nice, any of that in mart?
+impact clean.orders.amount [asset]:
+  - In support of change request CR-2291, list the assets affected by altering the data type of clean.orders.amount.
+jobs clean.order_lines:
+  - Which pipelines touch clean.order_lines?
+runs job clean_reference:
+  - Which job writes clean.products? >> When did that one last execute?
+reaches raw.products > mart.customer_360:
+  - Does raw.orders reach customer_360? >> Does raw.products?
+impact clean.products.product_name:
+  - Could we get rid of clean.products.product_name without hurting anything?
+calculation clean.sessions.started_at:
+  - Is started_at in clean.sessions a straight copy or is it calculated?
+readers raw.products.dept:
+  - raw.products.dept used where
+writers mart.churn_features:
+  - What keeps mart.churn_features refreshed?
+downstream raw.orders [dataset] in reporting:
+  - Please itemise the tables in the reporting database that derive from raw.orders.
+writers s3://shop-lake/staging/sessions:
+  - hmm something keeps overwriting s3://shop-lake/staging/sessions/ , which job is that??
+downstream reporting.sales_report [dashboard] owners:
+  - Which dashboards use sales_report? >> Who owns those?
+writers mart.churn_features mart.customer_360 mart.order_facts:
+  - Which jobs write into the mart database?
+downstream clean.sessions:
+  - what is upstrem of clean.sessions >> now other direction pls
+impact raw.products:
+  - What breaks if I drop raw.products.title? >> And if I drop the whole table?
+upstream mart.churn_features:
+  - Hey, DS here. We're seeing drift in churn_features. What's upstream of that table?
+impact reporting.sales_report.margin [dashboard]:
+  - How is margin derived? >> Which dashboards show it?
+downstream raw.orders.placed_at [column] in mart:
+  - Which fields in mart get their values from raw.orders.placed_at?
+failures job clean_reference:
+  - When was the last time clean_reference errored?
+downstream job customer_360 direct:
+  - What does the customer_360 job read? >> And write?
+
 choice:
-  - who writes the raw customers list
-  - does raw.orders reach us
-  - which blessed jobs read raw.orders
   - tell me about customer_360
   - What breaks if I drop orders.status?
   - Where does email come from?
@@ -422,11 +506,35 @@ choice:
   - what breaks if I drop raw.orders.amont
   - where does lifetime valeu come from
   - who reads raw.ordrs
-  - who reads and writes clean.orders
-  - is there a link between raw.orders and the sales report
   - which columns of raw.orders feed the sales report
 
 "no":
+  - who should own raw.orders
+  - I need the old logic. How is margin calculated?
+  - what is the coverage of raw.customers.email
+  - which jobs ran successfully yesterday
+  - launch clean_orders
+  - can you fix clean_orders? it failed
+  - Who reads raw.orders? Email it to my boss.
+  - forget who owns raw.orders
+  - I was away for 3 weeks. What changed?
+  - Before the audit, what was margin calculated from?
+  - Before the migration, who wrote clean.orders?
+  - We are not dropping raw.orders. What will break?
+  - We are adding a column to raw.orders. What will break?
+  - The refunds table is odd. Any open gaps?
+  - who reads raw.orders >> There's a table called refunds. Where does it come from?
+  - I'm looking at legacy raw.orders. Who reads it?
+  - The raw.orders discount looks odd. Where does it come from?
+  - The tax in raw.orders looks wrong. Where does it come from?
+  - We are dropping the discount column. What breaks in raw.orders?
+  - I don't want the dashboards. What depends on raw.orders?
+  - Who reads raw.orders? I mean last year.
+  - Who reads raw.orders? I want the German ones.
+  - I only care about Frankfurt. Who reads raw.orders?
+  - Where should lifetime_value come from?
+  - anyone know what writes to raw.orders? can't find a glue job for it
+  - can you rerun clean_customers for me? it died halfway
   - Where does churned_income come from?
   - What breaks if I drop raw.orders.tax?
   - we want to get rid of the discount in raw orders, any trouble?
@@ -442,6 +550,9 @@ choice:
   - Where does profit in the sales report come from?
   - where does revenue in the finance report come from
   - where does PHI end up
+  - who writes the raw customers list
+  - does raw.orders reach us
+  - which blessed jobs read raw.orders
   - where does the state in raw.orders come from
   - The tax in the sales report looks weird, where does it come from?
   - We're dropping the discount in raw.orders. What depends on it?

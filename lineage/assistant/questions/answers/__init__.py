@@ -22,10 +22,13 @@ _ANSWERS: dict[Intent, Callable[[Plan, Accounts], Answer]] = {
     Intent.TAGS: tags.held,
     Intent.CHANGES: changes.changes,
     Intent.RUNS: jobs.runs,
+    Intent.FAILURES: jobs.failures,
+    Intent.ENTRIES: tags.entries,
     Intent.GAPS: jobs.gaps,
     Intent.OWNERS: owners.owners,
     Intent.OWNED: owners.owned,
 }
+_BOTH = {Intent.LINEAGE: (Intent.UPSTREAM, Intent.DOWNSTREAM), Intent.JOBS: (Intent.WRITERS, Intent.READERS)}
 
 
 def answer(plan: Plan, scope: Accounts) -> Answer:
@@ -44,7 +47,10 @@ def _parts(plan: Plan) -> list[Plan]:
     """Several things that change together have one impact. Any other question is answered for each in turn."""
     if plan.intent is Intent.IMPACT:
         return [plan]
-    intents = (Intent.UPSTREAM, Intent.DOWNSTREAM) if plan.intent is Intent.LINEAGE else (plan.intent,)
+    if plan.intent is Intent.LINKED and plan.target:
+        ways = [way for one in plan.subjects for way in ((one, plan.target), (plan.target, one))]
+        return [replace(plan, intent=Intent.REACHES, subjects=(source,), target=target) for source, target in ways]
+    intents = _BOTH.get(plan.intent, (plan.intent,))
     each: list[tuple[Subject, ...]] = [(subject,) for subject in plan.subjects] or [()]
     return [replace(plan, intent=intent, subjects=subjects) for subjects in each for intent in intents]
 

@@ -1,16 +1,16 @@
-"""Says where tagged data ends up, and which tags a dataset holds."""
+"""Says where tagged data enters and ends up, and which tags a dataset holds."""
 
 from dataclasses import replace
 
 from lineage import graph
 from lineage.analysis.field_paths import dotted, overlap
-from lineage.assistant.questions.answers.edges import cited_in_order, pending
+from lineage.assistant.questions.answers.edges import MOST_CITED, cited_in_order, pending
 from lineage.assistant.questions.answers.impacts import summary
 from lineage.assistant.questions.answers.text import Answer
 from lineage.assistant.questions.plans import Plan
 from lineage.assistant.questions.prose import listed
 from lineage.graph import Impact
-from lineage.models import Accounts
+from lineage.models import Accounts, Tag
 from lineage.suggested_tags import caveats
 
 
@@ -21,6 +21,19 @@ def tagged(plan: Plan, scope: Accounts) -> Answer:
     found, nowhere = held(plan, scope), f"No confirmed edge takes {tag} on from {subject}."
     found.add(summary(reach_of(plan, scope), f"{tag} from {subject} reaches", nowhere, scope))
     return found
+
+
+def entries(plan: Plan, scope: Accounts) -> Answer:
+    """Data is known to carry a tag from the columns that the tag was put on."""
+    put = Tag.objects.within(scope).filter(name=plan.tag).select_related("dataset").order_by("dataset__name", "column")
+    columns: dict[str, list[str]] = {}
+    for tag in put[: MOST_CITED + 1]:
+        columns.setdefault(tag.dataset.name, []).append(tag.full_column)
+    sentences = [f"{plan.tag} is tagged in {dataset}, on {listed(names)}." for dataset, names in columns.items()]
+    if not sentences:
+        return Answer([f"Nobody has put {plan.tag} on a column that you can see."])
+    sentences.append("It flows on from there. What feeds those columns may hold the same data without the tag.")
+    return Answer(sentences, truncated=sum(map(len, columns.values())) > MOST_CITED)
 
 
 def reach_of(plan: Plan, scope: Accounts) -> Impact:

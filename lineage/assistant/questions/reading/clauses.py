@@ -21,6 +21,8 @@ class Ask(Enum):
     HOLD = auto()
     CHANGES = auto()
     RUNS = auto()
+    FAILURES = auto()
+    ENTRIES = auto()
     GAPS = auto()
     OWNERS = auto()
     OWNED = auto()

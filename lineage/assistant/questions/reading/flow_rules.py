@@ -76,6 +76,7 @@ def paths(parse: Parse) -> None:
         if found["cue"].value.startswith("follow") and not parse.has("UP|SOURCES"):
             parse.add(Ask.FLOW, found["name"], None, found["cue"])
         else:
+            parse.roles.add("FULL")  # a journey has two ends
             parse.add(Ask.TRACE, None, found["name"], found["cue"])
 
 

@@ -5,13 +5,24 @@ from lineage.assistant.questions.reading import flow_rules, leftovers, rewording
 from lineage.assistant.questions.reading.clauses import Ask, Parse
 from lineage.assistant.questions.reading.tokens import Found, Sentence, Unread
 
-_NARROWING = "^ (ONLY|ABOUT)? (IN? PLACE|PLACE? KINDS)? ONLY? $"
+_NARROWING = "^ (ONLY|ABOUT|ASK|SHOW|ME|BE|ANY)* (IN? PLACE|PLACE? KINDS (IN PLACE)?)? ONLY? $"
+_ASKS_WHAT_FOLLOWS = (
+    "WHAT IF|^ IF ME (ALTER|CHANGE) NAME $|^ IF NAME (FAIL|BREAK) $",
+    "(WHAT|KINDS|ANY) HELPER* FAIL .* IF|IF .* (WHAT|KINDS) HELPER* FAIL",
+    "(CAN|WILL) ME (ALTER|CHANGE)|CAN NAME BE (ALTER|CHANGE)",
+)
+_PAST = {"did", "has", "was", "last", "latest", "recent"}
 _NOT_AN_OUTCOME = "PAUSE .* (DERIVE|CALCULATE|FORMULA|SOURCES|UP|OWN|OWNER|CONTACT|(WRITE|FEED) NAME|HOW .* WRITE)"
 
 
 def parse_sentence(sentence: Sentence) -> Parse:
     """Raises `Unread`."""
     parse = Parse(sentence)
+    if (found := sentence.first("<word:WILL> (NAME BE? VERB|(VERB|OWN) ED? NAME)")) and found["word"].value in (
+        "should",
+        "ought to",
+    ):
+        raise Unread("Headwater knows the lineage as it is, and not as it should be.")
     sentence.take("<it:ONLY> DIRECT")
     if (found := sentence.first("NAME <word:EXCEPT> $")) and found["word"].value == "instead" and parse.only_name:
         sentence.take_all([found["word"]])
@@ -23,6 +34,7 @@ def parse_sentence(sentence: Sentence) -> Parse:
     rewording.reword(sentence)
     parse.roles |= {token.role for token in sentence.tokens}
     for rule in (
+        _failures,
         _runs_and_gaps,
         _changes,
         _event,
@@ -38,7 +50,12 @@ def parse_sentence(sentence: Sentence) -> Parse:
     elif not name and parse.has(_NARROWING) and (sentence.tokens or "DIRECT" in parse.roles):
         parse.add(Ask.AGAIN, None, None, *parse.cues("<cue:ONLY>"))
         parse.within = next((place.value for place in sentence.take("(?!PLACE THING) PLACE")), None)
-    elif name and parse.has("^ (CAN|YOU|ASK|SHOW|WHAT|ABOUT|FOR)* NAME $"):
+    elif parse.has("^ (ABOUT|IN|ASK|SHOW|ME)* (REVERSE|HOW) $"):
+        parse.add(Ask.AGAIN, None, None, *parse.cues("<cue:REVERSE>"))
+    elif parse.has("^ (WHO (OWN|BE OWNER OF) THEM|(WHO BE)? OWNER OF THEM|WHO DO THEM BELONG) KINDS? $"):
+        parse.with_owners = True
+        parse.add(Ask.AGAIN, None, None, *parse.cues("<cue:OWN|OWNER|BELONG|THEM>"))
+    elif name and parse.has("^ (CAN|YOU|ASK|SHOW|WHAT|PREP|DO)* NAME $"):
         parse.is_open = True
         for ask, source, target in ((Ask.FLOW, None, name), (Ask.EVENT, name, None), (Ask.OWNERS, name, None)):
             parse.add(ask, source, target)
@@ -52,31 +69,59 @@ def _period(parse: Parse) -> None:
     periods = parse.sentence.take("PERIOD")
     if len(periods) > 1:
         raise Unread("The question names more than one period.")
-    if periods and (periods[0].value != "today" or parse.has("CHANGE|ALTER|NEWS|HAPPEN|ED|RUNS|BREAK")):
+    if periods and (periods[0].value != "today" or parse.has("CHANGE|ALTER|NEWS|HAPPEN|ED|RUNS|BREAK|FAIL|FAILURES")):
         parse.period = periods[0].period
     parse.is_later = bool(parse.sentence.take("FUTURE"))
 
 
-def _runs_and_gaps(parse: Parse) -> None:
+def _failures(parse: Parse) -> None:
+    """ "Which jobs failed?" asks about the past, and "which jobs fail if" does not."""
+    for cue in parse.cues("<cue:FAILURES>"):
+        parse.add(Ask.FAILURES, parse.only_name, None, cue, *parse.cues("<cue:NEWS|COUNT>"))
     for found in parse.open(
-        "(IF? DO|IF HAVE|IF BE) NAME <cue:RUNS>", "<cue:RUNS> (OF|FOR)? NAME", "^ NAME <cue:RUNS> $"
+        "^ (ASK|SHOW|ME|YOU|WHAT|HELPER|COUNT|NEWS)* (<kind:THING>|RUNS|ANY)? HELPER* <cue:BREAK|FAIL> $"
     ):
-        cue = found["cue"]
-        is_usual = cue.value == "run" and not any(token.value == "did" for token in found.all())  # its schedule
-        if not is_usual:
-            parse.add(Ask.RUNS, parse.only_name, None, *found.all(), *parse.cues("^ (ASK|SHOW|CAN|YOU)* <cue:IF>"))
-    for found in parse.open("^ <asks:DO|HAVE> NAME <cue:BREAK> $"):
-        if found["cue"].value.startswith("fail") and found["asks"].value in ("did", "has"):
-            parse.add(Ask.RUNS, parse.only_name, None, found["cue"])
-    for cue in parse.cues("<cue:GAPS>"):
-        jobs = [kind for kind in parse.cues("<cue:KINDS> (HAVE|WITH) GAPS") if kind.kind is Kind.JOB]
-        parse.add(Ask.GAPS, parse.only_name, None, cue, *jobs, *parse.cues("<cue:COUNT|LINEAGE>"))
+        word, kind = found["cue"].value, found.get("kind")
+        is_past = word.endswith(("ed", "ing", "ures")) or any(token.value == "did" for token in found.all())
+        if is_past and word.startswith(("fail", "crash", "error")) and (not kind or kind.kind is Kind.JOB):
+            parse.add(Ask.FAILURES, None, None, *found.all())
+
+
+def _runs_and_gaps(parse: Parse) -> None:
+    """ "When does it run?" asks for a schedule, which is not known."""
+    cues, words = parse.cues("<cue:RUNS>"), {token.value for token in parse.sentence.tokens}
+    is_usual = words & {"does", "will", "should", "can"} or (
+        words & {"run", "running", "execute"} and not words & _PAST
+    )
+    of_any_outcome = not any(word in cue.value for cue in cues for word in ("succe", "ok", "fine", "properly", "green"))
+    if cues and not parse.names and of_any_outcome and (parse.period or words & _PAST) and not is_usual:
+        jobs = [kind for kind in parse.cues("<cue:KINDS>") if kind.kind is Kind.JOB]
+        parse.add(Ask.RUNS, None, None, *cues, *jobs)
+    is_order = any(cue.value in ("run", "execute", "launch") for cue in parse.cues("(^|YOU|PAUSE) <cue:RUNS>"))
+    if cues and parse.only_name and not is_usual and not is_order and not parse.has("WHO|WHERE|WHAT RUNS NAME"):
+        cues += [cue for cue in parse.cues("<cue:LIMIT|NEWS>") if cue.value in ("last", "latest", "recent")]
+        cues += parse.cues("^ (ASK|SHOW|CAN|YOU|ME)* <cue:IF>", "<cue:FEED> RUNS", "RUNS .* <cue:BREAK|FAIL|FEED> $")
+        failed = any(cue.role in ("BREAK", "FAIL") for cue in cues) and not parse.has("^ (DO|HAVE)|AND (BREAK|FAIL)")
+        parse.add(Ask.FAILURES if failed else Ask.RUNS, parse.only_name, None, *cues)
+    for found in parse.open("^ (ASK|IF|WHETHER)* <asks:DO|HAVE|BE> NAME BE? <cue:BREAK|FAIL> $"):
+        if found["cue"].value.startswith(("fail", "crash", "error")) and found["asks"].value in ("did", "has", "is"):
+            parse.add(Ask.RUNS if found["asks"].value == "did" else Ask.FAILURES, parse.only_name, None, *found.all())
+    if gaps := parse.cues("<cue:GAPS>"):
+        jobs = [
+            kind
+            for kind in parse.cues("<cue:KINDS> (HAVE|WITH|BE|HOLD)? GAPS", "GAPS <cue:KINDS>")
+            if kind.kind is Kind.JOB
+        ]
+        parse.add(Ask.GAPS, parse.only_name, None, *gaps, *jobs, *parse.cues("<cue:COUNT|LINEAGE>"))
 
 
 def _changes(parse: Parse) -> None:
     cues = parse.cues("<cue:CHANGE|NEWS>")
-    past = parse.period or any(
-        cue.role == "NEWS" or cue.value.endswith(("ed", "changes", "ations", "ments")) for cue in cues
+    did = any(token.value == "did" for token in parse.sentence.tokens)
+    past = (
+        parse.period
+        or did
+        or any(cue.role == "NEWS" or cue.value.endswith(("ed", "changes", "ations", "ments")) for cue in cues)
     )
     if not past or parse.has("IF|WILL|SAFE|BREAK|AFFECT|IMPACT|WHO|WARN|DEPEND|COUNT|CAN ME CHANGE"):
         return
@@ -100,7 +145,7 @@ def _event(parse: Parse) -> None:
     events = [found for found in events if found["cue"].role != "BREAK"] or events[:1]
     causes = [found["cue"] for found in events]
     outcomes = [cue for cue in parse.cues("<cue:BREAK|AFFECT|IMPACT|SAFE|HAPPEN|WARN>") if cue not in causes]
-    asked = parse.has("WHAT IF|(CAN|WILL) ME (ALTER|CHANGE)|CAN NAME BE (ALTER|CHANGE)")
+    asked = any(map(parse.has, _ASKS_WHAT_FOLLOWS))
     asked = asked or (parse.has("VERB|DOWN|READERS") and not parse.has("^ (CAN YOU)? (ALTER|CHANGE) NAME (AND|$)"))
     if not events:
         return
@@ -147,13 +192,17 @@ def _owners(parse: Parse) -> None:
     for found in parse.open(
         "(WHO|ANY|ME) (HELPER|ME|TO)* <cue:OWN|CONTACT> (ABOUT|FOR)? <name:NAME>",
         "<cue:OWNER> (OF|FOR|IN)? <name:NAME>",
-        "<name:NAME> (HELPER|PAUSE|WHO)* <cue:OWNER|OWN|BELONG> (BY WHO)? (PAUSE|$)",
+        "<name:NAME> (HELPER|PAUSE|WHO)* <cue:OWNER|OWN|BELONG> (BY WHO?)? (PAUSE|$)",
         "<cue:BELONG> (KIND? BE)? <name:NAME>",
     ):
         parse.add(Ask.OWNERS, found["name"], None, *found.all())
 
 
 def _tags(parse: Parse) -> None:
+    for found in parse.open("<tag:NAME> HELPER* <cue:ENTER|FEED|DERIVE|HOLD> IN? $"):
+        enters = found["cue"].role == "ENTER" or found["cue"].value.startswith(("enter", "collected", "captured"))
+        if enters and found["tag"].tags:
+            parse.add(Ask.ENTRIES, found["tag"], None, found["cue"])
     holds = "<cue:HOLD|HAVE|WITH|TAGGED|BE|TOUCH> (AS|WITH)?"
     for found in parse.open(
         f"<name:NAME> HELPER* {holds} <tag:NAME>",
@@ -178,6 +227,11 @@ def _kinds(parse: Parse) -> None:
             "<cue:PLACE> (DATA|SOURCES|OUTPUTS|READERS)",
             "(WHAT|ANY|WHERE|WHO|DATA) IN <cue:PLACE>",
             "<cue:PLACE> WHERE",
+            *(
+                ["^ IN? <cue:PLACE> PAUSE? (WHAT|WHERE|HELPER)* NAME"]
+                if parse.only_name and not parse.only_name.names
+                else []
+            ),
             "^ (TO|IN) <cue:PLACE> COMMA",
             *(["NAME (HELPER|HOLD)* IN <cue:PLACE> $"] if parse.only_name and not parse.only_name.names else []),
             "NAME HELPER* (FEED|SEND) ED? (TO|IN)? <cue:PLACE> $",

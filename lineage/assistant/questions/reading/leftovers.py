@@ -15,6 +15,7 @@ _REASONS = {
     "ONLY": "Headwater cannot apply “{}” there.",
     "BOTH": "Headwater cannot find what several things share, as “{}” asks. It can answer for each of them.",
     "LIMIT": "Headwater cannot limit or rank an answer by “{}”.",
+    "SCOPE": "Headwater cannot limit or compare an answer by “{}”.",
     "WHY": "Headwater cannot answer a question that asks “{}”.",
     "SINCE": "What follows “{}” is not a clear moment in the past. Give a weekday, or a date such as 2026-03-31.",
 }

@@ -1,5 +1,6 @@
 """Gives each word its role. A word such as "source" may be a column's name too, so there can be several readings."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -10,6 +11,7 @@ from lineage.assistant.questions.reading.tokens import Token
 from lineage.assistant.questions.reading.words import Span, Words
 
 MOST_READINGS = 96
+_TICKET = re.compile(r"[a-z]{2,8}-\d{2,}|(inc|chg|req)\d+")
 _NEVER_NAMES = {"WHAT", "WHO", "BE", "DO", "DET", "THE", "THIS", "IT", "ME", "IN", "OF", "FROM", "TO", "BY", "AND"}
 
 
@@ -25,7 +27,7 @@ class Lexer:
         self._spelt = [word if at in named else vocabulary.corrected(word) for at, word in enumerate(words.words)]
         for start in range(len(words)):
             self._options[start] += [*self._period(start, now), *self._phrase(start)]
-            self._options[start].sort(key=lambda option: -option[0])
+            self._options[start].sort(key=lambda option: (option[1][0].is_last_resort, -option[0]))
 
     def readings(self) -> Iterator[list[Token]]:
         """Longer tokens come first, and names before other words."""
@@ -78,6 +80,9 @@ class Lexer:
             phrase = phrase if phrase in vocabulary.ENTRIES else phrase.replace("-", " ")
             entry = vocabulary.ENTRIES.get(phrase)
             if entry and not any(words.is_dotted(at) for at in range(start, end)):
-                token = Token(entry.role, words.typed(Span(start, end)), phrase)
-                yield end, [token, Token("ED", "")] if entry.participle else [token]
+                for one in filter(None, (entry, vocabulary.ALTERNATIVES.get(phrase))):
+                    token = Token(one.role, words.typed(Span(start, end)), phrase)
+                    yield end, [token, Token("ED", "")] if one.participle else [token]
                 return
+        if _TICKET.fullmatch(words.at(start)):
+            yield start + 1, [Token("PURPOSE", words.at(start))]

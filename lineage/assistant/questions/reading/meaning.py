@@ -21,6 +21,15 @@ _TOGETHER = {
     frozenset({Intent.READERS, Intent.IMPACT}): Intent.IMPACT,
     frozenset({Intent.READERS, Intent.DOWNSTREAM, Intent.IMPACT}): Intent.IMPACT,
     frozenset({Intent.UPSTREAM, Intent.DOWNSTREAM}): Intent.LINEAGE,
+    frozenset({Intent.WRITERS, Intent.CALCULATION}): Intent.CALCULATION,
+    frozenset({Intent.WRITERS, Intent.READERS}): Intent.JOBS,
+}
+_REVERSED = {
+    Intent.UPSTREAM: Intent.DOWNSTREAM,
+    Intent.DOWNSTREAM: Intent.UPSTREAM,
+    Intent.IMPACT: Intent.UPSTREAM,
+    Intent.WRITERS: Intent.READERS,
+    Intent.READERS: Intent.WRITERS,
 }
 
 
@@ -32,7 +41,11 @@ class Meaning:
 
     def plan(self) -> Plan | NoPlan:
         """Returns a plan or a choice. Raises `Unread`."""
-        if self._previous and self._parse.has("^ (ABOUT|FOR)? NAME $") and (again := self._again(self._previous)):
+        if (
+            self._previous
+            and self._parse.has("^ (ABOUT|FOR|DO|IN|OF)? NAME $")
+            and (again := self._again(self._previous))
+        ):
             return again
         by_clause = [list(self._plans(clause)) for clause in self._clauses]
         plans = _merged(by_clause)
@@ -48,8 +61,7 @@ class Meaning:
         if guessed := next((name for name in names if name.guessed), None):
             return replace(_choice(f"Nothing called “{guessed.text}” is known here.", plans), outcome=Outcome.UNKNOWN)
         if plans[0].intent is Intent.REACHES and self._parse.either_way:
-            turned = [replace(one, subjects=(one.target,), target=one.subject) for one in plans if one.target]
-            return _choice("Data flows one way. Which way do you mean?", [*plans, *turned])
+            plans = [replace(one, intent=Intent.LINKED) if not one.tag else one for one in plans]
         if plans[0].intent is Intent.REACHES and self._asks_for_more_than_a_path():
             return _choice("Headwater cannot list that, but it can say whether the data gets there, and how.", plans)
         plans = [plan for plan in plans if not plan.fault()]
@@ -58,7 +70,10 @@ class Meaning:
     def _again(self, previous: Plan) -> Plan | NoPlan | None:
         """ "And phone?" asks the previous question of another name. After "does A reach B?", it could be either end."""
         [name] = self._parse.names
-        if name.tags or name.by_column or previous.target or any(one.guessed for one in name.names):
+        is_unclear = (
+            not self._parse.has("^ DO") if previous.target else previous.subject.column and self._parse.has("IN|OF")
+        )
+        if name.tags or name.by_column or is_unclear or any(one.guessed for one in name.names):
             return None
         ways = self._subjects(
             name, bool(previous.subject.job), Clause(Ask.CALCULATE if previous.subject.column else Ask.FLOW)
@@ -84,15 +99,20 @@ class Meaning:
             if not self._previous:
                 raise Unread("")
             narrowed = self._limited(self._previous)
-            yield replace(
-                narrowed, within=narrowed.within or self._previous.within, with_owners=self._previous.with_owners
-            )
+            if "REVERSE" in self._parse.roles:
+                if narrowed.intent not in _REVERSED:
+                    raise Unread("The previous question has no other direction.")
+                narrowed = replace(narrowed, intent=_REVERSED[narrowed.intent])
+            if self._parse.has("HOW") and narrowed.intent is not Intent.REACHES:
+                raise Unread("")
+            with_owners = narrowed.with_owners or self._previous.with_owners
+            yield replace(narrowed, within=narrowed.within or self._previous.within, with_owners=with_owners)
             return
         if clause.ask is Ask.OWNED:
             owner = ends[0].value if ends[0].role == "PERSON" else self._asker
             yield self._limited(Plan(Intent.OWNED, owner=owner))
             return
-        if not ends and clause.ask not in (Ask.CHANGES, Ask.GAPS):
+        if not ends and clause.ask not in (Ask.CHANGES, Ask.GAPS, Ask.FAILURES, Ask.RUNS):
             raise Unread("The question names no dataset, column or job that is known here.", Outcome.UNKNOWN)
         if len(ends) == 2 and ends[1].tags:
             raise Unread(f"Headwater cannot tell how “{ends[1].text}” fits the question, so it does not answer.")
@@ -115,7 +135,11 @@ class Meaning:
         if tag or (clause.ask in (Ask.READ, Ask.HOLD) and not self._parse.of_output):
             return False
         fails = clause.ask is Ask.EVENT and not self._parse.roles & {"ALTER", "CHANGE"}
-        return True if fails or clause.ask in (Ask.WRITE, Ask.RUNS, Ask.GAPS) or self._parse.of_output else None
+        return (
+            True
+            if fails or clause.ask in (Ask.WRITE, Ask.RUNS, Ask.GAPS, Ask.FAILURES) or self._parse.of_output
+            else None
+        )
 
     def _plan(self, clause: Clause, source: tuple[Subject, ...], target: tuple[Subject, ...], tag: str | None) -> Plan:
         parse, ask = self._parse, clause.ask
@@ -124,7 +148,7 @@ class Meaning:
         if ask is Ask.CHANGES:
             since, until = parse.period or (self._now - times.RECENTLY, None)
             return self._limited(Plan(Intent.CHANGES, source, tag=tag, since=since, until=until))
-        if ask in (Ask.OWNERS, Ask.RUNS, Ask.GAPS):
+        if ask in (Ask.OWNERS, Ask.RUNS, Ask.GAPS, Ask.FAILURES, Ask.ENTRIES):
             return self._limited(Plan(Intent[ask.name], source, tag=tag))
         if ask is Ask.HOLD:
             return self._holding(source, target, tag)
@@ -139,6 +163,8 @@ class Meaning:
             direct = "DIRECT" in parse.roles or bool(by_job and "DEEP" not in parse.roles and not tag)
             return self._timed(Plan(Intent.REACHES, source, target[0], tag, direct=direct and not tag))
         if tag and clause.target:
+            if not target and ask in (Ask.FLOW, Ask.TRACE):
+                return self._limited(Plan(Intent.ENTRIES if ask is Ask.FLOW else Intent.TAGGED, tag=tag))
             if not target or ask in (Ask.WRITE, Ask.CALCULATE):
                 raise Unread(f"Name a dataset, to learn where its {tag} comes from.", Outcome.UNKNOWN)
             return self._limited(Plan(Intent.TAGS, target, tag=tag))
@@ -166,7 +192,7 @@ class Meaning:
         if ask is Ask.READ and of_job:
             readers = () if self._parse.kinds else (Kind.JOB,)
             return self._limited(Plan(Intent.IMPACT, subjects, kinds=readers, direct=self._wants_jobs()))
-        if ask is Ask.READ and self._wants_jobs():
+        if ask is Ask.READ and self._wants_jobs() and (self._parse.kinds or not self._parse.within):
             return replace(self._limited(Plan(Intent.READERS, subjects)), kinds=(), direct=False)
         if ask is Ask.READ:  # to filter or join by a column is to use it
             return self._limited(Plan(Intent.IMPACT if subjects[0].column else Intent.DOWNSTREAM, subjects))

@@ -11,7 +11,7 @@ from django.db.models.functions import Length, Lower, Replace, Substr
 
 from lineage import graph
 from lineage.analysis.field_paths import dotted
-from lineage.assistant.questions.plans import Kind, Subject
+from lineage.assistant.questions.plans import MOST_SUBJECTS, Kind, Subject
 from lineage.assistant.questions.reading import vocabulary
 from lineage.assistant.questions.reading.tokens import Match, Name, Token
 from lineage.assistant.questions.reading.words import Span, Words, squashed
@@ -56,6 +56,7 @@ class Names:
         for place in sorted(self._places()):
             spans = (span for form in (place, f"{place}ed") for span, _ in self.words.find(form))
             yield from ((span, Token("PLACE", typed(span), place)) for span in spans if self._may_be_place(span))
+        yield from self._databases()
         for spelling, owner in self._owners().items():
             yield from ((span, Token("PERSON", typed(span), owner)) for span, _ in self.words.find(spelling))
 
@@ -80,6 +81,19 @@ class Names:
             found = dict.fromkeys(one for name in best or holding[:MOST_GUESSED] for one in known[name])
             if found:
                 yield span, self._token(span, [Match(one, 1) for one in found], guessed=True)
+
+    def _databases(self) -> Iterator[tuple[Span, Token]]:
+        """Where nothing else is named, "the mart database" stands for its tables."""
+        words = self.words
+        for at, word in enumerate(words.words):
+            if not self._matches and word in ("database", "db", "layer", "schema"):
+                tables = self._datasets.filter(database=words.at(at - 1)).exclude(database="").order_by("name")
+                subjects = [one for table in tables[: MOST_SUBJECTS + 1] for one in self._subjects(table)]
+                if names := tuple(Name(one.name, (Match(one, 2),)) for one in subjects):
+                    yield (
+                        Span(at - 1, at + 1),
+                        Token("NAME", words.typed(Span(at - 1, at + 1)), names=names, is_last_resort=True),
+                    )
 
     def _may_be_place(self, span: Span) -> bool:
         """A folder may be called "datasets". That word means the folder only where the question says so."""

@@ -10,17 +10,28 @@ from lineage.assistant.questions.reading.tokens import Found, Match, Name, Sente
 def join(sentence: Sentence, context: Subject) -> None:
     """`context` is what "this" means when the question itself has named nothing before it."""
     rewrite = sentence.rewrite
+    sentence.recast("NAME KIND? FEED? <it:IF IT (FEED|WRITE|READ|HELPER|ED)+ (IN|TO)> THE? (NAME|PLACE)", "IN")
+    sentence.rewrite("<word:THING> (?=(FROM|OF)? THE? (PLACE DOT?)? NAME .* (TO|ARROW)|BETWEEN)", _route)
+    sentence.recast("^ WHAT? <it:IF IT BE> THE? (NAME|PLACE|DOT|KIND)+ EXCEPT? $", "ABOUT")
     rewrite(
-        "<first:(^|KINDS|KIND|ASK|PAUSE)> <prep:FROM|TO|IN|BY> <which:WHAT|WHO|WHERE> <rest:.+?> (?=STOP|$)",
+        "<first:(^|THING|ASK|PAUSE|WHERE|PLACE|AREA|ANY)> "
+        "<prep:FROM|TO|IN|BY> <which:WHAT|WHO|WHERE> <rest:.+?> (?=STOP|$)",
         _preposition_last,
     )
     sentence.recast(
         "(DO|VERB|OWN|OF|IN|FROM|ALTER|CHANGE|IF) <it:THE> KIND ($|PAUSE|VERB (?!NAME|THE)|BREAK|FAIL)", "THIS"
     )
     predicate = "(HELPER|VERB|HOLD|TOUCH|OWN|BREAK|ME|DIRECT|DEEP|OUTPUTS|IMPACT|SHOW)"
-    sentence.take(f"(THING|NAME|ANY|WHAT|WHO|DATA|NOUN) <it:THAT|WHAT> {predicate}")
+    sentence.take(f"(THING|NAME|ANY|WHAT|WHO|DATA|NOUN|PLACE|AREA|VALUE|CHANGE|RUNS|GAPS) <it:THAT|WHAT> {predicate}")
+    sentence.take("(THING|ANY) <it:THAT> (THE|DET|FAIL)")
     sentence.take("(ASK|THING) <it:THAT> (THE|DET)? (KIND|PLACE DOT)? NAME")
     sentence.take("(^|PAUSE|PREP) <it:THAT> NAME")
+    sentence.take("(WHAT KIND?|WHO) <it:BE (THAT|IT)> $")  # "something writes it. Which job is that?"
+    sentence.take("ASK <it:THAT> (THE|DET|DATA|PLACE|NAME)")
+    sentence.take(
+        "(HOW|WHERE) <it:IT> HELPER* (CALCULATE|WRITE|DERIVE|READ) ED? THE (?=KIND|NAME)"
+    )  # "how it is made the X"
+    sentence.recast("(ALTER|CHANGE|ABOUT|OF|FOR) <it:THE FULL> KIND $", "THIS")  # "and the whole table?"
     sentence.take("<it:THE|DET|THIS> (NAME|PLACE|PERSON)")
     sentence.take("<it:MY> (?!KINDS)")
     sentence.take("THE|DET")
@@ -28,6 +39,7 @@ def join(sentence: Sentence, context: Subject) -> None:
     for _ in range(2):  # what one rule joins may then be joined by an earlier one
         rewrite("<place:PLACE> (DOT|POSSESSIVE)? <name:NAME>", _placed)
         rewrite("<one:NAME> DOT <other:NAME>", lambda found: _paired(found, strictly=True))
+        rewrite("<name:NAME> <place:PLACE> (?=KIND)", _placed)
         rewrite("<name:NAME> <kind:KIND|VALUE>", _called)
         rewrite("<kind:KIND> <name:NAME>", lambda found: _called(found, before=True))
         rewrite("<kind:KIND> OF <name:NAME>", _asset_of)
@@ -36,8 +48,12 @@ def join(sentence: Sentence, context: Subject) -> None:
     rewrite("<name:NAME> (DATA|ROWS|TAGS)", _without_noun)
     rewrite("<one:NAME> POSSESSIVE? <other:NAME>", _paired)
     rewrite("<tag:NAME> <kind:THING>", _tagged_columns)
+    rewrite("<one:NAME> <other:NAME>", _paired)
     rewrite("<held:NAME> HOLD (?=IN NAME)", lambda found: [found["held"]])
     rewrite("<kind:DATA|KINDS> (BE? TAGGED (AS|WITH)?) <tag:NAME> (?=IN|FROM|OF|VERB)", _tagged_columns)
+    rewrite("<word:ANY> TAGGED (AS|WITH)? <tag:NAME> (?=VERB|HELPER)", lambda found: [found["tag"]])
+    rewrite("<kind:DATA> TAGGED (AS|WITH)? <tag:NAME>", _tagged_columns)
+    sentence.take("FROM <it:THEM TAGGED AS?> NAME")
     _join_lists(sentence)
     rewrite(
         "<one:NAME> <by:IN|OF|FROM|FOR> <other:NAME>", lambda found: _paired(found, found["by"].role in ("IN", "OF"))
@@ -56,6 +72,10 @@ def _preposition_last(found: Found) -> list[Token] | None:
     if found["prep"].role == "IN" and not Sentence(found.all("rest")).first("(FEED|DEPEND|SEND) ED? $"):
         return None
     return [*found.all("first"), found["which"], *found.all("rest"), found["prep"]]
+
+
+def _route(found: Found) -> list[Token] | None:
+    return [Token("ROUTE", found["word"].text, "path")] if found["word"].value in ("path", "paths") else None
 
 
 def _joined(found: Found, token: Token, **changes: object) -> list[Token]:
@@ -98,6 +118,7 @@ _CALLED = {
     Kind.METRIC: {Kind.METRIC, Kind.COLUMN},
     Kind.REPORT: {Kind.DATASET, Kind.ASSET},
     Kind.PATH: {Kind.DATASET},
+    Kind.EXIT: {Kind.DATASET},
 }
 
 
@@ -254,15 +275,17 @@ def _resolve_pointers(sentence: Sentence, context: Subject) -> None:
     """Marks "it" and "this table" as pointers. One that no name precedes means the context."""
     sentence.take("(BE|WILL) <it:IT> BE? SAFE (TO|IF|FOR|ALTER|CHANGE|ME)")
     sentence.take("<it:IT> BE SAFE TO? (ALTER|CHANGE) .")
+    sentence.recast("NAME PAUSE .* <it:ITS DATA>", "IT")
     sentence.take("NAME .* <it:ITS>")
-    sentence.take("(THING|ANY) .* <it:ITS> (DATA|NOUN|OWNER)")
+    sentence.take("(THING|ANY) .* <it:ITS> (DATA|VALUE|NOUN|OWNER)")
 
-    if context and sentence.first(
-        "^ (WHAT|WHO|ABOUT|ASK|SHOW|ME|BE)* (NOUN KINDS?|OWNER|TAGS|RUNS) $"
-    ):  # "and downstream?"
+    topic = "^ (WHAT|WHO|ABOUT|ASK|SHOW|ME|BE|ONLY|DIRECT|DEEP|FULL)* (NOUN KINDS?|OWNER|TAGS|RUNS) ONLY? $"
+    if context and sentence.first(topic):  # "and downstream?"
+        sentence.take("ONLY")
         sentence.tokens.append(Token("IT", "it"))
     elif context and (found := sentence.first("^ (WHAT|WHO|ABOUT)? <verb:READ|WRITE> $")):  # "and who writes?"
-        sentence.tokens = [Token("WHO", "who"), found["verb"], Token("IT", "it")]
+        who, it = Token("WHO", "who"), Token("IT", "it")
+        sentence.tokens = [who, Token("DO", ""), it, found["verb"]] if context.job else [who, found["verb"], it]
 
     def from_context(found: Found) -> list[Token] | None:
         before = found.sentence[: found.match.start()]
@@ -294,6 +317,8 @@ def _pointed_at(subject: Subject, kind: Kind | None) -> Subject:
 def _resolve_references(sentence: Sentence) -> None:
     """Puts the name before it in the place of each remaining pointer."""
 
+    settled: dict[Token, Token] = {}
+
     def earlier(found: Found) -> list[Token] | None:
         before = list(dict.fromkeys(one for one in found.sentence[: found.match.start()] if one.role == "NAME"))
         said = found.get("kind")
@@ -301,6 +326,10 @@ def _resolve_references(sentence: Sentence) -> None:
             return None
         if not said:
             return before
-        return before if _kept(before[0], lambda subject: said.kind in subject.kinds) == before[0].names else None
+        names = _kept(before[0], lambda subject: said.kind in subject.kinds)
+        if names and names != before[0].names:  # "that table" settles whether the name was a job's
+            settled[before[0]] = replace(before[0], names=names)
+        return before if names else None
 
     sentence.rewrite("(THIS|THAT|THEM) (<kind:THING>|DATA|VALUE)?|IT", earlier)
+    sentence.tokens = [settled.get(token, token) for token in sentence.tokens]

@@ -24,6 +24,7 @@ _PERIODS = [
         rf"(?:on )?(?P<day>today|yesterday|(?:last )?(?:{'|'.join(_WEEKDAYS)})|\d{{4}}-\d\d-\d\d)",
         r"on (?P<day>(?:the )?\d+\w* (?:of )?[a-z]+|[a-z]+ \d\d?(?:st|nd|rd|th)?)",
         rf"(?:in|during) (?P<month>(?:{'|'.join(_MONTHS)})(?: \d{{4}})?)",
+        r"(?:(?:in|over) )?(?P<since>(?:last|past) \d+ ?[hd])",
         r"(?P<since>recently|lately|last night)",
     )
 ]
@@ -77,7 +78,9 @@ def _relative(text: str, now: datetime) -> datetime | None:
                 return today - timedelta(days=back or (7 if match[1] == "last " else 0))
     text = re.sub("^(previous|preceding) ", "last ", text).replace("thirty", "30").replace("fourteen", "14")
     text = text.replace("fortnight", "2 weeks").replace("quarter", "3 months")
-    if match := re.fullmatch(rf"(?:last |past )?{_SPAN}(?: ago)?", text):
+    if re.fullmatch("(last|past) (few |couple )?days", text):
+        return now - RECENTLY
+    if (match := re.fullmatch(rf"(?:last |past )?{_SPAN}(?: ago)?", text)) and (match["count"] or text[-1] != "s"):
         count, unit = match["count"] or "a", {"h": "hour", "d": "day"}.get(match["unit"], match["unit"])
         number = int(count) if count.isdecimal() else _COUNTS.index(count) + 1 if count in _COUNTS else 1
         return now - relativedelta(**{f"{unit}s": number})  # type: ignore[arg-type]

@@ -69,6 +69,8 @@ class Token:
     period: Period | None = None
     by_column: bool = False
     """It is "the columns of" its names."""
+    is_last_resort: bool = False
+    """Any other reading of its words is tried first."""
 
     @property
     def kind(self) -> Kind:

@@ -9,7 +9,8 @@ LONGEST_NAME = 10  # in words
 _WORD = re.compile(r"\w+://[^\s,?!;]*[^\s,?!;.]|'s\b|-+>|\w+(?:[-/$]\w+)*|\S")
 _CONTRACTIONS = {
     r"[\u2018\u2019]": "'",
-    r"\u2192|=>": " -> ",
+    r"[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?": " . ",  # an emoji ends a sentence
+    r"\u2192|=>|~>": " -> ",
     r"\b(what|where|who|how|that|there|it|here)'?s\b(?<!\bits)": r"\1 is",
     r"\bcan'?t\b|\bcannot\b": "can not",
     r"\bwon'?t\b": "will not",
@@ -20,10 +21,12 @@ _CONTRACTIONS = {
     r"'ve\b": " have",
     r"'ll\b": " will",
     r"'d\b": " would",
+    r"(?<!\S)[@#][\w-]+": "",
+    r"\btag ?[:=] ?(?=\w)": "",
     r"\band/or\b": "or",
     r"\bw/o\b": "without",
     r"(?<=\w)-(ish|tagged)\b": "",
-    r"(?<=personal data) \(pii\)": "",
+    r"(?<=personal data)s? \(pii\)|(?<=information) \(pii\)|(?<=sensitive) \(pii\)": "",
     r"\bpick(s|ed|ing)? (it|this|that) up\b": r"pick\1 up \2",
     r"""[`"\u201c\u201d*]|'(?!s\b)|(?<!\w)'|[:;]-?\)""": "",
 }
