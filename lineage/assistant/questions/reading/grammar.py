@@ -143,6 +143,8 @@ def _event(parse: Parse) -> None:
     )
     events = [found for found in events if _is_supposed(found)]
     events = [found for found in events if found["cue"].role != "BREAK"] or events[:1]
+    if parse.has("(WHAT|THING|ANY|WHO) HELPER* SAFE"):
+        raise Unread("Headwater does not list what is safe, since a gap may hide what no edge shows.")
     causes = [found["cue"] for found in events]
     outcomes = [cue for cue in parse.cues("<cue:BREAK|AFFECT|IMPACT|SAFE|HAPPEN|WARN>") if cue not in causes]
     asked = any(map(parse.has, _ASKS_WHAT_FOLLOWS))
