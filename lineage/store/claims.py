@@ -76,6 +76,8 @@ def relationships_of(job: Job) -> list[Relationship]:
 
 def relationships_like(job: Job, drafts: Iterable[Relationship]) -> list[Relationship]:
     """Returns the job's relationships with these identities, under any name, and perhaps a few more."""
+    if not job.relationships.exists():
+        return []
     identities = [identity_of(draft) for draft in drafts]
     sources, source_columns, targets, target_columns = ({one[at] for one in identities} for at in range(4))
     for alias, node in Dataset.objects.filter(merged_into__among=sources | targets).values_list("pk", "merged_into"):
@@ -91,6 +93,13 @@ def relationships_like(job: Job, drafts: Iterable[Relationship]) -> list[Relatio
 
 def upsert_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: datetime) -> dict[Identity, int]:
     """Saves each claim on the relationship that matches its draft, or else on the draft. Returns their ids."""
+    return save_claims(job, claims, now)[0]
+
+
+def save_claims(
+    job: Job, claims: Sequence[tuple[Relationship, Claim]], now: datetime
+) -> tuple[dict[Identity, int], list[Claim]]:
+    """Also returns the claims whose relationships are new. Those have no other claims, and no revision yet."""
     # After a merge a job may have one edge under two names. The one that has been decided on lives on.
     preference = [Status.RETIRED, Status.PENDING, Status.REJECTED, Status.CONFIRMED]
     similar = relationships_like(job, (draft for draft, _ in claims))
@@ -111,7 +120,8 @@ def upsert_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: d
         unique_fields=["relationship", "origin", "key"],
         update_fields=[*DETAIL_FIELDS[1:], "fingerprint", "seen_at", "unseen", "closes", "automatic"],
     )
-    return {identity_of(draft): claim.relationship.pk for draft, claim in claims}
+    ids, created = {identity_of(draft): claim.relationship_id for draft, claim in claims}, {one.pk for one in new}
+    return ids, [claim for _, claim in claims if claim.relationship_id in created]
 
 
 def became_plain_copy(before: str, after: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lineage.analysis.redaction import REDACTED
 from lineage.analysis.report import Quote, Report
 from lineage.analysis.sandbox import SourceFile
-from lineage.models import Access, Analysis, Artefact, File, Job, origins_where
+from lineage.models import Access, Analysis, Artefact, File, Job, origins_where, rules_of
 from lineage.store.folders import paths_around
 from lineage.store.text import storable
 
@@ -43,7 +43,8 @@ def attach_files(row: Analysis, report: Report, sources: Sequence[SourceFile], b
     # A schema learned from another job cites that job's code. Only its own account gets to see the whole file.
     cited = {item.file for edge in report.edges for item in edge.evidence if isinstance(item, Quote)}
     if foreign := storable(sorted(cited - own.keys())):
-        used = paths_around(set(row.job.accesses.values_list("dataset__name", flat=True)))
+        accesses = row.job.accesses.filter(key=row.key) if rules_of(row.origin).reads_definition else row.job.accesses
+        used = paths_around(set(accesses.values_list("dataset__name", flat=True)))
         writers = Access.objects.filter(dataset__name__among=used, writes=True, job__account=row.job.account)
         others = File.objects.filter(analysis__job__in=writers.values("job"), analysis__current=True, borrowed=False)
         latest = dict(others.filter(uri__in=foreign[:500]).order_by("analysis").values_list("uri", "artefact"))

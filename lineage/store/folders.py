@@ -38,9 +38,20 @@ def folders_above(folder: str) -> list[str]:
 
 def located(at: Iterable[str], below: Iterable[str]) -> QuerySet[Dataset]:
     """Returns the datasets whose name or location is one of the first folders, or under one of the second."""
+    return Dataset.objects.filter(pk__in=RawSQL(*_locating(at, below)))
+
+
+def located_ids(at: Iterable[str], below: Iterable[str]) -> list[int]:
+    """The same as ids, at a fraction of the cost where there may well be none."""
+    with connection.cursor() as cursor:
+        cursor.execute(*_locating(at, below))
+        return [pk for (pk,) in cursor.fetchall()]
+
+
+def _locating(at: Iterable[str], below: Iterable[str]) -> tuple[str, list[str]]:
     ranges = [*((one, f"{one}\x01") for one in at), *((f"{one}/", f"{one}0") for one in below)]  # `0` follows `/`
     query = " UNION ".join(_IN_RANGES[connection.vendor].format(field) for field in ("name", "location"))
-    return Dataset.objects.filter(pk__in=RawSQL(query, [json.dumps(ranges)] * 2))
+    return query, [json.dumps(ranges)] * 2
 
 
 def paths_around(folders: Collection[str]) -> set[str]:

@@ -15,6 +15,8 @@ from lineage.store.identity import Names, node_id
 from lineage.store.summaries import invalidate_tags
 from lineage.store.text import column_name, storable
 
+_DETAILS = ("analysis", "code", "subject", "reason", "evidence")
+
 
 def replace_gaps(
     analysis: Analysis,
@@ -27,38 +29,101 @@ def replace_gaps(
 
     `answers` give the hint that closes the gaps of a root cause.
     """
-    job, reporter = analysis.job, [analysis.origin, analysis.key]
-    current = list(job.gaps.filter(ended_at=None).select_related("target", "analysis").defer("analysis__lookups"))
-    current.sort(key=lambda gap: reporter not in gap.reporters)
-    own = {gap for gap in current if reporter in gap.reporters}
-    if rules_of(analysis.origin).cumulative:  # one step of a run says nothing of the nodes that it has not written
-        own = {gap for gap in own if _place(gap)[0] in written}
-    # Two names of one dataset may each have been given the same gap.
-    rows = (_draft(gap, analysis, names) for gap in reported)
-    drafts = [*{(_place(row), row.root_cause, row.reason): row for row in rows}.values()]
-    # A root cause may name a variable. The edge that closed the gap should outlive a change of that name.
-    pairs = pair(
-        [_keys(gap, by_cause=gap in own) for gap in current], [_keys(draft, by_cause=True) for draft in drafts]
-    )
-    for draft, old in ((drafts[new], current[old]) for new, old in pairs.items()):
-        own.discard(old)
-        draft.pk, draft.opened_at, draft.closed_at = old.pk, old.opened_at, old.closed_at
-        draft.reporters = old.reporters if reporter in old.reporters else [*old.reporters, reporter]
-        if draft.reporters != [reporter]:  # each argument set may bring other data to it
-            draft.sources = _united(old.sources, draft.sources)
-    # A gap was accepted for its cause, and one with another cause has not been looked at.
-    if changed := [current[old].pk for new, old in pairs.items() if drafts[new].root_cause != current[old].root_cause]:
-        GapAcceptance.objects.filter(gap__among=changed).delete()
-    sources = {gap.pk: gap.sources for gap in current}
-    if any(sources.get(draft.pk) != draft.sources for draft in drafts):
-        invalidate_tags([job.pk])
-    overwrite(Gap, drafts, ["analysis", "reporters", "code", "subject", "reason", "evidence", "sources"])
-    _inherit_answers(job, [draft for draft in drafts if draft.opened_at == analysis.created_at])
-    # A failed analysis leaves the earlier edges standing, so what was not known of them is still not known.
-    _withdraw(
-        [gap for gap in own if gap.analysis.failed or not analysis.failed], [reporter], analysis.created_at, answers
-    )
-    return drafts
+    gaps = JobGaps(analysis.job)
+    rows = gaps.replace(analysis, reported, names, written, answers)
+    gaps.save()
+    return rows
+
+
+class JobGaps:
+    """A locked job's gaps, which are read once and written once however many reporters replace theirs."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        # Gaps are known by their place in this list, since a new one has no id until it is saved.
+        self._gaps: list[Gap] = []
+        self._by_reporter: dict[tuple[str, ...], set[int]] = defaultdict(set)
+        self._by_identity: dict[Hashable, set[int]] = defaultdict(set)
+        self._edited: set[int] = set()
+        self._with_new_cause: set[int] = set()
+        self._moves_tags = False
+        stored = job.gaps.filter(ended_at=None).select_related("target", "analysis").defer("analysis__lookups")
+        for gap in stored.order_by("pk"):
+            self._add(gap)
+
+    def replace(
+        self,
+        analysis: Analysis,
+        reported: Iterable[report.Gap],
+        names: Names,
+        written: Collection[int],
+        answers: Mapping[str, int],
+    ) -> list[Gap]:
+        """Is called once for each reporter."""
+        gaps, reporter = self._gaps, [analysis.origin, analysis.key]
+        own = reported_before = self._by_reporter[analysis.origin, analysis.key]
+        if rules_of(analysis.origin).cumulative:  # one step of a run says nothing of the nodes that it has not written
+            own = {at for at in own if _place(gaps[at])[0] in written}
+        # Two names of one dataset may each have been given the same gap.
+        rows = (_draft(gap, analysis, names) for gap in reported)
+        drafts = [*{(_identity(row), row.reason): row for row in rows}.values()]
+        similar = own.union(*(self._by_identity[identity] for identity in {*map(_identity, drafts)}))
+        current = sorted(similar, key=lambda at: (at not in reported_before, at))
+        # A root cause may name a variable. The edge that closed the gap should outlive a change of that name.
+        pairs = pair(
+            [_keys(gaps[at], by_cause=at in own) for at in current], [_keys(one, by_cause=True) for one in drafts]
+        )
+        places = [
+            self._continue(current[pairs[new]], draft, current[pairs[new]] in reported_before)
+            if new in pairs
+            else self._add(draft)
+            for new, draft in enumerate(drafts)
+        ]
+        # A failed analysis leaves the earlier edges standing, so what was not known of them is still not known.
+        withdrawn = [at for at in own.difference(places) if gaps[at].analysis.failed or not analysis.failed]
+        for at in withdrawn:
+            gaps[at].reporters = [other for other in gaps[at].reporters if other != reporter]
+            if not gaps[at].reporters:
+                gaps[at].ended_at, self._moves_tags = analysis.created_at, True
+                gaps[at].answered_by_id = answers.get(gaps[at].root_cause)
+                self._by_identity[_identity(gaps[at])].discard(at)
+        self._edited.update(places, withdrawn)
+        return [gaps[at] for at in places]
+
+    def save(self) -> None:
+        edited = [self._gaps[at] for at in sorted(self._edited)]
+        opened = [gap for gap in edited if gap.pk is None]
+        if self._with_new_cause:  # a gap was accepted for its cause, and one with another cause has not been looked at
+            GapAcceptance.objects.filter(gap__among=self._with_new_cause).delete()
+        if opened or self._moves_tags:
+            invalidate_tags([self._job.pk])
+        overwrite(Gap, edited, ["reporters", "ended_at", "answered_by", "sources", *_DETAILS])
+        if opened:
+            _inherit_answers(self._job, opened)
+
+    def _add(self, gap: Gap) -> int:
+        at = len(self._gaps)
+        self._gaps.append(gap)
+        self._by_identity[_identity(gap)].add(at)
+        for reporter in gap.reporters if gap.pk else ():
+            self._by_reporter[tuple(reporter)].add(at)
+        return at
+
+    def _continue(self, at: int, draft: Gap, is_own: bool) -> int:
+        gap = self._gaps[at]
+        if gap.root_cause != draft.root_cause:
+            self._with_new_cause.add(gap.pk)
+            self._by_identity[_identity(gap)].discard(at)
+            self._by_identity[_identity(draft)].add(at)
+        if not is_own:
+            gap.reporters += draft.reporters
+        # Each argument set may bring other data to it.
+        sources = _united(gap.sources, draft.sources) if len(gap.reporters) > 1 else draft.sources
+        self._moves_tags |= sources != gap.sources
+        gap.sources = sources
+        for name in _DETAILS:
+            setattr(gap, name, getattr(draft, name))
+        return at
 
 
 def pair(old: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]]) -> dict[int, int]:
@@ -79,7 +144,12 @@ def pair(old: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]]) -
 
 
 def withdraw_gaps(job: Job, reporters: list[list[str]], now: datetime) -> None:
-    _withdraw(list(job.gaps.filter(ended_at=None)), reporters, now)
+    gaps, withdrawn = list(job.gaps.filter(ended_at=None)), {*map(tuple, reporters)}
+    for gap in gaps:
+        gap.reporters = [reporter for reporter in gap.reporters if tuple(reporter) not in withdrawn]
+        gap.ended_at = None if gap.reporters else now
+    overwrite(Gap, gaps, ["reporters", "ended_at"])
+    invalidate_tags({gap.job_id for gap in gaps if gap.ended_at})
 
 
 def close_answered(jobs: Collection[int], now: datetime) -> None:
@@ -116,18 +186,9 @@ def _inherit_answers(job: Job, opened: list[Gap]) -> None:
     returning = {(_place(gap), gap.cause): gap for gap in opened}
     lasting = origins_where(lambda rules: rules.outlives_job)
     answers = Claim.objects.filter(closes__job=job, closes__ended_at__isnull=False, origin__in=lasting)
-    for claim in answers.select_related("closes__target") if returning else ():
+    for claim in answers.select_related("closes__target"):
         if claim.closes and (gap := returning.get((_place(claim.closes), claim.closes.cause))):
             Claim.objects.filter(pk=claim.pk).update(closes=gap)
-
-
-def _withdraw(gaps: list[Gap], reporters: list[list[str]], now: datetime, answers: Mapping[str, int] = {}) -> None:
-    for gap in gaps:
-        gap.reporters = [reporter for reporter in gap.reporters if reporter not in reporters]
-        gap.ended_at = None if gap.reporters else now
-        gap.answered_by_id = None if gap.reporters else answers.get(gap.root_cause)
-    overwrite(Gap, gaps, ["reporters", "ended_at", "answered_by"])
-    invalidate_tags({gap.job_id for gap in gaps if gap.ended_at})
 
 
 def _draft(gap: report.Gap, analysis: Analysis, names: Names) -> Gap:
@@ -157,8 +218,12 @@ def _place(gap: Gap) -> tuple[int | None, str]:
     return node_id(gap.target) if gap.target else None, gap.target_column
 
 
+def _identity(gap: Gap) -> Hashable:
+    return _place(gap), gap.root_cause
+
+
 def _keys(gap: Gap, by_cause: bool) -> tuple[Hashable, ...]:
-    identity = _place(gap), gap.root_cause
+    identity = _identity(gap)
     # The quoted code tells apart the gaps of one target that have the same root cause.
     quoted = tuple(item.get("snippet") for item in gap.evidence)
     return (identity, quoted), identity, (_place(gap), gap.cause) if by_cause else None

@@ -8,7 +8,7 @@ claims. The origin's rules say which of two ways it is written:
   Each can be repeated and none removes anything, so nothing has to be undone if the process is killed.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -18,7 +18,6 @@ from django.utils import timezone
 from lineage.analysis.report import Report
 from lineage.models import (
     IMPORTED,
-    Access,
     Accounts,
     Analysis,
     Claim,
@@ -31,22 +30,20 @@ from lineage.models import (
     rules_of,
 )
 from lineage.signals import proposed
+from lineage.store.analyses import earlier_analyses, has_new_analyser, save_analyses
 from lineage.store.chunks import chunks
-from lineage.store.claims import Identity, identity_of, relationships_like, upsert_claims
+from lineage.store.claims import Identity, identity_of, relationships_like, save_claims
 from lineage.store.datasets import add_endpoints, name_resources, save_accesses
-from lineage.store.digests import keyed_digests
 from lineage.store.drafts import draft_accesses, draft_claims, ends_of, written_by
 from lineage.store.drift import flag_lost_writes, writes_of
-from lineage.store.files import attach_files, code_of
-from lineage.store.gaps import replace_gaps
+from lineage.store.gaps import JobGaps, replace_gaps
 from lineage.store.identity import Names, node_id
 from lineage.store.locks import lock_jobs
 from lineage.store.provenance import Entry, Provenance
 from lineage.store.purged_files import without_purged_files
 from lineage.store.revisions import refresh_edges, refresh_job
 from lineage.store.takeover import imported_claims, take_over
-from lineage.store.text import storable
-from lineage.store.withdrawing import withdraw_unreported
+from lineage.store.withdrawing import Reported, withdraw_unreported
 
 Claimed = dict[Identity, int]
 """The id of each relationship that a report claims."""
@@ -88,16 +85,18 @@ def record(
     if not rules_of(origin).cumulative:
         return _replace(job, origin, [entry], seen_at, closes, scope)
     names = add_endpoints(job, set(ends_of(report)), report.outputs, scope)
-    _save_accesses(job, origin, entry, names)
+    _save_accesses(job, origin, [entry], names)
     with transaction.atomic():
         lock_jobs([job.pk])
-        analysis, _, _ = _save_analysis(job, origin, entry, names, now := timezone.now())
+        earlier, now = earlier_analyses(job, origin, [entry]), timezone.now()
+        [analysis] = save_analyses(job, origin, [entry], earlier, now)
+        replace_gaps(analysis, entry.report.gaps, names, _written(entry, names))
     claims = draft_claims(analysis, entry.report, names, seen_at or now, closes)
     return replace(add_claims(job, claims, rematched), analyses=[analysis])
 
 
 def record_all(job: Job, entries: Sequence[Entry], origin: str = Origin.STATIC) -> Recorded:
-    """Records the analyses of several argument sets, and recomputes the job's relationships only once."""
+    """Records the analyses of several argument sets together. Its cost hardly depends on the job's other sets."""
     return _replace(job, origin, [*map(_without_purged, entries)], None, None, None)
 
 
@@ -106,30 +105,48 @@ def _replace(
 ) -> Recorded:
     ends = {end for entry in entries for end in ends_of(entry.report)}
     add_endpoints(job, ends, (output for entry in entries for output in entry.report.outputs), scope)
-    is_successor = rules_of(origin).reads_definition and not any(entry.key.startswith(IMPORTED) for entry in entries)
-    was_imported = is_successor and take_over(job, entries)
+    defines = rules_of(origin).reads_definition
+    was_imported = defines and not any(entry.key.startswith(IMPORTED) for entry in entries) and take_over(job, entries)
     with transaction.atomic():
-        [job], now, saved = lock_jobs([job.pk]), timezone.now(), []
+        [job], now = lock_jobs([job.pk]), timezone.now()
         names = Names.of(ends, job.account, job.region, job)  # under the lock, which a merge waits for
-        defines = rules_of(origin).reads_definition
-        written_before = writes_of(job) if defines and not was_imported else {}
-        upgraded = bool(written_before) and _has_new_analyser(job, entries)
-        for entry in entries:
-            name_resources(job, entry.report.resources, names)
-            _save_accesses(job, origin, entry, names)
-            analysis, gaps, written = _save_analysis(job, origin, entry, names, now)
-            saved.append((analysis, draft_claims(analysis, entry.report, names, seen_at or now, closes), gaps, written))
-        claimed = upsert_claims(job, [claim for _, claims, _, _ in saved for claim in claims], now)
+        is_first, was_deleted = defines and not (job.analysed_at or was_imported), bool(job.deleted_at)
+        earlier = [] if is_first else earlier_analyses(job, origin, entries)
+        # A new reporter only adds writes.
+        written_before = writes_of(job) if defines and earlier and not was_imported else {}
+        if not is_first:
+            keys = [entry.key for entry in entries if not entry.report.failed]
+            job.accesses.filter(origin=origin, key__among=keys, current=True).update(current=False)
+        name_resources(job, (resource for entry in entries for resource in entry.report.resources), names)
+        _save_accesses(job, origin, entries, names)
+        analyses = save_analyses(job, origin, entries, earlier, now)
+        claims, reported = _save_gaps_and_draft(job, zip(analyses, entries, strict=True), names, seen_at or now, closes)
+        claimed, new = save_claims(job, claims, now)
         if was_imported:  # its other claims wait for the job's other argument sets
             imported_claims(job).filter(relationship__among=claimed.values()).delete()
-        for analysis, claims, gaps, written in saved:
-            withdraw_unreported(analysis, {identity_of(draft) for draft, _ in claims}, gaps, written)
-        changes = refresh_job(job, now)
+        touched = {*claimed.values(), *(() if is_first else withdraw_unreported(job, origin, reported))}
+        changes = refresh_job(job, now, None if was_imported or was_deleted else touched, new)
         if defines:  # a new analyser may name or read the same code differently, which is no change to the job
-            flag_lost_writes(
-                job, {} if upgraded and job.code_changed_at != now else written_before, changes.retired, now
-            )
-    return Recorded([analysis for analysis, *_ in saved], changes.proposed, changes.retired, claimed)
+            upgraded = has_new_analyser(entries, earlier) and job.code_changed_at != now
+            flag_lost_writes(job, {} if upgraded else written_before, changes.retired, now)
+    return Recorded(analyses, changes.proposed, changes.retired, claimed)
+
+
+def _save_gaps_and_draft(
+    job: Job, analyses: Iterable[tuple[Analysis, Entry]], names: Names, seen_at: datetime, closes: Gap | None
+) -> tuple[list[tuple[Relationship, Claim]], list[Reported]]:
+    """Returns the unsaved claims of all the analyses, and what each has reported."""
+    job_gaps, saved = JobGaps(job), []
+    for analysis, entry in analyses:
+        written = _written(entry, names)
+        gaps = job_gaps.replace(analysis, entry.report.gaps, names, written, entry.provenance.answers)
+        saved.append((analysis, entry, gaps, written))
+    job_gaps.save()  # first, since a claim may close one of them
+    claims, reported = [], []
+    for analysis, entry, gaps, written in saved:
+        claims += (own := draft_claims(analysis, entry.report, names, seen_at, closes))
+        reported.append(Reported(analysis, {identity_of(draft) for draft, _ in own}, gaps, written))
+    return claims, reported
 
 
 def add_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], rematched: bool = False) -> Recorded:
@@ -142,8 +159,8 @@ def add_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], rematched
             due = {identity_of(draft): (draft, claim) for draft, claim in chunk}
             for later in () if rematched else _seen_later(locked, chunk):  # runs may be reported out of order
                 due.pop(identity_of(later), None)
-            claimed = upsert_claims(locked, list(due.values()), now)
-            new = refresh_edges(locked, now, list(claimed.values())).proposed
+            claimed, created = save_claims(locked, list(due.values()), now)
+            new = refresh_edges(locked, now, list(claimed.values()), created).proposed
             if new and not rematched:
                 proposed.send(Relationship, job=locked, relationships=new)
         recorded.proposed += new
@@ -159,73 +176,21 @@ def propose(job: Job, relationships: Collection[int]) -> None:
             proposed.send(Relationship, job=job, relationships=chunk)
 
 
-def _has_new_analyser(job: Job, entries: Sequence[Entry]) -> bool:
-    versions = {entry.key: entry.provenance.inputs.get("analyser") for entry in entries}
-    earlier = job.analyses.filter(current=True, key__among=versions).values_list("key", "inputs")
-    return any(inputs.get("analyser") != versions[key] for key, inputs in earlier)
-
-
 def _without_purged(entry: Entry) -> Entry:
     report, provenance = without_purged_files(entry.report, entry.provenance)
     return Entry(report, entry.key, provenance)
 
 
-def _save_accesses(job: Job, origin: str, entry: Entry, names: Names) -> None:
-    rules, reporter = rules_of(origin), {"job": job, "origin": origin, "key": entry.key}
-    if not (rules.cumulative or entry.report.failed):
-        Access.objects.filter(**reporter, current=True).update(current=False)
-    accesses = draft_accesses(entry.report, names, **reporter, current=not rules.speculative)
-    save_accesses(accesses, keep_details=entry.report.failed)
+def _save_accesses(job: Job, origin: str, entries: Sequence[Entry], names: Names) -> None:
+    fields = {"job": job, "origin": origin, "current": not rules_of(origin).speculative}
+    for failed in (False, True):
+        reports = ((report, key) for report, key, _ in entries if report.failed == failed)
+        accesses = (one for report, key in reports for one in draft_accesses(report, names, **fields, key=key))
+        save_accesses(accesses, keep_details=failed)
 
 
-def _save_analysis(
-    job: Job, origin: str, entry: Entry, names: Names, now: datetime
-) -> tuple[Analysis, list[Gap], set[int]]:
-    """Returns the new row, its gaps, and the nodes that the report writes. The caller has locked the job."""
-    report, key, provenance = entry
-    rules, previous = rules_of(origin), job.analyses.filter(origin=origin, key=key, current=True)
-    # A producer reports every run, and has no files to keep, so all its reports share one row.
-    shared = previous.values_list("pk", flat=True).first() if rules.cumulative else None
-    if not rules.cumulative:
-        previous.update(current=False)
-    analysis = Analysis(
-        pk=shared,
-        job=job,
-        origin=origin,
-        key=key,
-        arguments=storable(provenance.stored_arguments(job, report.failed)),
-        digests=storable(keyed_digests(provenance.arguments) | dict(provenance.digests)),
-        inputs=storable(provenance.inputs),
-        lookups=storable([(lookup.method, lookup.arguments, lookup.digest) for lookup in provenance.lookups]),
-        removals=storable([*map(str, report.removals)]),
-        failed=report.failed,
-        created_at=now,
-    )
-    analysis.save()
-    if provenance.hints:
-        analysis.hints.set(provenance.hints)
-    attach_files(analysis, report, provenance.files, provenance.borrowed)
-    if rules.reads_definition:
-        _note_analysed(job, analysis)
-    written = {node_id(names[end]) for end in written_by(report)}
-    return analysis, replace_gaps(analysis, report.gaps, names, written, provenance.answers), written
-
-
-def _note_analysed(job: Job, analysis: Analysis) -> None:
-    earlier = job.analyses.filter(origin=analysis.origin, key=analysis.key, failed=False, pk__lt=analysis.pk)
-    if not analysis.failed and (previous := earlier.order_by("pk").last()) and _is_edited(previous, analysis):
-        job.code_changed_at = analysis.created_at
-    job.analysed_at, job.deleted_at = analysis.created_at, None
-    job.save(update_fields=["analysed_at", "code_changed_at", "deleted_at"])
-
-
-def _is_edited(previous: Analysis, analysis: Analysis) -> bool:
-    before, after = code_of(previous), code_of(analysis)
-    if previous.inputs.get("analyser") != analysis.inputs.get("analyser") and (both := before.keys() & after.keys()):
-        # Another version of the analyser may read more of the same job's files, or fewer.
-        replaced = before.keys() - both and after.keys() - both
-        return bool(replaced) or any(before[uri] != after[uri] for uri in both)
-    return before != after
+def _written(entry: Entry, names: Names) -> set[int]:
+    return {node_id(names[end]) for end in written_by(entry.report)}
 
 
 def _refresh_ends(drafts: list[Relationship]) -> None:

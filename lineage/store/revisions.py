@@ -7,10 +7,13 @@
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from django.db.models import Q
 
 from lineage.models import (
     Category,
@@ -25,7 +28,7 @@ from lineage.models import (
     rules_of,
 )
 from lineage.models.base import overwrite
-from lineage.models.field_links import stored_links
+from lineage.models.field_links import links_of, stored_links
 from lineage.signals import proposed, stops_lapsed
 from lineage.store.claims import DETAIL_FIELDS, became_plain_copy
 from lineage.store.gaps import close_answered, rate_coverage
@@ -41,48 +44,97 @@ class StatusChanges:
     retired: list[int] = field(default_factory=list)
 
 
-def refresh_job(job: Job, now: datetime) -> StatusChanges:
-    """Recomputes all the relationships of a locked job, and announces those that enter the review queue."""
-    expiring = origins_where(lambda rules: rules.expires_with_gap)
-    Claim.objects.filter(relationship__job=job, origin__in=expiring, closes__ended_at__isnull=False).delete()
-    changes = refresh_edges(job, now)
+class _Brief(NamedTuple):
+    """A claim without its evidence. An edge may have thousands, of which few lend it theirs."""
+
+    pk: int
+    relationship_id: int
+    origin: str
+    key: str
+    kind: str
+    field_links: Any
+    confidence: float
+    transformation: str
+    fingerprint: str
+    seen_at: datetime
+    unseen: bool
+
+
+def refresh_job(
+    job: Job, now: datetime, touched: Collection[int] | None = None, new: Sequence[Claim] = ()
+) -> StatusChanges:
+    """Recomputes the relationships of a locked job, and announces those that enter the review queue.
+
+    With `touched`, it recomputes only those, and any whose claims have just expired.
+    """
+    with_gap = Q(origin__in=origins_where(lambda rules: rules.expires_with_gap), closes__ended_at__isnull=False)
+    claims = Claim.objects.filter(relationship__job=job)
+    if expired := {*claims.filter(with_gap).values_list("relationship", flat=True)}:
+        claims.filter(with_gap).delete()
+    if job.code_changed_at == now:
+        with_code = origins_where(lambda rules: rules.expires_with_code)
+        expired.update(claims.filter(origin__in=with_code).values_list("relationship", flat=True))
+    changes = refresh_edges(job, now, None if touched is None else expired.union(touched), new)
     if changes.proposed:
         proposed.send(Relationship, job=job, relationships=changes.proposed)
     return changes
 
 
-def refresh_edges(job: Job, now: datetime, only: Collection[int] | None = None) -> StatusChanges:
-    """Recomputes a locked job's relationships, or `only` some of them, and then the job's gaps and coverage."""
-    changes = _apply_claims(job, now, only)
+def refresh_edges(
+    job: Job, now: datetime, only: Collection[int] | None = None, new: Sequence[Claim] = ()
+) -> StatusChanges:
+    """Recomputes a locked job's relationships, or `only` some of them, and then the job's gaps and coverage.
+
+    `new` are all the claims of relationships that have just been created, which need not be read again.
+    """
+    changes = _apply_claims(job, now, only, new)
     close_answered([job.pk], now)
     rate_coverage([job.pk])
     return changes
 
 
-def _apply_claims(job: Job, now: datetime, only: Collection[int] | None) -> StatusChanges:
-    chosen = job.relationships.all() if only is None else Relationship.objects.filter(pk__among=only)
-    theirs: dict[str, Any] = {"relationship__job": job} if only is None else {"relationship__among": only}
-    claims: dict[int, list[Claim]] = defaultdict(list)
-    for claim in sorted(Claim.objects.filter(**theirs), key=_precedence):
-        claims[claim.relationship_id].append(claim)
-    history: dict[int, list[Revision]] = defaultdict(list)
-    for old in Revision.objects.filter(**theirs).order_by("-pk"):
-        history[old.relationship_id].append(old)
+class _Edges:
+    """Some relationships, with what their state is derived from."""
 
-    stopped = set(TagStop.objects.filter(**theirs).values_list("revision", flat=True))
+    def __init__(self, job: Job, only: Collection[int] | None, new: Sequence[Claim]) -> None:
+        self.relationships = {claim.relationship_id: claim.relationship for claim in new}
+        self.claims: dict[int, list[_Brief]] = defaultdict(list)
+        self.history: dict[int, list[Revision]] = defaultdict(list)
+        self.stopped: set[int] = set()
+        briefs = [_Brief(*attrgetter(*_Brief._fields)(claim)) for claim in new]
+        ids = job.relationships.values_list("pk", flat=True) if only is None else only
+        if stored := {*ids} - self.relationships.keys():
+            self.relationships |= {one.pk: one for one in Relationship.objects.filter(pk__among=stored)}
+            briefs += map(_Brief._make, Claim.objects.filter(relationship__among=stored).values_list(*_Brief._fields))
+            for old in Revision.objects.filter(relationship__among=stored).order_by("-pk"):
+                self.history[old.relationship_id].append(old)
+            self.stopped.update(TagStop.objects.filter(relationship__among=stored).values_list("revision", flat=True))
+        for claim in sorted(briefs, key=_precedence):
+            self.claims[claim.relationship_id].append(claim)
 
-    relationships = list(chosen.order_by("pk"))
+
+def _apply_claims(job: Job, now: datetime, only: Collection[int] | None, new: Sequence[Claim]) -> StatusChanges:
+    edges = _Edges(job, only, new)
+    relationships = [one for _, one in sorted(edges.relationships.items())]
+    valid = {one.pk: _valid_claims(edges.claims[one.pk], job) for one in relationships}
+    # A run may be reported only after its code has changed. Its new edge is retired, yet needs a revision.
+    bases = {
+        one.pk: valid[one.pk] or (edges.claims[one.pk] if one.revision_id is None else []) for one in relationships
+    }
+    whole = {claim.pk: claim for claim in new}
+    if unread := {claim.pk for basis in bases.values() for claim in _with_evidence(basis)} - whole.keys():
+        whole |= {claim.pk: claim for claim in Claim.objects.filter(pk__among=unread)}
+
     due: dict[int, Revision] = {}
     edited, relinked = [], False
     for relationship in relationships:
-        # A run may be reported only after its code has changed. Its new edge is retired, yet needs a revision.
-        valid = _valid_claims(claims[relationship.pk], job)
-        if basis := valid or (claims[relationship.pk] if relationship.revision_id is None else []):
-            earlier = history[relationship.pk]
-            revision = _first_seen_in_code(basis, earlier, stopped) or _revision_for(relationship, basis, earlier, now)
+        if basis := bases[relationship.pk]:
+            earlier = edges.history[relationship.pk]
+            revision = _first_seen_in_code(basis, earlier, edges.stopped)
+            revision = revision or _revision_for(relationship, basis, earlier, now)
             due[relationship.pk] = revision
             links = revision.links
-            if _copy_details(revision, basis):
+            if _copy_details(revision, basis, whole):
                 edited.append(revision)
                 relinked |= revision.pk is not None and revision.links != links
     overwrite(Revision, edited, [*DETAIL_FIELDS, "fingerprints"])
@@ -91,7 +143,7 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None) -> Stat
     for relationship in relationships:
         before, old_state = _summary(relationship), (relationship.revision_id, relationship.status)
         earlier_origin = relationship.origin
-        _summarise(relationship, due.get(relationship.pk), _valid_claims(claims[relationship.pk], job))
+        _summarise(relationship, due.get(relationship.pk), valid[relationship.pk])
         if (relationship.revision_id, relationship.status) != old_state:
             relationship.changed_at = now
             if old_state[0] is not None:  # a new one has nothing published
@@ -102,7 +154,7 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None) -> Stat
                 changes.proposed.append(relationship.pk)
         elif _explains(relationship.origin, earlier_origin) and relationship.status == Status.PENDING:
             changes.proposed.append(relationship.pk)  # other policies may match it now
-        if old_state[0] in stopped and old_state[0] != relationship.revision_id:
+        if old_state[0] in edges.stopped and old_state[0] != relationship.revision_id:
             lapsed.append(old_state[0])
         if _summary(relationship) != before:
             updated.append(relationship)
@@ -117,11 +169,11 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None) -> Stat
     return changes
 
 
-def _precedence(claim: Claim) -> tuple[int, bool, float, str]:
+def _precedence(claim: _Brief) -> tuple[int, bool, float, str]:
     return rules_of(claim.origin).rank, claim.unseen, -claim.confidence, claim.key
 
 
-def _valid_claims(claims: list[Claim], job: Job) -> list[Claim]:
+def _valid_claims(claims: list[_Brief], job: Job) -> list[_Brief]:
     """Leaves out runs of code that has changed since, which say nothing about the job as it is now."""
     if job.deleted_at:
         return []
@@ -138,7 +190,7 @@ def _explains(origin: str, earlier: str) -> bool:
     return rules_of(origin).reads_definition and rules_of(earlier).cumulative
 
 
-def _first_seen_in_code(claims: list[Claim], history: list[Revision], stopped: Collection[int]) -> Revision | None:
+def _first_seen_in_code(claims: list[_Brief], history: list[Revision], stopped: Collection[int]) -> Revision | None:
     """Keeps the revision of an edge that only runs had shown when the code shows it too, since nothing has changed."""
     if len(history) != 1 or not _explains(claims[0].origin, history[0].origin):
         return None
@@ -151,7 +203,7 @@ def _first_seen_in_code(claims: list[Claim], history: list[Revision], stopped: C
     return revision
 
 
-def _revision_for(relationship: Relationship, claims: list[Claim], history: list[Revision], now: datetime) -> Revision:
+def _revision_for(relationship: Relationship, claims: list[_Brief], history: list[Revision], now: datetime) -> Revision:
     """Returns the revision that the claims describe: the current one, an earlier one, or a new one."""
     history = sorted(history, key=lambda revision: revision.pk != relationship.revision_id)
     origin = claims[0].origin
@@ -168,14 +220,17 @@ def _revision_for(relationship: Relationship, claims: list[Claim], history: list
     return Revision(relationship=relationship, fingerprints=sorted(fingerprints), created_at=now)
 
 
-def _copy_details(revision: Revision, claims: list[Claim]) -> bool:
+def _with_evidence(claims: list[_Brief]) -> list[_Brief]:
+    """The leading claim and its support. Argument sets only repeat each other's evidence, but producers do not."""
+    others = (one for one in claims[1:] if one.origin != claims[0].origin or rules_of(one.origin).cumulative)
+    return [*claims[:1], *(one for one in others if not rules_of(one.origin).speculative)]
+
+
+def _copy_details(revision: Revision, claims: list[_Brief], whole: Mapping[int, Claim]) -> bool:
     """Copies the leading claim to the revision, with the others' evidence. Returns whether the revision changed."""
-    leader = claims[0]
-    # Argument sets only repeat each other's evidence, but each producer has its own.
-    others = (one for one in claims[1:] if one.origin != leader.origin or rules_of(one.origin).cumulative)
-    support = [one for one in others if not rules_of(one.origin).speculative]
+    leader, *support = (whole[claim.pk] for claim in _with_evidence(claims))
     wordings = (claim.transformation for claim in claims if claim.origin == leader.origin and claim.transformation)
-    links = (link for claim in claims if claim.origin == leader.origin for link in claim.links)
+    links = (link for one in claims if one.origin == leader.origin for link in links_of(one.field_links, one.kind))
     details: dict[str, Any] = {
         "origin": leader.origin,
         "kind": leader.kind,
@@ -198,7 +253,7 @@ def _copy_details(revision: Revision, claims: list[Claim]) -> bool:
     return changed
 
 
-def _summarise(relationship: Relationship, revision: Revision | None, claims: list[Claim]) -> None:
+def _summarise(relationship: Relationship, revision: Revision | None, claims: list[_Brief]) -> None:
     if revision is None or not claims:
         relationship.revision_id = revision.pk if revision else relationship.revision_id
         relationship.status, relationship.prior_id, relationship.unseen = Status.RETIRED, None, False

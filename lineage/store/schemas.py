@@ -10,7 +10,7 @@ from lineage.analysis.frames.frame import REST
 from lineage.analysis.naming import prefix_of, table_name
 from lineage.analysis.written_schemas import schema_at
 from lineage.models import Access, Accounts, Column, Dataset, Job, origins_where
-from lineage.store.folders import folders_above, is_bucket, located
+from lineage.store.folders import folders_above, is_bucket, located, located_ids
 from lineage.store.identity import node_id, prefixes
 from lineage.store.report_json import evidence_from_json
 from lineage.store.servers import ServerCatalog
@@ -45,9 +45,11 @@ def _has_more_below(name: str, columns: set[str]) -> bool:
 
 def _writes_around(name: str, reader: Job | None) -> dict[str, list[Access]]:
     """Returns other jobs' writes to the path and to those above and below it, by path."""
-    near = located(at=[name, *folders_above(name)], below=[] if is_bucket(name) else [name])
+    if not (near := located_ids(at=[name, *folders_above(name)], below=[] if is_bucket(name) else [name])):
+        return {}
     writes = Access.objects.filter(
-        dataset__in=near.filter(kind=Dataset.Kind.PATH),
+        dataset__among=near,
+        dataset__kind=Dataset.Kind.PATH,
         origin__in=origins_where(lambda rules: rules.reads_definition),
         writes=True,
         current=True,

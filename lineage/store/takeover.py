@@ -106,6 +106,8 @@ def writes_the_same(before: Collection[Use], after: Collection[Use], real: Mappi
 
 def _imports_of(job: Job) -> list[ImportedJob]:
     """The job's own import, or else those that a scanned job may be the deployment of."""
+    if not ImportedJob.objects.exists():
+        return []
     unplaced = Q(job__account=NO_ACCOUNT)
     here = Q(job__account=job.account, job__region=job.region)
     similar = (unplaced & Q(job__name=job.name)) | ((unplaced | here) & ~Q(deployed_as=""))

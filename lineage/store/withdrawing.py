@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import ProtectedError, Q, QuerySet, RestrictedError
@@ -94,18 +95,35 @@ def _end_analyses(job: Job, analyses: QuerySet[Analysis], now: datetime) -> None
     analyses.update(current=False)
 
 
-def withdraw_unreported(analysis: Analysis, repeated: set[Identity], gaps: list[Gap], written: set[int]) -> None:
-    """Drops the reporter's earlier claims that this report could have repeated, and did not."""
-    claims = Claim.objects.filter(relationship__job=analysis.job, origin=analysis.origin, key=analysis.key)
+class Reported(NamedTuple):
+    """What a new analysis says: its edges, its gaps, and the nodes that it writes."""
+
+    analysis: Analysis
+    edges: set[Identity]
+    gaps: list[Gap]
+    written: set[int]
+
+
+def withdraw_unreported(job: Job, origin: str, reported: Iterable[Reported]) -> set[int]:
+    """Drops each reporter's earlier claims that its report could have repeated, and did not.
+
+    Returns the relationships whose claims have changed.
+    """
+    by_key = {one.analysis.key: one for one in reported}
+    claims = Claim.objects.filter(relationship__job=job, origin=origin, key__among=by_key)
+    claims = claims.exclude(analysis__in=[one.analysis for one in by_key.values()])
     kept, withdrawn = [], []
-    for claim in claims.select_related("relationship__source", "relationship__target").exclude(analysis=analysis):
+    for claim in claims.select_related("relationship__source", "relationship__target"):
+        analysis, repeated, gaps, written = by_key[claim.key]
         if identity_of(claim.relationship) not in repeated and _may_be_hidden(claim, analysis, gaps, written):
             claim.unseen = True
             kept.append(claim)
         else:
-            withdrawn.append(claim.pk)
+            withdrawn.append(claim)
     overwrite(Claim, kept, ["unseen"])
-    Claim.objects.filter(pk__among=withdrawn).delete()
+    if withdrawn:
+        Claim.objects.filter(pk__among=[claim.pk for claim in withdrawn]).delete()
+    return {claim.relationship_id for claim in (*kept, *withdrawn)}
 
 
 def _may_be_hidden(claim: Claim, analysis: Analysis, gaps: list[Gap], written: set[int]) -> bool:

@@ -121,13 +121,14 @@ class Lease:
     @transaction.atomic
     def finish(self, *tasks: Task) -> list[Task]:
         """Returns those that this lease still held. The others are left to whoever has them now."""
-        ours = locked(self.held().filter(pk__in=[task.pk for task in tasks]))
-        finished, moment = list(ours), now()
-        ours.filter(again=True).update(holder="", due_at=moment, failures=0, crashes=0)
+        finished = [*self.held().filter(pk__in=[task.pk for task in tasks]).order_by("pk").select_for_update()]
+        if again := [task.pk for task in finished if task.again]:
+            Task.objects.filter(pk__among=again).update(holder="", due_at=now(), failures=0, crashes=0)
+        done = Task.objects.filter(pk__among=[task.pk for task in finished if not task.again])
         if self.kind.every:
-            ours.filter(again=False).update(holder="", due_at=moment + self.kind.every, failures=0, crashes=0)
+            done.update(holder="", due_at=now() + self.kind.every, failures=0, crashes=0)
         else:
-            ours.filter(again=False).delete()
+            done.delete()
         return finished
 
     def retry(self, task: Task, *, counted: bool = True) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from lineage.analysis import bundle
 from lineage.analysis.redaction import REDACTED
+from lineage.analysis.report import Json
 from lineage.ingest.jobs import run_history
 from lineage.ingest.jobs.argument_keys import DEFAULTS, JobTemplate, Variant, dated, differences, digest, key_of
 from lineage.ingest.jobs.refresh import Outcome, Refresh
@@ -70,13 +71,15 @@ class ArgumentSets:
         return self._refresh.finish(analyses.keys())
 
     def _update(self, variants: Sequence[Variant], in_use: Sequence[Run]) -> dict[str, Analysis]:
-        analyses = self._refresh.update([variant for variant in variants if variant.key != DEFAULTS])
+        others = [variant for variant in variants if variant.key != DEFAULTS]
+        inputs = self._refresh.analyse(others)
         defaults = [variant for variant in variants if variant.key == DEFAULTS]
-        if not defaults and self._starts.has_defaults and self._defaults_suffice(analyses.values(), in_use):
+        if not defaults and self._starts.has_defaults and self._defaults_suffice(inputs, in_use):
             defaults = [self._variant(DEFAULTS, Start({}))]
-        return analyses | self._refresh.update(defaults)
+        self._refresh.analyse(defaults)
+        return self._refresh.stored([*others, *defaults])
 
-    def _defaults_suffice(self, others: Collection[Analysis], in_use: Sequence[Run]) -> bool:
+    def _defaults_suffice(self, others: Collection[Json], in_use: Sequence[Run]) -> bool:
         """Whether to analyse the defaults too. If every start names its data by an argument that has no default,
         analysing them would only add a gap.
         """
@@ -87,7 +90,7 @@ class ArgumentSets:
             previous = None
         # Nor are they added later where they lack anything that the lineage rests on, which would queue its edges.
         uses = "significant" if self._refresh.previous and previous is None else "cites"
-        needed = set.intersection(*(set(one.inputs[uses]) for one in others)) - self._defaults.arguments.keys()
+        needed = set.intersection(*(set(inputs[uses]) for inputs in others)) - self._defaults.arguments.keys()
         # Runs that failed do not show how the job is meant to be started.
         shown = any(not start.failed for start in self._starts.triggers) or not all(map(run_history.has_failed, in_use))
         return not needed or (previous is not None and not (shown and previous.inputs["gaps"]))

@@ -28,7 +28,11 @@ SCHEMA_ROUNDS = 12
 UNREADABLE = "It could not be read."
 SCANNED = "It has been scanned, so its lineage is left as it is deployed."
 SCANNED_CATALOG = "The catalog has been scanned, so its tables are left as they are deployed."
-SETS_AT_ONCE = 100  # in one transaction, which a steward's decision on the job waits for
+SETS_AT_ONCE, EDGES_AT_ONCE = 500, 10_000
+"""What is stored in one transaction, which a steward's decision on the job waits for.
+
+Each transaction reads the other sets' claims on its edges, so there should be few.
+"""
 
 
 @dataclass(slots=True)
@@ -83,6 +87,8 @@ class Refresh:
         self._current = dict(previous)
         self._answered: set[int] = set()
         """The analyses whose look-ups are known to get the same answers."""
+        self._unstored: dict[str, store.Entry] = {}
+        self._unstored_edges = 0
         self._outcome = Outcome()
 
     def is_outdated(self, variant: Variant) -> bool:
@@ -102,20 +108,38 @@ class Refresh:
 
     def update(self, variants: Sequence[Variant]) -> dict[str, Analysis]:
         """Analyses the variants that have changed, and returns the current analysis of each by its key."""
+        self.analyse(variants)
+        return self.stored(variants)
+
+    def stored(self, variants: Sequence[Variant]) -> dict[str, Analysis]:
+        """Stores all that has been analysed, and returns the variants' analyses by key."""
+        self._store()
+        return {variant.key: self._current[variant.key] for variant in variants}
+
+    def analyse(self, variants: Sequence[Variant]) -> list[Json]:
+        """Returns the inputs of each variant's latest analysis. The last few analyses wait for `stored`."""
         new = "new arguments" if self.previous else "new"
         due = [
             (variant, reason)
             for variant in variants
             if (reason := self._change(self._current[variant.key], variant) if variant.key in self._current else new)
         ]
-        for at in range(0, len(due), SETS_AT_ONCE):
-            entries = [self._analyse(variant, reason) for variant, reason in due[at : at + SETS_AT_ONCE]]
-            recorded = store.record_all(self._job, entries)
+        for variant, reason in due:
+            entry = self._unstored[variant.key] = self._analyse(variant, reason)
+            self._unstored_edges += len(entry.report.edges)
+            if len(self._unstored) >= SETS_AT_ONCE or self._unstored_edges >= EDGES_AT_ONCE:
+                self._store()
+        unstored = {key: entry.provenance.inputs for key, entry in self._unstored.items()}
+        return [unstored.get(variant.key) or self._current[variant.key].inputs for variant in variants]
+
+    def _store(self) -> None:
+        if self._unstored:
+            recorded = store.record_all(self._job, [*self._unstored.values()])
+            self._unstored, self._unstored_edges = {}, 0
             self._current |= {analysis.key: analysis for analysis in recorded.analyses}
             self._answered.update(analysis.pk for analysis in recorded.analyses)
             self._outcome.proposed.update(recorded.proposed)
             self._outcome.retired.update(recorded.retired)
-        return {variant.key: self._current[variant.key] for variant in variants}
 
     def finish(self, keys: Collection[str]) -> Outcome:
         """`keys` are those of the argument sets in use."""
