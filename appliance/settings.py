@@ -5,6 +5,7 @@ from typing import Any
 
 from appliance import environment, logs, sign_on
 from lineage.connectors import CONNECTORS  # noqa: F401
+from lineage.cores import cores
 from review.web.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
 HEADWATER_HOME = environment.home()
@@ -22,7 +23,10 @@ HEADWATER_EVENT_DAYS = environment.number("HEADWATER_EVENT_DAYS", 30)
 HEADWATER_RUN_DAYS = environment.number("HEADWATER_RUN_DAYS", 400)
 HEADWATER_SPLINE_URL = environment.text("HEADWATER_SPLINE_URL")
 HEADWATER_SPLINE_TOKEN = environment.text("HEADWATER_SPLINE_TOKEN")
-HEADWATER_WORKERS = environment.number("HEADWATER_WORKERS", 2)
+# SQLite has one writer at a time, so more than two processes would only wait for each other.
+HEADWATER_WORKERS = environment.number(
+    "HEADWATER_WORKERS", min(max(cores(), 2), 8) if environment.text("HEADWATER_DATABASE_URL") else 2
+)
 HEADWATER_WEB_PROCESSES = environment.number("HEADWATER_WEB_PROCESSES", 2)
 
 environment.url("HEADWATER_NEO4J_URL", "bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import sys
 from typing import TYPE_CHECKING
 
 from appliance.errors import Refusal
+from appliance.scan_processes import ScanProcesses
 from appliance.store import open_store, publish, suggest_tags
 
 if TYPE_CHECKING:
@@ -85,9 +87,12 @@ def _add_locations(source: Source, folders: list[str]) -> None:
 
 def _follow(scan: Scan) -> None:
     """Works on the scan to its end, and prints its log, with the lines of any other worker that helps."""
+    from django.conf import settings
+
     from lineage.ingest import scans
 
     shown: set[int] = set()
+    others = ScanProcesses(scan.pk, settings.HEADWATER_WORKERS)
 
     def show() -> bool:
         scan.refresh_from_db(fields=["state", "error", "found", "total", "analysed", "unchanged", "failed"])
@@ -96,10 +101,13 @@ def _follow(scan: Scan) -> None:
                 progress = f"[{scan.finished}/{scan.total}] " if line.job_id and scan.total else ""
                 print(progress + line.text, file=sys.stdout if line.level == "info" else sys.stderr, flush=True)
             shown.add(line.pk)
+        others.start_for(scan.total - scan.finished if scan.active else 0)
         return True
 
+    gc.freeze()  # or else each full collection would go through every module again
     try:
-        scans.work(scan.pk, show)
+        with others:
+            scans.work(scan.pk, show)
         show()
     except scan.DoesNotExist:
         raise Refusal("The account was removed from Headwater during the scan.") from None

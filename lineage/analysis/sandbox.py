@@ -154,7 +154,10 @@ class Analyser:
         assert self._child.stdin and self._child.stdout
         try:
             messages.send(message, self._child.stdin)
-            ready, _, _ = select.select([self._child.stdout], [], [], limits.WALL_SECONDS)
-            return pickle.load(self._child.stdout) if ready else None
+            return pickle.load(self._child.stdout) if self._wait_for(self._child) else None
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             return None
+
+    def _wait_for(self, child: subprocess.Popen[bytes]) -> bool:
+        assert child.stdout
+        return bool(select.select([child.stdout], [], [], limits.WALL_SECONDS)[0])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 
@@ -14,6 +15,7 @@ from lineage.aws.access import Access, AwsError, Denied, Missing
 LISTED_PAGES = 10  # of 1,000 keys; the files of a larger folder are asked about one by one
 KEYS_UNDER_PREFIX = 5000
 CACHED_BYTES = 100 * 2**20
+AHEAD_BYTES, AHEAD_FILES = 2**20, 4
 _S3_PATH = re.compile(r"s3://([A-Za-z0-9][\w.-]{1,254})(?:/([^\0\ud800-\udfff]{0,1024}))?", re.ASCII)
 
 
@@ -34,6 +36,7 @@ class Files:
         self._access = access
         self._contents: dict[str, bytes] = {}
         self._folders: dict[tuple[str, str], dict[str, str] | None] = {}
+        self._ahead: dict[str, Future[tuple[bytes, str] | None]] = {}
         self._keys: dict[str, list[str]] = {}
         self.versions_read: dict[str, str] = {}
         """The ETag of each file that was read, as it was then."""
@@ -43,6 +46,15 @@ class Files:
         if len(content) > limit:
             raise _too_large(uri, limit)
         return content
+
+    def read_ahead(self, uri: str) -> None:
+        """Starts to download a file that is about to be read. Any error is raised by `read`."""
+        if uri not in self._contents and uri not in self._ahead:
+            pool = ThreadPoolExecutor(1)
+            self._ahead[uri] = pool.submit(self._get_if_small, uri)
+            pool.shutdown(wait=False)
+            for unread in [*self._ahead][:-AHEAD_FILES]:
+                del self._ahead[unread]
 
     def keys(self, prefix: str) -> list[str]:
         if prefix not in self._keys:
@@ -75,6 +87,23 @@ class Files:
             return None
 
     def _download(self, uri: str, limit: int) -> bytes:
+        ahead = self._ahead.pop(uri, None)
+        fetched = ahead.result() if ahead else None
+        content, version = fetched or self._get(uri, limit)
+        if len(content) + sum(map(len, self._contents.values())) > CACHED_BYTES:
+            self._contents.clear()
+        self._contents[uri], self.versions_read[uri] = content, version
+        return content
+
+    def _get_if_small(self, uri: str) -> tuple[bytes, str] | None:
+        """Whatever is unavailable is asked for again by `read`, which knows the limit and words the refusal."""
+        try:
+            return self._get(uri, AHEAD_BYTES)
+        except Unavailable:
+            return None
+
+    def _get(self, uri: str, limit: int) -> tuple[bytes, str]:
+        """Returns the content and its ETag. It changes nothing, so any thread may call it."""
         bucket, key = bucket_and_key(uri)
         if not key:
             raise Unavailable(f"{uri} is a bucket, not a file")
@@ -91,10 +120,7 @@ class Files:
                 content: bytes = body.read()
             except BotoCoreError as error:
                 raise AwsError(f"The download of {uri} broke off.") from error
-        if len(content) + sum(map(len, self._contents.values())) > CACHED_BYTES:
-            self._contents.clear()
-        self._contents[uri], self.versions_read[uri] = content, response["ETag"]
-        return content
+        return content, response["ETag"]
 
     def _versions_in(self, bucket: str, folder: str) -> dict[str, str] | None:
         try:

@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from lineage import tasks
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.hints import CELL, HintKind, table_of, wider_subjects
-from lineage.analysis.sandbox import Analyser
 from lineage.hints.replay import analyse_again
+from lineage.ingest.large_analyses import TurnTakingAnalyser
 from lineage.models import Access, Gap, Hint, Job
 from lineage.models.jobs import JobQuerySet
 from lineage.signals import batch
@@ -50,10 +50,11 @@ def analyse_waiting() -> None:
 
 @tasks.handles(HINTED_JOBS)
 def _analyse(lease: tasks.Lease) -> None:
-    with batch(), Analyser() as analyser:
+    with batch(), TurnTakingAnalyser() as analyser:
         for task in lease:
             if not HINTED_JOBS.gives_up(task) and (job := Job.objects.filter(pk=task.key, deleted_at=None).first()):
                 queue(analyse_again(job, analyser))
+                analyser.end_turn()
 
 
 def _concerned(hint: Hint) -> QuerySet[Job]:

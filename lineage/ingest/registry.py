@@ -1,5 +1,6 @@
 """Finds the connectors that `lineage.connectors.CONNECTORS` registers, so that no module here has to import one."""
 
+from functools import cache
 from typing import TypeVar
 
 from django.conf import settings
@@ -10,5 +11,7 @@ T = TypeVar("T")
 
 def connector_classes(base: type[T]) -> dict[str, type[T]]:
     """Returns the registered subclasses of `base` by name, in the registry's order."""
-    classes = {name: import_string(path) for name, path in settings.CONNECTORS.items()}
-    return {name: found for name, found in classes.items() if issubclass(found, base)}
+    return {name: found for name, path in settings.CONNECTORS.items() if issubclass(found := _imported(path), base)}
+
+
+_imported = cache(import_string)

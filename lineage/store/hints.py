@@ -50,6 +50,8 @@ def hints_by_name(account: str, region: str, scope: Accounts = None) -> list[hin
 
 
 def _active_at(account: str, region: str, scope: Accounts = None) -> list[Hint]:
+    if not Hint.objects.exists():
+        return []
     of_jobs, of_datasets = Q(dataset=None, account=account, region=region), Q(dataset__isnull=False, contradiction="")
     rows = Hint.objects.within(scope).active().filter(of_jobs | of_datasets).select_related("dataset__merged_into")
     rows = rows.prefetch_related("jobs", "overruled_in", "dataset__aliases", "dataset__merged_into__aliases")

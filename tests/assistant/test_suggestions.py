@@ -25,8 +25,8 @@ ADDS = {"action": "add columns", "new": [{"column": "buyer", "from": ["customer_
 
 @pytest.fixture
 def answering(db, server, analyser, monkeypatch):
-    for module in ("lineage.assistant.gaps.queue", "lineage.hints.queue"):
-        monkeypatch.setattr(f"{module}.Analyser", lambda: nullcontext(analyser))
+    for name in ("lineage.assistant.gaps.queue.Analyser", "lineage.hints.queue.TurnTakingAnalyser"):
+        monkeypatch.setattr(name, lambda: nullcontext(analyser))
 
     def set_answers(**by_function):
         def answer(request):

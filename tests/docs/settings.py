@@ -20,7 +20,8 @@ MEANINGS = {
     "SECRET_KEY": "Django's key, generated if unset. Set it when several web servers share sessions.",
     "CERTIFICATE": "The proxy's certificate as a PEM file, so that `doctor` can check its expiry.",
     "IMAGE": "The appliance sets this, so that `doctor` gives advice that fits it.",
-    "WORKERS": "How many tasks a worker runs at once, and its event readers on PostgreSQL. The appliance sets 4.",
+    "WORKERS": "How many tasks a worker runs at once, its event readers on PostgreSQL, and how many processes "
+    "`headwater scan` uses. The default is one for each core, from 2 to 8, and 2 on SQLite. The appliance sets 4.",
     "WEB_PROCESSES": "How many web processes run, each with 8 threads. The appliance sets 4.",
     "LOG_LEVEL": "`info`, `warning` or `error`. The default is `info`, or `warning` on a terminal.",
     "EVENT_MEGABYTES": "The largest request of runtime events, after decompression.",

@@ -13,7 +13,7 @@ from tests.store.helpers import ACCOUNT, REGION
 
 @pytest.fixture(autouse=True)
 def shared_analyser(analyser, monkeypatch):
-    monkeypatch.setattr("lineage.hints.queue.Analyser", lambda: nullcontext(analyser))
+    monkeypatch.setattr("lineage.hints.queue.TurnTakingAnalyser", lambda: nullcontext(analyser))
 
 
 @pytest.fixture

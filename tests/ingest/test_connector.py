@@ -172,7 +172,7 @@ def test_a_source_is_refused_unknown_connectors_and_bad_options(copier, source):
         ({"glue": {"database": "x"}}, "has no option 'database'"),
         ({"copier": {"database": "A B"}}, "must match"),
         ({"copier": {"database": 1}}, "must match"),
-        ({}, "connectors"),
+        ({}, "at least one service"),
     ):
         with pytest.raises(Refused, match=said):
             scans.change_source(source, connectors=connectors)

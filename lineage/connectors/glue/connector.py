@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 
 from lineage.analysis import bundle
 from lineage.aws.access import Access, AwsError, Denied, Identity, Missing
@@ -60,12 +61,11 @@ class GlueConnector(ScanConnector):
         self._stored_runs: dict[int, list[Run]] = defaultdict(list)
         for run in Run.objects.filter(job__in=jobs, scanned=True):
             self._stored_runs[run.job_id].append(run)
-        with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
-            self._recent_runs = {
-                job.pk: pool.submit(self._read_runs, job, self._stored_runs[job.pk])
-                for job in jobs
-                if job.kind == Job.Kind.GLUE
-            }
+        jobs = [job for job in jobs if job.kind == Job.Kind.GLUE]
+        pool = ThreadPoolExecutor(CALLS_AT_ONCE)
+        self._recent_runs = {job.pk: pool.submit(self._read_runs, job, self._stored_runs[job.pk]) for job in jobs}
+        pool.shutdown(wait=False)  # the first jobs are analysed while the others' runs arrive
+        self._next = {job.pk: following for job, following in pairwise(jobs)}
 
     def fetch(self, job: Job) -> JobBundle | None:
         if job.kind == Job.Kind.VIEW:
@@ -74,6 +74,8 @@ class GlueConnector(ScanConnector):
             return JobBundle(view, self.lookups(job, InMemoryFiles({script: definition["Sql"]})))
         if job.name not in self._definitions:
             return None  # it was deleted after discovery, and the next scan will retire it
+        if following := self._next.get(job.pk):
+            self._read_script_ahead(following)
         starts = JobStarts(
             template=partial(bundle.Job.from_glue, self._definitions[job.name]),
             triggers=(self._triggers or {}).get(job.name, []),
@@ -83,6 +85,14 @@ class GlueConnector(ScanConnector):
             read_whole_history=partial(self._read_runs, job),
         )
         return JobBundle(starts.template({}), self.lookups(job), with_state_machines(self, job, starts))
+
+    def _read_script_ahead(self, job: Job) -> None:
+        """Only a new job's script is sure to be needed. One that lies among a table's data is never read."""
+        if not job.analysed_at and job.name in self._definitions:
+            script = bundle.Job.from_glue(self._definitions[job.name]).script
+            with suppress(bundle.Unavailable):
+                if script.startswith("s3://") and not self._catalog.table_at(script):
+                    self._files.read_ahead(script)
 
     def _read_runs(self, job: Job, stored: Sequence[Run] = ()) -> History:
         return run_history.read(glue.runs(self.access, job.name), stored)

@@ -3,7 +3,6 @@
 Every job is analysed once. Then each is analysed again whose look-ups would now get other answers, writers first.
 """
 
-import os
 import sys
 import threading
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
@@ -26,6 +25,7 @@ from lineage.connectors.repository.jobs import RepositoryJob
 from lineage.connectors.repository.order import writers_first
 from lineage.connectors.repository.reading import Repository
 from lineage.connectors.repository.reports import Reports, in_repository
+from lineage.cores import cores
 
 ROUNDS = 5
 """How often one job is analysed at most. Jobs that read each other's writes might otherwise never settle."""
@@ -143,11 +143,6 @@ def _finished(reports: Reports, job: RepositoryJob, attempt: _Attempt, listed: l
         replace(analysis, report=reports.finished(replace(job, starts=[start]), [analysis.report], [kept], listed))
         for start, analysis, kept in zip(job.starts, attempt.analyses, attempt.kept, strict=True)
     ]
-
-
-def cores() -> int:
-    """Those that this process may use, where the system says so."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _moves_data(job: RepositoryJob, report: Report) -> bool:

@@ -1,20 +1,23 @@
 """Chooses the jobs that a scan analyses. A rule is a pattern of names, `tag:KEY=VALUE` or `tag:KEY`, in any case."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from django.db.models import QuerySet
 
-from lineage.ingest.connector import connectors_of
+from lineage.ingest.connector import ScanConnector, connectors_of
 from lineage.models import Job, Scan
 
 
-def is_chosen(job: Job, services: Collection[str] | None = None) -> bool:
+def is_chosen(job: Job) -> bool:
+    return _is_chosen(job, connectors_of(job.source).values() if job.source else ())
+
+
+def _is_chosen(job: Job, connectors: Iterable[type[ScanConnector]]) -> bool:
     """A person's choice wins over the source's rules."""
     if job.selected is not None or job.source is None:
         return bool(job.selected)
-    connectors = connectors_of(job.source, services).values()
     connector = next((one for one in connectors if job.kind in one.job_kinds + one.shared_kinds), None)
     wanted = connector.includes(job.source, job) if connector else False
     if wanted is None:
@@ -28,7 +31,8 @@ def chosen_for(scan: Scan, jobs: Iterable[Job]) -> list[Job]:
         return [job for job in jobs if job.pk in ids]
     if scan.include is not None:
         return [job for job in jobs if matches(job, scan.include)]
-    return [job for job in jobs if is_chosen(job, scan.services)]
+    connectors = connectors_of(scan.source, scan.services).values()
+    return [job for job in jobs if _is_chosen(job, connectors)]
 
 
 def separate_rules(lines: Iterable[str], jobs: QuerySet[Job]) -> list[str]:

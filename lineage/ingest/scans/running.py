@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable, Sequence
 
 from lineage import tasks
-from lineage.analysis.sandbox import Analyser
 from lineage.aws.access import AwsError
 from lineage.ingest.events import inbox
 from lineage.ingest.jobs.refresh import SCHEMA_ROUNDS
+from lineage.ingest.large_analyses import TurnTakingAnalyser
 from lineage.ingest.scans import job_selection
 from lineage.ingest.scans.control import end, log, warn
 from lineage.ingest.scans.scanner import OWN_FAULT, ScanFailed, SourceScanner
@@ -35,11 +35,12 @@ def _take_steps(lease: tasks.Lease, *, to_the_end: bool = False) -> None:
         STEPS.cancel(lease.group)  # tasks are left over if the scan's source was deleted
         return
     held = HeldSteps(scan, lease, wake=not to_the_end)
-    with batch(), Analyser() as analyser:
+    with batch(), TurnTakingAnalyser() as analyser:
         worker = Worker(scan, held, analyser, lease)
         while lease.go_on():
             if steps := held.claim():
                 worker.take(steps)
+                analyser.end_turn()
             elif to_the_end and active.exists():
                 time.sleep(0.5)
             else:
@@ -47,8 +48,8 @@ def _take_steps(lease: tasks.Lease, *, to_the_end: bool = False) -> None:
 
 
 class Worker:
-    def __init__(self, scan: Scan, steps: HeldSteps, analyser: Analyser, lease: tasks.Lease) -> None:
-        self._scan, self._steps, self._lease = scan, steps, lease
+    def __init__(self, scan: Scan, steps: HeldSteps, analyser: TurnTakingAnalyser, lease: tasks.Lease) -> None:
+        self._scan, self._steps, self._analyser, self._lease = scan, steps, analyser, lease
         self._scanner = SourceScanner(scan, analyser)
 
     def take(self, steps: Sequence[ScanStep]) -> None:
@@ -98,6 +99,7 @@ class Worker:
 
     def _refresh_job(self, job: Job) -> ScanStep.State:
         outcome = self._scanner.refresh(job)
+        self._analyser.end_turn()
         if outcome.failure:
             return self._failed(job, outcome.failure)
         if outcome.reasons:

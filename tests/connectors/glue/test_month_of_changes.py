@@ -8,8 +8,8 @@ from datetime import timedelta
 from django.db import connections
 
 from lineage import graph, store
-from lineage.analysis.sandbox import Analyser
 from lineage.ingest import scans as scanning
+from lineage.ingest.large_analyses import TurnTakingAnalyser
 from lineage.models import Drift, Job
 from tests.connectors.glue.helpers import confirm_all, counts, edges, log, scan, worded
 
@@ -169,7 +169,7 @@ def killed_in(work, monkeypatch):
 
     def worker():
         monkeypatch.setattr("lineage.tasks.leases.LEASE", timedelta(seconds=1))
-        monkeypatch.setattr("lineage.ingest.scans.running.Analyser", Analyser)
+        monkeypatch.setattr("lineage.ingest.scans.running.TurnTakingAnalyser", TurnTakingAnalyser)
         work()
 
     connections.close_all()

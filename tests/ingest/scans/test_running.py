@@ -97,4 +97,4 @@ def test_a_scan_gives_up_when_aws_fails_for_job_after_job(account, source, gatew
         account.job(f"job_{number}", "")
     gateway.fail("s3:GetObject", "InternalError")
     assert "failed with InternalError" in scan(source).error
-    assert len(gateway.made("GetObject")) == FAILURES_IN_A_ROW
+    assert len(gateway.made("GetObject")) <= FAILURES_IN_A_ROW + 1  # the next script is read ahead

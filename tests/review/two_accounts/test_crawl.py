@@ -6,7 +6,6 @@ from contextlib import nullcontext
 import pytest
 from django.test import Client
 
-from lineage.analysis.sandbox import Analyser
 from lineage.assistant.gaps import queue
 from lineage.models import Gap, ModelRequest
 from lineage.store.visibility import HIDDEN_NAME
@@ -17,11 +16,10 @@ from tests.review.two_accounts.estate import MARKER, OURS, SPELLED, THEIRS, api,
 
 
 @pytest.fixture
-def moment(transactional_db, new_account, no_backoff, monkeypatch):
+def moment(transactional_db, new_account, no_backoff, analyser, monkeypatch):
     """Builds the estate, and gives a moment before their table left a path that we read."""
-    with Analyser() as analyser:
-        monkeypatch.setattr("lineage.ingest.scans.running.Analyser", lambda: nullcontext(analyser))
-        return estate.build(new_account(OURS), new_account(THEIRS))
+    monkeypatch.setattr("lineage.ingest.scans.running.TurnTakingAnalyser", lambda: nullcontext(analyser))
+    return estate.build(new_account(OURS), new_account(THEIRS))
 
 
 def session(name, role, accounts):
