@@ -1,7 +1,8 @@
-"""Builds an estate in PostgreSQL: `python -m benchmarks.bank.estate DOMAINS`, with the settings of the appliance.
+"""Builds an estate in PostgreSQL: `python -m benchmarks.bank.estate DOMAINS [bare]`, with the appliance's settings.
 
 The first domain is recorded and confirmed by the product's own code. The others are copies of its rows, which
-tests/store/test_bank.py holds equal to what that code would have written.
+tests/store/test_bank.py holds equal to what that code would have written. A bare estate is only for traversals:
+its copies lack the tables that those never read, and it is put in Neo4j with no worker running.
 """
 
 import hashlib
@@ -24,14 +25,15 @@ _IDS_IN_JSON = {
 _DATASET_KEY = (
     """left(encode(sha256(format('["%%s", "%%s", "%%s", null]', {account}, region, {name})::bytea), 'hex'), 32)"""
 )
+_NOT_TRAVERSED = ("lineage_claim", "lineage_outbox", "lineage_exportchange", "review_ruling", "review_auditevent")
 
 
-def build(count):
+def build(count, without=()):
     first, *others = plan.domains(count)
     record_shared()
     before = last_ids()
     record_domain(first, range(1, plan.LAYERS + 1))
-    copy_domain(first, others, before)
+    copy_domain(first, others, before, without)
 
 
 def record_shared():
@@ -68,7 +70,7 @@ def last_ids():
 
 
 @transaction.atomic
-def copy_domain(first, others, before):
+def copy_domain(first, others, before, without=()):
     """Repeats the rows that are newer than `before`, with their ids shifted and the domain's names replaced."""
     after = last_ids()
     copied = [one for one in apps.get_models() if after.get(one._meta.db_table) != before.get(one._meta.db_table)]
@@ -98,7 +100,7 @@ def copy_domain(first, others, before):
 
     with connection.cursor() as cursor:
         cursor.execute("SET LOCAL session_replication_role = replica")  # no foreign key is checked
-        for model in copied:
+        for model in (one for one in copied if one._meta.db_table not in without):
             table, fields = model._meta.db_table, model._meta.concrete_fields
             columns = ", ".join(f'"{field.column}"' for field in fields)
             cursor.executemany(
@@ -135,14 +137,14 @@ def _confirm(ids):
     deciding.make(Decision(actor="steward", verdict="confirmed"), items)
 
 
-def main(count):
+def main(count, bare):
     django.setup()
-    from lineage import store
+    from lineage import graph, store
     from lineage.models import Outbox
     from review.models import User
 
     call_command("migrate", verbosity=0)
-    build(count)
+    build(count, _NOT_TRAVERSED if bare else ())
     first, *_, last = plan.domains(count)
     store.add_tag("CARD", store.find_dataset(first.table(0, 0), None), "customer_id", "steward")
     User.objects.create(username="scoped", role="steward", accounts=[plan.SHARED_ACCOUNT, last.account])
@@ -151,7 +153,9 @@ def main(count):
         cursor.execute(f"TRUNCATE {Outbox._meta.db_table}")  # an empty Neo4j is filled from the publications
         cursor.execute("VACUUM ANALYZE")  # as autovacuum would have done while the estate grew
         cursor.execute("CHECKPOINT")
+    if bare:
+        graph.drain()
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), "bare" in sys.argv)

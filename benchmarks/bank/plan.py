@@ -37,7 +37,8 @@ def domains(count):
     """The last is the same at every size, and comes last by name and by id, where a scan finds it latest."""
     chance = random.Random(9)
     names = sorted("".join(chance.choices(string.ascii_lowercase, k=8)) for _ in range(DOMAINS))
-    return [Domain(name, str(200000000000 + at // DOMAINS_IN_ACCOUNT)) for at, name in enumerate(names)][-count:]
+    numbered = [*((at, f"a{count + at:07}") for at in range(DOMAINS - count, 0)), *enumerate(names)]
+    return [Domain(name, str(200000000000 + at // DOMAINS_IN_ACCOUNT)) for at, name in numbered][-count:]
 
 
 def waits(layer, number):

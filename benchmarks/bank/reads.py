@@ -143,10 +143,11 @@ def anything(chance, domains):
     )
 
 
-def crowd(table, sites):
+def crowd_times(sites, pause, seconds):
+    """For each site, the milliseconds that its users' requests take. The sites take turns, three times."""
     clients = {site: [site.client() for _ in range(USERS)] for site in sites}
 
-    def use(site, number, turn, pause, seconds):
+    def use(site, number, turn):
         chance, domains, times = random.Random(f"{number} {turn} {pause}"), plan.domains(site.count), []
         end = time.monotonic() + seconds
         while time.monotonic() + (wait := chance.uniform(0, 2 * pause)) < end:
@@ -154,15 +155,23 @@ def crowd(table, sites):
             times.append(1000 * clients[site][number].timed(anything(chance, domains))[0])
         return times
 
+    times = {site: [] for site in sites}
+    with ThreadPoolExecutor(USERS) as pool:
+        for turn in range(3):
+            for site in sites:
+                for user in [pool.submit(use, site, number, turn) for number in range(USERS)]:
+                    times[site] += user.result()
+    return list(times.values())
+
+
+def p95(times):
+    return statistics.quantiles(times, n=20)[-1]
+
+
+def crowd(table, sites):
     table.section(f"{USERS} users at once")
     for pause, seconds, label in ((0, 4, "with no pause"), (PAUSE_SECONDS, 12, f"{PAUSE_SECONDS} s between requests")):
-        times = {site: [] for site in sites}
-        with ThreadPoolExecutor(USERS) as pool:
-            for turn in range(3):
-                for site in sites:
-                    for user in [pool.submit(use, site, number, turn, pause, seconds) for number in range(USERS)]:
-                        times[site] += user.result()
-        table.row(f"{label}: requests", *map(len, times.values()))
-        table.row(f"{label}: median, ms", *map(statistics.median, times.values()), ratio=2)
-        p95 = (statistics.quantiles(each, n=20)[-1] for each in times.values())
-        table.row(f"{label}: 95th percentile, ms", *p95, ratio=2, at_most=P95_MS)
+        times = crowd_times(sites, pause, seconds)
+        table.row(f"{label}: requests", *map(len, times))
+        table.row(f"{label}: median, ms", *map(statistics.median, times), ratio=2)
+        table.row(f"{label}: 95th percentile, ms", *map(p95, times), ratio=2, at_most=P95_MS)

@@ -1,6 +1,7 @@
 """One estate on servers of its own: PostgreSQL, Neo4j, and `headwater serve` with gunicorn and the worker."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ import requests
 
 from benchmarks.bank import plan
 from tests.fixtures.command import Headwater
+from tests.fixtures.release import RELEASE, code_of
 from tests.services import Neo4j, PostgreSQL, free_port, wait_until
 
 MEMORY = {"shared_buffers": "1GB", "work_mem": "16MB", "maintenance_work_mem": "256MB", "max_wal_size": "4GB"}
@@ -49,12 +51,18 @@ class Client:
 
 
 class Site:
-    def __init__(self, folder, count):
-        self.folder, self.count = Path(folder) / str(count), count
+    def __init__(self, folder, count, *, release=False, bare=False):
+        """With `release`, the latest release builds and serves it. `estate.py` says what a `bare` one lacks."""
+        self.folder = Path(folder).resolve() / f"{count}{'-release' * release}{'-bare' * bare}"
+        self.count, self.bare = count, bare
         self.folder.mkdir(parents=True, exist_ok=True)
         self.domain = plan.domains(count)[-1]
         self.postgresql, self.neo4j = PostgreSQL(self.folder), Neo4j(self.folder)
-        self.headwater = Headwater(self.folder)
+        self.headwater, self.code = Headwater(self.folder), None
+        if release:
+            self.code = self.folder / "code"
+            shutil.rmtree(self.code, ignore_errors=True)
+            self.headwater.settings |= code_of(RELEASE, self.code)
 
     @contextmanager
     def running(self, keep):
@@ -70,7 +78,7 @@ class Site:
                 self.postgresql.stop()
                 self.postgresql.start()
             if not (built := self.folder / "built").exists():
-                self._python("benchmarks.bank.estate", self.count).check_returncode()
+                self._python("benchmarks.bank.estate", self.count, *["bare"] * self.bare).check_returncode()
                 built.touch()
             self.headwater("migrate")
             roles = {"admin": "admin", "scoped": "steward", "early": "steward"}
@@ -110,7 +118,7 @@ class Site:
 
     def _python(self, module, *arguments, start=subprocess.run, **settings):
         environment = os.environ | self.headwater.settings | {"DJANGO_SETTINGS_MODULE": "appliance.settings"}
-        return start([sys.executable, "-m", module, *map(str, arguments)], env=environment | settings)
+        return start([sys.executable, "-m", module, *map(str, arguments)], env=environment | settings, cwd=self.code)
 
 
 def _answers(url):

@@ -21,5 +21,5 @@ class Table:
         if missed := not all(checks.values()):
             self.misses.append(f"{self.title}: {label}")
         figures = (f"{one:,.1f}" if isinstance(one, float) and one < 20 else f"{one:,.0f}" for one in (first, second))
-        cells = (label, *figures, f"{second / first:.1f}" if first else "", ", ".join(checks), "MISS" * missed)
+        cells = (label, *figures, f"{second / first:.2f}" if first else "", ", ".join(checks), "MISS" * missed)
         print(f"| {' | '.join(cells)} |", flush=True)
