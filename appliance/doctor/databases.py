@@ -101,7 +101,7 @@ def neo4j(*, compare: bool = False) -> Findings:
         if mark and (before.mark in (mark.current, mark.previous) or before.mark != _graph_state().mark):
             if before.whole:
                 return Health.OK, "It answers, and is in sync with the database."
-            detail = "It is being rebuilt. The graph cannot be read until that ends."
+            detail = "It is being rebuilt. The database answers in its place until that ends."
         else:
             detail = "It answers, but is empty or out of sync with the database."
         return Finding("neo4j", Health.WARNING, detail, "Wait for a worker, or run `headwater rebuild-graph`.")

@@ -31,7 +31,7 @@ def steps(walk: Walk, copies: Collection[GraphEdge]) -> Iterator[GraphEdge]:
 
 def _held_columns(walk: Walk, sources: Collection[int]) -> dict[int, set[str]]:
     """Returns the columns that are named in each source, and in the datasets whose files are nested with its own."""
-    walk.load(sources)
+    walk.preload(sources)
     holders = defaultdict(set, nested_with(walk.datasets[source] for source in sources))
     for source in sources:
         for name in walk.names([source]):

@@ -6,13 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice
 
-from lineage.graph.edges import Doubt, GraphEdge, GraphStore, Vertex
+from lineage.graph.edges import Doubt, GraphEdge, Vertex
+from lineage.graph.questions import GraphStore, Question
 from lineage.graph.reach import Reach, Route
-from lineage.graph.walk import EVERY, VALUE, Walk
+from lineage.graph.walk import MOST_HELD, Walk
 
 
 def follow(
-    reach: Reach, uncertain: Sequence[GraphStore], passes: Callable[[Route], bool], limit: int | None = None
+    reach: Reach,
+    question: Question,
+    uncertain: Sequence[GraphStore],
+    passes: Callable[[Route], bool],
+    limit: int | None = None,
 ) -> None:
     """Continues from the reach's frontier by confirmed edges, and then from all they reach by `uncertain` steps.
 
@@ -21,7 +26,7 @@ def follow(
 
     def advance(stores: Sequence[GraphStore], frontiers: Iterator[dict[Vertex, Route]]) -> None:
         walk = reach.walk.over(stores, reach.walk.scope)
-        for route in (route for frontier in frontiers for route in extend_routes(walk, frontier, limit)):
+        for route in (route for frontier in frontiers for route in extend_routes(walk, question, frontier, limit)):
             assert route.edge
             reach.unreviewed |= route.edge.doubt == Doubt.PENDING
             if route.edge.gap:
@@ -53,14 +58,16 @@ def cross_nested_paths(reach: Reach, routes: Collection[Route]) -> None:
             reach.enter(route)
 
 
-def extend_routes(walk: Walk, frontier: Mapping[Vertex, Route], enough: int | None = None) -> Iterator[Route]:
+def extend_routes(
+    walk: Walk, question: Question, frontier: Mapping[Vertex, Route], enough: int | None = None
+) -> Iterator[Route]:
     """Extends the routes by one edge: a column's by its own edges, and a whole dataset's by all its columns' edges."""
     best: dict[int, Route] = {}
     at: dict[Vertex, list[Route]] = defaultdict(list)
     for route in sorted(frontier.values(), key=lambda route: route.rank):
         best.setdefault(route.vertex.dataset, route)
         at[route.vertex.whole_column].append(route)
-    for edge in walk.step(True, EVERY, *_split(frontier), enough=enough, followed=True):
+    for edge in walk.follow(question, frontier, enough):
         if not (edge.is_explicit or edge.source.column):
             if not _leads_to_sibling(route := best[edge.source.dataset], edge):
                 yield route.along(edge)
@@ -85,15 +92,8 @@ def upstream_edges(walk: Walk, vertices: Collection[Vertex]) -> list[GraphEdge]:
     seen = set(frontier)
     while frontier:
         nestings = walk.nestings(frontier, downstream=False)
-        found = list(walk.step(False, VALUE, *_split(frontier | {step.source for step in nestings})))
+        found = list(walk.follow(Question.tag_sources(), frontier | {step.source for step in nestings}, MOST_HELD))
         edges.update(dict.fromkeys([*nestings, *found]))
         frontier = {edge.source for edge in found if Vertex(edge.source.dataset) not in seen} - seen
         seen |= frontier
     return list(edges)
-
-
-def _split(vertices: Collection[Vertex]) -> tuple[list[Vertex], list[int]]:
-    """Separates the columns from the whole datasets."""
-    return [vertex for vertex in vertices if vertex.column], [
-        vertex.dataset for vertex in vertices if not vertex.column
-    ]

@@ -1,13 +1,12 @@
-"""Defines vertices and edges, and the interface of a graph store, which lists the edges one step from a frontier."""
+"""Defines vertices, edges, and the frontier at which a step starts."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from lineage.models import Accounts
 from lineage.models.field_links import FieldLink
@@ -97,8 +96,12 @@ class GraphEdge(NamedTuple):
     def carrying(self, field: str, downstream: bool) -> Iterator[GraphEdge]:
         """Yields the parts of the edge that a field of its near end takes, each with the fields at its two ends."""
         if not self.links:
-            near = self.ends(downstream)[0]._replace(field=field)
-            yield self._replace(source=near) if downstream else self._replace(target=near)
+            if (near := self.source if downstream else self.target).field == field:
+                yield self
+            else:
+                near = near._replace(field=field)
+                yield self._replace(source=near) if downstream else self._replace(target=near)
+            return
         computes_some = not all(link.keeps_fields for link in self.links)
         for link in self.links:
             if fields := (link if downstream else link.reversed()).carrying(field):
@@ -123,39 +126,3 @@ class Frontier:
     at: datetime | None = None
     scope: Accounts = None
     """A store need return only one edge of other accounts' jobs for each vertex, to show that there are some."""
-
-
-class GraphStore(Protocol):
-    def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
-        """Returns the first `limit` edges, ordered by relationship."""
-
-    def degrees(self, frontier: Frontier, scope: Accounts) -> dict[Vertex, int]:
-        """Counts the edges at each vertex whose jobs are in scope."""
-        counts: dict[Vertex, int] = defaultdict(int)
-        for edge in self.edges(frontier, None):
-            counts[edge.ends(frontier.downstream)[0]] += scope is None or edge.account in scope
-        return counts
-
-
-class InMemoryStore(GraphStore):
-    """A graph store over edges that are held in memory."""
-
-    def __init__(self, edges: Iterable[GraphEdge]) -> None:
-        self._near: dict[tuple[bool, int], list[GraphEdge]] = defaultdict(list)
-        for edge in edges:
-            self._near[True, edge.source.dataset].append(edge)
-            self._near[False, edge.target.dataset].append(edge)
-
-    def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
-        vertices, whole = set(frontier.vertices), set(frontier.datasets)
-
-        def leads_on(edge: GraphEdge) -> bool:
-            near = edge.ends(frontier.downstream)[0]
-            return near in vertices or near.dataset in whole or not (near.column or edge.is_explicit)
-
-        return sorted(
-            edge
-            for dataset in whole | {vertex.dataset for vertex in vertices}
-            for edge in self._near.get((frontier.downstream, dataset), ())
-            if edge.category in frontier.categories and leads_on(edge)
-        )[:limit]

@@ -14,24 +14,27 @@ from lineage.models.relationships import GapQuerySet
 
 
 def gaps_at(walk: Walk, vertices: Iterable[Vertex], jobs: Collection[int], scope: Accounts) -> list[Gap]:
-    """Returns the gaps through which more may flow into these vertices. One without a column is a whole dataset."""
-    columns = _columns(walk, vertices)
-    standing = shown_gaps(scope).open(walk.at)
-    near = standing.filter(Q(target__among=columns) | Q(job__among=jobs, target=None))
-    ids = [
-        pk
-        for pk, target, column in near.values_list("pk", "target", "target_column")
-        if target is None or _meets(columns[target], column)
-    ]
-    return sorted(standing.filter(pk__among=ids), key=lambda gap: gap.target_id is None) if ids else []
+    ids = ids_at(walk, vertices, jobs)
+    return sorted(shown_gaps(scope).filter(pk__among=ids), key=lambda gap: gap.target_id is None) if ids else []
 
 
 def gaps_after(walk: Walk, vertices: Iterable[Vertex], scope: Accounts) -> list[Gap]:
+    return list(shown_gaps(scope).filter(pk__among=ids)) if (ids := ids_after(walk, vertices)) else []
+
+
+def ids_at(walk: Walk, vertices: Iterable[Vertex], jobs: Collection[int]) -> set[int]:
+    """Returns the gaps through which more may flow into these vertices. One without a column is a whole dataset."""
+    columns = _columns(walk, vertices)
+    near = Gap.objects.open(walk.at).filter(Q(target__among=columns) | Q(job__among=jobs, target=None))
+    rows = near.values_list("pk", "target", "target_column")
+    return {pk for pk, target, column in rows if target is None or _meets(columns[target], column)}
+
+
+def ids_after(walk: Walk, vertices: Iterable[Vertex]) -> set[int]:
     """Returns the gaps that data from these vertices enters."""
     columns = _columns(walk, vertices)
     edges = stored_gap_steps(set(columns), downstream=True, at=walk.at)
-    ids = {edge.gap for edge in edges if _meets(columns.get(edge.source.dataset, ()), edge.source.column)}
-    return list(shown_gaps(scope).filter(pk__among=ids)) if ids else []
+    return {edge.gap for edge in edges if _meets(columns.get(edge.source.dataset, ()), edge.source.column)}
 
 
 def unknown_readers(walk: Walk, scope: Accounts) -> set[int]:

@@ -11,10 +11,11 @@ from itertools import islice
 from lineage.analysis.report import Json
 from lineage.graph.data_flow import cross_nested_paths, follow
 from lineage.graph.disk_reach import DiskReach
-from lineage.graph.edges import GraphStore, Vertex
+from lineage.graph.edges import Vertex
 from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.gaps import shown_gaps, unknown_readers
 from lineage.graph.possible_flows import uncertain_stores
+from lineage.graph.questions import GraphStore, Question
 from lineage.graph.reach import Effect, Item, Reach, Route
 from lineage.graph.recent_use import RecentUse, Use
 from lineage.graph.tag_stops import Stop
@@ -136,7 +137,13 @@ def values_from(dataset: Dataset, column: str, *, scope: Accounts = None, limit:
     walk = Walk.published(None, scope)
     reach, start = Reach(walk), walk.start(dataset, column)
     _begin(reach, [start])
-    follow(reach, uncertain_stores(walk), lambda route: route.effect is Effect.VALUE and route.vertex != start, limit)
+    follow(
+        reach,
+        Question.tag(),
+        uncertain_stores(walk),
+        lambda route: route.effect is Effect.VALUE and route.vertex != start,
+        limit,
+    )
     return ImpactStream(reach, scope).first(limit)
 
 
@@ -154,7 +161,7 @@ def _stream(
     _begin(reach, starts)
     reach.leaves_estate = bool(reach.exits.among(walk.datasets[start.dataset] for start in starts))
     _note_use(reach, next(iter(starts)))
-    follow(reach, uncertain, lambda route: route.vertex not in starts, limit)
+    follow(reach, Question.impact(), uncertain, lambda route: route.vertex not in starts, limit)
     for visited in reach.visited():
         whole = (route for route in visited.values() if route.edge and not (route.doubt or route.vertex.column))
         seen = [route for route in whole if walk.scope is None or route.vertex.dataset not in walk.nested.unseen]

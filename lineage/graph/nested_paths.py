@@ -31,9 +31,13 @@ class NestedPaths:
         """The ends of steps that are outside the reader's accounts."""
         self._across: dict[tuple[int, bool], dict[int, Collection[str] | None]] = {}
         """For a node and a direction, the nodes one step away, each with its columns if those are all known."""
+        self._around: dict[int, set[int]] = defaultdict(set)
+        """For a node, all the datasets above and below it."""
 
     def steps(self, walk: Walk, vertices: Collection[Vertex], downstream: bool) -> list[GraphEdge]:
         """Returns the steps from these vertices to the paths that read their files, or from those that write them."""
+        if all((one.dataset, downstream) in self._across and one.dataset not in self._around for one in vertices):
+            return []
         self.load(walk, (vertex.dataset for vertex in vertices), downstream)
         pairs = [
             (near, near._replace(dataset=other))
@@ -44,18 +48,29 @@ class NestedPaths:
         walk.load(far.dataset for _, far in pairs)
         return [GraphEdge(0, 0, 0, "", Category.VALUE.value, *(pair if downstream else pair[::-1])) for pair in pairs]
 
+    def across(self, node: int, downstream: bool) -> Collection[int]:
+        """Returns the nodes one step from a node that has been looked up."""
+        return self._across[node, downstream].keys()
+
     def load(self, walk: Walk, nodes: Iterable[int], downstream: bool) -> None:
+        """Looks up nodes that the walk has come to. Whoever reads the datasets around them may read their files."""
+        self.preload(walk, nodes := set(nodes), downstream)
+        walk.load(nodes.union(*(self._around[node] for node in nodes & self._around.keys())))
+
+    def preload(self, walk: Walk, nodes: Iterable[int], downstream: bool) -> None:
         if not (new := {node for node in nodes if (node, downstream) not in self._across}):
             return
         self._across |= {(node, downstream): {} for node in new}
-        walk.load(names := [*walk.names(new)])
+        walk.preload(names := [*walk.names(new)])
         at = defaultdict(set)
         for name in filter(walk.datasets.__contains__, names):  # a drawing's link may hold the id of no dataset
             if folder := folder_of(walk.datasets[name]):
                 at[folder].add(walk.node(name))
         found = list(nested_pairs(at, self.proposed[downstream]))
-        walk.load(other.pk for _, other in found)
+        walk.preload(other.pk for _, other in found)
         pairs = sorted({(node, other.pk) for folder, other in found for node in at[folder]})
+        for node, other in pairs:
+            self._around[node].add(other)
         if not (pairs := [(node, other) for node, other in pairs if walk.node(other) != node]):
             return
         used = self._used(walk, {other for _, other in pairs}, downstream)
@@ -69,6 +84,7 @@ class NestedPaths:
 
     def forget(self) -> None:
         self._across.clear()
+        self._around.clear()
 
     def _used(self, walk: Walk, datasets: Collection[int], downstream: bool) -> set[int]:
         """Keeps the datasets that are read, or upstream those that hold data of their own."""

@@ -1,7 +1,7 @@
 """Keeps Neo4j equal to the publications in the database.
 
-An outbox entry says only that a publication changed. Each batch copies its rows as they stand, so order does not
-matter and a batch may be repeated. It also leaves a new random mark in both stores: where those differ, Neo4j is
+An outbox entry says only that a publication or a name changed. Each batch copies its rows as they stand, so order does
+not matter and a batch may be repeated. It also leaves a new random mark in both stores: where those differ, Neo4j is
 empty, restored or another installation's, and is rebuilt.
 """
 
@@ -19,8 +19,10 @@ from django.db import connection, transaction
 from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
-from lineage.graph.edges import GraphStore, GraphUnavailable
+from lineage.graph.edges import GraphUnavailable
 from lineage.graph.embedded_store import EmbeddedStore
+from lineage.graph.neo4j_writing import Batch
+from lineage.graph.questions import GraphStore
 from lineage.models import GraphState, Outbox, Publication
 
 if TYPE_CHECKING:
@@ -50,9 +52,16 @@ class GraphStatus:
 
 
 def published() -> tuple[GraphStore, bool]:
-    """Returns the store to read, and whether it is behind. A small backlog of decisions is copied to it first."""
+    """Returns the store to read, and whether it is behind. A small backlog of decisions is copied to it first.
+
+    While Neo4j is being filled, the database answers.
+    """
     if not (store := _neo4j()):
         return EmbeddedStore(), False
+    with connection.cursor() as cursor:  # every question asks, and the ORM would take several times as long
+        cursor.execute("SELECT mark FROM lineage_graphstate WHERE whole AND NOT EXISTS (SELECT 1 FROM lineage_outbox)")
+        if settled := cursor.fetchone():
+            return store.expecting(settled[0]), False
     deadline = time.monotonic() + READER_SECONDS
     backlog = Outbox.objects.exists()
     waiting = list(_newest(awaited=True).values_list("pk", flat=True)[: BATCH + 1]) if backlog else []
@@ -62,9 +71,9 @@ def published() -> tuple[GraphStore, bool]:
         behind = len(waiting) > BATCH or bool(waiting and Outbox.objects.filter(pk__among=waiting).exists())
         late = time.monotonic() > deadline
         if usable and (late or not behind or len(waiting) > BATCH):
-            return store, behind or (backlog and _newest(awaited=False).exists())
-        if late:
-            raise GraphUnavailable("Neo4j is being rebuilt from the database. Review goes on meanwhile.")
+            return store, behind or (backlog and _newest(awaited=False).exclude(publication=None).exists())
+        if late or (not usable and Publication.objects.all()[BATCH:].exists()):
+            return EmbeddedStore(), False
         if not _advance(store, wait=False):
             time.sleep(0.02)
 
@@ -148,6 +157,13 @@ def _newest(*, awaited: bool) -> QuerySet[Outbox]:
     return Outbox.objects.filter(awaited=awaited).order_by("-pk")
 
 
+def _entries(count: int, *, awaited: bool) -> dict[int, list[int | None]]:
+    """Returns the publication, the dataset and the job of each of the newest entries. It has one of them."""
+    return {
+        pk: rest for pk, *rest in _newest(awaited=awaited).values_list("pk", "publication", "dataset", "job")[:count]
+    }
+
+
 def _discard() -> None:
     """Empties the outbox, which the embedded store does not need. A Neo4j that is set up later is rebuilt."""
     if Outbox.objects.exists():
@@ -178,12 +194,10 @@ def _advance(store: Neo4jStore, *, wait: bool = True, size: int | None = None) -
             state.mark, state.whole, state.rebuilt_to = "", False, 0
             state.copied, state.to_copy = 0, Publication.objects.count()
         # The newest first: one steward's decision does not queue behind another's hundred thousand.
-        entries = dict(_newest(awaited=True).values_list("pk", "publication")[:size])
-        entries = entries or dict(_newest(awaited=False).values_list("pk", "publication")[:size])
+        entries = _entries(size, awaited=True) or _entries(size, awaited=False)
         if entries or (mark and mark.current != state.mark and state.rebuilt_to is None):
-            ids = sorted(set(entries.values()))
-            newest = max(entries, default=None)
-            state.mark = store.copy(Publication.objects.filter(pk__among=ids), ids, state.mark, newest)
+            ids, datasets, jobs = ({pk for row in entries.values() if (pk := row[at])} for at in range(3))
+            state.mark = store.copy(Batch(ids, ids, datasets, jobs), state.mark, max(entries, default=None))
             Outbox.objects.filter(pk__among=entries).delete()
         elif state.rebuilt_to is not None:
             _rebuild_batch(store, state, state.rebuilt_to, size)
@@ -205,7 +219,7 @@ def _rebuild_batch(store: Neo4jStore, state: GraphState, after: int, size: int) 
     ids = list(Publication.objects.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:size])
     up_to = ids[-1] if len(ids) == size else None
     replaced = store.publications(after, up_to)
-    state.mark = store.copy(Publication.objects.filter(pk__among=ids), replaced, state.mark, None)
+    state.mark = store.copy(Batch(ids, replaced), state.mark, None)
     state.rebuilt_to, state.copied = up_to, state.copied + len(ids)
     state.to_copy = max(state.to_copy, state.copied)
     if up_to is None:

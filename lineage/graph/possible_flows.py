@@ -8,8 +8,10 @@ from django.db.models import Exists, OuterRef, Q
 
 from lineage.analysis.report import Via
 from lineage.graph import copied_files, shared_files
-from lineage.graph.edges import Doubt, Frontier, GraphEdge, GraphStore, InMemoryStore, Vertex
+from lineage.graph.edges import Doubt, Frontier, GraphEdge, Vertex
 from lineage.graph.embedded_store import EmbeddedStore
+from lineage.graph.memory_store import InMemoryStore
+from lineage.graph.questions import GraphStore, Question, Subgraph
 from lineage.graph.walk import Walk
 from lineage.models import (
     Access,
@@ -30,7 +32,7 @@ def uncertain_stores(walk: Walk, without_gaps: Collection[int] = (), listed: Ver
 
     The column `listed` is taken to be in the catalog.
     """
-    return [UncertainStore(walk, without_gaps, listed), *([] if walk.at else [EmbeddedStore(pending=True)])]
+    return [*([] if walk.at else [EmbeddedStore(pending=True)]), UncertainStore(walk, without_gaps, listed)]
 
 
 def table_steps(edge: GraphEdge, alone: bool, unlisted: Iterable[str]) -> Iterator[GraphEdge]:
@@ -55,7 +57,7 @@ def gap_steps(
 
 def unlisted_columns(walk: Walk, datasets: Collection[int]) -> dict[int, set[str]]:
     """Returns, by node, the columns that jobs or tags have named but the catalog does not list."""
-    walk.load(datasets)
+    walk.preload(datasets)
     tables = [node for node in {*map(walk.node, datasets)} if walk.datasets[walk.root(node)].catalogued]
     named, listed = defaultdict(set), defaultdict(set)
     columns = Column.objects.values_list("dataset", "name")
@@ -75,6 +77,12 @@ def unlisted_columns(walk: Walk, datasets: Collection[int]) -> dict[int, set[str
 class UncertainStore(GraphStore):
     def __init__(self, walk: Walk, without_gaps: Collection[int] = (), listed: Vertex | None = None) -> None:
         self._walk, self._without_gaps, self._listed = walk, without_gaps, listed
+
+    def answer(self, question: Question, starts: Collection[Vertex], depth: int | None, most: int) -> Subgraph:
+        """Takes one step from each start's dataset, since what lies beyond is in the other stores."""
+        datasets = {start.dataset for start in starts}
+        frontier = Frontier(question.downstream, question.categories, (), datasets, question.at)
+        return Subgraph([*map(Vertex, datasets)], self.edges(frontier, None))
 
     def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         datasets = {*frontier.datasets, *(vertex.dataset for vertex in frontier.vertices)}

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import islice, takewhile
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from lineage.analysis.field_paths import dotted
@@ -81,7 +82,7 @@ class Route(NamedTuple):
             route = route.before
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PathStep:
     relationship: int
     job: str
@@ -91,8 +92,10 @@ class PathStep:
     doubt: str | None = None
     gap: int | None = None
 
-    def to_json(self) -> Json:
-        return {name: getattr(self, name) for name in self.__slots__}
+    @cached_property
+    def json(self) -> Json:
+        """Many paths share a step, so it is made once. Do not change it."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +130,7 @@ class Item:
     def to_json(self) -> Json:
         # By hand: `asdict` copies each value deeply, which takes longer than the walk does.
         fields = {name: getattr(self, name) for name in self.__slots__} | exit_json(self.leaves_estate)
-        path = [step.to_json() for step in self.path]
+        path = [step.json for step in self.path]
         fields["recent_use"] = self.recent_use and self.recent_use.to_json()
         return fields | {"path": path, "dataset": None if self.type == "job" else self.name, "reason": self.reason}
 
@@ -295,12 +298,18 @@ class Reach:
 
 def paths_of(walk: Walk, routes: Iterable[Route], scope: Accounts) -> list[list[PathStep]]:
     """Returns each route's steps, from where it last entered the scope."""
-    if scope is None:
-        trails = [list(route.edges()) for route in routes]
-    else:
-        trails = [list(takewhile(lambda edge: walk.shows(edge, scope), route.edges())) for route in routes]
-    steps = steps_of(walk, {edge for trail in trails for edge in trail})
-    return [[steps[edge] for edge in reversed(trail)] for trail in trails]
+    routes = list(routes)
+    # Routes share their beginnings, so each part is looked at once. Hashing one would go through all of it.
+    parts: dict[int, Route] = {}
+    for route in routes:
+        while route.edge and route.before and id(route) not in parts and walk.shows(route.edge, scope):
+            parts[id(route)], route = route, route.before
+    steps = steps_of(walk, {route.edge for route in parts.values() if route.edge})
+    paths: dict[int, list[PathStep]] = {}
+    for route in sorted(parts.values(), key=lambda route: route.depth):
+        assert route.edge
+        paths[id(route)] = [*paths.get(id(route.before), ()), steps[route.edge]]
+    return [paths.get(id(route), []) for route in routes]
 
 
 def steps_of(walk: Walk, edges: Collection[GraphEdge]) -> dict[GraphEdge, PathStep]:

@@ -19,7 +19,7 @@ class Stop:
 
     def to_json(self) -> Json:
         fields = {"reason": self.stop.reason, "author": self.stop.author, "holds": self.stop.holds}
-        return {"id": self.stop.pk, "tag": self.stop.name, **self.step.to_json(), **fields}
+        return {"id": self.stop.pk, "tag": self.stop.name, **self.step.json, **fields}
 
     def row(self) -> list[str]:
         """Returns the CSV cells that go under `ITEM_HEADER`."""

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -18,28 +17,19 @@ from lineage.analysis.field_paths import overlap
 from lineage.graph import propagated_tags
 from lineage.graph.data_flow import cross_nested_paths, follow, upstream_edges
 from lineage.graph.disk_reach import DiskReach
-from lineage.graph.edges import GraphStore, InMemoryStore, Vertex
+from lineage.graph.edges import Vertex
 from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.impacts import Impact, ImpactStream
+from lineage.graph.memory_store import InMemoryStore
 from lineage.graph.possible_flows import uncertain_stores
-from lineage.graph.reach import NESTED_PATH, Effect, PathStep, Reach, Route, paths_of
+from lineage.graph.questions import GraphStore, Question
+from lineage.graph.reach import Effect, Reach, Route
 from lineage.graph.tag_stops import stops_at
 from lineage.graph.walk import Walk
 from lineage.models import Accounts, Category, Dataset, Relationship, Tag, TagStop
 from lineage.store.text import tag_name
 
 _FEW = 2000  # up to this many relationships, looking upstream of them is less work than following every tag
-
-
-@dataclass(frozen=True, slots=True)
-class ColumnTag:
-    name: str
-    path: list[PathStep]
-    """Empty where the column itself is tagged, or where the tag comes from outside the scope."""
-    direct: bool
-    doubt: str | None = None
-    field: str | None = None
-    """Set where only this field of the column has the tag."""
 
 
 def tag_names(scope: Accounts = None, only: str | None = None) -> list[str]:
@@ -92,32 +82,6 @@ def tagged_onward(
     return ImpactStream(reach, scope, stops_at(walk, name, reach.stops, scope)).first(limit)
 
 
-def tags_on(
-    datasets: Collection[int], *, scope: Accounts = None, possible: bool = False, among: QuerySet[Any] | None = None
-) -> dict[Vertex, list[ColumnTag]]:
-    """Returns the tags on these datasets' columns, by node. With `possible`, it adds those that they may have.
-
-    A vertex without a column means that the tag may be in any column. `among` replaces the tags, as by suggestions.
-    """
-    found: dict[Vertex, list[ColumnTag]] = defaultdict(list)
-    if not (Tag.objects.all() if among is None else among).exists():
-        return {}
-    walk = Walk.published(None, scope).unlimited()
-    visible = list(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
-    walk.load(visible)
-    nodes = [Vertex(walk.node(dataset)) for dataset in visible]
-    for name, routes in tags_reaching(walk, uncertain_stores(walk) if possible else [], nodes, among=among).items():
-        for route, path in zip(routes.values(), paths_of(walk, routes.values(), scope), strict=True):
-            tag = ColumnTag(name, path, route.edge is None, route.doubt or None, route.vertex.field or None)
-            found[route.vertex.whole_column].append(tag)
-    unseen = walk.unseen_columns(
-        vertex
-        for vertex, tags in found.items()
-        if not any(tag.path and tag.path[-1].kind != NESTED_PATH for tag in tags)
-    )
-    return {vertex: tags for vertex, tags in found.items() if vertex not in unseen}
-
-
 def touching_tag(relationships: QuerySet[Relationship], name: str | None = None) -> QuerySet[Relationship]:
     """Keeps the relationships with an end that has, or may have, this tag or any tag.
 
@@ -161,29 +125,34 @@ def touching_tag(relationships: QuerySet[Relationship], name: str | None = None)
 
 
 def tags_reaching(
-    walk: Walk,
-    uncertain: Sequence[GraphStore],
-    vertices: Collection[Vertex],
-    name: str | None = None,
-    among: QuerySet[Any] | None = None,
+    walk: Walk, uncertain: Sequence[GraphStore], vertices: Collection[Vertex], name: str | None = None
 ) -> dict[str, dict[Vertex, Route]]:
-    """Returns each tag's routes to these vertices, their datasets, columns and fields. It looks only upstream."""
-    edges = upstream_edges(walk.over([*walk.stores, *uncertain], None), vertices)
-    upstream = walk.over([InMemoryStore(edge for edge in edges if edge.published and not edge.is_nesting)], None)
-    doubtful = [InMemoryStore(edge for edge in edges if not edge.published)]
-    wanted, datasets = {vertex.whole_column for vertex in vertices}, {vertex.dataset for vertex in vertices}
-    tags = _tags(name) if among is None else among
-    tags = tags.filter(dataset__among=list(walk.names(datasets | {edge.source.dataset for edge in edges})))
-    return {
-        tag: {
-            vertex: route
-            for vertex, route in follow_tag(Reach(upstream), tag, map(_start, columns), doubtful).vertices.items()
-            if vertex.whole_column in wanted
-            or Vertex(vertex.dataset) in wanted
-            or (not vertex.column and vertex.dataset in datasets)
+    return Upstream(walk, uncertain, vertices).routes(_tags(name))
+
+
+class Upstream:
+    """The part of the graph from which values may come to some vertices."""
+
+    def __init__(self, walk: Walk, uncertain: Sequence[GraphStore], vertices: Collection[Vertex]) -> None:
+        edges = upstream_edges(walk.over([*walk.stores, *uncertain], None), vertices)
+        self.walk = walk.over([InMemoryStore(edge for edge in edges if edge.published and not edge.is_nesting)], None)
+        self.uncertain = [InMemoryStore(edge for edge in edges if not edge.published)]
+        self.sources = {edge.source.dataset for edge in edges}
+        self._wanted = {vertex.whole_column for vertex in vertices}
+
+    def routes(self, tags: QuerySet[Any]) -> dict[str, dict[Vertex, Route]]:
+        """Returns each tag's routes to the vertices, and to their datasets, columns and fields."""
+        walk, wanted, datasets = self.walk, self._wanted, {vertex.dataset for vertex in self._wanted}
+        tagged = _tagged_columns(walk, tags.filter(dataset__among=set(walk.names(datasets | self.sources))))
+        return {
+            tag: {
+                vertex: route
+                for vertex, route in follow_tag(Reach(walk), tag, map(_start, columns), self.uncertain).vertices.items()
+                if vertex.dataset in datasets
+                and (not vertex.column or vertex.whole_column in wanted or Vertex(vertex.dataset) in wanted)
+            }
+            for tag, columns in tagged.items()
         }
-        for tag, columns in _tagged_columns(walk, tags).items()
-    }
 
 
 def follow_tag(
@@ -207,7 +176,8 @@ def follow_tag(
     for start in (starts := list(starts)):
         reach.arrive(start)
     cross_nested_paths(reach, starts)
-    follow(reach, uncertain_stores(reach.walk) if uncertain is None else uncertain, passes, limit)
+    question = Question.tag([relationship for relationship, holds in stops.items() if holds])
+    follow(reach, question, uncertain_stores(reach.walk) if uncertain is None else uncertain, passes, limit)
     return reach
 
 

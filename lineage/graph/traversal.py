@@ -1,4 +1,4 @@
-"""Lists the lineage upstream or downstream. It goes level by level, so its time grows with nodes and not with paths."""
+"""Lists the lineage upstream or downstream. Its time grows with the nodes that it reaches, and not with paths."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -8,14 +8,16 @@ from itertools import islice
 
 from lineage.analysis.field_paths import dotted
 from lineage.analysis.report import Endpoint, Json
+from lineage.graph import rows
 from lineage.graph.disk_reach import DiskReach
 from lineage.graph.edges import GraphEdge, Vertex
 from lineage.graph.exits import Exit, Exits, exit_json
-from lineage.graph.gaps import gaps_after, gaps_at
+from lineage.graph.gaps import gaps_after, gaps_at, ids_after, ids_at, shown_gaps
 from lineage.graph.possible_flows import uncertain_stores
+from lineage.graph.questions import TABLE, VALUE, Question
 from lineage.graph.reach import Effect, PathStep, Route, steps_of
-from lineage.graph.walk import VALUE, Walk
-from lineage.models import Accounts, Category, Dataset, Gap, Job, Relationship, Revision, Status
+from lineage.graph.walk import Walk
+from lineage.models import Accounts, Dataset, Gap, Job, Relationship, Revision, Status
 from lineage.models.relationships import end_json
 
 DIRECTIONS = {"upstream": (False,), "downstream": (True,), "both": (False, True)}
@@ -67,12 +69,16 @@ class TraversedEdge:
 
     def to_json(self) -> Json:
         job = self.relationship.job
-        return self.relationship.to_json(self.revision) | {
-            "source": end_json(self.source_dataset, self.source.column, job, self.source.field),
-            "target": end_json(self.target_dataset, self.target.column, job, self.target.field),
-            "status": Status.CONFIRMED.value if self.published else Status.PENDING.value,
-            "stale": self.revision.pk != self.relationship.revision_id,
-        }
+        source = end_json(self.source_dataset, self.source.column, job, self.source.field)
+        target = end_json(self.target_dataset, self.target.column, job, self.target.field)
+        shown = self.relationship.to_json(self.revision, (source, target))
+        shown["status"] = Status.CONFIRMED.value if self.published else Status.PENDING.value
+        shown["stale"] = self.stale
+        return shown
+
+    @property
+    def stale(self) -> bool:
+        return self.revision.pk != self.relationship.revision_id
 
 
 @dataclass(slots=True)
@@ -132,15 +138,21 @@ def traverse(
 ) -> Lineage:
     """Follows value edges from a column, or table edges from a dataset, up to `limit` edges in each direction."""
     walk = Walk.published(as_of, scope, pending=pending)
-    start = walk.start(dataset, column)
-    categories = VALUE if start.column else (Category.TABLE.value,)
+    return traverse_on(walk, walk.start(dataset, column), direction, depth, limit)
+
+
+def traverse_on(walk: Walk, start: Vertex, direction: str, depth: int | None, limit: int) -> Lineage:
+    """Several questions may share one walk, and what it has loaded."""
+    walk, scope = walk.over(walk.stores, walk.scope), walk.scope
     lineage = Lineage(behind=walk.behind)
     nodes: dict[Vertex, Node] = {}
     edges: dict[GraphEdge, None] = {}
     nestings: dict[GraphEdge, None] = {}
-    gaps: list[Gap] = []
+    gaps: set[int] = set()
     for downstream in DIRECTIONS[direction]:
+        question = Question.traversal(start, downstream)
         reached, arrivals, level, room = set[Vertex](), [start], 0, limit
+        walk.ask(question, [start], limit, depth)
         while True:
             across = [step for step in walk.nestings(arrivals, downstream) if step not in nestings]
             room -= len(across := across[: max(room, 0) + 1])
@@ -152,18 +164,18 @@ def traverse(
                 nodes.setdefault(vertex, Node(*place, field=vertex.field or None))
             if not frontier or level == depth or room < 0:
                 break
-            found = list(islice(_onward(walk, downstream, categories, frontier, room), room + 1))
+            found = list(islice(_onward(walk, question, frontier, room, depth and depth - level), room + 1))
             edges.update(dict.fromkeys(found[:room]))
             arrivals = list(dict.fromkeys(edge.ends(downstream)[1] for edge in found[:room]))
             level, room = level + 1, room - len(found)
         lineage.limited |= room < 0
-        beyond = walk.degrees(downstream, categories, frontier)
+        beyond = walk.degrees(downstream, question.categories, frontier)
         for vertex in frontier:
             nodes[vertex].more += beyond[vertex.whole_column]
         if downstream:
-            gaps += gaps_after(walk, reached, scope)
-    gaps += gaps_at(walk, nodes, {edge.job for edge in edges}, scope)
-    lineage.gaps = sorted(set(gaps), key=lambda gap: gap.pk)
+            gaps |= ids_after(walk, reached)
+    gaps |= ids_at(walk, nodes, {edge.job for edge in edges})
+    lineage.gaps = list(shown_gaps(scope).filter(pk__among=gaps)) if gaps else []
     exits = Exits().among(node.dataset for node in nodes.values())
     for vertex, node in nodes.items():
         node.hidden = vertex in walk.hidden or vertex.whole_column in walk.hidden
@@ -174,13 +186,13 @@ def traverse(
 
 
 def _onward(
-    walk: Walk, downstream: bool, categories: Collection[str], frontier: Collection[Vertex], enough: int | None = None
+    walk: Walk, question: Question, frontier: Collection[Vertex], enough: int | None, depth: int | None
 ) -> Iterator[GraphEdge]:
     """Yields the edges one step from these vertices. One that links several fields comes once for each pair."""
-    fields = defaultdict(list)
+    fields, downstream = defaultdict(list), question.downstream
     for vertex in frontier:
         fields[vertex.whole_column].append(vertex.field)
-    for edge in walk.step(downstream, categories, frontier, enough=enough, followed=True):
+    for edge in walk.follow(question, frontier, enough, depth):
         near = fields[edge.ends(downstream)[0]]
         yield from dict.fromkeys(part for one in near for part in edge.carrying(one, downstream))
 
@@ -200,21 +212,22 @@ class LineageStream:
     ) -> None:
         self.walk = Walk.published(as_of, scope)
         self._start, self._direction, self._depth = self.walk.start(dataset, column), direction, depth
+        # At once, so that a store which is down is an error, and not a download that breaks off.
+        self.walk.ask(Question.traversal(self._start, DIRECTIONS[direction][0]), [self._start], depth=depth)
         self.exits: dict[int, Exit] = {}
         """Where data leaves the estate, among the targets of the edges that are being yielded."""
 
     def __iter__(self) -> Iterator[tuple[int, GraphEdge, PathStep] | Gap]:
         """An edge comes with its depth, which is negative upstream."""
         walk, given, exits = self.walk, set[int](), Exits()
-        categories = VALUE if self._start.column else (Category.TABLE.value,)
         for downstream in DIRECTIONS[self._direction]:
-            reach = DiskReach(walk)
+            reach, question = DiskReach(walk), Question.traversal(self._start, downstream)
             reach.enter(Route(self._start, Effect.VALUE))
             yield from self._across(reach, [self._start], downstream, 0)
             for frontier in reach.frontiers():
                 level = next(iter(frontier.values())).depth + 1
-                within = self._depth is None or level <= self._depth
-                edges = list(_onward(walk, downstream, categories, frontier)) if within else []
+                left = None if self._depth is None else self._depth - level + 1
+                edges = list(_onward(walk, question, frontier, None, left)) if left != 0 else []
                 steps = steps_of(walk, edges)
                 self.exits = exits.among(walk.datasets[edge.target.dataset] for edge in edges)
                 for edge in edges:
@@ -246,22 +259,22 @@ def uncertain_steps(
     vertices = [Vertex(node.dataset.pk, node.column or "") for node in nodes]
     walk.load(vertex.dataset for vertex in vertices)
     columns, datasets = [one for one in vertices if one.column], [one.dataset for one in vertices if not one.column]
-    edges = walk.step(downstream, VALUE if columns else (Category.TABLE.value,), columns, datasets, enough=limit)
+    edges = walk.step(downstream, VALUE if columns else TABLE, columns, datasets, enough=limit)
     return list(steps_of(walk, list(islice(edges, limit))).values())
 
 
 def load_edges(walk: Walk, edges: Iterable[GraphEdge]) -> list[TraversedEdge]:
     edges = list(edges)
-    relationships = Relationship.objects.filter(pk__among=[edge.relationship for edge in edges])
-    jobs = {job.pk: job for job in Job.objects.filter(pk__among={edge.job for edge in edges}).defer("definition")}
-    rows = {relationship.pk: relationship for relationship in relationships}
-    revisions = {row.pk: row for row in Revision.objects.filter(pk__among=[edge.revision for edge in edges])}
+    jobs = rows.by_id(Job, {edge.job for edge in edges}, without=("definition",))
+    relationships = rows.by_id(Relationship, {edge.relationship for edge in edges}, ("created_at", "changed_at"))
+    revisions = rows.by_id(Revision, {edge.revision for edge in edges}, ("created_at", "fingerprints"))
     loaded = []
     for edge in edges:
-        relationship = rows[edge.relationship]
-        relationship.job = jobs[edge.job]
-        relationship.source, relationship.target = (
-            walk.datasets[pk] for pk in (relationship.source_id, relationship.target_id)
+        relationship = relationships[edge.relationship]
+        relationship._state.fields_cache.update(
+            job=jobs[edge.job],
+            source=walk.datasets[relationship.source_id],
+            target=walk.datasets[relationship.target_id],
         )
         ends = walk.datasets[edge.source.dataset], walk.datasets[edge.target.dataset]
         loaded.append(

@@ -1,39 +1,43 @@
-"""Walks the graph one step at a time. It folds aliases into their nodes, and hides what is out of scope.
+"""Takes the steps of a walk through the stores' answers. It folds aliases in, and hides what is out of scope.
 
 A walk takes an edge only if its job and both ends are in the caller's accounts.
 """
 
 from __future__ import annotations
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import Any
 
-from django.db import connection
 from django.db.models import Q
 
-from lineage.graph.edges import Frontier, GraphEdge, GraphStore, Vertex
+from lineage.graph import rows
+from lineage.graph.answers import Answers
+from lineage.graph.edges import Frontier, GraphEdge, Vertex
 from lineage.graph.embedded_store import EmbeddedStore
+from lineage.graph.links import Links
 from lineage.graph.nested_paths import NestedPaths
 from lineage.graph.outbox import published
-from lineage.models import Accounts, Category, Column, Dataset, Job, Merge, Revision
+from lineage.graph.questions import GraphStore, Question
+from lineage.models import Accounts, Column, Dataset, Job, Merge
 from lineage.models.base import standing
-from lineage.models.field_links import links_of
 from lineage.store.fields import split_column
 from lineage.store.text import column_name
 from lineage.store.visibility import HIDDEN_NAME, best_name
 
-EVERY = tuple(Category.values)
-VALUE = (Category.VALUE.value,)
 MOST_LOADED = 3000  # datasets
+MOST_HELD = 50_000  # edges
+ANSWER_EDGES = 2000
+"""The size of the answers that a walk without a limit asks for."""
 
 
 class Walk:
-    """One query's view of the graph at one moment. Each step takes a fixed number of statements."""
+    """One query's view of the graph at one moment. Each answer takes a fixed number of statements."""
 
     def __init__(self, stores: Sequence[GraphStore], at: datetime | None = None, scope: Accounts = None) -> None:
         self.stores, self.at, self.scope = stores, at, scope
@@ -49,7 +53,8 @@ class Walk:
         """The vertices at which an edge was left out for being out of scope."""
         self.datasets: dict[int, Dataset] = {}
         self.accounts: set[str] = set()
-        """Those of all the datasets that were ever loaded."""
+        """Those of all the datasets that the walk has come to."""
+        self._met: set[int] = set()
         self._into: dict[int, int] = {}
         self._aliases: dict[int, set[int]] = defaultdict(set)
         self._reader = scope
@@ -59,6 +64,8 @@ class Walk:
         self._nameless: set[int] = set()
         """The merged nodes for which the reader has no name."""
         self.nested = NestedPaths(scope)
+        self._links = {at_field: Links(of_copies=at_field) for at_field in (False, True)}
+        self._answers: dict[Question, Answers] = {}
 
     @classmethod
     def published(cls, at: datetime | None = None, scope: Accounts = None, *, pending: bool = False) -> Walk:
@@ -78,13 +85,21 @@ class Walk:
         return self.over(self.stores, None)
 
     def load(self, datasets: Iterable[int]) -> None:
-        """Loads these datasets, and all that are merged with them."""
+        """Loads datasets that the walk has come to, and all that are merged with them."""
+        if new := set(datasets) - self._met:
+            self.preload(new)
+            names = {*self.names({*map(self.root, new)})} & self.datasets.keys()
+            names.update(filter(None, [self.datasets[name].merged_into_id for name in names]))
+            self._met |= names
+            self.accounts.update(filter(None, (self.datasets[name].account for name in names)))
+
+    def preload(self, datasets: Iterable[int]) -> None:
+        """Loads datasets that the walk may come to later."""
         new = set(datasets) - self.datasets.keys()
         every: list[Any] = []
         while new:
             loaded = _load(new)
             self.datasets.update((dataset.pk, dataset) for dataset in loaded)
-            self.accounts.update(dataset.account for dataset in loaded if dataset.account)
             every += loaded
             met = {dataset.merged_into_id for dataset in loaded if dataset.merged_into_id}
             if merged := [dataset.pk for dataset in loaded if dataset.ever_merged]:
@@ -97,7 +112,7 @@ class Walk:
         for dataset in every:
             if dataset.merged_into_id:
                 dataset.merged_into = self.datasets[dataset.merged_into_id]
-        if self._reader is not None:
+        if every and self._reader is not None:
             self._hide_names(every, self._reader)
 
     def _hide_names(self, every: list[Any], reader: Collection[str]) -> None:
@@ -119,7 +134,12 @@ class Walk:
         """Drops loaded datasets to bound memory. It keeps merges, and the fact that something is hidden."""
         if len(self.datasets) > MOST_LOADED:
             self.datasets.clear()
+            self._met.clear()
             self.nested.forget()
+            self._answers.clear()
+        for links in self._links.values():
+            if len(links) > MOST_HELD:
+                links.clear()
         self.hidden = set(islice(self.hidden, 1))
 
     def root(self, dataset: int) -> int:
@@ -136,7 +156,10 @@ class Walk:
     def names(self, nodes: Iterable[int]) -> Iterator[int]:
         """Yields these nodes and their aliases."""
         for node in nodes:
-            yield from self._tree(self.root(node))
+            if node in self._into or node in self._aliases:
+                yield from self._tree(self.root(node))
+            else:
+                yield node
 
     def vertex(self, vertex: Vertex) -> Vertex:
         return vertex._replace(dataset=self.node(vertex.dataset)) if self._is_alias(vertex.dataset) else vertex
@@ -154,6 +177,37 @@ class Walk:
         columns = Column.objects.filter(dataset__among=[*self.names([node])]).values_list("name", flat=True)
         return Vertex(node, *split_column(name, set(columns) if "." in name else ()))
 
+    def ask(
+        self, question: Question, vertices: Collection[Vertex], enough: int | None = None, depth: int | None = None
+    ) -> dict[GraphStore, list[GraphEdge] | None]:
+        """Has each store answer the question from these vertices, for `depth` steps and about `enough` edges.
+
+        Returns its edges one step away, or None if they are too many. No store is asked for what it has answered.
+        """
+        question = self._own(question)
+        if question not in self._answers or self._answers[question].size > MOST_HELD:
+            self._answers[question] = Answers(question)
+        most = ANSWER_EDGES if enough is None else enough + enough // 4 + 100  # the level that passes the limit too
+        answers, frontier = self._answers[question], self._frontier_of(question, vertices)
+        prepare = partial(self._prepare, question)
+        return {store: answers.edges(store, frontier, depth, most, prepare) for store in self.stores}
+
+    def follow(
+        self, question: Question, vertices: Collection[Vertex], enough: int | None = None, depth: int | None = None
+    ) -> Iterator[GraphEdge]:
+        """Yields the edges one step from these vertices, in order, from the stores' answers to the question."""
+        answered, question = self.ask(question, vertices, enough, depth), self._own(question)
+
+        def edges_of(store: GraphStore, limit: int | None) -> list[GraphEdge]:
+            edges = answered[store]
+            return store.edges(self._frontier_of(question, vertices), limit) if edges is None else edges
+
+        links = self._links[any(vertex.field for vertex in vertices)]
+        for edges in self._batches(edges_of, enough):
+            ends = {far.dataset for far in question.far_ends(question.in_scope(edges))}
+            self.nested.load(self, map(self.node, ends), question.downstream)
+            yield from self._shown(links.added_to(edges) if question.tracks_fields else edges, question.downstream)
+
     def step(
         self,
         downstream: bool,
@@ -161,31 +215,46 @@ class Walk:
         vertices: Collection[Vertex] = (),
         datasets: Collection[int] = (),
         enough: int | None = None,
-        followed: bool = False,
     ) -> Iterator[GraphEdge]:
-        """Yields the edges one step away, in order. More than `enough` are fetched only if the caller reads on.
-
-        They are those of whole columns. If they are to be `followed`, they come with their field links, and the paths
-        that are nested with their far ends are looked up.
-        """
+        """Yields the edges one step away, in order, for a caller that goes no further."""
         frontier = self._frontier(downstream, categories, vertices, datasets)
-        given, from_fields = 0, any(vertex.field for vertex in vertices)
+        for edges in self._batches(lambda store, limit: store.edges(frontier, limit), enough):
+            yield from self._shown(edges, downstream)
+
+    def _batches(
+        self, edges_of: Callable[[GraphStore, int | None], list[GraphEdge]], enough: int | None
+    ) -> Iterator[list[GraphEdge]]:
+        """Yields the stores' edges in order, and loads their ends. More than `enough` come only if asked for."""
+        given = 0
         for limit in (None,) if enough is None else (enough + 1, None):
-            edges = sorted(edge for store in self.stores for edge in store.edges(frontier, limit))[:limit]
+            edges = sorted([edge for store in self.stores for edge in edges_of(store, limit)])[:limit]
             # What only other accounts' jobs lead to need not be known, and beyond a hub that is thousands.
             own = [edge for edge in edges[given:] if self.scope is None or edge.account in self.scope]
-            self.load(end.dataset for edge in own for end in (edge.source, edge.target))
-            if followed:
-                self.nested.load(self, (self.node(edge.ends(downstream)[1].dataset) for edge in own), downstream)
-            for edge in map(self.fold, _with_links(edges[given:], from_fields) if followed else edges[given:]):
-                if edge.relationship in self.ignored:
-                    continue
-                if self.shows(edge, self.scope):
-                    yield edge
-                else:
-                    self.hidden.add(edge.ends(downstream)[0])
+            self.load(_datasets_of(own))
+            yield edges[given:]
             if limit is None or (given := len(edges)) < limit:
                 return
+
+    def _shown(self, edges: list[GraphEdge], downstream: bool) -> Iterator[GraphEdge]:
+        for edge in map(self.fold, edges) if self._into else edges:
+            if edge.relationship in self.ignored:
+                continue
+            if self.shows(edge, self.scope):
+                yield edge
+            else:
+                self.hidden.add(edge.ends(downstream)[0])
+
+    def _prepare(self, question: Question, starts: Collection[Vertex], edges: Collection[GraphEdge]) -> list[Vertex]:
+        """Loads at once what the steps through an answer will need. Returns the vertices that they may lead to."""
+        own, downstream = question.in_scope(edges), question.downstream
+        self.preload(_datasets_of(own))
+        for links in self._links.values() if question.tracks_fields else ():
+            links.expect(own)
+        nodes = {pk: self.node(pk) for pk in {end.dataset for end in (*starts, *question.far_ends(own))}}
+        self.nested.preload(self, nodes.values(), downstream)
+        names = {pk: [*self.names([node, *self.nested.across(node, downstream)])] for pk, node in nodes.items()}
+        ends = dict.fromkeys(question.far_ends(question.leading_on(own)))
+        return [Vertex(name, end.column) for end in ends for name in names[end.dataset]]
 
     def nestings(self, vertices: Collection[Vertex], downstream: bool) -> list[GraphEdge]:
         """Returns the steps to the paths above and below these vertices, leaving out those that are out of scope."""
@@ -236,6 +305,15 @@ class Walk:
         for alias in self._aliases.get(dataset, ()):
             yield from self._tree(alias)
 
+    def _own(self, question: Question) -> Question:
+        if self.at is None and self.scope is None:
+            return question
+        return replace(question, at=self.at, scope=None if self.scope is None else frozenset(self.scope))
+
+    def _frontier_of(self, question: Question, vertices: Collection[Vertex]) -> Frontier:
+        whole = [vertex.dataset for vertex in vertices if question.whole_datasets and not vertex.column]
+        return self._frontier(question.downstream, question.categories, vertices, whole)
+
     def _frontier(
         self, downstream: bool, categories: Collection[str], vertices: Collection[Vertex], datasets: Collection[int]
     ) -> Frontier:
@@ -249,24 +327,10 @@ class Walk:
         return Frontier(downstream, categories, named, list(self.names(whole)), self.at, self.scope)
 
 
-def _with_links(edges: list[GraphEdge], from_fields: bool) -> list[GraphEdge]:
-    """Adds the links of the edges that name fields. For a walk that is at a field, it adds those of copies too."""
-    due = {edge.revision for edge in edges if edge.source.column and edge.is_explicit and not edge.links}
-    revisions = Revision.objects.filter(pk__among=due)
-    rows = (revisions if from_fields else revisions.filter(field_links__isnull=False)).values_list(
-        "pk", "field_links", "kind"
-    )
-    links = {pk: links_of(stored, kind) for pk, stored, kind in rows} if due else {}
-    return [edge._replace(links=links[edge.revision]) if edge.revision in links else edge for edge in edges]
+def _datasets_of(edges: Collection[GraphEdge]) -> set[int]:
+    return {edge.source.dataset for edge in edges} | {edge.target.dataset for edge in edges}
 
 
 def _load(ids: Collection[int]) -> list[Any]:
-    """Loads datasets in raw SQL, since a walk does so at every step and the ORM takes longer than the query."""
-    if connection.vendor == "sqlite":
-        among, given = "IN (SELECT value FROM json_each(%s))", json.dumps(list(ids))
-    else:
-        among, given = "= ANY(%s::bigint[])", f"{{{','.join(map(str, ids))}}}"
-    merged = " OR ".join(f"EXISTS (SELECT 1 FROM lineage_merge WHERE {end}_id = d.id)" for end in ("alias", "into"))
-    return list(
-        Dataset.objects.raw(f"SELECT *, {merged} AS ever_merged FROM lineage_dataset d WHERE id {among}", [given])
-    )
+    merged = " OR ".join(f"EXISTS (SELECT 1 FROM lineage_merge WHERE {end}_id = t.id)" for end in ("alias", "into"))
+    return list(rows.by_id(Dataset, ids, ever_merged=merged).values())

@@ -39,9 +39,11 @@ class Among(models.Lookup):  # type: ignore[type-arg]
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         field, parameters = self.process_lhs(compiler, connection)
         typed = getattr(self.lhs.output_field, "target_field", self.lhs.output_field)  # of a foreign key, its target
-        element = "text" if isinstance(typed, models.CharField) else "bigint"
         # An array of the column's own type is hashed, so no wrong estimate of rows makes the plan quadratic.
-        return f"{field} = ANY(%s::{element}[])", [*parameters, list(self.rhs)]
+        if isinstance(typed, models.CharField):
+            return f"{field} = ANY(%s::text[])", [*parameters, list(self.rhs)]
+        # The driver would adapt each number by itself, which takes longer than most statements do.
+        return f"{field} = ANY(%s::bigint[])", [*parameters, f"{{{json.dumps(list(self.rhs))[1:-1]}}}"]
 
 
 def standing(moment: datetime | None) -> models.Q:

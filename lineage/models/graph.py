@@ -9,6 +9,7 @@ from django.db.models import F, Q
 from lineage.analysis.field_paths import dotted
 from lineage.models.base import Accounts, M, ScopedQuerySet, standing
 from lineage.models.datasets import Column, Dataset
+from lineage.models.jobs import Job
 from lineage.models.relationships import Relationship, Revision, Status
 
 _STOP_HOLDS = Q(revision=F("relationship__revision")) & ~Q(relationship__status=Status.RETIRED)
@@ -35,10 +36,16 @@ class Publication(models.Model):
 
 
 class Outbox(models.Model):
-    """A publication that began or ended, and that has not been copied to Neo4j yet."""
+    """A publication that began or ended, or a dataset or job whose names changed, which Neo4j has not been told of."""
 
     # No constraint: an entry without its publication is harmless, and a check for each slows a large decision.
-    publication = models.ForeignKey(Publication, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
+    publication = models.ForeignKey(
+        Publication, models.CASCADE, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+    dataset = models.ForeignKey(
+        Dataset, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+    job = models.ForeignKey(Job, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False)
     created_at = models.DateTimeField()
     awaited = models.BooleanField(db_default=True)  # False for the worker's: a read does not wait for them.
 

@@ -123,18 +123,22 @@ class Relationship(models.Model):
         """Says whether the graph shows an earlier revision while this one waits for review."""
         return self.status == Status.PENDING and self.prior_id is not None
 
-    def to_json(self, revision: Revision | None = None) -> Json:
+    def to_json(self, revision: Revision | None = None, ends: tuple[Json, Json] | None = None) -> Json:
         """Returns the edge in the report's format, as it is now or as it was at an earlier revision."""
         shown = revision or self.revision
         assert shown
-        pairs = list(dict.fromkeys(link[:2] for link in shown.links))
+        pairs = list(dict.fromkeys(link[:2] for link in shown.links)) if shown.field_links else []
         source_field, target_field = pairs[0] if len(pairs) == 1 else ("", "")
+        source, target = ends or (
+            end_json(self.source.node, self.source_column, self.job, source_field),
+            end_json(self.target.node, self.target_column, self.job, target_field),
+        )
         return {
             "id": self.pk,
             "job": self.job.name,
             "job_id": self.job_id,
-            "source": end_json(self.source.node, self.source_column, self.job, source_field),
-            "target": end_json(self.target.node, self.target_column, self.job, target_field),
+            "source": source,
+            "target": target,
             "field_pairs": [{"source": a or None, "target": b or None} for a, b in pairs if pairs != [("", "")]],
             "kind": shown.kind,
             "via": shown.via or None,

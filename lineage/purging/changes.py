@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
-from django.db.models import F, Model, Q, QuerySet, Value
-from django.utils import timezone
+from django.db.models import Model, QuerySet
 from django_q.models import Task
 
-from lineage.models import Artefact, Dataset, Job, ModelReply, Outbox, Publication, Receiver
-from lineage.models.base import insert_from
+from lineage.models import Artefact, Dataset, Job, ModelReply, Receiver
 from lineage.models.text_columns import Edit, TextColumn
+from lineage.store.graph_names import republish
 from lineage.store.text import digest
 
 BATCH = 200
@@ -78,8 +77,7 @@ def _rename(dataset: Dataset, name: str) -> None:
     old, new = (digest(dataset.account, dataset.region, one, dataset.job_id) for one in (dataset.name, name))
     if not Dataset.objects.filter(key=new).exists():
         Dataset.objects.filter(key=old).update(key=new)
-    published = Publication.objects.filter(Q(relationship__source=dataset) | Q(relationship__target=dataset))
-    insert_from(Outbox, published, publication_id=F("pk"), created_at=Value(timezone.now()))
+    republish(datasets=[dataset.pk])
 
 
 @cache

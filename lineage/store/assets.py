@@ -22,6 +22,7 @@ from lineage.store.claims import identity_of, upsert_claims
 from lineage.store.datasets import column_names
 from lineage.store.drift import flag_retired_asset
 from lineage.store.errors import Refused
+from lineage.store.graph_names import republish
 from lineage.store.identity import add_columns
 from lineage.store.locks import lock_jobs, lock_names
 from lineage.store.manual import draft_edge, manual_claim, refresh_manual_edges
@@ -70,6 +71,7 @@ def save_asset(
         asset.job, asset.missing_at, asset.location = job, None, clipped(url)
         asset.purpose, asset.owner = storable(purpose), clipped(owner, 255)
         asset.save()
+        republish(datasets=[asset.pk], jobs=[job.pk])
 
         consumed = [(dataset, column_name(column)) for dataset, column in consumes]
         _check_sources(asset, {dataset for dataset, _ in consumed})

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from lineage.analysis.report import Endpoint, Output, Resource
 from lineage.models import Access, Accounts, Column, Dataset, ExportChange, Job
 from lineage.store.chunks import chunks
+from lineage.store.graph_names import republish
 from lineage.store.identity import Names, add_columns, add_missing
 from lineage.store.locks import lock_names
 from lineage.store.merges import merge_paths, merge_spellings
@@ -34,6 +35,7 @@ def name_resources(job: Job, resources: Iterable[Resource], names: Names) -> Non
         if dataset.name != name:  # the events of its readers name it too, and a new name needs no decision
             users = {*dataset.accesses.filter(current=True).values_list("job", flat=True)} if dataset.job_id else ()
             ExportChange.objects.bulk_create(ExportChange(job_id=user) for user in users)
+            republish(datasets=[dataset.pk])
         Dataset.objects.filter(pk=dataset.pk).update(
             name=name, location=clipped(resource.url), job=job, missing_at=None
         )

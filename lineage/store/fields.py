@@ -23,12 +23,13 @@ def split_column(name: str, columns: Collection[str]) -> tuple[str, str]:
 def fields_of(dataset: Dataset, scope: Accounts = None) -> dict[str, dict[str, Type]]:
     """Returns each column's fields with their types: those that its types list, then those that only edges name."""
     fields: dict[str, dict[str, Type]] = defaultdict(dict)
-    for column, kind in _column_types(dataset, scope):
+    names = list(dataset.all_names().values_list("pk", flat=True))
+    for column, kind in _column_types(names, scope):
         for path, inner in members(kind):
             fields[column].setdefault(field_paths.joined(path), inner)
     edges = Relationship.objects.within(scope).live().filter(revision__field_links__isnull=False)
     for at, end in enumerate(("source", "target")):
-        own = edges.filter(**{f"{end}__in": list(dataset.all_names())}).order_by("pk")
+        own = edges.filter(**{f"{end}__in": names}).order_by("pk")
         for column, links in own.values_list(f"{end}_column", "revision__field_links"):
             for path in filter(None, (link[at] for link in links)):
                 fields[column].setdefault(path, None)
@@ -37,15 +38,15 @@ def fields_of(dataset: Dataset, scope: Accounts = None) -> dict[str, dict[str, T
 
 def may_have_field(dataset: Dataset, column: str, field: str) -> bool:
     """It is false only where the column's type is known and rules the field out, and no edge names the field."""
-    kinds = [kind for name, kind in _column_types(dataset, None) if name == column]
+    names = list(dataset.all_names().values_list("pk", flat=True))
+    kinds = [kind for name, kind in _column_types(names, None) if name == column]
     if not kinds or any(_admits(kind, field_paths.split(field)) for kind in kinds):
         return True
     return any(field_paths.is_within(known, field) for known in fields_of(dataset).get(column, ()))
 
 
-def _column_types(dataset: Dataset, scope: Accounts) -> list[tuple[str, str]]:
+def _column_types(names: list[int], scope: Accounts) -> list[tuple[str, str]]:
     """Returns the types that the catalog lists, then those that jobs write."""
-    names = list(dataset.all_names())
     typed = list(Column.objects.within(scope).filter(dataset__in=names).values_list("name", "type"))
     writes = Access.objects.filter(dataset__in=names, writes=True, current=True).order_by("pk")
     for columns in (writes if scope is None else writes.filter(job__account__in=scope)).values_list("columns"):

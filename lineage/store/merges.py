@@ -27,6 +27,7 @@ from lineage.models import (
 from lineage.models.base import overwrite
 from lineage.store.claims import identity_of
 from lineage.store.errors import Refused
+from lineage.store.graph_names import republish
 from lineage.store.identity import Names, add_missing, node_id, prefixes
 from lineage.store.locks import lock_jobs, lock_names
 from lineage.store.text import storable
@@ -166,6 +167,7 @@ def _revisit_jobs(joined: Collection[int] = (), parted: Collection[int] = ()) ->
     if not joined and not parted:
         return
     TagInvalidation.objects.create()
+    republish(datasets={*joined, *parted})
     aliases = list(Dataset.objects.filter(merged_into__among=joined).values_list("pk", flat=True))
     jobs = [job.pk for job in lock_jobs(Access.objects.filter(dataset__among=[*aliases, *parted]).values("job"))]
     ExportChange.objects.bulk_create(ExportChange(job_id=job) for job in jobs)  # their edges have other names now

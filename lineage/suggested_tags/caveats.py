@@ -11,17 +11,20 @@ NOT_SEARCHED = "The latest changes have not been searched for personal data yet.
 _NAMED = 8
 
 
-def suggested_columns(dataset: Dataset, scope: Accounts) -> set[str]:
+def suggested_columns(dataset: Dataset, scope: Accounts, held: graph.HeldTags | None = None) -> set[str]:
     """Returns its columns and fields that pending suggestions would tag, with "" if they may reach any column."""
-    reached = graph.tags_on([dataset.pk], scope=scope, possible=True, among=TagSuggestion.objects.pending())
+    reached = (held or graph.HeldTags([dataset.pk], scope, possible=True)).among(TagSuggestion.objects.pending())
     return {dotted(vertex.column, tag.field) for vertex, tags in reached.items() for tag in tags}
 
 
-def of_dataset(dataset: Dataset, column: str | None, scope: Accounts, tag: str | None = None) -> list[str]:
+def of_dataset(
+    dataset: Dataset, column: str | None, scope: Accounts, tag: str | None = None, held: graph.HeldTags | None = None
+) -> list[str]:
     """Returns sentences for an answer about the tags that a dataset or a column holds."""
     if tag and tag_name(tag) != TAG:
         return []
-    names = sorted(name or "any column" for name in suggested_columns(dataset, scope) if overlap(name, column or ""))
+    suggested = suggested_columns(dataset, scope, held)
+    names = sorted(name or "any column" for name in suggested if overlap(name, column or ""))
     listed = ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else "")
     waiting = [f"{dataset} may hold {TAG} in {listed}: suggested tags are waiting for review."] if names else []
     return waiting + ([] if is_up_to_date() else [NOT_SEARCHED])

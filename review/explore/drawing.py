@@ -17,7 +17,8 @@ from lineage.graph import Vertex
 from lineage.graph.edges import GraphEdge
 from lineage.graph.exits import Exits, exit_json
 from lineage.graph.gaps import gaps_after, gaps_at
-from lineage.graph.walk import EVERY, Walk
+from lineage.graph.questions import EVERY
+from lineage.graph.walk import Walk
 from lineage.models import Access, Accounts, Category, Column, Dataset, Gap, Job, Revision
 from lineage.models.systems import title_of
 from lineage.store.fields import fields_of

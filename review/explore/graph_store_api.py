@@ -17,7 +17,7 @@ from review.web.errors import Conflict
 class GraphStoreSerializer(Serializer):
     store = serializers.ChoiceField(["neo4j", "embedded"])
     error = serializers.CharField(allow_blank=True, help_text="Why Neo4j cannot answer.")
-    backlog = serializers.IntegerField(help_text="Changed edges not yet copied to Neo4j.")
+    backlog = serializers.IntegerField(help_text="Changed edges and names not yet copied to Neo4j.")
     lag_seconds = serializers.FloatField(help_text="The age of the oldest of them.")
     rebuilding = serializers.BooleanField()
     copied = serializers.IntegerField(help_text="During a rebuild, the edges copied so far, past ones too.")

@@ -18,6 +18,7 @@ from lineage.models import (
     Job,
     Relationship,
     Status,
+    Tag,
     origins_where,
 )
 from lineage.store.fields import split_column
@@ -32,7 +33,7 @@ from review.inventory.drift_api import DriftFilter, dependents_of, described, dr
 from review.inventory.gaps_api import gaps_for, overview_for
 from review.inventory.jobs_api import JobFilter, jobs_for
 from review.inventory.merge_suggestions_api import suggestions_for
-from review.models import User
+from review.inventory.side_rows import side_of
 from review.runtime.pages import reconciliation_summary
 from review.web.access import caller, page
 from review.web.filters import count_of, filtered
@@ -43,8 +44,6 @@ from review.web.visibility import visible_to
 from review.workbench.queue import JOB_FIELDS
 
 SHORT_LIST = 8
-SIDE_EDGES = 200
-"""The most edges that a dataset's page lists upstream, and downstream."""
 
 
 @page()
@@ -152,9 +151,11 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     }
     tags: dict[graph.Vertex, list[graph.ColumnTag]] = {}
     try:
-        tags = graph.tags_on([node.pk], scope=user.scope, possible=True)
-        context["suggestions"] = caveats.of_dataset(node, None, user.scope)
-        context["sides"] = {side: _side(node, column, side, user) for side in ("upstream", "downstream")}
+        walk = graph.Walk.published(None, user.scope)
+        held, start = graph.HeldTags([node.pk], user.scope, possible=True, walk=walk), walk.start(node, column)
+        tags = held.among(Tag.objects.all())
+        context["suggestions"] = caveats.of_dataset(node, None, user.scope, held=held)
+        context["sides"] = {side: side_of(walk, start, side) for side in ("upstream", "downstream")}
     except graph.GraphUnavailable as error:
         context["graph_error"] = error
     context["possible_tags"] = tags.get(graph.Vertex(node.pk), [])
@@ -164,25 +165,6 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
         whole = column and split_column(column, {row.column.name for row in context["columns"]})[0]
         context |= {"recent_use": use, "queries": queries_of(node, whole, user)}
     return render(request, "review/inventory/dataset.html", context)
-
-
-def _side(node: Dataset, column: str | None, direction: Any, user: User) -> dict[str, Any]:
-    """Lists the edges on one side of a dataset by their far end, with the nearest first."""
-    lineage = graph.traverse(node, column, direction=direction, scope=user.scope, limit=SIDE_EDGES)
-    hops = {(one.dataset.pk, one.column or None): abs(one.depth) for one in reversed(lineage.nodes)}
-    near, far = ("target", "source") if direction == "upstream" else ("source", "target")
-    start, listed = lineage.nodes[0].dataset.pk, lineage.to_json()
-    rows = [
-        {
-            "edge": edge if "id" in edge else None,
-            "through": edge[near]["dataset_id"] != start or hops.get((start, edge[near]["column"])),
-            "end": edge[far],
-            "via": edge[near],
-            "hops": hops.get((edge[near]["dataset_id"], edge[near]["column"]), 0) + ("id" in edge),
-        }
-        for edge in (*listed["edges"], *listed["nested_paths"])
-    ]
-    return {"rows": sorted(rows, key=lambda row: (row["hops"], row["end"]["dataset"])), "lineage": lineage}
 
 
 @page()

@@ -15,7 +15,8 @@ WHERE g.ended_at IS NULL AND j.kind = 'glue'
 """
 GRAPH = """
 MATCH (s)-[e]->(t)
-RETURN e.publication, e.relationship, e.revision, e.since, e.until, e.job, e.account, e.category, s.key, t.key
+RETURN type(e), e.publication, e.relationship, e.revision, e.since, e.until, e.job, e.account, e.category,
+       s.key, s.name, t.key, t.name
 """
 
 

@@ -70,7 +70,7 @@ def test_nothing_is_lost_or_doubled_when_parts_are_killed(appliance, account, ga
                 database.execute("DROP FUNCTION append_only CASCADE")  # its triggers fire even so
                 database.execute(damage)
                 assert any(complaint in sentence for sentence in wrong()), damage
-    appliance.cypher("MATCH ()-[e]->() WITH e LIMIT 1 SET e.until = 1")
+    appliance.cypher("MATCH ()-[e:FEEDS]->() WITH e LIMIT 1 SET e.until = 1")
     assert len([*checks.differences("Neo4j", appliance.cypher(checks.GRAPH), rebuilt)]) == 2
 
 

@@ -91,7 +91,7 @@ def test_tagged_data_spreads_to_a_new_place_and_nothing_is_stored(each_graph):
     [spread] = result.exposures
     assert (spread.tag, result.safe) == ("PII", False)
     assert graph.path_text(spread.path) == "raw.a.email -[load: rename]-> s3://public/list.to"
-    assert all(query["sql"].lstrip("(").startswith("SELECT") for query in queries)
+    assert all(query["sql"].lstrip("(").startswith(("SELECT", "WITH RECURSIVE")) for query in queries)
 
 
 def test_taking_the_mask_off_spreads_the_tag_all_the_way_down():

@@ -25,7 +25,8 @@ def cypher(neo4j_url):
 @pytest.fixture
 def held(cypher):
     """The targets of the edges that Neo4j holds as published now."""
-    return lambda: [row[0] for row in cypher("MATCH ()-[e]->(t) WHERE e.until IS NULL RETURN t.name ORDER BY t.name")]
+    query = "MATCH ()-[e:FEEDS]->(t) WHERE e.until IS NULL RETURN t.name ORDER BY t.name"
+    return lambda: [row[0] for row in cypher(query)]
 
 
 def fan(*targets):
@@ -57,10 +58,22 @@ def test_the_loop_publishes_with_no_reader_and_mends_an_emptied_neo4j(cypher, he
             loop.join()
 
 
+def test_the_database_answers_for_a_neo4j_that_was_emptied_unnoticed(cypher):
+    publish(*fan("b", "c"), edge("d.b", "d.far"))
+    graph.drain()
+    cypher("MATCH (n) DETACH DELETE n")
+    lineage = graph.traverse(dataset("d.a"), direction="downstream", depth=1)
+    assert (len(lineage.edges), lineage.truncated) == (2, True)
+    assert len(list(graph.Walk.published().step(True, ["table"], datasets=[dataset("d.a").pk]))) == 2
+
+
 def test_review_goes_on_while_neo4j_is_down(settings, held):
     graph.drain()
     url, settings.HEADWATER_NEO4J_URL = settings.HEADWATER_NEO4J_URL, f"bolt://neo4j:hunter22@127.0.0.1:{free_port()}"
-    publish(*fan("b"))
+    proposed = record(*fan("b")).proposed
+    with pytest.raises(graph.GraphUnavailable, match="cannot be reached"):
+        graph.LineageStream(dataset("d.b"))
+    store.decide(proposed, "confirmed")
     with pytest.raises(graph.GraphUnavailable, match="cannot be reached") as down:
         graph.traverse(dataset("d.b"))
     assert "hunter22" not in str(down.value)
@@ -113,7 +126,8 @@ def test_a_rebuild_mends_any_damage_and_neo4j_answers_meanwhile(cypher, monkeypa
     graph.drain()
     everything = "MATCH (s:Place) OPTIONAL MATCH (s)-[e]->(t) RETURN s.key, e{.*}, t.key ORDER BY t.key, s.key"
     before, steps = cypher(everything), []
-    cypher("MATCH (s)-[e]->(t {name: 'd.c'}) DELETE e CREATE (t)-[:FEEDS {publication: 999999}]->(:Place {key: '0:'})")
+    cypher("MATCH ()-[e:FEEDS]->({name: 'd.c'}) DELETE e")
+    cypher("MATCH (t {name: 'd.c'}) CREATE (t)-[:FEEDS {publication: 999999}]->(:Place {key: '0:'})")
 
     def progress(done, total):
         steps.append((done, total, len(graph.traverse(dataset("d.f")).edges)))
@@ -132,11 +146,10 @@ def test_a_read_does_not_wait_for_a_large_backlog_and_the_newest_goes_first(monk
     assert "d.urgent" in held()
 
 
-def test_half_a_graph_is_never_given_as_the_whole(monkeypatch):
+def test_the_database_answers_while_neo4j_is_being_filled(monkeypatch, held):
     monkeypatch.setattr(outbox, "BATCH", 1)
-    monkeypatch.setattr(outbox, "READER_SECONDS", -1)
     publish(*fan(*"bcd"))
     GraphState.objects.create(pk=1)
     outbox._advance(outbox._neo4j())
-    with pytest.raises(graph.GraphUnavailable, match="rebuilt"):
-        graph.traverse(dataset("d.b"))
+    lineage = graph.traverse(dataset("d.a"), direction="downstream")
+    assert (len(lineage.edges), lineage.behind, len(held())) == (3, False, 1)

@@ -13,6 +13,7 @@ from lineage.store.assets import asset_key
 from lineage.store.chunks import chunks
 from lineage.store.claims import identity_of
 from lineage.store.datasets import add_datasets, add_new_columns, may_describe, save_accesses
+from lineage.store.graph_names import republish
 from lineage.store.identity import identify, resource_at, stored
 from lineage.store.recording import add_claims
 from lineage.store.text import clipped, column_name, digest, storable
@@ -99,6 +100,8 @@ def _datasets(
     for draft in drafts.values():  # a resource keeps its ARN when it is renamed. A scan of our own knows better.
         if draft.arn and draft.key in known and may_describe(draft, scope):
             Dataset.objects.filter(key=draft.key, job=None).update(name=draft.name, location=draft.location)
+            if known[draft.key].name != draft.name:
+                republish(datasets=[known[draft.key].pk])
     found = stored(draft.key for draft in drafts.values())
     return {name: found[draft.key] for name, draft in drafts.items()}
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
+from django.db import transaction
+
 from lineage.analysis.bundle import Lookups
 from lineage.analysis.report import Json
 from lineage.analysis.sandbox import Analysis
@@ -21,6 +23,7 @@ from lineage.ingest.jobs.declarations import Analyse, Declaration
 from lineage.ingest.scans.aws_tags import Tags, as_mapping, read_tags
 from lineage.ingest.scans.control import log, warn
 from lineage.models import ExportChange, Job
+from lineage.store.graph_names import republish
 from lineage.store.text import storable
 
 _LISTS = {
@@ -145,8 +148,10 @@ class QuickSightConnector(ScanConnector):
         taken = {job.name for job in jobs}
         for job in jobs:
             if (name := names.get(job.definition.get("Arn"), job.name)) not in taken:
-                Job.objects.filter(pk=job.pk).update(name=name)
-                ExportChange.objects.create(job=job)
+                with transaction.atomic():
+                    Job.objects.filter(pk=job.pk).update(name=name)
+                    ExportChange.objects.create(job=job)
+                    republish(jobs=[job.pk])
 
     def _listing(self, operation: str, key: str) -> Iterator[Json]:
         return self.access.listing("quicksight", operation, key, AwsAccountId=self.source.account, MaxResults=100)

@@ -7,10 +7,12 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from lineage.analysis.report import Endpoint
-from lineage.graph.edges import GraphStore, InMemoryStore, Vertex
+from lineage.graph.edges import Vertex
 from lineage.graph.exits import Exit, Exits
 from lineage.graph.impacts import Impact, impact_on
+from lineage.graph.memory_store import InMemoryStore
 from lineage.graph.possible_flows import uncertain_stores
+from lineage.graph.questions import GraphStore
 from lineage.graph.walk import Walk
 from lineage.models import Accounts, Job
 from lineage.store.identity import Names

@@ -89,7 +89,7 @@ class TagExposure:
             "doubt": self.doubt,
         }
         reason = self.doubt and Doubt(self.doubt).reason
-        return fields | {"reason": reason, "path": [step.to_json() for step in self.path]}
+        return fields | {"reason": reason, "path": [step.json for step in self.path]}
 
 
 @dataclass(slots=True)

@@ -9,8 +9,10 @@ from lineage.graph.comparison.graphs import Graphs
 from lineage.graph.comparison.result import Check, TagExposure
 from lineage.graph.comparison.versions import Versions
 from lineage.graph.data_flow import extend_routes
-from lineage.graph.edges import Doubt, InMemoryStore, Vertex
+from lineage.graph.edges import Doubt, Vertex
+from lineage.graph.memory_store import InMemoryStore
 from lineage.graph.possible_flows import uncertain_stores
+from lineage.graph.questions import Question
 from lineage.graph.reach import Reach, Route, paths_of
 from lineage.graph.tag_stops import stops_at
 from lineage.graph.tags import follow_tag, tag_names, tags_reaching
@@ -36,7 +38,7 @@ def compare_tags(versions: Versions, result: Check, graphs: Graphs) -> None:
     result.unnamed_source = (unnamed or any(map(versions.may_have_another_name, unmatched))) and bool(tag_names(scope))
     for tag, sources in tags_reaching(then, uncertain, {edge.source for edge in carrying}).items():
         entering, leaving = list[Route](), list[Route]()
-        for route in extend_routes(then.over([InMemoryStore(carrying)], None), sources):
+        for route in extend_routes(then.over([InMemoryStore(carrying)], None), Question.tag(), sources):
             (leaving if route.edge and route.edge.doubt == Doubt.UNKNOWN_TARGET else entering).append(route)
         reach = follow_tag(Reach(then), tag, _new(versions, tag, entering), uncertain, SPREAD_LIMIT)
         routes = [*leaving, *_new(versions, tag, reach.vertices.values())]

@@ -130,7 +130,7 @@ def test_a_file_goes_with_its_versions_quotes_and_values(db, account, api_as):
 def test_a_renamed_path_keeps_its_edges_and_reaches_neo4j(db, account, api_as, on_neo4j, neo4j_url):
     def names():
         with Neo4jStore(neo4j_url)._session() as session:
-            return set(session.run("MATCH (n:Place) RETURN n.name").value())
+            return set(session.run("MATCH (n:Dataset) RETURN n.name").value())
 
     account.table("raw.orders", "id")
     account.job("copy", code := f'spark.table("raw.orders").write.parquet("s3://out/{WORD}/orders")')
