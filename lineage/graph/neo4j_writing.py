@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q
 
 from lineage.models import Dataset, Job, Merge, Publication
 
@@ -106,7 +106,7 @@ def microseconds(moment: datetime | None) -> int | None:
 
 
 def statements(batch: Batch) -> list[Statement]:
-    feeds, places, jobs = [], set(), set(batch.jobs)
+    feeds, places, jobs = [], set[tuple[Any, ...]](), set(batch.jobs)
     for since, until, *row in Publication.objects.filter(pk__among=batch.publications).values_list(*_COPIED):
         source, target = tuple(row[6:8]), tuple(row[8:])
         places.update((source, target))
@@ -130,7 +130,8 @@ def statements(batch: Batch) -> list[Statement]:
 def _uses(jobs: Collection[int]) -> dict[int, tuple[set[int], set[int]]]:
     """Returns what each job reads and writes by today's edges. A job that never had an edge is left out."""
     published = Publication.objects.filter(relationship__job__among=jobs)
-    rows = published.values_list(*(f"relationship__{name}" for name in ("job", "source", "target")), Q(until=None))
+    current = ExpressionWrapper(Q(until=None), BooleanField())
+    rows = published.values_list("relationship__job", "relationship__source", "relationship__target", current)
     uses: dict[int, tuple[set[int], set[int]]] = defaultdict(lambda: (set(), set()))
     for job, source, target, is_current in rows.distinct() if jobs else ():
         reads, writes = uses[job]
@@ -183,7 +184,8 @@ def _in_graph(used: set[int], renamed: Collection[int], families: dict[int, int]
 
 
 def _dataset_rows(datasets: set[int]) -> list[Any]:
-    rows = Dataset.objects.filter(pk__among=datasets).values("name", "kind", "account", "region", "id", "merged_into")
+    fields = ["id", "name", "kind", "account", "region", "merged_into"]
+    rows: list[Any] = list(Dataset.objects.filter(pk__among=datasets).values(*fields))
     aliases = defaultdict(list)
     for row in rows:
         aliases[row.pop("merged_into")].append(row["name"])
@@ -201,4 +203,4 @@ def _aliasing(merges: list[Merge], families: dict[int, int]) -> Iterator[Stateme
     times = ((microseconds(merge.since), microseconds(merge.until)) for merge in merges)
     yield _ALIASES, [[key_of(one.alias_id), key_of(one.into_id), *at] for one, at in zip(merges, times, strict=True)]
     aliases = Dataset.objects.filter(pk__among=merged).exclude(merged_into=None).values_list("pk", "merged_into")
-    yield _COLUMN_ALIASES, [[key_of(alias), key_of(node)] for alias, node in aliases] if merged else []
+    yield _COLUMN_ALIASES, [[key_of(alias), key_of(node)] for alias, node in aliases if node] if merged else []

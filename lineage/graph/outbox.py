@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -157,7 +157,7 @@ def _newest(*, awaited: bool) -> QuerySet[Outbox]:
     return Outbox.objects.filter(awaited=awaited).order_by("-pk")
 
 
-def _entries(count: int, *, awaited: bool) -> dict[int, list[int | None]]:
+def _entries(count: int, *, awaited: bool) -> dict[int, list[Any]]:
     """Returns the publication, the dataset and the job of each of the newest entries. It has one of them."""
     return {
         pk: rest for pk, *rest in _newest(awaited=awaited).values_list("pk", "publication", "dataset", "job")[:count]
