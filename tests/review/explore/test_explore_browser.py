@@ -172,7 +172,7 @@ def test_what_would_break_and_its_csv(browse):
     estate.build()
     page = browse("viewer", "/impact/")
     page.get_by_label("Dataset").fill("raw.ord")
-    expect(page.locator("datalist option")).to_have_attribute("value", "raw.orders")
+    expect(page.get_by_role("listbox", name="Suggestions")).to_contain_text("raw.orders")
     page.get_by_label("Dataset").fill("raw.orders")
     with page.expect_navigation():
         page.keyboard.press("Enter")

@@ -6,7 +6,9 @@ import uuid
 from urllib.parse import quote
 
 import pytest
+from django.apps import apps
 from django.db import connection
+from django.db.models import UUIDField
 from playwright.sync_api import expect
 
 from lineage import graph
@@ -191,13 +193,14 @@ def test_only_an_admin_of_all_accounts_may(db, api_as):
 
 def test_every_column_that_holds_text_is_searched(db):
     ours = {(one.model._meta.db_table, one.field.column) for one in columns()}
-    uuids = {"uuid", "batch"}  # which SQLite stores as text
+    fields = [field for model in apps.get_models() for field in model._meta.fields]
+    ours |= {(one.model._meta.db_table, one.column) for one in fields if isinstance(one, UUIDField)}  # text on SQLite
     with connection.cursor() as cursor:
         for table in connection.introspection.table_names():
             keys = connection.introspection.get_relations(cursor, table)
             for found in connection.introspection.get_table_description(cursor, table):
                 kind = connection.introspection.get_field_type(found.type_code, found)
-                if kind in ("CharField", "TextField", "JSONField", "BinaryField") and found.name not in {*keys, *uuids}:
+                if kind in ("CharField", "TextField", "JSONField", "BinaryField") and found.name not in keys:
                     assert (table, found.name) in ours or table.startswith(("django_", "auth_"))
 
 

@@ -73,7 +73,8 @@ def test_their_tag_is_seen_only_if_its_data_may_come_to_us(api_as):
     read(PATH)
     store.add_tag("THEIRS", store.find_dataset("theirs.orders", None), "margin", "steward")
     ours, path = api_as("viewer", [ACCOUNT]), store.find_dataset(PATH, [ACCOUNT])
-    assert get(ours, f"datasets/{path.pk}/tags") == {"results": [], "possible": []}
+    shown = get(ours, f"datasets/{path.pk}/tags")
+    assert shown["results"] == shown["possible"] == [] and "theirs" not in str(shown).lower()
     assert get(ours, "propagations")["results"] == []
 
     decide(record(edge(PATH, "mine.copy"), name="copy").proposed)
