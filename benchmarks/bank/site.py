@@ -26,6 +26,8 @@ class Client:
     def __init__(self, url, token):
         self.url, self.session = url, requests.Session()
         self.session.trust_env = False
+        # The server may close an idle connection just as a request goes out. A browser then sends it again too.
+        self.session.mount("http://", requests.adapters.HTTPAdapter(max_retries=1))
         self.session.headers["Authorization"] = f"Bearer {token}"
         form = self.session.get(url)
         fields = {"password": token, "csrfmiddlewaretoken": self.session.cookies["csrftoken"]}
