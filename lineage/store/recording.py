@@ -155,7 +155,7 @@ def add_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], rematched
     for chunk in chunks(sorted(claims, key=lambda one: (one[0].target_column, one[0].target_id))):
         with transaction.atomic():
             [locked], now = lock_jobs([job.pk]), timezone.now()
-            _refresh_ends([draft for draft, _ in chunk])  # under the lock, which a merge waits for
+            refresh_ends([draft for draft, _ in chunk])  # under the lock, which a merge waits for
             due = {identity_of(draft): (draft, claim) for draft, claim in chunk}
             for later in () if rematched else _seen_later(locked, chunk):  # runs may be reported out of order
                 due.pop(identity_of(later), None)
@@ -193,7 +193,7 @@ def _written(entry: Entry, names: Names) -> set[int]:
     return {node_id(names[end]) for end in written_by(entry.report)}
 
 
-def _refresh_ends(drafts: list[Relationship]) -> None:
+def refresh_ends(drafts: list[Relationship]) -> None:
     ends = Dataset.objects.filter(pk__among={end for draft in drafts for end in (draft.source_id, draft.target_id)})
     found = {dataset.pk: dataset for dataset in ends.only("merged_into")}
     for draft in drafts:

@@ -19,7 +19,7 @@ from lineage.models.datasets import node_of
 from lineage.signals import proposed
 from lineage.store.claims import DETAIL_FIELDS, Identity, identity_of
 from lineage.store.locks import lock_jobs
-from lineage.store.recording import _refresh_ends as refresh_ends
+from lineage.store.recording import refresh_ends
 from lineage.store.summaries import invalidate_tags, update_summaries
 
 Draft = tuple[Relationship, Claim]

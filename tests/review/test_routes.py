@@ -101,6 +101,8 @@ def test_each_role_may_do_what_its_entry_says_and_no_more(world):
                 right = status == 405
             elif role not in route.allowed[method]:
                 right = status in ((302, 401) if role == "anonymous" else (403,))
+            elif route.personal and role != "admin":
+                right = status == 404
             elif method == "GET":
                 right = status == 200
             else:

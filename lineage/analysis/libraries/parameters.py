@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from lineage.analysis.evaluator import Evaluator, JobValue
 from lineage.analysis.gap_codes import GapCode
@@ -37,7 +37,7 @@ def _unknown(run: Evaluator, name: str) -> Unknown:
     return value
 
 
-def _is_name(key: JobValue) -> bool:
+def _is_name(key: JobValue) -> TypeGuard[str]:
     return isinstance(key, str) and bool(key) and not has_hole(key)
 
 
@@ -69,7 +69,7 @@ class _Keys(Parts):
     def item(self, of: Unknown, key: JobValue) -> Any:
         if not _is_name(key):
             return None
-        keys = f"{self.keys}.{key}" if self.keys else str(key)
+        keys = f"{self.keys}.{key}" if self.keys else key
         part = self._part(of, keys, f"the key `{keys}`", key)
         part.settings = _Keys(self.run, self.name, keys)
         return part

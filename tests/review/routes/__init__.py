@@ -23,10 +23,12 @@ class Route:
     """Gives a valid body, which the test of bad input spoils one field at a time."""
     grows: bool = field(default=False)
     """Set where the queries may rise with the estate, as those of a traversal do with its depth."""
+    personal: bool = field(default=False)
+    """Set where the object is someone else's own, which only an admin finds."""
 
 
-def route(name, args=None, *, query=None, body=None, grows=False, **allowed):
+def route(name, args=None, *, query=None, body=None, grows=False, personal=False, **allowed):
     """As in `route("api-job", lambda world: [world.job.pk], GET=READERS)`. A string names an object of the world."""
     given = {"args": (lambda world: [getattr(world, args).pk]) if isinstance(args, str) else args}
     given |= {"query": query, "body": body}
-    return Route(name, allowed, grows=grows, **{key: value for key, value in given.items() if value})
+    return Route(name, allowed, grows=grows, personal=personal, **{key: value for key, value in given.items() if value})

@@ -8,7 +8,6 @@ from tests.review.users import BANK
 
 # No worker runs in these tests, and the variable is not set.
 SETTINGS = {"kind": "slack", "url_variable": "HEADWATER_NOTIFY_NOWHERE_URL"}
-EVERY_METHOD = {"GET": READERS, "PATCH": READERS, "DELETE": READERS}
 
 
 def channel(world):
@@ -47,7 +46,7 @@ ROUTES = [
     route("api-channel-test", of_channel, POST=ADMINS),
     route("api-channel-retry", of_channel, POST=ADMINS),
     route("api-subscriptions", GET=READERS, POST=READERS),
-    route("api-subscription", subscription, **EVERY_METHOD),
+    route("api-subscription", subscription, personal=True, GET=READERS, PATCH=READERS, DELETE=READERS),
     route("api-messages", GET=READERS),
     route("api-message", message, GET=READERS),
     route("api-message-changes", message, GET=READERS),
