@@ -110,7 +110,9 @@ def _replace(
     with transaction.atomic():
         [job], now = lock_jobs([job.pk]), timezone.now()
         names = Names.of(ends, job.account, job.region, job)  # under the lock, which a merge waits for
-        is_first, was_deleted = defines and not (job.analysed_at or was_imported), bool(job.deleted_at)
+        # A job that was never analysed may still have taken over the analyses of another.
+        is_first = defines and not (job.analysed_at or was_imported or job.analyses.exists())
+        was_deleted = bool(job.deleted_at)
         earlier = [] if is_first else earlier_analyses(job, origin, entries)
         # A new reporter only adds writes.
         written_before = writes_of(job) if defines and earlier and not was_imported else {}

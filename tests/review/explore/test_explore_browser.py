@@ -189,8 +189,8 @@ def test_what_would_break_and_its_csv(browse):
         name = ".".join(filter(None, [row["name"], row["column"]]))
         name += " leaves the estate" if row["leaves_estate"] else ""
         kind = row["type"].removeprefix("possible_")
-        assert shown[:6] == [kind, name, row["account"], row["effect"], row["depth"], row["job"]]
-        steps = shown[6].splitlines()[1 : None if kind == row["type"] else -1]  # a possible item ends with its reason
+        assert shown[:7] == [kind, name, row["owner"], row["account"], row["effect"], row["depth"], row["job"]]
+        steps = shown[7].splitlines()[1 : None if kind == row["type"] else -1]  # a possible item ends with its reason
         assert re.findall(r"\]-> (\S+)", row["path"]) == [line.split()[-1] for line in steps]
     expect(page.get_by_role("table", name="Where the answer may be incomplete")).to_contain_text(gap["path"])
 
