@@ -17,7 +17,7 @@ from lineage.assistant.questions.answers.edges import touching_edges
 from lineage.assistant.questions.description import describe
 from lineage.assistant.questions.plans import Intent, NoPlan, Outcome, Plan, Subject
 from lineage.assistant.questions.prose import listed
-from lineage.assistant.questions.reading import asides, phrases
+from lineage.assistant.questions.reading import asides, follow_ups, phrases, qualifiers
 from lineage.assistant.questions.reading.grammar import parse_sentence
 from lineage.assistant.questions.reading.lexer import Lexer
 from lineage.assistant.questions.reading.meaning import Meaning
@@ -65,7 +65,8 @@ class Planner:
             return self._first(lexer.readings())
         except Unread as unread:
             refusal = unread.refusal
-        if writer := self._writer():  # "Which job writes X?", and then "When did that job run?"
+        # "Which job writes X?", and then "When did that job run?"
+        if not follow_ups.asks_for_its_owner(next(lexer.readings())) and (writer := self._writer()):
             with suppress(Unread):
                 return replace(self, context=writer, previous=None)._first(lexer.readings())
         if guesses := list(names.guesses(lexer.unknown_spans())):
@@ -89,8 +90,12 @@ class Planner:
             try:
                 sentence = Sentence(tokens)
                 remarks = asides.remove(sentence)
+                qualifiers.check(tokens, sentence)
+                follow_ups.check_pointer(sentence, self.previous)
                 phrases.join(sentence, self.context)
-                plan = Meaning(parse_sentence(sentence), self.context, self.now, self.asker, self.previous).plan()
+                parse = parse_sentence(sentence)
+                follow_ups.check_selection(parse, self.previous)
+                plan = Meaning(parse, self.context, self.now, self.asker, self.previous).plan()
                 planned = Planned(plan, notes=_notes(tokens, remarks))
                 if not (isinstance(plan, Plan) and plan.intent is Intent.ENTRIES):
                     return planned

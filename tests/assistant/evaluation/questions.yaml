@@ -78,6 +78,7 @@ upstream demand-forecast:
   - what data does the forecast model use
   - inputs of demand-forecast
 upstream job clean_orders direct:
+  - Which job writes clean.orders? >> What does it read?
   - what does clean_orders read?
   - what does the clean orders job read from
 upstream job customer_360 [dataset] direct:
@@ -169,6 +170,7 @@ impact clean.products.unit_cost:
   - Thinking of making unit_cost a decimal. Any consequences?
   - Will anything fail when we remove clean.products.unit_cost?
 impact job clean_orders:
+  - Which job writes clean.orders? >> What if it fails?
   - What breaks if the clean_orders job fails?
   - if clean_orders fails tonight what is affected
   - clean_orders failed last night, what's stale?
@@ -495,6 +497,8 @@ failures job clean_reference:
   - When was the last time clean_reference errored?
 downstream job customer_360 direct:
   - What does the customer_360 job read? >> And write?
+reaches job order_facts > mart.order_facts.amount_eur direct:
+  - Is amount_eur computed by order_facts?
 
 choice:
   - tell me about customer_360
@@ -605,3 +609,98 @@ choice:
   - who reads raw.orders >> what does this job write
   - who reads raw.orders >> what do they write
   - what does clean_reference write >> who reads this table
+  # A word or two away from a question that has a plan
+  - Which jobs read raw.orders daily?
+  - Which nightly jobs read raw.orders?
+  - Does clean_orders read raw.orders every night?
+  - Which jobs failed again?
+  - Which jobs accidentally read raw.orders?
+  - Which jobs ever read raw.orders?
+  - Which jobs read copies of raw.orders?
+  - Who reads lifetime_value at month end?
+  - Is lifetime_value calculated like age?
+  - Was lifetime_value ever PII?
+  - Who is the potential owner of clean.orders?
+  - Does all of raw.orders reach sales_report?
+  - Which jobs read all the PII?
+  - Does order_facts just read clean.orders?
+  - Does sales_report depend entirely on raw.orders?
+  - Is unit_cost all that feeds line_cost?
+  - Which jobs partially read raw.orders?
+  - Does clean_orders append to clean.orders?
+  - Does order_facts join on clean.orders.status?
+  - Is clean.orders joined to clean.customers?
+  - Which jobs were fixed yesterday?
+  - Is clean.orders the original source of sales_report?
+  - Is clean.orders the final destination of raw.orders?
+  - Is mart.order_facts the source of truth for sales_report?
+  - Does raw.orders end in clean.orders?
+  - Does PII remain in raw?
+  - Is clean_orders down?
+  - Did clean_orders finish?
+  - Has the data in raw.orders arrived?
+  - Was clean.orders refreshed?
+  - Which readers of raw.orders failed?
+  - Is the lineage of sales_report complete?
+  - Is margin calculated properly?
+  - Is the owner of clean.orders right?
+  - What are the good sources of sales_report?
+  - What problems does raw.orders have?
+  - margin is wrong. What is the problem?
+  - Which tables should be tagged PII?
+  - Which tables need PII tags?
+  - Where may PII go?
+  - Who could own clean.fx_rates?
+  - Which jobs should I use to write clean.orders?
+  - Which jobs are supposed to write clean.orders?
+  - Which jobs will read raw.orders?
+  - Which tables had PII?
+  - Who owned clean.orders?
+  - Which jobs were reading raw.orders?
+  - How was margin originally calculated?
+  - Did raw.orders reach sales_report today?
+  - What broke when clean_orders failed?
+  - If sales_report is empty, which job failed?
+  - What has to break for sales_report to fail?
+  - What happens before clean_sessions fails?
+  - What breaks if clean_orders stops failing?
+  - What breaks if the readers of clean.customers fail?
+  - What is out of danger if I drop raw.web_events?
+  - Which jobs can be skipped if I drop raw.customers?
+  - Who can see PII?
+  - Who tagged raw.customers.email?
+  - Who reviewed the lineage of sales_report?
+  - Who assigned the owner of clean.orders?
+  - Who controls raw.orders?
+  - Who authored clean_orders?
+  - Who moved raw.orders?
+  - Who calls clean_orders?
+  - Do I read raw.orders?
+  - Where is the owner of clean.orders?
+  - What does the owner of clean.orders own?
+  - What does clean_customers own?
+  - What belongs to clean.orders?
+  - What changes mart.order_facts?
+  - What is the impact on mart.order_facts?
+  - What runs with clean_orders?
+  - Which columns does order_facts calculate?
+  - What is clean.products built for?
+  - What is clean.sessions used with?
+  - What is written with clean.sessions?
+  - Do clean.products and clean.orders share a source?
+  - What is upstream of the outputs of clean_customers?
+  - What is raw.order_items a dependency of?
+  - What has sales_report downstream?
+  - Of what is raw.products a source?
+  - Which tables have raw.products among their sources?
+  - Which jobs have clean.orders for input?
+  - How is the spread in clean.fx_rates calculated?
+  - Where does the location in clean.sessions go?
+  - I already know about the dashboards. What else depends on raw.orders?
+  - Which job writes clean.orders? >> Who owns it?
+  - Who reads clean.orders? >> What does it write?
+  - Who reads clean.orders? >> Which jobs also read clean.customers?
+  - Who reads clean.orders? >> Do any of those write sales_report?
+  - What does clean_orders read? >> Where does it come from?
+  - What feeds sales_report? >> Which ones have PII?
+  - What feeds sales_report? >> And what feeds that?

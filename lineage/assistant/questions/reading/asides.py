@@ -1,7 +1,7 @@
 """Takes out the courtesies and remarks around a question, where they cannot be part of what it asks."""
 
 from lineage.assistant.questions.reading import remarks
-from lineage.assistant.questions.reading.tokens import Found, Sentence, Token, Unread
+from lineage.assistant.questions.reading.tokens import Found, Sentence, Token, Unread, text_of
 
 # "State" and "list" open a question, but here they would be a name: "the state in orders", "the customer list".
 _WHERE_A_NAME_STANDS = (
@@ -27,6 +27,7 @@ def remove(sentence: Sentence) -> list[str]:
     sentence.take("WHAT KINDS <it:THEM> HELPER* VERB ED? PREP? THE? KIND? (NAME|PLACE)")  # "which jobs they read X"
     sentence.recast("<it:THEM> (HELPER* ASK|DEPEND TO)", "ME")
     sentence.recast("(ME|PEOPLE) <it:DEPEND> (TO|THE|DET)+ (ASK|NOUN|THING|OWNER|RUNS|ROUTE|GAPS)", "ASK")
+    sentence.rewrite("IN PURPOSE", _unless_a_time)
     for pattern in (
         "<it:(FOR|AS|IN) (DET|THE|THIS|MY)? (PURPOSE|PEOPLE|ASK)* (PURPOSE|ASK)> (PAUSE|$|WHAT|WHO|WHERE|ASK)",
         "(^|PAUSE) <it:(DET|THE|MY)? (PEOPLE|PURPOSE)+> (BE|HAVE|WILL)* (ASK|DEPEND)",
@@ -48,8 +49,14 @@ def remove(sentence: Sentence) -> list[str]:
 
 def _unless_just(found: Found) -> list[Token] | None:
     """Takes "just" out of "I have just joined", and leaves it in "which jobs just read it?"."""
-    after_a_kind = any(token.role == "KINDS" for token in found.sentence[: found.match.start()][-1:])
-    return [] if found["word"].value == "just" and not after_a_kind else None
+    before, after = Sentence(found.sentence[: found.match.start()]), Sentence(found.sentence[found.match.end() :])
+    limits = before.first("KINDS $") or (before.first("(NAME|KIND|WHO|WHAT|IT) BE? $") and after.first("^ (VERB|HOLD)"))
+    return [] if found["word"].value == "just" and not limits else None
+
+
+def _unless_a_time(found: Found) -> list[Token] | None:
+    """Leaves "at month end" unexplained, since it says when and not why."""
+    return [Token("UNKNOWN", text_of(found.all()))] if found.all()[0].value in ("at", "on") else None
 
 
 def _unless_introduction(found: Found) -> list[Token] | None:

@@ -135,11 +135,8 @@ class Meaning:
         if tag or (clause.ask in (Ask.READ, Ask.HOLD) and not self._parse.of_output):
             return False
         fails = clause.ask is Ask.EVENT and not self._parse.roles & {"ALTER", "CHANGE"}
-        return (
-            True
-            if fails or clause.ask in (Ask.WRITE, Ask.RUNS, Ask.GAPS, Ask.FAILURES) or self._parse.of_output
-            else None
-        )
+        acts = clause.ask in (Ask.WRITE, Ask.CALCULATE, Ask.RUNS, Ask.GAPS, Ask.FAILURES)
+        return True if fails or acts or self._parse.of_output else None
 
     def _plan(self, clause: Clause, source: tuple[Subject, ...], target: tuple[Subject, ...], tag: str | None) -> Plan:
         parse, ask = self._parse, clause.ask
@@ -159,7 +156,8 @@ class Meaning:
                 return self._timed(
                     Plan(Intent.UPSTREAM, target, kinds=(Kind.COLUMN,), within=source[0].name, direct=True)
                 )
-            by_job = (ask is Ask.READ and target[0].job) or (ask is Ask.WRITE and source and source[0].job)
+            writes = ask in (Ask.WRITE, Ask.CALCULATE) and source and source[0].job
+            by_job = writes or (ask is Ask.READ and target[0].job)
             direct = "DIRECT" in parse.roles or bool(by_job and "DEEP" not in parse.roles and not tag)
             return self._timed(Plan(Intent.REACHES, source, target[0], tag, direct=direct and not tag))
         if tag and clause.target:
