@@ -53,7 +53,7 @@ def test_a_columns_path_across_three_jobs_is_read_back_from_neo4j(
     with GraphDatabase.driver(address, auth=auth, telemetry_disabled=True) as driver:
 
         def edges_in_neo4j():
-            return driver.execute_query("MATCH ()-[edge]->() RETURN count(edge)").records[0][0]
+            return driver.execute_query("MATCH ()-[edge:FEEDS]->() RETURN count(edge)").records[0][0]
 
         assert edges_in_neo4j() == len(confirmed)
         driver.execute_query("MATCH (node) DETACH DELETE node")

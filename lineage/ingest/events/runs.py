@@ -55,14 +55,16 @@ def stored_run(observation: Observation, scope: Accounts) -> Run | None:
 
 def record_steps(steps: Sequence[Step]) -> None:
     for part in chunks_by_size(steps, lambda step: 1 + len(step.uses)):
+        rows = [(step, _row_of(step)) for step in part]
+        latest_rows = {row.key: (row, step.uses) for step, row in rows}.values()
+        transfers = [one for row, uses in latest_rows for one in transfers_of(row, uses)]
+        remaining = chunks(transfers)
         with transaction.atomic():
             jobs = [job.pk for job in lock_jobs([step.job.pk for step in part])]  # a scan may be storing the same run
             runs = _Runs(part)
-            for step in part:
-                runs.add(step)
+            for step, row in rows:
+                runs.add(step, row)
             saved = runs.save()
-            transfers = [one for row, step in saved for one in transfers_of(row, step.uses)]
-            remaining = chunks(transfers)
             save_transfers(next(remaining, []))
             latest = Run.objects.filter(job=OuterRef("pk"))[:1]
             Job.objects.filter(pk__among=jobs).update(
@@ -72,6 +74,20 @@ def record_steps(steps: Sequence[Step]) -> None:
             save_transfers(more)
         delete_others([row.pk for row, _ in saved], transfers)
         tie_runs({row.run for row, _ in saved})
+
+
+def _row_of(step: Step) -> RunStep:
+    observation = step.observation
+    return RunStep(
+        key=step_key(observation, step.scope),
+        group=group_key(observation, step.scope),
+        producer=observation.producer,
+        name=clipped(observation.name, 512),
+        state=observation.state,
+        error=observation.error[:2000],
+        started_at=observation.started_at or observation.at,
+        ended_at=None if observation.state == Run.State.RUNNING else observation.at,
+    )
 
 
 @dataclass(eq=False, slots=True)
@@ -91,18 +107,8 @@ class _Runs:
         self._reported: dict[str, tuple[RunStep, Step]] = {}
         self._load()
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Step, row: RunStep) -> None:
         observation = step.observation
-        row = RunStep(
-            key=step_key(observation, step.scope),
-            group=group_key(observation, step.scope),
-            producer=observation.producer,
-            name=clipped(observation.name, 512),
-            state=observation.state,
-            error=observation.error[:2000],
-            started_at=observation.started_at or observation.at,
-            ended_at=None if observation.state == Run.State.RUNNING else observation.at,
-        )
         held = self._find_or_create(step, row.group)
         if previous := self._of_step.get(row.key):
             del previous.steps[row.key]

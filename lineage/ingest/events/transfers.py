@@ -17,7 +17,7 @@ def transfers_of(step: RunStep, uses: Sequence[StoredUse]) -> list[Transfer]:
     """Several partitions or files of one dataset are one transfer."""
     transfers: dict[tuple[int, bool], Transfer] = {}
     for use, dataset, writes in uses:
-        blank = Transfer(step_id=step.pk, dataset_id=dataset.pk, writes=writes, at=step.ended_at or step.started_at)
+        blank = Transfer(step=step, dataset_id=dataset.pk, writes=writes, at=step.ended_at or step.started_at)
         one = transfers.setdefault((dataset.pk, writes), blank)
         one.rows, one.bytes = _sum(one.rows, use.rows), _sum(one.bytes, use.bytes)
         one.partitions += [clipped(name) for name in (*use.partitions, partition_of(use.data.uri)) if name]

@@ -38,9 +38,13 @@ function offerJobs() {
   for (const box of others.elements) box.disabled = others.hidden;
 }
 
-form.addEventListener("input", ({ target }) => {
-  if (target.dataset.preview) preview(target);
-  if (target.dataset.pairs) copyPairs(target);
-  if (target.name === "scope") offerJobs();
-});
+function follow(field) {
+  if (field.dataset.preview) preview(field);
+  if (field.dataset.pairs) copyPairs(field);
+  if (field.name === "scope") offerJobs();
+}
+
+form.addEventListener("input", ({ target }) => follow(target));
+// Text may have been entered, or restored by the browser, before this script ran.
+for (const field of form.elements) if (field.value) follow(field);
 offerJobs();

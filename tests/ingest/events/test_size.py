@@ -30,7 +30,8 @@ def heaviest(monkeypatch):
 
         def count(amount=1, **_):
             if len(connection.atomic_blocks) > outside:
-                block = connection.atomic_blocks[outside]
+                # A decorated function enters the same block each time, but with a new savepoint.
+                block = connection.atomic_blocks[outside], connection.savepoint_ids[outside - 1]
                 done[block] = done.get(block, 0) + amount
 
         def execute(run, sql, parameters, many, context):
