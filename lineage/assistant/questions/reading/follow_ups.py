@@ -17,11 +17,12 @@ def check_pointer(question: Sentence, previous: Plan | None) -> None:
         return
     as_a_job = question.first(_AS_A_JOB) and not question.first("BE (IT|THAT|THIS)")
     if previous.intent in (Intent.WRITERS, Intent.READERS, Intent.JOBS):
-        is_unclear = as_a_job or question.first(_AS_OWNED)
+        is_unclear = bool(as_a_job or question.first(_AS_OWNED))
     elif previous.subject.job and previous.direct:
-        is_unclear = not as_a_job and question.first("IT|THAT (PAUSE|VERB|$)")
+        is_unclear = not as_a_job and bool(question.first("IT|THAT (PAUSE|VERB|$)"))
     else:
-        is_unclear = previous.intent is Intent.UPSTREAM and question.first("(OWN|VERB) THAT KIND? $|THAT KIND? DERIVE")
+        points_back = question.first("(OWN|VERB) THAT KIND? $|THAT KIND? DERIVE")
+        is_unclear = previous.intent is Intent.UPSTREAM and bool(points_back)
     if is_unclear:
         raise Unread("It is not clear whether that means the last subject or its answer. Give a name.", Outcome.UNKNOWN)
 
