@@ -100,7 +100,7 @@ class Comment(serializers.CharField):
 
 class WarningText(serializers.CharField):
     def __init__(self) -> None:
-        super().__init__(read_only=True, help_text="Only in the answer to a change: what may be mistyped in it.")
+        super().__init__(read_only=True, default="", help_text="In the answer to a change, what may be mistyped in it.")
 
 
 class Timestamp(serializers.DateTimeField):

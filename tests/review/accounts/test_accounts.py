@@ -88,7 +88,7 @@ def test_an_account_id_that_nothing_has_gets_a_warning(api_as, client):
     assert SHOP in added["warning"] and BANK not in added["warning"]
     client.force_login(person("admin"))
     assert client.get("/people/").content.decode().count(">unknown<") == 1
-    assert "warning" not in admin.patch(f"/api/v1/people/{added['id']}/", {"accounts": [BANK]}).json()
+    assert admin.patch(f"/api/v1/people/{added['id']}/", {"accounts": [BANK]}).json()["warning"] == ""
     receiver = {"name": "catalog", "kind": "marquez", "url": "http://127.0.0.1:9", "accounts": [SHOP], "paused": True}
     assert SHOP in admin.post("/api/v1/receivers/", receiver).json()["warning"]
 
