@@ -129,6 +129,7 @@ def test_markup_stays_text_and_viewers_see_no_code(world):
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_queries_do_not_rise_with_the_length_of_a_list(world):
     def queries(world):
         counted = {}

@@ -167,6 +167,7 @@ def test_a_shared_database_is_read_from_its_owners_catalog(account, source, gate
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_table_buckets_and_federated_catalogs_are_listed(account, source, gateway):
     bucket, federated = f"{account.number}:s3tablescatalog/gold", f"{account.number}:warehouse/dev"
     gateway.catalogs[bucket] = {"sales": [listed("orders", "a")]}

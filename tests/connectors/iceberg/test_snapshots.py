@@ -77,6 +77,7 @@ def compacted(table):
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_the_chain_is_read_within_the_policy_and_kept_past_expiry(source, catalog, table, gateway, history, state):
     catalog.create_table("mart.private", ROWS.schema, location="s3://lake/warehouse-private/t")
     first, second = append(table, api_key="hunter22", **{"partitions.country=de": "x"}), append(table)
@@ -112,6 +113,7 @@ def test_the_chain_is_read_within_the_policy_and_kept_past_expiry(source, catalo
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_a_snapshot_that_no_scan_saw_leaves_a_hole_and_no_false_beginning(source, table, history, state):
     append(table)
     scan(source)
@@ -129,6 +131,7 @@ def test_nothing_is_read_unless_asked_for(source, table, gateway, history):
     assert history() == [] and gateway.made("GetObject") == [] and "s3:" not in str(scans.policies(source))
 
 
+@pytest.mark.slow
 def test_a_snapshot_is_tied_only_to_the_one_run_that_its_application_names(source, table, report, used, history, state):
     early = report("load", application="app-1", writes=[used(SALES)])
     report("last_week", ago=10_000, application="app-2")
@@ -169,6 +172,7 @@ def test_compaction_and_failed_runs_do_not_produce_the_state(
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_a_rollback_and_a_new_table_of_the_same_name_set_snapshots_aside(source, catalog, table, history, state):
     first, _ = append(table), append(table)
     scan(source)
@@ -188,6 +192,7 @@ def test_a_rollback_and_a_new_table_of_the_same_name_set_snapshots_aside(source,
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_metadata_that_cannot_be_read_is_named_and_loses_nothing(source, table, account, gateway, history, monkeypatch):
     append(table)
     scan(source)
@@ -213,6 +218,7 @@ def test_metadata_that_cannot_be_read_is_named_and_loses_nothing(source, table, 
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_a_model_pins_what_it_was_trained_on(source, table, api):
     first, second = append(table), append(table)
     scan(source)

@@ -82,6 +82,7 @@ def test_a_larger_event_makes_more_transactions_and_no_larger_ones(heaviest, sha
     assert Transfer.objects.count() >= 4 and Relationship.objects.count() + Gap.objects.count() > 1
 
 
+@pytest.mark.slow
 def test_so_does_moving_its_edges_to_a_job_that_is_scanned(heaviest):
     def move(name, size):
         send(wide(name, size))

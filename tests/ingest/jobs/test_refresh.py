@@ -40,6 +40,7 @@ def test_an_unchanged_job_is_neither_downloaded_nor_analysed(scanned, account, s
     assert gateway.made("GetObject") == [] and Job.objects.get().analyses.count() == 1
 
 
+@pytest.mark.slow
 def test_each_input_is_watched(scanned, account, source, arguments, monkeypatch):
     def rescan(reason):
         assert counts(again := scan(source)) == {"analysed": 1} and reason in log(again)

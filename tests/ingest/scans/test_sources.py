@@ -62,6 +62,7 @@ def test_the_connection_test_names_each_missing_permission(account, source, gate
     assert scans.try_connection(source)["missing"] == ["sts:AssumeRole"]
 
 
+@pytest.mark.slow
 def test_every_call_of_a_scan_is_read_only_and_allowed_by_the_published_policy(account, source, gateway):
     account.add_example_estate()
     account.table("shared.link", "", "", TargetTable={"CatalogId": "444455556666", "DatabaseName": "a", "Name": "b"})

@@ -166,6 +166,7 @@ def test_the_csv_is_safe_and_says_where_it_is_incomplete(steward):
     assert (rows[0]["name"], rows[2]["column"], rows[6]["path"]) == ("'@job", "'=cmd()", "'-2+3")
 
 
+@pytest.mark.slow
 def test_the_csv_has_what_the_limit_cuts_from_the_screen(api_as, client_as):
     store.decide(record(*(edge("raw.wide:id", f"mart.wide:c{at}") for at in range(2100))).proposed, "confirmed")
     viewer, query = api_as("viewer"), {"dataset": "raw.wide", "column": "id"}

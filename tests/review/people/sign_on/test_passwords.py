@@ -76,6 +76,7 @@ def test_a_narrow_token_cannot_revoke_a_wider_one():
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_djangos_checks_for_a_deployment_are_clean(tmp_path):
     settings = {"HEADWATER_HOME": str(tmp_path), "HEADWATER_PUBLIC_URL": "https://lineage.example.com"}
     settings["DJANGO_ALLOW_ASYNC_UNSAFE"] = ""  # an earlier test's browser may have set it
