@@ -5,6 +5,7 @@ from types import ModuleType
 
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.graph import MigrationGraph
 from django.db.migrations.recorder import MigrationRecorder
 
 from appliance import schema, tables
@@ -16,10 +17,12 @@ _HISTORY = MigrationRecorder.Migration._meta.db_table
 
 def load(contents: Iterable[Rows | LastId], migrations: Collection[str], engine: ModuleType) -> None:
     """Stores all the rows or none. A failure may leave the empty store with an older version's tables."""
-    if _targets(migrations) != _targets(schema.applied()):
+    loader = MigrationExecutor(connection).loader
+    targets = _targets(loader.graph, migrations)
+    if targets != _targets(loader.graph, schema.applied()):
         engine.drop_tables()
-        MigrationExecutor(connection).migrate(_targets(migrations))
-    state = MigrationExecutor(connection).loader.project_state(_targets(migrations))
+        MigrationExecutor(connection).migrate(targets)  # a new one, which sees that the tables are gone
+    state = loader.project_state(targets)
     models = {model._meta.db_table: model for model in state.apps.get_models(include_auto_created=True)}
     with transaction.atomic(), connection.cursor() as cursor:
         engine.lock_tables()
@@ -35,9 +38,8 @@ def load(contents: Iterable[Rows | LastId], migrations: Collection[str], engine:
         cursor.execute("ANALYZE")
 
 
-def _targets(applied: Collection[str]) -> list[tuple[str, str]]:
+def _targets(graph: MigrationGraph, applied: Collection[str]) -> list[tuple[str, str]]:
     """Returns the last applied migration of each app."""
-    graph = MigrationExecutor(connection).loader.graph
     done = {
         key
         for key, migration in graph.nodes.items()

@@ -14,6 +14,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from lineage.analysis.report import Json
 from lineage.models import Access, Accounts, Dataset, Merge
+from lineage.models.text_columns import each_text
 
 HIDDEN_NAME = "(a dataset in another account)"
 _SENTENCES = frozenset({"reason", "reasons", "root_cause", "subject", "comment", "detail", "note", "edge"})
@@ -78,16 +79,13 @@ class Visibility:
             return [self.json(inner, in_sentence) for inner in value if not self._is_foreign_quote(inner)]
         if isinstance(value, dict):
             shown = {
-                key: self._all_texts(inner) if key == "errors" else self.json(inner, key in _SENTENCES)
+                key: each_text(inner, self.text, strings_only=True)
+                if key == "errors"
+                else self.json(inner, key in _SENTENCES)
                 for key, inner in value.items()
             }
             return self._end(shown) if "dataset" in shown and "dataset_id" in shown else shown
         return self.text(value) if in_sentence and isinstance(value, str) else value
-
-    def _all_texts(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._all_texts(inner) for key, inner in value.items()}
-        return [*map(self._all_texts, value)] if isinstance(value, list) else self.json(value, in_sentence=True)
 
     def _is_foreign_quote(self, item: Any) -> bool:
         return isinstance(item, dict) and "snippet" in item and self._is_outside(item.get("account"))

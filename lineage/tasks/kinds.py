@@ -11,7 +11,7 @@ from django_q.brokers import get_broker
 from django_q.tasks import async_task
 
 from lineage.models import Task
-from lineage.tasks.clock_and_backoff import FIRST_WAIT, LONGEST_WAIT, now
+from lineage.tasks.clock_and_backoff import FIRST_WAIT, LONGEST_WAIT, backoff, now
 
 HEAD_START = timedelta(minutes=1)
 """How long the workers leave a task to the command that added it."""
@@ -64,6 +64,9 @@ class Kind:
     def cancel(self, group: object) -> None:
         """Deletes the tasks of a group. A worker that holds one can store no more progress on it."""
         locked(self.tasks.filter(group=str(group))).delete()
+
+    def wait_after(self, failures: int) -> timedelta:
+        return backoff(failures, self.first_wait, self.longest_wait)
 
     def gives_up(self, task: Task) -> bool:
         return self.attempts is not None and task.attempt > self.attempts

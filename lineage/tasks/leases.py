@@ -17,7 +17,7 @@ from django.db.models import F, QuerySet
 from lineage.models import Task
 from lineage.outages import AWAY, outage
 from lineage.tasks import process
-from lineage.tasks.clock_and_backoff import backoff, now
+from lineage.tasks.clock_and_backoff import now
 from lineage.tasks.kinds import Kind, locked
 
 LEASE = timedelta(seconds=20)
@@ -134,7 +134,7 @@ class Lease:
     def retry(self, task: Task, *, counted: bool = True) -> None:
         """Frees the task for a later attempt. A failure that is not the task's own fault need not be `counted`."""
         task.failures += counted
-        self._put_off(task, backoff(task.attempt - 1 if counted else 1, self.kind.first_wait, self.kind.longest_wait))
+        self._put_off(task, self.kind.wait_after(task.attempt - 1 if counted else 1))
 
     def _put_off(self, task: Task, wait: timedelta) -> None:
         task.due_at = now() + min(wait, self.kind.every or wait)
@@ -144,10 +144,7 @@ class Lease:
     def _release(self, crashed: bool) -> None:
         for task in self.held():
             task.crashes += crashed
-            self._put_off(
-                task,
-                backoff(task.attempt - 1, self.kind.first_wait, self.kind.longest_wait) if crashed else timedelta(),
-            )
+            self._put_off(task, self.kind.wait_after(task.attempt - 1) if crashed else timedelta())
 
     def _renew(self) -> None:
         while not self._ended.wait(LEASE.total_seconds() / 5):
