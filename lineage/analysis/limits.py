@@ -38,3 +38,4 @@ FEW_ALTERNATIVES = 3
 
 CACHED_CHARACTERS = 5_000_000  # of the modules that are kept parsed, or searched for secrets, for later jobs
 YOUNG_OBJECTS = 700_000  # between two collections: an analysis makes many objects and frees few
+JOBS_PER_FULL_COLLECTION = 500  # only such a one looks at what is kept for later jobs

@@ -14,7 +14,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from itertools import chain, repeat
+from itertools import count
 from typing import Any, BinaryIO, NoReturn, cast
 
 from lineage.analysis import limits, messages
@@ -51,7 +51,8 @@ class _Parent:
     def _ask_once(self, method: str, arguments: tuple[Any, ...]) -> Any:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPROF])  # an answer left unread would be taken for a job
         try:
-            return _exchange((method, arguments))
+            messages.send((method, arguments), _to_parent())
+            return pickle.load(sys.stdin.buffer)
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
 
@@ -62,11 +63,6 @@ def _to_parent() -> BinaryIO:
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     return pipe
-
-
-def _exchange(message: object) -> Any:
-    messages.send(message, _to_parent())
-    return pickle.load(sys.stdin.buffer)
 
 
 @contextmanager
@@ -141,8 +137,9 @@ def main() -> None:
     gc.freeze()  # no collection need look at the analyser's own code
     gc.set_threshold(limits.YOUNG_OBJECTS)
     with suppress(EOFError, BrokenPipeError):
-        job, *rest = pickle.load(sys.stdin.buffer)
-        for is_first in chain([True], repeat(False)):
+        for number in count(1):
+            job, *rest = pickle.load(sys.stdin.buffer)
+            is_first = number == 1
             _allow_more_time()
             try:
                 analysis = analyse(Bundle(job, cast(Lookups, _Parent()), *rest), partial(_guard, is_first=is_first))
@@ -155,7 +152,9 @@ def main() -> None:
                 reason = f"The analyser failed on this job with an internal {type(error).__name__}."
                 gap = Gap(None, reason, GapCode.INTERNAL_ERROR, subject=type(error).__name__)
                 analysis = Analysis(Report(job.name, gaps=(gap,), failed=True))
-            job, *rest = _exchange(analysis)
+            messages.send(analysis, _to_parent())
+            # The job's objects are cheapest to free now, while they are in the processor's cache.
+            gc.collect(1 if number % limits.JOBS_PER_FULL_COLLECTION else 2)
 
 
 if __name__ == "__main__":

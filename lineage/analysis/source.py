@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lineage.analysis import notebooks
 from lineage.analysis.redaction import excerpts, redact
@@ -39,8 +39,10 @@ class Source:
         """It is not the job's script, so other jobs may have it too."""
         self.tree: ast.Module | None = None
         """Its Python, once that is parsed. Jobs share a library's tree, so no node may hold anything of one job's."""
+        self.scala_tree: Any = None
+        """Its Scala, once that is parsed. The nodes hold their places, so only the readings of one job share them."""
         self.spans: dict[ast.AST, Span] = {}
-        """The places of the nodes of that tree, as far as they were asked for."""
+        """The places of the nodes of its Python, as far as they were asked for."""
         self.concealed: list[tuple[int, int]] = []
         """The places of the literals that are used as credentials."""
         self.secrets: Collection[str] = ()

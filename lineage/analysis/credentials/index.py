@@ -5,39 +5,40 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from lineage.analysis import python_parser
 from lineage.analysis.credentials.positions import Key, Wildcard
 from lineage.analysis.source import Source, Span, is_scala
 
+T = TypeVar("T")
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-_Placed = tuple[ast.AST, Definition | None, str]
-"""A node, the function that it is in, and the name of the class within that function that it is in."""
+Shift = tuple[int, int]
+"""The lines and the characters of the first line that precede what was parsed."""
 _OUTSIDE_STATEMENT = re.compile(r"\breturn |^\s*\.")
 _STATEMENT_LINES = 12
 _PARTS = frozenset(
-    {ast.Name, ast.Constant, ast.Attribute, ast.FormattedValue, ast.Expr, ast.Load, ast.Store}
-    | {ast.Module, ast.alias, ast.arg, ast.arguments, ast.keyword}
+    {ast.Attribute, ast.FormattedValue, ast.Expr, ast.Module, ast.alias, ast.arg, ast.arguments, ast.keyword}
 )
-"""Most nodes are of these kinds, which matter only as parts of others."""
+"""Nodes of these kinds matter only as parts of others."""
+_LEAVES = frozenset({ast.Name, ast.Constant, ast.Load, ast.Store})
+"""So do these, and they hold no other."""
 
 
 @dataclass(eq=False)
 class Namespace:
     """A module or a function."""
 
-    source: Source
+    file: FileIndex
     outer: Namespace | None = None
     function: Definition | None = None
     name: str = ""
     """The name by which it is called."""
     is_method: bool = False
-    shift: tuple[int, int] = (0, 0)
-    """The lines and the characters of the first line that precede what was parsed."""
+    shift: Shift = (0, 0)
     bindings: dict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
     imports: dict[str, str] = field(default_factory=dict)
     returns: list[ast.expr] = field(default_factory=list)
@@ -48,15 +49,18 @@ class Namespace:
         signature = self.function and self.function.args
         return [arg.arg for arg in (*signature.posonlyargs, *signature.args)][self.is_method :] if signature else []
 
-    def span(self, node: ast.expr) -> Span:
+    def span(self, node: ast.expr, source: Source) -> Span:
         def offset(line: int, column: int) -> int:
-            _, start, end = self.source.line_span(line + self.shift[0])
+            _, start, end = source.line_span(line + self.shift[0])
             start += self.shift[1] * (line == 1)
-            text = self.source.text[start : min(end, start + column)]  # the parser counts bytes
+            text = source.text[start : min(end, start + column)]  # the parser counts bytes
             return start + len(text.encode(errors="replace")[:column].decode(errors="ignore"))
 
         end = offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
-        return Span(self.source, offset(node.lineno, node.col_offset), end)
+        return Span(source, offset(node.lineno, node.col_offset), end)
+
+
+Test = Callable[[ast.AST, Namespace], bool]
 
 
 class Binding(NamedTuple):
@@ -68,45 +72,86 @@ class Binding(NamedTuple):
     taken: tuple[Key, ...] = ()
 
 
-class Index:
-    def __init__(self, sources: Iterable[Source]) -> None:
-        self.nodes: list[tuple[ast.AST, Namespace]] = []
-        self.modules: dict[str, list[Namespace]] = defaultdict(list)
-        """By the last part of a module's name, and by that of each package that it is in."""
+class _Names:
+    def __init__(self) -> None:
         self.functions: dict[str, list[Namespace]] = defaultdict(list)
         """A class's name stands for its `__init__`."""
         self.fields: dict[str, list[str]] = {}
         """The fields of each class, in the order in which a dataclass or a named tuple takes them."""
         self.attributes: dict[str, list[Binding]] = defaultdict(list)
         self.calls: dict[str, list[tuple[ast.Call, Namespace]]] = defaultdict(list)
+
+
+class Index(_Names):
+    """Of all the files of one job."""
+
+    def __init__(self, sources: Iterable[Source], is_wanted: Test) -> None:
+        """`is_wanted` chooses the nodes to list. It looks only at their own file, and is the same for all jobs."""
+        super().__init__()
+        self.sources: dict[FileIndex, Source] = {}
+        self.modules: dict[str, list[Namespace]] = defaultdict(list)
+        """By the last part of a module's name, and by that of each package that it is in."""
         for source in sources:
-            module = Namespace(source)
-            for name in re.split("[/!]", source.uri.removesuffix(".py"))[3:]:
-                self.modules[name].append(module)
-            for tree, shift in _trees(source):
-                self._add(tree, Namespace(source, shift=shift, bindings=module.bindings, imports=module.imports))
+            self._add(source, self._file_of(source, is_wanted))
         for name, names in self.fields.items():
             for call, scope in self.calls.get(name, ()):
                 given = (*zip(names, call.args, strict=False), *((k.arg or "", k.value) for k in call.keywords))
                 for attribute, value in given:
                     self.attributes[attribute].append(Binding(value, scope))
 
-    def _add(self, tree: ast.AST, top: Namespace) -> None:
-        scopes: dict[Definition | None, Namespace] = {None: top}
-        for node, function, in_class in _listed(tree):
-            scope = scopes[function]
-            self.nodes.append((node, scope))
-            if isinstance(node, Definition):
-                scopes[node] = self._define(node, scope, in_class)
-            elif isinstance(node, ast.ClassDef):
-                self.fields[node.name] = [name_of(item.target) for item in node.body if isinstance(item, ast.AnnAssign)]
-            else:
-                self._note(node, scope, bool(in_class))
+    def _file_of(self, source: Source, is_wanted: Test) -> FileIndex:
+        if (tree := _tree(source)) is None:
+            return FileIndex(_statements(source.text), is_wanted)
+        shared: FileIndex | None = vars(tree).get("index")  # kept with the tree, which many jobs may share
+        if shared is None or shared in self.sources:  # two files with the same text need one each
+            shared = vars(tree)["index"] = FileIndex([(tree, (0, 0))], is_wanted)
+        return shared
+
+    def _add(self, source: Source, file: FileIndex) -> None:
+        self.sources[file] = source
+        for name in re.split("[/!]", source.uri.removesuffix(".py"))[3:]:
+            self.modules[name].append(file.module)
+        self.fields |= file.fields
+        _extend(self.functions, file.functions)
+        _extend(self.attributes, file.attributes)
+        _extend(self.calls, file.calls)
+
+
+class FileIndex(_Names):
+    """Of one file. It depends on the text alone, and does not change once it is made."""
+
+    def __init__(self, trees: Iterable[tuple[ast.AST, Shift]], is_wanted: Test) -> None:
+        super().__init__()
+        self.module = module = Namespace(self)
+        found: list[tuple[ast.AST, Namespace]] = []
+        for tree, shift in trees:
+            found += self._walk(tree, Namespace(self, shift=shift, bindings=module.bindings, imports=module.imports))
+        self.nodes = [(node, scope) for node, scope in found if is_wanted(node, scope)]
+
+    def _walk(self, tree: ast.AST, top: Namespace) -> Iterator[tuple[ast.AST, Namespace]]:
+        """Notes and yields the nodes in the order of the code."""
+        waiting = [(tree, top, "")]  # with the name of the class within its scope that a node is in
+        while waiting:
+            node, scope, in_class = waiting.pop()
+            if type(node) not in _PARTS:
+                yield node, scope
+                if isinstance(node, Definition):
+                    scope, in_class = self._define(node, scope, in_class), ""
+                elif isinstance(node, ast.ClassDef):
+                    in_class, annotated = node.name, (item for item in node.body if isinstance(item, ast.AnnAssign))
+                    self.fields[in_class] = [name_of(item.target) for item in annotated]
+                else:
+                    self._note(node, scope, bool(in_class))
+            for name in reversed(node._fields):  # `ast.iter_child_nodes` takes twice as long
+                value = getattr(node, name, None)
+                for child in reversed(value) if type(value) is list else (value,):
+                    if type(child) not in _LEAVES and isinstance(child, ast.AST):
+                        waiting.append((child, scope, in_class))
 
     def _define(self, node: Definition, outer: Namespace, in_class: str) -> Namespace:
         is_static = "staticmethod" in map(name_of, getattr(node, "decorator_list", ()))
         name = getattr(node, "name", "<lambda>").replace("__init__", in_class)
-        scope = Namespace(outer.source, outer, node, name, bool(in_class) and not is_static, outer.shift)
+        scope = Namespace(self, outer, node, name, bool(in_class) and not is_static, outer.shift)
         self.functions[name].append(scope)
         if isinstance(node, ast.Lambda):
             scope.returns.append(node.body)
@@ -164,42 +209,30 @@ def key_of(node: ast.AST | None) -> Key:
     return value if isinstance(value, str | int) else Wildcard.ANY
 
 
-def _listed(tree: ast.AST) -> list[_Placed]:
-    """The nodes in the order of the code. The list is kept with the tree, which many jobs may share."""
-    if "listed" not in vars(tree):
-        found: list[_Placed] = []
-        waiting: list[_Placed] = [(tree, None, "")]
-        while waiting:
-            node, function, in_class = placed = waiting.pop()
-            if type(node) not in _PARTS:
-                found.append(placed)
-                if isinstance(node, Definition):
-                    function, in_class = node, ""
-                elif isinstance(node, ast.ClassDef):
-                    in_class = node.name
-            if not isinstance(node, (ast.Name, ast.Constant)):
-                waiting += [(child, function, in_class) for child in ast.iter_child_nodes(node)][::-1]
-        vars(tree)["listed"] = found
-    listed: list[_Placed] = vars(tree)["listed"]
-    return listed
+def _extend(lists: dict[str, list[T]], more: Mapping[str, list[T]]) -> None:
+    for name, items in more.items():
+        lists[name] += items
 
 
-def _trees(source: Source) -> Iterator[tuple[ast.AST, tuple[int, int]]]:
-    """Yields a file's tree. For broken Python, it yields each statement that parses alone."""
+def _tree(source: Source) -> ast.AST | None:
+    """None for broken Python."""
     if is_scala(source.uri, source.text):
         from lineage.analysis.credentials import scala_syntax
 
-        yield scala_syntax.parse(source.text), (0, 0)
-        return
+        return scala_syntax.tree_of(source)
     with suppress(SyntaxError, RecursionError, MemoryError):
-        yield python_parser.tree_of(source), (0, 0)
-        return
-    lines = [_OUTSIDE_STATEMENT.sub(lambda found: " " * len(found[0]), line) for line in source.text.split("\n")]
+        return python_parser.tree_of(source)
+    return None
+
+
+def _statements(text: str) -> Iterator[tuple[ast.AST, Shift]]:
+    """Yields each statement of broken Python that parses alone."""
+    lines = [_OUTSIDE_STATEMENT.sub(lambda found: " " * len(found[0]), line) for line in text.split("\n")]
     for number, line in enumerate(lines):
-        text = line.lstrip()
+        statement = line.lstrip()
         for following in lines[number + 1 : number + _STATEMENT_LINES]:
-            if sum(map(text.count, "([")) <= sum(map(text.count, ")]")):
+            if sum(map(statement.count, "([")) <= sum(map(statement.count, ")]")):
                 break
-            text += f"\n{following}"
+            statement += f"\n{following}"
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            yield ast.parse(text), (number, len(line) - len(line.lstrip()))
+            yield ast.parse(statement), (number, len(line) - len(line.lstrip()))

@@ -42,36 +42,13 @@ class Written:
         self.literals: list[Credential] = []
         self.keys: set[tuple[str, str]] = set()
         """The keys by which credentials are taken from arguments or configuration, each with its position's name."""
-        self._index = Index(sources)
+        self._index = Index(sources, _may_hold_credential)
         self._names: dict[str, ast.Name] = {}  # one node for each, so that modules which import each other end
         self._seen: set[tuple[_Candidate, str, bool]] = set()
-        for node, scope in self._index.nodes:
-            for position in self._positions(node, scope):
-                self._follow(position, scope)
-
-    # Where credentials are
-
-    def _positions(self, node: ast.AST, scope: Namespace) -> Iterator[Position]:
-        match node:
-            case ast.Call():
-                named = {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
-                function = "" if self._is_own(node.func, scope) else name_of(node.func)
-                function = _imported(function, scope) or function
-                yield from positions.in_call(function, _spread(node.args), named, _text(*node.args[:1]))
-                if function.endswith("headers.update"):
-                    yield from (Position(value, (Wildcard.HEADER,)) for value in node.args)
-            case ast.Assign() | ast.AnnAssign() if node.value:
-                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                    yield from _assigned(target, node.value)
-            case ast.Return(value=ast.expr() as value) if secrecy(scope.name) is Secrecy.CERTAIN:
-                yield Position(value, name=scope.name)
-            case ast.Dict():
-                for key, value in zip(node.keys, node.values, strict=True):
-                    yield from positions.under_name(_text(key), value)
-            case ast.Tuple(elts=[ast.Constant(value=str(name)), value]) if "." in name:
-                yield from positions.under_name(name, value)
-        if isinstance(node, ast.expr) and (parts := _parts(node, scope)):
-            yield from map(Position, _in_text(parts))
+        for file in self._index.sources:
+            for node, scope in file.nodes:
+                for position in _positions(node, scope, isinstance(node, ast.Call) and self._is_own(node.func, scope)):
+                    self._follow(position, scope)
 
     def _is_own(self, function: ast.expr, scope: Namespace) -> bool:
         owner, _, name = name_of(function).rpartition(".")
@@ -83,8 +60,6 @@ class Written:
         defined = name in self._index.functions or name in self._index.fields
         return defined and (is_ours or owner in ("self", "cls") or owner in self._index.modules)
 
-    # What they are made of
-
     def _follow(self, position: Position, scope: Namespace) -> None:
         waiting = [_Candidate(position.value, scope, position.path)]
         while waiting and len(self._seen) < _STEPS:
@@ -93,7 +68,8 @@ class Written:
                 continue
             self._seen.add((candidate, position.name, position.certain))
             if not candidate.path:
-                self.literals += (Credential(text, position.name, position.certain) for text in _literals(candidate))
+                texts = _literals(candidate, self._index.sources[candidate.scope.file])
+                self.literals += (Credential(text, position.name, position.certain) for text in texts)
             elif isinstance(key := candidate.path[-1], str):
                 self.keys.add((key, position.name))
             if not (position.name and _is_path(candidate)):  # such as a secret's name in Secrets Manager
@@ -228,6 +204,35 @@ class Written:
             yield from (_Candidate(value, function, path, within) for value in function.returns)
 
 
+def _may_hold_credential(node: ast.AST, scope: Namespace) -> bool:
+    """In any job: a call has no more of them if its function turns out to be the job's own."""
+    return next(_positions(node, scope, is_own=False), None) is not None
+
+
+def _positions(node: ast.AST, scope: Namespace, is_own: bool) -> Iterator[Position]:
+    """Where a node has credentials. `is_own` says of a call that its function is no library's."""
+    match node:
+        case ast.Call():
+            named = {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
+            function = "" if is_own else name_of(node.func)
+            function = _imported(function, scope) or function
+            yield from positions.in_call(function, _spread(node.args), named, _text(*node.args[:1]))
+            if function.endswith("headers.update"):
+                yield from (Position(value, (Wildcard.HEADER,)) for value in node.args)
+        case ast.Assign() | ast.AnnAssign() if node.value:
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                yield from _assigned(target, node.value)
+        case ast.Return(value=ast.expr() as value) if secrecy(scope.name) is Secrecy.CERTAIN:
+            yield Position(value, name=scope.name)
+        case ast.Dict():
+            for key, value in zip(node.keys, node.values, strict=True):
+                yield from positions.under_name(_text(key), value)
+        case ast.Tuple(elts=[ast.Constant(value=str(name)), value]) if "." in name:
+            yield from positions.under_name(name, value)
+    if isinstance(node, ast.expr) and (parts := _parts(node, scope)):
+        yield from map(Position, _in_text(parts))
+
+
 def _of_bindings(bindings: Iterable[Binding], path: tuple[Key, ...]) -> Iterator[_Candidate]:
     for value, scope, into, taken in bindings:
         if len(into) <= len(path) and all(map(fits, path, into)):
@@ -248,14 +253,15 @@ def _assigned(target: ast.expr, value: ast.expr) -> Iterator[Position]:
                 yield from (found._replace(path=(at, *found.path)) for found in _assigned(element, value))
 
 
-def _literals(candidate: _Candidate) -> Iterator[Text]:
+def _literals(candidate: _Candidate, source: Source) -> Iterator[Text]:
     node, scope = candidate.node, candidate.scope
     if isinstance(node, ast.Constant) and type(node.value) in (str, bytes, int):
         value = node.value
         if not isinstance(value, int) or 10**5 <= value < 10**100:  # a smaller number is a port or a limit
-            yield written(value.decode("latin-1") if isinstance(value, bytes) else str(value), scope.span(node))
+            text = value.decode("latin-1") if isinstance(value, bytes) else str(value)
+            yield written(text, scope.span(node, source))
     elif isinstance(node, ast.JoinedStr) and not _is_path(candidate):
-        source, start, end = scope.span(node)
+        _, start, end = scope.span(node, source)
         for fixed in filter(None, map(_text, node.values)):
             if (at := source.text.find(fixed, start + 2, end)) >= 0:
                 yield written(fixed, Span(source, at, at + len(fixed)))

@@ -9,12 +9,22 @@ from collections.abc import Iterable
 import tree_sitter_scala
 from tree_sitter import Language, Node, Parser
 
+from lineage.analysis import limits
+from lineage.analysis.source import Source
+from lineage.analysis.text_cache import TextCache
+
 _WRAPPERS = frozenset({"Future", "Option", "Right", "Some", "String", "Success", "Try"})
 _SEQUENCES = frozenset({"Array", "ArrayBuffer", "List", "ListBuffer", "Seq", "Set", "Vector"})
 _SAME_VALUE = re.compile(r"as(?:Java|Scala)|get|getBytes|mkString|orNull|stripMargin|to[A-Z]\w+|trim")
 _ALTERNATIVES = ("getOrElse", "orElse")
 _CONTAINERS = ("class_definition", "object_definition", "package_object", "trait_definition")
 _ESCAPE = re.compile(r"""\\([\\"'])""")
+_libraries = TextCache[str, ast.AST](limits.CACHED_CHARACTERS)
+
+
+def tree_of(source: Source) -> ast.AST:
+    """`parse`, once for all the jobs that have the same library."""
+    return _libraries.get(source.text, parse) if source.is_library else parse(source.text)
 
 
 def parse(text: str) -> ast.AST:

@@ -149,6 +149,8 @@ class BaseInterpreter(Evaluator):
         return tuple(item for item in self.carried(value, limits.STEPS) if isinstance(item, Frame | Value))
 
     def carried(self, value: Any, limit: int = _PARTS) -> tuple[Any, ...]:
+        if isinstance(value, str) and value.isascii():
+            return ()
         held: list[Any] = []
         for part in self.parts(value, limit):
             if isinstance(part, Unknown):

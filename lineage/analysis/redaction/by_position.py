@@ -37,7 +37,8 @@ _CALLS = {
     "encryptbypassphrase": 0,
 }
 _CALL = re.compile(rf"""({"|".join(map(re.escape, _CALLS))})(?:\(|(?<=auth)["']?\s?[:=]\s?[(\[])|(?:connect|crypt)\(""")
-_CALLED = (*_CALLS, "connect(", "crypt(")
+_CALLED = [f"{name}(" for name in (*_CALLS, "connect", "crypt")]
+_AUTH_OPTION = re.compile(r"""auth["']?\s?[:=]""")
 _USER_AND_PASSWORD = re.compile(rf"\[\s*+(?:{_QUOTED}|\w++)\s*+,\s*+({_QUOTED})\s*+\]")
 _WRAPPER = re.compile(r"(?:[\w.]*lit\()?")
 _TARGET = r"""["`]?[\w.]{1,60}+["`]?\s{0,40}+"""
@@ -74,7 +75,7 @@ _CELLS = {by: re.compile(rf""" *+(?:"((?:[^"]|"")*+)"|([^{by}]*+))[{by}]?""") fo
 
 def secrets(document: Document) -> Iterator[Span]:
     found = []
-    if document.has_any(_CALLED):
+    if document.has_any(_CALLED) or _AUTH_OPTION.search(document.lower):
         found.append(_arguments(document))
     if document.has_any(_COMMAND_OPTIONS):
         found.append(_commands(document))

@@ -135,7 +135,7 @@ class Annotation(NamedTuple):
 
     @property
     def text(self) -> str:
-        return ast.unparse(self.node)
+        return self.node.id if isinstance(self.node, ast.Name) else ast.unparse(self.node)
 
     def value(self) -> Any:
         return self.evaluate(self.node)

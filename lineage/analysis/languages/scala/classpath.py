@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +16,10 @@ from lineage.analysis.evaluator import MISSING
 from lineage.analysis.gap_codes import GapCode
 from lineage.analysis.languages.scala import classes, library
 from lineage.analysis.languages.scala.syntax import nodes as n
-from lineage.analysis.languages.scala.syntax.parser import Unparsable, parse
+from lineage.analysis.languages.scala.syntax.parser import Unparsable, tree_of
 from lineage.analysis.languages.scala.values import Class, Imported, Package, Scope, type_key
 from lineage.analysis.source import Source
+from lineage.analysis.text_cache import TextCache
 from lineage.analysis.unknown import Unknown
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ _PLATFORM = re.compile(r"(?:javax?|scala|org\.apache\.(?:spark|hadoop)|com\.amaz
 _ROOTS = frozenset({"com", "io", "java", "javax", "net", "org", "scala", "software"})
 _PACKAGE = re.compile(r"(?m)^\s*package[ \t]+(?:object[ \t]+)?([\w.`]+)")
 _DEFINED = re.compile(r"\b(?:(package)\s+object|class|object|trait)\s+`?(\w+)")
+_libraries = TextCache[str, tuple[str, ...]](limits.CACHED_CHARACTERS)
 
 
 class Classpath:
@@ -54,7 +56,7 @@ class Classpath:
     def load(self, source: Source) -> tuple[Scope, list[n.Node]]:
         """Defines what a file has. Gives the statements outside any class, with their scope. Raises `Unparsable`."""
         self._loaded[source.uri] = None
-        return self._enter(parse(source), self.root, "")
+        return self._enter(tree_of(source), self.root, "")
 
     def unparsable(self) -> Unknown | None:
         """Why a file that the job uses was lost to a syntax error."""
@@ -82,7 +84,7 @@ class Classpath:
         return self._modelled[package]
 
     def has_package(self, name: str) -> bool:
-        return name in _ROOTS or name in self._modelled_packages or self.has_sources(name)
+        return name in _ROOTS or name in _modelled_packages() or self.has_sources(name)
 
     def has_sources(self, package: str) -> bool:
         """Whether the job's files define anything in a package, or in one below it."""
@@ -147,10 +149,6 @@ class Classpath:
         return self._loaded[uri]
 
     @cached_property
-    def _modelled_packages(self) -> set[str]:
-        return {outer for name in library.packages() for outer in _with_outer(name)}
-
-    @cached_property
     def _listed_packages(self) -> set[str]:
         return {outer for name in self._index for outer in _with_outer(name.rpartition(".")[0])}
 
@@ -165,10 +163,8 @@ class Classpath:
             except Unavailable as refusal:
                 run.workspace.gap(unreadable(run, uri, refusal))
                 continue
-            clauses = [clause.replace("`", "") for clause in _PACKAGE.findall(text)]
-            for package in {".".join(clauses[: at + 1]) for at in range(len(clauses))} or {""}:
-                for is_package, name in dict.fromkeys(_DEFINED.findall(text)):
-                    found.setdefault(self.package(package).within(is_package or name), []).append(uri)
+            for name in _libraries.get(text, _names_in):
+                found.setdefault(name, []).append(uri)
         return found
 
     def _sources(self) -> Iterator[str]:
@@ -192,6 +188,19 @@ class Classpath:
             return []
         stems = dict.fromkeys((uri[:-4], re.sub(r"-(?:assembly|all|shaded|jar-with-dependencies)", "", uri[:-4])))
         return [*(f"{stem}-sources.jar" for stem in stems), *([uri] if with_classes else [])]
+
+
+def _names_in(text: str) -> tuple[str, ...]:
+    """The full names that a file may define."""
+    clauses = [clause.replace("`", "") for clause in _PACKAGE.findall(text)]
+    packages = {".".join(clauses[: at + 1]) for at in range(len(clauses))} or {""}
+    names = [is_package or name for is_package, name in dict.fromkeys(_DEFINED.findall(text))]
+    return tuple(Package(package).within(name) for package in packages for name in names)
+
+
+@cache
+def _modelled_packages() -> frozenset[str]:
+    return frozenset(outer for name in library.packages() for outer in _with_outer(name))
 
 
 def _with_outer(package: str) -> Iterator[str]:

@@ -8,11 +8,13 @@ import tree_sitter
 import tree_sitter_scala
 from tree_sitter import Node as Raw
 
+from lineage.analysis import limits
 from lineage.analysis.languages.scala.syntax import layout
 from lineage.analysis.languages.scala.syntax import nodes as n
 from lineage.analysis.languages.scala.syntax.expressions import ExpressionReader, discard
 from lineage.analysis.languages.scala.syntax.reading import of_type, part
 from lineage.analysis.source import Source
+from lineage.analysis.text_cache import TextCache
 
 _LANGUAGE = tree_sitter.Language(tree_sitter_scala.language())
 _TEMPLATES = {
@@ -23,6 +25,7 @@ _TEMPLATES = {
 }
 _PARAMETER_KINDS = {"lazy_parameter_type": "by-name", "repeated_parameter_type": "repeated"}
 _ZEROS = {"Boolean": False, "Double": 0.0, "Float": 0.0, "Int": 0, "Long": 0}
+_libraries = TextCache[str, Raw](limits.CACHED_CHARACTERS)
 
 
 class Unparsable(Exception):
@@ -30,15 +33,26 @@ class Unparsable(Exception):
         self.line = line
 
 
+def tree_of(source: Source) -> n.Package:
+    """`parse`, once for all the readings of a job."""
+    tree: n.Package = source.scala_tree or parse(source)
+    source.scala_tree = tree
+    return tree
+
+
 def parse(source: Source) -> n.Package:
     try:
-        root = tree_sitter.Parser(_LANGUAGE).parse(layout.normalised(source.text)).root_node
+        root = _libraries.get(source.text, _raw) if source.is_library else _raw(source.text)
     except layout.Unterminated as error:
         raise Unparsable(source.line_at(error.args[0])) from error
     if root.has_error:
         raise Unparsable(source.line_at(min(_first_error(root), len(source.text.rstrip()) - 1)))
     reader = _DefinitionReader(source)
     return n.Package(reader.span(root), (), reader.statements(root.named_children))
+
+
+def _raw(text: str) -> Raw:
+    return tree_sitter.Parser(_LANGUAGE).parse(layout.normalised(text)).root_node
 
 
 def _first_error(raw: Raw) -> int:
