@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--kind",
         default="job_events",
-        choices=["job_events", "run_events", "marquez", "datahub"],
+        choices=["job_events", "run_events", "marquez", "datahub", "datazone", "glue"],
         help="the kind of receiver that the events are for; default job_events",
     )
     parser.add_argument("--account", action="append", metavar="A", help="only this account's lineage; may be repeated")

@@ -48,6 +48,7 @@ def run(options: argparse.Namespace) -> int:
         raise Refusal("--external-id needs --role-arn.")
     with open_store():
         from lineage.ingest import scans
+        from lineage.ingest.events import inbox
         from lineage.models import Scan
 
         services = options.service and scans.named_services(options.service)
@@ -64,6 +65,8 @@ def run(options: argparse.Namespace) -> int:
         except KeyboardInterrupt:
             scans.cancel(scan, OPERATOR)
             raise
+        if "datazone" in (services or source.connectors):  # there may be no worker to read its events
+            inbox.drain()
         publish()
         suggest_tags()
         if scan.state != Scan.State.DONE:

@@ -63,7 +63,8 @@ def exports(scope: Accounts) -> Findings:
         yield Finding("export", Health.OFF, "No receiver is set up.")
     for receiver in receivers:
         check = f"export {receiver.name}"
-        remedy = "Check its address and token under Export. Nothing is lost meanwhile."
+        access = "role" if receiver.kind in Receiver.IN_AWS else "token"
+        remedy = f"Check its address and {access} under Export. Nothing is lost meanwhile."
         if receiver.paused:
             yield Finding(check, Health.OFF, "It is paused.")
         elif receiver.error:

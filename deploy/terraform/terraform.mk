@@ -1,4 +1,4 @@
-TERRAFORM_MODULES := appliance scanned-account
+TERRAFORM_MODULES := appliance export-role scanned-account
 TERRAFORM_EXAMPLES := examples/private examples/external-postgresql
 
 .PHONY: terraform-check terraform-moto

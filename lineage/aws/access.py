@@ -21,13 +21,14 @@ from lineage.analysis.report import Json
 T = TypeVar("T")
 _DENIED = {
     "403", "AccessDenied", "AccessDeniedException", "AccessDeniedFault", "AllAccessDisabled", "GlueEncryptionException",
-    "KmsAccessDeniedException",
+    "KmsAccessDeniedException", "UnauthorizedException",
 }  # fmt: skip
 _MISSING = {
     "ClusterNotFound", "EntityNotFoundException", "ExecutionDoesNotExist", "InvalidObjectState", "InvalidRange",
     "NoSuchBucket", "NoSuchKey", "ResourceNotFound", "ResourceNotFoundException", "ResourceNotFoundFault",
     "StateMachineDoesNotExist", "UnsupportedUserEditionException",
 }  # fmt: skip
+_INVALID = {"ConflictException", "InvalidInputException", "ValidationException"}
 _EXPIRED = {"ExpiredToken", "ExpiredTokenException"}
 _UNKNOWN_CALLER = {"InvalidAccessKeyId", "InvalidClientTokenId", "SignatureDoesNotMatch", "UnrecognizedClientException"}
 _SERVICE_MODELS = create_loader()  # shared, since each session would parse megabytes of JSON again
@@ -50,6 +51,10 @@ class Denied(AwsError):
 
 class Missing(AwsError):
     """AWS says that the resource does not exist."""
+
+
+class Invalid(AwsError):
+    """AWS refuses what this one request says."""
 
 
 class Throttled(AwsError):
@@ -248,5 +253,6 @@ def _translated(error: BotoCoreError | ClientError, call: str) -> AwsError:
         return Missing(f"{call} found nothing ({code}).")
     if code in _EXPIRED | _UNKNOWN_CALLER:
         return NoAccess(f"The AWS credentials {'have expired' if code in _EXPIRED else 'are not valid'} ({code}).")
-    kind = Throttled if "Throttl" in code or code == "TooManyRequestsException" else AwsError
+    throttled = "Throttl" in code or code == "TooManyRequestsException"
+    kind = Throttled if throttled else Invalid if code in _INVALID else AwsError
     return kind(f"{call} failed with {code}: {message}")

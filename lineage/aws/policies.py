@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from string import Template
 from typing import Literal
 
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.report import Json
-from lineage.aws.access import Identity
+from lineage.aws.access import Access, AwsError, Identity
 
 Section = Literal["always", "each_location", "each_iceberg_folder", "each_key"]
 
@@ -54,9 +55,41 @@ CODE_PERMISSIONS = (
 """What every connector needs to read code from a source's folders."""
 
 
-def trust_policy(principal: str, external_id: str) -> Json:
+def datazone_key(*actions: str) -> Permission:
+    """A domain may be encrypted with a customer's key, which DataZone uses with its caller's permissions."""
+    through_datazone = {"kms:ViaService": "datazone.*", "kms:EncryptionContext:aws:datazone:domainId": "dzd*"}
+    keys = ("arn:${partition}:kms:*:*:key/*",)
+    return Permission(dict.fromkeys(actions), keys, condition={"StringLike": through_datazone})
+
+
+EXPORT_PERMISSIONS = {
+    "datazone": (Permission({"datazone:PostLineageEvent": None}), datazone_key("kms:Decrypt", "kms:GenerateDataKey")),
+    "glue": (Permission({"glue:PostLineageEvent": None}),),
+}
+"""What each kind of receiver in AWS needs. No scan's role has these. Neither call can be limited to a resource."""
+UNKNOWN_PRINCIPAL = "THE ARN OF THE APPLIANCE'S ROLE"
+
+
+def own_identity(region: str) -> Identity | None:
+    """Returns None while the machine's own credentials do not work."""
+    try:
+        return _own_identity(region)
+    except AwsError:
+        return None
+
+
+@cache
+def _own_identity(region: str) -> Identity:
+    return Access(region).identity()
+
+
+def trust_policy(principal: str | None, external_id: str) -> Json:
     """Lets `principal`, the appliance's own role, assume the role."""
-    return _document(_filled([TRUST], principal=principal, external_id=external_id))
+    return _document(_filled([TRUST], principal=principal or UNKNOWN_PRINCIPAL, external_id=external_id))
+
+
+def export_policy(kind: str, partition: str) -> Json:
+    return _document(_filled(statements(EXPORT_PERMISSIONS[kind], "always"), partition=partition))
 
 
 def instance_policies() -> dict[str, Json]:

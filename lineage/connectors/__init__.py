@@ -13,6 +13,7 @@ CONNECTORS = {
     "quicksight": "lineage.connectors.quicksight.connector.QuickSightConnector",
     "sagemaker": "lineage.connectors.sagemaker.connector.SageMakerConnector",
     "lakeformation": "lineage.connectors.lakeformation.connector.LakeFormationConnector",
+    "datazone": "lineage.connectors.datazone.connector.DataZoneConnector",
     "folder": "lineage.connectors.folder.connector.FolderConnector",
     "openlineage": "lineage.connectors.openlineage.connector.OpenLineageConnector",
     "spline": "lineage.connectors.spline.connector.SplineConnector",

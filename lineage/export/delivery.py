@@ -15,6 +15,8 @@ from lineage import tasks
 from lineage.analysis.report import Json
 from lineage.analysis.reporting.openlineage import event_of
 from lineage.export import events, receivers
+from lineage.export.aws_events import part_of
+from lineage.export.errors import EventRejected, ReceiverDown
 from lineage.models import Delivery, ExportChange, Job, Receiver, Task
 from lineage.models.jobs import JobQuerySet
 from lineage.store.text import digest
@@ -78,7 +80,7 @@ class Sender:
     def __init__(self, receiver: Receiver, lease: tasks.Lease, task: Task) -> None:
         self._receiver, self._row = receiver, Receiver.objects.filter(pk=receiver.pk)
         self._audience = events.Audience(receiver.kind, receiver.accounts, receiver.expressions)
-        self._lease, self._task = lease, task
+        self._lease, self._task, self._poster = lease, task, receivers.poster(receiver)
         postponed = receiver.deliveries.filter(failures__gt=0, due_at__gt=tasks.now())
         self._rejected_earlier = list(postponed.values_list("pk", flat=True))
 
@@ -86,7 +88,7 @@ class Sender:
         try:
             self._compare_if_due()
             self._send_due()
-        except receivers.ReceiverDown as cause:
+        except ReceiverDown as cause:
             self._lease.retry(self._task)
             self._row.update(error=str(cause), retry_at=self._task.due_at)
         else:
@@ -94,7 +96,7 @@ class Sender:
             self._row.exclude(error="").exclude(deliveries__due_at__isnull=False).update(error="", retry_at=None)
 
     def _may_send(self) -> bool:
-        settings = ("kind", "url", "token_variable", "accounts", "expressions", "paused")
+        settings = ("kind", "url", "role_arn", "token_variable", "accounts", "expressions", "paused")
         as_loaded = {name: getattr(self._receiver, name) for name in settings}
         return self._row.values(*settings).first() == as_loaded and self._lease.held().exists()
 
@@ -114,11 +116,11 @@ class Sender:
             unchanged = Delivery.objects.filter(pk=delivery.pk, due_at=delivery.due_at)
             try:
                 self._bring_up_to_date(delivery)
-            except receivers.EventRejected as cause:
+            except EventRejected as cause:
                 failures = delivery.failures + 1
                 unchanged.update(due_at=tasks.now() + tasks.backoff(failures), failures=failures, error=str(cause))
                 if not delivery.failures and (rejections := rejections + 1) == REFUSALS_IN_A_ROW:
-                    raise receivers.ReceiverDown(f"It rejected {rejections} events in a row. {cause}") from None
+                    raise ReceiverDown(f"It rejected {rejections} events in a row. {cause}") from None
             else:
                 rejections = 0
                 unchanged.update(due_at=None, failures=0, error="")
@@ -131,16 +133,24 @@ class Sender:
             return
         # Before the request: an event whose answer is lost may have been taken all the same.
         row.update(digest="")
-        if held_as and (not event["outputs"] or _name(held_as) != _name(event["job"])):
-            self._post(event_of(held_as, (), timezone.now()))  # an event without edges withdraws them
-            row.update(sent_as=None)
-        if event["outputs"]:
-            row.update(sent_as=event["job"])
-            self._post(event)
+        parts = events.for_receiver(event, self._receiver.kind) if event["outputs"] else []
+        if held_as:
+            replaced = len(parts) if _name(held_as) == _name(event["job"]) else 0
+            for number in range(delivery.parts, replaced, -1):
+                self._withdraw(part_of(held_as, number))
+        row.update(sent_as=event["job"] if parts else None, parts=len(parts) or 1)
+        for part in parts:
+            self._post(part)
+        if parts:
             row.update(digest=content)
 
+    def _withdraw(self, job: Json) -> None:
+        """An event without edges withdraws those that were sent."""
+        [event] = events.for_receiver(event_of(job, (), timezone.now()), self._receiver.kind)
+        self._post(event)
+
     def _post(self, event: Json) -> None:
-        receivers.post(self._receiver, event)
+        self._poster(event)
         if self._rejected_earlier:  # it works at present, so they need not wait for their next retry
             self._receiver.deliveries.filter(pk__among=self._rejected_earlier).update(due_at=tasks.now())
             self._rejected_earlier = []

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from lineage.analysis.report import Endpoint, Json, Kind
 from lineage.analysis.reporting.openlineage import Flow, Name, event_of, facet, glue_namespace, identify, schema_url
+from lineage.export import aws_events, datahub_events
 from lineage.models import Accounts, Column, Dataset, Job, Publication, Receiver
 from lineage.owners import Owners
 from lineage.store.text import digest
@@ -41,11 +42,12 @@ class Audience:
 def json_lines(jobs: QuerySet[Job], audience: Audience) -> Iterator[str]:
     """Yields JSON Lines, in bounded memory. A job with nothing published has no line."""
     remaining = jobs.filter(pk__in=Job.objects.within(audience.scope)).defer("definition").order_by("pk")
+    encode = aws_events.encoded if audience.kind in Receiver.IN_AWS else json.dumps
     batch = list(remaining[:JOBS_AT_ONCE])
     while batch:
         for event in job_events(batch, audience):
             if event["outputs"]:
-                yield f"{json.dumps(for_receiver(event, audience.kind))}\n"
+                yield from (f"{encode(part)}\n" for part in for_receiver(event, audience.kind))
         batch = list(remaining.filter(pk__gt=batch[-1].pk)[:JOBS_AT_ONCE])
 
 
@@ -75,17 +77,22 @@ def job_events(jobs: Sequence[Job], audience: Audience) -> Iterator[Json]:
         yield event
 
 
-def for_receiver(job_event: Json, kind: str) -> Json:
-    """Adapts an event to the receiver. Marquez keeps column lineage only for runs, and DataHub takes only runs."""
+def for_receiver(job_event: Json, kind: str) -> list[Json]:
+    """Adapts an event to the receiver. Marquez keeps column lineage only for runs, and the others take only runs."""
     if kind == Receiver.Kind.JOB_EVENTS:
-        return job_event
+        return [job_event]
+    if kind in Receiver.IN_AWS:
+        return [_as_run(part, kind) for part in aws_events.parts(job_event, kind)]
+    return [_as_run(datahub_events.adapted(job_event) if kind == Receiver.Kind.DATAHUB else job_event, kind)]
+
+
+def _as_run(job_event: Json, kind: str) -> Json:
     # DataHub files a job under its engine, and fails on an event that has none.
-    engine = facet("processing_engine", name="headwater", version=version("headwater"))
-    run = {"runId": str(uuid.uuid5(uuid.NAMESPACE_URL, digest(job_event))), "facets": engine}
-    event = job_event | {"schemaURL": schema_url("RunEvent"), "eventType": "COMPLETE", "run": run}
-    if kind == Receiver.Kind.DATAHUB:
-        event |= {side: [*map(_for_datahub, job_event[side])] for side in ("inputs", "outputs")}
-    return event
+    facets = facet("processing_engine", name="headwater", version=version("headwater"))
+    if kind == Receiver.Kind.DATAZONE:
+        facets |= aws_events.DATAZONE_RUN_FACETS
+    run = {"runId": str(uuid.uuid5(uuid.NAMESPACE_URL, digest(job_event))), "facets": facets}
+    return job_event | {"schemaURL": schema_url("RunEvent"), "eventType": "COMPLETE", "run": run}
 
 
 def name_of(node: Dataset) -> Name:
@@ -107,15 +114,6 @@ def _job(job: Job) -> Json:
     identity = {field: getattr(job, field) for field in ("kind", "name", "namespace", "account", "region")}
     namespace = job.namespace or glue_namespace(job.account, job.region)
     return {"namespace": namespace, "name": name, "facets": facet("headwater", **identity)}
-
-
-def _for_datahub(dataset: Json) -> Json:
-    """DataHub knows a Glue table only by a symlink, and would put our schema in place of the one that it crawled."""
-    facets = {name: value for name, value in dataset["facets"].items() if name not in ("schema", "symlinks")}
-    if facets["headwater"]["kind"] == Dataset.Kind.TABLE:
-        table = {"namespace": dataset["namespace"], "name": dataset["name"], "type": "TABLE"}
-        facets |= facet("symlinks", identifiers=[table])
-    return dataset | {"facets": facets}
 
 
 class _Datasets:

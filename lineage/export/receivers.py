@@ -1,11 +1,14 @@
-"""Posts one event to a receiver, through no proxy. No message quotes the response, which may echo the token."""
+"""Posts events to a receiver. A URL is reached through no proxy, and its answer may hold a token, so is not shown."""
 
 import json
 import os
+from collections.abc import Callable
+from functools import partial
 
 from lineage import http
 from lineage.analysis.report import Json
-from lineage.export import events
+from lineage.export import aws_receivers
+from lineage.export.errors import EventRejected, ReceiverDown
 from lineage.models import Receiver
 
 PATHS = {Receiver.Kind.DATAHUB.value: "/openapi/openlineage/api/v1/lineage"}
@@ -13,25 +16,24 @@ DEFAULT_PATH = "/api/v1/lineage"
 TIMEOUT_SECONDS = 60
 
 
-class ReceiverDown(Exception):
-    """The receiver would accept no event at present."""
-
-
-class EventRejected(Exception):
-    """The receiver did not accept this event, but may accept others."""
-
-
 def endpoint(receiver: Receiver) -> str:
     """Returns the receiver's URL, with the default path for its kind if it has none."""
+    if receiver.kind in Receiver.IN_AWS:
+        return receiver.url
     if (parts := http.parse_url(receiver.url)) and (parts.path or "").strip("/"):
         return receiver.url
     return receiver.url.rstrip("/") + PATHS.get(receiver.kind, DEFAULT_PATH)
 
 
-def post(receiver: Receiver, event: Json) -> None:
+def poster(receiver: Receiver) -> Callable[[Json], None]:
+    """Returns a function that posts an event which is already adapted to the receiver."""
+    return aws_receivers.Poster(receiver) if receiver.kind in Receiver.IN_AWS else partial(_post, receiver)
+
+
+def _post(receiver: Receiver, event: Json) -> None:
     client = http.Client(endpoint(receiver), _token(receiver), TIMEOUT_SECONDS, max_bytes=0)
     try:
-        status = client.request("POST", body=json.dumps(events.for_receiver(event, receiver.kind)).encode()).status
+        status = client.request("POST", body=json.dumps(event).encode()).status
     except http.RequestFailed as error:
         # One large event can cause these two. A proxy, for example, closes the connection on a body that is too large.
         if error.failure in (http.Failure.TIMEOUT, http.Failure.BROKEN):

@@ -78,6 +78,8 @@ class ScanConnector(Connector):
     """The service's name for people, such as "Step Functions". One without a title only supports other connectors."""
     has_lineage: ClassVar[bool] = True
     """If so, jobs and readers may be missing from the graph for as long as it is not scanned."""
+    is_optional: ClassVar[bool] = False
+    """If so, most estates lack the service, and it counts as missing only where a scan has failed to read it."""
     job_kinds: ClassVar[tuple[str, ...]] = ()
     """The kinds of job that it lists. No other connector may list the same kind."""
     shared_kinds: ClassVar[tuple[str, ...]] = ()

@@ -3,6 +3,7 @@
 from lineage.models.assistant import ModelReply, ModelRequest, ModelState
 from lineage.models.base import NO_ACCOUNT, Accounts
 from lineage.models.datasets import Access, Column, Dataset, Merge
+from lineage.models.datazone import DataZoneReceipt
 from lineage.models.drift import Dependent, Drift
 from lineage.models.export import Delivery, ExportChange, Receiver
 from lineage.models.graph import GraphState, Outbox, Publication, Tag, TagStop

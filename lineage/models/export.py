@@ -19,12 +19,18 @@ class Receiver(models.Model):
     class Kind(models.TextChoices):
         MARQUEZ = "marquez"
         DATAHUB = "datahub", "DataHub"
+        DATAZONE = "datazone", "Amazon DataZone"
+        GLUE = "glue", "AWS Glue Data Catalog"
         RUN_EVENTS = "run_events", "Another, that takes run events"
         JOB_EVENTS = "job_events", "Another, that takes job events"
 
+    IN_AWS = (Kind.DATAZONE, Kind.GLUE)
+
     name = models.CharField(max_length=100, unique=True)
     kind = models.CharField(max_length=16, choices=Kind)
-    url = models.CharField(max_length=2000)
+    url = models.CharField(max_length=2000)  # For one in AWS, the ARN of the domain or the catalog.
+    role_arn = models.CharField(max_length=640, blank=True, default="")  # Empty for the appliance's own credentials.
+    external_id = models.CharField(max_length=1224, blank=True, default="")
     token_variable = models.CharField(max_length=100, blank=True)  # In the worker's environment.
     accounts = models.JSONField(null=True, blank=True)  # Whose lineage it gets; null is all.
     expressions = models.BooleanField(default=False, help_text="Whether it gets each edge's transformation.")
@@ -48,6 +54,7 @@ class Delivery(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="+")
     due_at = models.DateTimeField(null=True)  # Null while the receiver is up to date.
     sent_as = models.JSONField(null=True)  # The event's `job`, while the receiver may hold edges under it.
+    parts = models.IntegerField(default=1)  # How many jobs it may hold them as, since a wide one is split.
     digest = models.CharField(max_length=32, blank=True)  # Of the event that it is known to hold.
     failures = models.IntegerField(default=0)
     error = models.TextField(blank=True)

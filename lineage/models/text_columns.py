@@ -20,13 +20,14 @@ _APPS = ("appliance", "lineage", "review")
 _JSON_AS_TEXT = {"lineage.Event.body", "lineage.ReaderState.body", "lineage.ModelReply.content"}
 _NAMES = {
     *(f"lineage.Dataset.{name}" for name in ("account", "region", "database", "arn")),
-    *(f"lineage.Receiver.{name}" for name in ("url", "token_variable", "accounts")),
+    *(f"lineage.Receiver.{name}" for name in ("url", "role_arn", "external_id", "token_variable", "accounts")),
     *(f"review.Channel.{name}" for name in ("accounts", "topic_arn", "host", "username", "sender")),
     *(f"review.Channel.{secret}_variable" for secret in ("url", "key", "password")),
     *(f"review.Policy.{name}" for name in ("job_prefix", "accounts")),
     *(f"review.User.{name}" for name in ("password", "accounts", "issuer", "subject")),
     *(f"lineage.{table}.accounts" for table in ("Owner", "OwnerRule")),
     *(f"lineage.{table}.name" for table in ("Owner", "OwnerAlias")),
+    "lineage.DataZoneReceipt.outside",
     "lineage.DigestKey.key",
     "lineage.File.uri",
     "lineage.Gap.code",

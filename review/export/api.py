@@ -15,8 +15,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lineage import http
-from lineage.export import delivery, events, receivers
+from lineage.export import aws_receivers, delivery, events, receivers
 from lineage.models import Delivery, Job, Receiver
+from lineage.models.scans import new_external_id
 from lineage.store.names import jobs_called
 from review.models import AuditEvent, User
 from review.roles import Permission
@@ -63,7 +64,19 @@ class ReceiverSerializer(Serializer):
     id = serializers.IntegerField(read_only=True)
     name = serializers.CharField(max_length=100)
     kind = serializers.ChoiceField(Receiver.Kind.values)
-    url = serializers.CharField(max_length=1900, help_text="Without a path, the default for its kind is added.")
+    url = serializers.CharField(
+        max_length=1900,
+        help_text="Without a path, the default for its kind is added. In AWS, the ARN of the domain or the catalog.",
+    )
+    role_arn = serializers.RegexField(
+        r"(?a)\Aarn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]+\Z",
+        max_length=640,
+        allow_blank=True,
+        required=False,
+        help_text="In AWS, the role that posts the events. Without one, Headwater's own does.",
+        error_messages={"invalid": "A role is written as in arn:aws:iam::123456789012:role/headwater-writer."},
+    )
+    external_id = serializers.CharField(read_only=True, allow_blank=True, help_text="For the role's trust policy.")
     endpoint = serializers.SerializerMethodField(help_text="Where the events go.")
     token_variable = serializers.RegexField(
         # The prefix keeps an admin from sending out the worker's other secrets.
@@ -99,17 +112,36 @@ class ReceiverSerializer(Serializer):
             return "sending"
         return "up_to_date" if receiver.delivered_at else "not_contacted"
 
-    def validate_url(self, url: str) -> str:
-        if not (parts := http.parse_url(url)):
-            raise ValidationError("Give an http or https address.")
-        if parts.auth is not None or parts.query is not None or parts.fragment is not None:
-            raise ValidationError("The address is stored, so it may hold no password and no query. Use a token.")
-        return url
-
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if {"token", "api_key", "password"} & self.initial_data.keys():
             raise ValidationError("Headwater stores no token. Give token_variable, the name of a variable.")
         return attrs
+
+
+def _check_url(url: str) -> None:
+    if not (parts := http.parse_url(url)):
+        raise ValidationError({"url": "Give an http or https address."})
+    if parts.auth is not None or parts.query is not None or parts.fragment is not None:
+        raise ValidationError({"url": "The address is stored, so it may hold no password and no query. Use a token."})
+
+
+def _check_arn(kind: str, arn: str, role: str) -> None:
+    if not (address := aws_receivers.address_of(kind, arn)):
+        raise ValidationError({"url": f"Give an ARN, as in {aws_receivers.EXAMPLES[kind]}."})
+    if role and kind == Receiver.Kind.GLUE and role.split(":")[4] != address.account:
+        raise ValidationError({"role_arn": f"Give a role in the catalog's account, {address.account}."})
+
+
+def _credentials(receiver: Receiver, fields: dict[str, Any]) -> dict[str, str]:
+    """Checks the address against the kind, and returns the credentials that follow: a token's or a role's."""
+    kind, url, role = (fields.get(name, getattr(receiver, name)) for name in ("kind", "url", "role_arn"))
+    if kind not in Receiver.IN_AWS:
+        _check_url(url)
+        return {"role_arn": "", "external_id": ""}
+    _check_arn(kind, url, role)
+    same_role = Receiver.objects.filter(role_arn=role).first()  # a role has one trust policy
+    external_id = (same_role.external_id if same_role else receiver.external_id) or new_external_id()
+    return {"token_variable": "", "external_id": external_id if role else ""}
 
 
 class ReceiversApi(Api):
@@ -120,10 +152,13 @@ class ReceiversApi(Api):
     def save(self, receiver: Receiver, fields: dict[str, Any]) -> Response:
         new = receiver.pk is None
         moved = {"delivered_at": None} if fields.get("url", receiver.url) != receiver.url else {}
-        vars(receiver).update(fields | moved)
+        changes = fields | moved | _credentials(receiver, fields)
+        vars(receiver).update(changes)
         try:
             with transaction.atomic():
-                receiver.save(update_fields=None if new else fields | moved)
+                receiver.save(update_fields=None if new else changes)
+                if moved:  # the new address holds no parts that would have to be withdrawn
+                    receiver.deliveries.update(parts=1)
                 AuditEvent.record(self.user, "receiver.added" if new else "receiver.changed", receiver, **fields)
                 delivery.restart(receiver)
         except IntegrityError:
@@ -155,6 +190,21 @@ class OneReceiver(ReceiversApi, DetailApi):
         AuditEvent.record(self.user, "receiver.removed", receiver)
         receiver.delete()
         return Response(status=204)
+
+
+class ReceiverPoliciesSerializer(Serializer):
+    principal = serializers.CharField(allow_null=True, help_text="Headwater's own role, if that is known and needed.")
+    trust = serializers.JSONField(allow_null=True, help_text="Null if no role is assumed.")
+    permissions = serializers.JSONField(allow_null=True, help_text="Null if the receiver is not in AWS.")
+
+
+class Setup(ReceiversApi):
+    @extend_schema(responses=ReceiverPoliciesSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """Returns the IAM policies of the role that posts to a receiver in AWS."""
+        if (receiver := self.get_object()).kind not in Receiver.IN_AWS:
+            return Response({"principal": None, "trust": None, "permissions": None})
+        return Response(aws_receivers.policies(receiver))
 
 
 class SendingSerializer(Serializer):

@@ -1,8 +1,11 @@
 """Renders the export page and the page of one receiver."""
 
+import json
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from lineage.export import aws_receivers
 from lineage.models import Receiver
 from review.export.api import ReceiverSerializer, receivers_for
 from review.roles import Permission
@@ -35,4 +38,8 @@ def receiver(request: HttpRequest, pk: int) -> HttpResponse:
         "kinds": Receiver.Kind.choices,
         "page": page_of(request, rejected.order_by("job__name", "pk")),
     }
+    if found.kind in Receiver.IN_AWS:
+        policies = aws_receivers.policies(found)
+        context |= {name: json.dumps(policies[name], indent=2) for name in ("trust", "permissions")}
+        context["principal"] = policies["principal"]
     return render(request, "review/export/receiver.html", context)

@@ -11,5 +11,6 @@ urlpatterns = [
     path("api/v1/receivers/", api.Receivers.as_view(), name="api-receivers"),
     path("api/v1/receivers/<id:pk>/", api.OneReceiver.as_view(), name="api-receiver"),
     path("api/v1/receivers/<id:pk>/send/", api.Send.as_view(), name="api-receiver-send"),
+    path("api/v1/receivers/<id:pk>/setup/", api.Setup.as_view(), name="api-receiver-setup"),
     path("api/v1/receivers/<id:pk>/waiting/", api.Waiting.as_view(), name="api-receiver-waiting"),
 ]

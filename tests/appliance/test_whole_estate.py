@@ -8,6 +8,7 @@ import pytest
 from lineage.connectors.redshift.queries import Query
 from tests.aws.account import HEADER
 from tests.connectors.athena.stand_in import Athena
+from tests.connectors.datazone.stand_in import DataZone
 from tests.connectors.dms.stand_in import HOST, POSTGRES, Dms, s3, select, transform
 from tests.connectors.emr.helpers import spark_step
 from tests.connectors.firehose.stand_in import Firehose, files
@@ -52,6 +53,7 @@ def estate(account, gateway):
     QuickSight(gateway, account).dashboard_on("mart.buyers", "address country", name="Buyers", redshift=("dwh", "dev"))
 
     spark_step(account, "features", FEATURES, "s3://lake/features/")
+    DataZone(gateway)
     SageMaker(gateway, account).train("churn-2026-01-05-02-00-00-000", "s3://lake/features/")
 
 
@@ -122,6 +124,7 @@ def assert_only_reads(gateway, account, policy):
     reading = ("BatchGet", "Describe", "Get", "Head", "List")
     granted = {action for statement in policy["Statement"] for action in statement["Action"]}
     assert {one for one in granted if not one.partition(":")[2].startswith(reading)} == {
-        "redshift-data:ExecuteStatement"
+        "kms:Decrypt",
+        "redshift-data:ExecuteStatement",
     }
     assert {call.parameters["Sql"] for call in calls if not call.operation.startswith(reading)} <= {*Query}

@@ -37,14 +37,27 @@ def parse_request(prefix, request, body):
     for method, pattern, operation in _routes(service):
         if method == request.method and (found := pattern.fullmatch(path)):
             in_uri = {**request.args, **{name: unquote(value) for name, value in found.groupdict().items()}}
-            return service, operation.name, _named(operation, in_uri) | json.loads(body or "{}")
+            blob = _blob(operation.input_shape)
+            return (
+                service,
+                operation.name,
+                _named(operation, in_uri) | ({blob: body} if blob else json.loads(body or "{}")),
+            )
     raise LookupError(f"{service} has no operation at {request.method} {path}")
 
 
 def answer_of(call, answer):
     validate_parameters(answer, shape := model_of(call.service).operation_model(call.operation).output_shape)
+    if blob := _blob(shape):
+        return answer[blob]
     on_wire = {shape.members[name].serialization.get("name", name): value for name, value in answer.items()}
     return json.dumps(on_wire, default=datetime.timestamp)
+
+
+def _blob(shape):
+    """The member that is the whole body, as it is."""
+    name = shape and shape.serialization.get("payload")
+    return name if name and shape.members[name].type_name == "blob" else None
 
 
 @cache

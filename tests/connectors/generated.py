@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def generated_files():
-    from lineage.aws.policies import TRUST, statements
+    from lineage.aws.policies import EXPORT_PERMISSIONS, TRUST, statements
     from lineage.ingest.connector import ScanConnector, connectors_of
     from lineage.ingest.registry import connector_classes
     from lineage.models import Source
@@ -24,6 +24,7 @@ def generated_files():
         "always": statements(by_default, "always"),
         **{name: statements(declared, name) for name in ("each_location", "each_iceberg_folder", "each_key")},
         "connectors": {name: statements(one.permissions, "always") for name, one in connectors.items()},
+        "export": {kind: statements(needed, "always") for kind, needed in EXPORT_PERMISSIONS.items()},
     }
     endpoints = {name: one.endpoints for name, one in connectors.items()}
     return {

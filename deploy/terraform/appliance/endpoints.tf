@@ -1,11 +1,14 @@
-# The ways to AWS from a subnet with no route to the internet. Their policies admit only this account and the scanned
-# ones, so a stranger's credentials cannot carry anything out through them.
+# The ways to AWS from a subnet with no route to the internet. Their policies admit only this account and those of the
+# roles that it assumes, so a stranger's credentials cannot carry anything out through them.
 
 locals {
   endpoints = var.endpoints == null ? 0 : 1
-  accounts  = distinct(concat([local.account], [for arn in sort(var.scanned_role_arns) : split(":", arn)[4]]))
+  accounts  = distinct(concat([local.account], [for arn in sort(setunion(var.scanned_role_arns, var.export.role_arns)) : split(":", arn)[4]]))
   # Generated from the connectors' declarations. Several connectors may need actions of one service.
-  declared = [for name in setunion(var.connectors, ["catalog"]) : jsondecode(file("${path.module}/endpoints.json"))[name]]
+  declared = concat(
+    [for name in setunion(var.connectors, ["catalog"]) : jsondecode(file("${path.module}/endpoints.json"))[name]],
+    [for service in var.export.services : { (service) = ["${service}:PostLineageEvent"] }],
+  )
   services = var.endpoints == null ? {} : merge(
     {
       for service in distinct(flatten([for one in local.declared : keys(one)])) :

@@ -22,6 +22,12 @@ locals {
       Action   = ["sts:AssumeRole"]
       Resource = sort(var.scanned_role_arns)
     }],
+    length(var.export.role_arns) == 0 ? [] : [{
+      Sid      = "Export"
+      Effect   = "Allow"
+      Action   = ["sts:AssumeRole"]
+      Resource = sort(var.export.role_arns)
+    }],
     length(var.secrets) == 0 ? [] : [{
       Sid      = "ReadSecrets"
       Effect   = "Allow"

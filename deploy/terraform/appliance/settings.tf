@@ -2,6 +2,8 @@
 
 locals {
   proxied = contains(concat(keys(var.settings), keys(var.secrets)), "HTTPS_PROXY")
+  # DataZone's host is not under the suffix that the other services share.
+  datazone_host = contains(setunion(var.connectors, var.export.services), "datazone") ? "datazone.${local.region}.api.aws" : ""
   settings = merge(
     var.load_balancer == null ? {} : {
       HEADWATER_PUBLIC_URL      = "https://${var.load_balancer.host_name}"
@@ -10,7 +12,7 @@ locals {
     var.settings,
     # This Region is reached through its endpoints. The proxy is for the others.
     local.proxied ? {
-      NO_PROXY = join(",", compact([".${local.region}.${data.aws_partition.this.dns_suffix}", lookup(var.settings, "NO_PROXY", "")]))
+      NO_PROXY = join(",", compact([".${local.region}.${data.aws_partition.this.dns_suffix}", local.datazone_host, lookup(var.settings, "NO_PROXY", "")]))
     } : {},
     { for name, arn in var.secrets : name => "secretsmanager:${arn}" },
   )

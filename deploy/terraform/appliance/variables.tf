@@ -99,6 +99,24 @@ variable "connectors" {
   }
 }
 
+variable "export" {
+  description = "The AWS services that lineage is exported to (datazone, glue), and the roles that Headwater assumes for that."
+  type = object({
+    services  = optional(set(string), [])
+    role_arns = optional(set(string), [])
+  })
+  default = {}
+
+  validation {
+    condition = alltrue(concat(
+      [for service in var.export.services : contains(["datazone", "glue"], service)],
+      [for arn in var.export.role_arns : can(regex("^arn:[a-z-]+:iam::[0-9]{12}:role/[\\w+=,.@/-]+$", arn))],
+      [(length(var.export.services) == 0) == (length(var.export.role_arns) == 0)],
+    ))
+    error_message = "Give datazone, glue or both, and the whole ARN of each role, with no wildcard."
+  }
+}
+
 variable "load_balancer" {
   description = "Makes an internal load balancer for this host name, with an ACM certificate and a bucket for its access logs."
   type = object({

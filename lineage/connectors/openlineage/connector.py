@@ -42,7 +42,7 @@ class OpenLineageConnector(EventConnector):
     kinds = (event_format.KIND,)
 
     def job_of(self, document: Any) -> str:
-        if _is_export(document):
+        if is_export(document):
             return "headwater"  # the first export to name a dataset describes it
         parent = text(document, "run", "facets", "parent", "job", "name") if dbt.is_statement(document) else ""
         name = (parent or text(document, "job", "name") or text(document, "dataset", "name")).partition(".")[0]
@@ -54,7 +54,7 @@ class OpenLineageConnector(EventConnector):
     def read(self, event: Event) -> list[Shown]:
         document = event.document
         event_format.check(document)
-        if _is_export(document):
+        if is_export(document):
             return [partial(headwater_import.import_event, document, event.accounts)]
         if dbt.is_statement(document) and not (document := dbt.of_model(document)):
             return []
@@ -73,7 +73,7 @@ class OpenLineageConnector(EventConnector):
         return [observation] if observation.job.name or about_dataset else []
 
 
-def _is_export(document: Any) -> bool:
+def is_export(document: Any) -> bool:
     return isinstance(event_format.at(document, "job", "facets", "headwater"), dict)
 
 

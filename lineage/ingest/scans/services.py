@@ -42,15 +42,18 @@ def unscanned(scope: Accounts) -> list[Unscanned]:
     for account, region, service, scanned_at, error in Source.objects.within(scope).values_list(*columns):
         sources.add(source := f"{account} {region}")
         if error:
-            failed.add(service)
+            failed.add((source, service))
         elif scanned_at:
             scanned.add((source, service))
     found = []
     for name, connector in services().items():
         lacking = sorted(source for source in sources if (source, name) not in scanned)
+        failing = [source for source in lacking if (source, name) in failed]
+        if connector.is_optional and not (lacking := failing):
+            continue
         if connector.has_lineage and (lacking or not sources):
             found.append(
-                Unscanned(name, connector.title, lacking if len(lacking) < len(sources) else [], name in failed)
+                Unscanned(name, connector.title, lacking if len(lacking) < len(sources) else [], bool(failing))
             )
     return found
 

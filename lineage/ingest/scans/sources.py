@@ -13,14 +13,13 @@ from lineage.analysis.bundle import s3_uri
 from lineage.analysis.report import Json
 from lineage.aws.access import Access, AwsError, Identity, NoAccess
 from lineage.aws.connection_test import FOLDERS_TRIED, code_folders, try_code_folders, try_permissions
-from lineage.aws.policies import Permission, TrialContext, permission_policy, trust_policy
+from lineage.aws.policies import Permission, TrialContext, own_identity, permission_policy, trust_policy
 from lineage.ingest.connector import ScanConnector, connectors_of, services
 from lineage.ingest.registry import connector_classes
 from lineage.ingest.scans.job_selection import separate_rules
 from lineage.models import Job, Source
 from lineage.store import Refused
 
-UNKNOWN_PRINCIPAL = "THE ARN OF THE APPLIANCE'S ROLE"
 FOLDERS = ("locations", "iceberg_folders")
 
 
@@ -97,15 +96,12 @@ def verified_identity(source: Source, access: Access) -> Identity:
 
 
 def policies(source: Source) -> Json:
-    try:
-        own = _own_identity(source.region)
-    except AwsError:
-        own = None
+    own = own_identity(source.region)
     partition = own.partition if own else _partitions().get(source.region, "aws")
     partition = source.role_arn.split(":")[1] if source.role_arn else partition
     return {
         "principal": own and own.principal,
-        "trust": trust_policy(own.principal if own else UNKNOWN_PRINCIPAL, source.external_id),
+        "trust": trust_policy(own.principal if own else None, source.external_id),
         "permissions": permission_policy(
             _permissions(source), partition, source.account, source.locations, source.kms_keys, source.iceberg_folders
         ),
@@ -159,11 +155,6 @@ def _check_connectors(chosen: object) -> None:
             if not isinstance(value, str) or not re.fullmatch(pattern, value):
                 field = f"connectors.{name}.{option}"
                 raise Refused(f"The option {option} of the connector {name} must match {pattern}.", field=field)
-
-
-@cache
-def _own_identity(region: str) -> Identity:
-    return Access(region).identity()
 
 
 def _identity(source: Source) -> Identity:

@@ -20,6 +20,7 @@ ROUTES = [
     route("api-export", GET=READERS),
     route("api-receivers", GET=ADMINS, POST=ADMINS, body=lambda world: {"name": "catalog", **SETTINGS}),
     route("api-receiver", receiver, GET=ADMINS, PATCH=ADMINS, DELETE=ADMINS),
+    route("api-receiver-setup", receiver, GET=ADMINS),
     route("api-receiver-send", receiver, POST=ADMINS),
     route("api-receiver-waiting", receiver, GET=ADMINS),
 ]

@@ -30,7 +30,7 @@ BY_ID = {
     models.Event: "api-event",
     models.Source: "account api-source api-source-setup api-workflows",
     models.Scan: "scan api-scan api-scan-log",
-    models.Receiver: "receiver api-receiver api-receiver-waiting",
+    models.Receiver: "receiver api-receiver api-receiver-setup api-receiver-waiting",
     models.SplinePull: "api-spline-pull",
     Channel: "channel api-channel",
     Message: "message api-message api-message-changes",

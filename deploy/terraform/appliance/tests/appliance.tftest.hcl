@@ -253,6 +253,45 @@ run "a_password_in_a_url_is_a_secret" {
   expect_failures = [var.settings]
 }
 
+run "datazone_is_only_read_unless_it_is_exported_to" {
+  command = plan
+
+  variables {
+    connectors = ["glue", "datazone"]
+    endpoints  = { route_table_ids = ["rtb-1"] }
+    settings   = { HTTPS_PROXY = "http://10.9.0.4:3128" }
+  }
+
+  assert {
+    condition     = contains(local.services.datazone, "datazone:ListLineageEvents") && !strcontains(jsonencode(local.endpoint_policy), "PostLineageEvent")
+    error_message = "Reading DataZone must let nothing be written."
+  }
+
+  assert {
+    condition     = strcontains(local.settings.NO_PROXY, ",datazone.eu-west-1.api.aws")
+    error_message = "DataZone must be reached through its endpoint."
+  }
+}
+
+run "an_export_gets_its_role_and_its_endpoints" {
+  command = plan
+
+  variables {
+    endpoints = { route_table_ids = ["rtb-1"] }
+    export    = { services = ["datazone", "glue"], role_arns = ["arn:aws:iam::999999999999:role/headwater-writer"] }
+  }
+
+  assert {
+    condition = alltrue([
+      join(" ", local.services.datazone) == "datazone:PostLineageEvent",
+      join(" ", local.services.glue) == "glue:Get* glue:PostLineageEvent",
+      strcontains(local.endpoint_policy.datazone, "999999999999"),
+      strcontains(aws_iam_role_policy.hosts.policy, "role/headwater-writer"),
+    ])
+    error_message = "The hosts must be able to assume the role, and post with it."
+  }
+}
+
 run "what_could_not_work_is_refused" {
   command = plan
 
