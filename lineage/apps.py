@@ -36,9 +36,12 @@ def compare_hints_with_runs(**sent: Any) -> None:
 def plan_for_pages(connection: Any, **_: Any) -> None:
     """Tunes PostgreSQL's planner for queries that return one page of rows.
 
-    With the defaults, a large estate makes it read whole tables, start parallel workers or compile such a query.
+    With the defaults, a large estate makes it read whole tables, start parallel workers or compile such a query. A
+    prepared statement would often be planned again at each call.
     """
     if connection.vendor == "postgresql":
         connection.connection.execute(
-            "SET jit = off; SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1"
+            "SET jit = off; SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1;"
+            " SET plan_cache_mode = force_generic_plan"
         )
+        connection.connection.prepared_max = 200

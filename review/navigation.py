@@ -1,6 +1,7 @@
 """Defines the side bar's menu, and gives every template the user's permissions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.http import HttpRequest
@@ -15,6 +16,10 @@ class MenuItem:
     label: str
     route: str
     needs: Permission = Permission.VIEW
+
+    @cached_property
+    def url(self) -> str:
+        return reverse(self.route)
 
 
 SECTIONS: dict[str, list[MenuItem]] = {
@@ -63,14 +68,14 @@ def context(request: HttpRequest) -> dict[str, Any]:
     user = getattr(request, "user", None)
     if not isinstance(user, User):
         return {}
+    may = {permission: user.may(permission) for permission in Permission}
     navigation = {
-        section: [(link.label, reverse(link.route)) for link in links if user.may(link.needs)]
-        for section, links in SECTIONS.items()
+        section: [(link.label, link.url) for link in links if may[link.needs]] for section, links in SECTIONS.items()
     }
     above = [url for links in navigation.values() for _, url in links if url != "/" and request.path.startswith(url)]
     return {
         "me": user,
-        "may": {permission.name.lower(): user.may(permission) for permission in Permission},
+        "may": {permission.name.lower(): granted for permission, granted in may.items()},
         "navigation": {section: links for section, links in navigation.items() if links},
         "current_link": max(above, key=len, default=request.path),
     }

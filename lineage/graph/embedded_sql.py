@@ -10,6 +10,7 @@ from django.db import connection
 from lineage.graph.edges import Vertex
 from lineage.graph.questions import Question
 from lineage.models import Status
+from lineage.models.base import id_array
 
 Join = tuple[str, str, str]
 """A table, its alias, and the condition on which it is joined."""
@@ -35,12 +36,13 @@ class Values(dict[str, Any]):
         return f"({', '.join(self.one(str(text)) for text in texts) or 'NULL'})"
 
     def vertices(self, vertices: Collection[Vertex]) -> str:
-        """They travel as one value, however many they are."""
-        given = self.one(json.dumps([vertex[:2] for vertex in vertices]))
+        """They take no more parameters for being many."""
         if connection.vendor == "sqlite":
+            given = self.one(json.dumps([vertex[:2] for vertex in vertices]))
             parts = "json_extract(value, '$[0]') AS dataset, json_extract(value, '$[1]') AS name"
             return f"SELECT {parts} FROM json_each({given})"
-        return f"SELECT (value ->> 0)::bigint AS dataset, value ->> 1 AS name FROM jsonb_array_elements({given}::jsonb)"
+        datasets, names = id_array(one.dataset for one in vertices), [one.column for one in vertices]
+        return f"SELECT * FROM unnest({self.one(datasets)}::bigint[], {self.one(names)}::text[]) v (dataset, name)"
 
     def standing(self, alias: str, at: datetime | None) -> str:
         if at is None:
@@ -102,7 +104,7 @@ def traversing(
         onward, rows = _with_lateral(steps, edges, pending)
     first = f"SELECT dataset, name, 1 FROM ({values.vertices(starts)}) given"
     reached = f"WITH RECURSIVE reached (dataset, name, level) AS ({first} UNION {onward})"
-    return f"{reached} {rows} LIMIT {int(limit)}", values
+    return f"{reached} {rows} LIMIT {values.one(limit)}", values
 
 
 def _with_lateral(steps: list[_Step], edges: list[str], pending: bool) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from lineage.graph.edges import Doubt, Frontier, GraphEdge, Vertex
 from lineage.graph.embedded_sql import Values, edge_columns, edge_joins, in_order, traversing
 from lineage.graph.questions import Question, Subgraph
 from lineage.models import Accounts
+from lineage.models.statements import prepared_rows
 
 
 class EmbeddedStore:
@@ -18,9 +19,7 @@ class EmbeddedStore:
 
     def answer(self, question: Question, starts: Collection[Vertex], depth: int | None, most: int) -> Subgraph:
         limit = most + len(starts)
-        with connection.cursor() as cursor:
-            cursor.execute(*traversing(question, starts, depth, limit + 1, pending=self._pending))
-            rows = cursor.fetchall()
+        rows = prepared_rows(*traversing(question, starts, depth, limit + 1, pending=self._pending))
         if len(rows) > limit:  # the last vertex may have more edges
             last = rows[-1][:2]
             rows = [row for row in rows if row[:2] != last]

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import Any
 
 from django.db.models import Q
 
@@ -10,23 +12,22 @@ from lineage.graph.edges import Vertex
 from lineage.graph.possible_flows import stored_gap_steps
 from lineage.graph.walk import Walk
 from lineage.models import Accounts, Gap
-from lineage.models.relationships import GapQuerySet
+from lineage.models.statements import compiled
 
 
 def gaps_at(walk: Walk, vertices: Iterable[Vertex], jobs: Collection[int], scope: Accounts) -> list[Gap]:
     ids = ids_at(walk, vertices, jobs)
-    return sorted(shown_gaps(scope).filter(pk__among=ids), key=lambda gap: gap.target_id is None) if ids else []
+    return sorted(shown_gaps(ids, scope=scope), key=lambda gap: gap.target_id is None) if ids else []
 
 
 def gaps_after(walk: Walk, vertices: Iterable[Vertex], scope: Accounts) -> list[Gap]:
-    return list(shown_gaps(scope).filter(pk__among=ids)) if (ids := ids_after(walk, vertices)) else []
+    return shown_gaps(ids, scope=scope) if (ids := ids_after(walk, vertices)) else []
 
 
 def ids_at(walk: Walk, vertices: Iterable[Vertex], jobs: Collection[int]) -> set[int]:
     """Returns the gaps through which more may flow into these vertices. One without a column is a whole dataset."""
     columns = _columns(walk, vertices)
-    near = Gap.objects.open(walk.at).filter(Q(target__among=columns) | Q(job__among=jobs, target=None))
-    rows = near.values_list("pk", "target", "target_column")
+    rows = _gaps_near(columns, jobs, at=walk.at)
     return {pk for pk, target, column in rows if target is None or _meets(columns[target], column)}
 
 
@@ -39,14 +40,26 @@ def ids_after(walk: Walk, vertices: Iterable[Vertex]) -> set[int]:
 
 def unknown_readers(walk: Walk, scope: Accounts) -> set[int]:
     """Returns the gaps of the jobs that may read anything, in the accounts that the walk has met."""
-    gaps = Gap.objects.within(scope).open(walk.at).filter(code=GapCode.UNKNOWN_SOURCE)
-    if walk.accounts:
-        gaps = gaps.filter(job__account__in=walk.accounts)
-    return set(gaps.values_list("pk", flat=True))
+    return set(_unknown_readers(walk.accounts, anywhere=not walk.accounts, scope=scope, at=walk.at))
 
 
-def shown_gaps(scope: Accounts) -> GapQuerySet:
-    return Gap.objects.within(scope).shown().defer("job__definition").order_by("pk")
+@compiled
+def shown_gaps(ids: Collection[int], *, scope: Accounts) -> Iterable[Gap]:
+    return Gap.objects.within(scope).filter(pk__among=ids).shown().defer("job__definition").order_by("pk")
+
+
+@compiled
+def _gaps_near(datasets: Collection[int], jobs: Collection[int], *, at: datetime | None) -> Iterable[Any]:
+    near = Gap.objects.open(at).filter(Q(target__among=datasets) | Q(job__among=jobs, target=None))
+    return near.values_list("pk", "target", "target_column")
+
+
+@compiled
+def _unknown_readers(
+    accounts: Collection[str], *, anywhere: bool, scope: Accounts, at: datetime | None
+) -> Iterable[int]:
+    gaps = Gap.objects.within(scope).open(at).filter(code=GapCode.UNKNOWN_SOURCE)
+    return (gaps if anywhere else gaps.filter(job__account__among=accounts)).values_list("pk", flat=True)
 
 
 def _columns(walk: Walk, vertices: Iterable[Vertex]) -> dict[int, set[str]]:

@@ -3,7 +3,7 @@
 A column leads on by its own edges. A join, filter or group edge reaches its whole target, with all its columns.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -21,6 +21,7 @@ from lineage.graph.recent_use import RecentUse, Use
 from lineage.graph.tag_stops import Stop
 from lineage.graph.walk import Walk
 from lineage.models import Accounts, Column, Dataset, Gap
+from lineage.models.statements import compiled
 
 
 @dataclass(slots=True)
@@ -72,7 +73,7 @@ class ImpactStream:
         stored = {gap for gap in self._reach.gaps if gap > 0}  # one that a check adds shows as a possible item
         ids = iter(sorted(stored | unknown_readers(self._reach.walk, self._scope)))
         while batch := list(islice(ids, 1000)):
-            shown = list(shown_gaps(self._scope).filter(pk__among=batch))
+            shown = shown_gaps(batch, scope=self._scope)
             if len(shown) < len(batch):
                 self._reach.walk.hidden.add(Vertex(0))
             yield from shown
@@ -187,7 +188,12 @@ def _note_use(reach: Reach, start: Vertex) -> None:
 def _note_columns(reach: Reach, routes: list[Route], starts: Collection[Vertex]) -> None:
     """Where the rows of a dataset change, every column does."""
     walk, into = reach.walk, {route.vertex.dataset: route for route in routes}
-    columns = Column.objects.filter(dataset__among=[*walk.names(into)]).order_by("dataset", "position", "name")
-    for dataset, name in columns.values_list("dataset", "name") if into else ():
+    for dataset, name in _columns_in_order([*walk.names(into)]) if into else ():
         if (vertex := Vertex(walk.node(dataset), name)) not in starts:
             reach.note(vertex, into[vertex.dataset])
+
+
+@compiled
+def _columns_in_order(datasets: Collection[int]) -> Iterable[tuple[int, str]]:
+    columns = Column.objects.filter(dataset__among=datasets)
+    return columns.order_by("dataset", "position", "name").values_list("dataset", "name")

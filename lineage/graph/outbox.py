@@ -10,13 +10,13 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, Exists, Min, QuerySet
 from django.utils import timezone
 
 from lineage.graph.edges import GraphUnavailable
@@ -24,6 +24,7 @@ from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.neo4j_writing import Batch
 from lineage.graph.questions import GraphStore
 from lineage.models import GraphState, Outbox, Publication
+from lineage.models.statements import compiled
 
 if TYPE_CHECKING:
     from lineage.graph.neo4j_store import Mark, Neo4jStore
@@ -58,10 +59,8 @@ def published() -> tuple[GraphStore, bool]:
     """
     if not (store := _neo4j()):
         return EmbeddedStore(), False
-    with connection.cursor() as cursor:  # every question asks, and the ORM would take several times as long
-        cursor.execute("SELECT mark FROM lineage_graphstate WHERE whole AND NOT EXISTS (SELECT 1 FROM lineage_outbox)")
-        if settled := cursor.fetchone():
-            return store.expecting(settled[0]), False
+    if settled := _settled_mark():
+        return store.expecting(settled[0]), False
     deadline = time.monotonic() + READER_SECONDS
     backlog = Outbox.objects.exists()
     waiting = list(_newest(awaited=True).values_list("pk", flat=True)[: BATCH + 1]) if backlog else []
@@ -147,6 +146,11 @@ def _neo4j() -> Neo4jStore | None:
     )
 
     return Neo4jStore(settings.HEADWATER_NEO4J_URL)
+
+
+@compiled
+def _settled_mark() -> Iterable[str]:
+    return GraphState.objects.filter(~Exists(Outbox.objects.all()), whole=True).values_list("mark", flat=True)
 
 
 def _state() -> GraphState:

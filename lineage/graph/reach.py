@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lineage.analysis.field_paths import dotted
 from lineage.analysis.report import Json
@@ -16,6 +16,7 @@ from lineage.graph.exits import Exit, Exits, exit_json
 from lineage.graph.recent_use import RecentUse, Use
 from lineage.graph.walk import Walk
 from lineage.models import Accounts, Category, Dataset, Job, Revision
+from lineage.models.statements import compiled
 
 ITEM_HEADER = (
     "type",
@@ -259,8 +260,8 @@ class Reach:
     def _items(self, batch: list[tuple[Subject, Route]], scope: Accounts) -> Iterator[Item]:
         walk = self.walk
         paths = paths_of(walk, [route for _, route in batch], scope)
-        jobs = Job.objects.listed().filter(pk__among=[subject for subject, _ in batch if isinstance(subject, int)])
-        job_rows = {job.pk: job for job in jobs.only("name", "account", "region")} | walk.proposed_jobs
+        jobs = _listed_jobs([subject for subject, _ in batch if isinstance(subject, int)])
+        job_rows = {job.pk: job for job in jobs} | walk.proposed_jobs
         datasets = {subject.dataset for subject, _ in batch if isinstance(subject, Vertex)}
         if scope is not None:
             datasets = set(Dataset.objects.within(scope).filter(pk__among=datasets).values_list("pk", flat=True))
@@ -313,9 +314,9 @@ def paths_of(walk: Walk, routes: Iterable[Route], scope: Accounts) -> list[list[
 
 
 def steps_of(walk: Walk, edges: Collection[GraphEdge]) -> dict[GraphEdge, PathStep]:
-    jobs = dict(Job.objects.filter(pk__among={edge.job for edge in edges}).values_list("pk", "name"))
+    jobs = dict(_job_names({edge.job for edge in edges}))
     jobs |= {pk: job.name for pk, job in walk.proposed_jobs.items()}
-    kinds = dict(Revision.objects.filter(pk__among={edge.revision for edge in edges}).values_list("pk", "kind"))
+    kinds = dict(_kinds({edge.revision for edge in edges}))
 
     def name(vertex: Vertex) -> str:
         return dotted(walk.datasets[vertex.dataset].name, vertex.column, vertex.field)
@@ -336,6 +337,21 @@ def steps_of(walk: Walk, edges: Collection[GraphEdge]) -> dict[GraphEdge, PathSt
         return PathStep(max(edge.relationship, 0), jobs.get(edge.job, ""), kind, *ends, edge.doubt or None, gap)
 
     return {edge: step(edge) for edge in edges}
+
+
+@compiled
+def _listed_jobs(ids: Collection[int]) -> Iterable[Any]:
+    return Job.objects.listed().filter(pk__among=ids).values_list("pk", "name", "account", "region", named=True)
+
+
+@compiled
+def _job_names(ids: Collection[int]) -> Iterable[tuple[int, str]]:
+    return Job.objects.filter(pk__among=ids).values_list("pk", "name")
+
+
+@compiled
+def _kinds(revisions: Collection[int]) -> Iterable[tuple[int, str]]:
+    return Revision.objects.filter(pk__among=revisions).values_list("pk", "kind")
 
 
 def _improves(route: Route, known: Route | None) -> bool:

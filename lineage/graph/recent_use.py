@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
@@ -12,6 +12,7 @@ from django.db.models import Count, Max, Q, QuerySet, Sum
 from lineage.analysis.report import Json
 from lineage.models import Accounts, Dataset, Reader, ReaderUse
 from lineage.models.readers import ANY_COLUMN, RECENT_DAYS, first_recent_day
+from lineage.models.statements import compiled
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,9 +59,9 @@ class RecentUse:
 
     def __init__(self, datasets: Collection[Dataset], scope: Accounts, without: Collection[int] = ()) -> None:
         self._uses: dict[tuple[int, str], Use] = defaultdict(Use)
-        readers = Reader.objects.within(scope).exclude(pk__in=without)
-        if not datasets or not readers.exists():
+        if not datasets or not _any_reader(scope=scope):
             return
+        readers = Reader.objects.within(scope).exclude(pk__in=without)
         nodes = _nodes_by_key(datasets)
         uses = ReaderUse.objects.filter(dataset_key__among=[*nodes], reader__in=readers).values_list(
             "dataset_key", "column"
@@ -73,7 +74,9 @@ class RecentUse:
 
     def of(self, dataset: Dataset, column: str | None = None, field: str | None = None) -> Use | None:
         """A query of a column may or may not take one of its fields."""
-        node = dataset.merged_into_id or dataset.pk
+        if not self._uses:
+            return None
+        node = dataset.node_id
         use = self._uses.get((node, column or ""), Use())
         if column:
             use = (use.doubted() if field else use) + self._uses.get((node, ANY_COLUMN), Use()).doubted()
@@ -89,7 +92,12 @@ def readers_of(dataset: Dataset, column: str | None, scope: Accounts) -> QuerySe
     return counted.filter(Q(queries__gt=0) | Q(definition__has_key="SavedAs")).order_by("-queries", "pk")
 
 
+@compiled
+def _any_reader(*, scope: Accounts) -> Iterable[int]:
+    return Reader.objects.within(scope).order_by().values_list("pk", flat=True)[:1]
+
+
 def _nodes_by_key(datasets: Collection[Dataset]) -> dict[str, int]:
-    nodes = {dataset.merged_into_id or dataset.pk for dataset in datasets}
+    nodes = {dataset.node_id for dataset in datasets}
     names = Dataset.objects.filter(Q(pk__among=nodes) | Q(merged_into__among=nodes))
     return {key: node or pk for key, pk, node in names.values_list("key", "pk", "merged_into")}

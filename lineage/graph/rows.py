@@ -12,7 +12,8 @@ from typing import Any
 from django.db import connection, connections, models
 from django.db.models.base import ModelState
 
-from lineage.models.base import M
+from lineage.models.base import M, id_array
+from lineage.models.statements import prepared_rows
 
 
 def by_id(model: type[M], ids: Collection[int], without: tuple[str, ...] = (), **extra: str) -> dict[int, M]:
@@ -21,13 +22,11 @@ def by_id(model: type[M], ids: Collection[int], without: tuple[str, ...] = (), *
         return {}
     fields = _fields(model, without)
     selected = ", ".join([*(f't."{field.column}"' for field in fields), *extra.values()])
-    among, given = "IN (SELECT value FROM json_each(%s))", json.dumps(list(ids))
     if connection.vendor == "postgresql":
-        among, given = "= ANY(%s::bigint[])", f"{{{given[1:-1]}}}"
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {selected} FROM {model._meta.db_table} t WHERE t.id {among}", [given])
-        rows = cursor.fetchall()
-    if not rows:
+        among, given = "= ANY(%s::bigint[])", id_array(ids)
+    else:
+        among, given = "IN (SELECT value FROM json_each(%s))", json.dumps(list(ids))
+    if not (rows := prepared_rows(f"SELECT {selected} FROM {model._meta.db_table} t WHERE t.id {among}", [given])):
         return {}
     columns: list[Any] = list(zip(*rows, strict=True))
     database = connections[connection.alias]

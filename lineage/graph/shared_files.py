@@ -8,7 +8,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from lineage.graph.edges import Doubt, GraphEdge, Vertex
 from lineage.models import Access, Category, Column, Dataset, Relationship, Status, Tag
-from lineage.store.folders import folder_of, is_bucket, located, nested_with
+from lineage.models.statements import compiled
+from lineage.store.folders import folder_of, is_bucket, located_places, nested_with
 from lineage.store.identity import prefixes
 
 RAW_COLUMN = r"^(value|content|_c[0-9]+|col[0-9]+)$"
@@ -19,20 +20,16 @@ Reader = tuple[int, str]
 """A job and its account."""
 
 
-def stored_steps(datasets: Collection[int], downstream: bool) -> Iterator[GraphEdge]:
+def stored_steps(datasets: Iterable[Dataset], downstream: bool) -> Iterator[GraphEdge]:
     """Yields the steps through shared files that lead out of these datasets, or into them."""
-    stored = Dataset.objects.filter(pk__among=datasets, kind__in=[_PATH, _TABLE])
-    near = list(stored.only("kind", "name", "location", "parameters", "partition_keys"))
+    near = [dataset for dataset in datasets if dataset.kind in (_PATH, _TABLE)]
     pairs = [(own, other) if downstream else (other, own) for own, other in _with_buckets(near)]
     readers = defaultdict(list)
-    reads = Access.objects.filter(dataset__among={read for _, read in pairs}, current=True, writes=False)
-    for dataset, job, account in reads.values_list("dataset", "job", "job__account") if pairs else ():
+    for dataset, job, account in _readers({read for _, read in pairs}) if pairs else ():
         readers[dataset].append((job, account))
     yield from _folder_steps(pairs, readers)
     if files := _with_files(near):
-        raw = _live_edges().filter(Q(source_column__regex=RAW_COLUMN) | Q(source__among=_csv_tables(near)))
-        raw = raw.filter(source__among=files).exclude(source_column="")
-        rows = set(raw.values_list("source", "source_column", "job", "job__account"))
+        rows = set(_raw_reads(files, _csv_tables(near)))
         yield from _raw_steps([(Vertex(source, column), (job, account)) for source, column, job, account in rows])
 
 
@@ -44,6 +41,19 @@ def proposed_steps(reads: Collection[Dataset], columns: Iterable[Vertex], reader
     yield from _raw_steps([(vertex, reader) for vertex in raw if vertex.column])
 
 
+@compiled
+def _readers(datasets: Collection[int]) -> Iterable[tuple[int, int, str]]:
+    reads = Access.objects.filter(dataset__among=datasets, current=True, writes=False)
+    return reads.values_list("dataset", "job", "job__account")
+
+
+@compiled
+def _raw_reads(datasets: Collection[int], csv_tables: Collection[int]) -> Iterable[tuple[int, str, int, str]]:
+    raw = _live_edges().filter(Q(source_column__regex=RAW_COLUMN) | Q(source__among=csv_tables))
+    raw = raw.filter(source__among=datasets).exclude(source_column="")
+    return raw.values_list("source", "source_column", "job", "job__account")
+
+
 def _with_files(datasets: Iterable[Dataset]) -> set[int]:
     return {dataset.pk for dataset in datasets if dataset.kind == _PATH or folder_of(dataset)}
 
@@ -51,8 +61,10 @@ def _with_files(datasets: Iterable[Dataset]) -> set[int]:
 def _csv_tables(datasets: Iterable[Dataset]) -> set[int]:
     """Returns the CSV tables with a schema. A job may read their files by position, under any names."""
     csv = {one.pk: one for one in datasets if one.parameters.get("classification", "").lower() == "csv"}
+    if not csv:
+        return set()
     listed = Column.objects.filter(dataset__among=csv, position__isnull=False).values_list("dataset", "name")
-    return {pk for pk, name in listed if name not in csv[pk].partition_keys} if csv else set()
+    return {pk for pk, name in listed if name not in csv[pk].partition_keys}
 
 
 def _with_buckets(datasets: Collection[Dataset]) -> Iterator[tuple[int, int]]:
@@ -61,8 +73,7 @@ def _with_buckets(datasets: Collection[Dataset]) -> Iterator[tuple[int, int]]:
     for dataset in datasets:
         if folder := folder_of(dataset):
             (roots if is_bucket(folder) else within)[prefixes(folder)[-1]].append(dataset)
-    related = located(at=within, below=roots)
-    for other in related.only("kind", "name", "location") if roots or within else ():
+    for other in located_places(at=within, below=roots) if roots or within else ():
         if folder := folder_of(other):
             for own in (within if is_bucket(folder) else roots).get(prefixes(folder)[-1], ()):
                 if _PATH in (own.kind, other.kind):

@@ -27,6 +27,7 @@ from lineage.graph.reach import Effect, Reach, Route
 from lineage.graph.tag_stops import stops_at
 from lineage.graph.walk import Walk
 from lineage.models import Accounts, Category, Dataset, Relationship, Tag, TagStop
+from lineage.models.statements import compiled
 from lineage.store.text import tag_name
 
 _FEW = 2000  # up to this many relationships, looking upstream of them is less work than following every tag
@@ -163,8 +164,7 @@ def follow_tag(
     limit: int | None = None,
 ) -> Reach:
     """Finds the columns that a tag reaches or may reach. An edge that it does not pass still shows its job's use."""
-    rows = TagStop.objects.filter(name=name).with_status()
-    stops = {stop.relationship_id: stop.holds for stop in rows.only("relationship").order_by("holds")}
+    stops = dict(_stops(name))
 
     def passes(route: Route) -> bool:
         assert route.edge
@@ -179,6 +179,11 @@ def follow_tag(
     question = Question.tag([relationship for relationship, holds in stops.items() if holds])
     follow(reach, question, uncertain_stores(reach.walk) if uncertain is None else uncertain, passes, limit)
     return reach
+
+
+@compiled
+def _stops(name: str) -> Iterable[tuple[int, bool]]:
+    return TagStop.objects.filter(name=name).with_status().order_by("holds").values_list("relationship", "holds")
 
 
 def in_database() -> Walk:

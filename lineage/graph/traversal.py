@@ -175,7 +175,7 @@ def traverse_on(walk: Walk, start: Vertex, direction: str, depth: int | None, li
         if downstream:
             gaps |= ids_after(walk, reached)
     gaps |= ids_at(walk, nodes, {edge.job for edge in edges})
-    lineage.gaps = list(shown_gaps(scope).filter(pk__among=gaps)) if gaps else []
+    lineage.gaps = shown_gaps(gaps, scope=scope) if gaps else []
     exits = Exits().among(node.dataset for node in nodes.values())
     for vertex, node in nodes.items():
         node.hidden = vertex in walk.hidden or vertex.whole_column in walk.hidden

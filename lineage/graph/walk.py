@@ -115,6 +115,11 @@ class Walk:
         if every and self._reader is not None:
             self._hide_names(every, self._reader)
 
+    def stored(self, datasets: Collection[int]) -> Collection[Dataset]:
+        """Returns datasets under their real names, which are not for the reader."""
+        loaded = {pk: one for pk in datasets if (one := self.datasets.get(pk)) and one.name != HIDDEN_NAME and pk > 0}
+        return (loaded | rows.by_id(Dataset, {*datasets} - loaded.keys())).values()
+
     def _hide_names(self, every: list[Any], reader: Collection[str]) -> None:
         """Renames the datasets outside the reader's accounts as they are loaded, so that no answer can name them."""
         roots = {self.root(dataset.pk) for dataset in every if dataset.ever_merged} & self._aliases.keys()
@@ -174,8 +179,10 @@ class Walk:
         """`column` may name a field, as `home.zip` does."""
         self.load([dataset.pk])
         node, name = self.node(dataset.pk), column_name(column)
+        if "." not in name:
+            return Vertex(node, *split_column(name, ()))
         columns = Column.objects.filter(dataset__among=[*self.names([node])]).values_list("name", flat=True)
-        return Vertex(node, *split_column(name, set(columns) if "." in name else ()))
+        return Vertex(node, *split_column(name, set(columns)))
 
     def ask(
         self, question: Question, vertices: Collection[Vertex], enough: int | None = None, depth: int | None = None

@@ -1,11 +1,13 @@
 """Provides what the models share: the caller's scope, and bulk statements that work for any number of rows."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any, Self, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+
+from lineage.models.statements import Argument
 
 Accounts = Collection[str] | None
 """The accounts that a caller may see. None stands for all."""
@@ -34,16 +36,27 @@ class Among(models.Lookup):  # type: ignore[type-arg]
 
     def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         field, parameters = self.process_lhs(compiler, connection)
-        return f"{field} IN (SELECT value FROM json_each(%s))", [*parameters, json.dumps(list(self.rhs))]
+        return f"{field} IN (SELECT value FROM json_each(%s))", [*parameters, self._parameter(_as_json)]
 
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         field, parameters = self.process_lhs(compiler, connection)
         typed = getattr(self.lhs.output_field, "target_field", self.lhs.output_field)  # of a foreign key, its target
         # An array of the column's own type is hashed, so no wrong estimate of rows makes the plan quadratic.
         if isinstance(typed, models.CharField):
-            return f"{field} = ANY(%s::text[])", [*parameters, list(self.rhs)]
-        # The driver would adapt each number by itself, which takes longer than most statements do.
-        return f"{field} = ANY(%s::bigint[])", [*parameters, f"{{{json.dumps(list(self.rhs))[1:-1]}}}"]
+            return f"{field} = ANY(%s::text[])", [*parameters, self._parameter(list)]
+        return f"{field} = ANY(%s::bigint[])", [*parameters, self._parameter(id_array)]
+
+    def _parameter(self, encode: Callable[[Any], Any]) -> Any:
+        return Argument(self.rhs.position, encode) if isinstance(self.rhs, Argument) else encode(self.rhs)
+
+
+def _as_json(values: Iterable[Any]) -> str:
+    return json.dumps(list(values))
+
+
+def id_array(ids: Iterable[int]) -> str:
+    """Writes an array for PostgreSQL. The driver would adapt each number, which takes longer than most statements."""
+    return f"{{{_as_json(ids)[1:-1]}}}"
 
 
 def standing(moment: datetime | None) -> models.Q:

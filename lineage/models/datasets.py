@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Self
 
 from django.apps import apps
@@ -13,6 +14,7 @@ from lineage.analysis.report import Endpoint
 from lineage.models.base import Accounts
 from lineage.models.jobs import Job
 from lineage.models.origins import Origin
+from lineage.models.statements import compiled
 from lineage.models.systems import CATALOG, system_of
 
 
@@ -33,6 +35,10 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
     def nodes(self) -> Self:
         """Leaves out the aliases of other datasets."""
         return self.filter(merged_into=None)
+
+    def names_of(self, node: int) -> Self:
+        """Selects a node and all its aliases."""
+        return self.filter(Q(pk=node) | Q(merged_into=node))
 
     def systems(self) -> list[str]:
         """Lists the systems that hold them."""
@@ -93,6 +99,10 @@ class Dataset(models.Model):
         """The dataset that stands for this one in the graph."""
         return self.merged_into or self
 
+    @property
+    def node_id(self) -> int:
+        return self.merged_into_id or self.pk
+
     def endpoint(self, job: Job, column: str = "") -> Endpoint:
         """Returns it as the job's report would name it, with account and Region only if they are not the job's."""
         elsewhere = self.account and (self.account, self.region) != (job.account, job.region)
@@ -100,8 +110,12 @@ class Dataset(models.Model):
 
     def all_names(self) -> DatasetQuerySet:
         """Returns its node and all that node's aliases."""
-        node = self.merged_into_id or self.pk
-        return Dataset.objects.filter(Q(pk=node) | Q(merged_into=node))
+        return Dataset.objects.names_of(self.node_id)
+
+
+@compiled
+def ids_of_names(node: int) -> Iterable[int]:
+    return Dataset.objects.names_of(node).values_list("pk", flat=True)
 
 
 class ColumnQuerySet(models.QuerySet["Column"]):

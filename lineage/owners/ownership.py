@@ -17,6 +17,7 @@ from django.db.models import QuerySet
 
 from lineage.analysis.report import Json
 from lineage.models import Access, CatalogListing, Dataset, Job, Owner, OwnerRule, OwnerSettings
+from lineage.models.statements import compiled
 from lineage.owners.directory import Directory, name_key
 
 _NOBODY = re.compile(
@@ -136,7 +137,7 @@ class Owners:
     @cached_property
     def _rules(self) -> list[tuple[OwnerRule, re.Pattern[str], Ownership]]:
         rules = []
-        for rule in OwnerRule.objects.select_related("owner").order_by("priority", "pk"):
+        for rule in _rules_in_order():
             for pattern in rule.patterns or [""]:
                 # A name may hold brackets, so a pattern also stands for itself.
                 compiled = re.compile(rf"{translate(pattern or '*')}|{re.escape(pattern)}\Z", re.IGNORECASE)
@@ -152,12 +153,25 @@ class Owners:
 
     @cached_property
     def _database_tags(self) -> dict[tuple[str, str, str], dict[str, str]]:
-        rows = CatalogListing.objects.exclude(tags={}).values_list(
-            "source__account", "source__region", "database", "tags"
-        )
-        return {(account, region, database): tags for account, region, database, tags in rows}
+        return {(account, region, database): tags for account, region, database, tags in _tagged_databases()}
 
 
 def _rows(model: type[Job | Dataset], given: Collection[int] | QuerySet[Any], *fields: str) -> list[Any]:
-    rows = given.order_by() if isinstance(given, QuerySet) else model.objects.filter(pk__among=given)
-    return list(rows.prefetch_related(None).values_list("pk", *fields))
+    if isinstance(given, QuerySet):
+        return list(given.order_by().prefetch_related(None).values_list("pk", *fields))
+    return _rows_by_id(given, model=model, fields=fields)
+
+
+@compiled
+def _rows_by_id(ids: Collection[int], *, model: type[Job | Dataset], fields: tuple[str, ...]) -> Iterable[Any]:
+    return model.objects.filter(pk__among=ids).values_list("pk", *fields)
+
+
+@compiled
+def _rules_in_order() -> Iterable[OwnerRule]:
+    return OwnerRule.objects.select_related("owner").order_by("priority", "pk")
+
+
+@compiled
+def _tagged_databases() -> Iterable[Any]:
+    return CatalogListing.objects.exclude(tags={}).values_list("source__account", "source__region", "database", "tags")

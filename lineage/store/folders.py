@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 from lineage.models import Dataset
+from lineage.models.statements import compiled, prepared_rows
 from lineage.store.identity import prefixes
 
 # A name is within a range of texts. Unlike LIKE or an OR of conditions, that can use an index in a join.
@@ -43,14 +44,22 @@ def located(at: Iterable[str], below: Iterable[str]) -> QuerySet[Dataset]:
 
 def located_ids(at: Iterable[str], below: Iterable[str]) -> list[int]:
     """The same as ids, at a fraction of the cost where there may well be none."""
-    with connection.cursor() as cursor:
-        cursor.execute(*_locating(at, below))
-        return [pk for (pk,) in cursor.fetchall()]
+    return list({pk: None for (pk,) in prepared_rows(*_locating(at, below))})
+
+
+def located_places(at: Iterable[str], below: Iterable[str]) -> list[Dataset]:
+    """The same with only what `folder_of` needs, in the order of their ids."""
+    return _places(ids) if (ids := located_ids(at, below)) else []
+
+
+@compiled
+def _places(ids: Collection[int]) -> Iterable[Dataset]:
+    return Dataset.objects.filter(pk__among=ids).only("kind", "name", "location").order_by("pk")
 
 
 def _locating(at: Iterable[str], below: Iterable[str]) -> tuple[str, list[str]]:
     ranges = [*((one, f"{one}\x01") for one in at), *((f"{one}/", f"{one}0") for one in below)]  # `0` follows `/`
-    query = " UNION ".join(_IN_RANGES[connection.vendor].format(field) for field in ("name", "location"))
+    query = " UNION ALL ".join(_IN_RANGES[connection.vendor].format(field) for field in ("name", "location"))
     return query, [json.dumps(ranges)] * 2
 
 
@@ -65,8 +74,7 @@ def nested_pairs(folders: Collection[str], unsaved: Collection[Dataset] = ()) ->
     for folder in own:
         for above in folders_above(folder):
             inner[above].append(folder)
-    near = located(at=inner, below=own)
-    for other in (*near.only("kind", "name", "location").order_by("pk"), *unsaved) if own else ():
+    for other in (*located_places(at=inner, below=own), *unsaved) if own else ():
         folder = folder_of(other)
         yield from ((one, other) for one in (*inner.get(folder, ()), *own.intersection(folders_above(folder))))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, ClassVar
 
+import orjson
 from django.http import HttpResponseBase
 from rest_framework import serializers
 from rest_framework.renderers import JSONRenderer
@@ -128,6 +129,14 @@ class TypeSerializer(Serializer):
     type = serializers.ChoiceField(TYPES, default=None, help_text="Lists only these.")
 
 
+class LargeJsonRenderer(JSONRenderer):
+    """The standard library takes longer to write a large answer than the walk takes to find it."""
+
+    def render(self, data: Any, *_: Any, **__: Any) -> bytes:
+        options = orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_NON_STR_KEYS
+        return orjson.dumps(data, self.encoder_class().default, options)
+
+
 class CsvRenderer(JSONRenderer):
     """Lets a caller ask for CSV. The view streams that itself, so only a refusal is rendered here, as JSON."""
 
@@ -138,7 +147,7 @@ ANSWERS: dict[Any, Any] = {(200, "application/json"): ReachSerializer, (200, "te
 
 
 class CsvApi(Api):
-    renderer_classes: ClassVar[list[type[JSONRenderer]]] = [JSONRenderer, CsvRenderer]  # type: ignore[misc]
+    renderer_classes: ClassVar[list[type[JSONRenderer]]] = [LargeJsonRenderer, CsvRenderer]  # type: ignore[misc]
 
     @property
     def wants_csv(self) -> bool:

@@ -1,9 +1,12 @@
 """Template tags that lead from other pages to a gap's remedies, and to a dataset's hints."""
 
+from collections.abc import Iterable
+
 from django import template
 
 from lineage.analysis.report import Json
-from lineage.models import Dataset, Hint
+from lineage.models import Accounts, Dataset, Hint
+from lineage.models.statements import compiled
 from review.gaps.groups import causes_of
 from review.gaps.remedies import hint_for, remedies_of, title_of
 
@@ -27,5 +30,10 @@ def root_causes_of(context: template.Context, gap: Json) -> Json:
 
 @register.inclusion_tag("review/gaps/of_dataset.html", takes_context=True)
 def hints_of_dataset(context: template.Context, dataset: Dataset) -> Json:
-    hints = Hint.objects.within(context["me"].scope).filter(dataset__in=dataset.all_names())
-    return {"hints": hints.filter(state__in=[Hint.State.ACTIVE, Hint.State.SUGGESTED]).order_by("pk")[:5]}
+    return {"hints": _hints(dataset.node_id, scope=context["me"].scope)}
+
+
+@compiled
+def _hints(node: int, *, scope: Accounts) -> Iterable[Hint]:
+    hints = Hint.objects.within(scope).filter(dataset__in=Dataset.objects.names_of(node))
+    return hints.filter(state__in=[Hint.State.ACTIVE, Hint.State.SUGGESTED]).order_by("pk")[:5]

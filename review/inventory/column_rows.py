@@ -1,13 +1,14 @@
 """Lists a dataset's columns and their fields for its page, each with its sources and tags."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from lineage import graph
 from lineage.analysis.field_paths import dotted
 from lineage.analysis.report import Json
-from lineage.models import Category, Column, Dataset, Relationship, Status
+from lineage.models import Accounts, Category, Column, Dataset, Relationship, Status
+from lineage.models.statements import compiled
 from lineage.store.fields import fields_of
 from review.inventory.datasets_api import columns_of
 from review.models import User
@@ -43,11 +44,18 @@ def column_rows(
 
 def _sources(node: Dataset, user: User) -> dict[tuple[str, str], list[Json]]:
     """Returns the value edges into each column and field."""
-    edges = Relationship.objects.within(user.scope).filter(target__in=node.all_names(), category=Category.VALUE)
     sources = defaultdict(list)
-    for edge in edges.filter(status__in=[Status.CONFIRMED, Status.PENDING]).shown().order_by("pk"):
+    for edge in _value_edges(node.node_id, scope=user.scope):
         shown = visible_to(edge.to_json(), user)
         for pair in shown["field_pairs"] or [{"source": None, "target": None}]:
             source = shown["source"] | {"field": pair["source"]}
             sources[edge.target_column, pair["target"] or ""].append(shown | {"source": source})
     return sources
+
+
+@compiled
+def _value_edges(node: int, *, scope: Accounts) -> Iterable[Relationship]:
+    edges = Relationship.objects.within(scope).filter(
+        category=Category.VALUE, status__in=[Status.CONFIRMED, Status.PENDING]
+    )
+    return edges.filter(target__in=Dataset.objects.names_of(node)).shown().defer("job__definition").order_by("pk")

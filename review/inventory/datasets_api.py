@@ -1,5 +1,7 @@
 """The API that lists and annotates datasets, and merges or separates two names for the same data."""
 
+from collections.abc import Iterable
+
 import django_filters
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -11,7 +13,8 @@ from rest_framework.response import Response
 
 from lineage import graph, store
 from lineage.analysis.report import Json
-from lineage.models import Access, Column, Dataset, Job, Merge
+from lineage.models import Access, Accounts, Column, Dataset, Job, Merge
+from lineage.models.statements import compiled
 from lineage.models.systems import in_system
 from lineage.store.identity import node_id, short_name
 from lineage.store.names import places_called
@@ -36,15 +39,20 @@ def datasets_for(user: User) -> QuerySet[Dataset]:
 def columns_of(node: Dataset, user: User) -> list[Column]:
     """Returns the catalog's columns in their order, then those that only jobs name, under any alias."""
     columns: dict[str, Column] = {}
-    known = Column.objects.within(user.scope).filter(dataset__in=node.all_names())
-    for column in known.order_by(F("position").asc(nulls_last=True), "name"):
+    for column in _columns_in_order(node.node_id, scope=user.scope):
         columns.setdefault(column.name, column)
     return list(columns.values())
 
 
-def jobs_using(node: Dataset, user: User, *, writes: bool) -> QuerySet[Job]:
-    accesses = Access.objects.filter(dataset__in=node.all_names(), current=True, writes=writes)
-    return Job.objects.within(user.scope).listed().filter(pk__in=accesses.values("job")).order_by("name")
+@compiled
+def _columns_in_order(node: int, *, scope: Accounts) -> Iterable[Column]:
+    known = Column.objects.within(scope).filter(dataset__in=Dataset.objects.names_of(node))
+    return known.order_by(F("position").asc(nulls_last=True), "name")
+
+
+def jobs_using(node: int, scope: Accounts, *, writes: bool) -> QuerySet[Job]:
+    accesses = Access.objects.filter(dataset__in=Dataset.objects.names_of(node), current=True, writes=writes)
+    return Job.objects.within(scope).listed().filter(pk__in=accesses.values("job")).order_by("name")
 
 
 def queries_of(node: Dataset, column: str | None, user: User) -> list[Json]:
@@ -163,8 +171,8 @@ class OneDataset(Api):
             "queried_by": queries_of(node, None, self.user) if uses.of(node) else [],
             "columns": [vars(column) | use_of(column.name) for column in columns_of(node, self.user)],
             "alias_names": aliases.order_by("name").values_list("name", flat=True),
-            "written_by": jobs_using(node, self.user, writes=True),
-            "read_by": jobs_using(node, self.user, writes=False),
+            "written_by": jobs_using(node.node_id, self.user.scope, writes=True),
+            "read_by": jobs_using(node.node_id, self.user.scope, writes=False),
         }
         return self.show(vars(with_owners([node])[0]) | details)
 

@@ -28,7 +28,8 @@ from review.accounts.scans_api import scans_for
 from review.audit.api import events_for
 from review.inventory.assets_api import AssetSerializer, assets_for, retired_asset
 from review.inventory.column_rows import column_rows
-from review.inventory.datasets_api import DatasetFilter, datasets_for, jobs_using, merges_for, queries_of
+from review.inventory.dataset_panels import panels_of
+from review.inventory.datasets_api import DatasetFilter, datasets_for, jobs_using, queries_of
 from review.inventory.drift_api import DriftFilter, dependents_of, described, drift_for, impact_of
 from review.inventory.gaps_api import gaps_for, overview_for
 from review.inventory.jobs_api import JobFilter, jobs_for
@@ -137,18 +138,8 @@ def datasets(request: HttpRequest) -> HttpResponse:
 def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     user = caller(request)
     node = find_dataset(user, str(pk))
-    column, names = find_column(user, node, request.GET.get("column")), node.all_names()
-    edges = Relationship.objects.within(user.scope)
-    context: dict[str, Any] = {
-        "dataset": node,
-        "column": column,
-        "pending": edges.filter(status=Status.PENDING, target__in=names).count(),
-        "writers": jobs_using(node, user, writes=True)[:50],
-        "readers": jobs_using(node, user, writes=False)[:50],
-        "merges": merges_for(user).filter(alias__in=names, until=None).order_by("alias__name")[:100],
-        "gaps": gaps_for(user).filter(target__in=names).order_by("-cost", "pk")[:100],
-        "drifts": drift_for(user).filter(dataset__in=names, ended_at=None),
-    }
+    column = find_column(user, node, request.GET.get("column"))
+    context: dict[str, Any] = {"dataset": node, "column": column, **panels_of(node, user)}
     tags: dict[graph.Vertex, list[graph.ColumnTag]] = {}
     try:
         walk = graph.Walk.published(None, user.scope)
@@ -196,7 +187,9 @@ def drift(request: HttpRequest, pk: int) -> HttpResponse:
         "drift": found,
         "subject": user.visibility.shown(found.dataset) if found.dataset else found.job,
         "dataset": node,
-        "writers": jobs_using(node, user, writes=True).exclude(pk=found.job_id)[:50] if node and found.job_id else (),
+        "writers": jobs_using(node.node_id, user.scope, writes=True).exclude(pk=found.job_id)[:50]
+        if node and found.job_id
+        else (),
         "page": paged,
         "dependents": described(paged, user),
         "impact": impact_of(found, user),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -15,6 +16,7 @@ from django.db import DatabaseError, models
 from django.db.models.functions import Lower
 from django.utils import timezone
 
+from lineage.models.statements import compiled
 from lineage.store.visibility import Visibility
 from review.roles import GRANTS, Permission, Role
 
@@ -131,12 +133,12 @@ class Token(models.Model):
 
     @classmethod
     def find(cls, secret: str) -> Token | None:
-        """Finds a valid token. It uses plain SQL, as building the query would take a third of an event's request."""
-        for token in cls.objects.raw("SELECT * FROM review_token WHERE digest = %s", [_digest(secret)]):
-            token.user = User.objects.raw("SELECT * FROM review_user WHERE id = %s", [token.user_id])[0]
-            if token.user.is_active and token.state == "active":
-                return token
-        return None
+        """Finds a valid token."""
+        return _valid(_tokens(_digest(secret), by="digest"))
+
+    @classmethod
+    def find_by_id(cls, pk: int) -> Token | None:
+        return _valid(_tokens(pk, by="pk"))
 
     @classmethod
     def holder_of(cls, secret: str) -> str:
@@ -157,6 +159,15 @@ class Token(models.Model):
         if not self.last_used_at or now - self.last_used_at > timedelta(minutes=1):
             with suppress(DatabaseError):  # reading goes on while the database's disk is full
                 Token.objects.filter(pk=self.pk).update(last_used_at=now)
+
+
+@compiled
+def _tokens(value: int | str, *, by: str) -> Iterable[Token]:
+    return Token.objects.filter(**{by: value}).select_related("user")
+
+
+def _valid(tokens: list[Token]) -> Token | None:
+    return next((token for token in tokens if token.user.is_active and token.state == "active"), None)
 
 
 def _digest(secret: str) -> str:

@@ -65,4 +65,5 @@ def open_drift(context: template.RequestContext) -> dict[str, Any]:
     user, given = caller(context.request), context.request.GET
     conditions = {"open": "true", **{name: given[name] for name in ("account", "owner") if given.get(name)}}
     found = filtered(DriftFilter, context.request, drift_for(user), conditions)
-    return {"drifts": found.order_by("-pk")[:DRIFT_SHOWN], "count": found.count(), "given": conditions, "me": user}
+    count = found.count()
+    return {"drifts": count and found.order_by("-pk")[:DRIFT_SHOWN], "count": count, "given": conditions, "me": user}

@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 from django.db.models import Prefetch, QuerySet
 
-from lineage.ingest.events.dataset_state import state_of
+from lineage.ingest.events.dataset_state import has_history, state_of
 from lineage.models import Dataset, Job, Snapshot
 from review.models import User
 from review.runs.runs_api import runs_for, touching, with_datasets
@@ -35,13 +35,13 @@ def current_state(context: template.Context, node: Dataset) -> dict[str, Any]:
 
 @register.inclusion_tag("review/runs/of_dataset.html", takes_context=True)
 def runs_of_dataset(context: template.Context, node: Dataset) -> dict[str, Any]:
-    user = context["me"]
-    return {
-        "dataset": node,
-        "may": context["may"],
+    user, is_iceberg = context["me"], node.parameters.get("table_type", "").lower() == "iceberg"
+    shown = {"dataset": node, "may": context["may"], "is_iceberg": is_iceberg}
+    if not has_history(node):
+        return shown
+    return shown | {
         "runs": with_datasets(list(touching(runs_for(user), node)[:SHORT_LIST]), user, node),
         "snapshots": list(history_of(node, user)[:SHORT_LIST]),
-        "is_iceberg": node.parameters.get("table_type", "").lower() == "iceberg",
     }
 
 

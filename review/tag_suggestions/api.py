@@ -60,7 +60,7 @@ class SuggestionFilter(django_filters.FilterSet):  # type: ignore[misc]
 
     def filter_queryset(self, rows: Rows) -> Rows:
         found: Rows = super().filter_queryset(rows)
-        return found if self.form.cleaned_data["status"] else found.filter(status=Status.PENDING)
+        return found if self.form.cleaned_data.get("status") else found.filter(status=Status.PENDING)
 
     def containing(self, rows: Rows, _: str, text: str) -> Rows:
         place = Concat("dataset__name", Value("."), "column", Value("."), "field")

@@ -1,6 +1,7 @@
 """Defines the filter fields that list pages and API routes share."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import django_filters
@@ -21,11 +22,20 @@ def filtered(
     rows: QuerySet[Any],
     values: Mapping[str, str] | None = None,
 ) -> QuerySet[Any]:
-    chosen = filters(request.GET if values is None else values, rows, request=request)
+    given = request.GET if values is None else values
+    chosen = _narrowed(filters, frozenset(given.keys() & filters.base_filters.keys()))(given, rows, request=request)
     if not chosen.is_valid():
         raise translate_validation(chosen.errors)
     found: QuerySet[Any] = chosen.qs
     return found
+
+
+@lru_cache(maxsize=200)
+def _narrowed(filters: type[django_filters.FilterSet], names: frozenset[str]) -> Any:
+    """A filter set copies each of its filters and makes a field for it, which takes longer than most lists' queries."""
+    narrowed: Any = type(filters.__name__, (filters,), {})
+    narrowed.base_filters = {name: one for name, one in filters.base_filters.items() if name in names}
+    return narrowed
 
 
 @extend_schema_field(OpenApiTypes.INT64)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
-from django.contrib.auth import logout
+from django.contrib.auth.middleware import get_user
+from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
 from django.middleware import common
+from django.utils.functional import SimpleLazyObject
 
 from review.models import Token, User
 from review.web.errors import refusal
@@ -39,10 +41,18 @@ def token_sessions(get_response: Handler) -> Handler:
     """A session that was opened with a token has that token's role, and ends with it."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if (pk := request.session.get(SESSION_TOKEN)) and isinstance(request.user, User):
-            request.user.token = Token.objects.live().filter(pk=pk).first()
-            if request.user.token is None:
-                logout(request)
+        # A request that brings a token never looks at its session.
+        request.user = SimpleLazyObject(lambda: _user_of_session(request))  # type: ignore[assignment]
         return get_response(request)
 
     return middleware
+
+
+def _user_of_session(request: HttpRequest) -> User | AnonymousUser:
+    user = get_user(request)
+    if isinstance(user, User) and (pk := request.session.get(SESSION_TOKEN)):
+        user.token = Token.find_by_id(pk)
+        if user.token is None:
+            request.session.flush()
+            return AnonymousUser()
+    return user

@@ -9,7 +9,7 @@ from rest_framework import serializers
 
 from lineage import graph
 from lineage.analysis.report import Json
-from lineage.models import Dataset, Drift, Job, Owner, Relationship
+from lineage.models import Accounts, Dataset, Drift, Job, Owner, Relationship
 from lineage.owners import NOBODY, Holdings, Owners, Ownership, Source, drift_reaching, holdings
 from lineage.owners.directory import name_key
 from review.models import User
@@ -79,9 +79,13 @@ def with_owners(rows: Iterable[Owned]) -> list[Owned]:
 def owners_of_items(items: Iterable[graph.Item], user: User, owners: Owners | None = None) -> list[Ownership | None]:
     """A column has its dataset's owner."""
     owners, ids = owners or Owners(), [(one.job_id, 0) if one.type == "job" else (0, one.dataset_id) for one in items]
-    jobs = owners.of_jobs(Job.objects.within(user.scope).filter(pk__among={job or 0 for job, _ in ids}))
-    datasets = owners.of_datasets(Dataset.objects.within(user.scope).filter(pk__among={pk or 0 for _, pk in ids}))
+    jobs = owners.of_jobs(_visible(Job, {job or 0 for job, _ in ids}, user.scope))
+    datasets = owners.of_datasets(_visible(Dataset, {pk or 0 for _, pk in ids}, user.scope))
     return [jobs.get(job or 0) or datasets.get(dataset or 0) for job, dataset in ids]
+
+
+def _visible(model: type[Job | Dataset], ids: set[int], scope: Accounts) -> set[int] | QuerySet[Any]:
+    return ids if scope is None else model.objects.within(scope).filter(pk__among=ids)
 
 
 class OwnershipSerializer(Serializer):

@@ -10,7 +10,6 @@ from django.utils import timezone
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.http import urlencode
 from django.utils.safestring import mark_safe
-from django.utils.timesince import timesince, timeuntil
 
 from lineage.analysis.field_paths import dotted
 from lineage.analysis.report import Json
@@ -20,6 +19,7 @@ from review.models import User
 from review.web.visibility import visible_to
 
 register = template.Library()
+_UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
 
 
 @register.filter
@@ -28,14 +28,16 @@ def when(moment: datetime | None) -> str:
     if not moment:
         return "\N{EN DASH}"
     age = timezone.now() - moment
-    if abs(age) < timedelta(minutes=1):
-        text = "just now"
-    elif abs(age) > timedelta(days=7):
+    if abs(age) > timedelta(days=7):
         text = f"{moment:%Y-%m-%d}"
+    elif abs(age) < _UNITS["minute"]:
+        text = "just now"
     else:
-        text = f"{timesince(moment, depth=1)} ago" if age > timedelta() else f"in {timeuntil(moment, depth=1)}"
+        unit, count = next((unit, count) for unit, length in _UNITS.items() if (count := abs(age) // length))
+        span = f"{count}\N{NO-BREAK SPACE}{unit}{'s' * (count > 1)}"
+        text = f"{span} ago" if age > timedelta() else f"in {span}"
     exact = f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
+    return mark_safe(f'<time datetime="{moment.isoformat()}" title="{exact}">{text}</time>')
 
 
 @register.filter

@@ -29,6 +29,7 @@ from review.workbench import highlighting
 from review.workbench.decisions_api import decisions_for, rulings_for, with_edges
 from review.workbench.files_api import changes_of, files_for
 from review.workbench.queue import EdgeFilter, Edges, Selection, by_status
+from review.workbench.queue_rows import queue_rows
 from review.workbench.rulings import left_pending
 
 EDGES_IN_PAGE = 2000
@@ -50,14 +51,12 @@ def queue(request: HttpRequest) -> HttpResponse:
     total = sum(row["edges"] for row in rows) if total is None else total
     left = selection.left_by_job()
     skipped = {} if "left_pending" in given else left  # a decision takes them only when the filter asks for them
-    for row in rows:
-        row |= {"left": left.get(row["job_id"], 0), "decidable": row["edges"] - skipped.get(row["job_id"], 0)}
     decidable = max(total - sum(skipped.values()), 0)
     on_page = selection.ids(listed) if user.may(Permission.DECIDE) else None
     in_all = None if more else selection.ids() if on_page and listed.has_other_pages() else on_page
     context = {
         "page": listed,
-        "rows": rows,
+        "rows": queue_rows(rows, left, skipped),
         "skipped": sum(skipped.values()),
         "decidable": f"{decidable:,}{' or more' * more} {conditions['status']} edge{pluralize(decidable)}",
         "at_most": None if more else decidable,

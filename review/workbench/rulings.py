@@ -1,12 +1,13 @@
 """Derives from an edge's rulings which decision is in force, and whether a person left the edge pending."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.db.models import BigIntegerField, BooleanField, Case, F, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 
 from lineage.models import Relationship, Status, Verdict
+from lineage.models.statements import compiled
 from review.models import Decision, Ruling
 
 _IN_FORCE = Case(When(decision__undoes=None, then="decision"), default="restores")
@@ -47,9 +48,17 @@ def _pending_after(ruling: Q) -> Case:
 
 def left_pending(edges: QuerySet[Relationship]) -> QuerySet[Relationship]:
     """It starts from the few decisions of that kind, and so does not read all the edges."""
+    return edges.filter(is_left_pending(), pk__in=_once_left()) if _any_once_left() else edges.none()
+
+
+def _once_left() -> QuerySet[Ruling, Any]:
     decisions = Decision.objects.filter(verdict=Verdict.PENDING, policy_author="")
-    once = Ruling.objects.filter(decision__in=decisions).values("relationship")
-    return edges.filter(is_left_pending(), pk__in=once) if once.exists() else edges.none()
+    return Ruling.objects.filter(decision__in=decisions).values("relationship")
+
+
+@compiled
+def _any_once_left() -> Iterable[Any]:
+    return _once_left().order_by()[:1]
 
 
 def undoable(decision: Decision, relationships: Collection[int]) -> dict[int, int | None]:

@@ -4,7 +4,7 @@ It walks back to the last write that left no earlier rows.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from lineage.models import Access, Accounts, Dataset, IcebergTable, Job, Origin, Run, Snapshot, Transfer
 from lineage.models.runtime import sent_for
+from lineage.models.statements import compiled
 
 MAX_WRITES_READ = 200
 MAX_WRITES_LISTED = 20
@@ -83,8 +84,22 @@ class DatasetState:
 EFFECTS = [*_EFFECT_PHRASES, "unknown"]
 
 
+def has_history(dataset: Dataset) -> bool:
+    """Says whether any run or snapshot bears on it. One statement here spares most of a dozen where none does."""
+    return bool(_names_with_history(dataset.node_id))
+
+
+@compiled
+def _names_with_history(node: int) -> Iterable[int]:
+    own = (Exists(model.objects.filter(dataset=OuterRef("pk"))) for model in (Transfer, Snapshot, IcebergTable))
+    runs = Run.objects.filter(job__accesses__dataset=OuterRef("pk"), job__accesses__writes=True)
+    return Dataset.objects.names_of(node).filter(Q(*own, Exists(runs), _connector=Q.OR)).values_list("pk", flat=True)
+
+
 def state_of(dataset: Dataset, scope: Accounts) -> DatasetState:
     """`dataset` is a node, or the scope's own name for another account's table, whose snapshots are not shown."""
+    if not has_history(dataset):
+        return DatasetState()
     node = dataset.node
     transfers = (
         Transfer.objects.of(node).filter(sent_for(node.account, "step__"), writes=True).exclude(operation__in=_NO_ROWS)

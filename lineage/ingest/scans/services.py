@@ -1,10 +1,12 @@
 """Says which AWS services a scan reads, and which ones no scan has read."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from lineage.ingest.connector import services
 from lineage.models import Accounts, Source
+from lineage.models.statements import compiled
 from lineage.store import Refused
 
 ALL = "all"
@@ -37,9 +39,8 @@ def named_services(given: Collection[str]) -> list[str]:
 
 def unscanned(scope: Accounts) -> list[Unscanned]:
     """Lists the services that are switched off, not yet scanned or failing, in any source within the scope."""
-    columns = "account", "region", "service_states__service", "service_states__scanned_at", "service_states__error"
     sources, scanned, failed = set(), set(), set()
-    for account, region, service, scanned_at, error in Source.objects.within(scope).values_list(*columns):
+    for account, region, service, scanned_at, error in _service_states(scope=scope):
         sources.add(source := f"{account} {region}")
         if error:
             failed.add((source, service))
@@ -56,6 +57,12 @@ def unscanned(scope: Accounts) -> list[Unscanned]:
                 Unscanned(name, connector.title, lacking if len(lacking) < len(sources) else [], bool(failing))
             )
     return found
+
+
+@compiled
+def _service_states(*, scope: Accounts) -> Iterable[Any]:
+    columns = "account", "region", "service_states__service", "service_states__scanned_at", "service_states__error"
+    return Source.objects.within(scope).values_list(*columns)
 
 
 def unscanned_note(found: Sequence[Unscanned]) -> str:

@@ -1,7 +1,10 @@
 """Finds a column of a dataset, or a field of one. A mistyped column must not read as one that has no lineage."""
 
+from collections.abc import Iterable
+
 from lineage.analysis.field_paths import dotted
 from lineage.models import Accounts, Column, Dataset, Relationship
+from lineage.models.statements import compiled
 from lineage.store.errors import Choice, Unknown
 from lineage.store.fields import fields_of, may_have_field, split_column
 from lineage.store.names.choices import offering
@@ -14,7 +17,13 @@ def known_columns(node: Dataset, scope: Accounts = None) -> set[str]:
     if node.kind in Dataset.ASSETS and not node.arn:
         consumed = Relationship.objects.within(scope).filter(target=node).exclude(target_column="")
         return set(consumed.values_list("target_column", flat=True))
-    return set(Column.objects.within(scope).filter(dataset__in=node.all_names()).values_list("name", flat=True))
+    return set(_column_names(node.node_id, scope=scope))
+
+
+@compiled
+def _column_names(node: int, *, scope: Accounts) -> Iterable[str]:
+    columns = Column.objects.within(scope).filter(dataset__in=Dataset.objects.names_of(node))
+    return columns.values_list("name", flat=True)
 
 
 def columns_and_fields(node: Dataset, scope: Accounts) -> list[str]:

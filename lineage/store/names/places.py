@@ -8,9 +8,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from lineage.models import Access, Accounts, Column, Dataset, Job
+from lineage.models.statements import compiled
 from lineage.store.errors import Ambiguous, Refused, Unknown
 from lineage.store.identity import prefixes, resource_at, short_name
 from lineage.store.names.choices import MOST_CHOICES, Place, is_retired_asset, offering, place_choices
@@ -60,7 +61,10 @@ class Reading:
     def __init__(self, text: str, scope: Accounts) -> None:
         self.given, self.scope, self.visibility = clipped(text.strip()), scope, Visibility(scope)
         self.name, self.id = split_id(_DEFAULT_CATALOG.sub("", tidied(self.given)))
-        self.datasets = Dataset.objects.within(scope).select_related("merged_into").order_by("pk")
+
+    @cached_property
+    def datasets(self) -> QuerySet[Dataset]:
+        return _datasets(self.scope)
 
     def places(self) -> list[Place]:
         retired: list[Place] = []
@@ -122,10 +126,13 @@ class Reading:
         return [(node, self.name[cut + 1 :]) for cut in reversed(cuts) for node in self._nodes(form(self.name[:cut]))]
 
     def _by_id(self) -> Iterable[Place]:
-        return map(Place, self._nodes(Q(pk=id)) if (id := as_id(self.name)) else ())
+        return map(Place, self._shown(_with_id(id, scope=self.scope, node=self.id)) if (id := as_id(self.name)) else ())
 
     def _by_whole_name(self) -> Iterable[Place]:
-        return map(Place, self._nodes(_whole(self.given)) or self._nodes(_whole(self.name)))
+        return map(Place, self._called(self.given) or self._called(self.name))
+
+    def _called(self, name: str) -> list[Dataset]:
+        return self._shown(_with_name(*_names_and_keys(name), scope=self.scope, node=self.id))
 
     def _by_whole_name_and_column(self) -> Iterator[Place]:
         for node, rest in self._whole_splits:
@@ -162,17 +169,40 @@ class Reading:
         return [node for node in self._shown(found) if not is_retired_asset(node)]
 
     def _nodes(self, condition: Q) -> list[Dataset]:
-        if self.id:
-            condition &= Q(pk=self.id) | Q(merged_into=self.id)
-        return self._shown(self.datasets.filter(condition)[: 10 * MOST_CHOICES])
+        return self._shown(_matching(condition, self.scope, self.id))
 
     def _shown(self, datasets: Iterable[Dataset]) -> list[Dataset]:
         return list(dict.fromkeys(map(self.visibility.shown, datasets)))
 
 
-def _whole(name: str) -> Q:
+def _datasets(scope: Accounts) -> QuerySet[Dataset]:
+    return Dataset.objects.within(scope).select_related("merged_into").order_by("pk")
+
+
+def _matching(condition: Q, scope: Accounts, node: int | None) -> QuerySet[Dataset]:
+    if node:
+        condition &= Q(pk=node) | Q(merged_into=node)
+    return _datasets(scope).filter(condition)[: 10 * MOST_CHOICES]
+
+
+@compiled
+def _with_id(pk: int, *, scope: Accounts, node: int | None) -> Iterable[Dataset]:
+    return _matching(Q(pk=pk), scope, node)
+
+
+@compiled
+def _with_name(names: set[str], keys: list[str], *, scope: Accounts, node: int | None) -> Iterable[Dataset]:
+    return _matching(Q(name__among=names) | Q(key__among=keys), scope, node)
+
+
+def _names_and_keys(name: str) -> tuple[set[str], list[str]]:
     resource = resource_at(short_name(name))
-    return Q(name__in={name, short_name(name)}) | Q(key__in=[resource.key] if resource else [])
+    return {name, short_name(name)}, [resource.key] if resource else []
+
+
+def _whole(name: str) -> Q:
+    names, keys = _names_and_keys(name)
+    return Q(name__in=names) | Q(key__in=keys)
 
 
 def _shortened(name: str) -> Q:

@@ -6,8 +6,7 @@ from lineage.assistant.questions.answers.edges import MOST_CITED
 from lineage.assistant.questions.answers.text import Answer
 from lineage.assistant.questions.plans import Plan
 from lineage.assistant.questions.prose import MOST_NAMED, counted, listed
-from lineage.graph.gaps import shown_gaps
-from lineage.models import Access, Accounts, Run
+from lineage.models import Access, Accounts, Gap, Run
 
 MOST_RUNS = 5
 _FAILED = (Run.State.FAILED, "ERROR", "TIMEOUT")
@@ -43,7 +42,7 @@ def _runs(plan: Plan, scope: Accounts) -> QuerySet[Run]:
 
 def gaps(plan: Plan, scope: Accounts) -> Answer:
     """A dataset's gaps are those that lead into it, and those of its writers that have no known target."""
-    subject, found = plan.subject, shown_gaps(scope).open()
+    subject, found = plan.subject, Gap.objects.within(scope).open().shown().defer("job__definition").order_by("pk")
     if subject.job:
         found = found.filter(job=subject.job)
     elif subject.dataset:
