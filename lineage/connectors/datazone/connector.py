@@ -11,7 +11,7 @@ from lineage.aws.access import Identity, attempt
 from lineage.aws.policies import Permission, TrialContext, datazone_key
 from lineage.connectors.datazone.domain import DomainReader
 from lineage.ingest.connector import JobList, ScanConnector
-from lineage.ingest.scans.control import warn
+from lineage.ingest.scans.control import log, warn
 from lineage.models import DataZoneReceipt, ServiceState
 
 # An event may arrive long after the time that it states, and AWS does not say which of the two its filter uses. So each
@@ -52,7 +52,8 @@ class DataZoneConnector(ScanConnector):
         domains = self._domains()
         self.bookmark = {domain: self.bookmark[domain] for domain in domains if domain in self.bookmark}
         if not domains:
-            warn(self.scan, "DataZone has no domain in this account and Region, so there are no events to read.")
+            say = warn if "datazone" in self.source.connectors else log  # a scan of all services expects none
+            say(self.scan, "DataZone has no domain in this account and Region, so there are no events to read.")
         errors = [error for domain in domains if (error := attempt(partial(self._read, domain)))]
         if errors and len(errors) == len(domains):
             raise errors[0]
