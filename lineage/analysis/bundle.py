@@ -35,6 +35,8 @@ QUERY, STATEMENTS = "query", "statements"
 DROPPED = ("state", "dropped")
 """The parameter of a server's table that is no longer listed."""
 
+_S3_SCHEME = re.compile(r"(?i)^s3(?:[an]|-[a-z]{2}(?:-[a-z]+)+-\d)?://")
+
 
 class BundleError(Exception):
     """The input is not a job that can be analysed. The message is one line that names the cause."""
@@ -46,7 +48,7 @@ class Unavailable(Exception):
 
 def s3_uri(path: str) -> str:
     """One spelling for an S3 path: `s3://`, and no trailing slash. Aurora puts a Region in the scheme."""
-    return re.sub(r"(?i)^s3(?:[an]|-[a-z]{2}(?:-[a-z]+)+-\d)?://", "s3://", path.strip()).rstrip("/")
+    return _S3_SCHEME.sub("s3://", path.strip()).rstrip("/")
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -59,9 +60,15 @@ class Folder(Catalog):
             path, roots = self._s3 / name.removeprefix("s3://"), [self._s3]
         else:
             path, roots = Path(name), [*self._local]
-        if "\0" in name or not any(path.resolve().is_relative_to(root.resolve()) for root in roots):
+        if "\0" in name or not any(_is_within(path, root) for root in roots):
             raise Unavailable(f"{uri} is not in the bundle")
         return path
+
+
+def _is_within(path: Path, root: Path) -> bool:
+    """Once all links are followed."""
+    real_path, real_root = (os.path.join(os.path.realpath(one), "") for one in (path, root))
+    return real_path.startswith(real_root)
 
 
 def load(
@@ -110,11 +117,11 @@ def is_repository(path: Path) -> bool:
 def bundles_in(path: Path) -> list[Path]:
     """The bundles of a folder that has no other folders."""
     try:
+        if not is_repository(path):
+            return []
         folders = sorted(one for one in path.iterdir() if one.is_dir() and not one.name.startswith("."))
         is_of_bundles = all((one / "job.json").is_file() and not one.is_symlink() for one in folders)
-        return (
-            folders if is_of_bundles and is_repository(path) and any((one / "s3").is_dir() for one in folders) else []
-        )
+        return folders if is_of_bundles and any((one / "s3").is_dir() for one in folders) else []
     except OSError:
         return []
 

@@ -57,9 +57,12 @@ class Endpoint:
         return Endpoint(self.dataset, self.column, self.account, self.region)
 
     def to_json(self) -> Json:
-        field = {"field": self.field} if self.field else {}
-        place = {"account": self.account, "region": self.region} if self.account or self.region else {}
-        return {"dataset": self.dataset, "column": self.column, **field, **place}
+        shown = {"dataset": self.dataset, "column": self.column}
+        if self.field:
+            shown["field"] = self.field
+        if self.account or self.region:
+            shown.update(account=self.account, region=self.region)
+        return shown
 
     def __str__(self) -> str:
         return ".".join(filter(None, (self.dataset, self.column, self.field)))
@@ -86,10 +89,14 @@ class Quote:
         return f"cell {self.cell}:{self.line - self.cell_heading}" if self.cell else str(self.line)
 
     def to_json(self) -> Json:
-        owner = {"account": self.account} if self.account else {}
-        cell = {"cell": self.cell, "cell_heading": self.cell_heading} if self.cell else {}
-        lines = {"line": self.line - self.cell_heading, "end_line": self.end_line - self.cell_heading}
-        return {"file": self.file, **cell, **lines, "snippet": self.snippet, **owner}
+        shown: Json = {"file": self.file}
+        if self.cell:
+            shown.update(cell=self.cell, cell_heading=self.cell_heading)
+        shown["line"], shown["end_line"] = self.line - self.cell_heading, self.end_line - self.cell_heading
+        shown["snippet"] = self.snippet
+        if self.account:
+            shown["account"] = self.account
+        return shown
 
 
 @dataclass(frozen=True, slots=True)

@@ -136,6 +136,7 @@ def main() -> None:
     sys.addaudithook(_refuse)
     gc.freeze()  # no collection need look at the analyser's own code
     gc.set_threshold(limits.YOUNG_OBJECTS)
+    has_collected = False
     with suppress(EOFError, BrokenPipeError):
         for number in count(1):
             job, *rest = pickle.load(sys.stdin.buffer)
@@ -153,8 +154,10 @@ def main() -> None:
                 gap = Gap(None, reason, GapCode.INTERNAL_ERROR, subject=type(error).__name__)
                 analysis = Analysis(Report(job.name, gaps=(gap,), failed=True))
             messages.send(analysis, _to_parent())
-            # The job's objects are cheapest to free now, while they are in the processor's cache.
-            gc.collect(1 if number % limits.JOBS_PER_FULL_COLLECTION else 2)
+            # A short run ends before it has to free anything. In a longer one, a job's objects are cheapest to free at
+            # once, while they are in the processor's cache.
+            if has_collected := has_collected or gc.get_count()[1] > 0:
+                gc.collect(1 if number % limits.JOBS_PER_FULL_COLLECTION else 2)
 
 
 if __name__ == "__main__":

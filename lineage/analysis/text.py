@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from lineage.analysis.bundle import COMMAND_LINE, PER_RUN, RUN_PROPERTY, UNKNOWN, Job
@@ -270,11 +270,14 @@ def _with_holes(text: Text, reason: str, label: str, *arguments: str) -> Text:
 
 
 def joined(parts: Iterable[str]) -> Text:
-    given = [part for part in parts if part]
+    given = [*filter(None, parts)]
     if len(given) == 1 and isinstance(given[0], Text):
         return given[0]
     text = _Joined("".join(given))
-    text.parts = tuple(chain.from_iterable(part.parts if isinstance(part, _Joined) else (part,) for part in given))
+    flat: list[str] = []
+    for part in given:
+        flat += part.parts if isinstance(part, _Joined) else (part,)
+    text.parts = tuple(flat)
     _inherit(text, given)
     return text
 
@@ -342,8 +345,12 @@ def _with_origin(made: _Integer | _LongInteger, like: Number) -> int:
 
 
 def rests_on(*values: object) -> Parameters:
-    texts = (value.origin if isinstance(value, Number) else value for value in values)
-    return NONE.union(*(text.parameters | text.chosen_by for text in texts if isinstance(text, Text)))
+    found = NONE
+    for value in values:
+        text = value.origin if isinstance(value, Number) else value
+        if isinstance(text, Text) and (text.parameters or text.chosen_by):
+            found |= text.parameters | text.chosen_by
+    return found
 
 
 def note_names(*texts: object) -> None:

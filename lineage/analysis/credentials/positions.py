@@ -76,9 +76,9 @@ def in_call(function: str, args: Sequence[Any], kwargs: Mapping[str, Any], first
 
 def under_name(name: str, value: Any) -> Iterator[Position]:
     """Yields the credentials in a keyword argument, an option, a variable or an item of a mapping."""
-    if is_secret_name(name):
+    if is_secret := is_secret_name(name):
         yield Position(value, name=name)
-    if _PAIR.search(name) and (is_secret_name(name) or name == "driver_args"):
+    if (is_secret and _PAIR.search(name)) or name == "driver_args":
         yield Position(value, (1,), "" if name.endswith(("auth", "args")) else name)
     if _HEADERS.search(name):
         yield Position(value, (Wildcard.HEADER,), "" if name.islower() and "_" not in name else "token")

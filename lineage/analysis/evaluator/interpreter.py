@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, 
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import chain, islice
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, TypeVar
 
 from lineage.analysis import limits
 from lineage.analysis.evaluator import calls, harmless_calls, hinted, native, origins, untraced_data
@@ -46,6 +46,7 @@ from lineage.analysis.workspace import Workspace
 
 T = TypeVar("T")
 _PARTS = 2000
+_COLLECTIONS = (list, tuple, set, frozenset, deque, MappingView)
 
 
 class BaseInterpreter(Evaluator):
@@ -124,7 +125,8 @@ class BaseInterpreter(Evaluator):
     def shared(self, make: Callable[[Self], T]) -> T:
         if make not in self._shared:
             self._shared[make] = make(self)
-        return cast(T, self._shared[make])
+        made: T = self._shared[make]
+        return made
 
     def step(self, count: int = 1) -> None:
         self.workspace.work.spend(count, self.span)
@@ -205,8 +207,8 @@ class BaseInterpreter(Evaluator):
                 inside = () if part.isascii() else unknowns_in(part.decode(errors="ignore"))
             elif isinstance(part, dict):
                 inside = chain(part, part.values())
-            elif isinstance(part, list | tuple | set | frozenset | deque | MappingView):
-                inside = cast(Iterable[Any], part)
+            elif isinstance(part, _COLLECTIONS):
+                inside = part
             elif isinstance(part, OneOf):
                 inside = [option.value for option in part.options]
             elif isinstance(part, JobObject):
@@ -217,7 +219,8 @@ class BaseInterpreter(Evaluator):
                 inside = part.args
             elif isinstance(part, Model):
                 inside = part.holds()
-            waiting += reversed(list(islice(inside, limit)))
+            if inside:
+                waiting += reversed(list(islice(inside, limit)))
 
     def unmodelled(self, name: str, inputs: Any, why: Unknown | None = None, leaks_data: bool = True) -> Unknown:
         self.possible_errors += 1

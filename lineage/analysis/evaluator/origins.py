@@ -277,10 +277,9 @@ def settled(run: BaseInterpreter, value: Any, depth: int = _DEPTH, *, are_cells:
         return _chosen(run, value, depth, are_cells)
     if not depth or not isinstance(value, _COLLECTIONS):
         return value
-    change = partial(settled, run, depth=depth - 1, are_cells=are_cells)
     inside = [*(value.values() if isinstance(value, dict) else value)]
     run.step(len(inside) // 10)
-    changed = {id(item): change(item) for item in inside}
+    changed = {id(item): settled(run, item, depth - 1, are_cells=are_cells) for item in inside}
     if any(changed[id(item)] is not item for item in inside):
         value = _rebuilt(run, value, lambda item: changed.get(id(item), item))
     decided = run.row_loops.decided(value)

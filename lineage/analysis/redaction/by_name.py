@@ -106,7 +106,7 @@ def secrets(document: Document) -> Iterator[Span]:
     if not document.has_stem and "pin" not in document.lower:
         return
     text, done, count = document.text, 0, 0
-    options = _OPTIONS.search(document.lower) if "(" in text else None
+    options = _OPTIONS.search(document.lower) if document.has_any(("options", "properties")) else None
     for stem in _STEM.finditer(document.lower):
         position, end = stem.span()
         if position < done:

@@ -68,6 +68,7 @@ _COMMAND_OPTIONS = {
     for command in commands.split("|")
 }
 _PGPASS = re.compile(r"""(?m)(?:^|["'])[ \t]*+[\w.*-]++:(?:\d{4,5}|\*):[\w*-]++:[\w.@*-]++:([^\s"']++)""")
+_PGPASS_PORT = re.compile(r":(?:\d{4,5}|\*):")  # far quicker to look for
 _HEADER = re.compile(r"""(?m)(?:^|"{3}|'{3})(?P<cells>[\w "\ufeff.-]{0,60}+(?P<by>[,;|\t])[\w "\t,;|.()-]++)\r?\n""")
 _ROW = re.compile(r"([^\r\n]++)\r?\n?")
 _CELLS = {by: re.compile(rf""" *+(?:"((?:[^"]|"")*+)"|([^{by}]*+))[{by}]?""") for by in ",;|\t"}
@@ -79,7 +80,7 @@ def secrets(document: Document) -> Iterator[Span]:
         found.append(_arguments(document))
     if document.has_any(_COMMAND_OPTIONS):
         found.append(_commands(document))
-    if document.text.count(":") >= 4:
+    if _PGPASS_PORT.search(document.text):
         found.append(line.span(1) for line in _PGPASS.finditer(document.text))
     if document.has_stem:
         found += _tuples(document), _tables(document)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lineage.analysis.evaluator.interpreter import BaseInterpreter
 
 _PERCENT = re.compile(r"%(?:\((?P<key>[^)]*)\))?(?P<spec>[-#0 +]*\d*(?:\.\d+)?[a-zA-Z%])")
+_LONG = re.compile(r"\d{7,}")
 _BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")"), set: ("{", "}"), dict: ("{", "}")}
 
 
@@ -45,7 +46,7 @@ def text(run: BaseInterpreter, value: Any, spec: str = "") -> str:
         return value
     if type(value) in _BRACKETS and value:
         return _listed(run, value)
-    if not native.is_safe(type(value)) or any(int(n) > limits.VALUE_SIZE for n in re.findall(r"\d{7,}", spec)):
+    if not native.is_safe(type(value)) or (spec and any(int(n) > limits.VALUE_SIZE for n in _LONG.findall(spec))):
         return repr(run.unknown_of(value))
     try:
         return run.derivations.note(derived(format(value, spec), run.texts_of(value)), "text", value, spec)
