@@ -8,7 +8,10 @@ from uuid import UUID, uuid4
 from django.dispatch import Signal
 
 proposed = Signal()
-"""Relationships have entered the queue. Sent inside the transaction, with `job` and their ids as `relationships`."""
+"""Relationships have entered the queue. Sent inside the transaction, with their ids as `relationships`."""
+
+analysed = Signal()
+"""Jobs have new analyses. It is sent inside the transaction."""
 
 tags_invalidated = Signal()
 """The flow of tags through some jobs may have changed. It is sent inside the transaction."""

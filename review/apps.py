@@ -6,6 +6,7 @@ from django.apps import AppConfig
 from django.db.models.signals import post_migrate, post_save, pre_migrate
 
 from lineage.signals import (
+    analysed,
     batch_ended,
     drifted,
     hint_contradicted,
@@ -40,7 +41,7 @@ class ReviewConfig(AppConfig):
         inherited.connect(copy_rulings)
         tags_invalidated.connect(ask_recheck)
         post_save.connect(ask_recheck, "lineage.TagInvalidation")
-        post_save.connect(ask_recheck_after_analysis, "lineage.Analysis")
+        analysed.connect(ask_recheck)  # which can open a gap or lower a confidence without changing an edge's status
 
 
 def run_policies(**sent: Any) -> None:
@@ -111,9 +112,3 @@ def ask_recheck(**sent: Any) -> None:
     from review.models import Recheck
 
     Recheck.ask()
-
-
-def ask_recheck_after_analysis(**sent: Any) -> None:
-    """A new analysis can open a gap or lower a confidence without changing any edge's status."""
-    if sent["created"]:
-        ask_recheck()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import gc
 import sys
+import time
 from typing import TYPE_CHECKING
 
 from appliance.errors import Refusal
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from lineage.models import Scan, Source
 
 OPERATOR = "command line"
+SHOW_SECONDS = 0.5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -96,21 +98,31 @@ def _follow(scan: Scan) -> None:
 
     shown: set[int] = set()
     others = ScanProcesses(scan.pk, settings.HEADWATER_WORKERS)
+    due = 0.0
 
-    def show() -> bool:
+    def show() -> None:
         scan.refresh_from_db(fields=["state", "error", "found", "total", "analysed", "unchanged", "failed"])
-        for line in scan.lines.filter(pk__gt=max(shown, default=0) - 50):  # workers may commit out of order
-            if line.pk not in shown and line.text != scan.error:
-                progress = f"[{scan.finished}/{scan.total}] " if line.job_id and scan.total else ""
-                print(progress + line.text, file=sys.stdout if line.level == "info" else sys.stderr, flush=True)
+        recent = scan.lines.filter(pk__gt=max(shown, default=0) - 200)  # workers may commit out of order
+        lines = [*recent.exclude(pk__among=sorted(shown)[-200:]).exclude(text=scan.error)]
+        finished = scan.finished - sum(bool(line.job_id) for line in lines)  # jobs are finished in batches
+        for line in lines:
+            finished += bool(line.job_id)
+            progress = f"[{max(finished, 0)}/{scan.total}] " if line.job_id and scan.total else ""
+            print(progress + line.text, file=sys.stdout if line.level == "info" else sys.stderr, flush=True)
             shown.add(line.pk)
         others.start_for(scan.total - scan.finished if scan.active else 0)
+
+    def show_if_due() -> bool:
+        nonlocal due
+        if time.monotonic() > due or not scan.total:
+            show()
+            due = time.monotonic() + SHOW_SECONDS
         return True
 
     gc.freeze()  # or else each full collection would go through every module again
     try:
         with others:
-            scans.work(scan.pk, show)
+            scans.work(scan.pk, show_if_due)
         show()
     except scan.DoesNotExist:
         raise Refusal("The account was removed from Headwater during the scan.") from None

@@ -43,6 +43,10 @@ class TurnTakingAnalyser(Analyser):
             self._take_turn(fcntl.LOCK_EX)
         return super().analyse(bundle)
 
+    @property
+    def has_turn(self) -> bool:
+        return self._turn is not None
+
     def end_turn(self) -> None:
         if self._turn is not None:
             self.close()  # a process does not give its memory back

@@ -98,21 +98,20 @@ def overwrite(model: type[models.Model], rows: Collection[Any], fields: list[str
 
 
 def update_each(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Does a `bulk_update` without instances, in one statement. Each row is an id, and a value for each field."""
-    if not rows:
-        return
+    """Does a `bulk_update` without instances. Each row is an id, and a value for each field."""
     columns: list[Any] = [model._meta.pk, *map(model._meta.get_field, fields)]
     database = connections[DEFAULT_DB_ALIAS]
-    values = [
-        column.get_db_prep_save(value, database) for row in rows for column, value in zip(columns, row, strict=True)
-    ]
     cast = "CAST(column{} AS {})" if database.features.requires_casted_case_in_updates else "column{}"
     assigned = ", ".join(
         f"{database.ops.quote_name(column.column)} = {cast.format(number, column.cast_db_type(database))}"
         for number, column in enumerate(columns[1:], 2)
     )
-    given = ", ".join([f"({', '.join(['%s'] * len(columns))})"] * len(rows))
-    with database.cursor() as cursor:
-        cursor.execute(
-            f"UPDATE {model._meta.db_table} SET {assigned} FROM (VALUES {given}) given WHERE id = column1", values
-        )
+    for batch in (rows[at : at + 2000] for at in range(0, len(rows), 2000)):  # SQLite limits the parameters
+        given = ", ".join([f"({', '.join(['%s'] * len(columns))})"] * len(batch))
+        values = [
+            one.get_db_prep_save(value, database) for row in batch for one, value in zip(columns, row, strict=True)
+        ]
+        with database.cursor() as cursor:
+            cursor.execute(
+                f"UPDATE {model._meta.db_table} SET {assigned} FROM (VALUES {given}) given WHERE id = column1", values
+            )

@@ -8,7 +8,7 @@ from lineage.store.manual import add_manual_edge, dataset_named, withdraw_manual
 from lineage.store.merges import link, merge, unmerge
 from lineage.store.names import Place, find_column, find_dataset, find_job, find_place
 from lineage.store.provenance import Entry, Provenance
-from lineage.store.recording import record, record_all
+from lineage.store.recording import Recorded, record, record_all, record_jobs
 from lineage.store.report_json import report_from_json
 from lineage.store.schemas import MirroredCatalog, shows_columns, written_schema
 from lineage.store.servers import ServerCatalog, drop_databases, save_schemas

@@ -18,7 +18,7 @@ from lineage.store.files import attach_files
 from lineage.store.gaps import replace_gaps
 from lineage.store.identity import Names, node_id
 from lineage.store.locks import lock_jobs
-from lineage.store.provenance import Provenance
+from lineage.store.provenance import Entry, Provenance
 from lineage.store.purged_files import without_purged_files
 from lineage.store.report_json import endpoint_from_json, evidence_from_json
 from lineage.store.revisions import refresh_job
@@ -34,7 +34,7 @@ def amend(analysis: Analysis, report: Report, base: Report, provenance: Provenan
         return
     gaps = [*map(_as_reported, _gaps_of(analysis))]
     ends = {*ends_of(report), *ends_of(Report(job.name, gaps=tuple(gaps))), *ends_of(base)}
-    add_endpoints(job, ends, report.outputs, None)
+    add_endpoints({job: ends}, {job: report.outputs}, None)
     with transaction.atomic():
         [job], now = lock_jobs([job.pk]), timezone.now()
         if not Analysis.objects.filter(pk=analysis.pk, current=True).exists():  # a scan has been quicker
@@ -49,7 +49,7 @@ def amend(analysis: Analysis, report: Report, base: Report, provenance: Provenan
             Access.objects.filter(**reporter).update(current=False)
             save_accesses(draft_accesses(report, names, **reporter), keep_details=False)
         if provenance.files:
-            attach_files(analysis, Report(job.name), provenance.files)
+            attach_files([(analysis, Entry(Report(job.name), provenance=Provenance(provenance.files)))])
         analysis.hints.set(provenance.hints)
         refresh_job(job, now)
 

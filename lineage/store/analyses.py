@@ -1,15 +1,21 @@
 """Saves the row of each analysis with its files, and notes on the job when it was analysed and when it was edited."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
 from lineage.models import Analysis, Job, rules_of
+from lineage.models.base import overwrite
+from lineage.signals import analysed
 from lineage.store.digests import digester
 from lineage.store.files import attach_files, code_of
 from lineage.store.provenance import Entry
 from lineage.store.text import storable
+
+Entries = Mapping[Job, Sequence[Entry]]
+_REPLACED = ["arguments", "digests", "inputs", "lookups", "removals", "failed", "created_at"]
 
 
 class Earlier(NamedTuple):
@@ -23,10 +29,16 @@ class Earlier(NamedTuple):
     """The analyser's version."""
 
 
-def earlier_analyses(job: Job, origin: str, entries: Sequence[Entry]) -> list[Earlier]:
-    """Those of the entries' reporters, oldest first."""
-    rows = job.analyses.filter(origin=origin, key__among=[entry.key for entry in entries]).order_by("pk")
-    return [Earlier(*row) for row in rows.values_list("pk", "key", "current", "failed", "inputs__analyser")]
+def earlier_analyses(entries: Entries, origin: str) -> dict[int, list[Earlier]]:
+    """Those of the entries' reporters, oldest first, by the id of each job that has any."""
+    reporters = {(job.pk, entry.key) for job, own in entries.items() for entry in own}
+    jobs, keys = {job for job, _ in reporters}, {key for _, key in reporters}
+    rows = Analysis.objects.filter(job__among=jobs, origin=origin, key__among=keys).order_by("pk")
+    found = defaultdict(list)
+    for job, pk, key, *rest in rows.values_list("job", "pk", "key", "current", "failed", "inputs__analyser"):
+        if (job, key) in reporters:
+            found[job].append(Earlier(pk, key, *rest))
+    return found
 
 
 def has_new_analyser(entries: Sequence[Entry], earlier: Sequence[Earlier]) -> bool:
@@ -35,18 +47,20 @@ def has_new_analyser(entries: Sequence[Entry], earlier: Sequence[Earlier]) -> bo
 
 
 def save_analyses(
-    job: Job, origin: str, entries: Sequence[Entry], earlier: Sequence[Earlier], now: datetime
-) -> list[Analysis]:
-    """Makes each entry its reporter's current analysis. The caller has locked the job."""
-    rules, current = rules_of(origin), {one.key: one.pk for one in earlier if one.current}
+    entries: Entries, origin: str, earlier: Mapping[int, Sequence[Earlier]], now: datetime
+) -> list[tuple[Analysis, Entry]]:
+    """Makes each entry its reporter's current analysis. The caller has locked the jobs."""
+    rules, digest = rules_of(origin), cache(digester)
+    current = {(job, one.key): one.pk for job, own in earlier.items() for one in own if one.current}
     if current and not rules.cumulative:
-        Analysis.objects.filter(pk__among=[one.pk for one in earlier if one.current]).update(current=False)
-    analyses, digest = [], cache(digester)
-    for report, key, provenance in entries:
+        Analysis.objects.filter(pk__among=current.values()).update(current=False)
+    saved = []
+    for job, entry in ((job, entry) for job, own in entries.items() for entry in own):
+        report, key, provenance = entry
         digests = {name: digest()(value) for name, value in provenance.arguments.items()}
         analysis = Analysis(
             # A producer reports every run, and has no files to keep, so all its reports share one row.
-            pk=current.get(key) if rules.cumulative else None,
+            pk=current.get((job.pk, key)) if rules.cumulative else None,
             job=job,
             origin=origin,
             key=key,
@@ -58,18 +72,29 @@ def save_analyses(
             failed=report.failed,
             created_at=now,
         )
-        analysis.save()
-        if provenance.hints:
-            analysis.hints.set(provenance.hints)
-        attach_files(analysis, report, provenance.files, provenance.borrowed)
-        analyses.append(analysis)
-    if rules.reads_definition and analyses:
-        sound = {one.key: one for one in earlier if not one.failed}
-        if any(_is_edited(sound[one.key], one) for one in analyses if one.key in sound and not one.failed):
+        saved.append((analysis, entry))
+    analyses = [analysis for analysis, _ in saved]
+    if any(analysis.pk is None for analysis in analyses):
+        analysed.send(Analysis)
+    overwrite(Analysis, analyses, _REPLACED)
+    for analysis, entry in saved:
+        if entry.provenance.hints:
+            analysis.hints.set(entry.provenance.hints)
+    attach_files(saved)
+    if rules.reads_definition:
+        _note_on_jobs(analyses, earlier, now)
+    return saved
+
+
+def _note_on_jobs(analyses: Sequence[Analysis], earlier: Mapping[int, Sequence[Earlier]], now: datetime) -> None:
+    sound = {(job, one.key): one for job, own in earlier.items() for one in own if not one.failed}
+    for analysis in analyses:
+        job, previous = analysis.job, sound.get((analysis.job_id, analysis.key))
+        if previous and not analysis.failed and job.code_changed_at != now and _is_edited(previous, analysis):
             job.code_changed_at = now
+            job.save(update_fields=["code_changed_at"])
         job.analysed_at, job.deleted_at = now, None
-        job.save(update_fields=["analysed_at", "code_changed_at", "deleted_at"])
-    return analyses
+    Job.objects.filter(pk__among={one.job_id for one in analyses}).update(analysed_at=now, deleted_at=None)
 
 
 def _is_edited(previous: Earlier, analysis: Analysis) -> bool:

@@ -1,6 +1,6 @@
 """Builds claims from a report's edges, and saves each on the relationship that it belongs to."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -22,6 +22,8 @@ DETAIL_FIELDS = [
     "analysis",
 ]
 _STRENGTH = list(Kind)
+Draft = tuple[Relationship, Claim]
+"""An unsaved claim, with an unsaved relationship that has its identity."""
 
 
 class Identity(NamedTuple):
@@ -74,9 +76,10 @@ def relationships_of(job: Job) -> list[Relationship]:
     return list(job.relationships.select_related("source", "target").order_by("pk"))
 
 
-def relationships_like(job: Job, drafts: Iterable[Relationship]) -> list[Relationship]:
-    """Returns the job's relationships with these identities, under any name, and perhaps a few more."""
-    if not job.relationships.exists():
+def relationships_like(drafts: Collection[Relationship]) -> list[Relationship]:
+    """Returns the drafts' jobs' relationships with these identities, under any name, and perhaps a few more."""
+    stored = Relationship.objects.filter(job__among={draft.job_id for draft in drafts})
+    if not stored.exists():
         return []
     identities = [identity_of(draft) for draft in drafts]
     sources, source_columns, targets, target_columns = ({one[at] for one in identities} for at in range(4))
@@ -84,32 +87,43 @@ def relationships_like(job: Job, drafts: Iterable[Relationship]) -> list[Relatio
         for ends in (sources, targets):
             if node in ends:
                 ends.add(alias)
-    found = job.relationships.filter(target__among=targets, target_column__among=target_columns)
-    # Compared here: the database would look up every combination of the four.
-    rows = found.values_list("pk", "source", "source_column")
-    ids = [pk for pk, source, column in rows if source in sources and column in source_columns]
+    # Compared here: the database would look up every combination of them.
+    rows = stored.filter(target__among=targets).values_list("pk", "source", "source_column", "target_column")
+    ids = [
+        pk
+        for pk, source, read, written in rows
+        if source in sources and read in source_columns and written in target_columns
+    ]
     return list(Relationship.objects.filter(pk__among=ids).select_related("source", "target").order_by("pk"))
 
 
-def upsert_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], now: datetime) -> dict[Identity, int]:
-    """Saves each claim on the relationship that matches its draft, or else on the draft. Returns their ids."""
-    return save_claims(job, claims, now)[0]
+def upsert_claims(job: Job, claims: Sequence[Draft], now: datetime) -> dict[Identity, int]:
+    """Saves one job's claims, and returns the ids of their relationships."""
+    for draft, _ in claims:
+        draft.job_id = job.pk
+    save_claims(claims, now)
+    return claimed(claims)
 
 
-def save_claims(
-    job: Job, claims: Sequence[tuple[Relationship, Claim]], now: datetime
-) -> tuple[dict[Identity, int], list[Claim]]:
-    """Also returns the claims whose relationships are new. Those have no other claims, and no revision yet."""
+def claimed(saved: Iterable[Draft]) -> dict[Identity, int]:
+    return {identity_of(draft): claim.relationship_id for draft, claim in saved}
+
+
+def save_claims(claims: Sequence[Draft], now: datetime) -> list[Claim]:
+    """Saves each claim on the relationship that matches its draft, or else on the draft, which must name its job.
+
+    Returns the claims whose relationships are new. Those have no other claims, and no revision yet.
+    """
     # After a merge a job may have one edge under two names. The one that has been decided on lives on.
     preference = [Status.RETIRED, Status.PENDING, Status.REJECTED, Status.CONFIRMED]
-    similar = relationships_like(job, (draft for draft, _ in claims))
+    similar = relationships_like([draft for draft, _ in claims])
     ranked = sorted(similar, key=lambda one: preference.index(Status(one.status)))
-    known = {identity_of(relationship): relationship for relationship in ranked}
+    known = {(one.job_id, identity_of(one)): one for one in ranked}
     new = []
     for draft, claim in claims:
-        claim.relationship = known.setdefault(identity_of(draft), draft)
+        claim.relationship = known.setdefault((draft.job_id, identity_of(draft)), draft)
         if claim.relationship is draft:
-            draft.job, draft.created_at, draft.changed_at = job, now, now
+            draft.created_at = draft.changed_at = now
             draft.kind, draft.origin, draft.confidence = claim.kind, claim.origin, claim.confidence
             new.append(draft)
     Relationship.objects.bulk_create(new, batch_size=2000)
@@ -120,8 +134,8 @@ def save_claims(
         unique_fields=["relationship", "origin", "key"],
         update_fields=[*DETAIL_FIELDS[1:], "fingerprint", "seen_at", "unseen", "closes", "automatic"],
     )
-    ids, created = {identity_of(draft): claim.relationship_id for draft, claim in claims}, {one.pk for one in new}
-    return ids, [claim for _, claim in claims if claim.relationship_id in created]
+    created = {one.pk for one in new}
+    return [claim for _, claim in claims if claim.relationship_id in created]
 
 
 def became_plain_copy(before: str, after: str) -> bool:

@@ -3,7 +3,7 @@
 Other workers wait for the lock on dataset names, so it is held for one chunk of rows at a time.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from lineage.analysis.report import Endpoint, Output, Resource
 from lineage.models import Access, Accounts, Column, Dataset, ExportChange, Job
@@ -15,16 +15,19 @@ from lineage.store.merges import merge_paths, merge_spellings
 from lineage.store.text import clipped, column_name
 
 
-def add_endpoints(job: Job, ends: Collection[Endpoint], outputs: Iterable[Output], scope: Accounts) -> Names:
-    """Stores the datasets and columns that are new, and the locations of the tables that the job registers."""
-    if registered := {output.dataset: clipped(output.location) for output in outputs if output.location}:
-        # First, so that a new path is merged straight into the right table.
-        locate_tables(job.account, job.region, registered, job)
-    names = Names.of(ends, job.account, job.region, job)
-    if unsaved := names.unsaved():
+def add_endpoints(
+    ends: Mapping[Job, Collection[Endpoint]], outputs: Mapping[Job, Iterable[Output]], scope: Accounts
+) -> dict[Job, Names]:
+    """Stores the datasets and columns that are new, and the locations of the tables that the jobs register."""
+    for job, own in outputs.items():
+        if registered := {output.dataset: clipped(output.location) for output in own if output.location}:
+            # First, so that a new path is merged straight into the right table.
+            locate_tables(job.account, job.region, registered, job)
+    names = Names.of_jobs(ends)
+    if unsaved := [dataset for own in names.values() for dataset in own.unsaved()]:
         add_datasets(unsaved)
-        names = Names.of(ends, job.account, job.region, job)
-    add_new_columns([(names[end], end.column or "") for end in ends], scope)
+        names = Names.of_jobs(ends)
+    add_new_columns([(names[job][end], end.column or "") for job, own in ends.items() for end in own], scope)
     return names
 
 

@@ -57,10 +57,11 @@ def draft_claims(
 ) -> list[tuple[Relationship, Claim]]:
     gaps = GapMatcher(analysis)
     fields: dict[str, Any] = {"origin": analysis.origin, "key": analysis.key, "analysis": analysis, "seen_at": seen_at}
-    return [
-        (draft, claim_of(edges, analysis.digests, closes=closes or gaps.gap_of(draft), **fields))
-        for draft, edges in grouped_edges(report, names).values()
-    ]
+    claims = []
+    for draft, edges in grouped_edges(report, names).values():
+        draft.job_id = analysis.job_id
+        claims.append((draft, claim_of(edges, analysis.digests, closes=closes or gaps.gap_of(draft), **fields)))
+    return claims
 
 
 def draft_accesses(report: Report, names: Names, **fields: Any) -> list[Access]:

@@ -64,6 +64,11 @@ def writes_of(job: Job) -> Writes:
     return writes
 
 
+def with_open_drift(jobs: Collection[Job]) -> set[Job]:
+    ids = {*Drift.objects.open().filter(job__among=[job.pk for job in jobs]).values_list("job", flat=True)}
+    return {job for job in jobs if job.pk in ids}
+
+
 def flag_lost_writes(job: Job, before: Writes, retired: Collection[int], now: datetime) -> None:
     """Compares what the locked job writes with what it wrote, and ends its drift where it writes something again."""
     open_drifts = list(job.drifts.open().select_related("dataset"))

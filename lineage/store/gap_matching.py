@@ -13,8 +13,10 @@ from lineage.store.identity import node_id
 class GapMatcher:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis, self._closes = analysis, rules_of(analysis.origin).closes
-        current = analysis.job.gaps.filter(ended_at=None).exclude(target=None).select_related("target")
-        self._gaps = [] if self._closes is GapsClosed.NONE else list(current.order_by("pk"))
+        self._gaps: list[Gap] = []
+        if self._closes is not GapsClosed.NONE:
+            current = analysis.job.gaps.filter(ended_at=None).exclude(target=None)
+            self._gaps += current.select_related("target").order_by("pk")
         self._on_columns = {
             (node_id(gap.target), gap.target_column): gap for gap in self._gaps if gap.target and gap.target_column
         }

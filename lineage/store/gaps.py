@@ -29,26 +29,26 @@ def replace_gaps(
 
     `answers` give the hint that closes the gaps of a root cause.
     """
-    gaps = JobGaps(analysis.job)
+    gaps = JobGaps([analysis.job_id])
     rows = gaps.replace(analysis, reported, names, written, answers)
     gaps.save()
     return rows
 
 
 class JobGaps:
-    """A locked job's gaps, which are read once and written once however many reporters replace theirs."""
+    """Some locked jobs' gaps, which are read once and written once however many reporters replace theirs."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, jobs: Collection[int]) -> None:
         # Gaps are known by their place in this list, since a new one has no id until it is saved.
         self._gaps: list[Gap] = []
-        self._by_reporter: dict[tuple[str, ...], set[int]] = defaultdict(set)
+        self._by_reporter: dict[Hashable, set[int]] = defaultdict(set)
         self._by_identity: dict[Hashable, set[int]] = defaultdict(set)
         self._edited: set[int] = set()
         self._with_new_cause: set[int] = set()
-        self._moves_tags = False
-        stored = job.gaps.filter(ended_at=None).select_related("target", "analysis").defer("analysis__lookups")
-        for gap in stored.order_by("pk"):
+        self._moving_tags: set[int] = set()
+        """The jobs through which tags may now flow differently."""
+        stored = Gap.objects.filter(job__among=jobs, ended_at=None).select_related("target", "analysis")
+        for gap in stored.defer("analysis__lookups").order_by("pk"):
             self._add(gap)
 
     def replace(
@@ -61,7 +61,7 @@ class JobGaps:
     ) -> list[Gap]:
         """Is called once for each reporter."""
         gaps, reporter = self._gaps, [analysis.origin, analysis.key]
-        own = reported_before = self._by_reporter[analysis.origin, analysis.key]
+        own = reported_before = self._by_reporter[analysis.job_id, analysis.origin, analysis.key]
         if rules_of(analysis.origin).cumulative:  # one step of a run says nothing of the nodes that it has not written
             own = {at for at in own if _place(gaps[at])[0] in written}
         # Two names of one dataset may each have been given the same gap.
@@ -84,7 +84,8 @@ class JobGaps:
         for at in withdrawn:
             gaps[at].reporters = [other for other in gaps[at].reporters if other != reporter]
             if not gaps[at].reporters:
-                gaps[at].ended_at, self._moves_tags = analysis.created_at, True
+                gaps[at].ended_at = analysis.created_at
+                self._moving_tags.add(analysis.job_id)
                 gaps[at].answered_by_id = answers.get(gaps[at].root_cause)
                 self._by_identity[_identity(gaps[at])].discard(at)
         self._edited.update(places, withdrawn)
@@ -95,18 +96,17 @@ class JobGaps:
         opened = [gap for gap in edited if gap.pk is None]
         if self._with_new_cause:  # a gap was accepted for its cause, and one with another cause has not been looked at
             GapAcceptance.objects.filter(gap__among=self._with_new_cause).delete()
-        if opened or self._moves_tags:
-            invalidate_tags([self._job.pk])
+        invalidate_tags(self._moving_tags.union(gap.job_id for gap in opened))
         overwrite(Gap, edited, ["reporters", "ended_at", "answered_by", "sources", *_DETAILS])
         if opened:
-            _inherit_answers(self._job, opened)
+            _inherit_answers(opened)
 
     def _add(self, gap: Gap) -> int:
         at = len(self._gaps)
         self._gaps.append(gap)
         self._by_identity[_identity(gap)].add(at)
         for reporter in gap.reporters if gap.pk else ():
-            self._by_reporter[tuple(reporter)].add(at)
+            self._by_reporter[gap.job_id, *reporter].add(at)
         return at
 
     def _continue(self, at: int, draft: Gap, is_own: bool) -> int:
@@ -119,7 +119,8 @@ class JobGaps:
             gap.reporters += draft.reporters
         # Each argument set may bring other data to it.
         sources = _united(gap.sources, draft.sources) if len(gap.reporters) > 1 else draft.sources
-        self._moves_tags |= sources != gap.sources
+        if sources != gap.sources:
+            self._moving_tags.add(gap.job_id)
         gap.sources = sources
         for name in _DETAILS:
             setattr(gap, name, getattr(draft, name))
@@ -181,13 +182,14 @@ def rate_coverage(jobs: Collection[int]) -> None:
     )
 
 
-def _inherit_answers(job: Job, opened: list[Gap]) -> None:
+def _inherit_answers(opened: list[Gap]) -> None:
     """A gap that comes back, as with a job that does, is still answered by the edge that a person gave for it."""
-    returning = {(_place(gap), gap.cause): gap for gap in opened}
+    returning = {(gap.job_id, _place(gap), gap.cause): gap for gap in opened}
     lasting = origins_where(lambda rules: rules.outlives_job)
-    answers = Claim.objects.filter(closes__job=job, closes__ended_at__isnull=False, origin__in=lasting)
+    jobs = {gap.job_id for gap in opened}
+    answers = Claim.objects.filter(closes__job__among=jobs, closes__ended_at__isnull=False, origin__in=lasting)
     for claim in answers.select_related("closes__target"):
-        if claim.closes and (gap := returning.get((_place(claim.closes), claim.closes.cause))):
+        if claim.closes and (gap := returning.get((claim.closes.job_id, _place(claim.closes), claim.closes.cause))):
             Claim.objects.filter(pk=claim.pk).update(closes=gap)
 
 
@@ -219,7 +221,7 @@ def _place(gap: Gap) -> tuple[int | None, str]:
 
 
 def _identity(gap: Gap) -> Hashable:
-    return _place(gap), gap.root_cause
+    return gap.job_id, _place(gap), gap.root_cause
 
 
 def _keys(gap: Gap, by_cause: bool) -> tuple[Hashable, ...]:

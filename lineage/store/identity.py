@@ -8,7 +8,7 @@ SageMaker is identified by its ARN.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from lineage.analysis.bundle import s3_uri
 from lineage.analysis.naming import split_table_name
@@ -28,6 +28,8 @@ _ASSET_KINDS = {
     "dashboard": Dataset.Kind.DASHBOARD,
     "training-job": Dataset.Kind.MODEL,
 }
+_Spelling = tuple[str, str | None, str | None]
+"""An endpoint's dataset, account and Region."""
 
 
 def short_name(name: str) -> str:
@@ -91,22 +93,34 @@ def add_columns(columns: Iterable[tuple[int, str]]) -> None:
 class Names:
     """Maps the endpoints of one job's report to their datasets."""
 
-    def __init__(self, datasets: Mapping[tuple[str, str | None, str | None], Dataset]) -> None:
+    def __init__(self, datasets: Mapping[_Spelling, Dataset]) -> None:
         self._datasets = datasets
 
     @classmethod
     def of(cls, ends: Iterable[Endpoint], account: str, region: str, job: Job | None) -> Names:
         """A name that is not stored gets an unsaved dataset."""
-        spellings = {(end.dataset, end.account, end.region): end for end in ends}
-        named = {spelling: identify(end, account, region, job) for spelling, end in spellings.items()}
-        found = stored(dataset.key for dataset in named.values())
-        return cls({spelling: found.setdefault(dataset.key, dataset) for spelling, dataset in named.items()})
+        return cls._found([_identified(ends, account, region, job)])[0]
+
+    @classmethod
+    def of_jobs(cls, ends: Mapping[Job, Iterable[Endpoint]]) -> dict[Job, Names]:
+        named = [_identified(own, job.account, job.region, job) for job, own in ends.items()]
+        return dict(zip(ends, cls._found(named), strict=True))
+
+    @classmethod
+    def _found(cls, named: Sequence[Mapping[_Spelling, Dataset]]) -> list[Names]:
+        found = stored({dataset.key for own in named for dataset in own.values()})
+        return [cls({spelling: found.setdefault(one.key, one) for spelling, one in own.items()}) for own in named]
 
     def __getitem__(self, end: Endpoint) -> Dataset:
         return self._datasets[end.dataset, end.account, end.region]
 
     def unsaved(self) -> list[Dataset]:
         return list({dataset.key: dataset for dataset in self._datasets.values() if dataset.pk is None}.values())
+
+
+def _identified(ends: Iterable[Endpoint], account: str, region: str, job: Job | None) -> dict[_Spelling, Dataset]:
+    spellings = {(end.dataset, end.account, end.region): end for end in ends}
+    return {spelling: identify(end, account, region, job) for spelling, end in spellings.items()}
 
 
 def node_id(dataset: Dataset) -> int:

@@ -3,12 +3,13 @@
 A reporter is an origin with a key, such as one argument set or one producer. A report affects only its own reporter's
 claims. The origin's rules say which of two ways it is written:
 
-- A complete report replaces the previous one in a single transaction.
+- A complete report replaces the previous one in a single transaction, which several jobs' reports may share.
 - A cumulative report, such as a run's, is as large as its sender chooses, so it is written in short transactions.
   Each can be repeated and none removes anything, so nothing has to be undone if the process is killed.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -17,7 +18,6 @@ from django.utils import timezone
 
 from lineage.analysis.report import Report
 from lineage.models import (
-    IMPORTED,
     Accounts,
     Analysis,
     Claim,
@@ -30,18 +30,18 @@ from lineage.models import (
     rules_of,
 )
 from lineage.signals import proposed
-from lineage.store.analyses import earlier_analyses, has_new_analyser, save_analyses
+from lineage.store.analyses import Entries, earlier_analyses, has_new_analyser, save_analyses
 from lineage.store.chunks import chunks
-from lineage.store.claims import Identity, identity_of, relationships_like, save_claims
+from lineage.store.claims import Draft, Identity, claimed, identity_of, relationships_like, save_claims
 from lineage.store.datasets import add_endpoints, name_resources, save_accesses
 from lineage.store.drafts import draft_accesses, draft_claims, ends_of, written_by
-from lineage.store.drift import flag_lost_writes, writes_of
+from lineage.store.drift import flag_lost_writes, with_open_drift, writes_of
 from lineage.store.gaps import JobGaps, replace_gaps
 from lineage.store.identity import Names, node_id
 from lineage.store.locks import lock_jobs
 from lineage.store.provenance import Entry, Provenance
 from lineage.store.purged_files import without_purged_files
-from lineage.store.revisions import refresh_edges, refresh_job
+from lineage.store.revisions import announce, recompute, refresh_jobs
 from lineage.store.takeover import imported_claims, take_over
 from lineage.store.withdrawing import Reported, withdraw_unreported
 
@@ -83,99 +83,119 @@ def record(
     """
     entry = _without_purged(Entry(report, key, provenance or Provenance()))
     if not rules_of(origin).cumulative:
-        return _replace(job, origin, [entry], seen_at, closes, scope)
-    names = add_endpoints(job, set(ends_of(report)), report.outputs, scope)
-    _save_accesses(job, origin, [entry], names)
+        return _replace({job: [entry]}, origin, seen_at, closes, scope)[job]
+    names = add_endpoints({job: set(ends_of(report))}, {job: report.outputs}, scope)
+    _save_accesses({job: [entry]}, origin, names)
     with transaction.atomic():
         lock_jobs([job.pk])
-        earlier, now = earlier_analyses(job, origin, [entry]), timezone.now()
-        [analysis] = save_analyses(job, origin, [entry], earlier, now)
-        replace_gaps(analysis, entry.report.gaps, names, _written(entry, names))
-    claims = draft_claims(analysis, entry.report, names, seen_at or now, closes)
+        earlier, now = earlier_analyses({job: [entry]}, origin), timezone.now()
+        [(analysis, _)] = save_analyses({job: [entry]}, origin, earlier, now)
+        replace_gaps(analysis, entry.report.gaps, names[job], _written(entry, names[job]))
+    claims = draft_claims(analysis, entry.report, names[job], seen_at or now, closes)
     return replace(add_claims(job, claims, rematched), analyses=[analysis])
 
 
 def record_all(job: Job, entries: Sequence[Entry], origin: str = Origin.STATIC) -> Recorded:
     """Records the analyses of several argument sets together. Its cost hardly depends on the job's other sets."""
-    return _replace(job, origin, [*map(_without_purged, entries)], None, None, None)
+    return record_jobs({job: entries}, origin)[job]
+
+
+def record_jobs(entries: Entries, origin: str = Origin.STATIC) -> dict[Job, Recorded]:
+    """Records all these jobs' complete reports or none. New jobs take no more statements together than one does."""
+    return _replace({job: [*map(_without_purged, own)] for job, own in entries.items()}, origin, None, None, None)
 
 
 def _replace(
-    job: Job, origin: str, entries: Sequence[Entry], seen_at: datetime | None, closes: Gap | None, scope: Accounts
-) -> Recorded:
-    ends = {end for entry in entries for end in ends_of(entry.report)}
-    add_endpoints(job, ends, (output for entry in entries for output in entry.report.outputs), scope)
+    entries: Entries, origin: str, seen_at: datetime | None, closes: Gap | None, scope: Accounts
+) -> dict[Job, Recorded]:
+    ends = {job: {end for entry in own for end in ends_of(entry.report)} for job, own in entries.items()}
+    outputs = {job: [output for entry in own for output in entry.report.outputs] for job, own in entries.items()}
+    add_endpoints(ends, outputs, scope)
     defines = rules_of(origin).reads_definition
-    was_imported = defines and not any(entry.key.startswith(IMPORTED) for entry in entries) and take_over(job, entries)
+    imported = take_over(entries) if defines else set()
     with transaction.atomic():
-        [job], now = lock_jobs([job.pk]), timezone.now()
-        names = Names.of(ends, job.account, job.region, job)  # under the lock, which a merge waits for
-        # A job that was never analysed may still have taken over the analyses of another.
-        is_first = defines and not (job.analysed_at or was_imported or job.analyses.exists())
-        was_deleted = bool(job.deleted_at)
-        earlier = [] if is_first else earlier_analyses(job, origin, entries)
+        jobs, now = lock_jobs([job.pk for job in entries]), timezone.now()
+        entries = {job: entries[job] for job in jobs}
+        names = Names.of_jobs({job: ends[job] for job in jobs})  # under the lock, which a merge waits for
+        returning = {job for job in jobs if job.deleted_at}
+        earlier = earlier_analyses(entries, origin)
         # A new reporter only adds writes.
-        written_before = writes_of(job) if defines and earlier and not was_imported else {}
-        if not is_first:
-            keys = [entry.key for entry in entries if not entry.report.failed]
+        written_before = {job: writes_of(job) for job in jobs if defines and job.pk in earlier and job not in imported}
+        # A job may have taken over the claims of another without their analyses.
+        repeated = [job for job in jobs if job.pk in earlier or job in imported or job.analysed_at or not defines]
+        for job in repeated:
+            keys = [entry.key for entry in entries[job] if not entry.report.failed]
             job.accesses.filter(origin=origin, key__among=keys, current=True).update(current=False)
-        name_resources(job, (resource for entry in entries for resource in entry.report.resources), names)
-        _save_accesses(job, origin, entries, names)
-        analyses = save_analyses(job, origin, entries, earlier, now)
-        claims, reported = _save_gaps_and_draft(job, zip(analyses, entries, strict=True), names, seen_at or now, closes)
-        claimed, new = save_claims(job, claims, now)
-        if was_imported:  # its other claims wait for the job's other argument sets
-            imported_claims(job).filter(relationship__among=claimed.values()).delete()
-        touched = {*claimed.values(), *(() if is_first else withdraw_unreported(job, origin, reported))}
-        changes = refresh_job(job, now, None if was_imported or was_deleted else touched, new)
-        if defines:  # a new analyser may name or read the same code differently, which is no change to the job
-            upgraded = has_new_analyser(entries, earlier) and job.code_changed_at != now
-            flag_lost_writes(job, {} if upgraded else written_before, changes.retired, now)
-    return Recorded(analyses, changes.proposed, changes.retired, claimed)
+        for job, own in entries.items():
+            name_resources(job, (resource for entry in own for resource in entry.report.resources), names[job])
+        _save_accesses(entries, origin, names)
+        analyses = save_analyses(entries, origin, earlier, now)
+        claims, reported = _save_gaps_and_draft(analyses, names, seen_at or now, closes)
+        new = save_claims([claim for job in jobs for claim in claims[job]], now)
+        edges = {job: claimed(claims[job]) for job in jobs}
+        touched = {pk for own in edges.values() for pk in own.values()}
+        for job in imported:  # its other claims wait for the job's other argument sets
+            imported_claims(job).filter(relationship__among=edges[job].values()).delete()
+        for job in repeated:
+            touched |= withdraw_unreported(job, origin, reported[job])
+        for job in imported | returning:
+            touched.update(job.relationships.values_list("pk", flat=True))
+        changes = refresh_jobs(jobs, now, touched, new)
+        for job in with_open_drift(jobs) | written_before.keys() if defines else ():
+            # A new analyser may name or read the same code differently, which is no change to the job.
+            upgraded = has_new_analyser(entries[job], earlier[job.pk]) and job.code_changed_at != now
+            flag_lost_writes(job, {} if upgraded else written_before.get(job, {}), changes[job.pk].retired, now)
+    return {
+        job: Recorded(
+            [one.analysis for one in reported[job]], changes[job.pk].proposed, changes[job.pk].retired, edges[job]
+        )
+        for job in jobs
+    }
 
 
 def _save_gaps_and_draft(
-    job: Job, analyses: Iterable[tuple[Analysis, Entry]], names: Names, seen_at: datetime, closes: Gap | None
-) -> tuple[list[tuple[Relationship, Claim]], list[Reported]]:
-    """Returns the unsaved claims of all the analyses, and what each has reported."""
-    job_gaps, saved = JobGaps(job), []
+    analyses: Iterable[tuple[Analysis, Entry]], names: Mapping[Job, Names], seen_at: datetime, closes: Gap | None
+) -> tuple[dict[Job, list[Draft]], dict[Job, list[Reported]]]:
+    """Returns the unsaved claims of each job's analyses, and what each analysis has reported."""
+    job_gaps, saved = JobGaps([job.pk for job in names]), []
     for analysis, entry in analyses:
-        written = _written(entry, names)
-        gaps = job_gaps.replace(analysis, entry.report.gaps, names, written, entry.provenance.answers)
+        written = _written(entry, names[analysis.job])
+        gaps = job_gaps.replace(analysis, entry.report.gaps, names[analysis.job], written, entry.provenance.answers)
         saved.append((analysis, entry, gaps, written))
     job_gaps.save()  # first, since a claim may close one of them
-    claims, reported = [], []
+    claims, reported = defaultdict[Job, list[Draft]](list), defaultdict(list)
     for analysis, entry, gaps, written in saved:
-        claims += (own := draft_claims(analysis, entry.report, names, seen_at, closes))
-        reported.append(Reported(analysis, {identity_of(draft) for draft, _ in own}, gaps, written))
+        claims[analysis.job] += (own := draft_claims(analysis, entry.report, names[analysis.job], seen_at, closes))
+        reported[analysis.job].append(Reported(analysis, {identity_of(draft) for draft, _ in own}, gaps, written))
     return claims, reported
 
 
-def add_claims(job: Job, claims: Sequence[tuple[Relationship, Claim]], rematched: bool = False) -> Recorded:
+def add_claims(job: Job, claims: Sequence[Draft], rematched: bool = False) -> Recorded:
     """Adds one reporter's claims in short transactions. Table edges go first, so no column edge is left without one."""
     recorded = Recorded()
     for chunk in chunks(sorted(claims, key=lambda one: (one[0].target_column, one[0].target_id))):
+        for draft, _ in chunk:
+            draft.job_id = job.pk
         with transaction.atomic():
-            [locked], now = lock_jobs([job.pk]), timezone.now()
+            locked, now = lock_jobs([job.pk]), timezone.now()
             refresh_ends([draft for draft, _ in chunk])  # under the lock, which a merge waits for
             due = {identity_of(draft): (draft, claim) for draft, claim in chunk}
-            for later in () if rematched else _seen_later(locked, chunk):  # runs may be reported out of order
+            for later in () if rematched else _seen_later(chunk):  # runs may be reported out of order
                 due.pop(identity_of(later), None)
-            claimed, created = save_claims(locked, list(due.values()), now)
-            new = refresh_edges(locked, now, list(claimed.values()), created).proposed
-            if new and not rematched:
-                proposed.send(Relationship, job=locked, relationships=new)
-        recorded.proposed += new
-        recorded.claimed |= claimed
+            created, edges = save_claims([*due.values()], now), claimed(due.values())
+            changes = recompute(locked, now, edges.values(), created)
+            announce(() if rematched else changes.values())
+        recorded.proposed += changes[job.pk].proposed
+        recorded.claimed |= edges
     return recorded
 
 
-def propose(job: Job, relationships: Collection[int]) -> None:
+def propose(relationships: Collection[int]) -> None:
     """Asks the policies to judge those of the relationships that are pending."""
     pending = Relationship.objects.filter(pk__among=relationships, status=Status.PENDING).values_list("pk", flat=True)
     for chunk in chunks(pending):
         with transaction.atomic():
-            proposed.send(Relationship, job=job, relationships=chunk)
+            proposed.send(Relationship, relationships=chunk)
 
 
 def _without_purged(entry: Entry) -> Entry:
@@ -183,11 +203,16 @@ def _without_purged(entry: Entry) -> Entry:
     return Entry(report, entry.key, provenance)
 
 
-def _save_accesses(job: Job, origin: str, entries: Sequence[Entry], names: Names) -> None:
-    fields = {"job": job, "origin": origin, "current": not rules_of(origin).speculative}
+def _save_accesses(entries: Entries, origin: str, names: Mapping[Job, Names]) -> None:
+    fields = {"origin": origin, "current": not rules_of(origin).speculative}
     for failed in (False, True):
-        reports = ((report, key) for report, key, _ in entries if report.failed == failed)
-        accesses = (one for report, key in reports for one in draft_accesses(report, names, **fields, key=key))
+        accesses = (
+            access
+            for job, own in entries.items()
+            for report, key, _ in own
+            if report.failed == failed
+            for access in draft_accesses(report, names[job], **fields, job=job, key=key)
+        )
         save_accesses(accesses, keep_details=failed)
 
 
@@ -202,9 +227,9 @@ def refresh_ends(drafts: list[Relationship]) -> None:
         draft.source, draft.target = found[draft.source_id], found[draft.target_id]
 
 
-def _seen_later(job: Job, claims: Sequence[tuple[Relationship, Claim]]) -> list[Relationship]:
+def _seen_later(claims: Sequence[Draft]) -> list[Relationship]:
     _, claim = claims[0]
-    known = {one.pk: one for one in relationships_like(job, (draft for draft, _ in claims))}
+    known = {one.pk: one for one in relationships_like([draft for draft, _ in claims])}
     later = Claim.objects.filter(
         relationship__among=known, origin=claim.origin, key=claim.key, seen_at__gt=claim.seen_at
     )

@@ -7,7 +7,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
@@ -27,7 +27,7 @@ from lineage.models import (
     origins_where,
     rules_of,
 )
-from lineage.models.base import overwrite
+from lineage.models.base import overwrite, update_each
 from lineage.models.field_links import links_of, stored_links
 from lineage.signals import proposed, stops_lapsed
 from lineage.store.claims import DETAIL_FIELDS, became_plain_copy
@@ -60,49 +60,61 @@ class _Brief(NamedTuple):
     unseen: bool
 
 
-def refresh_job(
-    job: Job, now: datetime, touched: Collection[int] | None = None, new: Sequence[Claim] = ()
-) -> StatusChanges:
-    """Recomputes the relationships of a locked job, and announces those that enter the review queue.
+def refresh_job(job: Job, now: datetime) -> StatusChanges:
+    """Recomputes all the relationships of a locked job, and announces those that enter the review queue."""
+    return refresh_jobs([job], now, job.relationships.values_list("pk", flat=True))[job.pk]
 
-    With `touched`, it recomputes only those, and any whose claims have just expired.
-    """
+
+def refresh_jobs(
+    jobs: Collection[Job], now: datetime, touched: Iterable[int], new: Sequence[Claim] = ()
+) -> dict[int, StatusChanges]:
+    """Does so for the `touched` relationships of locked jobs, and for any whose claims have just expired."""
     with_gap = Q(origin__in=origins_where(lambda rules: rules.expires_with_gap), closes__ended_at__isnull=False)
-    claims = Claim.objects.filter(relationship__job=job)
-    if expired := {*claims.filter(with_gap).values_list("relationship", flat=True)}:
-        claims.filter(with_gap).delete()
-    if job.code_changed_at == now:
+    claims = Claim.objects.filter(with_gap, relationship__job__among=[job.pk for job in jobs])
+    if expired := {*claims.values_list("relationship", flat=True)}:
+        claims.delete()
+    if edited := [job.pk for job in jobs if job.code_changed_at == now]:
         with_code = origins_where(lambda rules: rules.expires_with_code)
-        expired.update(claims.filter(origin__in=with_code).values_list("relationship", flat=True))
-    changes = refresh_edges(job, now, None if touched is None else expired.union(touched), new)
-    if changes.proposed:
-        proposed.send(Relationship, job=job, relationships=changes.proposed)
+        claims = Claim.objects.filter(origin__in=with_code, relationship__job__among=edited)
+        expired.update(claims.values_list("relationship", flat=True))
+    changes = recompute(jobs, now, expired.union(touched), new)
+    announce(changes.values())
     return changes
 
 
-def refresh_edges(
-    job: Job, now: datetime, only: Collection[int] | None = None, new: Sequence[Claim] = ()
-) -> StatusChanges:
-    """Recomputes a locked job's relationships, or `only` some of them, and then the job's gaps and coverage.
+def announce(changes: Iterable[StatusChanges]) -> None:
+    if queued := [pk for one in changes for pk in one.proposed]:
+        proposed.send(Relationship, relationships=queued)
+
+
+def refresh_edges(job: Job, now: datetime, only: Collection[int] | None = None) -> StatusChanges:
+    """Recomputes a locked job's relationships, or `only` some of them, without announcing any."""
+    return recompute([job], now, job.relationships.values_list("pk", flat=True) if only is None else only)[job.pk]
+
+
+def recompute(
+    jobs: Collection[Job], now: datetime, relationships: Iterable[int], new: Sequence[Claim] = ()
+) -> dict[int, StatusChanges]:
+    """Recomputes some relationships of locked jobs, and then the jobs' gaps and coverage. The result is by job.
 
     `new` are all the claims of relationships that have just been created, which need not be read again.
     """
-    changes = _apply_claims(job, now, only, new)
-    close_answered([job.pk], now)
-    rate_coverage([job.pk])
+    by_id = {job.pk: job for job in jobs}
+    changes = _apply_claims(by_id, now, _Edges(relationships, new), new)
+    close_answered(by_id, now)
+    rate_coverage(by_id)
     return changes
 
 
 class _Edges:
     """Some relationships, with what their state is derived from."""
 
-    def __init__(self, job: Job, only: Collection[int] | None, new: Sequence[Claim]) -> None:
+    def __init__(self, ids: Iterable[int], new: Sequence[Claim]) -> None:
         self.relationships = {claim.relationship_id: claim.relationship for claim in new}
         self.claims: dict[int, list[_Brief]] = defaultdict(list)
         self.history: dict[int, list[Revision]] = defaultdict(list)
         self.stopped: set[int] = set()
         briefs = [_Brief(*attrgetter(*_Brief._fields)(claim)) for claim in new]
-        ids = job.relationships.values_list("pk", flat=True) if only is None else only
         if stored := {*ids} - self.relationships.keys():
             self.relationships |= {one.pk: one for one in Relationship.objects.filter(pk__among=stored)}
             briefs += map(_Brief._make, Claim.objects.filter(relationship__among=stored).values_list(*_Brief._fields))
@@ -113,10 +125,11 @@ class _Edges:
             self.claims[claim.relationship_id].append(claim)
 
 
-def _apply_claims(job: Job, now: datetime, only: Collection[int] | None, new: Sequence[Claim]) -> StatusChanges:
-    edges = _Edges(job, only, new)
+def _apply_claims(
+    jobs: Mapping[int, Job], now: datetime, edges: _Edges, new: Sequence[Claim]
+) -> dict[int, StatusChanges]:
     relationships = [one for _, one in sorted(edges.relationships.items())]
-    valid = {one.pk: _valid_claims(edges.claims[one.pk], job) for one in relationships}
+    valid = {one.pk: _valid_claims(edges.claims[one.pk], jobs[one.job_id]) for one in relationships}
     # A run may be reported only after its code has changed. Its new edge is retired, yet needs a revision.
     bases = {
         one.pk: valid[one.pk] or (edges.claims[one.pk] if one.revision_id is None else []) for one in relationships
@@ -126,7 +139,7 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None, new: Se
         whole |= {claim.pk: claim for claim in Claim.objects.filter(pk__among=unread)}
 
     due: dict[int, Revision] = {}
-    edited, relinked = [], False
+    edited, moving_tags = [], set()
     for relationship in relationships:
         if basis := bases[relationship.pk]:
             earlier = edges.history[relationship.pk]
@@ -136,11 +149,13 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None, new: Se
             links = revision.links
             if _copy_details(revision, basis, whole):
                 edited.append(revision)
-                relinked |= revision.pk is not None and revision.links != links
+                if revision.pk is not None and revision.links != links:
+                    moving_tags.add(relationship.job_id)
     overwrite(Revision, edited, [*DETAIL_FIELDS, "fingerprints"])
 
-    changes, updated, moved, lapsed = StatusChanges(), [], [], []
+    by_job, updated, moved, lapsed = {job: StatusChanges() for job in jobs}, [], [], []
     for relationship in relationships:
+        changes = by_job[relationship.job_id]
         before, old_state = _summary(relationship), (relationship.revision_id, relationship.status)
         earlier_origin = relationship.origin
         _summarise(relationship, due.get(relationship.pk), valid[relationship.pk])
@@ -148,6 +163,7 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None, new: Se
             relationship.changed_at = now
             if old_state[0] is not None:  # a new one has nothing published
                 moved.append(relationship.pk)
+                moving_tags.add(relationship.job_id)
             if relationship.status == Status.RETIRED:
                 changes.retired.append(relationship.pk)
             elif relationship.status == Status.PENDING:
@@ -158,15 +174,16 @@ def _apply_claims(job: Job, now: datetime, only: Collection[int] | None, new: Se
             lapsed.append(old_state[0])
         if _summary(relationship) != before:
             updated.append(relationship)
-    overwrite(Relationship, updated, [*_SUMMARY, "changed_at"])
     if updated:
-        update_summaries([job.pk])
-    if moved or changes.proposed or relinked:
-        invalidate_tags([job.pk])
+        update_each(
+            Relationship, [*_SUMMARY, "changed_at"], [(one.pk, *_summary(one), one.changed_at) for one in updated]
+        )
+        update_summaries({one.job_id for one in updated})
+    invalidate_tags(moving_tags.union(job for job, changes in by_job.items() if changes.proposed))
     if lapsed:
         stops_lapsed.send(TagStop, revisions=lapsed)
     publish(moved, now)
-    return changes
+    return by_job
 
 
 def _precedence(claim: _Brief) -> tuple[int, bool, float, str]:

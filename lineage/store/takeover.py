@@ -39,9 +39,16 @@ from lineage.store.revisions import refresh_edges
 from lineage.store.withdrawing import discard_job, retire_job
 
 
-def take_over(job: Job, entries: Sequence[Entry]) -> bool:
-    """Prepares for reports that are not an import's. Returns whether an import has claims on the job."""
-    return any(hand_over(one, job, entries, one.repository.symbols.values()) for one in _imports_of(job))
+def take_over(entries: Mapping[Job, Sequence[Entry]]) -> set[Job]:
+    """Prepares for those reports that are not an import's. Returns the jobs on which an import has claims."""
+    if not ImportedJob.objects.exists():
+        return set()
+    return {
+        job
+        for job, own in entries.items()
+        if not any(entry.key.startswith(IMPORTED) for entry in own)
+        and any(hand_over(one, job, own, one.repository.symbols.values()) for one in _imports_of(job))
+    }
 
 
 def hand_over(imported: ImportedJob, job: Job, entries: Sequence[Entry], symbols: Collection[str]) -> bool:
@@ -106,8 +113,6 @@ def writes_the_same(before: Collection[Use], after: Collection[Use], real: Mappi
 
 def _imports_of(job: Job) -> list[ImportedJob]:
     """The job's own import, or else those that a scanned job may be the deployment of."""
-    if not ImportedJob.objects.exists():
-        return []
     unplaced = Q(job__account=NO_ACCOUNT)
     here = Q(job__account=job.account, job__region=job.region)
     similar = (unplaced & Q(job__name=job.name)) | ((unplaced | here) & ~Q(deployed_as=""))

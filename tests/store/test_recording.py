@@ -230,8 +230,8 @@ def test_a_models_edge_leaves_a_wider_gap_open():
 def test_the_signal_names_what_entered_the_queue():
     heard = []
 
-    def confirm(job, relationships, **_):
-        heard.append((job.name, relationships))
+    def confirm(relationships, **_):
+        heard.append(relationships)
         store.decide(relationships, "confirmed")
 
     proposed.connect(confirm)
@@ -240,7 +240,7 @@ def test_the_signal_names_what_entered_the_queue():
         record(edge(*X))
     finally:
         proposed.disconnect(confirm)
-    assert (heard, published()) == ([("load", ids)], [AX])
+    assert (heard, published()) == ([ids], [AX])
 
 
 def test_any_text_can_be_stored():

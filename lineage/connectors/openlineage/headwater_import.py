@@ -9,6 +9,7 @@ from lineage.analysis.report import VALUE_KINDS, Endpoint, Json, Kind, Via
 from lineage.analysis.reporting.openlineage import PRODUCER, Flow, Name
 from lineage.ingest.events.observations import InvalidEvent
 from lineage.models import Access, Accounts, Analysis, Category, Claim, Dataset, Job, Origin, Relationship
+from lineage.signals import analysed
 from lineage.store.assets import asset_key
 from lineage.store.chunks import chunks
 from lineage.store.claims import identity_of
@@ -137,7 +138,9 @@ def _draft(facets: Json, job: Job | None, scope: Accounts) -> Dataset:
 
 def _replace(job: Job, stated: list[Flow], datasets: dict[Name, Dataset], time: datetime, scope: Accounts) -> None:
     said = {"inputs": {"time": time.timestamp()}, "created_at": timezone.now()}
-    analysis, _ = Analysis.objects.update_or_create(job=job, **_REPORTER, current=True, defaults=said)
+    analysis, is_new = Analysis.objects.update_or_create(job=job, **_REPORTER, current=True, defaults=said)
+    if is_new:
+        analysed.send(Analysis)
     # An edge that is already known may be from our own export. Claiming it again would keep it from being retired.
     known = Claim.objects.filter(relationship__job=job)
     others = job.relationships.live().filter(pk__in=known.exclude(**_REPORTER).values("relationship"))

@@ -201,8 +201,8 @@ def _record_again(
     successors = {old: new - own if old in own else new for old, new in renamed.successors.items()}
     withdraw_claims(job, by_relationship(claims, claimed[job]), successors)
     withdraw_accesses(job, producers, reports)
-    for owner, theirs in claimed.items():
-        propose(owner, {edge for _, edge in theirs})
+    for theirs in claimed.values():
+        propose({edge for _, edge in theirs})
 
     for (owner, _, _), latest in rematched.items():
         existing = None if owner == job else latest_observations.stored(latest)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 
 from lineage.analysis import bundle
 from lineage.analysis.redaction import REDACTED
@@ -52,32 +53,36 @@ class ArgumentSets:
     def __init__(self, job: Job, starts: JobStarts, refresh: Refresh) -> None:
         self._job, self._starts, self._refresh, self._template = job, starts, refresh, starts.template
         self._defaults, self._digest = starts.template({}), digester()
-        self._significant = _significant(refresh.previous.values())
+        self._significant = _significant(analysis.inputs for analysis in refresh.previous.values())
 
-    def refresh(self) -> Outcome:
+    def analyse(self) -> Callable[[], Outcome]:
+        """Returns the function that stores the analyses and the runs."""
         history, read_all = self._starts.history, self._starts.read_whole_history
         in_use, variants = self._variants(history)
         if history.partial and read_all and any(map(self._refresh.is_outdated, variants)):
             in_use, variants = self._variants(history := read_all())
         self._refresh.carry_verdicts([self._variant(DEFAULTS, Start({})), *variants])
         while True:
-            analyses = self._update(variants, in_use)
+            variants, inputs = self._analyse(variants, in_use)
             # Starts that differ only in a secret become separate sets if the lineage depends on that secret.
-            if (learned := _significant(analyses.values())) <= self._significant:
-                break
+            if (learned := _significant(inputs)) <= self._significant:
+                return partial(self._finish, variants, in_use)
             self._significant |= learned
             in_use, variants = self._variants(history)
+
+    def _finish(self, variants: Sequence[Variant], in_use: Sequence[Run]) -> Outcome:
+        analyses = self._refresh.stored(variants)
         run_history.remember(self._job, self._starts.stored_runs, in_use, analyses)
         return self._refresh.finish(analyses.keys())
 
-    def _update(self, variants: Sequence[Variant], in_use: Sequence[Run]) -> dict[str, Analysis]:
+    def _analyse(self, variants: Sequence[Variant], in_use: Sequence[Run]) -> tuple[list[Variant], list[Json]]:
+        """Returns the variants, with the defaults if those are analysed too, and the inputs of their analyses."""
         others = [variant for variant in variants if variant.key != DEFAULTS]
         inputs = self._refresh.analyse(others)
         defaults = [variant for variant in variants if variant.key == DEFAULTS]
         if not defaults and self._starts.has_defaults and self._defaults_suffice(inputs, in_use):
             defaults = [self._variant(DEFAULTS, Start({}))]
-        self._refresh.analyse(defaults)
-        return self._refresh.stored([*others, *defaults])
+        return others + defaults, inputs + self._refresh.analyse(defaults)
 
     def _defaults_suffice(self, others: Collection[Json], in_use: Sequence[Run]) -> bool:
         """Whether to analyse the defaults too. If every start names its data by an argument that has no default,
@@ -168,5 +173,5 @@ def _choose(starts: dict[str, Start], key: str, start: Start) -> None:
         starts[key] = replace(starts[key], origins=origins)
 
 
-def _significant(analyses: Iterable[Analysis]) -> set[str]:
-    return {name for analysis in analyses for name in analysis.inputs.get("significant", ())}
+def _significant(inputs: Iterable[Json]) -> set[str]:
+    return {name for one in inputs for name in one.get("significant", ())}

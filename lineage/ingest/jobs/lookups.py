@@ -4,7 +4,7 @@ A file outside the job's code locations is refused before any call to S3.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from lineage import store
@@ -49,6 +49,8 @@ class JobLookups:
         self.s3 = files if isinstance(files, Files) else None
         self.unwritten: Collection[str] = ()
         """Paths that no other job writes, about which the store need not be asked."""
+        self.store_writers: Callable[[str], None] = lambda path: None
+        """Stores any analysis that is waiting and that writes at, above or below the path."""
         self.served: set[str] = set()
         """The files that were read, and the prefixes that were listed."""
         self.denied: dict[str, str] = {}
@@ -73,8 +75,11 @@ class JobLookups:
             return self._files.keys(prefix)
 
     def table_at(self, path: str) -> Table | None:
-        if (table := self._catalog.table_at(path)) or path in self.unwritten:
+        if table := self._catalog.table_at(path):
             return table
+        if path in self.unwritten:
+            return None
+        self.store_writers(path)
         return store.written_schema(path, reader=self._job, scope=self._scope)
 
     def has_changed(self, lookup: sandbox.Lookup) -> bool:

@@ -71,7 +71,7 @@ def current_analyses(jobs: Iterable[Job]) -> dict[int, dict[str, Analysis]]:
 
 
 class Refresh:
-    """Refreshes one job. Call `update` with its variants, and then `finish`."""
+    """Refreshes one job. Call `analyse` with its variants, then `stored`, and then `finish`."""
 
     def __init__(
         self,
@@ -81,88 +81,81 @@ class Refresh:
         analyser: sandbox.Analyser,
         account: str | None,
     ) -> None:
-        self._job, self.previous, self.lookups, self._analyser = job, previous, lookups, analyser
+        self.job, self.previous, self.lookups, self._analyser = job, previous, lookups, analyser
         self._s3, self._account = lookups.s3, account
         self._served_before = {uri for earlier in previous.values() for uri in earlier.inputs.get("served", ())}
         self._current = dict(previous)
         self._answered: set[int] = set()
         """The analyses whose look-ups are known to get the same answers."""
-        self._unstored: dict[str, store.Entry] = {}
-        self._unstored_edges = 0
+        self.unstored: dict[str, store.Entry] = {}
+        self.unstored_edges = 0
         self._outcome = Outcome()
 
     def is_outdated(self, variant: Variant) -> bool:
         return variant.key in self._current and self._change(self._current[variant.key], variant) is not None
 
     def carry_verdicts(self, variants: Sequence[Variant]) -> None:
-        """Makes the stored fingerprints comparable with this analyser version's. Call it before `update`."""
+        """Makes the stored fingerprints comparable with this analyser version's. Call it before `analyse`."""
         upgraded = any(analysis.inputs.get("analyser") != VERSION for analysis in self.previous.values())
         # Edges that a failed analysis or a gap left standing may still have an earlier version's fingerprints.
         if not upgraded and not any(map(self.is_outdated, variants)):
             return
-        if earlier := analyses_by_other_versions(self._job, VERSION, with_history=upgraded):
+        if earlier := analyses_by_other_versions(self.job, VERSION, with_history=upgraded):
             replayer = Replayer(variants, self.lookups, self._analyse_with)
             replays = [*map(replayer.replay, earlier)]
-            follow_renames(self._job, replays)
-            refingerprint(self._job, replays)
-
-    def update(self, variants: Sequence[Variant]) -> dict[str, Analysis]:
-        """Analyses the variants that have changed, and returns the current analysis of each by its key."""
-        self.analyse(variants)
-        return self.stored(variants)
+            follow_renames(self.job, replays)
+            refingerprint(self.job, replays)
 
     def stored(self, variants: Sequence[Variant]) -> dict[str, Analysis]:
         """Stores all that has been analysed, and returns the variants' analyses by key."""
-        self._store()
+        store_together([self])
         return {variant.key: self._current[variant.key] for variant in variants}
 
     def analyse(self, variants: Sequence[Variant]) -> list[Json]:
-        """Returns the inputs of each variant's latest analysis. The last few analyses wait for `stored`."""
+        """Analyses the variants that have changed, and returns the inputs of each one's latest analysis.
+
+        The last few analyses are left `unstored`.
+        """
+        if any(
+            _redefinition(self.unstored[one.key].provenance.inputs, one) for one in variants if one.key in self.unstored
+        ):
+            store_together([self])
         new = "new arguments" if self.previous else "new"
         due = [
             (variant, reason)
             for variant in variants
-            if (reason := self._change(self._current[variant.key], variant) if variant.key in self._current else new)
+            if variant.key not in self.unstored
+            and (reason := self._change(self._current[variant.key], variant) if variant.key in self._current else new)
         ]
         for variant, reason in due:
-            entry = self._unstored[variant.key] = self._analyse(variant, reason)
-            self._unstored_edges += len(entry.report.edges)
-            if len(self._unstored) >= SETS_AT_ONCE or self._unstored_edges >= EDGES_AT_ONCE:
-                self._store()
-        unstored = {key: entry.provenance.inputs for key, entry in self._unstored.items()}
+            entry = self.unstored[variant.key] = self._analyse(variant, reason)
+            self.unstored_edges += len(entry.report.edges)
+            if len(self.unstored) >= SETS_AT_ONCE or self.unstored_edges >= EDGES_AT_ONCE:
+                store_together([self])
+        unstored = {key: entry.provenance.inputs for key, entry in self.unstored.items()}
         return [unstored.get(variant.key) or self._current[variant.key].inputs for variant in variants]
 
-    def _store(self) -> None:
-        if self._unstored:
-            recorded = store.record_all(self._job, [*self._unstored.values()])
-            self._unstored, self._unstored_edges = {}, 0
-            self._current |= {analysis.key: analysis for analysis in recorded.analyses}
-            self._answered.update(analysis.pk for analysis in recorded.analyses)
-            self._outcome.proposed.update(recorded.proposed)
-            self._outcome.retired.update(recorded.retired)
+    def note_stored(self, recorded: store.Recorded) -> None:
+        self.unstored, self.unstored_edges = {}, 0
+        self._current |= {analysis.key: analysis for analysis in recorded.analyses}
+        self._answered.update(analysis.pk for analysis in recorded.analyses)
+        self._outcome.proposed.update(recorded.proposed)
+        self._outcome.retired.update(recorded.retired)
 
     def finish(self, keys: Collection[str]) -> Outcome:
         """`keys` are those of the argument sets in use."""
         if failed := [self._current[key] for key in keys if self._current[key].failed]:
             self._outcome.failure = failed[-1].inputs.get("failure") or UNREADABLE
         elif self._current.keys() - keys:
-            self._outcome.retired.update(store.keep_argument_sets(self._job, keys))
+            self._outcome.retired.update(store.keep_argument_sets(self.job, keys))
             if self.previous.keys() - keys:
                 self._outcome.reasons.append("arguments no longer in use")
         return self._outcome
 
     def _change(self, analysis: Analysis, variant: Variant) -> str | None:
         """Says what has changed since the analysis was made, if anything."""
-        if analysis.inputs.get("analyser") != VERSION:
-            return "a new version of the analyser"
-        if analysis.inputs.get("job") != variant.digest:
-            return "its definition changed"
-        if analysis.inputs.get("limit", "") != variant.limit:
-            return "a limit was reached" if variant.limit else "it is within the limits again"
-        if analysis.inputs.get("incomplete") and not variant.incomplete:
-            return "its arguments can be read again"
-        if variant.origins and not analysis.inputs.get("origins"):
-            return "a state machine gives its arguments"
+        if reason := _redefinition(analysis.inputs, variant):
+            return reason
         if analysis.inputs.get("hints_changed"):
             return "its hints changed"
         if analysis.pk in self._answered:
@@ -245,7 +238,7 @@ class Refresh:
         script = {lookup for lookup in analysis.lookups if lookup.arguments[:1] == (variant.job.script,)}
         if earlier is None or script.isdisjoint(earlier.asked()):
             return False
-        had = self._job.accesses.filter(origin=Origin.STATIC, key=variant.key, current=True)
+        had = self.job.accesses.filter(origin=Origin.STATIC, key=variant.key, current=True)
         return had.exclude(dataset__name__among=[*analysis.report.reads, *analysis.report.writes]).exists()
 
     def _unfetched(self, report: Report) -> list[Gap]:
@@ -258,16 +251,38 @@ class Refresh:
         ]
 
     def _analyse_with(self, job: bundle.Job, lookups: bundle.Lookups) -> sandbox.Analysis:
-        region = self._job.region if self._account else None
+        region = self.job.region if self._account else None
         return hinting.analyse(self._analyser, bundle.Bundle(job, lookups, self._account, region, self._hints))
 
     @cached_property
     def _hints(self) -> tuple[Hint, ...]:
-        return hints_for(self._job)
+        return hints_for(self.job)
 
     def _versions(self, asked: Iterable[sandbox.Lookup]) -> dict[str, str]:
         read = self._s3.versions_read if self._s3 else {}
         return {uri: read[uri] for lookup in asked if lookup.method == "read" and (uri := lookup.arguments[0]) in read}
+
+
+def store_together(refreshes: Iterable[Refresh]) -> None:
+    """Stores their unstored analyses in one transaction."""
+    if due := {refresh.job: refresh for refresh in refreshes if refresh.unstored}:
+        for job, recorded in store.record_jobs({job: [*one.unstored.values()] for job, one in due.items()}).items():
+            due[job].note_stored(recorded)
+
+
+def _redefinition(inputs: Json, variant: Variant) -> str | None:
+    """Says how the variant or the analyser differs from those of the analysis with these inputs, if it does."""
+    if inputs.get("analyser") != VERSION:
+        return "a new version of the analyser"
+    if inputs.get("job") != variant.digest:
+        return "its definition changed"
+    if inputs.get("limit", "") != variant.limit:
+        return "a limit was reached" if variant.limit else "it is within the limits again"
+    if inputs.get("incomplete") and not variant.incomplete:
+        return "its arguments can be read again"
+    if variant.origins and not inputs.get("origins"):
+        return "a state machine gives its arguments"
+    return None
 
 
 def _with_origins(report: Report, variant: Variant) -> Report:

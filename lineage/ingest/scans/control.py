@@ -1,6 +1,6 @@
 """Starts, schedules, cancels and ends scans, and writes their logs."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -8,6 +8,7 @@ from django.db import IntegrityError, transaction
 from django.db.models.functions import Now
 
 from lineage import tasks
+from lineage.ingest.jobs.refresh import Outcome
 from lineage.ingest.scans.services import named_services
 from lineage.ingest.scans.steps import STEPS, add_steps
 from lineage.models import Job, Scan, ScanLogLine, ScanStep, Source
@@ -67,6 +68,16 @@ def end(scan: Scan, state: Scan.State, text: str) -> bool:
 
 def log(scan: Scan, text: str, job: Job | None = None, level: str = ScanLogLine.Level.INFO) -> None:
     ScanLogLine.objects.create(scan=scan, job=job, level=level, text=text.replace("\0", ""))
+
+
+def log_jobs(scan: Scan, outcomes: Mapping[Job, Outcome]) -> None:
+    """Writes a line for each job that was analysed or has failed."""
+    ScanLogLine.objects.bulk_create(
+        ScanLogLine(scan=scan, job=job, level=level, text=f"{job.name}: {outcome}".replace("\0", ""))
+        for job, outcome in outcomes.items()
+        if outcome.failure or outcome.reasons
+        for level in [ScanLogLine.Level.ERROR if outcome.failure else ScanLogLine.Level.INFO]
+    )
 
 
 def warn(scan: Scan, text: str, job: Job | None = None) -> None:

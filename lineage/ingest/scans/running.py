@@ -7,17 +7,21 @@ from collections.abc import Callable, Sequence
 from lineage import tasks
 from lineage.aws.access import AwsError
 from lineage.ingest.events import inbox
-from lineage.ingest.jobs.refresh import SCHEMA_ROUNDS
+from lineage.ingest.jobs.refresh import SCHEMA_ROUNDS, Outcome
 from lineage.ingest.large_analyses import TurnTakingAnalyser
+from lineage.ingest.pipeline import Finish
 from lineage.ingest.scans import job_selection
-from lineage.ingest.scans.control import end, log, warn
+from lineage.ingest.scans.control import end, log_jobs, warn
 from lineage.ingest.scans.scanner import OWN_FAULT, ScanFailed, SourceScanner
 from lineage.ingest.scans.steps import CRASHES, STEPS, HeldSteps, Kind, State, add_steps
-from lineage.models import Job, Scan, ScanLogLine, ScanStep
+from lineage.models import Job, Scan, ScanStep
 from lineage.outages import outage
 from lineage.signals import batch, end_batch
 
 logger = logging.getLogger(__name__)
+
+STORE_SECONDS = 5
+"""How long analysed jobs wait for the rest of their batch, with which they are stored."""
 
 
 def work(scan: int, go_on: Callable[[], bool] = lambda: True) -> None:
@@ -85,30 +89,32 @@ class Worker:
 
     def _refresh(self, steps: Sequence[ScanStep]) -> None:
         self._scanner.prepare([step.job for step in steps if step.job])
-        unchanged = []
-        for step in steps:
-            assert step.job
-            state = self._refresh_job(step.job)
-            if state == State.UNCHANGED and not step.round:
-                unchanged.append(step)
-                continue
-            self._steps.finish_jobs([step], State.ANALYSED if state == State.UNCHANGED else state)
-            if not self._lease.go_on() or not self._lease.held().exists():  # a cancelled scan has no tasks
-                break
-        self._steps.finish_jobs(unchanged, State.UNCHANGED)
+        begun: dict[ScanStep, Outcome | Finish] = {}
+        due = time.monotonic() + STORE_SECONDS
+        try:
+            for step in steps:
+                assert step.job
+                begun[step] = self._scanner.begin(step.job)
+                if self._analyser.has_turn or time.monotonic() > due:
+                    self._finish(begun)
+                    due = time.monotonic() + STORE_SECONDS
+                elif begun[step] == Outcome():  # unchanged, which takes no time
+                    continue
+                if not self._lease.go_on() or not self._lease.held().exists():  # a cancelled scan has no tasks
+                    break
+        except (AwsError, ScanFailed):
+            self._finish(begun)
+            raise
+        self._finish(begun)
 
-    def _refresh_job(self, job: Job) -> ScanStep.State:
-        outcome = self._scanner.refresh(job)
+    def _finish(self, begun: dict[ScanStep, Outcome | Finish]) -> None:
+        """A step is finished only after its job is stored, so the jobs of a killed worker are taken up again."""
+        outcomes = {step: self._scanner.finish(begun.pop(step)) for step in [*begun]}
         self._analyser.end_turn()
-        if outcome.failure:
-            return self._failed(job, outcome.failure)
-        if outcome.reasons:
-            log(self._scan, f"{job.name}: {outcome}", job)
-        return State.ANALYSED if outcome.reasons else State.UNCHANGED
-
-    def _failed(self, job: Job, cause: str) -> ScanStep.State:
-        log(self._scan, f"{job.name}: {cause}", job, ScanLogLine.Level.ERROR)
-        return State.FAILED
+        log_jobs(self._scan, {step.job: outcome for step, outcome in outcomes.items() if step.job})
+        for state in (State.ANALYSED, State.UNCHANGED, State.FAILED):
+            if steps := [step for step, outcome in outcomes.items() if _state(step, outcome) == state]:
+                self._steps.finish_jobs(steps, state)
 
     def _settle(self, step: ScanStep) -> None:
         """Repeats each job that read a path before the job that writes it was analysed, or else ends the scan."""
@@ -136,6 +142,12 @@ class Worker:
     def _give_up(self, step: ScanStep) -> None:
         cause = f"{CRASHES} workers have died on it, perhaps for lack of memory."
         if step.job:
-            self._steps.finish_jobs([step], self._failed(step.job, cause))
+            self._finish({step: Outcome(failure=cause)})
         else:
             end(self._scan, Scan.State.FAILED, f"The scan was given up at its step '{step.kind}': {cause}")
+
+
+def _state(step: ScanStep, outcome: Outcome) -> ScanStep.State:
+    if outcome.failure:
+        return State.FAILED
+    return State.ANALYSED if outcome.reasons or step.round else State.UNCHANGED

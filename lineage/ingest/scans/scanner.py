@@ -10,7 +10,7 @@ from lineage.analysis.sandbox import Analyser
 from lineage.aws.access import AwsError, Identity, NoAccess
 from lineage.ingest.connector import JobList, connectors_of
 from lineage.ingest.jobs.refresh import Outcome
-from lineage.ingest.pipeline import Pipeline
+from lineage.ingest.pipeline import Finish, Pipeline
 from lineage.ingest.scans.control import log
 from lineage.ingest.scans.sources import access_to, verified_identity
 from lineage.models import Job, Scan, ScanLogLine, ServiceState
@@ -59,13 +59,14 @@ class SourceScanner:
                     self._give_up(name, _cause(error))
         self._pipeline = Pipeline(jobs, self._analyser, self._source.account)
 
-    def refresh(self, job: Job) -> Outcome:
+    def begin(self, job: Job) -> Outcome | Finish:
+        """Pass the result to `finish`, at once or after other jobs are begun."""
         if (name := self._service_of(job)) is None:  # an admin may have switched it off during the scan
             return Outcome()
         if name in self._failed:
             return Outcome(failure=self._failed[name])
         try:
-            outcome = self._pipeline.refresh(job, self._connectors[name])
+            outcome = self._pipeline.begin(job, self._connectors[name])
         except Exception as error:
             cause = _cause(error)
             self._failures_in_a_row[name] += isinstance(error, AwsError)
@@ -74,6 +75,12 @@ class SourceScanner:
             return Outcome(failure=cause)
         self._failures_in_a_row[name] = 0
         return outcome
+
+    def finish(self, begun: Outcome | Finish) -> Outcome:
+        try:
+            return begun if isinstance(begun, Outcome) else begun()
+        except Exception as error:
+            return Outcome(failure=_cause(error))
 
     def stale_readers(self, jobs: Sequence[Job]) -> Iterator[int]:
         """Yields the ids of the jobs that read a path whose schema has changed since they were analysed."""

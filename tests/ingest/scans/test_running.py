@@ -12,8 +12,8 @@ from lineage.ingest.scans import control, running
 from lineage.ingest.scans.scanner import FAILURES_IN_A_ROW
 from lineage.ingest.scans.steps import BATCH, STEPS
 from lineage.models import Job, Scan, ScanStep, Task
-from lineage.store import Refused
-from tests.connectors.glue.helpers import counts, log, scan
+from lineage.store import Refused, recording
+from tests.connectors.glue.helpers import copy, counts, edges, log, scan
 from tests.tasks.helpers import deliver_messages, make_due
 
 
@@ -47,14 +47,14 @@ def test_a_scan_is_started_when_it_is_due(source):
         scan_of_one_job.delete()
 
 
-def test_a_cancelled_scan_stops_after_the_job_in_hand(discovered, source):
+def test_a_cancelled_scan_stops_after_the_job_in_hand(discovered, source, gateway):
     def cancel_after_one():
-        if discovered.active and Job.objects.exclude(analysed_at=None):
+        if discovered.active and gateway.made("GetObject"):
             scanning.cancel(discovered, "admin")
         return True
 
     scanning.work(discovered.pk, cancel_after_one)
-    assert (discovered.state, discovered.finished, discovered.total) == ("cancelled", 1, 3)
+    assert (discovered.state, Job.objects.exclude(analysed_at=None).count(), discovered.total) == ("cancelled", 1, 3)
     assert "Cancelled by admin." in log(discovered)
     assert counts(scan(source)) == {"analysed": 2, "unchanged": 1}
 
@@ -76,6 +76,52 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up_alone(discovered):
     scanning.work(discovered.pk)
     discovered.refresh_from_db()
     assert counts(discovered) == {"analysed": 2, "failed": 1} and "a: 6 workers have died on it" in log(discovered)
+
+
+@pytest.fixture
+def one_batch(account, source, monkeypatch):
+    """A scan of three jobs that are stored together, however slow the machine is."""
+    monkeypatch.setattr(running, "STORE_SECONDS", 3600)
+    account.table("raw.orders", "id")
+    for name in "abc":
+        account.job(name, copy('"raw.orders"', f'"clean.{name}"'))
+    return scanning.start(source, "steward", queue=False)
+
+
+def fail_to_store(monkeypatch, name, error):
+    def save_claims(claims, now, save=recording.save_claims):
+        new = save(claims, now)
+        if any(draft.target.name == f"clean.{name}" for draft, _ in claims):
+            raise error
+        return new
+
+    monkeypatch.setattr(recording, "save_claims", save_claims)
+
+
+def test_a_job_that_cannot_be_stored_does_not_fail_its_batch(one_batch, monkeypatch):
+    fail_to_store(monkeypatch, "b", ValueError)
+    scanning.work(one_batch.pk)
+    one_batch.refresh_from_db()
+    assert counts(one_batch) == {"analysed": 2, "failed": 1} and "b: Headwater met a fault" in log(one_batch)
+    assert set(edges()) == {"raw.orders.id -> clean.a.id", "raw.orders.id -> clean.c.id"}
+
+
+def test_a_batch_that_is_interrupted_is_taken_up_again(one_batch, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        fail_to_store(patch, "c", SystemExit)
+        scanning.work(one_batch.pk)
+    assert not edges() and one_batch.steps.filter(state="waiting").count() == 3
+    scanning.work(one_batch.pk)
+    one_batch.refresh_from_db()
+    assert counts(one_batch) == {"analysed": 3} and len(edges()) == 3
+
+
+def test_a_job_learns_what_an_earlier_one_of_its_batch_writes(one_batch, account):
+    account.job("a", 'spark.table("raw.orders").write.parquet("s3://lake/staged/orders")')
+    account.job("b", 'spark.read.parquet("s3://lake/staged/orders").write.saveAsTable("clean.b")')
+    scanning.work(one_batch.pk)
+    assert "s3://lake/staged/orders.id -> clean.b.id" in edges()
+    assert Job.objects.get(name="b").analyses.count() == 1
 
 
 def test_a_scan_ends_although_its_jobs_were_deleted(discovered):

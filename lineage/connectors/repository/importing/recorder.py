@@ -35,7 +35,7 @@ class Recorder:
         if due:
             if before and not before.job.source_id:
                 reports = [entry.report for entry in entries]
-                add_endpoints(job, {end for report in reports for end in ends_of(report)}, (), None)
+                add_endpoints({job: {end for report in reports for end in ends_of(report)}}, {}, None)
                 symbols = {*before.repository.symbols.values()} - self._names.in_use
                 takeover.hand_over(before, job, entries, symbols)
             recorded = store.record_all(job, due, origin)
