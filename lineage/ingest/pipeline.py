@@ -14,7 +14,7 @@ from lineage.ingest.jobs.lookups import JobLookups, unwritten_paths
 from lineage.ingest.jobs.refresh import Outcome, Refresh, current_analyses
 from lineage.ingest.jobs.unstored import UnstoredJobs
 from lineage.models import Job
-from lineage.store.digests import keyed_digest
+from lineage.store.digests import digester
 
 Finish = Callable[[], Outcome]
 
@@ -28,6 +28,7 @@ class Pipeline:
         self._unwritten = unwritten_paths(self._analyses)
         self._declared = current_declarations(jobs)
         self._unstored = UnstoredJobs()
+        self._digest = digester()
 
     def refresh(self, job: Job, connector: Connector) -> Outcome:
         begun = self.begin(job, connector)
@@ -36,7 +37,7 @@ class Pipeline:
     def begin(self, job: Job, connector: Connector) -> Outcome | Finish:
         """If code is analysed, it returns a function that finishes the job, and stores all the jobs begun by then."""
         fingerprint = connector.fingerprint(job)
-        if job.fingerprint and job.fingerprint == keyed_digest(fingerprint):
+        if job.fingerprint and job.fingerprint == self._digest(fingerprint):
             return Outcome()
         fetched = connector.fetch(job)
         if fetched is None:
@@ -47,7 +48,7 @@ class Pipeline:
             self._unstored.store()  # it may read what they write
             return _deployed(job, fetched.refresh(job, self._declared.get(job.pk), fingerprint, self._analyser))
         inbox.record_observations(job, fetched)
-        Job.objects.filter(pk=job.pk).update(fingerprint=keyed_digest(fingerprint))
+        Job.objects.filter(pk=job.pk).update(fingerprint=self._digest(fingerprint))
         return Outcome(["it changed" if job.fingerprint else "new"], observations=len(fetched))
 
     def reads_changed_schema(self, job: Job, lookups: JobLookups) -> bool:
@@ -61,7 +62,7 @@ class Pipeline:
         code.lookups.unwritten, code.lookups.store_writers = self._unwritten[job.pk], self._unstored.store_writers
         refresh = Refresh(job, self._analyses[job.pk], code.lookups, self._analyser, self._account)
         if code.starts:
-            finish = ArgumentSets(job, code.starts, refresh).analyse()
+            finish = ArgumentSets(job, code.starts, refresh, self._digest).analyse()
         else:
             code.lookups.locate_code([code.job])
             finish = _analyse_defaults(refresh, Variant(DEFAULTS, code.job, fingerprint))

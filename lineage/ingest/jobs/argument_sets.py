@@ -15,7 +15,6 @@ from lineage.ingest.jobs.run_dates import undated
 from lineage.ingest.jobs.run_history import History
 from lineage.ingest.jobs.stored_arguments import stored_key
 from lineage.models import Analysis, Job, Run
-from lineage.store.digests import digester
 
 ARGUMENT_SETS = 10_000
 
@@ -50,9 +49,9 @@ class JobStarts:
 
 
 class ArgumentSets:
-    def __init__(self, job: Job, starts: JobStarts, refresh: Refresh) -> None:
+    def __init__(self, job: Job, starts: JobStarts, refresh: Refresh, keyed_digest: Callable[[str], str]) -> None:
         self._job, self._starts, self._refresh, self._template = job, starts, refresh, starts.template
-        self._defaults, self._digest = starts.template({}), digester()
+        self._defaults, self._digest = starts.template({}), keyed_digest
         self._significant = _significant(analysis.inputs for analysis in refresh.previous.values())
 
     def analyse(self) -> Callable[[], Outcome]:
