@@ -16,13 +16,11 @@ from lineage.analysis.report import Json
 from lineage.models import Claim, Dataset, Job, Origin, Relationship, Revision, Status
 from lineage.models.base import update_each
 from lineage.models.datasets import node_of
-from lineage.signals import proposed
-from lineage.store.claims import DETAIL_FIELDS, Identity, identity_of
+from lineage.store.claims import Draft, Identity, identity_of, save_claims
 from lineage.store.locks import lock_jobs
 from lineage.store.recording import refresh_ends
-from lineage.store.summaries import invalidate_tags, update_summaries
+from lineage.store.revisions import announce, recompute
 
-Draft = tuple[Relationship, Claim]
 _Edge = tuple[int, Identity]
 """A job's id, and an identity within it."""
 _COMPARED = (
@@ -69,7 +67,8 @@ def save_plain_claims(drafts: Sequence[Draft], unsettled: Collection[int]) -> li
     update_each(Revision, ["evidence"], revisions)
     waiting = {*unsettled, *(draft.job_id for draft, _ in others)}
     if first := [one for one in new if one[0].job_id not in waiting]:
-        _add_edges(first, jobs)
+        now, growing = timezone.now(), {jobs[draft.job_id] for draft, _ in first}
+        announce(recompute(growing, now, (), save_claims(first, now)).values())
     return [*others, *(one for one in new if one[0].job_id in waiting)]
 
 
@@ -112,29 +111,3 @@ def _claims(producers: Mapping[int, str]) -> dict[int, _Stored]:
         for edge, key, pk, seen_at, evidence, revision, all_evidence, *compared in found
         if key == producers[edge]
     }
-
-
-def _add_edges(drafts: Sequence[Draft], jobs: Mapping[int, Job]) -> None:
-    now, by_job = timezone.now(), defaultdict(list)
-    revisions = [_first_revision(draft, claim, now) for draft, claim in drafts]
-    Relationship.objects.bulk_create(draft for draft, _ in drafts)
-    for draft, claim in drafts:
-        claim.relationship = draft
-        by_job[draft.job_id].append(draft.pk)
-    Claim.objects.bulk_create(claim for _, claim in drafts)
-    Revision.objects.bulk_create(revisions)
-    update_each(Relationship, ["revision"], [(one.relationship_id, one.pk) for one in revisions])
-    update_summaries(by_job.keys())
-    invalidate_tags(by_job.keys())
-    for job, relationships in by_job.items():
-        proposed.send(Relationship, job=jobs[job], relationships=relationships)
-
-
-def _first_revision(draft: Relationship, claim: Claim, now: datetime) -> Revision:
-    """An edge with one claim and no history is as that claim says, and waits for review."""
-    draft.kind, draft.origin, draft.confidence = claim.kind, claim.origin, claim.confidence
-    draft.created_at = draft.changed_at = now
-    details = {name: getattr(claim, name) for name in DETAIL_FIELDS if name != "analysis"}
-    return Revision(
-        relationship=draft, analysis_id=claim.analysis_id, fingerprints=[claim.fingerprint], created_at=now, **details
-    )

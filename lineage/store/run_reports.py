@@ -10,16 +10,18 @@ from django.utils import timezone
 
 from lineage.analysis.report import Report
 from lineage.models import Accounts, Analysis, Gap, Job, Origin
+from lineage.store.analyses import earlier_analyses, save_analyses
 from lineage.store.chunks import chunks
-from lineage.store.claims import claim_of
+from lineage.store.claims import Draft, claim_of
 from lineage.store.datasets import add_new_columns, save_accesses
 from lineage.store.drafts import draft_accesses, ends_of, grouped_edges, written_by
 from lineage.store.gap_matching import GapMatcher
 from lineage.store.gaps import close_answered, rate_coverage, replace_gaps
 from lineage.store.identity import Names, node_id
 from lineage.store.locks import lock_jobs
+from lineage.store.provenance import Entry
 from lineage.store.recording import add_claims
-from lineage.store.run_claims import Draft, save_plain_claims
+from lineage.store.run_claims import save_plain_claims
 
 
 class RunReport(NamedTuple):
@@ -73,15 +75,7 @@ def _drafts(run: RunReport, analysis: Analysis, has_gaps: bool) -> Iterator[Draf
 
 @transaction.atomic
 def _save_analyses(runs: Sequence[RunReport]) -> dict[int, Analysis]:
-    """All the reports of a producer on a job share one row."""
-    lock_jobs(ids := [run.job.pk for run in runs])
-    current = Analysis.objects.filter(job__among=ids, origin=Origin.RUNTIME, current=True)
-    stored, now = {(job, key): pk for job, key, pk in current.values_list("job", "key", "pk")}, timezone.now()
-    rows = [
-        Analysis(pk=stored.get((job.pk, key)), job=job, origin=Origin.RUNTIME, key=key, created_at=now)
-        for job, _, _, key, _ in runs
-    ]
-    Analysis.objects.filter(pk__among=[row.pk for row in rows if row.pk]).update(created_at=now)
-    for new in (row for row in rows if not row.pk):
-        new.save()
-    return {row.job_id: row for row in rows}
+    lock_jobs([run.job.pk for run in runs])
+    entries = {run.job: [Entry(run.report, run.producer)] for run in runs}
+    saved = save_analyses(entries, Origin.RUNTIME, earlier_analyses(entries, Origin.RUNTIME), timezone.now())
+    return {analysis.job_id: analysis for analysis, _ in saved}
