@@ -120,14 +120,15 @@ def _store(job: Job, kept: Sequence[Run]) -> None:
     """A run that producers have reported is the same row, and stays for as long as their events do."""
     rows = [Run(job=job, run_id=run.run_id, **{name: getattr(run, name) for name in _LISTED_FIELDS}) for run in kept]
     with transaction.atomic():
-        lock_jobs([job.pk])
-        job.runs.filter(steps=None).exclude(run_id__among=[run.run_id for run in kept]).delete()
+        had_runs = any(locked.last_run_at for locked in lock_jobs([job.pk]))
+        if had_runs:
+            job.runs.filter(steps=None).exclude(run_id__among=[run.run_id for run in kept]).delete()
         Run.objects.bulk_create(
             rows, batch_size=2000, update_conflicts=True, unique_fields=["job", "run_id"], update_fields=_LISTED_FIELDS
         )
         for run in (run for run in kept if run.application_id and not run.pk):  # else events may have given one
             job.runs.filter(run_id=run.run_id).update(application_id=run.application_id)
-        latest = job.runs.all()[0]
+        latest = job.runs.all()[0] if had_runs else kept[0]
         Job.objects.filter(pk=job.pk).update(last_run_at=latest.started_at, last_run_state=latest.state)
 
 
