@@ -62,11 +62,12 @@ class Answers:
             if len(lacking) > most // 4:  # the answer would end within a level or two
                 return None
             met = held.lacking(islice(self._met, held.offered, None))[:most] if depth is None else []
-            subgraph = store.answer(self._question, dict.fromkeys([*lacking, *met]), depth, most)
+            starts = dict.fromkeys([*lacking, *met])
+            subgraph = store.answer(self._question, starts, depth, most)
             held.add(subgraph)
             self.size += len(subgraph.edges)
             held.offered = len(self._met)
-            self._met.update(dict.fromkeys([*lacking, *prepare(lacking, subgraph.edges)]))
+            self._met.update(dict.fromkeys([*lacking, *prepare(starts, subgraph.edges)]))
             if held.lacking(lacking):
                 return None
         return held.index.edges(frontier)

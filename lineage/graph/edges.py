@@ -77,7 +77,9 @@ class GraphEdge(NamedTuple):
     @classmethod
     def of(cls, row: Sequence[Any], doubt: str = "", gap: int = 0) -> GraphEdge:
         """Builds an edge from a row of its fields in order, in which each end takes two values."""
-        return cls(row[0], row[1], row[2], row[3], row[4], Vertex(row[5], row[6]), Vertex(row[7], row[8]), doubt, gap)
+        new = tuple.__new__  # an answer has thousands, and a named tuple's own constructor takes twice as long
+        source, target = new(Vertex, (row[5], row[6], "")), new(Vertex, (row[7], row[8], ""))
+        return new(cls, (row[0], row[1], row[2], row[3], row[4], source, target, doubt, gap, (), False))
 
     @property
     def published(self) -> bool:
@@ -86,7 +88,7 @@ class GraphEdge(NamedTuple):
     @property
     def is_explicit(self) -> bool:
         """Says whether it is a confirmed or pending edge. Otherwise an end without a column means any column."""
-        return self.doubt in ("", Doubt.PENDING)
+        return not self.doubt or self.doubt == Doubt.PENDING
 
     @property
     def is_nesting(self) -> bool:

@@ -15,11 +15,11 @@ from lineage.models.statements import prepared_rows
 class EmbeddedStore:
     def __init__(self, *, pending: bool = False) -> None:
         """With `pending`, it holds the edges that wait for review and are not published, in place of the others."""
-        self._pending, self._doubt = pending, Doubt.PENDING.value if pending else ""
+        self.pending, self._doubt = pending, Doubt.PENDING.value if pending else ""
 
     def answer(self, question: Question, starts: Collection[Vertex], depth: int | None, most: int) -> Subgraph:
         limit = most + len(starts)
-        rows = prepared_rows(*traversing(question, starts, depth, limit + 1, pending=self._pending))
+        rows = prepared_rows(*traversing(question, starts, depth, limit + 1, pending=self.pending))
         if len(rows) > limit:  # the last vertex may have more edges
             last = rows[-1][:2]
             rows = [row for row in rows if row[:2] != last]
@@ -29,7 +29,7 @@ class EmbeddedStore:
 
     def edges(self, frontier: Frontier, limit: int | None) -> list[GraphEdge]:
         tail = "ORDER BY 1" + ("" if limit is None else f" LIMIT {int(limit)}")
-        return [GraphEdge.of(row, self._doubt) for row in self._rows(frontier, edge_columns(self._pending), tail)]
+        return [GraphEdge.of(row, self._doubt) for row in self._rows(frontier, edge_columns(self.pending), tail)]
 
     def degrees(self, frontier: Frontier, scope: Accounts) -> dict[Vertex, int]:
         near = "source" if frontier.downstream else "target"
@@ -50,7 +50,7 @@ class EmbeddedStore:
         for start, vertices in starts.items():
             if vertices:
                 condition = f"{start} AND r.category IN {values.texts(frontier.categories)}"
-                joins = edge_joins(condition, frontier.at, values, self._pending)
+                joins = edge_joins(condition, frontier.at, values, self.pending)
                 selects.append(f"SELECT {columns} FROM ({values.vertices(vertices)}) f {in_order(joins)}")
         if not selects:
             return []

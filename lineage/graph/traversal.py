@@ -143,6 +143,15 @@ def traverse(
 
 def traverse_on(walk: Walk, start: Vertex, direction: str, depth: int | None, limit: int) -> Lineage:
     """Several questions may share one walk, and what it has loaded."""
+    lineage, edges = outline_on(walk, start, direction, depth, limit)
+    lineage.edges = load_edges(walk, edges)
+    return lineage
+
+
+def outline_on(
+    walk: Walk, start: Vertex, direction: str, depth: int | None, limit: int
+) -> tuple[Lineage, list[GraphEdge]]:
+    """Returns the lineage and its edges apart, for a caller that shows no evidence and so need not load it."""
     walk, scope = walk.over(walk.stores, walk.scope), walk.scope
     lineage = Lineage(behind=walk.behind)
     nodes: dict[Vertex, Node] = {}
@@ -180,9 +189,8 @@ def traverse_on(walk: Walk, start: Vertex, direction: str, depth: int | None, li
     for vertex, node in nodes.items():
         node.hidden = vertex in walk.hidden or vertex.whole_column in walk.hidden
         node.leaves_estate = exits.get(node.dataset.pk)
-    lineage.nodes, lineage.edges, lineage.nestings = [*nodes.values()], load_edges(walk, edges), [*nestings]
-    lineage.hidden = bool(walk.hidden)
-    return lineage
+    lineage.nodes, lineage.nestings, lineage.hidden = [*nodes.values()], [*nestings], bool(walk.hidden)
+    return lineage, [*edges]
 
 
 def _onward(

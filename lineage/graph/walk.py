@@ -18,7 +18,7 @@ from django.db.models import Q
 
 from lineage.graph import rows
 from lineage.graph.answers import Answers
-from lineage.graph.edges import Frontier, GraphEdge, Vertex
+from lineage.graph.edges import Doubt, Frontier, GraphEdge, Vertex
 from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.links import Links
 from lineage.graph.nested_paths import NestedPaths
@@ -197,7 +197,9 @@ class Walk:
         most = ANSWER_EDGES if enough is None else enough + enough // 4 + 100  # the level that passes the limit too
         answers, frontier = self._answers[question], self._frontier_of(question, vertices)
         prepare = partial(self._prepare, question)
-        return {store: answers.edges(store, frontier, depth, most, prepare) for store in self.stores}
+        # The store of pending edges looks beyond confirmed ones too, so after it the others know all their starts.
+        in_turn = sorted(self.stores, key=lambda store: not (isinstance(store, EmbeddedStore) and store.pending))
+        return {store: answers.edges(store, frontier, depth, most, prepare) for store in in_turn}
 
     def follow(
         self, question: Question, vertices: Collection[Vertex], enough: int | None = None, depth: int | None = None
@@ -260,7 +262,8 @@ class Walk:
         nodes = {pk: self.node(pk) for pk in {end.dataset for end in (*starts, *question.far_ends(own))}}
         self.nested.preload(self, nodes.values(), downstream)
         names = {pk: [*self.names([node, *self.nested.across(node, downstream)])] for pk, node in nodes.items()}
-        ends = dict.fromkeys(question.far_ends(question.leading_on(own)))
+        taken = [edge for edge in question.leading_on(own) if edge.is_explicit or _may_take(edge, starts, downstream)]
+        ends = dict.fromkeys(question.far_ends(taken))
         return [Vertex(name, end.column) for end in ends for name in names[end.dataset]]
 
     def nestings(self, vertices: Collection[Vertex], downstream: bool) -> list[GraphEdge]:
@@ -332,6 +335,14 @@ class Walk:
             for name in self.names([dataset])
         ]
         return Frontier(downstream, categories, named, list(self.names(whole)), self.at, self.scope)
+
+
+def _may_take(step: GraphEdge, starts: Collection[Vertex], downstream: bool) -> bool:
+    """An answer has the uncertain steps of whole datasets. What lies beyond the other columns' may be far larger."""
+    near = step.ends(downstream)[0]
+    if downstream and step.doubt == Doubt.UNKNOWN_TARGET:
+        return False
+    return not near.column or near in starts or Vertex(near.dataset) in starts
 
 
 def _datasets_of(edges: Collection[GraphEdge]) -> set[int]:

@@ -243,7 +243,10 @@ class Gap(models.Model):
     objects = GapQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["job"], condition=Q(ended_at=None, closed_at=None), name="open_gaps")]
+        indexes = [
+            models.Index(fields=["job"], condition=Q(ended_at=None, closed_at=None), name="open_gaps"),
+            models.Index(fields=["code"], name="gap_by_code"),
+        ]
 
     @property
     def root_cause(self) -> str:

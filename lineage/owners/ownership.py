@@ -84,9 +84,10 @@ class Owners:
         fields = "name", "kind", "account", "region", "database", "owner", "catalog_owner", "arn", "job__tags"
         rows, found = _rows(Dataset, datasets, *fields), {}
         users = self._accounts_using([pk for pk, _, _, account, *_ in rows if not account])
+        database_tags = {row[:3]: row[3] for row in _tagged_databases({row[5] for row in rows})}
         for pk, name, kind, account, region, database, direct, listed, arn, tags in rows:
             type = OwnerRule.Type.ASSET if kind in Dataset.ASSETS else OwnerRule.Type.DATASET
-            of_database = self._database_tags.get((account, region, database), {}) if database else {}
+            of_database = database_tags.get((account, region, database), {}) if database else {}
             named = [
                 *self._tagged(tags if arn and tags else {}, Source.TAG, ""),
                 *self._named(listed, Source.CATALOG, "The catalog gives it as the table's owner."),
@@ -151,10 +152,6 @@ class Owners:
     def _tag_keys(self) -> list[str]:
         return [key.lower() for key in OwnerSettings.current_tag_keys()]
 
-    @cached_property
-    def _database_tags(self) -> dict[tuple[str, str, str], dict[str, str]]:
-        return {(account, region, database): tags for account, region, database, tags in _tagged_databases()}
-
 
 def _rows(model: type[Job | Dataset], given: Collection[int] | QuerySet[Any], *fields: str) -> list[Any]:
     if isinstance(given, QuerySet):
@@ -173,5 +170,6 @@ def _rules_in_order() -> Iterable[OwnerRule]:
 
 
 @compiled
-def _tagged_databases() -> Iterable[Any]:
-    return CatalogListing.objects.exclude(tags={}).values_list("source__account", "source__region", "database", "tags")
+def _tagged_databases(names: set[str]) -> Iterable[Any]:
+    listings = CatalogListing.objects.filter(database__among=names).exclude(tags={})
+    return listings.values_list("source__account", "source__region", "database", "tags")

@@ -1,9 +1,12 @@
 """Computes the suggestions again, in the background, whenever something that they rest on has changed."""
 
-from django.db.models import Count, Max, Sum
+from collections.abc import Iterable
+
+from django.db.models import Count, Sum
 
 from lineage import tasks
 from lineage.models import Column, EdgeSummary, Merge, Revision, Tag, TagSuggestion, TagSuggestionState
+from lineage.models.statements import compiled
 from lineage.store.text import digest
 from lineage.suggested_tags.suggesting import TAG, refresh_suggestions
 
@@ -13,8 +16,13 @@ RULES = 1
 
 def is_up_to_date() -> bool:
     """Says whether every column and edge has been searched. Decisions since then do not count against that."""
-    state = TagSuggestionState.objects.first()
-    return state.computed_from.startswith(_searched(state)) if state else not Column.objects.exists()
+    states = _states()
+    return states[0].computed_from.startswith(_searched(states[0])) if states else not Column.objects.exists()
+
+
+@compiled
+def _states() -> Iterable[TagSuggestionState]:
+    return TagSuggestionState.objects.all()
 
 
 def refresh_if_due() -> None:
@@ -35,8 +43,13 @@ def refresh_now() -> None:
 
 
 def _searched(state: TagSuggestionState) -> str:
-    newest = [model.objects.aggregate(last=Max("pk")) for model in (Column, Revision)]
+    newest = [{"last": next(iter(_last_id(model=model)), None)} for model in (Column, Revision)]
     return digest(RULES, state.catalog_changes, newest)[:16]
+
+
+@compiled
+def _last_id(*, model: type[Column | Revision]) -> Iterable[int]:
+    return model.objects.order_by("-pk").values_list("pk", flat=True)[:1]
 
 
 def _decided() -> str:

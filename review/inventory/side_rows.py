@@ -1,13 +1,15 @@
 """Lists the lineage on one side of a dataset for its page."""
 
+from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
-
-from django.urls import reverse
 
 from lineage import graph
 from lineage.analysis.field_paths import dotted
+from lineage.models import Revision
+from lineage.models.statements import compiled
+from review.web.addresses import url_of
 from review.web.template_tags import end
 
 SIDE_EDGES = 200
@@ -31,33 +33,39 @@ class Row(NamedTuple):
 class Side(NamedTuple):
     rows: list[Row]
     lineage: graph.Lineage
+    """It lacks its edges."""
 
 
 def side_of(walk: graph.Walk, start: graph.Vertex, direction: str) -> Side:
     """Lists the edges by their far end, with the nearest first."""
-    lineage = graph.traverse_on(walk, start, direction, None, SIDE_EDGES)
+    lineage, edges = graph.outline_on(walk, start, direction, None, SIDE_EDGES)
+    revisions = {pk: rest for pk, *rest in _revisions({edge.revision for edge in edges})}
     depths = {(one.dataset.pk, one.column or ""): abs(one.depth) for one in reversed(lineage.nodes)}
-
-    @cache
-    def url(route: str, pk: int) -> str:
-        return reverse(route, args=[pk])
 
     @cache
     def shown(vertex: graph.Vertex) -> str:
         return end({"dataset": walk.datasets[vertex.dataset].name, "column": vertex.column, "field": vertex.field})
 
-    def listed(source: graph.Vertex, target: graph.Vertex, edge: graph.TraversedEdge | None) -> tuple[int, str, Row]:
-        near, far = (target, source) if direction == "upstream" else (source, target)
+    def listed(edge: graph.GraphEdge) -> tuple[int, str, Row]:
+        near, far = edge.ends(direction == "downstream")
         depth = depths.get(near[:2], 0)
-        hops, column = depth + bool(edge), far.column and f"?column={quote(dotted(far.column, far.field), safe='')}"
+        hops, column = (
+            depth + (not edge.is_nesting),
+            far.column and f"?column={quote(dotted(far.column, far.field), safe='')}",
+        )
         through = shown(near) if near.dataset != start.dataset or depth else ""
-        row = Row(str(hops), url("dataset", far.dataset) + column, shown(far), through)
-        if edge:
-            job = edge.relationship.job
-            edge_url = f"{url('review-job', job.pk)}?edge={edge.relationship.pk}"
-            row = Row(*row[:4], edge.revision.kind, job.name, edge_url, edge.stale)
+        row = Row(str(hops), url_of("dataset", far.dataset) + column, shown(far), through)
+        if not edge.is_nesting:
+            kind, job, latest = revisions[edge.revision]
+            edge_url = f"{url_of('review-job', edge.job)}?edge={edge.relationship}"
+            row = Row(*row[:4], kind, job, edge_url, latest != edge.revision)
         return hops, walk.datasets[far.dataset].name, row
 
-    rows = [listed(edge.source, edge.target, edge) for edge in lineage.edges]
-    rows += (listed(step.source, step.target, None) for step in lineage.nestings)
+    rows = map(listed, [*edges, *lineage.nestings])
     return Side([row for _, _, row in sorted(rows, key=lambda one: one[:2])], lineage)
+
+
+@compiled
+def _revisions(ids: set[int]) -> Iterable[Any]:
+    rows = Revision.objects.filter(pk__among=ids)
+    return rows.values_list("pk", "kind", "relationship__job__name", "relationship__revision")

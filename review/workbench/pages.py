@@ -46,8 +46,8 @@ def queue(request: HttpRequest) -> HttpResponse:
     conditions = {"status": Status.PENDING.value, **given}
     selection = Selection(request, conditions)
     total = selection.count()
-    listed = page_of(request, selection.jobs().order_by("name", "pk"), ahead=1 if total is None else COUNTED_AHEAD)
-    rows, more = selection.by_job(listed), total is None and listed.has_other_pages()
+    listed, rows = selection.page(request, ahead=1 if total is None else COUNTED_AHEAD)
+    more = total is None and listed.has_other_pages()
     total = sum(row["edges"] for row in rows) if total is None else total
     left = selection.left_by_job()
     skipped = {} if "left_pending" in given else left  # a decision takes them only when the filter asks for them

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 import django_filters
+from django.core.paginator import Page
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.http import HttpRequest
 from rest_framework.request import Request
@@ -17,6 +18,7 @@ from review.web.access import caller
 from review.web.filters import Flag, FractionFilter, IdsFilter, JobSystem, OneOf, Text, filtered
 from review.web.name_filters import JobName, PartOfJobName
 from review.web.ownership import OwnerFilter
+from review.web.paging import page_of
 from review.web.report_serializers import KINDS
 from review.workbench import rulings
 from review.workbench.end_filters import EdgeColumn, EdgeEnd
@@ -82,6 +84,14 @@ class Selection:
     def jobs(self) -> QuerySet[Job]:
         jobs = Job.objects.filter(pk__in=self._summaries.values("job")).only("name")
         return jobs if self._whole else jobs.filter(Exists(self.edges.filter(job=OuterRef("pk"))))
+
+    def page(self, request: HttpRequest, ahead: int) -> tuple[Page[Any], list[dict[str, Any]]]:
+        """Returns the page of jobs that the request asks for, in the order of their names, and `by_job` for it."""
+        if self._whole and self._one_status:  # each job has one summary
+            listed: Any = page_of(request, self._summaries.order_by("job__name", "job_id"), ahead=ahead)
+            return listed, list(listed.object_list.values(*JOB_FIELDS, *FIGURES))
+        listed = page_of(request, self.jobs().order_by("name", "pk"), ahead=ahead)
+        return listed, self.by_job(listed)
 
     def by_job(self, jobs: Iterable[Job]) -> list[dict[str, Any]]:
         """In the order of these jobs."""

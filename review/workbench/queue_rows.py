@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from django.urls import reverse
-
+from review.web.addresses import url_of
 from review.web.template_tags import percent, when
 
 
@@ -35,7 +34,7 @@ def queue_rows(jobs: Iterable[Mapping[str, Any]], left: Mapping[int, int], skipp
             ("warn", left.get(pk), "left pending"),
             ("odd", job["by_model"], "by the model"),
         )
-        names = str(pk), reverse("review-job", args=[pk]), job["job__name"], job["job__account"], job["job__region"]
+        names = str(pk), url_of("review-job", pk), job["job__name"], job["job__account"], job["job__region"]
         figures = f"{job['edges']:,}", str(job["edges"] - skipped.get(pk, 0)), percent(job["least_confidence"])
         badges = [(style, f"{count} {text}") for style, count, text in counts if count]
         rows.append(Row(*names, *figures, when(job["since"]), badges))
