@@ -16,4 +16,4 @@ counters.share(settings.HEADWATER_HOME / "metrics")
 # A full collection would go through all that is imported, and hold up every request of its process meanwhile.
 get_resolver().url_patterns  # noqa: B018
 gc.freeze()
-gc.set_threshold(100_000)  # most answers are then freed before a collection has to look at them
+gc.set_threshold(20_000)

@@ -67,6 +67,7 @@ def answer(downstream: bool, in_past: bool, scoped: bool, whole_datasets: bool) 
 
     `walk.keys` lists the places in the order of their discovery. The first `walk.done` have had their edges read.
     A place leads on under every name of its family. An undone merge thus adds places that the walk does not come to.
+    In a subquery, DISTINCT belongs only in the RETURN: a WITH would count the outer lists' memory again for each row.
     """
 
     def with_columns(keys: str) -> str:
@@ -89,9 +90,11 @@ def answer(downstream: bool, in_past: bool, scoped: bool, whole_datasets: bool) 
           RETURN [{_row(downstream)}, CASE WHEN {leads_on} THEN far END] LIMIT $most + 1
         }} AS steps
         WITH [step IN steps | step[0]] AS edges, COLLECT {{
-          UNWIND steps AS step WITH DISTINCT step[1] AS place WHERE place IS NOT NULL
-          OPTIONAL MATCH (other:Dataset {{family: place.family}})
-          RETURN coalesce(other.key + place.column, place.key)
+          UNWIND [step IN steps WHERE step[1] IS NOT NULL] AS step RETURN DISTINCT step[1]
+        }} AS places
+        WITH edges, [place IN places | place.key] + COLLECT {{
+          UNWIND [place IN places WHERE place.family IS NOT NULL] AS place
+          MATCH (other:Dataset {{family: place.family}}) RETURN other.key + place.column
         }} AS reached
         WITH edges, COLLECT {{ UNWIND walk.keys + {with_columns("reached")} AS known RETURN DISTINCT known }} AS keys
         RETURN CASE WHEN size(walk.edges) + size(edges) > $most

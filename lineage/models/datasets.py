@@ -147,6 +147,7 @@ class Column(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_column")]
+        indexes = [models.Index(fields=["dataset"], condition=Q(position=None), name="unlisted_columns")]
 
     def __str__(self) -> str:
         return self.name

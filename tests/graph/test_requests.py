@@ -5,8 +5,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from lineage import graph, store
+from lineage.analysis.gap_codes import GapCode
+from lineage.analysis.report import Endpoint, Gap
 from lineage.graph import neo4j_reading, outbox, walk
 from lineage.graph.edges import Vertex
+from lineage.graph.embedded_store import EmbeddedStore
 from lineage.graph.neo4j_store import Neo4jStore
 from lineage.graph.questions import Question
 from tests.store.helpers import ACCOUNT, OTHER, dataset, edge, publish, record
@@ -63,6 +66,25 @@ def test_requests_do_not_grow_with_a_chain_of_pending_edges(each_graph, requests
     tops = braid("few", 3, record)[0], braid("many", 30, record)[0]
     (few, before), (many, after) = (requests_of(lambda top=top: graph.impact(top, "a").possible) for top in tops)
     assert many > 5 * few and after == before
+
+
+def test_what_lies_beyond_the_gap_of_another_column_is_not_fetched(monkeypatch):
+    sizes, answer = [], EmbeddedStore.answer
+
+    def measured(*arguments):
+        found = answer(*arguments)
+        sizes.append(len(found.edges))
+        return found
+
+    beyond, _ = braid("beyond", 9)
+    publish(edge("g.first:a", "g.second:a"), edge("g.second:a", "g.third:a"), name="confirmed")
+    record(edge("g.third:a", "g.waits:a"), name="pending")
+    gap = Gap(Endpoint(beyond.name), "Unknown.", GapCode.NOT_MODELLED, sources=(Endpoint("g.second", "b"),))
+    record(edge("g.second:b", "g.other:b"), gap, name="unclear")
+    monkeypatch.setattr(EmbeddedStore, "answer", measured)
+    assert "g.waits" in {item.name for item in graph.impact(dataset("g.first"), "a").possible}
+    assert sum(sizes) == 3
+    assert "beyond.t9" in {item.name for item in graph.impact(dataset("g.second"), "b").possible}
 
 
 def test_a_store_stops_at_the_depth_the_size_a_stop_and_the_scope(each_graph):
