@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, 
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import chain, islice
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from lineage.analysis import limits
 from lineage.analysis.evaluator import calls, harmless_calls, hinted, native, origins, untraced_data
@@ -208,7 +208,7 @@ class BaseInterpreter(Evaluator):
             elif isinstance(part, dict):
                 inside = chain(part, part.values())
             elif isinstance(part, _COLLECTIONS):
-                inside = part
+                inside = cast("Iterable[Any]", part)
             elif isinstance(part, OneOf):
                 inside = [option.value for option in part.options]
             elif isinstance(part, JobObject):
