@@ -93,8 +93,9 @@ class ArgumentSets:
         if previous and previous.inputs.get("given"):  # version 0.1 imported the latest run in the defaults' place
             previous = None
         # Nor are they added later where they lack anything that the lineage rests on, which would queue its edges.
-        uses = "significant" if self._refresh.previous and previous is None else "cites"
-        needed = set.intersection(*(set(inputs[uses]) for inputs in others)) - self._defaults.arguments.keys()
+        uses = ("cites", "significant") if self._refresh.previous and previous is None else ("cites",)
+        used = ({name for use in uses for name in inputs[use]} for inputs in others)
+        needed = set.intersection(*used) - self._defaults.arguments.keys()
         # Runs that failed do not show how the job is meant to be started.
         shown = any(not start.failed for start in self._starts.triggers) or not all(map(run_history.has_failed, in_use))
         return not needed or (previous is not None and not (shown and previous.inputs["gaps"]))

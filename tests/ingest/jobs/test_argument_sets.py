@@ -291,3 +291,19 @@ def test_triggers_show_the_order_of_jobs(account, source):
     around = order_around(Job.objects.get(name="clean"))
     assert [item["name"] for item in around["starts"]] == ["enrich", "report"]
     assert around["started_by"][0]["after"][0]["job_id"] == Job.objects.get(name="extract").pk
+
+
+def test_a_rescan_does_not_add_the_defaults_that_the_first_scan_left_out(account, source):
+    """The edges cite every argument, yet rest on the value of none."""
+    account.job(
+        "load",
+        """table = getResolvedOptions(sys.argv, ["table"])["table"] if "--table" in sys.argv else ""
+frame = GlueContext(spark.sparkContext).create_dynamic_frame.from_catalog(database="raw", table_name=table)
+frame.toDF().select("a").write.parquet("s3://lake/out")
+""",
+    )
+    account.run("load", {"--logical_date": "2026-12-24"})
+    assert counts(scan(source)) == {"analysed": 1}
+    [inputs] = Job.objects.get().analyses.values_list("inputs", flat=True)
+    assert "--logical_date" in {*inputs["cites"]} - {*inputs["significant"]}
+    assert counts(scan(source)) == {"unchanged": 1}
