@@ -80,7 +80,7 @@ def answer(downstream: bool, in_past: bool, scoped: bool, whole_datasets: bool) 
 
     leads_on = f"e.category IN $followed AND NOT e.relationship IN $stops {'AND e.account IN $scope' if scoped else ''}"
     return f"""
-    WITH COLLECT {{ UNWIND {with_columns("$keys")} AS key RETURN DISTINCT key }} AS starts
+    WITH COLLECT {{ UNWIND {with_columns("$starts.keys")} AS key RETURN DISTINCT key }} AS starts
     WITH reduce(walk = {{keys: starts, done: 0, edges: [], ended: false}}, level IN range(1, $depth) |
       CASE WHEN walk.ended THEN walk ELSE head(COLLECT {{
         WITH COLLECT {{

@@ -42,7 +42,8 @@ class Neo4jStore:
         shape = question.downstream, question.at is not None, question.scope is not None, question.whole_datasets
         found = self._read(
             neo4j_reading.answer(*shape),
-            keys=[key_of(*start[:2]) for start in starts],
+            # Neo4j plans a query again for a much longer list, unless that is inside a map.
+            starts={"keys": [key_of(*start[:2]) for start in starts]},
             categories=question.categories,
             followed=question.followed,
             stops=list(question.stops),

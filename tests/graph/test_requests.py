@@ -120,7 +120,7 @@ def test_neo4j_works_by_nodes_and_not_by_paths(on_neo4j, neo4j_url):
         values = {"categories": ["value"], "followed": ["value"], "stops": [], "depth": 100, "most": 1000}
         with Neo4jStore(neo4j_url)._session() as session:
             query = f"PROFILE {neo4j_reading.answer(True, False, False, True)}"
-            return hits(session.run(query, values, keys=[f"{top.pk}:a"]).consume().profile)
+            return hits(session.run(query, values, starts={"keys": [f"{top.pk}:a"]}).consume().profile)
 
     few, many = braid("few", 15)[0], braid("many", 30)[0]
     assert 0 < work(many) < 2.5 * work(few)
@@ -137,3 +137,15 @@ def test_neo4j_follows_a_thousand_levels_in_one_answer(neo4j_url):
         ).consume()
     found = neo4j.answer(Question.impact(), [Vertex(0)], None, 2000)
     assert [one.relationship for one in found.edges] == list(range(1, 1001))
+
+
+def test_neo4j_holds_a_wide_level_in_its_memory(neo4j_url):
+    neo4j = Neo4jStore(neo4j_url)
+    neo4j.prepare()
+    with neo4j._session() as session:
+        session.run(
+            "CREATE (hub:Place {key: '0:', dataset: 0, column: ''}) WITH hub UNWIND range(1, 4000) AS n"
+            " CREATE (hub)-[:FEEDS {category: 'table', relationship: n}]->"
+            "(:Place {key: toString(n) + ':', dataset: n, column: ''})"
+        ).consume()
+    assert len(neo4j.answer(Question.impact(), [Vertex(0)], None, 5000).edges) == 4000
