@@ -183,7 +183,9 @@ def follow_tag(
 
 @compiled
 def _stops(name: str) -> Iterable[tuple[int, bool]]:
-    return TagStop.objects.filter(name=name).with_status().order_by("holds").values_list("relationship", "holds")
+    stops: Any = TagStop.objects.filter(name=name).with_status()
+    rows: Iterable[tuple[int, bool]] = stops.order_by("holds").values_list("relationship", "holds")
+    return rows
 
 
 def in_database() -> Walk:

@@ -31,7 +31,7 @@ def filtered(
 
 
 @lru_cache(maxsize=200)
-def _narrowed(filters: type[django_filters.FilterSet], names: frozenset[str]) -> Any:
+def _narrowed(filters: Any, names: frozenset[str]) -> Any:
     """A filter set copies each of its filters and makes a field for it, which takes longer than most lists' queries."""
     narrowed: Any = type(filters.__name__, (filters,), {})
     narrowed.base_filters = {name: one for name, one in filters.base_filters.items() if name in names}

@@ -126,7 +126,8 @@ class Reading:
         return [(node, self.name[cut + 1 :]) for cut in reversed(cuts) for node in self._nodes(form(self.name[:cut]))]
 
     def _by_id(self) -> Iterable[Place]:
-        return map(Place, self._shown(_with_id(id, scope=self.scope, node=self.id)) if (id := as_id(self.name)) else ())
+        pk = as_id(self.name)
+        return map(Place, self._shown(_with_id(pk, scope=self.scope, node=self.id)) if pk else ())
 
     def _by_whole_name(self) -> Iterable[Place]:
         return map(Place, self._called(self.given) or self._called(self.name))
