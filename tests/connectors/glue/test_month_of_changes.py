@@ -137,6 +137,7 @@ def test_a_month(account, new_account, source, gateway, on_neo4j, monkeypatch):
     lake.script("export", EXPORT.replace('"total"', '"total", "id"'))
     interrupted, analyses = scanning.start(source, "schedule"), Job.objects.get(name="archive").analyses
     before = analyses.count()
+    monkeypatch.setattr("lineage.ingest.scans.running.STORE_SECONDS", -1)  # as for slow jobs, each is stored at once
     killed_in(lambda: scanning.work(interrupted.pk, lambda: analyses.count() == before or die()), monkeypatch)
     interrupted.refresh_from_db()
     assert (interrupted.state, interrupted.finished) == ("analysing", 1)
