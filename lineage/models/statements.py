@@ -62,6 +62,8 @@ def prepared_rows(sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) 
             cursor.execute(sql, parameters)
         finally:
             driver.prepare_threshold = None
+        if database.queries_logged:  # Django cannot get the text of a prepared statement from the driver
+            database.queries_log[-1]["sql"] = database.ops.compose_sql(sql, parameters)
         return list(cursor.fetchall())
 
 

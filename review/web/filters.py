@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import django_filters
 from django import forms
@@ -23,7 +23,8 @@ def filtered(
     values: Mapping[str, str] | None = None,
 ) -> QuerySet[Any]:
     given = request.GET if values is None else values
-    chosen = _narrowed(filters, frozenset(given.keys() & filters.base_filters.keys()))(given, rows, request=request)
+    names = frozenset(given.keys() & filters.base_filters.keys())
+    chosen = _narrowed(cast(Any, filters), names)(given, rows, request=request)
     if not chosen.is_valid():
         raise translate_validation(chosen.errors)
     found: QuerySet[Any] = chosen.qs
