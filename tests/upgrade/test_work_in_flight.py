@@ -9,12 +9,14 @@ from appliance.backup import archive
 from lineage import tasks
 from lineage.assistant.gaps import queue
 from lineage.export import delivery
+from lineage.ingest.events import inbox
 from lineage.models import Delivery, Event, ModelRequest, Receiver, Scan, SplinePull, Task
 from review.models import DecisionPart, Ruling
 from tests.assistant.conftest import server  # noqa: F401
 from tests.connectors.spline.conftest import spline  # noqa: F401
 from tests.connectors.spline.recorded import written_to
 from tests.export.test_delivery import catalog  # noqa: F401
+from tests.ingest.events import nights
 from tests.tasks.helpers import deliver_messages, make_due
 from tests.upgrade import STORED
 
@@ -56,11 +58,22 @@ def leave_decision_part():
     return decision
 
 
+def leave_event_unread(event):
+    [(pk,)] = sql(
+        """INSERT INTO lineage_event (kind, body, sender, received_at, state, due_at, attempts, note)
+        VALUES ('openlineage', %s, 'spark', CURRENT_TIMESTAMP, 'waiting', %s, 0, '') RETURNING id""",
+        *(json.dumps(event), FAR),
+    )
+    return pk
+
+
 def test_each_kind_of_work_carries_on(stores, account, spline, catalog, server):  # noqa: F811
     archive.restore(STORED / "0.1.0" / f"{stores.engine}.backup")  # which does not migrate
     for name in ("broken", "audit", "unclear"):
         account.job(name, "")
     scan, decision = leave_scan_half_done(), leave_decision_part()
+    first, *_, last = nights.spark(1, 0)
+    unread = leave_event_unread(first)
     plans = [written_to(name) for name in ("swapped", "distinct")]
     for plan, event in plans:
         spline.hold(plan, event)
@@ -73,6 +86,8 @@ def test_each_kind_of_work_carries_on(stores, account, spline, catalog, server):
 
     stores.run("migrate")
     assert not OrmQ.objects.exists() and not Schedule.objects.exists()
+    unread = Event.objects.get(pk=unread)  # is read before the later events of its job
+    assert unread.stream == inbox.draft("openlineage", last).stream != 0 and unread.size == len(json.dumps(first))
     assert {task.attempt for task in queue.GAPS.tasks} == {3}
     while queue.work():
         pass
