@@ -92,7 +92,7 @@ def import_files(version, first, repeats):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", type=int, default=400)
+    parser.add_argument("--jobs", type=int, default=200)
     parser.add_argument("--nights", type=int, default=3, help="of repeat runs")
     options = parser.parse_args()
     first = night(WARM_UP + options.jobs, 0)

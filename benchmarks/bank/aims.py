@@ -26,6 +26,7 @@ def beside_release(table, release, site):
     sites = release, site
     clients, paths = [one.client() for one in sites], [reads.pages(one) for one in sites]
     deep = [paths[1][label] for label in DEEP]
+    reads.crowd_times(sites, 0, 10)  # Java needs about a thousand of these requests before its speed is steady
     _warm(clients, deep)
     table.section("beside the release, ms", "release", "now")
     for label in (*DEEP, "a dataset"):
