@@ -114,8 +114,13 @@ class Reader:
         newest, until = _newest(), time.monotonic() + POLL_SECONDS
         if not (read := tasks.run(READING, _LANES, lambda: time.monotonic() < until)):
             return POLL_SECONDS
+        arrived = _newest() - newest
         # Senders time out and reading can wait, so it gives way to a burst of events.
-        return 4 * POLL_SECONDS if _newest() - newest > 3 * readers() * read else 0
+        if arrived > 3 * readers() * read:
+            return 4 * POLL_SECONDS
+        # A small batch takes as many statements as a full one, so a reader that keeps up lets the next one fill.
+        keeps_up = arrived and not turns.due()[readers() * turns.BATCH :].exists()
+        return 2 * POLL_SECONDS if keeps_up else 0
 
 
 @tasks.handles(READING)

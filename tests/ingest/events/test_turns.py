@@ -60,3 +60,17 @@ def test_readers_share_the_lanes_and_wait_for_a_process_that_needs_them_all(monk
         assert turns.busy_lanes() == [held]
     reader.step()
     assert not Event.objects.waiting().exists()
+
+
+@pytest.mark.parametrize(("waiting", "arriving", "pauses"), [(2, 0, False), (2, 1, True), (9, 1, False), (9, 7, True)])
+def test_a_reader_pauses_for_a_burst_or_to_let_a_batch_fill(monkeypatch, waiting, arriving, pauses):
+    def read_one_round(kind, group, go_on):
+        sent_by("spark", "copy", arriving)
+        return run(kind, group)
+
+    run = tasks.run
+    monkeypatch.setattr(turns, "BATCH", 2)
+    monkeypatch.setattr(inbox, "readers", lambda: 1)
+    monkeypatch.setattr(tasks, "run", read_one_round)
+    sent_by("spark", "load", waiting)
+    assert bool(inbox.Reader(rematches=False).step()) == pauses
