@@ -96,7 +96,7 @@ def test_reading_goes_on_while_the_disk_is_full():
 def test_a_job_that_the_database_would_always_refuse_fails_alone(account, source):
     for name in "ab":
         account.job(name, "")
-    with failing(no_such_table, 'INSERT INTO "lineage_analysis"', times=1):
+    with failing(no_such_table, 'INSERT INTO "lineage_analysis"', times=2):  # in their batch, and then the first alone
         assert counts(scan(source)) == {"analysed": 1, "failed": 1}
 
 

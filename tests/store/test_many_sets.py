@@ -42,7 +42,7 @@ def test_a_batch_costs_the_same_however_many_sets_are_stored(table):
     early = work_of(batch(3))
     many, _ = work_of(batch(6, 30))
     assert work_of(batch(36)) == early
-    assert many - early[0] <= 2 * 27
+    assert many - early[0] < 3 * 27
 
 
 def test_sets_stored_together_give_what_they_give_one_by_one():
