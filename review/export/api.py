@@ -69,7 +69,7 @@ class ReceiverSerializer(Serializer):
         help_text="Without a path, the default for its kind is added. In AWS, the ARN of the domain or the catalog.",
     )
     role_arn = serializers.RegexField(
-        r"(?a)\Aarn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]+\Z",
+        r"\Aarn:aws[a-z-]*:iam::[0-9]{12}:role/[A-Za-z0-9_+=,.@/-]+\Z",
         max_length=640,
         allow_blank=True,
         required=False,

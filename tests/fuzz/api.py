@@ -72,7 +72,9 @@ class Sender:
         if isinstance(made := getattr(case, part), dict) and isinstance(valid, dict) and (made or valid):
             some = self.chance.sample(sorted(made), min(len(made), self.chance.choice([0, 1, 1, 2, 4])))
             grafted = valid | {name: self._real(made[name]) for name in some}
-            setattr(case, part, grafted if some or part == "query" else mutations.document(grafted, self.chance))
+            changed = grafted if some or part == "query" else mutations.document(grafted, self.chance)
+            # schemathesis itself fails on a body that is only a text with a lone surrogate.
+            setattr(case, part, [changed] if isinstance(changed, str) else changed)
             self._send(case)
 
     def _real(self, value):
