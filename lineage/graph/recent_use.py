@@ -13,6 +13,7 @@ from lineage.analysis.report import Json
 from lineage.models import Accounts, Dataset, Reader, ReaderUse
 from lineage.models.readers import ANY_COLUMN, RECENT_DAYS, first_recent_day
 from lineage.models.statements import compiled
+from lineage.store.identity import node_id
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,7 @@ class RecentUse:
         """A query of a column may or may not take one of its fields."""
         if not self._uses:
             return None
-        node = dataset.node_id
+        node = node_id(dataset)
         use = self._uses.get((node, column or ""), Use())
         if column:
             use = (use.doubted() if field else use) + self._uses.get((node, ANY_COLUMN), Use()).doubted()
@@ -98,6 +99,6 @@ def _any_reader(*, scope: Accounts) -> Iterable[int]:
 
 
 def _nodes_by_key(datasets: Collection[Dataset]) -> dict[str, int]:
-    nodes = {dataset.node_id for dataset in datasets}
+    nodes = {node_id(dataset) for dataset in datasets}
     names = Dataset.objects.filter(Q(pk__among=nodes) | Q(merged_into__among=nodes))
     return {key: node or pk for key, pk, node in names.values_list("key", "pk", "merged_into")}

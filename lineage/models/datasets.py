@@ -99,10 +99,6 @@ class Dataset(models.Model):
         """The dataset that stands for this one in the graph."""
         return self.merged_into or self
 
-    @property
-    def node_id(self) -> int:
-        return self.merged_into_id or self.pk
-
     def endpoint(self, job: Job, column: str = "") -> Endpoint:
         """Returns it as the job's report would name it, with account and Region only if they are not the job's."""
         elsewhere = self.account and (self.account, self.region) != (job.account, job.region)
@@ -110,7 +106,7 @@ class Dataset(models.Model):
 
     def all_names(self) -> DatasetQuerySet:
         """Returns its node and all that node's aliases."""
-        return Dataset.objects.names_of(self.node_id)
+        return Dataset.objects.names_of(self.merged_into_id or self.pk)
 
 
 @compiled

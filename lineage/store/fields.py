@@ -11,6 +11,7 @@ from lineage.models import Access, Accounts, Column, Dataset, Relationship
 from lineage.models.datasets import ids_of_names
 from lineage.models.field_links import MOST_LEVELS
 from lineage.models.statements import compiled
+from lineage.store.identity import node_id
 from lineage.store.text import column_name
 
 
@@ -26,7 +27,7 @@ def split_column(name: str, columns: Collection[str]) -> tuple[str, str]:
 def fields_of(dataset: Dataset, scope: Accounts = None) -> dict[str, dict[str, Type]]:
     """Returns each column's fields with their types: those that its types list, then those that only edges name."""
     fields: dict[str, dict[str, Type]] = defaultdict(dict)
-    names = ids_of_names(dataset.node_id)
+    names = ids_of_names(node_id(dataset))
     for column, kind in _column_types(names, scope):
         for path, inner in members(kind):
             fields[column].setdefault(field_paths.joined(path), inner)
@@ -39,7 +40,7 @@ def fields_of(dataset: Dataset, scope: Accounts = None) -> dict[str, dict[str, T
 
 def may_have_field(dataset: Dataset, column: str, field: str) -> bool:
     """It is false only where the column's type is known and rules the field out, and no edge names the field."""
-    names = ids_of_names(dataset.node_id)
+    names = ids_of_names(node_id(dataset))
     kinds = [kind for name, kind in _column_types(names, None) if name == column]
     if not kinds or any(_admits(kind, field_paths.split(field)) for kind in kinds):
         return True

@@ -7,6 +7,7 @@ from django import template
 from lineage.analysis.report import Json
 from lineage.models import Accounts, Dataset, Hint
 from lineage.models.statements import compiled
+from lineage.store.identity import node_id
 from review.gaps.groups import causes_of
 from review.gaps.remedies import hint_for, remedies_of, title_of
 
@@ -30,7 +31,7 @@ def root_causes_of(context: template.Context, gap: Json) -> Json:
 
 @register.inclusion_tag("review/gaps/of_dataset.html", takes_context=True)
 def hints_of_dataset(context: template.Context, dataset: Dataset) -> Json:
-    return {"hints": _hints(dataset.node_id, scope=context["me"].scope)}
+    return {"hints": _hints(node_id(dataset), scope=context["me"].scope)}
 
 
 @compiled

@@ -10,6 +10,7 @@ from lineage.analysis.report import Json
 from lineage.models import Accounts, Category, Column, Dataset, Relationship, Status
 from lineage.models.statements import compiled
 from lineage.store.fields import fields_of
+from lineage.store.identity import node_id
 from review.inventory.datasets_api import columns_of
 from review.models import User
 from review.web.visibility import visible_to
@@ -45,7 +46,7 @@ def column_rows(
 def _sources(node: Dataset, user: User) -> dict[tuple[str, str], list[Json]]:
     """Returns the value edges into each column and field."""
     sources = defaultdict(list)
-    for edge in _value_edges(node.node_id, scope=user.scope):
+    for edge in _value_edges(node_id(node), scope=user.scope):
         shown = visible_to(edge.to_json(), user)
         for pair in shown["field_pairs"] or [{"source": None, "target": None}]:
             source = shown["source"] | {"field": pair["source"]}

@@ -8,18 +8,19 @@ from django.db.models import Count
 from lineage.models import Accounts, Dataset, Drift, Gap, Job, Relationship, Status
 from lineage.models.datasets import ids_of_names
 from lineage.models.statements import compiled
+from lineage.store.identity import node_id
 from review.inventory.datasets_api import jobs_using, merges_for
 from review.inventory.gap_costs import with_cost
 from review.models import User
 
 
 def panels_of(node: Dataset, user: User) -> dict[str, Any]:
-    names, scope = ids_of_names(node.node_id), user.scope
+    names, scope = ids_of_names(node_id(node)), user.scope
     merges = merges_for(user).filter(alias__in=names, until=None).order_by("alias__name")[:100] if names[1:] else ()
     return {
         "pending": sum(count for _, count in _pending(names, scope=scope)),
-        "writers": _jobs(node.node_id, scope=scope, writes=True),
-        "readers": _jobs(node.node_id, scope=scope, writes=False),
+        "writers": _jobs(node_id(node), scope=scope, writes=True),
+        "readers": _jobs(node_id(node), scope=scope, writes=False),
         "merges": merges,
         "gaps": _gaps(names, scope=scope),
         "drifts": _drifts(names, scope=scope),

@@ -39,7 +39,7 @@ def datasets_for(user: User) -> QuerySet[Dataset]:
 def columns_of(node: Dataset, user: User) -> list[Column]:
     """Returns the catalog's columns in their order, then those that only jobs name, under any alias."""
     columns: dict[str, Column] = {}
-    for column in _columns_in_order(node.node_id, scope=user.scope):
+    for column in _columns_in_order(node_id(node), scope=user.scope):
         columns.setdefault(column.name, column)
     return list(columns.values())
 
@@ -171,8 +171,8 @@ class OneDataset(Api):
             "queried_by": queries_of(node, None, self.user) if uses.of(node) else [],
             "columns": [vars(column) | use_of(column.name) for column in columns_of(node, self.user)],
             "alias_names": aliases.order_by("name").values_list("name", flat=True),
-            "written_by": jobs_using(node.node_id, self.user.scope, writes=True),
-            "read_by": jobs_using(node.node_id, self.user.scope, writes=False),
+            "written_by": jobs_using(node_id(node), self.user.scope, writes=True),
+            "read_by": jobs_using(node_id(node), self.user.scope, writes=False),
         }
         return self.show(vars(with_owners([node])[0]) | details)
 

@@ -22,6 +22,7 @@ from lineage.models import (
     origins_where,
 )
 from lineage.store.fields import split_column
+from lineage.store.identity import node_id
 from lineage.store.names import Place, place_choices
 from lineage.suggested_tags import caveats
 from review.accounts.scans_api import scans_for
@@ -187,7 +188,7 @@ def drift(request: HttpRequest, pk: int) -> HttpResponse:
         "drift": found,
         "subject": user.visibility.shown(found.dataset) if found.dataset else found.job,
         "dataset": node,
-        "writers": jobs_using(node.node_id, user.scope, writes=True).exclude(pk=found.job_id)[:50]
+        "writers": jobs_using(node_id(node), user.scope, writes=True).exclude(pk=found.job_id)[:50]
         if node and found.job_id
         else (),
         "page": paged,

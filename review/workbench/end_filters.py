@@ -29,10 +29,8 @@ class EdgeColumn(NameFilter):
         named = rows.filter(**{f"{self.field_name}__in": {text.lower(), tidied(text).lower()}})
         if "." not in text or named.exists():
             return named
-        texts = (
-            text,
-            f"{self.parent.form.cleaned_data.get(end, '')} {text}",
-        )  # the second finds a field, as `home.zip`
+        # The second finds a field, as `home.zip`.
+        texts = text, f"{self.parent.form.cleaned_data.get(end, '')} {text}"
         found = {place for one in texts for place in places_called(one, user.scope) if place.column}
         if len(found) != 1:
             return named

@@ -13,6 +13,7 @@ from django.db.models import Exists, OuterRef, Q
 from lineage.models import Access, Accounts, Dataset, IcebergTable, Job, Origin, Run, Snapshot, Transfer
 from lineage.models.runtime import sent_for
 from lineage.models.statements import compiled
+from lineage.store.identity import node_id
 
 MAX_WRITES_READ = 200
 MAX_WRITES_LISTED = 20
@@ -86,7 +87,7 @@ EFFECTS = [*_EFFECT_PHRASES, "unknown"]
 
 def has_history(dataset: Dataset) -> bool:
     """Says whether any run or snapshot bears on it. One statement here spares most of a dozen where none does."""
-    return bool(_names_with_history(dataset.node_id))
+    return bool(_names_with_history(node_id(dataset)))
 
 
 @compiled

@@ -7,6 +7,7 @@ from lineage.models import Accounts, Column, Dataset, Relationship
 from lineage.models.statements import compiled
 from lineage.store.errors import Choice, Unknown
 from lineage.store.fields import fields_of, may_have_field, split_column
+from lineage.store.identity import node_id
 from lineage.store.names.choices import offering
 from lineage.store.names.spelling import closest, tidied
 from lineage.store.text import clipped, column_name
@@ -17,7 +18,7 @@ def known_columns(node: Dataset, scope: Accounts = None) -> set[str]:
     if node.kind in Dataset.ASSETS and not node.arn:
         consumed = Relationship.objects.within(scope).filter(target=node).exclude(target_column="")
         return set(consumed.values_list("target_column", flat=True))
-    return set(_column_names(node.node_id, scope=scope))
+    return set(_column_names(node_id(node), scope=scope))
 
 
 @compiled
